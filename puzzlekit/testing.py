@@ -13,13 +13,15 @@ except ImportError as missing:
 import networkx as nx
 
 import puzzlekit
-from puzzlekit.analysis.session import same_cost
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import ENGINES
+from puzzlekit.engines.graph import distances_in
+from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, Untraceable
-from puzzlekit.model.puzzle import Move, Puzzle, State, estimate_of
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rules import RuleSet, holds
-from puzzlekit.model.soundness import prepare, vetted_predecessors, vetted_successors
+from puzzlekit.model.soundness import task_for, vet, vetted_predecessors, vetted_successors
+from puzzlekit.model.task import Task
 from puzzlekit.notation.reader import Reader
 
 __all__ = ["check_heuristic", "check_puzzle", "reachable_states", "walks"]
@@ -32,7 +34,7 @@ def walks(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[tuple[list[M
     """A hypothesis strategy for legal moves from the start, with the state that they lead to."""
 
     def walk(choices: list[int]) -> tuple[list[Move], State]:
-        moves, state = [], puzzle._start
+        moves, state = [], Task.of(puzzle).start
         for choice in choices:
             if options := list(islice(puzzle.successors(state), 1000)):
                 move, state = options[choice % len(options)]
@@ -58,9 +60,9 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
     >>> from puzzlekit.puzzles import Hanoi
     >>> check_puzzle(Hanoi(2, routes="cyclic"))
     """
-    prepare(puzzle)
+    vet(task := task_for(puzzle))
     try:
-        rules = puzzle._rules(lambda: None)
+        rules = task.rules(lambda: None)
     except Untraceable:
         rules = None
     reader = Reader(puzzle, None, lambda: None)
@@ -83,11 +85,12 @@ def _require(condition: object, fault: str) -> None:
 
 def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: list[Move], state: State) -> None:
     successors, text = {after for _, after in vetted_successors(puzzle, state)}, puzzle.format_state(state)
-    if puzzle._overrides("format_state", Puzzle) or puzzle._overrides("parse_state", Puzzle):
+    task = Task.of(puzzle)
+    if isinstance(puzzle, puzzlekit.Rods) or task.overrides("format_state") or task.overrides("parse_state"):
         _require(_attempt(lambda: puzzle.parse_state(text)) == state, f"parse_state does not read back {text!r}.")
     lines = list(map(puzzle.format_move, moves))
     for written in (lines, "\n".join(lines)) if moves else ():
-        replay = Replay(puzzle, reader.read(written)).run()
+        replay = Replay(task, reader.read(written)).run()
         _require(not replay.failure and replay.state == state, f"{lines} do not read back. {replay.failure or ''}")
     if rules:
         code = rules.encode(state)
@@ -119,7 +122,7 @@ def check_heuristic(puzzle: Puzzle) -> None:
 
 def _check_estimates(puzzle: Puzzle, to_goal: dict[State, float]) -> None:
     for state, distance in to_goal.items():
-        if (estimate := estimate_of(puzzle, state)) > distance and not same_cost(estimate, distance):
+        if (estimate := Task.of(puzzle).estimate(state)) > distance and not same_cost(estimate, distance):
             text = puzzle.format_state(state)
             raise AssertionError(f"heuristic gives {estimate} in {text}, but the goal is only {distance} away.")
 
@@ -136,33 +139,36 @@ def _check_predecessors(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> None:
 
 def _searched(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, float]]":
     """The state graph, and the distances to a goal."""
-    prepare(puzzle)
-    states, seen = [puzzle._start], {puzzle._start}
+    vet(task := task_for(puzzle))
+    states, seen = [task.start], {task.start}
     for state in states:
         states += (fresh := {after: None for _, after in puzzle.successors(state) if after not in seen})
         seen.update(fresh)
         _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
     graph = puzzlekit.graph(puzzle)
-    goals = list(filter(puzzle.is_goal, graph))
-    return graph, nx.multi_source_dijkstra_path_length(graph.reverse(), goals, weight="cost") if goals else {}
+    return graph, distances_in(graph)
+
+
+def _agree(one: float | None, other: float | None) -> bool:
+    return one is other if one is None or other is None else same_cost(one, other)
 
 
 def _check_against_search(puzzle: Puzzle) -> None:
-    graph, to_goal = _searched(puzzle)
+    task, (graph, to_goal) = Task.of(puzzle), _searched(puzzle)
     _check_estimates(puzzle, to_goal)
-    if puzzle._overrides("predecessors", Puzzle):
+    if task.overrides("predecessors"):
         _check_predecessors(puzzle, graph)
-    minimum, argument = to_goal.get(puzzle._start), puzzle.why_unsolvable()
+    minimum, argument = to_goal.get(task.start), puzzle.why_unsolvable()
     _require(not argument or minimum is None, f"why_unsolvable says {argument!r}, but the minimum is {minimum}.")
     for engine in ENGINES:
         try:
             found = puzzlekit.distance(puzzle, engine=engine, max_seconds=2 if engine == "symbolic" else None)
         except (EngineDeclined, LimitReached):
             continue
-        _require(found.limit or found.distance == minimum, f"The {engine} engine gives {found}, not {minimum}.")
+        _require(found.limit or _agree(found.distance, minimum), f"The {engine} engine gives {found}, not {minimum}.")
     for name, solver in puzzle.solvers.items():
-        replay = Replay(puzzle, solver()).run(most=_MOST_SOLVER_MOVES)
+        replay = Replay(task, solver()).run(most=_MOST_SOLVER_MOVES)
         _require(replay.solved, f"The solver {name!r} fails. {replay.failure or 'It does not end at a goal.'}")
         if isinstance(solver, puzzlekit.Solver):
             _require(solver.length == replay.played, f"The solver {name!r} makes {replay.played} moves.")
-            _require(not solver.proved or replay.cost == minimum, f"The solver {name!r} is not optimal.")
+            _require(not solver.proved or _agree(replay.cost, minimum), f"The solver {name!r} is not optimal.")

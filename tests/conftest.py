@@ -3,11 +3,6 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from puzzlekit.engines import auto
-
-# On a busy machine, a hiccup must not send a tiny puzzle to another engine.
-auto.QUICK_SECONDS = 0.25
-
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=36, database=None, suppress_health_check=list(HealthCheck)
 )

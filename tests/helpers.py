@@ -15,6 +15,7 @@ import puzzlekit
 from puzzlekit import FinitePuzzle, Puzzle
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.model.rules import holds
+from puzzlekit.model.soundness import task_for
 
 ROOT = Path(__file__).parents[1]
 USER_PUZZLES = ROOT / "benchmarks" / "user_puzzles.py"
@@ -85,7 +86,7 @@ def finite(domains, moves, apply, start=None, goal=None, is_goal=None):
 
 
 def rules_of(puzzle):
-    return puzzle._rules(lambda: None)
+    return task_for(puzzle).rules(lambda: None)
 
 
 def assert_rules_agree(puzzle, states=None):

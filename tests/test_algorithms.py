@@ -30,7 +30,7 @@ WAYS = [
 
 def problem_of(puzzle):
     rules = rules_of(puzzle)
-    return Problem(rules, rules.encode(puzzle._start), lambda: None)
+    return Problem(rules, rules.encode(puzzle.start), lambda: None)
 
 
 @pytest.mark.parametrize(("form", "algorithm"), WAYS)
@@ -49,7 +49,7 @@ def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
         if minimum is not None:
             assert puzzle.is_goal(played(puzzle, found.moves))
             session = pk.analysis.session.Session(puzzle, engine=engine, algorithm=algorithm)
-            assert session.shortest(puzzle._start, with_moves=False, known=minimum + excess).distance == minimum
+            assert session.shortest(puzzle.start, with_moves=False, known=minimum + excess).distance == minimum
 
 
 @pytest.mark.parametrize("form", ["paged", "sparse"])

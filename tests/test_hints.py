@@ -126,7 +126,7 @@ def test_weighted_searches_keep_honest_bounds(puzzle):
     )
     if session.engine.rules.goals is not None:
         best = inf
-        for route in session.engine.improving(puzzle._start, inf):
+        for route in session.engine.improving(puzzle.start, inf):
             assert session.engine.tally.bound <= minimum <= route.distance < best
             assert puzzle.is_goal(played(puzzle, route.moves()))
             best = route.distance

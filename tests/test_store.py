@@ -174,7 +174,7 @@ def test_a_store_of_version_1_still_serves(tmp_path):
 def test_source_digests_are_the_same_in_every_process():
     code = (
         "from helpers import SMALL, small; from puzzlekit.model.source import source_digest\n"
-        "print(*(source_digest(small(line)) for line in SMALL))"
+        "print(*(source_digest(p, type(p)) for p in map(small, SMALL)))"
     )
     one, other = (subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "tests").split() for _ in range(2))
     assert one == other

@@ -18,7 +18,7 @@ from puzzlekit.model.rules import CONSTANT, Code, Guard, RuleSet, holds, members
 
 MOST_LISTED_VALUES = 20_000_000  # states times variables, in a certificate that lists states
 MOST_LISTED_STATES = 1_200_000
-_WORTH = 5e6  # operations of the symbolic engine, where it has not already answered
+SYMBOLIC_OPERATIONS = 5e6  # that it may take, where that engine has not already answered
 _LONGEST_SOLUTION = 1_000_000
 _SMALL_DIAGRAM = 20_000  # nodes, up to which the upper bound is quicker to check without a solution
 
@@ -36,7 +36,7 @@ def certified_rules(job: Job) -> RuleSet:
         if rules.goals is not None:
             return rules
         obstacle = "its is_goal does not trace."
-    raise EngineDeclined(f"A certificate states rules as data, and {type(job.puzzle).__name__} has none: {obstacle}")
+    raise EngineDeclined(f"A certificate states rules as data, and {job.task.name} has none: {obstacle}")
 
 
 def written_instance(job: Job) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def written_instance(job: Job) -> dict[str, Any]:
 
     return {
         "domains": list(rules.sizes),
-        "start": list(rules.encode(job.puzzle._start)),
+        "start": list(rules.encode(job.task.start)),
         "goals": list(map(guard, rules.goals or ())),
         "rules": [
             {"if": guard(when), "set": [[t, None if s == CONSTANT else s, list(table)] for t, s, table in effects]}
@@ -61,10 +61,10 @@ def written_instance(job: Job) -> dict[str, Any]:
 def minimum_certificate(job: Job, minimum: int | None, symbolic: SymbolicEngine | None) -> dict[str, Any]:
     """Evidence for an answer, already checked. `symbolic` is the engine that gave it, if that one did."""
     rules = certified_rules(job)
-    start = rules.encode(job.puzzle._start)
+    start = rules.encode(job.task.start)
     if symbolic is None:
         symbolic = SymbolicEngine(job)
-        symbolic.worth = _WORTH
+        symbolic.worth = SYMBOLIC_OPERATIONS
     try:
         evidence: dict[str, Any] = {"potential": _written_potential(symbolic.to_goal)}
     except EngineDeclined:

@@ -1,21 +1,27 @@
 """`check`. Without a puzzle to compare, it runs nothing but `puzzlekit.checks`."""
 
 import os
+from math import inf
 from typing import Any
 
-from puzzlekit.analysis.certifying import written_instance
+from puzzlekit.analysis.certifying import SYMBOLIC_OPERATIONS, certified_rules, written_instance
 from puzzlekit.analysis.families import Family, Sizes
 from puzzlekit.analysis.formulas import pattern_lines, recurrence_text
 from puzzlekit.checks.documents import Refuted, load, malformed, member, require
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum, claimed_minimum
 from puzzlekit.checks.theorem import Claim, Pattern, check_theorem
+from puzzlekit.engines import open_engine
 from puzzlekit.engines.base import Job
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.induction.patterns import matches
+from puzzlekit.engines.structure.tokens import conserved
+from puzzlekit.engines.symbolic import SymbolicEngine
 from puzzlekit.engines.symbolic.sets import Sets
+from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.results import Check
+from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import printable
 
 
@@ -26,17 +32,23 @@ def check(
     max_seconds: float | None = None,
     max_memory: int | str | None = None,
 ) -> Check:
-    """Re-verify a certificate from `distance` or `prove`, with no search and no code from the file.
+    """Re-verify a certificate from `distance` or `prove`, with no code from the file.
 
     Args:
         puzzle: also confirm that the certificate's rules are this puzzle's; for a theorem, a family as for `prove`.
+            If its code raises in some states, a search must show that they do not come before the goal.
 
     Raises:
         UsageError: the file is not a certificate.
         LimitReached: the check does not fit the limits.
     """
-    budget, document, claim = Budget(max_seconds, max_memory), load(certificate), "(not read)"
-    kind = member(document, "kind")
+    budget = Budget(max_seconds, max_memory)
+    with budget.enforced():
+        return _checked(load(certificate), puzzle, budget)
+
+
+def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
+    kind, claim = member(document, "kind"), "(not read)"
     try:
         if kind == "minimum":
             minimum = claimed_minimum(document)
@@ -60,10 +72,27 @@ def check(
 
 def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> None:
     instance = Instance(member(document, "puzzle"))
-    if puzzle is not None:
-        actual = Instance(written_instance(Job(puzzle, budget)))
-        require(instance.same_as(actual), "The certificate's rules, start or goals are not this puzzle's.")
+    if puzzle is None:
+        return check_minimum(document, instance, budget.tick)
+    job = Job(task_for(puzzle), budget, "bfs")
+    vet(job.task)
+    actual = Instance(written_instance(job))
+    require(instance.same_as(actual), "The certificate's rules, start or goals are not this puzzle's.")
     check_minimum(document, instance, budget.tick)
+    return _rule_out_faults(job, claimed_minimum(document))
+
+
+def _rule_out_faults(job: Job, minimum: int | None) -> None:
+    """The rules have no move where the puzzle's code raises, so they are its rules only if no search gets there."""
+    rules, start = certified_rules(job), job.task.start
+    if not conserved(rules, rules.encode(start))[0].faults:
+        return
+    symbolic = SymbolicEngine(job)
+    symbolic.worth = SYMBOLIC_OPERATIONS
+    try:
+        symbolic.rule_out_faults(start, minimum)
+    except EngineDeclined:
+        open_engine("auto", job).shortest(start, with_moves=False, known=inf if minimum is None else minimum)
 
 
 def _last_on_top(document: dict[str, Any]) -> bool:

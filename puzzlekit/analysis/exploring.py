@@ -41,15 +41,14 @@ def explored(
         raise UsageError(f"explore counts layers by breadth-first search, and cannot use {session.job.algorithm}.")
     problems, limit = {}, None
     try:
-        problems = pairs.all_pairs(session.job) if all_pairs else {}
-        if checkpoint is None:
-            session.engine.explore()
-        else:
-            _explore_with_saves(session, checkpoint)
+        with session.limited():
+            problems = pairs.all_pairs(session.job) if all_pairs else {}
+            if checkpoint is None:
+                session.engine.explore()
+            else:
+                _explore_with_saves(session, checkpoint)
     except LimitReached as stop:
         limit = stop.limit
-    except MemoryError:
-        limit = "memory"
     tally = session.engine.tally
     statistics = session.statistics()
     statistics["seconds"] = tally.seconds
@@ -64,13 +63,19 @@ def explored(
 
 
 def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> None:
-    from puzzlekit.engines.checkpoint import Checkpoint
-    from puzzlekit.engines.fingerprint import fingerprint
+    from puzzlekit.engines.checkpoint import Checkpoint, Unconfirmed
+    from puzzlekit.engines.fingerprint import Fingerprint
 
     engine = session.engine
     if engine.title in ("graph", "symbolic"):
         raise EngineDeclined(f"The {engine.title} engine keeps no checkpoints. Use the compiled or python engine.")
-    session.job.checkpoint = checkpoint = Checkpoint(folder, fingerprint(session.job))
+    try:
+        session.job.checkpoint = checkpoint = Checkpoint(folder, Fingerprint(session.job, "layers"))
+    except Unconfirmed as doubt:
+        engine.notes.append(f"The search runs from the start, and saves nothing. {doubt}")
+        session.budget.say(engine.notes[-1])
+        engine.explore()
+        return
     if checkpoint.form:
         engine.notes.append(f"It went on from a checkpoint at depth {printable(checkpoint.tally.radius)}.")
         session.budget.say(engine.notes[-1])
@@ -100,4 +105,6 @@ def graph(
     """
     from puzzlekit.engines.graph import GraphEngine
 
-    return GraphEngine(Session(puzzle, max_seconds=max_seconds, max_memory=max_memory).job).build(puzzle._start)
+    session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory)
+    with session.limited():
+        return GraphEngine(session.job).build(session.task.start)

@@ -11,6 +11,7 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.induction.patterns import Size
 from puzzlekit.model.errors import EngineDeclined, UsageError
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.soundness import task_for, vet
 
 Family: TypeAlias = Callable[..., Puzzle] | Puzzle
 
@@ -49,10 +50,11 @@ class Sizes:
 
     def __getitem__(self, n: int) -> Size:
         if n not in self._traced:
-            job = Job(self.puzzle(n), self._budget)
+            job = Job(task_for(self.puzzle(n)), self._budget)
+            vet(job.task)
             rules = job.rules_for("symbolic")
             if rules.goals is None or rules.faults:
                 obstacle = "its code raises in some states" if rules.faults else "its is_goal does not trace"
-                raise EngineDeclined(f"No pattern can be read from {type(job.puzzle).__name__}: {obstacle}.")
-            self._traced[n] = rules, rules.encode(job.puzzle._start)
+                raise EngineDeclined(f"No pattern can be read from {job.task.name}: {obstacle}.")
+            self._traced[n] = rules, rules.encode(job.task.start)
         return self._traced[n]

@@ -12,7 +12,7 @@ MOST_LISTED = 300  # states, for which each pair is listed
 
 def all_pairs(job: Job) -> dict[str, Any]:
     """The fields of an `Exploration` that describe the problems between the states that the start can reach."""
-    states, numbers, arcs = [job.puzzle._start], {job.puzzle._start: 0}, list[list[int]]()
+    states, numbers, arcs = [job.task.start], {job.task.start: 0}, list[list[int]]()
     for state in states:
         arcs.append([])
         for _, after in job.puzzle.successors(state):

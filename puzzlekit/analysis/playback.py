@@ -3,21 +3,23 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.bounded import distances_in
-from puzzlekit.analysis.session import Options, Session, same_cost
+from puzzlekit.analysis.session import Options, Session
 from puzzlekit.analysis.solving import solve
 from puzzlekit.analysis.verifying import SECONDS_FOR_CONTEXT, verify
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines.graph import GraphEngine
+from puzzlekit.engines.graph import GraphEngine, distances_in
+from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
-from puzzlekit.model.puzzle import Move, Puzzle, State, cost_of
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import brief, counted, printable
 from puzzlekit.notation.reader import Reader, rereadable
 
 MOST_SKIPPED = 2_000_000  # moves played before the first one shown
+_SEARCH_SHARE = 0.6  # of a time limit, which must also cover the drawing
 
 
 class Playback(NamedTuple):
@@ -32,7 +34,7 @@ class Playback(NamedTuple):
 
 
 def playback(
-    puzzle: Puzzle,
+    session: Session,
     options: Options,
     *,
     moves: Any,
@@ -48,7 +50,9 @@ def playback(
         raise UsageError(f"The first move to show must be from 1 to {MOST_SKIPPED + 1:,}, not {brief(first)}.")
     if last is not None and not (isinstance(last, int) and last >= first - 1):
         raise UsageError(f"The last move to show, {brief(last)}, must not come before the first, {first}.")
-    session, first_wasted = Session(puzzle, **options), None
+    puzzle, task, first_wasted = session.puzzle, session.task, None
+    if session.budget.deadline < inf:
+        options = {**options, "max_seconds": _SEARCH_SHARE * session.budget.seconds_left}
     if moves is None:
         solution = solve(puzzle, solver=solver, **options)
         listed: Moves = solution.moves
@@ -66,12 +70,11 @@ def playback(
             f"This view takes up to {most:,} moves, and these are {printable(end - first + 1)}. "
             f"Choose a range, such as --first {first} --last {first + min(most, 1000) - 1}."
         )
-    with session.budget.renewed():
-        replay = Replay(puzzle, listed).run(session.budget.tick, most=first - 1)
-        states, shown = [replay.state], []
-        for move in islice(replay, end - first + 1 + (end == length)):
-            shown.append(move)
-            states.append(replay.state)
+    replay = Replay(task, listed).run(session.budget.tick, most=first - 1)
+    states, shown = [replay.state], []
+    for move in islice(replay, end - first + 1 + (end == length)):
+        shown.append(move)
+        states.append(replay.state)
     wasted = [first_wasted] if first_wasted and first <= first_wasted <= end else []
     played = Playback(states, shown, first - 1, outcome, summary, replay.failure, wasted, replay.solved)
     return played if moves is None and solver is None else _marked(played, session)
@@ -86,8 +89,8 @@ def _marked(played: Playback, session: Session) -> Playback:
     """With every move that does not bring the goal nearer by its cost, if a table of distances comes soon."""
     if played.outcome == "optimal":
         return played
-    with suppress(LimitReached, EngineDeclined, MemoryError), session.budget.renewed():
-        with session.budget.at_most(2 * SECONDS_FOR_CONTEXT):
+    with suppress(LimitReached, EngineDeclined):
+        with session.budget.at_most(min(2 * SECONDS_FOR_CONTEXT, session.budget.seconds_left / 3)), session.limited():
             distances = list(map(_table(session), played.states))
         wasted = [
             played.skipped + k + 1
@@ -95,7 +98,7 @@ def _marked(played: Playback, session: Session) -> Playback:
             if (before := distances[k]) is not None
             and (
                 (after := distances[k + 1]) is None
-                or not same_cost(after + cost_of(session.puzzle, state, move), before)
+                or not same_cost(plus(after, session.task.cost(state, move)), before)
             )
         ]
         return played._replace(wasted=wasted)
@@ -106,4 +109,4 @@ def _table(session: Session) -> Callable[[State], float | None]:
     try:
         return session.engine.table().distance
     except EngineDeclined:
-        return distances_in(GraphEngine(session.job).build(session.puzzle._start)).get
+        return distances_in(GraphEngine(session.job).build(session.task.start)).get

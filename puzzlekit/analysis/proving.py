@@ -1,6 +1,7 @@
 """`prove`: the minimum for every n."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Unpack
 
@@ -49,9 +50,10 @@ def prove(
     """
     budget, limit = budget_for(options), None
     sizes, seconds = Sizes(family, budget), options.get("max_seconds")
-    check_writable(certificate)
+    check_writable(certificate, family)
     try:
-        with budget.at_most(_PROOF_SECONDS if seconds is None else 0.75 * seconds), deep_recursion(200):
+        allowed = _PROOF_SECONDS if seconds is None else 0.75 * seconds
+        with deep_recursion(200), budget.at_most(allowed), budget.enforced():
             claim, document, lines = _proof(sizes, budget)
     except (_NoProof, EngineDeclined) as failure:
         reason = str(failure)
@@ -60,21 +62,29 @@ def prove(
     else:
         if certificate is not None:
             write_certificate(certificate, document)
+        statement = _statement(claim, budget)
         work: dict[str, Any] = {"engine": "symbolic", "seconds": budget.seconds, "memory": budget.peak}
-        return Theorem(status="proved", pattern=lines, matched=sizes.matched, **_statement(claim), **work)
-    with budget.at_most(_TERM_SECONDS):
-        minima = _searched_minima(sizes, budget, options)
-    fields: dict[str, Any] = {"status": "unknown", "values": [None] * (sizes.smallest - 1) + minima}
-    if guess := fit_claim(minima, sizes.smallest, _SPARE_TERMS):
-        fields = {"status": "conjectured", **_statement(guess)}
-    reason += f" Search gave the minima up to n = {sizes.smallest + len(minima) - 1}"
+        return Theorem(status="proved", pattern=lines, matched=sizes.matched, **statement, **work)
+    minima: list[int | None] = []
+    smallest = 1
+    with suppress(LimitReached), budget.at_most(_TERM_SECONDS), budget.enforced():
+        smallest = sizes.smallest
+        for minimum in _searched_minima(sizes, budget, options):
+            minima.append(minimum)
+    fields: dict[str, Any] = {"status": "unknown", "values": [None] * (smallest - 1) + minima}
+    if guess := fit_claim(minima, smallest, _SPARE_TERMS):
+        fields = {"status": "conjectured", **_statement(guess, budget)}
+    reason += f" Search gave the minima up to n = {smallest + len(minima) - 1}"
     reason += ", which fit the recurrence." if guess else ", and no recurrence fits them."
     return Theorem(**fields, reason=reason, limit=limit, seconds=budget.seconds, memory=budget.peak)
 
 
-def _statement(claim: Claim) -> dict[str, Any]:
-    recurrence = recurrence_text(claim)
-    formula, holds_from = closed_form(claim) or (recurrence, claim.smallest)
+def _statement(claim: Claim, budget: Budget) -> dict[str, Any]:
+    recurrence, closed = recurrence_text(claim), None
+    with suppress(LimitReached), budget.enforced():
+        budget.tick()
+        closed = closed_form(claim)
+    formula, holds_from = closed or (recurrence, claim.smallest)
     values = [None] * (claim.smallest - 1) + claim.minima(_LISTED + 1 - claim.smallest)
     return {"formula": formula, "holds_from": holds_from, "recurrence": recurrence, "values": values}
 
@@ -109,11 +119,10 @@ def _proof(sizes: Sizes, budget: Budget) -> tuple[Claim, dict[str, Any], tuple[s
     raise _NoProof(reasons[0])
 
 
-def _searched_minima(sizes: Sizes, budget: Budget, options: Options) -> list[int | None]:
-    minima: list[int | None] = []
+def _searched_minima(sizes: Sizes, budget: Budget, options: Options) -> Iterator[int | None]:
     for n in range(sizes.smallest, _LISTED + 1):
+        budget.tick()
         found = distance(sizes.puzzle(n), **options | {"max_seconds": budget.seconds_left})
         if found.status == "unknown":
             break
-        minima.append(found.distance)
-    return minima
+        yield found.distance

@@ -7,6 +7,7 @@ from typing import Any
 from puzzlekit.analysis.session import MOST_REPLAYED, Session
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.base import Route
+from puzzlekit.model.costs import cheaper, units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.results import Solution
 from puzzlekit.model.solver import Moves
@@ -19,51 +20,51 @@ class _Best:
     """The cheapest solution so far, and the best lower bound."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.start = session, session.puzzle._start
+        self.session = session
         self.route, self.solver = Route(inf, 0, None), ""
         self.bound: float = 0
 
     def from_solvers(self) -> None:
-        for name in self.session.puzzle.solvers:
+        for name in self.session.solvers:
             solver = self.session.solver(name)
             if not solver.states_length or solver.length <= MOST_REPLAYED:
-                replay = Replay(self.session.puzzle, solver).run(self.session.budget.tick, most=MOST_REPLAYED + 1)
-                if replay.solved and replay.played <= MOST_REPLAYED and replay.cost < self.route.distance:
+                replay = Replay(self.session.task, solver).run(self.session.budget.tick, most=MOST_REPLAYED + 1)
+                if replay.solved and replay.played <= MOST_REPLAYED and cheaper(replay.cost, self.route.distance):
                     self.route, self.solver = Route(replay.cost, replay.played, solver), name
 
     def exactly(self) -> None:
         try:
-            route = self.session.shortest(self.start, known=self.route.distance)
+            route = self.session.shortest(self.session.task.start, known=self.route.distance)
         finally:
-            self.bound = max(self.bound, self.session.engine.tally.bound)
-        if route and route.distance < self.route.distance:
+            self.bound = max(self.bound, self.session.engine.tally.bound, key=units)
+        if route and cheaper(route.distance, self.route.distance):
             self.route, self.solver = route, ""
         self.bound = self.route.distance
 
     def by_estimates(self) -> None:
         engine = self.session.engine
         try:
-            for route in engine.improving(self.start, self.route.distance):
-                self.route, self.solver = self.session.replayed(route, self.start), ""
+            for route in engine.improving(self.session.task.start, self.route.distance):
+                self.route, self.solver = self.session.replayed(route, self.session.task.start), ""
         finally:
-            self.bound = max(self.bound, engine.tally.bound)
+            self.bound = max(self.bound, engine.tally.bound, key=units)
 
 
 def good_enough(session: Session) -> Solution:
     best, budget, limit = _Best(session), session.budget, None
     seconds = SECONDS if budget.deadline == inf else budget.seconds_left
     with budget.at_most(seconds):
-        with suppress(LimitReached), budget.at_most(_EXACT_SHARE * seconds):
+        with suppress(LimitReached), budget.at_most(_EXACT_SHARE * seconds), session.limited():
             best.from_solvers()
             best.exactly()
         for attempt in best.by_estimates, best.exactly:
             try:
-                with suppress(EngineDeclined):
-                    if best.bound < best.route.distance and limit != "seconds":
+                with suppress(EngineDeclined), session.limited():
+                    if cheaper(best.bound, best.route.distance) and limit != "seconds":
                         attempt()
-            except (LimitReached, MemoryError) as stop:
-                limit = getattr(stop, "limit", "memory")
-    route, proved = best.route, best.bound >= best.route.distance
+            except LimitReached as stop:
+                limit = stop.limit
+    route, proved = best.route, not cheaper(best.bound, best.route.distance)
     fields: dict[str, Any] = {"metric": session.puzzle.metric, "rests_on": session.rests_on, **session.statistics()}
     if route.moves is None and proved:
         return Solution(status="unsolvable", reason="A complete search found no goal.", **fields)

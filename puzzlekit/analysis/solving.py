@@ -19,9 +19,10 @@ from puzzlekit.analysis.session import MOST_REPLAYED, Options, Session
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.base import Route
 from puzzlekit.engines.symbolic import SymbolicEngine
+from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import LimitReached, PuzzleError, UsageError
 from puzzlekit.model.files import check_writable
-from puzzlekit.model.puzzle import Move, Puzzle
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.results import Distance, Solution
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted
@@ -45,9 +46,10 @@ def distance(
     """
     session = Session(puzzle, **options)
     if certificate is not None:
-        check_writable(certificate)
-        certified_rules(session.job)
-    fields, _ = _searched(session, lambda: session.minimum(puzzle._start))
+        check_writable(certificate, puzzle)
+        with suppress(LimitReached), session.limited():  # the search will report the limit
+            certified_rules(session.job)
+    fields, _ = _searched(session, session.minimum)
     if certificate is not None:
         obstacle = "the minimum is unknown" if fields["status"] == "unknown" else _certify(session, fields, certificate)
         fields |= {"certified": not obstacle, "seconds": session.budget.seconds, "memory": session.budget.peak}
@@ -57,8 +59,9 @@ def distance(
     return Distance(**fields)
 
 
-def minimum_of(session: Session) -> Distance:
-    return Distance(**_searched(session, lambda: session.minimum(session.puzzle._start))[0])
+def minimum_of(session: Session) -> tuple[Distance, Route | None]:
+    fields, route = _searched(session, session.minimum)
+    return Distance(**fields), route
 
 
 def _certify(session: Session, fields: dict[str, Any], path: "str | os.PathLike[str]") -> str | None:
@@ -66,7 +69,8 @@ def _certify(session: Session, fields: dict[str, Any], path: "str | os.PathLike[
     engine = session.engine.answering
     try:
         symbolic = engine if isinstance(engine, SymbolicEngine) else None
-        write_certificate(path, minimum_certificate(session.job, fields.get("distance"), symbolic))
+        with session.limited():
+            write_certificate(path, minimum_certificate(session.job, fields.get("distance"), symbolic))
     except TooLarge as excess:
         return f"the search is too large to certify, as {excess}"
     except LimitReached as stop:
@@ -104,26 +108,33 @@ def solve(
     session = Session(puzzle, **options)
     if quick and (solver is not None or session.job.algorithm != "auto"):
         raise UsageError("A quick solution chooses its own method. Leave the solver and the algorithm out.")
-    if solver is not None:
-        solution = _by_solver(session, solver)
-    elif options.get("engine", "auto") == session.job.algorithm == "auto" and (proved := session.proved_solver()):
-        solution = _by_short_search(session, proved) or _by_solver(session, proved)
-    elif quick and not puzzle.why_unsolvable():
-        solution = good_enough(session)
-    else:
-        solution = _by_search(session)
+    try:
+        solution = _solution(session, solver, quick=quick)
+    except LimitReached as stop:
+        solution = Solution(status="unknown", limit=stop.limit, lower_bound=0, **session.statistics(searched=False))
     if on_move:
         solution.moves.run(on_move)
     return solution
 
 
-def _searched(session: Session, search: Callable[[], Route | None]) -> tuple[dict[str, Any], Route | None]:
-    if argument := session.puzzle.why_unsolvable():
+def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
+    if solver is not None:
+        return _by_solver(session, solver)
+    if session.engine.title == session.job.algorithm == "auto" and (proved := session.proved_solver()):
+        return _by_short_search(session, proved) or _by_solver(session, proved)
+    if quick and not session.why_unsolvable():
+        return good_enough(session)
+    return _by_search(session)[0]
+
+
+def _searched(session: Session, search: Callable[[State], Route | None]) -> tuple[dict[str, Any], Route | None]:
+    if argument := session.why_unsolvable():
         trusted = {"status": "unsolvable", "reason": argument, "rests_on": ("why_unsolvable",)}
         return trusted | {"metric": session.puzzle.metric} | session.statistics(searched=False), None
     route = None
     try:
-        route = search()
+        with session.limited():
+            route = search(session.task.start)
     except LimitReached as stop:
         fields = {"status": "unknown", "limit": stop.limit, "lower_bound": session.engine.tally.bound}
     else:
@@ -134,11 +145,11 @@ def _searched(session: Session, search: Callable[[], Route | None]) -> tuple[dic
     return fields | {"metric": session.puzzle.metric, "rests_on": session.rests_on} | session.statistics(), route
 
 
-def _by_search(session: Session) -> Solution:
-    fields, route = _searched(session, lambda: session.shortest(session.puzzle._start))
+def _by_search(session: Session) -> tuple[Solution, Route | None]:
+    fields, route = _searched(session, session.shortest)
     if route and route.moves:
-        return Solution(**fields, moves=Moves(route.moves, route.length), optimal=True)
-    return Solution(**fields)
+        return Solution(**fields, moves=Moves(route.moves, route.length), optimal=True), route
+    return Solution(**fields), None
 
 
 def _by_short_search(session: Session, solver: str) -> Solution | None:
@@ -147,20 +158,21 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
     if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
         return None
     with session.budget.at_most(_GLANCE_SECONDS):
-        found = _by_search(session)
+        found, route = _by_search(session)
     if found.status == "unknown":
         return None
-    replay = Replay(session.puzzle, closed_form).run(most=_WORTH_SEARCHING + 1)
-    if replay.solved and replay.cost == found.distance and replay.played == closed_form.length:
+    with session.limited():
+        replay = Replay(session.task, closed_form).run(most=_WORTH_SEARCHING + 1)
+    if route and replay.solved and same_cost(replay.cost, route.distance) and replay.played == closed_form.length:
         return attrs.evolve(found, moves=closed_form, solver=solver)
     return found
 
 
 def _by_solver(session: Session, name: str) -> Solution:
-    puzzle, solver = session.puzzle, session.solver(name)
+    task, solver = session.task, session.solver(name)
 
     def checked() -> Iterator[Move]:
-        replay = Replay(puzzle, solver)
+        replay = Replay(task, solver)
         yield from replay
         if not replay.solved:
             raise PuzzleError(f"The solver {name!r} fails. {replay.failure or 'It stops short of the goal.'}")
@@ -170,7 +182,8 @@ def _by_solver(session: Session, name: str) -> Solution:
     moves: Moves = solver
     if not solver.proved:
         moves = Moves(checked, (lambda: solver.length) if solver.states_length else None)
-        with suppress(LimitReached), session.budget.at_most(_GLANCE_SECONDS):  # fail now rather than mid-stream
+        with suppress(LimitReached), session.budget.at_most(_GLANCE_SECONDS), session.limited():
+            # Fail now rather than mid-stream.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()
     return Solution(status="solved", moves=moves, solver=name, **session.statistics(searched=False))

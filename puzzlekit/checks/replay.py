@@ -2,26 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Final
 
+from puzzlekit.model.costs import plus
 from puzzlekit.model.errors import PuzzleError
-from puzzlekit.model.puzzle import ILLEGAL, Move, MoveText, Puzzle, State, cost_of, has_costs, spelling
+from puzzlekit.model.moves import MoveText, spelling
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, printable, shorten
 from puzzlekit.notation.entries import Unreadable, Written
+
+_START: Final = object()  # None may be a state
 
 
 class Replay:
     """Iterate over it to play the moves. It stops at the first that fails, and then `failure` says why."""
 
-    def __init__(self, puzzle: Puzzle, moves: Iterable[Move], start: State = ILLEGAL) -> None:
-        self.puzzle, self.remaining = puzzle, iter(moves)
-        self.state = puzzle._start if start is ILLEGAL else start
+    def __init__(self, task: Task, moves: Iterable[Move], start: State = _START) -> None:
+        self.task, self.puzzle, self.remaining = task, task.puzzle, iter(moves)
+        self.state = task.start if start is _START else start
         self.played = 0
         self.cost: float = 0
         self.failure: str | None = None
         self.code = "illegal_move"  # of the failure
 
     def __iter__(self) -> Iterator[Move]:
-        puzzle, step, weighted = self.puzzle, self.puzzle._step, has_costs(self.puzzle)
+        task, weighted = self.task, self.task.has_costs
         for move in self.remaining:
             if type(move) is Unreadable:
                 self.failure, self.code = move
@@ -34,11 +40,12 @@ class Replay:
                     return
             if type(move) is MoveText:
                 move = self._named(move)
-            after = ILLEGAL if type(move) is MoveText else step(self.state, move)
-            if after is ILLEGAL:
+            step = None if type(move) is MoveText else task.step(self.state, move)
+            if step is None:
                 self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
                 return
-            self.cost += cost_of(puzzle, self.state, move) if weighted else 1
+            move, after = step
+            self.cost = plus(self.cost, task.cost(self.state, move)) if weighted else self.cost + 1
             self.state = after
             self.played += 1
             yield move
@@ -51,13 +58,13 @@ class Replay:
 
     @property
     def solved(self) -> bool:
-        return self.failure is None and bool(self.puzzle.is_goal(self.state))
+        return self.failure is None and bool(self.task.is_goal(self.state))
 
     def _named(self, text: MoveText) -> Move:
         wanted = spelling(text)
         legal = [(spelling(self.puzzle.format_move(pair[0])), pair) for pair in self.puzzle.successors(self.state)]
         pairs = [pair for name, pair in legal if name == wanted]
-        if any(after != pairs[0][1] for _, after in pairs):
+        if len(pairs) > 1 and len({(after, self.task.cost(self.state, move)) for move, after in pairs}) > 1:
             raise PuzzleError(
                 f"Two different moves of {type(self.puzzle).__name__} both print as {brief(str(text))}. "
                 "Make format_move tell them apart."

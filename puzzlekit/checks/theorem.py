@@ -5,8 +5,9 @@ every sequence obeys one recurrence in steps of `period`. So does any sum of the
 many terms settle whether it is zero, or never negative. A *phase* is a level below `first`, or one such class.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import Arc, Automaton, Node, Product
@@ -56,14 +57,17 @@ class Claim(NamedTuple):
         )
         return cls(smallest, first, recurrence, constant, period)
 
-    def numbers(self, count: int) -> list[int]:
-        return extended([value or 0 for value in self.first], self.recurrence, count, plus=self.constant)[:count]
+    def terms(self) -> Iterator[tuple[int, int | None]]:
+        """For each size, the recurrence's number and the minimum. Lazily, as a false claim's may grow very long."""
+        numbers, minima = [value or 0 for value in self.first], list(self.first)
+        yield from zip(numbers, minima, strict=True)
+        while True:
+            numbers.append(self.constant + sum(c * numbers[-back] for back, c in enumerate(self.recurrence, 1)))
+            minima.append(None if minima[-self.period] is None else numbers[-1])
+            yield numbers[-1], minima[-1]
 
     def minima(self, count: int) -> list[int | None]:
-        minima = self.first[:count]
-        for number in self.numbers(count)[len(minima) :]:
-            minima.append(None if minima[-self.period] is None else number)
-        return minima
+        return [minimum for _, minimum in islice(self.terms(), count)]
 
 
 class Induction:
@@ -177,7 +181,8 @@ class Induction:
         base = claim.smallest + self.pattern.offset
         require(base >= 0, "The claim begins at a size that has no states.")
         total = extended(totals.get(product.origin, self.zero), self.recurrence, base + count, self.period)
-        for level, (number, minimum) in enumerate(zip(claim.numbers(count), claim.minima(count), strict=True), base):
+        for level, (number, minimum) in enumerate(islice(claim.terms(), count), base):
+            self.tick()
             solvable = product.origin in finite[self.phase(level)]
             require(solvable != (product.origin in infinite[self.phase(level)]), "The pattern lacks a single start.")
             expected = (total[level], total[level]) if solvable else (0, None)

@@ -2,14 +2,16 @@
 
 import sys
 from argparse import Namespace
-from itertools import chain, islice
+from itertools import islice
 
 import attrs
 
 import puzzlekit
 from puzzlekit.cli.loading import load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
-from puzzlekit.cli.shared import EXIT, check_plot, options_of, plot_if_asked, report, rereadable
+from puzzlekit.cli.shared import EXIT, check_plot, options_of, plot_if_asked, puzzle_of, report, rereadable
+from puzzlekit.engines.budget import Budget
+from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.text import plain
 from puzzlekit.puzzles import registry
 
@@ -38,26 +40,38 @@ def list_puzzles(given: Namespace, terminal: Terminal) -> int:
 
 def solve(given: Namespace, terminal: Terminal) -> int:
     """Print a shortest solution, one move a line."""
-    puzzle = load_puzzle(given.puzzle, given.settings)
+    puzzle = puzzle_of(given)
+    budget = Budget(given.max_seconds, given.max_memory)
     solution = puzzlekit.solve(puzzle, solver=given.solver, quick=given.quick, **options_of(given, terminal))
     terminal.finish(solution, explain=given.explain)
     most = _JSON_MOVES if given.json and given.max_moves is None else given.max_moves
     batches = move_texts(puzzle, solution.moves if most is None else islice(solution.moves, min(most, sys.maxsize)))
+    moves: list[str] = []
+    limit = length = None
+    try:
+        with budget.enforced():
+            for texts in batches:
+                if given.json:
+                    moves += texts
+                else:
+                    print("\n".join(texts), flush=True)
+            length = solution.length if given.json else None
+    except LimitReached as stop:
+        limit = stop.limit
+        terminal.say(f"The moves are cut short by the limit on {limit}. Raise --max-{limit} to get them all.")
     if given.json:
-        moves = list(chain.from_iterable(batches))
-        truncated = (solution.length or 0) > len(moves)
-        print_json(fields_of(solution) | {"length": solution.length, "moves": moves, "truncated": truncated})
-    else:
-        for texts in batches:
-            print("\n".join(texts), flush=True)
-        if terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on:
-            terminal.say(str(solution))
-    return EXIT[solution.status]
+        if limit and solution.moves.states_length:
+            length = solution.length
+        listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
+        print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
+    elif not limit and (terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on):
+        terminal.say(str(solution))
+    return EXIT["unknown" if limit else solution.status]
 
 
 def distance(given: Namespace, terminal: Terminal) -> int:
     """Find the minimum number of moves."""
-    puzzle = load_puzzle(given.puzzle, given.settings)
+    puzzle = puzzle_of(given)
     result = puzzlekit.distance(puzzle, certificate=given.certificate, **options_of(given, terminal))
     return report(given, terminal, result, "unknown" if result.certified is False else result.status)
 
@@ -78,14 +92,14 @@ def check(given: Namespace, terminal: Terminal) -> int:
     subject = None
     if given.puzzle:
         is_theorem = documents.load(given.file).get("kind") == "theorem"
-        subject = (load_family if is_theorem else load_puzzle)(given.puzzle, given.settings)
+        subject = load_family(given.puzzle, given.settings) if is_theorem else puzzle_of(given)
     result = puzzlekit.check(given.file, subject, max_seconds=given.max_seconds, max_memory=given.max_memory)
     return report(given, terminal, result, "valid" if result.valid else "invalid")
 
 
 def explore(given: Namespace, terminal: Terminal) -> int:
     """Count all that is reachable from the start."""
-    puzzle = load_puzzle(given.puzzle, given.settings)
+    puzzle = puzzle_of(given)
     check_plot(given)
     result = puzzlekit.explore(
         puzzle, all_pairs=given.all_pairs, checkpoint=given.checkpoint, **options_of(given, terminal)
@@ -96,7 +110,7 @@ def explore(given: Namespace, terminal: Terminal) -> int:
 
 def verify(given: Namespace, terminal: Terminal) -> int:
     """Replay a solution, and compare it with the minimum."""
-    puzzle = load_puzzle(given.puzzle, given.settings)
+    puzzle = puzzle_of(given)
     with rereadable(given.moves) as moves:
         result = puzzlekit.verify(
             puzzle, moves, solver=given.solver, reading=given.reading, **options_of(given, terminal)

@@ -1,13 +1,11 @@
 """The commands that run many searches. Each returns the exit status."""
 
 from argparse import Namespace
-from pathlib import Path
 
 import puzzlekit
-from puzzlekit.cli.loading import load_class, load_puzzle, pairs
+from puzzlekit.cli.loading import load_class, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
-from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, report, rereadable
-from puzzlekit.model.errors import UsageError
+from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, report, rereadable
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import plain
 from puzzlekit.views import records
@@ -17,8 +15,6 @@ def _check_output(given: Namespace) -> None:
     if given.output:
         records.check_suffix(given.output)
         check_writable(given.output)
-        if Path(given.output).exists() and Path(given.output).resolve() == Path(getattr(given, "file", "")).resolve():
-            raise UsageError(f"{given.output} is the input. Write the results to another file.")
 
 
 def grade(given: Namespace, terminal: Terminal) -> int:
@@ -45,7 +41,7 @@ def grade(given: Namespace, terminal: Terminal) -> int:
 def sample(given: Namespace, terminal: Terminal) -> int:
     """Draw instances at an exact distance from the goal."""
     _check_output(given)
-    puzzle, draw = load_puzzle(given.puzzle, given.settings), {"count": given.count, "seed": given.seed}
+    puzzle, draw = puzzle_of(given), {"count": given.count, "seed": given.seed}
     result = puzzlekit.sample(puzzle, distance=given.distance, **draw, **options_of(given, terminal))
     for note in result.notes:
         terminal.say(note)
@@ -66,10 +62,6 @@ def sweep(given: Namespace, terminal: Terminal) -> int:
     form = format_named(given.format, given.output)
     check_writable(given.output)
     check_plot(given)
-    if given.store and Path(given.store).resolve() in [
-        Path(file).resolve() for file in (given.output, given.plot) if file
-    ]:
-        raise UsageError(f"{given.store} is the store. Write the results to another file.")
     choices = {name: getattr(given, name) for name in ("measure", "solver", "store", "guess", "workers", "cluster")}
     result = puzzlekit.sweep(load_class(given.puzzle), pairs(given.settings), **choices, **options_of(given, terminal))
     terminal.clear()

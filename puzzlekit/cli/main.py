@@ -1,6 +1,7 @@
 """The entry point, and what becomes of each kind of failure."""
 
 import atexit
+import errno
 import gc
 import os
 import sys
@@ -10,11 +11,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from puzzlekit.cli.output import Terminal, print_json
+from puzzlekit.cli.outputs import check_outputs
 from puzzlekit.cli.parser import parse
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzlekitError
 from puzzlekit.model.text import shorten
 
 BAD_INPUT, UNSETTLED, OUR_FAULT, INTERRUPTED = 2, 3, 70, 130
+_PACKAGE = Path(__file__).parents[1]
+_PRINTERS = [  # the files that write to standard output
+    *(_PACKAGE / "cli" / f"{name}.py" for name in ("commands", "experiments", "main", "output", "shared")),
+    _PACKAGE / "views" / "terminal.py",
+]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,21 +31,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would eat into an address-space limit
     gc.set_threshold(100_000)  # searches and imports make many objects and little garbage
     atexit.register(gc.freeze)  # nor need it be collected on the way out
-    terminal = Terminal()
+    terminal, status = Terminal(), 0
     try:
         try:
             given = parse(arguments)
-            status: int = given.run(given, terminal)
+            check_outputs(given)
+            status = given.run(given, terminal)
             sys.stdout.flush()
         finally:
             terminal.clear()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except KeyboardInterrupt:
         terminal.say("Interrupted.")
         return INTERRUPTED
     except Exception as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return status
         if os.environ.get("PUZZLEKIT_DEBUG"):
             raise
         status, message = _explain(error)
@@ -48,13 +56,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as EINVAL, which may also be some other failure."""
+    if isinstance(error, BrokenPipeError):
+        return True
+    if not isinstance(error, OSError) or error.errno != errno.EINVAL or error.filename:
+        return False
+    files = [Path(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
+    last_of_ours = next(file for file in reversed(files) if file.is_relative_to(_PACKAGE))
+    return last_of_ours in _PRINTERS
+
+
 def _explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, LimitReached | MemoryError):
         return UNSETTLED, str(error) or "Out of memory."
     if isinstance(error, PuzzlekitError) and not isinstance(error, InternalError):
         return BAD_INPUT, str(error)
     what, hint = f"{type(error).__name__}: {shorten(str(error), 400)}", "Set PUZZLEKIT_DEBUG=1 for the traceback."
-    libraries = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<")
+    libraries = (str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<")
     frames = traceback.extract_tb(error.__traceback__)
     if users := [frame for frame in frames if not frame.filename.startswith(libraries)]:
         return BAD_INPUT, f"{users[-1].filename}, line {users[-1].lineno}, in {users[-1].name}: {what}. {hint}"

@@ -1,5 +1,6 @@
 """Everything that the command line prints."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -13,7 +14,7 @@ from puzzlekit.model.text import plain
 from puzzlekit.views.records import json_text
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
-_MOST_REMEMBERED = 1 << 16
+_MOST_REMEMBERED = 1 << 13
 
 
 class Terminal:
@@ -21,8 +22,11 @@ class Terminal:
 
     def __init__(self) -> None:
         self.interactive, self._drawn = sys.stderr.isatty(), False
-        if hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+                if not stream.isatty():  # Windows would use its code page, which lacks most signs, and add CRs
+                    stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
     def __call__(self, progress: Progress) -> None:
         if progress.message:
@@ -65,18 +69,17 @@ def print_json(document: Mapping[str, Any]) -> None:
 
 def move_texts(puzzle: Puzzle, moves: Iterable[Move]) -> Iterator[list[str]]:
     """The moves as text, in batches that start small so that the first shows at once."""
+    texts: dict[int, str] = {}  # by id, as equal moves may print differently, and some cannot be hashed
+    kept: list[Move] = []  # so that their ids stay theirs
 
-    class Texts(dict[Move, str]):
-        def __missing__(self, move: Move) -> str:
-            if len(self) > _MOST_REMEMBERED:
-                self.clear()
-            return self.setdefault(move, plain(puzzle.format_move(move)))
+    def remember(move: Move) -> str:
+        kept.append(move)
+        return texts.setdefault(id(move), plain(puzzle.format_move(move)))
 
-    remaining, known, size = iter(moves), Texts(), 1
+    remaining, size = iter(moves), 1
     while batch := list(islice(remaining, size)):
-        try:
-            texts = list(map(known.__getitem__, batch))
-        except TypeError:  # moves need not be hashable
-            texts = [plain(puzzle.format_move(move)) for move in batch]
-        yield texts
+        if len(kept) > _MOST_REMEMBERED:
+            texts.clear()
+            kept.clear()
+        yield [texts.get(id(move)) or remember(move) for move in batch]
         size = min(2 * size, 2048)

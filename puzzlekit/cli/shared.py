@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import puzzlekit
+from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, print_json
+from puzzlekit.engines.budget import Budget
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.notation.encoding import LARGEST_FILE
 
 EXIT = {
@@ -18,6 +21,16 @@ EXIT = {
     "malformed": 2,
     **dict.fromkeys(("unknown", "legal", "conjectured"), 3),
 }
+
+
+def puzzle_of(given: Namespace) -> Puzzle:
+    """Making a puzzle runs a user's code, so it counts against the limits."""
+    budget = Budget(given.max_seconds, given.max_memory)
+    with budget.enforced():
+        puzzle = load_puzzle(given.puzzle, given.settings)
+    if given.max_seconds is not None:
+        given.max_seconds = budget.seconds_left
+    return puzzle
 
 
 def options_of(given: Namespace, terminal: Terminal) -> Any:

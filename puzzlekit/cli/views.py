@@ -1,24 +1,20 @@
 """The commands that make pictures and files. Each returns the exit status."""
 
 from argparse import Namespace
-from pathlib import Path
 
 import puzzlekit
-from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.cli.output import Terminal
-from puzzlekit.cli.shared import EXIT, open_view, options_of, report, rereadable
+from puzzlekit.cli.shared import EXIT, open_view, options_of, puzzle_of, report, rereadable
 from puzzlekit.model.errors import UsageError
 
 
 def show(given: Namespace, terminal: Terminal) -> int:
     """Animate a solution, or draw the state graph."""
-    puzzle = load_puzzle(given.puzzle, given.settings)
+    puzzle = puzzle_of(given)
     if given.terminal and given.json:
         raise UsageError("--terminal and --json both need standard output. Give only one.")
     names = "output", "solver", "reading", "graph", "terminal", "first", "last", "milliseconds"
     with rereadable(given.moves) as moves:
-        if moves and given.output and moves.resolve() == Path(given.output).resolve():
-            raise UsageError(f"{given.output} is the input. Write the picture to another file.")
         view = puzzlekit.show(
             puzzle, moves=moves, **{n: getattr(given, n) for n in names}, **options_of(given, terminal)
         )
@@ -34,7 +30,5 @@ def show(given: Namespace, terminal: Terminal) -> int:
 
 def export(given: Namespace, terminal: Terminal) -> int:
     """Write the state graph, or the rules as PDDL, for other tools."""
-    result = puzzlekit.export(
-        load_puzzle(given.puzzle, given.settings), output=given.output, **options_of(given, terminal)
-    )
+    result = puzzlekit.export(puzzle_of(given), output=given.output, **options_of(given, terminal))
     return report(given, terminal, result, "complete")

@@ -8,7 +8,7 @@ from typing import TypeVar
 from puzzlekit.engines import open_engine
 from puzzlekit.engines.base import Engine, Job, Route, Table, Tally
 from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.puzzle import Puzzle, State, has_costs, has_heuristic
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import RuleSet
 
 Answer = TypeVar("Answer")
@@ -35,19 +35,19 @@ class AutoEngine(Engine):
         self._engines: dict[str, Engine] = {}
         self._small = True  # until Python has once run out of its share
         self._compact = job.algorithm == "auto"  # until decision diagrams have once grown too fast
-        self._traces = self.puzzle._overrides("_rules", Puzzle) and not has_costs(self.puzzle)
+        self._traces = self.task.traces and not self.task.has_costs
 
     def shortest(self, start: State, *, with_moves: bool, known: float = inf) -> Route | None:
         def question(engine: Engine) -> Route | None:
             return engine.shortest(start, with_moves=with_moves, known=known)
 
-        self.tally, algorithm, guided = Tally(), self.job.algorithm, has_heuristic(self.puzzle)
+        self.tally, algorithm, guided = Tally(), self.job.algorithm, self.task.has_heuristic
         if algorithm == "dijkstra" or (algorithm in ("astar", "idastar") and guided):
             return self._try("python", question)
         if algorithm == "bfhs":
             return self._try("compiled", question)
         self._small &= algorithm not in ("astar", "idastar")  # Python would have no estimates
-        if algorithm != "auto" or not (guided or self.puzzle._overrides("predecessors", Puzzle)):
+        if algorithm != "auto" or not (guided or self.task.overrides("predecessors")):
             return self._ask(question)
         if guided or not self._traces:
             with suppress(LimitReached), self.budget.at_most(_SECONDS_WITHOUT_TRUST):
@@ -62,7 +62,7 @@ class AutoEngine(Engine):
         return self._ask(question, last_resort=not guided)
 
     def improving(self, start: State, known: float) -> Iterator[Route]:
-        name = "compiled" if self._traces and not has_heuristic(self.puzzle) else "python"
+        name = "compiled" if self._traces and not self.task.has_heuristic else "python"
         engine = self._engine(name)
         try:
             yield from engine.improving(start, known)
@@ -85,7 +85,7 @@ class AutoEngine(Engine):
     def _ask(self, question: Callable[[Engine], Answer], *, last_resort: bool = True) -> Answer:
         """Without a last resort, Python trusts no hints and has only its usual share of time."""
         if not self._traces and last_resort:
-            cause = "its moves have costs" if has_costs(self.puzzle) else "it is not a FinitePuzzle or Rods"
+            cause = "its moves have costs" if self.task.has_costs else "it is not a FinitePuzzle or Rods"
             self.job.explain(f"The puzzle runs in Python, as {cause}.")
             return self._try("python", question)
         if self._small:
@@ -114,7 +114,7 @@ class AutoEngine(Engine):
         from puzzlekit.engines.structure.tokens import conserved
 
         rules = self.job.rules_for("compiled")
-        if self._compact and conserved(rules, rules.encode(self.puzzle._start))[1] is None:
+        if self._compact and conserved(rules, rules.encode(self.task.start))[1] is None:
             with suppress(EngineDeclined, LimitReached):
                 answer = self._try("symbolic", question, worth=_worth_of_diagrams(rules, self.budget.room()))
                 self.job.explain("The distances fit in a small decision diagram.")
@@ -143,7 +143,9 @@ class AutoEngine(Engine):
             engine.tally = Tally()
         try:
             answer = question(engine)
-        except (LimitReached, MemoryError):
+        except EngineDeclined:
+            raise
+        except BaseException:  # a limit, perhaps by the watchdog's interruption
             self.spares_memory_without_moves = engine.spares_memory_without_moves
             if engine.tally.bound >= self.tally.bound:  # else an earlier try got further
                 self.name, self.tally = name, engine.tally

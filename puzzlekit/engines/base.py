@@ -1,7 +1,7 @@
 """What every engine offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from math import inf
@@ -11,9 +11,10 @@ import attrs
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.errors import EngineDeclined, InternalError, Untraceable, UsageError, suggestion
-from puzzlekit.model.puzzle import Move, Puzzle, State, cost_of, has_costs
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.rules import RuleSet
-from puzzlekit.model.soundness import prepare, vetted_successors
+from puzzlekit.model.soundness import vetted_successors
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
 if TYPE_CHECKING:
@@ -33,10 +34,9 @@ def algorithm_named(name: str) -> str:
 class Job:
     """A puzzle and a budget, shared by the engines that work on one call."""
 
-    def __init__(self, puzzle: Puzzle, budget: Budget, algorithm: str = "auto") -> None:
+    def __init__(self, task: Task, budget: Budget, algorithm: str = "auto") -> None:
         self.algorithm = algorithm_named(algorithm)
-        prepare(puzzle)
-        self.puzzle, self.budget = puzzle, budget
+        self.task, self.puzzle, self.budget = task, task.puzzle, budget
         self.explanation: dict[str, None] = {}
         self.checkpoint: Checkpoint | None = None  # for `explore`
         self.moves_optional = False  # whether a search that runs out of memory will be asked again without them
@@ -47,15 +47,15 @@ class Job:
     @cached_property
     def _traced(self) -> RuleSet | str:
         try:
-            return self.puzzle._rules(self.budget.tick)
+            return self.task.rules(self.budget.tick)
         except Untraceable as obstacle:
             return str(obstacle)
 
     def rules_for(self, engine: str) -> RuleSet:
         """The rules, for an engine that works from them alone."""
-        obstacle = "it has move costs" if has_costs(self.puzzle) else self._traced
+        obstacle = "it has move costs" if self.task.has_costs else self._traced
         if isinstance(obstacle, str):
-            raise EngineDeclined(f"The {engine} engine cannot take {type(self.puzzle).__name__}: {obstacle}.")
+            raise EngineDeclined(f"The {engine} engine cannot take {self.task.name}: {obstacle}.")
         return obstacle
 
 
@@ -95,6 +95,8 @@ class Route:
 class Table(ABC):
     """Distances to the nearest goal."""
 
+    reachable: Collection[State] | None = None  # from the start, where the table lists them
+
     @abstractmethod
     def distance(self, state: State) -> int | None:
         """None if no goal can be reached. Any valid state may be asked about."""
@@ -113,6 +115,7 @@ class ListedTable(Table):
 
     def __init__(self, start: State, measure: Callable[[State], dict[State, int | None]]) -> None:
         self._measure, self._reachable = measure, measure(start)
+        self.reachable = self._reachable
         self._others: dict[State, int | None] = {}
 
     def distance(self, state: State) -> int | None:
@@ -139,7 +142,7 @@ class Engine(ABC):
     trusting = True  # whether it may use `heuristic` and `predecessors` unasked
 
     def __init__(self, job: Job) -> None:
-        self.job, self.puzzle, self.budget = job, job.puzzle, job.budget
+        self.job, self.task, self.puzzle, self.budget = job, job.task, job.puzzle, job.budget
         self.name, self.tally = self.title, Tally()
         self.notes: list[str] = []
         self.spares_memory_without_moves = False  # whether the last search would have
@@ -163,7 +166,7 @@ class Engine(ABC):
         if algorithm != "auto" and algorithm not in self.algorithms:
             offer = f"It has {', '.join(self.algorithms)}." if self.algorithms else "Leave the algorithm out."
             raise EngineDeclined(f"The {self.title} engine does not run {algorithm}. {offer}")
-        if algorithm in ("bfs", "bidirectional", "bfhs") and has_costs(self.puzzle):
+        if algorithm in ("bfs", "bidirectional", "bfhs") and self.task.has_costs:
             raise EngineDeclined(f"{algorithm} counts moves, and these have costs. Use dijkstra, astar or idastar.")
         return algorithm
 
@@ -181,13 +184,13 @@ class Engine(ABC):
         return self
 
     def _decline_costs_in_table(self) -> None:
-        if has_costs(self.puzzle):
-            raise EngineDeclined(f"A table of distances counts moves, and {type(self.puzzle).__name__} has move costs.")
+        if self.task.has_costs:
+            raise EngineDeclined(f"A table of distances counts moves, and {self.task.name} has move costs.")
 
 
-def moves_along(puzzle: Puzzle, states: Iterable[State]) -> Iterator[Move]:
+def moves_along(task: Task, states: Iterable[State]) -> Iterator[Move]:
     """The moves between these states, as the puzzle's own code has them."""
-    weighted = has_costs(puzzle)
+    puzzle, weighted = task.puzzle, task.has_costs
     for state, after in pairwise(states):
         moves = [move for move, outcome in puzzle.successors(state) if outcome == after]
         if not moves:
@@ -196,4 +199,4 @@ def moves_along(puzzle: Puzzle, states: Iterable[State]) -> Iterator[Move]:
                 f"The search went from {brief(state)} to {brief(after)}, but {type(puzzle).__name__} has no such move. "
                 "If its methods are pure, this is a fault in puzzlekit."
             )
-        yield min(moves, key=lambda move: cost_of(puzzle, state, move)) if weighted else moves[0]
+        yield min(moves, key=lambda move: task.cost(state, move)) if weighted else moves[0]

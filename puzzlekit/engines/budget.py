@@ -1,6 +1,7 @@
 """The limits of one call, and how far its search has come."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
@@ -8,6 +9,7 @@ from time import perf_counter
 from typing import TypeAlias
 
 from puzzlekit.engines import machine
+from puzzlekit.engines.watchdog import Watchdog
 from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.results import Progress
 
@@ -17,6 +19,33 @@ MOST_THREADS = 1024
 _DEFAULT_SHARE, _LARGEST_SHARE = 0.5, 0.9  # of the free memory
 _POLL_SECONDS = 0.02
 _REPORT_SECONDS = 0.2
+_GRACE_SECONDS, _GRACE_BYTES = 0.4, 24 << 20  # past a limit, for work to stop by itself before it is interrupted
+_MOST_BYTES = 1 << 62  # more than any machine has, and an integer that C and SQLite can hold
+
+
+class _Clock:
+    """Stands still while the kernels are compiled, which counts against no limit of any call."""
+
+    def __init__(self) -> None:
+        self._skipped, self._stopped_at = 0.0, inf
+
+    def now(self) -> float:
+        return min(perf_counter(), self._stopped_at) - self._skipped
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        if self._stopped_at < inf:  # by another thread
+            yield
+            return
+        self._stopped_at = perf_counter()
+        try:
+            yield
+        finally:
+            self._skipped += perf_counter() - self._stopped_at
+            self._stopped_at = inf
+
+
+CLOCK = _Clock()
 
 
 def parse_bytes(size: int | str) -> int:
@@ -24,7 +53,7 @@ def parse_bytes(size: int | str) -> int:
     match = re.fullmatch(r"(\d{1,20}(?:\.\d*)?)\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
     if not match or not float(match[1]):
         raise UsageError(f"The memory limit {size!r} is not a size. Write it like 500M or 2G.")
-    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+    return min(int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")), _MOST_BYTES)
 
 
 class Budget:
@@ -41,9 +70,9 @@ class Budget:
             raise UsageError(f"The time limit must be a number of seconds, 0 or more, not {max_seconds!r}.")
         if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
             raise UsageError(f"The number of threads must be from 1 to {MOST_THREADS}, not {threads!r}.")
-        self._began = self._polled = self._reported = perf_counter()
-        self._excused = 0.0
-        self.deadline = inf if max_seconds is None else self._began + max_seconds
+        self._began, self._polled, self._reported = perf_counter(), CLOCK.now(), CLOCK.now()
+        self._allowed = inf if max_seconds is None else max_seconds
+        self.deadline = CLOCK.now() + self._allowed
         self._asked = None if max_memory is None else parse_bytes(max_memory)
         self._threads, self._progress = threads, progress
         self._baseline, self._cap, self.peak = machine.resident_bytes(), -1, 0
@@ -59,7 +88,7 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        return max(0.0, self.deadline + self._excused - perf_counter())
+        return max(0.0, self.deadline - CLOCK.now())
 
     def used(self) -> int:
         used = max(0, machine.resident_bytes() - self._baseline)
@@ -84,8 +113,8 @@ class Budget:
 
     def tick(self, headroom: int = 0) -> None:
         """Stop the work if it is over a limit. Cheap enough for inner loops."""
-        now = perf_counter()
-        if now - self._excused > self.deadline:
+        now = CLOCK.now()
+        if now > self.deadline:
             raise LimitReached("seconds")
         if now - self._polled > _POLL_SECONDS:
             self._polled = now
@@ -98,6 +127,13 @@ class Budget:
         if self._progress:
             self._progress(Progress(self.states, self.depth, self.seconds, message))
 
+    def warn(self, message: str) -> None:
+        """Say something that must not go unheard where nobody follows the progress."""
+        if self._progress:
+            self.say(message)
+        else:
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
     def report(self, done: int, total: int) -> None:
         if self._progress:
             self._progress(Progress(0, 0, self.seconds, done=done, total=total))
@@ -106,25 +142,28 @@ class Budget:
     def at_most(self, seconds: float) -> Iterator[None]:
         """A tighter deadline for one attempt."""
         whole = self.deadline
-        self.deadline = min(whole, perf_counter() - self._excused + seconds)
+        self.deadline = min(whole, CLOCK.now() + seconds)
         try:
             yield
         finally:
             self.deadline = whole
 
-    @contextmanager
-    def excused(self) -> Iterator[None]:
-        """Time that counts against no limit."""
-        began = perf_counter()
-        yield
-        self._excused += perf_counter() - began
+    def enforced(self) -> Watchdog:
+        """A block that ends in LimitReached soon after the present limits, even if nothing in it calls `tick`."""
+        deadline, asked = self.deadline, self._asked
+
+        def limit_passed() -> str | None:
+            if CLOCK.now() > deadline + _GRACE_SECONDS:
+                return "seconds"
+            return "memory" if asked and self.used() > asked + max(asked // 10, _GRACE_BYTES) else None
+
+        return Watchdog(limit_passed if deadline < inf or asked else None)
 
     @contextmanager
     def renewed(self) -> Iterator[None]:
         """The time allowed at first, afresh, for a later question to a finished table."""
         whole, began = self.deadline, self._began
-        self._began, self._excused = perf_counter(), 0.0
-        self.deadline += self._began - began
+        self._began, self.deadline = perf_counter(), CLOCK.now() + self._allowed
         try:
             yield
         finally:

@@ -6,6 +6,7 @@ The folder holds one file, replaced atomically: a line of JSON, the search's own
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from hashlib import sha256
@@ -14,6 +15,7 @@ from time import perf_counter
 from typing import Any, Protocol, TypeAlias
 
 from puzzlekit.engines.base import Tally
+from puzzlekit.engines.fingerprint import Fingerprint
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 from puzzlekit.model.text import printable
@@ -23,6 +25,7 @@ LEAST_SECONDS = 0.25  # between saves
 _WORK_TO_SAVING = 10  # so that saving takes about a tenth of the time at most
 _SPAN_SECONDS = 0.05
 _LONGEST_HEADER = 1 << 26
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 Fill: TypeAlias = Callable[[memoryview], object]
 
@@ -42,8 +45,14 @@ class Resumable(Protocol):
         """`fill` reads the snapshot's next bytes into a buffer."""
 
 
+class Unconfirmed(Exception):
+    """A saved search could not be told from one of another puzzle. The message says why, and what to do."""
+
+
 class Checkpoint:
-    def __init__(self, folder: "str | os.PathLike[str]", fingerprint: str) -> None:
+    def __init__(self, folder: "str | os.PathLike[str]", fingerprint: Fingerprint) -> None:
+        if fingerprint.value is None:
+            raise Unconfirmed(f"{fingerprint.obstacle} To keep checkpoints, give it that data as a field or a global.")
         self._file, self._fingerprint = Path(folder, "checkpoint"), fingerprint
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
@@ -84,12 +93,22 @@ class Checkpoint:
                 left -= len(block)
             if file.read() != digest.digest():
                 raise refuse("is damaged")
-        if header["fingerprint"] != self._fingerprint:
-            raise refuse("is of another puzzle, or of this one before an edit")
-        return header
+        if self._fingerprint.matches(header["fingerprint"]):
+            return header
+        python = header.get("python")  # which release 0.1 did not record
+        if python is None and self._fingerprint.may_match(header["fingerprint"]):
+            raise Unconfirmed(
+                f"{self._file} is from an earlier puzzlekit, whose fingerprint cannot confirm this puzzle's code. "
+                "It was left as it is. To keep checkpoints, name another folder."
+            )
+        if self._fingerprint.rests_on_code and python not in (None, _PYTHON):
+            raise refuse(f"was saved under Python {python} and this is {_PYTHON}, so resume it under {python}")
+        unless = ", or from another version of Python" if python is None and self._fingerprint.rests_on_code else ""
+        raise refuse(f"is of another puzzle, or of this one before an edit{unless}")
 
     def save(self, form: str, engine: str, tally: Tally, facts: Any = None, parts: Sequence[Any] = ()) -> None:
-        header = {"format": FORMAT, "version": VERSION, "fingerprint": self._fingerprint, "form": form}
+        header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "form": form}
+        header |= {"fingerprint": self._fingerprint.value, "python": _PYTHON}
         header |= {key: str(printable(getattr(tally, key))) for key in ("states", "radius", "expanded")}
         header |= {"engine": engine, "algorithm": tally.algorithm, "layers": tally.layers, "facts": facts}
         digest = sha256(line := json.dumps(header).encode() + b"\n")

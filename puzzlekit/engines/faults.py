@@ -2,9 +2,10 @@
 
 from typing import NoReturn
 
+from puzzlekit.engines.base import Job
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.rules import Code, RuleSet
+from puzzlekit.model.rules import Code, RuleSet, holds
 from puzzlekit.model.soundness import vetted_successors
 from puzzlekit.model.text import brief
 
@@ -20,3 +21,17 @@ def raise_fault(puzzle: Puzzle, rules: RuleSet, code: Code) -> NoReturn:
 def confirm_goal(puzzle: Puzzle, rules: RuleSet, code: Code) -> None:
     if not puzzle.is_goal(rules.decode(code)):
         raise_fault(puzzle, rules, code)
+
+
+def rule_out_faults(job: Job, rules: RuleSet, start: Code, within: float) -> None:
+    """Raise the puzzle's own error if its code fails fewer than so many moves from this state."""
+    seen, layer, depth = {start}, [start], 0
+    while rules.faults and layer and depth < within:
+        previous, layer, depth = layer, [], depth + 1
+        for code in previous:
+            job.budget.tick()
+            if any(holds(guard, code) for guard in rules.faults):
+                raise_fault(job.puzzle, rules, code)
+            fresh = {after for after in rules.successors(code) if after not in seen}
+            seen |= fresh
+            layer += fresh

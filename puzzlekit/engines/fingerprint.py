@@ -1,23 +1,74 @@
 """Tells whether a stored result is about the puzzle in hand."""
 
 from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
+from typing import Literal, TypeAlias
 
 from puzzlekit.engines.base import Job
 from puzzlekit.model.errors import EngineDeclined
-from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.source import source_digest
+from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.source import Opaque, source_digest
+from puzzlekit.model.source_v1 import FirstDigest, first_digest
 
-_HINTS = ("heuristic", "predecessors")
+Subject: TypeAlias = Literal["layers", "distance", "solutions", "solver"]
 
 
-def fingerprint(job: Job, *, with_source: bool = False) -> str:
-    """A hash of the rules, the start and the goals; and of the code, where an answer could depend on more."""
-    puzzle, parts = job.puzzle, list[object]()
-    with suppress(EngineDeclined):
-        rules = job.rules_for("compiled")
-        parts = [rules.fingerprint, rules.encode(puzzle._start), bool(puzzle.why_unsolvable())]
-        with_source |= rules.goals is None or any(puzzle._overrides(hint, Puzzle) for hint in _HINTS)
-    if with_source or not parts:
-        parts.append(source_digest(puzzle))
+class Fingerprint:
+    """A hash of the rules, the start and the goals; and of the code, where a result on the `subject` depends on more.
+
+    Attributes:
+        value: None if the puzzle depends on something that no hash can cover.
+        obstacle: what that is, as a sentence.
+    """
+
+    def __init__(self, job: Job, subject: Subject) -> None:
+        task, self._subject, self._puzzle = job.task, subject, job.puzzle
+        self._of_rules: list[object] = []
+        self._steered = True  # whether code that is not in the rules decides where a search ends
+        with suppress(EngineDeclined):
+            rules = job.rules_for("compiled")
+            self._of_rules = [rules.fingerprint, rules.encode(task.start), bool(job.puzzle.why_unsolvable())]
+            self._steered = rules.goals is None or task.has_heuristic or task.overrides("predecessors")
+        if subject == "layers":
+            self.rests_on_code = not self._of_rules
+        else:
+            self.rests_on_code = (
+                self._steered or subject == "solver" or (subject == "solutions" and _repeats_moves(job))
+            )
+        self.value: str | None = None
+        self.obstacle = ""
+        try:
+            code = [source_digest((job.puzzle, task.start), type(job.puzzle))] if self.rests_on_code else []
+            self.value = _hash([*self._of_rules, *code])
+        except Opaque as unseen:
+            self.obstacle = f"{task.name} uses {unseen}, so it could change unseen."
+
+    @cached_property
+    def _first(self) -> FirstDigest:
+        return first_digest(self._puzzle)
+
+    def matches(self, stored: str) -> bool:
+        """Also where release 0.1 stored it, if that release's hash of the code saw all that matters."""
+        if self.value is None or stored == self.value:
+            return self.value is not None
+        if not self._steered or self._subject not in ("layers", "distance") or not self._is_first(stored):
+            return False
+        return self._first.complete or not self.rests_on_code
+
+    def may_match(self, stored: str) -> bool:
+        """Whether release 0.1 could have stored this for the very same puzzle."""
+        return self._steered and (self._first.covers_our_code or self._is_first(stored))
+
+    def _is_first(self, stored: str) -> bool:
+        return stored == _hash([*self._of_rules, self._first.digest])
+
+
+def _repeats_moves(job: Job) -> bool:
+    """The rules do not show whether two of them are one move, which counts once."""
+    task = job.task
+    return isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves)
+
+
+def _hash(parts: list[object]) -> str:
     return sha256(repr(parts).encode()).hexdigest()

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
 
 from puzzlekit.engines import cache as files
@@ -17,12 +18,19 @@ FIRST_RUN = "Compiling the search kernels. This happens once, and takes about 20
 _SOURCES = Path(__file__).with_name("compiled")
 _BATCHES = ("dense_kernels", "informed_kernels", "ranked_kernels"), ("sparse_kernels",)  # of about equal work
 _loaded: dict[str, bytes] = {}
+_IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here
 
 
 @cache
 def _version() -> str:
-    sources = [*sorted(_SOURCES.glob("*_kernels.py")), *(_SOURCES / f"{n}.py" for n in ("intrinsics", "building"))]
-    return sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+    """Of the sources, and of the compiler with its settings. It imports nothing heavy."""
+    others = ("building.py", "intrinsics.py", "native.py")
+    sources = [*sorted(_SOURCES.glob("*_kernels.py")), *(_SOURCES / name for name in others)]
+    if (numba := find_spec("numba")) and numba.origin:
+        sources += Path(numba.origin).parent.glob("_version.py")
+    settings = [item for item in os.environ.items() if item[0].startswith("NUMBA_") and item[0] not in _IDLE_SETTINGS]
+    facts = list(map(Path.read_bytes, sources)), sorted(settings), sys.implementation.cache_tag
+    return sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def _folders() -> list[Path]:
@@ -35,7 +43,8 @@ def _paths() -> list[Path]:
     import llvmlite
     from llvmlite import binding
 
-    machine = binding.get_process_triple(), binding.get_host_cpu_features().flatten(), llvmlite.__version__
+    cpu = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    machine = binding.get_process_triple(), cpu, llvmlite.__version__
     return [folder / f"kernels-{_version()}-{sha256(repr(machine).encode()).hexdigest()[:16]}" for folder in _folders()]
 
 
@@ -62,12 +71,14 @@ def _compile() -> dict[str, bytes]:
     from contextlib import ExitStack
     from tempfile import TemporaryDirectory
 
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_DISABLE_JIT": "0"}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "NUMBA_DISABLE_JIT": "0"}
     with TemporaryDirectory() as folder, ExitStack() as stack:
         compilers = []
         for batch in _BATCHES:
             words = [sys.executable, "-P", "-m", "puzzlekit.engines.compiled.building", folder, *batch]
-            compilers.append(stack.enter_context(subprocess.Popen(words, env=environment, stderr=subprocess.PIPE)))
+            # In an empty folder, as numba also reads settings from a file in the current one.
+            process = subprocess.Popen(words, env=environment, cwd=folder, stderr=subprocess.PIPE)
+            compilers.append(stack.enter_context(process))
             stack.callback(compilers[-1].kill)
         for compiler in compilers:
             complaint = compiler.communicate()[1].decode(errors="replace").strip()

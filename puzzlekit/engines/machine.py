@@ -3,11 +3,12 @@
 import os
 import sys
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 
 import psutil
 
-_CGROUPS = Path("/sys/fs/cgroup")
+_CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def resident_bytes() -> int:
@@ -23,11 +24,12 @@ def _control_groups(controller: str) -> list[Path]:
     """The folders, of cgroups v2 and v1, whose limits bind this process."""
     folders = [_CGROUPS, _CGROUPS / controller]
     with suppress(OSError, ValueError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
+        for line in _OWN_GROUPS.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
                 own = Path(path.lstrip("/"))
-                folders += [_CGROUPS / (controller if controllers else "") / part for part in (own, *own.parents)]
+                mounts = {controller, controllers} if controllers else {""}  # such as "cpu" and "cpu,cpuacct"
+                folders += [_CGROUPS / mount / part for mount in mounts for part in (own, *own.parents)]
     return folders
 
 
@@ -39,7 +41,8 @@ def _container_room() -> list[int]:
                 room = int((folder / f"memory.{limit}").read_text()) - int((folder / f"memory.{usage}").read_text())
                 rooms.append(room)
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                rooms[-1] += int(statistics.get("inactive_file", 0))  # the kernel gives this cache back
+                # The kernel gives this cache back. In v1, only the total counts that of the groups below.
+                rooms[-1] += int(statistics.get("total_inactive_file", statistics.get("inactive_file", 0)))
     return rooms
 
 
@@ -56,7 +59,9 @@ def _rlimit_room() -> list[int]:
 def cores() -> int:
     counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     for folder in _control_groups("cpu"):
-        with suppress(OSError, ValueError):
-            quota, period = map(int, (folder / "cpu.max").read_text().split())
-            counts.append(-(-quota // period))
+        for names in ["max"], ["cfs_quota_us", "cfs_period_us"]:
+            with suppress(OSError, ValueError):
+                quota, period = (int(word) for name in names for word in (folder / f"cpu.{name}").read_text().split())
+                if quota > 0:
+                    counts.append(ceil(quota / period))
     return max(1, min(counts))

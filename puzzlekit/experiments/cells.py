@@ -2,24 +2,28 @@
 
 import pickle
 import traceback
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from puzzlekit.analysis.exploring import explored
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solving import minimum_of
 from puzzlekit.analysis.tables import Distances
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines.fingerprint import fingerprint
+from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.store import SETTLED, Record
+from puzzlekit.model import costs
 from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError
 from puzzlekit.model.results import Progress
-from puzzlekit.model.source import source_digest
+from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.model.text import counted, plain, shorten
 from puzzlekit.puzzles import registry
 
 SOLVER = "solver:"
 AUTO = "auto auto"
+_SUBJECTS: dict[str, Subject] = {"distance": "distance", "explore": "layers", "optimal_solutions": "solutions"}
 
 
 class Cell(NamedTuple):
@@ -31,27 +35,42 @@ class Cell(NamedTuple):
 
 @lru_cache(1)
 def _unpacked(family: bytes) -> tuple[Any, str]:
-    return (made := pickle.loads(family)), source_digest(made)
+    return (made := pickle.loads(family)), _digest(made, made)
+
+
+def _digest(value: Any, family: Any) -> str:
+    try:
+        return source_digest(value, family)
+    except Opaque:
+        return _matching_nothing()
+
+
+def _matching_nothing() -> str:
+    return f"unseen-{uuid4().hex}"
 
 
 def measure(cell: Cell, *, memory: int, threads: int, progress: Any) -> tuple[Record, bool]:
     """The record, and whether it is one of the earlier ones."""
-    record, session = cell.blank._replace(max_memory=memory), None
+    record, session, doubt = cell.blank._replace(max_memory=memory), None, {}
     engine, algorithm = record.method.split()
     try:
         (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
         # This stands in if the work ends before the rules are known, or must be killed.
-        record = record._replace(fingerprint=source_digest((code, sorted(settings.items()))))
+        record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family))
         progress(Progress(0, 0, 0, record.fingerprint))
-        hopeless = [earlier for earlier in cell.earlier if _serves(earlier, record)]
+        hopeless = [earlier for earlier in cell.earlier if _serves(earlier, record, record.fingerprint.__eq__)]
         if hopeless and not any(earlier.status in SETTLED for earlier in cell.earlier):
             return hopeless[0], True
         puzzle = registry.build(family, settings)
         limits = {"max_seconds": record.max_seconds, "max_memory": memory, "threads": threads, "progress": progress}
         session = Session(puzzle, engine=engine, algorithm=algorithm, **limits)
-        record = record._replace(fingerprint=fingerprint(session.job, with_source=record.measure.startswith(SOLVER)))
-        if usable := [earlier for earlier in cell.earlier if _serves(earlier, record)]:
+        with session.limited():
+            fingerprint = Fingerprint(session.job, _SUBJECTS.get(record.measure, "solver"))
+            record = record._replace(fingerprint=fingerprint.value or _matching_nothing())
+            usable = [earlier for earlier in cell.earlier if _serves(earlier, record, fingerprint.matches)]
+        if usable:
             return max(usable, key=lambda earlier: earlier.status in SETTLED), True
+        doubt = {"not_reusable": fingerprint.obstacle} if fingerprint.obstacle else {}
         status, result = _measured(session, record.measure)
     except (LimitReached, MemoryError) as stop:
         status, result = "unknown", {"limit": getattr(stop, "limit", "memory")}
@@ -61,11 +80,12 @@ def measure(cell: Cell, *, memory: int, threads: int, progress: Any) -> tuple[Re
         work = session.statistics()
         searcher = None if work["engine"] == "auto" else work["engine"]
         record = record._replace(engine=searcher, seconds=work["seconds"], memory=work["memory"])
-    return record._replace(status=status, result=result), False
+    return record._replace(status=status, result=result | doubt), False
 
 
-def _serves(earlier: Record, wanted: Record) -> bool:
-    if earlier.fingerprint != wanted.fingerprint:
+def _serves(earlier: Record, wanted: Record, matches: Callable[[str], bool]) -> bool:
+    rounded = isinstance(earlier.result.get("distance"), float) and "exact_distance" not in earlier.result
+    if rounded or not matches(earlier.fingerprint):
         return False
     if earlier.status in SETTLED:
         return wanted.method in (earlier.method, AUTO)
@@ -78,22 +98,30 @@ def _serves(earlier: Record, wanted: Record) -> bool:
 
 def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
     if what == "distance":
-        found = minimum_of(session)
-        result = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
+        found, route = minimum_of(session)
+        result: dict[str, Any] = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
+        result |= _exactly("exact_distance", route and route.distance)
         return found.status, result | {"limit": found.limit, "rests_on": " ".join(found.rests_on) or None}
     if what == "explore":
         if (reach := explored(session)).limit:
             raise LimitReached(reach.limit)
         return "complete", {"states": reach.states, "radius": reach.radius}
     if what == "optimal_solutions":
-        return "complete", {what: 0 if session.puzzle.why_unsolvable() else Distances(session).count()}
+        return "complete", {what: 0 if session.why_unsolvable() else Distances(session).count()}
     name = what.removeprefix(SOLVER)
-    replay = Replay(session.puzzle, solver := session.solver(name)).run(session.budget.tick)
+    with session.limited():
+        replay = Replay(session.task, solver := session.solver(name)).run(session.budget.tick)
     if not replay.solved:
         raise PuzzleError(f"The solver {name!r} fails. {replay.failure or 'It stops short of the goal.'}")
     if solver.states_length and solver.length != replay.played:
         raise PuzzleError(f"The solver {name!r} claims {counted(solver.length, 'move')} but makes {replay.played}.")
-    return "complete", {"solver_length": replay.played, "solver_cost": _number(replay.cost)}
+    result = {"solver_length": replay.played, "solver_cost": _number(replay.cost)}
+    return "complete", result | _exactly("exact_solver_cost", replay.cost)
+
+
+def _exactly(key: str, total: Any) -> dict[str, str]:
+    """What JSON's numbers would round."""
+    return {} if total is None or isinstance(total, int) else {key: costs.as_text(total)}
 
 
 def _number(value: Any) -> int | float | None:

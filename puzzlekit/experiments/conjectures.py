@@ -37,8 +37,9 @@ def size_parameter(rows: Sequence[Mapping[str, Any]]) -> str | None:
 def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     """From the first run of consecutive sizes with whole values. It must also give every later value that is known."""
     known = {size: value for size, value in values.items() if value is not None}
-    if not known or not all(isinstance(value, int) for value in known.values()):
+    if not known or any(value != int(value) for value in known.values()):
         return None
+    known = {size: int(value) for size, value in known.items()}
     first = min(known)
     terms = [known[size] for size in takewhile(known.__contains__, range(first, first + _MOST_TERMS))]
     if max(known) - first > 10**5 or not (guess := _polynomial(terms, first) or _recurrence(terms, first)):

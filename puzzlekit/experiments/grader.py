@@ -34,29 +34,29 @@ class Grader:
         except (PuzzlekitError, TypeError, ValueError, AttributeError, RecursionError) as error:
             problem = str(error) if isinstance(error, PuzzlekitError) else f"{name} cannot take these params: {error}."
             return [{"error": problem}] * len(answers)
-        if not puzzle.why_unsolvable():
+        if not judge.session.why_unsolvable():
             self._equip(judge, len(answers))
         about = {"puzzle": name, "size": getattr(puzzle, "size", None) or getattr(puzzle, "n", None)}
         return [about | self._outcome(judge, answer) for answer in answers]
 
     def _equip(self, judge: "_TabledJudge", rows: int) -> None:
         session = judge.session
-        with suppress(LimitReached, EngineDeclined):
+        with suppress(LimitReached, EngineDeclined), session.limited():
             rules = session.job.rules_for("compiled") if self._shared and self._shared[0].goals else None
             if self._shared and rules and rules.fingerprint == self._shared[0].fingerprint:
                 theirs, table = self._shared
                 judge.look_up = table and (lambda state: table.distance(theirs.decode(rules.encode(state))))
                 return
         table = None
-        with suppress(LimitReached, EngineDeclined, MemoryError):
-            with session.budget.at_most(SECONDS_FOR_CONTEXT + rows / 10):
+        with suppress(LimitReached, EngineDeclined):
+            with session.budget.at_most(SECONDS_FOR_CONTEXT + rows / 10), session.limited():
                 table = session.engine.table()
             judge.look_up = table.distance
         if table is None:  # let the searches for single states start afresh
             session.engine = open_engine(self._options.get("engine", "auto"), session.job)
         self._shared = None
         if table is None or session.engine.name in ("compiled", "symbolic"):
-            with suppress(LimitReached, EngineDeclined):
+            with suppress(LimitReached, EngineDeclined), session.limited():
                 self._shared = session.job.rules_for("compiled"), table
 
     @staticmethod
@@ -98,9 +98,9 @@ class _TabledJudge(Judge):
         if not self._confirmed and not self.look_up:
             super().confirm(minimum)
         elif not self._confirmed:  # the table is led down to a goal by the puzzle's own moves
-            state = self.puzzle._start
+            state = self.task.start
             for left in reversed(range(int(minimum))):
                 state = next((s for _, s in self.puzzle.successors(state) if self.look_up(s) == left), state)
-            if not self.puzzle.is_goal(state):
+            if not self.task.is_goal(state):
                 raise InternalError("The table of distances leads to no goal.")
         self._confirmed = True

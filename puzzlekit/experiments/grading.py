@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
 from puzzlekit.analysis.session import Options, budget_for
@@ -64,7 +64,7 @@ def grade(
         grader = Grader(reading, options)
         graded: Iterable[tuple[int, list[dict[str, Any]]]] = enumerate(grader.all(groups) for groups, _ in work)
     else:
-        graded = _by_workers(work, options, workers, cluster)
+        graded = _by_workers(work, options, workers, cluster, budget.warn)
     for done, (batch, verdicts) in enumerate(graded, 1):
         numbers = [number for key in batches[batch] for number, _ in instances[key]]
         for number, outcome in zip(numbers, verdicts, strict=True):
@@ -88,13 +88,13 @@ def _batches(instances: Mapping[tuple[str, str], list[Any]]) -> Iterator[list[tu
 
 
 def _by_workers(
-    work: list[Any], options: Options, workers: int | None, cluster: Any
+    work: list[Any], options: Options, workers: int | None, cluster: Any, warn: Callable[[str], None]
 ) -> Iterator[tuple[int, list[dict[str, Any]]]]:
     from puzzlekit.experiments.guard import Lost, Task
     from puzzlekit.experiments.workers import Workers
 
     method = {name: value for name, value in options.items() if name in ("engine", "algorithm", "max_seconds")}
-    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"))
+    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), warn)
     for finished in pool.run([Task(_in_worker, (*part, method)) for part in work]):
         for number, result in finished:
             rows = sum(len(answers) for *_, answers in work[number][0])

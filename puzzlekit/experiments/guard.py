@@ -58,16 +58,22 @@ def _write(target: IO[bytes], message: Any) -> None:
     target.flush()
 
 
+def _apart_from_the_terminal() -> dict[str, Any]:
+    """So that Ctrl-C reaches only the parent, which then ends the worker."""
+    if new_group := getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0):  # Windows
+        return {"creationflags": new_group}
+    return {"start_new_session": True}
+
+
 class Guard:
     def __init__(self) -> None:
         environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-        # In a session of its own, Ctrl-C reaches only the parent, which then ends it.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
-            start_new_session=True,
+            **_apart_from_the_terminal(),
         )
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=_read, args=(self._process.stdout, self._inbox), daemon=True).start()
@@ -92,6 +98,9 @@ class Guard:
                 kind, content = self._inbox.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 kind = content = None
+            if kind == "begun" and content != self._meter.pid:  # a virtual environment on Windows starts a launcher
+                with suppress(psutil.Error):
+                    self._meter = psutil.Process(content)
             resident, seconds = self._resident(), perf_counter() - began
             if kind == "result":
                 if resident > _BLOATED:
@@ -118,6 +127,8 @@ class Guard:
         return f"The worker was killed by signal {-status} ({signal.strsignal(-status)})."
 
     def close(self) -> None:
+        with suppress(psutil.Error):
+            self._meter.kill()
         self._process.kill()
         self._process.wait()
         with suppress(OSError):
@@ -144,7 +155,7 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while (order := inbox.get())[0] == "task":
         task = pickle.loads(order[1])
-        _write(results, ("begun", None))
+        _write(results, ("begun", os.getpid()))
         result = task.function(task.argument, memory=task.memory, threads=task.threads, progress=progress)
         sys.stdout.flush()
         _write(results, ("result", result))

@@ -32,7 +32,7 @@ def sample(puzzle: Puzzle, *, distance: int, count: int = 1, seed: int = 0, **op
     whole("distance", distance, 0, 10**9)
     whole("count", count, 0, MOST_INSTANCES)
     session, population = Session(puzzle, **options), 0
-    table = None if puzzle.why_unsolvable() else Distances(session, horizon=distance)
+    table = None if session.why_unsolvable() else Distances(session, horizon=distance)
 
     def lots() -> Iterator[tuple[bytes, str, int, State]]:
         nonlocal population
@@ -42,11 +42,12 @@ def sample(puzzle: Puzzle, *, distance: int, count: int = 1, seed: int = 0, **op
             yield blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=16).digest(), text, population, state
 
     name, settings = registry.name_of(type(puzzle)), registry.settings_of(puzzle)
-    instances: list[dict[str, Any]] = [
-        {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
-        | {"optimal_solutions": table and table.count(state)}
-        for _, text, _, state in nsmallest(max(count, 1), lots())[:count]
-    ]
+    with session.limited():
+        instances: list[dict[str, Any]] = [
+            {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
+            | {"optimal_solutions": table and table.count(state)}
+            for _, text, _, state in nsmallest(max(count, 1), lots())[:count]
+        ]
     statistics = session.statistics(searched=bool(table))
     if population < count:
         statistics["notes"] += (f"Only {counted(population, 'reachable state')} can be drawn at distance {distance}.",)

@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 
 from puzzlekit.model.errors import UsageError
-from puzzlekit.model.source import is_users
+from puzzlekit.model.libraries import is_users
 from puzzlekit.model.text import shorten
 
 _CACHED = type(functools.cache(len))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from puzzlekit.analysis.session import Options, budget_for, same_cost
+from puzzlekit.analysis.session import Options, budget_for
 from puzzlekit.engines import ENGINES
 from puzzlekit.engines.base import algorithm_named
 from puzzlekit.engines.budget import Budget
@@ -16,6 +16,7 @@ from puzzlekit.experiments.shipping import packed
 from puzzlekit.experiments.store import Record, Store
 from puzzlekit.experiments.sweeps import Sweep
 from puzzlekit.experiments.workers import Workers
+from puzzlekit.model.costs import from_text, same_cost
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import brief, printable
@@ -69,7 +70,7 @@ def sweep(
     wanted = [*dict.fromkeys(MEASURES[column] for column in columns), *[f"{cells.SOLVER}{solver}"] * bool(solver)]
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
     blank = Record(name, "", "", _method(options), "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
-    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"))
+    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
     along = conjectures.size_parameter([{"params": point.params} for point in points])
     with ExitStack() as stack:
         keeper = _Keeper(None if store is None else stack.enter_context(closing(Store(store))), name, budget)
@@ -133,14 +134,20 @@ class _Keeper:
     def take(self, outcomes: list[tuple[Record, bool]]) -> None:
         self.results |= {(record.params, record.measure): (record, stored) for record, stored in outcomes}
         self.unsaved += [record for record, stored in outcomes if self._store and not stored]
+        for record in self.unsaved:
+            if obstacle := record.result.get("not_reusable"):
+                self._note(f"{obstacle} Its rows are stored, but never reused.")
         if self._store and self.unsaved and outcomes:
             try:
                 self._store.add(self.unsaved)
                 self.unsaved.clear()
             except UsageError as error:
-                if str(error) not in self.notes:
-                    self.notes.append(str(error))
-                    self._budget.say(str(error))
+                self._note(str(error))
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            self._budget.say(note)
 
 
 def _row(point: grids.Point, columns: list[str], outcomes: list[tuple[Record, bool]]) -> dict[str, Any]:
@@ -150,7 +157,10 @@ def _row(point: grids.Point, columns: list[str], outcomes: list[tuple[Record, bo
     status = next(word for word in ("error", "unknown", "unsolvable", "solved", "complete") if word in statuses)
     row = {"params": point.params, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
     if records[-1].measure.startswith(cells.SOLVER):
-        cost, minimum = found.get("solver_cost"), found.get("distance")
+        cost, minimum = (
+            from_text(found[f"exact_{key}"]) if f"exact_{key}" in found else found.get(key)
+            for key in ("solver_cost", "distance")
+        )
         row["solver_length"] = found.get("solver_length")
         row["solver_optimal"] = None if cost is None or minimum is None else same_cost(cost, minimum)
     row |= {key: found.get(key) for key in ("lower_bound", "limit", "error", "rests_on")}

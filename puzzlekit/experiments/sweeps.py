@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from puzzlekit.experiments.conjectures import series
+from puzzlekit.model.html import table_html, text_html
 from puzzlekit.model.results import Result
 from puzzlekit.model.text import counted, plain, table_text
 
@@ -70,6 +71,9 @@ class Sweep(Result):
 
     def __str__(self) -> str:
         return "\n".join([table_text(self.brief_records()), *self.findings()])
+
+    def _repr_html_(self) -> str:
+        return table_html(self.brief_records()) + "".join(map(text_html, self.findings()))
 
 
 def _remark(row: Mapping[str, Any]) -> str:

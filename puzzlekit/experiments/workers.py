@@ -1,10 +1,13 @@
 """Runs tasks in guarded processes: on this machine, or on the workers of a Dask cluster."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from math import inf
 from queue import Empty, SimpleQueue
+from time import perf_counter
 from typing import Any
 from uuid import uuid4
 
@@ -14,10 +17,12 @@ from puzzlekit.experiments.guard import Guard, Lost, Task
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
 from puzzlekit.model.text import brief, shorten
+from puzzlekit.model.version import VERSION
 
 MOST_WORKERS = 1024
 _CONNECT_SECONDS = 10
 _WAIT_SECONDS = 0.5
+_SECONDS_WITHOUT_WORKERS = 1.0  # before the user is told; the wait goes on, as a batch system may still send some
 
 # By the token of their run, as a cluster's worker may serve several.
 _guards: dict[str, list[Guard]] = {}
@@ -42,14 +47,28 @@ def _guarded(task: Task, token: str) -> Any:
     return result
 
 
-def _on_cluster(task: Task, token: str) -> Any:
+def _versions() -> str:
+    return f"Python {sys.version_info.major}.{sys.version_info.minor} and puzzlekit {VERSION}"
+
+
+def _on_cluster(task: Task, token: str, versions: str) -> Any:
     from distributed import get_worker
 
+    if versions != _versions():  # a puzzle travels as bytecode, which no other Python can run
+        raise UsageError(
+            f"A worker of the cluster has {_versions()}, but this is {versions}. Start its workers with the same."
+        )
     if task.memory is None:
         worker: Any = get_worker()
         whole = worker.memory_manager.memory_limit or machine.free_bytes()
         task = task._replace(memory=whole // 2 // worker.state.nthreads)
     return _guarded(task, token)
+
+
+def _has_no_workers(client: Any) -> bool:
+    with suppress(Exception):  # a lost scheduler is reported by the tasks
+        return not client.nthreads()
+    return False
 
 
 def _release(token: str) -> None:
@@ -63,14 +82,21 @@ def _release(token: str) -> None:
 class Workers:
     """`cluster` is the address of a Dask scheduler, or a `distributed.Client`."""
 
-    def __init__(self, count: int | None, cluster: Any, memory: int | str | None, threads: int | None) -> None:
+    def __init__(
+        self,
+        count: int | None,
+        cluster: Any,
+        memory: int | str | None,
+        threads: int | None,
+        warn: Callable[[str], None],
+    ) -> None:
         if count is not None and not (isinstance(count, int) and 1 <= count <= MOST_WORKERS):
             raise UsageError(f"The number of workers must be from 1 to {MOST_WORKERS}, not {brief(count)}.")
         if cluster is not None:
             require("distributed", "A cluster", "cluster")
             if count is not None:
                 raise UsageError("A cluster has its own workers. Leave their number out.")
-        self._count, self._cluster, self._threads = count, cluster, threads
+        self._count, self._cluster, self._threads, self._warn = count, cluster, threads, warn
         self._memory = None if memory is None else parse_bytes(memory)
 
     def _local_shares(self, tasks: int) -> tuple[int, int, int]:
@@ -124,13 +150,23 @@ class Workers:
                 return future.result()
             except KilledWorker:
                 return Lost(None, "Each of the cluster's workers that took it was killed.")
+            except UsageError:
+                raise
             except Exception as error:
                 raise UsageError(
                     f"The cluster failed: {shorten(repr(error), 200)}. "
                     "Its scheduler must stay up, and it needs this version of puzzlekit throughout."
                 ) from None
 
+        quiet_since = perf_counter()
+
         def fetch(futures: list[Any]) -> list[Any]:
+            nonlocal quiet_since
+            if futures:
+                quiet_since = perf_counter()
+            elif perf_counter() - quiet_since > _SECONDS_WITHOUT_WORKERS and _has_no_workers(client):
+                quiet_since = inf  # once, until there is news
+                self._warn("The cluster has no workers, so this waits for one. Start some with: dask worker ADDRESS")
             with suppress(Exception):
                 return list(client.gather(futures))
             return list(map(outcome, futures))
@@ -146,7 +182,11 @@ class Workers:
                     ) from None
             shared = [task._replace(memory=self._memory, threads=self._threads or 1) for task in tasks]
             futures = client.map(
-                _on_cluster, shared, token=token, key=[f"puzzlekit-{token}-{k}" for k in range(len(tasks))]
+                _on_cluster,
+                shared,
+                token=token,
+                versions=_versions(),
+                key=[f"puzzlekit-{token}-{k}" for k in range(len(tasks))],
             )
             try:
                 yield futures, fetch

@@ -2,15 +2,38 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from puzzlekit.model.errors import UsageError
+from puzzlekit.model.moves import compared_fields
 
 
-def check_writable(path: "str | os.PathLike[str] | None") -> None:
-    """Fail before the work rather than after it."""
-    if path is not None and (Path(path).is_dir() or not os.access(Path(path).absolute().parent, os.W_OK)):
-        raise UsageError(f"Cannot write {os.fspath(path)}. Name a file in a folder that exists and can be written to.")
+def check_writable(path: "str | os.PathLike[str] | None", *inputs: Any) -> None:
+    """Fail before the work rather than after it. An input is a path, or a puzzle whose fields may name files."""
+    if path is None:
+        return
+    name, target = os.fspath(path), Path(path)
+    if target.is_dir() or not os.access(target.absolute().parent, os.W_OK):
+        raise UsageError(f"Cannot write {name}. Name a file in a folder that exists and can be written to.")
+    if not target.is_file():
+        return
+    if target.resolve().suffix.lower() == ".py":
+        raise UsageError(f"{name} is Python source, which no output may replace. Write to another file.")
+    for source in inputs:
+        fields = [getattr(source, field, None) for field in compared_fields(type(source))]
+        if any(same_file(target, value) for value in (source, *fields, *getattr(source, "__dict__", {}).values())):
+            raise UsageError(f"{name} is the input. Write to another file.")
+
+
+def same_file(path: "str | os.PathLike[str]", other: Any) -> bool:
+    """Whether the other is a name for this file, which need not exist yet."""
+    if not isinstance(other, str | os.PathLike):
+        return False
+    with suppress(OSError, ValueError):
+        return Path(path).resolve() == Path(other).resolve() or os.path.samefile(path, other)
+    return False
 
 
 def write_atomically(path: "str | os.PathLike[str]", *parts: bytes | memoryview) -> None:

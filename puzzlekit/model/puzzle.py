@@ -1,35 +1,25 @@
 """The base class of every puzzle."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from puzzlekit.model.errors import PuzzleError, Untraceable, UsageError
+from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.forms import Form
-from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.moves import MoveText
 from puzzlekit.model.scenes import Shape, text_scene
-from puzzlekit.model.text import brief, plain
+from puzzlekit.model.task import Task, seen_through
+from puzzlekit.model.text import brief
 
 State: TypeAlias = Any
 Move: TypeAlias = Any
 
-ILLEGAL: Final = object()  # the outcome of an illegal move; None may be a state
 
-
-class MoveText(str):
-    """A move known only by how it prints, to be matched against the legal moves where it is played."""
-
-
-def spelling(text: str) -> str:
-    """What is compared when a move is matched by its text."""
-    return " ".join(plain(text).split())
-
-
+@seen_through(Task)
 class Puzzle:
     """Any puzzle: define `start`, `successors`, and either `goal` or `is_goal`.
 
     States must be hashable and compare by value. Methods must be pure. Moves need not be reversible.
+    Any name that begins with an underscore is yours.
 
     >>> import attrs, puzzlekit
     >>> @attrs.frozen
@@ -56,7 +46,7 @@ class Puzzle:
 
     def is_goal(self, state: State) -> bool:
         """Whether the puzzle is solved. By default, whether the state equals `goal`."""
-        return bool(state == self._goal)
+        return bool(state == Task.of(self).goal)
 
     @property
     def solvers(self) -> Mapping[str, Callable[[], Iterable[Move]]]:
@@ -97,7 +87,7 @@ class Puzzle:
     @property
     def metric(self) -> str:
         """What a distance counts. Results repeat it."""
-        return "cost" if has_costs(self) else "moves"
+        return "cost" if Task.of(self).has_costs else "moves"
 
     def format_state(self, state: State) -> str:
         """A state as text."""
@@ -123,88 +113,3 @@ class Puzzle:
     def draw(self, state: State) -> Iterable[Shape]:
         """The shapes that show a state. By default, its text."""
         return text_scene(self.format_state(state))
-
-    # The rest is how the engines see a puzzle. It is internal: only the model's own classes override it.
-
-    @cached_property
-    def _start(self) -> State:
-        return self._as_state(self._member("start"), "start")
-
-    @cached_property
-    def _goal(self) -> State:
-        return self._as_state(self._member("goal", " (or a method is_goal)"), "goal")
-
-    def _member(self, name: str, alternative: str = "") -> Any:
-        if not hasattr(type(self), name) and name not in vars(self):
-            raise PuzzleError(f"{type(self).__name__} needs a field or property {name!r}{alternative}.")
-        value = getattr(self, name)
-        if getattr(value, "__self__", None) is self:
-            raise PuzzleError(f"{type(self).__name__}.{name} is a method. Put @property above it.")
-        return value
-
-    def _as_state(self, value: Any, role: str = "state") -> State:
-        """The value as a checked state, in the form that `successors` yields."""
-        try:
-            hash(value)
-        except TypeError as error:
-            raise PuzzleError(
-                f"The {role} {brief(value)} of {type(self).__name__} is not hashable ({error}). "
-                "Build states from tuples, frozensets and frozen attrs classes."
-            ) from None
-        return value
-
-    def _step(self, state: State, move: Move) -> State:
-        """The state after one move, or ILLEGAL."""
-        outcomes = [after for legal, after in self.successors(state) if legal == move]
-        if any(after != outcomes[0] for after in outcomes[1:]):
-            raise PuzzleError(
-                f"In {type(self).__name__}, the move {brief(move)} leads from {brief(state)} to more than one state. "
-                "Give each successor a move of its own."
-            )
-        return outcomes[0] if outcomes else ILLEGAL
-
-    def _rules(self, tick: Callable[[], None]) -> RuleSet:
-        """The puzzle as data. `tick` is called often, and raises to stop the work."""
-        raise Untraceable("it is not a FinitePuzzle or Rods")
-
-    def _overrides(self, name: str, base: type) -> bool:
-        return name in vars(self) or getattr(type(self), name) is not getattr(base, name)
-
-    def _forget(self) -> None:
-        """Drop what the model has cached, in case the puzzle is mutable and has changed."""
-        for cls in type(self).__mro__:
-            if cls.__module__.startswith(__package__):
-                for name, member in vars(cls).items():
-                    if isinstance(member, cached_property):
-                        vars(self).pop(name, None)
-
-
-def has_costs(puzzle: Puzzle) -> bool:
-    return puzzle._overrides("cost", Puzzle)
-
-
-def cost_of(puzzle: Puzzle, state: State, move: Move) -> float:
-    cost = puzzle.cost(state, move)
-    try:
-        valid = 0 <= cost < float("inf")
-    except TypeError:
-        valid = False
-    if not valid:
-        raise PuzzleError(
-            f"{type(puzzle).__name__}.cost gave {brief(cost)} for {brief(move)}. Costs are finite numbers, 0 or more."
-        )
-    return cost
-
-
-def has_heuristic(puzzle: Puzzle) -> bool:
-    return puzzle._overrides("heuristic", Puzzle)
-
-
-def estimate_of(puzzle: Puzzle, state: State) -> float:
-    estimate = puzzle.heuristic(state)
-    with suppress(TypeError):
-        if estimate >= 0:
-            return estimate
-    raise PuzzleError(
-        f"{type(puzzle).__name__}.heuristic gave {brief(estimate)} for {brief(state)}. It must be a number, 0 or more."
-    )

@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import attrs
 
+from puzzlekit.model.html import table_html, text_html
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted, plain, printable, table_text
 
@@ -50,8 +51,12 @@ class Result:
     explanation: tuple[str, ...] = attrs.field(default=(), repr=False)
     """What was chosen, and why."""
 
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """For IPython, which would pass over a `_repr_pretty_` that is inherited beside attrs' `__repr__`."""
+        return {"text/plain": str(self)}
+
+    def _repr_html_(self) -> str | None:
+        return text_html(str(self))
 
     def _stopped(self) -> str:
         return f"the search hit its limit on {self.limit} after {counted(self.states, 'state')}"
@@ -235,7 +240,14 @@ class Grading(Result):
     """One for each puzzle and size. Rates leave out errors and unsolvable instances."""
 
     def __str__(self) -> str:
-        return table_text(self.summary)
+        return table_text(self._rounded())
+
+    def _repr_html_(self) -> str:
+        return table_html(self._rounded())
+
+    def _rounded(self) -> list[dict[str, Any]]:
+        """Rates and means, unlike costs, need no more than a few places."""
+        return [{key: round(v, 4) if isinstance(v, float) else v for key, v in row.items()} for row in self.summary]
 
 
 @attrs.frozen(kw_only=True)
@@ -248,4 +260,10 @@ class Sample(Result):
     """How many states they were drawn from."""
 
     def __str__(self) -> str:
-        return table_text([{key: row[key] for key in ("start", "optimal_solutions")} for row in self.instances])
+        return table_text(self._brief())
+
+    def _repr_html_(self) -> str:
+        return table_html(self._brief())
+
+    def _brief(self) -> list[dict[str, Any]]:
+        return [{key: row[key] for key in ("start", "optimal_solutions")} for row in self.instances]

@@ -5,57 +5,71 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
 from itertools import islice
+from math import inf
 from time import perf_counter
 from typing import Any
 
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
 _STATES_VETTED = 40
 _SECONDS_VETTING = 0.02
+GLANCE_SECONDS = 0.1  # for the successors of one state, in a check that is only a precaution
 _MOVES_VETTED = 100_000  # a state may have endless successors
 
 
-def prepare(puzzle: Puzzle) -> None:
-    """Make a puzzle ready for a verb, and check it on the states nearest its start."""
+def task_for(puzzle: Puzzle) -> Task:
+    """The puzzle's task, with nothing left from an earlier verb. It runs none of the puzzle's code."""
     if not isinstance(puzzle, Puzzle):
         hint = "Call the class to make one." if isinstance(puzzle, type) else "Derive its class from puzzlekit.Puzzle."
         raise UsageError(f"{brief(puzzle)} is not a puzzle. {hint}")
-    puzzle._forget()
-    start = puzzle._start
-    if not puzzle._overrides("is_goal", Puzzle):
-        _require_value_equality(puzzle, puzzle._goal, puzzle._as_state(puzzle.goal, "goal"), "goal")
-    _require_value_equality(puzzle, start, puzzle._as_state(puzzle.start, "start"), "start")
+    task = Task.of(puzzle)
+    task.forget()
+    return task
+
+
+def vet(task: Task) -> None:
+    """Check a puzzle on the states nearest its start."""
+    puzzle, start = task.puzzle, task.start
+    if not task.overrides("is_goal"):
+        _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
+    _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
     queue, seen, began = deque([start]), {start}, perf_counter()
     for _ in range(_STATES_VETTED):
-        fresh = {after: None for _, after in vetted_successors(puzzle, queue.popleft()) if after not in seen}
+        successors = vetted_successors(puzzle, queue.popleft(), GLANCE_SECONDS)
+        fresh = {after: None for _, after in successors if after not in seen}
         seen.update(fresh)
         queue.extend(fresh)
         if not queue or perf_counter() - began > _SECONDS_VETTING:
             break
 
 
-def vetted_successors(puzzle: Puzzle, state: State) -> list[tuple[Move, State]]:
-    """A state's successors, computed twice to expose hidden state and mutation."""
+def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:
+    """A state's successors, computed twice to expose hidden state and mutation; only the first, if time runs out."""
     name, before, shown = type(puzzle).__name__, hash(state), _shown(state)
     runs: list[list[tuple[Move, State]]] = []
+    hashable, most, deadline = Task.of(puzzle).hashable, _MOVES_VETTED, perf_counter() + seconds
     for _ in range(2):
         pairs = puzzle.successors(state)
         if pairs is None:
             raise PuzzleError(f"{name}.successors returned None. It must yield (move, next_state) pairs.")
         runs.append([])
-        for pair in islice(pairs, _MOVES_VETTED):
+        for pair in islice(pairs, most):
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise PuzzleError(f"{name}.successors gave {brief(pair)}. It must yield (move, next_state) pairs.")
-            Puzzle._as_state(puzzle, pair[1])
+            hashable(pair[1])
             runs[-1].append((pair[0], pair[1]))
             if hash(state) != before:
                 raise mutation_error(puzzle)
+            if len(runs) == 1 and perf_counter() > deadline:
+                most = len(runs[0])
+                break
         if hash(state) != before or (_shown(state) != shown):
             raise mutation_error(puzzle)
     first, second = ({after for _, after in run} for run in runs)
-    if first != second:
+    if first != second and most == _MOVES_VETTED:  # the first few may differ in a set's order alone
         for (_, one), (_, other) in zip(*runs, strict=False):
             _require_value_equality(puzzle, one, other, "successors")
         raise nondeterminism_error(puzzle, "successors", state)
@@ -63,11 +77,12 @@ def vetted_successors(puzzle: Puzzle, state: State) -> list[tuple[Move, State]]:
 
 
 def vetted_predecessors(puzzle: Puzzle, state: State) -> Iterator[State]:
+    hashable = Task.of(puzzle).hashable
     for pair in puzzle.predecessors(state):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             name = type(puzzle).__name__
             raise PuzzleError(f"{name}.predecessors gave {brief(pair)}. It must yield (move, previous_state) pairs.")
-        yield Puzzle._as_state(puzzle, pair[1])
+        yield hashable(pair[1])
 
 
 def _shown(state: State) -> str | None:

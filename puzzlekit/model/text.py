@@ -23,6 +23,8 @@ class _LongInt(int):
 
 def printable(number: Any) -> Any:
     """The same number, in a form that `str` and f-strings accept however long it is."""
+    if isinstance(number, float):
+        return float(number)
     return _LongInt(number) if type(number) is int and number.bit_length() > _SAFE_BITS else number
 
 
@@ -80,7 +82,9 @@ def folded(text: str) -> str:
 
 
 def cell_text(value: Any) -> str:
-    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else plain(str(printable(value)))
+    if value is None:
+        return "-"
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else plain(str(printable(value)))
 
 
 def table_text(rows: Sequence[Mapping[str, Any]]) -> str:

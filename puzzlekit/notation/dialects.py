@@ -7,9 +7,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.forms import Form
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.rods import Rods
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
 
 LONGEST_MOVE = 1000  # characters
@@ -32,7 +34,8 @@ class Token(NamedTuple):
 
 class Dialect:
     def __init__(self, puzzle: Puzzle, reading: frozenset[str]) -> None:
-        self.puzzle, forms = puzzle, list(puzzle._member("forms"))
+        self.puzzle, self.task = puzzle, Task.of(puzzle)
+        forms = list(self.task.member("forms"))
         self.rivals = list(dict.fromkeys(form.reading for form in forms if form.reading))
         self.chosen = next((word for word in self.rivals if word in reading), self.rivals[0] if self.rivals else None)
         self.forms = [form for form in forms if form.reading in (None, self.chosen)]
@@ -42,16 +45,16 @@ class Dialect:
         self.own_first = isinstance(puzzle, Rods) or "forms" not in vars(owners[0]) or not forms
         self._tokens: dict[tuple[str | None, str], Token] = {}
         self.open = not isinstance(puzzle, FinitePuzzle | Rods) and not forms
-        self.open &= not puzzle._overrides("parse_move", Puzzle)  # then any text may be a move
+        self.open &= not self.task.overrides("parse_move")  # then any text may be a move
 
     @cached_property
     def samples(self) -> list[str]:
         """The texts of some moves."""
-        moves = islice(self.puzzle._moves if isinstance(self.puzzle, FinitePuzzle) else self._met(), _MOVES_SAMPLED)
+        moves = islice(self.task.moves if isinstance(self.task, FiniteTask) else self._met(), _MOVES_SAMPLED)
         return list(dict.fromkeys(map(self.puzzle.format_move, moves)))
 
     def _met(self) -> Iterator[Move]:
-        states, seen = [self.puzzle._start], {self.puzzle._start}
+        states, seen = [self.task.start], {self.task.start}
         for state in islice(states, 3 if self.forms else _STATES_SAMPLED):
             for move, after in self.puzzle.successors(state):
                 yield move

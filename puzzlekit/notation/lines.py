@@ -122,18 +122,18 @@ class Classifier:
         return bool(_MOVE_LIKE.match(text))
 
     def _is_state(self, text: str) -> bool:
-        puzzle = self.dialect.puzzle
+        task = self.dialect.task
         try:
             value = literal_eval(text)
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return False
-        if [] in value and isinstance(puzzle, Rods) and len(value) == len(puzzle._start):
+        if [] in value and isinstance(task.puzzle, Rods) and len(value) == len(task.start):
             return True
         flat = list(chain.from_iterable(value))
         distinct = len({str(cell) for cell in flat}) == len(flat)
         for option in [value, flat][: 1 + distinct]:
             try:
-                puzzle._as_state(option)
+                task.as_state(option)
             except (PuzzlekitError, TypeError):
                 continue
             return True

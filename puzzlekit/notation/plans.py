@@ -14,6 +14,7 @@ from typing import TextIO
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 from puzzlekit.notation.entries import Unreadable, Written
 
@@ -70,7 +71,7 @@ class PlanReader:
     @cached_property
     def _rules(self) -> RuleSet:
         try:
-            return self._puzzle._rules(self._tick)
+            return Task.of(self._puzzle).rules(self._tick)
         except Untraceable:
             raise ValueError("the plan was made for another puzzle") from None
 

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.solver import Moves
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 from puzzlekit.notation import plans
 from puzzlekit.notation.dialects import Dialect
@@ -47,8 +48,8 @@ class Reader:
     """Reads any number of solutions of one puzzle. `reading` pins conventions, such as "from-0"."""
 
     def __init__(self, puzzle: Puzzle, reading: str | Iterable[str] | None, tick: Callable[[], None]) -> None:
-        self._puzzle, self._tick = puzzle, tick
-        self._pinned = pinned_words(reading, {form.reading for form in puzzle._member("forms") if form.reading})
+        self._puzzle, self._task, self._tick = puzzle, Task.of(puzzle), tick
+        self._pinned = pinned_words(reading, {form.reading for form in self._task.member("forms") if form.reading})
         self._dialect = Dialect(puzzle, self._pinned)
         self._classify, self._parse = Classifier(self._dialect), lru_cache(4096)(puzzle.parse_move)
 
@@ -73,7 +74,7 @@ class Reader:
         return all(isinstance(item, list | dict) or self._is_text(item) for item in items)
 
     def _is_text(self, item: Any) -> bool:
-        return isinstance(item, str) and item not in (getattr(self._puzzle, "_listed", None) or ())
+        return isinstance(item, str) and item not in (getattr(self._task, "listed", None) or ())
 
     def _item(self, number: int, item: Any) -> Move:
         return self._parsed(number, item) if self._is_text(item) else item

@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any, TextIO
 
-from puzzlekit.model.puzzle import Move, MoveText, State
+from puzzlekit.model.moves import MoveText
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.text import brief, counted, folded
 from puzzlekit.notation.dialects import Token
 from puzzlekit.notation.entries import Unreadable, Written
@@ -70,7 +71,7 @@ class Text:
             doubt = f"The list does not show whether {word}s are numbered from 0 or from 1."
             self._choose(pinned, [f"from-{first}", f"from-{1 - first}"], shown, doubt)
         if survey.labels:
-            items = len(getattr(self._dialect.puzzle, "_kinds", ()))
+            items = len(getattr(self._dialect.task, "kinds", ()))
             shown = "items" if not survey.labels_count_up else "steps" if survey.labels > items else None
             self._choose(pinned, ["items", "steps"], shown, "The numbers before the moves may name items or steps.")
         if self._dialect.rivals:
@@ -99,10 +100,10 @@ class Text:
         return self._paired() if self._survey else self._nothing()
 
     def _nothing(self) -> Iterator[Move]:
-        puzzle, garbled = self._dialect.puzzle, (pair for pair in self._lines() if pair[1].kind is Kind.GARBLED)
+        task, garbled = self._dialect.task, (pair for pair in self._lines() if pair[1].kind is Kind.GARBLED)
         if first := next(garbled, None):
             yield self._unreadable(*first)
-        elif not puzzle.is_goal(puzzle._start):
+        elif not task.is_goal(task.start):
             first = next(self._lines(), None)
             seen = f" Line {first[0]} is not one: {brief(first[1].rest)}." if first else ""
             yield Unreadable(f"No moves were found.{seen}{self._example()}", "no_moves")

@@ -5,6 +5,7 @@ from typing import Any
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.scenes import Shape
 from puzzlekit.puzzles.colours import colour_of
+from puzzlekit.puzzles.parameters import as_state
 from puzzlekit.puzzles.texts import piles, piles_text
 
 
@@ -13,7 +14,7 @@ class Balls(Rods):
         return piles_text(state)
 
     def parse_state(self, text: str) -> Any:
-        return self._as_state(piles(text))
+        return as_state(self, piles(text))
 
     def describe(self, item: str) -> str:
         return f"ball {item}"

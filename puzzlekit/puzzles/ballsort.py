@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import attrs
 
 from puzzlekit.puzzles.balls import Balls
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles
 
 _COLOURS = "RGBYOP" + "".join(letter for letter in ascii_uppercase if letter not in "RGBYOP")
@@ -31,17 +31,19 @@ class Ballsort(Ends, Balls):
     rod_word: ClassVar = "tube"
 
     def __attrs_post_init__(self) -> None:
-        if self._first is None:
+        if given_start(self) is None:
             n, height = whole("n", self.n, 0, 24), whole("height", 4 if self.height is None else self.height, 1, 40)
             first = (*(tuple(_COLOURS[(tube + level) % n] for level in range(height)) for tube in range(n)), (), ())
         else:
-            first = piles(self._first)
+            first = piles(given_start(self))
             colours = Counter(sum(first, ()))
             n = whole("n", len(colours) if self.n is None else self.n, len(colours), len(colours))
             fullest = max([1, *colours.values(), *map(len, first)])
             height = whole("height", fullest if self.height is None else self.height, 1, 40)
-        settle(self, n=n, height=height, _first=first, _last=None if self._last is None else piles(self._last))
-        self._check_ends()
+        settle(
+            self, n=n, height=height, start=first, goal=None if given_goal(self) is None else piles(given_goal(self))
+        )
+        check_ends(self)
 
     @property
     def capacities(self) -> int:
@@ -51,6 +53,6 @@ class Ballsort(Ends, Balls):
         return upper == lower
 
     def is_goal(self, state: Any) -> bool:
-        if self._last is not None:
-            return bool(state == self._last)
+        if given_goal(self) is not None:
+            return bool(state == given_goal(self))
         return sum(1 for tube in state if tube) == self.n and all(ball == tube[0] for tube in state for ball in tube)

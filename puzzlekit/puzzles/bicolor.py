@@ -7,7 +7,7 @@ import attrs
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.rods.drawing import sized_disk
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, whole
 from puzzlekit.puzzles.towers import MOST_DISKS, sized_piles
 
 
@@ -33,12 +33,12 @@ class Bicolor(Ends, Rods):
     rod_word: ClassVar = "peg"
 
     def __attrs_post_init__(self) -> None:
-        first, last = (sized_piles(state, Disk, "RB") for state in (self._first, self._last))
+        first, last = (sized_piles(state, Disk, "RB") for state in given_ends(self))
         given = first or last
         n = whole("n", len(sum(given, ())) // 2 if given and self.n is None else self.n, 0, MOST_DISKS)
         red, blue = (tuple(Disk(disk, colour) for disk in range(n, 0, -1)) for colour in "RB")
-        settle(self, n=n, _first=first or (red, blue, ()), _last=last or (blue, red, ()))
-        self._check_ends(lambda state: sorted(sum(state, ())) == sorted(red + blue))
+        settle(self, n=n, start=first or (red, blue, ()), goal=last or (blue, red, ()))
+        check_ends(self, lambda state: sorted(sum(state, ())) == sorted(red + blue))
 
     def can_stack(self, upper: Disk, lower: Disk) -> bool:
         return upper.size <= lower.size

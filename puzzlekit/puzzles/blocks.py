@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from string import ascii_uppercase
 from typing import Any, ClassVar
@@ -14,7 +15,7 @@ from puzzlekit.model.rods import RodMove, Rods
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.text import brief
 from puzzlekit.puzzles.colours import colour_of
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, as_state, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles, piles_text
 
 
@@ -32,66 +33,60 @@ class Blocks(Ends, Rods):
 
     n: int = None  # type: ignore[assignment]
     table: bool = False
-    _relations: tuple[tuple[str, ...], ...] = attrs.field(default=(), init=False, repr=False)
+    # The pairs (upper, lower) that must touch, where the goal is given so.
+    __puzzlekit_setup__: tuple[tuple[str, ...], ...] = attrs.field(default=(), init=False, repr=False)
 
     rod_word: ClassVar = "stack"
 
     def __attrs_post_init__(self) -> None:
-        if self._first is None:
+        if given_start(self) is None:
             letters = ascii_uppercase[: whole("n", self.n, 1, 26)]
             first: Any = piles([letters[: (self.n + 1) // 2], letters[(self.n + 1) // 2 :], ""])
         else:
-            first = _piles(self._first)
-        names, last = sum(first, ()), self._last
+            first = _piles(given_start(self))
+        names, last = sum(first, ()), given_goal(self)
         if len(set(names)) < len(names) or not names or self.n not in (None, len(names)):
             raise UsageError(f"The start {brief(piles_text(first))} must name each of its n blocks once.")
-        settle(self, n=len(names), _first=first)
+        settle(self, n=len(names), start=first)
         if isinstance(last, str) and " on " in last:
             relations = tuple(tuple(map(str.strip, part.split(" on "))) for part in re.split(r"[+,]", last))
             if any(len(pair) != 2 or not set(pair) <= set(names) for pair in relations):
                 raise UsageError(f"The goal {brief(last)} must be like 'A on B+B on C', with the start's blocks.")
-            settle(self, _relations=relations)
+            settle(self, setup=relations)
         else:
             levels = sorted((-level, -at, name) for at, pile in enumerate(first) for level, name in enumerate(pile))
             interleaved = (tuple(name for *_, name in levels), *[()] * (len(first) - 1))
-            settle(self, _last=interleaved if last is None else _piles(last))
-        self._check_ends()
-
-    def _placed(self, stacks: Any) -> dict[str, Any]:
-        """On a table, each block has a place of its own, so that no two states differ in places alone."""
-        if not self.table:
-            return {f"s{at}": stack for at, stack in enumerate(stacks)}
-        bases = {stack[0]: stack for stack in stacks if stack}
-        return {f"place-{name}": bases.get(name, ()) for name in sorted({*sum(self._first, ()), *bases})}
+            settle(self, goal=interleaved if last is None else _piles(last))
+        check_ends(self)
 
     @property
     def start(self) -> Any:
-        return self._placed(self._first)
+        return _placed(self, given_start(self))
 
     @property
     def goal(self) -> Any:
-        return None if self._relations else self._placed(self._last)
+        return None if self.__puzzlekit_setup__ else _placed(self, given_goal(self))
 
     def can_rest(self, item: str, rod: str) -> bool:
         return not self.table or rod == f"place-{item}"
 
     def is_goal(self, state: Any) -> bool:
-        if not self._relations:
-            return bool(state == tuple(self._placed(self._last).values()))
+        if not self.__puzzlekit_setup__:
+            return bool(state == tuple(_placed(self, given_goal(self)).values()))
         touching = [pair for stack in state for pair in pairwise(stack)]
-        return all(any(pair == (lower, upper) for pair in touching) for upper, lower in self._relations)
+        return all(any(pair == (lower, upper) for pair in touching) for upper, lower in self.__puzzlekit_setup__)
 
     def format_state(self, state: Any) -> str:
         return piles_text([stack for stack in state if stack or not self.table])
 
     def parse_state(self, text: str) -> Any:
-        return self._as_state(self._placed(_piles(text)))
+        return as_state(self, _placed(self, _piles(text)))
 
     def describe(self, item: str) -> str:
         return f"block {item}"
 
     def draw_item(self, item: str) -> Shape:
-        longest = max(len(name) for stack in self._first for name in stack)
+        longest = max(len(name) for stack in given_start(self) for name in stack)
         return Shape(item, 0, 0, max(1.2, 0.4 + 0.43 * longest), 1.2, "box", colour_of(item, initials=False), item)
 
     def draw(self, state: Any) -> Iterator[Shape]:
@@ -104,31 +99,40 @@ class Blocks(Ends, Rods):
 
         onto = r"(?: on top of| onto| on)?"
         return [
-            Form(rf"unstack {block('item')}(?: from)?{onto} {block('under')}", self._carried, half="first"),
-            Form(rf"pick[ -]?up {block('item')}", self._carried, half="first"),
-            Form(rf"stack {block('held')}{onto} {block('onto')}", self._carried, half="second"),
-            Form(rf"put[ -]?down {block('held')}(?: on the table)?", self._carried, half="second"),
+            Form(rf"unstack {block('item')}(?: from)?{onto} {block('under')}", partial(_carried, self), half="first"),
+            Form(rf"pick[ -]?up {block('item')}", partial(_carried, self), half="first"),
+            Form(rf"stack {block('held')}{onto} {block('onto')}", partial(_carried, self), half="second"),
+            Form(rf"put[ -]?down {block('held')}(?: on the table)?", partial(_carried, self), half="second"),
             *super().forms,
         ]
-
-    def _carried(self, state: Any, item: str, held: str, under: str = "", onto: str = "") -> RodMove:
-        def rod_under(name: str) -> str:
-            tops = {stack[-1]: rod for rod, stack in zip(state.names, state, strict=True) if stack}
-            if not (rod := tops.get(name) or next((tops[top] for top in tops if top.lower() == name.lower()), None)):
-                raise ValueError(f"there is no clear block {name}")
-            return str(rod)
-
-        stack = state[source := rod_under(item)]
-        if held.lower() != item.lower():
-            raise ValueError(f"the hand holds block {item}, not {held}")
-        if [name.lower() for name in stack[-2:-1]] != [under.lower()] * bool(under):
-            raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
-        free = [rod for rod in state.names if not state[rod] and self.can_rest(stack[-1], rod)]
-        if not onto and not free and len(stack) > 1:
-            raise ValueError("no place is free on the table")
-        return RodMove(stack[-1], source, rod_under(onto) if onto else [*free, source][0])
 
 
 def _piles(state: Any) -> tuple[tuple[str, ...], ...]:
     """Lower-case runs are words, so that "red/blue" is two blocks."""
     return piles(state, words=isinstance(state, str) and bool(re.search(r"[a-z]{3}|[A-Za-z]\d", state)))
+
+
+def _placed(puzzle: Blocks, stacks: Any) -> dict[str, Any]:
+    """On a table, each block has a place of its own, so that no two states differ in places alone."""
+    if not puzzle.table:
+        return {f"s{at}": stack for at, stack in enumerate(stacks)}
+    bases = {stack[0]: stack for stack in stacks if stack}
+    return {f"place-{name}": bases.get(name, ()) for name in sorted({*sum(given_start(puzzle), ()), *bases})}
+
+
+def _carried(puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "") -> RodMove:
+    def rod_under(name: str) -> str:
+        tops = {stack[-1]: rod for rod, stack in zip(state.names, state, strict=True) if stack}
+        if not (rod := tops.get(name) or next((tops[top] for top in tops if top.lower() == name.lower()), None)):
+            raise ValueError(f"there is no clear block {name}")
+        return str(rod)
+
+    stack = state[source := rod_under(item)]
+    if held.lower() != item.lower():
+        raise ValueError(f"the hand holds block {item}, not {held}")
+    if [name.lower() for name in stack[-2:-1]] != [under.lower()] * bool(under):
+        raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
+    free = [rod for rod in state.names if not state[rod] and puzzle.can_rest(stack[-1], rod)]
+    if not onto and not free and len(stack) > 1:
+        raise ValueError("no place is free on the table")
+    return RodMove(stack[-1], source, rod_under(onto) if onto else [*free, source][0])

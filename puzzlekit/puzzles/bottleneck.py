@@ -7,7 +7,7 @@ import attrs
 from puzzlekit.model.rods import Rods, Stack
 from puzzlekit.model.rods.drawing import sized_disk
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.parameters import Ends, settle, size, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size, whole
 from puzzlekit.puzzles.towers import MOST_DISKS, sized_piles
 
 
@@ -27,11 +27,11 @@ class Bottleneck(Ends, Rods):
 
     def __attrs_post_init__(self) -> None:
         whole("k", self.k, 1, MOST_DISKS)
-        first, last = (sized_piles(state, lambda disk, _: disk) for state in (self._first, self._last))
+        first, last = (sized_piles(state, lambda disk, _: disk) for state in given_ends(self))
         n = size(self.n, MOST_DISKS, *(state and sum(state, ()) for state in (first, last)))
         tower = tuple(range(n, 0, -1))
-        settle(self, n=n, _first=first or (tower, (), ()), _last=last or ((), (), tower))
-        self._check_ends(lambda state: sorted(sum(state, ())) == sorted(tower))
+        settle(self, n=n, start=first or (tower, (), ()), goal=last or ((), (), tower))
+        check_ends(self, lambda state: sorted(sum(state, ())) == sorted(tower))
 
     def can_place(self, item: int, stack: Stack) -> bool:
         return all(item - below < self.k for below in stack)

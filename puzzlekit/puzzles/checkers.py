@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import attrs
@@ -12,7 +13,7 @@ from puzzlekit.model.forms import NUMBER, Form
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.text import brief
-from puzzlekit.puzzles.parameters import Ends, settle, size
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 
 _FORWARD = {"R": 1, "B": -1}
 
@@ -40,11 +41,11 @@ class Checkers(Ends, FinitePuzzle):
     solver_names: ClassVar = ("alternating",)
 
     def __attrs_post_init__(self) -> None:
-        first, last = (None if state is None else self.parse_state(state) for state in (self._first, self._last))
+        first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
         n = size(self.n, 10_000, *(state and range(len(state) // 2) for state in (first, last)))
         apart = tuple("R" * n + "_" + "B" * n)
-        settle(self, n=n, _first=first or apart, _last=last or apart[::-1])
-        self._check_ends(lambda state: sorted(state) == sorted(apart))
+        settle(self, n=n, start=first or apart, goal=last or apart[::-1])
+        check_ends(self, lambda state: sorted(state) == sorted(apart))
 
     @property
     def domains(self) -> list[str]:
@@ -118,14 +119,15 @@ class Checkers(Ends, FinitePuzzle):
     def solvers(self) -> Mapping[str, Solver]:
         if self.format_state(self.start) != "R" * self.n + "_" + "B" * self.n or self.goal != self.start[::-1]:
             return {}
-        return {"alternating": Solver(self._alternate, (self.n + 1) ** 2 - 1, proved=type(self) is Checkers)}
+        return {"alternating": Solver(partial(_alternate, self), (self.n + 1) ** 2 - 1, proved=type(self) is Checkers)}
 
-    def _alternate(self) -> Iterator[Hop]:
-        """The colours take turns of 1, 2, ..., n, n, n, ..., 1 moves. Every solution has n^2 jumps and 2n slides."""
-        cells, gap = list(self.start), self.n
-        for turn, length in enumerate([*range(1, self.n + 1), self.n, *range(self.n, 0, -1)]):
-            colour = "RB"[turn % 2]
-            for _ in range(length):
-                source = gap - _FORWARD[colour] * (1 if cells[gap - _FORWARD[colour]] == colour else 2)
-                yield Hop(colour, source, gap)
-                cells[source], cells[gap], gap = "_", colour, source
+
+def _alternate(puzzle: Checkers) -> Iterator[Hop]:
+    """The colours take turns of 1, 2, ..., n, n, n, ..., 1 moves. Every solution has n^2 jumps and 2n slides."""
+    cells, gap = list(puzzle.start), puzzle.n
+    for turn, length in enumerate([*range(1, puzzle.n + 1), puzzle.n, *range(puzzle.n, 0, -1)]):
+        colour = "RB"[turn % 2]
+        for _ in range(length):
+            source = gap - _FORWARD[colour] * (1 if cells[gap - _FORWARD[colour]] == colour else 2)
+            yield Hop(colour, source, gap)
+            cells[source], cells[gap], gap = "_", colour, source

@@ -11,7 +11,7 @@ import attrs
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, settle, whole
 from puzzlekit.puzzles.texts import numbers
 
 
@@ -46,9 +46,9 @@ class Jugs(Ends, FinitePuzzle):
         if not 1 <= len(sizes) <= 26:
             raise UsageError("Give from 1 to 26 capacities, like capacities=3+5.")
         whole("amount", self.amount, 0, 100_000)
-        first, last = (None if state is None else self.parse_state(state) for state in (self._first, self._last))
-        settle(self, capacities=sizes, _first=first or (sizes[0] * (not self.tap), *[0] * len(sizes[1:])), _last=last)
-        self._check_ends()
+        first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
+        settle(self, capacities=sizes, start=first or (sizes[0] * (not self.tap), *[0] * len(sizes[1:])), goal=last)
+        check_ends(self)
 
     @property
     def size(self) -> str:
@@ -71,14 +71,14 @@ class Jugs(Ends, FinitePuzzle):
         return {source: state[source] - flow, target: state[target] + flow} if flow else None
 
     def is_goal(self, state: tuple[int, ...]) -> bool:
-        return self.amount in state if self._last is None else bool(state == self._last)
+        return self.amount in state if given_goal(self) is None else bool(state == given_goal(self))
 
     def why_illegal(self, state: tuple[int, ...], pour: Any) -> str | None:
         return f"'{pour}' moves no water when the jugs hold {self.format_state(state)}"
 
     def why_unsolvable(self) -> str | None:
         unit = gcd(*self.capacities, *self.start)
-        odd = [amount for amount in self._last or [self.amount] if amount % unit]
+        odd = [amount for amount in given_goal(self) or [self.amount] if amount % unit]
         return f"Every amount stays a multiple of {unit}, and {odd[0]} is not." if odd and type(self) is Jugs else None
 
     def format_state(self, state: tuple[int, ...]) -> str:

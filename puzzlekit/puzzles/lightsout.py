@@ -13,7 +13,7 @@ from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import NUMBER, Form
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.text import brief
-from puzzlekit.puzzles.parameters import Ends, settle, size
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 
 
 class Press(NamedTuple):
@@ -36,10 +36,10 @@ class Lightsout(Ends, FinitePuzzle):
     n: int = None  # type: ignore[assignment]
 
     def __attrs_post_init__(self) -> None:
-        first, last = (None if state is None else self.parse_state(state) for state in (self._first, self._last))
+        first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
         n = size(self.n, 40, *(None if state is None else range(isqrt(len(state))) for state in (first, last)))
-        settle(self, n=n, _first=first or (True,) * n * n, _last=last or (False,) * n * n)
-        self._check_ends()
+        settle(self, n=n, start=first or (True,) * n * n, goal=last or (False,) * n * n)
+        check_ends(self)
 
     @property
     def domains(self) -> list[tuple[bool, bool]]:
@@ -48,12 +48,8 @@ class Lightsout(Ends, FinitePuzzle):
     def moves(self) -> Iterable[Press]:
         return (Press(*cell) for cell in product(range(1, self.n + 1), repeat=2))
 
-    def _toggled(self, press: Press) -> list[int]:
-        cells = [(press.row + r, press.column + c) for r, c in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))]
-        return [(r - 1) * self.n + c - 1 for r, c in cells if 1 <= r <= self.n and 1 <= c <= self.n]
-
     def apply(self, state: tuple[bool, ...], press: Press) -> dict[int, bool]:
-        return {cell: not state[cell] for cell in self._toggled(press)}
+        return {cell: not state[cell] for cell in _toggled(self, press)}
 
     def why_unsolvable(self) -> str | None:
         """Presses add modulo 2, so this is Gaussian elimination."""
@@ -67,7 +63,7 @@ class Lightsout(Ends, FinitePuzzle):
             return cells
 
         for press in self.moves():
-            if cells := reduced(sum(1 << cell for cell in self._toggled(press))):
+            if cells := reduced(sum(1 << cell for cell in _toggled(self, press))):
                 basis[cells.bit_length()] = cells
         wanted = sum((a != b) << cell for cell, (a, b) in enumerate(zip(self.start, self.goal, strict=True)))
         return "Presses add modulo 2, and no sum of them toggles exactly these lights." if reduced(wanted) else None
@@ -101,3 +97,8 @@ class Lightsout(Ends, FinitePuzzle):
         for cell, on in enumerate(state):
             row, column = divmod(cell, self.n)
             yield Shape(cell, column, row, 0.9, 0.9, colour="yellow" if on else "#3a4252", label="\N{BULLET}" * on)
+
+
+def _toggled(puzzle: Lightsout, press: Press) -> list[int]:
+    cells = [(press.row + r, press.column + c) for r, c in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))]
+    return [(r - 1) * puzzle.n + c - 1 for r, c in cells if 1 <= r <= puzzle.n and 1 <= c <= puzzle.n]

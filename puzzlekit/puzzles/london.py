@@ -7,7 +7,7 @@ import attrs
 
 from puzzlekit.model.errors import UsageError
 from puzzlekit.puzzles.balls import Balls
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles
 
 
@@ -26,15 +26,17 @@ class London(Ends, Balls):
 
     def __attrs_post_init__(self) -> None:
         heights = tuple(whole("A capacity", height, 0, 100) for height in self.capacities)
-        first = piles("GR/B" + "/-" * (len(heights) - 2) if self._first is None else self._first)
+        first = piles("GR/B" + "/-" * (len(heights) - 2) if given_start(self) is None else given_start(self))
         if len(first) != len(heights):
             raise UsageError(f"start has {len(first)} pegs, but there are {len(heights)} capacities. Give one a peg.")
         balls = sorted(sum(first, ()), key=lambda ball: ("RGB".find(ball) % 4, ball))
         packed = tuple(tuple(balls[a:b]) for a, b in pairwise([0, *accumulate(heights)]))
-        settle(self, capacities=heights, _first=first, _last=packed if self._last is None else piles(self._last))
-        self._check_ends(lambda state: all(len(peg) <= height for peg, height in zip(state, heights, strict=False)))
+        settle(
+            self, capacities=heights, start=first, goal=packed if given_goal(self) is None else piles(given_goal(self))
+        )
+        check_ends(self, lambda state: all(len(peg) <= height for peg, height in zip(state, heights, strict=False)))
 
     @property
     def n(self) -> int:
         """The number of balls."""
-        return sum(map(len, self._first))
+        return sum(map(len, given_start(self)))

@@ -7,7 +7,7 @@ import attrs
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.rods.drawing import sized_disk
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.parameters import Ends, settle, size
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 from puzzlekit.puzzles.towers import MOST_DISKS, sized_piles
 
 
@@ -32,11 +32,11 @@ class Magnetic(Ends, Rods):
     rod_word: ClassVar = "peg"
 
     def __attrs_post_init__(self) -> None:
-        first, last = (sized_piles(state, Magnet, "NS") for state in (self._first, self._last))
+        first, last = (sized_piles(state, Magnet, "NS") for state in given_ends(self))
         n = size(self.n, MOST_DISKS, *(state and sum(state, ()) for state in (first, last)))
         north, south = (tuple(Magnet(disk, up) for disk in range(n, 0, -1)) for up in "NS")
-        settle(self, n=n, _first=first or (north, (), ()), _last=last or ((), (), south))
-        self._check_ends(lambda state: sorted(disk.size for peg in state for disk in peg) == list(range(1, n + 1)))
+        settle(self, n=n, start=first or (north, (), ()), goal=last or ((), (), south))
+        check_ends(self, lambda state: sorted(disk.size for peg in state for disk in peg) == list(range(1, n + 1)))
 
     def on_move(self, item: Magnet) -> Magnet:
         return Magnet(item.size, "S" if item.up == "N" else "N")

@@ -1,11 +1,12 @@
 """What the puzzles of putting 1 to n in order share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import attrs
 
 from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.puzzles.parameters import Ends, settle, size
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 from puzzlekit.puzzles.texts import permutation
 
 
@@ -14,15 +15,7 @@ class Ordering(Ends, FinitePuzzle):
     n: int = None  # type: ignore[assignment]
 
     def __attrs_post_init__(self) -> None:
-        first, last = (None if state is None else self.parse_state(state) for state in (self._first, self._last))
-        settle(self, n=size(self.n, 1000, first, last))
-        settle(self, _last=last or tuple(range(1, self.n + 1)))
-        settle(self, _first=first or self._mixed())
-        self._check_ends()
-
-    def _mixed(self) -> tuple[int, ...]:
-        """The default start."""
-        return (*range(2, self.n + 1, 2), *range(1, self.n + 1, 2))
+        settle_order(self, lambda: (*range(2, self.n + 1, 2), *range(1, self.n + 1, 2)))
 
     @property
     def domains(self) -> list[range]:
@@ -33,3 +26,11 @@ class Ordering(Ends, FinitePuzzle):
 
     def parse_state(self, text: Any) -> tuple[int, ...]:
         return permutation(text, 1, "3 1 2")
+
+
+def settle_order(puzzle: Ordering, default_start: Callable[[], tuple[int, ...]]) -> None:
+    first, last = (None if state is None else puzzle.parse_state(state) for state in given_ends(puzzle))
+    settle(puzzle, n=size(puzzle.n, 1000, first, last))
+    settle(puzzle, goal=last or tuple(range(1, puzzle.n + 1)))
+    settle(puzzle, start=first or default_start())
+    check_ends(puzzle)

@@ -8,7 +8,12 @@ import attrs
 
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
+
+# Users derive from these families, and every plain or private name is theirs. So what a family must keep on the puzzle
+# has a name like attrs' own, and its helpers are functions.
+_KEPT_AS = {name: f"__puzzlekit_{name}__" for name in ("start", "goal", "setup")}
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
@@ -31,7 +36,24 @@ def size(given: int | None, most: int, *states: Any) -> int:
 def settle(puzzle: object, **fields: Any) -> None:
     """Set fields of a frozen puzzle while it is being made."""
     for name, value in fields.items():
-        object.__setattr__(puzzle, name, value)
+        object.__setattr__(puzzle, _KEPT_AS.get(name, name), value)
+
+
+def given_start(puzzle: Any) -> Any:
+    """The parameter `start`, as it was given or as the family has settled it."""
+    return puzzle.__puzzlekit_start__
+
+
+def given_goal(puzzle: Any) -> Any:
+    return puzzle.__puzzlekit_goal__
+
+
+def given_ends(puzzle: Any) -> tuple[Any, Any]:
+    return given_start(puzzle), given_goal(puzzle)
+
+
+def as_state(puzzle: Puzzle, value: Any, role: str = "state") -> Any:
+    return Task.of(puzzle).as_state(value, role)
 
 
 def as_given(value: Any) -> Any:
@@ -48,21 +70,22 @@ def overrides(puzzle: object, family: type, *members: str) -> bool:
 class Ends(Puzzle):
     """Takes `start=` and `goal=`. A family settles them into states as it is made; a goal may stay None."""
 
-    _first: Any = attrs.field(default=None, converter=as_given, alias="start", kw_only=True, repr=False)
-    _last: Any = attrs.field(default=None, converter=as_given, alias="goal", kw_only=True, repr=False)
+    __puzzlekit_start__: Any = attrs.field(default=None, converter=as_given, alias="start", kw_only=True, repr=False)
+    __puzzlekit_goal__: Any = attrs.field(default=None, converter=as_given, alias="goal", kw_only=True, repr=False)
 
     @property
     def start(self) -> Any:
-        return self._first
+        return given_start(self)
 
     @property
     def goal(self) -> Any:
-        return self._last
+        return given_goal(self)
 
-    def _check_ends(self, fits: Callable[[Any], bool] = lambda state: True) -> None:
-        for role in "start", "goal":
-            try:
-                if (state := getattr(self, role)) is not None and not fits(self._as_state(state, role)):
-                    raise UsageError(f"The {role} {brief(self.format_state(state))} does not fit {brief(self)}.")
-            except PuzzleError as error:
-                raise UsageError(str(error)) from None
+
+def check_ends(puzzle: Puzzle, fits: Callable[[Any], bool] = lambda state: True) -> None:
+    for role in "start", "goal":
+        try:
+            if (state := getattr(puzzle, role)) is not None and not fits(as_state(puzzle, state, role)):
+                raise UsageError(f"The {role} {brief(puzzle.format_state(state))} does not fit {brief(puzzle)}.")
+        except PuzzleError as error:
+            raise UsageError(str(error)) from None

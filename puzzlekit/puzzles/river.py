@@ -13,7 +13,7 @@ from puzzlekit.model.forms import END, Form
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.text import brief
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle, whole
 
 People = tuple[str, ...]
 
@@ -42,52 +42,18 @@ class River(Ends, Puzzle):
     def __attrs_post_init__(self) -> None:
         if self.kind not in ("couples", "missionaries"):
             raise UsageError(f"kind must be couples or missionaries, not {brief(self.kind)}.")
-        given = self._first or self._last
+        given = given_start(self) or given_goal(self)
         n = len(re.findall(r"A_?\d|M", given)) if self.n is None and isinstance(given, str) else self.n
         settle(self, n=whole("n", n, 0, 1000), boat=whole("boat", self.boat, 1, 2000))
-        ends = (self._first, Banks(self._everyone, True)), (self._last, Banks((), not n))
+        ends = (given_start(self), Banks(_everyone(self), True)), (given_goal(self), Banks((), not n))
         first, last = (default if state is None else self.parse_state(state) for state, default in ends)
-        settle(self, _first=first, _last=last)
-
-    @property
-    def _everyone(self) -> People:
-        if self.kind == "missionaries":
-            return ("C",) * self.n + ("M",) * self.n
-        return tuple(sorted(f"{role}{couple}" for role in "Aa" for couple in range(1, self.n + 1)))
-
-    def _others(self, people: Iterable[str], among: People | None = None) -> People:
-        return tuple((Counter(self._everyone if among is None else among) - Counter(people)).elements())
-
-    def _danger(self, people: People) -> str | None:
-        if self.kind == "missionaries":
-            return "the cannibals outnumber the missionaries" if 0 < people.count("M") < people.count("C") else None
-        agents = {person for person in people if person[0] == "A"}
-        exposed = next((person for person in people if agents and person.upper() not in agents), None)
-        return exposed and f"{exposed} is with {min(agents)} but without {exposed.upper()}"
-
-    def _crews(self, bank: People) -> Iterator[People]:
-        """The groups that are safe in the boat."""
-        if self.kind == "missionaries":
-            for m in range(min(bank.count("M"), self.boat) + 1):
-                most = min(bank.count("C"), self.boat - m, m or self.boat)
-                yield from (("C",) * c + ("M",) * m for c in range(not m, most + 1))
-            return
-        agents, actors = ([person for person in bank if person[0] == role] for role in "Aa")
-        for count in range(min(self.boat, len(agents)) + 1):
-            for rowers in combinations(agents, count):
-                partners = [actor for actor in actors if not count or actor.upper() in rowers]
-                for more in range(not count, min(self.boat - count, len(partners)) + 1):
-                    yield from (rowers + others for others in combinations(partners, more))
-
-    def _banks_after(self, state: Banks, crew: People) -> tuple[People, People]:
-        left = self._others(crew, state.left) if state.boat_is_left else tuple(sorted(state.left + crew))
-        return left, self._others(left)
+        settle(self, start=first, goal=last)
 
     def successors(self, state: Banks) -> Iterator[tuple[People, Banks]]:
-        right = self._others(state.left)
+        right = _others(self, state.left)
         here, there = (state.left, right) if state.boat_is_left else (right, state.left)
-        for crew in self._crews(here):
-            if not self._danger(there + crew) and not self._danger(behind := self._others(crew, here)):
+        for crew in _crews(self, here):
+            if not _danger(self, there + crew) and not _danger(self, behind := _others(self, crew, here)):
                 yield crew, Banks(behind if state.boat_is_left else tuple(sorted(there + crew)), not state.boat_is_left)
 
     def why_illegal(self, state: Banks, crew: Any) -> str | None:
@@ -95,26 +61,22 @@ class River(Ends, Puzzle):
             return None
         if not 1 <= len(crew) <= self.boat:
             return f"the boat takes from 1 to {self.boat} people, not {len(crew)}"
-        if missing := self._others(state.left if state.boat_is_left else self._others(state.left), crew):
+        if missing := _others(self, state.left if state.boat_is_left else _others(self, state.left), crew):
             return f"the boat's bank has no {'further ' * (crew.count(missing[0]) > 1)}{missing[0]}"
-        left, right = self._banks_after(state, crew)
+        left, right = _banks_after(self, state, crew)
         places = {"in the boat": crew, "on the left bank": left, "on the right bank": right}
         return next(
-            (f"{place}, {danger}" for place, people in places.items() if (danger := self._danger(people))), None
+            (f"{place}, {danger}" for place, people in places.items() if (danger := _danger(self, people))), None
         )
-
-    def _counted(self, state: Banks) -> Banks:
-        """Agents as missionaries and actors as cannibals: what is safe stays safe."""
-        return Banks(tuple(sorted("M" if person[0] in "AM" else "C" for person in state.left)), state.boat_is_left)
 
     def why_unsolvable(self) -> str | None:
         if type(self) is not River or self.kind != "couples" or self.n > 100:
             return None
-        counts, seen = River(self.n, self.boat, "missionaries"), {self._counted(self.start)}
+        counts, seen = River(self.n, self.boat, "missionaries"), {_counted(self.start)}
         layer = set(seen)
         while layer := {after for state in layer for _, after in counts.successors(state)} - seen:
             seen |= layer
-        if self._counted(self.goal) in seen:
+        if _counted(self.goal) in seen:
             return None
         return "Actors may never outnumber the agents whom they are with, and no sequence of such counts gets across."
 
@@ -122,48 +84,39 @@ class River(Ends, Puzzle):
         return " ".join(["cross", *crew])
 
     def parse_move(self, text: str) -> People:
-        if not re.fullmatch(rf"(?i:cross)(?: {self._person})+", text):
-            raise UsageError(f"Moves look like '{self.format_move(self._everyone[:1])}'.")
-        return self._people(text[5:])
-
-    @property
-    def _person(self) -> str:
-        return rf"[Aa]_?\d{{1,9}}{END}" if self.kind == "couples" else rf"(?:\d{{0,3}}[MCmc])+{END}"
-
-    def _people(self, text: str) -> People:
-        if self.kind == "couples":
-            return tuple(sorted(role + number for role, number in re.findall(r"([Aa])_?(\d+)", text)))
-        return tuple(sorted("".join(who * int(count or 1) for count, who in re.findall(r"(\d*)([MC])", text.upper()))))
+        if not re.fullmatch(rf"(?i:cross)(?: {_person(self)})+", text):
+            raise UsageError(f"Moves look like '{self.format_move(_everyone(self)[:1])}'.")
+        return _people(self, text[5:])
 
     @property
     def forms(self) -> list[Form]:
-        person = rf"['\"]?{self._person}['\"]?"
+        person = rf"['\"]?{_person(self)}['\"]?"
         crew = rf"{person}(?:(?: ?[,+&] ?| and | ){person})*"
         patterns = (
             rf"(?:cross )?[\[({{] ?(?P<crew>{crew}|) ?[\])}}]",
             rf"(?:cross |(?<![\[(] )(?<![\[(\"']))(?P<crew>{crew})",
         )
-        return [Form(pattern, lambda _, crew: self._people(crew)) for pattern in patterns]
+        return [Form(pattern, lambda _, crew: _people(self, crew)) for pattern in patterns]
 
     def format_state(self, state: Banks) -> str:
         boat = ("boat",)
-        banks = state.left + boat * state.boat_is_left, self._others(state.left) + boat * (not state.boat_is_left)
+        banks = state.left + boat * state.boat_is_left, _others(self, state.left) + boat * (not state.boat_is_left)
         return "/".join(" ".join(bank) or "-" for bank in banks)
 
     def parse_state(self, text: Any) -> Banks:
         written = text if isinstance(text, str) else self.format_state(Banks(*text))
         left, _, right = written.partition("/")
-        banks = [self._people(bank.replace("boat", "")) for bank in (left, right)]
-        if tuple(sorted(banks[0] + banks[1])) != self._everyone or written.count("boat") != 1:
-            example = self.format_state(Banks(self._everyone, True))
+        banks = [_people(self, bank.replace("boat", "")) for bank in (left, right)]
+        if tuple(sorted(banks[0] + banks[1])) != _everyone(self) or written.count("boat") != 1:
+            example = self.format_state(Banks(_everyone(self), True))
             raise UsageError(f"{brief(text)} must place everyone and the boat once, like {brief(example)}.")
-        if danger := self._danger(banks[0]) or self._danger(banks[1]):
+        if danger := _danger(self, banks[0]) or _danger(self, banks[1]):
             raise UsageError(f"{brief(text)} breaks the rule: {danger}.")
         return Banks(banks[0], "boat" in left)
 
     def draw(self, state: Banks) -> Iterator[Shape]:
         """Each bank has a column of agents or missionaries, and one of the others."""
-        depth, banks = 1.2 * max(self.n, 2), {-1: state.left, 1: self._others(state.left)}
+        depth, banks = 1.2 * max(self.n, 2), {-1: state.left, 1: _others(self, state.left)}
         yield Shape("river", 0, depth / 2 - 0.6, 4.6, depth + 0.6, colour="sky")
         for side in banks:
             yield Shape(("bank", side), 3.8 * side, depth / 2 - 0.6, 2.9, depth + 0.6, colour="faint")
@@ -175,3 +128,56 @@ class River(Ends, Puzzle):
                     colour = row if person[1:] else "blue" if guard else "red"
                     x = side * (4.4 if guard else 3.2)
                     yield Shape(person, x, 1.2 * row, kind="box" if guard else "round", colour=colour, label=person)
+
+
+def _everyone(puzzle: River) -> People:
+    if puzzle.kind == "missionaries":
+        return ("C",) * puzzle.n + ("M",) * puzzle.n
+    return tuple(sorted(f"{role}{couple}" for role in "Aa" for couple in range(1, puzzle.n + 1)))
+
+
+def _others(puzzle: River, people: Iterable[str], among: People | None = None) -> People:
+    return tuple((Counter(_everyone(puzzle) if among is None else among) - Counter(people)).elements())
+
+
+def _danger(puzzle: River, people: People) -> str | None:
+    if puzzle.kind == "missionaries":
+        return "the cannibals outnumber the missionaries" if 0 < people.count("M") < people.count("C") else None
+    agents = {person for person in people if person[0] == "A"}
+    exposed = next((person for person in people if agents and person.upper() not in agents), None)
+    return exposed and f"{exposed} is with {min(agents)} but without {exposed.upper()}"
+
+
+def _crews(puzzle: River, bank: People) -> Iterator[People]:
+    """The groups that are safe in the boat."""
+    if puzzle.kind == "missionaries":
+        for m in range(min(bank.count("M"), puzzle.boat) + 1):
+            most = min(bank.count("C"), puzzle.boat - m, m or puzzle.boat)
+            yield from (("C",) * c + ("M",) * m for c in range(not m, most + 1))
+        return
+    agents, actors = ([person for person in bank if person[0] == role] for role in "Aa")
+    for count in range(min(puzzle.boat, len(agents)) + 1):
+        for rowers in combinations(agents, count):
+            partners = [actor for actor in actors if not count or actor.upper() in rowers]
+            for more in range(not count, min(puzzle.boat - count, len(partners)) + 1):
+                yield from (rowers + others for others in combinations(partners, more))
+
+
+def _banks_after(puzzle: River, state: Banks, crew: People) -> tuple[People, People]:
+    left = _others(puzzle, crew, state.left) if state.boat_is_left else tuple(sorted(state.left + crew))
+    return left, _others(puzzle, left)
+
+
+def _counted(state: Banks) -> Banks:
+    """Agents as missionaries and actors as cannibals: what is safe stays safe."""
+    return Banks(tuple(sorted("M" if person[0] in "AM" else "C" for person in state.left)), state.boat_is_left)
+
+
+def _person(puzzle: River) -> str:
+    return rf"[Aa]_?\d{{1,9}}{END}" if puzzle.kind == "couples" else rf"(?:\d{{0,3}}[MCmc])+{END}"
+
+
+def _people(puzzle: River, text: str) -> People:
+    if puzzle.kind == "couples":
+        return tuple(sorted(role + number for role, number in re.findall(r"([Aa])_?(\d+)", text)))
+    return tuple(sorted("".join(who * int(count or 1) for count, who in re.findall(r"(\d*)([MC])", text.upper()))))

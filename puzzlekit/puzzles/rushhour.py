@@ -12,7 +12,7 @@ from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import END, Form
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.text import brief
-from puzzlekit.puzzles.parameters import Ends, settle
+from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle
 
 SIDE = 6
 _DEFAULT = "IBBxooIooLDDJAALooJoKEEMFFKooMGGHHHM"
@@ -59,9 +59,9 @@ class Rushhour(Ends, FinitePuzzle):
     def __attrs_post_init__(self) -> None:
         if self.counting not in ("slides", "steps"):
             raise UsageError(f"counting must be slides or steps, not {brief(self.counting)}.")
-        settle(self, _first=self.parse_state(_DEFAULT if self._first is None else self._first))
-        settle(self, _last=None if self._last is None else self.parse_state(self._last))
-        if self._last and list(map(lane, self._last)) != self.domains:
+        settle(self, start=self.parse_state(_DEFAULT if given_start(self) is None else given_start(self)))
+        settle(self, goal=None if given_goal(self) is None else self.parse_state(given_goal(self)))
+        if given_goal(self) and list(map(lane, given_goal(self))) != self.domains:
             raise UsageError("The goal must have the start's vehicles, lanes and walls.")
 
     @property
@@ -93,7 +93,7 @@ class Rushhour(Ends, FinitePuzzle):
         return None if any(piece[1] & swept for piece in state[:mover] + state[mover + 1 :]) else {mover: places[end]}
 
     def is_goal(self, state: tuple[Piece, ...]) -> bool:
-        return state[0] == lane(self.start[0])[-1] if self._last is None else bool(state == self._last)
+        return state[0] == lane(self.start[0])[-1] if given_goal(self) is None else bool(state == given_goal(self))
 
     def why_illegal(self, state: tuple[Piece, ...], drive: Any) -> str | None:
         if not isinstance(drive, Drive):

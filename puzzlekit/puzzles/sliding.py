@@ -11,7 +11,7 @@ from puzzlekit.model.errors import UsageError
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import END, NUMBER, Form
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.parameters import Ends, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import is_odd, permutation
 
 _STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -41,10 +41,10 @@ class Sliding(Ends, FinitePuzzle):
     n: int | None = attrs.field(default=None, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        first, last = (None if state is None else self.parse_state(state) for state in (self._first, self._last))
+        first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
         rows, cols = (self.n if side is None else side for side in (self.rows, self.cols))
         if cells := len(first or last or ()):
-            given = self._first if first else self._last
+            given = given_start(self) if first else given_goal(self)
             shown = given.count("/") + 1 if isinstance(given, str) else len(given) * (len(given) < cells)
             if shown > 1 and rows not in (None, shown):
                 raise UsageError(f"The board has {shown} rows, but rows is {rows}.")
@@ -56,8 +56,8 @@ class Sliding(Ends, FinitePuzzle):
             whole("cols", 3 if cols is None else cols, 1, 30),
         )
         ordered = (*range(1, rows * cols), 0)
-        settle(self, rows=rows, cols=cols, n=None, _first=first or ordered, _last=last or ordered)
-        self._check_ends()
+        settle(self, rows=rows, cols=cols, n=None, start=first or ordered, goal=last or ordered)
+        check_ends(self)
 
     @property
     def size(self) -> str:
@@ -67,13 +67,9 @@ class Sliding(Ends, FinitePuzzle):
     def domains(self) -> list[range]:
         return [range(self.rows * self.cols)] * (self.rows * self.cols)
 
-    def _beside(self, cell: int, direction: str) -> int | None:
-        row, column = (at + step for at, step in zip(divmod(cell, self.cols), _STEPS[direction], strict=True))
-        return row * self.cols + column if 0 <= row < self.rows and 0 <= column < self.cols else None
-
     def moves(self) -> Iterator[Slide]:
         for cell in range(self.rows * self.cols):
-            yield from (Slide(direction, cell) for direction in _STEPS if self._beside(cell, direction) is not None)
+            yield from (Slide(direction, cell) for direction in _STEPS if _beside(self, cell, direction) is not None)
 
     def apply(self, state: tuple[int, ...], move: Slide) -> dict[int, int] | None:
         if state[move.blank]:
@@ -109,7 +105,7 @@ class Sliding(Ends, FinitePuzzle):
         def numbered(state: Any, tile: str, way: str = "") -> Slide:
             blank = state.index(0)
             for direction in _STEPS:
-                if (cell := self._beside(blank, direction)) is not None and state[cell] == int(tile):
+                if (cell := _beside(self, blank, direction)) is not None and state[cell] == int(tile):
                     if way.lower() in ("", _OPPOSITE[direction]):
                         return Slide(direction, blank)
                     raise ValueError(f"tile {tile} can slide only {_OPPOSITE[direction]}")
@@ -142,3 +138,8 @@ class Sliding(Ends, FinitePuzzle):
                 yield Shape(
                     tile, cell % cols, cell // cols, 0.92, 0.92, colour=self.goal.index(tile) // cols, label=tile
                 )
+
+
+def _beside(puzzle: Sliding, cell: int, direction: str) -> int | None:
+    row, column = (at + step for at, step in zip(divmod(cell, puzzle.cols), _STEPS[direction], strict=True))
+    return row * puzzle.cols + column if 0 <= row < puzzle.rows and 0 <= column < puzzle.cols else None

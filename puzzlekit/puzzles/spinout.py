@@ -9,7 +9,7 @@ from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import NUMBER, Form
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
-from puzzlekit.puzzles.parameters import Ends, settle
+from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle
 from puzzlekit.puzzles.rings import Rings
 
 
@@ -26,9 +26,9 @@ class Spinout(Ends, FinitePuzzle):
     solver_names: ClassVar = ("gray",)
 
     def __attrs_post_init__(self) -> None:
-        unsized = self.n is None and self._first is None and self._last is None
-        rings = Rings(7 if unsized else self.n, start=self._first, goal=self._last)
-        settle(self, n=rings.n, _first=rings.start, _last=rings.goal)
+        unsized = self.n is None and given_start(self) is None and given_goal(self) is None
+        rings = Rings(7 if unsized else self.n, start=given_start(self), goal=given_goal(self))
+        settle(self, n=rings.n, start=rings.start, goal=rings.goal)
 
     @property
     def domains(self) -> list[tuple[bool, bool]]:

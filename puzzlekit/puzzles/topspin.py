@@ -8,7 +8,7 @@ import attrs
 
 from puzzlekit.model.forms import END, Form
 from puzzlekit.model.scenes import Shape
-from puzzlekit.puzzles.orders import Ordering
+from puzzlekit.puzzles.orders import Ordering, settle_order
 from puzzlekit.puzzles.parameters import whole
 from puzzlekit.puzzles.texts import is_odd
 
@@ -25,16 +25,9 @@ class Topspin(Ordering):
 
     k: int = 4
 
-    def _mixed(self) -> tuple[int, ...]:
-        state = self.goal
-        for move in [move for turn in range(self.n) for move in ("flip", *["left"] * (1 + turn * turn % 3))]:
-            changes = self.apply(state, move) if self.k <= self.n else {}
-            state = tuple(changes.get(place, token) for place, token in enumerate(state))
-        return state  # type: ignore[no-any-return]
-
     def __attrs_post_init__(self) -> None:
         whole("k", self.k, 2, 1000)
-        super().__attrs_post_init__()
+        settle_order(self, lambda: _mixed(self))
         whole("k", self.k, 2, self.n or self.k)
 
     def moves(self) -> list[str]:
@@ -70,3 +63,11 @@ class Topspin(Ordering):
             yield Shape(("turnstile", place), *centre, 1.38, 1.38, "ring", "frame")
         for token, centre in zip(state, places, strict=True):
             yield Shape(token, *centre, kind="round", colour=token - 1, label=token)
+
+
+def _mixed(puzzle: Topspin) -> tuple[int, ...]:
+    state = puzzle.goal
+    for move in [move for turn in range(puzzle.n) for move in ("flip", *["left"] * (1 + turn * turn % 3))]:
+        changes = puzzle.apply(state, move) if puzzle.k <= puzzle.n else {}
+        state = tuple(changes.get(place, token) for place, token in enumerate(state))
+    return state  # type: ignore[no-any-return]

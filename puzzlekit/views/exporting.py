@@ -11,14 +11,16 @@ from typing import Any, Unpack
 import attrs
 import networkx as nx
 
-from puzzlekit.analysis.bounded import distances_in, graph_within
+from puzzlekit.analysis.bounded import graph_within
 from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.verifying import SECONDS_FOR_CONTEXT
+from puzzlekit.engines.graph import distances_in
 from puzzlekit.engines.structure.problem import Problem
-from puzzlekit.model.errors import EngineDeclined, UsageError
+from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.files import check_writable, write_atomically
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Result
-from puzzlekit.model.text import plain
+from puzzlekit.model.text import brief, plain, printable
 from puzzlekit.views import pddl
 from puzzlekit.views.records import check_suffix
 
@@ -50,12 +52,17 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
         LimitReached: the graph does not fit the limits.
     """
     suffix, session = check_suffix(output, SUFFIXES), Session(puzzle, **options)
-    check_writable(output)
+    check_writable(output, puzzle)
     if suffix == ".pddl":
         return _as_task(session, Path(output))
-    graph = _labelled(puzzle, _graph(session, MOST_STATES))
-    write_atomically(output, _written(graph, suffix))
-    return Export(file=os.fspath(output), states=len(graph), engine="graph", seconds=session.budget.seconds)
+    with session.limited():
+        graph = _labelled(puzzle, _graph(session, MOST_STATES))
+        notes = _fit_to_long(graph) if suffix in (".graphml", ".gexf") else ()
+        content = _written(graph, suffix)
+    write_atomically(output, content)
+    return Export(
+        file=os.fspath(output), states=len(graph), engine="graph", notes=notes, seconds=session.budget.seconds
+    )
 
 
 def _graph(session: Session, most: int, why: str = "An export takes") -> "nx.DiGraph[Any]":
@@ -65,20 +72,52 @@ def _graph(session: Session, most: int, why: str = "An export takes") -> "nx.DiG
 
 
 def _as_task(session: Session, path: Path) -> Export:
-    puzzle, task, notes = session.puzzle, None, []
-    check_writable(problem := path.with_stem(f"{path.stem}-problem"))
-    with suppress(EngineDeclined):
-        rules = session.job.rules_for("compiled")
-        task = pddl.from_rules(Problem(rules, rules.encode(puzzle._start), session.budget.tick))
-    if task is None:
-        graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states takes")
-        task = pddl.from_graph(puzzle, graph)
-        notes.append("The task lists every state, as the rules do not trace, have costs, or are too many.")
+    check_writable(problem := path.with_stem(f"{path.stem}-problem"), session.puzzle)
+    with session.limited():
+        task, notes = _planning_task(session)
+        texts = pddl.texts(task)
     if task.extra_step:
         notes.append("A plan ends with one pk-finish action, which is no move.")
-    for file, text in zip((path, problem), pddl.texts(task), strict=True):
+    for file, text in zip((path, problem), texts, strict=True):
         write_atomically(file, text.encode())
     return Export(file=str(path), problem=str(problem), notes=tuple(notes), seconds=session.budget.seconds)
+
+
+def _planning_task(session: Session) -> tuple[pddl.Task, list[str]]:
+    with suppress(EngineDeclined):
+        rules = session.job.rules_for("compiled")
+        problem = Problem(rules, rules.encode(session.task.start), session.budget.tick)
+        if task := pddl.from_rules(problem):
+            return task, _notes_on_faults(session) if problem.rules.faults else []
+    graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states takes")
+    task = pddl.from_graph(session.puzzle, graph)
+    notes = ["The task lists every state, as the rules do not trace, have costs, or are too many."]
+    if (total := pddl.greatest_total(graph)) > pddl.MOST_TOTAL_COST:
+        notes.append(
+            f"Totals of cost reach {brief(total)}, and Fast Downward's 32-bit numbers may overflow past "
+            f"{pddl.MOST_TOTAL_COST:,}. Scale the costs down, or use a planner with wider numbers."
+        )
+    return task, notes
+
+
+def _notes_on_faults(session: Session) -> list[str]:
+    """For code that raises in some states. A short search raises that error, if it gets there."""
+    with suppress(LimitReached), session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
+        session.shortest(session.task.start, with_moves=False)
+        return []
+    return [f"{session.task.name} raises in some states, which may be reachable. The task lacks the moves that raise."]
+
+
+def _fit_to_long(graph: "nx.DiGraph[int]") -> tuple[str, ...]:
+    """Turn the attributes that do not fit in 64 bits into text, and say so."""
+    notes = []
+    for name, items in ("distance", graph.nodes.values()), ("cost", graph.edges.values()):
+        holders = [data for data in items if name in data]
+        if any(isinstance(data[name], int) and data[name] >= 1 << 63 for data in holders):
+            notes.append(f"Some {name}s do not fit the format's 64-bit integers, so all are written as text.")
+            for data in holders:
+                data[name] = str(printable(data[name]))
+    return tuple(notes)
 
 
 def _labelled(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> "nx.DiGraph[int]":

@@ -11,12 +11,13 @@ import networkx as nx
 from puzzlekit.engines.graph import goals_in
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.errors import UsageError
-from puzzlekit.model.puzzle import Puzzle, has_costs
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rules import CONSTANT, Guard, Rule, members, split
 from puzzlekit.model.text import brief
 from puzzlekit.notation import plans
 
 MOST_ACTIONS = 50_000
+MOST_TOTAL_COST = (1 << 29) - 1  # Fast Downward keeps a path's cost in 30 bits, with a sign
 _SOLVED = "solved"
 
 
@@ -83,7 +84,13 @@ def from_graph(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> Task:
             name = plans.playing(puzzle.format_move(edge["move"]), len(actions))
             actions.append(Action(name, [names[state]], [names[after]], [names[state]], int(cost)))
     goals = [[names[state]] for state in goals_in(graph)]
-    return Task(actions, [names[graph.graph["start"]]], goals, has_costs(puzzle))
+    return Task(actions, [names[graph.graph["start"]]], goals, any("cost" in edge for edge in graph.edges.values()))
+
+
+def greatest_total(graph: "nx.DiGraph[Any]") -> int:
+    """The highest cost of a path that an optimal search could meet."""
+    reached = nx.single_source_dijkstra_path_length(graph, graph.graph["start"], weight="cost")
+    return int(max((reached[state] + cost for state, _, cost in graph.edges(data="cost", default=1)), default=0))
 
 
 def texts(task: Task) -> tuple[str, str]:

@@ -21,7 +21,7 @@ _GLIDING = 0.85  # the share of a move's time
 
 @lru_cache(256)
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
+    return ImageFont.truetype(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")), size)
 
 
 def _outline(sprite: Sprite) -> list[tuple[float, float]]:

@@ -30,11 +30,14 @@ def columns_of(rows: Rows) -> list[str]:
 
 
 def as_csv(rows: Rows) -> str:
-    out, columns = io.StringIO(), columns_of(rows)
-    writer = csv.writer(out)
-    writer.writerow(map(_for_spreadsheet, columns))
-    writer.writerows([_for_spreadsheet(row.get(column)) for column in columns] for row in rows)
-    return out.getvalue()
+    """Rows end in a bare newline, which a text stream on Windows turns into CRLF just once."""
+    columns = columns_of(rows)
+    return _csv_line(columns) + "".join(_csv_line([row.get(column) for column in columns]) for row in rows)
+
+
+def _csv_line(cells: Sequence[Any]) -> str:
+    csv.writer(out := io.StringIO()).writerow(map(_for_spreadsheet, cells))  # with CRLF, so that it quotes a lone CR
+    return out.getvalue().removesuffix("\r\n") + "\n"
 
 
 def as_jsonl(rows: Rows) -> str:

@@ -49,6 +49,9 @@ def show(
         last: the last.
         milliseconds: for each move.
 
+    Raises:
+        LimitReached: the drawing does not fit the limits.
+
     >>> from puzzlekit.puzzles import Hanoi
     >>> _ = show(Hanoi(1), terminal=True)  # doctest: +ELLIPSIS
     Start
@@ -61,30 +64,33 @@ def show(
         raise UsageError(f"A move takes from 1 to 60000 milliseconds, not {brief(milliseconds)}.")
     known = FIGURES if graph else (".html", ".svg", ".png", ".gif")
     suffix = known[0] if output is None else check_suffix(output, known)
-    check_writable(output)
+    check_writable(output, puzzle, moves)
+    session = Session(puzzle, **options)
     if graph or suffix in (".png", ".gif"):
         require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
-    session = Session(puzzle, **options)
-    if graph and (states := graph_within(session, MOST_GRAPHED)) is None:
-        raise UsageError(
-            f"A picture takes up to {MOST_GRAPHED:,} states. Make the puzzle smaller, or use explore --plot."
+    with session.limited():
+        if graph and (states := graph_within(session, MOST_GRAPHED)) is None:
+            raise UsageError(
+                f"A picture takes up to {MOST_GRAPHED:,} states. Make the puzzle smaller, or use explore --plot."
+            )
+        most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
+        played = playback(
+            session, options, moves=moves, solver=solver, reading=reading, first=first, last=last, most=most
         )
-    most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
-    played = playback(puzzle, options, moves=moves, solver=solver, reading=reading, first=first, last=last, most=most)
-    view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
-    if graph and states is not None:
-        from puzzlekit.views import figures
+        view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
+        if graph and states is not None:
+            from puzzlekit.views import figures
 
-        shortest = moves is None and solver is None and (first, last) == (1, None)
-        name = f"{'optimal path, ' * shortest}{counted(len(played.moves), 'move')}"
-        content = figures.rendered(figures.graph_picture(puzzle, states, played.states, name), suffix)
-    elif terminal:
-        from puzzlekit.views.terminal import animate
+            shortest = moves is None and solver is None and (first, last) == (1, None)
+            name = f"{'optimal path, ' * shortest}{counted(len(played.moves), 'move')}"
+            content = figures.rendered(figures.graph_picture(puzzle, states, played.states, name), suffix)
+        elif terminal:
+            from puzzlekit.views.terminal import animate
 
-        animate(Film(puzzle, played), milliseconds, sys.stdout)
-        return view(content=b"", suffix=".txt")
-    else:
-        content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
+            animate(Film(puzzle, played), milliseconds, sys.stdout)
+            return view(content=b"", suffix=".txt")
+        else:
+            content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
     made = view(content=content, seconds=session.budget.seconds)
     return made if output is None else made.saved(output)
 

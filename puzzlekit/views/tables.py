@@ -7,7 +7,7 @@ from collections.abc import Callable
 from puzzlekit.experiments.conjectures import series
 from puzzlekit.experiments.sweeps import Sweep, settings_text
 from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.text import cell_text, plain, table_text
+from puzzlekit.model.text import cell_text, plain, printable, table_text
 from puzzlekit.views import records
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "markdown", ".tex": "latex", ".txt": "bfile"}
@@ -52,10 +52,16 @@ def _bfile(sweep: Sweep) -> str:
     ((others, values),) = every
     lines = [plain(f"# {sweep.columns[0]} of {sweep.puzzle} {settings_text(others)}".rstrip())]
     size = min((size for size, value in values.items() if value is not None), default=0)
-    while isinstance(values.get(size), int):
-        lines.append(f"{size} {values[size]}")
+    while (term := values.get(size)) is not None:
+        if term != int(term):
+            raise UsageError(
+                f"A b-file holds whole numbers, but {sweep.along}={size} gives {term}. Scale the costs up, or use csv."
+            )
+        lines.append(f"{size} {printable(int(term))}")
         size += 1
-    return "\n".join(lines) + "\n"
+    if len(lines) == 1:
+        lines.append("# No term is known.")
+    return ("\n".join(lines) + "\n").encode("ascii", "backslashreplace").decode()
 
 
 FORMATS: dict[str, Callable[[Sweep], str]] = {

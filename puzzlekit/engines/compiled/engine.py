@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from puzzlekit.engines import kernel_cache
 from puzzlekit.engines.base import WEIGHTS, Engine, Route, Table, Tally, moves_along
+from puzzlekit.engines.budget import CLOCK
 from puzzlekit.engines.compiled.blind import Blind
 from puzzlekit.engines.compiled.forms import Forms
 from puzzlekit.engines.compiled.paths import Found
@@ -38,7 +39,7 @@ class CompiledEngine(Engine):
     @cached_property
     def rules(self) -> RuleSet:
         rules = self.job.rules_for(self.title)
-        with self.budget.excused():
+        with CLOCK.stopped():
             kernel_cache.object_code(self.budget.say)
         self.budget.remeasure()
         return rules
@@ -61,7 +62,16 @@ class CompiledEngine(Engine):
 
     def _declining(self, what: str, obstacle: str | None) -> None:
         if obstacle:
-            raise EngineDeclined(f"The compiled engine cannot run {what} on {type(self.puzzle).__name__}: {obstacle}.")
+            raise EngineDeclined(f"The compiled engine cannot run {what} on {self.task.name}: {obstacle}.")
+
+    def _note_unused_heuristic(self) -> None:
+        note = (
+            f"The compiled engine takes its estimates from pattern databases, not from {self.task.name}.heuristic. "
+            "The python engine uses that."
+        )
+        if self.task.has_heuristic and note not in self.notes:
+            self.notes.append(note)
+            self.budget.say(note)
 
     def shortest(self, start: State, *, with_moves: bool, known: float = inf) -> Route | None:
         algorithm, problem = self.asked_algorithm(), self._easiest_form(start)
@@ -72,12 +82,13 @@ class CompiledEngine(Engine):
             found = self._blind(algorithm, problem, with_moves, known)
         else:
             self._declining(algorithm, problem.obstacle_to_shortcuts)
+            self._note_unused_heuristic()
             found = self._guided(algorithm, self._informed(problem), with_moves, known)
         return self._route(problem, found, with_moves) if found else self.none_shorter(known)
 
     def _route(self, problem: Problem, found: Found, with_moves: bool) -> Route:
         codes = cache(found.codes)
-        moves = (lambda: moves_along(self.puzzle, map(problem.rules.decode, codes()))) if with_moves else None
+        moves = (lambda: moves_along(self.task, map(problem.rules.decode, codes()))) if with_moves else None
         return Route(found.distance, found.distance, moves)
 
     def _chosen(self, problem: Problem, with_moves: bool, known: float) -> Found | None:
@@ -118,7 +129,7 @@ class CompiledEngine(Engine):
         self, algorithm: str, problem: Problem, with_moves: bool, known: float, most_bytes: float = inf
     ) -> Found | None:
         rules, self.tally.algorithm = problem.rules, algorithm
-        test = None if rules.goals is not None else lambda code: self.puzzle.is_goal(rules.decode(code))
+        test = None if rules.goals is not None else lambda code: self.task.is_goal(rules.decode(code))
         forms = Forms(self.job, problem, "path" if with_moves else "nothing", self.form, test)
         blind = Blind(self.job, problem, forms, self.tally)
         try:
@@ -149,6 +160,7 @@ class CompiledEngine(Engine):
     def improving(self, start: State, known: float) -> Iterator[Route]:
         problem = self._easiest_form(start)
         self._declining("a quick search", problem.obstacle_to_shortcuts)
+        self._note_unused_heuristic()
         thorough, self.tally.algorithm = self._databases(problem, "thorough"), "weighted astar"
         informed = self._informed(problem, thorough if thorough.seem_stored else "hasty")
         for weight in WEIGHTS:
@@ -161,7 +173,7 @@ class CompiledEngine(Engine):
     def explore(self) -> None:
         from puzzlekit.engines.compiled import ranked
 
-        problem, checkpoint = self._problem(self.puzzle._start), self.job.checkpoint
+        problem, checkpoint = self._problem(self.task.start), self.job.checkpoint
         counts, size, began = problem.tokens and problem.tokens.counts, problem.size // 4, perf_counter()
         rankable = counts and ranked.can_rank(counts) and size < self.budget.room() and not problem.rules.faults
         if checkpoint and checkpoint.form == "ranked" and not rankable:
@@ -205,12 +217,12 @@ class CompiledEngine(Engine):
         return forms.attempt(work, most_bytes)
 
     def table(self, horizon: int | None = None) -> Table:
-        rules, name = self.rules, type(self.puzzle).__name__
+        rules, name = self.rules, self.task.name
         if rules.goals is None or sum(count_codes(guard, rules.sizes) for guard in rules.goals) > _MOST_GOALS:
             raise EngineDeclined(f"The compiled engine searches back from the goals, and cannot list those of {name}.")
         if rules.reversed is None:
             raise EngineDeclined(f"The compiled engine searches back from the goals, and cannot reverse {name}.")
-        problem = self._problem(self.puzzle._start)
+        problem = self._problem(self.task.start)
         if problem.rules.faults:
             self._reach(problem, "nothing")
         # A table answers for states with other tokens too, so it takes the rules as they were traced.

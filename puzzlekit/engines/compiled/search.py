@@ -62,6 +62,7 @@ class Search(ABC):
         if not self._views:
             covered: set[Symmetry] = set()
             for symmetry in self.group:
+                self.budget.tick()
                 if (view := symmetry.then(mirror)) not in covered:
                     covered.update(images := [view.then(theirs) for theirs in other.group])
                     self._views.append((symmetry, self._tabulate(images)))

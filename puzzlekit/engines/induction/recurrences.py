@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from puzzlekit.checks.theorem import Claim
 
@@ -43,6 +43,6 @@ def fit_claim(minima: Sequence[int | None], smallest: int, spare: int) -> Claim 
     for known in range(max(len(recurrence), 1), len(minima) - spare + 1):
         for period in range(1, min(known, 24) + 1):
             claim = Claim(smallest, list(minima[:known]), recurrence, constant, period)
-            if claim.minima(len(minima)) == list(minima) and claim.numbers(len(minima)) == numbers:
+            if list(islice(claim.terms(), len(minima))) == list(zip(numbers, minima, strict=True)):
                 return claim
     return None

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from functools import reduce
+from itertools import pairwise, starmap
 from math import inf
 from time import perf_counter
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 from puzzlekit.engines.base import WEIGHTS, Engine, ListedTable, Route, Table, Tally, moves_along
 from puzzlekit.engines.python.informed import astar, idastar
 from puzzlekit.engines.python.meeting import RESIZE_BYTES, ROOT, ancestry, meet
+from puzzlekit.model.costs import plus
 from puzzlekit.model.errors import EngineDeclined, PuzzleError
-from puzzlekit.model.puzzle import Puzzle, State, cost_of, estimate_of, has_costs, has_heuristic
-from puzzlekit.model.soundness import explained, mutation_error, vetted_predecessors, vetted_successors
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.soundness import GLANCE_SECONDS, explained, mutation_error, vetted_predecessors, vetted_successors
 
 
 class PythonEngine(Engine):
@@ -37,7 +39,7 @@ class PythonEngine(Engine):
                 budget.tick(known * RESIZE_BYTES)
                 if known > vet_at:  # a spot check, ever more rarely
                     vet_at = known + known // 8
-                    vetted_successors(puzzle, state)
+                    vetted_successors(puzzle, state, GLANCE_SECONDS)
                 fingerprint, tally.expanded = hash(state), tally.expanded + 1
                 try:
                     for _, after in successors(state):
@@ -58,13 +60,13 @@ class PythonEngine(Engine):
 
     @property
     def _steps_back(self) -> bool:
-        return self.puzzle._overrides("predecessors", Puzzle) and not self.puzzle._overrides("is_goal", Puzzle)
+        return self.task.overrides("predecessors") and not self.task.overrides("is_goal")
 
     def shortest(self, start: State, *, with_moves: bool, known: float = inf) -> Route | None:
         if (algorithm := self.asked_algorithm()) == "auto":
-            algorithm = "dijkstra" if has_costs(self.puzzle) else "bfs"
-            if self.trusting and (has_heuristic(self.puzzle) or (algorithm == "bfs" and self._steps_back)):
-                algorithm = "astar" if has_heuristic(self.puzzle) else "bidirectional"
+            algorithm = "dijkstra" if self.task.has_costs else "bfs"
+            if self.trusting and (self.task.has_heuristic or (algorithm == "bfs" and self._steps_back)):
+                algorithm = "astar" if self.task.has_heuristic else "bidirectional"
         self.tally = Tally(algorithm=algorithm)
         if algorithm == "bfs":
             states = self._nearest(start, known)
@@ -72,32 +74,31 @@ class PythonEngine(Engine):
             states = self._meeting(start, known)
         else:
             search = idastar if algorithm == "idastar" else astar
-            found = search(self.job, start, self._estimate(wanted=algorithm != "dijkstra"), known, self.tally)
-            states = found and found[0]
+            states = search(self.job, start, self._estimate(wanted=algorithm != "dijkstra"), known, self.tally)
         return self._route(states) if states else self.none_shorter(known)
 
     def improving(self, start: State, known: float) -> Iterator[Route]:
-        if not has_heuristic(self.puzzle):
-            raise EngineDeclined(f"A quick search in Python needs {type(self.puzzle).__name__}.heuristic(state).")
+        if not self.task.has_heuristic:
+            raise EngineDeclined(f"A quick search in Python needs {self.task.name}.heuristic(state).")
         self.tally = Tally(algorithm="weighted astar")
         for weight in WEIGHTS:
             if (found := astar(self.job, start, self._estimate(wanted=True), known, self.tally, weight)) is None:
                 self.tally.bound = known
                 return
-            yield (route := self._route(found[0]))
+            yield (route := self._route(found))
             known = route.distance
 
     def _route(self, states: list[State]) -> Route:
-        puzzle, length = self.puzzle, len(states) - 1
-        steps = zip(states, moves_along(puzzle, states), strict=False)
-        cost = sum(cost_of(puzzle, *step) for step in steps) if has_costs(puzzle) else length
-        return Route(cost, length, lambda: moves_along(puzzle, states))
+        task, length = self.task, len(states) - 1
+        steps = zip(states, moves_along(task, states), strict=False)
+        cost = reduce(plus, starmap(task.cost, steps), 0) if task.has_costs else length
+        return Route(cost, length, lambda: moves_along(task, states))
 
     def _estimate(self, *, wanted: bool) -> Callable[[State], float]:
-        if wanted and has_heuristic(self.puzzle):
+        if wanted and self.task.has_heuristic:
             self.tally.rests_on = ("heuristic",)
             self.tally.argument = "Every state that can be reached was either searched or estimated at infinity."
-            return lambda state: estimate_of(self.puzzle, state)
+            return self.task.estimate
         if wanted:
             self.job.explain("The puzzle has no heuristic(state), so every estimate is 0.")
         if self.tally.algorithm == "idastar":
@@ -106,7 +107,7 @@ class PythonEngine(Engine):
 
     def _nearest(self, start: State, known: float) -> list[State] | None:
         parents: dict[State, Any] = {}
-        is_goal = self.puzzle.is_goal
+        is_goal = self.task.is_goal
         for state in self._reach(start, parents):
             if self.tally.bound >= known:
                 break
@@ -135,10 +136,10 @@ class PythonEngine(Engine):
         def onward(state: State) -> Iterator[State]:
             with explained(puzzle, state):
                 for _, after in puzzle.successors(state):
-                    yield Puzzle._as_state(puzzle, after)
+                    yield self.task.hashable(after)
 
         self.tally.rests_on = ("predecessors",)
-        states = meet(start, [puzzle._goal], (onward, lambda state: vetted_predecessors(puzzle, state)), *limits)
+        states = meet(start, [self.task.goal], (onward, lambda state: vetted_predecessors(puzzle, state)), *limits)
         if any(after not in onward(state) for state, after in pairwise(states or ())):
             raise PuzzleError(f"{type(puzzle).__name__}.predecessors gives a step that successors does not.")
         return states
@@ -152,20 +153,20 @@ class PythonEngine(Engine):
                 self.tally = (layers := Layers(self.job)).tally
                 checkpoint.drive(layers, "python", self.title)
             else:
-                deque(self._reach(self.puzzle._start, {}), 0)
+                deque(self._reach(self.task.start, {}), 0)
         finally:
             self.tally.seconds = perf_counter() - began
 
     def table(self, horizon: int | None = None) -> Table:
         self._decline_costs_in_table()
-        return ListedTable(self.puzzle._start, self.distances_from)
+        return ListedTable(self.task.start, self.distances_from)
 
     def distances_from(self, start: State) -> dict[State, int | None]:
         """The distance to the goal of each state that is reachable from this one."""
         sources: dict[State, list[State]] = {}
         reached = self._reach(start, {}, lambda state, after: sources.setdefault(after, []).append(state))
         distances: dict[State, int | None] = dict.fromkeys(reached)
-        layer, depth = list(filter(self.puzzle.is_goal, distances)), 0
+        layer, depth = list(filter(self.task.is_goal, distances)), 0
         while layer:
             self.budget.tick()
             distances.update(dict.fromkeys(layer, depth))

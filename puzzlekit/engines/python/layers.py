@@ -31,7 +31,7 @@ class _StateReader(pickle.Unpickler):
 class Layers:
     def __init__(self, job: Job) -> None:
         self._job, self.tally = job, Tally(algorithm="bfs")
-        self._layer = [job.puzzle._start]
+        self._layer = [job.task.start]
         self._seen: set[State] = set(self._layer)
         self.tally.add_layers([1], 0)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from puzzlekit.engines.structure.reachable import possible_values
 from puzzlekit.model.rules import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, mask_of, members, simplified
 
 MOST_SYMMETRIES = 120
@@ -57,12 +58,13 @@ def stabiliser(rules: RuleSet, code: Code, tick: Callable[[], None]) -> list[Sym
     group, generators = [identity(rules.sizes)], list[Symmetry]()
     if not (graph := _Graph.of(rules, tick)):
         return group
-    levels = [graph.start_at(code)]
-    while len(cell := graph.open_cell(levels[-1])) and graph.work > 0:
+    # Renaming only facts that are always true, or never, would merge no states that can be reached.
+    levels, varying = [graph.start_at(code)], graph.varying(possible_values(rules, code, tick))
+    while len(cell := graph.open_cell(levels[-1], varying)) and graph.work > 0:
         levels.append(graph.single_out(levels[-1], cell[0]))
     # From the deepest level up, each new generator keeps all the facts that were singled out before its own.
     for colours, fixed in reversed(list(pairwise(levels))):
-        first, *others = graph.open_cell(colours)
+        first, *others = graph.open_cell(colours, varying)
         for other in others:
             if graph.work <= 0 or any(graph.image(symmetry, first) == other for symmetry in group):
                 continue
@@ -175,11 +177,17 @@ class _Graph:
             colours = heard
         return colours
 
-    def open_cell(self, colours: Any) -> Any:
+    def open_cell(self, colours: Any, among: Any = None) -> Any:
         """The facts of one colour that several share; none if all differ."""
-        ordered = np.sort(colours[: self.facts])
+        facts = np.arange(self.facts) if among is None else among
+        ordered = np.sort(colours[facts])
         shared = ordered[1:][ordered[1:] == ordered[:-1]]
-        return np.flatnonzero(colours[: self.facts] == shared[0]) if len(shared) else ()
+        return facts[colours[facts] == shared[0]] if len(shared) else ()
+
+    def varying(self, possible: Sequence[int]) -> Any:
+        """The facts that may be true in some states and false in others."""
+        masks = zip(self.firsts, possible, strict=True)
+        return np.array([first + x for first, mask in masks if mask.bit_count() > 1 for x in members(mask)], int)
 
     def image(self, symmetry: Symmetry, fact: int) -> int:
         variable = self.owners[fact]

@@ -23,9 +23,7 @@ class SymbolicEngine(Engine, Table):
     @cached_property
     def to_goal(self) -> DistanceFunction:
         if self.rules.goals is None:
-            raise EngineDeclined(
-                f"The symbolic engine cannot take {type(self.puzzle).__name__}: is_goal does not trace."
-            )
+            raise EngineDeclined(f"The symbolic engine cannot take {self.task.name}: is_goal does not trace.")
         function = find_distances(self.rules, self.rules.goals, self.budget, backward=True, worth=self.worth)
         self.tally = Tally(states=function.count(), backward=True, algorithm="saturation")
         return function
@@ -39,17 +37,21 @@ class SymbolicEngine(Engine, Table):
             if (fault := reach.nearest(guard)) and fault[0] < within:
                 raise_fault(self.puzzle, self.rules, fault[1])
 
+    def rule_out_faults(self, start: State, distance: int | None) -> None:
+        """Raise the puzzle's own error if its code fails nearer to this state than the goal is."""
+        if self.rules.faults:
+            self._check_faults(self._from(start), inf if distance is None else distance)
+
     def shortest(self, start: State, *, with_moves: bool, known: float = inf) -> Route | None:
         self.asked_algorithm()
         code = self.rules.encode(start)
         distance = self.to_goal(code)
-        if self.rules.faults:
-            self._check_faults(self._from(start), inf if distance is None else distance)
+        self.rule_out_faults(start, distance)
         if distance is None:
             return None
 
         def moves() -> Iterator[Move]:
-            return moves_along(self.puzzle, map(self.rules.decode, self.descend(code, distance)))
+            return moves_along(self.task, map(self.rules.decode, self.descend(code, distance)))
 
         return Route(distance, distance, moves if with_moves else None)
 
@@ -67,7 +69,7 @@ class SymbolicEngine(Engine, Table):
         self.tally, _ = Tally(), self.rules
         began = perf_counter()
         try:
-            reach = self._from(self.puzzle._start)
+            reach = self._from(self.task.start)
             self._check_faults(reach)
             states, radius = reach.count(), reach.greatest()
             self.tally = Tally(states, reach.histogram(states, radius) if radius < MOST_LAYERS else None, radius)
@@ -78,13 +80,20 @@ class SymbolicEngine(Engine, Table):
     def table(self, horizon: int | None = None) -> Table:
         _ = self.to_goal
         if self.rules.faults:
-            self._check_faults(self._from(self.puzzle._start))
+            self._check_faults(self._reached)
         return self
 
+    @cached_property
+    def _reached(self) -> DistanceFunction:
+        return self._from(self.task.start)
+
     def distance(self, state: State) -> int | None:
-        return self.to_goal(self.rules.encode(state))
+        distance = self.to_goal(code := self.rules.encode(state))
+        if self.rules.faults and self._reached(code) is None:
+            self.rule_out_faults(state, distance)
+        return distance
 
     def farthest(self) -> list[State]:
         self.worth = inf
-        reach = self._from(self.puzzle._start, [list(self.to_goal.order)])
+        reach = self._from(self.task.start, [list(self.to_goal.order)])
         return list(map(self.rules.decode, self.to_goal.farthest_within(reach)))

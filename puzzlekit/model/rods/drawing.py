@@ -8,7 +8,7 @@ from puzzlekit.model.scenes import LETTER, Shape
 from puzzlekit.model.text import shorten
 
 if TYPE_CHECKING:
-    from puzzlekit.model.rods.puzzle import Rods
+    from puzzlekit.model.rods.task import RodsTask
 
 _MOST_COMPARED = 300  # kinds of item
 _LONGEST_LABEL = 24
@@ -23,9 +23,9 @@ def sized_disk(
     return Shape(size if name is None else name, 0, 0, width, 1, "round", shade, size if label is None else label)
 
 
-def plain_items(puzzle: "Rods") -> dict[Any, Shape]:
+def plain_items(task: "RodsTask") -> dict[Any, Shape]:
     """An item is as wide as the number of others that may lie on it, and keeps its id as `on_move` changes it."""
-    kinds, names = puzzle._kinds, dict[Any, int]()
+    puzzle, kinds, names = task.puzzle, task.kinds, dict[Any, int]()
     for number, item in enumerate(kinds):
         later: list[Any] = []
         while item not in names and item not in later and len(later) < _MOST_COMPARED:
@@ -47,15 +47,16 @@ def plain_items(puzzle: "Rods") -> dict[Any, Shape]:
 class Stand:
     """The rods, and where each item goes on them."""
 
-    def __init__(self, puzzle: "Rods") -> None:
+    def __init__(self, task: "RodsTask") -> None:
+        puzzle = task.puzzle
         self._puzzle, self._placed = puzzle, dict[tuple[Any, int, int], Shape]()
-        looks, style = list(map(puzzle.draw_item, puzzle._kinds)), puzzle.rod_word
+        looks, style = list(map(puzzle.draw_item, task.kinds)), puzzle.rod_word
         widest = max((look.width for look in looks), default=2)
         self._level = max((look.height for look in looks), default=1)
-        names = [shorten(name, _LONGEST_LABEL) for name in puzzle._names]
+        names = [shorten(name, _LONGEST_LABEL) for name in task.names]
         self._pitch = max(widest + 0.8, 0.4 + 0.8 * LETTER * max(map(len, names), default=0))
-        count = sum(map(len, puzzle._start))
-        heights = [min(room, count) * self._level + 0.35 for room in puzzle._room]
+        count = sum(map(len, task.start))
+        heights = [min(room, count) * self._level + 0.35 for room in task.room]
         self._over = -max(heights, default=0) - 0.75 * self._level
         tall = max(0.8, min(widest, count) / 7)  # of a name, which must stay legible as a large tower shrinks to fit
         middle = self._pitch * (len(names) - 1) / 2

@@ -9,7 +9,7 @@ from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.text import folded
 
 if TYPE_CHECKING:
-    from puzzlekit.model.rods.puzzle import Rods
+    from puzzlekit.model.rods.task import RodsTask
 
 _ROD = "peg|rod|tower|pole|post|stack|tube|column|pillar|柱子?"
 _ITEM = "dis[ck]|ring|ball|block|plate|item|piece"
@@ -21,8 +21,8 @@ def _any_of(texts: Iterable[str]) -> list[str]:
     return [re.escape(text) for text in sorted(set(map(folded, texts)) - {""}, key=len, reverse=True)]
 
 
-def rod_forms(puzzle: "Rods") -> list[Form]:
-    names, kinds = puzzle._names, puzzle._kinds
+def rod_forms(task: "RodsTask") -> list[Form]:
+    puzzle, names, kinds = task.puzzle, task.names, task.kinds
     lettered = all(re.fullmatch(r"[A-Z]|R\d+", name) for name in names)
     rod_name = "|".join(_any_of(names) + ["[A-Z]"] * lettered + [r"\d{1,3}"])
     item_name = "|".join([*_any_of(str(kind) for kind in kinds[:_MOST_NAMED] if type(kind) is not int), r"\d{1,9}"])
@@ -34,7 +34,7 @@ def rod_forms(puzzle: "Rods") -> list[Form]:
     def places(first: int) -> tuple[str, int, int] | None:
         return None if any(name.isdecimal() for name in names) else (puzzle.rod_word, len(names), first)
 
-    source, target, reader = rod("source"), rod("target"), _Reader(puzzle)
+    source, target, reader = rod("source"), rod("target"), _Reader(task)
     bare_item = rf"['\"]?(?P<item>{item_name}){END}['\"]?"
     item = rf"(?:the )?(?:(?:{_ITEM}|d) ?(?:#|no\.? |number |of size )?)?{bare_item}(?: (?:{_ITEM}))?"
     top = rf"(?:the |a |one )?(?:top(?:most)? )?(?:{_ITEM})"
@@ -76,21 +76,21 @@ def _matching(text: str, options: Iterable[Any], name: Callable[[Any], str] = st
 
 
 class _Reader:
-    def __init__(self, puzzle: "Rods") -> None:
-        self.puzzle, self.word = puzzle, puzzle.rod_word
-        self._rods: dict[str | int, str] = dict(enumerate(puzzle._names))
+    def __init__(self, task: "RodsTask") -> None:
+        self.task, self.puzzle, self.word = task, task.puzzle, task.puzzle.rod_word
+        self._rods: dict[str | int, str] = dict(enumerate(task.names))
         self._items: dict[str, list[Any]] = {}
 
     def _rod(self, text: str | int) -> str:
         if text not in self._rods:
-            if not (found := _matching(str(text), self.puzzle._names)):
+            if not (found := _matching(str(text), self.task.names)):
                 raise ValueError(f"there is no {self.word} {text}")
             self._rods[text] = found[0]
         return self._rods[text]
 
     def _named(self, text: str) -> list[Any]:
         if text not in self._items:
-            kinds = self.puzzle._kinds
+            kinds = self.task.kinds
             by_size = _matching(text, kinds, lambda kind: str(getattr(kind, "size", kind)))
             if not (found := _matching(text, kinds) or by_size):
                 raise ValueError(f"there is no {self.puzzle.describe(text)}")

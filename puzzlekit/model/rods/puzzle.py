@@ -1,22 +1,19 @@
 """The class that users derive rod puzzles from."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, wraps
-from itertools import chain
+from functools import wraps
 from typing import Any, ClassVar, NamedTuple
 
-from puzzlekit.model.errors import PuzzleError, Untraceable, UsageError
+from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import Form
-from puzzlekit.model.puzzle import ILLEGAL, Move, Puzzle, State, spelling
-from puzzlekit.model.rods.drawing import Stand, plain_items
+from puzzlekit.model.moves import spelling
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rods.forms import rod_forms
-from puzzlekit.model.rods.stacks import Stack, Stacks, rod_names, stacks
-from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.rods.stacks import Stack, Stacks
+from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.scenes import Shape
+from puzzlekit.model.task import seen_through
 from puzzlekit.model.text import brief, counted
-
-MOST_KINDS = 4095
 
 
 class RodMove(NamedTuple):
@@ -30,6 +27,7 @@ class RodMove(NamedTuple):
         return f"Move {self.item} from {self.source} to {self.target}"
 
 
+@seen_through(RodsTask)
 class Rods(Puzzle):
     """Objects stacked on rods; a move takes the top one to another rod. The fast engines can take it.
 
@@ -95,9 +93,10 @@ class Rods(Puzzle):
                 setattr(cls, role, property(_giving_stacks(lambda _, value=member: value, role)))  # type: ignore[misc]
 
     def successors(self, state: State) -> Iterator[tuple[Move, State]]:
-        state = self._stacks(state, "state")
+        task = RodsTask.of(self)
+        state, room = task.stacks(state, "state"), task.room
         names, rods, make = state.names, list(state), type(self).move_class
-        open_rods = [(rod, stack) for rod, stack in enumerate(rods) if len(stack) < self._room[rod]]
+        open_rods = [(rod, stack) for rod, stack in enumerate(rods) if len(stack) < room[rod]]
         for source, origin in enumerate(rods):
             if origin:
                 item = origin[-1]
@@ -129,7 +128,7 @@ class Rods(Puzzle):
             return f"the top of {rod} {source} is {describe(state[source][-1])}, not {describe(item)}"
         if not self.can_move(item, source, target):
             return f"{describe(item)} may not move from {source} to {target}"
-        if len(state[target]) >= self._room[state.names.index(target)]:
+        if len(state[target]) >= RodsTask.of(self).room[state.names.index(target)]:
             return f"{rod} {target} is full: it holds {counted(len(state[target]), 'item')}"
         landed = self.on_move(item)
         if not self.can_place(landed, state[target]) or not (state[target] or self.can_rest(landed, target)):
@@ -138,27 +137,28 @@ class Rods(Puzzle):
         return None
 
     def parse_move(self, text: str) -> Move:
-        wanted, make = spelling(text), type(self).move_class
-        names = self._start.names
-        mentioned = names if self._overrides("format_move", Puzzle) else [n for n in names if spelling(n) in wanted]
-        candidates = (make(item, s, t) for item in self._kinds for s in mentioned for t in mentioned)
+        task, wanted, make = RodsTask.of(self), spelling(text), type(self).move_class
+        names = task.names
+        mentioned = names if task.overrides("format_move") else [n for n in names if spelling(n) in wanted]
+        candidates = (make(item, s, t) for item in task.kinds for s in mentioned for t in mentioned)
         matches = [move for move in candidates if spelling(self.format_move(move)) == wanted]
-        if not matches and not self._overrides("successors", Rods):
-            example = self.format_move(make(self._kinds[0], names[0], names[-1])) if self._kinds else "(none)"
+        if not matches and not task.overrides("successors"):
+            example = self.format_move(make(task.kinds[0], names[0], names[-1])) if task.kinds else "(none)"
             raise UsageError(f"{type(self).__name__} has no such move. Moves look like {brief(example)}.")
         return matches[0] if len(matches) == 1 else super().parse_move(text)
 
     @property
     def forms(self) -> Sequence[Form]:
-        return rod_forms(self)
+        return rod_forms(RodsTask.of(self))
 
     def format_state(self, state: State) -> str:
         """Rods apart by `/`, items bottom first and apart by spaces, `-` for an empty rod."""
-        return "/".join(" ".join(map(str, stack)) or "-" for stack in self._stacks(state, "state"))
+        return "/".join(" ".join(map(str, stack)) or "-" for stack in RodsTask.of(self).stacks(state, "state"))
 
     def parse_state(self, text: str) -> State:
-        by_text = {str(item): item for item in self._kinds}
-        if len(by_text) < len(self._kinds):
+        task = RodsTask.of(self)
+        by_text = {str(item): item for item in task.kinds}
+        if len(by_text) < len(task.kinds):
             raise UsageError(f"Some items of {type(self).__name__} print alike. Define parse_state(text).")
         longest_first = sorted(by_text, key=len, reverse=True)
         contents: list[list[Any]] = []
@@ -171,7 +171,7 @@ class Rods(Puzzle):
                     raise UsageError(f"{brief(rest)} does not start with an item of {type(self).__name__}.")
                 contents[-1].append(by_text[name])
                 rest = rest[len(name) :].lstrip()
-        return self._as_state(contents)
+        return task.as_state(contents)
 
     def describe(self, item: Any) -> str:
         """An item's name in messages."""
@@ -179,126 +179,11 @@ class Rods(Puzzle):
 
     def draw(self, state: State) -> Iterable[Shape]:
         """The rods and their items, which lift, travel and land."""
-        return self._stand.scene(state)
+        return RodsTask.of(self).stand.scene(state)
 
     def draw_item(self, item: Any) -> Shape:
         """An item's shape, whose position is ignored. By default a disk with its text, wider the more it can bear."""
-        return self._plain_items[item]
-
-    @cached_property
-    def _plain_items(self) -> dict[Any, Shape]:
-        return plain_items(self)
-
-    @cached_property
-    def _stand(self) -> Stand:
-        return Stand(self)
-
-    @cached_property
-    def _room(self) -> list[float]:
-        names, given = self._names, self._member("capacities")
-        if isinstance(given, Mapping):
-            limits = [given.get(name) for name in names] if given.keys() <= set(names) else []
-        else:
-            limits = list(given) if isinstance(given, Iterable) else [given] * len(names)
-        if len(limits) != len(names) or not all(n is None or (isinstance(n, int) and n >= 0) for n in limits):
-            raise PuzzleError(
-                f"The capacities of {type(self).__name__} must give each of the rods {', '.join(names)} "
-                f"a whole number or None, not {brief(given)}."
-            )
-        return [float("inf") if limit is None else limit for limit in limits]
-
-    @cached_property
-    def _names(self) -> tuple[str, ...]:
-        return self._stacks(self._member("start"), "start").names
-
-    @cached_property
-    def _kinds(self) -> list[Any]:
-        """Every item that can ever lie on a rod, once."""
-        kinds = list(dict.fromkeys(chain.from_iterable(self._start)))
-        known, most = set(kinds), max(MOST_KINDS, len(kinds))
-        for item in kinds:
-            if (landed := self.on_move(item)) not in known and len(kinds) <= most:
-                known.add(landed)
-                kinds.append(landed)
-        return kinds
-
-    def _stacks(self, value: Any, role: str) -> Stacks:
-        if isinstance(value, Stacks):
-            return value
-        try:
-            if isinstance(value, Mapping):
-                names = tuple(value) if role == "start" else self._names
-                if all(isinstance(name, str) for name in names) and value.keys() <= set(names):
-                    return stacks(names, (value.get(name, ()) for name in names))
-            elif not isinstance(value, str):
-                names = rod_names(len(value)) if role == "start" else self._names
-                if len(value) == len(names):
-                    return stacks(names, value)
-        except TypeError:
-            pass
-        rods = "names (as text)" if role == "start" else f"{', '.join(self._names)}"
-        raise PuzzleError(
-            f"The {role} of {type(self).__name__} must give the rods {rods} each a list of items, not {brief(value)}."
-        )
-
-    def _as_state(self, value: Any, role: str = "state") -> State:
-        name = type(self).__name__
-        state: Stacks = super()._as_state(self._stacks(value, role), role)
-        if state.names != self._names:
-            return self._as_state(dict(zip(state.names, state, strict=True)), role)
-        if role != "start":
-            items, at_start = (Counter(chain.from_iterable(rods)) for rods in (state, self._start))
-            if items.total() != at_start.total() or (items != at_start and not self._overrides("on_move", Rods)):
-                odd = next(iter((items - at_start) + (at_start - items)))
-                raise PuzzleError(f"The {role} of {name} has other items than its start: count {brief(odd)} in both.")
-        if role != "goal":  # a goal that breaks the rules is merely out of reach
-            for rod, stack, room in zip(state.names, state, self._room, strict=True):
-                if len(stack) > room:
-                    raise PuzzleError(f"The {role} of {name} has {len(stack)} items on {rod}, which holds {room}.")
-                if not self.loose_start and (height := self._first_misplaced(rod, stack)) is not None:
-                    raise PuzzleError(
-                        f"The {role} of {name} breaks the stacking rule: {self.describe(stack[height])} may not lie "
-                        f"where it does on {rod}. List items bottom first, or allow it with loose_start = True."
-                    )
-        return state
-
-    def _first_misplaced(self, rod: str, stack: Stack) -> int | None:
-        if stack and not self.can_rest(stack[0], rod):
-            return 0
-        whole = self._overrides("can_place", Rods)
-        for height, item in enumerate(stack):
-            if not self.can_place(item, Stack(stack[0 if whole else max(height - 1, 0) : height])):
-                return height
-        return None
-
-    def _step(self, state: State, move: Move) -> State:
-        if type(self).successors is not Rods.successors:
-            return super()._step(state, move)
-        if not isinstance(move, tuple):
-            return ILLEGAL
-        rods = list(state)
-        try:
-            item, source, target = move
-            here, there = state.names.index(source), state.names.index(target)
-        except ValueError:
-            return ILLEGAL
-        origin, stack = rods[here], rods[there]
-        if here == there or not origin or origin[-1] != item or len(stack) >= self._room[there]:
-            return ILLEGAL
-        landed = self.on_move(origin[-1])
-        if not (self.can_move(origin[-1], source, target) and self.can_place(landed, stack)):
-            return ILLEGAL
-        if not (stack or self.can_rest(landed, target)):
-            return ILLEGAL
-        rods[here], rods[there] = Stack(origin[:-1]), Stack((*stack, landed))
-        return type(state)(rods)
-
-    def _rules(self, tick: Callable[[], None]) -> RuleSet:
-        from puzzlekit.model.rods.tabulate import tabulate
-
-        if self._overrides("successors", Rods):
-            raise Untraceable("it overrides successors, and only the hooks of Rods can be tabulated")
-        return tabulate(self, tick)
+        return RodsTask.of(self).plain_items[item]
 
 
 def _annotated(cls: type) -> set[str]:
@@ -310,6 +195,6 @@ def _annotated(cls: type) -> set[str]:
 def _giving_stacks(getter: Callable[[Any], Any], role: str) -> Callable[[Any], Any]:
     @wraps(getter)
     def get(puzzle: Rods) -> Stacks | None:
-        return None if (value := getter(puzzle)) is None else puzzle._stacks(value, role)
+        return None if (value := getter(puzzle)) is None else RodsTask.of(puzzle).stacks(value, role)
 
     return get

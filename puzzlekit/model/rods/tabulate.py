@@ -9,9 +9,9 @@ from itertools import accumulate, chain, pairwise, permutations
 from typing import Any
 
 from puzzlekit.model.errors import PuzzlekitError, Untraceable, UsageError
-from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.rods.puzzle import MOST_KINDS, Rods
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.stacks import Stack, stacks
+from puzzlekit.model.rods.task import MOST_KINDS, RodsTask
 from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet, constant, guard_of, mask_of, simplified
 from puzzlekit.model.text import brief
 
@@ -21,12 +21,12 @@ _MOST_SHAPES, _MOST_GOAL_PATHS = 3000, 6000
 _EMPTY = 0  # the value of an empty slot; kind k is value k + 1
 
 
-def tabulate(puzzle: Rods, tick: Callable[[], None]) -> RuleSet:
-    count = sum(map(len, puzzle._start))
-    if count > MOST_ITEMS or len(puzzle._kinds) > MOST_KINDS:
+def tabulate(task: RodsTask, tick: Callable[[], None]) -> RuleSet:
+    count = sum(map(len, task.start))
+    if count > MOST_ITEMS or len(task.kinds) > MOST_KINDS:
         raise Untraceable(f"rules are made for up to {MOST_ITEMS} items of up to {MOST_KINDS} kinds")
     try:
-        encoding: _ByItem | _BySlot = _ByItem.fitting(puzzle, count, tick) or _BySlot(puzzle, count, tick)
+        encoding: _ByItem | _BySlot = _ByItem.fitting(task, count, tick) or _BySlot(task, count, tick)
         rules, conditions = [], 0
         for rule in encoding.rules():
             tick()
@@ -39,9 +39,9 @@ def tabulate(puzzle: Rods, tick: Callable[[], None]) -> RuleSet:
     except Exception as error:  # the combination may never arise in play
         raise Untraceable(f"a hook raised {brief(error)} on some combination of items and rods") from None
     goals: list[Guard] | None = None
-    if not puzzle._overrides("is_goal", Puzzle):
+    if not task.overrides("is_goal"):
         try:
-            goals = [guard_of(encoding.encode(puzzle._goal))]
+            goals = [guard_of(encoding.encode(task.goal))]
         except UsageError:
             goals = []
     elif isinstance(encoding, _BySlot):
@@ -49,23 +49,23 @@ def tabulate(puzzle: Rods, tick: Callable[[], None]) -> RuleSet:
     return RuleSet(encoding.sizes, rules, goals, (), encoding.encode, encoding.decode, encoding.label)
 
 
-def _impossible(puzzle: Rods, state: State) -> UsageError:
-    return UsageError(f"{brief(state)} cannot occur in {type(puzzle).__name__}.")
+def _impossible(task: RodsTask, state: State) -> UsageError:
+    return UsageError(f"{brief(state)} cannot occur in {task.name}.")
 
 
 class _ByItem:
     """Variable i is the rod of item i. An item can lie only on later ones."""
 
-    def __init__(self, puzzle: Rods, items: list[Any], bases: list[int]) -> None:
-        self.puzzle, self.items, self.bases = puzzle, items, bases  # bases[i]: the items that i may lie on
-        self.sizes = (len(puzzle._names),) * len(items)
+    def __init__(self, task: RodsTask, items: list[Any], bases: list[int]) -> None:
+        self.task, self.items, self.bases = task, items, bases  # bases[i]: the items that i may lie on
+        self.sizes = (len(task.names),) * len(items)
         self.position = {item: position for position, item in enumerate(items)}
 
     @classmethod
-    def fitting(cls, puzzle: Rods, count: int, tick: Callable[[], None]) -> "_ByItem | None":
-        items = puzzle._kinds
-        free_form = puzzle.loose_start or any(puzzle._overrides(h, Rods) for h in ("can_place", "can_rest", "on_move"))
-        if free_form or len(items) != count or min(puzzle._room, default=count) < count:
+    def fitting(cls, task: RodsTask, count: int, tick: Callable[[], None]) -> "_ByItem | None":
+        puzzle, items = task.puzzle, task.kinds
+        free_form = puzzle.loose_start or any(task.overrides(h) for h in ("can_place", "can_rest", "on_move"))
+        if free_form or len(items) != count or min(task.room, default=count) < count:
             return None
         below = []
         for i, upper in enumerate(items):
@@ -81,7 +81,7 @@ class _ByItem:
             waiting.difference_update(ready)
         order.reverse()
         bases = [mask_of(rank for rank, j in enumerate(order) if below[i] >> j & 1) for i in order]
-        return cls(puzzle, [items[i] for i in order], bases)
+        return cls(task, [items[i] for i in order], bases)
 
     def encode(self, state: State) -> Code:
         code = [0] * len(self.items)
@@ -89,25 +89,25 @@ class _ByItem:
             for item in stack:
                 code[self.position[item]] = rod
         if self.decode(tuple(code)) != state:
-            raise _impossible(self.puzzle, state)
+            raise _impossible(self.task, state)
         return tuple(code)
 
     def decode(self, code: Code) -> State:
-        contents: list[list[Any]] = [[] for _ in self.puzzle._names]
+        contents: list[list[Any]] = [[] for _ in self.task.names]
         for item, rod in zip(reversed(self.items), reversed(code), strict=True):
             contents[rod].append(item)
-        return stacks(self.puzzle._names, contents)
+        return stacks(self.task.names, contents)
 
     def label(self, variable: int, value: int) -> str:
-        return self.puzzle._names[value]
+        return self.task.names[value]
 
     def rules(self) -> Iterator[Rule]:
-        names, count = self.puzzle._names, len(self.items)
+        names, count = self.task.names, len(self.items)
         anywhere = (1 << len(names)) - 1
         for i, item in enumerate(self.items):
             for source, target in permutations(range(len(names)), 2):
                 elsewhere = anywhere & ~(1 << source | 1 << target)
-                if (i and not elsewhere) or not self.puzzle.can_move(item, names[source], names[target]):
+                if (i and not elsewhere) or not self.task.puzzle.can_move(item, names[source], names[target]):
                     continue
                 guard, effects = dict.fromkeys(range(i), elsewhere) | {i: 1 << source}, (constant(i, target),)
                 unfit = ((1 << count) - (2 << i)) & ~self.bases[i]
@@ -122,10 +122,10 @@ class _ByItem:
 class _BySlot:
     """One variable for each place on each rod, bottom first."""
 
-    def __init__(self, puzzle: Rods, count: int, tick: Callable[[], None]) -> None:
-        self.puzzle, self.count, self.tick, self.kinds = puzzle, count, tick, puzzle._kinds
+    def __init__(self, task: RodsTask, count: int, tick: Callable[[], None]) -> None:
+        self.task, self.count, self.tick, self.kinds = task, count, tick, task.kinds
         self.value = {item: kind + 1 for kind, item in enumerate(self.kinds)}
-        self.slots = [range(*ends) for ends in pairwise([0, *accumulate(int(min(n, count)) for n in puzzle._room)])]
+        self.slots = [range(*ends) for ends in pairwise([0, *accumulate(int(min(n, count)) for n in task.room)])]
         self.sizes = (len(self.kinds) + 1,) * sum(map(len, self.slots))
         self.filled = (1 << len(self.kinds) + 1) - 2
         self.places: dict[tuple[int, int], list[Guard]] = {}
@@ -134,21 +134,21 @@ class _BySlot:
         code: list[int] = []
         for stack, slots in zip(state, self.slots, strict=True):
             if len(stack) > len(slots) or any(item not in self.value for item in stack):
-                raise _impossible(self.puzzle, state)
+                raise _impossible(self.task, state)
             code += [self.value[item] for item in stack] + [_EMPTY] * (len(slots) - len(stack))
         return tuple(code)
 
     def decode(self, code: Code) -> State:
         contents = ([self.kinds[code[slot] - 1] for slot in slots if code[slot] != _EMPTY] for slots in self.slots)
-        return stacks(self.puzzle._names, contents)
+        return stacks(self.task.names, contents)
 
     def label(self, variable: int, value: int) -> str:
         return "empty" if value == _EMPTY else str(self.kinds[value - 1])
 
     def _stacks_that_take(self, value: int, height: int) -> list[Guard]:
         """Guards, by level, on the stacks of this height that the item may go on."""
-        puzzle, item = self.puzzle, self.kinds[value - 1]
-        if puzzle._overrides("can_place", Rods):
+        puzzle, item = self.task.puzzle, self.kinds[value - 1]
+        if self.task.overrides("can_place"):
             return self._trace_can_place(item, height)
         if not height:
             return [{}]
@@ -161,7 +161,7 @@ class _BySlot:
 
         tracer = Tracer([self.kinds] * height, self.tick)
         try:
-            guards, faults = tracer.where_true(self.puzzle.can_place, lambda path, s: [item, path.hold(Stack(s))])
+            guards, faults = tracer.where_true(self.task.puzzle.can_place, lambda path, s: [item, path.hold(Stack(s))])
         except Diverged:
             raise Untraceable("can_place ran differently when it was traced") from None
         if faults:
@@ -187,7 +187,7 @@ class _BySlot:
             if next(steps, None) is None:
                 raise Untraceable
 
-        tracer, goals, state_class = Tracer([self.kinds] * self.count, tick), [], type(self.puzzle._start)
+        tracer, goals, state_class = Tracer([self.kinds] * self.count, tick), [], type(self.task.start)
         for shape in shapes:
 
             def state(path: Path, items: Any, shape: tuple[int, ...] = shape) -> list[Any]:
@@ -195,7 +195,7 @@ class _BySlot:
                 return [path.hold(state_class([path.hold(Stack(items[a:b])) for a, b in ends]))]
 
             try:
-                guards, faults = tracer.where_true(self.puzzle.is_goal, state)
+                guards, faults = tracer.where_true(self.task.puzzle.is_goal, state)
             except (Untraceable, Diverged):
                 return None
             if faults:
@@ -207,13 +207,13 @@ class _BySlot:
 
     def _may_occur(self, guard: Guard) -> bool:
         """False where the guard asks for more of an item than there are."""
-        if self.puzzle._overrides("on_move", Rods):
+        if self.task.overrides("on_move"):
             return True
         asked = Counter(mask.bit_length() - 1 for mask in guard.values() if mask.bit_count() == 1 and mask > 1)
-        return asked <= Counter(self.value[item] for item in chain.from_iterable(self.puzzle._start))
+        return asked <= Counter(self.value[item] for item in chain.from_iterable(self.task.start))
 
     def rules(self) -> Iterator[Rule]:
-        puzzle, names = self.puzzle, self.puzzle._names
+        puzzle, names = self.task.puzzle, self.task.names
         landed = (_EMPTY, *(self.value[puzzle.on_move(item)] for item in self.kinds))
         for source, target in permutations(range(len(names)), 2):
             travellers = [self.value[i] for i in self.kinds if puzzle.can_move(i, names[source], names[target])]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from puzzlekit.model.errors import Untraceable
-from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet, constant, guard_of
 from puzzlekit.model.soundness import nondeterminism_error
 from puzzlekit.model.text import brief
@@ -13,14 +13,14 @@ from puzzlekit.model.tracing.explore import FAULT, Tracer, merged
 from puzzlekit.model.tracing.path import Diverged, Path, Unknown
 
 if TYPE_CHECKING:
-    from puzzlekit.model.finite import FinitePuzzle
+    from puzzlekit.model.finite_task import FiniteTask
 
 MOST_VALUES = 4096
 MOST_VARIABLES = 2000
 
 
-def trace(puzzle: "FinitePuzzle", tick: Callable[[], None]) -> RuleSet:
-    domains = puzzle._domains
+def trace(task: "FiniteTask", tick: Callable[[], None]) -> RuleSet:
+    puzzle, domains = task.puzzle, task.domains
     if len(domains) > MOST_VARIABLES or any(len(domain) > MOST_VALUES for domain in domains):
         raise Untraceable(f"tracing takes up to {MOST_VARIABLES} variables of up to {MOST_VALUES} values each")
     tracer = Tracer([list(domain) for domain in domains], tick)
@@ -30,17 +30,17 @@ def trace(puzzle: "FinitePuzzle", tick: Callable[[], None]) -> RuleSet:
 
     rules: list[Rule] = []
     faults: list[Guard] = []
-    for move in puzzle._moves:
+    for move in task.moves:
         try:
-            legal, faulty = _trace_move(puzzle, tracer, move)
+            legal, faulty = _trace_move(task, tracer, move)
         except Diverged:
             raise nondeterminism_error(puzzle, "apply") from None
         rules += legal
         faults += [rule.guard for rule in faulty]
 
     goals: list[Guard] | None
-    if not puzzle._overrides("is_goal", Puzzle):
-        goals = [guard_of(encode(puzzle._goal))]
+    if not task.overrides("is_goal"):
+        goals = [guard_of(encode(task.goal))]
     else:
         try:
             goals, raising = tracer.where_true(puzzle.is_goal, lambda path, state: [path.hold(tuple(state))])
@@ -51,8 +51,9 @@ def trace(puzzle: "FinitePuzzle", tick: Callable[[], None]) -> RuleSet:
     return RuleSet(tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label)
 
 
-def _trace_move(puzzle: "FinitePuzzle", tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:
+def _trace_move(task: "FiniteTask", tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:
     """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
+    puzzle = task.puzzle
 
     def read(path: Path, changes: Any) -> tuple[Effect, ...] | None:
         if id(changes) not in path.held:
@@ -65,7 +66,7 @@ def _trace_move(puzzle: "FinitePuzzle", tracer: Tracer, move: Move) -> tuple[lis
         for key, value in changes.items():
             if (target := operator.index(key)) < 0:
                 raise IndexError
-            domain = puzzle._domains[target]
+            domain = task.domains[target]
             if type(value) is Unknown:
                 value = path.map(lambda option, domain=domain: domain[option][0], value)  # type: ignore[misc]
             else:
@@ -80,7 +81,7 @@ def _trace_move(puzzle: "FinitePuzzle", tracer: Tracer, move: Move) -> tuple[lis
     def plainly(state: State) -> Any:
         try:
             changes = puzzle.apply(state, move)
-            return None if changes is None else puzzle._changed(state, move, changes)
+            return None if changes is None else task.changed(state, move, changes)
         except Exception:
             return FAULT
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import permutations
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import attrs
 
@@ -17,9 +17,15 @@ from puzzlekit.model.text import brief
 from puzzlekit.puzzles.hanoi import solvers
 from puzzlekit.puzzles.hanoi.routes import PEG, Arc, joins_three_pegs, parse_routes
 from puzzlekit.puzzles.hanoi.solvers import DiskMove
-from puzzlekit.puzzles.parameters import as_given, overrides, settle, size, whole
+from puzzlekit.puzzles.parameters import as_given, as_state, given_ends, overrides, settle, size, whole
 
 MOST_DISKS, MOST_PEGS = 100_000, 100
+
+
+class _Setup(NamedTuple):
+    first: tuple[str, ...]  # each disk's peg at the start
+    last: tuple[str, ...]
+    arcs: frozenset[Arc]
 
 
 @attrs.frozen
@@ -41,11 +47,9 @@ class Hanoi(Rods):
     routes: Any = attrs.field(default="any", converter=as_given, eq=False)
     source: str = "A"
     target: str = None  # type: ignore[assignment]
-    _given_start: Any = attrs.field(default=None, converter=as_given, alias="start", repr=False, eq=False)
-    _given_goal: Any = attrs.field(default=None, converter=as_given, alias="goal", repr=False, eq=False)
-    _first: tuple[str, ...] = attrs.field(init=False, repr=False)
-    _last: tuple[str, ...] = attrs.field(init=False, repr=False)
-    _arcs: frozenset[Arc] = attrs.field(init=False, repr=False)
+    __puzzlekit_start__: Any = attrs.field(default=None, converter=as_given, alias="start", repr=False, eq=False)
+    __puzzlekit_goal__: Any = attrs.field(default=None, converter=as_given, alias="goal", repr=False, eq=False)
+    __puzzlekit_setup__: _Setup = attrs.field(init=False, repr=False)
 
     move_class: ClassVar = DiskMove
     rod_word: ClassVar = "peg"
@@ -57,35 +61,27 @@ class Hanoi(Rods):
         for role, peg in ("source", source), ("target", target):
             if peg not in names:
                 raise UsageError(f"{role} must be a peg from A to {names[-1]}, not {brief(peg)}.")
-        first, last = (
-            None if state is None else _position(state, names) for state in (self._given_start, self._given_goal)
-        )
+        first, last = (None if state is None else _position(state, names) for state in given_ends(self))
         n = size(self.n, MOST_DISKS, first, last)
         for role, position in ("start", first), ("goal", last):
             if position is not None and len(position) != n:
                 raise UsageError(f"{role} places {len(position)} disks, but n is {n}. Give one peg letter a disk.")
-        settle(self, n=n, source=source, target=target, _arcs=parse_routes(self.routes, names))
-        settle(self, _given_start=first, _given_goal=last, _first=first or (source,) * n, _last=last or (target,) * n)
+        setup = _Setup(first or (source,) * n, last or (target,) * n, parse_routes(self.routes, names))
+        settle(self, n=n, source=source, target=target, start=first, goal=last, setup=setup)
 
     @property
     def start(self) -> Any:
-        return self._stacked(self._first)
+        return _stacked(self, self.__puzzlekit_setup__.first)
 
     @property
     def goal(self) -> Any:
-        return self._stacked(self._last)
+        return _stacked(self, self.__puzzlekit_setup__.last)
 
     def can_stack(self, upper: int, lower: int) -> bool:
         return upper < lower
 
     def can_move(self, item: int, source: str, target: str) -> bool:
-        return (source, target) in self._arcs
-
-    def _stacked(self, position: Sequence[str]) -> dict[str, list[int]]:
-        pegs: dict[str, list[int]] = {name: [] for name in rod_names(self.pegs)}
-        for disk in range(len(position), 0, -1):
-            pegs[position[disk - 1]].append(disk)
-        return pegs
+        return (source, target) in self.__puzzlekit_setup__.arcs
 
     def format_state(self, state: Any) -> str:
         pegs = {disk: name for name, stack in zip(rod_names(self.pegs), state, strict=True) for disk in stack}
@@ -96,7 +92,7 @@ class Hanoi(Rods):
     def parse_state(self, text: str) -> Any:
         if "/" in text:
             return super().parse_state(text)
-        return self._as_state(self._stacked(_position(text, rod_names(self.pegs))))
+        return as_state(self, _stacked(self, _position(text, rod_names(self.pegs))))
 
     def parse_move(self, text: str) -> Any:
         if overrides(self, Hanoi, "format_move", "move_class", "successors", "on_move"):
@@ -120,13 +116,12 @@ class Hanoi(Rods):
     @property
     def solvers(self) -> Mapping[str, Solver]:
         """Those that fit these pegs, routes and ends. A subclass inherits them as claims, no longer as proved."""
-        n, arcs, found = self.n, self._arcs, {}
+        n, (first, last, arcs), found = self.n, self.__puzzlekit_setup__, {}
         solver = partial(Solver, proved=type(self) is Hanoi)
         three = partial(solver, proved=type(self) is Hanoi and self.pegs == 3)
         free = len(arcs) == self.pegs * (self.pegs - 1)
-        if not (tower := self._tower()):
-            ends = self._first, self._last
-            between = three(partial(solvers.between, *ends), partial(solvers.between_length, *ends))
+        if not (tower := _tower(self)):
+            between = three(partial(solvers.between, first, last), partial(solvers.between_length, first, last))
             return {"recursive": between} if free and self.pegs == 3 else {}
         source, target, spares = tower
         height = n if source != target else 0
@@ -150,31 +145,17 @@ class Hanoi(Rods):
                 found["linear"] = found["recursive"]
         return found
 
-    def _tower(self) -> tuple[str, str, list[str]] | None:
-        """Source, target and spare pegs, if a whole tower is to move and there is a spare."""
-        sources, targets = set(self._first) or {self.source}, set(self._last) or {self.target}
-        spares = [peg for peg in rod_names(self.pegs) if peg not in sources | targets]
-        return (*sources, *targets, spares) if len(sources) == len(targets) == 1 and self.pegs > 2 else None  # type: ignore[return-value]
-
-    def _classic(self, k: int, least: int) -> tuple[int, str, str, str, int]:
-        tower = self._tower()
-        if not tower or self._arcs != set(permutations("ABC", 2)) or self.pegs != 3 or tower[0] == tower[1]:
-            raise UsageError("This closed form is for moving a whole tower on three pegs with routes=any.")
-        if not isinstance(k, int) or not least <= k < 1 << self.n:
-            raise UsageError(f"k must be from {least} to 2**{self.n} - 1, not {brief(k)}.")
-        return self.n, tower[0], tower[1], tower[2][0], k
-
     def move_at(self, k: int) -> DiskMove:
         """The k-th move, from 1, of the classic solution, in O(n).
 
         >>> print(Hanoi(64).move_at(2**63))
         Move disk 64 from A to C
         """
-        return solvers.move_at(*self._classic(k, 1))
+        return solvers.move_at(*_classic(self, k, 1))
 
     def state_after(self, k: int) -> Any:
         """The state after k moves of the classic solution, in O(n)."""
-        return self._as_state(self._stacked(solvers.position_after(*self._classic(k, 0))))
+        return as_state(self, _stacked(self, solvers.position_after(*_classic(self, k, 0))))
 
 
 def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
@@ -197,3 +178,32 @@ def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
     if strays := set(position) - set(names):
         raise UsageError(f"{brief(state)} names the peg {min(strays)!r}, but the pegs are A to {names[-1]}.")
     return tuple(position)
+
+
+def _stacked(puzzle: Hanoi, position: Sequence[str]) -> dict[str, list[int]]:
+    pegs: dict[str, list[int]] = {name: [] for name in rod_names(puzzle.pegs)}
+    for disk in range(len(position), 0, -1):
+        pegs[position[disk - 1]].append(disk)
+    return pegs
+
+
+def _tower(puzzle: Hanoi) -> tuple[str, str, list[str]] | None:
+    """Source, target and spare pegs, if a whole tower is to move and there is a spare."""
+    first, last, _ = puzzle.__puzzlekit_setup__
+    sources, targets = set(first) or {puzzle.source}, set(last) or {puzzle.target}
+    spares = [peg for peg in rod_names(puzzle.pegs) if peg not in sources | targets]
+    return (*sources, *targets, spares) if len(sources) == len(targets) == 1 and puzzle.pegs > 2 else None  # type: ignore[return-value]
+
+
+def _classic(puzzle: Hanoi, k: int, least: int) -> tuple[int, str, str, str, int]:
+    tower = _tower(puzzle)
+    if (
+        not tower
+        or puzzle.__puzzlekit_setup__.arcs != set(permutations("ABC", 2))
+        or puzzle.pegs != 3
+        or tower[0] == tower[1]
+    ):
+        raise UsageError("This closed form is for moving a whole tower on three pegs with routes=any.")
+    if not isinstance(k, int) or not least <= k < 1 << puzzle.n:
+        raise UsageError(f"k must be from {least} to 2**{puzzle.n} - 1, not {brief(k)}.")
+    return puzzle.n, tower[0], tower[1], tower[2][0], k

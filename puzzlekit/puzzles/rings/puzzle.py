@@ -13,7 +13,7 @@ from puzzlekit.model.forms import END, NUMBER, Form
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.text import brief
-from puzzlekit.puzzles.parameters import as_given, overrides, settle, size
+from puzzlekit.puzzles.parameters import as_given, given_ends, given_goal, given_start, overrides, settle, size
 from puzzlekit.puzzles.rings import solvers
 from puzzlekit.puzzles.rings.solvers import RingMove
 
@@ -34,20 +34,20 @@ class Rings(FinitePuzzle):
 
     n: int = None  # type: ignore[assignment]
     double: bool = False
-    _first: Any = attrs.field(default=None, converter=as_given, alias="start", repr=False)
-    _last: Any = attrs.field(default=None, converter=as_given, alias="goal", repr=False)
+    __puzzlekit_start__: Any = attrs.field(default=None, converter=as_given, alias="start", repr=False)
+    __puzzlekit_goal__: Any = attrs.field(default=None, converter=as_given, alias="goal", repr=False)
 
     solver_names: ClassVar = ("recursive", "gray")
 
     def __attrs_post_init__(self) -> None:
         if self.double not in (True, False):
             raise UsageError(f"double must be true or false, not {brief(self.double)}.")
-        first, last = (None if state is None else _bits(state) for state in (self._first, self._last))
+        first, last = (None if state is None else _bits(state) for state in given_ends(self))
         n = size(self.n, MOST_RINGS, first, last)
         for role, state in ("start", first), ("goal", last):
             if state is not None and len(state) != n:
                 raise UsageError(f"{role} has {len(state)} rings, but n is {n}. Give one digit a ring.")
-        settle(self, n=n, _first=first, _last=last)
+        settle(self, n=n, start=first, goal=last)
 
     @property
     def domains(self) -> list[tuple[bool, bool]]:
@@ -55,11 +55,11 @@ class Rings(FinitePuzzle):
 
     @property
     def start(self) -> Any:
-        return self._first or (True,) * self.n
+        return given_start(self) or (True,) * self.n
 
     @property
     def goal(self) -> Any:
-        return self._last or (False,) * self.n
+        return given_goal(self) or (False,) * self.n
 
     def can_toggle(self, state: tuple[bool, ...], ring: int) -> bool:
         """Whether this ring, numbered from 1, may go up or down."""
@@ -137,20 +137,11 @@ class Rings(FinitePuzzle):
     @property
     def solvers(self) -> Mapping[str, Solver]:
         """A subclass inherits them as claims, no longer as proved."""
-        solver = partial(Solver, length=solvers.length(*self._walk()), proved=type(self) is Rings)
+        solver = partial(Solver, length=solvers.length(*_walk(self)), proved=type(self) is Rings)
         return {
             "recursive": solver(partial(solvers.recursive, self.start, self.goal, self.double)),
-            "gray": solver(partial(solvers.gray, *self._walk())),
+            "gray": solver(partial(solvers.gray, *_walk(self))),
         }
-
-    def _walk(self) -> tuple[int, int, bool]:
-        return solvers.place_of(self.start), solvers.place_of(self.goal), self.double
-
-    def _place_after(self, k: int, least: int = 0) -> int:
-        walk = self._walk()
-        if not isinstance(k, int) or not least <= k <= solvers.length(*walk):
-            raise UsageError(f"k must be from {least} to {brief(solvers.length(*walk))}, not {brief(k)}.")
-        return solvers.place_after(*walk, k)
 
     def move_at(self, k: int) -> RingMove:
         """The k-th move, from 1, of the shortest solution, in O(n).
@@ -158,15 +149,26 @@ class Rings(FinitePuzzle):
         >>> print(Rings(4).move_at(1))
         down 2
         """
-        after = self._place_after(k, 1)
-        return solvers.move_between(self._place_after(k - 1), after)
+        after = _place_after(self, k, 1)
+        return solvers.move_between(_place_after(self, k - 1), after)
 
     def state_after(self, k: int) -> tuple[bool, ...]:
         """The state after k moves of the shortest solution, in O(n)."""
-        return solvers.state_at(self._place_after(k), self.n)
+        return solvers.state_at(_place_after(self, k), self.n)
 
 
 def _bits(state: Any) -> tuple[bool, ...]:
     if not isinstance(state, str | tuple | list) or not all(digit in (0, 1, "0", "1") for digit in state):
         raise UsageError(f"{brief(state)} is not a state. Give one digit a ring, ring 1 first: 1 for on, 0 for off.")
     return tuple(digit in (1, "1") for digit in state)
+
+
+def _walk(puzzle: Rings) -> tuple[int, int, bool]:
+    return solvers.place_of(puzzle.start), solvers.place_of(puzzle.goal), puzzle.double
+
+
+def _place_after(puzzle: Rings, k: int, least: int = 0) -> int:
+    walk = _walk(puzzle)
+    if not isinstance(k, int) or not least <= k <= solvers.length(*walk):
+        raise UsageError(f"k must be from {least} to {brief(solvers.length(*walk))}, not {brief(k)}.")
+    return solvers.place_after(*walk, k)

@@ -9,11 +9,10 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from puzzlekit.analysis.bounded import distances_in, graph_within
+from puzzlekit.analysis.bounded import graph_within
 from puzzlekit.analysis.session import Session
-from puzzlekit.engines.graph import goals_in
+from puzzlekit.engines.graph import distances_in, goals_in
 from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.puzzle import cost_of
 from puzzlekit.model.text import plain, shorten
 from puzzlekit.views.film import MOST_DRAWN, Film
 
@@ -24,7 +23,9 @@ _GAME_SECONDS = 60
 
 
 def page(film: Film, session: Session, milliseconds: float) -> str:
-    game, played = _game(film, session), film.played
+    game, played, seconds = None, film.played, min(_GAME_SECONDS, session.budget.seconds_left / 2)
+    with suppress(LimitReached, EngineDeclined), session.budget.at_most(seconds), session.limited():
+        game = _game(film, session)
     kinds = {kind: number for number, kind in enumerate(dict.fromkeys(zip(film.changes, film.labels, strict=True)))}
     data = {
         "box": film.cast.box(),
@@ -58,9 +59,7 @@ def _compact(data: Any) -> str:
 
 def _game(film: Film, session: Session) -> str | None:
     """Every reachable state's scene, distance and moves, deflated. None if they are too many."""
-    puzzle, graph = session.puzzle, None
-    with suppress(LimitReached, EngineDeclined), session.budget.renewed(), session.budget.at_most(_GAME_SECONDS):
-        graph = graph_within(session, MOST_STATES)
+    puzzle, graph = session.puzzle, graph_within(session, MOST_STATES)
     if graph is None or graph.number_of_edges() > _MOST_EDGES or len(graph) * len(film.opening) > MOST_DRAWN:
         return None
     numbers, distances = {state: number for number, state in enumerate(graph)}, distances_in(graph)
@@ -70,7 +69,7 @@ def _game(film: Film, session: Session) -> str | None:
         exits.append([])
         for after, edge in graph[state].items():
             for move in edge["moves"]:
-                label = plain(shorten(puzzle.format_move(move), 200)), cost_of(puzzle, state, move)
+                label = plain(shorten(puzzle.format_move(move), 200)), session.task.cost(state, move)
                 exits[-1] += labels.setdefault(label, len(labels)), numbers[after] - number
     game = {
         "scenes": [sorted(film.cast.scene(state) ^ film.opening) for state in graph],

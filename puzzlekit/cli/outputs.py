@@ -1,0 +1,32 @@
+"""Keeps a command from writing over what it reads, or from writing two things to one file."""
+
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+
+from puzzlekit.model.errors import UsageError
+from puzzlekit.model.files import same_file
+
+
+def check_outputs(given: Namespace) -> None:
+    options = vars(given)
+    outputs = {name: options[name] for name in ("store", "certificate", "output", "plot") if options.get(name)}
+    values = [setting.partition("=")[2] for setting in options.get("settings", ())]  # such as level=level.txt
+    inputs = [options.get("file"), options.get("moves"), *values]
+    for output in outputs.values():
+        if Path(output).is_file() and any(_is_read_from(output, source) for source in inputs):
+            raise UsageError(f"{output} is the input. Write to another file.")
+    for (role, output), (_, other) in combinations(outputs.items(), 2):
+        if same_file(output, other):
+            raise UsageError(f"{output} is the {role}. Write to another file.")
+
+
+def _is_read_from(path: str, source: str | None) -> bool:
+    if source != "-":
+        return same_file(path, source)
+    with suppress(OSError, ValueError):
+        return os.path.samestat(os.stat(path), os.fstat(sys.stdin.fileno()))
+    return False

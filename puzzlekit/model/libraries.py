@@ -1,0 +1,67 @@
+"""Tells a user's code from a library's, and which libraries compute from their arguments alone."""
+
+import re
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+OWN_FOLDER = str(Path(__file__).parents[1])
+
+_PURE = {
+    *("abc", "array", "ast", "attr", "attrs", "bisect", "blake2", "builtins", "cmath", "collections", "contextlib"),
+    *("copy", "copyreg", "dataclasses", "decimal", "enum", "fractions", "functools", "graphlib", "hashlib", "heapq"),
+    *("itertools", "json", "logging", "math", "numbers", "operator", "puzzlekit", "random", "re", "statistics"),
+    *("string", "struct", "textwrap", "types", "typing", "unicodedata", "warnings"),
+}
+_PURE_BUT_FOR_READERS = {"networkx", "numpy", "sympy"}
+_READERS = re.compile(r"load.*|read.*|open.*|fromfile|fromregex|genfromtxt|memmap|DataSource")
+_IMPURE_BUILTINS = {"__import__", "breakpoint", "eval", "exec", "globals", "input"}
+_HARMLESS = {  # they act on the world, but bring nothing back from it
+    "os": {"_exit", "getpid", "kill"},
+    "posix": {"_exit", "getpid", "kill"},
+    "signal": {"SIGINT", "SIGKILL", "SIGTERM"},
+    "sys": {"exit", "maxsize", "setrecursionlimit", "stderr", "stdout"},
+    "time": {"sleep"},
+}
+
+
+@cache
+def library_folders() -> tuple[str, ...]:
+    import site
+
+    folders = [*map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")), *site.getsitepackages()]
+    return (OWN_FOLDER, site.getusersitepackages(), *folders)
+
+
+def is_users(module: str | None) -> bool:
+    """Whether a module is neither Python's, nor installed, nor ours. A copy of a class may have lost its module."""
+    if (found := sys.modules.get(module or "")) is None or module == "__main__":
+        return module is not None
+    file = getattr(found, "__file__", None)
+    return isinstance(file, str) and not file.startswith(library_folders())
+
+
+def package_of(module: str) -> str:
+    """`heapq` for its C half `_heapq` too."""
+    return module.partition(".")[0].lstrip("_").removesuffix("_abc")
+
+
+def is_pure_library(module: str) -> bool:
+    return package_of(module) in _PURE | _PURE_BUT_FOR_READERS
+
+
+def is_pure(module: str, name: str) -> bool:
+    """Whether this member of a library is known to take nothing from files, the clock or the environment."""
+    package = package_of(module)
+    if package in _PURE_BUT_FOR_READERS:
+        return not _READERS.fullmatch(name)
+    if package == "builtins":
+        return name not in _IMPURE_BUILTINS
+    return package in _PURE or name in _HARMLESS.get(package, ())
+
+
+def release_of(module: str) -> str:
+    """The version of an installed library. Python's own goes with its bytecode."""
+    package = package_of(module)
+    return str(getattr(sys.modules.get(package), "__version__", "")) if package in _PURE_BUT_FOR_READERS else ""

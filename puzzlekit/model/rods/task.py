@@ -1,0 +1,152 @@
+"""The task of a rod puzzle."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from puzzlekit.model.errors import PuzzleError, Untraceable
+from puzzlekit.model.rods.drawing import Stand, plain_items
+from puzzlekit.model.rods.stacks import Stack, Stacks, rod_names, stacks
+from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.scenes import Shape
+from puzzlekit.model.task import Task
+from puzzlekit.model.text import brief
+
+if TYPE_CHECKING:
+    from puzzlekit.model.puzzle import Move, State
+    from puzzlekit.model.rods.puzzle import Rods
+
+MOST_KINDS = 4095
+
+
+class RodsTask(Task):
+    puzzle: Rods
+    traces = True
+
+    @cached_property
+    def plain_items(self) -> dict[Any, Shape]:
+        return plain_items(self)
+
+    @cached_property
+    def stand(self) -> Stand:
+        return Stand(self)
+
+    @cached_property
+    def room(self) -> list[float]:
+        names, given = self.names, self.member("capacities")
+        if isinstance(given, Mapping):
+            limits = [given.get(name) for name in names] if given.keys() <= set(names) else []
+        else:
+            limits = list(given) if isinstance(given, Iterable) else [given] * len(names)
+        if len(limits) != len(names) or not all(n is None or (isinstance(n, int) and n >= 0) for n in limits):
+            raise PuzzleError(
+                f"The capacities of {self.name} must give each of the rods {', '.join(names)} "
+                f"a whole number or None, not {brief(given)}."
+            )
+        return [float("inf") if limit is None else limit for limit in limits]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.stacks(self.member("start"), "start").names
+
+    @cached_property
+    def kinds(self) -> list[Any]:
+        """Every item that can ever lie on a rod, once."""
+        kinds = list(dict.fromkeys(chain.from_iterable(self.start)))
+        known, most = set(kinds), max(MOST_KINDS, len(kinds))
+        for item in kinds:
+            if (landed := self.puzzle.on_move(item)) not in known and len(kinds) <= most:
+                known.add(landed)
+                kinds.append(landed)
+        return kinds
+
+    def stacks(self, value: Any, role: str) -> Stacks:
+        if isinstance(value, Stacks):
+            return value
+        try:
+            if isinstance(value, Mapping):
+                names = tuple(value) if role == "start" else self.names
+                if all(isinstance(name, str) for name in names) and value.keys() <= set(names):
+                    return stacks(names, (value.get(name, ()) for name in names))
+            elif not isinstance(value, str):
+                names = rod_names(len(value)) if role == "start" else self.names
+                if len(value) == len(names):
+                    return stacks(names, value)
+        except TypeError:
+            pass
+        rods = "names (as text)" if role == "start" else f"{', '.join(self.names)}"
+        raise PuzzleError(
+            f"The {role} of {self.name} must give the rods {rods} each a list of items, not {brief(value)}."
+        )
+
+    def as_state(self, value: Any, role: str = "state") -> State:
+        name = self.name
+        state: Stacks = self.hashable(self.stacks(value, role), role)
+        if state.names != self.names:
+            return self.as_state(dict(zip(state.names, state, strict=True)), role)
+        if role != "start":
+            items, at_start = (Counter(chain.from_iterable(rods)) for rods in (state, self.start))
+            if items.total() != at_start.total() or (items != at_start and not self.overrides("on_move")):
+                odd = next(iter((items - at_start) + (at_start - items)))
+                raise PuzzleError(f"The {role} of {name} has other items than its start: count {brief(odd)} in both.")
+            if role == "state" and len(self.kinds) <= MOST_KINDS and (strays := items.keys() - self.kinds):
+                raise PuzzleError(f"No move of {name} makes the item {brief(next(iter(strays)))}.")
+        if role != "goal":  # a goal that breaks the rules is merely out of reach
+            for rod, stack, room in zip(state.names, state, self.room, strict=True):
+                if len(stack) > room:
+                    raise PuzzleError(f"The {role} of {name} has {len(stack)} items on {rod}, which holds {room}.")
+                if not self.puzzle.loose_start and (height := self._first_misplaced(rod, stack)) is not None:
+                    raise PuzzleError(
+                        f"The {role} of {name} breaks the stacking rule: {self.puzzle.describe(stack[height])} "
+                        f"may not lie where it does on {rod}. "
+                        "List items bottom first, or allow it with loose_start = True."
+                    )
+        return state
+
+    def _first_misplaced(self, rod: str, stack: Stack) -> int | None:
+        if stack and not self.puzzle.can_rest(stack[0], rod):
+            return 0
+        whole = self.overrides("can_place")
+        for height, item in enumerate(stack):
+            if not self.puzzle.can_place(item, Stack(stack[0 if whole else max(height - 1, 0) : height])):
+                return height
+        return None
+
+    @cached_property
+    def _has_own_moves(self) -> bool:
+        return self.overrides("successors")
+
+    def step(self, state: State, given: Move) -> tuple[Move, State] | None:
+        if self._has_own_moves:
+            return super().step(state, given)
+        if not isinstance(given, tuple):
+            return None
+        puzzle, rods = self.puzzle, list(state)
+        try:
+            item, source, target = given
+            here, there = state.names.index(source), state.names.index(target)
+        except ValueError:
+            return None
+        origin, stack = rods[here], rods[there]
+        if here == there or not origin or origin[-1] != item or len(stack) >= self.room[there]:
+            return None
+        landed = puzzle.on_move(origin[-1])
+        if not (puzzle.can_move(origin[-1], source, target) and puzzle.can_place(landed, stack)):
+            return None
+        if not (stack or puzzle.can_rest(landed, target)):
+            return None
+        rods[here], rods[there] = Stack(origin[:-1]), Stack((*stack, landed))
+        make = type(puzzle).move_class
+        is_own = type(given) is make and item is origin[-1]
+        return given if is_own else make(origin[-1], source, target), type(state)(rods)
+
+    def rules(self, tick: Callable[[], None]) -> RuleSet:
+        from puzzlekit.model.rods.tabulate import tabulate
+
+        if self._has_own_moves:
+            raise Untraceable("it overrides successors, and only the hooks of Rods can be tabulated")
+        return tabulate(self, tick)

@@ -1,0 +1,175 @@
+"""The hash of a puzzle's code as release 0.1 took it, so that what that release stored is still recognised.
+
+The hash must stay as it is. It overlooks some things, so it also says whether the puzzle has any of them.
+"""
+
+import dis
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from typing import Any, NamedTuple
+
+from puzzlekit.model.libraries import OWN_FOLDER, is_users, library_folders
+from puzzlekit.model.puzzle import Puzzle
+
+_INERT = {
+    *("__dict__", "__weakref__", "__doc__", "__module__", "__annotations__", "__slotnames__", "__slots__"),
+    *("__firstlineno__", "__static_attributes__", "__orig_bases__", "__match_args__", "_abc_impl"),
+    *("__dataclass_fields__", "__dataclass_params__", "__attrs_props__", "__annotate_func__"),
+    *("__hash__", "__repr__"),  # attrs writes a different __hash__ in each process
+}
+
+
+class FirstDigest(NamedTuple):
+    digest: str
+    complete: bool
+    covers_our_code: bool  # which has changed since, and the hash with it
+
+
+def first_digest(puzzle: Puzzle) -> FirstDigest:
+    digest = (walk := _Walk(type(puzzle))).digest(puzzle, ())
+    code = list(walk.pending.values())
+    functions = [function for function in code if isinstance(function, FunctionType)]
+    overlooked = (
+        len({thing.__qualname__ for thing in code}) < len(code)
+        or any(vars(f).keys() - {"__wrapped__"} or "__doc__" in f.__code__.co_names for f in functions)
+        or any(map(_hides_code, code))
+    )
+    ours = any(function.__code__.co_filename.startswith(OWN_FOLDER) for function in functions)
+    return FirstDigest(digest, not (overlooked or walk.overlooked), ours)
+
+
+def _hides_code(thing: Any) -> bool:
+    """In a metaclass, or in a `__hash__` or `__repr__` of the user's."""
+    special = [vars(thing).get(name) for name in ("__hash__", "__repr__")]
+    files = [method.__code__.co_filename for method in special if isinstance(method, FunctionType)]
+    own = any(not file.startswith(("<attrs", "<string", *library_folders())) for file in files)
+    return own or is_users(type(thing).__module__)
+
+
+class _Walk:
+    def __init__(self, family: type) -> None:
+        own = [
+            cls.__module__ for cls in family.__mro__ if issubclass(cls, Puzzle) and __package__ not in cls.__module__
+        ]
+        self._packages = tuple(
+            "puzzlekit.puzzles." if m.startswith("puzzlekit.") else f"{m.split('.')[0]}." for m in own
+        )
+        self.pending: dict[int, Any] = {}  # code is hashed once, in the order of its names, as it may be circular
+        self._open: list[int] = []
+        self.overlooked = False
+
+    def digest(self, value: Any, names: tuple[str, ...]) -> str:
+        parts, done = [self._text(value, names)], 0
+        while done < len(self.pending):
+            fresh = list(self.pending.values())[done:]
+            done += len(fresh)
+            parts += sorted(repr([self._text(*part) for part in self._contents(code)]) for code in fresh)
+        return sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()
+
+    def _follows(self, module: str | None) -> bool:
+        return is_users(module) or f"{module}.".startswith(self._packages)
+
+    def _text(self, value: Any, names: tuple[str, ...] = ()) -> str:
+        """`names` are those that the code in hand mentions, which select from a module."""
+        if type(value) is int:
+            return hex(value)
+        if value is None or type(value) in (bool, float, complex, str, bytes, range):
+            return repr(value)
+        if isinstance(value, type | FunctionType):
+            if self._follows(value.__module__) or "<locals>" in value.__qualname__:
+                self.pending.setdefault(id(value), value)
+            return f"<{value.__qualname__}>"
+        if id(value) in self._open or len(self._open) > 100:
+            return f"<up {len(self._open) - self._open.index(id(value))}>" if id(value) in self._open else repr(value)
+        self._open.append(id(value))
+        parts = [self._text(part, names) for part in self._parts(value, names)]
+        self._open.pop()
+        text = repr([self._text(type(value)), sorted(parts) if isinstance(value, set | frozenset) else parts])
+        return sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+    def _parts(self, value: Any, names: tuple[str, ...]) -> Any:
+        if isinstance(value, tuple | list | set | frozenset | dict):
+            self.overlooked |= bool(getattr(value, "__dict__", None)) or hasattr(value, "default_factory")
+        if isinstance(value, tuple | list | set | frozenset):
+            return value
+        if isinstance(value, dict):
+            return value.items()
+        if isinstance(value, ModuleType):
+            used = [(n, vars(value)[n]) for n in names if n in vars(value)] if self._follows(value.__name__) else []
+            self.overlooked |= self._follows(value.__name__)
+            return [value.__name__, *used]
+        if isinstance(value, CodeType):
+            shape = value.co_argcount, value.co_kwonlyargcount, value.co_varnames, value.co_exceptiontable
+            return value.co_code, value.co_consts, value.co_names, shape
+        if isinstance(value, Enum):
+            return value.name, value.value
+        if isinstance(value, Puzzle):
+            return _fields(value)
+        for kind, members in _WRAPPERS:
+            if isinstance(value, kind):
+                return [getattr(value, member) for member in members]
+        if callable(value) and hasattr(value, "__wrapped__"):
+            self.overlooked |= not hasattr(value, "cache_info")
+            return [value.__wrapped__]
+        with suppress(Exception):
+            reduced = value.__reduce_ex__(4)
+            return (
+                [reduced] if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
+            )
+        self.overlooked = True
+        return [repr(value)]
+
+    def _contents(self, code: Any) -> Iterator[tuple[Any, tuple[str, ...]]]:
+        yield code.__qualname__, ()
+        if isinstance(code, type):
+            yield code.__bases__, ()
+            for name, member in sorted(vars(code).items()):
+                if name == "__attrs_attrs__":
+                    yield [(a.name, a.default, a.converter, a.eq, a.eq_key) for a in member], ()
+                elif name not in _INERT and not isinstance(member, MemberDescriptorType):
+                    yield (name, member), ()
+            return
+        blocks = [code.__code__]
+        for block in blocks:
+            blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
+        names = tuple(sorted({name for block in blocks for name in block.co_names}))
+        yield (code.__code__, code.__defaults__, code.__kwdefaults__), names
+        for cell in code.__closure__ or ():
+            with suppress(ValueError):
+                yield cell.cell_contents, names
+        for step in (step for block in blocks for step in dis.get_instructions(block)):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in code.__globals__:
+                yield code.__globals__[step.argval], names
+            elif step.opname == "IMPORT_NAME":
+                yield _text_of_module(step.argval), ()
+
+
+_WRAPPERS = [
+    (property, ["fget"]),
+    (cached_property, ["func"]),
+    (MethodType, ["__func__", "__self__"]),
+    (staticmethod, ["__func__"]),
+    (classmethod, ["__func__"]),
+]
+
+
+def _fields(puzzle: Puzzle) -> list[Any]:
+    """Without what has been cached on it."""
+    classes = type(puzzle).__mro__
+    slots = {name for cls in classes for name, member in vars(cls).items() if type(member) is MemberDescriptorType}
+    names = [name for name in vars(puzzle) if not isinstance(getattr(type(puzzle), name, None), cached_property)]
+    return [(name, getattr(puzzle, name, None)) for name in sorted({*slots, *names})]
+
+
+def _text_of_module(name: str) -> bytes:
+    """Of one that a function imports as it runs."""
+    with suppress(ImportError, ValueError, OSError):
+        if (spec := find_spec(name)) and spec.origin and not spec.origin.startswith(library_folders()):
+            return Path(spec.origin).read_bytes()
+    return b""
