@@ -1,14 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NEWEST_PYTHON := 3.15
+OLDEST_PYTHON := 3.11
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4
+# Once, for all test processes.
+COMPILE_KERNELS := -m puzzlekit distance hanoi n=1 --engine compiled >/dev/null
 
-.PHONY: demo test lint docs bench
+# Tests start many processes, which are slow without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-long test-newest test-oldest lint docs bench
 
 demo: .venv/has-core
 	$(BIN)/puzzlekit verify hanoi n=15 pegs=4 --solver frame-stewart
 
 test: .venv/has-test
-	$(BIN)/puzzlekit distance hanoi n=1 --engine compiled >/dev/null # compiles the kernels once, for all test processes
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/python $(COMPILE_KERNELS)
+	$(BIN)/python $(PYTEST) -m 'not long'
+
+test-long: .venv/has-test
+	$(BIN)/python $(COMPILE_KERNELS)
+	$(BIN)/python $(PYTEST) -m long
+
+test-newest: .envs/newest/ready
+	.envs/newest/bin/python $(COMPILE_KERNELS)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py engines_agree.py algorithms.py fingerprints.py)
+
+test-oldest: .envs/oldest/ready
+	.envs/oldest/bin/python -m pytest tests/test_smoke.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -32,4 +51,14 @@ $(BIN)/python:
 
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter core,$*),,[$*])'
+	@touch $@
+
+.envs/newest/ready: pyproject.toml
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(NEWEST_PYTHON) pip
+	$(@D)/bin/python -m pip install --quiet --editable '.[testing]' pytest pytest-xdist
+	@touch $@
+
+.envs/oldest/ready: pyproject.toml .ci/lowest_versions.py
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(OLDEST_PYTHON) pip
+	$(@D)/bin/python -m pip install --quiet --editable . pytest $$($(@D)/bin/python .ci/lowest_versions.py)
 	@touch $@

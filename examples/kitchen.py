@@ -3,7 +3,7 @@
 It prints:
     Move cup from sink to shelf
     ...
-    9 moves, optimal by python search
+    9 moves, optimal by ... search
 """
 
 import attrs

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from functools import wraps
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -39,6 +40,29 @@ def pinned(name):
             stack.enter_context(patch.multiple(dense_layout, MOST_BITS=5, MOST_BLOCKS=5, MOST_CROSSING=1, _GROUP=9))
             stack.enter_context(patch.multiple(dense, WIDE=3, _FIRST_SLAB=640))
         yield "compiled"
+
+
+def at_least(floor):
+    """Above `@given`: fails the test unless so many cases ran to its end, as opposed to being `assume`d away."""
+
+    def decorate(test):
+        body, compared = test.hypothesis.inner_test, []
+
+        @wraps(body)
+        def counted(*args, **kwargs):
+            body(*args, **kwargs)
+            compared.append(None)
+
+        @wraps(test)
+        def floored(*args, **kwargs):
+            compared.clear()
+            test(*args, **kwargs)
+            assert len(compared) >= floor, f"Only {len(compared)} cases were compared."
+
+        test.hypothesis.inner_test = counted
+        return floored
+
+    return decorate
 
 
 @attrs.frozen

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import networkx as nx
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
@@ -17,7 +17,7 @@ from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import mirror, stabiliser
 from puzzlekit.puzzles import Hanoi, Pancake, Rings, Sliding
 
-from helpers import ROOT, finite, pinned, played, reference, rules_of, small
+from helpers import ROOT, at_least, finite, pinned, played, reference, rules_of, small
 from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzles
 
 KORF = {"14 1 9 6/4 8 12 5/7 2 3 0/10 11 13 15": 45, "14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3": 57}
@@ -34,17 +34,17 @@ def problem_of(puzzle):
 
 
 @pytest.mark.parametrize(("form", "algorithm"), WAYS)
+@at_least(30)
 @given(puzzles, st.integers(0, 2))
 def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
     minimum = reference(puzzle)[1].get(puzzle.start)
-    if algorithm not in ("bfs", "dijkstra") and problem_of(puzzle).obstacle_to_reversing:
-        return
+    assume(algorithm in ("bfs", "dijkstra") or not problem_of(puzzle).obstacle_to_reversing)
     with pinned(form) as engine:
         options = {"engine": engine, "algorithm": algorithm, "max_seconds": 0.2 if algorithm == "idastar" else None}
         found = pk.solve(puzzle, **options)
         if found.limit and algorithm == "idastar":  # it walks round cycles
             assert minimum is None or found.lower_bound <= minimum
-            return
+            reject()
         assert (found.status, found.length) == ("unsolvable" if minimum is None else "solved", minimum)
         if minimum is not None:
             assert puzzle.is_goal(played(puzzle, found.moves))
@@ -89,6 +89,11 @@ def test_symmetries_are_found(line, order, mirrored):
     assert mirrored in (None, bool(mirror(problem.rules, problem.start, problem.goals[0], problem.tick)))
 
 
+def test_variables_that_never_change_bring_no_symmetries():
+    problem = problem_of(finite([range(3)] * 9, [0], lambda state, _: {0: (state[0] + 1) % 3}))
+    assert len(stabiliser(problem.rules, problem.start, problem.tick)) == 1
+
+
 @given(token_puzzles(), st.integers(1, 3))
 def test_ranked_exploration_matches_networkx(puzzle, threads):
     with pinned("ranked") as engine:
@@ -112,10 +117,11 @@ def assert_admissible(puzzle):
     return databases, estimates
 
 
+@at_least(30)
 @given(puzzles)
 def test_estimates_are_never_too_high_in_any_state(puzzle):
-    if not problem_of(puzzle).obstacle_to_shortcuts:
-        assert_admissible(puzzle)
+    assume(not problem_of(puzzle).obstacle_to_shortcuts)
+    assert_admissible(puzzle)
 
 
 @pytest.mark.parametrize(

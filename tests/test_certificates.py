@@ -5,17 +5,17 @@ import subprocess
 import sys
 from collections import deque
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit.analysis import certifying
 from puzzlekit.puzzles import Hanoi, Rings
 
-from helpers import Arcs, accepts, alter, finite, rules_of
+from helpers import Arcs, accepts, alter, at_least, finite, rules_of
 from strategies import puzzles
 
 STORED = Path(__file__).parent / "stored"
@@ -56,11 +56,11 @@ def certificate(puzzle, file, evidence):
 
 @pytest.mark.parametrize("evidence", ["potential", "solution", "layers"])
 @settings(max_examples=settings().max_examples * 2 // 3)
+@at_least(20)
 @given(puzzles, st.randoms(use_true_random=True))
 def test_no_alteration_that_falsifies_the_claim_is_accepted(tmp_path_factory, evidence, puzzle, random):
     file = tmp_path_factory.mktemp("proof") / "proof.json"
-    if rules_of(puzzle).goals is None:
-        return
+    assume(rules_of(puzzle).goals is not None)
     document = certificate(puzzle, file, evidence)
     assert pk.check(file, puzzle).valid
     assert document["claim"]["minimum"] == true_minimum(document["puzzle"])
@@ -182,3 +182,41 @@ def test_the_checkers_import_no_engine():
         "print(sorted({name.split('.')[1] for name in sys.modules if name.startswith('puzzlekit.')}))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['checks', 'model']"
+
+
+def blocked_at(place, *, raises):
+    def climb(state, _):
+        if state[0] == place and raises:
+            raise KeyError("a typo")
+        return {0: state[0] + 1} if state[0] not in (place, 99) else None
+
+    return climb
+
+
+@pytest.mark.parametrize("by_diagram", [True, False])
+def test_no_certificate_is_valid_for_a_class_that_raises_before_the_goal(by_diagram, tmp_path, monkeypatch):
+    file = tmp_path / "proof.json"
+    assert pk.distance(finite([range(100)], [0], blocked_at(50, raises=False)), certificate=file).status == "unsolvable"
+    if not by_diagram:
+        monkeypatch.setattr(
+            "puzzlekit.analysis.checking.SymbolicEngine.rule_out_faults", Mock(side_effect=pk.EngineDeclined)
+        )
+    with pytest.raises(KeyError, match="a typo"):
+        pk.check(file, finite([range(100)], [0], blocked_at(50, raises=True)))
+    for ends in {"start": (60,)}, {"goal": (40,)}:
+        harmless = finite([range(100)], [0], blocked_at(50, raises=True), **ends)
+        assert pk.distance(harmless, certificate=file).certified
+        assert pk.check(file, harmless).valid
+
+
+def test_no_planning_task_hides_an_error_on_the_way_to_the_goal(tmp_path):
+    with pytest.raises(KeyError, match="a typo"):
+        pk.export(finite([range(100)], [0], blocked_at(50, raises=True)), output=tmp_path / "task.pddl")
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_table_hides_an_error_behind_a_state_that_the_start_cannot_reach(engine):
+    table = pk.distances(finite([range(100)], [0], blocked_at(50, raises=True), start=(60,)), engine=engine)
+    assert table[(55,)] == 44
+    with pytest.raises(KeyError, match="a typo"):
+        table[(45,)]

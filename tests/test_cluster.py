@@ -1,6 +1,7 @@
 """Sweeps and grading on a real Dask cluster, on loopback."""
 
 import os
+import re
 import signal
 import socket
 
@@ -13,12 +14,14 @@ from puzzlekit.cli.loading import load_class
 from helpers import ROOT, TROUBLE
 
 VARYING = ("seconds", "memory", "engine")
+LOOPBACK = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**options, silence_logs=50) as cluster, Client(cluster) as client:
+    with LocalCluster(**LOOPBACK, n_workers=2) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -60,3 +63,24 @@ def test_no_scheduler(cli, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         outcome = cli(f"sweep hanoi n=1 --cluster tcp://127.0.0.1:{unused.getsockname()[1]}")
     assert (outcome.status, "No Dask scheduler answers" in outcome.err) == (2, True)
+
+
+def test_workers_of_another_python_are_named(client, cli, monkeypatch):
+    monkeypatch.setattr("puzzlekit.experiments.workers._versions", lambda: "Python 3.9 and puzzlekit 0.1.0")
+    outcome = cli(f"sweep hanoi n=1 --cluster {client.scheduler.address}")
+    assert outcome.status == 2
+    assert re.search(r"cluster has Python 3\.\d\d .* but this is Python 3\.9 ", outcome.err)
+
+
+def test_a_cluster_without_workers_says_so_and_waits_for_one():
+    with LocalCluster(**LOOPBACK, n_workers=0) as cluster:
+        heard = []
+
+        def send_a_worker(progress):
+            if progress.message:
+                heard.append(progress.message)
+                cluster.scale(1)
+
+        swept = pk.sweep("hanoi", n=2, cluster=cluster.scheduler_address, progress=send_a_worker)
+    assert (swept.rows[0]["distance"], len(heard)) == (3, 1)
+    assert "no workers" in heard[0]

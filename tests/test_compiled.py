@@ -1,11 +1,13 @@
 """The parts of the compiled engine that small generated puzzles do not reach: threads, chunks, growth, wide states."""
 
 import random
+import shutil
 
 import pytest
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.engines import kernel_cache
 from puzzlekit.puzzles import Hanoi, Rings
 
 from helpers import USER_PUZZLES, finite, pinned
@@ -78,3 +80,24 @@ def test_layers_are_not_listed_past_a_million(form):
 def test_a_table_answers_for_states_that_the_start_cannot_reach(engine):
     table = pk.distances(finite([range(4)], [0], lambda s, _: {0: min(s[0] + 1, 3)}, start=(2,)), engine=engine)
     assert (table[(0,)], table.best_moves((0,)), table.farthest()) == (3, [0], [(2,)])
+
+
+def test_the_kernels_are_cached_under_all_that_shapes_their_machine_code(tmp_path, monkeypatch):
+    def name():
+        kernel_cache._version.cache_clear()
+        return kernel_cache._paths()[0].name
+
+    names = [name()]
+    with monkeypatch.context() as patch:
+        patch.setattr(kernel_cache, "_SOURCES", sources := shutil.copytree(kernel_cache._SOURCES, tmp_path / "sources"))
+        patch.setenv("NUMBA_NUM_THREADS", "1")
+        assert name() == names[0]
+        for file in "native.py", "intrinsics.py", "building.py", "packed_kernels.py":
+            (sources / file).write_text("edited")
+            names.append(name())
+        patch.setenv("NUMBA_OPT", "0")
+        names.append(name())
+        patch.setattr("llvmlite.binding.get_host_cpu_name", lambda: "another")
+        names.append(name())
+    assert len(set(names)) == len(names)
+    assert name() == names[0]

@@ -4,13 +4,13 @@ from itertools import islice, product
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit.engines import ENGINES
 
-from helpers import assert_rules_agree, pinned, played, reference, rules_of
+from helpers import assert_rules_agree, at_least, pinned, played, reference, rules_of
 from strategies import puzzles, rule_puzzles, unpatterned_puzzles
 
 FORMS = [name for name in ENGINES if name != "compiled"] + ["dense", "paged", "sparse"]
@@ -32,22 +32,17 @@ def swamps_diagrams(puzzle):
     return pk.explore(puzzle, **options).limit is not None
 
 
-def declines_goal_test(puzzle, form):
-    return form == "symbolic" and rules_of(puzzle).goals is None
-
-
 @pytest.mark.parametrize("form", FORMS)
+@at_least(30)
 @given(st.data())
 def test_layers_and_solutions_match_networkx(form, data):
     graph, to_goal = reference(puzzle := data.draw(suited_to(form)))
-    if form == "symbolic" and swamps_diagrams(puzzle):
-        return
+    assume(form != "symbolic" or not swamps_diagrams(puzzle))
     with pinned(form) as engine:
         found = pk.explore(puzzle, engine=engine)
         assert found.layers == [len(layer) for layer in nx.bfs_layers(graph, [puzzle.start])]
         assert (found.status, found.states, found.radius) == ("complete", len(graph), len(found.layers) - 1)
-        if declines_goal_test(puzzle, form):
-            return
+        assume(form != "symbolic" or rules_of(puzzle).goals is not None)
         solution, minimum = pk.solve(puzzle, engine=engine), pk.distance(puzzle, engine=engine)
     assert minimum.distance == solution.length == to_goal.get(puzzle.start)
     assert minimum.status == solution.status == ("solved" if to_goal else "unsolvable")
@@ -57,16 +52,16 @@ def test_layers_and_solutions_match_networkx(form, data):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@at_least(30)
 @given(st.data())
 def test_tables_match_networkx(form, data):
     graph, to_goal = reference(puzzle := data.draw(suited_to(form)))
-    if form == "symbolic" and swamps_diagrams(puzzle):
-        return
+    assume(form != "symbolic" or not swamps_diagrams(puzzle))
     with pinned(form) as engine:
         if form in ("dense", "paged", "sparse", "symbolic") and rules_of(puzzle).goals is None:
             with pytest.raises(pk.EngineDeclined):
                 pk.distances(puzzle, engine=engine)
-            return
+            reject()
         table = pk.distances(puzzle, engine=engine)
         assert all(table[state] == to_goal.get(state) for state in islice(graph, 300))
         assert set(table.farthest()) == {state for state, d in to_goal.items() if d == max(to_goal.values())}
@@ -110,3 +105,13 @@ def test_first_wasted_move_is_the_first_that_gets_no_nearer(puzzle):
     result = pk.verify(puzzle, moves)
     assert result.verdict == ("incomplete" if not to_goal else "suboptimal" if wasted else "optimal")
     assert (result.first_wasted, result.minimum) == (next(iter(wasted), None), to_goal.get(puzzle.start))
+
+
+def test_a_test_that_compares_too_few_cases_fails():
+    @at_least(3)
+    @given(st.integers(0, 9))
+    def choosy(number):
+        assume(number < 2)
+
+    with pytest.raises(AssertionError, match="Only 2 cases"):
+        choosy()

@@ -4,13 +4,13 @@ from collections import Counter
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 
 import puzzlekit as pk
 from puzzlekit import puzzles as p
 from puzzlekit.engines.auto import AutoEngine
 
-from helpers import SMALL, pinned, small
+from helpers import SMALL, at_least, pinned, small
 from strategies import hanois
 
 ROWS = [
@@ -117,15 +117,16 @@ def test_samples_are_at_their_distance_and_can_be_graded(line):
         assert (graded["verdict"], graded["minimum"]) == ("optimal", 2)
 
 
+@at_least(30)
 @given(hanois())
 def test_every_engine_draws_the_same_sample(puzzle):
     table = pk.distances(puzzle, engine="graph")
-    if table.distance() is not None:
-        drawn = pk.sample(puzzle, distance=2, count=4, engine="graph")
-        assert drawn.population == sum(table[state] == 2 for state in pk.graph(puzzle))
-        for form in "python", "dense", "sparse":
-            with pinned(form) as engine:
-                assert pk.sample(puzzle, distance=2, count=4, engine=engine).instances == drawn.instances
+    assume(table.distance() is not None)
+    drawn = pk.sample(puzzle, distance=2, count=4, engine="graph")
+    assert drawn.population == sum(table[state] == 2 for state in pk.graph(puzzle))
+    for form in "python", "dense", "sparse":
+        with pinned(form) as engine:
+            assert pk.sample(puzzle, distance=2, count=4, engine=engine).instances == drawn.instances
 
 
 def test_draws_are_uniform():

@@ -5,7 +5,7 @@ from random import Random
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import puzzlekit as pk
@@ -13,7 +13,7 @@ from puzzlekit.engines.compiled.databases import EFFORTS
 from puzzlekit.puzzles import Hanoi, Pancake, Sliding
 from puzzlekit.testing import check_heuristic, check_puzzle
 
-from helpers import Arcs, Endless, Tolls, played, reference
+from helpers import Arcs, Endless, Tolls, at_least, played, reference
 from strategies import puzzles
 
 
@@ -110,6 +110,16 @@ class Gaps(Pancake):
         return sum(abs(a - b) > 1 for a, b in zip(state, (*state[1:], self.n + 1), strict=True))
 
 
+@pytest.mark.parametrize("algorithm", ["astar", "idastar", "bfhs"])
+def test_the_compiled_engine_says_that_it_leaves_a_heuristic_unused(algorithm):
+    heard = []
+    found = pk.distance(Gaps(6), engine="compiled", algorithm=algorithm, progress=lambda p: heard.append(p.message))
+    assert (found.rests_on, len(found.notes)) == ((), 1)
+    assert "not from Gaps.heuristic" in found.notes[0]
+    assert found.notes[0] in heard
+    assert not pk.distance(Pancake(6), engine="compiled", algorithm=algorithm).notes
+
+
 def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow(monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.auto._SECONDS_WITHOUT_TRUST", 0.3)
     check_heuristic(Gaps(6))
@@ -118,19 +128,20 @@ def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow(monkeypatch):
     assert found.distance - puzzle.heuristic(puzzle.start) in (0, 1, 2)
 
 
+@at_least(30)
 @given(puzzles)
 def test_weighted_searches_keep_honest_bounds(puzzle):
     minimum, session = (
         reference(puzzle)[1].get(puzzle.start, inf),
         pk.analysis.session.Session(puzzle, engine="compiled"),
     )
-    if session.engine.rules.goals is not None:
-        best = inf
-        for route in session.engine.improving(puzzle.start, inf):
-            assert session.engine.tally.bound <= minimum <= route.distance < best
-            assert puzzle.is_goal(played(puzzle, route.moves()))
-            best = route.distance
-        assert best == minimum == session.engine.tally.bound
+    assume(session.engine.rules.goals is not None)
+    best = inf
+    for route in session.engine.improving(puzzle.start, inf):
+        assert session.engine.tally.bound <= minimum <= route.distance < best
+        assert puzzle.is_goal(played(puzzle, route.moves()))
+        best = route.distance
+    assert best == minimum == session.engine.tally.bound
 
 
 def test_quick_solves_what_is_out_of_reach(monkeypatch):

@@ -4,11 +4,16 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
 import puzzlekit as pk
 from puzzlekit.engines import machine
+from puzzlekit.engines.budget import CLOCK, Budget
 from puzzlekit.puzzles import Hanoi
 
 from helpers import Endless, command, run
@@ -59,6 +64,64 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch):
         (tmp_path / f"memory.{name}").write_text(text)
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     assert machine.free_bytes() == 2500
+
+
+def test_the_limits_of_a_job_under_cgroups_v1_count(tmp_path, monkeypatch):
+    files = {
+        "memory/job/memory.limit_in_bytes": "5000",
+        "memory/job/memory.usage_in_bytes": "4990",
+        "memory/job/memory.stat": "inactive_file 0\ntotal_inactive_file 4000",
+        "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+        "cpu,cpuacct/cpu.cfs_period_us": "100000",
+        "cpu,cpuacct/job/cpu.cfs_quota_us": "250000",
+        "cpu,cpuacct/job/cpu.cfs_period_us": "100000",
+        "own": "4:memory:/job/step\n3:cpu,cpuacct:/job/step\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert (machine.free_bytes(), machine.cores()) == (4010, 3)
+
+
+class Stubborn(pk.Puzzle):
+    """It swallows the interruption, and then leaves out the move that it was working on."""
+
+    start, goal = 0, 1
+
+    def successors(self, state):
+        with suppress(BaseException):
+            while True:
+                pass
+        return []
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_code_that_swallows_an_interruption_gets_no_verdict(in_thread):
+    search = partial(pk.distance, Stubborn(), max_seconds=0)
+    with ThreadPoolExecutor() as pool:
+        found = pool.submit(search).result() if in_thread else search()
+    assert (found.status, found.limit) == ("unknown", "seconds")
+
+
+@posix
+def test_a_programs_own_alarm_is_left_alone():
+    previous = signal.signal(signal.SIGALRM, handler := lambda *_: None)
+    try:
+        assert pk.distance(Stubborn(), max_seconds=0).status == "unknown"
+        assert signal.getsignal(signal.SIGALRM) is handler
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+def test_compiling_counts_against_no_limit_of_any_call():
+    budget = Budget(max_seconds=0.3)
+    with budget.enforced(), CLOCK.stopped():
+        time.sleep(0.9)
+    assert budget.seconds_left > 0
 
 
 @posix

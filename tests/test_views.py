@@ -74,7 +74,7 @@ def test_the_terminal_animates_only_on_a_terminal(cli, monkeypatch):
     pk.show(Hanoi(2), terminal=True, milliseconds=80)
     assert "\x1b]" not in screen.getvalue()
     assert "\x1b[38;5;" in screen.getvalue()
-    assert screen.getvalue().endswith("\x1b[?25h3 moves, optimal by python search\n")
+    assert screen.getvalue().rpartition("\x1b[?25h")[2].startswith("3 moves, optimal by ")
 
 
 def placed(puzzle):

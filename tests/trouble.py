@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 
 import attrs
 
@@ -25,7 +26,9 @@ class Trouble(puzzlekit.Puzzle):
         if self.n == 2:
             hoard = []
             while self.how in ("hangs", "hoards"):
-                hoard += [b"x" * 20_000_000] if self.how == "hoards" and len(hoard) < 100 else []
+                with suppress(BaseException):  # so that only a kill ends it
+                    while True:
+                        hoard += [b"x" * 20_000_000] if self.how == "hoards" and len(hoard) < 100 else []
             {
                 "raises": lambda: 1 / 0,
                 "exits": lambda: os._exit(7),

@@ -155,8 +155,9 @@ def _by_search(session: Session) -> tuple[Solution, Route | None]:
 def _by_short_search(session: Session, solver: str) -> Solution | None:
     """Check a short closed form by search. Its moves are kept, as they are the ones that people know."""
     closed_form = session.solver(solver)
-    if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
-        return None
+    with session.limited():
+        if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
+            return None
     with session.budget.at_most(_GLANCE_SECONDS):
         found, route = _by_search(session)
     if found.status == "unknown":

@@ -50,6 +50,8 @@ def solve(given: Namespace, terminal: Terminal) -> int:
     limit = length = None
     try:
         with budget.enforced():
+            if given.json and solution.moves.states_length:
+                length = solution.length
             for texts in batches:
                 if given.json:
                     moves += texts
@@ -60,8 +62,6 @@ def solve(given: Namespace, terminal: Terminal) -> int:
         limit = stop.limit
         terminal.say(f"The moves are cut short by the limit on {limit}. Raise --max-{limit} to get them all.")
     if given.json:
-        if limit and solution.moves.states_length:
-            length = solution.length
         listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
     elif not limit and (terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on):

@@ -56,7 +56,7 @@ def show(
     >>> _ = show(Hanoi(1), terminal=True)  # doctest: +ELLIPSIS
     Start
     ...
-    1 move, optimal by python search
+    1 move, optimal by ... search
     """
     if terminal and (graph or output is not None):
         raise UsageError("The terminal shows moves alone. Leave out --graph and the output file.")

@@ -1,0 +1,9 @@
+"""Prints a pin to the lowest declared version of each library that a user may install."""
+
+import re
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
+extras = [line for name in ("cluster", "pictures", "testing") for line in project["optional-dependencies"][name]]
+print(*(re.sub(r">=([^,]+).*", r"==\1", line) for line in [*project["dependencies"], *extras]))
