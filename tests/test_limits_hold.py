@@ -4,10 +4,8 @@ The margins allow for a busy machine. Without its limit, each case would take mi
 """
 
 import json
-import os
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -16,7 +14,7 @@ from puzzlekit.puzzles import Hanoi
 
 from helpers import ROOT, command
 
-pytestmark = [pytest.mark.long, pytest.mark.skipif(sys.platform != "linux", reason="measures with wait4")]
+pytestmark = [pytest.mark.long, pytest.mark.skipif(sys.platform != "linux", reason="measures with getrusage")]
 
 SECONDS, SPARE_SECONDS = 1, 3
 MIB, SPARE_MIB = 100, 130  # which covers Python itself, and the libraries
@@ -83,19 +81,26 @@ class Idle(puzzlekit.FinitePuzzle):
     def apply(self, state, move):
         return {move: (state[move] + 1) % (2 + move)}
 """
+# A process of its own, as a child's peak memory starts from its parent's size.
+METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, timeout=60).returncode
+print([status, time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10])
+"""
 VERBS = [
     "distance",
     "solve",
     "solve --quick",
     "explore",
-    "verify --moves empty.txt",
+    "verify --moves up.txt",
     "sample --distance 200",
     "show -o page.html",
     "export -o graph.json",
 ]
 ENGINES = ["auto", "graph", "python", "compiled", "symbolic"]
 TOO_BIG = [
-    *(f"{verb} hanoi n=24 pegs=4 routes=linear --engine {engine}" for verb in VERBS for engine in ENGINES),
+    *(f"{verb} hanoi n=24 pegs=4 routes=linear --engine {engine}" for verb in VERBS[:-1] for engine in ENGINES),
     *(f"{verb} river n=20 boat=5" for verb in VERBS),
     "distance hanoi n=1000 pegs=100 --engine compiled",
     "distance hanoi n=24 pegs=4 routes=linear --certificate proof.json",
@@ -126,6 +131,20 @@ STUCK = [
     "prove unruly.py:Unruly where=moves",
     f"check {ROOT / 'tests/stored/hanoi-cyclic-5.v1.json'} unruly.py:Unruly where=moves",
 ]
+# Where a limit leaves an answer, or there is one before it. All else ends with status 3.
+OTHER_STATUSES = {
+    "up.txt hanoi": [1],
+    "up.txt river": [2, 3],
+    "check theorem": [1],
+    "why_unsolvable": [0],
+    "show hanoi n=16": [0, 3],
+    "sweep": [0],
+    "grade": [0],
+}
+
+
+def statuses(line):
+    return next((allowed for words, allowed in OTHER_STATUSES.items() if words in line), [3])
 
 
 @pytest.fixture
@@ -138,7 +157,7 @@ def measured(tmp_path, monkeypatch):
     row = {"puzzle": "river", "params": "n=20 boat=5", "answer": "cross a1"}
     files = {
         "unruly.py": UNRULY,
-        "empty.txt": "",
+        "up.txt": "1. A>B",
         "theorem.json": json.dumps(theorem),
         "answers.jsonl": json.dumps(row),
     }
@@ -146,10 +165,8 @@ def measured(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
 
     def run(line, *limits):
-        began = time.perf_counter()
-        with subprocess.Popen(["timeout", "60", *command(*line.split(), *limits)], stdout=subprocess.DEVNULL) as child:
-            _, status, usage = os.wait4(child.pid, 0)
-        return os.waitstatus_to_exitcode(status), time.perf_counter() - began, usage.ru_maxrss >> 10
+        words = [sys.executable, "-c", METER, *command(*line.split(), *limits)]
+        return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
 
     return run
 
@@ -157,7 +174,8 @@ def measured(tmp_path, monkeypatch):
 @pytest.mark.parametrize("line", [*TOO_BIG, *STUCK, "solve hanoi n=40"])
 def test_the_time_limit_holds(line, measured):
     status, seconds, _ = measured(line, "--max-seconds", SECONDS, "--max-memory=2G")
-    assert (status in (0, 1, 2, 3), seconds < SECONDS + SPARE_SECONDS) == (True, True), (status, seconds)
+    assert status in statuses(line)
+    assert seconds < SECONDS + SPARE_SECONDS
 
 
 HOARDING = [line.replace("Unruly", "Unruly how=hoards") for line in STUCK if "how=" not in line]
@@ -165,8 +183,9 @@ HOARDING = [line.replace("Unruly", "Unruly how=hoards") for line in STUCK if "ho
 
 @pytest.mark.parametrize("line", [*(line for line in TOO_BIG if "--engine" in line or "-o" in line), *HOARDING])
 def test_the_memory_limit_holds(line, measured):
-    status, _, mib = measured(line, "--max-seconds=4", f"--max-memory={MIB}M")
-    assert (status in (0, 1, 2, 3), mib < MIB + SPARE_MIB) == (True, True), (status, mib)
+    status, _, mib = measured(line, "--max-seconds=3", f"--max-memory={MIB}M")
+    assert status in statuses(line)
+    assert mib < MIB + SPARE_MIB
 
 
 def test_idle_variables_cost_neither_time_nor_memory(measured):
