@@ -52,6 +52,7 @@ def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
             assert session.shortest(puzzle.start, with_moves=False, known=minimum + excess).distance == minimum
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("form", ["paged", "sparse"])
 @settings(max_examples=60)
 @given(symmetric_puzzles())
@@ -166,6 +167,7 @@ def test_korfs_fifteen_puzzles(monkeypatch):
     assert found.algorithm == "idastar"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("algorithm", ["bidirectional", "astar", "bfhs"])
 @given(located_puzzles())
 def test_a_puzzle_written_the_other_way_round_matches_networkx(algorithm, puzzle):

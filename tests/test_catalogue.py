@@ -69,6 +69,7 @@ def test_layers_are_the_published_ones(puzzle, layers):
     assert pk.explore(puzzle).layers == pk.explore(puzzle, engine="compiled").layers == layers
 
 
+@pytest.mark.long
 def test_whole_spaces_have_the_published_sizes():
     lights, tiles = pk.explore(p.Lightsout(5), engine="compiled"), pk.explore(p.Sliding(3, 3))
     assert (lights.states, lights.radius, tiles.states, tiles.radius) == (8_388_608, 15, 181_440, 31)

@@ -54,6 +54,7 @@ def certificate(puzzle, file, evidence):
     return json.loads(file.read_text())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("evidence", ["potential", "solution", "layers"])
 @settings(max_examples=settings().max_examples * 2 // 3)
 @at_least(20)

@@ -55,6 +55,7 @@ def test_a_search_that_is_interrupted_again_and_again_matches_networkx(form, puz
     assert "from a checkpoint" in found.notes[0]
 
 
+@pytest.mark.long
 def test_it_resumes_after_kill_9(cli, tmp_path):
     line = f"explore hanoi n=15 pegs=4 --algorithm bfs --checkpoint {tmp_path}"
     with subprocess.Popen(command(*line.split())) as exploring:

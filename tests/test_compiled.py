@@ -24,6 +24,7 @@ def test_sliding_puzzles_match_published_layers():  # OEIS A090034, A089473
     assert (found.states, found.radius) == (181_440, 31)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_lights_out_matches_published_layers_on_any_number_of_threads(threads):  # A079873
     def press(state, cell):
@@ -36,6 +37,7 @@ def test_lights_out_matches_published_layers_on_any_number_of_threads(threads): 
     assert found.layers[:8] == [1, 25, 300, 2300, 12650, 53130, 176176, 467104]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(4))
 def test_both_forms_agree_on_large_one_way_puzzles(seed, monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.compiled.dense.WIDE", 2)

@@ -25,6 +25,7 @@ PUBLISHED = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("parameters", "minima"), PUBLISHED)
 def test_search_and_closed_forms_reproduce_published_minima(parameters, minima):
     for n, minimum in enumerate([0, *minima]):

@@ -144,6 +144,7 @@ def test_weighted_searches_keep_honest_bounds(puzzle):
     assert best == minimum == session.engine.tally.bound
 
 
+@pytest.mark.long
 def test_quick_solves_what_is_out_of_reach(monkeypatch):
     monkeypatch.setitem(EFFORTS, "hasty", 2_000_000)
     board = "14 5 9 2 18/8 23 19 12 17/15 0 10 20 4/6 11 21 1 7/24 3 16 22 13"
@@ -154,6 +155,7 @@ def test_quick_solves_what_is_out_of_reach(monkeypatch):
     assert "perhaps not optimal" in str(found)
 
 
+@pytest.mark.long
 def test_quick_uses_closed_forms_and_hints_and_may_prove_or_give_up(cli):
     tower = pk.solve(Hanoi(40, 5), quick=True, max_seconds=1)
     assert (tower.solver, tower.optimal, tower.length) == ("frame-stewart", None, tower.upper_bound)

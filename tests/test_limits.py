@@ -124,6 +124,7 @@ def test_compiling_counts_against_no_limit_of_any_call():
     assert budget.seconds_left > 0
 
 
+@pytest.mark.long
 @posix
 def test_an_rlimit_counts():
     import resource

@@ -73,13 +73,13 @@ class Unruly(puzzlekit.FinitePuzzle):
 
 class Idle(puzzlekit.FinitePuzzle):
     domains = [range(2 + k % 4) for k in range(70)]
-    start, goal = (0,) * 70, (1,) * 70
+    start, goal = (0,) * 70, (1,) * 69 + (0,)
 
     def moves(self):
         return range(4)
 
     def apply(self, state, move):
-        return {move: (state[move] + 1) % (2 + move)}
+        return {move: min(state[move] + 1, 1 + move)}
 """
 # A process of its own, as a child's peak memory starts from its parent's size.
 METER = """
@@ -189,4 +189,5 @@ def test_the_memory_limit_holds(line, measured):
 
 
 def test_idle_variables_cost_neither_time_nor_memory(measured):
-    assert measured("distance unruly.py:Idle --engine compiled --max-seconds 6 --max-memory 150M")[0] == 1
+    status, _, mib = measured("distance unruly.py:Idle --engine compiled --max-seconds 6 --max-memory 100M")
+    assert (status, mib < 130) == (1, True)

@@ -254,6 +254,7 @@ def test_a_count_that_disagrees_is_reported():
     assert (result.verdict, result.notes) == ("optimal", ("The count line says 8, but the list has 7 moves.",))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("joint", ["\n", ", "])
 def test_memory_does_not_grow_with_the_list(tmp_path, joint):
     peaks = []

@@ -79,6 +79,7 @@ def states_of(puzzle, moves):
     return states
 
 
+@pytest.mark.long
 def test_disks_rest_at_the_right_height_after_each_step_both_ways(visit):
     page, states = visit(puzzle := Hanoi(4)), states_of(puzzle, pk.solve(puzzle).moves)
     for key, expected in ("ArrowRight", [*states[1:], states[-1]]), ("ArrowLeft", [*states[-2::-1], states[0]]):
@@ -87,6 +88,7 @@ def test_disks_rest_at_the_right_height_after_each_step_both_ways(visit):
             assert pegs(page) == state
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", SMALL)
 def test_every_family_shows_what_it_draws(visit, line):
     puzzle = small(line)
@@ -186,6 +188,7 @@ def test_dead_ends_and_costs_in_the_game(visit):
     assert page.inner_text("button.hinted") == "S>A"
 
 
+@pytest.mark.long
 def test_sixteen_disks_fit_in_two_megabytes_and_play_through(visit, tmp_path):
     page = visit(puzzle := Hanoi(16))
     assert (tmp_path / "page.html").stat().st_size < 2_000_000

@@ -34,6 +34,7 @@ def test_moves_print_as_down_and_up():
     assert [str(move) for move in pk.solve(Rings(2, double=True)).moves] == ["down 1 2"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["recursive", "gray"])
 def test_twenty_thousand_rings_meet_no_limit(name):
     solution = pk.solve(Rings(20_000), solver=name)

@@ -35,6 +35,7 @@ def test_a_rerun_does_only_what_is_missing(tmp_path):
     assert column(pk.sweep("hanoi", n=1, engine="graph", store=file), "engine") == ["graph"]
 
 
+@pytest.mark.long
 def test_unknown_cells_are_tried_again_only_with_more_room(tmp_path):
     def attempt(**room):
         return pk.sweep("hanoi", n=8, pegs=4, engine="python", store=tmp_path / "runs.db", **room).rows[0]
@@ -105,6 +106,7 @@ def slow_sweep(file, sizes="n=3..62"):
     return "sweep", TROUBLE, sizes, "how=dawdles", "--no-guess", "--store", file
 
 
+@pytest.mark.long
 @posix
 def test_every_finished_row_survives_kill_9(tmp_path):
     file, kept = tmp_path / "runs.db", set()
@@ -124,6 +126,7 @@ def test_every_finished_row_survives_kill_9(tmp_path):
     assert len(saved(file)) == 60
 
 
+@pytest.mark.long
 @posix
 def test_a_full_disk_loses_nothing(tmp_path):
     import resource
@@ -140,6 +143,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
     assert len(saved(file)) == 60
 
 
+@pytest.mark.long
 def test_two_sweeps_share_one_store(tmp_path):
     file = tmp_path / "runs.db"
     both = [subprocess.Popen(command(*slow_sweep(file, n)), stdout=subprocess.DEVNULL) for n in ("n=3..40", "n=20..62")]

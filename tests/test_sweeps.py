@@ -40,6 +40,7 @@ def test_the_first_size_at_which_a_solver_fails_stands_out():
     assert "first not optimal at n=3 pegs=4" in str(swept)
 
 
+@pytest.mark.long
 def test_a_cell_that_fails_becomes_a_row_and_the_rest_go_on(cli, tmp_path):
     line = f"sweep {TROUBLE} n=1..2 --max-seconds 1.5 --max-memory 200M --json --store {tmp_path / 'runs.db'}"
     swept = cli(line, "how=raises,exits,is-killed,hangs,hoards,endless,prints")

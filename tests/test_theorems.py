@@ -28,6 +28,7 @@ def test_the_textbook_formulas(family, formula):
     assert theorem.matched == (*range(1, 17), 33, 64)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("routes", GRAPHS)
 def test_every_strongly_connected_graph_is_proved(routes):
     """Relabelling the pegs turns any other pair of ends into A and C."""
@@ -71,6 +72,7 @@ VARIANTS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_users_variant_is_proved_and_agrees_with_search(name, tmp_path):
     theorem = pk.prove(VARIANTS[name], certificate=tmp_path / "proof")
@@ -80,6 +82,7 @@ def test_a_users_variant_is_proved_and_agrees_with_search(name, tmp_path):
     assert pk.check(tmp_path / "proof").valid
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("changes", [lambda n: n == 7, lambda n: n == 16, lambda n: n > 20, lambda n: n > 50])
 def test_rules_that_change_with_n_get_no_false_theorem(changes, monkeypatch):
     monkeypatch.setattr("puzzlekit.analysis.proving._TERM_SECONDS", 0.3)
@@ -87,6 +90,7 @@ def test_rules_that_change_with_n_get_no_false_theorem(changes, monkeypatch):
     assert theorem.status != "proved" or theorem.values == [(3 if changes(n) else 2) ** n - 1 for n in range(1, 65)]
 
 
+@pytest.mark.long
 def test_four_pegs_are_not_proved(cli, tmp_path):
     outcome = cli("prove hanoi pegs=4 --json --max-seconds 6 --certificate", tmp_path / "proof")
     assert (outcome.status, outcome.json["status"], outcome.json["values"][:5]) == (3, "unknown", [1, 3, 5, 9, 13])
@@ -126,6 +130,7 @@ def true_minimum(pattern, n):
     return depth if layer else None
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("family", [Hanoi(1, routes="cyclic"), Rings(1, True), OneWayRings])
 def test_no_alteration_that_falsifies_a_theorem_is_accepted(family, tmp_path):
     pk.prove(family, certificate=(file := tmp_path / "proof"))

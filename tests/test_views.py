@@ -192,6 +192,7 @@ def second_opinion(puzzle, folder):
     return None if plan is None else pk.verify(puzzle, "\n".join(step.name for step in plan) if plan else []).verdict
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", [line for line in SMALL if "table" not in line])
 def test_a_planner_agrees_on_each_family(line, tmp_path):
     assert second_opinion(small(line), tmp_path) == "optimal"

@@ -9,7 +9,7 @@ import attrs
 import puzzlekit
 from puzzlekit.cli.loading import load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
-from puzzlekit.cli.shared import EXIT, check_plot, options_of, plot_if_asked, puzzle_of, report, rereadable
+from puzzlekit.cli.shared import EXIT, check_plot, options_of, plot_if_asked, preparing, puzzle_of, report, rereadable
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.text import plain
@@ -78,7 +78,8 @@ def distance(given: Namespace, terminal: Terminal) -> int:
 
 def prove(given: Namespace, terminal: Terminal) -> int:
     """Prove the minimum for every n."""
-    family = load_family(given.puzzle, given.settings)
+    with preparing(given):
+        family = load_family(given.puzzle, given.settings)
     result = puzzlekit.prove(family, certificate=given.certificate, **options_of(given, terminal))
     if given.certificate and result.status != "proved":
         terminal.say("No certificate was written: there is no proof.")
@@ -91,8 +92,9 @@ def check(given: Namespace, terminal: Terminal) -> int:
 
     subject = None
     if given.puzzle:
-        is_theorem = documents.load(given.file).get("kind") == "theorem"
-        subject = load_family(given.puzzle, given.settings) if is_theorem else puzzle_of(given)
+        with preparing(given):
+            is_theorem = documents.load(given.file).get("kind") == "theorem"
+            subject = (load_family if is_theorem else load_puzzle)(given.puzzle, given.settings)
     result = puzzlekit.check(given.file, subject, max_seconds=given.max_seconds, max_memory=given.max_memory)
     return report(given, terminal, result, "valid" if result.valid else "invalid")
 

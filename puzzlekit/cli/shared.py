@@ -23,14 +23,19 @@ EXIT = {
 }
 
 
-def puzzle_of(given: Namespace) -> Puzzle:
-    """Making a puzzle runs a user's code, so it counts against the limits."""
+@contextmanager
+def preparing(given: Namespace) -> Iterator[None]:
+    """Work before the verb, such as making a user's puzzle, which counts against its limits."""
     budget = Budget(given.max_seconds, given.max_memory)
     with budget.enforced():
-        puzzle = load_puzzle(given.puzzle, given.settings)
+        yield
     if given.max_seconds is not None:
         given.max_seconds = budget.seconds_left
-    return puzzle
+
+
+def puzzle_of(given: Namespace) -> Puzzle:
+    with preparing(given):
+        return load_puzzle(given.puzzle, given.settings)
 
 
 def options_of(given: Namespace, terminal: Terminal) -> Any:

@@ -57,7 +57,8 @@ def grade(
             instances.setdefault((name, settings), []).append((number, answer))
         except UsageError as error:
             outcomes[number] = {"error": str(error)}
-    options |= {"max_seconds": options.get("max_seconds") or SECONDS_AN_INSTANCE}
+    if options.get("max_seconds") is None:
+        options["max_seconds"] = SECONDS_AN_INSTANCE
     batches = list(_batches(instances))
     work = [([(*key, [answer for _, answer in instances[key]]) for key in batch], reading) for batch in batches]
     if workers is None and cluster is None and len(rows) < _WORTH_WORKERS:

@@ -128,7 +128,7 @@ class FiniteTask(Task):
         return tuple(domain[part][1] for part, domain in zip(value, domains, strict=True))
 
     def step(self, state: State, given: Move) -> tuple[Move, State] | None:
-        if self.listed is None or self.overrides("successors"):
+        if self.listed is None or self._has_own_moves:
             return super().step(state, given)
         try:
             equals = self.listed[given]
@@ -143,6 +143,6 @@ class FiniteTask(Task):
     def rules(self, tick: Callable[[], None]) -> RuleSet:
         from puzzlekit.model.tracing.finite import trace
 
-        if self.overrides("successors"):
+        if self._has_own_moves:
             raise Untraceable("it overrides successors, and only apply can be traced")
         return trace(self, tick)

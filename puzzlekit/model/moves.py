@@ -1,6 +1,6 @@
 """When two moves are the same. `==` cannot tell, as `Up(0) == Down(0)` for two classes of named tuples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from numbers import Number
 from typing import Any
@@ -19,7 +19,7 @@ def spelling(text: str) -> str:
 
 def same_move(one: Any, other: Any) -> bool:
     """Whether they are equal, and of the same types throughout."""
-    return one is other or (bool(one == other) and not any(_differing_types(one, other)))
+    return one is other or (bool(one == other) and not _differing_types(one, other))
 
 
 def move_meant(given: Any, equals: Sequence[Any]) -> list[Any]:
@@ -28,7 +28,7 @@ def move_meant(given: Any, equals: Sequence[Any]) -> list[Any]:
     A bare tuple or number may stand for a move of a named class, unless it could stand for two.
     """
     for move in equals:
-        if move is given or not any(_differing_types(given, move)):
+        if move is given or not _differing_types(given, move):
             return [move]
     fitting = [move for move in equals if not any(all(map(_is_named, pair)) for pair in _differing_types(given, move))]
     return fitting[:1] if all(same_move(move, fitting[0]) for move in fitting) else []
@@ -40,19 +40,21 @@ def _is_named(kind: type) -> bool:
     return issubclass(kind, Enum) or not bare
 
 
-def _differing_types(one: Any, other: Any) -> Iterator[tuple[type, type]]:
-    if type(one) is not type(other):
-        yield type(one), type(other)
+def _differing_types(one: Any, other: Any) -> list[tuple[type, type]]:
+    pairs = [] if type(one) is type(other) else [(type(one), type(other))]
     for part, twin in _paired_parts(one, other):
         if part is not twin:
-            yield from _differing_types(part, twin)
+            pairs += _differing_types(part, twin)
+    return pairs
 
 
-def _paired_parts(one: Any, other: Any) -> Iterator[tuple[Any, Any]]:
+def _paired_parts(one: Any, other: Any) -> Iterable[tuple[Any, Any]]:
     """Of two equal values."""
-    if isinstance(one, tuple | list) and isinstance(other, tuple | list):
+    if type(one) in (int, str):
+        return ()
+    if isinstance(one, (tuple, list)) and isinstance(other, (tuple, list)):
         return zip(one, other, strict=False)
-    if isinstance(one, set | frozenset) and isinstance(other, set | frozenset):
+    if isinstance(one, (set, frozenset)) and isinstance(other, (set, frozenset)):
         twins = {part: part for part in other}
         return ((part, twins.get(part)) for part in one)
     if isinstance(one, Mapping) and isinstance(other, Mapping):

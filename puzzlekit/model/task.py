@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 
 Base = TypeVar("Base", bound=type)
 
+_PLAIN_NUMBERS = (int, float)
 _task_classes: dict[type, type[Task]] = {}  # by base class of puzzles
 _tasks: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by the id of the puzzle, which its task keeps alive
 _recent: deque[Task] = deque(maxlen=32)  # so that a puzzle's methods stay quick when they are called outside a verb
@@ -124,6 +124,10 @@ class Task:
         raise Untraceable("it is not a FinitePuzzle or Rods")
 
     @cached_property
+    def _has_own_moves(self) -> bool:
+        return self.overrides("successors")
+
+    @cached_property
     def has_costs(self) -> bool:
         return self.overrides("cost")
 
@@ -133,18 +137,22 @@ class Task:
 
     def cost(self, state: State, move: Move) -> float:
         cost = self.puzzle.cost(state, move)
-        with suppress(TypeError):
+        try:
             if 0 <= cost < inf:
-                return cost if type(cost) in (int, float) else _full_width(cost)
+                return cost if type(cost) in _PLAIN_NUMBERS else _full_width(cost)
+        except TypeError:
+            pass
         raise PuzzleError(
             f"{self.name}.cost gave {brief(cost)} for {brief(move)}. Costs are finite numbers, 0 or more."
         )
 
     def estimate(self, state: State) -> float:
         estimate = self.puzzle.heuristic(state)
-        with suppress(TypeError):
+        try:
             if estimate >= 0:
-                return estimate if type(estimate) in (int, float) else _full_width(estimate)
+                return estimate if type(estimate) in _PLAIN_NUMBERS else _full_width(estimate)
+        except TypeError:
+            pass
         raise PuzzleError(
             f"{self.name}.heuristic gave {brief(estimate)} for {brief(state)}. It must be a number, 0 or more."
         )

@@ -116,10 +116,6 @@ class RodsTask(Task):
                 return height
         return None
 
-    @cached_property
-    def _has_own_moves(self) -> bool:
-        return self.overrides("successors")
-
     def step(self, state: State, given: Move) -> tuple[Move, State] | None:
         if self._has_own_moves:
             return super().step(state, given)
