@@ -4,7 +4,7 @@ NEWEST_PYTHON := 3.15
 OLDEST_PYTHON := 3.11
 PYTEST := -m pytest --numprocesses auto --maxprocesses 4
 # Once, for all test processes.
-COMPILE_KERNELS := -m puzzlekit distance hanoi n=1 --engine compiled >/dev/null
+COMPILE_KERNELS := -c 'from puzzlekit.engines.compiled.runtime.kernel_cache import compile_all; compile_all()'
 
 # Tests start many processes, which are slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -43,6 +43,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/peers.py
 

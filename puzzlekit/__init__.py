@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.analysis.exploring import explore, graph
-from puzzlekit.analysis.solving import distance, solve
-from puzzlekit.analysis.tables import Distances, distances
-from puzzlekit.analysis.verifying import verify
+from puzzlekit.analysis.distances import Distances, distances
+from puzzlekit.analysis.explore import explore, graph
+from puzzlekit.analysis.solve import distance, solve
+from puzzlekit.analysis.verify import verify
 from puzzlekit.model.errors import EngineDeclined, LimitReached, PuzzleError, PuzzlekitError, UsageError
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import Form
@@ -19,32 +19,32 @@ from puzzlekit.model.version import VERSION
 from puzzlekit.puzzles.registry import catalogue
 
 if TYPE_CHECKING:
-    from puzzlekit.analysis.checking import check
-    from puzzlekit.analysis.proving import prove
-    from puzzlekit.experiments.grading import grade
-    from puzzlekit.experiments.sampling import sample
-    from puzzlekit.experiments.sweeping import sweep
-    from puzzlekit.experiments.sweeps import Sweep
-    from puzzlekit.views.exporting import Export, export
+    from puzzlekit.analysis.check import check
+    from puzzlekit.analysis.prove import prove
+    from puzzlekit.experiments.grade import grade
+    from puzzlekit.experiments.sample import sample
+    from puzzlekit.experiments.sweep import sweep
+    from puzzlekit.experiments.sweep_result import Sweep
+    from puzzlekit.views.export import Export, export
     from puzzlekit.views.pictures import View
-    from puzzlekit.views.plotting import plot
-    from puzzlekit.views.showing import show
+    from puzzlekit.views.plot import plot
+    from puzzlekit.views.show import show
     from puzzlekit.views.tables import table
 
 # These are imported when first wanted, which keeps start-up short.
 _LATER = {
-    "check": "analysis.checking",
-    "prove": "analysis.proving",
-    "grade": "experiments.grading",
-    "sample": "experiments.sampling",
-    "sweep": "experiments.sweeping",
-    "Sweep": "experiments.sweeps",
+    "check": "analysis.check",
+    "prove": "analysis.prove",
+    "grade": "experiments.grade",
+    "sample": "experiments.sample",
+    "sweep": "experiments.sweep",
+    "Sweep": "experiments.sweep_result",
     "table": "views.tables",
-    "Export": "views.exporting",
-    "export": "views.exporting",
+    "Export": "views.export",
+    "export": "views.export",
     "View": "views.pictures",
-    "plot": "views.plotting",
-    "show": "views.showing",
+    "plot": "views.plot",
+    "show": "views.show",
 }
 
 __version__ = VERSION

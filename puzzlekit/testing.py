@@ -14,8 +14,10 @@ import networkx as nx
 
 import puzzlekit
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines import ENGINES
+from puzzlekit.compiler import rules_of
 from puzzlekit.engines.graph import distances_in
+from puzzlekit.engines.registry import engines
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, Untraceable
 from puzzlekit.model.puzzle import Move, Puzzle, State
@@ -62,7 +64,7 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
     """
     vet(task := task_for(puzzle))
     try:
-        rules = task.rules(lambda: None)
+        rules = rules_of(task, lambda: None)
     except Untraceable:
         rules = None
     reader = Reader(puzzle, None, lambda: None)
@@ -140,11 +142,8 @@ def _check_predecessors(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> None:
 def _searched(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, float]]":
     """The state graph, and the distances to a goal."""
     vet(task := task_for(puzzle))
-    states, seen = [task.start], {task.start}
-    for state in states:
-        states += (fresh := {after: None for _, after in puzzle.successors(state) if after not in seen})
-        seen.update(fresh)
-        _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
+    states = list(islice(BreadthFirst([task.start], puzzle.successors), MOST_STATES + 1))
+    _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
     graph = puzzlekit.graph(puzzle)
     return graph, distances_in(graph)
 
@@ -160,7 +159,7 @@ def _check_against_search(puzzle: Puzzle) -> None:
         _check_predecessors(puzzle, graph)
     minimum, argument = to_goal.get(task.start), puzzle.why_unsolvable()
     _require(not argument or minimum is None, f"why_unsolvable says {argument!r}, but the minimum is {minimum}.")
-    for engine in ENGINES:
+    for engine in engines():
         try:
             found = puzzlekit.distance(puzzle, engine=engine, max_seconds=2 if engine == "symbolic" else None)
         except (EngineDeclined, LimitReached):

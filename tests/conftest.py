@@ -12,8 +12,11 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """No test reads or leaves pattern databases in the user's folders."""
+    """No test reads or leaves pattern databases in the user's folders. The kernels are too slow to compile afresh."""
+    from puzzlekit.engines.compiled.runtime import kernel_cache
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NUMBA_CACHE_DIR", str(kernel_cache.folder()))
         patch.setenv("PUZZLEKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 

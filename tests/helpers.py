@@ -13,7 +13,7 @@ import attrs
 import networkx as nx
 
 import puzzlekit
-from puzzlekit import FinitePuzzle, Puzzle
+from puzzlekit import FinitePuzzle, Puzzle, compiler
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.model.rules import holds
 from puzzlekit.model.soundness import task_for
@@ -32,13 +32,14 @@ def pinned(name):
     if name not in ("dense", "paged", "sparse", "ranked"):
         yield name
         return
-    from puzzlekit.engines.compiled import CompiledEngine, dense, dense_layout
+    from puzzlekit.engines.compiled import storage
+    from puzzlekit.engines.compiled.dense import layout, search
 
     with ExitStack() as stack:
-        stack.enter_context(patch.object(CompiledEngine, "form", name.replace("paged", "dense")))
+        stack.enter_context(patch.object(storage, "PINNED", name.replace("paged", "dense")))
         if name == "paged":
-            stack.enter_context(patch.multiple(dense_layout, MOST_BITS=5, MOST_BLOCKS=5, MOST_CROSSING=1, _GROUP=9))
-            stack.enter_context(patch.multiple(dense, WIDE=3, _FIRST_SLAB=640))
+            stack.enter_context(patch.multiple(layout, MOST_BITS=5, MOST_BLOCKS=5, MOST_CROSSING=1, _GROUP=9))
+            stack.enter_context(patch.multiple(search, WIDE=3, _FIRST_SLAB=640))
         yield "compiled"
 
 
@@ -110,7 +111,7 @@ def finite(domains, moves, apply, start=None, goal=None, is_goal=None):
 
 
 def rules_of(puzzle):
-    return task_for(puzzle).rules(lambda: None)
+    return compiler.rules_of(task_for(puzzle), lambda: None)
 
 
 def assert_rules_agree(puzzle, states=None):

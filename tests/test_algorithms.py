@@ -10,9 +10,10 @@ from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit.engines import registry
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.databases import Databases
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
+from puzzlekit.engines.compiled.patterns.databases import Databases
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import mirror, stabiliser
 from puzzlekit.puzzles import Hanoi, Pancake, Rings, Sliding
@@ -21,10 +22,9 @@ from helpers import ROOT, at_least, finite, pinned, played, reference, rules_of,
 from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzles
 
 KORF = {"14 1 9 6/4 8 12 5/7 2 3 0/10 11 13 15": 45, "14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3": 57}
+FORMS = {("compiled", "bfs"): ["paged", "sparse"], ("compiled", "bidirectional"): ["paged", "sparse"]}
 WAYS = [
-    *product(["python"], ["bidirectional", "dijkstra"]),
-    *product(["paged", "sparse"], ["bfs", "bidirectional"]),
-    *product(["compiled"], ["astar", "idastar", "bfhs"]),
+    (form, m.algorithm) for m in registry.matching("route") for form in FORMS.get((m.engine, m.algorithm), [m.engine])
 ]
 
 
@@ -38,10 +38,12 @@ def problem_of(puzzle):
 @given(puzzles, st.integers(0, 2))
 def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
     minimum = reference(puzzle)[1].get(puzzle.start)
-    assume(algorithm in ("bfs", "dijkstra") or not problem_of(puzzle).obstacle_to_reversing)
     with pinned(form) as engine:
         options = {"engine": engine, "algorithm": algorithm, "max_seconds": 0.2 if algorithm == "idastar" else None}
-        found = pk.solve(puzzle, **options)
+        try:
+            found = pk.solve(puzzle, **options)
+        except pk.EngineDeclined:
+            reject()
         if found.limit and algorithm == "idastar":  # it walks round cycles
             assert minimum is None or found.lower_bound <= minimum
             reject()
@@ -49,7 +51,7 @@ def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
         if minimum is not None:
             assert puzzle.is_goal(played(puzzle, found.moves))
             session = pk.analysis.session.Session(puzzle, engine=engine, algorithm=algorithm)
-            assert session.shortest(puzzle.start, with_moves=False, known=minimum + excess).distance == minimum
+            assert session.shortest(puzzle.start, moves="unwanted", known=minimum + excess).distance == minimum
 
 
 @pytest.mark.long
@@ -160,7 +162,7 @@ def test_many_narrow_layers_are_searched_from_one_end():
 
 
 def test_korfs_fifteen_puzzles(monkeypatch):
-    monkeypatch.setattr("puzzlekit.engines.compiled.databases.MOST_STATES", 6_000_000)
+    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.MOST_STATES", 6_000_000)
     for start, minimum in KORF.items():
         found = pk.solve(Sliding(start=start, goal=tuple(range(16))))
         assert (found.length, found.optimal, found.rests_on) == (minimum, True, ())
@@ -173,12 +175,12 @@ def test_korfs_fifteen_puzzles(monkeypatch):
 def test_a_puzzle_written_the_other_way_round_matches_networkx(algorithm, puzzle):
     found = pk.solve(puzzle, engine="compiled", algorithm=algorithm)
     assert found.length == reference(puzzle)[1].get(puzzle.start)
-    assert len(puzzle.arcs) < 8 or "turned round" in found.explanation[0]
+    assert len(puzzle.arcs) < 8 or any("inverted" in line for line in found.explanation)
 
 
 def test_databases_are_kept_and_rebuilt_when_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.compiled.databases.LEAST_STORED", 0)
+    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.LEAST_STORED", 0)
 
     def reads(**ends):
         found = pk.distance(Sliding(**{"start": "8 6 7/2 5 4/3 _ 1"} | ends), algorithm="idastar")
@@ -199,7 +201,7 @@ def test_databases_are_kept_and_rebuilt_when_damaged(tmp_path, monkeypatch):
 
 def test_a_database_of_version_1_is_still_read(tmp_path, monkeypatch):
     monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.compiled.databases.LEAST_STORED", 0)
+    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.LEAST_STORED", 0)
     shutil.copytree(ROOT / "tests/stored/patterns", tmp_path / "patterns")
     found = pk.distance(Sliding(start="8 6 7/2 5 4/3 _ 1"), algorithm="astar")
     assert (found.distance, found.explanation[-1].endswith("3 from the disk).")) == (31, True)
@@ -208,7 +210,7 @@ def test_a_database_of_version_1_is_still_read(tmp_path, monkeypatch):
 def test_estimates_take_over_when_memory_runs_out():
     puzzle = Pancake(start="7 2 10 5 12 3 8 1 11 4 9 6")
     minimum = pk.distance(puzzle).distance
-    with patch("puzzlekit.engines.compiled.blind.Blind.bidirectional", side_effect=pk.LimitReached("memory")):
+    with patch("puzzlekit.engines.compiled.bidirectional.route", side_effect=pk.LimitReached("memory")):
         tight = pk.solve(puzzle, engine="compiled")
     assert (tight.distance, tight.algorithm) == (minimum, "bfhs")
 

@@ -12,7 +12,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-from puzzlekit.analysis import certifying
+from puzzlekit.analysis import certificates
 from puzzlekit.puzzles import Hanoi, Rings
 
 from helpers import Arcs, accepts, alter, at_least, finite, rules_of
@@ -45,9 +45,9 @@ def true_minimum(puzzle):
 def certificate(puzzle, file, evidence):
     """One with the given kind of evidence."""
     forced = {
-        "potential": patch.object(certifying, "_LONGEST_SOLUTION", -1),
-        "solution": patch.object(certifying, "_SMALL_DIAGRAM", -1),
-        "layers": patch.object(certifying, "_written_potential", side_effect=pk.EngineDeclined),
+        "potential": patch.object(certificates, "_LONGEST_SOLUTION", -1),
+        "solution": patch.object(certificates, "_SMALL_DIAGRAM", -1),
+        "layers": patch.object(certificates, "_written_potential", side_effect=pk.EngineDeclined),
     }
     with forced[evidence]:
         assert pk.distance(puzzle, certificate=file).certified
@@ -119,7 +119,7 @@ def test_a_certificate_is_tied_to_its_puzzle(cli, tmp_path):
 
 
 def test_a_search_too_large_to_certify_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(certifying, "MOST_LISTED_STATES", 100)
+    monkeypatch.setattr(certificates, "MOST_LISTED_STATES", 100)
     pancakes = finite(
         [range(7)] * 7,
         range(2, 8),
@@ -199,9 +199,7 @@ def test_no_certificate_is_valid_for_a_class_that_raises_before_the_goal(by_diag
     file = tmp_path / "proof.json"
     assert pk.distance(finite([range(100)], [0], blocked_at(50, raises=False)), certificate=file).status == "unsolvable"
     if not by_diagram:
-        monkeypatch.setattr(
-            "puzzlekit.analysis.checking.SymbolicEngine.rule_out_faults", Mock(side_effect=pk.EngineDeclined)
-        )
+        monkeypatch.setattr("puzzlekit.analysis.check.rule_out_faults", Mock(side_effect=pk.EngineDeclined))
     with pytest.raises(KeyError, match="a typo"):
         pk.check(file, finite([range(100)], [0], blocked_at(50, raises=True)))
     for ends in {"start": (60,)}, {"goal": (40,)}:

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit.engines import checkpoint
-from puzzlekit.engines.python.layers import Layers
+from puzzlekit.engines.python.saving import SavedSearch
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.puzzles import Hanoi, Pancake
 
 from helpers import ROOT, command, pinned, reference
@@ -92,7 +93,7 @@ def test_what_does_not_fit_is_refused_untouched(tmp_path):
 def test_a_checkpoint_cannot_call_a_function():
     data = pickle.dumps((os.getcwd, ()))
     with pytest.raises(pk.UsageError, match="not a class of states"):
-        Layers(pk.analysis.session.Session(Hanoi(1)).job).restore(
+        SavedSearch(BreadthFirst([], list), None, print).restore(
             {"bytes": len(data)}, lambda buffer: buffer.__setitem__(slice(None), data)
         )
 

@@ -146,7 +146,7 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_small_puzzles_load_nothing_heavy():
     code = (
-        "import sys, puzzlekit.cli, puzzlekit.engines.auto as auto; auto.QUICK_SECONDS = 60\n"
+        "import sys, puzzlekit.cli, puzzlekit.engines.fibers as fibers; fibers.Fiber.pause = lambda _: None\n"
         "puzzlekit.cli.main('verify rings n=9 --solver recursive'.split())\n"
         "sys.exit(bool({'numba', 'numpy', 'networkx', 'sympy'} & set(sys.modules)))"
     )

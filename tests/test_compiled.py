@@ -7,7 +7,7 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
-from puzzlekit.engines import kernel_cache
+from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.puzzles import Hanoi, Rings
 
 from helpers import USER_PUZZLES, finite, pinned
@@ -40,7 +40,7 @@ def test_lights_out_matches_published_layers_on_any_number_of_threads(threads): 
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(4))
 def test_both_forms_agree_on_large_one_way_puzzles(seed, monkeypatch):
-    monkeypatch.setattr("puzzlekit.engines.compiled.dense.WIDE", 2)
+    monkeypatch.setattr("puzzlekit.engines.compiled.dense.search.WIDE", 2)
     rng = random.Random(seed)
     routes = ["AB", "BC", "CD", "DA", *rng.sample(["AC", "BD", "CB", "DB", "BA"], 2)]
     puzzle = Hanoi(11, 4, routes, start=rng.choices("ABCD", k=11), goal=rng.choices("ABCD", k=11))
@@ -87,14 +87,14 @@ def test_a_table_answers_for_states_that_the_start_cannot_reach(engine):
 def test_the_kernels_are_cached_under_all_that_shapes_their_machine_code(tmp_path, monkeypatch):
     def name():
         kernel_cache._version.cache_clear()
-        return kernel_cache._paths()[0].name
+        return kernel_cache._path("dense").name
 
     names = [name()]
     with monkeypatch.context() as patch:
         patch.setattr(kernel_cache, "_SOURCES", sources := shutil.copytree(kernel_cache._SOURCES, tmp_path / "sources"))
         patch.setenv("NUMBA_NUM_THREADS", "1")
         assert name() == names[0]
-        for file in "native.py", "intrinsics.py", "building.py", "packed_kernels.py":
+        for file in "runtime/native.py", "runtime/build.py", "dense/kernels.py", "packed_kernels.py":
             (sources / file).write_text("edited")
             names.append(name())
         patch.setenv("NUMBA_OPT", "0")

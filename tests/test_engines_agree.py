@@ -8,12 +8,12 @@ from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-from puzzlekit.engines import ENGINES
+from puzzlekit.engines.registry import engines
 
 from helpers import assert_rules_agree, at_least, pinned, played, reference, rules_of
 from strategies import puzzles, rule_puzzles, unpatterned_puzzles
 
-FORMS = [name for name in ENGINES if name != "compiled"] + ["dense", "paged", "sparse"]
+FORMS = [name for name in engines() if name != "compiled"] + ["dense", "paged", "sparse"]
 
 
 def suited_to(form):

@@ -8,7 +8,7 @@ from hypothesis import assume, given
 
 import puzzlekit as pk
 from puzzlekit import puzzles as p
-from puzzlekit.engines.auto import AutoEngine
+from puzzlekit.engines import race
 
 from helpers import SMALL, at_least, pinned, small
 from strategies import hanois
@@ -93,7 +93,7 @@ def test_csv_output_holds_no_formula_and_loses_no_column(cli, tmp_path):
 
 def test_one_search_serves_all_rows_and_all_starts_of_a_puzzle():
     starts = pk.sample(p.Sliding(), distance=20, count=5).instances
-    with patch.object(AutoEngine, "_ask", autospec=True, side_effect=AutoEngine._ask) as searches:
+    with patch.object(race, "answer", wraps=race.answer) as searches:
         results = pk.grade([row | {"answer": answer} for row in starts for answer in "udlr"], max_seconds=100).results
     assert searches.call_count == 1
     assert {row["minimum"] for row in results} == {20}

@@ -9,7 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-from puzzlekit.engines.compiled.databases import EFFORTS
+from puzzlekit.engines.compiled.patterns.databases import EFFORTS
+from puzzlekit.engines.method import Question
 from puzzlekit.puzzles import Hanoi, Pancake, Sliding
 from puzzlekit.testing import check_heuristic, check_puzzle
 
@@ -120,8 +121,7 @@ def test_the_compiled_engine_says_that_it_leaves_a_heuristic_unused(algorithm):
     assert not pk.distance(Pancake(6), engine="compiled", algorithm=algorithm).notes
 
 
-def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow(monkeypatch):
-    monkeypatch.setattr("puzzlekit.engines.auto._SECONDS_WITHOUT_TRUST", 0.3)
+def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow():
     check_heuristic(Gaps(6))
     found = pk.distance(puzzle := Gaps(start=Random(1).sample(range(1, 21), 20)))
     assert (found.status, found.algorithm, found.rests_on) == ("solved", "astar", ("heuristic",))
@@ -131,17 +131,19 @@ def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow(monkeypatch):
 @at_least(30)
 @given(puzzles)
 def test_weighted_searches_keep_honest_bounds(puzzle):
-    minimum, session = (
-        reference(puzzle)[1].get(puzzle.start, inf),
-        pk.analysis.session.Session(puzzle, engine="compiled"),
-    )
-    assume(session.engine.rules.goals is not None)
-    best = inf
-    for route in session.engine.improving(puzzle.start, inf):
-        assert session.engine.tally.bound <= minimum <= route.distance < best
-        assert puzzle.is_goal(played(puzzle, route.moves()))
-        best = route.distance
-    assert best == minimum == session.engine.tally.bound
+    minimum, best = reference(puzzle)[1].get(puzzle.start, inf), inf
+    session = pk.analysis.session.Session(puzzle, engine="compiled", algorithm="astar")
+    assume(session.job.rules().goals is not None)
+    for weight in 5, 1.5, 1:
+        outcome = session.ask(Question("route", puzzle.start, known=best, weight=weight))
+        assert outcome.statistics.bound <= minimum
+        if route := outcome.route:
+            assert minimum <= route.distance <= weight * minimum
+            assert route.distance < best
+            assert puzzle.is_goal(played(puzzle, route.moves()))
+            best = route.distance
+        assert route or best == minimum
+    assert best == minimum
 
 
 @pytest.mark.long

@@ -141,9 +141,11 @@ def test_an_rlimit_counts():
 @posix
 def test_a_terminal_sees_progress_and_ctrl_c_stops_compiled_search():
     import pty
+    import termios
 
     pk.explore(Hanoi(2), engine="compiled")
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
     words = command("explore", "hanoi", "n=16", "pegs=4", "--engine=compiled", "--max-memory=2G")
     with subprocess.Popen(
         words, stderr=theirs, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)

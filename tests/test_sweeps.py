@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -139,8 +140,15 @@ def test_every_format(cli, tmp_path):
     assert (list(frame["n"]), frame["distance"].iloc[-1]) == ([1, 2, 3, 4, 5, 6, 70], 2**70 - 1)
     assert [*csv.DictReader(io.StringIO(pk.table(swept, format="csv")))][-1]["distance"] == str(2**70 - 1)
     assert json.loads(pk.table(swept, format="json")) == swept.records
-    assert pk.table(swept, format="markdown").startswith("| n | distance |\n| --: | --: |\n| 1 | 1 |\n")
-    assert "\\begin{tabular}{rr}\n\\hline\nn & distance \\\\\n" in pk.table(swept, format="latex")
+    assert re.match(r"\| +n \| +distance \|\n\|-+:\|-+:\|\n\| +1 \| +1 \|\n", pk.table(swept, format="markdown"))
+    assert pk.table(swept, format="latex").split()[:6] == [
+        r"\begin{tabular}{rr}",
+        r"\hline",
+        "n",
+        "&",
+        "distance",
+        r"\\",
+    ]
     assert pk.table(swept, format="bfile").splitlines()[1:] == [f"{n} {2**n - 1}" for n in range(1, 7)]
     assert cli("sweep rings n=1..3 -o", tmp_path / "b.txt", "--plot", tmp_path / "x.svg").status == 0
     assert (tmp_path / "b.txt").read_text().endswith("3 5\n")

@@ -85,7 +85,7 @@ def test_a_users_variant_is_proved_and_agrees_with_search(name, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("changes", [lambda n: n == 7, lambda n: n == 16, lambda n: n > 20, lambda n: n > 50])
 def test_rules_that_change_with_n_get_no_false_theorem(changes, monkeypatch):
-    monkeypatch.setattr("puzzlekit.analysis.proving._TERM_SECONDS", 0.3)
+    monkeypatch.setattr("puzzlekit.analysis.prove._TERM_SECONDS", 0.3)
     theorem = pk.prove(lambda n: Hanoi(n, routes="linear" if changes(n) else "any"))
     assert theorem.status != "proved" or theorem.values == [(3 if changes(n) else 2) ** n - 1 for n in range(1, 65)]
 

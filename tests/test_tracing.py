@@ -251,11 +251,12 @@ def test_a_subclass_may_call_super():
 
 
 def test_code_that_branches_too_much_falls_back_and_says_where(monkeypatch):
-    monkeypatch.setattr("puzzlekit.model.tracing.explore.MOST_PATHS", 200)
-    monkeypatch.setattr("puzzlekit.engines.auto.QUICK_SECONDS", 0)
-    puzzle = finite([range(2)] * 10, range(10), lambda s, i: {i: 1} if hash(s) is not None else None)
+    monkeypatch.setattr("puzzlekit.compiler.tracing.explore.MOST_PATHS", 200)
+    monkeypatch.setattr("puzzlekit.engines.race._TRACING_SHARE", 1e9)
+    monkeypatch.setattr("puzzlekit.engines.fibers.TURN_SECONDS", 1e-3)
+    puzzle = finite([range(2)] * 14, range(14), lambda s, i: {i: 1} if hash(s) is not None else None)
     result = pk.distance(puzzle)
-    assert (result.distance, result.engine) == (10, "python")
+    assert (result.distance, result.engine) == (14, "python")
     assert "branches" in result.notes[0]
     assert "test_tracing.py, line" in result.notes[0]
     with pytest.raises(pk.EngineDeclined, match="branches"):

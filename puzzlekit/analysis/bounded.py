@@ -6,16 +6,17 @@ from typing import Any
 import networkx as nx
 
 from puzzlekit.analysis.session import Session
-from puzzlekit.engines.graph import GraphEngine
+from puzzlekit.engines.graph import state_graph
+from puzzlekit.engines.method import Question
 from puzzlekit.model.errors import LimitReached
 
 
 def graph_within(session: Session, most: int) -> "nx.DiGraph[Any] | None":
     """None if more than so many states are reachable. Raises LimitReached."""
     counting = Session(session.puzzle, max_seconds=min(1.5, session.budget.seconds_left), max_memory="300M")
-    with suppress(LimitReached), counting.limited():
-        counting.engine.explore()
-    if counting.engine.tally.states > most:
+    with suppress(LimitReached):
+        counting.ask(Question("layers", session.task.start))
+    if counting.outcome.statistics.states > most:
         return None
-    built = GraphEngine(session.job).build(session.task.start, most=most)
+    built = state_graph(session.job, session.task.start, most=most)
     return built if len(built) <= most else None

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from puzzlekit.engines.base import Job
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.induction.patterns import Size
+from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined, UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.soundness import task_for, vet
@@ -52,9 +52,13 @@ class Sizes:
         if n not in self._traced:
             job = Job(task_for(self.puzzle(n)), self._budget)
             vet(job.task)
-            rules = job.rules_for("symbolic")
-            if rules.goals is None or rules.faults:
-                obstacle = "its code raises in some states" if rules.faults else "its is_goal does not trace"
-                raise EngineDeclined(f"No pattern can be read from {job.task.name}: {obstacle}.")
+            try:
+                rules = job.rules()
+                if rules.goals is None or rules.faults:
+                    raise EngineDeclined(
+                        "its code raises in some states" if rules.faults else "its is_goal does not trace"
+                    )
+            except EngineDeclined as obstacle:
+                raise EngineDeclined(f"No pattern can be read from {job.task.name}: {obstacle}.") from None
             self._traced[n] = rules, rules.encode(job.task.start)
         return self._traced[n]

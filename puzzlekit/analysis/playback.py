@@ -7,10 +7,10 @@ from math import inf
 from typing import Any, NamedTuple
 
 from puzzlekit.analysis.session import Options, Session
-from puzzlekit.analysis.solving import solve
-from puzzlekit.analysis.verifying import SECONDS_FOR_CONTEXT, verify
+from puzzlekit.analysis.solve import solve
+from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, verify
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines.graph import GraphEngine, distances_in
+from puzzlekit.engines.graph import distances_in, state_graph
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.puzzle import Move, State
@@ -107,6 +107,6 @@ def _marked(played: Playback, session: Session) -> Playback:
 
 def _table(session: Session) -> Callable[[State], float | None]:
     try:
-        return session.engine.table().distance
+        return session.table().distance
     except EngineDeclined:
-        return distances_in(GraphEngine(session.job).build(session.task.start)).get
+        return distances_in(state_graph(session.job, session.task.start)).get

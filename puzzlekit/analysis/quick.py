@@ -2,17 +2,20 @@
 
 from contextlib import suppress
 from math import inf
-from typing import Any
 
-from puzzlekit.analysis.session import MOST_REPLAYED, Session
+import attrs
+
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines.base import Route
+from puzzlekit.engines.answers import Route
+from puzzlekit.engines.method import Question
 from puzzlekit.model.costs import cheaper, units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.results import Solution
 from puzzlekit.model.solver import Moves
 
 SECONDS = 10.0
+_WEIGHTS = (10, 5, 3, 2, 1.5, 1.25, 1)  # of the estimates, in one A* search after another
 _EXACT_SHARE = 0.1  # of the time, for a first try at the minimum itself
 
 
@@ -23,6 +26,7 @@ class _Best:
         self.session = session
         self.route, self.solver = Route(inf, 0, None), ""
         self.bound: float = 0
+        self.question: Question | None = None  # the last to be asked
 
     def from_solvers(self) -> None:
         for name in self.session.solvers:
@@ -32,44 +36,50 @@ class _Best:
                 if replay.solved and replay.played <= MOST_REPLAYED and cheaper(replay.cost, self.route.distance):
                     self.route, self.solver = Route(replay.cost, replay.played, solver), name
 
-    def exactly(self) -> None:
-        try:
-            route = self.session.shortest(self.session.task.start, known=self.route.distance)
-        finally:
-            self.bound = max(self.bound, self.session.engine.tally.bound, key=units)
-        if route and cheaper(route.distance, self.route.distance):
-            self.route, self.solver = route, ""
-        self.bound = self.route.distance
+    @property
+    def is_proved(self) -> bool:
+        return not cheaper(self.bound, self.route.distance)
 
-    def by_estimates(self) -> None:
-        engine = self.session.engine
+    def improve(self, weight: float | None = None) -> None:
+        """Look for a cheaper solution: by weighted A*, or with no weight by the usual exact search."""
+        self.question = Question("route", self.session.task.start, known=self.route.distance, weight=weight)
         try:
-            for route in engine.improving(self.session.task.start, self.route.distance):
-                self.route, self.solver = self.session.replayed(route, self.session.task.start), ""
-        finally:
-            self.bound = max(self.bound, engine.tally.bound, key=units)
+            outcome = self.session.ask(self.question, algorithm="astar" if weight else None)
+        except LimitReached as stop:
+            self.bound = max(self.bound, bound_at(stop), key=units)
+            raise
+        if outcome.route and cheaper(outcome.route.distance, self.route.distance):
+            self.route, self.solver = outcome.route, ""
+        is_exact = weight in (None, 1) or outcome.route is None
+        self.bound = self.route.distance if is_exact else max(self.bound, outcome.statistics.bound, key=units)
 
 
 def good_enough(session: Session) -> Solution:
     best, budget, limit = _Best(session), session.budget, None
     seconds = SECONDS if budget.deadline == inf else budget.seconds_left
     with budget.at_most(seconds):
-        with suppress(LimitReached), budget.at_most(_EXACT_SHARE * seconds), session.limited():
-            best.from_solvers()
-            best.exactly()
-        for attempt in best.by_estimates, best.exactly:
+        with suppress(LimitReached), budget.at_most(_EXACT_SHARE * seconds):
+            with session.limited():
+                best.from_solvers()
+            best.improve()
+        for weights in _WEIGHTS, [None]:
             try:
-                with suppress(EngineDeclined), session.limited():
-                    if cheaper(best.bound, best.route.distance) and limit != "seconds":
-                        attempt()
+                with suppress(EngineDeclined):
+                    for weight in weights:
+                        if not best.is_proved and limit != "seconds":
+                            best.improve(weight)
             except LimitReached as stop:
                 limit = stop.limit
-    route, proved = best.route, not cheaper(best.bound, best.route.distance)
-    fields: dict[str, Any] = {"metric": session.puzzle.metric, "rests_on": session.rests_on, **session.statistics()}
-    if route.moves is None and proved:
-        return Solution(status="unsolvable", reason="A complete search found no goal.", **fields)
+    route, work = best.route, session.work()
+    if best.question and best.question.weight and work["algorithm"] == "astar":
+        work["algorithm"] = "weighted astar"
+    result = Solution(status="unknown", metric=session.puzzle.metric, rests_on=session.rests_on, **work)
+    if route.moves is None and best.is_proved:
+        return attrs.evolve(result, status="unsolvable", reason="A complete search found no goal.")
     if route.moves is None:
-        return Solution(status="unknown", limit=limit, lower_bound=best.bound, **fields)
-    fields |= {"lower_bound": min(best.bound, route.distance), "upper_bound": route.distance}
-    fields |= {"optimal": True, "distance": route.distance} if proved else {"limit": limit}
-    return Solution(status="solved", moves=Moves(route.moves, route.length), solver=best.solver or None, **fields)
+        return attrs.evolve(result, limit=limit, lower_bound=best.bound)
+    result = attrs.evolve(result, status="solved", moves=Moves(route.moves, route.length), solver=best.solver or None)
+    result = attrs.evolve(result, lower_bound=min(best.bound, route.distance), upper_bound=route.distance)
+    if best.is_proved:
+        return attrs.evolve(result, optimal=True, distance=route.distance)
+    return attrs.evolve(result, limit=limit)

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from math import inf
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines import open_engine
-from puzzlekit.engines.base import Job, Route
+from puzzlekit.engines import race, registry
+from puzzlekit.engines.answers import Route, Table
 from puzzlekit.engines.budget import Budget, OnProgress
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
@@ -37,6 +39,31 @@ class Options(TypedDict, total=False):
     """Called with a `Progress` a few times a second."""
 
 
+class Work(TypedDict):
+    """The fields that every `Result` has, but for `limit`."""
+
+    engine: str | None
+    algorithm: str | None
+    states: int
+    expanded: int
+    seconds: float
+    memory: int
+    notes: tuple[str, ...]
+    explanation: tuple[str, ...]
+
+
+class SearchStopped(LimitReached):
+    """A limit ended a search that had proved a lower bound."""
+
+    def __init__(self, limit: str, bound: float = 0) -> None:
+        super().__init__(limit)
+        self.bound = bound
+
+
+def bound_at(stop: LimitReached) -> float:
+    return stop.bound if isinstance(stop, SearchStopped) else 0
+
+
 def budget_for(options: Options) -> Budget:
     for name in options.keys() - Options.__annotations__.keys():
         raise UsageError(f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}")
@@ -50,9 +77,12 @@ class Session:
     def __init__(self, puzzle: Puzzle, **options: Unpack[Options]) -> None:
         self.puzzle, self.budget = puzzle, budget_for(options)
         self.task = task_for(puzzle)
-        self.job = Job(self.task, self.budget, options.get("algorithm", "auto"))
-        self.engine = open_engine(options.get("engine", "auto"), self.job)
-        self._trusted: dict[str, None] = {}
+        self.job = Job(self.task, self.budget)
+        self.engine = registry.engine_named(options.get("engine", "auto"))
+        self.algorithm = registry.algorithm_named(options.get("algorithm", "auto"))
+        self.outcome = Outcome(status="stopped")  # of the last search
+        self.rests_on: tuple[str, ...] = ()  # the puzzle's members that any search so far has trusted
+        self._explanation: tuple[str, ...] = ()
         self._stopped_by: str | None = None  # a limit that the puzzle's start or first moves already passed
         try:
             with self.limited():
@@ -77,38 +107,33 @@ class Session:
             return self.puzzle.why_unsolvable()
         return None
 
-    def shortest(self, start: State, *, with_moves: bool = True, known: float = inf) -> Route | None:
-        """A shortest route, replayed through the puzzle's own code unless it is very long."""
-        try:
+    def ask(self, question: Question, *, engine: str | None = None, algorithm: str | None = None) -> Outcome:
+        """Raises SearchStopped. A route is replayed through the puzzle's own code, unless it is very long."""
+        if self._stopped_by:
+            raise SearchStopped(self._stopped_by)
+        self.outcome = outcome = race.answer(self.job, question, engine or self.engine, algorithm or self.algorithm)
+        self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
+        self._explanation = tuple(dict.fromkeys(self._explanation + outcome.explanation))
+        if outcome.limit:
+            raise SearchStopped(outcome.limit, outcome.statistics.bound)
+        if (route := outcome.route) and route.moves and route.length <= MOST_REPLAYED:
             with self.limited():
-                route = self.engine.shortest(start, with_moves=with_moves, known=known)
-                return route and self.replayed(route, start)
-        finally:
-            self._trusted |= dict.fromkeys(self.engine.tally.rests_on)
-
-    @property
-    def rests_on(self) -> tuple[str, ...]:
-        """The puzzle's members that any search so far has trusted."""
-        return tuple(self._trusted | dict.fromkeys(self.engine.tally.rests_on))
-
-    def replayed(self, route: Route, start: State) -> Route:
-        if route.moves and route.length <= MOST_REPLAYED:
-            replay = Replay(self.task, route.moves(), start).run(self.budget.tick)
+                replay = Replay(self.task, route.moves(), question.start).run(self.budget.tick)
             if not replay.solved or not same_cost(replay.cost, route.distance):
-                raise InternalError(f"The {self.engine.name} engine's solution does not replay. {replay.failure or ''}")
-        return route
+                raise InternalError(f"The {outcome.engine} engine's solution does not replay. {replay.failure or ''}")
+        return outcome
 
-    def minimum(self, start: State) -> Route | None:
-        """Like `shortest`, but gives up the moves rather than the answer if there is no room to record them."""
-        try:
-            self.job.moves_optional = True
-            return self.shortest(start)
-        except LimitReached as stop:
-            if stop.limit != "memory" or not self.engine.spares_memory_without_moves:
-                raise
-        finally:
-            self.job.moves_optional = False
-        return self.shortest(start, with_moves=False)
+    def shortest(
+        self, start: State, *, moves: Literal["needed", "welcome", "unwanted"] = "needed", known: float = inf
+    ) -> Route | None:
+        """`known` is the cost of a solution in hand. If none is cheaper, the route may be that cost alone."""
+        route = self.ask(Question("route", start, moves, known)).route
+        return Route(known, 0, None) if route is None and known < inf else route
+
+    def table(self, horizon: int | None = None) -> Table:
+        table = self.ask(Question("table", self.task.start, horizon=horizon)).table
+        assert table is not None
+        return table
 
     @cached_property
     def solvers(self) -> Mapping[str, Any]:
@@ -128,20 +153,22 @@ class Session:
         )
 
     def exhausted(self) -> str:
-        if self.engine.tally.argument:
-            return self.engine.tally.argument
-        states = counted(self.engine.tally.states, "state")
-        if self.engine.tally.backward:
-            return f"The start is not among the {states} that can reach a goal."
-        return f"No goal is among the {states} that can be reached."
+        """Why the last search shows that there is no solution."""
+        states = counted(self.outcome.statistics.states, "state")
+        if self.outcome.statistics.backward:
+            return self.outcome.reason or f"The start is not among the {states} that can reach a goal."
+        return self.outcome.reason or f"No goal is among the {states} that can be reached."
 
-    def statistics(self, *, searched: bool = True) -> dict[str, Any]:
+    def work(self, *, searched: bool = True) -> Work:
+        outcome = self.outcome if searched else Outcome(status="stopped")
         self.budget.used()
-        work: dict[str, Any] = {
-            "seconds": self.budget.seconds,
-            "memory": self.budget.peak,
-            "notes": tuple(self.engine.notes),
-        }
-        tally, work["explanation"] = self.engine.tally, tuple(self.job.explanation)
-        found = {"engine": self.engine.name, "algorithm": tally.algorithm, "states": tally.states}
-        return work | (found | {"expanded": tally.expanded} if searched else {})
+        return Work(
+            engine=outcome.engine or (self.engine if searched else None),
+            algorithm=outcome.algorithm,
+            states=outcome.statistics.states,
+            expanded=outcome.statistics.expanded,
+            seconds=self.budget.seconds,
+            memory=self.budget.peak,
+            notes=tuple(self.job.notes),
+            explanation=self._explanation,
+        )

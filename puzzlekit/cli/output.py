@@ -21,7 +21,8 @@ class Terminal:
     """Messages and a progress line, on stderr."""
 
     def __init__(self) -> None:
-        self.interactive, self._drawn = sys.stderr.isatty(), False
+        self.interactive = sys.stderr.isatty()
+        self._bar: Any = None
         for stream in sys.stdout, sys.stderr:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -32,16 +33,19 @@ class Terminal:
         if progress.message:
             self.say(progress.message)
         elif self.interactive and progress.seconds > _QUIET_SECONDS:
+            from tqdm import tqdm
+
+            if self._bar is None:
+                self._bar = tqdm(total=progress.total or None, initial=progress.done, leave=False, bar_format="{desc}")
             work = f"depth {progress.depth:,}, {progress.states:,} states" if progress.states else "working"
-            if progress.total:
-                work = f"[{'#' * (30 * progress.done // progress.total):-<30}] {progress.done:,} of {progress.total:,}"
-            print(f"\r{work}, {progress.seconds:.0f} s\x1b[K", end="", file=sys.stderr, flush=True)
-            self._drawn = True
+            self._bar.bar_format = "{bar:30} {n:,} of {total:,}, {desc}" if progress.total else work + ", {desc}"
+            self._bar.n, self._bar.total = progress.done, progress.total or None
+            self._bar.set_description_str(f"{progress.seconds:.0f} s")
 
     def clear(self) -> None:
-        if self._drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-            self._drawn = False
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
 
     def finish(self, result: Result, *, explain: bool) -> None:
         self.clear()

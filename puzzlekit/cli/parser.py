@@ -6,8 +6,7 @@ from typing import Any, Literal, NoReturn
 
 import puzzlekit
 from puzzlekit.cli import commands, experiments, views
-from puzzlekit.engines import ENGINES
-from puzzlekit.engines.base import ALGORITHMS
+from puzzlekit.engines.registry import algorithms, engines
 from puzzlekit.model.errors import UsageError, suggestion
 
 _EXAMPLES = """examples:
@@ -56,8 +55,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help="the puzzle's parameters")
         parser.add_argument("--json", action="store_true", help="print one JSON object")
         if searches:
-            parser.add_argument("--engine", default="auto", metavar="NAME", help=f"{', '.join(ENGINES)}")
-            parser.add_argument("--algorithm", default="auto", metavar="NAME", help=", ".join(ALGORITHMS))
+            parser.add_argument("--engine", default="auto", metavar="NAME", help=", ".join(engines()))
+            parser.add_argument("--algorithm", default="auto", metavar="NAME", help=", ".join(algorithms()))
             parser.add_argument("--threads", type=int, metavar="N", help="default: all cores")
         if name in ("solve", "distance", "explore", "verify", "sample"):
             parser.add_argument("--explain", action="store_true", help="tell what was chosen, why, and what it took")

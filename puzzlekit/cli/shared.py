@@ -54,7 +54,7 @@ def report(given: Namespace, terminal: Terminal, result: Any, outcome: str) -> i
 
 def check_plot(given: Namespace) -> None:
     if given.plot is not None:
-        from puzzlekit.views.plotting import check_plottable
+        from puzzlekit.views.plot import check_plottable
 
         check_plottable(given.plot or None)
 

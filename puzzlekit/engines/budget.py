@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
-from time import perf_counter
-from typing import TypeAlias
+from time import perf_counter, sleep
+from typing import Any, TypeAlias
 
 from puzzlekit.engines import machine
 from puzzlekit.engines.watchdog import Watchdog
@@ -27,22 +27,20 @@ class _Clock:
     """Stands still while the kernels are compiled, which counts against no limit of any call."""
 
     def __init__(self) -> None:
-        self._skipped, self._stopped_at = 0.0, inf
+        self._skipped, self._stopped_at, self._stoppers = 0.0, inf, 0
 
     def now(self) -> float:
         return min(perf_counter(), self._stopped_at) - self._skipped
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        if self._stopped_at < inf:  # by another thread
-            yield
-            return
-        self._stopped_at = perf_counter()
+        self._stoppers, self._stopped_at = self._stoppers + 1, min(self._stopped_at, perf_counter())
         try:
             yield
         finally:
-            self._skipped += perf_counter() - self._stopped_at
-            self._stopped_at = inf
+            self._stoppers -= 1
+            if not self._stoppers:
+                self._skipped, self._stopped_at = self._skipped + perf_counter() - self._stopped_at, inf
 
 
 CLOCK = _Clock()
@@ -70,13 +68,14 @@ class Budget:
             raise UsageError(f"The time limit must be a number of seconds, 0 or more, not {max_seconds!r}.")
         if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
             raise UsageError(f"The number of threads must be from 1 to {MOST_THREADS}, not {threads!r}.")
-        self._began, self._polled, self._reported = perf_counter(), CLOCK.now(), CLOCK.now()
+        self._began = self._polled = self._reported = perf_counter()
         self._allowed = inf if max_seconds is None else max_seconds
         self.deadline = CLOCK.now() + self._allowed
         self._asked = None if max_memory is None else parse_bytes(max_memory)
         self._threads, self._progress = threads, progress
         self._baseline, self._cap, self.peak = machine.resident_bytes(), -1, 0
         self.states, self.depth = 0, 0  # of the search under way, for progress reports
+        self.fiber: Any = None  # whose turn it is, where several searches take turns
 
     @property
     def threads(self) -> int:
@@ -112,9 +111,12 @@ class Budget:
             raise LimitReached("memory")
 
     def tick(self, headroom: int = 0) -> None:
-        """Stop the work if it is over a limit. Cheap enough for inner loops."""
-        now = CLOCK.now()
-        if now > self.deadline:
+        """End the work if it is over a limit, and pause it if its turn is over. Cheap enough for inner loops."""
+        now = perf_counter()
+        if self.fiber and now > self.fiber.turn_ends:
+            self.fiber.pause()
+            now = perf_counter()
+        if now > self.deadline and CLOCK.now() > self.deadline:  # that clock is never ahead
             raise LimitReached("seconds")
         if now - self._polled > _POLL_SECONDS:
             self._polled = now
@@ -123,9 +125,21 @@ class Budget:
                 self._reported = now
                 self._progress(Progress(self.states, self.depth, self.seconds))
 
-    def say(self, message: str) -> None:
+    def sleep(self, seconds: float) -> None:
+        if self.fiber:
+            self.fiber.wakes_at = perf_counter() + seconds
+            self.fiber.pause()
+        else:
+            sleep(seconds)
+
+    def forecast(self, seconds: float | None) -> None:
+        """Say how much longer the work in hand expects to take, which decides its share of the time."""
+        if self.fiber:
+            self.fiber.forecast = seconds
+
+    def say(self, message: str, *, compiling: bool = False) -> None:
         if self._progress:
-            self._progress(Progress(self.states, self.depth, self.seconds, message))
+            self._progress(Progress(self.states, self.depth, self.seconds, message, compiling=compiling))
 
     def warn(self, message: str) -> None:
         """Say something that must not go unheard where nobody follows the progress."""

@@ -1,7 +1,6 @@
 """Files that can always be made again: sealed with a hash, written atomically, and ignored when damaged."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -15,7 +14,9 @@ SEAL_BYTES = 32
 def folder() -> Path:
     if own := os.environ.get("PUZZLEKIT_CACHE"):
         return Path(own)
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "puzzlekit")
+    from platformdirs import user_cache_path
+
+    return user_cache_path("puzzlekit", appauthor=False)
 
 
 def _seal(path: Path, data: bytes | memoryview) -> bytes:
@@ -40,11 +41,8 @@ def read(path: Path) -> bytearray | None:
     return None
 
 
-def write(paths: Sequence[Path], data: bytes | memoryview) -> bool:
-    """Store the data at the first path that takes it."""
-    for path in paths:
-        with suppress(OSError, UsageError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, _seal(path, data), data)
-            return True
-    return False
+def write(path: Path, data: bytes | memoryview) -> None:
+    """If that can be done."""
+    with suppress(OSError, UsageError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, _seal(path, data), data)

@@ -14,8 +14,9 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, Protocol, TypeAlias
 
-from puzzlekit.engines.base import Tally
+from puzzlekit import compiler
 from puzzlekit.engines.fingerprint import Fingerprint
+from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 from puzzlekit.model.text import printable
@@ -31,13 +32,14 @@ Fill: TypeAlias = Callable[[memoryview], object]
 
 
 class Resumable(Protocol):
-    tally: Tally
+    statistics: Statistics
 
     @property
     def exhausted(self) -> bool: ...
 
-    def run(self, horizon: int) -> Any:
-        """Finish the layers up to this depth. Anything but None ends the search."""
+    @property
+    def run(self) -> Callable[[int], Any]:
+        """Finishes the layers up to a depth. Anything but None ends the search."""
 
     def snapshot(self) -> tuple[dict[str, Any], Sequence[memoryview | bytes]]: ...
 
@@ -50,10 +52,10 @@ class Unconfirmed(Exception):
 
 
 class Checkpoint:
-    def __init__(self, folder: "str | os.PathLike[str]", fingerprint: Fingerprint) -> None:
-        if fingerprint.value is None:
-            raise Unconfirmed(f"{fingerprint.obstacle} To keep checkpoints, give it that data as a field or a global.")
-        self._file, self._fingerprint = Path(folder, "checkpoint"), fingerprint
+    """It must be given the puzzle's fingerprint, by `claim`, before it is used."""
+
+    def __init__(self, folder: "str | os.PathLike[str]") -> None:
+        self._file, self._fingerprint = Path(folder, "checkpoint"), ""
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
             self.header = self._read_header() if self._file.exists() else {}
@@ -63,21 +65,26 @@ class Checkpoint:
             shutil.rmtree(unfinished, ignore_errors=True)
 
     @property
+    def tracer_edition(self) -> int:
+        """A search goes on with its rules written just as they were when it began."""
+        return int(self.header.get("tracer", 1)) if self.header else compiler.EDITION
+
+    @property
     def form(self) -> str | None:
         """Of the saved search; "complete" for one that needs no more work."""
         return self.header.get("form")
 
     @property
-    def tally(self) -> Tally:
+    def statistics(self) -> Statistics:
         saved = self.header
         counts = {key: int(Decimal(saved[key])) for key in ("states", "radius", "expanded")}
         layers = saved["layers"] and list(saved["layers"])
-        return Tally(layers=layers, algorithm=saved["algorithm"], **counts)  # type: ignore[arg-type]
+        return Statistics(layers=layers, **counts)  # type: ignore[arg-type]
+
+    def _refusal(self, problem: str) -> UsageError:
+        return UsageError(f"{self._file} {problem}. It was left as it is; name another folder, or delete it.")
 
     def _read_header(self) -> dict[str, Any]:
-        def refuse(problem: str) -> UsageError:
-            return UsageError(f"{self._file} {problem}. It was left as it is; name another folder, or delete it.")
-
         with self._file.open("rb") as file:
             digest, left = sha256(line := file.readline(_LONGEST_HEADER)), self._file.stat().st_size - len(line) - 32
             try:
@@ -85,32 +92,42 @@ class Checkpoint:
             except (ValueError, TypeError, RecursionError):
                 header = {}
             if header.get("format") != FORMAT:
-                raise refuse("is not a checkpoint, or is damaged")
+                raise self._refusal("is not a checkpoint, or is damaged")
             if header.get("version") != VERSION:
-                raise refuse("is from a newer puzzlekit")
+                raise self._refusal("is from a newer puzzlekit")
             while left > 0 and (block := file.read(min(left, 1 << 22))):
                 digest.update(block)
                 left -= len(block)
             if file.read() != digest.digest():
-                raise refuse("is damaged")
-        if self._fingerprint.matches(header["fingerprint"]):
-            return header
+                raise self._refusal("is damaged")
+        return header
+
+    def claim(self, fingerprint: Fingerprint) -> None:
+        """Raises UsageError if what is saved is another puzzle's, and Unconfirmed if there is no telling."""
+        if fingerprint.value is None:
+            raise Unconfirmed(f"{fingerprint.obstacle} To keep checkpoints, give it that data as a field or a global.")
+        header, self._fingerprint = self.header, fingerprint.value
+        if not header or fingerprint.matches(header["fingerprint"]):
+            return
         python = header.get("python")  # which release 0.1 did not record
-        if python is None and self._fingerprint.may_match(header["fingerprint"]):
+        if python is None and fingerprint.may_match(header["fingerprint"]):
             raise Unconfirmed(
                 f"{self._file} is from an earlier puzzlekit, whose fingerprint cannot confirm this puzzle's code. "
                 "It was left as it is. To keep checkpoints, name another folder."
             )
-        if self._fingerprint.rests_on_code and python not in (None, _PYTHON):
-            raise refuse(f"was saved under Python {python} and this is {_PYTHON}, so resume it under {python}")
-        unless = ", or from another version of Python" if python is None and self._fingerprint.rests_on_code else ""
-        raise refuse(f"is of another puzzle, or of this one before an edit{unless}")
+        if fingerprint.rests_on_code and python not in (None, _PYTHON):
+            raise self._refusal(f"was saved under Python {python} and this is {_PYTHON}, so resume it under {python}")
+        unless = ", or from another version of Python" if python is None and fingerprint.rests_on_code else ""
+        raise self._refusal(f"is of another puzzle, or of this one before an edit{unless}")
 
-    def save(self, form: str, engine: str, tally: Tally, facts: Any = None, parts: Sequence[Any] = ()) -> None:
+    def save(
+        self, form: str, method: tuple[Any, Any], statistics: Statistics, facts: Any = None, parts: Sequence[Any] = ()
+    ) -> None:
+        """`method` is the engine and the algorithm."""
         header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "form": form}
-        header |= {"fingerprint": self._fingerprint.value, "python": _PYTHON}
-        header |= {key: str(printable(getattr(tally, key))) for key in ("states", "radius", "expanded")}
-        header |= {"engine": engine, "algorithm": tally.algorithm, "layers": tally.layers, "facts": facts}
+        header |= {"fingerprint": self._fingerprint, "python": _PYTHON, "tracer": self.tracer_edition}
+        header |= {key: str(printable(getattr(statistics, key))) for key in ("states", "radius", "expanded")}
+        header |= {"engine": method[0], "algorithm": method[1], "layers": statistics.layers, "facts": facts}
         digest = sha256(line := json.dumps(header).encode() + b"\n")
         for part in parts:
             digest.update(part)
@@ -120,21 +137,21 @@ class Checkpoint:
     def drive(self, search: Resumable, form: str, engine: str) -> Any:
         """Take the search on from the saved layer to its end, and return what its `run` did."""
         if self.form == form:
-            saved = self.tally
+            saved = self.statistics
             for name in "states", "radius", "expanded", "layers":
-                setattr(search.tally, name, getattr(saved, name))
+                setattr(search.statistics, name, getattr(saved, name))
             with self._file.open("rb") as file:
                 file.readline()
                 search.restore(self.header["facts"], file.readinto)
-        floor = self.tally.radius if self.form else -1  # another form must not replace a search that got further
+        floor = self.statistics.radius if self.form else -1  # another form must not replace a search that got further
         span, due = 1, perf_counter() + LEAST_SECONDS
         while not search.exhausted:
             began = perf_counter()
-            if (hit := search.run(search.tally.radius + span)) is not None:
+            if (hit := search.run(search.statistics.radius + span)) is not None:
                 return hit
             now = perf_counter()
             span = min(2 * span, 1 << 20) if now - began < _SPAN_SECONDS / 2 else max(span // 4, 1)
-            if now >= due and not search.exhausted and search.tally.radius > floor:
-                self.save(form, engine, search.tally, *search.snapshot())
+            if now >= due and not search.exhausted and search.statistics.radius > floor:
+                self.save(form, (engine, "bfs"), search.statistics, *search.snapshot())
                 due = perf_counter() + max(LEAST_SECONDS * 4, _WORK_TO_SAVING * (perf_counter() - now))
         return None

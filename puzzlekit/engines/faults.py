@@ -1,8 +1,10 @@
 """Hands a state at which a rule-based search stopped back to the puzzle's own code."""
 
+from itertools import takewhile
 from typing import NoReturn
 
-from puzzlekit.engines.base import Job
+from puzzlekit.engines.job import Job
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rules import Code, RuleSet, holds
@@ -25,13 +27,8 @@ def confirm_goal(puzzle: Puzzle, rules: RuleSet, code: Code) -> None:
 
 def rule_out_faults(job: Job, rules: RuleSet, start: Code, within: float) -> None:
     """Raise the puzzle's own error if its code fails fewer than so many moves from this state."""
-    seen, layer, depth = {start}, [start], 0
-    while rules.faults and layer and depth < within:
-        previous, layer, depth = layer, [], depth + 1
-        for code in previous:
-            job.budget.tick()
-            if any(holds(guard, code) for guard in rules.faults):
-                raise_fault(job.puzzle, rules, code)
-            fresh = {after for after in rules.successors(code) if after not in seen}
-            seen |= fresh
-            layer += fresh
+    search = BreadthFirst([start], lambda code: enumerate(rules.successors(code)))
+    for code in takewhile(lambda _: search.depth < within, search):
+        job.budget.tick()
+        if any(holds(guard, code) for guard in rules.faults):
+            raise_fault(job.puzzle, rules, code)

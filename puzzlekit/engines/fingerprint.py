@@ -5,7 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Literal, TypeAlias
 
-from puzzlekit.engines.base import Job
+from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.source import Opaque, source_digest
@@ -27,7 +27,7 @@ class Fingerprint:
         self._of_rules: list[object] = []
         self._steered = True  # whether code that is not in the rules decides where a search ends
         with suppress(EngineDeclined):
-            rules = job.rules_for("compiled")
+            rules = job.rules()
             self._of_rules = [rules.fingerprint, rules.encode(task.start), bool(job.puzzle.why_unsolvable())]
             self._steered = rules.goals is None or task.has_heuristic or task.overrides("predecessors")
         if subject == "layers":

@@ -1,104 +1,111 @@
 """The reference engine: build the state graph, and let networkx search it."""
 
-from collections import Counter
-from functools import reduce
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import inf
-from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 
-from puzzlekit.engines.base import Engine, ListedTable, Route, Table, Tally, moves_along
+from puzzlekit.engines.answers import ListedTable, Route, Table
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.statistics import Statistics
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.costs import plus, units
 from puzzlekit.model.errors import EngineDeclined
-from puzzlekit.model.puzzle import State
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.soundness import explained
 
+Graph: TypeAlias = "nx.DiGraph[Any]"
 
-class GraphEngine(Engine):
-    title = "graph"
-    algorithms = ("bfs", "dijkstra", "astar")
-
-    def build(self, start: State, *, until_goal: bool = False, most: float = inf) -> "nx.DiGraph[Any]":
-        """All that is reachable, or only as far as the first layer that holds a goal, or until it has over `most`."""
-        puzzle, task, weighted = self.puzzle, self.task, self.task.has_costs
-        graph: nx.DiGraph[Any] = nx.DiGraph(start=start)
-        self.tally = Tally()
-
-        def add(state: State, depth: int) -> None:
-            if state is None:
-                raise EngineDeclined("networkx cannot hold None as a state. Use the python engine.")
-            graph.add_node(state, depth=depth, goal=bool(task.is_goal(state)))
-
-        add(start, 0)
-        layer, depth = [start], 0
-        while layer:
-            self.tally.add_layers([len(layer)], depth)
-            if until_goal:
-                if any(graph.nodes[state]["goal"] for state in layer):
-                    break
-                self.tally.bound = depth + 1
-            depth, previous, layer = depth + 1, layer, []
-            for state in previous:
-                self.budget.states, self.budget.depth = len(graph), depth
-                self.tally.expanded += 1
-                with explained(puzzle, state):
-                    for move, after in puzzle.successors(state):
-                        self.budget.tick(headroom=200 * len(graph))
-                        if after not in graph:
-                            add(after, depth)
-                            layer.append(after)
-                            if len(graph) > most:
-                                return graph
-                        if not graph.has_edge(state, after):
-                            graph.add_edge(state, after, move=move, moves=[])
-                        edge = graph.edges[state, after]
-                        edge["moves"].append(move)
-                        if weighted and (cost := task.cost(state, move)) < edge.get("cost", float("inf")):
-                            edge.update(move=move, cost=cost)
-        return graph
-
-    def shortest(self, start: State, *, with_moves: bool, known: float = inf) -> Route | None:
-        algorithm, weighted = self.asked_algorithm(), self.task.has_costs
-        graph = self.build(start, until_goal=not weighted)
-        self.tally.algorithm = ("dijkstra" if weighted else "bfs") if algorithm == "auto" else algorithm
-        if not (goals := goals_in(graph)):
-            return None
-        end = object()  # one step past every goal
-        graph.add_edges_from([(goal, end) for goal in goals], cost=0)
-        if algorithm == "astar" and self.task.has_heuristic:
-            self.tally.rests_on = ("heuristic",)
-            states = nx.astar_path(
-                graph, start, end, lambda s, _: 0 if s is end else units(self.task.estimate(s)), exact_cost
-            )
-        else:
-            states = nx.shortest_path(graph, start, end, weight=None if self.tally.algorithm == "bfs" else exact_cost)
-        states.pop()
-        cost = reduce(plus, [graph.edges[edge].get("cost", 1) for edge in pairwise(states)], 0)
-        return Route(cost, len(states) - 1, lambda: moves_along(self.task, states))
-
-    def explore(self) -> None:
-        began = perf_counter()
-        try:
-            graph = self.build(self.task.start)
-            sizes = Counter(nx.single_source_shortest_path_length(graph, self.task.start).values())
-            self.tally = Tally(expanded=len(graph), algorithm="bfs")
-            self.tally.add_layers([sizes[depth] for depth in range(len(sizes))], len(sizes) - 1)
-        finally:
-            self.tally.seconds = perf_counter() - began
-
-    def table(self, horizon: int | None = None) -> Table:
-        self._decline_costs_in_table()
-        return ListedTable(self.task.start, self._distances_from)
-
-    def _distances_from(self, start: State) -> dict[State, int | None]:
-        graph = self.build(start)
-        layers = nx.bfs_layers(graph.reverse(copy=False), goals_in(graph))
-        return dict.fromkeys(graph) | {state: depth for depth, layer in enumerate(layers) for state in layer}
+_END = object()  # one step past every goal
 
 
-def goals_in(graph: "nx.DiGraph[Any]") -> list[State]:
+def state_graph(
+    job: Job, start: State, statistics: Statistics | None = None, *, until_goal: bool = False, most: float = inf
+) -> Graph:
+    """All that is reachable, or only as far as the first layer that holds a goal, or until it has over `most`."""
+    task, budget, statistics = job.task, job.budget, statistics or Statistics()
+    graph: Graph = nx.DiGraph(start=start)
+
+    def add(state: State, depth: int) -> None:
+        if state is None:
+            raise EngineDeclined("networkx cannot hold None as a state")
+        graph.add_node(state, depth=depth, goal=bool(task.is_goal(state)))
+
+    def successors(state: State) -> Iterator[tuple[Move, State]]:
+        budget.states, budget.depth = len(graph), search.depth
+        statistics.expanded += 1
+        with explained(task.puzzle, state):
+            for move, after in task.puzzle.successors(state):
+                budget.tick(headroom=200 * len(graph))
+                if task.hashable(after) not in graph:
+                    add(after, search.depth)
+                if not graph.has_edge(state, after):
+                    graph.add_edge(state, after, move=move, moves=[])
+                edge = graph.edges[state, after]
+                edge["moves"].append(move)
+                if task.has_costs and (cost := task.cost(state, move)) < edge.get("cost", inf):
+                    edge.update(move=move, cost=cost)
+                yield move, after
+
+    add(start, 0)
+    search = BreadthFirst([start], successors)
+    while search.layer and not (until_goal and any(graph.nodes[state]["goal"] for state in search.layer)):
+        statistics.add_layers([len(search.layer)], search.depth)
+        if not until_goal:
+            statistics.bound = 0
+        if any(len(graph) > most for _ in search.deepen()):
+            break
+    statistics.states = len(graph)
+    return graph
+
+
+def _route(attempt: Attempt, find_path: Callable[[Graph, State, object], list[State]]) -> Route | None:
+    task, start = attempt.task, attempt.question.start
+    graph = state_graph(attempt.job, start, attempt.statistics, until_goal=not task.has_costs)
+    if not (goals := goals_in(graph)):
+        return None
+    graph.add_edges_from([(goal, _END) for goal in goals], cost=0)
+    return Route.through(task, find_path(graph, start, _END)[:-1])
+
+
+def bfs(attempt: Attempt) -> Route | None:
+    return _route(attempt, nx.shortest_path)
+
+
+def dijkstra(attempt: Attempt) -> Route | None:
+    return _route(attempt, partial(nx.dijkstra_path, weight=exact_cost))
+
+
+def astar(attempt: Attempt) -> Route | None:
+    def estimate(state: State, _: object) -> Any:
+        if state is _END or not attempt.task.has_heuristic:
+            return 0
+        attempt.rests_on = ("heuristic",)
+        return units(attempt.task.estimate(state))
+
+    return _route(attempt, partial(nx.astar_path, heuristic=estimate, weight=exact_cost))
+
+
+def layers(attempt: Attempt) -> None:
+    graph = state_graph(attempt.job, start := attempt.question.start, attempt.statistics)
+    sizes = list(map(len, nx.bfs_layers(graph, [start])))
+    attempt.statistics = Statistics(expanded=len(graph))
+    attempt.statistics.add_layers(sizes, len(sizes) - 1)
+
+
+def table(attempt: Attempt) -> Table:
+    def distances_from(start: State) -> dict[State, int | None]:
+        graph = state_graph(attempt.job, start, attempt.statistics)
+        by_distance = nx.bfs_layers(graph.reverse(copy=False), goals_in(graph))
+        return dict.fromkeys(graph) | {state: depth for depth, layer in enumerate(by_distance) for state in layer}
+
+    return ListedTable(attempt.question.start, distances_from)
+
+
+def goals_in(graph: Graph) -> list[State]:
     return [state for state, data in graph.nodes(data=True) if data["goal"]]
 
 
@@ -107,7 +114,7 @@ def exact_cost(before: State, after: State, edge: dict[str, Any]) -> Any:
     return units(edge.get("cost", 1))
 
 
-def distances_in(graph: "nx.DiGraph[Any]") -> dict[State, float]:
+def distances_in(graph: Graph) -> dict[State, float]:
     """To the nearest goal, for the states that can reach one."""
     goals = goals_in(graph)
     exact = nx.multi_source_dijkstra_path_length(graph.reverse(copy=False), goals, weight=exact_cost) if goals else {}

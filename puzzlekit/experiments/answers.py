@@ -56,9 +56,13 @@ def _header(head: str) -> tuple[int, str] | None:
     """The lines before the header, and its delimiter."""
     for skipped, line in enumerate(re.split(r"\r\n|\r|\n", head)[:_MOST_TITLE_LINES]):
         for delimiter in ",;\t|" if not line.lstrip().startswith("{") else "":
-            if {"puzzle", "answer"} <= {cell.strip(' "').lower() for cell in line.split(delimiter)}:
+            if {"puzzle", "answer"} <= {cell.strip().lower() for cell in _cells(line, delimiter)}:
                 return skipped, delimiter
     return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _csv_rows(stream: TextIO, skipped: int, delimiter: str) -> Iterator[Any]:

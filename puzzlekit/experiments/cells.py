@@ -7,16 +7,15 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from puzzlekit.analysis.exploring import explored
+from puzzlekit.analysis.distances import Distances
+from puzzlekit.analysis.explore import explored
 from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.solving import minimum_of
-from puzzlekit.analysis.tables import Distances
+from puzzlekit.analysis.solve import minimum_of
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.store import SETTLED, Record
 from puzzlekit.model import costs
 from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError
-from puzzlekit.model.results import Progress
 from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.model.text import counted, plain, shorten
 from puzzlekit.puzzles import registry
@@ -49,7 +48,9 @@ def _matching_nothing() -> str:
     return f"unseen-{uuid4().hex}"
 
 
-def measure(cell: Cell, *, memory: int, threads: int, progress: Any) -> tuple[Record, bool]:
+def measure(
+    cell: Cell, *, memory: int, threads: int, progress: Any, keep: Callable[[str], None]
+) -> tuple[Record, bool]:
     """The record, and whether it is one of the earlier ones."""
     record, session, doubt = cell.blank._replace(max_memory=memory), None, {}
     engine, algorithm = record.method.split()
@@ -57,7 +58,7 @@ def measure(cell: Cell, *, memory: int, threads: int, progress: Any) -> tuple[Re
         (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
         # This stands in if the work ends before the rules are known, or must be killed.
         record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family))
-        progress(Progress(0, 0, 0, record.fingerprint))
+        keep(record.fingerprint)
         hopeless = [earlier for earlier in cell.earlier if _serves(earlier, record, record.fingerprint.__eq__)]
         if hopeless and not any(earlier.status in SETTLED for earlier in cell.earlier):
             return hopeless[0], True
@@ -77,9 +78,8 @@ def measure(cell: Cell, *, memory: int, threads: int, progress: Any) -> tuple[Re
     except (Exception, SystemExit) as error:
         status, result = "error", {"error": _described(error)}
     if session is not None:
-        work = session.statistics()
-        searcher = None if work["engine"] == "auto" else work["engine"]
-        record = record._replace(engine=searcher, seconds=work["seconds"], memory=work["memory"])
+        work = session.work()
+        record = record._replace(engine=session.outcome.engine, seconds=work["seconds"], memory=work["memory"])
     return record._replace(status=status, result=result | doubt), False
 
 

@@ -8,9 +8,8 @@ from typing import Any
 import attrs
 
 from puzzlekit.analysis.session import Options, Session
-from puzzlekit.analysis.verifying import SECONDS_FOR_CONTEXT, Judge
-from puzzlekit.engines import open_engine
-from puzzlekit.engines.base import Table
+from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge
+from puzzlekit.engines.answers import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import RuleSet
@@ -42,7 +41,7 @@ class Grader:
     def _equip(self, judge: "_TabledJudge", rows: int) -> None:
         session = judge.session
         with suppress(LimitReached, EngineDeclined), session.limited():
-            rules = session.job.rules_for("compiled") if self._shared and self._shared[0].goals else None
+            rules = session.job.rules() if self._shared and self._shared[0].goals else None
             if self._shared and rules and rules.fingerprint == self._shared[0].fingerprint:
                 theirs, table = self._shared
                 judge.look_up = table and (lambda state: table.distance(theirs.decode(rules.encode(state))))
@@ -50,14 +49,12 @@ class Grader:
         table = None
         with suppress(LimitReached, EngineDeclined):
             with session.budget.at_most(SECONDS_FOR_CONTEXT + rows / 10), session.limited():
-                table = session.engine.table()
+                table = session.table()
             judge.look_up = table.distance
-        if table is None:  # let the searches for single states start afresh
-            session.engine = open_engine(self._options.get("engine", "auto"), session.job)
         self._shared = None
-        if table is None or session.engine.name in ("compiled", "symbolic"):
+        if table is None or table.reachable is None:  # a listed table has only its own start's states
             with suppress(LimitReached, EngineDeclined), session.limited():
-                self._shared = session.job.rules_for("compiled"), table
+                self._shared = session.job.rules(), table
 
     @staticmethod
     def _outcome(judge: Judge, answer: Any) -> dict[str, Any]:
@@ -76,7 +73,7 @@ class _TabledJudge(Judge):
     def __init__(self, session: Session, reading: str | Iterable[str] | None) -> None:
         super().__init__(session, reading)
         self._known: dict[State, float | None] = {}
-        self._given_up: dict[State, tuple[float, LimitReached, float]] = {}
+        self._given_up: dict[State, tuple[float, LimitReached]] = {}
         self._confirmed = False
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
@@ -85,12 +82,11 @@ class _TabledJudge(Judge):
         if state not in self._known:
             allowed = self.budget.seconds_left
             if state in self._given_up and allowed < 2 * self._given_up[state][0]:
-                _, stop, self.session.engine.tally.bound = self._given_up[state]
-                raise stop
+                raise self._given_up[state][1]
             try:
                 self._known[state] = super().distance(state, at_most)
             except LimitReached as stop:
-                self._given_up[state] = allowed, stop, self.session.engine.tally.bound
+                self._given_up[state] = allowed, stop
                 raise
         return self._known[state]
 

@@ -18,7 +18,6 @@ from typing import IO, Any, NamedTuple
 
 import psutil
 
-from puzzlekit.engines.kernel_cache import FIRST_RUN
 from puzzlekit.model.results import Progress
 
 _GRACE_SECONDS, _GRACE_BYTES = 1.5, 100 << 20  # beyond a tenth more than the cap
@@ -28,7 +27,7 @@ _POLL_SECONDS = 0.05
 
 
 class Task(NamedTuple):
-    function: Callable[..., Any]  # called with the argument, and with the keywords `memory`, `threads` and `progress`
+    function: Callable[..., Any]  # called with the argument, and the keywords `memory`, `threads`, `progress`, `keep`
     argument: Any
     seconds: float = inf
     memory: int | None = None  # None for the worker's share of its machine
@@ -43,7 +42,7 @@ class Lost(NamedTuple):
     seconds: float = 0.0
     memory: int = 0
     memory_cap: int = 0
-    note: str | None = None  # the task's first progress message
+    kept: Any = None  # what the task last passed to `keep`
 
 
 def _read(source: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
@@ -92,7 +91,7 @@ class Guard:
         assert self._process.stdin is not None and task.memory is not None
         with suppress(OSError, ValueError):
             _write(self._process.stdin, ("task", pickle.dumps(task)))
-        began, allowed, baseline, peak, note = perf_counter(), inf, 0, 0, None
+        began, allowed, baseline, peak, kept = perf_counter(), inf, 0, 0, None
         while True:
             try:
                 kind, content = self._inbox.get(timeout=_POLL_SECONDS)
@@ -108,10 +107,10 @@ class Guard:
                 return content
             if kind == "begun":
                 began, allowed, baseline, seconds = perf_counter(), 1.1 * task.seconds + _GRACE_SECONDS, resident, 0
-            if kind == "message" and content == FIRST_RUN:
+            if kind == "compiling":
                 allowed += _COMPILING_SECONDS
-            elif kind == "message" and note is None:
-                note = content
+            if kind == "keep":
+                kept = content
             peak = max(peak, resident - baseline)
             limit = "seconds" if seconds > allowed else "memory" if peak > 1.1 * task.memory + _GRACE_BYTES else None
             if limit or kind == "gone":
@@ -119,7 +118,7 @@ class Guard:
                     self._process.wait(0 if limit else 5)
                 self.close()
                 reason = f"The worker overran its limit on {limit}, and was stopped." if limit else self._death()
-                return Lost(limit, reason, seconds, peak, task.memory, note)
+                return Lost(limit, reason, seconds, peak, task.memory, kept)
 
     def _death(self) -> str:
         if (status := self._process.returncode) >= 0:
@@ -149,13 +148,16 @@ def serve() -> None:
         os._exit(0)
 
     def progress(report: Progress) -> None:
-        if report.message:
-            _write(results, ("message", report.message))
+        if report.compiling:
+            _write(results, ("compiling", None))
+
+    def keep(value: Any) -> None:
+        _write(results, ("keep", value))
 
     threading.Thread(target=listen, daemon=True).start()
     while (order := inbox.get())[0] == "task":
         task = pickle.loads(order[1])
         _write(results, ("begun", os.getpid()))
-        result = task.function(task.argument, memory=task.memory, threads=task.threads, progress=progress)
+        result = task.function(task.argument, memory=task.memory, threads=task.threads, progress=progress, keep=keep)
         sys.stdout.flush()
         _write(results, ("result", result))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.model.errors import PuzzleError, Untraceable
+from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import move_meant, spelling
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
@@ -128,7 +127,7 @@ class FiniteTask(Task):
         return tuple(domain[part][1] for part, domain in zip(value, domains, strict=True))
 
     def step(self, state: State, given: Move) -> tuple[Move, State] | None:
-        if self.listed is None or self._has_own_moves:
+        if self.listed is None or self.has_own_moves:
             return super().step(state, given)
         try:
             equals = self.listed[given]
@@ -139,10 +138,3 @@ class FiniteTask(Task):
             meant = equals
         changes = self.puzzle.apply(state, meant[0]) if meant else None
         return None if changes is None else (meant[0], self.changed(state, meant[0], changes))
-
-    def rules(self, tick: Callable[[], None]) -> RuleSet:
-        from puzzlekit.model.tracing.finite import trace
-
-        if self._has_own_moves:
-            raise Untraceable("it overrides successors, and only apply can be traced")
-        return trace(self, tick)

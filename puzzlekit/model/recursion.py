@@ -8,9 +8,8 @@ from contextlib import contextmanager
 @contextmanager
 def deep_recursion(levels: int) -> Iterator[None]:
     """Safe only while Python calls Python: a call through C, such as `functools.cache`, uses the machine's stack."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(before + 8 * levels)
+    sys.setrecursionlimit(sys.getrecursionlimit() + 8 * levels)
     try:
         yield
     finally:
-        sys.setrecursionlimit(before)
+        sys.setrecursionlimit(sys.getrecursionlimit() - 8 * levels)  # searches that take turns end in any order

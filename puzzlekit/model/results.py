@@ -27,6 +27,8 @@ class Progress:
     done: int = 0
     """How many of the `total` parts of a sweep or a grading are finished."""
     total: int = 0
+    compiling: bool = False
+    """Whether the message announces a wait for the compiler, which counts against no limit."""
 
 
 @attrs.frozen(kw_only=True)

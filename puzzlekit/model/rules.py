@@ -106,6 +106,38 @@ def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterato
         yield simplified(guard, rule.effects, sizes)
 
 
+def merged(rules: list[Rule], sizes: Sequence[int]) -> list[Rule]:
+    """Join rules with disjoint guards that differ in one variable's values, and in effects that follow from it."""
+    for variable in sorted({variable for rule in rules for variable in rule.guard}, reverse=True):
+        if len(rules) < 2:
+            break
+        groups: dict[object, list[Rule]] = {}
+        for rule in rules:
+            rest = frozenset(item for item in rule.guard.items() if item[0] != variable)
+            shape = tuple(e.target if e.source in (CONSTANT, variable) else e for e in rule.effects)
+            groups.setdefault((rest, shape), []).append(rule)
+        rules = [group[0] if len(group) == 1 else _join(group, variable, sizes) for group in groups.values()]
+    return [simplified(rule.guard, rule.effects, sizes) for rule in rules]
+
+
+def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
+    masks = [allowed(rule.guard, variable, sizes) for rule in group]
+    effects = []
+    for versions in zip(*(rule.effects for rule in group), strict=True):
+        if len(set(versions)) == 1:
+            effects.append(versions[0])
+            continue
+        table = [0] * sizes[variable]
+        for effect, mask in zip(versions, masks, strict=True):
+            for value in members(mask):
+                table[value] = effect.table[0 if effect.source == CONSTANT else value]
+        effects.append(Effect(versions[0].target, variable, tuple(table)))
+    guard = group[0].guard | {variable: sum(masks)}
+    if guard[variable] == (1 << sizes[variable]) - 1:
+        del guard[variable]
+    return Rule(guard, tuple(effects))
+
+
 def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
     """Rules that lead from each result of this rule to all the states that it can come from."""
     targets = {effect.target for effect in rule.effects}
@@ -146,11 +178,11 @@ class RuleSet:
 
     @cached_property
     def reversed(self) -> "RuleSet | None":
-        """The same states with every move turned round, or None if that takes too many rules."""
+        """The same states with every move reversed, or None if that takes too many rules."""
         rules: list[Rule] = []
         for rule in self.rules:
-            for turned in _reverse(rule, self.sizes):
-                rules.append(turned)
+            for reverse in _reverse(rule, self.sizes):
+                rules.append(reverse)
                 if len(rules) > _MOST_REVERSED_RULES:
                     return None
         return attrs.evolve(self, rules=rules, goals=(), faults=())

@@ -9,6 +9,7 @@ from math import inf
 from time import perf_counter
 from typing import Any
 
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Task
@@ -36,14 +37,13 @@ def vet(task: Task) -> None:
     if not task.overrides("is_goal"):
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
     _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
-    queue, seen, began = deque([start]), {start}, perf_counter()
-    for _ in range(_STATES_VETTED):
-        successors = vetted_successors(puzzle, queue.popleft(), GLANCE_SECONDS)
-        fresh = {after: None for _, after in successors if after not in seen}
-        seen.update(fresh)
-        queue.extend(fresh)
-        if not queue or perf_counter() - began > _SECONDS_VETTING:
-            break
+    deadline, expansions = perf_counter() + _SECONDS_VETTING, iter(range(_STATES_VETTED))
+
+    def successors(state: State) -> list[tuple[Move, State]]:
+        is_due = state is start or (perf_counter() < deadline and next(expansions, None) is not None)
+        return vetted_successors(puzzle, state, GLANCE_SECONDS) if is_due else []
+
+    deque(BreadthFirst([start], successors), maxlen=0)
 
 
 def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:

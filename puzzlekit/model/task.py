@@ -13,9 +13,8 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
-from puzzlekit.model.errors import PuzzleError, Untraceable
+from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import move_meant, same_move
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.text import brief
 
 if TYPE_CHECKING:
@@ -119,12 +118,8 @@ class Task:
             )
         return (meant[0], outcomes[0]) if meant else None
 
-    def rules(self, tick: Callable[[], None]) -> RuleSet:
-        """The puzzle as data. `tick` is called often, and raises to stop the work."""
-        raise Untraceable("it is not a FinitePuzzle or Rods")
-
     @cached_property
-    def _has_own_moves(self) -> bool:
+    def has_own_moves(self) -> bool:
         return self.overrides("successors")
 
     @cached_property

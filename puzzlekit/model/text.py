@@ -89,7 +89,8 @@ def cell_text(value: Any) -> str:
 
 def table_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """Records as aligned columns."""
+    from tabulate import tabulate
+
     names = list(dict.fromkeys(name for row in rows for name in row))
-    lines = [list(map(plain, names)), *([cell_text(row.get(name)) for name in names] for row in rows)]
-    widths = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    cells = [[cell_text(row.get(name)) for name in names] for row in rows]
+    return tabulate([list(map(plain, names)), *cells], tablefmt="plain", disable_numparse=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.forms import Form
@@ -54,13 +55,9 @@ class Dialect:
         return list(dict.fromkeys(map(self.puzzle.format_move, moves)))
 
     def _met(self) -> Iterator[Move]:
-        states, seen = [self.task.start], {self.task.start}
+        states = BreadthFirst([self.task.start], lambda state: islice(self.puzzle.successors(state), _MOVES_SAMPLED))
         for state in islice(states, 3 if self.forms else _STATES_SAMPLED):
-            for move, after in self.puzzle.successors(state):
-                yield move
-                if after not in seen:
-                    seen.add(after)
-                    states.append(after)
+            yield from (move for move, _ in self.puzzle.successors(state))
 
     @cached_property
     def _spellings(self) -> dict[str, str | None]:

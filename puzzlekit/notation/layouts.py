@@ -1,5 +1,6 @@
 """Turns a file into short lines, whether it is one endless line, a table, spread-out JSON or the JSON of `solve`."""
 
+import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -55,17 +56,17 @@ def untabled(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     delimiter, width, columns = "", 0, dict[str, int]()
 
     def cells(line: str, delimiter: str) -> list[str]:
-        return [cell.strip(' *`"\r\n') for cell in line.strip(" \r\n").strip("|").split(delimiter)]
+        row = csv.reader([line.strip(" \r\n").strip("|")], delimiter=delimiter, skipinitialspace=True)
+        return [cell.strip(" *`") for cell in next(row)]
 
     for number, line in lines:
-        if columns and len(row := cells(line, delimiter)) == width:
+        if columns and len(line) < csv.field_size_limit() and len(row := cells(line, delimiter)) == width:
             parts = {role: row[at] for role, at in columns.items()}
             if not "".join(parts.values()).strip("-: "):
                 continue
             if "target" in parts:
-                parts = {
-                    role: re.sub(r"^(\d+)\.0+$", r"\1", cell) for role, cell in parts.items()
-                }  # from a float column
+                # A spreadsheet's column of floats writes 1 as 1.0.
+                parts = {role: re.sub(r"^(\d+)\.0+$", r"\1", cell) for role, cell in parts.items()}
                 item = re.sub(r"(?i)^dis[ck] ?", "", parts.get("item", "disk"))
                 line = f"move {item} from {parts['source']} to {parts['target']}"
             else:

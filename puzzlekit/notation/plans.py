@@ -11,6 +11,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import TextIO
 
+from puzzlekit.compiler import rules_of
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rules import RuleSet
@@ -71,7 +72,7 @@ class PlanReader:
     @cached_property
     def _rules(self) -> RuleSet:
         try:
-            return Task.of(self._puzzle).rules(self._tick)
+            return rules_of(Task.of(self._puzzle), self._tick)
         except Untraceable:
             raise ValueError("the plan was made for another puzzle") from None
 

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from puzzlekit.model.rods import Rods
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import Rods, Shape, as_state
 from puzzlekit.puzzles.colours import colour_of
-from puzzlekit.puzzles.parameters import as_state
 from puzzlekit.puzzles.texts import piles, piles_text
 
 

@@ -9,13 +9,9 @@ from typing import Any, ClassVar
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.forms import Form
-from puzzlekit.model.rods import RodMove, Rods
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import Form, RodMove, Rods, Shape, UsageError, as_state, brief
 from puzzlekit.puzzles.colours import colour_of
-from puzzlekit.puzzles.parameters import Ends, as_state, check_ends, given_goal, given_start, settle, whole
+from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles, piles_text
 
 

@@ -7,12 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import NUMBER, Form
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.solver import Solver
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import NUMBER, FinitePuzzle, Form, Shape, Solver, UsageError, brief
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 
 _FORWARD = {"R": 1, "B": -1}

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import FinitePuzzle, Shape, UsageError
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, settle, whole
 from puzzlekit.puzzles.texts import numbers
 

@@ -8,11 +8,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import NUMBER, Form
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import NUMBER, FinitePuzzle, Form, Shape, UsageError, brief
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 
 

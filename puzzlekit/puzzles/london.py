@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
+from puzzlekit.authoring import UsageError
 from puzzlekit.puzzles.balls import Balls
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles

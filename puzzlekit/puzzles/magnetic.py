@@ -4,9 +4,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import attrs
 
-from puzzlekit.model.rods import Rods
-from puzzlekit.model.rods.drawing import sized_disk
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import Rods, Shape, sized_disk
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 from puzzlekit.puzzles.towers import MOST_DISKS, sized_piles
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.authoring import FinitePuzzle
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, size
 from puzzlekit.puzzles.texts import permutation
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.model.forms import NUMBER, Form
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import NUMBER, Form, Shape
 from puzzlekit.puzzles.orders import Ordering
 
 

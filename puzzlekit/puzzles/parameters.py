@@ -6,10 +6,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.model.errors import PuzzleError, UsageError
-from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import Puzzle, PuzzleError, UsageError, as_state, brief
 
 # Users derive from these families, and every plain or private name is theirs. So what a family must keep on the puzzle
 # has a name like attrs' own, and its helpers are functions.
@@ -50,10 +47,6 @@ def given_goal(puzzle: Any) -> Any:
 
 def given_ends(puzzle: Any) -> tuple[Any, Any]:
     return given_start(puzzle), given_goal(puzzle)
-
-
-def as_state(puzzle: Puzzle, value: Any, role: str = "state") -> Any:
-    return Task.of(puzzle).as_state(value, role)
 
 
 def as_given(value: Any) -> Any:

@@ -12,9 +12,7 @@ from typing import Any, Literal
 
 import attrs
 
-from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import Puzzle, UsageError, brief, suggestion
 
 ENTRY_POINTS = "puzzlekit.puzzles"
 FAMILIES = (

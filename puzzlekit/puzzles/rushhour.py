@@ -7,11 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import END, Form
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import END, FinitePuzzle, Form, Shape, UsageError, brief
 from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle
 
 SIDE = 6

@@ -7,10 +7,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import END, NUMBER, Form
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import END, NUMBER, FinitePuzzle, Form, Shape, UsageError
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import is_odd, permutation
 

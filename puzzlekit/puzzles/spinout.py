@@ -5,10 +5,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import NUMBER, Form
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.solver import Solver
+from puzzlekit.authoring import NUMBER, FinitePuzzle, Form, Shape, Solver
 from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle
 from puzzlekit.puzzles.rings import Rings
 

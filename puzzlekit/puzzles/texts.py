@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import UsageError, brief
 
 
 def numbers(state: Any, example: str) -> tuple[int, ...]:

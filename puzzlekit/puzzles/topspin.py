@@ -6,8 +6,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.model.forms import END, Form
-from puzzlekit.model.scenes import Shape
+from puzzlekit.authoring import END, Form, Shape
 from puzzlekit.puzzles.orders import Ordering, settle_order
 from puzzlekit.puzzles.parameters import whole
 from puzzlekit.puzzles.texts import is_odd

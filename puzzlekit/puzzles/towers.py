@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import UsageError, brief
 from puzzlekit.puzzles.texts import piles
 
 MOST_DISKS = 500

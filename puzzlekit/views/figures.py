@@ -15,8 +15,8 @@ from matplotlib.ticker import MaxNLocator
 from puzzlekit.engines.graph import goals_in
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.text import counted, plain, shorten
-from puzzlekit.views.cast import PALETTE, THEME
 from puzzlekit.views.film import title_of
+from puzzlekit.views.frames import PALETTE, THEME
 from puzzlekit.views.layout import layout
 
 _MOST_LABELLED = 100

@@ -6,17 +6,17 @@ from puzzlekit.analysis.playback import Playback
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import plain, shorten
-from puzzlekit.views.cast import Cast
+from puzzlekit.views.frames import Frames
 
 MOST_DRAWN = 20_000_000  # shapes, over all scenes
 
 
 class Film:
     def __init__(self, puzzle: Puzzle, played: Playback) -> None:
-        self.played, self.cast = played, Cast(puzzle)
+        self.played, self.frames = played, Frames(puzzle)
         self.title, self.summary = title_of(puzzle), plain(played.summary)
         self.labels = [plain(shorten(puzzle.format_move(move), 200)) for move in played.moves]
-        self.opening = self.cast.scene(played.states[0])
+        self.opening = self.frames.scene(played.states[0])
         if len(self.opening) * len(played.moves) > MOST_DRAWN:
             first = played.skipped + 1
             advice = f"--first {first} --last {first + min(1000, MOST_DRAWN // len(self.opening)) - 1}"
@@ -24,7 +24,7 @@ class Film:
         self.changes: list[tuple[frozenset[int], frozenset[int]]] = []  # the sprites that go, and those that come
         scene, known = self.opening, dict[object, tuple[frozenset[int], frozenset[int]]]()
         for state in played.states[1:]:
-            before, scene = scene, self.cast.scene(state)
+            before, scene = scene, self.frames.scene(state)
             change = before - scene, scene - before
             self.changes.append(known.setdefault(change, change))
         self._wasted = set(played.wasted)

@@ -10,8 +10,8 @@ from pathlib import Path
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
-from puzzlekit.views.cast import PALETTE, THEME, Sprite, rgb
 from puzzlekit.views.film import Film
+from puzzlekit.views.frames import PALETTE, THEME, Sprite, rgb
 from puzzlekit.views.sheet import Picture, caption, placed
 
 _WIDTH, _HEIGHT, _CAPTION = 640, 360, 36  # pixels of an animation
@@ -56,7 +56,7 @@ def as_png(picture: Picture) -> bytes:
 
 
 def as_gif(film: Film, milliseconds: float) -> bytes:
-    left, top, width, height = film.cast.box()
+    left, top, width, height = film.frames.box()
     scale = min(_WIDTH / width, _HEIGHT / height)
     wide, tall = max(ceil(width * scale), 3 * _WIDTH // 4), ceil(height * scale) + _CAPTION
     tweens = int(min(_GLIDING * milliseconds / 1000 * _FRAMES_A_SECOND, _MOST_FRAMES / (len(film.changes) + 1)))
@@ -71,10 +71,10 @@ def as_gif(film: Film, milliseconds: float) -> bytes:
     def frames() -> Iterator[Image.Image]:
         for before, after, share, text, _ in shots:
             sprites = placed(
-                film.cast.between(before, after, share), scale, (wide - (2 * left + width) * scale) / 2, -top * scale
+                film.frames.between(before, after, share), scale, (wide - (2 * left + width) * scale) / 2, -top * scale
             )
             sprites.append(caption(text, wide / 2, tall - _CAPTION / 2, wide - 16, 18))
-            image = _painted(Picture(wide, tall, sprites, 0.1 * film.cast.unit * scale), 1)
+            image = _painted(Picture(wide, tall, sprites, 0.1 * film.frames.unit * scale), 1)
             yield image.quantize(palette=palette, dither=Image.Dither.NONE)
 
     first = next(rest := frames())
@@ -84,7 +84,7 @@ def as_gif(film: Film, milliseconds: float) -> bytes:
 
 def _palette(film: Film) -> Image.Image:
     """One for all frames, so that nothing flickers: each colour, and its blends with white and black."""
-    used = dict.fromkeys([*THEME, *PALETTE.values(), *(s.fill or s.stroke or "ink" for s in film.cast.sprites)])
+    used = dict.fromkeys([*THEME, *PALETTE.values(), *(s.fill or s.stroke or "ink" for s in film.frames.sprites)])
     blends = [
         tuple(round(part + share * (end - part)) for part in rgb(colour))
         for share, end in [(0, 0), (1, 255), (1, 0), *((k / 6, end) for k in range(1, 6) for end in (255, 0))]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from puzzlekit.model.scenes import LETTER
 from puzzlekit.model.text import plain
-from puzzlekit.views.cast import THEME, Sprite
 from puzzlekit.views.film import Film
+from puzzlekit.views.frames import THEME, Sprite
 
 MOST_FRAMES = 36  # of more scenes, so many are taken at even steps
 _FRAME_WIDTH, _FRAME_HEIGHT, _CAPTION, _GAP = 320, 240, 26, 16  # pixels
@@ -38,19 +38,19 @@ def caption(text: str, x: float, y: float, width: float, size: float, ink: str =
 def sheet(film: Film) -> Picture:
     count = len(film.changes) + 1
     steps = {round(k * (count - 1) / (MOST_FRAMES - 1)) for k in range(MOST_FRAMES)}
-    left, top, width, height = film.cast.box(moving=False)
+    left, top, width, height = film.frames.box(moving=False)
     scale = min(_FRAME_WIDTH / width, _FRAME_HEIGHT / height)
     across, down = max(width * scale, 0.7 * _FRAME_WIDTH) + _GAP, height * scale + _CAPTION + _GAP
     columns, sprites = min(len(steps), 6, ceil(sqrt(1.5 * len(steps) * down / across))), []
     for place, (step, scene) in enumerate(pair for pair in enumerate(film.scenes()) if pair[0] in steps):
         middle, upper = (place % columns + 0.5) * across, place // columns * down + _GAP / 2
-        sprites += placed(film.cast.still(scene), scale, middle - (left + width / 2) * scale, upper - top * scale)
+        sprites += placed(film.frames.still(scene), scale, middle - (left + width / 2) * scale, upper - top * scale)
         sprites.append(caption(film.caption(step), middle, upper + height * scale + _CAPTION / 2, across - _GAP, 14))
     whole = ceil(len(steps) / columns) * down
     if film.played.failure:
         sprites.append(caption(film.played.failure, columns * across / 2, whole + 8, columns * across, 15, "#b54700"))
         whole += _CAPTION
-    return Picture(ceil(columns * across), ceil(whole), sprites, 0.1 * film.cast.unit * scale)
+    return Picture(ceil(columns * across), ceil(whole), sprites, 0.1 * film.frames.unit * scale)
 
 
 def as_svg(picture: Picture, title: str) -> str:

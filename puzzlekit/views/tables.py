@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from puzzlekit.experiments.conjectures import series
-from puzzlekit.experiments.sweeps import Sweep, settings_text
+from puzzlekit.experiments.sweep_result import Sweep, settings_text
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.text import cell_text, plain, printable, table_text
 from puzzlekit.views import records
@@ -24,24 +24,22 @@ _LATEX = {
 }
 
 
-def _cells(sweep: Sweep, escape: Callable[[str], str]) -> tuple[list[list[str]], list[bool]]:
-    """The heading and the rows; and which columns hold numbers."""
+def _tabulated(sweep: Sweep, style: str, escape: Callable[[str], str]) -> str:
+    from tabulate import tabulate
+
     rows = sweep.brief_records()
-    numeric = [all(isinstance(row[key], int | float | None) for row in rows) for key in rows[0]]
-    return [[escape(cell_text(value)) for value in line] for line in [rows[0], *(r.values() for r in rows)]], numeric
+    sides = ["right" if all(isinstance(row[key], int | float | None) for row in rows) else "left" for key in rows[0]]
+    cells = [[escape(cell_text(value)) for value in row.values()] for row in rows]
+    return tabulate(cells, [escape(plain(key)) for key in rows[0]], style, colalign=sides, disable_numparse=True) + "\n"
 
 
 def _markdown(sweep: Sweep) -> str:
-    lines, numeric = _cells(sweep, lambda text: re.sub(r"[\\`*\[\]<>|&~$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text))
-    lines.insert(1, ["--:" if is_number else "---" for is_number in numeric])
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    markup = r"[\\`*\[\]<>|&~$!]|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no markup
+    return _tabulated(sweep, "pipe", lambda text: re.sub(markup, r"\\\g<0>", text))
 
 
 def _latex(sweep: Sweep) -> str:
-    lines, numeric = _cells(sweep, lambda text: text.translate(str.maketrans(_LATEX)))
-    heading, *body = (" & ".join(line) + r" \\" for line in lines)
-    opening = rf"\begin{{tabular}}{{{''.join('lr'[is_number] for is_number in numeric)}}}"
-    return "\n".join([opening, r"\hline", heading, r"\hline", *body, r"\hline", "\\end{tabular}\n"])
+    return _tabulated(sweep, "latex_raw", lambda text: text.translate(str.maketrans(_LATEX)))
 
 
 def _bfile(sweep: Sweep) -> str:

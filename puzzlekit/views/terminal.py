@@ -9,8 +9,8 @@ from math import ceil, floor
 from typing import TextIO
 from unicodedata import combining, east_asian_width
 
-from puzzlekit.views.cast import Sprite, rgb
 from puzzlekit.views.film import Film
+from puzzlekit.views.frames import Sprite, rgb
 
 _FRAME_SECONDS = 0.04
 _ROWS = 10  # for a picture with no pieces to go by
@@ -19,16 +19,16 @@ _Cell = tuple[str, str, str]  # a letter, its ink and its background
 
 class Screen:
     def __init__(self, film: Film, *, coloured: bool, moving: bool) -> None:
-        self._left, self._top, width, height = film.cast.box(moving=moving)
+        self._left, self._top, width, height = film.frames.box(moving=moving)
         (columns, rows), self._coloured = shutil.get_terminal_size(), coloured
         # Pieces lie a whole number of rows apart, and in the middle of a row, so that stacks stay even.
-        pieces = [sprite for sprite in film.cast.sprites if sprite.label and sprite.fill]
+        pieces = [sprite for sprite in film.frames.sprites if sprite.label and sprite.fill]
         levels = sorted({sprite.y for sprite in pieces})
-        pitch = min([b - a for a, b in pairwise(levels) if b - a > film.cast.unit / 2] or [film.cast.unit])
+        pitch = min([b - a for a, b in pairwise(levels) if b - a > film.frames.unit / 2] or [film.frames.unit])
         self._down = min(1 / pitch if pieces else _ROWS / height, max(rows - 4, 5) / height if moving else 60 / height)
         self._top = levels[0] - (ceil((levels[0] - self._top) * self._down) + 0.5) / self._down if levels else self._top
         height += 1.5 / self._down
-        letters = max(((len(s.label) + 3) / s.width for s in film.cast.sprites if s.width and s.label), default=0)
+        letters = max(((len(s.label) + 3) / s.width for s in film.frames.sprites if s.width and s.label), default=0)
         self._across = min(
             max((4 if any(s.over is not None for s in pieces) else 2) * self._down, letters), (columns - 2) / width
         )
@@ -94,7 +94,7 @@ def animate(film: Film, milliseconds: float, out: TextIO) -> None:
     screen = Screen(film, coloured=live and not os.environ.get("NO_COLOR"), moving=live)
     if not live:
         for step, scene in enumerate(film.scenes()):
-            picture = "\n".join(screen.lines(film.cast.still(scene))).strip("\n")
+            picture = "\n".join(screen.lines(film.frames.still(scene))).strip("\n")
             print(film.caption(step), picture, "", sep="\n", file=out)
     else:
         _play(film, screen, milliseconds / 1000, out)
@@ -107,7 +107,7 @@ def _play(film: Film, screen: Screen, seconds: float, out: TextIO) -> None:
         out.write("\x1b[?25l")
         for step, (before, after) in enumerate(pairwise(chain([film.opening], film.scenes()))):
             for frame in range(1, frames + 1):
-                lines = screen.lines(film.cast.between(before, after, min(1, frame / frames / 0.85)))
+                lines = screen.lines(film.frames.between(before, after, min(1, frame / frames / 0.85)))
                 lines.append(film.caption(step)[: shutil.get_terminal_size().columns - 1])
                 out.write(f"\x1b[{drawn}F" * bool(drawn) + "".join(f"{line}\x1b[K\n" for line in lines))
                 out.flush()

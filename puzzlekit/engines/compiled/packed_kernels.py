@@ -2,8 +2,18 @@
 
 from typing import Any, NamedTuple
 
-from puzzlekit.engines.compiled.intrinsics import broadcast, byte_at, int_at, load, plus, put, rotate, store, word_at
-from puzzlekit.engines.compiled.native import Bytes, I, Ints, U, Words, inlined
+from puzzlekit.engines.compiled.runtime.intrinsics import (
+    broadcast,
+    byte_at,
+    int_at,
+    load,
+    plus,
+    put,
+    rotate,
+    store,
+    word_at,
+)
+from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, inlined
 
 BATCH = 256  # states whose cache misses overlap
 DEAD = 255  # in a pattern database: no goal can be reached

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from puzzlekit.engines.compiled.native import Array
 from puzzlekit.engines.compiled.packed_kernels import BATCH, Effects, Guards, Sums, Worker
+from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, guard_table, sum_table, zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import CONSTANT, Code, Guard, Rule, allowed, members
@@ -32,6 +32,11 @@ class Packing:
         for (word, shift), value in zip(self.places, code, strict=True):
             words[word] |= value << shift
         return words
+
+    def term(self, variable: int, value: int) -> list[int]:
+        """The words of a state in which all other variables are 0."""
+        word, shift = self.places[variable]
+        return [value << shift if other == word else 0 for other in range(self.width)]
 
     def unpack(self, states: Array) -> list[Code]:
         rows = states.reshape(-1, self.width)

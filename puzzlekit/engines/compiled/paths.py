@@ -1,9 +1,13 @@
 """Reads solutions off finished searches."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from puzzlekit.engines.answers import Route, moves_along
 from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.rules import Code, RuleSet
@@ -12,6 +16,13 @@ from puzzlekit.model.rules import Code, RuleSet
 class Found(NamedTuple):
     distance: int
     codes: Callable[[], list[Code]]  # from the start to a goal; only for a search that was asked to keep them
+
+
+def route_of(attempt: Attempt, problem: Problem, found: Found | None) -> Route | None:
+    if found is None or attempt.question.moves == "unwanted":
+        return found and Route(found.distance, found.distance, None)
+    codes, task = cache(found.codes), attempt.task
+    return Route(found.distance, found.distance, lambda: moves_along(task, map(problem.rules.decode, codes())))
 
 
 def descend(search: Search, steps: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:

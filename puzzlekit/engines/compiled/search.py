@@ -10,9 +10,9 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from puzzlekit.engines.base import Tally
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.native import Array
+from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.statistics import Statistics
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code, Guard
@@ -37,7 +37,7 @@ class Search(ABC):
     """
 
     def __init__(self, budget: Budget, group: Sequence[Symmetry]) -> None:
-        self.budget, self.group, self.tally = budget, group, Tally()
+        self.budget, self.group, self.statistics = budget, group, Statistics()
         self.width = 1  # of the last layer counted
         self._views: list[tuple[Symmetry, Any]] = []
 
@@ -99,9 +99,9 @@ class Search(ABC):
     def _record(self, sizes: list[int], last_depth: int) -> None:
         """Note layers that are complete and hold no watched state."""
         if sizes:
-            self.tally.add_layers(sizes, last_depth)
-            self.tally.bound, self.width = last_depth + 1, sizes[-1]
-            self.budget.states, self.budget.depth = self.tally.states, last_depth
+            self.statistics.add_layers(sizes, last_depth)
+            self.width = sizes[-1]
+            self.budget.states, self.budget.depth = self.statistics.states, last_depth
 
 
 @contextmanager
@@ -139,6 +139,23 @@ def aligned(values: Any, dtype: Any = np.uint64) -> Array:
     copy = zeros(len(flat), dtype)
     copy[:] = flat
     return copy
+
+
+class Images:
+    """Applies a whole group at once, to states that are sums of one term for each variable's value."""
+
+    def __init__(self, group: Sequence[Symmetry], term: Callable[[int, int], Sequence[int]]) -> None:
+        """`term(variable, value)` gives the words of one fact."""
+        sizes = list(map(len, group[0].values))
+        self._firsts = np.cumsum([0, *sizes])[:-1]
+        facts = np.array([term(v, x) for v, size in enumerate(sizes) for x in range(size)], np.uint64)
+        self._terms = np.array(
+            [facts[np.repeat(self._firsts[[*g.variables]], sizes) + np.concatenate(g.values)] for g in group]
+        )
+
+    def least(self, code: Code) -> list[int]:
+        """The words of the least image."""
+        return min(self._terms[:, self._firsts + code].sum(axis=1).tolist())  # type: ignore[no-any-return]
 
 
 def guard_table(guards: Sequence[Guard], variables: Sequence[int], radices: Sequence[int]) -> Array:

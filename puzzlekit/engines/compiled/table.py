@@ -2,14 +2,43 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 from math import inf
+from typing import Literal
 
-from puzzlekit.engines.base import Job, Table
-from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.answers import Table
+from puzzlekit.engines.compiled.bfs import sweep
+from puzzlekit.engines.compiled.search import FAR, Search
+from puzzlekit.engines.compiled.storage import Storage
 from puzzlekit.engines.faults import raise_fault, rule_out_faults
-from puzzlekit.model.errors import InternalError
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.problem import Problem
+from puzzlekit.model.errors import EngineDeclined, InternalError
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.rules import RuleSet, holds
+from puzzlekit.model.rules import RuleSet, codes_of, count_codes, holds
+
+_MOST_GOALS = 1_000_000
+
+
+def table(attempt: Attempt) -> Table:
+    job, rules, horizon = attempt.job, attempt.job.rules(), attempt.question.horizon
+    if rules.goals is None or sum(count_codes(guard, rules.sizes) for guard in rules.goals) > _MOST_GOALS:
+        raise EngineDeclined("it searches back from the goals, and cannot list them")
+    if rules.reversed is None:
+        raise EngineDeclined("it searches back from the goals, and cannot reverse the rules")
+    problem = Problem(rules, rules.encode(attempt.question.start), job.budget.tick)
+
+    def reach(keeps: Literal["nothing", "states"] = "states") -> Search:
+        search: Search = sweep(Storage(attempt, problem, keeps, symmetric=True), problem.rules, [problem.start])
+        return search
+
+    if problem.rules.faults:
+        reach("nothing")
+    # A table answers for states with other tokens too, so it takes the rules as they were traced.
+    goals = list(dict.fromkeys(chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals)))
+    whole = Storage(attempt, Problem(rules, problem.start, job.budget.tick, simplified=False), "depths")
+    return CompiledTable(job, rules, sweep(whole, rules.reversed, goals, FAR if horizon is None else horizon), reach)
 
 
 class CompiledTable(Table):
@@ -34,19 +63,19 @@ class CompiledTable(Table):
     @cached_property
     def _forward(self) -> Search | None:
         """None where the start reaches every state that reaches the goal."""
-        one_goal = (self._backward.tally.layers or [0])[0] == 1
+        one_goal = (self._backward.statistics.layers or [0])[0] == 1
         joined = one_goal and self._rules.reversible and self.distance(self._job.task.start) is not None
         return None if joined else self._reached
 
     def layer(self, distance: int) -> Iterator[State]:
-        for code in self._backward.layer(distance) if distance <= self._backward.tally.radius else ():
+        for code in self._backward.layer(distance) if distance <= self._backward.statistics.radius else ():
             if self._forward is None or self._forward.depth_of(code) is not None:
                 yield self._rules.decode(code)
 
     def farthest(self) -> list[State]:
         if self.distance(self._job.task.start) is None:
             return []
-        for depth in reversed(range(self._backward.tally.radius + 1)):
+        for depth in reversed(range(self._backward.statistics.radius + 1)):
             self._job.budget.tick()
             if states := list(self.layer(depth)):
                 return states

@@ -1,5 +1,1 @@
-"""Searches on the puzzle's own Python objects."""
-
-from puzzlekit.engines.python.engine import PythonEngine
-
-__all__ = ["PythonEngine"]
+"""Searches in Python."""

@@ -24,7 +24,7 @@ _MOST_RULES = 20_000
 
 class Abstraction(NamedTuple):
     kept: list[int]  # the tokens or variables
-    paid: RuleSet  # the abstract moves, turned round
+    paid: RuleSet  # the abstract moves, reversed
     free: RuleSet
     goals: list[Code]
     counts: tuple[int, ...] | None  # of abstract tokens
@@ -68,7 +68,7 @@ def _radix(tokens: Tokens, token: int) -> int:
 
 def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entries: int) -> list[list[int]]:
     """Tokens that are neighbours at the goal hinder each other most, so they go together."""
-    goal, counts, carriers = (problem.goals or [problem.start])[0], tokens.counts, tokens.carriers
+    goal, counts, blanks = (problem.goals or [problem.start])[0], tokens.counts, tokens.blanks
     near = [0] * len(counts)
     for shuffle in tokens.shuffles:
         for target, source in shuffle.sources.items():
@@ -76,7 +76,7 @@ def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entri
             near[goal[source]] |= 1 << goal[target]
 
     def fits(group: list[int]) -> bool:
-        kept = [counts[token] for token in (*group, *carriers)]
+        kept = [counts[token] for token in (*group, *blanks)]
         entries = prod(_radix(tokens, token) for token in group)
         return entries <= most_entries and arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
 
@@ -98,7 +98,7 @@ def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entri
                         one[i], other[j] = other[j], one[i]
         return groups
 
-    order, random = [token for token in dict.fromkeys(reversed(goal)) if token not in carriers], Random(0)
+    order, random = [token for token in dict.fromkeys(reversed(goal)) if token not in blanks], Random(0)
     if not tokens.one_at_a_time or len(order) > _MOST_TOKENS_TO_REGROUP:
         return list(_packed([[token] for token in order], fits))
     tries = [improved(order), *(improved(random.sample(order, len(order))) for _ in range(8))]
@@ -118,10 +118,10 @@ def _packed(parts: list[list[int]], fits: Callable[[list[int]], bool]) -> Iterat
 
 
 def _merged(problem: Problem, tokens: Tokens, group: list[int], additive: bool) -> Abstraction | None:
-    """The group's tokens and the carriers stay apart. All others become token 0."""
-    carriers, length = tokens.carriers, sum(tokens.counts)
+    """The group's tokens and the blanks stay apart. All others become token 0."""
+    blanks, length = tokens.blanks, sum(tokens.counts)
     classes = [0] * len(tokens.counts)
-    for number, token in enumerate([*group, *sorted(carriers)], 1):
+    for number, token in enumerate([*group, *sorted(blanks)], 1):
         classes[token] = number
     counts = [0] * (max(classes) + 1)
     for token, count in enumerate(tokens.counts):
@@ -133,15 +133,15 @@ def _merged(problem: Problem, tokens: Tokens, group: list[int], additive: bool) 
 
     paid, free = [], []
     for shuffle in tokens.shuffles:
-        guard, cargo = blurred(shuffle.guard), shuffle.cargo(carriers)
+        guard, moved = blurred(shuffle.guard), shuffle.moved(blanks)
         if not additive:
             paid.append(Shuffle(guard, shuffle.sources))
-        elif not cargo:
+        elif not moved:
             free.append(Shuffle(guard, shuffle.sources))
         else:
             for shuffles, wanted in (paid, own), (free, ~own):
-                if mask := allowed(guard, cargo[0], sizes) & wanted:
-                    shuffles.append(Shuffle(guard | {cargo[0]: mask}, shuffle.sources))
+                if mask := allowed(guard, moved[0], sizes) & wanted:
+                    shuffles.append(Shuffle(guard | {moved[0]: mask}, shuffle.sources))
     weights, entries = [0] * len(counts), 1
     for token in group:
         weights[classes[token]], entries = entries, entries * _radix(tokens, token)

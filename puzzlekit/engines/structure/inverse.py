@@ -1,4 +1,4 @@
-"""The same puzzle written the other way round: which token is in each place, for where each token is.
+"""The same puzzle written inversely: which token is in each place, for where each token is.
 
 Pattern databases add up only where a move shifts one token, and that may show in one of the two forms alone.
 """
@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import attrs
 
 from puzzlekit.engines.structure.tokens import Tokens
-from puzzlekit.model.rules import Code, Guard, Rule, RuleSet, constant, members, split
-from puzzlekit.model.tracing.explore import merged
+from puzzlekit.model.rules import Code, Guard, Rule, RuleSet, constant, members, merged, split
 
 _MOST_CONDITIONS = 200_000
 
@@ -27,7 +26,7 @@ def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
         return None
     everything = (1 << size) - 1
 
-    def turned(guard: Guard) -> Guard | None:
+    def inverse_guard(guard: Guard) -> Guard | None:
         places: Guard = {}
         for token, mask in guard.items():
             for place in members(mask if mask.bit_count() == 1 else everything & ~mask):
@@ -37,7 +36,7 @@ def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
     swaps: dict[tuple[int, ...], dict[object, Rule]] = {}
     for shuffle in tokens.shuffles:
         for case in split(shuffle.rule(sizes), shuffle.sources, sizes):
-            if case.effects and (guard := turned(case.guard)):
+            if case.effects and (guard := inverse_guard(case.guard)):
                 rule = Rule(guard, tuple(sorted(constant(effect.table[0], effect.target) for effect in case.effects)))
                 swaps.setdefault(tuple(effect.target for effect in rule.effects), {})[rule.key()] = rule
         if size * sum(map(len, swaps.values())) > _MOST_CONDITIONS:
@@ -46,7 +45,9 @@ def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
     for group in (list(group.values()) for group in swaps.values()):
         disjoint = all(len(rule.guard) == 2 for rule in group)
         joined += merged(group, sizes) if disjoint else group
-    goals, faults = ([g for guard in part if (g := turned(guard)) is not None] for part in (rules.goals, rules.faults))
+    goals, faults = (
+        [g for guard in part if (g := inverse_guard(guard)) is not None] for part in (rules.goals, rules.faults)
+    )
     return attrs.evolve(
         rules,
         rules=joined,

@@ -1,13 +1,16 @@
 """One question to a rule set, with what is known of its shape."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from math import prod
 from typing import NamedTuple
 
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.structure.inverse import inverted
 from puzzlekit.engines.structure.tokens import arrangements, arrangements_of, conserved
+from puzzlekit.model.breadth_first import BreadthFirst
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code, Guard, RuleSet, codes_of, count_codes
 
 MOST_GOALS = 20_000
@@ -38,6 +41,7 @@ class Problem:
     def __init__(self, rules: RuleSet, start: Code, tick: Callable[[], None], *, simplified: bool = True) -> None:
         self.start, self.tick = start, tick
         self.rules, self.tokens = conserved(rules, start) if simplified else (rules, None)
+        self.explanation: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -71,18 +75,35 @@ class Problem:
 
     @cached_property
     def probe(self) -> Probe:
-        found: dict[Code, tuple[Code, int]] = {self.start: (self.start, 0)}
-        queue, expanded, moves, repeats = deque(found), 0, 0, 0
-        while queue and len(found) < _PROBE_STATES:
+        successors: dict[Code, list[Code]] = {}
+
+        def expand(code: Code) -> Iterator[tuple[int, Code]]:
             self.tick()
-            parent, depth = found[code := queue.popleft()]
-            successors = self.rules.successors(code)
-            expanded, moves = expanded + 1, moves + len(successors)
-            for after in successors:
-                if after not in found:
-                    found[after] = code, depth + 1
-                    queue.append(after)
-                elif after not in (parent, code):
-                    repeats += 1
-        depth = max(depth for _, depth in found.values())
-        return Probe(list(found), depth, moves / expanded, bool(queue) and 20 * repeats < len(found))
+            return enumerate(successors.setdefault(code, self.rules.successors(code)))
+
+        search = BreadthFirst([self.start], expand)
+        states = list(islice(search, _PROBE_STATES))
+        onward = [
+            after
+            for code, afters in successors.items()
+            for after in afters
+            if after not in (code, search.parents[code])
+        ]
+        repeats, moves = len(onward) - len({*onward} - {self.start}), sum(map(len, successors.values()))
+        tree_like = len(states) == _PROBE_STATES and 20 * repeats < len(states)
+        return Probe(states, search.depth, moves / max(len(successors), 1), tree_like)
+
+
+def problem_for(job: Job, start: State) -> Problem:
+    """In the form where a move shifts one token, if there is one: pattern databases add up only there."""
+
+    def make() -> Problem:
+        problem = Problem(job.rules(), job.rules().encode(start), job.budget.tick)
+        if problem.tokens and not problem.tokens.one_at_a_time and (rules := inverted(problem.rules, problem.tokens)):
+            other = Problem(rules, rules.encode(start), job.budget.tick)
+            if other.tokens and other.tokens.one_at_a_time:
+                other.explanation = ("States are inverted, to say which token is in each place.",)
+                return other
+        return problem
+
+    return job.kept("problem", start, make)

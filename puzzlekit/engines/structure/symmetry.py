@@ -77,7 +77,7 @@ def stabiliser(rules: RuleSet, code: Code, tick: Callable[[], None]) -> list[Sym
 
 
 def mirror(rules: RuleSet, start: Code, goal: Code, tick: Callable[[], None]) -> Symmetry | None:
-    """A map that takes the goal to the start and turns every move round.
+    """A map that takes the goal to the start and reverses every move.
 
     A state is then as far from the goal as its image is from the start.
     """

@@ -16,9 +16,9 @@ class Shuffle(NamedTuple):
     guard: Guard
     sources: dict[int, int]
 
-    def cargo(self, carriers: set[int]) -> list[int]:
-        """The variables whose tokens it takes, other than carriers."""
-        return [v for v in self.sources if self.guard.get(v) not in [1 << carrier for carrier in carriers]]
+    def moved(self, blanks: set[int]) -> list[int]:
+        """The variables whose tokens it takes, other than blanks."""
+        return [v for v in self.sources if self.guard.get(v) not in [1 << blank for blank in blanks]]
 
     def rule(self, sizes: Sequence[int]) -> Rule:
         same = tuple(range(sizes[0]))
@@ -30,7 +30,7 @@ class Tokens(NamedTuple):
     shuffles: list[Shuffle]
 
     @property
-    def carriers(self) -> set[int]:
+    def blanks(self) -> set[int]:
         """The tokens that every move names and moves, such as the blank."""
         named = ({shuffle.guard.get(variable, 0) for variable in shuffle.sources} for shuffle in self.shuffles)
         common = set.intersection(*named) if self.shuffles else set()
@@ -38,9 +38,9 @@ class Tokens(NamedTuple):
 
     @property
     def one_at_a_time(self) -> bool:
-        """Whether no move takes more than one token, other than carriers."""
-        carriers = self.carriers
-        return all(len(shuffle.cargo(carriers)) <= 1 for shuffle in self.shuffles)
+        """Whether no move takes more than one token, other than blanks."""
+        blanks = self.blanks
+        return all(len(shuffle.moved(blanks)) <= 1 for shuffle in self.shuffles)
 
 
 def arrangements(counts: Sequence[int]) -> int:

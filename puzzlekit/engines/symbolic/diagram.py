@@ -113,7 +113,6 @@ class Saturation:
             self._images, self._seeded = smaller._images, smaller._seeded
 
     def distances(self, states: int, level: int | None = None) -> Edge:
-        """If it is interrupted, calling it again takes up most of the work where it stopped."""
         level = len(self._sizes) - 1 if level is None else level
         if states <= LEAF:
             return (0, LEAF) if states else None

@@ -1,12 +1,14 @@
 """A puzzle's distance function: found in whichever variable order works, then read."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from math import inf, log
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from math import exp, inf, log
 
 import attrs
 
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
 from puzzlekit.engines.symbolic.diagram import Diagrams, Edge, Saturation
 from puzzlekit.engines.symbolic.sets import LEAF, Sets
 from puzzlekit.model.errors import EngineDeclined, LimitReached
@@ -14,13 +16,8 @@ from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.rules import Code, Guard, RuleSet, allowed, members
 
 _FREE_WORK = 6000  # operations before growth is judged: a twentieth of a second
+_FIRST_LOOK = 0.04  # seconds, which is one turn for each order
 _STEADY = 1.25  # growth from level to level that is taken for polynomial
-_SURGE = 5  # times all earlier work, within one level
-_TRIAL_WORK = 200_000  # for each approach, before one is chosen
-
-
-class _Paused(Exception):
-    """An order has had its turn."""
 
 
 @attrs.frozen
@@ -100,49 +97,43 @@ def variable_orders(rules: RuleSet) -> list[list[int]]:
     return [upward, upward[::-1]] if height <= 0 else [upward[::-1], upward]
 
 
-class _Attempt:
-    def __init__(
-        self,
-        rules: RuleSet,
-        seeds: Sequence[Guard],
-        order: list[int],
-        backward: bool,
-        budget: Budget,
-        *,
-        flat: bool = False,
-    ) -> None:
-        self.store, self.order, self.sizes, sets = Diagrams(), order, rules.sizes, Sets(budget.tick)
-        by_top = sets.moves_by_top(rules.rules, rules.sizes, order, backward=backward)
-        if flat:
-            lifted: list[int] = []
-            for variable, moves in zip(order, by_top, strict=True):
-                lifted = [sets.keeping(rules.sizes[variable], move) for move in lifted] + moves
-            by_top = [*[[]] * (len(order) - 1), [sets.union(lifted)]]
-        self.seeds = sets.states(seeds, rules.sizes, order)
-        self.saturation = Saturation(self.store, sets, [rules.sizes[variable] for variable in order], by_top)
-        self.budget = budget
+def _saturate(
+    rules: RuleSet, seeds: Sequence[Guard], budget: Budget, backward: bool, most: float, order: list[int], flat: bool
+) -> DistanceFunction:
+    """`flat` fires every move from the top, which saves repeated work where moves touch most variables."""
+    store, sets, fiber = Diagrams(), Sets(budget.tick), budget.fiber
+    by_top = sets.moves_by_top(rules.rules, rules.sizes, order, backward=backward)
+    if flat:
+        lifted: list[int] = []
+        for variable, moves in zip(order, by_top, strict=True):
+            lifted = [sets.keeping(rules.sizes[variable], move) for move in lifted] + moves
+        by_top = [*[[]] * (len(order) - 1), [sets.union(lifted)]]
+    saturation = Saturation(store, sets, [rules.sizes[variable] for variable in order], by_top)
 
-    def run(self, pause: Callable[["_Attempt"], bool]) -> DistanceFunction:
-        def tick() -> None:
-            self.budget.tick(60 * self.store.work if self.store.work < 1 << 22 else 1 << 28)  # dicts double
-            if pause(self):
-                raise _Paused
+    def tick() -> None:
+        expected = _expected_work(store.work, saturation.milestones, len(order))
+        if store.work > _FREE_WORK and expected > most:
+            raise EngineDeclined("its diagrams grow too fast")
+        budget.forecast(fiber.seconds_so_far * max(expected / store.work - 1, 0))
+        budget.tick(min(60 * store.work, 1 << 28))  # dicts double
 
-        self.store.tick = tick
-        root = self.saturation.distances(self.seeds)
-        self.store.tick = self.budget.tick
-        return DistanceFunction(self.store, root, self.order, self.sizes)
+    store.tick = tick
+    root = saturation.distances(sets.states(seeds, rules.sizes, order))
+    store.tick = budget.tick
+    return DistanceFunction(store, root, order, rules.sizes)
 
-    def exceeds(self, worth: float) -> bool:
-        """Whether the work, carried on at its present rate of growth, would come to more than this."""
-        work, milestones = self.store.work, self.saturation.milestones
-        if work < _FREE_WORK:
-            return False
-        if len(milestones) < 3 or work > _FREE_WORK + _SURGE * milestones[-1] or work > worth:
-            return True
-        growth = ((milestones[-1] + 1) / (milestones[-3] + 1)) ** 0.5
-        levels_left = len(self.order) - len(milestones)
-        return bool(growth > _STEADY and log(milestones[-1] + 1) + levels_left * log(growth) > log(worth))
+
+def _expected_work(work: int, milestones: list[int], levels: int) -> float:
+    """The operations in all, if they go on growing from level to level as they have."""
+    if len(milestones) < 3:
+        return inf
+    growth = ((milestones[-1] + 1) / (milestones[-3] + 1)) ** 0.5
+    due = (milestones[-1] + 1) * growth  # by the end of the level in hand
+    overrun = max(work / due, 1)  # by which that has already been passed
+    if growth * overrun <= _STEADY:
+        return 1.25 * work * (levels / len(milestones)) ** 2
+    later_levels = max(levels - len(milestones) - 1, 0)
+    return exp(min(log(1.25 * due * overrun**2) + later_levels * log(growth * overrun**0.5), 500))
 
 
 def find_distances(
@@ -151,36 +142,34 @@ def find_distances(
     budget: Budget,
     *,
     backward: bool,
-    worth: float = inf,
-    orders: list[list[int]] | None = None,
+    max_operations: float = inf,
+    order: list[int] | None = None,
 ) -> DistanceFunction:
-    """Distances from the seeds or, `backward`, to them. Declines once it expects more than `worth` operations."""
-    orders = orders or variable_orders(rules)
-    attempts: dict[int, _Attempt] = {}
+    """Distances from the seeds or, `backward`, to them. Declines once it expects more than `max_operations`.
 
-    def run(choice: int, pause: Callable[[_Attempt], bool]) -> DistanceFunction:
-        if choice not in attempts:
-            attempts[choice] = _Attempt(rules, seeds, orders[choice], backward, budget)
-        return attempts[choice].run(pause)
+    The variable orders take turns, and the one that expects to finish first has most of them.
+    """
+    orders = [order] if order else variable_orders(rules)
+    ways = [*((order, False) for order in orders), (orders[0], True)]
+    fibers = [Fiber(partial(_saturate, rules, seeds, budget, backward, max_operations, *way), budget) for way in ways]
 
-    with deep_recursion(len(rules.sizes)):
-        for choice in range(len(orders)):
-            with suppress(_Paused):
-                return run(choice, lambda attempt: attempt.exceeds(worth if worth < inf else _TRIAL_WORK))
-        if worth < inf:
-            raise EngineDeclined("The symbolic engine's diagrams grow too fast on this puzzle.")
-        # Where moves touch most variables, saturating lower levels only repeats work. A small space is quick without.
-        with suppress(_Paused):
-            flat = _Attempt(rules, seeds, orders[0], backward, budget, flat=True)
-            return flat.run(lambda attempt: attempt.store.work > _TRIAL_WORK // 5)
-        del flat
-        # Nothing is quick. Carry on with the one that got higher, and with the other if memory runs out.
-        *first, last = sorted(attempts, key=lambda choice: -len(attempts[choice].saturation.milestones))
-        for choice in first:
+    def forecast(fiber: Fiber) -> float:
+        return inf if fiber.forecast is None else fiber.forecast
+
+    with deep_recursion(len(rules.sizes)), ExitStack() as stack:
+        for fiber in fibers:
+            stack.callback(fiber.close)
+        while True:
+            best = min(fibers, key=forecast)
+            fiber = min(fibers, key=lambda one: one.claim(1 if one is best else LEAST_SHARE / 2, _FIRST_LOOK))
             try:
-                return run(choice, lambda _: False)
-            except LimitReached as stop:
-                if stop.limit != "memory":
+                fiber.take_turn()
+            except (EngineDeclined, LimitReached) as failure:
+                fibers.remove(fiber)
+                if not fibers or getattr(failure, "limit", None) == "seconds":
                     raise
-            del attempts[choice]
-        return run(last, lambda _: False)
+                continue
+            if fiber.finished:
+                return fiber.result  # type: ignore[no-any-return]
+            budget.forecast(min(map(forecast, fibers)))
+            budget.tick()

@@ -105,6 +105,6 @@ def local_rules(rules: Sequence[Rule], sizes: Sequence[int]) -> Iterable[Rule]:
     sources = [{e.source for e in rule.effects if e.source not in (CONSTANT, e.target)} for rule in rules]
     cases = (prod(allowed(r.guard, v, sizes).bit_count() for v in s) for r, s in zip(rules, sources, strict=True) if s)
     if sum(cases) > MOST_LOCAL_RULES:
-        raise EngineDeclined("The symbolic engine cannot take this puzzle: its moves carry too many values at once.")
+        raise EngineDeclined("its moves carry too many values at once")
     for rule, variables in zip(rules, sources, strict=True):
         yield from split(rule, variables, sizes) if variables else [rule]

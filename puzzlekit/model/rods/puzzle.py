@@ -8,9 +8,9 @@ from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import Form
 from puzzlekit.model.moves import spelling
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.rods.forms import rod_forms
+from puzzlekit.model.rods.notation import rod_forms
 from puzzlekit.model.rods.stacks import Stack, Stacks
-from puzzlekit.model.rods.task import RodsTask
+from puzzlekit.model.rods.task import Obstacle, RodsTask
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.task import seen_through
 from puzzlekit.model.text import brief, counted
@@ -94,23 +94,11 @@ class Rods(Puzzle):
 
     def successors(self, state: State) -> Iterator[tuple[Move, State]]:
         task = RodsTask.of(self)
-        state, room = task.stacks(state, "state"), task.room
-        names, rods, make = state.names, list(state), type(self).move_class
-        open_rods = [(rod, stack) for rod, stack in enumerate(rods) if len(stack) < room[rod]]
-        for source, origin in enumerate(rods):
-            if origin:
-                item = origin[-1]
-                landed, rest = self.on_move(item), Stack(origin[:-1])
-                for target, stack in open_rods:
-                    if (
-                        target != source
-                        and self.can_move(item, names[source], names[target])
-                        and self.can_place(landed, stack)
-                        and (stack or self.can_rest(landed, names[target]))
-                    ):
-                        after = rods.copy()
-                        after[source], after[target] = rest, Stack((*stack, landed))
-                        yield make(item, names[source], names[target]), type(state)(after)
+        state, make = task.stacks(state, "state"), type(self).move_class
+        for here, (source, origin) in enumerate(zip(state.names, state, strict=True)):
+            for there, target in enumerate(state.names) if origin else ():
+                if here != there and type(after := task.play(state, here, there)) is not Obstacle:
+                    yield make(origin[-1], source, target), after
 
     def why_illegal(self, state: State, move: Move) -> str | None:
         if not isinstance(move, tuple) or len(move) != 3:
@@ -120,20 +108,20 @@ class Rods(Puzzle):
         for name in source, target:
             if name not in state.names:
                 return f"there is no {rod} {name}"
-        if source == target:
+        obstacle = RodsTask.of(self).play(state, state.names.index(source), state.names.index(target))
+        if obstacle is Obstacle.SAME_ROD:
             return f"it starts and ends on {rod} {source}"
-        if not state[source]:
+        if obstacle is Obstacle.EMPTY:
             return f"{rod} {source} is empty"
         if state[source][-1] != item:
             return f"the top of {rod} {source} is {describe(state[source][-1])}, not {describe(item)}"
-        if not self.can_move(item, source, target):
+        if obstacle is Obstacle.ROUTE:
             return f"{describe(item)} may not move from {source} to {target}"
-        if len(state[target]) >= RodsTask.of(self).room[state.names.index(target)]:
+        if obstacle is Obstacle.FULL:
             return f"{rod} {target} is full: it holds {counted(len(state[target]), 'item')}"
-        landed = self.on_move(item)
-        if not self.can_place(landed, state[target]) or not (state[target] or self.can_rest(landed, target)):
+        if obstacle is Obstacle.STACKING:
             below = describe(state[target][-1]) if state[target] else "the bare base"
-            return f"{describe(landed)} cannot go on {below} ({rod} {target})"
+            return f"{describe(self.on_move(item))} cannot go on {below} ({rod} {target})"
         return None
 
     def parse_move(self, text: str) -> Move:

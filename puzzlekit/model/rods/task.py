@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from enum import Enum
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.model.errors import PuzzleError, Untraceable
+from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.rods.drawing import Stand, plain_items
 from puzzlekit.model.rods.stacks import Stack, Stacks, rod_names, stacks
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from puzzlekit.model.rods.puzzle import Rods
 
 MOST_KINDS = 4095
+
+Obstacle = Enum("Obstacle", "SAME_ROD EMPTY FULL ROUTE STACKING")
 
 
 class RodsTask(Task):
@@ -116,33 +118,37 @@ class RodsTask(Task):
                 return height
         return None
 
-    def step(self, state: State, given: Move) -> tuple[Move, State] | None:
-        if self._has_own_moves:
-            return super().step(state, given)
-        if not isinstance(given, tuple):
-            return None
-        puzzle, rods = self.puzzle, list(state)
-        try:
-            item, source, target = given
-            here, there = state.names.index(source), state.names.index(target)
-        except ValueError:
-            return None
+    def play(self, state: Stacks, here: int, there: int) -> Stacks | Obstacle:
+        """The state after the top item of one rod goes to another, or what forbids that. These are all the rules."""
+        puzzle, rods, names = self.puzzle, list(state), state.names
         origin, stack = rods[here], rods[there]
-        if here == there or not origin or origin[-1] != item or len(stack) >= self.room[there]:
-            return None
+        if here == there:
+            return Obstacle.SAME_ROD
+        if not origin:
+            return Obstacle.EMPTY
+        if len(stack) >= self.room[there]:
+            return Obstacle.FULL
+        if not puzzle.can_move(origin[-1], names[here], names[there]):
+            return Obstacle.ROUTE
         landed = puzzle.on_move(origin[-1])
-        if not (puzzle.can_move(origin[-1], source, target) and puzzle.can_place(landed, stack)):
-            return None
-        if not (stack or puzzle.can_rest(landed, target)):
-            return None
+        if not puzzle.can_place(landed, stack) or not (stack or puzzle.can_rest(landed, names[there])):
+            return Obstacle.STACKING
         rods[here], rods[there] = Stack(origin[:-1]), Stack((*stack, landed))
-        make = type(puzzle).move_class
-        is_own = type(given) is make and item is origin[-1]
-        return given if is_own else make(origin[-1], source, target), type(state)(rods)
+        return type(state)(rods)
 
-    def rules(self, tick: Callable[[], None]) -> RuleSet:
-        from puzzlekit.model.rods.tabulate import tabulate
-
-        if self._has_own_moves:
-            raise Untraceable("it overrides successors, and only the hooks of Rods can be tabulated")
-        return tabulate(self, tick)
+    def step(self, state: State, given: Move) -> tuple[Move, State] | None:
+        if self.has_own_moves:
+            return super().step(state, given)
+        if (
+            not isinstance(given, tuple)
+            or len(given) != 3
+            or given[1] not in state.names
+            or given[2] not in state.names
+        ):
+            return None
+        item, source, target = given
+        after = self.play(state, here := state.names.index(source), state.names.index(target))
+        if isinstance(after, Obstacle) or (top := tuple.__getitem__(state, here)[-1]) != item:
+            return None
+        make = type(self.puzzle).move_class
+        return given if type(given) is make and item is top else make(top, source, target), after

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import attrs
 
+from puzzlekit.authoring import as_state
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.rods import Rods, rod_names
 from puzzlekit.model.rods.drawing import sized_disk
@@ -17,7 +18,7 @@ from puzzlekit.model.text import brief
 from puzzlekit.puzzles.hanoi import solvers
 from puzzlekit.puzzles.hanoi.routes import PEG, Arc, joins_three_pegs, parse_routes
 from puzzlekit.puzzles.hanoi.solvers import DiskMove
-from puzzlekit.puzzles.parameters import as_given, as_state, given_ends, overrides, settle, size, whole
+from puzzlekit.puzzles.parameters import as_given, given_ends, overrides, settle, size, whole
 
 MOST_DISKS, MOST_PEGS = 100_000, 100
 

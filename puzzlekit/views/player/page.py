@@ -28,9 +28,9 @@ def page(film: Film, session: Session, milliseconds: float) -> str:
         game = _game(film, session)
     kinds = {kind: number for number, kind in enumerate(dict.fromkeys(zip(film.changes, film.labels, strict=True)))}
     data = {
-        "box": film.cast.box(),
-        "unit": film.cast.unit,
-        "sprites": film.cast.sprites,
+        "box": film.frames.box(),
+        "unit": film.frames.unit,
+        "sprites": film.frames.sprites,
         "opening": sorted(film.opening),
         "kinds": [(sorted(gone), sorted(come), label) for (gone, come), label in kinds],
         "steps": [kinds[kind] for kind in zip(film.changes, film.labels, strict=True)],
@@ -72,7 +72,7 @@ def _game(film: Film, session: Session) -> str | None:
                 label = plain(shorten(puzzle.format_move(move), 200)), session.task.cost(state, move)
                 exits[-1] += labels.setdefault(label, len(labels)), numbers[after] - number
     game = {
-        "scenes": [sorted(film.cast.scene(state) ^ film.opening) for state in graph],
+        "scenes": [sorted(film.frames.scene(state) ^ film.opening) for state in graph],
         "distances": [distances.get(state) for state in graph],
         "goals": [numbers[state] for state in goals_in(graph)],
         "labels": list(labels),

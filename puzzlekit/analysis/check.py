@@ -1,0 +1,110 @@
+"""`check`. Without a puzzle to compare, it runs nothing but `puzzlekit.checks`."""
+
+import os
+from math import inf
+from typing import Any
+
+from puzzlekit.analysis.certificates import SYMBOLIC_OPERATIONS, certified_rules
+from puzzlekit.analysis.equivalence import is_about
+from puzzlekit.analysis.families import Family, Sizes
+from puzzlekit.analysis.formulas import pattern_lines, recurrence_text
+from puzzlekit.checks.documents import Refuted, load, malformed, member, require
+from puzzlekit.checks.instance import Instance
+from puzzlekit.checks.minimum import check_minimum, claimed_minimum
+from puzzlekit.checks.theorem import Claim, Pattern, check_theorem
+from puzzlekit.engines import race
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.induction.patterns import matches
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Question
+from puzzlekit.engines.structure.tokens import conserved
+from puzzlekit.engines.symbolic.saturation import rule_out_faults
+from puzzlekit.engines.symbolic.sets import Sets
+from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.model.recursion import deep_recursion
+from puzzlekit.model.results import Check
+from puzzlekit.model.soundness import task_for, vet
+from puzzlekit.model.text import printable
+
+
+def check(
+    certificate: "str | os.PathLike[str]",
+    puzzle: Family | None = None,
+    *,
+    max_seconds: float | None = None,
+    max_memory: int | str | None = None,
+) -> Check:
+    """Re-verify a certificate from `distance` or `prove`, with no code from the file.
+
+    Args:
+        puzzle: also confirm that the certificate's rules are this puzzle's; for a theorem, a family as for `prove`.
+            If its code raises in some states, a search must show that they do not come before the goal.
+
+    Raises:
+        UsageError: the file is not a certificate.
+        LimitReached: the check does not fit the limits.
+    """
+    budget = Budget(max_seconds, max_memory)
+    with budget.enforced():
+        return _checked(load(certificate), puzzle, budget)
+
+
+def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
+    kind, claim = member(document, "kind"), "(not read)"
+    try:
+        if kind == "minimum":
+            minimum = claimed_minimum(document)
+            claim = "unsolvable" if minimum is None else f"the minimum is {printable(minimum)}"
+            _check_instance(document, puzzle, budget)
+        elif kind == "theorem":
+            claim = recurrence_text(Claim.read(member(document, "claim")))
+            _check_family(document, puzzle, budget)
+        else:
+            malformed('"kind" is neither "minimum" nor "theorem"')
+    except Refuted as failure:
+        return Check(valid=False, claim=claim, reason=str(failure), seconds=budget.seconds, memory=budget.peak)
+    lines: tuple[str, ...] = ()
+    if kind == "theorem":
+        lines = pattern_lines(Pattern.read(document["pattern"]), str, last_on_top=_last_on_top(document))
+    confirmed = puzzle is not None
+    return Check(
+        valid=True, claim=claim, confirmed=confirmed, pattern=lines, seconds=budget.seconds, memory=budget.peak
+    )
+
+
+def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> None:
+    instance = Instance(member(document, "puzzle"))
+    if puzzle is None:
+        return check_minimum(document, instance, budget.tick)
+    job = Job(task_for(puzzle), budget)
+    vet(job.task)
+    require(is_about(instance, job), "The certificate's rules, start or goals are not this puzzle's.")
+    check_minimum(document, instance, budget.tick)
+    return _rule_out_faults(job, claimed_minimum(document))
+
+
+def _rule_out_faults(job: Job, minimum: int | None) -> None:
+    """The rules have no move where the puzzle's code raises, so they are its rules only if no search gets there."""
+    rules, start = certified_rules(job), job.task.start
+    if not conserved(rules, rules.encode(start))[0].faults:
+        return
+    try:
+        rule_out_faults(job, start, minimum, SYMBOLIC_OPERATIONS)
+    except EngineDeclined:
+        question = Question("route", start, "unwanted", known=inf if minimum is None else minimum)
+        if limit := race.answer(job, question, algorithm="bfs").limit:
+            raise LimitReached(limit) from None
+
+
+def _last_on_top(document: dict[str, Any]) -> bool:
+    return bool(member(document["pattern"], "last_on_top"))
+
+
+def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> None:
+    check_theorem(document, budget.tick)
+    if family is not None:
+        sizes, sets, pattern = Sizes(family, budget), Sets(budget.tick), Pattern.read(document["pattern"])
+        for n in sizes.matched:
+            with deep_recursion(200):
+                fits = matches(sets, pattern, n, sizes[n], last_on_top=_last_on_top(document))
+            require(fits, f"At n = {n} the puzzle does not follow the certificate's pattern.")

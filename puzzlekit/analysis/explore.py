@@ -1,0 +1,110 @@
+"""`explore` and `graph`."""
+
+import os
+from typing import TYPE_CHECKING, Any, Unpack
+
+import attrs
+
+from puzzlekit.analysis.pairs import with_all_pairs
+from puzzlekit.analysis.session import Options, Session
+from puzzlekit.engines import registry
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Outcome, Question
+from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.results import Exploration
+from puzzlekit.model.text import printable
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def explore(
+    puzzle: Puzzle,
+    *,
+    all_pairs: bool = False,
+    checkpoint: "str | os.PathLike[str] | None" = None,
+    **options: Unpack[Options],
+) -> Exploration:
+    """Count all that is reachable from the start, layer by layer. Goals do not stop it, and costs play no part.
+
+    Args:
+        all_pairs: also solve every problem between two of those states, of which there may be up to 5,000.
+        checkpoint: a folder where the search is saved as it goes. The same call then takes it on from there.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> explore(Hanoi(2)).layers
+    [1, 2, 2, 4]
+    """
+    return explored(Session(puzzle, **options), all_pairs=all_pairs, checkpoint=checkpoint)
+
+
+def explored(
+    session: Session, *, all_pairs: bool = False, checkpoint: "str | os.PathLike[str] | None" = None
+) -> Exploration:
+    if session.algorithm not in ("auto", "bfs"):
+        raise UsageError(f"explore counts layers by breadth-first search, and cannot use {session.algorithm}.")
+    result, limit = Exploration(status="complete"), None
+    try:
+        with session.limited():
+            result = with_all_pairs(result, session.job) if all_pairs else result
+        if checkpoint is None:
+            session.ask(Question("layers", session.task.start))
+        else:
+            _explore_with_saves(session, checkpoint)
+    except LimitReached as stop:
+        limit = stop.limit
+    statistics, work = session.outcome.statistics, session.work()
+    work["seconds"], status = session.outcome.seconds, result.status if limit is None else "unknown"
+    return attrs.evolve(result, status=status, limit=limit, radius=statistics.radius, layers=statistics.layers, **work)
+
+
+def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> None:
+    from puzzlekit.engines.checkpoint import Checkpoint, Unconfirmed
+    from puzzlekit.engines.fingerprint import Fingerprint
+
+    question = Question("layers", session.task.start)
+    if session.engine != "auto" and not any(m.saves for m in registry.matching("layers", session.engine)):
+        raise EngineDeclined(f"The {session.engine} engine keeps no checkpoints. Use the compiled or python engine.")
+    checkpoint = Checkpoint(folder)
+    session.job = job = Job(session.task, session.budget, checkpoint.tracer_edition)
+    try:
+        with session.limited():
+            checkpoint.claim(Fingerprint(job, "layers"))
+    except Unconfirmed as doubt:
+        job.note(f"The search runs from the start, and saves nothing. {doubt}")
+        session.ask(question)
+        return
+    saver = checkpoint.header.get("engine")
+    if checkpoint.form:
+        job.note(f"It went on from a checkpoint at depth {printable(checkpoint.statistics.radius)}.")
+    if checkpoint.form == "complete":
+        algorithm, statistics = checkpoint.header["algorithm"], checkpoint.statistics
+        session.outcome = Outcome(status="answered", engine=saver, algorithm=algorithm, statistics=statistics)
+        return
+    if saver and session.engine not in ("auto", saver):
+        raise UsageError(f"That checkpoint is the {saver} engine's. Leave the engine out, or name another folder.")
+    outcome = session.ask(attrs.evolve(question, checkpoint=checkpoint), engine=saver)
+    checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
+
+
+def graph(
+    puzzle: Puzzle, *, max_seconds: float | None = None, max_memory: int | str | None = None
+) -> "nx.DiGraph[Any]":
+    """The states reachable from the start, as a networkx `DiGraph`.
+
+    A node has `depth` and `goal`. An edge has `move`, all its `moves` where several join the same states, and `cost`
+    where moves have costs. `graph.graph["start"]` is the start.
+
+    Raises:
+        LimitReached: the graph does not fit the limits.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> print(graph(Hanoi(3)))
+    DiGraph with 27 nodes and 78 edges
+    """
+    from puzzlekit.engines.graph import state_graph
+
+    session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory)
+    with session.limited():
+        return state_graph(session.job, session.task.start)

@@ -1,0 +1,190 @@
+"""`solve` and `distance`."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Literal, TypeVar, Unpack
+
+import attrs
+
+from puzzlekit.analysis.certificates import (
+    TooLarge,
+    certified_rules,
+    minimum_certificate,
+    write_certificate,
+)
+from puzzlekit.analysis.quick import good_enough
+from puzzlekit.analysis.session import MOST_REPLAYED, Options, Session, bound_at
+from puzzlekit.checks.replay import Replay
+from puzzlekit.engines.answers import Route
+from puzzlekit.model.costs import same_cost
+from puzzlekit.model.errors import LimitReached, PuzzleError, UsageError
+from puzzlekit.model.files import check_writable
+from puzzlekit.model.puzzle import Move, Puzzle
+from puzzlekit.model.results import Distance, Solution
+from puzzlekit.model.solver import Moves
+from puzzlekit.model.text import counted
+
+Answer = TypeVar("Answer", bound=Distance)
+
+_GLANCE_SECONDS = 0.2
+_WORTH_SEARCHING = 2000  # moves; past this a short search has no hope
+
+
+def distance(
+    puzzle: Puzzle, *, certificate: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]
+) -> Distance:
+    """The minimum number of moves, by search. No closed form is consulted.
+
+    Args:
+        certificate: a file for evidence that `check` accepts. Where the search is too large to certify, the answer
+            still comes, with `certified` False and the reason in `notes`.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> distance(Hanoi(3, routes="cyclic")).distance
+    21
+    """
+    session = Session(puzzle, **options)
+    if certificate is not None:
+        check_writable(certificate, puzzle)
+        with suppress(LimitReached), session.limited():  # the search will report the limit
+            certified_rules(session.job)
+    found, _ = minimum_of(session)
+    if certificate is None:
+        return found
+    if obstacle := "the minimum is unknown" if found.status == "unknown" else _certify(session, found, certificate):
+        session.job.note(f"No certificate was written: {obstacle}.")
+    budget, notes = session.budget, tuple(session.job.notes)
+    return attrs.evolve(found, certified=not obstacle, notes=notes, seconds=budget.seconds, memory=budget.peak)
+
+
+def minimum_of(session: Session) -> tuple[Distance, Route | None]:
+    return _searched(session, Distance, "welcome")
+
+
+def _certify(session: Session, found: Distance, path: "str | os.PathLike[str]") -> str | None:
+    """Write the certificate, or say what prevents it."""
+    try:
+        with session.limited():
+            write_certificate(path, minimum_certificate(session.job, found.distance))
+    except TooLarge as excess:
+        return f"the search is too large to certify, as {excess}"
+    except LimitReached as stop:
+        return f"the search is too large to certify within the limit on {stop.limit}"
+    return None
+
+
+def solve(
+    puzzle: Puzzle,
+    *,
+    solver: str | None = None,
+    quick: bool = False,
+    on_move: Callable[[Move], object] | None = None,
+    **options: Unpack[Options],
+) -> Solution:
+    """A shortest solution, or the one that the named `solver` gives.
+
+    With no solver or engine named, a puzzle too big for a short search is solved by its proved closed form, if it has
+    one; `optimal` is then None. `on_move` is called with each move in turn.
+
+    `quick` settles for the best solution that it finds in `max_seconds`, 10 by default. The minimum then lies between
+    `lower_bound` and `upper_bound`.
+
+    Raises:
+        PuzzleError: a solver makes an illegal move or stops short. A long one may raise this as it is read.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> solution = solve(Hanoi(2), on_move=print)
+    Move disk 1 from A to B
+    Move disk 2 from A to C
+    Move disk 1 from B to C
+    >>> solution.length, solution.optimal
+    (3, True)
+    """
+    session = Session(puzzle, **options)
+    if quick and (solver is not None or session.algorithm != "auto"):
+        raise UsageError("A quick solution chooses its own method. Leave the solver and the algorithm out.")
+    try:
+        solution = _solution(session, solver, quick=quick)
+    except LimitReached as stop:
+        solution = Solution(status="unknown", limit=stop.limit, lower_bound=0, **session.work(searched=False))
+    if on_move:
+        solution.moves.run(on_move)
+    return solution
+
+
+def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
+    if solver is not None:
+        return _by_solver(session, solver)
+    if session.engine == session.algorithm == "auto" and (proved := session.proved_solver()):
+        return _by_short_search(session, proved) or _by_solver(session, proved)
+    if quick and not session.why_unsolvable():
+        return good_enough(session)
+    return _by_search(session)[0]
+
+
+def _searched(
+    session: Session, result: type[Answer], moves: Literal["needed", "welcome"]
+) -> tuple[Answer, Route | None]:
+    def unsolvable(reason: str, rests_on: tuple[str, ...], *, searched: bool) -> tuple[Answer, None]:
+        work = session.work(searched=searched)
+        return result(status="unsolvable", reason=reason, metric=metric, rests_on=rests_on, **work), None
+
+    metric = session.puzzle.metric
+    if argument := session.why_unsolvable():
+        return unsolvable(argument, ("why_unsolvable",), searched=False)
+    try:
+        route = session.shortest(session.task.start, moves=moves)
+    except LimitReached as stop:
+        unknown = result(status="unknown", limit=stop.limit, metric=metric, rests_on=session.rests_on, **session.work())
+        return attrs.evolve(unknown, lower_bound=bound_at(stop)), None
+    if route is None:
+        return unsolvable(session.exhausted(), session.rests_on, searched=True)
+    solved = result(status="solved", metric=metric, rests_on=session.rests_on, **session.work())
+    return attrs.evolve(solved, distance=route.distance, lower_bound=route.distance, upper_bound=route.distance), route
+
+
+def _by_search(session: Session) -> tuple[Solution, Route | None]:
+    found, route = _searched(session, Solution, "needed")
+    if route and route.moves:
+        return attrs.evolve(found, moves=Moves(route.moves, route.length), optimal=True), route
+    return found, None
+
+
+def _by_short_search(session: Session, solver: str) -> Solution | None:
+    """Check a short closed form by search. Its moves are kept, as they are the ones that people know."""
+    closed_form = session.solver(solver)
+    with session.limited():
+        if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
+            return None
+    with session.budget.at_most(_GLANCE_SECONDS):
+        found, route = _by_search(session)
+    if found.status == "unknown":
+        return None
+    with session.limited():
+        replay = Replay(session.task, closed_form).run(most=_WORTH_SEARCHING + 1)
+    if route and replay.solved and same_cost(replay.cost, route.distance) and replay.played == closed_form.length:
+        return attrs.evolve(found, moves=closed_form, solver=solver)
+    return found
+
+
+def _by_solver(session: Session, name: str) -> Solution:
+    task, solver = session.task, session.solver(name)
+
+    def checked() -> Iterator[Move]:
+        replay = Replay(task, solver)
+        yield from replay
+        if not replay.solved:
+            raise PuzzleError(f"The solver {name!r} fails. {replay.failure or 'It stops short of the goal.'}")
+        if solver.states_length and solver.length != replay.played:
+            raise PuzzleError(f"The solver {name!r} claims {counted(solver.length, 'move')} but makes {replay.played}.")
+
+    moves: Moves = solver
+    if not solver.proved:
+        moves = Moves(checked, (lambda: solver.length) if solver.states_length else None)
+        with suppress(LimitReached), session.budget.at_most(_GLANCE_SECONDS), session.limited():
+            # Fail now rather than mid-stream.
+            for _ in islice(moves, MOST_REPLAYED):
+                session.budget.tick()
+    return Solution(status="solved", moves=moves, solver=name, **session.work(searched=False))

@@ -1,0 +1,206 @@
+"""`verify`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from math import inf
+from typing import Any, Unpack
+
+import attrs
+
+from puzzlekit.analysis.session import MOST_REPLAYED, Options, Session, bound_at
+from puzzlekit.checks.replay import Replay
+from puzzlekit.model.costs import cheaper, excess, plus, same_cost
+from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.results import Verdict, Verification
+from puzzlekit.model.solver import Moves
+from puzzlekit.model.text import counted, printable, shorten
+from puzzlekit.notation.reader import Listing, Reader, rereadable
+
+SECONDS_FOR_CONTEXT = 3.0  # spent on distances when the verdict does not depend on them
+
+
+def verify(
+    puzzle: Puzzle,
+    moves: Any = None,
+    *,
+    solver: str | None = None,
+    reading: str | Iterable[str] | None = None,
+    **options: Unpack[Options],
+) -> Verification:
+    """Replay a solution and compare it with the minimum, which always comes from a search.
+
+    Args:
+        moves: an iterable of moves or of their texts; one text; or the `pathlib.Path` of a file.
+        solver: the name of one of the puzzle's solvers, in place of `moves`.
+        reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
+
+    >>> from puzzlekit.puzzles import Rings
+    >>> print(verify(Rings(4), solver="gray"))
+    optimal: 10 moves, and no solution is shorter.
+    >>> print(verify(Rings(3), ["down 3"]))
+    illegal: Move 1 is illegal: ring 3 can move only when ring 2 is on and all lower rings are off.
+    """
+    if (moves is None) == (solver is None):
+        raise UsageError("Give either moves (--moves FILE) or a solver (--solver NAME) to verify.")
+    return Judge(Session(puzzle, **options), reading).judge(rereadable(moves), solver)
+
+
+class Judge:
+    """Gives verdicts on solutions of one puzzle."""
+
+    def __init__(self, session: Session, reading: str | Iterable[str] | None = None) -> None:
+        self.session, self.puzzle, self.budget = session, session.puzzle, session.budget
+        self.task, self._reading = session.task, reading
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.puzzle, self._reading, self.budget.tick)
+
+    def distance(self, state: State, at_most: float | None = None) -> float | None:
+        """None if no goal can be reached. `at_most` is the cost of a solution that is in hand."""
+        route = self.session.shortest(state, moves="unwanted", known=inf if at_most is None else at_most)
+        return route.distance if route else None
+
+    def confirm(self, minimum: float) -> None:
+        """See a shortest solution replay before another is called long."""
+        if minimum <= MOST_REPLAYED:
+            self.session.shortest(self.task.start, moves="welcome")
+
+    def judge(self, moves: Any, solver: str | None = None) -> Verification:
+        replay = None
+        try:
+            with self.session.limited():
+                reader = self._reader  # which checks the reading, even for a solver
+                listed = reader.read(moves) if solver is None else self.session.solver(solver)
+                replay = Replay(self.task, listed)
+                solved = replay.run(self.budget.tick).solved
+                length = _length(listed, replay, countable=solver is None)
+        except LimitReached as stop:
+            legal = counted(replay.played if replay else 0, "move")
+            reason = f"The first {legal} are legal; the limit on {stop.limit} stopped the replay."
+            work = self.session.work(searched=False)
+            return Verification(verdict="unknown", code="limit", reason=reason, limit=stop.limit, **work)
+        if replay.failure is None and listed.states_length and listed.length != replay.played:
+            claimed = counted(listed.length, "move")
+            raise PuzzleError(f"The solver {solver!r} claims {claimed} but makes {replay.played}.")
+        result = self._solution(listed, replay) if solved else self._failure(replay)
+        if isinstance(listed, Listing) and (text := listed.text):
+            notes = (*result.notes, *text.notes, *(() if solved else self._other_readings(moves, text.rivals)))
+            code = "cut_off" if result.code == "goal_not_reached" and text.cut_short else result.code
+            result = attrs.evolve(
+                result, reading=tuple(text.reading), candidates=text.candidates, notes=notes, code=code
+            )
+        if rests_on := self.session.rests_on:
+            reason = f"{result.reason} The minimum rests on the puzzle's own {' and '.join(rests_on)}."
+            result = attrs.evolve(result, rests_on=rests_on, reason=reason)
+        return attrs.evolve(result, cost=replay.cost, length=length, metric=self.puzzle.metric)
+
+    def _other_readings(self, moves: Any, rivals: list[str]) -> list[str]:
+        """The verdict stands, but the user should know."""
+        notes = []
+        for word in rivals:
+            with suppress(LimitReached), self.session.limited():
+                if Replay(self.task, self._reader.under(word).read(moves)).run(self.budget.tick).solved:
+                    notes.append(f"With --reading {word} these moves would solve the puzzle.")
+        return notes
+
+    def _diagnosis(self, replay: Replay) -> tuple[Verdict, str, str]:
+        """The verdict, the code and the reason for moves that do not solve the puzzle."""
+        if replay.failure and replay.code != "cut_off":
+            return "illegal" if replay.code == "illegal_move" else "malformed", str(replay.code), replay.failure
+        state = shorten(self.puzzle.format_state(replay.state))
+        ending = "" if self.puzzle.is_goal(replay.state) else ", which is not a goal"
+        reason = f"After {counted(replay.played, 'legal move')} the state is {state}{ending}."
+        if replay.failure:
+            return "incomplete", "cut_off", f"{replay.failure} {reason}"
+        return "incomplete", "goal_not_reached", reason
+
+    def _failure(self, replay: Replay) -> Verification:
+        verdict, code, reason = self._diagnosis(replay)
+        minimum = distance_left = unsolvable = None
+        if argument := self.session.why_unsolvable():
+            unsolvable = True
+        else:
+            with suppress(LimitReached), self.budget.at_most(SECONDS_FOR_CONTEXT), self.session.limited():
+                minimum = self.distance(self.task.start)
+                unsolvable = minimum is None
+                distance_left = self.distance(replay.state) if replay.played and not unsolvable else minimum
+        return Verification(
+            verdict=verdict,
+            code=code,
+            reason=f"{reason} The puzzle has no solution. {argument or ''}".rstrip() if unsolvable else reason,
+            first_error=None if verdict == "incomplete" else replay.played + 1,
+            minimum=minimum,
+            lower_bound=minimum,
+            distance_left=distance_left,
+            unsolvable=unsolvable,
+            rests_on=("why_unsolvable",) if argument else (),
+            **self.session.work(searched=not argument),
+        )
+
+    def _solution(self, listed: Moves, replay: Replay) -> Verification:
+        session, weighted, metric = self.session, self.task.has_costs, self.puzzle.metric
+        size = counted(replay.played, "move")
+        if weighted or metric != "moves":
+            size += f" costing {replay.cost}" if weighted else f" ({metric})"
+
+        def verdict(name: Verdict, code: str, reason: str) -> Verification:
+            work = session.work()
+            return Verification(verdict=name, code=code, reason=reason, unsolvable=False, distance_left=0, **work)
+
+        try:
+            minimum = self.distance(self.task.start, at_most=replay.cost)
+        except LimitReached as stop:
+            if cheaper(minimum := bound_at(stop), replay.cost):
+                stopped = f"The search hit its limit on {stop.limit}: the minimum is at least {minimum}."
+                result = verdict("legal", "minimum_unknown", f"{size} reach the goal. {stopped}")
+                return attrs.evolve(result, lower_bound=minimum, limit=stop.limit)
+        if minimum is not None and same_cost(minimum, replay.cost):
+            result = verdict(
+                "optimal", "optimal", f"{size}, and no solution is {'cheaper' if weighted else 'shorter'}."
+            )
+            return attrs.evolve(result, minimum=minimum, lower_bound=minimum, excess=0)
+        if minimum is None or cheaper(replay.cost, minimum):
+            if session.rests_on:
+                culprit = f"{self.task.name}.{session.rests_on[0]}"
+                raise PuzzleError(f"{culprit} is wrong: the search that trusted it missed a solution of {size}.")
+            raise InternalError(
+                f"{size} solve the puzzle, yet the {session.outcome.engine} engine found nothing as short. "
+                "If the puzzle's methods are pure, this is a fault in puzzlekit."
+            )
+        result = verdict("suboptimal", "wasted_move", f"{size}, but the minimum is {printable(minimum)}.")
+        result = attrs.evolve(result, minimum=minimum, lower_bound=minimum, excess=excess(replay.cost, minimum))
+        try:
+            with session.limited():
+                self.confirm(minimum)
+                wasted = self._first_wasted(listed, replay.played, minimum)
+        except LimitReached as stop:
+            return attrs.evolve(result, limit=stop.limit, seconds=self.budget.seconds)
+        reason = f"{result.reason} Move {wasted} is the first wasted one."
+        return attrs.evolve(result, first_wasted=wasted, reason=reason, seconds=self.budget.seconds)
+
+    def _first_wasted(self, listed: Moves, length: int, minimum: float) -> int:
+        """Bisect: cost so far plus distance left never falls along a route, and first rises at the wasted move."""
+        good, bad = 0, length if self.task.has_costs else min(length, int(minimum) + 1)
+        moves: Iterable[Any] = list(islice(listed, bad)) if bad <= MOST_REPLAYED else listed
+        state, spent = self.task.start, 0
+        while bad - good > 1:
+            middle = (good + bad) // 2
+            replay = Replay(self.task, islice(moves, good, middle), state).run(self.budget.tick)
+            rest = self.distance(replay.state)
+            if rest is not None and same_cost(plus(plus(spent, replay.cost), rest), minimum):
+                good, state, spent = middle, replay.state, plus(spent, replay.cost)
+            else:
+                bad = middle
+        return bad
+
+
+def _length(listed: Moves, replay: Replay, *, countable: bool) -> int | None:
+    if replay.failure is None or replay.code in ("cut_off", "no_moves"):
+        return replay.played
+    if listed.states_length:
+        return listed.length
+    return replay.played + 1 + sum(1 for _ in replay.remaining) if countable else None

@@ -1,0 +1,39 @@
+"""All that the catalogue's puzzles are written with, for your own families too.
+
+Beside the base classes, which `puzzlekit` also exports:
+
+- `NUMBER` and `END` are patterns for a `Form`: a whole number, and the end of a word.
+- `RodMove`, `rod_names` and `sized_disk` serve puzzles on rods.
+- `as_state`, `brief` and `suggestion` serve to check parameters and to word errors.
+"""
+
+from typing import Any
+
+from puzzlekit.model.errors import PuzzleError, UsageError, suggestion
+from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.model.forms import END, NUMBER, Form
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.rods import RodMove, Rods, Stack, rod_names
+from puzzlekit.model.rods.drawing import sized_disk
+from puzzlekit.model.scenes import Shape
+from puzzlekit.model.solver import Solver
+from puzzlekit.model.task import Task
+from puzzlekit.model.text import brief
+
+__all__ = ["END", "NUMBER", "FinitePuzzle", "Form", "Puzzle", "PuzzleError", "RodMove", "Rods", "Shape", "Solver"]
+__all__ += ["Stack", "UsageError", "as_state", "brief", "rod_names", "sized_disk", "suggestion"]
+
+
+def as_state(puzzle: Puzzle, value: Any, role: str = "state") -> Any:
+    """Check a value, such as lists of items for rods, against the puzzle's domains or rods.
+
+    Args:
+        role: "start", "goal" or "state". Only a goal may break the stacking rule.
+
+    Returns:
+        The state, in the form that `successors` yields.
+
+    Raises:
+        PuzzleError: it is no state of this puzzle.
+    """
+    return Task.of(puzzle).as_state(value, role)

@@ -1,0 +1,153 @@
+"""What Python's operators do to tuples, lists and dicts that hold unknown values."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from puzzlekit.compiler.tracing.path import IMMUTABLE, Path, Stream, Unknown
+from puzzlekit.compiler.tracing.sums import Sum, total
+
+_COLLECTIONS = (tuple, list, set, frozenset, dict)
+
+
+def _is_sequence(path: Path, value: Any) -> bool:
+    """Whether it is a tuple or list that behaves just as the built-in ones do."""
+    return type(value) in (tuple, list) or (isinstance(value, tuple) and id(value) in path.held)
+
+
+def occurrences(path: Path, container: Any, item: Any) -> Any:
+    """`container.count(item)`."""
+    if not path.is_thrifty:
+        return sum(matches(path, member, item) for member in container)
+    sought = path.real(item)
+    tests = (
+        path.map(lambda value: bool(_is_or_equals(value, sought)), member)
+        if type(member) is Unknown
+        else matches(path, member, sought)
+        for member in container
+    )
+    return total(path, tests)
+
+
+def iterate(path: Path, value: Any) -> Iterator[Any]:
+    """An iterator that may yield unknown values, so for the interpreter's own use only."""
+    if type(value) is Stream:
+        return value.items
+    return iter(value if id(value) in path.held else path.real(value))  # type: ignore[no-any-return]
+
+
+def _is_or_equals(left: Any, right: Any) -> Any:
+    return left is right or left == right
+
+
+def matches(path: Path, left: Any, right: Any) -> bool:
+    """Equality as containers test it on their items."""
+    if path.is_thrifty and type(left) is type(right) is Unknown and left.variable != right.variable:
+        right = path.real(right)  # the item sought: one fork on it, and then each member either is it or is not
+    if type(left) is Unknown or type(right) is Unknown:
+        return path.truth(path.binary(_is_or_equals, left, right, pure=True))
+    return left is right or path.truth(compare(path, operator.eq, left, right))
+
+
+def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    if type(left) is Sum:
+        return left.compared(function, right)
+    if type(right) is Sum:
+        return right.compared(function, left, on_the_right=True)
+    if (
+        (id(left) in path.held or id(right) in path.held)
+        and function in (operator.eq, operator.ne)
+        and _is_sequence(path, left)
+        and _is_sequence(path, right)
+    ):
+        same_shape = isinstance(left, tuple) == isinstance(right, tuple) and len(left) == len(right)
+        equal = same_shape and all(matches(path, a, b) for a, b in zip(left, right, strict=True))
+        return equal == (function is operator.eq)
+    return path.binary(function, left, right, pure=True)
+
+
+def contains(path: Path, container: Any, item: Any) -> Any:
+    if type(container) is Stream:
+        return any(matches(path, member, item) for member in container.items)
+    if id(container) in path.held:
+        if type(container) is dict or not any(map(path.is_open, container)):
+            return contains(path, set(container) if type(container) is dict else (*container,), item)
+        return any(matches(path, member, item) for member in container)
+    if type(container) in _COLLECTIONS:
+        if type(item) is Unknown:
+            return path.map(container.__contains__, item)
+        if type(item) is tuple and id(item) in path.held and all(type(member) is tuple for member in container):
+            hashable = all(type(part) is Unknown or type(part) in (int, str, bool) for part in item)
+            if hashable and all(_hashable(part) for part in item if type(part) is Unknown):
+                return any(matches(path, member, item) for member in container)
+    return path.binary(operator.contains, container, item)
+
+
+def _hashable(unknown: Unknown) -> bool:
+    try:
+        hash(tuple(unknown.values.values()))
+    except TypeError:
+        return False
+    return True
+
+
+def get_item(path: Path, container: Any, key: Any) -> Any:
+    if id(container) not in path.held:
+        return path.binary(operator.getitem, container, key)
+    key = path.real(key)
+    found = container[key]
+    return path.hold(found) if type(key) is slice and type(container) is not dict else found
+
+
+def set_item(path: Path, container: Any, key: Any, value: Any) -> None:
+    key = path.real(key)
+    if id(container) not in path.held:
+        path.real(container)[key] = path.real(value)
+    elif type(key) is slice and type(container) is list:
+        extend(path, container, value, key)
+    else:
+        container[key] = value
+
+
+def storable(path: Path, container: Any, value: Any) -> Any:
+    """The value in a form that may be put in this container."""
+    return value if id(container) in path.held else path.real(value)
+
+
+def extend(path: Path, target: list[Any], items: Any, where: slice | None = None) -> None:
+    """`target.extend(items)`, or `target[where] = items`. Reading the items may run code that uses the target."""
+    if where is None and items is not target:
+        for item in iterate(path, items):
+            target.append(storable(path, target, item))
+    else:
+        collected = list(iterate(path, items))
+        target[where or slice(len(target), None)] = [storable(path, target, item) for item in collected]
+
+
+def update(path: Path, target: dict[Any, Any], source: Any) -> None:
+    if type(source) is Stream or (id(source) in path.held and type(source) is not dict):
+        for pair in iterate(path, source):
+            key, value = iterate(path, pair)
+            set_item(path, target, key, value)
+    else:
+        for key, value in dict(source if id(source) in path.held else path.real(source)).items():
+            set_item(path, target, key, value)
+
+
+def arithmetic(path: Path, symbol: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    """A binary operator, such as "+" or "+="."""
+    in_place = symbol.endswith("=")
+    if id(left) in path.held or id(right) in path.held:
+        if symbol == "+=" and type(left) is list and (type(right) is Stream or _is_sequence(path, right)):
+            extend(path, left, right)
+            return left
+        joins = symbol in ("+", "+=") and _is_sequence(path, left) and _is_sequence(path, right)
+        repeats = symbol == "*" and _is_sequence(path, left) and type(right) is int
+        if joins or repeats or (symbol == "|" and type(left) is type(right) is dict):
+            result = function(left, right)
+            return path.hold(result)
+    if in_place:
+        operands = left.values.values() if type(left) is Unknown else [left]
+        if not all(type(operand) in IMMUTABLE for operand in operands):
+            return function(path.real(left), path.real(right))
+    return path.binary(function, left, right)

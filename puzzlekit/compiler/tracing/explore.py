@@ -1,0 +1,98 @@
+"""Follows every branch of a function, and merges what it finds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from puzzlekit.compiler.tracing.calls import Interpreter
+from puzzlekit.compiler.tracing.path import Choice, Diverged, Path, Unknown
+from puzzlekit.model.errors import Untraceable
+from puzzlekit.model.rules import Code, Guard, Rule, merged
+
+MOST_PATHS = 20_000  # for one move, or one goal test
+MOST_SECONDS = 30.0  # for a whole puzzle
+FAULT = object()  # the outcome where the code raises
+
+
+class Branch(NamedTuple):
+    guard: Guard
+    outcome: Any
+
+
+class Tracer:
+    """Traces functions of one tuple of variables."""
+
+    def __init__(self, domains: Sequence[Sequence[Any]], tick: Callable[[], None], edition: int) -> None:
+        self.domains, self.sizes = domains, tuple(map(len, domains))
+        self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
+        self._tick, self._edition, self._seconds, self._random = tick, edition, 0.0, Random(0)
+        self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(16)]
+
+    def branches(
+        self,
+        function: Callable[..., Any],
+        arguments: Callable[[Path, list[Unknown]], list[Any]],
+        read: Callable[[Path, Any], Any],
+    ) -> Iterator[Branch]:
+        """Disjoint guards that cover all states, each with `read(path, what the function returned)` or FAULT."""
+        pending: list[tuple[Choice, ...]] = [()]
+        for _ in range(MOST_PATHS):
+            self._tick()
+            path, began = Path(pending.pop(), self._edition), perf_counter()
+            interpreter = Interpreter(path)
+            try:
+                outcome = read(path, interpreter.call(function, arguments(path, self._unknowns), {}))
+            except Untraceable as obstacle:
+                raise Untraceable(f"{obstacle}{_where(interpreter)}") from None
+            except MemoryError:
+                raise
+            except Exception:
+                outcome = FAULT
+            if not path.finished_choices:
+                raise Diverged
+            yield Branch(path.guard, outcome)
+            pending += path.untried
+            if not pending:
+                return
+            self._seconds += perf_counter() - began
+            if self._seconds > MOST_SECONDS:
+                raise Untraceable(f"tracing took over {MOST_SECONDS:.0f} seconds{_where(interpreter)}")
+        cause = f", because {interpreter.opaque} and so needs all its arguments read" if interpreter.opaque else ""
+        raise Untraceable(f"one call has over {MOST_PATHS} branches{_where(interpreter)}{cause}")
+
+    def samples(self, guard: Guard) -> Iterator[Code]:
+        """Two codes where the guard holds, on which to compare a branch with plain execution."""
+        for pick_highest in False, True:
+            code = list(self._random.choice(self._backgrounds))
+            for variable, mask in guard.items():
+                if pick_highest or not mask >> code[variable] & 1:
+                    code[variable] = (mask if pick_highest else mask & -mask).bit_length() - 1
+            yield tuple(code)
+
+    def decode(self, code: Code) -> tuple[Any, ...]:
+        return tuple([domain[index] for domain, index in zip(self.domains, code, strict=True)])
+
+    def label(self, variable: int, value: int) -> str:
+        return str(self.domains[variable][value])
+
+    def where_true(
+        self, function: Callable[..., Any], arguments: Callable[[Path, Any], list[Any]]
+    ) -> tuple[list[Guard], list[Guard]]:
+        """The guards under which a test is true, and those under which it raises."""
+        found: dict[Any, list[Rule]] = {True: [], False: [], FAULT: []}
+        for guard, outcome in self.branches(function, arguments, Path.truth):
+            for code in self.samples(guard):
+                try:
+                    plain: object = bool(function(*arguments(Path((), self._edition), self.decode(code))))
+                except Exception:
+                    plain = FAULT
+                if plain is not outcome:
+                    raise Diverged
+            found[outcome].append(Rule(guard, ()))
+        true, faults = ([rule.guard for rule in merged(found[key], self.sizes)] for key in (True, FAULT))
+        return true, faults
+
+
+def _where(interpreter: Interpreter) -> str:
+    return f", in {interpreter.frame.place}" if interpreter.frame else ""

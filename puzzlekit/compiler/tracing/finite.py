@@ -1,0 +1,99 @@
+"""The rules of a `FinitePuzzle`."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from puzzlekit.compiler.tracing.explore import FAULT, Tracer
+from puzzlekit.compiler.tracing.path import Diverged, Path, Unknown
+from puzzlekit.model.errors import Untraceable
+from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet, constant, guard_of, merged
+from puzzlekit.model.soundness import nondeterminism_error
+from puzzlekit.model.text import brief
+
+MOST_VALUES = 4096
+MOST_VARIABLES = 2000
+
+
+def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
+    puzzle, domains = task.puzzle, task.domains
+    if len(domains) > MOST_VARIABLES or any(len(domain) > MOST_VALUES for domain in domains):
+        raise Untraceable(f"tracing takes up to {MOST_VARIABLES} variables of up to {MOST_VALUES} values each")
+    tracer = Tracer([list(domain) for domain in domains], tick, edition)
+
+    def encode(state: State) -> Code:
+        return tuple([domain[value][0] for domain, value in zip(domains, state, strict=True)])
+
+    rules: list[Rule] = []
+    faults: list[Guard] = []
+    for move in task.moves:
+        try:
+            legal, faulty = _trace_move(task, tracer, move)
+        except Diverged:
+            raise nondeterminism_error(puzzle, "apply") from None
+        rules += legal
+        faults += [rule.guard for rule in faulty]
+
+    goals: list[Guard] | None
+    if not task.overrides("is_goal"):
+        goals = [guard_of(encode(task.goal))]
+    else:
+        try:
+            goals, raising = tracer.where_true(puzzle.is_goal, lambda path, state: [path.hold(tuple(state))])
+            faults += raising
+        except (Untraceable, Diverged):
+            goals = None
+    distinct_faults = list({frozenset(guard.items()): guard for guard in faults}.values())
+    return RuleSet(tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label)
+
+
+def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:
+    """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
+    puzzle = task.puzzle
+
+    def read(path: Path, changes: Any) -> tuple[Effect, ...] | None:
+        if id(changes) not in path.held:
+            changes = path.real(changes)
+        if changes is None:
+            return None
+        if not isinstance(changes, Mapping):
+            raise TypeError
+        effects = {}
+        for key, value in changes.items():
+            if (target := operator.index(key)) < 0:
+                raise IndexError
+            domain = task.domains[target]
+            if type(value := path.joined(value)) is Unknown:
+                value = path.map(lambda option, domain=domain: domain[option][0], value)  # type: ignore[misc]
+            else:
+                value = domain[path.real(value)][0]
+            if type(value) is Unknown:
+                table = tuple(value.values.get(index, 0) for index in range(tracer.sizes[value.variable]))
+                effects[target] = Effect(target, value.variable, table)
+            else:
+                effects[target] = constant(target, value)
+        return tuple(sorted(effects.values()))
+
+    def plainly(state: State) -> Any:
+        try:
+            changes = puzzle.apply(state, move)
+            return None if changes is None else task.changed(state, move, changes)
+        except Exception:
+            return FAULT
+
+    legal, faulty = [], []
+    for guard, effects in tracer.branches(puzzle.apply, lambda path, state: [path.hold(tuple(state)), move], read):
+        if effects is FAULT:
+            faulty.append(Rule(guard, ()))
+        elif effects is not None:
+            legal.append(Rule(guard, effects))
+        for code in tracer.samples(guard):
+            state = tracer.decode(code)
+            expected = effects if effects is None or effects is FAULT else tracer.decode(legal[-1].fire(code))
+            if (actual := plainly(state)) != expected:
+                if any(plainly(state) != actual for _ in range(50)):
+                    raise nondeterminism_error(puzzle, "apply", state)
+                raise Untraceable(f"the move {brief(move)} ran differently in {brief(state)} when it was traced")
+    return merged(legal, tracer.sizes), merged(faulty, tracer.sizes)

@@ -1,0 +1,205 @@
+"""One run through the code: what it has assumed so far, and the values that are still open."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import Any
+
+from puzzlekit.model.errors import Untraceable
+from puzzlekit.model.rules import Guard
+
+IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), tuple, frozenset, range})
+_INERT = IMMUTABLE | {list, dict, set}  # reading these has no side effect
+_MOST_LOOPS = 300_000
+
+Choice = tuple[int, int]  # a variable, and the values it was narrowed to
+
+
+class Diverged(BaseException):
+    """The same choices led to a different question, so the code is not deterministic."""
+
+
+class Internal:
+    """Something that only the interpreter may touch."""
+
+    __slots__ = ()
+
+
+class Unknown(Internal):
+    """A function of one variable: its value for each index that the variable may still have."""
+
+    __slots__ = ("values", "variable")
+
+    def __init__(self, variable: int, values: dict[int, Any]) -> None:
+        self.variable, self.values = variable, values
+
+
+class Deferred(Internal):
+    """A value that depends on many variables, and is worked out only if it must be."""
+
+    __slots__ = ()
+
+    def settled(self) -> Any:
+        raise NotImplementedError
+
+
+class Stream(Internal):
+    """An iterator that may yield unknown values."""
+
+    __slots__ = ("items",)
+
+    def __init__(self, items: Iterator[Any]) -> None:
+        self.items = items
+
+
+def inert(value: Any) -> bool:
+    return type(value) in _INERT or isinstance(value, Enum)
+
+
+def _part(position: int) -> Callable[[Any], Any]:
+    return lambda whole: tuple.__getitem__(whole, position)
+
+
+class Path:
+    """Follows the given choices, then takes the first option at each new fork and notes the others.
+
+    Unknown values may sit only in *held* containers: tuples, lists and dicts that the interpreter made and that no
+    other code has seen. `real` settles their contents before anything else can.
+    """
+
+    def __init__(self, choices: Sequence[Choice], edition: int) -> None:
+        self.is_thrifty = edition > 1  # the first edition forked sooner
+        self.guard: Guard = {}
+        self.untried: list[tuple[Choice, ...]] = []
+        self.held: dict[int, Any] = {}
+        self._choices, self._taken, self._loops = choices, list[Choice](), 0
+
+    @property
+    def finished_choices(self) -> bool:
+        return len(self._taken) >= len(self._choices)
+
+    def count_loop(self) -> None:
+        self._loops += 1
+        if self._loops > _MOST_LOOPS:
+            raise Untraceable("a loop does not end on some state")
+
+    def hold(self, container: Any) -> Any:
+        if not isinstance(container, tuple) or any(map(self.is_open, container)):
+            self.held[id(container)] = container
+        return container
+
+    def is_open(self, value: Any) -> bool:
+        return isinstance(value, Internal) or id(value) in self.held
+
+    def _fork(self, variable: int, options: Sequence[int]) -> int:
+        taken = self._taken
+        if len(taken) < len(self._choices):
+            expected, mask = self._choices[len(taken)]
+            if expected != variable or mask not in options:
+                raise Diverged
+        else:
+            mask = options[0]
+            self.untried += [(*taken, (variable, other)) for other in options[1:]]
+        taken.append((variable, mask))
+        self.guard[variable] = mask
+        return mask
+
+    def possible(self, unknown: Unknown) -> dict[int, Any]:
+        mask = self.guard.get(unknown.variable)
+        if mask is None:
+            return unknown.values
+        return {index: value for index, value in unknown.values.items() if mask >> index & 1}
+
+    def real(self, value: Any) -> Any:
+        """The value with nothing unknown in it, fit to hand to any code."""
+        if type(value) is Unknown:
+            masks: dict[int, int] = {}
+            for index, option in self.possible(value).items():
+                masks[id(option)] = masks.get(id(option), 0) | 1 << index
+            options = list(masks.values())
+            mask = self._fork(value.variable, options) if len(options) > 1 else options[0]
+            return value.values[mask.bit_length() - 1]
+        if id(value) in self.held:
+            if isinstance(value, tuple):
+                return type(value)([self.real(item) for item in value])
+            del self.held[id(value)]
+            for key in range(len(value)) if type(value) is list else list(value):
+                value[key] = self.real(value[key])
+        elif isinstance(value, Deferred):
+            return value.settled()
+        elif isinstance(value, Internal):
+            raise Untraceable("a generator, iterator or inner function is handed to code that cannot be followed")
+        return value
+
+    def joined(self, value: Any) -> Any:
+        """A tuple whose unknown parts all follow from one variable, as one unknown. Anything else stays as it is."""
+        if not self.is_thrifty or id(value) not in self.held or not isinstance(value, tuple):
+            return value
+        parts = list(map(self.joined, value))
+        unknowns = [part for part in parts if self.is_open(part)]
+        if any(type(part) is not Unknown or part.variable != unknowns[0].variable for part in unknowns):
+            return value
+        options = {
+            index: tuple.__new__(type(value), [p.values[index] if type(p) is Unknown else p for p in parts])
+            for index in self.possible(unknowns[0])
+        }
+        return Unknown(unknowns[0].variable, options)
+
+    def parts(self, value: Any) -> list[Any] | None:
+        """An unknown tuple as a list of unknowns, if all its possible values are as long."""
+        if not self.is_thrifty or type(value) is not Unknown:
+            return None
+        options = self.possible(value).values()
+        if any(getattr(type(option), "__iter__", None) is not tuple.__iter__ for option in options):
+            return None
+        lengths = {tuple.__len__(option) for option in options}
+        return [self.map(_part(k), value) for k in range(lengths.pop())] if len(lengths) == 1 else None
+
+    def truth(self, value: Any) -> bool:
+        if type(value) is not Unknown:
+            return bool(value)
+        true = false = 0
+        for index, option in self.possible(value).items():
+            if option is True:
+                true |= 1 << index
+            elif option is False:
+                false |= 1 << index
+            else:
+                return bool(self.real(self.map(bool, value)))
+        return self._fork(value.variable, (true, false)) == true if true and false else bool(true)
+
+    def map(self, function: Callable[[Any], Any], unknown: Unknown) -> Any:
+        """Apply a function with no side effect to every possible value, without forking."""
+        try:
+            values = {index: function(value) for index, value in self.possible(unknown).items()}
+        except Exception:  # fork, so that only the guilty values raise
+            return function(self.real(unknown))
+        return Unknown(unknown.variable, values)
+
+    def unary(self, function: Callable[[Any], Any], value: Any) -> Any:
+        if type(value) is Unknown and all(map(inert, value.values.values())):
+            return self.map(function, value)
+        return function(self.real(value))
+
+    def binary(self, function: Callable[[Any, Any], Any], left: Any, right: Any, *, pure: bool = False) -> Any:
+        """Apply an operator. Unless it is `pure` whatever its operands, it stays lazy on inert ones alone."""
+        twins = self.is_thrifty and type(left) is type(right) is Unknown and left.variable == right.variable
+        if twins and (pure or all(map(inert, [*left.values.values(), *right.values.values()]))):
+            with suppress(Exception):  # or else fork, so that only the guilty values raise
+                return Unknown(left.variable, {k: function(x, right.values[k]) for k, x in self.possible(left).items()})
+        if type(left) is Unknown and type(right) is not Unknown:
+            right = self.real(right)
+            if pure or (inert(right) and all(map(inert, left.values.values()))):
+                return self.map(lambda value: function(value, right), left)
+        left = self.real(left)
+        if type(right) is Unknown and (pure or (inert(left) and all(map(inert, right.values.values())))):
+            return self.map(lambda value: function(left, value), right)
+        return function(left, self.real(right))
+
+    def identical(self, left: Any, right: Any) -> Any:
+        if isinstance(left, Unknown | Deferred) or isinstance(right, Unknown | Deferred):
+            return self.binary(operator.is_, left, right, pure=True)
+        if isinstance(left, tuple) and isinstance(right, tuple) and (self.is_open(left) or self.is_open(right)):
+            raise Untraceable("it compares tuples with 'is'")
+        return left is right

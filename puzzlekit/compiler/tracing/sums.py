@@ -1,0 +1,54 @@
+"""Sums over many variables, which would take a branch for each combination of their values."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from puzzlekit.compiler.tracing.path import Deferred, Path, Unknown
+
+_COMPARISONS = {operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge}
+
+
+class Sum(Deferred):
+    """Of whole numbers. A comparison reads its terms only until the rest cannot change the outcome."""
+
+    __slots__ = ("_known", "_path", "_terms")
+
+    def __init__(self, path: Path, known: int, terms: list[Unknown]) -> None:
+        self._path, self._known, self._terms = path, known, terms
+
+    def settled(self) -> int:
+        return self._known + sum(int(self._path.real(term)) for term in self._terms)
+
+    def __bool__(self) -> bool:
+        return bool(self.compared(operator.ne, 0))
+
+    def compared(self, comparison: Callable[[Any, Any], Any], other: Any, *, on_the_right: bool = False) -> Any:
+        def holds(total: int) -> Any:
+            return comparison(other, total) if on_the_right else comparison(total, other)
+
+        if type(other) is not int or comparison not in _COMPARISONS:
+            other = self._path.real(other)
+            return holds(self.settled())
+        options = [self._path.possible(term).values() for term in self._terms]
+        least, most = self._known + sum(map(min, options)), self._known + sum(map(max, options))
+        for term, values in zip(self._terms, options, strict=True):
+            if holds(least) == holds(most) and not least < other < most:
+                break
+            value = self._path.real(term)
+            least, most = least + value - min(values), most + value - max(values)
+        return holds(least)
+
+
+def total(path: Path, items: Iterable[Any]) -> Any:
+    """`sum(items)`."""
+    known: Any = 0
+    terms: list[Unknown] = []
+    for item in items:
+        if type(item) is Unknown and type(known) is int and all(type(x) in (int, bool) for x in item.values.values()):
+            terms.append(item)
+            continue
+        if type(item := path.real(item)) not in (int, bool) and terms:  # the order of other additions matters
+            known, terms = Sum(path, known, terms).settled(), []
+        known = known + item
+    return Sum(path, known, terms) if terms else known

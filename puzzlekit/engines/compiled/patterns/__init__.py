@@ -1,0 +1,1 @@
+"""Pattern databases, and the kernels of the searches that they guide."""

@@ -1,0 +1,1 @@
+"""Arrangements of tokens by their rank, in two bits each."""

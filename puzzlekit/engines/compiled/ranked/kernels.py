@@ -1,0 +1,198 @@
+"""Searches that number every possible state, and so need only bits for each.
+
+A state's *rank* is its place in dictionary order. It is read off a table, variable by variable: a *node* stands for
+what may still follow, such as the tokens that are left.
+"""
+
+from typing import Any, NamedTuple
+
+from puzzlekit.engines.compiled.packed_kernels import (
+    BATCH,
+    DEAD,
+    Effects,
+    Guards,
+    Sums,
+    Worker,
+    add_up,
+    copy,
+    enabled_in,
+    find_rows,
+    fire,
+)
+from puzzlekit.engines.compiled.runtime.intrinsics import (
+    count_at_most,
+    fetch_add,
+    int_at,
+    load,
+    lowest_bit,
+    prefetch,
+    put,
+    set_bits,
+    word_at,
+)
+from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, inlined, kernel
+
+RUN = 256  # words of a bitmap that a thread takes at a time
+CURSOR, COUNT = 0, 8  # in a control array
+
+
+class Ranking(NamedTuple):
+    places: Ints  # 4 numbers a variable: word, shift, mask, and one unused
+    steps: Ints  # what a value adds to the node
+    before: Ints  # at node + value: the states that go on with a lower value. From `values` on: all of them
+    values: int  # a multiple of 4
+    root: int
+    width: int
+    bits: int  # of every variable, where all are alike and share one word; else 0
+
+
+@inlined
+def _rank(ranking: Ranking, states: Words, at: int) -> Any:
+    rank, node, places = 0, ranking.root, ranking.places
+    if ranking.bits:
+        rest, bits, mask = word_at(states, at), U(ranking.bits & 63), int_at(places, 2)
+        for _ in range(len(places) >> 2):
+            value, rest = I(rest) & mask, rest >> bits
+            rank, node = rank + int_at(ranking.before, node + value), node + int_at(ranking.steps, value)
+        return rank
+    for place in range(0, len(places), 4):
+        packed = word_at(states, at + int_at(places, place))
+        value = I(packed >> U(int_at(places, place + 1) & 63)) & int_at(places, place + 2)
+        rank, node = rank + int_at(ranking.before, node + value), node + int_at(ranking.steps, value)
+    return rank
+
+
+@inlined
+def _seek(ranking: Ranking, rank: int, state: Words, trail: Ints) -> None:
+    """Turn the state into that of a later rank. `trail` has each prefix's first rank and node."""
+    places, variable = ranking.places, len(ranking.places) // 4 - 1
+    while rank >= int_at(trail, 2 * variable) + int_at(
+        ranking.before, int_at(trail, 2 * variable + 1) + ranking.values
+    ):
+        variable -= 1
+    first, node = int_at(trail, 2 * variable), int_at(trail, 2 * variable + 1)
+    for place in range(4 * variable, len(places), 4):
+        put(trail, place >> 1, first)
+        put(trail, (place >> 1) + 1, node)
+        value = 0
+        for higher in range(1, ranking.values, 4):
+            value += count_at_most(load(ranking.before, node + higher), rank - first)
+        word, shift = int_at(places, place), U(int_at(places, place + 1) & 63)
+        put(state, word, word_at(state, word) & ~(U(int_at(places, place + 2)) << shift) | U(value) << shift)
+        first += int_at(ranking.before, node + value)
+        node += int_at(ranking.steps, value)
+
+
+@inlined
+def _mark(cells: Words, parity: int, worker: Worker, count: int) -> None:
+    for item in range(count):
+        rank = I(word_at(worker.hashes, item))
+        at, bit = rank >> 6 << 1, U(1) << U(rank & 63)
+        if not (word_at(cells, at) | word_at(cells, at + 1)) & bit:
+            set_bits(cells, at + 1 - parity, bit)
+
+
+@kernel
+def rank_of(ranking: Ranking, state: Words) -> int:
+    return _rank(ranking, state, 0)  # type: ignore[no-any-return]
+
+
+@kernel
+def expand(
+    guards: Guards,
+    effects: Effects,
+    ranking: Ranking,
+    cells: Words,
+    parity: int,
+    control: Ints,
+    worker: Worker,
+    trail: Ints,
+    quota: int,
+) -> bool:
+    """Expand this layer for a while. True when none is left. Cells pair up words, and mean what the dense ones do."""
+    for variable in range(len(ranking.places) // 4):  # no prefix is known yet
+        put(trail, 2 * variable, -(1 << 62) if variable else 0)
+        put(trail, 2 * variable + 1, ranking.root)
+    state, finished, count, expanded = worker.sums, False, 0, 0
+    while quota > 0:
+        first = fetch_add(control, CURSOR, 2 * RUN)
+        if first >= len(cells):
+            finished = True
+            break
+        quota -= RUN >> 4
+        for at in range(first, min(first + 2 * RUN, len(cells)), 2):
+            frontier = word_at(cells, at + parity) & ~word_at(cells, at + 1 - parity)
+            if not frontier:
+                continue
+            set_bits(cells, at + 1 - parity, frontier)
+            while frontier:
+                _seek(ranking, 32 * at + lowest_bit(frontier), state, trail)
+                frontier &= frontier - U(1)
+                expanded += 1
+                find_rows(guards, worker, state, 0)
+                for word in range(guards.words):
+                    enabled = enabled_in(guards, worker, word)
+                    while enabled:
+                        if ranking.width == 1:
+                            fire(effects, 64 * word + lowest_bit(enabled), state, 0, worker.batch, 0, 1)
+                        else:
+                            fire(effects, 64 * word + lowest_bit(enabled), state, 0, worker.batch, 0, ranking.width)
+                        enabled &= enabled - U(1)
+                        rank = _rank(ranking, worker.batch, 0)
+                        put(worker.hashes, count, rank)
+                        prefetch(cells, rank >> 6 << 1)
+                        count += 1
+                if count >= BATCH:
+                    _mark(cells, parity, worker, count)
+                    quota, count = quota - count, 0
+    _mark(cells, parity, worker, count)
+    worker.control[0] += expanded
+    return finished
+
+
+@kernel
+def spread(
+    guards: Guards,
+    effects: Effects,
+    ranking: Ranking,
+    seen: Words,
+    queue: Words,
+    control: Ints,
+    worker: Worker,
+    end: int,
+) -> int:
+    """Queue the unseen successors of the queued states from the CURSOR to the end."""
+    width, count, queued = ranking.width, 0, control[COUNT]
+    for parent in range(control[CURSOR], end):
+        find_rows(guards, worker, queue, parent * width)
+        for word in range(guards.words):
+            enabled = enabled_in(guards, worker, word)
+            while enabled:
+                fire(
+                    effects, 64 * word + lowest_bit(enabled), queue, parent * width, worker.batch, count * width, width
+                )
+                enabled &= enabled - U(1)
+                rank = _rank(ranking, worker.batch, count * width)
+                put(worker.hashes, count, rank)
+                prefetch(seen, rank >> 6)
+                count += 1
+        if count >= BATCH or parent == end - 1:
+            for item in range(count):
+                rank = I(word_at(worker.hashes, item))
+                before = word_at(seen, rank >> 6)
+                put(seen, rank >> 6, before | U(1) << U(rank & 63))
+                copy(worker.batch, item * width, queue, queued * width, width)
+                queued += I(~before >> U(rank & 63) & U(1))
+            count = 0
+    control[CURSOR], control[COUNT] = end, queued
+    return 0
+
+
+@kernel
+def record(index: Sums, table: Bytes, states: Words, width: int, worker: Worker, depth: int) -> int:
+    """Give this depth to the states' entries that have none."""
+    for number in range(len(states) // width):
+        add_up(index, worker, states, number * width)
+        if table[word_at(worker.sums, 0)] == DEAD:
+            table[word_at(worker.sums, 0)] = depth
+    return 0

@@ -1,0 +1,1 @@
+"""Packed states in a hash table."""

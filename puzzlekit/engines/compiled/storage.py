@@ -1,0 +1,170 @@
+"""How a breadth-first search stores its states: in bitmaps, in a hash table, or by rank."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+from puzzlekit.engines.answers import Route
+from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
+from puzzlekit.engines.compiled.dense.search import ALL_PLANES, DenseSearch, fixed_bytes, page_bytes
+from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.search import Outgrown, Search
+from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.problem import Problem, problem_for
+from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
+from puzzlekit.model.errors import LimitReached
+from puzzlekit.model.rules import Code, Guard, RuleSet
+
+Answer = TypeVar("Answer")
+Keeps: TypeAlias = Literal["nothing", "a path", "depths", "states"]  # what a search must be able to give afterwards
+
+PINNED: str | None = None  # a form that tests insist on
+_SMALL_BYTES = 1 << 24  # a dense space this small is cheap however empty
+_CROWDED = 8  # states a block, from which bitmaps win
+
+
+class Form(NamedTuple):
+    name: Literal["dense", "sparse", "ranked"]
+    most_bytes: float = inf  # past which the sparse form gives way to the next
+
+
+class Storage:
+    """Opens the searches for one problem."""
+
+    def __init__(
+        self, attempt: Attempt, problem: Problem, keeps: Keeps, *, symmetric: bool = False, may_rank: bool = False
+    ) -> None:
+        self.attempt, self.problem, self._keeps, self._budget = attempt, problem, keeps, attempt.budget
+        rules, self._checkpoint = problem.rules, attempt.question.checkpoint
+        self.watched = [*(rules.goals or ()), *rules.faults]
+        self._tests_in_python = attempt.question.kind == "route" and rules.goals is None
+        self._symmetric, self._may_rank = symmetric and not self._tests_in_python, may_rank
+        self._groups: dict[Code, list[Symmetry]] = {}
+        self.form = Form("sparse")  # the last to be opened
+
+    @cached_property
+    def _planes(self) -> int:
+        """Where moves can be undone, neighbours are at most a layer apart, so two bits of the depth tell them apart."""
+        if self._keeps == "a path":
+            return 2 if self.problem.rules.reversible else ALL_PLANES
+        return ALL_PLANES if self._keeps == "depths" else 0
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.problem.rules)
+
+    def in_best_form(self, work: Callable[[Form], Answer]) -> Answer:
+        *first, last = self._forms()
+        for form in first:
+            with suppress(Outgrown):
+                return work(form)
+        return work(last)
+
+    def _forms(self) -> list[Form]:
+        """In order. A form gives way once it has taken a fraction of the memory that the next would take at once."""
+        wanted = PINNED or (self._checkpoint and self._checkpoint.form)
+        last, rank_bytes = [Form("sparse")], self.problem.size // 4
+        if self._can_rank(rank_bytes) and PINNED in (None, "ranked"):
+            if wanted == "ranked":
+                return [Form("ranked")]
+            last = [Form("sparse", max(rank_bytes // 8, 1 << 20)), Form("ranked")]
+        elif wanted == "ranked" and self._checkpoint and not PINNED:
+            self.attempt.statistics = self._checkpoint.statistics
+            raise LimitReached("memory")
+        if PINNED == "sparse" or not self._fits_bitmaps():
+            return last
+        dense_bytes = self._layout.chunks * page_bytes(self._layout, min(self._planes, 2))
+        saved = self._checkpoint and self._checkpoint.form
+        if wanted == "dense" or (not saved and (dense_bytes < _SMALL_BYTES or self._is_crowded())):
+            return [Form("dense"), *last]
+        if dense_bytes < min(self._budget.room(), last[0].most_bytes):
+            return [Form("sparse", max(dense_bytes, _SMALL_BYTES) // 4), Form("dense"), *last]
+        return last
+
+    def _can_rank(self, size: int) -> bool:
+        if not (self._may_rank and self.problem.tokens) or self.problem.rules.faults:
+            return False
+        from puzzlekit.engines.compiled.ranked.search import can_rank
+
+        return can_rank(self.problem.tokens.counts) and size < self._budget.room()
+
+    def _fits_bitmaps(self) -> bool:
+        rules = self.problem.rules
+        if self._tests_in_python or (self._keeps == "a path" and rules.reversed is None):
+            return False
+        return 2 * fixed_bytes(self._layout, self._budget.threads) < self._budget.room() and self._layout.feasible(
+            rules
+        )
+
+    def _is_crowded(self) -> bool:
+        """Whether the first states met lie close together in the bitmaps."""
+        states = self.problem.probe.states
+        return len(states) >= _CROWDED * len({self._layout.number(code) // BLOCK for code in states})
+
+    def takes(self, form: Form, symmetry: Symmetry) -> bool:
+        return form.name != "dense" or self._layout.keeps(symmetry)
+
+    def _group(self, form: Form, seeds: Sequence[Code]) -> list[Symmetry]:
+        rules = self.problem.rules
+        if self._checkpoint and self._checkpoint.form == form.name:
+            saved = self._checkpoint.header["facts"]["group"]
+            return [Symmetry(tuple(places), tuple(map(tuple, values))) for places, values in saved]
+        suits = self._symmetric and len(seeds) == 1 and (form.name != "dense" or self._layout.local)
+        if not suits or rules.reversed is None:
+            return [identity(rules.sizes)]
+        if seeds[0] not in self._groups:  # what keeps the rules also keeps the reversed rules
+            self._groups[seeds[0]] = stabiliser(rules, seeds[0], self._budget.tick)
+        return [symmetry for symmetry in self._groups[seeds[0]] if self.takes(form, symmetry)]
+
+    def from_start(self, form: Form, room: int | None = None) -> Search:
+        """A search that stops at a goal, or where the puzzle's code fails."""
+        problem = self.problem
+        search: Search = self.open(form, problem.rules, [problem.start], self.watched, room or self._budget.room())
+        return search
+
+    def open(self, form: Form, rules: RuleSet, seeds: Sequence[Code], watched: Sequence[Guard], room: int) -> Any:
+        """A search over the problem's rules, or over the reversed ones."""
+        budget, explain, self.form = self._budget, self.attempt.explanation.append, form
+        kernel_cache.load(budget, form.name)
+        room = min(room, budget.room())
+        if form.name == "ranked" and self.problem.tokens:
+            from puzzlekit.engines.compiled.ranked.search import RankedSearch
+
+            explain("The states are many arrangements of the same tokens, so each gets a rank and two bits.")
+            return RankedSearch(rules, self.problem.tokens.counts, seeds[0], budget)
+        if len(group := self._group(form, seeds)) > 1:
+            explain(f"{len(group)} symmetries keep the rules and the state where a search begins.")
+        images = {frozenset((image := symmetry.guard(g)).items()): image for symmetry in group for g in watched}
+        watched, forgets = list(images.values()), self._keeps == "nothing" and rules.reversible
+        if form.name == "sparse":
+            explain(f"A search began with packed states in a hash table{', keeping three layers' if forgets else ''}.")
+            test = (lambda code: self.attempt.task.is_goal(rules.decode(code))) if self._tests_in_python else None
+            limit = form.most_bytes
+            return SparseSearch(
+                rules, seeds, watched, group, budget, room, test=test, most_bytes=limit, forgets=forgets
+            )
+        if not self._layout.feasible(rules) or (moves := self._layout.moves(rules, watched, budget.tick)) is None:
+            raise Outgrown
+        explain("A search began with bitmaps, as the states lie close together.")
+        return DenseSearch(self._layout, moves, seeds, watched, group, self._planes, budget, room)
+
+
+def find_route(attempt: Attempt, search: Callable[[Storage, Form], Found | None], *, symmetric: bool) -> Route | None:
+    """Run a search in the best form; and again without moves, if they are only welcome and take too much memory."""
+    problem, moves = problem_for(attempt.job, attempt.question.start), attempt.question.moves
+    attempt.explanation += problem.explanation
+    if moves != "unwanted":
+        storage = Storage(attempt, problem, "a path", symmetric=symmetric)
+        try:
+            return route_of(attempt, problem, storage.in_best_form(lambda form: search(storage, form)))
+        except LimitReached as stop:
+            would_help = storage.form.name == "dense" or problem.rules.reversible
+            if moves == "needed" or stop.limit != "memory" or not would_help:
+                raise
+    bare = Storage(attempt, problem, "nothing", symmetric=symmetric)
+    found = bare.in_best_form(lambda form: search(bare, form))
+    return found and Route(found.distance, found.distance, None)

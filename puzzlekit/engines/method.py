@@ -1,0 +1,117 @@
+"""A question, a method of answering it, and the outcome."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from math import inf
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import attrs
+
+from puzzlekit.engines.answers import Route, Table
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.statistics import Statistics
+from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.model.puzzle import State
+
+if TYPE_CHECKING:  # it is slow to import
+    from puzzlekit.engines.checkpoint import Checkpoint
+
+Kind: TypeAlias = Literal["route", "layers", "table"]
+Status: TypeAlias = Literal["answered", "stopped", "declined"]
+
+
+@attrs.frozen
+class Question:
+    """Asks for a shortest route from `start`, for the sizes of its layers, or for a table of distances."""
+
+    kind: Kind
+    start: State
+    moves: Literal["needed", "welcome", "unwanted"] = "needed"  # welcome ones are given up to save memory
+    known: float = inf  # the cost of a solution in hand: only cheaper routes are sought
+    weight: float | None = None  # of the estimate, in a quick search: the route may be that many times too costly
+    horizon: int | None = None  # with one, a table must list layers, and may take any greater distance for None
+    checkpoint: "Checkpoint | None" = None
+
+
+@attrs.frozen(kw_only=True)
+class Outcome:
+    """The answer for layers is in `statistics`. A route of None means that there is none below `Question.known`."""
+
+    status: Status
+    engine: str | None = None
+    algorithm: str | None = None
+    route: Route | None = None
+    table: Table | None = None
+    limit: str | None = None  # that stopped it
+    reason: str | None = None  # why it declined; or why finding nothing proves it, if not as every state was met
+    statistics: Statistics = attrs.Factory(Statistics)
+    rests_on: tuple[str, ...] = ()
+    explanation: tuple[str, ...] = ()
+    seconds: float = 0.0  # of the search alone
+
+
+class Attempt:
+    """What a method works with, and where it records its progress, which counts even if it never finishes."""
+
+    def __init__(self, job: Job, question: Question) -> None:
+        self.job, self.task, self.budget, self.question = job, job.task, job.budget, question
+        self.statistics = Statistics()
+        self.rests_on: tuple[str, ...] = ()  # the puzzle's members that it trusts
+        self.argument: str | None = None  # becomes the `reason` of an answer
+        self.explanation: list[str] = []
+
+
+@attrs.frozen
+class Method:
+    """One algorithm of one engine, for one kind of question. Its function is imported when it is first run.
+
+    The function takes an `Attempt`, and any `options`. It returns a `Route`, a `Table` or None. It calls `budget.tick`
+    often, which may pause or end it, and raises EngineDeclined with a clause that says why it cannot take the puzzle.
+    """
+
+    engine: str
+    algorithm: str
+    kind: Kind
+    function: str  # as "module:name", within this package
+    summary: str = ""
+    takes_costs: bool = False
+    needs_rules: bool = False
+    uses_heuristic: bool = False  # the puzzle's own
+    saves: bool = False  # checkpoints
+    options: Mapping[str, Any] = attrs.Factory(dict)
+
+    def using(self, **options: Any) -> "Method":
+        return attrs.evolve(self, options=options)
+
+    def declines(self, job: Job, question: Question) -> str | None:
+        """Why it cannot answer, as far as that is known before it starts."""
+        if job.task.has_costs and not self.takes_costs:
+            return "it counts moves, and these have costs"
+        return job.obstacle if self.needs_rules else None
+
+    def run(self, attempt: Attempt) -> Outcome:
+        try:
+            if reason := self.declines(attempt.job, attempt.question):
+                raise EngineDeclined(reason)
+            module, name = self.function.split(":")
+            answer = getattr(import_module(f"{__package__}.{module}"), name)(attempt, **self.options)
+        except EngineDeclined as refusal:
+            return attrs.evolve(self.outcome(attempt, "declined"), reason=str(refusal))
+        except LimitReached as stop:
+            return self.outcome(attempt, "stopped", stop.limit)
+        except MemoryError:
+            return self.outcome(attempt, "stopped", "memory")
+        route, table = (answer, None) if isinstance(answer, Route) else (None, answer)
+        return attrs.evolve(self.outcome(attempt, "answered"), route=route, table=table)
+
+    def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:
+        return Outcome(
+            status=status,
+            engine=self.engine,
+            algorithm=self.algorithm,
+            limit=limit,
+            reason=attempt.argument,
+            statistics=attrs.evolve(attempt.statistics),
+            rests_on=attempt.rests_on,
+            explanation=tuple(dict.fromkeys(attempt.explanation)),
+        )

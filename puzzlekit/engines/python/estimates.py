@@ -1,0 +1,48 @@
+"""What A* and IDA* share. They add and compare costs in exact units; where moves have no costs, a unit is a move."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import Any
+
+from puzzlekit.engines.method import Attempt
+from puzzlekit.model.costs import bound_from, units
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.soundness import explained
+
+_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
+
+
+def in_units(attempt: Attempt, cost: float) -> Any:
+    return units(cost) if attempt.task.has_costs else cost
+
+
+def estimator(attempt: Attempt) -> Callable[[State], Any]:
+    """The puzzle's heuristic, which must never be too high but need not be consistent."""
+    task = attempt.task
+    if not task.has_heuristic:
+        attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
+        attempt.argument = "No state that can be reached is a goal."
+        return lambda state: 0
+    attempt.rests_on = ("heuristic",)
+    attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
+    return (lambda state: units(task.estimate(state))) if task.has_costs else task.estimate
+
+
+def steps(attempt: Attempt, state: State, cost: Any, headroom: int = 0) -> list[tuple[State, Any]]:
+    """Each successor, with the cost of getting there."""
+    task, found = attempt.task, []
+    attempt.statistics.expanded += 1
+    with explained(task.puzzle, state):
+        for move, after in task.puzzle.successors(state):
+            attempt.budget.tick(headroom)
+            hash(after)
+            found.append((after, cost + (units(task.cost(state, move)) if task.has_costs else 1)))
+    return found
+
+
+def prove(attempt: Attempt, bound: Any) -> None:
+    if attempt.task.has_costs:
+        bound = bound_from(bound)
+    elif not isinstance(bound, int):
+        bound = ceil(bound - _TOLERANCE)
+    attempt.statistics.bound = max(attempt.statistics.bound, bound)

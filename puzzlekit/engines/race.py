@@ -1,0 +1,208 @@
+"""Runs the rows of the schedule in turns, until one answers or the limits stop them all."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from time import perf_counter
+
+import attrs
+
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Attempt, Outcome, Question
+from puzzlekit.engines.schedule import Row, rows_for
+from puzzlekit.model.costs import units
+from puzzlekit.model.errors import EngineDeclined, LimitReached
+
+_TRACING_SHARE, _GREATEST_SHARE = 3.0, 4.0
+_SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
+_LONG_SECONDS = 1.0  # after which the user is told why a search is in Python
+_HOPELESS = 1000  # times the seconds spent so far, as a forecast
+
+
+class _Try:
+    def __init__(self, row: Row, job: Job, question: Question) -> None:
+        self.row, self.method, self.attempt = row, row.method, Attempt(job, question)
+        self.fiber = Fiber(partial(row.method.run, self.attempt), job.budget)
+        self.outcome: Outcome | None = None
+        self.has_begun, self.bytes = False, 0
+
+    @property
+    def bound(self) -> float:
+        return self.attempt.statistics.bound
+
+    def stop(self, limit: str | None) -> None:
+        self.outcome = self.outcome or self.method.outcome(self.attempt, "stopped", limit)
+        self.fiber.close()
+
+    def __str__(self) -> str:
+        ending = f"got to {self.bound}" if self.bound else "did not finish"
+        if self.outcome and self.outcome.status == "answered":
+            ending = "answered"
+        elif self.outcome and self.outcome.status == "declined":
+            ending = f"declined, as {self.outcome.reason}"
+        elif self.outcome and self.outcome.limit == "memory":
+            ending += ", and ran out of memory"
+        return f"{self.method.engine} {self.method.algorithm} {self.row.reason}: {self.fiber.seconds:.2f} s, {ending}."
+
+
+def answer(job: Job, question: Question, engine: str = "auto", algorithm: str = "auto") -> Outcome:
+    """A limit gives the outcome of the try that got furthest. Raises EngineDeclined if every try declines."""
+    return _Race(job, question, rows_for(job, question, engine, algorithm), has_choice=engine == "auto").run()
+
+
+class _Race:
+    def __init__(self, job: Job, question: Question, rows: list[Row], *, has_choice: bool) -> None:
+        self._job, self._budget, self._question, self._has_choice = job, job.budget, question, has_choice
+        self._winners: list[object] = job.kept("winners", None, list)  # of the job's earlier questions
+        rows.sort(key=lambda row: row.method not in self._winners[-1:])
+        self._tries = [_Try(row, job, question) for row in rows]
+        self._tracing = Fiber(self._trace, job.budget)
+        self._began = perf_counter()
+        self._ran_out = False  # whether the main try has, of memory
+
+    def _trace(self) -> None:
+        with suppress(EngineDeclined):
+            self._job.rules()
+
+    @property
+    def _live(self) -> list[_Try]:
+        return [one for one in self._tries if one.outcome is None]
+
+    @property
+    def _seconds(self) -> float:
+        return perf_counter() - self._began
+
+    def run(self) -> Outcome:
+        limit = None
+        try:
+            with self._budget.enforced():
+                while (claims := list(self._claims())) and not self._step(claims):
+                    self._advise()
+        except LimitReached as stop:
+            limit = stop.limit
+        finally:
+            self._tracing.close()
+            for one in self._tries:
+                one.stop(limit)
+        return self._result(limit)
+
+    def _claims(self) -> Iterator[tuple[float, Fiber, _Try | None]]:
+        """Of all that could have the next turn."""
+        live = [one for one in self._live if one.row.waits_for is None or self._wait_is_over(one)]
+        in_python = any(not one.method.needs_rules for one in live)
+        patient = in_python and self._seconds < _SECONDS_BEFORE_COMPILING and not kernel_cache.seems_stored()
+        for one in live:
+            if one.method.needs_rules and not self._job.was_traced:
+                yield self._tracing.claim(_TRACING_SHARE), self._tracing, None
+            elif not (patient and one.row.method.engine == "compiled"):
+                yield one.fiber.claim(self._share(one), one.row.head_start), one.fiber, one
+
+    def _wait_is_over(self, one: _Try) -> bool:
+        if one.row.waits_for == "memory":
+            return self._ran_out
+        others = [other.outcome for other in self._tries if not other.row.waits_for]
+        return all(outcome and outcome.status == "declined" for outcome in others)
+
+    def _share(self, one: _Try) -> float:
+        if (forecast := one.fiber.forecast) is not None:
+            # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
+            others = self._seconds - one.fiber.seconds
+            return min(max(2 * others / max(forecast, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
+        return one.row.behind if self._is_behind(one) and one.row.behind < one.row.share else one.row.share
+
+    def _is_behind(self, one: _Try) -> bool:
+        """A main try is behind only a search by estimates: the rest go on only until it overtakes them."""
+        rivals = [other for other in self._live if not (one.row.is_main and other.row.behind < LEAST_SHARE)]
+        return any(other.bound > one.bound for other in rivals)
+
+    def _step(self, claims: list[tuple[float, Fiber, _Try | None]]) -> bool:
+        """Give one turn. True if that answered the question."""
+        awake = [claim for claim in claims if claim[1].wakes_at <= perf_counter()]
+        if not awake:
+            self._budget.sleep(0.02)
+            return False
+        _, fiber, one = min(awake, key=lambda claim: claim[0])
+        if one is None:
+            fiber.take_turn()
+            return False
+        if not one.has_begun and not self._begins(one):
+            return False
+        before = self._budget.used()
+        fiber.take_turn()
+        one.bytes += self._budget.used() - before
+        if not fiber.finished:
+            self._make_room()
+            return False
+        one.outcome = outcome = fiber.result
+        if outcome.limit == "seconds":
+            raise LimitReached("seconds")
+        if outcome.limit == "memory":
+            self._after_running_out(one)
+        return bool(outcome.status == "answered")
+
+    def _begins(self, one: _Try) -> bool:
+        if one.method.declines(self._job, self._question) or one.row.when(self._job, self._question):
+            one.has_begun = True
+            if one.row.waits_for == "memory":
+                one.attempt.statistics.bound = max(other.bound for other in self._tries if not other.attempt.rests_on)
+        else:
+            self._tries.remove(one)
+        return one.has_begun
+
+    def _make_room(self) -> None:
+        """Once memory is half full, those that are far behind give theirs up."""
+        if len(self._live) > 1 and self._budget.used() > self._budget.room():
+            for one in self._live:
+                if not one.row.is_lean and not one.row.is_main and one.has_begun and self._share(one) < LEAST_SHARE:
+                    one.stop(None)
+
+    def _after_running_out(self, stopped: _Try) -> None:
+        if stopped.row.is_main:
+            self._ran_out = True
+            for one in self._live:
+                hopeless = (one.fiber.forecast or 0) > _HOPELESS * self._seconds
+                if hopeless or (not one.row.is_lean and one.bound <= stopped.bound):
+                    one.stop(None)
+        elif stopped.row.is_lean and not self._ran_out and any(one.bytes > stopped.bytes for one in self._live):
+            self._tries.append(_Try(attrs.evolve(stopped.row, waits_for="memory"), self._job, self._question))
+
+    def _advise(self) -> None:
+        """Tell the user, once, why the search is in Python, and what would make it fast."""
+        job, name = self._job, self._job.task.name
+        stays = not any(one.method.needs_rules for one in self._live) and any(one.has_begun for one in self._live)
+        if not (self._has_choice and stays) or self._ran_out:
+            return
+        refusals = [one.outcome.reason for one in self._tries if one.outcome and one.row.is_main]
+        if not job.task.traces and not job.task.has_costs:
+            cause = "it is not a FinitePuzzle or Rods. As either of those, it could run as machine code"
+        elif job.task.has_costs:
+            cause = "its moves have costs. " + ("A sharper" if job.task.has_heuristic else "A") + " heuristic(state)"
+            cause += " would cut the search down"
+        elif refusals:
+            cause = f"{refusals[0]}. See 'Tracing' in the manual for code that can run as machine code"
+        else:
+            return
+        if refusals or self._seconds > _LONG_SECONDS:
+            job.note(f"{name} runs on the slower python engine, as {cause}.")
+
+    def _result(self, limit: str | None) -> Outcome:
+        tried = [(one, one.outcome) for one in self._tries if one.has_begun and one.outcome]
+        searched = [(one, outcome) for one, outcome in tried if outcome.status != "declined"]
+        if not searched and not limit:
+            one, outcome = max(tried, key=lambda pair: pair[0].row.is_main)
+            method, name = one.method, self._job.task.name
+            raise EngineDeclined(
+                f"The {method.engine} engine cannot run {method.algorithm} on {name}: {outcome.reason}."
+            )
+        story = [f"Tracing the rules: {self._tracing.seconds:.2f} s."] if self._tracing.seconds else []
+        story += [str(one) for one, _ in tried if len(self._tries) > 1]
+        if not searched:
+            return Outcome(status="stopped", limit=limit, explanation=tuple(story))
+        best, outcome = max(searched, key=lambda pair: (pair[1].status == "answered", units(pair[0].bound)))
+        if limit or outcome.status != "answered":  # even an answer, as the work behind it may have been interrupted
+            outcome = attrs.evolve(outcome, status="stopped", limit=limit or "memory", route=None, table=None)
+        else:
+            self._winners.append(best.method)
+        return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=best.fiber.seconds)

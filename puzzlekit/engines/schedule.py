@@ -1,0 +1,160 @@
+"""What `auto` tries, as one table.
+
+The tries take turns, and the first to finish answers. Head starts are used up first, in the table's order. After that
+each try gets its share of the time, so no preparation costs much more than the search that it could have saved.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal, TypeAlias
+
+import attrs
+
+from puzzlekit.engines import registry
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Kind, Method, Question
+from puzzlekit.engines.structure.problem import problem_for
+from puzzlekit.model.errors import EngineDeclined
+
+Condition: TypeAlias = Callable[[Job, Question], object]
+
+
+@attrs.frozen
+class Row:
+    method: Method
+    reason: str
+    when: Condition = lambda job, question: True  # asked as its first turn comes, when there are rules if it needs them
+    head_start: float = 0  # seconds
+    share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
+    behind: float = 1  # its share while another has proved a higher bound
+    is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
+    is_lean: bool = False  # ...but not these, which keep far fewer states
+    waits_for: Literal["memory", "refusals"] | None = None  # until the main try runs out of it, or all else declines
+
+
+def _hinted(job: Job, _: Question) -> bool:
+    task = job.task
+    steps_back = task.overrides("predecessors") and not task.overrides("is_goal") and not task.has_costs
+    return task.has_heuristic or steps_back
+
+
+def _reversible(job: Job, question: Question) -> bool:
+    return not problem_for(job, question.start).obstacle_to_reversing
+
+
+def _tree_like(job: Job, question: Question) -> bool:
+    problem = problem_for(job, question.start)
+    return not problem.obstacle_to_shortcuts and problem.probe.tree_like
+
+
+def _slides(job: Job, question: Question) -> bool:
+    return _tree_like(job, question) and problem_for(job, question.start).slides
+
+
+def _tables_stored(job: Job, question: Question) -> bool:
+    from puzzlekit.engines.compiled.patterns.databases import are_stored
+
+    return _tree_like(job, question) and are_stored(job, question.start)
+
+
+def _unsaved(_: Job, question: Question) -> bool:
+    return question.checkpoint is None
+
+
+def _method(engine: str, algorithm: str, kind: Kind = "route") -> Method:
+    return registry.matching(kind, engine, algorithm)[0]
+
+
+def _trusting(job: Job) -> Method:
+    return (
+        _method("python", "astar")
+        if job.task.has_heuristic
+        else _method("python", "bidirectional").using(trusting=True)
+    )
+
+
+def _table(job: Job, question: Question) -> Iterator[Row]:
+    kind, task = question.kind, job.task
+    plain = _method("python", "dijkstra" if task.has_costs and kind == "route" else "bfs", kind)
+    compiled = _method("compiled", "bfs", kind)
+    # Head starts are about what the next step costs, most of which is the first loading of the kernels.
+    loading = 0.1 if kernel_cache.is_loaded() else 0.4
+    hints = kind == "route" and _hinted(job, question)
+
+    yield Row(plain, "needs no preparation", _unsaved, 0.3 if hints else 0.05, behind=0.3 if hints else 0.02)
+    yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
+    if hints:
+        yield Row(_trusting(job), "trusts the puzzle's own hints", behind=0.3, is_lean=True)
+    if not task.traces or task.has_costs:
+        return
+    if kind != "table" and not kernel_cache.is_loaded():
+        over_rules = attrs.evolve(plain.using(over_rules=True), needs_rules=True)
+        yield Row(
+            over_rules, "may finish on the rules before the kernels could load", _unsaved, loading / 4, behind=0.02
+        )
+    if question.horizon is None:
+        diagrams = _method("symbolic", "saturation", kind)
+        yield Row(diagrams, "is quick where the diagrams stay small", head_start=loading / 3, share=0.1, is_lean=True)
+    if kind != "route":
+        main = compiled.using(symmetric=True) if kind == "layers" else compiled
+        yield Row(main, "visits the most states a second", head_start=loading + 0.3, is_main=True)
+    else:
+        yield from _compiled_routes(loading + 0.3)
+    if kind != "table":
+        yield Row(compiled, "goes ahead while symmetries are sought", _unsaved, behind=0.02)
+
+
+def _compiled_routes(head_start: float) -> Iterator[Row]:
+    idastar, main = _method("compiled", "idastar"), partial(Row, head_start=head_start, behind=0.3, is_main=True)
+    forward, small = _method("compiled", "bfs").using(symmetric=True), idastar.using(effort="slight")
+    pruned = _method("compiled", "bfhs").using(only_if_strong=True)
+
+    def needs_tables(job: Job, question: Question) -> bool:
+        return _tree_like(job, question) and not _tables_stored(job, question)
+
+    yield Row(idastar, "has its tables on the disk", _tables_stored, head_start, behind=0.3)
+    yield main(_method("compiled", "bidirectional"), "needs only half the depth from each end", _reversible)
+    yield main(forward, "cannot search back from the goals", lambda job, question: not _reversible(job, question))
+    yield Row(small, "has small tables that add up, as each move shifts one token", _slides, behind=0.1, is_lean=True)
+    yield Row(idastar, "builds large tables, as few states recur", needs_tables, behind=0.1)
+    yield Row(pruned, "prunes a search that ran out of memory", waits_for="memory", is_lean=True)
+
+
+def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
+    """The table, cut down to the engine and algorithm that were asked for."""
+    methods = registry.matching(question.kind, engine, algorithm)
+    if not methods and question.kind != "route":  # which have one algorithm for each engine
+        return rows_for(job, question, engine, "auto")
+    if not methods:
+        offer = ", ".join(method.algorithm for method in registry.matching("route", engine))
+        raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
+    if engine == algorithm == "auto":
+        return list(_table(job, question))
+    if algorithm != "auto":
+        return _by_algorithm(job, question, methods)
+    if engine == "compiled" and job.task.traces and not job.task.has_costs:
+        return [row for row in _table(job, question) if row.method.engine == engine]
+    return [Row(_likeliest(job, question, methods), "was asked for")]
+
+
+def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
+    """Of a named engine: the first that takes the puzzle, unless the Python engine can use its hints."""
+    if methods[0].engine == "python" and question.kind == "route" and _hinted(job, question):
+        return _trusting(job)
+    return next((method for method in methods if not method.declines(job, question)), methods[0])
+
+
+def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[Row]:
+    """Python starts, and machine code takes over. Estimates come from the puzzle if it has them, else from tables."""
+    methods = [method for method in methods if method.engine != "graph"] or methods  # that is the slow reference
+    if job.task.has_heuristic:
+        methods = [method for method in methods if method.uses_heuristic] or methods
+    rows = []
+    for method in methods:
+        if method.needs_rules:
+            rows.append(Row(method, "was asked for", head_start=0.7, is_main=True))
+        else:
+            waits_for: Literal["refusals"] | None = "refusals" if method.uses_heuristic or question.checkpoint else None
+            rows.append(Row(method, "was asked for", head_start=0.05, behind=0.02, waits_for=waits_for))
+    return rows

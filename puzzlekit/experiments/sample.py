@@ -1,0 +1,54 @@
+"""`sample`: instances at an exact distance."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from heapq import nsmallest
+from typing import Any, Unpack
+
+from puzzlekit.analysis.distances import Distances
+from puzzlekit.analysis.session import Options, Session
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.results import Sample
+from puzzlekit.model.text import counted
+from puzzlekit.puzzles import registry
+from puzzlekit.puzzles.parameters import whole
+
+MOST_INSTANCES = 1_000_000
+
+
+def sample(puzzle: Puzzle, *, distance: int, count: int = 1, seed: int = 0, **options: Unpack[Options]) -> Sample:
+    """Draw different starts, uniformly, among the reachable states at exactly this distance from the goal.
+
+    The draw depends on the seed alone, not on the engine or the machine. If there are fewer such states, all come.
+
+    Raises:
+        LimitReached: the search does not fit the limits.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> drawn = sample(Hanoi(3), distance=1, count=5)
+    >>> drawn.population, sorted(instance["start"] for instance in drawn.instances)
+    (2, ['ACC', 'BCC'])
+    """
+    whole("distance", distance, 0, 10**9)
+    whole("count", count, 0, MOST_INSTANCES)
+    session, population = Session(puzzle, **options), 0
+    table = None if session.why_unsolvable() else Distances(session, horizon=distance)
+
+    def lots() -> Iterator[tuple[bytes, str, int, State]]:
+        nonlocal population
+        for population, state in enumerate(table._table.layer(distance) if table else (), 1):
+            session.budget.tick()
+            text = puzzle.format_state(state)
+            yield blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=16).digest(), text, population, state
+
+    name, settings = registry.name_of(type(puzzle)), registry.settings_of(puzzle)
+    with session.limited():
+        instances: list[dict[str, Any]] = [
+            {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
+            | {"optimal_solutions": table and table.count(state)}
+            for _, text, _, state in nsmallest(max(count, 1), lots())[:count]
+        ]
+    work = session.work(searched=bool(table))
+    if population < count:
+        work["notes"] += (f"Only {counted(population, 'reachable state')} can be drawn at distance {distance}.",)
+    return Sample(instances=instances, population=population, **work)

@@ -1,0 +1,158 @@
+"""`export`."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Unpack
+
+import attrs
+import networkx as nx
+
+from puzzlekit.analysis.bounded import graph_within
+from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT
+from puzzlekit.engines.graph import distances_in
+from puzzlekit.engines.structure.problem import Problem
+from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.model.files import check_writable, write_atomically
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.results import Result
+from puzzlekit.model.text import brief, plain, printable
+from puzzlekit.views import pddl
+from puzzlekit.views.records import check_suffix
+
+MOST_STATES = 500_000
+SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".json", ".pddl")
+
+
+@attrs.frozen(kw_only=True)
+class Export(Result):
+    """What `export` wrote."""
+
+    file: str
+    """The graph, or the PDDL domain."""
+    problem: str | None = None
+    """The PDDL problem."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(plain, filter(None, [self.file, self.problem, *self.notes])))
+
+
+def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpack[Options]) -> Export:
+    """Write the state graph as ".graphml", ".gexf", ".dot" or node-link ".json"; or the rules as ".pddl".
+
+    Nodes are numbered from 0, the start. Each has `label`, `depth`, `goal`, and `distance` if it can reach a goal. Each
+    edge has `move`, and `cost` where moves have costs. For `x.pddl`, the problem goes to `x-problem.pddl`, and `verify`
+    reads a planner's plan as it is.
+
+    Raises:
+        LimitReached: the graph does not fit the limits.
+    """
+    suffix, session = check_suffix(output, SUFFIXES), Session(puzzle, **options)
+    check_writable(output, puzzle)
+    if suffix == ".pddl":
+        return _as_task(session, Path(output))
+    with session.limited():
+        graph = _labelled(puzzle, _graph(session, MOST_STATES))
+        notes = _fit_to_long(graph) if suffix in (".graphml", ".gexf") else ()
+        content = _written(graph, suffix)
+    write_atomically(output, content)
+    return Export(
+        file=os.fspath(output), states=len(graph), engine="graph", notes=notes, seconds=session.budget.seconds
+    )
+
+
+def _graph(session: Session, most: int, why: str = "An export takes") -> "nx.DiGraph[Any]":
+    if (graph := graph_within(session, most)) is None:
+        raise UsageError(f"{why} up to {most:,} states, and this puzzle has more. Make it smaller.")
+    return graph
+
+
+def _as_task(session: Session, path: Path) -> Export:
+    check_writable(problem := path.with_stem(f"{path.stem}-problem"), session.puzzle)
+    with session.limited():
+        task, notes = _planning_task(session)
+        texts = pddl.texts(task)
+    if task.extra_step:
+        notes.append("A plan ends with one pk-finish action, which is no move.")
+    for file, text in zip((path, problem), texts, strict=True):
+        write_atomically(file, text.encode())
+    return Export(file=str(path), problem=str(problem), notes=tuple(notes), seconds=session.budget.seconds)
+
+
+def _planning_task(session: Session) -> tuple[pddl.Task, list[str]]:
+    with suppress(EngineDeclined):
+        rules = session.job.rules()
+        problem = Problem(rules, rules.encode(session.task.start), session.budget.tick)
+        if task := pddl.from_rules(problem):
+            return task, _notes_on_faults(session) if problem.rules.faults else []
+    graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states takes")
+    task = pddl.from_graph(session.puzzle, graph)
+    notes = ["The task lists every state, as the rules do not trace, have costs, or are too many."]
+    if (total := pddl.greatest_total(graph)) > pddl.MOST_TOTAL_COST:
+        notes.append(
+            f"Totals of cost reach {brief(total)}, and Fast Downward's 32-bit numbers may overflow past "
+            f"{pddl.MOST_TOTAL_COST:,}. Scale the costs down, or use a planner with wider numbers."
+        )
+    return task, notes
+
+
+def _notes_on_faults(session: Session) -> list[str]:
+    """For code that raises in some states. A short search raises that error, if it gets there."""
+    with suppress(LimitReached), session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
+        session.shortest(session.task.start, moves="unwanted")
+        return []
+    return [f"{session.task.name} raises in some states, which may be reachable. The task lacks the moves that raise."]
+
+
+def _fit_to_long(graph: "nx.DiGraph[int]") -> tuple[str, ...]:
+    """Turn the attributes that do not fit in 64 bits into text, and say so."""
+    notes = []
+    for name, items in ("distance", graph.nodes.values()), ("cost", graph.edges.values()):
+        holders = [data for data in items if name in data]
+        if any(isinstance(data[name], int) and data[name] >= 1 << 63 for data in holders):
+            notes.append(f"Some {name}s do not fit the format's 64-bit integers, so all are written as text.")
+            for data in holders:
+                data[name] = str(printable(data[name]))
+    return tuple(notes)
+
+
+def _labelled(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> "nx.DiGraph[int]":
+    """With only the text and numbers that every format takes."""
+    labelled: nx.DiGraph[int] = nx.DiGraph()
+    numbers, distances = {state: number for number, state in enumerate(graph)}, distances_in(graph)
+    kind: Callable[[Any], float] = (
+        float if any(type(c) is not int for *_, c in graph.edges(data="cost", default=1)) else int
+    )
+    for state, data in graph.nodes(data=True):
+        distance = {"distance": kind(distances[state])} if state in distances else {}
+        labelled.add_node(numbers[state], label=plain(puzzle.format_state(state)), **data, **distance)
+    for state, after, edge in graph.edges(data=True):
+        cost = {"cost": kind(edge["cost"])} if "cost" in edge else {}
+        labelled.add_edge(numbers[state], numbers[after], move=plain(puzzle.format_move(edge["move"])), **cost)
+    return labelled
+
+
+def _written(graph: "nx.DiGraph[int]", suffix: str) -> bytes:
+    if suffix == ".json":
+        return json.dumps(nx.node_link_data(graph, edges="edges")).encode()
+    if suffix in (".dot", ".gv"):
+        return _as_dot(graph).encode()
+    (nx.write_graphml if suffix == ".graphml" else nx.write_gexf)(graph, out := BytesIO())
+    return out.getvalue()
+
+
+def _as_dot(graph: "nx.DiGraph[int]") -> str:
+    """networkx's own DOT writers need Graphviz, or else read `<...>` and backslashes in a label as markup."""
+
+    def attributes(data: dict[str, Any]) -> str:
+        texts = {key: str(value).lower() if type(value) is bool else str(value) for key, value in data.items()}
+        escaped = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+        return ", ".join(f'{key}="{text.translate(escaped)}"' for key, text in texts.items())
+
+    nodes = (f"  {node} [{attributes(data)}];" for node, data in graph.nodes(data=True))
+    edges = (f"  {a} -> {b} [{attributes({'label': data['move'], **data})}];" for a, b, data in graph.edges(data=True))
+    return "\n".join(["digraph states {", *nodes, *edges, "}\n"])

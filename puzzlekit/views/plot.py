@@ -1,0 +1,55 @@
+"""`plot`."""
+
+import os
+
+from puzzlekit.experiments.conjectures import series
+from puzzlekit.experiments.sweep_result import Sweep, settings_text
+from puzzlekit.model.errors import UsageError
+from puzzlekit.model.extras import require
+from puzzlekit.model.files import check_writable
+from puzzlekit.model.results import Exploration
+from puzzlekit.model.text import brief
+from puzzlekit.views.pictures import View
+from puzzlekit.views.records import check_suffix
+
+FIGURES = (".png", ".svg", ".pdf")
+
+
+def check_plottable(output: "str | os.PathLike[str] | None") -> str:
+    """Fail before the work rather than after it. Returns the suffix."""
+    suffix = FIGURES[0] if output is None else check_suffix(output, FIGURES)
+    check_writable(output)
+    require("matplotlib", "A plot", "pictures")
+    return suffix
+
+
+def plot(result: Exploration | Sweep, *, output: "str | os.PathLike[str] | None" = None) -> View:
+    """Chart the layer sizes that `explore` found, or a sweep on a log scale, as ".png", ".svg" or ".pdf"."""
+    suffix = check_plottable(output)
+    from puzzlekit.views import figures
+
+    if isinstance(result, Sweep):
+        figure = figures.growth_chart(_curves(result), result.puzzle, str(result.along), ", ".join(result.columns))
+    elif not isinstance(result, Exploration):
+        raise UsageError(f"{brief(result)} cannot be plotted. Give the result of explore or sweep.")
+    elif result.layers is None:
+        raise UsageError("There are over a million layers, which are not listed. Plot a smaller puzzle.")
+    else:
+        title = f"{result.states:,} states, radius {result.radius}" + " so far" * (result.status != "complete")
+        figure = figures.layer_chart(result.layers, title)
+    view = View(content=figures.rendered(figure, suffix), suffix=suffix)
+    return view if output is None else view.saved(output)
+
+
+def _curves(sweep: Sweep) -> dict[str, dict[int, float]]:
+    """Without what a log scale of floats cannot show."""
+    if sweep.along is None:
+        raise UsageError("A plot needs a whole-number parameter to run along, such as n=1..10.")
+    columns = [*sweep.columns, *["solver_length"] * ("solver_length" in sweep.rows[0])]
+    return {
+        f"{column * (len(columns) > 1)} {settings_text(others)}".strip(): {
+            size: float(values[size]) for size in sorted(values) if 0 < (values[size] or 0) < 10**300
+        }
+        for column in columns
+        for others, values in series(sweep.rows, column, sweep.along)
+    }

@@ -1,0 +1,105 @@
+"""`show`."""
+
+import os
+import sys
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Unpack
+
+from puzzlekit.analysis.bounded import graph_within
+from puzzlekit.analysis.playback import playback
+from puzzlekit.analysis.session import Options, Session
+from puzzlekit.model.errors import UsageError
+from puzzlekit.model.extras import require
+from puzzlekit.model.files import check_writable
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.text import brief, counted
+from puzzlekit.views import player, sheet
+from puzzlekit.views.film import Film
+from puzzlekit.views.pictures import View
+from puzzlekit.views.plot import FIGURES
+from puzzlekit.views.records import check_suffix
+
+MOST_GRAPHED = 100_000  # states
+MOST_ANIMATED = 600  # moves in a GIF
+
+
+def show(
+    puzzle: Puzzle,
+    *,
+    output: "str | os.PathLike[str] | None" = None,
+    moves: Any = None,
+    solver: str | None = None,
+    reading: str | Iterable[str] | None = None,
+    graph: bool = False,
+    terminal: bool = False,
+    first: int = 1,
+    last: int | None = None,
+    milliseconds: float = 800,
+    **options: Unpack[Options],
+) -> View:
+    """Show a shortest solution, a solver's, or given `moves` as `verify` reads them.
+
+    Args:
+        output: a file. ".html" is the player, ".gif" an animation, ".svg" and ".png" a sheet of stills. Without one, a
+            notebook shows the player inline, and `open()` on the result shows it in the browser.
+        graph: draw the state graph with the solution marked, as ".png", ".svg" or ".pdf".
+        terminal: animate on standard output.
+        first: the first move to show, counted from 1.
+        last: the last.
+        milliseconds: for each move.
+
+    Raises:
+        LimitReached: the drawing does not fit the limits.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> _ = show(Hanoi(1), terminal=True)  # doctest: +ELLIPSIS
+    Start
+    ...
+    1 move, optimal by ... search
+    """
+    if terminal and (graph or output is not None):
+        raise UsageError("The terminal shows moves alone. Leave out --graph and the output file.")
+    if not (isinstance(milliseconds, int | float) and 1 <= milliseconds <= 60_000):
+        raise UsageError(f"A move takes from 1 to 60000 milliseconds, not {brief(milliseconds)}.")
+    known = FIGURES if graph else (".html", ".svg", ".png", ".gif")
+    suffix = known[0] if output is None else check_suffix(output, known)
+    check_writable(output, puzzle, moves)
+    session = Session(puzzle, **options)
+    if graph or suffix in (".png", ".gif"):
+        require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
+    with session.limited():
+        if graph and (states := graph_within(session, MOST_GRAPHED)) is None:
+            raise UsageError(
+                f"A picture takes up to {MOST_GRAPHED:,} states. Make the puzzle smaller, or use explore --plot."
+            )
+        most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
+        played = playback(
+            session, options, moves=moves, solver=solver, reading=reading, first=first, last=last, most=most
+        )
+        view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
+        if graph and states is not None:
+            from puzzlekit.views import figures
+
+            shortest = moves is None and solver is None and (first, last) == (1, None)
+            name = f"{'optimal path, ' * shortest}{counted(len(played.moves), 'move')}"
+            content = figures.rendered(figures.graph_picture(puzzle, states, played.states, name), suffix)
+        elif terminal:
+            from puzzlekit.views.terminal import animate
+
+            animate(Film(puzzle, played), milliseconds, sys.stdout)
+            return view(content=b"", suffix=".txt")
+        else:
+            content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
+    made = view(content=content, seconds=session.budget.seconds)
+    return made if output is None else made.saved(output)
+
+
+def _rendered(film: Film, session: Session, suffix: str, milliseconds: float) -> bytes:
+    if suffix == ".html":
+        return player.page(film, session, milliseconds).encode()
+    if suffix == ".svg":
+        return sheet.as_svg(sheet.sheet(film), film.title).encode()
+    from puzzlekit.views import raster
+
+    return raster.as_png(sheet.sheet(film)) if suffix == ".png" else raster.as_gif(film, milliseconds)
