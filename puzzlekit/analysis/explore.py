@@ -49,7 +49,7 @@ def explored(
         with session.limited():
             result = with_all_pairs(result, session.job) if all_pairs else result
         if checkpoint is None:
-            session.ask(Question("layers", session.task.start))
+            session.ask(Question("layers", session.start))
         else:
             _explore_with_saves(session, checkpoint)
     except LimitReached as stop:
@@ -63,7 +63,7 @@ def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> N
     from puzzlekit.engines.checkpoint import Checkpoint, Unconfirmed
     from puzzlekit.engines.fingerprint import Fingerprint
 
-    question = Question("layers", session.task.start)
+    question = Question("layers", session.start)
     if session.engine != "auto" and not any(m.saves for m in registry.matching("layers", session.engine)):
         raise EngineDeclined(f"The {session.engine} engine keeps no checkpoints. Use the compiled or python engine.")
     checkpoint = Checkpoint(folder)
@@ -107,4 +107,4 @@ def graph(
 
     session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory)
     with session.limited():
-        return state_graph(session.job, session.task.start)
+        return state_graph(session.job, session.start)

@@ -42,7 +42,7 @@ class _Best:
 
     def improve(self, weight: float | None = None) -> None:
         """Look for a cheaper solution: by weighted A*, or with no weight by the usual exact search."""
-        self.question = Question("route", self.session.task.start, known=self.route.distance, weight=weight)
+        self.question = Question("route", self.session.start, known=self.route.distance, weight=weight)
         try:
             outcome = self.session.ask(self.question, algorithm="astar" if weight else None)
         except LimitReached as stop:

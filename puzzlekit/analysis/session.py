@@ -101,6 +101,12 @@ class Session:
         except MemoryError:
             raise LimitReached("memory") from None
 
+    @property
+    def start(self) -> State:
+        """Raises LimitReached, as this may be the puzzle's own code."""
+        with self.limited():
+            return self.task.start
+
     def why_unsolvable(self) -> str | None:
         """The puzzle's own argument. Half of the time is left for a search, should it give none."""
         with suppress(LimitReached), self.budget.at_most(self.budget.seconds_left / 2), self.limited():
@@ -131,7 +137,7 @@ class Session:
         return Route(known, 0, None) if route is None and known < inf else route
 
     def table(self, horizon: int | None = None) -> Table:
-        table = self.ask(Question("table", self.task.start, horizon=horizon)).table
+        table = self.ask(Question("table", self.start, horizon=horizon)).table
         assert table is not None
         return table
 

@@ -135,7 +135,7 @@ def _searched(
     if argument := session.why_unsolvable():
         return unsolvable(argument, ("why_unsolvable",), searched=False)
     try:
-        route = session.shortest(session.task.start, moves=moves)
+        route = session.shortest(session.start, moves=moves)
     except LimitReached as stop:
         unknown = result(status="unknown", limit=stop.limit, metric=metric, rests_on=session.rests_on, **session.work())
         return attrs.evolve(unknown, lower_bound=bound_at(stop)), None

@@ -76,6 +76,7 @@ class Method:
     summary: str = ""
     takes_costs: bool = False
     needs_rules: bool = False
+    needs_kernels: bool = False  # whose first use starts a compiler
     uses_heuristic: bool = False  # the puzzle's own
     saves: bool = False  # checkpoints
     options: Mapping[str, Any] = attrs.Factory(dict)

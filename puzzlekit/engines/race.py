@@ -15,7 +15,8 @@ from puzzlekit.engines.schedule import Row, rows_for
 from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 
-_TRACING_SHARE, _GREATEST_SHARE = 3.0, 4.0
+_TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
+_TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _LONG_SECONDS = 1.0  # after which the user is told why a search is in Python
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
@@ -95,9 +96,16 @@ class _Race:
         patient = in_python and self._seconds < _SECONDS_BEFORE_COMPILING and not kernel_cache.seems_stored()
         for one in live:
             if one.method.needs_rules and not self._job.was_traced:
-                yield self._tracing.claim(_TRACING_SHARE), self._tracing, None
-            elif not (patient and one.row.method.engine == "compiled"):
+                yield self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None
+            elif one.row.if_deep and self._is_deep():
+                yield one.fiber.claim(max(self._share(one), one.row.if_deep), one.row.if_deep), one.fiber, one
+            elif not (patient and one.method.needs_kernels):
                 yield one.fiber.claim(self._share(one), one.row.head_start), one.fiber, one
+
+    def _is_deep(self) -> bool:
+        """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
+        furthest = max(self._tries, key=lambda one: one.bound)
+        return 0 < furthest.attempt.statistics.states <= furthest.bound**2
 
     def _wait_is_over(self, one: _Try) -> bool:
         if one.row.waits_for == "memory":
@@ -170,22 +178,22 @@ class _Race:
 
     def _advise(self) -> None:
         """Tell the user, once, why the search is in Python, and what would make it fast."""
-        job, name = self._job, self._job.task.name
-        stays = not any(one.method.needs_rules for one in self._live) and any(one.has_begun for one in self._live)
-        if not (self._has_choice and stays) or self._ran_out:
+        task, obstacle = self._job.task, self._job.obstacle
+        if not self._has_choice or self._ran_out:
             return
-        refusals = [one.outcome.reason for one in self._tries if one.outcome and one.row.is_main]
-        if not job.task.traces and not job.task.has_costs:
-            cause = "it is not a FinitePuzzle or Rods. As either of those, it could run as machine code"
-        elif job.task.has_costs:
-            cause = "its moves have costs. " + ("A sharper" if job.task.has_heuristic else "A") + " heuristic(state)"
-            cause += " would cut the search down"
-        elif refusals:
-            cause = f"{refusals[0]}. See 'Tracing' in the manual for code that can run as machine code"
+        if not any(one.method.needs_rules for one in self._live):
+            obstacle = next((one.outcome.reason for one in self._tries if one.outcome and one.row.is_main), obstacle)
+        if task.traces and not task.has_costs:
+            cause = obstacle and f"{obstacle}. See 'Tracing' in the manual for code that can run as machine code"
+        elif self._seconds < _LONG_SECONDS:
+            cause = None
+        elif task.has_costs:
+            remedy = "A sharper heuristic(state)" if task.has_heuristic else "A heuristic(state)"
+            cause = f"its moves have costs. {remedy} would cut the search down"
         else:
-            return
-        if refusals or self._seconds > _LONG_SECONDS:
-            job.note(f"{name} runs on the slower python engine, as {cause}.")
+            cause = "it is not a FinitePuzzle or Rods. As either of those, it could run as machine code"
+        if cause:
+            self._job.note(f"{task.name} runs on the slower python engine, as {cause}.")
 
     def _result(self, limit: str | None) -> Outcome:
         tried = [(one, one.outcome) for one in self._tries if one.has_begun and one.outcome]

@@ -6,7 +6,8 @@ from puzzlekit.engines.method import Kind, Method
 from puzzlekit.model.errors import UsageError, suggestion
 
 _graph, _python = partial(Method, "graph"), partial(Method, "python")
-_compiled, _symbolic = partial(Method, "compiled", needs_rules=True), partial(Method, "symbolic", needs_rules=True)
+_compiled = partial(Method, "compiled", needs_rules=True, needs_kernels=True)
+_symbolic = partial(Method, "symbolic", needs_rules=True)
 
 METHODS = [
     _graph("bfs", "route", "graph:bfs", "networkx's, as are the other two"),

@@ -28,6 +28,7 @@ class Row:
     head_start: float = 0  # seconds
     share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
     behind: float = 1  # its share while another has proved a higher bound
+    if_deep: float = 0  # its head start, and its least share, while the layers are many and narrow
     is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
     is_lean: bool = False  # ...but not these, which keep far fewer states
     waits_for: Literal["memory", "refusals"] | None = None  # until the main try runs out of it, or all else declines
@@ -77,17 +78,20 @@ def _trusting(job: Job) -> Method:
 def _table(job: Job, question: Question) -> Iterator[Row]:
     kind, task = question.kind, job.task
     plain = _method("python", "dijkstra" if task.has_costs and kind == "route" else "bfs", kind)
-    compiled = _method("compiled", "bfs", kind)
-    # Head starts are about what the next step costs, most of which is the first loading of the kernels.
-    loading = 0.1 if kernel_cache.is_loaded() else 0.4
     hints = kind == "route" and _hinted(job, question)
 
-    yield Row(plain, "needs no preparation", _unsaved, 0.3 if hints else 0.05, behind=0.3 if hints else 0.02)
+    yield Row(plain, "needs no preparation", _unsaved, 0.15 if hints else 0.05, behind=0.3 if hints else 0.02)
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
-    if hints:
-        yield Row(_trusting(job), "trusts the puzzle's own hints", behind=0.3, is_lean=True)
-    if not task.traces or task.has_costs:
-        return
+    if task.traces and not task.has_costs:
+        yield from _over_rules(question, plain, main_head_start=0 if hints else 0.3)
+    if hints:  # last, so that an answer which comes quickly rests on the rules alone
+        yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
+
+
+def _over_rules(question: Question, plain: Method, main_head_start: float) -> Iterator[Row]:
+    kind, compiled = question.kind, _method("compiled", "bfs", question.kind)
+    # Head starts are about what the next step costs, most of which is the first loading of the kernels.
+    loading = 0.1 if kernel_cache.is_loaded() else 0.4
     if kind != "table" and not kernel_cache.is_loaded():
         over_rules = attrs.evolve(plain.using(over_rules=True), needs_rules=True)
         yield Row(
@@ -95,12 +99,19 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
         )
     if question.horizon is None:
         diagrams = _method("symbolic", "saturation", kind)
-        yield Row(diagrams, "is quick where the diagrams stay small", head_start=loading / 3, share=0.1, is_lean=True)
+        yield Row(
+            diagrams,
+            "is quick where the diagrams stay small",
+            head_start=loading / 3,
+            share=0.1,
+            if_deep=1,
+            is_lean=True,
+        )
     if kind != "route":
         main = compiled.using(symmetric=True) if kind == "layers" else compiled
-        yield Row(main, "visits the most states a second", head_start=loading + 0.3, is_main=True)
+        yield Row(main, "visits the most states a second", head_start=loading + main_head_start, is_main=True)
     else:
-        yield from _compiled_routes(loading + 0.3)
+        yield from _compiled_routes(loading + main_head_start)
     if kind != "table":
         yield Row(compiled, "goes ahead while symmetries are sought", _unsaved, behind=0.02)
 
@@ -116,7 +127,9 @@ def _compiled_routes(head_start: float) -> Iterator[Row]:
     yield Row(idastar, "has its tables on the disk", _tables_stored, head_start, behind=0.3)
     yield main(_method("compiled", "bidirectional"), "needs only half the depth from each end", _reversible)
     yield main(forward, "cannot search back from the goals", lambda job, question: not _reversible(job, question))
-    yield Row(small, "has small tables that add up, as each move shifts one token", _slides, behind=0.1, is_lean=True)
+    yield Row(
+        small, "has small tables that add up, as each move shifts one token", _slides, 1.0, behind=0.5, is_lean=True
+    )
     yield Row(idastar, "builds large tables, as few states recur", needs_tables, behind=0.1)
     yield Row(pruned, "prunes a search that ran out of memory", waits_for="memory", is_lean=True)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache, reduce
+from operator import or_
 from typing import Any, Literal, NamedTuple
 
 import attrs
@@ -14,6 +15,7 @@ SIDE = 6
 _DEFAULT = "IBBxooIooLDDJAALooJoKEEMFFKooMGGHHHM"
 
 Piece = tuple[str, int]  # a letter, and the cells that it covers, as bits; the walls are one piece
+Obstacles = list[tuple[int, tuple[Piece, ...]]]  # the index of another piece, and its places that are in the way
 
 
 class Drive(NamedTuple):
@@ -38,6 +40,20 @@ def lane(piece: Piece) -> tuple[Piece, ...]:
 
 def is_across(piece: Piece) -> bool:
     return bool(piece[1] & piece[1] << 1)
+
+
+@lru_cache(4096)
+def _outcomes(pieces: tuple[Piece, ...], drive: Drive) -> tuple[int, dict[Piece, tuple[Piece, Obstacles]]]:
+    """The mover's index; and for each place that it can make this drive from, where it ends and what would stop it."""
+    mover = [letter for letter, _ in pieces].index(drive.vehicle)
+    places, outcomes = lane(pieces[mover]), {}
+    for start, end in enumerate(range(drive.cells, drive.cells + len(places))):
+        if 0 <= end < len(places):
+            swept = reduce(or_, (bits for _, bits in places[min(start, end) : max(start, end) + 1]))
+            blocking = [tuple(place for place in lane(piece) if place[1] & swept) for piece in pieces]
+            obstacles = [(other, bad) for other, bad in enumerate(blocking) if bad and other != mover]
+            outcomes[places[start]] = places[end], obstacles
+    return mover, outcomes
 
 
 @attrs.frozen
@@ -79,14 +95,14 @@ class Rushhour(Ends, FinitePuzzle):
             yield from (Drive(places[0][0], cells) for cells in range(-farthest, farthest + 1) if cells)
 
     def apply(self, state: tuple[Piece, ...], drive: Drive) -> dict[int, Piece] | None:
-        mover = [letter for letter, _ in self.start].index(drive.vehicle)
-        places, swept = lane(self.start[mover]), 0
-        start = places.index(state[mover])
-        if not 0 <= (end := start + drive.cells) < len(places):
+        mover, outcomes = _outcomes(self.start, drive)
+        if state[mover] not in outcomes:
             return None
-        for _, bits in places[min(start, end) : max(start, end) + 1]:
-            swept |= bits
-        return None if any(piece[1] & swept for piece in state[:mover] + state[mover + 1 :]) else {mover: places[end]}
+        end, obstacles = outcomes[state[mover]]
+        for other, in_the_way in obstacles:
+            if state[other] in in_the_way:
+                return None
+        return {mover: end}
 
     def is_goal(self, state: tuple[Piece, ...]) -> bool:
         return state[0] == lane(self.start[0])[-1] if given_goal(self) is None else bool(state == given_goal(self))
