@@ -39,6 +39,11 @@ def check(
     Args:
         puzzle: also confirm that the certificate's rules are this puzzle's; for a theorem, a family as for `prove`.
             If its code raises in some states, a search must show that they do not come before the goal.
+        max_seconds: no limit by default.
+        max_memory: bytes, or a text such as "2G". Half of what is free by default.
+
+    Returns:
+        A `Check`. If the evidence fails, `valid` is False and `reason` says where.
 
     Raises:
         UsageError: the file is not a certificate.

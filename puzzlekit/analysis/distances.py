@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Final, Unpack
 
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.strangers import Strangers
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.moves import same_move
@@ -137,11 +138,18 @@ class Distances:
         return f"<Distances of {self._task.name} by the {self.engine} engine: {self.distance()} at the start>"
 
 
+@lists_options
 def distances(puzzle: Puzzle, **options: Unpack[Options]) -> Distances:
     """A table that answers for any state, and counts and lists the shortest solutions.
 
+    Returns:
+        The table, a `Distances`.
+
     Raises:
         LimitReached: the table does not fit the limits.
+        UsageError: an argument or option is wrong.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> table = distances(Hanoi(4, pegs=4))

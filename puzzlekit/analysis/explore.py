@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import attrs
 
+from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.pairs import with_all_pairs
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.session import Session
 from puzzlekit.engines import registry
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
+@lists_options
 def explore(
     puzzle: Puzzle,
     *,
@@ -31,6 +33,14 @@ def explore(
     Args:
         all_pairs: also solve every problem between two of those states, of which there may be up to 5,000.
         checkpoint: a folder where the search is saved as it goes. The same call then takes it on from there.
+
+    Returns:
+        An `Exploration`, whose `status` is "complete", or "unknown" if a limit was hit.
+
+    Raises:
+        UsageError: an option is wrong, or the checkpoint is damaged or another puzzle's.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> explore(Hanoi(2)).layers
@@ -96,8 +106,16 @@ def graph(
     A node has `depth` and `goal`. An edge has `move`, all its `moves` where several join the same states, and `cost`
     where moves have costs. `graph.graph["start"]` is the start.
 
+    Args:
+        max_seconds: no limit by default.
+        max_memory: bytes, or a text such as "2G". Half of what is free by default.
+
+    Returns:
+        The graph.
+
     Raises:
         LimitReached: the graph does not fit the limits.
+        PuzzleError: the puzzle breaks the contract of its class.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> print(graph(Hanoi(3)))

@@ -6,7 +6,8 @@ from itertools import islice
 from math import inf
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.options import Options
+from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import solve
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, verify
 from puzzlekit.checks.replay import Replay

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from puzzlekit.analysis.certificates import write_certificate
 from puzzlekit.analysis.families import LEARNED_UP_TO, Family, Sizes
 from puzzlekit.analysis.formulas import closed_form, pattern_lines, recurrence_text
-from puzzlekit.analysis.session import Options, budget_for
+from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.analysis.solve import distance
 from puzzlekit.checks.documents import Malformed, Refuted
 from puzzlekit.checks.theorem import Claim, check_theorem
@@ -32,6 +32,7 @@ class _NoProof(Exception):
     pass
 
 
+@lists_options
 def prove(
     family: Family, *, certificate: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]
 ) -> Theorem:
@@ -43,6 +44,13 @@ def prove(
     Args:
         family: a puzzle class that takes `n`; a function from n to a puzzle; or an attrs puzzle whose `n` is to vary.
         certificate: a file for the proof, which `check` accepts. It is written only if the status is `proved`.
+
+    Returns:
+        A `Theorem`, whose `status` is "proved", "conjectured" or "unknown".
+
+    Raises:
+        UsageError: an option is wrong, or `family` has no size n.
+        PuzzleError: the puzzle breaks the contract of its class.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> prove(lambda n: Hanoi(n, routes="linear")).formula

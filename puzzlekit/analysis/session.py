@@ -6,10 +6,10 @@ from functools import cached_property
 from math import inf
 from typing import Any, Literal, TypedDict, Unpack
 
+from puzzlekit.analysis.options import Options, budget_for
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
 from puzzlekit.engines.answers import Route, Table
-from puzzlekit.engines.budget import Budget, OnProgress
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.costs import same_cost
@@ -20,23 +20,6 @@ from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import brief, counted
 
 MOST_REPLAYED = 100_000  # moves; a longer route would take longer to replay than to find
-
-
-class Options(TypedDict, total=False):
-    """The keyword options of every verb that searches."""
-
-    engine: str
-    """"auto" (the default), or the name of an engine."""
-    algorithm: str
-    """"auto" (the default), "bfs", "bidirectional", "dijkstra", "astar", "idastar" or "bfhs"."""
-    threads: int | None
-    """All cores by default."""
-    max_seconds: float | None
-    """No limit by default."""
-    max_memory: int | str | None
-    """Bytes that the call may add to the process, or a text such as "2G". Half of what is free by default."""
-    progress: OnProgress | None
-    """Called with a `Progress` a few times a second."""
 
 
 class Work(TypedDict):
@@ -62,13 +45,6 @@ class SearchStopped(LimitReached):
 
 def bound_at(stop: LimitReached) -> float:
     return stop.bound if isinstance(stop, SearchStopped) else 0
-
-
-def budget_for(options: Options) -> Budget:
-    for name in options.keys() - Options.__annotations__.keys():
-        raise UsageError(f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}")
-    limits: dict[str, Any] = {name: value for name, value in options.items() if name not in ("engine", "algorithm")}
-    return Budget(**limits)
 
 
 class Session:

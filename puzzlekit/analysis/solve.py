@@ -14,8 +14,9 @@ from puzzlekit.analysis.certificates import (
     minimum_certificate,
     write_certificate,
 )
+from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.quick import good_enough
-from puzzlekit.analysis.session import MOST_REPLAYED, Options, Session, bound_at
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.answers import Route
 from puzzlekit.model.costs import same_cost
@@ -32,6 +33,7 @@ _GLANCE_SECONDS = 0.2
 _WORTH_SEARCHING = 2000  # moves; past this a short search has no hope
 
 
+@lists_options
 def distance(
     puzzle: Puzzle, *, certificate: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]
 ) -> Distance:
@@ -40,6 +42,14 @@ def distance(
     Args:
         certificate: a file for evidence that `check` accepts. Where the search is too large to certify, the answer
             still comes, with `certified` False and the reason in `notes`.
+
+    Returns:
+        A `Distance`, whose `status` is "solved", "unsolvable", or "unknown" if a limit was hit.
+
+    Raises:
+        UsageError: an argument or option is wrong.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> distance(Hanoi(3, routes="cyclic")).distance
@@ -75,6 +85,7 @@ def _certify(session: Session, found: Distance, path: "str | os.PathLike[str]") 
     return None
 
 
+@lists_options
 def solve(
     puzzle: Puzzle,
     *,
@@ -86,13 +97,21 @@ def solve(
     """A shortest solution, or the one that the named `solver` gives.
 
     With no solver or engine named, a puzzle too big for a short search is solved by its proved closed form, if it has
-    one; `optimal` is then None. `on_move` is called with each move in turn.
+    one; `optimal` is then None.
 
-    `quick` settles for the best solution that it finds in `max_seconds`, 10 by default. The minimum then lies between
-    `lower_bound` and `upper_bound`.
+    Args:
+        solver: the name of one of the puzzle's closed forms.
+        quick: settle for the best solution found in `max_seconds`, 10 by default. The minimum then lies between
+            `lower_bound` and `upper_bound`.
+        on_move: called with each move in turn.
+
+    Returns:
+        A `Solution`: a `Distance` that also has `moves`, which are made as they are read.
 
     Raises:
         PuzzleError: a solver makes an illegal move or stops short. A long one may raise this as it is read.
+        UsageError: an argument or option is wrong.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> solution = solve(Hanoi(2), on_move=print)

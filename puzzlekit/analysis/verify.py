@@ -9,7 +9,8 @@ from typing import Any, Unpack
 
 import attrs
 
-from puzzlekit.analysis.session import MOST_REPLAYED, Options, Session, bound_at
+from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
 from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
@@ -22,6 +23,7 @@ from puzzlekit.notation.reader import Listing, Reader, rereadable
 SECONDS_FOR_CONTEXT = 3.0  # spent on distances when the verdict does not depend on them
 
 
+@lists_options
 def verify(
     puzzle: Puzzle,
     moves: Any = None,
@@ -36,6 +38,14 @@ def verify(
         moves: an iterable of moves or of their texts; one text; or the `pathlib.Path` of a file.
         solver: the name of one of the puzzle's solvers, in place of `moves`.
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
+
+    Returns:
+        A `Verification`. Wrong or unreadable moves raise nothing: they get a `verdict`, with its `reason`.
+
+    Raises:
+        UsageError: an argument or option is wrong.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Rings
     >>> print(verify(Rings(4), solver="gray"))

@@ -19,6 +19,7 @@ _TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
 _TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _LONG_SECONDS = 1.0  # after which the user is told why a search is in Python
+_LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
 
 
@@ -94,18 +95,21 @@ class _Race:
         live = [one for one in self._live if one.row.waits_for is None or self._wait_is_over(one)]
         in_python = any(not one.method.needs_rules for one in live)
         patient = in_python and self._seconds < _SECONDS_BEFORE_COMPILING and not kernel_cache.seems_stored()
+        is_deep = self._is_deep()
         for one in live:
             if one.method.needs_rules and not self._job.was_traced:
                 yield self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None
-            elif one.row.if_deep and self._is_deep():
-                yield one.fiber.claim(max(self._share(one), one.row.if_deep), one.row.if_deep), one.fiber, one
-            elif not (patient and one.method.needs_kernels):
+            elif patient and one.method.needs_kernels:
+                continue
+            elif is_deep:  # then the head starts, which are for wide searches, lapse
+                yield one.fiber.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
+            else:
                 yield one.fiber.claim(self._share(one), one.row.head_start), one.fiber, one
 
     def _is_deep(self) -> bool:
         """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
         furthest = max(self._tries, key=lambda one: one.bound)
-        return 0 < furthest.attempt.statistics.states <= furthest.bound**2
+        return _LEAST_SAMPLE < furthest.attempt.statistics.states <= furthest.bound**2
 
     def _wait_is_over(self, one: _Try) -> bool:
         if one.row.waits_for == "memory":

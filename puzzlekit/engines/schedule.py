@@ -28,7 +28,7 @@ class Row:
     head_start: float = 0  # seconds
     share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
     behind: float = 1  # its share while another has proved a higher bound
-    if_deep: float = 0  # its head start, and its least share, while the layers are many and narrow
+    if_deep: float = 0  # its least share while the layers are many and narrow
     is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
     is_lean: bool = False  # ...but not these, which keep far fewer states
     waits_for: Literal["memory", "refusals"] | None = None  # until the main try runs out of it, or all else declines

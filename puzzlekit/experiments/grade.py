@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
-from puzzlekit.analysis.session import Options, budget_for
+from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.experiments.answers import COLUMNS, BadRow, read_rows
 from puzzlekit.experiments.grader import Grader
 from puzzlekit.model.errors import UsageError
@@ -25,6 +25,7 @@ KEYS = (
 )
 
 
+@lists_options
 def grade(
     answers: "str | os.PathLike[str] | Iterable[Mapping[str, Any]]",
     *,
@@ -42,6 +43,12 @@ def grade(
         reading: as for `verify`.
         workers: how many processes. By default one for each core, or none for under 2,000 rows.
         cluster: as for `sweep`.
+
+    Returns:
+        A `Grading`. A row that cannot be graded raises nothing: it gets an `error`.
+
+    Raises:
+        UsageError: an option is wrong, or the file cannot be read as rows.
 
     >>> graded = grade([{"puzzle": "hanoi", "params": {"n": 1}, "answer": "A>B B>C", "model": "mine"}])
     >>> [graded.results[0][key] for key in ("model", "verdict", "excess")]

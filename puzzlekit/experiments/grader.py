@@ -7,7 +7,8 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.options import Options
+from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge
 from puzzlekit.engines.answers import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError

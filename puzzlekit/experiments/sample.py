@@ -6,7 +6,8 @@ from heapq import nsmallest
 from typing import Any, Unpack
 
 from puzzlekit.analysis.distances import Distances
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.session import Session
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.results import Sample
 from puzzlekit.model.text import counted
@@ -16,13 +17,25 @@ from puzzlekit.puzzles.parameters import whole
 MOST_INSTANCES = 1_000_000
 
 
+@lists_options
 def sample(puzzle: Puzzle, *, distance: int, count: int = 1, seed: int = 0, **options: Unpack[Options]) -> Sample:
     """Draw different starts, uniformly, among the reachable states at exactly this distance from the goal.
 
     The draw depends on the seed alone, not on the engine or the machine. If there are fewer such states, all come.
 
+    Args:
+        distance: the minimum number of moves of each start.
+        count: how many to draw.
+        seed: picks the draw.
+
+    Returns:
+        A `Sample`, whose `instances` are rows for `grade`.
+
     Raises:
         LimitReached: the search does not fit the limits.
+        UsageError: an argument or option is wrong.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> drawn = sample(Hanoi(3), distance=1, count=5)

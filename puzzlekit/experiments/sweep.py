@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from puzzlekit.analysis.session import Options, budget_for
+from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.registry import algorithm_named, engine_named
 from puzzlekit.experiments import cells, conjectures, grids
@@ -27,6 +27,7 @@ MEASURES = {"distance": "distance", "states": "explore", "radius": "explore", "o
 _MOST_GUESSES = 200
 
 
+@lists_options
 def sweep(
     puzzle: str | Callable[..., Puzzle],
     grid: Mapping[str, Any] | None = None,
@@ -55,6 +56,12 @@ def sweep(
         **more: the usual options, which apply to each measurement (`max_seconds` is 600 by default); and more of the
             grid.
 
+    Returns:
+        A `Sweep`, with a row for each combination.
+
+    Raises:
+        UsageError: an argument or option is wrong, or the store cannot be opened.
+
     >>> swept = sweep("hanoi", n="1..6")
     >>> [row["distance"] for row in swept.rows], swept.conjectures[0]["formula"]
     ([1, 3, 7, 15, 31, 63], '2**n - 1')
@@ -66,7 +73,9 @@ def sweep(
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
     name = registry.name_of(family) if is_class else registry.name_in_messages(family)  # type: ignore[arg-type]
     columns, points = _columns(measure, solver), grids.points(family, {**(grid or {}), **more})
-    wanted = [*dict.fromkeys(MEASURES[column] for column in columns), *[f"{cells.SOLVER}{solver}"] * bool(solver)]
+    wanted = list(dict.fromkeys(MEASURES[column] for column in columns))
+    if solver:
+        wanted.append(f"{cells.SOLVER}{solver}")
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
     blank = Record(name, "", "", _method(options), "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
     pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
@@ -90,7 +99,7 @@ def sweep(
 
 def _columns(measure: str | Iterable[str], solver: str | None) -> list[str]:
     names = measure.replace("+", ",").split(",") if isinstance(measure, str) else measure
-    columns = [str(name).strip().replace("-", "_") for name in names] + ["distance"] * bool(solver)
+    columns = [str(name).strip().replace("-", "_") for name in names] + (["distance"] if solver else [])
     columns = ["optimal_solutions" if name in ("solutions", "count") else name for name in columns]
     for name in set(columns or [""]) - MEASURES.keys():
         raise UsageError(f"There is no measure {brief(name)}. {suggestion(name, MEASURES)}")

@@ -144,7 +144,8 @@ class Exploration(Result):
         lines = [f"{counted(self.states, 'state')}, radius {self.radius}{widest}"]
         if self.problems:
             lines += [f"diameter {self.diameter}, mean distance {self.mean_distance:.4f}"]
-            lines[-1] += f", {counted(self.unsolvable_pairs or 0, 'unsolvable pair')}" * bool(self.unsolvable_pairs)
+            if self.unsolvable_pairs:
+                lines[-1] += f", {counted(self.unsolvable_pairs, 'unsolvable pair')}"
             lines += ["moves  optimal solutions  problems"]
             lines += [f"{p['distance']:5}  {p['optimal_solutions']:17}  {p['count']:8}" for p in self.problems]
         return "\n".join(lines)
@@ -206,7 +207,8 @@ class Theorem(Result):
         lines = [f"{self.status}: {self.reason or 'the minimum number of moves a(n) of the pattern below is'}"]
         if self.formula != self.recurrence:
             lines.append(f"  a(n) = {self.formula} for n >= {self.holds_from}")
-        lines += [f"  {self.recurrence}"] * bool(self.recurrence)
+        if self.recurrence:
+            lines.append(f"  {self.recurrence}")
         lines.append("  " + ", ".join("-" if value is None else str(value) for value in self.values[:12]) + ", ...")
         if self.matched:
             lines += ["", *self.pattern, "", f"The puzzle has this pattern at n = {', '.join(map(str, self.matched))}."]

@@ -126,7 +126,7 @@ def _carried(puzzle: Blocks, state: Any, item: str, held: str, under: str = "", 
     stack = state[source := rod_under(item)]
     if held.lower() != item.lower():
         raise ValueError(f"the hand holds block {item}, not {held}")
-    if [name.lower() for name in stack[-2:-1]] != [under.lower()] * bool(under):
+    if [name.lower() for name in stack[-2:-1]] != ([under.lower()] if under else []):
         raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
     free = [rod for rod in state.names if not state[rod] and puzzle.can_rest(stack[-1], rod)]
     if not onto and not free and len(stack) > 1:

@@ -45,7 +45,7 @@ class Jugs(Ends, FinitePuzzle):
             raise UsageError("Give from 1 to 26 capacities, like capacities=3+5.")
         whole("amount", self.amount, 0, 100_000)
         first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
-        settle(self, capacities=sizes, start=first or (sizes[0] * (not self.tap), *[0] * len(sizes[1:])), goal=last)
+        settle(self, capacities=sizes, start=first or (0 if self.tap else sizes[0], *[0] * len(sizes[1:])), goal=last)
         check_ends(self)
 
     @property

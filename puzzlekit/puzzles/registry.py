@@ -40,6 +40,15 @@ class Entry:
 def catalogue(name: str | None = None) -> list[Entry]:
     """The puzzles that come with puzzlekit or with installed packages, or only the named one.
 
+    Args:
+        name: as on the command line, such as "hanoi".
+
+    Returns:
+        An `Entry` for each puzzle, with its parameters and solvers.
+
+    Raises:
+        UsageError: there is no such puzzle.
+
     >>> catalogue("rings")[0].solvers
     ('recursive', 'gray')
     """

@@ -12,7 +12,8 @@ import attrs
 import networkx as nx
 
 from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT
 from puzzlekit.engines.graph import distances_in
 from puzzlekit.engines.structure.problem import Problem
@@ -41,6 +42,7 @@ class Export(Result):
         return "\n".join(map(plain, filter(None, [self.file, self.problem, *self.notes])))
 
 
+@lists_options
 def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpack[Options]) -> Export:
     """Write the state graph as ".graphml", ".gexf", ".dot" or node-link ".json"; or the rules as ".pddl".
 
@@ -48,8 +50,16 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
     edge has `move`, and `cost` where moves have costs. For `x.pddl`, the problem goes to `x-problem.pddl`, and `verify`
     reads a planner's plan as it is.
 
+    Args:
+        output: the file, whose suffix picks the format.
+
+    Returns:
+        An `Export`, which names the files written.
+
     Raises:
         LimitReached: the graph does not fit the limits.
+        UsageError: an option is wrong, or the file cannot be written.
+        PuzzleError: the puzzle breaks the contract of its class.
     """
     suffix, session = check_suffix(output, SUFFIXES), Session(puzzle, **options)
     check_writable(output, puzzle)

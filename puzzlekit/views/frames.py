@@ -109,7 +109,8 @@ class Frames:
         pictured = self.still(before & after)
         for old in self.still(before - after):
             if (new := next((sprite for sprite in coming if sprite.actor == old.actor), None)) is None:
-                pictured += [old] * (share < 0.5)
+                if share < 0.5:
+                    pictured.append(old)
                 continue
             coming.remove(new)
             (pictured if old.over is None else gliding).append(_glide(old, new, share))

@@ -51,7 +51,8 @@ def from_rules(problem: Problem) -> Task | None:
             problem.tick()
             if len(cases) >= MOST_ACTIONS:
                 return None
-            cases += [case] * bool(case.effects)
+            if case.effects:
+                cases.append(case)
     tested: list[set[int]] = [set() for _ in rules.sizes]
     for guard in [*(case.guard for case in cases), *rules.goals]:
         for variable, mask in guard.items():

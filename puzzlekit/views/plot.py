@@ -24,7 +24,18 @@ def check_plottable(output: "str | os.PathLike[str] | None") -> str:
 
 
 def plot(result: Exploration | Sweep, *, output: "str | os.PathLike[str] | None" = None) -> View:
-    """Chart the layer sizes that `explore` found, or a sweep on a log scale, as ".png", ".svg" or ".pdf"."""
+    """Chart the layer sizes that `explore` found, or a sweep on a log scale, as ".png", ".svg" or ".pdf".
+
+    Args:
+        result: an `Exploration` or a `Sweep`.
+        output: the file, whose suffix picks the format.
+
+    Returns:
+        A `View`.
+
+    Raises:
+        UsageError: there is nothing to chart, matplotlib is missing, or the file cannot be written.
+    """
     suffix = check_plottable(output)
     from puzzlekit.views import figures
 
@@ -35,7 +46,7 @@ def plot(result: Exploration | Sweep, *, output: "str | os.PathLike[str] | None"
     elif result.layers is None:
         raise UsageError("There are over a million layers, which are not listed. Plot a smaller puzzle.")
     else:
-        title = f"{result.states:,} states, radius {result.radius}" + " so far" * (result.status != "complete")
+        title = f"{result.states:,} states, radius {result.radius}" + ("" if result.status == "complete" else " so far")
         figure = figures.layer_chart(result.layers, title)
     view = View(content=figures.rendered(figure, suffix), suffix=suffix)
     return view if output is None else view.saved(output)
@@ -45,7 +56,7 @@ def _curves(sweep: Sweep) -> dict[str, dict[int, float]]:
     """Without what a log scale of floats cannot show."""
     if sweep.along is None:
         raise UsageError("A plot needs a whole-number parameter to run along, such as n=1..10.")
-    columns = [*sweep.columns, *["solver_length"] * ("solver_length" in sweep.rows[0])]
+    columns = [*sweep.columns, "solver_length"] if "solver_length" in sweep.rows[0] else list(sweep.columns)
     return {
         f"{column * (len(columns) > 1)} {settings_text(others)}".strip(): {
             size: float(values[size]) for size in sorted(values) if 0 < (values[size] or 0) < 10**300

@@ -65,7 +65,7 @@ def as_svg(picture: Picture, title: str) -> str:
     for s in picture.sprites:
         if s.fill or s.stroke:
             stroke, line = ("#fff", 0.3 * picture.line) if s.fill and s.label else (paint(s.stroke), picture.line)
-            turn = f' transform="rotate({s.angle:g} {s.x:.2f} {s.y:.2f})"' * bool(s.angle)
+            turn = f' transform="rotate({s.angle:g} {s.x:.2f} {s.y:.2f})"' if s.angle else ""
             lines.append(
                 f'<rect x="{s.x - s.width / 2:.2f}" y="{s.y - s.height / 2:.2f}" width="{s.width:.2f}" '
                 f'height="{s.height:.2f}" rx="{s.radius:.2f}" fill="{paint(s.fill)}" stroke="{stroke}" '

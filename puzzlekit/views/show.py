@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, Unpack
 
 from puzzlekit.analysis.bounded import graph_within
+from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.playback import playback
-from puzzlekit.analysis.session import Options, Session
+from puzzlekit.analysis.session import Session
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
 from puzzlekit.model.files import check_writable
@@ -24,6 +25,7 @@ MOST_GRAPHED = 100_000  # states
 MOST_ANIMATED = 600  # moves in a GIF
 
 
+@lists_options
 def show(
     puzzle: Puzzle,
     *,
@@ -48,9 +50,15 @@ def show(
         first: the first move to show, counted from 1.
         last: the last.
         milliseconds: for each move.
+        moves: as for `verify`, like `solver` and `reading`.
+
+    Returns:
+        A `View`.
 
     Raises:
         LimitReached: the drawing does not fit the limits.
+        UsageError: an option is wrong, there are too many moves, or the file cannot be written.
+        PuzzleError: the puzzle breaks the contract of its class.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> _ = show(Hanoi(1), terminal=True)  # doctest: +ELLIPSIS

@@ -86,6 +86,15 @@ def format_named(name: str | None, path: "str | os.PathLike[str] | None" = None)
 def table(sweep: Sweep, *, format: str = "table") -> str:
     """A sweep as text: "table", "csv", "json", "jsonl", "markdown", "latex", or the OEIS's "bfile".
 
+    Args:
+        format: one of those.
+
+    Returns:
+        The text.
+
+    Raises:
+        UsageError: there is no such format, or the sweep does not fit a b-file.
+
     >>> import puzzlekit
     >>> print(table(puzzlekit.sweep("rings", n="1..3"), format="bfile"), end="")
     # distance of rings

@@ -109,7 +109,8 @@ def _play(film: Film, screen: Screen, seconds: float, out: TextIO) -> None:
             for frame in range(1, frames + 1):
                 lines = screen.lines(film.frames.between(before, after, min(1, frame / frames / 0.85)))
                 lines.append(film.caption(step)[: shutil.get_terminal_size().columns - 1])
-                out.write(f"\x1b[{drawn}F" * bool(drawn) + "".join(f"{line}\x1b[K\n" for line in lines))
+                back_to_top = f"\x1b[{drawn}F" if drawn else ""
+                out.write(back_to_top + "".join(f"{line}\x1b[K\n" for line in lines))
                 out.flush()
                 drawn = len(lines)
                 time.sleep(seconds / frames)

@@ -56,9 +56,15 @@ _WITH_COUNT = {
     *("BINARY_SUBSCR", "STORE_SUBSCR", "DELETE_SUBSCR", "RETURN_VALUE", "YIELD_VALUE", "SET_FUNCTION_ATTRIBUTE"),
     *("PUSH_EXC_INFO", "CHECK_EXC_MATCH", "RERAISE"),
 }
+
+
+def _null_if(condition: object) -> list[tuple[str, Any]]:
+    return [("push_null", None)] if condition else []
+
+
 _FIXED: dict[str, list[Step]] = {
     "RETURN_GENERATOR": [("constant", None), ("yield_value", None)],
-    "GET_ITER": [("get_iter", None), *[("push_null", None)] * (_VERSION >= (3, 15))],
+    "GET_ITER": [("get_iter", None), *_null_if(_VERSION >= (3, 15))],
     "END_FOR": [("pop_top", None)] * (2 if _VERSION == (3, 12) else 1),
     "POP_ITER": [("pop_top", None)] * (2 if _VERSION >= (3, 15) else 1),
     "POP_EXCEPT": [("pop_top", None)],
@@ -131,13 +137,13 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
         case "FOR_ITER":
             return [("for_iter" if _VERSION == (3, 11) else "for_iter_keeping", value)]
         case "LOAD_GLOBAL":
-            steps = [("push_null", None)] * (count & 1) + [("load_global", value)]
+            steps = [*_null_if(count & 1), ("load_global", value)]
             return steps if _VERSION < (3, 13) else steps[::-1]
         case "LOAD_METHOD" | "LOAD_ATTR":
             to_call = name == "LOAD_METHOD" or (_VERSION > (3, 11) and count & 1)
-            return [("attribute", value)] + [("push_null", None)] * to_call
+            return [("attribute", value), *_null_if(to_call)]
         case "LOAD_SUPER_ATTR":
-            return [("super_object", None), ("attribute", value)] + [("push_null", None)] * (count & 1)
+            return [("super_object", None), ("attribute", value), *_null_if(count & 1)]
         case "BINARY_OP" if op.argrepr == "[]":
             return [("binary_subscr", None)]
         case "BINARY_OP":
@@ -145,15 +151,15 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
             return [("arithmetic", (op.argrepr, getattr(operator, f"__{method}__")))]
         case "COMPARE_OP":
             steps = [("compare", getattr(operator, _COMPARISONS[value]))]
-            return steps + [("to_bool", None)] * op.argrepr.startswith("bool")
+            return [*steps, ("to_bool", None)] if op.argrepr.startswith("bool") else steps
         case "CALL_FUNCTION_EX":
-            return [("push_null", None)] * (_VERSION < (3, 14) and not count & 1) + [("call_unpacking", None)]
+            return [*_null_if(_VERSION < (3, 14) and not count & 1), ("call_unpacking", None)]
         case "MAKE_FUNCTION":
             return [("make_function", count)]
         case "CONVERT_VALUE":
             return [("unary", _CONVERSIONS[count])]
         case "FORMAT_VALUE":
-            return [("constant", "")] * (not count & 4) + [("format", _CONVERSIONS[count & 3])]
+            return ([] if count & 4 else [("constant", "")]) + [("format", _CONVERSIONS[count & 3])]
         case "CALL_INTRINSIC_1" if op.argrepr in _INTRINSICS:
             return _INTRINSICS[op.argrepr]
     raise Unsupported(name)

@@ -66,7 +66,8 @@ class Rings(FinitePuzzle):
         return ring == 1 or (state[ring - 2] and not any(state[: ring - 2]))
 
     def moves(self) -> Iterator[RingMove]:
-        for rings in [(ring,) for ring in range(1, self.n + 1)] + [(1, 2)] * (self.double and self.n > 1):
+        pairs = [(1, 2)] if self.double and self.n > 1 else []
+        for rings in [(ring,) for ring in range(1, self.n + 1)] + pairs:
             yield from (RingMove("down", rings), RingMove("up", rings))
 
     def apply(self, state: tuple[bool, ...], move: RingMove) -> dict[int, bool] | None:

@@ -47,7 +47,7 @@ def _ranking(packing: Packing, counts: Sequence[int] | None) -> Ranking:
             before[rows, 1:] = np.cumsum(before[rows[:, None] - weights[:-1], -1] * (left[rows] > 0), axis=1)
         steps, root = (-stride * weights[:-1]).tolist(), stride * (len(nodes) - 1)
     places = [(*place, (1 << size) - 1, 0) for place, size in zip(packing.places, packing.bits, strict=True)]
-    bits = packing.bits[0] * (packing.width == 1 == len(set(packing.bits)))
+    bits = packing.bits[0] if packing.width == 1 and len(set(packing.bits)) == 1 else 0
     tables = (aligned(table, np.int64) for table in (places, steps, before))
     return Ranking(next(tables), next(tables), next(tables), stride - 1, root, packing.width, bits)
 
