@@ -36,6 +36,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 docs: .venv/has-docs
+	$(BIN)/python docs/method_table.py
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 bench: .venv/has-bench

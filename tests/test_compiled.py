@@ -1,8 +1,11 @@
 """The parts of the compiled engine that small generated puzzles do not reach: threads, chunks, growth, wide states."""
 
+import os
 import random
 import shutil
+import subprocess
 
+import psutil
 import pytest
 
 import puzzlekit as pk
@@ -10,7 +13,7 @@ from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.puzzles import Hanoi, Rings
 
-from helpers import USER_PUZZLES, finite, pinned
+from helpers import USER_PUZZLES, command, finite, pinned, run
 
 
 def sliding(*settings):
@@ -103,3 +106,17 @@ def test_the_kernels_are_cached_under_all_that_shapes_their_machine_code(tmp_pat
         names.append(name())
     assert len(set(names)) == len(names)
     assert name() == names[0]
+
+
+@pytest.mark.long
+def test_a_cold_start_searches_in_python_and_its_compiler_ends_with_it(tmp_path):
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert run("distance", "hanoi", "n=7", "pegs=4", env=cold).stdout == "25\n"
+    with subprocess.Popen(command("distance", "hanoi", "n=15", "pegs=4"), env=cold, stderr=subprocess.PIPE) as search:
+        assert search.stderr.readline().startswith(b"Compiling the dense search kernels")
+        compilers = psutil.Process(search.pid).children()
+        search.kill()
+    assert len(compilers) == 1
+    psutil.wait_procs(compilers, 3)
+    assert not compilers[0].is_running() or compilers[0].status() == psutil.STATUS_ZOMBIE
+    assert not list(tmp_path.glob("dense-*"))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit import puzzles as p
+from puzzlekit.notation.encoding import open_text
 
 from helpers import SMALL, Arcs, finite, small
 
@@ -289,3 +290,15 @@ def test_float_columns_and_terminal_colours():
     assert pk.verify(p.Hanoi(2), "disk,from,to\n1.0,A,B\n2.0,A,C\n1.0,B,C").verdict == "optimal"
     assert pk.verify(p.Hanoi(1), "\x1b[32mMove disk 1 from A to C\x1b[0m").verdict == "optimal"
     assert pk.verify(p.Hanoi(1), "move 1.5 from A to C").verdict == "malformed"
+
+
+@pytest.mark.parametrize(
+    ("sign", "encoding"), [("\u2013", "cp1252"), ("\u2192", "gbk"), ("\u2192", "utf-8"), ("\u5230", "utf-16")]
+)
+@pytest.mark.parametrize("sample", [4100, 4104, 1 << 22])
+def test_the_encoding_of_a_file_with_no_words_is_told_from_its_start(sign, encoding, sample, tmp_path, monkeypatch):
+    monkeypatch.setattr("puzzlekit.notation.encoding._SAMPLE", sample)
+    for text in f"A{sign}C\n", f"A{sign}C\n" * 3000:
+        (tmp_path / "moves").write_bytes(text.encode(encoding))
+        with open_text(tmp_path / "moves") as stream:
+            assert stream.read() == text

@@ -10,7 +10,7 @@ _compiled = partial(Method, "compiled", needs_rules=True, needs_kernels=True)
 _symbolic = partial(Method, "symbolic", needs_rules=True)
 
 METHODS = [
-    _graph("bfs", "route", "graph:bfs", "networkx's, as are the other two"),
+    _graph("bfs", "route", "graph:bfs", "from the start alone"),
     _graph("dijkstra", "route", "graph:dijkstra", "takes costs", takes_costs=True),
     _graph("astar", "route", "graph:astar", "takes costs and your `heuristic`", takes_costs=True, uses_heuristic=True),
     _graph("bfs", "layers", "graph:layers", takes_costs=True),
@@ -19,9 +19,16 @@ METHODS = [
     _python("bidirectional", "route", "python.bidirectional:route", "over the reversed rules, or your `predecessors`"),
     _python("dijkstra", "route", "python.astar:dijkstra", "takes costs", takes_costs=True),
     _python(
-        "astar", "route", "python.astar:route", "takes your `heuristic` too", takes_costs=True, uses_heuristic=True
+        "astar",
+        "route",
+        "python.astar:route",
+        "takes costs and your `heuristic`",
+        takes_costs=True,
+        uses_heuristic=True,
     ),
-    _python("idastar", "route", "python.idastar:route", "in little memory", takes_costs=True, uses_heuristic=True),
+    _python(
+        "idastar", "route", "python.idastar:route", "the same, in little memory", takes_costs=True, uses_heuristic=True
+    ),
     _python("bfs", "layers", "python.bfs:layers", takes_costs=True, saves=True),
     _python("bfs", "table", "python.bfs:table"),
     _compiled("bfs", "route", "compiled.bfs:route", "from the start alone, with no symmetry"),

@@ -27,7 +27,8 @@ def open_text(path: "str | os.PathLike[str]", newline: str | None = None) -> Tex
         while size > _SAMPLE and len(head) > _SAMPLE - 4096 and not head[-2:].isascii():
             head = head[:-4]
         fits = from_bytes(head, cp_isolation=list(_RANKS), threshold=_ANY_MESS, preemptive_behaviour=False)
-        names = [name for fit in fits if "\0" not in str(fit) for name in fit.could_be_from_charset]
+        texts = [fit for fit in fits if str(fit).count("\0") <= len(head) // 8]  # UTF-16 also decodes as UTF-8
+        names = [name for fit in texts for name in fit.could_be_from_charset]
         if not (encoding := min(names, key=_RANKS.__getitem__, default=None)):
             raise UsageError(f"{os.fspath(path)} is not text in an encoding that is read. Save it as UTF-8.")
         return Path(path).open(encoding=_WIDER.get(encoding, encoding), errors="replace", newline=newline)

@@ -29,7 +29,7 @@ def descend(search: Search, steps: RuleSet, code: Code, depth: int, mirror: Symm
     """Take steps, each to a state (or one whose mirror image is) a layer nearer the search's seeds."""
     codes = [code]
     for earlier in reversed(range(depth)):
-        options = steps.successors(codes[-1])
+        options = [after for after in steps.successors(codes[-1]) if after not in codes[-2:]]
         found = next((code for code in options if search.lies_at(mirror(code) if mirror else code, earlier)), None)
         if found is None:
             raise InternalError(f"The search lost its way back at depth {earlier}.")

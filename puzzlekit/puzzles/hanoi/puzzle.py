@@ -8,13 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import attrs
 
-from puzzlekit.authoring import as_state
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.rods import Rods, rod_names
-from puzzlekit.model.rods.drawing import sized_disk
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.solver import Solver
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import Rods, Shape, Solver, UsageError, as_state, brief, rod_names, sized_disk
 from puzzlekit.puzzles.hanoi import solvers
 from puzzlekit.puzzles.hanoi.routes import PEG, Arc, joins_three_pegs, parse_routes
 from puzzlekit.puzzles.hanoi.solvers import DiskMove

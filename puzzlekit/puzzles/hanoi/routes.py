@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise, permutations
 from typing import TypeAlias
 
-from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import UsageError, brief, suggestion
 
 Arc: TypeAlias = tuple[str, str]
 

@@ -7,12 +7,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import END, NUMBER, Form
-from puzzlekit.model.scenes import Shape
-from puzzlekit.model.solver import Solver
-from puzzlekit.model.text import brief
+from puzzlekit.authoring import END, NUMBER, FinitePuzzle, Form, Shape, Solver, UsageError, brief
 from puzzlekit.puzzles.parameters import as_given, given_ends, given_goal, given_start, overrides, settle, size
 from puzzlekit.puzzles.rings import solvers
 from puzzlekit.puzzles.rings.solvers import RingMove
