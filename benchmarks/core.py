@@ -8,6 +8,7 @@ from pathlib import Path
 from measure import GIB, HERE, MIB, in_turn, main, ours, row, run, search, whole, within
 
 PLAIN = [sys.executable, HERE / "plain_python.py"]
+DEMO = "verify hanoi n=15 pegs=4 --solver frame-stewart"
 
 
 def dense() -> None:
@@ -42,10 +43,8 @@ def largest() -> None:
     found = ours("explore hanoi n=16 pegs=4", {"states": 4**16, "radius": 161})
     measured = f"radius 161, {found.seconds:.1f} s, {found.peak // MIB} MiB"
     row("`explore hanoi n=16 pegs=4`", measured, "2 GiB", found.peak <= 2 * GIB)
-    found = ours("verify hanoi n=15 pegs=4 --solver frame-stewart", {"verdict": "optimal", "minimum": 129})
-    row(
-        "`verify hanoi n=15 pegs=4 --solver frame-stewart`", f"{found.seconds:.1f} s, {found.peak // MIB} MiB", "", True
-    )
+    found = ours(DEMO, {"verdict": "optimal", "minimum": 129})
+    row(f"`{DEMO}`", f"{found.seconds:.1f} s, {found.peak // MIB} MiB", "", True)
 
 
 def sparse() -> None:
@@ -78,8 +77,8 @@ def start_up() -> None:
     within("verify rings n=9 --solver recursive", {"verdict": "optimal"}, 0.5)
     within("explore USER:MySliding rows=2 --engine compiled", {"states": 360}, 3)
     with tempfile.TemporaryDirectory() as empty:
-        first = ours("distance hanoi n=2 --engine compiled", {"distance": 3}, NUMBA_CACHE_DIR=empty)
-    row("the very first compiled search", f"{first.seconds:.0f} s", "says so", "Compiling" in first.err)
+        first = ours(DEMO, {"verdict": "optimal"}, NUMBA_CACHE_DIR=empty)
+    row(f"`{DEMO}` with no kernel compiled", f"{first.seconds:.1f} s", "15 s", first.seconds <= 15)
 
 
 def streaming() -> None:

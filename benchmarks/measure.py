@@ -14,10 +14,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from puzzlekit.engines.compiled.runtime import kernel_cache
+
 HERE = Path(__file__).parent
 MIB, GIB = 1 << 20, 1 << 30
 UNUSUAL = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")  # settings that slow every Python process
 sys.set_int_max_str_digits(0)
+os.environ["NUMBA_CACHE_DIR"] = str(kernel_cache.folder())  # so that a run with its own cache has the kernels
 
 
 class Run(NamedTuple):
@@ -100,7 +103,7 @@ def within(line: str, expected: dict[str, Any] | None, seconds: float, memory: i
 
 def main(sections: Sequence[Callable[[], None]]) -> None:
     """Run the sections named on the command line, or all."""
-    ours("distance hanoi n=2 --engine compiled", {"distance": 3})  # so that no row pays for compiling
+    kernel_cache.compile_all()  # so that no row pays for compiling
     header()
     for section in sections:
         if len(sys.argv) == 1 or section.__name__ in sys.argv:

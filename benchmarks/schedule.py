@@ -89,7 +89,7 @@ def timed(line: str, *options: str, seconds: float) -> Run:
     puzzle = str(HERE / "zoo" / puzzle.replace(":", ".py:")) if ":" in puzzle else puzzle
     words = [sys.executable, "-m", "puzzlekit", verb, puzzle, *settings, "--json", *options]
     with TemporaryDirectory() as empty:
-        return run(words, seconds=seconds, PUZZLEKIT_CACHE=empty, NUMBA_CACHE_DIR=str(kernel_cache.folder()))
+        return run(words, seconds=seconds, PUZZLEKIT_CACHE=empty)
 
 
 def named(line: str) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import functools
 import sys
 from io import BytesIO
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -18,14 +19,23 @@ def _recached(function: Any, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
+def _filed(make: Any, arguments: tuple[Any, ...], filename: str) -> Any:
+    return make(*arguments).replace(co_filename=filename)
+
+
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle would send a cached function by name, and fails on a cached property's lock."""
+    """cloudpickle would send a cached function by name, and fails on a cached property's lock.
+
+    It also drops the names of source files, by which a fingerprint tells generated methods from a user's.
+    """
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is _CACHED and is_users(value.__module__):
             return _recached, (value.__wrapped__, value.cache_parameters())
         if type(value) is functools.cached_property:
             return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if type(value) is CodeType:
+            return _filed, (*self.dispatch_table[CodeType](value), value.co_filename)
         return super().reducer_override(value)
 
 
