@@ -80,7 +80,13 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
     plain = _method("python", "dijkstra" if task.has_costs and kind == "route" else "bfs", kind)
     hints = kind == "route" and _hinted(job, question)
 
-    yield Row(plain, "needs no preparation", _unsaved, 0.15 if hints else 0.05, behind=0.3 if hints else 0.02)
+    yield Row(
+        plain,
+        "needs no preparation",
+        _unsaved,
+        0.15 if hints and not task.traces else 0.05,
+        behind=0.3 if hints else 0.02,
+    )
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
     if task.traces and not task.has_costs:
         yield from _over_rules(question, plain, main_head_start=0 if hints else 0.3)
