@@ -24,7 +24,7 @@ test-long: .venv/has-test
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
-	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py engines_agree.py algorithms.py fingerprints.py)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py engines_agree.py algorithms.py fingerprints.py own_code.py)
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py
@@ -44,6 +44,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/peers.py

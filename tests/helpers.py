@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from itertools import product
 from pathlib import Path
@@ -15,6 +15,7 @@ import networkx as nx
 import puzzlekit
 from puzzlekit import FinitePuzzle, Puzzle, compiler
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.engines import checkpoint
 from puzzlekit.model.rules import holds
 from puzzlekit.model.soundness import task_for
 
@@ -41,6 +42,21 @@ def pinned(name):
             stack.enter_context(patch.multiple(layout, MOST_BITS=5, MOST_BLOCKS=5, MOST_CROSSING=1, _GROUP=9))
             stack.enter_context(patch.multiple(search, WIDE=3, _FIRST_SLAB=640))
         yield "compiled"
+
+
+@contextmanager
+def dying_after(saves):
+    """Saves after each layer, and is interrupted after so many."""
+    real, left = checkpoint.Checkpoint.save, iter(range(saves - 1))
+
+    def save(*given):
+        real(*given)
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+
+    eager = patch.multiple(checkpoint, LEAST_SECONDS=0, _WORK_TO_SAVING=0, _SPAN_SECONDS=0)
+    with eager, patch.object(checkpoint.Checkpoint, "save", save), suppress(KeyboardInterrupt):
+        yield
 
 
 def at_least(floor):

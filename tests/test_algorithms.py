@@ -23,9 +23,8 @@ from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzle
 
 KORF = {"14 1 9 6/4 8 12 5/7 2 3 0/10 11 13 15": 45, "14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3": 57}
 FORMS = {("compiled", "bfs"): ["paged", "sparse"], ("compiled", "bidirectional"): ["paged", "sparse"]}
-WAYS = [
-    (form, m.algorithm) for m in registry.matching("route") for form in FORMS.get((m.engine, m.algorithm), [m.engine])
-]
+OVER_RULES = [method for method in registry.matching("route") if not method.compiles]  # test_own_code.py has the rest
+WAYS = [(form, m.algorithm) for m in OVER_RULES for form in FORMS.get((m.engine, m.algorithm), [m.engine])]
 
 
 def problem_of(puzzle):

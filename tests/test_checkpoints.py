@@ -6,7 +6,6 @@ import pickle
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
 import networkx as nx
@@ -20,25 +19,10 @@ from puzzlekit.engines.python.saving import SavedSearch
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.puzzles import Hanoi, Pancake
 
-from helpers import ROOT, command, pinned, reference
+from helpers import ROOT, command, dying_after, pinned, reference
 from strategies import hanois, symmetric_puzzles, token_puzzles
 
 STORED = {"dense": Hanoi(4, 4), "sparse": Hanoi(4, 4), "ranked": Pancake(6), "python": Hanoi(4, 4)}
-
-
-@contextmanager
-def dying_after(saves):
-    """Saves after each layer, and is interrupted after so many."""
-    real, left = checkpoint.Checkpoint.save, iter(range(saves - 1))
-
-    def save(*given):
-        real(*given)
-        if next(left, None) is None:
-            raise KeyboardInterrupt
-
-    eager = patch.multiple(checkpoint, LEAST_SECONDS=0, _WORK_TO_SAVING=0, _SPAN_SECONDS=0)
-    with eager, patch.object(checkpoint.Checkpoint, "save", save), suppress(KeyboardInterrupt):
-        yield
 
 
 @pytest.mark.parametrize("form", ["python", "paged", "sparse", "ranked"])
@@ -79,7 +63,7 @@ def test_what_does_not_fit_is_refused_untouched(tmp_path):
         (whole, Hanoi(4, routes="cyclic"), "another puzzle"),
         (whole[:-40] + b"\xff" + whole[-39:], Hanoi(4), "damaged"),
         (whole[:-1], Hanoi(4), "damaged"),
-        (whole.replace(b'"version": 1', b'"version": 2'), Hanoi(4), "newer"),
+        (whole.replace(b'"version": 1', b'"version": 3'), Hanoi(4), "newer"),
         (b"my notes", Hanoi(4), "not a checkpoint"),
     ]:
         file.write_bytes(content)

@@ -120,12 +120,6 @@ def test_a_hopeless_diagram_leaves_the_time_to_the_search():
     assert any(line.startswith("symbolic saturation") for line in found.explanation)
 
 
-def test_a_long_search_in_python_says_what_would_make_it_fast(monkeypatch):
-    monkeypatch.setattr(race, "_LONG_SECONDS", 0)
-    (note,) = pk.distance(Endless(), max_seconds=0.3).notes
-    assert "FinitePuzzle" in note
-
-
 def test_the_catalogue_imports_only_exported_names():
     imported = {
         (node.module, alias.name)

@@ -256,11 +256,11 @@ def test_code_that_branches_too_much_falls_back_and_says_where(monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.fibers.TURN_SECONDS", 1e-3)
     puzzle = finite([range(2)] * 14, range(14), lambda s, i: {i: 1} if hash(s) is not None else None)
     result = pk.distance(puzzle)
-    assert (result.distance, result.engine) == (14, "python")
+    assert result.distance == 14
     assert "branches" in result.notes[0]
     assert "test_tracing.py, line" in result.notes[0]
     with pytest.raises(pk.EngineDeclined, match="branches"):
-        pk.distance(puzzle, engine="compiled")
+        pk.distance(puzzle, engine="symbolic")
 
 
 def endless(state, _):
@@ -290,4 +290,5 @@ def test_overriding_successors_rules_out_tracing():
     assert pk.distance(Shortcut(12)).distance == 1
     assert pk.verify(Shortcut(12), "cheat").verdict == "optimal"
     with pytest.raises(pk.EngineDeclined, match="overrides successors"):
-        pk.distance(Shortcut(12), engine="compiled")
+        pk.distance(Shortcut(12), engine="symbolic")
+    assert pk.distance(Shortcut(12), engine="compiled").distance == 1

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import inf
 from typing import Any, Final, Unpack
 
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.strangers import Strangers
+from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, Puzzle, State
@@ -20,6 +22,7 @@ _START: Final[Any] = object()
 class Distances:
     """Every state's distance to the nearest goal. A state may be given as its text, and defaults to the start.
 
+    Where moves have costs, distances are total costs, and the shortest solutions are the cheapest.
     A value that is no state of the puzzle raises UsageError.
 
     Attributes:
@@ -38,7 +41,7 @@ class Distances:
         with self._budget.renewed(), self._session.limited():
             yield
 
-    def _look_up(self, value: Any) -> tuple[State, int | None]:
+    def _look_up(self, value: Any) -> tuple[State, float | None]:
         """A caller's value as a state, and its distance."""
         task = self._task
         if value is _START:
@@ -59,21 +62,27 @@ class Distances:
             self._strangers.refuse_unfamiliar(state)
         return state, distance
 
-    def _steps(self, state: State, distance: int) -> list[tuple[Move, State]]:
-        """The moves that bring a state one nearer."""
-        steps: list[tuple[Move, State]] = []
-        for move, after in self._task.puzzle.successors(state) if distance else ():
-            is_nearer = self._table.distance(after) == distance - 1
-            if is_nearer and not any(after == seen and same_move(move, other) for other, seen in steps):
+    def _steps(self, state: State) -> list[tuple[Move, State]]:
+        """The moves that begin a shortest solution. A solution ends at the first goal."""
+        task, steps, distance = self._task, list[tuple[Move, State]](), self._table.distance(state)
+        if distance is None or (not distance and task.is_goal(state)):
+            return steps
+        for move, after in task.puzzle.successors(state):
+            if (left := self._table.distance(after)) is None:
+                continue
+            is_best = (
+                same_cost(plus(task.cost(state, move), left), distance) if task.has_costs else left == distance - 1
+            )
+            if is_best and not any(after == seen and same_move(move, other) for other, seen in steps):
                 steps.append((move, after))
         return steps
 
-    def distance(self, state: State = _START) -> int | None:
+    def distance(self, state: State = _START) -> float | None:
         """The minimum number of moves from this state, or None if no goal can be reached. Also `table[state]`."""
         with self._question():
             return printable(self._look_up(state)[1])  # type: ignore[no-any-return]
 
-    def __getitem__(self, state: State) -> int | None:
+    def __getitem__(self, state: State) -> float | None:
         return self.distance(state)
 
     __iter__ = None  # or Python would iterate by indexing
@@ -81,49 +90,70 @@ class Distances:
     def best_moves(self, state: State = _START) -> list[Move]:
         """Every move that begins a shortest solution."""
         with self._question():
-            state, distance = self._look_up(state)
-            return [move for move, _ in self._steps(state, distance or 0)]
+            return [move for move, _ in self._steps(self._look_up(state)[0])]
 
-    def count(self, state: State = _START) -> int:
-        """The number of shortest solutions. It takes time for each state that lies on one."""
+    def count(self, state: State = _START) -> float:
+        """The number of shortest solutions. It takes time for each state that lies on one.
+
+        It is `math.inf` if one of them can go round a circle of moves that cost nothing.
+        """
         with self._question():
             state, distance = self._look_up(state)
             if distance is None:
                 return 0
-            ways = Counter({state: 1})
-            for left in range(distance, 0, -1):
-                ways, earlier = Counter[State](), ways
-                for before, number in earlier.items():
-                    self._budget.tick()
-                    for _, after in self._steps(before, left):
-                        ways[after] += number
-        return printable(ways.total())  # type: ignore[no-any-return]
+            return printable(self._count_with_costs(state) if self._task.has_costs else self._count(state, distance))  # type: ignore[no-any-return]
+
+    def _count(self, state: State, length: float) -> int:
+        ways = Counter({state: 1})
+        for _ in range(int(length)):
+            ways, earlier = Counter[State](), ways
+            for before, number in earlier.items():
+                self._budget.tick()
+                for _, after in self._steps(before):
+                    ways[after] += number
+        return ways.total()
+
+    def _count_with_costs(self, start: State) -> float:
+        """Depth first, as solutions differ in length."""
+        ways: dict[State, int] = {}
+        open_steps = {start: self._steps(start)}
+        while open_steps:
+            self._budget.tick()
+            state, steps = next(reversed(open_steps.items()))
+            if not (uncounted := [after for _, after in steps if after not in ways]):
+                ways[state] = sum(ways[after] for _, after in steps) if steps else 1
+                open_steps.popitem()
+            elif uncounted[0] in open_steps:
+                return inf
+            else:
+                open_steps[uncounted[0]] = self._steps(uncounted[0])
+        return ways[start]
 
     def is_unique(self, state: State = _START) -> bool:
         """Whether there is exactly one shortest solution."""
+        if self._task.has_costs:
+            return self.count(state) == 1
         solutions = self.solutions(state)
         with self._question():
             return next(solutions, None) is not None and next(solutions, None) is None
 
     def solutions(self, state: State = _START) -> Iterator[tuple[Move, ...]]:
-        """Yield every shortest solution, lazily."""
+        """Yield every shortest solution that repeats no state, lazily."""
         with self._question():
             state, distance = self._look_up(state)
-            choices = [iter(self._steps(state, distance))] if distance else []
-        if distance == 0:
-            yield ()
         moves: list[Move] = []
-        while choices and distance:
-            del moves[len(choices) - 1 :]
-            if (step := next(choices[-1], None)) is None:
-                choices.pop()
-                continue
-            moves.append(step[0])
-            if len(moves) == distance:
+        choices: dict[State, Iterator[tuple[Move, State]]] = {}  # for each state on the way
+        while distance is not None:
+            with self._question():
+                steps = self._steps(state)
+            if not steps:
                 yield tuple(moves)
-            else:
-                with self._question():
-                    choices.append(iter(self._steps(step[1], distance - len(moves))))
+            choices[state] = iter(steps)
+            while not (step := next((one for one in next(reversed(choices.values())) if one[1] not in choices), None)):
+                choices.popitem()
+                if not choices:
+                    return
+            moves[len(choices) - 1 :], state = [step[0]], step[1]
 
     @cached_property
     def _farthest(self) -> list[State]:

@@ -70,7 +70,7 @@ def explored(
 
 
 def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> None:
-    from puzzlekit.engines.checkpoint import Checkpoint, Unconfirmed
+    from puzzlekit.engines.checkpoint import OWN_CODE, Checkpoint, Unconfirmed
     from puzzlekit.engines.fingerprint import Fingerprint
 
     question = Question("layers", session.start)
@@ -94,7 +94,9 @@ def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> N
         return
     if saver and session.engine not in ("auto", saver):
         raise UsageError(f"That checkpoint is the {saver} engine's. Leave the engine out, or name another folder.")
-    outcome = session.ask(attrs.evolve(question, checkpoint=checkpoint), engine=saver)
+    outcome = session.ask(
+        attrs.evolve(question, checkpoint=checkpoint), engine=None if checkpoint.form == OWN_CODE else saver
+    )
     checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise, starmap
 
 import attrs
 
-from puzzlekit.model.costs import plus
+from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, InternalError
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.soundness import vetted_successors
@@ -49,7 +49,7 @@ class Table(ABC):
     reachable: Collection[State] | None = None  # from the start, where the table lists them
 
     @abstractmethod
-    def distance(self, state: State) -> int | None:
+    def distance(self, state: State) -> float | None:
         """None if no goal can be reached. Any valid state may be asked about."""
 
     @abstractmethod
@@ -64,13 +64,13 @@ class Table(ABC):
 class ListedTable(Table):
     """Keeps what `measure(state)` gives: the distance of every state that is reachable from that one."""
 
-    reachable: dict[State, int | None]
+    reachable: dict[State, float | None]
 
-    def __init__(self, start: State, measure: Callable[[State], dict[State, int | None]]) -> None:
+    def __init__(self, start: State, measure: Callable[[State], dict[State, float | None]]) -> None:
         self._measure, self.reachable = measure, measure(start)
-        self._others: dict[State, int | None] = {}
+        self._others: dict[State, float | None] = {}
 
-    def distance(self, state: State) -> int | None:
+    def distance(self, state: State) -> float | None:
         if state in self.reachable:
             return self.reachable[state]
         if state not in self._others:
@@ -80,5 +80,5 @@ class ListedTable(Table):
     def farthest(self) -> list[State]:
         return self.layer(max((distance for distance in self.reachable.values() if distance is not None), default=-1))
 
-    def layer(self, distance: int) -> list[State]:
-        return [state for state, found in self.reachable.items() if found == distance]
+    def layer(self, distance: float) -> list[State]:
+        return [state for state, found in self.reachable.items() if found is not None and same_cost(found, distance)]

@@ -86,6 +86,11 @@ class Budget:
         return perf_counter() - self._began
 
     @property
+    def own_seconds(self) -> float:
+        """A clock that runs only during the turns of the work in hand."""
+        return float(self.fiber.seconds_so_far) if self.fiber else self.seconds
+
+    @property
     def seconds_left(self) -> float:
         return max(0.0, self.deadline - CLOCK.now())
 

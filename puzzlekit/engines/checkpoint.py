@@ -21,7 +21,8 @@ from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 from puzzlekit.model.text import printable
 
-FORMAT, VERSION = "puzzlekit checkpoint", 1
+FORMAT, VERSION = "puzzlekit checkpoint", 2
+OWN_CODE = "own code"  # the form that version 2 added. The others are still written as version 1.
 LEAST_SECONDS = 0.25  # between saves
 _WORK_TO_SAVING = 10  # so that saving takes about a tenth of the time at most
 _SPAN_SECONDS = 0.05
@@ -93,7 +94,7 @@ class Checkpoint:
                 header = {}
             if header.get("format") != FORMAT:
                 raise self._refusal("is not a checkpoint, or is damaged")
-            if header.get("version") != VERSION:
+            if header.get("version") not in range(1, VERSION + 1):
                 raise self._refusal("is from a newer puzzlekit")
             while left > 0 and (block := file.read(min(left, 1 << 22))):
                 digest.update(block)
@@ -124,7 +125,7 @@ class Checkpoint:
         self, form: str, method: tuple[Any, Any], statistics: Statistics, facts: Any = None, parts: Sequence[Any] = ()
     ) -> None:
         """`method` is the engine and the algorithm."""
-        header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "form": form}
+        header: dict[str, Any] = {"format": FORMAT, "version": VERSION if form == OWN_CODE else 1, "form": form}
         header |= {"fingerprint": self._fingerprint, "python": _PYTHON, "tracer": self.tracer_edition}
         header |= {key: str(printable(getattr(statistics, key))) for key in ("states", "radius", "expanded")}
         header |= {"engine": method[0], "algorithm": method[1], "layers": statistics.layers, "facts": facts}
@@ -134,9 +135,15 @@ class Checkpoint:
         write_atomically(self._file, line, *parts, digest.digest())
         self.header = json.loads(line)
 
-    def drive(self, search: Resumable, form: str, engine: str) -> Any:
+    def first_bytes(self, count: int) -> bytes:
+        """Of the search's own."""
+        with self._file.open("rb") as file:
+            file.readline()
+            return file.read(count)
+
+    def drive(self, search: Resumable, form: str, engine: str, *, resumes: bool = True) -> Any:
         """Take the search on from the saved layer to its end, and return what its `run` did."""
-        if self.form == form:
+        if self.form == form and resumes:
             saved = self.statistics
             for name in "states", "radius", "expanded", "layers":
                 setattr(search.statistics, name, getattr(saved, name))

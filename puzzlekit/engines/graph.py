@@ -97,8 +97,10 @@ def layers(attempt: Attempt) -> None:
 
 
 def table(attempt: Attempt) -> Table:
-    def distances_from(start: State) -> dict[State, int | None]:
+    def distances_from(start: State) -> dict[State, float | None]:
         graph = state_graph(attempt.job, start, attempt.statistics)
+        if attempt.task.has_costs:
+            return dict.fromkeys(graph) | distances_in(graph)
         by_distance = nx.bfs_layers(graph.reverse(copy=False), goals_in(graph))
         return dict.fromkeys(graph) | {state: depth for depth, layer in enumerate(by_distance) for state in layer}
 

@@ -59,6 +59,8 @@ class Attempt:
         self.rests_on: tuple[str, ...] = ()  # the puzzle's members that it trusts
         self.argument: str | None = None  # becomes the `reason` of an answer
         self.explanation: list[str] = []
+        self.preparing = 0.0  # seconds that went into compiling the puzzle's code
+        self.is_compiled = False  # whether that is now running
 
 
 @attrs.frozen
@@ -76,6 +78,7 @@ class Method:
     summary: str = ""
     takes_costs: bool = False
     needs_rules: bool = False
+    compiles: bool = False  # the puzzle's own code
     needs_kernels: bool = False  # whose first use starts a compiler
     uses_heuristic: bool = False  # the puzzle's own
     saves: bool = False  # checkpoints

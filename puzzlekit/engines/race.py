@@ -18,7 +18,8 @@ from puzzlekit.model.errors import EngineDeclined, LimitReached
 _TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
 _TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
-_LONG_SECONDS = 1.0  # after which the user is told why a search is in Python
+_SLOW_TRACING = 0.5  # seconds, after which the puzzle's own code is compiled too
+_SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
 
@@ -93,7 +94,7 @@ class _Race:
     def _claims(self) -> Iterator[tuple[float, Fiber, _Try | None]]:
         """Of all that could have the next turn."""
         live = [one for one in self._live if one.row.waits_for is None or self._wait_is_over(one)]
-        in_python = any(not one.method.needs_rules for one in live)
+        in_python = any(not one.method.needs_rules and not one.method.compiles for one in live)
         patient = in_python and self._seconds < _SECONDS_BEFORE_COMPILING and not kernel_cache.seems_stored()
         is_deep = self._is_deep()
         for one in live:
@@ -114,10 +115,18 @@ class _Race:
     def _wait_is_over(self, one: _Try) -> bool:
         if one.row.waits_for == "memory":
             return self._ran_out
-        others = [other.outcome for other in self._tries if not other.row.waits_for]
+        if one.row.waits_for == "tracing":
+            if one.has_begun or (self._tracing.seconds > _SLOW_TRACING and not self._job.was_traced):
+                return True
+            others = [other.outcome for other in self._tries if other.row.is_main]
+            return bool(self._job.obstacle) or all(outcome and outcome.status == "declined" for outcome in others)
+        others = [other.outcome for other in self._tries if other.row.waits_for in (None, "tracing")]
         return all(outcome and outcome.status == "declined" for outcome in others)
 
     def _share(self, one: _Try) -> float:
+        twins = (other for other in self._live if other.method.algorithm == one.method.algorithm)
+        if one.method.engine == "python" and any(other.attempt.is_compiled for other in twins):
+            return _SUPERSEDED_SHARE
         if (forecast := one.fiber.forecast) is not None:
             # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
             others = self._seconds - one.fiber.seconds
@@ -181,29 +190,30 @@ class _Race:
             self._tries.append(_Try(attrs.evolve(stopped.row, waits_for="memory"), self._job, self._question))
 
     def _advise(self) -> None:
-        """Tell the user, once, why the search is in Python, and what would make it fast."""
+        """Tell the user, once, what keeps the search slow."""
         task, obstacle = self._job.task, self._job.obstacle
         if not self._has_choice or self._ran_out:
             return
-        if not any(one.method.needs_rules for one in self._live):
-            obstacle = next((one.outcome.reason for one in self._tries if one.outcome and one.row.is_main), obstacle)
-        if task.traces and not task.has_costs:
-            cause = obstacle and f"{obstacle}. See 'Tracing' in the manual for code that can run as machine code"
-        elif self._seconds < _LONG_SECONDS:
-            cause = None
-        elif task.has_costs:
-            remedy = "A sharper heuristic(state)" if task.has_heuristic else "A heuristic(state)"
-            cause = f"its moves have costs. {remedy} would cut the search down"
-        else:
-            cause = "it is not a FinitePuzzle or Rods. As either of those, it could run as machine code"
-        if cause:
-            self._job.note(f"{task.name} runs on the slower python engine, as {cause}.")
+        if task.traces and not task.has_costs and obstacle:
+            self._job.note(
+                f"{task.name} gets no symmetry, estimates or diagrams, as {obstacle}. See 'Tracing' in the manual."
+            )
+        compiling = [one for one in self._tries if one.method.compiles and one.has_begun]
+        is_fast = any(one.method.needs_kernels and (one.has_begun or not one.row.waits_for) for one in self._live)
+        if not is_fast and (
+            reason := next(
+                (one.outcome.reason for one in compiling if one.outcome and one.outcome.status == "declined"), None
+            )
+        ):
+            self._job.note(f"{task.name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
 
     def _result(self, limit: str | None) -> Outcome:
         tried = [(one, one.outcome) for one in self._tries if one.has_begun and one.outcome]
         searched = [(one, outcome) for one, outcome in tried if outcome.status != "declined"]
         if not searched and not limit:
-            one, outcome = max(tried, key=lambda pair: pair[0].row.is_main)
+            one, outcome = max(
+                tried, key=lambda pair: (pair[0].row.is_main and not self._job.obstacle, pair[0].method.compiles)
+            )
             method, name = one.method, self._job.task.name
             raise EngineDeclined(
                 f"The {method.engine} engine cannot run {method.algorithm} on {name}: {outcome.reason}."
@@ -217,4 +227,5 @@ class _Race:
             outcome = attrs.evolve(outcome, status="stopped", limit=limit or "memory", route=None, table=None)
         else:
             self._winners.append(best.method)
-        return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=best.fiber.seconds)
+        seconds = best.fiber.seconds - best.attempt.preparing
+        return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=seconds)

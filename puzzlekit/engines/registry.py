@@ -7,6 +7,8 @@ from puzzlekit.model.errors import UsageError, suggestion
 
 _graph, _python = partial(Method, "graph"), partial(Method, "python")
 _compiled = partial(Method, "compiled", needs_rules=True, needs_kernels=True)
+_own_code = partial(Method, "compiled", compiles=True, needs_kernels=True)
+_guided = partial(_own_code, takes_costs=True, uses_heuristic=True)
 _symbolic = partial(Method, "symbolic", needs_rules=True)
 
 METHODS = [
@@ -14,7 +16,7 @@ METHODS = [
     _graph("dijkstra", "route", "graph:dijkstra", "takes costs", takes_costs=True),
     _graph("astar", "route", "graph:astar", "takes costs and your `heuristic`", takes_costs=True, uses_heuristic=True),
     _graph("bfs", "layers", "graph:layers", takes_costs=True),
-    _graph("bfs", "table", "graph:table"),
+    _graph("bfs", "table", "graph:table", takes_costs=True),
     _python("bfs", "route", "python.bfs:route", "from the start alone"),
     _python("bidirectional", "route", "python.bidirectional:route", "over the reversed rules, or your `predecessors`"),
     _python("dijkstra", "route", "python.astar:dijkstra", "takes costs", takes_costs=True),
@@ -30,7 +32,7 @@ METHODS = [
         "idastar", "route", "python.idastar:route", "the same, in little memory", takes_costs=True, uses_heuristic=True
     ),
     _python("bfs", "layers", "python.bfs:layers", takes_costs=True, saves=True),
-    _python("bfs", "table", "python.bfs:table"),
+    _python("bfs", "table", "python.bfs:table", takes_costs=True),
     _compiled("bfs", "route", "compiled.bfs:route", "from the start alone, with no symmetry"),
     _compiled("bidirectional", "route", "compiled.bidirectional:route", "with symmetry; up to 20,000 goals"),
     _compiled("astar", "route", "compiled.astar:route", "with pattern databases"),
@@ -38,6 +40,13 @@ METHODS = [
     _compiled("bfhs", "route", "compiled.bfhs:route", "breadth-first heuristic search, with pattern databases"),
     _compiled("bfs", "layers", "compiled.bfs:layers", saves=True),
     _compiled("bfs", "table", "compiled.table:table"),
+    _own_code("bfs", "route", "compiled.own_code.searches:bfs", "over your own code"),
+    _own_code("bidirectional", "route", "compiled.own_code.searches:bidirectional", "over your `predecessors`"),
+    _own_code("dijkstra", "route", "compiled.own_code.searches:dijkstra", "takes costs", takes_costs=True),
+    _guided("astar", "route", "compiled.own_code.searches:best_first", "takes costs and your `heuristic`"),
+    _guided("idastar", "route", "compiled.own_code.searches:deepening", "the same, in little memory"),
+    _own_code("bfs", "layers", "compiled.own_code.searches:layers", takes_costs=True, saves=True),
+    _own_code("bfs", "table", "compiled.own_code.table:table", takes_costs=True),
     _symbolic("saturation", "route", "symbolic.saturation:route", "the distances of all states at once"),
     _symbolic("saturation", "layers", "symbolic.saturation:layers"),
     _symbolic("saturation", "table", "symbolic.saturation:table"),

@@ -17,7 +17,12 @@ from puzzlekit.engines.method import Kind, Method, Question
 from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
 
+# Until the main try runs out of memory; until all else declines; until tracing fails or drags on, or its tries decline.
+Wait: TypeAlias = Literal["memory", "refusals", "tracing"]
 Condition: TypeAlias = Callable[[Job, Question], object]
+
+
+_COMPILING_SHARE = 4  # compiling is soon over, and nearly always pays
 
 
 @attrs.frozen
@@ -31,7 +36,7 @@ class Row:
     if_deep: float = 0  # its least share while the layers are many and narrow
     is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
     is_lean: bool = False  # ...but not these, which keep far fewer states
-    waits_for: Literal["memory", "refusals"] | None = None  # until the main try runs out of it, or all else declines
+    waits_for: Wait | None = None
 
 
 def _hinted(job: Job, _: Question) -> bool:
@@ -59,12 +64,20 @@ def _tables_stored(job: Job, question: Question) -> bool:
     return _tree_like(job, question) and are_stored(job, question.start)
 
 
+def _lacks_rules(job: Job, _: Question) -> bool:
+    return bool(job.obstacle) or not job.was_traced
+
+
 def _unsaved(_: Job, question: Question) -> bool:
     return question.checkpoint is None
 
 
 def _method(engine: str, algorithm: str, kind: Kind = "route") -> Method:
     return registry.matching(kind, engine, algorithm)[0]
+
+
+def _own_code(algorithm: str, kind: Kind = "route") -> Method:
+    return next(method for method in registry.matching(kind, "compiled", algorithm) if method.compiles)
 
 
 def _trusting(job: Job) -> Method:
@@ -84,7 +97,7 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
         plain,
         "needs no preparation",
         _unsaved,
-        0.15 if hints and not task.traces else 0.05,
+        0.05 if task.traces else 0.15,
         behind=0.3 if hints else 0.02,
     )
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
@@ -92,6 +105,21 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
         yield from _over_rules(question, plain, main_head_start=0 if hints else 0.3)
     if hints:  # last, so that an answer which comes quickly rests on the rules alone
         yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
+    yield from _over_own_code(job, _own_code(plain.algorithm, kind), hints=bool(hints))
+
+
+def _over_own_code(job: Job, plain: Method, *, hints: bool) -> Iterator[Row]:
+    has_rules = job.task.traces and not job.task.has_costs
+    waits_for: Wait | None = "tracing" if has_rules else None
+    share = 0.5 if hints else _COMPILING_SHARE
+    yield Row(
+        plain, "runs its own code as machine code", share=share, behind=0.3, is_main=not has_rules, waits_for=waits_for
+    )
+    if hints:
+        trusting = partial(Row, share=1 if has_rules else _COMPILING_SHARE, behind=0.3, is_lean=True)
+        yield trusting(_own_code(_trusting(job).algorithm), "trusts its hints, as machine code")
+    if hints and job.task.has_heuristic:
+        yield Row(_own_code("idastar"), "needs little memory", waits_for="memory", is_lean=True)
 
 
 def _over_rules(question: Question, plain: Method, main_head_start: float) -> Iterator[Row]:
@@ -152,7 +180,7 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
         return list(_table(job, question))
     if algorithm != "auto":
         return _by_algorithm(job, question, methods)
-    if engine == "compiled" and job.task.traces and not job.task.has_costs:
+    if engine == "compiled":
         return [row for row in _table(job, question) if row.method.engine == engine]
     return [Row(_likeliest(job, question, methods), "was asked for")]
 
@@ -167,13 +195,25 @@ def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
 def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[Row]:
     """Python starts, and machine code takes over. Estimates come from the puzzle if it has them, else from tables."""
     methods = [method for method in methods if method.engine != "graph"] or methods  # that is the slow reference
-    if job.task.has_heuristic:
+    task, has_python = job.task, any(method.engine == "python" for method in methods)
+    if task.has_heuristic and has_python:
         methods = [method for method in methods if method.uses_heuristic] or methods
-    rows = []
+    if not task.traces or task.has_costs:
+        methods = [method for method in methods if not method.needs_rules] or methods
+    has_rules, rows = any(method.needs_rules for method in methods), []
+    waits_for: Wait | None
     for method in methods:
         if method.needs_rules:
             rows.append(Row(method, "was asked for", head_start=0.7, is_main=True))
+        elif method.compiles:
+            stands_in = has_rules and not (task.has_heuristic and method.uses_heuristic)
+            row = Row(method, "was asked for", share=_COMPILING_SHARE, is_main=not has_rules)
+            if stands_in:  # a search with no estimates is no stand-in for one with pattern databases
+                row = attrs.evolve(row, waits_for="tracing", when=_lacks_rules if method.uses_heuristic else row.when)
+            rows.append(row)
         else:
-            waits_for: Literal["refusals"] | None = "refusals" if method.uses_heuristic or question.checkpoint else None
-            rows.append(Row(method, "was asked for", head_start=0.05, behind=0.02, waits_for=waits_for))
+            waits_for = "refusals" if (method.uses_heuristic and has_rules) or question.checkpoint else None
+            rows.append(
+                Row(method, "was asked for", head_start=0.05 if has_rules else 0.15, behind=0.02, waits_for=waits_for)
+            )
     return rows

@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from numbers import Integral, Rational
+from operator import eq
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from weakref import WeakValueDictionary
@@ -89,8 +90,7 @@ class Task:
         """The puzzle's own test, less the look-up of this task."""
         if self.overrides("is_goal"):
             return self.puzzle.is_goal
-        goal = self.goal
-        return lambda state: bool(state == goal)
+        return partial(eq, self.goal)
 
     def as_state(self, value: Any, role: str = "state") -> State:
         """The value as a checked state, in the form that `successors` yields."""

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
-from puzzlekit.compiler.tracing import bytecode
+from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.tracing.frame import Frame, Function
 from puzzlekit.compiler.tracing.library import NOT_HANDLED, Method, call_builtin, call_method, call_natively
 from puzzlekit.compiler.tracing.path import Path, Stream
@@ -58,26 +58,9 @@ class Interpreter:
         return result
 
     def _bind(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
-        code: CodeType = function.code
-        count, names = code.co_argcount, code.co_varnames
-        bound = dict(zip(names[:count], args, strict=False))
-        extras = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        if len(args) == count and not (kwargs or extras or code.co_kwonlyargcount):
-            return bound
-        named = count + code.co_kwonlyargcount
-        by_keyword, spare = names[code.co_posonlyargcount : named], iter(names[named:])
-        unmatched = {name: value for name, value in kwargs.items() if name not in by_keyword}
-        matched = {name: value for name, value in kwargs.items() if name in by_keyword}
-        defaults = dict(zip(reversed(names[:count]), reversed(function.defaults), strict=False))
-        repeated = matched.keys() & bound.keys()
-        bound = defaults | function.keyword_defaults | bound | matched
-        surplus = len(args) > count and not extras & inspect.CO_VARARGS
-        if repeated or surplus or len(bound) < named or (unmatched and not extras & inspect.CO_VARKEYWORDS):
-            raise TypeError(f"wrong arguments for {code.co_qualname}()")
-        if extras & inspect.CO_VARARGS:
-            bound[next(spare)] = self.path.hold(tuple(args[count:]))
-        if extras & inspect.CO_VARKEYWORDS:
-            bound[next(spare)] = self.path.hold(unmatched)
+        bound, starred = bytecode.bind(function.code, function.defaults, function.keyword_defaults, args, kwargs)
+        for name, values in starred.items():
+            bound[name] = self.path.hold(values)
         return bound
 
 

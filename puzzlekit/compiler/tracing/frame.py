@@ -6,8 +6,8 @@ from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any, Protocol
 
+from puzzlekit.compiler.bytecode import Program, program
 from puzzlekit.compiler.tracing import containers
-from puzzlekit.compiler.tracing.bytecode import Program, program
 from puzzlekit.compiler.tracing.containers import iterate
 from puzzlekit.compiler.tracing.library import Method
 from puzzlekit.compiler.tracing.path import Internal, Path, Stream, Unknown

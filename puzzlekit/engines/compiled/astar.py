@@ -1,64 +1,56 @@
-"""A* with pattern databases. With a weight above 1, the solution is at most that many times too long."""
+"""A*, and with no estimates Dijkstra's algorithm. With a weight, a solution is at most that many times too costly."""
 
 import numpy as np
 
 from puzzlekit.engines.answers import Route
-from puzzlekit.engines.compiled.packed_kernels import DEAD, HOPELESS
+from puzzlekit.engines.compiled.guided import kernels
+from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
+from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
 from puzzlekit.engines.compiled.paths import Found, route_of
-from puzzlekit.engines.compiled.patterns import kernels
-from puzzlekit.engines.compiled.patterns.databases import are_stored
-from puzzlekit.engines.compiled.patterns.guided import QUOTA, Guide
-from puzzlekit.engines.compiled.patterns.kernels import (
-    CLOSED,
-    FINISHED,
-    FOUND,
-    GOAL,
-    HIGHEST,
-    LOWEST,
-    UNIT,
-    WAITING,
-)
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.search import aligned, zeros
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.method import Attempt
-from puzzlekit.model.errors import LimitReached
+from puzzlekit.model.errors import EngineDeclined
+
+TOO_COSTLY = "its total costs need more than 58 bits to be exact"
+_BYTES_A_STATE = 16  # for its cost and its entry in the queue
 
 
 def route(attempt: Attempt) -> Route | None:
+    from puzzlekit.engines.compiled.patterns.databases import are_stored
+    from puzzlekit.engines.compiled.patterns.guide import PatternGuide
+
     hurried = attempt.question.weight and not are_stored(attempt.job, attempt.question.start)
-    guide = Guide(attempt, "hasty" if hurried else "thorough")
-    return route_of(attempt, guide.problem, _search(attempt, guide))
+    guide = PatternGuide(attempt, "hasty" if hurried else "thorough")
+    return route_of(attempt, guide.problem, search(attempt, guide))
 
 
-def _search(attempt: Attempt, guide: Guide) -> Found | None:
-    budget, limit = attempt.budget, attempt.question.known
-    limit, quarters = int(min(limit, HOPELESS)), round(UNIT * (attempt.question.weight or 1))
+def search(attempt: Attempt, guide: Guide) -> Found | None:
+    budget, space = attempt.budget, guide.space
+    limit, quarters = guide.in_units(attempt.question.known), round(UNIT * (attempt.question.weight or 1))
     if guide.estimate >= limit:
         return None
-    reach = quarters * DEAD * max(guide.heuristic.entries.lanes, 1)
-    store = StateStore(guide.packing, [guide.problem.start], budget, budget.room(), guide.rule_count + 1, 20)
-    lists = (zeros(size, np.uint32) for size in (4 * reach + 64, 2 * store.most, 2 * store.most))
-    frontier = kernels.Open(next(lists), next(lists), next(lists), zeros(8, np.int64), quarters, limit, reach)
-    control, worker, counted = frontier.control, guide.worker(), 0
-    control[LOWEST] = control[HIGHEST] = quarters * guide.estimate
-    kernels.push(frontier, 0, quarters * guide.estimate)
+    pushes = space.most_successors + 1
+    store = StateStore(space, [guide.start], budget, budget.room(), pushes, _BYTES_A_STATE, keeps_parents=True)
+    queue, costs, worker = with_room(new_queue(store.most), pushes), zeros(store.most, np.int64), space.worker()
+    control, counted, limits = queue.control, 0, aligned([quarters, limit, pushes - 1, space.quota >> 2], np.int64)
+    kernels.push(queue, 0, quarters * guide.estimate)
     while True:
         budget.tick()
-        outcome = kernels.best_first(guide.moves, guide.goals, store.raw, frontier, worker, QUOTA)
+        outcome = kernels.best_first(space.moves, space.goals, store.raw, queue, costs, worker, limits)
         guide.count(store.count - counted, int(control[CLOSED]))
         counted, control[CLOSED] = store.count, 0
         # Some waiting state lies on a shortest solution, if that is below the limit, and has its true cost.
         guide.prove(min(limit, -(-int(control[HIGHEST]) // quarters)))
         if outcome == FINISHED:
             return None
+        if outcome == OVERFLOWED:
+            raise EngineDeclined(TOO_COSTLY)
         if outcome == FOUND:
-            numbers = [int(control[GOAL])]
-            while numbers[-1]:
-                numbers.append(frontier.records.item(2 * numbers[-1] + 1))
-            return Found(len(numbers) - 1, [store.code(number) for number in reversed(numbers)].copy)
+            codes = store.path_to(int(control[GOAL]))
+            return Found(len(codes) - 1, codes.copy)
+        space.attend([worker], [store.slice(int(control[GOAL]), store.count)], attempt.statistics.expanded)
         if store.full:
             store.grow(lambda work: [work(0)])
-        if control[HIGHEST] + 2 * (reach + UNIT) >= len(frontier.heads):
-            frontier = frontier._replace(heads=np.concatenate([frontier.heads, np.zeros_like(frontier.heads)]))
-        if control[WAITING] + 64 * guide.moves.guards.words + 1 >= store.most:
-            raise LimitReached("memory")
+        queue = with_room(queue, pushes)

@@ -3,7 +3,7 @@
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.paths import Found, route_of, walk_back
-from puzzlekit.engines.compiled.patterns.guided import Guide
+from puzzlekit.engines.compiled.patterns.guide import PatternGuide
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.symmetry import identity
@@ -13,28 +13,20 @@ _STRONG = 0.75  # of the bound that a blind search has proved. Weaker estimates 
 
 
 def route(attempt: Attempt, *, only_if_strong: bool = False) -> Route | None:
-    proved, guide = attempt.statistics.bound, Guide(attempt, "thorough")
+    proved, guide = attempt.statistics.bound, PatternGuide(attempt, "thorough")
     if only_if_strong and guide.estimate < _STRONG * proved:
         raise EngineDeclined("the estimates are too weak to help")
     return route_of(attempt, guide.problem, _search(attempt, guide))
 
 
-def _search(attempt: Attempt, guide: Guide) -> Found | None:
+def _search(attempt: Attempt, guide: PatternGuide) -> Found | None:
     budget, limit = attempt.budget, attempt.question.known
     rules, start = guide.problem.rules, guide.problem.start
     least, step, before = max(guide.estimate, int(attempt.statistics.bound)), 1, 0
     while least < min(limit, HOPELESS):
         bound = int(min(least + step, limit)) - 1
-        search = SparseSearch(
-            rules,
-            [start],
-            rules.goals or (),
-            [identity(rules.sizes)],
-            budget,
-            budget.room(),
-            forgets=attempt.question.moves == "unwanted" and rules.reversible,
-            limit=(guide.heuristic, bound),
-        )
+        forgets, group = attempt.question.moves == "unwanted" and rules.reversible, [identity(rules.sizes)]
+        search = SparseSearch(guide.space, [start], budget, budget.room(), group=group, forgets=forgets, limit=bound)
         try:
             hit = search.run()
         finally:

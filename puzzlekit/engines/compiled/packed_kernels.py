@@ -1,12 +1,19 @@
-"""The parts of kernels that work on one packed state: its moves, its mirror images and its estimate."""
+"""The parts of kernels that work on one packed state: its moves, its mirror images and its estimate.
+
+Each comes from a rule set's tables or, given a `function`, from the puzzle's own compiled code. That gives a negative
+number when it needs Python's help.
+"""
 
 from typing import Any, NamedTuple
 
 from puzzlekit.engines.compiled.runtime.intrinsics import (
+    address_of,
     broadcast,
     byte_at,
+    call_code,
     int_at,
     load,
+    lowest_bit,
     plus,
     put,
     rotate,
@@ -17,13 +24,14 @@ from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, 
 
 BATCH = 256  # states whose cache misses overlap
 DEAD = 255  # in a pattern database: no goal can be reached
-HOPELESS = 1 << 40  # the estimate of such a state
+HOPELESS = 1 << 60  # the estimate of such a state
 
 
 class Guards(NamedTuple):
     fields: Ints  # 4 numbers each: word, shift, mask, offset in `allows`
     allows: Words  # for each field's value, the set of guards
     words: int  # in such a set
+    function: int = 0
 
 
 class Effects(NamedTuple):
@@ -47,6 +55,16 @@ class Heuristic(NamedTuple):
     entries: Sums
     ends: Ints  # of each total's run of lanes
     table: Bytes
+    function: int = 0
+
+
+class PackedMoves(NamedTuple):
+    guards: Guards
+    effects: Effects
+    images: Sums  # under a group of symmetries, of which only the least is stored; no lanes for none
+    heuristic: Heuristic
+    function: int = 0
+    has_costs: int = 0
 
 
 class Worker(NamedTuple):
@@ -55,6 +73,9 @@ class Worker(NamedTuple):
     rows: Ints
     sums: Words
     control: Ints
+    sources: Ints  # the state that each in the batch came from
+    costs: Ints  # of the last state's moves
+    scratch: Words
 
 
 @inlined
@@ -91,12 +112,35 @@ def fire(effects: Effects, rule: int, states: Words, at: int, batch: Words, to: 
 
 
 @inlined
-def meets(guards: Guards, worker: Worker, states: Words, at: int) -> bool:
+def successors(moves: PackedMoves, worker: Worker, states: Words, at: int, batch: Words, to: int, width: int) -> Any:
+    """Returns how many."""
+    if moves.function:
+        return call_code(moves.function, address_of(states, at), address_of(batch, to), worker.scratch)
+    find_rows(moves.guards, worker, states, at)
+    made = 0
+    for word in range(moves.guards.words):
+        enabled = enabled_in(moves.guards, worker, word)
+        while enabled:
+            fire(moves.effects, 64 * word + lowest_bit(enabled), states, at, batch, to + made * width, width)
+            enabled &= enabled - U(1)
+            made += 1
+    return made
+
+
+@inlined
+def cost_of(moves: PackedMoves, worker: Worker, item: int) -> Any:
+    return int_at(worker.costs, item) if moves.has_costs else 1
+
+
+@inlined
+def meets(guards: Guards, worker: Worker, states: Words, at: int) -> Any:
+    if guards.function:
+        return call_code(guards.function, address_of(states, at), 0, worker.scratch)
     find_rows(guards, worker, states, at)
     found = U(0)
     for word in range(guards.words):
         found |= enabled_in(guards, worker, word)
-    return bool(found)
+    return I(found != 0)
 
 
 @inlined
@@ -136,6 +180,8 @@ def lowest_image(images: Sums, worker: Worker, states: Words, at: int, to: int, 
 
 @inlined
 def estimate(heuristic: Heuristic, worker: Worker, states: Words, at: int) -> Any:
+    if heuristic.function:
+        return call_code(heuristic.function, address_of(states, at), 0, worker.scratch)
     add_up(heuristic.entries, worker, states, at)
     best, worst, lane = 0, 0, 0
     for total in range(len(heuristic.ends)):

@@ -13,6 +13,12 @@ from puzzlekit.model.rules import CONSTANT, Code, Guard, Rule, allowed, members
 _ONES = (1 << 64) - 1
 
 
+def new_worker(width: int, most_successors: int, *, rows: int = 0, lanes: int = 0, scratch: int = 0) -> Worker:
+    batch = BATCH + most_successors
+    rows_, control, sources, costs = (zeros(size, np.int64) for size in (rows, 8, batch, most_successors))
+    return Worker(zeros(batch * width), zeros(batch), rows_, zeros(lanes), control, sources, costs, zeros(scratch))
+
+
 class Packing:
     """No variable straddles two words."""
 
@@ -46,8 +52,7 @@ class Packing:
         return list(map(tuple, codes.tolist()))
 
     def worker(self, rules: int, lanes: int) -> Worker:
-        batch, rows = BATCH + rules, zeros(len(self.sizes) + 1, np.int64)
-        return Worker(zeros(batch * self.width), zeros(batch), rows, zeros(lanes + 4), zeros(8, np.int64))
+        return new_worker(self.width, rules, rows=len(self.sizes) + 1, lanes=lanes + 4)
 
     def _fields(self, guards: Sequence[Guard]) -> list[list[int]]:
         return self._runs({variable for guard in guards for variable in guard}, 12 if len(guards) <= 128 else 8)

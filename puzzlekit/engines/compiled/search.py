@@ -53,7 +53,7 @@ class Search(ABC):
     @abstractmethod
     def exhausted(self) -> bool: ...
 
-    def meet(self, other: Self, mirror: Symmetry) -> tuple[Code, bool] | None:
+    def meet(self, other: Self, mirror: Symmetry | None) -> tuple[Code, bool] | None:
         """A state of the newest layer whose mirror image the other has found; and whether before its newest layer.
 
         Such an earlier one is preferred. The other's states need not have this search's symmetries, so every state
@@ -63,7 +63,7 @@ class Search(ABC):
             covered: set[Symmetry] = set()
             for symmetry in self.group:
                 self.budget.tick()
-                if (view := symmetry.then(mirror)) not in covered:
+                if (view := symmetry.then(mirror) if mirror else symmetry) not in covered:
                     covered.update(images := [view.then(theirs) for theirs in other.group])
                     self._views.append((symmetry, self._tabulate(images)))
         meetings = [(symmetry(met[0]), met[1]) for symmetry, view in self._views if (met := self._meet(other, view))]

@@ -12,6 +12,7 @@ from puzzlekit.engines.compiled.dense.search import ALL_PLANES, DenseSearch, fix
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import Outgrown, Search
+from puzzlekit.engines.compiled.space import RuleSpace
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.problem import Problem, problem_for
@@ -143,10 +144,8 @@ class Storage:
         if form.name == "sparse":
             explain(f"A search began with packed states in a hash table{', keeping three layers' if forgets else ''}.")
             test = (lambda code: self.attempt.task.is_goal(rules.decode(code))) if self._tests_in_python else None
-            limit = form.most_bytes
-            return SparseSearch(
-                rules, seeds, watched, group, budget, room, test=test, most_bytes=limit, forgets=forgets
-            )
+            space, most = RuleSpace(rules, watched, budget, group), form.most_bytes
+            return SparseSearch(space, seeds, budget, room, group=group, test=test, most_bytes=most, forgets=forgets)
         if not self._layout.feasible(rules) or (moves := self._layout.moves(rules, watched, budget.tick)) is None:
             raise Outgrown
         explain("A search began with bitmaps, as the states lie close together.")

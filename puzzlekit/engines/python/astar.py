@@ -3,46 +3,85 @@
 import heapq
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import count
 from math import inf
 from typing import Any
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.estimates import estimator, in_units, prove, steps
-from puzzlekit.model.breadth_first import RESIZE_BYTES, ROOT, path_to
+from puzzlekit.engines.python.estimates import estimator, in_units, prove, take_estimates
+from puzzlekit.engines.python.spaces import BURST, Space
+from puzzlekit.model.breadth_first import ROOT, path_to
+from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
+
+_MOST_PRICES = 1 << 16
 
 
 def route(attempt: Attempt) -> Route | None:
     if attempt.question.weight and not attempt.task.has_heuristic:
         raise EngineDeclined("a quick search in Python needs heuristic(state)")
-    return _best_first(attempt, estimator(attempt))
+    return _best_first(attempt, estimator(attempt) if take_estimates(attempt) else None)
 
 
 def dijkstra(attempt: Attempt) -> Route | None:
-    return _best_first(attempt, lambda state: 0)
+    return _best_first(attempt, None)
 
 
-def _best_first(attempt: Attempt, estimate: Callable[[State], Any]) -> Route | None:
-    start, limit = attempt.question.start, in_units(attempt, attempt.question.known)
+def _best_first(attempt: Attempt, estimate: Callable[[State], Any] | None) -> Route | None:
+    """States wait in buckets, by priority and then by estimate. Among equals, the newest goes first."""
+    task, space, start = attempt.task, Space(attempt), attempt.question.start
+    successors, is_goal, cost_of = space.successors, space.is_goal, task.puzzle.cost if task.has_costs else None
     above, below = Fraction(attempt.question.weight or 1).as_integer_ratio()  # priorities are scaled, to stay exact
-    order, left, highest = count(-1, -1), estimate(start), 0  # among equals, the newest goes first
-    parents, best = {start: ROOT}, {start: 0}
-    frontier: list[tuple[Any, Any, int, Any, State]] = [(above * left, left, 0, 0, start)] if left < limit else []
-    while frontier:
-        priority, _, _, cost, state = heapq.heappop(frontier)
-        if cost > best[state]:
-            continue
-        if priority > highest:
-            highest = priority
-            prove(attempt, min(limit, priority if above == 1 else Fraction(priority) / above))
-        attempt.statistics.states = attempt.budget.states = len(best)
-        if attempt.task.is_goal(state):
-            return Route.through(attempt.task, path_to(state, parents))
-        for after, total in steps(attempt, state, cost, 2 * len(best) * RESIZE_BYTES):
-            if total < best.get(after, inf) and (left := estimate(after)) < inf and total + left < limit:
+    limit, left, highest = in_units(attempt, attempt.question.known), estimate(start) if estimate else 0, 0
+    parents, best, prices, expanded = {start: ROOT}, {start: 0}, dict[Any, Any](), list[State]()
+    buckets = {(above * left, left): [(0, start)]} if left < limit else {}
+    ranks, due = list(buckets), BURST
+    with space.explained():
+        while ranks:
+            if not (bucket := buckets[ranks[0]]):
+                del buckets[heapq.heappop(ranks)]
+                continue
+            cost, state = bucket.pop()
+            if cost > best[state]:
+                continue
+            if ranks[0][0] > highest:
+                highest = ranks[0][0]
+                prove(attempt, min(limit, highest if above == 1 else Fraction(highest) / above))
+            if (has_arrived := is_goal(state)) or len(expanded) >= space.stride:
+                attempt.statistics.states = len(best)
+                space.check(expanded, best)
+                expanded.clear()
+            if has_arrived:
+                return Route.through(task, path_to(state, parents))
+            space.expanding, total = state, cost + 1
+            expanded.append(state)
+            for move, after in successors(state):
+                if cost_of:
+                    try:
+                        total = cost + prices[cost_of(state, move)]
+                    except (KeyError, TypeError):  # a cost that has not been checked yet
+                        total = cost + _remember(prices, task.cost(state, move))
+                if (known := best.get(after)) is not None and known <= total:
+                    continue
+                due -= 1
+                if not due:
+                    due = BURST
+                    space.check((), best)
+                if (estimate and (left := estimate(after)) == inf) or total + left >= limit:
+                    continue
                 best[after], parents[after] = total, state
-                heapq.heappush(frontier, (below * total + above * left, left, next(order), total, after))
+                if (rank := (below * total + above * left, left)) in buckets:
+                    buckets[rank].append((total, after))
+                else:
+                    buckets[rank] = [(total, after)]
+                    heapq.heappush(ranks, rank)
+    attempt.statistics.states = len(best)
+    space.check(expanded, best)
     return None
+
+
+def _remember(prices: dict[Any, Any], cost: float) -> Any:
+    if len(prices) > _MOST_PRICES:
+        prices.clear()
+    return prices.setdefault(cost, units(cost))

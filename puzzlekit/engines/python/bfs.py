@@ -1,28 +1,52 @@
 """Breadth-first search from the start."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
+from itertools import count
 from math import inf
 from typing import Any
 
 from puzzlekit.engines.answers import ListedTable, Route, Table
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.spaces import CodeSpace, Space
-from puzzlekit.model.breadth_first import RESIZE_BYTES, BreadthFirst, path_to
+from puzzlekit.engines.python.spaces import BURST, CodeSpace, Space
+from puzzlekit.model.breadth_first import BreadthFirst, Successors, path_to
+from puzzlekit.model.costs import plus, units
 from puzzlekit.model.puzzle import Move, State
 
 
-def reach(attempt: Attempt, search: BreadthFirst, horizon: float = inf) -> Iterator[Any]:
-    """Yield the states of the layers to come, up to this depth, and record each layer."""
-    budget, parents = attempt.budget, search.parents
-    while search.layer and search.depth < horizon:
-        budget.depth = search.depth + 1
-        for state in search.deepen():
-            budget.states = states = len(parents)
-            if not states & 1023:  # one state may have endless successors
-                budget.tick(states * RESIZE_BYTES)
-            yield state
-        if search.layer:
-            attempt.statistics.add_layers([len(search.layer)], search.depth)
+def reach(
+    attempt: Attempt,
+    space: Space,
+    search: BreadthFirst,
+    horizon: float = inf,
+    is_goal: Callable[[Any], bool] | None = None,
+) -> list[Any]:
+    """Go on to this depth, or to a goal, and record each layer. Returns the path to the goal, if it met one."""
+    parents, successors, due = search.parents, space.successors, BURST
+    with space.explained():
+        while search.layer and search.depth < horizon:
+            previous, layer, first = search.layer, list[Any](), 0
+            attempt.budget.depth = search.depth + 1
+            while states := previous[first : first + space.stride]:
+                for state in states:
+                    space.expanding = state
+                    for _, after in successors(state):
+                        if after not in parents:
+                            parents[after] = state
+                            layer.append(after)
+                            if is_goal and is_goal(after):
+                                attempt.statistics.expanded += states.index(state) + 1
+                                return path_to(after, parents)
+                            due -= 1
+                            if not due:
+                                due = BURST
+                                space.check((), parents)
+                first += len(states)
+                space.check(states, parents)
+            search.layer, search.depth = layer, search.depth + 1
+            if layer:
+                attempt.statistics.add_layers([len(layer)], search.depth)
+    return []
 
 
 def route(attempt: Attempt, *, over_rules: bool = False) -> Route | None:
@@ -32,11 +56,10 @@ def route(attempt: Attempt, *, over_rules: bool = False) -> Route | None:
         attempt.statistics.states = 1
         return Route.through(attempt.task, [attempt.question.start])
     attempt.statistics.add_layers([1], 0)
-    with space.explained():
-        for goal in filter(space.is_goal, reach(attempt, search, known - 1)):
-            attempt.statistics.states = len(search.parents)
-            return Route.through(attempt.task, list(map(space.decode, path_to(goal, search.parents))))
-    return None
+    if not (path := reach(attempt, space, search, known - 1, space.is_goal)):
+        return None
+    attempt.statistics.states = len(search.parents)
+    return Route.through(attempt.task, list(map(space.decode, path)))
 
 
 def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
@@ -45,9 +68,7 @@ def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
     attempt.statistics.add_layers([1], 0)
 
     def run(horizon: float) -> None:
-        with space.explained():
-            for _ in reach(attempt, search, horizon):
-                pass
+        reach(attempt, space, search, horizon)
 
     if checkpoint := attempt.question.checkpoint:
         from puzzlekit.engines.python.saving import SavedSearch
@@ -58,22 +79,42 @@ def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
 
 
 def table(attempt: Attempt) -> Table:
-    def distances_from(start: State) -> dict[State, int | None]:
-        space, sources = Space(attempt), dict[State, list[State]]()
+    task = attempt.task
+
+    def distances_from(start: State) -> dict[State, float | None]:
+        space, sources = Space(attempt), dict[State, list[tuple[Any, State]]]()
 
         def successors(state: State) -> Iterator[tuple[Move, State]]:
-            for move, after in space.successors(state):
-                sources.setdefault(after, []).append(state)
+            for move, after in task.puzzle.successors(state):
+                sources.setdefault(after, []).append((task.cost(state, move) if task.has_costs else 1, state))
                 yield move, after
 
-        def predecessors(state: State) -> Iterator[tuple[int, State]]:
+        def predecessors(state: State) -> list[tuple[Any, State]]:
             attempt.budget.tick()
-            return enumerate(sources.get(state, ()))
+            return sources.get(state, [])
 
         attempt.statistics.add_layers([1], 0)
-        with space.explained():
-            states = [start, *reach(attempt, BreadthFirst([start], successors))]
-        backward = BreadthFirst(filter(space.is_goal, states), predecessors)
-        return dict.fromkeys(states) | {state: backward.depth for state in backward}  # noqa: C420 - the depth grows
+        space.successors = successors
+        reach(attempt, space, forward := BreadthFirst([start], successors))
+        goals, distances = list(filter(space.is_goal, forward.parents)), dict.fromkeys(forward.parents)
+        if task.has_costs:
+            attempt.statistics.bound = 0
+            return distances | _cheapest(goals, predecessors)
+        backward = BreadthFirst(goals, predecessors)
+        return distances | {state: backward.depth for state in backward}  # noqa: C420 - the depth grows
 
     return ListedTable(attempt.question.start, distances_from)
+
+
+def _cheapest(goals: list[State], predecessors: Successors) -> dict[State, float]:
+    """Dijkstra's algorithm, from the goals."""
+    order, found = count(), dict[State, float]()
+    frontier: list[tuple[Any, int, Any, State]] = [(0, next(order), 0, goal) for goal in goals]
+    while frontier:
+        *_, distance, state = heappop(frontier)
+        if state not in found:
+            found[state] = distance
+            for cost, before in predecessors(state):
+                if before not in found:
+                    heappush(frontier, (units(total := plus(cost, distance)), next(order), total, before))
+    return found

@@ -1,6 +1,6 @@
 """Breadth-first search from both ends."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.breadth_first import RESIZE_BYTES, BreadthFirst, path_to
 from puzzlekit.model.errors import EngineDeclined, PuzzleError
 from puzzlekit.model.soundness import explained, vetted_predecessors
+from puzzlekit.model.task import Task
 
 
 def route(attempt: Attempt, *, trusting: bool = False) -> Route | None:
@@ -35,9 +36,13 @@ def route(attempt: Attempt, *, trusting: bool = False) -> Route | None:
     attempt.rests_on = ("predecessors",)
     from_goal = BreadthFirst([task.goal], lambda state: enumerate(vetted_predecessors(task.puzzle, state)))
     states = _meet(attempt, BreadthFirst([start], onward), from_goal)
-    if any(all(outcome != after for _, outcome in onward(state)) for state, after in pairwise(states or ())):
-        raise PuzzleError(f"{task.name}.predecessors gives a step that successors does not.")
+    confirm_steps(task, states or ())
     return Route.through(task, states) if states else None
+
+
+def confirm_steps(task: Task, states: Sequence[Any]) -> None:
+    if any(all(outcome != after for _, outcome in task.puzzle.successors(state)) for state, after in pairwise(states)):
+        raise PuzzleError(f"{task.name}.predecessors gives a step that successors does not.")
 
 
 def _meet(attempt: Attempt, forward: BreadthFirst, backward: BreadthFirst) -> list[Any] | None:

@@ -16,25 +16,32 @@ def in_units(attempt: Attempt, cost: float) -> Any:
     return units(cost) if attempt.task.has_costs else cost
 
 
+def take_estimates(attempt: Attempt) -> bool:
+    """Record what the answer will rest on. Returns whether the puzzle has a heuristic."""
+    if attempt.task.has_heuristic:
+        attempt.rests_on = ("heuristic",)
+        attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
+    else:
+        attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
+        attempt.argument = "No state that can be reached is a goal."
+    return attempt.task.has_heuristic
+
+
 def estimator(attempt: Attempt) -> Callable[[State], Any]:
     """The puzzle's heuristic, which must never be too high but need not be consistent."""
     task = attempt.task
-    if not task.has_heuristic:
-        attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
-        attempt.argument = "No state that can be reached is a goal."
+    if not take_estimates(attempt):
         return lambda state: 0
-    attempt.rests_on = ("heuristic",)
-    attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
     return (lambda state: units(task.estimate(state))) if task.has_costs else task.estimate
 
 
-def steps(attempt: Attempt, state: State, cost: Any, headroom: int = 0) -> list[tuple[State, Any]]:
+def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
     """Each successor, with the cost of getting there."""
     task, found = attempt.task, []
     attempt.statistics.expanded += 1
     with explained(task.puzzle, state):
         for move, after in task.puzzle.successors(state):
-            attempt.budget.tick(headroom)
+            attempt.budget.tick()
             hash(after)
             found.append((after, cost + (units(task.cost(state, move)) if task.has_costs else 1)))
     return found

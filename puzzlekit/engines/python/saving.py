@@ -27,6 +27,24 @@ class _StateReader(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is not a class of states")
 
 
+def dump_states(states: Any, sample: Any = None) -> bytes:
+    """Reads the sample back first; or, without one, all."""
+    try:
+        _StateReader(BytesIO(pickle.dumps(states if sample is None else sample, 5))).load()
+        return pickle.dumps(states, 5)
+    except (pickle.PickleError, TypeError, AttributeError) as error:
+        raise UsageError(
+            f"These states cannot be saved: {error}. Build them from tuples and top-level classes."
+        ) from None
+
+
+def load_states(data: bytes | bytearray) -> Any:
+    try:
+        return _StateReader(BytesIO(data)).load()
+    except pickle.UnpicklingError as error:
+        raise UsageError(f"The checkpoint cannot be read: {error}.") from None
+
+
 class SavedSearch:
     def __init__(self, search: BreadthFirst, statistics: Statistics, run: Callable[[int], None]) -> None:
         self._search, self.statistics, self.run = search, statistics, run
@@ -36,19 +54,10 @@ class SavedSearch:
         return not self._search.layer
 
     def snapshot(self) -> tuple[dict[str, Any], list[bytes]]:
-        try:
-            _StateReader(BytesIO(pickle.dumps(self._search.layer[:100], 5))).load()
-            data = pickle.dumps((self._search.layer, list(self._search.parents)), 5)
-        except (pickle.PickleError, TypeError, AttributeError) as error:
-            raise UsageError(
-                f"These states cannot be saved: {error}. Build them from tuples and top-level classes."
-            ) from None
+        data = dump_states((self._search.layer, list(self._search.parents)), self._search.layer[:100])
         return {"bytes": len(data)}, [data]
 
     def restore(self, facts: dict[str, Any], fill: Fill) -> None:
         fill(memoryview(data := bytearray(facts["bytes"])))
-        try:
-            self._search.layer, seen = _StateReader(BytesIO(data)).load()
-        except pickle.UnpicklingError as error:
-            raise UsageError(f"The checkpoint cannot be read: {error}.") from None
+        self._search.layer, seen = load_states(data)
         self._search.parents, self._search.depth = dict.fromkeys(seen), self.statistics.radius

@@ -1,41 +1,46 @@
 """The graphs that a search in Python can walk: the puzzle's own states, or the codes of its rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from time import perf_counter
 from typing import Any
 
 from puzzlekit.engines.method import Attempt
-from puzzlekit.model.breadth_first import RESIZE_BYTES
+from puzzlekit.model.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.model.errors import EngineDeclined
-from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import holds
 from puzzlekit.model.soundness import GLANCE_SECONDS, mutation_error, vetted_successors
 
+BURST = 4096  # new states after which to check anyway, as one state may have endless successors
+_CHECK_SECONDS = 0.002  # between looks at the budget
+
 
 class Space:
-    """The puzzle's own objects. Expanding one counts it, looks at the budget, and watches for mistakes in the class."""
+    """The puzzle's own objects. A search calls `check` now and then, as doing so for each state would slow it down."""
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._puzzle, self._budget = attempt, attempt.task.puzzle, attempt.budget
-        self.start = self._expanding = attempt.question.start
+        self.start = self.expanding = attempt.question.start
+        self.successors: Successors = self._puzzle.successors
         self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
         self.decode: Callable[[Any], State] = lambda state: state
-        self._vet_at = 64
+        self.stride = 1  # states to expand before the next check
+        self._vet_at, self._checked = 64, perf_counter()
 
-    def _count(self) -> int:
-        statistics = self._attempt.statistics
-        statistics.expanded += 1
-        self._budget.tick(self._budget.states * RESIZE_BYTES)
-        return statistics.expanded
-
-    def successors(self, state: Any) -> Iterator[tuple[Move, Any]]:
-        self._expanding, before = state, hash(state)
-        if (expanded := self._count()) > self._vet_at:  # a spot check, ever more rarely
-            self._vet_at = expanded + expanded // 8
-            vetted_successors(self._puzzle, state, GLANCE_SECONDS)
-        yield from self._puzzle.successors(state)
-        if hash(state) != before:
+    def check(self, expanded: Sequence[Any], known: Collection[Any]) -> None:
+        """Count these states, look at the budget, and watch for mistakes in the class."""
+        statistics, is_quick = self._attempt.statistics, perf_counter() - self._checked < _CHECK_SECONDS
+        statistics.expanded += len(expanded)
+        self.stride = max(self.stride, 2 * len(expanded)) if is_quick else max(self.stride // 2, 1)
+        if expanded and type(expanded[0]) not in (str, int) and not all(map(known.__contains__, expanded)):
             raise mutation_error(self._puzzle)
+        if expanded and statistics.expanded > self._vet_at:  # a spot check, ever more rarely
+            self._vet_at = statistics.expanded + statistics.expanded // 8
+            vetted_successors(self._puzzle, self.decode(expanded[-1]), GLANCE_SECONDS)
+        self._budget.states = len(known)
+        self._budget.tick(len(known) * RESIZE_BYTES)
+        self._checked = perf_counter()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -43,7 +48,7 @@ class Space:
         try:
             yield
         except (TypeError, ValueError):
-            vetted_successors(self._puzzle, self._expanding)
+            vetted_successors(self._puzzle, self.decode(self.expanding))
             raise
 
 
@@ -52,12 +57,10 @@ class CodeSpace(Space):
 
     def __init__(self, attempt: Attempt) -> None:
         super().__init__(attempt)
-        self._rules = rules = attempt.job.rules()
+        rules = attempt.job.rules()
         if rules.faults or (goals := rules.goals) is None:
             raise EngineDeclined("its code raises in some states, or is_goal does not trace")
-        self.start, self.decode = rules.encode(self.start), rules.decode
+        self.start = self.expanding = rules.encode(self.start)
+        self.decode = rules.decode
         self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
-
-    def successors(self, state: Any) -> Iterator[tuple[Move, Any]]:
-        self._count()
-        return enumerate(self._rules.successors(state))
+        self.successors = lambda code: enumerate(rules.successors(code))

@@ -13,9 +13,9 @@ import numpy as np
 
 from puzzlekit.engines import cache
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.packed_kernels import Heuristic
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.patterns import kernels
 from puzzlekit.engines.compiled.ranked import search as ranked
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros

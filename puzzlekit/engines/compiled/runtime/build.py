@@ -19,8 +19,9 @@ from numba.extending import intrinsic, models, register_model
 
 from puzzlekit.engines import cache
 from puzzlekit.engines.compiled.runtime import intrinsics
+from puzzlekit.engines.compiled.runtime.assemble import host
 from puzzlekit.engines.compiled.runtime.intrinsics import Operation
-from puzzlekit.engines.compiled.runtime.native import ENTRY, Inlined, Kernel, host
+from puzzlekit.engines.compiled.runtime.native import ENTRY, Inlined, Kernel
 
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 
@@ -57,6 +58,7 @@ def _intrinsic(operation: Operation) -> Any:
         lambda _, a: typed(a),
         lambda _, a, b: typed(a, b),
         lambda _, a, b, c: typed(a, b, c),
+        lambda _, a, b, c, d: typed(a, b, c, d),
     ]
     return intrinsic(by_arity[len(parameters) - 1])
 

@@ -201,3 +201,15 @@ def put(builder: Any, data: Any, index: Any, word: Any) -> None:
 def count_at_most(builder: Any, vector: Any, most: Any) -> Any:
     within = builder.icmp_signed("<=", vector, broadcast.emit(builder, most))
     return builder.ctpop(builder.zext(builder.bitcast(within, ir.IntType(4)), I64))
+
+
+@_operation(_INDEX, None, _INDEX)
+def address_of(builder: Any, data: Any, index: Any) -> Any:
+    return builder.ptrtoint(builder.gep(data, [index]), I64)
+
+
+@_operation(_INDEX, _INDEX, _INDEX, _INDEX, None)
+def call_code(builder: Any, function: Any, state: Any, out: Any, scratch: Any) -> Any:
+    """One of a puzzle's compiled methods, on the addresses of a state and of room for its successors."""
+    signature = ir.FunctionType(I64, [I64] * 3).as_pointer()
+    return builder.call(builder.inttoptr(function, signature), [state, out, builder.ptrtoint(scratch, I64)])

@@ -14,7 +14,7 @@ from puzzlekit.engines.budget import CLOCK, Budget
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.text import shorten
 
-FAMILIES = ("dense", "sparse", "ranked", "patterns")
+FAMILIES = ("dense", "sparse", "ranked", "guided")
 
 _SOURCES = Path(__file__).parents[1]
 _IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here
@@ -25,7 +25,7 @@ _compilers: dict[str, "_Compiler"] = {}
 @cache
 def _version() -> str:
     """Of the sources, and of the compiler with its settings. It imports nothing heavy."""
-    others = ("build.py", "intrinsics.py", "native.py")
+    others = ("assemble.py", "build.py", "intrinsics.py", "native.py")
     sources = [*sorted(_SOURCES.rglob("*kernels.py")), *(_SOURCES / "runtime" / name for name in others)]
     if (numba := find_spec("numba")) and numba.origin:
         sources += Path(numba.origin).parent.glob("_version.py")

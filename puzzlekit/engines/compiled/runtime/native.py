@@ -14,6 +14,7 @@ from llvmlite import binding
 from numpy.typing import NDArray
 
 from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.runtime.assemble import host
 from puzzlekit.model.errors import InternalError
 
 Array: TypeAlias = NDArray[Any]
@@ -31,12 +32,12 @@ ENTRY = "entry"
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)  # numba's: result, exception, argument
 
 
-def host() -> Any:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    features = binding.get_host_cpu_features().flatten()
-    target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
+def link(object_code: bytes) -> Any:
+    """The result owns the machine code."""
+    linker = binding.create_mcjit_compiler(binding.parse_assembly(""), host())
+    linker.add_object_file(binding.ObjectFileRef.from_data(object_code))
+    linker.finalize_object()
+    return linker
 
 
 class Inlined:
@@ -54,9 +55,7 @@ class Kernel:
 
     @cached_property
     def _linked(self) -> tuple[Any, Any]:
-        linker = binding.create_mcjit_compiler(binding.parse_assembly(""), host())
-        linker.add_object_file(binding.ObjectFileRef.from_data(kernel_cache.object_code(self.family, self.name)))
-        linker.finalize_object()
+        linker = link(kernel_cache.object_code(self.family, self.name))
         return _SIGNATURE(linker.get_function_address(ENTRY)), linker
 
     def __call__(self, *arguments: Any) -> int:

@@ -11,19 +11,17 @@ from typing import Any, NamedTuple
 from puzzlekit.engines.compiled.packed_kernels import (
     BATCH,
     HOPELESS,
-    Effects,
     Guards,
-    Heuristic,
+    PackedMoves,
     Sums,
     Worker,
     add_up,
-    enabled_in,
+    copy,
     estimate,
-    find_rows,
-    fire,
     lowest_image,
     meets,
     same,
+    successors,
 )
 from puzzlekit.engines.compiled.runtime.intrinsics import (
     acquire,
@@ -31,6 +29,7 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
     fetch_add,
     halves_equal,
     high_product,
+    int_at,
     load,
     lowest_bit,
     prefetch,
@@ -39,21 +38,14 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 )
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
 
-QUOTA = 1 << 22  # successors made between looks at the clock, and at Ctrl-C
 _AHEAD = 32
 
 # Store.control
 FIRST, END, COUNT, CURSOR = 0, 1, 8, 16  # the layer being expanded is FIRST..END
 SLACK, PRUNED = 2, 24  # the greatest estimate that the next layer may hold; whether that has excluded a state
-# Worker.control: the run of numbers in hand
-NEXT, LAST = 0, 1
-
-
-class PackedMoves(NamedTuple):
-    guards: Guards
-    effects: Effects
-    images: Sums  # under a group of symmetries, of which only the least is stored; no lanes for none
-    heuristic: Heuristic
+HALT = 3  # whether a worker needs Python's help
+# Worker.control: the run of numbers in hand, and the states that it took to expand and has not yet
+NEXT, LAST, RESUME, RESUME_END = range(4)
 
 
 class Store(NamedTuple):
@@ -63,6 +55,7 @@ class Store(NamedTuple):
     width: int  # words a state
     number_mask: int  # the bits of an entry that hold the number
     safe_count: int  # up to here, every thread can finish what it has begun
+    parents: Halves  # empty, if they are not kept
 
 
 @inlined
@@ -111,13 +104,26 @@ def probe(store: Store, hashed: Any, data: Words, at: int, width: int) -> tuple[
 
 
 @inlined
+def hash_batch(store: Store, worker: Worker, first: int, end: int, width: int) -> None:
+    for item in range(first, end):
+        hashed = hash_of(worker.batch, item * width, width)
+        put(worker.hashes, item, hashed)
+        prefetch(store.table, _bucket(store, hashed))
+
+
+@inlined
+def likely_number(store: Store, hashed: Any) -> Any:
+    """Of the state with this hash, or else 0: for prefetching."""
+    bucket = _bucket(store, hashed)
+    candidates = halves_equal(load(store.table, bucket), ~store.number_mask, tag_of(store, hashed))
+    entry = acquire(store.table, bucket + lowest_bit(candidates | U(128))) & store.number_mask
+    return entry - 1 & -I(candidates != 0)
+
+
+@inlined
 def _add_batch(store: Store, worker: Worker, count: int, run: int, width: int) -> None:
     for item in range(count):
-        hashed = word_at(worker.hashes, item)
-        bucket = _bucket(store, hashed)
-        candidates = halves_equal(load(store.table, bucket), ~store.number_mask, tag_of(store, hashed))
-        entry = acquire(store.table, bucket + lowest_bit(candidates | U(128))) & store.number_mask
-        prefetch(store.states, (entry - 1) * width & -I(candidates != 0))
+        prefetch(store.states, likely_number(store, word_at(worker.hashes, item)) * width)
     number, last = worker.control[NEXT], worker.control[LAST]
     for item in range(count):
         hashed = word_at(worker.hashes, item)
@@ -131,6 +137,8 @@ def _add_batch(store: Store, worker: Worker, count: int, run: int, width: int) -
             for word in range(width):
                 put(store.states, number * width + word, word_at(worker.batch, item * width + word))
             if claim(store.table, slot, tag_of(store, hashed) | number + 1):
+                if len(store.parents):
+                    store.parents[number] = int_at(worker.sources, item)
                 number += 1
                 break
     worker.control[NEXT], worker.control[LAST] = number, last
@@ -139,30 +147,35 @@ def _add_batch(store: Store, worker: Worker, count: int, run: int, width: int) -
 @inlined
 def _expand(moves: PackedMoves, store: Store, worker: Worker, share: int, run: int, quota: int, width: int) -> bool:
     guards, end, slack, pruned = moves.guards, store.control[END], store.control[SLACK], False
-    while quota > 0 and store.control[COUNT] <= store.safe_count:
-        first, count = fetch_add(store.control, CURSOR, share), 0
-        if first >= end:
-            return True
-        last = min(first + share, end)
+    while quota > 0 and store.control[COUNT] <= store.safe_count and not store.control[HALT]:
+        first, last, count = worker.control[RESUME], worker.control[RESUME_END], 0
+        if first == last:
+            first = fetch_add(store.control, CURSOR, share)
+            if first >= end:
+                return True
+            last = min(first + share, end)
+        worker.control[RESUME] = worker.control[RESUME_END] = last
         for parent in range(first, last):
-            find_rows(guards, worker, store.states, parent * width)
-            for word in range(guards.words):
-                enabled = enabled_in(guards, worker, word)
-                while enabled:
-                    rule = 64 * word + lowest_bit(enabled)
-                    enabled &= enabled - U(1)
-                    fire(moves.effects, rule, store.states, parent * width, worker.batch, count * width, width)
-                    if moves.images.lanes:
-                        lowest_image(moves.images, worker, worker.batch, count * width, count * width, width)
-                    elif slack < HOPELESS:
-                        left = estimate(moves.heuristic, worker, worker.batch, count * width)
-                        if left > slack:
-                            pruned, quota = pruned or left < HOPELESS, quota - 1
-                            continue
-                    hashed = hash_of(worker.batch, count * width, width)
-                    put(worker.hashes, count, hashed)
-                    prefetch(store.table, _bucket(store, hashed))
-                    count += 1
+            made, began = (
+                successors(moves, worker, store.states, parent * width, worker.batch, count * width, width),
+                count,
+            )
+            if made < 0:
+                _add_batch(store, worker, count, run, width)
+                worker.control[RESUME], store.control[HALT] = parent, 1
+                return False
+            for item in range(began, began + made):
+                if moves.images.lanes:
+                    lowest_image(moves.images, worker, worker.batch, item * width, count * width, width)
+                elif slack < HOPELESS:
+                    left = estimate(moves.heuristic, worker, worker.batch, item * width)
+                    if left > slack:
+                        pruned, quota = pruned or left < HOPELESS, quota - 1
+                        continue
+                    copy(worker.batch, item * width, worker.batch, count * width, width)
+                put(worker.sources, count, parent)
+                hash_batch(store, worker, count, count + 1, width)
+                count += 1
             if count >= BATCH or parent == last - 1:
                 _add_batch(store, worker, count, run, width)
                 quota, count = quota - count, 0
@@ -182,8 +195,8 @@ def expand(moves: PackedMoves, store: Store, worker: Worker, share: int, run: in
 
 @kernel
 def first_watched(watched: Guards, store: Store, worker: Worker, first: int, end: int) -> int:
-    """The first of these states that meets a guard, or -1."""
-    for number in range(first, end if watched.words else first):
+    """The first of these states that meets a guard, or needs Python's help; or -1."""
+    for number in range(first, end if watched.words or watched.function else first):
         if meets(watched, worker, store.states, number * store.width):
             return number
     return -1
@@ -214,7 +227,7 @@ def next_layer(store: Store) -> int:
 
 @kernel
 def advance(
-    moves: PackedMoves, watched: Guards, store: Store, worker: Worker, sizes: Ints, share: int, wide: int
+    moves: PackedMoves, watched: Guards, store: Store, worker: Worker, sizes: Ints, share: int, wide: int, quota: int
 ) -> int:
     """Work alone through narrow layers, for a short while. `sizes` takes how many states each stores and stands for.
 
@@ -222,8 +235,8 @@ def advance(
     step in, after a new layer that is empty, wide or holds a watched state.
     """
     filled, began = 0, store.control[COUNT]
-    while filled < len(sizes) and (store.control[COUNT] - began) * (1 + moves.guards.words) < QUOTA >> 4:
-        if not expand(moves, store, worker, share, 1, QUOTA):
+    while filled < len(sizes) and (store.control[COUNT] - began) * (1 + moves.guards.words) < quota >> 4:
+        if not expand(moves, store, worker, share, 1, quota):
             break
         next_layer(store)
         first, end = store.control[FIRST], store.control[END]
@@ -264,6 +277,8 @@ def renumber(store: Store, old: Ints, new: Ints) -> int:
         slot, _ = probe(store, hashed, store.states, old[item] * width, width)
         for word in range(width):
             store.states[new[item] * width + word] = store.states[old[item] * width + word]
+        if len(store.parents):
+            store.parents[new[item]] = store.parents[old[item]]
         store.table[slot] = tag_of(store, hashed) | new[item] + 1
     return 0
 
@@ -278,7 +293,10 @@ def meet(store: Store, images: Sums, other: Store, worker: Worker, first: int, e
     for batch in range(first, end, BATCH):
         count = min(BATCH, end - batch)
         for item in range(count):
-            lowest_image(images, worker, store.states, (batch + item) * width, item * width, width)
+            if images.lanes:
+                lowest_image(images, worker, store.states, (batch + item) * width, item * width, width)
+            else:
+                copy(store.states, (batch + item) * width, worker.batch, item * width, width)
             put(worker.hashes, item, hash_of(worker.batch, item * width, width))
             prefetch(other.table, _bucket(other, word_at(worker.hashes, item)))
         for item in range(count):

@@ -1,12 +1,14 @@
 """The memory of a search over packed states: a list of them, and its index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.packing import Packing
+from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Team, aligned, zeros
+from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
 from puzzlekit.model.errors import LimitReached
@@ -22,17 +24,26 @@ class StateStore:
     """`margin` is how many states may be added after a kernel last looked for room. Each takes `extra` bytes more."""
 
     def __init__(
-        self, packing: Packing, seeds: Sequence[Code], budget: Budget, room: int, margin: int, extra: int = 0
+        self,
+        space: Space,
+        seeds: Sequence[Code],
+        budget: Budget,
+        room: int,
+        margin: int,
+        extra: int = 0,
+        *,
+        keeps_parents: bool = False,
     ) -> None:
-        self._packing, self._budget, self._margin = packing, budget, margin
-        self.bytes_a_state = 8 * packing.width + 4 / _LOAD + extra
+        self._space, self._budget, self._margin = space, budget, margin
+        self.bytes_a_state = 8 * space.width + 4 / _LOAD + extra + 4 * keeps_parents
         self.most = min(int(room / self.bytes_a_state), _MOST_STATES)
         if len(seeds) > self.most:
             raise LimitReached("memory")
-        states, self.control = zeros(self.most * packing.width), zeros(32, np.int64)
-        states[: len(seeds) * packing.width] = aligned([packing.pack(seed) for seed in seeds])
+        states, self.control = zeros(self.most * space.width), zeros(32, np.int64)
+        states[: len(seeds) * space.width] = aligned([space.pack(seed) for seed in seeds])
         self.control[COUNT] = len(seeds)
-        self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, packing.width, 0, -1)
+        parents = zeros(self.most * keeps_parents, np.uint32)
+        self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, space.width, 0, -1, parents)
         self.grow(lambda work: [work(0)])
 
     @property
@@ -46,7 +57,7 @@ class StateStore:
     def grow(self, together: Team, threads: int = 1) -> None:
         """The index is rebuilt from the states, so the old one can go first."""
         count = self.count
-        capacity = min(self.most, self._margin + (4 * count + 4096 if count < 1 << 20 else 2 * count))
+        capacity = min(self.most, self._margin + (4 * count + 4096 if count < 1 << 17 else 2 * count))
         if capacity <= count + count // 16 + self._margin:
             raise LimitReached("memory")
         self.raw = self.raw._replace(table=zeros(0, np.uint32))
@@ -63,10 +74,52 @@ class StateStore:
             together(lambda member, cuts=cuts: kernels.enter(raw, cuts[member], cuts[member + 1]))  # type: ignore[misc]
             self._budget.tick()
 
+    def scan(
+        self,
+        together: Team,
+        workers: Sequence[Worker],
+        kernel: Callable[[Worker, int, int], int],
+        numbers: range,
+        stride: int,
+        expanded: int,
+    ) -> int | None:
+        """Run a kernel over these states on all workers. It returns the state that it stopped at, or else the end.
+
+        Returns such a state, unless the kernel only needed Python's help there.
+        """
+        stride = max(min(stride, -(-len(numbers) // len(workers))), 1)
+        parts = [numbers[at : at + stride] for at in reversed(range(0, len(numbers), stride))]
+        while parts:
+            self._budget.tick()
+            taken = [parts.pop() if parts else range(0) for _ in workers]
+
+            def work(k: int, taken: list[range] = taken) -> range:
+                return range(kernel(workers[k], taken[k].start, taken[k].stop), taken[k].stop)
+
+            rest = list(filter(None, together(work) if workers[1:] else [work(0)]))
+            upcoming = [self.slice(part.start, part.stop) for part in rest or taken]
+            if not self._space.attend(workers, upcoming, expanded + taken[0].start - numbers.start) and rest:
+                return rest[0].start
+            parts += reversed(rest)
+        return None
+
+    def slice(self, first: int, end: int) -> Array:
+        return self.raw.states[first * self._space.width : max(first, end) * self._space.width]
+
     def codes(self, first: int, end: int) -> Iterator[Code]:
-        width = self._packing.width
         for start in range(first, end, _FEW):
-            yield from self._packing.unpack(self.raw.states[start * width : min(start + _FEW, end) * width])
+            yield from self._space.unpack(self.slice(start, min(start + _FEW, end)))
 
     def code(self, number: int) -> Code:
         return next(self.codes(number, number + 1))
+
+    def number_of(self, words: Array | Sequence[int]) -> int:
+        """-1 for a packed state that it does not hold."""
+        return kernels.find(self.raw, np.asarray(words, np.uint64))
+
+    def path_to(self, number: int) -> list[Code]:
+        """From the seed, if there is only one, by the parents."""
+        numbers = [number]
+        while numbers[-1]:
+            numbers.append(self.raw.parents.item(numbers[-1]))
+        return self._space.unpack(self.slice(0, self.count).reshape(self.count, -1)[numbers[::-1]].ravel())

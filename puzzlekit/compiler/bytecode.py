@@ -5,6 +5,7 @@ import inspect
 import opcode
 import operator
 import sys
+from collections.abc import Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
@@ -84,7 +85,7 @@ _INTRINSICS: dict[str, list[Step]] = {
 }
 _CONVERSIONS = (None, str, repr, ascii)
 _COMMON_CONSTANTS: list[Any] = getattr(opcode, "_common_constants", [])
-_JUMPS = ("jump", "loop", "for_iter")
+JUMPS = ("jump", "loop", "for_iter", "delegate")  # how the names of steps that have a target begin
 
 
 class Handler(NamedTuple):
@@ -101,10 +102,6 @@ class Program(NamedTuple):
     steps: list[Step]
     lines: list[int]
     handlers: list[Handler]
-
-
-class Unsupported(Exception):
-    """The code does something that the interpreter does not."""
 
 
 def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
@@ -162,39 +159,79 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
             return ([] if count & 4 else [("constant", "")]) + [("format", _CONVERSIONS[count & 3])]
         case "CALL_INTRINSIC_1" if op.argrepr in _INTRINSICS:
             return _INTRINSICS[op.argrepr]
-    raise Unsupported(name)
+        case "SEND":
+            return [("delegate", value)]
+        case "GET_YIELD_FROM_ITER" | "END_SEND":
+            return []
+    return [("unknown", name)]
 
 
 @lru_cache(maxsize=1024)
-def _assemble(code: CodeType, _filename: str) -> Program | str:
-    if not SUPPORTED:
-        return "bytecode of a Python version that puzzlekit does not know"
-    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
-        return "async"
+def _assemble(code: CodeType, _filename: str) -> Program:
     bytecode = dis.Bytecode(code)
     steps: list[Step] = []
     lines: list[int] = []
     starts = {}
     for op in bytecode:
         starts[op.offset] = len(steps)
-        try:
-            steps += _translate(op, code)
-        except Unsupported as error:
-            return f"the instruction {error}"
+        steps += _translate(op, code)
         lines += [(op.positions and op.positions.lineno) or code.co_firstlineno] * (len(steps) - len(lines))
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType) and isinstance(obstacle := program(inner), str):
-            return obstacle
     catches = any(name == "push_exc_info" for name, _ in steps)
-    if catches and code.co_flags & inspect.CO_GENERATOR:
-        return "try in a generator"
     handlers = [
         Handler(starts[entry.start], starts.get(entry.end, len(steps)), starts[entry.target], entry.depth, entry.lasti)
         for entry in (bytecode.exception_entries if catches else ())  # type: ignore[attr-defined]
     ]
-    return Program([(name, starts[arg] if name.startswith(_JUMPS) else arg) for name, arg in steps], lines, handlers)
+    return Program([(name, starts[arg] if name.startswith(JUMPS) else arg) for name, arg in steps], lines, handlers)
+
+
+def listing(code: CodeType) -> Program | str:
+    """The code in our instruction set, or else what stands in the way. Some steps may be "unknown"."""
+    if not SUPPORTED:
+        return "bytecode of a Python version that puzzlekit does not know"
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        return "async"
+    return _assemble(code, code.co_filename)
+
+
+@lru_cache(maxsize=1024)
+def _obstacle_to_tracing(code: CodeType) -> str | None:
+    if isinstance(listed := listing(code), str):
+        return listed
+    for name, argument in listed.steps:
+        if name in ("unknown", "delegate"):
+            return f"the instruction {argument}" if name == "unknown" else "yield from"
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType) and (obstacle := _obstacle_to_tracing(inner)):
+            return obstacle
+    return "try in a generator" if listed.handlers and code.co_flags & inspect.CO_GENERATOR else None
 
 
 def program(code: CodeType) -> Program | str:
-    """The code in our instruction set, or else what stands in the way."""
-    return _assemble(code, code.co_filename)
+    """The listing, if the tracer can run all of it."""
+    return _obstacle_to_tracing(code) or listing(code)
+
+
+def bind(
+    code: CodeType, defaults: Sequence[Any], keyword_defaults: dict[str, Any], args: list[Any], kwargs: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A call's named parameters; and its starred ones, as a tuple and a dict. Raises TypeError as Python would."""
+    count, names = code.co_argcount, code.co_varnames
+    bound = dict(zip(names[:count], args, strict=False))
+    extras = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    if len(args) == count and not (kwargs or extras or code.co_kwonlyargcount):
+        return bound, {}
+    named = count + code.co_kwonlyargcount
+    by_keyword, spare = names[code.co_posonlyargcount : named], iter(names[named:])
+    unmatched = {name: value for name, value in kwargs.items() if name not in by_keyword}
+    matched = {name: value for name, value in kwargs.items() if name in by_keyword}
+    repeated = matched.keys() & bound.keys()
+    bound = dict(zip(reversed(names[:count]), reversed(defaults), strict=False)) | keyword_defaults | bound | matched
+    surplus = len(args) > count and not extras & inspect.CO_VARARGS
+    if repeated or surplus or len(bound) < named or (unmatched and not extras & inspect.CO_VARKEYWORDS):
+        raise TypeError(f"wrong arguments for {code.co_qualname}()")
+    starred: dict[str, Any] = {}
+    if extras & inspect.CO_VARARGS:
+        starred[next(spare)] = tuple(args[count:])
+    if extras & inspect.CO_VARKEYWORDS:
+        starred[next(spare)] = unmatched
+    return bound, starred

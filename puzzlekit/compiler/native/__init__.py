@@ -1,0 +1,1 @@
+"""Compiles a puzzle's own Python to LLVM's language. docs/architecture.md explains how."""

@@ -1,0 +1,347 @@
+"""Decides how each call is made: looked up in a table, compiled in line, or left to the prelude's model."""
+
+import inspect
+import operator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache, partial
+from itertools import islice
+from math import prod
+from types import FunctionType, MethodType
+from typing import Any, TypeAlias
+
+from puzzlekit.compiler import bytecode
+from puzzlekit.compiler.native import flow, integers, operators
+from puzzlekit.compiler.native.builder import Builder, Path, Refusal
+from puzzlekit.compiler.native.lookups import FEW_FORMS, apply, depends_on_order, forms
+from puzzlekit.compiler.native.prelude import dicts, finite, functions, lists, sets
+from puzzlekit.compiler.native.primitives import Primitive
+from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function
+from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
+from puzzlekit.compiler.native.values import (
+    FRESH,
+    NONE,
+    Atom,
+    Bound,
+    Closure,
+    Const,
+    Generator,
+    Int,
+    Lazy,
+    Model,
+    Tup,
+    Value,
+    examples_of,
+    is_small,
+    kind_of,
+    known,
+    leaves_of,
+    origins_of,
+    tuple_of,
+)
+from puzzlekit.model.libraries import OWN_FOLDER, library_folders
+
+Outcomes: TypeAlias = list[tuple[Path, Value]]
+
+_MODELS = functions.MODELS | finite.MODELS
+_METHODS: dict[Any, type] = {tuple: lists.Sequence, list: lists.List, deque: lists.Deque, str: lists.Text}
+_METHODS |= {frozenset: sets.FrozenSet, set: sets.Set, int: functions.Integer}
+_ORDERLESS = (len, bool, isinstance, type, frozenset, set)
+_CONTAINERS = (list, set, dict, deque)
+_STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)
+_DEEPEST = 40  # calls
+
+
+class _Drained(tuple[Any, ...]):
+    """All the items of an iterator, which a table can hold."""
+
+
+def _holds_iterator(value: Any) -> bool:
+    return any(map(_holds_iterator, value)) if isinstance(value, tuple | list) else isinstance(value, Iterator)
+
+
+@cache
+def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[..., Any]:
+    def invoke(target: Any, *values: Any) -> Any:
+        count = len(values) - len(keywords)
+        function = getattr(target, method) if method else target
+        result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+        if isinstance(result, Iterator) and len(result := _Drained(islice(result, FEW_FORMS))) == FEW_FORMS:
+            raise OverflowError("The iterator may be endless.")
+        if _holds_iterator(result):
+            raise TypeError("An iterator cannot be read twice, as a table's entry is.")
+        return result
+
+    return invoke
+
+
+def call(b: Builder, function: Any, /, *args: Value, **kwargs: Value) -> Value:
+    callee = function if isinstance(function, Value) else Const(function)
+    return flow.merge_results(b, outcomes(b, callee, list(args), kwargs))
+
+
+def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """The paths on which the call returns, each with its result."""
+    if isinstance(function, Bound):
+        return _call_method(b, function.owner, function.name, args, kwargs)
+    if isinstance(function, Closure):
+        return _enter(b, function, args, kwargs)
+    if not isinstance(function, Const):
+        return _in_python(b, function, args, kwargs)
+    target = function.value
+    if isinstance(target, Primitive):
+        result = target.compile(b, *args, **kwargs)
+        return [(b.path, NONE if result is None else result)]
+    if isinstance(target, MethodType):
+        return outcomes(b, Const(target.__func__), [Const(target.__self__, function.origins), *args], kwargs)
+    if isinstance(target, partial):
+        fixed = {name: Const(value) for name, value in target.keywords.items()}
+        return outcomes(b, Const(target.func), [*map(Const, target.args), *args], fixed | kwargs)
+    if isinstance(target, operator.itemgetter):
+        return _inline(b, functions.get_items, [Const(target.__reduce__()[1]), *args], kwargs)
+    if (model := _MODELS.get(target) if isinstance(target, Hashable) else None) is not None:
+        return _call_modelled(b, target, model, args, kwargs)
+    if isinstance(target, type) and has_parts(target):
+        return _construct(b, target, args, kwargs)
+    if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:
+        return _call_method(b, args[0], target.__name__, args[1:], kwargs)
+    inner = target.__wrapped__ if hasattr(target, "cache_info") else target
+    if isinstance(inner, FunctionType) and not is_generated(inner) and not _is_library(inner):
+        return _call_python(b, inner, args, kwargs, target)
+    if not is_pure_function(target):
+        raise Refusal(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
+    return _in_python(b, function, args, kwargs)
+
+
+def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
+    """`function(*args)`, where the function takes them as one sequence anyway."""
+    if isinstance(function, Bound) and kind_of(b.resolved(function.owner)) in (set, frozenset):
+        target, first = getattr(sets.FrozenSet, function.name, None), [operators.certain(b, function.owner)]
+    else:
+        target, first = _MODELS.get(getattr(function, "value", None)), []
+    if (
+        not isinstance(target, FunctionType)
+        or not target.__code__.co_flags & inspect.CO_VARARGS
+        or target is _MODELS[zip]
+    ):
+        return [(b.path, operators.in_python(b, _starred, function, args, is_orderless=False))]
+    variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
+    return b.run(_closure(target), variables | dict.fromkeys(starred, args), b.site, None)
+
+
+def _starred(function: Any, args: Any) -> Any:
+    if not is_pure_function(function) or isinstance(result := function(*args), Iterator):
+        raise TypeError("A table cannot stand for this call.")
+    return result
+
+
+def _is_library(function: FunctionType) -> bool:
+    """Of Python's own, or one that we model. Installed puzzles are compiled like any other."""
+    is_installed = function.__code__.co_filename.startswith((*library_folders(), "<frozen"))
+    return (
+        is_installed
+        and not function.__code__.co_filename.startswith(OWN_FOLDER)
+        and is_pure_function(function, strict=True)
+    )
+
+
+def _finished(b: Builder, result: Value) -> Outcomes:
+    if kind_of(result) is _Drained:
+        return _inline(b, functions.iterate, [apply(b, tuple, result)], {})
+    if isinstance(result, Lazy) and any(isinstance(one, _Drained) for one in result.examples):
+        raise Refusal("gives an iterator only sometimes")
+    return [(b.path, result)]
+
+
+def _in_python(
+    b: Builder,
+    target: Value,
+    args: list[Value],
+    kwargs: dict[str, Value],
+    method: str | None = None,
+    *,
+    is_orderless: bool = False,
+) -> Outcomes:
+    invoke = _invoker(tuple(kwargs), method)
+    result = operators.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
+    if kind_of(result) is _Drained and any(operators.is_mutable(b, value) for value in (target, *args)):
+        raise Refusal("reads a list through an iterator that does not compile")
+    return _finished(b, result)
+
+
+def _looked_up(
+    b: Builder, target: Value, args: list[Value], kwargs: dict[str, Value], method: str | None = None
+) -> Outcomes:
+    """Nothing, with nothing written, if the call fails on every example."""
+    pending = list(b.path.unchecked)
+    try:
+        result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
+        if known(examples_of(result)):
+            return _finished(b, result)
+    except Refusal:
+        pass
+    b.path.unchecked = pending
+    return []
+
+
+def _accepts(model: Any, args: list[Value], kwargs: dict[str, Value]) -> bool:
+    if not isinstance(model, FunctionType):
+        return not kwargs and len(args) == model.compile.__code__.co_argcount - 1
+    try:
+        bytecode.bind(model.__code__, model.__defaults__ or (), model.__kwdefaults__ or {}, args, kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def _needs_model(target: Any, values: list[Value]) -> bool:
+    """Whether a table would lose what is known already, or be slower than the work itself."""
+    if target is next or target in finite.MODELS or (target in _CONTAINERS and not values):
+        return True
+    if target is range:
+        return not all(isinstance(value, Const) for value in values)
+    return any(isinstance(value, Int) or (isinstance(value, Tup) and target in _STRUCTURAL) for value in values)
+
+
+def _call_modelled(b: Builder, target: Any, model: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    values = [*args, *kwargs.values()]
+    is_safe = target in _ORDERLESS or not depends_on_order(*values)
+    may_look_up = is_safe and not _needs_model(target, values) and operators.looks_up(b, *values)
+    if may_look_up and (found := _looked_up(b, Const(target), args, kwargs)):
+        return found
+    if not _accepts(model, args, kwargs):
+        return _in_python(b, Const(target), args, kwargs)
+    return outcomes(b, Const(model), args, kwargs) if isinstance(model, Primitive) else _inline(b, model, args, kwargs)
+
+
+def _call_python(
+    b: Builder, function: FunctionType, args: list[Value], kwargs: dict[str, Value], whole: Any
+) -> Outcomes:
+    """A helper on small values is looked up. So is one on larger values that does not compile, unless on the state."""
+    values = [*args, *kwargs.values()]
+    leaves = leaves_of(*values)
+    can_look_up = all(map(is_small, values)) and not (
+        b.site in b.hints.native
+        or b.hints.inlines_all
+        or str(function.__module__).startswith(__package__)
+        or origins_of(*values)
+        or depends_on_order(*values)
+        or b.whole <= set(leaves)
+    )
+    is_few = prod(map(forms, leaves)) <= FEW_FORMS or list(map(type, leaves)) == [Atom]
+    if can_look_up and is_few and (found := _looked_up(b, Const(whole), args, kwargs)):
+        return found
+    if not can_look_up:
+        return _inline(b, function, args, kwargs)
+    mark = b.mark()
+    results = b.on(b.path, lambda: _inline(b, function, args, kwargs))
+    if any(not trap.reason.startswith("raises") for trap in b.traps[mark.traps :]):
+        b.go_back(mark)
+        return _in_python(b, Const(whole), args, kwargs)
+    return results
+
+
+def _closure(function: Any) -> Closure:
+    cells, defaults = (tuple(map(Const, values or ())) for values in (function.__closure__, function.__defaults__))
+    keyword_defaults: dict[str, Value] = {name: Const(value) for name, value in (function.__kwdefaults__ or {}).items()}
+    return Closure(function.__code__, function.__globals__, cells, defaults, keyword_defaults)
+
+
+def _inline(b: Builder, function: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    return _enter(b, _closure(function), args, kwargs)
+
+
+def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    code = function.code
+    is_again = not code.co_filename.startswith(OWN_FOLDER) and sum(place[0] == id(code) for place in b.site) > 0
+    if (
+        len(b.site) > _DEEPEST
+        or (is_again and not any(isinstance(value, Const) and type(value.value) is int for value in args))
+        or sum(place[0] == id(code) for place in b.site) > 12
+    ):
+        raise Refusal(f"calls {code.co_name} recursively")
+    try:
+        variables, starred = bytecode.bind(code, function.defaults, function.keyword_defaults, args, kwargs)
+    except TypeError:
+        raise Refusal("raises TypeError") from None
+    for name, values in starred.items():
+        pairs = isinstance(values, dict) and tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
+        variables[name] = flow.merge_results(b, _inline(b, dicts.new_dict, [pairs], {})) if pairs else tuple_of(values)
+    if code.co_flags & inspect.CO_GENERATOR:
+        return [(b.path, Generator(function, variables, b.new_cell(FRESH), b.site))]
+    return b.run(function, variables, b.site, None)
+
+
+def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    if all(isinstance(value, Const) for value in (*args, *kwargs.values())) and not origins_of(*args, *kwargs.values()):
+        return _in_python(b, Const(kind), args, kwargs)
+    maker: Any = kind.__new__ if issubclass(kind, tuple) else kind.__init__
+    signature = _closure(maker)
+    try:
+        bound, _ = bytecode.bind(signature.code, signature.defaults, signature.keyword_defaults, [NONE, *args], kwargs)
+    except TypeError:
+        raise Refusal("raises TypeError") from None
+    given = [*args, *kwargs.values()]
+    fields = tuple(bound[name] for name in fields_of(kind) or ())
+    if any(
+        field not in given and type(getattr(field, "value", None)).__module__ in ("dataclasses", "attr._make")
+        for field in fields
+    ):
+        return _in_python(b, Const(kind), args, kwargs)  # a default that a factory makes
+    record = Tup(fields, kind)
+    for hook in ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__"):
+        if hasattr(kind, hook):
+            call(b, getattr(kind, hook), record)
+    return [(b.path, record)]
+
+
+def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    kind = kind_of(b.resolved(owner))
+    member = inspect.getattr_static(kind, name, None) if kind else None
+    if name == "_replace" and kind and has_parts(kind):
+        return _call_modelled(b, kind._replace, functions.evolve, [owner, *args], kwargs)  # type: ignore[attr-defined]
+    if kind and isinstance(member, staticmethod | classmethod) and not isinstance(owner, Const):
+        operators.certain(b, owner)
+        return outcomes(b, Const(getattr(kind, name)), args, kwargs)
+    if isinstance(member, FunctionType) and not is_generated(member) and not _is_library(member):
+        return outcomes(b, Const(member), [operators.certain(b, owner), *args], kwargs)
+    if kind and issubclass(kind, Model):
+        raise Refusal(f"calls .{name}(), which does not compile")
+    values = [owner, *args, *kwargs.values()]
+    if name in CHANGERS and kind is not str:
+        operators.require_mutable(b, owner)
+    elif _is_count_of_ones(owner, name, args):
+        return [(b.path, integers.count_ones(b, owner.operands[1]))]  # type: ignore[attr-defined]
+    elif _method_looks_up(b, kind, name, values) and (found := _looked_up(b, owner, args, kwargs, name)):
+        return found
+    methods = _METHODS.get(tuple if kind and issubclass(kind, tuple) else kind)
+    if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.hints.native)):
+        return _call_method(b, flow.merge_results(b, _inline(b, dicts.new_dict, [owner], {})), name, args, kwargs)
+    model = getattr(methods, name, None) if methods and not hasattr(object, name) else None
+    is_coded = isinstance(owner, Const | Atom | Lazy) and all(
+        isinstance(value, Const | Atom | Lazy | Int) for value in values
+    )
+    stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name not in ("compare", "stepped", "join")
+    if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.hints.native):
+        return outcomes(b, Const(model), [operators.certain(b, owner), *args], kwargs)
+    if name in CHANGERS and kind is not str:
+        raise Refusal(f"calls .{name}(), which does not compile")
+    if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):
+        raise Refusal(f"calls a method of a {kind.__name__}, which might change it")
+    return _in_python(
+        b, owner, args, kwargs, name, is_orderless=kind is dict or (kind is tuple and name in ("index", "count"))
+    )
+
+
+def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:
+    is_real = kind is None or hasattr(kind, name)  # as opposed to one that only the prelude has
+    is_safe = kind in (set, frozenset) or not depends_on_order(*values)
+    return is_real and is_safe and not isinstance(values[0], Int) and operators.looks_up(b, *values)
+
+
+def _is_count_of_ones(owner: Value, name: str, args: list[Value]) -> bool:
+    """`bin(number).count("1")`."""
+    if not (isinstance(owner, Lazy) and name == "count" and [getattr(arg, "value", None) for arg in args] == ["1"]):
+        return False
+    first, *rest = owner.operands
+    return owner.function is _invoker((), None) and getattr(first, "value", None) is bin and isinstance(rest[0], Int)

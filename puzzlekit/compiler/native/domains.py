@@ -1,0 +1,175 @@
+"""Numbers small values, so that machine code can carry one as a word."""
+
+import re
+from collections.abc import Callable, Iterable
+from enum import Enum
+from numbers import Number
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+from puzzlekit.compiler.native.records import has_parts, parts_of
+
+_PLAIN = frozenset({int, str, bool, type(None), bytes})
+_IMMUTABLE = (
+    frozenset,
+    Enum,
+    Number,
+    range,
+    slice,
+    type,
+    FunctionType,
+    MethodType,
+    BuiltinFunctionType,
+    re.Match,
+    re.Pattern,
+)
+_MOST_TWINS = 4
+
+
+class Misfit(Exception):
+    """A value is not of the form that the machine code was made for."""
+
+
+class Full(Misfit):
+    """A domain has no room for another value."""
+
+    def __init__(self, domain: "Domain") -> None:
+        self.domain = domain
+
+
+def compares_by_value(value: Any) -> bool:
+    """And can be hashed."""
+    kind: Any = type(value)
+    return kind.__hash__ is not None and kind.__eq__ is not object.__eq__
+
+
+def exact_key(value: Any) -> object:
+    """Equal only for values that no code could tell apart, as it can 1 and True."""
+    kind = type(value)
+    if kind in _PLAIN:
+        return kind, value
+    if isinstance(value, tuple):
+        return kind, tuple(map(exact_key, value))
+    if isinstance(value, frozenset):
+        return kind, frozenset(map(exact_key, value))
+    if kind in (float, complex, range, slice):
+        return kind, repr(value)
+    if not compares_by_value(value) or callable(value):
+        return kind, id(value)
+    return kind, value, tuple(map(exact_key, _attributes(value)))
+
+
+def _attributes(value: Any) -> list[Any]:
+    if has_parts(type(value)):
+        return list(parts_of(value))
+    slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ()) if name[:2] != "__"]
+    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in slots)]
+
+
+def signature(value: Any) -> object:
+    """A value's type, with those of its parts."""
+    if isinstance(value, tuple | frozenset):
+        return type(value), frozenset(map(signature, value))
+    return type(value)
+
+
+def _outline(value: Any) -> object:
+    return signature(value), len(value) if isinstance(value, tuple) else None
+
+
+def holds_set(value: Any) -> bool:
+    """Equal sets may list their members in different orders, so that one cannot stand for the other in all code."""
+    kind = type(value)
+    if kind in _PLAIN or isinstance(value, Enum) or not compares_by_value(value):
+        return False
+    return isinstance(value, frozenset) or any(
+        map(holds_set, value if isinstance(value, tuple) else _attributes(value))
+    )
+
+
+def holds_mutable(value: Any) -> bool:
+    """Unless it is known not to."""
+    if type(value) in _PLAIN or isinstance(value, _IMMUTABLE):
+        return False
+    return any(map(holds_mutable, parts_of(value))) if isinstance(value, tuple) or has_parts(type(value)) else True
+
+
+class Domain:
+    """Values in the order that they were met. Equal values share a code.
+
+    Equal values that can be told apart are `twins`. Code is then only trusted where it treats them alike.
+    Values that cannot be hashed are told apart by address, in a domain of their own.
+    """
+
+    def __init__(self, capacity: int, values: Iterable[Any] = (), *, by_address: bool = False) -> None:
+        self.capacity, self.by_address = capacity, by_address
+        self.values: list[Any] = []
+        self.twins: dict[int, list[Any]] = {}
+        self.on_twin: Callable[[], None] = lambda: None
+        self.accepts: Callable[[Any], bool] = lambda value: True
+        self._codes: dict[Any, int] = {}
+        self._keys: list[object] = []
+        self._reserved: list[int] = []
+        self._favoured: set[object] = set()
+        self._awaited: dict[Any, list[Callable[[], None]]] = {}
+        self.holds_sets, self._is_sealed = False, False
+        for value in values:
+            self.code(value)
+
+    def seal(self, examples: Iterable[Any] = ()) -> bool:
+        """Whether its values may hold sets. Once it has said no, it takes none that do."""
+        if not self._is_sealed:
+            self.holds_sets, self._is_sealed = self.holds_sets or any(map(holds_set, examples)), True
+        return self.holds_sets
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether values unlike those that codes were kept for have taken most of the room that is left to them."""
+        strangers = sum(_outline(value) not in self._favoured for value in self.values) - len(self._reserved)
+        return 2 * strangers > self.capacity - len(self.values) + len(self._reserved)
+
+    def reserve(self, end: int) -> None:
+        """Keep the free codes below this for values that are like those so far."""
+        self._favoured = set(map(_outline, self.values))
+        self._reserved = [self.code(f"unused {code}") for code in range(len(self.values), end)][::-1]
+
+    def code(self, value: Any) -> int:
+        """Adds the value if it is new."""
+        key = id(value) if self.by_address else value
+        try:
+            code = self._codes.get(key)
+        except TypeError:
+            raise Misfit from None
+        if code is None:
+            return self._add(key, value)
+        if value is not self.values[code] and (exact := exact_key(value)) != self._keys[code]:
+            twins = self.twins.setdefault(code, [self.values[code]])
+            if exact not in map(exact_key, twins):
+                if len(twins) == _MOST_TWINS:
+                    raise Misfit
+                twins.append(value)
+                self.on_twin()
+        return code
+
+    def _add(self, key: Any, value: Any) -> int:
+        has_set = holds_set(value)
+        is_nan = key != key
+        if is_nan or not self.accepts(value) or (has_set and self._is_sealed and not self.holds_sets):
+            raise Misfit
+        is_favoured = bool(self._reserved) and _outline(value) in self._favoured
+        if is_favoured or (self._reserved and len(self.values) == self.capacity):
+            del self._codes[self.values[code := self._reserved.pop(-1 if is_favoured else 0)]]
+        elif (code := len(self.values)) == self.capacity:
+            raise Full(self)
+        self.holds_sets |= has_set
+        self._codes[key], self.values[code : code + 1], self._keys[code : code + 1] = code, [value], [exact_key(value)]
+        for forget in self._awaited.pop(key, ()):
+            forget()
+        return code
+
+    def find(self, value: Any, if_added: Callable[[], None] | None = None) -> int | None:
+        """The code of an equal value. If there is none, `if_added` is called when there is."""
+        code = self._codes.get(value)
+        if code is None and if_added:
+            self._awaited.setdefault(value, []).append(if_added)
+        return code

@@ -1,0 +1,285 @@
+"""Compiles `for`. The source drives the loop: it calls `consume`, which compiles the body, wherever it has an item."""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+import attrs
+
+from puzzlekit.compiler.native import flow, integers, ordering, sequences, sets
+from puzzlekit.compiler.native.builder import Builder, Exit, Path, Refusal
+from puzzlekit.compiler.native.lookups import apply, depends_on_order
+from puzzlekit.compiler.native.shapes import ORDER, fixed_length, item_at, operand
+from puzzlekit.compiler.native.values import (
+    BEGUN,
+    EXHAUSTED,
+    FRESH,
+    KEEP,
+    LONGEST,
+    Bool,
+    Const,
+    Generator,
+    Int,
+    Items,
+    List,
+    Model,
+    MutableSet,
+    Ref,
+    Set,
+    Tup,
+    Unusable,
+    Value,
+    Vec,
+    bounds,
+    examples_of,
+    is_small,
+    kind_of,
+    known,
+    spread,
+)
+
+Consume: TypeAlias = Callable[[Value], list[Path]]  # gives the paths that want another item
+Step: TypeAlias = Callable[[Any], tuple[Value, Callable[[], tuple[Value, Value]]]]  # from a cursor: see `_cursor_loop`
+
+_MOST_UNROLLED, _MOST_UNROLLED_STEPS = 3000, 100_000  # instructions written, and steps followed, for one loop
+_MOST_EXITS = 4  # from a loop over a set, that are each checked for a second member which would leave
+
+
+class Cursor(Model):
+    """An iterator over a sequence, which a later loop can go on with. `place` is a list of one number."""
+
+    fields = ("items", "place")
+    items: Any
+    place: list[int]
+
+    def __iter__(self) -> Iterator[Any]:
+        while 0 <= (at := self.place[0]) < len(self.items):
+            self.place[0] = at + 1
+            yield self.items[at]
+        self.place[0] = -1
+
+
+class Positions(Model):
+    """The integers from `start` to `stop` by a constant `step`, in an order that may be a set's."""
+
+    fields = ("start", "stop", "step", "unordered")
+
+
+def each(b: Builder, source: Value, consume: Consume) -> list[Path]:
+    """Returns the paths on which the items ran out."""
+    content = b.resolved(source)
+    if isinstance(content, Generator):
+        return _generate(b, content, consume)
+    if isinstance(content, Tup) and issubclass(content.kind, Model):
+        if content.kind is Positions:
+            return _count(b, *content.items, consume)  # type: ignore[call-arg,arg-type]
+        return each(b, b.call(content.kind.__iter__, content), consume)  # type: ignore[attr-defined]
+    if isinstance(content, Const):
+        return _each_constant(b, content, consume)
+    if isinstance(content, Set | MutableSet) or (sets.is_set(content) and depends_on_order(content)):
+        return _each_member(b, content, consume)
+    if not sequences.base_kind(b, content):
+        if not is_small(content) or depends_on_order(content):
+            raise Refusal(getattr(content, "reason", "loops over a value that does not compile"))
+        if isinstance(content, Tup):
+            return each(b, b.call(getattr(content.kind, "__iter__", iter), content), consume)
+        source = content = apply(b, tuple, content)
+    items = sequences.static_items(b, source)
+    if isinstance(content, Vec) and not content.unordered and (count := fixed_length(content)) is not None:
+        finished = _unrolled(b, count, lambda at: item_at(b, content, Const(at)), consume)
+    elif items is not None:
+        can_roll = isinstance(content, Items) or len({kind_of(b.resolved(item)) for item in items}) == 1
+        finished = _unrolled(b, len(items), items.__getitem__, consume, source, must=not can_roll)
+    else:
+        finished = None
+    return _each_in_memory(b, source, consume) if finished is None else finished
+
+
+def _generate(b: Builder, generator: Generator, consume: Consume) -> list[Path]:
+    status = b.path.slots[generator.status.key]
+    if status is EXHAUSTED:
+        return [b.path]
+    if status is not FRESH:
+        b.build_natively(frozenset({generator.site[:-1]}), "goes on with a generator that is partly used")
+    b.path.slots[generator.status.key] = BEGUN
+    finished = [path for path, _ in b.run(generator.function, generator.variables, generator.site, consume)]
+    for path in finished:
+        path.slots[generator.status.key] = EXHAUSTED
+    return finished
+
+
+def _each_constant(b: Builder, source: Const, consume: Consume) -> list[Path]:
+    if not hasattr(source.value, "__len__"):
+        raise Refusal(f"loops over a {type(source.value).__name__}, which may change")
+    if isinstance(numbers := source.value, range):
+        finished = _unrolled(b, len(numbers), lambda at: Const(numbers[at]), consume)
+        ends = Const(numbers.start), Const(numbers.stop), Const(numbers.step), Const(False)
+        return _count(b, *ends, consume) if finished is None else finished
+    items = tuple(source.value)
+    finished = _unrolled(b, len(items), lambda at: Const(items[at], source.origins), consume)
+    if finished is not None:
+        return finished
+    table, ends = Const(items, source.origins), (Const(0), Const(len(items)), Const(1), Const(False))
+    return _count(b, *ends, lambda at: consume(apply(b, operator.getitem, table, at, is_total=True)))
+
+
+def _unrolled(
+    b: Builder, count: int, item: Callable[[int], Value], consume: Consume, source: Value = KEEP, *, must: bool = False
+) -> list[Path] | None:
+    """None, with nothing written, if that would take too much code or if the body changes the list."""
+    mark, steps, content = b.mark(), b.steps, b.resolved(source)
+    paths = [b.path]
+    for at in range(count):
+        size, steps_before = b.size, b.steps
+        paths = [after for path in flow.merge(b, paths) for after in b.on(path, lambda: consume(item(at)))]  # noqa: B023
+        if not paths:
+            break
+        left = count - at - 1 if at else count // 8  # the first turn often does work that the rest reuse
+        is_long = b.size - mark.size + left * (b.size - size) > _MOST_UNROLLED
+        is_slow = b.steps - steps + left * (b.steps - steps_before) > _MOST_UNROLLED_STEPS
+        has_changed = isinstance(source, Ref) and any(path.slots[source.key] is not content for path in paths)
+        if has_changed or ((is_long or is_slow) and at + 1 < count > 2 and not must):
+            b.go_back(mark)
+            return None
+    return paths
+
+
+def _cursor_loop(
+    b: Builder, first: Value, shape: Value, step: Step, consume: Consume, *, unordered: bool
+) -> list[Path]:
+    """`step(cursor)` says whether there is an item, and gives a function that reads it and the next cursor."""
+    key, following = (next(b.serial), "cursor"), list[Value]()
+
+    def body() -> tuple[list[Path], list[Path]]:
+        has_more, take = step(b.path.slots.pop(key))
+        if not isinstance(has_more, Bool):
+            if not (isinstance(has_more, Const) and has_more.value):
+                return [], [b.path]
+            has_more = Bool("true")
+        going, finished = flow.fork(b, has_more.register)
+
+        def turn() -> list[Path]:
+            item, cursor = take()
+            following[:] = [cursor]
+            return consume(item)
+
+        again = b.on(going, turn)
+        for path in again:
+            path.slots[key] = following[0]
+        return again, [finished]
+
+    b.path.slots[key], shapes = first, {key: shape}
+    if not unordered:
+        return flow.loop(b, body, shapes).finished
+    b.set_loops.append(len(b.effects))
+    try:
+        loop = flow.loop(b, body, shapes)
+        while dependent := ordering.dependent_slots(b, loop) - {key}:
+            b.go_back(loop.mark)
+            shapes.update(dict.fromkeys(dependent, Unusable(ORDER)))
+            loop = flow.loop(b, body, shapes)
+    finally:
+        b.set_loops.pop()
+    actions = b.shared_actions(loop.mark)
+    appended = ordering.sites_where(actions, "append")
+    if not ordering.commute(actions) or appended & b.context.escaped:
+        b.go_back(loop.mark)
+        raise Refusal(ORDER)
+    for path in loop.finished:
+        for slot, content in path.slots.items():
+            if isinstance(content, List) and content.sites & appended:
+                path.slots[slot] = attrs.evolve(content, unordered=True)
+    if exits := b.exits[loop.mark.exits :]:
+        del b.exits[loop.mark.exits :]
+        rest = partial(_cursor_loop, b, following[0], shape, step, consume, unordered=False)
+        b.exits += _orderless_exits(
+            b, loop, exits, rest, has_effects=any(done != {"read"} for done in actions.values())
+        )
+    return loop.finished
+
+
+def _orderless_exits(
+    b: Builder, loop: flow.Loop, exits: list[Exit], rest: Callable[[], list[Path]], *, has_effects: bool
+) -> list[Exit]:
+    """An early exit stands if every member would give the same, or if no other member leaves."""
+    are_alike, kept = ordering.leave_alike(loop, exits), []
+    carried = {phi.slot for phi in loop.phis if set(phi.again) - {phi.register}}
+    for way_out in exits:
+        b.path = path = way_out.path
+        if has_effects or not (are_alike or len(exits) <= _MOST_EXITS):
+            b.refuse(Refusal(ORDER))
+            continue
+        if len(carried) > 1:  # besides the cursor
+            if any(isinstance(path.slots.get(slot), Items | List | Tup) for slot in carried):
+                b.refuse(Refusal(ORDER))
+                continue
+            path.slots.update({slot: Unusable(ORDER) for slot in carried if slot in path.slots})
+        if not are_alike:
+            others = len(b.exits)
+            finished = b.on(Path(path.block, dict(loop.head.slots), dict(path.known), list(path.unchecked)), rest)
+            while len(b.exits) > others:
+                b.path = b.exits.pop().path
+                b.refuse(Refusal(ORDER))
+            if not finished:
+                continue
+            path.block = finished[0].block
+        kept.append(way_out)
+    return kept
+
+
+def _each_member(b: Builder, source: Value, consume: Consume) -> list[Path]:
+    members = sets.snapshot(b, source)
+
+    def step(rest: Set) -> tuple[Value, Callable[[], tuple[Value, Value]]]:
+        if isinstance(source, MutableSet):
+            integers.require(b, sets.compare(b, "eq", source, members), "changes a set while it loops over it")
+        return sets.truth(b, rest), lambda: sets.split_first(b, rest)
+
+    return _cursor_loop(b, members, members, step, consume, unordered=True)
+
+
+def _index_step(b: Builder, cursor: Int, end: Value, read: Callable[[Int], Value], by: int = 1) -> Any:
+    has_more = Bool(b.emit(f"icmp {'slt' if by > 0 else 'sgt'} i64 {cursor.register}, {operand(end)}"))
+    return has_more, lambda: (read(cursor), attrs.evolve(cursor, register=b.emit(f"add i64 {cursor.register}, {by}")))
+
+
+def _each_in_memory(b: Builder, source: Value, consume: Consume) -> list[Path]:
+    """A list is looked at afresh on each turn, as the body may change it."""
+    first, is_list = sequences.view(b, source), isinstance(b.resolved(source), List)
+    if first.item is KEEP:
+        return [b.path]
+
+    def step(cursor: Int) -> Any:
+        vector = sequences.view(b, source) if is_list else first
+        if is_list:
+            b.burn_fuel()
+        if vector.kind is deque:
+            integers.require(b, integers.compare(b, "eq", vector.length, first.length), "changes a deque in a loop")
+        return _index_step(b, cursor, vector.length, lambda at: item_at(b, vector, at))
+
+    return _cursor_loop(b, Const(0), Int("", 0, LONGEST, spread([0])), step, consume, unordered=first.unordered)
+
+
+def _count(b: Builder, start: Value, stop: Value, step: Const, unordered: Const, consume: Consume) -> list[Path]:
+    far, by = 1 << 62, step.value
+    start, stop = (integers.within(b, integers.as_int(b, end), -far, far, "counts too far") for end in (start, stop))
+    if abs(by) > far // 2:
+        raise Refusal("counts too far")
+    low, high = (bounds(start)[0], bounds(stop)[1] - 1) if by > 0 else (bounds(stop)[0] + 1, bounds(start)[1])
+    if low > high:
+        return [b.path]
+    ends = zip(examples_of(start), examples_of(stop), strict=True)
+    spans = [range(*pair, by) for pair in ends if len(known(pair)) == 2]
+    examples = spread(span[at * len(span) // len(spans)] for at, span in enumerate(spans) if span)
+    examples = examples if known(examples) else spread([max(low, min(0, high))])
+
+    def next_number(cursor: Int) -> Any:
+        if high - low > LONGEST // 1024:
+            b.burn_fuel()
+        return _index_step(b, cursor, stop, lambda at: Int(at.register, low, high, examples), by)
+
+    return _cursor_loop(
+        b, start, Int("", -(1 << 63), (1 << 63) - 1, examples), next_number, consume, unordered=unordered.value
+    )

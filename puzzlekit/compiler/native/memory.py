@@ -1,0 +1,199 @@
+"""How values lie in registers and in memory: for machine code, and for the Python that fills its tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from puzzlekit.compiler.native.builder import Builder
+from puzzlekit.compiler.native.context import Context
+from puzzlekit.compiler.native.domains import Misfit
+from puzzlekit.compiler.native.records import parts_of
+from puzzlekit.compiler.native.values import (
+    TRIALS,
+    Atom,
+    Bool,
+    Const,
+    Examples,
+    Int,
+    Items,
+    List,
+    MutableSet,
+    Set,
+    Tup,
+    Value,
+    Vec,
+    bounds,
+    is_byte,
+)
+
+# Tell LLVM which memory may overlap.
+TABLE, ITEM, HEADER, BITS = ", !invariant.load !0", ", !tbaa !6", ", !tbaa !7", ", !tbaa !8"
+METADATA = """!0 = !{}
+!1 = !{!"branch_weights", i32 2000, i32 1}
+!2 = !{!"memory"}
+!3 = !{!"item", !2, i64 0}
+!4 = !{!"header", !2, i64 0}
+!5 = !{!"bits", !2, i64 0}
+!6 = !{!3, !3, i64 0}
+!7 = !{!4, !4, i64 0}
+!8 = !{!5, !5, i64 0}"""
+
+
+def set_type(context: Context) -> str:
+    return f"i{context.pool.capacity}"
+
+
+def types(context: Context, shape: Value) -> list[str]:
+    match shape:
+        case Int():
+            return [shape.type]
+        case Bool():
+            return ["i1"]
+        case Atom():
+            return ["i64"]
+        case Set():
+            return [set_type(context)]
+        case List() | MutableSet():
+            return ["ptr"]
+        case Vec():
+            return ["ptr", *types(context, shape.length)]
+        case Tup() | Items():
+            return [kind for item in shape.items for kind in types(context, item)]
+    return []
+
+
+def registers(value: Value, shape: Value) -> list[str]:
+    """Of a value that has been converted to the shape."""
+    if isinstance(shape, Int | Bool | Atom | Set):
+        return [value.register]  # type: ignore[attr-defined]
+    if isinstance(shape, List | MutableSet):
+        return [value.address]  # type: ignore[attr-defined]
+    if isinstance(shape, Vec) and isinstance(value, Vec):
+        return [value.data, *registers(value.length, shape.length)]
+    if isinstance(shape, Tup | Items) and isinstance(value, Tup | Items):
+        return [one for pair in zip(value.items, shape.items, strict=True) for one in registers(*pair)]
+    return []
+
+
+def rebuilt(b: Builder, shape: Value, given: Iterator[str], kept: Value | None = None) -> Value:
+    """The value of this shape in these registers. Parts that the shape leaves out come from `kept`."""
+    match shape:
+        case Int():
+            return Int(next(given), shape.low, shape.high, _shuffled(b, shape.examples))
+        case Atom():
+            return Atom(next(given), shape.domain, _shuffled(b, shape.examples), shape.origins)
+        case Bool() | Set():
+            return attrs.evolve(shape, register=next(given))
+        case List() | MutableSet():
+            return attrs.evolve(shape, address=next(given))
+        case Vec():
+            return attrs.evolve(shape, data=next(given), length=rebuilt(b, shape.length, given))
+        case Tup() | Items():
+            olds = kept.items if isinstance(kept, Tup | Items) else [None] * len(shape.items)
+            parts = (rebuilt(b, item, given, old) for item, old in zip(shape.items, olds, strict=True))
+            return attrs.evolve(shape, items=tuple(parts))
+    return kept if kept is not None and type(shape) is Value else shape
+
+
+def _shuffled(b: Builder, examples: Examples) -> Examples:
+    """So that two items of one sequence are not always equal in the examples."""
+    first, step = divmod(next(b.serial) * 2654435761 >> 8, TRIALS)
+    return [examples[(first + at * (step | 1)) % TRIALS] for at in range(TRIALS)]
+
+
+def outline(shape: Value) -> object:
+    """Equal for shapes that differ only in their examples."""
+    match shape:
+        case Int():
+            return shape.low, shape.high
+        case Atom():
+            return shape.domain
+        case Set():
+            return shape.kind
+        case Const():
+            return Const, shape.value
+        case Vec():
+            return Vec, shape.kind, shape.unordered, outline(shape.length), outline(shape.item)
+        case List():
+            return List, shape.kind, shape.unordered, shape.sites, outline(shape.item)
+        case MutableSet():
+            return shape.sites
+        case Tup() | Items():
+            return type(shape), shape.kind, *map(outline, shape.items)
+    return type(shape)
+
+
+def _bytes_of(kind: str) -> int:
+    return 8 if kind in ("ptr", "i1") else int(kind[1:]) // 8
+
+
+def record_bytes(context: Context, shape: Value) -> int:
+    return sum(map(_bytes_of, types(context, shape)))
+
+
+def item_bytes(context: Context, shape: Value) -> int:
+    return 1 if is_byte(shape) else record_bytes(context, shape)
+
+
+def load_record(b: Builder, address: str, shape: Value, access: str, offset: int = 0) -> Value:
+    loaded = []
+    for kind in types(b.context, shape):
+        word = b.emit(f"load {'i64' if kind == 'i1' else kind}, ptr {b.offset(address, offset)}, align 8{access}")
+        loaded.append(b.emit(f"icmp ne i64 {word}, 0") if kind == "i1" else word)
+        offset += _bytes_of(kind)
+    return rebuilt(b, shape, iter(loaded))
+
+
+def item_address(b: Builder, data: str, index: object, shape: Value) -> str:
+    size = item_bytes(b.context, shape)
+    if isinstance(index, int) or size == 1:
+        return b.offset(data, index * size if isinstance(index, int) else index)
+    return b.offset(data, b.emit(f"mul i64 {index}, {size}"))
+
+
+def load_item(b: Builder, data: str, index: object, shape: Value) -> Value:
+    address = item_address(b, data, index, shape)
+    if not is_byte(shape):
+        return load_record(b, address, shape, ITEM)
+    byte = b.emit(f"load i8, ptr {address}{ITEM}")
+    return rebuilt(b, shape, iter([b.resize(byte, "i8", types(b.context, shape)[0])]))
+
+
+def store_item(b: Builder, data: str, index: object, value: Value, shape: Value) -> None:
+    address, offset = item_address(b, data, index, shape), 0
+    for kind, register in zip(types(b.context, shape), registers(value, shape), strict=True):
+        stored = "i8" if is_byte(shape) else "i64" if kind == "i1" else kind
+        widened = b.resize(register, kind, stored)
+        b.do(f"store {stored} {widened}, ptr {b.offset(address, offset)}, align {1 if stored == 'i8' else 8}{ITEM}")
+        offset += _bytes_of(kind)
+
+
+def encode(context: Context, shape: Value, value: Any) -> bytes:
+    """What `load_record` reads as this value. Raises Misfit."""
+    kind = type(value)
+    match shape:
+        case Atom():
+            return shape.domain.code(value).to_bytes(8, "little")
+        case Bool() if kind is bool:
+            return value.to_bytes(8, "little")  # type: ignore[no-any-return]
+        case Int() if kind is int and shape.low <= value <= shape.high:
+            return value.to_bytes(_bytes_of(shape.type), "little", signed=True)  # type: ignore[no-any-return]
+        case Set() if kind is shape.kind:
+            return sum(1 << context.pool.code(member) for member in value).to_bytes(
+                context.pool.capacity // 8, "little"
+            )
+        case Tup() if kind is shape.kind and len(parts := parts_of(value)) == len(shape.items):
+            return b"".join(encode(context, item, part) for item, part in zip(shape.items, parts, strict=True))
+        case Vec() if kind is shape.kind and bounds(shape.length)[0] <= len(value) <= bounds(shape.length)[1]:
+            address = context.store(encode_items(context, shape.item, value)).to_bytes(8, "little")
+            return address if isinstance(shape.length, Const) else address + len(value).to_bytes(8, "little")
+    raise Misfit
+
+
+def encode_items(context: Context, shape: Value, values: Sequence[Any]) -> bytes:
+    return b"".join(encode(context, shape, value)[: 1 if is_byte(shape) else None] for value in values)
+
+
+def pointer(address: int) -> str:
+    return f"inttoptr (i64 {address} to ptr)"

@@ -1,0 +1,232 @@
+"""Compiles a puzzle's methods to functions with one signature, which the search kernels call.
+
+Each takes the addresses of a packed state, of room for its successors, and of a worker's scratch memory. It returns
+the number of successors, or whether the state is a goal, or its estimate; or else minus the number of a failure.
+"""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cache, partial
+from math import ceil, floor, inf, ulp
+from typing import Any, NamedTuple
+
+from puzzlekit.compiler.native import calls, frames, integers, memory, operators
+from puzzlekit.compiler.native.builder import Builder, Restart
+from puzzlekit.compiler.native.context import Context, Trap
+from puzzlekit.compiler.native.domains import Misfit
+from puzzlekit.compiler.native.layout import Field
+from puzzlekit.compiler.native.lookups import apply, check_pending
+from puzzlekit.compiler.native.packing import Packer
+from puzzlekit.compiler.native.primitives import primitive
+from puzzlekit.compiler.native.shapes import operand
+from puzzlekit.compiler.native.tables import HashedTable, probe_function
+from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
+
+HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
+MOST_COST = 1 << 56
+FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
+_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
+_MOST_PASSES = 200
+_OUTPUT = frozenset({()})
+
+
+class FinerCost(Misfit):
+    """A cost that is not a whole number of units."""
+
+    def __init__(self, denominator: int) -> None:
+        self.denominator = denominator
+
+
+class Plan(NamedTuple):
+    layout: Field
+    most_successors: int
+    scale: int  # units in a cost of 1; or 0, where moves have no costs
+
+
+def as_meant(cost: Any) -> Fraction:
+    """A float such as 0.1 stands for the simplest fraction that rounds to it."""
+    exact = Fraction(*cost.as_integer_ratio())
+    if isinstance(cost, float) and Fraction(repr(cost)) != exact:
+        for digits in range(1, 18):
+            if abs((simple := exact.limit_denominator(10**digits)) - exact) <= ulp(cost):
+                return simple
+    return exact
+
+
+@cache
+def in_units(scale: int) -> Callable[[Any], int]:
+    def cost(number: Any) -> int:
+        exact = as_meant(number) * scale if 0 <= number < inf else Fraction(-1)
+        if exact.denominator > 1:
+            raise FinerCost(exact.denominator)
+        if not 0 <= exact < MOST_COST:
+            raise OverflowError("The cost is negative or too large.")
+        return int(exact)
+
+    return cost
+
+
+@cache
+def estimate_in_units(scale: int) -> Callable[[Any], int]:
+    def estimate(number: Any) -> int:
+        if not number >= 0:
+            raise ValueError("The estimate is negative.")
+        if number == inf:
+            return HOPELESS
+        exact = floor(Fraction(*number.as_integer_ratio()) * scale) if scale else ceil(number - _TOLERANCE)
+        return min(exact, MOST_COST)
+
+    return estimate
+
+
+def _steps(successors: Any, cost: Any, state: Any, emit: Any) -> int:
+    for move, after in successors(state):
+        emit(after, None if cost is None else cost(state, move))
+    return 0
+
+
+def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) -> str:
+    if kind_of(value) in (int, bool) and not isinstance(value, Const):
+        number = integers.within(b, integers.as_int(b, value), 0, MOST_COST // (scale or 1) - 1, "raises PuzzleError")
+        return operand(integers.arithmetic(b, "mul", number, Const(scale or 1)))
+    return operand(integers.within(b, integers.as_int(b, apply(b, convert, value)), 0, HOPELESS, "raises PuzzleError"))
+
+
+class Function:
+    """One method, compiled. `answers` holds what Python gave for the states that machine code handed back.
+
+    Attributes:
+        traps: those that are certain on some path.
+        can_finish: whether any path does not end in one.
+    """
+
+    def __init__(
+        self, name: str, method: Any, cost: Any, context: Context, plan: Plan, tick: Callable[[], None]
+    ) -> None:
+        self.name, self._method, self._cost, self._plan = name, method, cost, plan
+        self.words = max(-(-plan.layout.width // 64), 1)
+        self.answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
+        for _ in range(_MOST_PASSES):
+            b = Builder(context, tick)
+            b.call, b.run = partial(calls.call, b), partial(frames.run, b)
+            try:
+                self.can_finish = bool(b.on(b.path, partial(self._compile, b)))
+            except Restart:
+                continue
+            self.traps: list[Trap] = b.traps
+            self.declarations = [*b.declarations, probe_function(self.words)]
+            self.text = b.text(f"compiled_{name}") + "\n" + self._wrapper()
+            return
+        raise frames.TooLarge
+
+    def _compile(self, b: Builder) -> list[bool]:
+        packer, scale = Packer(b, self._plan.layout), self._plan.scale
+        state = packer.unpack("%state")
+        b.whole = frozenset(leaves_of(state))
+        if self.name in ("successors", "predecessors"):
+            b.call(_steps, Const(self._method), Const(self._cost), state, Const(primitive(partial(self._emit, packer))))
+            result = b.emit("load i64, ptr %made")
+        elif self.name == "is_goal":
+            test = operators.condition(b, b.call(self._method, state))
+            result = b.resize(test.register, "i1", "i64") if isinstance(test, Bool) else str(int(test.value))  # type: ignore[attr-defined]
+        else:
+            result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
+        check_pending(b)
+        b.do(f"ret i64 {result}")
+        return [True]
+
+    def _emit(self, packer: Packer, b: Builder, after: Value, cost: Value) -> None:
+        made = b.emit("load i64, ptr %made")
+        b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
+        b.note("output", _OUTPUT)
+        packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
+        if self._cost:
+            units, costs = (
+                _units(b, cost, self._plan.scale, in_units(self._plan.scale)),
+                b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}"),
+            )
+            b.do(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
+        b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
+
+    def _wrapper(self) -> str:
+        """`@name` falls back on the answers. `@first_failing_name` takes the end of an array of states in scratch."""
+        name, size, table = self.name, 8 * self.words, self.answers
+        loads = "\n".join(
+            f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
+        )
+        keys = "".join(f", i64 %w{k}" for k in range(self.words))
+        has_output = name in ("successors", "predecessors")
+        return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
+            %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
+            %fine = icmp sge i64 %result, 0
+            br i1 %fine, label %done, label %failed, !prof !1
+            done:
+            ret i64 %result
+            failed:
+            {loads}
+            %row = call ptr @probe{self.words}(ptr {memory.pointer(table.memory.address)}, i64 {table.stride}{keys})
+            %filled = load i8, ptr %row
+            %answered = icmp eq i8 %filled, 1
+            br i1 %answered, label %copy, label %stuck
+            copy:
+            %entry = getelementptr i8, ptr %row, i64 {table.value_offset}
+            %answer = load {{i64, ptr, ptr}}, ptr %entry
+            %count = extractvalue {{i64, ptr, ptr}} %answer, 0
+            %states = extractvalue {{i64, ptr, ptr}} %answer, 1
+            %costs = extractvalue {{i64, ptr, ptr}} %answer, 2
+            %place = getelementptr i8, ptr %scratch, i64 {COSTS}
+            %target = load ptr, ptr %place
+            call void @copy_words(ptr %out, ptr %states, i64 %count, i64 {self.words * has_output})
+            call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {int(has_output and bool(self._cost))})
+            ret i64 %count
+            stuck:
+            %who = getelementptr i8, ptr %scratch, i64 {FAILURE}
+            store i64 {FUNCTIONS.index(name) + 1}, ptr %who
+            %which = getelementptr i8, ptr %scratch, i64 {FAILURE + 8}
+            call void @copy_words(ptr %which, ptr %state, i64 1, i64 {self.words})
+            ret i64 %result
+            }}
+            define i64 @first_failing_{name}(ptr %states, ptr %out, ptr %scratch, i64 %first, i64 %end) {{
+            entry:
+            br label %next
+            next:
+            %at = phi i64 [%first, %entry], [%after, %try]
+            %more = icmp slt i64 %at, %end
+            br i1 %more, label %try, label %done
+            try:
+            %offset = mul i64 %at, {size}
+            %state = getelementptr i8, ptr %states, i64 %offset
+            %result = call i64 @{name}(ptr %state, ptr %out, ptr %scratch) noinline
+            %after = add i64 %at, 1
+            %fine = icmp sge i64 %result, 0
+            br i1 %fine, label %next, label %done
+            done:
+            ret i64 %at
+            }}"""
+
+
+FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")
+
+_COPY_WORDS = """define internal void @copy_words(ptr %target, ptr %source, i64 %count, i64 %each) noinline optnone {
+    entry:
+    %end = mul i64 %count, %each
+    br label %next
+    next:
+    %at = phi i64 [0, %entry], [%after, %copy]
+    %more = icmp slt i64 %at, %end
+    br i1 %more, label %copy, label %done
+    copy:
+    %from = getelementptr i64, ptr %source, i64 %at
+    %to = getelementptr i64, ptr %target, i64 %at
+    %word = load i64, ptr %from
+    store i64 %word, ptr %to
+    %after = add i64 %at, 1
+    br label %next
+    done:
+    ret void
+    }"""
+
+
+def module_text(functions: Mapping[str, Function]) -> str:
+    declarations = dict.fromkeys(line for function in functions.values() for line in function.declarations)
+    return "\n".join([*declarations, _COPY_WORDS, *(function.text for function in functions.values()), memory.METADATA])

@@ -1,0 +1,424 @@
+"""Python's operators: each is folded, looked up, done in registers, or left to the prelude."""
+
+import operator
+from collections import deque
+from collections.abc import Callable
+from enum import Enum
+from functools import cache, partial, reduce
+from types import FunctionType
+from typing import Any
+
+from puzzlekit.compiler.native import integers, sequences, sets
+from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.domains import compares_by_value, holds_mutable
+from puzzlekit.compiler.native.lookups import FEW_FORMS, apply, depends_on_order, force, forms, fuses
+from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
+from puzzlekit.compiler.native.shapes import ORDER, in_memory, parts
+from puzzlekit.compiler.native.values import (
+    FALSE,
+    TRUE,
+    Atom,
+    Bool,
+    Bound,
+    Const,
+    Int,
+    Items,
+    Lazy,
+    List,
+    Model,
+    MutableSet,
+    Ref,
+    Set,
+    Tup,
+    Unusable,
+    Value,
+    Vec,
+    examples_of,
+    is_small,
+    kind_of,
+    known,
+    leaves_of,
+    origins_of,
+)
+
+CHANGES_OUTSIDE = "changes a list, set or dict that outlives the call"
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+
+
+class Slice(Model):
+    fields = ("start", "stop", "step")
+
+
+def looks_up(b: Builder, *values: Value) -> bool:
+    """Whether a table is the best way to operate on these."""
+    if not all(map(is_small, values)) or b.site in b.hints.native:
+        return False
+    leaves = leaves_of(*values)
+    if len(leaves) == 1 and isinstance(leaves[0], Int) and not any(isinstance(value, Lazy) for value in values):
+        return forms(leaves[0]) <= FEW_FORMS
+    return fuses(*values) or len(leaves) == 1
+
+
+def _fused(b: Builder, *values: Value) -> bool:
+    """For operators, which are quicker on a bare number than any table."""
+    is_bare = all(map(integers.is_number, values)) and any(isinstance(value, Int | Bool) for value in values)
+    return not is_bare and looks_up(b, *values)
+
+
+def _stays_small(b: Builder, *values: Value) -> bool:
+    """Whether these are coded values, which are better not taken apart."""
+    is_coded = any(isinstance(value, Atom | Lazy) for value in values) and b.site not in b.hints.native
+    return is_coded and all(is_small(v) and (not isinstance(v, Tup) or len(leaves_of(v)) <= 2) for v in values)
+
+
+def unchanging(b: Builder, value: Value) -> Value:
+    """A copy of a list or a set that real Python can be given."""
+    content = b.resolved(value)
+    if isinstance(content, MutableSet):
+        return sets.snapshot(b, content)
+    if isinstance(content, Items) and content.kind is list:
+        return apply(b, list, Tup(tuple(unchanging(b, item) for item in content.items)), is_total=True)
+    if isinstance(content, List) and content.kind is list:
+        return sequences.frozen(b, content, list)
+    if isinstance(content, Tup) and content.kind is Slice:
+        return apply(b, slice, *content.items, is_total=True)
+    if isinstance(content, Tup) and has_parts(content.kind):
+        items = tuple(unchanging(b, item) for item in content.items)
+        return content if items == content.items else Tup(items, content.kind)
+    return content
+
+
+@cache
+def _sharing_nothing(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*operands: Any) -> Any:
+        result = function(*operands)
+        if holds_mutable(result) and _lists_in(result) & _lists_in(operands):
+            raise ValueError("The result shares a list with the arguments, of which Python was given a copy.")
+        return result
+
+    return call
+
+
+def _lists_in(value: Any) -> set[int]:
+    if not isinstance(value, tuple | list | set | dict):
+        return set()
+    inner = set[int]().union(*map(_lists_in, value.values() if isinstance(value, dict) else value))
+    return inner if isinstance(value, tuple) else inner | {id(value)}
+
+
+def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_orderless: bool = True) -> Value:
+    """The last resort: a table that is keyed by whole values."""
+    copies = [unchanging(b, value) for value in values]
+    if any(isinstance(leaf, Vec) and leaf.unordered for leaf in leaves_of(*copies)):
+        raise Refusal(ORDER)
+    if not is_orderless and depends_on_order(*copies):
+        raise Refusal(ORDER)
+    is_copied = any(
+        isinstance(b.resolved(old), Items | List | MutableSet | Tup) and old is not new
+        for old, new in zip(values, copies, strict=True)
+    )
+    return apply(b, _sharing_nothing(function) if is_copied and function is not operator.getitem else function, *copies)
+
+
+def own_method(b: Builder, value: Value, name: str) -> Any:
+    """The method of a record's class or of a model, if it is written in Python."""
+    method = getattr(value.kind, name, None) if isinstance(value, Tup) else None
+    return method if isinstance(method, FunctionType) and not is_generated(method) else None
+
+
+def _user_method(value: Value, name: str) -> Any:
+    """Also of a coded value."""
+    method = getattr(kind_of(value), name, None)
+    return method if isinstance(method, FunctionType) and not is_generated(method) else None
+
+
+def truth(b: Builder, value: Value) -> Value:
+    """A `Const`, a `Bool`, or a `Lazy` that gives one."""
+    content = b.resolved(value)
+    if isinstance(content, Bool):
+        return content
+    if isinstance(content, Int):
+        return integers.compare(b, "ne", content, Const(0))
+    if isinstance(content, Set | MutableSet):
+        return sets.truth(b, content)
+    if method := own_method(b, content, "__bool__") or own_method(b, content, "__len__"):
+        return truth(b, b.call(method, content))
+    if isinstance(content, Tup) and not issubclass(content.kind, tuple):
+        return TRUE
+    if isinstance(content, Tup | Items | Vec | List):
+        return truth(b, sequences.length(b, content))
+    return apply(b, bool, content)
+
+
+def condition(b: Builder, value: Value) -> Value:
+    """A `Const` or a `Bool`."""
+    tested = truth(b, value)
+    return force(b, tested, Bool("")) if isinstance(tested, Lazy) else tested
+
+
+def negation(b: Builder, value: Value) -> Value:
+    tested = truth(b, value)
+    return (
+        Bool(b.emit(f"xor i1 {tested.register}, true"))
+        if isinstance(tested, Bool)
+        else apply(b, operator.not_, tested, is_total=True)
+    )
+
+
+def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
+    if isinstance(value, Int | Bool) and function in (operator.neg, operator.invert, operator.pos):
+        if function is operator.pos:
+            return integers.as_int(b, value)
+        return integers.arithmetic(b, "sub", Const(-1 if function is operator.invert else 0), value)
+    if method := own_method(b, value, f"__{function.__name__}__"):
+        return b.call(method, value)
+    return in_python(b, function, value, is_orderless=False)
+
+
+def is_mutable(b: Builder, value: Value) -> bool:
+    """Whether machine code can change it."""
+    is_model = isinstance(value, Tup) and issubclass(value.kind, Model)
+    return is_model or isinstance(b.resolved(value), Items | List | MutableSet)
+
+
+def require_mutable(b: Builder, value: Value) -> None:
+    if not is_mutable(b, value):
+        b.build_natively(origins_of(value), getattr(b.resolved(value), "reason", CHANGES_OUTSIDE))
+
+
+@cache
+def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def call(x: Any, y: Any) -> Any:
+        if hasattr(x, f"__{function.__name__}__"):
+            raise ValueError("It would change in place.")
+        return function(x, y)
+
+    return call
+
+
+def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) -> Value:
+    name = function.__name__.rstrip("_")
+    if name[0] == "i":
+        if is_mutable(b, x) or any(hasattr(one, f"__{name}__") for one in known(examples_of(x))):
+            require_mutable(b, x)
+            return b.call(Bound(x, f"__{name}__"), y)
+        name, function = name[1:], _on_immutable(function)
+    if _fused(b, x, y):
+        return apply(b, function, x, y)
+    if method := own_method(b, x, f"__{name}__"):
+        return b.call(method, x, y)
+    if own_method(b, y, f"__{name}__") and is_mutable(b, y):
+        b.build_natively(origins_of(x), "combines a dict with one that outlives the call")
+    if integers.is_number(x) and integers.is_number(y):
+        if name == "pow" and isinstance(x, Const) and x.value == 2:
+            return integers.arithmetic(b, "lshift", Const(1), y)
+        if name == "pow" and isinstance(y, Const) and y.value == 2:
+            return integers.arithmetic(b, "mul", x, x)
+        if name in integers.ARITHMETIC:
+            return integers.arithmetic(b, name, x, y)
+    if name in sets.OPERATIONS and sets.is_set(x) and sets.is_set(y):
+        return sets.combine(b, name, x, y)
+    kind, other = sequences.base_kind(b, x), sequences.base_kind(b, y)
+    if kind is list or not _stays_small(b, x, y):
+        if name == "add" and kind is other and kind in (tuple, str):
+            return sequences.concatenate(b, [x, y], kind)
+        if name == "add" and kind is other is list:
+            return b.call(Bound(x, "__add__"), y)
+        if name == "mul" and ((kind and integers.is_number(y)) or (other and integers.is_number(x))):
+            return b.call(Bound(x, "__mul__"), y) if kind else b.call(Bound(y, "__mul__"), x)
+    if kind_of(x) is dict and (name == "or"):
+        return b.call(Bound(x, "__or__"), y)
+    return in_python(b, function, x, y, is_orderless=name in sets.OPERATIONS or name == "add")
+
+
+def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
+    function = getattr(operator, name)
+    if name in ("eq", "ne"):
+        for atom, other in (x, y), (y, x):
+            if isinstance(atom, Atom) and _has_code(atom, other) and (isinstance(other, Const) or not fuses(x, y)):
+                return Bool(b.emit(f"icmp {name} i64 {atom.register}, {sequences.code_in(b, other, atom)}"))
+    if _fused(b, x, y) or (isinstance(x, Const) and isinstance(y, Const)):
+        return apply(b, function, x, y)
+    if integers.is_number(x) and integers.is_number(y):
+        return integers.compare(b, name, x, y)
+    if sets.is_set(x) and sets.is_set(y):
+        return sets.compare(b, name, x, y)
+    if name == "ne" and not _user_method(x, "__ne__"):
+        return negation(b, compare(b, "eq", x, y))
+    for one, other, way in (x, y, name), (y, x, _MIRRORED[name]):
+        if method := own_method(b, one, f"__{way}__"):
+            return b.call(method, one, other)
+    if name == "eq":
+        return _equal(b, x, y)
+    kind = kind_of(x)
+    is_record = kind is kind_of(y) and has_parts(kind) and Tup in (type(x), type(y))
+    if kind and is_record and is_generated(getattr(kind, f"__{name}__")):
+        x, y = _fields(b, x, kind), _fields(b, y, kind)
+    if sequences.base_kind(b, x) is sequences.base_kind(b, y) is not None and not _stays_small(b, x, y):
+        return b.call(Bound(x, "compare"), y, Const(function))
+    return in_python(b, function, x, y)
+
+
+def _fields(b: Builder, record: Value, kind: type) -> Tup:
+    return Tup(tuple(parts(b, record, kind, len(fields_of(kind) or ()))))
+
+
+def _has_code(atom: Atom, other: Value) -> bool:
+    """Whether the two are equal just if the other has the atom's code."""
+    if atom.domain.by_address or not is_small(other) or len(leaves_of(other)) > 3:
+        return False
+    return not any(map(holds_mutable, known(examples_of(other))))
+
+
+def _equal(b: Builder, x: Value, y: Value) -> Value:
+    if isinstance(x, Lazy) and isinstance(y, Lazy) and not any(map(holds_mutable, known([*x.examples, *y.examples]))):
+        return compare(b, "eq", force(b, x, Atom("", b.context.domain_for(x.examples), x.examples)), y)
+    kinds = [sequences.base_kind(b, value) or kind_of(b.resolved(value)) for value in (x, y)]
+    are_certain = not any(isinstance(value, Atom | Lazy | Unusable) for value in (x, y))
+    if kinds[0] is not kinds[1]:
+        are_plain = all(kind and (kind in _PLAIN_KINDS or has_parts(kind) or issubclass(kind, Enum)) for kind in kinds)
+        is_unlike = not any(kind and issubclass(kind, Enum) and issubclass(kind, int | str) for kind in kinds)
+        return FALSE if are_certain and are_plain and is_unlike else in_python(b, operator.eq, x, y)
+    kind = kinds[0]
+    if kind and has_parts(kind) and kind is not tuple:
+        x, y = _fields(b, x, kind), _fields(b, y, kind)
+    elif kind not in (tuple, str, list, deque):
+        return in_python(b, operator.eq, x, y)
+    if not any(isinstance(b.resolved(value), Vec | List) for value in (x, y)):
+        ones, others = sequences.static_items(b, x), sequences.static_items(b, y)
+        if ones is not None and others is not None:
+            if len(ones) != len(others):
+                return FALSE
+            tests = [condition(b, compare(b, "eq", *pair)) for pair in zip(ones, others, strict=True)]
+            return _all(b, tests)
+    views = [sequences.in_order(b, sequences.view(b, value)) for value in (x, y)]
+    return sequences.same_bytes(b, *views) or b.call(Bound(views[0], "equals"), views[1])
+
+
+_PLAIN_KINDS = (int, bool, str, list, deque, set, frozenset, type(None))
+
+
+def _all(b: Builder, tests: list[Value]) -> Value:
+    if any(isinstance(test, Const) and not test.value for test in tests):
+        return FALSE
+    open_tests = [test for test in tests if not isinstance(test, Const)]
+    return reduce(partial(integers.arithmetic, b, "and"), open_tests) if open_tests else TRUE
+
+
+def _is(x: Any, y: Any) -> bool:
+    """Equal numbers or tuples may or may not be one object."""
+    if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum) and x == y:
+        raise ValueError("Only Python can tell.")
+    return x is y
+
+
+def identical(b: Builder, x: Value, y: Value) -> Value:
+    if isinstance(x, Const) and isinstance(y, Const):
+        return Const(x.value is y.value)
+    if isinstance(x, Ref) and isinstance(y, Ref):
+        return Const(x.key == y.key)
+    for one, other in (x, y), (y, x):
+        if isinstance(one, Const) and not isinstance(other, Atom | Lazy | Unusable):
+            if isinstance(other, Bool) and isinstance(one.value, bool):
+                return other if one.value else negation(b, other)
+            if one.value is None or type(one.value) is not kind_of(b.resolved(other)):
+                return FALSE
+    if isinstance(b.resolved(x), Items | List) and isinstance(b.resolved(y), Items | List):
+        return Bool(b.emit(f"icmp eq ptr {in_memory(b, x).address}, {in_memory(b, y).address}"))
+    if not (is_small(x) and is_small(y)):
+        raise Refusal("asks whether two containers are one object")
+    return apply(b, _is, x, y)
+
+
+def contains(b: Builder, container: Value, item: Value) -> Value:
+    content = b.resolved(container)
+    if method := own_method(b, content, "__contains__"):
+        return truth(b, b.call(method, content, item))
+    is_hashed = isinstance(content, Const) and isinstance(content.value, set | frozenset | dict)
+    if looks_up(b, content, item) or (is_hashed and is_small(item) and forms(item) <= FEW_FORMS**2):
+        return apply(b, operator.contains, content, item)
+    if sets.is_set(content):
+        return sets.contains(b, content, unchanging(b, item))
+    if (
+        isinstance(content, Const)
+        and isinstance(content.value, range)
+        and content.value.step == 1
+        and kind_of(item) is int
+    ):
+        start, stop = Const(content.value.start), Const(content.value.stop)
+        return _all(b, [integers.compare(b, "ge", item, start), integers.compare(b, "lt", item, stop)])
+    if is_small(content) and not isinstance(content, Tup) and is_small(item) and b.site not in b.hints.native:
+        return apply(b, operator.contains, content, item)
+    if isinstance(content, Tup | Items) and sequences.base_kind(b, content):
+        tests = [negation(b, condition(b, compare(b, "eq", one, item))) for one in content.items]
+        return negation(b, _all(b, tests))
+    if is_small(content) and not sequences.base_kind(b, content):
+        return in_python(b, operator.contains, content, item)
+    return b.call(Bound(container, "__contains__"), item)
+
+
+def slice_ends(key: Value) -> tuple[Value, ...]:
+    """Nothing, if the key is not a slice."""
+    if isinstance(key, Const) and isinstance(key.value, slice):
+        return Const(key.value.start), Const(key.value.stop), Const(key.value.step)
+    return key.items if isinstance(key, Tup) and key.kind is Slice else ()
+
+
+def get_item(b: Builder, container: Value, key: Value) -> Value:
+    if method := own_method(b, container, "__getitem__"):
+        return b.call(method, container, key)
+    is_sequence = sequences.base_kind(b, container)
+    is_coded = isinstance(container, Const | Atom | Lazy)
+    if ends := slice_ends(key):
+        if is_sequence and not (is_coded and b.site not in b.hints.native):
+            part = sequences.get_slice(b, container, *ends)
+            return b.call(Bound(container, "stepped"), *ends) if part is None else part
+    elif is_sequence and (
+        not is_coded or (b.site in b.hints.native and not isinstance(container, Const) and not origins_of(container))
+    ):
+        return sequences.get_item(b, container, key)
+    return in_python(b, operator.getitem, container, key)
+
+
+def attribute(b: Builder, owner: Value, name: str) -> Value:
+    content = b.resolved(owner)
+    if isinstance(content, Unusable):
+        raise Refusal(content.reason)
+    kind = kind_of(content)
+    if isinstance(content, Tup):
+        cls: Any = content.kind
+        fields = cls.fields if issubclass(cls, Model) else fields_of(cls) or ()
+        if name in fields:
+            return content.items[fields.index(name)]
+    member = next((vars(base)[name] for base in (kind.__mro__ if kind else ()) if name in vars(base)), None)
+    if isinstance(member, property) and (not isinstance(content, Const) or b.site in b.hints.native):
+        return b.call(member.fget, certain(b, content))
+    if name == "__class__" and kind and not isinstance(content, Atom | Lazy):
+        return Const(kind)
+    is_method = callable(member) and hasattr(member, "__get__")
+    if isinstance(content, Const):
+        is_builtin = is_method and (kind.__module__ in ("builtins", "collections") or isinstance(content.value, tuple))
+        return (
+            Bound(content, name)
+            if is_builtin and not isinstance(content.value, type | super)
+            else apply(b, getattr, content, Const(name))
+        )
+    if isinstance(content, Atom | Lazy):
+        is_method = is_method or (
+            not kind and any(callable(getattr(type(one), name, None)) for one in known(content.examples))
+        )
+        return Bound(owner, name) if is_method else apply(b, getattr, content, Const(name))
+    if isinstance(content, Tup) and member is not None and not is_method and not hasattr(member, "__set__"):
+        return apply(b, getattr, Const(kind), Const(name))
+    return Bound(owner, name)
+
+
+def _of_kind(value: Any, kind: type) -> Any:
+    if type(value) is not kind:
+        raise ValueError("It is of another type than its examples.")
+    return value
+
+
+def certain(b: Builder, value: Value) -> Value:
+    """The value, checked to be of the type that its examples have."""
+    return apply(b, _of_kind, value, Const(kind_of(value))) if isinstance(value, Atom | Lazy) else value

@@ -1,0 +1,277 @@
+"""Machine code that unpacks a state into values, and packs values into a state."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from puzzlekit.compiler.native import flow, integers, memory, sequences
+from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
+from puzzlekit.compiler.native.lookups import check_pending
+from puzzlekit.compiler.native.shapes import (
+    allocate_items,
+    chunk_width,
+    convert,
+    item_shape,
+    operand,
+    parts,
+)
+from puzzlekit.compiler.native.values import (
+    Atom,
+    Bool,
+    Const,
+    Int,
+    Set,
+    Tup,
+    Value,
+    Vec,
+    is_byte,
+    kind_of,
+    spread,
+)
+
+OUTGREW = "makes a state that its layout has no room for"
+
+
+class Packer:
+    """A state is one integer of whole words."""
+
+    def __init__(self, b: Builder, root: Field) -> None:
+        self._b, self._root, self.words = b, root, max(-(-root.width // 64), 1)
+        self._type = f"i{64 * self.words}"
+
+    def _shape(self, field: Field) -> Value:
+        if isinstance(field, Number):
+            high = field.low + (1 << field.bits) - 1
+            return Bool("") if field.kind is bool else Int("", field.low, high, spread(field.examples))
+        if isinstance(field, Coded):
+            return Atom(
+                "",
+                field.domain,
+                spread([*field.examples, *(t for twins in field.domain.twins.values() for t in twins)]),
+            )
+        if isinstance(field, Members):
+            return Set("", spread(field.examples))
+        if isinstance(field, Record):
+            return Tup(tuple(map(self._shape, field.parts)), field.kind)
+        assert isinstance(field, Runs)
+        runs = [
+            Vec("", self._length_shape(field, length), self._item_shape(field), field.kind) for length in field.lengths
+        ]
+        return Tup(tuple(runs)) if field.is_nested else runs[0]
+
+    def _length_shape(self, field: Runs, length: Number) -> Value:
+        return Int("", 0, field.most, spread(length.examples)) if length.bits else Const(length.low)
+
+    def _item_shape(self, field: Runs) -> Value:
+        shape = self._shape(field.item)
+        return shape if is_byte(shape) else item_shape(self._b, [shape])
+
+    # Unpacking
+
+    def unpack(self, address: str) -> Value:
+        self._state = self._b.emit(f"load {self._type}, ptr {address}, align 8")
+        return self._read(self._root, 0)
+
+    def _bits(self, at: int, count: int, kind: str = "i64") -> str:
+        b = self._b
+        if not count:
+            return "0"
+        shifted = b.emit(f"lshr {self._type} {self._state}, {at}") if at else self._state
+        return b.resize(b.resize(shifted, self._type, f"i{count}"), f"i{count}", kind)
+
+    def _read(self, field: Field, at: int) -> Value:
+        b, shape = self._b, self._shape(field)
+        if isinstance(field, Record):
+            items = []
+            for part in field.parts:
+                items.append(self._read(part, at))
+                at += part.width
+            return Tup(tuple(items), field.kind)
+        if isinstance(field, Runs):
+            return self._read_runs(field, at)
+        (kind,) = memory.types(b.context, shape)
+        if not isinstance(field, Members):
+            register = self._bits(at, field.width, kind)
+            if isinstance(field, Number) and field.low:
+                register = b.emit(f"add {kind} {register}, {field.low}")
+        elif field.most:
+            register = "0"
+            for place in range(at, at + field.width, field.bits):
+                code = self._bits(place, field.bits, kind)
+                bit = b.emit(f"shl {kind} 1, {b.emit(f'add {kind} {code}, -1')}")
+                bit = b.emit(f"select i1 {b.emit(f'icmp ne {kind} {code}, 0')}, {kind} {bit}, {kind} 0")
+                register = b.emit(f"or {kind} {register}, {bit}")
+        else:
+            register = b.emit(f"shl {kind} {self._bits(at, field.bits, kind)}, {field.first}")
+        return memory.rebuilt(b, shape, iter([register]))
+
+    def _read_runs(self, field: Runs, at: int) -> Value:
+        b, item, lengths = self._b, self._item_shape(field), []
+        for length in field.lengths:
+            shape = self._length_shape(field, length)
+            lengths.append(memory.rebuilt(b, shape, iter([self._bits(at, length.bits)])))
+            at += length.bits
+        data = allocate_items(b, Const(field.most), item)
+        if field.has_planes:
+            width, whole = chunk_width(field.most), "zeroinitializer"
+            kind = f"<{width} x i8>"
+            for plane in range(field.item.width):
+                flags = b.emit(
+                    f"bitcast i{width} {self._bits(at + plane * field.most, field.most, f'i{width}')} to <{width} x i1>"
+                )
+                chosen = b.emit(
+                    f"select <{width} x i1> {flags}, {kind} splat (i8 {_signed(1 << plane)}), {kind} zeroinitializer"
+                )
+                whole = b.emit(f"or {kind} {whole}, {chosen}")
+            b.do(f"store {kind} {whole}, ptr {data}, align 1{memory.ITEM}")
+        else:
+            for index in range(field.most):
+                value = self._read(field.item, at + index * field.item.width)
+                memory.store_item(b, data, index, convert(b, value, item), item)
+        runs: list[Value] = []
+        for count in lengths:
+            runs.append(Vec(data, count, item, field.kind))
+            data = memory.item_address(b, data, operand(count), item)
+        return Tup(tuple(runs)) if field.is_nested else runs[0]
+
+    # Packing
+
+    def pack(self, value: Value, address: str) -> None:
+        self._b.do(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
+
+    def _put(self, packed: str, register: str, kind: str, at: int) -> str:
+        b = self._b
+        placed = b.resize(register, kind, self._type)
+        return b.emit(f"or {self._type} {packed}, " + (b.emit(f"shl {self._type} {placed}, {at}") if at else placed))
+
+    def _within(self, register: str, kind: str, bits: int) -> None:
+        if bits < int(kind[1:]):
+            self._b.require(self._b.emit(f"icmp ult {kind} {register}, {1 << bits}"), OUTGREW)
+
+    def _write(self, field: Field, value: Value, at: int, packed: str) -> str:
+        b = self._b
+        if isinstance(field, Record):
+            for part, item in zip(field.parts, parts(b, value, field.kind, len(field.parts)), strict=True):
+                packed = self._write(part, item, at, packed)
+                at += part.width
+            return packed
+        if isinstance(field, Runs):
+            return self._write_runs(field, value, at, packed)
+        if isinstance(field, Members) and kind_of(value) is set:
+            raise Refusal("raises TypeError")
+        converted = convert(b, value, shape := self._shape(field))
+        (kind,), (register,) = memory.types(b.context, shape), memory.registers(converted, shape)
+        if isinstance(field, Number):
+            register = b.emit(f"sub {kind} {register}, {field.low}") if field.low else register
+        elif isinstance(field, Coded):
+            self._within(register, kind, field.bits)
+        elif isinstance(field, Members) and field.most:
+            return self._write_codes(field, register, at, packed)
+        elif isinstance(field, Members):
+            outside = b.emit(f"and {kind} {register}, {~((1 << field.bits) - 1 << field.first)}")
+            b.require(b.emit(f"icmp eq {kind} {outside}, 0"), OUTGREW)
+            register = b.emit(f"lshr {kind} {register}, {field.first}")
+        return self._put(packed, register, kind, at)
+
+    def _write_codes(self, field: Members, rest: str, at: int, packed: str) -> str:
+        b, kind = self._b, memory.set_type(self._b.context)
+        for place in range(at, at + field.width, field.bits):
+            lowest = b.resize(b.intrinsic(f"cttz.{kind}", kind, (kind, rest), ("i1", "false")), kind, "i64")
+            code = b.emit(
+                f"select i1 {b.emit(f'icmp ne {kind} {rest}, 0')}, i64 {b.emit(f'add i64 {lowest}, 1')}, i64 0"
+            )
+            self._within(code, "i64", field.bits)
+            packed, rest = (
+                self._put(packed, code, "i64", place),
+                b.emit(f"and {kind} {rest}, {b.emit(f'add {kind} {rest}, -1')}"),
+            )
+        b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)
+        return packed
+
+    def _write_runs(self, field: Runs, value: Value, at: int, packed: str) -> str:
+        b, item = self._b, self._item_shape(field)
+        if isinstance(item, Int) and field.has_planes:
+            item = attrs.evolve(item, high=255)  # the planes' own check is quicker
+        runs: list[Vec] = []
+        for length, run in zip(
+            field.lengths, parts(b, value, tuple, len(field.lengths)) if field.is_nested else [value], strict=True
+        ):
+            vector = convert(b, run, Vec("", self._length_shape(field, length), item, field.kind))
+            assert isinstance(vector, Vec)
+            packed = self._put(packed, operand(vector.length), "i64", at) if length.bits else packed
+            runs.append(vector)
+            at += length.bits
+        if field.has_planes:
+            return self._write_planes(field, runs, at, packed)
+        whole = sequences.view(b, sequences.concatenate(b, runs, field.kind)) if runs[1:] else runs[0]
+        integers.require(b, integers.compare(b, "le", whole.length, Const(field.most)), OUTGREW)
+        for index in range(field.most):
+            packed = self._write_if_present(field, whole, index, at + index * field.item.width, packed)
+        return packed
+
+    def _write_if_present(self, field: Runs, whole: Vec, index: int, at: int, packed: str) -> str:
+        b = self._b
+        is_present = integers.compare(b, "gt", whole.length, Const(index))
+        if isinstance(is_present, Const) and not is_present.value:
+            return packed
+        b.path, absent = flow.fork(b, is_present.register if isinstance(is_present, Bool) else "true")
+        more = self._write(field.item, memory.load_item(b, whole.data, index, whole.item), at, packed)
+        check_pending(b)
+        present, onward = b.path.block, b.new_block()
+        b.jump(onward)
+        b.path, skipping = absent, absent.block
+        b.jump(onward)
+        return b.emit(f"phi {self._type} [{more}, %{present.label}], [{packed}, %{skipping.label}]")
+
+    def _write_planes(self, field: Runs, runs: Sequence[Vec], at: int, packed: str) -> str:
+        b, arguments = self._b, []
+        total: Value = Const(0)
+        for run in runs:
+            arguments.append(f"ptr {run.data}, i64 {operand(run.length)}, i64 {operand(total)}")
+            total = integers.within(b, integers.arithmetic(b, "add", total, run.length), 0, field.most, OUTGREW)
+        name, result, text = _planes_function(b, field)
+        b.declarations[text] = None
+        pair = b.emit(f"call {{{result}, i1}} @{name}({', '.join(arguments)})")
+        b.require(b.emit(f"extractvalue {{{result}, i1}} {pair}, 1"), OUTGREW)
+        return self._put(packed, b.emit(f"extractvalue {{{result}, i1}} {pair}, 0"), result, at)
+
+
+def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
+    """The name, result type and text of one that gives the planes, and whether each item fits its bits.
+
+    It is a function of its own, as a copy for each move would take long to compile.
+    """
+    b, size, width = Builder(outer.context, outer.tick), field.item.width, chunk_width(field.most)
+    vector, kind, result = f"<{width} x i8>", f"i{max(width, 64)}", f"i{max(size * field.most, 1)}"
+    planes, excess, parameters = ["0"] * size, "0", []
+    for k in range(len(field.lengths)):
+        parameters.append(f"ptr %data{k}, i64 %length{k}, i64 %start{k}")
+        items = sequences.load_bytes(b, f"%data{k}", width)
+        present = sequences.low_bits(b, Int(f"%length{k}", 0, field.most, ()), kind)
+
+        def flags(mask: int, items: str = items, present: str = present) -> str:
+            masked = b.emit(f"and {vector} {items}, splat (i8 {_signed(mask)})")
+            is_set = b.emit(f"icmp ne {vector} {masked}, zeroinitializer")
+            bits = b.resize(b.emit(f"bitcast <{width} x i1> {is_set} to i{width}"), f"i{width}", kind)
+            return b.emit(f"and {kind} {bits}, {present}")
+
+        shift = b.resize(b.emit(f"and i64 %start{k}, {int(kind[1:]) - 1}"), "i64", kind)
+        for bit in range(size):
+            planes[bit] = b.emit(f"or {kind} {planes[bit]}, " + b.emit(f"shl {kind} {flags(1 << bit)}, {shift}"))
+        if size < 8:
+            excess = b.emit(f"or {kind} {excess}, {flags(256 - (1 << size))}")
+    whole = "0"
+    for bit, plane in enumerate(planes):
+        whole = b.emit(
+            f"or {result} {whole}, " + b.emit(f"shl {result} {b.resize(plane, kind, result)}, {bit * field.most}")
+        )
+    pair = b.emit(f"insertvalue {{{result}, i1}} zeroinitializer, {result} {whole}, 0")
+    pair = b.emit(f"insertvalue {{{result}, i1}} {pair}, i1 {b.emit(f'icmp eq {kind} {excess}, 0')}, 1")
+    name = f"planes_{len(field.lengths)}_{field.most}_{size}"
+    head = f"define internal {{{result}, i1}} @{name}({', '.join(parameters)}) noinline {{"
+    return name, result, "\n".join([head, *b.path.block.lines, f"ret {{{result}, i1}} {pair}", "}"])
+
+
+def _signed(byte: int) -> int:
+    return byte - 256 if byte > 127 else byte

@@ -1,0 +1,197 @@
+"""Small dicts, as a list of keys and a list of values."""
+
+from collections import Counter as PythonCounter
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from puzzlekit.compiler.native import primitives as p
+from puzzlekit.compiler.native.prelude.lists import position
+from puzzlekit.compiler.native.shapes import ORDER
+from puzzlekit.compiler.native.values import Model
+
+_REQUIRED = object()
+
+
+class View(Model):
+    """Of the keys, the values, or with None the items."""
+
+    fields = ("mapping", "part")
+    mapping: Any
+    part: int | None
+
+    def __len__(self) -> int:
+        return len(self.mapping)
+
+    def __contains__(self, wanted: Any) -> bool:
+        return wanted in self.mapping if self.part == 0 else any(item == wanted for item in self)
+
+    def __iter__(self) -> Iterator[Any]:
+        keys, values, count = self.mapping.listed_keys, self.mapping.listed_values, len(self)
+        for at in range(count) if p.is_constant(count) else p.positions(0, count, 1, p.is_unordered(keys)):
+            if self.part is None:
+                yield p.as_it_lies(keys)[at], p.as_it_lies(values)[at]
+            else:
+                yield p.as_it_lies(values if self.part else keys)[at]
+            p.require(len(self) == count, "changes a dict while it loops over it")
+
+
+class Dict(Model):
+    fields = ("listed_keys", "listed_values", "default_factory")
+    imitates: type = dict
+    listed_keys: Any
+    listed_values: Any
+    default_factory: Any
+
+    def __len__(self) -> int:
+        return len(self.listed_keys)
+
+    def __contains__(self, key: Any) -> Any:
+        return position(p.as_it_lies(self.listed_keys), key) >= 0
+
+    def __getitem__(self, key: Any) -> Any:
+        at = position(p.as_it_lies(self.listed_keys), key)
+        return self.missing(key) if at < 0 else p.as_it_lies(self.listed_values)[at]
+
+    def missing(self, key: Any) -> Any:
+        p.require(self.default_factory is not None, "raises KeyError")
+        self[key] = value = self.default_factory()
+        return value
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        at = position(p.peek(self.listed_keys), key)
+        if at < 0:
+            p.append(self.listed_keys, key)
+            p.append(self.listed_values, value)
+        elif p.outlives_set_loop(self.listed_values):
+            p.require(p.peek(self.listed_values)[at] == value, ORDER)
+        else:
+            p.overwrite(self.listed_values, at, value)
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key)
+
+    def pop(self, key: Any, default: Any = _REQUIRED) -> Any:
+        at = position(p.as_it_lies(self.listed_keys), key)
+        if at < 0:
+            p.require(default is not _REQUIRED, "raises KeyError")
+            return default
+        _take(self.listed_keys, at)
+        return _take(self.listed_values, at)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        at = position(p.as_it_lies(self.listed_keys), key)
+        return default if at < 0 else p.as_it_lies(self.listed_values)[at]
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def update(self, source: Any = ()) -> None:
+        for key, value in source.items() if p.seems(source, dict) else source:
+            self[key] = value
+
+    def copy(self) -> Any:
+        keys, values = list(self.listed_keys), list(self.listed_values)
+        return p.instance(self.__class__, keys, values, self.default_factory)
+
+    def __ior__(self, other: Any) -> Any:
+        self.update(other)
+        return self
+
+    def __or__(self, other: Any) -> Any:
+        return new_dict(self).__ior__(other)
+
+    def __eq__(self, other: Any) -> bool:
+        p.require(type(other) is dict, "compares a dict with something else")
+        return len(self) == len(other) and all(key in other and other[key] == value for key, value in self.items())
+
+    def __iter__(self) -> Any:
+        return self.keys().__iter__()
+
+    def keys(self) -> Any:
+        return p.instance(View, self, 0)
+
+    def values(self) -> Any:
+        return p.instance(View, self, 1)
+
+    def items(self) -> Any:
+        return p.instance(View, self, None)
+
+
+def _take(items: Any, at: int) -> Any:
+    unordered = p.is_unordered(items)
+    p.set_unordered(items, False)
+    item = items.pop(at)
+    p.set_unordered(items, unordered)
+    return item
+
+
+class DefaultDict(Dict):
+    imitates = defaultdict
+
+
+class Counter(Dict):
+    imitates = PythonCounter
+
+    def missing(self, key: Any) -> int:
+        return 0
+
+    def update(self, source: Any = ()) -> None:
+        if p.seems(source, dict):
+            for key, count in source.items():
+                self[key] += count
+            return
+        listed = list(source)
+        for key in p.as_it_lies(listed):
+            self[key] += 1
+        if p.is_unordered(listed):
+            p.set_unordered(self.listed_keys, True)
+
+    def _where_positive(self) -> Any:
+        result = new_counter()
+        for key, count in self.items():
+            if count > 0:
+                result[key] = count
+        return result
+
+    def __add__(self, other: Any) -> Any:
+        p.require(type(other) is PythonCounter, "raises TypeError")
+        result = self.copy()
+        result.update(other)
+        return result._where_positive()
+
+    def __sub__(self, other: Any) -> Any:
+        p.require(type(other) is PythonCounter, "raises TypeError")
+        result = self.copy()
+        for key, count in other.items():
+            result[key] -= count
+        return result._where_positive()
+
+    def elements(self) -> Iterator[Any]:
+        for key, count in self.items():
+            for _ in range(count):
+                yield key
+
+    def total(self) -> Any:
+        return sum(self.values())
+
+    def __or__(self, other: Any) -> Any:
+        p.require(False, "takes the union of counters")
+
+    __ior__ = __or__
+
+
+def new_dict(source: Any = ()) -> Any:
+    return p.instance(Dict, [], [], None).__ior__(source)
+
+
+def new_defaultdict(factory: Any = None, source: Any = ()) -> Any:
+    return p.instance(DefaultDict, [], [], factory).__ior__(source)
+
+
+def new_counter(source: Any = ()) -> Any:
+    counter = p.instance(Counter, [], [], None)
+    counter.update(source)
+    return counter

@@ -1,0 +1,29 @@
+"""`FinitePuzzle.successors`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from puzzlekit.compiler.native import primitives as p
+from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.model.finite_task import FiniteTask
+
+
+def _successors(self: FinitePuzzle, state: Any) -> Iterator[Any]:
+    task = FiniteTask.of(self)
+    for move in task.moves:
+        changes = self.apply(state, move)
+        if changes is not None:
+            p.require(isinstance(changes, dict), "returns something other than a dict")
+            after = p.changed_at_once(state, changes, task.domains)
+            yield move, _changed(state, changes, task.domains) if after is None else after
+
+
+def _changed(state: Any, changes: Any, domains: Any) -> Any:
+    after = list(state)
+    for position, value in changes.items():
+        p.require(position >= 0, "changes a variable that does not exist")
+        after[position] = p.in_domain(domains, position, value)
+    return tuple(after)
+
+
+MODELS: dict[Any, Any] = {FinitePuzzle.successors: _successors}

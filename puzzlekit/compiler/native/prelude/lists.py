@@ -1,0 +1,286 @@
+"""The methods of tuples, lists, deques and strings."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from puzzlekit.compiler.native import primitives as p
+from puzzlekit.compiler.native.sequences import WIDEST_SCAN
+from puzzlekit.compiler.native.shapes import ORDER
+
+
+def position(items: Any, item: Any) -> Any:
+    """-1 if it is absent."""
+    if (at := p.constant_position(items, item)) is not None:
+        return at
+    if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
+        return p.lowest_bit(found)
+    for at in range(len(items)):
+        if items[at] == item:
+            return at
+    return -1
+
+
+def sequence(items: Any) -> Any:
+    if p.is_sequence(items):
+        return items
+    listed = []
+    for item in items:
+        listed.append(item)
+    return listed
+
+
+def _end(end: Any, length: int, default: int, low: int, high: int) -> Any:
+    return default if end is None else min(max(end + length if end < 0 else end, low), high)
+
+
+class Sequence:
+    def __contains__(self: Any, item: Any) -> Any:
+        return position(p.as_it_lies(self), item) >= 0
+
+    def index(self: Any, item: Any) -> Any:
+        p.require(not p.is_unordered(self), ORDER)
+        at = position(self, item)
+        p.require(at >= 0, "raises ValueError")
+        return at
+
+    def count(self: Any, item: Any) -> Any:
+        items = p.as_it_lies(self)
+        if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
+            return p.ones(found)
+        return sum(one == item for one in items)
+
+    def equals(self: Any, other: Any) -> bool:
+        return len(self) == len(other) and all(self[at] == other[at] for at in range(len(self)))
+
+    def compare(self: Any, other: Any, test: Callable[[Any, Any], Any]) -> Any:
+        for at in range(min(len(self), len(other))):
+            if self[at] != other[at]:
+                return test(self[at], other[at])
+        return test(len(self), len(other))
+
+    def stepped(self: Any, start: Any, stop: Any, step: Any) -> Any:
+        count = len(self)
+        if step > 0:
+            first, end = _end(start, count, 0, 0, count), _end(stop, count, count, 0, count)
+        else:
+            first, end = _end(start, count, count - 1, -1, count - 1), _end(stop, count, -1, -1, count - 1)
+        return _like(self, [self[at] for at in range(first, end, step)])
+
+    def __mul__(self: Any, times: int) -> Any:
+        items: list[Any] = []
+        for _ in range(times):
+            items.extend(self)
+        return _like(self, items)
+
+
+def _like(model: Any, items: list[Any]) -> Any:
+    p.require(not p.seems(model, deque), "repeats a deque")
+    if p.seems(model, str):
+        return "".join(items)
+    return items if p.seems(model, list) else tuple(items)
+
+
+class _Growing(Sequence):
+    append = staticmethod(p.append)
+
+    def extend(self: Any, items: Any) -> None:
+        if p.is_sequence(items):
+            p.extend(self, items)
+        else:
+            for item in items:
+                p.append(self, item)
+
+    def __iadd__(self: Any, items: Any) -> Any:
+        self.extend(items)
+        return self
+
+    def copy(self: Any) -> Any:
+        return p.to_list(self, type(self))
+
+    def clear(self: Any) -> None:
+        p.set_unordered(self, False)
+        for _ in range(len(self)):
+            p.drop(self, False)
+
+    def insert(self: Any, at: int, item: Any) -> None:
+        at = _end(at, len(self), 0, 0, len(self))
+        self.append(item)
+        for place in range(len(self) - 1, at, -1):
+            self[place] = self[place - 1]
+        self[at] = item
+
+    def __delitem__(self: Any, at: int) -> None:
+        p.require(-len(self) <= at < len(self), "raises IndexError")
+        for place in range(at + len(self) if at < 0 else at, len(self) - 1):
+            self[place] = self[place + 1]
+        p.drop(self, False)
+
+    def remove(self: Any, item: Any) -> None:
+        unordered = p.is_unordered(self)
+        p.set_unordered(self, False)
+        del self[self.index(item)]
+        p.set_unordered(self, unordered)
+
+    def reverse(self: Any) -> None:
+        last = len(self) - 1
+        for at in range(len(self) // 2):
+            self[at], self[last - at] = self[last - at], self[at]
+
+
+class List(_Growing):
+    def __add__(self: Any, other: Any) -> Any:
+        return p.to_list(self, list).__iadd__(other)
+
+    def pop(self: Any, at: int = -1) -> Any:
+        if p.is_constant(at) and at in (0, -1):
+            return p.drop(self, at == 0)
+        item = self[at]
+        del self[at]
+        return item
+
+    def set_slice(self: Any, start: Any, stop: Any, step: Any, items: Any) -> None:
+        p.require(step is None, "assigns to a slice with a step")
+        new, count = tuple(items), len(self)
+        first = _end(start, count, 0, 0, count)
+        rest = tuple(self[max(first, _end(stop, count, count, 0, count)) :])
+        for _ in range(count - first):
+            p.drop(self, False)
+        self.extend(new)
+        self.extend(rest)
+
+    def sort(self: Any, *, key: Any = None, reverse: bool = False) -> None:
+        """By insertion, which is stable, and quick on the short and nearly sorted lists of puzzles."""
+        unordered = p.is_unordered(self)
+        p.to_memory(self)
+        p.set_unordered(self, False)
+        keys = self if key is None else [key(item) for item in self]
+        for end in range(1, len(self)):
+            item, rank, at = self[end], keys[end], end
+            while at > 0 and (keys[at - 1] < rank if reverse else rank < keys[at - 1]):
+                self[at] = self[at - 1]
+                if key is not None:
+                    keys[at] = keys[at - 1]
+                at -= 1
+            self[at] = item
+            if key is not None:
+                keys[at] = rank
+        if (unordered and key is not None) or p.may_hold_sets(keys):
+            for at in range(1, len(self)):
+                is_strict = keys[at] < keys[at - 1] if reverse else keys[at - 1] < keys[at]
+                p.require(is_strict or self[at] == self[at - 1], ORDER)
+
+
+class Deque(_Growing):
+    def pop(self: Any) -> Any:
+        return p.drop(self, False)
+
+    def popleft(self: Any) -> Any:
+        return p.drop(self, True)
+
+    def appendleft(self: Any, item: Any) -> None:
+        self.insert(0, item)
+
+    def rotate(self: Any, steps: int = 1) -> None:
+        for _ in range(-steps % len(self) if self else 0):
+            self.append(self.popleft())
+
+
+class Text(Sequence):
+    def find(self: Any, part: Any, start: Any = None) -> Any:
+        if start is not None:
+            first = max(start + len(self) if start < 0 else start, 0)
+            at = self[first:].find(part)
+            return -1 if at < 0 or first > len(self) else first + at
+        if len(self) <= WIDEST_SCAN and (found := p.matches(self, part)) is not None:
+            return p.lowest_bit(found)
+        p.require(isinstance(part, str), "raises TypeError")
+        for at in range(len(self) - len(part) + 1):
+            if self[at : at + len(part)] == part:
+                return at
+        return -1
+
+    def __contains__(self: Any, part: Any) -> Any:
+        return self.find(part) >= 0
+
+    def index(self: Any, part: Any, start: Any = None) -> Any:
+        at = self.find(part, start)
+        p.require(at >= 0, "raises ValueError")
+        return at
+
+    def rfind(self: Any, part: Any) -> Any:
+        for at in range(len(self) - len(part), -1, -1):
+            if self[at : at + len(part)] == part:
+                return at
+        return -1
+
+    def count(self: Any, part: Any) -> Any:
+        if len(part) == 1:
+            return Sequence.count(self, part)
+        p.require(part, "counts an empty string")
+        total, at = 0, self.find(part)
+        while at >= 0:
+            total, at = total + 1, self.find(part, at + len(part))
+        return total
+
+    def replace(self: Any, old: str, new: str, count: int = -1) -> Any:
+        p.require(old, "replaces an empty string")
+        at = self.find(old)
+        if at < 0 or count == 0:
+            return self
+        rest = self[at + len(old) :]
+        if count == 1 or old not in rest:
+            return p.concatenate(self[:at], new, rest)
+        letters: list[str] = []
+        while at >= 0 and count != 0:
+            letters += p.concatenate(self[:at], new)
+            self, count = self[at + len(old) :], count - 1
+            at = self.find(old)
+        return p.concatenate("".join(letters), self)
+
+    def startswith(self: Any, part: Any) -> Any:
+        if isinstance(part, tuple):
+            return any(self[: len(one)] == one for one in part)
+        return self[: len(part)] == part
+
+    def endswith(self: Any, part: Any) -> Any:
+        if isinstance(part, tuple):
+            return any(len(one) == 0 or self[-len(one) :] == one for one in part)
+        return len(part) == 0 or self[-len(part) :] == part
+
+    def lstrip(self: Any, letters: Any = None) -> Any:
+        first = 0
+        while first < len(self) and (self[first].isspace() if letters is None else self[first] in letters):
+            first += 1
+        return self[first:]
+
+    def rstrip(self: Any, letters: Any = None) -> Any:
+        end = len(self)
+        while end > 0 and (self[end - 1].isspace() if letters is None else self[end - 1] in letters):
+            end -= 1
+        return self[:end]
+
+    def strip(self: Any, letters: Any = None) -> Any:
+        return self.lstrip(letters).rstrip(letters)
+
+    def split(self: Any, separator: str) -> Any:
+        p.require(separator, "splits at white space")
+        pieces, at = [], self.find(separator)
+        while at >= 0:
+            pieces.append(self[:at])
+            self = self[at + len(separator) :]
+            at = self.find(separator)
+        pieces.append(self)
+        return pieces
+
+    def join(self: Any, parts: Any) -> Any:
+        parts = sequence(parts)
+        if p.is_constant(self) and not self and (text := p.as_text(parts)) is not None:
+            return text
+        letters: list[str] = []
+        for at, part in enumerate(parts):
+            letters += p.concatenate(self, part) if at else p.concatenate(part)
+        return p.as_text(letters) or ""
+
+    def __iter__(self: Any) -> Iterator[str]:
+        yield from self

@@ -1,0 +1,108 @@
+"""The methods of sets."""
+
+from typing import Any
+
+from puzzlekit.compiler.native import primitives as p
+from puzzlekit.compiler.native.shapes import ORDER
+
+
+def members(items: Any, adding: bool = True) -> Any:
+    """As a set of either kind. Without `adding`, it may lack those that no other set holds."""
+    if (found := p.as_set(items)) is not None:
+        return found
+    collected = p.new_set()
+    for item in items:
+        p.update("or", collected, p.single(item, adding))
+    return collected
+
+
+class FrozenSet:
+    def union(self: Any, *others: Any) -> Any:
+        result = frozenset(self)
+        for other in others:
+            result = result | members(other)
+        return p.copy_set(result, type(self))
+
+    def intersection(self: Any, *others: Any) -> Any:
+        result = frozenset(self)
+        for other in others:
+            result = result & members(other, False)
+        return p.copy_set(result, type(self))
+
+    def difference(self: Any, *others: Any) -> Any:
+        result = frozenset(self)
+        for other in others:
+            result = result - members(other, False)
+        return p.copy_set(result, type(self))
+
+    def symmetric_difference(self: Any, other: Any) -> Any:
+        return self ^ members(other)
+
+    def issubset(self: Any, other: Any) -> Any:
+        return self <= members(other, False)
+
+    def issuperset(self: Any, other: Any) -> Any:
+        return self >= members(other)
+
+    def isdisjoint(self: Any, other: Any) -> bool:
+        return not self & members(other, False)
+
+    def copy(self: Any) -> Any:
+        return p.copy_set(self, type(self))
+
+    def __contains__(self: Any, item: Any) -> bool:
+        return item in self
+
+
+class Set(FrozenSet):
+    def add(self: Any, item: Any) -> None:
+        p.update("or", self, p.single(item, True))
+
+    def discard(self: Any, item: Any) -> None:
+        p.update("sub", self, p.single(item, False))
+
+    def remove(self: Any, item: Any) -> None:
+        p.require(item in self, "raises KeyError")
+        self.discard(item)
+
+    def pop(self: Any) -> Any:
+        p.require(len(self) == 1, ORDER)
+        (item,) = self
+        self.clear()
+        return item
+
+    def clear(self: Any) -> None:
+        p.update("and", self, frozenset())
+
+    def update(self: Any, *others: Any) -> None:
+        for other in others:
+            if (found := p.as_set(other)) is not None:
+                p.update("or", self, found)
+            else:
+                for item in other:
+                    self.add(item)
+
+    def intersection_update(self: Any, other: Any) -> None:
+        p.update("and", self, members(other, False))
+
+    def difference_update(self: Any, other: Any) -> None:
+        p.update("sub", self, members(other, False))
+
+    def symmetric_difference_update(self: Any, other: Any) -> None:
+        p.update("xor", self, members(other))
+
+    def __ior__(self: Any, other: Any) -> Any:
+        p.update("or", self, other)
+        return self
+
+    def __iand__(self: Any, other: Any) -> Any:
+        p.update("and", self, other)
+        return self
+
+    def __isub__(self: Any, other: Any) -> Any:
+        p.update("sub", self, other)
+        return self
+
+    def __ixor__(self: Any, other: Any) -> Any:
+        p.update("xor", self, other)
+        return self

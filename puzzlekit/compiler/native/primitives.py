@@ -1,0 +1,379 @@
+"""What the prelude cannot say in Python. It calls these without their first argument."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from puzzlekit.compiler.native import integers, operators, sequences, sets
+from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.domains import holds_set
+from puzzlekit.compiler.native.iteration import Cursor, Positions
+from puzzlekit.compiler.native.lookups import apply
+from puzzlekit.compiler.native.records import fields_of
+from puzzlekit.compiler.native.shapes import in_memory, parts
+from puzzlekit.compiler.native.values import (
+    EXHAUSTED,
+    NONE,
+    Atom,
+    Const,
+    Generator,
+    Int,
+    Items,
+    Lazy,
+    List,
+    Model,
+    MutableSet,
+    Tup,
+    Value,
+    Vec,
+    examples_of,
+    is_small,
+    kind_of,
+    known,
+    spread,
+    tuple_of,
+)
+
+
+@attrs.frozen
+class Primitive:
+    compile: Callable[..., Value | None]
+
+
+def primitive(function: Callable[..., Value | None]) -> Any:
+    return Primitive(function)
+
+
+def python_kind(b: Builder, value: Value) -> type | None:
+    kind = kind_of(b.resolved(value))
+    return getattr(kind, "imitates", None) if kind and issubclass(kind, Model) else kind
+
+
+@primitive
+def require(b: Builder, holds: Value, reason: Const) -> None:
+    integers.require(b, operators.condition(b, holds), reason.value)
+
+
+@primitive
+def is_constant(b: Builder, value: Value) -> Value:
+    return Const(isinstance(value, Const))
+
+
+@primitive
+def seems(b: Builder, value: Value, kinds: Const) -> Value:
+    """A guess. Code that follows must check it, or be right either way."""
+    return Const(bool((kind := python_kind(b, value)) and issubclass(kind, kinds.value)))
+
+
+@primitive
+def is_sequence(b: Builder, value: Value) -> Value:
+    return Const(sequences.base_kind(b, value) is not None)
+
+
+@primitive
+def type_of(b: Builder, value: Value) -> Value:
+    if isinstance(value, Const | Atom | Lazy) or not (kind := python_kind(b, value)):
+        return apply(b, type, value)
+    return Const(kind)
+
+
+@primitive
+def length(b: Builder, value: Value) -> Value:
+    if method := operators.own_method(b, value, "__len__"):
+        return b.call(method, value)
+    if is_small(value) and not (isinstance(value, Tup) and sequences.base_kind(b, value)):
+        return apply(b, len, value)
+    return sets.size(b, value) if sets.is_set(value) else sequences.length(b, value)
+
+
+@primitive
+def positions(b: Builder, start: Value, stop: Value, step: Value, unordered: Value) -> Value:
+    return Tup((start, stop, step, unordered), Positions)
+
+
+@primitive
+def instance(b: Builder, kind: Const, *fields: Value) -> Value:
+    return Tup(fields, kind.value)
+
+
+@primitive
+def evolved(b: Builder, record: Value, *changes: Value) -> Value:
+    """The arguments with which to make a record like this one, but for these pairs of a name and a value."""
+    kind = kind_of(record)
+    if not (kind and (names := fields_of(kind))):
+        raise Refusal("copies an object that is not a plain record")
+    values = dict(zip(names, parts(b, record, kind, len(names)), strict=True))
+    for change in changes:
+        name, value = sequences.static_items(b, change) or ()
+        assert isinstance(name, Const)
+        values[name.value] = value
+    return b.call(kind, **values)
+
+
+@primitive
+def in_python(b: Builder, function: Const, value: Value) -> Value:
+    return operators.in_python(b, function.value, value, is_orderless=False)
+
+
+@primitive
+def get_attribute(b: Builder, owner: Value, name: Value) -> Value:
+    if not isinstance(name, Const):
+        return operators.in_python(b, getattr, owner, name)
+    return operators.attribute(b, owner, name.value)
+
+
+@primitive
+def is_iterator(b: Builder, value: Value) -> Value:
+    return Const(isinstance(value, Generator) or kind_of(value) is Cursor)
+
+
+@primitive
+def is_resumed(b: Builder) -> Value:
+    """Whether a generator that the calling function makes has been found partly used."""
+    return Const(b.site[:-1] in b.hints.native)
+
+
+@primitive
+def exhaust(b: Builder, iterator: Value) -> None:
+    if not isinstance(iterator, Generator):
+        raise Refusal("goes on with a group that is partly used")
+    b.path.slots[iterator.status.key] = EXHAUSTED
+
+
+# Integers
+
+
+@primitive
+def as_int(b: Builder, value: Value) -> Value:
+    return integers.as_int(b, value)
+
+
+@primitive
+def arithmetic(b: Builder, name: Const, x: Value, y: Value) -> Value:
+    return integers.arithmetic(b, name.value, x, y)
+
+
+absolute, count_ones, bit_length = map(primitive, (integers.absolute, integers.count_ones, integers.bit_length))
+
+
+@primitive
+def is_exactly_int(b: Builder, value: Value) -> Value:
+    """A guess, which arithmetic on it checks."""
+    return Const(kind_of(value) is int)
+
+
+# Sequences
+
+
+@primitive
+def to_tuple(b: Builder, value: Value) -> Value:
+    return sequences.frozen(b, value)
+
+
+@primitive
+def to_list(b: Builder, value: Value, kind: Const) -> Value:
+    return sequences.make_list(b, value, kind.value)
+
+
+@primitive
+def as_text(b: Builder, letters: Value) -> Value:
+    """None unless the items seem to be single letters."""
+    content = b.resolved(letters)
+    items = sequences.static_items(b, content) or [sequences.view(b, letters).item]
+    examples = [one for item in items for one in known(examples_of(item))]
+    if isinstance(content, Items) and not content.items:
+        return Const("")
+    if not examples or not all(map(b.context.letters.accepts, examples)):
+        return NONE
+    text = sequences.frozen(b, letters, str)
+    return sequences.in_order(b, text) if isinstance(text, Vec) else text
+
+
+@primitive
+def concatenate(b: Builder, *texts: Value) -> Value:
+    return sequences.concatenate(b, texts, str)
+
+
+@primitive
+def extend(b: Builder, target: Value, items: Value) -> None:
+    sequences.extend(b, target, items)
+
+
+@primitive
+def append(b: Builder, target: Value, item: Value) -> None:
+    sequences.extend(b, target, Tup((item,)))
+
+
+@primitive
+def drop(b: Builder, target: Value, first: Const) -> Value:
+    return sequences.drop(b, target, first=first.value)
+
+
+@primitive
+def to_memory(b: Builder, target: Value) -> None:
+    in_memory(b, target)
+
+
+@primitive
+def matches(b: Builder, value: Value, pattern: Value) -> Value:
+    """A bit for each place where the pattern's items stand. None where a loop must look."""
+    is_letter = isinstance(pattern, Atom) and pattern.domain is b.context.letters
+    items = [pattern] if is_letter else sequences.static_items(b, pattern)
+    if items is None or isinstance(b.resolved(value), Items | Tup):
+        return NONE
+    return sequences.matches(b, sequences.view(b, value), items) or NONE
+
+
+@primitive
+def lowest_bit(b: Builder, bits: Int) -> Value:
+    """-1 if there is none."""
+    place = b.intrinsic("cttz.i64", "i64", ("i64", bits.register), ("i1", "false"))
+    chosen = b.emit(f"select i1 {b.emit(f'icmp eq i64 {bits.register}, 0')}, i64 -1, i64 {place}")
+    return Int(chosen, -1, 63, spread(range(3)))
+
+
+@primitive
+def ones(b: Builder, bits: Int) -> Value:
+    return Int(b.intrinsic("ctpop.i64", "i64", ("i64", bits.register)), 0, 64, spread(range(3)))
+
+
+@primitive
+def constant_position(b: Builder, value: Value, item: Value) -> Value:
+    """None unless the item and all those of the list are constants."""
+    content = b.resolved(value)
+    if not (isinstance(content, Items) and all(isinstance(one, Const) for one in (item, *content.items))):
+        return NONE
+    values = [one.value for one in (*content.items, item)]  # type: ignore[attr-defined]
+    return Const(at if (at := values.index(values[-1])) < len(content.items) else -1)
+
+
+# The order of sets
+
+
+@primitive
+def is_unordered(b: Builder, value: Value) -> Value:
+    return Const(getattr(b.resolved(value), "unordered", False))
+
+
+@primitive
+def may_hold_sets(b: Builder, value: Value) -> Value:
+    """Of a list. Sets are only partly ordered, so how they sort depends on the method."""
+    content = b.resolved(value)
+    items = content.items if isinstance(content, Items) else [sequences.view(b, value, quietly=True).item]
+    is_unknown = not all(is_small(item) or isinstance(item, Vec) for item in items)
+    return Const(is_unknown or any(holds_set(one) for item in items for one in known(examples_of(item))))
+
+
+@primitive
+def set_unordered(b: Builder, target: Value, unordered: Const) -> None:
+    if unordered.value or getattr(b.resolved(target), "unordered", False):
+        sequences.mark_unordered(b, target, unordered=unordered.value)
+
+
+def _as_it_lies(b: Builder, value: Value, *, quietly: bool) -> Value:
+    if not isinstance(b.resolved(value), List | Vec):
+        return value
+    return attrs.evolve(sequences.view(b, value, quietly=quietly), unordered=False)
+
+
+@primitive
+def as_it_lies(b: Builder, value: Value) -> Value:
+    """For a reader to whom the order makes no difference. It is good until the list changes."""
+    return _as_it_lies(b, value, quietly=False)
+
+
+@primitive
+def peek(b: Builder, value: Value) -> Value:
+    """The same, for a reader whose outcome does not depend on what other turns of a loop have added."""
+    return _as_it_lies(b, value, quietly=True)
+
+
+@primitive
+def overwrite(b: Builder, target: Value, index: Value, value: Value) -> None:
+    sequences.set_item(b, target, index, value, in_any_order=True)
+
+
+@primitive
+def outlives_set_loop(b: Builder, value: Value) -> Value:
+    content = b.resolved(value)
+    sites = {content.site} if isinstance(content, Items) else content.sites  # type: ignore[attr-defined]
+    since = b.effects[b.set_loops[-1] :] if b.set_loops else None
+    return Const(since is not None and not any(action == "new" and sites <= made for action, made in since))
+
+
+@primitive
+def unordered_tuple(b: Builder, items: Value) -> Value:
+    return attrs.evolve(sequences.view(b, items), unordered=True)
+
+
+# Sets
+
+
+@primitive
+def as_set(b: Builder, value: Value) -> Value:
+    """None where that takes a loop."""
+    if sets.is_set(value):
+        return value
+    if isinstance(value, Const | Atom | Lazy) and not (
+        isinstance(value, Const) and not hasattr(value.value, "__len__")
+    ):
+        return apply(b, frozenset, value)
+    return NONE
+
+
+@primitive
+def copy_set(b: Builder, value: Value, kind: Const) -> Value:
+    members = sets.snapshot(b, value)
+    return sets.result(b, members.register, members.members, kind.value)
+
+
+@primitive
+def new_set(b: Builder) -> Value:
+    return sets.mutable(b)
+
+
+@primitive
+def single(b: Builder, member: Value, adding: Const) -> Value:
+    return sets.single(b, operators.unchanging(b, member), adding=adding.value)
+
+
+@primitive
+def update(b: Builder, name: Const, target: MutableSet, other: Value) -> None:
+    sets.update(b, name.value, target, other)
+
+
+# Finite puzzles
+
+
+def _canonical(domains: Any, position: int, value: Any) -> Any:
+    return domains[position][value][1]
+
+
+def _in_domain(b: Builder, domains: Const, position: Value, value: Value) -> Value:
+    """The domain's own object for a value, as `FiniteTask.changed` gives it."""
+    if value in b.sources and isinstance(position, Const):
+        vector, source = b.sources[value]
+        if vector in b.whole and domains.value[source] is domains.value[position.value]:
+            return value
+    if len(set(map(id, domains.value))) == 1:
+        position = Const(0)
+    return operators.in_python(b, _canonical, domains, position, value)
+
+
+in_domain = primitive(_in_domain)
+
+
+@primitive
+def changed_at_once(b: Builder, state: Value, changes: Value, domains: Const) -> Value:
+    """None unless it is known which variables change."""
+    keys, values = (
+        (sequences.static_items(b, part) for part in changes.items[:2]) if isinstance(changes, Tup) else (None, None)
+    )
+    places = [key.value for key in keys or () if isinstance(key, Const) and key.value in range(len(domains.value))]
+    if keys is None or values is None or len(places) < len(keys):
+        return NONE
+    after = list(parts(b, state, tuple, len(domains.value)))
+    for place, value in zip(places, values, strict=True):
+        after[place] = _in_domain(b, domains, Const(place), value)
+    return tuple_of(after)

@@ -1,0 +1,422 @@
+"""Tuples, strings, lists and deques: item by item where their length is known, and else in memory."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from functools import reduce
+
+import attrs
+
+from puzzlekit.compiler.native import integers, memory
+from puzzlekit.compiler.native.builder import Builder, Refusal, Restart
+from puzzlekit.compiler.native.domains import exact_key
+from puzzlekit.compiler.native.integers import arithmetic, as_int, assumed, compare, select
+from puzzlekit.compiler.native.lookups import Finding, force
+from puzzlekit.compiler.native.memory import HEADER, ITEM
+from puzzlekit.compiler.native.shapes import (
+    ORDER,
+    agree_on_items,
+    allocate_items,
+    chunk_width,
+    convert,
+    copy_items,
+    fixed_length,
+    in_memory,
+    item_at,
+    item_shape,
+    letter_shape,
+    lie_alike,
+    narrowed,
+    new_list,
+    opened,
+    operand,
+    parts,
+    write_items,
+)
+from puzzlekit.compiler.native.values import (
+    KEEP,
+    LONGEST,
+    Atom,
+    Bool,
+    Const,
+    Int,
+    Items,
+    List,
+    Ref,
+    Tup,
+    Value,
+    Vec,
+    bounds,
+    examples_of,
+    is_byte,
+    is_small,
+    kind_of,
+    known,
+    spread,
+    tuple_of,
+)
+
+WIDEST_SCAN = 64  # bytes that are compared at once
+_OUT_OF_RANGE = "raises IndexError"
+_MOST_STATIC = 512  # items
+
+
+def base_kind(b: Builder, value: Value) -> type | None:
+    """tuple, str, list or deque; a named tuple is a tuple."""
+    kind = kind_of(b.resolved(value))
+    if kind and issubclass(kind, tuple) and (kind is tuple or fixed_length(value) is not None):
+        return tuple
+    return kind if kind in (str, list, deque) else None
+
+
+def static_items(b: Builder, value: Value) -> Sequence[Value] | None:
+    """Of a sequence whose length is known, and which is not in memory."""
+    value = b.resolved(value)
+    if isinstance(value, Tup | Items):
+        return value.items
+    if isinstance(value, Const):
+        if not isinstance(value.value, Collection):
+            raise Refusal("raises TypeError")
+        return [Const(item, value.origins) for item in value.value] if len(value.value) <= _MOST_STATIC else None
+    if is_small(value) and (kind := kind_of(value)) and issubclass(kind, tuple) and (count := fixed_length(value)):
+        return parts(b, value, kind, count)
+    return None
+
+
+def _header(b: Builder, target: List, field: int) -> str:
+    return b.emit(f"load {'i64' if field else 'ptr'}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
+
+
+def _set_header(b: Builder, target: List, field: int, value: str) -> None:
+    b.do(f"store {'i64' if field else 'ptr'} {value}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
+
+
+def _length(b: Builder, target: List) -> Int:
+    return Int(_header(b, target, 1), 0, LONGEST, spread(range(1, 5)))
+
+
+def view(b: Builder, value: Value, *, quietly: bool = False) -> Vec:
+    """The sequence in memory. A list's is only good until the list changes."""
+    content = b.resolved(value)
+    if isinstance(content, Items):
+        content = in_memory(b, value)
+    if isinstance(content, List):
+        if not quietly:
+            b.note("read", content.sites)
+        return Vec(_header(b, content, 0), _length(b, content), content.item, content.kind, content.unordered)
+    if kind_of(content) not in (tuple, str, list) and (items := static_items(b, content)) is not None:
+        content = Tup(tuple(items))
+    if not isinstance(vector := opened(b, content), Vec):
+        raise Refusal("needs a sequence")
+    return vector
+
+
+def in_order(b: Builder, vector: Vec) -> Vec:
+    if vector.unordered:
+        integers.require(b, compare(b, "le", vector.length, Const(1)), ORDER)
+    return attrs.evolve(vector, unordered=False) if vector.unordered else vector
+
+
+def length(b: Builder, value: Value) -> Value:
+    content = b.resolved(value)
+    return Const(len(content.items)) if isinstance(content, Tup | Items) else view(b, value).length
+
+
+def _position(b: Builder, index: Value, count: Value) -> Value:
+    index = as_int(b, index)
+    if bounds(index)[0] < 0:
+        index = select(b, compare(b, "lt", index, Const(0)), _unchecked_sum(b, index, count), index)
+    if isinstance(index, Int) and index.type == "i64" and (index.low < 0 or index.high >= bounds(count)[0]):
+        b.require(b.emit(f"icmp ult i64 {index.register}, {operand(count)}"), _OUT_OF_RANGE)
+    else:
+        integers.require(b, compare(b, "ge", index, Const(0)), _OUT_OF_RANGE)
+        integers.require(b, compare(b, "lt", index, count), _OUT_OF_RANGE)
+    return assumed(b, index, 0, bounds(count)[1] - 1)
+
+
+def _unchecked_sum(b: Builder, negative: Value, count: Value) -> Value:
+    return arithmetic(b, "add", arithmetic(b, "min", negative, Const(0)), count)
+
+
+def read(b: Builder, vector: Vec, index: Value) -> Value:
+    if vector.item is KEEP:
+        raise Refusal(_OUT_OF_RANGE)
+    return item_at(b, vector, _position(b, index, vector.length))
+
+
+def get_item(b: Builder, value: Value, index: Value) -> Value:
+    if isinstance(index, Const) and (items := static_items(b, value)) is not None:
+        return items[bounds(_position(b, index, Const(len(items))))[0]]
+    return read(b, in_order(b, view(b, value)), index)
+
+
+def _clipped(b: Builder, end: Value, count: Value, default: Value) -> Value:
+    if isinstance(end, Const) and end.value is None:
+        return default
+    end = as_int(b, end)
+    if bounds(end)[0] < 0:
+        from_the_end = arithmetic(b, "max", _unchecked_sum(b, end, count), Const(0))
+        end = select(b, compare(b, "lt", end, Const(0)), from_the_end, end)
+    return assumed(b, arithmetic(b, "min", end, count), 0, bounds(count)[1])
+
+
+def get_slice(b: Builder, value: Value, start: Value, stop: Value, step: Value) -> Value | None:
+    """None if it takes a loop."""
+    kind, content = base_kind(b, value), b.resolved(value)
+    if kind is deque:
+        raise Refusal("raises TypeError")
+    ends = [end.value for end in (start, stop, step) if isinstance(end, Const)]
+    has_step = not (isinstance(step, Const) and step.value in (None, 1))
+    if len(ends) == 3 and all(end is None or type(end) is int for end in ends) and ends[2] != 0:
+        items = static_items(b, value) if kind is not str else None
+        if has_step and isinstance(content, Vec) and (count := fixed_length(content)) is not None:
+            items = parts(b, content, content.kind, count)
+        if items is not None:
+            return from_items(b, items[slice(*ends)], kind or tuple)
+    if has_step:
+        return None
+    vector = in_order(b, view(b, value))
+    first, end = _clipped(b, start, vector.length, Const(0)), _clipped(b, stop, vector.length, vector.length)
+    size = assumed(b, arithmetic(b, "max", arithmetic(b, "sub", end, first), Const(0)), 0, bounds(vector.length)[1])
+    data = memory.item_address(b, vector.data, first.value if isinstance(first, Const) else operand(first), vector.item)
+    part = Vec(data, size, vector.item, vector.kind)
+    return make_list(b, part) if kind is list else part
+
+
+def from_items(b: Builder, items: Sequence[Value], kind: type) -> Value:
+    if kind is str:
+        return convert(b, Tup(tuple(items), str), Vec("", Const(len(items)), letter_shape(b), str))
+    if kind is tuple:
+        return tuple_of(items)
+    b.note("new", frozenset({b.site}))
+    return b.new_ref(Items(tuple(items), b.site, kind))
+
+
+def make_list(b: Builder, source: Value, kind: type = list) -> Value:
+    if (items := static_items(b, source)) is not None:
+        return from_items(b, items, kind)
+    vector, sites = view(b, source), frozenset({b.site})
+    b.note("new", sites)
+    made = new_list(b, agree_on_items(b, sites, [vector.item]), sites, kind, vector.length, vector.length)
+    write_items(b, _header(b, made, 0), vector, made.item)
+    return b.new_ref(attrs.evolve(made, unordered=vector.unordered))
+
+
+def frozen(b: Builder, source: Value, kind: type = tuple) -> Value:
+    """A copy that never changes. That of a string must hold letters."""
+    if (items := static_items(b, source)) is not None and (items or kind is not str):
+        return from_items(b, items, kind) if kind is not list else Tup(tuple(items))
+    vector = view(b, source)
+    item = letter_shape(b) if kind is str else vector.item
+    if isinstance(b.resolved(source), List) or not lie_alike(vector.item, item):
+        write_items(b, data := allocate_items(b, vector.length, item), vector, item)
+        return Vec(data, vector.length, item, kind, vector.unordered)
+    return attrs.evolve(vector, kind=kind)
+
+
+def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
+    """Of tuples, or of strings."""
+    statics = [static_items(b, value) if kind is tuple else None for value in values]
+    if None not in statics:
+        return tuple_of(item for items in statics for item in items or ())
+    views = [
+        view(b, value) if items is None else Tup(tuple(items)) for value, items in zip(values, statics, strict=True)
+    ]
+    shapes = [one for piece in views for one in ([piece.item] if isinstance(piece, Vec) else piece.items)]
+    item = letter_shape(b) if kind is str else _item_for(b, shapes)
+    # Converting may allocate, which must not come between allocating the result and overrunning its end.
+    pieces = [
+        Tup(tuple(convert(b, part, item) for part in piece.items))
+        if isinstance(piece, Tup)
+        else convert(b, piece, attrs.evolve(piece, item=item))
+        for piece in views
+    ]
+    sizes = [length(b, piece) for piece in pieces]
+    total = integers.within(
+        b, reduce(lambda x, y: arithmetic(b, "add", x, y), sizes), 0, LONGEST, "needs too much memory"
+    )
+    data = allocate_items(b, total, item)
+    at: Value = Const(0)
+    for piece, size in zip(pieces, sizes, strict=True):
+        assert isinstance(piece, Tup | Vec)
+        write_items(b, memory.item_address(b, data, operand(at), item), piece, item)
+        at = assumed(b, arithmetic(b, "add", at, size), 0, LONGEST)
+    return Vec(data, total, item, kind, any(isinstance(piece, Vec) and piece.unordered for piece in pieces))
+
+
+def _item_for(b: Builder, items: Sequence[Value]) -> Value:
+    """Bytes are kept where the other integers seem to fit in one."""
+    narrow = [item for item in items if isinstance(item, Int) and is_byte(item)]
+    if narrow and b.site not in b.hints.wide_lists and all(map(_seems_byte, items)):
+        return item_shape(b, narrow)
+    return item_shape(b, items)
+
+
+def _seems_byte(value: Value) -> bool:
+    return kind_of(value) is int and all(0 <= number < 256 for number in known(examples_of(value)))
+
+
+def _fitted(b: Builder, target: List, value: Value) -> Value:
+    """The value as an item of the list, whose shape may have to widen."""
+    hints = b.hints
+    if (
+        isinstance(target.item, Int)
+        and is_byte(target.item)
+        and _seems_byte(value)
+        and not target.sites & hints.wide_lists
+    ):
+        if isinstance(number := as_int(b, value), Int):
+            return narrowed(b, number, target.item, lambda: hints.wide_lists.update(target.sites))
+    elif memory.outline(agree_on_items(b, target.sites, [target.item, value])) != memory.outline(target.item):
+        raise Restart
+    return convert(b, value, target.item)
+
+
+def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_order: bool = False) -> None:
+    content = b.resolved(target)
+    if isinstance(target, Ref) and isinstance(content, Items) and isinstance(index, Const):
+        items = list(content.items)
+        items[bounds(_position(b, index, Const(len(items))))[0]] = value
+        b.path.slots[target.key] = attrs.evolve(content, items=tuple(items))
+        return
+    stored = in_memory(b, target, [value])
+    item, vector = _fitted(b, stored, value), view(b, stored, quietly=True)
+    vector = vector if in_any_order else in_order(b, vector)
+    b.note(("fill", exact_key(value.value)) if isinstance(value, Const) else "write", stored.sites)
+    memory.store_item(b, vector.data, operand(_position(b, index, vector.length)), item, stored.item)
+
+
+def _make_room(b: Builder, target: List, needed: str) -> None:
+    grow, onward = b.new_block(), b.new_block()
+    fits = b.emit(f"icmp ule i64 {needed}, {_header(b, target, 2)}")
+    b.do(f"br i1 {fits}, label %{onward.label}, label %{grow.label}, !prof !1")
+    b.path.block, size = grow, memory.item_bytes(b.context, target.item)
+    b.require(b.emit(f"icmp ult i64 {needed}, {LONGEST // 2}"), "needs too much memory")
+    data = b.allocate(b.emit(f"add i64 128, {b.emit(f'mul i64 {needed}, {2 * size}')}"))
+    copy_items(b, data, _header(b, target, 0), _length(b, target), target.item)
+    _set_header(b, target, 0, data)
+    _set_header(b, target, 2, b.emit(f"mul i64 {needed}, 2"))
+    b.jump(onward)
+
+
+def extend(b: Builder, target: Value, source: Value) -> None:
+    """By a sequence."""
+    content, items = b.resolved(target), static_items(b, source)
+    if isinstance(content, Items) and isinstance(source, Vec) and not source.unordered:
+        count = fixed_length(source)
+        items = None if count is None or count > _MOST_STATIC else parts(b, source, source.kind, count)
+    is_short = isinstance(content, Items) and len(content.items) + len(items or ()) <= _MOST_STATIC
+    if isinstance(target, Ref) and isinstance(content, Items) and items is not None and is_short:
+        b.path.slots[target.key] = attrs.evolve(content, items=(*content.items, *items))
+        return
+    piece = view(b, source) if items is None else Tup(tuple(items))
+    stored = in_memory(b, target, [piece.item] if isinstance(piece, Vec) else piece.items)
+    if isinstance(piece, Tup):
+        piece = Tup(tuple(_fitted(b, stored, item) for item in piece.items))
+    elif memory.outline(agree_on_items(b, stored.sites, [stored.item, piece.item])) != memory.outline(stored.item):
+        raise Restart
+    elif piece.unordered:
+        mark_unordered(b, target)
+    b.note("append", stored.sites)
+    end = _header(b, stored, 1)
+    _make_room(b, stored, total := b.emit(f"add i64 {end}, {operand(length(b, piece))}"))
+    write_items(b, memory.item_address(b, _header(b, stored, 0), end, stored.item), piece, stored.item)
+    _set_header(b, stored, 1, total)
+
+
+def mark_unordered(b: Builder, target: Value, *, unordered: bool = True) -> None:
+    stored = in_memory(b, target)
+    if stored.unordered != unordered:
+        if not isinstance(target, Ref) or stored.sites & b.context.escaped:
+            raise Refusal(ORDER)
+        b.path.slots[target.key] = attrs.evolve(stored, unordered=unordered)
+
+
+def drop(b: Builder, target: Value, *, first: bool) -> Value:
+    """Take the first item or the last."""
+    item, content = get_item(b, target, Const(0 if first else -1)), b.resolved(target)
+    if isinstance(target, Ref) and isinstance(content, Items):
+        b.path.slots[target.key] = attrs.evolve(content, items=content.items[1:] if first else content.items[:-1])
+        return item
+    assert isinstance(content, List)
+    b.note("write", content.sites)
+    for field in (1, 2) if first else (1,):
+        _set_header(b, content, field, b.emit(f"add i64 {_header(b, content, field)}, -1"))
+    if first:
+        _set_header(b, content, 0, memory.item_address(b, _header(b, content, 0), 1, content.item))
+    return item
+
+
+def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
+    """The byte of an equal item, and whether there could be one. None if that cannot be told."""
+    if isinstance(shape, Atom) and is_small(value) and not shape.domain.by_address:
+        code = code_in(b, value, shape)
+        return b.resize(code, "i64", "i8"), b.emit(f"icmp sge i64 {code}, 0")
+    if isinstance(shape, Int | Bool) and integers.is_number(value):
+        number = as_int(b, value)
+        kind = number.type if isinstance(number, Int) else "i128"
+        return b.resize(operand(number), kind, "i8"), b.emit(f"icmp ult {kind} {operand(number)}, 256")
+    return None
+
+
+def code_in(b: Builder, value: Value, atom: Atom) -> str:
+    """Of the equal value in the atom's domain, or -1."""
+    if isinstance(value, Atom) and value.domain is atom.domain:
+        return value.register
+    if isinstance(value, Const) and (code := atom.domain.find(value.value)) is not None:
+        return str(code)
+    return operand(force(b, value, Finding(atom.domain, as_bit=False)))
+
+
+def _scan(b: Builder, data: str, width: int, other: Callable[[str], str], test: str = "eq") -> str:
+    """A bit for each byte that passes the test."""
+    kind = f"<{width} x i8>"
+    equal = b.emit(f"icmp {test} {kind} {load_bytes(b, data, width)}, {other(kind)}")
+    return b.resize(b.emit(f"bitcast <{width} x i1> {equal} to i{width}"), f"i{width}", "i64")
+
+
+def load_bytes(b: Builder, data: str, width: int) -> str:
+    return b.emit(f"freeze <{width} x i8> " + b.emit(f"load <{width} x i8>, ptr {data}, align 1{ITEM}"))
+
+
+def low_bits(b: Builder, count: Value, kind: str = "i64") -> str:
+    """So many ones, for a count from 0 to the type's width."""
+    if isinstance(count, Const):
+        return str((1 << max(count.value, 0)) - 1)
+    mask = b.emit(f"xor {kind} -1, " + b.emit(f"shl {kind} -1, {b.resize(operand(count), 'i64', kind)}"))
+    if bounds(count)[1] < int(kind[1:]):
+        return mask
+    return b.emit(f"select i1 {b.emit(f'icmp ult i64 {operand(count)}, {kind[1:]}')}, {kind} {mask}, {kind} -1")
+
+
+def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
+    """A bit for each of the first 64 places where these items follow each other. None unless they are bytes."""
+    if not is_byte(vector.item) or len(pattern) > WIDEST_SCAN or not pattern:
+        return None
+    bytes_ = [_byte_for(b, vector.item, item) for item in pattern]
+    if None in bytes_:
+        return None
+    width = chunk_width(min(bounds(vector.length)[1], WIDEST_SCAN))
+    places = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
+    found = low_bits(b, arithmetic(b, "min", places, Const(WIDEST_SCAN)))
+    for at, (byte, is_possible) in enumerate(filter(None, bytes_)):
+
+        def everywhere(kind: str, byte: str = byte) -> str:
+            one = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
+            return b.emit(f"shufflevector {kind} {one}, {kind} {one}, <{width} x i32> zeroinitializer")
+
+        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, at), width, everywhere)}")
+        found = b.emit(f"select i1 {is_possible}, i64 {found}, i64 0")
+    return Int(found, -(1 << 63), (1 << 63) - 1, spread([1]))
+
+
+def same_bytes(b: Builder, x: Vec, y: Vec) -> Bool | None:
+    """None unless they are short, and their equal items are equal bytes."""
+    most = min(bounds(x.length)[1], bounds(y.length)[1])
+    alike = is_byte(x.item) and is_byte(y.item) and (lie_alike(x.item, y.item) or lie_alike(y.item, x.item))
+    if not alike or most > WIDEST_SCAN:
+        return None
+    width = chunk_width(most)
+    differ = _scan(b, x.data, width, lambda _: load_bytes(b, y.data, width), "ne")
+    differ = b.emit(f"and i64 {differ}, {low_bits(b, arithmetic(b, 'min', x.length, y.length))}")
+    differ = b.emit(f"or i64 {differ}, {b.emit(f'xor i64 {operand(x.length)}, {operand(y.length)}')}")
+    return Bool(b.emit(f"icmp eq i64 {differ}, 0"))

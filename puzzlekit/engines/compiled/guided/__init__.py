@@ -1,0 +1,1 @@
+"""Searches that costs and estimates guide."""

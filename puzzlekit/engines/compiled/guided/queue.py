@@ -1,0 +1,24 @@
+"""The memory of the queue by which the kernels take states in order of cost."""
+
+import numpy as np
+
+from puzzlekit.engines.compiled.guided.kernels import BUCKETS, CACHED, WAITING, Queue
+from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.model.errors import LimitReached
+
+
+def new_queue(most: int) -> Queue:
+    """For so many entries at a time."""
+    return Queue(zeros(0, np.int64), zeros(2 * CACHED, np.int64), zeros(2 * most, np.uint32), zeros(8, np.int64))
+
+
+def with_room(queue: Queue, pushes: int) -> Queue:
+    """A kernel pauses when its queue could not take this many more."""
+    buckets = int(queue.control[BUCKETS])
+    if 2 * (queue.control[WAITING] + buckets + 2 * pushes + 2) >= len(queue.entries):
+        raise LimitReached("memory")
+    if 2 * (buckets + pushes + 1) < len(queue.heap):
+        return queue
+    heap = zeros(4 * (buckets + pushes + 1024), np.int64)
+    heap[: len(queue.heap)] = queue.heap
+    return queue._replace(heap=heap)

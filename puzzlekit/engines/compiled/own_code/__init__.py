@@ -1,0 +1,1 @@
+"""Searches over a puzzle's own code, compiled."""

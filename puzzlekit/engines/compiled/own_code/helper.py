@@ -1,0 +1,273 @@
+"""Python's part in a compiled search: it fills tables, takes the states that machine code hands back, and checks it."""
+
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, zip_longest
+from random import Random
+from time import perf_counter
+
+from puzzlekit.compiler.native.builder import KEYS, SCRATCH_BYTES
+from puzzlekit.compiler.native.context import Trap
+from puzzlekit.compiler.native.domains import Full, Misfit
+from puzzlekit.compiler.native.layout import has_twins
+from puzzlekit.compiler.native.lookups import Inexact, Lookup
+from puzzlekit.compiler.native.module import COSTS, FAILURE, FUNCTIONS, FinerCost, estimate_in_units, in_units
+from puzzlekit.compiler.native.tables import Memory
+from puzzlekit.engines.compiled.own_code.program import Program, Replanned, at_fault
+from puzzlekit.engines.compiled.own_code.sampling import MOST_SUCCESSORS
+from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.packing import new_worker
+from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.rules import Code
+from puzzlekit.model.soundness import explained
+from puzzlekit.model.text import brief
+
+_LOOK_AHEAD = 256  # states that are seen to after the last that needed help
+_MOST_ANSWERS = 50_000
+_TRIALS, _AUDITS = 200, 40  # of the sampled states, before a search
+_AUDIT_SHARE = 0.02  # of a search's time
+_PATIENCE = 0.4  # seconds of helping, before it asks whether that pays
+_TWINS = "its states hold equal values, such as 1 and True, which its code may treat differently"
+
+
+class Helper:
+    def __init__(self, program: Program) -> None:
+        self._program, self._task, self._budget = program, program.task, program.budget
+        self._worker, self._state, self._chance = self.new_worker(), zeros(program.width), Random(0)
+        self._scratch = memoryview(self._worker.scratch)  # type: ignore[arg-type]
+        self._given = self._worker.batch.ctypes.data, self._worker.scratch.ctypes.data
+        self._answers: list[Memory] = []
+        self._began, self._auditing, self._watching = perf_counter(), 0.0, 0.0
+        self._forget_troubles(0)
+
+    def _forget_troubles(self, expanded: int) -> None:
+        self._troubles: Counter[Trap | Lookup] = Counter()
+        self._traps: dict[tuple[Lookup, str], Trap] = {}
+        self._helping, self._expanded, self._since, self._is_stale = 0.0, expanded, perf_counter(), False
+
+    def new_worker(self) -> Worker:
+        worker = new_worker(self._program.width, self._program.plan.most_successors, scratch=SCRATCH_BYTES // 8)
+        worker.scratch[COSTS // 8] = worker.costs.ctypes.data
+        return worker
+
+    # Filling tables, and answering in machine code's place
+
+    def in_machine_code(self, name: str, code: Sequence[int]) -> int | Trap:
+        """The result of machine code on a state, once the tables have all that it needs; or else why there is none."""
+        self._state[:] = code
+        call, address, failures = self._program.calls[name], self._state.ctypes.data, self._program.context.failures
+        while (result := call(address, *self._given)) < 0:
+            failure = failures[-result]
+            if isinstance(failure, Lookup):
+                self._troubles[failure] += 1
+                failure = self._fill(failure)
+            if failure:
+                return failure  # type: ignore[no-any-return]
+        return result  # type: ignore[no-any-return]
+
+    def made(self, count: int) -> list[tuple[int, int]]:
+        """The packed successors that the last such call gave, with their costs."""
+        rows = self._worker.batch[: count * self._program.width].reshape(-1, self._program.width)
+        return [
+            (int.from_bytes(row.tobytes(), "little"), int(cost))
+            for row, cost in zip(rows, self._worker.costs, strict=False)
+        ]
+
+    def _fill(self, lookup: Lookup) -> Trap | None:
+        remedy, hints = None, self._program.hints
+        try:
+            lookup.fill(tuple(self._scratch[KEYS // 8 : KEYS // 8 + lookup.key_words]))
+        except Inexact:
+            raise EngineDeclined(f"{_TWINS}, as {lookup.place} does") from None
+        except Full as full:
+            self._is_stale |= full.domain is self._program.context.pool
+            reason, remedy = "makes values of too many forms", lambda: hints.native.update(lookup.sites)
+        except Misfit as misfit:
+            reason, values = "makes a value of an unexpected type", misfit.args
+            remedy = lambda: hints.surprises.setdefault(lookup.site, []).extend(values)  # noqa: E731
+        except (LimitReached, MemoryError):
+            raise
+        except Exception as error:
+            reason = f"raises {type(error).__name__}"
+        else:
+            return None
+        self._troubles[lookup] -= 1
+        return self._traps.setdefault((lookup, reason), Trap(reason, lookup.place, remedy))
+
+    def _in_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
+        """The result, with the successors and their costs."""
+        program, task, scale = self._program, self._task, self._program.plan.scale
+        if name == "is_goal":
+            return int(bool(task.is_goal(state))), [], []
+        if name == "heuristic":
+            return estimate_in_units(scale)(task.estimate(state)), [], []
+        with explained(task.puzzle, state):
+            pairs = list(islice(program.methods[name](state), MOST_SUCCESSORS))
+            states = [task.hashable(after) for _, after in pairs]
+        costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
+        try:
+            return len(states), states, list(map(in_units(scale), costs))
+        except OverflowError:
+            raise EngineDeclined("a cost is too large") from None
+
+    def settle(self, name: str, code: Code) -> int:
+        """The result on this state, which the next call will have too. Raises what the puzzle's code does."""
+        if not isinstance(result := self.in_machine_code(name, code), Trap):
+            return result
+        program, self._troubles[result] = self._program, self._troubles[result] + 1
+        if has_twins(program.plan.layout):
+            raise EngineDeclined(_TWINS)
+        try:
+            count, states, costs = self._in_python(name, program.unpack(code))
+        except FinerCost as finer:
+            raise program.replan(denominator=finer.denominator) from None
+        if len(states) > program.plan.most_successors:
+            raise program.replan(successors=len(states))
+        words = [word for state in states for word in program.pack(state)]
+        self._answers.append(memory := Memory(8 * (len(words) + len(costs)) + 8))
+        struct.pack_into(f"<{len(words) + len(costs)}Q", memory.bytes, 0, *words, *costs)
+        program.functions[name].answers.put(
+            code, struct.pack("<3Q", count, memory.address, memory.address + 8 * len(words))
+        )
+        return count
+
+    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
+        began, width = perf_counter(), self._program.width
+        if len(self._answers) > _MOST_ANSWERS:
+            self._answers.clear()
+            for function in self._program.functions.values():
+                function.answers.clear()
+        stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if worker.scratch[FAILURE // 8]]
+        names = [FUNCTIONS[record[0] - 1] for record in stuck]
+        for name, record in zip(names, stuck, strict=True):
+            self.settle(name, tuple(record[1 : 1 + width].tolist()))
+            record[0] = 0
+        for name in set(names):
+            for states in upcoming:
+                self._look_ahead(name, states)
+        if stuck:
+            self._helping += perf_counter() - began
+            self._review(expanded)
+        self._audit_some(upcoming)
+        return bool(stuck)
+
+    def _look_ahead(self, name: str, states: Array) -> None:
+        scan, width, at, deadline = self._program.scans[name], self._program.width, 0, perf_counter() + 0.05
+        address, end = states.ctypes.data, len(states) // width
+        while (stop := min(at + _LOOK_AHEAD, end)) > (
+            at := scan(address, *self._given, at, stop)
+        ) and perf_counter() < deadline:
+            code, at = tuple(states[at * width : (at + 1) * width].tolist()), at + 1
+            self._settle_if_possible(name, code)
+
+    def _settle_if_possible(self, name: str, code: Code) -> None:
+        """A search may never come to the state, so it is left to meet any error there itself."""
+        try:
+            self.settle(name, code)
+        except (Replanned, EngineDeclined, LimitReached, MemoryError):
+            raise
+        except Exception:
+            return
+
+    # Whether it pays
+
+    def _cure(self, least: float) -> bool:
+        """Compile again, if the hints can be changed to end a trouble that has come up so often."""
+        program, before = self._program, repr(self._program.hints)
+        if self._is_stale:
+            program.widen(Full(program.context.pool))
+        for trouble, count in self._troubles.items():
+            if count >= least and isinstance(trouble, Lookup):
+                program.hints.native.update(trouble.sites if trouble.key_words > 1 else ())
+            elif count >= least and isinstance(trouble, Trap) and trouble.remedy and program.cures < 6:
+                trouble.remedy()
+        if repr(program.hints) == before:
+            return False
+        program.cures += 1
+        program.recompile()
+        return True
+
+    def _worst(self) -> str:
+        trouble = self._troubles.most_common(1)[0][0]
+        return at_fault(
+            trouble if isinstance(trouble, Trap) else Trap("calls Python on values of too many forms", trouble.place)
+        )
+
+    def _review(self, expanded: int) -> None:
+        if self._helping < _PATIENCE and not self._is_stale:
+            return
+        in_python = (expanded - self._expanded) * self._program.sample.seconds_a_state
+        is_costly = self._helping > in_python / 4 or (
+            self._helping > 5 * _PATIENCE and 2 * self._helping > perf_counter() - self._since
+        )
+        if (is_costly or self._is_stale) and self._cure(max(self._troubles.total() / 4, 1)):
+            self._forget_troubles(expanded)
+        elif self._helping > max(in_python, 2 * _PATIENCE):
+            raise EngineDeclined(self._worst())
+        elif self._helping > 5 * _PATIENCE:
+            self._forget_troubles(expanded)
+
+    def rehearse(self) -> None:
+        """Try the code on sampled states, and compare it with Python, before any search rests on it."""
+        program = self._program
+        states = program.sample.expanded[:: len(program.sample.expanded) // _TRIALS + 1]
+        codes = list(map(program.pack, states))
+        while True:
+            self._forget_troubles(0)
+            traps = Counter[Trap | Lookup]()
+            for code in codes:
+                self._budget.tick()
+                traps.update(
+                    [trap for name in program.functions if isinstance(trap := self.in_machine_code(name, code), Trap)][
+                        :1
+                    ]
+                )
+            self._troubles = traps
+            if not self._cure(max(len(codes) / 20, 1)):
+                break
+        if 2 * traps.total() > len(codes):
+            for code in codes[:_AUDITS]:
+                self._settle_if_possible("successors", code)  # which may show that the plan is to blame
+            self._troubles = traps
+            raise EngineDeclined(self._worst())
+        for at, (state, code) in enumerate(zip(states, codes, strict=True)):
+            if at % (len(codes) // _AUDITS + 1) == 0:
+                self._audit(code, state)
+        program.confirm_purity()
+        self._forget_troubles(0)
+        self._began = perf_counter()
+
+    # Checking
+
+    def _audit_some(self, upcoming: Sequence[Array]) -> None:
+        width, allowed = self._program.width, _AUDIT_SHARE * ((now := perf_counter()) - self._began)
+        if self._watching < allowed / 2:
+            self._program.confirm_purity()
+            self._watching += perf_counter() - now
+        states = max(upcoming, key=len, default=())
+        for _ in range(min(len(states) // width, 16)):
+            if self._auditing < allowed:
+                began, at = perf_counter(), width * self._chance.randrange(len(states) // width)
+                self._audit(code := tuple(states[at : at + width].tolist()), self._program.unpack(code))  # type: ignore[union-attr]
+                self._auditing += perf_counter() - began
+
+    def _audit(self, code: Code, state: State) -> None:
+        program = self._program
+        for name in program.functions:
+            if isinstance(result := self.in_machine_code(name, code), Trap):
+                continue
+            ours = self.made(result) if name in ("successors", "predecessors") else []
+            try:
+                count, states, costs = self._in_python(name, state)
+                theirs = list(zip_longest(map(program.plan.layout.pack, states), costs, fillvalue=0))
+            except (LimitReached, MemoryError, EngineDeclined):
+                raise
+            except Exception:
+                count, theirs = -1, []
+            if count != result or sorted(ours) != sorted(theirs):
+                program.confirm_purity()
+                raise EngineDeclined(f"the machine code for {name} differed from Python in the state {brief(state)}")

@@ -1,0 +1,99 @@
+"""A search over a puzzle's own code, as a checkpoint holds it: the layout with its domains, then the packed states.
+
+The layout is saved as plain tuples, each a kind of field and its attributes, so that it outlasts the planner.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import attrs
+
+from puzzlekit.compiler.native.context import Context
+from puzzlekit.compiler.native.domains import Domain
+from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
+from puzzlekit.engines.checkpoint import OWN_CODE as FORM
+from puzzlekit.engines.checkpoint import Checkpoint, Fill
+from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.python.saving import dump_states, load_states
+
+__all__ = ["FORM", "SavedLayout", "SavedSearch"]
+
+
+def _describe(field: Field, domains: list[Domain]) -> tuple[Any, ...]:
+    match field:
+        case Number():
+            return "number", field.place, field.bits, field.examples[:64], field.low, field.kind
+        case Coded():
+            if field.domain not in domains:
+                domains.append(field.domain)
+            return "coded", field.place, field.bits, field.examples[:64], domains.index(field.domain)
+        case Members():
+            return "members", field.place, field.bits, field.examples[:64], field.first, field.most
+        case Record():
+            return "record", field.place, field.kind, [_describe(part, domains) for part in field.parts]
+    assert isinstance(field, Runs)
+    lengths, item = [_describe(length, domains) for length in field.lengths], _describe(field.item, domains)
+    return "runs", field.place, field.kind, lengths, item, field.most, field.is_nested
+
+
+def _revive(description: Sequence[Any], domains: list[Domain], context: Context) -> Any:
+    match description:
+        case "number", *given:
+            return Number(*given)
+        case "coded", place, bits, examples, domain:
+            return Coded(place, bits, examples, domains[domain])
+        case "members", place, bits, examples, first, most:
+            return Members(place, bits, examples, context, first, most)
+        case "record", place, kind, parts:
+            return Record(place, kind, [_revive(part, domains, context) for part in parts])
+    _, place, kind, lengths, item, most, is_nested = description
+    lengths = [_revive(length, domains, context) for length in lengths]
+    return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
+
+
+@attrs.define
+class SavedLayout:
+    """Call it with a new context, to fill that with the saved domains."""
+
+    _data: bytes
+    layout: Field | None = None
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> Self | None:
+        return (
+            cls(checkpoint.first_bytes(checkpoint.header["facts"]["layout_bytes"])) if checkpoint.form == FORM else None
+        )
+
+    def __call__(self, context: Context) -> Any:
+        description, saved = load_states(self._data)
+        context.widen_pool(saved[0][0])
+        domains = [context.pool, context.letters, *(context.new_domain(capacity) for capacity, _ in saved[2:])]
+        for domain, (_, values) in zip(domains, saved, strict=True):
+            for value in values:
+                domain.code(value)
+        self.layout = _revive(description, domains, context)
+        return self.layout
+
+
+class SavedSearch:
+    def __init__(self, search: SparseSearch, program: Program) -> None:
+        self._search, self._program, self.statistics, self.run = search, program, search.statistics, search.run
+
+    @property
+    def exhausted(self) -> bool:
+        return self._search.exhausted
+
+    def snapshot(self) -> tuple[dict[str, Any], list[memoryview | bytes]]:
+        self._program.confirm_purity()
+        domains = [self._program.context.pool, self._program.context.letters]
+        description = _describe(self._program.plan.layout, domains)
+        saved = [
+            (one.capacity, [*one.values, *(twin for twins in one.twins.values() for twin in twins)]) for one in domains
+        ]
+        data, (facts, parts) = dump_states((description, saved)), self._search.snapshot()
+        return facts | {"layout_bytes": len(data)}, [data, *parts]
+
+    def restore(self, facts: dict[str, Any], fill: Fill) -> None:
+        fill(memoryview(bytearray(facts["layout_bytes"])))
+        self._search.restore(facts, fill)

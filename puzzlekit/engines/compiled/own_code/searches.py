@@ -1,0 +1,108 @@
+"""The compiled engine's algorithms, over a puzzle's own code."""
+
+from collections.abc import Callable
+from math import inf
+
+from puzzlekit.engines.answers import Route
+from puzzlekit.engines.compiled import astar, idastar
+from puzzlekit.engines.compiled.bidirectional import meet
+from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeSpace, with_code
+from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.search import FAR
+from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.python.bidirectional import confirm_steps
+from puzzlekit.engines.python.estimates import take_estimates
+from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.puzzle import State
+
+
+def open_search(
+    attempt: Attempt, space: CodeSpace, seed: State, *, keeps_parents: bool, share: float = 1
+) -> SparseSearch:
+    room = int(attempt.budget.room() * share)
+    return SparseSearch(space, [space.program.pack(seed)], attempt.budget, room, keeps_parents=keeps_parents)
+
+
+def bfs(attempt: Attempt) -> Route | None:
+    question = attempt.question
+
+    def work(space: CodeSpace) -> Route | None:
+        search = open_search(attempt, space, question.start, keeps_parents=question.moves != "unwanted")
+        attempt.statistics = search.statistics
+        hit = search.run(FAR if question.known == inf else int(question.known) - 1)
+        attempt.budget.used()
+        if hit is None or question.moves == "unwanted":
+            return hit and Route(hit[1], hit[1], None)
+        return space.route(Found(hit[1], lambda: search.path_to(hit[0])))
+
+    return with_code(attempt, ("successors", "is_goal"), work)
+
+
+def layers(attempt: Attempt) -> None:
+    from puzzlekit.engines.compiled.own_code import saving
+
+    checkpoint = attempt.question.checkpoint
+    saved = checkpoint and saving.SavedLayout.of(checkpoint)
+
+    def work(space: CodeSpace) -> None:
+        search = open_search(attempt, space, attempt.question.start, keeps_parents=False)
+        attempt.statistics = search.statistics
+        if checkpoint:
+            resumes = bool(saved) and saved.layout is space.program.plan.layout  # type: ignore[union-attr]
+            checkpoint.drive(saving.SavedSearch(search, space.program), saving.FORM, "compiled", resumes=resumes)
+        else:
+            search.run()
+        attempt.budget.used()
+
+    with_code(attempt, ("successors",), work, saved=saved)
+
+
+def bidirectional(attempt: Attempt) -> Route | None:
+    task, start = attempt.task, attempt.question.start
+    if not task.overrides("predecessors") or task.overrides("is_goal"):
+        raise EngineDeclined("it needs a goal and predecessors(state), or rules that trace")
+    attempt.rests_on = ("predecessors",)
+
+    def work(space: CodeSpace) -> Route | None:
+        if start == task.goal:
+            return Route.through(task, [start])
+        backward = CodeSpace(space.program, space.helper, "predecessors")
+        ends = (space, start), (backward, task.goal)
+        sides = [open_search(attempt, *end, keeps_parents=True, share=0.5) for end in ends]
+        if not (meeting := meet(attempt, sides)):
+            return None
+        codes = sides[0].path_to(meeting.code) + sides[1].path_to(meeting.code)[-2::-1]
+        states = list(map(space.program.unpack, codes))
+        confirm_steps(task, states)
+        return Route.through(task, states)
+
+    return with_code(attempt, ("successors", "predecessors"), work)
+
+
+def _guided(
+    attempt: Attempt, search: Callable[[Attempt, Guide], Found | None], *, with_estimates: bool
+) -> Route | None:
+    names = ("successors", "is_goal", *["heuristic"] * with_estimates)
+
+    def work(space: CodeSpace) -> Route | None:
+        kernel_cache.load(attempt.budget, "guided")
+        return space.route(search(attempt, CodeGuide(attempt, space)))
+
+    return with_code(attempt, names, work, with_costs=attempt.task.has_costs)
+
+
+def dijkstra(attempt: Attempt) -> Route | None:
+    return _guided(attempt, astar.search, with_estimates=False)
+
+
+def best_first(attempt: Attempt) -> Route | None:
+    if attempt.question.weight and not attempt.task.has_heuristic:
+        raise EngineDeclined("a quick search needs heuristic(state), or rules that trace")
+    return _guided(attempt, astar.search, with_estimates=take_estimates(attempt))
+
+
+def deepening(attempt: Attempt) -> Route | None:
+    return _guided(attempt, idastar.search, with_estimates=take_estimates(attempt))

@@ -1,0 +1,206 @@
+"""Generates small puzzles in the Python that compiles, and compares their machine code with Python state by state."""
+
+import sys
+from collections import Counter
+from itertools import count, islice
+
+from hypothesis import strategies as st
+
+from puzzlekit.compiler.native.context import Trap
+from puzzlekit.compiler.native.module import in_units
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.own_code.helper import Helper
+from puzzlekit.engines.compiled.own_code.program import Program, Replanned
+from puzzlekit.engines.job import Job
+from puzzlekit.model.soundness import task_for
+
+# In a template, a name in braces stands for any expression of that type.
+EXPRESSIONS = {
+    "int": """x | y | a | 0 | 1 | 2 | -3 | 7 | p.u | v
+        ({int} + {int}) | ({int} - {int}) | ({int} * {int}) | ({int} // ({int} or 2)) | ({int} % ({int} or -3)) | -{int}
+        ({int} << {int} % 70) | ({int} >> {int} % 5) | ({int} & {int}) | ({int} ^ {int}) | ~{int} | abs({int})
+        min({int}, {int}) | max({int}, {int}, {int}) | ({int} if {bool} else {int}) | int({bool}) | ({bool} + {bool})
+        len({sized}) | sum({ints}) | min({ints}, default=4) | max({ints}, key=lambda v: {int}, default=0)
+        ({tuple} + (5,))[{int} % 2 - 1] | {list}.count({int}) | ({list} + [x]).index(x) | {str}.find({str})
+        D.get({int}, {int}) | TABLE[{int} % 4] | TABLE.get({int}, 9) | next(({int} for v in {ints} if {bool}), -1)
+        helper({int}, {int}) | inner({int}) | divmod({int}, 3)[0] | {int}.bit_length() | {str}.count('a')
+        bin({int}).count('1') | ({int} and {int}) | {point}.total | Counter({ints})[{int}] | {list}[{int}]""",
+    "bool": """p.flag | True
+        ({int} < {int}) | ({int} == {int}) | ({int} != {int}) | (0 <= {int} < 4) | (not {sized}) | (not {int})
+        ({int} in {sized_ints}) | ({str} in {str}) | ({set} <= {set}) | ({set} == {set}) | ({tuple} < {tuple})
+        ({tuple} == {tuple}) | ({list} == {list}) | ({str} >= {str}) | ({bool} and {bool}) | ({bool} or {bool})
+        any({bool} for v in {ints}) | all({bool} for v in {ints}) | {set}.isdisjoint({ints}) | ({point} == p)
+        {str}.startswith({str}) | {str}.endswith({str}) | ({bool} is True) | ({bool} ^ {bool}) | (L is M)
+        isinstance({int} or {bool}, bool) | (({int}, {int}) in PAIRS) | ({tuple} == {list}) | ({int} / 2 == {int})""",
+    "tuple": """t | () | (1, 2) | (x, y)
+        ({int},) | ({tuple} + {tuple}) | {tuple}[{end}:{end}] | {tuple}[::-1] | tuple({ints}) | (*{ints}, {int})
+        {tuple}[{end}:{end}:2] | ({tuple} * ({int} % 3)) | ({tuple} if {bool} else {tuple}) | divmod({int}, 4)""",
+    "list": """L | M | [x, 3]
+        list({ints}) | [{int} for v in {ints} if {bool}] | sorted({ints}) | {list}[{end}:{end}] | ({list} + {list})
+        sorted({ints}, key=lambda v: {int}, reverse={bool}) | ([{int}] * 2) | ({list} if {bool} else {list})
+        {list}.copy() | G[{int} % 2]""",
+    "set": """s | S | T | frozenset()
+        set({ints}) | frozenset({ints}) | {{{int} % 9, x % 9}} | ({set} - {set}) | ({set} & {set}) | ({set} ^ {set})
+        {set}.union({ints}) | {set}.difference({ints}) | {{{int} % 11 - 5 for v in {ints}}}
+        ({set} if {bool} else {set})""",
+    "str": """w | u | 'a' | 'ab' | ''
+        ({str} + {str}) | {str}[{end}:{end}] | {str}[::-1] | {str}.replace({str} or 'b', {str}) | ''.join(sorted({str}))
+        'c'.join({str}) | {str}.strip('a') | ({str} if {bool} else {str}) | 'abc'[{int} % 3] | {str}.upper().lower()
+        ''.join(c for c in {str} if c != 'b') | {str}.replace('a', 'cc', 1) | f"{{u}}b{{w}}" | ({str} * 2)""",
+    "point": "p | Point(1, False)\nPoint({int}, {bool}) | p._replace(u={int})",
+    "ints": """t | L | s | range(3)
+        {tuple} | {list} | {set} | range({int} % 5) | range({int} % 5, -2, -2) | reversed({list}) | D | D.values()
+        ({int} for v in {ints}) | map(abs, {ints}) | filter(None, {ints}) | chain({ints}, {ints}) | counted({int} % 4)
+        (i * v for i, v in enumerate({ints})) | (i - v for i, v in zip({ints}, {tuple})) | islice({ints}, 2)
+        (i - 2 * v for i, v in combinations({tuple}, 2)) | (i * v for i, v in product({tuple}, (1, -1)))
+        accumulate({tuple}) | (len(list(g)) for _, g in groupby({str})) | (i - v for i, v in pairwise({list}))""",
+    "sized_ints": "t | s\n{tuple} | {list} | {set} | D | range({int} % 6)",
+    "sized": "t | w\n{sized_ints} | {str}",
+    "end": "None | 1 | -1 | 2\n{int} % 7 - 3",
+}
+STATEMENTS = """x = {int} | y = {int} | x += {int} | x, y = y, {int} | u = {str} | u += {str} | L = {list} | M = L
+    M = {list} | L.append({int}) | M.extend({tuple}) | L += {tuple} | L.sort() | M.reverse() | x = L.pop() if L else 0
+    L.insert({int} % 5 - 2, {int}) | M[{end}:{end}] = {tuple} | del L[:1] | (M or [0])[-1] = {int} | G[x % 2].append(y)
+    G[0] = M | S.add({int} % 9) | T.discard({int}) | T = S | S = set({ints}) | S -= {set} | T.update({tuple})
+    D[{int} % 5] = {int} | D.pop({int}, 0) | D = {{v: {int} for v in {ints}}} | x, *L = *{tuple}, y
+    x = S.pop() if S else 1 | g = counted(3); x = next(g); y = sum(g) | x = next(iter({set}), 0)
+    items = iter({tuple}); x = next(items, 3); y = sum(items) | yield out(x, y, L, S, u)"""
+BLOCKS = [*["if {bool}:", "for v in {ints}:"] * 2, "while (fuel := fuel - 1) > 0 and {bool}:"]
+PUZZLE = """
+from collections import Counter
+from itertools import accumulate, chain, combinations, groupby, islice, pairwise, product
+from typing import NamedTuple
+import puzzlekit
+
+TABLE, PAIRS = {{0: 3, 1: -1, 2: 8, 3: 0}}, {{(0, 1), (2, 2), (1, 0)}}
+
+class Point(NamedTuple):
+    u: int
+    flag: bool
+    total = property(lambda self: self.u + self.flag)
+
+def helper(a, b=2):
+    if a > b:
+        return a - b
+    return b * 2
+
+def counted(n):
+    while n > 0:
+        yield n
+        n -= 1
+
+def out(x, y, L, S, u):
+    kept = frozenset(v % 5 * 7 - 9 for v in S)
+    check = (x + 3 * y + sum(L) + len(u)) % 1009
+    return check, (x % 5 - 1, tuple(v % 4 for v in L[:4]), kept, u[:4], Point(y % 3, x > y))
+
+class Made(puzzlekit.Puzzle):
+    start = goal = (1, (2, 0, 3), frozenset({{-9, 5, 12}}), "abc", Point(0, True))
+
+    def cost(self, state, move):
+        return move
+
+    def successors(self, state):
+        a, t, s, w, p = state
+        x, y, v, fuel, u, L, M, S, T, D = a, p.u, 1, 6, w, list(t), [a], set(s), {{2}}, {{1: a}}
+        G = [L, [y]]
+        def inner(n):
+            return n + x
+        yield out(x + 1, y + len(t), [*L[1:], a], {{a, *S}} - {{y * 7 - 9}}, w[1:] + "abc"[a % 3])
+{body}
+        yield out(x, y, L, S, u)
+        yield out(sum(D.values()), len(G[0]), M, T, w)
+"""
+
+
+def _options(text):
+    return [option.strip() for line in text.splitlines() for option in line.split(" | ")]
+
+
+class _Writer(dict):
+    def __init__(self, chance, depth):
+        self._chance, self._depth = chance, depth
+
+    def __missing__(self, kind):
+        text = EXPRESSIONS[kind]
+        is_leaf = self._depth == 0 or self._chance.random() < 0.3
+        template = self._chance.choice(_options(text.partition("\n")[0] if is_leaf else text))
+        written = template.format_map(_Writer(self._chance, self._depth - 1))
+        return f"({written})" if kind == "int" else written
+
+
+def _block(chance, indent, *, in_loop=False):
+    lines = []
+    for _ in range(chance.randint(1, 3)):
+        if indent < 4 and chance.random() < 0.3:
+            head = chance.choice(BLOCKS)
+            lines.append("    " * indent + head.format_map(_Writer(chance, 2)))
+            lines += _block(chance, indent + 1, in_loop=in_loop or not head.startswith("if"))
+            if chance.random() < 0.3:
+                lines += ["    " * indent + "else:", *_block(chance, indent + 1, in_loop=in_loop)]
+        else:
+            leaving = ["if {bool}: break", "if {bool}: continue"] * 4 if in_loop else []
+            lines.append("    " * indent + chance.choice(_options(STATEMENTS) + leaving).format_map(_Writer(chance, 2)))
+    return lines
+
+
+def source_of(chance):
+    return PUZZLE.format(body="\n".join(_block(chance, 2) + _block(chance, 2)))
+
+
+sources = st.randoms(use_true_random=True).map(source_of)
+
+
+def puzzle_from(source):
+    """It has no file, so the compiler has only its bytecode."""
+    exec(compile(source, "<made>", "exec"), scope := {"__name__": "made"})
+    return scope["Made"]()
+
+
+def _python_steps(puzzle, state):
+    """None where it raises."""
+    earlier, lines = sys.gettrace(), count()
+
+    def watch(*_):
+        if next(lines) > 100_000:
+            raise TimeoutError
+        return watch
+
+    try:
+        sys.settrace(watch)
+        pairs = list(islice(puzzle.successors(state), 200))
+        return [(after, puzzle.cost(state, move)) for move, after in pairs] if len(pairs) < 200 else None
+    except (ArithmeticError, LookupError, NameError, RuntimeError, StopIteration, TypeError, ValueError):
+        return None
+    finally:
+        sys.settrace(earlier)
+
+
+def compared(puzzle, most=400):
+    """On the reachable states. Counts those that machine code took under None, and the others by their reason."""
+    steps, states = {puzzle.start: _python_steps(puzzle, puzzle.start)}, [puzzle.start]
+    for state in states:
+        for after, _ in steps[state] or ():
+            if after not in steps and len(states) < most:
+                steps[after] = _python_steps(puzzle, after)
+                states.append(after)
+    program = Program(Job(task_for(puzzle), Budget()), ["successors"], with_costs=True)
+    program.sample.states = [*states, *(after for pairs in steps.values() for after, _ in pairs or ())]
+    program.sample.costs = [cost for pairs in steps.values() for _, cost in pairs or ()]
+    program.sample.most_successors = 50
+    while True:
+        try:
+            program.prepare()
+            helper, reasons = Helper(program), Counter()
+            for state in states:
+                result = helper.in_machine_code("successors", program.pack(state))
+                reasons[result.reason if isinstance(result, Trap) else None] += 1
+                if not isinstance(result, Trap):
+                    assert steps[state] is not None, f"Python raises in {state}"
+                    made = [(program.plan.layout.unpack(packed), cost) for packed, cost in helper.made(result)]
+                    assert Counter(made) == Counter(
+                        (after, in_units(program.plan.scale)(cost)) for after, cost in steps[state]
+                    ), state
+            return reasons
+        except Replanned:
+            continue
