@@ -304,7 +304,7 @@ class Towers(puzzlekit.Puzzle):
 
     n: int = 5
     start = property(lambda self: (tuple(range(self.n)),))
-    goal = property(lambda self: (tuple(reversed(range(self.n))),))
+    goal = property(lambda self: ((1, 0, *range(2, self.n)),))
 
     def successors(self, towers):
         for i, (*below, top) in enumerate(towers):

@@ -24,12 +24,12 @@ from puzzlekit.engines.method import Question
 # A class, and the cost below which all is searched: for 500,000 states or more, unless a goal is nearer.
 ZOO = {
     "zoo/klotski:Klotski": 81,
-    "zoo/sokoban:Sokoban level=rosetta": 34,
-    "zoo/sokoban:Pushes level=rosetta": 14,
+    "zoo/sokoban:Sokoban level=rosetta": 200,
+    "zoo/sokoban:Pushes level=rosetta": 200,
     "zoo/peg_solitaire:Pegs board=english": 11,
     "zoo/pocket_cube:Cube": 9,
     "zoo/hanoi_stacks:Stacks n=13": 8000,
-    "zoo/ricochet_robots:Ricochet": 15,
+    "zoo/ricochet_robots:Ricochet": 14,
     "zoo/water_sort:WaterSort n=9": 24,
     "zoo/bridge_and_torch:Bridge n=18": 130,
     "zoo/checker_jumping:Frogs n=16": 288,
@@ -39,13 +39,13 @@ IDIOMS = {
     "idioms:Grid rows=4 columns=4": 19,
     "idioms:Letters width=4 start=_ABCDEFGHIJK goal=KJIHGFEDCBA_": 22,
     "idioms:Bitboard": 14,
-    "idioms:Traffic size=7 cars=12": 13,
+    "idioms:Traffic size=8 cars=20": 11,
     "idioms:Vacuum size=8 patches=10": 45,
-    "idioms:Pusher size=8 boxes=4": 12,
-    "idioms:Towers n=9": 8,
-    "idioms:Pancakes n=8": 36,
+    "idioms:Pusher size=8 boxes=4": 11,
+    "idioms:Towers n=9": 12,
+    "idioms:Pancakes n=8": 29,
     "idioms:Lamps n=5": 8,
-    "idioms:Jugs sizes=23+31+47+59+61+71": 8,
+    "idioms:Jugs sizes=23+31+47+59+61+71": 9,
     "idioms:Elevator pairs=6": 39,
     "idioms:Merging n=10": 5,
     "idioms:Ring n=12": 19,
@@ -98,6 +98,8 @@ def scrambled(puzzle, moves: int):
 def one(who: str, threads: str, case: str, limit: str) -> None:
     """No goal lies below the limit, so all contenders search the same states."""
     puzzle = load(case)
+    if "sokoban" in case:
+        puzzle.targets = frozenset()  # out of reach, so that the whole level is searched
     session = Session(puzzle, engine="python" if who == "textbook" else who, threads=int(threads))
     task, start, wait = session.task, puzzle.start, 0.0
     if task.is_goal(start):
@@ -171,7 +173,7 @@ def english_board() -> None:
 
 
 def bridge() -> None:
-    plain, fast = (measured(who, "zoo/bridge_and_torch:Bridge n=20", 1000) for who in ("textbook", "compiled"))
+    plain, fast = (measured(who, "zoo/bridge_and_torch:Bridge n=20", 155) for who in ("textbook", "compiled"))
     gain = plain["seconds"] / fast["seconds"]
     row("`Bridge n=20`, by Dijkstra", f"{fast['seconds']:.1f} s: {gain:.0f}x", "20x", gain >= 20)
 

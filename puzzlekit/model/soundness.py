@@ -92,6 +92,10 @@ def _shown(state: State) -> str | None:
         return None
 
 
+def could_mutate(state: State) -> bool:
+    return any(type(part) not in (tuple, frozenset, str, int, bool, float, type(None)) for part in _parts(state))
+
+
 def mutation_error(puzzle: Puzzle) -> PuzzleError:
     return PuzzleError(
         f"{type(puzzle).__name__} mutated a state. Build each next state anew and leave the old one as it is."

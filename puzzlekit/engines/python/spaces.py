@@ -10,7 +10,7 @@ from puzzlekit.model.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import holds
-from puzzlekit.model.soundness import GLANCE_SECONDS, mutation_error, vetted_successors
+from puzzlekit.model.soundness import GLANCE_SECONDS, could_mutate, mutation_error, vetted_successors
 
 BURST = 4096  # new states after which to check anyway, as one state may have endless successors
 _CHECK_SECONDS = 0.002  # between looks at the budget
@@ -33,7 +33,7 @@ class Space:
         statistics, is_quick = self._attempt.statistics, perf_counter() - self._checked < _CHECK_SECONDS
         statistics.expanded += len(expanded)
         self.stride = max(self.stride, 2 * len(expanded)) if is_quick else max(self.stride // 2, 1)
-        if expanded and type(expanded[0]) not in (str, int) and not all(map(known.__contains__, expanded)):
+        if expanded and could_mutate(expanded[-1]) and not all(map(known.__contains__, expanded)):
             raise mutation_error(self._puzzle)
         if expanded and statistics.expanded > self._vet_at:  # a spot check, ever more rarely
             self._vet_at = statistics.expanded + statistics.expanded // 8
