@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.compiler.native import integers
+from puzzlekit.compiler.native.values import Const
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.sparse import search
 
@@ -48,12 +49,13 @@ NATURAL = [
     "idioms:Elevator",
     "idioms:Merging",
     "idioms:Ring",
+    "river n=3",
 ]
 
 
 def natural(line):
     name, *settings = line.split()
-    return load_puzzle(str(ROOT / "benchmarks" / name.replace(":", ".py:")), settings)
+    return load_puzzle(str(ROOT / "benchmarks" / name.replace(":", ".py:")) if ":" in name else name, settings)
 
 
 def made(start, successors, **members):
@@ -183,6 +185,14 @@ def test_free_moves_in_a_circle_make_endless_solutions():
     assert sum(move.isupper() for move in next(table.solutions())) == 8
 
 
+def test_puzzles_with_costs_are_sampled_and_swept():
+    puzzle = made(20, lambda n: [(0.5, n - 1), (1.5, n - 4)] if n > 0 else [], goal=0, cost=lambda _, move: move)
+    populations = {pk.sample(puzzle, distance=2, count=1, engine=engine).population for engine in ("graph", "compiled")}
+    assert len(populations) == 1 and populations != {0}
+    (row,) = pk.sweep(type(natural("zoo/sokoban:Pushes")), measure=["optimal_solutions"]).rows
+    assert row["optimal_solutions"] == math.inf
+
+
 def test_a_table_answers_for_a_state_that_the_start_does_not_reach():
     table = pk.distances(
         made(4, lambda n: [("down", n - 2)] if n > 1 else [], is_goal=lambda n: n < 2), engine="compiled"
@@ -190,11 +200,13 @@ def test_a_table_answers_for_a_state_that_the_start_does_not_reach():
     assert (table[4], table[1001]) == (2, 500)
 
 
+@pytest.mark.long
 def test_the_heuristic_of_a_puzzle_that_traces_compiles():
     found = pk.solve(natural("zoo/permutations:GapFlips n=60 seed=1"), algorithm="idastar", max_seconds=60)
     assert (found.length, found.engine, found.rests_on) == (59, "compiled", ("heuristic",))
 
 
+@pytest.mark.long
 def test_a_finite_puzzle_that_does_not_trace_compiles():
     puzzle = natural("zoo/ricochet_robots:RicochetFinite robots=3")
     assert (
@@ -270,6 +282,14 @@ def shared_rows(state):
     yield "on", ((sum(map(sum, rows)) + len(seen)) % 23, (rows[1][0] + state[1] + 1) % 19)
 
 
+def swaps_in_place(state):
+    items = list(state)
+    a, b, c, d, e = items
+    items[a] = (b + 1) % 5
+    yield "old", (e, a, b, c, d)
+    yield "new", tuple(items)
+
+
 def the_only_match(members):
     for member in members:
         if member % 10 == 3:
@@ -290,6 +310,7 @@ def the_only_match(members):
         ((3, 1, 4, 1, 0, 2), half_used),
         (0, late_binding),
         ((0, 0), shared_rows),
+        ((0, 1, 2, 3, 4), swaps_in_place),
         (frozenset({3, 8}), the_only_match),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -328,6 +349,20 @@ def keeps_the_order(members):
     yield "on", frozenset((at + member) % 50 for at, member in enumerate(members))
 
 
+@attrs.frozen
+class Card:
+    rank: int
+    suit: int
+
+    def __lt__(self, other):
+        return self.rank < other.rank
+
+
+def sorts_ties(cards):
+    low, high = sorted(cards)
+    yield "on", frozenset({Card(1, (low.suit * 3 + 1) % 50), Card(1, high.suit % 50 + 50)})
+
+
 def logs(n):
     CALLS.append(n)
     yield "on", (n + 1) % 50
@@ -352,6 +387,7 @@ def prints(n):
     [
         *((frozenset({40, 9, 17}), one, one, "order of a set") for one in (pops, takes_the_first, breaks_ties)),
         (frozenset({40, 9, 17}), keeps_the_order, keeps_the_order, "order of a set"),
+        (frozenset({Card(1, 2), Card(1, 60)}), sorts_ties, sorts_ties, "order of a set"),
         (0, logs, logs, "changes a list"),
         ((0, 0), logs_in_a_helper, log_through_helper, "changes a list"),
         (0, prints, prints, "calls print"),
@@ -395,14 +431,14 @@ def test_nothing_folded_outlives_a_call():
     assert pk.distance(puzzle, engine="compiled").distance == 3
 
 
-def test_a_fault_in_the_compiler_is_caught_by_comparing_with_python():
-    real, deep = integers.arithmetic, made(0, lambda n: [("on", n + 1 - n // 5000 * 0 - (n & 1 << 40))], goal=3_000_000)
+def test_a_fault_that_shows_only_deep_in_a_search_is_caught_by_comparing_with_python():
+    real, puzzle = integers.arithmetic, made(0, lambda n: [("on", n + 1 + n // 100_000)], goal=-1)
 
     def faulty(b, name, x, y):
-        return real(b, "floordiv" if name == "mul" else name, x, y if name != "mul" else integers.Const(-1))
+        return real(b, name, x, Const(200_000) if name == "floordiv" else y)
 
     with patch.object(integers, "arithmetic", faulty), pytest.raises(pk.EngineDeclined, match="differed from Python"):
-        pk.distance(deep, engine="compiled", max_seconds=20)
+        pk.distance(puzzle, engine="compiled", max_seconds=20)
 
 
 def test_a_small_puzzle_starts_no_compiler():

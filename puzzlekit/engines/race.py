@@ -35,6 +35,10 @@ class _Try:
     def bound(self) -> float:
         return self.attempt.statistics.bound
 
+    @property
+    def has_declined(self) -> bool:
+        return self.outcome is not None and self.outcome.status == "declined"
+
     def stop(self, limit: str | None) -> None:
         self.outcome = self.outcome or self.method.outcome(self.attempt, "stopped", limit)
         self.fiber.close()
@@ -118,10 +122,8 @@ class _Race:
         if one.row.waits_for == "tracing":
             if one.has_begun or (self._tracing.seconds > _SLOW_TRACING and not self._job.was_traced):
                 return True
-            others = [other.outcome for other in self._tries if other.row.is_main]
-            return bool(self._job.obstacle) or all(outcome and outcome.status == "declined" for outcome in others)
-        others = [other.outcome for other in self._tries if other.row.waits_for in (None, "tracing")]
-        return all(outcome and outcome.status == "declined" for outcome in others)
+            return bool(self._job.obstacle) or all(other.has_declined for other in self._tries if other.row.is_main)
+        return all(other.has_declined for other in self._tries if other.row.waits_for in (None, "tracing"))
 
     def _share(self, one: _Try) -> float:
         twins = (other for other in self._live if other.method.algorithm == one.method.algorithm)
@@ -167,7 +169,8 @@ class _Race:
         if one.method.declines(self._job, self._question) or one.row.when(self._job, self._question):
             one.has_begun = True
             if one.row.waits_for == "memory":
-                one.attempt.statistics.bound = max(other.bound for other in self._tries if not other.attempt.rests_on)
+                sound = [other for other in self._tries if not (other.attempt.rests_on or other.has_declined)]
+                one.attempt.statistics.bound = max(other.bound for other in sound)
         else:
             self._tries.remove(one)
         return one.has_begun
@@ -198,14 +201,14 @@ class _Race:
             self._job.note(
                 f"{task.name} gets no symmetry, estimates or diagrams, as {obstacle}. See 'Tracing' in the manual."
             )
-        compiling = [one for one in self._tries if one.method.compiles and one.has_begun]
         is_fast = any(one.method.needs_kernels and (one.has_begun or not one.row.waits_for) for one in self._live)
-        if not is_fast and (
-            reason := next(
-                (one.outcome.reason for one in compiling if one.outcome and one.outcome.status == "declined"), None
+        reasons = [
+            one.outcome.reason for one in self._tries if one.method.compiles and one.outcome and one.has_declined
+        ]
+        if reasons and not is_fast:
+            self._job.note(
+                f"{task.name} runs on the slower python engine, as {reasons[0]}. See 'Compiling' in the manual."
             )
-        ):
-            self._job.note(f"{task.name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
 
     def _result(self, limit: str | None) -> Outcome:
         tried = [(one, one.outcome) for one in self._tries if one.has_begun and one.outcome]

@@ -22,14 +22,19 @@ Wait: TypeAlias = Literal["memory", "refusals", "tracing"]
 Condition: TypeAlias = Callable[[Job, Question], object]
 
 
+_LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of what Python could search in
 _COMPILING_SHARE = 4  # compiling is soon over, and nearly always pays
+
+
+def _always(job: Job, question: Question) -> bool:
+    return True
 
 
 @attrs.frozen
 class Row:
     method: Method
     reason: str
-    when: Condition = lambda job, question: True  # asked as its first turn comes, when there are rules if it needs them
+    when: Condition = _always  # asked as its first turn comes, when there are rules if it needs them
     head_start: float = 0  # seconds
     share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
     behind: float = 1  # its share while another has proved a higher bound
@@ -62,6 +67,10 @@ def _tables_stored(job: Job, question: Question) -> bool:
     from puzzlekit.engines.compiled.patterns.databases import are_stored
 
     return _tree_like(job, question) and are_stored(job, question.start)
+
+
+def _can_load(job: Job, _: Question) -> bool:
+    return kernel_cache.is_loaded() or job.budget.room() > _LOADING_BYTES
 
 
 def _lacks_rules(job: Job, _: Question) -> bool:
@@ -111,15 +120,13 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
 def _over_own_code(job: Job, plain: Method, *, hints: bool) -> Iterator[Row]:
     has_rules = job.task.traces and not job.task.has_costs
     waits_for: Wait | None = "tracing" if has_rules else None
-    share = 0.5 if hints else _COMPILING_SHARE
-    yield Row(
-        plain, "runs its own code as machine code", share=share, behind=0.3, is_main=not has_rules, waits_for=waits_for
-    )
+    row, share = partial(Row, when=_can_load, behind=0.3), 0.5 if hints else _COMPILING_SHARE
+    yield row(plain, "runs its own code as machine code", share=share, is_main=not has_rules, waits_for=waits_for)
     if hints:
-        trusting = partial(Row, share=1 if has_rules else _COMPILING_SHARE, behind=0.3, is_lean=True)
-        yield trusting(_own_code(_trusting(job).algorithm), "trusts its hints, as machine code")
+        trusting, share = _own_code(_trusting(job).algorithm), 1 if has_rules else _COMPILING_SHARE
+        yield row(trusting, "trusts its hints, as machine code", share=share, is_lean=True)
     if hints and job.task.has_heuristic:
-        yield Row(_own_code("idastar"), "needs little memory", waits_for="memory", is_lean=True)
+        yield row(_own_code("idastar"), "needs little memory", waits_for="memory", is_lean=True)
 
 
 def _over_rules(question: Question, plain: Method, main_head_start: float) -> Iterator[Row]:
@@ -181,7 +188,8 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
     if algorithm != "auto":
         return _by_algorithm(job, question, methods)
     if engine == "compiled":
-        return [row for row in _table(job, question) if row.method.engine == engine]
+        rows = [row for row in _table(job, question) if row.method.engine == engine]
+        return [attrs.evolve(row, when=_always) if row.when is _can_load else row for row in rows]
     return [Row(_likeliest(job, question, methods), "was asked for")]
 
 

@@ -39,7 +39,7 @@ from puzzlekit.compiler.native.values import (
     origins_of,
     tuple_of,
 )
-from puzzlekit.model.libraries import OWN_FOLDER, library_folders
+from puzzlekit.model.libraries import OWN_FOLDER, is_pure_library, library_folders
 
 Outcomes: TypeAlias = list[tuple[Path, Value]]
 
@@ -50,6 +50,7 @@ _ORDERLESS = (len, bool, isinstance, type, frozenset, set)
 _CONTAINERS = (list, set, dict, deque)
 _STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)
 _DEEPEST = 40  # calls
+_DEEPEST_RECURSION = 12  # where a constant argument may count it down
 
 
 class _Drained(tuple[Any, ...]):
@@ -136,18 +137,15 @@ def _starred(function: Any, args: Any) -> Any:
 
 
 def _is_library(function: FunctionType) -> bool:
-    """Of Python's own, or one that we model. Installed puzzles are compiled like any other."""
-    is_installed = function.__code__.co_filename.startswith((*library_folders(), "<frozen"))
-    return (
-        is_installed
-        and not function.__code__.co_filename.startswith(OWN_FOLDER)
-        and is_pure_function(function, strict=True)
-    )
+    """One that is known to be pure. Installed puzzles are compiled like any other code."""
+    file = function.__code__.co_filename
+    is_installed = file.startswith((*library_folders(), "<frozen")) and not file.startswith(OWN_FOLDER)
+    return is_installed and is_pure_library(function.__module__)
 
 
 def _finished(b: Builder, result: Value) -> Outcomes:
     if kind_of(result) is _Drained:
-        return _inline(b, functions.iterate, [apply(b, tuple, result)], {})
+        return _inline(b, functions.iterate, [apply(b, tuple, operators.certain(b, result))], {})
     if isinstance(result, Lazy) and any(isinstance(one, _Drained) for one in result.examples):
         raise Refusal("gives an iterator only sometimes")
     return [(b.path, result)]
@@ -253,12 +251,9 @@ def _inline(b: Builder, function: Any, args: list[Value], kwargs: dict[str, Valu
 
 def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
     code = function.code
-    is_again = not code.co_filename.startswith(OWN_FOLDER) and sum(place[0] == id(code) for place in b.site) > 0
-    if (
-        len(b.site) > _DEEPEST
-        or (is_again and not any(isinstance(value, Const) and type(value.value) is int for value in args))
-        or sum(place[0] == id(code) for place in b.site) > 12
-    ):
+    depth = sum(caller == id(code) for caller, _ in b.site)
+    may_recur = code.co_filename.startswith(OWN_FOLDER) or any(type(getattr(arg, "value", None)) is int for arg in args)
+    if len(b.site) > _DEEPEST or depth > (_DEEPEST_RECURSION if may_recur else 0):
         raise Refusal(f"calls {code.co_name} recursively")
     try:
         variables, starred = bytecode.bind(code, function.defaults, function.keyword_defaults, args, kwargs)

@@ -131,7 +131,7 @@ class Domain:
     def reserve(self, end: int) -> None:
         """Keep the free codes below this for values that are like those so far."""
         self._favoured = set(map(_outline, self.values))
-        self._reserved = [self.code(f"unused {code}") for code in range(len(self.values), end)][::-1]
+        self._reserved = [self.code(b"\0unused %d" % code) for code in range(len(self.values), end)][::-1]
 
     def code(self, value: Any) -> int:
         """Adds the value if it is new."""

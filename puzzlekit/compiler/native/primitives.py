@@ -256,13 +256,20 @@ def is_unordered(b: Builder, value: Value) -> Value:
     return Const(getattr(b.resolved(value), "unordered", False))
 
 
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return type(value).__lt__ is tuple.__lt__ and all(map(_is_plain, value))
+    return type(value) in (int, bool, float, str)
+
+
 @primitive
-def may_hold_sets(b: Builder, value: Value) -> Value:
-    """Of a list. Sets are only partly ordered, so how they sort depends on the method."""
-    content = b.resolved(value)
-    items = content.items if isinstance(content, Items) else [sequences.view(b, value, quietly=True).item]
-    is_unknown = not all(is_small(item) or isinstance(item, Vec) for item in items)
-    return Const(is_unknown or any(holds_set(one) for item in items for one in known(examples_of(item))))
+def ties_matter(b: Builder, keys: Value, unordered: Const, has_key: Const) -> Value:
+    """Whether these could sort in two ways: by the order that they come in, or, being sets, by the method."""
+    content = b.resolved(keys)
+    items = content.items if isinstance(content, Items | Tup) else [sequences.view(b, keys, quietly=True).item]
+    examples = [one for item in items for one in known(examples_of(b.resolved(item)))]
+    may_tie = has_key.value or not examples or not all(map(_is_plain, examples))
+    return Const(bool(unordered.value and may_tie) or any(map(holds_set, examples)))
 
 
 @primitive

@@ -24,12 +24,10 @@ _EFFECTS = {
 _PUZZLES = OWN_FOLDER + "/puzzles"
 
 
-def is_pure_function(function: Any, *, strict: bool = False) -> bool:
-    """Whether real Python may call it once for many states. A user's class passes, unless it is `strict`."""
+def is_pure_function(function: Any) -> bool:
+    """Whether real Python may call it once for many states. A user's class passes."""
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
     module = getattr(function, "__module__", None) or type(owner).__module__
-    if strict:
-        return is_pure_library(module)
     if name in _EFFECTS or (name in CHANGERS and not isinstance(owner, ModuleType)):
         return False
     return is_pure(module, name) or not (isinstance(function, BuiltinFunctionType) or _is_installed(function))

@@ -110,7 +110,7 @@ def item_at(b: Builder, vector: Vec, index: Value) -> Value:
     if key not in b.path.known:
         at = index.value if isinstance(index, Const) else operand(index)
         b.path.known[key] = item = memory.load_item(b, vector.data, at, vector.item)
-        if isinstance(at, int):
+        if isinstance(at, int) and vector.kind in (tuple, str):  # as a list's memory may change
             b.sources[item] = vector, at
     return b.path.known[key]  # type: ignore[no-any-return]
 

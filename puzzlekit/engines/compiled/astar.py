@@ -4,7 +4,7 @@ import numpy as np
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
 from puzzlekit.engines.compiled.paths import Found, route_of
@@ -34,7 +34,11 @@ def search(attempt: Attempt, guide: Guide) -> Found | None:
     pushes = space.most_successors + 1
     store = StateStore(space, [guide.start], budget, budget.room(), pushes, _BYTES_A_STATE, keeps_parents=True)
     queue, costs, worker = with_room(new_queue(store.most), pushes), zeros(store.most, np.int64), space.worker()
-    control, counted, limits = queue.control, 0, aligned([quarters, limit, pushes - 1, space.quota >> 2], np.int64)
+    control, counted, limits = (
+        queue.control,
+        0,
+        aligned([quarters, limit, pushes - 1, min(space.quota, QUOTA)], np.int64),
+    )
     kernels.push(queue, 0, quarters * guide.estimate)
     while True:
         budget.tick()

@@ -6,7 +6,7 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.astar import TOO_COSTLY
 from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import (
     BEYOND,
     DEPTH,
@@ -65,7 +65,7 @@ def search(attempt: Attempt, guide: Guide) -> Found | None:
             for walk, worker in zip(walks, workers, strict=True):
                 walk.stack[:width], walk.depths[0], walk.costs[0] = space.pack(guide.start), 1, 0
                 worker.control[[HEIGHT, BEYOND, PASSED, TICKET]] = 1, HOPELESS, 0, -1
-            given, outcomes = (zeros(1, np.int64), bound, guide.split, space.quota >> 4), list[int]()
+            given, outcomes = (zeros(1, np.int64), bound, guide.split, min(space.quota, QUOTA)), list[int]()
             while outcomes != [FINISHED] * len(workers):
                 budget.tick()
                 outcomes = together(

@@ -37,7 +37,7 @@ def _best_first(attempt: Attempt, estimate: Callable[[State], Any] | None) -> Ro
     parents, best, prices, expanded = {start: ROOT}, {start: 0}, dict[Any, Any](), list[State]()
     buckets = {(above * left, left): [(0, start)]} if left < limit else {}
     ranks, due = list(buckets), BURST
-    with space.explained():
+    with space.searching():
         while ranks:
             if not (bucket := buckets[ranks[0]]):
                 del buckets[heapq.heappop(ranks)]

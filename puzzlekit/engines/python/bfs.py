@@ -23,7 +23,7 @@ def reach(
 ) -> list[Any]:
     """Go on to this depth, or to a goal, and record each layer. Returns the path to the goal, if it met one."""
     parents, successors, due = search.parents, space.successors, BURST
-    with space.explained():
+    with space.searching():
         while search.layer and search.depth < horizon:
             previous, layer, first = search.layer, list[Any](), 0
             attempt.budget.depth = search.depth + 1

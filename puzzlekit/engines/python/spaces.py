@@ -1,5 +1,6 @@
 """The graphs that a search in Python can walk: the puzzle's own states, or the codes of its rules."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
@@ -26,6 +27,7 @@ class Space:
         self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
         self.decode: Callable[[Any], State] = lambda state: state
         self.stride = 1  # states to expand before the next check
+        self._collects = False
         self._vet_at, self._checked = 64, perf_counter()
 
     def check(self, expanded: Sequence[Any], known: Collection[Any]) -> None:
@@ -39,17 +41,30 @@ class Space:
             self._vet_at = statistics.expanded + statistics.expanded // 8
             vetted_successors(self._puzzle, self.decode(expanded[-1]), GLANCE_SECONDS)
         self._budget.states = len(known)
+        if self._collects:
+            gc.collect(0)
+            gc.enable()  # for other searches, which take their turns in `tick`
         self._budget.tick(len(known) * RESIZE_BYTES)
+        if self._collects:
+            gc.disable()
         self._checked = perf_counter()
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Around a search: names the mistake behind an error, such as a state that cannot be hashed."""
+    def searching(self) -> Iterator[None]:
+        """Names the mistake behind an error, such as a state that cannot be hashed.
+
+        Meanwhile `check` collects only young garbage, as Python would scan all the stored states again and again.
+        """
+        self._collects = gc.isenabled()
         try:
+            gc.disable()
             yield
         except (TypeError, ValueError):
             vetted_successors(self._puzzle, self.decode(self.expanding))
             raise
+        finally:
+            if self._collects:
+                gc.enable()
 
 
 class CodeSpace(Space):

@@ -221,7 +221,7 @@ def _best(name: str, beats: Callable[[Any, Any], Any], given: Any, key: Any, def
             best = rank = p.arithmetic(name, best, item)
         elif beats(other := item if key is None else key(item), rank):
             best, rank = item, other
-    if p.is_unordered(listed) and (key is not None or p.may_hold_sets(listed)):
+    if p.is_unordered(listed) and p.ties_matter(listed, True, key is not None):
         for item in items:
             p.require(item == best or beats(rank, item if key is None else key(item)), ORDER)
     return best

@@ -165,7 +165,7 @@ class List(_Growing):
             self[at] = item
             if key is not None:
                 keys[at] = rank
-        if (unordered and key is not None) or p.may_hold_sets(keys):
+        if p.ties_matter(keys, unordered, key is not None):
             for at in range(1, len(self)):
                 is_strict = keys[at] < keys[at - 1] if reverse else keys[at - 1] < keys[at]
                 p.require(is_strict or self[at] == self[at - 1], ORDER)

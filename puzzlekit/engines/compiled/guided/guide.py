@@ -7,6 +7,8 @@ from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.rules import Code
 
+QUOTA = 1 << 18  # successors made between looks at the clock, and at the other threads
+
 
 class Guide:
     """Costs are whole numbers of units. Here a unit is a move."""

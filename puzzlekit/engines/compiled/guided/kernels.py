@@ -73,10 +73,15 @@ def estimate_of(heuristic: Heuristic, worker: Worker, state: Words) -> int:
 
 
 @inlined
+def _is_at(walk: Walk, at: int, states: Words, their_at: int, width: int) -> Any:
+    return word_at(walk.path, at) == word_at(states, their_at) and same(walk.path, at, states, their_at, width)
+
+
+@inlined
 def _is_on_path(walk: Walk, depth: int, width: int) -> bool:
     found = False
     for earlier in range(depth - 2):
-        found |= same(walk.path, earlier * width, walk.path, depth * width, width)
+        found |= _is_at(walk, earlier * width, walk.path, depth * width, width)
     return found
 
 
@@ -121,9 +126,7 @@ def _descend(
         first = height
         for item in range(made - 1, -1, -1):  # so that the first is on top
             to = item * width
-            if same(worker.batch, to, walk.path, max(at - width, 0), width) | same(
-                worker.batch, to, walk.path, at, width
-            ):
+            if _is_at(walk, max(at - width, 0), worker.batch, to, width) | _is_at(walk, at, worker.batch, to, width):
                 continue
             left = estimate(moves.heuristic, worker, worker.batch, to)
             if left < 0:

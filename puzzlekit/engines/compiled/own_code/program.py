@@ -49,6 +49,7 @@ class Program:
         self.sample, self.hints, self._growth, self._plans = sampling.Sample(), Hints(), Counter[Place](), 0
         self.functions: dict[str, Function] = {}  # none until they are linked
         self.seconds = 0.0  # that it took to get them
+        self.obstacle: str | None = None  # why an earlier search gave it up
         self.cures = 0  # times that it has been compiled again, to end a trouble
         self._plan: Plan | None = None
         self._scale, self._most_successors = int(with_costs), 32

@@ -9,7 +9,6 @@ from puzzlekit.engines.compiled.bidirectional import meet
 from puzzlekit.engines.compiled.guided.guide import Guide
 from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeSpace, with_code
 from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import FAR
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.method import Attempt
@@ -88,10 +87,9 @@ def _guided(
     names = ("successors", "is_goal", *["heuristic"] * with_estimates)
 
     def work(space: CodeSpace) -> Route | None:
-        kernel_cache.load(attempt.budget, "guided")
         return space.route(search(attempt, CodeGuide(attempt, space)))
 
-    return with_code(attempt, names, work, with_costs=attempt.task.has_costs)
+    return with_code(attempt, names, work, with_costs=attempt.task.has_costs, families=("sparse", "guided"))
 
 
 def dijkstra(attempt: Attempt) -> Route | None:

@@ -18,6 +18,7 @@ from puzzlekit.engines.compiled.space import no_estimates
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.costs import bound_from, units
+from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.rules import Code
 
 Answer = TypeVar("Answer")
@@ -70,6 +71,7 @@ def with_code(
     *,
     with_costs: bool = False,
     saved: Any = None,
+    families: Sequence[str] = ("sparse",),
 ) -> Answer:
     """Do the work with these methods compiled; and again, if its states outgrow their layout."""
     job, start = attempt.job, attempt.question.start
@@ -77,6 +79,8 @@ def with_code(
     programs = idle.setdefault((*names, with_costs), [])
     program = programs.pop() if programs else Program(job, names, with_costs=with_costs)
     try:
+        if program.obstacle:
+            raise EngineDeclined(program.obstacle)
         if not program.sample.states:
             program.learn_from([start])
             if "predecessors" in names:
@@ -85,11 +89,7 @@ def with_code(
             try:
                 began, is_new = attempt.budget.own_seconds, not program.functions
                 program.prepare(saved)
-                kernel_cache.load(
-                    job.budget,
-                    "sparse",
-                    *["guided"] * (attempt.question.kind == "table" or with_costs or "heuristic" in names),
-                )
+                kernel_cache.load(job.budget, *families)
                 helper = Helper(program)
                 if is_new:
                     helper.rehearse()
@@ -105,6 +105,9 @@ def with_code(
                 f"Its own {', '.join(names)} compiled in {program.seconds:.2f} s. A state is {8 * program.width} bytes."
             )
             return answer
+    except EngineDeclined as refusal:
+        program.obstacle = str(refusal)
+        raise
     finally:
         attempt.is_compiled = False
         programs.append(program)

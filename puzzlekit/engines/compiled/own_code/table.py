@@ -28,7 +28,8 @@ from puzzlekit.model.puzzle import State
 
 
 def table(attempt: Attempt) -> Table:
-    return with_code(attempt, ("successors", "is_goal"), partial(_measure, attempt), with_costs=attempt.task.has_costs)
+    work, with_costs = partial(_measure, attempt), attempt.task.has_costs
+    return with_code(attempt, ("successors", "is_goal"), work, with_costs=with_costs, families=("sparse", "guided"))
 
 
 def _through_all(attempt: Attempt, space: CodeSpace, store: StateStore, kernel: Callable[..., int]) -> None:
@@ -110,6 +111,7 @@ class CodeTable(Table):
             _Reachable(space, store),
         )
         self._is_whole = space.program.plan.scale < 2 and all(type(cost) is int for cost in space.program.sample.costs)
+        self._scale = space.program.plan.scale or 1
         self._totals: dict[int, Any] = {}
         self._others: list[Table] = []  # from states that the start does not lead to
 
@@ -150,4 +152,4 @@ class CodeTable(Table):
         return list(self._states_at(int(self._distances.max(initial=-1, where=self._distances < HOPELESS))))
 
     def layer(self, distance: int) -> Iterator[State]:
-        return self._states_at(distance)
+        return self._states_at(distance * self._scale)
