@@ -307,7 +307,7 @@ def _all(b: Builder, tests: list[Value]) -> Value:
 
 def _is(x: Any, y: Any) -> bool:
     """Equal numbers or tuples may or may not be one object."""
-    if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum) and x == y:
+    if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum | None) and x == y:
         raise ValueError("Only Python can tell.")
     return x is y
 
