@@ -131,7 +131,9 @@ def measured(who: str, case: str, limit: int, threads: int = 1, rounds: int = 1)
 
 def compare(cases: dict[str, int], *, with_python_engine: bool) -> None:
     gains = []
-    print("| class | states | textbook | faster by | two threads | bytes a state | textbook's | wait | python engine |")
+    print(
+        "\n| class | states | textbook | faster by | two threads | bytes a state | textbook's | wait | python engine |"
+    )
     for case, limit in cases.items():
         plain, fast, both = (
             measured("textbook", case, limit),

@@ -27,7 +27,8 @@ EXPRESSIONS = {
         bin({int}).count('1') | ({int} and {int}) | {point}.total | Counter({ints})[{int}] | {list}[{int}]""",
     "bool": """p.flag | True
         ({int} < {int}) | ({int} == {int}) | ({int} != {int}) | (0 <= {int} < 4) | (not {sized}) | (not {int})
-        ({int} in {sized_ints}) | ({str} in {str}) | ({set} <= {set}) | ({set} == {set}) | ({tuple} < {tuple})
+        ({int} in {sized_ints}) | ({int} in map(abs, {ints}))
+        ({str} in {str}) | ({set} <= {set}) | ({set} == {set}) | ({tuple} < {tuple})
         ({tuple} == {tuple}) | ({list} == {list}) | ({str} >= {str}) | ({bool} and {bool}) | ({bool} or {bool})
         any({bool} for v in {ints}) | all({bool} for v in {ints}) | {set}.isdisjoint({ints}) | ({point} == p)
         {str}.startswith({str}) | {str}.endswith({str}) | ({bool} is True) | ({bool} ^ {bool}) | (L is M)

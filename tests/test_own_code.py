@@ -1,5 +1,6 @@
 """The compiled engine on a puzzle's own code: against networkx, and against Python state by state."""
 
+import gc
 import math
 import os
 import random
@@ -17,13 +18,17 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit import compiler
+from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.compiler.native import integers
 from puzzlekit.compiler.native.values import Const
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.sparse import search
+from puzzlekit.experiments.grader import _TabledJudge
+from puzzlekit.model.errors import Untraceable
 
-from helpers import ROOT, Endless, at_least, command, dying_after, played, reference
+from helpers import ROOT, Endless, at_least, command, dying_after, finite, played, reference
 from programs import compared, puzzle_from, sources
 
 NATURAL = [
@@ -190,7 +195,14 @@ def test_puzzles_with_costs_are_sampled_and_swept():
     populations = {pk.sample(puzzle, distance=2, count=1, engine=engine).population for engine in ("graph", "compiled")}
     assert len(populations) == 1 and populations != {0}
     (row,) = pk.sweep(type(natural("zoo/sokoban:Pushes")), measure=["optimal_solutions"]).rows
-    assert row["optimal_solutions"] == math.inf
+    assert (row["status"], row["optimal_solutions"]) == ("complete", None)
+
+
+def test_answers_with_costs_are_graded_against_a_table():
+    judge = _TabledJudge(session := Session(natural("idioms:Pancakes n=2")), None)
+    judge.look_up = session.table().distance
+    results = [judge.judge(answer) for answer in ([1, 2, 1, 2], [1, 1, 1, 2, 1, 2])]
+    assert [(result.verdict, result.minimum) for result in results] == [("optimal", 6), ("suboptimal", 6)]
 
 
 def test_a_table_answers_for_a_state_that_the_start_does_not_reach():
@@ -325,6 +337,13 @@ def test_a_finer_cost_that_comes_late_is_still_exact():
     assert pk.distance(puzzle, engine="compiled").distance == 2999 + Fraction(1, 3)
 
 
+def test_answers_for_handed_back_states_last_through_a_verbs_later_questions():
+    session = Session(made(0, rare_branch, goal=350), engine="compiled")
+    first = session.shortest(0).distance
+    gc.collect()
+    assert [session.shortest(start).distance for start in (250, 0)] == [1, first]
+
+
 def test_an_error_that_only_the_search_meets_is_raised():
     with pytest.raises(IndexError):
         pk.explore(made(0, lambda n: [("on", n + (1, 1)[n // 2000])]), engine="compiled")
@@ -406,6 +425,15 @@ class Counting(pk.Puzzle):
     def successors(self, n):
         self.calls += 1
         yield "on", n + 1
+
+
+def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
+    puzzle = finite([range(10)] * 3, range(3), lambda state, k: {k: log_through_helper(state[k]) % 9 + 1})
+    with (
+        patch.object(compiler, "rules_of", side_effect=Untraceable("x")),
+        pytest.raises(pk.EngineDeclined, match="changes a list"),
+    ):
+        pk.explore(puzzle, engine="compiled")
 
 
 def test_auto_says_why_it_stays_in_python():

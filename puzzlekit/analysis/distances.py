@@ -168,6 +168,11 @@ class Distances:
         return f"<Distances of {self._task.name} by the {self.engine} engine: {self.distance()} at the start>"
 
 
+def finite_or_none(count: float) -> float | None:
+    """For JSON, which has no infinity."""
+    return None if count == inf else count
+
+
 @lists_options
 def distances(puzzle: Puzzle, **options: Unpack[Options]) -> Distances:
     """A table that answers for any state, and counts and lists the shortest solutions.

@@ -1,6 +1,6 @@
 """The stretch of a solution that a view shows, with what is known of each move."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -11,6 +11,7 @@ from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import solve
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, verify
 from puzzlekit.checks.replay import Replay
+from puzzlekit.engines.graph import distances_in, state_graph
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.puzzle import Move, State
@@ -91,7 +92,7 @@ def _marked(played: Playback, session: Session) -> Playback:
         return played
     with suppress(LimitReached, EngineDeclined):
         with session.budget.at_most(min(2 * SECONDS_FOR_CONTEXT, session.budget.seconds_left / 3)), session.limited():
-            distances = list(map(session.table().distance, played.states))
+            distances = list(map(_table(session), played.states))
         wasted = [
             played.skipped + k + 1
             for k, (state, move) in enumerate(zip(played.states, played.moves, strict=False))
@@ -103,3 +104,10 @@ def _marked(played: Playback, session: Session) -> Playback:
         ]
         return played._replace(wasted=wasted)
     return played
+
+
+def _table(session: Session) -> Callable[[State], float | None]:
+    try:
+        return session.table().distance
+    except EngineDeclined:
+        return distances_in(state_graph(session.job, session.task.start)).get

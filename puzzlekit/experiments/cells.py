@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from puzzlekit.analysis.distances import Distances
+from puzzlekit.analysis.distances import Distances, finite_or_none
 from puzzlekit.analysis.explore import explored
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import minimum_of
@@ -107,7 +107,7 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
             raise LimitReached(reach.limit)
         return "complete", {"states": reach.states, "radius": reach.radius}
     if what == "optimal_solutions":
-        return "complete", {what: 0 if session.why_unsolvable() else Distances(session).count()}
+        return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(Distances(session).count())}
     name = what.removeprefix(SOLVER)
     with session.limited():
         replay = Replay(session.task, solver := session.solver(name)).run(session.budget.tick)

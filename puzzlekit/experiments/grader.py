@@ -92,7 +92,7 @@ class _TabledJudge(Judge):
         return self._known[state]
 
     def confirm(self, minimum: float) -> None:
-        if not self._confirmed and not self.look_up:
+        if not self._confirmed and (not self.look_up or self.task.has_costs):
             super().confirm(minimum)
         elif not self._confirmed:  # the table is led down to a goal by the puzzle's own moves
             state = self.task.start

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from heapq import nsmallest
 from typing import Any, Unpack
 
-from puzzlekit.analysis.distances import Distances
+from puzzlekit.analysis.distances import Distances, finite_or_none
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.model.puzzle import Puzzle, State
@@ -58,7 +58,7 @@ def sample(puzzle: Puzzle, *, distance: int, count: int = 1, seed: int = 0, **op
     with session.limited():
         instances: list[dict[str, Any]] = [
             {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
-            | {"optimal_solutions": table and table.count(state)}
+            | {"optimal_solutions": table and finite_or_none(table.count(state))}
             for _, text, _, state in nsmallest(max(count, 1), lots())[:count]
         ]
     work = session.work(searched=bool(table))

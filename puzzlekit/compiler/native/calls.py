@@ -7,14 +7,16 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache, partial
 from itertools import islice
 from math import prod
-from types import FunctionType, MethodType
+from types import FunctionType, GeneratorType, MethodType
 from typing import Any, TypeAlias
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native import flow, integers, operators
 from puzzlekit.compiler.native.builder import Builder, Path, Refusal
-from puzzlekit.compiler.native.lookups import FEW_FORMS, apply, depends_on_order, forms
-from puzzlekit.compiler.native.prelude import dicts, finite, functions, lists, sets
+from puzzlekit.compiler.native.filling import FEW_FORMS, forms
+from puzzlekit.compiler.native.lookups import apply, depends_on_order
+from puzzlekit.compiler.native.prelude import dicts, finite, functions, iterators, lists, sets
+from puzzlekit.compiler.native.prelude.models import MODELS
 from puzzlekit.compiler.native.primitives import Primitive
 from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function
 from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
@@ -43,9 +45,8 @@ from puzzlekit.model.libraries import OWN_FOLDER, is_pure_library, library_folde
 
 Outcomes: TypeAlias = list[tuple[Path, Value]]
 
-_MODELS = functions.MODELS | finite.MODELS
 _METHODS: dict[Any, type] = {tuple: lists.Sequence, list: lists.List, deque: lists.Deque, str: lists.Text}
-_METHODS |= {frozenset: sets.FrozenSet, set: sets.Set, int: functions.Integer}
+_METHODS |= {frozenset: sets.FrozenSet, set: sets.Set, int: functions.Integer, GeneratorType: lists.Stream}
 _ORDERLESS = (len, bool, isinstance, type, frozenset, set)
 _CONTAINERS = (list, set, dict, deque)
 _STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)
@@ -100,7 +101,7 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return outcomes(b, Const(target.func), [*map(Const, target.args), *args], fixed | kwargs)
     if isinstance(target, operator.itemgetter):
         return _inline(b, functions.get_items, [Const(target.__reduce__()[1]), *args], kwargs)
-    if (model := _MODELS.get(target) if isinstance(target, Hashable) else None) is not None:
+    if (model := MODELS.get(target) if isinstance(target, Hashable) else None) is not None:
         return _call_modelled(b, target, model, args, kwargs)
     if isinstance(target, type) and has_parts(target):
         return _construct(b, target, args, kwargs)
@@ -119,11 +120,11 @@ def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
     if isinstance(function, Bound) and kind_of(b.resolved(function.owner)) in (set, frozenset):
         target, first = getattr(sets.FrozenSet, function.name, None), [operators.certain(b, function.owner)]
     else:
-        target, first = _MODELS.get(getattr(function, "value", None)), []
+        target, first = MODELS.get(getattr(function, "value", None)), []
     if (
         not isinstance(target, FunctionType)
         or not target.__code__.co_flags & inspect.CO_VARARGS
-        or target is _MODELS[zip]
+        or target is MODELS[zip]
     ):
         return [(b.path, operators.in_python(b, _starred, function, args, is_orderless=False))]
     variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
@@ -145,7 +146,7 @@ def _is_library(function: FunctionType) -> bool:
 
 def _finished(b: Builder, result: Value) -> Outcomes:
     if kind_of(result) is _Drained:
-        return _inline(b, functions.iterate, [apply(b, tuple, operators.certain(b, result))], {})
+        return _inline(b, iterators.iterate, [apply(b, tuple, operators.certain(b, result))], {})
     if isinstance(result, Lazy) and any(isinstance(one, _Drained) for one in result.examples):
         raise Refusal("gives an iterator only sometimes")
     return [(b.path, result)]
@@ -194,7 +195,7 @@ def _accepts(model: Any, args: list[Value], kwargs: dict[str, Value]) -> bool:
 
 def _needs_model(target: Any, values: list[Value]) -> bool:
     """Whether a table would lose what is known already, or be slower than the work itself."""
-    if target is next or target in finite.MODELS or (target in _CONTAINERS and not values):
+    if target is next or MODELS.get(target) is finite.successors or (target in _CONTAINERS and not values):
         return True
     if target is range:
         return not all(isinstance(value, Const) for value in values)
@@ -220,7 +221,7 @@ def _call_python(
     leaves = leaves_of(*values)
     can_look_up = all(map(is_small, values)) and not (
         b.site in b.hints.native
-        or b.hints.inlines_all
+        or (b.hints.inlines_all and leaves)
         or str(function.__module__).startswith(__package__)
         or origins_of(*values)
         or depends_on_order(*values)

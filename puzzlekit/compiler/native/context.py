@@ -1,6 +1,6 @@
 """What outlasts one pass of the compiler: domains, tables, and what earlier passes and runs have taught it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import attrs
@@ -23,6 +23,9 @@ class Hints:
     wide_ints: bool = False  # whether integers get 128 bits
     inlines_all: bool = False  # to find the line of an effect that a table would hide
     pool_bits: int = 64
+
+    def expect(self, site: Site, results: Iterable[Any]) -> None:
+        self.surprises.setdefault(site, []).extend(results)
 
 
 @attrs.define(eq=False)

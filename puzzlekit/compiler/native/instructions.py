@@ -12,6 +12,7 @@ from puzzlekit.compiler.native.iteration import Consume, each
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
 from puzzlekit.compiler.native.operators import Slice
 from puzzlekit.compiler.native.prelude import dicts, functions
+from puzzlekit.compiler.native.prelude.models import MODELS
 from puzzlekit.compiler.native.shapes import ORDER, fixed_length, parts
 from puzzlekit.compiler.native.values import (
     NONE,
@@ -243,7 +244,7 @@ class Instructions:
         if members and operators.looks_up(self.b, *members):
             stack.append(apply(self.b, _set_of, *members))
         else:
-            stack.append(self.b.call(functions.MODELS[set], Tup(tuple(members))))
+            stack.append(self.b.call(MODELS[set], Tup(tuple(members))))
 
     def _new_dict(self, keys: Sequence[Value], values: Sequence[Value]) -> Value:
         if keys and all(isinstance(one, Const) for one in (*keys, *values)) and self.b.site not in self.b.hints.native:

@@ -4,7 +4,8 @@ Each takes the addresses of a packed state, of room for its successors, and of a
 the number of successors, or whether the state is a goal, or its estimate; or else minus the number of a failure.
 """
 
-from collections.abc import Callable, Mapping
+import struct
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from math import ceil, floor, inf, ulp
@@ -19,14 +20,16 @@ from puzzlekit.compiler.native.lookups import apply, check_pending
 from puzzlekit.compiler.native.packing import Packer
 from puzzlekit.compiler.native.primitives import primitive
 from puzzlekit.compiler.native.shapes import operand
-from puzzlekit.compiler.native.tables import HashedTable, probe_function
+from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
 
+FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")
 HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
 MOST_COST = 1 << 56
 FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
 _TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
 _MOST_PASSES = 200
+_MOST_ANSWERS = 50_000
 _OUTPUT = frozenset({()})
 
 
@@ -93,7 +96,7 @@ def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) 
 
 
 class Function:
-    """One method, compiled. `answers` holds what Python gave for the states that machine code handed back.
+    """One method, compiled. It falls back on the answers that Python gave for the states which it handed back.
 
     Attributes:
         traps: those that are certain on some path.
@@ -105,7 +108,8 @@ class Function:
     ) -> None:
         self.name, self._method, self._cost, self._plan = name, method, cost, plan
         self.words = max(-(-plan.layout.width // 64), 1)
-        self.answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
+        self._answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
+        self._answered: list[Memory] = []
         for _ in range(_MOST_PASSES):
             b = Builder(context, tick)
             b.call, b.run = partial(calls.call, b), partial(frames.run, b)
@@ -118,6 +122,17 @@ class Function:
             self.text = b.text(f"compiled_{name}") + "\n" + self._wrapper()
             return
         raise frames.TooLarge
+
+    def answer(self, state: Sequence[int], result: int, successors: list[int], costs: list[int]) -> None:
+        """`state` and `successors` are packed words."""
+        self._answered.append(kept := Memory(8 * (len(successors) + len(costs) + 1)))
+        struct.pack_into(f"<{len(successors) + len(costs)}Q", kept.bytes, 0, *successors, *costs)
+        self._answers.put(state, struct.pack("<3Q", result, kept.address, kept.address + 8 * len(successors)))
+
+    def trim_answers(self) -> None:
+        if len(self._answered) > _MOST_ANSWERS:
+            self._answers.clear()
+            self._answered.clear()
 
     def _compile(self, b: Builder) -> list[bool]:
         packer, scale = Packer(b, self._plan.layout), self._plan.scale
@@ -149,8 +164,8 @@ class Function:
         b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
-        """`@name` falls back on the answers. `@first_failing_name` takes the end of an array of states in scratch."""
-        name, size, table = self.name, 8 * self.words, self.answers
+        """`@name` falls back on the answers. `@first_failing_name` runs it over an array of states."""
+        name, size, table = self.name, 8 * self.words, self._answers
         loads = "\n".join(
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
         )
@@ -204,8 +219,6 @@ class Function:
             ret i64 %at
             }}"""
 
-
-FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")
 
 _COPY_WORDS = """define internal void @copy_words(ptr %target, ptr %source, i64 %count, i64 %each) noinline optnone {
     entry:

@@ -8,10 +8,11 @@ from functools import cache, partial, reduce
 from types import FunctionType
 from typing import Any
 
-from puzzlekit.compiler.native import integers, sequences, sets
+from puzzlekit.compiler.native import integers, scans, sequences, sets
 from puzzlekit.compiler.native.builder import Builder, Refusal
 from puzzlekit.compiler.native.domains import compares_by_value, holds_mutable
-from puzzlekit.compiler.native.lookups import FEW_FORMS, apply, depends_on_order, force, forms, fuses
+from puzzlekit.compiler.native.filling import FEW_FORMS, forms
+from puzzlekit.compiler.native.lookups import apply, depends_on_order, force, fuses
 from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
 from puzzlekit.compiler.native.shapes import ORDER, in_memory, parts
 from puzzlekit.compiler.native.values import (
@@ -236,7 +237,7 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
     if name in ("eq", "ne"):
         for atom, other in (x, y), (y, x):
             if isinstance(atom, Atom) and _has_code(atom, other) and (isinstance(other, Const) or not fuses(x, y)):
-                return Bool(b.emit(f"icmp {name} i64 {atom.register}, {sequences.code_in(b, other, atom)}"))
+                return Bool(b.emit(f"icmp {name} i64 {atom.register}, {scans.code_in(b, other, atom)}"))
     if _fused(b, x, y) or (isinstance(x, Const) and isinstance(y, Const)):
         return apply(b, function, x, y)
     if integers.is_number(x) and integers.is_number(y):
@@ -292,7 +293,7 @@ def _equal(b: Builder, x: Value, y: Value) -> Value:
             tests = [condition(b, compare(b, "eq", *pair)) for pair in zip(ones, others, strict=True)]
             return _all(b, tests)
     views = [sequences.in_order(b, sequences.view(b, value)) for value in (x, y)]
-    return sequences.same_bytes(b, *views) or b.call(Bound(views[0], "equals"), views[1])
+    return scans.same_bytes(b, *views) or b.call(Bound(views[0], "equals"), views[1])
 
 
 _PLAIN_KINDS = (int, bool, str, list, deque, set, frozenset, type(None))

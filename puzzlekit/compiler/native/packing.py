@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from puzzlekit.compiler.native import flow, integers, memory, sequences
+from puzzlekit.compiler.native import flow, integers, memory, scans, sequences
 from puzzlekit.compiler.native.builder import Builder, Refusal
 from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
 from puzzlekit.compiler.native.lookups import check_pending
@@ -247,8 +247,8 @@ def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
     planes, excess, parameters = ["0"] * size, "0", []
     for k in range(len(field.lengths)):
         parameters.append(f"ptr %data{k}, i64 %length{k}, i64 %start{k}")
-        items = sequences.load_bytes(b, f"%data{k}", width)
-        present = sequences.low_bits(b, Int(f"%length{k}", 0, field.most, ()), kind)
+        items = scans.load_bytes(b, f"%data{k}", width)
+        present = scans.low_bits(b, Int(f"%length{k}", 0, field.most, ()), kind)
 
         def flags(mask: int, items: str = items, present: str = present) -> str:
             masked = b.emit(f"and {vector} {items}, splat (i8 {_signed(mask)})")

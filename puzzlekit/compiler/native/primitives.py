@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.compiler.native import integers, operators, sequences, sets
+from puzzlekit.compiler.native import integers, operators, scans, sequences, sets
 from puzzlekit.compiler.native.builder import Builder, Refusal
 from puzzlekit.compiler.native.domains import holds_set
 from puzzlekit.compiler.native.iteration import Cursor, Positions
@@ -222,7 +222,7 @@ def matches(b: Builder, value: Value, pattern: Value) -> Value:
     items = [pattern] if is_letter else sequences.static_items(b, pattern)
     if items is None or isinstance(b.resolved(value), Items | Tup):
         return NONE
-    return sequences.matches(b, sequences.view(b, value), items) or NONE
+    return scans.matches(b, sequences.view(b, value), items) or NONE
 
 
 @primitive

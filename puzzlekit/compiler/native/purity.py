@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from puzzlekit.compiler.native.domains import holds_mutable
@@ -54,7 +54,7 @@ class Watch:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.obstacle: str | None = None
-        self._names: set[str] = {"__call__", "__getitem__", "__missing__"}
+        self._names: set[str] = {"apply", "__call__", "__getitem__", "__missing__"}  # which no visited code names
         self._seen: dict[int, Any] = {}
         self._owners: list[tuple[Any, set[str]]] = []
         self._readings: list[tuple[str, Callable[[], list[Any]], list[Any]]] = []
@@ -83,10 +83,6 @@ class Watch:
     def _follow(self, owner: Any, name: str) -> None:
         if isinstance(owner, ModuleType) and not _is_watched(owner):
             if name in vars(owner) and not isinstance(member := vars(owner)[name], ModuleType):
-                if owner.__name__ in ("time", "os", "secrets", "uuid", "datetime") and not is_pure(
-                    owner.__name__, name
-                ):
-                    self.obstacle = f"it uses {owner.__name__}.{name}"
                 self._pending.append((f"{owner.__name__}.{name}", member))
             return
         member = next((vars(base)[name] for base in type(owner).__mro__ if name in vars(base)), None)
@@ -102,8 +98,11 @@ class Watch:
             return
         self._seen[id(value)] = value
         if isinstance(value, FunctionType):
-            if not _is_installed(value):
+            if not _is_installed(value) or _is_users(value.__module__):
                 self._visit_function(value)
+        elif isinstance(value, BuiltinFunctionType) and isinstance(module := value.__self__, ModuleType):
+            if not is_pure(module.__name__, value.__name__):
+                self.obstacle = f"it uses {module.__name__}.{value.__name__}"
         elif isinstance(value, dict):
             self._watch(name, lambda: [*value, *value.values()])
         elif isinstance(value, list | set | deque | bytearray):
@@ -138,14 +137,17 @@ def _same(one: Any, other: Any) -> bool:
     return type(one) is type(other) and type(one) in (int, str, float) and one == other
 
 
+def _is_users(module: str) -> bool:
+    is_library = is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names
+    return module.startswith("puzzlekit.puzzles") or not is_library
+
+
 def _is_watched(owner: type | ModuleType) -> bool:
-    """A user's class or module, or a puzzle's."""
-    module = owner.__module__ if isinstance(owner, type) else owner.__name__
-    return (
-        module.startswith("puzzlekit.puzzles")
-        or module == "types"
-        or not (is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names)
-    )
+    """A class that was run from a string, with no name for its module, takes that of the builtins."""
+    if isinstance(owner, ModuleType):
+        return _is_users(owner.__name__)
+    is_nameless = owner.__module__ == "builtins" and "__module__" in vars(owner) and owner is not type
+    return is_nameless or owner is SimpleNamespace or _is_users(owner.__module__)
 
 
 def _parts(value: Any) -> Iterable[Any]:

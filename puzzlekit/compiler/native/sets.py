@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.lookups import Finding, force
+from puzzlekit.compiler.native.filling import Finding
+from puzzlekit.compiler.native.lookups import force
 from puzzlekit.compiler.native.memory import BITS, set_type
 from puzzlekit.compiler.native.shapes import convert, members_of, opened
 from puzzlekit.compiler.native.values import (

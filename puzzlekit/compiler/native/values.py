@@ -5,7 +5,7 @@ Values carry examples, from which types are guessed. A guess is always checked, 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from types import CodeType
+from types import CodeType, GeneratorType
 from typing import Any, Final, TypeAlias
 
 import attrs
@@ -267,6 +267,8 @@ def kind_of(value: Value) -> type | None:
             return value.kind
         case MutableSet():
             return set
+        case Generator():
+            return GeneratorType
     return None
 
 

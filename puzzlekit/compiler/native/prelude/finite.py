@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
+from puzzlekit.compiler.native.prelude.models import stands_for
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.finite_task import FiniteTask
 
 
-def _successors(self: FinitePuzzle, state: Any) -> Iterator[Any]:
+@stands_for(FinitePuzzle.successors)
+def successors(self: FinitePuzzle, state: Any) -> Iterator[Any]:
     task = FiniteTask.of(self)
     for move in task.moves:
         changes = self.apply(state, move)
@@ -24,6 +26,3 @@ def _changed(state: Any, changes: Any, domains: Any) -> Any:
         p.require(position >= 0, "changes a variable that does not exist")
         after[position] = p.in_domain(domains, position, value)
     return tuple(after)
-
-
-MODELS: dict[Any, Any] = {FinitePuzzle.successors: _successors}

@@ -1,11 +1,11 @@
 """The methods of tuples, lists, deques and strings."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
-from puzzlekit.compiler.native.sequences import WIDEST_SCAN
+from puzzlekit.compiler.native.scans import WIDEST_SCAN
 from puzzlekit.compiler.native.shapes import ORDER
 
 
@@ -32,6 +32,11 @@ def sequence(items: Any) -> Any:
 
 def _end(end: Any, length: int, default: int, low: int, high: int) -> Any:
     return default if end is None else min(max(end + length if end < 0 else end, low), high)
+
+
+class Stream:
+    def __contains__(self: Any, item: Any) -> bool:
+        return any(one == item for one in self)
 
 
 class Sequence:
@@ -281,6 +286,3 @@ class Text(Sequence):
         for at, part in enumerate(parts):
             letters += p.concatenate(self, part) if at else p.concatenate(part)
         return p.as_text(letters) or ""
-
-    def __iter__(self: Any) -> Iterator[str]:
-        yield from self

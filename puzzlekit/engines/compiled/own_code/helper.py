@@ -1,8 +1,8 @@
 """Python's part in a compiled search: it fills tables, takes the states that machine code hands back, and checks it."""
 
-import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice, zip_longest
 from random import Random
 from time import perf_counter
@@ -10,10 +10,9 @@ from time import perf_counter
 from puzzlekit.compiler.native.builder import KEYS, SCRATCH_BYTES
 from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.domains import Full, Misfit
+from puzzlekit.compiler.native.filling import Inexact, Lookup
 from puzzlekit.compiler.native.layout import has_twins
-from puzzlekit.compiler.native.lookups import Inexact, Lookup
 from puzzlekit.compiler.native.module import COSTS, FAILURE, FUNCTIONS, FinerCost, estimate_in_units, in_units
-from puzzlekit.compiler.native.tables import Memory
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned, at_fault
 from puzzlekit.engines.compiled.own_code.sampling import MOST_SUCCESSORS
 from puzzlekit.engines.compiled.packed_kernels import Worker
@@ -27,10 +26,12 @@ from puzzlekit.model.soundness import explained
 from puzzlekit.model.text import brief
 
 _LOOK_AHEAD = 256  # states that are seen to after the last that needed help
-_MOST_ANSWERS = 50_000
+_MOST_FILLS = 5000  # for one state, as each runs its code from the beginning
+_MOST_CURES = 6
 _TRIALS, _AUDITS = 200, 40  # of the sampled states, before a search
 _AUDIT_SHARE = 0.02  # of a search's time
 _PATIENCE = 0.4  # seconds of helping, before it asks whether that pays
+_MANY_FORMS = "calls Python on values of too many forms"
 _TWINS = "its states hold equal values, such as 1 and True, which its code may treat differently"
 
 
@@ -40,13 +41,12 @@ class Helper:
         self._worker, self._state, self._chance = self.new_worker(), zeros(program.width), Random(0)
         self._scratch = memoryview(self._worker.scratch)  # type: ignore[arg-type]
         self._given = self._worker.batch.ctypes.data, self._worker.scratch.ctypes.data
-        self._answers: list[Memory] = []
         self._began, self._auditing, self._watching = perf_counter(), 0.0, 0.0
         self._forget_troubles(0)
 
     def _forget_troubles(self, expanded: int) -> None:
         self._troubles: Counter[Trap | Lookup] = Counter()
-        self._traps: dict[tuple[Lookup, str], Trap] = {}
+        self._traps: dict[tuple[Lookup | Trap, str], Trap] = {}
         self._helping, self._expanded, self._since, self._is_stale = 0.0, expanded, perf_counter(), False
 
     def new_worker(self) -> Worker:
@@ -60,14 +60,16 @@ class Helper:
         """The result of machine code on a state, once the tables have all that it needs; or else why there is none."""
         self._state[:] = code
         call, address, failures = self._program.calls[name], self._state.ctypes.data, self._program.context.failures
-        while (result := call(address, *self._given)) < 0:
-            failure = failures[-result]
-            if isinstance(failure, Lookup):
-                self._troubles[failure] += 1
-                failure = self._fill(failure)
-            if failure:
-                return failure  # type: ignore[no-any-return]
-        return result  # type: ignore[no-any-return]
+        for _ in range(_MOST_FILLS):
+            if (result := call(address, *self._given)) >= 0:
+                return int(result)
+            failure: Lookup | Trap = failures[-result]
+            if trap := self._fill(failure) if isinstance(failure, Lookup) else failure:
+                return trap
+        return self._trap(failure, _MANY_FORMS)
+
+    def _trap(self, failure: Lookup | Trap, reason: str, remedy: Callable[[], object] | None = None) -> Trap:
+        return self._traps.setdefault((failure, reason), Trap(reason, failure.place, remedy))
 
     def made(self, count: int) -> list[tuple[int, int]]:
         """The packed successors that the last such call gave, with their costs."""
@@ -78,25 +80,24 @@ class Helper:
         ]
 
     def _fill(self, lookup: Lookup) -> Trap | None:
-        remedy, hints = None, self._program.hints
+        hints = self._program.hints
         try:
             lookup.fill(tuple(self._scratch[KEYS // 8 : KEYS // 8 + lookup.key_words]))
         except Inexact:
             raise EngineDeclined(f"{_TWINS}, as {lookup.place} does") from None
         except Full as full:
             self._is_stale |= full.domain is self._program.context.pool
-            reason, remedy = "makes values of too many forms", lambda: hints.native.update(lookup.sites)
+            return self._trap(lookup, "makes values of too many forms", partial(hints.native.update, lookup.sites))
         except Misfit as misfit:
-            reason, values = "makes a value of an unexpected type", misfit.args
-            remedy = lambda: hints.surprises.setdefault(lookup.site, []).extend(values)  # noqa: E731
+            return self._trap(
+                lookup, "makes a value of an unexpected type", partial(hints.expect, lookup.site, misfit.args)
+            )
         except (LimitReached, MemoryError):
             raise
         except Exception as error:
-            reason = f"raises {type(error).__name__}"
-        else:
-            return None
-        self._troubles[lookup] -= 1
-        return self._traps.setdefault((lookup, reason), Trap(reason, lookup.place, remedy))
+            return self._trap(lookup, f"raises {type(error).__name__}")
+        self._troubles[lookup] += 1
+        return None
 
     def _in_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
         """The result, with the successors and their costs."""
@@ -128,19 +129,13 @@ class Helper:
         if len(states) > program.plan.most_successors:
             raise program.replan(successors=len(states))
         words = [word for state in states for word in program.pack(state)]
-        self._answers.append(memory := Memory(8 * (len(words) + len(costs)) + 8))
-        struct.pack_into(f"<{len(words) + len(costs)}Q", memory.bytes, 0, *words, *costs)
-        program.functions[name].answers.put(
-            code, struct.pack("<3Q", count, memory.address, memory.address + 8 * len(words))
-        )
+        program.functions[name].answer(code, count, words, costs)
         return count
 
     def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
         began, width = perf_counter(), self._program.width
-        if len(self._answers) > _MOST_ANSWERS:
-            self._answers.clear()
-            for function in self._program.functions.values():
-                function.answers.clear()
+        for function in self._program.functions.values():
+            function.trim_answers()
         stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if worker.scratch[FAILURE // 8]]
         names = [FUNCTIONS[record[0] - 1] for record in stuck]
         for name, record in zip(names, stuck, strict=True):
@@ -158,9 +153,10 @@ class Helper:
     def _look_ahead(self, name: str, states: Array) -> None:
         scan, width, at, deadline = self._program.scans[name], self._program.width, 0, perf_counter() + 0.05
         address, end = states.ctypes.data, len(states) // width
-        while (stop := min(at + _LOOK_AHEAD, end)) > (
-            at := scan(address, *self._given, at, stop)
-        ) and perf_counter() < deadline:
+        while perf_counter() < deadline:
+            stop = min(at + _LOOK_AHEAD, end)
+            if (at := scan(address, *self._given, at, stop)) >= stop:
+                return
             code, at = tuple(states[at * width : (at + 1) * width].tolist()), at + 1
             self._settle_if_possible(name, code)
 
@@ -179,11 +175,11 @@ class Helper:
         """Compile again, if the hints can be changed to end a trouble that has come up so often."""
         program, before = self._program, repr(self._program.hints)
         if self._is_stale:
-            program.widen(Full(program.context.pool))
+            program.widen(program.context.pool)
         for trouble, count in self._troubles.items():
             if count >= least and isinstance(trouble, Lookup):
                 program.hints.native.update(trouble.sites if trouble.key_words > 1 else ())
-            elif count >= least and isinstance(trouble, Trap) and trouble.remedy and program.cures < 6:
+            elif count >= least and isinstance(trouble, Trap) and trouble.remedy and program.cures < _MOST_CURES:
                 trouble.remedy()
         if repr(program.hints) == before:
             return False
@@ -193,17 +189,14 @@ class Helper:
 
     def _worst(self) -> str:
         trouble = self._troubles.most_common(1)[0][0]
-        return at_fault(
-            trouble if isinstance(trouble, Trap) else Trap("calls Python on values of too many forms", trouble.place)
-        )
+        return at_fault(trouble if isinstance(trouble, Trap) else self._trap(trouble, _MANY_FORMS))
 
     def _review(self, expanded: int) -> None:
         if self._helping < _PATIENCE and not self._is_stale:
             return
         in_python = (expanded - self._expanded) * self._program.sample.seconds_a_state
-        is_costly = self._helping > in_python / 4 or (
-            self._helping > 5 * _PATIENCE and 2 * self._helping > perf_counter() - self._since
-        )
+        is_most_of_the_time = self._helping > max(5 * _PATIENCE, (perf_counter() - self._since) / 2)
+        is_costly = self._helping > in_python / 4 or is_most_of_the_time
         if (is_costly or self._is_stale) and self._cure(max(self._troubles.total() / 4, 1)):
             self._forget_troubles(expanded)
         elif self._helping > max(in_python, 2 * _PATIENCE):
@@ -221,11 +214,8 @@ class Helper:
             traps = Counter[Trap | Lookup]()
             for code in codes:
                 self._budget.tick()
-                traps.update(
-                    [trap for name in program.functions if isinstance(trap := self.in_machine_code(name, code), Trap)][
-                        :1
-                    ]
-                )
+                results = (self.in_machine_code(name, code) for name in program.functions)
+                traps.update(islice((result for result in results if isinstance(result, Trap)), 1))
             self._troubles = traps
             if not self._cure(max(len(codes) / 20, 1)):
                 break
@@ -234,9 +224,8 @@ class Helper:
                 self._settle_if_possible("successors", code)  # which may show that the plan is to blame
             self._troubles = traps
             raise EngineDeclined(self._worst())
-        for at, (state, code) in enumerate(zip(states, codes, strict=True)):
-            if at % (len(codes) // _AUDITS + 1) == 0:
-                self._audit(code, state)
+        for code, state in islice(zip(codes, states, strict=True), 0, None, len(codes) // _AUDITS + 1):
+            self._audit(code, state)
         program.confirm_purity()
         self._forget_troubles(0)
         self._began = perf_counter()
@@ -248,11 +237,11 @@ class Helper:
         if self._watching < allowed / 2:
             self._program.confirm_purity()
             self._watching += perf_counter() - now
-        states = max(upcoming, key=len, default=())
+        states = max(upcoming, key=len)
         for _ in range(min(len(states) // width, 16)):
             if self._auditing < allowed:
                 began, at = perf_counter(), width * self._chance.randrange(len(states) // width)
-                self._audit(code := tuple(states[at : at + width].tolist()), self._program.unpack(code))  # type: ignore[union-attr]
+                self._audit(code := tuple(states[at : at + width].tolist()), self._program.unpack(code))
                 self._auditing += perf_counter() - began
 
     def _audit(self, code: Code, state: State) -> None:

@@ -2,17 +2,19 @@
 
 import ctypes
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from math import lcm
 from time import perf_counter
 from typing import Any
 
 from puzzlekit.compiler.native.context import MOST_MEMBERS, Context, Hints, Trap
-from puzzlekit.compiler.native.domains import Full
+from puzzlekit.compiler.native.domains import Domain, Full
 from puzzlekit.compiler.native.frames import TooLarge
-from puzzlekit.compiler.native.layout import Field, Outgrew, Place, Planner, Unpackable
+from puzzlekit.compiler.native.layout import Field, Outgrew, Place
 from puzzlekit.compiler.native.module import Function, Plan, as_meant, module_text
+from puzzlekit.compiler.native.planner import Planner, Unpackable
 from puzzlekit.compiler.native.purity import Watch
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.own_code.assembler import Assembler
@@ -36,6 +38,21 @@ class Replanned(Exception):
 
 def at_fault(trap: Trap) -> str:
     return f"{trap.place}, {trap.reason}" if trap.place else f"its code {trap.reason}"
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    """Python can take whatever the compiler cannot, even for a fault of ours."""
+    try:
+        yield
+    except Unpackable as obstacle:
+        raise EngineDeclined(str(obstacle)) from None
+    except (TooLarge, RecursionError):
+        raise EngineDeclined("its code is too large to compile") from None
+    except (LimitReached, MemoryError):
+        raise
+    except Exception as error:
+        raise EngineDeclined(f"the compiler cannot follow its code ({type(error).__name__}: {error})") from error
 
 
 class Program:
@@ -99,10 +116,10 @@ class Program:
         self._plans += 1
         if self._plans > _MOST_PLANS:
             raise EngineDeclined("its states keep growing")
-        try:
+        with _as_refusal():
             layout = layout or Planner(self.context, self._growth).layout(self.sample.states)
-        except Unpackable as obstacle:
-            raise EngineDeclined(str(obstacle)) from None
+            if layout.unpack(layout.pack(start := self.sample.states[0])) != start:
+                raise Unpackable("its states cannot be made again from their parts")
         self._scale = lcm(self._scale, *(as_meant(cost).denominator for cost in set(self.sample.costs)))
         self._most_successors = max(self._most_successors, 4 * self.sample.most_successors)
         if self._scale > _FINEST:
@@ -113,31 +130,26 @@ class Program:
 
     def _compiled(self) -> dict[str, Function]:
         cost = self.task.puzzle.cost if self.with_costs else None
-        while True:
-            self.context.start_afresh()
-            build = partial(Function, context=self.context, plan=self.plan, tick=self.budget.tick)
-            try:
-                functions = {
-                    name: build(name, one, cost if name == "successors" else None) for name, one in self.methods.items()
-                }
-                if not (self.context.pool.is_crowded and self.widen(Full(self.context.pool))):
+        build = partial(Function, context=self.context, plan=self.plan, tick=self.budget.tick)
+        with _as_refusal():
+            while True:
+                self.context.start_afresh()
+                try:
+                    functions = {
+                        name: build(name, one, cost if name == "successors" else None)
+                        for name, one in self.methods.items()
+                    }
+                except Full as full:
+                    if not self.widen(full.domain):
+                        raise Unpackable("its code has too many constants") from None
+                    continue
+                if not (self.context.pool.is_crowded and self.widen(self.context.pool)):
                     return functions
-            except Full as full:
-                if not self.widen(full):
-                    raise EngineDeclined("its code has too many constants") from None
-            except (TooLarge, RecursionError):
-                raise EngineDeclined("its code is too large to compile") from None
-            except (LimitReached, MemoryError):
-                raise
-            except Exception as error:
-                raise EngineDeclined(
-                    f"the compiler cannot follow its code ({type(error).__name__}: {error})"
-                ) from error
 
-    def widen(self, full: Full) -> bool:
+    def widen(self, domain: Domain) -> bool:
         """Whether new code would have more room."""
         pool = self.context.pool
-        if full.domain is not pool or pool.capacity >= MOST_MEMBERS:
+        if domain is not pool or pool.capacity >= MOST_MEMBERS:
             return False
         self.context.widen_pool(2 * pool.capacity)
         return True

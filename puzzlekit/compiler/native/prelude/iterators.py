@@ -1,0 +1,260 @@
+"""The builtins that give iterators, and itertools."""
+
+import itertools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+from puzzlekit.compiler.native import primitives as p
+from puzzlekit.compiler.native.iteration import Cursor
+from puzzlekit.compiler.native.prelude.models import NOT_GIVEN, stands_for
+
+
+@stands_for(iter)
+def iterate(items: Any) -> Any:
+    if p.is_iterator(items):
+        return items
+    return p.instance(Cursor, items, [0]) if p.is_resumed() and p.is_sequence(items) else (item for item in items)
+
+
+@stands_for(next)
+def _next(items: Any, default: Any = NOT_GIVEN) -> Any:
+    p.require(p.is_iterator(items), "advances an iterator that outlives the call")
+    for item in items:
+        return item
+    p.require(default is not NOT_GIVEN, "raises StopIteration")
+    return default
+
+
+@stands_for(enumerate)
+def _enumerate(items: Any, start: int = 0) -> Iterator[Any]:
+    for item in items:
+        yield start, item
+        start += 1
+
+
+@stands_for(reversed)
+def _reversed(items: Any) -> Any:
+    p.require(p.is_sequence(items) or isinstance(items, range), "reverses something other than a sequence")
+    return (items[at] for at in range(len(items) - 1, -1, -1))
+
+
+@stands_for(zip)
+def _zip(*sources: Any, strict: bool = False) -> Any:
+    streams = [at for at in range(len(sources)) if not (p.is_sequence(sources[at]) or p.seems(sources[at], range))]
+    p.require(len(streams) < 2, "zips several iterators")
+    driver = streams[0] if streams else 0
+    return _zipped(sources[:driver], sources[driver], sources[driver + 1 :], strict)
+
+
+def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]:
+    """Each source is asked just when Python would ask it, and none past the first that runs out."""
+    at = 0
+    if _reach(before, 0):
+        for item in driver:
+            if not _reach(after, at):
+                p.require(not strict, "raises ValueError")
+                return
+            yield *[items[at] for items in before], item, *[items[at] for items in after]
+            at += 1
+            if not strict and not _reach(before, at):
+                return
+    elif strict:
+        p.require(False, "zips an empty sequence strictly")
+    if strict:
+        p.require(all(len(items) == at for items in (*before, *after)), "raises ValueError")
+
+
+def _reach(sequences: Any, at: int) -> bool:
+    for items in sequences:  # noqa: SIM110
+        if at >= len(items):
+            return False
+    return True
+
+
+@stands_for(map)
+def _map(function: Any, items: Any, *more: Any) -> Any:
+    if more:
+        return (function(*row) for row in zip(items, *more))  # noqa: B905
+    return (function(item) for item in items)
+
+
+@stands_for(filter)
+def _filter(test: Any, items: Any) -> Any:
+    return (item for item in items if (item if test is None else test(item)))
+
+
+@stands_for(itertools.filterfalse)
+def _filterfalse(test: Any, items: Any) -> Any:
+    return (item for item in items if not (item if test is None else test(item)))
+
+
+@stands_for(itertools.starmap)
+def _starmap(function: Any, rows: Any) -> Any:
+    return (function(*row) for row in rows)
+
+
+@stands_for(itertools.compress)
+def _compress(items: Any, selectors: Any) -> Any:
+    return (item for item, is_chosen in zip(items, selectors) if is_chosen)  # noqa: B905
+
+
+@stands_for(itertools.chain.from_iterable)
+def _flatten(sources: Any) -> Iterator[Any]:
+    for source in sources:
+        yield from source
+
+
+@stands_for(itertools.chain)
+def _chain(*sources: Any) -> Any:
+    return _flatten(sources)
+
+
+@stands_for(itertools.count)
+def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start += step
+
+
+@stands_for(itertools.repeat)
+def _repeat(item: Any, times: int = 1 << 60) -> Any:
+    return (item for _ in range(times))
+
+
+@stands_for(itertools.takewhile)
+def _takewhile(test: Any, items: Any) -> Iterator[Any]:
+    for item in items:
+        if not test(item):
+            return
+        yield item
+
+
+@stands_for(itertools.dropwhile)
+def _dropwhile(test: Any, items: Any) -> Iterator[Any]:
+    is_dropping = True
+    for item in items:
+        if not (is_dropping and test(item)):
+            is_dropping = False
+            yield item
+
+
+@stands_for(itertools.islice)
+def _islice(items: Any, start: Any, stop: Any = NOT_GIVEN) -> Iterator[Any]:
+    if stop is NOT_GIVEN:
+        start, stop = 0, start
+    p.require(start >= 0 and (stop is None or stop >= start), "slices an iterator backwards")
+    if stop != 0:
+        for at, item in enumerate(items):
+            if at >= start:
+                yield item
+            if at + 1 == stop:
+                return
+
+
+@stands_for(itertools.pairwise)
+def _pairwise(items: Any) -> Any:
+    items = items if p.is_sequence(items) else _settled(items)
+    return ((items[at - 1], items[at]) for at in range(1, len(items)))
+
+
+@stands_for(itertools.accumulate)
+def _accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
+    items = _settled(items) if initial is None else (initial, *_settled(items))
+    if items:
+        yield (total := items[0])
+        for item in items[1:]:
+            yield (total := func(total, item))
+
+
+@stands_for(itertools.groupby)
+def _groupby(items: Any, key: Any = None) -> Iterator[Any]:
+    """A group that is read late is empty in Python, so each is used up before the next."""
+    items, first = _settled(items), 0
+    while first < len(items):
+        label, end = items[first] if key is None else key(items[first]), first + 1
+        while end < len(items) and (items[end] if key is None else key(items[end])) == label:
+            end += 1
+        yield label, (group := iter(items[first:end]))
+        p.exhaust(group)
+        first = end
+
+
+def _settled(items: Any) -> Any:
+    """For a model that reads ahead of its user, which must not be able to tell."""
+    p.require(not p.is_iterator(items), "gives an iterator to a function of itertools that compiles only for sequences")
+    return tuple(items)
+
+
+@stands_for(itertools.product)
+def _product(*sources: Any, repeat: int = 1) -> Any:
+    pools: Any = ()
+    for source in sources:
+        pools += (tuple(source),)
+    return _rows(pools * repeat, ())
+
+
+def _rows(pools: Any, row: Any) -> Iterator[Any]:
+    if len(pools) == 0:
+        yield row
+        return
+    for item in pools[0]:
+        yield from _rows(pools[1:], (*row, item))
+
+
+def _choices(pool: Any, count: int, chosen: Any, first: Any, gap: int | None) -> Iterator[Any]:
+    """`chosen` are places. Each next one is at least `gap` after the last; or with None, any other."""
+    if count == 0:
+        yield tuple([pool[at] for at in chosen])
+        return
+    for at in range(first, len(pool)):
+        if gap is not None or at not in chosen:
+            yield from _choices(pool, count - 1, (*chosen, at), 0 if gap is None else at + gap, gap)
+
+
+def _many_choices(pool: Any, count: int) -> Iterator[Any]:
+    """Combinations of a size that is only known at run time."""
+    places, at = list(range(count)), 0 if count <= len(pool) else -1
+    while at >= 0:
+        yield tuple([pool[place] for place in places])
+        at = count - 1
+        while at >= 0 and places[at] == at + len(pool) - count:
+            at -= 1
+        for later in range(count - 1, at - 1, -1) if at >= 0 else range(0):
+            places[later] = places[at] + 1 + later - at
+
+
+@stands_for(itertools.combinations)
+def _combinations(items: Any, r: int) -> Any:
+    p.require(r >= 0, "raises ValueError")
+    pool = tuple(items)
+    if p.is_unordered(pool):
+        return _subsets(pool, r)
+    return _choices(pool, r, (), 0, 1) if p.is_constant(r) else _many_choices(pool, r)
+
+
+def _subsets(pool: Any, count: int) -> Iterator[Any]:
+    """Of a set's members: neither the order of the groups is known, nor that within each."""
+    listed = p.as_it_lies(pool)
+    groups = _choices(listed, count, (), 0, 1) if p.is_constant(count) else _many_choices(listed, count)
+    shuffled = [p.unordered_tuple(group) for group in groups]
+    p.set_unordered(shuffled, True)
+    yield from shuffled
+
+
+@stands_for(itertools.combinations_with_replacement)
+def _combinations_with_replacement(items: Any, r: int) -> Any:
+    p.require(p.is_constant(r) and r >= 0, "chooses a varying number of items")
+    return _choices(tuple(items), r, (), 0, 0)
+
+
+@stands_for(itertools.permutations)
+def _permutations(items: Any, r: Any = None) -> Any:
+    pool = tuple(items)
+    count = len(pool) if r is None else r
+    p.require(p.is_constant(count) and count >= 0, "arranges a varying number of items")
+    if not p.is_unordered(pool):
+        return _choices(pool, count, (), 0, None)
+    shuffled = list(_choices(p.as_it_lies(pool), count, (), 0, None))
+    p.set_unordered(shuffled, True)
+    return iter(shuffled)

@@ -1,0 +1,105 @@
+"""Searches and compares sequences of bytes, many at a time."""
+
+from collections.abc import Callable, Sequence
+
+from puzzlekit.compiler.native import integers
+from puzzlekit.compiler.native.builder import Builder
+from puzzlekit.compiler.native.filling import Finding
+from puzzlekit.compiler.native.integers import arithmetic, as_int
+from puzzlekit.compiler.native.lookups import force
+from puzzlekit.compiler.native.memory import ITEM
+from puzzlekit.compiler.native.shapes import (
+    chunk_width,
+    lie_alike,
+    operand,
+)
+from puzzlekit.compiler.native.values import (
+    Atom,
+    Bool,
+    Const,
+    Int,
+    Value,
+    Vec,
+    bounds,
+    is_byte,
+    is_small,
+    spread,
+)
+
+WIDEST_SCAN = 64  # bytes that are compared at once
+
+
+def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
+    """The byte of an equal item, and whether there could be one. None if that cannot be told."""
+    if isinstance(shape, Atom) and is_small(value) and not shape.domain.by_address:
+        code = code_in(b, value, shape)
+        return b.resize(code, "i64", "i8"), b.emit(f"icmp sge i64 {code}, 0")
+    if isinstance(shape, Int | Bool) and integers.is_number(value):
+        number = as_int(b, value)
+        kind = number.type if isinstance(number, Int) else "i128"
+        return b.resize(operand(number), kind, "i8"), b.emit(f"icmp ult {kind} {operand(number)}, 256")
+    return None
+
+
+def code_in(b: Builder, value: Value, atom: Atom) -> str:
+    """Of the equal value in the atom's domain, or -1."""
+    if isinstance(value, Atom) and value.domain is atom.domain:
+        return value.register
+    if isinstance(value, Const) and (code := atom.domain.find(value.value)) is not None:
+        return str(code)
+    return operand(force(b, value, Finding(atom.domain, as_bit=False)))
+
+
+def _scan(b: Builder, data: str, width: int, other: Callable[[str], str], test: str = "eq") -> str:
+    """A bit for each byte that passes the test."""
+    kind = f"<{width} x i8>"
+    equal = b.emit(f"icmp {test} {kind} {load_bytes(b, data, width)}, {other(kind)}")
+    return b.resize(b.emit(f"bitcast <{width} x i1> {equal} to i{width}"), f"i{width}", "i64")
+
+
+def load_bytes(b: Builder, data: str, width: int) -> str:
+    return b.emit(f"freeze <{width} x i8> " + b.emit(f"load <{width} x i8>, ptr {data}, align 1{ITEM}"))
+
+
+def low_bits(b: Builder, count: Value, kind: str = "i64") -> str:
+    """So many ones, for a count from 0 to the type's width."""
+    if isinstance(count, Const):
+        return str((1 << max(count.value, 0)) - 1)
+    mask = b.emit(f"xor {kind} -1, " + b.emit(f"shl {kind} -1, {b.resize(operand(count), 'i64', kind)}"))
+    if bounds(count)[1] < int(kind[1:]):
+        return mask
+    return b.emit(f"select i1 {b.emit(f'icmp ult i64 {operand(count)}, {kind[1:]}')}, {kind} {mask}, {kind} -1")
+
+
+def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
+    """A bit for each of the first 64 places where these items follow each other. None unless they are bytes."""
+    if not is_byte(vector.item) or len(pattern) > WIDEST_SCAN or not pattern:
+        return None
+    bytes_ = [_byte_for(b, vector.item, item) for item in pattern]
+    if None in bytes_:
+        return None
+    width = chunk_width(min(bounds(vector.length)[1], WIDEST_SCAN))
+    places = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
+    found = low_bits(b, arithmetic(b, "min", places, Const(WIDEST_SCAN)))
+    for at, (byte, is_possible) in enumerate(filter(None, bytes_)):
+
+        def everywhere(kind: str, byte: str = byte) -> str:
+            one = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
+            return b.emit(f"shufflevector {kind} {one}, {kind} {one}, <{width} x i32> zeroinitializer")
+
+        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, at), width, everywhere)}")
+        found = b.emit(f"select i1 {is_possible}, i64 {found}, i64 0")
+    return Int(found, -(1 << 63), (1 << 63) - 1, spread([1]))
+
+
+def same_bytes(b: Builder, x: Vec, y: Vec) -> Bool | None:
+    """None unless they are short, and their equal items are equal bytes."""
+    most = min(bounds(x.length)[1], bounds(y.length)[1])
+    alike = is_byte(x.item) and is_byte(y.item) and (lie_alike(x.item, y.item) or lie_alike(y.item, x.item))
+    if not alike or most > WIDEST_SCAN:
+        return None
+    width = chunk_width(most)
+    differ = _scan(b, x.data, width, lambda _: load_bytes(b, y.data, width), "ne")
+    differ = b.emit(f"and i64 {differ}, {low_bits(b, arithmetic(b, 'min', x.length, y.length))}")
+    differ = b.emit(f"or i64 {differ}, {b.emit(f'xor i64 {operand(x.length)}, {operand(y.length)}')}")
+    return Bool(b.emit(f"icmp eq i64 {differ}, 0"))
