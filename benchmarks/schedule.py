@@ -95,7 +95,7 @@ def timed(line: str, *options: str, seconds: float) -> Run:
 def named(line: str) -> Iterator[tuple[str, str]]:
     methods = registry.matching("layers" if line.startswith("explore") else "route")
     yield "compiled", "auto"
-    yield from reversed([(method.engine, method.algorithm) for method in methods])
+    yield from reversed(dict.fromkeys((method.engine, method.algorithm) for method in methods))
 
 
 def answer(result: Run) -> object:

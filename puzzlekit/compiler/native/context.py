@@ -18,14 +18,14 @@ class Hints:
     """They only ever grow, so compiling again comes to an end."""
 
     native: set[Site] = attrs.Factory(set)  # whose results must be built by machine code, not looked up
-    surprises: dict[Site, list[Any]] = attrs.Factory(dict)  # results that were unlike the examples
+    surprises: dict[Hashable, list[Any]] = attrs.Factory(dict)  # results unlike the examples, by site and function
     wide_lists: set[Site] = attrs.Factory(set)  # whose integers did not stay within a byte
     wide_ints: bool = False  # whether integers get 128 bits
     inlines_all: bool = False  # to find the line of an effect that a table would hide
     pool_bits: int = 64
 
-    def expect(self, site: Site, results: Iterable[Any]) -> None:
-        self.surprises.setdefault(site, []).extend(results)
+    def expect(self, operation: Hashable, results: Iterable[Any]) -> None:
+        self.surprises.setdefault(operation, []).extend(results)
 
 
 @attrs.define(eq=False)

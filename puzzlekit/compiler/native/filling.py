@@ -66,15 +66,14 @@ class Lookup:
     def __init__(self, b: Builder, keys: Sequence[Value], steps: Sequence[Any], shape: Value, lazy: Lazy) -> None:
         self._context, self._steps, self._shape = b.context, steps, shape
         self._readers = [_reader(b.context, key) for key in keys]
-        self.site, self.place, self.number, self.fills = lazy.site, b.place, b.context.number(self), 0
-        self.sites = _sites_in(lazy)
+        self.operation, self.sites = (lazy.site, lazy.function), _sites_in(lazy)
+        self.place, self.number = b.place, b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
         size = memory.record_bytes(b.context, stored_shape(shape))
         self.table = _table_for(keys, self.key_words, size)
 
     def fill(self, words: tuple[int, ...]) -> None:
         """Raises Misfit, Inexact, or what the user's code does."""
-        self.fills += 1
         choices, at = [], 0
         for count, read in self._readers:
             choices.append(read(words[at : at + count]))

@@ -16,7 +16,7 @@ _MOST_STEPS, _MOST_INSTRUCTIONS = 3_000_000, 60_000
 
 
 class TooLarge(Exception):
-    """The function would take too long to compile."""
+    """The function would take too long to compile. The message is the place that it had come to."""
 
 
 def run(
@@ -102,7 +102,7 @@ class _Frame(Instructions):
         b, steps, stack = self.b, self.listing.steps, self.take_stack(self.b.path)
         b.tick()
         if b.steps > _MOST_STEPS or b.size > _MOST_INSTRUCTIONS:
-            raise TooLarge
+            raise TooLarge(b.place)
         while True:
             self._arrive(position)
             name, argument = steps[position]

@@ -114,8 +114,8 @@ def apply(b: Builder, function: Callable[..., Any], *operands: Value, is_total: 
     if not any(len(leaves_of(operand)) == len(leaves) for operand in operands) and prod(map(forms, leaves)) > 256:
         leaves = tuple(dict.fromkeys(leaf for operand in operands for leaf in _as_keys(operand)))
     examples = try_out(function, *operands)
-    if b.site in b.hints.surprises:
-        examples = spread([*examples, *b.hints.surprises[b.site]])
+    if surprises := b.hints.surprises.get((b.site, function)):
+        examples = spread([*examples, *surprises])
     if any(map(holds_mutable, known(examples))):
         is_shared = all(old is new for old, new in zip(examples, try_out(function, *operands), strict=True))
         origins = origins if is_shared else origins | {b.site}

@@ -121,7 +121,7 @@ class Function:
             self.declarations = [*b.declarations, probe_function(self.words)]
             self.text = b.text(f"compiled_{name}") + "\n" + self._wrapper()
             return
-        raise frames.TooLarge
+        raise frames.TooLarge(b.place)
 
     def answer(self, state: Sequence[int], result: int, successors: list[int], costs: list[int]) -> None:
         """`state` and `successors` are packed words."""

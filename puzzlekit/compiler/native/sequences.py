@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import attrs
 
@@ -37,6 +37,7 @@ from puzzlekit.compiler.native.values import (
     Int,
     Items,
     List,
+    Origins,
     Ref,
     Tup,
     Value,
@@ -217,10 +218,10 @@ def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
         view(b, value) if items is None else Tup(tuple(items)) for value, items in zip(values, statics, strict=True)
     ]
     shapes = [one for piece in views for one in ([piece.item] if isinstance(piece, Vec) else piece.items)]
-    item = letter_shape(b) if kind is str else _item_for(b, shapes)
+    item = letter_shape(b) if kind is str else _item_for(b, views, shapes)
     # Converting may allocate, which must not come between allocating the result and overrunning its end.
     pieces = [
-        Tup(tuple(convert(b, part, item) for part in piece.items))
+        Tup(tuple(_squeezed(b, part, item, frozenset({b.site})) for part in piece.items))
         if isinstance(piece, Tup)
         else convert(b, piece, attrs.evolve(piece, item=item))
         for piece in views
@@ -238,10 +239,11 @@ def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
     return Vec(data, total, item, kind, any(isinstance(piece, Vec) and piece.unordered for piece in pieces))
 
 
-def _item_for(b: Builder, items: Sequence[Value]) -> Value:
+def _item_for(b: Builder, pieces: Sequence[Value], items: Sequence[Value]) -> Value:
     """Bytes are kept where the other integers seem to fit in one."""
     narrow = [item for item in items if isinstance(item, Int) and is_byte(item)]
-    if narrow and b.site not in b.hints.wide_lists and all(map(_seems_byte, items)):
+    may_squeeze = all(is_byte(piece.item) for piece in pieces if isinstance(piece, Vec))
+    if narrow and may_squeeze and b.site not in b.hints.wide_lists and all(map(_seems_byte, items)):
         return item_shape(b, narrow)
     return item_shape(b, items)
 
@@ -250,20 +252,29 @@ def _seems_byte(value: Value) -> bool:
     return kind_of(value) is int and all(0 <= number < 256 for number in known(examples_of(value)))
 
 
+def _squeezed(b: Builder, value: Value, item: Value, sites: Origins) -> Value:
+    """Converted to the item's shape. If it often does not fit a byte, these sites get wider items."""
+    if (
+        isinstance(item, Int)
+        and is_byte(item)
+        and kind_of(value) is int
+        and isinstance(number := as_int(b, value), Int)
+    ):
+        return narrowed(b, number, item, partial(b.hints.wide_lists.update, sites))
+    return convert(b, value, item)
+
+
 def _fitted(b: Builder, target: List, value: Value) -> Value:
     """The value as an item of the list, whose shape may have to widen."""
-    hints = b.hints
-    if (
-        isinstance(target.item, Int)
-        and is_byte(target.item)
-        and _seems_byte(value)
-        and not target.sites & hints.wide_lists
-    ):
-        if isinstance(number := as_int(b, value), Int):
-            return narrowed(b, number, target.item, lambda: hints.wide_lists.update(target.sites))
-    elif memory.outline(agree_on_items(b, target.sites, [target.item, value])) != memory.outline(target.item):
+    has_bytes = isinstance(target.item, Int) and is_byte(target.item) and not target.sites & b.hints.wide_lists
+    if not (has_bytes and _seems_byte(value)):
+        _require_shape(b, target, value)
+    return _squeezed(b, value, target.item, target.sites)
+
+
+def _require_shape(b: Builder, target: List, item: Value) -> None:
+    if memory.outline(agree_on_items(b, target.sites, [target.item, item])) != memory.outline(target.item):
         raise Restart
-    return convert(b, value, target.item)
 
 
 def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_order: bool = False) -> None:
@@ -307,10 +318,10 @@ def extend(b: Builder, target: Value, source: Value) -> None:
     stored = in_memory(b, target, [piece.item] if isinstance(piece, Vec) else piece.items)
     if isinstance(piece, Tup):
         piece = Tup(tuple(_fitted(b, stored, item) for item in piece.items))
-    elif memory.outline(agree_on_items(b, stored.sites, [stored.item, piece.item])) != memory.outline(stored.item):
-        raise Restart
-    elif piece.unordered:
-        mark_unordered(b, target)
+    else:
+        _require_shape(b, stored, piece.item)
+        if piece.unordered:
+            mark_unordered(b, target)
     b.note("append", stored.sites)
     end = _header(b, stored, 1)
     _make_room(b, stored, total := b.emit(f"add i64 {end}, {operand(length(b, piece))}"))

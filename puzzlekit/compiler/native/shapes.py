@@ -76,7 +76,7 @@ def fixed_length(value: Value) -> int | None:
 
 def _checked_parts(value: Any, kind: Any, length: int) -> Sequence[Any]:
     if type(value) is not kind or len(parts := parts_of(value) if has_parts(kind) else value) != length:
-        raise Misfit(value)
+        raise Misfit
     return parts
 
 
@@ -224,7 +224,7 @@ def item_shape(b: Builder, items: Iterable[Value]) -> Value:
     return _storable(b, join(b, items)) if items else KEEP
 
 
-def _storable(b: Builder, shape: Value, *, is_whole: bool = True) -> Value:
+def _storable(b: Builder, shape: Value) -> Value:
     if isinstance(shape, Unusable):
         raise Refusal(shape.reason)
     if isinstance(shape, Int) and not is_byte(shape):

@@ -90,7 +90,7 @@ class Helper:
             return self._trap(lookup, "makes values of too many forms", partial(hints.native.update, lookup.sites))
         except Misfit as misfit:
             return self._trap(
-                lookup, "makes a value of an unexpected type", partial(hints.expect, lookup.site, misfit.args)
+                lookup, "makes a value of an unexpected type", partial(hints.expect, lookup.operation, misfit.args)
             )
         except (LimitReached, MemoryError):
             raise
@@ -184,7 +184,10 @@ class Helper:
         if repr(program.hints) == before:
             return False
         program.cures += 1
-        program.recompile()
+        try:
+            program.recompile()
+        except EngineDeclined:
+            raise EngineDeclined(self._worst()) from None
         return True
 
     def _worst(self) -> str:

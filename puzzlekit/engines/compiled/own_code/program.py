@@ -47,8 +47,10 @@ def _as_refusal() -> Iterator[None]:
         yield
     except Unpackable as obstacle:
         raise EngineDeclined(str(obstacle)) from None
-    except (TooLarge, RecursionError):
-        raise EngineDeclined("its code is too large to compile") from None
+    except TooLarge as excess:
+        raise EngineDeclined(at_fault(Trap("takes too much machine code", str(excess)))) from None
+    except RecursionError:
+        raise EngineDeclined("its calls and loops are nested too deeply") from None
     except (LimitReached, MemoryError):
         raise
     except Exception as error:
