@@ -184,7 +184,8 @@ HOARDING = [line.replace("Unruly", "Unruly how=hoards") for line in STUCK if "ho
 @pytest.mark.parametrize("line", [*(line for line in TOO_BIG if "--engine" in line or "-o" in line), *HOARDING])
 def test_the_memory_limit_holds(line, measured):
     status, _, mib = measured(line, "--max-seconds=3", f"--max-memory={MIB}M")
-    assert status in statuses(line)
+    may_just_fit = line.startswith("export lightsout")  # at its largest size, on a quick machine
+    assert status in statuses(line) or (may_just_fit and status == 0)
     assert mib < MIB + SPARE_MIB
 
 
