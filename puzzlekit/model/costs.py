@@ -6,10 +6,11 @@ the number that its author meant, so two totals count as the same where the roun
 
 from fractions import Fraction
 from functools import lru_cache
-from math import inf, nextafter, ulp
+from math import ceil, inf, nextafter, ulp
 from typing import Any, Self
 
 _ONE = 1 << 96  # units in a cost of 1: enough to make everyday floats whole, as integers add far faster than fractions
+_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
 _ULPS = 2  # by which a float that was rounded may be off
 
 
@@ -51,6 +52,11 @@ def bound_from(exact: Any) -> float:
         return int(exact // _ONE)
     nearest = float(exact / _ONE)
     return nearest if units(nearest) <= exact else nextafter(nearest, -inf)
+
+
+def whole_moves(estimate: Any) -> int:
+    """The fewest moves that an estimate allows."""
+    return ceil(estimate - _TOLERANCE)  # type: ignore[no-any-return]
 
 
 def _doubt(number: Any) -> float:

@@ -35,6 +35,10 @@ class Field:
     def width(self) -> int:
         raise NotImplementedError
 
+    @property
+    def words(self) -> int:
+        return max(-(-self.width // 64), 1)
+
     def inner(self) -> Sequence["Field"]:
         return ()
 

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from math import ceil, floor, inf, ulp
+from math import floor, inf, ulp
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native import calls, frames, integers, memory, operators
@@ -22,12 +22,12 @@ from puzzlekit.compiler.native.primitives import primitive
 from puzzlekit.compiler.native.shapes import operand
 from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
+from puzzlekit.model.costs import whole_moves
 
 FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")
 HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
 MOST_COST = 1 << 56
 FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
-_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
 _MOST_PASSES = 200
 _MOST_ANSWERS = 50_000
 _OUTPUT = frozenset({()})
@@ -76,7 +76,7 @@ def estimate_in_units(scale: int) -> Callable[[Any], int]:
             raise ValueError("The estimate is negative.")
         if number == inf:
             return HOPELESS
-        exact = floor(Fraction(*number.as_integer_ratio()) * scale) if scale else ceil(number - _TOLERANCE)
+        exact = floor(Fraction(*number.as_integer_ratio()) * scale) if scale else whole_moves(number)
         return min(exact, MOST_COST)
 
     return estimate
@@ -107,7 +107,7 @@ class Function:
         self, name: str, method: Any, cost: Any, context: Context, plan: Plan, tick: Callable[[], None]
     ) -> None:
         self.name, self._method, self._cost, self._plan = name, method, cost, plan
-        self.words = max(-(-plan.layout.width // 64), 1)
+        self.words = plan.layout.words
         self._answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
         self._answered: list[Memory] = []
         for _ in range(_MOST_PASSES):

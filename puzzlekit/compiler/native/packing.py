@@ -37,7 +37,7 @@ class Packer:
     """A state is one integer of whole words."""
 
     def __init__(self, b: Builder, root: Field) -> None:
-        self._b, self._root, self.words = b, root, max(-(-root.width // 64), 1)
+        self._b, self._root, self.words = b, root, root.words
         self._type = f"i{64 * self.words}"
 
     def _shape(self, field: Field) -> Value:

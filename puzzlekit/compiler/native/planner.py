@@ -37,7 +37,7 @@ class Planner:
                 field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())
         if root.width > MOST_BITS:
             raise Unpackable(f"its states take over {MOST_BITS} bits")
-        words = max(-(-root.width // 64), 1)
+        words = root.words
         for _ in range(64):  # the last word's spare bits cost nothing
             for field in self._open:
                 field.bits += 1

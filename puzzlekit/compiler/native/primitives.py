@@ -99,7 +99,7 @@ def instance(b: Builder, kind: Const, *fields: Value) -> Value:
 
 @primitive
 def evolved(b: Builder, record: Value, *changes: Value) -> Value:
-    """The arguments with which to make a record like this one, but for these pairs of a name and a value."""
+    """A record like this one, but for these pairs of a name and a value."""
     kind = kind_of(record)
     if not (kind and (names := fields_of(kind))):
         raise Refusal("copies an object that is not a plain record")

@@ -1,15 +1,12 @@
 """What A* and IDA* share. They add and compare costs in exact units; where moves have no costs, a unit is a move."""
 
 from collections.abc import Callable
-from math import ceil
 from typing import Any
 
 from puzzlekit.engines.method import Attempt
-from puzzlekit.model.costs import bound_from, units
+from puzzlekit.model.costs import bound_from, units, whole_moves
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.soundness import explained
-
-_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
 
 
 def in_units(attempt: Attempt, cost: float) -> Any:
@@ -51,5 +48,5 @@ def prove(attempt: Attempt, bound: Any) -> None:
     if attempt.task.has_costs:
         bound = bound_from(bound)
     elif not isinstance(bound, int):
-        bound = ceil(bound - _TOLERANCE)
+        bound = whole_moves(bound)
     attempt.statistics.bound = max(attempt.statistics.bound, bound)

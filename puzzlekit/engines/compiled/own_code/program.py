@@ -26,6 +26,7 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import Code
 
 _MOST_PLANS = 24
+_RODS = "a Rods puzzle compiles only as rules, which take no costs, heuristic or successors of its own"
 _FINEST = 1 << 48  # units in a cost of 1
 _ONES = (1 << 64) - 1
 _CALL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
@@ -68,10 +69,10 @@ class Program:
         self.sample, self.hints, self._growth, self._plans = sampling.Sample(), Hints(), Counter[Place](), 0
         self.functions: dict[str, Function] = {}  # none until they are linked
         self.seconds = 0.0  # that it took to get them
-        self.obstacle: str | None = None  # why an earlier search gave it up
+        self.obstacle = _RODS if isinstance(job.task, RodsTask) else None  # or why an earlier search gave it up
         self.cures = 0  # times that it has been compiled again, to end a trouble
         self._plan: Plan | None = None
-        self._scale, self._most_successors = int(with_costs), 32
+        self._scale = int(with_costs)
 
     @property
     def plan(self) -> Plan:
@@ -80,7 +81,7 @@ class Program:
 
     @property
     def width(self) -> int:
-        return max(-(-self.plan.layout.width // 64), 1)
+        return self.plan.layout.words
 
     def learn_from(self, states: Sequence[State], name: str = "successors") -> None:
         cost = self.task.cost if self.with_costs and name == "successors" else None
@@ -90,10 +91,6 @@ class Program:
         """`saved(context)` gives the layout, if it must be one that a checkpoint has."""
         if self.functions:
             return
-        if isinstance(self.task, RodsTask):
-            raise EngineDeclined(
-                "a Rods puzzle compiles only as rules, which take no costs, heuristic or successors of its own"
-            )
         began = perf_counter()
         if not self._plan:
             self.context = Context(self.hints)
@@ -123,12 +120,11 @@ class Program:
             if layout.unpack(layout.pack(start := self.sample.states[0])) != start:
                 raise Unpackable("its states cannot be made again from their parts")
         self._scale = lcm(self._scale, *(as_meant(cost).denominator for cost in set(self.sample.costs)))
-        self._most_successors = max(self._most_successors, 4 * self.sample.most_successors)
         if self._scale > _FINEST:
             raise EngineDeclined("its costs have no small common denominator")
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
-        return Plan(layout, self._most_successors, self._scale)
+        return Plan(layout, max(32, 4 * self.sample.most_successors), self._scale)
 
     def _compiled(self) -> dict[str, Function]:
         cost = self.task.puzzle.cost if self.with_costs else None
@@ -171,7 +167,7 @@ class Program:
 
     def replan(self, *, states: Iterable[State] = (), successors: int = 0, denominator: int = 1) -> Replanned:
         """For what the plan has no room for."""
-        self._most_successors, self._scale = max(self._most_successors, 4 * successors), self._scale * denominator
+        self._scale *= denominator
         self.sample.most_successors = max(self.sample.most_successors, successors)
         if states := list(states):
             self.learn_from(states)

@@ -119,6 +119,8 @@ class CodeGuide(Guide):
         program, sample = space.program, space.program.sample
         self.space, self.start, self._scale = space, program.pack(attempt.question.start), program.plan.scale or 1
         self.estimate = space.helper.settle("heuristic", self.start) if "heuristic" in program.functions else 0
+        is_dyadic = not self._scale & self._scale - 1
+        self._has_rounded_costs = not is_dyadic and any(isinstance(cost, float) for cost in sample.costs)
         self.split = 3 + ceil(log(_SHARED_STATES, max(sample.successors / max(len(sample.expanded), 1), 2)))
 
     def in_units(self, cost: float) -> int:
@@ -130,6 +132,6 @@ class CodeGuide(Guide):
 
     def prove(self, cost: int) -> None:
         exact = Fraction(units(cost), self._scale)
-        if self._scale & self._scale - 1 and any(isinstance(one, float) for one in self.space.program.sample.costs):  # type: ignore[attr-defined]
+        if self._has_rounded_costs:
             exact -= exact / (1 << 50)
         self._attempt.statistics.bound = max(self._attempt.statistics.bound, bound_from(exact))
