@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from puzzlekit.analysis.check import check
     from puzzlekit.analysis.prove import prove
     from puzzlekit.experiments.grade import grade
+    from puzzlekit.experiments.grader import Grader
     from puzzlekit.experiments.sample import sample
     from puzzlekit.experiments.sweep import sweep
     from puzzlekit.experiments.sweep_result import Sweep
@@ -36,6 +37,7 @@ _LATER = {
     "check": "analysis.check",
     "prove": "analysis.prove",
     "grade": "experiments.grade",
+    "Grader": "experiments.grader",
     "sample": "experiments.sample",
     "sweep": "experiments.sweep",
     "Sweep": "experiments.sweep_result",
@@ -58,6 +60,7 @@ __all__ = [
     "Export",
     "FinitePuzzle",
     "Form",
+    "Grader",
     "Grading",
     "LimitReached",
     "Puzzle",

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+from puzzlekit.notation.wording import Wording
+
 try:
     from hypothesis import HealthCheck, given, settings
     from hypothesis import strategies as st
@@ -67,7 +69,7 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
         rules = rules_of(task, lambda: None)
     except Untraceable:
         rules = None
-    reader = Reader(puzzle, None, lambda: None)
+    reader = Reader(puzzle, Wording(), lambda: None)
 
     @settings(
         max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]

@@ -195,7 +195,7 @@ def test_a_move_that_reads_but_breaks_a_rule_is_illegal(puzzle, text, rule):
 
 @pytest.mark.parametrize("form", ["Move disk {d} from {A} to {B}", "[{d}, {x}, {y}],", "{i} {j}", "{k}. {A} -> {B}"])
 @pytest.mark.parametrize(
-    "junk", ["Mvoe disk 1 form A to C", "Move disk one from A", "[1, ?, 2]", "A -> ?", "1 2 3 4 5", "...", "xyzzy"]
+    "junk", ["Mvoe disk 1 form A to C", "Move disk one from A", "[1, ?, 2]", "A -> ?", "1 2 3 4 5", "xyzzy"]
 )
 def test_a_garbled_line_is_an_error_with_its_number(form, junk):
     lines = written(form)

@@ -1,6 +1,6 @@
 """The stretch of a solution that a view shows, with what is known of each move."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -18,6 +18,7 @@ from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import brief, counted, printable
 from puzzlekit.notation.reader import Reader, rereadable
+from puzzlekit.notation.wording import Wording
 
 MOST_SKIPPED = 2_000_000  # moves played before the first one shown
 _SEARCH_SHARE = 0.6  # of a time limit, which must also cover the drawing
@@ -40,7 +41,7 @@ def playback(
     *,
     moves: Any,
     solver: str | None,
-    reading: str | Iterable[str] | None,
+    wording: Wording,
     first: int,
     last: int | None,
     most: int,
@@ -59,8 +60,8 @@ def playback(
         listed: Moves = solution.moves
         outcome, summary, length = str(solution.status), str(solution), solution.length or 0
     else:
-        checked = verify(puzzle, moves := rereadable(moves), reading=reading, **_briefly(options))
-        listed = Reader(puzzle, reading, session.budget.tick).read(moves)
+        checked = verify(puzzle, moves := rereadable(moves), **wording._asdict(), **_briefly(options))
+        listed = Reader(puzzle, wording, session.budget.tick).read(moves)
         outcome, summary, first_wasted = checked.verdict, f"{checked.verdict}: {checked.reason}", checked.first_wasted
         length = checked.first_error - 1 if checked.first_error else checked.length or 0
     if first > max(length + (moves is not None), 1):

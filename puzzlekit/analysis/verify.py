@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from math import inf
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import attrs
 
@@ -19,8 +19,12 @@ from puzzlekit.model.results import Verdict, Verification
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted, printable, shorten
 from puzzlekit.notation.reader import Listing, Reader, rereadable
+from puzzlekit.notation.wording import Wording
 
 SECONDS_FOR_CONTEXT = 3.0  # spent on distances when the verdict does not depend on them
+
+# What to search for: nothing, the minimum, or also the distances along the way.
+Wanted = Literal["verdict", "minimum", "all"]
 
 
 @lists_options
@@ -30,6 +34,8 @@ def verify(
     *,
     solver: str | None = None,
     reading: str | Iterable[str] | None = None,
+    names: str | Iterable[str] | None = None,
+    template: str | None = None,
     **options: Unpack[Options],
 ) -> Verification:
     """Replay a solution and compare it with the minimum, which always comes from a search.
@@ -38,6 +44,8 @@ def verify(
         moves: an iterable of moves or of their texts; one text; or the `pathlib.Path` of a file.
         solver: the name of one of the puzzle's solvers, in place of `moves`.
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
+        names: what a text calls the pegs or other places, in their order: "left,middle,right".
+        template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
 
     Returns:
         A `Verification`. Wrong or unreadable moves raise nothing: they get a `verdict`, with its `reason`.
@@ -55,19 +63,24 @@ def verify(
     """
     if (moves is None) == (solver is None):
         raise UsageError("Give either moves (--moves FILE) or a solver (--solver NAME) to verify.")
-    return Judge(Session(puzzle, **options), reading).judge(rereadable(moves), solver)
+    return Judge(Session(puzzle, **options), Wording.of(reading, names, template)).judge(rereadable(moves), solver)
 
 
 class Judge:
     """Gives verdicts on solutions of one puzzle."""
 
-    def __init__(self, session: Session, reading: str | Iterable[str] | None = None) -> None:
+    def __init__(self, session: Session, wording: Wording) -> None:
         self.session, self.puzzle, self.budget = session, session.puzzle, session.budget
-        self.task, self._reading = session.task, reading
+        self.task, self._wording = session.task, wording
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self.puzzle, self._reading, self.budget.tick)
+        return Reader(self.puzzle, self._wording, self.budget.tick)
+
+    @cached_property
+    def argument(self) -> str | None:
+        """The puzzle's own, that it has no solution."""
+        return self.session.why_unsolvable()
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
         """None if no goal can be reached. `at_most` is the cost of a solution that is in hand."""
@@ -79,7 +92,7 @@ class Judge:
         if minimum <= MOST_REPLAYED:
             self.session.shortest(self.task.start, moves="welcome")
 
-    def judge(self, moves: Any, solver: str | None = None) -> Verification:
+    def judge(self, moves: Any, solver: str | None = None, *, wanted: Wanted = "all") -> Verification:
         replay = None
         try:
             with self.session.limited():
@@ -96,9 +109,12 @@ class Judge:
         if replay.failure is None and listed.states_length and listed.length != replay.played:
             claimed = counted(listed.length, "move")
             raise PuzzleError(f"The solver {solver!r} claims {claimed} but makes {replay.played}.")
-        result = self._solution(listed, replay) if solved else self._failure(replay)
+        if replay.code == "claims_unsolvable":
+            result = self._claim(str(replay.failure))
+        else:
+            result = self._solution(listed, replay, wanted) if solved else self._failure(replay, wanted)
         if isinstance(listed, Listing) and (text := listed.text):
-            notes = (*result.notes, *text.notes, *(() if solved else self._other_readings(moves, text.rivals)))
+            notes = (*result.notes, *text.notes, *self._other_readings(moves, () if solved else text.rivals))
             code = "cut_off" if result.code == "goal_not_reached" and text.cut_short else result.code
             result = attrs.evolve(
                 result, reading=tuple(text.reading), candidates=text.candidates, notes=notes, code=code
@@ -108,7 +124,7 @@ class Judge:
             result = attrs.evolve(result, rests_on=rests_on, reason=reason)
         return attrs.evolve(result, cost=replay.cost, length=length, metric=self.puzzle.metric)
 
-    def _other_readings(self, moves: Any, rivals: list[str]) -> list[str]:
+    def _other_readings(self, moves: Any, rivals: Iterable[str]) -> list[str]:
         """The verdict stands, but the user should know."""
         notes = []
         for word in rivals:
@@ -128,16 +144,19 @@ class Judge:
             return "incomplete", "cut_off", f"{replay.failure} {reason}"
         return "incomplete", "goal_not_reached", reason
 
-    def _failure(self, replay: Replay) -> Verification:
+    def _failure(self, replay: Replay, wanted: Wanted) -> Verification:
         verdict, code, reason = self._diagnosis(replay)
         minimum = distance_left = unsolvable = None
-        if argument := self.session.why_unsolvable():
+        if argument := self.argument:
             unsolvable = True
-        else:
+        elif wanted != "verdict":
             with suppress(LimitReached), self.budget.at_most(SECONDS_FOR_CONTEXT), self.session.limited():
                 minimum = self.distance(self.task.start)
                 unsolvable = minimum is None
-                distance_left = self.distance(replay.state) if replay.played and not unsolvable else minimum
+                if unsolvable or not replay.played:
+                    distance_left = minimum
+                elif wanted == "all":
+                    distance_left = self.distance(replay.state)
         return Verification(
             verdict=verdict,
             code=code,
@@ -151,16 +170,45 @@ class Judge:
             **self.session.work(searched=not argument),
         )
 
-    def _solution(self, listed: Moves, replay: Replay) -> Verification:
+    def _claim(self, claim: str) -> Verification:
+        """The verdict on an answer that says there is no solution."""
+        found = partial(Verification, code="claims_unsolvable")
+        if argument := self.argument:
+            work = self.session.work(searched=False)
+            reason = f"{claim} That is right, by the puzzle's own argument. {argument}"
+            return found(
+                verdict="rightly_unsolvable", reason=reason, unsolvable=True, rests_on=("why_unsolvable",), **work
+            )
+        try:
+            with self.session.limited():
+                minimum = self.distance(self.task.start)
+        except LimitReached as stop:
+            reason = f"{claim} The search hit its limit on {stop.limit} before it could tell."
+            return found(verdict="unknown", reason=reason, limit=stop.limit, **self.session.work())
+        work = self.session.work()
+        if minimum is None:
+            reason = f"{claim} That is right: no goal can be reached."
+            return found(verdict="rightly_unsolvable", reason=reason, unsolvable=True, **work)
+        known: dict[str, Any] = {
+            "minimum": minimum,
+            "lower_bound": minimum,
+            "distance_left": minimum,
+            "unsolvable": False,
+        }
+        return found(verdict="incomplete", reason=f"{claim} But the minimum is {printable(minimum)}.", **known, **work)
+
+    def _solution(self, listed: Moves, replay: Replay, wanted: Wanted) -> Verification:
         session, weighted, metric = self.session, self.task.has_costs, self.puzzle.metric
         size = counted(replay.played, "move")
         if weighted or metric != "moves":
             size += f" costing {replay.cost}" if weighted else f" ({metric})"
 
         def verdict(name: Verdict, code: str, reason: str) -> Verification:
-            work = session.work()
+            work = session.work(searched=wanted != "verdict")
             return Verification(verdict=name, code=code, reason=reason, unsolvable=False, distance_left=0, **work)
 
+        if wanted == "verdict":
+            return verdict("legal", "minimum_skipped", f"{size} reach the goal. The minimum was not looked for.")
         try:
             minimum = self.distance(self.task.start, at_most=replay.cost)
         except LimitReached as stop:
@@ -186,6 +234,8 @@ class Judge:
         try:
             with session.limited():
                 self.confirm(minimum)
+                if wanted != "all":
+                    return result
                 wasted = self._first_wasted(listed, replay.played, minimum)
         except LimitReached as stop:
             return attrs.evolve(result, limit=stop.limit, seconds=self.budget.seconds)
@@ -209,7 +259,7 @@ class Judge:
 
 
 def _length(listed: Moves, replay: Replay, *, countable: bool) -> int | None:
-    if replay.failure is None or replay.code in ("cut_off", "no_moves"):
+    if replay.failure is None or replay.code in ("cut_off", "no_moves", "claims_unsolvable"):
         return replay.played
     if listed.states_length:
         return listed.length

@@ -6,6 +6,7 @@ from typing import Final
 
 from puzzlekit.model.costs import plus
 from puzzlekit.model.errors import PuzzleError
+from puzzlekit.model.forms import Idle
 from puzzlekit.model.moves import MoveText, spelling
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
@@ -40,7 +41,11 @@ class Replay:
                     return
             if type(move) is MoveText:
                 move = self._named(move)
-            step = None if type(move) is MoveText else task.step(self.state, move)
+            step: tuple[Move, State] | None = None
+            if type(move) is Idle:
+                step = move.move, self.state
+            elif type(move) is not MoveText:
+                step = task.step(self.state, move)
             if step is None:
                 self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
                 return

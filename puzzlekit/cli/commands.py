@@ -9,7 +9,17 @@ import attrs
 import puzzlekit
 from puzzlekit.cli.loading import load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
-from puzzlekit.cli.shared import EXIT, check_plot, options_of, plot_if_asked, preparing, puzzle_of, report, rereadable
+from puzzlekit.cli.shared import (
+    EXIT,
+    check_plot,
+    options_of,
+    plot_if_asked,
+    preparing,
+    puzzle_of,
+    report,
+    rereadable,
+    wording_of,
+)
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.text import plain
@@ -115,6 +125,6 @@ def verify(given: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(given)
     with rereadable(given.moves) as moves:
         result = puzzlekit.verify(
-            puzzle, moves, solver=given.solver, reading=given.reading, **options_of(given, terminal)
+            puzzle, moves, solver=given.solver, **wording_of(given), **options_of(given, terminal)
         )
     return report(given, terminal, result, result.verdict)

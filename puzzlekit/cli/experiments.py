@@ -1,14 +1,20 @@
 """The commands that run many searches. Each returns the exit status."""
 
 from argparse import Namespace
+from itertools import count
+from tempfile import TemporaryFile
+from typing import Any
+
+import attrs
 
 import puzzlekit
-from puzzlekit.cli.loading import load_class, pairs
+from puzzlekit.cli.loading import load_class, names_a_file, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
-from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, report, rereadable
+from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
+from puzzlekit.experiments import records
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import plain
-from puzzlekit.views import records
+from puzzlekit.notation.encoding import open_text
 
 
 def _check_output(given: Namespace) -> None:
@@ -18,30 +24,42 @@ def _check_output(given: Namespace) -> None:
 
 
 def grade(given: Namespace, terminal: Terminal) -> int:
-    """Verify many answers, and summarise them by puzzle and size."""
-    _check_output(given)
-    with rereadable(given.file) as answers:
-        result = puzzlekit.grade(
-            answers or "",
-            reading=given.reading,
-            workers=given.workers,
-            cluster=given.cluster,
-            **options_of(given, terminal),
-        )
-    if given.output:
-        records.write_rows(given.output, result.results)
-    elif not given.json:
+    """Verify many answers, and summarise them."""
+    check_plot(given)
+    choices = {name: getattr(given, name) for name in ("answer", "by", "output", "workers", "cluster")}
+    choices |= {"params": pairs(given.settings), "param": pairs(given.param), **wording_of(given)}
+    choices["puzzle"] = load_class(given.puzzle) if names_a_file(given.puzzle or "") else given.puzzle
+    numbers = count(1)
+    with rereadable(given.file) as answers, TemporaryFile("w+") as spool:
+
+        def on_result(row: dict[str, Any]) -> None:
+            if given.json:
+                spool.write(", " * (next(numbers) > 1) + records.json_text(row))
+            elif not given.output:
+                terminal.clear()
+                print(plain(f"{next(numbers)}  {row['verdict'] or 'error'}: {row['reason'] or row['error']}"))
+
+        result = puzzlekit.grade(answers or "", on_result=on_result, **choices, **options_of(given, terminal))
         terminal.clear()
-        for number, row in enumerate(result.results, 1):
-            print(plain(f"{number}  {row['verdict'] or 'error'}: {row['reason'] or row['error']}"))
-        print()
-    return report(given, terminal, result, "complete")
+        if given.json:
+            print_json(fields_of(result), spooled=("results", spool))
+        else:
+            print("\n" * (not given.output) + str(attrs.evolve(result, notes=())))
+    for note in result.notes:
+        terminal.say(note)
+    if any(group["success_rate"] is not None for group in result.summary):
+        plot_if_asked(given, terminal, result)
+    return 0
 
 
 def sample(given: Namespace, terminal: Terminal) -> int:
     """Draw instances at an exact distance from the goal."""
     _check_output(given)
     puzzle, draw = puzzle_of(given), {"count": given.count, "seed": given.seed}
+    draw |= {"unique": given.unique, "prompt": given.prompt is not None}
+    if given.prompt:
+        with open_text(given.prompt) as template:
+            draw["prompt"] = template.read()
     result = puzzlekit.sample(puzzle, distance=given.distance, **draw, **options_of(given, terminal))
     for note in result.notes:
         terminal.say(note)

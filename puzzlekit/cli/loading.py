@@ -35,10 +35,14 @@ def pairs(settings: Sequence[str]) -> dict[str, str]:
     return found
 
 
+def names_a_file(name: str) -> bool:
+    return name.endswith(".py") or ":" in name[1:]
+
+
 def load_class(name: str) -> type[Puzzle]:
-    path, _, wanted = (name, "", "") if name.endswith(".py") else name.rpartition(":")
-    if not path:
+    if not names_a_file(name):
         return registry.find(name)
+    path, _, wanted = (name, "", "") if name.endswith(".py") else name.rpartition(":")
     module = _import(Path(path))
     classes = {key: cls for key, cls in vars(module).items() if isinstance(cls, type) and issubclass(cls, Puzzle)}
     own = [key for key, cls in classes.items() if cls.__module__ == module.__name__]

@@ -1,17 +1,18 @@
 """Everything that the command line prints."""
 
 import io
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import attrs
 
+from puzzlekit.experiments.records import json_text
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.results import Progress, Result
 from puzzlekit.model.text import plain
-from puzzlekit.views.records import json_text
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
 _MOST_REMEMBERED = 1 << 13
@@ -67,8 +68,16 @@ def fields_of(result: Any) -> dict[str, Any]:
     return {field.name: getattr(result, field.name) for field in fields if not field.name.startswith("_")}
 
 
-def print_json(document: Mapping[str, Any]) -> None:
-    print(json_text(document))
+def print_json(document: Mapping[str, Any], spooled: tuple[str, IO[str]] | None = None) -> None:
+    """A `spooled` key has a list whose items are in a file, as they may not fit in memory."""
+    if spooled is None:
+        print(json_text(document))
+        return
+    key, items = spooled
+    print(json_text({name: value for name, value in document.items() if name != key} | {key: []})[:-2], end="")
+    items.seek(0)
+    shutil.copyfileobj(items, sys.stdout)
+    print("]}")
 
 
 def move_texts(puzzle: Puzzle, moves: Iterable[Move]) -> Iterator[list[str]]:

@@ -94,16 +94,26 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     grade = command(
         "grade",
         experiments.grade,
-        file="JSON lines or CSV with puzzle, params and answer",
+        file="JSON or CSV rows; by default with puzzle, params and answer",
         puzzle="none",
         seconds="60 a search",
     )
+    grade.add_argument("settings", metavar="key=value", nargs="*", default=[], help="parameters of every row")
+    grade.add_argument("--puzzle", metavar="PUZZLE", help="of every row: a catalogue name, or file.py:ClassName")
+    grade.add_argument("--answer", default="answer", metavar="COLUMN", help="such as response, or choices.0.text")
+    grade.add_argument("--param", action="append", default=[], metavar="KEY=COLUMN", help="such as n=disks; repeat it")
+    grade.add_argument("--by", action="append", metavar="COLUMN", help="group the summary by these, such as model,size")
+    grade.add_argument("--plot", nargs="?", const="", metavar="FILE", help="chart it against size: .png, .svg or .pdf")
     for reader in verify, grade, show:
         reader.add_argument("--reading", metavar="WORDS", help="from-0 or from-1; items or steps; blank or tile")
+        reader.add_argument("--names", metavar="NAMES", help="of the pegs or other places, such as left,middle,right")
+        reader.add_argument("--template", metavar="TEXT", help="of a move, such as '{item}: {source} nach {target}'")
     sample = command("sample", experiments.sample)
     sample.add_argument("--distance", type=_count, required=True, metavar="D", help="the exact minimum")
     sample.add_argument("--count", type=_count, default=1, metavar="K", help="default: 1")
     sample.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
+    sample.add_argument("--unique", action="store_true", help="draw only starts with one shortest solution")
+    sample.add_argument("--prompt", nargs="?", const="", metavar="FILE", help="add a prompt, perhaps from a template")
     for writer in grade, sample:
         writer.add_argument("-o", "--output", metavar="FILE", help="write the rows to a .jsonl, .json or .csv file")
     sweep = command("sweep", experiments.sweep, seconds="600 a measurement")

@@ -16,7 +16,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.notation.encoding import LARGEST_FILE
 
 EXIT = {
-    **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid"), 0),
+    **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid", "rightly_unsolvable"), 0),
     **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid"), 1),
     "malformed": 2,
     **dict.fromkeys(("unknown", "legal", "conjectured"), 3),
@@ -41,6 +41,10 @@ def puzzle_of(given: Namespace) -> Puzzle:
 def options_of(given: Namespace, terminal: Terminal) -> Any:
     names = ("engine", "algorithm", "threads", "max_seconds", "max_memory")
     return {"progress": terminal} | {name: getattr(given, name) for name in names}
+
+
+def wording_of(given: Namespace) -> Any:
+    return {name: getattr(given, name) for name in ("reading", "names", "template")}
 
 
 def report(given: Namespace, terminal: Terminal, result: Any, outcome: str) -> int:

@@ -13,7 +13,7 @@ def show(given: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(given)
     if given.terminal and given.json:
         raise UsageError("--terminal and --json both need standard output. Give only one.")
-    names = "output", "solver", "reading", "graph", "terminal", "first", "last", "milliseconds"
+    names = "output", "solver", "reading", "names", "template", "graph", "terminal", "first", "last", "milliseconds"
     with rereadable(given.moves) as moves:
         view = puzzlekit.show(
             puzzle, moves=moves, **{n: getattr(given, n) for n in names}, **options_of(given, terminal)

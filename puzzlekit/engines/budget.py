@@ -107,6 +107,10 @@ class Budget:
             self._cap = min(self._asked or used + int(free * _DEFAULT_SHARE), used + int(free * _LARGEST_SHARE))
         return self._cap - used
 
+    def rebase(self) -> None:
+        """Count memory from now, as others in this process may have taken some since the last question."""
+        self._baseline, self._polled = machine.resident_bytes(), perf_counter()
+
     def remeasure(self) -> None:
         """Look at the free memory again, after loading something that maps much of it."""
         self._cap = -1

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from math import ceil
 from pathlib import Path
 
@@ -12,7 +13,13 @@ _CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def resident_bytes() -> int:
-    return int(psutil.Process().memory_info().rss)
+    return int(_process(os.getpid()).memory_info().rss)
+
+
+@lru_cache(1)
+def _process(pid: int) -> psutil.Process:
+    """It takes longer to make than to ask."""
+    return psutil.Process(pid)
 
 
 def free_bytes() -> int:

@@ -1,68 +1,113 @@
-"""Reads a file of answers, one a row."""
+"""Reads a file of answers as a stream of rows."""
 
 import csv
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple, TextIO
 
 from puzzlekit.model.errors import UsageError
-from puzzlekit.model.text import brief
+from puzzlekit.model.text import brief, shorten
 from puzzlekit.notation.encoding import LARGEST_FILE, open_text
 
-COLUMNS = ("puzzle", "params", "answer")
-_FILLER = re.compile(r"\s*(?:```\w*\s*)?")  # a blank line, or a Markdown fence
-_MOST_TITLE_LINES = 20
+ADVICE = "Name other columns with --puzzle NAME, --answer COLUMN and --param KEY=COLUMN."
+_FILLER = re.compile(r"\s*(?:(?:```|~~~)\w*\s*)?")  # a blank line, or a Markdown fence
+_LIST = re.compile(r"\s*\[|(?:[^{\[].*\n|\n){0,20}?(?:```|~~~)\w*\s*\[")
+_GAP = re.compile(r"\s*(,?)\s*")
+_MOST_TITLE_LINES, _PIECE = 20, 1 << 16
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 class BadRow(NamedTuple):
     error: str
 
 
-def read_rows(path: "str | os.PathLike[str]") -> list[Any]:
-    """JSON lines, a JSON list, or CSV with any common delimiter."""
+def read_rows(path: "str | os.PathLike[str]", needed: Collection[str]) -> Iterator[Any]:
+    """JSON lines, a JSON list, an object that holds one, or CSV with any common delimiter and the `needed` columns."""
     with open_text(path, newline="") as stream:
-        head = stream.read(1 << 16)
+        head = stream.read(_PIECE)
         stream.seek(0)
-        if re.match(r"\s*\[", head):
-            return _json_list(stream, path)
-        if re.search(r'^\s*\{\s*"', head, re.MULTILINE) and not _header(head):
-            return [_json_row(number, line) for number, line in enumerate(stream, 1) if not _FILLER.fullmatch(line)]
-        if not (header := _header(head)):
-            raise UsageError(f"{os.fspath(path)} is neither JSON lines nor CSV with the columns {', '.join(COLUMNS)}.")
-        return list(_csv_rows(stream, *header))
+        if opening := _LIST.match(head):
+            stream.read(opening.end())
+            yield from _json_list(stream, path)
+        elif header := _header(head, needed):
+            yield from _csv_rows(stream, *header)
+        elif (rows := _wrapped_rows(stream, head, needed)) is not None:
+            yield from rows
+        elif re.search(r'^\s*\{\s*"', head, re.MULTILINE):
+            stream.seek(0)
+            yield from (_json_row(number, line) for number, line in enumerate(stream, 1) if not _FILLER.fullmatch(line))
+        else:
+            first = shorten(head.strip().partition("\n")[0].strip())
+            raise UsageError(
+                f"{os.fspath(path)} is neither JSON lines nor CSV with the columns {', '.join(needed)}. "
+                f"It begins {first!r}. {ADVICE}"
+            )
 
 
-def _loads(text: str) -> Any:
-    return json.loads(text, parse_constant=lambda _: None)
+def _json_list(stream: TextIO, path: "str | os.PathLike[str]") -> Iterator[Any]:
+    """From after its opening bracket."""
+    text, at, count, is_all_read = "", 0, 0, False
+    while True:
+        try:
+            gap = _GAP.match(text, at)
+            assert gap is not None
+            if text.startswith("]", gap.end()):
+                break
+            row, end = _DECODER.raw_decode(text, gap.end())
+            if bool(gap[1]) != bool(count) or end == len(text):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+        except (ValueError, RecursionError) as error:
+            if is_all_read:
+                problem = f"{getattr(error, 'msg', 'It is nested too deeply')}, in row {count + 1}"
+                raise UsageError(f"{os.fspath(path)} is not valid JSON: {problem}. Write one object a line.") from None
+            more = stream.read(max(_PIECE, len(text) - at))
+            text, at, is_all_read = text[at:] + more, 0, not more
+            continue
+        at, count = end, count + 1
+        yield row
+    if re.match(r"\s*[\[{]", text[gap.end() + 1 :] + stream.read(_PIECE)):
+        raise UsageError(f"{os.fspath(path)} is not valid JSON: more follows its list. Write one object a line.")
 
 
-def _json_list(stream: TextIO, path: "str | os.PathLike[str]") -> list[Any]:
+def _wrapped_rows(stream: TextIO, head: str, needed: Collection[str]) -> list[Any] | None:
+    """Where the file is one object with one list of rows, each gets its other plain values too. This is read whole."""
+    if not head.lstrip().startswith("{") or re.match(r"\s*\{.*\}\s*[\r\n]\s*\S", head):
+        return None
     try:
-        return list(_loads(stream.read()))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{os.fspath(path)} is not valid JSON: {error}. Write one object a line.") from None
+        first = stream.readline()
+        whole = _DECODER.decode(first if first.rstrip().endswith("}") else first + stream.read())
+    except (ValueError, RecursionError):
+        return None
+    if stream.read(_PIECE).strip():
+        return None
+    lists = [rows for rows in whole.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+    if len(lists) != 1 or {name.partition(".")[0].lower() for name in needed} <= set(map(str.lower, whole)):
+        return [whole]
+    common = {key: value for key, value in whole.items() if not isinstance(value, list | dict)}
+    return [common | row if isinstance(row, dict) else row for row in lists[0]]
 
 
 def _json_row(number: int, line: str) -> Any:
     try:
-        return _loads(line)
+        return _DECODER.decode(line)
     except (ValueError, RecursionError):
         return BadRow(f"Line {number} is not valid JSON: {brief(line.strip())}.")
 
 
-def _header(head: str) -> tuple[int, str] | None:
+def _header(head: str, needed: Collection[str]) -> tuple[int, str] | None:
     """The lines before the header, and its delimiter."""
     for skipped, line in enumerate(re.split(r"\r\n|\r|\n", head)[:_MOST_TITLE_LINES]):
         for delimiter in ",;\t|" if not line.lstrip().startswith("{") else "":
-            if {"puzzle", "answer"} <= {cell.strip().lower() for cell in _cells(line, delimiter)}:
+            cells = {cell.strip().lower() for cell in _cells(line, delimiter)}
+            if all(cells & {name.lower(), name.lower().partition(".")[0]} for name in needed):
                 return skipped, delimiter
     return None
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _csv_rows(stream: TextIO, skipped: int, delimiter: str) -> Iterator[Any]:

@@ -1,46 +1,67 @@
-"""`grade`: verdicts on many answers, with one search for each instance."""
+"""`grade`: verdicts on a stream of answers."""
 
 import json
 import os
-import re
-import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Unpack
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple, Unpack
 
 from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.experiments.answers import COLUMNS, BadRow, read_rows
-from puzzlekit.experiments.grader import Grader
-from puzzlekit.model.errors import UsageError
+from puzzlekit.experiments.answers import ADVICE, read_rows
+from puzzlekit.experiments.batches import KEYS, Job, graded_by_workers, outcome_of
+from puzzlekit.experiments.columns import MISSING, Instance, Layout, value_at
+from puzzlekit.experiments.grader import Family, Judges
+from puzzlekit.experiments.records import RowWriter, check_suffix
+from puzzlekit.experiments.summary import Summary
+from puzzlekit.model.errors import UsageError, suggestion
+from puzzlekit.model.files import check_writable
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Grading
-from puzzlekit.model.text import brief
-from puzzlekit.notation.reader import pinned_words
+from puzzlekit.notation.wording import Wording
+from puzzlekit.puzzles import registry
 
-SECONDS_AN_INSTANCE = 60.0
-_WORTH_WORKERS, _BATCH = 2000, 250  # rows
-VERDICTS = ("optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown")
-KEYS = (
-    *("verdict", "code", "reason", "length", "cost", "minimum", "excess", "first_error", "first_wasted"),
-    *("distance_left", "unsolvable", "metric", "reading", "candidates", "notes", "limit", "error"),
-)
+_WORTH_WORKERS = 2000  # rows
+_MOST_COUNTED = 10_000  # instances whose rows are counted beforehand
+_REPORT_SECONDS = 0.2
+_DERIVED = ("puzzle", "size")
+
+Row = Mapping[str, Any]
 
 
 @lists_options
 def grade(
-    answers: "str | os.PathLike[str] | Iterable[Mapping[str, Any]]",
+    answers: "str | os.PathLike[str] | Iterable[Row]",
     *,
+    puzzle: Family | None = None,
+    params: Mapping[str, Any] | None = None,
+    answer: str = "answer",
+    param: Mapping[str, str] | None = None,
+    by: str | Iterable[str] | None = None,
+    output: "str | os.PathLike[str] | None" = None,
+    on_result: Callable[[dict[str, Any]], object] | None = None,
     reading: str | Iterable[str] | None = None,
+    names: str | Iterable[str] | None = None,
+    template: str | None = None,
     workers: int | None = None,
     cluster: Any = None,
     **options: Unpack[Options],
 ) -> Grading:
     """Verify each row's `answer` against its `puzzle` and `params`. Other columns pass through.
 
-    Rows name catalogue puzzles only. The limits apply to each search, and `max_seconds` is 60 by default.
+    Rows name catalogue puzzles only. The limits apply to each search, and `max_seconds` is 60 by default. A column may
+    be a dotted path, such as "choices.0.text".
 
     Args:
-        answers: the rows, or the path of a JSON lines or CSV file.
-        reading: as for `verify`.
+        answers: the rows, or the path of a JSON or CSV file.
+        puzzle: the class or catalogue name of every row's puzzle.
+        params: parameters that hold for every row.
+        answer: the column of the answer.
+        param: the column of each further parameter, such as `{"n": "disks"}`.
+        by: the columns that group the summary, in place of "puzzle" and "size".
+        output: a ".jsonl", ".json" or ".csv" file that gets each result as it is ready. They are then not kept.
+        on_result: called with each result, in order. They are then not kept.
+        reading: as for `verify`, like `names` and `template`.
         workers: how many processes. By default one for each core, or none for under 2,000 rows.
         cluster: as for `sweep`.
 
@@ -54,89 +75,106 @@ def grade(
     >>> [graded.results[0][key] for key in ("model", "verdict", "excess")]
     ['mine', 'suboptimal', 1]
     """
-    budget, reading = budget_for(options), pinned_words(reading)
-    rows = read_rows(answers) if isinstance(answers, str | os.PathLike) else list(answers)
-    outcomes: list[dict[str, Any]] = [{}] * len(rows)
-    instances: dict[tuple[str, str], list[tuple[int, Any]]] = {}
-    for number, row in enumerate(rows):
-        try:
-            name, settings, answer = _parts(row)
-            instances.setdefault((name, settings), []).append((number, answer))
-        except UsageError as error:
-            outcomes[number] = {"error": str(error)}
-    if options.get("max_seconds") is None:
-        options["max_seconds"] = SECONDS_AN_INSTANCE
-    batches = list(_batches(instances))
-    work = [([(*key, [answer for _, answer in instances[key]]) for key in batch], reading) for batch in batches]
-    if workers is None and cluster is None and len(rows) < _WORTH_WORKERS:
-        grader = Grader(reading, options)
-        graded: Iterable[tuple[int, list[dict[str, Any]]]] = enumerate(grader.all(groups) for groups, _ in work)
+    budget, wording = budget_for(options), Wording.of(reading, names, template)
+    layout = Layout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
+    if not callable(puzzle):
+        wording.check()
+    if output is not None:
+        check_suffix(output)
+        check_writable(output, answers)
+    columns = [part.strip() for word in ([by] if isinstance(by, str) else by or ()) for part in word.split(",")]
+    rows = _rereadable(answers, layout)
+    contents = _Contents.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
+    groups, by_size = Summary(columns or _DERIVED), Summary(sized := list(dict.fromkeys([*columns, *_DERIVED])))
+
+    job = Job(layout, wording, options)
+    if workers is None and cluster is None and (contents.rows < _WORTH_WORKERS or not job.can_travel):
+        graded = _graded_here(rows(), job, contents.counts)
     else:
-        graded = _by_workers(work, options, workers, cluster, budget.warn)
-    for done, (batch, verdicts) in enumerate(graded, 1):
-        numbers = [number for key in batches[batch] for number, _ in instances[key]]
-        for number, outcome in zip(numbers, verdicts, strict=True):
-            outcomes[number] = outcome
-        budget.report(done, len(batches))
-    results = [_merged(row, outcome) for row, outcome in zip(rows, outcomes, strict=True)]
-    return Grading(results=results, summary=_summary(outcomes), seconds=budget.seconds)
+        graded = graded_by_workers(rows(), job, contents.counts, workers, cluster, budget.warn)
+    results: list[dict[str, Any]] = []
+    first_error, reported = None, 0.0
+    with ExitStack() as stack:
+        stack.callback(graded.close)
+        takers: list[Callable[[dict[str, Any]], object]] = [on_result] if on_result else []
+        if output is not None:
+            takers.append(stack.enter_context(RowWriter(output, contents.columns, marked=contents.is_beyond_ascii)))
+        for done, (row, outcome) in enumerate(graded, 1):
+            result = _merged(row, outcome)
+            for take in takers or [results.append]:
+                take(result)
+            groups.add([_group_of(row, outcome, column) for column in columns or _DERIVED], outcome)
+            by_size.add([_group_of(row, outcome, column) for column in sized], outcome)
+            first_error = first_error or outcome.get("error")
+            if budget.seconds > reported + _REPORT_SECONDS or done == contents.rows:
+                budget.report(done, contents.rows)
+                reported = budget.seconds
+    summary = groups.records()
+    is_all_errors = first_error and all(group["errors"] == group["rows"] for group in summary)
+    notes = (f"No row could be graded. {first_error} {ADVICE}",) if is_all_errors else ()
+    return Grading(results=results, summary=summary, by_size=by_size.records(), notes=notes, seconds=budget.seconds)
 
 
-def _batches(instances: Mapping[tuple[str, str], list[Any]]) -> Iterator[list[tuple[str, str]]]:
-    """Neighbours stay together, as they may share a table of distances."""
-    batch: list[tuple[str, str]] = []
-    rows = 0
-    for key in sorted(instances):
-        batch.append(key)
-        if (rows := rows + len(instances[key]) + 5) >= _BATCH:
-            yield batch
-            batch, rows = [], 0
-    if batch:
-        yield batch
+def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:
+    """Fail before the work rather than in every row."""
+    if isinstance(puzzle, Puzzle):
+        raise UsageError("Give the puzzle's class or name, with params. A Grader takes a puzzle that is already made.")
+    if puzzle is not None:
+        family: Any = registry.find(puzzle) if isinstance(puzzle, str) else puzzle
+        registry.arguments_for(family, dict.fromkeys(keys))
+    return puzzle.lower() if isinstance(puzzle, str) else puzzle
 
 
-def _by_workers(
-    work: list[Any], options: Options, workers: int | None, cluster: Any, warn: Callable[[str], None]
-) -> Iterator[tuple[int, list[dict[str, Any]]]]:
-    from puzzlekit.experiments.guard import Lost, Task
-    from puzzlekit.experiments.workers import Workers
-
-    method = {name: value for name, value in options.items() if name in ("engine", "algorithm", "max_seconds")}
-    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), warn)
-    for finished in pool.run([Task(_in_worker, (*part, method)) for part in work]):
-        for number, result in finished:
-            rows = sum(len(answers) for *_, answers in work[number][0])
-            yield number, [{"error": result.reason}] * rows if isinstance(result, Lost) else result
+def _rereadable(answers: Any, layout: Layout) -> Callable[[], Iterable[Any]]:
+    if isinstance(answers, str | os.PathLike):
+        return lambda: read_rows(answers, layout.needed)
+    rows = list(answers)
+    return lambda: rows
 
 
-def _in_worker(batch: Any, *, memory: int, threads: int, progress: Any, keep: Any) -> list[dict[str, Any]]:
-    groups, reading, method = batch
-    return Grader(reading, method | {"max_memory": memory, "threads": threads, "progress": progress}).all(groups)
+class _Contents(NamedTuple):
+    """What a first pass finds, which also meets any fault of the file before anything is written."""
+
+    rows: int
+    columns: list[str]  # of the results
+    counts: Counter[Instance]
+    is_beyond_ascii: bool
+
+    @classmethod
+    def of(cls, rows: Iterable[Any], layout: Layout, wanted: list[str], *, looks_at_text: bool) -> "_Contents":
+        total, columns, counts, is_beyond_ascii = 0, dict[str, Any](), Counter[Instance](), False
+        absent = [column for column in wanted if column not in _DERIVED]
+        for row in rows:
+            total += 1
+            if not isinstance(row, Mapping) or not columns or row.keys() - columns.keys() or row.keys() & KEYS:
+                columns |= _merged(row, {})
+            absent = [column for column in absent if column not in KEYS and value_at(row, column) is MISSING]
+            is_beyond_ascii = is_beyond_ascii or (looks_at_text and not str(row).isascii())
+            if len(counts) < _MOST_COUNTED and not isinstance(parts := layout.parts_or_error(row), str):
+                counts[parts[0]] += 1
+        if absent and total:
+            raise UsageError(f"No row has the column {absent[0]!r} to group by. {suggestion(absent[0], columns)}")
+        return cls(total, list(columns), counts, is_beyond_ascii)
 
 
-def _parts(row: Any) -> tuple[str, str, Any]:
-    if isinstance(row, BadRow):
-        raise UsageError(row.error)
-    if not isinstance(row, Mapping):
-        raise UsageError(f"The row {brief(row)} is not an object with {', '.join(COLUMNS)}.")
-    known = {str(key).strip().lower(): value for key, value in row.items()}
-    for column in {"puzzle", "answer"} - known.keys():
-        raise UsageError(f"The row has no {column!r}.")
-    params, answer = known.get("params") or {}, known["answer"]
-    try:
-        if isinstance(params, str) and params.lstrip().startswith("{"):
-            params = json.loads(params)
-        elif isinstance(params, str):
-            params = dict(word.split("=", 1) for word in shlex.split(re.sub(r"[,;] ?(?=\w+=)", " ", params)))
-        whole = {k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in dict(params).items()}
-        settings = json.dumps(whole, sort_keys=True)
-    except (ValueError, TypeError, RecursionError):
-        raise UsageError(f"The params {brief(params)} are neither a JSON object nor like 'n=3 pegs=4'.") from None
-    text = answer if isinstance(answer, str | list) else "" if answer is None else json.dumps(answer, default=str)
-    return str(known["puzzle"]).strip().lower(), settings, text
+def _graded_here(rows: Iterable[Any], job: Job, counts: Counter[Instance]) -> Generator[tuple[Any, Row], None, None]:
+    judges = Judges(job.wording, job.options)
+    for row in rows:
+        if isinstance(parts := job.layout.parts_or_error(row), str):
+            yield row, {"error": parts}
+        else:
+            instance, answer = parts
+            yield row, outcome_of(judges, job.layout.puzzle, instance, answer, counts[instance])
 
 
-def _merged(row: Any, outcome: dict[str, Any]) -> dict[str, Any]:
+def _group_of(row: Any, outcome: Row, column: str) -> Any:
+    """The row's own value comes before ours, but for the puzzle and its size."""
+    value = outcome.get(column) if column in _DERIVED else value_at(row, column)
+    value = outcome.get(column) if value is MISSING else value
+    return json.dumps(value, default=str) if isinstance(value, list | tuple | dict) else value
+
+
+def _merged(row: Any, outcome: Row) -> dict[str, Any]:
     """A column that shares a name with one of ours is kept as `input_NAME`."""
     own = dict(row) if isinstance(row, Mapping) else {}
 
@@ -144,26 +182,3 @@ def _merged(row: Any, outcome: dict[str, Any]) -> dict[str, Any]:
         return key if key not in KEYS else next(name for n in range(1, 999) if (name := "input_" * n + key) not in own)
 
     return {renamed(key): value for key, value in own.items()} | {key: outcome.get(key) for key in KEYS}
-
-
-def _summary(outcomes: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    groups: dict[tuple[Any, Any], list[dict[str, Any]]] = {}
-    for outcome in outcomes:
-        groups.setdefault((outcome.get("puzzle"), outcome.get("size")), []).append(outcome)
-    summary = []
-    for name, size in sorted(groups, key=lambda key: (not key[0], str(key[0]), len(str(key[1])), str(key[1]))):
-        group = groups[name, size]
-        judged = [outcome for outcome in group if "verdict" in outcome]
-        fair = [outcome for outcome in judged if not outcome["unsolvable"]]
-        verdicts = Counter(outcome["verdict"] for outcome in fair)
-        excesses = [outcome["excess"] for outcome in fair if outcome["excess"] is not None]
-        solved = verdicts["optimal"] + verdicts["suboptimal"] + verdicts["legal"]
-        summary.append(
-            {"puzzle": name, "size": size, "rows": len(group)}
-            | {"errors": len(group) - len(judged), "unsolvable": len(judged) - len(fair)}
-            | {verdict: verdicts[verdict] for verdict in VERDICTS}
-            | {"success_rate": solved / len(fair) if fair else None}
-            | {"optimal_rate": verdicts["optimal"] / len(fair) if fair else None}
-            | {"mean_excess": sum(excesses) / len(excesses) if excesses else None}
-        )
-    return summary

@@ -1,95 +1,222 @@
-"""Verdicts on all the answers to one instance, from one search."""
+"""`Grader`: verdicts on one answer after another, with one search for each instance."""
 
 import json
-from collections.abc import Iterable
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, Unpack
 
-import attrs
-
-from puzzlekit.analysis.options import Options
+from puzzlekit.analysis.options import Options, budget_for
 from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge
+from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
 from puzzlekit.engines.answers import Table
-from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError
-from puzzlekit.model.puzzle import State
+from puzzlekit.engines.machine import resident_bytes
+from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.results import Verification
 from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.text import brief
+from puzzlekit.notation.reader import rereadable
+from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
+
+SECONDS_A_SEARCH = 60.0
+_MOST_INSTANCES, _MOST_SHARED, _MOST_REMEMBERED = 512, 16, 1 << 14
+_SECONDS_AN_ANSWER = 0.1  # that a table may take to build, beyond the usual, for each answer that will use it
+
+Family = str | Callable[..., Puzzle]
+
+
+class _Shared(NamedTuple):
+    """A table that serves every start under the same rules and goals. None if it was too large."""
+
+    rules: RuleSet
+    table: Table | None
 
 
 class Grader:
-    """Grades instance after instance. Those that differ only in their start share one table of distances."""
+    """Judges one answer after another, in this process. It keeps what it found out about the latest 512 instances.
 
-    def __init__(self, reading: str | Iterable[str] | None, options: Options) -> None:
-        self._reading, self._options = reading, options
-        self._shared: tuple[RuleSet, Table | None] | None = None
+    It takes the keyword options of `verify`. The limits apply to each search, and `max_seconds` is 60 by default.
+    Give each thread a grader of its own.
 
-    def all(self, groups: list[tuple[str, str, list[Any]]]) -> list[dict[str, Any]]:
-        return [outcome for group in groups for outcome in self._instance(*group)]
+    Args:
+        puzzle: a puzzle; or its class or catalogue name, with `params` for each answer. Each call may name another.
+        minimum: false skips all search, unless an answer says that there is no solution. A solution is then `legal`.
+        reading: as for `verify`, like `names` and `template`.
 
-    def _instance(self, name: str, settings: str, answers: list[Any]) -> list[dict[str, Any]]:
-        try:
-            puzzle = registry.build(registry.find(name), json.loads(settings))
-            judge = _TabledJudge(Session(puzzle, **self._options), self._reading)
-        except (PuzzlekitError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            problem = str(error) if isinstance(error, PuzzlekitError) else f"{name} cannot take these params: {error}."
-            return [{"error": problem}] * len(answers)
-        if not judge.session.why_unsolvable():
-            self._equip(judge, len(answers))
-        about = {"puzzle": name, "size": getattr(puzzle, "size", None) or getattr(puzzle, "n", None)}
-        return [about | self._outcome(judge, answer) for answer in answers]
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> grader = Grader(Hanoi(1))
+    >>> [grader.score(answer) for answer in ("A -> C", "A -> B, B -> C", "A -> B")]
+    [1.0, 0.75, 0.0]
+    >>> Grader("hanoi").judge("Move disk 2 from A to C", params={"n": 2}).verdict
+    'illegal'
+    """
 
-    def _equip(self, judge: "_TabledJudge", rows: int) -> None:
-        session = judge.session
+    def __init__(
+        self,
+        puzzle: Puzzle | Family | None = None,
+        *,
+        minimum: bool = True,
+        reading: str | Iterable[str] | None = None,
+        names: str | Iterable[str] | None = None,
+        template: str | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._puzzle, self._minimum, self._wording = puzzle, minimum, Wording.of(reading, names, template)
+        self._judges = Judges(self._wording, options, tabled=minimum)
+
+    def judge(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> Verification:
+        """The verdict, as from `verify`. But `first_wasted` and `distance_left` are None unless a table has them.
+
+        Args:
+            answer: as for `verify`; or chat messages, of which the assistant's last is read.
+            puzzle: in place of the grader's own.
+            params: a mapping, or a text such as "n=3 pegs=4".
+
+        Raises:
+            UsageError: the puzzle is missing, or cannot take the params.
+            PuzzleError: the puzzle breaks the contract of its class.
+        """
+        judge = self._judge_of(puzzle, params)
+        return judge.afresh(answer, "verdict" if not self._minimum else "all" if judge.look_up else "minimum")
+
+    def score(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> float:
+        """The `score` of what `judge` gives for the same arguments: from 0 to 1. Calling the grader does the same."""
+        return self._judge_of(puzzle, params).afresh(answer, "minimum" if self._minimum else "verdict").score
+
+    __call__ = score
+
+    def _judge_of(self, puzzle: Puzzle | Family | None, params: Any) -> "TabledJudge":
+        if (puzzle := self._puzzle if puzzle is None else puzzle) is None:
+            raise UsageError("Give a puzzle, to the grader or with the answer.")
+        if isinstance(puzzle, Puzzle) and params:
+            raise UsageError("This puzzle is already made. With params, give its class or its name.")
+        return self._judges.of(puzzle, registry.settings_in(params))
+
+
+class Judges:
+    """A judge for each of the latest instances. Those that differ only in their start share one table."""
+
+    def __init__(self, wording: Wording, options: Options, *, tabled: bool = True) -> None:
+        self._wording, self._tabled, self._options = wording, tabled, options.copy()
+        if options.get("max_seconds") is None:
+            self._options["max_seconds"] = SECONDS_A_SEARCH
+        self._room = budget_for(options).room() // 2  # for tables
+        self._judges: OrderedDict[Any, TabledJudge] = OrderedDict()
+        self._shared: OrderedDict[str, _Shared] = OrderedDict()
+
+    def of(self, puzzle: Puzzle | Family, settings: Mapping[str, Any], answers: int = 1) -> "TabledJudge":
+        key = _key(puzzle, settings)
+        if key in self._judges:
+            self._judges.move_to_end(key)
+            return self._judges[key]
+        made = puzzle if isinstance(puzzle, Puzzle) else _built(puzzle, settings)
+        judge, before = TabledJudge(Session(made, **self._options), self._wording), resident_bytes()
+        self._make_room()
+        if self._tabled and not judge.argument:
+            self._equip(judge, answers)
+        judge.bytes = max(0, resident_bytes() - before)
+        self._judges[key] = judge
+        return judge
+
+    def _make_room(self) -> None:
+        while len(self._judges) >= _MOST_INSTANCES:
+            self._judges.popitem(last=False)
+        if sum(judge.bytes for judge in self._judges.values()) > self._room:
+            self._judges.clear()
+            self._shared.clear()
+
+    def _equip(self, judge: "TabledJudge", answers: int) -> None:
+        session, rules = judge.session, None
         with suppress(LimitReached, EngineDeclined), session.limited():
-            rules = session.job.rules() if self._shared and self._shared[0].goals else None
-            if self._shared and rules and rules.fingerprint == self._shared[0].fingerprint:
-                theirs, table = self._shared
-                judge.look_up = table and (lambda state: table.distance(theirs.decode(rules.encode(state))))
-                return
+            rules = session.job.rules() if self._shared else None
+        if rules and (shared := self._shared.get(rules.fingerprint)):
+            theirs, table = shared
+            judge.look_up = table and (lambda state: table.distance(theirs.decode(rules.encode(state))))
+            return
         table = None
         with suppress(LimitReached, EngineDeclined):
-            with session.budget.at_most(SECONDS_FOR_CONTEXT + rows / 10), session.limited():
+            with session.budget.at_most(SECONDS_FOR_CONTEXT + answers * _SECONDS_AN_ANSWER), session.limited():
                 table = session.table()
             judge.look_up = table.distance
-        self._shared = None
         if table is None or table.reachable is None:  # a listed table has only its own start's states
-            with suppress(LimitReached, EngineDeclined), session.limited():
-                self._shared = session.job.rules(), table
-
-    @staticmethod
-    def _outcome(judge: Judge, answer: Any) -> dict[str, Any]:
-        try:
-            with judge.budget.renewed():
-                return attrs.asdict(judge.judge(answer), recurse=False)
-        except PuzzlekitError as error:
-            return {"error": str(error)}
+            with suppress(LimitReached, EngineDeclined), session.budget.renewed(), session.limited():
+                if (rules := session.job.rules()).goals:
+                    self._shared[rules.fingerprint] = _Shared(rules, table)
+            if len(self._shared) > _MOST_SHARED:
+                self._shared.popitem(last=False)
 
 
-class _TabledJudge(Judge):
+def _key(puzzle: Puzzle | Family, settings: Mapping[str, Any]) -> Any:
+    """A judge keeps its puzzle alive, so an id cannot be reused."""
+    if not isinstance(puzzle, Puzzle):
+        return puzzle, json.dumps(settings, sort_keys=True, default=repr)
+    try:
+        return hash(puzzle), type(puzzle), puzzle, repr(puzzle)
+    except TypeError:
+        return id(puzzle)
+
+
+def _built(family: Family, settings: Mapping[str, Any]) -> Puzzle:
+    found: Any = registry.find(family) if isinstance(family, str) else family
+    if not callable(found):
+        raise UsageError(f"{brief(found)} is not a puzzle, a class of puzzles or a name in the catalogue.")
+    try:
+        return registry.build(found, settings)
+    except PuzzlekitError:
+        raise
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{registry.name_in_messages(found)} cannot take these params: {error}.") from None
+
+
+def reply_in(answer: Any) -> Any:
+    """The text of chat messages; any other answer as `verify` takes it."""
+    messages = [answer] if isinstance(answer, Mapping) else answer
+    if isinstance(messages, list) and messages and all(isinstance(m, Mapping) and "role" in m for m in messages):
+        answer = next((m.get("content") for m in reversed(messages) if m["role"] == "assistant"), None)
+        if isinstance(answer, list):
+            answer = "\n".join(str(part.get("text", "")) for part in answer if isinstance(part, Mapping))
+    if answer is None or isinstance(answer, Mapping | int | float):
+        return "" if answer is None else json.dumps(answer, default=str)
+    return rereadable(answer)
+
+
+class TabledJudge(Judge):
     """Reads distances from a table where there is one, and otherwise searches once for each state."""
 
     look_up: Any = None
+    bytes = 0  # that its table took
 
-    def __init__(self, session: Session, reading: str | Iterable[str] | None) -> None:
-        super().__init__(session, reading)
+    def __init__(self, session: Session, wording: Wording) -> None:
+        super().__init__(session, wording)
         self._known: dict[State, float | None] = {}
         self._given_up: dict[State, tuple[float, LimitReached]] = {}
         self._confirmed = False
 
+    def afresh(self, answer: Any, wanted: Wanted = "all") -> Verification:
+        """With the limits counted from now."""
+        self.budget.rebase()
+        with self.budget.renewed():
+            return self.judge(reply_in(answer), wanted=wanted)
+
     def distance(self, state: State, at_most: float | None = None) -> float | None:
-        if self.look_up:
-            return self.look_up(state)  # type: ignore[no-any-return]
         if state not in self._known:
-            allowed = self.budget.seconds_left
-            if state in self._given_up and allowed < 2 * self._given_up[state][0]:
-                raise self._given_up[state][1]
-            try:
-                self._known[state] = super().distance(state, at_most)
-            except LimitReached as stop:
-                self._given_up[state] = allowed, stop
-                raise
+            found = self.look_up(state) if self.look_up else self._searched(state, at_most)
+            if len(self._known) > _MOST_REMEMBERED:
+                self._known = {start: self._known[start] for start in self._known.keys() & {self.task.start}}
+            self._known[state] = found
         return self._known[state]
+
+    def _searched(self, state: State, at_most: float | None) -> float | None:
+        allowed = self.budget.seconds_left
+        if state in self._given_up and allowed < 2 * self._given_up[state][0]:
+            raise self._given_up[state][1].with_traceback(None)
+        try:
+            return super().distance(state, at_most)
+        except LimitReached as stop:
+            self._given_up[state] = allowed, stop
+            raise
 
     def confirm(self, minimum: float) -> None:
         if not self._confirmed and (not self.look_up or self.task.has_costs):

@@ -1,10 +1,11 @@
 """Runs tasks in guarded processes: on this machine, or on the workers of a Dask cluster."""
 
+import itertools
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from math import inf
 from queue import Empty, SimpleQueue
 from time import perf_counter
@@ -79,6 +80,30 @@ def _release(token: str) -> None:
             guard.close()
 
 
+class Queue:
+    """Tasks on their way. About `width` of them run at once."""
+
+    def __init__(self, start: Callable[[Task, int], Any], fetch: Callable[[list[Any]], list[Any]], width: int) -> None:
+        self._start, self._fetch, self.width = start, fetch, width
+        self.unfinished: dict[int, Any] = {}  # futures, by their tasks' numbers
+        self._numbers, self._done = itertools.count(), SimpleQueue[int]()
+
+    def submit(self, task: Task) -> int:
+        number = next(self._numbers)
+        self.unfinished[number] = future = self._start(task, number)
+        future.add_done_callback(lambda _: self._done.put(number))
+        return number
+
+    def finished(self) -> list[tuple[int, Any]]:
+        """Results with their tasks' numbers, each once. There are none after a quiet spell."""
+        numbers = []
+        with suppress(Empty):
+            numbers.append(self._done.get(timeout=_WAIT_SECONDS))
+            while True:
+                numbers.append(self._done.get_nowait())
+        return list(zip(numbers, self._fetch([self.unfinished.pop(number) for number in numbers]), strict=True))
+
+
 class Workers:
     """`cluster` is the address of a Dask scheduler, or a `distributed.Client`."""
 
@@ -113,36 +138,32 @@ class Workers:
         """Batches of results with their tasks' numbers, each once, as they finish. A quiet spell gives an empty one."""
         if not tasks:
             return
-        finished: SimpleQueue[tuple[int, Any]] = SimpleQueue()
-        with (self._locally if self._cluster is None else self._remotely)(tasks, uuid4().hex) as (futures, fetch):
-            for number, future in enumerate(futures):
-                future.add_done_callback(lambda done, number=number: finished.put((number, done)))
-            left = len(tasks)
-            while left:
-                batch = []
-                with suppress(Empty):
-                    batch.append(finished.get(timeout=_WAIT_SECONDS))
-                    while True:
-                        batch.append(finished.get_nowait())
-                left -= len(batch)
-                yield list(zip([number for number, _ in batch], fetch([future for _, future in batch]), strict=True))
+        with self.opened(len(tasks)) as queue:
+            for task in tasks:
+                queue.submit(task)
+            while queue.unfinished:
+                yield queue.finished()
+
+    def opened(self, tasks: int) -> AbstractContextManager[Queue]:
+        """For about this many tasks, which need not all be known yet."""
+        return self._locally(tasks, uuid4().hex) if self._cluster is None else self._remotely(uuid4().hex)
 
     @contextmanager
-    def _locally(self, tasks: Sequence[Task], token: str) -> Iterator[tuple[list[Any], Callable[..., list[Any]]]]:
-        count, memory, threads = self._local_shares(len(tasks))
-
-        def fetch(futures: list[Future[Any]]) -> list[Any]:
-            return [future.result() for future in futures]
-
+    def _locally(self, tasks: int, token: str) -> Iterator[Queue]:
+        count, memory, threads = self._local_shares(tasks)
         pool = ThreadPoolExecutor(count)
+
+        def start(task: Task, _: int) -> Future[Any]:
+            return pool.submit(_guarded, task._replace(memory=memory, threads=threads), token)
+
         try:
-            yield [pool.submit(_guarded, task._replace(memory=memory, threads=threads), token) for task in tasks], fetch
+            yield Queue(start, lambda futures: [future.result() for future in futures], count)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             _release(token)
 
     @contextmanager
-    def _remotely(self, tasks: Sequence[Task], token: str) -> Iterator[tuple[list[Any], Callable[..., list[Any]]]]:
+    def _remotely(self, token: str) -> Iterator[Queue]:
         from distributed import Client, KilledWorker
 
         def outcome(future: Any) -> Any:
@@ -180,17 +201,15 @@ class Workers:
                     raise UsageError(
                         f"No Dask scheduler answers at {brief(self._cluster)}. Give its address, like tcp://HOST:8786."
                     ) from None
-            shared = [task._replace(memory=self._memory, threads=self._threads or 1) for task in tasks]
-            futures = client.map(
-                _on_cluster,
-                shared,
-                token=token,
-                versions=_versions(),
-                key=[f"puzzlekit-{token}-{k}" for k in range(len(tasks))],
-            )
+
+            def start(task: Task, number: int) -> Any:
+                shared = task._replace(memory=self._memory, threads=self._threads or 1)
+                return client.submit(_on_cluster, shared, token, _versions(), key=f"puzzlekit-{token}-{number}")
+
+            queue = Queue(start, fetch, max(sum(client.nthreads().values()), machine.cores()))
             try:
-                yield futures, fetch
+                yield queue
             finally:
                 with suppress(Exception):
-                    client.cancel(futures)
+                    client.cancel(list(queue.unfinished.values()))
                     client.run(_release, token)

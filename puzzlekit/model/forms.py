@@ -1,6 +1,6 @@
 """The ways in which people write a family's moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -23,6 +23,9 @@ class Form:
             `column` then reach `read` as indices from 0. `first` is the form's custom, for lists that do not show it.
         half: "first" or "second", where it takes two forms to make a move. The second's `read` gets all the groups.
         reading: a word that sets this form apart from a rival with the same pattern. The first rival is the default.
+        fields: for one of a puzzle's forms, its groups in their usual order, each with a pattern for the words that
+            people call it by: `{"dial": "dial|knob"}`. Tables, JSON objects and templates are then read by this form.
+            They may leave out a group that `read` can do without.
 
     >>> Form(r"turn (?P<dial>\d+)", lambda state, dial: int(dial)).read(None, dial="3")
     3
@@ -33,3 +36,11 @@ class Form:
     places: tuple[str, int, int] | None = attrs.field(default=None, kw_only=True)
     half: Literal["first", "second"] | None = attrs.field(default=None, kw_only=True)
     reading: str | None = attrs.field(default=None, kw_only=True)
+    fields: Mapping[str, str] = attrs.field(factory=dict, kw_only=True, hash=False)
+
+
+@attrs.frozen
+class Idle:
+    """What a form's `read` gives for a step that is allowed but changes nothing. It counts as a move, and is wasted."""
+
+    move: Any

@@ -9,7 +9,9 @@ from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted, plain, printable, table_text
 
 Status: TypeAlias = Literal["solved", "unsolvable", "unknown"]
-Verdict: TypeAlias = Literal["optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown"]
+Verdict: TypeAlias = Literal[
+    "optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown", "rightly_unsolvable"
+]
 
 
 def trusting(members: tuple[str, ...]) -> str:
@@ -176,9 +178,20 @@ class Verification(Result):
     metric: str = "moves"
     rests_on: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
-    """The conventions by which a text was read, such as "from-1"."""
+    """The conventions by which a text was read, such as "from-1"; and its template, if it has one."""
     candidates: int | None = None
     """How many lists of moves the text held."""
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1. Any solution gets 1/2, plus half of the minimum over its cost; all else gets 0.
+
+        A right claim that there is no solution gets 1, and so does a solution whose minimum was skipped. Where a limit
+        hid the minimum, its lower bound counts.
+        """
+        if self.verdict in ("optimal", "rightly_unsolvable") or self.code == "minimum_skipped":
+            return 1.0
+        return 0.5 + 0.5 * float(self.lower_bound / self.cost) if self.verdict in ("suboptimal", "legal") else 0.0
 
     def __str__(self) -> str:
         return "\n".join(map(plain, [f"{self.verdict}: {self.reason}", *self.notes]))
@@ -236,22 +249,33 @@ class Check(Result):
 
 @attrs.frozen(kw_only=True)
 class Grading(Result):
-    """Verdicts on many answers. Both lists are records that `pandas.DataFrame` takes as they are."""
+    """Verdicts on many answers. The lists are records that `pandas.DataFrame` takes as they are."""
 
     results: list[dict[str, Any]] = attrs.field(repr=False)
-    """One for each row, in order: its own columns, then those of a `Verification`, and `error`."""
+    """One for each row, in order: its own columns, then those of a `Verification`, and `error`. Empty where they
+    went to an `output` or to `on_result`."""
     summary: list[dict[str, Any]]
-    """One for each puzzle and size. Rates leave out errors and unsolvable instances."""
+    """One for each puzzle and size, or each group of `by`. Rates leave out errors and unsolvable instances."""
+    by_size: list[dict[str, Any]] = attrs.field(factory=list, repr=False)
+    """The same, with each group divided by puzzle and size. `plot` charts it."""
 
     def __str__(self) -> str:
-        return table_text(self._rounded())
+        return "\n".join([table_text(self._shown()), *map(plain, self.notes)])
 
     def _repr_html_(self) -> str:
-        return table_html(self._rounded())
+        return table_html(self._shown()) + "".join(map(text_html, self.notes))
 
-    def _rounded(self) -> list[dict[str, Any]]:
-        """Rates and means, unlike costs, need no more than a few places."""
-        return [{key: round(v, 4) if isinstance(v, float) else v for key, v in row.items()} for row in self.summary]
+    def _shown(self) -> list[dict[str, Any]]:
+        """Rates and means need only a few places. An interval takes one column, and some are shown only if used."""
+        hidden = {"wrong_rate", "unreadable_rate", "mean_first_error", "optimal_low", "optimal_high"}
+        if not any(row.get("unsolvable") for row in self.summary):
+            hidden |= {"rightly_unsolvable", "rightly_unsolvable_rate"}
+        shown = []
+        for row in self.summary:
+            cells = {key: round(v, 4) if isinstance(v, float) else v for key, v in row.items() if key not in hidden}
+            low, high = cells.pop("success_low", None), cells.pop("success_high", None)
+            shown.append(cells | {"success_95%": None if low is None else f"{low:.2f} to {high:.2f}"})
+        return shown
 
 
 @attrs.frozen(kw_only=True)

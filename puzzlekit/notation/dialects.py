@@ -1,8 +1,8 @@
 """Finds a puzzle's moves in a piece of text: by the puzzle's forms, or else by its own `parse_move`."""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,10 +10,14 @@ from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.forms import Form
-from puzzlekit.model.puzzle import Move, Puzzle
+from puzzlekit.model.moves import MoveText
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
+from puzzlekit.notation.entries import MOST_REPEATS, Written
+from puzzlekit.notation.fields import Fields, own_fields
+from puzzlekit.notation.tables import Columns, Groups
 
 LONGEST_MOVE = 1000  # characters
 _SEPARATOR = re.compile(
@@ -23,41 +27,70 @@ _SEPARATOR = re.compile(
     re.IGNORECASE,
 )
 _ITEM = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^,;()\[\]]|\([^()]*\)|\[[^\[\]]*\])+)""")
+_OBJECT = re.compile(r"\{[^{}]{1,1000}\}")
+_PAIR = re.compile(r"""['"]?([\w -]+)['"]? ?: ?("[^"]*"|'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*\]|[^,{}]*)""")
+_RUN = re.compile(r"(?:\d{0,4}[^\W\d_] ?)+|(?:[^\W\d_]\d{0,4} ?)+")
 _STATES_SAMPLED, _MOVES_SAMPLED = 300, 5000
 
 
 class Token(NamedTuple):
+    """One move, or half of one, as it is written."""
+
     text: str
     form: Form | None  # None: the puzzle's own notation gave `move`
-    groups: tuple[tuple[str, str], ...] = ()
+    groups: Groups = ()
     move: Any = None
+    echo: "Token | None" = None  # what else the step says that the move is
+
+    @property
+    def meaning(self) -> Any:
+        """Equal for two wordings that name the same things in the same order."""
+        return tuple([value.lower() for _, value in self.groups]) if self.form else self.text
+
+    @property
+    def half(self) -> str | None:
+        return self.form.half if self.form else None
+
+    def repeats(self, other: "Token") -> bool:
+        return self.half == other.half and self.meaning == other.meaning
 
 
 class Dialect:
-    def __init__(self, puzzle: Puzzle, reading: frozenset[str]) -> None:
+    """`forms` are all the puzzle's. Where they are `pinned`, its own notation is not read beside them."""
+
+    def __init__(self, puzzle: Puzzle, forms: Sequence[Form], reading: frozenset[str], *, pinned: bool) -> None:
         self.puzzle, self.task = puzzle, Task.of(puzzle)
-        forms = list(self.task.member("forms"))
         self.rivals = list(dict.fromkeys(form.reading for form in forms if form.reading))
         self.chosen = next((word for word in self.rivals if word in reading), self.rivals[0] if self.rivals else None)
         self.forms = [form for form in forms if form.reading in (None, self.chosen)]
         # The forms cover the notation of the class that lists them, but perhaps not that of a subclass.
         notation = {"forms", "format_move", "parse_move", "moves", "successors"}
-        owners = [cls for cls in type(puzzle).__mro__ if notation & {*vars(cls)}]
-        self.own_first = isinstance(puzzle, Rods) or "forms" not in vars(owners[0]) or not forms
-        self._tokens: dict[tuple[str | None, str], Token] = {}
+        owner = next(cls for cls in type(puzzle).__mro__ if notation & {*vars(cls)})
+        self.own_first = not pinned and (isinstance(puzzle, Rods) or "forms" not in vars(owner) or not forms)
         self.open = not isinstance(puzzle, FinitePuzzle | Rods) and not forms
         self.open &= not self.task.overrides("parse_move")  # then any text may be a move
+        self._tokens: dict[tuple[str | None, str], Token] = {}
+        self.columns = lru_cache(64)(lambda headings: Columns(headings, self.fields))
 
     @cached_property
-    def samples(self) -> list[str]:
-        """The texts of some moves."""
+    def samples(self) -> dict[str, Move]:
+        """Some moves, by their texts."""
         moves = islice(self.task.moves if isinstance(self.task, FiniteTask) else self._met(), _MOVES_SAMPLED)
-        return list(dict.fromkeys(map(self.puzzle.format_move, moves)))
+        return {self.puzzle.format_move(move): move for move in moves}
 
     def _met(self) -> Iterator[Move]:
         states = BreadthFirst([self.task.start], lambda state: islice(self.puzzle.successors(state), _MOVES_SAMPLED))
         for state in islice(states, 3 if self.forms else _STATES_SAMPLED):
             yield from (move for move, _ in self.puzzle.successors(state))
+
+    @cached_property
+    def fields(self) -> Fields | None:
+        form = next((form for form in self.forms if form.fields), None)
+        return Fields.of(form) if form else own_fields(self.puzzle, self.samples)
+
+    @cached_property
+    def verbs(self) -> set[str]:
+        return {"move"} | {text.split()[0].lower() for text in self.samples if re.match(r"[^\W\d]{2,} ", text)}
 
     @cached_property
     def _spellings(self) -> dict[str, str | None]:
@@ -91,10 +124,8 @@ class Dialect:
         at = end = 0
         while self.forms and at < len(text):
             if token := self._form_at(text, at):
-                mixed = tokens and token.form is not tokens[-1].form and not (token.form and token.form.half)
-                remark = tokens and text[end : at + 1].lstrip(" .")[0] == "(" and tokens[-1].text[0] != "("
-                if remark or (mixed and token.text.isdecimal() != tokens[-1].text.isdecimal()):
-                    return tokens, text[end:].lstrip()  # a remark, or a number that is no move
+                if tokens and _is_aside(token, tokens[-1], text[end : at + 1]):
+                    return tokens, text[end:].lstrip()
                 tokens.append(token)
                 at = end = at + len(token.text)
             elif separator := _SEPARATOR.match(text, at):
@@ -116,8 +147,10 @@ class Dialect:
         )
 
     def _form_at(self, text: str, at: int) -> Token | None:
-        if text[at] in " ," or not (found := self._any_form.match(text, at)) or found.end() == at:
+        if text[at] in " ,":
             return None
+        if not (found := self._any_form.match(text, at)) or found.end() == at:
+            return self._object_at(text, at) if text[at] == "{" else None
         if (key := (found.lastgroup, found[0])) not in self._tokens:
             form = self.forms[int(str(found.lastgroup)[1:])]
             named = (re.compile(form.pattern, re.IGNORECASE).match(text, at) or found).groupdict().items()
@@ -126,11 +159,43 @@ class Dialect:
             self._tokens[key] = Token(found[0], form, tuple([group for group in named if group[1] is not None]))
         return self._tokens[key]
 
+    def _object_at(self, text: str, at: int) -> Token | None:
+        """A JSON object is a row with its own header."""
+        if not (found := _OBJECT.match(text, at)) or not (pairs := _PAIR.findall(found[0])):
+            return None
+        columns = self.columns(tuple(key for key, _ in pairs))
+        cells = [value.strip("\"' ") for _, value in pairs]
+        return self.row(columns, cells, found[0]) if columns else None
+
+    def row(self, columns: Columns, cells: Sequence[str], text: str) -> Token | None:
+        if (groups := columns.groups(cells)) is None:
+            return None
+        if columns.move_at is None:
+            return Token(text, self.fields.form, groups) if self.fields else None
+        tokens, rest = self.scan(folded(cells[columns.move_at]))
+        return self.detailed(tokens[0], groups)._replace(text=text) if len(tokens) == 1 and not rest else None
+
+    def detailed(self, token: Token, details: Groups) -> Token:
+        """With an echo that has these further groups, so that they are checked."""
+        if not details or not (fields := self.fields):
+            return token
+        groups = dict(details)
+        if not fields.suffice(groups):
+            groups = {
+                field.name: value for field in fields.all for n, value in token.groups if n == field.name
+            } | groups
+        echo = Token(", ".join(map(" ".join, details)), fields.form, tuple(groups.items()))
+        return token._replace(echo=echo) if fields.suffice(groups) else token
+
     def _scan_items(self, text: str) -> tuple[list[Token], str]:
-        if token := self._loosely(text):
-            return [token], ""
         if text.strip("[],; ") in ("", "."):
             return [], ""
+        if self.forms and self._is_worded_otherwise(text):
+            return [], text
+        if token := self._loosely(text) or (text[0] == "{" and self._object_at(text.rstrip(","), 0)):
+            return [token], text[len(token.text) :].strip(",")
+        if run := self._run(text.strip(".\"' ")):
+            return run, ""
         best: tuple[list[Token], str] = [], text
         for inner in dict.fromkeys([text.rstrip(",;. "), text.removeprefix("[").rstrip(",;. ").removesuffix("]")]):
             for items in _ITEM.findall(inner), inner.split(" "), inner.split("->"):
@@ -142,8 +207,49 @@ class Dialect:
                 if tokens and len(tokens) == len(items):
                     return tokens, ""
                 if len(tokens) > len(best[0]):
-                    best = tokens, ",".join(items[len(tokens) :])
+                    last = tokens[-1].text
+                    at = sum(map(len, items[: len(tokens) - 1]))
+                    best = tokens, inner[inner.index(last, at) + len(last) :].lstrip()
         return best
+
+    def _is_worded_otherwise(self, text: str) -> bool:
+        """Whether it is prose, and need not be tried in every spelling of a notation that the forms were made for."""
+        words = text.lower().split(" ", 3)
+        return self._keeps_notation and len(words) > 3 and words[0].strip("[\"'") not in self.verbs
+
+    @cached_property
+    def _keeps_notation(self) -> bool:
+        return bool(self.samples) and all(self._any_form.fullmatch(folded(text)) for text in self.samples)
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        """In lower case, where every move is one letter."""
+        letters = {text.lower() for text in self.samples}
+        return letters if all(len(text) == 1 and text.isalpha() for text in letters) else set()
+
+    def _run(self, text: str) -> list[Token]:
+        """Letters that are run together, perhaps with counts: `dlUrrr`, `3r2U` or `r3U2`."""
+        if not self._letters or not _RUN.fullmatch(text):
+            return []
+        pairs = re.findall(r"(\d*)([^\W\d])()" if text[0].isdecimal() else r"()([^\W\d])(\d*)", text)
+        strays = sum(letter.lower() not in self._letters for _, letter, _ in pairs)
+        if strays > len(pairs) // 8 * self.open:  # the sample may have missed a letter
+            return []
+        tokens = []
+        for before, letter, after in pairs:
+            token = self._letter(letter)
+            tokens += [token] * min(int(before or after or 1), MOST_REPEATS)
+        return tokens
+
+    def _letter(self, letter: str) -> Token:
+        if not self.open and (token := self._loosely(letter)):
+            return token
+        return Token(letter, None, move=Written(partial(self._lettered, letter)))
+
+    def _lettered(self, letter: str, state: State) -> Move:
+        """Case counts where it tells moves apart, which the sample may not have shown."""
+        legal = {self.puzzle.format_move(move) for move, _ in self.puzzle.successors(state)}
+        return MoveText(letter if letter in legal else self._spellings.get(letter.lower()) or letter)
 
     def mentions_move(self, text: str) -> bool:
         found = (match[0] for match in self._any_form.finditer(text)) if self.forms else ()
@@ -156,3 +262,12 @@ class Dialect:
         if len(ends := [match.end() for match in matches if match.end() < limit]) > 4:  # by then in step with the moves
             return ends[-1]
         return max(text.rfind(",", 0, limit), text.rfind(";", 0, limit)) + 1 or text.rfind(" ", 0, limit) + 1 or limit
+
+
+def _is_aside(token: Token, last: Token, lead: str) -> bool:
+    """Whether a token is a remark in brackets, or a number that is no move. `lead` ends in its first character."""
+    opening = lead.lstrip(" .")[0]
+    if opening in "([" and opening != last.text[0] and (opening == "(" or token.form is not last.form):
+        return True
+    mixed = token.form is not last.form and not token.half
+    return mixed and token.text.isdecimal() != last.text.isdecimal()

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+MOST_REPEATS = 10_000  # of one move, as in R2
+
 
 class Unreadable(NamedTuple):
     """Stands in a move list where the text names no move."""
 
     reason: str
-    code: str = "unreadable_move"  # or "cut_off", "no_moves"
+    code: str = "unreadable_move"  # or "cut_off", "no_moves", "claims_unsolvable"
 
 
 class Written(NamedTuple):

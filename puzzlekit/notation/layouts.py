@@ -1,6 +1,5 @@
-"""Turns a file into short lines, whether it is one endless line, a table, spread-out JSON or the JSON of `solve`."""
+"""Turns a file into short lines, whether it is one endless line, spread-out JSON or the JSON of `solve`."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,13 +9,6 @@ _PIECE = 1 << 16  # characters
 _UNFINISHED = re.compile(r"[\[{][\w\s,:'\"]{0,200}$")
 _INSIDE = re.compile(r"\s*(?:[\]}]|['\"]?[\w ]+['\"]?(?:\s*:\s*['\"]?\w+['\"]?)?\s*(?:[,\]}]|$))")
 _STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*([,\]])')
-_DIGIT, _DELIMITER = re.compile(r"\d"), re.compile(r"[|\t;,]")
-_COLUMNS = {
-    "item": r"dis[ck]|block|ball|item",
-    "source": r"from|source|src",
-    "target": r"to|target|dst|dest|destination",
-    "move": r"moves?|action",
-}
 
 
 def short_lines(stream: TextIO, cut: Callable[[str], int], tick: Callable[[], None]) -> Iterator[tuple[int, str]]:
@@ -42,47 +34,13 @@ def joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         elif held:
             yield first, held
         held = ""
-        opened = max(line.rfind("["), line.rfind("{"))
+        opened = max(line.rfind("["), line.rfind("{")) if "[" in line or "{" in line else -1
         if opened >= 0 and len(line) < _PIECE and _UNFINISHED.match(line, opened):
             first, held = number, line.rstrip()
         else:
             yield number, line
     if held:
         yield first, held
-
-
-def untabled(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Under a header such as `step | disk | from | to`, each row becomes the move that it describes."""
-    delimiter, width, columns = "", 0, dict[str, int]()
-
-    def cells(line: str, delimiter: str) -> list[str]:
-        row = csv.reader([line.strip(" \r\n").strip("|")], delimiter=delimiter, skipinitialspace=True)
-        return [cell.strip(" *`") for cell in next(row)]
-
-    for number, line in lines:
-        if columns and len(line) < csv.field_size_limit() and len(row := cells(line, delimiter)) == width:
-            parts = {role: row[at] for role, at in columns.items()}
-            if not "".join(parts.values()).strip("-: "):
-                continue
-            if "target" in parts:
-                # A spreadsheet's column of floats writes 1 as 1.0.
-                parts = {role: re.sub(r"^(\d+)\.0+$", r"\1", cell) for role, cell in parts.items()}
-                item = re.sub(r"(?i)^dis[ck] ?", "", parts.get("item", "disk"))
-                line = f"move {item} from {parts['source']} to {parts['target']}"
-            else:
-                line = parts["move"]
-        elif len(line) < 200 and not _DIGIT.search(line) and (found := _DELIMITER.search(line)):
-            header = cells(line, found[0])
-            roles = {
-                role: at
-                for at, cell in enumerate(header)
-                for role, words in _COLUMNS.items()
-                if re.fullmatch(rf"(?:{words})(?:[ _](?:peg|rod|stack|moved))?", cell, re.IGNORECASE)
-            }
-            if {"source", "target"} <= roles.keys() or (roles.keys() == {"move"} and len(header) > 1):
-                delimiter, width, columns = found[0], len(header), roles
-                continue
-        yield number, line
 
 
 def is_solve_json(stream: TextIO) -> bool:

@@ -1,155 +1,218 @@
-"""Decides what one line is: moves, decoration, prose, or a move that cannot be read."""
+"""Decides what the text of one line is: moves with their remarks, a state, decoration or prose."""
 
 import re
-from ast import literal_eval
 from difflib import SequenceMatcher
 from enum import Enum, auto
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import lru_cache
 from typing import NamedTuple
 
-from puzzlekit.model.errors import PuzzlekitError
-from puzzlekit.model.rods import Rods
 from puzzlekit.model.text import folded
+from puzzlekit.notation import cues
 from puzzlekit.notation.dialects import Dialect, Token
+from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
+from puzzlekit.notation.states import States
 
 
 class Kind(Enum):
     MOVES = auto()
-    NOTHING = auto()  # decoration, a heading, a comment or a restated state
+    GARBLED = auto()  # moves, then something that is neither a move nor a remark
+    ELIDED = auto()  # "...", perhaps after moves
+    NOTHING = auto()  # decoration, a comment or a restated state
     NUMBER = auto()  # alone on its line, and no move
-    PROSE = auto()  # skipped, unless it resembles the move beside it
-    DOUBTFUL = auto()  # the same, but never skipped between two moves
-    GARBLED = auto()  # `rest` looks like a move
+    TEXT = auto()
 
 
 class Line(NamedTuple):
     kind: Kind
     tokens: tuple[Token, ...] = ()
-    rest: str = ""
+    text: str = ""  # folded, and in lower case: all of a line of text, or the label before moves
+    glossed: bool = False  # whether a remark follows the moves
 
 
 def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_NUMBERING = _pattern(
-    r"\s*(?:>+\s)?(?:[-*+•·◦▪\u2013\u2014]\s+(?:\[[ x]\] )?|•)?(?:\*\*)?"
-    r"(?:(?:step|move)\s?#?\d+\s?(?:\*\*)?(?!\.\d+ )[:.)\uff1a]|step\s?\d+(?: [-\u2013\u2014])?\s"
-    r"|第\s?\d+\s?[步次][:,\uff1a\uff0c]?"
-    r"|\(\d+\)(?=\s*\S)|\d+[.)、\uff0e](?=\s*[^\s\d]|\s+\d))?(?:\*\*)?\s*"
+NOTHING = Line(Kind.NOTHING)
+_LABEL = re.compile(
+    r"(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected|actions?|path)"
+    r"(?: \([^()]*\))?(?:(?: is| are|\")? ?[:=]| is| are) ?"
 )
-_LOOSE_NUMBERING = _pattern(r"(?:(?:move )?#?\d+(?: ?[:,;-] ?| )|\[\d+\] ?|-(?=\D)|[a-z][.)] )")
-_LABEL = _pattern(
-    r".{0,200}?\b(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected)"
-    r"(?: \([^()]*\))?(?:(?: is| are)? ?[:=]| is| are) ?"
+_CAPTION = _pattern(r"(?!.*\b(?:goal|example|format|not|never)\b)[^\d:]{3,80}: ")
+_DECORATION = re.compile(r"//|%|;|[-=_*+|: ]*$|\d+[.)]$|\[ ?\]$|</?\w+>$")
+_STATEMENT = re.compile(
+    r"(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting|end) )?(?:state|configuration|board|position|goal)\b"
+    r"|(?:\w+ )?(?:[a-z]|\d+) ?[:=] ?(?:[\[(]|empty|\d+(?:[ ,]+\d+)*$|$)|(?:total|number of|cost|length|minimum)\b"
+    r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:"
 )
-_HARMLESS = _pattern(
-    r"#|//|%|;|[-=_*+|: ]*$|.*:$|\d+[.)]$|\[ ?\]$"
-    r"|(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting) )?(?:state|configuration|board|position|goal)\b"
-    r"|(?:(?:peg|rod|stack|tower|tube) \w+ ?[:=]|[a-z] ?[:=] ?\[)|(?:total|number of|cost|length|minimum)\b"
-    r"|(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?(?:dis[ck]s|rings|moves|steps)\b"
+_ELISION = _pattern(r"[\]),; (\[]*(?:\.\.\.|\u22ee|etc\b|and so on\b)")
+_COMMENT = _pattern(r"[ ,.\]]*(?:#|//|%) ?(.*)|; ?cost()")
+_BRACKETED = re.compile(r"[ ,.:\]]*?(?:\(((?:[^()]|\([^()]*\))*)\)|\[((?:[^\[\]]|\[[^\[\]]*\])*)\])")
+_REMARK = _pattern(
+    r"[\])\"']*(?:(?P<gloss>:|- |-> |\| |= )|[.!;] |,? ?(?=(?:since|because|as|so|which|in order|thus|thereby|now"
+    r"|to \w{3,}|\w{2,}ing)(?: \S+){2})|,)(?P<remark>.*)"
 )
-_REMARK = _pattern(r"[ ,.\]]*(?:#|//|%|\([^()]*\)\.?$)|; ?cost")
-_AFTERTHOUGHT = _pattern(r"[\])]*(?:[.!] |- |: |-> |\| )(.*)")
-_MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[(].*\d|第.*[盘环]|[上下]第|[\d\W]*\d[\d\W]*$|\.\.\.")
-_NESTED = re.compile(r"\[ ?(?:\[[^\[\]]*\] ?,? ?){2,}\]|\[(?: ?['\"][^'\"]['\"] ?,?){3,}\]")
+_REMARK_START = re.compile(r" \(| - |: |\. | # ")
+_CLAUSE_START = _pattern(r"^|[,.;] |\b(?:then|and) ")
+_THEN = _pattern(r"\bthen,? ")
+_MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[({](?!.*[\])] ?\w+ \w).*\d|[\d\W]*\d[\d\W]*$|\d+[.)] |[^\W\d]?第")
+_STATE_LABEL = _pattern(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?")
 _LONGEST_REMEMBERED = 200
 
 
 class Classifier:
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
-        self._remembered, self._own = lru_cache(4096)(self._classify), lru_cache(4096)(dialect.own)
+    """Call it on a line without its bullet or number. In a `numbered` step, a caption may come before the move."""
 
-    def __call__(self, text: str) -> Line:
-        text = text.strip()
-        if len(text) > _LONGEST_REMEMBERED:
-            own = self.dialect.own(text) if self.dialect.own_first else None
-            return Line(Kind.MOVES, (own,)) if own else self._classify(text[_numbering(text) :])
-        start = _numbering(text)
-        if start and self.dialect.own_first and not self.dialect.forms and (own := self._own(text)):
-            return Line(Kind.MOVES, (own,))  # the puzzle's own notation may look like numbering
-        line = self._remembered(text[start:])
-        return line._replace(kind=Kind.DOUBTFUL) if line.kind is Kind.PROSE and text[:1].isdecimal() else line
+    def __init__(self, dialect: Dialect, states: States) -> None:
+        self.dialect, self.states = dialect, states
+        self._remembered = lru_cache(4096)(self._classify)
 
-    def _classify(self, raw: str) -> Line:
-        dialect = self.dialect
-        if dialect.own_first and (own := dialect.own(raw)):
+    def __call__(self, text: str, numbered: bool = False) -> Line:
+        return (self._classify if len(text) > _LONGEST_REMEMBERED else self._remembered)(text, numbered)
+
+    def _classify(self, raw: str, numbered: bool) -> Line:
+        if self.dialect.own_first and (own := self.dialect.own(raw)):
             return Line(Kind.MOVES, (own,))
-        text = _NESTED.sub(lambda found: "" if self._is_state(found[0]) else found[0], folded(raw)).strip("| ")
-        text = text[_numbering(text) :]
+        text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
+        lowered = text.lower()
         line = self._moves(text)
-        for prefix in (_LOOSE_NUMBERING, _LABEL) if line is None or line.rest else ():
-            other = (found := prefix.match(text)) and self._moves(text[found.end() :].lstrip("| "))
-            if other and other.tokens and (line is None or not other.rest):
-                return other
-        if line and not (
-            line.rest and len(line.tokens) == 1 and line.tokens[0].text.isalnum() and line.rest[:4].isalpha()
-        ):
+        if line and line.kind is not Kind.GARBLED:
             return line
-        if text.isdecimal() and not dialect.open:
-            return Line(Kind.NUMBER, rest=text)
-        if _HARMLESS.match(text):
-            return Line(Kind.NOTHING)
-        if self._looks_like_move(text):
-            return Line(Kind.GARBLED, rest=raw)
-        return Line(Kind.PROSE if _wordy(text) and not dialect.mentions_move(text) else Kind.DOUBTFUL, rest=raw)
+        for label in LOOSE_NUMBERING.match(text), _LABEL.search(lowered, 0, 220), numbered and _CAPTION.match(text):
+            other = self._moves(text[label.end() :].lstrip("| ")) if label else None
+            if label and other and other.tokens and (line is None or other.kind is not Kind.GARBLED):
+                return other._replace(text=lowered[: label.end()])
+        return line or self._other(text, lowered)
+
+    def _other(self, text: str, lowered: str) -> Line:
+        if text.isdecimal() and not self.dialect.open:
+            return Line(Kind.NUMBER, text=text)
+        if _ELISION.match(text):
+            return Line(Kind.ELIDED)
+        return NOTHING if _DECORATION.match(text) else Line(Kind.TEXT, text=lowered)
 
     def _moves(self, text: str) -> Line | None:
-        tokens, rest = self.dialect.scan(text)
+        tokens, rest = self._scan(text)
         if not tokens:
-            return None if rest else Line(Kind.NOTHING)
-        if rest and (_REMARK.match(rest) or self._is_afterthought(rest)):
-            rest = ""
-        return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), rest.lstrip(",; "))
+            return None if rest else NOTHING
+        if len(tokens) == 1 and tokens[0].text.isalnum() and rest[:4].isalpha():
+            return None  # a word or a number that opens a sentence
+        if (rest or (len(tokens) > 2 and tokens[0].text.isdecimal())) and self.is_state(text):
+            return NOTHING
+        if len(tokens) == 2 and tokens[0].form is not tokens[1].form and tokens[0].repeats(tokens[1]):
+            del tokens[1]  # said twice
+        glossed = False
+        while rest and (aside := self._aside(tokens[-1], rest)) is not None:
+            tokens[-1], glossed = self._with_remark(tokens[-1], aside[0]), True
+            further, rest = self.dialect.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
+            tokens += further
+        if rest and _ELISION.match(rest):
+            return Line(Kind.ELIDED, tuple(tokens))
+        if rest and (remark := self._remark(tokens[-1], rest)) is not None:
+            tokens[-1], glossed, rest = self._with_remark(tokens[-1], remark), glossed or bool(remark), ""
+        return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), glossed=glossed)
 
-    def _is_afterthought(self, rest: str) -> bool:
-        if not (found := _AFTERTHOUGHT.match(rest)):
-            return rest == ":"
-        if _HARMLESS.match(found[1]):
-            return True
-        return len(found[1]) > 3 and not (self.dialect.mentions_move(found[1]) or self._looks_like_move(found[1]))
+    def _scan(self, text: str) -> tuple[list[Token], str]:
+        tokens, rest = self.dialect.scan(text)
+        if not tokens and not self.dialect.forms and (remark := _REMARK_START.search(text)):
+            tokens, rest = self.dialect.scan(text[: remark.start()])
+            return ([], text) if rest or not tokens else (tokens, text[remark.start() :].lstrip())
+        return tokens, rest
 
-    @cached_property
-    def _verbs(self) -> set[str]:
-        return {"move"} | {text.split()[0].lower() for text in self.dialect.samples if re.match(r"[^\W\d]{2,} ", text)}
+    def _aside(self, token: Token, rest: str) -> tuple[str, str] | None:
+        """A remark in brackets, and the text after it."""
+        if not (found := _BRACKETED.match(rest)) or _ELISION.match(rest):
+            return None
+        inner, after = found[found.lastindex or 1], rest[found.end() :]
+        bracket = rest[found.start(found.lastindex or 1) - 1]
+        is_amid = after.strip(" .") and re.search(r"\d", inner) and not self._detail_in(inner)
+        is_item = bracket == token.text[0] and (is_amid or "," in rest[:2] or resembles(found[0], token.text))
+        if (is_item and not self.is_state(inner)) or self._orders_move(inner, _THEN, token):
+            return None
+        return None if rest.startswith(",") and bracket == "[" and after.strip(" .") else (inner, after)
 
-    def _looks_like_move(self, text: str) -> bool:
+    def _remark(self, token: Token, rest: str) -> str | None:
+        """What follows the last move, if it only comments on it."""
+        if comment := _COMMENT.match(rest):
+            return comment[1] or ""
+        if not (found := _REMARK.match(rest)):
+            return None
+        remark = found["remark"].strip()
+        if not remark or self.is_statement(remark.lower()) or self._detail_in(remark):
+            return None if self._orders_move(remark, _THEN, token) else remark
+        if found[0].startswith(",") and found.start("remark") == 1:
+            return None
+        if found["gloss"]:
+            tokens, more = self.dialect.scan(remark)
+            if tokens and not more:  # the same move again, or a further one
+                return remark if found["gloss"] == ":" and len(tokens) == 1 else None
+            if not is_wordy(remark) and self.looks_like_move(remark):
+                return None
+        is_order = self._orders_move(remark, _THEN if found["gloss"] else _CLAUSE_START, token)
+        return None if is_order or len(remark) < 4 else remark
+
+    def _orders_move(self, remark: str, starts: re.Pattern[str], token: Token) -> bool:
+        """Whether a clause of the remark is a further step."""
+        for start in starts.finditer(remark, 0, 2000):
+            clause = remark[start.end() :][:200]
+            tokens = [other for other in self.dialect.scan(clause)[0] if len(other.text) > 2 or clause == other.text]
+            if tokens and not tokens[0].repeats(token):
+                return True
+            if not tokens and self.looks_like_move(clause) and not self.is_state(clause):
+                return True
+        return False
+
+    def _with_remark(self, token: Token, remark: str) -> Token:
+        """What a remark names is checked: the thing that moves, or the whole move over again."""
+        if not remark or self.is_state(remark):
+            return token
+        if detail := self._detail_in(remark):
+            return self.dialect.detailed(token, (detail,))
+        others, rest = self.dialect.scan(remark) if len(remark) < 100 else ([], "")
+        is_move = len(others) == 1 and not rest and len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
+        return token._replace(echo=others[0]) if is_move else token
+
+    def _detail_in(self, remark: str) -> tuple[str, str] | None:
+        return self.dialect.fields.named_in(remark) if self.dialect.fields else None
+
+    def is_state(self, text: str) -> bool:
+        return any(shown.state is not None for shown in self.states.shown(text))
+
+    def is_statement(self, lowered: str) -> bool:
+        """Whether it restates the state, or counts the moves."""
+        return bool(_STATEMENT.match(lowered))
+
+    def looks_like_move(self, text: str) -> bool:
         verb, _, rest = text.lower().partition(" ")
-        if verb in self._verbs and re.search(r"\d|>|\b(?:from|to|dis[ck])\b|^\S{1,2}$", rest):
+        if verb in self.dialect.verbs and re.search(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$", rest):
             return True
         return bool(_MOVE_LIKE.match(text))
 
-    def _is_state(self, text: str) -> bool:
-        task = self.dialect.task
-        try:
-            value = literal_eval(text)
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return False
-        if [] in value and isinstance(task.puzzle, Rods) and len(value) == len(task.start):
-            return True
-        flat = list(chain.from_iterable(value))
-        distinct = len({str(cell) for cell in flat}) == len(flat)
-        for option in [value, flat][: 1 + distinct]:
-            try:
-                task.as_state(option)
-            except (PuzzlekitError, TypeError):
-                continue
-            return True
-        return False
+
+class StateClassifier(Classifier):
+    """Reads each state as the move that leads to it. A token's group `again` allows it to repeat the last state."""
+
+    def _classify(self, raw: str, numbered: bool) -> Line:
+        text = folded(raw).strip("| ")
+        label = _STATE_LABEL.match(text)
+        bodies = [text[found.end() :] for found in (label, LOOSE_NUMBERING.match(text)) if found]
+        is_goal = text[:6].lower().startswith(("goal", "target")) or cues.narrates(text.lower())
+        if is_goal or not (states := next(filter(None, map(self.states.shown, [raw, text, *bodies])), ())):
+            return self._other(text, text.lower())
+        tokens = [Token(shown.text, None, move=shown) for shown in states]
+        if label or len(tokens) > 1:
+            tokens[0] = tokens[0]._replace(groups=(("again", ""),))
+        return Line(Kind.MOVES, tuple(tokens))
 
 
-def _numbering(text: str) -> int:
-    found = _NUMBERING.match(text)
-    return found.end() if found else 0
-
-
-def _wordy(text: str) -> bool:
-    return len(re.findall(r"[^\W\d]{2,}", text)) > 1 or bool(re.match(r"[\u4e00-\u9fff]{3,}", text))
+def is_wordy(text: str) -> bool:
+    return len(re.findall(r"[^\W\d]{2,}", text[:200])) > 1 or bool(re.match(r"[\u4e00-\u9fff]{3,}", text))
 
 
 def resembles(text: str, move: str) -> bool:
     """Whether a line may be a misspelt neighbour of this move."""
+    if not len(move) / 2 <= len(text) <= 2 * len(move):
+        return False
     one, other = (re.sub(r"\d+", "0", folded(part[:200]).lower()) for part in (text, move))
-    return SequenceMatcher(None, one, other, autojunk=False).ratio() >= 0.75
+    matcher = SequenceMatcher(None, one, other, autojunk=False)
+    return matcher.quick_ratio() >= 0.75 and matcher.ratio() >= 0.75

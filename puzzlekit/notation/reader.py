@@ -5,35 +5,20 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import chain
 from typing import Any, TextIO
 
-from puzzlekit.model.errors import UsageError, suggestion
+from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 from puzzlekit.notation import plans
-from puzzlekit.notation.dialects import Dialect
 from puzzlekit.notation.encoding import open_text
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.layouts import is_solve_json, solve_json_moves
-from puzzlekit.notation.lines import Classifier, Kind
+from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.texts import Text
-
-_RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")
-
-
-def pinned_words(reading: str | Iterable[str] | None, own: Iterable[str] = ()) -> frozenset[str]:
-    """The words of `--reading`, checked against the usual ones and a puzzle's own."""
-    words = frozenset(filter(None, reading.replace(",", "+").split("+") if isinstance(reading, str) else reading or ()))
-    choices = [*_RIVALS, tuple(own)]
-    for word in words.difference(*choices):
-        raise UsageError(f"There is no reading {brief(word)}. {suggestion(str(word), dict.fromkeys(chain(*choices)))}")
-    for rivals in choices:
-        if len(words.intersection(rivals)) > 1:
-            raise UsageError(f"Give only one of the readings {' and '.join(rivals)}.")
-    return words
+from puzzlekit.notation.wording import Language, Wording
 
 
 class Listing(Moves):
@@ -45,16 +30,19 @@ class Listing(Moves):
 
 
 class Reader:
-    """Reads any number of solutions of one puzzle. `reading` pins conventions, such as "from-0"."""
+    """Reads any number of solutions of one puzzle."""
 
-    def __init__(self, puzzle: Puzzle, reading: str | Iterable[str] | None, tick: Callable[[], None]) -> None:
+    def __init__(self, puzzle: Puzzle, wording: Wording, tick: Callable[[], None]) -> None:
         self._puzzle, self._task, self._tick = puzzle, Task.of(puzzle), tick
-        self._pinned = pinned_words(reading, {form.reading for form in self._task.member("forms") if form.reading})
-        self._dialect = Dialect(puzzle, self._pinned)
-        self._classify, self._parse = Classifier(self._dialect), lru_cache(4096)(puzzle.parse_move)
+        self._language, self._parse = Language(puzzle, wording), lru_cache(4096)(puzzle.parse_move)
+        self._rivals: dict[str, Reader] = {}
 
     def under(self, word: str) -> "Reader":
-        return Reader(self._puzzle, self._pinned | {word}, self._tick)
+        """With one more convention pinned."""
+        if word not in self._rivals:
+            wording = self._language.wording
+            self._rivals[word] = Reader(self._puzzle, wording._replace(reading=wording.reading | {word}), self._tick)
+        return self._rivals[word]
 
     def read(self, source: Any) -> Moves:
         if isinstance(source, os.PathLike):
@@ -65,12 +53,15 @@ class Reader:
             return source
         if not isinstance(source, Iterable):
             raise UsageError(f"{brief(source)} is not a list of moves, a text or a pathlib.Path.")
-        if isinstance(source, list | tuple) and source and self._dialect.forms and self._is_written(source):
+        if isinstance(source, list | tuple) and source and self._is_written(source):
             lines = (item if isinstance(item, str) else json.dumps(item, default=str) for item in source)
             return self._from_stream(partial(io.StringIO, "\n".join(lines), newline=None), all_moves=True)
         return Listing(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
 
     def _is_written(self, items: Iterable[Any]) -> bool:
+        language = self._language
+        if not (language.dialect.forms or language.wording.template):
+            return False
         return all(isinstance(item, list | dict) or self._is_text(item) for item in items)
 
     def _is_text(self, item: Any) -> bool:
@@ -85,7 +76,7 @@ class Reader:
         try:
             return self._parse(text.strip())
         except (ValueError, LookupError) as error:
-            line = self._classify(text)
+            line = self._language.classify(text.strip())
             if line.kind is Kind.MOVES and len(line.tokens) == 1 and line.tokens[0].form is None:
                 return line.tokens[0].move
             return Unreadable(f"Move {number} is not a move: {brief(text.strip())}. {error}")
@@ -101,7 +92,7 @@ class Reader:
         with open_stream() as stream:
             if plans.is_plan(stream):
                 return Listing(partial(plans.PlanReader(self._puzzle, self._tick).read, open_stream))
-        text = Text(open_stream, self._classify, self._pinned, self._tick, all_moves=all_moves)
+        text = Text(open_stream, self._language, self._tick, all_moves=all_moves)
         return Listing(text.__iter__, text)
 
 

@@ -1,76 +1,241 @@
-"""The first pass over a reply: which candidate is the answer, and what it shows about its conventions."""
+"""The first pass over a reply: which list is the answer, by the text alone, and what it shows of its conventions."""
+
+import re
+from collections.abc import Iterable
 
 import attrs
 
 from puzzlekit.model.forms import Form
-from puzzlekit.notation.lines import Classifier, Kind, Line
-from puzzlekit.notation.replies import Candidate, Reply
+from puzzlekit.notation import cues
+from puzzlekit.notation.cues import Cue
+from puzzlekit.notation.dialects import Token
+from puzzlekit.notation.fields import PLACES
+from puzzlekit.notation.lines import Kind
+from puzzlekit.notation.lists import Event, Level, Role, Run
+from puzzlekit.notation.markers import Style
+from puzzlekit.notation.outline import Item
+from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END
 
-PLACES = ("source", "target", "row", "column")
+_MARKED_AS_ANSWER = ("tag", "plan", "box")
+_BASE, _MODULUS = 1_000_003, (1 << 61) - 1  # of a rolling hash, by which a second copy is known
 
 
 @attrs.define
-class Survey:
-    candidate: Candidate
-    tokens: int = 0
-    garbled: bool = False
-    heading_number: bool = False  # the first token is a number alone on its line
-    later_numbers: bool = False
+class Conventions:
     numbering: Form | None = None  # the first form that numbered a place
     has_zero: bool = False
     has_count: bool = False  # a place's number equals the number of places
     labels: int = 0
-    labels_count_up: bool = True
+    first_label: int | None = None  # None unless the labels count up
+    greatest_guess: int = 0  # in a column whose heading says nothing
 
-    def add(self, line: Line) -> None:
-        if line.kind is Kind.GARBLED and self.candidate.kind in ("tag", "list"):
-            self.garbled |= any(map(str.isdecimal, line.rest[:200])) or self.candidate.kind == "tag"
+    def add(self, token: Token, form: Form) -> None:
+        for name, value in token.groups:
+            if not value.isdecimal():
+                continue
+            if name in PLACES and form.places:
+                self.numbering = self.numbering or form
+                self.has_zero |= int(value) == 0
+                self.has_count |= int(value) == form.places[1]
+            elif name.startswith("label"):
+                guess = int(value) if name == "label_column" else 0
+                self.extend(Conventions(labels=1, first_label=int(value), greatest_guess=guess))
+
+    def extend(self, other: "Conventions") -> None:
+        self.numbering = self.numbering or other.numbering
+        self.has_zero |= other.has_zero
+        self.has_count |= other.has_count
+        self.greatest_guess = max(self.greatest_guess, other.greatest_guess)
+        if not self.labels:
+            self.first_label = other.first_label
+        elif other.labels and (self.first_label is None or other.first_label != self.first_label + self.labels):
+            self.first_label = None
+        self.labels += other.labels
+
+
+@attrs.define(eq=False)
+class Candidate:
+    """One list of moves: the runs from `first` to `last` that lie in its kind of region."""
+
+    first: Run
+    last: Run
+    opening: Item
+    closing: Item
+    steps: int = 0
+    tokens: int = 0
+    glossed: int = 0  # steps with a remark on their line
+    garbled: int = 0
+    numbers: int = 0  # tokens that are bare numbers
+    digest: int = 0
+    is_commentary: bool = False
+    conventions: Conventions = attrs.field(factory=Conventions)
+
+    def add(self, item: Item) -> None:
+        line, self.closing = item.line, item
+        self.steps += 1
+        self.tokens += len(line.tokens)
+        self.glossed += line.glossed
+        self.garbled += line.kind is Kind.GARBLED
         for token in line.tokens:
-            if token.text.isdecimal():
-                self.heading_number |= not self.tokens and len(line.tokens) == 1
-                self.later_numbers |= self.tokens > 0
-            self.tokens += 1
-            if self.has_zero and not self.labels:
-                continue  # nothing more to learn
-            for name, value in token.groups:
-                if name in PLACES and token.form and token.form.places and value.isdecimal():
-                    self.numbering = self.numbering or token.form
-                    self.has_zero |= int(value) == 0
-                    self.has_count |= int(value) == token.form.places[1]
-                elif name.startswith("label"):
-                    self.labels += 1
-                    self.labels_count_up &= int(value) == self.labels
+            self.numbers += token.text.isdecimal()
+            self.digest = (self.digest * _BASE + hash(token.meaning)) % _MODULUS
+            if token.form:
+                self.conventions.add(token, token.form)
+
+    def extend(self, other: "Candidate") -> None:
+        self.last, self.closing = other.last, other.closing
+        self.conventions.extend(other.conventions)
+        self.digest = (self.digest * pow(_BASE, other.tokens, _MODULUS) + other.digest) % _MODULUS
+        for name in "steps", "tokens", "glossed", "garbled", "numbers":
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+    def holds(self, run: Run | None) -> bool:
+        if run is None or not self.first.index <= run.index <= self.last.index:
+            return False
+        return run.region.kind == self.first.region.kind
+
+    @property
+    def is_lone_number(self) -> bool:
+        """As in \\boxed{7}."""
+        return self.tokens == self.numbers == 1
 
     @property
     def starts_with_count(self) -> bool:
-        return self.heading_number and self.tokens > 1 and not self.later_numbers
+        first = self.opening.line.tokens
+        return self.numbers == 1 < self.tokens and len(first) == 1 and first[0].text.isdecimal()
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it is mostly moves, unlike a list of hints or a sentence that opens with one."""
+        level: Level | None = self.first.level
+        unread = level.size - level.steps if level and level.is_strict and self.first is self.last else 0
+        return not self.is_lone_number and 2 * (self.tokens - self.garbled) >= self.tokens + unread
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, bool]:
+        kind = self.first.region.kind
+        is_set_apart = kind != "plain" or self.first.cue is Cue.RETRACTION
+        return not self.is_lone_number, self.is_solid or kind in _MARKED_AS_ANSWER, not self.is_commentary, is_set_apart
 
 
-def surveyed(reply: Reply, classify: Classifier) -> tuple[Survey | None, int]:
-    """The last candidate that holds moves, plain text coming second to all others; and how many hold moves."""
-    surveys: dict[int, Survey] = {}
-    best: Survey | None = None
-    holding, standing = 0, 0
+@attrs.define
+class Survey:
+    """The answer is the last list of the highest rank, or a later claim that there is no solution."""
 
-    def rank(survey: Survey) -> tuple[bool, bool, int]:
-        lone_number = survey.tokens == 1 and survey.heading_number  # as in \boxed{7}
-        return not lone_number, survey.candidate.kind != "plain", survey.candidate.number
+    answer: Candidate | None = None
+    candidates: int = 0
+    is_last: bool = True  # of the candidates
+    claim: Item | None = None
+    refusal: Item | None = None  # a marked answer in which nothing can be read
+    began: int = 0  # the line at which any thinking ended
 
-    def retire(keep: int) -> None:
-        nonlocal best, holding
-        for number in sorted(surveys)[1 if keep else 0 : len(surveys) - keep]:
-            if (survey := surveys.pop(number)).tokens or survey.garbled:
-                holding += rank(survey)[0] or not holding
-                best = max(best or survey, survey, key=rank)
+    _open: Candidate | None = None  # it may yet go on
+    _numbered: tuple[Candidate, Candidate | None, int] | None = None  # the last such, and the survey before it
+    _firmness: int = 0
+    _claimed_after: int = 0  # the index of the last run before the claim
 
-    for _, candidate, text in reply:
-        if reply.first_standing > standing:
-            surveys, best, holding, standing = {}, None, 0, reply.first_standing
-        if reply.plan_ended:
-            break
-        if candidate.number not in surveys:
-            retire(keep=1000)
-            surveys[candidate.number] = Survey(candidate)
-        surveys[candidate.number].add(classify(text))
-    retire(keep=0)
-    return (best, holding) if reply.first_standing == standing else (None, 0)
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> "Survey":
+        survey, piece = cls(), None
+        for role, item, run, _ in events:
+            if role is Role.STEP and run:
+                if piece is None or piece.last is not run:
+                    survey._take(piece)
+                    piece = Candidate(run, run, item, item)
+                piece.add(item)
+            elif item.region is THOUGHTS_END:
+                survey, piece = cls(began=item.number), None
+            elif item.region is PLAN_ENDS and piece:
+                break
+            elif item.line.kind is Kind.TEXT:
+                survey._hear(item, run)
+        survey._take(piece)
+        survey._close()
+        survey._weigh_claims()
+        return survey
+
+    def _hear(self, item: Item, run: Run | None) -> None:
+        firmness = cues.claim_in(item.line.text)
+        if firmness and item.region.kind in _MARKED_AS_ANSWER:
+            firmness = 3
+        after = run.index if run else 0
+        if firmness and (firmness >= self._firmness or (firmness > 1 and after > self._claimed_after)):
+            self.claim, self._firmness, self._claimed_after = item, firmness, after
+        elif item.region.kind == "tag" and not item.is_title and (not run or run.region is not item.region):
+            self.refusal = item if re.search(r"[\d>]", item.raw[:200]) else self.refusal
+
+    def _take(self, piece: Candidate | None) -> None:
+        if piece is None:
+            return
+        run = piece.first
+        if run.is_next and self._numbered and self._numbered[0].first.region.kind == run.region.kind:
+            self._open, self.answer, self.candidates = self._numbered  # what came between were remarks
+            self._open.extend(piece)
+        elif self._open and _goes_on(self._open, piece):
+            self._open.extend(piece)
+        else:
+            self._close()
+            self._open = piece
+        if run.level:
+            self._numbered = self._open, self.answer, self.candidates
+
+    def _close(self) -> None:
+        if (new := self._open) is None:
+            return
+        best, self._open = self.answer, None
+        is_marked = new.first.region.kind in _MARKED_AS_ANSWER
+        new.is_commentary = not is_marked and (new.first.cue is Cue.COMMENTARY or bool(best and _recalls(new, best)))
+        self.candidates += not new.is_lone_number or not self.candidates
+        if best is None or new.rank > best.rank or (new.rank == best.rank and not new.is_commentary):
+            self.answer = new
+        self.is_last = self.answer is new or (self.is_last and new.is_lone_number)
+
+    def _weigh_claims(self) -> None:
+        answer = self.answer
+        if answer and self.claim and all(answer.rank[:3]):
+            needed = 3 if answer.first.region.kind in _MARKED_AS_ANSWER else 2
+            is_last_word = self._claimed_after >= answer.last.index or (self._firmness == 3 and needed == 2)
+            if self._firmness < needed or not is_last_word:
+                self.claim = None
+        if self.claim or not answer or (self.refusal and self.refusal.number <= answer.closing.number):
+            self.refusal = None
+
+
+def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
+    """Whether a run is more of the list before it."""
+    run, last = piece.first, earlier.last
+    if run.cue in (Cue.RETRACTION, Cue.ANSWER, Cue.COMMENTARY):
+        return False
+    if run.cue is Cue.CONTINUATION and run.region.kind == last.region.kind and run.region.kind in ("plain", "fence"):
+        return True
+    if run.region is not last.region or _is_copy(earlier, piece):
+        return False
+    if run.cue is Cue.PART or not run.is_interrupted:
+        return not (run.level is None and last.level and _is_sentence(piece)) or run.cue is Cue.PART
+    return not run.restarts and _style(run) is _style(last)
+
+
+def _style(run: Run) -> Style | None:
+    return run.level.style if run.level else None
+
+
+def _is_sentence(piece: Candidate) -> bool:
+    return piece.glossed + piece.garbled >= piece.steps and len(piece.opening.raw) > 40
+
+
+def _is_copy(earlier: Candidate, piece: Candidate) -> bool:
+    """The same moves; or as many, in another notation."""
+    if earlier.tokens != piece.tokens or piece.tokens < 2:
+        return False
+    ours, theirs = ([one.opening.line.tokens[0], one.closing.line.tokens[-1]] for one in (earlier, piece))
+    is_reworded = not any(token.form is other.form or token.half for token in ours for other in theirs)
+    return earlier.digest == piece.digest or is_reworded
+
+
+def _recalls(new: Candidate, best: Candidate) -> bool:
+    """Whether a list that nothing announces only talks of part of an earlier one."""
+    if new.first.cue in (Cue.ANSWER, Cue.RETRACTION) or new.tokens >= best.tokens or not best.is_solid:
+        return False
+    if new.tokens == 1 and new.opening.line.tokens[0].meaning == best.closing.line.tokens[-1].meaning:
+        return True
+    return new.first.region.kind == "plain" and 2 * (new.glossed + new.garbled) >= new.steps

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from puzzlekit.authoring import Form, RodMove, Rods, Shape, UsageError, as_state, brief
+from puzzlekit.authoring import Form, Idle, RodMove, Rods, Shape, UsageError, as_state, brief
 from puzzlekit.puzzles.colours import colour_of
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles, piles_text
@@ -91,15 +91,39 @@ class Blocks(Ends, Rods):
     @property
     def forms(self) -> list[Form]:
         def block(group: str) -> str:
-            return rf"(?:the )?(?:block )?(?!table\b)(?P<{group}>\w+)(?: block)?"
+            named = rf"(?!(?:table|the|block|is|down|up)\b)(?P<{group}>\w+)"
+            return rf"(?:the )?(?:(?:clear|held) )?(?:block[ _]?)?['\"]?{named}['\"]?(?: block)?"
 
-        onto = r"(?: on top of| onto| on)?"
+        def call(verb: str, *groups: str) -> str:
+            return rf"{verb} ?\( ?{' ?, ?'.join(map(block, groups))} ?\)"
+
+        pick_up, put_down, table = "pick[ _-]?up", "put[ _-]?down", r"(?:the )?(?P<{}>table)\b"
+        on, off = r"(?:(?: back)?(?: on(?: ?to)?(?: (?:the )?top of)?| atop))", r"(?: from| off(?: of)?)"
+        under = rf"{off}?(?:{on}| (?:the )?top of)? (?:{table.format('unstacked_from')}|{block('under')})"
+        load = r"(?: \([^()]*\)| with (?:\w+ ){1,3}on top(?= on))?"
+        firsts = [
+            call("unstack", "item", "under"),
+            call(pick_up, "item"),
+            rf"unstack {block('item')}{under}",
+            rf"(?:remove|take|lift|{pick_up}) {block('item')}{off}{on}? (?:(?:the )?table\b|{block('under')})",
+            rf"{pick_up} {block('item')}",
+            rf"pick {block('item')} up(?:{off} (?:the )?table\b)?",
+        ]
+        seconds = [
+            call("stack", "held", "onto"),
+            call(put_down, "held"),
+            rf"stack {block('held')}{load}{on}? (?:{table.format('stacked_on')}|{block('onto')})",
+            rf"(?:{put_down}|put|place|set) {block('held')}(?: down)?{on} (?:(?:the )?table\b|{block('onto')})",
+            rf"{put_down} {block('held')}",
+            rf"(?:put|set) {block('held')}(?: back)? down",
+        ]
+        source = rf"(?:{off}(?:{on})? (?:(?:the )?(?P<lifted>table)\b|{block('under')}))?"
+        whole = rf"move {block('item')}{source}(?:{on}| to(?: (?:the )?top of)?) (?:(?:the )?table\b|{block('onto')})"
         return [
-            Form(rf"unstack {block('item')}(?: from)?{onto} {block('under')}", partial(_carried, self), half="first"),
-            Form(rf"pick[ -]?up {block('item')}", partial(_carried, self), half="first"),
-            Form(rf"stack {block('held')}{onto} {block('onto')}", partial(_carried, self), half="second"),
-            Form(rf"put[ -]?down {block('held')}(?: on the table)?", partial(_carried, self), half="second"),
+            *(Form(pattern, partial(_carried, self), half="first") for pattern in firsts),
+            *(Form(pattern, partial(_carried, self), half="second") for pattern in seconds),
             *super().forms,
+            Form(whole, partial(_moved, self)),
         ]
 
 
@@ -116,19 +140,36 @@ def _placed(puzzle: Blocks, stacks: Any) -> dict[str, Any]:
     return {f"place-{name}": bases.get(name, ()) for name in sorted({*sum(given_start(puzzle), ()), *bases})}
 
 
-def _carried(puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "") -> RodMove:
-    def rod_under(name: str) -> str:
-        tops = {stack[-1]: rod for rod, stack in zip(state.names, state, strict=True) if stack}
-        if not (rod := tops.get(name) or next((tops[top] for top in tops if top.lower() == name.lower()), None)):
-            raise ValueError(f"there is no clear block {name}")
-        return str(rod)
+def _rod_under(state: Any, name: str) -> str:
+    tops = {stack[-1]: rod for rod, stack in zip(state.names, state, strict=True) if stack}
+    if not (rod := tops.get(name) or next((tops[top] for top in tops if top.lower() == name.lower()), None)):
+        raise ValueError(f"there is no clear block {name}")
+    return str(rod)
 
-    stack = state[source := rod_under(item)]
-    if held.lower() != item.lower():
+
+def _moved(puzzle: Blocks, state: Any, item: str, under: str = "", lifted: str = "", onto: str = "") -> RodMove | Idle:
+    """A whole move need not say what the block lay on."""
+    below = state[_rod_under(state, item)][-2:-1]
+    return _carried(puzzle, state, item, item, under or ("" if lifted else "".join(below)), onto)
+
+
+def _carried(
+    puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "", **misused: str
+) -> RodMove | Idle:
+    stack = state[source := _rod_under(state, item)]
+    below = [name.lower() for name in stack[-2:-1]]
+    if "unstacked_from" in misused:
+        raise ValueError("a block is unstacked from another block, and picked up from the table")
+    if held.lower() not in (item.lower(), "it"):
         raise ValueError(f"the hand holds block {item}, not {held}")
-    if [name.lower() for name in stack[-2:-1]] != ([under.lower()] if under else []):
+    if below != ([under.lower()] if under else []):
         raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
-    free = [rod for rod in state.names if not state[rod] and puzzle.can_rest(stack[-1], rod)]
-    if not onto and not free and len(stack) > 1:
+    if "stacked_on" in misused:
+        raise ValueError("a block is stacked on another block, and put down on the table")
+    if below == ([onto.lower()] if onto else []):
+        return Idle(RodMove(stack[-1], source, source))
+    if onto:
+        return RodMove(stack[-1], source, _rod_under(state, onto))
+    if not (free := [rod for rod in state.names if not state[rod] and puzzle.can_rest(stack[-1], rod)]):
         raise ValueError("no place is free on the table")
-    return RodMove(stack[-1], source, rod_under(onto) if onto else [*free, source][0])
+    return RodMove(stack[-1], source, free[0])

@@ -1,5 +1,6 @@
 """Water jugs, a folklore puzzle."""
 
+import re
 from collections.abc import Iterator
 from itertools import permutations
 from math import gcd
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from puzzlekit.authoring import FinitePuzzle, Shape, UsageError
+from puzzlekit.authoring import END, FinitePuzzle, Form, Shape, UsageError
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, settle, whole
 from puzzlekit.puzzles.texts import numbers
 
@@ -71,6 +72,25 @@ class Jugs(Ends, FinitePuzzle):
     def is_goal(self, state: tuple[int, ...]) -> bool:
         return self.amount in state if given_goal(self) is None else bool(state == given_goal(self))
 
+    @property
+    def forms(self) -> list[Form]:
+        def read(_: Any, source: str | int | None = None, target: str | int | None = None) -> Pour:
+            return Pour(*(None if name is None else _jug(self, name) for name in (source, target)))
+
+        def jug(group: str) -> str:
+            name = r"\d{1,6}[ -]?(?:lit(?:er|re)s?|l|gallons?|gal)|[A-Z]|\d{1,2}"
+            return rf"(?:the )?(?:jug[ _]?)?['\"]?(?P<{group}>{name}){END}['\"]?(?: jug)?"
+
+        source, target = jug("source"), jug("target")
+        patterns = (
+            rf"fill(?: ?\( ?|[ _](?:up )?){target}(?: ?\)| completely| from the tap)?",
+            rf"(?:empty|dump|drain)(?: ?\( ?|[ _](?:out )?){source}(?: ?\)| completely)?",
+            rf"(?:pour|transfer) ?\( ?{source} ?, ?{target} ?\)",
+            rf"(?:(?:pour|transfer)(?: water)?(?: from)?[ _])?{source}(?: ?-?> ?|[ _](?:in)?to[ _]){target}",
+            rf"pour {source} {target}",
+        )
+        return [Form(pattern, read, places=("jug", len(self.capacities), 1)) for pattern in patterns]
+
     def why_illegal(self, state: tuple[int, ...], pour: Any) -> str | None:
         return f"'{pour}' moves no water when the jugs hold {self.format_state(state)}"
 
@@ -92,3 +112,16 @@ class Jugs(Ends, FinitePuzzle):
             yield Shape(("water", jug), x, -held * unit / 2, 2.4, held * unit, colour="sky")
             yield Shape(("jug", jug), x, -capacity * unit / 2, 2.5, capacity * unit + 0.1, "outline", "frame")
             yield Shape(("amount", jug), x, 0.7, 3.4, 0.8, "text", label=f"{name}: {held} of {capacity}")
+
+
+def _jug(puzzle: Jugs, name: str | int) -> int:
+    """By its index, its letter, or its capacity with a unit."""
+    if isinstance(name, int):
+        return name
+    if size := re.match(r"\d+", name):
+        jugs = [jug for jug, capacity in enumerate(puzzle.capacities) if capacity == int(size[0])]
+    else:
+        jugs = [jug for jug in range(len(puzzle.capacities)) if ascii_uppercase[jug] == name.upper()]
+    if len(jugs) != 1:
+        raise ValueError(f"there is {'more than one' if jugs else 'no'} jug {name}")
+    return jugs[0]

@@ -1,11 +1,11 @@
 """The Tower of London (Shallice, 1982)."""
 
 from itertools import accumulate, pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
-from puzzlekit.authoring import UsageError
+from puzzlekit.authoring import UsageError, brief
 from puzzlekit.puzzles.balls import Balls
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_goal, given_start, settle, whole
 from puzzlekit.puzzles.texts import piles
@@ -18,6 +18,7 @@ class London(Ends, Balls):
     Args:
         capacities: how many balls each peg holds.
         start, goal: pegs apart by `/`, bottom ball first. By default "GR/B/-", and the balls packed from the first peg.
+            A 0 is a free slot if it repeats, or if it pads the pegs to their capacities.
     """
 
     capacities: tuple[int, ...] = (3, 2, 1)
@@ -26,13 +27,16 @@ class London(Ends, Balls):
 
     def __attrs_post_init__(self) -> None:
         heights = tuple(whole("A capacity", height, 0, 100) for height in self.capacities)
-        first = piles("GR/B" + "/-" * (len(heights) - 2) if given_start(self) is None else given_start(self))
+        first = _pegs("GR/B" + "/-" * (len(heights) - 2) if given_start(self) is None else given_start(self), heights)
         if len(first) != len(heights):
             raise UsageError(f"start has {len(first)} pegs, but there are {len(heights)} capacities. Give one a peg.")
         balls = sorted(sum(first, ()), key=lambda ball: ("RGB".find(ball) % 4, ball))
         packed = tuple(tuple(balls[a:b]) for a, b in pairwise([0, *accumulate(heights)]))
         settle(
-            self, capacities=heights, start=first, goal=packed if given_goal(self) is None else piles(given_goal(self))
+            self,
+            capacities=heights,
+            start=first,
+            goal=packed if given_goal(self) is None else _pegs(given_goal(self), heights),
         )
         check_ends(self, lambda state: all(len(peg) <= height for peg, height in zip(state, heights, strict=False)))
 
@@ -40,3 +44,13 @@ class London(Ends, Balls):
     def n(self) -> int:
         """The number of balls."""
         return sum(map(len, given_start(self)))
+
+
+def _pegs(state: Any, heights: tuple[int, ...]) -> tuple[tuple[str, ...], ...]:
+    pegs = piles(state)
+    if sum(peg.count("0") for peg in pegs) < 2 and tuple(map(len, pegs)) != heights:
+        return pegs
+    balls = tuple(tuple(ball for ball in peg if ball != "0") for peg in pegs)
+    if any(peg[: len(kept)] != kept for peg, kept in zip(pegs, balls, strict=True)):
+        raise UsageError(f"{brief(state)} has a ball above a free slot, 0. List each peg's balls bottom first.")
+    return balls

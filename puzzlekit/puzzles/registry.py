@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import shlex
 import types
 import typing
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from typing import Any, Literal
 import attrs
 
 from puzzlekit.authoring import Puzzle, UsageError, brief, suggestion
+from puzzlekit.puzzles.texts import literal
 
 ENTRY_POINTS = "puzzlekit.puzzles"
 FAMILIES = (
@@ -142,6 +144,30 @@ def build(family: type[Puzzle], settings: Mapping[str, Any]) -> Puzzle:
         raise UsageError(f"{name_in_messages(family)} refuses these parameters: {cause}") from None
 
 
+def settings_in(params: Any) -> dict[str, Any]:
+    """From a mapping, its JSON, or a text such as "n=3 pegs=4". Whole numbers may have gone through floats."""
+    try:
+        if isinstance(params := literal(params or {}), str):
+            params = _pairs(params)
+        return {key: int(v) if isinstance(v, float) and v.is_integer() else v for key, v in dict(params).items()}
+    except (ValueError, TypeError):
+        raise UsageError(f"The params {brief(params)} are neither a JSON object nor like 'n=3 pegs=4'.") from None
+
+
+def _pairs(text: str) -> dict[str, str]:
+    """A value runs to the next key, unless it is in quotes."""
+    if not re.search(r"=\s*[\[{(]", text) and re.search("['\"]", text):
+        words = shlex.split(re.sub(r"[,;] ?(?=\w+=)", " ", text))
+    else:
+        words = re.split(r"[\s,;]+(?=[\w-]+ ?=)", text.strip())
+    pairs = (word.split("=", 1) for word in words if word)
+    return {key.strip(): value.strip().strip("'\"") for key, value in pairs}
+
+
+def takes(family: Any, key: str) -> bool:
+    return key.replace("-", "_") in _parameters(family)
+
+
 def name_in_messages(family: Any) -> str:
     """A family may also be a function that makes puzzles."""
     return str(getattr(getattr(family, "func", family), "__name__", "The puzzle"))
@@ -208,11 +234,13 @@ def _typed(text: str, annotation: Any) -> Any:
         return _chosen(text, _TRUTH, "true or false")
     if origin in (int, float):
         try:
+            text = re.sub(r"(?<=\d)\.0+$", "", text)  # as a spreadsheet may write it
             return origin(text[:1000] if len(text) < 1000 else "")
         except ValueError:
             raise ValueError("a whole number" if origin is int else "a number") from None
     if isinstance(origin, type) and issubclass(origin, typing.Iterable) and not issubclass(origin, str | Mapping):
-        parts = text.split("+") if text else []
+        listed = literal(text)
+        parts = list(map(str, listed)) if isinstance(listed, list | tuple) else text.split("+") if text else []
         kinds = (
             arguments if len(arguments) == len(parts) and ... not in arguments else (*arguments, Any)[:1] * len(parts)
         )

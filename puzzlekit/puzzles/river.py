@@ -13,6 +13,9 @@ from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle, 
 
 People = tuple[str, ...]
 
+_COUNTS = {"a": 1, "one": 1, "two": 2, "both": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+_KINDS = "(?:missionar(?:y|ies)|cannibals?)"
+
 
 class Banks(NamedTuple):
     left: People
@@ -86,13 +89,28 @@ class River(Ends, Puzzle):
 
     @property
     def forms(self) -> list[Form]:
+        def read(state: Banks, crew: str, back: str = "", bank: str = "") -> People:
+            if back or bank:
+                to_left = bank.lower() in ("left", "west", "near", "starting", "original") or not bank
+                if to_left == state.boat_is_left:
+                    raise ValueError(f"the boat is already on the {'left' if to_left else 'right'} bank")
+            return _people(self, crew)
+
         person = rf"['\"]?{_person(self)}['\"]?"
         crew = rf"{person}(?:(?: ?[,+&] ?| and | ){person})*"
+        lead = r"(?:cross|send|take|move|bring|ferry)"
+        verb = r"(?: alone| together)?(?: (?:cross(?:es)?|go(?:es)?|rows?|comes?|travels?|moves?|sails?)\b)?"
+        way = (
+            r"(?: (?P<back>returns?(?: back)?|back)\b)?(?: the river| over\b| across(?: the river)?)?"
+            r"(?: alone| together)?"
+            r"(?:(?: from(?: the)? \w+(?: bank| side)?)? to(?: the)? (?:other (?:bank|side)|"
+            r"(?P<bank>left|right|west|east|near|far|starting|original)(?: bank| side)?))?"
+        )
         patterns = (
             rf"(?:cross )?[\[({{] ?(?P<crew>{crew}|) ?[\])}}]",
-            rf"(?:cross |(?<![\[(] )(?<![\[(\"']))(?P<crew>{crew})",
+            rf"(?:{lead} |(?<![\[(] )(?<![\[(\"']))(?P<crew>{crew}){verb}{way}",
         )
-        return [Form(pattern, lambda _, crew: _people(self, crew)) for pattern in patterns]
+        return [Form(pattern, read) for pattern in patterns]
 
     def format_state(self, state: Banks) -> str:
         boat = ("boat",)
@@ -170,10 +188,13 @@ def _counted(state: Banks) -> Banks:
 
 
 def _person(puzzle: River) -> str:
-    return rf"[Aa]_?\d{{1,9}}{END}" if puzzle.kind == "couples" else rf"(?:\d{{0,3}}[MCmc])+{END}"
+    if puzzle.kind == "couples":
+        return rf"[Aa]_?\d{{1,9}}{END}"
+    return rf"(?:(?:the )?(?:(?:\d{{1,3}}|{'|'.join(_COUNTS)}) )?{_KINDS}|(?:\d{{0,3}}[MCmc])+){END}"
 
 
 def _people(puzzle: River, text: str) -> People:
     if puzzle.kind == "couples":
         return tuple(sorted(role + number for role, number in re.findall(r"([Aa])_?(\d+)", text)))
-    return tuple(sorted("".join(who * int(count or 1) for count, who in re.findall(r"(\d*)([MC])", text.upper()))))
+    counted = re.findall(rf"(?:(\d+|\b(?:{'|'.join(_COUNTS)})\b) ?)?({_KINDS}|[mc])", text.lower())
+    return tuple(sorted("".join(who[0].upper() * (_COUNTS.get(count) or int(count or 1)) for count, who in counted)))

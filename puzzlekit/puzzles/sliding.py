@@ -9,7 +9,7 @@ import attrs
 
 from puzzlekit.authoring import END, NUMBER, FinitePuzzle, Form, Shape, UsageError
 from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, given_goal, given_start, settle, whole
-from puzzlekit.puzzles.texts import is_odd, permutation
+from puzzlekit.puzzles.texts import is_odd, literal, permutation
 
 _STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
@@ -41,7 +41,7 @@ class Sliding(Ends, FinitePuzzle):
         first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
         rows, cols = (self.n if side is None else side for side in (self.rows, self.cols))
         if cells := len(first or last or ()):
-            given = given_start(self) if first else given_goal(self)
+            given = literal(given_start(self) if first else given_goal(self))
             shown = given.count("/") + 1 if isinstance(given, str) else len(given) * (len(given) < cells)
             if shown > 1 and rows not in (None, shown):
                 raise UsageError(f"The board has {shown} rows, but rows is {rows}.")
@@ -84,13 +84,12 @@ class Sliding(Ends, FinitePuzzle):
         if min(self.rows, self.cols) == 1:
             same_order = [*filter(None, self.start)] == [*filter(None, self.goal)]
             return None if same_order else "On a single line, tiles cannot pass each other."
-        walk = sum(sum(divmod(board.index(0), self.cols)) for board in (self.start, self.goal))
-        if is_odd(self.start, self.goal) == (walk % 2 == 1):
+        if _has_parity_of(self, self.goal):
             return None
-        swaps, steps = ("even", "odd") if walk % 2 else ("odd", "even")
+        swaps, steps = ("odd", "even") if is_odd(self.start, self.goal) else ("even", "odd")
         return (
             "The parity is wrong: each move is one swap and one step of the blank, "
-            f"but the goal is an {swaps} number of swaps away and an {steps} number of steps."
+            f"but the goal is an {swaps} number of swaps away and an {steps} number of steps.{_usual_goals(self)}"
         )
 
     @property
@@ -103,20 +102,36 @@ class Sliding(Ends, FinitePuzzle):
             blank = state.index(0)
             for direction in _STEPS:
                 if (cell := _beside(self, blank, direction)) is not None and state[cell] == int(tile):
-                    if way.lower() in ("", _OPPOSITE[direction]):
+                    if way[:1].lower() in ("", _OPPOSITE[direction][0]):
                         return Slide(direction, blank)
                     raise ValueError(f"tile {tile} can slide only {_OPPOSITE[direction]}")
             raise ValueError(f"tile {tile} is not beside the blank")
 
-        verb, way, times = r"(?:(?:move|slide) )?(?:the )?", rf"(?P<way>{'|'.join(_STEPS)}){END}", r"(?P<times>\d+)?"
+        def labelled(state: Any, way: str, label: str = "", *, of_tile: bool) -> Slide:
+            """The label is left out where it numbers the steps."""
+            return numbered(state, label, way) if label else directed(state, way, of_tile=of_tile)
+
+        verb, times = r"(?:(?:move|slide|shift|push) )?(?:the )?", r"(?P<times>\d+)?"
+        way = rf"(?:to the )?(?P<way>{'|'.join(_STEPS)})(?:wards?)?{END}"
+        short_way = rf"(?:to the )?(?P<way>{'|'.join(_STEPS)}|[udlr])(?:wards?)?{END}"
         not_a_word = r"(?![udlr\d]{0,12}[^\W\dudlr])"
-        patterns = rf"{verb}{way}", rf"(?P<way>[udlr]){times}{not_a_word}"
+        patterns = (
+            rf"{verb}{way}",
+            rf"(?P<way>[udlr]){times}{not_a_word}",
+            rf"(?P<label>{NUMBER})(?: ?[:,-] ?| (?:moves |slides )?){short_way}",
+        )
+        tile = rf"(?P<tile>{NUMBER})"
         return [
             Form(rf"{verb}(?:blank|empty|space)(?: tile| space)? {way}", partial(directed, of_tile=False)),
-            *(Form(pattern, partial(directed, of_tile=False), reading="blank") for pattern in patterns),
-            *(Form(pattern, partial(directed, of_tile=True), reading="tile") for pattern in patterns),
-            Form(rf"(?=[mst]){verb}(?:tile )?(?P<tile>{NUMBER}) {way}", numbered),
-            Form(rf"{verb}(?:tile )?(?P<tile>{NUMBER})", numbered),
+            *(Form(pattern, partial(labelled, of_tile=False), reading="blank") for pattern in patterns),
+            *(Form(pattern, partial(labelled, of_tile=True), reading="tile") for pattern in patterns),
+            Form(
+                rf"(?=[mpst]){verb}(?:tile )?{tile}(?: tile)?[:,]? (?:moves |slides )?{short_way}",
+                numbered,
+                fields={"tile": "piece", "way": "direction|dir"},
+            ),
+            Form(rf"[\[(]{tile}, ?['\"]?{short_way}['\"]?[\])]", numbered),
+            Form(rf"{verb}(?:tile )?{tile}", numbered),
         ]
 
     def format_state(self, state: tuple[int, ...]) -> str:
@@ -135,6 +150,23 @@ class Sliding(Ends, FinitePuzzle):
                 yield Shape(
                     tile, cell % cols, cell // cols, 0.92, 0.92, colour=self.goal.index(tile) // cols, label=tile
                 )
+
+
+def _has_parity_of(puzzle: Sliding, goal: tuple[int, ...]) -> bool:
+    walk = sum(sum(divmod(board.index(0), puzzle.cols)) for board in (puzzle.start, goal))
+    return is_odd(puzzle.start, goal) == (walk % 2 == 1)
+
+
+def _usual_goals(puzzle: Sliding) -> str:
+    """Data sets seldom say which of the two they mean."""
+    blank_first = tuple(range(len(puzzle.start)))
+    if puzzle.goal != (*blank_first[1:], 0):
+        return ""
+    assumed = (
+        f" The goal is {puzzle.format_state(puzzle.goal)}, with the blank last, as is assumed where none is given."
+    )
+    other = f" The goal with the blank first can be reached: give goal='{puzzle.format_state(blank_first)}'."
+    return assumed + other * _has_parity_of(puzzle, blank_first)
 
 
 def _beside(puzzle: Sliding, cell: int, direction: str) -> int | None:

@@ -1,10 +1,22 @@
 """States as text, for the families that share a way of writing them."""
 
+import ast
+import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from puzzlekit.authoring import UsageError, brief
+
+
+def literal(value: Any) -> Any:
+    """What a text in brackets stands for, in JSON or in Python. Any other value is left as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{", "(")):
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(value.strip())
+    return value
 
 
 def numbers(state: Any, example: str) -> tuple[int, ...]:
@@ -36,6 +48,7 @@ def is_odd(order: Sequence[Any], goal: Sequence[Any]) -> bool:
 
 def piles(state: Any, *, words: bool = False) -> tuple[tuple[str, ...], ...]:
     """Stacks of names, bottom first: "GR/B/-", or with spaces where names are longer than a letter."""
+    state = literal(state)
     if isinstance(state, str):
         parts = ["" if part.strip() == "-" else part.strip() for part in state.split("/")]
         spaced = words or any(" " in part for part in parts)

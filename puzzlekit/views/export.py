@@ -17,13 +17,13 @@ from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT
 from puzzlekit.engines.graph import distances_in
 from puzzlekit.engines.structure.problem import Problem
+from puzzlekit.experiments.records import check_suffix
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.files import check_writable, write_atomically
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Result
 from puzzlekit.model.text import brief, plain, printable
 from puzzlekit.views import pddl
-from puzzlekit.views.records import check_suffix
 
 MOST_STATES = 500_000
 SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".json", ".pddl")

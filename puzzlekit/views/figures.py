@@ -1,9 +1,9 @@
 """Charts and state graphs, by matplotlib."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from io import BytesIO
-from math import sqrt
+from math import nan, sqrt
 from typing import Any
 
 import matplotlib
@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from puzzlekit.engines.graph import goals_in
+from puzzlekit.experiments.summary import natural_order
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.text import counted, plain, shorten
+from puzzlekit.model.text import cell_text, counted, plain, shorten
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
 from puzzlekit.views.layout import layout
@@ -54,18 +55,50 @@ def layer_chart(layers: Sequence[int], title: str) -> Figure:
 def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, across: str, up: str) -> Figure:
     """On a log scale. Markers tell the series apart as well as colours do."""
     figure, axes = _axes(title)
-    colours = [colour for name, colour in PALETTE.items() if name != "yellow"]
-    lines = [
-        axes.plot(list(points), list(points.values()), color=colours[k % len(colours)], marker="osD^vP*"[k % 7])[0]
-        for k, points in enumerate(series.values())
-    ]
+    lines = [axes.plot(list(points), list(points.values()), **_look(k))[0] for k, points in enumerate(series.values())]
     axes.set_xlabel(plain(across), parse_math=False)
     axes.set(ylabel=up, yscale="log")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.25)
-    for text in axes.legend(lines, map(plain, series), fontsize="small").get_texts() if 1 < len(series) <= 20 else ():
-        text.set_parse_math(False)
+    _add_legend(axes, lines, series)
     return figure
+
+
+def grading_chart(groups: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
+    """Each group has a record of the summary for each size."""
+    success, error = (figure := Figure((10, 4.5), layout="constrained")).subplots(1, 2, sharex=True)
+    sizes = sorted({record["size"] for records in groups.values() for record in records}, key=natural_order)
+    are_numbers = all(isinstance(size, int | float) for size in sizes)
+    lines = []
+    for k, records in enumerate(groups.values()):
+        across = [record["size"] if are_numbers else sizes.index(record["size"]) for record in records]
+        rates = [record["success_rate"] for record in records]
+        below = [rate - record["success_low"] for rate, record in zip(rates, records, strict=True)]
+        above = [record["success_high"] - rate for rate, record in zip(rates, records, strict=True)]
+        lines.append(success.errorbar(across, rates, [below, above], capsize=3, elinewidth=0.7, **_look(k)))
+        error.plot(across, [record["mean_first_error"] or nan for record in records], **_look(k))
+    success.set(title="Solved, with 95% intervals", ylabel="share of the answers", ylim=(-0.03, 1.03))
+    error.set(title="First illegal move", ylabel="its mean number, where there is one", ylim=(0, None))
+    for axes in success, error:
+        axes.set_xlabel("size")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+        if are_numbers:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        else:
+            axes.set_xticks(range(len(sizes)), list(map(cell_text, sizes)), parse_math=False)
+    _add_legend(success, lines, groups)
+    return figure
+
+
+def _look(number: int) -> dict[str, str]:
+    colours = [colour for name, colour in PALETTE.items() if name != "yellow"]
+    return {"color": colours[number % len(colours)], "marker": "osD^vP*"[number % 7]}
+
+
+def _add_legend(axes: Any, lines: Sequence[Any], names: Collection[str]) -> None:
+    for text in axes.legend(lines, map(plain, names), fontsize="small").get_texts() if 1 < len(names) <= 20 else ():
+        text.set_parse_math(False)
 
 
 def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State], path_name: str) -> Figure:

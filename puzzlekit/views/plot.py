@@ -1,16 +1,18 @@
 """`plot`."""
 
 import os
+from itertools import takewhile
+from typing import Any
 
 from puzzlekit.experiments.conjectures import series
+from puzzlekit.experiments.records import check_suffix
 from puzzlekit.experiments.sweep_result import Sweep, settings_text
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
 from puzzlekit.model.files import check_writable
-from puzzlekit.model.results import Exploration
+from puzzlekit.model.results import Exploration, Grading
 from puzzlekit.model.text import brief
 from puzzlekit.views.pictures import View
-from puzzlekit.views.records import check_suffix
 
 FIGURES = (".png", ".svg", ".pdf")
 
@@ -23,11 +25,11 @@ def check_plottable(output: "str | os.PathLike[str] | None") -> str:
     return suffix
 
 
-def plot(result: Exploration | Sweep, *, output: "str | os.PathLike[str] | None" = None) -> View:
-    """Chart the layer sizes that `explore` found, or a sweep on a log scale, as ".png", ".svg" or ".pdf".
+def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[str] | None" = None) -> View:
+    """Chart the layers that `explore` found, a sweep, or a grading against size, as ".png", ".svg" or ".pdf".
 
     Args:
-        result: an `Exploration` or a `Sweep`.
+        result: an `Exploration`, a `Sweep` or a `Grading`.
         output: the file, whose suffix picks the format.
 
     Returns:
@@ -41,8 +43,10 @@ def plot(result: Exploration | Sweep, *, output: "str | os.PathLike[str] | None"
 
     if isinstance(result, Sweep):
         figure = figures.growth_chart(_curves(result), result.puzzle, str(result.along), ", ".join(result.columns))
+    elif isinstance(result, Grading):
+        figure = figures.grading_chart(_groups(result))
     elif not isinstance(result, Exploration):
-        raise UsageError(f"{brief(result)} cannot be plotted. Give the result of explore or sweep.")
+        raise UsageError(f"{brief(result)} cannot be plotted. Give the result of explore, sweep or grade.")
     elif result.layers is None:
         raise UsageError("There are over a million layers, which are not listed. Plot a smaller puzzle.")
     else:
@@ -64,3 +68,16 @@ def _curves(sweep: Sweep) -> dict[str, dict[int, float]]:
         for column in columns
         for others, values in series(sweep.rows, column, sweep.along)
     }
+
+
+def _groups(grading: Grading) -> dict[str, list[dict[str, Any]]]:
+    """The records of each line of the chart, by its name."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for record in grading.by_size:
+        columns = takewhile(lambda column: column != "rows", record)
+        if record["success_rate"] is not None:
+            name = ", ".join(str(record[column]) for column in columns if column != "size")
+            groups.setdefault(name, []).append(record)
+    if not groups:
+        raise UsageError("No row has a verdict on a solvable instance, so there is nothing to chart.")
+    return groups

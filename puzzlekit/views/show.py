@@ -10,16 +10,17 @@ from puzzlekit.analysis.bounded import graph_within
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.playback import playback
 from puzzlekit.analysis.session import Session
+from puzzlekit.experiments.records import check_suffix
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import brief, counted
+from puzzlekit.notation.wording import Wording
 from puzzlekit.views import player, sheet
 from puzzlekit.views.film import Film
 from puzzlekit.views.pictures import View
 from puzzlekit.views.plot import FIGURES
-from puzzlekit.views.records import check_suffix
 
 MOST_GRAPHED = 100_000  # states
 MOST_ANIMATED = 600  # moves in a GIF
@@ -33,6 +34,8 @@ def show(
     moves: Any = None,
     solver: str | None = None,
     reading: str | Iterable[str] | None = None,
+    names: str | Iterable[str] | None = None,
+    template: str | None = None,
     graph: bool = False,
     terminal: bool = False,
     first: int = 1,
@@ -50,7 +53,7 @@ def show(
         first: the first move to show, counted from 1.
         last: the last.
         milliseconds: for each move.
-        moves: as for `verify`, like `solver` and `reading`.
+        moves: as for `verify`, like `solver`, `reading`, `names` and `template`.
 
     Returns:
         A `View`.
@@ -73,7 +76,7 @@ def show(
     known = FIGURES if graph else (".html", ".svg", ".png", ".gif")
     suffix = known[0] if output is None else check_suffix(output, known)
     check_writable(output, puzzle, moves)
-    session = Session(puzzle, **options)
+    session, wording = Session(puzzle, **options), Wording.of(reading, names, template)
     if graph or suffix in (".png", ".gif"):
         require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
     with session.limited():
@@ -83,7 +86,7 @@ def show(
             )
         most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
         played = playback(
-            session, options, moves=moves, solver=solver, reading=reading, first=first, last=last, most=most
+            session, options, moves=moves, solver=solver, wording=wording, first=first, last=last, most=most
         )
         view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
         if graph and states is not None:

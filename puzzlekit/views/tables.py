@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Callable
 
+from puzzlekit.experiments import records
 from puzzlekit.experiments.conjectures import series
 from puzzlekit.experiments.sweep_result import Sweep, settings_text
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.text import cell_text, plain, printable, table_text
-from puzzlekit.views import records
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "markdown", ".tex": "latex", ".txt": "bfile"}
 _LATEX = {

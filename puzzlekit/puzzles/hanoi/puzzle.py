@@ -10,9 +10,11 @@ import attrs
 
 from puzzlekit.authoring import Rods, Shape, Solver, UsageError, as_state, brief, rod_names, sized_disk
 from puzzlekit.puzzles.hanoi import solvers
+from puzzlekit.puzzles.hanoi.pegs import with_letters
 from puzzlekit.puzzles.hanoi.routes import PEG, Arc, joins_three_pegs, parse_routes
 from puzzlekit.puzzles.hanoi.solvers import DiskMove
 from puzzlekit.puzzles.parameters import as_given, given_ends, overrides, settle, size, whole
+from puzzlekit.puzzles.texts import piles
 
 MOST_DISKS, MOST_PEGS = 100_000, 100
 
@@ -34,7 +36,8 @@ class Hanoi(Rods):
         source, target: where the tower starts and ends; the first and the last peg by default.
         start, goal: in place of those, a state or its text: one peg letter a disk, smallest first.
 
-    A variant overrides `can_move(disk, source, target)`, or any other hook of `Rods`.
+    Pegs may be numbers too: from 1, unless one of them is 0. A variant overrides
+    `can_move(disk, source, target)`, or any other hook of `Rods`.
     """
 
     n: int = None  # type: ignore[assignment]
@@ -52,16 +55,18 @@ class Hanoi(Rods):
 
     def __attrs_post_init__(self) -> None:
         names = rod_names(whole("pegs", self.pegs, 1, MOST_PEGS))
-        source, target = (str(peg).upper() for peg in (self.source, names[-1] if self.target is None else self.target))
+        given = [self.source, names[-1] if self.target is None else self.target, self.routes, *given_ends(self)]
+        source, target, routes, *ends = with_letters(given, names)
+        source, target = str(source).upper(), str(target).upper()
         for role, peg in ("source", source), ("target", target):
             if peg not in names:
                 raise UsageError(f"{role} must be a peg from A to {names[-1]}, not {brief(peg)}.")
-        first, last = (None if state is None else _position(state, names) for state in given_ends(self))
+        first, last = (None if state is None else _position(state, names) for state in ends)
         n = size(self.n, MOST_DISKS, first, last)
         for role, position in ("start", first), ("goal", last):
             if position is not None and len(position) != n:
                 raise UsageError(f"{role} places {len(position)} disks, but n is {n}. Give one peg letter a disk.")
-        setup = _Setup(first or (source,) * n, last or (target,) * n, parse_routes(self.routes, names))
+        setup = _Setup(first or (source,) * n, last or (target,) * n, parse_routes(routes, names))
         settle(self, n=n, source=source, target=target, start=first, goal=last, setup=setup)
 
     @property
@@ -156,6 +161,8 @@ class Hanoi(Rods):
 def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
     """Each disk's peg, smallest first, from a text, from such a list, or from stacks of disks."""
     try:
+        if isinstance(state, str) and "/" in state:
+            state = [list(map(int, pile)) for pile in piles(state)]
         if isinstance(state, str):
             position = re.findall(rf"{PEG}|\S", state.upper())
         elif not isinstance(state, Mapping) and all(isinstance(peg, str) for peg in state):
@@ -165,7 +172,7 @@ def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
             pegs = {disk: name for name, stack in stacks.items() for disk in stack}
             if any(list(stack) != sorted(stack, reverse=True) for stack in stacks.values()):
                 raise UsageError(f"{brief(state)} has a larger disk on a smaller. List each peg's disks bottom first.")
-            position = [pegs[disk + 1] for disk in range(sum(map(len, stacks.values())))]
+            position = [pegs[disk + (0 not in pegs)] for disk in range(sum(map(len, stacks.values())))]
     except UsageError:
         raise
     except (TypeError, KeyError, ValueError):

@@ -5,9 +5,10 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
@@ -49,6 +50,54 @@ WRITERS: dict[str, Callable[[Rows], str]] = {
     ".jsonl": as_jsonl,
     ".json": lambda rows: json_text(rows) + "\n",
 }
+
+
+class RowWriter:
+    """Call it with each row. The file is whole after each, so a kill keeps them. `marked` is as in `write_text`."""
+
+    def __init__(self, path: "str | os.PathLike[str]", columns: Sequence[str], *, marked: bool) -> None:
+        self._path, self._suffix, self._columns, self._marked = path, check_suffix(path), columns, marked
+        self._is_empty = True
+
+    def __enter__(self) -> Self:
+        with self._reporting():
+            self._file = open(self._path, "wb", buffering=0)
+        if self._suffix == ".csv":
+            self._write("\ufeff" * self._marked + _csv_line(self._columns))
+        elif self._suffix == ".json":
+            self._write("[", closing="]\n")
+        return self
+
+    def __call__(self, row: Mapping[str, Any]) -> None:
+        if self._suffix == ".csv":
+            self._write(_csv_line([row.get(column) for column in self._columns]))
+        elif self._suffix == ".json":
+            self._write(", " * (not self._is_empty) + json_text(row), closing="]\n")
+        else:
+            self._write(json_text(row) + "\n")
+        self._is_empty = False
+
+    def __exit__(self, *_: object) -> None:
+        if self._suffix == ".json" and not self._file.seekable():
+            self._write("]\n")
+        self._file.close()
+
+    def _write(self, text: str, closing: str = "") -> None:
+        """The next write replaces the `closing`."""
+        closing *= self._file.seekable()
+        data = (text + closing).encode("utf-8", "backslashreplace")
+        with self._reporting():
+            while data:
+                data = data[self._file.write(data) :]
+            if closing:
+                self._file.seek(-len(closing), os.SEEK_CUR)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UsageError(f"Cannot write {os.fspath(self._path)}: {error.strerror}.") from None
 
 
 def check_suffix(path: "str | os.PathLike[str]", known: Any = WRITERS) -> str:

@@ -1,0 +1,93 @@
+"""What the prose of a reply says about the list that follows it, or about the puzzle. The words are English."""
+
+import re
+from enum import Enum, auto
+
+
+class Cue(Enum):
+    NONE = auto()
+    PART = auto()  # a heading within one solution
+    CONTINUATION = auto()  # the same, in so many words
+    COMMENTARY = auto()  # an explanation, a check or an excerpt
+    ANSWER = auto()
+    RETRACTION = auto()  # the answer, in place of any earlier one
+
+
+_RETRACTION = re.compile(
+    r"\b(?:final (?:answer|solution|list|plan)|correct(?:ed|ion)|revised|(?:start|try)(?:ing)? (?:over|again)|redo"
+    r"|correct (?:solution|sequence|list|moves|answer|plan) ?(?::|is:)|(?:is|was|'s) (?:wrong|incorrect)|mistake)\b"
+)
+_RETRACTION_HINT = re.compile("final|correct|revised|over|again|redo|wrong|mistake")  # quicker to rule out
+_COMMENTING = (
+    r"(?:explan|explain|why|verif|check|validat|justif|reasoning|rationale|breakdown|break(?:ing)? (?:it |this )?down"
+    r"|walk ?through|walk(?:ing)? through|simulat|trac(?:e|ing)\b|recap|notes?\b|key\b|example|for (?:example|instance)"
+    r"|analysis|pattern|how (?:it|this) works|(?:first|last) (?:few|\d+))"
+)
+_TITLES = {
+    Cue.COMMENTARY: re.compile(
+        rf"^(?:(?:now|so|and|let's|let me|let us|to|we can|here's|here is|an?|the|step.by.step|quick|brief),? )*"
+        rf"{_COMMENTING}|^(?:\S+ ){{1,2}}{_COMMENTING}\w*:?$|\bbecause:$"
+    ),
+    Cue.CONTINUATION: re.compile(r"\b(?:(?:phase|stage|part) (?:\d|[ivx]+\b|one|two|three)|continu|remaining|rest of)"),
+    Cue.ANSWER: re.compile(r"\b(?:plan|answer|solution|summary|output)\b"),
+    Cue.PART: re.compile(r"^(?:step \d|(?:then|next|now|finally|lastly|second|third|after)\b(?!.*\b(?:list|format)))"),
+}
+
+_WHOLE = r"(?:puzzle|problem|instance|task|goal|configuration|position|board|crossing|level)"
+_HOPELESS = r"(?:impossible|unsolvable|insoluble|infeasible|unreachable|not (?:solvable|possible|reachable))"
+_SOLUTION = r"(?:(?:valid|legal|possible|feasible|such|safe) )*(?:solution|plan|schedule|sequence(?: of \w+)?)s?"
+_FIRM_CLAIM = re.compile(
+    rf"(?:there (?:is|are|exists?|can be)|there's|has|have|admits) no {_SOLUTION}\b"
+    rf"|\bno {_SOLUTION}(?: (?:exists?|is possible|(?:was |can be )?found)\b|\W*$)|{_SOLUTION} does(?: not|n't) exist"
+    rf"|{_WHOLE}(?: \w+){{0,8}}? (?:is (?:\w+ly |indeed |therefore )?{_HOPELESS}|can(?: ?not|'t) be (?:solved|reached))"
+    rf"|^\W*(?:\w+ ?\w*\W+)?(?:unsolvable|impossible|not solvable)\W*$|无解|無解"
+)
+_CLAIM = re.compile(
+    rf"\b(?:it|this|that)(?: is|'s) (?:\w+ly )?{_HOPELESS}|\b(?:it|this) can(?: ?not|'t) be (?:solved|done)"
+    r"|there is no way|\bunsolvable\b"
+)
+_CLAIM_HINT = re.compile("no |possible|solv|solub|feasible|reach|exist|be done|[无無]解")
+_HEDGE = re.compile(
+    r"\b(?:if|whether|unless|might|may|maybe|perhaps|seems?|otherwise|without|shorter|fewer|less|better|faster|cheaper"
+    r"|quicker|other|directly"
+    r"|suppose|assume|(?:in|within|under) \d+ (?:moves|steps)|not (?:impossible|unsolvable))\b|\?"
+)
+_SENTENCE = re.compile(r"[^.!?;]+[.!?;]?")
+_NARRATION = re.compile(
+    r"(?:now|so|this|that|these|the|we|i|it|all|at|after|here|there|note|good|great|ok|okay|let|next|then|and|but)\b"
+)
+_CLOSING = re.compile(
+    r"(?:(?:the )?(?:puzzle|goal|task|plan)(?: state)? (?:is |has been )?(?:now )?|all |we are |you are )?"
+    r"(?:done|finished|solved|completed?|reached|achieved|end|stop)\W*"
+)
+
+
+def retracts(lowered: str) -> bool:
+    return bool(_RETRACTION_HINT.search(lowered) and _RETRACTION.search(lowered))
+
+
+def title_cue(lowered: str) -> Cue:
+    """For a heading, or a line that ends in a colon. Its last sentence is the one that leads on."""
+    last = lowered.rpartition(". ")[2][-200:].lstrip("# ")
+    return next((cue for cue, words in _TITLES.items() if words.search(last)), Cue.NONE)
+
+
+def claim_in(lowered: str) -> int:
+    """How firmly a line says that there is no solution: 0 not at all, 1 of something, 2 of the whole puzzle."""
+    firmness = 0
+    for sentence in _SENTENCE.findall(lowered) if _CLAIM_HINT.search(lowered) else ():
+        if len(sentence) < 1000 and _CLAIM_HINT.search(sentence):
+            found = 2 if _FIRM_CLAIM.search(sentence) else 1 if _CLAIM.search(sentence) else 0
+            if found > firmness and not _HEDGE.search(sentence):
+                firmness = found
+    return firmness
+
+
+def narrates(lowered: str) -> bool:
+    """Whether it opens as a comment does, and not as an order."""
+    return bool(_NARRATION.match(lowered))
+
+
+def closes(lowered: str) -> bool:
+    """Whether it says only that the list is over."""
+    return bool(_CLOSING.fullmatch(lowered))

@@ -1,0 +1,263 @@
+"""Tells the steps of a reply's lists from the remarks that hang under them, and from the prose around them."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import attrs
+
+from puzzlekit.notation import cues
+from puzzlekit.notation.cues import Cue
+from puzzlekit.notation.dialects import Token
+from puzzlekit.notation.lines import Classifier, Kind
+from puzzlekit.notation.markers import Style
+from puzzlekit.notation.outline import Item
+from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END, Region
+
+_DEEPEST = 12
+
+
+class Role(Enum):
+    STEP = auto()  # it has moves
+    ECHO = auto()  # the step above, in other words
+    OTHER = auto()
+
+
+@attrs.define(eq=False)
+class Level:
+    """The items that share a kind of marker and a depth."""
+
+    style: Style
+    indent: int
+    is_outermost: bool
+    item: Item  # the latest
+    size: int = 0
+    steps: int = 0
+    is_resumed: bool = False  # its numbers go on from an earlier list of steps
+    is_spaced: bool = False
+    echo: Token | None = None  # of the latest item
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether every item is a step. Inner bullets mix steps with notes."""
+        return bool(self.steps or self.is_resumed) and (self.is_outermost or self.style is not Style.BULLET)
+
+
+@attrs.define(eq=False)
+class Run:
+    """Steps with nothing but remarks between them, and what led up to them. One or more runs make a list."""
+
+    index: int
+    region: Region
+    level: Level | None
+    cue: Cue
+    is_next: bool  # its numbers, or the outer list that holds it, go on from an earlier run
+    is_interrupted: bool  # text lies between it and the last run
+    restarts: bool  # its numbers
+
+
+class Event(NamedTuple):
+    role: Role
+    item: Item
+    run: Run | None  # the latest
+    level: Level | None  # of the item's own marker
+
+
+class Lists:
+    """Iterate to get an event for each item but the remarks."""
+
+    def __init__(self, items: Iterable[Item], classify: Classifier) -> None:
+        self._items, self._classify = items, classify
+        self._runs = 0
+        self._forget()
+
+    def _forget(self) -> None:
+        self._levels: list[Level] = []
+        self._region: Region | None = None  # of the levels
+        self._run: Run | None = None
+        self._root: Level | None = None  # the outermost level at the last step
+        self._count: int | None = None  # the number of the last numbered step
+        self._cue, self._interrupted = Cue.NONE, False
+
+    def __iter__(self) -> Iterator[Event]:
+        heading: tuple[Item, Level | None] | None = None  # it is a step unless steps follow under it
+        for item in self._items:
+            if item.region is THOUGHTS_END:
+                heading = None
+                self._forget()
+            if item.region is THOUGHTS_END or item.region is PLAN_ENDS:
+                yield Event(Role.OTHER, item, self._run, None)
+                continue
+            if item.line.kind is Kind.NOTHING and not item.count:
+                continue
+            level = self._place(item)
+            if heading and heading[0] not in self._parents(level):
+                yield self._step(*heading)
+                heading = None
+            elif heading and item.line.tokens and not item.line.glossed:
+                heading[0].line, heading = heading[0].line._replace(tokens=()), None
+            above = self._step_above(level) if len(self._levels) > (level is not None) else None
+            if above and (role := self._role_under(item, above)) is not Role.STEP:
+                if role is Role.OTHER and not item.indent:
+                    self._hear(item)
+                if role:
+                    yield Event(role, item, self._run, None)
+            elif item.line.tokens and item.is_heading:
+                heading = item, level
+            elif item.line.tokens:
+                yield self._step(item, level)
+            else:
+                self._hear(item)
+                if level and level.is_strict and item.count is not None:
+                    self._count = item.count
+                yield Event(Role.OTHER, item, self._run, level)
+        if heading:
+            yield self._step(*heading)
+
+    def _parents(self, level: Level | None) -> list[Item]:
+        return [outer.item for outer in self._levels if outer is not level]
+
+    def _place(self, item: Item) -> Level | None:
+        """Leaves open the levels that the item lies in, and returns its own."""
+        levels = self._levels
+        if item.region is not self._region:
+            self._region = item.region
+            levels.clear()
+        if item.style is None:
+            if levels and item.indent < levels[0].indent + 2 and self._ends_list(item, levels[0]):
+                levels.clear()
+            return None
+        while levels and not _is_sibling(item, levels[-1]) and not _is_child(item, levels):
+            levels.pop()
+        if levels and _is_sibling(item, levels[-1]) and _starts_anew(item, levels[-1]):
+            levels.pop()
+        if not levels or not _is_sibling(item, levels[-1]):
+            resumed = item.count is not None and item.count - 1 == self._count
+            levels[_DEEPEST:] = [Level(item.style, item.indent, not levels, item, is_resumed=resumed)]
+        level = levels[-1]
+        level.is_spaced |= item.after_blank and level.size > 0
+        level.item, level.echo, level.size = item, None, level.size + (item.line.kind is not Kind.NOTHING)
+        return level
+
+    @staticmethod
+    def _ends_list(item: Item, root: Level) -> bool:
+        """For a line without a marker. What follows "Step 1" belongs to it until the next title."""
+        if root.style is Style.ROW or item.is_heading:
+            return True
+        if root.style is Style.STEP or root.item.is_heading:
+            several = len(item.line.tokens) > 1 and bool(root.item.line.tokens)
+            return item.after_blank and (several or (item.is_title and cues.title_cue(item.line.text) is not Cue.NONE))
+        return item.after_blank or (item.is_title and cues.title_cue(item.line.text) is not Cue.NONE)
+
+    def _step_above(self, level: Level | None) -> Level | None:
+        return next((outer for outer in self._levels if outer is not level and outer.item.line.tokens), None)
+
+    def _role_under(self, item: Item, above: Level) -> Role | None:
+        """Under a step, all is a remark but a bare move that does not restate it."""
+        line, step = item.line, above.item.line.tokens[-1]
+        is_inside = bool(item.style) or item.indent >= above.indent + 2
+        if line.kind is Kind.ELIDED and not line.tokens:
+            return Role.OTHER
+        if not line.tokens:
+            return None if is_inside else Role.OTHER
+        if line.tokens[0].half or step.half:
+            is_further = line.tokens[0].half and step.half and line.tokens[0].half != step.half
+            is_bare = line.kind is Kind.MOVES and not (line.glossed and is_inside) and not line.text
+            if is_further and is_bare:
+                above.item = item  # what follows is compared with this
+                return Role.STEP
+            return Role.ECHO if is_bare and line.tokens[0].half == step.half else None
+        if line.kind is Kind.GARBLED or line.glossed:
+            is_further = not is_inside and line.tokens[0].form is step.form and line.tokens[0].meaning != step.meaning
+            return Role.STEP if is_further and above.style is not Style.STEP else None
+        first = line.tokens[0]
+        if first.form is step.form and (first.meaning != step.meaning or len(line.tokens) > 1):
+            is_state = self._classify.is_state(item.raw) and len(line.tokens) > 1
+            return None if is_state or (is_inside and len(above.item.line.tokens) > 1) else Role.STEP
+        if len(line.tokens) > 1 or len(above.item.line.tokens) > 1 or first.text.isdecimal():
+            return None
+        if above.echo and above.echo.form is first.form and above.echo.meaning != first.meaning:
+            return Role.STEP
+        above.echo = first
+        return None if self._classify.is_state(item.raw) else Role.ECHO
+
+    def _hear(self, item: Item) -> None:
+        """Notes what a line says of the steps to come."""
+        if item.line.kind is not Kind.TEXT:
+            return
+        self._interrupted, text = True, item.line.text
+        if cues.retracts(text):
+            self._cue = Cue.RETRACTION
+        elif self._cue is not Cue.RETRACTION and (item.is_title or item.count is not None):
+            cue = cues.title_cue(text)
+            if cue is Cue.NONE and self._run and ((item.count or 0) > 1 or self._classify.looks_like_move(text)):
+                cue = Cue.PART
+            if cue is not Cue.NONE and (item.is_title or self._cue is Cue.NONE):
+                self._cue = cue
+
+    def _step(self, item: Item, level: Level | None) -> Event:
+        if label := item.line.text:
+            self._cue = Cue.RETRACTION if cues.retracts(label) else self._label_cue(item)
+        run, levels = self._run, self._levels
+        root = levels[0] if levels else None
+        if (
+            run is None
+            or self._interrupted
+            or root is not self._root
+            or run.region is not item.region
+            or (self._cue is not Cue.NONE)
+        ):
+            run = self._run = self._new_run(item, level, root)
+        if level:
+            level.steps += 1
+        if item.count is not None:
+            self._count = item.count
+        for outer in levels:
+            outer.item.has_steps |= outer.item is not item
+        return Event(Role.STEP, item, run, level)
+
+    def _label_cue(self, item: Item) -> Cue:
+        cue = Cue.NONE if item.style or self._cue is Cue.RETRACTION else cues.title_cue(item.line.text)
+        return self._cue if cue is Cue.NONE else cue
+
+    def _new_run(self, item: Item, level: Level | None, root: Level | None) -> Run:
+        counts_on = item.count is not None and item.count - 1 == self._count and item.count > 1
+        is_same = level is not None and self._run is not None and level is self._run.level
+        is_within = root is not None and root is self._root and self._cue in (Cue.NONE, Cue.PART, Cue.CONTINUATION)
+        is_next = counts_on or is_same or bool(level and level.is_resumed and level.size > 1 and not level.steps)
+        restarts = item.count is not None and self._count is not None and not is_next
+        cue = Cue.PART if is_within and self._cue is Cue.NONE else self._cue
+        self._runs += 1
+        run = Run(self._runs, item.region, level, cue, is_next, self._interrupted, restarts)
+        self._root, self._cue, self._interrupted = root, Cue.NONE, False
+        return run
+
+
+def _is_sibling(item: Item, level: Level) -> bool:
+    if item.style is not level.style:
+        return False
+    counts_on = item.count is not None and item.count - 1 == level.item.count
+    return counts_on or abs(item.indent - level.indent) < 2 or item.style is Style.STEP
+
+
+def _is_child(item: Item, levels: list[Level]) -> bool:
+    """Bullets under a number, and numbers under "Step 1", need not be indented."""
+    level = levels[-1]
+    if item.indent >= level.indent + 2:
+        return not any(_is_sibling(item, outer) and item.count for outer in levels[:-1])
+    if any(_is_sibling(item, outer) for outer in levels[:-1]) or level.style is Style.ROW:
+        return False
+    if level.style is Style.STEP or level.item.is_heading:
+        return True
+    return (
+        item.style is Style.BULLET
+        and item.indent >= level.indent
+        and (level.is_spaced or not item.after_blank or level.size == 1)
+    )
+
+
+def _starts_anew(item: Item, level: Level) -> bool:
+    """Numbers that go back to 1, or a gap after bullets that had none."""
+    if item.count is None or level.item.count is None:
+        return item.after_blank and not level.is_spaced and level.size > 1 and item.style is Style.BULLET
+    return item.count <= 1 < level.item.count and (item.style is Style.NUMBER or not item.raw[:1].isdecimal())

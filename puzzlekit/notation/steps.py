@@ -1,0 +1,255 @@
+"""The second pass: the tokens of the chosen list. A line that may be one of its steps is never passed over."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from puzzlekit.model.moves import MoveText
+from puzzlekit.model.text import brief, counted, folded, shorten
+from puzzlekit.notation import cues
+from puzzlekit.notation.dialects import Token
+from puzzlekit.notation.entries import Unreadable
+from puzzlekit.notation.lines import Classifier, Kind, is_wordy, resembles
+from puzzlekit.notation.lists import Event, Level, Role
+from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
+from puzzlekit.notation.outline import Item
+from puzzlekit.notation.regions import PLAN_ENDS
+from puzzlekit.notation.survey import Candidate
+
+_MOST_WAITING, _MOST_NOTES = 50, 10
+_ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
+
+
+class Steps:
+    """Iterate to get the tokens, and an `Unreadable` for each step that has none. `notes` fills up meanwhile."""
+
+    def __init__(
+        self, events: Iterable[Event], answer: Candidate, classify: Classifier, notes: dict[str, None]
+    ) -> None:
+        self._events, self._answer, self._classify, self._notes = events, answer, classify, notes
+        self._dialect = classify.dialect
+        self._level: Level | None = None  # of the first step
+        self._count, self._stated = 0, ""  # the tokens so far, and what a count line says
+
+    def __iter__(self) -> Iterator[Token | Unreadable]:
+        answer, kind = self._answer, self._answer.first.region.kind
+        waiting: deque[Event] = deque(maxlen=_MOST_WAITING)  # the other lines since the last step
+        held: tuple[Token, ...] = ()  # the last step's, which may yet get an echo or prove to be cut short
+        last: Item | None = None
+        earlier: Item | None = None
+        for event in self._events:
+            role, item, run, level = event
+            is_over = last is not None and last.number >= answer.closing.number and run is not None
+            if item.region is PLAN_ENDS and last:
+                break
+            if role is Role.OTHER:
+                if item.region.kind != kind:
+                    continue
+                if len(waiting) == _MOST_WAITING and last:
+                    if is_over:
+                        break
+                    if self._is_step(waiting[0], last, between=True):
+                        yield from held
+                        yield unreadable(waiting[0].item, self._classify)
+                        held = ()
+                waiting.append(event)
+            elif not answer.holds(run):
+                if run and run.index > answer.last.index:
+                    break
+                if last is None:
+                    waiting.clear()
+            elif role is Role.ECHO:
+                if held and not held[-1].echo:
+                    held = (*held[:-1], held[-1]._replace(echo=item.line.tokens[0]))
+            elif last is None and answer.starts_with_count and not self._stated:
+                self._stated = item.line.tokens[0].text
+            else:
+                self._level = self._level or level
+                yield from held
+                if last and last.line.kind is not Kind.MOVES:
+                    yield unreadable(last, self._classify)
+                if waiting:
+                    yield from self._between(waiting, last, item) if last else self._before(waiting, item)
+                    waiting.clear()
+                held, earlier, last = item.line.tokens, last, item
+                self._count += len(held)
+        assert last is not None
+        yield from self._ending(held, last, earlier, waiting)
+        if self._stated and self._stated.lstrip("0") != str(self._count).lstrip("0"):
+            self._note(f"The count line says {self._stated[:30]}, but the list has {counted(self._count, 'move')}.")
+
+    def _before(self, waiting: Iterable[Event], first: Item) -> Iterator[Token | Unreadable]:
+        others = [event for event in waiting if event.item.region is first.region]
+        if others and others[-1].item.line.kind is Kind.NUMBER:
+            self._stated = others.pop().item.raw
+        touching, found = not first.after_blank, list[Item]()
+        for nearness, event in enumerate(reversed(others)):
+            is_near = nearness == len(found)
+            if self._is_listed(event) or (is_near and self._is_step(event, first, touching=touching, leading=True)):
+                found.append(event.item)
+            elif is_near:
+                self._note_skipped(event.item, touching=False)
+            touching &= not event.item.after_blank
+        yield from (self._unread(item) for item in reversed(found))
+
+    def _between(self, waiting: Iterable[Event], last: Item, after: Item) -> Iterator[Token | Unreadable]:
+        for event in waiting:
+            touching = not event.item.after_blank and not after.after_blank
+            if self._is_step(event, last, between=True, touching=touching):
+                yield self._unread(event.item)
+            else:
+                self._note_skipped(event.item, touching=touching and not last.style)
+
+    def _ending(
+        self, held: tuple[Token, ...], last: Item, earlier: Item | None, waiting: deque[Event]
+    ) -> Iterator[Token | Unreadable]:
+        others = [event for event in waiting if event.item.region is last.region]
+        if earlier and not others and _has_lost_a_number(last, earlier):
+            yield _cut_off(last)
+            return
+        yield from held
+        model = last.line.tokens[-1].text
+        if last.line.kind is not Kind.MOVES:
+            is_cut = not others and self._is_cut(last.raw, [model, *([earlier.raw] if earlier else [])])
+            yield _cut_off(last) if is_cut else unreadable(last, self._classify)
+        is_near, touching = True, True
+        for event in others:
+            item, is_final = event.item, event is others[-1]
+            touching &= not item.after_blank
+            is_cut = is_near and is_final and item.line.kind is not Kind.ELIDED and self._is_cut_step(item, last)
+            if item.line.kind is Kind.NUMBER and not item.style and (item.raw == str(self._count) or not is_cut):
+                self._stated = self._stated or item.raw
+            elif is_cut:
+                yield _cut_off(item)
+            elif cues.closes(item.line.text):
+                is_near = False
+            elif self._is_listed(event) or (is_near and self._is_step(event, last, touching=touching)):
+                yield self._unread(item)
+            elif is_near:
+                self._note_skipped(item, touching=False)
+                is_near = not item.is_title and self._classify.is_statement(item.line.text)
+
+    def _is_listed(self, event: Event) -> bool:
+        """Whether the line has the marker of the steps, and is more than their heading or a state."""
+        item, level = event.item, event.level
+        if not level or not level.is_strict or item.has_steps or item.line.kind is Kind.NOTHING:
+            return False
+        if not (level is self._level or self._answer.holds(event.run)):
+            return False
+        text = item.line.text
+        if self._classify.is_state(folded(item.raw)) or (item.is_heading and not is_wordy(text)):
+            return False
+        is_labelled = ":" in text or "=" in text or item.style is Style.BULLET
+        return not (is_labelled and self._classify.is_statement(text) and not self._dialect.mentions_move(text))
+
+    def _is_step(
+        self, event: Event, step: Item, *, between: bool = False, touching: bool = False, leading: bool = False
+    ) -> bool:
+        """Whether a line beside a step is meant as one. It is `touching` where no blank line sets it off."""
+        item, classify = event.item, self._classify
+        line, text = item.line, folded(item.raw)
+        if line.kind is Kind.ELIDED or self._is_listed(event):
+            return True
+        if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
+            return False
+        if classify.is_statement(line.text) or classify.is_state(text):
+            return False
+        if not (step.style and item.style) and resembles(text, step.line.tokens[-1].text):
+            return not cues.narrates(line.text) or not step.style
+        if step.style and step.style is not Style.ROW:
+            is_short = not item.style and len(text.split()) < 8 and (touching or between) and not cues.closes(line.text)
+            if is_short and between and not cues.narrates(line.text) and step.style is not Style.STEP:
+                return text.isalnum() or classify.looks_like_move(text) or self._dialect.mentions_move(text)
+            return is_short and classify.looks_like_move(text)
+        if cues.closes(line.text):
+            return False
+        is_about_several = bool(_ABOUT_SEVERAL.match(line.text[:300]))
+        if classify.looks_like_move(text):
+            return between or not is_about_several or (touching and _first_word(text) == _first_word(step.raw))
+        if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
+            return True
+        return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
+
+    def _is_written_alike(self, item: Item, step: Item, *, leading: bool, between: bool) -> bool:
+        text, model = folded(item.raw).lstrip("| "), folded(step.raw).lstrip("| ")
+        if LOOSE_NUMBERING.match(text) and LOOSE_NUMBERING.match(model) and not _ABOUT_SEVERAL.match(item.line.text):
+            return True
+        if cues.narrates(item.line.text) or cues.title_cue(item.line.text) is not cues.Cue.NONE:
+            return False
+        if self._dialect.open and (between or not is_wordy(text)) and not leading:
+            return text[-1] not in ".!?" or model[-1] == text[-1]
+        if not (text[0].isalpha() and model[:2].isalpha() and " " in model) or "puzzle" in item.line.text:
+            return False
+        is_alike = text[0].islower() == model[0].islower() and (text[-1] in ".!?") == (model[-1] in ".!?")
+        # A capital at either end is more likely a title or a farewell, unless any text can be a move.
+        return is_alike and (between or text[0].islower() or (self._dialect.open and text[-1] not in ".!?"))
+
+    def _unread(self, item: Item) -> Token | Unreadable:
+        if self._dialect.open and item.line.kind is not Kind.ELIDED:
+            return Token(item.raw, None, move=MoveText(item.raw))
+        return unreadable(item, self._classify)
+
+    def _is_cut_step(self, item: Item, last: Item) -> bool:
+        if item.style is Style.ROW or (last.style is Style.ROW and item.line.kind is Kind.NUMBER):
+            return len(item.raw) < len(last.raw) and not last.region.closed
+        return not self._dialect.open and self._is_cut(item.raw, [last.line.tokens[-1].text])
+
+    def _is_cut(self, text: str, models: list[str]) -> bool:
+        """Whether the text is the beginning of a step: the end of a move before it would complete it."""
+        text = text if len(text) < 200 else text[text.rfind(models[0][0], 0, -len(models[0])) :]
+        for model in models if len(text) < 200 and (len(text) < 2 * len(models[0]) or not is_wordy(text)) else ():
+            for start in range(1, min(len(model), 100)):
+                line = self._classify(text + model[start:])
+                if line.kind is Kind.MOVES and not line.glossed and _same_shape(line.tokens[-1].text, models[0]):
+                    return True
+        return False
+
+    def _note_skipped(self, item: Item, *, touching: bool) -> None:
+        if item.line.kind is not Kind.TEXT or item.is_title or item.has_steps or len(item.raw) > 200:
+            return
+        if self._classify.is_statement(item.line.text):
+            return
+        if touching:
+            self._note(f"Line {item.number} is read as prose: {brief(item.raw)}.")
+        elif len(item.raw) < 80 and self._dialect.mentions_move(folded(item.raw)):
+            self._note(f"Line {item.number} mentions a move, but is read as prose: {brief(item.raw)}.")
+
+    def _note(self, note: str) -> None:
+        if len(self._notes) < _MOST_NOTES:
+            self._notes[note] = None
+
+
+def unreadable(item: Item, classify: Classifier) -> Unreadable:
+    if item.line.kind is Kind.ELIDED:
+        return Unreadable(f"The list leaves moves out in line {item.number}.", "cut_off")
+    text = item.raw
+    if item.line.tokens and len(text) > 80:  # the fault comes after them
+        at = 0
+        for token in item.line.tokens:
+            at = found + len(token.text) if (found := text.find(token.text, at)) >= 0 else at
+        text = text[at:].lstrip(",; ") or text
+    return Unreadable(f"Line {item.number} is not a move: {brief(text)}.{example(classify)}")
+
+
+def example(classify: Classifier) -> str:
+    text = next(iter(classify.dialect.samples), None)
+    return "" if text is None else f" Moves look like this: {shorten(text)}."
+
+
+def _cut_off(item: Item) -> Unreadable:
+    return Unreadable(f"The list is cut off in line {item.number}, at {brief(item.raw[-40:])}.", "cut_off")
+
+
+def _has_lost_a_number(last: Item, earlier: Item) -> bool:
+    """`1 1 3` cut to `1 1` still reads as a move."""
+    are_numbers = (last.raw + earlier.raw).replace(" ", "").isdecimal()
+    are_single = len(last.line.tokens) == len(earlier.line.tokens) == 1
+    return are_numbers and are_single and last.raw.count(" ") < earlier.raw.count(" ")
+
+
+def _first_word(text: str) -> str:
+    return folded(text).lower().partition(" ")[0]
+
+
+def _same_shape(one: str, other: str) -> bool:
+    return one.count(" ") == other.count(" ") or one.count(",") == other.count(",") > 0

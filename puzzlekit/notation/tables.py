@@ -1,0 +1,94 @@
+"""Moves as the rows of a table, or as JSON objects. Their headings say which field each cell holds."""
+
+import csv
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from puzzlekit.model.text import folded
+from puzzlekit.notation.fields import Field, Fields, words_of
+
+_DELIMITERS = "|\t;,"
+_HEADING = re.compile(r"(?:[\w #.%/-]|\([^()]*\)){0,40}")
+_WHOLE_MOVE = re.compile(r"(?:the )?(?:moves?|actions?|operation)(?: (?:made|taken|description))?", re.IGNORECASE)
+# Headings of what is not part of a move.
+_OTHER = re.compile(
+    r"state|after|before|config|result|board|remaining|count|total|\w+ ?\d+$|(?-i:\w+ [A-Z]$)|note|comment|reason|expla"
+    r"|time|seconds|duration|\b(?:ms|rt)\b|cost|trial|run\b|participant|subject|depth|level|valid|legal|correct|score",
+    re.IGNORECASE,
+)
+_STEP = re.compile(r"(?:(?:step|moves?|turn|row|no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*", re.IGNORECASE)
+
+Groups = tuple[tuple[str, str], ...]
+
+
+class Columns:
+    """What the headings mean. It is false where they do not describe moves."""
+
+    def __init__(self, headings: Sequence[str], fields: Fields | None) -> None:
+        self.width, self.move_at = len(headings), None
+        self._fields: dict[int, Field] = {}
+        unknown = []
+        for at, heading in enumerate(" ".join(words_of(heading)) for heading in headings):
+            field = fields.called(heading) if fields and not _OTHER.search(heading) else None
+            if field and field not in self._fields.values():
+                self._fields[at] = field
+            elif _WHOLE_MOVE.fullmatch(heading):
+                self.move_at = at
+            elif not _OTHER.search(heading) and not _STEP.fullmatch(heading):
+                unknown.append(at)
+        self.all_known = not unknown
+        if fields and fields.suffice(field.name for field in self._fields.values()):
+            self.move_at = None
+        elif self.move_at is None:
+            self._fields = {}
+        # A column of unknown meaning may hold the field that has none. Its values will show.
+        spare = [field for field in fields.all if field not in self._fields.values()] if fields else []
+        self._guess = (unknown[0], spare[0]) if unknown and len(spare) == 1 and self.move_at is None else None
+        self._value = lru_cache(1024)(lambda field, cell: field.value_in(folded(cell)))
+
+    def __bool__(self) -> bool:
+        return bool(self._fields) or self.move_at is not None
+
+    @property
+    def least_width(self) -> int:
+        return max(*self._fields, self.move_at or 0, 0) + 1
+
+    def is_blank(self, cells: Sequence[str]) -> bool:
+        """As are the rule under a header, and a row for the start."""
+        telling = self._fields if self.move_at is None else [self.move_at]
+        return all(folded(cells[at]).strip("-:= ").lower() in ("", "start", "initial", "n/a") for at in telling)
+
+    def groups(self, cells: Sequence[str]) -> Groups | None:
+        """None if a cell holds no value of its field."""
+        groups = []
+        for at, field in self._fields.items():
+            if (value := self._value(field, cells[at])) is not None:
+                groups.append((field.name, value))
+            elif field.required or cells[at].strip("- "):
+                return None
+        if self._guess and self._guess[0] < len(cells):
+            at, field = self._guess
+            if (value := self._value(field, cells[at])) is not None:
+                groups.append(("label_column" if value.isdecimal() else field.name, value))
+        return tuple(groups)
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    line = line.strip(" \r\n").strip("|")
+    if delimiter == " ":
+        return re.split(r"\s{2,}" if "  " in line else " ", line)
+    if '"' in line:
+        return [cell.strip(" *`") for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    return [cell.strip(" *`") for cell in line.split(delimiter)]
+
+
+def may_be_header(line: str) -> str:
+    """Its delimiter, if the line is a few short names. Code and prose are not."""
+    if not 0 < len(line) < 200 or line[-1] in ":!?" or line[0].isdecimal():
+        return ""
+    delimiter = next((sign for sign in _DELIMITERS if sign in line), " ")
+    cells = cells_of(line, delimiter)
+    if len(cells) < 2 or (delimiter == " " and len(cells) > 5 and "  " not in line):
+        return ""
+    return delimiter if all(_HEADING.fullmatch(cell) and cell.count(" ") < 5 for cell in cells) else ""

@@ -1,0 +1,47 @@
+"""Pegs that are given as numbers, as data sets have them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from puzzlekit.authoring import UsageError
+from puzzlekit.puzzles.texts import literal
+
+_NUMBERED = re.compile(r"(?:(?:peg|rod|tower)[ _]?)?(\d{1,3})", re.IGNORECASE)
+
+
+def with_letters(given: Sequence[Any], names: Sequence[str]) -> list[Any]:
+    """The source, target, routes, start and goal, with each numbered peg as its letter."""
+
+    def converted(letter: Any) -> list[Any]:
+        source, target, routes, *ends = map(literal, given)
+        return [letter(source), letter(target), _routes(routes, letter), *(_state(end, letter) for end in ends)]
+
+    pegs: list[Any] = []
+    converted(pegs.append)
+    numbers = {number for peg in set(map(str, pegs)) if (number := _number(peg)) is not None}
+    first = int(0 not in numbers)
+    if numbers and max(numbers) - first >= len(names):
+        raise UsageError(f"There is no peg {max(numbers)}: they are numbered from {first} to {len(names) - 1 + first}.")
+    return converted(lambda peg: peg if (number := _number(peg)) is None else names[number - first])
+
+
+def _number(peg: Any) -> int | None:
+    found = _NUMBERED.fullmatch(str(peg))
+    return int(found[1]) if found else None
+
+
+def _routes(routes: Any, letter: Any) -> Any:
+    arcs = routes.split("+") if isinstance(routes, str) and re.fullmatch(r"\d\d(?:\+\d\d)*", routes) else routes
+    if not isinstance(arcs, list | tuple | set | frozenset):
+        return arcs
+    return [arc if isinstance(arc, str) and not arc.isdecimal() else list(map(letter, arc)) for arc in arcs]
+
+
+def _state(state: Any, letter: Any) -> Any:
+    if isinstance(state, int) or (isinstance(state, str) and re.fullmatch(r"[\d ,]+", state)):
+        state = re.findall(r"\d+" if re.search("[ ,]", str(state)) else r"\d", str(state))
+    if isinstance(state, Mapping):
+        return {letter(peg): stack for peg, stack in state.items()}
+    is_flat = isinstance(state, list | tuple) and all(isinstance(peg, int | str) for peg in state)
+    return list(map(letter, state)) if is_flat else state
