@@ -114,7 +114,8 @@ def outcome(puzzle, text, **wording):
         "Unstack the white block from on top of the green block and put it down. "
         "Pick up the green block from the table and stack it on top of the white block.",
         "Move white from green to the table\nMove the green block onto the white block",
-        "step    0: UNSTACK WHITE GREEN\n        1: PUT-DOWN WHITE\n        2: PICK-UP GREEN\n        3: STACK GREEN WHITE",
+        "step    0: UNSTACK WHITE GREEN\n        1: PUT-DOWN WHITE\n"
+        "        2: PICK-UP GREEN\n        3: STACK GREEN WHITE",
         "| # | Action | Why |\n|---|---|---|\n" + "".join(f"| {k} | {s} | so, yes |\n" for k, s in enumerate(PLAN, 1)),
     ],
 )
@@ -141,7 +142,8 @@ def test_a_plan_is_played_once_whatever_surrounds_it(text):
         "Disk 1 moved from A to B\nDisk 2 goes from A to C\nTransfer disk 1 from B to C",
         "Take disk 1 from A and put it on B\nPut the large disk on C\nPlace the smallest disk onto peg C",
         "Move disk 1 (the smallest) from peg A (source) to peg B\nMove disk 2 to C from A\nmove_disk(1, B, C)",
-        "Move disk 1 from left to middle\nMove disk 2 from left to right\nMove disk 1 from the middle peg to the right peg",
+        "Move disk 1 from left to middle\nMove disk 2 from left to right\n"
+        "Move disk 1 from the middle peg to the right peg",
         "Move disk 1 from Source to Auxiliary\nMove disk 2 from Source to Destination\nMove disk 1 from Aux to Target",
         "A -> B (disk 1), A -> C (disk 2), B -> C (disk 1)",
         "A -> B (now disk 2 is free)\nA -> C (CA)\nB -> C",
@@ -157,7 +159,8 @@ def test_a_plan_is_played_once_whatever_surrounds_it(text):
         f"{numbered(WORDED)}\nNo solution is shorter: it is impossible in fewer moves.",
         f"At first it seems that there is no solution.\n{numbered(WORDED)}",
         "ff: parsing domain file\nCueing down from goal distance:    2 into depth [1]\n\nff: found legal plan as follows"
-        "\n\nstep    0: MOVE D1 D2 PEG2\n        1: MOVE D2 PEG1 PEG3\n        2: MOVE D1 PEG2 D2\n     \n\n"
+        "\n\nstep    0: MOVE D1 D2 PEG2\n        1: MOVE D2 PEG1 PEG3\n"
+        "        2: MOVE D1 PEG2 D2\n     \n\n"
         "time spent:    0.00 seconds instantiating 12 easy, 0 hard action templates\n    0.00 seconds total time",
         "[t=0.002s, 10 KB] Solution found!\n[t=0.002s, 10 KB] Actual search time: 0.0001s\nmove d1 d2 peg2 (1)\n"
         "move d2 peg1 peg3 (1)\nmove d1 peg2 d2 (1)\n[t=0.002s, 10 KB] Plan length: 3 step(s).\nSolution found.",
@@ -451,7 +454,7 @@ def test_layout_never_changes_a_verdict(moves, marker, remark, opening, ending):
 
 
 def test_a_long_reply_is_read_like_a_short_one(monkeypatch):
-    monkeypatch.setattr("puzzlekit.notation.texts.LONGEST_HELD", 10)
+    monkeypatch.setattr("puzzlekit.notation.texts.MOST_HELD", 10)
     assert outcome(TWO, f"{numbered(PLAN[2:])}\nA better plan:\n{numbered(PLAN)}\nWhy:\n{bullets(PLAN[:1])}") == (
         "optimal",
         2,

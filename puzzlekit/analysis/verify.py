@@ -11,7 +11,7 @@ import attrs
 
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
-from puzzlekit.checks.replay import Replay
+from puzzlekit.checks.replay import Replay, Steps
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
@@ -25,6 +25,8 @@ SECONDS_FOR_CONTEXT = 3.0  # spent on distances when the verdict does not depend
 
 # What to search for: nothing, the minimum, or also the distances along the way.
 Wanted = Literal["verdict", "minimum", "all"]
+Trail = list[tuple[State, float]]  # the state after each number of moves, and their cost
+_LONGEST_TRAIL = 255
 
 
 @lists_options
@@ -69,6 +71,8 @@ def verify(
 class Judge:
     """Gives verdicts on solutions of one puzzle."""
 
+    tries_other_readings = True
+
     def __init__(self, session: Session, wording: Wording) -> None:
         self.session, self.puzzle, self.budget = session, session.puzzle, session.budget
         self.task, self._wording = session.task, wording
@@ -92,13 +96,18 @@ class Judge:
         if minimum <= MOST_REPLAYED:
             self.session.shortest(self.task.start, moves="welcome")
 
+    def steps_for(self, listed: Moves) -> Steps | None:
+        """Where to remember the steps of a replay, if more will follow."""
+        return None
+
     def judge(self, moves: Any, solver: str | None = None, *, wanted: Wanted = "all") -> Verification:
         replay = None
         try:
             with self.session.limited():
                 reader = self._reader  # which checks the reading, even for a solver
                 listed = reader.read(moves) if solver is None else self.session.solver(solver)
-                replay = Replay(self.task, listed)
+                replay = Replay(self.task, listed, known=self.steps_for(listed))
+                trail = _trail(replay)
                 solved = replay.run(self.budget.tick).solved
                 length = _length(listed, replay, countable=solver is None)
         except LimitReached as stop:
@@ -112,17 +121,17 @@ class Judge:
         if replay.code == "claims_unsolvable":
             result = self._claim(str(replay.failure))
         else:
-            result = self._solution(listed, replay, wanted) if solved else self._failure(replay, wanted)
+            result = self._solution(listed, replay, trail, wanted) if solved else self._failure(replay, wanted)
+        changes: dict[str, Any] = {"cost": replay.cost, "length": length, "metric": self.puzzle.metric}
         if isinstance(listed, Listing) and (text := listed.text):
-            notes = (*result.notes, *text.notes, *self._other_readings(moves, () if solved else text.rivals))
-            code = "cut_off" if result.code == "goal_not_reached" and text.cut_short else result.code
-            result = attrs.evolve(
-                result, reading=tuple(text.reading), candidates=text.candidates, notes=notes, code=code
-            )
+            rivals = text.rivals if self.tries_other_readings and not solved else ()
+            changes["notes"] = (*result.notes, *text.notes, *self._other_readings(moves, rivals))
+            changes["code"] = "cut_off" if result.code == "goal_not_reached" and text.cut_short else result.code
+            changes |= {"reading": tuple(text.reading), "candidates": text.candidates}
         if rests_on := self.session.rests_on:
             reason = f"{result.reason} The minimum rests on the puzzle's own {' and '.join(rests_on)}."
-            result = attrs.evolve(result, rests_on=rests_on, reason=reason)
-        return attrs.evolve(result, cost=replay.cost, length=length, metric=self.puzzle.metric)
+            changes |= {"rests_on": rests_on, "reason": reason}
+        return attrs.evolve(result, **changes)
 
     def _other_readings(self, moves: Any, rivals: Iterable[str]) -> list[str]:
         """The verdict stands, but the user should know."""
@@ -197,7 +206,7 @@ class Judge:
         }
         return found(verdict="incomplete", reason=f"{claim} But the minimum is {printable(minimum)}.", **known, **work)
 
-    def _solution(self, listed: Moves, replay: Replay, wanted: Wanted) -> Verification:
+    def _solution(self, listed: Moves, replay: Replay, trail: Trail, wanted: Wanted) -> Verification:
         session, weighted, metric = self.session, self.task.has_costs, self.puzzle.metric
         size = counted(replay.played, "move")
         if weighted or metric != "moves":
@@ -236,26 +245,34 @@ class Judge:
                 self.confirm(minimum)
                 if wanted != "all":
                     return result
-                wasted = self._first_wasted(listed, replay.played, minimum)
+                wasted = self._first_wasted(listed, replay.played, trail, minimum)
         except LimitReached as stop:
             return attrs.evolve(result, limit=stop.limit, seconds=self.budget.seconds)
         reason = f"{result.reason} Move {wasted} is the first wasted one."
         return attrs.evolve(result, first_wasted=wasted, reason=reason, seconds=self.budget.seconds)
 
-    def _first_wasted(self, listed: Moves, length: int, minimum: float) -> int:
+    def _first_wasted(self, listed: Moves, length: int, trail: Trail, minimum: float) -> int:
         """Bisect: cost so far plus distance left never falls along a route, and first rises at the wasted move."""
         good, bad = 0, length if self.task.has_costs else min(length, int(minimum) + 1)
-        moves: Iterable[Any] = list(islice(listed, bad)) if bad <= MOST_REPLAYED else listed
-        state, spent = self.task.start, 0
+        moves: Iterable[Any] = list(islice(listed, bad)) if len(trail) < bad <= MOST_REPLAYED else listed
+        before = trail[0]
         while bad - good > 1:
-            middle = (good + bad) // 2
-            replay = Replay(self.task, islice(moves, good, middle), state).run(self.budget.tick)
-            rest = self.distance(replay.state)
-            if rest is not None and same_cost(plus(plus(spent, replay.cost), rest), minimum):
-                good, state, spent = middle, replay.state, plus(spent, replay.cost)
+            if (middle := (good + bad) // 2) < len(trail):
+                state, spent = trail[middle]
+            else:
+                replay = Replay(self.task, islice(moves, good, middle), before[0]).run(self.budget.tick)
+                state, spent = replay.state, plus(before[1], replay.cost)
+            rest = self.distance(state)
+            if rest is not None and same_cost(plus(spent, rest), minimum):
+                good, before = middle, (state, spent)
             else:
                 bad = middle
         return bad
+
+
+def _trail(replay: Replay) -> Trail:
+    """Plays the first moves."""
+    return [(replay.state, replay.cost), *((replay.state, replay.cost) for _ in islice(replay, _LONGEST_TRAIL))]
 
 
 def _length(listed: Moves, replay: Replay, *, countable: bool) -> int | None:

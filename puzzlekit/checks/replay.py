@@ -15,11 +15,15 @@ from puzzlekit.notation.entries import Unreadable, Written
 
 _START: Final = object()  # None may be a state
 
+Steps = dict[tuple[State, int], tuple[Move, tuple[Move, State]]]
+
 
 class Replay:
     """Iterate over it to play the moves. It stops at the first that fails, and then `failure` says why."""
 
-    def __init__(self, task: Task, moves: Iterable[Move], start: State = _START) -> None:
+    def __init__(self, task: Task, moves: Iterable[Move], start: State = _START, known: Steps | None = None) -> None:
+        """`known` keeps legal steps from one replay to the next."""
+        self._known = known
         self.task, self.puzzle, self.remaining = task, task.puzzle, iter(moves)
         self.state = task.start if start is _START else start
         self.played = 0
@@ -28,32 +32,41 @@ class Replay:
         self.code = "illegal_move"  # of the failure
 
     def __iter__(self) -> Iterator[Move]:
-        task, weighted = self.task, self.task.has_costs
-        for move in self.remaining:
-            if type(move) is Unreadable:
-                self.failure, self.code = move
-                return
-            if type(move) is Written:
-                try:
-                    move = move.resolve(self.state)
-                except ValueError as rule:
-                    self.failure = f"Move {self.played + 1} is illegal: {str(rule).rstrip('.')}."
-                    return
-            if type(move) is MoveText:
-                move = self._named(move)
-            step: tuple[Move, State] | None = None
-            if type(move) is Idle:
-                step = move.move, self.state
-            elif type(move) is not MoveText:
-                step = task.step(self.state, move)
+        task, weighted, known = self.task, self.task.has_costs, self._known
+        for entry in self.remaining if self.failure is None else ():
+            if known is None:
+                step = self._step(entry)
+            elif found := known.get(key := (self.state, id(entry))):
+                step = found[1]
+            elif step := self._step(entry):
+                known[key] = entry, step  # with the entry, so that its id stays its own
             if step is None:
-                self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
                 return
             move, after = step
             self.cost = plus(self.cost, task.cost(self.state, move)) if weighted else self.cost + 1
             self.state = after
             self.played += 1
             yield move
+
+    def _step(self, move: Move) -> tuple[Move, State] | None:
+        """The puzzle's own move and the state after it; or None, with the failure set."""
+        if type(move) is Unreadable:
+            self.failure, self.code = move
+            return None
+        if type(move) is Written:
+            try:
+                move = move.resolve(self.state)
+            except ValueError as rule:
+                self.failure = f"Move {self.played + 1} is illegal: {str(rule).rstrip('.')}."
+                return None
+        if type(move) is Idle:
+            return move.move, self.state
+        if type(move) is MoveText:
+            move = self._named(move)
+        step = None if type(move) is MoveText else self.task.step(self.state, move)
+        if step is None:
+            self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
+        return step
 
     def run(self, tick: Callable[[], None] = lambda: None, most: int | None = None) -> "Replay":
         for _ in islice(self, most):

@@ -9,19 +9,21 @@ from typing import Any, NamedTuple, Unpack
 from puzzlekit.analysis.options import Options, budget_for
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
+from puzzlekit.checks.replay import Steps
 from puzzlekit.engines.answers import Table
 from puzzlekit.engines.machine import resident_bytes
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.results import Verification
 from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import brief
-from puzzlekit.notation.reader import rereadable
+from puzzlekit.notation.reader import Listing, rereadable
 from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
 
 SECONDS_A_SEARCH = 60.0
-_MOST_INSTANCES, _MOST_SHARED, _MOST_REMEMBERED = 512, 16, 1 << 14
+_MOST_INSTANCES, _MOST_SHARED, _MOST_REMEMBERED = 512, 16, 1 << 12
 _SECONDS_AN_ANSWER = 0.1  # that a table may take to build, beyond the usual, for each answer that will use it
 
 Family = str | Callable[..., Puzzle]
@@ -92,7 +94,9 @@ class Grader:
             raise UsageError("Give a puzzle, to the grader or with the answer.")
         if isinstance(puzzle, Puzzle) and params:
             raise UsageError("This puzzle is already made. With params, give its class or its name.")
-        return self._judges.of(puzzle, registry.settings_in(params))
+        judge = self._judges.of(puzzle, registry.settings_in(params))
+        judge.tries_other_readings = False
+        return judge
 
 
 class Judges:
@@ -193,12 +197,18 @@ class TabledJudge(Judge):
         self._known: dict[State, float | None] = {}
         self._given_up: dict[State, tuple[float, LimitReached]] = {}
         self._confirmed = False
+        self._steps: Steps = {}
 
     def afresh(self, answer: Any, wanted: Wanted = "all") -> Verification:
         """With the limits counted from now."""
         self.budget.rebase()
         with self.budget.renewed():
             return self.judge(reply_in(answer), wanted=wanted)
+
+    def steps_for(self, listed: Moves) -> Steps | None:
+        if len(self._steps) > _MOST_REMEMBERED:
+            self._steps.clear()
+        return self._steps if isinstance(listed, Listing) and listed.text and listed.text.is_short else None
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
         if state not in self._known:

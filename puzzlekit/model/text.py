@@ -62,22 +62,37 @@ _SIGNS = {
     0x3010: "[",
     0x3011: "]",
 }
-_MARKUP = [
-    (r"\\(?:text(?:bf|tt|rm)?|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
-    (r"\\(?:(?:long)?rightarrow|to|mapsto)(?![a-z])|&rarr;|[-=]+ ?(?:>|&gt;)", "->"),
-    (r"\\(?:begin|end)\{\w+\*?\}(?:\{\w+\})?|\\(?:left|right|q?quad|item)|\\[\\,; ()\[\]]|&nbsp;|<br ?/?>", " "),
-    (r"&gt;", ">"),
-    (r"\\(?=[_#>.*-])|\*\*+|(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)|(?<!\w)__?(?=[a-z])|(?<=[a-z\d])__?(?!\w)", ""),
+_UNFOLDED = re.compile(r"[^\s!-#%'-)+-;=?-\[\]^a-~]", re.ASCII)  # anything but the ASCII that is kept as it is
+_MARKUP = [  # each with the signs that it cannot match without
+    ("\\", r"\\(?:text(?:bf|tt|rm)?|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
+    ("\\&>", r"\\(?:(?:long)?rightarrow|to|mapsto)(?![a-z])|&rarr;|[-=]+ ?(?:>|&gt;)", "->"),
+    (
+        "\\&<",
+        r"\\(?:begin|end)\{\w+\*?\}(?:\{\w+\})?|\\(?:left|right|q?quad|item)|\\[\\,; ()\[\]]|&nbsp;|<br ?/?>",
+        " ",
+    ),
+    ("&", r"&gt;", ">"),
+    ("*", r"\*\*+", ""),
+    ("\\*_", r"\\(?=[_#>.*-])|(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)|(?<!\w)__?(?=[a-z])|(?<=[a-z\d])__?(?!\w)", ""),
 ]
 
 
 def folded(text: str) -> str:
     """The text without colours, typography, Markdown or LaTeX: ASCII signs, `->` for any arrow, single spaces."""
-    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    if not _UNFOLDED.search(text):
+        return " ".join(text.split())
+    text = (
+        text.replace("`", "").replace("$", "")
+        if text.isascii()
+        else unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    )
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[\d;]*m", "", text)
-    for markup, replacement in _MARKUP if re.search(r"[\\&*_<>]", text) else ():
-        text = re.sub(markup, replacement, text, flags=re.IGNORECASE)
+    present = {sign for sign in "\\&<>*_" if sign in text}
+    for signs, markup, replacement in _MARKUP:
+        if not present.isdisjoint(signs):
+            text = re.sub(markup, replacement, text, flags=re.IGNORECASE)
+            present = {sign for sign in present if sign in text}
     return " ".join(text.split())
 
 

@@ -17,7 +17,7 @@ _RETRACTION = re.compile(
     r"\b(?:final (?:answer|solution|list|plan)|correct(?:ed|ion)|revised|(?:start|try)(?:ing)? (?:over|again)|redo"
     r"|correct (?:solution|sequence|list|moves|answer|plan) ?(?::|is:)|(?:is|was|'s) (?:wrong|incorrect)|mistake)\b"
 )
-_RETRACTION_HINT = re.compile("final|correct|revised|over|again|redo|wrong|mistake")  # quicker to rule out
+_RETRACTION_HINTS = ("final ", "correct", "revised", " over", " again", "redo", "wrong", "mistake")
 _COMMENTING = (
     r"(?:explan|explain|why|verif|check|validat|justif|reasoning|rationale|breakdown|break(?:ing)? (?:it |this )?down"
     r"|walk ?through|walk(?:ing)? through|simulat|trac(?:e|ing)\b|recap|notes?\b|key\b|example|for (?:example|instance)"
@@ -46,7 +46,19 @@ _CLAIM = re.compile(
     rf"\b(?:it|this|that)(?: is|'s) (?:\w+ly )?{_HOPELESS}|\b(?:it|this) can(?: ?not|'t) be (?:solved|done)"
     r"|there is no way|\bunsolvable\b"
 )
-_CLAIM_HINT = re.compile("no |possible|solv|solub|feasible|reach|exist|be done|[无無]解")
+_CLAIM_HINTS: tuple[str, ...] = (
+    "no s",
+    "no v",
+    "no p",
+    "no le",
+    "no f",
+    "no way",
+    "mpossible",
+    "t possible",
+    "solvable",
+    "be solved",
+)
+_CLAIM_HINTS += ("be done", "be reached", "reachable", "soluble", "feasible", "t exist", "无解", "無解")
 _HEDGE = re.compile(
     r"\b(?:if|whether|unless|might|may|maybe|perhaps|seems?|otherwise|without|shorter|fewer|less|better|faster|cheaper"
     r"|quicker|other|directly"
@@ -59,11 +71,26 @@ _NARRATION = re.compile(
 _CLOSING = re.compile(
     r"(?:(?:the )?(?:puzzle|goal|task|plan)(?: state)? (?:is |has been )?(?:now )?|all |we are |you are )?"
     r"(?:done|finished|solved|completed?|reached|achieved|end|stop)\W*"
+    r"|(?:this|that|it|(?:all|the)(?: \w+){1,3}) (?:is|are|takes|solves|completes)\b(?!.*\b(?:moved|put|placed)\b).*"
+)
+_ACTION = re.compile(
+    r"(?:move|swap|take|put|lift|place|shift|carry|bring|transfer|rotate|turn|flip|push|pull|slide|pour|jump|repeat|undo)"
+    r"\b"
 )
 
 
+def _places_of(hints: tuple[str, ...], text: str) -> list[int]:
+    """Plain searches are many times quicker than a pattern's, which then need only look nearby."""
+    places = []
+    for hint in hints:
+        if hint in text:
+            places += [found.start() for found in re.finditer(hint, text)]
+    return places
+
+
 def retracts(lowered: str) -> bool:
-    return bool(_RETRACTION_HINT.search(lowered) and _RETRACTION.search(lowered))
+    places = _places_of(_RETRACTION_HINTS, lowered)
+    return bool(places) and any(_RETRACTION.search(lowered, max(0, at - 12), at + 30) for at in places)
 
 
 def title_cue(lowered: str) -> Cue:
@@ -75,11 +102,11 @@ def title_cue(lowered: str) -> Cue:
 def claim_in(lowered: str) -> int:
     """How firmly a line says that there is no solution: 0 not at all, 1 of something, 2 of the whole puzzle."""
     firmness = 0
-    for sentence in _SENTENCE.findall(lowered) if _CLAIM_HINT.search(lowered) else ():
-        if len(sentence) < 1000 and _CLAIM_HINT.search(sentence):
-            found = 2 if _FIRM_CLAIM.search(sentence) else 1 if _CLAIM.search(sentence) else 0
-            if found > firmness and not _HEDGE.search(sentence):
-                firmness = found
+    for at in _places_of(_CLAIM_HINTS, lowered):
+        before = max(lowered.rfind(sign, max(0, at - 300), at) for sign in ".!?;")
+        sentence = _SENTENCE.match(lowered[max(before + 1, at - 300) : at + 300])
+        if sentence and not _HEDGE.search(sentence[0]):
+            firmness = max(firmness, 2 if _FIRM_CLAIM.search(sentence[0]) else 1 if _CLAIM.search(sentence[0]) else 0)
     return firmness
 
 
@@ -88,6 +115,11 @@ def narrates(lowered: str) -> bool:
     return bool(_NARRATION.match(lowered))
 
 
+def orders(lowered: str) -> bool:
+    """Whether it opens with a verb of moving things."""
+    return bool(_ACTION.match(lowered))
+
+
 def closes(lowered: str) -> bool:
-    """Whether it says only that the list is over."""
+    """Whether it says only that the list is over, or what it has done."""
     return bool(_CLOSING.fullmatch(lowered))

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.finite import FinitePuzzle
@@ -16,7 +18,7 @@ from puzzlekit.model.rods import Rods
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
 from puzzlekit.notation.entries import MOST_REPEATS, Written
-from puzzlekit.notation.fields import Fields, own_fields
+from puzzlekit.notation.fields import PLACES, Fields, own_fields
 from puzzlekit.notation.tables import Columns, Groups
 
 LONGEST_MOVE = 1000  # characters
@@ -33,7 +35,8 @@ _RUN = re.compile(r"(?:\d{0,4}[^\W\d_] ?)+|(?:[^\W\d_]\d{0,4} ?)+")
 _STATES_SAMPLED, _MOVES_SAMPLED = 300, 5000
 
 
-class Token(NamedTuple):
+@attrs.frozen(eq=False)
+class Token:
     """One move, or half of one, as it is written."""
 
     text: str
@@ -41,15 +44,22 @@ class Token(NamedTuple):
     groups: Groups = ()
     move: Any = None
     echo: "Token | None" = None  # what else the step says that the move is
+    meaning: Any = attrs.field(init=False)  # equal for two wordings that name the same things in the same order
+    half: str | None = attrs.field(init=False)
+    numbers: Groups = attrs.field(init=False)  # the groups that a convention may apply to
 
-    @property
-    def meaning(self) -> Any:
-        """Equal for two wordings that name the same things in the same order."""
+    @meaning.default
+    def _meaning(self) -> Any:
         return tuple([value.lower() for _, value in self.groups]) if self.form else self.text
 
-    @property
-    def half(self) -> str | None:
+    @half.default
+    def _half(self) -> str | None:
         return self.form.half if self.form else None
+
+    @numbers.default
+    def _numbers(self) -> Groups:
+        numbers = (group for group in self.groups if group[1].isdecimal())
+        return tuple(group for group in numbers if group[0] in PLACES or group[0].startswith("label"))
 
     def repeats(self, other: "Token") -> bool:
         return self.half == other.half and self.meaning == other.meaning
@@ -69,6 +79,7 @@ class Dialect:
         self.own_first = not pinned and (isinstance(puzzle, Rods) or "forms" not in vars(owner) or not forms)
         self.open = not isinstance(puzzle, FinitePuzzle | Rods) and not forms
         self.open &= not self.task.overrides("parse_move")  # then any text may be a move
+        self._letter = lru_cache(256)(self._make_letter)
         self._tokens: dict[tuple[str | None, str], Token] = {}
         self.columns = lru_cache(64)(lambda headings: Columns(headings, self.fields))
 
@@ -115,7 +126,7 @@ class Dialect:
             known = self._spellings.get(bare.lower().replace(" ", ""))
             for spelling in dict.fromkeys([bare, known or bare, bare.lower(), bare.upper()]):
                 if token := self.own(spelling):
-                    return token._replace(text=text)
+                    return attrs.evolve(token, text=text)
         return None
 
     def scan(self, text: str) -> tuple[list[Token], str]:
@@ -124,26 +135,34 @@ class Dialect:
         at = end = 0
         while self.forms and at < len(text):
             if token := self._form_at(text, at):
-                if tokens and _is_aside(token, tokens[-1], text[end : at + 1]):
+                if (
+                    tokens
+                    and (token.form is not tokens[-1].form or "(" in text[end : at + 1])
+                    and _is_aside(token, tokens[-1], text[end : at + 1])
+                ):
                     return tokens, text[end:].lstrip()
                 tokens.append(token)
                 at = end = at + len(token.text)
+                at += 2 * text.startswith(", ", at)
             elif separator := _SEPARATOR.match(text, at):
                 at = separator.end()
             else:
                 break
         if self.forms and at == len(text):
             return tokens, ""
-        if self.own_first and not tokens:
+        if self.own_first and not tokens and not self.is_worded_otherwise(text):
             return self._scan_items(text)
         return tokens, text[end:].lstrip()
 
     @cached_property
+    def _nameless(self) -> list[str]:
+        return [re.sub(r"\(\?P<\w+>", "(?:", form.pattern) for form in self.forms]
+
+    @cached_property
     def _any_form(self) -> re.Pattern[str]:
         """One pass finds the first form that matches: its group is the last to close."""
-        nameless = (re.sub(r"\(\?P<\w+>", "(?:", form.pattern) for form in self.forms)
         return re.compile(
-            "|".join(f"(?P<_{number}>{pattern})" for number, pattern in enumerate(nameless)), re.IGNORECASE
+            "|".join(f"(?P<_{number}>{pattern})" for number, pattern in enumerate(self._nameless)), re.IGNORECASE
         )
 
     def _form_at(self, text: str, at: int) -> Token | None:
@@ -173,7 +192,7 @@ class Dialect:
         if columns.move_at is None:
             return Token(text, self.fields.form, groups) if self.fields else None
         tokens, rest = self.scan(folded(cells[columns.move_at]))
-        return self.detailed(tokens[0], groups)._replace(text=text) if len(tokens) == 1 and not rest else None
+        return attrs.evolve(self.detailed(tokens[0], groups), text=text) if len(tokens) == 1 and not rest else None
 
     def detailed(self, token: Token, details: Groups) -> Token:
         """With an echo that has these further groups, so that they are checked."""
@@ -185,13 +204,11 @@ class Dialect:
                 field.name: value for field in fields.all for n, value in token.groups if n == field.name
             } | groups
         echo = Token(", ".join(map(" ".join, details)), fields.form, tuple(groups.items()))
-        return token._replace(echo=echo) if fields.suffice(groups) else token
+        return attrs.evolve(token, echo=echo) if fields.suffice(groups) else token
 
     def _scan_items(self, text: str) -> tuple[list[Token], str]:
         if text.strip("[],; ") in ("", "."):
             return [], ""
-        if self.forms and self._is_worded_otherwise(text):
-            return [], text
         if token := self._loosely(text) or (text[0] == "{" and self._object_at(text.rstrip(","), 0)):
             return [token], text[len(token.text) :].strip(",")
         if run := self._run(text.strip(".\"' ")):
@@ -212,14 +229,30 @@ class Dialect:
                     best = tokens, inner[inner.index(last, at) + len(last) :].lstrip()
         return best
 
-    def _is_worded_otherwise(self, text: str) -> bool:
+    def is_worded_otherwise(self, text: str) -> bool:
         """Whether it is prose, and need not be tried in every spelling of a notation that the forms were made for."""
-        words = text.lower().split(" ", 3)
-        return self._keeps_notation and len(words) > 3 and words[0].strip("[\"'") not in self.verbs
+        return self._keeps_notation and text.count(" ") > 2 and not self._verb.match(text)
+
+    def opens_no_move(self, text: str) -> bool:
+        """Quicker than `scan`, for a folded sentence."""
+        return not self._opening.match(text) and (
+            self.is_worded_otherwise(text) or not (self.own_first and self.own(text))
+        )
+
+    @cached_property
+    def _opening(self) -> re.Pattern[str]:
+        words = {"move"} | {re.split(r"\W", folded(text))[0] for text in self.samples if self.own_first}
+        openings = [rf"(?:{'|'.join(map(re.escape, sorted(words - {''})))})\b", *self._nameless]
+        return re.compile(rf"(?:{_SEPARATOR.pattern})*+(?:{'|'.join(openings)})", re.IGNORECASE)
+
+    @cached_property
+    def _verb(self) -> re.Pattern[str]:
+        return re.compile(rf"\W*(?:{'|'.join(map(re.escape, self.verbs))})\b", re.IGNORECASE)
 
     @cached_property
     def _keeps_notation(self) -> bool:
-        return bool(self.samples) and all(self._any_form.fullmatch(folded(text)) for text in self.samples)
+        texts = list(map(folded, self.samples)) if self.forms else []
+        return bool(texts) and all(self._verb.match(text) and self._any_form.fullmatch(text) for text in texts)
 
     @cached_property
     def _letters(self) -> set[str]:
@@ -241,7 +274,7 @@ class Dialect:
             tokens += [token] * min(int(before or after or 1), MOST_REPEATS)
         return tokens
 
-    def _letter(self, letter: str) -> Token:
+    def _make_letter(self, letter: str) -> Token:
         if not self.open and (token := self._loosely(letter)):
             return token
         return Token(letter, None, move=Written(partial(self._lettered, letter)))

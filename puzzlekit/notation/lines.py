@@ -6,6 +6,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+import attrs
+
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.dialects import Dialect, Token
@@ -57,7 +59,7 @@ _CLAUSE_START = _pattern(r"^|[,.;] |\b(?:then|and) ")
 _THEN = _pattern(r"\bthen,? ")
 _MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[({](?!.*[\])] ?\w+ \w).*\d|[\d\W]*\d[\d\W]*$|\d+[.)] |[^\W\d]?第")
 _STATE_LABEL = _pattern(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?")
-_LONGEST_REMEMBERED = 200
+_LONGEST_REMEMBERED, _SENTENCE_WORDS = 200, 5
 
 
 class Classifier:
@@ -70,15 +72,24 @@ class Classifier:
     def __call__(self, text: str, numbered: bool = False) -> Line:
         return (self._classify if len(text) > _LONGEST_REMEMBERED else self._remembered)(text, numbered)
 
+    def sentence(self, raw: str) -> str | None:
+        """The text, folded and in lower case, if it is plainly prose. This is much quicker than classifying it."""
+        if raw.count(" ") < _SENTENCE_WORDS or not (text := folded(raw))[:2].isalpha() or "[[" in text:
+            return None
+        return lowered if self.dialect.opens_no_move(text) and not _label_in(lowered := text.lower()) else None
+
     def _classify(self, raw: str, numbered: bool) -> Line:
-        if self.dialect.own_first and (own := self.dialect.own(raw)):
+        dialect = self.dialect
+        if not (numbered and ":" in raw) and (sentence := self.sentence(raw)):
+            return Line(Kind.TEXT, text=sentence)
+        if dialect.own_first and not dialect.is_worded_otherwise(raw) and (own := dialect.own(raw)):
             return Line(Kind.MOVES, (own,))
         text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
         lowered = text.lower()
         line = self._moves(text)
         if line and line.kind is not Kind.GARBLED:
             return line
-        for label in LOOSE_NUMBERING.match(text), _LABEL.search(lowered, 0, 220), numbered and _CAPTION.match(text):
+        for label in LOOSE_NUMBERING.match(text), _label_in(lowered), numbered and _CAPTION.match(text):
             other = self._moves(text[label.end() :].lstrip("| ")) if label else None
             if label and other and other.tokens and (line is None or other.kind is not Kind.GARBLED):
                 return other._replace(text=lowered[: label.end()])
@@ -97,6 +108,8 @@ class Classifier:
             return None if rest else NOTHING
         if len(tokens) == 1 and tokens[0].text.isalnum() and rest[:4].isalpha():
             return None  # a word or a number that opens a sentence
+        if len(tokens) == 1 and tokens[0].text.isdecimal() and rest.startswith(":"):
+            return None  # the number of a step
         if (rest or (len(tokens) > 2 and tokens[0].text.isdecimal())) and self.is_state(text):
             return NOTHING
         if len(tokens) == 2 and tokens[0].form is not tokens[1].form and tokens[0].repeats(tokens[1]):
@@ -138,7 +151,7 @@ class Classifier:
         if not (found := _REMARK.match(rest)):
             return None
         remark = found["remark"].strip()
-        if not remark or self.is_statement(remark.lower()) or self._detail_in(remark):
+        if not remark or self.is_statement(remark.lower()) or self.is_state(remark) or self._detail_in(remark):
             return None if self._orders_move(remark, _THEN, token) else remark
         if found[0].startswith(",") and found.start("remark") == 1:
             return None
@@ -158,7 +171,7 @@ class Classifier:
             tokens = [other for other in self.dialect.scan(clause)[0] if len(other.text) > 2 or clause == other.text]
             if tokens and not tokens[0].repeats(token):
                 return True
-            if not tokens and self.looks_like_move(clause) and not self.is_state(clause):
+            if not tokens and clause[:1] != "(" and self.looks_like_move(clause) and not self.is_state(clause):
                 return True
         return False
 
@@ -170,7 +183,7 @@ class Classifier:
             return self.dialect.detailed(token, (detail,))
         others, rest = self.dialect.scan(remark) if len(remark) < 100 else ([], "")
         is_move = len(others) == 1 and not rest and len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
-        return token._replace(echo=others[0]) if is_move else token
+        return attrs.evolve(token, echo=others[0]) if is_move else token
 
     def _detail_in(self, remark: str) -> tuple[str, str] | None:
         return self.dialect.fields.named_in(remark) if self.dialect.fields else None
@@ -192,6 +205,9 @@ class Classifier:
 class StateClassifier(Classifier):
     """Reads each state as the move that leads to it. A token's group `again` allows it to repeat the last state."""
 
+    def sentence(self, raw: str) -> str | None:
+        return None if self.states.may_show(raw) else folded(raw).lower()
+
     def _classify(self, raw: str, numbered: bool) -> Line:
         text = folded(raw).strip("| ")
         label = _STATE_LABEL.match(text)
@@ -201,8 +217,13 @@ class StateClassifier(Classifier):
             return self._other(text, text.lower())
         tokens = [Token(shown.text, None, move=shown) for shown in states]
         if label or len(tokens) > 1:
-            tokens[0] = tokens[0]._replace(groups=(("again", ""),))
+            tokens[0] = attrs.evolve(tokens[0], groups=(("again", ""),))
         return Line(Kind.MOVES, tuple(tokens))
+
+
+def _label_in(lowered: str) -> re.Match[str] | None:
+    may_have = ":" in lowered or "=" in lowered or " is " in lowered or " are " in lowered
+    return _LABEL.search(lowered, 0, 220) if may_have else None
 
 
 def is_wordy(text: str) -> bool:

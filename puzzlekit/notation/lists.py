@@ -1,5 +1,6 @@
 """Tells the steps of a reply's lists from the remarks that hang under them, and from the prose around them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END, Region
 
-_DEEPEST = 12
+_DEEPEST, _TITLES_HEARD = 12, 6
 
 
 class Role(Enum):
@@ -75,9 +76,11 @@ class Lists:
         self._levels: list[Level] = []
         self._region: Region | None = None  # of the levels
         self._run: Run | None = None
+        self._last: Item | None = None  # the last step, unless it lay under something
         self._root: Level | None = None  # the outermost level at the last step
         self._count: int | None = None  # the number of the last numbered step
-        self._cue, self._interrupted = Cue.NONE, False
+        self._titles: deque[Item] = deque(maxlen=_TITLES_HEARD)  # since that step
+        self._interrupted = self._retracted = False
 
     def __iter__(self) -> Iterator[Event]:
         heading: tuple[Item, Level | None] | None = None  # it is a step unless steps follow under it
@@ -89,6 +92,10 @@ class Lists:
                 yield Event(Role.OTHER, item, self._run, None)
                 continue
             if item.line.kind is Kind.NOTHING and not item.count:
+                yield Event(Role.OTHER, item, self._run, None)
+                continue
+            if heading is None and self._is_next_step(item):
+                yield self._next_step(item)
                 continue
             level = self._place(item)
             if heading and heading[0] not in self._parents(level):
@@ -113,6 +120,22 @@ class Lists:
                 yield Event(Role.OTHER, item, self._run, level)
         if heading:
             yield self._step(*heading)
+
+    def _is_next_step(self, item: Item) -> bool:
+        """The usual case, for speed: a bare move with the same marker as the step on the line before."""
+        last = self._last
+        if last is None or item.number != last.number + 1 or item.style is not last.style or item.is_heading:
+            return False
+        is_in_line = item.indent == last.indent and item.region is last.region
+        is_in_order = item.count == (None if last.count is None else last.count + 1)
+        return is_in_line and is_in_order and item.line.kind is Kind.MOVES and not item.line.text
+
+    def _next_step(self, item: Item) -> Event:
+        self._last = item
+        if level := self._levels[-1] if item.style else None:
+            level.item, level.size, level.steps = item, level.size + 1, level.steps + 1
+            self._count = self._count if item.count is None else item.count
+        return Event(Role.STEP, item, self._run, level)
 
     def _parents(self, level: Level | None) -> list[Item]:
         return [outer.item for outer in self._levels if outer is not level]
@@ -182,32 +205,37 @@ class Lists:
         return None if self._classify.is_state(item.raw) else Role.ECHO
 
     def _hear(self, item: Item) -> None:
-        """Notes what a line says of the steps to come."""
-        if item.line.kind is not Kind.TEXT:
-            return
-        self._interrupted, text = True, item.line.text
-        if cues.retracts(text):
-            self._cue = Cue.RETRACTION
-        elif self._cue is not Cue.RETRACTION and (item.is_title or item.count is not None):
-            cue = cues.title_cue(text)
-            if cue is Cue.NONE and self._run and ((item.count or 0) > 1 or self._classify.looks_like_move(text)):
+        """Notes a line that may say something of the steps to come."""
+        if item.line.kind is Kind.TEXT:
+            self._interrupted = True
+            self._retracted = self._retracted or cues.retracts(item.line.text)
+            if item.count is not None or item.is_title:
+                self._titles.append(item)
+
+    def _cue(self, step: Item) -> Cue:
+        """The step's own label counts first, then the nearest title that says anything."""
+        label = step.line.text
+        if self._retracted or cues.retracts(label):
+            return Cue.RETRACTION
+        cue = cues.title_cue(label) if label and not step.style else Cue.NONE
+        for item in sorted(self._titles, key=lambda item: (not item.is_title, -item.number)):
+            cue = cues.title_cue(item.line.text) if cue is Cue.NONE else cue
+            if (
+                cue is Cue.NONE
+                and self._run
+                and ((item.count or 0) > 1 or self._classify.looks_like_move(item.line.text))
+            ):
                 cue = Cue.PART
-            if cue is not Cue.NONE and (item.is_title or self._cue is Cue.NONE):
-                self._cue = cue
+        return cue
 
     def _step(self, item: Item, level: Level | None) -> Event:
-        if label := item.line.text:
-            self._cue = Cue.RETRACTION if cues.retracts(label) else self._label_cue(item)
-        run, levels = self._run, self._levels
+        run, levels, cue = self._run, self._levels, self._cue(item)
         root = levels[0] if levels else None
-        if (
-            run is None
-            or self._interrupted
-            or root is not self._root
-            or run.region is not item.region
-            or (self._cue is not Cue.NONE)
-        ):
-            run = self._run = self._new_run(item, level, root)
+        is_set_off = self._interrupted or cue is not Cue.NONE or root is not self._root
+        if run is None or is_set_off or run.region is not item.region:
+            run = self._run = self._new_run(item, level, root, cue)
+        is_on_its_own = len(levels) == (level is not None) and not item.is_heading
+        self._last = item if is_on_its_own else None
         if level:
             level.steps += 1
         if item.count is not None:
@@ -216,20 +244,17 @@ class Lists:
             outer.item.has_steps |= outer.item is not item
         return Event(Role.STEP, item, run, level)
 
-    def _label_cue(self, item: Item) -> Cue:
-        cue = Cue.NONE if item.style or self._cue is Cue.RETRACTION else cues.title_cue(item.line.text)
-        return self._cue if cue is Cue.NONE else cue
-
-    def _new_run(self, item: Item, level: Level | None, root: Level | None) -> Run:
+    def _new_run(self, item: Item, level: Level | None, root: Level | None, cue: Cue) -> Run:
         counts_on = item.count is not None and item.count - 1 == self._count and item.count > 1
         is_same = level is not None and self._run is not None and level is self._run.level
-        is_within = root is not None and root is self._root and self._cue in (Cue.NONE, Cue.PART, Cue.CONTINUATION)
         is_next = counts_on or is_same or bool(level and level.is_resumed and level.size > 1 and not level.steps)
         restarts = item.count is not None and self._count is not None and not is_next
-        cue = Cue.PART if is_within and self._cue is Cue.NONE else self._cue
+        if cue is Cue.NONE and root is not None and root is self._root:
+            cue = Cue.PART
         self._runs += 1
         run = Run(self._runs, item.region, level, cue, is_next, self._interrupted, restarts)
-        self._root, self._cue, self._interrupted = root, Cue.NONE, False
+        self._root, self._interrupted, self._retracted = root, False, False
+        self._titles.clear()
         return run
 
 

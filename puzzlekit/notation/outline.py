@@ -4,13 +4,17 @@ A Markdown parser would not do: replies indent and number as they please, and a 
 """
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import attrs
 
+from puzzlekit.model.text import folded
 from puzzlekit.notation.lines import NOTHING, Classifier, Kind, Line
-from puzzlekit.notation.markers import MARKER, Style
+from puzzlekit.notation.markers import Style, split
 from puzzlekit.notation.regions import Region
 from puzzlekit.notation.tables import Columns, cells_of, may_be_header
+
+_MOST_MERGED = 200  # lines
 
 
 @attrs.define(eq=False)
@@ -31,6 +35,22 @@ class Item:
         return self.is_heading or self.line.text.endswith(":") or (self.raw.endswith("**") and not self.style)
 
 
+class _Sentence(NamedTuple):
+    number: int
+    region: Region
+    raw: str
+    lowered: str
+    after_blank: bool
+
+
+def _paragraph(prose: list[_Sentence]) -> Iterator[Item]:
+    """For speed, lines of prose make one item. But those at each end may lie beside a step, and stay apart."""
+    for part in filter(None, [prose[:1], prose[1:-1], prose[1:][-1:]]):
+        raw, lowered = "\n".join(line.raw.rstrip() for line in part), " ".join(line.lowered for line in part)
+        after_blank = any(line.after_blank for line in part)
+        yield Item(part[0].number, part[0].region, raw, Line(Kind.TEXT, text=lowered), after_blank=after_blank)
+
+
 class Outline:
     """Iterate to get an item for each line that is not blank."""
 
@@ -40,10 +60,19 @@ class Outline:
 
     def __iter__(self) -> Iterator[Item]:
         after_blank, header = False, None
+        prose: list[_Sentence] = []
         for number, region, text in self._pieces:
             if text.isspace():
                 after_blank = True
                 continue
+            is_prose = text[:1].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
+            if is_prose and not (self._table or header) and (lowered := self._sentence(text)):
+                prose.append(_Sentence(number, region, text, lowered, after_blank))
+                after_blank = False
+                continue
+            if prose:
+                yield from _paragraph(prose)
+                prose = []
             item = self._row(number, region, text) if self._table else None
             if item is None:
                 item = self._item(number, region, text)
@@ -57,24 +86,21 @@ class Outline:
             header = item if item.line.kind is Kind.TEXT and not item.style and may_be_header(item.raw) else None
             if not header:
                 yield item
-        if header:
-            yield header
+        yield from [header] if header else _paragraph(prose)
+
+    def _sentence(self, text: str) -> str | None:
+        """One that ends like prose, and has no marker."""
+        is_plain = text.rstrip()[-1] in ".?!" and text[:4].lower() not in ("step", "move", "acti")
+        return self._classify.sentence(text) if is_plain else None
 
     def _item(self, number: int, region: Region, text: str) -> Item:
-        marker = MARKER.match(text)
-        assert marker is not None
-        indent, heading, bullet, counted, bracketed, step, step2, step3, label = marker.groups()
-        raw, depth = text[marker.end() :].rstrip(), len(indent.expandtabs(4))
-        if heading and not (region.kind == "plain" and (counted or step or step2 or step3)):
-            line = self._classify(raw)
-            line = Line(Kind.TEXT, text=raw.lower()) if line.kind is not Kind.TEXT else line
-            return Item(number, region, raw, line if region.kind == "plain" else NOTHING, is_heading=True)
-        count = counted or bracketed or step or step2 or step3 or label
-        style = Style.NUMBER if counted or bracketed else Style.STEP if count else Style.BULLET if bullet else None
+        raw, style, count, indent, is_heading = split(text)
+        if is_heading and (region.kind != "plain" or count is None):  # a title, or a comment in code
+            line = Line(Kind.TEXT, text=folded(raw).lower()) if region.kind == "plain" else NOTHING
+            return Item(number, region, raw, line, is_heading=True)
         if style and not self._dialect.forms and (own := self._dialect.own(text.strip())):
             return Item(number, region, own.text, Line(Kind.MOVES, (own,)))  # its notation may look like a marker
-        line = self._classify(raw, count is not None)
-        return Item(number, region, raw, line, style, int(count) if count else None, depth, bool(heading))
+        return Item(number, region, raw, self._classify(raw, count is not None), style, count, indent, is_heading)
 
     def _header(self, item: Item) -> tuple[Region, str, Columns] | None:
         delimiter = may_be_header(item.raw)

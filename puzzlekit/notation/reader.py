@@ -89,7 +89,6 @@ class Reader:
         with open_stream() as stream:
             if is_solve_json(stream):
                 return Listing(from_json)
-        with open_stream() as stream:
             if plans.is_plan(stream):
                 return Listing(partial(plans.PlanReader(self._puzzle, self._tick).read, open_stream))
         text = Text(open_stream, self._language, self._tick, all_moves=all_moves)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 _MARK = re.compile(
-    r"<(?P<closing>/?)(?P<tag>think|thinking|reasoning|answer|final_answer|solution|result)>"
+    r"(?=[<`~\\m'\"*\[])(?:<(?P<closing>/?)(?P<tag>think|thinking|reasoning|answer|final_answer|solution|result)>"
     r"|(?P<fence>```+|~~~+)(?:[\w+-]*\s*$)?|(?P<box>\\boxed ?\{)|(?P<list>\bmoves ?= ?|['\"]moves['\"] ?: ?)(?=\[)"
-    r"|\**\[(?P<plan>PLAN)(?P<end>[ _]END)?\]\**",
+    r"|\**\[(?P<plan>PLAN)(?P<end>[ _]END)?\]\**)",
     re.IGNORECASE,
 )
-_MAY_MARK = re.compile(r"[<`~\\=\['\"](?:(?<=['\"]) ?:|(?<=\[)[pP]|(?<![\['\"]))")  # quicker to rule out
+_MAY_MARK = re.compile(r"[<`~\\=:\[](?:(?<=['\" ]:)|(?<=\[)[pP]|(?<![\[:]))")  # quicker to rule out
 _BRACKETS = {"box": re.compile(r"[{}]"), "list": re.compile(r"[\[\]]|(?<![\[(])#.*")}
 _FURTHER_ITEM = re.compile(r"\s*,?\s*\[")
 _DEEPEST = 8

@@ -15,6 +15,8 @@ from puzzlekit.notation.entries import Written
 _FLAT = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _CELL = re.compile(r"-?\w+")
 _NESTED = re.compile(r"\[ ?(?:\[[^\[\]]*\] ?,? ?){2,}\]|\[(?: ?['\"][^'\"]['\"] ?,?){3,}\]")
+_LABEL = re.compile(r"(?:[^\W\d]+ )?\w+['\"]? ?[:=]")  # of a part, as in "peg A: [2, 1]"
+_LONG_WORD = re.compile(r"[a-z]{3,}")
 _ROW = re.compile(r"[\s|\[\],\w]+")
 _NO_STATE = (PuzzlekitError, ValueError, TypeError, LookupError, AttributeError)  # from a user's parser
 
@@ -73,7 +75,7 @@ class States:
         for bare in dict.fromkeys([text, text.strip(" ,;.")]) if len(text) <= self._longest else ():
             if one := self._one(bare):
                 return (one,)
-        if (parts := _parts(text)) and not re.search(r"[^\W\d]{6}", _FLAT.sub("", text)):
+        if (parts := _parts(text)) and not _CELL.search(_LABEL.sub("", _FLAT.sub("", text))):
             size = self._nesting or 1
             chunks = [parts] if len(parts) % size else [parts[at : at + size] for at in range(0, len(parts), size)]
             for groups in [parts], chunks:
@@ -106,7 +108,7 @@ class States:
                     return [Shown(text, self._task.as_state(option))]
                 except _NO_STATE:
                     continue
-            if isinstance(start := self._task.start, tuple) and len(option) == len(start):
+            if _is_shaped_like(option, self._task.start):
                 return [Shown(text, option)]
         breaks_rules = len(parts) == self._nesting and sorted(map(str, flat)) == self._start_cells
         return [Shown(text, None)] if breaks_rules else []
@@ -118,6 +120,17 @@ class States:
 
     def is_start(self, shown: Shown) -> bool:
         return self.is_same(shown, self._task.start)
+
+    def may_show(self, text: str) -> bool:
+        """Quick to tell: a sentence has more words than the start and a label would."""
+        return "[" in text or len(_LONG_WORD.findall(text, 0, 200)) <= self._start_words + 3
+
+    @cached_property
+    def _start_words(self) -> int:
+        return len(_LONG_WORD.findall(self._start_text))
+
+    def begins_with_start(self, text: str) -> bool:
+        return any(map(self.is_start, self.shown(text[: self._longest])[:1]))
 
     def can_begin(self, shown: Shown) -> bool:
         """Without a parser, only the start shows that a list is one of states."""
@@ -143,17 +156,18 @@ class States:
 
     def _joined(self, lines: Iterable[tuple[int, str]], height: int, width: int) -> Iterator[tuple[int, str]]:
         held: list[tuple[int, str]] = []
+        longest = self._longest
         for number, line in lines:
-            if len(line) < self._longest and _ROW.fullmatch(line) and len(_CELL.findall(line)) == width:
+            if len(line) < longest and _ROW.fullmatch(line) and len(_CELL.findall(line)) == width:
                 held.append((number, line))
                 if len(held) == height:
                     text = "/".join(" ".join(_CELL.findall(row)) for _, row in held)
                     yield (held[0][0], text) if (is_state := self._one(text)) else held[0]
                     held = [] if is_state else held[1:]
             else:
-                yield from held
+                while held:
+                    yield held.pop(0)
                 yield number, line
-                held = []
         yield from held
 
 
@@ -163,6 +177,12 @@ def _parts(text: str) -> list[list[Any]]:
         [int(cell) if cell.lstrip("-").isdecimal() and len(cell) < 20 else cell for cell in _CELL.findall(part)]
         for part in _FLAT.findall(text)
     ]
+
+
+def _is_shaped_like(value: tuple[Any, ...], start: State) -> bool:
+    if not isinstance(start, tuple) or len(value) != len(start):
+        return False
+    return all(isinstance(model, type(part)) for part, model in zip(value, start, strict=True))
 
 
 def _literal(parts: list[list[Any]]) -> str:

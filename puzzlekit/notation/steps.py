@@ -4,6 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+import attrs
+
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.text import brief, counted, folded, shorten
 from puzzlekit.notation import cues
@@ -37,30 +39,30 @@ class Steps:
         held: tuple[Token, ...] = ()  # the last step's, which may yet get an echo or prove to be cut short
         last: Item | None = None
         earlier: Item | None = None
+        held_run = None
         for event in self._events:
             role, item, run, level = event
-            is_over = last is not None and last.number >= answer.closing.number and run is not None
             if item.region is PLAN_ENDS and last:
                 break
             if role is Role.OTHER:
-                if item.region.kind != kind:
+                if item.region.kind != kind or item.line.kind is Kind.NOTHING:
                     continue
                 if len(waiting) == _MOST_WAITING and last:
-                    if is_over:
+                    if last.number >= answer.closing.number:
                         break
                     if self._is_step(waiting[0], last, between=True):
                         yield from held
                         yield unreadable(waiting[0].item, self._classify)
                         held = ()
                 waiting.append(event)
-            elif not answer.holds(run):
+            elif run is not held_run and not answer.holds(run):
                 if run and run.index > answer.last.index:
                     break
                 if last is None:
                     waiting.clear()
             elif role is Role.ECHO:
                 if held and not held[-1].echo:
-                    held = (*held[:-1], held[-1]._replace(echo=item.line.tokens[0]))
+                    held = (*held[:-1], attrs.evolve(held[-1], echo=item.line.tokens[0]))
             elif last is None and answer.starts_with_count and not self._stated:
                 self._stated = item.line.tokens[0].text
             else:
@@ -71,7 +73,7 @@ class Steps:
                 if waiting:
                     yield from self._between(waiting, last, item) if last else self._before(waiting, item)
                     waiting.clear()
-                held, earlier, last = item.line.tokens, last, item
+                held, held_run, earlier, last = item.line.tokens, run, last, item
                 self._count += len(held)
         assert last is not None
         yield from self._ending(held, last, earlier, waiting)
@@ -123,6 +125,8 @@ class Steps:
                 yield _cut_off(item)
             elif cues.closes(item.line.text):
                 is_near = False
+                if self._is_listed(event):
+                    self._note_skipped(item, touching=True)
             elif self._is_listed(event) or (is_near and self._is_step(event, last, touching=touching)):
                 yield self._unread(item)
             elif is_near:
@@ -161,7 +165,7 @@ class Steps:
             if is_short and between and not cues.narrates(line.text) and step.style is not Style.STEP:
                 return text.isalnum() or classify.looks_like_move(text) or self._dialect.mentions_move(text)
             return is_short and classify.looks_like_move(text)
-        if cues.closes(line.text):
+        if cues.closes(line.text) and not between:
             return False
         is_about_several = bool(_ABOUT_SEVERAL.match(line.text[:300]))
         if classify.looks_like_move(text):
@@ -181,8 +185,10 @@ class Steps:
         if not (text[0].isalpha() and model[:2].isalpha() and " " in model) or "puzzle" in item.line.text:
             return False
         is_alike = text[0].islower() == model[0].islower() and (text[-1] in ".!?") == (model[-1] in ".!?")
-        # A capital at either end is more likely a title or a farewell, unless any text can be a move.
-        return is_alike and (between or text[0].islower() or (self._dialect.open and text[-1] not in ".!?"))
+        if text[0].islower() or (self._dialect.open and text[-1] not in ".!?"):
+            return is_alike
+        # With a capital, it may well be a title, a comment or a farewell.
+        return is_alike and between and cues.orders(item.line.text)
 
     def _unread(self, item: Item) -> Token | Unreadable:
         if self._dialect.open and item.line.kind is not Kind.ELIDED:
@@ -192,7 +198,8 @@ class Steps:
     def _is_cut_step(self, item: Item, last: Item) -> bool:
         if item.style is Style.ROW or (last.style is Style.ROW and item.line.kind is Kind.NUMBER):
             return len(item.raw) < len(last.raw) and not last.region.closed
-        return not self._dialect.open and self._is_cut(item.raw, [last.line.tokens[-1].text])
+        is_sentence = item.raw.endswith((".", "!", "?")) and is_wordy(item.raw)
+        return not (self._dialect.open or is_sentence) and self._is_cut(item.raw, [last.line.tokens[-1].text])
 
     def _is_cut(self, text: str, models: list[str]) -> bool:
         """Whether the text is the beginning of a step: the end of a move before it would complete it."""
@@ -200,7 +207,11 @@ class Steps:
         for model in models if len(text) < 200 and (len(text) < 2 * len(models[0]) or not is_wordy(text)) else ():
             for start in range(1, min(len(model), 100)):
                 line = self._classify(text + model[start:])
-                if line.kind is Kind.MOVES and not line.glossed and _same_shape(line.tokens[-1].text, models[0]):
+                if (
+                    line.kind is Kind.MOVES
+                    and not (line.glossed or line.text)
+                    and _same_shape(line.tokens[-1].text, models[0])
+                ):
                     return True
         return False
 

@@ -30,9 +30,7 @@ class Conventions:
     greatest_guess: int = 0  # in a column whose heading says nothing
 
     def add(self, token: Token, form: Form) -> None:
-        for name, value in token.groups:
-            if not value.isdecimal():
-                continue
+        for name, value in token.numbers:
             if name in PLACES and form.places:
                 self.numbering = self.numbering or form
                 self.has_zero |= int(value) == 0
@@ -67,6 +65,7 @@ class Candidate:
     garbled: int = 0
     numbers: int = 0  # tokens that are bare numbers
     digest: int = 0
+    forms: set[int] = attrs.field(factory=set)  # their ids
     is_commentary: bool = False
     conventions: Conventions = attrs.field(factory=Conventions)
 
@@ -79,12 +78,14 @@ class Candidate:
         for token in line.tokens:
             self.numbers += token.text.isdecimal()
             self.digest = (self.digest * _BASE + hash(token.meaning)) % _MODULUS
-            if token.form:
+            self.forms.add(id(token.form))
+            if token.numbers and token.form:
                 self.conventions.add(token, token.form)
 
     def extend(self, other: "Candidate") -> None:
         self.last, self.closing = other.last, other.closing
         self.conventions.extend(other.conventions)
+        self.forms |= other.forms
         self.digest = (self.digest * pow(_BASE, other.tokens, _MODULUS) + other.digest) % _MODULUS
         for name in "steps", "tokens", "glossed", "garbled", "numbers":
             setattr(self, name, getattr(self, name) + getattr(other, name))
@@ -212,7 +213,8 @@ def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
         return False
     if run.cue is Cue.PART or not run.is_interrupted:
         return not (run.level is None and last.level and _is_sentence(piece)) or run.cue is Cue.PART
-    return not run.restarts and _style(run) is _style(last)
+    is_all_ones = any(part.steps > 1 and part.opening.count == part.closing.count for part in (earlier, piece))
+    return (is_all_ones or not run.restarts) and _style(run) is _style(last)
 
 
 def _style(run: Run) -> Style | None:
@@ -225,11 +227,8 @@ def _is_sentence(piece: Candidate) -> bool:
 
 def _is_copy(earlier: Candidate, piece: Candidate) -> bool:
     """The same moves; or as many, in another notation."""
-    if earlier.tokens != piece.tokens or piece.tokens < 2:
-        return False
-    ours, theirs = ([one.opening.line.tokens[0], one.closing.line.tokens[-1]] for one in (earlier, piece))
-    is_reworded = not any(token.form is other.form or token.half for token in ours for other in theirs)
-    return earlier.digest == piece.digest or is_reworded
+    is_reworded = not earlier.forms & piece.forms and not piece.opening.line.tokens[0].half
+    return earlier.tokens == piece.tokens > 1 and (earlier.digest == piece.digest or is_reworded)
 
 
 def _recalls(new: Candidate, best: Candidate) -> bool:

@@ -38,10 +38,13 @@ class Columns:
             elif not _OTHER.search(heading) and not _STEP.fullmatch(heading):
                 unknown.append(at)
         self.all_known = not unknown
-        if fields and fields.suffice(field.name for field in self._fields.values()):
+        found = [field.name for field in self._fields.values()]
+        if fields and fields.suffice(found) and len(found) >= min(2, len(fields.all)):
             self.move_at = None
         elif self.move_at is None:
-            self._fields = {}
+            # One column may say it all, as a direction does.
+            alone = [at for at in self._fields if len(found) == 1 and headings[at].isalpha() and not unknown]
+            self._fields, self.move_at = {}, next(iter(alone), None)
         # A column of unknown meaning may hold the field that has none. Its values will show.
         spare = [field for field in fields.all if field not in self._fields.values()] if fields else []
         self._guess = (unknown[0], spare[0]) if unknown and len(spare) == 1 and self.move_at is None else None
@@ -85,10 +88,9 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 def may_be_header(line: str) -> str:
     """Its delimiter, if the line is a few short names. Code and prose are not."""
-    if not 0 < len(line) < 200 or line[-1] in ":!?" or line[0].isdecimal():
+    if not 0 < len(line) < 200 or line[-1] in ".:!?" or line[0].isdecimal():
         return ""
     delimiter = next((sign for sign in _DELIMITERS if sign in line), " ")
-    cells = cells_of(line, delimiter)
-    if len(cells) < 2 or (delimiter == " " and len(cells) > 5 and "  " not in line):
+    if (delimiter == " " and line.count(" ") > 4 and "  " not in line) or len(cells := cells_of(line, delimiter)) < 2:
         return ""
     return delimiter if all(_HEADING.fullmatch(cell) and cell.count(" ") < 5 for cell in cells) else ""

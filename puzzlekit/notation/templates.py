@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import permutations
 
 import attrs
@@ -61,15 +62,24 @@ def inferred(lines: Iterable[str], fields: Fields) -> str | None:
     values = "|".join(dict.fromkeys(field.value for field in fields.all))
     value = re.compile(rf"(?<![^\W\u2e80-\U0002ffff])(?:{values})(?![^\W\u2e80-\U0002ffff])", re.IGNORECASE)
     shared: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
-    for line in lines:
-        if len(line) <= _LONGEST_LINE and "{" not in line:
-            text = folded(line).strip("| .,;")
-            if 0 < len(found := value.findall(text)) <= _MOST_SLOTS:
-                shared[tuple(value.split(text))].append(found)
+    for line in _with_a_twin(lines, value):
+        text = folded(line).strip("| .,;")
+        if 0 < len(found := value.findall(text)) <= _MOST_SLOTS:
+            shared[tuple(value.split(text))].append(found)
     for words, rows in sorted(shared.items(), key=lambda pair: -len(pair[1])):
         if any(row != rows[0] for row in rows) and (template := _template(list(words), rows, fields)):
             return template
     return None
+
+
+def _with_a_twin(lines: Iterable[str], value: re.Pattern[str]) -> list[str]:
+    """Short lines that have the same plain words as another. That rules out most prose, and is quick."""
+    is_telling = cache(lambda word: len(word) > 2 and word.isalpha() and word[1:].islower() and not value.match(word))
+    twins: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for line in lines:
+        if len(line) <= _LONGEST_LINE and "{" not in line:
+            twins[tuple(filter(is_telling, line.rstrip(".,;").split()))].append(line)
+    return [line for group in twins.values() if len(group) > 1 for line in group]
 
 
 def _template(words: list[str], rows: list[list[str]], fields: Fields) -> str | None:

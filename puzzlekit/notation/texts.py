@@ -20,7 +20,8 @@ from puzzlekit.notation.survey import Candidate, Survey
 from puzzlekit.notation.templates import inferred
 from puzzlekit.notation.wording import Language
 
-LONGEST_HELD = 100_000  # characters; a longer text is cut up afresh for each pass, so that memory stays flat
+MOST_HELD = 1 << 19  # characters, about; a longer text is cut up afresh for each pass, so that memory stays flat
+_LINE_WEIGHT = 32  # what it takes to hold a line, in characters
 _LINES_COMPARED = 2000  # for a template
 
 
@@ -29,10 +30,21 @@ class _Parts:
 
     def __init__(self, open_stream: Callable[[], TextIO], classify: Classifier, tick: Callable[[], None]) -> None:
         self._open, self.classify, self._tick = open_stream, classify, tick
-        with open_stream() as stream:
-            self.is_short = len(stream.read(LONGEST_HELD)) < LONGEST_HELD
-        self._held = list(self._events()) if self.is_short else None
-        self.survey = Survey.of(self)
+        self._held: list[Event] | None = []
+        self.survey = Survey.of(self._holding())
+
+    @property
+    def is_short(self) -> bool:
+        return self._held is not None
+
+    def _holding(self) -> Iterator[Event]:
+        room = MOST_HELD
+        for event in self._events():
+            if self._held is not None:
+                self._held.append(event)
+                if (room := room - _LINE_WEIGHT - len(event.item.raw)) < 0:
+                    self._held = None
+            yield event
 
     def __iter__(self) -> Iterator[Event]:
         return self._events() if self._held is None else iter(self._held)
@@ -89,7 +101,9 @@ class Text:
     def _as_states(self, open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> _Parts | None:
         """Where there are no moves, or what passes for the first of them is the start."""
         states, moves = self._language.states, self._parts.solid
-        if moves and not any(map(states.is_start, states.shown(folded(moves.opening.raw[:1000]))[:1])):
+        if moves and not states.begins_with_start(moves.opening.raw):
+            return None
+        if not moves and not any(states.may_show(event.item.raw) for event in self._parts):
             return None
         parts = _Parts(open_stream, self._language.classify_states, tick)
         if not (listed := parts.solid) or listed.tokens < 2 or not states.can_begin(listed.opening.line.tokens[0].move):
@@ -100,7 +114,7 @@ class Text:
         moves = self._parts.solid
         if (moves and moves.tokens > 1) or not (fields := self._language.dialect.fields):
             return None
-        lines = (item.raw for item in self._parts.others() if not item.is_title)
+        lines = (line for item in self._parts.others() if not item.is_title for line in item.raw.split("\n"))
         if not (template := inferred(islice(lines, _LINES_COMPARED), fields)):
             return None
         parts = _Parts(open_stream, self._language.by_template(template), tick)
@@ -139,6 +153,10 @@ class Text:
             self.notes[f"The text holds {self.candidates} lists of moves. {which} is the one judged."] = None
 
     @property
+    def is_short(self) -> bool:
+        return self._parts.is_short
+
+    @property
     def cut_short(self) -> bool:
         """Whether the answer's tag, fence or bracket is never closed."""
         region = self._survey.answer.last.region if self._survey.answer else None
@@ -150,7 +168,7 @@ class Text:
     def _read(self) -> Iterator[Move]:
         survey, classify = self._survey, self._parts.classify
         if survey.claim:
-            yield Unreadable(f"Line {survey.claim.number} says that there is no solution.", "claims_unsolvable")
+            yield Unreadable("The answer says that there is no solution.", "claims_unsolvable")
         elif survey.refusal:
             yield unreadable(survey.refusal, classify)
         elif survey.answer is None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _ROD = "peg|rod|tower|pole|post|stack|tube|column|pillar|柱子?"
 _ITEM = "dis[ck]|ring|ball|block|plate|item|piece"
 _VERB = r"(?:mov(?:e|es|ed|ing)|transfer(?:s|red)?|shift(?:s|ed)?|take|put|place|carry|bring|slide|lift)"
+_MOVED = r"(?:(?:is |was )?(?:moved|transferred|shifted|placed)|moves|goes)"
 _SET_DOWN = r"(?:and|then) (?:put|place|move|set) it (?:on|to|onto)"
 _TO = rf"(?: ?(?:->|>|-|移?动?[到至]) ?|,? (?:{_SET_DOWN}|to|onto|on to|over to) )"
 _FIELDS = {
@@ -65,9 +66,9 @@ def rod_forms(task: "RodsTask") -> list[Form]:
     from_one = [
         rf"move (?P<item>{NUMBER}) (?:to|onto) (?=[a-z]{END}){target}",
         rf"(?:#(?P<label>{NUMBER}) ?:?|(?P<label2>{NUMBER}) ?:) ?{source}{_TO}{target}",
-        rf"(?:{_VERB}:? )?(?:(?:{item}|{sized}){aside} ?[:,]? (?:(?:is |was )?(?:{_VERB}|goes) )?|{top} (?=from))?"
+        rf"(?:{_VERB}:? )?(?:(?:{item}|{sized}){aside} ?[:,]? (?:{_MOVED} )?|{top} (?=from))?"
         rf"(?:from )?{from_rod}{aside}{_TO}{to_rod}",
-        rf"(?:{_VERB} (?:{item}|{sized})|(?:{_ITEM}) ?(?P<item2>{item_name})(?: (?:is )?(?:{_VERB}|goes))?)"
+        rf"(?:{_VERB} (?:{item}|{sized})|(?:{_ITEM}) ?(?P<item2>{item_name})(?: {_MOVED})?)"
         rf"(?:{_TO}| on ){to_rod}(?: from {from_rod})?",
         rf"(?:[把将]|移动)? ?(?:第|圆?盘子?)? ?{bare_item} ?[个号]? ?(?:圆?盘子?)?"
         rf" ?[:,]? ?[从由] ?{source}{_TO}{target}",
@@ -92,8 +93,8 @@ def rod_forms(task: "RodsTask") -> list[Form]:
     whole = rf"move (?P<item>{item_name}|{sizes}) {from_rod} {to_rod}"
     return [
         Form(planned, reader.planned, places=places(1)),
-        *(Form(pattern, reader.move, places=places(1)) for pattern in from_one),
         *(Form(pattern, reader.move, places=places(0)) for pattern in from_zero),
+        *(Form(pattern, reader.move, places=places(1)) for pattern in from_one),
         Form(whole, reader.move, places=places(1), fields=_FIELDS),
     ]
 
