@@ -1,14 +1,20 @@
 """Reading and grading answers. Run: python benchmarks/answers.py [SECTION...]"""
 
 import json
+import re
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from random import Random
+from statistics import median
+from timeit import timeit
 
 from measure import MIB, main, ours, row
 
 import puzzlekit
-from puzzlekit.puzzles import Hanoi, registry
+from puzzlekit.authoring import as_state
+from puzzlekit.puzzles import Hanoi, Sliding, registry
 
 
 def long_lists() -> None:
@@ -53,5 +59,67 @@ def grading() -> None:
     row(work, f"{found.seconds:.1f} s", "20 s", found.seconds <= 20)
 
 
+def many_rows() -> None:
+    answers = [f"{number}. {move}" for number, move in enumerate(Hanoi(4).solvers["recursive"], 1)]
+    runs = []
+    for count in 10_000, 100_000:
+        with tempfile.TemporaryDirectory() as folder:
+            with Path(folder, "in.jsonl").open("w") as file:
+                for k in range(count):
+                    reply = "\n".join([f"Attempt {k}:", *answers[: 1 + k % 20]])
+                    print(json.dumps({"model": f"m{k % 3}", "disks": 4 + k % 2, "reply": reply}), file=file)
+            columns = "--puzzle hanoi --answer reply --param n=disks --by model"
+            runs.append(ours(f"grade {folder}/in.jsonl {columns} -o {folder}/out.csv"))
+    few, many = runs
+    measured = f"{many.seconds:.0f} s, {many.peak // MIB} MiB; a tenth of them: {few.peak // MIB} MiB"
+    row("`grade -o`, 100,000 rows", measured, "flat", many.peak < 1.2 * few.peak)
+
+
+def rewards() -> None:
+    """Each reply is new to the grader. The peer is a regular expression and a replay, which checks much less."""
+    random, tower, board = Random(0), Hanoi(7), Sliding(start="8 6 7/2 5 4/3 _ 1")
+
+    def walk(puzzle: puzzlekit.Puzzle) -> list:
+        state, moves = as_state(puzzle, puzzle.start), []
+        for _ in range(50):
+            move, state = random.choice(list(puzzle.successors(state)))
+            moves.append(move)
+        return moves
+
+    def lines(puzzle: puzzlekit.Puzzle) -> str:
+        return "My answer:\n" + "".join(f"{k}. {move}\n" for k, move in enumerate(walk(puzzle), 1)) + "That is all."
+
+    def triples() -> str:
+        return f"moves = {[[move.disk, ord(move.source) - 65, ord(move.target) - 65] for move in walk(tower)]}"
+
+    def prose(width: int) -> str:
+        words = "we would like the smallest disk to leave peg A first because then 3 others are free for a move".split()
+        sentences = (
+            f"{random.choice(['So', 'The', 'Now', 'Perhaps'])} {' '.join(random.choices(words, k=width))}."
+            for _ in range(3000 // width)
+        )
+        return "\n".join(sentences) + "\n\nFinal answer:\n" + lines(tower)
+
+    def by_hand(reply: str) -> bool:
+        state = tower.start
+        for disk, source, target in re.findall(r"Move disk (\d+) from (\w) to (\w)", reply):
+            state = dict(tower.successors(state))[int(disk), source, target]
+        return tower.is_goal(state)
+
+    def milliseconds(judge: Callable[[str], object], replies: list[str]) -> float:
+        judge(replies[0])
+        return 1000 * median(timeit(partial(judge, reply), number=1) for reply in replies[1:])
+
+    peer = milliseconds(by_hand, [lines(tower) for _ in range(300)])
+    cases = {"Hanoi in words": (tower, partial(lines, tower)), "Hanoi as triples": (tower, triples)}
+    for name, (puzzle, write) in (cases | {"the 8-puzzle": (board, partial(lines, board))}).items():
+        took = milliseconds(puzzlekit.Grader(puzzle).judge, [write() for _ in range(300)])
+        row(f"`Grader`, 50 moves of {name}", f"{took:.2f} ms, {took / peer:.1f}x the peer", "1 ms", took <= 1)
+    for width in 12, 60:
+        replies = [prose(width) for _ in range(50)]
+        took = milliseconds(puzzlekit.Grader(tower).judge, replies) / (len(replies[0]) / 1000)
+        row(f"`Grader`, prose in lines of {width} words", f"{took:.2f} ms a kB", "0.3 ms", took <= 0.3)
+
+
 if __name__ == "__main__":
-    main([long_lists, grading])
+    main([long_lists, grading, many_rows, rewards])

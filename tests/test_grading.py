@@ -1,16 +1,21 @@
 import csv
 import json
+import subprocess
+import sys
+import time
+import tracemalloc
 from collections import Counter
 from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit import puzzles as p
 from puzzlekit.engines import race
 
-from helpers import SMALL, at_least, pinned, small
+from helpers import ROOT, SMALL, at_least, pinned, small
 from strategies import hanois
 
 ROWS = [
@@ -147,3 +152,223 @@ def test_sampling_searches_no_deeper_than_it_must(cli):
 def test_a_fenced_file_and_a_size_that_went_through_a_float(tmp_path, text):
     (file := tmp_path / "answers").write_text(f"```data\n{text}\n```\n")
     assert [row["verdict"] for row in pk.grade(file).results] == ["optimal"]
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+THEIRS = [
+    {"model": model, "task": {"disks": n}, "choices": [{"message": {"content": text}}], "params": "7B"}
+    for model, n, text in [
+        *[("big", 1, "A -> C")] * 3,
+        ("big", 2, "AB AC BC"),
+        ("$mall$", 1, "A -> C"),
+        ("$mall$", 2, "AB AB"),
+        ("$mall$", 2, "Who knows"),
+        ("$mall$", 10, "AB"),
+    ]
+]
+MAPPED = "--puzzle hanoi --answer choices.0.message.content --param n=task.disks"
+
+
+@pytest.mark.parametrize("layout", ["jsonl", "fenced", "wrapped", "csv"])
+def test_other_peoples_columns_are_named_by_options(cli, tmp_path, layout):
+    file = write_jsonl(tmp_path / "theirs", THEIRS)
+    if layout == "fenced":
+        file.write_text(f"Results:\n\n```json\n{json.dumps(THEIRS, indent=2)}\n```\nThe end.")
+    elif layout == "wrapped":
+        file.write_text(json.dumps({"run": 3, "instances": THEIRS}, indent=2))
+    elif layout == "csv":
+        with file.open("w", newline="") as out:
+            cells = [[cell if isinstance(cell, str) else json.dumps(cell) for cell in row.values()] for row in THEIRS]
+            csv.writer(out).writerows([THEIRS[0], *cells])
+    small_model, big_model = cli(f"grade {MAPPED} --by model --json", file).json["summary"]
+    assert (big_model["model"], big_model["success_rate"], big_model["success_high"]) == ("big", 1, 1)
+    assert big_model["success_low"] == pytest.approx(0.5101, abs=1e-4)  # Wilson's, for 4 of 4
+    rates = [small_model[f"{key}_rate"] for key in ("success", "wrong", "unreadable")]
+    assert (rates, small_model["mean_first_error"]) == ([0.25, 0.5, 0.25], 2)
+
+
+def test_a_grading_is_charted_against_size(cli, tmp_path):
+    file = write_jsonl(tmp_path / "theirs", THEIRS)
+    graded = cli(f"grade {MAPPED} --by model --json", file, "--plot", tmp_path / "chart.svg").json
+    assert [(row["model"], row["size"]) for row in graded["by_size"]][:3] == [("$mall$", n) for n in (1, 2, 10)]
+    assert "$mall$, hanoi" in (tmp_path / "chart.svg").read_text()
+    assert "Did you mean 'model'" in cli(f"grade {MAPPED} --by modle", file).err
+
+
+def test_a_file_in_which_nothing_can_be_graded_says_so(cli, tmp_path):
+    outcome = cli("grade", write_jsonl(tmp_path / "theirs", THEIRS))
+    assert outcome.status == 0
+    assert all(words in outcome.err for words in ("No row could be graded", "--puzzle", "--answer", "--param"))
+    assert "has no parameter 'disks'" in cli("grade --puzzle hanoi --param disks=n", tmp_path / "theirs").err
+
+
+@pytest.mark.parametrize("workers", ["", pytest.param("--workers 2", marks=pytest.mark.long)])
+def test_only_the_command_line_may_name_a_users_class(cli, tmp_path, workers):
+    puzzle = f"{ROOT}/benchmarks/zoo/hanoi_stacks.py:Stacks"
+    rows = [{"puzzle": puzzle, "size": size, "answer": "(0, 2)"} for size in (1, 2, "many")]
+    file = write_jsonl(tmp_path / "in", rows)
+    results = cli(f"grade {workers} --param n=size --json --puzzle", puzzle, file).json["results"]
+    assert [row["verdict"] for row in results] == ["optimal", "incomplete", None]
+    assert {row["verdict"] for row in cli("grade --param n=size --json", file).json["results"]} == {None}
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "params", "answer"),
+    [
+        *(
+            ("hanoi", f"n=2 start={start}", "AC BC")
+            for start in ("[[2],[1],[]]", "[[2], [1], []]", "21", "[1,0]", "2/1/-")
+        ),
+        ("hanoi", "{'start': {'peg0': [2], 'peg1': [1]}}", "AC BC"),
+        ("hanoi", {"start": [[1], [0], []], "n": "2.0"}, "AC BC"),
+        ("hanoi", {"n": 1, "source": 2, "target": 1}, "BA"),
+        ("hanoi", {"n": 1, "source": 2, "target": 0}, "CA"),
+        ("hanoi", "n=1, routes=12+23", "AB BC"),
+        ("london", {"start": [[2, 3, 0], [1, 0], [0]], "goal": [[2, 0, 0], [1, 0], [3]]}, "A -> C"),
+        ("london", {"start": [[1, 2, 3], [4, 5], [0]], "goal": [[1, 2, 0], [4, 5], [3]]}, "A -> C"),
+        ("london", {"start": [[0, 1], [2], []], "goal": [[0], [2], [1]], "capacities": "[3, 2, 1]"}, "A -> C"),
+        ("blocks", {"start": '[["A", "B"], [], []]', "goal": '[["A"], ["B"], []]'}, '[["B", 0, 1]]'),
+        ("sliding", {"start": "[[1, 2, 3], [4, 0, 5]]"}, "right"),
+    ],
+)
+def test_instances_are_read_as_data_sets_write_them(puzzle, params, answer):
+    (result,) = pk.grade([{"puzzle": puzzle, "params": params, "answer": answer}]).results
+    assert (result["verdict"], result["error"]) == ("optimal", None)
+
+
+def test_an_unsolvable_board_names_the_goal_that_was_assumed():
+    reason = pk.verify(p.Sliding(start="1 0 2 3 4 5 6 7 8 9 10 11 12 13 14 15"), "left").reason
+    assert "13 14 15 _, with the blank last" in reason
+    assert "blank first can be reached" in reason
+    assert "blank first" not in pk.verify(p.Sliding(start="2 1 3/4 5 6/7 8 _"), "left").reason
+
+
+def test_claims_have_a_rate_of_their_own():
+    answers = [(4, "There is no solution."), (4, "cross a1 a2"), (3, "There is no solution.")]
+    rows = [{"n": n, "answer": answer} for n, answer in answers]
+    (group,) = pk.grade(rows, puzzle="river", param={"n": "n"}, by="puzzle").summary
+    assert [group[key] for key in ("unsolvable", "rightly_unsolvable_rate", "incomplete", "success_rate")] == [
+        2,
+        0.5,
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv"])
+def test_the_output_is_whole_after_every_row(tmp_path, suffix):
+    output, seen = tmp_path / f"out{suffix}", []
+
+    def written():
+        text = output.read_text(encoding="utf-8-sig")
+        parse = {".json": json.loads, ".csv": lambda text: csv.DictReader(text.splitlines(keepends=True))}
+        return [row["id"] for row in parse.get(suffix, lambda text: map(json.loads, text.splitlines()))(text)]
+
+    graded = pk.grade(ROWS, output=output, on_result=lambda _: seen.append(len(written())))
+    assert (seen, written()[2], graded.results) == (list(range(len(ROWS))), "丙", [])
+
+
+def test_a_damaged_list_leaves_an_earlier_output_alone(cli, tmp_path):
+    (output := tmp_path / "out.jsonl").write_text("earlier")
+    for text in json.dumps(ROWS)[:-9], json.dumps(ROWS).replace("}, {", "} {"), json.dumps(ROWS) * 2:
+        (tmp_path / "in").write_text(text)
+        outcome = cli("grade", tmp_path / "in", "-o", output)
+        assert (outcome.status, "not valid JSON" in outcome.err, output.read_text()) == (2, True, "earlier")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("write", [write_jsonl, lambda path, rows: path.write_text(json.dumps(rows))])
+def test_memory_does_not_grow_with_the_rows(tmp_path, write):
+    peaks = []
+    for count in 600, 1900:
+        write(tmp_path / "in", [ROWS[0] | {"id": k, "padding": "x" * 9000} for k in range(count)])
+        tracemalloc.start()
+        (group,) = pk.grade(tmp_path / "in", output=tmp_path / "out.csv").summary
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert group["optimal"] == count
+    assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.long
+def test_a_kill_keeps_the_rows_that_were_done(tmp_path):
+    file = write_jsonl(tmp_path / "in", [ROWS[k % 6] | {"id": k} for k in range(60_000)])
+    output = tmp_path / "out.jsonl"
+    with subprocess.Popen([sys.executable, "-m", "puzzlekit", "grade", file, "-o", output]) as process:
+        while process.poll() is None and not (output.exists() and output.stat().st_size > 100_000):
+            time.sleep(0.02)
+        process.kill()
+    rows = list(map(json.loads, output.read_text().splitlines()))
+    assert 0 < len(rows) < 60_000
+    assert [row["id"] for row in rows] == list(range(len(rows)))
+    assert essentials(rows) == [EXPECTED[k % 6] for k in range(len(rows))]
+
+
+def test_a_grader_scores_from_0_to_1():
+    grader = pk.Grader(p.Hanoi(2))
+    answers = ["AB AC BC", "AB AC BA AC", "AB AB", "AB", "", "There is no solution.", None]
+    assert list(map(grader, answers)) == [1, 0.875, 0, 0, 0, 0, 0]
+    assert grader.score([{"role": "user", "content": "AB"}, {"role": "assistant", "content": "AB AC BC"}]) == 1
+    assert grader.score("There is no solution.", "river", "n=4") == 1
+    with pytest.raises(pk.UsageError, match="Give a puzzle"):
+        pk.Grader().score("AB")
+
+
+@at_least(30)
+@given(hanois(), st.data())
+def test_a_grader_agrees_with_verify_on_answer_after_answer(puzzle, data):
+    grader, keys = pk.Grader(puzzle), ("verdict", "length", "minimum", "first_error", "first_wasted", "distance_left")
+    best = list(map(str, pk.solve(puzzle).moves))
+    assume(best)
+    for _ in range(3):
+        extra, at = (
+            data.draw(st.lists(st.sampled_from(["A>B", "B>A"]), max_size=2)),
+            data.draw(st.integers(0, len(best))),
+        )
+        text = "\n".join(best[:at] + extra + best[at:])
+        ours, reference = grader.judge(text), pk.verify(puzzle, text, engine="graph")
+        assert [getattr(ours, key) for key in keys] == [getattr(reference, key) for key in keys]
+
+
+def test_a_grader_searches_once_for_an_instance_or_not_at_all():
+    with patch.object(race, "answer", wraps=race.answer) as searches:
+        grader = pk.Grader(p.Hanoi)
+        assert [grader.score("AB BC", params={"n": n}) for n in (1, 2, 1, 2)] == [0.75, 0, 0.75, 0]
+        assert searches.call_count == 2
+        result = pk.Grader(p.Hanoi(1), minimum=False).judge("AB BC")
+        assert (result.verdict, result.code, result.score, searches.call_count) == ("legal", "minimum_skipped", 1, 2)
+
+
+def test_memory_that_others_take_does_not_count_against_a_grader():
+    grader = pk.Grader(p.Hanoi(2), max_memory="40M")
+    assert grader.score("AB AC BC") == 1
+    ballast = b"x" * (100 << 20)
+    time.sleep(0.03)  # so that the budget looks again
+    assert (grader.score("AB AC BC"), len(ballast)) == (1, 100 << 20)
+
+
+def test_a_sample_can_keep_to_unique_solutions():
+    london = p.London()
+    every, unique = (pk.sample(london, distance=6, count=99, unique=unique) for unique in (False, True))
+    assert 0 < unique.population < every.population
+    assert unique.instances == [row for row in every.instances if row["optimal_solutions"] == 1]
+
+
+@pytest.mark.parametrize("line", SMALL)
+def test_a_prompt_sets_its_instance(line):
+    (row,) = pk.sample(small(line), distance=2, prompt=True).instances
+    assert f"Start: {row['start']}\n" in row["prompt"]
+    example = row["prompt"].split("write one: ")[1].split("\n")[0].split("; ")[0]
+    assert pk.grade([row | {"answer": f"<answer>{example}</answer>"}]).results[0]["code"] == "goal_not_reached"
+
+
+def test_a_prompt_may_come_from_a_template(cli, tmp_path):
+    (template := tmp_path / "prompt.txt").write_text('{n} disks: {start} to {goal}. Reply {"moves": []}')
+    (row,) = cli("sample hanoi n=1 --distance 1 --seed 1 --json --prompt", template).json["instances"]
+    assert row["prompt"] == f'1 disks: {row["start"]} to C. Reply {{"moves": []}}'
+    template.write_text("{strat}")
+    assert "Did you mean 'start'" in cli("sample hanoi n=1 --distance 1 --prompt", template).err

@@ -107,7 +107,14 @@ def outcome(puzzle, text, **wording):
         f"Phase 1:\n```\n{numbered(PLAN[:2])}```\nPhase 2:\n```\n{numbered(PLAN[2:])}```",
         f"{numbered(PLAN[2:])}\nThat fails. A better plan:\n{numbered(PLAN)}",
         f"End it with [PLAN END], as asked.\n[PLAN]\n{numbered(PLAN)}[PLAN END]\n[PLAN]\npick up green",
-        f"{numbered([*PLAN, 'Done!'])}",
+        numbered([*PLAN, "Done!"]),
+        f"{numbered(PLAN)}\nThis plan keeps the rules:\n1. Put down white\n2. Place green on white",
+        f"{numbered(PLAN)}\nIt uses only these:\n- Pick up a block\n- Stack a block on top of another block",
+        f"{numbered(PLAN)}\nIt gets there by:\n1. Removing white\n2. Pick up green and stack it on white, as required.",
+        numbered(
+            ["Unstack the white block", "Put it down", "Since it is clear, pick up green", "You stack it on white"]
+        ),
+        numbered([f"{PLAN[0]}\n   - Next, we put down white.", *PLAN[1:]]),
         "unstack(white, green)\nputdown(white)\npickup(green)\nstack(green, white)",
         "- **Action 1:** Unstack(White, Green)\n- **Action 2:** put_down(White)\n"
         "- **Action 3:** pick-up(Green)\n- **Action 4:** Stack(Green, White)",
@@ -132,6 +139,8 @@ def test_a_plan_is_played_once_whatever_surrounds_it(text):
         "step,from_peg,to_peg,peg0,peg1,peg2\n1,0,1,2,1,\n2,0,2,,1,2,,\n3,1,2,,,2 1",
         "move_id,from_peg,to_peg\n1,0,1\n2,0,2\n3,1,2\nThat, then, is all.",
         "trial,rt_ms,from,to\n1,812,A,B\n1,530,A,C\n1,377,B,C",
+        "no,from,to,A,B\n1,A,B,2,1\n# halfway, or nearly\n2,A,C,,1\n3,B,C,,",
+        "A -> B (1)\nA -> C (2)\nB -> C (3)",
         "delay,from,to\n812,A,B\n530,A,C\n377,B,C",
         "Step  Disk  From  To\n1     1     A     B\n2     2     A     C\n3     1     B     C",
         "| Move | Disk | Source peg | Target peg | Peg A |\n|-|-|-|-|-|\n| 0 | - | - | - | 2 1 |\n"
@@ -158,8 +167,9 @@ def test_a_plan_is_played_once_whatever_surrounds_it(text):
         f"{numbered(WORDED)}\nThe idea is this:\n1. Move n-1 disks aside\n2. Move disk 2 from A to C\n3. Move them on",
         f"{numbered(WORDED)}\nNo solution is shorter: it is impossible in fewer moves.",
         f"At first it seems that there is no solution.\n{numbered(WORDED)}",
-        "ff: parsing domain file\nCueing down from goal distance:    2 into depth [1]\n\nff: found legal plan as follows"
-        "\n\nstep    0: MOVE D1 D2 PEG2\n        1: MOVE D2 PEG1 PEG3\n"
+        "ff: parsing domain file\nCueing down from goal distance:    2 into depth [1]\n\nff: found legal plan"
+        "\n\nstep    0: MOVE D1 D2 PEG2\n"
+        "        1: MOVE D2 PEG1 PEG3\n"
         "        2: MOVE D1 PEG2 D2\n     \n\n"
         "time spent:    0.00 seconds instantiating 12 easy, 0 hard action templates\n    0.00 seconds total time",
         "[t=0.002s, 10 KB] Solution found!\n[t=0.002s, 10 KB] Actual search time: 0.0001s\nmove d1 d2 peg2 (1)\n"
@@ -174,7 +184,7 @@ def test_a_tower_is_moved_in_any_layout(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{head},from_peg,to_peg\n2,0,1\n1,0,2\n2,1,2" for head in ("disk_id", "Disk #", "size", "which", "Platte")),
+        *(f"{head},from_peg,to_peg\n2,0,1\n1,0,2\n2,1,2" for head in ("disk_id", "Disk #", "size", "which", "id")),
         "from,to,diskMoved\nA,B,2\nA,C,1\nB,C,2",
         "| Step | Disk | Move |\n|-|-|-|\n| 1 | 2 | A -> B |\n| 2 | 1 | A -> C |\n| 3 | 2 | B -> C |",
         '[{"from": "A", "to": "B", "disk": 2}, {"from": "A", "to": "C"}, {"from": "B", "to": "C"}]',
@@ -183,6 +193,8 @@ def test_a_tower_is_moved_in_any_layout(text):
             for named in (" (disk 2)", " [disk 2]", ": disk 2", ", disk 2", "  # disk 2")
         ),
         *(f"A -> B{named}\nA -> C\nB -> C" for named in (" (moving disk 2)", " - disk 2", " (disk 2 moves first)")),
+        "A -> B (2)\nA -> C (1)\nB -> C (2)",
+        "1. A -> B\n   - Disk: 2\n2. A -> C\n3. B -> C",
         "Move disk 1 from A to B (A -> C)\nA -> C\nB -> C",
         "Move disk 1 from A to B (disk 2)\nA -> C\nB -> C",
         "1. Move disk 1 from A to B\n   - Move: [2, 0, 1]\n2. A -> C\n3. B -> C",

@@ -27,6 +27,7 @@ _TITLES = {
     Cue.COMMENTARY: re.compile(
         rf"^(?:(?:now|so|and|let's|let me|let us|to|we can|here's|here is|an?|the|step.by.step|quick|brief),? )*"
         rf"{_COMMENTING}|^(?:\S+ ){{1,2}}{_COMMENTING}\w*:?$|\bbecause:$"
+        r"|^(?:this|that|the above) (?:plan|sequence|solution)(?: of \w+)? (?!is\b|can\b|\w+ be\b)\w"
     ),
     Cue.CONTINUATION: re.compile(r"\b(?:(?:phase|stage|part) (?:\d|[ivx]+\b|one|two|three)|continu|remaining|rest of)"),
     Cue.ANSWER: re.compile(r"\b(?:plan|answer|solution|summary|output)\b"),

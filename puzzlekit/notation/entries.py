@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-MOST_REPEATS = 10_000  # of one move, as in R2
-
 
 class Unreadable(NamedTuple):
     """Stands in a move list where the text names no move."""

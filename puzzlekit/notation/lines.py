@@ -9,10 +9,10 @@ from typing import NamedTuple
 import attrs
 
 from puzzlekit.model.text import folded
-from puzzlekit.notation import cues
-from puzzlekit.notation.dialects import Dialect, Token
+from puzzlekit.notation.dialects import Dialect
 from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
 from puzzlekit.notation.states import States
+from puzzlekit.notation.tokens import Token
 
 
 class Kind(Enum):
@@ -40,7 +40,9 @@ _LABEL = re.compile(
     r"(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected|actions?|path)"
     r"(?: \([^()]*\))?(?:(?: is| are|\")? ?[:=]| is| are) ?"
 )
-_CAPTION = _pattern(r"(?!.*\b(?:goal|example|format|not|never)\b)[^\d:]{3,80}: ")
+_CAPTION = _pattern(
+    r"(?!.*\b(?:goal|example|format|not|never)\b)(?:[^\d:]{3,80}:|(?:since|now|with|because|as|after|once) [^,]*,) "
+)
 _DECORATION = re.compile(r"//|%|;|[-=_*+|: ]*$|\d+[.)]$|\[ ?\]$|</?\w+>$")
 _STATEMENT = re.compile(
     r"(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting|end) )?(?:state|configuration|board|position|goal)\b"
@@ -58,7 +60,6 @@ _REMARK_START = re.compile(r" \(| - |: |\. | # ")
 _CLAUSE_START = _pattern(r"^|[,.;] |\b(?:then|and) ")
 _THEN = _pattern(r"\bthen,? ")
 _MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[({](?!.*[\])] ?\w+ \w).*\d|[\d\W]*\d[\d\W]*$|\d+[.)] |[^\W\d]?第")
-_STATE_LABEL = _pattern(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?")
 _LONGEST_REMEMBERED, _SENTENCE_WORDS = 200, 5
 
 
@@ -80,9 +81,9 @@ class Classifier:
 
     def _classify(self, raw: str, numbered: bool) -> Line:
         dialect = self.dialect
-        if not (numbered and ":" in raw) and (sentence := self.sentence(raw)):
+        if not numbered and (sentence := self.sentence(raw)):
             return Line(Kind.TEXT, text=sentence)
-        if dialect.own_first and not dialect.is_worded_otherwise(raw) and (own := dialect.own(raw)):
+        if dialect.own_first and not dialect.is_worded_otherwise(raw) and (own := dialect.own.exactly(raw)):
             return Line(Kind.MOVES, (own,))
         text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
         lowered = text.lower()
@@ -116,13 +117,13 @@ class Classifier:
             del tokens[1]  # said twice
         glossed = False
         while rest and (aside := self._aside(tokens[-1], rest)) is not None:
-            tokens[-1], glossed = self._with_remark(tokens[-1], aside[0]), True
+            tokens[-1], glossed = self.with_remark(tokens[-1], aside[0]), True
             further, rest = self.dialect.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
             tokens += further
         if rest and _ELISION.match(rest):
             return Line(Kind.ELIDED, tuple(tokens))
         if rest and (remark := self._remark(tokens[-1], rest)) is not None:
-            tokens[-1], glossed, rest = self._with_remark(tokens[-1], remark), glossed or bool(remark), ""
+            tokens[-1], glossed, rest = self.with_remark(tokens[-1], remark), glossed or bool(remark), ""
         return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), glossed=glossed)
 
     def _scan(self, text: str) -> tuple[list[Token], str]:
@@ -138,7 +139,7 @@ class Classifier:
             return None
         inner, after = found[found.lastindex or 1], rest[found.end() :]
         bracket = rest[found.start(found.lastindex or 1) - 1]
-        is_amid = after.strip(" .") and re.search(r"\d", inner) and not self._detail_in(inner)
+        is_amid = after.strip(" .") and re.search(r"\d", inner) and not self.detail_in(inner)
         is_item = bracket == token.text[0] and (is_amid or "," in rest[:2] or resembles(found[0], token.text))
         if (is_item and not self.is_state(inner)) or self._orders_move(inner, _THEN, token):
             return None
@@ -151,14 +152,15 @@ class Classifier:
         if not (found := _REMARK.match(rest)):
             return None
         remark = found["remark"].strip()
-        if not remark or self.is_statement(remark.lower()) or self.is_state(remark) or self._detail_in(remark):
+        if not remark or self.is_statement(remark.lower()) or self.is_state(remark) or self.detail_in(remark):
             return None if self._orders_move(remark, _THEN, token) else remark
         if found[0].startswith(",") and found.start("remark") == 1:
             return None
         if found["gloss"]:
             tokens, more = self.dialect.scan(remark)
             if tokens and not more:  # the same move again, or a further one
-                return remark if found["gloss"] == ":" and len(tokens) == 1 else None
+                is_echo = len(tokens) == 1 and (found["gloss"] in (":", "= ") or tokens[0].form is not token.form)
+                return remark if is_echo and found["gloss"] != "| " and len(tokens[0].text) > 2 else None
             if not is_wordy(remark) and self.looks_like_move(remark):
                 return None
         is_order = self._orders_move(remark, _THEN if found["gloss"] else _CLAUSE_START, token)
@@ -175,17 +177,17 @@ class Classifier:
                 return True
         return False
 
-    def _with_remark(self, token: Token, remark: str) -> Token:
+    def with_remark(self, token: Token, remark: str) -> Token:
         """What a remark names is checked: the thing that moves, or the whole move over again."""
         if not remark or self.is_state(remark):
             return token
-        if detail := self._detail_in(remark):
+        if detail := self.detail_in(remark):
             return self.dialect.detailed(token, (detail,))
         others, rest = self.dialect.scan(remark) if len(remark) < 100 else ([], "")
         is_move = len(others) == 1 and not rest and len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
         return attrs.evolve(token, echo=others[0]) if is_move else token
 
-    def _detail_in(self, remark: str) -> tuple[str, str] | None:
+    def detail_in(self, remark: str) -> tuple[str, str] | None:
         return self.dialect.fields.named_in(remark) if self.dialect.fields else None
 
     def is_state(self, text: str) -> bool:
@@ -200,25 +202,6 @@ class Classifier:
         if verb in self.dialect.verbs and re.search(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$", rest):
             return True
         return bool(_MOVE_LIKE.match(text))
-
-
-class StateClassifier(Classifier):
-    """Reads each state as the move that leads to it. A token's group `again` allows it to repeat the last state."""
-
-    def sentence(self, raw: str) -> str | None:
-        return None if self.states.may_show(raw) else folded(raw).lower()
-
-    def _classify(self, raw: str, numbered: bool) -> Line:
-        text = folded(raw).strip("| ")
-        label = _STATE_LABEL.match(text)
-        bodies = [text[found.end() :] for found in (label, LOOSE_NUMBERING.match(text)) if found]
-        is_goal = text[:6].lower().startswith(("goal", "target")) or cues.narrates(text.lower())
-        if is_goal or not (states := next(filter(None, map(self.states.shown, [raw, text, *bodies])), ())):
-            return self._other(text, text.lower())
-        tokens = [Token(shown.text, None, move=shown) for shown in states]
-        if label or len(tokens) > 1:
-            tokens[0] = attrs.evolve(tokens[0], groups=(("again", ""),))
-        return Line(Kind.MOVES, tuple(tokens))
 
 
 def _label_in(lowered: str) -> re.Match[str] | None:

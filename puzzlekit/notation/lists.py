@@ -9,11 +9,11 @@ import attrs
 
 from puzzlekit.notation import cues
 from puzzlekit.notation.cues import Cue
-from puzzlekit.notation.dialects import Token
 from puzzlekit.notation.lines import Classifier, Kind
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END, Region
+from puzzlekit.notation.tokens import Token
 
 _DEEPEST, _TITLES_HEARD = 12, 6
 
@@ -182,10 +182,13 @@ class Lists:
         if line.kind is Kind.ELIDED and not line.tokens:
             return Role.OTHER
         if not line.tokens:
+            if line.text.count(" ") < 3 and self._classify.detail_in(line.text):
+                return Role.ECHO
             return None if is_inside else Role.OTHER
         if line.tokens[0].half or step.half:
             is_further = line.tokens[0].half and step.half and line.tokens[0].half != step.half
             is_bare = line.kind is Kind.MOVES and not (line.glossed and is_inside) and not line.text
+            is_bare &= not (is_inside and cues.narrates(item.raw.lower()))
             if is_further and is_bare:
                 above.item = item  # what follows is compared with this
                 return Role.STEP

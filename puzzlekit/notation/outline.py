@@ -66,7 +66,7 @@ class Outline:
                 after_blank = True
                 continue
             is_prose = text[:1].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
-            if is_prose and not (self._table or header) and (lowered := self._sentence(text)):
+            if is_prose and not header and (lowered := self._sentence(text)):
                 prose.append(_Sentence(number, region, text, lowered, after_blank))
                 after_blank = False
                 continue
@@ -76,8 +76,9 @@ class Outline:
             item = self._row(number, region, text) if self._table else None
             if item is None:
                 item = self._item(number, region, text)
-                self._table = self._header(header) if header and header.region is region else None
-                if self._table and (row := self._row(number, region, text)) and header:
+            if header and header.region is region and (table := self._header(header)):
+                self._table = table
+                if row := self._row(number, region, text):
                     item, header.line = row, NOTHING
             if header:
                 yield header
@@ -98,7 +99,7 @@ class Outline:
         if is_heading and (region.kind != "plain" or count is None):  # a title, or a comment in code
             line = Line(Kind.TEXT, text=folded(raw).lower()) if region.kind == "plain" else NOTHING
             return Item(number, region, raw, line, is_heading=True)
-        if style and not self._dialect.forms and (own := self._dialect.own(text.strip())):
+        if style and not self._dialect.forms and (own := self._dialect.own.exactly(text.strip())):
             return Item(number, region, own.text, Line(Kind.MOVES, (own,)))  # its notation may look like a marker
         return Item(number, region, raw, self._classify(raw, count is not None), style, count, indent, is_heading)
 
@@ -108,10 +109,15 @@ class Outline:
         return (item.region, delimiter, columns) if columns and (delimiter != " " or columns.all_known) else None
 
     def _row(self, number: int, region: Region, text: str) -> Item | None:
-        """None where the table has ended."""
+        """None where the line is not one of the table."""
         assert self._table is not None
         (home, delimiter, columns), raw = self._table, text.strip()
-        if region is not home or len(raw) > 10_000 or (delimiter not in raw and not raw.isdecimal()):
+        if (
+            region is not home
+            or len(raw) > 10_000
+            or raw.startswith("# ")
+            or (delimiter not in raw and not raw.isdecimal())
+        ):
             return None
         cells = cells_of(text, delimiter)
         if len(cells) >= columns.least_width:

@@ -9,10 +9,11 @@ from puzzlekit.model.forms import Form, Idle
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.text import brief
-from puzzlekit.notation.dialects import Token
-from puzzlekit.notation.entries import MOST_REPEATS, Unreadable, Written
+from puzzlekit.notation.entries import Unreadable, Written
 from puzzlekit.notation.fields import PLACES
-from puzzlekit.notation.tables import Groups
+from puzzlekit.notation.tokens import Groups, Token
+
+MOST_REPEATS = 10_000  # of one move, as in R2
 
 
 class Resolver:
@@ -28,6 +29,8 @@ class Resolver:
         for token in tokens:
             if isinstance(token, Unreadable):
                 yield token
+            elif token.form is None and token.groups:  # a letter with a count
+                yield from repeat(token.move, int(token.groups[0][1]))
             elif (form := token.form) is None:
                 yield self._checked(token.move, token.echo) if token.echo else token.move
             elif (form.half == "second") != (first is not None):

@@ -9,7 +9,6 @@ import attrs
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.text import brief, counted, folded, shorten
 from puzzlekit.notation import cues
-from puzzlekit.notation.dialects import Token
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.lines import Classifier, Kind, is_wordy, resembles
 from puzzlekit.notation.lists import Event, Level, Role
@@ -17,6 +16,7 @@ from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS
 from puzzlekit.notation.survey import Candidate
+from puzzlekit.notation.tokens import Token
 
 _MOST_WAITING, _MOST_NOTES = 50, 10
 _ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
@@ -30,7 +30,7 @@ class Steps:
     ) -> None:
         self._events, self._answer, self._classify, self._notes = events, answer, classify, notes
         self._dialect = classify.dialect
-        self._level: Level | None = None  # of the first step
+        self._levels: deque[Level] = deque(maxlen=_MOST_WAITING)  # of the latest steps
         self._count, self._stated = 0, ""  # the tokens so far, and what a count line says
 
     def __iter__(self) -> Iterator[Token | Unreadable]:
@@ -62,11 +62,12 @@ class Steps:
                     waiting.clear()
             elif role is Role.ECHO:
                 if held and not held[-1].echo:
-                    held = (*held[:-1], attrs.evolve(held[-1], echo=item.line.tokens[0]))
+                    held = (*held[:-1], self._echoed(held[-1], item))
             elif last is None and answer.starts_with_count and not self._stated:
                 self._stated = item.line.tokens[0].text
             else:
-                self._level = self._level or level
+                if level and level not in self._levels:
+                    self._levels.append(level)
                 yield from held
                 if last and last.line.kind is not Kind.MOVES:
                     yield unreadable(last, self._classify)
@@ -79,6 +80,11 @@ class Steps:
         yield from self._ending(held, last, earlier, waiting)
         if self._stated and self._stated.lstrip("0") != str(self._count).lstrip("0"):
             self._note(f"The count line says {self._stated[:30]}, but the list has {counted(self._count, 'move')}.")
+
+    def _echoed(self, token: Token, under: Item) -> Token:
+        if under.line.tokens:
+            return attrs.evolve(token, echo=under.line.tokens[0])
+        return self._classify.with_remark(token, folded(under.raw))
 
     def _before(self, waiting: Iterable[Event], first: Item) -> Iterator[Token | Unreadable]:
         others = [event for event in waiting if event.item.region is first.region]
@@ -138,7 +144,7 @@ class Steps:
         item, level = event.item, event.level
         if not level or not level.is_strict or item.has_steps or item.line.kind is Kind.NOTHING:
             return False
-        if not (level is self._level or self._answer.holds(event.run)):
+        if not (level in self._levels or level.is_resumed):
             return False
         text = item.line.text
         if self._classify.is_state(folded(item.raw)) or (item.is_heading and not is_wordy(text)):
@@ -243,7 +249,7 @@ def unreadable(item: Item, classify: Classifier) -> Unreadable:
 
 
 def example(classify: Classifier) -> str:
-    text = next(iter(classify.dialect.samples), None)
+    text = next(iter(classify.dialect.own.samples), None)
     return "" if text is None else f" Moves look like this: {shorten(text)}."
 
 

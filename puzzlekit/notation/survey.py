@@ -8,13 +8,13 @@ import attrs
 from puzzlekit.model.forms import Form
 from puzzlekit.notation import cues
 from puzzlekit.notation.cues import Cue
-from puzzlekit.notation.dialects import Token
 from puzzlekit.notation.fields import PLACES
 from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.lists import Event, Level, Role, Run
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END
+from puzzlekit.notation.tokens import Token
 
 _MARKED_AS_ANSWER = ("tag", "plan", "box")
 _BASE, _MODULUS = 1_000_003, (1 << 61) - 1  # of a rolling hash, by which a second copy is known
@@ -27,7 +27,7 @@ class Conventions:
     has_count: bool = False  # a place's number equals the number of places
     labels: int = 0
     first_label: int | None = None  # None unless the labels count up
-    greatest_guess: int = 0  # in a column whose heading says nothing
+    greatest_guess: int = 0  # of the labels that need be neither items nor steps, as in an unknown column
 
     def add(self, token: Token, form: Form) -> None:
         for name, value in token.numbers:
@@ -36,7 +36,7 @@ class Conventions:
                 self.has_zero |= int(value) == 0
                 self.has_count |= int(value) == form.places[1]
             elif name.startswith("label"):
-                guess = int(value) if name == "label_column" else 0
+                guess = int(value) if name == "label_guess" else 0
                 self.extend(Conventions(labels=1, first_label=int(value), greatest_guess=guess))
 
     def extend(self, other: "Conventions") -> None:
@@ -211,8 +211,12 @@ def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
         return True
     if run.region is not last.region or _is_copy(earlier, piece):
         return False
-    if run.cue is Cue.PART or not run.is_interrupted:
-        return not (run.level is None and last.level and _is_sentence(piece)) or run.cue is Cue.PART
+    if run.cue is Cue.PART:
+        return True
+    if not run.is_interrupted and run.level and last.level:
+        return _style(run) is _style(last) or not piece.opening.after_blank
+    if not run.is_interrupted:
+        return not (last.level and _is_sentence(piece))
     is_all_ones = any(part.steps > 1 and part.opening.count == part.closing.count for part in (earlier, piece))
     return (is_all_ones or not run.restarts) and _style(run) is _style(last)
 

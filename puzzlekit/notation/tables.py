@@ -7,19 +7,20 @@ from functools import lru_cache
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation.fields import Field, Fields, words_of
+from puzzlekit.notation.tokens import Groups
 
 _DELIMITERS = "|\t;,"
 _HEADING = re.compile(r"(?:[\w #.%/-]|\([^()]*\)){0,40}")
 _WHOLE_MOVE = re.compile(r"(?:the )?(?:moves?|actions?|operation)(?: (?:made|taken|description))?", re.IGNORECASE)
 # Headings of what is not part of a move.
 _OTHER = re.compile(
-    r"state|after|before|config|result|board|remaining|count|total|\w+ ?\d+$|(?-i:\w+ [A-Z]$)|note|comment|reason|expla"
+    r"\b(?:step|turn|row)\b|^move (?:id|n\w*|index)$"
+    r"|state|after|before|config|result|board|remaining|count|total"
+    r"|\w+ ?\d+$|(?-i:\w+ [A-Z]$)|note|comment|reason|expla"
     r"|time|seconds|duration|\b(?:ms|rt)\b|cost|trial|run\b|participant|subject|depth|level|valid|legal|correct|score",
     re.IGNORECASE,
 )
-_STEP = re.compile(r"(?:(?:step|moves?|turn|row|no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*", re.IGNORECASE)
-
-Groups = tuple[tuple[str, str], ...]
+_SERIAL = re.compile(r"(?:(?:no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*", re.IGNORECASE)
 
 
 class Columns:
@@ -28,15 +29,15 @@ class Columns:
     def __init__(self, headings: Sequence[str], fields: Fields | None) -> None:
         self.width, self.move_at = len(headings), None
         self._fields: dict[int, Field] = {}
-        unknown = []
+        unknown, serial = list[int](), list[int]()
         for at, heading in enumerate(" ".join(words_of(heading)) for heading in headings):
             field = fields.called(heading) if fields and not _OTHER.search(heading) else None
             if field and field not in self._fields.values():
                 self._fields[at] = field
             elif _WHOLE_MOVE.fullmatch(heading):
                 self.move_at = at
-            elif not _OTHER.search(heading) and not _STEP.fullmatch(heading):
-                unknown.append(at)
+            elif not _OTHER.search(heading):
+                (serial if _SERIAL.fullmatch(heading) else unknown).append(at)
         self.all_known = not unknown
         found = [field.name for field in self._fields.values()]
         if fields and fields.suffice(found) and len(found) >= min(2, len(fields.all)):
@@ -47,7 +48,8 @@ class Columns:
             self._fields, self.move_at = {}, next(iter(alone), None)
         # A column of unknown meaning may hold the field that has none. Its values will show.
         spare = [field for field in fields.all if field not in self._fields.values()] if fields else []
-        self._guess = (unknown[0], spare[0]) if unknown and len(spare) == 1 and self.move_at is None else None
+        self._spare = spare[0] if len(spare) == 1 and self.move_at is None else None
+        self._unknown = unknown + serial
         self._value = lru_cache(1024)(lambda field, cell: field.value_in(folded(cell)))
 
     def __bool__(self) -> bool:
@@ -70,10 +72,9 @@ class Columns:
                 groups.append((field.name, value))
             elif field.required or cells[at].strip("- "):
                 return None
-        if self._guess and self._guess[0] < len(cells):
-            at, field = self._guess
-            if (value := self._value(field, cells[at])) is not None:
-                groups.append(("label_column" if value.isdecimal() else field.name, value))
+        for at in self._unknown if self._spare else ():
+            if self._spare and at < len(cells) and (value := self._value(self._spare, cells[at])) is not None:
+                return (*groups, ("label_guess" if value.isdecimal() else self._spare.name, value))
         return tuple(groups)
 
 

@@ -7,7 +7,6 @@ from typing import TextIO
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.puzzle import Move
 from puzzlekit.model.text import brief, folded
-from puzzlekit.notation.dialects import Token
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.layouts import joined, short_lines
 from puzzlekit.notation.lines import Classifier, Kind, is_wordy
@@ -15,9 +14,11 @@ from puzzlekit.notation.lists import Event, Lists, Role
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item, Outline
 from puzzlekit.notation.regions import Regions
+from puzzlekit.notation.state_lists import moves_between
 from puzzlekit.notation.steps import Steps, example, unreadable
 from puzzlekit.notation.survey import Candidate, Survey
 from puzzlekit.notation.templates import inferred
+from puzzlekit.notation.tokens import Token
 from puzzlekit.notation.wording import Language
 
 MOST_HELD = 1 << 19  # characters, about; a longer text is cut up afresh for each pass, so that memory stays flat
@@ -144,7 +145,8 @@ class Text:
             shown = "steps" if shows.labels > items else None
             if shows.first_label not in (0, 1) or (answer.opening.style is Style.NUMBER and not items):
                 shown = "items"
-            shown = "steps" if shows.greatest_guess > items else shown
+            if shows.greatest_guess > items or (shows.greatest_guess and shows.first_label in (0, 1)):
+                shown = "steps"
             self._choose(["items", "steps"], shown, "The numbers before the moves may name items or steps.")
         if dialect.rivals and self._parts.classify is self._language.classify:
             self._choose(dialect.rivals, dialect.chosen, "")
@@ -178,7 +180,7 @@ class Text:
             if self._all_moves:
                 tokens = self._every_line()
             if classify is self._language.classify_states:
-                tokens = self._between_states(tokens)
+                tokens = moves_between(tokens, self._language.states)
             resolver = self._language.resolver(int("from-1" in self.reading), "steps" in self.reading)
             yield from resolver.entries(tokens)
 
@@ -187,20 +189,6 @@ class Text:
             yield from item.line.tokens if role is Role.STEP else ()
             if item.line.kind not in (Kind.MOVES, Kind.NOTHING):
                 yield unreadable(item, self._parts.classify)
-
-    def _between_states(self, tokens: Iterable[Token | Unreadable]) -> Iterator[Token | Unreadable]:
-        states, last = self._language.states, None
-        for token in tokens:
-            if isinstance(token, Unreadable) or isinstance(token.move, MoveText):
-                yield token
-                continue
-            shown = token.move
-            is_same = last is not None and (
-                shown.text == last.text or (shown.state is not None and shown.state == last.state)
-            )
-            if not (states.is_start(shown) if last is None else is_same and token.groups):
-                yield Token(token.text, None, move=states.step_to(shown))
-                last = shown
 
     def _nothing(self) -> Iterator[Move]:
         classify, task = self._parts.classify, self._language.dialect.task

@@ -15,8 +15,9 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, counted, folded
 from puzzlekit.notation.dialects import Dialect
 from puzzlekit.notation.fields import PLACES
-from puzzlekit.notation.lines import Classifier, StateClassifier
+from puzzlekit.notation.lines import Classifier
 from puzzlekit.notation.resolving import Resolver
+from puzzlekit.notation.state_lists import StateClassifier
 from puzzlekit.notation.states import States
 from puzzlekit.notation.templates import form_for
 

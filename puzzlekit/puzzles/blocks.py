@@ -91,22 +91,27 @@ class Blocks(Ends, Rods):
     @property
     def forms(self) -> list[Form]:
         def block(group: str) -> str:
-            named = rf"(?!(?:table|the|block|is|down|up)\b)(?P<{group}>\w+)"
+            named = rf"(?!(?:table|the|block|a block|another|any|is|down|up)\b)(?P<{group}>\w+)"
             return rf"(?:the )?(?:(?:clear|held) )?(?:block[ _]?)?['\"]?{named}['\"]?(?: block)?"
 
         def call(verb: str, *groups: str) -> str:
             return rf"{verb} ?\( ?{' ?, ?'.join(map(block, groups))} ?\)"
 
         pick_up, put_down, table = "pick[ _-]?up", "put[ _-]?down", r"(?:the )?(?P<{}>table)\b"
-        on, off = r"(?:(?: back)?(?: on(?: ?to)?(?: (?:the )?top of)?| atop))", r"(?: from| off(?: of)?)"
+        on, off = (
+            r"(?:(?: back| directly| somewhere)?(?: on(?: ?to)?(?: (?:the )?top of)?| atop))",
+            r"(?: from| off(?: of)?)",
+        )
         under = rf"{off}?(?:{on}| (?:the )?top of)? (?:{table.format('unstacked_from')}|{block('under')})"
         load = r"(?: \([^()]*\)| with (?:\w+ ){1,3}on top(?= on))?"
         firsts = [
             call("unstack", "item", "under"),
             call(pick_up, "item"),
             rf"unstack {block('item')}{under}",
+            rf"unstack {block('item')} \(from{on}? {block('under')}\)",
+            rf"unstack {block('item')}(?P<from_any>)(?= ?(?:[.,;:]|$))",
             rf"(?:remove|take|lift|{pick_up}) {block('item')}{off}{on}? (?:(?:the )?table\b|{block('under')})",
-            rf"{pick_up} {block('item')}",
+            rf"{pick_up} {block('item')}(?: again)?(?:{off} (?:the )?table\b)?",
             rf"pick {block('item')} up(?:{off} (?:the )?table\b)?",
         ]
         seconds = [
@@ -154,17 +159,18 @@ def _moved(puzzle: Blocks, state: Any, item: str, under: str = "", lifted: str =
 
 
 def _carried(
-    puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "", **misused: str
+    puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "", **said: str
 ) -> RodMove | Idle:
     stack = state[source := _rod_under(state, item)]
     below = [name.lower() for name in stack[-2:-1]]
-    if "unstacked_from" in misused:
+    under = "".join(below) if "from_any" in said else under
+    if "unstacked_from" in said or ("from_any" in said and not below):
         raise ValueError("a block is unstacked from another block, and picked up from the table")
     if held.lower() not in (item.lower(), "it"):
         raise ValueError(f"the hand holds block {item}, not {held}")
     if below != ([under.lower()] if under else []):
         raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
-    if "stacked_on" in misused:
+    if "stacked_on" in said:
         raise ValueError("a block is stacked on another block, and put down on the table")
     if below == ([onto.lower()] if onto else []):
         return Idle(RodMove(stack[-1], source, source))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ROD = "peg|rod|tower|pole|post|stack|tube|column|pillar|柱子?"
 _ITEM = "dis[ck]|ring|ball|block|plate|item|piece"
 _VERB = r"(?:mov(?:e|es|ed|ing)|transfer(?:s|red)?|shift(?:s|ed)?|take|put|place|carry|bring|slide|lift)"
-_MOVED = r"(?:(?:is |was )?(?:moved|transferred|shifted|placed)|moves|goes)"
+_MOVED = r"(?:is |was )?(?:then |now |finally )?(?:moved|transferred|shifted|placed|moves|goes)"
 _SET_DOWN = r"(?:and|then) (?:put|place|move|set) it (?:on|to|onto)"
 _TO = rf"(?: ?(?:->|>|-|移?动?[到至]) ?|,? (?:{_SET_DOWN}|to|onto|on to|over to) )"
 _FIELDS = {
@@ -25,7 +25,7 @@ _FIELDS = {
 }
 # Words that leave no doubt of which rod they mean: by its place in the row, or by its part in the task.
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
-_SIDES = ("left|leftmost", "middle|cent(?:er|re|ral)", "right|rightmost")
+_SIDES = ("left(?:most)?", "middle|cent(?:er|re|ral)", "right(?:most)?")
 _PARTS = (
     "source|src|start(?:ing)?|origin",
     "aux(?:iliary)?|spare|helper|temp(?:orary)?",
@@ -65,6 +65,7 @@ def rod_forms(task: "RodsTask") -> list[Form]:
     one = "|".join(_any_of(name for name in names if len(name) == 1 and name.isalpha())) or "(?!)"
     from_one = [
         rf"move (?P<item>{NUMBER}) (?:to|onto) (?=[a-z]{END}){target}",
+        rf"(?:move )?(?:from )?{source}{_TO}{target} ?[(\[](?P<label_guess>{NUMBER})[)\]]",
         rf"(?:#(?P<label>{NUMBER}) ?:?|(?P<label2>{NUMBER}) ?:) ?{source}{_TO}{target}",
         rf"(?:{_VERB}:? )?(?:(?:{item}|{sized}){aside} ?[:,]? (?:{_MOVED} )?|{top} (?=from))?"
         rf"(?:from )?{from_rod}{aside}{_TO}{to_rod}",
