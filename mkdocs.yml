@@ -32,6 +32,7 @@ nav:
   - catalogue.md
   - engines.md
   - grading.md
+  - reading.md
   - proofs.md
   - certificates.md
   - viewing.md

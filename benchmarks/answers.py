@@ -93,12 +93,16 @@ def rewards() -> None:
         return f"moves = {[[move.disk, ord(move.source) - 65, ord(move.target) - 65] for move in walk(tower)]}"
 
     def prose(width: int) -> str:
-        words = "we would like the smallest disk to leave peg A first because then 3 others are free for a move".split()
+        vocabulary = "we would like the smallest disk to leave peg A first because then 3 others are free for a move"
+        words = vocabulary.split()
         sentences = (
             f"{random.choice(['So', 'The', 'Now', 'Perhaps'])} {' '.join(random.choices(words, k=width))}."
             for _ in range(3000 // width)
         )
         return "\n".join(sentences) + "\n\nFinal answer:\n" + lines(tower)
+
+    def judge_of(puzzle: puzzlekit.Puzzle) -> Callable[[str], object]:
+        return puzzlekit.Grader(puzzle).judge
 
     def by_hand(reply: str) -> bool:
         state = tower.start
@@ -106,18 +110,22 @@ def rewards() -> None:
             state = dict(tower.successors(state))[int(disk), source, target]
         return tower.is_goal(state)
 
-    def milliseconds(judge: Callable[[str], object], replies: list[str]) -> float:
-        judge(replies[0])
-        return 1000 * median(timeit(partial(judge, reply), number=1) for reply in replies[1:])
+    def milliseconds(make: Callable[[], Callable[[str], object]], replies: list[str]) -> float:
+        """The median after the first reply, in the quickest of five rounds. Each round has a new judge."""
+        medians = []
+        for judge in (make() for _ in range(5)):
+            judge(replies[0])
+            medians.append(median(timeit(partial(judge, reply), number=1) for reply in replies[1:]))
+        return 1000 * min(medians)
 
-    peer = milliseconds(by_hand, [lines(tower) for _ in range(300)])
+    peer = milliseconds(lambda: by_hand, [lines(tower) for _ in range(300)])
     cases = {"Hanoi in words": (tower, partial(lines, tower)), "Hanoi as triples": (tower, triples)}
     for name, (puzzle, write) in (cases | {"the 8-puzzle": (board, partial(lines, board))}).items():
-        took = milliseconds(puzzlekit.Grader(puzzle).judge, [write() for _ in range(300)])
+        took = milliseconds(partial(judge_of, puzzle), [write() for _ in range(300)])
         row(f"`Grader`, 50 moves of {name}", f"{took:.2f} ms, {took / peer:.1f}x the peer", "1 ms", took <= 1)
     for width in 12, 60:
         replies = [prose(width) for _ in range(50)]
-        took = milliseconds(puzzlekit.Grader(tower).judge, replies) / (len(replies[0]) / 1000)
+        took = milliseconds(partial(judge_of, tower), replies) / (len(replies[0]) / 1000)
         row(f"`Grader`, prose in lines of {width} words", f"{took:.2f} ms a kB", "0.3 ms", took <= 0.3)
 
 

@@ -3,8 +3,8 @@
 With a real trainer, such as TRL's GRPO, pass `reward` as it is: the columns of the data set come as keywords.
 
 It prints:
-    8 instances, each with one shortest solution of 2 moves
-    mean reward in the first round: 0.0...
+    3 instances, each with one shortest solution of 2 moves
+    mean reward in the first round: 0...
     mean reward in the last round: 1.00
 """
 
@@ -39,7 +39,7 @@ class Policy:
 
 
 if __name__ == "__main__":
-    rows = puzzlekit.sample(London(), distance=2, count=8, unique=True, prompt=True).instances
+    rows = puzzlekit.sample(London(), distance=2, count=3, unique=True, prompt=True).instances
     print(len(rows), "instances, each with one shortest solution of 2 moves")
     policy, means, batch = Policy(), [], rows * 16
     for _ in range(20):

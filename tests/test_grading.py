@@ -179,7 +179,7 @@ def test_other_peoples_columns_are_named_by_options(cli, tmp_path, layout):
     if layout == "fenced":
         file.write_text(f"Results:\n\n```json\n{json.dumps(THEIRS, indent=2)}\n```\nThe end.")
     elif layout == "wrapped":
-        file.write_text(json.dumps({"run": 3, "instances": THEIRS}, indent=2))
+        file.write_text(f"```json\n{json.dumps({'run': 3, 'instances': THEIRS}, indent=2)}\n```")
     elif layout == "csv":
         with file.open("w", newline="") as out:
             cells = [[cell if isinstance(cell, str) else json.dumps(cell) for cell in row.values()] for row in THEIRS]
@@ -189,6 +189,11 @@ def test_other_peoples_columns_are_named_by_options(cli, tmp_path, layout):
     assert big_model["success_low"] == pytest.approx(0.5101, abs=1e-4)  # Wilson's, for 4 of 4
     rates = [small_model[f"{key}_rate"] for key in ("success", "wrong", "unreadable")]
     assert (rates, small_model["mean_first_error"]) == ([0.25, 0.5, 0.25], 2)
+
+
+def test_a_cell_may_hold_what_looks_like_the_start_of_a_file(tmp_path):
+    (file := tmp_path / "in").write_text('puzzle,params,answer\nhanoi,n=1,"```json\n[{""from"": 1, ""to"": 3}]\n```"')
+    assert [row["verdict"] for row in pk.grade(file).results] == ["optimal"]
 
 
 def test_a_grading_is_charted_against_size(cli, tmp_path):

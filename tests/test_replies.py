@@ -141,6 +141,9 @@ def test_a_plan_is_played_once_whatever_surrounds_it(text):
         "trial,rt_ms,from,to\n1,812,A,B\n1,530,A,C\n1,377,B,C",
         "no,from,to,A,B\n1,A,B,2,1\n# halfway, or nearly\n2,A,C,,1\n3,B,C,,",
         "A -> B (1)\nA -> C (2)\nB -> C (3)",
+        "".join(f"\x1b[32m{line}\x1b[0m\n" for line in numbered(WORDED).splitlines()),
+        "<b>A -> B</b> ✅\nA -> C ✓\nB -> C",
+        json.dumps([{"disk": float(d), "from": a, "to": b} for d, a, b in ("1AB", "2AC", "1BC")], indent=1),
         "delay,from,to\n812,A,B\n530,A,C\n377,B,C",
         "Step  Disk  From  To\n1     1     A     B\n2     2     A     C\n3     1     B     C",
         "| Move | Disk | Source peg | Target peg | Peg A |\n|-|-|-|-|-|\n| 0 | - | - | - | 2 1 |\n"

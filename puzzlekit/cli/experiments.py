@@ -12,6 +12,7 @@ from puzzlekit.cli.loading import load_class, names_a_file, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
 from puzzlekit.experiments import records
+from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import plain
 from puzzlekit.notation.encoding import open_text
@@ -59,7 +60,9 @@ def sample(given: Namespace, terminal: Terminal) -> int:
     draw |= {"unique": given.unique, "prompt": given.prompt is not None}
     if given.prompt:
         with open_text(given.prompt) as template:
-            draw["prompt"] = template.read()
+            draw["prompt"] = template.read().rstrip()
+        if not draw["prompt"]:
+            raise UsageError(f"{given.prompt} is empty. Write the prompt in it, with slots such as {{start}}.")
     result = puzzlekit.sample(puzzle, distance=given.distance, **draw, **options_of(given, terminal))
     for note in result.notes:
         terminal.say(note)

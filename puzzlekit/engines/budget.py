@@ -68,7 +68,7 @@ class Budget:
             raise UsageError(f"The time limit must be a number of seconds, 0 or more, not {max_seconds!r}.")
         if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
             raise UsageError(f"The number of threads must be from 1 to {MOST_THREADS}, not {threads!r}.")
-        self._began = self._polled = self._reported = perf_counter()
+        self._began = self._polled = self._reported = self._rebased = perf_counter()
         self._allowed = inf if max_seconds is None else max_seconds
         self.deadline = CLOCK.now() + self._allowed
         self._asked = None if max_memory is None else parse_bytes(max_memory)
@@ -109,7 +109,8 @@ class Budget:
 
     def rebase(self) -> None:
         """Count memory from now, as others in this process may have taken some since the last question."""
-        self._baseline, self._polled = machine.resident_bytes(), perf_counter()
+        if (now := perf_counter()) - self._rebased > _POLL_SECONDS:
+            self._baseline, self._rebased, self._polled = machine.resident_bytes(), now, now
 
     def remeasure(self) -> None:
         """Look at the free memory again, after loading something that maps much of it."""

@@ -13,7 +13,8 @@ from puzzlekit.notation.encoding import LARGEST_FILE, open_text
 
 ADVICE = "Name other columns with --puzzle NAME, --answer COLUMN and --param KEY=COLUMN."
 _FILLER = re.compile(r"\s*(?:(?:```|~~~)\w*\s*)?")  # a blank line, or a Markdown fence
-_LIST = re.compile(r"\s*\[|(?:[^{\[].*\n|\n){0,20}?(?:```|~~~)\w*\s*\[")
+_PREAMBLE = r"(?:[^{\[\r\n]*(?:\r\n|\r|\n)){0,20}?\s*"  # a title, a comment or a fence
+_LIST, _OBJECT = re.compile(rf"{_PREAMBLE}\[(?=\s*[{{\]])|\s*\["), re.compile(rf"{_PREAMBLE}(?=\{{)")
 _GAP = re.compile(r"\s*(,?)\s*")
 _MOST_TITLE_LINES, _PIECE = 20, 1 << 16
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
@@ -28,13 +29,15 @@ def read_rows(path: "str | os.PathLike[str]", needed: Collection[str]) -> Iterat
     with open_text(path, newline="") as stream:
         head = stream.read(_PIECE)
         stream.seek(0)
-        if opening := _LIST.match(head):
+        if not head.strip():
+            raise UsageError(f"{os.fspath(path)} is empty.")
+        if header := _header(head, needed):
+            yield from _csv_rows(stream, *header)
+        elif opening := _LIST.match(head):
             stream.read(opening.end())
             yield from _json_list(stream, path)
-        elif header := _header(head, needed):
-            yield from _csv_rows(stream, *header)
-        elif (rows := _wrapped_rows(stream, head, needed)) is not None:
-            yield from rows
+        elif (opening := _OBJECT.match(head)) and (whole := _only_object(stream, opening.end(), path)):
+            yield from _rows_of(whole, needed)
         elif re.search(r'^\s*\{\s*"', head, re.MULTILINE):
             stream.seek(0)
             yield from (_json_row(number, line) for number, line in enumerate(stream, 1) if not _FILLER.fullmatch(line))
@@ -61,27 +64,38 @@ def _json_list(stream: TextIO, path: "str | os.PathLike[str]") -> Iterator[Any]:
         except (ValueError, RecursionError) as error:
             if is_all_read:
                 problem = f"{getattr(error, 'msg', 'It is nested too deeply')}, in row {count + 1}"
-                raise UsageError(f"{os.fspath(path)} is not valid JSON: {problem}. Write one object a line.") from None
+                raise _invalid(path, problem) from None
             more = stream.read(max(_PIECE, len(text) - at))
             text, at, is_all_read = text[at:] + more, 0, not more
             continue
         at, count = end, count + 1
         yield row
     if re.match(r"\s*[\[{]", text[gap.end() + 1 :] + stream.read(_PIECE)):
-        raise UsageError(f"{os.fspath(path)} is not valid JSON: more follows its list. Write one object a line.")
+        raise _invalid(path, "more follows its list")
 
 
-def _wrapped_rows(stream: TextIO, head: str, needed: Collection[str]) -> list[Any] | None:
-    """Where the file is one object with one list of rows, each gets its other plain values too. This is read whole."""
-    if not head.lstrip().startswith("{") or re.match(r"\s*\{.*\}\s*[\r\n]\s*\S", head):
-        return None
+def _only_object(stream: TextIO, at: int, path: "str | os.PathLike[str]") -> dict[str, Any] | None:
+    """The file's one object, which is read whole. None for JSON lines."""
+    stream.read(at)
+    first = stream.readline()
+    if not first.rstrip().endswith(("{", "[")):
+        is_alone = _FILLER.fullmatch(stream.read(_PIECE))
+        return row if is_alone and isinstance(row := _json_row(1, first), dict) else None
     try:
-        first = stream.readline()
-        whole = _DECODER.decode(first if first.rstrip().endswith("}") else first + stream.read())
-    except (ValueError, RecursionError):
-        return None
-    if stream.read(_PIECE).strip():
-        return None
+        whole, end = _DECODER.raw_decode(text := first + stream.read())
+    except (ValueError, RecursionError) as error:
+        raise _invalid(path, str(error)) from None
+    if text[end:].lstrip(", \r\n").startswith("{"):
+        raise _invalid(path, "more follows its first object")
+    return dict(whole)
+
+
+def _invalid(path: "str | os.PathLike[str]", problem: str) -> UsageError:
+    return UsageError(f"{os.fspath(path)} is not valid JSON: {problem}. Write one object a line.")
+
+
+def _rows_of(whole: dict[str, Any], needed: Collection[str]) -> list[Any]:
+    """The object itself; or the rows of its one list, each with its other plain values."""
     lists = [rows for rows in whole.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
     if len(lists) != 1 or {name.partition(".")[0].lower() for name in needed} <= set(map(str.lower, whole)):
         return [whole]
@@ -99,7 +113,7 @@ def _json_row(number: int, line: str) -> Any:
 def _header(head: str, needed: Collection[str]) -> tuple[int, str] | None:
     """The lines before the header, and its delimiter."""
     for skipped, line in enumerate(re.split(r"\r\n|\r|\n", head)[:_MOST_TITLE_LINES]):
-        for delimiter in ",;\t|" if not line.lstrip().startswith("{") else "":
+        for delimiter in ",;\t|" if not line.lstrip().startswith(("{", "[")) else "":
             cells = {cell.strip().lower() for cell in _cells(line, delimiter)}
             if all(cells & {name.lower(), name.lower().partition(".")[0]} for name in needed):
                 return skipped, delimiter

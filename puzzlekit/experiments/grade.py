@@ -152,8 +152,8 @@ class _Contents(NamedTuple):
             is_beyond_ascii = is_beyond_ascii or (looks_at_text and not str(row).isascii())
             if len(counts) < _MOST_COUNTED and not isinstance(parts := layout.parts_or_error(row), str):
                 counts[parts[0]] += 1
-        if absent and total:
-            raise UsageError(f"No row has the column {absent[0]!r} to group by. {suggestion(absent[0], columns)}")
+        if absent and (own := [column for column in columns if column not in KEYS]):
+            raise UsageError(f"No row has the column {absent[0]!r} to group by. {suggestion(absent[0], own)}")
         return cls(total, list(columns), counts, is_beyond_ascii)
 
 

@@ -71,6 +71,7 @@ _MARKUP = [  # each with the signs that it cannot match without
         r"\\(?:begin|end)\{\w+\*?\}(?:\{\w+\})?|\\(?:left|right|q?quad|item)|\\[\\,; ()\[\]]|&nbsp;|<br ?/?>",
         " ",
     ),
+    ("<", r"</?(?:b|i|em|strong|code|li|p|ol|ul)>", ""),
     ("&", r"&gt;", ">"),
     ("*", r"\*\*+", ""),
     ("\\*_", r"\\(?=[_#>.*-])|(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)|(?<!\w)__?(?=[a-z])|(?<=[a-z\d])__?(?!\w)", ""),
@@ -78,16 +79,14 @@ _MARKUP = [  # each with the signs that it cannot match without
 
 
 def folded(text: str) -> str:
-    """The text without colours, typography, Markdown or LaTeX: ASCII signs, `->` for any arrow, single spaces."""
+    """The text without typography, Markdown or LaTeX: ASCII signs, `->` for any arrow, single spaces."""
     if not _UNFOLDED.search(text):
-        return " ".join(text.split())
+        return text.strip() if "  " not in text and text.isprintable() else " ".join(text.split())
     text = (
         text.replace("`", "").replace("$", "")
         if text.isascii()
         else unicodedata.normalize("NFKC", text).translate(_SIGNS)
     )
-    if "\x1b" in text:
-        text = re.sub(r"\x1b\[[\d;]*m", "", text)
     present = {sign for sign in "\\&<>*_" if sign in text}
     for signs, markup, replacement in _MARKUP:
         if not present.isdisjoint(signs):

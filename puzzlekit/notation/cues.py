@@ -65,6 +65,7 @@ _HEDGE = re.compile(
     r"|quicker|other|directly"
     r"|suppose|assume|(?:in|within|under) \d+ (?:moves|steps)|not (?:impossible|unsolvable))\b|\?"
 )
+_LONGEST_CLAIM = 300  # characters to either side of a hint
 _SENTENCE = re.compile(r"[^.!?;]+[.!?;]?")
 _NARRATION = re.compile(
     r"(?:now|so|this|that|these|the|we|i|it|all|at|after|here|there|note|good|great|ok|okay|let|next|then|and|but)\b"
@@ -102,10 +103,13 @@ def title_cue(lowered: str) -> Cue:
 
 def claim_in(lowered: str) -> int:
     """How firmly a line says that there is no solution: 0 not at all, 1 of something, 2 of the whole puzzle."""
-    firmness = 0
-    for at in _places_of(_CLAIM_HINTS, lowered):
-        before = max(lowered.rfind(sign, max(0, at - 300), at) for sign in ".!?;")
-        sentence = _SENTENCE.match(lowered[max(before + 1, at - 300) : at + 300])
+    firmness = end = 0
+    for at in sorted(_places_of(_CLAIM_HINTS, lowered)):
+        if at < end:
+            continue
+        start = max(at - _LONGEST_CLAIM, *(lowered.rfind(sign, end, at) + 1 for sign in ".!?;"), end)
+        sentence = _SENTENCE.match(lowered, start, at + _LONGEST_CLAIM)
+        end = sentence.end() if sentence else at
         if sentence and not _HEDGE.search(sentence[0]):
             firmness = max(firmness, 2 if _FIRM_CLAIM.search(sentence[0]) else 1 if _CLAIM.search(sentence[0]) else 0)
     return firmness

@@ -6,21 +6,23 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
 _PIECE = 1 << 16  # characters
-_UNFINISHED = re.compile(r"[\[{][\w\s,:'\"]{0,200}$")
-_INSIDE = re.compile(r"\s*(?:[\]}]|['\"]?[\w ]+['\"]?(?:\s*:\s*['\"]?\w+['\"]?)?\s*(?:[,\]}]|$))")
+_UNFINISHED = re.compile(r"[\[{][\w\s,:'\"./>-]{0,200}$")
+_INSIDE = re.compile(r"\s*(?:[\]}]|['\"]?[\w ]+['\"]?(?:\s*:\s*(?:\"[^\"]*\"|'?[\w.]+'?))?\s*(?:[,\]}]|$))")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*([,\]])')
 
 
 def short_lines(stream: TextIO, cut: Callable[[str], int], tick: Callable[[], None]) -> Iterator[tuple[int, str]]:
-    """Numbered lines. A long one comes in pieces, broken where `cut` says."""
+    """Numbered lines, without their ends and colours. A long one comes in pieces, broken where `cut` says."""
     number, held = 1, ""
-    while piece := stream.readline(_PIECE):
+    while piece := stream.read(_PIECE):
         tick()
-        text, held = held + piece, ""
-        if len(piece) == _PIECE and not piece.endswith("\n"):
-            text, held = text[: (at := cut(text))], text[at:]
-        yield number, text
-        number += piece.endswith("\n")
+        *lines, held = (_COLOUR.sub("", held + piece) if "\x1b" in held + piece else held + piece).split("\n")
+        yield from enumerate(lines, number)
+        number += len(lines)
+        if len(held) >= _PIECE:
+            yield number, held[: (at := cut(held))]
+            held = held[at:]
     if held:
         yield number, held
 
@@ -29,12 +31,15 @@ def joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Brings together a bracket that is spread over several lines."""
     first, held = 0, ""
     for number, line in lines:
+        if not held and "[" not in line and "{" not in line:
+            yield number, line
+            continue
         if held and _INSIDE.match(line):
             number, line = first, f"{held} {line.strip()}"
         elif held:
             yield first, held
         held = ""
-        opened = max(line.rfind("["), line.rfind("{")) if "[" in line or "{" in line else -1
+        opened = max(line.rfind("["), line.rfind("{"))
         if opened >= 0 and len(line) < _PIECE and _UNFINISHED.match(line, opened):
             first, held = number, line.rstrip()
         else:

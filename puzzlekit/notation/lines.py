@@ -50,7 +50,7 @@ _STATEMENT = re.compile(
     r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:"
 )
 _ELISION = _pattern(r"[\]),; (\[]*(?:\.\.\.|\u22ee|etc\b|and so on\b)")
-_COMMENT = _pattern(r"[ ,.\]]*(?:#|//|%) ?(.*)|; ?cost()")
+_COMMENT = _pattern(r"[ ,.\]]*(?:#|//|%) ?(.*)|; ?cost|[ .]*[\u2705\u2713\u2714]$")
 _BRACKETED = re.compile(r"[ ,.:\]]*?(?:\(((?:[^()]|\([^()]*\))*)\)|\[((?:[^\[\]]|\[[^\[\]]*\])*)\])")
 _REMARK = _pattern(
     r"[\])\"']*(?:(?P<gloss>:|- |-> |\| |= )|[.!;] |,? ?(?=(?:since|because|as|so|which|in order|thus|thereby|now"

@@ -62,10 +62,10 @@ class Outline:
         after_blank, header = False, None
         prose: list[_Sentence] = []
         for number, region, text in self._pieces:
-            if text.isspace():
+            if not text or text.isspace():
                 after_blank = True
                 continue
-            is_prose = text[:1].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
+            is_prose = text[0].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
             if is_prose and not header and (lowered := self._sentence(text)):
                 prose.append(_Sentence(number, region, text, lowered, after_blank))
                 after_blank = False

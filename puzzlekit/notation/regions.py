@@ -24,6 +24,7 @@ class Region:
     closed: bool = False
 
 
+# Each comes with its mark as its text.
 THOUGHTS_END = Region("plain")  # all that came before was thinking, whose tag the prompt opened
 PLAN_ENDS = Region("plain")
 
@@ -42,7 +43,7 @@ class Regions:
                     yield from self._pieces(number, line[at : mark.start()])
                 at = mark.end()
                 if sign := self._follow(mark):
-                    yield number, sign, ""
+                    yield number, sign, mark[0]
             if self._thinking:
                 continue
             if at or self._open[-1].kind in _BRACKETS:

@@ -17,7 +17,6 @@ _CELL = re.compile(r"-?\w+")
 _NESTED = re.compile(r"\[ ?(?:\[[^\[\]]*\] ?,? ?){2,}\]|\[(?: ?['\"][^'\"]['\"] ?,?){3,}\]")
 _LABEL = re.compile(r"(?:[^\W\d]+ )?\w+['\"]? ?[:=]")  # of a part, as in "peg A: [2, 1]"
 _LONG_WORD = re.compile(r"[a-z]{3,}")
-_ROW = re.compile(r"[\s|\[\],\w]+")
 _NO_STATE = (PuzzlekitError, ValueError, TypeError, LookupError, AttributeError)  # from a user's parser
 
 
@@ -57,7 +56,7 @@ class States:
         return _NESTED.sub(lambda found: "" if self._is_restated(found[0]) else found[0], text)
 
     def _is_restated(self, text: str) -> bool:
-        if len(text) > self._longest:
+        if len(text) > self._longest or text.count("[") > max(self._nesting, len(self._start_cells)) + 1:
             return False
         parts = _parts(text)
         if [] in parts and len(parts) == self._nesting:  # even if it has lost an item
@@ -156,12 +155,12 @@ class States:
 
     def _joined(self, lines: Iterable[tuple[int, str]], height: int, width: int) -> Iterator[tuple[int, str]]:
         held: list[tuple[int, str]] = []
-        longest = self._longest
+        longest, row = self._longest, re.compile(rf"(?:[\s|\[\],]*+\w++){{{width}}}[\s|\[\],]*")
         for number, line in lines:
-            if len(line) < longest and _ROW.fullmatch(line) and len(_CELL.findall(line)) == width:
+            if len(line) < longest and row.fullmatch(line):
                 held.append((number, line))
                 if len(held) == height:
-                    text = "/".join(" ".join(_CELL.findall(row)) for _, row in held)
+                    text = "/".join(" ".join(_CELL.findall(cells)) for _, cells in held)
                     yield (held[0][0], text) if (is_state := self._one(text)) else held[0]
                     held = [] if is_state else held[1:]
             else:

@@ -17,6 +17,7 @@ from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END
 from puzzlekit.notation.tokens import Token
 
 _MARKED_AS_ANSWER = ("tag", "plan", "box")
+_MOST_SEEN = 1000
 _BASE, _MODULUS = 1_000_003, (1 << 61) - 1  # of a rolling hash, by which a second copy is known
 
 
@@ -67,6 +68,7 @@ class Candidate:
     digest: int = 0
     forms: set[int] = attrs.field(factory=set)  # their ids
     is_commentary: bool = False
+    _seen: set[Token] = attrs.field(factory=set)
     conventions: Conventions = attrs.field(factory=Conventions)
 
     def add(self, item: Item) -> None:
@@ -76,11 +78,17 @@ class Candidate:
         self.glossed += line.glossed
         self.garbled += line.kind is Kind.GARBLED
         for token in line.tokens:
-            self.numbers += token.text.isdecimal()
             self.digest = (self.digest * _BASE + hash(token.meaning)) % _MODULUS
-            self.forms.add(id(token.form))
-            if token.numbers and token.form:
-                self.conventions.add(token, token.form)
+            if token not in self._seen:  # a token that comes again can show nothing new, unless it counts
+                self._meet(token)
+
+    def _meet(self, token: Token) -> None:
+        self.forms.add(id(token.form))
+        self.numbers += token.text.isdecimal()
+        if token.form and token.numbers:
+            self.conventions.add(token, token.form)
+        if not (token.text.isdecimal() or self.conventions.labels) and len(self._seen) < _MOST_SEEN:
+            self._seen.add(token)
 
     def extend(self, other: "Candidate") -> None:
         self.last, self.closing = other.last, other.closing

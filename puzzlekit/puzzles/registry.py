@@ -234,7 +234,8 @@ def _typed(text: str, annotation: Any) -> Any:
         return _chosen(text, _TRUTH, "true or false")
     if origin in (int, float):
         try:
-            text = re.sub(r"(?<=\d)\.0+$", "", text)  # as a spreadsheet may write it
+            if origin is int and re.search("[.eE]", text) and float(text[:1000]).is_integer():
+                return int(float(text))  # as a spreadsheet may write it
             return origin(text[:1000] if len(text) < 1000 else "")
         except ValueError:
             raise ValueError("a whole number" if origin is int else "a number") from None
