@@ -1,7 +1,7 @@
 """What the prose of a reply says about the list that follows it, or about the puzzle. The words are English."""
 
 import re
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 
 class Cue(Enum):
@@ -11,6 +11,15 @@ class Cue(Enum):
     COMMENTARY = auto()  # an explanation, a check or an excerpt
     ANSWER = auto()
     RETRACTION = auto()  # the answer, in place of any earlier one
+
+
+class Firmness(IntEnum):
+    """Of a claim that there is no solution."""
+
+    NONE = 0
+    LOOSE = 1  # "it is impossible", which may be said of anything
+    FIRM = 2  # of the whole puzzle
+    MARKED = 3  # as the answer, by a tag or a box
 
 
 _RETRACTION = re.compile(
@@ -101,9 +110,8 @@ def title_cue(lowered: str) -> Cue:
     return next((cue for cue, words in _TITLES.items() if words.search(last)), Cue.NONE)
 
 
-def claim_in(lowered: str) -> int:
-    """How firmly a line says that there is no solution: 0 not at all, 1 of something, 2 of the whole puzzle."""
-    firmness = end = 0
+def claim_in(lowered: str) -> Firmness:
+    firmness, end = Firmness.NONE, 0
     for at in sorted(_places_of(_CLAIM_HINTS, lowered)):
         if at < end:
             continue
@@ -111,7 +119,10 @@ def claim_in(lowered: str) -> int:
         sentence = _SENTENCE.match(lowered, start, at + _LONGEST_CLAIM)
         end = sentence.end() if sentence else at
         if sentence and not _HEDGE.search(sentence[0]):
-            firmness = max(firmness, 2 if _FIRM_CLAIM.search(sentence[0]) else 1 if _CLAIM.search(sentence[0]) else 0)
+            if _FIRM_CLAIM.search(sentence[0]):
+                return Firmness.FIRM
+            if _CLAIM.search(sentence[0]):
+                firmness = Firmness.LOOSE
     return firmness
 
 

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from puzzlekit.model.moves import MoveText
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.lines import Classifier, Kind, Line
 from puzzlekit.notation.markers import LOOSE_NUMBERING
-from puzzlekit.notation.states import States
+from puzzlekit.notation.states import Shown, States
 from puzzlekit.notation.tokens import Token
 
 _STATE_LABEL = re.compile(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?", re.IGNORECASE)
@@ -39,7 +38,7 @@ class StateClassifier(Classifier):
 def moves_between(tokens: Iterable[Token | Unreadable], states: States) -> Iterator[Token | Unreadable]:
     last = None
     for token in tokens:
-        if isinstance(token, Unreadable) or isinstance(token.move, MoveText):
+        if isinstance(token, Unreadable) or not isinstance(token.move, Shown):
             yield token
             continue
         shown = token.move

@@ -131,9 +131,9 @@ class States:
     def begins_with_start(self, text: str) -> bool:
         return any(map(self.is_start, self.shown(text[: self._longest])[:1]))
 
-    def can_begin(self, shown: Shown) -> bool:
+    def can_begin(self, shown: Any) -> bool:
         """Without a parser, only the start shows that a list is one of states."""
-        return self._has_parser or self.is_start(shown)
+        return isinstance(shown, Shown) and (self._has_parser or self.is_start(shown))
 
     def step_to(self, shown: Shown) -> Written:
         return Written(partial(self._move_to, shown))

@@ -1,6 +1,5 @@
 """The second pass: the tokens of the chosen list. A line that may be one of its steps is never passed over."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -10,16 +9,15 @@ from puzzlekit.model.moves import MoveText
 from puzzlekit.model.text import brief, counted, folded, shorten
 from puzzlekit.notation import cues
 from puzzlekit.notation.entries import Unreadable
-from puzzlekit.notation.lines import Classifier, Kind, is_wordy, resembles
-from puzzlekit.notation.lists import Event, Level, Role
-from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
+from puzzlekit.notation.lines import Classifier, Kind
+from puzzlekit.notation.lists import Event, Role
+from puzzlekit.notation.neighbours import Neighbours, has_lost_a_number
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS
 from puzzlekit.notation.survey import Candidate
 from puzzlekit.notation.tokens import Token
 
 _MOST_WAITING, _MOST_NOTES = 50, 10
-_ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
 
 
 class Steps:
@@ -30,7 +28,7 @@ class Steps:
     ) -> None:
         self._events, self._answer, self._classify, self._notes = events, answer, classify, notes
         self._dialect = classify.dialect
-        self._levels: deque[Level] = deque(maxlen=_MOST_WAITING)  # of the latest steps
+        self._neighbours = Neighbours(classify)
         self._count, self._stated = 0, ""  # the tokens so far, and what a count line says
 
     def __iter__(self) -> Iterator[Token | Unreadable]:
@@ -50,7 +48,7 @@ class Steps:
                 if len(waiting) == _MOST_WAITING and last:
                     if last.number >= answer.closing.number:
                         break
-                    if self._is_step(waiting[0], last, between=True):
+                    if self._neighbours.is_step(waiting[0], last, between=True):
                         yield from held
                         yield unreadable(waiting[0].item, self._classify)
                         held = ()
@@ -66,8 +64,8 @@ class Steps:
             elif last is None and answer.starts_with_count and not self._stated:
                 self._stated = item.line.tokens[0].text
             else:
-                if level and level not in self._levels:
-                    self._levels.append(level)
+                if level and level not in self._neighbours.levels:
+                    self._neighbours.levels.append(level)
                 yield from held
                 if last and last.line.kind is not Kind.MOVES:
                     yield unreadable(last, self._classify)
@@ -93,7 +91,9 @@ class Steps:
         touching, found = not first.after_blank, list[Item]()
         for nearness, event in enumerate(reversed(others)):
             is_near = nearness == len(found)
-            if self._is_listed(event) or (is_near and self._is_step(event, first, touching=touching, leading=True)):
+            if self._neighbours.is_listed(event) or (
+                is_near and self._neighbours.is_step(event, first, touching=touching, leading=True)
+            ):
                 found.append(event.item)
             elif is_near:
                 self._note_skipped(event.item, touching=False)
@@ -103,7 +103,7 @@ class Steps:
     def _between(self, waiting: Iterable[Event], last: Item, after: Item) -> Iterator[Token | Unreadable]:
         for event in waiting:
             touching = not event.item.after_blank and not after.after_blank
-            if self._is_step(event, last, between=True, touching=touching):
+            if self._neighbours.is_step(event, last, between=True, touching=touching):
                 yield self._unread(event.item)
             else:
                 self._note_skipped(event.item, touching=touching and not last.style)
@@ -112,114 +112,41 @@ class Steps:
         self, held: tuple[Token, ...], last: Item, earlier: Item | None, waiting: deque[Event]
     ) -> Iterator[Token | Unreadable]:
         others = [event for event in waiting if event.item.region is last.region]
-        if earlier and not others and _has_lost_a_number(last, earlier):
+        if earlier and not others and has_lost_a_number(last, earlier):
             yield _cut_off(last)
             return
         yield from held
         model = last.line.tokens[-1].text
         if last.line.kind is not Kind.MOVES:
-            is_cut = not others and self._is_cut(last.raw, [model, *([earlier.raw] if earlier else [])])
+            is_cut = not others and self._neighbours.is_cut(last.raw, [model, *([earlier.raw] if earlier else [])])
             yield _cut_off(last) if is_cut else unreadable(last, self._classify)
         is_near, touching = True, True
         for event in others:
             item, is_final = event.item, event is others[-1]
             touching &= not item.after_blank
-            is_cut = is_near and is_final and item.line.kind is not Kind.ELIDED and self._is_cut_step(item, last)
+            is_cut = (
+                is_near and is_final and item.line.kind is not Kind.ELIDED and self._neighbours.is_cut_step(item, last)
+            )
             if item.line.kind is Kind.NUMBER and not item.style and (item.raw == str(self._count) or not is_cut):
                 self._stated = self._stated or item.raw
             elif is_cut:
                 yield _cut_off(item)
             elif cues.closes(item.line.text):
                 is_near = False
-                if self._is_listed(event):
+                if self._neighbours.is_listed(event):
                     self._note_skipped(item, touching=True)
-            elif self._is_listed(event) or (is_near and self._is_step(event, last, touching=touching)):
+            elif self._neighbours.is_listed(event) or (
+                is_near and self._neighbours.is_step(event, last, touching=touching)
+            ):
                 yield self._unread(item)
             elif is_near:
                 self._note_skipped(item, touching=False)
                 is_near = not item.is_title and self._classify.is_statement(item.line.text)
 
-    def _is_listed(self, event: Event) -> bool:
-        """Whether the line has the marker of the steps, and is more than their heading or a state."""
-        item, level = event.item, event.level
-        if not level or not level.is_strict or item.has_steps or item.line.kind is Kind.NOTHING:
-            return False
-        if not (level in self._levels or level.is_resumed):
-            return False
-        text = item.line.text
-        if self._classify.is_state(folded(item.raw)) or (item.is_heading and not is_wordy(text)):
-            return False
-        is_labelled = ":" in text or "=" in text or item.style is Style.BULLET
-        return not (is_labelled and self._classify.is_statement(text) and not self._dialect.mentions_move(text))
-
-    def _is_step(
-        self, event: Event, step: Item, *, between: bool = False, touching: bool = False, leading: bool = False
-    ) -> bool:
-        """Whether a line beside a step is meant as one. It is `touching` where no blank line sets it off."""
-        item, classify = event.item, self._classify
-        line, text = item.line, folded(item.raw)
-        if line.kind is Kind.ELIDED or self._is_listed(event):
-            return True
-        if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
-            return False
-        if classify.is_statement(line.text) or classify.is_state(text):
-            return False
-        if not (step.style and item.style) and resembles(text, step.line.tokens[-1].text):
-            return not cues.narrates(line.text) or not step.style
-        if step.style and step.style is not Style.ROW:
-            is_short = not item.style and len(text.split()) < 8 and (touching or between) and not cues.closes(line.text)
-            if is_short and between and not cues.narrates(line.text) and step.style is not Style.STEP:
-                return text.isalnum() or classify.looks_like_move(text) or self._dialect.mentions_move(text)
-            return is_short and classify.looks_like_move(text)
-        if cues.closes(line.text) and not between:
-            return False
-        is_about_several = bool(_ABOUT_SEVERAL.match(line.text[:300]))
-        if classify.looks_like_move(text):
-            return between or not is_about_several or (touching and _first_word(text) == _first_word(step.raw))
-        if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
-            return True
-        return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
-
-    def _is_written_alike(self, item: Item, step: Item, *, leading: bool, between: bool) -> bool:
-        text, model = folded(item.raw).lstrip("| "), folded(step.raw).lstrip("| ")
-        if LOOSE_NUMBERING.match(text) and LOOSE_NUMBERING.match(model) and not _ABOUT_SEVERAL.match(item.line.text):
-            return True
-        if cues.narrates(item.line.text) or cues.title_cue(item.line.text) is not cues.Cue.NONE:
-            return False
-        if self._dialect.open and (between or not is_wordy(text)) and not leading:
-            return text[-1] not in ".!?" or model[-1] == text[-1]
-        if not (text[0].isalpha() and model[:2].isalpha() and " " in model) or "puzzle" in item.line.text:
-            return False
-        is_alike = text[0].islower() == model[0].islower() and (text[-1] in ".!?") == (model[-1] in ".!?")
-        if text[0].islower() or (self._dialect.open and text[-1] not in ".!?"):
-            return is_alike
-        # With a capital, it may well be a title, a comment or a farewell.
-        return is_alike and between and cues.orders(item.line.text)
-
     def _unread(self, item: Item) -> Token | Unreadable:
         if self._dialect.open and item.line.kind is not Kind.ELIDED:
             return Token(item.raw, None, move=MoveText(item.raw))
         return unreadable(item, self._classify)
-
-    def _is_cut_step(self, item: Item, last: Item) -> bool:
-        if item.style is Style.ROW or (last.style is Style.ROW and item.line.kind is Kind.NUMBER):
-            return len(item.raw) < len(last.raw) and not last.region.closed
-        is_sentence = item.raw.endswith((".", "!", "?")) and is_wordy(item.raw)
-        return not (self._dialect.open or is_sentence) and self._is_cut(item.raw, [last.line.tokens[-1].text])
-
-    def _is_cut(self, text: str, models: list[str]) -> bool:
-        """Whether the text is the beginning of a step: the end of a move before it would complete it."""
-        text = text if len(text) < 200 else text[text.rfind(models[0][0], 0, -len(models[0])) :]
-        for model in models if len(text) < 200 and (len(text) < 2 * len(models[0]) or not is_wordy(text)) else ():
-            for start in range(1, min(len(model), 100)):
-                line = self._classify(text + model[start:])
-                if (
-                    line.kind is Kind.MOVES
-                    and not (line.glossed or line.text)
-                    and _same_shape(line.tokens[-1].text, models[0])
-                ):
-                    return True
-        return False
 
     def _note_skipped(self, item: Item, *, touching: bool) -> None:
         if item.line.kind is not Kind.TEXT or item.is_title or item.has_steps or len(item.raw) > 200:
@@ -255,18 +182,3 @@ def example(classify: Classifier) -> str:
 
 def _cut_off(item: Item) -> Unreadable:
     return Unreadable(f"The list is cut off in line {item.number}, at {brief(item.raw[-40:])}.", "cut_off")
-
-
-def _has_lost_a_number(last: Item, earlier: Item) -> bool:
-    """`1 1 3` cut to `1 1` still reads as a move."""
-    are_numbers = (last.raw + earlier.raw).replace(" ", "").isdecimal()
-    are_single = len(last.line.tokens) == len(earlier.line.tokens) == 1
-    return are_numbers and are_single and last.raw.count(" ") < earlier.raw.count(" ")
-
-
-def _first_word(text: str) -> str:
-    return folded(text).lower().partition(" ")[0]
-
-
-def _same_shape(one: str, other: str) -> bool:
-    return one.count(" ") == other.count(" ") or one.count(",") == other.count(",") > 0

@@ -7,7 +7,7 @@ import attrs
 
 from puzzlekit.model.forms import Form
 from puzzlekit.notation import cues
-from puzzlekit.notation.cues import Cue
+from puzzlekit.notation.cues import Cue, Firmness
 from puzzlekit.notation.fields import PLACES
 from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.lists import Event, Level, Role, Run
@@ -68,8 +68,8 @@ class Candidate:
     digest: int = 0
     forms: set[int] = attrs.field(factory=set)  # their ids
     is_commentary: bool = False
-    _seen: set[Token] = attrs.field(factory=set)
     conventions: Conventions = attrs.field(factory=Conventions)
+    _seen: set[Token] = attrs.field(factory=set)
 
     def add(self, item: Item) -> None:
         line, self.closing = item.line, item
@@ -140,7 +140,7 @@ class Survey:
 
     _open: Candidate | None = None  # it may yet go on
     _numbered: tuple[Candidate, Candidate | None, int] | None = None  # the last such, and the survey before it
-    _firmness: int = 0
+    _firmness: Firmness = Firmness.NONE
     _claimed_after: int = 0  # the index of the last run before the claim
 
     @classmethod
@@ -166,9 +166,9 @@ class Survey:
     def _hear(self, item: Item, run: Run | None) -> None:
         firmness = cues.claim_in(item.line.text)
         if firmness and item.region.kind in _MARKED_AS_ANSWER:
-            firmness = 3
+            firmness = Firmness.MARKED
         after = run.index if run else 0
-        if firmness and (firmness >= self._firmness or (firmness > 1 and after > self._claimed_after)):
+        if firmness and (firmness >= self._firmness or (firmness > Firmness.LOOSE and after > self._claimed_after)):
             self.claim, self._firmness, self._claimed_after = item, firmness, after
         elif item.region.kind == "tag" and not item.is_title and (not run or run.region is not item.region):
             self.refusal = item if re.search(r"[\d>]", item.raw[:200]) else self.refusal
@@ -201,12 +201,12 @@ class Survey:
 
     def _weigh_claims(self) -> None:
         answer = self.answer
-        if answer and self.claim and all(answer.rank[:3]):
-            needed = 3 if answer.first.region.kind in _MARKED_AS_ANSWER else 2
-            is_last_word = self._claimed_after >= answer.last.index or (self._firmness == 3 and needed == 2)
-            if self._firmness < needed or not is_last_word:
+        if answer and self.claim and answer.is_solid and not answer.is_commentary:
+            needed = Firmness.MARKED if answer.first.region.kind in _MARKED_AS_ANSWER else Firmness.FIRM
+            is_later = self._claimed_after >= answer.last.index
+            if self._firmness < needed or (self._firmness == needed and not is_later):
                 self.claim = None
-        if self.claim or not answer or (self.refusal and self.refusal.number <= answer.closing.number):
+        if not answer or (self.refusal and self.refusal.number <= answer.closing.number):
             self.refusal = None
 
 

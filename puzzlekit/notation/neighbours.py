@@ -1,0 +1,112 @@
+"""Whether a line without moves, beside the steps of a list, is meant as one of them."""
+
+import re
+from collections import deque
+
+from puzzlekit.model.text import folded
+from puzzlekit.notation import cues
+from puzzlekit.notation.lines import Classifier, Kind, is_wordy, resembles
+from puzzlekit.notation.lists import Event, Level
+from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
+from puzzlekit.notation.outline import Item
+
+_MOST_LEVELS = 50
+_ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
+
+
+class Neighbours:
+    def __init__(self, classify: Classifier) -> None:
+        self._classify, self._dialect = classify, classify.dialect
+        self.levels: deque[Level] = deque(maxlen=_MOST_LEVELS)  # of the list's latest steps
+
+    def is_listed(self, event: Event) -> bool:
+        """Whether the line has the marker of the steps, and is more than their heading or a state."""
+        item, level = event.item, event.level
+        if not level or not level.is_strict or item.has_steps or item.line.kind is Kind.NOTHING:
+            return False
+        if not (level in self.levels or level.is_resumed):
+            return False
+        text = item.line.text
+        if self._classify.is_state(folded(item.raw)) or (item.is_heading and not is_wordy(text)):
+            return False
+        is_labelled = ":" in text or "=" in text or item.style is Style.BULLET
+        return not (is_labelled and self._classify.is_statement(text) and not self._dialect.mentions_move(text))
+
+    def is_step(
+        self, event: Event, step: Item, *, between: bool = False, touching: bool = False, leading: bool = False
+    ) -> bool:
+        """Whether a line beside a step is meant as one. It is `touching` where no blank line sets it off."""
+        item, classify = event.item, self._classify
+        line, text = item.line, folded(item.raw)
+        if line.kind is Kind.ELIDED or self.is_listed(event):
+            return True
+        if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
+            return False
+        if classify.is_statement(line.text) or classify.is_state(text):
+            return False
+        if not (step.style and item.style) and resembles(text, step.line.tokens[-1].text):
+            return not cues.narrates(line.text) or not step.style
+        if step.style and step.style is not Style.ROW:
+            is_short = not item.style and len(text.split()) < 8 and (touching or between) and not cues.closes(line.text)
+            if is_short and between and not cues.narrates(line.text) and step.style is not Style.STEP:
+                return text.isalnum() or classify.looks_like_move(text) or self._dialect.mentions_move(text)
+            return is_short and classify.looks_like_move(text)
+        if cues.closes(line.text) and not between:
+            return False
+        is_about_several = bool(_ABOUT_SEVERAL.match(line.text[:300]))
+        if classify.looks_like_move(text):
+            return between or not is_about_several or (touching and _first_word(text) == _first_word(step.raw))
+        if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
+            return True
+        return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
+
+    def _is_written_alike(self, item: Item, step: Item, *, leading: bool, between: bool) -> bool:
+        text, model = folded(item.raw).lstrip("| "), folded(step.raw).lstrip("| ")
+        if LOOSE_NUMBERING.match(text) and LOOSE_NUMBERING.match(model) and not _ABOUT_SEVERAL.match(item.line.text):
+            return True
+        if cues.narrates(item.line.text) or cues.title_cue(item.line.text) is not cues.Cue.NONE:
+            return False
+        if self._dialect.open and (between or not is_wordy(text)) and not leading:
+            return text[-1] not in ".!?" or model[-1] == text[-1]
+        if not (text[0].isalpha() and model[:2].isalpha() and " " in model) or "puzzle" in item.line.text:
+            return False
+        is_alike = text[0].islower() == model[0].islower() and (text[-1] in ".!?") == (model[-1] in ".!?")
+        if text[0].islower() or (self._dialect.open and text[-1] not in ".!?"):
+            return is_alike
+        # With a capital, it may well be a title, a comment or a farewell.
+        return is_alike and between and cues.orders(item.line.text)
+
+    def is_cut_step(self, item: Item, last: Item) -> bool:
+        if item.style is Style.ROW or (last.style is Style.ROW and item.line.kind is Kind.NUMBER):
+            return len(item.raw) < len(last.raw) and not last.region.closed
+        is_sentence = item.raw.endswith((".", "!", "?")) and is_wordy(item.raw)
+        return not (self._dialect.open or is_sentence) and self.is_cut(item.raw, [last.line.tokens[-1].text])
+
+    def is_cut(self, text: str, models: list[str]) -> bool:
+        """Whether the text is the beginning of a step: the end of a move before it would complete it."""
+        text = text if len(text) < 200 else text[text.rfind(models[0][0], 0, -len(models[0])) :]
+        for model in models if len(text) < 200 and (len(text) < 2 * len(models[0]) or not is_wordy(text)) else ():
+            for start in range(1, min(len(model), 100)):
+                line = self._classify(text + model[start:])
+                if (
+                    line.kind is Kind.MOVES
+                    and not (line.glossed or line.text)
+                    and _same_shape(line.tokens[-1].text, models[0])
+                ):
+                    return True
+        return False
+
+
+def has_lost_a_number(last: Item, earlier: Item) -> bool:
+    """`1 1 3` cut to `1 1` still reads as a move."""
+    are_numbers = (last.raw + earlier.raw).replace(" ", "").isdecimal()
+    are_single = len(last.line.tokens) == len(earlier.line.tokens) == 1
+    return are_numbers and are_single and last.raw.count(" ") < earlier.raw.count(" ")
+
+
+def _first_word(text: str) -> str:
+    return folded(text).lower().partition(" ")[0]
+
+
+def _same_shape(one: str, other: str) -> bool:
+    return one.count(" ") == other.count(" ") or one.count(",") == other.count(",") > 0
