@@ -13,6 +13,7 @@ from puzzlekit.puzzles.texts import is_odd, literal, permutation
 
 _STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
+_BY_INITIAL = {word[0]: word for word in _STEPS}
 _EXAMPLE = "1 2 3/4 5 6/7 _ 8"
 
 
@@ -95,7 +96,7 @@ class Sliding(Ends, FinitePuzzle):
     @property
     def forms(self) -> list[Form]:
         def directed(state: Any, way: str, *, of_tile: bool) -> Slide:
-            direction = next(word for word in _STEPS if word[0] == way[0].lower())
+            direction = _BY_INITIAL[way[0].lower()]
             return Slide(_OPPOSITE[direction] if of_tile else direction, state.index(0))
 
         def numbered(state: Any, tile: str, way: str = "") -> Slide:

@@ -165,7 +165,7 @@ class _Reader:
         return str(rods[0])
 
     def move(self, state: State, target: str | int, source: str | int | None = None, **named: str) -> Move:
-        text = next(reversed(named.values()), None)  # of "the largest disk (2)", the number
+        text = next(reversed(named.values())) if named else None  # of "the largest disk (2)", the number
         if source is None and text is None:
             raise ValueError(f"it names neither what moves nor its {self.word}")
         origin = self._under(state, text or "") if source is None else self._rod(source)
