@@ -50,7 +50,7 @@ def test_caps_hold_on_a_cluster(client, cli):
 
 
 def test_grading_is_the_same_in_process_in_workers_and_on_a_cluster(client, monkeypatch):
-    monkeypatch.setattr("puzzlekit.experiments.grade._BATCH", 1)
+    monkeypatch.setattr("puzzlekit.experiments.batches._BATCH", 1)
     file = ROOT / "examples/data/synthetic_answers.jsonl"
     own, local, remote = (pk.grade(file, **where) for where in ({}, {"workers": 2}, {"cluster": client}))
     assert len({row["verdict"] for row in own.results}) > 2
