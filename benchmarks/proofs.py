@@ -4,7 +4,7 @@ import tempfile
 from itertools import combinations, permutations
 from pathlib import Path
 
-from measure import GIB, MIB, main, ours, row, within
+from measure import GIB, HERE, MIB, main, ours, row, within
 
 CYCLE = "hanoi pegs=4 routes=cyclic target=C"
 
@@ -51,5 +51,20 @@ def theorems() -> None:
     row("`prove hanoi pegs=4`", f"unknown, {refused.seconds:.0f} s", "60 s", refused.seconds <= 60)
 
 
+def families() -> None:
+    invented = ["Rainbow", "FourColours", "SkipThree", "Snug", "RainbowRound", "OddOnB", "EvenGoRound", "Turning"]
+    invented += ["Magnets", "PaintedBases", "OneWayMagnets", "Coins", "NoThreeAlike", "Doubles"]
+    zoo = ["zoo/switching_tower.py:Switching", "zoo/ziggurat.py:Ziggu"]
+    files = [f"{HERE}/{name}" for name in (*zoo, *(f"variants.py:{name}" for name in invented))]
+    for family in "hanoi", "rings", "rings double=true", "magnetic", *files:
+        with tempfile.TemporaryDirectory() as folder:
+            proof = ours(f"prove {family} --certificate {folder}/proof.json", {"status": "proved"})
+            ours(f"check {folder}/proof.json", {"valid": True})
+        procedures = ours(f"derive {family}", {"status": "proved"}).json["procedures"]
+        values = ", ".join("-" if value is None else str(value) for value in proof.json["values"][:7])
+        measured = f"{values}; `{proof.json['formula']}`; growth {proof.json['growth']}; {len(procedures)} procedures"
+        row(f"`{family.rpartition(':')[2]}`", f"{measured}; {proof.seconds:.1f} s", "20 s", proof.seconds <= 20)
+
+
 if __name__ == "__main__":
-    main([symbolic, cycle, theorems])
+    main([symbolic, cycle, theorems, families])

@@ -58,7 +58,7 @@ for routes in list(graphs("ABC"))[: None if FULL else 1]:
     case = hardest(routes, "ABC")
     theorem = puzzlekit.prove(lambda n, case=case: tower(n, case))
     assert theorem.status == "proved"
-    print(f"{cells(case)} `{theorem.formula}` | {theorem.values[-1] / theorem.values[-2]:.3f} |")
+    print(f"{cells(case)} `{theorem.formula}` | {theorem.growth:.3f} |")
 
 every = list(graphs("ABCD"))
 minima = {hardest(routes, "ABCD"): [] for routes in every[: None if FULL else 2]}

@@ -11,7 +11,17 @@ from puzzlekit.model.errors import EngineDeclined, LimitReached, PuzzleError, Pu
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import Form
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.results import Check, Distance, Exploration, Grading, Sample, Solution, Theorem, Verification
+from puzzlekit.model.results import (
+    Check,
+    Derivation,
+    Distance,
+    Exploration,
+    Grading,
+    Sample,
+    Solution,
+    Theorem,
+    Verification,
+)
 from puzzlekit.model.rods import Rods, Stack
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
@@ -20,6 +30,7 @@ from puzzlekit.puzzles.registry import catalogue
 
 if TYPE_CHECKING:
     from puzzlekit.analysis.check import check
+    from puzzlekit.analysis.derive import derive
     from puzzlekit.analysis.prove import prove
     from puzzlekit.experiments.grade import grade
     from puzzlekit.experiments.grader import Grader
@@ -35,6 +46,7 @@ if TYPE_CHECKING:
 # These are imported when first wanted, which keeps start-up short.
 _LATER = {
     "check": "analysis.check",
+    "derive": "analysis.derive",
     "prove": "analysis.prove",
     "grade": "experiments.grade",
     "Grader": "experiments.grader",
@@ -53,6 +65,7 @@ __version__ = VERSION
 
 __all__ = [
     "Check",
+    "Derivation",
     "Distance",
     "Distances",
     "EngineDeclined",
@@ -79,6 +92,7 @@ __all__ = [
     "View",
     "catalogue",
     "check",
+    "derive",
     "distance",
     "distances",
     "explore",

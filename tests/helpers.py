@@ -194,6 +194,30 @@ def accepts(document, file):
         return False
 
 
+def true_measures(pattern, n):
+    """Breadth-first search on a certificate's own pattern."""
+
+    def words(automaton):
+        paths = [(0, ())]
+        for _ in range(n + pattern["offset"]):
+            paths = [
+                (arc[-1], (*word, tuple(arc[1:-1]))) for at, word in paths for arc in automaton["arcs"] if arc[0] == at
+            ]
+        return [word for at, word in paths if at in automaton["accepting"]]
+
+    starts, goals = ({tuple(x for (x,) in word) for word in words(pattern[key])} for key in ("start", "goal"))
+    graph = nx.DiGraph(
+        [tuple(tuple(pair[side] for pair in word) for side in (0, 1)) for word in words(pattern["moves"])]
+    )
+    graph.add_nodes_from(starts)
+    (start,) = starts
+    depths = nx.shortest_path_length(graph, start)
+    distance = min((depths[goal] for goal in goals & depths.keys()), default=None)
+    nearest = [goal for goal in goals & depths.keys() if depths[goal] == distance]
+    solutions = sum(1 for goal in nearest for _ in nx.all_shortest_paths(graph, start, goal))
+    return {"distance": distance, "optimal_solutions": solutions, "states": len(depths), "radius": max(depths.values())}
+
+
 SMALL = [
     "hanoi n=3 pegs=4 routes=cyclic",
     "magnetic n=3",

@@ -150,7 +150,7 @@ def test_a_puzzle_without_rules_or_a_file_without_a_folder_is_refused_first(tmp_
         (lambda text: text.replace('"minimum":7', '"minimum":' + "7" * 5000), "digits"),
         (lambda text: text.replace('"minimum":7', '"minimum":7.0'), "whole number"),
         (lambda text: text.replace('"minimum":7', '"minimum":6,"minimum":7'), "twice"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "Upgrade"),
     ],
 )
 def test_a_damaged_file_is_refused_cleanly(cli, tmp_path, monkeypatch, spoil, message):

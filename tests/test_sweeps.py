@@ -116,7 +116,7 @@ def test_a_guess_is_right_about_terms_that_it_never_saw(weights, numbers):
     while len(terms) < 40:
         terms.append(constant + sum(weight * terms[-back] for back, weight in enumerate(weights, 1)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("puzzlekit.experiments.conjectures.closed_form", lambda claim: None)
+        patch.setattr("puzzlekit.analysis.closed_forms.closed_form", lambda claim: None)
         seen = dict(enumerate(terms[:14], 1))
         guess = conjecture(seen | {40: terms[39]})
         assert guess["fitted_on"] + guess["confirmed_by"] == 15

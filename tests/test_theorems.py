@@ -5,12 +5,16 @@ from random import Random
 import attrs
 import pytest
 import sympy
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit.analysis.closed_forms import closed_form
 from puzzlekit.checks.theorem import Claim
-from puzzlekit.puzzles import Hanoi, Rings
+from puzzlekit.engines.induction.recurrences import fit_claim
+from puzzlekit.puzzles import Checkers, Hanoi, Rings
 
-from helpers import USER_PUZZLES, accepts, alter, finite
+from helpers import ROOT, USER_PUZZLES, accepts, alter, at_least, finite, true_measures
 
 ARCS = ["".join(arc) for arc in permutations("ABC", 2)]
 GRAPHS = [
@@ -104,30 +108,74 @@ def test_a_fit_alone_is_only_a_conjecture():
     assert (theorem.status, theorem.formula) == ("conjectured", "n**2")
 
 
+def path_of(length):
+    return finite([range(length + 1)], [0], lambda s, _: {0: min(s[0] + 1, length)})
+
+
+def test_too_few_terms_are_told_from_terms_that_fit_nothing(monkeypatch):
+    def reason(sizes):
+        monkeypatch.setattr("puzzlekit.analysis.terms.MOST_TERMS", sizes)
+        return pk.prove(lambda n: path_of(sympy.prime(n)), engine="python").reason
+
+    assert "too few terms" in reason(8)
+    assert "no polynomial or recurrence of up to 7 terms fits" in reason(20)
+
+
+def test_prove_guesses_what_a_sweep_guesses(monkeypatch):
+    monkeypatch.setattr("puzzlekit.analysis.terms.MOST_TERMS", 8)
+    (guess,) = pk.sweep(Checkers, n=range(1, 9)).conjectures
+    assert pk.prove(Checkers).formula == guess["formula"] == "n**2 + 2*n"
+
+
+def test_a_plain_puzzle_is_told_what_a_proof_needs(cli):
+    reason = cli("prove --max-seconds 1 --json", f"{ROOT}/benchmarks/zoo/hanoi_stacks.py:Stacks").json["reason"]
+    assert reason.startswith("A proof needs a FinitePuzzle")
+    assert "engine" not in reason
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "floor(2**(n+1)/3)",
+        "floor(2**n/3) + 2",
+        "(3**(n+1) - 1)/2",
+        "3*2**(n-1) - 1",
+        "6*2**n - 3*n - 6",
+        "(n**2 + n)/2",
+        "floor(n**2/4)",
+        "n*2**n + 1",
+        "((1 + sqrt(3))**(n+2) - (1 - sqrt(3))**(n+2))/(4*sqrt(3)) - 1",
+        "((1/2 + sqrt(5)/2)**n - (1/2 - sqrt(5)/2)**n)/sqrt(5)",
+    ],
+)
+def test_a_formula_is_written_as_a_paper_would(formula):
+    terms = [int(sympy.expand(sympy.sympify(formula).subs("n", n))) for n in range(1, 20)]
+    assert closed_form(fit_claim(terms, 1, 4)) == (formula, 1)
+
+
+@at_least(25)
+@given(
+    st.lists(st.integers(-3, 3), min_size=1, max_size=3),
+    st.lists(st.integers(0, 9), min_size=3, max_size=3),
+    st.integers(-3, 3),
+)
+def test_any_formula_gives_the_terms_of_its_recurrence(recurrence, first, constant):
+    terms = Claim(1, first, recurrence, constant, 1).minima(24)
+    assume(closed := closed_form(fit_claim(terms, 1, 4)))
+    for n in range(closed[1], 12):
+        assert abs(complex(sympy.sympify(closed[0]).subs("n", n)) - terms[n - 1]) < 1e-6, closed
+
+
+def test_a_theorem_has_its_latex_and_its_growth():
+    rings, cyclic = pk.prove(Rings), pk.prove(Hanoi(1, routes="cyclic"))
+    assert (rings.latex, rings.growth) == (r"a_{n} = \left\lfloor{\frac{2^{n + 1}}{3}}\right\rfloor", 2)
+    assert cyclic.growth == pytest.approx(1 + 3**0.5)
+
+
 def test_a_theorem_about_a_file_is_tied_to_it(cli, tmp_path):
     file, mine = tmp_path / "proof", f"{USER_PUZZLES}:MyRings"
     assert "a(n) = a(n-1) + 2*a(n-2) + 1" in cli("prove", mine, "--certificate", file).out
     assert [cli("check", file, *words).status for words in ([], [mine], ["rings", "double=true"])] == [0, 0, 1]
-
-
-def true_minimum(pattern, n):
-    """Breadth-first search on a certificate's own pattern."""
-
-    def words(automaton):
-        paths = [(0, ())]
-        for _ in range(n + pattern["offset"]):
-            paths = [
-                (arc[-1], (*word, tuple(arc[1:-1]))) for at, word in paths for arc in automaton["arcs"] if arc[0] == at
-            ]
-        return [word for at, word in paths if at in automaton["accepting"]]
-
-    layer, goals = ({tuple(x for (x,) in word) for word in words(pattern[key])} for key in ("start", "goal"))
-    moves = [tuple(tuple(pair[side] for pair in word) for side in (0, 1)) for word in words(pattern["moves"])]
-    seen, depth = set(layer), 0
-    while layer and not layer & goals:
-        layer, depth = {after for before, after in moves if before in layer} - seen, depth + 1
-        seen |= layer
-    return depth if layer else None
 
 
 @pytest.mark.long
@@ -139,7 +187,9 @@ def test_no_alteration_that_falsifies_a_theorem_is_accepted(family, tmp_path):
         altered = alter(document, random, ["claim", "pattern", "evidence"])
         if accepts(altered, file):
             claim = Claim.read(altered["claim"])
-            assert claim.minima(4) == [true_minimum(altered["pattern"], claim.smallest + n) for n in range(4)]
+            assert claim.minima(4) == [
+                true_measures(altered["pattern"], claim.smallest + n)["distance"] for n in range(4)
+            ]
             if altered["pattern"] == document["pattern"] and claim.smallest == 1:
                 assert claim.minima(200) == Claim.read(document["claim"]).minima(200)
 

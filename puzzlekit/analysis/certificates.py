@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from puzzlekit.checks.documents import FORMAT, LARGEST_FILE, VERSION, Refuted
+from puzzlekit.checks.documents import FORMAT, LARGEST_FILE, Refuted
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum
 from puzzlekit.engines.job import Job
@@ -116,7 +116,7 @@ def _listed_layers(job: Job, rules: RuleSet, start: Code) -> dict[str, Any]:
 
 def write_certificate(path: "str | os.PathLike[str]", document: dict[str, Any]) -> None:
     """One key a line, so that the claim can be read at the top. The file is replaced whole, or not at all."""
-    parts = ({"format": FORMAT, "version": VERSION} | document).items()
+    parts = ({"format": FORMAT, "version": 1} | document).items()
     text = "{\n" + ",\n".join(f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in parts) + "\n}\n"
     if len(text) > LARGEST_FILE:
         raise TooLarge(f"its certificate would exceed {LARGEST_FILE >> 20} MiB")

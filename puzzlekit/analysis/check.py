@@ -6,23 +6,22 @@ from typing import Any
 
 from puzzlekit.analysis.certificates import SYMBOLIC_OPERATIONS, certified_rules
 from puzzlekit.analysis.equivalence import is_about
-from puzzlekit.analysis.families import Family, Sizes
+from puzzlekit.analysis.families import Encoding, Family, NoPattern, Sizes
 from puzzlekit.analysis.formulas import pattern_lines, recurrence_text
 from puzzlekit.checks.documents import Refuted, load, malformed, member, require
+from puzzlekit.checks.families import check_theorem, measure_of
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum, claimed_minimum
-from puzzlekit.checks.theorem import Claim, Pattern, check_theorem
+from puzzlekit.checks.theorem import Claim, Pattern
 from puzzlekit.engines import race
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.induction.patterns import matches
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
 from puzzlekit.engines.structure.tokens import conserved
 from puzzlekit.engines.symbolic.saturation import rule_out_faults
-from puzzlekit.engines.symbolic.sets import Sets
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.recursion import deep_recursion
-from puzzlekit.model.results import Check
+from puzzlekit.model.results import MEASURES, Check
 from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import printable
 
@@ -63,6 +62,8 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
             _check_instance(document, puzzle, budget)
         elif kind == "theorem":
             claim = recurrence_text(Claim.read(member(document, "claim")))
+            if (measure := measure_of(document)) != "distance":
+                claim = f"{MEASURES[measure]} is {claim}"
             _check_family(document, puzzle, budget)
         else:
             malformed('"kind" is neither "minimum" nor "theorem"')
@@ -70,7 +71,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
         return Check(valid=False, claim=claim, reason=str(failure), seconds=budget.seconds, memory=budget.peak)
     lines: tuple[str, ...] = ()
     if kind == "theorem":
-        lines = pattern_lines(Pattern.read(document["pattern"]), str, last_on_top=_last_on_top(document))
+        lines = pattern_lines(document["pattern"], str)
     confirmed = puzzle is not None
     return Check(
         valid=True, claim=claim, confirmed=confirmed, pattern=lines, seconds=budget.seconds, memory=budget.peak
@@ -101,15 +102,11 @@ def _rule_out_faults(job: Job, minimum: int | None) -> None:
             raise LimitReached(limit) from None
 
 
-def _last_on_top(document: dict[str, Any]) -> bool:
-    return bool(member(document["pattern"], "last_on_top"))
-
-
 def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> None:
     check_theorem(document, budget.tick)
     if family is not None:
-        sizes, sets, pattern = Sizes(family, budget), Sets(budget.tick), Pattern.read(document["pattern"])
-        for n in sizes.matched:
-            with deep_recursion(200):
-                fits = matches(sets, pattern, n, sizes[n], last_on_top=_last_on_top(document))
-            require(fits, f"At n = {n} the puzzle does not follow the certificate's pattern.")
+        try:
+            with deep_recursion(400):
+                Encoding.read(Sizes(family, budget), document["pattern"]).matched(Pattern.read(document["pattern"]))
+        except NoPattern as obstacle:
+            raise Refuted(f"The puzzle does not follow the certificate's pattern. {obstacle}") from None

@@ -7,7 +7,7 @@ from puzzlekit.analysis.certificates import written_instance
 from puzzlekit.checks import instance as written
 from puzzlekit.checks.instance import Instance
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.symbolic.sets import NOTHING, Sets
+from puzzlekit.engines.symbolic.sets import Sets
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.rules import CONSTANT, Effect, Guard, Rule
@@ -45,10 +45,9 @@ def _is_written_by(certified: Instance, job: Job) -> bool:
 
 def _meaning(sets: Sets, instance: Instance) -> tuple[int, int]:
     """The set of goals, and the set of moves with every one that changes nothing."""
-    sizes, order, moves = instance.sizes, range(len(instance.sizes)), NOTHING
+    sizes, order = instance.sizes, range(len(instance.sizes))
     rules = [Rule(_guard(guard), tuple(_effects(effects))) for guard, effects in instance.rules]
-    for size, local in zip(sizes, sets.moves_by_top(rules, sizes, order), strict=True):
-        moves = sets.union([sets.keeping(size, moves), *local])
+    moves = sets.all_moves(rules, sizes, order)
     return sets.states(map(_guard, instance.goals), sizes, order), sets.union([moves, sets.identities(sizes)[-1]])
 
 

@@ -1,12 +1,14 @@
 """Puts claims and patterns into words."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.theorem import Claim, Pattern
-
-_READABLE = 150  # characters in a closed form
+from puzzlekit.engines.budget import Budget
+from puzzlekit.model.errors import LimitReached
 
 
 def recurrence_text(claim: Claim) -> str:
@@ -22,34 +24,26 @@ def recurrence_text(claim: Claim) -> str:
     return f"a(n) = {rule} for n >= {later}{unless}, with {first}"
 
 
-def closed_form(claim: Claim) -> tuple[str, int] | None:
-    """A formula in n and the n from which it holds, if square roots are enough for a short one."""
-    order, known = len(claim.recurrence) + 1, len(claim.first)
-    minima = claim.minima(known + 2 * order + 1)
-    if None in minima[known:]:
-        return None
-    import sympy
+def statement(claim: Claim, budget: Budget) -> dict[str, Any]:
+    """The fields of a theorem. Its formula is the recurrence where no closed form is short, or no time is left."""
+    recurrence = recurrence_text(claim)
+    rule = recurrence.partition(" for ")[0]
+    latex = re.sub(r"a\((n-?\d*)\)", r"a_{\1}", rule).replace("*", " ") if rule.startswith("a(n)") else None
+    fields = {"formula": recurrence, "holds_from": claim.smallest, "recurrence": recurrence, "latex": latex}
+    with suppress(LimitReached), budget.enforced():
+        budget.tick()
+        from puzzlekit.analysis.closed_forms import closed_form, growth_of, latex_of
 
-    n, x = sympy.Symbol("n", integer=True), sympy.Symbol("x")
-    polynomial = sympy.Poly([1, *(-c for c in claim.recurrence)], x) * sympy.Poly(x - 1, x)
-    factors = polynomial.factor_list()[1]
-    if order > 8 or any(factor.degree() > 2 for factor, _ in factors):
-        return None
-    roots = [(root, times) for factor, times in factors for root in sympy.roots(factor)]
-    if len({surd for root, _ in roots for surd in root.atoms(sympy.Pow, type(sympy.I))}) > 1:
-        return None
-    basis = [n**power * root**n for root, times in roots for power in range(times)]
-    sizes = range(claim.smallest + known, claim.smallest + known + order)
-    rows = [[sympy.expand(term.subs(n, size)) for term in basis] + [minima[size - claim.smallest]] for size in sizes]
-    solved = sympy.polys.matrices.DomainMatrix.from_Matrix(sympy.Matrix(rows), extension=True).to_field().rref()[0]
-    formula: Any = sum(sympy.together(c) * term for c, term in zip(solved.to_Matrix()[:, -1], basis, strict=True))
-    # It obeys the claim's recurrence by construction, so agreeing on that many terms proves it.
-    wrong = [size for size, value in enumerate(minima, claim.smallest) if sympy.expand(formula.subs(n, size)) != value]
-    holds_from = max(wrong, default=claim.smallest - 1) + 1
-    return (str(formula), holds_from) if len(str(formula)) <= _READABLE and holds_from <= sizes[0] else None
+        if closed := closed_form(claim):
+            fields |= {"formula": closed[0], "holds_from": closed[1], "latex": f"a_{{n}} = {latex_of(closed[0])}"}
+        return fields | {"growth": growth_of(claim) if latex else None}
+    return fields
 
 
-def pattern_lines(pattern: Pattern, label: Callable[[int], str], *, last_on_top: bool) -> tuple[str, ...]:
+def pattern_lines(written: dict[str, Any], label: Callable[[int], str]) -> tuple[str, ...]:
+    """For a certificate's pattern."""
+    pattern = Pattern.read(written)
+
     def letter(x: Any) -> str:
         if not isinstance(x, tuple):
             return label(x)
@@ -66,6 +60,14 @@ def pattern_lines(pattern: Pattern, label: Callable[[int], str], *, last_on_top:
         return described
 
     count = f"n{pattern.offset:+}" if pattern.offset else "n"
-    ends = "last to the first" if last_on_top else "first to the last"
-    intro = f"A state has {count} variables. These automata read them from the {ends}, beginning in q0."
+    if "letters" in written:
+        intro = (
+            f"A state has a letter for each of {count} sizes: where its items lie, with a ' for each time they have "
+        )
+        intro += "turned. These automata read them from the largest down, beginning in q0."
+    else:
+        parts = "variables" if written.get("width", 1) == 1 else "groups of variables"
+        ends = "last to the first" if written.get("last_on_top") else "first to the last"
+        intro = f"A state has {count} {parts}. These automata read them from the {ends}, beginning in q0."
+    intro += " They leave out states that the start cannot lead to." * ("valid" in written)
     return (intro, *lines("start", pattern.start), *lines("goal", pattern.goal), *lines("moves", pattern.moves))

@@ -1,48 +1,42 @@
 """`prove`: the minimum for every n."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, Unpack
 
 from puzzlekit.analysis.certificates import write_certificate
-from puzzlekit.analysis.families import LEARNED_UP_TO, Family, Sizes
-from puzzlekit.analysis.formulas import closed_form, pattern_lines, recurrence_text
+from puzzlekit.analysis.families import Family, Sizes
+from puzzlekit.analysis.formulas import pattern_lines, statement
 from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.analysis.solve import distance
-from puzzlekit.checks.documents import Malformed, Refuted
-from puzzlekit.checks.theorem import Claim, check_theorem
-from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.induction.guess import guesses
-from puzzlekit.engines.induction.patterns import infer, matches
-from puzzlekit.engines.induction.recurrences import fit_claim
-from puzzlekit.engines.symbolic.function import variable_orders
-from puzzlekit.engines.symbolic.sets import Sets
-from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.analysis.proofs import NoProof, proof_in_time
+from puzzlekit.analysis.terms import MOST_TERMS, searched_terms
+from puzzlekit.checks.theorem import Claim
+from puzzlekit.engines.induction.recurrences import guessed
+from puzzlekit.model.errors import LimitReached, UsageError, suggestion
 from puzzlekit.model.files import check_writable
-from puzzlekit.model.recursion import deep_recursion
-from puzzlekit.model.results import Theorem
+from puzzlekit.model.results import MEASURES, Theorem
+from puzzlekit.model.text import brief
 
-_LISTED = 64  # sizes whose minimum is given
-_PROOF_SECONDS, _TERM_SECONDS = 30.0, 5.0  # unless a time limit is given
+_TERM_SECONDS = 10.0  # unless a time limit is given
 _SPARE_TERMS = 5  # that must confirm a conjecture
-
-
-class _NoProof(Exception):
-    pass
+_LOWEST_ORDERS = 3  # with too few terms to try recurrences this long, it says little that none fits
 
 
 @lists_options
 def prove(
-    family: Family, *, certificate: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]
+    family: Family,
+    *,
+    measure: str = "distance",
+    certificate: "str | os.PathLike[str] | None" = None,
+    **options: Unpack[Options],
 ) -> Theorem:
-    """The minimum for every size n, proved by induction where that can be done.
+    """The minimum for every size n, or another measure, proved by induction where that can be done.
 
     The theorem is about the rule pattern that it prints. That pattern is matched against the puzzle's own rules at the
     sizes in `matched`; at other sizes a class could do anything.
 
     Args:
         family: a puzzle class that takes `n`; a function from n to a puzzle; or an attrs puzzle whose `n` is to vary.
+        measure: "distance", "optimal_solutions", "states" or "radius", as in a sweep.
         certificate: a file for the proof, which `check` accepts. It is written only if the status is `proved`.
 
     Returns:
@@ -56,81 +50,57 @@ def prove(
     >>> prove(lambda n: Hanoi(n, routes="linear")).formula
     '3**n - 1'
     """
-    budget, limit = budget_for(options), None
-    sizes, seconds = Sizes(family, budget), options.get("max_seconds")
+    if (measure := str(measure).replace("-", "_")) not in MEASURES:
+        raise UsageError(f"There is no measure {brief(measure)}. {suggestion(measure, MEASURES)}")
+    sizes, limit = Sizes(family, budget := budget_for(options)), None
     check_writable(certificate, family)
     try:
-        allowed = _PROOF_SECONDS if seconds is None else 0.75 * seconds
-        with deep_recursion(200), budget.at_most(allowed), budget.enforced():
-            claim, document, lines = _proof(sizes, budget)
-    except (_NoProof, EngineDeclined) as failure:
+        proof = proof_in_time(sizes, measure, share=0.75)
+        _compare_with_search(sizes, measure, proof.claim, options)
+    except NoProof as failure:
         reason = str(failure)
     except LimitReached as stop:
         reason, limit = f"The search for a proof hit its limit on {stop.limit}.", stop.limit
     else:
         if certificate is not None:
-            write_certificate(certificate, document)
-        statement = _statement(claim, budget)
-        work: dict[str, Any] = {"engine": "symbolic", "seconds": budget.seconds, "memory": budget.peak}
-        return Theorem(status="proved", pattern=lines, matched=sizes.matched, **statement, **work)
-    minima: list[int | None] = []
-    smallest = 1
-    with suppress(LimitReached), budget.at_most(_TERM_SECONDS), budget.enforced():
-        smallest = sizes.smallest
-        for minimum in _searched_minima(sizes, budget, options):
-            minima.append(minimum)
-    fields: dict[str, Any] = {"status": "unknown", "values": [None] * (smallest - 1) + minima}
-    if guess := fit_claim(minima, smallest, _SPARE_TERMS):
-        fields = {"status": "conjectured", **_statement(guess, budget)}
-    reason += f" Search gave the minima up to n = {smallest + len(minima) - 1}"
-    reason += ", which fit the recurrence." if guess else ", and no recurrence fits them."
-    return Theorem(**fields, reason=reason, limit=limit, seconds=budget.seconds, memory=budget.peak)
+            write_certificate(certificate, proof.document)
+        lines = pattern_lines(proof.document["pattern"], proof.encoding.words(sizes.learned[-1]).label)
+        fields: dict[str, Any] = statement(proof.claim, budget) | {"values": _values(proof.claim), "pattern": lines}
+        fields |= {"engine": "symbolic", "seconds": budget.seconds, "memory": budget.peak}
+        return Theorem(status="proved", measure=measure, matched=proof.matched, **fields)
+    fields, finding = _conjecture(sizes, measure, options)
+    work: dict[str, Any] = {"limit": limit, "seconds": budget.seconds, "memory": budget.peak}
+    return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", **work)
 
 
-def _statement(claim: Claim, budget: Budget) -> dict[str, Any]:
-    recurrence, closed = recurrence_text(claim), None
-    with suppress(LimitReached), budget.enforced():
-        budget.tick()
-        closed = closed_form(claim)
-    formula, holds_from = closed or (recurrence, claim.smallest)
-    values = [None] * (claim.smallest - 1) + claim.minima(_LISTED + 1 - claim.smallest)
-    return {"formula": formula, "holds_from": holds_from, "recurrence": recurrence, "values": values}
+def _values(claim: Claim) -> list[int | None]:
+    return [None] * (claim.smallest - 1) + claim.minima(MOST_TERMS + 1 - claim.smallest)
 
 
-def _proof(sizes: Sizes, budget: Budget) -> tuple[Claim, dict[str, Any], tuple[str, ...]]:
-    sets, traced = Sets(budget.tick), {}
-    for n in range(sizes.smallest, LEARNED_UP_TO + 1):
-        traced[n] = sizes[n]
-        if n > sizes.smallest and len(traced[n][0].sizes) != len(traced[n - 1][0].sizes) + 1:
-            raise _NoProof("A proof needs each size to add exactly one variable.")
-        if n > 8 and max(traced[n][0].sizes) > max(traced[8][0].sizes):
-            raise _NoProof("A proof needs domains that do not grow with n.")
-    rules, reasons = traced[LEARNED_UP_TO][0], []
-    for order in variable_orders(rules):
-        last_on_top = order[0] == 0
-        if not (pattern := infer(sets, traced, last_on_top=last_on_top)):
-            reasons.append(f"The rules up to n = {LEARNED_UP_TO} follow no one pattern.")
-            continue
-        written = {key: getattr(pattern, key).written() for key in ("start", "goal", "moves")}
-        written |= {"values": pattern.values, "offset": pattern.offset, "last_on_top": last_on_top}
-        for claim, evidence in guesses(sets, pattern, sizes.smallest):
-            document = {"kind": "theorem", "claim": claim._asdict(), "pattern": written, "evidence": evidence}
-            with suppress(Refuted, Malformed):
-                check_theorem(document, budget.tick)
-                for n in sizes.matched:
-                    if not matches(sets, pattern, n, sizes[n], last_on_top=last_on_top):
-                        raise _NoProof(f"At n = {n} the rules break the pattern of the smaller sizes.")
-                widest = rules.sizes.index(max(rules.sizes))
-                lines = pattern_lines(pattern, lambda value: rules.label(widest, value), last_on_top=last_on_top)  # noqa: B023
-                return claim, document, lines
-        reasons.append("The rules follow a pattern, but its distances follow none that could be proved.")
-    raise _NoProof(reasons[0])
+def _compare_with_search(sizes: Sizes, measure: str, claim: Claim, options: Options) -> None:
+    """A pattern has one move between two states, where the puzzle may count several."""
+    if measure == "optimal_solutions":
+        with sizes.budget.at_most(2):
+            terms = searched_terms(sizes, measure, options, until=lambda terms: len(terms) == 4)
+        if terms != claim.minima(len(terms)):
+            raise NoProof("Different moves lead to the same state, which the rules' pattern does not count.")
 
 
-def _searched_minima(sizes: Sizes, budget: Budget, options: Options) -> Iterator[int | None]:
-    for n in range(sizes.smallest, _LISTED + 1):
-        budget.tick()
-        found = distance(sizes.puzzle(n), **options | {"max_seconds": budget.seconds_left})
-        if found.status == "unknown":
-            break
-        yield found.distance
+def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str, Any], str]:
+    """The fields of a theorem, and a sentence."""
+    budget = sizes.budget
+    # Some time is kept for writing the formula.
+    with budget.at_most(max(0.8 * budget.seconds_left, budget.seconds_left - 2) if budget.is_timed else _TERM_SECONDS):
+        terms = searched_terms(sizes, measure, options)
+    smallest = sizes.smallest if terms else 1
+    found = f"Search gave the values up to n = {smallest + len(terms) - 1}" if terms else "Search gave no values"
+    fields = {"status": "unknown", "values": [None] * (smallest - 1) + terms}
+    if not all(term is None or type(term) is not float or term.is_integer() for term in terms):
+        return fields, f"{found}, which are not all whole numbers."
+    terms = [term and int(term) for term in terms]
+    if guess := guessed(terms, smallest, _SPARE_TERMS):
+        fields = {"status": "conjectured", "values": _values(guess.claim), **statement(guess.claim, budget)}
+        return fields, f"{found}, which fit the {guess.kind}."
+    if (longest := (len(terms) - _SPARE_TERMS) // 2) < _LOWEST_ORDERS or guessed(terms, smallest, 1):
+        return fields, f"{found}: too few terms to confirm a pattern. A higher time limit may give more."
+    return fields, f"{found}, and no polynomial or recurrence of up to {longest} terms fits them."

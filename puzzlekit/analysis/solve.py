@@ -17,6 +17,7 @@ from puzzlekit.analysis.certificates import (
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.quick import good_enough
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
+from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.answers import Route
 from puzzlekit.model.costs import same_cost
@@ -100,7 +101,7 @@ def solve(
     one; `optimal` is then None.
 
     Args:
-        solver: the name of one of the puzzle's closed forms.
+        solver: the name of one of the puzzle's closed forms, or "derived" for the one that `derive` finds.
         quick: settle for the best solution found in `max_seconds`, 10 by default. The minimum then lies between
             `lower_bound` and `upper_bound`.
         on_move: called with each move in turn.
@@ -189,7 +190,7 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
 
 
 def _by_solver(session: Session, name: str) -> Solution:
-    task, solver = session.task, session.solver(name)
+    task, (solver, optimal, optimality) = session.task, solver_named(session, name)
 
     def checked() -> Iterator[Move]:
         replay = Replay(task, solver)
@@ -206,4 +207,11 @@ def _by_solver(session: Session, name: str) -> Solution:
             # Fail now rather than mid-stream.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()
-    return Solution(status="solved", moves=moves, solver=name, **session.work(searched=False))
+    return Solution(
+        status="solved",
+        moves=moves,
+        solver=name,
+        optimal=optimal,
+        optimality=optimality,
+        **session.work(searched=False),
+    )

@@ -11,6 +11,7 @@ import attrs
 
 from puzzlekit.analysis.options import Options, lists_options
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
+from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay, Steps
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
@@ -105,7 +106,7 @@ class Judge:
         try:
             with self.session.limited():
                 reader = self._reader  # which checks the reading, even for a solver
-                listed = reader.read(moves) if solver is None else self.session.solver(solver)
+                listed = reader.read(moves) if solver is None else solver_named(self.session, solver).solver
                 replay = Replay(self.task, listed, known=self.steps_for(listed))
                 trail = _trail(replay)
                 solved = replay.run(self.budget.tick).solved

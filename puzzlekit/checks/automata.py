@@ -33,6 +33,10 @@ class Automaton(NamedTuple):
     def leaving(self, state: int) -> list[tuple[Any, int]]:
         return [(letter, target) for (source, letter), target in self.arcs.items() if source == state]
 
+    def reversed(self) -> "Automaton":
+        """Of moves: each from its end to its beginning."""
+        return Automaton({(state, pair[::-1]): target for (state, pair), target in self.arcs.items()}, self.accepting)
+
     def before(self, letter: Any, states: frozenset[int]) -> frozenset[int]:
         return frozenset(source for (source, x), target in self.arcs.items() if x == letter and target in states)
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from puzzlekit.model.errors import UsageError
 
-FORMAT, VERSION = "puzzlekit-certificate", 1
+FORMAT, VERSION = "puzzlekit-certificate", 2  # a file gets the lowest version that has all that it uses
 LARGEST_FILE = 128 << 20
 MOST_DIGITS = 4000
 

@@ -6,13 +6,12 @@ many terms settle whether it is zero, or never negative. A *phase* is a level be
 """
 
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import Arc, Automaton, Node, Product
 from puzzlekit.checks.documents import array, integer, member, require
-from puzzlekit.checks.sequences import Growth, extended, never_negative
+from puzzlekit.checks.sequences import extended, never_negative, read_lemmas
 
 
 class Pattern(NamedTuple):
@@ -81,14 +80,7 @@ class Induction:
         self.order = integer(len(self.recurrence), "the recurrence's length", 1)
         self.span = self.first + self.period * integer(member(data, "terms"), "terms", self.order + 2, 200)
         self.phases = range(self.first + self.period)
-        self.lemmas = []
-        for lemma in array(member(data, "lemmas"), "lemmas", most=200):
-            coefficients, above, below = array(lemma, "a lemma", 3)
-            rate = Fraction(integer(above, "a rate"), integer(below, "a rate", 1))
-            self.lemmas.append(
-                Growth(tuple(integer(c, "a coefficient") for c in array(coefficients, "a lemma", most=32)), rate)
-            )
-        require(all(lemma.holds for lemma in self.lemmas), "A growth lemma does not hold.")
+        self.lemmas = read_lemmas(member(data, "lemmas"))
         self.potential = Automaton.read(member(data, "potential"), pattern.values)
         self.zero = [0] * (self.span + 1)
         self.weights = self.sequences("weights")
@@ -129,6 +121,14 @@ class Induction:
                     slacks[arc, phase] = [here[k + 1] - (plus[k] - minus[k] + there[k]) for k in self.levels(phase)]
         return slacks
 
+    def tight_arcs(self, product: Product, key: str, failure: str) -> list[list[Arc]]:
+        """Checks that these sequences bound the product's sums. Gives each phase's arcs that never have any slack."""
+        slacks = self.slacks(product, self.sequences(key))
+        for (_, phase), terms in slacks.items():
+            self.tick()
+            require(terms[0] >= 0 if phase < self.first else never_negative(terms, self.order, self.lemmas), failure)
+        return [[arc for (arc, at), terms in slacks.items() if at == phase and not any(terms)] for phase in self.phases]
+
     def check_goals(self) -> None:
         """The potential is 0 at every goal."""
         product = Product(self.potential, self.pattern.goal, self.tick, moves=False)
@@ -140,18 +140,13 @@ class Induction:
         product = Product(self.potential, self.pattern.moves, self.tick, moves=True)
         require(not product.infinite, "A move leads from an infinite potential to a finite one.")
         drops = self.sequences("drops")
-        slacks = self.slacks(product, drops)
-        for (_, phase), terms in slacks.items():
-            self.tick()
-            holds = terms[0] >= 0 if phase < self.first else never_negative(terms, self.order, self.lemmas)
-            require(holds, "A bound on how far a move lowers the potential is not shown to hold.")
+        tight = self.tight_arcs(
+            product, "drops", "A bound on how far a move lowers the potential is not shown to hold."
+        )
         steepest = [{drops.get(product.origin, self.zero)[k] for k in self.levels(phase)} for phase in self.phases]
         require(all(len(d) == 1 and max(d) <= 1 for d in steepest), "A move may lower the potential by more than 1.")
 
         # Read every state from the bottom up, keeping the automata's states from which what was read is accepted.
-        tight = [
-            [arc for (arc, at), terms in slacks.items() if at == phase and not any(terms)] for phase in self.phases
-        ]
         queue = [(0, self.potential.accepting, self.pattern.goal.accepting, product.finite)]
         seen = set(queue)
         for phase, finite, goal, lowered in queue:
@@ -175,24 +170,29 @@ class Induction:
         product = Product(self.potential, self.pattern.start, self.tick, moves=False)
         totals = self.sequences("totals")
         require(not any(map(any, self.slacks(product, totals).values())), "The totals along the start do not add up.")
+        self.check_totals(claim, product)
+
+    def check_totals(self, claim: Claim, product: Product) -> None:
+        """The claim is the total at the product's first node."""
         finite, infinite = self.live(product, product.finite), self.live(product, product.infinite)
-        # Two recurrent sequences that agree on as many terms as their orders add up to agree for ever.
-        count = 2 * len(claim.first) + self.first + self.period * (self.order + claim.period) + 12
-        base = claim.smallest + self.pattern.offset
-        require(base >= 0, "The claim begins at a size that has no states.")
-        total = extended(totals.get(product.origin, self.zero), self.recurrence, base + count, self.period)
-        for level, (number, minimum) in enumerate(islice(claim.terms(), count), base):
-            self.tick()
+        totals = list(self.sequences("totals").get(product.origin, self.zero))
+
+        def term(level: int) -> int | None:
+            totals[:] = extended(totals, self.recurrence, level + 1, self.period)
             solvable = product.origin in finite[self.phase(level)]
             require(solvable != (product.origin in infinite[self.phase(level)]), "The pattern lacks a single start.")
-            expected = (total[level], total[level]) if solvable else (0, None)
-            require((number, minimum) == expected, f"The claim is not borne out at n = {level - self.pattern.offset}.")
+            return totals[level] if solvable else None
+
+        check_terms(claim, self.pattern.offset, term, self.first, self.period, self.order)
 
 
-def check_theorem(document: dict[str, Any], tick: Callable[[], None]) -> None:
-    """Raises Refuted unless the evidence proves the claim for every size of the pattern."""
-    claim = Claim.read(member(document, "claim"))
-    induction = Induction(Pattern.read(member(document, "pattern")), member(document, "evidence"), tick)
-    induction.check_goals()
-    induction.check_moves()
-    induction.check_claim(claim)
+def check_terms(
+    claim: Claim, offset: int, term: Callable[[int], int | None], first: int, period: int, order: int
+) -> None:
+    """From level `first` on, the terms obey a recurrence of this order in steps of `period`, with None as 0."""
+    require(claim.smallest + offset >= 0, "The claim begins at a size that has no states.")
+    # Two recurrent sequences that agree on as many terms as their orders add up to agree for ever.
+    count = 2 * len(claim.first) + first + period * (order + claim.period) + 12
+    for n, (number, value) in enumerate(islice(claim.terms(), count), claim.smallest):
+        expected = term(n + offset)
+        require((number, value) == (expected or 0, expected), f"The claim is not borne out at n = {n}.")

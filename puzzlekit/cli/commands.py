@@ -74,7 +74,9 @@ def solve(given: Namespace, terminal: Terminal) -> int:
     if given.json:
         listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
-    elif not limit and (terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on):
+    elif not limit and (
+        terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on or solution.optimality
+    ):
         terminal.say(str(solution))
     return EXIT["unknown" if limit else solution.status]
 
@@ -90,9 +92,21 @@ def prove(given: Namespace, terminal: Terminal) -> int:
     """Prove the minimum for every n."""
     with preparing(given):
         family = load_family(given.puzzle, given.settings)
-    result = puzzlekit.prove(family, certificate=given.certificate, **options_of(given, terminal))
+    result = puzzlekit.prove(
+        family, measure=given.measure, certificate=given.certificate, **options_of(given, terminal)
+    )
     if given.certificate and result.status != "proved":
         terminal.say("No certificate was written: there is no proof.")
+    return report(given, terminal, result, result.status)
+
+
+def derive(given: Namespace, terminal: Terminal) -> int:
+    """Find the optimal recursive solver for every n."""
+    with preparing(given):
+        family = load_family(given.puzzle, given.settings)
+    result = puzzlekit.derive(family, output=given.output, **options_of(given, terminal))
+    if given.output and not result.file:
+        terminal.say("No file was written: there is no solver.")
     return report(given, terminal, result, result.status)
 
 

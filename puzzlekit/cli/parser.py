@@ -8,6 +8,7 @@ import puzzlekit
 from puzzlekit.cli import commands, experiments, views
 from puzzlekit.engines.registry import algorithms, engines
 from puzzlekit.model.errors import UsageError, suggestion
+from puzzlekit.model.results import MEASURES
 
 _EXAMPLES = """examples:
   puzzlekit solve hanoi n=3
@@ -67,11 +68,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     command("list", commands.list_puzzles, searches=False, puzzle="optional")
     solve = command("solve", commands.solve)
-    solve.add_argument("--solver", metavar="NAME", help="use this closed form")
+    solve.add_argument("--solver", metavar="NAME", help="use this closed form, or 'derived'")
     solve.add_argument("--quick", action="store_true", help="settle for a good solution, with bounds on the minimum")
     solve.add_argument("--max-moves", type=_count, metavar="N", help="default: all, or a million with --json")
-    for name, run in ("distance", commands.distance), ("prove", commands.prove):
-        command(name, run).add_argument("--certificate", metavar="FILE", help="write evidence that 'check' accepts")
+    distance, prove = command("distance", commands.distance), command("prove", commands.prove)
+    for certifier in distance, prove:
+        certifier.add_argument("--certificate", metavar="FILE", help="write evidence that 'check' accepts")
+    prove.add_argument("--measure", default="distance", metavar="NAME", help=", ".join(MEASURES))
+    command("derive", commands.derive).add_argument("-o", "--output", metavar="FILE.py", help="write it as Python")
     command("check", commands.check, file="a certificate", searches=False, limited=True, puzzle="optional")
     explore = command("explore", commands.explore)
     explore.add_argument("--all-pairs", action="store_true", help="also solve every start-goal problem")

@@ -19,7 +19,7 @@ EXIT = {
     **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid", "rightly_unsolvable"), 0),
     **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid"), 1),
     "malformed": 2,
-    **dict.fromkeys(("unknown", "legal", "conjectured"), 3),
+    **dict.fromkeys(("unknown", "legal", "conjectured", "checked"), 3),
 }
 
 

@@ -94,6 +94,10 @@ class Budget:
     def seconds_left(self) -> float:
         return max(0.0, self.deadline - CLOCK.now())
 
+    @property
+    def is_timed(self) -> bool:
+        return self._allowed < inf
+
     def used(self) -> int:
         used = max(0, machine.resident_bytes() - self._baseline)
         self.peak = max(self.peak, used)

@@ -11,6 +11,7 @@ from puzzlekit.analysis.distances import Distances, finite_or_none
 from puzzlekit.analysis.explore import explored
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import minimum_of
+from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.store import SETTLED, Record
@@ -110,7 +111,7 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
         return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(Distances(session).count())}
     name = what.removeprefix(SOLVER)
     with session.limited():
-        replay = Replay(session.task, solver := session.solver(name)).run(session.budget.tick)
+        replay = Replay(session.task, solver := solver_named(session, name).solver).run(session.budget.tick)
     if not replay.solved:
         raise PuzzleError(f"The solver {name!r} fails. {replay.failure or 'It stops short of the goal.'}")
     if solver.states_length and solver.length != replay.played:

@@ -1,13 +1,11 @@
 """Guesses the pattern of a column, in exact arithmetic. Terms beyond those that determine a guess must confirm it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise, takewhile
-from math import comb
+from itertools import takewhile
 from typing import Any
 
-from puzzlekit.analysis.formulas import closed_form, recurrence_text
-from puzzlekit.checks.theorem import Claim
-from puzzlekit.engines.induction.recurrences import fit_claim, shortest_recurrence
+from puzzlekit.analysis.formulas import recurrence_text
+from puzzlekit.engines.induction.recurrences import guessed
 
 LEAST_CONFIRMING = 2
 _MOST_TERMS = 60  # that a recurrence is fitted to; it must still give all the others
@@ -42,27 +40,14 @@ def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     known = {size: int(value) for size, value in known.items()}
     first = min(known)
     terms = [known[size] for size in takewhile(known.__contains__, range(first, first + _MOST_TERMS))]
-    if max(known) - first > 10**5 or not (guess := _polynomial(terms, first) or _recurrence(terms, first)):
+    if max(known) - first > 10**5 or not (guess := guessed(terms, first, LEAST_CONFIRMING)):
         return None
     kind, claim, needed = guess
     predicted = claim.minima(max(known) - first + 1)
     if any(predicted[size - first] != value for size, value in known.items()):
         return None
+    from puzzlekit.analysis.closed_forms import closed_form
+
     formula, holds_from = closed_form(claim) or (None, None)
     fit = {"kind": kind, "formula": formula, "holds_from": holds_from, "recurrence": recurrence_text(claim)}
     return fit | {"fitted_on": needed, "confirmed_by": len(known) - needed}
-
-
-def _polynomial(terms: list[int], first: int) -> tuple[str, Claim, int] | None:
-    differences, degree = terms, 0
-    while len(differences) > LEAST_CONFIRMING:
-        if len(set(differences)) == 1:
-            weights = [(-1) ** (back + 1) * comb(degree, back) for back in range(1, degree + 1)]
-            return "polynomial", Claim(first, [*terms[: max(degree, 1)]], weights, differences[0], 1), degree + 1
-        differences, degree = [later - earlier for earlier, later in pairwise(differences)], degree + 1
-    return None
-
-
-def _recurrence(terms: list[int], first: int) -> tuple[str, Claim, int] | None:
-    claim, shortest = fit_claim(terms, first, LEAST_CONFIRMING), shortest_recurrence(terms, LEAST_CONFIRMING)
-    return ("recurrence", claim, 2 * len(shortest)) if claim and shortest else None

@@ -12,10 +12,22 @@ Status: TypeAlias = Literal["solved", "unsolvable", "unknown"]
 Verdict: TypeAlias = Literal[
     "optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown", "rightly_unsolvable"
 ]
+_MOST_PATTERN_LINES = 30
+MEASURES = {
+    "distance": "the minimum number of moves",
+    "optimal_solutions": "the number of shortest solutions",
+    "states": "the number of reachable states",
+    "radius": "the greatest distance from the start",
+}
 
 
 def trusting(members: tuple[str, ...]) -> str:
     return f" (by the puzzle's own {' and '.join(members)})" if members else ""
+
+
+def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
+    more = len(pattern) - _MOST_PATTERN_LINES
+    return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has") if more > 5 else pattern
 
 
 @attrs.frozen
@@ -101,9 +113,11 @@ class Solution(Distance):
 
     moves: Moves = attrs.field(factory=lambda: Moves(tuple, 0), eq=False)
     optimal: bool | None = None
-    """True where a search proved it; None where that is not known."""
+    """True where a search or a theorem proved it; None where that is not known."""
     solver: str | None = None
     """The closed form that gave the moves."""
+    optimality: str | None = None
+    """Of the derived solver: whether it is proved optimal for every n, or up to which size search agrees."""
 
     @property
     def length(self) -> int | None:
@@ -113,7 +127,9 @@ class Solution(Distance):
         if self.status != "solved":
             return super().__str__()
         source = f"optimal by {self.engine} search" if self.optimal else f"from the solver {self.solver}, not searched"
-        if not self.optimal and self.lower_bound is not None:
+        if self.optimality:
+            source = f"from the derived solver, which is {self.optimality}"
+        elif not self.optimal and self.lower_bound is not None:
             source = f"perhaps not optimal: the minimum is from {self.lower_bound} to {self.upper_bound}"
         return plain(f"{counted(self.moves.length, 'move')}, {source}{trusting(self.rests_on)}")
 
@@ -199,7 +215,7 @@ class Verification(Result):
 
 @attrs.frozen(kw_only=True)
 class Theorem(Result):
-    """The minimum as a function of the size n."""
+    """The minimum, or another measure, as a function of the size n."""
 
     status: Literal["proved", "conjectured", "unknown"]
     formula: str | None = None
@@ -215,17 +231,73 @@ class Theorem(Result):
     """The sizes at which that pattern was matched against the puzzle's own rules."""
     reason: str | None = None
     """Why there is no proof."""
+    measure: str = "distance"
+    latex: str | None = None
+    """The formula or the recurrence, as an equation for a_n."""
+    growth: float | None = None
+    """The factor for each further size, in the long run. It is 1 for a polynomial."""
 
     def __str__(self) -> str:
-        lines = [f"{self.status}: {self.reason or 'the minimum number of moves a(n) of the pattern below is'}"]
+        lines = [f"{self.status}: {self.reason or MEASURES[self.measure] + ' a(n) of the pattern below is'}"]
         if self.formula != self.recurrence:
             lines.append(f"  a(n) = {self.formula} for n >= {self.holds_from}")
         if self.recurrence:
             lines.append(f"  {self.recurrence}")
         lines.append("  " + ", ".join("-" if value is None else str(value) for value in self.values[:12]) + ", ...")
+        if self.growth and self.growth > 1 and not self.growth.is_integer():
+            lines.append(f"  which grows like {self.growth:.6g}**n")
         if self.matched:
-            lines += ["", *self.pattern, "", f"The puzzle has this pattern at n = {', '.join(map(str, self.matched))}."]
+            lines += [
+                "",
+                *_abridged(self.pattern),
+                "",
+                f"The puzzle has this pattern at n = {', '.join(map(str, self.matched))}.",
+            ]
         return "\n".join(map(plain, lines))
+
+
+@attrs.frozen(kw_only=True)
+class Derivation(Result):
+    """A recursive solver for every size n."""
+
+    status: Literal["proved", "checked", "unknown"]
+    """Whether it is proved optimal for every n, or `checked_to` some size by search. `unknown` has no solver."""
+    procedures: list[dict[str, Any]] = attrs.field(factory=list)
+    """Each has a `name`, `parameters`, `steps`, and `cases` with other steps for small n. At n = 0 it does nothing."""
+    solutions: list[dict[str, Any]] = attrs.field(factory=list)
+    """The `steps` that solve size n, or None, under the first `condition` that holds or is None."""
+    source: str | None = attrs.field(default=None, repr=False)
+    """The same, as a Python module."""
+    file: str | None = None
+    formula: str | None = None
+    """The number of moves, as from `prove`."""
+    matched: tuple[int, ...] = ()
+    """As for a `Theorem`."""
+    checked_to: int | None = None
+    reason: str | None = None
+    """Why there is no solver."""
+
+    def __str__(self) -> str:
+        if self.status == "unknown":
+            return plain(f"unknown: {self.reason}")
+        lines = [f"checked: this solver is optimal up to n = {self.checked_to}, by search; beyond, that is not proved"]
+        if self.status == "proved":
+            lines = [
+                "proved: this solver is optimal for every n",
+                f"  {'' if 'a(' in str(self.formula) else 'a(n) = '}{self.formula}",
+            ]
+        for procedure in self.procedures:
+            lines += ["", f"{procedure['name']}({', '.join(procedure['parameters'])}):"]
+            for n, steps in procedure["cases"].items():
+                lines.append(f"  if n == {n}, only: {'; '.join(steps) or 'nothing'}")
+            lines += [f"  {step}" for step in procedure["steps"]]
+        lines.append("")
+        for solution in self.solutions:
+            when = f" if {solution['condition']}" if solution["condition"] else " otherwise" * (len(self.solutions) > 1)
+            steps = "there is no solution" if solution["steps"] is None else "; ".join(solution["steps"]) or "nothing"
+            lines.append(f"To solve size n{when}: {steps}")
+        lines += ["At n = 0 a procedure does nothing."] * bool(self.procedures)
+        return "\n".join(map(plain, lines + [f"Written to {self.file}."] * bool(self.file)))
 
 
 @attrs.frozen(kw_only=True)
@@ -244,7 +316,7 @@ class Check(Result):
         if not self.valid:
             return f"invalid: {self.reason} The claim was: {self.claim}"
         subject = "this puzzle" if self.confirmed else "the rules in the file"
-        return "\n".join([f"valid, for {subject}: {self.claim}", *self.pattern])
+        return "\n".join([f"valid, for {subject}: {self.claim}", *_abridged(self.pattern)])
 
 
 @attrs.frozen(kw_only=True)

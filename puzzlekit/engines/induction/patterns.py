@@ -1,14 +1,17 @@
 """Learns the automata that a family of puzzles follows at every size, and matches them against its rules."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.theorem import Pattern
+from puzzlekit.engines.symbolic.diagram import Diagrams, Saturation
 from puzzlekit.engines.symbolic.sets import LEAF, NOTHING, Sets
-from puzzlekit.model.rules import Code, RuleSet, guard_of
 
-Size = tuple[RuleSet, Code]  # the rules and the start
+Languages = tuple[int | None, int | None, int | None]  # the start, the goals and the moves; None if too large to list
+_MOST_WORK = 100_000  # operations on diagrams
 _WINDOWS = (8, 5, 11, 3)
 
 
@@ -43,36 +46,69 @@ def unrolled(sets: Sets, automaton: Automaton, longest: int) -> list[int]:
     return roots
 
 
-def languages(sets: Sets, size: Size, *, last_on_top: bool) -> tuple[int, int, int]:
-    """One size's start, goals and moves."""
-    (rules, start), moves = size, NOTHING
-    order = list(range(len(rules.sizes)))[:: 1 if last_on_top else -1]
-    for variable, local in zip(order, sets.moves_by_top(rules.rules, rules.sizes, order), strict=True):
-        moves = sets.union([sets.keeping(rules.sizes[variable], moves), *local])
-    return sets.states([guard_of(start)], rules.sizes, order), sets.states(rules.goals or (), rules.sizes, order), moves
+def by_top(sets: Sets, moves: int, values: int, length: int) -> list[list[int]]:
+    """Split a set of moves by the highest level that they do not ignore."""
+    split = []
+    for _ in range(length):
+        arcs = dict(sets.arcs[moves])
+        ignoring = arcs.get((0, 0), NOTHING)
+        for value in range(1, values):
+            ignoring = sets.combine("common", ignoring, arcs.get((value, value), NOTHING))
+        split.append([sets.combine("minus", moves, sets.keeping(values, ignoring))])
+        moves = ignoring
+    return split[::-1]
 
 
-def matches(sets: Sets, pattern: Pattern, n: int, size: Size, *, last_on_top: bool) -> bool:
-    length = len(size[0].sizes)
-    return length == n + pattern.offset and languages(sets, size, last_on_top=last_on_top) == tuple(
-        unrolled(sets, automaton, length)[length] for automaton in (pattern.start, pattern.goal, pattern.moves)
-    )
+def matches(sets: Sets, pattern: Pattern, n: int, languages: Languages) -> bool:
+    automata = pattern.start, pattern.goal, pattern.moves
+    pairs = zip(automata, languages, strict=True)
+    return all(root in (None, unrolled(sets, automaton, n + pattern.offset)[-1]) for automaton, root in pairs)
 
 
-def infer(sets: Sets, sizes: Mapping[int, Size], *, last_on_top: bool) -> Pattern | None:
-    """A pattern that gives exactly these consecutive sizes, if each adds one variable."""
-    offsets = {len(rules.sizes) - n for n, (rules, _) in sizes.items()}
-    if len(offsets) > 1:
-        return None
-    offset = offsets.pop()
-    # Lengths below the smallest size are free to be anything. The empty puzzle is the likeliest to fit in.
-    by_length = [(LEAF, LEAF, NOTHING), *[(NOTHING,) * 3] * (min(sizes) + offset)][: min(sizes) + offset]
-    by_length += [languages(sets, size, last_on_top=last_on_top) for size in sizes.values()]
-    automata = []
-    for roots in map(list, zip(*by_length, strict=True)):
-        guesses = filter(None, (learn(roots, sets.arcs.__getitem__, window) for window in _WINDOWS))
-        fitting = [automaton for automaton, _ in guesses if unrolled(sets, automaton, len(roots) - 1) == roots]
-        if not fitting:
-            return None
-        automata.append(min(fitting, key=lambda automaton: len(automaton.arcs)))
-    return Pattern(max(size for rules, _ in sizes.values() for size in (1, *rules.sizes)), offset, *automata)
+def fitting(sets: Sets, roots: Iterable[int | None], shortest: int, *, moves: bool = False) -> Automaton | None:
+    """An automaton that gives exactly these sets, of words of consecutive lengths."""
+    # Shorter lengths are free to be anything. The empty puzzle is the likeliest to fit in.
+    known = [NOTHING if moves else LEAF, *[NOTHING] * shortest][:shortest]
+    known += takewhile(lambda root: root is not None, roots)  # type: ignore[arg-type]
+    guesses = filter(None, (learn(known, sets.arcs.__getitem__, window) for window in _WINDOWS))
+    exact = [automaton for automaton, _ in guesses if unrolled(sets, automaton, len(known) - 1) == known]
+    return min(exact, key=lambda automaton: len(automaton.arcs), default=None)
+
+
+def reachable(sets: Sets, pattern: Pattern, longest: int) -> list[int]:
+    """For each length, the words that the start leads to. The list ends early where that takes much work."""
+    store = Diagrams()
+    store.tick = sets.tick
+
+    @cache
+    def finite(node: int) -> int:
+        edges = enumerate(store.edges[node])
+        return node if node == LEAF else sets.node((value, finite(edge[1])) for value, edge in edges if edge)
+
+    roots = []
+    for length, (start, moves) in enumerate(
+        zip(*(unrolled(sets, a, longest) for a in (pattern.start, pattern.moves)), strict=True)
+    ):
+        saturation = Saturation(store, sets, [pattern.values] * length, by_top(sets, moves, pattern.values, length))
+        roots.append(finite(root[1]) if (root := saturation.distances(start)) else NOTHING)
+        if store.work > _MOST_WORK:
+            break
+    return roots
+
+
+def confined(sets: Sets, languages: Languages, valid: int) -> Languages | None:
+    """Among the valid words alone. None unless those hold the start, and no move leaves them."""
+
+    @cache
+    def restricted(moves: int, words: int, side: int) -> int:
+        if moves <= LEAF or words <= LEAF:
+            return moves and words
+        children = dict(sets.arcs[words])
+        return sets.node(
+            (pair, restricted(rest, children.get(pair[side], NOTHING), side)) for pair, rest in sets.arcs[moves]
+        )
+
+    start, goals, moves = (root or NOTHING for root in languages)
+    moves = restricted(moves, valid, 0)
+    is_closed = restricted(moves, valid, 1) == moves and not sets.combine("minus", start, valid)
+    return (start, sets.combine("common", goals, valid), moves) if is_closed else None

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
+from math import comb
+from typing import NamedTuple
 
 from puzzlekit.checks.theorem import Claim
 
@@ -46,3 +48,21 @@ def fit_claim(minima: Sequence[int | None], smallest: int, spare: int) -> Claim 
             if list(islice(claim.terms(), len(minima))) == list(zip(numbers, minima, strict=True)):
                 return claim
     return None
+
+
+class Guess(NamedTuple):
+    kind: str  # "polynomial" or "recurrence"
+    claim: Claim
+    needed: int  # the terms that determine it
+
+
+def guessed(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
+    """The pattern of the terms from size `first` on, if `spare` more agree with it than it takes to find it."""
+    differences = [term for term in terms if term is not None]
+    for degree in range(len(terms) - spare) if len(differences) == len(terms) else ():
+        if len(set(differences)) == 1:
+            weights = [(-1) ** (back + 1) * comb(degree, back) for back in range(1, degree + 1)]
+            return Guess("polynomial", Claim(first, [*terms[: max(degree, 1)]], weights, differences[0], 1), degree + 1)
+        differences = [later - earlier for earlier, later in pairwise(differences)]
+    claim, shortest = fit_claim(terms, first, spare), shortest_recurrence([term or 0 for term in terms], spare)
+    return Guess("recurrence", claim, 2 * len(shortest)) if claim and shortest is not None else None

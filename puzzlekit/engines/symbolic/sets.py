@@ -72,6 +72,12 @@ class Sets:
 
         return self.union(map(chain, guards))
 
+    def all_moves(self, rules: Sequence[Rule], sizes: Sequence[int], order: Sequence[int]) -> int:
+        moves = NOTHING
+        for variable, local in zip(order, self.moves_by_top(rules, sizes, order), strict=True):
+            moves = self.union([self.keeping(sizes[variable], moves), *local])
+        return moves
+
     def moves_by_top(
         self, rules: Sequence[Rule], sizes: Sequence[int], order: Sequence[int], *, backward: bool = False
     ) -> list[list[int]]:

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fractions import Fraction
-from itertools import pairwise, product
+from itertools import islice, product
 from random import Random
 from typing import Any
 
 from puzzlekit.checks.automata import Automaton, Node, Product
 from puzzlekit.checks.documents import Refuted
-from puzzlekit.checks.sequences import Growth, extended, never_negative
+from puzzlekit.checks.reach import from_the_start, word_counts
+from puzzlekit.checks.sequences import Growth, extended
 from puzzlekit.checks.theorem import Claim, Induction, Pattern
-from puzzlekit.engines.induction.patterns import learn, unrolled
+from puzzlekit.engines.induction.lemmas import lemmas_for
+from puzzlekit.engines.induction.patterns import by_top, learn, unrolled
 from puzzlekit.engines.induction.recurrences import fit_claim, shortest_recurrence
 from puzzlekit.engines.symbolic.diagram import Diagrams, Saturation
 from puzzlekit.engines.symbolic.sets import NOTHING, Sets
 
 _SAMPLES = ((34, 6), (56, 12))  # levels that are fitted, and the longest word that may lead to a new state
-_FIRSTS = (4, 10, 20)
+_FEWEST_LEVELS, _LEAST_DEPTH = 10, 2  # the same, where only so many can be solved
+_FIRSTS = (4, 10, 20, 2)
 _PERIODS = {2: (2, 4, 8), 3: (3, 6, 12), 4: (4, 8), 6: (6, 12), 1: (2,)}  # that fits the data: those to argue with
 _NODES_A_LEVEL = 400  # more, and no small automaton is in sight
 
@@ -25,46 +27,39 @@ Sequences = dict[str, dict[Node, list[int]]]
 
 
 class _TooRich(Exception):
-    pass
+    """The distances form no small automaton."""
 
 
-def _by_top(sets: Sets, moves: int, values: int, length: int) -> list[list[int]]:
-    """Split a set of moves by the highest level that they do not ignore."""
-    by_top = []
-    for _ in range(length):
-        arcs = dict(sets.arcs[moves])
-        ignoring = arcs.get((0, 0), NOTHING)
-        for value in range(1, values):
-            ignoring = sets.combine("common", ignoring, arcs.get((value, value), NOTHING))
-        by_top.append([sets.combine("minus", moves, sets.keeping(values, ignoring))])
-        moves = ignoring
-    return by_top[::-1]
+class _TooSlow(Exception):
+    """They may, but the way to them is long."""
 
 
-def _learn_potential(
-    sets: Sets, pattern: Pattern, levels: int, depth: int
-) -> tuple[Automaton, dict[Node, list[int]]] | None:
-    longest, store, roots = levels + depth, Diagrams(), []
-    previous: Saturation | None = None
-    backward = Automaton({(s, pair[::-1]): t for (s, pair), t in pattern.moves.arcs.items()}, pattern.moves.accepting)
-    for length, (goal, moves) in enumerate(
-        zip(*(unrolled(sets, a, longest) for a in (pattern.goal, backward)), strict=True)
-    ):
+def _distances(sets: Sets, pattern: Pattern, store: Diagrams) -> Iterator[int]:
+    """The diagram of the distances for each length from 0, until one takes too much work. Raises _TooRich."""
+    longest, previous = sum(_SAMPLES[-1]), None
+    goals, backward = (unrolled(sets, automaton, longest) for automaton in (pattern.goal, pattern.moves.reversed()))
+    for length, (goal, moves) in enumerate(zip(goals, backward, strict=True)):
 
         def tick(most: int = store.work + 50 * _NODES_A_LEVEL * (length + 2)) -> None:
             sets.tick()
             if store.work > most:
-                raise _TooRich
+                raise _TooSlow
 
         store.tick = tick
-        saturation = Saturation(store, sets, [pattern.values] * length, _by_top(sets, moves, pattern.values, length))
+        saturation = Saturation(store, sets, [pattern.values] * length, by_top(sets, moves, pattern.values, length))
         if previous:
             saturation.adopt(previous)
         previous = saturation
-        root = saturation.distances(goal)
-        if max(map(len, store.levels(root)), default=0) > _NODES_A_LEVEL:
-            raise _TooRich
-        roots.append(root[1] if root else NOTHING)
+        try:
+            root = saturation.distances(goal)
+            if max(map(len, store.levels(root)), default=0) > _NODES_A_LEVEL:
+                raise _TooRich
+        except _TooSlow:
+            return
+        yield root[1] if root else NOTHING
+
+
+def _learn_potential(store: Diagrams, roots: list[int], levels: int) -> tuple[Automaton, dict[Node, list[int]]] | None:
     learned = learn(roots, lambda node: [(v, edge[1]) for v, edge in enumerate(store.edges[node]) if edge], levels)
     if not learned:
         return None
@@ -103,34 +98,44 @@ def _resized(sequences: Sequences, resize: Callable[[list[int]], list[int]]) -> 
     return {key: {name: resize(s) for name, s in group.items() if any(s)} for key, group in sequences.items()}
 
 
-def _lemmas(induction: Induction, moves: Product) -> list[Growth]:
-    lemmas: list[Growth] = []
-    slacks = induction.slacks(moves, induction.sequences("drops"))
-    for terms in map(list, {tuple(terms) for (_, phase), terms in slacks.items() if phase >= induction.first}):
-        differences = terms
-        while len(differences) > 2 * induction.order and not never_negative(terms, induction.order, lemmas):
-            induction.tick()
-            if recurrence := shortest_recurrence(differences[-2 * induction.order :]):
-                rates = (Fraction(recurrence[0] * eighths, 8) for eighths in range(1, 9))
-                options = (Growth(tuple(recurrence), rate) for rate in rates)
-                lemmas += [lemma for lemma in options if lemma.holds and lemma.covers(differences, induction.order)][:1]
-            differences = [later - earlier for earlier, later in pairwise(differences)]
-    return sorted(set(lemmas))
+def _lemmas(induction: Induction, products: dict[str, Product]) -> list[Growth] | None:
+    """Those that every version of the format has, if they will do."""
+    slacks = [induction.slacks(product, induction.sequences(key)) for key, product in products.items()]
+    sequences = sorted(
+        {tuple(terms) for found in slacks for (_, phase), terms in found.items() if phase >= induction.first}
+    )
+    tries = (lemmas_for(sequences, induction.order, induction.tick, scaled=scaled) for scaled in (False, True))
+    return next((lemmas for lemmas in tries if lemmas is not None), None)
 
 
-def guesses(sets: Sets, pattern: Pattern, smallest: int) -> Iterator[tuple[Claim, dict[str, Any]]]:
+def guesses(sets: Sets, pattern: Pattern, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
     """Claims with their evidence, the simplest first."""
+    pattern = pattern if measure == "distance" else from_the_start(pattern)
+    store, roots = Diagrams(), list[int]()
+    distances = _distances(sets, pattern, store)
     with suppress(_TooRich):
         for levels, depth in _SAMPLES:
-            if learned := _learn_potential(sets, pattern, levels, depth):
-                yield from _fitted(sets, pattern, smallest, *learned, levels)
+            roots += islice(distances, levels + depth + 1 - len(roots))
+            is_cut_short = len(roots) <= levels + depth
+            levels = len(roots) - 1 - _LEAST_DEPTH if is_cut_short else levels
+            if levels >= _FEWEST_LEVELS and (learned := _learn_potential(store, roots, levels)):
+                yield from _fitted(sets, pattern, smallest, *learned, levels, measure)
+            if is_cut_short:
+                return
 
 
 def _fitted(
-    sets: Sets, pattern: Pattern, smallest: int, potential: Automaton, weights: dict[Node, list[int]], levels: int
+    sets: Sets,
+    pattern: Pattern,
+    smallest: int,
+    potential: Automaton,
+    weights: dict[Node, list[int]],
+    levels: int,
+    measure: str,
 ) -> Iterator[tuple[Claim, dict[str, Any]]]:
     moves = Product(potential, pattern.moves, sets.tick, moves=True)
-    start = Product(potential, pattern.start, sets.tick, moves=False)
+    start = Product(potential, potential if measure == "radius" else pattern.start, sets.tick, moves=False)
+    bounded = {"drops": moves} | ({"totals": start} if measure == "radius" else {})
     sampled: Sequences = {
         "weights": weights,
         "drops": _bounds(moves, weights, levels),
@@ -149,6 +154,8 @@ def _fitted(
             minima = [
                 totals[k] if start.origin in solvable[k] else None for k in range(smallest + pattern.offset, length)
             ]
+            if measure == "states":
+                minima = list(islice(word_counts(potential), smallest + pattern.offset, 112))
             if not (claim := fit_claim(minima[:112], smallest, spare=4)):
                 continue
             stored = _resized(long, lambda s: s[: first + period * len(recurrence)])  # noqa: B023
@@ -156,6 +163,5 @@ def _fitted(
             evidence |= {"lemmas": [], "potential": potential.written()}
             evidence |= {key: [[list(name), s] for name, s in group.items()] for key, group in stored.items()}
             with suppress(Refuted):
-                lemmas = _lemmas(Induction(pattern, evidence, sets.tick), moves)
-                evidence["lemmas"] = [[list(c), rate.numerator, rate.denominator] for c, rate in lemmas]
-                yield claim, evidence
+                if (lemmas := _lemmas(Induction(pattern, evidence, sets.tick), bounded)) is not None:
+                    yield claim, evidence | {"lemmas": [lemma.written() for lemma in lemmas]}
