@@ -46,11 +46,11 @@ class _Clock:
 CLOCK = _Clock()
 
 
-def parse_bytes(size: int | str) -> int:
+def parse_bytes(size: int | str, name: str = "The memory limit") -> int:
     """A number of bytes from a number, or from text such as "2G" or "500 MiB"."""
     match = re.fullmatch(r"(\d{1,20}(?:\.\d*)?)\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
     if not match or not float(match[1]):
-        raise UsageError(f"The memory limit {size!r} is not a size. Write it like 500M or 2G.")
+        raise UsageError(f"{name} {size!r} is not a size. Write it like 500M or 2G.")
     return min(int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")), _MOST_BYTES)
 
 

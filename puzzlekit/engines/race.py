@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from time import perf_counter
+from weakref import WeakKeyDictionary
 
 import attrs
 
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Attempt, Outcome, Question
+from puzzlekit.engines.method import Attempt, Method, Outcome, Question
 from puzzlekit.engines.schedule import Row, rows_for
 from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
@@ -22,6 +23,8 @@ _SLOW_TRACING = 0.5  # seconds, after which the puzzle's own code is compiled to
 _SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
+
+_prepared: WeakKeyDictionary[type, Method] = WeakKeyDictionary()  # a class's last winner, if that keeps its tables
 
 
 class _Try:
@@ -63,7 +66,8 @@ class _Race:
     def __init__(self, job: Job, question: Question, rows: list[Row], *, has_choice: bool) -> None:
         self._job, self._budget, self._question, self._has_choice = job, job.budget, question, has_choice
         self._winners: list[object] = job.kept("winners", None, list)  # of the job's earlier questions
-        rows.sort(key=lambda row: row.method not in self._winners[-1:])
+        favourite = self._winners[-1] if self._winners else _prepared.get(type(job.puzzle))
+        rows.sort(key=lambda row: row.method != favourite)
         self._tries = [_Try(row, job, question) for row in rows]
         self._tracing = Fiber(self._trace, job.budget)
         self._began = perf_counter()
@@ -109,7 +113,13 @@ class _Race:
             elif is_deep:  # then the head starts, which are for wide searches, lapse
                 yield one.fiber.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
             else:
-                yield one.fiber.claim(self._share(one), one.row.head_start), one.fiber, one
+                head_start = 0 if self._lead_of_estimates(one) else one.row.head_start
+                yield one.fiber.claim(self._share(one), head_start), one.fiber, one
+
+    def _lead_of_estimates(self, one: _Try) -> float:
+        """The moves by which a search with growing tables has proved more than this one, which has no estimates."""
+        guided = [other.bound - one.bound for other in self._live if other.row.keeps_tables]
+        return max([0, *guided]) if not one.method.uses_heuristic else 0
 
     def _is_deep(self) -> bool:
         """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
@@ -133,6 +143,8 @@ class _Race:
             # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
             others = self._seconds - one.fiber.seconds
             return min(max(2 * others / max(forecast, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
+        if one.row.is_main and (lead := self._lead_of_estimates(one)):
+            return max(one.row.behind / lead, min(one.row.behind, LEAST_SHARE))
         return one.row.behind if self._is_behind(one) and one.row.behind < one.row.share else one.row.share
 
     def _is_behind(self, one: _Try) -> bool:
@@ -230,5 +242,8 @@ class _Race:
             outcome = attrs.evolve(outcome, status="stopped", limit=limit or "memory", route=None, table=None)
         else:
             self._winners.append(best.method)
+            _prepared.pop(type(self._job.puzzle), None)
+            if best.row.keeps_tables:
+                _prepared[type(self._job.puzzle)] = best.method
         seconds = best.fiber.seconds - best.attempt.preparing
         return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=seconds)

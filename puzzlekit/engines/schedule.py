@@ -41,6 +41,7 @@ class Row:
     if_deep: float = 0  # its least share while the layers are many and narrow
     is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
     is_lean: bool = False  # ...but not these, which keep far fewer states
+    keeps_tables: bool = False  # between calls, so it goes first for a class that it answered last
     waits_for: Wait | None = None
 
 
@@ -54,19 +55,30 @@ def _reversible(job: Job, question: Question) -> bool:
     return not problem_for(job, question.start).obstacle_to_reversing
 
 
+def _has_pieces(job: Job, question: Question) -> bool:
+    from puzzlekit.engines.structure.pieces.reading import pieces_for
+
+    return pieces_for(job, question.start) is not None
+
+
 def _tree_like(job: Job, question: Question) -> bool:
     problem = problem_for(job, question.start)
     return not problem.obstacle_to_shortcuts and problem.probe.tree_like
 
 
 def _slides(job: Job, question: Question) -> bool:
-    return _tree_like(job, question) and problem_for(job, question.start).slides
+    return _tree_like(job, question) and problem_for(job, question.start).slides and not _has_pieces(job, question)
 
 
 def _tables_stored(job: Job, question: Question) -> bool:
     from puzzlekit.engines.compiled.patterns.databases import are_stored
 
-    return _tree_like(job, question) and are_stored(job, question.start)
+    return are_stored(job, question.start) and _tree_like(job, question)
+
+
+def _suits_rule_tables(job: Job, question: Question) -> bool:
+    """Pieces have better tables of their own, but those that are on the disk already are used too."""
+    return not _has_pieces(job, question) or _tables_stored(job, question)
 
 
 def _can_load(job: Job, _: Question) -> bool:
@@ -87,6 +99,11 @@ def _method(engine: str, algorithm: str, kind: Kind = "route") -> Method:
 
 def _own_code(algorithm: str, kind: Kind = "route") -> Method:
     return next(method for method in registry.matching(kind, "compiled", algorithm) if method.compiles)
+
+
+def _rule_idastars() -> list[Method]:
+    """That on pieces, and that on any rules."""
+    return [method for method in registry.matching("route", "compiled", "idastar") if method.needs_rules]
 
 
 def _trusting(job: Job) -> Method:
@@ -158,14 +175,24 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
 
 
 def _compiled_routes(head_start: float) -> Iterator[Row]:
-    idastar, main = _method("compiled", "idastar"), partial(Row, head_start=head_start, behind=0.3, is_main=True)
+    on_pieces, idastar = _rule_idastars()
+    main = partial(Row, head_start=head_start, behind=0.3, is_main=True)
     forward, small = _method("compiled", "bfs").using(symmetric=True), idastar.using(effort="slight")
     pruned = _method("compiled", "bfhs").using(only_if_strong=True)
 
     def needs_tables(job: Job, question: Question) -> bool:
-        return _tree_like(job, question) and not _tables_stored(job, question)
+        return _tree_like(job, question) and not _has_pieces(job, question) and not _tables_stored(job, question)
 
     yield Row(idastar, "has its tables on the disk", _tables_stored, head_start, behind=0.3)
+    yield Row(
+        on_pieces,
+        "has estimates for pieces that slide or turn",
+        _has_pieces,
+        head_start / 3,
+        behind=0.1,
+        is_lean=True,
+        keeps_tables=True,
+    )
     yield main(_method("compiled", "bidirectional"), "needs only half the depth from each end", _reversible)
     yield main(forward, "cannot search back from the goals", lambda job, question: not _reversible(job, question))
     yield Row(
@@ -212,7 +239,8 @@ def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[R
     waits_for: Wait | None
     for method in methods:
         if method.needs_rules:
-            rows.append(Row(method, "was asked for", head_start=0.7, is_main=True))
+            when = dict(zip((m.function for m in _rule_idastars()), (_has_pieces, _suits_rule_tables), strict=True))
+            rows.append(Row(method, "was asked for", when.get(method.function, _always), 0.7, is_main=True))
         elif method.compiles:
             stands_in = has_rules and not (task.has_heuristic and method.uses_heuristic)
             row = Row(method, "was asked for", share=_COMPILING_SHARE, is_main=not has_rules)

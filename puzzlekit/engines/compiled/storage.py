@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from math import inf
+from math import inf, prod
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from puzzlekit.engines.answers import Route
@@ -15,6 +15,9 @@ from puzzlekit.engines.compiled.search import Outgrown, Search
 from puzzlekit.engines.compiled.space import RuleSpace
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.pieces.groups import Group, can_rank, entries, ordered
+from puzzlekit.engines.structure.pieces.model import Pieces
+from puzzlekit.engines.structure.pieces.turning import turning_pieces
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
 from puzzlekit.model.errors import LimitReached
@@ -68,9 +71,9 @@ class Storage:
     def _forms(self) -> list[Form]:
         """In order. A form gives way once it has taken a fraction of the memory that the next would take at once."""
         wanted = PINNED or (self._checkpoint and self._checkpoint.form)
-        last, rank_bytes = [Form("sparse")], self.problem.size // 4
-        if self._can_rank(rank_bytes) and PINNED in (None, "ranked"):
-            if wanted == "ranked":
+        last, rank_bytes = [Form("sparse")], self._rank_bytes()
+        if rank_bytes < self._budget.room() and PINNED in (None, "ranked"):
+            if wanted == "ranked" or (self._pieces and rank_bytes < _SMALL_BYTES):
                 return [Form("ranked")]
             last = [Form("sparse", max(rank_bytes // 8, 1 << 20)), Form("ranked")]
         elif wanted == "ranked" and self._checkpoint and not PINNED:
@@ -86,12 +89,26 @@ class Storage:
             return [Form("sparse", max(dense_bytes, _SMALL_BYTES) // 4), Form("dense"), *last]
         return last
 
-    def _can_rank(self, size: int) -> bool:
-        if not (self._may_rank and self.problem.tokens) or self.problem.rules.faults:
-            return False
-        from puzzlekit.engines.compiled.ranked.search import can_rank
+    @cached_property
+    def _pieces(self) -> tuple[Pieces, Group] | None:
+        """Those that turn, if their ranks are far fewer than the codes. Checkpoints have no form for them."""
+        rules = self.problem.rules
+        if self._checkpoint or not (pieces := turning_pieces(self.problem)) or not pieces.are_distinct:
+            return None
+        group = ordered(pieces, [piece for piece, orbit in enumerate(pieces.orbits) if len(orbit) > 1])
+        is_compact = _CROWDED * entries(pieces, group) < prod(rules.sizes) or PINNED == "ranked"
+        return (pieces, group) if group and can_rank(pieces, group) and is_compact else None
 
-        return can_rank(self.problem.tokens.counts) and size < self._budget.room()
+    def _rank_bytes(self) -> float:
+        if not self._may_rank or self.problem.rules.faults:
+            return inf
+        if self._pieces:
+            return entries(*self._pieces) // 4
+        if not self.problem.tokens:
+            return inf
+        from puzzlekit.engines.compiled.ranked import search
+
+        return self.problem.size // 4 if search.can_rank(self.problem.tokens.counts) else inf
 
     def _fits_bitmaps(self) -> bool:
         rules = self.problem.rules
@@ -130,6 +147,12 @@ class Storage:
     def open(self, form: Form, rules: RuleSet, seeds: Sequence[Code], watched: Sequence[Guard], room: int) -> Any:
         """A search over the problem's rules, or over the reversed ones."""
         budget, explain, self.form = self._budget, self.attempt.explanation.append, form
+        if form.name == "ranked" and self._pieces:
+            from puzzlekit.engines.compiled.filling.turning import PieceSearch
+
+            kernel_cache.load(budget, "filling")
+            explain("The states are many arrangements of the same pieces, so each gets a rank and two bits.")
+            return PieceSearch(*self._pieces, budget)
         kernel_cache.load(budget, form.name)
         room = min(room, budget.room())
         if form.name == "ranked" and self.problem.tokens:

@@ -4,15 +4,13 @@ Where every move concerns one group alone, a group's puzzle charges for its own 
 Otherwise the greatest counts.
 """
 
-from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
-from itertools import combinations
 from math import prod
-from random import Random
 from typing import NamedTuple
 
 import attrs
 
+from puzzlekit.engines.structure.neighbours import close_groups, packed
 from puzzlekit.engines.structure.problem import Problem, listed
 from puzzlekit.engines.structure.tokens import Shuffle, Tokens, arrangements
 from puzzlekit.model.rules import CONSTANT, Code, Effect, Rule, RuleSet, allowed, mask_of, members, simplified, split
@@ -80,41 +78,10 @@ def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entri
         entries = prod(_radix(tokens, token) for token in group)
         return entries <= most_entries and arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
 
-    def bonds(*groups: list[int]) -> int:
-        return sum((near[token] & mask).bit_count() for g in groups for mask in [mask_of(g)] for token in g)
-
-    def improved(order: Sequence[int]) -> list[list[int]]:
-        groups, better = list(_packed([[token] for token in order], fits)), True
-        while better:
-            better = False
-            for one, other in combinations(groups, 2):
-                problem.tick()
-                best = bonds(one, other)
-                for i, j in ((i, j) for i in range(len(one)) for j in range(len(other))):
-                    one[i], other[j] = other[j], one[i]
-                    if counts[one[i]] == counts[other[j]] and (score := bonds(one, other)) > best:
-                        best, better = score, True
-                    else:
-                        one[i], other[j] = other[j], one[i]
-        return groups
-
-    order, random = [token for token in dict.fromkeys(reversed(goal)) if token not in blanks], Random(0)
+    order = [token for token in dict.fromkeys(reversed(goal)) if token not in blanks]
     if not tokens.one_at_a_time or len(order) > _MOST_TOKENS_TO_REGROUP:
-        return list(_packed([[token] for token in order], fits))
-    tries = [improved(order), *(improved(random.sample(order, len(order))) for _ in range(8))]
-    return list(map(sorted, max(tries, key=lambda groups: bonds(*groups))))
-
-
-def _packed(parts: list[list[int]], fits: Callable[[list[int]], bool]) -> Iterator[list[int]]:
-    """Runs of parts, each as long as fits. A part that does not fit alone is left out."""
-    group: list[int] = []
-    for part in filter(fits, parts):
-        if not fits(group + part):
-            yield group
-            group = []
-        group = group + part
-    if group:
-        yield group
+        return list(packed([[token] for token in order], fits))
+    return close_groups(order, near, counts, fits, problem.tick)
 
 
 def _merged(problem: Problem, tokens: Tokens, group: list[int], additive: bool) -> Abstraction | None:
@@ -171,7 +138,7 @@ def _variable_groups(rules: RuleSet, most: int) -> list[list[int]]:
         linked.update(dict.fromkeys(joined, joined))
     order = sorted(linked, key=rules.activity.__getitem__)
     parts = [list(part) for part in dict.fromkeys(tuple(sorted(linked[variable])) for variable in order)]
-    return list(map(sorted, _packed(parts if all(map(fits, parts)) else [[variable] for variable in order], fits)))
+    return list(map(sorted, packed(parts if all(map(fits, parts)) else [[variable] for variable in order], fits)))
 
 
 def _projected(problem: Problem, group: list[int]) -> Abstraction | None:

@@ -53,13 +53,16 @@ def identity(sizes: Sequence[int]) -> Symmetry:
     return Symmetry(tuple(range(len(sizes))), tuple(tuple(range(size)) for size in sizes))
 
 
-def stabiliser(rules: RuleSet, code: Code, tick: Callable[[], None]) -> list[Symmetry]:
+def stabiliser(
+    rules: RuleSet, code: Code, tick: Callable[[], None], most: int = MOST_SYMMETRIES, *, reachable_only: bool = True
+) -> list[Symmetry]:
     """A group of symmetries that keep the rules and this state. The identity comes first."""
     group, generators = [identity(rules.sizes)], list[Symmetry]()
     if not (graph := _Graph.of(rules, tick)):
         return group
     # Renaming only facts that are always true, or never, would merge no states that can be reached.
-    levels, varying = [graph.start_at(code)], graph.varying(possible_values(rules, code, tick))
+    varying = graph.varying(possible_values(rules, code, tick)) if reachable_only else None
+    levels = [graph.start_at(code)]
     while len(cell := graph.open_cell(levels[-1], varying)) and graph.work > 0:
         levels.append(graph.single_out(levels[-1], cell[0]))
     # From the deepest level up, each new generator keeps all the facts that were singled out before its own.
@@ -70,7 +73,7 @@ def stabiliser(rules: RuleSet, code: Code, tick: Callable[[], None]) -> list[Sym
                 continue
             found = _isomorphisms(graph, fixed, graph, graph.single_out(colours, other))
             if (new := next((s for s in found if s(code) == code), None)) is not None:
-                if len(larger := _closure([*generators, new], group[0])) > MOST_SYMMETRIES:
+                if len(larger := _closure([*generators, new], group[0], most)) > most:
                     return group
                 group, generators = larger, [*generators, new]
     return group
@@ -89,12 +92,12 @@ def mirror(rules: RuleSet, start: Code, goal: Code, tick: Callable[[], None]) ->
     return next((symmetry for symmetry in found if symmetry(goal) == start), None)
 
 
-def _closure(generators: list[Symmetry], unit: Symmetry) -> list[Symmetry]:
+def _closure(generators: list[Symmetry], unit: Symmetry, most: int) -> list[Symmetry]:
     group, seen = [unit], {unit}
     for element in group:
         group += (fresh := {product: None for g in generators if (product := element.then(g)) not in seen})
         seen.update(fresh)
-        if len(group) > MOST_SYMMETRIES:
+        if len(group) > most:
             break
     return group
 

@@ -20,6 +20,9 @@ class Shuffle(NamedTuple):
         """The variables whose tokens it takes, other than blanks."""
         return [v for v in self.sources if self.guard.get(v) not in [1 << blank for blank in blanks]]
 
+    def fire(self, code: Code) -> Code:
+        return tuple([code[self.sources.get(variable, variable)] for variable in range(len(code))])
+
     def rule(self, sizes: Sequence[int]) -> Rule:
         same = tuple(range(sizes[0]))
         return simplified(self.guard, [Effect(target, source, same) for target, source in self.sources.items()], sizes)
@@ -89,7 +92,9 @@ def _loosened(guard: Guard, counts: Sequence[int]) -> Guard | None:
     spent, everything = mask_of(x for x, count in enumerate(counts) if pinned[x] == count), (1 << len(counts)) - 1
     masks, free = Counter(guard.values()), sum(counts) - len(guard)
     for value, count in enumerate(counts):
-        if not pinned[value] <= count <= free + sum(times for mask, times in masks.items() if mask >> value & 1):
+        if pinned[value] > count or (
+            count > free and count > free + sum(times for mask, times in masks.items() if mask >> value & 1)
+        ):
             return None
     loose = {variable: mask if mask.bit_count() == 1 else mask | spent for variable, mask in guard.items()}
     return {variable: mask for variable, mask in loose.items() if mask != everything}

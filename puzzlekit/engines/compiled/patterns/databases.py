@@ -44,7 +44,7 @@ def databases_for(job: Job, start: State, effort: str) -> "Databases":
 
 def are_stored(job: Job, start: State) -> bool:
     """Whether the large tables seem to be on the disk."""
-    if problem_for(job, start).obstacle_to_shortcuts or not os.path.exists(cache.folder() / "patterns"):
+    if problem_for(job, start).obstacle_to_shortcuts or not cache.pattern_files(f"v{VERSION}-"):
         return False
     paths = list(filter(None, databases_for(job, start, "thorough").paths))
     return bool(paths) and all(map(os.path.exists, paths))
@@ -67,7 +67,7 @@ class Databases:
     def _path(self, abstraction: Abstraction) -> Path | None:
         if abstraction.states < LEAST_STORED:
             return None
-        return cache.folder() / "patterns" / f"v{VERSION}-{abstraction.key(self._problem.rules)}"
+        return cache.patterns() / f"v{VERSION}-{abstraction.key(self._problem.rules)}"
 
     def load(self) -> Heuristic:
         """Read the tables, and make those that are missing or damaged."""
@@ -78,6 +78,8 @@ class Databases:
         whole = zeros(size, np.uint8)
         tables = [whole[first : first + one.entries] for first, one in zip(firsts, abstractions, strict=True)]
         missing = [k for k, path in enumerate(self.paths) if not (path and cache.read_into(path, tables[k].data))]
+        for path in filter(None, self.paths):
+            cache.note_use(path)
         self._fill(missing, tables)
 
         mirrors, lanes = self._mirrors(), []
@@ -125,7 +127,7 @@ class Databases:
             for k in waiting:
                 yield from ranked.fill(tables[k], self._abstractions[k])
                 if path := self.paths[k]:
-                    cache.write(path, tables[k].data)
+                    cache.write_pattern(path, cache.seal(path, tables[k].data), tables[k].data)
 
         def work(member: int) -> int | None:
             """The states that it went through in one round; None if nothing was left."""

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-_I32, I64 = ir.IntType(32), ir.IntType(64)
-LANES = ir.VectorType(I64, 4)
+_I8, _I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+LANES, _OCTETS = ir.VectorType(I64, 4), ir.VectorType(_I8, 32)
 _VECTOR, _WORD, _INDEX = "vector", "uint64", "int64"
 
 
@@ -149,6 +149,55 @@ def set_bits(builder: Any, data: Any, index: Any, bits: Any) -> None:
 @_operation(_INDEX, None, _INDEX)
 def byte_at(builder: Any, data: Any, index: Any) -> Any:
     return builder.zext(builder.load(builder.gep(data, [index])), I64)
+
+
+@_operation("void", None, _INDEX, _INDEX)
+def put_byte(builder: Any, data: Any, index: Any, value: Any) -> None:
+    builder.store(builder.trunc(value, _I8), builder.gep(data, [index]))
+
+
+@_operation(_INDEX, _INDEX)
+def byte_at_address(builder: Any, address: Any) -> Any:
+    return builder.zext(builder.load(builder.inttoptr(address, _I8.as_pointer())), I64)
+
+
+@_operation("void", _INDEX, _INDEX)
+def put_byte_at_address(builder: Any, address: Any, value: Any) -> None:
+    builder.store(builder.trunc(value, _I8), builder.inttoptr(address, _I8.as_pointer()))
+
+
+@_operation(_INDEX, None, _INDEX)
+def half_at(builder: Any, data: Any, index: Any) -> Any:
+    return builder.zext(builder.load(builder.gep(data, [index])), I64)
+
+
+@_operation(_INDEX, _WORD)
+def bit_count(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_operation(_WORD, _VECTOR, _INDEX)
+def bytes_equal(builder: Any, vector: Any, value: Any) -> Any:
+    """A bit for each of the vector's 32 bytes, set where it has this value."""
+    one = builder.insert_element(ir.Constant(_OCTETS, None), builder.trunc(value, _I8), _I32(0))
+    spread = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(_I32, 32), [0] * 32))
+    return builder.zext(
+        builder.bitcast(builder.icmp_unsigned("==", builder.bitcast(vector, _OCTETS), spread), _I32), I64
+    )
+
+
+@_operation(_VECTOR, _VECTOR, _VECTOR, _VECTOR, _VECTOR)
+def less_where_above(builder: Any, numbers: Any, amounts: Any, vector: Any, other: Any) -> Any:
+    """Byte by byte: the number, less the amount where the vector's is above the other's."""
+    numbers, amounts, vector, other = (builder.bitcast(one, _OCTETS) for one in (numbers, amounts, vector, other))
+    taken = builder.and_(builder.sext(builder.icmp_signed(">", vector, other), _OCTETS), amounts)
+    return builder.bitcast(builder.sub(numbers, taken), LANES)
+
+
+@_operation(_VECTOR, _INDEX, _INDEX)
+def four_bytes_times(builder: Any, address: Any, factor: Any) -> Any:
+    four = builder.load(builder.inttoptr(address, ir.VectorType(_I8, 4).as_pointer()), align=1)
+    return builder.mul(builder.zext(four, LANES), broadcast.emit(builder, factor))
 
 
 @_operation(_INDEX, None, _INDEX, _INDEX)

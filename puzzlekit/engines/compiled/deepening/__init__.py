@@ -1,0 +1,1 @@
+"""IDA* on pieces, with pattern databases that grow as the search does."""
