@@ -12,6 +12,7 @@ from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import Form
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import (
+    Cache,
     Check,
     Derivation,
     Distance,
@@ -29,6 +30,7 @@ from puzzlekit.model.version import VERSION
 from puzzlekit.puzzles.registry import catalogue
 
 if TYPE_CHECKING:
+    from puzzlekit.analysis.cache import cache
     from puzzlekit.analysis.check import check
     from puzzlekit.analysis.derive import derive
     from puzzlekit.analysis.prove import prove
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
 
 # These are imported when first wanted, which keeps start-up short.
 _LATER = {
+    "cache": "analysis.cache",
     "check": "analysis.check",
     "derive": "analysis.derive",
     "prove": "analysis.prove",
@@ -64,6 +67,7 @@ _LATER = {
 __version__ = VERSION
 
 __all__ = [
+    "Cache",
     "Check",
     "Derivation",
     "Distance",
@@ -90,6 +94,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "View",
+    "cache",
     "catalogue",
     "check",
     "derive",

@@ -31,6 +31,12 @@ def engine(request):
 
 
 @pytest.fixture
+def without_pieces(monkeypatch):
+    """Tiles and pancakes then stand for puzzles that have only their rules to go by."""
+    monkeypatch.setattr("puzzlekit.engines.structure.pieces.reading.pieces_of", lambda problem: None)
+
+
+@pytest.fixture
 def cli(capsys, monkeypatch):
     """The command line, in this process: `cli("solve hanoi n=3", more, words)`."""
     from puzzlekit.cli import main

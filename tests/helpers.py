@@ -234,6 +234,8 @@ SMALL = [
     "sliding start=4,1,3/2,_,5",
     "pancake n=5",
     "topspin n=6",
+    "cube n=2 faces=R metric=quarter scramble=R2",
+    "cube faces=RL scramble=RL2",
     "river n=3",
     "river n=4 boat=3 kind=missionaries",
     "checkers n=3",

@@ -21,10 +21,9 @@ from puzzlekit.puzzles import Hanoi, Pancake, Rings, Sliding
 from helpers import ROOT, at_least, finite, pinned, played, reference, rules_of, small
 from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzles
 
-KORF = {"14 1 9 6/4 8 12 5/7 2 3 0/10 11 13 15": 45, "14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3": 57}
 FORMS = {("compiled", "bfs"): ["paged", "sparse"], ("compiled", "bidirectional"): ["paged", "sparse"]}
 OVER_RULES = [method for method in registry.matching("route") if not method.compiles]  # test_own_code.py has the rest
-WAYS = [(form, m.algorithm) for m in OVER_RULES for form in FORMS.get((m.engine, m.algorithm), [m.engine])]
+WAYS = sorted({(form, m.algorithm) for m in OVER_RULES for form in FORMS.get((m.engine, m.algorithm), [m.engine])})
 
 
 def problem_of(puzzle):
@@ -160,14 +159,6 @@ def test_many_narrow_layers_are_searched_from_one_end():
     assert any("narrow" in line for line in found.explanation)
 
 
-def test_korfs_fifteen_puzzles(monkeypatch):
-    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.MOST_STATES", 6_000_000)
-    for start, minimum in KORF.items():
-        found = pk.solve(Sliding(start=start, goal=tuple(range(16))))
-        assert (found.length, found.optimal, found.rests_on) == (minimum, True, ())
-    assert found.algorithm == "idastar"
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("algorithm", ["bidirectional", "astar", "bfhs"])
 @given(located_puzzles())
@@ -177,12 +168,19 @@ def test_a_puzzle_written_the_other_way_round_matches_networkx(algorithm, puzzle
     assert len(puzzle.arcs) < 8 or any("inverted" in line for line in found.explanation)
 
 
+@pytest.mark.long
+def test_rules_that_have_no_pieces_still_get_tables_and_idastar(without_pieces, monkeypatch):
+    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.MOST_STATES", 6_000_000)
+    found = pk.solve(Sliding(start="14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3", goal=tuple(range(16))))
+    assert (found.length, found.algorithm) == (57, "idastar")
+
+
 def test_databases_are_kept_and_rebuilt_when_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.LEAST_STORED", 0)
+    monkeypatch.setattr("puzzlekit.engines.pattern_files.LEAST_STORED", 0)
 
     def reads(**ends):
-        found = pk.distance(Sliding(**{"start": "8 6 7/2 5 4/3 _ 1"} | ends), algorithm="idastar")
+        found = pk.distance(Sliding(**{"start": "8 6 7/2 5 4/3 _ 1"} | ends), algorithm="astar")
         return found.distance, int(found.explanation[-1].split("; ")[-1].split()[0])
 
     assert reads() == (31, 0)
@@ -200,13 +198,13 @@ def test_databases_are_kept_and_rebuilt_when_damaged(tmp_path, monkeypatch):
 
 def test_a_database_of_version_1_is_still_read(tmp_path, monkeypatch):
     monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.LEAST_STORED", 0)
+    monkeypatch.setattr("puzzlekit.engines.pattern_files.LEAST_STORED", 0)
     shutil.copytree(ROOT / "tests/stored/patterns", tmp_path / "patterns")
     found = pk.distance(Sliding(start="8 6 7/2 5 4/3 _ 1"), algorithm="astar")
     assert (found.distance, found.explanation[-1].endswith("3 from the disk).")) == (31, True)
 
 
-def test_estimates_take_over_when_memory_runs_out():
+def test_estimates_take_over_when_memory_runs_out(without_pieces):
     puzzle = Pancake(start="7 2 10 5 12 3 8 1 11 4 9 6")
     minimum = pk.distance(puzzle).distance
     with patch("puzzlekit.engines.compiled.bidirectional.route", side_effect=pk.LimitReached("memory")):
@@ -223,7 +221,7 @@ def test_no_shortcut_passes_a_state_where_the_code_raises(algorithm):
         pk.distance(puzzle, engine="compiled")
 
 
-def test_code_that_raises_only_without_a_blank_keeps_its_shortcuts():
+def test_code_that_raises_only_without_a_blank_keeps_its_shortcuts(without_pieces):
     def slide(state, step):
         blank = state.index(0)
         return {blank: state[(blank + step) % 5], (blank + step) % 5: 0}

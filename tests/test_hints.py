@@ -118,7 +118,7 @@ def test_the_compiled_engine_says_whether_it_used_a_heuristic(algorithm):
     assert not pk.distance(Pancake(6), engine="compiled", algorithm=algorithm).notes
 
 
-def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow():
+def test_a_heuristic_gets_its_turn_when_the_rules_alone_are_slow(without_pieces):
     check_heuristic(Gaps(6))
     found = pk.distance(puzzle := Gaps(start=Random(1).sample(range(1, 21), 20)))
     assert (found.status, found.algorithm, found.rests_on) == ("solved", "astar", ("heuristic",))

@@ -89,7 +89,7 @@ def test_what_solve_prints_reads_back_in_every_layout(line):
     lines = list(map(puzzle.format_move, pk.solve(puzzle).moves))
     layouts = LAYOUTS | {"stops": lambda lines: ".\n".join(lines) + ".", "one line": "; ".join, "json": json.dumps}
     for name, layout in layouts.items():
-        if line != "river n=3" or name not in ("upper", "lower"):
+        if not line.startswith(("river n=3", "cube")) or name not in ("upper", "lower"):  # where case has a meaning
             assert outcome(pk.verify(puzzle, layout(lines))) == ("optimal", len(lines), None), name
 
 

@@ -142,3 +142,11 @@ def verify(given: Namespace, terminal: Terminal) -> int:
             puzzle, moves, solver=given.solver, **wording_of(given), **options_of(given, terminal)
         )
     return report(given, terminal, result, result.verdict)
+
+
+def cache(given: Namespace, terminal: Terminal) -> int:
+    """List or prune the stored pattern databases, or build a puzzle's."""
+    puzzle = puzzle_of(given) if given.puzzle else None
+    limits = {name: getattr(given, name) for name in ("threads", "max_seconds", "max_memory")}
+    result = puzzlekit.cache(puzzle, build=given.build, prune=given.prune, progress=terminal, **limits)
+    return report(given, terminal, result, "complete")

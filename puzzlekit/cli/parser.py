@@ -134,6 +134,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     for runner in sweep, grade:
         runner.add_argument("--workers", type=int, metavar="N", help="processes; default: one for each core")
         runner.add_argument("--cluster", metavar="ADDRESS", help="run on this Dask scheduler instead")
+    cache = command("cache", commands.cache, searches=False, limited=True, puzzle="optional")
+    cache.add_argument("--prune", metavar="SIZE", help="delete the longest unused, down to this size, such as 1G or 0")
+    cache.add_argument("--build", metavar="SIZE", help="build the puzzle's largest tables within this size")
+    cache.add_argument("--threads", type=int, metavar="N", help="default: all cores")
 
     if not arguments or arguments[0].startswith("-"):
         top.parse_args(arguments or ["--help"])

@@ -367,3 +367,28 @@ class Sample(Result):
 
     def _brief(self) -> list[dict[str, Any]]:
         return [{key: row[key] for key in ("start", "optimal_solutions")} for row in self.instances]
+
+
+@attrs.frozen(kw_only=True)
+class Cache(Result):
+    """The stored pattern databases."""
+
+    folder: str
+    files: list[dict[str, Any]]
+    """Each has a `name`, its `bytes`, and when it was last `used`. The most recent come first."""
+    deleted: list[dict[str, Any]]
+    size_limit: int
+    built: str | None = None
+    """The tables that are now ready."""
+
+    def __str__(self) -> str:
+        def total(files: list[dict[str, Any]]) -> str:
+            return f"{counted(len(files), 'file')}, {sum(file['bytes'] for file in files) / 2**20:,.1f} MiB"
+
+        lines = [f"{file['used']}  {file['bytes'] / 2**20:9,.1f} MiB  {file['name']}" for file in self.files]
+        lines.append(f"{total(self.files)} in {self.folder}. The limit is {self.size_limit / 2**20:,.0f} MiB.")
+        if self.deleted:
+            lines.append(f"Deleted {total(self.deleted)}.")
+        if self.built:
+            lines.append(f"Ready: {self.built}.")
+        return "\n".join(map(plain, lines))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from puzzlekit.puzzles.blocks import Blocks
     from puzzlekit.puzzles.bottleneck import Bottleneck
     from puzzlekit.puzzles.checkers import Checkers
+    from puzzlekit.puzzles.cube import Cube
     from puzzlekit.puzzles.hanoi import Hanoi
     from puzzlekit.puzzles.jugs import Jugs
     from puzzlekit.puzzles.lightsout import Lightsout
@@ -28,6 +29,7 @@ __all__ = [
     "Blocks",
     "Bottleneck",
     "Checkers",
+    "Cube",
     "Hanoi",
     "Jugs",
     "Lightsout",

@@ -20,8 +20,9 @@ ENTRY_POINTS = "puzzlekit.puzzles"
 FAMILIES = (
     *("hanoi", "magnetic", "bicolor", "bottleneck", "london", "blocks", "ballsort"),
     *("rings", "spinout", "lightsout"),
-    *("sliding", "pancake", "topspin", "river", "checkers", "jugs", "rushhour"),
+    *("sliding", "pancake", "topspin", "cube", "river", "checkers", "jugs", "rushhour"),
 )
+_YIELDING = ("cube",)  # newer than packages that may use the name, which keep it
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _EMPTY = inspect.Parameter.empty
 
@@ -57,7 +58,7 @@ def catalogue(name: str | None = None) -> list[Entry]:
     if name is not None:
         return [describe(name, find(name))]
     entries = []
-    for family in [*FAMILIES, *_installed()]:
+    for family in dict.fromkeys([*FAMILIES, *_installed()]):
         try:
             entries.append(describe(family, find(family)))
         except UsageError as error:  # one broken package must not hide the rest
@@ -68,13 +69,12 @@ def catalogue(name: str | None = None) -> list[Entry]:
 def _installed() -> dict[str, Any]:
     from importlib.metadata import entry_points
 
-    return {
-        point.name.lower(): point for point in entry_points(group=ENTRY_POINTS) if point.name.lower() not in FAMILIES
-    }
+    points = {point.name.lower(): point for point in entry_points(group=ENTRY_POINTS)}
+    return {name: point for name, point in points.items() if name not in FAMILIES or name in _YIELDING}
 
 
 def find(name: str) -> type[Puzzle]:
-    if (key := name.lower()) in FAMILIES:
+    if (key := name.lower()) in FAMILIES and not (key in _YIELDING and key in _installed()):
         return getattr(import_module(f"{__package__}.{key}"), key.title())  # type: ignore[no-any-return]
     if key not in (installed := _installed()):
         raise UsageError(f"There is no puzzle {brief(name)}. {suggestion(name[:100], [*FAMILIES, *installed])}")

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from puzzlekit.engines import cache
+from puzzlekit.engines import cache, pattern_files
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.deepening.layout import board_of
 from puzzlekit.engines.compiled.deepening.plans import FIRST_ENTRIES, LIMITS, Plan, Plans
 from puzzlekit.engines.compiled.deepening.readings import AddingReadings, GreatestReadings, Readings
 from puzzlekit.engines.compiled.deepening.table import Table, blank, path_of
 from puzzlekit.engines.compiled.filling import sliding, turning
+from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.structure.pieces.gaps import gaps_of
 from puzzlekit.engines.structure.pieces.groups import Group, entries
 from puzzlekit.engines.structure.pieces.model import Pieces
@@ -21,7 +22,6 @@ from puzzlekit.engines.structure.pieces.pruning import pruning
 from puzzlekit.engines.structure.pieces.views import Views, plain_views
 from puzzlekit.model.errors import LimitReached
 
-LEAST_STORED = 100_000  # entries; a smaller table is quicker to make than to keep
 FIRST_SEQUENCES, _MOST_SEQUENCES = 4000, 1_000_000
 LEAST_WORK = 1e6  # nodes, below which it does not pay to look for symmetries
 
@@ -34,7 +34,7 @@ _ROOM_SHARE = 0.9
 
 class Library:
     def __init__(self, pieces: Pieces, budget: Budget) -> None:
-        self.pieces, self.folder, self._plans = pieces, cache.patterns(), Plans(pieces)
+        self.pieces, self.folder, self._plans = pieces, pattern_files.folder(), Plans(pieces)
         self.gaps = gaps_of(pieces, budget.tick)
         self._prune(FIRST_SEQUENCES, budget)
         self.work = self._mapped_at = 0  # nodes that the searches so far would take with the present tables
@@ -51,12 +51,13 @@ class Library:
 
     def open(self, budget: Budget) -> None:
         """With the largest tables that are in hand or on the disk."""
-        if not all(table.is_current for table in self.readings.tables):
+        tables, room = self.readings.tables, _ROOM_SHARE * budget.room()
+        if not all(table.is_current for table in tables) or sum(table.unread for table in tables) > room:
             self.readings = self._first(budget)
         for limit in self._plans.stored_limits() if self._wants_tables else ():
-            if self.readings.size < self._plans.plan(limit, budget.tick).entries <= _ROOM_SHARE * budget.room():
+            if self.readings.size < self._plans.plan(limit, budget.tick).entries <= room:
                 groups = self._plans.groups(limit, budget.tick)
-                large = [group for group in groups if entries(self.pieces, group) >= LEAST_STORED]
+                large = [group for group in groups if entries(self.pieces, group) >= pattern_files.LEAST_STORED]
                 if all(path_of(self.pieces.key, group).exists() for group in large):
                     self._use(limit, budget)
                     return
@@ -136,7 +137,7 @@ class Library:
                 table = Table(path_of(pieces.key, group), size, blank(size, budget))
                 fill(table.values, group)
                 self.built += 1
-                if size >= LEAST_STORED:
+                if size >= pattern_files.LEAST_STORED:
                     table.save(budget)
             tables.append(table)
         if pieces.slides:
@@ -148,7 +149,8 @@ _kept: list[Library] = []  # that of the last puzzle alone, as it may hold gigab
 
 
 def library_for(pieces: Pieces, budget: Budget) -> Library:
-    _kept[:] = [one for one in _kept if (one.pieces.key, one.folder) == (pieces.key, cache.patterns())]
+    kernel_cache.load(budget, "deepening", "filling")
+    _kept[:] = [one for one in _kept if (one.pieces.key, one.folder) == (pieces.key, pattern_files.folder())]
     _kept[:] = [library := next(iter(_kept), None) or Library(pieces, budget)]
     return library
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from puzzlekit.engines import cache
+from puzzlekit.engines import pattern_files
 from puzzlekit.engines.compiled.deepening.table import prefix_of
 from puzzlekit.engines.compiled.filling import sliding
 from puzzlekit.engines.structure.pieces.groups import Group, adding_groups, covering_groups, entries
@@ -69,7 +69,7 @@ class Plans:
     def stored_limits(self) -> list[int]:
         """Those that some file on the disk may belong to, the largest first."""
         prefix, limits = prefix_of(self._pieces.key), set[int]()
-        for path in cache.pattern_files(prefix):
+        for path in pattern_files.named(prefix):
             with suppress(ValueError, IndexError):
                 group = tuple(map(int, path.name.removeprefix(prefix).split(".")))
                 limits.add(1 << (entries(self._pieces, group) - 1).bit_length())

@@ -29,7 +29,6 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
 )
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.paths import Found, route_of
-from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
 from puzzlekit.engines.method import Attempt
@@ -60,7 +59,6 @@ def route(attempt: Attempt) -> Route | None:
     if pieces.is_goal(pieces.start, pieces.first_pattern):
         moves: list[int] | None = []
     elif pieces.goals:
-        kernel_cache.load(job.budget, "deepening", "filling")
         search = Search(attempt, pieces)
         try:
             moves = search.run(min(attempt.question.known, problem.size))

@@ -2,7 +2,7 @@
 
 After its locations, a node has a word for each reading: the set of its pieces' slots, the rank of their order, and the
 table's value. A move changes one of these in each view, and by a few look-ups, whatever the size of the group. The
-totals of the views take 16 bits each. A reading's FIRST is its offset in `Slides.orders`, and LAST the number of orders.
+totals of the views take 16 bits each. A reading's FIRST is its offset in `Slides.orders`, and LAST its count of orders.
 """
 
 from typing import Any, NamedTuple

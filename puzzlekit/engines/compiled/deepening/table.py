@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from puzzlekit.engines import cache
+from puzzlekit.engines import pattern_files
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.filling.kernels import sum_blocks
 from puzzlekit.engines.compiled.packed_kernels import DEAD
@@ -35,7 +35,7 @@ def prefix_of(key: str) -> str:
 
 
 def path_of(key: str, group: Group) -> Path:
-    return cache.patterns() / (prefix_of(key) + ".".join(map(str, group)))
+    return pattern_files.folder() / (prefix_of(key) + ".".join(map(str, group)))
 
 
 def _blocks(entries: int) -> int:
@@ -72,7 +72,7 @@ class Table:
         with suppress(OSError, ValueError), path.open("rb") as file:
             if os.fstat(file.fileno()).st_size == blocks * (_BLOCK + 8):
                 pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                cache.note_use(path)
+                pattern_files.note_use(path)
                 values = np.frombuffer(pages, np.uint8, blocks * _BLOCK)
                 return cls(path, entries, values, np.frombuffer(pages, np.uint64, blocks, len(values)))
         return None
@@ -82,6 +82,11 @@ class Table:
         """False if its file has changed under the mapping."""
         return self.sums is None or self._identity == _identity(self.path)
 
+    @property
+    def unread(self) -> int:
+        """The bytes that reading it may yet add to the process."""
+        return _BLOCK * (len(self.checked) - int(np.count_nonzero(self.checked)))
+
     def _sums(self, budget: Budget) -> Array:
         sums = zeros(len(self.values) // _BLOCK)
         for first in range(0, len(sums), _STEP):
@@ -90,7 +95,7 @@ class Table:
         return sums
 
     def save(self, budget: Budget) -> None:
-        cache.write_pattern(self.path, self.values.data, self._sums(budget).data.cast("B"))
+        pattern_files.write(self.path, self.values.data, self._sums(budget).data.cast("B"))
 
     def in_memory(self, budget: Budget) -> "Table":
         """A copy that is checked whole. It lies in large pages, in which scattered reads are much quicker."""

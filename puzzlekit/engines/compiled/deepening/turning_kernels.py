@@ -1,6 +1,6 @@
 """The children of a node where pieces turn, and the greatest estimate counts.
 
-A move may shift every piece of a group, so each reading ranks its group afresh, by the codes from its FIRST to its LAST.
+A move may shift every piece of a group, so each reading ranks its group afresh, by the codes from FIRST to LAST.
 Gaps are counted from the parent's, by the few pairs that the move changes.
 """
 

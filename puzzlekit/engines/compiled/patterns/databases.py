@@ -11,7 +11,7 @@ from time import perf_counter
 
 import numpy as np
 
-from puzzlekit.engines import cache
+from puzzlekit.engines import cache, pattern_files
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.packed_kernels import Heuristic
@@ -30,7 +30,6 @@ from puzzlekit.model.text import counted
 VERSION = 1
 EFFORTS = {"thorough": 400_000_000, "hasty": 28_000_000, "slight": 2_500_000}  # successors made for one table
 MOST_STATES, MOST_ENTRIES = 1 << 26, 1 << 25
-LEAST_STORED = 100_000  # abstract states; a smaller table is quicker to make than to keep
 _LONG = 10_000_000  # abstract states, from which the user is told
 _MOST_MIRRORS = 4
 _ROUND_SECONDS = 0.2  # that the threads build for, between looks at the budget
@@ -44,7 +43,7 @@ def databases_for(job: Job, start: State, effort: str) -> "Databases":
 
 def are_stored(job: Job, start: State) -> bool:
     """Whether the large tables seem to be on the disk."""
-    if problem_for(job, start).obstacle_to_shortcuts or not cache.pattern_files(f"v{VERSION}-"):
+    if problem_for(job, start).obstacle_to_shortcuts or not pattern_files.named(f"v{VERSION}-"):
         return False
     paths = list(filter(None, databases_for(job, start, "thorough").paths))
     return bool(paths) and all(map(os.path.exists, paths))
@@ -65,9 +64,9 @@ class Databases:
         self._heuristic: Heuristic | None = None
 
     def _path(self, abstraction: Abstraction) -> Path | None:
-        if abstraction.states < LEAST_STORED:
+        if abstraction.states < pattern_files.LEAST_STORED:
             return None
-        return cache.patterns() / f"v{VERSION}-{abstraction.key(self._problem.rules)}"
+        return pattern_files.folder() / f"v{VERSION}-{abstraction.key(self._problem.rules)}"
 
     def load(self) -> Heuristic:
         """Read the tables, and make those that are missing or damaged."""
@@ -79,7 +78,7 @@ class Databases:
         tables = [whole[first : first + one.entries] for first, one in zip(firsts, abstractions, strict=True)]
         missing = [k for k, path in enumerate(self.paths) if not (path and cache.read_into(path, tables[k].data))]
         for path in filter(None, self.paths):
-            cache.note_use(path)
+            pattern_files.note_use(path)
         self._fill(missing, tables)
 
         mirrors, lanes = self._mirrors(), []
@@ -127,7 +126,7 @@ class Databases:
             for k in waiting:
                 yield from ranked.fill(tables[k], self._abstractions[k])
                 if path := self.paths[k]:
-                    cache.write_pattern(path, cache.seal(path, tables[k].data), tables[k].data)
+                    pattern_files.write(path, cache.seal(path, tables[k].data), tables[k].data)
 
         def work(member: int) -> int | None:
             """The states that it went through in one round; None if nothing was left."""

@@ -90,20 +90,28 @@ def _carried(pieces: Pieces, homes: bytes, tick: Callable[[], None]) -> _Carried
 
 
 def _symmetries(pieces: Pieces, homes: bytes, tick: Callable[[], None]) -> list[bytes]:
-    """Permutations of the locations that keep the moves and the slots. Each location becomes a variable, 1 if blank."""
-    count, slots = len(pieces.slots), pieces.slots
-    rules, code = [], tuple(int(pieces.slides and at not in homes) for at in range(count))
+    """Permutations that keep the moves and the slots. Each location that moves becomes a variable, 1 if it is blank."""
+    slots, rules = pieces.slots, []
+    moving = bytes(at for at in range(len(slots)) if any(move.image[at] != at for move in pieces.moves))
+    number = {at: variable for variable, at in enumerate(moving)}
     for move in pieces.moves:
         if pieces.slides:
-            guard = {move.slid: 1} | dict.fromkeys(members(pieces.blanks[move.before]), 2)
-            effects = [constant(move.slid, 1), constant(move.image[move.slid], 0)]
+            guard = {number[move.slid]: 1} | {
+                number[at]: 2 for at in members(pieces.blanks[move.before]) if at in number
+            }
+            effects = [constant(number[move.slid], 1), constant(number[move.image[move.slid]], 0)]
         else:
-            guard, effects = {}, [Effect(move.image[at], at, (0, 1)) for at in range(count) if move.image[at] != at]
+            guard = {}
+            effects = [Effect(number[move.image[at]], number[at], (0, 1)) for at in moving if move.image[at] != at]
         rules.append(Rule(guard, tuple(sorted(effects))))
-    graph = RuleSet((2,) * count, rules, (), (), tuple, tuple)
+    graph, code = (
+        RuleSet((2,) * len(moving), rules, (), (), tuple, tuple),
+        [pieces.slides and at not in homes for at in moving],
+    )
     images = []
-    for variables, values in stabiliser(graph, code, tick, _MOST_SYMMETRIES, reachable_only=False):
-        keeps_slots = len({(slots[at], slots[to]) for at, to in enumerate(variables)}) == len(set(slots))
-        if keeps_slots and set(values) == {(0, 1)}:
-            images.append(bytes(variables) + IDENTITY[count:])
+    for variables, values in stabiliser(graph, tuple(map(int, code)), tick, _MOST_SYMMETRIES, reachable_only=False):
+        image = bytes.maketrans(moving, bytes(moving[variable] for variable in variables))
+        keeps_slots = len({(slot, slots[image[at]]) for at, slot in enumerate(slots)}) == len(set(slots))
+        if keeps_slots and set(values) <= {(0, 1)}:
+            images.append(image)
     return images

@@ -1,0 +1,133 @@
+"""Generated puzzles whose pieces slide or turn, each written in one of the ways that people write them."""
+
+from itertools import permutations
+
+from hypothesis import strategies as st
+
+from helpers import finite
+
+WRITINGS = ["paired", "flat", "stickers", "located"]
+
+
+def written(writing, turns, moves, start, goals):
+    """A state lists each slot's piece and twist. A move lists each slot's source and added twist."""
+    count = len(start)
+    slots, ways = range(count), range(turns)
+    if writing == "paired":
+        domains, encode = [[(piece, twist) for piece in slots for twist in ways]] * count, tuple
+
+        def apply(state, move):
+            return {to: (state[at][0], (state[at][1] + twist) % turns) for to, (at, twist) in enumerate(move)}
+
+    elif writing == "flat":
+        domains = [slots] * count + [ways] * count
+
+        def encode(state):
+            return tuple(part for parts in zip(*state, strict=True) for part in parts)
+
+        def apply(state, move):
+            twists = {count + to: (state[count + at] + twist) % turns for to, (at, twist) in enumerate(move)}
+            return {to: state[at] for to, (at, _) in enumerate(move)} | twists
+
+    elif writing == "stickers":
+        domains = [range(count * turns)] * (count * turns)
+
+        def encode(state):
+            return tuple(piece * turns + (side - twist) % turns for piece, twist in state for side in ways)
+
+        def apply(state, move):
+            arcs = [(to, side, *move[to]) for to in slots for side in ways]
+            return {to * turns + (side + twist) % turns: state[at * turns + side] for to, side, at, twist in arcs}
+
+    else:
+        domains = [range(count * turns)] * count
+
+        def encode(state):
+            return tuple(at * turns + state[at][1] for at in sorted(slots, key=lambda at: state[at][0]))
+
+        def image(move):
+            arcs = sorted((at, to, twist) for to, (at, twist) in enumerate(move))
+            return tuple(to * turns + (way + twist) % turns for _, to, twist in arcs for way in ways)
+
+        images = {move: image(move) for move in moves}
+
+        def apply(state, move):
+            return {piece: images[move][state[piece]] for piece in slots}
+
+    ends = [encode(goal) for goal in goals]
+    is_goal = (lambda state: any(state == end for end in ends)) if len(ends) > 1 else None
+    return finite(domains, moves, apply, encode(start), ends[0], is_goal)
+
+
+def undone(move, turns):
+    return tuple(
+        (to, -twist % turns) for _, to, twist in sorted((at, to, twist) for to, (at, twist) in enumerate(move))
+    )
+
+
+def walked(random, state, moves, turns):
+    for move in random.choices(moves, k=random.randint(0, 40)):
+        state = tuple((state[at][0], (state[at][1] + twist) % turns) for at, twist in move)
+    return state
+
+
+@st.composite
+def turning_puzzles(draw):
+    """Cycles with twists; perhaps with all their rotations, which gives symmetry; perhaps one-way, or with twins."""
+    random = draw(st.randoms(use_true_random=True))
+    count, turns = random.choice([(6, 1), (5, 1), (4, 2), (3, 3), (4, 3)])
+    moves, is_round = [], random.random() < 0.5
+    for _ in range(1 if is_round else 3):
+        cycle = random.sample(range(count), random.randint(2, count))
+        arcs = {to: (at, random.randrange(turns)) for at, to in zip(cycle, [*cycle[1:], cycle[0]], strict=True)}
+        for shift in range(count if is_round else 1):
+            shifted = {(to + shift) % count: ((at + shift) % count, twist) for to, (at, twist) in arcs.items()}
+            moves.append(tuple(shifted.get(to, (to, 0)) for to in range(count)))
+    if random.random() < 0.6:
+        moves += [undone(move, turns) for move in moves]
+    alike = random.choice([count, count, count, count - 2])
+    goal = tuple((min(piece, alike), 0) for piece in range(count))
+    start = walked(random, goal, moves, turns) if random.random() < 0.8 else tuple(random.sample(goal, count))
+    goals = [goal, *[walked(random, goal, moves, turns)] * (random.random() < 0.2)]
+    return written(random.choice(WRITINGS), turns, sorted(set(moves)), start, goals)
+
+
+@st.composite
+def reversal_puzzles(draw):
+    """Some reversals, rotations or exchanges of blocks in a row, which may flip the pieces. All break few pairs."""
+    random = draw(st.randoms(use_true_random=True))
+    count, turns = random.choice([(7, 1), (6, 1), (4, 2)])
+    row, kind = [(at, 0) for at in range(count)], random.choice(["prefix", "prefix", "any", "ring", "blocks"])
+    spans = [(a, b) for a in range(1 if kind == "prefix" else count) for b in range(a + 1, count + 1)]
+    moves = [(*row[:a], *((at, turns - 1) for at in reversed(range(a, b))), *row[b:]) for a, b in spans]
+    if kind == "ring":
+        moves = [moves[random.choice([1, 2, 3])], (*row[1:], row[0])]
+    elif kind == "blocks":
+        moves = [(*row[a:b], *row[:a], *row[b:]) for a, b in spans if a]
+    moves = random.sample(moves, random.randint(min(len(moves), 3), min(len(moves), 8)))
+    goal = tuple((min(piece, random.choice([9, 9, 9, 9, 2])), 0) for piece in random.sample(range(count), count))
+    goals = [goal, *[goal[::-1]] * (random.random() < 0.2)]
+    return written(random.choice(WRITINGS), turns, moves, walked(random, goal, moves, turns), goals)
+
+
+@st.composite
+def sliding_puzzles(draw):
+    """On a ring with chords, perhaps symmetric or one-way; with one blank or two, twins, and goals for a few tiles."""
+    random = draw(st.randoms(use_true_random=True))
+    count = random.choice([7, 6, 6, 5])
+    arcs = {(at, (at + 1) % count) for at in range(count)} | set(random.sample(list(permutations(range(count), 2)), 2))
+    if random.random() < 0.5:
+        arcs |= {(-a % count, -b % count) for a, b in arcs}
+    arcs |= {(b, a) for a, b in arcs if random.random() < 0.5} if random.random() < 0.4 else {(b, a) for a, b in arcs}
+    blanks, most = random.choice([1, 1, 2]), random.choice([9, 9, 3])
+    goal = tuple(min(max(tile - blanks + 1, 0), most) for tile in range(count))
+
+    def apply(state, arc):
+        return None if state[arc[1]] else {arc[1]: state[arc[0]], arc[0]: 0}
+
+    cared = random.choice([None, None, (0, 3), (2, 4)])
+    is_goal = cared and (lambda state: all(state[at] == goal[at] for at in cared))
+    return finite([range(count)] * count, sorted(arcs), apply, tuple(random.sample(goal, count)), goal, is_goal)
+
+
+piece_puzzles = turning_puzzles() | reversal_puzzles() | sliding_puzzles()
