@@ -44,6 +44,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py

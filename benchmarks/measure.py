@@ -29,6 +29,7 @@ class Run(NamedTuple):
     status: int
     out: str  # the first mebibyte
     err: str
+    cpu: float = 0  # seconds, of all its threads
 
     @property
     def json(self) -> Any:
@@ -58,7 +59,9 @@ def run(words: Sequence[object], *, seconds: float = 600, memory: int = 8 * GIB,
         child.returncode = os.waitstatus_to_exitcode(status)
         took = time.perf_counter() - began
         errors.seek(0)
-        return Run(took, usage.ru_maxrss * 1024, child.returncode, out.decode(), errors.read())
+        return Run(
+            took, usage.ru_maxrss * 1024, child.returncode, out.decode(), errors.read(), usage.ru_utime + usage.ru_stime
+        )
 
 
 def ours(line: str, expected: dict[str, Any] | None = None, status: int = 0, **options: Any) -> Run:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from math import exp, log
 from time import perf_counter
 from weakref import WeakKeyDictionary
 
@@ -21,6 +22,7 @@ _TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _SLOW_TRACING = 0.5  # seconds, after which the puzzle's own code is compiled too
 _SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
+_OUTRUN_HEAD_START = 0.25  # of its own, that a try keeps while estimates have proved more
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
 
@@ -113,17 +115,17 @@ class _Race:
             elif is_deep:  # then the head starts, which are for wide searches, lapse
                 yield one.fiber.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
             else:
-                head_start = 0 if self._lead_of_estimates(one) else one.row.head_start
+                head_start = one.row.head_start * (_OUTRUN_HEAD_START if self._guided_leader(one) else 1)
                 yield one.fiber.claim(self._share(one), head_start), one.fiber, one
 
-    def _lead_of_estimates(self, one: _Try) -> float:
-        """The moves by which a search with growing tables has proved more than this one, which has no estimates."""
-        guided = [other.bound - one.bound for other in self._live if other.row.keeps_tables]
-        return max([0, *guided]) if not one.method.uses_heuristic else 0
+    def _guided_leader(self, one: _Try) -> _Try | None:
+        """The search with growing tables, if it has proved more than this one, which has no estimates."""
+        leaders = (other for other in self._live if other.row.keeps_tables and other.bound > one.bound)
+        return None if one.method.uses_heuristic else next(leaders, None)
 
     def _is_deep(self) -> bool:
         """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
-        furthest = max(self._tries, key=lambda one: one.bound)
+        furthest = max(self._tries, key=lambda one: 0 if one.row.keeps_tables else one.bound)  # estimates skip layers
         return _LEAST_SAMPLE < furthest.attempt.statistics.states <= furthest.bound**2
 
     def _wait_is_over(self, one: _Try) -> bool:
@@ -143,8 +145,10 @@ class _Race:
             # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
             others = self._seconds - one.fiber.seconds
             return min(max(2 * others / max(forecast, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
-        if one.row.is_main and (lead := self._lead_of_estimates(one)):
-            return max(one.row.behind / lead, min(one.row.behind, LEAST_SHARE))
+        if one.row.is_main and (leader := self._guided_leader(one)):
+            # The states that it would need to catch up, if they go on growing as they have, against the leader's.
+            needed = log(max(one.attempt.statistics.states, 2)) * leader.bound / max(one.bound, 1)
+            return max(exp(min(log(leader.attempt.statistics.states + 1) - needed, 0)), LEAST_SHARE)
         return one.row.behind if self._is_behind(one) and one.row.behind < one.row.share else one.row.share
 
     def _is_behind(self, one: _Try) -> bool:

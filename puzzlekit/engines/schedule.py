@@ -227,6 +227,11 @@ def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
     return next((method for method in methods if not method.declines(job, question)), methods[0])
 
 
+def _when_asked_for(method: Method) -> Condition:
+    on_pieces, on_rules = _rule_idastars()
+    return _has_pieces if method == on_pieces else _suits_rule_tables if method == on_rules else _always
+
+
 def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[Row]:
     """Python starts, and machine code takes over. Estimates come from the puzzle if it has them, else from tables."""
     methods = [method for method in methods if method.engine != "graph"] or methods  # that is the slow reference
@@ -239,8 +244,7 @@ def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[R
     waits_for: Wait | None
     for method in methods:
         if method.needs_rules:
-            when = dict(zip((m.function for m in _rule_idastars()), (_has_pieces, _suits_rule_tables), strict=True))
-            rows.append(Row(method, "was asked for", when.get(method.function, _always), 0.7, is_main=True))
+            rows.append(Row(method, "was asked for", _when_asked_for(method), head_start=0.7, is_main=True))
         elif method.compiles:
             stands_in = has_rules and not (task.has_heuristic and method.uses_heuristic)
             row = Row(method, "was asked for", share=_COMPILING_SHARE, is_main=not has_rules)

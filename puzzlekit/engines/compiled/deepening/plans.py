@@ -15,7 +15,8 @@ Tick = Callable[[], None]
 
 FIRST_ENTRIES = 1 << 12
 LIMITS = [1 << bits for bits in range(1, 41)]  # on the entries of one table
-_TABLE, _SHAPE, _SLID_ENTRY, _TURNED_ENTRY, _TURNED_MOVE = 1e5, 3, 0.7, 0.5, 0.08
+# Measured on tiles, cubes and TopSpin. A node of pieces that turn takes about three times as long as one that slides.
+_TABLE, _SHAPE, _SLID_ENTRY, _TURNED_ENTRY, _TURNED_MOVE = 1e5, 3, 0.7, 0.15, 0.025
 
 
 class Plan(NamedTuple):

@@ -16,7 +16,7 @@ _MOST_SLOTS = 64  # of a group, so that a set of them is a word
 _MOST_SUMS = 4  # views of tables that add up: a node keeps their totals in one word
 _MOST_SLIDING = 8  # pieces in a group: all their orders are listed
 _MOST_TABLES = 8  # of which the greatest counts
-_MOST_READINGS = 8  # of one of those
+_MOST_READINGS = 6  # of one of those
 _MOST_GOALS = 1 << 20  # of a group
 
 
