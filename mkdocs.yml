@@ -31,6 +31,7 @@ nav:
   - puzzles.md
   - catalogue.md
   - engines.md
+  - pieces.md
   - grading.md
   - reading.md
   - proofs.md

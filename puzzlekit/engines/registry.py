@@ -36,7 +36,7 @@ METHODS = [
     _compiled("bfs", "route", "compiled.bfs:route", "from the start alone, with no symmetry"),
     _compiled("bidirectional", "route", "compiled.bidirectional:route", "with symmetry; up to 20,000 goals"),
     _compiled("astar", "route", "compiled.astar:route", "with pattern databases"),
-    _compiled("idastar", "route", "compiled.deepening.search:route", "on [pieces](#pieces), with tables that grow"),
+    _compiled("idastar", "route", "compiled.deepening.search:route", "on [pieces](pieces.md), with tables that grow"),
     _compiled("idastar", "route", "compiled.idastar:route", "on other rules, with the tables of `astar`"),
     _compiled("bfhs", "route", "compiled.bfhs:route", "breadth-first heuristic search, with pattern databases"),
     _compiled("bfs", "layers", "compiled.bfs:layers", saves=True),

@@ -150,12 +150,8 @@ class Search:
         return _Round(moves, min(int(tree.control[EXCESS]) for tree in trees), nodes, kept.sum(axis=0).tolist())
 
     def explanation(self) -> list[str]:
-        library, task, pruning, readings = (
-            self._library,
-            self._attempt.task,
-            self._library.pruning,
-            self._library.readings,
-        )
+        library, task = self._library, self._attempt.task
+        pruning, readings = library.pruning, library.readings
         lines = [f"{task.name}.heuristic played no part in this search."] if task.has_heuristic else []
         if library.gaps:
             pairs, most = len(library.gaps.pairs), library.gaps.most
