@@ -59,6 +59,22 @@ def dying_after(saves):
         yield
 
 
+@contextmanager
+def tiny_segments():
+    """A search on disk then has many blocks, runs and tasks even for a small puzzle, and saves after each round."""
+    from puzzlekit.engines.compiled.disk import folder, outbox, runs, search, tasks
+
+    with (
+        patch.object(runs, "BLOCK", 5),
+        patch.object(outbox, "MOST_BYTES", 1024),
+        patch.object(tasks, "MOST_RUNS", 3),
+        patch.multiple(search, LEAST_TASK=16, MOST_SETS=2),
+        patch.multiple(folder, LEAST_SECONDS=0, _WORK_TO_LISTING=0),
+        patch("os.fsync"),
+    ):
+        yield
+
+
 def at_least(floor):
     """Above `@given`: fails the test unless so many cases ran to its end, as opposed to being `assume`d away."""
 

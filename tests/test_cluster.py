@@ -58,7 +58,7 @@ def test_grading_is_the_same_in_process_in_workers_and_on_a_cluster(client, monk
 
 
 def test_no_scheduler(cli, monkeypatch):
-    monkeypatch.setattr("puzzlekit.experiments.workers._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("puzzlekit.engines.clusters._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         outcome = cli(f"sweep hanoi n=1 --cluster tcp://127.0.0.1:{unused.getsockname()[1]}")
@@ -66,7 +66,7 @@ def test_no_scheduler(cli, monkeypatch):
 
 
 def test_workers_of_another_python_are_named(client, cli, monkeypatch):
-    monkeypatch.setattr("puzzlekit.experiments.workers._versions", lambda: "Python 3.9 and puzzlekit 0.1.0")
+    monkeypatch.setattr("puzzlekit.engines.clusters.versions", lambda: "Python 3.9 and puzzlekit 0.1.0")
     outcome = cli(f"sweep hanoi n=1 --cluster {client.scheduler.address}")
     assert outcome.status == 2
     assert re.search(r"cluster has Python 3\.\d\d .* but this is Python 3\.9 ", outcome.err)

@@ -14,7 +14,7 @@ from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Exploration
-from puzzlekit.model.text import printable
+from puzzlekit.model.text import brief, printable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -26,6 +26,9 @@ def explore(
     *,
     all_pairs: bool = False,
     checkpoint: "str | os.PathLike[str] | None" = None,
+    max_depth: int | None = None,
+    disk: "str | os.PathLike[str] | None" = None,
+    cluster: Any = None,
     **options: Unpack[Options],
 ) -> Exploration:
     """Count all that is reachable from the start, layer by layer. Goals do not stop it, and costs play no part.
@@ -33,6 +36,9 @@ def explore(
     Args:
         all_pairs: also solve every problem between two of those states, of which there may be up to 5,000.
         checkpoint: a folder where the search is saved as it goes. The same call then takes it on from there.
+        max_depth: stop after this layer, with the `limit` "depth".
+        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
         An `Exploration`, whose `status` is "complete", or "unknown" if a limit was hit.
@@ -46,11 +52,20 @@ def explore(
     >>> explore(Hanoi(2)).layers
     [1, 2, 2, 4]
     """
-    return explored(Session(puzzle, **options), all_pairs=all_pairs, checkpoint=checkpoint)
+    if max_depth is not None and not (isinstance(max_depth, int) and max_depth >= 0):
+        raise UsageError(f"The greatest depth must be a whole number, 0 or more, not {brief(max_depth)}.")
+    if disk is not None and checkpoint is not None:
+        raise UsageError("The folder of a search on disk is its checkpoint. Leave --checkpoint out.")
+    session = Session(puzzle, **options).storing(disk, cluster)
+    return explored(session, all_pairs=all_pairs, checkpoint=checkpoint, max_depth=max_depth)
 
 
 def explored(
-    session: Session, *, all_pairs: bool = False, checkpoint: "str | os.PathLike[str] | None" = None
+    session: Session,
+    *,
+    all_pairs: bool = False,
+    checkpoint: "str | os.PathLike[str] | None" = None,
+    max_depth: int | None = None,
 ) -> Exploration:
     if session.algorithm not in ("auto", "bfs"):
         raise UsageError(f"explore counts layers by breadth-first search, and cannot use {session.algorithm}.")
@@ -58,22 +73,32 @@ def explored(
     try:
         with session.limited():
             result = with_all_pairs(result, session.job) if all_pairs else result
+        question = Question("layers", session.start, horizon=max_depth)
         if checkpoint is None:
-            session.ask(Question("layers", session.start))
+            session.ask(question)
         else:
-            _explore_with_saves(session, checkpoint)
+            _explore_with_saves(session, question, checkpoint)
     except LimitReached as stop:
         limit = stop.limit
     statistics, work = session.outcome.statistics, session.work()
     work["seconds"], status = session.outcome.seconds, result.status if limit is None else "unknown"
-    return attrs.evolve(result, status=status, limit=limit, radius=statistics.radius, layers=statistics.layers, **work)
+    result = attrs.evolve(
+        result, status=status, limit=limit, radius=statistics.radius, layers=statistics.layers, **work
+    )
+    return result if max_depth is None or limit else _up_to(result, max_depth)
 
 
-def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> None:
+def _up_to(result: Exploration, depth: int) -> Exploration:
+    """A diagram or a saved search may have gone further."""
+    if result.layers and result.radius > depth:
+        result = attrs.evolve(result, radius=depth, layers=(layers := result.layers[: depth + 1]), states=sum(layers))
+    return attrs.evolve(result, status="unknown", limit="depth") if result.radius == depth else result
+
+
+def _explore_with_saves(session: Session, question: Question, folder: "str | os.PathLike[str]") -> None:
     from puzzlekit.engines.checkpoint import OWN_CODE, Checkpoint, Unconfirmed
     from puzzlekit.engines.fingerprint import Fingerprint
 
-    question = Question("layers", session.start)
     if session.engine != "auto" and not any(m.saves for m in registry.matching("layers", session.engine)):
         raise EngineDeclined(f"The {session.engine} engine keeps no checkpoints. Use the compiled or python engine.")
     checkpoint = Checkpoint(folder)
@@ -97,7 +122,8 @@ def _explore_with_saves(session: Session, folder: "str | os.PathLike[str]") -> N
     outcome = session.ask(
         attrs.evolve(question, checkpoint=checkpoint), engine=None if checkpoint.form == OWN_CODE else saver
     )
-    checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
+    if question.horizon is None or outcome.statistics.radius < question.horizon:
+        checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
 
 
 def graph(

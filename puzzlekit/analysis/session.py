@@ -1,10 +1,11 @@
 """What the verbs share: their options, and a checked search for the minimum."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from math import inf
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 from puzzlekit.analysis.options import Options, budget_for
 from puzzlekit.checks.replay import Replay
@@ -59,12 +60,31 @@ class Session:
         self.outcome = Outcome(status="stopped")  # of the last search
         self.rests_on: tuple[str, ...] = ()  # the puzzle's members that any search so far has trusted
         self._explanation: tuple[str, ...] = ()
+        self._offers_disk = False
+        self._disk: str | os.PathLike[str] | None = None
+        self._cluster: Any = None
         self._stopped_by: str | None = None  # a limit that the puzzle's start or first moves already passed
         try:
             with self.limited():
                 vet(self.task)
         except LimitReached as stop:
             self._stopped_by = stop.limit
+
+    def storing(self, disk: "str | os.PathLike[str] | None", cluster: Any) -> Self:
+        """For the verbs that can search on disk."""
+        self._offers_disk, self._disk, self._cluster = True, disk, cluster
+        if disk is None:
+            if cluster is not None:
+                raise UsageError("One search on a cluster needs --disk DIR, a folder that its workers share.")
+            return self
+        if not isinstance(disk, str | os.PathLike) or not os.fspath(disk):
+            raise UsageError(f"The disk must be the name of a folder, not {brief(disk)}.")
+        if self.engine not in ("auto", "compiled"):
+            raise UsageError(f"The {self.engine} engine cannot search on disk. Leave the engine out.")
+        if self.algorithm not in ("auto", "bfs", "bidirectional", "dijkstra"):
+            raise UsageError(f"A search on disk runs bfs, bidirectional or dijkstra, and not {self.algorithm}.")
+        self.engine = "compiled"
+        return self
 
     @contextmanager
     def limited(self) -> Iterator[None]:
@@ -93,7 +113,7 @@ class Session:
         """Raises SearchStopped. A route is replayed through the puzzle's own code, unless it is very long."""
         if self._stopped_by:
             raise SearchStopped(self._stopped_by)
-        self.outcome = outcome = race.answer(self.job, question, engine or self.engine, algorithm or self.algorithm)
+        self.outcome = outcome = self._answer(question, engine or self.engine, algorithm or self.algorithm)
         self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
         self._explanation = tuple(dict.fromkeys(self._explanation + outcome.explanation))
         if outcome.limit:
@@ -103,6 +123,16 @@ class Session:
                 replay = Replay(self.task, route.moves(), question.start).run(self.budget.tick)
             if not replay.solved or not same_cost(replay.cost, route.distance):
                 raise InternalError(f"The {outcome.engine} engine's solution does not replay. {replay.failure or ''}")
+        return outcome
+
+    def _answer(self, question: Question, engine: str, algorithm: str) -> Outcome:
+        if self._disk is not None:
+            from puzzlekit.engines.compiled.disk.answer import answer
+
+            return answer(self.job, question, algorithm, self._disk, self._cluster)
+        outcome = race.answer(self.job, question, engine, algorithm)
+        if outcome.limit == "memory" and self._offers_disk:
+            self.job.note("Memory ran out. If the puzzle compiles, --disk DIR keeps its search on a disk instead.")
         return outcome
 
     def shortest(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Literal, TypeVar, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 import attrs
 
@@ -36,13 +36,20 @@ _WORTH_SEARCHING = 2000  # moves; past this a short search has no hope
 
 @lists_options
 def distance(
-    puzzle: Puzzle, *, certificate: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]
+    puzzle: Puzzle,
+    *,
+    certificate: "str | os.PathLike[str] | None" = None,
+    disk: "str | os.PathLike[str] | None" = None,
+    cluster: Any = None,
+    **options: Unpack[Options],
 ) -> Distance:
     """The minimum number of moves, by search. No closed form is consulted.
 
     Args:
         certificate: a file for evidence that `check` accepts. Where the search is too large to certify, the answer
             still comes, with `certified` False and the reason in `notes`.
+        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
         A `Distance`, whose `status` is "solved", "unsolvable", or "unknown" if a limit was hit.
@@ -56,7 +63,7 @@ def distance(
     >>> distance(Hanoi(3, routes="cyclic")).distance
     21
     """
-    session = Session(puzzle, **options)
+    session = Session(puzzle, **options).storing(disk, cluster)
     if certificate is not None:
         check_writable(certificate, puzzle)
         with suppress(LimitReached), session.limited():  # the search will report the limit
@@ -93,6 +100,8 @@ def solve(
     solver: str | None = None,
     quick: bool = False,
     on_move: Callable[[Move], object] | None = None,
+    disk: "str | os.PathLike[str] | None" = None,
+    cluster: Any = None,
     **options: Unpack[Options],
 ) -> Solution:
     """A shortest solution, or the one that the named `solver` gives.
@@ -105,6 +114,8 @@ def solve(
         quick: settle for the best solution found in `max_seconds`, 10 by default. The minimum then lies between
             `lower_bound` and `upper_bound`.
         on_move: called with each move in turn.
+        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
         A `Solution`: a `Distance` that also has `moves`, which are made as they are read.
@@ -122,9 +133,11 @@ def solve(
     >>> solution.length, solution.optimal
     (3, True)
     """
-    session = Session(puzzle, **options)
+    session = Session(puzzle, **options).storing(disk, cluster)
     if quick and (solver is not None or session.algorithm != "auto"):
         raise UsageError("A quick solution chooses its own method. Leave the solver and the algorithm out.")
+    if quick and disk is not None:
+        raise UsageError("A quick solution is sought in memory. Leave --quick or --disk out.")
     try:
         solution = _solution(session, solver, quick=quick)
     except LimitReached as stop:

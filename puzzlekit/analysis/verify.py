@@ -1,5 +1,6 @@
 """`verify`."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, partial
@@ -39,6 +40,8 @@ def verify(
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
+    disk: "str | os.PathLike[str] | None" = None,
+    cluster: Any = None,
     **options: Unpack[Options],
 ) -> Verification:
     """Replay a solution and compare it with the minimum, which always comes from a search.
@@ -49,6 +52,8 @@ def verify(
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
         names: what a text calls the pegs or other places, in their order: "left,middle,right".
         template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
+        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
         A `Verification`. Wrong or unreadable moves raise nothing: they get a `verdict`, with its `reason`.
@@ -66,7 +71,8 @@ def verify(
     """
     if (moves is None) == (solver is None):
         raise UsageError("Give either moves (--moves FILE) or a solver (--solver NAME) to verify.")
-    return Judge(Session(puzzle, **options), Wording.of(reading, names, template)).judge(rereadable(moves), solver)
+    session = Session(puzzle, **options).storing(disk, cluster)
+    return Judge(session, Wording.of(reading, names, template)).judge(rereadable(moves), solver)
 
 
 class Judge:

@@ -18,6 +18,7 @@ from puzzlekit.cli.shared import (
     puzzle_of,
     report,
     rereadable,
+    storage_of,
     wording_of,
 )
 from puzzlekit.engines.budget import Budget
@@ -52,7 +53,9 @@ def solve(given: Namespace, terminal: Terminal) -> int:
     """Print a shortest solution, one move a line."""
     puzzle = puzzle_of(given)
     budget = Budget(given.max_seconds, given.max_memory)
-    solution = puzzlekit.solve(puzzle, solver=given.solver, quick=given.quick, **options_of(given, terminal))
+    solution = puzzlekit.solve(
+        puzzle, solver=given.solver, quick=given.quick, **storage_of(given), **options_of(given, terminal)
+    )
     terminal.finish(solution, explain=given.explain)
     most = _JSON_MOVES if given.json and given.max_moves is None else given.max_moves
     batches = move_texts(puzzle, solution.moves if most is None else islice(solution.moves, min(most, sys.maxsize)))
@@ -84,7 +87,9 @@ def solve(given: Namespace, terminal: Terminal) -> int:
 def distance(given: Namespace, terminal: Terminal) -> int:
     """Find the minimum number of moves."""
     puzzle = puzzle_of(given)
-    result = puzzlekit.distance(puzzle, certificate=given.certificate, **options_of(given, terminal))
+    result = puzzlekit.distance(
+        puzzle, certificate=given.certificate, **storage_of(given), **options_of(given, terminal)
+    )
     return report(given, terminal, result, "unknown" if result.certified is False else result.status)
 
 
@@ -128,7 +133,12 @@ def explore(given: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(given)
     check_plot(given)
     result = puzzlekit.explore(
-        puzzle, all_pairs=given.all_pairs, checkpoint=given.checkpoint, **options_of(given, terminal)
+        puzzle,
+        all_pairs=given.all_pairs,
+        checkpoint=given.checkpoint,
+        max_depth=given.max_depth,
+        **storage_of(given),
+        **options_of(given, terminal),
     )
     plot_if_asked(given, terminal, result)
     return report(given, terminal, result, result.status)
@@ -139,7 +149,7 @@ def verify(given: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(given)
     with rereadable(given.moves) as moves:
         result = puzzlekit.verify(
-            puzzle, moves, solver=given.solver, **wording_of(given), **options_of(given, terminal)
+            puzzle, moves, solver=given.solver, **wording_of(given), **storage_of(given), **options_of(given, terminal)
         )
     return report(given, terminal, result, result.verdict)
 

@@ -39,6 +39,8 @@ class Terminal:
             if self._bar is None:
                 self._bar = tqdm(total=progress.total or None, initial=progress.done, leave=False, bar_format="{desc}")
             work = f"depth {progress.depth:,}, {progress.states:,} states" if progress.states else "working"
+            if progress.disk is not None:
+                work += f", {progress.rate or 0:,.0f} a second, {progress.disk / 2**20:,.0f} MiB on disk"
             self._bar.bar_format = "{bar:30} {n:,} of {total:,}, {desc}" if progress.total else work + ", {desc}"
             self._bar.n, self._bar.total = progress.done, progress.total or None
             self._bar.set_description_str(f"{progress.seconds:.0f} s")

@@ -81,6 +81,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     explore.add_argument("--all-pairs", action="store_true", help="also solve every start-goal problem")
     explore.add_argument("--plot", nargs="?", const="", metavar="FILE", help="chart the layers: .png, .svg or .pdf")
     explore.add_argument("--checkpoint", metavar="DIR", help="save there as it goes, and go on from what is there")
+    explore.add_argument("--max-depth", type=_count, metavar="D", help="stop after this layer")
     show = command("show", views.show)
     show.add_argument("-o", "--output", metavar="FILE", help=".html, .gif, .svg or .png; by default the browser opens")
     show.add_argument("--moves", metavar="FILE", help="show this solution; - is standard input")
@@ -95,6 +96,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     verify = command("verify", commands.verify)
     verify.add_argument("--moves", metavar="FILE", help="the solution; - is standard input")
     verify.add_argument("--solver", metavar="NAME", help="verify this closed form instead")
+    for searcher in solve, distance, explore, verify:
+        searcher.add_argument("--disk", metavar="DIR", help="keep the search there, and go on from what is there")
+        searcher.add_argument("--cluster", metavar="ADDRESS", help="with --disk: use this Dask scheduler's workers")
     grade = command(
         "grade",
         experiments.grade,

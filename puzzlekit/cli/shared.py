@@ -43,6 +43,10 @@ def options_of(given: Namespace, terminal: Terminal) -> Any:
     return {"progress": terminal} | {name: getattr(given, name) for name in names}
 
 
+def storage_of(given: Namespace) -> Any:
+    return {"disk": given.disk, "cluster": given.cluster}
+
+
 def wording_of(given: Namespace) -> Any:
     return {name: getattr(given, name) for name in ("reading", "names", "template")}
 

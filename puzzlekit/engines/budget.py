@@ -71,10 +71,12 @@ class Budget:
         self._began = self._polled = self._reported = self._rebased = perf_counter()
         self._allowed = inf if max_seconds is None else max_seconds
         self.deadline = CLOCK.now() + self._allowed
-        self._asked = None if max_memory is None else parse_bytes(max_memory)
+        self.max_memory = None if max_memory is None else parse_bytes(max_memory)
         self._threads, self._progress = threads, progress
         self._baseline, self._cap, self.peak = machine.resident_bytes(), -1, 0
         self.states, self.depth = 0, 0  # of the search under way, for progress reports
+        self.disk: int | None = None  # bytes; this and the rate are kept by a search on disk
+        self.rate: float | None = None
         self.fiber: Any = None  # whose turn it is, where several searches take turns
 
     @property
@@ -108,7 +110,7 @@ class Budget:
         used = self.used()
         if self._cap < 0:
             free = machine.free_bytes()
-            self._cap = min(self._asked or used + int(free * _DEFAULT_SHARE), used + int(free * _LARGEST_SHARE))
+            self._cap = min(self.max_memory or used + int(free * _DEFAULT_SHARE), used + int(free * _LARGEST_SHARE))
         return self._cap - used
 
     def rebase(self) -> None:
@@ -137,7 +139,7 @@ class Budget:
             self.reserve(headroom)
             if self._progress and now - self._reported > _REPORT_SECONDS:
                 self._reported = now
-                self._progress(Progress(self.states, self.depth, self.seconds))
+                self._progress(Progress(self.states, self.depth, self.seconds, disk=self.disk, rate=self.rate))
 
     def sleep(self, seconds: float) -> None:
         if self.fiber:
@@ -178,7 +180,7 @@ class Budget:
 
     def enforced(self) -> Watchdog:
         """A block that ends in LimitReached soon after the present limits, even if nothing in it calls `tick`."""
-        deadline, asked = self.deadline, self._asked
+        deadline, asked = self.deadline, self.max_memory
 
         def limit_passed() -> str | None:
             if CLOCK.now() > deadline + _GRACE_SECONDS:

@@ -141,8 +141,8 @@ class Checkpoint:
             file.readline()
             return file.read(count)
 
-    def drive(self, search: Resumable, form: str, engine: str, *, resumes: bool = True) -> Any:
-        """Take the search on from the saved layer to its end, and return what its `run` did."""
+    def drive(self, search: Resumable, form: str, engine: str, horizon: int, *, resumes: bool = True) -> Any:
+        """Take the search on from the saved layer to its end or the horizon, and return what its `run` did."""
         if self.form == form and resumes:
             saved = self.statistics
             for name in "states", "radius", "expanded", "layers":
@@ -154,11 +154,14 @@ class Checkpoint:
         span, due = 1, perf_counter() + LEAST_SECONDS
         while not search.exhausted:
             began = perf_counter()
-            if (hit := search.run(search.statistics.radius + span)) is not None:
+            if (hit := search.run(min(search.statistics.radius + span, horizon))) is not None:
                 return hit
             now = perf_counter()
             span = min(2 * span, 1 << 20) if now - began < _SPAN_SECONDS / 2 else max(span // 4, 1)
-            if now >= due and not search.exhausted and search.statistics.radius > floor:
+            has_arrived = search.statistics.radius >= horizon
+            if (now >= due or has_arrived) and not search.exhausted and search.statistics.radius > floor:
                 self.save(form, (engine, "bfs"), search.statistics, *search.snapshot())
                 due = perf_counter() + max(LEAST_SECONDS * 4, _WORK_TO_SAVING * (perf_counter() - now))
+            if has_arrived:
+                break
         return None

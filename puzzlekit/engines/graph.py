@@ -23,9 +23,15 @@ _END = object()  # one step past every goal
 
 
 def state_graph(
-    job: Job, start: State, statistics: Statistics | None = None, *, until_goal: bool = False, most: float = inf
+    job: Job,
+    start: State,
+    statistics: Statistics | None = None,
+    *,
+    until_goal: bool = False,
+    most: float = inf,
+    horizon: float = inf,
 ) -> Graph:
-    """All that is reachable, or only as far as the first layer that holds a goal, or until it has over `most`."""
+    """All that is reachable; or as far as the first layer with a goal, the horizon, or over `most` states."""
     task, budget, statistics = job.task, job.budget, statistics or Statistics()
     graph: Graph = nx.DiGraph(start=start)
 
@@ -56,7 +62,7 @@ def state_graph(
         statistics.add_layers([len(search.layer)], search.depth)
         if not until_goal:
             statistics.bound = 0
-        if any(len(graph) > most for _ in search.deepen()):
+        if search.depth >= horizon or any(len(graph) > most for _ in search.deepen()):
             break
     statistics.states = len(graph)
     return graph
@@ -90,7 +96,8 @@ def astar(attempt: Attempt) -> Route | None:
 
 
 def layers(attempt: Attempt) -> None:
-    graph = state_graph(attempt.job, start := attempt.question.start, attempt.statistics)
+    start, horizon = attempt.question.start, attempt.question.last_depth
+    graph = state_graph(attempt.job, start, attempt.statistics, horizon=horizon)
     sizes = list(map(len, nx.bfs_layers(graph, [start])))
     attempt.statistics = Statistics(expanded=len(graph))
     attempt.statistics.add_layers(sizes, len(sizes) - 1)

@@ -16,6 +16,8 @@ from puzzlekit.model.puzzle import State
 if TYPE_CHECKING:  # it is slow to import
     from puzzlekit.engines.checkpoint import Checkpoint
 
+FAR = 1 << 62  # a depth that no search reaches, and that kernels can hold
+
 Kind: TypeAlias = Literal["route", "layers", "table"]
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
@@ -29,8 +31,13 @@ class Question:
     moves: Literal["needed", "welcome", "unwanted"] = "needed"  # welcome ones are given up to save memory
     known: float = inf  # the cost of a solution in hand: only cheaper routes are sought
     weight: float | None = None  # of the estimate, in a quick search: the route may be that many times too costly
-    horizon: int | None = None  # with one, a table must list layers, and may take any greater distance for None
+    # Layers may end at the horizon. With one, a table must list layers, and may take any greater distance for None.
+    horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
+
+    @property
+    def last_depth(self) -> int:
+        return FAR if self.horizon is None else min(self.horizon, FAR)
 
 
 @attrs.frozen(kw_only=True)

@@ -42,7 +42,7 @@ class Job(NamedTuple):
         return True
 
     def packed(self) -> bytes:
-        from puzzlekit.experiments.pickling import packed
+        from puzzlekit.engines.pickling import packed
 
         method = {key: value for key, value in self.options.items() if key in ("engine", "algorithm", "max_seconds")}
         return packed((self.layout.puzzle, self.wording, method))

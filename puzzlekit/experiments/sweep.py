@@ -8,10 +8,10 @@ from typing import Any
 
 from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.pickling import packed
 from puzzlekit.engines.registry import algorithm_named, engine_named
 from puzzlekit.experiments import cells, conjectures, grids
 from puzzlekit.experiments.guard import Lost, Task
-from puzzlekit.experiments.pickling import packed
 from puzzlekit.experiments.store import Record, Store
 from puzzlekit.experiments.sweep_result import Sweep
 from puzzlekit.experiments.workers import Workers

@@ -1,27 +1,24 @@
 """Runs tasks in guarded processes: on this machine, or on the workers of a Dask cluster."""
 
 import itertools
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from math import inf
 from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any
 from uuid import uuid4
 
-from puzzlekit.engines import machine
+from puzzlekit.engines import clusters, machine
 from puzzlekit.engines.budget import parse_bytes
 from puzzlekit.experiments.guard import Guard, Lost, Task
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
-from puzzlekit.model.text import brief, shorten
-from puzzlekit.model.version import VERSION
+from puzzlekit.model.text import brief
 
 MOST_WORKERS = 1024
-_CONNECT_SECONDS = 10
 _WAIT_SECONDS = 0.5
 _SECONDS_WITHOUT_WORKERS = 1.0  # before the user is told; the wait goes on, as a batch system may still send some
 
@@ -48,28 +45,16 @@ def _guarded(task: Task, token: str) -> Any:
     return result
 
 
-def _versions() -> str:
-    return f"Python {sys.version_info.major}.{sys.version_info.minor} and puzzlekit {VERSION}"
-
-
 def _on_cluster(task: Task, token: str, versions: str) -> Any:
     from distributed import get_worker
 
-    if versions != _versions():  # a puzzle travels as bytecode, which no other Python can run
-        raise UsageError(
-            f"A worker of the cluster has {_versions()}, but this is {versions}. Start its workers with the same."
-        )
+    if mismatch := clusters.mismatch(versions):
+        raise UsageError(mismatch)
     if task.memory is None:
         worker: Any = get_worker()
         whole = worker.memory_manager.memory_limit or machine.free_bytes()
         task = task._replace(memory=whole // 2 // worker.state.nthreads)
     return _guarded(task, token)
-
-
-def _has_no_workers(client: Any) -> bool:
-    with suppress(Exception):  # a lost scheduler is reported by the tasks
-        return not client.nthreads()
-    return False
 
 
 def _release(token: str) -> None:
@@ -164,7 +149,7 @@ class Workers:
 
     @contextmanager
     def _remotely(self, token: str) -> Iterator[Queue]:
-        from distributed import Client, KilledWorker
+        from distributed import KilledWorker
 
         def outcome(future: Any) -> Any:
             try:
@@ -174,10 +159,7 @@ class Workers:
             except UsageError:
                 raise
             except Exception as error:
-                raise UsageError(
-                    f"The cluster failed: {shorten(repr(error), 200)}. "
-                    "Its scheduler must stay up, and it needs this version of puzzlekit throughout."
-                ) from None
+                raise clusters.failure(error) from None
 
         quiet_since = perf_counter()
 
@@ -185,28 +167,20 @@ class Workers:
             nonlocal quiet_since
             if futures:
                 quiet_since = perf_counter()
-            elif perf_counter() - quiet_since > _SECONDS_WITHOUT_WORKERS and _has_no_workers(client):
+            elif perf_counter() - quiet_since > _SECONDS_WITHOUT_WORKERS and not clusters.threads_of(client):
                 quiet_since = inf  # once, until there is news
-                self._warn("The cluster has no workers, so this waits for one. Start some with: dask worker ADDRESS")
+                self._warn(clusters.NO_WORKERS)
             with suppress(Exception):
                 return list(client.gather(futures))
             return list(map(outcome, futures))
 
-        with ExitStack() as stack:
-            client: Any = self._cluster
-            if not isinstance(client, Client):
-                try:
-                    client = stack.enter_context(Client(client, timeout=_CONNECT_SECONDS, set_as_default=False))
-                except (OSError, ValueError, TypeError):
-                    raise UsageError(
-                        f"No Dask scheduler answers at {brief(self._cluster)}. Give its address, like tcp://HOST:8786."
-                    ) from None
+        with clusters.connected(self._cluster) as client:
 
             def start(task: Task, number: int) -> Any:
                 shared = task._replace(memory=self._memory, threads=self._threads or 1)
-                return client.submit(_on_cluster, shared, token, _versions(), key=f"puzzlekit-{token}-{number}")
+                return client.submit(_on_cluster, shared, token, clusters.versions(), key=f"puzzlekit-{token}-{number}")
 
-            queue = Queue(start, fetch, max(sum(client.nthreads().values()), machine.cores()))
+            queue = Queue(start, fetch, max(clusters.threads_of(client), machine.cores()))
             try:
                 yield queue
             finally:

@@ -43,6 +43,10 @@ class Progress:
     total: int = 0
     compiling: bool = False
     """Whether the message announces a wait for the compiler, which counts against no limit."""
+    disk: int | None = None
+    """The bytes in the folder of a search on disk."""
+    rate: float | None = None
+    """The states that such a search has found a second, in this call."""
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +58,7 @@ class Result:
     algorithm: str | None = None
     """How it searched, such as "bidirectional"."""
     limit: str | None = None
-    """The limit that was hit, "seconds" or "memory"."""
+    """The limit that was hit, "seconds", "memory", "disk" or "depth"."""
     states: int = attrs.field(default=0, converter=printable)
     """How many states the search met."""
     expanded: int = 0
@@ -75,6 +79,8 @@ class Result:
         return text_html(str(self))
 
     def _stopped(self) -> str:
+        if self.limit == "disk":
+            return f"the disk was full after {counted(self.states, 'state')}"
         return f"the search hit its limit on {self.limit} after {counted(self.states, 'state')}"
 
 
@@ -157,7 +163,8 @@ class Exploration(Result):
 
     def __str__(self) -> str:
         if self.status == "unknown":
-            return f"unknown: {self._stopped()}; the radius is at least {self.radius}"
+            last = f", where there are {printable(self.layers[-1])}" if self.limit == "depth" and self.layers else ""
+            return f"unknown: {self._stopped()}; the radius is at least {self.radius}{last}"
         widest = f", widest layer {printable(max(self.layers))}" if self.layers else ""
         lines = [f"{counted(self.states, 'state')}, radius {self.radius}{widest}"]
         if self.problems:

@@ -1,7 +1,7 @@
 """Numbers small values, so that machine code can carry one as a word."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from numbers import Number
 from types import BuiltinFunctionType, FunctionType, MethodType
@@ -94,6 +94,10 @@ def holds_mutable(value: Any) -> bool:
     return any(map(holds_mutable, parts_of(value))) if isinstance(value, tuple) or has_parts(type(value)) else True
 
 
+def _unused(code: int) -> bytes:
+    return b"\0unused %d" % code
+
+
 class Domain:
     """Values in the order that they were met. Equal values share a code.
 
@@ -131,7 +135,23 @@ class Domain:
     def reserve(self, end: int) -> None:
         """Keep the free codes below this for values that are like those so far."""
         self._favoured = set(map(_outline, self.values))
-        self._reserved = [self.code(b"\0unused %d" % code) for code in range(len(self.values), end)][::-1]
+        self._reserved = [self.code(_unused(code)) for code in range(len(self.values), end)][::-1]
+
+    def adopt(self, values: Sequence[Any]) -> bool:
+        """Take on another domain's values, which any twins follow. False if one cannot have its code here."""
+        codes: dict[Any, int] = {}
+        for place, value in enumerate(values):
+            if type(value) is bytes and value == _unused(place):
+                if place == len(self.values):
+                    self._reserved.insert(0, self._add(value, value, place))
+                    self._favoured = self._favoured or set(map(_outline, self.values[:place]))
+                continue
+            code, is_new = codes.setdefault(value, place), value not in self._codes
+            if is_new and code < len(self.values) and code not in self._reserved:
+                return False
+            if (self._add(value, value, code) if is_new else self.code(value)) != code:
+                return False
+        return True
 
     def code(self, value: Any) -> int:
         """Adds the value if it is new."""
@@ -151,21 +171,28 @@ class Domain:
                 self.on_twin()
         return code
 
-    def _add(self, key: Any, value: Any) -> int:
+    def _add(self, key: Any, value: Any, code: int | None = None) -> int:
+        """A given code is a reserved one, or the next."""
         has_set = holds_set(value)
         is_nan = key != key
         if is_nan or not self.accepts(value) or (has_set and self._is_sealed and not self.holds_sets):
             raise Misfit
-        is_favoured = bool(self._reserved) and _outline(value) in self._favoured
-        if is_favoured or (self._reserved and len(self.values) == self.capacity):
-            del self._codes[self.values[code := self._reserved.pop(-1 if is_favoured else 0)]]
-        elif (code := len(self.values)) == self.capacity:
+        code = self._free_code(value) if code is None else code
+        if code >= self.capacity:
             raise Full(self)
+        if code < len(self.values):
+            self._reserved.remove(code)
+            del self._codes[self.values[code]]
         self.holds_sets |= has_set
         self._codes[key], self.values[code : code + 1], self._keys[code : code + 1] = code, [value], [exact_key(value)]
         for forget in self._awaited.pop(key, ()):
             forget()
         return code
+
+    def _free_code(self, value: Any) -> int:
+        if self._reserved and _outline(value) in self._favoured:
+            return self._reserved[-1]
+        return self._reserved[0] if self._reserved and len(self.values) == self.capacity else len(self.values)
 
     def find(self, value: Any, if_added: Callable[[], None] | None = None) -> int | None:
         """The code of an equal value. If there is none, `if_added` is called when there is."""

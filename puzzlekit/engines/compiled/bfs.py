@@ -5,10 +5,10 @@ from typing import Any
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.paths import Found, walk_back
-from puzzlekit.engines.compiled.search import FAR, Hit, Search
+from puzzlekit.engines.compiled.search import Hit, Search
 from puzzlekit.engines.compiled.storage import Form, Storage, find_route
 from puzzlekit.engines.faults import confirm_goal, raise_fault
-from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.method import FAR, Attempt
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.rules import Code, RuleSet, holds
 
@@ -37,7 +37,8 @@ def found_at(storage: Storage, search: Search, hit: Hit) -> Found:
 def layers(attempt: Attempt, *, symmetric: bool = False) -> None:
     rules = attempt.job.rules()
     problem = Problem(rules, rules.encode(attempt.question.start), attempt.budget.tick)
-    sweep(Storage(attempt, problem, "nothing", symmetric=symmetric, may_rank=True), problem.rules, [problem.start])
+    storage = Storage(attempt, problem, "nothing", symmetric=symmetric, may_rank=True)
+    sweep(storage, problem.rules, [problem.start], attempt.question.last_depth)
 
 
 def sweep(storage: Storage, rules: RuleSet, seeds: list[Code], horizon: int = FAR) -> Any:
@@ -47,7 +48,7 @@ def sweep(storage: Storage, rules: RuleSet, seeds: list[Code], horizon: int = FA
     def work(form: Form) -> Any:
         search = storage.open(form, rules, seeds, rules.faults, attempt.budget.room())
         attempt.statistics = search.statistics
-        hit = checkpoint.drive(search, form.name, "compiled") if checkpoint else search.run(horizon)
+        hit = checkpoint.drive(search, form.name, "compiled", horizon) if checkpoint else search.run(horizon)
         attempt.budget.used()
         for image in (symmetry(hit[0]) for symmetry in search.group) if hit else ():
             if any(holds(guard, image) for guard in rules.faults):

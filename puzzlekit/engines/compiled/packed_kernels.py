@@ -179,6 +179,16 @@ def lowest_image(images: Sums, worker: Worker, states: Words, at: int, to: int, 
 
 
 @inlined
+def orbit_size(images: Sums, worker: Worker, states: Words, at: int, width: int) -> int:
+    """How many different images a state has."""
+    add_up(images, worker, states, at)
+    keeping, symmetries = 0, images.lanes // width
+    for image in range(symmetries):
+        keeping += same(worker.sums, image * width, states, at, width)
+    return symmetries if keeping == 1 else symmetries // keeping
+
+
+@inlined
 def estimate(heuristic: Heuristic, worker: Worker, states: Words, at: int) -> Any:
     if heuristic.function:
         return call_code(heuristic.function, address_of(states, at), 0, worker.scratch)

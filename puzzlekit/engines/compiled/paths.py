@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from puzzlekit.engines.answers import Route, moves_along
 from puzzlekit.engines.compiled.search import Search
@@ -18,6 +18,10 @@ class Found(NamedTuple):
     codes: Callable[[], list[Code]]  # from the start to a goal; only for a search that was asked to keep them
 
 
+class Layers(Protocol):
+    def lies_at(self, code: Code, depth: int) -> bool: ...
+
+
 def route_of(attempt: Attempt, problem: Problem, found: Found | None) -> Route | None:
     if found is None or attempt.question.moves == "unwanted":
         return found and Route(found.distance, found.distance, None)
@@ -25,7 +29,7 @@ def route_of(attempt: Attempt, problem: Problem, found: Found | None) -> Route |
     return Route(found.distance, found.distance, lambda: moves_along(task, map(problem.rules.decode, codes())))
 
 
-def descend(search: Search, steps: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:
+def descend(search: Layers, steps: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:
     """Take steps, each to a state (or one whose mirror image is) a layer nearer the search's seeds."""
     codes = [code]
     for earlier in reversed(range(depth)):

@@ -12,6 +12,7 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.method import FAR
 from puzzlekit.engines.statistics import Statistics
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
@@ -19,8 +20,6 @@ from puzzlekit.model.rules import Code, Guard
 
 Team: TypeAlias = Callable[[Callable[[int], Any]], list[Any]]
 Hit: TypeAlias = tuple[Code, int]  # a state and its depth
-
-FAR = 1 << 62
 
 # Small tables that all began a page would evict each other from one cache set.
 _offsets = cycle(64 * (line * 11 % 64) for line in range(64))
@@ -60,12 +59,8 @@ class Search(ABC):
         that a stored one stands for is tried.
         """
         if not self._views:
-            covered: set[Symmetry] = set()
-            for symmetry in self.group:
-                self.budget.tick()
-                if (view := symmetry.then(mirror) if mirror else symmetry) not in covered:
-                    covered.update(images := [view.then(theirs) for theirs in other.group])
-                    self._views.append((symmetry, self._tabulate(images)))
+            views = views_into(self.group, other.group, mirror, self.budget.tick)
+            self._views = [(symmetry, self._tabulate(maps)) for symmetry, maps in views]
         meetings = [(symmetry(met[0]), met[1]) for symmetry, view in self._views if (met := self._meet(other, view))]
         return max(meetings, key=lambda meeting: meeting[1], default=None)
 
@@ -102,6 +97,18 @@ class Search(ABC):
             self.statistics.add_layers(sizes, last_depth)
             self.width = sizes[-1]
             self.budget.states, self.budget.depth = self.statistics.states, last_depth
+
+
+def views_into(
+    group: Sequence[Symmetry], other: Sequence[Symmetry], mirror: Symmetry | None, tick: Callable[[], None]
+) -> Iterator[tuple[Symmetry, list[Symmetry]]]:
+    """Symmetries of one search that the other tells apart, each with the maps whose least image the other stores."""
+    covered: set[Symmetry] = set()
+    for symmetry in group:
+        tick()
+        if (view := symmetry.then(mirror) if mirror else symmetry) not in covered:
+            covered.update(maps := [view.then(theirs) for theirs in other])
+            yield symmetry, maps
 
 
 @contextmanager

@@ -36,6 +36,11 @@ class Form(NamedTuple):
     most_bytes: float = inf  # past which the sparse form gives way to the next
 
 
+def with_images(guards: Sequence[Guard], group: Sequence[Symmetry]) -> list[Guard]:
+    images = (symmetry.guard(guard) for symmetry in group for guard in guards)
+    return list({frozenset(image.items()): image for image in images}.values())
+
+
 class Storage:
     """Opens the searches for one problem."""
 
@@ -110,13 +115,17 @@ class Storage:
 
         return self.problem.size // 4 if search.can_rank(self.problem.tokens.counts) else inf
 
-    def _fits_bitmaps(self) -> bool:
+    def _allows_bitmaps(self) -> bool:
         rules = self.problem.rules
         if self._tests_in_python or (self._keeps == "a path" and rules.reversed is None):
             return False
-        return 2 * fixed_bytes(self._layout, self._budget.threads) < self._budget.room() and self._layout.feasible(
-            rules
-        )
+        return self._layout.feasible(rules)
+
+    def _fits_bitmaps(self) -> bool:
+        return 2 * fixed_bytes(self._layout, self._budget.threads) < self._budget.room() and self._allows_bitmaps()
+
+    def suits_bitmaps_on_disk(self) -> bool:
+        return self._allows_bitmaps() and (PINNED == "dense" if PINNED else self._is_crowded())
 
     def _is_crowded(self) -> bool:
         """Whether the first states met lie close together in the bitmaps."""
@@ -126,7 +135,7 @@ class Storage:
     def takes(self, form: Form, symmetry: Symmetry) -> bool:
         return form.name != "dense" or self._layout.keeps(symmetry)
 
-    def _group(self, form: Form, seeds: Sequence[Code]) -> list[Symmetry]:
+    def group(self, form: Form, seeds: Sequence[Code]) -> list[Symmetry]:
         rules = self.problem.rules
         if self._checkpoint and self._checkpoint.form == form.name:
             saved = self._checkpoint.header["facts"]["group"]
@@ -160,10 +169,9 @@ class Storage:
 
             explain("The states are many arrangements of the same tokens, so each gets a rank and two bits.")
             return RankedSearch(rules, self.problem.tokens.counts, seeds[0], budget)
-        if len(group := self._group(form, seeds)) > 1:
+        if len(group := self.group(form, seeds)) > 1:
             explain(f"{len(group)} symmetries keep the rules and the state where a search begins.")
-        images = {frozenset((image := symmetry.guard(g)).items()): image for symmetry in group for g in watched}
-        watched, forgets = list(images.values()), self._keeps == "nothing" and rules.reversible
+        watched, forgets = with_images(watched, group), self._keeps == "nothing" and rules.reversible
         if form.name == "sparse":
             explain(f"A search began with packed states in a hash table{', keeping three layers' if forgets else ''}.")
             test = (lambda code: self.attempt.task.is_goal(rules.decode(code))) if self._tests_in_python else None

@@ -8,11 +8,11 @@ from typing import Literal
 
 from puzzlekit.engines.answers import Table
 from puzzlekit.engines.compiled.bfs import sweep
-from puzzlekit.engines.compiled.search import FAR, Search
+from puzzlekit.engines.compiled.search import Search
 from puzzlekit.engines.compiled.storage import Storage
 from puzzlekit.engines.faults import raise_fault, rule_out_faults
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.method import FAR, Attempt
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.errors import EngineDeclined, InternalError
 from puzzlekit.model.puzzle import State

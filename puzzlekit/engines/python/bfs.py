@@ -73,9 +73,9 @@ def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
     if checkpoint := attempt.question.checkpoint:
         from puzzlekit.engines.python.saving import SavedSearch
 
-        checkpoint.drive(SavedSearch(search, attempt.statistics, run), "python", "python")
+        checkpoint.drive(SavedSearch(search, attempt.statistics, run), "python", "python", attempt.question.last_depth)
     else:
-        run(inf)
+        run(attempt.question.last_depth)
 
 
 def table(attempt: Attempt) -> Table:

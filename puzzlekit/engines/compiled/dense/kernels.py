@@ -125,10 +125,20 @@ def _queue_blocks(space: Space, worker: Worker, page: int, parity: int, keep: An
 
 
 @inlined
-def _row(space: Space, group: int, chunk: int) -> tuple[int, int]:
+def _row(space: Any, group: int, chunk: int) -> tuple[int, int]:
     """The row for the chunk's lowest group, and the chunk without that group."""
     rest = I(high_product(chunk, int_at(space.groups, 3 * group + 1)))
     return int_at(space.groups, 3 * group + 2) + chunk - rest * int_at(space.groups, 3 * group), rest
+
+
+@inlined
+def find_allowed(moves: BitMoves, space: Any, worker: Any, chunk: int) -> None:
+    for word in range(moves.words):
+        rest, allowed = chunk, ~U(0)
+        for group in range(len(space.groups) // 3):
+            row, rest = _row(space, group, rest)
+            allowed &= word_at(moves.allows, row * moves.words + word)
+        put(worker.allowed, word, allowed)
 
 
 @inlined
@@ -137,17 +147,12 @@ def _take_page(moves: BitMoves, space: Space, worker: Worker, parity: int) -> in
     if turn >= space.control[LISTED + parity]:
         return 0
     worker.control[PAGE] = page = int_at(space.page_lists, 2 * turn + parity)
-    for word in range(moves.words):
-        rest, allowed = int_at(space.pages, ROW * page + OWNER), ~U(0)
-        for group in range(len(space.groups) // 3):
-            row, rest = _row(space, group, rest)
-            allowed &= word_at(moves.allows, row * moves.words + word)
-        put(worker.allowed, word, allowed)
+    find_allowed(moves, space, worker, int_at(space.pages, ROW * page + OWNER))
     return _queue_blocks(space, worker, page, parity, U(0))
 
 
 @inlined
-def _within_block(moves: BitMoves, frontier: Any) -> Any:
+def within_block(moves: BitMoves, frontier: Any) -> Any:
     reached, first = broadcast(0), 0
     for lanes in range(4):
         reached, end = next_lane(reached), int_at(moves.inner_ends, lanes)
@@ -156,6 +161,14 @@ def _within_block(moves: BitMoves, frontier: Any) -> Any:
             reached = either(reached, rotate_in_lanes(moved, load(moves.inner, 8 * move + 4)))
         first = end
     return reached
+
+
+@inlined
+def rotated(states: Any, rotation: int) -> Any:
+    states = rotate_in_lanes(states, broadcast(rotation & 63))
+    for _ in range(rotation >> 6):
+        states = next_lane(states)
+    return states
 
 
 @kernel
@@ -188,7 +201,7 @@ def expand(moves: BitMoves, space: Space, worker: Worker, quota: int) -> bool:
                 at = int_at(space.pages, ROW * page + PLANE + lowest_bit(planes)) + 32 * block
                 store_at(at, either(load_at(at), frontier))
                 planes &= planes - U(1)
-            flags |= _reach(space, page, cells, block, parity, _within_block(moves, frontier))
+            flags |= _reach(space, page, cells, block, parity, within_block(moves, frontier))
             for word in range(moves.words):
                 enabled = word_at(moves.allows, block * moves.words + word) & word_at(worker.allowed, word)
                 while enabled:
@@ -202,9 +215,7 @@ def expand(moves: BitMoves, space: Space, worker: Worker, quota: int) -> bool:
                         if rotation == WATCH:
                             space.control[HIT] = first + block + 1
                             continue
-                        moved = rotate_in_lanes(moved, broadcast(rotation & 63))
-                        for _ in range(rotation >> 6):
-                            moved = next_lane(moved)
+                        moved = rotated(moved, rotation)
                     if target >> CHUNK_BITS == 0:
                         flags |= _reach(space, page, cells, target, parity, moved)
                     else:
@@ -221,7 +232,7 @@ def expand(moves: BitMoves, space: Space, worker: Worker, quota: int) -> bool:
 
 
 @inlined
-def _lowest_image(maps: Maps, space: Space, worker: Worker, chunk: int) -> int:
+def lowest_chunk(maps: Maps, space: Any, worker: Any, chunk: int) -> int:
     """All the images are left with the worker."""
     for symmetry in range(maps.symmetries):
         put(worker.images, symmetry, 0)
@@ -237,7 +248,7 @@ def _lowest_image(maps: Maps, space: Space, worker: Worker, chunk: int) -> int:
 
 
 @inlined
-def _map_message(maps: Maps, symmetry: int, worker: Worker, outbox: Words, message: int) -> Any:
+def map_message(maps: Maps, symmetry: int, worker: Any, outbox: Words, message: int) -> Any:
     store(worker.vector, 0, broadcast(0))
     for lane in range(4):
         bits = word_at(outbox, message + lane)
@@ -262,7 +273,7 @@ def deliver(maps: Maps, space: Space, worker: Worker, outbox: Words, posted: int
             prefetch_at(int_at(space.pages, row + CELLS) + 64 * (later & CHUNK - 1))
         chunk, block = I(word_at(outbox, message + 4)) >> CHUNK_BITS, I(word_at(outbox, message + 4)) & CHUNK - 1
         if maps.symmetries > 1:
-            chunk = _lowest_image(maps, space, worker, chunk)
+            chunk = lowest_chunk(maps, space, worker, chunk)
         if I(high_product(U(chunk) * U(0x9E3779B97F4A7C15), members)) != member:
             continue
         page = I(space.directory[chunk]) - 1
@@ -277,7 +288,7 @@ def deliver(maps: Maps, space: Space, worker: Worker, outbox: Words, posted: int
         cells, flags, keeping = int_at(space.pages, ROW * page + CELLS), U(0), 0
         for symmetry in range(maps.symmetries):
             if maps.symmetries == 1 or int_at(worker.images, symmetry) == chunk:
-                moved = _map_message(maps, symmetry, worker, outbox, message) if symmetry else load(outbox, message)
+                moved = map_message(maps, symmetry, worker, outbox, message) if symmetry else load(outbox, message)
                 image = int_at(maps.rows, block * maps.symmetries + symmetry) if symmetry else block
                 flags |= _reach(space, page, cells, image, parity, moved)
                 keeping += 1
@@ -329,7 +340,7 @@ def meet(space: Space, maps: Maps, other: Space, worker: Worker) -> int:
     for turn in range(space.control[LISTED + parity]):
         page = int_at(space.page_lists, 2 * turn + parity)
         chunk, cells = int_at(space.pages, ROW * page + OWNER), int_at(space.pages, ROW * page + CELLS)
-        lowest, symmetry = _lowest_image(maps, space, worker, chunk), 0
+        lowest, symmetry = lowest_chunk(maps, space, worker, chunk), 0
         if not other.directory[lowest]:
             continue
         while int_at(worker.images, symmetry) != lowest:

@@ -35,6 +35,10 @@ _MANY_FORMS = "calls Python on values of too many forms"
 _TWINS = "its states hold equal values, such as 1 and True, which its code may treat differently"
 
 
+def needs_help(worker: Worker) -> bool:
+    return bool(worker.scratch[FAILURE // 8])
+
+
 class Helper:
     def __init__(self, program: Program) -> None:
         self._program, self._task, self._budget = program, program.task, program.budget
@@ -136,7 +140,7 @@ class Helper:
         began, width = perf_counter(), self._program.width
         for function in self._program.functions.values():
             function.trim_answers()
-        stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if worker.scratch[FAILURE // 8]]
+        stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if needs_help(worker)]
         names = [FUNCTIONS[record[0] - 1] for record in stuck]
         for name, record in zip(names, stuck, strict=True):
             self.settle(name, tuple(record[1 : 1 + width].tolist()))

@@ -88,13 +88,13 @@ class Program:
         sampling.walk(self.sample, states, self.methods[name], cost, self.budget.tick)
 
     def prepare(self, saved: Any = None) -> None:
-        """`saved(context)` gives the layout, if it must be one that a checkpoint has."""
+        """`saved(context, sample)` gives the layout, if it must be one that a checkpoint has."""
         if self.functions:
             return
         began = perf_counter()
         if not self._plan:
             self.context = Context(self.hints)
-            self._plan = self._planned(saved(self.context) if saved else None)
+            self._plan = self._planned(saved(self.context, self.sample) if saved else None)
         self._watch = Watch([*self.methods.values(), *[self.task.puzzle.cost] * self.with_costs])
         if self._watch.obstacle:
             raise EngineDeclined(self._watch.obstacle)

@@ -4,20 +4,23 @@ The layout is saved as plain tuples, each a kind of field and its attributes, so
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
+from itertools import chain
 from typing import Any, Self
 
 import attrs
 
 from puzzlekit.compiler.native.context import Context
-from puzzlekit.compiler.native.domains import Domain
+from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
 from puzzlekit.engines.checkpoint import OWN_CODE as FORM
 from puzzlekit.engines.checkpoint import Checkpoint, Fill
 from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.sampling import Sample
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.python.saving import dump_states, load_states
 
-__all__ = ["FORM", "SavedLayout", "SavedSearch"]
+__all__ = ["FORM", "SavedLayout", "SavedSearch", "adopt_codes", "dump_layout"]
 
 
 def _describe(field: Field, domains: list[Domain]) -> tuple[Any, ...]:
@@ -52,11 +55,33 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
     return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
 
 
+def _described(program: Program) -> tuple[tuple[Any, ...], list[Domain]]:
+    domains = [program.context.pool, program.context.letters]
+    return _describe(program.plan.layout, domains), domains
+
+
+def dump_layout(program: Program) -> bytes:
+    description, domains = _described(program)
+    saved = [(one.capacity, [*one.values, *chain.from_iterable(one.twins.values())]) for one in domains]
+    return dump_states((description, saved))
+
+
+def adopt_codes(program: Program, data: bytes) -> bool:
+    """From another program with this layout. False if its packed states could mean something else here."""
+    pairs = zip(_described(program)[1], load_states(data)[1], strict=True)
+    try:
+        return all(domain.adopt(values) for domain, (_, values) in pairs)
+    except Misfit:
+        return False
+
+
 @attrs.define
 class SavedLayout:
     """Call it with a new context, to fill that with the saved domains."""
 
     _data: bytes
+    _most_successors: int = 0  # and the units in a cost of 1, that the search had found it needed
+    _scale: int = 0
     layout: Field | None = None
 
     @classmethod
@@ -65,13 +90,14 @@ class SavedLayout:
             cls(checkpoint.first_bytes(checkpoint.header["facts"]["layout_bytes"])) if checkpoint.form == FORM else None
         )
 
-    def __call__(self, context: Context) -> Any:
+    def __call__(self, context: Context, sample: Sample) -> Any:
+        sample.most_successors = max(sample.most_successors, self._most_successors)
+        sample.costs += [Fraction(1, self._scale)] if self._scale else []
         description, saved = load_states(self._data)
         context.widen_pool(saved[0][0])
         domains = [context.pool, context.letters, *(context.new_domain(capacity) for capacity, _ in saved[2:])]
         for domain, (_, values) in zip(domains, saved, strict=True):
-            for value in values:
-                domain.code(value)
+            domain.adopt(values)
         self.layout = _revive(description, domains, context)
         return self.layout
 
@@ -86,12 +112,7 @@ class SavedSearch:
 
     def snapshot(self) -> tuple[dict[str, Any], list[memoryview | bytes]]:
         self._program.confirm_purity()
-        domains = [self._program.context.pool, self._program.context.letters]
-        description = _describe(self._program.plan.layout, domains)
-        saved = [
-            (one.capacity, [*one.values, *(twin for twins in one.twins.values() for twin in twins)]) for one in domains
-        ]
-        data, (facts, parts) = dump_states((description, saved)), self._search.snapshot()
+        data, (facts, parts) = dump_layout(self._program), self._search.snapshot()
         return facts | {"layout_bytes": len(data)}, [data, *parts]
 
     def restore(self, facts: dict[str, Any], fill: Fill) -> None:

@@ -9,9 +9,8 @@ from puzzlekit.engines.compiled.bidirectional import meet
 from puzzlekit.engines.compiled.guided.guide import Guide
 from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeSpace, with_code
 from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.search import FAR
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
-from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.method import FAR, Attempt
 from puzzlekit.engines.python.bidirectional import confirm_steps
 from puzzlekit.engines.python.estimates import take_estimates
 from puzzlekit.model.errors import EngineDeclined
@@ -43,7 +42,7 @@ def bfs(attempt: Attempt) -> Route | None:
 def layers(attempt: Attempt) -> None:
     from puzzlekit.engines.compiled.own_code import saving
 
-    checkpoint = attempt.question.checkpoint
+    checkpoint, horizon = attempt.question.checkpoint, attempt.question.last_depth
     saved = checkpoint and saving.SavedLayout.of(checkpoint)
 
     def work(space: CodeSpace) -> None:
@@ -51,9 +50,11 @@ def layers(attempt: Attempt) -> None:
         attempt.statistics = search.statistics
         if checkpoint:
             resumes = bool(saved) and saved.layout is space.program.plan.layout  # type: ignore[union-attr]
-            checkpoint.drive(saving.SavedSearch(search, space.program), saving.FORM, "compiled", resumes=resumes)
+            checkpoint.drive(
+                saving.SavedSearch(search, space.program), saving.FORM, "compiled", horizon, resumes=resumes
+            )
         else:
-            search.run()
+            search.run(horizon)
         attempt.budget.used()
 
     with_code(attempt, ("successors",), work, saved=saved)

@@ -19,6 +19,7 @@ from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.costs import bound_from, units
 from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
 
 Answer = TypeVar("Answer")
@@ -36,7 +37,7 @@ class CodeSpace:
         self.quota = int(min(max(_ROUND_SECONDS * (sample.successors + 1) / (sample.seconds + 1e-6), 256), 1 << 21))
         self.worker: Callable[[], Worker] = helper.new_worker
         self.attend: Callable[[Sequence[Worker], Sequence[Array], int], bool] = helper.attend
-        packing = Packing(())
+        self._has_floats, packing = any(isinstance(cost, float) for cost in sample.costs), Packing(())
         self._no_rules = PackedMoves(packing.guards(()), packing.effects(()), packing.images(()), no_estimates())
 
     @property
@@ -59,9 +60,29 @@ class CodeSpace:
     def unpack(self, states: Array) -> list[Code]:
         return list(map(tuple, states.reshape(-1, self.width).tolist()))
 
+    def bound(self, cost: int) -> float:
+        """A plain number that no total of so many units is below, even where its terms are rounded floats."""
+        scale = self.program.plan.scale or 1
+        exact, is_dyadic = Fraction(units(cost), scale), not scale & scale - 1
+        return bound_from(exact - exact / (1 << 50) if self._has_floats and not is_dyadic else exact)
+
     def route(self, found: Found | None) -> Route | None:
         """Its moves, and its cost, come from the puzzle's Python."""
         return found and Route.through(self.program.task, list(map(self.program.unpack, found.codes())))
+
+
+def ready(program: Program, start: State, saved: Any) -> Helper:
+    """Sample, compile and rehearse, as far as that is still to be done."""
+    if not program.sample.states:
+        program.learn_from([start])
+        if "predecessors" in program.methods:
+            program.learn_from([program.task.goal], "predecessors")
+    is_new = not program.functions
+    program.prepare(saved)
+    helper = Helper(program)
+    if is_new:
+        helper.rehearse()
+    return helper
 
 
 def with_code(
@@ -77,22 +98,15 @@ def with_code(
     job, start = attempt.job, attempt.question.start
     idle: dict[Any, list[Program]] = job.kept("programs", None, dict)
     programs = idle.setdefault((*names, with_costs), [])
-    program = programs.pop() if programs else Program(job, names, with_costs=with_costs)
+    program = programs.pop() if programs and not saved else Program(job, names, with_costs=with_costs)
     try:
         if program.obstacle:
             raise EngineDeclined(program.obstacle)
-        if not program.sample.states:
-            program.learn_from([start])
-            if "predecessors" in names:
-                program.learn_from([job.task.goal], "predecessors")
         while True:
             try:
-                began, is_new = attempt.budget.own_seconds, not program.functions
-                program.prepare(saved)
+                began = attempt.budget.own_seconds
+                helper = ready(program, start, saved)
                 kernel_cache.load(job.budget, *families)
-                helper = Helper(program)
-                if is_new:
-                    helper.rehearse()
                 attempt.preparing += attempt.budget.own_seconds - began
                 attempt.is_compiled = True
                 answer = work(CodeSpace(program, helper))
@@ -118,9 +132,8 @@ class CodeGuide(Guide):
         super().__init__(attempt)
         program, sample = space.program, space.program.sample
         self.space, self.start, self._scale = space, program.pack(attempt.question.start), program.plan.scale or 1
+        self._bound = space.bound
         self.estimate = space.helper.settle("heuristic", self.start) if "heuristic" in program.functions else 0
-        is_dyadic = not self._scale & self._scale - 1
-        self._has_rounded_costs = not is_dyadic and any(isinstance(cost, float) for cost in sample.costs)
         self.split = 3 + ceil(log(_SHARED_STATES, max(sample.successors / max(len(sample.expanded), 1), 2)))
 
     def in_units(self, cost: float) -> int:
@@ -131,7 +144,4 @@ class CodeGuide(Guide):
         return min(round(exact) if abs(exact - round(exact)) < exact / (1 << 44) else ceil(exact), HOPELESS)
 
     def prove(self, cost: int) -> None:
-        exact = Fraction(units(cost), self._scale)
-        if self._has_rounded_costs:
-            exact -= exact / (1 << 50)
-        self._attempt.statistics.bound = max(self._attempt.statistics.bound, bound_from(exact))
+        self._attempt.statistics.bound = max(self._attempt.statistics.bound, self._bound(cost))

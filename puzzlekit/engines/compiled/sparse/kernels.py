@@ -15,12 +15,11 @@ from puzzlekit.engines.compiled.packed_kernels import (
     PackedMoves,
     Sums,
     Worker,
-    add_up,
     copy,
     estimate,
     lowest_image,
     meets,
-    same,
+    orbit_size,
     successors,
 )
 from puzzlekit.engines.compiled.runtime.intrinsics import (
@@ -207,13 +206,9 @@ def weigh(images: Sums, store: Store, worker: Worker, first: int, end: int) -> i
     """How many states these stand for."""
     if not images.lanes:
         return end - first
-    total, width, symmetries = 0, store.width, images.lanes // store.width
+    total = 0
     for number in range(first, end):
-        add_up(images, worker, store.states, number * width)
-        keeping = 0
-        for image in range(symmetries):
-            keeping += same(worker.sums, image * width, store.states, number * width, width)
-        total += symmetries if keeping == 1 else symmetries // keeping
+        total += orbit_size(images, worker, store.states, number * store.width, store.width)
     return total
 
 

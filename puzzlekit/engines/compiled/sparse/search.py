@@ -13,7 +13,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.search import FAR, Hit, Images, Outgrown, Search, Team, team, zeros
+from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, team, zeros
 from puzzlekit.engines.compiled.space import RuleSpace, Space
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import (
@@ -30,6 +30,7 @@ from puzzlekit.engines.compiled.sparse.kernels import (
     SLACK,
 )
 from puzzlekit.engines.compiled.sparse.state_store import SLICE, StateStore
+from puzzlekit.engines.method import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code

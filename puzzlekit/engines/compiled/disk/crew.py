@@ -1,0 +1,96 @@
+"""Runs a round of tasks on this machine's threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread, get_ident
+from time import perf_counter
+from typing import Protocol
+
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.disk.forms import Form
+from puzzlekit.engines.compiled.disk.tasks import LEAST_BYTES, Bench, Done, Task
+from puzzlekit.model.errors import LimitReached
+
+POLL_SECONDS = 0.05
+_SECONDS_TO_STOP = 2.0  # after which a thread is taken to be stuck in the puzzle's own code
+
+
+class Stopped(Exception):
+    """The search that a task belongs to has ended."""
+
+
+class Crew(Protocol):
+    @property
+    def width(self) -> int:
+        """How many tasks run at once."""
+
+    def run(self, tasks: Sequence[Task]) -> list[Done]:
+        """In their order."""
+
+
+def shares(room: int, threads: int) -> tuple[int, int]:
+    """How many threads have room to work, and the bytes of each."""
+    if not (threads := min(threads, max(room, 0) // LEAST_BYTES)):
+        raise LimitReached("memory")
+    return threads, room // threads
+
+
+class Threads:
+    """The caller's thread keeps the limits by `tick`, and does a lone task itself."""
+
+    def __init__(self, forms: Sequence[Form], folder: Path, budget: Budget, tick: Callable[[], None]) -> None:
+        self.width, size = shares(budget.room(), budget.threads)
+        self._bench, self._tick, self._caller = Bench(forms, folder, size, self.width, self._check), tick, get_ident()
+        self._queue, self._has_ended = SimpleQueue[tuple[Task, Future[Done]] | None](), Event()
+        self._threads: list[Thread] = []
+
+    def _check(self) -> None:
+        if self._has_ended.is_set():
+            raise Stopped
+        if get_ident() == self._caller:
+            self._tick()
+
+    def _serve(self) -> None:
+        for task, future in iter(self._queue.get, None):
+            try:
+                self._check()
+                future.set_result(self._bench.perform(task))
+            except BaseException as error:
+                future.set_exception(error)
+
+    def run(self, tasks: Sequence[Task]) -> list[Done]:
+        if len(tasks) == 1 or self.width == 1:
+            return list(map(self._bench.perform, tasks))
+        while len(self._threads) < self.width:
+            # Not a pool's threads, for which the process would wait at its exit, even if they never end.
+            thread = Thread(target=self._serve, daemon=True)
+            try:
+                thread.start()
+            except RuntimeError:  # no room for its stack
+                raise LimitReached("memory") from None
+            self._threads.append(thread)
+        futures = [Future[Done]() for _ in tasks]
+        for item in zip(tasks, futures, strict=True):
+            self._queue.put(item)
+        running = set(futures)
+        while running:
+            finished, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in finished:
+                future.result()
+            self._tick()
+        return [future.result() for future in futures]
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._has_ended.set()
+            deadline = perf_counter() + _SECONDS_TO_STOP
+            for _ in self._threads:
+                self._queue.put(None)
+            for thread in self._threads:
+                thread.join(max(deadline - perf_counter(), 0))

@@ -1,0 +1,188 @@
+"""The folder of a search on disk: a manifest, a lock and the runs.
+
+The manifest is a line of JSON and its SHA-256, replaced atomically. A run that it does not list is left over.
+"""
+
+import errno
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from secrets import token_hex
+from time import perf_counter
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from puzzlekit import compiler
+from puzzlekit.engines.compiled.disk.ledger import Ledger
+from puzzlekit.engines.compiled.disk.runs import SUFFIX, damaged
+from puzzlekit.engines.fingerprint import Fingerprint
+from puzzlekit.model.errors import LimitReached, UsageError
+from puzzlekit.model.text import brief
+
+FORMAT, VERSION = "puzzlekit search on disk", 1
+MANIFEST, _NEW_MANIFEST, _LOCK = "puzzlekit-search", "puzzlekit-search.new", "puzzlekit-search.lock"
+LEAST_SECONDS = 0.25  # between saves
+_WORK_TO_LISTING = 10  # so that a long manifest takes about a tenth of the time at most
+_RUN = re.compile(f"[0-9a-f]{{16}}{re.escape(SUFFIX)}")
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_COMMANDS = {"layers": "explore", "route": "distance, solve or verify"}
+
+
+@contextmanager
+def as_limit_or_refusal(path: Path) -> Iterator[None]:
+    """For errors about the folder. Any other is the puzzle's own."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _FULL:
+            raise LimitReached("disk") from None
+        if error.errno != errno.EIO and not (error.filename and Path(error.filename).is_relative_to(path)):
+            raise
+        raise UsageError(f"Cannot keep a search in {path}: {error.strerror}.") from None
+
+
+class Folder:
+    """Nothing is written until `claimed`. It has a ledger for each question, as `verify` asks several."""
+
+    def __init__(self, name: "str | os.PathLike[str]") -> None:
+        self.path = Path(name).absolute()
+        self.ledgers: dict[str, Ledger] = {}
+        self.peak = 0  # bytes
+        self._owner: dict[str, Any] = {}
+        self._listed: dict[str, int] = {}  # the sizes of the runs in the saved manifest
+        self._marker, self._due = "", 0.0
+        self._read()
+
+    @property
+    def tracer_edition(self) -> int:
+        return int(self._owner.get("tracer", compiler.EDITION))
+
+    def _refusal(self, problem: str) -> UsageError:
+        return UsageError(f"{self.path} {problem}. It was left as it is; name a new or empty folder.")
+
+    def _read(self) -> None:
+        names = set(os.listdir(self.path)) if self.path.exists() else set()
+        if MANIFEST not in names:
+            if any(map(_RUN.fullmatch, names)):
+                raise damaged(self.path / MANIFEST, "is missing")
+            for name in sorted(names - {_NEW_MANIFEST, _LOCK, "lost+found"}):
+                raise self._refusal(f"holds other files, such as {brief(name)}")
+            return
+        line, _, digest = (self.path / MANIFEST).read_bytes().partition(b"\n")
+        if digest != sha256(line).hexdigest().encode():
+            raise damaged(self.path / MANIFEST)
+        saved = json.loads(line)
+        if saved["version"] > VERSION:
+            raise self._refusal("is from a newer puzzlekit")
+        self._owner = saved["owner"]
+        self.ledgers = {key: Ledger.from_json(ledger) for key, ledger in saved["searches"].items()}
+        self._listed = self._sizes()
+
+    def _sizes(self) -> dict[str, int]:
+        return {run.name: run.size for ledger in self.ledgers.values() for run in ledger.runs()}
+
+    def _check_owner(self, kind: str, fingerprint: Fingerprint) -> None:
+        owner = self._owner
+        if owner and owner["kind"] != kind:
+            raise self._refusal(f"belongs to another search, by {_COMMANDS[owner['kind']]}")
+        if owner and owner["fingerprint"] != fingerprint.value:
+            if fingerprint.rests_on_code and owner["python"] != _PYTHON:
+                raise self._refusal(f"was saved under Python {owner['python']}, and this is {_PYTHON}")
+            raise self._refusal("belongs to the search of another puzzle, or of this one before an edit")
+
+    @contextmanager
+    def claimed(self, kind: str, fingerprint: Fingerprint) -> Iterator[None]:
+        """A puzzle with no fingerprint always begins afresh."""
+        self._check_owner(kind, fingerprint)
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise UsageError(f"Another search is using {self.path}. Wait for it, or name another folder.") from None
+        with lock:
+            self._read()  # another search may have gone on until just now
+            self._check_owner(kind, fingerprint)
+            self._owner = {
+                "kind": kind,
+                "fingerprint": fingerprint.value,
+                "python": _PYTHON,
+                "tracer": self.tracer_edition,
+            }
+            if fingerprint.value is None:
+                self.ledgers = {}
+            self._check_runs()
+            try:
+                self._sweep()  # first, as the disk may be full of what a killed search left
+                self.save()
+                yield
+            finally:
+                self._marker = ""
+                self._sweep()
+
+    def _check_runs(self) -> None:
+        for name, size in self._sizes().items():
+            if not (file := self.path / name).exists():
+                raise damaged(file, "is missing")
+            if file.stat().st_size != size:
+                raise damaged(file)
+
+    def marker(self) -> str:
+        """The name of a new file, by which a worker can tell this very folder from a copy."""
+        self._marker = token_hex(8) + SUFFIX
+        (self.path / self._marker).touch()
+        return self._marker
+
+    def used(self) -> int:
+        used = 0
+        with os.scandir(self.path) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    used += entry.stat().st_size
+        self.peak = max(self.peak, used)
+        return used
+
+    @property
+    def is_due(self) -> bool:
+        return perf_counter() >= self._due
+
+    def save(self) -> None:
+        """Only between rounds, as it deletes the runs that no ledger lists."""
+        sizes = self._sizes()
+        for name in sizes.keys() - self._listed.keys():
+            with open(self.path / name, "ab") as file:
+                os.fsync(file.fileno())
+        began, searches = perf_counter(), {key: ledger.to_json() for key, ledger in self.ledgers.items()}
+        line = json.dumps({"format": FORMAT, "version": VERSION, "owner": self._owner, "searches": searches}).encode()
+        self.used()
+        listing = perf_counter() - began
+        with open(self.path / _NEW_MANIFEST, "wb") as file:
+            file.write(line + b"\n" + sha256(line).hexdigest().encode())
+            file.flush()
+            os.fsync(file.fileno())
+        self._listed |= sizes  # so that an interruption here sweeps away nothing that either manifest lists
+        os.replace(self.path / _NEW_MANIFEST, self.path / MANIFEST)
+        self._sync()
+        self._listed = sizes
+        self._sweep()
+        self._due = perf_counter() + max(LEAST_SECONDS, _WORK_TO_LISTING * listing)
+
+    def _sync(self) -> None:
+        """The new manifest must outlast a power cut before the old one's runs go. Windows cannot sync a folder."""
+        if sys.platform != "win32":
+            descriptor = os.open(self.path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def _sweep(self) -> None:
+        for name in os.listdir(self.path):
+            if name == _NEW_MANIFEST or (_RUN.fullmatch(name) and name not in self._listed and name != self._marker):
+                (self.path / name).unlink(missing_ok=True)

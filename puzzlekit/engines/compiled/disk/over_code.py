@@ -1,0 +1,150 @@
+"""A search on disk over a puzzle's own compiled code. Nothing shows that its moves can be undone."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from math import floor
+from threading import Condition
+from time import perf_counter
+from typing import Any
+
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.disk.forms import Form
+from puzzlekit.engines.compiled.disk.models import Replica
+from puzzlekit.engines.compiled.disk.outbox import Cost
+from puzzlekit.engines.compiled.disk.states import StateForm
+from puzzlekit.engines.compiled.own_code.helper import Helper, needs_help
+from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
+from puzzlekit.engines.compiled.own_code.space import CodeSpace, ready
+from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.structure.symmetry import Symmetry
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.rules import Code, RuleSet
+from puzzlekit.model.soundness import task_for
+
+_AUDIT_SECONDS = 0.2  # between comparisons with Python, for which all threads must wait
+
+
+class _Gate:
+    """Any number of threads may run machine code, or else one may change its tables."""
+
+    def __init__(self) -> None:
+        self._changed, self._running, self._waiting = Condition(), 0, 0
+        self._failure: BaseException | None = None  # after which the machine code may be gone
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._waiting)
+            if self._failure:
+                raise self._failure
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self._changed:
+            self._waiting += 1
+            try:
+                self._changed.wait_for(lambda: not self._running)
+                if self._failure:
+                    raise self._failure
+                yield
+            except BaseException as error:
+                self._failure = error
+                raise
+            finally:
+                self._waiting -= 1
+                self._changed.notify_all()
+
+
+class _Code:
+    """The compiled methods, shared among threads."""
+
+    def __init__(self, program: Program, helper: Helper) -> None:
+        self._program, self._helper, self.gate = program, helper, _Gate()
+        self._expanded, self._audited = 0, perf_counter()
+        steps = [name for name in ("successors", "predecessors") if name in program.methods]
+        self.forms: Sequence[Form] = [_CodeForm(CodeSpace(program, helper, name), self) for name in steps]
+
+    def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
+        self._expanded += expanded
+        if not needs_help(worker) and perf_counter() < self._audited + _AUDIT_SECONDS:
+            return False
+        with self.gate.changing():
+            self._audited = perf_counter()
+            return self._helper.attend([worker], [upcoming.ravel()], self._expanded)
+
+    def codes(self) -> bytes:
+        with self.gate.changing():
+            self._program.confirm_purity()
+            return dump_layout(self._program)
+
+    def adopt(self, codes: bytes) -> bool:
+        with self.gate.changing():
+            return adopt_codes(self._program, codes)
+
+
+class _CodeForm(StateForm):
+    def __init__(self, space: CodeSpace, code: _Code) -> None:
+        super().__init__(space, space.pack)
+        self._code, self.scale = code, space.program.plan.scale
+
+    def _running(self) -> AbstractContextManager[object]:
+        return self._code.gate.running()
+
+    def _attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
+        return self._code.attend(worker, upcoming, expanded)
+
+
+def saved_layout(plan: dict[str, Any]) -> SavedLayout:
+    return SavedLayout(b64decode(plan["layout"]), plan["successors"], plan["scale"])
+
+
+def _replica(
+    puzzle: Puzzle, start: State, names: Sequence[str], successors: int, scale: int, budget: Budget, codes: bytes
+) -> Replica:
+    program = Program(Job(task_for(puzzle), budget), names, with_costs=bool(scale))
+    return _Code(program, ready(program, start, SavedLayout(codes, successors, scale)))
+
+
+class CodeModel(_Code):
+    mirror: Symmetry | None = None
+    rules: RuleSet | None = None
+    is_reversible = False
+
+    def __init__(self, space: CodeSpace, start: State) -> None:
+        super().__init__(space.program, space.helper)
+        self._start, self._space, program = start, space, space.program
+        ends = [start, program.task.goal] if len(self.forms) == 2 else [start]
+        self.seeds: Sequence[Sequence[Code]] = [[program.pack(state)] for state in ends]
+        self.groups: Sequence[Sequence[Symmetry]] = [[] for _ in ends]
+
+    def needs_projecting(self, side: int) -> bool:
+        return False
+
+    def plan(self) -> dict[str, Any]:
+        layout, program = b64encode(self.codes()).decode(), self._program
+        return {
+            "form": "own code",
+            "layout": layout,
+            "successors": program.sample.most_successors,
+            "scale": program.plan.scale,
+        }
+
+    def recipe(self) -> Callable[[Budget, bytes], Replica]:
+        program = self._program
+        given = program.task.puzzle, self._start, [*program.methods], program.sample.most_successors, program.plan.scale
+        return partial(_replica, *given)
+
+    def bound(self, cost: Cost) -> float:
+        return self._space.bound(floor(cost * self._program.plan.scale))
