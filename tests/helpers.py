@@ -69,7 +69,7 @@ def tiny_segments():
         patch.object(outbox, "MOST_BYTES", 1024),
         patch.object(tasks, "MOST_RUNS", 3),
         patch.multiple(search, LEAST_TASK=16, MOST_SETS=2),
-        patch.multiple(folder, LEAST_SECONDS=0, _WORK_TO_LISTING=0),
+        patch.multiple(folder, MOST_SECONDS=0, _WORK_TO_LISTING=0),
         patch("os.fsync"),
     ):
         yield

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -27,7 +27,7 @@ from puzzlekit.model.text import brief
 
 FORMAT, VERSION = "puzzlekit search on disk", 1
 MANIFEST, _NEW_MANIFEST, _LOCK = "puzzlekit-search", "puzzlekit-search.new", "puzzlekit-search.lock"
-LEAST_SECONDS = 0.25  # between saves
+LEAST_SECONDS, MOST_SECONDS = 0.2, 3.0  # between saves, which grow rarer as a search goes on
 _WORK_TO_LISTING = 10  # so that a long manifest takes about a tenth of the time at most
 _RUN = re.compile(f"[0-9a-f]{{16}}{re.escape(SUFFIX)}")
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -57,7 +57,7 @@ class Folder:
         self.peak = 0  # bytes
         self._owner: dict[str, Any] = {}
         self._listed: dict[str, int] = {}  # the sizes of the runs in the saved manifest
-        self._marker, self._due = "", 0.0
+        self._marker, self._began, self._due = "", perf_counter(), 0.0
         self._read()
 
     @property
@@ -171,7 +171,13 @@ class Folder:
         self._sync()
         self._listed = sizes
         self._sweep()
-        self._due = perf_counter() + max(LEAST_SECONDS, _WORK_TO_LISTING * listing)
+        pause = min(max((perf_counter() - self._began) / 2, LEAST_SECONDS), MOST_SECONDS)
+        self._due = perf_counter() + max(pause, _WORK_TO_LISTING * listing)
+
+    def tidy(self) -> None:
+        """Between rounds: delete the runs that have come and gone since the last save."""
+        self.used()
+        self._sweep(self._sizes())
 
     def _sync(self) -> None:
         """The new manifest must outlast a power cut before the old one's runs go. Windows cannot sync a folder."""
@@ -182,7 +188,7 @@ class Folder:
             finally:
                 os.close(descriptor)
 
-    def _sweep(self) -> None:
-        for name in os.listdir(self.path):
-            if name == _NEW_MANIFEST or (_RUN.fullmatch(name) and name not in self._listed and name != self._marker):
+    def _sweep(self, needed: Collection[str] = ()) -> None:
+        for name in set(os.listdir(self.path)).difference(self._listed, needed, [self._marker]):
+            if name == _NEW_MANIFEST or _RUN.fullmatch(name):
                 (self.path / name).unlink(missing_ok=True)

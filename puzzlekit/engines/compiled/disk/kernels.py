@@ -6,7 +6,8 @@ from puzzlekit.engines.compiled.disk.block_kernels import (
     project_blocks,
     weigh_blocks,
 )
-from puzzlekit.engines.compiled.disk.record_kernels import decode, encode, sort, subtract, unite
+from puzzlekit.engines.compiled.disk.codec_kernels import decode, encode
+from puzzlekit.engines.compiled.disk.record_kernels import sort, subtract, unite
 from puzzlekit.engines.compiled.disk.state_kernels import (
     expand_states,
     first_parent,

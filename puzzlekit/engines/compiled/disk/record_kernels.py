@@ -10,19 +10,16 @@ from typing import Any
 from puzzlekit.engines.compiled.runtime.intrinsics import (
     address_of,
     any_set,
-    byte_at,
     either,
     int_at,
     load,
     load_at,
     put,
-    put_byte,
     store,
     without,
-    word_at,
     word_at_address,
 )
-from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, inlined, kernel
+from puzzlekit.engines.compiled.runtime.native import I, Ints, Words, inlined, kernel
 
 
 @inlined
@@ -134,35 +131,3 @@ def subtract(records: Words, known: Words, out: Words, width: int, bits: int) ->
     if bits:
         return _subtract(records, known, out, 5, 4)
     return _subtract(records, known, out, 1, 0) if width == 1 else _subtract(records, known, out, width, 0)
-
-
-@kernel
-def encode(records: Words, out: Bytes, width: int, bits: int) -> int:
-    """As a codec likes them: all the vectors, then each byte of the keys in turn, XORed with the previous record's."""
-    count = len(records) // width
-    for record in range(count if bits else 0):
-        store(out, 32 * record, load(records, record * width))
-    for word in range(bits, width):
-        previous, plane = U(0), 8 * word * count
-        for record in range(count):
-            value = word_at(records, record * width + word)
-            for byte in range(8):
-                put_byte(out, plane + byte * count + record, I((value ^ previous) >> U(8 * byte)))
-            previous = value
-    return 0
-
-
-@kernel
-def decode(data: Bytes, out: Words, width: int, bits: int) -> int:
-    count = len(out) // width
-    for record in range(count if bits else 0):
-        store(out, record * width, load(data, 32 * record))
-    for word in range(bits, width):
-        value, plane = U(0), 8 * word * count
-        for record in range(count):
-            change = U(0)
-            for byte in range(8):
-                change |= U(byte_at(data, plane + byte * count + record)) << U(8 * byte)
-            value ^= change
-            put(out, record * width + word, value)
-    return 0

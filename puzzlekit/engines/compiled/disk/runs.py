@@ -15,13 +15,14 @@ import numpy as np
 import zstandard
 
 from puzzlekit.engines.compiled.disk import kernels
+from puzzlekit.engines.compiled.disk.codec_kernels import RECENT_BITS
 from puzzlekit.engines.compiled.disk.records import Shape, number_of
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.model.errors import UsageError
 
 SUFFIX = ".layer"
 BLOCK, _BLOCK_WORDS = 8000, 40_000  # the most records and words in a block
-_LEVEL = 1
+_LEVEL, _VECTORS_LEVEL = 1, -7  # vectors are searched so fast that the codec would take most of the time
 _SAMPLES = 16
 
 
@@ -64,12 +65,14 @@ class Files:
     def __init__(self, folder: Path, shape: Shape) -> None:
         self.folder, self.shape = folder, shape
         self.block = max(min(BLOCK, _BLOCK_WORDS // shape.width), 1)
-        self._compressor, self._decompressor = zstandard.ZstdCompressor(_LEVEL), zstandard.ZstdDecompressor()
-        self._encoded = np.empty(8 * shape.width * self.block, np.uint8)
+        self._compressor = zstandard.ZstdCompressor(_VECTORS_LEVEL if shape.bits else _LEVEL)
+        self._decompressor = zstandard.ZstdDecompressor()
+        self._encoded = np.empty((8 * shape.width + 2) * self.block, np.uint8)
+        self._recent = np.empty(1 << RECENT_BITS, np.uint32)
 
     def compress(self, records: Array) -> bytes:
-        kernels.encode(records.ravel(), self._encoded, self.shape.width, self.shape.bits)
-        return self._compressor.compress(self._encoded[: records.nbytes].data)
+        size = kernels.encode(records.ravel(), self._encoded, self._recent, self.shape.width, self.shape.bits)
+        return self._compressor.compress(self._encoded[:size].data)
 
     def decompress(self, data: memoryview, out: Array) -> None:
         encoded = np.frombuffer(self._decompressor.decompress(data), np.uint8)

@@ -23,6 +23,7 @@ from puzzlekit.engines.statistics import Statistics
 LEAST_TASK = 1 << 15  # records
 _GOOD_TASK, _LARGEST_TASK = 1 << 19, 1 << 28  # the latter keeps a run's index small
 _MOST_TURNS = 6  # tasks for each worker, which even out their work
+_UNTIDY_BYTES = 1 << 21
 MOST_SETS = 8  # that the earlier layers are kept in
 
 
@@ -51,6 +52,7 @@ class DiskSearch:
         self.model, self.ledger, self._attempt, self._folder, self._crew = model, ledger, attempt, folder, crew
         self._keeps_layers, self.files = keeps_layers, Files(folder.path, model.forms[0].shape)
         self._meets = len(model.forms) == 2 or model.mirror is not None
+        self._tidied_at = 0
         if not ledger.sides:
             for form, seeds in zip(model.forms, model.seeds, strict=True):
                 ledger.sides.append(Side(arrivals={0: self.files.write([form.shape.union(map(form.record, seeds))])}))
@@ -59,10 +61,17 @@ class DiskSearch:
             for depth, layer in enumerate(side.layers):
                 self._count(side, depth, layer)
 
-    def save(self, *, if_due: bool = False) -> None:
-        if not if_due or self._folder.is_due:
-            self.ledger.plan = self.model.plan()
-            self._folder.save()
+    def save(self) -> None:
+        self.ledger.plan = self.model.plan()
+        self._folder.save()
+
+    def _save_if_due(self) -> None:
+        written = self.ledger.layer_bytes + self.ledger.far_bytes
+        if self._folder.is_due:
+            self.save()
+        elif written > self._tidied_at + _UNTIDY_BYTES:
+            self._folder.tidy()
+            self._tidied_at = written
 
     def round(
         self, function: Callable[..., Done], side: int, groups: Sequence[Sequence[Run]], *details: Any, by: int = 1
@@ -91,7 +100,7 @@ class DiskSearch:
             else:
                 self._post(sides[number], self.round(tasks.expand, number, [sides[number].layers[-1].runs]))
             self._fold(number)
-            self.save(if_due=True)
+            self._save_if_due()
         if ledger.ending == "exhausted":
             layers, statistics = sides[ledger.ends[0]].layers, self._attempt.statistics
             statistics.states, statistics.backward = sum(layer.states for layer in layers), ledger.ends != [0]

@@ -7,6 +7,7 @@ from threading import Semaphore
 from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from puzzlekit.engines.compiled.disk.forms import Form
 from puzzlekit.engines.compiled.disk.outbox import Cost, Outbox
@@ -16,6 +17,7 @@ from puzzlekit.model.rules import Code
 
 LEAST_BYTES = 12 << 20  # that a task needs
 MOST_RUNS = 256  # that are merged in one pass
+_KEPT_BY_MALLOC = 24 << 20
 _OUTBOX_SHARE, _READING_SHARE = 2, 20  # what is read is held several times over, as it is merged and subtracted
 
 
@@ -53,6 +55,8 @@ class Desk:
     def __init__(self, forms: Sequence[Form], folder: Path, size: int, tick: Callable[[], None]) -> None:
         self._forms, self._workers, self.tick = forms, [form.worker() for form in forms], tick
         self.form, self.worker, self.shape = forms[0], self._workers[0], forms[0].shape
+        # Once it has freed so large a block, glibc keeps smaller ones for reuse, and spares their page faults.
+        np.empty(min(size // 4, _KEPT_BY_MALLOC), np.uint8)
         self.files = Files(folder, self.shape)
         self.outbox = Outbox(self.files, size // _OUTBOX_SHARE, self.form.scale)
         self._most_read = max(size // _READING_SHARE // (8 * self.shape.width), 2 * self.files.block)
