@@ -46,6 +46,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
+	$(BIN)/python benchmarks/disk.py
 	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/peers.py

@@ -1,4 +1,4 @@
-"""Sweeps and grading on a real Dask cluster, on loopback."""
+"""Sweeps, grading and searches on disk on a real Dask cluster, on loopback."""
 
 import os
 import re
@@ -9,7 +9,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import puzzlekit as pk
-from puzzlekit.cli.loading import load_class
+from puzzlekit.cli.loading import load_class, load_puzzle
+from puzzlekit.engines.compiled.disk import runs
+from puzzlekit.engines.compiled.disk.runs import BLOCK
+from puzzlekit.puzzles import Hanoi
 
 from helpers import ROOT, TROUBLE
 
@@ -84,3 +87,55 @@ def test_a_cluster_without_workers_says_so_and_waits_for_one():
         swept = pk.sweep("hanoi", n=2, cluster=cluster.scheduler_address, progress=send_a_worker)
     assert (swept.rows[0]["distance"], len(heard)) == (3, 1)
     assert "no workers" in heard[0]
+
+
+def tasks_done_by_workers(result):
+    return int(re.search(r"The cluster did ([\d,]+) tasks", " ".join(result.explanation))[1].replace(",", ""))
+
+
+def test_a_search_on_disk_outlives_a_worker_that_is_killed_in_a_layer(client, tmp_path):
+    client.wait_for_workers(2)
+    processes, killed = client.run(os.getpid), []
+
+    def kill_a_busy_one(progress):
+        busy = [worker for worker, tasks in client.processing().items() if tasks]
+        if progress.depth > 90 and busy and not killed:
+            os.kill(processes[busy[0]], signal.SIGKILL)
+            killed.append(progress.depth)
+
+    found = pk.explore(Hanoi(15, 4), algorithm="bfs", disk=tmp_path, cluster=client, progress=kill_a_busy_one)
+    assert (len(killed), tasks_done_by_workers(found) > 50) == (1, True)
+    assert found.layers == pk.explore(Hanoi(15, 4)).layers
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "hanoi n=5 pegs=4 routes=cyclic",
+        "pancake start=2,4,6,8,1,3,5,7",
+        "ZOO/hanoi_stacks.py:Stacks n=6",
+        "ZOO/sokoban.py:Pushes level=microban3",
+    ],
+)
+def test_workers_find_what_one_process_does(line, client, tmp_path, monkeypatch):
+    name, *settings = line.replace("ZOO", f"{ROOT}/benchmarks/zoo").split()
+    puzzle = load_puzzle(name, settings)
+    monkeypatch.setattr("puzzlekit.engines.compiled.disk.search.LEAST_TASK", 8)
+    monkeypatch.setattr("puzzlekit.engines.compiled.disk.runs.BLOCK", 16)
+    monkeypatch.setattr("puzzlekit.engines.compiled.storage.PINNED", "sparse")
+    client.run(setattr, runs, "BLOCK", 16)
+    try:
+        found = pk.explore(puzzle, disk=tmp_path / "layers", cluster=client, max_depth=25)
+        solution = pk.solve(puzzle, disk=tmp_path / "route", cluster=client)
+    finally:
+        client.run(setattr, runs, "BLOCK", BLOCK)
+    assert found.layers == pk.explore(puzzle, max_depth=25).layers
+    assert solution.distance == pk.distance(puzzle).distance
+    assert tasks_done_by_workers(found) > 4
+
+
+def test_a_worker_that_cannot_see_the_folder_is_named_at_once(client, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # /proc/self/cwd is then another folder for each worker
+    outcome = cli(f"explore hanoi n=3 --disk /proc/self/cwd/layers --cluster {client.scheduler.address}")
+    assert outcome.status == 2
+    assert re.search(r"A worker cannot see /proc/self/cwd/layers\..* It is tcp://127", outcome.err)

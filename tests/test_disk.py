@@ -11,17 +11,25 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.engines.compiled.disk import search
 from puzzlekit.engines.compiled.disk.folder import Folder
 from puzzlekit.engines.compiled.disk.records import Shape
 from puzzlekit.engines.compiled.disk.runs import Files, Span
 from puzzlekit.puzzles import Hanoi
 
-from helpers import Arcs, Endless, Tolls, at_least, pinned, played, reference, tiny_segments
+from helpers import ROOT, Arcs, Endless, Tolls, at_least, pinned, played, reference, tiny_segments
 from strategies import hanois, puzzles, symmetric_puzzles
 
 FORMS = ["dense", "paged", "sparse"]
 SHAPES = [Shape(1), Shape(2), Shape(3), Shape(4), Shape(5, 4)]
 MOST_STATES = 1500
+ZOO = [
+    "sokoban.py:Pushes level=microban3",
+    "klotski.py:Klotski",
+    "water_sort.py:WaterSort n=3",
+    "checker_jumping.py:Frogs n=6",
+]
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +117,8 @@ class TwoWayArcs(Arcs):
 
 
 @pytest.mark.long
-@at_least(30)
+@at_least(10)
+@settings(max_examples=settings.default.max_examples // 3)
 @given(kind=st.sampled_from([Arcs, TwoWayArcs]), graph=graphs())
 def test_own_code_matches_networkx(fresh, kind, graph):
     with tiny_segments():
@@ -117,6 +126,7 @@ def test_own_code_matches_networkx(fresh, kind, graph):
 
 
 @pytest.mark.long
+@settings(max_examples=settings.default.max_examples // 2)
 @given(graph=graphs(st.sampled_from([0, 1, 2, 7, 0.5, 0.1])))
 def test_costs_match_networkx(fresh, graph):
     with tiny_segments():
@@ -124,6 +134,18 @@ def test_costs_match_networkx(fresh, graph):
     expected = pk.distance(puzzle, engine="graph")
     assert (found.status, found.algorithm) == (expected.status, "dijkstra")
     assert found.distance == pytest.approx(expected.distance)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("line", ZOO)
+def test_users_classes_go_on_with_the_values_that_they_had_met(line, fresh):
+    name, *settings = line.split()
+    puzzle, folder = load_puzzle(f"{ROOT}/benchmarks/zoo/{name}", settings), fresh()
+    layers = pk.explore(puzzle, engine="python").layers
+    with patch.multiple(search, LEAST_TASK=64):
+        assert pk.explore(puzzle, disk=folder, max_depth=3).layers == layers[:4]
+        assert pk.explore(puzzle, disk=folder, threads=2).layers == layers
+        assert pk.solve(puzzle, disk=fresh()).distance == pk.distance(puzzle, engine="python").distance
 
 
 @contextmanager

@@ -16,7 +16,7 @@ BLOCK = 256
 MOST_BITS, MOST_BLOCKS = BLOCK, CHUNK  # tests lower these, to give small puzzles many chunks
 MOST_CROSSING = 0.1  # the share of moves that may leave their chunk, if each is to be mapped by symmetry
 MOST_MOVES = 8192
-MOST_CHUNKS = 1 << 32  # keeps division by a reciprocal exact
+MOST_CHUNKS = 1 << 42  # keeps a state's number within a word, and division by a reciprocal exact
 _GROUP = 4096
 
 

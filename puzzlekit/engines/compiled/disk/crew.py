@@ -15,6 +15,7 @@ from puzzlekit.engines.compiled.disk.tasks import LEAST_BYTES, Bench, Done, Task
 from puzzlekit.model.errors import LimitReached
 
 POLL_SECONDS = 0.05
+_SPARE_BYTES = 12 << 20  # for the ledger, and for kernels that are linked when they are first called
 _SECONDS_TO_STOP = 2.0  # after which a thread is taken to be stuck in the puzzle's own code
 
 
@@ -33,7 +34,8 @@ class Crew(Protocol):
 
 def shares(room: int, threads: int) -> tuple[int, int]:
     """How many threads have room to work, and the bytes of each."""
-    if not (threads := min(threads, max(room, 0) // LEAST_BYTES)):
+    room = max(room - _SPARE_BYTES, 0)
+    if not (threads := min(threads, room // LEAST_BYTES)):
         raise LimitReached("memory")
     return threads, room // threads
 

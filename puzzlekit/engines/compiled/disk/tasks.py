@@ -15,10 +15,10 @@ from puzzlekit.engines.compiled.disk.runs import Files, Run, Span, Writer
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.model.rules import Code
 
-LEAST_BYTES = 12 << 20  # that a task needs
+LEAST_BYTES, _FIXED_BYTES = 16 << 20, 10 << 20  # that a task needs; of which for the codec, the writers and huge pages
 MOST_RUNS = 256  # that are merged in one pass
 _KEPT_BY_MALLOC = 24 << 20
-_OUTBOX_SHARE, _READING_SHARE = 2, 20  # what is read is held several times over, as it is merged and subtracted
+_OUTBOX_SHARE, _READING_SHARE = 2, 24  # what is read is held several times over, as it is merged and subtracted
 
 
 @attrs.define
@@ -55,6 +55,7 @@ class Desk:
     def __init__(self, forms: Sequence[Form], folder: Path, size: int, tick: Callable[[], None]) -> None:
         self._forms, self._workers, self.tick = forms, [form.worker() for form in forms], tick
         self.form, self.worker, self.shape = forms[0], self._workers[0], forms[0].shape
+        size -= _FIXED_BYTES
         # Once it has freed so large a block, glibc keeps smaller ones for reuse, and spares their page faults.
         np.empty(min(size // 4, _KEPT_BY_MALLOC), np.uint8)
         self.files = Files(folder, self.shape)
