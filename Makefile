@@ -47,6 +47,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/disk.py
+	$(BIN)/python benchmarks/whole_space.py
 	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py
 	$(BIN)/python benchmarks/peers.py

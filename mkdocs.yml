@@ -30,7 +30,9 @@ nav:
   - tutorial.md
   - puzzles.md
   - catalogue.md
+  - whole-space.md
   - engines.md
+  - disk.md
   - pieces.md
   - grading.md
   - reading.md

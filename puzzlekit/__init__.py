@@ -20,6 +20,7 @@ from puzzlekit.model.results import (
     Grading,
     Sample,
     Solution,
+    SolverCheck,
     Theorem,
     Verification,
 )
@@ -88,6 +89,7 @@ __all__ = [
     "Shape",
     "Solution",
     "Solver",
+    "SolverCheck",
     "Stack",
     "Sweep",
     "Theorem",

@@ -5,6 +5,7 @@ Beside the base classes, which `puzzlekit` also exports:
 - `NUMBER` and `END` are patterns for a `Form`: a whole number, and the end of a word. Its `read` may give `Idle`.
 - `RodMove`, `rod_names` and `sized_disk` serve puzzles on rods.
 - `as_state`, `brief` and `suggestion` serve to check parameters and to word errors.
+- `with_ends` gives a puzzle another start or goal.
 """
 
 from typing import Any
@@ -13,6 +14,7 @@ from puzzlekit.model.errors import PuzzleError, UsageError, suggestion
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import END, NUMBER, Form, Idle
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.reposing import with_ends
 from puzzlekit.model.rods import RodMove, Rods, Stack, rod_names
 from puzzlekit.model.rods.drawing import sized_disk
 from puzzlekit.model.scenes import Shape
@@ -21,7 +23,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
 __all__ = ["END", "NUMBER", "FinitePuzzle", "Form", "Puzzle", "PuzzleError", "RodMove", "Rods", "Shape", "Solver"]
-__all__ += ["Idle", "Stack", "UsageError", "as_state", "brief", "rod_names", "sized_disk", "suggestion"]
+__all__ += ["Idle", "Stack", "UsageError", "as_state", "brief", "rod_names", "sized_disk", "suggestion", "with_ends"]
 
 
 def as_state(puzzle: Puzzle, value: Any, role: str = "state") -> Any:

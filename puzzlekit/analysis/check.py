@@ -19,8 +19,10 @@ from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
 from puzzlekit.engines.structure.tokens import conserved
 from puzzlekit.engines.symbolic.saturation import rule_out_faults
-from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.recursion import deep_recursion
+from puzzlekit.model.reposing import with_ends
 from puzzlekit.model.results import MEASURES, Check
 from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import printable
@@ -32,6 +34,8 @@ def check(
     *,
     max_seconds: float | None = None,
     max_memory: int | str | None = None,
+    start: Any = None,
+    goal: Any = None,
 ) -> Check:
     """Re-verify a certificate from `distance` or `prove`, with no code from the file.
 
@@ -40,6 +44,7 @@ def check(
             If its code raises in some states, a search must show that they do not come before the goal.
         max_seconds: no limit by default.
         max_memory: bytes, or a text such as "2G". Half of what is free by default.
+        start: the puzzle's other start, as for `distance`; and so is `goal`.
 
     Returns:
         A `Check`. If the evidence fails, `valid` is False and `reason` says where.
@@ -50,6 +55,10 @@ def check(
     """
     budget = Budget(max_seconds, max_memory)
     with budget.enforced():
+        if start is not None or goal is not None:
+            if not isinstance(puzzle, Puzzle):
+                raise UsageError("Another start or goal needs one puzzle to check the certificate against.")
+            puzzle = with_ends(puzzle, start, goal)
         return _checked(load(certificate), puzzle, budget)
 
 

@@ -1,20 +1,27 @@
 """`distances`: solve once, ask often."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from fractions import Fraction
 from functools import cached_property
 from math import inf
-from typing import Any, Final, Unpack
+from typing import TYPE_CHECKING, Any, Final, Unpack
 
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.strangers import Strangers
+from puzzlekit.engines.census import Census, Tally
+from puzzlekit.engines.method import Question
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.text import printable
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _START: Final[Any] = object()
 
@@ -24,6 +31,9 @@ class Distances:
 
     Where moves have costs, distances are total costs, and the shortest solutions are the cheapest.
     A value that is no state of the puzzle raises UsageError.
+
+    `len(table)`, `size`, `items`, `histogram`, `mean`, `dead_ends` and `array` are about the states that the start can
+    reach. They raise LimitReached if they need a list of those, and it does not fit the limits.
 
     Attributes:
         engine: the engine that built the table.
@@ -85,7 +95,61 @@ class Distances:
     def __getitem__(self, state: State) -> float | None:
         return self.distance(state)
 
-    __iter__ = None  # or Python would iterate by indexing
+    __iter__ = __reversed__ = None  # or Python would iterate by indexing
+
+    @cached_property
+    def _census(self) -> Census:
+        with self._question():
+            census = self._table.census() or self._session.listing(Question("census", self._task.start))
+        assert isinstance(census, Census)
+        return census
+
+    @cached_property
+    def _tally(self) -> Tally:
+        with self._question():
+            return self._table.tally() or Tally.of(self._census.size, self._census.histogram())
+
+    @property
+    def size(self) -> int:
+        """The number of states, dead ends included. Unlike `len`, it may pass 2**63."""
+        return printable(self._tally.states)  # type: ignore[no-any-return]
+
+    def __len__(self) -> int:
+        if self.size > sys.maxsize:
+            raise OverflowError("This table has too many states for len(). Use its size.")
+        return self.size
+
+    def __bool__(self) -> bool:
+        return True
+
+    def items(self) -> Iterator[tuple[State, float | None]]:
+        """Each state with its distance, or None for a dead end. The start comes first."""
+        census = self._census
+        with self._question():
+            return census.items()
+
+    def histogram(self) -> dict[float, int]:
+        """The number of states at each distance, nearest first. Dead ends are left out."""
+        tally = self._tally
+        with self._question():
+            return tally.histogram()
+
+    def mean(self) -> float | None:
+        """The mean distance of the states that can reach a goal; None if there are none."""
+        return float(Fraction(self._tally.total, self._tally.solvable)) if self._tally.solvable else None
+
+    def dead_ends(self) -> list[State]:
+        """The states from which no goal can be reached."""
+        if self._tally.solvable == self._tally.states:
+            return []
+        with self._question():
+            return self._census.dead_ends()
+
+    def array(self) -> "NDArray[Any]":
+        """The distances in the order of `items`: integers, unless costs or dead ends (`inf`) need floats."""
+        census = self._census
+        with self._question():
+            return census.array()  # type: ignore[no-any-return]
 
     def best_moves(self, state: State = _START) -> list[Move]:
         """Every move that begins a shortest solution."""
@@ -103,15 +167,19 @@ class Distances:
                 return 0
             return printable(self._count_with_costs(state) if self._task.has_costs else self._count(state, distance))  # type: ignore[no-any-return]
 
-    def _count(self, state: State, length: float) -> int:
-        ways = Counter({state: 1})
-        for _ in range(int(length)):
-            ways, earlier = Counter[State](), ways
-            for before, number in earlier.items():
-                self._budget.tick()
-                for _, after in self._steps(before):
-                    ways[after] += number
-        return ways.total()
+    def _count(self, state: State, distance: float, enough: float = inf) -> int:
+        """Layer by layer. Each way so far goes on to a solution, so it may stop once they are enough."""
+        ways: Mapping[State, int] = {state: 1}
+        left = int(distance)
+        while left and sum(ways.values()) < enough:
+            ways, left = self._table.descend(ways, left)
+            if left:
+                earlier, ways, left = ways, Counter[State](), left - 1
+                for before, number in earlier.items():
+                    self._budget.tick()
+                    for _, after in self._steps(before):
+                        ways[after] += number
+        return sum(ways.values())
 
     def _count_with_costs(self, start: State) -> float:
         """Depth first, as solutions differ in length."""
@@ -133,9 +201,9 @@ class Distances:
         """Whether there is exactly one shortest solution."""
         if self._task.has_costs:
             return self.count(state) == 1
-        solutions = self.solutions(state)
         with self._question():
-            return next(solutions, None) is not None and next(solutions, None) is None
+            state, distance = self._look_up(state)
+            return distance is not None and self._count(state, distance, enough=2) == 1
 
     def solutions(self, state: State = _START) -> Iterator[tuple[Move, ...]]:
         """Yield every shortest solution that repeats no state, lazily."""
@@ -174,7 +242,7 @@ def finite_or_none(count: float) -> float | None:
 
 
 @lists_options
-def distances(puzzle: Puzzle, **options: Unpack[Options]) -> Distances:
+def distances(puzzle: Puzzle, **options: Unpack[PuzzleOptions]) -> Distances:
     """A table that answers for any state, and counts and lists the shortest solutions.
 
     Returns:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import attrs
 
-from puzzlekit.analysis.options import Options, lists_options
-from puzzlekit.analysis.pairs import with_all_pairs
+from puzzlekit.analysis.invariants import Invariant, nearest_violation
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
+from puzzlekit.analysis.pairs import Pairs
 from puzzlekit.analysis.session import Session
 from puzzlekit.engines import registry
 from puzzlekit.engines.job import Job
@@ -25,23 +26,25 @@ def explore(
     puzzle: Puzzle,
     *,
     all_pairs: bool = False,
+    invariant: Invariant | None = None,
     checkpoint: "str | os.PathLike[str] | None" = None,
     max_depth: int | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Exploration:
     """Count all that is reachable from the start, layer by layer. Goals do not stop it, and costs play no part.
 
     Args:
-        all_pairs: also solve every problem between two of those states, of which there may be up to 5,000.
+        all_pairs: also solve every problem between two of those states, of which there may be up to a million.
+        invariant: a function of a state, or the name of such a method, that must be true in all of them.
         checkpoint: a folder where the search is saved as it goes. The same call then takes it on from there.
         max_depth: stop after this layer, with the `limit` "depth".
         disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
-        An `Exploration`, whose `status` is "complete", or "unknown" if a limit was hit.
+        An `Exploration`, whose `status` is "complete", "violated" if the invariant fails, or "unknown" at a limit.
 
     Raises:
         UsageError: an option is wrong, or the checkpoint is damaged or another puzzle's.
@@ -56,14 +59,17 @@ def explore(
         raise UsageError(f"The greatest depth must be a whole number, 0 or more, not {brief(max_depth)}.")
     if disk is not None and checkpoint is not None:
         raise UsageError("The folder of a search on disk is its checkpoint. Leave --checkpoint out.")
+    if disk is not None and (all_pairs or invariant is not None):
+        raise UsageError("--all-pairs and --invariant work in memory. Leave them or --disk out.")
     session = Session(puzzle, **options).storing(disk, cluster)
-    return explored(session, all_pairs=all_pairs, checkpoint=checkpoint, max_depth=max_depth)
+    return explored(session, all_pairs=all_pairs, invariant=invariant, checkpoint=checkpoint, max_depth=max_depth)
 
 
 def explored(
     session: Session,
     *,
     all_pairs: bool = False,
+    invariant: Invariant | None = None,
     checkpoint: "str | os.PathLike[str] | None" = None,
     max_depth: int | None = None,
 ) -> Exploration:
@@ -71,8 +77,13 @@ def explored(
         raise UsageError(f"explore counts layers by breadth-first search, and cannot use {session.algorithm}.")
     result, limit = Exploration(status="complete"), None
     try:
-        with session.limited():
-            result = with_all_pairs(result, session.job) if all_pairs else result
+        if invariant is not None:
+            if violation := nearest_violation(session, invariant, max_depth):
+                return Exploration(status="violated", invariant_holds=False, violation=violation, **session.work())
+            result = attrs.evolve(result, invariant_holds=True if max_depth is None else None)
+        if all_pairs:
+            pairs = Pairs(session)
+            result = attrs.evolve(result, **pairs.figures(), **pairs.lists())
         question = Question("layers", session.start, horizon=max_depth)
         if checkpoint is None:
             session.ask(question)
@@ -85,7 +96,9 @@ def explored(
     result = attrs.evolve(
         result, status=status, limit=limit, radius=statistics.radius, layers=statistics.layers, **work
     )
-    return result if max_depth is None or limit else _up_to(result, max_depth)
+    if max_depth is not None and not limit:
+        result = _up_to(result, max_depth)
+    return attrs.evolve(result, invariant_holds=True) if invariant and result.status == "complete" else result
 
 
 def _up_to(result: Exploration, depth: int) -> Exploration:
@@ -127,7 +140,12 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
 
 
 def graph(
-    puzzle: Puzzle, *, max_seconds: float | None = None, max_memory: int | str | None = None
+    puzzle: Puzzle,
+    *,
+    max_seconds: float | None = None,
+    max_memory: int | str | None = None,
+    start: Any = None,
+    goal: Any = None,
 ) -> "nx.DiGraph[Any]":
     """The states reachable from the start, as a networkx `DiGraph`.
 
@@ -137,6 +155,7 @@ def graph(
     Args:
         max_seconds: no limit by default.
         max_memory: bytes, or a text such as "2G". Half of what is free by default.
+        start: another start, as for `solve`; and so is `goal`.
 
     Returns:
         The graph.
@@ -151,6 +170,6 @@ def graph(
     """
     from puzzlekit.engines.graph import state_graph
 
-    session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory)
+    session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory, start=start, goal=goal)
     with session.limited():
         return state_graph(session.job, session.start)

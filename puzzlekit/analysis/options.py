@@ -1,13 +1,14 @@
 """The options that every searching verb takes."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, TypedDict, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 from puzzlekit.engines.budget import Budget, OnProgress
 from puzzlekit.model.errors import UsageError, suggestion
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
+SearchFunction: TypeAlias = Callable[..., Iterable[Any] | None]
 
 
 class Options(TypedDict, total=False):
@@ -15,7 +16,8 @@ class Options(TypedDict, total=False):
 
     Keyword Args:
         engine: "auto", the default; or "graph", "python", "compiled" or "symbolic".
-        algorithm: "auto", the default; or a name such as "bfs", "bidirectional", "astar" or "idastar".
+        algorithm: "auto", the default; or a name such as "bfs", "bidirectional", "astar" or "idastar". For
+            `solve`, `distance`, `verify` and `sweep`, also your own function of `(start, successors, is_goal)`.
         threads: all cores by default.
         max_seconds: no limit by default.
         max_memory: bytes that the call may add to the process, or a text such as "2G". Half of what is free by default.
@@ -23,22 +25,37 @@ class Options(TypedDict, total=False):
     """
 
     engine: str
-    algorithm: str
+    algorithm: str | SearchFunction
     threads: int | None
     max_seconds: float | None
     max_memory: int | str | None
     progress: OnProgress | None
 
 
+class PuzzleOptions(Options, total=False):
+    """The further options of a verb that takes one puzzle.
+
+    Keyword Args:
+        start: another state to start from, or its text. Unless the class has this field, its hints are then not used.
+        goal: likewise, another goal.
+    """
+
+    start: Any
+    goal: Any
+
+
 def lists_options(verb: Verb) -> Verb:
     """Adds the options to the verb's `help()`."""
     listing = inspect.cleandoc(Options.__doc__ or "").partition("\n\n")[2]
+    if verb.__annotations__.get("options") == Unpack[PuzzleOptions]:
+        listing += inspect.cleandoc(PuzzleOptions.__doc__ or "").partition("Keyword Args:")[2]
     verb.__doc__ = inspect.cleandoc(verb.__doc__ or "").replace("Returns:", f"{listing}\n\nReturns:", 1)
     return verb
 
 
-def budget_for(options: Options) -> Budget:
-    for name in options.keys() - Options.__annotations__.keys():
-        raise UsageError(f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}")
-    limits: dict[str, Any] = {name: value for name, value in options.items() if name not in ("engine", "algorithm")}
-    return Budget(**limits)
+def budget_for(options: Options, more: Iterable[str] = ()) -> Budget:
+    """`more` names the other options that the caller takes."""
+    known = [*Options.__annotations__, *more]
+    for name in options.keys() - known:
+        raise UsageError(f"There is no option {name!r}. {suggestion(name, known)}")
+    return Budget(*(options.get(name) for name in ("max_seconds", "max_memory", "threads", "progress")))  # type: ignore[arg-type]

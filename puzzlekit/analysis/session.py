@@ -7,15 +7,17 @@ from functools import cached_property
 from math import inf
 from typing import Any, Literal, Self, TypedDict, Unpack
 
-from puzzlekit.analysis.options import Options, budget_for
+from puzzlekit.analysis.options import PuzzleOptions, budget_for
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
 from puzzlekit.engines.answers import Route, Table
+from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.reposing import ENDS, with_ends
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import brief, counted
@@ -51,12 +53,13 @@ def bound_at(stop: LimitReached) -> float:
 class Session:
     """One call of a verb."""
 
-    def __init__(self, puzzle: Puzzle, **options: Unpack[Options]) -> None:
-        self.puzzle, self.budget = puzzle, budget_for(options)
-        self.task = task_for(puzzle)
-        self.job = Job(self.task, self.budget)
+    def __init__(self, puzzle: Puzzle, *, takes_function: bool = False, **options: Unpack[PuzzleOptions]) -> None:
+        self.budget = budget_for(options, ENDS)
+        self._take(puzzle)
+        algorithm = options.get("algorithm", "auto")
+        self.function = algorithm if takes_function and callable(algorithm) else None  # the user's own search
         self.engine = registry.engine_named(options.get("engine", "auto"))
-        self.algorithm = registry.algorithm_named(options.get("algorithm", "auto"))
+        self.algorithm = "auto" if self.function else registry.algorithm_named(algorithm)
         self.outcome = Outcome(status="stopped")  # of the last search
         self.rests_on: tuple[str, ...] = ()  # the puzzle's members that any search so far has trusted
         self._explanation: tuple[str, ...] = ()
@@ -67,8 +70,26 @@ class Session:
         try:
             with self.limited():
                 vet(self.task)
+                if any(options.get(end) is not None for end in ENDS):
+                    self._take(with_ends(puzzle, options.get("start"), options.get("goal")))
+                    vet(self.task)
         except LimitReached as stop:
             self._stopped_by = stop.limit
+
+    def _take(self, puzzle: Puzzle) -> None:
+        self.puzzle, self.task = puzzle, task_for(puzzle)
+        self.job = Job(self.task, self.budget)
+
+    @contextmanager
+    def asking_of(self, other: Puzzle) -> Iterator[None]:
+        """Within the same limits, and with the same notes."""
+        puzzle, task, job = self.puzzle, self.task, self.job
+        self._take(other)
+        self.job.notes = job.notes
+        try:
+            yield
+        finally:
+            self.puzzle, self.task, self.job = puzzle, task, job
 
     def storing(self, disk: "str | os.PathLike[str] | None", cluster: Any) -> Self:
         """For the verbs that can search on disk."""
@@ -81,6 +102,8 @@ class Session:
             raise UsageError(f"The disk must be the name of a folder, not {brief(disk)}.")
         if self.engine not in ("auto", "compiled"):
             raise UsageError(f"The {self.engine} engine cannot search on disk. Leave the engine out.")
+        if self.function:
+            raise UsageError("A search on disk cannot run your own function. Leave the algorithm or --disk out.")
         if self.algorithm not in ("auto", "bfs", "bidirectional", "dijkstra"):
             raise UsageError(f"A search on disk runs bfs, bidirectional or dijkstra, and not {self.algorithm}.")
         self.engine = "compiled"
@@ -146,6 +169,11 @@ class Session:
         table = self.ask(Question("table", self.start, horizon=horizon)).table
         assert table is not None
         return table
+
+    def listing(self, question: Question) -> Census | Network | None:
+        """Only two engines list states; the others stand aside."""
+        engine = {"graph": "python", "symbolic": "auto"}.get(self.engine, self.engine)
+        return self.ask(question, engine=engine, algorithm="auto").listing
 
     @cached_property
     def solvers(self) -> Mapping[str, Any]:

@@ -14,7 +14,8 @@ from puzzlekit.analysis.certificates import (
     minimum_certificate,
     write_certificate,
 )
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
+from puzzlekit.analysis.own_algorithm import run_function
 from puzzlekit.analysis.quick import good_enough
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
 from puzzlekit.analysis.solvers import solver_named
@@ -41,7 +42,7 @@ def distance(
     certificate: "str | os.PathLike[str] | None" = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Distance:
     """The minimum number of moves, by search. No closed form is consulted.
 
@@ -63,7 +64,11 @@ def distance(
     >>> distance(Hanoi(3, routes="cyclic")).distance
     21
     """
-    session = Session(puzzle, **options).storing(disk, cluster)
+    session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
+    if session.function:
+        if certificate is not None:
+            raise UsageError("Your own algorithm proves no minimum. Leave it or the certificate out.")
+        return _by_function(session, Distance)[0]
     if certificate is not None:
         check_writable(certificate, puzzle)
         with suppress(LimitReached), session.limited():  # the search will report the limit
@@ -102,7 +107,7 @@ def solve(
     on_move: Callable[[Move], object] | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Solution:
     """A shortest solution, or the one that the named `solver` gives.
 
@@ -133,8 +138,10 @@ def solve(
     >>> solution.length, solution.optimal
     (3, True)
     """
-    session = Session(puzzle, **options).storing(disk, cluster)
-    if quick and (solver is not None or session.algorithm != "auto"):
+    session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
+    if session.function and solver is not None:
+        raise UsageError("Give either a solver or your own algorithm, not both.")
+    if quick and (solver is not None or session.algorithm != "auto" or session.function):
         raise UsageError("A quick solution chooses its own method. Leave the solver and the algorithm out.")
     if quick and disk is not None:
         raise UsageError("A quick solution is sought in memory. Leave --quick or --disk out.")
@@ -150,6 +157,9 @@ def solve(
 def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
     if solver is not None:
         return _by_solver(session, solver)
+    if session.function:
+        found, moves = _by_function(session, Solution)
+        return found if moves is None else attrs.evolve(found, status="solved", reason=None, moves=moves)
     if session.engine == session.algorithm == "auto" and (proved := session.proved_solver()):
         return _by_short_search(session, proved) or _by_solver(session, proved)
     if quick and not session.why_unsolvable():
@@ -176,6 +186,22 @@ def _searched(
         return unsolvable(session.exhausted(), session.rests_on, searched=True)
     solved = result(status="solved", metric=metric, rests_on=session.rests_on, **session.work())
     return attrs.evolve(solved, distance=route.distance, lower_bound=route.distance, upper_bound=route.distance), route
+
+
+def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves | None]:
+    """The minimum stays unknown, whatever the function found."""
+    assert session.function
+    found = limit = None
+    try:
+        found = run_function(session, session.function)
+    except LimitReached as stop:
+        limit = stop.limit
+    unknown = result(status="unknown", limit=limit, lower_bound=0, metric=session.puzzle.metric, **session.work())
+    if found is None:
+        reason = None if limit else f"{unknown.algorithm} found no solution, which does not prove that there is none"
+        return attrs.evolve(unknown, reason=reason), None
+    reason = f"the solution that {unknown.algorithm} found is not proved shortest"
+    return attrs.evolve(unknown, upper_bound=found.cost, reason=reason), Moves(found.moves.copy, len(found.moves))
 
 
 def _by_search(session: Session) -> tuple[Solution, Route | None]:

@@ -10,7 +10,9 @@ from typing import Any, Literal, Unpack
 
 import attrs
 
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.every_start import from_every_start
+from puzzlekit.analysis.options import PuzzleOptions, SearchFunction, lists_options
+from puzzlekit.analysis.own_algorithm import run_function
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay, Steps
@@ -37,18 +39,20 @@ def verify(
     moves: Any = None,
     *,
     solver: str | None = None,
+    every_start: bool = False,
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Verification:
     """Replay a solution and compare it with the minimum, which always comes from a search.
 
     Args:
         moves: an iterable of moves or of their texts; one text; or the `pathlib.Path` of a file.
         solver: the name of one of the puzzle's solvers, in place of `moves`.
+        every_start: test that solver from every reachable state that can reach a goal. The result is a `SolverCheck`.
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
         names: what a text calls the pegs or other places, in their order: "left,middle,right".
         template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
@@ -69,10 +73,28 @@ def verify(
     >>> print(verify(Rings(3), ["down 3"]))
     illegal: Move 1 is illegal: ring 3 can move only when ring 2 is on and all lower rings are off.
     """
-    if (moves is None) == (solver is None):
-        raise UsageError("Give either moves (--moves FILE) or a solver (--solver NAME) to verify.")
-    session = Session(puzzle, **options).storing(disk, cluster)
+    if (moves is not None) + (solver is not None) + callable(options.get("algorithm")) != 1:
+        raise UsageError("Give either moves (--moves FILE), a solver (--solver NAME) or your own algorithm to verify.")
+    session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
+    if every_start:
+        if solver is None or disk is not None:
+            raise UsageError("--every-start tests a solver, in memory. Give --solver NAME, and no --disk.")
+        return from_every_start(session, solver)
+    if session.function:
+        return _of_function(session, session.function)
     return Judge(session, Wording.of(reading, names, template)).judge(rereadable(moves), solver)
+
+
+def _of_function(session: Session, function: SearchFunction) -> Verification:
+    """A function that gives None claims that there is no solution. The work reported is the function's."""
+    try:
+        found = run_function(session, function)
+    except LimitReached as stop:
+        reason = f"The algorithm hit the limit on {stop.limit}."
+        return Verification(verdict="unknown", code="limit", reason=reason, limit=stop.limit, **session.work())
+    work, judge = session.work(), Judge(session, Wording.of(None, None, None))
+    verdict = judge.claim("The algorithm found no solution.") if found is None else judge.judge(found.moves)
+    return attrs.evolve(verdict, algorithm=work["algorithm"], expanded=work["expanded"], states=work["states"])
 
 
 class Judge:
@@ -126,7 +148,7 @@ class Judge:
             claimed = counted(listed.length, "move")
             raise PuzzleError(f"The solver {solver!r} claims {claimed} but makes {replay.played}.")
         if replay.code == "claims_unsolvable":
-            result = self._claim(str(replay.failure))
+            result = self.claim(str(replay.failure))
         else:
             result = self._solution(listed, replay, trail, wanted) if solved else self._failure(replay, wanted)
         changes: dict[str, Any] = {"cost": replay.cost, "length": length, "metric": self.puzzle.metric}
@@ -186,7 +208,7 @@ class Judge:
             **self.session.work(searched=not argument),
         )
 
-    def _claim(self, claim: str) -> Verification:
+    def claim(self, claim: str) -> Verification:
         """The verdict on an answer that says there is no solution."""
         found = partial(Verification, code="claims_unsolvable")
         if argument := self.argument:

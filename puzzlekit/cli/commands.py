@@ -7,7 +7,7 @@ from itertools import islice
 import attrs
 
 import puzzlekit
-from puzzlekit.cli.loading import load_class, load_family, load_puzzle
+from puzzlekit.cli.loading import function_or_name, load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
 from puzzlekit.cli.shared import (
     EXIT,
@@ -78,7 +78,12 @@ def solve(given: Namespace, terminal: Terminal) -> int:
         listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
     elif not limit and (
-        terminal.interactive or solution.status != "solved" or given.quick or solution.rests_on or solution.optimality
+        terminal.interactive
+        or solution.status != "solved"
+        or given.quick
+        or solution.rests_on
+        or solution.optimality
+        or not (solution.optimal or solution.solver)
     ):
         terminal.say(str(solution))
     return EXIT["unknown" if limit else solution.status]
@@ -135,12 +140,14 @@ def explore(given: Namespace, terminal: Terminal) -> int:
     result = puzzlekit.explore(
         puzzle,
         all_pairs=given.all_pairs,
+        invariant=None if given.invariant is None else function_or_name(given.invariant),
         checkpoint=given.checkpoint,
         max_depth=given.max_depth,
         **storage_of(given),
         **options_of(given, terminal),
     )
-    plot_if_asked(given, terminal, result)
+    if result.status != "violated":
+        plot_if_asked(given, terminal, result)
     return report(given, terminal, result, result.status)
 
 
@@ -149,7 +156,13 @@ def verify(given: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(given)
     with rereadable(given.moves) as moves:
         result = puzzlekit.verify(
-            puzzle, moves, solver=given.solver, **wording_of(given), **storage_of(given), **options_of(given, terminal)
+            puzzle,
+            moves,
+            solver=given.solver,
+            every_start=given.every_start,
+            **wording_of(given),
+            **storage_of(given),
+            **options_of(given, terminal),
         )
     return report(given, terminal, result, result.verdict)
 

@@ -2,13 +2,14 @@
 
 from argparse import Namespace
 from itertools import count
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 import attrs
 
 import puzzlekit
-from puzzlekit.cli.loading import load_class, names_a_file, pairs
+from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
 from puzzlekit.experiments import records
@@ -83,8 +84,12 @@ def sweep(given: Namespace, terminal: Terminal) -> int:
     form = format_named(given.format, given.output)
     check_writable(given.output)
     check_plot(given)
-    choices = {name: getattr(given, name) for name in ("measure", "solver", "store", "guess", "workers", "cluster")}
-    result = puzzlekit.sweep(load_class(given.puzzle), pairs(given.settings), **choices, **options_of(given, terminal))
+    choices = {name: getattr(given, name) for name in ("solver", "store", "guess", "workers", "cluster")}
+    family = load_class(given.puzzle)
+    choices["measure"] = functions_or_names(given.measure)
+    if given.instances is not None:
+        choices["instances"] = Path(given.instances)
+    result = puzzlekit.sweep(family, pairs(given.settings), **choices, **options_of(given, terminal))
     terminal.clear()
     if given.json:
         print_json(fields_of(result))

@@ -4,11 +4,14 @@ import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
+from typing import Any
 
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
+
+_imported: dict[Path, ModuleType] = {}  # so that a function sees the same classes as the puzzle in its file
 
 
 def load_puzzle(name: str, settings: Sequence[str]) -> Puzzle:
@@ -55,6 +58,33 @@ def load_class(name: str) -> type[Puzzle]:
     return classes[wanted or own[0]]
 
 
+def function_or_name(text: str) -> Any:
+    """The function that a text like file.py:name gives; any other text as it is."""
+    path, _, wanted = text.strip().rpartition(":")
+    if text.strip().endswith(".py"):
+        raise UsageError(f"Name the function, as in {text}:name.")
+    if not path.endswith(".py"):
+        return text
+    members = vars(_imported.get(Path(path).resolve()) or _import(Path(path)))
+    if not callable(members.get(wanted)):
+        functions = [key for key, value in members.items() if isinstance(value, FunctionType)]
+        raise UsageError(f"{path} has no function {wanted!r}. {suggestion(wanted, functions)}")
+    return members[wanted]
+
+
+def functions_or_names(text: str) -> Any:
+    """Several, apart by commas."""
+    listed = list(map(function_or_name, text.split(",")))
+    if all(isinstance(one, str) for one in listed):
+        return text
+    return listed if listed[1:] else listed[0]
+
+
+def forget_files() -> None:
+    """Before a command, as they may have changed since the last."""
+    _imported.clear()
+
+
 def _import(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"puzzlekit_user_{path.stem}", path)
     if not path.is_file() or spec is None:
@@ -67,4 +97,5 @@ def _import(path: Path) -> ModuleType:
     except (SyntaxError, ValueError) as error:
         raise UsageError(f"{path} is not valid Python: {error}.") from None
     exec(code, vars(module))
+    _imported[path.resolve()] = module
     return module

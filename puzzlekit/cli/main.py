@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+from puzzlekit.cli.loading import forget_files
 from puzzlekit.cli.output import Terminal, print_json
 from puzzlekit.cli.outputs import check_outputs
 from puzzlekit.cli.parser import parse
@@ -36,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             given = parse(arguments)
             check_outputs(given)
+            forget_files()
             status = given.run(given, terminal)
             sys.stdout.flush()
         finally:

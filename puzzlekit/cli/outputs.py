@@ -15,7 +15,7 @@ def check_outputs(given: Namespace) -> None:
     options = vars(given)
     outputs = {name: options[name] for name in ("store", "certificate", "output", "plot") if options.get(name)}
     values = [setting.partition("=")[2] for setting in options.get("settings", ())]  # such as level=level.txt
-    inputs = [options.get("file"), options.get("moves"), options.get("prompt"), *values]
+    inputs = [options.get("file"), options.get("moves"), options.get("prompt"), options.get("instances"), *values]
     for output in outputs.values():
         if Path(output).is_file() and any(_is_read_from(output, source) for source in inputs):
             raise UsageError(f"{output} is the input. Write to another file.")

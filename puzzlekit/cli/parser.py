@@ -7,6 +7,7 @@ from typing import Any, Literal, NoReturn
 import puzzlekit
 from puzzlekit.cli import commands, experiments, views
 from puzzlekit.engines.registry import algorithms, engines
+from puzzlekit.experiments import measures
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.results import MEASURES
 
@@ -56,8 +57,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help="the puzzle's parameters")
         parser.add_argument("--json", action="store_true", help="print one JSON object")
         if searches:
-            parser.add_argument("--engine", default="auto", metavar="NAME", help=", ".join(engines()))
-            parser.add_argument("--algorithm", default="auto", metavar="NAME", help=", ".join(algorithms()))
+            several = "; several with commas, to compare them" if name == "sweep" else ""
+            own = ", or your own as FILE.py:FUNCTION" if name in ("solve", "distance", "verify", "sweep") else ""
+            parser.add_argument("--engine", default="auto", metavar="NAME", help=", ".join(engines()) + several)
+            parser.add_argument(
+                "--algorithm", default="auto", metavar="NAME", help=", ".join(algorithms()) + own + several
+            )
             parser.add_argument("--threads", type=int, metavar="N", help="default: all cores")
         if name in ("solve", "distance", "explore", "verify", "sample"):
             parser.add_argument("--explain", action="store_true", help="tell what was chosen, why, and what it took")
@@ -79,6 +84,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     command("check", commands.check, file="a certificate", searches=False, limited=True, puzzle="optional")
     explore = command("explore", commands.explore)
     explore.add_argument("--all-pairs", action="store_true", help="also solve every start-goal problem")
+    explore.add_argument("--invariant", metavar="NAME", help="a method, or FILE.py:FUNCTION, that must always hold")
     explore.add_argument("--plot", nargs="?", const="", metavar="FILE", help="chart the layers: .png, .svg or .pdf")
     explore.add_argument("--checkpoint", metavar="DIR", help="save there as it goes, and go on from what is there")
     explore.add_argument("--max-depth", type=_count, metavar="D", help="stop after this layer")
@@ -96,6 +102,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     verify = command("verify", commands.verify)
     verify.add_argument("--moves", metavar="FILE", help="the solution; - is standard input")
     verify.add_argument("--solver", metavar="NAME", help="verify this closed form instead")
+    verify.add_argument("--every-start", action="store_true", help="test the solver from every reachable state")
     for searcher in solve, distance, explore, verify:
         searcher.add_argument("--disk", metavar="DIR", help="keep the search there, and go on from what is there")
         searcher.add_argument("--cluster", metavar="ADDRESS", help="with --disk: use this Dask scheduler's workers")
@@ -125,8 +132,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     for writer in grade, sample:
         writer.add_argument("-o", "--output", metavar="FILE", help="write the rows to a .jsonl, .json or .csv file")
     sweep = command("sweep", experiments.sweep, seconds="600 a measurement")
-    measures = "distance (the default), states, radius, optimal_solutions; several with commas"
-    sweep.add_argument("--measure", default="distance", metavar="NAMES", help=measures)
+    names = f"{', '.join(measures.MEASURES)}, or FILE.py:FUNCTION; several with commas; default: distance"
+    sweep.add_argument("--measure", default="distance", metavar="NAMES", help=names)
+    sweep.add_argument("--instances", metavar="FILE", help="rows of parameters, such as those that sample writes")
     sweep.add_argument("--solver", metavar="NAME", help="compare this closed form with the minimum")
     sweep.add_argument("--store", metavar="FILE", help="keep rows in this SQLite file, and do only what it lacks")
     sweep.add_argument("--guess", action=argparse.BooleanOptionalAction, default=True, help="look for a formula")

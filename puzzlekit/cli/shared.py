@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import puzzlekit
-from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.cli.loading import functions_or_names, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.puzzle import Puzzle
@@ -17,7 +17,7 @@ from puzzlekit.notation.encoding import LARGEST_FILE
 
 EXIT = {
     **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid", "rightly_unsolvable"), 0),
-    **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid"), 1),
+    **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid", "violated"), 1),
     "malformed": 2,
     **dict.fromkeys(("unknown", "legal", "conjectured", "checked"), 3),
 }
@@ -39,8 +39,9 @@ def puzzle_of(given: Namespace) -> Puzzle:
 
 
 def options_of(given: Namespace, terminal: Terminal) -> Any:
-    names = ("engine", "algorithm", "threads", "max_seconds", "max_memory")
-    return {"progress": terminal} | {name: getattr(given, name) for name in names}
+    names = ("engine", "threads", "max_seconds", "max_memory")
+    algorithm = functions_or_names(given.algorithm)
+    return {"progress": terminal, "algorithm": algorithm} | {name: getattr(given, name) for name in names}
 
 
 def storage_of(given: Namespace) -> Any:

@@ -5,9 +5,10 @@ Where the order on a rod is forced, a variable says which rod an item is on. Oth
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import accumulate, chain, pairwise, permutations
+from itertools import accumulate, chain, compress, pairwise, permutations
 from typing import Any
 
+from puzzlekit.compiler import decoding
 from puzzlekit.model.errors import PuzzlekitError, Untraceable, UsageError
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.stacks import Stack, stacks
@@ -46,7 +47,9 @@ def tabulate(task: RodsTask, tick: Callable[[], None], edition: int) -> RuleSet:
             goals = []
     elif isinstance(encoding, _BySlot):
         goals = encoding.traced_goals()
-    return RuleSet(encoding.sizes, rules, goals, (), encoding.encode, encoding.decode, encoding.label)
+    return RuleSet(
+        encoding.sizes, rules, goals, (), encoding.encode, encoding.decode, encoding.label, encoding.decode_rows
+    )
 
 
 def _impossible(task: RodsTask, state: State) -> UsageError:
@@ -98,6 +101,11 @@ class _ByItem:
             contents[rod].append(item)
         return stacks(self.task.names, contents)
 
+    def decode_rows(self, rows: Any) -> list[State]:
+        rods = range(len(self.task.names))
+        columns = (decoding.shared(rows == rod, lambda on: Stack([*compress(self.items, on)][::-1])) for rod in rods)
+        return list(map(type(self.task.start), zip(*columns, strict=True)))
+
     def label(self, variable: int, value: int) -> str:
         return self.task.names[value]
 
@@ -142,6 +150,13 @@ class _BySlot:
     def decode(self, code: Code) -> State:
         contents = ([self.kinds[code[slot] - 1] for slot in slots if code[slot] != _EMPTY] for slots in self.slots)
         return stacks(self.task.names, contents)
+
+    def decode_rows(self, rows: Any) -> list[State]:
+        def stack(values: list[int]) -> Stack:
+            return Stack(self.kinds[value - 1] for value in values if value != _EMPTY)
+
+        columns = (decoding.shared(rows[:, slots.start : slots.stop], stack) for slots in self.slots)
+        return list(map(type(self.task.start), zip(*columns, strict=True)))
 
     def label(self, variable: int, value: int) -> str:
         return "empty" if value == _EMPTY else str(self.kinds[value - 1])

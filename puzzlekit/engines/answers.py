@@ -1,12 +1,13 @@
 """What methods find: routes, and tables of distances."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise, starmap
 
 import attrs
 
+from puzzlekit.engines.census import Census, ListedCensus, Tally
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, InternalError
 from puzzlekit.model.puzzle import Move, State
@@ -60,6 +61,18 @@ class Table(ABC):
         """The states at this distance, among those reachable from the start."""
         raise EngineDeclined("This engine cannot list the states at a distance. Use the compiled or python engine.")
 
+    def census(self) -> Census | None:
+        """None if it does not list the reachable states."""
+        return None
+
+    def tally(self) -> Tally | None:
+        """None if that takes a census."""
+        return None
+
+    def descend(self, ways: Mapping[State, int], distance: int) -> tuple[Mapping[State, int], int]:
+        """Given the number of ways to each state at a distance, those at a lesser one, if it has a quick way there."""
+        return ways, distance
+
 
 class ListedTable(Table):
     """Keeps what `measure(state)` gives: the distance of every state that is reachable from that one."""
@@ -76,6 +89,9 @@ class ListedTable(Table):
         if state not in self._others:
             self._others |= self._measure(state)
         return self._others[state]
+
+    def census(self) -> Census:
+        return ListedCensus(self.reachable)
 
     def farthest(self) -> list[State]:
         return self.layer(max((distance for distance in self.reachable.values() if distance is not None), default=-1))

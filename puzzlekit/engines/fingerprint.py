@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined
-from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.finite_task import repeats_moves
 from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.model.source_v1 import FirstDigest, first_digest
 
@@ -34,7 +34,7 @@ class Fingerprint:
             self.rests_on_code = not self._of_rules
         else:
             self.rests_on_code = (
-                self._steered or subject == "solver" or (subject == "solutions" and _repeats_moves(job))
+                self._steered or subject == "solver" or (subject == "solutions" and repeats_moves(task))
             )
         self.value: str | None = None
         self.obstacle = ""
@@ -62,12 +62,6 @@ class Fingerprint:
 
     def _is_first(self, stored: str) -> bool:
         return stored == _hash([*self._of_rules, self._first.digest])
-
-
-def _repeats_moves(job: Job) -> bool:
-    """The rules do not show whether two of them are one move, which counts once."""
-    task = job.task
-    return isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves)
 
 
 def _hash(parts: list[object]) -> str:

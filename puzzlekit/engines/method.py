@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import attrs
 
 from puzzlekit.engines.answers import Route, Table
+from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.errors import EngineDeclined, LimitReached
@@ -18,13 +19,16 @@ if TYPE_CHECKING:  # it is slow to import
 
 FAR = 1 << 62  # a depth that no search reaches, and that kernels can hold
 
-Kind: TypeAlias = Literal["route", "layers", "table"]
+Kind: TypeAlias = Literal["route", "layers", "table", "census", "network"]
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
 
 @attrs.frozen
 class Question:
-    """Asks for a shortest route from `start`, for the sizes of its layers, or for a table of distances."""
+    """Asks for a shortest route from `start`, the sizes of its layers, a table of distances, or a listing.
+
+    A census lists the reachable states with their distances, and a network lists them with their moves.
+    """
 
     kind: Kind
     start: State
@@ -34,6 +38,7 @@ class Question:
     # Layers may end at the horizon. With one, a table must list layers, and may take any greater distance for None.
     horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
+    most_states: float = inf  # past which a network is None
 
     @property
     def last_depth(self) -> int:
@@ -49,6 +54,7 @@ class Outcome:
     algorithm: str | None = None
     route: Route | None = None
     table: Table | None = None
+    listing: Census | Network | None = None
     limit: str | None = None  # that stopped it
     reason: str | None = None  # why it declined; or why finding nothing proves it, if not as every state was met
     statistics: Statistics = attrs.Factory(Statistics)
@@ -74,8 +80,9 @@ class Attempt:
 class Method:
     """One algorithm of one engine, for one kind of question. Its function is imported when it is first run.
 
-    The function takes an `Attempt`, and any `options`. It returns a `Route`, a `Table` or None. It calls `budget.tick`
-    often, which may pause or end it, and raises EngineDeclined with a clause that says why it cannot take the puzzle.
+    The function takes an `Attempt`, and any `options`. It returns what the question asks for, or None. It calls
+    `budget.tick` often, which may pause or end it. It raises EngineDeclined with a clause that says why it cannot take
+    the puzzle.
     """
 
     engine: str
@@ -112,8 +119,8 @@ class Method:
             return self.outcome(attempt, "stopped", stop.limit)
         except MemoryError:
             return self.outcome(attempt, "stopped", "memory")
-        route, table = (answer, None) if isinstance(answer, Route) else (None, answer)
-        return attrs.evolve(self.outcome(attempt, "answered"), route=route, table=table)
+        field = "route" if isinstance(answer, Route) else "table" if isinstance(answer, Table) else "listing"
+        return attrs.evolve(self.outcome(attempt, "answered"), **{field: answer})
 
     def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:
         return Outcome(

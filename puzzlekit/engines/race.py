@@ -243,7 +243,8 @@ class _Race:
             return Outcome(status="stopped", limit=limit, explanation=tuple(story))
         best, outcome = max(searched, key=lambda pair: (pair[1].status == "answered", units(pair[0].bound)))
         if limit or outcome.status != "answered":  # even an answer, as the work behind it may have been interrupted
-            outcome = attrs.evolve(outcome, status="stopped", limit=limit or "memory", route=None, table=None)
+            limit = limit or "memory"
+            outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, listing=None)
         else:
             self._winners.append(best.method)
             _prepared.pop(type(self._job.puzzle), None)

@@ -1,6 +1,7 @@
 """Every method. The command line, the manual's table and the agreement tests all read this list."""
 
 from functools import partial
+from typing import Any
 
 from puzzlekit.engines.method import Kind, Method
 from puzzlekit.model.errors import UsageError, suggestion
@@ -33,6 +34,8 @@ METHODS = [
     ),
     _python("bfs", "layers", "python.bfs:layers", takes_costs=True, saves=True),
     _python("bfs", "table", "python.bfs:table", takes_costs=True),
+    _python("bfs", "census", "python.bfs:census", takes_costs=True),
+    _python("bfs", "network", "python.bfs:network", takes_costs=True),
     _compiled("bfs", "route", "compiled.bfs:route", "from the start alone, with no symmetry"),
     _compiled("bidirectional", "route", "compiled.bidirectional:route", "with symmetry; up to 20,000 goals"),
     _compiled("astar", "route", "compiled.astar:route", "with pattern databases"),
@@ -41,6 +44,8 @@ METHODS = [
     _compiled("bfhs", "route", "compiled.bfhs:route", "breadth-first heuristic search, with pattern databases"),
     _compiled("bfs", "layers", "compiled.bfs:layers", saves=True),
     _compiled("bfs", "table", "compiled.table:table"),
+    _compiled("bfs", "census", "compiled.whole.over_rules:census"),
+    _compiled("bfs", "network", "compiled.whole.over_rules:network"),
     _own_code("bfs", "route", "compiled.own_code.searches:bfs", "over your own code"),
     _own_code("bidirectional", "route", "compiled.own_code.searches:bidirectional", "over your `predecessors`"),
     _own_code("dijkstra", "route", "compiled.own_code.searches:dijkstra", "takes costs", takes_costs=True),
@@ -48,6 +53,8 @@ METHODS = [
     _guided("idastar", "route", "compiled.own_code.searches:deepening", "the same, in little memory"),
     _own_code("bfs", "layers", "compiled.own_code.searches:layers", takes_costs=True, saves=True),
     _own_code("bfs", "table", "compiled.own_code.table:table", takes_costs=True),
+    _own_code("bfs", "census", "compiled.own_code.table:census", takes_costs=True),
+    _own_code("bfs", "network", "compiled.own_code.table:network", takes_costs=True),
     _symbolic("saturation", "route", "symbolic.saturation:route", "the distances of all states at once"),
     _symbolic("saturation", "layers", "symbolic.saturation:layers"),
     _symbolic("saturation", "table", "symbolic.saturation:table"),
@@ -74,8 +81,10 @@ def engine_named(name: str) -> str:
     return name
 
 
-def algorithm_named(name: str) -> str:
+def algorithm_named(name: Any) -> str:
     """Also written like "A*" or "ida-star"."""
+    if callable(name):
+        raise UsageError("Only solve, distance, verify and sweep take a function as the algorithm. Name one instead.")
     algorithm = name if name in algorithms() else str(name).lower().replace("*", "star").replace("-", "")
     if algorithm not in algorithms():
         raise UsageError(f"There is no algorithm {name!r}. {suggestion(str(name), algorithms())}")

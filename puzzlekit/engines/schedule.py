@@ -150,12 +150,12 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
     kind, compiled = question.kind, _method("compiled", "bfs", question.kind)
     # Head starts are about what the next step costs, most of which is the first loading of the kernels.
     loading = 0.1 if kernel_cache.is_loaded() else 0.4
-    if kind != "table" and not kernel_cache.is_loaded():
+    if kind in ("route", "layers") and not kernel_cache.is_loaded():
         over_rules = attrs.evolve(plain.using(over_rules=True), needs_rules=True)
         yield Row(
             over_rules, "may finish on the rules before the kernels could load", _unsaved, loading / 4, behind=0.02
         )
-    if question.horizon is None:
+    if question.horizon is None and registry.matching(kind, "symbolic"):
         diagrams = _method("symbolic", "saturation", kind)
         yield Row(
             diagrams,
@@ -170,7 +170,7 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
         yield Row(main, "visits the most states a second", head_start=loading + main_head_start, is_main=True)
     else:
         yield from _compiled_routes(loading + main_head_start)
-    if kind != "table":
+    if kind in ("route", "layers"):
         yield Row(compiled, "goes ahead while symmetries are sought", _unsaved, behind=0.02)
 
 

@@ -24,7 +24,7 @@ class BadRow(NamedTuple):
     error: str
 
 
-def read_rows(path: "str | os.PathLike[str]", needed: Collection[str]) -> Iterator[Any]:
+def read_rows(path: "str | os.PathLike[str]", needed: Collection[str], advice: str = ADVICE) -> Iterator[Any]:
     """JSON lines, a JSON list, an object that holds one, or CSV with any common delimiter and the `needed` columns."""
     with open_text(path, newline="") as stream:
         head = stream.read(_PIECE)
@@ -45,7 +45,7 @@ def read_rows(path: "str | os.PathLike[str]", needed: Collection[str]) -> Iterat
             first = shorten(head.strip().partition("\n")[0].strip())
             raise UsageError(
                 f"{os.fspath(path)} is neither JSON lines nor CSV with the columns {', '.join(needed)}. "
-                f"It begins {first!r}. {ADVICE}"
+                f"It begins {first!r}. {advice}"
             )
 
 

@@ -3,27 +3,37 @@
 import pickle
 import traceback
 from collections.abc import Callable
+from decimal import Decimal
 from functools import lru_cache
+from math import isfinite
+from numbers import Real
+from statistics import fmean
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from puzzlekit.analysis.distances import Distances, finite_or_none
 from puzzlekit.analysis.explore import explored
+from puzzlekit.analysis.own_algorithm import name_of, run_function
+from puzzlekit.analysis.pairs import Pairs
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import minimum_of
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
+from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
 from puzzlekit.experiments.store import SETTLED, Record
 from puzzlekit.model import costs
-from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError
+from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
 from puzzlekit.model.source import Opaque, source_digest
-from puzzlekit.model.text import counted, plain, shorten
+from puzzlekit.model.text import brief, counted, plain, shorten
 from puzzlekit.puzzles import registry
 
-SOLVER = "solver:"
-AUTO = "auto auto"
-_SUBJECTS: dict[str, Subject] = {"distance": "distance", "explore": "layers", "optimal_solutions": "solutions"}
+_SUBJECTS: dict[str, Subject] = {
+    "distance": "distance",
+    "explore": "layers",
+    "pairs": "layers",
+    "optimal_solutions": "solutions",
+}
 
 
 class Cell(NamedTuple):
@@ -31,6 +41,7 @@ class Cell(NamedTuple):
     settings: bytes
     blank: Record  # says what to measure, how, and for how long
     earlier: list[Record]
+    function: bytes | None = None  # the user's measure or algorithm, pickled
 
 
 @lru_cache(1)
@@ -45,6 +56,15 @@ def _digest(value: Any, family: Any) -> str:
         return _matching_nothing()
 
 
+def _suffix(function: Function, family: Any) -> tuple[str, dict[str, str]]:
+    """What a user's function adds to the fingerprint; and why it is never matched, if so."""
+    try:
+        return f"+{source_digest(function, family)}", {}
+    except Opaque as unseen:
+        obstacle = f"{name_of(function)} uses {unseen}, so it could change unseen."
+        return f"+{_matching_nothing()}", {"not_reusable": obstacle}
+
+
 def _matching_nothing() -> str:
     return f"unseen-{uuid4().hex}"
 
@@ -53,12 +73,14 @@ def measure(
     cell: Cell, *, memory: int, threads: int, progress: Any, keep: Callable[[str], None]
 ) -> tuple[Record, bool]:
     """The record, and whether it is one of the earlier ones."""
-    record, session, doubt = cell.blank._replace(max_memory=memory), None, {}
-    engine, algorithm = record.method.split()
+    record, session, doubt = cell.blank._replace(max_memory=memory), None, dict[str, str]()
+    engine, algorithm = (AUTO if cell.function else record.method).split()
     try:
         (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
+        function = pickle.loads(cell.function) if cell.function else None
+        suffix, doubt = _suffix(function, family) if function else ("", {})
         # This stands in if the work ends before the rules are known, or must be killed.
-        record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family))
+        record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family) + suffix)
         keep(record.fingerprint)
         hopeless = [earlier for earlier in cell.earlier if _serves(earlier, record, record.fingerprint.__eq__)]
         if hopeless and not any(earlier.status in SETTLED for earlier in cell.earlier):
@@ -68,12 +90,15 @@ def measure(
         session = Session(puzzle, engine=engine, algorithm=algorithm, **limits)
         with session.limited():
             fingerprint = Fingerprint(session.job, _SUBJECTS.get(record.measure, "solver"))
-            record = record._replace(fingerprint=fingerprint.value or _matching_nothing())
-            usable = [earlier for earlier in cell.earlier if _serves(earlier, record, fingerprint.matches)]
+            record = record._replace(fingerprint=(fingerprint.value or _matching_nothing()) + suffix)
+            matches = record.fingerprint.__eq__ if function else fingerprint.matches
+            usable = [earlier for earlier in cell.earlier if _serves(earlier, record, matches)]
         if usable:
             return max(usable, key=lambda earlier: earlier.status in SETTLED), True
-        doubt = {"not_reusable": fingerprint.obstacle} if fingerprint.obstacle else {}
-        status, result = _measured(session, record.measure)
+        doubt = {"not_reusable": fingerprint.obstacle} if fingerprint.obstacle else doubt
+        status, result = (
+            _by_function(session, record.measure, function) if function else _measured(session, record.measure)
+        )
     except (LimitReached, MemoryError) as stop:
         status, result = "unknown", {"limit": getattr(stop, "limit", "memory")}
     except (Exception, SystemExit) as error:
@@ -88,6 +113,8 @@ def _serves(earlier: Record, wanted: Record, matches: Callable[[str], bool]) -> 
     rounded = isinstance(earlier.result.get("distance"), float) and "exact_distance" not in earlier.result
     if rounded or not matches(earlier.fingerprint):
         return False
+    if wanted.measure == SEARCH and (earlier.method, earlier.version) != (wanted.method, wanted.version):
+        return False
     if earlier.status in SETTLED:
         return wanted.method in (earlier.method, AUTO)
     if earlier.status != "unknown" or earlier.method != wanted.method:
@@ -98,15 +125,20 @@ def _serves(earlier: Record, wanted: Record, matches: Callable[[str], bool]) -> 
 
 
 def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
-    if what == "distance":
+    if what in ("distance", SEARCH):
         found, route = minimum_of(session)
         result: dict[str, Any] = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
         result |= _exactly("exact_distance", route and route.distance)
+        if what == SEARCH and found.status != "unknown":
+            result["expanded"] = found.expanded
         return found.status, result | {"limit": found.limit, "rests_on": " ".join(found.rests_on) or None}
     if what == "explore":
         if (reach := explored(session)).limit:
             raise LimitReached(reach.limit)
         return "complete", {"states": reach.states, "radius": reach.radius}
+    if what == "pairs":
+        each = (pairs := Pairs(session)).spread.eccentricities
+        return "complete", pairs.figures() | {"least_eccentricity": min(each), "mean_eccentricity": fmean(each)}
     if what == "optimal_solutions":
         return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(Distances(session).count())}
     name = what.removeprefix(SOLVER)
@@ -118,6 +150,21 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
         raise PuzzleError(f"The solver {name!r} claims {counted(solver.length, 'move')} but makes {replay.played}.")
     result = {"solver_length": replay.played, "solver_cost": _number(replay.cost)}
     return "complete", result | _exactly("exact_solver_cost", replay.cost)
+
+
+def _by_function(session: Session, what: str, function: Function) -> tuple[str, dict[str, Any]]:
+    if what == SEARCH:
+        cost = found.cost if (found := run_function(session, function)) else None
+        result = {"expanded": session.outcome.statistics.expanded, "cost": _number(cost)}
+        return "complete", result | _exactly("exact_cost", cost)
+    with session.limited():
+        value = function(session.puzzle)
+    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # one of numpy's
+        value = value.item()
+    if not isinstance(value, Real | Decimal | str | None):
+        raise UsageError(f"The measure {name_of(function)} gave {brief(value)}. Return a number, a text or None.")
+    value = value if isinstance(value, str) else _number(value)
+    return "complete", {"value": None if isinstance(value, float) and not isfinite(value) else value}
 
 
 def _exactly(key: str, total: Any) -> dict[str, str]:

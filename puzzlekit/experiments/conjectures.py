@@ -12,12 +12,13 @@ _MOST_TERMS = 60  # that a recurrence is fitted to; it must still give all the o
 
 
 def series(
-    rows: Sequence[Mapping[str, Any]], column: str, along: str
+    rows: Sequence[Mapping[str, Any]], column: str, along: str, compared: Sequence[str] = ()
 ) -> Iterator[tuple[dict[str, Any], dict[Any, Any]]]:
-    """For each setting of the other parameters, the column's values by this one."""
+    """For each setting of the other parameters and of the `compared` options, the column's values by this one."""
     found: dict[str, tuple[dict[str, Any], dict[Any, Any]]] = {}
     for row in rows:
         others = {name: value for name, value in row["params"].items() if name != along}
+        others |= {option: row[option] for option in compared}
         found.setdefault(repr(others), (others, {}))[1][row["params"][along]] = row.get(column)
     return iter(found.values())
 
@@ -35,7 +36,7 @@ def size_parameter(rows: Sequence[Mapping[str, Any]]) -> str | None:
 def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     """From the first run of consecutive sizes with whole values. It must also give every later value that is known."""
     known = {size: value for size, value in values.items() if value is not None}
-    if not known or any(value != int(value) for value in known.values()):
+    if not known or any(isinstance(value, str) or value != int(value) for value in known.values()):
         return None
     known = {size: int(value) for size, value in known.items()}
     first = min(known)

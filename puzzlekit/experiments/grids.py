@@ -1,6 +1,7 @@
 """The cells of a sweep, from each parameter's values."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -9,7 +10,10 @@ from math import isfinite, prod
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from puzzlekit.experiments.answers import BadRow, read_rows
+from puzzlekit.experiments.columns import MISSING, value_at
 from puzzlekit.model.errors import UsageError
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import brief
 from puzzlekit.puzzles import registry
 
@@ -19,6 +23,7 @@ MOST_CELLS = 100_000
 class Point(NamedTuple):
     settings: dict[str, Any]  # for the constructor
     params: dict[str, Any]  # the same, fit for JSON
+    instance: int | None = None  # its number in a list of them, from 1
 
     @property
     def is_fancy(self) -> bool:
@@ -56,12 +61,16 @@ def _written(value: Any) -> Any:
     return int(value) if isinstance(value, Integral) else str(getattr(value, "__name__", value))
 
 
+def require_few(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise UsageError(f"A sweep takes up to {MOST_CELLS:,} cells. Split the grid; the parts can share a store.")
+
+
 def points(family: Any, grid: Mapping[str, Any]) -> list[Point]:
     """Series by series, with `n` changing fastest."""
     axes: dict[str, list[tuple[Any, Any]]] = {}
     listed = {given: _listed(given, values) for given, values in grid.items()}
-    if prod(map(len, listed.values())) > MOST_CELLS:
-        raise UsageError(f"A sweep takes up to {MOST_CELLS:,} cells. Split the grid; the parts can share a store.")
+    require_few(prod(map(len, listed.values())))
     for given, values in listed.items():
         name, seen = given.replace("-", "_"), dict[str, tuple[Any, Any]]()
         for value in values:
@@ -75,3 +84,35 @@ def points(family: Any, grid: Mapping[str, Any]) -> list[Point]:
     names = sorted(axes, key=lambda name: name == "n")
     chosen = (dict(zip(names, values, strict=True)) for values in product(*(axes[name] for name in names)))
     return [Point({name: c[name][0] for name in axes}, {name: c[name][1] for name in axes}) for c in chosen]
+
+
+def _settings_of(family: Any, instance: Any) -> dict[str, Any]:
+    if isinstance(instance, Puzzle):
+        made = registry.build(family, settings := registry.settings_of(instance))
+        if repr(made) != repr(instance) or made.start != instance.start:
+            raise UsageError(f"{brief(instance)} cannot be made again from its fields. Give its parameters as a dict.")
+        return settings
+    if isinstance(instance, BadRow):
+        raise UsageError(instance.error)
+    params = value_at(instance, "params") if isinstance(instance, Mapping) else MISSING  # as `sample` writes it
+    return registry.settings_in(instance if params is MISSING or registry.takes(family, "params") else params)
+
+
+def crossed(family: Any, instances: Any, grid: list[Point]) -> list[Point]:
+    """Each instance at each point of the grid, whose values win."""
+    given = getattr(instances, "instances", instances)
+    if isinstance(given, str | os.PathLike):
+        given = read_rows(given, ["params"], "Give the rows as sample writes them.")
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise UsageError(f"The instances must be a list, a file or the result of sample, not {brief(instances)}.")
+    listed = list(islice(given, MOST_CELLS // len(grid) + 1))
+    require_few(len(listed) * len(grid))
+    if not listed:
+        raise UsageError("The list of instances is empty.")
+    every = [registry.arguments_for(family, _settings_of(family, instance)) for instance in listed]
+    names = dict.fromkeys(name for settings in every for name in settings)
+    return [
+        Point(settings | point.settings, {name: _written(settings.get(name)) for name in names} | point.params, number)
+        for point in grid
+        for number, settings in enumerate(every, 1)
+    ]

@@ -6,7 +6,7 @@ from heapq import nsmallest
 from typing import Any, Unpack
 
 from puzzlekit.analysis.distances import Distances, finite_or_none
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.experiments.prompts import Prompts
 from puzzlekit.model.puzzle import Puzzle, State
@@ -27,7 +27,7 @@ def sample(
     seed: int = 0,
     unique: bool = False,
     prompt: bool | str = False,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Sample:
     """Draw different starts, uniformly, among the reachable states at exactly this distance from the goal.
 
@@ -58,6 +58,7 @@ def sample(
     whole("distance", distance, 0, 10**9)
     whole("count", count, 0, MOST_INSTANCES)
     session, population = Session(puzzle, **options), 0
+    puzzle = session.puzzle
     prompts = Prompts(puzzle, None if prompt is True else prompt) if prompt else None
     table = None if session.why_unsolvable() else Distances(session, horizon=distance)
 

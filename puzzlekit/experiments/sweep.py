@@ -4,26 +4,26 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
+from itertools import chain
 from typing import Any
 
 from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.pickling import packed
-from puzzlekit.engines.registry import algorithm_named, engine_named
 from puzzlekit.experiments import cells, conjectures, grids
 from puzzlekit.experiments.guard import Lost, Task
+from puzzlekit.experiments.measures import EFFORTS, Measurement, Method, columns_of, is_axis, measurements, methods_of
+from puzzlekit.experiments.rows import row_of
 from puzzlekit.experiments.store import Record, Store
 from puzzlekit.experiments.sweep_result import Sweep
 from puzzlekit.experiments.workers import Workers
-from puzzlekit.model.costs import from_text, same_cost
-from puzzlekit.model.errors import UsageError, suggestion
+from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.text import brief, printable
+from puzzlekit.model.text import brief
 from puzzlekit.model.version import VERSION
 from puzzlekit.puzzles import registry
 
 SECONDS_A_CELL = 600.0
-MEASURES = {"distance": "distance", "states": "explore", "radius": "explore", "optimal_solutions": "optimal_solutions"}
 _MOST_GUESSES = 200
 
 
@@ -32,7 +32,7 @@ def sweep(
     puzzle: str | Callable[..., Puzzle],
     grid: Mapping[str, Any] | None = None,
     *,
-    measure: str | Iterable[str] = "distance",
+    measure: Any = "distance",
     solver: str | None = None,
     store: "str | os.PathLike[str] | None" = None,
     guess: bool = True,
@@ -47,14 +47,16 @@ def sweep(
     Args:
         puzzle: a catalogue name, a puzzle class, or a function that makes puzzles.
         grid: each parameter's values: an iterable, one value, or a text such as "1..12" or "3,4".
-        measure: any of "distance", "states", "radius" and "optimal_solutions".
+        measure: one or several of "distance", "states", "radius", "optimal_solutions", "diameter", "mean_distance",
+            "least_eccentricity", "mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
         solver: also replay this closed form, and compare it with the minimum.
         store: an SQLite file. What it has for the very same puzzle is not measured again.
         guess: look for a polynomial or a linear recurrence in each series.
         workers: how many processes; by default one for each core.
         cluster: the address of a Dask scheduler, or a `distributed.Client`, in place of local processes.
-        **more: the usual options, which apply to each measurement (`max_seconds` is 600 by default); and more of the
-            grid.
+        **more: the usual options, which apply to each measurement (`max_seconds` is 600 by default), though
+            `engine` and `algorithm` may be lists to compare; `instances`, a list of parameters, a file of
+            them or the result of `sample`, which is crossed with the grid; and more of the grid.
 
     Returns:
         A `Sweep`, with a row for each combination.
@@ -72,43 +74,57 @@ def sweep(
         raise UsageError(f"{brief(family)} is one puzzle. Give its class, its name, or a function that makes puzzles.")
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
     name = registry.name_of(family) if is_class else registry.name_in_messages(family)  # type: ignore[arg-type]
-    columns, points = _columns(measure, solver), grids.points(family, {**(grid or {}), **more})
-    wanted = list(dict.fromkeys(MEASURES[column] for column in columns))
-    if solver:
-        wanted.append(f"{cells.SOLVER}{solver}")
+    instances = None if registry.takes(family, "instances") else more.pop("instances", None)
+    points = grids.points(family, {**(grid or {}), **more})
+    axes = tuple(name for name in points[0].params if len({repr(point.params[name]) for point in points}) > 1)
+    points = points if instances is None else grids.crossed(family, instances, points)
+    methods = methods_of(options.get("engine", "auto"), options.get("algorithm", "auto"))
+    compared = tuple(option for option in ("engine", "algorithm") if is_axis(options.get(option)))
+    grids.require_few(len(points) * len(methods))
+    has_function = any(method.function for method in methods)
+    measured = columns_of(measure, needs_distance=bool(solver) or has_function or instances is not None)
+    columns = [*measured, *["cost"] * has_function]
+    plans = {method: measurements(measured, method, solver, compares=bool(compared)) for method in methods}
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
-    blank = Record(name, "", "", _method(options), "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
+    blank = Record(name, "", "", "", "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
     pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
-    along = conjectures.size_parameter([{"params": point.params} for point in points])
+    along = conjectures.size_parameter([{"params": point.params} for point in points]) if instances is None else None
     with ExitStack() as stack:
         keeper = _Keeper(None if store is None else stack.enter_context(closing(Store(store))), name, budget)
-        code, tasks = packed(family), []
-        for point in sorted(points, key=lambda point: point.params[along] if along else 0):  # the quick ones first
-            settings = packed(point.settings) if point.is_fancy else pickle.dumps(point.settings)
-            for what in wanted:
-                asked = blank._replace(params=point.key, measure=what)
-                tasks.append(Task(cells.measure, cells.Cell(code, settings, asked, keeper.earlier(asked)), seconds))
+        ordered = sorted(points, key=lambda point: point.params[along] if along else 0)  # the quick ones first
+        tasks = _tasks(family, ordered, chain(*plans.values()), blank, keeper)
         for batch in stack.enter_context(closing(pool.run(tasks))):  # type: ignore[type-var]
-            keeper.take([_outcome(tasks[number].argument, result) for number, result in batch])
+            keeper.take([(tasks[n].argument.blank, *_outcome(tasks[n].argument, result)) for n, result in batch])
             budget.report(len(keeper.results), len(tasks))
-    rows = [_row(point, columns, [keeper.results[point.key, what] for what in wanted]) for point in points]
-    guesses = _guesses(rows, columns, along) if guess and along else []
+    rows = [
+        row_of(_labels(point, method, compared), columns, [keeper.results[point.key, *one[:2]] for one in plan])
+        for method, plan in plans.items()
+        for point in points
+    ]
+    guesses = _guesses(rows[: len(points)], columns, along) if guess and along else []
     facts = {"puzzle": name, "rows": rows, "columns": tuple(columns), "along": along, "conjectures": guesses}
+    facts |= {"axes": axes, "compared": compared}
     return Sweep(**facts, unsaved=len(keeper.unsaved), notes=tuple(keeper.notes), seconds=budget.seconds)  # type: ignore[arg-type]
 
 
-def _columns(measure: str | Iterable[str], solver: str | None) -> list[str]:
-    names = measure.replace("+", ",").split(",") if isinstance(measure, str) else measure
-    columns = [str(name).strip().replace("-", "_") for name in names] + (["distance"] if solver else [])
-    columns = ["optimal_solutions" if name in ("solutions", "count") else name for name in columns]
-    for name in set(columns or [""]) - MEASURES.keys():
-        raise UsageError(f"There is no measure {brief(name)}. {suggestion(name, MEASURES)}")
-    return list(dict.fromkeys(columns))
+def _labels(point: grids.Point, method: Method, compared: Iterable[str]) -> dict[str, Any]:
+    number = {} if point.instance is None else {"instance": point.instance}
+    return {"params": point.params} | number | {option: getattr(method, option) for option in compared}
 
 
-def _method(options: Options) -> str:
-    engine = engine_named(options.get("engine", "auto"))
-    return f"{engine} {algorithm_named(options.get('algorithm', 'auto'))}"
+def _tasks(
+    family: Any, points: list[grids.Point], wanted: Iterable[Measurement], blank: Record, keeper: "_Keeper"
+) -> list[Task]:
+    """Rows that need the same measurement share it."""
+    code, tasks = packed(family), []
+    functions = {one: one.function and packed(one.function) for one in wanted}
+    for point in {point.key: point for point in points}.values():
+        settings = packed(point.settings) if point.is_fancy else pickle.dumps(point.settings)
+        for one, function in functions.items():
+            asked = blank._replace(params=point.key, measure=one.what, method=one.method)
+            cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function)
+            tasks.append(Task(cells.measure, cell, blank.max_seconds))
+    return tasks
 
 
 def _outcome(cell: cells.Cell, result: Any) -> tuple[Record, bool]:
@@ -129,7 +145,7 @@ class _Keeper:
 
     def __init__(self, store: Store | None, puzzle: str, budget: Budget) -> None:
         self._store, self._budget, self._earlier = store, budget, dict[tuple[str, str], list[Record]]()
-        self.results: dict[tuple[str, str], tuple[Record, bool]] = {}
+        self.results: dict[tuple[str, str, str], tuple[Record, bool]] = {}
         self.unsaved: list[Record] = []
         self.notes: list[str] = []
         for record in store.records(puzzle) if store else ():
@@ -138,9 +154,10 @@ class _Keeper:
     def earlier(self, asked: Record) -> list[Record]:
         return self._earlier.get((asked.params, asked.measure), [])
 
-    def take(self, outcomes: list[tuple[Record, bool]]) -> None:
-        self.results |= {(record.params, record.measure): (record, stored) for record, stored in outcomes}
-        self.unsaved += [record for record, stored in outcomes if self._store and not stored]
+    def take(self, outcomes: list[tuple[Record, Record, bool]]) -> None:
+        """Each has what was asked, the answer, and whether that came from the store."""
+        self.results |= {(one.params, one.measure, one.method): (record, stored) for one, record, stored in outcomes}
+        self.unsaved += [record for _, record, stored in outcomes if self._store and not stored]
         for record in self.unsaved:
             if obstacle := record.result.get("not_reusable"):
                 self._note(f"{obstacle} Its rows are stored, but never reused.")
@@ -157,27 +174,9 @@ class _Keeper:
             self._budget.say(note)
 
 
-def _row(point: grids.Point, columns: list[str], outcomes: list[tuple[Record, bool]]) -> dict[str, Any]:
-    records = [record for record, _ in outcomes]
-    found = {key: printable(v) for record in reversed(records) for key, v in record.result.items() if v is not None}
-    statuses = {record.status for record in records}
-    status = next(word for word in ("error", "unknown", "unsolvable", "solved", "complete") if word in statuses)
-    row = {"params": point.params, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
-    if records[-1].measure.startswith(cells.SOLVER):
-        cost, minimum = (
-            from_text(found[f"exact_{key}"]) if f"exact_{key}" in found else found.get(key)
-            for key in ("solver_cost", "distance")
-        )
-        row["solver_length"] = found.get("solver_length")
-        row["solver_optimal"] = None if cost is None or minimum is None else same_cost(cost, minimum)
-    row |= {key: found.get(key) for key in ("lower_bound", "limit", "error", "rests_on")}
-    row |= {"engine": records[0].engine, "seconds": sum(record.seconds for record in records)}
-    row |= {"memory": max(record.memory for record in records), "version": records[0].version}
-    return row | {"fingerprint": records[0].fingerprint or None, "stored": all(stored for _, stored in outcomes)}
-
-
 def _guesses(rows: list[dict[str, Any]], columns: list[str], along: str) -> list[dict[str, Any]]:
-    every = [(column, *one) for column in columns for one in conjectures.series(rows, column, along)]
+    steady = [column for column in columns if column not in (*EFFORTS, "cost")]
+    every = [(column, *one) for column in steady for one in conjectures.series(rows, column, along)]
     return [
         {"params": others, "column": column} | fit
         for column, others, values in every[:_MOST_GUESSES]

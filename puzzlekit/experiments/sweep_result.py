@@ -32,6 +32,10 @@ class Sweep(Result):
     """For each series and column with a pattern: `params`, `column`, `formula`, `recurrence` and `confirmed_by`."""
     unsaved: int = 0
     """How many measurements the store failed to take."""
+    axes: tuple[str, ...] = ()
+    """The parameters of the grid that have several values."""
+    compared: tuple[str, ...] = ()
+    """Which of "engine" and "algorithm" were lists. Each row then has its own under that key."""
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -44,9 +48,9 @@ class Sweep(Result):
 
     def brief_records(self) -> list[dict[str, Any]]:
         """Only the parameters and the measures, with a `remark` where any row needs one."""
-        shown, remarks = {*self.columns, "solver_length"}, list(map(_remark, self.rows))
+        shown, remarks = {*self.columns, *self.compared, "solver_length"}, list(map(_remark, self.rows))
         return [
-            {key: value for key, value in record.items() if key in shown or key not in row}
+            {key: _rounded(key, row, value) for key, value in record.items() if key in shown or key not in row}
             | ({"remark": remark} if any(remarks) else {})
             for row, record, remark in zip(self.rows, self.records, remarks, strict=True)
         ]
@@ -76,6 +80,11 @@ class Sweep(Result):
         return table_html(self.brief_records()) + "".join(map(text_html, self.findings()))
 
 
+def _rounded(key: str, row: Mapping[str, Any], value: Any) -> Any:
+    is_long = key in row and key in ("seconds", "mean_distance", "mean_eccentricity")
+    return round(value, 4) if is_long and value is not None else value
+
+
 def _remark(row: Mapping[str, Any]) -> str:
     if row["status"] == "unknown":
         bound = (
@@ -88,4 +97,6 @@ def _remark(row: Mapping[str, Any]) -> str:
     outcome = (
         "unsolvable" if row["status"] == "unsolvable" else "solver not optimal" * (row.get("solver_optimal") is False)
     )
+    if row.get("optimal") is False:
+        outcome = "it found no solution" if row["cost"] is None else "not optimal"
     return ", ".join(filter(None, [outcome, trust]))

@@ -138,3 +138,8 @@ class FiniteTask(Task):
             meant = equals
         changes = self.puzzle.apply(state, meant[0]) if meant else None
         return None if changes is None else (meant[0], self.changed(state, meant[0], changes))
+
+
+def repeats_moves(task: Task) -> bool:
+    """Whether two of its rules may be one move, which counts once. The rules do not show that."""
+    return isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves)

@@ -93,7 +93,7 @@ class Distance(Result):
     lower_bound: Any = attrs.field(default=None, converter=printable)
     upper_bound: Any = attrs.field(default=None, converter=printable)
     reason: str | None = None
-    """Why there is no solution."""
+    """Why there is no solution; or why your own algorithm leaves the minimum unknown."""
     rests_on: tuple[str, ...] = ()
     """The puzzle's own members, beyond its rules, that the answer takes on trust."""
     metric: str = "moves"
@@ -108,9 +108,8 @@ class Distance(Result):
         if self.status == "unsolvable":
             return plain(f"unsolvable{trusting(self.rests_on)}: {self.reason}")
         at_most = "" if self.upper_bound is None else f" and at most {self.upper_bound}"
-        return (
-            f"unknown: {self._stopped()}; the minimum is at least {self.lower_bound}{at_most}{trusting(self.rests_on)}"
-        )
+        cause = self.reason or self._stopped()
+        return plain(f"unknown: {cause}; the minimum is at least {self.lower_bound}{at_most}{trusting(self.rests_on)}")
 
 
 @attrs.frozen(kw_only=True)
@@ -147,7 +146,7 @@ class Exploration(Result):
     Here `seconds` covers allocation and search alone, not start-up, tracing or compiling.
     """
 
-    status: Literal["complete", "unknown"]
+    status: Literal["complete", "unknown", "violated"]
     radius: int = attrs.field(default=0, converter=printable)
     layers: list[int] | None = attrs.field(default=None, repr=False)
     """The number of states at each depth; None past a million layers."""
@@ -157,20 +156,38 @@ class Exploration(Result):
     """Over the ordered pairs of different states that have a solution."""
     unsolvable_pairs: int | None = None
     problems: list[dict[str, int]] | None = attrs.field(default=None, repr=False)
-    """The `count` of start-goal problems for each `distance` and number of `optimal_solutions`."""
+    """The `count` of start-goal problems for each `distance` and number of `optimal_solutions`. None past 5,000
+    states."""
     pairs: list[dict[str, Any]] | None = attrs.field(default=None, repr=False)
     """Each solvable problem: `start`, `goal`, `distance` and `optimal_solutions`. None past 300 states."""
+    eccentricities: list[dict[str, Any]] | None = attrs.field(default=None, repr=False)
+    """Each `state` with its `eccentricity`: the greatest distance to a state that it can reach."""
+    invariant_holds: bool | None = None
+    """In every reachable state. None if there is no `invariant`, or if a limit left that open."""
+    violation: dict[str, Any] | None = None
+    """A nearest `state` that breaks it, the `moves` that lead there, and their `length`, which alone is given past
+    100,000."""
 
     def __str__(self) -> str:
+        if violation := self.violation:
+            where = f", in the state {violation['state']}" if violation["state"] else ""
+            first = f"violated: the invariant first fails after {counted(violation['length'], 'move')}{where}"
+            return "\n".join(map(plain, [first, *(violation["moves"] or ())]))
+        return self._summary() + ("\nThe invariant holds in every reachable state." if self.invariant_holds else "")
+
+    def _summary(self) -> str:
         if self.status == "unknown":
             last = f", where there are {printable(self.layers[-1])}" if self.limit == "depth" and self.layers else ""
             return f"unknown: {self._stopped()}; the radius is at least {self.radius}{last}"
         widest = f", widest layer {printable(max(self.layers))}" if self.layers else ""
         lines = [f"{counted(self.states, 'state')}, radius {self.radius}{widest}"]
-        if self.problems:
+        if self.eccentricities and self.mean_distance:
+            each = [record["eccentricity"] for record in self.eccentricities]
             lines += [f"diameter {self.diameter}, mean distance {self.mean_distance:.4f}"]
             if self.unsolvable_pairs:
                 lines[-1] += f", {counted(self.unsolvable_pairs, 'unsolvable pair')}"
+            lines += [f"eccentricities from {min(each)} to {max(each)}, mean {sum(each) / len(each):.4f}"]
+        if self.problems:
             lines += ["moves  optimal solutions  problems"]
             lines += [f"{p['distance']:5}  {p['optimal_solutions']:17}  {p['count']:8}" for p in self.problems]
         return "\n".join(lines)
@@ -218,6 +235,22 @@ class Verification(Result):
 
     def __str__(self) -> str:
         return "\n".join(map(plain, [f"{self.verdict}: {self.reason}", *self.notes]))
+
+
+@attrs.frozen(kw_only=True)
+class SolverCheck(Verification):
+    """The verdict on a solver from every start: "optimal", that of its first failure, or "unknown"."""
+
+    starts: int
+    """How many were tested: the reachable states that can reach a goal."""
+    failures: int
+    first_failure: dict[str, Any] | None
+    """The one nearest to a goal: its `start`, `minimum`, `verdict`, `code` and `reason`."""
+
+    @property
+    def score(self) -> float:
+        """1 if it is optimal from every start, and else 0."""
+        return float(self.verdict == "optimal")
 
 
 @attrs.frozen(kw_only=True)

@@ -64,3 +64,7 @@ class Solver(Moves):
 
     def __call__(self) -> Iterator[Any]:
         return iter(self)
+
+    def unproved(self) -> "Solver":
+        """The same moves, as a mere claim."""
+        return Solver(self._moves, self._length)

@@ -46,7 +46,7 @@ class Task:
     traces = False  # whether puzzles of this base class can have rules
 
     def __init__(self, puzzle: Puzzle, base: type) -> None:
-        self.puzzle, self.name, self._base = puzzle, type(puzzle).__name__, base
+        self.puzzle, self.name, self.base = puzzle, type(puzzle).__name__, base
 
     @classmethod
     def of(cls, puzzle: Puzzle) -> Self:
@@ -67,7 +67,7 @@ class Task:
 
     def overrides(self, name: str) -> bool:
         """Whether the puzzle replaces this member of its base class."""
-        return name in vars(self.puzzle) or getattr(type(self.puzzle), name) is not getattr(self._base, name)
+        return name in vars(self.puzzle) or getattr(type(self.puzzle), name) is not getattr(self.base, name)
 
     def member(self, name: str, alternative: str = "") -> Any:
         if not hasattr(type(self.puzzle), name) and name not in vars(self.puzzle):

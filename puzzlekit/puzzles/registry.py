@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 import attrs
 
-from puzzlekit.authoring import Puzzle, UsageError, brief, suggestion
+from puzzlekit.authoring import Puzzle, UsageError, brief, suggestion, with_ends
 from puzzlekit.puzzles.texts import literal
 
 ENTRY_POINTS = "puzzlekit.puzzles"
@@ -24,6 +24,7 @@ FAMILIES = (
 )
 _YIELDING = ("cube",)  # newer than packages that may use the name, which keep it
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_ENDS = "start", "goal"
 _EMPTY = inspect.Parameter.empty
 
 
@@ -113,7 +114,9 @@ def settings_of(puzzle: Puzzle) -> dict[str, Any]:
             settings[field.alias] = (
                 value if isinstance(value, int | float | str) else getattr(value, "name", str(value))
             )
-    return settings
+    return settings | {
+        end: puzzle.format_state(getattr(puzzle, end)) for end in getattr(puzzle, "__puzzlekit_given__", ())
+    }
 
 
 def describe(name: str, family: type[Puzzle]) -> Entry:
@@ -130,18 +133,23 @@ def _parameters(family: type[Puzzle]) -> dict[str, inspect.Parameter]:
 
 
 def build(family: type[Puzzle], settings: Mapping[str, Any]) -> Puzzle:
-    """Make a puzzle. A setting that is text is converted by its field's converter or annotation."""
+    """Make a puzzle. A setting that is text is converted by its field's converter or annotation.
+
+    Any family takes `start` and `goal`.
+    """
     arguments = arguments_for(family, settings)
+    ends = {end: arguments.pop(end) for end in _ENDS if end in arguments and not takes(family, end)}
     for key, parameter in _parameters(family).items():
         if key not in arguments and parameter.default is _EMPTY:
             raise UsageError(f"{name_in_messages(family)} needs the parameter {key!r}. Give it like {key}=VALUE.")
     try:
-        return family(**arguments)
+        puzzle = family(**arguments)
     except UsageError:
         raise
     except ValueError as error:
         cause = error.args[0] if error.args else error
         raise UsageError(f"{name_in_messages(family)} refuses these parameters: {cause}") from None
+    return with_ends(puzzle, **ends) if ends and isinstance(puzzle, Puzzle) else puzzle
 
 
 def settings_in(params: Any) -> dict[str, Any]:
@@ -180,9 +188,9 @@ def arguments_for(family: type[Puzzle], settings: Mapping[str, Any]) -> dict[str
     )
     arguments = {}
     for given, value in settings.items():
-        if (key := given.replace("-", "_")) not in parameters:
+        if (key := given.replace("-", "_")) not in parameters and key not in _ENDS:
             raise UsageError(f"{name} has no parameter {brief(given)}. {suggestion(key, parameters)}")
-        if isinstance(value, str):
+        if isinstance(value, str) and key in parameters:
             try:
                 value = _converted(value, family, parameters[key], fields.get(key))
             except ValueError as error:

@@ -12,7 +12,7 @@ import attrs
 import networkx as nx
 
 from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT
 from puzzlekit.engines.graph import distances_in
@@ -43,7 +43,7 @@ class Export(Result):
 
 
 @lists_options
-def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpack[Options]) -> Export:
+def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpack[PuzzleOptions]) -> Export:
     """Write the state graph as ".graphml", ".gexf", ".dot" or node-link ".json"; or the rules as ".pddl".
 
     Nodes are numbered from 0, the start. Each has `label`, `depth`, `goal`, and `distance` if it can reach a goal. Each
@@ -66,7 +66,7 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
     if suffix == ".pddl":
         return _as_task(session, Path(output))
     with session.limited():
-        graph = _labelled(puzzle, _graph(session, MOST_STATES))
+        graph = _labelled(session.puzzle, _graph(session, MOST_STATES))
         notes = _fit_to_long(graph) if suffix in (".graphml", ".gexf") else ()
         content = _written(graph, suffix)
     write_atomically(output, content)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from io import BytesIO
 from math import nan, sqrt
+from statistics import geometric_mean
 from typing import Any
 
 import matplotlib
@@ -57,7 +58,33 @@ def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, across: 
     figure, axes = _axes(title)
     lines = [axes.plot(list(points), list(points.values()), **_look(k))[0] for k, points in enumerate(series.values())]
     axes.set_xlabel(plain(across), parse_math=False)
-    axes.set(ylabel=up, yscale="log")
+    axes.set_ylabel(plain(up), parse_math=False)
+    axes.set_yscale("log")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(alpha=0.25)
+    _add_legend(axes, lines, series)
+    return figure
+
+
+def effort_chart(series: Mapping[str, Sequence[tuple[Any, float | None]]], title: str, up: str) -> Figure:
+    """Each point is an instance's minimum and its value, or None where a method did not finish.
+
+    A line joins the geometric means, where all finished. With too few minima for that, it joins the sorted values.
+    """
+    figure, axes = _axes(title)
+    by_minimum, lines = len({minimum for points in series.values() for minimum, _ in points}) > 2, []
+    for k, points in enumerate(series.values()):
+        finished = [(float(minimum), value) for minimum, value in points if value is not None]
+        if by_minimum:
+            complete = sorted({minimum for minimum, _ in finished} - {float(m) for m, value in points if value is None})
+            means = [geometric_mean(value for m, value in finished if m == minimum) for minimum in complete]
+            lines += axes.plot(complete, means, **_look(k))
+            dots = [minimum for minimum, _ in finished], [value for _, value in finished]
+            axes.plot(*dots, ".", color=lines[-1].get_color(), alpha=0.25, markersize=4)
+        else:
+            lines += axes.plot(range(1, len(finished) + 1), sorted(value for _, value in finished), **_look(k))
+    axes.set(xlabel="length of a shortest solution" if by_minimum else "instances solved, easiest first", yscale="log")
+    axes.set_ylabel(plain(f"{up} (geometric mean)" if by_minimum else up), parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.25)
     _add_legend(axes, lines, series)

@@ -28,6 +28,8 @@ def check_plottable(output: "str | os.PathLike[str] | None") -> str:
 def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[str] | None" = None) -> View:
     """Chart the layers that `explore` found, a sweep, or a grading against size, as ".png", ".svg" or ".pdf".
 
+    A sweep over instances charts its first measure other than the distance, with a line for each method.
+
     Args:
         result: an `Exploration`, a `Sweep` or a `Grading`.
         output: the file, whose suffix picks the format.
@@ -41,12 +43,17 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
     suffix = check_plottable(output)
     from puzzlekit.views import figures
 
-    if isinstance(result, Sweep):
+    if isinstance(result, Sweep) and "instance" in result.rows[0]:
+        column = next((name for name in result.columns if name not in ("distance", "cost")), "seconds")
+        figure = figures.effort_chart(_efforts(result, column), result.puzzle, column)
+    elif isinstance(result, Sweep):
         figure = figures.growth_chart(_curves(result), result.puzzle, str(result.along), ", ".join(result.columns))
     elif isinstance(result, Grading):
         figure = figures.grading_chart(_groups(result))
     elif not isinstance(result, Exploration):
         raise UsageError(f"{brief(result)} cannot be plotted. Give the result of explore, sweep or grade.")
+    elif result.status == "violated":
+        raise UsageError("The search ended where the invariant fails, so it has no layers to plot.")
     elif result.layers is None:
         raise UsageError("There are over a million layers, which are not listed. Plot a smaller puzzle.")
     else:
@@ -56,17 +63,38 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
     return view if output is None else view.saved(output)
 
 
+def _fits(value: Any) -> bool:
+    """Whether a log scale of floats can show it."""
+    return isinstance(value, int | float) and 0 < value < 10**300
+
+
+def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | None]]]:
+    """For each method, each solvable instance's minimum and its value, or None if the method did not finish."""
+    minima = {row["instance"]: row["distance"] for row in sweep.rows if row["distance"] is not None}
+    lines: dict[str, list[tuple[Any, float | None]]] = {}
+    for row in sweep.rows:
+        minimum = minima.get(row["instance"]) if row["distance"] is None else row["distance"]
+        is_finished = row["status"] == "solved" and row.get("cost", 0) is not None
+        if minimum is not None and (not is_finished or _fits(row[column])):
+            name = " ".join(
+                [*(row[option] for option in sweep.compared), settings_text({a: row["params"][a] for a in sweep.axes})]
+            )
+            lines.setdefault(name.strip(), []).append((minimum, float(row[column]) if is_finished else None))
+    if not any(value for points in lines.values() for _, value in points):
+        raise UsageError(f"No instance was solved with a positive {column}, so there is nothing to chart.")
+    return lines
+
+
 def _curves(sweep: Sweep) -> dict[str, dict[int, float]]:
-    """Without what a log scale of floats cannot show."""
     if sweep.along is None:
         raise UsageError("A plot needs a whole-number parameter to run along, such as n=1..10.")
     columns = [*sweep.columns, "solver_length"] if "solver_length" in sweep.rows[0] else list(sweep.columns)
     return {
         f"{column * (len(columns) > 1)} {settings_text(others)}".strip(): {
-            size: float(values[size]) for size in sorted(values) if 0 < (values[size] or 0) < 10**300
+            size: float(values[size]) for size in sorted(values) if _fits(values[size])
         }
         for column in columns
-        for others, values in series(sweep.rows, column, sweep.along)
+        for others, values in series(sweep.rows, column, sweep.along, sweep.compared)
     }
 
 

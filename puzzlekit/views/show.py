@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.playback import playback
 from puzzlekit.analysis.session import Session
 from puzzlekit.experiments.records import check_suffix
@@ -41,7 +41,7 @@ def show(
     first: int = 1,
     last: int | None = None,
     milliseconds: float = 800,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> View:
     """Show a shortest solution, a solver's, or given `moves` as `verify` reads them.
 
@@ -77,6 +77,8 @@ def show(
     suffix = known[0] if output is None else check_suffix(output, known)
     check_writable(output, puzzle, moves)
     session, wording = Session(puzzle, **options), Wording.of(reading, names, template)
+    puzzle = session.puzzle
+    options |= {"start": None, "goal": None}  # this puzzle has them now
     if graph or suffix in (".png", ".gif"):
         require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
     with session.limited():

@@ -44,14 +44,14 @@ def _latex(sweep: Sweep) -> str:
 
 def _bfile(sweep: Sweep) -> str:
     """The OEIS's format: an index and a term a line, with no gaps."""
-    every = list(series(sweep.rows, sweep.columns[0], sweep.along)) if sweep.along else []
+    every = list(series(sweep.rows, sweep.columns[0], sweep.along, sweep.compared)) if sweep.along else []
     if len(every) != 1:
         raise UsageError("A b-file holds one sequence. Vary one whole-number parameter, and give the others one value.")
     ((others, values),) = every
     lines = [plain(f"# {sweep.columns[0]} of {sweep.puzzle} {settings_text(others)}".rstrip())]
     size = min((size for size, value in values.items() if value is not None), default=0)
     while (term := values.get(size)) is not None:
-        if term != int(term):
+        if isinstance(term, str) or term != int(term):
             raise UsageError(
                 f"A b-file holds whole numbers, but {sweep.along}={size} gives {term}. Scale the costs up, or use csv."
             )

@@ -2,8 +2,10 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from puzzlekit.compiler import decoding
 from puzzlekit.compiler.tracing.explore import FAULT, Tracer
 from puzzlekit.compiler.tracing.path import Diverged, Path, Unknown
 from puzzlekit.model.errors import Untraceable
@@ -46,7 +48,8 @@ def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
         except (Untraceable, Diverged):
             goals = None
     distinct_faults = list({frozenset(guard.items()): guard for guard in faults}.values())
-    return RuleSet(tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label)
+    decode_rows = partial(decoding.tuples, tracer.domains)
+    return RuleSet(tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label, decode_rows)
 
 
 def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:

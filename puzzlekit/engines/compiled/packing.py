@@ -44,12 +44,16 @@ class Packing:
         word, shift = self.places[variable]
         return [value << shift if other == word else 0 for other in range(self.width)]
 
-    def unpack(self, states: Array) -> list[Code]:
+    def values(self, states: Array) -> Array:
+        """A row for each state."""
         rows = states.reshape(-1, self.width)
         codes = np.empty((len(rows), len(self.sizes)), np.uint16)
         for variable, ((word, shift), bits) in enumerate(zip(self.places, self.bits, strict=True)):
             codes[:, variable] = rows[:, word] >> np.uint64(shift) & np.uint64((1 << bits) - 1)
-        return list(map(tuple, codes.tolist()))
+        return codes
+
+    def unpack(self, states: Array) -> list[Code]:
+        return list(map(tuple, self.values(states).tolist()))
 
     def worker(self, rules: int, lanes: int) -> Worker:
         return new_worker(self.width, rules, rows=len(self.sizes) + 1, lanes=lanes + 4)

@@ -7,6 +7,7 @@ from math import inf
 from typing import Literal
 
 from puzzlekit.engines.answers import Table
+from puzzlekit.engines.census import Tally
 from puzzlekit.engines.compiled.bfs import sweep
 from puzzlekit.engines.compiled.search import Search
 from puzzlekit.engines.compiled.storage import Storage
@@ -61,15 +62,18 @@ class CompiledTable(Table):
         return self._reach()
 
     @cached_property
-    def _forward(self) -> Search | None:
-        """None where the start reaches every state that reaches the goal."""
+    def _is_joined(self) -> bool:
+        """Whether the states that the start reaches are just those that reach the goal."""
         one_goal = (self._backward.statistics.layers or [0])[0] == 1
-        joined = one_goal and self._rules.reversible and self.distance(self._job.task.start) is not None
-        return None if joined else self._reached
+        return one_goal and self._rules.reversible and self.distance(self._job.task.start) is not None
+
+    def tally(self) -> Tally | None:
+        statistics = self._backward.statistics
+        return Tally.of(statistics.states, dict(enumerate(statistics.layers or ()))) if self._is_joined else None
 
     def layer(self, distance: int) -> Iterator[State]:
         for code in self._backward.layer(distance) if distance <= self._backward.statistics.radius else ():
-            if self._forward is None or self._forward.depth_of(code) is not None:
+            if self._is_joined or self._reached.depth_of(code) is not None:
                 yield self._rules.decode(code)
 
     def farthest(self) -> list[State]:

@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 from puzzlekit.engines.answers import ListedTable, Route, Table
+from puzzlekit.engines.census import Census, ListedNetwork, Network
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.python.spaces import BURST, CodeSpace, Space
 from puzzlekit.model.breadth_first import BreadthFirst, Successors, path_to
@@ -104,6 +105,25 @@ def table(attempt: Attempt) -> Table:
         return distances | {state: backward.depth for state in backward}  # noqa: C420 - the depth grows
 
     return ListedTable(attempt.question.start, distances_from)
+
+
+def census(attempt: Attempt) -> Census | None:
+    return table(attempt).census()
+
+
+def network(attempt: Attempt) -> Network | None:
+    space, moves, most = Space(attempt), dict[State, list[State]](), attempt.question.most_states
+
+    def successors(state: State) -> list[tuple[Move, State]]:
+        """None once the states are too many, which ends the search."""
+        steps = list(attempt.task.puzzle.successors(state)) if len(search.parents) <= most else []
+        moves[state] = [after for _, after in steps]
+        return steps
+
+    attempt.statistics.add_layers([1], 0)
+    space.successors = successors
+    reach(attempt, space, search := BreadthFirst([space.start], successors))
+    return ListedNetwork(moves) if len(moves) <= most else None
 
 
 def _cheapest(goals: list[State], predecessors: Successors) -> dict[State, float]:

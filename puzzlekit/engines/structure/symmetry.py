@@ -57,12 +57,34 @@ def stabiliser(
     rules: RuleSet, code: Code, tick: Callable[[], None], most: int = MOST_SYMMETRIES, *, reachable_only: bool = True
 ) -> list[Symmetry]:
     """A group of symmetries that keep the rules and this state. The identity comes first."""
+    return _group(rules, code, None, tick, most, reachable_only=reachable_only)
+
+
+def symmetries_within(
+    rules: RuleSet, start: Code, is_reachable: Callable[[Code], bool], tick: Callable[[], None]
+) -> list[Symmetry]:
+    """A group that keeps the rules, and the set of states that the start can reach.
+
+    A symmetry that takes the start into that set maps it into itself, and so onto itself.
+    """
+    return _group(rules, start, is_reachable, tick, MOST_SYMMETRIES, reachable_only=True)
+
+
+def _group(
+    rules: RuleSet,
+    code: Code,
+    may_become: Callable[[Code], bool] | None,
+    tick: Callable[[], None],
+    most: int,
+    *,
+    reachable_only: bool,
+) -> list[Symmetry]:
     group, generators = [identity(rules.sizes)], list[Symmetry]()
     if not (graph := _Graph.of(rules, tick)):
         return group
     # Renaming only facts that are always true, or never, would merge no states that can be reached.
     varying = graph.varying(possible_values(rules, code, tick)) if reachable_only else None
-    levels = [graph.start_at(code)]
+    levels, fits = [graph.start_at(None if may_become else code)], may_become or code.__eq__
     while len(cell := graph.open_cell(levels[-1], varying)) and graph.work > 0:
         levels.append(graph.single_out(levels[-1], cell[0]))
     # From the deepest level up, each new generator keeps all the facts that were singled out before its own.
@@ -72,7 +94,7 @@ def stabiliser(
             if graph.work <= 0 or any(graph.image(symmetry, first) == other for symmetry in group):
                 continue
             found = _isomorphisms(graph, fixed, graph, graph.single_out(colours, other))
-            if (new := next((s for s in found if s(code) == code), None)) is not None:
+            if (new := next((s for s in found if fits(s(code))), None)) is not None:
                 if len(larger := _closure([*generators, new], group[0], most)) > most:
                     return group
                 group, generators = larger, [*generators, new]
@@ -160,9 +182,10 @@ class _Graph:
         self.tails, self.heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
         self.kinds = _mixed(np.concatenate([kinds, kinds + 8]).astype(np.uint64))
 
-    def start_at(self, code: Code) -> Any:
+    def start_at(self, code: Code | None) -> Any:
         colours = np.ones(self.nodes, np.uint64)
-        colours[np.add(self.firsts, code)] = 2
+        if code is not None:
+            colours[np.add(self.firsts, code)] = 2
         return self._refined(colours)
 
     def single_out(self, colours: Any, fact: int) -> Any:

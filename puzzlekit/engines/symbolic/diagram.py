@@ -4,12 +4,13 @@ A node has one edge for each value of its variable: None for infinity, or a weig
 sum of the weights on its path. Each node's least weight is 0, so equal functions are the same node.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
 
 from puzzlekit.engines.symbolic.sets import LEAF, Sets
 
 Edge: TypeAlias = tuple[int, int] | None
+Value = TypeVar("Value")
 
 MOST_CACHED = 3_000_000  # results in a cache, which is emptied when full
 
@@ -84,14 +85,14 @@ class Diagrams:
             nodes = list(dict.fromkeys(edge[1] for node in nodes for edge in self.edges[node] if edge))
         return levels[::-1]
 
-    def fold(self, root: Edge, leaf: int, combine: Callable[[Iterator[tuple[int, int]]], int]) -> int:
-        """Compute a number for each node from its edges' weights and its children's numbers."""
+    def fold(self, root: Edge, leaf: Value, combine: Callable[[list[tuple[int, Value]]], Value]) -> Value:
+        """Compute a value for each node from its edges' weights and its children's values."""
         below = {LEAF: leaf}
         for nodes in self.levels(root):
             above = {}
             for node in nodes:
                 self.spend()
-                above[node] = combine((edge[0], below[edge[1]]) for edge in self.edges[node] if edge)
+                above[node] = combine([(edge[0], below[edge[1]]) for edge in self.edges[node] if edge])
             below = above
         return below.popitem()[1]
 

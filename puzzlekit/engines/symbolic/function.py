@@ -37,6 +37,29 @@ class DistanceFunction:
     def greatest(self) -> int:
         return self.store.fold(self.root, 0, lambda edges: max(weight + most for weight, most in edges))
 
+    def total(self) -> int:
+        """The sum of the finite distances."""
+
+        def joined(edges: Sequence[tuple[int, tuple[int, int]]]) -> tuple[int, int]:
+            return sum(count for _, (count, _) in edges), sum(w * count + total for w, (count, total) in edges)
+
+        return self.store.fold(self.root, (1, 0), joined)[1] if self.root else 0
+
+    def within(self, other: "DistanceFunction") -> "DistanceFunction":
+        """The same where the other function, in the same order, is finite; and infinite elsewhere."""
+        made: dict[tuple[int, int], Edge] = {(LEAF, LEAF): (0, LEAF)}
+
+        def kept(ours: Edge, theirs: Edge) -> Edge:
+            if not ours or not theirs:
+                return None
+            if (pair := (ours[1], theirs[1])) not in made:
+                self.store.spend()
+                made[pair] = self.store.edge(list(map(kept, self.store.edges[pair[0]], other.store.edges[pair[1]])))
+            return (edge := made[pair]) and (ours[0] + edge[0], edge[1])
+
+        with deep_recursion(len(self.order)):
+            return attrs.evolve(self, root=kept(self.root, other.root))
+
     def histogram(self, states: int, greatest: int) -> list[int]:
         """The number of states at each distance. A node's counts are the digits of one long integer."""
         width = states.bit_length() // 8 + 1

@@ -1,18 +1,27 @@
 """Answers from the distance function alone, however many states it covers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from math import inf
+from typing import TYPE_CHECKING, Any
 
 from puzzlekit.engines.answers import Route, Table, moves_along
+from puzzlekit.engines.census import Tally
 from puzzlekit.engines.faults import confirm_goal, raise_fault
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.method import FAR, Attempt
 from puzzlekit.engines.statistics import MOST_LAYERS, Statistics
 from puzzlekit.engines.symbolic.function import DistanceFunction, find_distances
-from puzzlekit.model.errors import EngineDeclined, InternalError
+from puzzlekit.model.errors import EngineDeclined, InternalError, UsageError
+from puzzlekit.model.finite_task import repeats_moves
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code, guard_of
+
+if TYPE_CHECKING:
+    from puzzlekit.engines.compiled.whole.descent import Descender
+
+DEEP = 2000  # moves, for which Python would take about as long as the kernels take to load
 
 
 def to_goal(job: Job, max_operations: float = inf) -> DistanceFunction:
@@ -98,3 +107,32 @@ class _SymbolicTable(Table):
 
     def farthest(self) -> list[State]:
         return list(map(self._rules.decode, self._function.farthest_within(self._reached)))
+
+    def tally(self) -> Tally:
+        function = self._function.within(self._reached)
+        solvable = function.count()
+
+        def histogram() -> dict[Any, int]:
+            if solvable and function.greatest() >= MOST_LAYERS:
+                raise UsageError(f"A histogram takes distances below {MOST_LAYERS:,}. The size and the mean take any.")
+            counts = function.histogram(solvable, function.greatest()) if solvable else []
+            return {distance: count for distance, count in enumerate(counts) if count}
+
+        return Tally(self._reached.count(), solvable, function.total(), histogram)
+
+    @cached_property
+    def _descender(self) -> "Descender | None":
+        from puzzlekit.engines.compiled.whole.descent import Descender
+
+        function = self._function
+        if not function.root or self._rules.faults or repeats_moves(self._job.task) or function.greatest() >= FAR:
+            return None
+        with suppress(EngineDeclined):
+            return Descender(self._rules, function.store.edges, function.root, function.order, self._job.budget)
+        return None
+
+    def descend(self, ways: Mapping[State, int], distance: int) -> tuple[Mapping[State, int], int]:
+        if distance < DEEP or not self._descender:
+            return ways, distance
+        codes, distance = self._descender.descend({self._rules.encode(s): n for s, n in ways.items()}, distance)
+        return {self._rules.decode(code): count for code, count in codes.items()}, distance

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -66,6 +66,10 @@ class RodsTask(Task):
                 kinds.append(landed)
         return kinds
 
+    @cached_property
+    def _items(self) -> Counter[Any]:
+        return Counter(chain.from_iterable(self.start))
+
     def stacks(self, value: Any, role: str) -> Stacks:
         if isinstance(value, Stacks):
             return value
@@ -91,11 +95,12 @@ class RodsTask(Task):
         if state.names != self.names:
             return self.as_state(dict(zip(state.names, state, strict=True)), role)
         if role != "start":
-            items, at_start = (Counter(chain.from_iterable(rods)) for rods in (state, self.start))
-            if items.total() != at_start.total() or (items != at_start and not self.overrides("on_move")):
+            items, at_start = Counter(chain.from_iterable(state)), self._items
+            differ = items.items() != at_start.items()
+            if differ and (items.total() != at_start.total() or not self.overrides("on_move")):
                 odd = next(iter((items - at_start) + (at_start - items)))
                 raise PuzzleError(f"The {role} of {name} has other items than its start: count {brief(odd)} in both.")
-            if role == "state" and len(self.kinds) <= MOST_KINDS and (strays := items.keys() - self.kinds):
+            if differ and role == "state" and len(self.kinds) <= MOST_KINDS and (strays := items.keys() - self.kinds):
                 raise PuzzleError(f"No move of {name} makes the item {brief(next(iter(strays)))}.")
         if role != "goal":  # a goal that breaks the rules is merely out of reach
             for rod, stack, room in zip(state.names, state, self.room, strict=True):
@@ -109,7 +114,12 @@ class RodsTask(Task):
                     )
         return state
 
-    def _first_misplaced(self, rod: str, stack: Stack) -> int | None:
+    @cached_property
+    def _first_misplaced(self) -> Callable[[str, Stack], int | None]:
+        """Remembered, as a table is asked about many states that share their stacks."""
+        return lru_cache(1 << 16)(self._find_misplaced)
+
+    def _find_misplaced(self, rod: str, stack: Stack) -> int | None:
         if stack and not self.puzzle.can_rest(stack[0], rod):
             return 0
         whole = self.overrides("can_place")

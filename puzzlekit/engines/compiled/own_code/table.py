@@ -1,7 +1,6 @@
 """Distances over a puzzle's own code: list what the start reaches, reverse the moves, and search from the goals."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -9,16 +8,14 @@ import numpy as np
 
 from puzzlekit.compiler.native.layout import Outgrew
 from puzzlekit.engines.answers import Route, Table
-from puzzlekit.engines.compiled.astar import TOO_COSTLY
-from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.kernels import FINISHED, OVERFLOWED, Graph
-from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
-from puzzlekit.engines.compiled.own_code.searches import open_search
+from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.compiled.own_code.space import CodeSpace, with_code
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import team, zeros
+from puzzlekit.engines.compiled.search import Outgrown
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.compiled.whole.listing import FAMILIES, Listing
+from puzzlekit.engines.compiled.whole.results import PackedCensus, PackedNetwork
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.python import bfs as in_python
@@ -27,52 +24,33 @@ from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
 
 
+def _listed(attempt: Attempt, space: CodeSpace) -> Listing:
+    without_goals, sample = CodeSpace(space.program, space.helper, has_goals=False), space.program.sample
+    start = space.program.pack(attempt.question.start)
+    return Listing(attempt, without_goals, start, sample.successors / max(len(sample.expanded), 1))
+
+
 def table(attempt: Attempt) -> Table:
-    work, with_costs = partial(_measure, attempt), attempt.task.has_costs
-    return with_code(attempt, ("successors", "is_goal"), work, with_costs=with_costs, families=("sparse", "guided"))
+    def work(space: CodeSpace) -> Table:
+        listing = _listed(attempt, space)
+        return CodeTable(attempt, space, listing.store, *listing.distances(lambda: space.goals))
+
+    return with_code(attempt, ("successors", "is_goal"), work, with_costs=attempt.task.has_costs, families=FAMILIES)
 
 
-def _through_all(attempt: Attempt, space: CodeSpace, store: StateStore, kernel: Callable[..., int]) -> None:
-    """Run `kernel(worker, first, end)` over every state, on all threads."""
-    workers, sample = [space.worker() for _ in range(attempt.budget.threads)], space.program.sample
-    stride = max(space.quota * len(sample.expanded) // (sample.successors + len(sample.expanded) + 1), 1)
-    with team(len(workers)) as together:
-        store.scan(together, workers, kernel, range(store.count), stride, attempt.statistics.expanded)
-    attempt.statistics.expanded += store.count
+def census(attempt: Attempt) -> Census | None:
+    return table(attempt).census()
 
 
-def _measure(attempt: Attempt, space: CodeSpace) -> Table:
-    budget = attempt.budget
-    without_goals = CodeSpace(space.program, space.helper, has_goals=False)
-    search = open_search(attempt, without_goals, attempt.question.start, keeps_parents=False)
-    attempt.statistics = search.statistics
-    search.run()
-    search.statistics.bound, store, count = 0, search.store, search.store.count
-    budget.reserve(28 * count)
-    graph = Graph(zeros(count + 1, np.int64), zeros(0, np.uint32), zeros(0, np.int64))
-    distances, nexts = zeros(count, np.int64), zeros(count, np.uint32)
-    _through_all(attempt, space, store, lambda *given: kernels.mark_goals(space.goals, store.raw, distances, *given))
-    if not distances.all():
-        _through_all(attempt, space, store, lambda *given: kernels.link(space.moves, store.raw, graph, *given))
-        most_sources, moves = int(graph.starts.max()), int(np.cumsum(graph.starts, out=graph.starts)[-1])
-        budget.reserve(moves * (12 if space.program.with_costs else 4) + 8 * count)
-        graph = graph._replace(
-            sources=zeros(moves + 1, np.uint32), costs=zeros(moves * space.program.with_costs, np.int64)
-        )
-        _through_all(attempt, space, store, lambda *given: kernels.link(space.moves, store.raw, graph, *given))
-        queue = with_room(new_queue(min(2 * (count + moves + most_sources) + 64, budget.room() // 8)), 1)
-        kernels.push_goals(queue, distances)
-        outcome = None
-        while outcome != FINISHED:
-            budget.tick()
-            outcome = kernels.spread_back(
-                graph, queue := with_room(queue, most_sources), distances, nexts, most_sources, 1 << 20
-            )
-            if outcome == OVERFLOWED:
-                raise EngineDeclined(TOO_COSTLY)
-    budget.used()
-    search.statistics.expanded = count
-    return CodeTable(attempt, space, store, distances, nexts)
+def network(attempt: Attempt) -> Network | None:
+    def work(space: CodeSpace) -> Network | None:
+        try:
+            listing = _listed(attempt, space)
+        except Outgrown:
+            return None
+        return PackedNetwork(listing.store, _Reachable(space, listing.store).decode, listing.arrivals())
+
+    return with_code(attempt, ("successors",), work, families=FAMILIES)
 
 
 class _Reachable:
@@ -89,6 +67,10 @@ class _Reachable:
 
     def state(self, number: int) -> State:
         return self._layout.unpack(int.from_bytes(self._store.slice(number, number + 1).tobytes(), "little"))
+
+    def decode(self, rows: Array) -> list[State]:
+        words = rows.view(f"V{8 * self._store.raw.width}").ravel().tolist()
+        return [self._layout.unpack(int.from_bytes(packed, "little")) for packed in words]
 
     def __contains__(self, state: State) -> bool:
         return self.number_of(state) >= 0
@@ -112,7 +94,7 @@ class CodeTable(Table):
         )
         self._is_whole = space.program.plan.scale < 2 and all(type(cost) is int for cost in space.program.sample.costs)
         self._scale = space.program.plan.scale or 1
-        self._totals: dict[int, Any] = {}
+        self._store, self._totals = store, dict[int, Any]()
         self._others: list[Table] = []  # from states that the start does not lead to
 
     def distance(self, state: State) -> float | None:
@@ -144,6 +126,10 @@ class CodeTable(Table):
                 found = in_python.table(attempt)
             self._others.append(found)
         return found
+
+    def census(self) -> Census:
+        total = None if self._is_whole else self._total
+        return PackedCensus(self._store, self.reachable.decode, self._distances, total)
 
     def _states_at(self, units: int) -> Iterator[State]:
         return map(self.reachable.state, map(int, np.flatnonzero(self._distances == units)))

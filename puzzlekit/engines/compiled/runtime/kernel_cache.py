@@ -14,7 +14,7 @@ from puzzlekit.engines.budget import CLOCK, Budget
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.text import shorten
 
-FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "disk")
+FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "disk", "whole")
 
 _SOURCES = Path(__file__).parents[1]
 _IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here

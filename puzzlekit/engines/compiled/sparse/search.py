@@ -61,7 +61,7 @@ class SparseSearch(Search):
         limit: int | None = None,
     ) -> None:
         super().__init__(budget, group)
-        self._space, self._test, self._most_bytes, self._threads = space, test, most_bytes, budget.threads
+        self._space, self._test, self.most_bytes, self._threads = space, test, most_bytes, budget.threads
         self._forgets, self._forgotten, self._fresh, self._stored = forgets, 0, True, 0
         self._workers = [space.worker() for _ in range(self._threads)]
         self._share = max(1, min(256, 16384 // max(space.most_successors, 1), space.quota // 1024))
@@ -199,7 +199,7 @@ class SparseSearch(Search):
     def _grow(self, together: Team) -> None:
         if self._forgets:
             self._forget()
-        if max(self.store.count, self._stored) * self.store.bytes_a_state > self._most_bytes:
+        if max(self.store.count, self._stored) * self.store.bytes_a_state > self.most_bytes:
             raise Outgrown
         self.store.grow(together, self._threads)
 

@@ -1,0 +1,1 @@
+"""Questions about all the states that the start can reach."""
