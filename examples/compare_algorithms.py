@@ -1,6 +1,6 @@
 """Compare A*, IDA* and a search of your own on the 8-puzzle, under two heuristics, and draw the chart for a paper.
 
-It writes expansions.pdf, and prints:
+The chart is expansions.pdf. It prints:
     Median expansions at 18 moves, and how many of all 20 solutions were shortest:
     astar    misplaced  ...  20
     astar    manhattan  ...  20

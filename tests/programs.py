@@ -4,9 +4,11 @@ import sys
 from collections import Counter
 from itertools import count, islice
 
+import numpy as np
 from hypothesis import strategies as st
 
 from puzzlekit.compiler.native.context import Trap
+from puzzlekit.compiler.native.decoding import unpack_rows
 from puzzlekit.compiler.native.module import in_units
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.own_code.helper import Helper
@@ -193,6 +195,9 @@ def compared(puzzle, most=400):
         try:
             program.prepare()
             helper, reasons = Helper(program), Counter()
+            codes = list(map(program.pack, states))
+            together = unpack_rows(program.plan.layout, np.array(codes, np.uint64))
+            assert [(type(one), one) for one in together] == [(type(one), one) for one in map(program.unpack, codes)]
             for state in states:
                 result = helper.in_machine_code("successors", program.pack(state))
                 reasons[result.reason if isinstance(result, Trap) else None] += 1

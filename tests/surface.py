@@ -10,7 +10,7 @@ from importlib import import_module
 
 import attrs
 
-import puzzlekit
+from puzzlekit.analysis.options import Options
 from puzzlekit.cli import main
 
 RUNS = [
@@ -45,9 +45,7 @@ def parameters(function):
 
 
 def names():
-    found = {
-        "Options": [[name, "KEYWORD_ONLY", "optional"] for name in puzzlekit.analysis.session.Options.__annotations__]
-    }
+    found = {"Options": [[name, "KEYWORD_ONLY", "optional"] for name in Options.__annotations__]}
     for module in map(import_module, ("puzzlekit", "puzzlekit.puzzles", "puzzlekit.testing")):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"

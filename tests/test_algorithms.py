@@ -154,7 +154,7 @@ def test_half_a_search_agrees_with_a_whole_one():
 
 
 def test_many_narrow_layers_are_searched_from_one_end():
-    found = pk.solve(Rings(14), engine="compiled")
+    found = pk.solve(Rings(14), engine="compiled", algorithm="bidirectional")
     assert found.length == 10922
     assert any("narrow" in line for line in found.explanation)
 

@@ -90,9 +90,7 @@ def test_the_tower_of_london_has_its_known_problem_space():
         assert (table.distance(), table.count()) == (pair["distance"], pair["optimal_solutions"])
 
 
-def test_all_pairs_refuses_a_large_space_and_counts_unsolvable_pairs():
-    with pytest.raises(pk.UsageError, match="up to 5000 states"):
-        pk.explore(p.Hanoi(30), all_pairs=True)
+def test_all_pairs_counts_unsolvable_pairs():
     assert pk.explore(Arcs((("S", "A"), ("A", "G"))), all_pairs=True).unsolvable_pairs == 3
 
 

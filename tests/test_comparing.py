@@ -132,10 +132,21 @@ def test_instances_come_from_a_sample_or_a_list(tmp_path):
     drawn = pk.sample(Hanoi(3), distance=5, count=3)
     swept = pk.sweep("hanoi", instances=drawn, routes="any,linear", measure="expanded")
     assert (column(swept, "instance"), column(swept, "distance")[:3]) == ([1, 2, 3] * 2, [5] * 3)
-    assert "easiest first" in chart(swept, tmp_path)
+    assert "easiest first" in chart(pk.sweep("hanoi", instances=drawn, measure="expanded"), tmp_path)
     mixed = pk.sweep("hanoi", instances=[Hanoi(2), {"n": 3, "pegs": 4}, "n=4"], measure="expanded")
     assert column(mixed, "distance") == [3, 5, 15]
     assert "geometric mean" in chart(mixed, tmp_path)
+
+
+def test_a_spreadsheet_of_instances_has_a_column_for_each_parameter(tmp_path):
+    (file := tmp_path / "sizes.csv").write_bytes("My sizes\r\nN;Pegs\r\n3; \r\n4;4 \r\n;\r\n".encode("utf-8-sig"))
+    assert column(pk.sweep("hanoi", instances=file), "distance") == [7, 9]
+    file.write_text("puzzle,params\nhanoi,n=2\nTotal,\n")
+    with pytest.raises(pk.UsageError, match="Instance 2: Its params are empty"):
+        pk.sweep("hanoi", instances=file)
+    file.write_text("disks\n3\n")
+    with pytest.raises(pk.UsageError, match="any of the columns params, n, pegs"):
+        pk.sweep("hanoi", instances=file)
 
 
 def test_a_parameter_called_instances_stays_the_puzzles():

@@ -121,7 +121,7 @@ def test_a_state_is_read_as_people_write_it(goal):
     assert pk.distance(Keys(), goal=goal).distance == 4
 
 
-@pytest.mark.parametrize("start", ["nowhere", "7", 7, "(1, {2}"])
+@pytest.mark.parametrize("start", ["nowhere", "7", 7, "(1, {2}", "1, {2}, 3"])
 def test_a_value_that_is_no_state_is_refused_with_an_example(start):
     with pytest.raises(pk.UsageError, match=r"is no state of Keys\..*Place\(row=0"):
         pk.distance(Keys(), start=start)
@@ -168,6 +168,15 @@ def test_a_sample_of_a_users_class_can_be_graded(cli, knight, tmp_path):
     (tmp_path / "rows.jsonl").write_text(json.dumps(row))
     (result,) = cli(f"grade rows.jsonl --puzzle {knight} --json").json["results"]
     assert (result["verdict"], result["length"]) == ("optimal", 1)
+
+
+def test_a_goal_of_another_length_is_doubted(cli, knight):
+    assert "length 3, but the states near the start have 2" in cli(f"distance {knight} goal=1,2,3").err
+    assert cli(f"distance {knight} goal=1,2").err == ""
+
+
+def test_a_grader_takes_them():
+    assert pk.Grader(Line(), start=2, goal=8).judge([3, 3]).verdict == "optimal"
 
 
 def test_a_store_and_a_certificate_tell_ends_apart(tmp_path):

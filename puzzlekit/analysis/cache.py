@@ -4,7 +4,7 @@ import sys
 from datetime import datetime
 from typing import Any, Unpack
 
-from puzzlekit.analysis.options import Options, lists_options
+from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.engines import pattern_files
 from puzzlekit.engines.budget import parse_bytes
@@ -21,7 +21,7 @@ def cache(
     *,
     build: int | str | None = None,
     prune: int | str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[PuzzleOptions],
 ) -> Cache:
     """Lists the stored pattern databases, after pruning them or building a puzzle's ahead of its searches.
 

@@ -17,9 +17,10 @@ from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.reposing import ENDS, with_ends
+from puzzlekit.model.reposing import ENDS, ends_given, with_ends
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.soundness import task_for, vet
+from puzzlekit.model.stating import doubt_about_goal
 from puzzlekit.model.text import brief, counted
 
 MOST_REPLAYED = 100_000  # moves; a longer route would take longer to replay than to find
@@ -73,6 +74,8 @@ class Session:
                 if any(options.get(end) is not None for end in ENDS):
                     self._take(with_ends(puzzle, options.get("start"), options.get("goal")))
                     vet(self.task)
+                if "goal" in ends_given(self.puzzle) and (doubt := doubt_about_goal(self.task)):
+                    self.job.note(doubt)
         except LimitReached as stop:
             self._stopped_by = stop.limit
 

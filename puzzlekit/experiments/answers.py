@@ -24,14 +24,16 @@ class BadRow(NamedTuple):
     error: str
 
 
-def read_rows(path: "str | os.PathLike[str]", needed: Collection[str], advice: str = ADVICE) -> Iterator[Any]:
+def read_rows(
+    path: "str | os.PathLike[str]", needed: Collection[str], advice: str = ADVICE, *, one_will_do: bool = False
+) -> Iterator[Any]:
     """JSON lines, a JSON list, an object that holds one, or CSV with any common delimiter and the `needed` columns."""
     with open_text(path, newline="") as stream:
         head = stream.read(_PIECE)
         stream.seek(0)
         if not head.strip():
             raise UsageError(f"{os.fspath(path)} is empty.")
-        if header := _header(head, needed):
+        if header := _header(head, needed, 1 if one_will_do else len(needed)):
             yield from _csv_rows(stream, *header)
         elif opening := _LIST.match(head):
             stream.read(opening.end())
@@ -44,8 +46,8 @@ def read_rows(path: "str | os.PathLike[str]", needed: Collection[str], advice: s
         else:
             first = shorten(head.strip().partition("\n")[0].strip())
             raise UsageError(
-                f"{os.fspath(path)} is neither JSON lines nor CSV with the columns {', '.join(needed)}. "
-                f"It begins {first!r}. {advice}"
+                f"{os.fspath(path)} is neither JSON lines nor CSV with {'any of ' * one_will_do}the columns "
+                f"{', '.join(needed)}. It begins {first!r}. {advice}"
             )
 
 
@@ -110,12 +112,12 @@ def _json_row(number: int, line: str) -> Any:
         return BadRow(f"Line {number} is not valid JSON: {brief(line.strip())}.")
 
 
-def _header(head: str, needed: Collection[str]) -> tuple[int, str] | None:
-    """The lines before the header, and its delimiter."""
+def _header(head: str, names: Collection[str], least: int) -> tuple[int, str] | None:
+    """The lines before the first that has so many of the names, and its delimiter."""
     for skipped, line in enumerate(re.split(r"\r\n|\r|\n", head)[:_MOST_TITLE_LINES]):
         for delimiter in ",;\t|" if not line.lstrip().startswith(("{", "[")) else "":
             cells = {cell.strip().lower() for cell in _cells(line, delimiter)}
-            if all(cells & {name.lower(), name.lower().partition(".")[0]} for name in needed):
+            if sum(bool(cells & {name.lower(), name.lower().partition(".")[0]}) for name in names) >= least:
                 return skipped, delimiter
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Unpack
 
-from puzzlekit.analysis.options import Options, budget_for
+from puzzlekit.analysis.options import Options, PuzzleOptions, budget_for
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
 from puzzlekit.checks.replay import Steps
@@ -14,6 +14,7 @@ from puzzlekit.engines.answers import Table
 from puzzlekit.engines.machine import resident_bytes
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.reposing import ENDS
 from puzzlekit.model.results import Verification
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.solver import Moves
@@ -63,7 +64,7 @@ class Grader:
         reading: str | Iterable[str] | None = None,
         names: str | Iterable[str] | None = None,
         template: str | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[PuzzleOptions],
     ) -> None:
         self._puzzle, self._minimum, self._wording = puzzle, minimum, Wording.of(reading, names, template)
         self._judges = Judges(self._wording, options, tabled=minimum)
@@ -106,7 +107,7 @@ class Judges:
         self._wording, self._tabled, self._options = wording, tabled, options.copy()
         if options.get("max_seconds") is None:
             self._options["max_seconds"] = SECONDS_A_SEARCH
-        self._room = budget_for(options).room() // 2  # for tables
+        self._room = budget_for(options, ENDS).room() // 2  # for tables
         self._judges: OrderedDict[Any, TabledJudge] = OrderedDict()
         self._shared: OrderedDict[str, _Shared] = OrderedDict()
 

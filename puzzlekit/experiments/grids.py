@@ -14,6 +14,7 @@ from puzzlekit.experiments.answers import BadRow, read_rows
 from puzzlekit.experiments.columns import MISSING, value_at
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.reposing import ENDS
 from puzzlekit.model.text import brief
 from puzzlekit.puzzles import registry
 
@@ -95,21 +96,37 @@ def _settings_of(family: Any, instance: Any) -> dict[str, Any]:
     if isinstance(instance, BadRow):
         raise UsageError(instance.error)
     params = value_at(instance, "params") if isinstance(instance, Mapping) else MISSING  # as `sample` writes it
-    return registry.settings_in(instance if params is MISSING or registry.takes(family, "params") else params)
+    if params is not MISSING and not registry.takes(family, "params"):
+        if params is None or not str(params).strip():
+            raise UsageError("Its params are empty. Fill them in, or delete the row.")
+        return registry.settings_in(params)
+    cells = {
+        key if registry.takes(family, key) else key.lower(): value.strip(" ") if isinstance(value, str) else value
+        for key, value in registry.settings_in(instance).items()
+    }
+    return {key: value for key, value in cells.items() if not isinstance(value, str) or value}
+
+
+def _arguments_of(family: Any, instance: Any, number: int) -> dict[str, Any]:
+    try:
+        return registry.arguments_for(family, _settings_of(family, instance))
+    except UsageError as error:
+        raise UsageError(f"Instance {number}: {error}") from None
 
 
 def crossed(family: Any, instances: Any, grid: list[Point]) -> list[Point]:
     """Each instance at each point of the grid, whose values win."""
     given = getattr(instances, "instances", instances)
     if isinstance(given, str | os.PathLike):
-        given = read_rows(given, ["params"], "Give the rows as sample writes them.")
+        columns = list(dict.fromkeys(["params", *registry.parameters_of(family), *ENDS]))
+        given = read_rows(given, columns, "Give a row of parameters for each instance.", one_will_do=True)
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise UsageError(f"The instances must be a list, a file or the result of sample, not {brief(instances)}.")
     listed = list(islice(given, MOST_CELLS // len(grid) + 1))
     require_few(len(listed) * len(grid))
     if not listed:
         raise UsageError("The list of instances is empty.")
-    every = [registry.arguments_for(family, _settings_of(family, instance)) for instance in listed]
+    every = [_arguments_of(family, instance, number) for number, instance in enumerate(listed, 1)]
     names = dict.fromkeys(name for settings in every for name in settings)
     return [
         Point(settings | point.settings, {name: _written(settings.get(name)) for name in names} | point.params, number)

@@ -35,6 +35,11 @@ def with_ends(puzzle: Puzzle, start: Any = None, goal: Any = None) -> Puzzle:
     return reposed(puzzle, {end: state_meant(task, value, end) for end, value in given.items() if value is not None})
 
 
+def ends_given(puzzle: Puzzle) -> tuple[str, ...]:
+    """Those that its class has no field for."""
+    return getattr(puzzle, _GIVEN, ())
+
+
 def reposed(puzzle: Puzzle, ends: Mapping[str, State]) -> Puzzle:
     """Through the class's own fields where it has them, as its hints are then meant for any value."""
     others = {}
@@ -45,7 +50,7 @@ def reposed(puzzle: Puzzle, ends: Mapping[str, State]) -> Puzzle:
             puzzle = changed
     if not others:
         return puzzle
-    members = others | {_GIVEN: (*getattr(puzzle, _GIVEN, ()), *others)}
+    members = others | {_GIVEN: (*ends_given(puzzle), *others)}
     return _without_hints(puzzle, members | ({"is_goal": Puzzle.is_goal} if "goal" in others else {}))
 
 

@@ -13,6 +13,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, shorten
 
 _MOST_SEARCHED = 200_000  # states, for one that prints as a text
+_MOST_COMPARED = 100
 _NOTHING = object()
 
 
@@ -29,13 +30,24 @@ def state_meant(task: Task, value: Any, role: str) -> State:
     raise UsageError(f"The {role} {brief(value)} is no state of {task.name}. {cause} {example}")
 
 
+def doubt_about_goal(task: Task) -> str | None:
+    """A plain `Puzzle` does not say what its states are, so a mistyped goal can only be suspected."""
+    if task.traces or not isinstance(goal := task.goal, tuple | str):
+        return None
+    states = list(islice(BreadthFirst([task.start], task.puzzle.successors), _MOST_COMPARED))
+    lengths = {len(state) if isinstance(state, tuple | str) else len(goal) for state in states}
+    if len(lengths) > 1 or len(goal) in lengths:
+        return None
+    return f"The goal has length {len(goal)}, but the states near the start have {lengths.pop()}. Is it mistyped?"
+
+
 def _checked(task: Task, value: Any, role: str = "state") -> State:
     """Domains and rods check a state themselves. Any other must be of the start's kind."""
     if task.traces:
         return value
     state, start = _shaped(value, task.start), task.start
     if isinstance(start, tuple) and isinstance(state, tuple):
-        return state
+        return state if type(state) is type(start) or not hasattr(start, "_make") else _NOTHING
     numbers = all(isinstance(one, int | float) for one in (start, state))
     return state if numbers or start is None or isinstance(state, type(start)) else _NOTHING
 

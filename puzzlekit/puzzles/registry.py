@@ -120,14 +120,14 @@ def settings_of(puzzle: Puzzle) -> dict[str, Any]:
 
 
 def describe(name: str, family: type[Puzzle]) -> Entry:
-    defaults = {key: parameter.default for key, parameter in _parameters(family).items()}
+    defaults = {key: parameter.default for key, parameter in parameters_of(family).items()}
     defaults |= {key: "+".join(map(str, value)) for key, value in defaults.items() if type(value) is tuple}
     shown = {key: value if isinstance(value, int | float | str) else None for key, value in defaults.items()}
     summary = (family.__doc__ or "").strip().partition("\n")[0]
     return Entry(name, summary, shown, tuple(getattr(family, "solver_names", ())), family)
 
 
-def _parameters(family: type[Puzzle]) -> dict[str, inspect.Parameter]:
+def parameters_of(family: type[Puzzle]) -> dict[str, inspect.Parameter]:
     parameters = inspect.signature(family).parameters
     return {name: p for name, p in parameters.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
@@ -139,7 +139,7 @@ def build(family: type[Puzzle], settings: Mapping[str, Any]) -> Puzzle:
     """
     arguments = arguments_for(family, settings)
     ends = {end: arguments.pop(end) for end in _ENDS if end in arguments and not takes(family, end)}
-    for key, parameter in _parameters(family).items():
+    for key, parameter in parameters_of(family).items():
         if key not in arguments and parameter.default is _EMPTY:
             raise UsageError(f"{name_in_messages(family)} needs the parameter {key!r}. Give it like {key}=VALUE.")
     try:
@@ -173,7 +173,7 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 def takes(family: Any, key: str) -> bool:
-    return key.replace("-", "_") in _parameters(family)
+    return key.replace("-", "_") in parameters_of(family)
 
 
 def name_in_messages(family: Any) -> str:
@@ -182,7 +182,7 @@ def name_in_messages(family: Any) -> str:
 
 
 def arguments_for(family: type[Puzzle], settings: Mapping[str, Any]) -> dict[str, Any]:
-    parameters, name = _parameters(family), name_in_messages(family)
+    parameters, name = parameters_of(family), name_in_messages(family)
     fields = (
         {field.alias: field for field in attrs.fields(family)} if isinstance(family, type) and attrs.has(family) else {}
     )

@@ -70,10 +70,10 @@ def _fits(value: Any) -> bool:
 
 def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | None]]]:
     """For each method, each solvable instance's minimum and its value, or None if the method did not finish."""
-    minima = {row["instance"]: row["distance"] for row in sweep.rows if row["distance"] is not None}
+    minima = {repr(row["params"]): row["distance"] for row in sweep.rows if row["distance"] is not None}
     lines: dict[str, list[tuple[Any, float | None]]] = {}
     for row in sweep.rows:
-        minimum = minima.get(row["instance"]) if row["distance"] is None else row["distance"]
+        minimum = minima.get(repr(row["params"]))
         is_finished = row["status"] == "solved" and row.get("cost", 0) is not None
         if minimum is not None and (not is_finished or _fits(row[column])):
             name = " ".join(

@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from puzzlekit.compiler.native.decoding import unpack_rows
 from puzzlekit.compiler.native.layout import Outgrew
 from puzzlekit.engines.answers import Route, Table
 from puzzlekit.engines.census import Census, Network
@@ -69,8 +70,7 @@ class _Reachable:
         return self._layout.unpack(int.from_bytes(self._store.slice(number, number + 1).tobytes(), "little"))
 
     def decode(self, rows: Array) -> list[State]:
-        words = rows.view(f"V{8 * self._store.raw.width}").ravel().tolist()
-        return [self._layout.unpack(int.from_bytes(packed, "little")) for packed in words]
+        return unpack_rows(self._layout, rows)
 
     def __contains__(self, state: State) -> bool:
         return self.number_of(state) >= 0
