@@ -40,7 +40,9 @@ class Bridge(puzzlekit.Puzzle):
 
     def format_move(self, move):
         party, outward = move
-        return f"{' and '.join(map(str, party))} {'cross' if outward else 'return'}{'s' * (len(party) == 1)}"
+        if len(party) == 1:
+            return f"{party[0]} {'crosses' if outward else 'returns'}"
+        return f"{party[0]} and {party[1]} {'cross' if outward else 'return'}"
 
 
 bridge = Bridge()

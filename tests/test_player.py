@@ -9,13 +9,21 @@ import puzzlekit as pk
 from puzzlekit.puzzles import Hanoi, Lightsout, Rings
 
 from helpers import SMALL, Arcs, Marked, Tolls, small
+from pictured import Chinese, Ferry, Free, Grid, Long, Twins, Walk
 
 pytestmark = pytest.mark.browser
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PIECES = """() => [...document.querySelectorAll("#sprites g")].filter(g => g.textContent).map(g => {
     const place = g.transform.baseVal[0].matrix;
-    return [g.textContent, place.e / ZOOM, place.f / ZOOM];
+    return [[...g.querySelectorAll("tspan")].map(line => line.textContent).join(" "), place.e / ZOOM, place.f / ZOOM];
 })"""
+TEXTS = """() => [...document.querySelectorAll(".frame g:has(> text)")].filter(g => g.textContent).map(g => {
+    const [body, text] = g.children, [shape, letters] = [body, text].map(part => part.getBoundingClientRect());
+    const pixels = parseFloat(text.style.fontSize) * text.getScreenCTM().a;
+    const { left, right, width } = letters;
+    return { shown: width > 0, pixels, fits: width <= shape.width + 1, left, right };
+})"""
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture(scope="module")
@@ -162,20 +170,220 @@ def test_playing_it_yourself(visit):
     assert (pegs(page), page.inner_text("#caption")) == (((3, 2), (1,), ()), "1 move made. The goal is 7 moves away.")
     page.click("#undo")
     page.locator("#sprites g", has_text="1").click()
-    assert page.locator("#ghosts g").count() == 2
-    page.locator("#ghosts g").last.click()
+    assert page.locator("#ghosts .landing").count() == 2
+    page.locator("#ghosts .landing").last.click()
     for _ in range(6):
         page.click("#hint")
         page.click("button.hinted")
     assert "Solved in 7 moves" in page.inner_text("#caption")
+    assert page.inner_text("#score") == "That is the best possible."
     page.click("#restart")
     assert pegs(page) == ((3, 2, 1), (), ())
 
 
-def test_touching_a_light_presses_it(visit):
-    enter_game(page := visit(puzzle := Lightsout(3)))
-    page.locator("#sprites g").nth(1).click()
-    assert pieces(page) == drawn(puzzle, dict(puzzle.successors(puzzle.start))[1, 2])
+def centre(page, x, y):
+    """Of a point in the drawing, on the screen."""
+    script = """([x, y]) => { const at = new DOMPoint(x * ZOOM, y * ZOOM).matrixTransform(stage.root.getScreenCTM());
+        return [at.x, at.y]; }"""
+    return page.evaluate(script, [x, y])
+
+
+def spot(page, label):
+    return centre(page, *next(place for text, *place in pieces(page) if text == label))
+
+
+def tap(page, label):
+    page.touchscreen.tap(*spot(page, label))
+
+
+def drag(page, start, end):
+    """With a finger, which unlike a mouse could scroll the page instead."""
+    device = page.context.new_cdp_session(page)
+    for kind, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
+        x, y = (a + share * (b - a) for a, b in zip(start, end, strict=True))
+        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def made(page):
+    return page.evaluate("game.path.map(option => option.label)")
+
+
+def choices(page):
+    page.wait_for_selector("#choices button")
+    return page.locator("#choices button").all_inner_texts()
+
+
+def test_the_goal_and_the_variant_are_shown(visit):
+    enter_game(page := visit(Hanoi(3, routes="cyclic", target="B")))
+    assert page.title() == "Hanoi, n = 3, routes = cyclic"
+    assert "only from A to B, from B to C, from C to A." in page.inner_text("#rules")
+    assert page.inner_text("#goal-texts") == "peg B: disk 3, disk 2, disk 1 (bottom first)"
+    boxes = {label: page.locator("#goal-stage g g", has_text=label).bounding_box() for label in "B123"}
+    assert len({round(box["x"] + box["width"] / 2) for box in boxes.values()}) == 1
+
+
+@pytest.mark.long
+def test_a_goal_that_is_out_of_reach_is_still_shown(visit):
+    enter_game(page := visit(small("sliding start=2,1/3,_")))
+    assert (page.inner_text("#goal-texts"), page.locator("#goal-stage tspan").all_text_contents()[1:]) == (
+        "1 2/3 _",
+        ["2", "1", "3"],
+    )
+
+
+def test_a_disk_goes_to_the_peg_that_is_touched_or_where_it_is_dragged(visit):
+    enter_game(page := visit(Hanoi(3), PHONE))
+    assert "Touch or drag a piece" in page.inner_text("#tip")
+    for label in "1", "C", "2", "C":
+        tap(page, label)
+    assert pegs(page) == ((3, 2), (), (1,))  # disk 2 has one legal move, but that was not the one meant
+    drag(page, spot(page, "2"), spot(page, "1"))
+    assert (pegs(page), page.inner_text("#tip")) == (((3, 2), (), (1,)), "It cannot go there.")
+    drag(page, spot(page, "2"), spot(page, "B"))
+    assert pegs(page) == ((3,), (2,), (1,))
+
+
+@pytest.mark.parametrize(
+    ("line", "label", "offered"),
+    [
+        ("rings n=3 double=true", "1", ["down 1", "down 1 2"]),
+        pytest.param(
+            "river n=3", "a1", ["cross a1", "cross a1 a2", "cross a1 a3", "cross A1 a1"], marks=pytest.mark.long
+        ),
+    ],
+)
+def test_moves_that_share_a_spot_are_offered(visit, line, label, offered):
+    enter_game(page := visit(small(line), PHONE))
+    tap(page, label)
+    assert (choices(page), made(page)) == (offered, [])
+    page.locator("#choices button").last.tap()
+    assert made(page) == offered[-1:]
+
+
+def test_touching_a_light_presses_it_even_after_a_hint(visit):
+    enter_game(page := visit(Lightsout(3), PHONE))
+    for row, column in (1, 2), (2, 2), (3, 3):
+        page.tap("#hint")
+        page.touchscreen.tap(*centre(page, column - 1, row - 1))
+        assert made(page)[-1] == f"press row {row} column {column}"
+
+
+def test_a_jug_answers_to_touch_and_its_goals_are_listed(visit):
+    enter_game(page := visit(small("jugs"), PHONE))
+    assert sorted(page.locator("#goal-texts p").all_inner_texts()) == ["0 4", "3 4"]
+    assert "amount = 4: what some jug must hold" in page.inner_text("#rules")
+    page.touchscreen.tap(*(first := centre(page, 0, -2)))
+    assert made(page) == ["fill A"]
+    page.touchscreen.tap(*first)
+    assert sorted(choices(page)) == ["empty A", "pour A into B"]
+    page.keyboard.press("Escape")
+    drag(page, first, centre(page, 3.6, -2))
+    assert choices(page) == ["pour A into B"]
+
+
+@pytest.mark.parametrize(
+    "line", ["pancake n=4", *(pytest.param(line, marks=pytest.mark.long) for line in ("topspin n=6", "jugs"))]
+)
+def test_a_hint_covers_no_piece(visit, line):
+    enter_game(page := visit(small(line)))
+    page.click("#hint")
+    assert page.inner_text("#tip") == f"Hint: {page.inner_text('button.hinted')}"
+    assert page.locator("#ghosts .chosen").count() > 0
+    assert page.locator("#ghosts .landing, #ghosts text").count() == 0
+
+
+def test_buttons_name_the_reading_that_they_mean(visit):
+    enter_game(page := visit(small("sliding start=1,2/_,3"), PHONE))
+    assert page.locator("#options button").all_inner_texts() == ["blank up", "blank right"]
+    tap(page, "3")
+    assert made(page) == ["blank right"]
+
+
+def test_the_cost_spent_stands_beside_the_best(visit):
+    enter_game(page := visit(Walk(), moves=["walk"] * 3))
+    assert "costing 0.3," in page.inner_text("#summary")
+    page.click("text=fly")
+    assert page.inner_text("#score") == "Cost (km): 5. The best is 0.3."
+    page.click("#undo")
+    assert page.inner_text("#caption") == "0 moves made. Reaching the goal costs 0.3 more."
+    for _ in range(3):
+        page.click("#options >> text=walk")
+    assert page.inner_text("#score") == "Cost (km): 0.3. That is the best possible."
+
+
+def test_a_cost_that_rounds_to_the_best_is_not_called_the_best(visit):
+    enter_game(page := visit(Tolls((("S", "A", 1), ("A", "G", 1e17), ("S", "G", 1e17)))))
+    page.click("text=S>A")
+    page.click("text=A>G")
+    assert page.inner_text("#score").endswith("The best is a little less.")
+
+
+def test_hints_do_not_circle_among_free_moves(visit):
+    enter_game(page := visit(Free()))
+    page.click("text=to b")
+    for _ in range(2):
+        page.click("#hint")
+        page.click("button.hinted")
+    assert made(page) == ["to b", "to a", "finish"]
+
+
+def assert_legible(page, scrolls=False):
+    texts = page.evaluate(TEXTS)
+    assert all(text["shown"] and text["pixels"] >= 11 and text["fits"] for text in texts), texts
+    assert page.is_visible("#zoom") == scrolls
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+
+
+@pytest.mark.parametrize("family", [Long, *(pytest.param(f, marks=pytest.mark.long) for f in (Chinese, Twins))])
+def test_long_labels_are_legible_and_distinct_on_a_phone(visit, family):
+    enter_game(page := visit(family(), PHONE))
+    assert_legible(page)
+    labels = [label for label, *_ in pieces(page)]
+    assert len(set(labels)) == len(labels) == 6
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("line", SMALL)
+def test_every_family_is_legible_on_a_phone_and_its_hints_solve_it(visit, line):
+    enter_game(page := visit(small(line), PHONE))
+    assert_legible(page)
+    page.evaluate("while (!byId('hint').disabled) { game.hint(); document.querySelector('.hinted').click(); }")
+    assert page.inner_text("#score") == "That is the best possible."
+
+
+def test_cells_are_legible_under_their_index_and_every_move_is_in_the_open(visit):
+    enter_game(page := visit(Ferry(), PHONE))
+    assert_legible(page)
+    assert [label for label, *_ in pieces(page)] == [*"01234567", *["on the left bank"] * 8]
+    assert page.evaluate("byId('options').scrollHeight == byId('options').clientHeight")
+
+
+def test_a_grid_of_text_keeps_its_columns(visit):
+    page = visit(Grid(), PHONE)
+    rows = page.evaluate(TEXTS)
+    assert (len(rows), len({(round(row["left"]), round(row["right"])) for row in rows})) == (3, 1)
+    assert_legible(page)
+
+
+@pytest.mark.long
+def test_a_picture_too_wide_to_read_scrolls_or_drops_its_labels(visit):
+    page = visit(Hanoi(10, pegs=6), PHONE, solver="frame-stewart")
+    assert_legible(page, scrolls=True)
+    page.click("#zoom")
+    assert page.locator("#stage").bounding_box()["width"] <= 360
+    assert all(text["pixels"] >= 11 for text in page.evaluate(TEXTS) if text["shown"])
+
+
+def test_space_works_the_focused_control_and_back_leaves_the_scrubber_true(visit):
+    page = visit(Hanoi(3))
+    page.focus("#forward")
+    page.keyboard.press("Space")
+    assert (page.inner_text("#count"), page.inner_text("#play")) == ("1 / 7", "Play")
+    page.fill("#scrubber", "5")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.inner_text("#count") == f"{page.input_value('#scrubber')} / 7"
 
 
 def test_dead_ends_and_costs_in_the_game(visit):
@@ -185,7 +393,7 @@ def test_dead_ends_and_costs_in_the_game(visit):
     assert page.is_disabled("#hint")
     enter_game(page := visit(Tolls((("S", "G", 9), ("S", "A", 1), ("A", "G", 2)))))
     page.click("#hint")
-    assert page.inner_text("button.hinted") == "S>A"
+    assert page.inner_text("button.hinted") == "S>A costs 1"
 
 
 @pytest.mark.long

@@ -11,14 +11,20 @@ from xml.etree import ElementTree
 import networkx as nx
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from pyperplan import planner, search
 
 import puzzlekit as pk
+from puzzlekit.model.labels import distinct_labels
+from puzzlekit.model.task import Task
 from puzzlekit.puzzles import Hanoi, Rings
+from puzzlekit.views.film import title_of
 from puzzlekit.views.layout import layout
+from puzzlekit.views.variant import rules_of
 
 from helpers import SMALL, Arcs, Endless, Marked, Tolls, reference, small
+from pictured import Chinese, Ferry, Grid, Long, Twins
 from strategies import puzzles
 
 
@@ -33,7 +39,7 @@ def test_a_sheet_has_every_step_and_keeps_text_as_text(tmp_path):
         *(f"{k}. {move}" for k, move in enumerate(pk.solve(Hanoi(2)).moves, 1)),
     ]
     pk.show(Marked(), output=file)
-    assert set(Marked.ITEMS) <= set(texts_in(file))
+    assert all(item in " ".join(texts_in(file)) for item in Marked.ITEMS)
     pk.show(Hanoi(8), output=file)
     captions = [text for text in texts_in(file) if "Move" in text]
     assert (len(captions), captions[-1][:4]) == (35, "255.")
@@ -75,6 +81,47 @@ def test_the_terminal_animates_only_on_a_terminal(cli, monkeypatch):
     assert "\x1b]" not in screen.getvalue()
     assert "\x1b[38;5;" in screen.getvalue()
     assert screen.getvalue().rpartition("\x1b[?25h")[2].startswith("3 moves, optimal by ")
+
+
+def start_in_the_terminal(puzzle, capsys):
+    pk.show(puzzle, terminal=True, last=0)
+    return capsys.readouterr().out
+
+
+def test_the_terminal_keeps_grids_and_whole_labels(capsys):
+    assert "\n".join(start_in_the_terminal(Grid(), capsys).split()[1:4]) == Grid().format_state(Grid.start)
+    assert re.findall(r"number (\d)", start_in_the_terminal(Long(), capsys)) == ["1", "2", "3"]
+    assert re.findall(r"\d", start_in_the_terminal(Ferry(), capsys))[:8] == list("01234567")
+    assert set("".join(Chinese.DISKS)) <= set(start_in_the_terminal(Chinese(), capsys))
+
+
+@given(st.lists(st.tuples(st.sampled_from(["", "x" * 60]), st.text("a #1\n", max_size=4), st.integers(0, 60))))
+def test_labels_are_never_alike(parts):
+    labels = distinct_labels(head + middle + "y" * tail for head, middle, tail in parts)
+    assert len({" ".join(label.split()) for label in labels}) == len(parts)
+
+
+def test_a_cut_label_keeps_the_part_that_differs():
+    labels = [shape.label for shape in Twins().draw(Twins().start) if shape.over]
+    assert [re.search("red|blue", label)[0] for label in labels] == ["red", "blue", "blue"]
+
+
+@pytest.mark.parametrize(
+    ("line", "title", "rule"),
+    [
+        ("london", "London, n = 3", "At most, A holds 3, B holds 2, C holds 1."),
+        ("jugs capacities=3+7 tap=false", "Jugs, capacities = 3+7, tap = false", "tap = false: jugs may be filled"),
+        ("river n=3 kind=missionaries", "River, n = 3, kind = missionaries", "kind = missionaries: cannibals C may"),
+    ],
+)
+def test_the_title_and_the_rules_name_the_variant(line, title, rule):
+    assert title_of(puzzle := small(line)) == title
+    assert any(sentence.startswith(rule) for sentence in rules_of(Task.of(puzzle)))
+
+
+def test_rules_are_not_borrowed_without_saying_so():
+    assert rules_of(Task.of(Grid())) == []
+    assert rules_of(Task.of(type("Loose", (Hanoi,), {})(2)))[0].startswith("A variant of Hanoi")
 
 
 def placed(puzzle):

@@ -7,7 +7,7 @@ from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.moves import spelling
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.scenes import Shape, cell_scene
+from puzzlekit.model.scenes import Shape
 from puzzlekit.model.task import seen_through
 from puzzlekit.model.text import brief
 
@@ -62,7 +62,4 @@ class FinitePuzzle(Puzzle):
 
     def draw(self, state: State) -> Iterable[Shape]:
         """By default, a labelled cell for each variable."""
-        task = FiniteTask.of(self)
-        colours = [domain[value][0] for domain, value in zip(task.domains, state, strict=True)]
-        letters, by_value = task.cell_style
-        return cell_scene(state, colours, letters, by_value=by_value)
+        return FiniteTask.of(self).cells.scene(state)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import move_meant, spelling
+from puzzlekit.model.scenes import Cells
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
@@ -25,10 +26,9 @@ class FiniteTask(Task):
     traces = True
 
     @cached_property
-    def cell_style(self) -> tuple[int, bool]:
-        domains = list({id(domain): domain for domain in self.domains}.values())
-        longest = max((len(str(value)) for domain in domains for value in domain), default=1)
-        return min(max(longest, 1), 16), len(domains) == 1 and len(set(self.start)) == len(self.start)
+    def cells(self) -> Cells:
+        is_permutation = len(set(map(id, self.domains))) == 1 and len(set(self.start)) == len(self.start)
+        return Cells(self.domains, by_value=is_permutation)
 
     @cached_property
     def moves(self) -> list[Move]:

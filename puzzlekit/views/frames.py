@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from math import hypot, isfinite
 from typing import NamedTuple
 
 from puzzlekit.model.errors import PuzzleError, UsageError
+from puzzlekit.model.labels import columns, wrapped
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.scenes import LETTER, Shape
+from puzzlekit.model.scenes import FONT, LEADING, LETTER, Shape, height_for
 from puzzlekit.model.text import brief, plain, shorten
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -23,8 +25,9 @@ PALETTE = {
 }
 THEME = {"frame": "#7d8596", "faint": "#e4e7ed", "ink": "#1b1f27"}  # on white; a page has dark ones too
 MOST_SHAPES = 5000  # in a scene
+_PADDING = 1.3  # letters, beside a label on a shape
 _NAMED = PALETTE | {"grey": "#999999"} | {name: name for name in THEME}
-_KINDS = ("box", "round", "outline", "ring", "text")
+_KINDS = ("box", "round", "outline", "ring", "text", "mono")
 
 
 class Sprite(NamedTuple):
@@ -39,10 +42,16 @@ class Sprite(NamedTuple):
     angle: float
     fill: str
     stroke: str
-    label: str
+    label: str  # its lines, apart by newlines
     size: float  # of the label's letters
     ink: str
     over: float | None
+    mono: bool = False
+
+    def lines(self) -> list[tuple[str, float]]:
+        """Each line of the label, with the y of its middle."""
+        lines, leading = self.label.splitlines(), self.size * LEADING / FONT
+        return [(line, self.y + (k - (len(lines) - 1) / 2) * leading) for k, line in enumerate(lines)]
 
 
 class Frames:
@@ -78,16 +87,19 @@ class Frames:
         fill, stroke = paint * (kind in ("box", "round")), paint * (kind in ("outline", "ring"))
         text, narrow = plain(shorten(str(label), 200)), min(width, height)
         radius = narrow / 2 if kind in ("round", "ring") else min(narrow / 6, 0.14 * max(1, narrow / 6))
-        size = 0.6 * min(narrow, width / LETTER / max(len(text) + (kind != "text") * 1.3, 1))
+        text, size = _fitted(text, *((narrow, narrow) if angle else (width, height)), kind)
         geometry = (round(float(number), 4) for number in (x, y, width, height, radius, angle))
         actor, level = self._actors.setdefault(name, len(self._actors)), None if over is None else float(over)
-        return Sprite(actor, *geometry, fill, stroke, text, round(size, 4), _ink_on(fill), level)  # type: ignore[call-arg, arg-type]
+        return Sprite(actor, *geometry, fill, stroke, text, round(size, 4), _ink_on(fill), level, kind == "mono")  # type: ignore[call-arg, arg-type]
 
     @property
     def unit(self) -> float:
         """The size of a typical shape, which sets margins and the width of lines."""
         solid = [sprite for sprite in self.sprites if sprite.width and sprite.height]
-        sides = sorted(min(s.width, s.height) for s in [sprite for sprite in solid if sprite.label] or solid)
+        sides = sorted(
+            min(s.width, s.height / height_for(s.label.count("\n") + 1))
+            for s in [sprite for sprite in solid if sprite.label] or solid
+        )
         return sides[len(sides) // 2] if sides else 1
 
     def box(self, *, moving: bool = True) -> tuple[float, float, float, float]:
@@ -104,7 +116,7 @@ class Frames:
         return sorted((self.sprites[number] for number in scene), key=lambda sprite: sprite[:3])
 
     def between(self, before: frozenset[int], after: frozenset[int], share: float) -> Iterator[Sprite]:
-        """The picture at this share of the way. `player.js` does the same."""
+        """The picture at this share of the way. `stage.js` does the same."""
         coming, gliding = self.still(after - before), list[Sprite]()
         pictured = self.still(before & after)
         for old in self.still(before - after):
@@ -116,6 +128,26 @@ class Frames:
             (pictured if old.over is None else gliding).append(_glide(old, new, share))
         yield from sorted(pictured + coming * (share >= 0.5), key=lambda sprite: sprite.actor)
         yield from gliding
+
+
+@lru_cache(4096)
+def _fitted(text: str, width: float, height: float, kind: str) -> tuple[str, float]:
+    """The text in the lines that let its letters be largest, and their size."""
+    if kind == "mono":
+        return text, FONT * min(height / LEADING, width / LETTER / max(columns(text), 1))
+
+    def size(lines: list[str]) -> float:
+        letters = max(map(columns, lines)) + (0 if kind == "text" else _PADDING)
+        return FONT * min(width, height / height_for(len(lines)), width / LETTER / max(letters, 1))
+
+    best = [text]
+    for letters in range(columns(text) - 1, 1, -1) if size(best) < FONT * height else ():
+        lines = wrapped(text, letters)
+        if FONT * height / height_for(len(lines)) < size(best):  # further lines could not help
+            break
+        if size(lines) > size(best) or len(lines) == len(best) > 1:  # the narrowest lines are the most even
+            best = lines
+    return "\n".join(best), size(best)
 
 
 def _glide(old: Sprite, new: Sprite, share: float) -> Sprite:

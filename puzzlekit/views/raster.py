@@ -1,13 +1,15 @@
-"""PNG and GIF, painted by Pillow in matplotlib's font."""
+"""PNG and GIF, painted by Pillow."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from io import BytesIO
 from itertools import pairwise
 from math import ceil, cos, radians, sin
 from pathlib import Path
 
 import matplotlib
+from matplotlib.font_manager import findSystemFonts
+from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
 from puzzlekit.views.film import Film
@@ -20,8 +22,30 @@ _GLIDING = 0.85  # the share of a move's time
 
 
 @lru_cache(256)
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")), size)
+def _font(file: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, size)
+
+
+@lru_cache(1024)
+def _font_file(text: str, mono: bool) -> str:
+    """matplotlib's own; or, where that lacks a letter, the first of the system's fonts that has them all."""
+    own = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf" if mono else "DejaVuSans.ttf"))
+    if _has_letters(own, text):
+        return own
+    return next((file for file in _system_fonts() if _has_letters(file, text)), own)
+
+
+@cache
+def _system_fonts() -> list[str]:
+    return sorted(findSystemFonts(), key=lambda file: ("Sans" not in file, "Bold" in file, file))
+
+
+def _has_letters(file: str, text: str) -> bool:
+    try:
+        font = FT2Font(file)
+    except (OSError, RuntimeError):
+        return False
+    return font.scalable and all(font.get_char_index(ord(letter)) for letter in text)
 
 
 def _outline(sprite: Sprite) -> list[tuple[float, float]]:
@@ -45,8 +69,9 @@ def _painted(picture: Picture, zoom: int) -> Image.Image:
         if sprite.stroke:
             points = _outline(sprite)
             pen.line(points + points[:2], rgb(sprite.stroke), ceil(fine * picture.line), joint="curve")
-        if sprite.label and sprite.size >= 2:
-            pen.text((sprite.x, sprite.y), sprite.label, rgb(sprite.ink), _font(round(sprite.size)), anchor="mm")
+        for text, y in sprite.lines() if sprite.size >= 2 else ():
+            font = _font(_font_file(text, sprite.mono), round(sprite.size))
+            pen.text((sprite.x, y), text, rgb(sprite.ink), font, anchor="mm")
     return image.reduce(2)
 
 

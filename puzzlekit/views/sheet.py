@@ -5,7 +5,8 @@ from html import escape
 from math import ceil, sqrt
 from typing import NamedTuple
 
-from puzzlekit.model.scenes import LETTER
+from puzzlekit.model.labels import columns
+from puzzlekit.model.scenes import FONT, LETTER
 from puzzlekit.model.text import plain
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import THEME, Sprite
@@ -32,7 +33,8 @@ def placed(sprites: Iterable[Sprite], scale: float, left: float, top: float) -> 
 
 
 def caption(text: str, x: float, y: float, width: float, size: float, ink: str = "ink") -> Sprite:
-    return Sprite(0, x, y, 0, 0, 0, 0, "", "", text, min(size, 0.6 * width / LETTER / max(len(text), 1)), ink, None)
+    size = min(size, FONT * width / LETTER / max(columns(text), 1))
+    return Sprite(0, x, y, 0, 0, 0, 0, "", "", plain(text), size, ink, None)
 
 
 def sheet(film: Film) -> Picture:
@@ -41,16 +43,17 @@ def sheet(film: Film) -> Picture:
     left, top, width, height = film.frames.box(moving=False)
     scale = min(_FRAME_WIDTH / width, _FRAME_HEIGHT / height)
     across, down = max(width * scale, 0.7 * _FRAME_WIDTH) + _GAP, height * scale + _CAPTION + _GAP
-    columns, sprites = min(len(steps), 6, ceil(sqrt(1.5 * len(steps) * down / across))), []
+    in_a_row, sprites = min(len(steps), 6, ceil(sqrt(1.5 * len(steps) * down / across))), []
     for place, (step, scene) in enumerate(pair for pair in enumerate(film.scenes()) if pair[0] in steps):
-        middle, upper = (place % columns + 0.5) * across, place // columns * down + _GAP / 2
+        middle, upper = (place % in_a_row + 0.5) * across, place // in_a_row * down + _GAP / 2
         sprites += placed(film.frames.still(scene), scale, middle - (left + width / 2) * scale, upper - top * scale)
         sprites.append(caption(film.caption(step), middle, upper + height * scale + _CAPTION / 2, across - _GAP, 14))
-    whole = ceil(len(steps) / columns) * down
+    whole = ceil(len(steps) / in_a_row) * down
     if film.played.failure:
-        sprites.append(caption(film.played.failure, columns * across / 2, whole + 8, columns * across, 15, "#b54700"))
+        wide = in_a_row * across
+        sprites.append(caption(film.played.failure, wide / 2, whole + 8, wide, 15, "#b54700"))
         whole += _CAPTION
-    return Picture(ceil(columns * across), ceil(whole), sprites, 0.1 * film.frames.unit * scale)
+    return Picture(ceil(in_a_row * across), ceil(whole), sprites, 0.1 * film.frames.unit * scale)
 
 
 def as_svg(picture: Picture, title: str) -> str:
@@ -71,7 +74,9 @@ def as_svg(picture: Picture, title: str) -> str:
                 f'height="{s.height:.2f}" rx="{s.radius:.2f}" fill="{paint(s.fill)}" stroke="{stroke}" '
                 f'stroke-width="{line:.2f}"{turn}/>'
             )
-        if s.label:
-            place = f'x="{s.x:.2f}" y="{s.y + 0.35 * s.size:.2f}" font-size="{s.size:.2f}"'
-            lines.append(f'<text {place} fill="{paint(s.ink)}">{escape(plain(s.label))}</text>')
+        for text, y in s.lines():
+            style = f'x="{s.x:.2f}" y="{y + 0.35 * s.size:.2f}" font-size="{s.size:.2f}" fill="{paint(s.ink)}"'
+            if s.mono:
+                style += f' font-family="monospace" xml:space="preserve" textLength="{s.width:.2f}"'
+            lines.append(f"<text {style}>{escape(text)}</text>")
     return "\n".join([*lines, "</svg>\n"])

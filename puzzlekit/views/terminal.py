@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from itertools import chain, groupby, pairwise
 from math import ceil, floor
 from typing import TextIO
-from unicodedata import combining, east_asian_width
 
+from puzzlekit.model.labels import columns as columns_of
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import Sprite, rgb
 
@@ -21,17 +21,24 @@ class Screen:
     def __init__(self, film: Film, *, coloured: bool, moving: bool) -> None:
         self._left, self._top, width, height = film.frames.box(moving=moving)
         (columns, rows), self._coloured = shutil.get_terminal_size(), coloured
-        # Pieces lie a whole number of rows apart, and in the middle of a row, so that stacks stay even.
-        pieces = [sprite for sprite in film.frames.sprites if sprite.label and sprite.fill]
+        # Pieces lie a whole number of rows apart, and fill whole rows, so that stacks stay even.
+        labelled = [sprite for sprite in film.frames.sprites if sprite.label and sprite.width and sprite.height]
+        pieces = [sprite for sprite in labelled if sprite.fill or sprite.mono]
         levels = sorted({sprite.y for sprite in pieces})
         pitch = min([b - a for a, b in pairwise(levels) if b - a > film.frames.unit / 2] or [film.frames.unit])
-        self._down = min(1 / pitch if pieces else _ROWS / height, max(rows - 4, 5) / height if moving else 60 / height)
-        self._top = levels[0] - (ceil((levels[0] - self._top) * self._down) + 0.5) / self._down if levels else self._top
+        # Each line of a label needs a row, and so does a text that stands above or below a piece.
+        lines = max((len(s.lines()) for s in pieces), default=1)
+        between = any(a + pitch / 4 < s.y < b - pitch / 4 for s in labelled for a, b in pairwise(levels[:2]))
+        wanted = (lines + between) / pitch if pieces else _ROWS / height
+        self._down = min(wanted, max(rows - 4, 5) / height if moving else 60 / height)
+        if levels:
+            self._top = levels[0] - (ceil((levels[0] - self._top) * self._down) + lines % 2 / 2) / self._down
         height += 1.5 / self._down
-        letters = max(((len(s.label) + 3) / s.width for s in film.frames.sprites if s.width and s.label), default=0)
-        self._across = min(
-            max((4 if any(s.over is not None for s in pieces) else 2) * self._down, letters), (columns - 2) / width
+        letters = max(
+            ((columns_of(line) + 3 * (not s.mono)) / s.width for s in labelled for line, _ in s.lines()), default=0
         )
+        aspect = 4 if any(s.over is not None for s in pieces) else 2  # columns for a length that takes one row
+        self._across = min(max(aspect * self._down, letters), (columns - 2) / width)
         self._columns, self._rows = floor(width * self._across) + 1, floor(height * self._down) + 1
 
     def lines(self, sprites: Iterable[Sprite]) -> list[str]:
@@ -60,12 +67,14 @@ class Screen:
                 elif s.fill:
                     letter = "[" if column == columns[0] else "]" if side else " " if self._coloured else "="
                     grid[row][column] = letter, s.ink, s.fill
-        letters = [
-            cell for c in s.label if not combining(c) for cell in ([c, ""] if east_asian_width(c) in "WF" else c)
-        ]
-        first, row = max(0, round(x - len(letters) / 2)), rows[(len(rows) - 1) // 2]
-        for column, letter in zip(range(first, self._columns), letters, strict=False):
-            grid[row][column] = letter, s.ink, s.fill
+        lines = s.label.splitlines()
+        if len(lines) > len(rows):
+            lines = [" ".join(lines)]
+        for row, line in zip(rows[(len(rows) - len(lines)) // 2 :], lines, strict=False):
+            letters = [cell for letter in line for cell in [letter, ""][: columns_of(letter)]]
+            first = max(0, round(x - len(letters) / 2))
+            for column, letter in zip(range(first, self._columns), letters, strict=False):
+                grid[row][column] = letter, s.ink, s.fill
 
     def _run(self, colours: tuple[str, ...], cells: Iterable[_Cell]) -> str:
         text = "".join(cell[0] for cell in cells)

@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from puzzlekit.model.labels import distinct_labels, extent
 from puzzlekit.model.rods.stacks import Stacks
-from puzzlekit.model.scenes import LETTER, Shape
-from puzzlekit.model.text import shorten
+from puzzlekit.model.scenes import LETTER, Shape, height_for
 
 if TYPE_CHECKING:
     from puzzlekit.model.rods.task import RodsTask
 
 _MOST_COMPARED = 300  # kinds of item
-_LONGEST_LABEL = 24
+_TAPER = 6  # by which the largest disk is wider than the smallest, at most: three pegs then stay legible on a phone
 
 
 def sized_disk(
     size: int, largest: int, label: object = None, colour: int | str | None = None, name: Any = None
 ) -> Shape:
     """A tower's disk, for sizes from 1."""
-    width = 2 + (size - 1) * min(1, 14 / max(largest, 1))
+    width = 2 + (size - 1) * min(1, _TAPER / max(largest - 1, 1))
     shade = size - 1 if colour is None else colour
     return Shape(size if name is None else name, 0, 0, width, 1, "round", shade, size if label is None else label)
 
@@ -36,12 +36,15 @@ def plain_items(task: "RodsTask") -> dict[Any, Shape]:
     for lower in kinds if len(kinds) <= _MOST_COMPARED else ():
         loads[lower] = sum(bool(puzzle.can_stack(upper, lower)) for upper in kinds if upper != lower)
     sizes = {load: size for size, load in enumerate(sorted(set(loads.values())), 1)}
-    labels = {item: shorten(str(item), _LONGEST_LABEL) for item in kinds}
-    shapes = {
-        item: sized_disk(sizes[loads[item]], len(sizes), labels[item], k, names[item]) for k, item in enumerate(kinds)
-    }
-    extra = max((0.8 + LETTER * len(labels[item]) - shape.width for item, shape in shapes.items()), default=0)
-    return {item: shape._replace(width=shape.width + max(extra, 0)) for item, shape in shapes.items()}
+    labels = distinct_labels(kinds)
+    letters, lines = extent(labels)
+    narrowest, shapes = 0.8 + LETTER * letters, dict[Any, Shape]()
+    for k, (item, label) in enumerate(zip(kinds, labels, strict=True)):
+        disk = sized_disk(sizes[loads[item]], len(sizes), label, k, names[item])
+        if narrowest > 2:  # the labels take room, so the tower tapers less
+            disk = disk._replace(width=narrowest + (disk.width - 2) / 2)
+        shapes[item] = disk._replace(height=height_for(lines), kind="round" if lines == 1 else "box")
+    return shapes
 
 
 class Stand:
@@ -53,12 +56,12 @@ class Stand:
         looks, style = list(map(puzzle.draw_item, task.kinds)), puzzle.rod_word
         widest = max((look.width for look in looks), default=2)
         self._level = max((look.height for look in looks), default=1)
-        names = [shorten(name, _LONGEST_LABEL) for name in task.names]
-        self._pitch = max(widest + 0.8, 0.4 + 0.8 * LETTER * max(map(len, names), default=0))
+        letters, lines = extent(names := distinct_labels(task.names))
+        self._pitch = max(widest + 0.8, 0.4 + LETTER * letters)
         count = sum(map(len, task.start))
         heights = [min(room, count) * self._level + 0.35 for room in task.room]
         self._over = -max(heights, default=0) - 0.75 * self._level
-        tall = max(0.8, min(widest, count) / 7)  # of a name, which must stay legible as a large tower shrinks to fit
+        tall = max(height_for(lines), min(widest, count) / 7)  # of a name, which must stay legible under a large tower
         middle = self._pitch * (len(names) - 1) / 2
         self._frame = [Shape(("rod", "base"), middle, 0.15, self._pitch * len(names), 0.3, colour="frame")]
         for rod, (name, height) in enumerate(zip(names, heights, strict=True)):

@@ -1,11 +1,35 @@
 // Lets the visitor make the moves, on a table of every state that Python has worked out.
+const moves = count => `${numeral(count)} move${count === 1 ? "" : "s"}`;
+// Twelve digits hide the rounding of sums such as 0.1 + 0.2.
+const amount = cost => Number.isInteger(cost) ? numeral(cost) : String(Number(cost.toPrecision(12)));
+const isPainted = sprite => Boolean(sprite.fill || sprite.stroke);
+
 const game = {
   table: null,
-  path: [0], // states by number
+  goal: null, // its stage
+  path: [], // the options taken
+  options: [], // the legal moves here
 
   async load() {
     const packed = Uint8Array.from(atob(data.game), letter => letter.charCodeAt(0));
-    this.table ??= await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+    this.table = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+    if (this.table.goal) this.showGoal(this.table.goal, this.table.goals.length);
+  },
+
+  showGoal({ scene, texts }, count) {
+    const cast = scene.map(number => sprites[number]);
+    if (cast.some(isPainted)) {
+      this.goal = new Stage(byId("goal-stage"), boxAround(scene), cast);
+      this.goal.scene = new Set(scene);
+    }
+    byId("goal-stage").parentNode.hidden = !this.goal; // a picture of text would only repeat it
+    const listed = texts.join("").length > 120 ? texts.slice(0, 1) : texts;
+    if (count > 1) byId("goal-title").textContent = `Goal: any of ${numeral(count)} states${count > listed.length ? ", such as" : ""}`;
+    byId("goal-texts").append(...listed.map(text => Object.assign(html("p", text), { className: text.includes("\n") ? "grid" : "" })));
+  },
+
+  get here() {
+    return this.path.at(-1)?.state ?? 0;
   },
 
   scene(state) {
@@ -14,67 +38,59 @@ const game = {
     return scene;
   },
 
-  options() {
-    const here = this.path.at(-1), exits = this.table.exits[here], options = [];
-    for (let at = 0; at < exits.length; at += 2) {
-      const [label, cost] = this.table.labels[exits[at]], state = here + exits[at + 1];
-      options.push({ label, cost, state, changes: pairs(this.scene(here), this.scene(state)) });
-    }
-    return options;
-  },
-
-  go(path, glides = true) {
+  go(path, glides = true, held = null) {
     this.path = path;
-    const here = path.at(-1), left = this.table.distances[here], made = path.length - 1, options = this.options();
-    stage.show(this.scene(here), glides ? Math.min(450, data.milliseconds) : 0);
-    const moves = count => `${numeral(count)} move${count === 1 ? "" : "s"}`;
-    const away = data.metric === "moves" ? moves(left ?? 0) : `${left} (${data.metric})`;
-    byId("caption").textContent = this.table.goals.includes(here) ? `\u2713 Solved in ${moves(made)}.`
-      : `${moves(made)} made. ${left === null ? "The goal cannot be reached from here." : `The goal is ${away} away.`}`;
-    byId("options").replaceChildren(...options.map(option => {
-      const button = Object.assign(document.createElement("button"), { textContent: option.label });
-      button.onclick = () => { this.take(option); byId("options").firstChild?.focus({ preventScroll: true }); };
-      return button;
-    }));
-    byId("ghosts").replaceChildren();
-    byId("undo").disabled = !made;
-    byId("hint").disabled = left === null || this.table.goals.includes(here);
+    const { here, table } = this, exits = table.exits[here], scene = this.scene(here);
+    this.options = [];
+    for (let at = 0; at < exits.length; at += 2) {
+      const [label, cost, best] = table.labels[exits[at]], state = here + exits[at + 1];
+      this.options.push({ label, cost, best, state, changes: pairs(scene, this.scene(state)) });
+    }
+    stage.show(scene, glides ? Math.min(450, data.milliseconds) : 0, held);
+    [byId("caption").textContent, byId("score").textContent] = this.progress();
+    byId("options").replaceChildren(...this.options.map(option => this.button(option)));
+    byId("undo").disabled = !path.length;
+    byId("hint").disabled = table.hints[here] === null;
+    hand.release();
   },
 
-  take(option) {
-    this.go([...this.path, option.state]);
+  // The caption, and the line under it.
+  progress() {
+    const { here, table, path } = this, left = table.distances[here], minimum = table.distances[0];
+    const spent = path.reduce((sum, option) => sum + option.cost, 0), solved = table.goals.includes(here);
+    const unit = data.metric === "moves" || data.metric === "cost" ? "" : ` (${data.metric})`;
+    const cost = data.costs ? `Cost${unit}: ${amount(spent)}${solved ? "" : " so far"}. ` : "";
+    const best = minimum === null ? "" : `The best is ${amount(minimum)}${data.costs ? "" : unit}.`;
+    if (solved) {
+      // Python has judged each move by exact sums, which the rounded totals here could not do.
+      const verdict = path.every(option => option.best) ? "That is the best possible."
+        : amount(spent) === amount(minimum) ? "The best is a little less." : best;
+      return [`\u2713 Solved in ${moves(path.length)}.`, cost + verdict];
+    }
+    if (left === null) return [`${moves(path.length)} made. The goal cannot be reached from here.`, cost + best];
+    const away = data.costs ? `Reaching the goal costs ${amount(left)} more.` : `The goal is ${unit ? amount(left) + unit : moves(left)} away.`;
+    return [`${moves(path.length)} made. ${away}`, cost + best];
   },
 
-  // Faint copies where pieces would land. Touching one makes its move.
-  offer(options) {
-    byId("ghosts").replaceChildren(...options.flatMap(([option, landings]) => landings.map(landing => {
-      const ghost = paint(sprites[landing]);
-      ghost.onclick = event => { event.stopPropagation(); this.take(option); };
-      return ghost;
-    })));
-  },
-
-  touch(number) {
-    const piece = sprites[number], options = this.options().filter(option => option.changes.some(([old]) => old === number));
-    const landing = option => option.changes.find(([old]) => old === number)[1];
-    const travels = option => landing(option) !== null && (sprites[landing(option)].x !== piece.x || sprites[landing(option)].y !== piece.y);
-    if (options.length > 1 && options.every(travels)) return this.offer(options.map(option => [option, [landing(option)]]));
-    // Where a piece changes in place, as a light does, the move meant is the one centred nearest to it.
-    const offCentre = ({ changes }) => {
-      const mean = axis => changes.reduce((sum, [old, next]) => sum + sprites[old ?? next][axis], 0) / changes.length;
-      return Math.hypot(mean("x") - piece.x, mean("y") - piece.y);
+  button(option) {
+    const button = html("button", option.label);
+    if (data.costs) button.append(" ", html("small", `costs ${amount(option.cost)}`));
+    button.onclick = event => {
+      this.take(option);
+      if (!event.detail) (byId("options").firstChild ?? byId("undo")).focus({ preventScroll: true }); // by keyboard
     };
-    options.sort((a, b) => offCentre(a) - offCentre(b));
-    options.length ? this.take(options[0]) : this.offer([]);
+    return button;
+  },
+
+  take(option, held = null) {
+    this.go([...this.path, option], true, held);
   },
 
   hint() {
-    const options = this.options(), price = option => option.cost + (this.table.distances[option.state] ?? Infinity);
-    const best = options.reduce((one, other) => price(other) < price(one) ? other : one);
-    const button = byId("options").children[options.indexOf(best)];
+    const index = this.table.hints[this.here], button = byId("options").children[index];
+    hand.suggest(this.options[index]);
     button.classList.add("hinted");
-    button.focus();
-    this.offer([[best, best.changes.map(([, next]) => next).filter(next => next !== null)]]);
+    button.focus({ preventScroll: true });
   },
 };
 
@@ -82,19 +98,16 @@ byId("mode").hidden = !data.game;
 byId("mode").onclick = async () => {
   const entering = byId("playing").hidden;
   film.pause();
-  if (entering) await game.load();
+  if (entering) await (game.loading ??= game.load());
   byId("playing").hidden = !entering;
+  byId("goal").hidden = !(entering && game.table.goal);
   byId("watching").hidden = entering;
   byId("failure").hidden = true;
   byId("mode").textContent = entering ? "Watch" : "Play it yourself";
-  byId("ghosts").replaceChildren();
-  byId("mode").blur();
+  hand.release();
+  arrange();
   entering ? game.go(game.path, false) : film.go(film.step);
 };
 byId("hint").onclick = () => game.hint();
 byId("undo").onclick = () => game.go(game.path.slice(0, -1));
-byId("restart").onclick = () => game.go([0], false);
-byId("stage").onclick = event => {
-  const touched = [...stage.elements].find(([, element]) => element.contains(event.target));
-  if (touched && !byId("playing").hidden) game.touch(touched[0]);
-};
+byId("restart").onclick = () => game.go([], false);

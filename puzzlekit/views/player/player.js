@@ -69,6 +69,21 @@ const film = {
   },
 };
 
+// Gives the picture what the window has left, once the controls under it are in view.
+function arrange() {
+  const playing = !byId("playing").hidden, width = byId("board").clientWidth, height = document.documentElement.clientHeight;
+  if (!byId("goal").hidden) game.goal?.fit(width / 2, Math.min(130, height / 7), width - 2);
+  const left = height - byId("board").offsetTop - (playing ? 250 : 170);
+  const overflows = stage.fit(width, Math.max(170, Math.min(620, left)), width);
+  byId("zoom").hidden = !overflows;
+}
+
+byId("zoom").onclick = () => {
+  stage.whole = !stage.whole;
+  byId("zoom").textContent = stage.whole ? "Enlarge to read the labels" : "Show the whole picture";
+  arrange();
+};
+
 function faster(by) {
   const speed = byId("speed");
   speed.selectedIndex = Math.max(0, Math.min(speed.length - 1, speed.selectedIndex + by));
@@ -85,8 +100,10 @@ const keys = {
   " ": controls.play, ArrowLeft: controls.back, ArrowRight: controls.forward, Home: controls.first, End: controls.last,
   "+": () => faster(1), "=": () => faster(1), "-": () => faster(-1),
 };
+// A focused control keeps the keys that work it.
+const worksControl = ({ key, target }) => key === " " ? target.matches("button, select") : key.length > 1 && target.matches("select");
 const isOurs = event => keys[event.key] && !byId("watching").hidden && !(event.ctrlKey || event.altKey || event.metaKey)
-  && !(event.key === " " && event.target === byId("mode"));
+  && !worksControl(event);
 
 for (const id in controls) byId(id).onclick = controls[id];
 addEventListener("keydown", event => {
@@ -94,7 +111,6 @@ addEventListener("keydown", event => {
   event.preventDefault();
   keys[event.key]();
 });
-addEventListener("keyup", event => isOurs(event) && event.preventDefault()); // or space would also press a button
 byId("scrubber").max = total;
 byId("scrubber").oninput = event => film.jump(Number(event.target.value));
 byId("failure").textContent = data.failure ?? "";
@@ -102,4 +118,8 @@ for (const at of new Set(data.wasted.map(number => (100 * (number - data.skipped
   byId("marks").append(svg("line", { class: "wasted", x1: `${at}%`, x2: `${at}%`, y1: 0, y2: 12 }));
 }
 if (data.failure) byId("marks").appendChild(svg("text", { x: "100%", y: 11 })).textContent = "\u2715";
+byId("rules").hidden = !data.rules.length;
+byId("rules").lastChild.append(...data.rules.map(rule => html("li", rule)));
+addEventListener("resize", arrange);
+arrange();
 film.go(0);
