@@ -16,7 +16,10 @@ from puzzlekit.testing import check_heuristic
 
 @attrs.frozen
 class Bridge(puzzlekit.Puzzle):
-    """A state is who is still on the near side, and whether the torch is."""
+    """Take everyone over the bridge. One or two walk at a time, with the torch, at the slower one's pace.
+
+    A state is who is still on the near side, and whether the torch is.
+    """
 
     paces: frozenset = frozenset({1, 2, 5, 10})
     metric = "minutes"
@@ -37,6 +40,11 @@ class Bridge(puzzlekit.Puzzle):
 
     def heuristic(self, state):
         return max(state[0], default=0)  # the slowest has yet to cross
+
+    def format_state(self, state):
+        near, torch_is_near = state
+        sides = sorted(near) + ["torch"] * torch_is_near, sorted(self.paces - near) + ["torch"] * (not torch_is_near)
+        return "near: {}; far: {}".format(*(" ".join(map(str, side)) or "nobody" for side in sides))
 
     def format_move(self, move):
         party, outward = move

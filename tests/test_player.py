@@ -163,11 +163,15 @@ def enter_game(page):
     page.wait_for_selector("#options button")
 
 
+def progress(page):
+    return f"{page.inner_text('#caption')} {page.inner_text('#score')}"
+
+
 def test_playing_it_yourself(visit):
     enter_game(page := visit(Hanoi(3)))
     assert "7 moves away" in page.inner_text("#caption")
     page.click("text=Move disk 1 from A to B")
-    assert (pegs(page), page.inner_text("#caption")) == (((3, 2), (1,), ()), "1 move made. The goal is 7 moves away.")
+    assert (pegs(page), progress(page)) == (((3, 2), (1,), ()), "The goal is 7 moves away. 1 move made. The best is 7.")
     page.click("#undo")
     page.locator("#sprites g", has_text="1").click()
     assert page.locator("#ghosts .landing").count() == 2
@@ -232,6 +236,22 @@ def test_a_goal_that_is_out_of_reach_is_still_shown(visit):
     )
 
 
+@pytest.mark.long
+def test_on_a_desktop_a_tall_goal_leaves_the_controls_in_view(visit):
+    enter_game(page := visit(Long()))
+    goal, board, hint = (page.locator(part).bounding_box() for part in ("#goal", "#stage", "#hint"))
+    assert goal["x"] >= board["x"] + board["width"]
+    assert hint["y"] + hint["height"] <= page.viewport_size["height"]
+
+
+@pytest.mark.long
+def test_a_goal_that_must_scroll_opens_on_its_pieces(visit):
+    enter_game(page := visit(Hanoi(3, pegs=9), PHONE))
+    disk = page.locator("#goal-stage g g", has_text="3").bounding_box()
+    assert page.locator("#goal-stage").bounding_box()["width"] > 360
+    assert 0 <= disk["x"] <= 360 - disk["width"]
+
+
 def test_a_disk_goes_to_the_peg_that_is_touched_or_where_it_is_dragged(visit):
     enter_game(page := visit(Hanoi(3), PHONE))
     assert "Touch or drag a piece" in page.inner_text("#tip")
@@ -257,10 +277,13 @@ def test_moves_that_share_a_spot_are_offered(visit, line, label, offered):
     enter_game(page := visit(small(line), PHONE))
     tap(page, label)
     assert (choices(page), made(page)) == (offered, [])
+    picture, menu = (page.locator(part).bounding_box() for part in ("#stage", "#choices"))
+    assert picture["y"] + picture["height"] - 1 <= menu["y"] <= PHONE["viewport"]["height"] - menu["height"]
     page.locator("#choices button").last.tap()
     assert made(page) == offered[-1:]
 
 
+@pytest.mark.long
 def test_touching_a_light_presses_it_even_after_a_hint(visit):
     enter_game(page := visit(Lightsout(3), PHONE))
     for row, column in (1, 2), (2, 2), (3, 3):
@@ -269,6 +292,7 @@ def test_touching_a_light_presses_it_even_after_a_hint(visit):
         assert made(page)[-1] == f"press row {row} column {column}"
 
 
+@pytest.mark.long
 def test_a_jug_answers_to_touch_and_its_goals_are_listed(visit):
     enter_game(page := visit(small("jugs"), PHONE))
     assert sorted(page.locator("#goal-texts p").all_inner_texts()) == ["0 4", "3 4"]
@@ -282,9 +306,8 @@ def test_a_jug_answers_to_touch_and_its_goals_are_listed(visit):
     assert choices(page) == ["pour A into B"]
 
 
-@pytest.mark.parametrize(
-    "line", ["pancake n=4", *(pytest.param(line, marks=pytest.mark.long) for line in ("topspin n=6", "jugs"))]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("line", ["pancake n=4", "topspin n=6", "jugs"])
 def test_a_hint_covers_no_piece(visit, line):
     enter_game(page := visit(small(line)))
     page.click("#hint")
@@ -293,6 +316,7 @@ def test_a_hint_covers_no_piece(visit, line):
     assert page.locator("#ghosts .landing, #ghosts text").count() == 0
 
 
+@pytest.mark.long
 def test_buttons_name_the_reading_that_they_mean(visit):
     enter_game(page := visit(small("sliding start=1,2/_,3"), PHONE))
     assert page.locator("#options button").all_inner_texts() == ["blank up", "blank right"]
@@ -304,14 +328,15 @@ def test_the_cost_spent_stands_beside_the_best(visit):
     enter_game(page := visit(Walk(), moves=["walk"] * 3))
     assert "costing 0.3," in page.inner_text("#summary")
     page.click("text=fly")
-    assert page.inner_text("#score") == "Cost (km): 5. The best is 0.3."
+    assert progress(page) == "\u2713 Solved in 1 move, costing 5 (km). The best is 0.3."
     page.click("#undo")
-    assert page.inner_text("#caption") == "0 moves made. Reaching the goal costs 0.3 more."
+    assert progress(page) == "Reaching the goal costs 0.3 more. 0 moves made, costing 0 (km). The best is 0.3."
     for _ in range(3):
         page.click("#options >> text=walk")
-    assert page.inner_text("#score") == "Cost (km): 0.3. That is the best possible."
+    assert progress(page) == "\u2713 Solved in 3 moves, costing 0.3 (km). That is the best possible."
 
 
+@pytest.mark.long
 def test_a_cost_that_rounds_to_the_best_is_not_called_the_best(visit):
     enter_game(page := visit(Tolls((("S", "A", 1), ("A", "G", 1e17), ("S", "G", 1e17)))))
     page.click("text=S>A")
@@ -352,6 +377,7 @@ def test_every_family_is_legible_on_a_phone_and_its_hints_solve_it(visit, line):
     assert page.inner_text("#score") == "That is the best possible."
 
 
+@pytest.mark.long
 def test_cells_are_legible_under_their_index_and_every_move_is_in_the_open(visit):
     enter_game(page := visit(Ferry(), PHONE))
     assert_legible(page)
@@ -359,10 +385,13 @@ def test_cells_are_legible_under_their_index_and_every_move_is_in_the_open(visit
     assert page.evaluate("byId('options').scrollHeight == byId('options').clientHeight")
 
 
+@pytest.mark.long
 def test_a_grid_of_text_keeps_its_columns(visit):
     page = visit(Grid(), PHONE)
     rows = page.evaluate(TEXTS)
     assert (len(rows), len({(round(row["left"]), round(row["right"])) for row in rows})) == (3, 1)
+    enter_game(page)
+    assert page.locator("#goal-stage text").all_text_contents() == Grid().format_state(Grid.goal).splitlines()
     assert_legible(page)
 
 
@@ -375,6 +404,7 @@ def test_a_picture_too_wide_to_read_scrolls_or_drops_its_labels(visit):
     assert all(text["pixels"] >= 11 for text in page.evaluate(TEXTS) if text["shown"])
 
 
+@pytest.mark.long
 def test_space_works_the_focused_control_and_back_leaves_the_scrubber_true(visit):
     page = visit(Hanoi(3))
     page.focus("#forward")

@@ -110,13 +110,26 @@ def test_a_cut_label_keeps_the_part_that_differs():
     ("line", "title", "rule"),
     [
         ("london", "London, n = 3", "At most, A holds 3, B holds 2, C holds 1."),
-        ("jugs capacities=3+7 tap=false", "Jugs, capacities = 3+7, tap = false", "tap = false: jugs may be filled"),
+        ("jugs capacities=3+7 tap=false", "Jugs, capacities = 3+7, tap = false", "tap = false: they are only poured"),
         ("river n=3 kind=missionaries", "River, n = 3, kind = missionaries", "kind = missionaries: cannibals C may"),
     ],
 )
 def test_the_title_and_the_rules_name_the_variant(line, title, rule):
     assert title_of(puzzle := small(line)) == title
     assert any(sentence.startswith(rule) for sentence in rules_of(Task.of(puzzle)))
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "words"),
+    [
+        ("rings n=3", "rings n=3 double=true", "together"),
+        ("blocks n=3", "blocks n=3 table=true", "room for every block"),
+        ("blocks n=3 table=true", "blocks n=3", "the only places"),
+        ("hanoi n=3", "hanoi n=3 routes=cyclic", "from C to A"),
+    ],
+)
+def test_a_rule_is_given_only_where_it_holds(off, on, words):
+    assert [words in " ".join(rules_of(Task.of(small(line)))) for line in (off, on)] == [False, True]
 
 
 def test_rules_are_not_borrowed_without_saying_so():

@@ -8,7 +8,7 @@ from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import plain, shorten
 from puzzlekit.views.frames import Frames
-from puzzlekit.views.variant import settings
+from puzzlekit.views.variant import SIZES, settings
 
 MOST_DRAWN = 20_000_000  # shapes, over all scenes
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[-+]\d+)?")
@@ -50,7 +50,7 @@ def title_of(puzzle: Puzzle) -> str:
     size = getattr(puzzle, "size", None) or getattr(puzzle, "n", None)
     chosen = [setting for setting in settings(puzzle) if setting.chosen]
     sizes = [f"n = {size}"] if isinstance(size, int) else [size] if isinstance(size, str) else []
-    if any(setting.name in ("n", "size") or setting.value in sizes for setting in chosen):
+    if any(setting.name in SIZES or setting.value in sizes for setting in chosen):
         sizes = []
     return plain(shorten(", ".join([type(puzzle).__name__, *sizes, *map(str, chosen)])))
 

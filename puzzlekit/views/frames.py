@@ -116,7 +116,7 @@ class Frames:
         return sorted((self.sprites[number] for number in scene), key=lambda sprite: sprite[:3])
 
     def between(self, before: frozenset[int], after: frozenset[int], share: float) -> Iterator[Sprite]:
-        """The picture at this share of the way. `stage.js` does the same."""
+        """The picture at this share of the way. The player's `sprites.js` does the same."""
         coming, gliding = self.still(after - before), list[Sprite]()
         pictured = self.still(before & after)
         for old in self.still(before - after):

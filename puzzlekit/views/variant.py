@@ -17,6 +17,7 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import plain, printable, shorten
 
+SIZES = ("n", "size")  # fields that the title and the picture explain
 _MOST_TRIED = 100_000  # calls of `can_move`
 _LONGEST_VALUE, _LONGEST_RULE = 40, 600  # letters
 
@@ -68,8 +69,9 @@ def rules_of(task: Task) -> list[str]:
         variant = "" if described.__name__ == task.name else f"A variant of {described.__name__}, which is: "
         rules.append(variant + re.split(r"\n\s*\n|\nArgs:", text)[0])
         for setting in settings(puzzle):
-            if meaning := re.search(rf"^( +){re.escape(setting.name)}: (.*(?:\n\1 .*)*)", text, re.MULTILINE):
-                rules.append(f"{setting}: {_about(setting.value, meaning[2])}")
+            line = re.search(rf"^( +){re.escape(setting.name)}: (.*(?:\n\1 .*)*)", text, re.MULTILINE)
+            if line and setting.name not in SIZES and (rule := _rule(setting, " ".join(line[2].split()))):
+                rules.append(rule)
     if isinstance(task, RodsTask) and not task.has_own_moves:
         rules += _rod_rules(task)
     return [plain(shorten(" ".join(rule.replace("`", "").split()), _LONGEST_RULE)) for rule in rules]
@@ -80,10 +82,19 @@ def _docstring(cls: type) -> str:
     return "" if text.startswith(f"{cls.__name__}(") else text  # a dataclass makes one up
 
 
-def _about(value: str, meaning: str) -> str:
-    """Where each choice is explained in turn, as `"name": ...`, only this one's part."""
-    own = re.search(rf'"{re.escape(value)}": (.*?)(?="[^"]*": |\Z)', meaning, re.DOTALL)
-    return own[1] if own else meaning
+def _rule(setting: Setting, meaning: str) -> str | None:
+    """The part of a field's description that holds for its value. None if that says nothing about this puzzle."""
+    if setting.value in ("true", "false"):
+        if_true, *if_false = re.split(r"(?<=\.) (?:Otherwise|Without it),? ", meaning, maxsplit=1)
+        if setting.value == "true":
+            return f"{setting}: {if_true}"
+        if if_false:
+            return f"{setting}: {if_false[0]}"
+        return f"{setting}, so this does not hold: {if_true}" if setting.chosen else None
+    if own := re.search(rf'"{re.escape(setting.value)}": (.*?)(?="[^"]*": |\Z)', meaning):
+        return f"{setting}: {own[1]}"
+    only_lists_choices = re.match(r'"[^"]*", "', meaning)
+    return None if only_lists_choices else f"{setting}: {meaning}"
 
 
 def _rod_rules(task: RodsTask) -> list[str]:

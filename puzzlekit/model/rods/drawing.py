@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _MOST_COMPARED = 300  # kinds of item
 _TAPER = 6  # by which the largest disk is wider than the smallest, at most: three pegs then stay legible on a phone
+_BETWEEN_NAMES = 0.4  # of neighbouring rods
 
 
 def sized_disk(
@@ -57,7 +58,7 @@ class Stand:
         widest = max((look.width for look in looks), default=2)
         self._level = max((look.height for look in looks), default=1)
         letters, lines = extent(names := distinct_labels(task.names))
-        self._pitch = max(widest + 0.8, 0.4 + LETTER * letters)
+        self._pitch = max(widest + 0.8, _BETWEEN_NAMES + LETTER * letters)
         count = sum(map(len, task.start))
         heights = [min(room, count) * self._level + 0.35 for room in task.room]
         self._over = -max(heights, default=0) - 0.75 * self._level
@@ -70,7 +71,8 @@ class Stand:
                 self._frame.append(Shape(("rod", rod), x, -height / 2, widest + 0.3, height, "outline", "frame"))
             elif style != "stack":
                 self._frame.append(Shape(("rod", rod), x, 0.1 - height / 2, 0.24, height + 0.2, "round", "frame"))
-            self._frame.append(Shape(("rod", rod, "name"), x, 0.65 + tall / 2, self._pitch, tall, "text", label=name))
+            wide = self._pitch - _BETWEEN_NAMES
+            self._frame.append(Shape(("rod", rod, "name"), x, 0.65 + tall / 2, wide, tall, "text", label=name))
 
     def scene(self, state: Stacks) -> Iterator[Shape]:
         yield from self._frame

@@ -3,6 +3,7 @@ const moves = count => `${numeral(count)} move${count === 1 ? "" : "s"}`;
 // Twelve digits hide the rounding of sums such as 0.1 + 0.2.
 const amount = cost => Number.isInteger(cost) ? numeral(cost) : String(Number(cost.toPrecision(12)));
 const isPainted = sprite => Boolean(sprite.fill || sprite.stroke);
+const GOAL_COLUMN = 260, GOAL_MARGINS = 32; // pixels
 
 const game = {
   table: null,
@@ -17,19 +18,36 @@ const game = {
   },
 
   showGoal({ scene, texts }, count) {
-    const cast = scene.map(number => sprites[number]);
-    if (cast.some(isPainted)) {
-      this.goal = new Stage(byId("goal-stage"), boxAround(scene), cast);
+    const shapes = scene.map(number => sprites[number]), isGrid = shapes.length > 0 && shapes.every(sprite => sprite.mono);
+    if (isGrid || shapes.some(isPainted)) {
+      this.goal = new Stage(byId("goal-stage"), boxAround(scene), shapes);
+      this.goal.largest /= 2; // so that it is not taken for the board
       this.goal.scene = new Set(scene);
     }
-    byId("goal-stage").parentNode.hidden = !this.goal; // a picture of text would only repeat it
+    byId("goal-stage").parentNode.hidden = !this.goal; // a picture of prose would only repeat the text
     const listed = texts.join("").length > 120 ? texts.slice(0, 1) : texts;
     if (count > 1) byId("goal-title").textContent = `Goal: any of ${numeral(count)} states${count > listed.length ? ", such as" : ""}`;
     byId("goal-texts").append(...listed.map(text => Object.assign(html("p", text), { className: text.includes("\n") ? "grid" : "" })));
+    byId("goal-texts").firstChild.hidden = isGrid; // the picture is that text, with its columns kept
+  },
+
+  // Beside the board where both are then legible, and otherwise above it.
+  arrangeGoal(width, height) {
+    const column = Math.max(this.goal?.leastWidth ?? 0, GOAL_COLUMN) + GOAL_MARGINS;
+    const isBeside = column + Math.max(column, stage.leastWidth) <= width;
+    byId("pictures").classList.toggle("beside", isBeside);
+    if (!this.goal) return;
+    isBeside ? this.goal.fit(GOAL_COLUMN, height / 4, width) : this.goal.fit(width / 2, Math.min(130, height / 7), width - 2);
+    const [moved] = without(this.goal.scene, new Set(data.opening));
+    if (moved !== undefined) this.goal.reveal(sprites[moved]);
   },
 
   get here() {
     return this.path.at(-1)?.state ?? 0;
+  },
+
+  get solved() {
+    return this.table?.goals.includes(this.here);
   },
 
   scene(state) {
@@ -57,19 +75,20 @@ const game = {
   // The caption, and the line under it.
   progress() {
     const { here, table, path } = this, left = table.distances[here], minimum = table.distances[0];
-    const spent = path.reduce((sum, option) => sum + option.cost, 0), solved = table.goals.includes(here);
+    const spent = path.reduce((sum, option) => sum + option.cost, 0);
     const unit = data.metric === "moves" || data.metric === "cost" ? "" : ` (${data.metric})`;
-    const cost = data.costs ? `Cost${unit}: ${amount(spent)}${solved ? "" : " so far"}. ` : "";
+    const cost = data.costs ? `, costing ${amount(spent)}${unit}` : "";
     const best = minimum === null ? "" : `The best is ${amount(minimum)}${data.costs ? "" : unit}.`;
-    if (solved) {
+    if (this.solved) {
       // Python has judged each move by exact sums, which the rounded totals here could not do.
       const verdict = path.every(option => option.best) ? "That is the best possible."
         : amount(spent) === amount(minimum) ? "The best is a little less." : best;
-      return [`\u2713 Solved in ${moves(path.length)}.`, cost + verdict];
+      return [`\u2713 Solved in ${moves(path.length)}${cost}.`, verdict];
     }
-    if (left === null) return [`${moves(path.length)} made. The goal cannot be reached from here.`, cost + best];
-    const away = data.costs ? `Reaching the goal costs ${amount(left)} more.` : `The goal is ${unit ? amount(left) + unit : moves(left)} away.`;
-    return [`${moves(path.length)} made. ${away}`, cost + best];
+    const away = left === null ? "The goal cannot be reached from here."
+      : data.costs ? `Reaching the goal costs ${amount(left)} more.`
+      : `The goal is ${unit ? amount(left) + unit : moves(left)} away.`;
+    return [away, `${moves(path.length)} made${cost}. ${best}`];
   },
 
   button(option) {
@@ -103,6 +122,7 @@ byId("mode").onclick = async () => {
   byId("goal").hidden = !(entering && game.table.goal);
   byId("watching").hidden = entering;
   byId("failure").hidden = true;
+  byId("summary").hidden = entering && game.table.distances[0] !== null; // it is about the film, or says why there is no way
   byId("mode").textContent = entering ? "Watch" : "Play it yourself";
   hand.release();
   arrange();

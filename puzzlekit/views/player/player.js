@@ -69,11 +69,11 @@ const film = {
   },
 };
 
-// Gives the picture what the window has left, once the controls under it are in view.
+// Gives the picture what the window has left, once the goal and the controls are in view.
 function arrange() {
-  const playing = !byId("playing").hidden, width = byId("board").clientWidth, height = document.documentElement.clientHeight;
-  if (!byId("goal").hidden) game.goal?.fit(width / 2, Math.min(130, height / 7), width - 2);
-  const left = height - byId("board").offsetTop - (playing ? 250 : 170);
+  const playing = !byId("playing").hidden, height = document.documentElement.clientHeight;
+  if (!byId("goal").hidden) game.arrangeGoal(byId("pictures").clientWidth, height);
+  const width = byId("board").clientWidth, left = height - byId("board").offsetTop - (playing ? 250 : 170);
   const overflows = stage.fit(width, Math.max(170, Math.min(620, left)), width);
   byId("zoom").hidden = !overflows;
 }

@@ -19,8 +19,9 @@ function largestFont({ label, width, height, radius, angle, fill, stroke, size, 
   const lines = label.split("\n");
   if (!lengths.has(label)) lengths.set(label, Math.max(...lines.map(line => ruler.measureText(line).width / 100)));
   if (angle) height = Math.min(width, height);
+  const tall = /[^ -~\n]/.test(label) ? 1.3 : 1; // Chinese and accented letters reach higher
   const room = fill || stroke ? 0.94 * width - radius / 4 : width;
-  return Math.min(room / lengths.get(label), height / (1 + LEADING * (lines.length - 1)));
+  return Math.min(room / lengths.get(label), height / (tall + LEADING * (lines.length - 1)));
 }
 
 function outline({ width, height, radius, angle }) {
@@ -41,16 +42,21 @@ class Stage {
   scale = 1; // pixels for a unit of the drawing
   whole = false; // whether to shrink it to the window, even if labels must then be left out
 
-  // `cast` has every sprite that it will ever show.
-  constructor(root, box, cast) {
+  // `shapes` has every sprite that it will ever show.
+  constructor(root, box, shapes) {
     Object.assign(this, { root, box, layer: root.firstChild });
     root.setAttribute("viewBox", box.map(length => length * ZOOM).join(" "));
     this.legible = 0;
     this.largest = LARGEST_UNIT / data.unit;
-    for (const sprite of cast.filter(sprite => sprite.label.trim() && sprite.size)) {
+    for (const sprite of shapes.filter(sprite => sprite.label.trim() && sprite.size)) {
       this.legible = Math.max(this.legible, SMALLEST_TEXT / largestFont(sprite));
       if (sprite.mono) this.largest = Math.min(this.largest, LARGEST_MONO / sprite.size);
     }
+  }
+
+  // In pixels, with legible labels.
+  get leastWidth() {
+    return this.box[2] * this.legible;
   }
 
   // Scale it to so many pixels, or further where the labels need that. Returns whether it must then scroll.

@@ -80,7 +80,7 @@ const hand = {
     byId("ghosts").replaceChildren();
     byId("choices").hidden = true;
     const touchable = game.options.some(option => changed(option).some(number => isPainted(sprites[number])));
-    byId("tip").textContent = tip ?? (!game.options.length ? "No move is legal here."
+    byId("tip").textContent = tip ?? (game.solved ? "" : !game.options.length ? "No move is legal here."
       : touchable ? "Touch or drag a piece, or choose a move." : "Choose a move.");
   },
 
@@ -88,13 +88,15 @@ const hand = {
   mark(pieces, targets, tip) {
     this.release(tip);
     this.targets = targets;
-    const ghost = (number, name) => {
+    const ghost = (number, ...names) => {
       const group = svg("g", { transform: `translate(${sprites[number].x * ZOOM} ${sprites[number].y * ZOOM})` });
-      group.append(svg("rect", { ...outline(sprites[number]), class: name }));
+      group.append(...names.map(name => svg("rect", { ...outline(sprites[number]), class: name })));
       return group;
     };
     const places = unique(targets.map(target => target.place)).filter(isFree);
-    byId("ghosts").append(...pieces.map(number => ghost(number, "chosen")), ...places.map(number => ghost(number, "landing")));
+    // The halo sets the outline off from a piece of the same shade.
+    byId("ghosts").append(...pieces.map(number => ghost(number, "halo", "chosen")));
+    byId("ghosts").append(...places.map(number => ghost(number, "landing")));
   },
 
   suggest(option) {
@@ -123,8 +125,10 @@ const hand = {
     menu.replaceChildren(html("p", "Which move?"), ...options.map(option => game.button(option)));
     menu.hidden = false;
     menu.style.left = "0";
-    const below = clientY + 2 * FINGER, above = clientY - 2 * FINGER - menu.offsetHeight;
-    menu.style.top = `${(below + menu.offsetHeight > innerHeight && above > 0 ? above : below) - board.top}px`;
+    // Under the picture, which the visitor needs in order to choose; but in the window, and clear of the finger.
+    const below = Math.min(board.bottom, innerHeight - menu.offsetHeight), above = clientY - 2 * FINGER - menu.offsetHeight;
+    const top = below === board.bottom || below > clientY + FINGER ? below : above > 0 ? above : clientY + 2 * FINGER;
+    menu.style.top = `${top - board.top}px`;
     menu.style.left = `${Math.max(0, Math.min(board.width - menu.offsetWidth, clientX - board.left - menu.offsetWidth / 2))}px`;
   },
 
