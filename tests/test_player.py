@@ -264,6 +264,18 @@ def test_a_disk_goes_to_the_peg_that_is_touched_or_where_it_is_dragged(visit):
     assert pegs(page) == ((3,), (2,), (1,))
 
 
+@pytest.mark.long
+def test_a_mouse_drags_too_and_the_next_click_still_counts(visit):
+    enter_game(page := visit(Hanoi(3)))
+    page.mouse.move(*spot(page, "1"))
+    page.mouse.down()
+    page.mouse.move(*spot(page, "B"), steps=4)
+    page.mouse.up()
+    for label in "2", "C":
+        page.mouse.click(*spot(page, label))
+    assert pegs(page) == ((3,), (1,), (2,))
+
+
 @pytest.mark.parametrize(
     ("line", "label", "offered"),
     [
@@ -314,6 +326,31 @@ def test_a_hint_covers_no_piece(visit, line):
     assert page.inner_text("#tip") == f"Hint: {page.inner_text('button.hinted')}"
     assert page.locator("#ghosts .chosen").count() > 0
     assert page.locator("#ghosts .landing, #ghosts text").count() == 0
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("line", SMALL)
+def test_every_family_can_be_played_on_the_picture(visit, line):
+    """A piece that the hinted move carries is dragged to its place; otherwise one that it changes is touched."""
+    gesture = """() => {
+        const k = game.table.hints[game.here];
+        if (k === null) return null;
+        const option = game.options[k], pieces = inOrder(changed(option)).reverse();
+        const carried = pieces.find(number => sprites[number].label && landing(option, number) !== null);
+        const ends = carried === undefined ? [buttons()?.[k] ?? pieces[0]] : [carried, landing(option, carried)];
+        return [option.label, ends.map(number => [sprites[number].x, sprites[number].y])];
+    }"""
+    enter_game(page := visit(small(line), PHONE))
+    meant = []
+    while len(meant) < 6 and (step := page.evaluate(gesture)):
+        label, points = step[0], [centre(page, *point) for point in step[1]]
+        drag(page, *points) if len(points) == 2 else page.touchscreen.tap(*points[0])
+        page.wait_for_function("count => game.path.length > count || !byId('choices').hidden", arg=len(meant))
+        if page.is_visible("#choices"):
+            page.locator("#choices").get_by_text(label, exact=True).tap()
+        meant.append(label)
+        assert made(page) == meant
+    assert meant
 
 
 @pytest.mark.long

@@ -20,6 +20,7 @@ from puzzlekit.model.labels import distinct_labels
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import Hanoi, Rings
 from puzzlekit.views.film import title_of
+from puzzlekit.views.frames import Frames
 from puzzlekit.views.layout import layout
 from puzzlekit.views.variant import rules_of
 
@@ -99,6 +100,13 @@ def test_the_terminal_keeps_grids_and_whole_labels(capsys):
 def test_labels_are_never_alike(parts):
     labels = distinct_labels(head + middle + "y" * tail for head, middle, tail in parts)
     assert len({" ".join(label.split()) for label in labels}) == len(parts)
+
+
+def test_indexes_are_left_out_where_only_the_cells_fit():
+    class Crowd(Ferry):
+        domains, start, goal = (Ferry.domains[0],) * 3000, Ferry.start * 375, Ferry.start * 375
+
+    assert len(Frames(Crowd()).scene(Crowd.start)) == 3000
 
 
 def test_a_cut_label_keeps_the_part_that_differs():

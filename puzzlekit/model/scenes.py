@@ -11,6 +11,7 @@ from puzzlekit.model.text import plain, shorten
 FONT = 0.6  # the size of a label's letters on a shape of height 1
 LETTER = 0.36  # their width
 LEADING = 0.72  # the distance between their lines
+MOST_SHAPES = 5000  # in a scene
 _WIDEST_ROW = 20  # of cells, which a phone must hold
 _INDEX = 0.8  # the height of a cell's index
 
@@ -83,5 +84,6 @@ class Cells:
             (row, column), colour = divmod(place, self._in_a_row), domain[value][0]
             x, y = column * (width + 0.15), row * (height + 1)
             name = ("value", colour) if self._by_value else ("place", place)
-            yield Shape(("index", place), x, y - (height + _INDEX) / 2, width, _INDEX, "text", label=place)
+            if 2 * len(state) <= MOST_SHAPES:
+                yield Shape(("index", place), x, y - (height + _INDEX) / 2, width, _INDEX, "text", label=place)
             yield Shape(name, x, y, width, height, colour=colour, label=self._labels[id(domain)][colour])

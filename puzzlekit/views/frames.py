@@ -10,7 +10,7 @@ from typing import NamedTuple
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.labels import columns, wrapped
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.scenes import FONT, LEADING, LETTER, Shape, height_for
+from puzzlekit.model.scenes import FONT, LEADING, LETTER, MOST_SHAPES, Shape, height_for
 from puzzlekit.model.text import brief, plain, shorten
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -24,7 +24,6 @@ PALETTE = {
     "purple": "#cc79a7",
 }
 THEME = {"frame": "#7d8596", "faint": "#e4e7ed", "ink": "#1b1f27"}  # on white; a page has dark ones too
-MOST_SHAPES = 5000  # in a scene
 _PADDING = 1.3  # letters, beside a label on a shape
 _NAMED = PALETTE | {"grey": "#999999"} | {name: name for name in THEME}
 _KINDS = ("box", "round", "outline", "ring", "text", "mono")
