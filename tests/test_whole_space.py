@@ -8,12 +8,14 @@ from unittest.mock import patch
 
 import attrs
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit.analysis import pairs
+from puzzlekit.compiler import decoding
 from puzzlekit.engines.compiled.whole import descent
 from puzzlekit.engines.symbolic import saturation
 from puzzlekit.puzzles import Hanoi, Rings
@@ -29,7 +31,6 @@ def assert_describes(table, graph, distances):
     items = list(table.items())
     assert (len(table), table.size, len(items)) == (len(graph),) * 3
     assert dict(items) == {state: distances.get(state) for state in graph}
-    assert items[0][0] == next(iter(graph))
     assert list(table.histogram().items()) == sorted(Counter(distances.values()).items())
     assert table.mean() == (pytest.approx(float(sum(distances.values())) / len(distances)) if distances else None)
     assert Counter(table.dead_ends()) == Counter(graph.nodes - distances.keys())
@@ -64,6 +65,12 @@ def test_costs_that_tie_share_a_bar_of_the_histogram(engine):
     assert (table.dead_ends(), table.mean(), table.array().max()) == (["X"], pytest.approx(0.42), math.inf)
     exact = pk.distances(Tolls((("S", "G", Fraction(1, 3)),)), engine=engine)
     assert list(exact.items()) == [("S", Fraction(1, 3)), ("G", 0)]
+
+
+@given(st.integers(0, 70).flatmap(lambda n: st.lists(st.lists(st.integers(0, 2), min_size=n, max_size=n), min_size=1)))
+def test_equal_rows_share_one_object_however_long_they_are(rows):
+    made = decoding.shared(np.array(rows * 2, np.uint16), list)
+    assert (made, len(set(map(id, made)))) == (rows * 2, len(set(map(tuple, rows))))
 
 
 def test_a_table_of_any_size_has_a_size_and_a_mean():

@@ -100,7 +100,9 @@ class Distances:
     @cached_property
     def _census(self) -> Census:
         with self._question():
-            census = self._table.census() or self._session.listing(Question("census", self._task.start))
+            distance = self._table.distance(self._task.start)
+            question = Question("census", self._task.start, known=inf if distance is None else distance)
+            census = self._table.census() or self._session.listing(question)
         assert isinstance(census, Census)
         return census
 
@@ -123,7 +125,7 @@ class Distances:
         return True
 
     def items(self) -> Iterator[tuple[State, float | None]]:
-        """Each state with its distance, or None for a dead end. The start comes first."""
+        """Each state with its distance, or None for a dead end."""
         census = self._census
         with self._question():
             return census.items()

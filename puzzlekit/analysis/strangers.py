@@ -27,7 +27,9 @@ class Strangers:
         return set(map(_type_of, self._reachable or ()))
 
     def refuse_other_types(self, value: Any) -> None:
-        if self._reachable is not None and value not in self._reachable and _type_of(value) not in self._known_types:
+        if self._reachable is None or _type_of(value) is _type_of(self._task.start):
+            return
+        if value not in self._reachable and _type_of(value) not in self._known_types:
             example = brief(self._task.start)
             raise UsageError(f"{brief(value)} is not a state of {self._task.name}, whose states look like {example}.")
 

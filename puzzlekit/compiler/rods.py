@@ -101,10 +101,10 @@ class _ByItem:
             contents[rod].append(item)
         return stacks(self.task.names, contents)
 
-    def decode_rows(self, rows: Any) -> list[State]:
+    def decode_rows(self, rows: Any) -> Iterator[State]:
         rods = range(len(self.task.names))
         columns = (decoding.shared(rows == rod, lambda on: Stack([*compress(self.items, on)][::-1])) for rod in rods)
-        return list(map(type(self.task.start), zip(*columns, strict=True)))
+        return map(type(self.task.start), zip(*columns, strict=True))
 
     def label(self, variable: int, value: int) -> str:
         return self.task.names[value]
@@ -151,12 +151,12 @@ class _BySlot:
         contents = ([self.kinds[code[slot] - 1] for slot in slots if code[slot] != _EMPTY] for slots in self.slots)
         return stacks(self.task.names, contents)
 
-    def decode_rows(self, rows: Any) -> list[State]:
+    def decode_rows(self, rows: Any) -> Iterator[State]:
         def stack(values: list[int]) -> Stack:
             return Stack(self.kinds[value - 1] for value in values if value != _EMPTY)
 
         columns = (decoding.shared(rows[:, slots.start : slots.stop], stack) for slots in self.slots)
-        return list(map(type(self.task.start), zip(*columns, strict=True)))
+        return map(type(self.task.start), zip(*columns, strict=True))
 
     def label(self, variable: int, value: int) -> str:
         return "empty" if value == _EMPTY else str(self.kinds[value - 1])

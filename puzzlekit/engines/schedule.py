@@ -128,7 +128,7 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
     )
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
     if task.traces and not task.has_costs:
-        yield from _over_rules(question, plain, main_head_start=0 if hints else 0.3)
+        yield from _over_rules(question, plain, main_head_start=0 if hints or kind in ("census", "network") else 0.3)
     if hints:  # last, so that an answer which comes quickly rests on the rules alone
         yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
     yield from _over_own_code(job, _own_code(plain.algorithm, kind), hints=bool(hints))

@@ -175,7 +175,7 @@ class RuleSet:
     encode: Callable[[Any], Code]
     decode: Callable[[Code], Any]
     label: Callable[[int, int], str] = lambda variable, value: str(value)  # what a variable's value stands for
-    decode_rows: Callable[[Any], list[Any]] | None = None  # for an array of codes; the traced rules have it
+    decode_rows: Callable[[Any], Iterable[Any]] | None = None  # for an array of codes; the traced rules have it
 
     @cached_property
     def reversed(self) -> "RuleSet | None":

@@ -1,6 +1,6 @@
 """Distances over a puzzle's own code: list what the start reaches, reverse the moves, and search from the goals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -69,7 +69,7 @@ class _Reachable:
     def state(self, number: int) -> State:
         return self._layout.unpack(int.from_bytes(self._store.slice(number, number + 1).tobytes(), "little"))
 
-    def decode(self, rows: Array) -> list[State]:
+    def decode(self, rows: Array) -> Iterable[State]:
         return unpack_rows(self._layout, rows)
 
     def __contains__(self, state: State) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
+from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, team, zeros
 from puzzlekit.engines.compiled.space import RuleSpace, Space
 from puzzlekit.engines.compiled.sparse import kernels
@@ -92,6 +93,10 @@ class SparseSearch(Search):
     def pruned(self) -> bool:
         """Whether the limit has excluded a state from which a goal might be reached."""
         return bool(self._control[PRUNED])
+
+    def depths(self) -> Array:
+        """That of each stored state, once a search that does not forget is exhausted."""
+        return np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
 
     def run(self, horizon: int = FAR) -> Hit | None:
         with team(self._threads) as together:

@@ -28,7 +28,7 @@ class Listing:
         """Raises Outgrown if the states are more than the question allows."""
         self._attempt, self._space, self._stride = attempt, space, max(int(space.quota / (moves + 1)), 1)
         search, most = SparseSearch(space, [start], attempt.budget, attempt.budget.room()), attempt.question.most_states
-        attempt.statistics, self.store = search.statistics, search.store
+        attempt.statistics, self.store, self.depths = search.statistics, search.store, search.depths
         search.most_bytes = most * self.store.bytes_a_state if most < inf else inf
         self.hit = search.run()
         if self.store.count > most:

@@ -1,6 +1,8 @@
 """Lists the states of a rule set."""
 
+from collections.abc import Iterable
 from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -18,20 +20,20 @@ from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.symmetry import symmetries_within
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.rules import Code, RuleSet, codes_of, count_codes
 
 
-def _listed(attempt: Attempt) -> tuple[RuleSpace, Listing]:
+def _listed(attempt: Attempt, seed: Code | None = None) -> tuple[RuleSpace, Listing]:
     rules = attempt.job.rules()
     kernel_cache.load(attempt.budget, *FAMILIES)
     space = RuleSpace(rules, rules.faults, attempt.budget)
-    listing = Listing(attempt, space, rules.encode(attempt.question.start), len(rules.rules))
+    listing = Listing(attempt, space, seed or rules.encode(attempt.question.start), len(rules.rules))
     if listing.hit:
         raise_fault(attempt.task.puzzle, rules, listing.hit[0])
     return space, listing
 
 
-def _decoded(rules: RuleSet, space: RuleSpace, rows: Array) -> list[State]:
+def _decoded(rules: RuleSet, space: RuleSpace, rows: Array) -> Iterable[State]:
     assert rules.decode_rows
     return rules.decode_rows(space.packing.values(rows))
 
@@ -39,6 +41,11 @@ def _decoded(rules: RuleSet, space: RuleSpace, rows: Array) -> list[State]:
 def census(attempt: Attempt) -> Census:
     if (goals := (rules := attempt.job.rules()).goals) is None:
         raise EngineDeclined("is_goal does not trace")
+    if attempt.question.known < inf and rules.reversible and sum(count_codes(g, rules.sizes) for g in goals) == 1:
+        # The one goal reaches just what the start does, so one search from there finds the distances too.
+        space, listing = _listed(attempt, next(codes_of(goals[0], rules.sizes)))
+        attempt.budget.reserve(8 * listing.store.count)
+        return PackedCensus(listing.store, partial(_decoded, rules, space), listing.depths(), None)
     space, listing = _listed(attempt)
     attempt.budget.reserve(3 * space.packing.table_bytes(goals))
     guards = space.packing.guards(goals)

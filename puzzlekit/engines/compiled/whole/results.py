@@ -1,6 +1,6 @@
 """A census and a network whose states are packed, and become the puzzle's objects only when asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
 from math import inf
@@ -15,9 +15,9 @@ from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.model.puzzle import State
 
-Decode: TypeAlias = Callable[[Array], list[State]]  # takes a row of words for each state
+Decode: TypeAlias = Callable[[Array], Iterable[State]]  # takes a row of words for each state
 
-_BATCH = 1 << 16
+_BATCH = 1 << 17
 
 
 def states_at(store: StateStore, decode: Decode, numbers: Array) -> Iterator[State]:
@@ -49,7 +49,10 @@ class PackedCensus(Census):
 
     def items(self) -> Iterator[tuple[State, Any]]:
         units, distances, _ = self._levels
-        values = np.array(distances, object)[np.searchsorted(units, self._units)]
+        if self._total is None and distances[-1] is not None:
+            values: Iterable[Any] = self._units.data
+        else:
+            values = np.array(distances, object)[np.searchsorted(units, self._units)]
         return zip(states_at(self._store, self._decode, np.arange(self.size)), values, strict=True)
 
     def array(self) -> Array:
