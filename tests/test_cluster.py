@@ -93,6 +93,16 @@ def tasks_done_by_workers(result):
     return int(re.search(r"The cluster did ([\d,]+) tasks", " ".join(result.explanation))[1].replace(",", ""))
 
 
+@pytest.fixture
+def tiny_tasks(client, monkeypatch):
+    monkeypatch.setattr("puzzlekit.engines.compiled.disk.search.LEAST_TASK", 8)
+    monkeypatch.setattr("puzzlekit.engines.compiled.disk.runs.BLOCK", 16)
+    monkeypatch.setattr("puzzlekit.engines.compiled.storage.PINNED", "sparse")
+    client.run(setattr, runs, "BLOCK", 16)
+    yield
+    client.run(setattr, runs, "BLOCK", BLOCK)
+
+
 def test_a_search_on_disk_outlives_a_worker_that_is_killed_in_a_layer(client, tmp_path):
     client.wait_for_workers(2)
     processes, killed = client.run(os.getpid), []
@@ -117,21 +127,23 @@ def test_a_search_on_disk_outlives_a_worker_that_is_killed_in_a_layer(client, tm
         "ZOO/sokoban.py:Pushes level=microban3",
     ],
 )
-def test_workers_find_what_one_process_does(line, client, tmp_path, monkeypatch):
+def test_workers_find_what_one_process_does(line, client, tmp_path, tiny_tasks):
     name, *settings = line.replace("ZOO", f"{ROOT}/benchmarks/zoo").split()
     puzzle = load_puzzle(name, settings)
-    monkeypatch.setattr("puzzlekit.engines.compiled.disk.search.LEAST_TASK", 8)
-    monkeypatch.setattr("puzzlekit.engines.compiled.disk.runs.BLOCK", 16)
-    monkeypatch.setattr("puzzlekit.engines.compiled.storage.PINNED", "sparse")
-    client.run(setattr, runs, "BLOCK", 16)
-    try:
-        found = pk.explore(puzzle, disk=tmp_path / "layers", cluster=client, max_depth=25)
-        solution = pk.solve(puzzle, disk=tmp_path / "route", cluster=client)
-    finally:
-        client.run(setattr, runs, "BLOCK", BLOCK)
+    found = pk.explore(puzzle, disk=tmp_path / "layers", cluster=client, max_depth=25)
+    solution = pk.solve(puzzle, disk=tmp_path / "route", cluster=client)
     assert found.layers == pk.explore(puzzle, max_depth=25).layers
     assert solution.distance == pk.distance(puzzle).distance
     assert tasks_done_by_workers(found) > 4
+
+
+def test_workers_test_a_goal_that_does_not_trace(client, tmp_path, tiny_tasks):
+    class Hashed(Hanoi):
+        def is_goal(self, state):
+            return hash(state["D"]) == hash((6, 5, 4, 3, 2, 1))
+
+    found = pk.distance(Hashed(6, 4), disk=tmp_path, cluster=client)
+    assert (found.distance, tasks_done_by_workers(found) > 4) == (17, True)
 
 
 def test_a_worker_that_cannot_see_the_folder_is_named_at_once(client, cli, tmp_path, monkeypatch):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from puzzlekit.model.rods.puzzle import Rods
 
 MOST_KINDS = 4095
+_MOST_REMEMBERED = 1 << 16  # stacks
 
 Obstacle = Enum("Obstacle", "SAME_ROD EMPTY FULL ROUTE STACKING")
 
@@ -115,17 +116,21 @@ class RodsTask(Task):
         return state
 
     @cached_property
-    def _first_misplaced(self) -> Callable[[str, Stack], int | None]:
+    def _sound_stacks(self) -> set[tuple[str, Stack]]:
         """Remembered, as a table is asked about many states that share their stacks."""
-        return lru_cache(1 << 16)(self._find_misplaced)
+        return set()
 
-    def _find_misplaced(self, rod: str, stack: Stack) -> int | None:
+    def _first_misplaced(self, rod: str, stack: Stack) -> int | None:
+        if (rod, stack) in self._sound_stacks:
+            return None
         if stack and not self.puzzle.can_rest(stack[0], rod):
             return 0
         whole = self.overrides("can_place")
         for height, item in enumerate(stack):
             if not self.puzzle.can_place(item, Stack(stack[0 if whole else max(height - 1, 0) : height])):
                 return height
+        if len(self._sound_stacks) < _MOST_REMEMBERED:
+            self._sound_stacks.add((rod, stack))
         return None
 
     def play(self, state: Stacks, here: int, there: int) -> Stacks | Obstacle:
