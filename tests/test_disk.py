@@ -108,7 +108,9 @@ def test_symmetric_rules_match_networkx(form, fresh, puzzle):
 def graphs(draw, costs=None):
     places = st.sampled_from("SGABCDEFHIJK")
     ends = draw(st.lists(st.tuples(places, places), min_size=10, max_size=30, unique=True))
-    return tuple((*pair, draw(costs)) if costs else pair for pair in [("S", "A"), *set(ends) - {("S", "A")}])
+    return tuple(
+        (*pair, draw(costs)) if costs is not None else pair for pair in [("S", "A"), *set(ends) - {("S", "A")}]
+    )
 
 
 class TwoWayArcs(Arcs):

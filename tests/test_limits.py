@@ -134,7 +134,7 @@ def test_an_rlimit_counts():
         *("distance", "hanoi", "n=21", "pegs=4", "--engine=compiled", "--threads=2"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (900 << 20,) * 2),
     )
-    assert (result.returncode, result.stderr) == (3, "")
+    assert (result.returncode, "--disk DIR" in result.stderr, "Traceback" in result.stderr) == (3, True, False)
     assert "limit on memory" in result.stdout
 
 

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import time
 from fractions import Fraction
+from functools import partial
 from unittest.mock import patch
 
 import attrs
@@ -520,7 +521,8 @@ def test_the_memory_limit_holds():
 @pytest.mark.long
 def test_ctrl_c_stops_it():
     words = "explore", f"{ROOT}/benchmarks/zoo/peg_solitaire.py:Pegs", "board=english", "--engine", "compiled"
-    with subprocess.Popen(command(*words), stderr=subprocess.PIPE, text=True) as searching:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with subprocess.Popen(command(*words), stderr=subprocess.PIPE, text=True, preexec_fn=heed) as searching:
         time.sleep(4)
         os.kill(searching.pid, signal.SIGINT)
         assert "Traceback" not in searching.communicate(timeout=5)[1]
