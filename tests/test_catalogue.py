@@ -98,6 +98,7 @@ def test_every_family_has_a_small_instance_here():
     assert {line.split()[0] for line in SMALL} == set(registry.FAMILIES) == {name.lower() for name in p.__all__}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", SMALL)
 def test_every_family_passes_the_public_checks(line):
     puzzle = small(line)
@@ -158,6 +159,7 @@ def test_the_strategy_gives_reachable_states(state):
     assert state in pk.graph(p.Hanoi(3, routes="cyclic"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("members", "fault"),
     [

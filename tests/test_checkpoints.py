@@ -25,6 +25,7 @@ from strategies import hanois, symmetric_puzzles, token_puzzles
 STORED = {"dense": Hanoi(4, 4), "sparse": Hanoi(4, 4), "ranked": Pancake(6), "python": Hanoi(4, 4)}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("form", ["python", "paged", "sparse", "ranked"])
 @settings(max_examples=20)
 @given(puzzle=hanois() | token_puzzles() | symmetric_puzzles(), saves=st.integers(1, 3))

@@ -92,6 +92,7 @@ def test_a_sweep_compares_engines_and_algorithms(tmp_path):
     assert "algorithm=astar" in chart(swept, tmp_path)
 
 
+@pytest.mark.long
 def test_effort_is_reused_only_for_the_very_same_method(tmp_path):
     def stored(algorithm, **more):
         options = {"measure": "expanded", "engine": "python", "store": tmp_path / "runs.db"} | more
@@ -128,6 +129,7 @@ def test_functions_and_pairs_are_measures(tmp_path):
         pk.sweep("hanoi", n=1, measure={"status": len})
 
 
+@pytest.mark.long
 def test_instances_come_from_a_sample_or_a_list(tmp_path):
     drawn = pk.sample(Hanoi(3), distance=5, count=3)
     swept = pk.sweep("hanoi", instances=drawn, routes="any,linear", measure="expanded")

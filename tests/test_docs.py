@@ -57,6 +57,7 @@ def test_a_page_shows_what_really_happens(page, cli, tmp_path, monkeypatch):
         assert (page.parent / target).exists(), target
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
 def test_an_example_prints_what_its_docstring_says(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

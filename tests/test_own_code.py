@@ -77,6 +77,7 @@ def layers_of(puzzle):
     return list(map(len, nx.bfs_layers(reference(puzzle)[0], [puzzle.start])))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", NATURAL)
 def test_natural_classes_run_wholly_in_machine_code(line):
     assert list(compared(natural(line), most=1000)) == [None]
@@ -99,6 +100,7 @@ def test_auto_runs_the_zoo_as_machine_code(line, minimum):
     assert puzzle.is_goal(played(puzzle, found.moves))
 
 
+@pytest.mark.long
 @at_least(8)
 @settings(max_examples=settings.default.max_examples // 2)
 @given(sources)
@@ -156,6 +158,7 @@ def test_searches_without_costs_match_networkx(seed):
     assert set(table.farthest()) == {state for state, far in to_goal.items() if far == max(to_goal.values())}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("prices", [(1, 2, 5), (0, 3, 4, 1), (0.1, 0.2, 0.3), (Fraction(1, 3), 2, Fraction(5, 7))])
 @settings(max_examples=settings.default.max_examples // 18)
 @given(seed=st.integers(0, 10**6))
@@ -339,6 +342,7 @@ def test_a_finer_cost_that_comes_late_is_still_exact():
     assert pk.distance(puzzle, engine="compiled").distance == 2999 + Fraction(1, 3)
 
 
+@pytest.mark.long
 def test_answers_for_handed_back_states_last_through_a_verbs_later_questions():
     session = Session(made(0, rare_branch, goal=350), engine="compiled")
     first = session.shortest(0).distance
@@ -479,6 +483,7 @@ def test_a_small_puzzle_starts_no_compiler():
 # Checkpoints and limits
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", ["zoo/hanoi_stacks:Stacks n=7", "idioms:Keys"])
 def test_an_interrupted_search_goes_on(line, tmp_path):
     puzzle = natural(line)
@@ -507,12 +512,14 @@ def spins(n):
     yield "on", n + 1
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("puzzle", [Endless(), made(0, spins, goal=-1)])
 def test_the_time_limit_holds(puzzle):
     found = pk.distance(puzzle, engine="compiled", max_seconds=1)
     assert (found.status, found.limit) == ("unknown", "seconds")
 
 
+@pytest.mark.long
 def test_the_memory_limit_holds():
     found = pk.explore(natural("zoo/peg_solitaire:Pegs board=english"), engine="compiled", max_memory="120M")
     assert (found.limit, found.layers[:5]) == ("memory", [1, 4, 12, 60, 296])

@@ -58,6 +58,7 @@ def walk(puzzle):
     return pieces, {node: to_goal.get(problem.rules.decode(code)) for node, code in codes.items()}
 
 
+@pytest.mark.long
 @at_least(25)
 @given(piece_puzzles, st.sampled_from([30, 200, 2000, 10**6]))
 def test_tables_never_overestimate_and_whole_ones_are_exact(puzzle, size):
@@ -98,6 +99,7 @@ def test_mirror_images_and_inverses_are_as_far_from_the_goal(puzzle):
         assert pieces.slides or set(images) <= set(by_locations)
 
 
+@pytest.mark.long
 @at_least(25)
 @given(piece_puzzles, st.sampled_from([30, 300, 3000]))
 def test_pruning_leaves_a_shortest_path_to_every_state(puzzle, sequences):
@@ -162,6 +164,7 @@ def test_the_search_matches_networkx(puzzle, batch, threads, excess):
             assert Session(puzzle, **options).shortest(puzzle.start, known=minimum + excess).distance == minimum
 
 
+@pytest.mark.long
 @at_least(20)
 @given(turning_puzzles() | reversal_puzzles(), st.integers(1, 3))
 def test_two_bits_a_state_count_the_layers_of_networkx(puzzle, threads):
@@ -216,6 +219,7 @@ def test_korfs_fifteen_puzzles():
     assert "added up, read under 2 symmetries" in " ".join(found.explanation)
 
 
+@pytest.mark.long
 def test_tables_stay_within_the_memory_allowed():
     library.forget()
     start = "2 17 4 13 7/12 10 3 0 16/21 24 8 5 18/20 15 19 14 9/22 11 6 1 23"

@@ -109,6 +109,7 @@ def test_every_family_shows_what_it_draws(visit, line):
     assert "solved" in page.inner_text("#caption")
 
 
+@pytest.mark.long
 def test_a_disk_lifts_travels_and_lands_in_800_milliseconds(visit):
     page = visit(Hanoi(3), {"reduced_motion": "no-preference"})
     page.clock.install(time=0)
@@ -453,6 +454,7 @@ def test_space_works_the_focused_control_and_back_leaves_the_scrubber_true(visit
     assert page.inner_text("#count") == f"{page.input_value('#scrubber')} / 7"
 
 
+@pytest.mark.long
 def test_dead_ends_and_costs_in_the_game(visit):
     enter_game(page := visit(Arcs((("S", "A"), ("S", "G")))))
     page.click("text=S>A")
@@ -500,6 +502,7 @@ def test_a_dark_phone(visit):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 29)"
 
 
+@pytest.mark.long
 def test_a_notebook_shows_the_same_player(browser):
     page = browser.new_page()
     page.set_content(pk.show(Hanoi(2))._repr_html_() + pk.show(Hanoi(3))._repr_html_())

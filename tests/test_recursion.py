@@ -52,6 +52,7 @@ def certificates(tmp_path_factory):
     return certificate
 
 
+@pytest.mark.long
 def test_magnetic_hanoi_is_proved_and_its_certificate_is_tied_to_it(cli, tmp_path):
     theorem = cli("prove magnetic --json --certificate", file := tmp_path / "proof").json
     assert (theorem["status"], theorem["values"][:9]) == ("proved", [1, 4, 11, 30, 83, 236, 687, 2026, 6023])
@@ -189,6 +190,7 @@ def detours(n):
     return finite([range(4)] * n, moves, apply)
 
 
+@pytest.mark.long
 def test_a_growing_number_of_solutions_is_proved(cli):
     assert pk.prove(detours, measure="optimal_solutions").formula == "2**n"
     assert "Did you mean 'radius'" in cli("prove hanoi --measure radios").err
@@ -330,6 +332,7 @@ def test_the_derived_solver_streams_past_the_recursion_limit():
     assert pk.solve(Hanoi(40), solver="derived").optimal
 
 
+@pytest.mark.long
 def test_the_derived_solver_is_verified_like_any_other(cli):
     assert cli("verify magnetic n=5 --solver derived").out.startswith("optimal: 83 moves")
     assert cli("solve hanoi start=ABC --solver derived").status == 2

@@ -113,6 +113,7 @@ def test_the_manual_lists_the_registered_methods():
     assert table["updated"](page) == page, "Run: make docs"
 
 
+@pytest.mark.long
 def test_a_hopeless_diagram_leaves_the_time_to_the_search():
     pk.distance(Hanoi(2), engine="compiled")
     found = pk.distance(Lightsout(6), max_seconds=3)

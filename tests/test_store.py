@@ -73,6 +73,7 @@ class Mine(puzzlekit.FinitePuzzle):
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("source", "edits"),
     [
