@@ -100,11 +100,13 @@ class Distances:
     @cached_property
     def _census(self) -> Census:
         with self._question():
+            if census := self._table.census():
+                return census
             distance = self._table.distance(self._task.start)
             question = Question("census", self._task.start, known=inf if distance is None else distance)
-            census = self._table.census() or self._session.listing(question)
-        assert isinstance(census, Census)
-        return census
+            listing = self._session.listing(question)
+        assert isinstance(listing, Census)
+        return listing
 
     @cached_property
     def _tally(self) -> Tally:

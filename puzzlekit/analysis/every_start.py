@@ -23,8 +23,9 @@ class _Failure(NamedTuple):
 def from_every_start(session: Session, name: str) -> SolverCheck:
     """Nearest first, so that the first failure is the nearest even if a limit ends the work."""
     session.solver(name)
-    starts, failures, limit, nearest = 0, 0, None, list[tuple[str, State, Any]]()
+    starts, failures, limit = 0, 0, None
     first: dict[str, Any] | None = None
+    nearest: Any = None  # the least distance at which it fails
     try:
         table = Distances(session)
         with session.limited():
@@ -33,10 +34,11 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
                 session.budget.tick()
                 if _failure(session, name, state, distance, patience=0):
                     failures += 1
-                    if not nearest or same_cost(distance, nearest[0][2]):
-                        nearest.append((session.puzzle.format_state(state), state, distance))
-                        if first is None or nearest[-1][0] < first["start"]:  # the same one with every engine
-                            first = _described(session, name, *nearest[-1])
+                    nearest = distance if nearest is None else nearest
+                    if same_cost(distance, nearest):
+                        text = session.puzzle.format_state(state)
+                        if first is None or text < first["start"]:  # the same one with every engine
+                            first = _described(session, name, text, state, distance)
                 starts += 1
     except LimitReached as stop:
         limit = stop.limit

@@ -27,14 +27,10 @@ def row_of(labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tup
     status = next(word for word in ("error", "unknown", "unsolvable", "solved", "complete") if word in statuses)
     row = {**labels, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
     if "cost" in row:
-        is_own, gave_up = (
-            records[0].method.startswith(FUNCTION),
-            records[0].status == "complete" and "cost" not in found,
-        )
-        row["cost"] = found.get("cost" if is_own else "distance")
-        row["optimal"] = (
-            False if gave_up and "distance" in found else _is_minimum(found, "cost" if is_own else "distance")
-        )
+        cost_key = "cost" if records[0].method.startswith(FUNCTION) else "distance"
+        gave_up = records[0].status == "complete" and "cost" not in found
+        row["cost"] = found.get(cost_key)
+        row["optimal"] = False if gave_up and "distance" in found else _is_minimum(found, cost_key)
     if records[-1].measure.startswith(SOLVER):
         row |= {"solver_length": found.get("solver_length"), "solver_optimal": _is_minimum(found, "solver_cost")}
     row |= {key: found.get(key) for key in ("lower_bound", "limit", "error", "rests_on")}

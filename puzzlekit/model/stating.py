@@ -20,7 +20,7 @@ _NOTHING = object()
 def state_meant(task: Task, value: Any, role: str) -> State:
     """`role` is "start" or "goal". Raises UsageError."""
     try:
-        state = _read(task, value) if isinstance(value, str) else _checked(task, value, role)
+        state = _read(task, value) if isinstance(value, str) else _checked(task, value)
         if state is not _NOTHING:
             return task.as_state(state, "goal" if role == "goal" else "state")
         cause = "Its states look like"
@@ -41,7 +41,7 @@ def doubt_about_goal(task: Task) -> str | None:
     return f"The goal has length {len(goal)}, but the states near the start have {lengths.pop()}. Is it mistyped?"
 
 
-def _checked(task: Task, value: Any, role: str = "state") -> State:
+def _checked(task: Task, value: Any) -> State:
     """Domains and rods check a state themselves. Any other must be of the start's kind."""
     if task.traces:
         return value
@@ -54,7 +54,7 @@ def _checked(task: Task, value: Any, role: str = "state") -> State:
 
 def _shaped(value: Any, like: Any) -> Any:
     """With tuples and frozensets where the start has them, in place of lists and sets."""
-    if not isinstance(value, list | tuple | set | frozenset) or type(value) not in (list, tuple, set, frozenset):
+    if type(value) not in (list, tuple, set, frozenset):
         return value
     if isinstance(like, frozenset) or isinstance(value, set | frozenset):
         example = next(iter(like), None) if isinstance(like, frozenset) else None

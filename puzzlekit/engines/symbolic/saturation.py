@@ -113,9 +113,11 @@ class _SymbolicTable(Table):
         solvable = function.count()
 
         def histogram() -> dict[Any, int]:
-            if solvable and function.greatest() >= MOST_LAYERS:
+            if not solvable:
+                return {}
+            if (greatest := function.greatest()) >= MOST_LAYERS:
                 raise UsageError(f"A histogram takes distances below {MOST_LAYERS:,}. The size and the mean take any.")
-            counts = function.histogram(solvable, function.greatest()) if solvable else []
+            counts = function.histogram(solvable, greatest)
             return {distance: count for distance, count in enumerate(counts) if count}
 
         return Tally(self._reached.count(), solvable, function.total(), histogram)

@@ -36,10 +36,8 @@ class Descender:
         fields = [(*packing.places[variable], (1 << packing.bits[variable]) - 1) for variable in reversed(order)]
         self._diagram = kernels.Diagram(aligned(fields, np.int64), aligned(rows, np.int64), root[0])
         states, ways = zeros(2 * WIDEST * packing.width), zeros(2 * WIDEST, np.int64)
-        self._descent, self._worker = (
-            kernels.Descent(states, ways, zeros(2, np.int64), packing.width),
-            self._space.worker(),
-        )
+        self._descent = kernels.Descent(states, ways, zeros(2, np.int64), packing.width)
+        self._worker = self._space.worker()
 
     def descend(self, ways: Mapping[Code, int], distance: int) -> tuple[Mapping[Code, int], int]:
         """The ways to the states of a later layer, as near the goal as the kernel can get, and its distance."""
