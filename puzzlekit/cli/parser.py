@@ -64,6 +64,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
                 "--algorithm", default="auto", metavar="NAME", help=", ".join(algorithms()) + own + several
             )
             parser.add_argument("--threads", type=int, metavar="N", help="default: all cores")
+            parser.add_argument(
+                "--trust-hints", action="store_true", help="vouch for a heuristic that is admissible but not consistent"
+            )
         if name in ("solve", "distance", "explore", "verify", "sample"):
             parser.add_argument("--explain", action="store_true", help="tell what was chosen, why, and what it took")
         if searches or limited:
