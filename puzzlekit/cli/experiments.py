@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from itertools import count
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -12,7 +11,7 @@ import puzzlekit
 from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
-from puzzlekit.experiments import records
+from puzzlekit.experiments import grids, records
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import plain
@@ -28,7 +27,7 @@ def _check_output(given: Namespace) -> None:
 def grade(given: Namespace, terminal: Terminal) -> int:
     """Verify many answers, and summarise them."""
     check_plot(given)
-    choices = {name: getattr(given, name) for name in ("answer", "by", "output", "workers", "cluster")}
+    choices = {name: getattr(given, name) for name in ("answer", "by", "output", "encoding", "workers", "cluster")}
     choices |= {"params": pairs(given.settings), "param": pairs(given.param), **wording_of(given)}
     choices["puzzle"] = load_class(given.puzzle) if names_a_file(given.puzzle or "") else given.puzzle
     numbers = count(1)
@@ -60,7 +59,7 @@ def sample(given: Namespace, terminal: Terminal) -> int:
     puzzle, draw = puzzle_of(given), {"count": given.count, "seed": given.seed}
     draw |= {"unique": given.unique, "prompt": given.prompt is not None}
     if given.prompt:
-        with open_text(given.prompt) as template:
+        with open_text(given.prompt, given.encoding) as template:
             draw["prompt"] = template.read().rstrip()
         if not draw["prompt"]:
             raise UsageError(f"{given.prompt} is empty. Write the prompt in it, with slots such as {{start}}.")
@@ -88,7 +87,7 @@ def sweep(given: Namespace, terminal: Terminal) -> int:
     family = load_class(given.puzzle)
     choices["measure"] = functions_or_names(given.measure)
     if given.instances is not None:
-        choices["instances"] = Path(given.instances)
+        choices["instances"] = grids.instances_in(given.instances, family, given.encoding)
     result = puzzlekit.sweep(family, pairs(given.settings), **choices, **options_of(given, terminal))
     terminal.clear()
     if given.json:

@@ -149,6 +149,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     for runner in sweep, grade:
         runner.add_argument("--workers", type=int, metavar="N", help="processes; default: one for each core")
         runner.add_argument("--cluster", metavar="ADDRESS", help="run on this Dask scheduler instead")
+    for reader in verify, grade, show, sample, sweep:
+        reader.add_argument("--encoding", metavar="NAME", help="of the text file, such as cp1251; default: detected")
     cache = command("cache", commands.cache, searches=False, limited=True, puzzle="optional")
     cache.add_argument("--prune", metavar="SIZE", help="delete the longest unused, down to this size, such as 1G or 0")
     cache.add_argument("--build", metavar="SIZE", help="build the puzzle's largest tables within this size")

@@ -25,10 +25,15 @@ class BadRow(NamedTuple):
 
 
 def read_rows(
-    path: "str | os.PathLike[str]", needed: Collection[str], advice: str = ADVICE, *, one_will_do: bool = False
+    path: "str | os.PathLike[str]",
+    needed: Collection[str],
+    advice: str = ADVICE,
+    *,
+    one_will_do: bool = False,
+    encoding: str | None = None,
 ) -> Iterator[Any]:
     """JSON lines, a JSON list, an object that holds one, or CSV with any common delimiter and the `needed` columns."""
-    with open_text(path, newline="") as stream:
+    with open_text(path, encoding, newline="") as stream:
         head = stream.read(_PIECE)
         stream.seek(0)
         if not head.strip():

@@ -43,6 +43,7 @@ def grade(
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
+    encoding: str | None = None,
     workers: int | None = None,
     cluster: Any = None,
     **options: Unpack[Options],
@@ -62,6 +63,7 @@ def grade(
         output: a ".jsonl", ".json" or ".csv" file that gets each result as it is ready. They are then not kept.
         on_result: called with each result, in order. They are then not kept.
         reading: as for `verify`, like `names` and `template`.
+        encoding: of the file, such as "cp1251", where the guess is wrong.
         workers: how many processes. By default one for each core, or none for under 2,000 rows.
         cluster: as for `sweep`.
 
@@ -75,7 +77,7 @@ def grade(
     >>> [graded.results[0][key] for key in ("model", "verdict", "excess")]
     ['mine', 'suboptimal', 1]
     """
-    budget, wording = budget_for(options), Wording.of(reading, names, template)
+    budget, wording = budget_for(options), Wording.of(reading, names, template, encoding)
     layout = Layout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
     if not callable(puzzle):
         wording.check()
@@ -83,7 +85,7 @@ def grade(
         check_suffix(output)
         check_writable(output, answers)
     columns = [part.strip() for word in ([by] if isinstance(by, str) else by or ()) for part in word.split(",")]
-    rows = _rereadable(answers, layout)
+    rows = _rereadable(answers, layout, encoding)
     contents = _Contents.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
     groups, by_size = Summary(columns or _DERIVED), Summary(sized := list(dict.fromkeys([*columns, *_DERIVED])))
 
@@ -125,9 +127,9 @@ def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:
     return puzzle.lower() if isinstance(puzzle, str) else puzzle
 
 
-def _rereadable(answers: Any, layout: Layout) -> Callable[[], Iterable[Any]]:
+def _rereadable(answers: Any, layout: Layout, encoding: str | None) -> Callable[[], Iterable[Any]]:
     if isinstance(answers, str | os.PathLike):
-        return lambda: read_rows(answers, layout.needed)
+        return lambda: read_rows(answers, layout.needed, encoding=encoding)
     rows = list(answers)
     return lambda: rows
 

@@ -46,7 +46,7 @@ class Grader:
     Args:
         puzzle: a puzzle; or its class or catalogue name, with `params` for each answer. Each call may name another.
         minimum: false skips all search, unless an answer says that there is no solution. A solution is then `legal`.
-        reading: as for `verify`, like `names` and `template`.
+        reading: as for `verify`, like `names`, `template` and `encoding`.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> grader = Grader(Hanoi(1))
@@ -64,9 +64,12 @@ class Grader:
         reading: str | Iterable[str] | None = None,
         names: str | Iterable[str] | None = None,
         template: str | None = None,
+        encoding: str | None = None,
         **options: Unpack[PuzzleOptions],
     ) -> None:
-        self._puzzle, self._minimum, self._wording = puzzle, minimum, Wording.of(reading, names, template)
+        self._puzzle = puzzle
+        self._minimum = minimum
+        self._wording = Wording.of(reading, names, template, encoding)
         self._judges = Judges(self._wording, options, tabled=minimum)
 
     def judge(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> Verification:

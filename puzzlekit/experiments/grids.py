@@ -114,12 +114,16 @@ def _arguments_of(family: Any, instance: Any, number: int) -> dict[str, Any]:
         raise UsageError(f"Instance {number}: {error}") from None
 
 
-def crossed(family: Any, instances: Any, grid: list[Point]) -> list[Point]:
+def instances_in(path: "str | os.PathLike[str]", family: Any, encoding: str | None) -> Iterable[Any]:
+    columns = list(dict.fromkeys(["params", *registry.parameters_of(family), *ENDS]))
+    return read_rows(path, columns, "Give a row of parameters for each instance.", one_will_do=True, encoding=encoding)
+
+
+def crossed(family: Any, instances: Any, grid: list[Point], encoding: str | None = None) -> list[Point]:
     """Each instance at each point of the grid, whose values win."""
     given = getattr(instances, "instances", instances)
     if isinstance(given, str | os.PathLike):
-        columns = list(dict.fromkeys(["params", *registry.parameters_of(family), *ENDS]))
-        given = read_rows(given, columns, "Give a row of parameters for each instance.", one_will_do=True)
+        given = instances_in(given, family, encoding)
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise UsageError(f"The instances must be a list, a file or the result of sample, not {brief(instances)}.")
     listed = list(islice(given, MOST_CELLS // len(grid) + 1))

@@ -46,7 +46,7 @@ class Reader:
 
     def read(self, source: Any) -> Moves:
         if isinstance(source, os.PathLike):
-            return self._from_stream(partial(open_text, source))
+            return self._from_stream(partial(open_text, source, self._language.wording.encoding))
         if isinstance(source, str):
             return self._from_stream(partial(io.StringIO, source.removeprefix("\ufeff"), newline=None))
         if isinstance(source, Moves):

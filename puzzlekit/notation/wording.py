@@ -14,6 +14,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, counted, folded
 from puzzlekit.notation.dialects import Dialect
+from puzzlekit.notation.encoding import check_encoding
 from puzzlekit.notation.fields import PLACES
 from puzzlekit.notation.lines import Classifier
 from puzzlekit.notation.resolving import Resolver
@@ -25,17 +26,23 @@ _RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")
 
 
 class Wording(NamedTuple):
-    """The arguments `reading`, `names` and `template` of a verb."""
+    """The arguments `reading`, `names`, `template` and `encoding` of a verb."""
 
     reading: frozenset[str] = frozenset()
     names: tuple[str, ...] = ()
     template: str | None = None
+    encoding: str | None = None
 
     @classmethod
     def of(
-        cls, reading: str | Iterable[str] | None, names: str | Iterable[str] | None, template: str | None
+        cls,
+        reading: str | Iterable[str] | None,
+        names: str | Iterable[str] | None,
+        template: str | None,
+        encoding: str | None = None,
     ) -> "Wording":
         """A result's `reading` may be given back whole, with its template."""
+        check_encoding(encoding)
         words = _listed(reading)
         template = template or next((word for word in words if "{" in word), None)
         called = tuple(map(folded, _listed(names)))
@@ -45,7 +52,7 @@ class Wording(NamedTuple):
             raise UsageError(
                 f"The template {brief(template)} has no slot. Write it like 'from {{source}} to {{target}}'."
             )
-        return cls(frozenset(word for word in words if "{" not in word), called, template)
+        return cls(frozenset(word for word in words if "{" not in word), called, template, encoding)
 
     def check(self, own: Iterable[str] = ()) -> None:
         """The reading must be of the usual words, or of a puzzle's own."""

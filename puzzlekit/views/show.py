@@ -36,6 +36,7 @@ def show(
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
+    encoding: str | None = None,
     graph: bool = False,
     terminal: bool = False,
     first: int = 1,
@@ -53,7 +54,7 @@ def show(
         first: the first move to show, counted from 1.
         last: the last.
         milliseconds: for each move.
-        moves: as for `verify`, like `solver`, `reading`, `names` and `template`.
+        moves: as for `verify`, like `solver`, `reading`, `names`, `template` and `encoding`.
 
     Returns:
         A `View`.
@@ -76,7 +77,7 @@ def show(
     known = FIGURES if graph else (".html", ".svg", ".png", ".gif")
     suffix = known[0] if output is None else check_suffix(output, known)
     check_writable(output, puzzle, moves)
-    session, wording = Session(puzzle, **options), Wording.of(reading, names, template)
+    session, wording = Session(puzzle, **options), Wording.of(reading, names, template, encoding)
     puzzle = session.puzzle
     options |= {"start": None, "goal": None}  # this puzzle has them now
     if graph or suffix in (".png", ".gif"):
