@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
         max_seconds: no limit by default.
         max_memory: bytes that the call may add to the process, or a text such as "2G". Half of what is free by default.
         progress: called with a `Progress` a few times a second.
+        trust_hints: vouch for a `heuristic` that is never too high, although it is not consistent.
     """
 
     engine: str
@@ -30,6 +31,7 @@ class Options(TypedDict, total=False):
     max_seconds: float | None
     max_memory: int | str | None
     progress: OnProgress | None
+    trust_hints: bool
 
 
 class PuzzleOptions(Options, total=False):

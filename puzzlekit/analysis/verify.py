@@ -43,6 +43,7 @@ def verify(
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
+    encoding: str | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
     **options: Unpack[PuzzleOptions],
@@ -56,6 +57,7 @@ def verify(
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
         names: what a text calls the pegs or other places, in their order: "left,middle,right".
         template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
+        encoding: of the file, such as "cp1251", where the guess is wrong.
         disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
@@ -82,7 +84,7 @@ def verify(
         return from_every_start(session, solver)
     if session.function:
         return _of_function(session, session.function)
-    return Judge(session, Wording.of(reading, names, template)).judge(rereadable(moves), solver)
+    return Judge(session, Wording.of(reading, names, template, encoding)).judge(rereadable(moves), solver)
 
 
 def _of_function(session: Session, function: SearchFunction) -> Verification:

@@ -39,7 +39,7 @@ def puzzle_of(given: Namespace) -> Puzzle:
 
 
 def options_of(given: Namespace, terminal: Terminal) -> Any:
-    names = ("engine", "threads", "max_seconds", "max_memory")
+    names = ("engine", "threads", "max_seconds", "max_memory", "trust_hints")
     algorithm = functions_or_names(given.algorithm)
     return {"progress": terminal, "algorithm": algorithm} | {name: getattr(given, name) for name in names}
 
