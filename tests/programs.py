@@ -160,6 +160,18 @@ def puzzle_from(source):
     return scope["Made"]()
 
 
+_PROGRAM_ERRORS = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    NameError,
+    RuntimeError,
+    StopIteration,
+    TypeError,
+    ValueError,
+)
+
+
 def _python_steps(puzzle, state):
     """None where it raises."""
     earlier, lines = sys.gettrace(), count()
@@ -173,7 +185,7 @@ def _python_steps(puzzle, state):
         sys.settrace(watch)
         pairs = list(islice(puzzle.successors(state), 200))
         return [(after, puzzle.cost(state, move)) for move, after in pairs] if len(pairs) < 200 else None
-    except (ArithmeticError, LookupError, NameError, RuntimeError, StopIteration, TypeError, ValueError):
+    except _PROGRAM_ERRORS:
         return None
     finally:
         sys.settrace(earlier)
