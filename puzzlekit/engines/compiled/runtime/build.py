@@ -4,20 +4,18 @@ numba cannot type `:=` in a kernel.
 """
 
 import marshal
-import os
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import count
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from llvmlite import binding
 from numba import from_dtype, njit, types
 from numba.extending import intrinsic, models, register_model
 
-from puzzlekit.engines import cache
+from puzzlekit.engines import cache, children
 from puzzlekit.engines.compiled.runtime import intrinsics
 from puzzlekit.engines.compiled.runtime.assemble import host
 from puzzlekit.engines.compiled.runtime.intrinsics import Operation
@@ -114,15 +112,9 @@ def build(family: str) -> dict[str, bytes]:
     return {kernel.name: _object_code(kernel, made[kernel]) for kernel in kernels}
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    Thread(target=_end_with_parent, daemon=True).start()
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # numba prints if it is told to, which must not mix with the code
+    from_parent, results = children.private_streams()
+    children.end_with_parent(from_parent)
     with results:
         results.write(code := marshal.dumps(build(sys.argv[1])))
     cache.write(Path(sys.argv[2]), code)
