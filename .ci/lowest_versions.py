@@ -6,4 +6,5 @@ from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
 extras = [line for name in ("cluster", "pictures", "testing") for line in project["optional-dependencies"][name]]
-print(*(re.sub(r">=([^,]+).*", r"==\1", line) for line in [*project["dependencies"], *extras]))
+with_floors = [line for line in [*project["dependencies"], *extras] if ">=" in line]
+print(*(re.sub(r">=([^,]+).*", r"==\1", line) for line in with_floors))
