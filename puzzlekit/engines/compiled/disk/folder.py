@@ -30,6 +30,16 @@ MANIFEST, _NEW_MANIFEST, _LOCK = "puzzlekit-search", "puzzlekit-search.new", "pu
 LEAST_SECONDS, MOST_SECONDS = 0.2, 3.0  # between saves, which grow rarer as a search goes on
 _WORK_TO_LISTING = 10  # so that a long manifest takes about a tenth of the time at most
 _RUN = re.compile(f"[0-9a-f]{{16}}{re.escape(SUFFIX)}")
+# What file managers and file systems put in a folder, or at the root of a volume, without being asked.
+_SYSTEM_FILE = re.compile(
+    r"""
+    \.DS_Store | \._.* | \.localized | Icon\r | \.AppleDouble | __MACOSX | \.VolumeIcon\.icns | \.apdisk
+    | \.Spotlight-V100 | \.fseventsd | \.TemporaryItems | \.DocumentRevisions-V100 | \.metadata_never_index
+    | (eh)?Thumbs\.db | desktop\.ini | \$RECYCLE\.BIN | System[ ]Volume[ ]Information
+    | lost\+found | \.directory | \.Trash(es|-\d+)? | \.nfs[0-9a-f]+ | @eaDir
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _COMMANDS = {"layers": "explore", "route": "distance, solve or verify"}
@@ -72,8 +82,9 @@ class Folder:
         if MANIFEST not in names:
             if any(map(_RUN.fullmatch, names)):
                 raise damaged(self.path / MANIFEST, "is missing")
-            for name in sorted(names - {_NEW_MANIFEST, _LOCK, "lost+found"}):
-                raise self._refusal(f"holds other files, such as {brief(name)}")
+            for name in sorted(names - {_NEW_MANIFEST, _LOCK}):
+                if not _SYSTEM_FILE.fullmatch(name):
+                    raise self._refusal(f"holds other files, such as {brief(name)}")
             return
         line, _, digest = (self.path / MANIFEST).read_bytes().partition(b"\n")
         if digest != sha256(line).hexdigest().encode():
@@ -88,7 +99,7 @@ class Folder:
     def _sizes(self) -> dict[str, int]:
         return {run.name: run.size for ledger in self.ledgers.values() for run in ledger.runs()}
 
-    def _check_owner(self, kind: str, fingerprint: Fingerprint) -> None:
+    def check_owner(self, kind: str, fingerprint: Fingerprint) -> None:
         owner = self._owner
         if owner and owner["kind"] != kind:
             raise self._refusal(f"belongs to another search, by {_COMMANDS[owner['kind']]}")
@@ -100,7 +111,7 @@ class Folder:
     @contextmanager
     def claimed(self, kind: str, fingerprint: Fingerprint) -> Iterator[None]:
         """A puzzle with no fingerprint always begins afresh."""
-        self._check_owner(kind, fingerprint)
+        self.check_owner(kind, fingerprint)
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / _LOCK).acquire(blocking=False)
@@ -108,7 +119,7 @@ class Folder:
             raise UsageError(f"Another search is using {self.path}. Wait for it, or name another folder.") from None
         with lock:
             self._read()  # another search may have gone on until just now
-            self._check_owner(kind, fingerprint)
+            self.check_owner(kind, fingerprint)
             self._owner = {
                 "kind": kind,
                 "fingerprint": fingerprint.value,
