@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
-from time import perf_counter, sleep
+from threading import Lock, get_ident
+from time import perf_counter, process_time, sleep, thread_time
 from typing import Any, TypeAlias
 
 from puzzlekit.engines import machine
@@ -20,6 +21,7 @@ _DEFAULT_SHARE, _LARGEST_SHARE = 0.5, 0.9  # of the free memory
 _POLL_SECONDS = 0.02
 _REPORT_SECONDS = 0.2
 _GRACE_SECONDS, _GRACE_BYTES = 0.4, 24 << 20  # past a limit, for work to stop by itself before it is interrupted
+_LONGEST_STOP = 2.0  # seconds
 _MOST_BYTES = 1 << 62  # more than any machine has, and an integer that C and SQLite can hold
 
 
@@ -27,23 +29,58 @@ class _Clock:
     """Stands still while the kernels are compiled, which counts against no limit of any call."""
 
     def __init__(self) -> None:
-        self._skipped, self._stopped_at, self._stoppers = 0.0, inf, 0
+        # The seconds skipped before the last stop, and that stop's beginning and end. One value, for other threads.
+        self._record = (0.0, 0.0, 0.0)
+        self._stoppers = 0
+        self._lock = Lock()
+
+    def _skipped_by(self, moment: float) -> float:
+        earlier, began, ends = self._record
+        return earlier + max(min(moment, ends) - began, 0)
+
+    @property
+    def skipped(self) -> float:
+        return self._skipped_by(perf_counter())
 
     def now(self) -> float:
-        return min(perf_counter(), self._stopped_at) - self._skipped
+        moment = perf_counter()
+        return moment - self._skipped_by(moment)
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        self._stoppers, self._stopped_at = self._stoppers + 1, min(self._stopped_at, perf_counter())
+        """For a short wait. The stop lapses, since a paused search may never get the turn in which to end it."""
+        self._count_stoppers(+1)
         try:
             yield
         finally:
-            self._stoppers -= 1
-            if not self._stoppers:
-                self._skipped, self._stopped_at = self._skipped + perf_counter() - self._stopped_at, inf
+            self._count_stoppers(-1)
+
+    def _count_stoppers(self, change: int) -> None:
+        with self._lock:
+            self._stoppers += change
+            moment = perf_counter()
+            ends = moment + _LONGEST_STOP if self._stoppers else moment
+            self._record = (self._skipped_by(moment), moment, ends)
 
 
 CLOCK = _Clock()
+
+
+class _CpuCap:
+    """On the CPU time of the thread that made it."""
+
+    def __init__(self, seconds: float, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._thread = get_ident()
+        self._deadline = clock() + seconds
+        self._readings = (clock(), process_time())
+
+    def is_passed(self, grace: float = 0.0) -> bool:
+        if get_ident() == self._thread:
+            self._readings = (self._clock(), process_time())
+        # The watchdog's thread cannot read this thread's clock, so it adds what the whole process has used since.
+        own, whole = self._readings
+        return own + process_time() - whole > self._deadline + grace
 
 
 def parse_bytes(size: int | str, name: str = "The memory limit") -> int:
@@ -73,6 +110,7 @@ class Budget:
         self.deadline = CLOCK.now() + self._allowed
         self.max_memory = None if max_memory is None else parse_bytes(max_memory)
         self._threads, self._progress = threads, progress
+        self._cpu_caps: tuple[_CpuCap, ...] = ()
         self._baseline, self._cap, self.peak = machine.resident_bytes(), -1, 0
         self.states, self.depth = 0, 0  # of the search under way, for progress reports
         self.disk: int | None = None  # bytes; this and the rate are kept by a search on disk
@@ -136,6 +174,8 @@ class Budget:
             raise LimitReached("seconds")
         if now - self._polled > _POLL_SECONDS:
             self._polled = now
+            if any(cap.is_passed() for cap in self._cpu_caps):
+                raise LimitReached("seconds")
             self.reserve(headroom)
             if self._progress and now - self._reported > _REPORT_SECONDS:
                 self._reported = now
@@ -178,16 +218,27 @@ class Budget:
         finally:
             self.deadline = whole
 
+    @contextmanager
+    def at_most_cpu(self, seconds: float, clock: Callable[[], float] = thread_time) -> Iterator[None]:
+        """A cap of our own on one attempt. It counts this thread's CPU time, so that a busy machine gets as far."""
+        outer = self._cpu_caps
+        self._cpu_caps = (*outer, _CpuCap(seconds, clock))
+        try:
+            yield
+        finally:
+            self._cpu_caps = outer
+
     def enforced(self) -> Watchdog:
         """A block that ends in LimitReached soon after the present limits, even if nothing in it calls `tick`."""
         deadline, asked = self.deadline, self.max_memory
+        cpu_caps = self._cpu_caps
 
         def limit_passed() -> str | None:
-            if CLOCK.now() > deadline + _GRACE_SECONDS:
+            if CLOCK.now() > deadline + _GRACE_SECONDS or any(cap.is_passed(_GRACE_SECONDS) for cap in cpu_caps):
                 return "seconds"
             return "memory" if asked and self.used() > asked + max(asked // 10, _GRACE_BYTES) else None
 
-        return Watchdog(limit_passed if deadline < inf or asked else None)
+        return Watchdog(limit_passed if deadline < inf or asked or cpu_caps else None)
 
     @contextmanager
     def renewed(self) -> Iterator[None]:

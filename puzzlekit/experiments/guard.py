@@ -13,15 +13,17 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import IO, Any, NamedTuple
 
 import psutil
 
-from puzzlekit.model.results import Progress
+from puzzlekit.engines import children
+from puzzlekit.engines.budget import CLOCK
 
 _GRACE_SECONDS, _GRACE_BYTES = 1.5, 100 << 20  # beyond a tenth more than the cap
-_COMPILING_SECONDS = 600
+MOST_IDLE_SECONDS = 600  # in a task with no time limit, whose own code may be waiting for something
+_REPORT_SECONDS = 0.25
 _BLOATED = 400 << 20
 _POLL_SECONDS = 0.05
 
@@ -88,10 +90,11 @@ class Guard:
         return 0
 
     def run(self, task: Task) -> Any:
-        assert self._process.stdin is not None and task.memory is not None
-        with suppress(OSError, ValueError):
-            _write(self._process.stdin, ("task", pickle.dumps(task)))
+        assert task.memory is not None
+        children.send(self._process, pickle.dumps(("task", pickle.dumps(task))))
         began, allowed, baseline, peak, kept = perf_counter(), inf, 0, 0, None
+        activity = children.Activity(self._process.pid)
+        patience: float = children.MOST_IDLE_SECONDS
         while True:
             try:
                 kind, content = self._inbox.get(timeout=_POLL_SECONDS)
@@ -107,8 +110,9 @@ class Guard:
                 return content
             if kind == "begun":
                 began, allowed, baseline, seconds = perf_counter(), 1.1 * task.seconds + _GRACE_SECONDS, resident, 0
-            if kind == "compiling":
-                allowed += _COMPILING_SECONDS
+                patience = MOST_IDLE_SECONDS if allowed == inf else inf
+            if kind == "exempt":
+                allowed += content
             if kind == "keep":
                 kept = content
             peak = max(peak, resident - baseline)
@@ -119,27 +123,28 @@ class Guard:
                 self.close()
                 reason = f"The worker overran its limit on {limit}, and was stopped." if limit else self._death()
                 return Lost(limit, reason, seconds, peak, task.memory, kept)
+            activity.update()
+            if activity.idle_seconds > patience:
+                self.close()
+                reason = f"The worker made no progress for {patience} seconds, and was stopped."
+                return Lost(None, reason, seconds, peak, task.memory, kept)
 
     def _death(self) -> str:
-        if (status := self._process.returncode) >= 0:
+        if (status := self._process.returncode) is None:
+            return "The worker stopped answering."
+        if status >= 0:
             return f"The worker died with exit status {status}."
         return f"The worker was killed by signal {-status} ({signal.strsignal(-status)})."
 
     def close(self) -> None:
         with suppress(psutil.Error):
             self._meter.kill()
-        self._process.kill()
-        self._process.wait()
-        with suppress(OSError):
-            assert self._process.stdin is not None
-            self._process.stdin.close()
+        children.end(self._process)
 
 
 def serve() -> None:
     """The worker's side. It ends when its parent does, even in the middle of a task."""
-    orders, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what a puzzle prints must not mix with results
+    orders, results = children.private_streams()
     sys.set_int_max_str_digits(0)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
@@ -147,14 +152,23 @@ def serve() -> None:
         _read(orders, inbox)
         os._exit(0)
 
-    def progress(report: Progress) -> None:
-        if report.compiling:
-            _write(results, ("compiling", None))
+    def report_exempt_time() -> None:
+        """The wait for the kernels' compiler counts against no limit, however long a busy machine makes it."""
+        reported = 0.0
+        while True:
+            sleep(_REPORT_SECONDS)
+            if (skipped := CLOCK.skipped) > reported:
+                _write(results, ("exempt", skipped - reported))
+                reported = skipped
+
+    def progress(report: object) -> None:
+        """Takes the notes that would otherwise be printed as warnings."""
 
     def keep(value: Any) -> None:
         _write(results, ("keep", value))
 
     threading.Thread(target=listen, daemon=True).start()
+    threading.Thread(target=report_exempt_time, daemon=True).start()
     while (order := inbox.get())[0] == "task":
         task = pickle.loads(order[1])
         _write(results, ("begun", os.getpid()))

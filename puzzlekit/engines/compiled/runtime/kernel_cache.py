@@ -8,9 +8,11 @@ from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 
 from puzzlekit.engines import cache as files
 from puzzlekit.engines.budget import CLOCK, Budget
+from puzzlekit.engines.children import Child, ChildFailed
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.text import shorten
 
@@ -18,8 +20,11 @@ FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "disk
 
 _SOURCES = Path(__file__).parents[1]
 _IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here
+_POLL_SECONDS = 0.05
+_SECONDS_OF_GRACE = 5  # for which a compiler may be idle before the wait counts against the time limit
 _loaded: dict[str, dict[str, bytes]] = {}  # by family, then by kernel
-_compilers: dict[str, "_Compiler"] = {}
+_compilers: dict[str, Child] = {}
+_lock = Lock()  # threads that need the same family share one compiler
 
 
 @cache
@@ -57,56 +62,64 @@ def seems_stored() -> bool:
     return is_loaded() or any(folder().glob(f"*-{_version()}-*"))
 
 
-class _Compiler:
+def _start_compiler(family: str) -> Child:
     """A process that compiles one family and stores it. It ends with this one, when its standard input closes."""
+    compiler = Child(
+        ["-m", f"{__package__}.build", family, str(_path(family))],
+        {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "NUMBA_DISABLE_JIT": "0"},
+        folder=_SOURCES,  # numba also reads settings from a file in the current folder
+    )
+    atexit.register(compiler.process.kill)
+    return compiler
 
-    def __init__(self, family: str) -> None:
-        import subprocess
-        from tempfile import TemporaryFile
 
-        self._code, self._complaints = TemporaryFile(), TemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.build", family, str(_path(family))],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "NUMBA_DISABLE_JIT": "0"},
-            cwd=_SOURCES,  # numba also reads settings from a file in the current folder
-            stdin=subprocess.PIPE,
-            stdout=self._code,
-            stderr=self._complaints,
-        )
-        atexit.register(self.process.kill)
-
-    def result(self) -> bytes:
-        with self.process, self._code, self._complaints:
-            self._code.seek(0)
-            self._complaints.seek(0)
-            if not self.process.returncode:
-                return self._code.read()
-            complaint = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        cause = shorten(complaint, 200) or f"exit status {self.process.returncode}"
-        raise EngineDeclined(f"its kernels, which need numba and 1 GiB to compile, did not ({cause})")
+def _advance(family: str) -> str | None:
+    """Takes the next step towards loading a family, with no waiting. Returns news for the user, if there is any."""
+    if family in _loaded:
+        return None
+    if family not in _compilers:
+        if stored := files.read(_path(family)):
+            _loaded[family] = marshal.loads(stored)
+            return None
+        _compilers[family] = _start_compiler(family)
+        return f"Compiling the {family} search kernels, which are then kept in {folder()}."
+    try:
+        code = _compilers[family].result()
+    except ChildFailed:
+        _compilers.pop(family).close()
+        raise
+    if code is None:
+        return None
+    _loaded[family] = marshal.loads(code)
+    _compilers.pop(family).close()
+    if not os.path.exists(_path(family)):
+        return "The kernels could not be stored. Set PUZZLEKIT_CACHE to a folder that can be written."
+    return None
 
 
 def load(budget: Budget, *families: str) -> None:
-    """Other tries get the time that this spends waiting for a compiler, and it counts against no limit."""
-    for family in families:
-        if family not in _loaded and (stored := files.read(_path(family))):
-            _loaded[family] = marshal.loads(stored)
-            budget.remeasure()
-        elif family not in _loaded and (family not in _compilers or _compilers[family].process.poll()):
-            _compilers[family] = _Compiler(family)
-            budget.say(f"Compiling the {family} search kernels, which are then kept in {folder()}.", compiling=True)
-    for family in families:
-        while family not in _loaded:
-            if family not in _compilers:
-                raise EngineDeclined("its kernels did not compile")
-            if _compilers[family].process.poll() is None:
-                with CLOCK.stopped():
-                    budget.sleep(0.05)
-                continue
-            _loaded[family] = marshal.loads(_compilers.pop(family).result())
-            budget.remeasure()
-            if not os.path.exists(_path(family)):
-                budget.say("The kernels could not be stored. Set PUZZLEKIT_CACHE to a folder that can be written.")
+    """Other searches get the time spent waiting for a compiler, which counts against no limit unless it hangs."""
+    while missing := [family for family in families if family not in _loaded]:
+        for family in missing:
+            try:
+                with _lock:
+                    news = _advance(family)
+            except ChildFailed as failure:
+                cause = shorten(str(failure).rpartition("\n")[2], 200)
+                raise EngineDeclined(f"its kernels, which need numba and 1 GiB to compile, did not ({cause})") from None
+            if news:
+                budget.say(news, compiling=family not in _loaded)
+        budget.remeasure()
+        _wait_a_moment(budget, [compiler for family in missing if (compiler := _compilers.get(family))])
+
+
+def _wait_a_moment(budget: Budget, compilers: list[Child]) -> None:
+    if any(compiler.activity.idle_seconds < _SECONDS_OF_GRACE for compiler in compilers):
+        with CLOCK.stopped():
+            budget.sleep(_POLL_SECONDS)
+    elif compilers:
+        budget.sleep(_POLL_SECONDS)
+        budget.tick()
 
 
 def object_code(family: str, kernel: str) -> bytes:
