@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Final
 
 from puzzlekit.model.costs import plus
-from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.forms import Idle
-from puzzlekit.model.moves import MoveText, spelling
+from puzzlekit.model.moves import MoveText
+from puzzlekit.model.printed import move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, printable, shorten
@@ -61,9 +61,7 @@ class Replay:
                 return None
         if type(move) is Idle:
             return move.move, self.state
-        if type(move) is MoveText:
-            move = self._named(move)
-        step = None if type(move) is MoveText else self.task.step(self.state, move)
+        step = self._step_by_text(move) if type(move) is MoveText else self.task.step(self.state, move)
         if step is None:
             self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
         return step
@@ -78,16 +76,9 @@ class Replay:
     def solved(self) -> bool:
         return self.failure is None and bool(self.task.is_goal(self.state))
 
-    def _named(self, text: MoveText) -> Move:
-        wanted = spelling(text)
-        legal = [(spelling(self.puzzle.format_move(pair[0])), pair) for pair in self.puzzle.successors(self.state)]
-        pairs = [pair for name, pair in legal if name == wanted]
-        if len(pairs) > 1 and len({(after, self.task.cost(self.state, move)) for move, after in pairs}) > 1:
-            raise PuzzleError(
-                f"Two different moves of {type(self.puzzle).__name__} both print as {brief(str(text))}. "
-                "Make format_move tell them apart."
-            )
-        return pairs[0][0] if pairs else text
+    def _step_by_text(self, text: MoveText) -> tuple[Move, State] | None:
+        found = move_printed_as(text, printed_moves(self.task, self.state), self.task, self.state)
+        return (found.move, found.after) if found else None
 
     def _broken_rule(self, move: Move) -> str:
         if type(move) is not MoveText and (rule := self.puzzle.why_illegal(self.state, move)):

@@ -178,15 +178,12 @@ def _built(family: Family, settings: Mapping[str, Any]) -> Puzzle:
         raise UsageError(f"{registry.name_in_messages(found)} cannot take these params: {error}.") from None
 
 
-def reply_in(answer: Any) -> Any:
-    """The text of chat messages; any other answer as `verify` takes it."""
-    messages = [answer] if isinstance(answer, Mapping) else answer
-    if isinstance(messages, list) and messages and all(isinstance(m, Mapping) and "role" in m for m in messages):
-        answer = next((m.get("content") for m in reversed(messages) if m["role"] == "assistant"), None)
-        if isinstance(answer, list):
-            answer = "\n".join(str(part.get("text", "")) for part in answer if isinstance(part, Mapping))
-    if answer is None or isinstance(answer, Mapping | int | float):
-        return "" if answer is None else json.dumps(answer, default=str)
+def _readable(answer: Any) -> Any:
+    """A cell of any type, as `verify` takes it."""
+    if answer is None:
+        return ""
+    if isinstance(answer, Mapping | int | float):
+        return json.dumps(answer, default=str)
     return rereadable(answer)
 
 
@@ -207,7 +204,7 @@ class TabledJudge(Judge):
         """With the limits counted from now."""
         self.budget.rebase()
         with self.budget.renewed():
-            return self.judge(reply_in(answer), wanted=wanted)
+            return self.judge(_readable(answer), wanted=wanted)
 
     def steps_for(self, listed: Moves) -> Steps | None:
         if len(self._steps) > _MOST_REMEMBERED:

@@ -48,10 +48,13 @@ def joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         yield first, held
 
 
-def is_solve_json(stream: TextIO) -> bool:
-    head = stream.read(64)
-    stream.seek(0)
-    return "".join(head.split()).startswith('{"status":')
+def is_solve_json(head: str) -> bool:
+    return "".join(head[:64].split()).startswith('{"status":')
+
+
+def says_unsolvable(head: str) -> bool:
+    """Of the JSON of `solve`."""
+    return "".join(head[:64].split()).startswith('{"status":"unsolvable"')
 
 
 def solve_json_moves(stream: TextIO) -> Iterator[str | None]:

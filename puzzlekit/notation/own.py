@@ -21,6 +21,7 @@ from puzzlekit.notation.tokens import Token
 LONGEST_MOVE = 1000  # characters
 _ITEM = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^,;()\[\]]|\([^()]*\)|\[[^\[\]]*\])+)""")
 _RUN = re.compile(r"(?:\d{0,4}[^\W\d_] ?)+|(?:[^\W\d_]\d{0,4} ?)+")
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 _STATES_SAMPLED, _MOVES_SAMPLED = 300, 5000
 
 
@@ -51,14 +52,30 @@ class OwnNotation:
             spellings[key] = None if key in spellings else text
         return spellings | {text: text for text in self.samples}
 
+    @cached_property
+    def _shapes(self) -> dict[str, str]:
+        """From the shape of a move with numbers to one such move."""
+        return {_shape(text): text for text in self.samples if _NUMBER.search(text)}
+
+    def _with_other_numbers(self, text: str) -> str | None:
+        """The puzzle's own spelling of a text that differs from a sampled move only in its numbers."""
+        if not self._shapes or not (model := self._shapes.get(_shape(text))):
+            return None
+        numbers = _NUMBER.findall(text)
+        if len(numbers) != len(_NUMBER.findall(model)):
+            return None
+        remaining = iter(numbers)
+        return _NUMBER.sub(lambda _: next(remaining), model)
+
     def exactly(self, text: str) -> Token | None:
         """The text as exactly one move in the puzzle's own notation."""
-        if not text or len(text) > LONGEST_MOVE or (self.is_open and text not in self._spellings):
+        if not text or len(text) > LONGEST_MOVE:
             return None
+        spelt: str | None = text
+        if self.is_open:
+            spelt = (self._spellings[text] or text) if text in self._spellings else self._with_other_numbers(text)
         try:
-            return Token(
-                text, None, move=self.puzzle.parse_move(self._spellings[text] or text if self.is_open else text)
-            )
+            return None if spelt is None else Token(text, None, move=self.puzzle.parse_move(spelt))
         except (ValueError, LookupError):
             return None
 
@@ -118,3 +135,7 @@ class OwnNotation:
         """Case counts where it tells moves apart, which the sample may not have shown."""
         legal = {self.puzzle.format_move(move) for move, _ in self.puzzle.successors(state)}
         return MoveText(letter if letter in legal else self._spellings.get(letter.lower()) or letter)
+
+
+def _shape(text: str) -> str:
+    return _NUMBER.sub("0", text).lower().replace(" ", "")

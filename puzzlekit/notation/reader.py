@@ -8,17 +8,23 @@ from functools import lru_cache, partial
 from typing import Any, TextIO
 
 from puzzlekit.model.errors import UsageError
-from puzzlekit.model.puzzle import Move, Puzzle
+from puzzlekit.model.moves import MoveText
+from puzzlekit.model.printed import move_printed_as, printed_moves
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
-from puzzlekit.notation import plans
+from puzzlekit.notation import chats, plans
 from puzzlekit.notation.encoding import open_text
-from puzzlekit.notation.entries import Unreadable
-from puzzlekit.notation.layouts import is_solve_json, solve_json_moves
+from puzzlekit.notation.entries import Unreadable, Written
+from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves
 from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.texts import Text
+from puzzlekit.notation.verbatim import Lines, Verbatim, lines_of
 from puzzlekit.notation.wording import Language, Wording
+
+_HEAD = 1 << 16  # characters, by which the kind of a text is told
+_LONGEST_CHAT = 1 << 26  # characters; a chat is held whole
 
 
 class Listing(Moves):
@@ -35,6 +41,7 @@ class Reader:
     def __init__(self, puzzle: Puzzle, wording: Wording, tick: Callable[[], None]) -> None:
         self._puzzle, self._task, self._tick = puzzle, Task.of(puzzle), tick
         self._language, self._parse = Language(puzzle, wording), lru_cache(4096)(puzzle.parse_move)
+        self._verbatim = Verbatim(self._task, tick)
         self._rivals: dict[str, Reader] = {}
 
     def under(self, word: str) -> "Reader":
@@ -53,10 +60,22 @@ class Reader:
             return source
         if not isinstance(source, Iterable):
             raise UsageError(f"{brief(source)} is not a list of moves, a text or a pathlib.Path.")
-        if isinstance(source, list | tuple) and source and self._is_written(source):
-            lines = (item if isinstance(item, str) else json.dumps(item, default=str) for item in source)
-            return self._from_stream(partial(io.StringIO, "\n".join(lines), newline=None), all_moves=True)
+        if (reply := chats.reply_in(source)) is not None:
+            return self.read(reply)
+        if isinstance(source, list | tuple) and source:
+            if self._is_written(source):
+                lines = (item if isinstance(item, str) else json.dumps(item, default=str) for item in source)
+                return self._from_stream(partial(io.StringIO, "\n".join(lines), newline=None), all_moves=True)
+            if all(map(self._is_text, source)) and (printed := self._printed(lambda: source)):
+                return Listing(printed)
         return Listing(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
+
+    def _printed(self, lines: Lines) -> Callable[[], Iterator[Move]] | None:
+        """The moves, if the lines are as `solve` prints them and the user has not pinned another meaning."""
+        wording, dialect = self._language.wording, self._language.dialect
+        if wording.names or wording.template or (wording.reading and dialect.forms):
+            return None
+        return self._verbatim.reader(lines)
 
     def _is_written(self, items: Iterable[Any]) -> bool:
         language = self._language
@@ -68,11 +87,20 @@ class Reader:
         return isinstance(item, str) and item not in (getattr(self._task, "listed", None) or ())
 
     def _item(self, number: int, item: Any) -> Move:
-        return self._parsed(number, item) if self._is_text(item) else item
+        if not self._is_text(item):
+            return item
+        if self._task.overrides("format_move") and self._language.dialect.open:
+            return Written(partial(self._text_or_move, item))
+        return self._parsed(number, item)
 
-    def _parsed(self, number: int, text: str | None) -> Move:
-        if text is None:
-            return Unreadable('The file looks like the JSON of solve, but its list of "moves" is damaged.', "cut_off")
+    def _text_or_move(self, item: str, state: State) -> Move:
+        """A string in a list may be a move that prints as something else."""
+        legal = printed_moves(self._task, state)
+        if found := move_printed_as(item, legal, self._task, state):
+            return found.move
+        return item if self._task.step(state, item) else MoveText(item)
+
+    def _parsed(self, number: int, text: str) -> Move:
         try:
             return self._parse(text.strip())
         except (ValueError, LookupError) as error:
@@ -81,18 +109,61 @@ class Reader:
                 return line.tokens[0].move
             return Unreadable(f"Move {number} is not a move: {brief(text.strip())}. {error}")
 
-    def _from_stream(self, open_stream: Callable[[], TextIO], *, all_moves: bool = False) -> Listing:
-        def from_json() -> Iterator[Move]:
-            with open_stream() as stream:
-                yield from (self._parsed(number, text) for number, text in enumerate(solve_json_moves(stream), 1))
+    def _from_stream(self, open_stream: Callable[[], TextIO], *, all_moves: bool = False) -> Moves:
+        language, lines = self._language, partial(lines_of, open_stream)
+        printed = self._printed(lines)
+        if not printed and (structured := self._structured(open_stream)):
+            return structured
+        if not printed and language.dialect.open:
+            language = language.knowing(self._verbatim.moves_along(lines()))
+        text = Text(open_stream, language, self._tick, all_moves=all_moves, printed=printed)
+        return Listing(text.__iter__, text)
 
+    def _structured(self, open_stream: Callable[[], TextIO]) -> Moves | None:
+        """The moves of what a program wrote: the JSON of `solve`, a planner's plan, or a chat."""
         with open_stream() as stream:
-            if is_solve_json(stream):
-                return Listing(from_json)
+            head = stream.read(_HEAD)
+            if is_solve_json(head):
+                return self._from_json(open_stream, head)
+            if chats.may_be_chat(head):
+                try:
+                    reply = chats.reply_in_text(head + stream.read(_LONGEST_CHAT))
+                except chats.DamagedChat:
+                    damaged = "The answer holds chat messages that are not valid JSON. Give the reply alone."
+                    return Listing(lambda: [Unreadable(damaged)])
+                if reply is not None:
+                    return self.read(reply)
+            stream.seek(0)
             if plans.is_plan(stream):
                 return Listing(partial(plans.PlanReader(self._puzzle, self._tick).read, open_stream))
-        text = Text(open_stream, self._language, self._tick, all_moves=all_moves)
-        return Listing(text.__iter__, text)
+        return None
+
+    def _from_json(self, open_stream: Callable[[], TextIO], head: str) -> Listing:
+        if says_unsolvable(head):
+            return Listing(lambda: [Unreadable("The answer says that there is no solution.", "claims_unsolvable")])
+        is_whole = True
+
+        def texts() -> Iterator[str]:
+            nonlocal is_whole
+            with open_stream() as stream:
+                for text in solve_json_moves(stream):
+                    if text is None:
+                        is_whole = False
+                    else:
+                        yield text
+
+        def parsed() -> Iterator[Move]:
+            return (self._parsed(number, text) for number, text in enumerate(texts(), 1))
+
+        listed = self._verbatim.reader(texts) or parsed
+
+        def moves() -> Iterator[Move]:
+            yield from listed()
+            if not is_whole:
+                damaged = 'The file looks like the JSON of solve, but its list of "moves" is damaged.'
+                yield Unreadable(damaged, "cut_off")
+
+        return Listing(moves)
 
 
 def rereadable(source: Any) -> Any:

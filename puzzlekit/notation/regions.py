@@ -5,13 +5,27 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
+_THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reasoning|analysis|scratch_?pad|reflection|inner_monologue)"
+_PROMPT = r"(?:prompt|question|instructions?|user|human|system)"
+# The special tokens by which chat templates open a turn or a channel.
+_TURN = (
+    r"(?:<\|(?:im_start|start|start_header_id)\|>|<start_of_turn>)(?P<speaker>[a-z]+)"
+    r"|<[|\uff5c](?P<speaker2>user|system|assistant)[|\uff5c]>|<\|channel\|>(?P<channel>[a-z]+)"
+    r"|\[(?P<instruction>/?)INST\]|(?P<final>assistantfinal)"
+)
 _MARK = re.compile(
-    r"(?=[<`~\\m'\"*\[])(?:<(?P<closing>/?)(?P<tag>think|thinking|reasoning|answer|final_answer|solution|result)>"
+    rf"(?=[<`~\\m'\"*\[a\u25c1])(?:{_TURN}"
+    rf"|[<\u25c1](?P<thought>/?)(?:{_THOUGHT}|{_PROMPT})[>\u25b7]|\[(?P<thought2>/?)THINK\]"
+    r"|<\|(?P<thought3>begin|end)_of_thought\|>|<(?P<closing>/?)(?P<tag>answer|final_answer|solution|result)>"
     r"|(?P<fence>```+|~~~+)(?:[\w+-]*\s*$)?|(?P<box>\\boxed ?\{)|(?P<list>\bmoves ?= ?|['\"]moves['\"] ?: ?)(?=\[)"
-    r"|\**\[(?P<plan>PLAN)(?P<end>[ _]END)?\]\**)",
+    r"|\**\[(?P<plan>PLAN)(?P<end>[ _]END)?\]\**|<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>|</s>)",
     re.IGNORECASE,
 )
-_MAY_MARK = re.compile(r"[<`~\\=:\[](?:(?<=['\" ]:)|(?<=\[)[pP]|(?<![\[:]))")  # quicker to rule out
+_MAY_MARK = re.compile(r"[<`~\\=:\[\u25c1](?:(?<=['\" ]:)|(?<=\[)[pPiItT/]|(?<![\[:]))")  # quicker to rule out
+_SPEAKER = re.compile(
+    r"(?:#+ |\*\*)?(User|Human|Assistant|USER|HUMAN|ASSISTANT)(?:\*\*)?:(?:\*\*)? ?"
+)  # in a transcript
+_ASSISTANTS = ("assistant", "model")
 _BRACKETS = {"box": re.compile(r"[{}]"), "list": re.compile(r"[\[\]]|(?<![\[(])#.*")}
 _FURTHER_ITEM = re.compile(r"\s*,?\s*\[")
 _DEEPEST = 8
@@ -25,42 +39,72 @@ class Region:
 
 
 # Each comes with its mark as its text.
-THOUGHTS_END = Region("plain")  # all that came before was thinking, whose tag the prompt opened
+THOUGHTS_END = Region("plain")  # all that came before was a prompt, an earlier turn, or thinking with no opening tag
 PLAN_ENDS = Region("plain")
 
 
 class Regions:
-    """Iterate to get each piece of text with its line and region. Thoughts are left out."""
+    """Iterate to get each piece of text with its line and region. Thoughts and prompts are left out."""
 
     def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
-        self._lines, self._open, self._thinking = lines, [Region("plain")], False
+        self._lines = lines
+        self._open = [Region("plain")]
+        self._thinking = False
+        self._in_prompt = False
+
+    @property
+    def _hidden(self) -> bool:
+        return self._thinking or self._in_prompt
 
     def __iter__(self) -> Iterator[tuple[int, Region, str]]:
         for number, line in self._lines:
             at = 0
-            for mark in _MARK.finditer(line) if _MAY_MARK.search(line) else ():
-                if not self._thinking:
+            if speaker := _SPEAKER.match(line):
+                at = speaker.end()
+                if sign := self._begin_turn(speaker[1]):
+                    yield number, sign, speaker[0]
+            for mark in _MARK.finditer(line, at) if _MAY_MARK.search(line) or "assistantfinal" in line else ():
+                if not self._hidden:
                     yield from self._pieces(number, line[at : mark.start()])
                 at = mark.end()
                 if sign := self._follow(mark):
                     yield number, sign, mark[0]
-            if self._thinking:
+            if self._hidden:
                 continue
             if at or self._open[-1].kind in _BRACKETS:
                 yield from self._pieces(number, line[at:])
             else:
                 yield number, self._open[-1], line
 
+    def _begin_turn(self, speaker: str) -> Region | None:
+        """Only the assistant's last turn is the reply."""
+        self._thinking = False
+        self._in_prompt = speaker.lower() not in _ASSISTANTS
+        return None if self._in_prompt else self._forget()
+
+    def _forget(self) -> Region:
+        self._open = [Region("plain")]
+        return THOUGHTS_END
+
     def _follow(self, mark: re.Match[str]) -> Region | None:
-        tag = (mark["tag"] or "").lower()
-        if tag.startswith(("think", "reason")):
-            was_thinking, self._thinking = self._thinking, not mark["closing"]
-            if mark["closing"] and not was_thinking:
-                self._open = [Region("plain")]
-                return THOUGHTS_END
-        elif self._thinking:
-            pass
-        elif tag or mark["plan"]:
+        if speaker := mark["speaker"] or mark["speaker2"]:
+            return self._begin_turn(speaker)
+        if mark["instruction"] is not None:
+            return self._begin_turn("assistant" if mark["instruction"] else "user")
+        if mark["channel"] or mark["final"]:
+            return self._begin_turn("assistant" if mark["final"] or mark["channel"] == "final" else "reasoning")
+        if self._in_prompt:
+            return None
+        signs = [sign for sign in mark.group("thought", "thought2", "thought3") if sign is not None]
+        if not signs:
+            return None if self._thinking else self._follow_region(mark)
+        was_thinking = self._thinking
+        self._thinking = signs[0].lower() not in ("/", "end")
+        return None if self._thinking or was_thinking else self._forget()
+
+    def _follow_region(self, mark: re.Match[str]) -> Region | None:
+        tag = mark["tag"]
+        if tag or mark["plan"]:
             self._leave(kind := "tag" if tag else "plan")
             if mark["end"]:
                 return PLAN_ENDS
@@ -69,7 +113,7 @@ class Regions:
         elif mark["fence"]:
             if not self._leave("fence"):
                 self._enter("fence")
-        else:
+        elif mark["box"] or mark["list"]:
             self._leave("list")
             self._enter("box" if mark["box"] else "list")
         return None

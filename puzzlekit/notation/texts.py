@@ -77,22 +77,32 @@ class Text:
     """
 
     def __init__(
-        self, open_stream: Callable[[], TextIO], language: Language, tick: Callable[[], None], *, all_moves: bool
+        self,
+        open_stream: Callable[[], TextIO],
+        language: Language,
+        tick: Callable[[], None],
+        *,
+        all_moves: bool,
+        printed: Callable[[], Iterator[Move]] | None,
     ) -> None:
-        """With `all_moves`, no line is passed over as prose."""
-        self._language, self._all_moves = language, all_moves
+        """With `all_moves`, no line is passed over as prose. `printed` gives the moves of a verbatim text."""
+        self._language = language
+        self._all_moves = all_moves
+        self._printed = printed
         self.reading: list[str] = []
         self.rivals: list[str] = []
         self.notes: dict[str, None] = {}
         self._parts, template = _Parts(open_stream, language.classify, tick), language.wording.template
-        if not template and (states := self._as_states(open_stream, tick)):
+        is_free = not template and not printed
+        if is_free and (states := self._as_states(open_stream, tick)):
             self._parts = states
             self.notes["The list is read as states, each one move from the last."] = None
-        elif not template and (found := self._by_template(open_stream, tick)):
+        elif is_free and (found := self._by_template(open_stream, tick)):
             self._parts, template = found
             self.notes[f"The lines are read as {brief(template)}; --template changes that."] = None
         self._survey = self._parts.survey
-        self.candidates, self._entries = self._survey.candidates, None
+        self.candidates = 1 if printed else self._survey.candidates
+        self._entries = None
         if self._survey.answer and not self._survey.claim:
             self._settle(self._survey.answer)
             self.reading += [template] if template else []
@@ -162,14 +172,16 @@ class Text:
     def cut_short(self) -> bool:
         """Whether the answer's tag, fence or bracket is never closed."""
         region = self._survey.answer.last.region if self._survey.answer else None
-        return bool(region and region.kind not in ("plain", "plan") and not region.closed)
+        return bool(not self._printed and region and region.kind not in ("plain", "plan") and not region.closed)
 
     def __iter__(self) -> Iterator[Move]:
         return self._read() if self._entries is None else iter(self._entries)
 
     def _read(self) -> Iterator[Move]:
         survey, classify = self._survey, self._parts.classify
-        if survey.claim:
+        if self._printed:
+            yield from self._printed()
+        elif survey.claim:
             yield Unreadable("The answer says that there is no solution.", "claims_unsolvable")
         elif survey.refusal:
             yield unreadable(survey.refusal, classify)

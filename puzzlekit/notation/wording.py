@@ -1,7 +1,7 @@
 """What a user has pinned of how moves are written, and the classifiers that follow from it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import attrs
 
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.forms import Form
-from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, counted, folded
 from puzzlekit.notation.dialects import Dialect
@@ -85,6 +85,15 @@ class Language:
             self.by_template(wording.template) if wording.template else Classifier(self.dialect, self.states)
         )
         self.resolver = lru_cache(4)(lambda first, steps: Resolver(puzzle, wording.names, first, steps))
+
+    def knowing(self, moves: Mapping[str, Move]) -> "Language":
+        """For one text, whose moves may be missing from the puzzle's sample."""
+        own = self.dialect.own
+        if self.wording.template or all(map(own.exactly, moves)):
+            return self
+        wider = Language(self.puzzle, self.wording)
+        wider.dialect.own.samples = own.samples | dict(moves)
+        return wider
 
     def _by_template(self, template: str) -> Classifier:
         dialect = Dialect(self.puzzle, [form_for(template, self.dialect)], self.wording.reading, pinned=True)

@@ -12,6 +12,7 @@ from puzzlekit.authoring import END, FinitePuzzle, Form, Shape, UsageError, brie
 from puzzlekit.puzzles.parameters import Ends, given_goal, given_start, settle
 
 SIDE = 6
+_EXIT_ROW = 2  # from 0
 _DEFAULT = "IBBxooIooLDDJAALooJoKEEMFFKooMGGHHHM"
 
 Piece = tuple[str, int]  # a letter, and the cells that it covers, as bits; the walls are one piece
@@ -42,6 +43,20 @@ def is_across(piece: Piece) -> bool:
     return bool(piece[1] & piece[1] << 1)
 
 
+def _red_car(pieces: tuple[Piece, ...]) -> Piece:
+    vehicles = [piece for piece in pieces if piece[0] != "x" and is_across(piece)]
+    in_exit_row = [piece for piece in vehicles if (piece[1].bit_length() - 1) // SIDE == _EXIT_ROW]
+    if not in_exit_row:
+        raise UsageError("The board has no red car. Put a horizontal vehicle, such as AA, in the third row.")
+    if len(in_exit_row) == 1:
+        return in_exit_row[0]
+    named_red = [piece for piece in in_exit_row if piece[0] in "AX"]
+    if len(named_red) != 1:
+        letters = " and ".join(letter for letter, _ in in_exit_row)
+        raise UsageError(f"The red car is unclear: {letters} lie in the exit's row. Call only the red one A or X.")
+    return named_red[0]
+
+
 @lru_cache(4096)
 def _outcomes(pieces: tuple[Piece, ...], drive: Drive) -> tuple[int, dict[Piece, tuple[Piece, Obstacles]]]:
     """The mover's index; and for each place that it can make this drive from, where it ends and what would stop it."""
@@ -62,7 +77,8 @@ class Rushhour(Ends, FinitePuzzle):
 
     Args:
         counting: "slides" of any length, or "steps" of one cell.
-        start: 36 characters, row by row: `A` is the red car, `.` or `o` is empty, `x` is a wall.
+        start: 36 characters, row by row: capitals are vehicles, `.` or `o` is empty, `x` is a wall. The red car is the
+            horizontal vehicle in the third row; of several there, `A` or `X`.
         goal: one particular board, in place of any with the red car out.
     """
 
@@ -142,9 +158,8 @@ class Rushhour(Ends, FinitePuzzle):
         for piece in pieces:
             if piece[0] != "x" and (piece[1].bit_count() < 2 or piece not in lane(piece)):
                 raise UsageError(f"The vehicle {piece[0]} must fill two or more cells in a straight line.")
-        if letters[:1] != ["A"] or not is_across(pieces[0]):
-            raise UsageError("The board needs a red car along a row. Write it as AA.")
-        return pieces
+        red = _red_car(pieces)
+        return red, *(piece for piece in pieces if piece != red)
 
     def draw(self, state: tuple[Piece, ...]) -> Iterator[Shape]:
         yield Shape("board", 2.5, 2.5, SIDE + 0.2, SIDE + 0.2, colour="faint")
@@ -155,6 +170,6 @@ class Rushhour(Ends, FinitePuzzle):
                 yield from (Shape(("wall", *cell), *cell, 0.9, 0.9, colour="frame") for cell in cells)
                 continue
             (left, top), (right, bottom) = cells[0], cells[-1]
-            colour = "red" if letter == "A" else ("blue", "green", "yellow", "sky", "purple")[number % 5]
+            colour = "red" if number == 0 else ("blue", "green", "yellow", "sky", "purple")[number % 5]
             size = right - left + 0.88, bottom - top + 0.88
             yield Shape(letter, (left + right) / 2, (top + bottom) / 2, *size, colour=colour, label=letter)

@@ -1,0 +1,98 @@
+"""Finds the legal move that a text names, by how the moves print.
+
+The text may come from another process, where objects have other addresses and sets have another order.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from puzzlekit.model.errors import PuzzleError
+from puzzlekit.model.moves import compared_fields, same_move, spelling
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.task import Task
+from puzzlekit.model.text import brief, plain
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+
+
+class Printed(NamedTuple):
+    """A legal move, with its text as `solve` prints it and the state that it leads to."""
+
+    text: str
+    move: Move
+    after: State
+
+
+def printed_moves(task: Task, state: State) -> list[Printed]:
+    puzzle = task.puzzle
+    return [
+        Printed(_without_addresses(plain(puzzle.format_move(move))), move, after)
+        for move, after in puzzle.successors(state)
+    ]
+
+
+def move_printed_as(text: str, legal: Sequence[Printed], task: Task, state: State) -> Printed | None:
+    """One of the `legal` moves of this state. Raises PuzzleError if the text fits two that differ in their effect."""
+    matches = _matches(_without_addresses(text), legal)
+    if not matches:
+        return None
+    first = matches[0]
+    for other in matches[1:]:
+        if other.after == first.after and task.cost(state, other.move) == task.cost(state, first.move):
+            continue
+        if same_move(first.move, other.move):
+            task.step(state, first.move)  # raises the error for one move with two outcomes
+        raise PuzzleError(
+            f"Two different moves of {task.name}, {_with_type(first.move)} and {_with_type(other.move)}, "
+            f"both print as {brief(str(text))}. Make format_move tell them apart."
+        )
+    return first
+
+
+def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
+    if exact := [option for option in legal if option.text == text]:
+        return exact
+    wanted = spelling(text)
+    if spelt := [option for option in legal if spelling(option.text) == wanted]:
+        return spelt
+    return [option for option in legal if _differs_only_in_set_order(wanted, spelling(option.text), option.move)]
+
+
+def _without_addresses(text: str) -> str:
+    return _ADDRESS.sub("", text) if " at 0x" in text else text
+
+
+def _with_type(move: Move) -> str:
+    return f"{brief(move)} ({type(move).__name__})"
+
+
+def _differs_only_in_set_order(text: str, printed: str, move: Move) -> bool:
+    if len(text) != len(printed) or sorted(text) != sorted(printed):
+        return False
+    return _with_sets_sorted(text, move) == _with_sets_sorted(printed, move)
+
+
+def _with_sets_sorted(text: str, value: Any) -> str:
+    """The text, with the members of each set in the value put in order wherever they are written."""
+    for part in _parts(value):
+        text = _with_sets_sorted(text, part)
+    if not isinstance(value, set | frozenset) or len(value) < 2:
+        return text
+    members = {_with_sets_sorted(name, member) for member in value for name in _names(member) if name}
+    pattern = re.compile("|".join(map(re.escape, sorted(members, key=len, reverse=True))))
+    in_order = iter(sorted(pattern.findall(text)))
+    return pattern.sub(lambda _: next(in_order), text)
+
+
+def _names(member: Any) -> Iterator[str]:
+    yield repr(member)
+    yield str(member)
+    if isinstance(name := getattr(member, "name", None), str):
+        yield name
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, tuple | list | set | frozenset):
+        return list(value)
+    return [getattr(value, name) for name in compared_fields(type(value))]

@@ -1,0 +1,139 @@
+"""Finds the model's reply in a chat. Prompts, tool output and reasoning are no part of it."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+_ASSISTANTS = ("assistant", "model", "ai", "gpt", "bot", "chatbot", "aimessage")
+_OTHER_SPEAKERS = ("user", "human", "system", "developer", "tool", "function", "humanmessage", "systemmessage")
+_SPEAKER_KEYS = ("role", "from", "author", "speaker", "sender", "type")
+_TEXT_KEYS = ("content", "parts", "text", "value", "message", "data")
+_REPLY_KEYS = (
+    *("final", "final_answer", "answer", "response", "completion", "reply", "output_text", "output", "choices"),
+    *("candidates", "message", "content", "parts", "text", "messages", "conversation", "conversations", "chat"),
+)
+_UNGRADED = re.compile(r"think|thought|reasoning|analysis|commentary|scratchpad|prompt|question|instruction|input")
+_UNGRADED_KEY = re.compile(rf"""['"]\w*(?:{_UNGRADED.pattern})\w*['"]""", re.IGNORECASE)
+_OPENS_CHAT = re.compile(r"""[\s\[(]*(?:\{\s*['"]|\w+\(\w+=|['"](?:user|human|system)['"],)""")
+_MESSAGE = re.compile(
+    rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*\\?['"](?:{"|".join(_ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""
+    r"|\b(?:Human|System|AI)Message\(|\([\"'](?:user|human|system)[\"'],",
+    re.IGNORECASE,
+)
+_MISSING_COMMA = re.compile(r"(?<=[}])\s*\n\s*(?=[{])")  # as in JSON lines, or an array that numpy printed
+_DEEPEST = 12
+
+
+class DamagedChat(Exception):
+    """A text holds chat messages, but they cannot be told apart."""
+
+
+def may_be_chat(head: str) -> bool:
+    """By the start of a text."""
+    return bool(_OPENS_CHAT.match(head) and (_MESSAGE.search(head) or _UNGRADED_KEY.search(head)))
+
+
+def reply_in_text(text: str) -> str | None:
+    """The reply, where the text is a chat written as JSON or as Python. None for any other text."""
+    for written in text.strip(), _MISSING_COMMA.sub(", ", text.strip()), f"[{_MISSING_COMMA.sub(', ', text)}]":
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return reply_in(parse(written))
+    if _MESSAGE.search(text):
+        raise DamagedChat
+    return None
+
+
+def reply_in(value: Any) -> str | None:
+    """The text of the reply, where the value holds messages, a prompt or reasoning. None for any other value."""
+    return _reply(value, _DEEPEST) if _is_chat(value, _DEEPEST) else None
+
+
+def _is_chat(value: Any, depth: int) -> bool:
+    if not depth:
+        return False
+    if isinstance(value, list | tuple):
+        return bool(value) and isinstance(value[0], Mapping | tuple | list) and _is_chat_list(value, depth)
+    if not isinstance(value, Mapping):
+        return False
+    if _speaker(value) or _is_reasoning(value):
+        return True
+    keys = {str(key).lower(): part for key, part in value.items()}
+    return any(map(_UNGRADED.search, keys)) or any(_is_chat(keys.get(key), depth - 1) for key in _REPLY_KEYS)
+
+
+def _is_chat_list(items: list[Any] | tuple[Any, ...], depth: int) -> bool:
+    if not isinstance(items[0], Mapping):
+        return all(map(_is_pair, items)) and any(item[0].lower() in _ASSISTANTS for item in items)
+    # Steps may each have their own "reasoning", so an item must be more than that.
+    objects = [item for item in items if isinstance(item, Mapping)]
+    if any(_speaker(item) or _is_reasoning(item) for item in objects):
+        return True
+    return any(_is_chat(item.get(key), depth - 1) for item in objects for key in ("message", "content"))
+
+
+def _is_pair(item: Any) -> bool:
+    """As in `("user", "Solve this")`."""
+    is_two_texts = isinstance(item, list | tuple) and len(item) == 2 and all(isinstance(part, str) for part in item)
+    return is_two_texts and item[0].lower() in _ASSISTANTS + _OTHER_SPEAKERS
+
+
+def _speaker(message: Mapping[Any, Any]) -> str | None:
+    for key in _SPEAKER_KEYS:
+        name = message.get(key)
+        name = name.get("role") if isinstance(name, Mapping) else name
+        has_text = any(text in message for text in _TEXT_KEYS)
+        if isinstance(name, str) and (name.lower() in _ASSISTANTS + _OTHER_SPEAKERS or key == "role") and has_text:
+            return name.lower()
+    return None
+
+
+def _is_reasoning(part: Mapping[Any, Any]) -> bool:
+    kinds = (part.get(key) for key in ("type", "channel", "content_type"))
+    return part.get("thought") is True or any(isinstance(kind, str) and _UNGRADED.search(kind) for kind in kinds)
+
+
+def _reply(value: Any, depth: int) -> str:
+    if value is None or not depth:
+        return ""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return _reply_of_object(value, depth)
+    if not isinstance(value, list | tuple):
+        return str(value)
+    if value and all(map(_is_pair, value)):
+        value = [{"role": role, "content": content} for role, content in value]
+    objects = [item for item in value if isinstance(item, Mapping)]
+    if any(map(_speaker, objects)):
+        replies = [item for item in objects if _speaker(item) in _ASSISTANTS and not _is_reasoning(item)]
+        return _reply(replies[-1], depth - 1) if replies else ""
+    if len(objects) < len(value) and not all(isinstance(item, str | Mapping) for item in value):
+        return _as_json(value)  # a list of moves
+    return "\n".join(filter(None, (_reply(item, depth - 1) for item in value)))
+
+
+def _reply_of_object(value: Mapping[Any, Any], depth: int) -> str:
+    speaker = _speaker(value)
+    if _is_reasoning(value) or (speaker and speaker not in _ASSISTANTS):
+        return ""
+    kept = {str(key).lower(): part for key, part in value.items() if not _UNGRADED.search(str(key).lower())}
+    if "moves" in kept:
+        return _as_json({"moves": kept["moves"]})
+    key = next((key for key in (_TEXT_KEYS if speaker else _REPLY_KEYS) if key in kept), None)
+    if key is None:
+        is_block = "type" in kept  # such as a tool call or an image
+        return "" if is_block or not kept else _as_json(kept)
+    part = kept[key]
+    if isinstance(part, list) and key in ("choices", "candidates"):
+        return _reply(part[:1], depth - 1)
+    if isinstance(part, list) and key not in ("content", "parts") and not _is_chat(part, depth):
+        return _as_json(part)  # a list of moves
+    return _reply(part, depth - 1)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, default=str, ensure_ascii=False)

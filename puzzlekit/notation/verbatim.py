@@ -1,0 +1,171 @@
+"""Moves that are written just as `solve` prints them.
+
+A move may print as anything: "done", "1.", a state, or nothing at all. So a text whose every line is a printed move
+is read line by line, and nothing in it is taken for a marker, a remark or prose.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache, partial
+from typing import Final, TextIO
+
+from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.moves import MoveText, spelling
+from puzzlekit.model.printed import Printed, move_printed_as, printed_moves
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.task import Task
+from puzzlekit.model.text import folded
+from puzzlekit.notation.markers import without_marker
+
+_LONGEST_LINE = 1 << 20  # characters
+_MOST_LEARNT = 20_000  # texts of moves
+_PUNCTUATION = re.compile(r"""[ ,;.|"'\[\]]|->""")
+_NOTHING: Final = object()
+
+Lines = Callable[[], Iterable[str]]
+
+
+def lines_of(open_stream: Callable[[], TextIO]) -> Iterator[str]:
+    with open_stream() as stream:
+        for line in iter(partial(stream.readline, _LONGEST_LINE), ""):
+            yield line.removesuffix("\n")
+
+
+class Verbatim:
+    """Reads the printed moves of one puzzle."""
+
+    def __init__(self, task: Task, tick: Callable[[], None]) -> None:
+        self._task = task
+        self._tick = tick
+        self._listed = lru_cache(4096)(self._listed_move)
+        self._legal = lru_cache(16)(partial(printed_moves, task))
+
+    def reader(self, lines: Lines) -> Callable[[], Iterator[Move]] | None:
+        """What gives the moves; or None, unless each line that is not blank is a printed move."""
+        if self._are_listed(lines()):
+            return lambda: (self._listed(line) for line in lines() if line.strip())
+        if self._are_legal(lines()):
+            return lambda: (option.move for option in self._walk(lines()) if option)
+        return None
+
+    def _are_listed(self, lines: Iterable[str]) -> bool:
+        """Where the puzzle lists all its moves, the text alone shows it, even if a move is illegal."""
+        if not self._task.traces or self._task.has_own_moves:
+            return False
+        count = 0
+        for line in lines:
+            if not line.strip():
+                if self._may_print_blank:
+                    return False
+                continue
+            if self._listed(line) is _NOTHING:
+                return False
+            count += 1
+            if not count & 1023:
+                self._tick()
+        return count > 0
+
+    @cached_property
+    def _may_print_blank(self) -> bool:
+        return isinstance(self._task, FiniteTask) and "" in self._task.moves_by_text
+
+    def _listed_move(self, line: str) -> Move:
+        """The one move that prints like this in any state, or `_NOTHING`."""
+        task = self._task
+        if isinstance(task, FiniteTask):
+            matches = task.moves_by_text.get(spelling(line), [])
+            return matches[0] if len(matches) == 1 else _NOTHING
+        try:
+            move = task.puzzle.parse_move(line.strip())
+        except (ValueError, LookupError):
+            return _NOTHING
+        is_printed = type(move) is not MoveText and spelling(task.puzzle.format_move(move)) == spelling(line)
+        return move if is_printed else _NOTHING
+
+    def _are_legal(self, lines: Iterable[str]) -> bool:
+        count = 0
+        for option in self._walk(lines):
+            if option is None:
+                return False
+            count += 1
+        return count > 0
+
+    def _walk(self, lines: Iterable[str]) -> Iterator[Printed | None]:
+        """The move of each line in turn. None ends it, at a line that is no legal move."""
+        state, is_first = self._task.start, True
+        for line in lines:
+            self._tick()
+            is_refused = is_first and self._parser_refuses(line)
+            option = None if is_refused else move_printed_as(line, self._legal(state), self._task, state)
+            if option:
+                state, is_first = option.after, False
+                yield option
+            elif line.strip():
+                yield None
+                return
+
+    def _parser_refuses(self, line: str) -> bool:
+        """A quick test for prose, as a start may have very many moves. The parser must know the first of them."""
+        puzzle = self._task.puzzle
+        if not puzzle.forms or self._parses(line):
+            return False
+        first = next(iter(puzzle.successors(self._task.start)), None)
+        return first is None or self._parses(puzzle.format_move(first[0]))
+
+    def _parses(self, line: str) -> bool:
+        try:
+            self._task.puzzle.parse_move(line.strip())
+        except (ValueError, LookupError):
+            return False
+        return True
+
+    def moves_along(self, lines: Iterable[str]) -> dict[str, Move]:
+        """The moves that can be followed from the start through a text in any layout, by their printed texts.
+
+        They only teach the reader which words are moves, where a sample from near the start cannot.
+        """
+        met: dict[str, Move] = {}
+        start = state = self._task.start
+        for line in lines:
+            self._tick()
+            options = self._follow_line(line, state) or self._follow_line(line, start)  # a list may begin again
+            for option in options:
+                met[option.text] = option.move
+                state = option.after
+            if len(met) > _MOST_LEARNT:
+                break
+        return met
+
+    def _follow_line(self, line: str, state: State) -> list[Printed]:
+        """The moves that open a line, or that follow its marker or its label."""
+        after_label = re.split(r"[:={>]", line, maxsplit=1)[-1]
+        for text in dict.fromkeys([without_marker(line), line, after_label]):
+            if options := list(self._follow(folded(text).lower(), state)):
+                return options
+        return []
+
+    def _follow(self, text: str, state: State) -> Iterator[Printed]:
+        at = 0
+        while at < len(text):
+            self._tick()
+            ends = [(_end_of(option.text, text, at), option) for option in self._legal(state)]
+            end, longest = max(ends, key=lambda pair: pair[0], default=(0, None))
+            if end and longest:
+                yield longest
+                at, state = end, longest.after
+            elif skipped := _PUNCTUATION.match(text, at):
+                at = skipped.end()
+            else:
+                return
+
+
+def _end_of(printed: str, text: str, at: int) -> int:
+    """Where the move ends if it is written at this place, with any spacing; else 0."""
+    signs = folded(printed).lower().replace(" ", "")
+    for sign in signs:
+        at += text.startswith(" ", at)
+        if not text.startswith(sign, at):
+            return 0
+        at += 1
+    is_inside_word = text[at - 1 : at].isalnum() and text[at : at + 1].isalnum()
+    return at if signs and not is_inside_word else 0
