@@ -10,6 +10,7 @@ import attrs
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation.dialects import Dialect
+from puzzlekit.notation.likeness import Likeness, is_wordy
 from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
 from puzzlekit.notation.states import States
 from puzzlekit.notation.tokens import Token
@@ -29,6 +30,7 @@ class Line(NamedTuple):
     tokens: tuple[Token, ...] = ()
     text: str = ""  # folded, and in lower case: all of a line of text, or the label before moves
     glossed: bool = False  # whether a remark follows the moves
+    as_moves: tuple[Token, ...] = ()  # of a state that also reads as moves. Its place in the text decides.
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -40,6 +42,8 @@ _LABEL = re.compile(
     r"(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected|actions?|path)"
     r"(?: \([^()]*\))?(?:(?: is| are|\")? ?[:=]| is| are) ?"
 )
+_MOVES_LABEL = re.compile(r"move|solution|answer|plan|steps|sequence|correct|action")
+_GLOSS = re.compile(r"(?::|-) ")
 _CAPTION = _pattern(
     r"(?!.*\b(?:goal|example|format|not|never)\b)(?:[^\d:]{3,80}:|(?:since|now|with|because|as|after|once) [^,]*,) "
 )
@@ -61,6 +65,7 @@ _CLAUSE_START = _pattern(r"^|[,.;] |\b(?:then|and) ")
 _THEN = _pattern(r"\bthen,? ")
 _MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[({](?!.*[\])] ?\w+ \w).*\d|[\d\W]*\d[\d\W]*$|\d+[.)] |[^\W\d]?第")
 _LONGEST_REMEMBERED, _SENTENCE_WORDS = 200, 5
+_MOST_GLOSSES = 50  # colons or dashes between the moves of one line
 
 
 class Classifier:
@@ -68,6 +73,7 @@ class Classifier:
 
     def __init__(self, dialect: Dialect, states: States) -> None:
         self.dialect, self.states = dialect, states
+        self.likeness = Likeness(dialect)
         self._remembered = lru_cache(4096)(self._classify)
 
     def __call__(self, text: str, numbered: bool = False) -> Line:
@@ -88,13 +94,29 @@ class Classifier:
         text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
         lowered = text.lower()
         line = self._moves(text)
+        if line and line.kind is Kind.NOTHING:
+            return self._state_or_moves(folded(raw))
         if line and line.kind is not Kind.GARBLED:
             return line
         for label in LOOSE_NUMBERING.match(text), _label_in(lowered), numbered and _CAPTION.match(text):
             other = self._moves(text[label.end() :].lstrip("| ")) if label else None
-            if label and other and other.tokens and (line is None or other.kind is not Kind.GARBLED):
+            if label and other and other.kind is Kind.NOTHING and _MOVES_LABEL.match(label[0]):
+                other = self._labelled_moves(text[label.end() :])
+            if label and other and other.tokens and (line is None or self._is_only_label(line, other)):
                 return other._replace(text=lowered[: label.end()])
         return line or self._other(text, lowered)
+
+    def _is_only_label(self, line: Line, rest: Line) -> bool:
+        """Whether the moves that open a garbled line only announce those in the rest of it."""
+        return rest.kind is not Kind.GARBLED and not self.likeness.is_further(line.tokens[-1], rest.tokens[0])
+
+    def _state_or_moves(self, text: str) -> Line:
+        tokens, rest = self.dialect.scan(text)
+        return Line(Kind.NOTHING, as_moves=tuple(tokens)) if tokens and not rest else NOTHING
+
+    def _labelled_moves(self, text: str) -> Line:
+        """What is called the answer is its moves, even if it has the look of a state."""
+        return NOTHING if self.states.is_an_end(text) else Line(Kind.MOVES, self._state_or_moves(text).as_moves)
 
     def _other(self, text: str, lowered: str) -> Line:
         if text.isdecimal() and not self.dialect.open:
@@ -103,7 +125,7 @@ class Classifier:
             return Line(Kind.ELIDED)
         return NOTHING if _DECORATION.match(text) else Line(Kind.TEXT, text=lowered)
 
-    def _moves(self, text: str) -> Line | None:
+    def _moves(self, text: str, depth: int = 0) -> Line | None:
         tokens, rest = self._scan(text)
         if not tokens:
             return None if rest else NOTHING
@@ -117,14 +139,34 @@ class Classifier:
             del tokens[1]  # said twice
         glossed = False
         while rest and (aside := self._aside(tokens[-1], rest)) is not None:
-            tokens[-1], glossed = self.with_remark(tokens[-1], aside[0]), True
+            if bracketed := self._moves_in_brackets(tokens[-1], aside[0]):
+                tokens += bracketed
+            else:
+                tokens[-1], glossed = self.with_remark(tokens[-1], aside[0]), True
             further, rest = self.dialect.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
             tokens += further
         if rest and _ELISION.match(rest):
             return Line(Kind.ELIDED, tuple(tokens))
+        if rest and depth < _MOST_GLOSSES and (more := self._moves_after_gloss(tokens[-1], rest, depth + 1)):
+            return more._replace(tokens=(*tokens, *more.tokens))
         if rest and (remark := self._remark(tokens[-1], rest)) is not None:
             tokens[-1], glossed, rest = self.with_remark(tokens[-1], remark), glossed or bool(remark), ""
         return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), glossed=glossed)
+
+    def _moves_in_brackets(self, token: Token, inner: str) -> list[Token]:
+        """As in `U (R U R')`. What opens with a number is more likely a count or a state."""
+        tokens, rest = ([], inner) if inner[:1].isdecimal() else self.dialect.scan(inner)
+        if rest or not tokens or self.is_state(inner):
+            return []
+        is_sequence = len(tokens) > 1 and not token.half and self.likeness.is_alike(token, tokens[0])
+        return tokens if is_sequence or self.likeness.is_further(token, tokens[0]) else []
+
+    def _moves_after_gloss(self, token: Token, rest: str, depth: int) -> Line | None:
+        """As in "Two cannibals cross: one cannibal returns"."""
+        gloss = _GLOSS.match(rest)
+        more = self._moves(rest[gloss.end() :], depth) if gloss else None
+        is_further = more and more.kind is Kind.MOVES and self.likeness.is_further(token, more.tokens[0])
+        return more if is_further else None
 
     def _scan(self, text: str) -> tuple[list[Token], str]:
         tokens, rest = self.dialect.scan(text)
@@ -184,8 +226,11 @@ class Classifier:
         if detail := self.detail_in(remark):
             return self.dialect.detailed(token, (detail,))
         others, rest = self.dialect.scan(remark) if len(remark) < 100 else ([], "")
-        is_move = len(others) == 1 and not rest and len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
-        return attrs.evolve(token, echo=others[0]) if is_move else token
+        if len(others) != 1 or rest:
+            return token
+        has_parts = len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
+        is_alike = not remark[0].isdecimal() and token.form and self.likeness.is_alike(token, others[0])
+        return attrs.evolve(token, echo=others[0]) if has_parts or is_alike else token
 
     def detail_in(self, remark: str) -> tuple[str, str] | None:
         return self.dialect.fields.named_in(remark) if self.dialect.fields else None
@@ -207,10 +252,6 @@ class Classifier:
 def _label_in(lowered: str) -> re.Match[str] | None:
     may_have = ":" in lowered or "=" in lowered or " is " in lowered or " are " in lowered
     return _LABEL.search(lowered, 0, 220) if may_have else None
-
-
-def is_wordy(text: str) -> bool:
-    return len(re.findall(r"[^\W\d]{2,}", text[:200])) > 1 or bool(re.match(r"[\u4e00-\u9fff]{3,}", text))
 
 
 def resembles(text: str, move: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
+from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.cues import Cue
 from puzzlekit.notation.lines import Classifier, Kind
@@ -91,6 +92,8 @@ class Lists:
             if item.region is THOUGHTS_END or item.region is PLAN_ENDS:
                 yield Event(Role.OTHER, item, self._run, None)
                 continue
+            if item.line.as_moves and self._is_given_as_moves(item):
+                item.line = item.line._replace(kind=Kind.MOVES, tokens=item.line.as_moves)
             if item.line.kind is Kind.NOTHING and not item.count:
                 yield Event(Role.OTHER, item, self._run, None)
                 continue
@@ -120,6 +123,16 @@ class Lists:
                 yield Event(Role.OTHER, item, self._run, level)
         if heading:
             yield self._step(*heading)
+
+    def _is_given_as_moves(self, item: Item) -> bool:
+        """For a line that reads both as a state and as moves: whether it stands where an answer begins."""
+        if item.region.kind == "list":
+            return True
+        if self._classify.states.is_an_end(folded(item.raw)):
+            return False
+        if item.region.kind in ("tag", "box", "plan") and (self._run is None or self._run.region is not item.region):
+            return True
+        return self._cue(item) in (Cue.ANSWER, Cue.RETRACTION)
 
     def _is_next_step(self, item: Item) -> bool:
         """The usual case, for speed: a bare move with the same marker as the step on the line before."""

@@ -5,12 +5,19 @@ from collections import deque
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
-from puzzlekit.notation.lines import Classifier, Kind, is_wordy, resembles
+from puzzlekit.notation.likeness import is_wordy
+from puzzlekit.notation.lines import Classifier, Kind, resembles
 from puzzlekit.notation.lists import Event, Level
 from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
 from puzzlekit.notation.outline import Item
 
 _MOST_LEVELS = 50
+_HEADING = re.compile(r"(?:move|step|action|direction|solution|answer|plan|path|route|output|result|sequence|thank)s?")
+# Labels of moves that are talked about, and are no part of the solution.
+_NO_PART = re.compile(
+    r"scrambl|set.?up|given|original|input|question|example|e\.g|format|notation|alternativ|invers|revers|undo|check"
+    r"|verif|legal|possible|available|option|hint|key|avoid|wrong|not\b|^or\b"
+)
 _ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
 
 
@@ -40,10 +47,14 @@ class Neighbours:
         line, text = item.line, folded(item.raw)
         if line.kind is Kind.ELIDED or self.is_listed(event):
             return True
+        if line.as_moves:
+            return self._is_row_like(item, step)
         if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
             return False
         if classify.is_statement(line.text) or classify.is_state(text):
             return False
+        if item.style is step.style and self._is_in_notation(text, step, is_close=touching or between):
+            return True
         if not (step.style and item.style) and resembles(text, step.line.tokens[-1].text):
             return not cues.narrates(line.text) or not step.style
         if step.style and step.style is not Style.ROW:
@@ -59,6 +70,31 @@ class Neighbours:
         if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
             return True
         return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
+
+    def _is_row_like(self, item: Item, step: Item) -> bool:
+        """For a line that reads both as a state and as moves: whether the step is a row of moves like it."""
+        tokens = step.line.tokens
+        if len(tokens) < 2 or item.style is not step.style or item.raw[0].isalnum() != step.raw[0].isalnum():
+            return False
+        is_alike = tokens[0].text.isdecimal() == item.line.as_moves[0].text.isdecimal()
+        return is_alike and not self._classify.states.is_an_end(folded(item.raw))
+
+    def _is_in_notation(self, text: str, step: Item, *, is_close: bool) -> bool:
+        """Whether the line is in the step's symbols or single words, perhaps after a label."""
+        likeness, model = self._classify.likeness, step.line.tokens[-1]
+        if likeness.is_in_symbols(text, model):
+            return is_close or not self._dialect.open
+        if not is_close:
+            return False
+        if all(word.isalpha() and word.islower() and word.isascii() for word in (text, step.raw)):
+            return not (cues.closes(text) or cues.narrates(text) or _HEADING.fullmatch(text))
+        label, _, body = text.partition(": ")
+        if not body or label.count(" ") > 2 or _NO_PART.search(label.lower()):
+            return False
+        tokens, rest = self._dialect.scan(body)
+        if tokens and not rest:
+            return likeness.is_alike(model, tokens[0]) and not (len(tokens) == 1 and tokens[0].repeats(model))
+        return likeness.is_in_symbols(body, model)
 
     def _is_written_alike(self, item: Item, step: Item, *, leading: bool, between: bool) -> bool:
         text, model = folded(item.raw).lstrip("| "), folded(step.raw).lstrip("| ")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -119,6 +120,15 @@ class States:
 
     def is_start(self, shown: Shown) -> bool:
         return self.is_same(shown, self._task.start)
+
+    def is_an_end(self, text: str) -> bool:
+        """Whether the text is the start or a goal, which replies often restate."""
+        for shown in self.shown(text)[:1]:
+            if self.is_start(shown):
+                return True
+            with suppress(*_NO_STATE):
+                return shown.state is not None and bool(self._task.is_goal(shown.state))
+        return False
 
     def may_show(self, text: str) -> bool:
         """Quick to tell: a sentence has more words than the start and a label would."""

@@ -43,15 +43,17 @@ class Steps:
             if item.region is PLAN_ENDS and last:
                 break
             if role is Role.OTHER:
-                if item.region.kind != kind or item.line.kind is Kind.NOTHING:
+                if item.region.kind != kind or (item.line.kind is Kind.NOTHING and not item.line.as_moves):
                     continue
                 if len(waiting) == _MOST_WAITING and last:
-                    if last.number >= answer.closing.number:
-                        break
-                    if self._neighbours.is_step(waiting[0], last, between=True):
+                    is_inside = last.number < answer.closing.number
+                    oldest = waiting[0].item
+                    if self._neighbours.is_step(waiting[0], last, between=is_inside, touching=not oldest.after_blank):
                         yield from held
-                        yield unreadable(waiting[0].item, self._classify)
+                        yield self._unread(oldest)
                         held = ()
+                    elif not is_inside:
+                        break
                 waiting.append(event)
             elif run is not held_run and not answer.holds(run):
                 if run and run.index > answer.last.index:
@@ -84,8 +86,13 @@ class Steps:
             return attrs.evolve(token, echo=under.line.tokens[0])
         return self._classify.with_remark(token, folded(under.raw))
 
+    def _beside(self, waiting: Iterable[Event], step: Item) -> list[Event]:
+        """The lines in the step's region, less the restated states."""
+        events = (event for event in waiting if event.item.region is step.region)
+        return [event for event in events if not event.item.line.as_moves or self._neighbours.is_step(event, step)]
+
     def _before(self, waiting: Iterable[Event], first: Item) -> Iterator[Token | Unreadable]:
-        others = [event for event in waiting if event.item.region is first.region]
+        others = self._beside(waiting, first)
         if others and others[-1].item.line.kind is Kind.NUMBER:
             self._stated = others.pop().item.raw
         touching, found = not first.after_blank, list[Item]()
@@ -111,7 +118,7 @@ class Steps:
     def _ending(
         self, held: tuple[Token, ...], last: Item, earlier: Item | None, waiting: deque[Event]
     ) -> Iterator[Token | Unreadable]:
-        others = [event for event in waiting if event.item.region is last.region]
+        others = self._beside(waiting, last)
         if earlier and not others and has_lost_a_number(last, earlier):
             yield _cut_off(last)
             return

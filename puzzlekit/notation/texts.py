@@ -9,7 +9,8 @@ from puzzlekit.model.puzzle import Move
 from puzzlekit.model.text import brief, folded
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.layouts import joined, short_lines
-from puzzlekit.notation.lines import Classifier, Kind, is_wordy
+from puzzlekit.notation.likeness import is_wordy
+from puzzlekit.notation.lines import Classifier, Kind
 from puzzlekit.notation.lists import Event, Lists, Role
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item, Outline
@@ -110,9 +111,9 @@ class Text:
                 self._entries = list(self._read())
 
     def _as_states(self, open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> _Parts | None:
-        """Where there are no moves, or what passes for the first of them is the start."""
+        """Where there are no moves, or what passes for the first of them is a state."""
         states, moves = self._language.states, self._parts.solid
-        if moves and not states.begins_with_start(moves.opening.raw):
+        if moves and not (moves.opening.line.as_moves or states.begins_with_start(moves.opening.raw)):
             return None
         if not moves and not any(states.may_show(event.item.raw) for event in self._parts):
             return None

@@ -1,0 +1,89 @@
+"""Whether a piece of text is written like the moves beside it. Such text is played or refused, and never dropped."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.notation.dialects import Dialect
+from puzzlekit.notation.tokens import Token
+
+_STATES_PROBED = 8
+# A letter alone, or a few letters with a number or a sign: y, M', 3Rw2, CC+1.
+_SYMBOL = re.compile(r"[^\W\d_]|\d[^\W\d_]{1,2}\d?'?|[^\W\d_]{1,3}(?:[-+*]?\d{1,3}'?|'\d?|[-+])")
+_BEFORE_REMARK = re.compile(r" ?//| #| \([^()]*[a-z]{3}| - ")
+
+
+def is_wordy(text: str) -> bool:
+    return len(re.findall(r"[^\W\d]{2,}", text[:200])) > 1 or bool(re.match(r"[\u4e00-\u9fff]{3,}", text))
+
+
+class Likeness:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+
+    def is_alike(self, token: Token, other: Token) -> bool:
+        """Whether two moves are in one notation. Bare numbers are not, as they may be counts or parts of a state."""
+        if token.text.isdecimal() or other.text.isdecimal():
+            return False
+        if token.form is not other.form:
+            return self._have_other_verbs(token, other)
+        return token.form is None or is_wordy(token.text) == is_wordy(other.text)
+
+    def is_further(self, token: Token, other: Token) -> bool:
+        """Whether the other is a move in the same notation that surely does not restate this one."""
+        if token.half or other.half or not self.is_alike(token, other):
+            return False
+        if token.form is None:
+            return bool(token.move != other.move and token.text != other.text)
+        if token.form is not other.form:
+            return True
+        theirs = dict(other.groups)
+        pairs = [(value.lower(), theirs[name].lower()) for name, value in token.groups if name in theirs]
+        differing = [(one, two) for one, two in pairs if one != two]
+        if any(_are_same_sort(one, two) for one, two in differing):
+            return True
+        return bool(differing) and not token.form.places and self._differ_when_played(token, other)
+
+    def _have_other_verbs(self, token: Token, other: Token) -> bool:
+        """As "fill B" and "pour B into A" have."""
+        verbs = {text.partition(" ")[0].lower() for text in (token.text, other.text)}
+        return len(verbs) == 2 and verbs <= self._dialect.verbs - {"move"}
+
+    def _differ_when_played(self, token: Token, other: Token) -> bool:
+        """Words may differ and mean the same, as "two" and "2" do. So both are read in a state where the first fits."""
+        for state in self._states:
+            with suppress(ValueError):
+                move = _read(token, state)
+                with suppress(ValueError):
+                    return bool(move != _read(other, state))
+                return True
+        return False
+
+    @cached_property
+    def _states(self) -> list[State]:
+        start = self._dialect.task.start
+        return [start, *(after for _, after in islice(self._dialect.puzzle.successors(start), _STATES_PROBED))]
+
+    def is_in_symbols(self, text: str, model: Token) -> bool:
+        """Whether a line, less its remark, is a row of short symbols such as the model is. They need not be moves."""
+        if not _SYMBOL.fullmatch(model.text):
+            return False
+        words = re.findall(r"[^\s,;()\[\]]+", _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip("."))
+        return bool(words) and all(_SYMBOL.fullmatch(word) or self._extends_move(word) for word in words)
+
+    def _extends_move(self, word: str) -> bool:
+        """As "Rw" extends "R"."""
+        return len(word) == 2 and word[1].islower() and word[0].isupper() and word[0] in self._dialect.own.samples
+
+
+def _are_same_sort(one: str, other: str) -> bool:
+    if one.isdecimal() and other.isdecimal():
+        return True
+    return len(one) == len(other) == 1 and one.isalpha() and other.isalpha()
+
+
+def _read(token: Token, state: State) -> Move:
+    assert token.form is not None
+    return token.form.read(state, **{name: value for name, value in token.groups if name != "times"})
