@@ -7,8 +7,8 @@ from puzzlekit.analysis.session import MOST_REPLAYED, Session
 from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, same_cost, units
 from puzzlekit.model.errors import InternalError, LimitReached
-from puzzlekit.model.puzzle import State
-from puzzlekit.model.reposing import reposed
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.reposing import Reposer
 from puzzlekit.model.results import SolverCheck, Verdict
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.text import counted, printable, shorten
@@ -29,16 +29,18 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
     try:
         table = Distances(session)
         with session.limited():
+            reposer = Reposer(session.puzzle, ["solvers"], keeps_other_end=True)
             solvable = [(state, distance) for state, distance in table.items() if distance is not None]
             for state, distance in sorted(solvable, key=lambda item: units(item[1])):
                 session.budget.tick()
-                if _failure(session, name, state, distance, patience=0):
+                started = reposer.reposed({"start": state})
+                if _failure(session, name, started, state, distance, patience=0):
                     failures += 1
                     nearest = distance if nearest is None else nearest
                     if same_cost(distance, nearest):
                         text = session.puzzle.format_state(state)
                         if first is None or text < first["start"]:  # the same one with every engine
-                            first = _described(session, name, text, state, distance)
+                            first = _described(session, name, started, text, state, distance)
                 starts += 1
     except LimitReached as stop:
         limit = stop.limit
@@ -49,16 +51,18 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
     )
 
 
-def _described(session: Session, name: str, text: str, state: State, distance: Any) -> dict[str, Any]:
-    failure = _failure(session, name, state, distance, patience=MOST_REPLAYED)
+def _described(session: Session, name: str, started: Puzzle, text: str, state: State, distance: Any) -> dict[str, Any]:
+    failure = _failure(session, name, started, state, distance, patience=MOST_REPLAYED)
     failure = failure or _Failure("incomplete", "solver_error", "It gave other moves when it was run again.")
     return {"start": text, "minimum": printable(distance), **failure._asdict()}
 
 
-def _failure(session: Session, name: str, start: State, minimum: Any, *, patience: int) -> _Failure | None:
-    """`patience` is how many moves it plays once they cost more than the minimum."""
+def _failure(
+    session: Session, name: str, started: Puzzle, start: State, minimum: Any, *, patience: int
+) -> _Failure | None:
+    """`started` is the puzzle with this start. `patience` is how many moves to play past the minimum's cost."""
     try:
-        if (offered := reposed(session.puzzle, {"start": start}).solvers.get(name)) is None:
+        if (offered := started.solvers.get(name)) is None:
             return _Failure("incomplete", "no_solver", "The puzzle does not offer it from there.")
         solver = offered if isinstance(offered, Solver) else Solver(offered)
         replay, spare = Replay(session.task, solver, start), patience

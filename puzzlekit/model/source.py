@@ -58,6 +58,16 @@ def source_digest(value: Any, family: Any) -> str:
         raise Opaque("values that are nested too deeply") from None
 
 
+def reached_values(value: Any, family: Any) -> list[Any]:
+    """Each object that `source_digest` looks at: the user's code and data, and what they name in libraries."""
+    collector = _Collector(family)
+    try:
+        collector.digest(value)
+    except RecursionError:
+        raise Opaque("values that are nested too deeply") from None
+    return list(collector.reached.values())
+
+
 def _hash(value: Any) -> str:
     return sha256(repr(value).encode(errors="backslashreplace")).hexdigest()
 
@@ -153,6 +163,17 @@ class _Walk:
             elif step.opname == "IMPORT_NAME":
                 used.append(_imported(step.argval))
         return (self._text(value, names) for value in used)
+
+
+class _Collector(_Walk):
+    def __init__(self, family: Any) -> None:
+        super().__init__(family)
+        self.reached: dict[int, Any] = {}
+
+    def _text(self, value: Any, names: frozenset[str] = frozenset()) -> str:
+        if type(value) not in (int, str, tuple):  # of which tables hold millions
+            self.reached[id(value)] = value
+        return super()._text(value, names)
 
 
 def _named(member: Any) -> str:

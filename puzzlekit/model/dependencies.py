@@ -1,0 +1,317 @@
+"""Which attributes of a puzzle its class works out from the start or the goal, and which attributes the rules read.
+
+The code of the class becomes a graph of variables, with an edge from each variable to those that are computed from it.
+Globals and the constants of the class are not in the graph: they are part of the rules.
+"""
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from numbers import Number
+from types import CodeType, FunctionType, MemberDescriptorType
+from typing import Any, NamedTuple, TypeAlias
+
+import attrs
+
+from puzzlekit.model.data_flow import (
+    GLOBAL,
+    ITEM,
+    LENGTH,
+    Call,
+    Flow,
+    Value,
+    blocks_of,
+    flow_of,
+    parameters_of,
+    root_of,
+)
+from puzzlekit.model.libraries import is_pure_library
+from puzzlekit.model.puzzle import Puzzle
+
+_NAMES_OF_ENDS = {
+    "start": re.compile(r"start|initial|origin|source|begin", re.IGNORECASE),
+    "goal": re.compile(r"goal|target|dest|final|finish|wanted|(^|_)end($|_)", re.IGNORECASE),
+}
+
+
+class Variable(NamedTuple):
+    """A variable of some function; or, with no code, an attribute or a method of the puzzle."""
+
+    name: str
+    code: CodeType | None = None
+
+
+Edges: TypeAlias = defaultdict[Variable, set[Variable]]
+
+
+class _Scope(NamedTuple):
+    function: FunctionType
+    puzzle: str  # the parameter that holds the puzzle
+
+
+def attributes_of(puzzle: Puzzle) -> dict[str, Any]:
+    """Those of the instance, in its dict or its slots, without the values of cached properties."""
+    family = type(puzzle)
+    found = {
+        name: value
+        for name, value in vars(puzzle).items()
+        if not isinstance(inspect.getattr_static(family, name, None), cached_property)
+    }
+    for cls in family.__mro__:
+        for name, slot in vars(cls).items():
+            is_cache = "__attrs_attrs__" in vars(cls) and name not in attrs.fields_dict(cls)  # attrs gives it a slot
+            if type(slot) is MemberDescriptorType and not is_cache:
+                with suppress(AttributeError):  # it is empty
+                    found[name] = slot.__get__(puzzle)
+    return found
+
+
+def _closure(
+    first: Iterable[Variable], edges: Mapping[Variable, set[Variable]], stops: Collection[str] = ()
+) -> set[Variable]:
+    """All that the edges lead to, without passing through the attributes that are `stops`."""
+    reached = set(first)
+    pending = list(reached)
+    while pending:
+        fresh = edges.get(pending.pop(), set()) - reached
+        reached |= fresh
+        pending += [variable for variable in fresh if variable.code or variable.name not in stops]
+    return reached
+
+
+def _attribute_names(variables: Iterable[Variable]) -> set[str]:
+    return {variable.name for variable in variables if variable.code is None}
+
+
+def _functions_of(member: Any) -> list[FunctionType]:
+    """Of a function, a property or a `partial`, without its decorators."""
+    if isinstance(member, property):
+        return _functions_of(member.fget) + _functions_of(member.fset)
+    if isinstance(member, cached_property | partial):
+        return _functions_of(member.func)
+    if callable(member) and not isinstance(member, staticmethod | type):
+        member = inspect.unwrap(member)
+    return [member] if isinstance(member, FunctionType) else []
+
+
+def _names_in(first: Any) -> set[str]:
+    """The attributes that a function, a class or an object could read, if it is given the whole puzzle."""
+    names: set[str] = set()
+    seen: set[FunctionType] = set()
+    helpers = [first]
+    while helpers:
+        helper = helpers.pop()
+        kind = helper if isinstance(helper, type) else type(helper)
+        members = [helper] if issubclass(kind, Puzzle) else [helper, *_members_of(kind)]
+        for function in {one for member in members for one in _functions_of(member)} - seen:
+            seen.add(function)
+            if _is_followed(function):
+                own = {name for block in blocks_of(function.__code__) for name in block.co_names}
+                helpers += [function.__globals__[name] for name in own & function.__globals__.keys()]
+                names |= own
+    return names
+
+
+def _members_of(kind: type) -> list[Any]:
+    return [member for cls in kind.__mro__ if _is_followed(cls) for member in vars(cls).values()]
+
+
+def _is_followed(code: type | FunctionType) -> bool:
+    module = code.__module__ or ""
+    return module.startswith("puzzlekit.puzzles.") or not is_pure_library(module)
+
+
+class Dependencies:
+    def __init__(self, puzzle: Puzzle) -> None:
+        self._puzzle = puzzle
+        self._attributes = attributes_of(puzzle)
+        self._users: Edges = defaultdict(set)  # from a variable to those that are computed from it
+        self._length_users: Edges = defaultdict(set)  # ...and to those that are computed from its length
+        self._origins: Edges = defaultdict(set)  # from a variable to those that it is a plain copy of
+        self._inputs: Edges = defaultdict(set)  # from a variable to all that it is computed from, outside loops
+        self._reads: Edges = defaultdict(set)  # from a method to the attributes and methods that it reads
+        self._writes: Edges = defaultdict(set)  # from a method to the attributes that it writes
+        self._methods = defaultdict[str, list[FunctionType]](list)
+        self._named: dict[int, set[str]] = {}  # by the id of a helper, the puzzle's attributes that it names
+        self._scopes: set[tuple[_Scope, Variable]] = set()
+        for cls in type(puzzle).__mro__:
+            if _is_followed(cls):
+                for name, member in vars(cls).items():
+                    self._methods[name] += [one for one in _functions_of(member) if one.__code__.co_argcount]
+        for name, functions in list(self._methods.items()):
+            for function in functions:
+                self._add(_Scope(function, function.__code__.co_varnames[0]), Variable(name))
+
+    def read_by(self, members: Iterable[str]) -> set[str]:
+        return _attribute_names(_closure(map(Variable, members), self._reads))
+
+    def written_by(self, members: Iterable[str]) -> set[str]:
+        return {written.name for name in self.read_by(members) for written in self._writes[Variable(name)]}
+
+    def derived(self, end: str, *, fixed: Collection[str] = (), keeps_length: bool = False) -> set[str]:
+        """The attributes that depend on an end. Nothing depends on it through the `fixed` attributes."""
+        return self._derived(self._aliases(end), fixed, keeps_length=keeps_length) - {end}
+
+    def derived_from_aliases(self, end: str, *, keeps_length: bool) -> set[str]:
+        """Those that depend on an end without reading it from the puzzle, as from a local variable."""
+        aliases = self._aliases(end) - {Variable(end)}
+        return self._derived(aliases, _NAMES_OF_ENDS, keeps_length=keeps_length) - {end}
+
+    def parameter_for(self, end: str) -> str | None:
+        """The parameter of `__init__` that is this end under another name."""
+        constructor = next(iter(self._methods["__init__"]), None)
+        if constructor is None:
+            return None
+        code, aliases = constructor.__code__, self._aliases(end)
+        names = [name for name in parameters_of(code) if Variable(name, code) in aliases]
+        names = [name for name in names if _NAMES_OF_ENDS[end].search(name) or not self._is_number(end)]
+        return names[0] if len(names) == 1 else None
+
+    def _derived(self, aliases: set[Variable], fixed: Collection[str], *, keeps_length: bool) -> set[str]:
+        edges = dict(self._users)
+        for variable, users in self._length_users.items():
+            if not (keeps_length and variable in aliases):
+                edges[variable] = edges.get(variable, set()) | users
+        return _attribute_names(_closure(aliases, edges, fixed)) & self._attributes.keys()
+
+    def _is_number(self, end: str) -> bool:
+        return type(getattr(self._puzzle, end, None)) is int
+
+    def _aliases(self, end: str) -> set[Variable]:
+        """The end, and the variables that hold it under other names."""
+        is_named = _NAMES_OF_ENDS[end].search
+        aliases = {Variable(end)}
+        if end == "goal":
+            aliases |= {
+                Variable(name) for name in self.read_by(["is_goal"]) & self._attributes.keys() if is_named(name)
+            }
+        pending = list(aliases)
+        while pending:
+            variable = pending.pop()
+            named = {one for one in self._inputs[variable] if is_named(one.name)}
+            fresh = {one for one in self._origins[variable] | named if self._can_be_alias(one, end)} - aliases
+            aliases |= fresh
+            pending += fresh
+        return aliases
+
+    def _can_be_alias(self, variable: Variable, end: str) -> bool:
+        """In `self.goal = self.size = size`, the goal follows from the size. It is not the other way round."""
+        name = variable.name
+        if variable.code is None and name not in self._attributes:
+            return False
+        if _NAMES_OF_ENDS[end].search(name):
+            return True
+        is_size = self._is_number(end) and (name == "n" or name in self._attributes)
+        return not is_size and name not in _NAMES_OF_ENDS
+
+    # Building the graph
+
+    def _add(self, scope: _Scope, method: Variable) -> None:
+        """`method` is the one that runs this code."""
+        if (scope, method) in self._scopes:
+            return
+        self._scopes.add((scope, method))
+        code = scope.function.__code__
+        for block in blocks_of(code):
+            self._add_block(scope, flow_of(block), method)
+        for value in flow_of(code).returns:
+            self._add_copy(scope, method, value)
+
+    def _add_block(self, scope: _Scope, flow: Flow, method: Variable) -> None:
+        reads = Value(reads=frozenset(name for name in flow.reads if name.startswith(f"{scope.puzzle}.")))
+        for value in reads, *(call.result for call in flow.calls if scope.puzzle in call.result.reads):
+            for source, edges in self._sources(scope, value):
+                if source.code is None:
+                    self._reads[method].add(source)
+                    edges[source].add(method)
+        for target, value, is_in_loop in flow.assignments:
+            variable = self._write(scope, target, value, method)
+            if variable and not is_in_loop and self._is_whole(scope, target):
+                self._add_copy(scope, variable, value)
+        for target, value in flow.changes:
+            shared = [one.value.name for one in flow.assignments if one.target == root_of(target)]
+            for name in target, *shared:
+                self._change(scope, name, value, method)
+        for call in flow.calls:
+            self._add_call(scope, call, method)
+
+    def _change(self, scope: _Scope, target: str, value: Value, method: Variable) -> None:
+        if not isinstance(self._value(scope, target), Number | str | frozenset | tuple):  # which `+=` only replaces
+            self._write(scope, target, value, method)
+
+    def _write(self, scope: _Scope, target: str, value: Value, method: Variable) -> Variable | None:
+        variable = self._variable(scope, target)
+        if variable is not None:
+            for source, edges in self._sources(scope, value):
+                edges[source].add(variable)
+            if variable.code is None:
+                self._writes[method].add(variable)
+        return variable
+
+    def _add_copy(self, scope: _Scope, variable: Variable, value: Value) -> None:
+        self._inputs[variable] |= {source for source, _ in self._sources(scope, value)}
+        if self._is_whole(scope, value.name) and (origin := self._variable(scope, value.name)):
+            self._origins[variable].add(origin)
+
+    def _add_call(self, scope: _Scope, call: Call, method: Variable) -> None:
+        for function, bound in self._callees(scope, call.callee.name):
+            code = function.__code__
+            arguments = dict(zip(code.co_varnames[bound : code.co_argcount], call.positional, strict=False))
+            arguments |= call.keywords
+            holders = [name for name, argument in arguments.items() if argument.name == scope.puzzle]
+            for holder in holders:
+                self._add(_Scope(function, holder), method)
+            for name, argument in arguments.items():
+                if name in flow_of(code).changed_parameters():
+                    self._change(scope, argument.name, call.result, method)
+                if (bound or holders) and name not in holders:
+                    self._add_copy(scope, Variable(name, code), argument)
+                    for source, edges in self._sources(scope, argument):
+                        edges[source].add(Variable(name, code))
+
+    def _callees(self, scope: _Scope, name: str) -> list[tuple[FunctionType, int]]:
+        """Each with the number of its parameters that are bound already."""
+        owner, _, member = name.rpartition(".")
+        if owner == scope.puzzle:
+            return [(function, 1) for function in self._methods.get(member, ()) if function is not scope.function]
+        callee = self._value(scope, name)
+        if isinstance(callee, type):
+            callee = inspect.getattr_static(callee, member, None)
+        return [(callee, 0)] if isinstance(callee, FunctionType) else []
+
+    def _value(self, scope: _Scope, name: str) -> Any:
+        """Of the global, the attribute or the enclosing variable with which a name begins."""
+        root, function = root_of(name), scope.function
+        if root.startswith(GLOBAL):
+            value = function.__globals__.get(root.removeprefix(GLOBAL))
+            return vars(value).get(name.split(".")[1]) if inspect.ismodule(value) and "." in name else value
+        if root == scope.puzzle and "." in name:
+            return self._attributes.get(name.split(".")[1])
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        with suppress(KeyError, ValueError):
+            return cells[root].cell_contents
+        return None
+
+    def _is_whole(self, scope: _Scope, name: str) -> bool:
+        return "." not in name.removeprefix(f"{scope.puzzle}.")
+
+    def _variable(self, scope: _Scope, name: str) -> Variable | None:
+        root, *parts = name.split(".")
+        if root == scope.puzzle:
+            return Variable(parts[0]) if parts and f".{parts[0]}" != ITEM else None
+        return Variable(root, scope.function.__code__) if root and not root.startswith(GLOBAL) else None
+
+    def _sources(self, scope: _Scope, value: Value) -> Iterator[tuple[Variable, Edges]]:
+        """The variables that a value depends on, each with the edges that this dependence belongs in."""
+        for name in value.reads:
+            if variable := self._variable(scope, name):
+                is_length = name.endswith(LENGTH) and self._is_whole(scope, name.removesuffix(LENGTH))
+                yield variable, self._length_users if is_length else self._users
+        if scope.puzzle in value.reads:
+            for helper in (self._value(scope, name) for name in value.reads):
+                if id(helper) not in self._named:
+                    self._named[id(helper)] = _names_in(helper) & {*self._attributes, *self._methods, *_NAMES_OF_ENDS}
+                yield from ((Variable(name), self._users) for name in self._named[id(helper)])

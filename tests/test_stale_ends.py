@@ -1,0 +1,443 @@
+"""Another start or goal, for classes that work something out from their own."""
+
+import dataclasses
+import functools
+import heapq
+import threading
+from functools import cached_property, partial
+
+import attrs
+import pytest
+
+import puzzlekit as pk
+from puzzlekit.authoring import with_ends
+
+from helpers import column
+
+
+class Doubling(pk.Puzzle):
+    """From 1 to 100 takes 8 moves, unless the ceiling is still that of the goal 10."""
+
+    def fits(self, number):
+        return number <= self.ceiling
+
+    def successors(self, number):
+        return [(move, after) for move, after in (("add 1", number + 1), ("double", 2 * number)) if self.fits(after)]
+
+
+class FromOne(Doubling):
+    start = 1
+
+
+def twice_the_goal(puzzle):
+    return 2 * puzzle.goal
+
+
+def made(initialise, *arguments, base=FromOne, **members):
+    return type("Made", (base,), {"__init__": initialise, **members})(*arguments)
+
+
+# Classes that take the goal
+
+
+@attrs.frozen
+class Factory(FromOne):
+    goal: int
+    ceiling: int = attrs.Factory(twice_the_goal, takes_self=True)
+
+
+@attrs.frozen
+class Decorated(FromOne):
+    goal: int = 10
+    half: int = attrs.field()
+    _ceiling: int = attrs.field()
+    ceiling = property(lambda self: self._ceiling)
+
+    @half.default
+    def _half(self):
+        return self.goal
+
+    @_ceiling.default
+    def _whole(self):
+        return 2 * self.half
+
+
+@attrs.define(slots=False)
+class AttrsHook(FromOne):
+    goal: int = attrs.field(converter=int)
+    ceiling: int | None = None
+
+    def __attrs_post_init__(self):
+        self.ceiling = self.ceiling or 2 * self.goal
+
+
+@attrs.frozen
+class Converted(FromOne):
+    goal: int
+    step: int = attrs.field(default=1, converter=lambda given: given + 1)
+    ceiling: int = attrs.field(init=False, default=attrs.Factory(lambda self: self.step * self.goal, takes_self=True))
+
+
+@attrs.frozen
+class SlottedCache(FromOne):
+    goal: int
+    ceiling = cached_property(twice_the_goal)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class PostInit(FromOne):
+    goal: int
+    ceiling: int | None = None
+
+    def __post_init__(self):
+        if self.ceiling is None:
+            object.__setattr__(self, "ceiling", 2 * self.goal)
+
+
+@dataclasses.dataclass
+class WithInitVar(FromOne):
+    goal: int
+    factor: dataclasses.InitVar[int] = 2
+
+    def __post_init__(self, factor):
+        self.ceiling = factor * self.goal
+
+
+@attrs.frozen
+class TargetField(FromOne):
+    target: int
+    ceiling: int = attrs.Factory(lambda self: 2 * self.target, takes_self=True)
+    goal = property(lambda self: self.target)
+
+
+class Plain(FromOne):
+    __slots__ = "ceiling", "goal"
+
+    def __init__(self, goal=10, ceiling=None):
+        self.goal, self.ceiling = goal, 2 * goal if ceiling is None else ceiling
+
+
+class Renamed(Plain):
+    def __init__(self, target, /):
+        super().__init__(target, ceiling=2 * target)
+
+
+class TestedOnly(FromOne):
+    __test__ = False
+
+    def __init__(self, target):
+        self.target, self.ceiling = target, 2 * target
+
+    def is_goal(self, number):
+        return number == self.target
+
+
+class Closure(FromOne):
+    def __init__(self, goal):
+        self.fits = lambda number: number <= 2 * goal
+        self.goal = goal
+
+
+class Lazy(FromOne):
+    def __init__(self, goal):
+        self.goal, self.ceiling, self.lock = goal, None, threading.Lock()
+
+    def fits(self, number):
+        if self.ceiling is None:
+            self.ceiling = 2 * self.goal
+        return number <= self.ceiling
+
+
+TAKING = Factory, Decorated, AttrsHook, Converted, SlottedCache, PostInit, WithInitVar, TargetField, Plain, Renamed
+TAKING += TestedOnly, Closure, Lazy
+
+
+@pytest.mark.parametrize("family", TAKING)
+def test_a_class_that_takes_the_goal_is_made_again(family):
+    puzzle = family(10)
+    assert pk.distance(puzzle).distance == 4
+    assert pk.distance(puzzle, goal=100).distance == 8
+    assert pk.distance(with_ends(with_ends(puzzle, start=25), goal=100)).distance == 2
+    assert pk.distance(puzzle, start=50, goal=100).distance == 1
+    assert pk.explore(puzzle).states == 20
+
+
+@pytest.mark.parametrize("family", [Factory, AttrsHook, PostInit, Plain])
+def test_a_value_that_was_given_is_kept(family):
+    assert pk.explore(family(10, ceiling=50), goal=100).states == 50
+
+
+@pytest.mark.parametrize("puzzle", [WithInitVar(10, 3), Converted(10, 2)])
+def test_an_argument_that_the_puzzle_does_not_keep_is_never_guessed(puzzle):
+    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own goal"):
+        with_ends(puzzle, goal=100)
+
+
+def test_an_attribute_that_was_set_afterwards_is_kept():
+    puzzle = Plain()
+    puzzle.label = "mine"
+    assert with_ends(puzzle, goal=100).label == "mine"
+
+
+# Classes that do not take it
+
+
+def assigns(self):
+    self.goal = 10
+    self.ceiling = 2 * self.goal
+
+
+def uses_a_local(self):
+    last = 10
+    self.goal, self.ceiling = last, 2 * last
+
+
+def parses(self, text):
+    self.goal = int(text.strip())
+    self.ceiling = twice_the_goal(self)
+
+
+def branches(self):
+    self.goal = 10
+    if self.goal > 50:
+        self.spare = None
+    else:
+        self.ceiling = 20
+
+
+def chooses(self):
+    self.goal = 10
+    self.ceiling = 200 if self.goal > 50 else 20
+
+
+def delegates(self):
+    self.goal = 10
+    set_ceiling(self)
+
+
+def set_ceiling(puzzle):
+    object.__setattr__(puzzle, "ceiling", 2 * puzzle.goal)
+
+
+def captures_self(self):
+    self.goal = 10
+    self.fits = lambda number: number <= 2 * self.goal
+
+
+def binds_a_method(self):
+    self.goal = 10
+    self.fits = self.is_low
+
+
+def binds_the_goal(self):
+    self.goal = 10
+    self.fits = partial(lambda goal, number: number <= 2 * goal, self.goal)
+
+
+class Judge:
+    def __init__(self, puzzle):
+        self.puzzle = puzzle
+
+    def __call__(self, number):
+        return number <= 2 * self.puzzle.goal
+
+
+def hands_itself_over(self):
+    self.goal = 10
+    self.fits = Judge(self)
+
+
+def fills_a_table(self):
+    self.goal, self.table = 10, []
+    for number in range(2 * self.goal + 1):
+        heapq.heappush(self.table, number)
+
+
+def has_a_table_filled(self):
+    self.goal, self.table = 10, set()
+    fill(self.table, self.goal)
+
+
+def fill(table, goal):
+    table.update(range(2 * goal + 1))
+
+
+def builds_a_table(self):
+    self.goal = 10
+    self.table = {number: True for number in range(1000) if number <= 2 * self.goal}
+
+
+@attrs.frozen
+class ConstantGoal(FromOne):
+    goal = 10
+    ceiling: int = attrs.Factory(twice_the_goal, takes_self=True)
+
+
+class Overriding(Plain):
+    def __init__(self):
+        super().__init__(10)
+
+
+IN_TABLE = {"fits": lambda self, number: number in self.table}
+STALE = [
+    *((made(one), "ceiling") for one in (assigns, uses_a_local, branches, chooses, delegates)),
+    (made(parses, " 10"), "ceiling"),
+    (ConstantGoal(), "ceiling"),
+    (Overriding(), "ceiling"),
+    *((made(one), "fits") for one in (captures_self, binds_the_goal, hands_itself_over)),
+    (made(binds_a_method, is_low=lambda self, number: number <= 2 * self.goal), "fits"),
+    *((made(one, **IN_TABLE), "table") for one in (fills_a_table, has_a_table_filled, builds_a_table)),
+]
+
+
+@pytest.mark.parametrize(("puzzle", "stale"), STALE, ids=[type(one).__init__.__name__ for one, _ in STALE])
+def test_any_other_class_is_refused_by_the_stale_attribute(puzzle, stale):
+    with pytest.raises(pk.UsageError, match=f"worked out '{stale}' from its own goal"):
+        pk.distance(puzzle, goal=100)
+    assert pk.distance(puzzle, goal=10).distance == 4
+    assert pk.distance(puzzle, start=5).distance == 1
+
+
+def test_another_start_is_treated_alike():
+    def takes_it(self, start=1):
+        self.start, self.goal, self.ceiling = start, 100, 20 * start
+
+    def fixes_it(self):
+        takes_it(self)
+
+    assert pk.distance(made(takes_it), start=25).distance == 2
+    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own start"):
+        pk.distance(made(fixes_it), start=25)
+
+
+def test_commands_and_sweeps_refuse_it_too(cli, tmp_path):
+    name = f"{__file__}:ConstantGoal"
+    outcome = cli("distance", name, "goal=100")
+    assert (outcome.status, "'ceiling'" in outcome.err) == (2, True)
+    assert cli("distance", f"{__file__}:TargetField", "target=10", "goal=100").out == "8\n"
+    (instances := tmp_path / "instances.csv").write_text("goal\n10\n100\n")
+    swept = pk.sweep(ConstantGoal, instances=instances, workers=1)
+    assert (column(swept, "status"), "'ceiling'" in swept.rows[1]["error"]) == (["solved", "error"], True)
+
+
+# Classes that work out nothing that the rules need
+
+
+class ClassLevel(FromOne):
+    goal = 10
+    ceiling = 20 * goal
+
+
+def independent(self):
+    self.goal, self.ceiling = 10, 200
+
+
+def validates(self, text):
+    self.goal = int(text[:2])
+    if self.goal < 0:
+        raise ValueError(self.goal)
+    assert self.goal != self.start
+    self.ceiling = int(text[2:])
+
+
+def prepares_a_hint(self, text):
+    self.goal = int(text[:2])
+    self.near = set(range(self.goal))
+    self.ceiling = 200
+
+
+def has_a_size(self, size):
+    self.size = self.goal = size
+    self.ceiling = 20 * size
+
+
+def comes_out_alike(self):
+    self.goal = 10
+    self.ceiling = max(200, self.goal)
+
+
+def remembers(self):
+    self.goal, self.memo = 10, {}
+
+
+def remembered_fit(self, number):
+    return self.memo.setdefault(number, number <= 2 * self.goal)
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [
+        ClassLevel(),
+        ConstantGoal(200),
+        made(independent),
+        made(validates, "10200"),
+        made(prepares_a_hint, "10", heuristic=lambda self, number: number in self.near),
+        made(has_a_size, 10),
+        made(comes_out_alike),
+        made(remembers, fits=remembered_fit),
+        made(independent, fits=functools.cache(lambda self, number: number <= 2 * self.goal)),
+    ],
+    ids=lambda puzzle: type(puzzle).__init__.__name__,
+)
+def test_a_class_with_nothing_stale_keeps_its_rules(puzzle):
+    assert pk.explore(puzzle, goal=100).states == 200
+    assert (pk.distance(puzzle, goal=100).distance, pk.distance(puzzle).distance) == (8, 4)
+
+
+class Maze(pk.Puzzle):
+    def __init__(self, text):
+        self.free = set()
+        for row, line in enumerate(text.split()):
+            for col, letter in enumerate(line):
+                cell = row, col
+                if letter == "S":
+                    self.start = cell
+                elif letter == "G":
+                    self.goal = cell
+                if letter != "#":
+                    self.free.add(cell)
+        self.axes = range(len(self.goal))
+
+    def successors(self, cell):
+        for axis in self.axes:
+            for step in -1, 1:
+                if (after := (*cell[:axis], cell[axis] + step, *cell[axis + 1 :])) in self.free:
+                    yield (axis, step), after
+
+
+def test_a_maze_that_is_read_from_a_text_takes_other_ends():
+    assert pk.distance(Maze("S#G ..."), start=(1, 0), goal=(1, 2)).distance == 2
+
+
+class Swaps(pk.Puzzle):
+    def successors(self, row):
+        return [(at, (*row[:at], row[at + 1], row[at], *row[at + 2 :])) for at in range(len(row) - 1)]
+
+
+def test_the_other_end_stays_unless_the_class_takes_this_one_and_works_it_out():
+    def solved(self, start=(0, 1, 2)):
+        self.start = self.goal = start
+
+    def mirrored(self, tiles=(0, 1, 2)):
+        self.start = tuple(tiles)
+        self.goal = self.start[::-1]
+
+    def fixed(self):
+        mirrored(self)
+
+    goals = [with_ends(made(one, base=Swaps), start=(1, 0, 2)).goal for one in (solved, mirrored, fixed)]
+    assert goals == [(0, 1, 2), (2, 0, 1), (2, 1, 0)]
+
+
+def test_a_solver_is_tested_from_every_start_with_its_plan_made_again():
+    class Walk(pk.Puzzle):
+        goal = 3
+        solvers = property(lambda self: {"plan": lambda: self.plan})
+
+        def __init__(self, start=0):
+            self.start, self.plan = start, ["on"] * (3 - start)
+
+        def successors(self, place):
+            return [("on", place + 1)] * (place < 3)
+
+    assert pk.verify(Walk(), solver="plan", every_start=True).verdict == "optimal"
