@@ -1,23 +1,21 @@
 """Catches the mistakes in a puzzle's class that would make a search wrong or endless."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
 from itertools import islice
 from math import inf
-from time import perf_counter
+from time import thread_time
 from typing import Any
 
-from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
 _STATES_VETTED = 40
-_SECONDS_VETTING = 0.02
-GLANCE_SECONDS = 0.1  # for the successors of one state, in a check that is only a precaution
+_SUCCESSORS_VETTED = 1000  # of those states together
+GLANCE_SECONDS = 0.1  # of CPU time, after which a check that is only a precaution gives up on very slow code
 _MOVES_VETTED = 100_000  # a state may have endless successors
 
 
@@ -32,25 +30,35 @@ def task_for(puzzle: Puzzle) -> Task:
 
 
 def vet(task: Task) -> None:
-    """Check a puzzle on the states nearest its start."""
+    """Check a puzzle on the states nearest its start. A busy machine checks the same ones."""
     puzzle, start = task.puzzle, task.start
     if not task.overrides("is_goal"):
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
     _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
-    deadline, expansions = perf_counter() + _SECONDS_VETTING, iter(range(_STATES_VETTED))
-
-    def successors(state: State) -> list[tuple[Move, State]]:
-        is_due = state is start or (perf_counter() < deadline and next(expansions, None) is not None)
-        return vetted_successors(puzzle, state, GLANCE_SECONDS) if is_due else []
-
-    deque(BreadthFirst([start], successors), maxlen=0)
+    deadline = thread_time() + GLANCE_SECONDS
+    states = [start]
+    seen = {start}
+    successor_count = 0
+    for state in islice(states, 1 + _STATES_VETTED):
+        for _, after in vetted_successors(puzzle, state, GLANCE_SECONDS):
+            successor_count += 1
+            if after not in seen:
+                seen.add(after)
+                states.append(after)
+        if successor_count > _SUCCESSORS_VETTED or thread_time() > deadline:
+            return
 
 
 def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:
-    """A state's successors, computed twice to expose hidden state and mutation; only the first, if time runs out."""
+    """A state's successors, computed twice to expose hidden state and mutation.
+
+    If they take more than these seconds of CPU time, it checks and returns only the first few.
+    """
     name, before, shown = type(puzzle).__name__, hash(state), _shown(state)
     runs: list[list[tuple[Move, State]]] = []
-    hashable, most, deadline = Task.of(puzzle).hashable, _MOVES_VETTED, perf_counter() + seconds
+    hashable = Task.of(puzzle).hashable
+    most = _MOVES_VETTED
+    deadline = thread_time() + seconds
     for _ in range(2):
         pairs = puzzle.successors(state)
         if pairs is None:
@@ -63,7 +71,7 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
             runs[-1].append((pair[0], pair[1]))
             if hash(state) != before:
                 raise mutation_error(puzzle)
-            if len(runs) == 1 and perf_counter() > deadline:
+            if len(runs) == 1 and thread_time() > deadline:
                 most = len(runs[0])
                 break
         if hash(state) != before or (_shown(state) != shown):
