@@ -263,6 +263,22 @@ def test_code_that_branches_too_much_falls_back_and_says_where(monkeypatch):
         pk.distance(puzzle, engine="symbolic")
 
 
+def test_the_limit_on_tracing_counts_steps_and_is_named(monkeypatch):
+    puzzle = finite([range(2)] * 6, [0], lambda s, _: {0: 1} if hash(s) % 2 else None)
+    monkeypatch.setattr("puzzlekit.compiler.tracing.explore.MOST_STEPS", 20_000)
+    assert_rules_agree(puzzle)
+    monkeypatch.setattr("puzzlekit.compiler.tracing.explore.MOST_STEPS", 2_000)
+    with pytest.raises(Untraceable, match="limit of 2,000 steps"):
+        rules_of(puzzle)
+
+
+def test_a_goal_test_that_reaches_a_limit_names_it(monkeypatch):
+    monkeypatch.setattr("puzzlekit.compiler.tracing.explore.MOST_STEPS", 2_000)
+    rules = rules_of(finite([range(2)] * 6, [0], lambda s, _: {0: 1}, is_goal=lambda s: hash(s) % 2))
+    assert rules.goals is None
+    assert "limit of 2,000 steps" in rules.why_no_goals
+
+
 def endless(state, _):
     while state[0] == 1:
         pass

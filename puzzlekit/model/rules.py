@@ -176,6 +176,7 @@ class RuleSet:
     decode: Callable[[Code], Any]
     label: Callable[[int, int], str] = lambda variable, value: str(value)  # what a variable's value stands for
     decode_rows: Callable[[Any], Iterable[Any]] | None = None  # for an array of codes; the traced rules have it
+    why_no_goals: str = "is_goal does not trace"  # if `goals` is None; names the limit, if one was reached
 
     @cached_property
     def reversed(self) -> "RuleSet | None":

@@ -1,7 +1,7 @@
 """Decides how each call is made: interpreted, modelled, or natively on real values."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Generator
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -64,10 +64,10 @@ class Interpreter:
         return bound
 
 
-def _generate(frame: Frame) -> Iterator[Any]:
+def _generate(frame: Frame) -> Generator[Any, None, Any]:
     while True:
         frame.stack.append(None)
         value = frame.run()
         if not frame.suspended:
-            return
+            return frame.path.real(value)
         yield value

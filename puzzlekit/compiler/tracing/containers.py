@@ -6,6 +6,7 @@ from typing import Any
 
 from puzzlekit.compiler.tracing.path import IMMUTABLE, Path, Stream, Unknown
 from puzzlekit.compiler.tracing.sums import Sum, total
+from puzzlekit.model.errors import Untraceable
 
 _COLLECTIONS = (tuple, list, set, frozenset, dict)
 
@@ -21,7 +22,7 @@ def occurrences(path: Path, container: Any, item: Any) -> Any:
         return sum(matches(path, member, item) for member in container)
     sought = path.real(item)
     tests = (
-        path.map(lambda value: bool(_is_or_equals(value, sought)), member)
+        path.map(lambda value: bool(_is_or_equals(value, sought)), member, sought, compares=True)
         if type(member) is Unknown
         else matches(path, member, sought)
         for member in container
@@ -70,17 +71,30 @@ def contains(path: Path, container: Any, item: Any) -> Any:
     if type(container) is Stream:
         return any(matches(path, member, item) for member in container.items)
     if id(container) in path.held:
-        if type(container) is dict or not any(map(path.is_open, container)):
-            return contains(path, set(container) if type(container) is dict else (*container,), item)
+        if type(container) is dict:
+            # The order of a set decides how the rules for a tuple are worded, and checkpoints depend on that.
+            return contains(path, set(container) if type(item) is tuple else dict.fromkeys(container), item)
+        if not any(map(path.is_open, container)):
+            return contains(path, (*container,), item)
         return any(matches(path, member, item) for member in container)
     if type(container) in _COLLECTIONS:
-        if type(item) is Unknown:
+        is_hashed = type(container) not in (tuple, list)
+        if type(item) is Unknown and is_hashed:
             return path.map(container.__contains__, item)
+        if type(item) is Unknown:
+            return path.map(container.__contains__, item, container, compares=True)
         if type(item) is tuple and id(item) in path.held and all(type(member) is tuple for member in container):
             hashable = all(type(part) is Unknown or type(part) in (int, str, bool) for part in item)
             if hashable and all(_hashable(part) for part in item if type(part) is Unknown):
-                return any(matches(path, member, item) for member in container)
+                equals = (member for member in container if matches(path, member, item))
+                return any(not is_hashed or _hashes_alike(path, member, item) for member in equals)
     return path.binary(operator.contains, container, item)
+
+
+def _hashes_alike(path: Path, known: tuple[Any, ...], held: tuple[Any, ...]) -> bool:
+    """Of two equal tuples. A set tells them apart if a class's `__eq__` is looser than its `__hash__`."""
+    hashes = (path.map(hash, part) if type(part) is Unknown else hash(part) for part in held)
+    return all(matches(path, hash(part), other) for part, other in zip(known, hashes, strict=True))
 
 
 def _hashable(unknown: Unknown) -> bool:
@@ -120,17 +134,23 @@ def extend(path: Path, target: list[Any], items: Any, where: slice | None = None
         for item in iterate(path, items):
             target.append(storable(path, target, item))
     else:
+        length = len(target)
         collected = list(iterate(path, items))
+        if len(target) != length:
+            raise Untraceable("a list changes its length while a slice of it is assigned")
         target[where or slice(len(target), None)] = [storable(path, target, item) for item in collected]
 
 
 def update(path: Path, target: dict[Any, Any], source: Any) -> None:
-    if type(source) is Stream or (id(source) in path.held and type(source) is not dict):
-        for pair in iterate(path, source):
-            key, value = iterate(path, pair)
+    """`target.update(source)`. Pairs are stored one by one, as the code that makes them may read the target."""
+    if type(source) is not Stream and id(source) not in path.held:
+        source = path.real(source)
+    if hasattr(source, "keys"):
+        for key, value in dict(source).items():
             set_item(path, target, key, value)
     else:
-        for key, value in dict(source if id(source) in path.held else path.real(source)).items():
+        for pair in iterate(path, source):
+            key, value = iterate(path, pair)
             set_item(path, target, key, value)
 
 

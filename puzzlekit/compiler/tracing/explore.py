@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from time import perf_counter
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.tracing.calls import Interpreter
@@ -11,7 +10,8 @@ from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.rules import Code, Guard, Rule, merged
 
 MOST_PATHS = 20_000  # for one move, or one goal test
-MOST_SECONDS = 30.0  # for a whole puzzle
+MOST_STEPS = 60_000_000  # for a whole puzzle. Steps are counted so that a busy machine gives the same answer.
+_STEPS_PER_PATH = 100  # besides one for each variable, to set a path up and to audit it
 FAULT = object()  # the outcome where the code raises
 
 
@@ -26,7 +26,10 @@ class Tracer:
     def __init__(self, domains: Sequence[Sequence[Any]], tick: Callable[[], None], edition: int) -> None:
         self.domains, self.sizes = domains, tuple(map(len, domains))
         self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
-        self._tick, self._edition, self._seconds, self._random = tick, edition, 0.0, Random(0)
+        self._tick = tick
+        self._edition = edition
+        self._steps = 0
+        self._random = Random(0)
         self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(16)]
 
     def branches(
@@ -36,28 +39,38 @@ class Tracer:
         read: Callable[[Path, Any], Any],
     ) -> Iterator[Branch]:
         """Disjoint guards that cover all states, each with `read(path, what the function returned)` or FAULT."""
-        pending: list[tuple[Choice, ...]] = [()]
-        for _ in range(MOST_PATHS):
-            self._tick()
-            path, began = Path(pending.pop(), self._edition), perf_counter()
+
+        def run(choices: Sequence[Choice]) -> tuple[Interpreter, Any]:
+            path = Path(choices, self._edition)
             interpreter = Interpreter(path)
             try:
-                outcome = read(path, interpreter.call(function, arguments(path, self._unknowns), {}))
+                return interpreter, read(path, interpreter.call(function, arguments(path, self._unknowns), {}))
             except Untraceable as obstacle:
                 raise Untraceable(f"{obstacle}{_where(interpreter)}") from None
             except MemoryError:
                 raise
             except Exception:
-                outcome = FAULT
+                return interpreter, FAULT
+
+        pending: list[tuple[Choice, ...]] = [()]
+        for _ in range(MOST_PATHS):
+            self._tick()
+            choices = pending.pop()
+            interpreter, outcome = run(choices)
+            if interpreter.path.changed_an_operand:  # a cache that was filled does not change again
+                interpreter, outcome = run(choices)
+            path = interpreter.path
+            if path.changed_an_operand:
+                raise Untraceable(f"a comparison or an operator changes its operand{_where(interpreter)}")
             if not path.finished_choices:
                 raise Diverged
             yield Branch(path.guard, outcome)
             pending += path.untried
             if not pending:
                 return
-            self._seconds += perf_counter() - began
-            if self._seconds > MOST_SECONDS:
-                raise Untraceable(f"tracing took over {MOST_SECONDS:.0f} seconds{_where(interpreter)}")
+            self._steps += path.steps + len(self.sizes) + _STEPS_PER_PATH
+            if self._steps > MOST_STEPS:
+                raise Untraceable(f"tracing reached its limit of {MOST_STEPS:,} steps{_where(interpreter)}")
         cause = f", because {interpreter.opaque} and so needs all its arguments read" if interpreter.opaque else ""
         raise Untraceable(f"one call has over {MOST_PATHS} branches{_where(interpreter)}{cause}")
 

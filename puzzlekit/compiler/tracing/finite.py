@@ -38,18 +38,23 @@ def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
         rules += legal
         faults += [rule.guard for rule in faulty]
 
-    goals: list[Guard] | None
+    goals: list[Guard] | None = None
+    why_no_goals = "is_goal does not trace"
     if not task.overrides("is_goal"):
         goals = [guard_of(encode(task.goal))]
     else:
         try:
             goals, raising = tracer.where_true(puzzle.is_goal, lambda path, state: [path.hold(tuple(state))])
             faults += raising
-        except (Untraceable, Diverged):
-            goals = None
+        except Untraceable as obstacle:
+            why_no_goals += f" ({obstacle})"
+        except Diverged:
+            why_no_goals += " (it ran differently when it was traced)"
     distinct_faults = list({frozenset(guard.items()): guard for guard in faults}.values())
     decode_rows = partial(decoding.tuples, tracer.domains)
-    return RuleSet(tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label, decode_rows)
+    return RuleSet(
+        tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label, decode_rows, why_no_goals
+    )
 
 
 def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:

@@ -15,7 +15,7 @@ from puzzlekit.model.errors import Untraceable
 
 _NULL = object()
 _RETURN, _YIELD = -1, -2
-_SELF_MATCHING = (bool, bytes, dict, float, frozenset, int, list, set, str, tuple)
+_SELF_MATCHING = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
 
 
 class Caller(Protocol):
@@ -84,15 +84,17 @@ class Frame:
         self.caller.frame = self
         while True:
             try:
+                entry = position  # of the instructions that have run without a jump
                 while True:
                     instruction, argument = steps[position]
                     position += 1
                     target = instruction(self, stack, argument)
                     if target is not None:
+                        self.path.steps += position - entry
                         if target < 0:
                             self.suspended = target == _YIELD
                             return stack.pop()
-                        position = target
+                        position = entry = target
             except Exception as error:
                 handler = next((h for h in self.program.handlers if h.start < position <= h.end), None)
                 if handler is None or isinstance(error, RecursionError | MemoryError):
@@ -176,6 +178,8 @@ class Frame:
 
     def attribute(self, stack: list[Any], name: str) -> None:
         owner = stack.pop()
+        if name in ("__context__", "__traceback__"):  # Python fills these in, and the interpreter does not
+            raise Untraceable(f"it reads {name}")
         if id(owner) in self.path.held and not name.startswith("__") and hasattr(type(owner), name):
             stack.append(Method(owner, name))
         elif type(owner) is Unknown and all(_is_field(value, name) for value in owner.values.values()):
@@ -283,17 +287,17 @@ class Frame:
         containers.set_item(self.path, stack[-depth], key, value)
 
     def dict_update(self, stack: list[Any], depth: int) -> None:
-        source = stack.pop()
-        containers.update(
-            self.path,
-            stack[-depth],
-            source if id(source) in self.path.held and type(source) is dict else {**self.path.real(source)},
-        )
+        source = self._as_dict(stack.pop())
+        containers.update(self.path, stack[-depth], source)
 
     def dict_merge(self, stack: list[Any], depth: int) -> None:
-        if stack[-1 - depth].keys() & set(map(self.path.real, iterate(self.path, stack[-1]))):
+        source = self._as_dict(stack.pop())
+        if stack[-depth].keys() & source.keys():
             raise TypeError("a keyword argument is given twice")
-        self.dict_update(stack, depth)
+        containers.update(self.path, stack[-depth], source)
+
+    def _as_dict(self, mapping: Any) -> dict[Any, Any]:
+        return mapping if id(mapping) in self.path.held and type(mapping) is dict else {**self.path.real(mapping)}
 
     def unpack_sequence(self, stack: list[Any], count: int) -> None:
         whole = stack.pop()
@@ -359,7 +363,10 @@ class Frame:
     def raise_varargs(self, stack: list[Any], count: int) -> None:
         if not count:
             raise Untraceable("it uses a bare raise")
-        raise self.path.real(self._take(stack, count)[0])
+        error, *causes = map(self.path.real, self._take(stack, count))
+        if causes:
+            raise error from causes[0]
+        raise error
 
     def reraise(self, stack: list[Any], _: int) -> None:
         raise stack.pop()
@@ -383,8 +390,7 @@ class Frame:
                 stack.append(False)
 
     def match_class(self, stack: list[Any], count: int) -> None:
-        subject, cls, keywords = self._take(stack, 3)
-        subject = self.path.real(subject)
+        subject, cls, keywords = map(self.path.real, self._take(stack, 3))
         positional = getattr(cls, "__match_args__", None)
         if not isinstance(subject, cls):
             stack.append(None)
@@ -424,7 +430,10 @@ class Frame:
 
     def call_unpacking(self, stack: list[Any], _: None) -> None:
         args, kwargs = self._take(stack, 2)
-        self._call(stack, list(iterate(self.path, args)), {} if kwargs is _NULL else dict(kwargs))
+        kwargs = {} if kwargs is _NULL else dict(kwargs)
+        if not all(isinstance(name, str) for name in kwargs):
+            raise TypeError("keywords must be strings")
+        self._call(stack, list(iterate(self.path, args)), kwargs)
 
     def _call(self, stack: list[Any], args: list[Any], kwargs: dict[str, Any]) -> None:
         # Below the arguments lie the function and either its first argument or a null, on one side or the other.

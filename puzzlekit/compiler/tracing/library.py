@@ -21,7 +21,7 @@ def _ids(*functions: object) -> frozenset[int]:
 
 
 # These would see the interpreter's frame in place of the puzzle's.
-_REFLECTIVE = _ids(locals, globals, vars, dir, eval, exec, sys._getframe)
+_REFLECTIVE = _ids(locals, globals, vars, dir, eval, exec, sys._getframe, sys.exc_info, sys.exception)
 _PURE = _ids(abs, bool, int, float, str, len, ord, chr, min, max, divmod, round, pow)
 # These only iterate over an iterator and only call a function, so they cannot tell ours from Python's.
 _CONSUMERS = _ids(
@@ -53,7 +53,8 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
     if not any(map(path.is_open, args)):
         return NOT_HANDLED
     first, *rest = args
-    options = {name: path.real(value) for name, value in kwargs.items()} if function in (zip, enumerate) else {}
+    takes_options = function is zip or function is enumerate
+    options = {name: path.real(value) for name, value in kwargs.items()} if takes_options else {}
     if function is zip:
         return _lazily(path, zip(*[iterate(path, arg) for arg in args], **options))  # noqa: B905
     if function is enumerate:
@@ -132,6 +133,19 @@ def call_method(path: Path, owner: Any, name: str, args: list[Any], kwargs: dict
     return NOT_HANDLED
 
 
+def _may_give_back(consumer: Callable[..., Any], count: int, position: int | str) -> bool:
+    """Whether an argument itself may end up in the result, where a wrapper around it would not do.
+
+    `count` is the number of positional arguments, and `position` is an index among them or a keyword.
+    """
+    if isinstance(position, str):
+        stores_keywords = consumer is dict or consumer is collections.Counter
+        return stores_keywords or position not in ("key", "iterable")
+    if consumer is min or consumer is max:
+        return count > 1
+    return (consumer is sum and position == 1) or (consumer is functools.reduce and position == 2)
+
+
 def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
     """Let Python make the call, on real values."""
     consumes = id(function) in _CONSUMERS or (
@@ -139,10 +153,11 @@ def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwa
     )
 
     def outside(value: Any, position: int | str) -> Any:
-        if consumes and type(value) is Stream and position not in ("default", "initial", "fillvalue", "start"):
-            return (path.real(item) for item in value.items)
-        if consumes and isinstance(value, Internal) and callable(value) and position in (0, "key"):
-            return lambda *inner: path.real(value(*inner))
+        if consumes and isinstance(value, Internal) and not _may_give_back(function, len(args), position):
+            if type(value) is Stream:
+                return map(path.real, value.items)
+            if callable(value) and position in (0, "key"):
+                return lambda *inner: path.real(value(*inner))
         return path.real(value)
 
     return function(

@@ -2,10 +2,10 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+from puzzlekit.compiler.tracing.snapshots import is_unchanged, snapshot
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.rules import Guard
 
@@ -57,6 +57,11 @@ def inert(value: Any) -> bool:
     return type(value) in _INERT or isinstance(value, Enum)
 
 
+def _snapshot_if_needed(operands: list[Any], compares: bool) -> list[Any]:
+    """Empty where only built-in types take part, so that none of the user's code can run."""
+    return snapshot(operands) if compares or not _INERT.issuperset(map(type, operands)) else []
+
+
 def _part(position: int) -> Callable[[Any], Any]:
     return lambda whole: tuple.__getitem__(whole, position)
 
@@ -73,7 +78,12 @@ class Path:
         self.guard: Guard = {}
         self.untried: list[tuple[Choice, ...]] = []
         self.held: dict[int, Any] = {}
-        self._choices, self._taken, self._loops = choices, list[Choice](), 0
+        self.steps = 0  # a measure of the work done: instructions run, and possible values looked at
+        self.changed_an_operand = False  # in an operation that was applied to every possible value
+        self._choices = choices
+        self._taken: list[Choice] = []
+        self._loops = 0
+        self._real_tuples: dict[int, Any] = {}  # by the id of the held tuple, so that one tuple stays one object
 
     @property
     def finished_choices(self) -> bool:
@@ -106,6 +116,7 @@ class Path:
         return mask
 
     def possible(self, unknown: Unknown) -> dict[int, Any]:
+        self.steps += len(unknown.values)
         mask = self.guard.get(unknown.variable)
         if mask is None:
             return unknown.values
@@ -114,6 +125,9 @@ class Path:
     def real(self, value: Any) -> Any:
         """The value with nothing unknown in it, fit to hand to any code."""
         if type(value) is Unknown:
+            mask = self.guard.get(value.variable, 0)
+            if mask.bit_count() == 1:  # the commonest case, as code often reads a variable again
+                return value.values[mask.bit_length() - 1]
             masks: dict[int, int] = {}
             for index, option in self.possible(value).items():
                 masks[id(option)] = masks.get(id(option), 0) | 1 << index
@@ -122,7 +136,9 @@ class Path:
             return value.values[mask.bit_length() - 1]
         if id(value) in self.held:
             if isinstance(value, tuple):
-                return type(value)([self.real(item) for item in value])
+                if id(value) not in self._real_tuples:
+                    self._real_tuples[id(value)] = type(value)([self.real(item) for item in value])
+                return self._real_tuples[id(value)]
             del self.held[id(value)]
             for key in range(len(value)) if type(value) is list else list(value):
                 value[key] = self.real(value[key])
@@ -169,13 +185,40 @@ class Path:
                 return bool(self.real(self.map(bool, value)))
         return self._fork(value.variable, (true, false)) == true if true and false else bool(true)
 
-    def map(self, function: Callable[[Any], Any], unknown: Unknown) -> Any:
-        """Apply a function with no side effect to every possible value, without forking."""
+    def map(self, function: Callable[[Any], Any], unknown: Unknown, *others: Any, compares: bool = False) -> Any:
+        """Apply a function to every possible value, without forking.
+
+        `others` are the function's other operands. One that `compares` also runs the code of the items in containers.
+        """
+        options = self.possible(unknown)
+        operands = [*options.values(), *others]
+        before = _snapshot_if_needed(operands, compares)
         try:
-            values = {index: function(value) for index, value in self.possible(unknown).items()}
-        except Exception:  # fork, so that only the guilty values raise
+            values = {index: function(value) for index, value in options.items()}
+        except Exception:
+            values = None
+        if before:
+            self._note_changes(operands, before)
+        if values is None:  # fork, so that only the guilty values raise
             return function(self.real(unknown))
         return Unknown(unknown.variable, values)
+
+    def _map_twins(self, function: Callable[[Any, Any], Any], left: Unknown, right: Unknown, compares: bool) -> Any:
+        """As `map`, for two functions of one variable. None if the function raises for some value."""
+        options = self.possible(left)
+        operands = [*options.values(), *right.values.values()]
+        before = _snapshot_if_needed(operands, compares)
+        try:
+            return Unknown(left.variable, {k: function(value, right.values[k]) for k, value in options.items()})
+        except Exception:
+            return None
+        finally:
+            if before:
+                self._note_changes(operands, before)
+
+    def _note_changes(self, operands: list[Any], before: list[Any]) -> None:
+        self.steps += len(before)
+        self.changed_an_operand |= not is_unchanged(operands, before)
 
     def unary(self, function: Callable[[Any], Any], value: Any) -> Any:
         if type(value) is Unknown and all(map(inert, value.values.values())):
@@ -183,18 +226,20 @@ class Path:
         return function(self.real(value))
 
     def binary(self, function: Callable[[Any, Any], Any], left: Any, right: Any, *, pure: bool = False) -> Any:
-        """Apply an operator. Unless it is `pure` whatever its operands, it stays lazy on inert ones alone."""
+        """Apply an operator. A `pure` one, such as a comparison, is lazy on all operands; any other on inert ones."""
+        compares = pure or function is operator.contains
         twins = self.is_thrifty and type(left) is type(right) is Unknown and left.variable == right.variable
         if twins and (pure or all(map(inert, [*left.values.values(), *right.values.values()]))):
-            with suppress(Exception):  # or else fork, so that only the guilty values raise
-                return Unknown(left.variable, {k: function(x, right.values[k]) for k, x in self.possible(left).items()})
+            result = self._map_twins(function, left, right, compares)
+            if result is not None:
+                return result
         if type(left) is Unknown and type(right) is not Unknown:
             right = self.real(right)
             if pure or (inert(right) and all(map(inert, left.values.values()))):
-                return self.map(lambda value: function(value, right), left)
+                return self.map(lambda value: function(value, right), left, right, compares=compares)
         left = self.real(left)
         if type(right) is Unknown and (pure or (inert(left) and all(map(inert, right.values.values())))):
-            return self.map(lambda value: function(left, value), right)
+            return self.map(lambda value: function(left, value), right, left, compares=compares)
         return function(left, self.real(right))
 
     def identical(self, left: Any, right: Any) -> Any:

@@ -1,7 +1,7 @@
 """Sums over many variables, which would take a branch for each combination of their values."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from puzzlekit.compiler.tracing.path import Deferred, Path, Unknown
@@ -12,13 +12,16 @@ _COMPARISONS = {operator.lt, operator.le, operator.eq, operator.ne, operator.gt,
 class Sum(Deferred):
     """Of whole numbers. A comparison reads its terms only until the rest cannot change the outcome."""
 
-    __slots__ = ("_known", "_path", "_terms")
+    __slots__ = ("_known", "_path", "_terms", "_value")
 
     def __init__(self, path: Path, known: int, terms: list[Unknown]) -> None:
         self._path, self._known, self._terms = path, known, terms
+        self._value: int | None = None  # kept, so that one sum stays one object
 
     def settled(self) -> int:
-        return self._known + sum(int(self._path.real(term)) for term in self._terms)
+        if self._value is None:
+            self._value = self._known + sum(int(self._path.real(term)) for term in self._terms)
+        return self._value
 
     def __bool__(self) -> bool:
         return bool(self.compared(operator.ne, 0))
@@ -40,10 +43,11 @@ class Sum(Deferred):
         return holds(least)
 
 
-def total(path: Path, items: Iterable[Any]) -> Any:
+def total(path: Path, items: Iterator[Any]) -> Any:
     """`sum(items)`."""
     known: Any = 0
     terms: list[Unknown] = []
+    has_only_integers = True
     for item in items:
         if type(item) is Unknown and type(known) is int and all(type(x) in (int, bool) for x in item.values.values()):
             terms.append(item)
@@ -51,4 +55,7 @@ def total(path: Path, items: Iterable[Any]) -> Any:
         if type(item := path.real(item)) not in (int, bool) and terms:  # the order of other additions matters
             known, terms = Sum(path, known, terms).settled(), []
         known = known + item
+        if has_only_integers and type(known) in (float, complex):  # from Python 3.12, sum is more exact than +
+            return sum(map(path.real, items), known)
+        has_only_integers &= type(item) in (int, bool)
     return Sum(path, known, terms) if terms else known

@@ -62,7 +62,7 @@ class Problem:
     def obstacle_to_shortcuts(self) -> str | None:
         """Why nothing but breadth-first search from the start will do."""
         if self.rules.goals is None:
-            return "is_goal does not trace"
+            return self.rules.why_no_goals
         return "its code raises in some states, which a shortcut could pass unnoticed" if self.rules.faults else None
 
     @property
