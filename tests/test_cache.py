@@ -97,8 +97,27 @@ def test_tables_serve_other_starts_but_no_other_goal(folder):
 
 def test_a_folder_that_cannot_be_written_costs_only_time(folder, monkeypatch):
     folder.write_text("a file")
-    assert "could not be stored" in pk.cache(HARD, build=20_000).notes[0]
+    result = pk.cache(HARD, build=20_000)
+    assert "could not be stored" in result.notes[0]
+    assert "Ready" not in str(result)
     assert searched(HARD)[0] == 31
+
+
+@pytest.mark.parametrize(
+    ("limit", "least_stored", "reason"),
+    [
+        ("0", 0, "2 of 2 tables could not be stored"),
+        ("5K", 0, "1 of 2 tables could not be stored"),
+        ("1G", 100_000, "Nothing was stored"),
+    ],
+)
+def test_tables_that_are_not_on_the_disk_are_not_called_ready(limit, least_stored, reason, cli, folder, monkeypatch):
+    monkeypatch.setenv("PUZZLEKIT_CACHE_LIMIT", limit)
+    monkeypatch.setattr("puzzlekit.engines.pattern_files.LEAST_STORED", least_stored)
+    outcome = cli("cache sliding --build 10K")
+    assert "Ready" not in outcome.out
+    assert reason in outcome.err
+    assert cli("cache sliding --build 10K --json").json["built"] is None
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from puzzlekit.engines.budget import parse_bytes
 from puzzlekit.model.errors import EngineDeclined, UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Cache
+from puzzlekit.model.text import counted
 
 _LIBRARY = "puzzlekit.engines.compiled.deepening.library"
 
@@ -31,7 +32,7 @@ def cache(
         prune: the bytes to keep, or 0. Those that have gone unused for longest are deleted, and memory is freed.
 
     Returns:
-        A `Cache`.
+        A `Cache`. If the tables were not stored, its `built` is None and its `notes` say why.
 
     Raises:
         UsageError: a size is wrong, or only one of `puzzle` and `build` is given.
@@ -66,6 +67,7 @@ def _row(stored: pattern_files.Stored) -> dict[str, Any]:
 
 def _build(session: Session, most_bytes: int) -> dict[str, Any]:
     from puzzlekit.engines.compiled.deepening.library import library_for
+    from puzzlekit.engines.compiled.deepening.table import Table
     from puzzlekit.engines.structure.pieces.reading import pieces_for
 
     with session.limited():
@@ -80,6 +82,17 @@ def _build(session: Session, most_bytes: int) -> dict[str, Any]:
         library = library_for(pieces, session.budget)
         library.prepare(most_bytes, session.budget)
     readings = library.readings
-    if not all(table.path.exists() for table in readings.tables if table.entries >= pattern_files.LEAST_STORED):
-        session.job.note("Some could not be stored. Check the disk, PUZZLEKIT_CACHE and PUZZLEKIT_CACHE_LIMIT.")
-    return {"built": f"{readings} ({readings.size:,} bytes)", **session.work(searched=False)}
+    large = [table for table in readings.tables if table.entries >= pattern_files.LEAST_STORED]
+    missing = [table for table in large if not Table.mapped(table.path, table.entries)]
+    if not large:
+        session.job.note(
+            f"Nothing was stored: no table within {most_bytes:,} bytes has {pattern_files.LEAST_STORED:,} entries, "
+            "and a search builds smaller ones in an instant."
+        )
+    elif missing:
+        session.job.note(
+            f"{len(missing)} of {counted(len(large), 'table')} could not be stored in {pattern_files.folder()}. "
+            "Check the disk, PUZZLEKIT_CACHE and PUZZLEKIT_CACHE_LIMIT."
+        )
+    built = f"{readings} ({readings.size:,} bytes)" if large and not missing else None
+    return {"built": built, **session.work(searched=False)}
