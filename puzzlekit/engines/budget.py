@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
-from threading import Lock, get_ident
+from threading import Event, Lock, get_ident
 from time import perf_counter, process_time, sleep, thread_time
 from typing import Any, TypeAlias
 
-from puzzlekit.engines import machine
+from puzzlekit.engines import machine, memory_accounts
 from puzzlekit.engines.watchdog import Watchdog
 from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.results import Progress
@@ -33,6 +33,7 @@ class _Clock:
         self._record = (0.0, 0.0, 0.0)
         self._stoppers = 0
         self._lock = Lock()
+        self.was_stopped = Event()
 
     def _skipped_by(self, moment: float) -> float:
         earlier, began, ends = self._record
@@ -50,6 +51,7 @@ class _Clock:
     def stopped(self) -> Iterator[None]:
         """For a short wait. The stop lapses, since a paused search may never get the turn in which to end it."""
         self._count_stoppers(+1)
+        self.was_stopped.set()
         try:
             yield
         finally:
@@ -92,7 +94,7 @@ def parse_bytes(size: int | str, name: str = "The memory limit") -> int:
 
 
 class Budget:
-    """Time since the call began, and memory added to the process since then."""
+    """Time since the call began, and memory that the call has added to the process since then."""
 
     def __init__(
         self,
@@ -111,7 +113,11 @@ class Budget:
         self.max_memory = None if max_memory is None else parse_bytes(max_memory)
         self._threads, self._progress = threads, progress
         self._cpu_caps: tuple[_CpuCap, ...] = ()
-        self._baseline, self._cap, self.peak = machine.resident_bytes(), -1, 0
+        self._account = memory_accounts.of_this_thread()
+        self._baseline = self._account.read()
+        self._cap = -1  # on this call's bytes; not yet measured
+        self._ceiling = 0  # on the size of the whole process
+        self.peak = 0
         self.states, self.depth = 0, 0  # of the search under way, for progress reports
         self.disk: int | None = None  # bytes; this and the rate are kept by a search on disk
         self.rate: float | None = None
@@ -138,23 +144,39 @@ class Budget:
     def is_timed(self) -> bool:
         return self._allowed < inf
 
+    @property
+    def has_company(self) -> bool:
+        """Whether another thread of this process is searching too."""
+        return self._account.has_company
+
     def used(self) -> int:
-        used = max(0, machine.resident_bytes() - self._baseline)
+        return self._used_at(self._account.read())
+
+    def _used_at(self, reading: memory_accounts.Reading) -> int:
+        """Leaves out what other threads' searches have added, or may have."""
+        growth = reading.resident - self._baseline.resident
+        by_others = reading.by_others - self._baseline.by_others
+        shared = max(0, reading.shared - self._baseline.shared)
+        used = max(0, growth - by_others - shared)
         self.peak = max(self.peak, used)
+        if shared and 0 <= self._cap < 2 * (used + shared):
+            self._account.wants_turns = True
         return used
 
     def room(self) -> int:
         """The bytes that may still be allocated."""
-        used = self.used()
+        reading = self._account.read()
+        used = self._used_at(reading)
         if self._cap < 0:
             free = machine.free_bytes()
             self._cap = min(self.max_memory or used + int(free * _DEFAULT_SHARE), used + int(free * _LARGEST_SHARE))
-        return self._cap - used
+            self._ceiling = reading.resident + int(free * _LARGEST_SHARE)
+        return min(self._cap - used, self._ceiling - reading.resident)
 
     def rebase(self) -> None:
         """Count memory from now, as others in this process may have taken some since the last question."""
         if (now := perf_counter()) - self._rebased > _POLL_SECONDS:
-            self._baseline, self._rebased, self._polled = machine.resident_bytes(), now, now
+            self._baseline, self._rebased, self._polled = self._account.read(), now, now
 
     def remeasure(self) -> None:
         """Look at the free memory again, after loading something that maps much of it."""
@@ -173,7 +195,8 @@ class Budget:
         if now > self.deadline and CLOCK.now() > self.deadline:  # that clock is never ahead
             raise LimitReached("seconds")
         if now - self._polled > _POLL_SECONDS:
-            self._polled = now
+            self._account.wait_for_turn()
+            self._polled = now = perf_counter()
             if any(cap.is_passed() for cap in self._cpu_caps):
                 raise LimitReached("seconds")
             self.reserve(headroom)
@@ -186,7 +209,8 @@ class Budget:
             self.fiber.wakes_at = perf_counter() + seconds
             self.fiber.pause()
         else:
-            sleep(seconds)
+            with self._account.waiting():
+                sleep(seconds)
 
     def forecast(self, seconds: float | None) -> None:
         """Say how much longer the work in hand expects to take, which decides its share of the time."""
@@ -228,7 +252,8 @@ class Budget:
         finally:
             self._cpu_caps = outer
 
-    def enforced(self) -> Watchdog:
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
         """A block that ends in LimitReached soon after the present limits, even if nothing in it calls `tick`."""
         deadline, asked = self.deadline, self.max_memory
         cpu_caps = self._cpu_caps
@@ -238,7 +263,8 @@ class Budget:
                 return "seconds"
             return "memory" if asked and self.used() > asked + max(asked // 10, _GRACE_BYTES) else None
 
-        return Watchdog(limit_passed if deadline < inf or asked or cpu_caps else None)
+        with self._account.opened(), Watchdog(limit_passed if deadline < inf or asked or cpu_caps else None):
+            yield
 
     @contextmanager
     def renewed(self) -> Iterator[None]:

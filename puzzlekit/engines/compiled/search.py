@@ -23,6 +23,7 @@ Hit: TypeAlias = tuple[Code, int]  # a state and its depth
 
 # Small tables that all began a page would evict each other from one cache set.
 _offsets = cycle(64 * (line * 11 % 64) for line in range(64))
+_QUICK_TO_COPY = 8 << 20  # bytes
 
 
 class Outgrown(Exception):
@@ -139,6 +140,21 @@ def zeros(count: int, dtype: Any = np.uint64) -> Array:
         with suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, dtype, count, offset)
+
+
+def enlarged(array: Array, count: int, most: int, budget: Budget) -> Array:
+    """The array, or a longer copy, with room for `count` items. It will never need more than `most`.
+
+    Untouched pages take no memory, but they count against an rlimit and against Windows' commit limit, which all
+    threads share. So only a large search with the process to itself maps all at once, which spares it the copies.
+    """
+    if count <= len(array):
+        return array
+    in_steps = budget.has_company or count * array.itemsize <= _QUICK_TO_COPY
+    has_room_to_copy_again = 2 * count <= most
+    longer = zeros(count if in_steps and has_room_to_copy_again else most, array.dtype)
+    longer[: len(array)] = array
+    return longer
 
 
 def aligned(values: Any, dtype: Any = np.uint64) -> Array:
