@@ -1,4 +1,4 @@
-"""What differs on Windows, simulated."""
+"""What differs on Windows and on Macs, simulated. `test_wine.py` runs a real Python for Windows."""
 
 import errno
 import io
@@ -11,6 +11,7 @@ import puzzlekit as pk
 from puzzlekit.cli import main
 from puzzlekit.cli.loading import load_class
 from puzzlekit.experiments import guard
+from puzzlekit.puzzles import Hanoi
 
 from helpers import TROUBLE
 
@@ -79,3 +80,27 @@ def test_the_guard_watches_the_worker_behind_a_launcher(tmp_path, monkeypatch):
 def test_a_worker_gets_a_process_group_of_its_own(monkeypatch):
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
     assert guard._apart_from_the_terminal() == {"creationflags": 512}
+
+
+SYSTEM_FILES = [".DS_Store", "._puzzlekit-search", "._0123456789abcdef.layer", "Thumbs.db", "Desktop.ini", ".directory"]
+
+
+def litter(folder):
+    folder.mkdir(exist_ok=True)
+    for name in SYSTEM_FILES:
+        (folder / name).write_bytes(b"\0\5\26\7")
+
+
+def test_a_file_managers_files_get_no_folder_refused_and_are_left_alone(tmp_path):
+    litter(tmp_path)
+    assert pk.explore(Hanoi(4), disk=tmp_path, max_depth=3).limit == "depth"
+    assert pk.explore(Hanoi(4), disk=tmp_path).states == 81
+    assert all((tmp_path / name).exists() for name in SYSTEM_FILES)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", ".git", "Thumbs.db.txt"])
+def test_a_users_own_file_among_them_still_does(name, tmp_path):
+    litter(tmp_path)
+    (tmp_path / name).touch()
+    with pytest.raises(pk.UsageError, match=f"holds other files, such as '{name}'"):
+        pk.explore(Hanoi(4), disk=tmp_path)

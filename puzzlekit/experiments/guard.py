@@ -155,11 +155,12 @@ def serve() -> None:
     def report_exempt_time() -> None:
         """The wait for the kernels' compiler counts against no limit, however long a busy machine makes it."""
         reported = 0.0
-        while True:
+        while CLOCK.was_stopped.wait():
+            CLOCK.was_stopped.clear()
             sleep(_REPORT_SECONDS)
-            if (skipped := CLOCK.skipped) > reported:
-                _write(results, ("exempt", skipped - reported))
-                reported = skipped
+            skipped = CLOCK.skipped
+            _write(results, ("exempt", skipped - reported))
+            reported = skipped
 
     def progress(report: object) -> None:
         """Takes the notes that would otherwise be printed as warnings."""
