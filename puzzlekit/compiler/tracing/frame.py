@@ -13,7 +13,7 @@ from puzzlekit.compiler.tracing.library import Method
 from puzzlekit.compiler.tracing.path import Internal, Path, Stream, Unknown
 from puzzlekit.model.errors import Untraceable
 
-_NULL = object()
+NULL = object()
 _RETURN, _YIELD = -1, -2
 _SELF_MATCHING = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
 
@@ -59,19 +59,23 @@ class Frame:
     """One call in progress. An instruction returns None, or else where to go next."""
 
     def __init__(self, caller: Caller, function: Function, variables: dict[str, Any]) -> None:
-        code = function.code
+        variables.update(zip(function.code.co_freevars, function.cells, strict=True))
+        self.caller, self.path, self.function, self.variables = caller, caller.path, function, variables
+        self.program, self.steps = self.link()
+        self.stack: list[Any] = []
+        self.keyword_names: tuple[str, ...] = ()
+        self.position, self.suspended = 0, False
+
+    def link(self) -> tuple[Program, list[tuple[Callable[..., int | None], Any]]]:
+        """The function's steps, each with the method that runs it."""
+        code = self.function.code
         if id(code) not in _linked:
             if len(_linked) > 1024:
                 _linked.clear()
             assembled = program(code)
             assert isinstance(assembled, Program)
             _linked[id(code)] = code, assembled, [(getattr(Frame, name), arg) for name, arg in assembled.steps]
-        _, self.program, self.steps = _linked[id(code)]
-        variables.update(zip(code.co_freevars, function.cells, strict=True))
-        self.caller, self.path, self.function, self.variables = caller, caller.path, function, variables
-        self.stack: list[Any] = []
-        self.keyword_names: tuple[str, ...] = ()
-        self.position, self.suspended = 0, False
+        return _linked[id(code)][1:]
 
     @property
     def place(self) -> str:
@@ -115,7 +119,7 @@ class Frame:
         stack.append(value)
 
     def push_null(self, stack: list[Any], _: None) -> None:
-        stack.append(_NULL)
+        stack.append(NULL)
 
     def pop_top(self, stack: list[Any], _: None) -> None:
         stack.pop()
@@ -127,15 +131,15 @@ class Frame:
         stack[-1], stack[-depth] = stack[-depth], stack[-1]
 
     def load(self, stack: list[Any], name: str) -> None:
-        value = self.variables.get(name, _NULL)
-        if value is _NULL:
+        value = self.variables.get(name, NULL)
+        if value is NULL:
             raise UnboundLocalError(name)
         stack.append(value)
 
     def load_and_clear(self, stack: list[Any], name: str) -> None:
         if name in self.function.code.co_freevars:
             raise Untraceable(f"a comprehension reuses the outer name {name!r}")
-        stack.append(self.variables.pop(name, _NULL))
+        stack.append(self.variables.pop(name, NULL))
 
     def store(self, stack: list[Any], name: str) -> None:
         self.variables[name] = stack.pop()
@@ -146,7 +150,7 @@ class Frame:
 
     def make_cell(self, stack: list[Any], name: str) -> None:
         cell = Cell()
-        if (value := self.variables.get(name, _NULL)) is not _NULL:
+        if (value := self.variables.get(name, NULL)) is not NULL:
             cell.cell_contents = value
         self.variables[name] = cell
 
@@ -350,9 +354,9 @@ class Frame:
         return target
 
     def for_iter_keeping(self, stack: list[Any], target: int) -> int | None:
-        item = next(stack[-2 if stack[-1] is _NULL else -1].items, _NULL)
+        item = next(stack[-2 if stack[-1] is NULL else -1].items, NULL)
         stack.append(item)
-        return target if item is _NULL else None
+        return target if item is NULL else None
 
     def return_value(self, stack: list[Any], _: None) -> int:
         return _RETURN
@@ -400,8 +404,8 @@ class Frame:
             raise TypeError("too many positional sub-patterns")
         else:
             names = (*(positional or ())[:count], *keywords)
-            found = tuple(getattr(subject, name, _NULL) for name in names)
-            stack.append(None if any(value is _NULL for value in found) else found)
+            found = tuple(getattr(subject, name, NULL) for name in names)
+            stack.append(None if any(value is NULL for value in found) else found)
 
     # Calls
 
@@ -430,14 +434,14 @@ class Frame:
 
     def call_unpacking(self, stack: list[Any], _: None) -> None:
         args, kwargs = self._take(stack, 2)
-        kwargs = {} if kwargs is _NULL else dict(kwargs)
+        kwargs = {} if kwargs is NULL else dict(kwargs)
         if not all(isinstance(name, str) for name in kwargs):
             raise TypeError("keywords must be strings")
         self._call(stack, list(iterate(self.path, args)), kwargs)
 
     def _call(self, stack: list[Any], args: list[Any], kwargs: dict[str, Any]) -> None:
         # Below the arguments lie the function and either its first argument or a null, on one side or the other.
-        function, *first = (value for value in self._take(stack, 2) if value is not _NULL)
+        function, *first = (value for value in self._take(stack, 2) if value is not NULL)
         if function is super and not args:
             owner = self.variables[self.function.code.co_varnames[0]]
             args = [self.variables["__class__"].cell_contents, owner.cell_contents if type(owner) is Cell else owner]
