@@ -24,7 +24,7 @@ from puzzlekit.model.costs import same_cost
 from puzzlekit.model.errors import EngineDeclined, LimitReached, Untraceable
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rules import RuleSet, holds
-from puzzlekit.model.soundness import task_for, vet, vetted_predecessors, vetted_successors
+from puzzlekit.model.soundness import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.model.task import Task
 from puzzlekit.notation.reader import Reader
 
@@ -137,7 +137,7 @@ def _check_predecessors(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> None:
         for before in graph.pred[state].keys() - given:
             raise AssertionError(f"predecessors leaves out the move from {puzzle.format_state(before)} to {text}.")
         for before in given:
-            leads = any(after == state for _, after in puzzle.successors(before))
+            leads = any(same_state(after, state) for _, after in puzzle.successors(before))
             _require(leads, f"predecessors gives {puzzle.format_state(before)}, from which no move leads to {text}.")
 
 

@@ -18,6 +18,7 @@ from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.text import printable
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Distances:
             is_best = (
                 same_cost(plus(task.cost(state, move), left), distance) if task.has_costs else left == distance - 1
             )
-            if is_best and not any(after == seen and same_move(move, other) for other, seen in steps):
+            if is_best and not any(same_state(after, seen) and same_move(move, other) for other, seen in steps):
                 steps.append((move, after))
         return steps
 

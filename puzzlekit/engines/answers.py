@@ -10,8 +10,9 @@ import attrs
 from puzzlekit.engines.census import Census, ListedCensus, Tally
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import EngineDeclined, InternalError
+from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.model.soundness import vetted_successors
+from puzzlekit.model.soundness import loose_equality_error, same_state, vetted_successors
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
@@ -34,14 +35,20 @@ class Route:
 def moves_along(task: Task, states: Iterable[State]) -> Iterator[Move]:
     """The cheapest moves between these states, as the puzzle's own code has them."""
     for state, after in pairwise(states):
-        moves = [move for move, outcome in task.puzzle.successors(state) if outcome == after]
+        equals = [(move, outcome) for move, outcome in task.puzzle.successors(state) if outcome == after]
+        moves = [move for move, outcome in equals if same_state(outcome, after)]
+        impostors = [(move, outcome) for move, outcome in equals if not same_state(outcome, after)]
         if not moves:
             vetted_successors(task.puzzle, state)
             raise InternalError(
                 f"The search went from {brief(state)} to {brief(after)}, but {task.name} has no such move. "
                 "If its methods are pure, this is a fault in puzzlekit."
             )
-        yield min(moves, key=lambda move: task.cost(state, move)) if task.has_costs else moves[0]
+        cheapest = min(moves, key=lambda move: task.cost(state, move)) if task.has_costs else moves[0]
+        for move, outcome in impostors:
+            if same_move(move, cheapest):  # then a replay could not tell the two moves apart
+                raise loose_equality_error(task.puzzle, outcome, after)
+        yield cheapest
 
 
 class Table(ABC):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
-from itertools import islice
+from itertools import combinations, islice
 from math import inf
 from time import thread_time
 from typing import Any
@@ -35,18 +35,29 @@ def vet(task: Task) -> None:
     if not task.overrides("is_goal"):
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
     _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
+    states = _vetted_states(task)
+    if not task.overrides("is_goal") and any(map(could_mutate, [task.goal, *states])):
+        # The goal test is ==, which must not take another state for the goal.
+        for one, other in combinations([task.goal, *states], 2):
+            if hash(one) != hash(other) and one == other:
+                raise loose_equality_error(puzzle, one, other)
+
+
+def _vetted_states(task: Task) -> list[State]:
+    """The first states of a breadth-first search, in which each expansion is checked."""
     deadline = thread_time() + GLANCE_SECONDS
-    states = [start]
-    seen = {start}
+    states = [task.start]
+    seen = {task.start}
     successor_count = 0
     for state in islice(states, 1 + _STATES_VETTED):
-        for _, after in vetted_successors(puzzle, state, GLANCE_SECONDS):
+        for _, after in vetted_successors(task.puzzle, state, GLANCE_SECONDS):
             successor_count += 1
             if after not in seen:
                 seen.add(after)
                 states.append(after)
         if successor_count > _SUCCESSORS_VETTED or thread_time() > deadline:
-            return
+            break
+    return states[:_STATES_VETTED]
 
 
 def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:
@@ -110,6 +121,21 @@ def mutation_error(puzzle: Puzzle) -> PuzzleError:
     )
 
 
+def same_state(one: State, other: State) -> bool:
+    """As sets and dicts decide it, and so the searches. A class's `__eq__` may be looser than its `__hash__`."""
+    return one is other or (bool(one == other) and hash(one) == hash(other))
+
+
+def loose_equality_error(puzzle: Puzzle, one: State, other: State) -> PuzzleError:
+    parts = (part for part, twin in zip(_parts(one), _parts(other), strict=False) if hash(part) != hash(twin))
+    culprit = next((part for part in parts if type(part) not in (tuple, frozenset)), one)
+    name = type(culprit).__name__
+    return PuzzleError(
+        f"{name}.__eq__ calls two states of {type(puzzle).__name__} equal that {name}.__hash__ tells apart. "
+        "Make both methods use the same fields."
+    )
+
+
 def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None) -> PuzzleError:
     if member == "successors" and hasattr(puzzle, "apply"):
         member = "apply"
@@ -123,6 +149,8 @@ def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None
 def _require_value_equality(puzzle: Puzzle, one: State, other: State, member: str) -> None:
     """Given two results of the same call, say why they differ."""
     if one == other:
+        if hash(one) != hash(other):
+            raise loose_equality_error(puzzle, one, other)
         return
     for part, twin in zip(_parts(one), _parts(other), strict=False):
         by_address = id(type(part).__eq__) == id(object.__eq__) and not isinstance(part, Enum)

@@ -1,7 +1,7 @@
 """The rules of a `FinitePuzzle`."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from puzzlekit.compiler.tracing.path import Diverged, Path, Unknown
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet, constant, guard_of, merged
+from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet, constant, mask_of, merged
 from puzzlekit.model.soundness import nondeterminism_error
 from puzzlekit.model.text import brief
 
@@ -41,7 +41,7 @@ def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
     goals: list[Guard] | None = None
     why_no_goals = "is_goal does not trace"
     if not task.overrides("is_goal"):
-        goals = [guard_of(encode(task.goal))]
+        goals = [{variable: _equal_to(value, tracer.domains[variable]) for variable, value in enumerate(task.goal)}]
     else:
         try:
             goals, raising = tracer.where_true(puzzle.is_goal, lambda path, state: [path.hold(tuple(state))])
@@ -55,6 +55,11 @@ def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
     return RuleSet(
         tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label, decode_rows, why_no_goals
     )
+
+
+def _equal_to(goal: Any, domain: Sequence[Any]) -> int:
+    """The mask of the values that pass for this one in `==`: only itself, unless its class has a loose `__eq__`."""
+    return mask_of(index for index, value in enumerate(domain) if goal is value or goal == value)
 
 
 def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:
