@@ -21,7 +21,7 @@ from strategies import hanois
 ROWS = [
     {"id": "a", "puzzle": "hanoi", "params": {"n": 2}, "answer": "A>B\nA>C\nB>C"},
     {"id": "=1+1", "puzzle": "hanoi", "params": {"n": 2}, "answer": "A>B A>C B>A A>C"},
-    {"id": "丙", "puzzle": "hanoi", "params": {"n": 2}, "answer": "A>B A>B"},
+    {"id": "第三个模型的回答", "puzzle": "hanoi", "params": {"n": 2}, "answer": "A>B A>B"},
     {"id": "d", "puzzle": "hanoi", "params": {"n": 2}, "answer": "A>C"},
     {"id": "e", "puzzle": "river", "params": {"n": 6, "boat": 3}, "answer": '[["a1", "a2"]]'},
     {"id": "f", "puzzle": "hanoy", "params": {"n": 2}, "answer": "A>C"},
@@ -64,7 +64,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, layout):
             cells = [(row | {"params": text}).values() for row, text in zip(ROWS, settings, strict=True)]
             csv.writer(out, delimiter=layout).writerows([["Run 1"], ["id", "Puzzle", "Params", "Answer"], *cells, []])
     results = pk.grade(file).results
-    assert (essentials(results), results[2]["id"]) == (EXPECTED, "丙")
+    assert (essentials(results), results[2]["id"]) == (EXPECTED, "第三个模型的回答")
 
 
 def test_bad_rows_get_errors_and_never_run_code(cli, tmp_path):
@@ -91,7 +91,7 @@ def test_csv_output_holds_no_formula_and_loses_no_column(cli, tmp_path):
         rows = list(csv.DictReader(file))
     assert [(row["id"], row["input_length"], row["length"]) for row in rows[1:3]] == [
         ("'=1+1", "mine", "4"),
-        ("丙", "mine", "2"),
+        ("第三个模型的回答", "mine", "2"),
     ]
     assert cli("grade", tmp_path / "in.jsonl", "-o", tmp_path / "in.jsonl").status == 2
 
@@ -274,7 +274,7 @@ def test_the_output_is_whole_after_every_row(tmp_path, suffix):
         return [row["id"] for row in parse.get(suffix, lambda text: map(json.loads, text.splitlines()))(text)]
 
     graded = pk.grade(ROWS, output=output, on_result=lambda _: seen.append(len(written())))
-    assert (seen, written()[2], graded.results) == (list(range(len(ROWS))), "丙", [])
+    assert (seen, written()[2], graded.results) == (list(range(len(ROWS))), "第三个模型的回答", [])
 
 
 def test_a_damaged_list_leaves_an_earlier_output_alone(cli, tmp_path):

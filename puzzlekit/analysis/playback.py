@@ -60,8 +60,7 @@ def playback(
         listed: Moves = solution.moves
         outcome, summary, length = str(solution.status), str(solution), solution.length or 0
     else:
-        pinned = {name: value for name, value in wording._asdict().items() if value}
-        checked = verify(puzzle, moves := rereadable(moves), **pinned, **_briefly(options))
+        checked = verify(puzzle, moves := rereadable(moves), **wording._asdict(), **_briefly(options))
         listed = Reader(puzzle, wording, session.budget.tick).read(moves)
         outcome, summary, first_wasted = checked.verdict, f"{checked.verdict}: {checked.reason}", checked.first_wasted
         length = checked.first_error - 1 if checked.first_error else checked.length or 0

@@ -160,6 +160,7 @@ def verify(given: Namespace, terminal: Terminal) -> int:
             moves,
             solver=given.solver,
             every_start=given.every_start,
+            encoding=given.encoding,
             **wording_of(given),
             **storage_of(given),
             **options_of(given, terminal),

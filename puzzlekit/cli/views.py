@@ -16,7 +16,11 @@ def show(given: Namespace, terminal: Terminal) -> int:
     names = "output", "solver", "reading", "names", "template", "graph", "terminal", "first", "last", "milliseconds"
     with rereadable(given.moves) as moves:
         view = puzzlekit.show(
-            puzzle, moves=moves, **{n: getattr(given, n) for n in names}, **options_of(given, terminal)
+            puzzle,
+            moves=moves,
+            encoding=given.encoding,
+            **{n: getattr(given, n) for n in names},
+            **options_of(given, terminal),
         )
     outcome = "malformed" if view.outcome == "malformed" else "solved" if given.moves else str(view.outcome)
     if given.terminal:

@@ -44,7 +44,8 @@ class Job(NamedTuple):
     def packed(self) -> bytes:
         from puzzlekit.engines.pickling import packed
 
-        method = {key: value for key, value in self.options.items() if key in ("engine", "algorithm", "max_seconds")}
+        travelling = ("engine", "algorithm", "max_seconds", "trust_hints")
+        method = {key: value for key, value in self.options.items() if key in travelling}
         return packed((self.layout.puzzle, self.wording, method))
 
 

@@ -18,6 +18,7 @@ from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Grading
+from puzzlekit.notation.encoding import settled_encoding
 from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
 
@@ -85,6 +86,9 @@ def grade(
         check_suffix(output)
         check_writable(output, answers)
     columns = [part.strip() for word in ([by] if isinstance(by, str) else by or ()) for part in word.split(",")]
+    notes: list[str] = []
+    if isinstance(answers, str | os.PathLike):
+        encoding, notes = settled_encoding(answers, encoding)
     rows = _rereadable(answers, layout, encoding)
     contents = _Contents.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
     groups, by_size = Summary(columns or _DERIVED), Summary(sized := list(dict.fromkeys([*columns, *_DERIVED])))
@@ -113,8 +117,11 @@ def grade(
                 reported = budget.seconds
     summary = groups.records()
     is_all_errors = first_error and all(group["errors"] == group["rows"] for group in summary)
-    notes = (f"No row could be graded. {first_error} {ADVICE}",) if is_all_errors else ()
-    return Grading(results=results, summary=summary, by_size=by_size.records(), notes=notes, seconds=budget.seconds)
+    if is_all_errors:
+        notes.insert(0, f"No row could be graded. {first_error} {ADVICE}")
+    return Grading(
+        results=results, summary=summary, by_size=by_size.records(), notes=tuple(notes), seconds=budget.seconds
+    )
 
 
 def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:

@@ -219,6 +219,11 @@ class TabledJudge(Judge):
             self._known[state] = found
         return self._known[state]
 
+    def forget_distances(self) -> None:
+        self._known.clear()
+        self._given_up.clear()
+        self._confirmed = False
+
     def _searched(self, state: State, at_most: float | None) -> float | None:
         allowed = self.budget.seconds_left
         if state in self._given_up and allowed < 2 * self._given_up[state][0]:

@@ -4,6 +4,7 @@ The text may come from another process, where objects have other addresses and s
 """
 
 import re
+from ast import literal_eval
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, plain
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+_LONGEST_TUPLE = 1000  # characters
 
 
 class Printed(NamedTuple):
@@ -56,7 +58,20 @@ def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
     wanted = spelling(text)
     if spelt := [option for option in legal if spelling(option.text) == wanted]:
         return spelt
-    return [option for option in legal if _differs_only_in_set_order(wanted, spelling(option.text), option.move)]
+    reordered = [option for option in legal if _differs_only_in_set_order(wanted, spelling(option.text), option.move)]
+    return reordered or _records_equal_to(wanted, legal)
+
+
+def _records_equal_to(text: str, legal: Sequence[Printed]) -> list[Printed]:
+    """A proved solver's moves are printed unchecked, and it may give a bare tuple for a named one."""
+    records = [option for option in legal if hasattr(option.move, "_fields")]
+    if not records or not text.startswith("(") or len(text) > _LONGEST_TUPLE:
+        return []
+    try:
+        value = literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return []
+    return [option for option in records if option.move == value]
 
 
 def _without_addresses(text: str) -> str:

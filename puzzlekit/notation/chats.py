@@ -20,7 +20,7 @@ _UNGRADED_KEY = re.compile(rf"""['"]\w*(?:{_UNGRADED.pattern})\w*['"]""", re.IGN
 _OPENS_CHAT = re.compile(r"""[\s\[(]*(?:\{\s*['"]|\w+\(\w+=|['"](?:user|human|system)['"],)""")
 _MESSAGE = re.compile(
     rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*\\?['"](?:{"|".join(_ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""
-    r"|\b(?:Human|System|AI)Message\(|\([\"'](?:user|human|system)[\"'],",
+    r"|\b(?:Human|System|AI)Message\(|[\[(]\s*[\"'](?:user|human|system)[\"'],",
     re.IGNORECASE,
 )
 _MISSING_COMMA = re.compile(r"(?<=[}])\s*\n\s*(?=[{])")  # as in JSON lines, or an array that numpy printed
@@ -67,7 +67,7 @@ def _is_chat(value: Any, depth: int) -> bool:
 
 def _is_chat_list(items: list[Any] | tuple[Any, ...], depth: int) -> bool:
     if not isinstance(items[0], Mapping):
-        return all(map(_is_pair, items)) and any(item[0].lower() in _ASSISTANTS for item in items)
+        return all(map(_is_pair, items)) and any(item[0].lower() in ("assistant", "ai") for item in items)
     # Steps may each have their own "reasoning", so an item must be more than that.
     objects = [item for item in items if isinstance(item, Mapping)]
     if any(_speaker(item) or _is_reasoning(item) for item in objects):

@@ -22,6 +22,7 @@ _SEPARATOR = re.compile(
     r"|(?:and|then|next|now|first(?:ly)?|finally|lastly|after that|i|we|you)(?=[ ,])",
     re.IGNORECASE,
 )
+_BRACKET = re.compile(r"[(\[]")
 _OBJECT = re.compile(r"\{[^{}]{1,1000}\}")
 _PAIR = re.compile(r"""['"]?([\w -]+)['"]? ?: ?("[^"]*"|'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*\]|[^,{}]*)""")
 _MOST_REMEMBERED = 5000  # tokens
@@ -61,7 +62,7 @@ class Dialect:
             if token := self._form_at(text, at):
                 if (
                     tokens
-                    and (token.form is not tokens[-1].form or "(" in text[end : at + 1])
+                    and (token.form is not tokens[-1].form or _BRACKET.search(text, end, at + 1))
                     and _is_aside(token, tokens[-1], text[end : at + 1])
                 ):
                     return tokens, text[end:].lstrip()
@@ -175,5 +176,5 @@ def _is_aside(token: Token, last: Token, lead: str) -> bool:
     opening = lead.lstrip(" .")[0]
     if opening in "([" and opening != last.text[0] and (opening == "(" or token.form is not last.form):
         return True
-    mixed = token.form is not last.form and not token.half
+    mixed = (token.form is not last.form or "[" in lead) and not token.half
     return mixed and token.text.isdecimal() != last.text.isdecimal()

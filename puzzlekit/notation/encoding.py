@@ -44,6 +44,14 @@ def open_text(path: "str | os.PathLike[str]", encoding: str | None = None, newli
         raise UsageError(f"Cannot read {os.fspath(path)}: {error.strerror}.") from None
 
 
+def settled_encoding(path: "str | os.PathLike[str]", given: str | None) -> tuple[str, list[str]]:
+    """The encoding for all passes over a file, and a note for the user if it is a guess that may be wrong."""
+    with open_text(path, given) as stream:
+        is_sure = given or stream.encoding.lower().startswith("utf")
+        notes = [] if is_sure else [f"The file is read as {stream.encoding}; --encoding changes that."]
+        return stream.encoding, notes
+
+
 def _detect(sample: bytes) -> str | None:
     import chardet
 

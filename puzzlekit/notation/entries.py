@@ -1,7 +1,9 @@
 """What a reader of move lists yields besides moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+Entries = Callable[[], Iterator[Any]]  # gives the moves of a list afresh for each pass
 
 
 class Unreadable(NamedTuple):

@@ -154,8 +154,10 @@ class Classifier:
         return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), glossed=glossed)
 
     def _moves_in_brackets(self, token: Token, inner: str) -> list[Token]:
-        """As in `U (R U R')`. What opens with a number is more likely a count or a state."""
-        tokens, rest = ([], inner) if inner[:1].isdecimal() else self.dialect.scan(inner)
+        """As in `U (R U R')`. What opens with a number, or has a bar between its parts, is a count or a state."""
+        if inner[:1].isdecimal() or "|" in inner:
+            return []
+        tokens, rest = self.dialect.scan(inner)
         if rest or not tokens or self.is_state(inner):
             return []
         is_sequence = len(tokens) > 1 and not token.half and self.likeness.is_alike(token, tokens[0])

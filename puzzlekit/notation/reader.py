@@ -15,8 +15,8 @@ from puzzlekit.model.solver import Moves
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 from puzzlekit.notation import chats, plans
-from puzzlekit.notation.encoding import open_text
-from puzzlekit.notation.entries import Unreadable, Written
+from puzzlekit.notation.encoding import open_text, settled_encoding
+from puzzlekit.notation.entries import Entries, Unreadable, Written
 from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves
 from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.texts import Text
@@ -53,7 +53,7 @@ class Reader:
 
     def read(self, source: Any) -> Moves:
         if isinstance(source, os.PathLike):
-            return self._from_stream(partial(open_text, source, self._language.wording.encoding))
+            return self._from_file(source)
         if isinstance(source, str):
             return self._from_stream(partial(io.StringIO, source.removeprefix("\ufeff"), newline=None))
         if isinstance(source, Moves):
@@ -63,14 +63,23 @@ class Reader:
         if (reply := chats.reply_in(source)) is not None:
             return self.read(reply)
         if isinstance(source, list | tuple) and source:
+            printed = self._printed(lambda: source) if all(map(self._is_text, source)) else None
             if self._is_written(source):
                 lines = (item if isinstance(item, str) else json.dumps(item, default=str) for item in source)
-                return self._from_stream(partial(io.StringIO, "\n".join(lines), newline=None), all_moves=True)
-            if all(map(self._is_text, source)) and (printed := self._printed(lambda: source)):
+                open_stream = partial(io.StringIO, "\n".join(lines), newline=None)
+                return self._from_stream(open_stream, all_moves=True, printed=printed)
+            if printed:
                 return Listing(printed)
         return Listing(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
 
-    def _printed(self, lines: Lines) -> Callable[[], Iterator[Move]] | None:
+    def _from_file(self, path: "os.PathLike[str]") -> Moves:
+        encoding, notes = settled_encoding(path, self._language.wording.encoding)
+        listed = self._from_stream(partial(open_text, path, encoding))
+        if isinstance(listed, Listing) and listed.text:
+            listed.text.notes |= dict.fromkeys(notes)
+        return listed
+
+    def _printed(self, lines: Lines) -> Entries | None:
         """The moves, if the lines are as `solve` prints them and the user has not pinned another meaning."""
         wording, dialect = self._language.wording, self._language.dialect
         if wording.names or wording.template or (wording.reading and dialect.forms):
@@ -109,9 +118,11 @@ class Reader:
                 return line.tokens[0].move
             return Unreadable(f"Move {number} is not a move: {brief(text.strip())}. {error}")
 
-    def _from_stream(self, open_stream: Callable[[], TextIO], *, all_moves: bool = False) -> Moves:
+    def _from_stream(
+        self, open_stream: Callable[[], TextIO], *, all_moves: bool = False, printed: Entries | None = None
+    ) -> Moves:
         language, lines = self._language, partial(lines_of, open_stream)
-        printed = self._printed(lines)
+        printed = printed or self._printed(lines)
         if not printed and (structured := self._structured(open_stream)):
             return structured
         if not printed and language.dialect.open:

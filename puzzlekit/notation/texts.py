@@ -7,7 +7,7 @@ from typing import TextIO
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.puzzle import Move
 from puzzlekit.model.text import brief, folded
-from puzzlekit.notation.entries import Unreadable
+from puzzlekit.notation.entries import Entries, Unreadable
 from puzzlekit.notation.layouts import joined, short_lines
 from puzzlekit.notation.likeness import is_wordy
 from puzzlekit.notation.lines import Classifier, Kind
@@ -84,7 +84,7 @@ class Text:
         tick: Callable[[], None],
         *,
         all_moves: bool,
-        printed: Callable[[], Iterator[Move]] | None,
+        printed: Entries | None,
     ) -> None:
         """With `all_moves`, no line is passed over as prose. `printed` gives the moves of a verbatim text."""
         self._language = language

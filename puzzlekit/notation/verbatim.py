@@ -15,6 +15,7 @@ from puzzlekit.model.printed import Printed, move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
+from puzzlekit.notation.entries import Entries
 from puzzlekit.notation.markers import without_marker
 
 _LONGEST_LINE = 1 << 20  # characters
@@ -40,7 +41,7 @@ class Verbatim:
         self._listed = lru_cache(4096)(self._listed_move)
         self._legal = lru_cache(16)(partial(printed_moves, task))
 
-    def reader(self, lines: Lines) -> Callable[[], Iterator[Move]] | None:
+    def reader(self, lines: Lines) -> Entries | None:
         """What gives the moves; or None, unless each line that is not blank is a printed move."""
         if self._are_listed(lines()):
             return lambda: (self._listed(line) for line in lines() if line.strip())

@@ -1,0 +1,116 @@
+"""Text that is written like a list's own moves is played or refused. The verdicts are model-labelled."""
+
+import pytest
+
+import puzzlekit as pk
+from puzzlekit import puzzles as p
+
+CUBE = p.Cube(scramble="R U")
+PANCAKES = p.Pancake(start="3 1 2")
+RIVER = p.River(2, kind="missionaries")
+HANOI = p.Hanoi(2)
+BOARD = p.Sliding(start="1 2 3/4 5 6/_ 7 8")
+CARS = p.Rushhour(start="..B.....B...AAB" + "." * 21)
+
+
+class Switches(pk.Puzzle):
+    start, goal = (0, 0, 0), (1, 1, 0)
+
+    def successors(self, state):
+        for switch in range(3):
+            yield switch, tuple(value ^ (at == switch) for at, value in enumerate(state))
+
+
+def outcome(puzzle, text):
+    result = pk.Grader(puzzle, minimum=False, engine="python").judge(text)
+    return result.verdict, result.first_error or result.length
+
+
+@pytest.mark.parametrize("line", ["y", "x2", "M'", "Rw U", "r U R' U'", "3Rw2", "y x2"])
+@pytest.mark.parametrize("remark", ["", " // hold it so", " # next", " (turn it)"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_line_of_unknown_symbols_is_refused_wherever_it_stands(line, remark, gap):
+    for at in range(3):
+        lines = ["U'", "R'"]
+        lines.insert(at, line)
+        assert outcome(CUBE, gap.join(text + remark for text in lines)) == ("malformed", at + 1)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "text", "at"),
+    [
+        (CUBE, "Cross: F\nU' R'", 1),
+        (CUBE, "U' R'\nAUF: U2", 3),
+        (CARS, "CC+1\nB+3\nA+4", 1),
+        (BOARD, "R\nR\nX", 3),
+        (BOARD, "right\nright\nforward", 3),
+        (PANCAKES, "[2, 3, 2]\n[3, 2]", 1),
+        (PANCAKES, "[3, 2]\n[2, 3, 2]", 3),
+        (RIVER, "1. Two cannibals cross quickly: one cannibal returns\n2. Two missionaries cross", 2),
+    ],
+)
+def test_other_lines_like_the_moves_are_refused(puzzle, text, at):
+    assert outcome(puzzle, text) == ("malformed", at)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "text", "expected"),
+    [
+        (CUBE, "U' (R U R' U') R'", ("incomplete", 6)),
+        (CUBE, "U' (R')", ("legal", 2)),
+        (PANCAKES, "flip 3: flip 2", ("legal", 2)),
+        (HANOI, "1. **Move disk 1 from A to B**: move disk 2 from A to C.\n2. B -> C", ("legal", 3)),
+        (HANOI, "A -> B (A -> C, C -> A)\nA -> C\nB -> C", ("legal", 5)),
+        (BOARD, "right: left\nright", ("incomplete", 3)),
+        (CARS, "B+3: A+4", ("legal", 2)),
+        (p.Jugs(amount=2), "1. **Fill the 5-liter jug**: pour B->A", ("legal", 2)),
+    ],
+)
+def test_a_further_move_on_a_line_is_played(puzzle, text, expected):
+    assert outcome(puzzle, text) == expected
+
+
+@pytest.mark.parametrize(
+    "step", ["**{}**: {}.", "{} - {}", "{} ({})", "**{}:** {}. Now it is fine.", "{}: {}, leaving one behind"]
+)
+def test_a_crossing_and_its_return_may_share_a_step(step):
+    there_and_back = [step.format(f"Two {who} cross", "one cannibal returns") for who in ("cannibals", "missionaries")]
+    assert outcome(RIVER, "1. {}\n2. {}\n3. Two cannibals cross".format(*there_and_back)) == ("legal", 5)
+
+
+@pytest.mark.parametrize(
+    "later",
+    ["moves = [2, 3, 2]", '{"moves": [2, 3, 2]}', "Final answer: [2, 3, 2]", "<answer>[2, 3, 2]</answer>", "[2, 3, 2]"],
+)
+def test_an_answer_that_looks_like_a_state_replaces_the_draft(later):
+    assert outcome(PANCAKES, f"moves = [3, 2]\nThat was hasty. Corrected:\n{later}") == ("incomplete", 3)
+
+
+def test_a_list_of_moves_is_played_even_if_it_equals_the_goal():
+    assert outcome(Switches(), "moves = [0, 1]\nCorrected:\nmoves = [1, 1, 0]") == ("incomplete", 3)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "text"),
+    [
+        (CUBE, "Scramble: R U\nU' R'"),
+        (CUBE, "OK\nU' R' // undo R U\nI hope it helps"),
+        (CUBE, "1. U' (undo U)\n2. R' (R')\n2 HTM"),
+        (PANCAKES, "3 1 2\n3 2\n1 2 3"),
+        (PANCAKES, "3\n2 1 3\n2\n1 2 3"),
+        (PANCAKES, "flip 3 -> [2, 1, 3]\nflip 2 -> [1, 2, 3]"),
+        (PANCAKES, "flip 3: flip the top 3 pancakes\nflip 2 (2)"),
+        (PANCAKES, "Solution:\n[3, 1, 2]\nflip 3\n[2, 2, 3]\nflip 2\nFinal answer: [1, 2, 3]"),
+        (PANCAKES, "<answer>\n2 1 3\n1 2 3\n</answer>"),
+        (BOARD, "moves\nright\nright\ndone"),
+        (BOARD, "R (right)\nR (right)"),
+        (p.Jugs(amount=2), "1. Fill the 5-liter jug: fill B\n2. pour B->A"),
+    ],
+)
+def test_explanations_and_restated_moves_and_states_remain_remarks(puzzle, text):
+    assert outcome(puzzle, text) == ("legal", 2)
+
+
+@pytest.mark.parametrize("again", ["2C", "send 2 cannibals across", "two cannibals go to the right bank"])
+def test_a_crossing_in_other_words_is_played_once(again):
+    assert outcome(RIVER, f"1. Two cannibals cross: {again}\n2. One cannibal returns") == ("incomplete", 2)
