@@ -68,7 +68,7 @@ def test_only_the_reply_of_a_transcript_is_read(transcript):
 def test_a_chat_with_no_reply_or_a_damaged_one_is_malformed():
     chat = chats("A>B")[0]
     objects = f"[HumanMessage(content={HIDDEN!r}), AIMessage(content='No.')]"
-    for answer in chat[:1], repr(chat[:1]), repr(chat)[:-9], objects, f"User: {HIDDEN}":
+    for answer in chat[:1], f"\x1b[32m{chat[:1]}\x1b[0m", repr(chat)[:-9], objects, f"User: {HIDDEN}":
         assert GRADER.judge(answer).verdict == "malformed", answer
 
 

@@ -22,6 +22,13 @@ def test_a_short_western_file_is_not_read_as_chinese(tmp_path, word, encoding):
     assert (result.verdict, "--encoding" in str(result)) == ("optimal", encoding == "cp1252")
 
 
+def test_a_file_that_begins_in_ascii_is_read_as_utf_8(tmp_path, monkeypatch):
+    monkeypatch.setattr("puzzlekit.notation.encoding._SAMPLE_BYTES", 48)
+    (tmp_path / "moves").write_text("Move disk 1 from A to B\nMove disk 2 from A to C\nB → C", "utf-8")
+    result = pk.verify(p.Hanoi(2), tmp_path / "moves")
+    assert (result.verdict, result.notes) == ("optimal", ())
+
+
 def test_a_file_may_hold_terminal_colours(tmp_path):
     (tmp_path / "moves").write_text("\x1b[32mA>C\x1b[0m\n")
     assert pk.verify(p.Hanoi(1), tmp_path / "moves").verdict == "optimal"

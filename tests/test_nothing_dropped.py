@@ -41,6 +41,8 @@ def test_a_line_of_unknown_symbols_is_refused_wherever_it_stands(line, remark, g
     [
         (CUBE, "Cross: F\nU' R'", 1),
         (CUBE, "U' R'\nAUF: U2", 3),
+        (CUBE, "x2 // inspection\nThe cross is easy here.\nU' R' // cross", 1),
+        (CUBE, "U' R'\nThen the rest:\nr2' (R U)3 /* pair */", 3),
         (CARS, "CC+1\nB+3\nA+4", 1),
         (BOARD, "R\nR\nX", 3),
         (BOARD, "right\nright\nforward", 3),
@@ -94,6 +96,7 @@ def test_a_list_of_moves_is_played_even_if_it_equals_the_goal():
     ("puzzle", "text"),
     [
         (CUBE, "Scramble: R U\nU' R'"),
+        (CUBE, "y R U\nThat was wrong. Corrected:\nU' R'\n\nAlternative:\ny U' F'"),
         (CUBE, "OK\nU' R' // undo R U\nI hope it helps"),
         (CUBE, "1. U' (undo U)\n2. R' (R')\n2 HTM"),
         (PANCAKES, "3 1 2\n3 2\n1 2 3"),

@@ -56,9 +56,10 @@ def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
     if exact := [option for option in legal if option.text == text]:
         return exact
     wanted = spelling(text)
-    if spelt := [option for option in legal if spelling(option.text) == wanted]:
+    spellings = [(spelling(option.text), option) for option in legal]
+    if spelt := [option for name, option in spellings if name == wanted]:
         return spelt
-    reordered = [option for option in legal if _differs_only_in_set_order(wanted, spelling(option.text), option.move)]
+    reordered = [option for name, option in spellings if _differs_only_in_set_order(wanted, name, option.move)]
     return reordered or _records_equal_to(wanted, legal)
 
 

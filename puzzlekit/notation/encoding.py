@@ -12,7 +12,7 @@ from puzzlekit.model.text import brief
 LARGEST_FILE = 1 << 30
 
 # A short list of moves has too few words to tell these from every other code page. Others need `--encoding`.
-_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
+_DETECTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 _SAMPLE_BYTES = 1 << 22
 
 
@@ -34,8 +34,8 @@ def open_text(path: "str | os.PathLike[str]", encoding: str | None = None, newli
         encoding = encoding or _detect(sample)
         if encoding is None:
             raise UsageError(f"{os.fspath(path)} does not look like text. Save it as UTF-8, or give its --encoding.")
-        if codecs.lookup(encoding).name == "utf-8":
-            encoding = "utf-8-sig"  # the same, less any byte order mark
+        if codecs.lookup(encoding).name in ("ascii", "utf-8"):
+            encoding = "utf-8-sig"  # it reads both, also past the sample, and drops a byte order mark
         codecs.getincrementaldecoder(encoding)("replace").decode(sample[:4])
         return Path(path).open(encoding=encoding, errors="replace", newline=newline)
     except UnicodeError:  # as bad bytes are replaced, only a missing mark raises it

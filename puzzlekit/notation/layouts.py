@@ -12,12 +12,16 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*([,\]])')
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
 def short_lines(stream: TextIO, cut: Callable[[str], int], tick: Callable[[], None]) -> Iterator[tuple[int, str]]:
     """Numbered lines, without their ends and colours. A long one comes in pieces, broken where `cut` says."""
     number, held = 1, ""
     while piece := stream.read(_PIECE):
         tick()
-        *lines, held = (_COLOUR.sub("", held + piece) if "\x1b" in held + piece else held + piece).split("\n")
+        *lines, held = without_colours(held + piece).split("\n")
         yield from enumerate(lines, number)
         number += len(lines)
         if len(held) >= _PIECE:

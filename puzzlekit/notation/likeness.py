@@ -12,7 +12,8 @@ from puzzlekit.notation.tokens import Token
 _STATES_PROBED = 8
 # A letter alone, or a few letters with a number or a sign: y, M', 3Rw2, CC+1.
 _SYMBOL = re.compile(r"[^\W\d_]|\d[^\W\d_]{1,2}\d?'?|[^\W\d_]{1,3}(?:[-+*]?\d{1,3}'?|'\d?|[-+])")
-_BEFORE_REMARK = re.compile(r" ?//| #| \([^()]*[a-z]{3}| - ")
+_REPEAT = re.compile(r"(?<=[)\]])[x*]?\d+")  # of a group, as in (R U)3
+_BEFORE_REMARK = re.compile(r" ?//| /| #| \([^()]*[a-z]{3}| - ")
 
 
 def is_wordy(text: str) -> bool:
@@ -70,7 +71,8 @@ class Likeness:
         """Whether a line, less its remark, is a row of short symbols such as the model is. They need not be moves."""
         if not _SYMBOL.fullmatch(model.text):
             return False
-        words = re.findall(r"[^\s,;()\[\]]+", _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip("."))
+        row = _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip(".")
+        words = re.findall(r"[^\s,;()\[\]]+", _REPEAT.sub("", row))
         return bool(words) and all(_SYMBOL.fullmatch(word) or self._extends_move(word) for word in words)
 
     def _extends_move(self, word: str) -> bool:

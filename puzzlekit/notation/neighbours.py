@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Iterable
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
@@ -70,6 +71,21 @@ class Neighbours:
         if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
             return True
         return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
+
+    def rows_of_symbols(self, events: Iterable[Event], step: Item) -> list[Item]:
+        """Lines in the step's symbols are steps even beyond some prose, unless their title says otherwise."""
+        rows = []
+        is_talk = False
+        for event in () if self._dialect.open else events:
+            item, text = event.item, event.item.line.text
+            if item.is_title:
+                is_commentary = cues.title_cue(text) is cues.Cue.COMMENTARY
+                is_talk = is_commentary or bool(_NO_PART.search(text)) or self._classify.is_statement(text)
+            elif not is_talk and item.style is step.style and item.line.kind is Kind.TEXT:
+                is_row = self._classify.likeness.is_in_symbols(folded(item.raw), step.line.tokens[-1])
+                if is_row and not self._classify.is_state(folded(item.raw)):
+                    rows.append(item)
+        return rows
 
     def _is_row_like(self, item: Item, step: Item) -> bool:
         """For a line that reads both as a state and as moves: whether the step is a row of moves like it."""

@@ -17,7 +17,7 @@ from puzzlekit.model.text import brief
 from puzzlekit.notation import chats, plans
 from puzzlekit.notation.encoding import open_text, settled_encoding
 from puzzlekit.notation.entries import Entries, Unreadable, Written
-from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves
+from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves, without_colours
 from puzzlekit.notation.lines import Kind
 from puzzlekit.notation.texts import Text
 from puzzlekit.notation.verbatim import Lines, Verbatim, lines_of
@@ -133,12 +133,12 @@ class Reader:
     def _structured(self, open_stream: Callable[[], TextIO]) -> Moves | None:
         """The moves of what a program wrote: the JSON of `solve`, a planner's plan, or a chat."""
         with open_stream() as stream:
-            head = stream.read(_HEAD)
+            head = without_colours(stream.read(_HEAD))
             if is_solve_json(head):
                 return self._from_json(open_stream, head)
             if chats.may_be_chat(head):
                 try:
-                    reply = chats.reply_in_text(head + stream.read(_LONGEST_CHAT))
+                    reply = chats.reply_in_text(head + without_colours(stream.read(_LONGEST_CHAT)))
                 except chats.DamagedChat:
                     damaged = "The answer holds chat messages that are not valid JSON. Give the reply alone."
                     return Listing(lambda: [Unreadable(damaged)])

@@ -8,6 +8,7 @@ import attrs
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.text import brief, counted, folded, shorten
 from puzzlekit.notation import cues
+from puzzlekit.notation.cues import Cue
 from puzzlekit.notation.entries import Unreadable
 from puzzlekit.notation.lines import Classifier, Kind
 from puzzlekit.notation.lists import Event, Role
@@ -96,10 +97,14 @@ class Steps:
         if others and others[-1].item.line.kind is Kind.NUMBER:
             self._stated = others.pop().item.raw
         touching, found = not first.after_blank, list[Item]()
+        is_announced = self._answer.first.cue in (Cue.ANSWER, Cue.RETRACTION)  # then what came before is a draft
+        rows = [] if is_announced else self._neighbours.rows_of_symbols(others, first)
         for nearness, event in enumerate(reversed(others)):
             is_near = nearness == len(found)
-            if self._neighbours.is_listed(event) or (
-                is_near and self._neighbours.is_step(event, first, touching=touching, leading=True)
+            if (
+                self._neighbours.is_listed(event)
+                or event.item in rows
+                or (is_near and self._neighbours.is_step(event, first, touching=touching, leading=True))
             ):
                 found.append(event.item)
             elif is_near:
@@ -128,6 +133,7 @@ class Steps:
             is_cut = not others and self._neighbours.is_cut(last.raw, [model, *([earlier.raw] if earlier else [])])
             yield _cut_off(last) if is_cut else unreadable(last, self._classify)
         is_near, touching = True, True
+        rows = self._neighbours.rows_of_symbols(others, last)
         for event in others:
             item, is_final = event.item, event is others[-1]
             touching &= not item.after_blank
@@ -142,8 +148,10 @@ class Steps:
                 is_near = False
                 if self._neighbours.is_listed(event):
                     self._note_skipped(item, touching=True)
-            elif self._neighbours.is_listed(event) or (
-                is_near and self._neighbours.is_step(event, last, touching=touching)
+            elif (
+                self._neighbours.is_listed(event)
+                or item in rows
+                or (is_near and self._neighbours.is_step(event, last, touching=touching))
             ):
                 yield self._unread(item)
             elif is_near:

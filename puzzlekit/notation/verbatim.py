@@ -43,28 +43,28 @@ class Verbatim:
 
     def reader(self, lines: Lines) -> Entries | None:
         """What gives the moves; or None, unless each line that is not blank is a printed move."""
-        if self._are_listed(lines()):
+        if not any(line.strip() for line in lines()) and not self._are_legal(lines()):
+            return None
+        unlisted = next(self._unlisted(lines()), None)
+        if unlisted is None:
             return lambda: (self._listed(line) for line in lines() if line.strip())
-        if self._are_legal(lines()):
-            return lambda: (option.move for option in self._walk(lines()) if option)
-        return None
+        if self._parser_refuses(unlisted) or not self._are_legal(lines()):
+            return None
+        return lambda: (option.move for option in self._walk(lines()) if option)
 
-    def _are_listed(self, lines: Iterable[str]) -> bool:
-        """Where the puzzle lists all its moves, the text alone shows it, even if a move is illegal."""
-        if not self._task.traces or self._task.has_own_moves:
-            return False
-        count = 0
-        for line in lines:
-            if not line.strip():
-                if self._may_print_blank:
-                    return False
-                continue
-            if self._listed(line) is _NOTHING:
-                return False
-            count += 1
-            if not count & 1023:
+    def _unlisted(self, lines: Iterable[str]) -> Iterator[str]:
+        """The lines that need a state. Where the puzzle lists all its moves, the others are known by their text."""
+        has_list = self._task.traces and not self._task.has_own_moves
+        for number, line in enumerate(lines):
+            if not number & 1023:
                 self._tick()
-        return count > 0
+            if not has_list:
+                yield line
+            elif not line.strip():
+                if self._may_print_blank:
+                    yield line
+            elif self._listed(line) is _NOTHING:
+                yield line
 
     @cached_property
     def _may_print_blank(self) -> bool:
@@ -93,22 +93,26 @@ class Verbatim:
 
     def _walk(self, lines: Iterable[str]) -> Iterator[Printed | None]:
         """The move of each line in turn. None ends it, at a line that is no legal move."""
-        state, is_first = self._task.start, True
+        state = self._task.start
         for line in lines:
             self._tick()
-            is_refused = is_first and self._parser_refuses(line)
-            option = None if is_refused else move_printed_as(line, self._legal(state), self._task, state)
+            option = move_printed_as(line, self._legal(state), self._task, state)
             if option:
-                state, is_first = option.after, False
+                state = option.after
                 yield option
             elif line.strip():
                 yield None
                 return
 
     def _parser_refuses(self, line: str) -> bool:
-        """A quick test for prose, as a start may have very many moves. The parser must know the first of them."""
+        """A quick test for prose, which spares a replay: a list may be long, and a state may have very many moves."""
+        return bool(line.strip()) and self._has_strict_parser and not self._parses(line)
+
+    @cached_property
+    def _has_strict_parser(self) -> bool:
+        """A subclass may print its moves in a way that the parser it inherits does not know."""
         puzzle = self._task.puzzle
-        if not puzzle.forms or self._parses(line):
+        if not puzzle.forms:
             return False
         first = next(iter(puzzle.successors(self._task.start)), None)
         return first is None or self._parses(puzzle.format_move(first[0]))
