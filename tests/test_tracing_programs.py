@@ -5,19 +5,21 @@ import functools
 import operator
 import sys
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from random import Random
+from zlib import crc32
 
 import pytest
-from constructs import TOPICS, generated_subject
-from everyday import FUNCTIONS, Keys, Seat, digest
 from hypothesis import settings
-from subjects import Subject, as_finite_puzzle
 
 from puzzlekit.compiler.tracing.explore import Tracer
 from puzzlekit.model.errors import Untraceable
 
+from constructs import TOPICS, generated_subject
+from everyday import FUNCTIONS, Keys, Seat, digest
 from helpers import assert_rules_agree
+from programs import _python_steps, puzzle_from, source_of
+from subjects import Subject, as_finite_puzzle
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +55,34 @@ def test_everyday_functions_trace_exactly():
 def test_generated_functions_trace_exactly(topic):
     count = settings.default.max_examples
     assert count_traced(generated_subject(Random(seed), topic) for seed in range(count)) >= 0.9 * count
+
+
+def successors_as_a_function(source):
+    """Of a program for the compiler, which uses more of the built-in types. Raises TimeoutError if it does not end."""
+    puzzle = puzzle_from(source)
+    _, _, members, word, point = puzzle.start
+
+    def state(a, b, c):
+        return a, (b, c, a), members, word[:c], point
+
+    def checksum(a, b, c):
+        steps = list(islice(puzzle.successors(state(a, b, c)), 50))
+        return crc32(repr(steps).encode())
+
+    domains = (range(3),) * 3
+    for values in product(*domains):
+        _python_steps(puzzle, state(*values))
+    return Subject(checksum, domains, source)
+
+
+@pytest.mark.long
+def test_generated_successors_trace_exactly():
+    count = settings.default.max_examples
+    subjects = []
+    for seed in range(count):
+        with suppress(TimeoutError):
+            subjects.append(successors_as_a_function(source_of(Random(seed))))
+    assert count_traced(subjects) >= 0.8 * count
 
 
 # The functions below aim at the places where the tracer does not simply let Python do the work.
