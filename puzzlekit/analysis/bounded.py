@@ -10,11 +10,13 @@ from puzzlekit.engines.graph import state_graph
 from puzzlekit.engines.method import Question
 from puzzlekit.model.errors import LimitReached
 
+_COUNTING_SECONDS = 1.5  # of CPU time
+
 
 def graph_within(session: Session, most: int) -> "nx.DiGraph[Any] | None":
     """None if more than so many states are reachable. Raises LimitReached."""
-    counting = Session(session.puzzle, max_seconds=min(1.5, session.budget.seconds_left), max_memory="300M")
-    with suppress(LimitReached):
+    counting = Session(session.puzzle, max_seconds=session.budget.seconds_left, max_memory="300M")
+    with suppress(LimitReached), counting.budget.at_most_cpu(_COUNTING_SECONDS):
         counting.ask(Question("layers", session.task.start))
     if counting.outcome.statistics.states > most:
         return None

@@ -5,7 +5,7 @@ from math import inf
 
 import attrs
 
-from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.method import Question
@@ -26,6 +26,7 @@ class _Best:
         self.session = session
         self.route, self.solver = Route(inf, 0, None), ""
         self.bound: float = 0
+        self._bound_without_hints: float = 0
         self.question: Question | None = None  # the last to be asked
 
     def from_solvers(self) -> None:
@@ -45,13 +46,25 @@ class _Best:
         self.question = Question("route", self.session.start, known=self.route.distance, weight=weight)
         try:
             outcome = self.session.ask(self.question, algorithm="astar" if weight else None)
+        except Unproved as failure:
+            self._take(failure.route, 0)
         except LimitReached as stop:
-            self.bound = max(self.bound, bound_at(stop), key=units)
+            self._take(self.session.job.solution, bound_at(stop))
             raise
-        if outcome.route and cheaper(outcome.route.distance, self.route.distance):
-            self.route, self.solver = outcome.route, ""
-        is_exact = weight in (None, 1) or outcome.route is None
-        self.bound = self.route.distance if is_exact else max(self.bound, outcome.statistics.bound, key=units)
+        else:
+            is_exact = weight in (None, 1) or outcome.route is None
+            self._take(outcome.route, inf if is_exact else outcome.statistics.bound)
+
+    def _take(self, route: Route | None, bound: float) -> None:
+        """What the last search found and proved. A bound of infinity means that the best solution is optimal."""
+        if route and cheaper(route.distance, self.route.distance):
+            self.route, self.solver = route, ""
+        bound = min(bound, self.route.distance, key=units)
+        if not self.session.outcome.rests_on:
+            self._bound_without_hints = max(self._bound_without_hints, bound, key=units)
+        if self.session.drop_failed_hints():
+            self.bound = self._bound_without_hints
+        self.bound = max(self.bound, bound, key=units)
 
 
 def good_enough(session: Session) -> Solution:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from math import inf
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -12,9 +12,10 @@ from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
 from puzzlekit.engines.answers import Route, Table
 from puzzlekit.engines.census import Census, Network
+from puzzlekit.engines.hints.refutation import check_argument
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
-from puzzlekit.model.costs import same_cost
+from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.reposing import ENDS, ends_given, with_ends
@@ -47,6 +48,15 @@ class SearchStopped(LimitReached):
         self.bound = bound
 
 
+class Unproved(PuzzleError):
+    """A search that was asked for by name has ended, but its hint failed a check. `route` is what it found."""
+
+    def __init__(self, fault: str, route: Route | None) -> None:
+        super().__init__(f"{fault} Mend it, or leave the algorithm out.")
+        self.fault = fault
+        self.route = route
+
+
 def bound_at(stop: LimitReached) -> float:
     return stop.bound if isinstance(stop, SearchStopped) else 0
 
@@ -56,6 +66,7 @@ class Session:
 
     def __init__(self, puzzle: Puzzle, *, takes_function: bool = False, **options: Unpack[PuzzleOptions]) -> None:
         self.budget = budget_for(options, ENDS)
+        self._trusts_hints = bool(options.get("trust_hints"))
         self._take(puzzle)
         algorithm = options.get("algorithm", "auto")
         self.function = algorithm if takes_function and callable(algorithm) else None  # the user's own search
@@ -82,6 +93,7 @@ class Session:
     def _take(self, puzzle: Puzzle) -> None:
         self.puzzle, self.task = puzzle, task_for(puzzle)
         self.job = Job(self.task, self.budget)
+        self.job.trusts_hints = self._trusts_hints
 
     @contextmanager
     def asking_of(self, other: Puzzle) -> Iterator[None]:
@@ -130,32 +142,58 @@ class Session:
             return self.task.start
 
     def why_unsolvable(self) -> str | None:
-        """The puzzle's own argument. Half of the time is left for a search, should it give none."""
-        with suppress(LimitReached), self.budget.at_most(self.budget.seconds_left / 2), self.limited():
-            return self.puzzle.why_unsolvable()
-        return None
+        """The puzzle's own argument, if it survives a short search. Half of the time is left for a full one."""
+        if "why_unsolvable" in self.job.failed_hints or not self.task.overrides("why_unsolvable"):
+            return None
+        began = self.budget.seconds
+        try:
+            with self.budget.at_most(self.budget.seconds_left / 2), self.limited():
+                argument = self.puzzle.why_unsolvable()
+                steps = check_argument(self.job, self.task.start, argument) if argument else 0
+        except LimitReached as stop:
+            self._explain(f"why_unsolvable, with its check, hit its share of the limit on {stop.limit}.")
+            return None
+        if steps:
+            seconds = self.budget.seconds - began
+            self._explain(f"why_unsolvable, and a search of {steps:,} steps for a solution: {seconds:.2f} s.")
+        return None if "why_unsolvable" in self.job.failed_hints else argument
+
+    def _explain(self, *lines: str) -> None:
+        self._explanation = tuple(dict.fromkeys(self._explanation + lines))
+
+    def drop_failed_hints(self) -> bool:
+        """Whether an earlier search rested on a hint that has failed since. Its answer must then be thrown away."""
+        trusted = self.rests_on
+        self.rests_on = tuple(hint for hint in trusted if hint not in self.job.failed_hints)
+        return self.rests_on != trusted
 
     def ask(self, question: Question, *, engine: str | None = None, algorithm: str | None = None) -> Outcome:
-        """Raises SearchStopped. A route is replayed through the puzzle's own code, unless it is very long."""
+        """Raises SearchStopped, or Unproved. A route is replayed by the puzzle's own code, unless it is very long."""
         if self._stopped_by:
             raise SearchStopped(self._stopped_by)
         self.outcome = outcome = self._answer(question, engine or self.engine, algorithm or self.algorithm)
-        self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
-        self._explanation = tuple(dict.fromkeys(self._explanation + outcome.explanation))
+        fault = next(filter(None, map(self.job.failed_hints.get, outcome.rests_on)), None)
+        if not fault:
+            self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
+        self._explain(*outcome.explanation)
         if outcome.limit:
-            raise SearchStopped(outcome.limit, outcome.statistics.bound)
+            # A bound that reaches a known solution is a verdict, which needs the probes that follow a finished search.
+            is_premature = outcome.rests_on and not cheaper(outcome.statistics.bound, question.known)
+            raise SearchStopped(outcome.limit, 0 if fault or is_premature else outcome.statistics.bound)
         if (route := outcome.route) and route.moves and route.length <= MOST_REPLAYED:
             with self.limited():
                 replay = Replay(self.task, route.moves(), question.start).run(self.budget.tick)
             if not replay.solved or not same_cost(replay.cost, route.distance):
                 raise InternalError(f"The {outcome.engine} engine's solution does not replay. {replay.failure or ''}")
+        if fault:
+            raise Unproved(fault, outcome.route)
         return outcome
 
     def _answer(self, question: Question, engine: str, algorithm: str) -> Outcome:
         if self._disk is not None:
-            from puzzlekit.engines.compiled.disk.answer import answer
+            from puzzlekit.analysis.on_disk import answer_on_disk
 
-            return answer(self.job, question, algorithm, self._disk, self._cluster)
+            return answer_on_disk(self.job, question, algorithm, self._disk, self._cluster)
         outcome = race.answer(self.job, question, engine, algorithm)
         if outcome.limit == "memory" and self._offers_disk:
             self.job.note("Memory ran out. If the puzzle compiles, --disk DIR keeps its search on a disk instead.")

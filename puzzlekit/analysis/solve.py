@@ -17,11 +17,11 @@ from puzzlekit.analysis.certificates import (
 from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.own_algorithm import run_function
 from puzzlekit.analysis.quick import good_enough
-from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.answers import Route
-from puzzlekit.model.costs import same_cost
+from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import LimitReached, PuzzleError, UsageError
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Move, Puzzle
@@ -31,7 +31,7 @@ from puzzlekit.model.text import counted
 
 Answer = TypeVar("Answer", bound=Distance)
 
-_GLANCE_SECONDS = 0.2
+_GLANCE_SECONDS = 0.2  # of CPU time
 _WORTH_SEARCHING = 2000  # moves; past this a short search has no hope
 
 
@@ -83,6 +83,7 @@ def distance(
 
 
 def minimum_of(session: Session) -> tuple[Distance, Route | None]:
+    """Under "unknown", the route is a solution that was not proved shortest."""
     return _searched(session, Distance, "welcome")
 
 
@@ -112,7 +113,7 @@ def solve(
     """A shortest solution, or the one that the named `solver` gives.
 
     With no solver or engine named, a puzzle too big for a short search is solved by its proved closed form, if it has
-    one; `optimal` is then None.
+    one; `optimal` is then None. So it is for a solution that was found by a hint which failed its checks.
 
     Args:
         solver: the name of one of the puzzle's closed forms, or "derived" for the one that `derive` finds.
@@ -174,14 +175,21 @@ def _searched(
         work = session.work(searched=searched)
         return result(status="unsolvable", reason=reason, metric=metric, rests_on=rests_on, **work), None
 
+    def unknown(route: Route | None, **known: Any) -> tuple[Answer, Route | None]:
+        found = result(status="unknown", metric=metric, rests_on=session.rests_on, **known, **session.work())
+        return attrs.evolve(found, upper_bound=route.distance if route else None), route
+
     metric = session.puzzle.metric
     if argument := session.why_unsolvable():
         return unsolvable(argument, ("why_unsolvable",), searched=False)
     try:
         route = session.shortest(session.start, moves=moves)
     except LimitReached as stop:
-        unknown = result(status="unknown", limit=stop.limit, metric=metric, rests_on=session.rests_on, **session.work())
-        return attrs.evolve(unknown, lower_bound=bound_at(stop)), None
+        route, bound = session.job.solution, bound_at(stop)
+        if not route or cheaper(bound, route.distance) or session.rests_on:
+            return unknown(route, lower_bound=bound, limit=stop.limit)
+    except Unproved as failure:
+        return unknown(failure.route, lower_bound=0, reason=failure.fault.removesuffix("."))
     if route is None:
         return unsolvable(session.exhausted(), session.rests_on, searched=True)
     solved = result(status="solved", metric=metric, rests_on=session.rests_on, **session.work())
@@ -207,7 +215,8 @@ def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves 
 def _by_search(session: Session) -> tuple[Solution, Route | None]:
     found, route = _searched(session, Solution, "needed")
     if route and route.moves:
-        return attrs.evolve(found, moves=Moves(route.moves, route.length), optimal=True), route
+        moves, optimal = Moves(route.moves, route.length), True if found.status == "solved" else None
+        return attrs.evolve(found, status="solved", reason=None, moves=moves, optimal=optimal), route
     return found, None
 
 
@@ -217,9 +226,9 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
     with session.limited():
         if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
             return None
-    with session.budget.at_most(_GLANCE_SECONDS):
+    with session.budget.at_most_cpu(_GLANCE_SECONDS):
         found, route = _by_search(session)
-    if found.status == "unknown":
+    if found.limit:
         return None
     with session.limited():
         replay = Replay(session.task, closed_form).run(most=_WORTH_SEARCHING + 1)
@@ -229,7 +238,9 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
 
 
 def _by_solver(session: Session, name: str) -> Solution:
-    task, (solver, optimal, optimality) = session.task, solver_named(session, name)
+    task = session.task
+    named = solver_named(session, name)
+    solver = named.solver
 
     def checked() -> Iterator[Move]:
         replay = Replay(task, solver)
@@ -242,7 +253,7 @@ def _by_solver(session: Session, name: str) -> Solution:
     moves: Moves = solver
     if not solver.proved:
         moves = Moves(checked, (lambda: solver.length) if solver.states_length else None)
-        with suppress(LimitReached), session.budget.at_most(_GLANCE_SECONDS), session.limited():
+        with suppress(LimitReached), session.budget.at_most_cpu(_GLANCE_SECONDS), session.limited():
             # Fail now rather than mid-stream.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()
@@ -250,7 +261,9 @@ def _by_solver(session: Session, name: str) -> Solution:
         status="solved",
         moves=moves,
         solver=name,
-        optimal=optimal,
-        optimality=optimality,
+        optimal=named.optimal,
+        optimality=named.optimality,
+        matched=named.matched,
+        limit=named.limit,
         **session.work(searched=False),
     )

@@ -16,6 +16,8 @@ class Named(NamedTuple):
     solver: Solver
     optimal: bool | None = None  # at this size
     optimality: str | None = None  # at all sizes
+    matched: tuple[int, ...] = ()  # the sizes at which the rules were matched with the solver's pattern
+    limit: str | None = None  # that kept a proof or a match from finishing
 
 
 def solver_named(session: Session, name: str) -> Named:

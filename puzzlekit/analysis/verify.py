@@ -13,9 +13,13 @@ import attrs
 from puzzlekit.analysis.every_start import from_every_start
 from puzzlekit.analysis.options import PuzzleOptions, SearchFunction, lists_options
 from puzzlekit.analysis.own_algorithm import run_function
-from puzzlekit.analysis.session import MOST_REPLAYED, Session, bound_at
+from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay, Steps
+from puzzlekit.engines.hints.estimates import EstimateProbe
+from puzzlekit.engines.hints.predecessors import InverseProbe
+from puzzlekit.engines.hints.probe import shown
+from puzzlekit.engines.hints.refutation import reject_argument
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
@@ -25,7 +29,7 @@ from puzzlekit.model.text import counted, printable, shorten
 from puzzlekit.notation.reader import Listing, Reader, rereadable
 from puzzlekit.notation.wording import Wording
 
-SECONDS_FOR_CONTEXT = 3.0  # spent on distances when the verdict does not depend on them
+SECONDS_FOR_CONTEXT = 3.0  # of CPU time, spent on distances when the verdict does not depend on them
 
 # What to search for: nothing, the minimum, or also the distances along the way.
 Wanted = Literal["verdict", "minimum", "all"]
@@ -107,6 +111,7 @@ class Judge:
     def __init__(self, session: Session, wording: Wording) -> None:
         self.session, self.puzzle, self.budget = session, session.puzzle, session.budget
         self.task, self._wording = session.task, wording
+        self._has_seen_solution = False
 
     @cached_property
     def _reader(self) -> Reader:
@@ -126,6 +131,9 @@ class Judge:
         """See a shortest solution replay before another is called long."""
         if minimum <= MOST_REPLAYED:
             self.session.shortest(self.task.start, moves="welcome")
+
+    def forget_distances(self) -> None:
+        """Those that were found so far may rest on a hint that has failed since."""
 
     def steps_for(self, listed: Moves) -> Steps | None:
         """Where to remember the steps of a replay, if more will follow."""
@@ -149,10 +157,14 @@ class Judge:
         if replay.failure is None and listed.states_length and listed.length != replay.played:
             claimed = counted(listed.length, "move")
             raise PuzzleError(f"The solver {solver!r} claims {claimed} but makes {replay.played}.")
-        if replay.code == "claims_unsolvable":
-            result = self.claim(str(replay.failure))
-        else:
-            result = self._solution(listed, replay, trail, wanted) if solved else self._failure(replay, wanted)
+        while True:
+            if replay.code == "claims_unsolvable":
+                result = self.claim(str(replay.failure))
+            else:
+                result = self._solution(listed, replay, trail, wanted) if solved else self._failure(replay, wanted)
+            if not self.session.drop_failed_hints():
+                break
+            self.forget_distances()
         changes: dict[str, Any] = {"cost": replay.cost, "length": length, "metric": self.puzzle.metric}
         if isinstance(listed, Listing) and (text := listed.text):
             rivals = text.rivals if self.tries_other_readings and not solved else ()
@@ -186,17 +198,20 @@ class Judge:
 
     def _failure(self, replay: Replay, wanted: Wanted) -> Verification:
         verdict, code, reason = self._diagnosis(replay)
-        minimum = distance_left = unsolvable = None
+        minimum = distance_left = unsolvable = limit = None
         if argument := self.argument:
             unsolvable = True
         elif wanted != "verdict":
-            with suppress(LimitReached), self.budget.at_most(SECONDS_FOR_CONTEXT), self.session.limited():
-                minimum = self.distance(self.task.start)
-                unsolvable = minimum is None
-                if unsolvable or not replay.played:
-                    distance_left = minimum
-                elif wanted == "all":
-                    distance_left = self.distance(replay.state)
+            try:
+                with suppress(Unproved), self.budget.at_most_cpu(SECONDS_FOR_CONTEXT), self.session.limited():
+                    minimum = self.distance(self.task.start)
+                    unsolvable = minimum is None
+                    if unsolvable or not replay.played:
+                        distance_left = minimum
+                    elif wanted == "all":
+                        distance_left = self.distance(replay.state)
+            except LimitReached as stop:
+                limit = stop.limit
         return Verification(
             verdict=verdict,
             code=code,
@@ -207,6 +222,7 @@ class Judge:
             distance_left=distance_left,
             unsolvable=unsolvable,
             rests_on=("why_unsolvable",) if argument else (),
+            limit=limit,
             **self.session.work(searched=not argument),
         )
 
@@ -225,6 +241,12 @@ class Judge:
         except LimitReached as stop:
             reason = f"{claim} The search hit its limit on {stop.limit} before it could tell."
             return found(verdict="unknown", reason=reason, limit=stop.limit, **self.session.work())
+        except Unproved as failure:
+            if failure.route is None:
+                reason = f"{claim} The search cannot tell, as its hint failed a check."
+                return found(verdict="unknown", reason=reason, **self.session.work())
+            reason = f"{claim} But a solution costs {printable(failure.route.distance)}."
+            return found(verdict="incomplete", reason=reason, unsolvable=False, **self.session.work())
         work = self.session.work()
         if minimum is None:
             reason = f"{claim} That is right: no goal can be reached."
@@ -247,10 +269,21 @@ class Judge:
             work = session.work(searched=wanted != "verdict")
             return Verification(verdict=name, code=code, reason=reason, unsolvable=False, distance_left=0, **work)
 
+        if argument := vars(self).get("argument"):  # which a grader has asked for already
+            reject_argument(session.job, self.task.start, argument, replay.played)
+            del self.argument
         if wanted == "verdict":
             return verdict("legal", "minimum_skipped", f"{size} reach the goal. The minimum was not looked for.")
         try:
+            self._check_hints_along(trail, replay.cost)
             minimum = self.distance(self.task.start, at_most=replay.cost)
+        except Unproved as failure:
+            found = failure.route and cheaper(failure.route.distance, replay.cost) and failure.route.distance
+            rival = f"Another solution costs only {printable(found)}. " if found else ""
+            unproved = f"{rival}The search proves no minimum, as its hint failed a check."
+            return attrs.evolve(
+                verdict("legal", "minimum_unknown", f"{size} reach the goal. {unproved}"), lower_bound=0
+            )
         except LimitReached as stop:
             if cheaper(minimum := bound_at(stop), replay.cost):
                 stopped = f"The search hit its limit on {stop.limit}: the minimum is at least {minimum}."
@@ -263,8 +296,10 @@ class Judge:
             return attrs.evolve(result, minimum=minimum, lower_bound=minimum, excess=0)
         if minimum is None or cheaper(replay.cost, minimum):
             if session.rests_on:
-                culprit = f"{self.task.name}.{session.rests_on[0]}"
-                raise PuzzleError(f"{culprit} is wrong: the search that trusted it missed a solution of {size}.")
+                hint, start = session.rests_on[0], shown(self.task, self.task.start)
+                missed = f"the search from {start} that trusted it missed a solution of {size}."
+                session.job.reject_hint(hint, f"{self.task.name}.{hint} is wrong: {missed}")
+                return verdict("legal", "minimum_unknown", f"{size} reach the goal.")  # `judge` then asks again
             raise InternalError(
                 f"{size} solve the puzzle, yet the {session.outcome.engine} engine found nothing as short. "
                 "If the puzzle's methods are pure, this is a fault in puzzlekit."
@@ -279,8 +314,21 @@ class Judge:
                 wasted = self._first_wasted(listed, replay.played, trail, minimum)
         except LimitReached as stop:
             return attrs.evolve(result, limit=stop.limit, seconds=self.budget.seconds)
+        except Unproved:
+            return result  # `judge` then asks again, as the minimum rested on the same hint
         reason = f"{result.reason} Move {wasted} is the first wasted one."
         return attrs.evolve(result, first_wasted=wasted, reason=reason, seconds=self.budget.seconds)
+
+    def _check_hints_along(self, trail: Trail, cost: float) -> None:
+        """A solution is a real path, so it tests each hint. Later solutions test only those that a search rested on."""
+        job, task = self.session.job, self.task
+        hints = self.session.rests_on if self._has_seen_solution else ("heuristic", "predecessors")
+        self._has_seen_solution = True
+        with self.session.limited():
+            if "heuristic" in hints and task.has_heuristic:
+                EstimateProbe(job, task.start).check_trail(trail, cost)
+            if "predecessors" in hints and task.overrides("predecessors"):
+                InverseProbe(job).check_path(state for state, _ in trail)
 
     def _first_wasted(self, listed: Moves, length: int, trail: Trail, minimum: float) -> int:
         """Bisect: cost so far plus distance left never falls along a route, and first rises at the wasted move."""

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import networkx as nx
 
 from puzzlekit.engines.answers import ListedTable, Route, Table
+from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
@@ -68,11 +69,17 @@ def state_graph(
     return graph
 
 
-def _route(attempt: Attempt, find_path: Callable[[Graph, State, object], list[State]]) -> Route | None:
+def _route(
+    attempt: Attempt, find_path: Callable[[Graph, State, object], list[State]], *, is_guided: bool = False
+) -> Route | None:
     task, start = attempt.task, attempt.question.start
     graph = state_graph(attempt.job, start, attempt.statistics, until_goal=not task.has_costs)
     if not (goals := goals_in(graph)):
         return None
+    if is_guided:
+        probe = EstimateChecks(attempt).probe
+        probe.expand_all(graph, inf)
+        probe.check_paths()
     graph.add_edges_from([(goal, _END) for goal in goals], cost=0)
     return Route.through(task, find_path(graph, start, _END)[:-1])
 
@@ -87,12 +94,10 @@ def dijkstra(attempt: Attempt) -> Route | None:
 
 def astar(attempt: Attempt) -> Route | None:
     def estimate(state: State, _: object) -> Any:
-        if state is _END or not attempt.task.has_heuristic:
-            return 0
-        attempt.rests_on = ("heuristic",)
-        return units(attempt.task.estimate(state))
+        return 0 if state is _END else units(attempt.task.estimate(state))
 
-    return _route(attempt, partial(nx.astar_path, heuristic=estimate, weight=exact_cost))
+    find_path = partial(nx.astar_path, heuristic=estimate, weight=exact_cost)
+    return _route(attempt, find_path, is_guided=attempt.task.has_heuristic)
 
 
 def layers(attempt: Attempt) -> None:

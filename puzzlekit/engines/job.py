@@ -1,15 +1,20 @@
 """What the methods that work on one call share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from puzzlekit import compiler
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.budget import Budget
+from puzzlekit.model.costs import cheaper
 from puzzlekit.model.errors import EngineDeclined, Untraceable
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 
 Made = TypeVar("Made")
+
+_WAIT_SECONDS = 0.005
 
 
 class Job:
@@ -19,8 +24,13 @@ class Job:
         self.task, self.puzzle, self.budget, self.tracer_edition = task, task.puzzle, budget, tracer_edition
         self.obstacle = "its moves have costs" if task.has_costs else None  # to having rules, once that is known
         self.notes: list[str] = []
+        self.trusts_hints = False  # whether the user vouches for estimates that are not consistent
+        self.failed_hints: dict[str, str] = {}  # the fault of each, by the member's name
+        self.probed: set[tuple[str, State]] = set()  # hints, with the starts and goals around which they were checked
+        self.solution: Route | None = None  # the cheapest from the start that was found with a hint, or against one
         self._rules: RuleSet | None = None
         self._kept: dict[str, tuple[object, Any]] = {}
+        self._being_made: set[str] = set()
 
     @property
     def was_traced(self) -> bool:
@@ -44,8 +54,30 @@ class Job:
             self.notes.append(text)
             self.budget.say(text)
 
+    def reject_hint(self, hint: str, fault: str, advice: str = "") -> None:
+        """From now on no verdict and no lower bound rests on it. `fault` is a sentence that shows the state."""
+        if hint not in self.failed_hints:
+            self.failed_hints[hint] = fault
+            self.note(f"{fault} No verdict rests on this hint. {advice}".rstrip())
+
+    def solution_through(self, states: Sequence[State] | None) -> Route | None:
+        """The route through these states. It is kept as an upper bound, should no search prove the minimum."""
+        if not states:
+            return None
+        route = Route.through(self.task, states)
+        is_solution = states[0] == self.task.start and self.task.is_goal(states[-1])
+        if is_solution and (self.solution is None or cheaper(route.distance, self.solution.distance)):
+            self.solution = route
+        return route
+
     def kept(self, name: str, key: object, make: Callable[[], Made]) -> Made:
-        """What `make` gave the last time, if that was for the same key."""
+        """What `make` gave the last time, if that was for the same key. Searches that take turns make it once."""
+        while name in self._being_made:
+            self.budget.sleep(_WAIT_SECONDS)
         if name not in self._kept or self._kept[name][0] != key:
-            self._kept[name] = key, make()
+            self._being_made.add(name)
+            try:
+                self._kept[name] = key, make()
+            finally:
+                self._being_made.remove(name)
         return self._kept[name][1]  # type: ignore[no-any-return]

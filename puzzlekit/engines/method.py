@@ -101,6 +101,13 @@ class Method:
     def using(self, **options: Any) -> "Method":
         return attrs.evolve(self, options=options)
 
+    @property
+    def hint(self) -> str | None:
+        """The puzzle's member that it may rest on."""
+        if self.uses_heuristic:
+            return "heuristic"
+        return "predecessors" if self.algorithm == "bidirectional" and not self.needs_rules else None
+
     def declines(self, job: Job, question: Question) -> str | None:
         """Why it cannot answer, as far as that is known before it starts."""
         if job.task.has_costs and not self.takes_costs:

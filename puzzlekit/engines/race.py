@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from math import exp, log
 from time import perf_counter
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import attrs
 
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
+from puzzlekit.engines.hints.predecessors import InventedStep
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt, Method, Outcome, Question
 from puzzlekit.engines.schedule import Row, rows_for
 from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
+from puzzlekit.model.text import printable
 
 _TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
 _TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _SLOW_TRACING = 0.5  # seconds, after which the puzzle's own code is compiled too
 _SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
+_DISCREDITED_SHARE = 0.09  # of a search whose hint has failed. It is below LEAST_SHARE, so it may lose its memory.
 _OUTRUN_HEAD_START = 0.25  # of its own, that a try keeps while estimates have proved more
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
+_WORTH_TELLING = 0.005  # seconds; less would print as 0.00
 _HOPELESS = 1000  # times the seconds spent so far, as a forecast
 
 _prepared: WeakKeyDictionary[type, Method] = WeakKeyDictionary()  # a class's last winner, if that keeps its tables
@@ -32,17 +36,41 @@ _prepared: WeakKeyDictionary[type, Method] = WeakKeyDictionary()  # a class's la
 class _Try:
     def __init__(self, row: Row, job: Job, question: Question) -> None:
         self.row, self.method, self.attempt = row, row.method, Attempt(job, question)
-        self.fiber = Fiber(partial(row.method.run, self.attempt), job.budget)
+        self.fiber = Fiber(self._work, job.budget)
         self.outcome: Outcome | None = None
         self.has_begun, self.bytes = False, 0
 
+    def _work(self) -> Outcome | None:
+        """None if the row's condition does not hold. That may take long to find out, so it is done in turns too."""
+        job, question = self.attempt.job, self.attempt.question
+        if not (self.method.declines(job, question) or self.row.when(job, question)):
+            return None
+        self.has_begun = True
+        self.attempt.preparing += self.fiber.seconds_so_far
+        return self.method.run(self.attempt)
+
+    @property
+    def failed_hint(self) -> str | None:
+        """One that it rests on. It then proves nothing, but may still find a solution."""
+        return next((hint for hint in self.attempt.rests_on if hint in self.attempt.job.failed_hints), None)
+
     @property
     def bound(self) -> float:
-        return self.attempt.statistics.bound
+        return 0 if self.failed_hint else self.attempt.statistics.bound
+
+    @property
+    def has_answered(self) -> bool:
+        return self.outcome is not None and self.outcome.status == "answered"
 
     @property
     def has_declined(self) -> bool:
         return self.outcome is not None and self.outcome.status == "declined"
+
+    @property
+    def merit(self) -> tuple[Any, ...]:
+        """The try with the greatest gives the outcome. One that was dropped with no bound has nothing to tell."""
+        is_informative = self.has_answered or self.bound or (self.outcome and self.outcome.limit)
+        return bool(is_informative), not self.failed_hint, self.has_answered, units(self.bound)
 
     def stop(self, limit: str | None) -> None:
         self.outcome = self.outcome or self.method.outcome(self.attempt, "stopped", limit)
@@ -50,7 +78,11 @@ class _Try:
 
     def __str__(self) -> str:
         ending = f"got to {self.bound}" if self.bound else "did not finish"
-        if self.outcome and self.outcome.status == "answered":
+        if self.failed_hint:
+            route = self.outcome and self.outcome.route
+            found = f"found a solution of {printable(route.distance)}" if route else "found no solution"
+            ending = f"{found}, and proved nothing, as the {self.failed_hint} failed a check"
+        elif self.has_answered:
             ending = "answered"
         elif self.outcome and self.outcome.status == "declined":
             ending = f"declined, as {self.outcome.reason}"
@@ -61,12 +93,16 @@ class _Try:
 
 def answer(job: Job, question: Question, engine: str = "auto", algorithm: str = "auto") -> Outcome:
     """A limit gives the outcome of the try that got furthest. Raises EngineDeclined if every try declines."""
-    return _Race(job, question, rows_for(job, question, engine, algorithm), has_choice=engine == "auto").run()
+    return _Race(job, question, engine, algorithm).run()
 
 
 class _Race:
-    def __init__(self, job: Job, question: Question, rows: list[Row], *, has_choice: bool) -> None:
-        self._job, self._budget, self._question, self._has_choice = job, job.budget, question, has_choice
+    def __init__(self, job: Job, question: Question, engine: str, algorithm: str) -> None:
+        self._job, self._budget, self._question = job, job.budget, question
+        self._engine, self._algorithm = engine, algorithm
+        self._failed_hints = len(job.failed_hints)  # that the rows allow for
+        self._choosing = 0.0  # seconds that went into the conditions of rows which did not apply
+        rows = rows_for(job, question, engine, algorithm)
         self._winners: list[object] = job.kept("winners", None, list)  # of the job's earlier questions
         favourite = self._winners[-1] if self._winners else _prepared.get(type(job.puzzle))
         rows.sort(key=lambda row: row.method != favourite)
@@ -92,6 +128,7 @@ class _Race:
         try:
             with self._budget.enforced():
                 while (claims := list(self._claims())) and not self._step(claims):
+                    self._allow_for_failed_hints()
                     self._advise()
         except LimitReached as stop:
             limit = stop.limit
@@ -141,6 +178,8 @@ class _Race:
         twins = (other for other in self._live if other.method.algorithm == one.method.algorithm)
         if one.method.engine == "python" and any(other.attempt.is_compiled for other in twins):
             return _SUPERSEDED_SHARE
+        if one.failed_hint:
+            return _DISCREDITED_SHARE
         if (forecast := one.fiber.forecast) is not None:
             # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
             others = self._seconds - one.fiber.seconds
@@ -166,36 +205,57 @@ class _Race:
         if one is None:
             fiber.take_turn()
             return False
-        if not one.has_begun and not self._begins(one):
-            return False
-        before = self._budget.used()
-        fiber.take_turn()
-        one.bytes += self._budget.used() - before
+        if one.row.waits_for == "memory" and not one.has_begun:
+            sound = [other for other in self._tries if not (other.attempt.rests_on or other.has_declined)]
+            one.attempt.statistics.bound = max(other.bound for other in sound)
+        self._take_turn(one)
         if not fiber.finished:
             self._make_room()
             return False
-        one.outcome = outcome = fiber.result
+        if not one.has_begun:
+            self._tries.remove(one)
+            self._choosing += fiber.seconds
+            return False
+        one.outcome = outcome = one.outcome or fiber.result
         if outcome.limit == "seconds":
             raise LimitReached("seconds")
         if outcome.limit == "memory":
             self._after_running_out(one)
-        return bool(outcome.status == "answered")
+        if one.has_answered and one.failed_hint:
+            for other in self._live:
+                if other.method.hint == one.failed_hint:
+                    other.stop(None)
+        return one.has_answered and not one.failed_hint
 
-    def _begins(self, one: _Try) -> bool:
-        if one.method.declines(self._job, self._question) or one.row.when(self._job, self._question):
-            one.has_begun = True
-            if one.row.waits_for == "memory":
-                sound = [other for other in self._tries if not (other.attempt.rests_on or other.has_declined)]
-                one.attempt.statistics.bound = max(other.bound for other in sound)
-        else:
-            self._tries.remove(one)
-        return one.has_begun
+    def _take_turn(self, one: _Try) -> None:
+        before = self._budget.used()
+        try:
+            one.fiber.take_turn()
+        except InventedStep as error:
+            if self._algorithm != "auto":
+                raise
+            self._job.reject_hint("predecessors", str(error))
+            one.outcome = one.method.outcome(one.attempt, "answered")
+        one.bytes += self._budget.used() - before
+
+    def _allow_for_failed_hints(self) -> None:
+        """Go on as for a puzzle without them. No try loses its work."""
+        if self._failed_hints == len(self._job.failed_hints):
+            return
+        self._failed_hints = len(self._job.failed_hints)
+        for row in rows_for(self._job, self._question, self._engine, self._algorithm):
+            same = next((one for one in self._tries if (one.method, one.row.reason) == (row.method, row.reason)), None)
+            if same:
+                same.row = row
+            else:
+                self._tries.append(_Try(row, self._job, self._question))
 
     def _make_room(self) -> None:
         """Once memory is half full, those that are far behind give theirs up."""
         if len(self._live) > 1 and self._budget.used() > self._budget.room():
             for one in self._live:
-                if not one.row.is_lean and not one.row.is_main and one.has_begun and self._share(one) < LEAST_SHARE:
+                is_needed = one.row.is_main or (one.row.is_lean and not one.failed_hint)
+                if not is_needed and one.has_begun and self._share(one) < LEAST_SHARE:
                     one.stop(None)
 
     def _after_running_out(self, stopped: _Try) -> None:
@@ -211,7 +271,7 @@ class _Race:
     def _advise(self) -> None:
         """Tell the user, once, what keeps the search slow."""
         task, obstacle = self._job.task, self._job.obstacle
-        if not self._has_choice or self._ran_out:
+        if self._engine != "auto" or self._ran_out:
             return
         if task.traces and not task.has_costs and obstacle:
             self._job.note(
@@ -238,14 +298,17 @@ class _Race:
                 f"The {method.engine} engine cannot run {method.algorithm} on {name}: {outcome.reason}."
             )
         story = [f"Tracing the rules: {self._tracing.seconds:.2f} s."] if self._tracing.seconds else []
+        choosing = self._choosing + sum(one.fiber.seconds for one in self._tries if not one.has_begun)
+        if choosing >= _WORTH_TELLING:
+            story.append(f"Finding out which methods apply: {choosing:.2f} s.")
         story += [str(one) for one, _ in tried if len(self._tries) > 1]
         if not searched:
             return Outcome(status="stopped", limit=limit, explanation=tuple(story))
-        best, outcome = max(searched, key=lambda pair: (pair[1].status == "answered", units(pair[0].bound)))
+        best, outcome = max(searched, key=lambda pair: pair[0].merit)
         if limit or outcome.status != "answered":  # even an answer, as the work behind it may have been interrupted
             limit = limit or "memory"
             outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, listing=None)
-        else:
+        elif not best.failed_hint:
             self._winners.append(best.method)
             _prepared.pop(type(self._job.puzzle), None)
             if best.row.keeps_tables:

@@ -34,7 +34,7 @@ def _always(job: Job, question: Question) -> bool:
 class Row:
     method: Method
     reason: str
-    when: Condition = _always  # asked as its first turn comes, when there are rules if it needs them
+    when: Condition = _always  # asked in its first turns, when there are rules if it needs them
     head_start: float = 0  # seconds
     share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
     behind: float = 1  # its share while another has proved a higher bound
@@ -45,10 +45,19 @@ class Row:
     waits_for: Wait | None = None
 
 
-def _hinted(job: Job, _: Question) -> bool:
+def _has_estimates(job: Job) -> bool:
+    return job.task.has_heuristic and "heuristic" not in job.failed_hints
+
+
+def steps_back(job: Job) -> bool:
+    """Whether a search from both ends may use the puzzle's `predecessors`."""
     task = job.task
-    steps_back = task.overrides("predecessors") and not task.overrides("is_goal") and not task.has_costs
-    return task.has_heuristic or steps_back
+    is_usable = task.overrides("predecessors") and not task.overrides("is_goal") and not task.has_costs
+    return is_usable and "predecessors" not in job.failed_hints
+
+
+def _hinted(job: Job, _: Question) -> bool:
+    return _has_estimates(job) or steps_back(job)
 
 
 def _reversible(job: Job, question: Question) -> bool:
@@ -73,7 +82,7 @@ def _slides(job: Job, question: Question) -> bool:
 def _tables_stored(job: Job, question: Question) -> bool:
     from puzzlekit.engines.compiled.patterns.databases import are_stored
 
-    return are_stored(job, question.start) and _tree_like(job, question)
+    return _tree_like(job, question) and are_stored(job, question.start)
 
 
 def _suits_rule_tables(job: Job, question: Question) -> bool:
@@ -108,9 +117,7 @@ def _rule_idastars() -> list[Method]:
 
 def _trusting(job: Job) -> Method:
     return (
-        _method("python", "astar")
-        if job.task.has_heuristic
-        else _method("python", "bidirectional").using(trusting=True)
+        _method("python", "astar") if _has_estimates(job) else _method("python", "bidirectional").using(trusting=True)
     )
 
 
@@ -142,7 +149,7 @@ def _over_own_code(job: Job, plain: Method, *, hints: bool) -> Iterator[Row]:
     if hints:
         trusting, share = _own_code(_trusting(job).algorithm), 1 if has_rules else _COMPILING_SHARE
         yield row(trusting, "trusts its hints, as machine code", share=share, is_lean=True)
-    if hints and job.task.has_heuristic:
+    if hints and _has_estimates(job):
         yield row(_own_code("idastar"), "needs little memory", waits_for="memory", is_lean=True)
 
 
@@ -224,7 +231,8 @@ def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
     """Of a named engine: the first that takes the puzzle, unless the Python engine can use its hints."""
     if methods[0].engine == "python" and question.kind == "route" and _hinted(job, question):
         return _trusting(job)
-    return next((method for method in methods if not method.declines(job, question)), methods[0])
+    plain = [method for method in methods if not method.hint]
+    return next((method for method in plain if not method.declines(job, question)), methods[0])
 
 
 def _when_asked_for(method: Method) -> Condition:

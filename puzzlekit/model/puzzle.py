@@ -60,14 +60,15 @@ class Puzzle:
     def heuristic(self, state: State) -> float:
         """An estimate of the distance to a goal that is never too high; infinity where there is no way.
 
-        It is trusted, and a result that used it says so. `puzzlekit.testing.check_heuristic` tests it.
+        Searches check that it is 0 at a goal, and that no move lowers it by more than the move's cost. A result that
+        used it says so. `puzzlekit.testing.check_heuristic` tests it in every state of a small instance.
         """
         return 0
 
     def predecessors(self, state: State) -> Iterable[tuple[Move, State]]:
         """Yield `(move, previous_state)` for each move that leads here, so that a search can run from both ends.
 
-        It is trusted to leave none out, and a result that used it says so. Puzzles that trace do not need it.
+        Searches check it against `successors`, and a result that used it says so. Puzzles that trace do not need it.
         """
         raise PuzzleError(f"{type(self).__name__} has no method predecessors(state).")
 
@@ -107,7 +108,10 @@ class Puzzle:
         return None
 
     def why_unsolvable(self) -> str | None:
-        """An argument, such as parity, that no solution exists; or None. It is trusted, and the result says so."""
+        """An argument, such as parity, that no solution exists; or None.
+
+        It must survive a short search for a solution, and the result says that it rests on it.
+        """
         return None
 
     def draw(self, state: State) -> Iterable[Shape]:

@@ -25,6 +25,21 @@ def trusting(members: tuple[str, ...]) -> str:
     return f" (by the puzzle's own {' and '.join(members)})" if members else ""
 
 
+def sizes_text(sizes: tuple[int, ...]) -> str:
+    """Such as "n = 1 to 16, 33, 64"."""
+    runs: list[list[int]] = []
+    for n in sizes:
+        if runs and runs[-1][-1] == n - 1:
+            runs[-1].append(n)
+        else:
+            runs.append([n])
+    return "n = " + ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
+
+
+def matched_text(sizes: tuple[int, ...]) -> str:
+    return f"The puzzle's rules were matched with the pattern at {sizes_text(sizes)}."
+
+
 def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
     more = len(pattern) - _MOST_PATTERN_LINES
     return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has") if more > 5 else pattern
@@ -93,9 +108,9 @@ class Distance(Result):
     lower_bound: Any = attrs.field(default=None, converter=printable)
     upper_bound: Any = attrs.field(default=None, converter=printable)
     reason: str | None = None
-    """Why there is no solution; or why your own algorithm leaves the minimum unknown."""
+    """Why there is no solution; or why your own algorithm, or a hint that failed, leaves the minimum unknown."""
     rests_on: tuple[str, ...] = ()
-    """The puzzle's own members, beyond its rules, that the answer takes on trust."""
+    """The puzzle's own members, beyond its rules, that the answer takes on trust. They passed their checks."""
     metric: str = "moves"
     """What the distance counts."""
     certified: bool | None = None
@@ -123,6 +138,8 @@ class Solution(Distance):
     """The closed form that gave the moves."""
     optimality: str | None = None
     """Of the derived solver: whether it is proved optimal for every n, or up to which size search agrees."""
+    matched: tuple[int, ...] = ()
+    """Of the derived solver: the sizes at which the puzzle's rules were matched with the pattern that it solves."""
 
     @property
     def length(self) -> int | None:
@@ -133,7 +150,9 @@ class Solution(Distance):
             return super().__str__()
         source = f"optimal by {self.engine} search" if self.optimal else f"from the solver {self.solver}, not searched"
         if self.optimality:
-            source = f"from the derived solver, which is {self.optimality}"
+            source = (
+                f"from the derived solver, which is {self.optimality} (rules matched at {sizes_text(self.matched)})"
+            )
         elif not self.optimal and self.lower_bound is not None:
             source = f"perhaps not optimal: the minimum is from {self.lower_bound} to {self.upper_bound}"
         return plain(f"{counted(self.moves.length, 'move')}, {source}{trusting(self.rests_on)}")
@@ -291,7 +310,7 @@ class Theorem(Result):
                 "",
                 *_abridged(self.pattern),
                 "",
-                f"The puzzle has this pattern at n = {', '.join(map(str, self.matched))}.",
+                matched_text(self.matched),
             ]
         return "\n".join(map(plain, lines))
 
@@ -315,7 +334,7 @@ class Derivation(Result):
     """As for a `Theorem`."""
     checked_to: int | None = None
     reason: str | None = None
-    """Why there is no solver."""
+    """Why there is no solver, or why a `checked` one is not proved."""
 
     def __str__(self) -> str:
         if self.status == "unknown":
@@ -326,6 +345,8 @@ class Derivation(Result):
                 "proved: this solver is optimal for every n",
                 f"  {'' if 'a(' in str(self.formula) else 'a(n) = '}{self.formula}",
             ]
+        if self.reason:
+            lines.append(f"  {self.reason}")
         for procedure in self.procedures:
             lines += ["", f"{procedure['name']}({', '.join(procedure['parameters'])}):"]
             for n, steps in procedure["cases"].items():
@@ -337,6 +358,7 @@ class Derivation(Result):
             steps = "there is no solution" if solution["steps"] is None else "; ".join(solution["steps"]) or "nothing"
             lines.append(f"To solve size n{when}: {steps}")
         lines += ["At n = 0 a procedure does nothing."] * bool(self.procedures)
+        lines.append(matched_text(self.matched))
         return "\n".join(map(plain, lines + [f"Written to {self.file}."] * bool(self.file)))
 
 
@@ -350,13 +372,18 @@ class Check(Result):
     """What fails."""
     confirmed: bool = False
     """Whether the certificate's rules were also found to be those of a given puzzle."""
+    matched: tuple[int, ...] = ()
+    """For a theorem, the sizes at which its pattern was matched with that puzzle's rules."""
     pattern: tuple[str, ...] = attrs.field(default=(), repr=False)
 
     def __str__(self) -> str:
         if not self.valid:
             return f"invalid: {self.reason} The claim was: {self.claim}"
         subject = "this puzzle" if self.confirmed else "the rules in the file"
-        return "\n".join([f"valid, for {subject}: {self.claim}", *_abridged(self.pattern)])
+        lines = [f"valid, for {subject}: {self.claim}", *_abridged(self.pattern)]
+        if self.matched:
+            lines.append(matched_text(self.matched))
+        return "\n".join(lines)
 
 
 @attrs.frozen(kw_only=True)

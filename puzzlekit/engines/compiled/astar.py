@@ -7,6 +7,7 @@ from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
+from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, no_evidence
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.search import aligned, zeros
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
@@ -15,6 +16,7 @@ from puzzlekit.model.errors import EngineDeclined
 
 TOO_COSTLY = "its total costs need more than 58 bits to be exact"
 _BYTES_A_STATE = 16  # for its cost and its entry in the queue
+_BYTES_AN_ESTIMATE = 4
 
 
 def route(attempt: Attempt) -> Route | None:
@@ -26,23 +28,34 @@ def route(attempt: Attempt) -> Route | None:
     return route_of(attempt, guide.problem, search(attempt, guide))
 
 
-def search(attempt: Attempt, guide: Guide) -> Found | None:
+def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = None) -> Found | None:
+    """`checks` are for estimates that come from the puzzle."""
     budget, space = attempt.budget, guide.space
     limit, quarters = guide.in_units(attempt.question.known), round(UNIT * (attempt.question.weight or 1))
     if guide.estimate >= limit:
         return None
     pushes = space.most_successors + 1
-    store = StateStore(space, [guide.start], budget, budget.room(), pushes, _BYTES_A_STATE, keeps_parents=True)
+    extra = _BYTES_A_STATE + (_BYTES_AN_ESTIMATE if checks else 0)
+    store = StateStore(space, [guide.start], budget, budget.room(), pushes, extra, keeps_parents=True)
     queue, costs, worker = with_room(new_queue(store.most), pushes), zeros(store.most, np.int64), space.worker()
     control, counted, limits = (
         queue.control,
         0,
         aligned([quarters, limit, pushes - 1, min(space.quota, QUOTA)], np.int64),
     )
+    evidence = checks.new_evidence() if checks else no_evidence()
+    estimates = zeros(store.most if checks else 0, np.uint32)
+    estimates[:1] = min(guide.estimate, kernels.TOO_HIGH_TO_KEEP)
     kernels.push(queue, 0, quarters * guide.estimate)
     while True:
         budget.tick()
-        outcome = kernels.best_first(space.moves, space.goals, store.raw, queue, costs, worker, limits)
+        outcome = kernels.best_first(
+            space.moves, space.goals, store.raw, queue, costs, estimates, worker, evidence, limits
+        )
+        if checks:
+            checks.attend()
+            if outcome == FOUND:
+                checks.note_waiting(store, costs, estimates)
         guide.count(store.count - counted, int(control[CLOSED]))
         counted, control[CLOSED] = store.count, 0
         # Some waiting state lies on a shortest solution, if that is below the limit, and has its true cost.

@@ -1,5 +1,7 @@
 """IDA*. The threads share out the subtrees at one depth."""
 
+from functools import partial
+
 import numpy as np
 
 from puzzlekit.engines.answers import Route
@@ -20,8 +22,10 @@ from puzzlekit.engines.compiled.guided.kernels import (
     TICKET,
     Walk,
 )
+from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, no_evidence
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import team, zeros
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
@@ -40,23 +44,32 @@ def _with_room(walk: Walk, height: int, budget: Budget) -> Walk:
     if (depth + 1) * walk.width <= len(walk.path) and height + walk.most_successors <= len(walk.depths):
         return walk
     room = 2 * (height + walk.most_successors) + 1024
-    sizes = (2 * depth + 128) * walk.width, room * walk.width, room, room
+    sizes = (2 * depth + 128) * walk.width, room * walk.width, room, room, room
     budget.reserve(8 * sum(sizes))
-    path, stack, depths, costs = arrays = [
-        zeros(max(size, len(old)), old.dtype) for size, old in zip(sizes, walk[:4], strict=True)
+    path, stack, depths, costs, estimates = arrays = [
+        zeros(max(size, len(old)), old.dtype) for size, old in zip(sizes, walk[:5], strict=True)
     ]
-    for new, old in zip(arrays, walk[:4], strict=True):
+    for new, old in zip(arrays, walk[:5], strict=True):
         new[: len(old)] = old
-    return walk._replace(path=path, stack=stack, depths=depths, costs=costs)
+    return walk._replace(path=path, stack=stack, depths=depths, costs=costs, estimates=estimates)
 
 
-def search(attempt: Attempt, guide: Guide) -> Found | None:
+def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = None) -> Found | None:
+    """`checks` are for estimates that come from the puzzle."""
     budget, space, width = attempt.budget, guide.space, guide.space.width
     bound, limit = max(guide.estimate, guide.in_units(attempt.statistics.bound)), guide.in_units(attempt.question.known)
     workers, empty = [space.worker() for _ in range(budget.threads)], zeros(0, np.int64)
     walks = [
-        _with_room(Walk(zeros(0), zeros(0), empty, empty, width, space.most_successors), 0, budget) for _ in workers
+        _with_room(Walk(zeros(0), zeros(0), empty, empty, empty, width, space.most_successors), 0, budget)
+        for _ in workers
     ]
+    evidence = [checks.new_evidence() if checks else no_evidence() for _ in workers]
+
+    def descend(tickets: Array, bound: int, split: int, quota: int, k: int) -> int:
+        return kernels.descend(
+            space.moves, space.goals, walks[k], workers[k], evidence[k], tickets, bound, split, quota
+        )
+
     with team(len(workers)) as together:
         while bound < min(limit, guide.most_moves):
             if bound >= MOST_TOTAL:
@@ -64,13 +77,14 @@ def search(attempt: Attempt, guide: Guide) -> Found | None:
             guide.prove(bound)
             for walk, worker in zip(walks, workers, strict=True):
                 walk.stack[:width], walk.depths[0], walk.costs[0] = space.pack(guide.start), 1, 0
+                walk.estimates[0] = guide.estimate
                 worker.control[[HEIGHT, BEYOND, PASSED, TICKET]] = 1, HOPELESS, 0, -1
             given, outcomes = (zeros(1, np.int64), bound, guide.split, min(space.quota, QUOTA)), list[int]()
             while outcomes != [FINISHED] * len(workers):
                 budget.tick()
-                outcomes = together(
-                    lambda k, given=given: kernels.descend(space.moves, space.goals, walks[k], workers[k], *given)  # type: ignore[misc]
-                )
+                outcomes = together(partial(descend, *given))
+                if checks:
+                    checks.attend()
                 for k, worker in enumerate(workers):
                     guide.count(int(worker.control[GENERATED]), int(worker.control[EXPANDED]))
                     worker.control[[GENERATED, EXPANDED]] = 0

@@ -1,17 +1,15 @@
 """Breadth-first search from the start."""
 
 from collections.abc import Callable, Iterator
-from heapq import heappop, heappush
-from itertools import count
 from math import inf
 from typing import Any
 
 from puzzlekit.engines.answers import ListedTable, Route, Table
 from puzzlekit.engines.census import Census, ListedNetwork, Network
+from puzzlekit.engines.dijkstra import costs_to
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.python.spaces import BURST, CodeSpace, Space
-from puzzlekit.model.breadth_first import BreadthFirst, Successors, path_to
-from puzzlekit.model.costs import plus, units
+from puzzlekit.model.breadth_first import BreadthFirst, path_to
 from puzzlekit.model.puzzle import Move, State
 
 
@@ -100,7 +98,7 @@ def table(attempt: Attempt) -> Table:
         goals, distances = list(filter(space.is_goal, forward.parents)), dict.fromkeys(forward.parents)
         if task.has_costs:
             attempt.statistics.bound = 0
-            return distances | _cheapest(goals, predecessors)
+            return distances | costs_to(goals, predecessors)
         backward = BreadthFirst(goals, predecessors)
         return distances | {state: backward.depth for state in backward}  # noqa: C420 - the depth grows
 
@@ -124,17 +122,3 @@ def network(attempt: Attempt) -> Network | None:
     space.successors = successors
     reach(attempt, space, search := BreadthFirst([space.start], successors))
     return ListedNetwork(moves) if len(moves) <= most else None
-
-
-def _cheapest(goals: list[State], predecessors: Successors) -> dict[State, float]:
-    """Dijkstra's algorithm, from the goals."""
-    order, found = count(), dict[State, float]()
-    frontier: list[tuple[Any, int, Any, State]] = [(0, next(order), 0, goal) for goal in goals]
-    while frontier:
-        *_, distance, state = heappop(frontier)
-        if state not in found:
-            found[state] = distance
-            for cost, before in predecessors(state):
-                if before not in found:
-                    heappush(frontier, (units(total := plus(cost, distance)), next(order), total, before))
-    return found

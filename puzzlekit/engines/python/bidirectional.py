@@ -1,17 +1,19 @@
 """Breadth-first search from both ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from random import Random
 from typing import Any
 
 from puzzlekit.engines.answers import Route
+from puzzlekit.engines.hints.predecessors import SEARCHED_STEPS, InverseProbe, confirm_steps
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.breadth_first import RESIZE_BYTES, BreadthFirst, path_to
-from puzzlekit.model.errors import EngineDeclined, PuzzleError
+from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.soundness import explained, vetted_predecessors
-from puzzlekit.model.task import Task
+
+_LEAST_PROBED = 10_000  # states of each side, if it has so many and the steps suffice
 
 
 def route(attempt: Attempt, *, trusting: bool = False) -> Route | None:
@@ -34,15 +36,20 @@ def route(attempt: Attempt, *, trusting: bool = False) -> Route | None:
             yield from ((move, task.hashable(after)) for move, after in task.puzzle.successors(state))
 
     attempt.rests_on = ("predecessors",)
+    probe = InverseProbe(attempt.job)
+    probe.begin(start)
+    from_start = BreadthFirst([start], onward)
     from_goal = BreadthFirst([task.goal], lambda state: enumerate(vetted_predecessors(task.puzzle, state)))
-    states = _meet(attempt, BreadthFirst([start], onward), from_goal)
+    states = _meet(attempt, from_start, from_goal)
     confirm_steps(task, states or ())
-    return Route.through(task, states) if states else None
-
-
-def confirm_steps(task: Task, states: Sequence[Any]) -> None:
-    if any(all(outcome != after for _, outcome in task.puzzle.successors(state)) for state, after in pairwise(states)):
-        raise PuzzleError(f"{task.name}.predecessors gives a step that successors does not.")
+    route = attempt.job.solution_through(states)
+    for side, is_backward in (from_start, False), (from_goal, True):
+        met = list(side.parents)
+        sample = Random(0).sample(met, min(len(met), _LEAST_PROBED + len(met) // 8))
+        probe.check_all(sample, backward=is_backward, steps=SEARCHED_STEPS + len(met))
+        probe.walk_from(side.layer or met, backward=is_backward)
+    attempt.explanation += probe.conclude(attempt.question, states)
+    return route
 
 
 def _meet(attempt: Attempt, forward: BreadthFirst, backward: BreadthFirst) -> list[Any] | None:

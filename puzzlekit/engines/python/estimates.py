@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.costs import bound_from, units, whole_moves
 from puzzlekit.model.puzzle import State
@@ -13,21 +14,20 @@ def in_units(attempt: Attempt, cost: float) -> Any:
     return units(cost) if attempt.task.has_costs else cost
 
 
-def take_estimates(attempt: Attempt) -> bool:
-    """Record what the answer will rest on. Returns whether the puzzle has a heuristic."""
+def take_estimates(attempt: Attempt) -> EstimateChecks | None:
+    """Record what the answer will rest on. Returns the checks of the puzzle's heuristic, if it has one."""
     if attempt.task.has_heuristic:
-        attempt.rests_on = ("heuristic",)
         attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
-    else:
-        attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
-        attempt.argument = "No state that can be reached is a goal."
-    return attempt.task.has_heuristic
+        return EstimateChecks(attempt)
+    attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
+    attempt.argument = "No state that can be reached is a goal."
+    return None
 
 
 def estimator(attempt: Attempt) -> Callable[[State], Any]:
-    """The puzzle's heuristic, which must never be too high but need not be consistent."""
+    """The puzzle's heuristic, in units."""
     task = attempt.task
-    if not take_estimates(attempt):
+    if not task.has_heuristic:
         return lambda state: 0
     return (lambda state: units(task.estimate(state))) if task.has_costs else task.estimate
 

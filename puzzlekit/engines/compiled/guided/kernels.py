@@ -1,10 +1,19 @@
 """IDA*, A* and Dijkstra's algorithm on packed states. None needs a consistent heuristic.
 
 Where a puzzle's own code needs Python's help, a kernel pauses, and later takes the same state up again.
+Where the estimates are the puzzle's own, a kernel also checks them along each edge that it makes, and keeps `Evidence`.
 """
 
 from typing import Any, NamedTuple
 
+from puzzlekit.engines.compiled.guided.hint_kernels import (
+    CUT_OFF,
+    Evidence,
+    add_to_sample,
+    check_edge,
+    mark_estimates,  # noqa: F401 - a family's kernels are those that this module has
+    mark_inverses,  # noqa: F401
+)
 from puzzlekit.engines.compiled.packed_kernels import (
     HOPELESS,
     Guards,
@@ -21,6 +30,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
 from puzzlekit.engines.compiled.runtime.intrinsics import (
     claim,
     fetch_add,
+    half_at,
     high_product,
     int_at,
     prefetch,
@@ -39,6 +49,7 @@ BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED = range(7)
 UNIT = 4  # a unit of cost's share of a priority, so that weights come in quarters
 CACHED = 1024  # priorities whose buckets can be found again
 MOST_TOTAL = 1 << 58
+TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate from here on is worked out again each time
 
 
 class Walk(NamedTuple):
@@ -46,6 +57,7 @@ class Walk(NamedTuple):
     stack: Words  # states still to visit
     depths: Ints  # of each, doubled; plus one if it may be a goal
     costs: Ints
+    estimates: Ints
     width: int
     most_successors: int
 
@@ -91,6 +103,7 @@ def _descend(
     goals: Guards,
     walk: Walk,
     worker: Worker,
+    evidence: Evidence,
     tickets: Ints,
     bound: int,
     split: int,
@@ -123,7 +136,7 @@ def _descend(
             break
         if not made:
             made = successors(moves, worker, walk.path, at, worker.batch, 0, width)
-        first = height
+        first, here = height, int_at(walk.estimates, height)
         for item in range(made - 1, -1, -1):  # so that the first is on top
             to = item * width
             if _is_at(walk, max(at - width, 0), worker.batch, to, width) | _is_at(walk, at, worker.batch, to, width):
@@ -133,16 +146,21 @@ def _descend(
                 made = -1
                 break
             spent, generated = cost + cost_of(moves, worker, item), generated + 1
+            if moves.heuristic.function:
+                check_edge(evidence, here, left, spent - cost, walk.path, at, worker.batch, to, width)
             if spent + left > bound:
+                if moves.heuristic.function and left < HOPELESS:
+                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, worker.batch, to, width)
                 beyond = min(beyond, spent + left)
                 continue
             copy(worker.batch, to, walk.stack, height * width, width)
             put(walk.depths, height, 2 * depth + 2 + (left == 0 or moves.function != 0))
             put(walk.costs, height, spent)
+            put(walk.estimates, height, left)
             height += 1
         if made < 0:
             copy(walk.path, at, walk.stack, first * width, width)
-            walk.depths[first], walk.costs[first], height = entry, cost, first + 1
+            walk.depths[first], walk.costs[first], walk.estimates[first], height = entry, cost, here, first + 1
             control[PASSED] -= depth == split
             break
         expanded += 1
@@ -154,15 +172,23 @@ def _descend(
 
 @kernel
 def descend(
-    moves: PackedMoves, goals: Guards, walk: Walk, worker: Worker, tickets: Ints, bound: int, split: int, quota: int
+    moves: PackedMoves,
+    goals: Guards,
+    walk: Walk,
+    worker: Worker,
+    evidence: Evidence,
+    tickets: Ints,
+    bound: int,
+    split: int,
+    quota: int,
 ) -> int:
     """Search depth first for a while, within a bound. It pauses if the walk has no room.
 
     All workers walk the same tree down to the split depth, and share the states there out by ticket.
     """
     if walk.width == 1:
-        return _descend(moves, goals, walk, worker, tickets, bound, split, quota, 1)
-    return _descend(moves, goals, walk, worker, tickets, bound, split, quota, walk.width)
+        return _descend(moves, goals, walk, worker, evidence, tickets, bound, split, quota, 1)
+    return _descend(moves, goals, walk, worker, evidence, tickets, bound, split, quota, walk.width)
 
 
 @inlined
@@ -246,11 +272,14 @@ def _best_first(
     store: Store,
     queue: Queue,
     costs: Ints,
+    estimates: Halves,
     worker: Worker,
+    evidence: Evidence,
     limits: Ints,
     width: int,
 ) -> int:
     weight, limit, most_successors, quota = limits[0], limits[1], limits[2], limits[3]
+    is_checked = len(estimates) > 0
     while quota > 0 and store.control[COUNT] <= store.safe_count and _has_room(queue, most_successors + 1):
         if not queue.control[WAITING]:
             return FINISHED
@@ -271,21 +300,35 @@ def _best_first(
             number = likely_number(store, word_at(worker.hashes, item))
             prefetch(store.states, number * width)
             prefetch(costs, number)
+            if is_checked:
+                prefetch(estimates, number)
+        here = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
         for item in range(made):
-            spent, hashed = cost + cost_of(moves, worker, item), word_at(worker.hashes, item)
-            slot, number = probe(store, hashed, worker.batch, item * width, width)
-            if number >= 0 and int_at(costs, number) >> 1 <= spent:
+            spent, hashed, to = cost + cost_of(moves, worker, item), word_at(worker.hashes, item), item * width
+            slot, number = probe(store, hashed, worker.batch, to, width)
+            is_no_better = number >= 0 and int_at(costs, number) >> 1 <= spent
+            if is_no_better and not is_checked:
                 continue
-            left = estimate(moves.heuristic, worker, worker.batch, item * width)
+            left = half_at(estimates, number) if is_checked and number >= 0 else TOO_HIGH_TO_KEEP
+            if left == TOO_HIGH_TO_KEEP:
+                left = estimate(moves.heuristic, worker, worker.batch, to)
             if left < 0:
                 made = -1
                 break
+            if is_checked:
+                check_edge(evidence, here, left, spent - cost, store.states, parent * width, worker.batch, to, width)
+            if is_no_better:
+                continue
             if spent + left >= limit:
+                if is_checked and left < HOPELESS:
+                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, worker.batch, to, width)
                 continue
             if number < 0:
                 number = fetch_add(store.control, COUNT, 1)
-                copy(worker.batch, item * width, store.states, number * width, width)
+                copy(worker.batch, to, store.states, number * width, width)
                 claim(store.table, slot, tag_of(store, hashed) | number + 1)
+                if is_checked:
+                    estimates[number] = min(left, TOO_HIGH_TO_KEEP)
             costs[number], store.parents[number] = 2 * spent, parent
             push(queue, number, UNIT * spent + weight * left)
         if made < 0:
@@ -299,16 +342,25 @@ def _best_first(
 
 @kernel
 def best_first(
-    moves: PackedMoves, goals: Guards, store: Store, queue: Queue, costs: Ints, worker: Worker, limits: Ints
+    moves: PackedMoves,
+    goals: Guards,
+    store: Store,
+    queue: Queue,
+    costs: Ints,
+    estimates: Halves,
+    worker: Worker,
+    evidence: Evidence,
+    limits: Ints,
 ) -> int:
     """Expand the most promising states for a while. It pauses when the store or the queue is full.
 
-    `costs` has each state's, doubled; plus one once it is expanded. `limits` holds the weight of estimates, the cost
-    at which solutions are of no use, the most successors of a state, and the quota.
+    `costs` has each state's, doubled; plus one once it is expanded. `estimates` has each state's where they are to be
+    checked, and is empty otherwise. `limits` holds the weight of estimates, the cost at which solutions are of no use,
+    the most successors of a state, and the quota.
     """
     if store.width == 1:
-        return _best_first(moves, goals, store, queue, costs, worker, limits, 1)
-    return _best_first(moves, goals, store, queue, costs, worker, limits, store.width)
+        return _best_first(moves, goals, store, queue, costs, estimates, worker, evidence, limits, 1)
+    return _best_first(moves, goals, store, queue, costs, estimates, worker, evidence, limits, store.width)
 
 
 @kernel

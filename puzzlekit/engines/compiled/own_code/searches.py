@@ -2,19 +2,26 @@
 
 from collections.abc import Callable
 from math import inf
+from typing import TypeAlias
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled import astar, idastar
 from puzzlekit.engines.compiled.bidirectional import meet
 from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, check_inverses
 from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeSpace, with_code
 from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.hints.estimates import EstimateChecks
+from puzzlekit.engines.hints.predecessors import InverseProbe, confirm_steps
 from puzzlekit.engines.method import FAR, Attempt
-from puzzlekit.engines.python.bidirectional import confirm_steps
 from puzzlekit.engines.python.estimates import take_estimates
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
+
+GuidedSearch: TypeAlias = Callable[[Attempt, Guide, CodeEstimateChecks | None], Found | None]
+
+_FAMILIES = ("sparse", "guided")
 
 
 def open_search(
@@ -65,6 +72,8 @@ def bidirectional(attempt: Attempt) -> Route | None:
     if not task.overrides("predecessors") or task.overrides("is_goal"):
         raise EngineDeclined("it needs a goal and predecessors(state), or rules that trace")
     attempt.rests_on = ("predecessors",)
+    probe = InverseProbe(attempt.job)
+    probe.begin(start)
 
     def work(space: CodeSpace) -> Route | None:
         if start == task.goal:
@@ -72,36 +81,43 @@ def bidirectional(attempt: Attempt) -> Route | None:
         backward = CodeSpace(space.program, space.helper, "predecessors")
         ends = (space, start), (backward, task.goal)
         sides = [open_search(attempt, *end, keeps_parents=True, share=0.5) for end in ends]
-        if not (meeting := meet(attempt, sides)):
-            return None
-        codes = sides[0].path_to(meeting.code) + sides[1].path_to(meeting.code)[-2::-1]
-        states = list(map(space.program.unpack, codes))
-        confirm_steps(task, states)
-        return Route.through(task, states)
+        states = None
+        if meeting := meet(attempt, sides):
+            codes = sides[0].path_to(meeting.code) + sides[1].path_to(meeting.code)[-2::-1]
+            states = list(map(space.program.unpack, codes))
+            confirm_steps(task, states)
+        route = attempt.job.solution_through(states)
+        check_inverses(probe, (space, backward), [side.store for side in sides], space.program.unpack)
+        attempt.explanation += probe.conclude(attempt.question, states)
+        return route
 
-    return with_code(attempt, ("successors", "predecessors"), work)
+    return with_code(attempt, ("successors", "predecessors"), work, families=_FAMILIES)
 
 
-def _guided(
-    attempt: Attempt, search: Callable[[Attempt, Guide], Found | None], *, with_estimates: bool
-) -> Route | None:
-    names = ("successors", "is_goal", *["heuristic"] * with_estimates)
+def _guided(attempt: Attempt, search: GuidedSearch, checks: EstimateChecks | None) -> Route | None:
+    """`checks` are those of the puzzle's heuristic. Without them, every estimate is 0."""
 
     def work(space: CodeSpace) -> Route | None:
-        return space.route(search(attempt, CodeGuide(attempt, space)))
+        guide = CodeGuide(attempt, space)
+        if not checks:
+            return space.route(search(attempt, guide, None))
+        code_checks = CodeEstimateChecks(attempt, checks, space, space.program.unpack)
+        found = search(attempt, guide, code_checks)
+        return code_checks.conclude(found.codes() if found else None)
 
-    return with_code(attempt, names, work, with_costs=attempt.task.has_costs, families=("sparse", "guided"))
+    names = ("successors", "is_goal", "heuristic") if checks else ("successors", "is_goal")
+    return with_code(attempt, names, work, with_costs=attempt.task.has_costs, families=_FAMILIES)
 
 
 def dijkstra(attempt: Attempt) -> Route | None:
-    return _guided(attempt, astar.search, with_estimates=False)
+    return _guided(attempt, astar.search, None)
 
 
 def best_first(attempt: Attempt) -> Route | None:
     if attempt.question.weight and not attempt.task.has_heuristic:
         raise EngineDeclined("a quick search needs heuristic(state), or rules that trace")
-    return _guided(attempt, astar.search, with_estimates=take_estimates(attempt))
+    return _guided(attempt, astar.search, take_estimates(attempt))
 
 
 def deepening(attempt: Attempt) -> Route | None:
-    return _guided(attempt, idastar.search, with_estimates=take_estimates(attempt))
+    return _guided(attempt, idastar.search, take_estimates(attempt))
