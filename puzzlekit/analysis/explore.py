@@ -20,6 +20,8 @@ from puzzlekit.model.text import brief, printable
 if TYPE_CHECKING:
     import networkx as nx
 
+    from puzzlekit.engines.checkpoint import Checkpoint
+
 
 @lists_options
 def explore(
@@ -119,6 +121,8 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
     try:
         with session.limited():
             checkpoint.claim(Fingerprint(job, "layers"))
+            if checkpoint.is_from_faulty_compiler and (checkpoint.form == OWN_CODE or job.obstacle):
+                _restart_if_miscompiled(job, checkpoint)
     except Unconfirmed as doubt:
         job.note(f"The search runs from the start, and saves nothing. {doubt}")
         session.ask(question)
@@ -137,6 +141,15 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
     )
     if question.horizon is None or outcome.statistics.radius < question.horizon:
         checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
+
+
+def _restart_if_miscompiled(job: Job, checkpoint: "Checkpoint") -> None:
+    from puzzlekit.engines.compiled.own_code.saving import SavedLayout
+    from puzzlekit.engines.miscompiled import faulty_construct, restart_note
+
+    layout = SavedLayout.of(checkpoint)  # a finished search keeps none
+    if construct := faulty_construct(job, layout.longest_rows() if layout else None):
+        job.note(restart_note(construct, *checkpoint.start_again()))
 
 
 def graph(

@@ -1,6 +1,7 @@
 """Saves an exploration at layer boundaries, so that it can go on after a kill.
 
-The folder holds one file, replaced atomically: a line of JSON, the search's own bytes, and a SHA-256 of both.
+The folder holds one file, replaced atomically: a line of JSON, the search's own bytes, and a SHA-256 of both. If that
+file is a search that an earlier release may have got wrong, a second file holds the search that started again.
 """
 
 import json
@@ -20,9 +21,11 @@ from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 from puzzlekit.model.text import printable
+from puzzlekit.model.version import VERSION as RELEASE
 
 FORMAT, VERSION = "puzzlekit checkpoint", 2
 OWN_CODE = "own code"  # the form that version 2 added. The others are still written as version 1.
+_FILE, _RESTARTED_FILE = "checkpoint", "checkpoint-restarted"
 LEAST_SECONDS = 0.25  # between saves
 _WORK_TO_SAVING = 10  # so that saving takes about a tenth of the time at most
 _SPAN_SECONDS = 0.05
@@ -56,9 +59,10 @@ class Checkpoint:
     """It must be given the puzzle's fingerprint, by `claim`, before it is used."""
 
     def __init__(self, folder: "str | os.PathLike[str]") -> None:
-        self._file, self._fingerprint = Path(folder, "checkpoint"), ""
+        self._fingerprint = ""
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
+            self._file = Path(folder, _RESTARTED_FILE if Path(folder, _RESTARTED_FILE).exists() else _FILE)
             self.header = self._read_header() if self._file.exists() else {}
         except OSError as error:
             raise UsageError(f"Cannot keep a checkpoint in {os.fspath(folder)}: {error.strerror}.") from None
@@ -74,6 +78,18 @@ class Checkpoint:
     def form(self) -> str | None:
         """Of the saved search; "complete" for one that needs no more work."""
         return self.header.get("form")
+
+    @property
+    def is_from_faulty_compiler(self) -> bool:
+        """Whether a release before 0.3, which did not record itself, saved it from a search in machine code."""
+        return self.header.get("engine") == "compiled" and "release" not in self.header
+
+    def start_again(self) -> tuple[Path, Path]:
+        """Leave the saved search as it is, and save in another file from now on. Returns both files."""
+        kept = self._file
+        self._file = kept.with_name(_RESTARTED_FILE)
+        self.header = {}
+        return kept, self._file
 
     @property
     def statistics(self) -> Statistics:
@@ -127,6 +143,7 @@ class Checkpoint:
         """`method` is the engine and the algorithm."""
         header: dict[str, Any] = {"format": FORMAT, "version": VERSION if form == OWN_CODE else 1, "form": form}
         header |= {"fingerprint": self._fingerprint, "python": _PYTHON, "tracer": self.tracer_edition}
+        header["release"] = RELEASE
         header |= {key: str(printable(getattr(statistics, key))) for key in ("states", "radius", "expanded")}
         header |= {"engine": method[0], "algorithm": method[1], "layers": statistics.layers, "facts": facts}
         digest = sha256(line := json.dumps(header).encode() + b"\n")

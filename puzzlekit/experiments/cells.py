@@ -8,6 +8,7 @@ from functools import lru_cache
 from math import isfinite
 from numbers import Real
 from statistics import fmean
+from types import ModuleType
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -17,17 +18,19 @@ from puzzlekit.analysis.own_algorithm import name_of, run_function
 from puzzlekit.analysis.pairs import Pairs
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import minimum_of
-from puzzlekit.analysis.solvers import solver_named
+from puzzlekit.analysis.solvers import DERIVED, solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
 from puzzlekit.experiments.store import SETTLED, Record
 from puzzlekit.model import costs
 from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
-from puzzlekit.model.source import Opaque, source_digest
+from puzzlekit.model.reposing import ends_given
+from puzzlekit.model.source import Opaque, reached_values, source_digest
 from puzzlekit.model.text import brief, counted, plain, shorten
 from puzzlekit.puzzles import registry
 
+_FAULTY_RELEASE = "0.1.0"  # which every release before 0.3 wrote in its rows
 _SUBJECTS: dict[str, Subject] = {
     "distance": "distance",
     "explore": "layers",
@@ -42,6 +45,7 @@ class Cell(NamedTuple):
     blank: Record  # says what to measure, how, and for how long
     earlier: list[Record]
     function: bytes | None = None  # the user's measure or algorithm, pickled
+    trust_hints: bool = False
 
 
 @lru_cache(1)
@@ -79,6 +83,8 @@ def measure(
         (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
         function = pickle.loads(cell.function) if cell.function else None
         suffix, doubt = _suffix(function, family) if function else ("", {})
+        if cell.trust_hints:  # such a row says more than the checks would
+            suffix += "+trusting"
         # This stands in if the work ends before the rules are known, or must be killed.
         record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family) + suffix)
         keep(record.fingerprint)
@@ -87,12 +93,13 @@ def measure(
             return hopeless[0], True
         puzzle = registry.build(family, settings)
         limits = {"max_seconds": record.max_seconds, "max_memory": memory, "threads": threads, "progress": progress}
-        session = Session(puzzle, engine=engine, algorithm=algorithm, **limits)
+        session = Session(puzzle, engine=engine, algorithm=algorithm, trust_hints=cell.trust_hints, **limits)
         with session.limited():
             fingerprint = Fingerprint(session.job, _SUBJECTS.get(record.measure, "solver"))
             record = record._replace(fingerprint=(fingerprint.value or _matching_nothing()) + suffix)
-            matches = record.fingerprint.__eq__ if function else fingerprint.matches
+            matches = record.fingerprint.__eq__ if suffix else fingerprint.matches
             usable = [earlier for earlier in cell.earlier if _serves(earlier, record, matches)]
+            usable = [earlier for earlier in usable if not _may_be_wrong(earlier, session, fingerprint, function)]
         if usable:
             return max(usable, key=lambda earlier: earlier.status in SETTLED), True
         doubt = {"not_reusable": fingerprint.obstacle} if fingerprint.obstacle else doubt
@@ -119,18 +126,46 @@ def _serves(earlier: Record, wanted: Record, matches: Callable[[str], bool]) -> 
         return wanted.method in (earlier.method, AUTO)
     if earlier.status != "unknown" or earlier.method != wanted.method:
         return False
+    if earlier.version == _FAULTY_RELEASE:  # it reported some limits that were never met
+        return False
+    if earlier.result["limit"] is None:  # a hint failed, and would fail again
+        return True
     if earlier.result["limit"] == "seconds":
         return wanted.max_seconds <= earlier.max_seconds
     return wanted.max_memory <= earlier.max_memory
+
+
+def _may_be_wrong(earlier: Record, session: Session, fingerprint: Fingerprint, function: Function | None) -> bool:
+    """Whether a settled row could have been touched by a fault of the releases before 0.3."""
+    if earlier.version != _FAULTY_RELEASE:
+        return False
+    if ends_given(session.puzzle) or earlier.measure == SOLVER + DERIVED:
+        return True
+    if function:
+        return _calls_puzzlekit(function, type(session.puzzle))
+    trusted_a_hint = earlier.result.get("rests_on") or (
+        earlier.result.get("optimal_solutions") == 0 and session.task.overrides("why_unsolvable")
+    )
+    return bool(trusted_a_hint) or (earlier.engine == "compiled" and fingerprint.rests_on_code)
+
+
+def _calls_puzzlekit(function: Function, family: Any) -> bool:
+    """A measure that runs a search of its own leaves no record of how that search was done."""
+    reached = reached_values(function, family)
+    modules = [value.__name__ for value in reached if isinstance(value, ModuleType)]
+    modules += [value.__module__ for value in reached if callable(value) and hasattr(value, "__qualname__")]
+    return any(str(module).partition(".")[0] == "puzzlekit" for module in modules)
 
 
 def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
     if what in ("distance", SEARCH):
         found, route = minimum_of(session)
         result: dict[str, Any] = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
-        result |= _exactly("exact_distance", route and route.distance)
-        if what == SEARCH and found.status != "unknown":
+        result |= _exactly("exact_distance", route.distance if route and found.status == "solved" else None)
+        if what == SEARCH and not found.limit:
             result["expanded"] = found.expanded
+        if found.status == "unknown" and not found.limit:  # a hint failed its checks
+            result |= {"cost": _number(found.upper_bound), "error": found.reason}
         return found.status, result | {"limit": found.limit, "rests_on": " ".join(found.rests_on) or None}
     if what == "explore":
         if (reach := explored(session)).limit:

@@ -16,6 +16,7 @@ from puzzlekit.model.text import printable
 APPLICATION, VERSION = int.from_bytes(b"pzkt"), 1
 SETTLED = ("solved", "unsolvable", "complete")
 _BUSY_SECONDS = 120
+_TAG = "@"  # between a fingerprint and a release, where another release has settled the same measurement
 _SCHEMA = """CREATE TABLE results (
     puzzle TEXT NOT NULL, params TEXT NOT NULL, measure TEXT NOT NULL, method TEXT NOT NULL, fingerprint TEXT NOT NULL,
     status TEXT NOT NULL, result TEXT NOT NULL, engine TEXT, seconds REAL NOT NULL, memory INTEGER NOT NULL,
@@ -92,7 +93,12 @@ class Store:
         with self._explained():
             rows = self._database.execute("SELECT * FROM results WHERE puzzle = ? ORDER BY rowid", [puzzle]).fetchall()
             number = lambda text: printable(int(Decimal(text)))  # noqa: E731
-            return [Record(*row)._replace(result=json.loads(row[6], parse_int=number)) for row in rows]
+            return [
+                Record(*row)._replace(
+                    fingerprint=row[4].partition(_TAG)[0], result=json.loads(row[6], parse_int=number)
+                )
+                for row in rows
+            ]
 
     def add(self, records: Sequence[Record]) -> None:
         """All or none. A settled row is never replaced, whatever another sweep is doing."""
@@ -102,7 +108,15 @@ class Store:
             f"ON CONFLICT ({', '.join(Record._fields[:5])}) DO UPDATE SET {changes} WHERE status NOT IN {SETTLED}"
         )
         with self._explained(), self._transaction():
-            self._database.executemany(statement, [(*r[:6], _json(r.result), *r[7:]) for r in records])
+            self._database.executemany(statement, [self._row(record) for record in records])
+
+    def _row(self, record: Record) -> tuple[Any, ...]:
+        """A measurement that is made again after an upgrade gets a key of its own, so both rows are kept."""
+        key = " AND ".join(f"{column} = ?" for column in Record._fields[:5])
+        query = f"SELECT 1 FROM results WHERE {key} AND version != ? AND status IN {SETTLED}"
+        if self._database.execute(query, [*record[:5], record.version]).fetchone():
+            record = record._replace(fingerprint=f"{record.fingerprint}{_TAG}{record.version}")
+        return *record[:6], _json(record.result), *record[7:]
 
     def close(self) -> None:
         self._database.close()

@@ -56,7 +56,8 @@ def sweep(
         cluster: the address of a Dask scheduler, or a `distributed.Client`, in place of local processes.
         **more: the usual options, which apply to each measurement (`max_seconds` is 600 by default), though
             `engine` and `algorithm` may be lists to compare; `instances`, a list of parameters, a file of
-            them or the result of `sample`, which is crossed with the grid; and more of the grid.
+            them or the result of `sample`, which is crossed with the grid; `encoding`, of that file;
+            and more of the grid.
 
     Returns:
         A `Sweep`, with a row for each combination.
@@ -75,9 +76,10 @@ def sweep(
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
     name = registry.name_of(family) if is_class else registry.name_in_messages(family)  # type: ignore[arg-type]
     instances = None if registry.takes(family, "instances") else more.pop("instances", None)
+    encoding = None if registry.takes(family, "encoding") else more.pop("encoding", None)
     points = grids.points(family, {**(grid or {}), **more})
     axes = tuple(name for name in points[0].params if len({repr(point.params[name]) for point in points}) > 1)
-    points = points if instances is None else grids.crossed(family, instances, points)
+    points = points if instances is None else grids.crossed(family, instances, points, encoding)
     methods = methods_of(options.get("engine", "auto"), options.get("algorithm", "auto"))
     compared = tuple(option for option in ("engine", "algorithm") if is_axis(options.get(option)))
     grids.require_few(len(points) * len(methods))
@@ -92,7 +94,7 @@ def sweep(
     with ExitStack() as stack:
         keeper = _Keeper(None if store is None else stack.enter_context(closing(Store(store))), name, budget)
         ordered = sorted(points, key=lambda point: point.params[along] if along else 0)  # the quick ones first
-        tasks = _tasks(family, ordered, chain(*plans.values()), blank, keeper)
+        tasks = _tasks(family, ordered, chain(*plans.values()), blank, keeper, options)
         for batch in stack.enter_context(closing(pool.run(tasks))):  # type: ignore[type-var]
             keeper.take([(tasks[n].argument.blank, *_outcome(tasks[n].argument, result)) for n, result in batch])
             budget.report(len(keeper.results), len(tasks))
@@ -113,7 +115,12 @@ def _labels(point: grids.Point, method: Method, compared: Iterable[str]) -> dict
 
 
 def _tasks(
-    family: Any, points: list[grids.Point], wanted: Iterable[Measurement], blank: Record, keeper: "_Keeper"
+    family: Any,
+    points: list[grids.Point],
+    wanted: Iterable[Measurement],
+    blank: Record,
+    keeper: "_Keeper",
+    options: Options,
 ) -> list[Task]:
     """Rows that need the same measurement share it."""
     code, tasks = packed(family), []
@@ -122,7 +129,7 @@ def _tasks(
         settings = packed(point.settings) if point.is_fancy else pickle.dumps(point.settings)
         for one, function in functions.items():
             asked = blank._replace(params=point.key, measure=one.what, method=one.method)
-            cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function)
+            cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function, options.get("trust_hints", False))
             tasks.append(Task(cells.measure, cell, blank.max_seconds))
     return tasks
 

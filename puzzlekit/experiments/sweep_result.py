@@ -86,6 +86,8 @@ def _rounded(key: str, row: Mapping[str, Any], value: Any) -> Any:
 
 
 def _remark(row: Mapping[str, Any]) -> str:
+    if row["status"] == "unknown" and not row["limit"]:
+        return f"unknown: {row['error']}"
     if row["status"] == "unknown":
         bound = (
             f"; the minimum is at least {row['lower_bound']}" if row["lower_bound"] and row["distance"] is None else ""

@@ -4,7 +4,7 @@ This is one pass over the instructions, with a stack of descriptions in place of
 approximate, so it may decide that work is repeated or refused, and never that a move is legal.
 
 A name is a dotted path, such as `bag` or `self.table`. A global begins with `@`, an item of `bag` is `bag.[]`, and its
-length is `bag.__len__`.
+length is `bag.__len__`. A value that was computed with a new container, such as `[a, b]`, reads the name `[]`.
 """
 
 import dis
@@ -36,6 +36,9 @@ class Value(NamedTuple):
     name: str = ""  # if it is just what that name holds
     reads: frozenset[str] = frozenset()  # including the tests that decide whether it is computed
     constant: Any = None
+
+
+_NEW_CONTAINER = Value(reads=frozenset(["[]"]))
 
 
 class Assignment(NamedTuple):
@@ -80,14 +83,14 @@ def _joined(values: Iterable[Value]) -> Value:
 
 def _part(owner: Value, suffix: str) -> Value:
     if not owner.name:
-        return Value(reads=owner.reads)
+        return Value(suffix, owner.reads)
     return Value(owner.name + suffix, owner.reads - {owner.name} | {owner.name + suffix})
 
 
 def _either(one: Value, other: Value) -> Value:
     """Where two paths join. Of `goal or DEFAULT`, the variable's name is kept."""
-    names = [value.name for value in (one, other) if value.name]
-    return _joined([one, other])._replace(name=min(names, key=lambda name: name.startswith(GLOBAL), default=""))
+    names = [value.name for value in (one, other) if value.name.isidentifier() or one.name == other.name]
+    return _joined([one, other])._replace(name=names[0] if names else "")
 
 
 @lru_cache(maxsize=1024)
@@ -207,7 +210,7 @@ class Flow:
             self._stack += values
         elif operation in _COLLECTING:
             values = self._pop(count - effect)
-            self._stack += [_joined([values[0], *values[count:]]), *values[1:count]]
+            self._stack += [_joined([values[0], *values[count:], _NEW_CONTAINER]), *values[1:count]]
         else:
             self._compute(step, effect)
 
@@ -226,6 +229,8 @@ class Flow:
             operands = self._pop(1 - effect)
             if operation == "SET_FUNCTION_ATTRIBUTE" and step.arg == _CLOSURE_FLAG:
                 operands = operands[1:]  # the function's own reads say what it does with these variables
+            if operation.startswith(("BUILD_", "MAKE_FUNCTION")):
+                operands.append(_NEW_CONTAINER)
             result = _joined(operands)
             if operands[0].name and (operation == "BINARY_SUBSCR" or step.argrepr == "[]"):
                 result = result._replace(name=operands[0].name + ITEM)

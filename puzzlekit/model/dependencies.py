@@ -48,7 +48,7 @@ Edges: TypeAlias = defaultdict[Variable, set[Variable]]
 
 
 class _Scope(NamedTuple):
-    function: FunctionType
+    function: Any
     puzzle: str  # the parameter that holds the puzzle
 
 
@@ -86,12 +86,12 @@ def _attribute_names(variables: Iterable[Variable]) -> set[str]:
     return {variable.name for variable in variables if variable.code is None}
 
 
-def _functions_of(member: Any) -> list[FunctionType]:
+def functions_of(member: Any) -> list[FunctionType]:
     """Of a function, a property or a `partial`, without its decorators."""
     if isinstance(member, property):
-        return _functions_of(member.fget) + _functions_of(member.fset)
+        return functions_of(member.fget) + functions_of(member.fset)
     if isinstance(member, cached_property | partial):
-        return _functions_of(member.func)
+        return functions_of(member.func)
     if callable(member) and not isinstance(member, staticmethod | type):
         member = inspect.unwrap(member)
     return [member] if isinstance(member, FunctionType) else []
@@ -106,7 +106,7 @@ def _names_in(first: Any) -> set[str]:
         helper = helpers.pop()
         kind = helper if isinstance(helper, type) else type(helper)
         members = [helper] if issubclass(kind, Puzzle) else [helper, *_members_of(kind)]
-        for function in {one for member in members for one in _functions_of(member)} - seen:
+        for function in {one for member in members for one in functions_of(member)} - seen:
             seen.add(function)
             if _is_followed(function):
                 own = {name for block in blocks_of(function.__code__) for name in block.co_names}
@@ -140,7 +140,7 @@ class Dependencies:
         for cls in type(puzzle).__mro__:
             if _is_followed(cls):
                 for name, member in vars(cls).items():
-                    self._methods[name] += [one for one in _functions_of(member) if one.__code__.co_argcount]
+                    self._methods[name] += [one for one in functions_of(member) if one.__code__.co_argcount]
         for name, functions in list(self._methods.items()):
             for function in functions:
                 self._add(_Scope(function, function.__code__.co_varnames[0]), Variable(name))

@@ -60,14 +60,25 @@ class Reposer:
         self._puzzle = puzzle
         self._members = members
         self._family = next(cls for cls in type(puzzle).__mro__ if _GIVEN not in vars(cls))
-        self._dependencies = Dependencies(puzzle)
         self._attributes = attributes_of(puzzle)
-        self._caches = self._dependencies.written_by([*members, *_SEARCHED, *_HINTS])  # filled as it is searched
         is_round_trip = is_same(getattr(puzzle, "start", None), getattr(puzzle, "goal", None), self._family)
         self._keeps_other_end = keeps_other_end or is_round_trip
+
+    @cached_property
+    def _dependencies(self) -> Dependencies:
+        return Dependencies(self._puzzle)
+
+    @cached_property
+    def _caches(self) -> set[str]:
+        """The attributes that are filled as the puzzle is searched."""
+        return self._dependencies.written_by([*self._members, *_SEARCHED, *_HINTS])
+
+    @cached_property
+    def _parameters(self) -> dict[str, str]:
+        """For each end that the class takes, the name under which it does."""
         signature = inspect.signature(self._family).parameters
         named = {end: end if end in signature else self._dependencies.parameter_for(end) for end in ENDS}
-        self._parameters = {end: name for end, name in named.items() if name and name in signature}
+        return {end: name for end, name in named.items() if name and name in signature}
 
     @cached_property
     def _recipe(self) -> Recipe | None:
@@ -106,9 +117,10 @@ class Reposer:
         """None if the class cannot make this puzzle again, or if it ignores the new ends, as a subclass may."""
         if self._recipe is None:
             return None
-        unexplained = self._recipe.unexplained - self._caches - ends.keys()
-        if any(unexplained & self._dependencies.derived(end) for end in ends):
-            return None
+        if unexplained := self._recipe.unexplained - ends.keys():
+            unexplained -= self._caches
+            if any(unexplained & self._dependencies.derived(end) for end in ends):
+                return None
         changes = {self._parameters[end]: state for end, state in ends.items()}
         is_guess = changes.keys() != ends.keys()  # a parameter of another name may want something other than a state
         with wrong_guess_suppressed() if is_guess else nullcontext():

@@ -59,13 +59,16 @@ def source_digest(value: Any, family: Any) -> str:
 
 
 def reached_values(value: Any, family: Any) -> list[Any]:
-    """Each object that `source_digest` looks at: the user's code and data, and what they name in libraries."""
+    """The user's code and data that `source_digest` covers, and what they name in libraries. Raises Opaque.
+
+    An object is listed once for each reference to it. Integers, texts and tuples are left out.
+    """
     collector = _Collector(family)
     try:
         collector.digest(value)
     except RecursionError:
         raise Opaque("values that are nested too deeply") from None
-    return list(collector.reached.values())
+    return collector.reached
 
 
 def _hash(value: Any) -> str:
@@ -168,11 +171,11 @@ class _Walk:
 class _Collector(_Walk):
     def __init__(self, family: Any) -> None:
         super().__init__(family)
-        self.reached: dict[int, Any] = {}
+        self.reached: list[Any] = []
 
     def _text(self, value: Any, names: frozenset[str] = frozenset()) -> str:
         if type(value) not in (int, str, tuple):  # of which tables hold millions
-            self.reached[id(value)] = value
+            self.reached.append(value)
         return super()._text(value, names)
 
 

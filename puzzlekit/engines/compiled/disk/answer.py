@@ -13,7 +13,7 @@ import attrs
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.disk import paths
 from puzzlekit.engines.compiled.disk.crew import Crew, Threads
-from puzzlekit.engines.compiled.disk.folder import Folder, as_limit_or_refusal
+from puzzlekit.engines.compiled.disk.folder import MANIFEST, Folder, as_limit_or_refusal
 from puzzlekit.engines.compiled.disk.ledger import Ledger
 from puzzlekit.engines.compiled.disk.models import Model
 from puzzlekit.engines.compiled.disk.over_rules import RuleModel, problem_of
@@ -30,6 +30,7 @@ from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.model.text import printable
 
 _LOOKS_TO_WAITS = 20  # so that adding up the folder's files takes a twentieth of the time at most
+_RESTARTED = "restarted"  # the subfolder of a search that had to start again
 _METHOD = Method("compiled", "bfs", "route", "compiled.disk.answer:search", takes_costs=True)
 
 
@@ -53,9 +54,13 @@ def answer(job: Job, question: Question, algorithm: str, folder: Any, cluster: A
 def search(attempt: Attempt, call: "_Call", name: Any) -> Route | None:
     with ExitStack() as stack:
         stack.enter_context(as_limit_or_refusal(Path(name).absolute()))
-        folder, kind = Folder(name), attempt.question.kind
+        restarted, kind = Path(name, _RESTARTED).absolute(), attempt.question.kind
+        folder = Folder(restarted if (restarted / MANIFEST).exists() else name)
         attempt.job.tracer_edition = folder.tracer_edition
         fingerprint = Fingerprint(attempt.job, "layers" if kind == "layers" else "distance")
+        folder.check_owner(kind, fingerprint)
+        if fingerprint.value is not None:
+            folder = _unless_miscompiled(attempt.job, folder)
         if call.cluster is not None:
             from puzzlekit.engines.clusters import connected
 
@@ -64,6 +69,21 @@ def search(attempt: Attempt, call: "_Call", name: Any) -> Route | None:
         if fingerprint.value is None:
             attempt.job.note(f"If this search is stopped, it must begin again. {fingerprint.obstacle}")
         return call.over_own_code(folder) if attempt.job.obstacle else call.over_rules(folder)
+
+
+def _unless_miscompiled(job: Job, folder: Folder) -> Folder:
+    """The folder; or a new one inside it, if an earlier release may have got its search wrong."""
+    plans = [ledger.plan for ledger in folder.ledgers.values() if ledger.is_from_faulty_compiler]
+    if not plans:
+        return folder
+    from puzzlekit.engines.compiled.disk.over_code import saved_layout
+    from puzzlekit.engines.miscompiled import faulty_construct, restart_note
+
+    construct = faulty_construct(job, [length for plan in plans for length in saved_layout(plan).longest_rows()])
+    if construct is None:
+        return folder
+    job.note(restart_note(construct, folder.path, folder.path / _RESTARTED))
+    return Folder(folder.path / _RESTARTED)
 
 
 def _without_moves(found: Found) -> Route:

@@ -9,6 +9,7 @@ import attrs
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.runs import Run
 from puzzlekit.model.rules import Code
+from puzzlekit.model.version import VERSION
 
 
 @attrs.define
@@ -56,6 +57,11 @@ class Ledger:
         for side in self.sides:
             yield from side.runs()
 
+    @property
+    def is_from_faulty_compiler(self) -> bool:
+        """Whether a release before 0.3, which did not record itself, saved it over a puzzle's own code."""
+        return self.plan.get("form") == "own code" and "release" not in self.plan
+
     def clear(self) -> None:
         for name, value in attrs.asdict(Ledger(), recurse=False).items():
             setattr(self, name, value)
@@ -71,7 +77,8 @@ class Ledger:
             }
             for side in self.sides
         ]
-        return attrs.asdict(self, recurse=False) | {"sides": sides}
+        plan = self.plan and self.plan | {"release": VERSION}
+        return attrs.asdict(self, recurse=False) | {"plan": plan, "sides": sides}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

@@ -3,7 +3,7 @@
 The layout is saved as plain tuples, each a kind of field and its attributes, so that it outlasts the planner.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
 from typing import Any, Self
@@ -55,6 +55,17 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
     return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
 
 
+def _rows_of_bytes(description: Sequence[Any]) -> Iterator[int]:
+    match description:
+        case "record", _, _, parts:
+            for part in parts:
+                yield from _rows_of_bytes(part)
+        case "runs", _, _, _, item, most, _:
+            yield from _rows_of_bytes(item)
+            if item[0] in ("number", "coded") and item[2] <= 8:
+                yield most
+
+
 def _described(program: Program) -> tuple[tuple[Any, ...], list[Domain]]:
     domains = [program.context.pool, program.context.letters]
     return _describe(program.plan.layout, domains), domains
@@ -89,6 +100,10 @@ class SavedLayout:
         return (
             cls(checkpoint.first_bytes(checkpoint.header["facts"]["layout_bytes"])) if checkpoint.form == FORM else None
         )
+
+    def longest_rows(self) -> list[int]:
+        """How many cells each sequence has room for, of those whose cells fit a byte."""
+        return list(_rows_of_bytes(load_states(self._data)[0]))
 
     def __call__(self, context: Context, sample: Sample) -> Any:
         sample.most_successors = max(sample.most_successors, self._most_successors)

@@ -1,0 +1,273 @@
+"""Tells whether the compiler of the releases before 0.3 may have got a puzzle's code wrong.
+
+A search that those releases saved over such code must not go on. The test errs on the side of starting again: it looks
+at all the code and data that the class reaches, and asks whether a construct is there, not whether it ran.
+"""
+
+import dis
+import itertools
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from functools import cmp_to_key
+from math import isnan
+from operator import methodcaller
+from pathlib import Path
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
+from typing import Any, NamedTuple
+
+from puzzlekit.compiler.native.records import has_parts, is_generated, parts_of
+from puzzlekit.engines.job import Job
+from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
+from puzzlekit.model.dependencies import functions_of
+from puzzlekit.model.libraries import is_pure_library, library_folders
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.source import reached_values
+
+_FAULTY_ROWS = range(65, 129)  # cells, which LLVM unpacked wrongly
+_STATES_SAMPLED = 5000
+_ROOM_TO_GROW = 2  # a layout gave a row of varying length up to this many times the cells that it needed
+_NEVER_COMPILED = {  # members of a puzzle, in a search that can be saved
+    *("__init__", "__post_init__", "__attrs_post_init__", "describe", "draw", "draw_item", "format_move"),
+    *("format_state", "forms", "heuristic", "parse_move", "parse_state", "solvers", "why_illegal", "why_unsolvable"),
+}
+_HOOKS = "__post_init__", "__attrs_post_init__", "__attrs_pre_init__"
+_HARMLESS_SPECIAL_METHODS = {*_HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
+_READING_AHEAD = "pairwise", "accumulate", "groupby"
+_LOADS_BY_NAME = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
+
+
+class _Example(NamedTuple):
+    field: int
+
+
+_PLAIN_MEMBERS = FunctionType, property, staticmethod, classmethod, MemberDescriptorType, GetSetDescriptorType
+_NAMED_TUPLE_FIELD = type(vars(_Example)["field"])
+
+
+def restart_note(construct: str, place: Path, new_place: Path) -> str:
+    return (
+        f"An earlier puzzlekit saved {place}, and its compiler could get {construct} wrong. "
+        f"That search was left as it is. This one starts again, and is saved in {new_place}."
+    )
+
+
+def faulty_construct(job: Job, longest_rows: Iterable[int] | None) -> str | None:
+    """One that the puzzle uses, as a noun phrase. The puzzle must have a fingerprint.
+
+    `longest_rows` are the lengths of the rows of small cells in the saved layout; None if no layout was saved.
+    """
+    if longest_rows is None:
+        longest_rows = _possible_rows(_deep_sample(job))
+    if any(length in _FAULTY_ROWS for length in longest_rows):
+        return "a row of 65 to 128 small cells"
+    return next(_Code(job.puzzle, job.task.start).faulty_constructs(), None)
+
+
+def _deep_sample(job: Job) -> list[Any]:
+    """Depth first, as rows that grow are longest far from the start."""
+    seen, pending = {job.task.start}, [job.task.start]
+    while pending and len(seen) < _STATES_SAMPLED:
+        fresh = [after for _, after in job.puzzle.successors(pending.pop()) if after not in seen]
+        seen.update(fresh)
+        pending += fresh
+    return list(seen)
+
+
+def _possible_rows(values: list[Any]) -> Iterator[int]:
+    """The lengths that a layout could have given to the rows in these states, or in one part of them."""
+    sequences = [parts_of(value) for value in values if has_parts(type(value))]
+    sequences += [value for value in values if isinstance(value, str)]
+    flattened = [sum(len(part) for part in parts if isinstance(part, tuple | str)) for parts in sequences]
+    for lengths in set(map(len, sequences)), set(flattened):
+        if len(lengths) > 1:
+            yield from range(max(lengths), _ROOM_TO_GROW * max(lengths) + 1)
+        else:
+            yield from lengths
+    if parts := [one for one in sequences if not isinstance(one, str)]:
+        for column in itertools.zip_longest(*parts):
+            yield from _possible_rows(list(set(column)))
+
+
+def _is_library(function: FunctionType) -> bool:
+    """The catalogue counts as a library."""
+    is_installed = function.__code__.co_filename.startswith((*library_folders(), "<frozen"))
+    return is_generated(function) or (is_installed and is_pure_library(function.__globals__.get("__name__", "")))
+
+
+def _is_users_class(value: Any) -> bool:
+    return isinstance(value, type) and not is_pure_library(value.__module__)
+
+
+class _Code:
+    def __init__(self, puzzle: Puzzle, start: Any) -> None:
+        reached = reached_values((puzzle, start), type(puzzle))
+        self._start = start
+        self._mentions = Counter(map(id, reached))
+        self._values = list({id(value): value for value in reached}.values())
+        members = [item for cls in type(puzzle).__mro__ for item in vars(cls).items()]
+        self._methods = {function: name for name, member in members for function in functions_of(member)}
+        functions = [value for value in self._values if isinstance(value, FunctionType) and not _is_library(value)]
+        named = {name for function in functions for block in blocks_of(function.__code__) for name in block.co_names}
+        unused = _NEVER_COMPILED - (named - {"__init__"})
+        self._functions = [function for function in functions if self._methods.get(function) not in unused]
+        self._blocks = [block for function in self._functions for block in blocks_of(function.__code__)]
+        self._steps = [step for block in self._blocks for step in dis.get_instructions(block)]
+        self._calls = [call for block in self._blocks for call in flow_of(block).calls]
+        self._loads = Counter(step.argval for step in self._steps if step.opname in _LOADS_BY_NAME)
+
+    def faulty_constructs(self) -> Iterator[str]:
+        for cls in filter(_is_users_class, self._values):
+            yield from _faulty_members(cls)
+        for name in self._indirect_changers():
+            yield f"a list or dict that {name} changes"
+        for name in _READING_AHEAD:
+            if self._uses(name, getattr(itertools, name)) and any(flow_of(block).changes for block in self._blocks):
+                yield f"{name} over a list that changes"
+        if self._has_nan():
+            yield "NaN"
+        if self._uses("cmp_to_key", cmp_to_key) or (self._has_sets() and self._may_sort_sets()):
+            yield "sorting by a partial order"
+        if self._has_other_mappings():
+            yield "a mapping that is no dict"
+        if self._has_bounded_deques():
+            yield "a deque with a maxlen"
+
+    def _uses(self, name: str, value: Any) -> bool:
+        return name in self._loads or id(value) in self._mentions
+
+    def _words(self) -> Iterator[str]:
+        """The texts in the code, with the names of keyword arguments."""
+        for constant in (constant for block in self._blocks for constant in block.co_consts):
+            yield from (one for one in (constant if type(constant) is tuple else [constant]) if type(one) is str)
+
+    def _has_nan(self) -> bool:
+        is_named = "nan" in self._loads or any(word.lower().strip("+- ") == "nan" for word in self._words())
+        return is_named or any(isinstance(value, float) and isnan(value) for value in self._values)
+
+    def _may_sort_sets(self) -> bool:
+        """To sort the members of a state's only set is common, and harmless."""
+        sorts = self._loads["sort"] + self._loads["sorted"]
+        if _count_sets(self._start) == 1:
+            searched = [one for one in self._functions if self._methods.get(one) in ("successors", "is_goal")]
+            sorts -= sum(_sorts_of_the_state(function.__code__) for function in searched)
+        return sorts > 0
+
+    def _has_sets(self) -> bool:
+        is_built = any(step.opname == "BUILD_SET" for step in self._steps) or {"set", "frozenset"} & self._loads.keys()
+        return bool(is_built) or any(isinstance(value, set | frozenset) for value in self._values)
+
+    def _has_other_mappings(self) -> bool:
+        kinds = [value for value in self._values if isinstance(value, type) and value.__name__ != "mappingproxy"]
+        kinds += [type(value) for value in self._values if isinstance(value, Mapping) and value]
+        is_named = {"MappingProxyType", "ChainMap", "UserDict"} & self._loads.keys()
+        return bool(is_named) or any(issubclass(kind, Mapping) and not issubclass(kind, dict) for kind in kinds)
+
+    def _has_bounded_deques(self) -> bool:
+        is_made = any(len(call.positional) > 1 and call.callee.name.endswith("deque") for call in self._calls)
+        is_held = any(isinstance(value, deque) and value.maxlen is not None for value in self._values)
+        return is_made or is_held or "maxlen" in self._words()
+
+    def _indirect_changers(self) -> Iterator[str]:
+        """Functions that change an argument, and may be chosen at run time. The compiler gave them a copy."""
+        changing = CHANGING_METHODS | CHANGING_FUNCTIONS
+        yield from (name for name in sorted(changing) if self._loads[name] > self._calls_of(name))
+        if self._uses("methodcaller", methodcaller) or any(map(_is_dynamic_getattr, self._calls)):
+            yield "a method chosen by name"
+        for value in self._values:
+            name = getattr(value, "__name__", None) if callable(value) else None
+            is_builtin = name in changing and not isinstance(value, FunctionType)
+            if is_builtin and self._mentions[id(value)] > self._calls_of(f"{GLOBAL}{name}"):
+                yield str(name)
+        changers = self._changers()
+        for function in self._functions:
+            outer, *inner = blocks_of(function.__code__)
+            yield from (block.co_name for block in inner if block in changers)
+            if outer in changers and not self._is_only_called_by_name(function):
+                yield function.__qualname__
+
+    def _changers(self) -> set[CodeType]:
+        """The blocks that change what they did not make, or that pass it on to such a block."""
+        changers = set()
+        for block in self._blocks:
+            flow = flow_of(block)
+            if flow.changed_parameters() or any(root_of(one.target) in block.co_freevars for one in flow.changes):
+                changers.add(block)
+        while True:
+            names = {block.co_name for block in changers}
+            passing = {block for block in self._blocks if _passes_a_parameter(block, names)}
+            if passing <= changers:
+                return changers
+            changers |= passing
+
+    def _calls_of(self, name: str) -> int:
+        callees = (call.callee.name for call in self._calls)
+        return sum(callee in (name, GLOBAL + name) or callee.endswith(f".{name}") for callee in callees)
+
+    def _is_only_called_by_name(self, function: FunctionType) -> bool:
+        """Whether it is a global function or a method of the puzzle, and no table or variable ever holds it."""
+        name, mentions = function.__name__, self._mentions[id(function)]
+        if function in self._methods:
+            return mentions == 1 and self._loads[name] == self._calls_of(name)
+        return mentions == self._calls_of(GLOBAL + name)
+
+
+def _count_sets(value: Any) -> int:
+    if isinstance(value, frozenset):
+        return 1 + sum(map(_count_sets, value))
+    return sum(map(_count_sets, parts_of(value))) if has_parts(type(value)) else 0
+
+
+def _sorts_of_the_state(method: CodeType) -> int:
+    """How many of its calls of `sorted` get nothing but parts of states, joined by operators, and no key."""
+    flow = flow_of(method)
+    puzzle, state = (*method.co_varnames, "", "")[:2]
+    unpacked = {one.target for one in flow.assignments if root_of(one.value.name) == state}
+    others = {one.target for one in flow.assignments if root_of(one.value.name) != state}
+    parts = ({state} | unpacked) - others
+    return sum(
+        all(root_of(name) in parts or name == f"{puzzle}.start" for name in call.result.reads - {call.callee.name})
+        for call in flow.calls
+        if call.callee.name == f"{GLOBAL}sorted" and "key" not in call.keywords
+    )
+
+
+def _passes_a_parameter(block: CodeType, callees: set[str]) -> bool:
+    given = {*block.co_varnames[: block.co_argcount + block.co_kwonlyargcount], *block.co_freevars}
+    return any(
+        root_of(argument.name) in given
+        for call in flow_of(block).calls
+        if call.callee.name.removeprefix(GLOBAL).rpartition(".")[2] in callees
+        for argument in (*call.positional, *call.keywords.values())
+    )
+
+
+def _is_dynamic_getattr(call: Call) -> bool:
+    return call.callee.name == f"{GLOBAL}getattr" and not any(one.constant for one in call.positional[1:2])
+
+
+def _faulty_members(cls: type) -> Iterator[str]:
+    if issubclass(cls, Puzzle):  # Python itself looked up the puzzle's own attributes
+        return
+    for name, member in vars(cls).items():
+        label = f"{cls.__name__}.{name}"
+        own = [function for function in functions_of(member) if not _is_library(function)]
+        is_special = name.startswith("__") and name.endswith("__")
+        if name == "__getattr__" or (is_special and own and name not in _HARMLESS_SPECIAL_METHODS):
+            yield f"the special method {label}"
+        elif name in _HOOKS and any(map(_sets_attributes, own)):
+            yield f"the hook {label}"
+        elif _is_other_descriptor(member) and not is_special and (own or not issubclass(cls, Enum)):
+            yield f"the {type(member).__name__} {label}"
+
+
+def _is_other_descriptor(member: Any) -> bool:
+    return hasattr(type(member), "__get__") and type(member) not in (*_PLAIN_MEMBERS, _NAMED_TUPLE_FIELD)
+
+
+def _sets_attributes(hook: FunctionType) -> bool:
+    """Or may: a hook that only checks its fields passes its record to nothing."""
+    flow, record = flow_of(hook.__code__), hook.__code__.co_varnames[0]
+    calls_a_method = any(call.callee.name.rpartition(".")[0] == record for call in flow.calls)
+    names = set(hook.__code__.co_names)
+    return calls_a_method or record in flow.reads or bool(names & {"__setattr__", "setattr", "__dict__"})
