@@ -39,5 +39,6 @@ def _may_change(value: Any) -> bool:
     """Whether it or its contents may. An object that is hashed by its value has promised not to."""
     if isinstance(value, tuple):
         return True
-    is_hashed_by_value = type(value).__hash__ not in (None, object.__hash__)
+    hash_method: object = type(value).__hash__
+    is_hashed_by_value = hash_method is not None and hash_method is not object.__hash__
     return not (is_hashed_by_value or value is None or isinstance(value, type | FunctionType | ModuleType))
