@@ -1,7 +1,8 @@
 """`auto` against the best named engine and algorithm, on every class of the zoo and the catalogue.
 
 Each run is a whole process, with the kernels compiled and no pattern database stored. A case's ratio is `auto`'s time,
-less half a second, over the best named time, and at least 1. A named run is cut off once it cannot be the best.
+less half a second, over the best named time, and at least 1. The table also has the plain ratio of the two times.
+Every named method runs on every case, and must agree with `auto`. It is cut off once another has been quicker.
 Arguments pick the cases that contain them.
 """
 
@@ -16,7 +17,6 @@ from puzzlekit.engines import registry
 from puzzlekit.engines.compiled.runtime import kernel_cache
 
 GRACE, LONGEST = 0.5, 60
-START_UP = 0.15  # seconds, which no run can beat
 KORF = "14,1,9,6/4,8,12,5/7,2,3,0/10,11,13,15"
 TURNS = "scramble=R+U+F+R+U2+F+R2+U+F".replace("+", "\N{NO-BREAK SPACE}")
 
@@ -102,21 +102,31 @@ def answer(result: Run) -> object:
     return [result.json.get(key) for key in ("status", "distance", "radius")]
 
 
-def ratio(line: str) -> float:
+def best_named(line: str, auto: Run) -> tuple[str, float]:
+    """The quickest named method and its seconds. Fails if none answers, as there is then nothing to compare."""
+    rival, best = None, float(LONGEST)
+    for seconds in 2 * auto.seconds, LONGEST:  # so that hopeless methods rarely run for long
+        for engine, algorithm in named(line):
+            other = timed(line, "--engine", engine, "--algorithm", algorithm, seconds=min(seconds, best))
+            if other.status in (0, 1) and answer(other) != answer(auto):
+                raise SystemExit(f"{line} has another answer by {engine} {algorithm}.")
+            if other.status in (0, 1) and other.seconds < best:
+                rival, best = f"{engine} {algorithm}", other.seconds
+        if rival:
+            return rival, best
+    raise SystemExit(f"No named method answers {line} in {LONGEST} s.")
+
+
+def ratios(line: str) -> tuple[float, float]:
+    """With the allowance of half a second, and plain."""
     auto = timed(line, seconds=LONGEST)
     if auto.status not in (0, 1):
         raise SystemExit(f"{line} went wrong: {auto.err}")
-    best, rival = auto.seconds - GRACE, None
-    for engine, algorithm in named(line) if best > START_UP else ():
-        other = timed(line, "--engine", engine, "--algorithm", algorithm, seconds=best)
-        if other.status in (0, 1) and answer(other) != answer(auto):
-            raise SystemExit(f"{line} has another answer by {engine} {algorithm}.")
-        if other.status in (0, 1) and other.seconds < best:
-            best, rival = other.seconds, f"{engine} {algorithm}, {other.seconds:.2f} s"
-    result = (auto.seconds - GRACE) / best if rival else 1.0
+    rival, best = best_named(line, auto)
+    allowed, plain = max((auto.seconds - GRACE) / best, 1.0), auto.seconds / best
     ours = f"{auto.json['engine']} {auto.json['algorithm']}, {auto.seconds:.2f} s"
-    print(f"| `{line.strip()}` | {ours} | {rival or 'none ahead'} | {result:.2f} |", flush=True)
-    return result
+    print(f"| `{line.strip()}` | {ours} | {rival}, {best:.2f} s | {allowed:.2f} | {plain:.2f} |", flush=True)
+    return allowed, plain
 
 
 def lines() -> list[str]:
@@ -126,8 +136,8 @@ def lines() -> list[str]:
 
 if __name__ == "__main__":
     kernel_cache.compile_all()
-    print("| case | auto | best named | ratio |\n|---|---|---|---|")
-    ratios = list(map(ratio, lines()))
-    print(
-        f"\n{len(ratios)} cases: geometric mean {geometric_mean(ratios):.2f} (target 1.5), worst {max(ratios):.2f} (3)"
-    )
+    print("| case | auto | best named | ratio | plain ratio |\n|---|---|---|---|---|")
+    allowed, plain = zip(*map(ratios, lines()), strict=True)
+    mean, worst = geometric_mean(allowed), max(allowed)
+    print(f"\n{len(allowed)} cases: geometric mean {mean:.2f} (target 1.5), worst {worst:.2f} (3)")
+    print(f"Plain ratios: geometric mean {geometric_mean(plain):.2f}, worst {max(plain):.2f}")
