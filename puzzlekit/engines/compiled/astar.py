@@ -6,10 +6,10 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
-from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
+from puzzlekit.engines.compiled.guided.queue import new_queue, with_entries, with_room
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, no_evidence
 from puzzlekit.engines.compiled.paths import Found, route_of
-from puzzlekit.engines.compiled.search import aligned, zeros
+from puzzlekit.engines.compiled.search import aligned, enlarged, zeros
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
@@ -37,18 +37,18 @@ def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = N
     pushes = space.most_successors + 1
     extra = _BYTES_A_STATE + (_BYTES_AN_ESTIMATE if checks else 0)
     store = StateStore(space, [guide.start], budget, budget.room(), pushes, extra, keeps_parents=True)
-    queue, costs, worker = with_room(new_queue(store.most), pushes), zeros(store.most, np.int64), space.worker()
-    control, counted, limits = (
-        queue.control,
-        0,
-        aligned([quarters, limit, pushes - 1, min(space.quota, QUOTA)], np.int64),
-    )
+    queue = with_room(with_entries(new_queue(0), pushes, store.most, budget), pushes)
+    control, counted, worker = queue.control, 0, space.worker()
+    limits = aligned([quarters, limit, pushes - 1, min(space.quota, QUOTA)], np.int64)
+    costs = zeros(0, np.int64)
+    estimates = aligned([min(guide.estimate, kernels.TOO_HIGH_TO_KEEP)] if checks else [], np.uint32)
     evidence = checks.new_evidence() if checks else no_evidence()
-    estimates = zeros(store.most if checks else 0, np.uint32)
-    estimates[:1] = min(guide.estimate, kernels.TOO_HIGH_TO_KEEP)
     kernels.push(queue, 0, quarters * guide.estimate)
     while True:
         budget.tick()
+        costs = enlarged(costs, len(store.raw.parents), store.most, budget)
+        if checks:
+            estimates = enlarged(estimates, len(costs), store.most, budget)
         outcome = kernels.best_first(
             space.moves, space.goals, store.raw, queue, costs, estimates, worker, evidence, limits
         )
@@ -70,4 +70,4 @@ def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = N
         space.attend([worker], [store.slice(int(control[GOAL]), store.count)], attempt.statistics.expanded)
         if store.full:
             store.grow(lambda work: [work(0)])
-        queue = with_room(queue, pushes)
+        queue = with_room(with_entries(queue, pushes, store.most, budget), pushes)

@@ -2,14 +2,26 @@
 
 import numpy as np
 
+from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.guided.kernels import BUCKETS, CACHED, WAITING, Queue
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.search import enlarged, zeros
 from puzzlekit.model.errors import LimitReached
+
+_FIRST_ENTRIES = 4096
 
 
 def new_queue(most: int) -> Queue:
     """For so many entries at a time."""
     return Queue(zeros(0, np.int64), zeros(2 * CACHED, np.int64), zeros(2 * most, np.uint32), zeros(8, np.int64))
+
+
+def with_entries(queue: Queue, pushes: int, most: int, budget: Budget) -> Queue:
+    """Doubles the entries, up to `most`, if this many more pushes might not fit."""
+    needed = int(queue.control[WAITING] + queue.control[BUCKETS]) + 2 * pushes + 2
+    if 2 * needed < len(queue.entries):
+        return queue
+    entries = min(2 * needed + _FIRST_ENTRIES, most)
+    return queue._replace(entries=enlarged(queue.entries, 2 * entries, 2 * most, budget))
 
 
 def with_room(queue: Queue, pushes: int) -> Queue:
