@@ -44,11 +44,12 @@ def true_costs(arcs, weight):
 def test_costs_and_inconsistent_estimates_match_networkx(way, arcs, random):
     costs, (engine, algorithm) = true_costs(arcs, "weight"), way.split()
     estimates = {state: random.randint(0, costs[state]) if state in costs else inf for state in "ABCDG"}
-    found = pk.solve(puzzle := guided(arcs, estimates), engine=engine, algorithm=algorithm)
+    options = {"engine": engine, "algorithm": algorithm, "trust_hints": True}
+    found = pk.solve(puzzle := guided(arcs, estimates), **options)
     assert found.distance == costs.get("S")
     if "S" in costs:
         assert found.rests_on == ("heuristic",) * (algorithm != "dijkstra")
-        assert pk.verify(puzzle, found.moves, engine=engine, algorithm=algorithm).verdict == "optimal"
+        assert pk.verify(puzzle, found.moves, **options).verdict == "optimal"
     check_heuristic(puzzle)
 
 
@@ -68,15 +69,18 @@ def test_the_first_meeting_is_not_taken_for_the_best():
 @pytest.mark.parametrize("engine", ["graph", "python", "auto"])
 def test_astar_reopens_states(engine):
     puzzle = guided((("S", "A", 1), ("S", "B", 4), ("A", "B", 1), ("B", "G", 4)), {"A": 5})
-    assert str(pk.distance(puzzle, engine=engine, algorithm="astar")) == "6 (by the puzzle's own heuristic)"
+    found = pk.distance(puzzle, engine=engine, algorithm="astar", trust_hints=True)
+    assert str(found) == "6 (by the puzzle's own heuristic)"
 
 
 def test_an_overestimate_is_never_passed_off_as_proof():
     puzzle = guided((("S", "A", 1), ("A", "G", 1), ("S", "G", 5)), {"A": 9})
     assert pk.distance(puzzle).distance == 2
     checked = pk.verify(puzzle, ["S>G"], algorithm="astar")
-    assert checked.rests_on == ("heuristic",)
-    assert "rests on the puzzle's own heuristic" in checked.reason
+    assert (checked.verdict, checked.rests_on) == ("legal", ())
+    assert "gives 9 in A, from which a solution costs 1" in checked.notes[0]
+    sound = pk.verify(guided(puzzle.arcs, {"A": 1}), ["S>A", "A>G"], algorithm="astar")
+    assert "rests on the puzzle's own heuristic" in sound.reason
     for check in check_heuristic, check_puzzle:
         with pytest.raises(AssertionError, match="gives 9 in A, but the goal is only 1 away"):
             check(puzzle)
