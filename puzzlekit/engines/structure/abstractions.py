@@ -44,15 +44,26 @@ class Plan(NamedTuple):
     additive: bool
 
 
-def plan(problem: Problem, most_states: int, most_entries: int) -> Plan:
-    """Each abstraction stays within both limits, and well below the size of the puzzle itself."""
+def groups_for(problem: Problem, most_states: int, most_entries: int) -> list[list[int]]:
+    """What each abstraction keeps. It stays within both limits, and well below the size of the puzzle itself."""
     most_states = min(most_states, max(int(min(problem.size, 10**30) ** (2 / 3)), min(problem.size // 2, 2000), 16))
     if problem.tokens:
+        return _token_groups(problem, problem.tokens, most_states, most_entries)[:_MOST_GROUPS]
+    return _variable_groups(problem.rules, min(most_states // 3 + 4, most_entries))[:_MOST_GROUPS]
+
+
+def entries_for(problem: Problem, group: list[int]) -> int:
+    """The size of a group's table, which is known long before its abstract rules are."""
+    if problem.tokens:
+        return prod(_radix(problem.tokens, token) for token in group)
+    return prod(problem.rules.sizes[variable] for variable in group)
+
+
+def plan(problem: Problem, groups: list[list[int]]) -> Plan:
+    if problem.tokens:
         additive = problem.tokens.one_at_a_time
-        groups = _token_groups(problem, problem.tokens, most_states, most_entries)
-        made = [_merged(problem, problem.tokens, group, additive) for group in groups[:_MOST_GROUPS]]
+        made = [_merged(problem, problem.tokens, group, additive) for group in groups]
     else:
-        groups = _variable_groups(problem.rules, min(most_states // 3 + 4, most_entries))[:_MOST_GROUPS]
         owner = {variable: number for number, group in enumerate(groups) for variable in group}
         owners = ({owner[e.target] for e in rule.effects if e.target in owner} for rule in problem.rules.rules)
         additive, made = all(len(touched) < 2 for touched in owners), [_projected(problem, g) for g in groups]
@@ -75,8 +86,8 @@ def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entri
 
     def fits(group: list[int]) -> bool:
         kept = [counts[token] for token in (*group, *blanks)]
-        entries = prod(_radix(tokens, token) for token in group)
-        return entries <= most_entries and arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
+        is_small = entries_for(problem, group) <= most_entries
+        return is_small and arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
 
     order = [token for token in dict.fromkeys(reversed(goal)) if token not in blanks]
     if not tokens.one_at_a_time or len(order) > _MOST_TOKENS_TO_REGROUP:
@@ -100,6 +111,7 @@ def _merged(problem: Problem, tokens: Tokens, group: list[int], additive: bool) 
 
     paid, free = [], []
     for shuffle in tokens.shuffles:
+        problem.tick()
         guard, moved = blurred(shuffle.guard), shuffle.moved(blanks)
         if not additive:
             paid.append(Shuffle(guard, shuffle.sources))
@@ -149,10 +161,10 @@ def _projected(problem: Problem, group: list[int]) -> Abstraction | None:
         return {place[variable]: mask for variable, mask in guard.items() if variable in place}
 
     for guard, effects in whole.rules:
-        problem.tick()
         if kept := tuple(effect for effect in effects if effect.target in place):
             lost = {effect.source for effect in kept} - {CONSTANT, *group}
             for case in split(Rule(guard, kept), lost, whole.sizes):
+                problem.tick()
                 renamed = [Effect(place[e.target], place.get(e.source, CONSTANT), e.table) for e in case.effects]
                 rules.append(simplified(cut(case.guard), renamed, sizes))
                 if len(rules) > _MOST_RULES:

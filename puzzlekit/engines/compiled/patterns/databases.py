@@ -20,7 +20,7 @@ from puzzlekit.engines.compiled.ranked import search as ranked
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.structure.abstractions import Abstraction, plan
+from puzzlekit.engines.structure.abstractions import Abstraction, entries_for, groups_for, plan
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
 from puzzlekit.model.puzzle import State
@@ -43,19 +43,34 @@ def databases_for(job: Job, start: State, effort: str) -> "Databases":
 
 def are_stored(job: Job, start: State) -> bool:
     """Whether the large tables seem to be on the disk."""
-    if problem_for(job, start).obstacle_to_shortcuts or not pattern_files.named(f"v{VERSION}-"):
+    problem = problem_for(job, start)
+    sizes = {one.size - cache.SEAL_BYTES for one in pattern_files.stored() if one.path.name.startswith(f"v{VERSION}-")}
+    if problem.obstacle_to_shortcuts or not sizes:
+        return False
+    # A file's name depends on the abstract rules, which may take seconds to work out. Its size is known at once.
+    groups = _groups(problem, _rounded_room(job.budget), EFFORTS["thorough"])
+    if sizes.isdisjoint(entries_for(problem, group) for group in groups):
         return False
     paths = list(filter(None, databases_for(job, start, "thorough").paths))
     return bool(paths) and all(map(os.path.exists, paths))
 
 
+def _rounded_room(budget: Budget) -> int:
+    """So that the choice of tables rarely varies between runs."""
+    return 1 << max(budget.room(), 2).bit_length() - 1
+
+
+def _groups(problem: Problem, room: int, effort: int) -> list[list[int]]:
+    width = Packing(problem.rules.sizes).width
+    most = min(MOST_STATES, room // (12 * width), effort >> int(problem.probe.branching).bit_length())
+    return groups_for(problem, most, min(MOST_ENTRIES, room // 16))
+
+
 class Databases:
     def __init__(self, problem: Problem, budget: Budget, effort: int = EFFORTS["thorough"]) -> None:
         self._problem, self._budget, self._packing = problem, budget, Packing(problem.rules.sizes)
-        room = 1 << max(budget.room(), 2).bit_length() - 1  # rounded, so that the choice rarely varies between runs
-        width = self._packing.width
-        most = min(MOST_STATES, room // (12 * width), effort >> int(problem.probe.branching).bit_length())
-        chosen, self.additive = plan(problem, most, min(MOST_ENTRIES, room // 16))
+        room = _rounded_room(budget)
+        chosen, self.additive = plan(problem, _groups(problem, room, effort))
         chosen = [one for one in chosen if one.counts is None or ranked.can_rank(one.counts)]
         ends = accumulate(one.entries for one in chosen)
         self._abstractions = [one for one, end in zip(chosen, ends, strict=True) if end <= room // 4]
