@@ -1,32 +1,33 @@
-"""All that commit 3680685 released is still there: names, parameters, flags, JSON keys and exit statuses."""
+"""All that was released is still there: names, parameters, commands, flags, JSON keys and exit statuses."""
 
 import json
+import sys
+
+import pytest
 
 import surface
-from helpers import ROOT
 
-RELEASED = json.loads((ROOT / "tests/stored/surface.json").read_text())
-
-
-def test_every_name_takes_the_parameters_that_it_took():
-    present = surface.names()
-    assert RELEASED["names"].keys() - present.keys() == set()
-    for name, old in RELEASED["names"].items():
-        new = present[name]
-        positional = [parameter for parameter in old if parameter[1].startswith("POSITIONAL")]
-        assert new[: len(positional)] == positional, name
-        assert [parameter for parameter in old if parameter not in new] == [], name
-        added = [parameter for parameter in new if parameter not in old and not parameter[1].startswith("VAR_")]
-        assert "required" not in [default for *_, default in added], name
+RECORDED = json.loads(surface.RECORD.read_text())
 
 
-def test_every_command_takes_the_flags_that_it_took(cli):
-    present = surface.flags()
-    for command, flags in RELEASED["flags"].items():
-        assert set(flags) - set(present[command]) == set(), command
+@pytest.fixture(scope="module", params=surface.PARTS)
+def part(request):
+    """As it is recorded, and as it is now."""
+    digits = sys.get_int_max_str_digits()  # the command line lifts this limit
+    yield RECORDED[request.param], surface.PARTS[request.param]()
+    sys.set_int_max_str_digits(digits)
 
 
-def test_every_command_gives_the_keys_and_the_exit_status_that_it_gave(cli):
-    present = surface.outputs()
-    for line, old in RELEASED["outputs"].items():
-        assert (present[line]["status"], set(old["keys"]) - set(present[line]["keys"])) == (old["status"], set()), line
+def test_nothing_that_is_recorded_has_gone(part):
+    recorded, present = part
+    assert surface.breaks(recorded, present) == []
+
+
+def test_all_that_is_public_is_recorded(part):
+    recorded, present = part
+    unrecorded = surface.facts(present) - surface.facts(recorded)
+    assert not unrecorded, "Record these with: python tests/surface.py"
+
+
+def test_the_json_of_every_command_is_recorded():
+    assert {line.split()[0] for line in RECORDED["outputs"]} == RECORDED["flags"].keys() - {"puzzlekit"}
