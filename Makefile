@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NEWEST_PYTHON := 3.15
+MIDDLE_PYTHON := 3.13
+WINDOWS_PYTHON := 3.12
 OLDEST_PYTHON := 3.11
 PYTEST := -m pytest --numprocesses auto --maxprocesses 4
 # Once, for all test processes.
@@ -9,7 +11,7 @@ COMPILE_KERNELS := -c 'from puzzlekit.engines.compiled.runtime.kernel_cache impo
 # Tests start many processes, which are slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long test-newest test-oldest lint docs bench
+.PHONY: demo test test-long test-newest test-middle test-oldest test-windows lint docs bench
 
 demo: .venv/has-core
 	$(BIN)/puzzlekit verify hanoi n=15 pegs=4 --solver frame-stewart
@@ -24,10 +26,17 @@ test-long: .venv/has-test
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
-	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py engines_agree.py algorithms.py fingerprints.py own_code.py)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py tracing_programs.py engines_agree.py algorithms.py fingerprints.py own_code.py)
+
+# Each Python has its own bytecode, which the tracer and the compiler read.
+test-middle: .envs/middle/ready
+	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/test_,tracing.py fingerprints.py own_code.py)
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py
+
+test-windows: .envs/windows/ready
+	.ci/wine .envs/windows -m pytest -m 'not long' tests/test_wine.py tests/test_children.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -59,12 +68,23 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter core,$*),,[$*])'
 	@touch $@
 
-.envs/newest/ready: pyproject.toml
-	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(NEWEST_PYTHON) pip
+.envs/newest/ready: VERSION := $(NEWEST_PYTHON)
+.envs/middle/ready: VERSION := $(MIDDLE_PYTHON)
+.envs/newest/ready .envs/middle/ready: pyproject.toml
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(VERSION) pip
 	$(@D)/bin/python -m pip install --quiet --editable '.[testing]' pytest pytest-xdist
 	@touch $@
 
 .envs/oldest/ready: pyproject.toml .ci/lowest_versions.py
 	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(OLDEST_PYTHON) pip
 	$(@D)/bin/python -m pip install --quiet --editable . pytest $$($(@D)/bin/python .ci/lowest_versions.py)
+	@touch $@
+
+# uv, unlike pip, can choose wheels and dependencies for another platform. Wine lacks what Python's _wmi module calls.
+.envs/windows/ready: pyproject.toml | .venv/has-wine
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge --platform win-64 python=$(WINDOWS_PYTHON)
+	rm $(@D)/DLLs/_wmi.pyd
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(@D)/Lib/site-packages \
+		--python-platform x86_64-pc-windows-msvc --python-version $(WINDOWS_PYTHON) \
+		--requirements pyproject.toml --extra testing pytest scipy
 	@touch $@
