@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import compared_fields, same_move, spelling
 from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, plain
 
@@ -41,7 +42,7 @@ def move_printed_as(text: str, legal: Sequence[Printed], task: Task, state: Stat
         return None
     first = matches[0]
     for other in matches[1:]:
-        if other.after == first.after and task.cost(state, other.move) == task.cost(state, first.move):
+        if same_state(other.after, first.after) and task.cost(state, other.move) == task.cost(state, first.move):
             continue
         if same_move(first.move, other.move):
             task.step(state, first.move)  # raises the error for one move with two outcomes

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.entries import Unreadable
@@ -43,7 +44,7 @@ def moves_between(tokens: Iterable[Token | Unreadable], states: States) -> Itera
             continue
         shown = token.move
         is_same = last is not None and (
-            shown.text == last.text or (shown.state is not None and shown.state == last.state)
+            shown.text == last.text or (shown.state is not None and same_state(shown.state, last.state))
         )
         if not (states.is_start(shown) if last is None else is_same and token.groups):
             yield Token(token.text, None, move=states.step_to(shown))

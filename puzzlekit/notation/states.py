@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.model.errors import PuzzlekitError
 from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, folded, shorten
 from puzzlekit.notation.entries import Written
@@ -114,7 +115,7 @@ class States:
         return [Shown(text, None)] if breaks_rules else []
 
     def is_same(self, shown: Shown, state: State) -> bool:
-        if shown.state is not None and shown.state == state:
+        if shown.state is not None and same_state(shown.state, state):
             return True
         return _squeezed(shown.text) == _squeezed(self._puzzle.format_state(state))
 
