@@ -11,18 +11,21 @@ from types import FunctionType, GeneratorType, MethodType
 from typing import Any, TypeAlias
 
 from puzzlekit.compiler import bytecode
-from puzzlekit.compiler.native import flow, integers, operators
+from puzzlekit.compiler.native import attributes, flow, handover, integers, operators
 from puzzlekit.compiler.native.builder import Builder, Path, Refusal
 from puzzlekit.compiler.native.filling import FEW_FORMS, forms
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
 from puzzlekit.compiler.native.prelude import dicts, finite, functions, iterators, lists, sets
 from puzzlekit.compiler.native.prelude.models import MODELS
-from puzzlekit.compiler.native.primitives import Primitive
+from puzzlekit.compiler.native.primitives import Primitive, python_kind
 from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function
-from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
+from puzzlekit.compiler.native.records import HOOKS, class_member, fields_of, has_parts, is_generated
+from puzzlekit.compiler.native.snapshots import Snapshot
+from puzzlekit.compiler.native.traits import holds_mutable
 from puzzlekit.compiler.native.values import (
     FRESH,
     NONE,
+    NOWHERE,
     Atom,
     Bound,
     Closure,
@@ -31,6 +34,7 @@ from puzzlekit.compiler.native.values import (
     Int,
     Lazy,
     Model,
+    Origins,
     Tup,
     Value,
     examples_of,
@@ -67,9 +71,15 @@ def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[.
     def invoke(target: Any, *values: Any) -> Any:
         count = len(values) - len(keywords)
         function = getattr(target, method) if method else target
-        result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
-        if isinstance(result, Iterator) and len(result := _Drained(islice(result, FEW_FORMS))) == FEW_FORMS:
-            raise OverflowError("The iterator may be endless.")
+        # A frozen record can still be changed, by `object.__setattr__`.
+        records = [one for one in (target, *values) if not isinstance(one, tuple) and has_parts(type(one))]
+        snapshot = Snapshot(records, is_deep=False)
+        try:
+            result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+            if isinstance(result, Iterator) and len(result := _Drained(islice(result, FEW_FORMS))) == FEW_FORMS:
+                raise OverflowError("The iterator may be endless.")
+        finally:
+            snapshot.require_unchanged()
         if _holds_iterator(result):
             raise TypeError("An iterator cannot be read twice, as a table's entry is.")
         return result
@@ -95,10 +105,11 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         result = target.compile(b, *args, **kwargs)
         return [(b.path, NONE if result is None else result)]
     if isinstance(target, MethodType):
-        return outcomes(b, Const(target.__func__), [Const(target.__self__, function.origins), *args], kwargs)
-    if isinstance(target, partial):
-        fixed = {name: Const(value) for name, value in target.keywords.items()}
-        return outcomes(b, Const(target.func), [*map(Const, target.args), *args], fixed | kwargs)
+        return outcomes(b, Const(target.__func__), [_part(function, target.__self__), *args], kwargs)
+    if type(target) is partial:
+        first = [_part(function, value) for value in target.args]
+        fixed: dict[str, Value] = {name: _part(function, value) for name, value in target.keywords.items()}
+        return outcomes(b, _part(function, target.func), [*first, *args], fixed | kwargs)
     if isinstance(target, operator.itemgetter):
         return _inline(b, functions.get_items, [Const(target.__reduce__()[1]), *args], kwargs)
     if (model := MODELS.get(target) if isinstance(target, Hashable) else None) is not None:
@@ -106,19 +117,27 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
     if isinstance(target, type) and has_parts(target):
         return _construct(b, target, args, kwargs)
     if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:
-        return _call_method(b, args[0], target.__name__, args[1:], kwargs)
+        kind = python_kind(b, args[0])
+        if kind and class_member(kind, target.__name__) is target:
+            return _call_method(b, handover.certain(b, args[0]), target.__name__, args[1:], kwargs)
     inner = target.__wrapped__ if hasattr(target, "cache_info") else target
     if isinstance(inner, FunctionType) and not is_generated(inner) and not _is_library(inner):
+        if function.origins and inner is target:  # made during this call, so its cells may change
+            return _enter(b, _closure(inner, function.origins), args, kwargs)
         return _call_python(b, inner, args, kwargs, target)
     if not is_pure_function(target):
         raise Refusal(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
     return _in_python(b, function, args, kwargs)
 
 
+def _part(whole: Const, value: Any) -> Const:
+    return Const(value, whole.origins if holds_mutable(value) else NOWHERE)
+
+
 def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
     """`function(*args)`, where the function takes them as one sequence anyway."""
     if isinstance(function, Bound) and kind_of(b.resolved(function.owner)) in (set, frozenset):
-        target, first = getattr(sets.FrozenSet, function.name, None), [operators.certain(b, function.owner)]
+        target, first = getattr(sets.FrozenSet, function.name, None), [handover.certain(b, function.owner)]
     else:
         target, first = MODELS.get(getattr(function, "value", None)), []
     if (
@@ -126,7 +145,7 @@ def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
         or not target.__code__.co_flags & inspect.CO_VARARGS
         or target is MODELS[zip]
     ):
-        return [(b.path, operators.in_python(b, _starred, function, args, is_orderless=False))]
+        return [(b.path, handover.in_python(b, _starred, function, args, is_orderless=False))]
     variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
     return b.run(_closure(target), variables | dict.fromkeys(starred, args), b.site, None)
 
@@ -146,7 +165,7 @@ def _is_library(function: FunctionType) -> bool:
 
 def _finished(b: Builder, result: Value) -> Outcomes:
     if kind_of(result) is _Drained:
-        return _inline(b, iterators.iterate, [apply(b, tuple, operators.certain(b, result))], {})
+        return _inline(b, iterators.iterate, [apply(b, tuple, handover.certain(b, result))], {})
     if isinstance(result, Lazy) and any(isinstance(one, _Drained) for one in result.examples):
         raise Refusal("gives an iterator only sometimes")
     return [(b.path, result)]
@@ -162,8 +181,9 @@ def _in_python(
     is_orderless: bool = False,
 ) -> Outcomes:
     invoke = _invoker(tuple(kwargs), method)
-    result = operators.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
-    if kind_of(result) is _Drained and any(operators.is_mutable(b, value) for value in (target, *args)):
+    result = handover.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
+    given = [target, *args, *kwargs.values()]
+    if kind_of(result) is _Drained and any(handover.holds_own_container(b, value) for value in given):
         raise Refusal("reads a list through an iterator that does not compile")
     return _finished(b, result)
 
@@ -240,8 +260,9 @@ def _call_python(
     return results
 
 
-def _closure(function: Any) -> Closure:
-    cells, defaults = (tuple(map(Const, values or ())) for values in (function.__closure__, function.__defaults__))
+def _closure(function: Any, origins: Origins = NOWHERE) -> Closure:
+    cells = tuple(Const(cell, origins) for cell in function.__closure__ or ())
+    defaults = tuple(map(Const, function.__defaults__ or ()))
     keyword_defaults: dict[str, Value] = {name: Const(value) for name, value in (function.__kwdefaults__ or {}).items()}
     return Closure(function.__code__, function.__globals__, cells, defaults, keyword_defaults)
 
@@ -285,22 +306,24 @@ def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Valu
     ):
         return _in_python(b, Const(kind), args, kwargs)  # a default that a factory makes
     record = Tup(fields, kind)
-    for hook in ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__"):
-        if hasattr(kind, hook):
-            call(b, getattr(kind, hook), record)
+    hooks = [] if issubclass(kind, tuple) else [getattr(kind, name) for name in HOOKS if hasattr(kind, name)]
+    if hooks and (handover.holds_own_container(b, record) or origins_of(record)):
+        return _in_python(b, Const(kind), args, kwargs)  # making the record again would run the hook on them again
+    for hook in hooks:
+        call(b, hook, record)
     return [(b.path, record)]
 
 
 def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
     kind = kind_of(b.resolved(owner))
-    member = inspect.getattr_static(kind, name, None) if kind else None
-    if name == "_replace" and kind and has_parts(kind):
-        return _call_modelled(b, kind._replace, functions.evolve, [owner, *args], kwargs)  # type: ignore[attr-defined]
-    if kind and isinstance(member, staticmethod | classmethod) and not isinstance(owner, Const):
-        operators.certain(b, owner)
+    member = class_member(kind, name) if kind and attributes.has_standard_lookup(kind) else None
+    if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and _is_library(member):
+        return _call_modelled(b, member, functions.evolve, [owner, *args], kwargs)
+    if kind and type(member) in (staticmethod, classmethod) and not isinstance(owner, Const):
+        attributes.with_class_method(b, owner, name)
         return outcomes(b, Const(getattr(kind, name)), args, kwargs)
     if isinstance(member, FunctionType) and not is_generated(member) and not _is_library(member):
-        return outcomes(b, Const(member), [operators.certain(b, owner), *args], kwargs)
+        return outcomes(b, Const(member), [attributes.with_class_method(b, owner, name), *args], kwargs)
     if kind and issubclass(kind, Model):
         raise Refusal(f"calls .{name}(), which does not compile")
     values = [owner, *args, *kwargs.values()]
@@ -310,16 +333,18 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
         return [(b.path, integers.count_ones(b, owner.operands[1]))]  # type: ignore[attr-defined]
     elif _method_looks_up(b, kind, name, values) and (found := _looked_up(b, owner, args, kwargs, name)):
         return found
-    methods = _METHODS.get(tuple if kind and issubclass(kind, tuple) else kind)
+    is_tuple = kind and issubclass(kind, tuple) and has_parts(kind)
+    is_inherited = kind and class_member(kind, name) is class_member(tuple, name)
+    methods = _METHODS.get(tuple if is_tuple and is_inherited else kind)
     if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.hints.native)):
         return _call_method(b, flow.merge_results(b, _inline(b, dicts.new_dict, [owner], {})), name, args, kwargs)
     model = getattr(methods, name, None) if methods and not hasattr(object, name) else None
     is_coded = isinstance(owner, Const | Atom | Lazy) and all(
         isinstance(value, Const | Atom | Lazy | Int) for value in values
     )
-    stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name not in ("compare", "stepped", "join")
+    stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name != "join"
     if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.hints.native):
-        return outcomes(b, Const(model), [operators.certain(b, owner), *args], kwargs)
+        return outcomes(b, Const(model), [handover.certain(b, owner), *args], kwargs)
     if name in CHANGERS and kind is not str:
         raise Refusal(f"calls .{name}(), which does not compile")
     if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):

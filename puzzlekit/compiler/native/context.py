@@ -5,8 +5,9 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.compiler.native.domains import Domain, signature
+from puzzlekit.compiler.native.domains import Domain
 from puzzlekit.compiler.native.tables import SLACK, Memory
+from puzzlekit.compiler.native.traits import lacks_sets, signature
 from puzzlekit.compiler.native.values import Examples, Site, Value, known
 
 MOST_FORMS = 1 << 16  # of values that are not part of a state
@@ -64,7 +65,7 @@ class Context:
         key = frozenset(map(signature, values)), capacity, by_address
         if key not in self._domains:
             self._domains[key] = self.new_domain(capacity, by_address=by_address)
-            self._domains[key].seal(values)
+            self._domains[key].holds_only(lacks_sets, values)
         return self._domains[key]
 
     def widen_pool(self, members: int) -> None:

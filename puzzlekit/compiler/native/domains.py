@@ -1,28 +1,12 @@
 """Numbers small values, so that machine code can carry one as a word."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from enum import Enum
-from numbers import Number
-from types import BuiltinFunctionType, FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeAlias
 
-from puzzlekit.compiler.native.records import has_parts, parts_of
+from puzzlekit.compiler.native.traits import exact_key, holds_nan, signature
 
-_PLAIN = frozenset({int, str, bool, type(None), bytes})
-_IMMUTABLE = (
-    frozenset,
-    Enum,
-    Number,
-    range,
-    slice,
-    type,
-    FunctionType,
-    MethodType,
-    BuiltinFunctionType,
-    re.Match,
-    re.Pattern,
-)
+Trait: TypeAlias = Callable[[Any], bool]
+
 _MOST_TWINS = 4
 
 
@@ -37,61 +21,8 @@ class Full(Misfit):
         self.domain = domain
 
 
-def compares_by_value(value: Any) -> bool:
-    """And can be hashed."""
-    kind: Any = type(value)
-    return kind.__hash__ is not None and kind.__eq__ is not object.__eq__
-
-
-def exact_key(value: Any) -> object:
-    """Equal only for values that no code could tell apart, as it can 1 and True."""
-    kind = type(value)
-    if kind in _PLAIN:
-        return kind, value
-    if isinstance(value, tuple):
-        return kind, tuple(map(exact_key, value))
-    if isinstance(value, frozenset):
-        return kind, frozenset(map(exact_key, value))
-    if kind in (float, complex, range, slice):
-        return kind, repr(value)
-    if not compares_by_value(value) or callable(value):
-        return kind, id(value)
-    return kind, value, tuple(map(exact_key, _attributes(value)))
-
-
-def _attributes(value: Any) -> list[Any]:
-    if has_parts(type(value)):
-        return list(parts_of(value))
-    slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ()) if name[:2] != "__"]
-    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in slots)]
-
-
-def signature(value: Any) -> object:
-    """A value's type, with those of its parts."""
-    if isinstance(value, tuple | frozenset):
-        return type(value), frozenset(map(signature, value))
-    return type(value)
-
-
 def _outline(value: Any) -> object:
     return signature(value), len(value) if isinstance(value, tuple) else None
-
-
-def holds_set(value: Any) -> bool:
-    """Equal sets may list their members in different orders, so that one cannot stand for the other in all code."""
-    kind = type(value)
-    if kind in _PLAIN or isinstance(value, Enum) or not compares_by_value(value):
-        return False
-    return isinstance(value, frozenset) or any(
-        map(holds_set, value if isinstance(value, tuple) else _attributes(value))
-    )
-
-
-def holds_mutable(value: Any) -> bool:
-    """Unless it is known not to."""
-    if type(value) in _PLAIN or isinstance(value, _IMMUTABLE):
-        return False
-    return any(map(holds_mutable, parts_of(value))) if isinstance(value, tuple) or has_parts(type(value)) else True
 
 
 def _unused(code: int) -> bytes:
@@ -116,15 +47,20 @@ class Domain:
         self._reserved: list[int] = []
         self._favoured: set[object] = set()
         self._awaited: dict[Any, list[Callable[[], None]]] = {}
-        self.holds_sets, self._is_sealed = False, False
+        self._traits: dict[Trait, bool] = {}
         for value in values:
             self.code(value)
 
-    def seal(self, examples: Iterable[Any] = ()) -> bool:
-        """Whether its values may hold sets. Once it has said no, it takes none that do."""
-        if not self._is_sealed:
-            self.holds_sets, self._is_sealed = self.holds_sets or any(map(holds_set, examples)), True
-        return self.holds_sets
+    def holds_only(self, trait: Trait, examples: Iterable[Any] = ()) -> bool:
+        """Whether all its values have the trait. Once it has said yes, it takes none that lack it."""
+        if trait not in self._traits:
+            twins = [twin for group in self.twins.values() for twin in group]
+            self._traits[trait] = all(map(trait, [*self.values, *twins, *examples]))
+        return self._traits[trait]
+
+    def admits(self, value: Any) -> bool:
+        promised = [trait for trait, holds in self._traits.items() if holds]
+        return self.accepts(value) and not holds_nan(value) and all(trait(value) for trait in promised)
 
     @property
     def is_crowded(self) -> bool:
@@ -165,7 +101,7 @@ class Domain:
         if value is not self.values[code] and (exact := exact_key(value)) != self._keys[code]:
             twins = self.twins.setdefault(code, [self.values[code]])
             if exact not in map(exact_key, twins):
-                if len(twins) == _MOST_TWINS:
+                if len(twins) == _MOST_TWINS or not self.admits(value):
                     raise Misfit
                 twins.append(value)
                 self.on_twin()
@@ -173,9 +109,7 @@ class Domain:
 
     def _add(self, key: Any, value: Any, code: int | None = None) -> int:
         """A given code is a reserved one, or the next."""
-        has_set = holds_set(value)
-        is_nan = key != key
-        if is_nan or not self.accepts(value) or (has_set and self._is_sealed and not self.holds_sets):
+        if not self.admits(value):
             raise Misfit
         code = self._free_code(value) if code is None else code
         if code >= self.capacity:
@@ -183,7 +117,6 @@ class Domain:
         if code < len(self.values):
             self._reserved.remove(code)
             del self._codes[self.values[code]]
-        self.holds_sets |= has_set
         self._codes[key], self.values[code : code + 1], self._keys[code : code + 1] = code, [value], [exact_key(value)]
         for forget in self._awaited.pop(key, ()):
             forget()

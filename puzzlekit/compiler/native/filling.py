@@ -11,6 +11,7 @@ from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.domains import Domain, Full, Misfit
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable
+from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
     HIGHEST,
     TRIALS,
@@ -98,6 +99,8 @@ class Lookup:
             values.append(operands if function is None else function(*[values[at] for at in operands]))
         shape, result = self._shape, values[-1]
         if isinstance(shape, Finding):
+            if not (shape.as_bit or has_standard_equality(result)):
+                raise Misfit(result)
             code = shape.domain.find(result, partial(self.table.erase, words))
             if shape.as_bit:
                 return (0 if code is None else 1 << code).to_bytes(shape.domain.capacity // 8, "little")

@@ -7,9 +7,9 @@ import attrs
 
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Block, Builder, Ended, Mark, Path, Refusal
-from puzzlekit.compiler.native.domains import exact_key
 from puzzlekit.compiler.native.lookups import any_int, check_pending
 from puzzlekit.compiler.native.shapes import Mismatch, convert, in_memory, is_compact, join
+from puzzlekit.compiler.native.traits import exact_key
 from puzzlekit.compiler.native.values import (
     BEGUN,
     KEEP,

@@ -6,11 +6,10 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from puzzlekit.compiler.native import calls, flow, operators, sequences
+from puzzlekit.compiler.native import attributes, calls, flow, handover, operators, sequences
 from puzzlekit.compiler.native.builder import Builder, Path, Refusal
 from puzzlekit.compiler.native.iteration import Consume, each
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
-from puzzlekit.compiler.native.operators import Slice
 from puzzlekit.compiler.native.prelude import dicts, functions
 from puzzlekit.compiler.native.prelude.models import MODELS
 from puzzlekit.compiler.native.shapes import ORDER, fixed_length, parts
@@ -27,6 +26,7 @@ from puzzlekit.compiler.native.values import (
     Items,
     Lazy,
     Maybe,
+    Slice,
     Tup,
     Unusable,
     Value,
@@ -143,7 +143,9 @@ class Instructions:
     def load_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
         stack.append(
-            self._read(cell.key) if isinstance(cell, Cell) else apply(self.b, getattr, cell, Const("cell_contents"))
+            self._read(cell.key)
+            if isinstance(cell, Cell)
+            else apply(self.b, getattr, cell, Const("cell_contents"), only_reads=True)
         )
 
     def store_cell(self, stack: Values, name: str) -> None:
@@ -162,10 +164,10 @@ class Instructions:
         stack.append(apply(self.b, __import__, Const(name), Const(self.function.scope), NONE, members, level))
 
     def import_member(self, stack: Values, name: str) -> None:
-        stack.append(operators.attribute(self.b, stack[-1], name))
+        stack.append(attributes.attribute(self.b, stack[-1], name))
 
     def attribute(self, stack: Values, name: str) -> None:
-        stack[-1] = operators.attribute(self.b, stack[-1], name)
+        stack[-1] = attributes.attribute(self.b, stack[-1], name)
 
     # Operators
 
@@ -205,7 +207,7 @@ class Instructions:
         if isinstance(container, Tup):
             self._method(container, "__setitem__", key, value)
         elif ends := operators.slice_ends(key):
-            self._method(container, "set_slice", *ends, value)
+            self._method(container, "__set_slice__", *ends, value)
         else:
             sequences.set_item(self.b, container, key, value)
 
@@ -213,7 +215,7 @@ class Instructions:
         container, key = _take(stack, 2)
         operators.require_mutable(self.b, container)
         if ends := operators.slice_ends(key):
-            self._method(container, "set_slice", *ends, Const(()))
+            self._method(container, "__set_slice__", *ends, Const(()))
         else:
             self._method(container, "__delitem__", key)
 
@@ -222,7 +224,7 @@ class Instructions:
         is_plain = all(isinstance(one, Const) and one.value == "" for one in spec)
         if is_plain and function in (str, format) and isinstance(value, Vec) and value.kind is str:
             return value
-        value = operators.unchanging(self.b, value)
+        value = handover.unchanging(self.b, value)
         if depends_on_order(value) or not (is_small(value) or isinstance(value, Vec | Tup)):
             return Unusable(ORDER)
         return apply(self.b, function, value, *spec, is_total=is_plain)

@@ -4,19 +4,21 @@ An operation stays `Lazy` until its result is needed, so a chain of them on one 
 so it is looked up even if it is never needed: along with another if it can be, and before the path forks.
 """
 
-import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from math import prod
-from time import perf_counter
+from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import KEYS, Builder, Refusal
-from puzzlekit.compiler.native.domains import exact_key, holds_mutable, holds_set
 from puzzlekit.compiler.native.filling import LONGEST_KEY, NOTHING, Finding, Lookup, forms, stored_shape, vector_words
+from puzzlekit.compiler.native.line_limit import TooLong, within_lines
 from puzzlekit.compiler.native.records import make
+from puzzlekit.compiler.native.snapshots import Unmodelled, guarded
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable, probe_function
+from puzzlekit.compiler.native.traits import exact_key, holds_mutable, holds_set, lacks_sets
 from puzzlekit.compiler.native.values import (
     FAILED,
     HIGHEST,
@@ -43,44 +45,26 @@ from puzzlekit.compiler.native.values import (
     origins_of,
     spread,
 )
+from puzzlekit.model.errors import LimitReached
 
-_FOLDING_SECONDS, _EXAMPLE_SECONDS = 2.0, 0.02
-
-
-class _TooSlow(BaseException):
-    pass
-
-
-@contextmanager
-def _within(seconds: float) -> Iterator[None]:
-    """Examples may be values that the code never meets, and on which it would not end."""
-    deadline, earlier = perf_counter() + seconds, sys.gettrace()
-
-    def watch(*_: object) -> Any:
-        if perf_counter() > deadline:
-            raise _TooSlow
-        return watch
-
-    sys.settrace(watch)
-    try:
-        yield
-    finally:
-        sys.settrace(earlier)
+_FOLDING_LINES, _EXAMPLE_LINES = 10_000_000, 100_000  # of Python, that may be run
 
 
 def try_out(function: Callable[..., Any], *operands: Value) -> Examples:
+    """Examples may be values that the code never meets, and on which it would not end."""
     results = [FAILED] * TRIALS
     rows = list(enumerate(zip(*map(examples_of, operands), strict=True)))
-    try:
-        with _within(_EXAMPLE_SECONDS):
-            for at, row in rows:
-                if not any(value is FAILED for value in row):
-                    try:  # noqa: SIM105 - this is hot
-                        results[at] = function(*row)
-                    except Exception:
-                        pass
-    except _TooSlow:
-        pass
+
+    def fill() -> None:
+        for at, row in rows:
+            if not any(value is FAILED for value in row):
+                try:  # noqa: SIM105 - this is hot
+                    results[at] = function(*row)
+                except Exception:
+                    pass
+
+    with suppress(TooLong):
+        within_lines(_EXAMPLE_LINES, fill)
     return results
 
 
@@ -88,7 +72,7 @@ def depends_on_order(*values: Value) -> bool:
     """Whether these come from sets whose order is not known, as only an equal set was kept."""
     return any(
         isinstance(leaf, Set)
-        or (isinstance(leaf, Atom) and leaf.domain.seal(known(leaf.examples)))
+        or (isinstance(leaf, Atom) and not leaf.domain.holds_only(lacks_sets, known(leaf.examples)))
         or (isinstance(leaf, Lazy) and any(map(holds_set, known(leaf.examples))))
         or (isinstance(leaf, Vec) and (leaf.unordered or depends_on_order(leaf.item)))
         for leaf in leaves_of(*values)
@@ -105,9 +89,24 @@ def fuses(*values: Value) -> bool:
     return all(isinstance(leaf, Atom | Lazy | Int | Bool) for leaf in leaves)
 
 
-def apply(b: Builder, function: Callable[..., Any], *operands: Value, is_total: bool = False) -> Value:
-    """The function must be pure. One that `is_total` cannot raise."""
+def apply(
+    b: Builder,
+    function: Callable[..., Any],
+    *operands: Value,
+    is_total: bool = False,
+    only_reads: bool = False,
+    copied: tuple[int, ...] = (),
+) -> Value:
+    """The function must be pure. One that `is_total` cannot raise.
+
+    Unless it is total or `only_reads`, it is watched for changes to what the compiled call has made. `copied` are the
+    positions of the operands that stand for lists or sets which machine code keeps.
+    """
     leaves, origins = leaves_of(*operands), origins_of(*operands)
+    local = tuple(at for at, operand in enumerate(operands) if at not in copied and origins_of(operand))
+    reads_sequence = function is operator.getitem and kind_of(operands[0]) in (tuple, list) and not copied
+    if (local or copied) and not (is_total or only_reads or reads_sequence):
+        function = guarded(function, local, copied)
     operands = tuple(_packed(b, operand) for operand in operands)
     if not leaves:
         return _fold(b, function, [operand.value for operand in operands], origins)  # type: ignore[attr-defined]
@@ -117,7 +116,7 @@ def apply(b: Builder, function: Callable[..., Any], *operands: Value, is_total: 
     if surprises := b.hints.surprises.get((b.site, function)):
         examples = spread([*examples, *surprises])
     if any(map(holds_mutable, known(examples))):
-        is_shared = all(old is new for old, new in zip(examples, try_out(function, *operands), strict=True))
+        is_shared = all(map(_is_shared, examples, try_out(function, *operands)))
         origins = origins if is_shared else origins | {b.site}
     else:
         origins = NOWHERE
@@ -127,15 +126,28 @@ def apply(b: Builder, function: Callable[..., Any], *operands: Value, is_total: 
     return lazy
 
 
+def _is_shared(first: Any, second: Any) -> bool:
+    """Whether two calls gave one object. A bound method is made afresh each time, but its owner need not be."""
+    if isinstance(first, MethodType | BuiltinFunctionType):
+        return first.__self__ is getattr(second, "__self__", None)
+    return first is second
+
+
 def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins: frozenset[Site]) -> Const:
+    def folded() -> Const:
+        result = function(*operands)
+        if not holds_mutable(result):
+            return Const(result)
+        return Const(result, origins if _is_shared(result, function(*operands)) else origins | {b.site})
+
     try:
-        with _within(_FOLDING_SECONDS):
-            result = function(*operands)
-            if not holds_mutable(result):
-                return Const(result)
-            return Const(result, origins if result is function(*operands) else origins | {b.site})
-    except _TooSlow:
+        return within_lines(_FOLDING_LINES, folded)
+    except TooLong:
         raise Refusal("takes too long") from None
+    except (LimitReached, MemoryError):
+        raise
+    except Unmodelled as obstacle:
+        raise Refusal(str(obstacle)) from None
     except Exception as error:
         raise Refusal(f"raises {type(error).__name__}") from None
 

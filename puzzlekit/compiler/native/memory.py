@@ -8,7 +8,7 @@ import attrs
 from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.domains import Misfit
-from puzzlekit.compiler.native.records import parts_of
+from puzzlekit.compiler.native.records import is_only_fields, parts_of
 from puzzlekit.compiler.native.values import (
     TRIALS,
     Atom,
@@ -183,7 +183,9 @@ def encode(context: Context, shape: Value, value: Any) -> bytes:
             return sum(1 << context.pool.code(member) for member in value).to_bytes(
                 context.pool.capacity // 8, "little"
             )
-        case Tup() if kind is shape.kind and len(parts := parts_of(value)) == len(shape.items):
+        case Tup() if (
+            kind is shape.kind and is_only_fields(value) and len(parts := parts_of(value)) == len(shape.items)
+        ):
             return b"".join(encode(context, item, part) for item, part in zip(shape.items, parts, strict=True))
         case Vec() if kind is shape.kind and bounds(shape.length)[0] <= len(value) <= bounds(shape.length)[1]:
             address = context.store(encode_items(context, shape.item, value)).to_bytes(8, "little")

@@ -5,16 +5,25 @@ from collections import deque
 from collections.abc import Callable
 from enum import Enum
 from functools import cache, partial, reduce
-from types import FunctionType
 from typing import Any
 
 from puzzlekit.compiler.native import integers, scans, sequences, sets
 from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.domains import compares_by_value, holds_mutable
 from puzzlekit.compiler.native.filling import FEW_FORMS, forms
-from puzzlekit.compiler.native.lookups import apply, depends_on_order, force, fuses
-from puzzlekit.compiler.native.records import fields_of, has_parts, is_generated
-from puzzlekit.compiler.native.shapes import ORDER, in_memory, parts
+from puzzlekit.compiler.native.handover import in_python, unchanging
+from puzzlekit.compiler.native.lookups import apply, force, fuses
+from puzzlekit.compiler.native.overloads import overloaded
+from puzzlekit.compiler.native.records import (
+    ABSENT,
+    class_member,
+    fields_of,
+    has_parts,
+    works_on_fields,
+    written_method,
+)
+from puzzlekit.compiler.native.shapes import in_memory, parts
+from puzzlekit.compiler.native.snapshots import Unmodelled
+from puzzlekit.compiler.native.traits import compares_by_value, has_standard_equality, holds_mutable, holds_nan
 from puzzlekit.compiler.native.values import (
     FALSE,
     TRUE,
@@ -30,6 +39,7 @@ from puzzlekit.compiler.native.values import (
     MutableSet,
     Ref,
     Set,
+    Slice,
     Tup,
     Unusable,
     Value,
@@ -43,11 +53,6 @@ from puzzlekit.compiler.native.values import (
 )
 
 CHANGES_OUTSIDE = "changes a list, set or dict that outlives the call"
-_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
-
-
-class Slice(Model):
-    fields = ("start", "stop", "step")
 
 
 def looks_up(b: Builder, *values: Value) -> bool:
@@ -72,65 +77,13 @@ def _stays_small(b: Builder, *values: Value) -> bool:
     return is_coded and all(is_small(v) and (not isinstance(v, Tup) or len(leaves_of(v)) <= 2) for v in values)
 
 
-def unchanging(b: Builder, value: Value) -> Value:
-    """A copy of a list or a set that real Python can be given."""
-    content = b.resolved(value)
-    if isinstance(content, MutableSet):
-        return sets.snapshot(b, content)
-    if isinstance(content, Items) and content.kind is list:
-        return apply(b, list, Tup(tuple(unchanging(b, item) for item in content.items)), is_total=True)
-    if isinstance(content, List) and content.kind is list:
-        return sequences.frozen(b, content, list)
-    if isinstance(content, Tup) and content.kind is Slice:
-        return apply(b, slice, *content.items, is_total=True)
-    if isinstance(content, Tup) and has_parts(content.kind):
-        items = tuple(unchanging(b, item) for item in content.items)
-        return content if items == content.items else Tup(items, content.kind)
-    return content
-
-
-@cache
-def _sharing_nothing(function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*operands: Any) -> Any:
-        result = function(*operands)
-        if holds_mutable(result) and _lists_in(result) & _lists_in(operands):
-            raise ValueError("The result shares a list with the arguments, of which Python was given a copy.")
-        return result
-
-    return call
-
-
-def _lists_in(value: Any) -> set[int]:
-    if not isinstance(value, tuple | list | set | dict):
-        return set()
-    inner = set[int]().union(*map(_lists_in, value.values() if isinstance(value, dict) else value))
-    return inner if isinstance(value, tuple) else inner | {id(value)}
-
-
-def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_orderless: bool = True) -> Value:
-    """The last resort: a table that is keyed by whole values."""
-    copies = [unchanging(b, value) for value in values]
-    if any(isinstance(leaf, Vec) and leaf.unordered for leaf in leaves_of(*copies)):
-        raise Refusal(ORDER)
-    if not is_orderless and depends_on_order(*copies):
-        raise Refusal(ORDER)
-    is_copied = any(
-        isinstance(b.resolved(old), Items | List | MutableSet | Tup) and old is not new
-        for old, new in zip(values, copies, strict=True)
-    )
-    return apply(b, _sharing_nothing(function) if is_copied and function is not operator.getitem else function, *copies)
-
-
-def own_method(b: Builder, value: Value, name: str) -> Any:
+def own_method(value: Value, name: str) -> Any:
     """The method of a record's class or of a model, if it is written in Python."""
-    method = getattr(value.kind, name, None) if isinstance(value, Tup) else None
-    return method if isinstance(method, FunctionType) and not is_generated(method) else None
+    return written_method(value.kind, name) if isinstance(value, Tup) else None
 
 
-def _user_method(value: Value, name: str) -> Any:
-    """Also of a coded value."""
-    method = getattr(kind_of(value), name, None)
-    return method if isinstance(method, FunctionType) and not is_generated(method) else None
+def _model_method(value: Value, name: str) -> Any:
+    return own_method(value, name) if isinstance(value, Tup) and issubclass(value.kind, Model) else None
 
 
 def truth(b: Builder, value: Value) -> Value:
@@ -142,10 +95,12 @@ def truth(b: Builder, value: Value) -> Value:
         return integers.compare(b, "ne", content, Const(0))
     if isinstance(content, Set | MutableSet):
         return sets.truth(b, content)
-    if method := own_method(b, content, "__bool__") or own_method(b, content, "__len__"):
-        return truth(b, b.call(method, content))
     if isinstance(content, Tup) and not issubclass(content.kind, tuple):
-        return TRUE
+        name = next((name for name in ("__bool__", "__len__") if class_member(content.kind, name) is not ABSENT), None)
+        if name is None:
+            return TRUE
+        method = own_method(content, name)
+        return truth(b, b.call(method, content)) if method else in_python(b, bool, content)
     if isinstance(content, Tup | Items | Vec | List):
         return truth(b, sequences.length(b, content))
     return apply(b, bool, content)
@@ -171,7 +126,7 @@ def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
         if function is operator.pos:
             return integers.as_int(b, value)
         return integers.arithmetic(b, "sub", Const(-1 if function is operator.invert else 0), value)
-    if method := own_method(b, value, f"__{function.__name__}__"):
+    if method := own_method(value, f"__{function.__name__}__"):
         return b.call(method, value)
     return in_python(b, function, value, is_orderless=False)
 
@@ -200,15 +155,18 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) -> Value:
     name = function.__name__.rstrip("_")
     if name[0] == "i":
-        if is_mutable(b, x) or any(hasattr(one, f"__{name}__") for one in known(examples_of(x))):
+        kinds = [kind_of(x), *map(type, known(examples_of(x)))]
+        if is_mutable(b, x) or any(kind and class_member(kind, f"__{name}__") is not ABSENT for kind in kinds):
             require_mutable(b, x)
             return b.call(Bound(x, f"__{name}__"), y)
         name, function = name[1:], _on_immutable(function)
     if _fused(b, x, y):
         return apply(b, function, x, y)
-    if method := own_method(b, x, f"__{name}__"):
+    if method := _model_method(x, f"__{name}__"):
         return b.call(method, x, y)
-    if own_method(b, y, f"__{name}__") and is_mutable(b, y):
+    if result := overloaded(b, function, name, x, y):
+        return result
+    if _model_method(y, f"__{name}__"):
         b.build_natively(origins_of(x), "combines a dict with one that outlives the call")
     if integers.is_number(x) and integers.is_number(y):
         if name == "pow" and isinstance(x, Const) and x.value == 2:
@@ -244,20 +202,43 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
         return integers.compare(b, name, x, y)
     if sets.is_set(x) and sets.is_set(y):
         return sets.compare(b, name, x, y)
-    if name == "ne" and not _user_method(x, "__ne__"):
-        return negation(b, compare(b, "eq", x, y))
-    for one, other, way in (x, y, name), (y, x, _MIRRORED[name]):
-        if method := own_method(b, one, f"__{way}__"):
-            return b.call(method, one, other)
-    if name == "eq":
-        return _equal(b, x, y)
+    if result := overloaded(b, function, name, x, y):
+        return result
+    if name in ("eq", "ne"):
+        if not (equal := _equal(b, x, y)):
+            return in_python(b, function, x, y)
+        return equal if name == "eq" else negation(b, equal)
     kind = kind_of(x)
     is_record = kind is kind_of(y) and has_parts(kind) and Tup in (type(x), type(y))
-    if kind and is_record and is_generated(getattr(kind, f"__{name}__")):
+    if kind and is_record and works_on_fields(kind, f"__{name}__"):
         x, y = _fields(b, x, kind), _fields(b, y, kind)
     if sequences.base_kind(b, x) is sequences.base_kind(b, y) is not None and not _stays_small(b, x, y):
-        return b.call(Bound(x, "compare"), y, Const(function))
+        return b.call(Bound(x, "__compare__"), y, Const(function))
     return in_python(b, function, x, y)
+
+
+def _same_item(x: Any, y: Any) -> bool:
+    if holds_nan(x) or not x == x:
+        raise Unmodelled("looks for a value that is not equal to itself, as NaN is not")
+    return bool(x == y)
+
+
+def same_item(b: Builder, x: Value, y: Value) -> Value:
+    """Equality as a container tests its items: one object counts as equal to itself, whatever `==` says."""
+    if isinstance(x, Const) and isinstance(y, Const):
+        return TRUE if x.value is y.value else truth(b, compare(b, "eq", x, y))
+    are_coded = isinstance(x, Const | Atom | Lazy) and isinstance(y, Const | Atom | Lazy)
+    if are_coded and not (_equals_itself(x) or _equals_itself(y)):
+        return apply(b, _same_item, x, y)
+    return truth(b, compare(b, "eq", x, y))
+
+
+def _equals_itself(value: Value) -> bool:
+    if isinstance(value, Const):
+        return has_standard_equality(value.value) and not holds_nan(value.value)
+    if isinstance(value, Atom):
+        return scans.compares_by_code(value)
+    return kind_of(value) in (int, bool, str)
 
 
 def _fields(b: Builder, record: Value, kind: type) -> Tup:
@@ -266,37 +247,50 @@ def _fields(b: Builder, record: Value, kind: type) -> Tup:
 
 def _has_code(atom: Atom, other: Value) -> bool:
     """Whether the two are equal just if the other has the atom's code."""
-    if atom.domain.by_address or not is_small(other) or len(leaves_of(other)) > 3:
+    if not is_small(other) or len(leaves_of(other)) > 3 or any(map(holds_mutable, known(examples_of(other)))):
         return False
-    return not any(map(holds_mutable, known(examples_of(other))))
+    return scans.seems_standard(other) and scans.compares_by_code(atom)
 
 
-def _equal(b: Builder, x: Value, y: Value) -> Value:
-    if isinstance(x, Lazy) and isinstance(y, Lazy) and not any(map(holds_mutable, known([*x.examples, *y.examples]))):
-        return compare(b, "eq", force(b, x, Atom("", b.context.domain_for(x.examples), x.examples)), y)
+def _equal(b: Builder, x: Value, y: Value) -> Value | None:
+    """For values whose classes do not define equality for themselves. None if only Python can tell."""
+    for one, other in (x, y), (y, x):
+        if method := _model_method(one, "__eq__"):
+            return b.call(method, one, other)
+    if isinstance(x, Lazy) and isinstance(y, Lazy) and _suits_codes(x) and _suits_codes(y):
+        atom = Atom("", b.context.domain_for(x.examples), x.examples)
+        if scans.compares_by_code(atom):
+            return compare(b, "eq", force(b, x, atom), y)
     kinds = [sequences.base_kind(b, value) or kind_of(b.resolved(value)) for value in (x, y)]
-    are_certain = not any(isinstance(value, Atom | Lazy | Unusable) for value in (x, y))
     if kinds[0] is not kinds[1]:
-        are_plain = all(kind and (kind in _PLAIN_KINDS or has_parts(kind) or issubclass(kind, Enum)) for kind in kinds)
-        is_unlike = not any(kind and issubclass(kind, Enum) and issubclass(kind, int | str) for kind in kinds)
-        return FALSE if are_certain and are_plain and is_unlike else in_python(b, operator.eq, x, y)
+        are_certain = not any(isinstance(value, Atom | Lazy | Unusable) for value in (x, y))
+        return FALSE if are_certain and all(map(_equals_only_its_own_kind, kinds)) else None
     kind = kinds[0]
     if kind and has_parts(kind) and kind is not tuple:
         x, y = _fields(b, x, kind), _fields(b, y, kind)
     elif kind not in (tuple, str, list, deque):
-        return in_python(b, operator.eq, x, y)
+        return None
     if not any(isinstance(b.resolved(value), Vec | List) for value in (x, y)):
         ones, others = sequences.static_items(b, x), sequences.static_items(b, y)
         if ones is not None and others is not None:
             if len(ones) != len(others):
                 return FALSE
-            tests = [condition(b, compare(b, "eq", *pair)) for pair in zip(ones, others, strict=True)]
+            tests = [condition(b, same_item(b, *pair)) for pair in zip(ones, others, strict=True)]
             return _all(b, tests)
     views = [sequences.in_order(b, sequences.view(b, value)) for value in (x, y)]
-    return scans.same_bytes(b, *views) or b.call(Bound(views[0], "equals"), views[1])
+    return scans.same_bytes(b, *views) or b.call(Bound(views[0], "__equals__"), views[1])
 
 
-_PLAIN_KINDS = (int, bool, str, list, deque, set, frozenset, type(None))
+def _suits_codes(value: Lazy) -> bool:
+    examples = known(value.examples)
+    return scans.seems_standard(value) and not any(holds_mutable(one) or holds_nan(one) for one in examples)
+
+
+def _equals_only_its_own_kind(kind: type | None) -> bool:
+    """Numbers have been compared with each other by now, and so have sets."""
+    if kind and issubclass(kind, Enum):
+        return class_member(kind, "__eq__") is class_member(object, "__eq__")
+    return kind in (int, bool, str, list, deque, set, frozenset, type(None)) or has_parts(kind)
 
 
 def _all(b: Builder, tests: list[Value]) -> Value:
@@ -318,6 +312,8 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
         return Const(x.value is y.value)
     if isinstance(x, Ref) and isinstance(y, Ref):
         return Const(x.key == y.key)
+    if any(isinstance(value, Bound) and isinstance(value.owner, Atom | Lazy) for value in (x, y)):
+        raise Refusal("asks which object a method is")
     for one, other in (x, y), (y, x):
         if isinstance(one, Const) and not isinstance(other, Atom | Lazy | Unusable):
             if isinstance(other, Bool) and isinstance(one.value, bool):
@@ -333,7 +329,7 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
 
 def contains(b: Builder, container: Value, item: Value) -> Value:
     content = b.resolved(container)
-    if method := own_method(b, content, "__contains__"):
+    if method := own_method(content, "__contains__"):
         return truth(b, b.call(method, content, item))
     is_hashed = isinstance(content, Const) and isinstance(content.value, set | frozenset | dict)
     if looks_up(b, content, item) or (is_hashed and is_small(item) and forms(item) <= FEW_FORMS**2):
@@ -351,7 +347,7 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
     if is_small(content) and not isinstance(content, Tup) and is_small(item) and b.site not in b.hints.native:
         return apply(b, operator.contains, content, item)
     if isinstance(content, Tup | Items) and sequences.base_kind(b, content):
-        tests = [negation(b, condition(b, compare(b, "eq", one, item))) for one in content.items]
+        tests = [negation(b, condition(b, same_item(b, one, item))) for one in content.items]
         return negation(b, _all(b, tests))
     if is_small(content) and not sequences.base_kind(b, content):
         return in_python(b, operator.contains, content, item)
@@ -366,60 +362,16 @@ def slice_ends(key: Value) -> tuple[Value, ...]:
 
 
 def get_item(b: Builder, container: Value, key: Value) -> Value:
-    if method := own_method(b, container, "__getitem__"):
+    if method := own_method(container, "__getitem__"):
         return b.call(method, container, key)
     is_sequence = sequences.base_kind(b, container)
     is_coded = isinstance(container, Const | Atom | Lazy)
     if ends := slice_ends(key):
         if is_sequence and not (is_coded and b.site not in b.hints.native):
             part = sequences.get_slice(b, container, *ends)
-            return b.call(Bound(container, "stepped"), *ends) if part is None else part
+            return b.call(Bound(container, "__stepped__"), *ends) if part is None else part
     elif is_sequence and (
         not is_coded or (b.site in b.hints.native and not isinstance(container, Const) and not origins_of(container))
     ):
         return sequences.get_item(b, container, key)
     return in_python(b, operator.getitem, container, key)
-
-
-def attribute(b: Builder, owner: Value, name: str) -> Value:
-    content = b.resolved(owner)
-    if isinstance(content, Unusable):
-        raise Refusal(content.reason)
-    kind = kind_of(content)
-    if isinstance(content, Tup):
-        cls: Any = content.kind
-        fields = cls.fields if issubclass(cls, Model) else fields_of(cls) or ()
-        if name in fields:
-            return content.items[fields.index(name)]
-    member = next((vars(base)[name] for base in (kind.__mro__ if kind else ()) if name in vars(base)), None)
-    if isinstance(member, property) and (not isinstance(content, Const) or b.site in b.hints.native):
-        return b.call(member.fget, certain(b, content))
-    if name == "__class__" and kind and not isinstance(content, Atom | Lazy):
-        return Const(kind)
-    is_method = callable(member) and hasattr(member, "__get__")
-    if isinstance(content, Const):
-        is_builtin = is_method and (kind.__module__ in ("builtins", "collections") or isinstance(content.value, tuple))
-        return (
-            Bound(content, name)
-            if is_builtin and not isinstance(content.value, type | super)
-            else apply(b, getattr, content, Const(name))
-        )
-    if isinstance(content, Atom | Lazy):
-        is_method = is_method or (
-            not kind and any(callable(getattr(type(one), name, None)) for one in known(content.examples))
-        )
-        return Bound(owner, name) if is_method else apply(b, getattr, content, Const(name))
-    if isinstance(content, Tup) and member is not None and not is_method and not hasattr(member, "__set__"):
-        return apply(b, getattr, Const(kind), Const(name))
-    return Bound(owner, name)
-
-
-def _of_kind(value: Any, kind: type) -> Any:
-    if type(value) is not kind:
-        raise ValueError("It is of another type than its examples.")
-    return value
-
-
-def certain(b: Builder, value: Value) -> Value:
-    """The value, checked to be of the type that its examples have."""
-    return apply(b, _of_kind, value, Const(kind_of(value))) if isinstance(value, Atom | Lazy) else value

@@ -6,9 +6,10 @@ from math import prod
 from typing import Any
 
 from puzzlekit.compiler.native.context import MOST_MEMBERS, Context
-from puzzlekit.compiler.native.domains import Domain, Misfit, signature
+from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.layout import MOST_RUN, Coded, Field, Members, Number, Place, Record, Runs, Scalar
 from puzzlekit.compiler.native.records import has_parts, parts_of
+from puzzlekit.compiler.native.traits import signature
 
 MOST_BITS = 4096
 _MOST_CODE_BITS = 20

@@ -1,21 +1,25 @@
 """What the prelude cannot say in Python. It calls these without their first argument."""
 
+from abc import ABCMeta
 from collections.abc import Callable
+from types import UnionType
 from typing import Any
 
 import attrs
 
-from puzzlekit.compiler.native import integers, operators, scans, sequences, sets
+from puzzlekit.compiler.native import attributes, handover, integers, operators, scans, sequences, sets
 from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.domains import holds_set
 from puzzlekit.compiler.native.iteration import Cursor, Positions
 from puzzlekit.compiler.native.lookups import apply
-from puzzlekit.compiler.native.records import fields_of
+from puzzlekit.compiler.native.records import ABSENT, class_member, fields_of
 from puzzlekit.compiler.native.shapes import in_memory, parts
+from puzzlekit.compiler.native.traits import is_totally_ordered, orders_by_parts
 from puzzlekit.compiler.native.values import (
     EXHAUSTED,
+    KEEP,
     NONE,
     Atom,
+    Bool,
     Const,
     Generator,
     Int,
@@ -80,7 +84,7 @@ def type_of(b: Builder, value: Value) -> Value:
 
 @primitive
 def length(b: Builder, value: Value) -> Value:
-    if method := operators.own_method(b, value, "__len__"):
+    if method := operators.own_method(value, "__len__"):
         return b.call(method, value)
     if is_small(value) and not (isinstance(value, Tup) and sequences.base_kind(b, value)):
         return apply(b, len, value)
@@ -113,14 +117,57 @@ def evolved(b: Builder, record: Value, *changes: Value) -> Value:
 
 @primitive
 def in_python(b: Builder, function: Const, value: Value) -> Value:
-    return operators.in_python(b, function.value, value, is_orderless=False)
+    return handover.in_python(b, function.value, value, is_orderless=False)
 
 
 @primitive
 def get_attribute(b: Builder, owner: Value, name: Value) -> Value:
     if not isinstance(name, Const):
-        return operators.in_python(b, getattr, owner, name)
-    return operators.attribute(b, owner, name.value)
+        return handover.in_python(b, getattr, owner, name)
+    return attributes.attribute(b, owner, name.value)
+
+
+same_item = primitive(operators.same_item)
+
+
+@primitive
+def model_of(b: Builder, value: Tup) -> Value:
+    return Const(value.kind)
+
+
+@primitive
+def has_keys(b: Builder, value: Value) -> Value:
+    """Which is how `dict.update` tells a mapping from a list of pairs."""
+    kind = kind_of(b.resolved(value))
+    if isinstance(value, Const | Atom | Lazy) or not kind or class_member(kind, "__getattr__") is not ABSENT:
+        return handover.in_python(b, hasattr, value, Const("keys"))
+    return Const(class_member(kind, "keys") is not ABSENT)
+
+
+@primitive
+def is_instance_by_type(b: Builder, kinds: Value) -> Value:
+    """Whether `isinstance` with these classes looks only at the type. A metaclass may look at the value."""
+
+    def is_by_type(kind: Any) -> bool:
+        if isinstance(kind, tuple | UnionType):
+            return all(map(is_by_type, kind if isinstance(kind, tuple) else kind.__args__))
+        checks = class_member(type, "__instancecheck__"), class_member(ABCMeta, "__instancecheck__")
+        return class_member(type(kind), "__instancecheck__") in checks
+
+    return Const(isinstance(kinds, Const) and is_by_type(kinds.value))
+
+
+@primitive
+def is_instance_in_python(b: Builder, value: Value, kinds: Value) -> Value:
+    return handover.in_python(b, isinstance, value, kinds)
+
+
+@primitive
+def cannot_change(b: Builder, value: Value) -> Value:
+    """Whether a model may read this sequence, or call this function, sooner than Python would."""
+    if isinstance(value, Const):
+        return Const(value.value is None or callable(value.value) or type(value.value) in (tuple, str))
+    return Const(kind_of(value) in (tuple, str) and not handover.holds_own_container(b, value))
 
 
 @primitive
@@ -256,20 +303,24 @@ def is_unordered(b: Builder, value: Value) -> Value:
     return Const(getattr(b.resolved(value), "unordered", False))
 
 
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return type(value).__lt__ is tuple.__lt__ and all(map(_is_plain, value))
-    return type(value) in (int, bool, float, str)
+def _is_totally_ordered(b: Builder, value: Value) -> bool:
+    content = b.resolved(value)
+    if isinstance(content, Const):
+        return is_totally_ordered(content.value)
+    if isinstance(content, Atom):
+        return content.domain.holds_only(is_totally_ordered, known(content.examples))
+    if isinstance(content, Vec | List):
+        return content.item is KEEP or _is_totally_ordered(b, content.item)
+    if isinstance(content, Tup | Items):
+        is_lexical = isinstance(content, Items) or orders_by_parts(content.kind)
+        return is_lexical and all(_is_totally_ordered(b, item) for item in content.items)
+    return isinstance(content, Int | Bool)
 
 
 @primitive
-def ties_matter(b: Builder, keys: Value, unordered: Const, has_key: Const) -> Value:
-    """Whether these could sort in two ways: by the order that they come in, or, being sets, by the method."""
-    content = b.resolved(keys)
-    items = content.items if isinstance(content, Items | Tup) else [sequences.view(b, keys, quietly=True).item]
-    examples = [one for item in items for one in known(examples_of(b.resolved(item)))]
-    may_tie = has_key.value or not examples or not all(map(_is_plain, examples))
-    return Const(bool(unordered.value and may_tie) or any(map(holds_set, examples)))
+def has_total_order(b: Builder, items: Value) -> Value:
+    """Whether, of any two of a sequence's items, one is surely the less unless they are equal."""
+    return Const(_is_totally_ordered(b, items))
 
 
 @primitive
@@ -342,7 +393,7 @@ def new_set(b: Builder) -> Value:
 
 @primitive
 def single(b: Builder, member: Value, adding: Const) -> Value:
-    return sets.single(b, operators.unchanging(b, member), adding=adding.value)
+    return sets.single(b, handover.unchanging(b, member), adding=adding.value)
 
 
 @primitive
@@ -365,7 +416,7 @@ def _in_domain(b: Builder, domains: Const, position: Value, value: Value) -> Val
             return value
     if len(set(map(id, domains.value))) == 1:
         position = Const(0)
-    return operators.in_python(b, _canonical, domains, position, value)
+    return handover.in_python(b, _canonical, domains, position, value)
 
 
 in_domain = primitive(_in_domain)

@@ -8,13 +8,22 @@ from functools import cached_property, partial
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
-from puzzlekit.compiler.native.domains import holds_mutable
+from puzzlekit.compiler.native.traits import holds_mutable
 from puzzlekit.model.libraries import OWN_FOLDER, is_pure, is_pure_library, library_folders
 
 CHANGERS = {  # methods of containers, and library functions that change an argument or the world
     *("add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "extendleft", "insert"),
     *("intersection_update", "move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
-    *("sort", "subtract", "symmetric_difference_update", "update", "__setitem__", "__delitem__", "set_slice", "send"),
+    *(
+        "sort",
+        "subtract",
+        "symmetric_difference_update",
+        "update",
+        "__setitem__",
+        "__delitem__",
+        "__set_slice__",
+        "send",
+    ),
 }
 _EFFECTS = {
     *("delattr", "delitem", "heapify", "heappop", "heappush", "heappushpop", "heapreplace", "iadd", "iand", "iconcat"),

@@ -1,13 +1,31 @@
 """Classes whose instances are nothing but their fields: named tuples, frozen dataclasses and frozen attrs classes."""
 
 import dataclasses
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
 import attrs
 
+from puzzlekit.compiler import bytecode
+
+ABSENT: Any = object()  # what `class_member` gives for a name that no base class has
+HOOKS = ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__")
+
 _GENERATED_FILES = ("<string>", "<attrs generated")
+_SEQUENCE_PROTOCOL = ("__eq__", "__iter__", "__len__", "__getitem__", "__contains__", "__reversed__", "__bool__")
+
+
+def class_member(kind: type, name: str) -> Any:
+    """What Python finds in the class or its bases, before any descriptor is applied."""
+    owner = _defining_class(kind, name)
+    return ABSENT if owner is None else vars(owner)[name]
+
+
+def _defining_class(kind: type, name: str) -> type | None:
+    return next((base for base in kind.__mro__ if name in vars(base)), None)
 
 
 def is_generated(method: Any) -> bool:
@@ -18,26 +36,125 @@ def is_generated(method: Any) -> bool:
     return "." not in code.co_qualname or code.co_qualname.startswith("__create_fn__")
 
 
+def is_built_in(member: Any, name: str) -> bool:
+    """Whether it is what one of Python's own classes has under that name."""
+    owner = getattr(member, "__objclass__", None)
+    return isinstance(owner, type) and owner.__module__ in ("builtins", "collections") and member.__name__ == name
+
+
+def written_method(kind: type | None, name: str) -> FunctionType | None:
+    """The method, if somebody wrote it as a plain Python function."""
+    member = class_member(kind, name) if kind else None
+    return member if isinstance(member, FunctionType) and not is_generated(member) else None
+
+
+def works_on_fields(kind: type, name: str) -> bool:
+    """Whether a library generated this method, and from the class's own fields, not from a base class's fewer."""
+    owner = _defining_class(kind, name)
+    if owner is None or not is_generated(member := vars(owner)[name]) or member.__name__ != name:
+        return False
+    return _declared_fields(owner) == _declared_fields(kind)
+
+
+def _declared_fields(kind: type) -> tuple[Any, ...]:
+    if dataclasses.is_dataclass(kind):
+        return dataclasses.fields(kind)
+    return tuple(attrs.fields(kind)) if attrs.has(kind) else ()
+
+
 @lru_cache(maxsize=256)
 def fields_of(kind: Any) -> tuple[str, ...] | None:
-    """None for any other class, and for one that makes or compares its instances in its own way."""
-    if issubclass(kind, tuple):
-        is_plain = is_generated(kind.__new__) and kind.__eq__ is tuple.__eq__ and kind.__init__ is object.__init__
-        return getattr(kind, "_fields", None) if is_plain else None
-    if not (kind.__hash__ and all(is_generated(getattr(kind, name)) for name in ("__init__", "__eq__"))):
+    """None for any other class, and for one that makes, reads or compares its instances in its own way."""
+    base = tuple if issubclass(kind, tuple) else object
+    if class_member(type(kind), "__call__") is not vars(type)["__call__"]:
         return None
+    if class_member(kind, "__getattribute__") is not class_member(base, "__getattribute__"):
+        return None
+    return _tuple_fields(kind) if base is tuple else _object_fields(kind)
+
+
+def _tuple_fields(kind: Any) -> tuple[str, ...] | None:
+    if not is_generated(kind.__new__) or kind.__init__ is not object.__init__:
+        return None
+    if any(class_member(kind, name) is not class_member(tuple, name) for name in _SEQUENCE_PROTOCOL):
+        return None
+    return getattr(kind, "_fields", None)
+
+
+def _object_fields(kind: Any) -> tuple[str, ...] | None:
+    if not kind.__hash__ or kind.__new__ is not object.__new__:
+        return None
+    if not (works_on_fields(kind, "__init__") and works_on_fields(kind, "__eq__")):
+        return None
+    fields = _declared_fields(kind)
     if getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
-        fields: Any = dataclasses.fields(kind)
         is_plain = all(field.init and field.compare for field in fields)
     elif attrs.has(kind) and kind.__setattr__.__name__ == "_frozen_setattrs":
-        fields = attrs.fields(kind)
         is_plain = all(
             f.init and f.eq and f.order and f.alias == f.name and not (f.converter or f.validator or f.eq_key)
             for f in fields
         )
     else:
         return None
-    return tuple(field.name for field in fields) if is_plain else None
+    names = tuple(field.name for field in fields)
+    if not is_plain or any(is_data_descriptor(class_member(kind, name)) for name in names if not _is_slot(kind, name)):
+        return None
+    hooks = [class_member(kind, name) for name in HOOKS if hasattr(kind, name)]
+    return names if all(_only_validates(hook, names) for hook in hooks) else None
+
+
+def is_data_descriptor(member: Any) -> bool:
+    """Whether Python asks it before it looks at the instance."""
+    return hasattr(type(member), "__set__") or hasattr(type(member), "__delete__")
+
+
+def _is_slot(kind: type, name: str) -> bool:
+    member = class_member(kind, name)
+    return isinstance(member, MemberDescriptorType) and member.__name__ == name
+
+
+def _only_validates(hook: Any, fields: Collection[str]) -> bool:
+    """Whether a hook that runs on each new instance does nothing with it but read its fields."""
+    if not isinstance(hook, FunctionType) or hook.__code__.co_argcount != 1:
+        return False
+    return _only_reads(hook.__code__, hook.__code__.co_varnames[0], fields)
+
+
+def _only_reads(code: CodeType, variable: str, fields: Collection[str]) -> bool:
+    listed = bytecode.listing(code)
+    if isinstance(listed, str) or "__class__" in code.co_freevars:  # `super()` takes the instance unseen
+        return False
+    reading = "load_cell" if variable in (*code.co_cellvars, *code.co_freevars) else "load"
+    for (name, argument), (next_name, next_argument) in pairwise(listed.steps):
+        if name == reading and argument == variable and not (next_name == "attribute" and next_argument in fields):
+            return False
+    return all(_only_reads(inner, variable, fields) for inner in code.co_consts if isinstance(inner, CodeType))
+
+
+def field_position(kind: type, name: str) -> int | None:
+    """None unless reading this attribute of a record gives one of its parts."""
+    fields = fields_of(kind) or ()
+    if name not in fields:
+        return None
+    if issubclass(kind, tuple) and _defining_class(kind, name) is not _defining_class(kind, "_fields"):
+        return None  # a subclass hides the field
+    return fields.index(name)
+
+
+def own_attributes(value: Any) -> dict[str, Any]:
+    """What the instance's dict holds, other than the results of cached properties."""
+    attributes = getattr(value, "__dict__", None) if type(value).__dictoffset__ else None
+    return {
+        name: item
+        for name, item in (attributes or {}).items()
+        if not isinstance(class_member(type(value), name), cached_property)
+    }
+
+
+def is_only_fields(record: Any) -> bool:
+    """Whether `make` gives it back from its parts, since nobody has set another attribute on it."""
+    kind: Any = type(record)
+    return not kind.__dictoffset__ or own_attributes(record).keys() <= set(fields_of(kind) or ())
 
 
 def parts_of(value: Any) -> Sequence[Any]:

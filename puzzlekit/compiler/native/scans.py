@@ -13,6 +13,7 @@ from puzzlekit.compiler.native.shapes import (
     lie_alike,
     operand,
 )
+from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
     Atom,
     Bool,
@@ -21,8 +22,10 @@ from puzzlekit.compiler.native.values import (
     Value,
     Vec,
     bounds,
+    examples_of,
     is_byte,
     is_small,
+    known,
     spread,
 )
 
@@ -31,7 +34,7 @@ WIDEST_SCAN = 64  # bytes that are compared at once
 
 def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
     """The byte of an equal item, and whether there could be one. None if that cannot be told."""
-    if isinstance(shape, Atom) and is_small(value) and not shape.domain.by_address:
+    if isinstance(shape, Atom) and is_small(value) and compares_by_code(shape) and seems_standard(value):
         code = code_in(b, value, shape)
         return b.resize(code, "i64", "i8"), b.emit(f"icmp sge i64 {code}, 0")
     if isinstance(shape, Int | Bool) and integers.is_number(value):
@@ -39,6 +42,16 @@ def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
         kind = number.type if isinstance(number, Int) else "i128"
         return b.resize(operand(number), kind, "i8"), b.emit(f"icmp ult {kind} {operand(number)}, 256")
     return None
+
+
+def compares_by_code(atom: Atom) -> bool:
+    """Whether its values are equal just if their codes are."""
+    return not atom.domain.by_address and atom.domain.holds_only(has_standard_equality, known(atom.examples))
+
+
+def seems_standard(value: Value) -> bool:
+    """Whether `code_in` can stand for comparing it. That checks each value in turn."""
+    return all(map(has_standard_equality, known(examples_of(value))))
 
 
 def code_in(b: Builder, value: Value, atom: Atom) -> str:
@@ -96,7 +109,7 @@ def same_bytes(b: Builder, x: Vec, y: Vec) -> Bool | None:
     """None unless they are short, and their equal items are equal bytes."""
     most = min(bounds(x.length)[1], bounds(y.length)[1])
     alike = is_byte(x.item) and is_byte(y.item) and (lie_alike(x.item, y.item) or lie_alike(y.item, x.item))
-    if not alike or most > WIDEST_SCAN:
+    if not alike or most > WIDEST_SCAN or (isinstance(x.item, Atom) and not compares_by_code(x.item)):
         return None
     width = chunk_width(most)
     differ = _scan(b, x.data, width, lambda _: load_bytes(b, y.data, width), "ne")

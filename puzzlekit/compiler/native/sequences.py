@@ -8,7 +8,6 @@ import attrs
 
 from puzzlekit.compiler.native import integers, memory
 from puzzlekit.compiler.native.builder import Builder, Refusal, Restart
-from puzzlekit.compiler.native.domains import exact_key
 from puzzlekit.compiler.native.integers import arithmetic, as_int, assumed, compare, select
 from puzzlekit.compiler.native.memory import HEADER
 from puzzlekit.compiler.native.shapes import (
@@ -30,6 +29,7 @@ from puzzlekit.compiler.native.shapes import (
     parts,
     write_items,
 )
+from puzzlekit.compiler.native.traits import exact_key
 from puzzlekit.compiler.native.values import (
     KEEP,
     LONGEST,

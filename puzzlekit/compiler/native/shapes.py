@@ -7,10 +7,11 @@ import attrs
 
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Builder, Refusal, Restart
-from puzzlekit.compiler.native.domains import Full, Misfit, holds_mutable
+from puzzlekit.compiler.native.domains import Full, Misfit
 from puzzlekit.compiler.native.lookups import any_int, apply, force, scalar_shape
 from puzzlekit.compiler.native.memory import HEADER, outline
-from puzzlekit.compiler.native.records import has_parts, parts_of
+from puzzlekit.compiler.native.records import has_parts, is_only_fields, parts_of
+from puzzlekit.compiler.native.traits import holds_mutable, lacks_sets
 from puzzlekit.compiler.native.values import (
     KEEP,
     LONGEST,
@@ -77,6 +78,8 @@ def fixed_length(value: Value) -> int | None:
 def _checked_parts(value: Any, kind: Any, length: int) -> Sequence[Any]:
     if type(value) is not kind or len(parts := parts_of(value) if has_parts(kind) else value) != length:
         raise Misfit
+    if not is_only_fields(value):
+        raise Misfit
     return parts
 
 
@@ -99,7 +102,7 @@ def parts(b: Builder, value: Value, kind: type, length: int) -> Sequence[Value]:
             b.require(b.emit(f"icmp eq i64 {operand(value.length)}, {length}"), _OTHER_SHAPE)
         return [item_at(b, value, Const(at)) for at in range(length)]
     if (value, kind, length) not in b.path.known:
-        whole = apply(b, _checked_parts, value, Const(kind), Const(length))
+        whole = apply(b, _checked_parts, value, Const(kind), Const(length), only_reads=True)
         b.path.known[value, kind, length] = [apply(b, _nth, whole, Const(at), is_total=True) for at in range(length)]
     return b.path.known[value, kind, length]  # type: ignore[no-any-return]
 
@@ -177,8 +180,8 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
         raise Mismatch
     domains = [value.domain for value in values if isinstance(value, Atom)]
     general = b.context.domain_for(examples)
-    suits = not general.by_address and not (len(kinds) > 1 and general.holds_sets)
-    domain = next((one for one in domains if suits and all(map(one.accepts, known(examples)))), general)
+    suits = not general.by_address and (len(kinds) == 1 or general.holds_only(lacks_sets))
+    domain = next((one for one in domains if suits and all(map(one.admits, known(examples)))), general)
     return Atom("", domain, examples, origins_of(*values))
 
 

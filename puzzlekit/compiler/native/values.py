@@ -196,6 +196,10 @@ class Model:
     imitates: type
 
 
+class Slice(Model):
+    fields = ("start", "stop", "step")
+
+
 NULL, UNSET, KEEP = Value(), Value(), Value()  # on the stack; in a variable; in a shape, for a part that does not vary
 FRESH, EXHAUSTED, BEGUN = Status(), Status(), Status()
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
@@ -273,7 +277,10 @@ def kind_of(value: Value) -> type | None:
 
 
 def origins_of(*values: Value) -> Origins:
-    return NOWHERE.union(*(getattr(value, "origins", NOWHERE) for value in values))
+    origins = NOWHERE
+    for value in values:
+        origins |= origins_of(*value.items) if isinstance(value, Tup) else getattr(value, "origins", NOWHERE)
+    return origins
 
 
 def tuple_of(items: Iterable[Value]) -> Value:

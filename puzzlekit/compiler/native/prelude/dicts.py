@@ -1,8 +1,8 @@
 """Small dicts, as a list of keys and a list of values."""
 
 from collections import Counter as PythonCounter
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
@@ -11,6 +11,7 @@ from puzzlekit.compiler.native.shapes import ORDER
 from puzzlekit.compiler.native.values import Model
 
 _REQUIRED = object()
+_DICTS = (dict, defaultdict, PythonCounter, OrderedDict)
 
 
 class View(Model):
@@ -24,7 +25,7 @@ class View(Model):
         return len(self.mapping)
 
     def __contains__(self, wanted: Any) -> bool:
-        return wanted in self.mapping if self.part == 0 else any(item == wanted for item in self)
+        return wanted in self.mapping if self.part == 0 else any(p.same_item(item, wanted) for item in self)
 
     def __iter__(self) -> Iterator[Any]:
         keys, values, count = self.mapping.listed_keys, self.mapping.listed_values, len(self)
@@ -89,23 +90,34 @@ class Dict(Model):
         return self[key]
 
     def update(self, source: Any = ()) -> None:
-        for key, value in source.items() if p.seems(source, dict) else source:
-            self[key] = value
+        if not p.has_keys(source):
+            for key, value in source:
+                self[key] = value
+        elif type(source) in _DICTS:
+            for key, value in source.items():
+                self[key] = value
+        else:
+            p.require(not isinstance(source, dict), "updates a dict from a subclass of dict")
+            for key in source.keys():  # noqa: SIM118 - a mapping need not be iterable
+                self[key] = source[key]
 
     def copy(self) -> Any:
         keys, values = list(self.listed_keys), list(self.listed_values)
-        return p.instance(self.__class__, keys, values, self.default_factory)
+        return p.instance(p.model_of(self), keys, values, self.default_factory)
 
     def __ior__(self, other: Any) -> Any:
         self.update(other)
         return self
 
     def __or__(self, other: Any) -> Any:
-        return new_dict(self).__ior__(other)
+        p.require(type(other) is dict, "combines a dict with something else")
+        return self.copy().__ior__(other)
 
     def __eq__(self, other: Any) -> bool:
         p.require(type(other) is dict, "compares a dict with something else")
-        return len(self) == len(other) and all(key in other and other[key] == value for key, value in self.items())
+        return len(self) == len(other) and all(
+            key in other and p.same_item(value, other[key]) for key, value in self.items()
+        )
 
     def __iter__(self) -> Any:
         return self.keys().__iter__()
@@ -139,7 +151,7 @@ class Counter(Dict):
         return 0
 
     def update(self, source: Any = ()) -> None:
-        if p.seems(source, dict):
+        if isinstance(source, Mapping):
             for key, count in source.items():
                 self[key] += count
             return

@@ -13,11 +13,14 @@ import attrs
 
 from puzzlekit.compiler.native import primitives as p
 from puzzlekit.compiler.native.prelude import dicts
-from puzzlekit.compiler.native.prelude.lists import sequence
+from puzzlekit.compiler.native.prelude.iterators import running_totals
+from puzzlekit.compiler.native.prelude.lists import sequence, sort_by
 from puzzlekit.compiler.native.prelude.models import MODELS, NOT_GIVEN, stands_for
 from puzzlekit.compiler.native.prelude.sets import members
 from puzzlekit.compiler.native.shapes import ORDER
 from puzzlekit.compiler.native.values import Model
+
+_COPIED_BY_METHOD = (list, set, dict, collections.deque, collections.defaultdict, collections.Counter)
 
 # Containers
 
@@ -56,16 +59,18 @@ def evolve(record: Any, /, **changes: Any) -> Any:
 
 @stands_for(copy.copy)
 def _copy(value: Any) -> Any:
-    if isinstance(value, (list, set, dict, collections.deque)):
+    if type(value) in _COPIED_BY_METHOD:
         return value.copy()
-    p.require(isinstance(value, (tuple, frozenset, str, int)), "copies an object")
+    p.require(
+        isinstance(value, (tuple, frozenset, str, int)) and not hasattr(type(value), "__copy__"), "copies an object"
+    )
     return value
 
 
 @stands_for(copy.deepcopy)
 def _deepcopy(value: Any) -> Any:
     """Only where no list is met twice, as the copy would share it too."""
-    if isinstance(value, list):
+    if type(value) is list:
         for at, item in enumerate(value):
             p.require(
                 not isinstance(item, list) or all(item is not other for other in value[:at]), "copies a shared list"
@@ -117,7 +122,9 @@ def _range(start: int, stop: int | None = None, step: int = 1) -> Any:
 
 @stands_for(isinstance)
 def _isinstance(value: Any, kinds: Any) -> bool:
-    return issubclass(type(value), kinds)
+    if p.is_instance_by_type(kinds):
+        return issubclass(type(value), kinds)
+    return bool(p.is_instance_in_python(value, kinds))
 
 
 @stands_for(bool)
@@ -137,6 +144,7 @@ def _abs(value: Any) -> Any:
 
 @stands_for(divmod)
 def _divmod(x: Any, y: Any) -> Any:
+    p.require(isinstance(x, (int, float)) and isinstance(y, (int, float)), "calls divmod on an object")
     return x // y, x % y
 
 
@@ -159,7 +167,8 @@ def _gcd(x: int, y: int) -> Any:
 @stands_for(sum)
 def _sum(items: Any, start: Any = 0) -> Any:
     for item in items:
-        p.require(not p.seems(item, float), "sums floats, which Python does with extra care")
+        if not p.seems(item, int):
+            p.require(not isinstance(item, float), "sums floats, which Python does with extra care")
         start = start + item
     return start
 
@@ -201,7 +210,7 @@ def _best(name: str, beats: Callable[[Any, Any], Any], given: Any, key: Any, def
             best = rank = p.arithmetic(name, best, item)
         elif beats(other := item if key is None else key(item), rank):
             best, rank = item, other
-    if p.is_unordered(listed) and p.ties_matter(listed, True, key is not None):
+    if p.is_unordered(listed) and (key is not None or not p.has_total_order(items)):
         for item in items:
             p.require(item == best or beats(rank, item if key is None else key(item)), ORDER)
     return best
@@ -220,14 +229,19 @@ def _max(*given: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
 @stands_for(sorted)
 def _sorted(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
     listed = _list(items)
-    listed.sort(key=key, reverse=reverse)
+    sort_by(listed, key, reverse)
     return listed
 
 
 @stands_for(functools.reduce)
 def _reduce(function: Any, items: Any, result: Any = NOT_GIVEN) -> Any:
+    if result is NOT_GIVEN and not p.cannot_change(items):
+        has_items = False
+        for total in running_totals(items, function):
+            last, has_items = total, True
+        p.require(has_items, "raises TypeError")
+        return last
     if result is NOT_GIVEN:
-        items = tuple(items)
         result, items = items[0], items[1:]
     for item in items:
         result = function(result, item)

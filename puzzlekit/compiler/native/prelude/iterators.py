@@ -154,36 +154,96 @@ def _islice(items: Any, start: Any, stop: Any = NOT_GIVEN) -> Iterator[Any]:
 
 @stands_for(itertools.pairwise)
 def _pairwise(items: Any) -> Any:
-    items = items if p.is_sequence(items) else _settled(items)
-    return ((items[at - 1], items[at]) for at in range(1, len(items)))
+    if p.cannot_change(items):
+        return ((items[at - 1], items[at]) for at in range(1, len(items)))
+    return _pairs_as_they_come(items)
+
+
+def _pairs_as_they_come(items: Any) -> Iterator[Any]:
+    for at, item in enumerate(items):
+        if at:
+            yield previous, item  # type: ignore[has-type]  # noqa: F821 - the turn before has set it
+        previous = item  # noqa: F841
 
 
 @stands_for(itertools.accumulate)
-def _accumulate(items: Any, func: Any = operator.add, *, initial: Any = None) -> Iterator[Any]:
-    items = _settled(items) if initial is None else (initial, *_settled(items))
-    if items:
-        yield (total := items[0])
-        for item in items[1:]:
-            yield (total := func(total, item))
+def _accumulate(items: Any, func: Any = None, *, initial: Any = None) -> Any:
+    function = operator.add if func is None else func
+    if initial is not None:
+        return _totals_from(initial, items, function)
+    if p.cannot_change(items) and len(items) > 0:
+        return _totals_from(items[0], items[1:], function)
+    return running_totals(items, function)
+
+
+def _totals_from(total: Any, items: Any, function: Any) -> Iterator[Any]:
+    yield total
+    for item in items:
+        yield (total := function(total, item))
+
+
+def running_totals(items: Any, function: Any) -> Iterator[Any]:
+    total: Any
+    for at, item in enumerate(items):
+        total = function(total, item) if at else item  # noqa: F821 - the turn before has set it
+        yield total
 
 
 @stands_for(itertools.groupby)
-def _groupby(items: Any, key: Any = None) -> Iterator[Any]:
+def _groupby(items: Any, key: Any = None) -> Any:
+    p.require(not p.is_iterator(items), "gives an iterator to groupby, which compiles only for sequences")
+    if p.cannot_change(items) and p.cannot_change(key):
+        return _groups_ahead(items, key)
+    return _groups_as_they_come(items if p.is_sequence(items) else tuple(items), key)
+
+
+def _groups_ahead(items: Any, key: Any) -> Iterator[Any]:
     """A group that is read late is empty in Python, so each is used up before the next."""
-    items, first = _settled(items), 0
+    first = 0
     while first < len(items):
-        label, end = items[first] if key is None else key(items[first]), first + 1
-        while end < len(items) and (items[end] if key is None else key(items[end])) == label:
+        label, end = _label(items[first], key), first + 1
+        while end < len(items) and p.same_item(label, _label(items[end], key)):
             end += 1
         yield label, (group := iter(items[first:end]))
         p.exhaust(group)
         first = end
 
 
-def _settled(items: Any) -> Any:
-    """For a model that reads ahead of its user, which must not be able to tell."""
-    p.require(not p.is_iterator(items), "gives an iterator to a function of itertools that compiles only for sequences")
-    return tuple(items)
+def _label(item: Any, key: Any) -> Any:
+    return item if key is None else key(item)
+
+
+def _groups_as_they_come(items: Any, key: Any) -> Iterator[Any]:
+    """Each item is read, and its key computed, just when Python would."""
+    if len(items) == 0:
+        return
+    at, item, is_taken, has_ended = 0, items[0], False, False
+    current = _label(item, key)
+
+    def advance() -> None:
+        nonlocal at, item, current, is_taken, has_ended
+        at += 1
+        has_ended = has_ended or at >= len(items)
+        if not has_ended:
+            item, is_taken = items[at], False
+            current = _label(item, key)
+
+    def members(label: Any) -> Iterator[Any]:
+        nonlocal is_taken
+        while True:
+            if is_taken:
+                advance()
+            if has_ended or not p.same_item(label, current):
+                return
+            is_taken = True
+            yield item
+
+    while not has_ended:
+        label = current
+        yield label, (group := members(label))
+        p.exhaust(group)
+        while not has_ended and (is_taken or p.same_item(label, current)):
+            advance()
 
 
 @stands_for(itertools.product)

@@ -8,6 +8,8 @@ from puzzlekit.compiler.native import primitives as p
 from puzzlekit.compiler.native.scans import WIDEST_SCAN
 from puzzlekit.compiler.native.shapes import ORDER
 
+_PARTIAL_ORDER = "sorts values that are only partly ordered"
+
 
 def position(items: Any, item: Any) -> Any:
     """-1 if it is absent."""
@@ -16,7 +18,7 @@ def position(items: Any, item: Any) -> Any:
     if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
         return p.lowest_bit(found)
     for at in range(len(items)):
-        if items[at] == item:
+        if p.same_item(items[at], item):
             return at
     return -1
 
@@ -36,7 +38,7 @@ def _end(end: Any, length: int, default: int, low: int, high: int) -> Any:
 
 class Stream:
     def __contains__(self: Any, item: Any) -> bool:
-        return any(one == item for one in self)
+        return any(p.same_item(one, item) for one in self)
 
 
 class Sequence:
@@ -53,18 +55,18 @@ class Sequence:
         items = p.as_it_lies(self)
         if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
             return p.ones(found)
-        return sum(one == item for one in items)
+        return sum(p.same_item(one, item) for one in items)
 
-    def equals(self: Any, other: Any) -> bool:
-        return len(self) == len(other) and all(self[at] == other[at] for at in range(len(self)))
+    def __equals__(self: Any, other: Any) -> bool:
+        return len(self) == len(other) and all(p.same_item(self[at], other[at]) for at in range(len(self)))
 
-    def compare(self: Any, other: Any, test: Callable[[Any, Any], Any]) -> Any:
+    def __compare__(self: Any, other: Any, test: Callable[[Any, Any], Any]) -> Any:
         for at in range(min(len(self), len(other))):
-            if self[at] != other[at]:
+            if not p.same_item(self[at], other[at]):
                 return test(self[at], other[at])
         return test(len(self), len(other))
 
-    def stepped(self: Any, start: Any, stop: Any, step: Any) -> Any:
+    def __stepped__(self: Any, start: Any, stop: Any, step: Any) -> Any:
         count = len(self)
         if step > 0:
             first, end = _end(start, count, 0, 0, count), _end(stop, count, count, 0, count)
@@ -144,7 +146,7 @@ class List(_Growing):
         del self[at]
         return item
 
-    def set_slice(self: Any, start: Any, stop: Any, step: Any, items: Any) -> None:
+    def __set_slice__(self: Any, start: Any, stop: Any, step: Any, items: Any) -> None:
         p.require(step is None, "assigns to a slice with a step")
         new, count = tuple(items), len(self)
         first = _end(start, count, 0, 0, count)
@@ -155,28 +157,61 @@ class List(_Growing):
         self.extend(rest)
 
     def sort(self: Any, *, key: Any = None, reverse: bool = False) -> None:
-        """By insertion, which is stable, and quick on the short and nearly sorted lists of puzzles."""
-        unordered = p.is_unordered(self)
-        p.to_memory(self)
-        p.set_unordered(self, False)
-        keys = self if key is None else [key(item) for item in self]
-        for end in range(1, len(self)):
-            item, rank, at = self[end], keys[end], end
-            while at > 0 and (keys[at - 1] < rank if reverse else rank < keys[at - 1]):
-                self[at] = self[at - 1]
-                if key is not None:
-                    keys[at] = keys[at - 1]
-                at -= 1
-            self[at] = item
+        if key is None:
+            sort_by(self, None, reverse)
+            return
+        items = list(self)
+        self.clear()  # as Python shows an empty list to the key function
+        sort_by(items, key, reverse)
+        p.require(not self, "raises ValueError")
+        self.extend(items)
+
+
+def sort_by(items: Any, key: Any, reverse: bool) -> None:
+    """By insertion, which is stable, and quick on the short and nearly sorted lists of puzzles."""
+    unordered = p.is_unordered(items)
+    p.to_memory(items)
+    p.set_unordered(items, False)
+    keys = items if key is None else [key(item) for item in items]
+    p.to_memory(keys)
+    for end in range(1, len(items)):
+        item, rank, at = items[end], keys[end], end
+        while at > 0 and _precedes(rank, keys[at - 1], reverse):
+            items[at] = items[at - 1]
             if key is not None:
-                keys[at] = rank
-        if p.ties_matter(keys, unordered, key is not None):
-            for at in range(1, len(self)):
-                is_strict = keys[at] < keys[at - 1] if reverse else keys[at - 1] < keys[at]
-                p.require(is_strict or self[at] == self[at - 1], ORDER)
+                keys[at] = keys[at - 1]
+            at -= 1
+        items[at] = item
+        if key is not None:
+            keys[at] = rank
+    is_total = p.has_total_order(keys)
+    if not is_total:
+        _require_ranks(keys, reverse)
+    if unordered and (key is not None or not is_total):
+        for at in range(1, len(items)):
+            p.require(_precedes(keys[at - 1], keys[at], reverse) or items[at] == items[at - 1], ORDER)
+
+
+def _precedes(one: Any, other: Any, reverse: bool) -> Any:
+    return other < one if reverse else one < other
+
+
+def _require_ranks(keys: Any, reverse: bool) -> None:
+    """Every stable sort gives one result just if the keys fall into ranks, each of which precedes all later ones."""
+    for first in range(len(keys)):
+        is_later_rank = False
+        for second in range(first + 1, len(keys)):
+            if _precedes(keys[second - 1], keys[second], reverse):
+                is_later_rank = True
+            p.require(bool(_precedes(keys[first], keys[second], reverse)) == is_later_rank, _PARTIAL_ORDER)
+            p.require(not _precedes(keys[second], keys[first], reverse), _PARTIAL_ORDER)
 
 
 class Deque(_Growing):
+    def copy(self: Any) -> Any:
+        p.require(self.maxlen is None, "copies a deque that has a maxlen")
+        return p.to_list(self, deque)
+
     def pop(self: Any) -> Any:
         return p.drop(self, False)
 

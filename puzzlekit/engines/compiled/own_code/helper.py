@@ -13,6 +13,7 @@ from puzzlekit.compiler.native.domains import Full, Misfit
 from puzzlekit.compiler.native.filling import Inexact, Lookup
 from puzzlekit.compiler.native.layout import has_twins
 from puzzlekit.compiler.native.module import COSTS, FAILURE, FUNCTIONS, FinerCost, estimate_in_units, in_units
+from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned, at_fault
 from puzzlekit.engines.compiled.own_code.sampling import MOST_SUCCESSORS
 from puzzlekit.engines.compiled.packed_kernels import Worker
@@ -96,6 +97,8 @@ class Helper:
             return self._trap(
                 lookup, "makes a value of an unexpected type", partial(hints.expect, lookup.operation, misfit.args)
             )
+        except Unmodelled as obstacle:
+            return self._trap(lookup, str(obstacle))
         except (LimitReached, MemoryError):
             raise
         except Exception as error:

@@ -1,0 +1,75 @@
+"""Hands an operation over to real Python, where machine code has no exact model of it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from puzzlekit.compiler.native import sequences, sets
+from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.lookups import apply, depends_on_order
+from puzzlekit.compiler.native.records import has_parts
+from puzzlekit.compiler.native.shapes import ORDER
+from puzzlekit.compiler.native.values import (
+    Atom,
+    Const,
+    Items,
+    Lazy,
+    List,
+    MutableSet,
+    Slice,
+    Tup,
+    Value,
+    Vec,
+    kind_of,
+    leaves_of,
+)
+
+
+def unchanging(b: Builder, value: Value) -> Value:
+    """A copy of a list or a set that real Python can be given."""
+    content = b.resolved(value)
+    if isinstance(content, MutableSet):
+        return sets.snapshot(b, content)
+    if isinstance(content, Items) and content.kind is list:
+        return apply(b, list, Tup(tuple(unchanging(b, item) for item in content.items)), is_total=True)
+    if isinstance(content, List) and content.kind is list:
+        return sequences.frozen(b, content, list)
+    if isinstance(content, Tup) and content.kind is Slice:
+        return apply(b, slice, *content.items, is_total=True)
+    if isinstance(content, Tup) and has_parts(content.kind):
+        items = tuple(unchanging(b, item) for item in content.items)
+        return content if items == content.items else Tup(items, content.kind)
+    return content
+
+
+def holds_own_container(b: Builder, value: Value) -> bool:
+    """Whether it is, or holds, a list or set that machine code keeps. Python can only be given a copy of that."""
+    content = b.resolved(value)
+    if isinstance(content, Tup):
+        return any(holds_own_container(b, item) for item in content.items)
+    if isinstance(content, Vec):
+        return holds_own_container(b, content.item)
+    return isinstance(content, Items | List | MutableSet)
+
+
+def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_orderless: bool = True) -> Value:
+    """The last resort: a table that is keyed by whole values."""
+    copied = tuple(at for at, value in enumerate(values) if holds_own_container(b, value))
+    operands = [unchanging(b, value) for value in values]
+    if any(isinstance(leaf, Vec) and leaf.unordered for leaf in leaves_of(*operands)):
+        raise Refusal(ORDER)
+    if not is_orderless and depends_on_order(*operands):
+        raise Refusal(ORDER)
+    return apply(b, function, *operands, copied=copied)
+
+
+def _of_kind(value: Any, kind: type) -> Any:
+    if type(value) is not kind:
+        raise ValueError("It is of another type than its examples.")
+    return value
+
+
+def certain(b: Builder, value: Value) -> Value:
+    """The value, checked to be of the type that its examples have."""
+    if not isinstance(value, Atom | Lazy):
+        return value
+    return apply(b, _of_kind, value, Const(kind_of(value)), only_reads=True)

@@ -1,0 +1,91 @@
+"""Operators that a class defines for itself, tried in the order in which Python tries them."""
+
+from collections.abc import Callable
+from numbers import Number
+from typing import Any, NamedTuple
+
+from puzzlekit.compiler.native import integers
+from puzzlekit.compiler.native.builder import Builder
+from puzzlekit.compiler.native.handover import certain, in_python
+from puzzlekit.compiler.native.lookups import apply
+from puzzlekit.compiler.native.records import ABSENT, class_member, is_built_in, works_on_fields, written_method
+from puzzlekit.compiler.native.traits import has_own_inequality
+from puzzlekit.compiler.native.values import Atom, Const, Lazy, Model, Tup, Value, kind_of
+
+MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+
+
+class _Attempt(NamedTuple):
+    """A call of `owner.name(other)`."""
+
+    owner: Value
+    kind: type
+    name: str
+    other: Value
+    other_kind: type
+
+
+def _is_overloaded(kind: type | None, name: str) -> bool:
+    if kind is None or issubclass(kind, Model):
+        return False
+    if name == "__ne__":
+        return has_own_inequality(kind) or _is_overloaded(kind, "__eq__")
+    member = class_member(kind, name)
+    return not (member is ABSENT or is_built_in(member, name) or works_on_fields(kind, name))
+
+
+def _attempts(x: Value, left: type, y: Value, right: type, name: str) -> list[_Attempt]:
+    forward = _Attempt(x, left, f"__{name}__", y, right)
+    backward = _Attempt(y, right, _reflected(name), x, left)
+    if left is right:
+        return [forward, backward] if name in MIRRORED else [forward]
+    overrides = name in MIRRORED or class_member(right, backward.name) is not class_member(left, backward.name)
+    return [backward, forward] if left in right.__mro__ and overrides else [forward, backward]
+
+
+def _reflected(name: str) -> str:
+    return f"__{MIRRORED[name]}__" if name in MIRRORED else f"__r{name}__"
+
+
+def _surely_declines(attempt: _Attempt) -> bool:
+    """Whether the method, which nobody wrote in Python, is missing or gives NotImplemented."""
+    member = class_member(attempt.kind, attempt.name)
+    if member is ABSENT:
+        return True
+    if attempt.kind in (int, bool):
+        return not issubclass(attempt.other_kind, Number)
+    return attempt.name not in ("__eq__", "__ne__") and member is class_member(object, attempt.name)
+
+
+def _is_implemented(result: Any) -> bool:
+    return result is not NotImplemented
+
+
+def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Value, y: Value) -> Value | None:
+    """The result of a binary operator or a comparison, such as "add". None if the built-in meaning applies."""
+    left, right = kind_of(b.resolved(x)), kind_of(b.resolved(y))
+    if not (_is_overloaded(left, f"__{name}__") or _is_overloaded(right, _reflected(name))):
+        return None
+    stays_coded = Tup not in (type(x), type(y)) and b.site not in b.hints.native
+    if left is None or right is None or stays_coded:
+        return in_python(b, function, x, y, is_orderless=False)
+    for attempt in _attempts(certain(b, x), left, certain(b, y), right, name):
+        if method := written_method(attempt.kind, attempt.name):
+            result = b.call(method, attempt.owner, attempt.other)
+            if isinstance(result, Const) and result.value is NotImplemented:
+                continue
+            if isinstance(result, Atom | Lazy):
+                test = apply(b, _is_implemented, result, only_reads=True)
+                integers.require(b, integers.compare(b, "ne", test, Const(0)), "gets NotImplemented from an operator")
+            return result
+        if _compares_tuples(attempt):
+            return None
+        if not _surely_declines(attempt):
+            break
+    return in_python(b, function, x, y, is_orderless=False)
+
+
+def _compares_tuples(attempt: _Attempt) -> bool:
+    is_ordering = attempt.name in ("__lt__", "__le__", "__gt__", "__ge__")
+    is_inherited = class_member(attempt.kind, attempt.name) is class_member(tuple, attempt.name)
+    return is_ordering and is_inherited and issubclass(attempt.other_kind, tuple)
