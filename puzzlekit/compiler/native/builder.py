@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import attrs
 
+from puzzlekit.compiler.native.beliefs import Visit
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.tables import SLACK
 from puzzlekit.compiler.native.values import Cell, Lazy, Origins, Ref, Site, Value
@@ -15,6 +16,7 @@ from puzzlekit.compiler.native.values import Cell, Lazy, Origins, Ref, Site, Val
 KEYS, ARENA, SCRATCH_BYTES = 0, 4096, 4 << 20
 _FUEL = 1 << 20  # turns of open-ended loops in one call. Python takes over after that, as it can be interrupted.
 _LARGEST_LOCAL = 1024  # bytes
+_MOST_BRANCH_BITS = 2048  # further branches share them
 
 Result = TypeVar("Result")
 
@@ -71,6 +73,7 @@ class Mark(NamedTuple):
     exits: int
     effects: int
     traps: int
+    visits: int
     size: int
 
 
@@ -86,6 +89,9 @@ class Builder:
         self.exits: list[Exit] = []
         self.effects: list[Effect] = []
         self.traps: list[Trap] = []  # that are certain, once their path is taken
+        self.visits: list[Visit] = []
+        self.accumulators: dict[str, None] = {}  # the names of words that start at zero, and gather bits
+        self._branch_bits: dict[Hashable, int] = {}
         self.declarations: dict[str, None] = {}
         self.site: Site = ()
         self.place = ""  # in the user's code
@@ -134,6 +140,18 @@ class Builder:
         self.do(f"br i1 {condition}, label %{yes.label}, label %{no.label}")
         self.path.block = yes
         return self.path, self.path.copy(no)
+
+    def accumulate(self, name: str, bits: object) -> None:
+        self.accumulators[name] = None
+        gathered = self.emit(f"or i64 {self.emit(f'load i64, ptr %{name}')}, {bits}")
+        self.do(f"store i64 {gathered}, ptr %{name}")
+
+    def note_branch(self, way: bool) -> None:
+        """Set the bit that says that this path went this way here. The turns of an unrolled loop share it."""
+        bit = self._branch_bits.setdefault((self.site, way), len(self._branch_bits)) % _MOST_BRANCH_BITS
+        size = self.size
+        self.accumulate(f"taken{bit // 64}", 1 << bit % 64)
+        self.size = size  # it must not change which loops are unrolled
 
     def unless(self, condition: str, label: str) -> None:
         """Leave for a block that is seldom reached."""
@@ -224,6 +242,9 @@ class Builder:
     def note(self, action: Hashable, sites: Origins) -> None:
         self.effects.append(Effect(action, sites))
 
+    def note_call_in_python(self) -> None:
+        self.visits += [Visit(code, position, None) for code, position in self.site[-1:]]
+
     def shared_actions(self, since: Mark) -> dict[Site, set[Hashable]]:
         """What has been done to the output, and to the lists and sets that were made before the mark."""
         effects, actions = self.effects[since.effects :], dict[Site, set[Hashable]]()
@@ -236,16 +257,16 @@ class Builder:
     def mark(self) -> Mark:
         """A point to go back to."""
         self.jump(block := self.new_block())
-        return Mark(
-            self.path.copy(block), len(self.blocks), len(self.exits), len(self.effects), len(self.traps), self.size
-        )
+        counts = map(len, (self.blocks, self.exits, self.effects, self.traps, self.visits))
+        return Mark(self.path.copy(block), *counts, self.size)  # type: ignore[call-arg]
 
     def go_back(self, mark: Mark) -> None:
         del self.blocks[mark.blocks :], self.exits[mark.exits :], self.effects[mark.effects :], self.traps[mark.traps :]
+        del self.visits[mark.visits :]
         mark.path.block.lines.clear()
         self.path, self.size = mark.path.copy(mark.path.block), mark.size
 
-    def text(self, name: str) -> str:
+    def text(self, name: str, linkage: str = "internal") -> str:
         for block in self.blocks:
             if not (block.lines and block.lines[-1].startswith(("br ", "ret "))):
                 self.path.block = block
@@ -253,9 +274,10 @@ class Builder:
         locals_: Sequence[str] = [line for line in self._entry if line[0] == "%"]
         return "\n".join(
             [
-                f"define internal i64 @{name}(ptr noalias %state, ptr noalias %out, ptr noalias %scratch) {{",
-                *(f"%{variable} = alloca i64" for variable in ("top", "fuel", "made")),
+                f"define {linkage} i64 @{name}(ptr noalias %state, ptr noalias %out, ptr noalias %scratch) {{",
+                *(f"%{variable} = alloca i64" for variable in ("top", "fuel", "made", *self.accumulators)),
                 *locals_,
+                *(f"store i64 0, ptr %{variable}" for variable in self.accumulators),
                 f"store i64 {ARENA}, ptr %top\nstore i64 {_FUEL}, ptr %fuel\nstore i64 0, ptr %made\nbr label %begin",
                 *(f"{block.label}:\n" + "\n".join(block.lines) for block in self.blocks),
                 *self._entry[len(locals_) :],

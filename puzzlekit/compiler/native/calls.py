@@ -145,6 +145,7 @@ def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
         or not target.__code__.co_flags & inspect.CO_VARARGS
         or target is MODELS[zip]
     ):
+        b.note_call_in_python()
         return [(b.path, handover.in_python(b, _starred, function, args, is_orderless=False))]
     variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
     return b.run(_closure(target), variables | dict.fromkeys(starred, args), b.site, None)
@@ -180,6 +181,7 @@ def _in_python(
     *,
     is_orderless: bool = False,
 ) -> Outcomes:
+    b.note_call_in_python()
     invoke = _invoker(tuple(kwargs), method)
     result = handover.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
     given = [target, *args, *kwargs.values()]
@@ -196,6 +198,7 @@ def _looked_up(
     try:
         result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
         if known(examples_of(result)):
+            b.note_call_in_python()
             return _finished(b, result)
     except Refusal:
         pass

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.compiler.native.call_log import Strides
 from puzzlekit.compiler.native.domains import Domain
 from puzzlekit.compiler.native.tables import SLACK, Memory
 from puzzlekit.compiler.native.traits import lacks_sets, signature
@@ -48,6 +49,7 @@ class Context:
         self.items: dict[Site, Value] = {}  # the shape of the items of the lists made there
         self.members: dict[Site, list[Any]] = {}  # examples of the members of the sets made there
         self.escaped: set[Site] = set()  # lists that other lists or variables may share
+        self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}
         self._stored: dict[bytes, Memory] = {}
         self.pool, self.letters = self.new_domain(hints.pool_bits), self.new_domain(256)

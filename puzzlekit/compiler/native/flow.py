@@ -204,7 +204,10 @@ def merge_results(b: Builder, results: Sequence[tuple[Path, Value]]) -> Value:
 
 def fork(b: Builder, condition: str) -> tuple[Path, Path]:
     check_pending(b)
-    return b.branch(condition)
+    yes, no = b.branch(condition)
+    for b.path, way in (no, False), (yes, True):
+        b.note_branch(way)
+    return yes, no
 
 
 def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value:

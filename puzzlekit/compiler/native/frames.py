@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from os.path import basename, dirname
 
 from puzzlekit.compiler.native import flow
+from puzzlekit.compiler.native.beliefs import Visit, operand_count
 from puzzlekit.compiler.native.builder import Builder, Exit, Path
 from puzzlekit.compiler.native.instructions import Instructions, Jumps
 from puzzlekit.compiler.native.iteration import Consume, each
@@ -107,6 +108,8 @@ class _Frame(Instructions):
             self._arrive(position)
             name, argument = steps[position]
             b.steps += 1
+            if not self._is_prelude and (count := operand_count(name, argument)):
+                b.visits.append(Visit(id(self.function.code), position, list(map(b.resolved, stack[-count:]))))
             if (jumps := getattr(self, name)(stack, argument)) is not None:
                 return jumps  # type: ignore[no-any-return]
             position += 1

@@ -179,15 +179,19 @@ class Runs(Field):
             or sum(map(len, runs)) > self.most
         ):
             raise Outgrew(self.place)
-        codes, size = [self.item.pack(item) for run in runs for item in run], self.item.width
+        return self.pack_codes(list(map(len, runs)), [self.item.pack(item) for run in runs for item in run])
+
+    def pack_codes(self, lengths: Sequence[int], codes: Sequence[int]) -> int:
+        """From the length of each sequence, and all their items as they are packed."""
+        size = self.item.width
         if self.has_planes:
             rows = [f"{code:08b}" for code in reversed(codes)] or ["0" * 8]
             planes = [int("".join(plane), 2) for plane in zip(*rows, strict=True)][::-1]
             packed = sum(plane << at * self.most for at, plane in enumerate(planes))
         else:
             packed = sum(code << at * size for at, code in enumerate(codes))
-        for length, run in zip(reversed(self.lengths), reversed(runs), strict=True):
-            packed = packed << length.bits | length.pack(len(run))
+        for field, length in zip(reversed(self.lengths), reversed(lengths), strict=True):
+            packed = packed << field.bits | field.pack(length)
         return packed
 
     def unpack(self, bits: int) -> Any:

@@ -5,7 +5,7 @@ the number of successors, or whether the state is a goal, or its estimate; or el
 """
 
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from math import floor, inf, ulp
@@ -13,21 +13,26 @@ from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native import calls, frames, integers, memory, operators
 from puzzlekit.compiler.native.builder import Builder, Restart
+from puzzlekit.compiler.native.call_log import FUNCTIONS, logging_text
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.domains import Misfit
 from puzzlekit.compiler.native.layout import Field
 from puzzlekit.compiler.native.lookups import apply, check_pending
+from puzzlekit.compiler.native.novelty import Features
 from puzzlekit.compiler.native.packing import Packer
 from puzzlekit.compiler.native.primitives import primitive
+from puzzlekit.compiler.native.round_trip import RoundTrip
 from puzzlekit.compiler.native.shapes import operand
 from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
 from puzzlekit.model.costs import whole_moves
 
-FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")
 HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
 MOST_COST = 1 << 56
 FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
+_ROUNDING = Fraction(
+    1, 1 << 20
+)  # of a unit, by which a float estimate may fall short of the whole number that is meant
 _MOST_PASSES = 200
 _MOST_ANSWERS = 50_000
 _OUTPUT = frozenset({()})
@@ -76,8 +81,9 @@ def estimate_in_units(scale: int) -> Callable[[Any], int]:
             raise ValueError("The estimate is negative.")
         if number == inf:
             return HOPELESS
-        exact = floor(Fraction(*number.as_integer_ratio()) * scale) if scale else whole_moves(number)
-        return min(exact, MOST_COST)
+        if not scale:
+            return min(whole_moves(number), MOST_COST)
+        return min(floor(Fraction(*number.as_integer_ratio()) * scale + _ROUNDING), MOST_COST)
 
     return estimate
 
@@ -101,12 +107,14 @@ class Function:
     Attributes:
         traps: those that are certain on some path.
         can_finish: whether any path does not end in one.
+        visits: what the compiler believed at each step of the puzzle's code.
     """
 
     def __init__(
         self, name: str, method: Any, cost: Any, context: Context, plan: Plan, tick: Callable[[], None]
     ) -> None:
         self.name, self._method, self._cost, self._plan = name, method, cost, plan
+        self._strides = context.strides
         self.words = plan.layout.words
         self._answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
         self._answered: list[Memory] = []
@@ -118,6 +126,7 @@ class Function:
             except Restart:
                 continue
             self.traps: list[Trap] = b.traps
+            self.visits = b.visits
             self.declarations = [*b.declarations, probe_function(self.words)]
             self.text = b.text(f"compiled_{name}") + "\n" + self._wrapper()
             return
@@ -136,10 +145,12 @@ class Function:
 
     def _compile(self, b: Builder) -> list[bool]:
         packer, scale = Packer(b, self._plan.layout), self._plan.scale
+        features = Features(b, self.words)
         state = packer.unpack("%state")
         b.whole = frozenset(leaves_of(state))
         if self.name in ("successors", "predecessors"):
-            b.call(_steps, Const(self._method), Const(self._cost), state, Const(primitive(partial(self._emit, packer))))
+            emit = primitive(partial(self._emit, packer, features))
+            b.call(_steps, Const(self._method), Const(self._cost), state, Const(emit))
             result = b.emit("load i64, ptr %made")
         elif self.name == "is_goal":
             test = operators.condition(b, b.call(self._method, state))
@@ -147,14 +158,15 @@ class Function:
         else:
             result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
         check_pending(b)
+        features.stop_if_new(result)
         b.do(f"ret i64 {result}")
         return [True]
 
-    def _emit(self, packer: Packer, b: Builder, after: Value, cost: Value) -> None:
+    def _emit(self, packer: Packer, features: Features, b: Builder, after: Value, cost: Value) -> None:
         made = b.emit("load i64, ptr %made")
         b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
         b.note("output", _OUTPUT)
-        packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
+        features.note_successor(packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}"))))
         if self._cost:
             units, costs = (
                 _units(b, cost, self._plan.scale, in_units(self._plan.scale)),
@@ -164,7 +176,7 @@ class Function:
         b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
-        """`@name` falls back on the answers. `@first_failing_name` runs it over an array of states."""
+        """`@name` logs the call, or falls back on the answers. `@first_failing_name` runs it over an array of states."""
         name, size, table = self.name, 8 * self.words, self._answers
         loads = "\n".join(
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
@@ -174,7 +186,8 @@ class Function:
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0
-            br i1 %fine, label %done, label %failed, !prof !1
+            br i1 %fine, label %log, label %failed, !prof !1
+            {logging_text(FUNCTIONS.index(name), self.words, self._strides)}
             done:
             ret i64 %result
             failed:
@@ -195,11 +208,12 @@ class Function:
             call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {int(has_output and bool(self._cost))})
             ret i64 %count
             stuck:
+            %failure = phi i64 [%result, %failed], [-1, %full]
             %who = getelementptr i8, ptr %scratch, i64 {FAILURE}
             store i64 {FUNCTIONS.index(name) + 1}, ptr %who
             %which = getelementptr i8, ptr %scratch, i64 {FAILURE + 8}
             call void @copy_words(ptr %which, ptr %state, i64 1, i64 {self.words})
-            ret i64 %result
+            ret i64 %failure
             }}
             define i64 @first_failing_{name}(ptr %states, ptr %out, ptr %scratch, i64 %first, i64 %end) {{
             entry:
@@ -240,6 +254,6 @@ _COPY_WORDS = """define internal void @copy_words(ptr %target, ptr %source, i64 
     }"""
 
 
-def module_text(functions: Mapping[str, Function]) -> str:
-    declarations = dict.fromkeys(line for function in functions.values() for line in function.declarations)
-    return "\n".join([*declarations, _COPY_WORDS, *(function.text for function in functions.values()), memory.METADATA])
+def module_text(functions: Sequence[Function | RoundTrip]) -> str:
+    declarations = dict.fromkeys(line for function in functions for line in function.declarations)
+    return "\n".join([*declarations, _COPY_WORDS, *(function.text for function in functions), memory.METADATA])

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from puzzlekit.compiler.native import integers
 from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.handover import certain, in_python
-from puzzlekit.compiler.native.lookups import apply
+from puzzlekit.compiler.native.lookups import apply, force
 from puzzlekit.compiler.native.records import ABSENT, class_member, is_built_in, works_on_fields, written_method
 from puzzlekit.compiler.native.traits import has_own_inequality
-from puzzlekit.compiler.native.values import Atom, Const, Lazy, Model, Tup, Value, kind_of
+from puzzlekit.compiler.native.values import Atom, Bool, Const, Lazy, Model, Tup, Value, kind_of
 
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
@@ -75,8 +75,8 @@ def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Va
             if isinstance(result, Const) and result.value is NotImplemented:
                 continue
             if isinstance(result, Atom | Lazy):
-                test = apply(b, _is_implemented, result, only_reads=True)
-                integers.require(b, integers.compare(b, "ne", test, Const(0)), "gets NotImplemented from an operator")
+                test = force(b, apply(b, _is_implemented, result, only_reads=True), Bool(""))
+                integers.require(b, test, "gets NotImplemented from an operator")
             return result
         if _compares_tuples(attempt):
             return None

@@ -31,6 +31,7 @@ from puzzlekit.compiler.native.values import (
 )
 
 OUTGREW = "makes a state that its layout has no room for"
+_CHUNK = 32  # bytes in a vector, as AVX2 has. LLVM 22 turns 128 bits into bytes wrongly where it must split them.
 
 
 class Packer:
@@ -114,17 +115,8 @@ class Packer:
             at += length.bits
         data = allocate_items(b, Const(field.most), item)
         if field.has_planes:
-            width, whole = chunk_width(field.most), "zeroinitializer"
-            kind = f"<{width} x i8>"
-            for plane in range(field.item.width):
-                flags = b.emit(
-                    f"bitcast i{width} {self._bits(at + plane * field.most, field.most, f'i{width}')} to <{width} x i1>"
-                )
-                chosen = b.emit(
-                    f"select <{width} x i1> {flags}, {kind} splat (i8 {_signed(1 << plane)}), {kind} zeroinitializer"
-                )
-                whole = b.emit(f"or {kind} {whole}, {chosen}")
-            b.do(f"store {kind} {whole}, ptr {data}, align 1{memory.ITEM}")
+            for first in range(0, field.most, _CHUNK):
+                self._read_planes(field, at, first, b.offset(data, first))
         else:
             for index in range(field.most):
                 value = self._read(field.item, at + index * field.item.width)
@@ -135,10 +127,26 @@ class Packer:
             data = memory.item_address(b, data, operand(count), item)
         return Tup(tuple(runs)) if field.is_nested else runs[0]
 
+    def _read_planes(self, field: Runs, at: int, first: int, target: str) -> None:
+        """Write one chunk of the items, from the `first`, as bytes."""
+        b, count = self._b, min(field.most - first, _CHUNK)
+        width, items = chunk_width(count), "zeroinitializer"
+        kind = f"<{width} x i8>"
+        for plane in range(field.item.width):
+            bits = self._bits(at + plane * field.most + first, count, f"i{width}")
+            flags = b.emit(f"bitcast i{width} {bits} to <{width} x i1>")
+            value = f"{kind} splat (i8 {_signed(1 << plane)})"
+            chosen = b.emit(f"select <{width} x i1> {flags}, {value}, {kind} zeroinitializer")
+            items = b.emit(f"or {kind} {items}, {chosen}")
+        b.do(f"store {kind} {items}, ptr {target}, align 1{memory.ITEM}")
+
     # Packing
 
-    def pack(self, value: Value, address: str) -> None:
-        self._b.do(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
+    def pack(self, value: Value, address: str) -> str:
+        """Returns what it has stored."""
+        packed = self._write(self._root, value, 0, "0")
+        self._b.do(f"store {self._type} {packed}, ptr {address}, align 8")
+        return packed
 
     def _put(self, packed: str, register: str, kind: str, at: int) -> str:
         b = self._b
@@ -243,18 +251,23 @@ def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
     It is a function of its own, as a copy for each move would take long to compile.
     """
     b, size, width = Builder(outer.context, outer.tick), field.item.width, chunk_width(field.most)
-    vector, kind, result = f"<{width} x i8>", f"i{max(width, 64)}", f"i{max(size * field.most, 1)}"
+    kind, result = f"i{max(width, 64)}", f"i{max(size * field.most, 1)}"
     planes, excess, parameters = ["0"] * size, "0", []
+    chunk = min(width, _CHUNK)
     for k in range(len(field.lengths)):
         parameters.append(f"ptr %data{k}, i64 %length{k}, i64 %start{k}")
-        items = scans.load_bytes(b, f"%data{k}", width)
+        chunks = [scans.load_bytes(b, b.offset(f"%data{k}", first), chunk) for first in range(0, field.most, chunk)]
         present = scans.low_bits(b, Int(f"%length{k}", 0, field.most, ()), kind)
 
-        def flags(mask: int, items: str = items, present: str = present) -> str:
-            masked = b.emit(f"and {vector} {items}, splat (i8 {_signed(mask)})")
-            is_set = b.emit(f"icmp ne {vector} {masked}, zeroinitializer")
-            bits = b.resize(b.emit(f"bitcast <{width} x i1> {is_set} to i{width}"), f"i{width}", kind)
-            return b.emit(f"and {kind} {bits}, {present}")
+        def flags(mask: int, chunks: Sequence[str] = chunks, present: str = present) -> str:
+            """A bit for each item that has any of the mask's bits."""
+            vector, found = f"<{chunk} x i8>", "0"
+            for number, items in enumerate(chunks):
+                masked = b.emit(f"and {vector} {items}, splat (i8 {_signed(mask)})")
+                is_set = b.emit(f"icmp ne {vector} {masked}, zeroinitializer")
+                bits = b.resize(b.emit(f"bitcast <{chunk} x i1> {is_set} to i{chunk}"), f"i{chunk}", kind)
+                found = b.emit(f"or {kind} {found}, " + b.emit(f"shl {kind} {bits}, {number * chunk}"))
+            return b.emit(f"and {kind} {found}, {present}")
 
         shift = b.resize(b.emit(f"and i64 %start{k}, {int(kind[1:]) - 1}"), "i64", kind)
         for bit in range(size):

@@ -1,10 +1,11 @@
 """Makes sure that a puzzle's code changes nothing that outlives a call, since machine code takes all that as fixed."""
 
+import dis
 import random
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, partial, partialmethod
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -14,16 +15,8 @@ from puzzlekit.model.libraries import OWN_FOLDER, is_pure, is_pure_library, libr
 CHANGERS = {  # methods of containers, and library functions that change an argument or the world
     *("add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "extendleft", "insert"),
     *("intersection_update", "move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
-    *(
-        "sort",
-        "subtract",
-        "symmetric_difference_update",
-        "update",
-        "__setitem__",
-        "__delitem__",
-        "__set_slice__",
-        "send",
-    ),
+    *("sort", "subtract", "symmetric_difference_update", "update", "send"),
+    *("__setitem__", "__delitem__", "__set_slice__"),
 }
 _EFFECTS = {
     *("delattr", "delitem", "heapify", "heappop", "heappush", "heappushpop", "heapreplace", "iadd", "iand", "iconcat"),
@@ -47,11 +40,16 @@ def _is_installed(function: Any) -> bool:
     return file.startswith((*library_folders(), "<frozen")) and not file.startswith(_PUZZLES)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _names_in(inner)
+            yield from _codes_in(inner)
+
+
+def _globals_in(code: CodeType) -> set[str]:
+    """Not the names of attributes, which an unrelated global may share."""
+    return {op.argval for op in dis.get_instructions(code) if op.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
 
 
 class Watch:
@@ -61,7 +59,8 @@ class Watch:
         obstacle: something reachable that cannot be watched, as a clause.
     """
 
-    def __init__(self, roots: Iterable[Any]) -> None:
+    def __init__(self, roots: Iterable[Any], tick: Callable[[], None]) -> None:
+        self._tick = tick
         self.obstacle: str | None = None
         self._names: set[str] = {"apply", "__call__", "__getitem__", "__missing__"}  # which no visited code names
         self._seen: dict[int, Any] = {}
@@ -70,6 +69,7 @@ class Watch:
         self._pending = [("self", root) for root in roots]
         while self._pending:
             while self._pending:
+                tick()
                 self._visit(*self._pending.pop())
             for owner, followed in self._owners:
                 for name in self._names - followed:
@@ -79,6 +79,7 @@ class Watch:
     def changed(self) -> str | None:
         """The name of something that is not as it was."""
         for name, read, before in self._readings:
+            self._tick()
             if len(now := read()) != len(before) or any(
                 a is not b and not _same(a, b) for a, b in zip(now, before, strict=True)
             ):
@@ -131,9 +132,9 @@ class Watch:
                 ]
 
     def _visit_function(self, function: FunctionType) -> None:
-        names, scope = set(_names_in(function.__code__)), function.__globals__
-        self._names |= names
-        for name in names:
+        codes, scope = list(_codes_in(function.__code__)), function.__globals__
+        self._names.update(*(code.co_names for code in codes))
+        for name in set[str]().union(*map(_globals_in, codes)):
             self._watch(name, lambda name=name: [scope.get(name)])  # type: ignore[misc]
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             self._watch(name, lambda cell=cell: [cell.cell_contents] if cell != type(cell)() else [])  # type: ignore[misc]
@@ -168,4 +169,6 @@ def _parts(value: Any) -> Iterable[Any]:
         return value.func, value.args, value.keywords
     if isinstance(value, property):
         return [value.fget]
+    if isinstance(value, cached_property | partialmethod):
+        return [value.func]
     return [getattr(value, name, None) for name in ("__wrapped__", "__self__")] if callable(value) else ()

@@ -1,5 +1,6 @@
 """Finds one shape for several values, and converts them to it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -50,6 +51,7 @@ from puzzlekit.compiler.native.values import (
 ORDER = "depends on the order of a set"
 _MIXED = "mixes values of different kinds in one variable or list"
 _OTHER_SHAPE = "makes a value of an unexpected shape"
+_WIDEST_SHUFFLE = 64  # bytes. No common processor has wider vectors, so LLVM's handling of them is little tested.
 _FIRST_CAPACITY = 32  # items of a list
 
 
@@ -356,13 +358,33 @@ def _shuffle(b: Builder, data: str, items: Sequence[Value], shape: Value) -> Col
     taken = {at: place for at, (source, place) in sources.items() if source is vector}
     if len(taken) < 4 or not (vector and is_byte(shape) and lie_alike(vector.item, shape)):
         return ()
-    if (width := chunk_width(max(len(items), max(taken.values()) + 1))) > 128:
-        return ()
-    kind, places = f"<{width} x i8>", ", ".join(f"i32 {taken.get(at, at)}" for at in range(width))
-    old = b.emit(f"load {kind}, ptr {vector.data}, align 1{memory.ITEM}")
-    new = b.emit(f"shufflevector {kind} {old}, {kind} zeroinitializer, <{width} x i32> <{places}>")
-    b.do(f"store {kind} {new}, ptr {data}, align 1{memory.ITEM}")
-    return taken
+    if (width := chunk_width(max(len(items), max(taken.values()) + 1))) <= _WIDEST_SHUFFLE:
+        _write_shuffled(b, data, [vector.data], [taken.get(at, at) for at in range(width)])
+        return taken
+    written, width = list[int](), _WIDEST_SHUFFLE // 2
+    for first in range(0, len(items), width):  # each chunk of the result may draw on two chunks of the vector
+        wanted = {at: taken[at] for at in range(first, first + width) if at in taken}
+        chunks = [chunk for chunk, _ in Counter(place // width for place in wanted.values()).most_common(2)]
+        places = {
+            at: chunks.index(place // width) * width + place % width
+            for at, place in wanted.items()
+            if place // width in chunks
+        }
+        if places:
+            addresses = [b.offset(vector.data, chunk * width) for chunk in chunks]
+            mask = [places.get(at, 0) for at in range(first, first + width)]
+            _write_shuffled(b, b.offset(data, first), addresses, mask)
+        written += places
+    return set(written)
+
+
+def _write_shuffled(b: Builder, target: str, sources: Sequence[str], places: Sequence[int]) -> None:
+    """`places` count through the bytes of the one or two sources, each of which is as long as the result."""
+    kind, mask = f"<{len(places)} x i8>", ", ".join(f"i32 {place}" for place in places)
+    loaded = [b.emit(f"load {kind}, ptr {source}, align 1{memory.ITEM}") for source in sources]
+    one, other = [*loaded, "zeroinitializer"][:2]
+    shuffled = b.emit(f"shufflevector {kind} {one}, {kind} {other}, <{len(places)} x i32> <{mask}>")
+    b.do(f"store {kind} {shuffled}, ptr {target}, align 1{memory.ITEM}")
 
 
 def copy_items(b: Builder, target: str, source: str, count: Value, item: Value) -> None:

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from math import floor
 from threading import Condition
-from time import perf_counter
 from typing import Any
 
 from puzzlekit.engines.budget import Budget
@@ -25,8 +24,6 @@ from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.rules import Code, RuleSet
 from puzzlekit.model.soundness import task_for
-
-_AUDIT_SECONDS = 0.2  # between comparisons with Python, for which all threads must wait
 
 
 class _Gate:
@@ -72,21 +69,20 @@ class _Code:
 
     def __init__(self, program: Program, helper: Helper) -> None:
         self._program, self._helper, self.gate = program, helper, _Gate()
-        self._expanded, self._audited = 0, perf_counter()
+        self._expanded = 0
         steps = [name for name in ("successors", "predecessors") if name in program.methods]
         self.forms: Sequence[Form] = [_CodeForm(CodeSpace(program, helper, name), self) for name in steps]
 
     def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
         self._expanded += expanded
-        if not needs_help(worker) and perf_counter() < self._audited + _AUDIT_SECONDS:
+        if not needs_help(worker):
             return False
         with self.gate.changing():
-            self._audited = perf_counter()
             return self._helper.attend([worker], [upcoming.ravel()], self._expanded)
 
     def codes(self) -> bytes:
         with self.gate.changing():
-            self._program.confirm_purity()
+            self._helper.auditor.confirm()
             return dump_layout(self._program)
 
     def adopt(self, codes: bytes) -> bool:

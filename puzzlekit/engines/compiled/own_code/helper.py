@@ -1,37 +1,37 @@
-"""Python's part in a compiled search: it fills tables, takes the states that machine code hands back, and checks it."""
+"""Python's part in a compiled search: it fills tables, and takes the states that machine code hands back."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice, zip_longest
-from random import Random
-from time import perf_counter
+from itertools import islice
+from time import thread_time
 
 from puzzlekit.compiler.native.builder import KEYS, SCRATCH_BYTES
+from puzzlekit.compiler.native.call_log import COUNTDOWNS, FUNCTIONS
 from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.domains import Full, Misfit
 from puzzlekit.compiler.native.filling import Inexact, Lookup
 from puzzlekit.compiler.native.layout import has_twins
-from puzzlekit.compiler.native.module import COSTS, FAILURE, FUNCTIONS, FinerCost, estimate_in_units, in_units
+from puzzlekit.compiler.native.module import COSTS, FAILURE, FinerCost
+from puzzlekit.compiler.native.novelty import Novelty
 from puzzlekit.compiler.native.snapshots import Unmodelled
+from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned, at_fault
-from puzzlekit.engines.compiled.own_code.sampling import MOST_SUCCESSORS
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.packing import new_worker
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import zeros
 from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
-from puzzlekit.model.soundness import explained
-from puzzlekit.model.text import brief
 
 _LOOK_AHEAD = 256  # states that are seen to after the last that needed help
 _MOST_FILLS = 5000  # for one state, as each runs its code from the beginning
 _MOST_CURES = 6
-_TRIALS, _AUDITS = 200, 40  # of the sampled states, before a search
-_AUDIT_SHARE = 0.02  # of a search's time
-_PATIENCE = 0.4  # seconds of helping, before it asks whether that pays
+_TRIALS = 200  # of the sampled states, before a search
+_DIAGNOSES = 40  # of those, that Python takes to find out why most of them fail
+_WATCHING_SHARE = 0.01  # of a search's time
+_NEVER = 1 << 62  # calls
+_PATIENCE = 0.4  # CPU seconds of helping, before it asks whether that pays
 _MANY_FORMS = "calls Python on values of too many forms"
 _TWINS = "its states hold equal values, such as 1 and True, which its code may treat differently"
 
@@ -42,21 +42,28 @@ def needs_help(worker: Worker) -> bool:
 
 class Helper:
     def __init__(self, program: Program) -> None:
-        self._program, self._task, self._budget = program, program.task, program.budget
-        self._worker, self._state, self._chance = self.new_worker(), zeros(program.width), Random(0)
+        self._program, self._budget = program, program.budget
+        self.auditor = Auditor(program, self)
+        self._worker, self._state = self._bare_worker(), zeros(program.width)
+        self._worker.scratch[COUNTDOWNS // 8 :][: len(FUNCTIONS)] = _NEVER  # so its calls are not logged
         self._scratch = memoryview(self._worker.scratch)  # type: ignore[arg-type]
         self._given = self._worker.batch.ctypes.data, self._worker.scratch.ctypes.data
-        self._began, self._auditing, self._watching = perf_counter(), 0.0, 0.0
+        self._began, self._watching = thread_time(), 0.0
         self._forget_troubles(0)
 
     def _forget_troubles(self, expanded: int) -> None:
         self._troubles: Counter[Trap | Lookup] = Counter()
         self._traps: dict[tuple[Lookup | Trap, str], Trap] = {}
-        self._helping, self._expanded, self._since, self._is_stale = 0.0, expanded, perf_counter(), False
+        self._helping, self._expanded, self._since, self._is_stale = 0.0, expanded, thread_time(), False
 
-    def new_worker(self) -> Worker:
+    def _bare_worker(self) -> Worker:
         worker = new_worker(self._program.width, self._program.plan.most_successors, scratch=SCRATCH_BYTES // 8)
         worker.scratch[COSTS // 8] = worker.costs.ctypes.data
+        return worker
+
+    def new_worker(self) -> Worker:
+        worker = self._bare_worker()
+        self.auditor.give_log(worker)
         return worker
 
     # Filling tables, and answering in machine code's place
@@ -65,13 +72,22 @@ class Helper:
         """The result of machine code on a state, once the tables have all that it needs; or else why there is none."""
         self._state[:] = code
         call, address, failures = self._program.calls[name], self._state.ctypes.data, self._program.context.failures
+        is_new = False
         for _ in range(_MOST_FILLS):
             if (result := call(address, *self._given)) >= 0:
+                if is_new:
+                    self.auditor.audit_new(name, tuple(code), result)
                 return int(result)
-            failure: Lookup | Trap = failures[-result]
-            if trap := self._fill(failure) if isinstance(failure, Lookup) else failure:
+            failure = failures[-result]
+            if isinstance(failure, Novelty):
+                failure.mark_seen(self._keys(failure.words))
+                is_new = True
+            elif trap := self._fill(failure) if isinstance(failure, Lookup) else failure:
                 return trap
         return self._trap(failure, _MANY_FORMS)
+
+    def _keys(self, count: int) -> tuple[int, ...]:
+        return tuple(self._scratch[KEYS // 8 : KEYS // 8 + count])
 
     def _trap(self, failure: Lookup | Trap, reason: str, remedy: Callable[[], object] | None = None) -> Trap:
         return self._traps.setdefault((failure, reason), Trap(reason, failure.place, remedy))
@@ -87,7 +103,7 @@ class Helper:
     def _fill(self, lookup: Lookup) -> Trap | None:
         hints = self._program.hints
         try:
-            lookup.fill(tuple(self._scratch[KEYS // 8 : KEYS // 8 + lookup.key_words]))
+            lookup.fill(self._keys(lookup.key_words))
         except Inexact:
             raise EngineDeclined(f"{_TWINS}, as {lookup.place} does") from None
         except Full as full:
@@ -106,22 +122,6 @@ class Helper:
         self._troubles[lookup] += 1
         return None
 
-    def _in_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
-        """The result, with the successors and their costs."""
-        program, task, scale = self._program, self._task, self._program.plan.scale
-        if name == "is_goal":
-            return int(bool(task.is_goal(state))), [], []
-        if name == "heuristic":
-            return estimate_in_units(scale)(task.estimate(state)), [], []
-        with explained(task.puzzle, state):
-            pairs = list(islice(program.methods[name](state), MOST_SUCCESSORS))
-            states = [task.hashable(after) for _, after in pairs]
-        costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
-        try:
-            return len(states), states, list(map(in_units(scale), costs))
-        except OverflowError:
-            raise EngineDeclined("a cost is too large") from None
-
     def settle(self, name: str, code: Code) -> int:
         """The result on this state, which the next call will have too. Raises what the puzzle's code does."""
         if not isinstance(result := self.in_machine_code(name, code), Trap):
@@ -130,7 +130,7 @@ class Helper:
         if has_twins(program.plan.layout):
             raise EngineDeclined(_TWINS)
         try:
-            count, states, costs = self._in_python(name, program.unpack(code))
+            count, states, costs = program.in_python(name, program.unpack(code))
         except FinerCost as finer:
             raise program.replan(denominator=finer.denominator) from None
         if len(states) > program.plan.most_successors:
@@ -140,7 +140,7 @@ class Helper:
         return count
 
     def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
-        began, width = perf_counter(), self._program.width
+        began, width = thread_time() - self.auditor.seconds, self._program.width
         for function in self._program.functions.values():
             function.trim_answers()
         stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if needs_help(worker)]
@@ -152,15 +152,17 @@ class Helper:
             for states in upcoming:
                 self._look_ahead(name, states)
         if stuck:
-            self._helping += perf_counter() - began
+            self._helping += thread_time() - self.auditor.seconds - began
+        self.auditor.read_logs()
+        if stuck and self._troubles:
             self._review(expanded)
-        self._audit_some(upcoming)
+        self._watch_purity()
         return bool(stuck)
 
     def _look_ahead(self, name: str, states: Array) -> None:
-        scan, width, at, deadline = self._program.scans[name], self._program.width, 0, perf_counter() + 0.05
+        scan, width, at, deadline = self._program.scans[name], self._program.width, 0, thread_time() + 0.05
         address, end = states.ctypes.data, len(states) // width
-        while perf_counter() < deadline:
+        while thread_time() < deadline:
             stop = min(at + _LOOK_AHEAD, end)
             if (at := scan(address, *self._given, at, stop)) >= stop:
                 return
@@ -205,9 +207,10 @@ class Helper:
         if self._helping < _PATIENCE and not self._is_stale:
             return
         in_python = (expanded - self._expanded) * self._program.sample.seconds_a_state
-        is_most_of_the_time = self._helping > max(5 * _PATIENCE, (perf_counter() - self._since) / 2)
+        is_most_of_the_time = self._helping > max(5 * _PATIENCE, (thread_time() - self._since) / 2)
         is_costly = self._helping > in_python / 4 or is_most_of_the_time
         if (is_costly or self._is_stale) and self._cure(max(self._troubles.total() / 4, 1)):
+            self._check_new_code()
             self._forget_troubles(expanded)
         elif self._helping > max(in_python, 2 * _PATIENCE):
             raise EngineDeclined(self._worst())
@@ -215,7 +218,7 @@ class Helper:
             self._forget_troubles(expanded)
 
     def rehearse(self) -> None:
-        """Try the code on sampled states, and compare it with Python, before any search rests on it."""
+        """Try the code on sampled states, before any search rests on it. Those that do something new are audited."""
         program = self._program
         states = program.sample.expanded[:: len(program.sample.expanded) // _TRIALS + 1]
         codes = list(map(program.pack, states))
@@ -230,43 +233,20 @@ class Helper:
             if not self._cure(max(len(codes) / 20, 1)):
                 break
         if 2 * traps.total() > len(codes):
-            for code in codes[:_AUDITS]:
+            for code in codes[:_DIAGNOSES]:
                 self._settle_if_possible("successors", code)  # which may show that the plan is to blame
             self._troubles = traps
             raise EngineDeclined(self._worst())
-        for code, state in islice(zip(codes, states, strict=True), 0, None, len(codes) // _AUDITS + 1):
-            self._audit(code, state)
+        self._check_new_code()
         program.confirm_purity()
         self._forget_troubles(0)
-        self._began = perf_counter()
 
-    # Checking
+    def _check_new_code(self) -> None:
+        self.auditor.check_packing()
+        self.auditor.check_operands()
 
-    def _audit_some(self, upcoming: Sequence[Array]) -> None:
-        width, allowed = self._program.width, _AUDIT_SHARE * ((now := perf_counter()) - self._began)
-        if self._watching < allowed / 2:
+    def _watch_purity(self) -> None:
+        """Now and then, so that a long search of impure code is given up before its end."""
+        if self._watching < _WATCHING_SHARE * ((began := thread_time()) - self._began):
             self._program.confirm_purity()
-            self._watching += perf_counter() - now
-        states = max(upcoming, key=len)
-        for _ in range(min(len(states) // width, 16)):
-            if self._auditing < allowed:
-                began, at = perf_counter(), width * self._chance.randrange(len(states) // width)
-                self._audit(code := tuple(states[at : at + width].tolist()), self._program.unpack(code))
-                self._auditing += perf_counter() - began
-
-    def _audit(self, code: Code, state: State) -> None:
-        program = self._program
-        for name in program.functions:
-            if isinstance(result := self.in_machine_code(name, code), Trap):
-                continue
-            ours = self.made(result) if name in ("successors", "predecessors") else []
-            try:
-                count, states, costs = self._in_python(name, state)
-                theirs = list(zip_longest(map(program.plan.layout.pack, states), costs, fillvalue=0))
-            except (LimitReached, MemoryError, EngineDeclined):
-                raise
-            except Exception:
-                count, theirs = -1, []
-            if count != result or sorted(ours) != sorted(theirs):
-                program.confirm_purity()
-                raise EngineDeclined(f"the machine code for {name} differed from Python in the state {brief(state)}")
+            self._watching += thread_time() - began

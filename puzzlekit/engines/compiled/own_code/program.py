@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from math import lcm
 from time import perf_counter
 from typing import Any
@@ -13,9 +14,10 @@ from puzzlekit.compiler.native.context import MOST_MEMBERS, Context, Hints, Trap
 from puzzlekit.compiler.native.domains import Domain, Full
 from puzzlekit.compiler.native.frames import TooLarge
 from puzzlekit.compiler.native.layout import Field, Outgrew, Place
-from puzzlekit.compiler.native.module import Function, Plan, as_meant, module_text
+from puzzlekit.compiler.native.module import Function, Plan, as_meant, estimate_in_units, in_units, module_text
 from puzzlekit.compiler.native.planner import Planner, Unpackable
 from puzzlekit.compiler.native.purity import Watch
+from puzzlekit.compiler.native.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.own_code.assembler import Assembler
 from puzzlekit.engines.compiled.runtime.native import link
@@ -24,6 +26,7 @@ from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import Code
+from puzzlekit.model.soundness import explained
 
 _MOST_PLANS = 24
 _RODS = "a Rods puzzle compiles only as rules, which take no costs, heuristic or successors of its own"
@@ -95,7 +98,7 @@ class Program:
         if not self._plan:
             self.context = Context(self.hints)
             self._plan = self._planned(saved(self.context, self.sample) if saved else None)
-        self._watch = Watch([*self.methods.values(), *[self.task.puzzle.cost] * self.with_costs])
+        self._watch = Watch([*self.methods.values(), *[self.task.puzzle.cost] * self.with_costs], self.budget.tick)
         if self._watch.obstacle:
             raise EngineDeclined(self._watch.obstacle)
         with Assembler() as assembler:
@@ -104,9 +107,11 @@ class Program:
                 if not function.can_finish and len(set(function.traps)) == 1:
                     raise EngineDeclined(at_fault(function.traps[0]))
             self.confirm_purity()
-            self._linker = link(assembler.object_code(module_text(functions), self.budget))
+            with _as_refusal():
+                round_trip = RoundTrip(self.context, self.plan.layout, self.budget.tick)
+            self._linker = link(assembler.object_code(module_text([*functions.values(), round_trip]), self.budget))
         self.addresses = {name: self._linker.get_function_address(name) for name in functions}
-        self.calls = {name: _CALL(address) for name, address in self.addresses.items()}
+        self.calls = {name: _CALL(self._linker.get_function_address(name)) for name in (*functions, ROUND_TRIP)}
         self.scans = {name: _SCAN(self._linker.get_function_address(f"first_failing_{name}")) for name in functions}
         self.functions = functions
         self.seconds += perf_counter() - began
@@ -143,6 +148,22 @@ class Program:
                     continue
                 if not (self.context.pool.is_crowded and self.widen(self.context.pool)):
                     return functions
+
+    def in_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
+        """What the method's machine code must give: its result, with the successors and their costs."""
+        task, scale = self.task, self.plan.scale
+        if name == "is_goal":
+            return int(bool(task.is_goal(state))), [], []
+        if name == "heuristic":
+            return estimate_in_units(scale)(task.estimate(state)), [], []
+        with explained(task.puzzle, state):
+            pairs = list(islice(self.methods[name](state), sampling.MOST_SUCCESSORS))
+            states = [task.hashable(after) for _, after in pairs]
+        costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
+        try:
+            return len(states), states, list(map(in_units(scale), costs))
+        except OverflowError:
+            raise EngineDeclined("a cost is too large") from None
 
     def widen(self, domain: Domain) -> bool:
         """Whether new code would have more room."""
@@ -181,6 +202,9 @@ class Program:
         except Outgrew as misfit:
             self._growth[misfit.place] += 1
             raise self.replan(states=[state]) from None
+        return self.words_of(packed)
+
+    def words_of(self, packed: int) -> Code:
         return tuple([packed >> at & _ONES for at in range(0, 64 * self.width, 64)])
 
     def unpack(self, code: Code) -> State:

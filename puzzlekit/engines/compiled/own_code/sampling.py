@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from random import Random
-from time import perf_counter
+from time import thread_time
 from typing import Any
 
 import attrs
@@ -14,6 +14,7 @@ from puzzlekit.model.puzzle import Move, State
 
 MOST_SUCCESSORS = 1 << 16
 _STEPS, _SECONDS, _LEAST_STEPS = 1500, 0.06, 30
+_LEAST_SECONDS = 2e-7  # that a successor takes, as a coarse clock may not have moved at all
 _WALK = 300  # steps, before it goes on from a state met earlier
 _KEPT = 2  # successors of each state, besides the one that is walked to
 _GROWTH = 4  # times the size of the start, past which a walk turns back
@@ -26,11 +27,11 @@ class Sample:
     costs: list[Any] = attrs.Factory(list)
     most_successors: int = 0
     successors: int = 0
-    seconds: float = 0  # in the puzzle's code
+    seconds: float = 0  # of CPU time, in the puzzle's code
 
     @property
     def seconds_a_state(self) -> float:
-        return self.seconds / max(len(self.expanded), 1)
+        return max(self.seconds, _LEAST_SECONDS * self.successors) / max(len(self.expanded), 1)
 
 
 def _size(state: Any) -> int:
@@ -57,9 +58,9 @@ def walk(
         if (sample.seconds - began > _SECONDS and step > _LEAST_STEPS) or idle > _LEAST_STEPS + len(seen) // 8:
             return
         try:
-            before = perf_counter()
+            before = thread_time()
             pairs = list(islice(steps(state), MOST_SUCCESSORS))
-            sample.seconds += perf_counter() - before
+            sample.seconds += thread_time() - before
             if cost and pairs:
                 sample.costs.append(cost(state, chance.choice(pairs)[0]))
             fresh = [after for _, after in pairs if after not in seen]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.guided.guide import Guide
+from puzzlekit.engines.compiled.own_code.audit import Miscompiled
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, PackedMoves, Worker
@@ -68,7 +69,11 @@ class CodeSpace:
 
     def route(self, found: Found | None) -> Route | None:
         """Its moves, and its cost, come from the puzzle's Python."""
-        return found and Route.through(self.program.task, list(map(self.program.unpack, found.codes())))
+        if found is None:
+            return None
+        codes = found.codes()
+        self.helper.auditor.confirm_path(codes)
+        return Route.through(self.program.task, list(map(self.program.unpack, codes)))
 
 
 def ready(program: Program, start: State, saved: Any) -> Helper:
@@ -97,6 +102,7 @@ def with_code(
     """Do the work with these methods compiled; and again, if its states outgrow their layout."""
     job, start = attempt.job, attempt.question.start
     idle: dict[Any, list[Program]] = job.kept("programs", None, dict)
+    faults: list[str] = job.kept("miscompilations", None, list)
     programs = idle.setdefault((*names, with_costs), [])
     program = programs.pop() if programs and not saved else Program(job, names, with_costs=with_costs)
     try:
@@ -110,7 +116,9 @@ def with_code(
                 attempt.preparing += attempt.budget.own_seconds - began
                 attempt.is_compiled = True
                 answer = work(CodeSpace(program, helper))
-                program.confirm_purity()
+                helper.auditor.confirm()
+                if faults:  # which a search that takes turns with this one has found
+                    raise EngineDeclined(faults[0])
             except Replanned:
                 attempt.statistics, saved = Statistics(), None
                 attempt.explanation.append("States outgrew their layout, so the search began again with a wider one.")
@@ -121,6 +129,8 @@ def with_code(
             return answer
     except EngineDeclined as refusal:
         program.obstacle = str(refusal)
+        if isinstance(refusal, Miscompiled):
+            faults.append(str(refusal))
         raise
     finally:
         attempt.is_compiled = False

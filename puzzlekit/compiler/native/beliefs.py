@@ -1,0 +1,122 @@
+"""What the compiler believed of each step's operands, to be compared with what Python has there.
+
+A wrong operand often gives the right result in nearly every state: `descriptor == 200` is as false as `137 == 200`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from types import CodeType
+from typing import Any, NamedTuple
+
+from puzzlekit.compiler.native.records import has_parts, parts_of
+from puzzlekit.compiler.native.traits import compares_by_value, holds_mutable, holds_nan
+from puzzlekit.compiler.native.values import (
+    Bool,
+    Bound,
+    Closure,
+    Const,
+    Int,
+    Items,
+    List,
+    MutableSet,
+    Set,
+    Tup,
+    Value,
+    Vec,
+    bounds,
+    kind_of,
+)
+
+_OPERAND_COUNTS = {
+    **dict.fromkeys(("attribute", "unary", "to_bool", "unary_not", "store", "store_cell", "get_iter"), 1),
+    **dict.fromkeys(("jump_if_true", "jump_if_false", "jump_or_pop_if_true", "jump_or_pop_if_false"), 1),
+    **dict.fromkeys(("return_value", "unpack_sequence", "unpack_ex", "list_append", "set_add"), 1),
+    **dict.fromkeys(("arithmetic", "compare", "is_op", "contains_op", "binary_subscr", "map_add"), 2),
+    "store_subscr": 3,
+}
+_COUNTED_BY_ARGUMENT = ("call", "build_tuple", "build_list", "build_set")
+
+
+def operand_count(name: str, argument: Any) -> int:
+    """How many values on top of the stack are compared at a step."""
+    return int(argument) if name in _COUNTED_BY_ARGUMENT else _OPERAND_COUNTS.get(name, 0)
+
+
+class Visit(NamedTuple):
+    """One time that the compiler came to a step. With no operands, it left the step's call to Python."""
+
+    code: int  # its id
+    position: int
+    operands: Sequence[Value] | None
+
+
+class Beliefs:
+    """The compiler may visit a step many times, so Python's operands need only fit one of the visits."""
+
+    def __init__(self, visits: Iterable[Visit]) -> None:
+        self._operands: dict[tuple[int, int], list[Sequence[Value]]] = defaultdict(list)
+        self._left_to_python: set[tuple[int, int]] = set()
+        for code, position, operands in visits:
+            if operands is None:
+                self._left_to_python.add((code, position))
+            else:
+                self._operands[code, position].append(operands)
+        self._compiled = {code for code, _ in self._operands}
+        self._last_fit: dict[tuple[int, int], int] = {}
+
+    def was_inlined(self, caller: CodeType, position: int, callee: CodeType) -> bool:
+        """Whether the compiler followed the callee every time that it came to this call."""
+        return id(callee) in self._compiled and (id(caller), position) not in self._left_to_python
+
+    def admit(self, code: CodeType, position: int, operands: Sequence[Any]) -> bool:
+        step = id(code), position
+        visits = self._operands.get(step, ())
+        first = self._last_fit.get(step, 0)  # Python comes to the turns of an unrolled loop in the same order
+        for offset in range(len(visits)):
+            at = (first + offset) % len(visits)
+            if all(map(fits, visits[at], operands)):
+                self._last_fit[step] = at
+                return True
+        return not visits
+
+
+def fits(belief: Value, value: Any) -> bool:
+    """Whether Python's value is one that the compiler's could stand for."""
+    if isinstance(value, Iterator):  # the compiler keeps the source of a loop, not its iterator
+        return True
+    kind = type(value)
+    match belief:
+        case Const():
+            return _is_like(belief.value, value)
+        case Int():
+            return kind is int and belief.low <= value <= belief.high
+        case Bool():
+            return kind is bool
+        case Tup() if has_parts(belief.kind):
+            return kind is belief.kind and _all_fit(belief.items, parts_of(value))
+        case Tup():
+            return kind is getattr(belief.kind, "imitates", kind)
+        case Items():
+            return kind is belief.kind and _all_fit(belief.items, value)
+        case Vec():
+            shortest, longest = bounds(belief.length)
+            return kind is belief.kind and shortest <= len(value) <= longest
+        case List() | Set() | MutableSet():
+            return kind is kind_of(belief)
+        case Bound() | Closure():
+            return callable(value)
+    return True
+
+
+def _all_fit(beliefs: Sequence[Value], values: Sequence[Any]) -> bool:
+    return len(beliefs) == len(values) and all(map(fits, beliefs, values))
+
+
+def _is_like(folded: Any, value: Any) -> bool:
+    if folded is value:
+        return True
+    if type(folded) is not type(value):
+        return False
+    if compares_by_value(value) and not (holds_mutable(value) or holds_nan(value) or callable(value)):
+        return bool(folded == value)
+    return not isinstance(value, Sized) or len(folded) == len(value)  # made afresh, so only its outline is compared

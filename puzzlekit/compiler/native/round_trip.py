@@ -1,0 +1,69 @@
+"""A function that unpacks a state and packs it again, to test LLVM's work on the machine that will run it."""
+
+from collections.abc import Callable
+from random import Random
+
+from puzzlekit.compiler.native import memory
+from puzzlekit.compiler.native.builder import Builder
+from puzzlekit.compiler.native.context import Context
+from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
+from puzzlekit.compiler.native.lookups import check_pending
+from puzzlekit.compiler.native.packing import Packer
+
+ROUND_TRIP = "round_trip"
+# LLVM cannot see what it does to the memory, so it cannot cancel the packing against the unpacking.
+_BARRIER = "define internal void @barrier(ptr %memory) noinline optnone {\nret void\n}"
+
+
+class RoundTrip:
+    """`@round_trip` has the signature of a compiled method, and gives the state as its only successor."""
+
+    def __init__(self, context: Context, layout: Field, tick: Callable[[], None]) -> None:
+        b = Builder(context, tick)
+
+        def write() -> list[None]:
+            packer = Packer(b, layout)
+            state = packer.unpack("%state")
+            kept = b.allocate(memory.item_bytes(context, state))
+            memory.store_item(b, kept, 0, state, state)
+            b.do(f"call void @barrier(ptr {kept})")
+            packer.pack(memory.load_item(b, kept, 0, state), "%out")
+            check_pending(b)
+            b.do("ret i64 1")
+            return []
+
+        b.on(b.path, write)
+        self.declarations = [*b.declarations, _BARRIER]
+        self.text = b.text(ROUND_TRIP, linkage="external")
+
+
+def random_bits(field: Field, chance: Random) -> int:
+    """Any value that the field can hold, packed. It need not be part of a state that the puzzle has."""
+    match field:
+        case Number():
+            return chance.getrandbits(field.bits)
+        case Coded():
+            return chance.randrange(min(len(field.domain.values), 1 << field.bits))
+        case Members() if field.most:
+            codes = range(min(len(field.context.pool.values), (1 << field.bits) - 1))
+            chosen = sorted(chance.sample(codes, chance.randint(0, min(field.most, len(codes)))))
+            return sum(code + 1 << at * field.bits for at, code in enumerate(chosen))
+        case Members():
+            return chance.getrandbits(min(field.bits, field.context.pool.capacity - field.first))
+        case Record():
+            packed = 0
+            for part in reversed(field.parts):
+                packed = packed << part.width | random_bits(part, chance)
+            return packed
+    assert isinstance(field, Runs)
+    lengths = _random_lengths(field, chance)
+    return field.pack_codes(lengths, [random_bits(field.item, chance) for _ in range(sum(lengths))])
+
+
+def _random_lengths(field: Runs, chance: Random) -> list[int]:
+    """Half of the time, they use all the room."""
+    if not any(length.bits for length in field.lengths):
+        return [length.low for length in field.lengths]
+    total = chance.choice([field.most, chance.randint(0, field.most)])
+    ends = [*sorted(chance.randint(0, total) for _ in field.lengths[1:]), total]
+    return [end - start for start, end in zip([0, *ends], ends, strict=False)]
