@@ -192,7 +192,10 @@ def _python_steps(puzzle, state):
 
 
 def compared(puzzle, most=400):
-    """On the reachable states. Counts those that machine code took under None, and the others by their reason."""
+    """On the reachable states. Counts those that machine code took under None, and the others by their reason.
+
+    The audit of new states is off, so that it hides nothing. The other audits run last, and must find no fault.
+    """
     steps, states = {puzzle.start: _python_steps(puzzle, puzzle.start)}, [puzzle.start]
     for state in states:
         for after, _ in steps[state] or ():
@@ -207,6 +210,7 @@ def compared(puzzle, most=400):
         try:
             program.prepare()
             helper, reasons = Helper(program), Counter()
+            helper.auditor._compare = lambda *_: None
             codes = list(map(program.pack, states))
             together = unpack_rows(program.plan.layout, np.array(codes, np.uint64))
             assert [(type(one), one) for one in together] == [(type(one), one) for one in map(program.unpack, codes)]
@@ -219,6 +223,8 @@ def compared(puzzle, most=400):
                     assert Counter(made) == Counter(
                         (after, in_units(program.plan.scale)(cost)) for after, cost in steps[state]
                     ), state
+            helper.auditor.check_packing()
+            helper.auditor.check_operands()
             return reasons
         except Replanned:
             continue

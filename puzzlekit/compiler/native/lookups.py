@@ -50,7 +50,7 @@ from puzzlekit.model.errors import LimitReached
 _FOLDING_LINES, _EXAMPLE_LINES = 10_000_000, 100_000  # of Python, that may be run
 
 
-def try_out(function: Callable[..., Any], *operands: Value) -> Examples:
+def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmodelled] | None = None) -> Examples:
     """Examples may be values that the code never meets, and on which it would not end."""
     results = [FAILED] * TRIALS
     rows = list(enumerate(zip(*map(examples_of, operands), strict=True)))
@@ -58,8 +58,11 @@ def try_out(function: Callable[..., Any], *operands: Value) -> Examples:
     def fill() -> None:
         for at, row in rows:
             if not any(value is FAILED for value in row):
-                try:  # noqa: SIM105 - this is hot
+                try:
                     results[at] = function(*row)
+                except Unmodelled as obstacle:
+                    if obstacles is not None:
+                        obstacles.append(obstacle)
                 except Exception:
                     pass
 
@@ -112,7 +115,9 @@ def apply(
         return _fold(b, function, [operand.value for operand in operands], origins)  # type: ignore[attr-defined]
     if not any(len(leaves_of(operand)) == len(leaves) for operand in operands) and prod(map(forms, leaves)) > 256:
         leaves = tuple(dict.fromkeys(leaf for operand in operands for leaf in _as_keys(operand)))
-    examples = try_out(function, *operands)
+    examples = try_out(function, *operands, obstacles=(obstacles := []))
+    if obstacles and local and not origins <= b.hints.native:
+        b.build_natively(origins, str(obstacles[0]))
     if surprises := b.hints.surprises.get((b.site, function)):
         examples = spread([*examples, *surprises])
     if any(map(holds_mutable, known(examples))):
@@ -147,7 +152,7 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
     except (LimitReached, MemoryError):
         raise
     except Unmodelled as obstacle:
-        raise Refusal(str(obstacle)) from None
+        b.build_natively(origins, str(obstacle))
     except Exception as error:
         raise Refusal(f"raises {type(error).__name__}") from None
 

@@ -30,9 +30,7 @@ from puzzlekit.model.costs import whole_moves
 HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
 MOST_COST = 1 << 56
 FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
-_ROUNDING = Fraction(
-    1, 1 << 20
-)  # of a unit, by which a float estimate may fall short of the whole number that is meant
+_ROUNDING = Fraction(1, 1 << 20)  # of a unit, by which a float estimate may fall short of a whole number
 _MOST_PASSES = 200
 _MOST_ANSWERS = 50_000
 _OUTPUT = frozenset({()})
@@ -176,7 +174,7 @@ class Function:
         b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
-        """`@name` logs the call, or falls back on the answers. `@first_failing_name` runs it over an array of states."""
+        """`@name` logs the call, or falls back on the answers. `@first_failing_name` runs it over many states."""
         name, size, table = self.name, 8 * self.words, self._answers
         loads = "\n".join(
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)

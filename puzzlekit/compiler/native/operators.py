@@ -12,7 +12,7 @@ from puzzlekit.compiler.native.builder import Builder, Refusal
 from puzzlekit.compiler.native.filling import FEW_FORMS, forms
 from puzzlekit.compiler.native.handover import in_python, unchanging
 from puzzlekit.compiler.native.lookups import apply, force, fuses
-from puzzlekit.compiler.native.overloads import overloaded
+from puzzlekit.compiler.native.overloads import is_overloaded, overloaded
 from puzzlekit.compiler.native.records import (
     ABSENT,
     class_member,
@@ -152,12 +152,19 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
     return call
 
 
+def _kinds(value: Value) -> set[type]:
+    """Those that it has been seen to have."""
+    kind = kind_of(value)
+    return {kind} if kind else set(map(type, known(examples_of(value))))
+
+
 def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) -> Value:
     name = function.__name__.rstrip("_")
     if name[0] == "i":
-        kinds = [kind_of(x), *map(type, known(examples_of(x)))]
-        if is_mutable(b, x) or any(kind and class_member(kind, f"__{name}__") is not ABSENT for kind in kinds):
+        if is_mutable(b, x) or any(class_member(kind, f"__{name}__") is not ABSENT for kind in _kinds(x)):
             require_mutable(b, x)
+            if any(is_overloaded(kind, f"__r{name[1:]}__") for kind in _kinds(y)):  # a list's `+=` asks that first
+                raise Refusal("changes a container by an object that has an operator of its own")
             return b.call(Bound(x, f"__{name}__"), y)
         name, function = name[1:], _on_immutable(function)
     if _fused(b, x, y):

@@ -25,11 +25,12 @@ class _Attempt(NamedTuple):
     other_kind: type
 
 
-def _is_overloaded(kind: type | None, name: str) -> bool:
+def is_overloaded(kind: type | None, name: str) -> bool:
+    """Whether the class gives this special method a meaning of its own."""
     if kind is None or issubclass(kind, Model):
         return False
     if name == "__ne__":
-        return has_own_inequality(kind) or _is_overloaded(kind, "__eq__")
+        return has_own_inequality(kind) or is_overloaded(kind, "__eq__")
     member = class_member(kind, name)
     return not (member is ABSENT or is_built_in(member, name) or works_on_fields(kind, name))
 
@@ -64,7 +65,7 @@ def _is_implemented(result: Any) -> bool:
 def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Value, y: Value) -> Value | None:
     """The result of a binary operator or a comparison, such as "add". None if the built-in meaning applies."""
     left, right = kind_of(b.resolved(x)), kind_of(b.resolved(y))
-    if not (_is_overloaded(left, f"__{name}__") or _is_overloaded(right, _reflected(name))):
+    if not (is_overloaded(left, f"__{name}__") or is_overloaded(right, _reflected(name))):
         return None
     stays_coded = Tup not in (type(x), type(y)) and b.site not in b.hints.native
     if left is None or right is None or stays_coded:

@@ -4,6 +4,7 @@ import re
 from enum import Enum
 from fractions import Fraction
 from numbers import Number
+from operator import attrgetter, itemgetter
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -18,7 +19,7 @@ from puzzlekit.compiler.native.records import (
 )
 
 _PLAIN = frozenset({int, str, bool, type(None), bytes})
-_IMMUTABLE = (frozenset, Enum, Number, range, slice, type, re.Match, re.Pattern)
+_IMMUTABLE = (frozenset, Enum, Number, range, slice, type, re.Match, re.Pattern, attrgetter, itemgetter)
 _ORDERED = (int, float, str, bytes, Fraction, object)  # `object` has no order, so comparing raises
 
 
