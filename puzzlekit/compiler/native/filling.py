@@ -10,6 +10,7 @@ from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.domains import Domain, Full, Misfit
+from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
@@ -68,6 +69,7 @@ class Lookup:
         self._context, self._steps, self._shape = b.context, steps, shape
         self._readers = [_reader(b.context, key) for key in keys]
         self.operation, self.sites = (lazy.site, lazy.function), _sites_in(lazy)
+        self._keeps_new_object = bool(lazy.origins) and shape is not NOTHING  # which other tables would make again
         self.place, self.number = b.place, b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
         size = memory.record_bytes(b.context, stored_shape(shape))
@@ -90,14 +92,20 @@ class Lookup:
 
     def _attempt(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes | None:
         try:
-            return self._entry(words, list(keys))
+            return self._entry(words, keys)
         except Exception:
             return None
 
-    def _entry(self, words: tuple[int, ...], values: list[Any]) -> bytes:
+    def _result(self, keys: Sequence[Any]) -> Any:
+        values = list(keys)
         for function, operands in self._steps:
             values.append(operands if function is None else function(*[values[at] for at in operands]))
-        shape, result = self._shape, values[-1]
+        return values[-1]
+
+    def _entry(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes:
+        shape, result = self._shape, self._result(keys)
+        if self._keeps_new_object and not _are_interchangeable(result, self._result(keys)):
+            raise Unmodelled(f"keeps a new {type(result).__name__} that is equal only to itself")
         if isinstance(shape, Finding):
             if not (shape.as_bit or has_standard_equality(result)):
                 raise Misfit(result)
@@ -111,6 +119,10 @@ class Lookup:
             raise
         except Misfit:
             raise Misfit(result) from None
+
+
+def _are_interchangeable(one: Any, other: Any) -> bool:
+    return one is other or (one == other) is not False  # two arrays give an array
 
 
 def _sites_in(lazy: Lazy) -> set[Site]:

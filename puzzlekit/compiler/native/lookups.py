@@ -268,7 +268,7 @@ def force(b: Builder, value: Value, shape: Value) -> Value:
         return b.path.known[value, wanted]  # type: ignore[no-any-return]
     lazy = value if isinstance(value, Lazy) else _packed(b, value)
     if not isinstance(lazy, Lazy):
-        lazy = Lazy(_identity, (lazy,), leaves_of(lazy), examples_of(lazy), b.site)
+        lazy = Lazy(_identity, (lazy,), leaves_of(lazy), examples_of(lazy), b.site, origins_of(lazy))
     keys = [_key(b, leaf) for leaf in lazy.leaves]
     along = [other for other in b.path.unchecked if all(leaf in lazy.leaves for leaf in other.leaves)]
     b.path.unchecked = [other for other in b.path.unchecked if other not in along]

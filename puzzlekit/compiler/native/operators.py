@@ -319,6 +319,8 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
         return Const(x.value is y.value)
     if isinstance(x, Ref) and isinstance(y, Ref):
         return Const(x.key == y.key)
+    if isinstance(x, Atom | Lazy | Const) and isinstance(y, Atom | Lazy | Const) and origins_of(x) and origins_of(y):
+        b.build_natively(origins_of(x, y), "asks whether two new objects are one")  # each table makes them afresh
     if any(isinstance(value, Bound) and isinstance(value.owner, Atom | Lazy) for value in (x, y)):
         raise Refusal("asks which object a method is")
     for one, other in (x, y), (y, x):
