@@ -257,8 +257,15 @@ class Builder:
     def mark(self) -> Mark:
         """A point to go back to."""
         self.jump(block := self.new_block())
-        counts = map(len, (self.blocks, self.exits, self.effects, self.traps, self.visits))
-        return Mark(self.path.copy(block), *counts, self.size)  # type: ignore[call-arg]
+        return Mark(
+            self.path.copy(block),
+            blocks=len(self.blocks),
+            exits=len(self.exits),
+            effects=len(self.effects),
+            traps=len(self.traps),
+            visits=len(self.visits),
+            size=self.size,
+        )
 
     def go_back(self, mark: Mark) -> None:
         del self.blocks[mark.blocks :], self.exits[mark.exits :], self.effects[mark.effects :], self.traps[mark.traps :]

@@ -115,7 +115,8 @@ def apply(
         return _fold(b, function, [operand.value for operand in operands], origins)  # type: ignore[attr-defined]
     if not any(len(leaves_of(operand)) == len(leaves) for operand in operands) and prod(map(forms, leaves)) > 256:
         leaves = tuple(dict.fromkeys(leaf for operand in operands for leaf in _as_keys(operand)))
-    examples = try_out(function, *operands, obstacles=(obstacles := []))
+    obstacles: list[Unmodelled] = []
+    examples = try_out(function, *operands, obstacles=obstacles)
     if obstacles and local and not origins <= b.hints.native:
         b.build_natively(origins, str(obstacles[0]))
     if surprises := b.hints.surprises.get((b.site, function)):

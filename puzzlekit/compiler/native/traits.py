@@ -57,7 +57,8 @@ def attributes_of(value: Any) -> list[Any]:
     kind = type(value)
     if has_parts(kind) and is_only_fields(value):
         return list(parts_of(value))
-    items = [item for base in (tuple, frozenset) if isinstance(value, base) for item in base.__iter__(value)]
+    base: Any = tuple if isinstance(value, tuple) else frozenset
+    items = base.__iter__(value) if isinstance(value, base) else ()
     return [*items, *own_attributes(value).values(), *(getattr(value, name, None) for name in slot_names(kind))]
 
 
