@@ -240,6 +240,7 @@ class SparseSearch(Search):
         *_, first, end = facts["starts"]
         if end > self.store.most:
             raise LimitReached("memory")
+        self.store.reserve(end)
         fill(self.store.raw.states[: end * self._space.width].data)
         self._starts, self._stored, self._fresh = array("q", facts["starts"]), facts["stored"], False
         self._forgotten = self.statistics.radius + 2 - len(self._starts)

@@ -7,7 +7,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Team, aligned, zeros
+from puzzlekit.engines.compiled.search import Team, aligned, enlarged, zeros
 from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
@@ -35,14 +35,15 @@ class StateStore:
         keeps_parents: bool = False,
     ) -> None:
         self._space, self._budget, self._margin = space, budget, margin
+        self._keeps_parents = keeps_parents
         self.bytes_a_state = 8 * space.width + 4 / _LOAD + extra + 4 * keeps_parents
         self.most = min(int(room / self.bytes_a_state), _MOST_STATES)
         if len(seeds) > self.most:
             raise LimitReached("memory")
-        states, self.control = zeros(self.most * space.width), zeros(32, np.int64)
-        states[: len(seeds) * space.width] = aligned([space.pack(seed) for seed in seeds])
+        states = aligned([space.pack(seed) for seed in seeds])
+        self.control = zeros(32, np.int64)
         self.control[COUNT] = len(seeds)
-        parents = zeros(self.most * keeps_parents, np.uint32)
+        parents = zeros(0, np.uint32)
         self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, space.width, 0, -1, parents)
         self.grow(lambda work: [work(0)])
 
@@ -54,6 +55,13 @@ class StateStore:
     def full(self) -> bool:
         return self.count > self.raw.safe_count
 
+    def reserve(self, count: int) -> None:
+        """Makes the list long enough for so many states. It may move, so no view of it may be written to later."""
+        width = self._space.width
+        self.raw = self.raw._replace(states=enlarged(self.raw.states, count * width, self.most * width, self._budget))
+        if self._keeps_parents:
+            self.raw = self.raw._replace(parents=enlarged(self.raw.parents, count, self.most, self._budget))
+
     def grow(self, together: Team, threads: int = 1) -> None:
         """The index is rebuilt from the states, so the old one can go first."""
         count = self.count
@@ -61,6 +69,7 @@ class StateStore:
         if capacity <= count + count // 16 + self._margin:
             raise LimitReached("memory")
         self.raw = self.raw._replace(table=zeros(0, np.uint32))
+        self.reserve(capacity)
         self.raw = raw = self.raw._replace(
             table=zeros(8 * int(capacity / _LOAD / 8 + 1), np.uint32),
             number_mask=(1 << (capacity + 1).bit_length()) - 1,
