@@ -328,7 +328,8 @@ def test_the_derived_solver_streams_past_the_recursion_limit():
     n = 2 * sys.getrecursionlimit()
     solution = pk.solve(Hanoi(n), solver="derived")
     assert list(islice(solution.moves, 7)) == list(islice(Hanoi(n).solvers["iterative"], 7))
-    assert (solution.length, solution.optimal, solution.optimality) == (2**n - 1, None, "proved optimal for every n")
+    assert (solution.length, solution.optimal) == (2**n - 1, None)
+    assert solution.optimality == f"optimal for its pattern, but not proved for n = {n}, which is too large to match"
     assert pk.solve(Hanoi(40), solver="derived").optimal
 
 

@@ -32,7 +32,7 @@ class TooLarge(Exception):
 def certified_rules(job: Job) -> RuleSet:
     try:
         if job.rules().goals is None:
-            raise EngineDeclined("its is_goal does not trace")
+            raise EngineDeclined(f"its {job.rules().why_no_goals}")
     except EngineDeclined as obstacle:
         raise EngineDeclined(f"A certificate states rules as data, and {job.task.name} has none: {obstacle}.") from None
     return job.rules()

@@ -8,6 +8,7 @@ from puzzlekit.analysis.certificates import SYMBOLIC_OPERATIONS, certified_rules
 from puzzlekit.analysis.equivalence import is_about
 from puzzlekit.analysis.families import Encoding, Family, NoPattern, Sizes
 from puzzlekit.analysis.formulas import pattern_lines, recurrence_text
+from puzzlekit.analysis.matching import matched_for_every_size
 from puzzlekit.checks.documents import Refuted, load, malformed, member, require
 from puzzlekit.checks.families import check_theorem, measure_of
 from puzzlekit.checks.instance import Instance
@@ -64,6 +65,7 @@ def check(
 
 def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
     kind, claim = member(document, "kind"), "(not read)"
+    matched: tuple[int, ...] = ()
     try:
         if kind == "minimum":
             minimum = claimed_minimum(document)
@@ -73,7 +75,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
             claim = recurrence_text(Claim.read(member(document, "claim")))
             if (measure := measure_of(document)) != "distance":
                 claim = f"{MEASURES[measure]} is {claim}"
-            _check_family(document, puzzle, budget)
+            matched = _check_family(document, puzzle, budget)
         else:
             malformed('"kind" is neither "minimum" nor "theorem"')
     except Refuted as failure:
@@ -83,7 +85,13 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
         lines = pattern_lines(document["pattern"], str)
     confirmed = puzzle is not None
     return Check(
-        valid=True, claim=claim, confirmed=confirmed, pattern=lines, seconds=budget.seconds, memory=budget.peak
+        valid=True,
+        claim=claim,
+        confirmed=confirmed,
+        matched=matched,
+        pattern=lines,
+        seconds=budget.seconds,
+        memory=budget.peak,
     )
 
 
@@ -111,11 +119,14 @@ def _rule_out_faults(job: Job, minimum: int | None) -> None:
             raise LimitReached(limit) from None
 
 
-def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> None:
+def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> tuple[int, ...]:
+    """Gives the sizes at which the family was matched."""
     check_theorem(document, budget.tick)
-    if family is not None:
-        try:
-            with deep_recursion(400):
-                Encoding.read(Sizes(family, budget), document["pattern"]).matched(Pattern.read(document["pattern"]))
-        except NoPattern as obstacle:
-            raise Refuted(f"The puzzle does not follow the certificate's pattern. {obstacle}") from None
+    if family is None:
+        return ()
+    try:
+        with deep_recursion(2000):
+            encoding = Encoding.read(Sizes(family, budget), document["pattern"])
+            return matched_for_every_size(encoding, Pattern.read(document["pattern"]))
+    except NoPattern as obstacle:
+        raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None

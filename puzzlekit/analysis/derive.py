@@ -10,7 +10,7 @@ from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.induction.solvers.listing import Listing
 from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.files import check_writable, write_atomically
-from puzzlekit.model.results import Derivation
+from puzzlekit.model.results import Derivation, matched_text
 from puzzlekit.model.text import plain
 
 _MARK = "Written by puzzlekit derive"
@@ -47,15 +47,18 @@ def derive(family: Family, *, output: "str | os.PathLike[str] | None" = None, **
     except NoSolver as obstacle:
         fields = {"status": "unknown", "reason": str(obstacle)}
     except LimitReached as stop:
-        reason = f"The search for a solver hit its limit on {stop.limit}."
+        reason = f"The search for a solver hit its limit on {stop.limit}. A higher --max-{stop.limit} may find one."
         fields = {"status": "unknown", "reason": reason, "limit": stop.limit}
     else:
         name = plain(sizes.job(sizes.smallest).task.name)
-        source = listing.python(f"{_MARK}: a solver of {name} that is {found.optimality}.")
+        claim = f"{_MARK}: a solver of {name} that is {found.optimality}."
+        source = listing.python(f"{claim}\n\n{matched_text(found.matched)}")
         fields = {"procedures": listing.procedures(), "solutions": listing.solutions(), "source": source}
         fields |= {"status": "proved" if found.proof else "checked", "checked_to": found.checked_to}
+        fields |= {"matched": found.matched, "reason": found.reason, "limit": found.limit}
         if found.proof:
-            fields |= {"formula": statement(found.proof.claim, budget)["formula"], "matched": found.proof.matched}
+            stated = statement(found.proof.claim, budget)
+            fields |= {"formula": stated["formula"], "limit": stated.get("limit")}
         if output is not None:
             write_atomically(output, source.encode())
             fields["file"] = os.fspath(output)

@@ -14,12 +14,14 @@ from puzzlekit.checks.theorem import Pattern
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.induction.patterns import Languages, confined, fitting, matches, reachable, unrolled
 from puzzlekit.engines.induction.rods import Letter, RodWords
+from puzzlekit.engines.induction.thresholds.watching import exclusive
 from puzzlekit.engines.induction.variables import Grouping, VariableWords
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.symbolic.function import variable_orders
 from puzzlekit.engines.symbolic.sets import Sets
 from puzzlekit.model.errors import EngineDeclined, PuzzleError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import Code, RuleSet
 from puzzlekit.model.soundness import task_for, vet
@@ -37,8 +39,8 @@ class NoPattern(Exception):
     """Why the family cannot be written in this way."""
 
 
-class _Untraced(NoPattern):
-    pass
+class Untraced(NoPattern):
+    """The code at this size gives no rules."""
 
 
 class Words(Protocol):
@@ -70,14 +72,31 @@ def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
 
 class Sizes:
     def __init__(self, family: Any, budget: Budget) -> None:
+        self.given: int | None = None  # the size of the puzzle that stands for the family
         if isinstance(family, Puzzle):
             self.puzzle = _resizing(family)
+            self.given = getattr(family, "n", None)
         elif callable(family):
             self.puzzle = (lambda n: family(n=n)) if isinstance(family, type) else family
         else:
             raise UsageError("Give a puzzle's class, or a function from n to a puzzle.")
         self.budget, self.sets = budget, Sets(budget.tick)
         self.job, self.traced = cache(self._job), cache(self._traced)
+
+    @contextmanager
+    def attempt(self, *, share: float, cpu_seconds: float) -> Iterator[None]:
+        """Within a share of the user's time limit, or else within this much CPU time. Raises LimitReached."""
+        budget = self.budget
+        cap = budget.at_most(share * budget.seconds_left) if budget.is_timed else budget.at_most_cpu(cpu_seconds)
+        with deep_recursion(2000), cap, budget.enforced():
+            yield
+
+    def refuses(self, n: int) -> bool:
+        try:
+            self.puzzle(n)
+        except (ValueError, AssertionError, LookupError):  # the last where a table in the constructor has ended
+            return True
+        return False
 
     @cached_property
     def smallest(self) -> int:
@@ -98,7 +117,7 @@ class Sizes:
         for n in () if self.is_rods else range(self.smallest, _LEARNED_UP_TO + 1):
             try:
                 self.traced(n)
-            except _Untraced:
+            except Untraced:
                 if n <= _FEWEST_LEARNED:
                     raise
                 return range(self.smallest, n)
@@ -125,11 +144,12 @@ class Sizes:
                 f"A proof needs a FinitePuzzle, with variables for each size, or a Rods; {task.name} is a plain Puzzle."
             )
         try:
-            rules = job.rules()
+            with exclusive(self.budget.tick):
+                rules = job.rules()
         except EngineDeclined as obstacle:
-            raise _Untraced(f"No pattern can be read from {task.name}: {obstacle}.") from None
+            raise Untraced(f"No pattern can be read from {task.name}: {obstacle}.") from None
         if rules.goals is None or rules.faults:
-            problem = "its code raises in some states" if rules.faults else "its is_goal does not trace"
+            problem = "its code raises in some states" if rules.faults else f"its {rules.why_no_goals}"
             raise NoPattern(f"No pattern can be read from {task.name}: {problem}.")
         return rules, rules.encode(task.start)
 
@@ -246,12 +266,14 @@ class Encoding:
             raise NoPattern("The reachable states follow no one pattern.")
         return Encoding(sizes, self.grouping, valid)
 
-    def is_matched(self, pattern: Pattern, n: int) -> bool:
-        """False if some of the puzzle is too large to list at this size. Raises NoPattern if the rest differs."""
-        languages = self.languages(n)
+    def unlisted(self, pattern: Pattern, n: int) -> set[str]:
+        """Which of "goal" and "moves" are too large to list at this size. Raises NoPattern if the rest differs."""
+        try:
+            languages = self.languages(n)
+        except Untraced:
+            if n in self.sizes.learned:
+                raise
+            return {"goal", "moves"}
         if self.words(n).length != n + pattern.offset or not matches(self.sizes.sets, pattern, n, languages):
             raise NoPattern(f"At n = {n} the rules break the pattern.")
-        return None not in languages
-
-    def matched(self, pattern: Pattern) -> tuple[int, ...]:
-        return tuple(n for n in (*self.sizes.learned, *self.sizes.larger) if self.is_matched(pattern, n))
+        return {part for part, root in zip(("start", "goal", "moves"), languages, strict=True) if root is None}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from puzzlekit.checks.automata import Automaton
@@ -30,14 +29,16 @@ def statement(claim: Claim, budget: Budget) -> dict[str, Any]:
     rule = recurrence.partition(" for ")[0]
     latex = re.sub(r"a\((n-?\d*)\)", r"a_{\1}", rule).replace("*", " ") if rule.startswith("a(n)") else None
     fields = {"formula": recurrence, "holds_from": claim.smallest, "recurrence": recurrence, "latex": latex}
-    with suppress(LimitReached), budget.enforced():
-        budget.tick()
-        from puzzlekit.analysis.closed_forms import closed_form, growth_of, latex_of
+    try:
+        with budget.enforced():
+            budget.tick()
+            from puzzlekit.analysis.closed_forms import closed_form, growth_of, latex_of
 
-        if closed := closed_form(claim):
-            fields |= {"formula": closed[0], "holds_from": closed[1], "latex": f"a_{{n}} = {latex_of(closed[0])}"}
-        return fields | {"growth": growth_of(claim) if latex else None}
-    return fields
+            if closed := closed_form(claim):
+                fields |= {"formula": closed[0], "holds_from": closed[1], "latex": f"a_{{n}} = {latex_of(closed[0])}"}
+            return fields | {"growth": growth_of(claim) if latex else None}
+    except LimitReached as stop:
+        return fields | {"limit": stop.limit}
 
 
 def pattern_lines(written: dict[str, Any], label: Callable[[int], str]) -> tuple[str, ...]:

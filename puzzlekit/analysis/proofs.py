@@ -5,16 +5,18 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from puzzlekit.analysis.families import Encoding, NoPattern, Sizes
+from puzzlekit.analysis.matching import Unmatched, matched_for_every_size
 from puzzlekit.checks.documents import Malformed, Refuted
 from puzzlekit.checks.families import check_theorem
 from puzzlekit.checks.recursion.layers import GOAL
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction import by_potential, by_recursion
 from puzzlekit.engines.induction.recursion import Paths, TooManyKeys
-from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.results import MEASURES
 
-_SECONDS = 40.0  # unless a time limit is given
+# Of CPU time, unless a time limit is given. Matching gets more, as a theorem is in hand by then.
+_GUESSING_SECONDS = 40.0
+_MATCHING_SECONDS = 240.0
 
 
 class Proof(NamedTuple):
@@ -26,6 +28,10 @@ class Proof(NamedTuple):
 
 class NoProof(Exception):
     """Why there is none."""
+
+    def __init__(self, reason: str, unmatched: Unmatched | None = None) -> None:
+        super().__init__(reason)
+        self.unmatched = unmatched  # if the pattern has a theorem, but the puzzle may leave the pattern
 
 
 def encodings(sizes: Sizes, obstacles: list[str]) -> Iterator[Encoding]:
@@ -59,15 +65,17 @@ def encodings(sizes: Sizes, obstacles: list[str]) -> Iterator[Encoding]:
 def proof_in_time(sizes: Sizes, measure: str, *, share: float) -> Proof:
     """Within this share of a time limit. Raises NoProof or LimitReached."""
     budget = sizes.budget
-    with (
-        deep_recursion(2000),
-        budget.at_most(share * budget.seconds_left if budget.is_timed else _SECONDS),
-        budget.enforced(),
-    ):
-        return proof_of(sizes, measure)
+    with budget.at_most(share * budget.seconds_left):
+        with sizes.attempt(share=1, cpu_seconds=_GUESSING_SECONDS):
+            claim, document, encoding = _theorem_of_pattern(sizes, measure)
+        try:
+            with sizes.attempt(share=1, cpu_seconds=_MATCHING_SECONDS):
+                return Proof(claim, document, encoding, matched_for_every_size(encoding, encoding.pattern))
+        except NoPattern as obstacle:
+            raise NoProof(str(obstacle), obstacle if isinstance(obstacle, Unmatched) else None) from None
 
 
-def proof_of(sizes: Sizes, measure: str) -> Proof:
+def _theorem_of_pattern(sizes: Sizes, measure: str) -> tuple[Claim, dict[str, Any], Encoding]:
     obstacles: list[str] = []
     failures: list[str] = []
     for encoding in encodings(sizes, obstacles):
@@ -87,11 +95,9 @@ def proof_of(sizes: Sizes, measure: str) -> Proof:
             document |= {"claim": claim._asdict(), "pattern": written, "evidence": evidence}
             try:
                 check_theorem(document, sizes.budget.tick)
-                return Proof(claim, document, encoding, encoding.matched(pattern))
             except (Refuted, Malformed):
                 continue
-            except NoPattern as obstacle:
-                raise NoProof(str(obstacle)) from None
+            return claim, document, encoding
     raise NoProof([*failures, *obstacles, "The variables make no regular letters."][0])
 
 

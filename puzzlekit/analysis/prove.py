@@ -16,7 +16,8 @@ from puzzlekit.model.files import check_writable
 from puzzlekit.model.results import MEASURES, Theorem
 from puzzlekit.model.text import brief
 
-_TERM_SECONDS = 10.0  # unless a time limit is given
+_TERM_SECONDS = 10.0  # of CPU time, unless a time limit is given
+_COUNTS_COMPARED = 4  # sizes
 _SPARE_TERMS = 5  # that must confirm a conjecture
 _LOWEST_ORDERS = 3  # with too few terms to try recurrences this long, it says little that none fits
 
@@ -32,7 +33,8 @@ def prove(
     """The minimum for every size n, or another measure, proved by induction where that can be done.
 
     The theorem is about the rule pattern that it prints. That pattern is matched against the puzzle's own rules at the
-    sizes in `matched`; at other sizes a class could do anything.
+    sizes in `matched`, which include those around each number that the rules compare with a size, an index or a count.
+    If such a size is too large to match, the status is not `proved`.
 
     Args:
         family: a puzzle class that takes `n`; a function from n to a puzzle; or an attrs puzzle whose `n` is to vary.
@@ -69,7 +71,8 @@ def prove(
         fields |= {"engine": "symbolic", "seconds": budget.seconds, "memory": budget.peak}
         return Theorem(status="proved", measure=measure, matched=proof.matched, **fields)
     fields, finding = _conjecture(sizes, measure, options)
-    work: dict[str, Any] = {"limit": limit, "seconds": budget.seconds, "memory": budget.peak}
+    fields["limit"] = limit or fields["limit"]
+    work: dict[str, Any] = {"seconds": budget.seconds, "memory": budget.peak}
     return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", **work)
 
 
@@ -80,8 +83,9 @@ def _values(claim: Claim) -> list[int | None]:
 def _compare_with_search(sizes: Sizes, measure: str, claim: Claim, options: Options) -> None:
     """A pattern has one move between two states, where the puzzle may count several."""
     if measure == "optimal_solutions":
-        with sizes.budget.at_most(2):
-            terms = searched_terms(sizes, measure, options, until=lambda terms: len(terms) == 4)
+        terms, limit = searched_terms(sizes, measure, options, largest=sizes.smallest + _COUNTS_COMPARED - 1)
+        if limit:
+            raise LimitReached(limit)
         if terms != claim.minima(len(terms)):
             raise NoProof("Different moves lead to the same state, which the rules' pattern does not count.")
 
@@ -90,16 +94,18 @@ def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str,
     """The fields of a theorem, and a sentence."""
     budget = sizes.budget
     # Some time is kept for writing the formula.
-    with budget.at_most(max(0.8 * budget.seconds_left, budget.seconds_left - 2) if budget.is_timed else _TERM_SECONDS):
-        terms = searched_terms(sizes, measure, options)
+    with budget.at_most(max(0.8 * budget.seconds_left, budget.seconds_left - 2)):
+        terms, limit = searched_terms(sizes, measure, options, cpu_seconds=_TERM_SECONDS)
     smallest = sizes.smallest if terms else 1
     found = f"Search gave the values up to n = {smallest + len(terms) - 1}" if terms else "Search gave no values"
-    fields = {"status": "unknown", "values": [None] * (smallest - 1) + terms}
+    if limit:
+        found += f" within its limit on {limit}"
+    fields = {"status": "unknown", "values": [None] * (smallest - 1) + terms, "limit": limit}
     if not all(term is None or type(term) is not float or term.is_integer() for term in terms):
         return fields, f"{found}, which are not all whole numbers."
     terms = [term and int(term) for term in terms]
     if guess := guessed(terms, smallest, _SPARE_TERMS):
-        fields = {"status": "conjectured", "values": _values(guess.claim), **statement(guess.claim, budget)}
+        fields |= {"status": "conjectured", "values": _values(guess.claim), **statement(guess.claim, budget)}
         return fields, f"{found}, which fit the {guess.kind}."
     if (longest := (len(terms) - _SPARE_TERMS) // 2) < _LOWEST_ORDERS or guessed(terms, smallest, 1):
         return fields, f"{found}: too few terms to confirm a pattern. A higher time limit may give more."

@@ -1,15 +1,13 @@
 """A solver by its name: the puzzle's own, or else the derived one."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from puzzlekit.analysis.session import Session
 from puzzlekit.model.errors import LimitReached, UsageError
-from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.solver import Solver
 
 DERIVED = "derived"
-_LARGEST_MATCHED, _MATCH_SECONDS = 200, 5.0  # for a size that a theorem was not matched at
+_MATCH_SECONDS = 30.0  # of CPU time, for the size that is asked for, unless a time limit is given
 
 
 class Named(NamedTuple):
@@ -25,20 +23,30 @@ def solver_named(session: Session, name: str) -> Named:
         return Named(session.solver(name))
     from puzzlekit.analysis.derivation import NoSolver, derived
     from puzzlekit.analysis.families import NoPattern, Sizes
+    from puzzlekit.analysis.matching import unlisted_parts
 
-    puzzle, budget = session.puzzle, session.budget
-    sizes, n = Sizes(puzzle, budget), getattr(puzzle, "n", None)
+    puzzle = session.puzzle
+    sizes, n = Sizes(puzzle, session.budget), getattr(puzzle, "n", None)
     if type(n) is not int or n < sizes.smallest:
         raise UsageError(f"The derived solver needs a size n of {sizes.smallest} or more.")
     try:
         found = derived(sizes, {})
     except NoSolver as obstacle:
         raise UsageError(f"No solver can be derived. {obstacle}") from None
-    optimal = n <= (found.checked_to or 0)
-    if found.proof and n <= _LARGEST_MATCHED:
-        with suppress(LimitReached), budget.at_most(_MATCH_SECONDS), session.limited(), deep_recursion(2000):
-            try:
-                optimal = found.encoding.is_matched(found.encoding.pattern, n)
-            except NoPattern as obstacle:
-                raise UsageError(f"The derived solver is for other rules. {obstacle}") from None
-    return Named(found.solver(puzzle, n), optimal or None, found.optimality)
+    named = Named(found.solver(puzzle, n), None, found.optimality, found.matched, found.limit)
+    try:
+        with sizes.attempt(share=0.5, cpu_seconds=_MATCH_SECONDS):
+            if not unlisted_parts(found.encoding, found.encoding.pattern, n):
+                named = named._replace(matched=tuple(sorted({*found.matched, n})))
+        obstacle_to_match = "is too large to match"
+    except NoPattern as obstacle:
+        raise UsageError(f"The derived solver is for other rules. {obstacle}") from None
+    except LimitReached as stop:
+        named = named._replace(limit=stop.limit)
+        obstacle_to_match = f"was not matched within the limit on {stop.limit}"
+    if found.proof and n not in named.matched:
+        return named._replace(
+            optimality=f"optimal for its pattern, but not proved for n = {n}, which {obstacle_to_match}"
+        )
+    is_optimal = found.proof is not None or n <= (found.checked_to or 0)
+    return named._replace(optimal=is_optimal or None)

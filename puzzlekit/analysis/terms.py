@@ -1,8 +1,8 @@
 """A measure of a family at its smallest sizes, by search."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from math import inf
+from time import process_time
+from typing import Any, NamedTuple
 
 from puzzlekit.analysis.distances import Distances
 from puzzlekit.analysis.explore import explored
@@ -14,18 +14,29 @@ from puzzlekit.model.errors import LimitReached
 MOST_TERMS = 64
 
 
+class Terms(NamedTuple):
+    values: list[Any]  # from the smallest size on; None where there is no solution
+    limit: str | None  # that ended the list early
+
+
 def searched_terms(
-    sizes: Sizes, measure: str, options: Options, *, until: Callable[[list[Any]], bool] = lambda _: False
-) -> list[Any]:
-    """From the smallest size on, for as long as the budget lasts. None where there is no solution."""
-    budget, terms = sizes.budget, list[Any]()
-    with suppress(LimitReached), budget.enforced():
-        for n in range(sizes.smallest, MOST_TERMS + 1):
-            budget.tick()
-            terms.append(_measured(Session(sizes.puzzle(n), **options | {"max_seconds": budget.seconds_left}), measure))
-            if until(terms):
-                break
-    return terms
+    sizes: Sizes, measure: str, options: Options, *, cpu_seconds: float = inf, largest: int | None = None
+) -> Terms:
+    """For as long as the budget lasts. `cpu_seconds` applies only where the user has given no time limit."""
+    budget = sizes.budget
+    # The clock of the whole process, as a search runs on several threads.
+    cpu_deadline = inf if budget.is_timed else process_time() + cpu_seconds
+    values: list[Any] = []
+    try:
+        with budget.at_most_cpu(cpu_deadline - process_time(), process_time), budget.enforced():
+            for n in range(sizes.smallest, (largest or MOST_TERMS) + 1):
+                budget.tick()
+                session = Session(sizes.puzzle(n), **options | {"max_seconds": budget.seconds_left})
+                with session.budget.at_most_cpu(cpu_deadline - process_time(), process_time):
+                    values.append(_measured(session, measure))
+    except LimitReached as stop:
+        return Terms(values, stop.limit)
+    return Terms(values, None)
 
 
 def _measured(session: Session, measure: str) -> Any:

@@ -40,15 +40,27 @@ def tabulate(task: RodsTask, tick: Callable[[], None], edition: int) -> RuleSet:
     except Exception as error:  # the combination may never arise in play
         raise Untraceable(f"a hook raised {brief(error)} on some combination of items and rods") from None
     goals: list[Guard] | None = None
+    why_no_goals = "is_goal does not trace"
     if not task.overrides("is_goal"):
         try:
             goals = [guard_of(encoding.encode(task.goal))]
         except UsageError:
             goals = []
     elif isinstance(encoding, _BySlot):
-        goals = encoding.traced_goals()
+        try:
+            goals = encoding.traced_goals()
+        except Untraceable as obstacle:
+            why_no_goals += f" ({obstacle})"
     return RuleSet(
-        encoding.sizes, rules, goals, (), encoding.encode, encoding.decode, encoding.label, encoding.decode_rows
+        encoding.sizes,
+        rules,
+        goals,
+        (),
+        encoding.encode,
+        encoding.decode,
+        encoding.label,
+        encoding.decode_rows,
+        why_no_goals,
     )
 
 
@@ -184,8 +196,8 @@ class _BySlot:
             raise Untraceable(f"can_place raises for {brief(item)} on some stack")
         return [{level: mask << 1 for level, mask in guard.items()} for guard in guards]
 
-    def traced_goals(self) -> list[Guard] | None:
-        """Trace `is_goal` once for each way to share the items out among the rods. None if that fails or drags."""
+    def traced_goals(self) -> list[Guard]:
+        """Trace `is_goal` once for each way to share the items out among the rods. Raises Untraceable."""
         from puzzlekit.compiler.tracing.explore import Tracer
         from puzzlekit.compiler.tracing.path import Diverged, Path
 
@@ -195,13 +207,13 @@ class _BySlot:
             heights = ((shape, h) for shape in shapes for h in range(len(slots) + 1))
             shapes = [(*shape, h) for shape, h in heights if 0 <= self.count - sum(shape) - h <= room]
             if len(shapes) > _MOST_SHAPES:
-                return None
+                raise Untraceable(f"the rods can have over {_MOST_SHAPES} combinations of heights")
         steps = iter(range(_MOST_GOAL_PATHS))
 
         def tick() -> None:
             self.tick()
             if next(steps, None) is None:
-                raise Untraceable
+                raise Untraceable(f"it has over {_MOST_GOAL_PATHS} branches")
 
         tracer, goals, state_class = Tracer([self.kinds] * self.count, tick, self.edition), [], type(self.task.start)
         for shape in shapes:
@@ -212,10 +224,10 @@ class _BySlot:
 
             try:
                 guards, faults = tracer.where_true(self.task.puzzle.is_goal, state)
-            except (Untraceable, Diverged):
-                return None
+            except Diverged:
+                raise Untraceable("it ran differently when it was traced") from None
             if faults:
-                return None
+                raise Untraceable("it raises in some states")
             taken = [slot for slots, height in zip(self.slots, shape, strict=True) for slot in slots[:height]]
             bare = dict.fromkeys(range(len(self.sizes)), 1) | dict.fromkeys(taken, self.filled)
             goals += [bare | {taken[item]: mask << 1 for item, mask in guard.items()} for guard in guards]

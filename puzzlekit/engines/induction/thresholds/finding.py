@@ -1,0 +1,159 @@
+"""Reads the thresholds of a family off the logs of its sizes.
+
+A scan probes every size in turn. A size is a threshold if some gap has a sign there, or some test an outcome, that it
+had at no smaller size. A gap that is still closing at the end of the scan is extrapolated to the size where it closes.
+So is one in a rare branch, which only the full probes of three sizes reach.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from math import lcm
+from typing import Any, NamedTuple, TypeAlias
+
+from puzzlekit.engines.induction.thresholds.probes import HookCall, probe, rare_calls
+from puzzlekit.engines.induction.thresholds.sites import Key, Log, Part
+from puzzlekit.engines.induction.thresholds.watching import Watcher, exclusive
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.soundness import task_for
+
+LARGEST_SCANNED = 260  # a little past 256, which is a likely bound
+_ALWAYS_SCANNED = 64
+_SIZES_AFTER_THRESHOLD = 16  # in which the code behind a threshold may show a threshold of its own
+_SMALL_SIZES = (5, 7, 9)  # at which rare branches are looked for
+_IRREGULAR_UP_TO = 4  # in a tiny puzzle a gap may have any sign
+
+Series: TypeAlias = list[tuple[int, Any]]  # one end of a gap's range, by size
+
+
+class Threshold(NamedTuple):
+    n: int
+    part: Part  # of the rules, which may change there
+    place: str  # in the code
+
+    @classmethod
+    def at(cls, n: int, key: Key) -> "Threshold":
+        return cls(n, key.part, key.site.place)
+
+
+def thresholds(puzzle_at: Callable[[int], Puzzle], smallest: int, tick: Callable[[], None]) -> list[Threshold]:
+    """The sizes at which the family's code first does something new, in order."""
+    with exclusive(tick):
+        rare: dict[int, list[HookCall]] = {}
+        for n in _SMALL_SIZES:
+            with suppress(ValueError):  # a size that the family refuses
+                rare[n] = rare_calls(task_for(puzzle_at(n)), tick)
+        with Watcher(type(puzzle_at(smallest))) as watcher:
+            return sorted(set(_Scan(puzzle_at, watcher, tick).thresholds(smallest, rare)))
+
+
+class _Scan:
+    def __init__(self, puzzle_at: Callable[[int], Puzzle], watcher: Watcher, tick: Callable[[], None]) -> None:
+        self._puzzle_at = puzzle_at
+        self._watcher = watcher
+        self._tick = tick
+
+    def _light(self, n: int) -> Log:
+        def run(log: Log) -> None:
+            with suppress(Exception):  # a size that fails is reported if it is matched
+                probe(task_for(self._puzzle_at(n)), log, full=False)
+
+        self._tick()
+        return self._watcher.run(run, n)
+
+    def _full(self, n: int, extra_calls: Sequence[HookCall] = ()) -> Log:
+        def run(log: Log) -> None:
+            with suppress(Exception):
+                probe(task_for(self._puzzle_at(n)), log, full=True, extra_calls=extra_calls)
+
+        self._tick()
+        log = self._watcher.run_and_discover(run, n, by_operand=n in _SMALL_SIZES)
+        log.part = "setup"
+        with suppress(Exception):
+            self._watcher.add_unseen_comparisons(log, self._puzzle_at(n))
+        return log
+
+    def thresholds(self, smallest: int, rare: dict[int, list[HookCall]]) -> Iterator[Threshold]:
+        self._full(smallest)  # finds most of the code at little cost
+        small_logs = [self._full(n, calls) for n, calls in rare.items()]
+        logs = list(map(self._light, range(smallest, _ALWAYS_SCANNED + 1)))
+        distant = [*_first_events([*logs, self._light(LARGEST_SCANNED)]), *_closing(logs), *_common_period(logs)]
+        if any(threshold.n > _ALWAYS_SCANNED - _SIZES_AFTER_THRESHOLD for threshold in distant):
+            logs += map(self._light, range(_ALWAYS_SCANNED + 1, LARGEST_SCANNED + 1))
+        found = [*_first_events(logs), *_closing(logs), *_common_period(logs)]
+        scanned = _series(logs)
+        found += _extrapolated(small_logs, scanned)
+        yield from found
+        # Code behind a threshold has not run at the small sizes.
+        probed_to = max(_SMALL_SIZES)
+        for n in sorted({threshold.n for threshold in found}):
+            if probed_to < n <= LARGEST_SCANNED:
+                probed_to = n + 3
+                yield from _extrapolated([self._full(size) for size in range(n + 1, probed_to + 1)], scanned)
+
+
+def _sign(value: Any) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+def _first_events(logs: Sequence[Log]) -> Iterator[Threshold]:
+    seen: set[tuple[Key, Hashable]] = set()
+    for log in logs:
+        events: set[tuple[Key, Hashable]] = {(key, None) for key in log.outcomes}
+        events |= {(key, (end, _sign(ends[end]))) for key, ends in log.extremes.items() for end in (0, 1)}
+        yield from (Threshold.at(log.n, key) for key, _ in events - seen)
+        seen |= events
+
+
+def _series(logs: Sequence[Log]) -> dict[tuple[Key, int], Series]:
+    series: dict[tuple[Key, int], Series] = defaultdict(list)
+    for log in logs:
+        for key, ends in log.extremes.items() if log.n > _IRREGULAR_UP_TO else ():
+            for end, value in enumerate(ends):
+                series[key, end].append((log.n, value))
+    return series
+
+
+def _closes_at(earlier: tuple[int, Any], later: tuple[int, Any]) -> int:
+    """The first size at which the line through two values of a gap has reached zero."""
+    (first_n, first), (last_n, last) = earlier, later
+    return last_n - int(last * (last_n - first_n) // (last - first))
+
+
+def _closing(logs: Sequence[Log]) -> Iterator[Threshold]:
+    """For gaps that have kept their sign, and came nearer to zero than ever in the last three quarters of the scan."""
+    last_n = logs[-1].n
+    for (key, _), series in _series(logs).items():
+        signs = {_sign(value) for _, value in series}
+        distances = [abs(value) for _, value in series]
+        nearest = distances.index(min(distances))
+        is_recent = series[nearest][0] > last_n // 4 and series[-1][0] > last_n // 2
+        # A gap that was widening, and then jumped at a threshold, is not closing.
+        was_narrowing = nearest > 0 and distances[nearest - 1] <= distances[0]
+        if is_recent and was_narrowing and not {-1, 1} <= signs:
+            yield Threshold.at(max(_closes_at(series[0], series[nearest]), last_n + 1), key)
+
+
+def _common_period(logs: Sequence[Log]) -> Iterator[Threshold]:
+    """Remainders by constant divisors take all their combinations only by the least common multiple."""
+    divisors: dict[Hashable, set[Key]] = defaultdict(set)
+    for log in logs:
+        for key in log.divisors:
+            divisors[key.part, key.site].add(key)
+    constant = [key for keys in divisors.values() if len(keys) == 1 for key in keys if key.name]
+    period = lcm(*(key.name for key in constant))  # type: ignore[arg-type]
+    if period > logs[-1].n - _SIZES_AFTER_THRESHOLD:
+        yield Threshold.at(period, min(constant, key=lambda key: key.site.place))
+
+
+def _extrapolated(logs: Sequence[Log], scanned: dict[tuple[Key, int], Series]) -> Iterator[Threshold]:
+    """For gaps that head steadily for zero in these logs, unless the scan has seen them get there."""
+    for (key, end), series in _series(logs).items():
+        if len(series) < len(_SMALL_SIZES):
+            continue
+        sign = _sign(series[0][1])
+        first, second, third = (sign * value for _, value in series)
+        was_crossed = any(sign * value < 0 for _, value in scanned.get((key, end), ()))
+        if first > second > third and not was_crossed:
+            n = _closes_at(series[1], series[2])
+            yield from (Threshold.at(size, key) for size in (n, n + 1))

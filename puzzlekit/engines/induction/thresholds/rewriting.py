@@ -1,0 +1,187 @@
+"""Compiles a source file again, so that its operations report their operands and do nothing else differently.
+
+`disk < 70` becomes `site.test(site.operand(0, disk) < site.last_operand(1, 70))`. The sites are constants of the new
+code, so the module gains no names.
+"""
+
+import ast
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from types import CodeType
+
+from puzzlekit.engines.induction.thresholds import gaps
+from puzzlekit.engines.induction.thresholds.sites import Site
+
+_MEASURES_BY_OPERATOR: dict[type[ast.AST], gaps.Measure] = {
+    ast.Add: gaps.concatenation,
+    ast.Sub: gaps.difference,
+    ast.Mult: gaps.repetition,
+    ast.Mod: gaps.division,
+    ast.FloorDiv: gaps.division,
+    ast.RShift: gaps.shift,
+    ast.BitAnd: gaps.intersection,
+    ast.In: gaps.membership,
+    ast.NotIn: gaps.membership,
+}
+
+
+def _only_raises(block: Sequence[ast.stmt]) -> bool:
+    nodes = (node for statement in block for node in ast.walk(statement))
+    leaves_early = any(isinstance(node, ast.Return | ast.Break | ast.Continue) for node in nodes)
+    return bool(block) and isinstance(block[-1], ast.Raise) and not leaves_early
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, filename: str) -> None:
+        self._file = os.path.basename(filename)
+        self._in_refusal = False
+        self.sites: dict[str, Site] = {}  # by the text that stands for each in the syntax tree
+
+    def _site(self, node: ast.expr, measure: gaps.Measure | None = None) -> str:
+        placeholder = f"\0site {len(self.sites)}"
+        self.sites[placeholder] = Site(f"line {node.lineno} of {self._file}", measure, only_refuses=self._in_refusal)
+        return placeholder
+
+    def _reporting(self, site: str, method: str, value: ast.expr, *before: int) -> ast.expr:
+        function = ast.Attribute(ast.Constant(site), method, ast.Load())
+        return ast.copy_location(ast.Call(function, [*map(ast.Constant, before), value], []), value)
+
+    def _watched(self, node: ast.expr, measure: gaps.Measure, *operands: ast.expr) -> list[ast.expr]:
+        site = self._site(node, measure)
+        methods = ["operand"] * (len(operands) - 1) + ["last_operand"]
+        return [self._reporting(site, methods[at], operand, at) for at, operand in enumerate(operands)]
+
+    def _tested(self, node: ast.expr) -> ast.expr:
+        is_tested = isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "test"
+        if is_tested and isinstance(node.func.value, ast.Constant):  # type: ignore[attr-defined]
+            return node
+        return self._reporting(self._site(node), "test", node)
+
+    def _condition(self, node: ast.expr, *, is_refusal: bool) -> ast.expr:
+        self._in_refusal = is_refusal
+        condition = self._tested(self.visit(node))
+        self._in_refusal = False
+        return condition
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        condition = self._condition(node.test, is_refusal=_only_raises(node.body) or _only_raises(node.orelse))
+        node.test = ast.Constant(None)
+        self.generic_visit(node)
+        node.test = condition
+        return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        node.test = self._condition(node.test, is_refusal=True)
+        return node
+
+    def visit_IfExp(self, node: ast.IfExp | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.test = self._tested(node.test)
+        return node
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        return self.visit_IfExp(node)
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.ifs = list(map(self._tested, node.ifs))
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        node.values[:-1] = map(self._tested, node.values[:-1])
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Not):
+            node.operand = self._tested(node.operand)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        operands = [node.left, *node.comparators]
+        for at, operator in enumerate(node.ops):
+            measure = _MEASURES_BY_OPERATOR.get(type(operator), gaps.comparison)
+            operands[at : at + 2] = self._watched(node, measure, *operands[at : at + 2])
+        node.left, *node.comparators = operands
+        return self._tested(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if measure := _MEASURES_BY_OPERATOR.get(type(node.op)):
+            node.left, node.right = self._watched(node, measure, node.left, node.right)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        index = node.slice
+        if isinstance(index, ast.Slice):
+            bounds = [bound or ast.Constant(None) for bound in (index.lower, index.upper, index.step)]
+            node.value, index.lower, index.upper, index.step = self._watched(node, gaps.slicing, node.value, *bounds)
+        elif not any(isinstance(part, ast.Slice | ast.Starred) for part in getattr(index, "elts", ())):
+            node.value, node.slice = self._watched(node, gaps.subscript, node.value, index)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if node.args and not any(isinstance(argument, ast.Starred) for argument in node.args):
+            keyword_values = [keyword.value for keyword in node.keywords]
+            node.func, *arguments = self._watched(node, gaps.call, node.func, *node.args, *keyword_values)
+            for keyword in reversed(node.keywords):
+                keyword.value = arguments.pop()
+            node.args = arguments
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.AST:
+        patterns = (pattern for case in node.cases for pattern in ast.walk(case.pattern))
+        values = [pattern.value for pattern in patterns if isinstance(pattern, ast.MatchValue)]
+        for case in node.cases:
+            case.guard = self._tested(self.visit(case.guard or ast.copy_location(ast.Constant(True), case.pattern)))
+            case.body = list(map(self.visit, case.body))
+        operands = self._watched(node.subject, gaps.match, self.visit(node.subject), *values)
+        node.subject = ast.Subscript(ast.Tuple(operands, ast.Load()), ast.Constant(0), ast.Load())
+        return node
+
+
+def _with_sites(code: CodeType, sites: dict[str, Site]) -> CodeType:
+    def replaced(constant: object) -> object:
+        if isinstance(constant, CodeType):
+            return _with_sites(constant, sites)
+        return sites.get(constant, constant) if isinstance(constant, str) else constant
+
+    return code.replace(co_consts=tuple(map(replaced, code.co_consts)))
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """The code itself, and that of every function and class inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested(constant)
+
+
+@lru_cache(maxsize=32)
+def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
+    """From each function's plain code to its reporting code. Code that runs but is no key here has another source."""
+    rewriter = _Rewriter(filename)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the user has seen them when the file was imported
+            plain = compile(source, filename, "exec", dont_inherit=True)
+            tree = ast.fix_missing_locations(rewriter.visit(ast.parse(source, filename)))
+            reporting = _with_sites(compile(tree, filename, "exec", dont_inherit=True), rewriter.sites)
+    except (SyntaxError, ValueError):  # the file was edited since, or is a notebook's cell with its own syntax
+        return {}
+    twins: dict[tuple[str, int], list[CodeType]] = defaultdict(list)
+    for code in nested(reporting):
+        twins[code.co_qualname, code.co_firstlineno].append(code)
+    pairs = {}
+    for code in nested(plain):
+        if namesakes := twins[code.co_qualname, code.co_firstlineno]:
+            twin = namesakes.pop(0)
+            if twin.co_freevars == code.co_freevars:
+                pairs[code] = twin
+    return pairs

@@ -1,0 +1,148 @@
+"""Runs a puzzle's own code while it reports its operations."""
+
+import gc
+import linecache
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import _lru_cache_wrapper
+from inspect import getattr_static
+from threading import RLock
+from types import CodeType, FrameType, FunctionType
+from typing import Any, Self
+
+from puzzlekit.engines.induction.thresholds.gaps import numbers
+from puzzlekit.engines.induction.thresholds.rewriting import nested, rewritten
+from puzzlekit.engines.induction.thresholds.sites import ACTIVE_LOG, Log, Site
+from puzzlekit.model.libraries import is_pure_library, is_users, package_of
+
+_LOCK = RLock()
+
+
+@contextmanager
+def exclusive(tick: Callable[[], None]) -> Iterator[None]:
+    """Functions are shared between threads, so one proof must not read their code while another has replaced it."""
+    while not _LOCK.acquire(timeout=0.05):
+        tick()
+    try:
+        yield
+    finally:
+        _LOCK.release()
+
+
+def _is_generated(code: CodeType, module: str) -> bool:
+    """The methods that attrs, dataclasses and namedtuple write only store and compare fields."""
+    return (
+        code.co_filename.startswith("<attrs generated")
+        or code.co_qualname.startswith("__create_fn__")
+        or module.startswith("namedtuple_")
+    )
+
+
+class Watcher:
+    """Inside its block, the functions of the user's files have reporting code. It is their own again afterwards.
+
+    Replacing `__code__` reaches every way to call a function: properties, operators, constructors and callbacks.
+    """
+
+    def __init__(self, puzzle_class: type) -> None:
+        self._package = package_of(puzzle_class.__module__)  # a puzzle may be installed like any library
+        self._reporting: dict[str, dict[CodeType, CodeType]] = {}  # by file
+        self._plain: dict[CodeType, CodeType] = {}
+        self._sourceless: dict[CodeType, Site] = {}
+        self._functions: list[FunctionType] = []
+        self._caches: list[Any] = []
+
+    def __enter__(self) -> Self:
+        caches = (thing for thing in gc.get_objects() if type(thing) is _lru_cache_wrapper)
+        self._caches = [cache for cache in caches if self._is_watched(getattr(cache, "__module__", None))]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Closures that were made meanwhile are found too.
+        for function in self._functions_in_files():
+            function.__code__ = self._plain.get(function.__code__, function.__code__)
+
+    def _is_watched(self, module: str | None) -> bool:
+        if module is None:
+            return True  # code that `exec` ran with a bare dict
+        return is_users(module) or (package_of(module) == self._package and not is_pure_library(module))
+
+    def _functions_in_files(self) -> list[FunctionType]:
+        things = gc.get_objects() if self._reporting else ()
+        return [f for f in things if type(f) is FunctionType and f.__code__.co_filename in self._reporting]
+
+    def run(self, probe: Callable[[Log], None], n: int, *, by_operand: bool = False) -> Log:
+        for cache in self._caches:
+            cache.cache_clear()  # a remembered result would hide the comparisons behind it
+        log = Log(n, by_operand=by_operand)
+        token = ACTIVE_LOG.set(log)
+        try:
+            probe(log)
+        finally:
+            ACTIVE_LOG.reset(token)
+        log.operands.clear()
+        return log
+
+    def run_and_discover(self, probe: Callable[[Log], None], n: int, *, by_operand: bool) -> Log:
+        """Slower than `run`: it also notices code that does not report yet, and runs again once that does."""
+        called: dict[int, FrameType] = {}
+
+        def on_call(frame: FrameType, *_: object) -> None:
+            called.setdefault(id(frame.f_code), frame)
+
+        outer = sys.gettrace()
+        sys.settrace(on_call)
+        try:
+            log = self.run(probe, n, by_operand=by_operand)
+        finally:
+            sys.settrace(outer)
+        frames = [frame for frame in called.values() if self._needs_rewriting(frame)]
+        new_files = {frame.f_code.co_filename: frame for frame in frames}
+        new_files = {name: frame for name, frame in new_files.items() if name not in self._reporting}
+        if new_files:
+            self._rewrite(new_files)
+            return self.run_and_discover(probe, n, by_operand=by_operand)
+        for code in {frame.f_code for frame in frames} - self._sourceless.keys():
+            self._sourceless[code] = Site(f"{code.co_qualname} of {os.path.basename(code.co_filename)}")
+        return log
+
+    def _needs_rewriting(self, frame: FrameType) -> bool:
+        code, module = frame.f_code, frame.f_globals.get("__name__")
+        return self._is_watched(module) and code not in self._plain and not _is_generated(code, module or "")
+
+    def _rewrite(self, frames_by_file: dict[str, FrameType]) -> None:
+        for filename, frame in frames_by_file.items():
+            linecache.checkcache(filename)
+            pairs = rewritten(filename, "".join(linecache.getlines(filename, frame.f_globals)))
+            self._reporting[filename] = pairs
+            self._plain |= {reporting: plain for plain, reporting in pairs.items()}
+        self._functions = self._functions_in_files()
+        for function in self._functions:
+            code = function.__code__
+            function.__code__ = self._reporting[code.co_filename].get(code, code)
+
+    def add_unseen_comparisons(self, log: Log, puzzle: object) -> None:
+        """Code without a source cannot report. Each number that it can name is taken to be compared with the size."""
+        for function in self._functions:
+            if site := self._sourceless.get(function.__code__):
+                for value in _named_values(function, puzzle):
+                    for constant in numbers(value).values():
+                        log.add_gap(site, constant, log.n - abs(constant))
+
+
+def _named_values(function: FunctionType, puzzle: object) -> list[Any]:
+    codes = list(nested(function.__code__))
+    names = {name for code in codes for name in code.co_names}
+    values = [constant for code in codes for constant in code.co_consts if not isinstance(constant, str)]
+    values += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    values += [function.__globals__[name] for name in names & function.__globals__.keys()]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # an empty cell
+            values.append(cell.cell_contents)
+    for owner in [puzzle, *values]:
+        for name in names:
+            if not isinstance(getattr_static(owner, name, property()), property):
+                values.append(getattr(owner, name, None))
+    return values
