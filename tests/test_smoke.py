@@ -4,6 +4,7 @@ import attrs
 import pytest
 
 import puzzlekit as pk
+from puzzlekit.notation.encoding import open_text
 from puzzlekit.puzzles import Hanoi, Sliding
 from puzzlekit.testing import check_puzzle
 
@@ -28,6 +29,13 @@ def test_the_other_kernels_run():
     assert [pk.distance(board, algorithm=name).distance for name in ("astar", "idastar")] == [31, 31]
     with pinned("ranked") as engine:
         assert pk.explore(board, engine=engine).states == 181_440
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_the_encoding_of_a_file_is_detected(encoding, tmp_path):
+    (tmp_path / "moves.txt").write_text("Die Lösung für eine Scheibe:\n\n1. A > C\n", encoding=encoding)
+    with open_text(tmp_path / "moves.txt") as text:
+        assert "Lösung für" in text.read()
 
 
 def test_a_theorem_is_proved_and_checked(tmp_path):
