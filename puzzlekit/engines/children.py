@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Thread
@@ -12,6 +12,8 @@ from time import perf_counter
 from typing import IO
 
 import psutil
+
+from puzzlekit.model.errors import LimitReached
 
 MOST_IDLE_SECONDS = 60
 MOST_CPU_SECONDS = 3600  # a family of kernels takes under a minute, or twenty times that on an emulated processor
@@ -94,22 +96,25 @@ def send(process: "subprocess.Popen[bytes]", data: bytes, *, is_last: bool = Fal
     assert pipe is not None
 
     def write() -> None:
-        with suppress(OSError, ValueError):  # the caller learns of a dead child by waiting for it
+        # The caller learns of a dead child by waiting for it.
+        with suppress(OSError, ValueError), pipe if is_last else nullcontext():
             pipe.write(data)
             pipe.flush()
-            if is_last:
-                pipe.close()
 
-    Thread(target=write, daemon=True).start()
+    try:
+        Thread(target=write, daemon=True).start()
+    except RuntimeError:  # no room for its stack
+        raise LimitReached("memory") from None
 
 
 def end(process: "subprocess.Popen[bytes]") -> None:
     """Kills a child. One that cannot die yet, as in a read from a lost network disk, is left to the system."""
     process.kill()
-    with suppress(subprocess.TimeoutExpired, OSError):
+    with suppress(subprocess.TimeoutExpired):
         process.wait(_SECONDS_TO_DIE)
-        if process.stdin:
-            process.stdin.close()
+    if process.stdin and not process.stdin.closed:
+        with suppress(LimitReached):
+            send(process, b"", is_last=True)  # closing waits for a write that is still blocked
 
 
 class ChildFailed(Exception):
