@@ -95,6 +95,35 @@ def test_the_others_go_on_when_one_runs_out_of_memory(outcome_of):
         outcome_of(declining)
 
 
+def test_a_slow_condition_takes_turns_and_is_explained(method, monkeypatch):
+    def never_decided(job, question):
+        while True:
+            job.budget.tick()
+
+    rows = [Row(method(declining, "late"), "is tried", never_decided), Row(method(lambda _: None, "soon"), "is tried")]
+    monkeypatch.setattr(race, "rows_for", lambda *_: rows)
+    outcome = race.answer(Job(task_for(Endless()), Budget(max_seconds=30)), Question("route", 0))
+    assert (outcome.status, outcome.algorithm) == ("answered", "soon")
+    assert outcome.explanation[0].startswith("Finding out which methods apply: ")
+
+
+def test_another_puzzles_stored_table_starts_no_planning(monkeypatch, tmp_path):
+    from puzzlekit.engines.compiled.patterns import databases
+
+    monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
+    (tmp_path / "patterns").mkdir()
+    (tmp_path / "patterns" / f"v1-{'a' * 64}").write_bytes(bytes(100_003))
+    monkeypatch.setattr(databases, "plan", lambda *_: pytest.fail("It worked out the abstract rules."))
+    job = Job(task_for(Lightsout(5)), Budget())
+    assert not databases.are_stored(job, job.task.start)
+
+
+def test_verify_names_the_limit_that_hid_the_minimum(monkeypatch):
+    monkeypatch.setattr(sys.modules["puzzlekit.analysis.verify"], "SECONDS_FOR_CONTEXT", 0.02)
+    checked = pk.verify(Endless(), ["up"], engine="python")
+    assert (checked.verdict, checked.minimum, checked.limit) == ("incomplete", None, "seconds")
+
+
 def test_a_registry_line_is_all_that_a_new_algorithm_needs(method, monkeypatch, cli):
     def newcomer(attempt):
         return Route.through(attempt.task, [attempt.question.start, attempt.task.puzzle.goal])

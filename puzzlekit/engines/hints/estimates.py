@@ -83,6 +83,8 @@ class EstimateProbe(Probe):
 
     def _exceeds(self, estimate: float, cost: float, rest: float) -> bool:
         """Whether the estimate is above `cost + rest` by more than rounding explains. Whole numbers are exact."""
+        if type(estimate) is type(cost) is type(rest) is int:
+            return estimate > cost + rest
         if inf in (estimate, rest):
             return rest != inf
         over = units(estimate) - units(cost) - units(rest)
