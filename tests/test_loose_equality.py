@@ -32,7 +32,7 @@ class Column(NamedTuple):
         return self.x * 1000 + self.y
 
     def __eq__(self, other):
-        return isinstance(other, Column) and self.x == other.x
+        return self.x == other.x
 
 
 class Unrelated(Spot):

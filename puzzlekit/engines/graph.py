@@ -20,7 +20,7 @@ from puzzlekit.model.soundness import explained
 
 Graph: TypeAlias = "nx.DiGraph[Any]"
 
-_END = object()  # one step past every goal
+_END = -1  # among the numbers of the states: one step past every goal
 
 
 def state_graph(
@@ -70,18 +70,24 @@ def state_graph(
 
 
 def _route(
-    attempt: Attempt, find_path: Callable[[Graph, State, object], list[State]], *, is_guided: bool = False
+    attempt: Attempt, find_path: Callable[[Graph, int, int], list[int]], *, is_guided: bool = False
 ) -> Route | None:
     task, start = attempt.task, attempt.question.start
     graph = state_graph(attempt.job, start, attempt.statistics, until_goal=not task.has_costs)
-    if not (goals := goals_in(graph)):
+    if not goals_in(graph):
         return None
     if is_guided:
         probe = EstimateChecks(attempt).probe
         probe.expand_all(graph, inf)
         probe.check_paths()
-    graph.add_edges_from([(goal, _END) for goal in goals], cost=0)
-    return Route.through(task, find_path(graph, start, _END)[:-1])
+    graph = _numbered(graph)
+    graph.add_edges_from([(goal, _END) for goal in goals_in(graph)], cost=0)
+    return Route.through(task, [graph.nodes[node]["state"] for node in find_path(graph, 0, _END)[:-1]])
+
+
+def _numbered(graph: Graph) -> Graph:
+    """With numbers for nodes, the start first. networkx would compare states by `==`, even with None."""
+    return nx.convert_node_labels_to_integers(graph, label_attribute="state")
 
 
 def bfs(attempt: Attempt) -> Route | None:
@@ -93,10 +99,12 @@ def dijkstra(attempt: Attempt) -> Route | None:
 
 
 def astar(attempt: Attempt) -> Route | None:
-    def estimate(state: State, _: object) -> Any:
-        return 0 if state is _END else units(attempt.task.estimate(state))
+    def find_path(graph: Graph, start: int, end: int) -> list[int]:
+        def estimate(node: int, _: int) -> Any:
+            return 0 if node == end else units(attempt.task.estimate(graph.nodes[node]["state"]))
 
-    find_path = partial(nx.astar_path, heuristic=estimate, weight=exact_cost)
+        return nx.astar_path(graph, start, end, heuristic=estimate, weight=exact_cost)
+
     return _route(attempt, find_path, is_guided=attempt.task.has_heuristic)
 
 
@@ -130,6 +138,7 @@ def exact_cost(before: State, after: State, edge: dict[str, Any]) -> Any:
 
 def distances_in(graph: Graph) -> dict[State, float]:
     """To the nearest goal, for the states that can reach one."""
+    graph = _numbered(graph)
     goals = goals_in(graph)
     exact = nx.multi_source_dijkstra_path_length(graph.reverse(copy=False), goals, weight=exact_cost) if goals else {}
     distances: dict[State, float] = dict.fromkeys(goals, 0)
@@ -138,4 +147,4 @@ def distances_in(graph: Graph) -> dict[State, float]:
             if after in distances and exact[after] + exact_cost(state, after, edge) == exact[state]:
                 distances[state] = plus(edge.get("cost", 1), distances[after])
                 break
-    return distances
+    return {graph.nodes[node]["state"]: distance for node, distance in distances.items()}

@@ -10,6 +10,7 @@ from puzzlekit.model.costs import cheaper
 from puzzlekit.model.errors import EngineDeclined, Untraceable
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import RuleSet
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 
 Made = TypeVar("Made")
@@ -65,7 +66,7 @@ class Job:
         if not states:
             return None
         route = Route.through(self.task, states)
-        is_solution = states[0] == self.task.start and self.task.is_goal(states[-1])
+        is_solution = same_state(states[0], self.task.start) and self.task.is_goal(states[-1])
         if is_solution and (self.solution is None or cheaper(route.distance, self.solution.distance)):
             self.solution = route
         return route

@@ -20,6 +20,7 @@ from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.costs import excess, plus, units
 from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.text import brief, printable
 
 Trail = Iterable[tuple[State, float]]  # states along a solution, each with the cost of getting there
@@ -152,7 +153,7 @@ class EstimateProbe(Probe):
     def surround(self, end: State, steps: int) -> None:
         """Check the states nearest to a start or a goal, once for the job."""
         if self.is_first_from(end):
-            neighbours = self.expand if end == self._start else self._neighbours
+            neighbours = self.expand if same_state(end, self._start) else self._neighbours
             self.expand_all(nearest_first(end, neighbours), steps)
             self.note_probed(end)
 
@@ -217,9 +218,9 @@ class EstimateChecks:
         elif not self.probe.has_seen_rounding or (here - there - cost) * _PARTS_OF_ESTIMATE > here:
             self.note_fall(state)
 
-    def examine(self, states: Iterable[State]) -> None:
+    def examine(self, states: Iterable[State], more_steps: int = 0) -> None:
         """Go one move onward from each."""
-        self.probe.expand_all(states, _FRONTIER_STEPS)
+        self.probe.expand_all(states, _FRONTIER_STEPS + more_steps)
 
     def conclude(self, states: Sequence[State] | None, waiting: Iterable[State] = ()) -> Route | None:
         """`states` are those along the solution. `waiting` are those still in the queue, the most promising first."""
@@ -227,7 +228,7 @@ class EstimateChecks:
         frontier = [*islice(waiting, _MOST_SAMPLED), *self._cut_off.shuffled()]
         groups = [self._suspects.shuffled(), frontier, self._dead_ends.shuffled()]
         for group in groups:
-            self.examine(group)
+            self.examine(group, self._attempt.statistics.states)
         Random(0).shuffle(frontier)
         self.finish(states, route, groups)
         return route

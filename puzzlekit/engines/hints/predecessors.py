@@ -14,6 +14,7 @@ from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
 from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.puzzle import State
+from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 
 _END_STEPS = 2000  # around the start, and as many around the goal
@@ -32,7 +33,7 @@ def _invented(task: Task, before: State, state: State) -> str:
 
 def confirm_steps(task: Task, states: Sequence[State]) -> None:
     for state, after in pairwise(states):
-        if all(outcome != after for _, outcome in task.puzzle.successors(state)):
+        if not any(same_state(outcome, after) for _, outcome in task.puzzle.successors(state)):
             raise InventedStep(f"{task.name}.predecessors {_invented(task, state, after)}")
 
 

@@ -9,7 +9,7 @@ from puzzlekit.engines.job import Job
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.model.soundness import vetted_predecessors
+from puzzlekit.model.soundness import same_state, vetted_predecessors
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import shorten
 
@@ -92,4 +92,4 @@ class Probe:
         return states
 
     def leads_to(self, state: State, target: State) -> bool:
-        return any(after == target for _, after in self.run(self.successors, state) or ())
+        return any(same_state(after, target) for _, after in self.run(self.successors, state) or ())

@@ -18,6 +18,7 @@ from puzzlekit.engines.method import FAR, Attempt
 from puzzlekit.engines.python.estimates import take_estimates
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
+from puzzlekit.model.soundness import same_state
 
 GuidedSearch: TypeAlias = Callable[[Attempt, Guide, CodeEstimateChecks | None], Found | None]
 
@@ -76,7 +77,7 @@ def bidirectional(attempt: Attempt) -> Route | None:
     probe.begin(start)
 
     def work(space: CodeSpace) -> Route | None:
-        if start == task.goal:
+        if same_state(start, task.goal):
             return Route.through(task, [start])
         backward = CodeSpace(space.program, space.helper, "predecessors")
         ends = (space, start), (backward, task.goal)
