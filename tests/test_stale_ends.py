@@ -267,6 +267,28 @@ def builds_a_table(self):
     self.table = {number: True for number in range(1000) if number <= 2 * self.goal}
 
 
+def updates_its_dict(self):
+    self.goal = 10
+    vars(self).update(ceiling=2 * self.goal)
+
+
+def reads_settings(self, settings):
+    self.goal, self.ceiling = settings["goal"], 2 * settings["goal"]
+
+
+def has_a_size(self, size):
+    self.size = self.goal = size
+    self.ceiling = 2 * size
+
+
+class Built(FromOne):
+    @classmethod
+    def up_to(cls, goal):
+        puzzle = cls()
+        puzzle.goal, puzzle.ceiling = goal, 2 * goal
+        return puzzle
+
+
 @attrs.frozen
 class ConstantGoal(FromOne):
     goal = 10
@@ -280,8 +302,12 @@ class Overriding(Plain):
 
 IN_TABLE = {"fits": lambda self, number: number in self.table}
 STALE = [
-    *((made(one), "ceiling") for one in (assigns, uses_a_local, branches, chooses, delegates)),
+    *((made(one), "ceiling") for one in (assigns, uses_a_local, branches, chooses, delegates, updates_its_dict)),
     (made(parses, " 10"), "ceiling"),
+    (made(reads_settings, {"goal": 10}), "ceiling"),
+    (made(has_a_size, 10), "ceiling"),
+    (made(assigns, fits=lambda self, number: number <= getattr(self, "".join(["ceil", "ing"]))), "ceiling"),
+    (Built.up_to(10), "ceiling"),
     (ConstantGoal(), "ceiling"),
     (Overriding(), "ceiling"),
     *((made(one), "fits") for one in (captures_self, binds_the_goal, hands_itself_over)),
@@ -346,9 +372,11 @@ def prepares_a_hint(self, text):
     self.ceiling = 200
 
 
-def has_a_size(self, size):
-    self.size = self.goal = size
-    self.ceiling = 20 * size
+class Once:
+    """A cached property, as other libraries write it."""
+
+    def __get__(self, puzzle, family):
+        return self if puzzle is None else vars(puzzle).setdefault("ceiling", 2 * puzzle.goal)
 
 
 def comes_out_alike(self):
@@ -372,7 +400,7 @@ def remembered_fit(self, number):
         made(independent),
         made(validates, "10200"),
         made(prepares_a_hint, "10", heuristic=lambda self, number: number in self.near),
-        made(has_a_size, 10),
+        made(lambda self: None, goal=10, ceiling=Once()),
         made(comes_out_alike),
         made(remembers, fits=remembered_fit),
         made(independent, fits=functools.cache(lambda self, number: number <= 2 * self.goal)),
@@ -382,6 +410,10 @@ def remembered_fit(self, number):
 def test_a_class_with_nothing_stale_keeps_its_rules(puzzle):
     assert pk.explore(puzzle, goal=100).states == 200
     assert (pk.distance(puzzle, goal=100).distance, pk.distance(puzzle).distance) == (8, 4)
+
+
+def test_a_size_is_part_of_the_rules_for_a_goal_within_it():
+    assert pk.explore(made(has_a_size, 10), goal=3).states == 20
 
 
 class Maze(pk.Puzzle):
@@ -407,6 +439,22 @@ class Maze(pk.Puzzle):
 
 def test_a_maze_that_is_read_from_a_text_takes_other_ends():
     assert pk.distance(Maze("S#G ..."), start=(1, 0), goal=(1, 2)).distance == 2
+
+
+def test_the_shape_of_a_board_is_stale_only_for_a_start_of_another_shape():
+    class Lamps(pk.Puzzle):
+        goal = ((1, 1),)
+
+        def __init__(self, text):
+            board = (tuple(map(int, text)),)
+            self.start, self.width = board, len(board[0])
+
+        def successors(self, board):
+            return [(at, ((*board[0][:at], 1, *board[0][at + 1 :]),)) for at in range(self.width)]
+
+    assert pk.distance(Lamps("00"), start=((1, 0),)).distance == 1
+    with pytest.raises(pk.UsageError, match="'width'"):
+        pk.distance(Lamps("00"), start=((0, 0, 0),), goal=((1, 1, 1),))
 
 
 class Swaps(pk.Puzzle):

@@ -14,6 +14,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 GLOBAL, ITEM, LENGTH = "@", ".[]", ".__len__"
+ATTRIBUTES = ".__dict__"  # stands for any attribute, where its name is computed
 CHANGING_METHODS = {
     *("add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "extendleft", "insert"),
     *("intersection_update", "move_to_end", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setdefault"),
@@ -85,6 +86,12 @@ def _part(owner: Value, suffix: str) -> Value:
     if not owner.name:
         return Value(suffix, owner.reads)
     return Value(owner.name + suffix, owner.reads - {owner.name} | {owner.name + suffix})
+
+
+def _item(owner: Value, key: Value) -> Value:
+    is_field = isinstance(key.constant, str) and key.constant.isidentifier()  # as in settings["goal"]
+    item = _part(owner, f".{key.constant}" if is_field else ITEM)
+    return item._replace(reads=item.reads | key.reads)
 
 
 def _either(one: Value, other: Value) -> Value:
@@ -209,10 +216,16 @@ class Flow:
             values[0], values[-1] = values[-1], values[0]
             self._stack += values
         elif operation in _COLLECTING:
-            values = self._pop(count - effect)
-            self._stack += [_joined([values[0], *values[count:], _NEW_CONTAINER]), *values[1:count]]
+            self._collect(self._pop(-effect), count)
         else:
             self._compute(step, effect)
+
+    def _collect(self, items: list[Value], depth: int) -> None:
+        """Into the container of a comprehension, which is also on the stack that waits at the end of the loop."""
+        place = len(self._stack) - depth
+        for stack in self._stack, *self._waiting.values():
+            if 0 <= place < len(stack):
+                stack[place] = _joined([stack[place], *items, _NEW_CONTAINER])
 
     def _compute(self, step: dis.Instruction, effect: int) -> None:
         operation = step.opname
@@ -233,7 +246,7 @@ class Flow:
                 operands.append(_NEW_CONTAINER)
             result = _joined(operands)
             if operands[0].name and (operation == "BINARY_SUBSCR" or step.argrepr == "[]"):
-                result = result._replace(name=operands[0].name + ITEM)
+                result = _item(*operands)
             if operation == "BINARY_OP" and step.argrepr.endswith("=") and type(operands[1].constant) is not int:
                 self.changes.append(Change(operands[0].name, result))  # such as +=, which changes a list
             self._push(result)
@@ -255,14 +268,16 @@ class Flow:
 
     def _store_item(self, operands: list[Value], step: dis.Instruction) -> None:
         container = operands[0 if step.opname == "DELETE_SUBSCR" else 1]
-        self.changes.append(Change(container.name, _joined(operands)))
-        if step.opname == "STORE_SUBSCR" and container.name.endswith(("__dict__", "_inst_dict")):
+        if step.opname == "STORE_SUBSCR" and container.name.endswith((ATTRIBUTES, "_inst_dict")):
             self._set_attribute(operands[2], operands[0], step)
+        else:
+            self.changes.append(Change(container.name, _joined(operands)))
 
     def _set_attribute(self, name: Value, value: Value, step: dis.Instruction) -> None:
         """By its name as a text, as frozen classes do. The owner is taken to be the first parameter."""
-        if isinstance(name.constant, str) and self._code.co_argcount:
-            self._assign(f"{self._code.co_varnames[0]}.{name.constant}", value, step)
+        if self._code.co_argcount:
+            suffix = f".{name.constant}" if isinstance(name.constant, str) else ATTRIBUTES
+            self._assign(self._code.co_varnames[0] + suffix, value, step)
 
     def _call(self, step: dis.Instruction, *, is_statement: bool) -> None:
         names = self._pop(1)[0].constant if step.opname == "CALL_KW" else self._keyword_names
@@ -279,8 +294,11 @@ class Flow:
             result = _part(arguments[0], LENGTH)._replace(name="")
         elif len(arguments) == 1 and callee.name in _CONVERSIONS:
             result = arguments[0]
-        elif len(arguments) > 1 and method in ("getattr", "hasattr") and isinstance(arguments[1].constant, str):
-            result = _joined([_part(arguments[0], f".{arguments[1].constant}"), *arguments[2:]])
+        elif len(arguments) == 1 and callee.name == "@vars":
+            result = _part(arguments[0], ATTRIBUTES)
+        elif len(arguments) > 1 and method in ("getattr", "hasattr"):
+            name = arguments[1].constant
+            result = _joined([_part(arguments[0], f".{name}" if isinstance(name, str) else ATTRIBUTES), *arguments[1:]])
         elif len(arguments) > 1 and "setattr" in method:
             self._set_attribute(arguments[-2], arguments[-1], step)
             result = Value(reads=arguments[-1].reads)

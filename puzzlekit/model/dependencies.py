@@ -7,9 +7,10 @@ Globals and the constants of the class are not in the graph: they are part of th
 import inspect
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import accumulate
 from numbers import Number
 from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 
 from puzzlekit.model.data_flow import (
+    ATTRIBUTES,
     GLOBAL,
     ITEM,
     LENGTH,
@@ -29,7 +31,7 @@ from puzzlekit.model.data_flow import (
     root_of,
 )
 from puzzlekit.model.libraries import is_pure_library
-from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.puzzle import Puzzle, State
 
 _NAMES_OF_ENDS = {
     "start": re.compile(r"start|initial|origin|source|begin", re.IGNORECASE),
@@ -52,14 +54,17 @@ class _Scope(NamedTuple):
     puzzle: str  # the parameter that holds the puzzle
 
 
+def is_cached_property(family: type, name: str) -> bool:
+    """Of any library: a descriptor that is no method, and that the instance's own value then hides."""
+    member = inspect.getattr_static(family, name, None)
+    is_method = callable(member) or isinstance(member, classmethod)
+    return hasattr(type(member), "__get__") and not (is_method or inspect.isdatadescriptor(member))
+
+
 def attributes_of(puzzle: Puzzle) -> dict[str, Any]:
     """Those of the instance, in its dict or its slots, without the values of cached properties."""
     family = type(puzzle)
-    found = {
-        name: value
-        for name, value in vars(puzzle).items()
-        if not isinstance(inspect.getattr_static(family, name, None), cached_property)
-    }
+    found = {name: value for name, value in vars(puzzle).items() if not is_cached_property(family, name)}
     for cls in family.__mro__:
         for name, slot in vars(cls).items():
             is_cache = "__attrs_attrs__" in vars(cls) and name not in attrs.fields_dict(cls)  # attrs gives it a slot
@@ -80,6 +85,19 @@ def _closure(
         reached |= fresh
         pending += [variable for variable in fresh if variable.code or variable.name not in stops]
     return reached
+
+
+def _have_equal_lengths(old: Any, new: Any) -> bool:
+    """Whether two states do, and so do their rows."""
+    if not (isinstance(old, Sized) and isinstance(new, Sized) and len(old) == len(new)):
+        return False
+    rows = zip(old, new, strict=True) if isinstance(old, tuple) and isinstance(new, tuple) else ()
+    return all(_have_equal_lengths(one, other) for one, other in rows if isinstance(one, Sized))
+
+
+def _paths_to(name: str) -> list[str]:
+    """For `level.goal.row`, that and `level.goal`."""
+    return list(accumulate(name.split("."), "{}.{}".format))[1:]
 
 
 def _attribute_names(variables: Iterable[Variable]) -> set[str]:
@@ -137,13 +155,15 @@ class Dependencies:
         self._methods = defaultdict[str, list[FunctionType]](list)
         self._named: dict[int, set[str]] = {}  # by the id of a helper, the puzzle's attributes that it names
         self._scopes: set[tuple[_Scope, Variable]] = set()
-        for cls in type(puzzle).__mro__:
-            if _is_followed(cls):
-                for name, member in vars(cls).items():
-                    self._methods[name] += [one for one in functions_of(member) if one.__code__.co_argcount]
+        members = [item for cls in type(puzzle).__mro__ if _is_followed(cls) for item in vars(cls).items()]
+        for name, member in members:
+            self._methods[name] += [one for one in functions_of(member) if one.__code__.co_argcount]
         for name, functions in list(self._methods.items()):
             for function in functions:
                 self._add(_Scope(function, function.__code__.co_varnames[0]), Variable(name))
+        for name, member in members:
+            if isinstance(member, classmethod | staticmethod):
+                self._add_factory(name, member.__func__)
 
     def read_by(self, members: Iterable[str]) -> set[str]:
         return _attribute_names(_closure(map(Variable, members), self._reads))
@@ -151,36 +171,37 @@ class Dependencies:
     def written_by(self, members: Iterable[str]) -> set[str]:
         return {written.name for name in self.read_by(members) for written in self._writes[Variable(name)]}
 
-    def derived(self, end: str, *, fixed: Collection[str] = (), keeps_length: bool = False) -> set[str]:
-        """The attributes that depend on an end. Nothing depends on it through the `fixed` attributes."""
-        return self._derived(self._aliases(end), fixed, keeps_length=keeps_length) - {end}
+    def derived(self, end: str, state: State, *, fixed: Collection[str] = ()) -> set[str]:
+        """The attributes that could change if an end were this state, other than through the `fixed` attributes."""
+        return self._derived(end, state, self._aliases(end, state), fixed)
 
-    def derived_from_aliases(self, end: str, *, keeps_length: bool) -> set[str]:
-        """Those that depend on an end without reading it from the puzzle, as from a local variable."""
-        aliases = self._aliases(end) - {Variable(end)}
-        return self._derived(aliases, _NAMES_OF_ENDS, keeps_length=keeps_length) - {end}
+    def derived_from_aliases(self, end: str, state: State) -> set[str]:
+        """Those that depend on the end without reading it from the puzzle, as from a local variable."""
+        return self._derived(end, state, self._aliases(end, state) - {Variable(end)}, _NAMES_OF_ENDS)
 
     def parameter_for(self, end: str) -> str | None:
         """The parameter of `__init__` that is this end under another name."""
         constructor = next(iter(self._methods["__init__"]), None)
         if constructor is None:
             return None
-        code, aliases = constructor.__code__, self._aliases(end)
+        code, aliases = constructor.__code__, self._aliases(end, None)
         names = [name for name in parameters_of(code) if Variable(name, code) in aliases]
         names = [name for name in names if _NAMES_OF_ENDS[end].search(name) or not self._is_number(end)]
         return names[0] if len(names) == 1 else None
 
-    def _derived(self, aliases: set[Variable], fixed: Collection[str], *, keeps_length: bool) -> set[str]:
+    def _derived(self, end: str, state: State, aliases: set[Variable], fixed: Collection[str]) -> set[str]:
+        keeps_lengths = _have_equal_lengths(getattr(self._puzzle, end, None), state)
         edges = dict(self._users)
         for variable, users in self._length_users.items():
-            if not (keeps_length and variable in aliases):
+            if not (keeps_lengths and variable in aliases):
                 edges[variable] = edges.get(variable, set()) | users
-        return _attribute_names(_closure(aliases, edges, fixed)) & self._attributes.keys()
+        sizes = {variable.name for variable in aliases if self._is_size(variable.name, end)}
+        return (_attribute_names(_closure(aliases, edges, fixed)) & self._attributes.keys()) - sizes - {end}
 
     def _is_number(self, end: str) -> bool:
         return type(getattr(self._puzzle, end, None)) is int
 
-    def _aliases(self, end: str) -> set[Variable]:
+    def _aliases(self, end: str, state: State) -> set[Variable]:
         """The end, and the variables that hold it under other names."""
         is_named = _NAMES_OF_ENDS[end].search
         aliases = {Variable(end)}
@@ -192,20 +213,22 @@ class Dependencies:
         while pending:
             variable = pending.pop()
             named = {one for one in self._inputs[variable] if is_named(one.name)}
-            fresh = {one for one in self._origins[variable] | named if self._can_be_alias(one, end)} - aliases
+            fresh = {one for one in self._origins[variable] | named if self._can_be_alias(one, end, state)} - aliases
             aliases |= fresh
             pending += fresh
         return aliases
 
-    def _can_be_alias(self, variable: Variable, end: str) -> bool:
+    def _is_size(self, name: str, end: str) -> bool:
         """In `self.goal = self.size = size`, the goal follows from the size. It is not the other way round."""
-        name = variable.name
-        if variable.code is None and name not in self._attributes:
+        is_kept = name == "n" or name in self._attributes
+        return is_kept and self._is_number(end) and not _NAMES_OF_ENDS[end].search(name)
+
+    def _can_be_alias(self, variable: Variable, end: str, state: State) -> bool:
+        if variable.code is None and variable.name not in self._attributes:
             return False
-        if _NAMES_OF_ENDS[end].search(name):
-            return True
-        is_size = self._is_number(end) and (name == "n" or name in self._attributes)
-        return not is_size and name not in _NAMES_OF_ENDS
+        if self._is_size(variable.name, end):  # what was worked out from a size was not meant for an end beyond it
+            return isinstance(state, int) and not 0 <= state <= getattr(self._puzzle, end)
+        return variable.name == end or variable.name not in _NAMES_OF_ENDS
 
     # Building the graph
 
@@ -220,6 +243,13 @@ class Dependencies:
         for value in flow_of(code).returns:
             self._add_copy(scope, method, value)
 
+    def _add_factory(self, name: str, function: Any) -> None:
+        """A method such as `__new__`, where the puzzle is whichever variable gets a start or a goal."""
+        for assignment in flow_of(function.__code__).assignments if isinstance(function, FunctionType) else ():
+            holder, _, attribute = assignment.target.partition(".")
+            if attribute in _NAMES_OF_ENDS:
+                self._add(_Scope(function, holder), Variable(name))
+
     def _add_block(self, scope: _Scope, flow: Flow, method: Variable) -> None:
         reads = Value(reads=frozenset(name for name in flow.reads if name.startswith(f"{scope.puzzle}.")))
         for value in reads, *(call.result for call in flow.calls if scope.puzzle in call.result.reads):
@@ -228,7 +258,8 @@ class Dependencies:
                     self._reads[method].add(source)
                     edges[source].add(method)
         for target, value, is_in_loop in flow.assignments:
-            variable = self._write(scope, target, value, method)
+            self._write(scope, target, value, method)
+            variable = self._variable(scope, target)
             if variable and not is_in_loop and self._is_whole(scope, target):
                 self._add_copy(scope, variable, value)
         for target, value in flow.changes:
@@ -242,14 +273,13 @@ class Dependencies:
         if not isinstance(self._value(scope, target), Number | str | frozenset | tuple):  # which `+=` only replaces
             self._write(scope, target, value, method)
 
-    def _write(self, scope: _Scope, target: str, value: Value, method: Variable) -> Variable | None:
-        variable = self._variable(scope, target)
-        if variable is not None:
-            for source, edges in self._sources(scope, value):
+    def _write(self, scope: _Scope, target: str, value: Value, method: Variable) -> None:
+        inputs = frozenset(name for name in value.reads if not name.startswith(f"{target}."))  # not its own methods
+        for variable in self._variables(scope, target):
+            for source, edges in self._sources(scope, value._replace(reads=inputs)):
                 edges[source].add(variable)
             if variable.code is None:
                 self._writes[method].add(variable)
-        return variable
 
     def _add_copy(self, scope: _Scope, variable: Variable, value: Value) -> None:
         self._inputs[variable] |= {source for source, _ in self._sources(scope, value)}
@@ -304,12 +334,22 @@ class Dependencies:
             return Variable(parts[0]) if parts and f".{parts[0]}" != ITEM else None
         return Variable(root, scope.function.__code__) if root and not root.startswith(GLOBAL) else None
 
+    def _variables(self, scope: _Scope, name: str) -> list[Variable]:
+        """All that a name may stand for."""
+        if name.startswith(scope.puzzle + ATTRIBUTES):
+            return [Variable(attribute) for attribute in self._attributes]
+        variable = self._variable(scope, name)
+        return [variable] if variable else []
+
     def _sources(self, scope: _Scope, value: Value) -> Iterator[tuple[Variable, Edges]]:
         """The variables that a value depends on, each with the edges that this dependence belongs in."""
         for name in value.reads:
-            if variable := self._variable(scope, name):
-                is_length = name.endswith(LENGTH) and self._is_whole(scope, name.removesuffix(LENGTH))
-                yield variable, self._length_users if is_length else self._users
+            whole = name.removesuffix(LENGTH)
+            edges = self._length_users if name != whole else self._users
+            for variable in self._variables(scope, name):
+                yield variable, edges if self._is_whole(scope, whole.replace(ITEM, "")) else self._users
+            if not (self._is_whole(scope, whole) or name.startswith(GLOBAL)):  # such as level.goal, a possible alias
+                yield from ((Variable(path, scope.function.__code__), edges) for path in _paths_to(whole))
         if scope.puzzle in value.reads:
             for helper in (self._value(scope, name) for name in value.reads):
                 if id(helper) not in self._named:

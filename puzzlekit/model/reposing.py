@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Collection, Mapping, Sized
+from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from copy import copy
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any, Final
 
 import attrs
 
-from puzzlekit.model.dependencies import Dependencies, attributes_of
+from puzzlekit.model.dependencies import Dependencies, attributes_of, is_cached_property
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.remaking import Recipe, is_same, wrong_guess_suppressed
@@ -111,7 +111,7 @@ class Reposer:
     def _needs_remaking(self, end: str, ends: Mapping[str, State]) -> bool:
         if end not in self._parameters:
             return False
-        return self._is_field(end) or bool(self._dependencies.derived(end) & {*self._needed(ends), *ENDS})
+        return self._is_field(end) or bool(self._dependencies.derived(end, ends[end]) & {*self._needed(ends), *ENDS})
 
     def _remade(self, ends: Mapping[str, State]) -> Puzzle | None:
         """None if the class cannot make this puzzle again, or if it ignores the new ends, as a subclass may."""
@@ -119,7 +119,7 @@ class Reposer:
             return None
         if unexplained := self._recipe.unexplained - ends.keys():
             unexplained -= self._caches
-            if any(unexplained & self._dependencies.derived(end) for end in ends):
+            if any(unexplained & self._dependencies.derived(end, state) for end, state in ends.items()):
                 return None
         changes = {self._parameters[end]: state for end, state in ends.items()}
         is_guess = changes.keys() != ends.keys()  # a parameter of another name may want something other than a state
@@ -145,14 +145,12 @@ class Reposer:
 
     def _renewed(self, end: str, ends: Mapping[str, State]) -> dict[str, Any]:
         """The attributes that were worked out from an end. Raises UsageError unless they come out as before."""
-        old, new = getattr(self._puzzle, end, None), ends[end]
-        keeps_length = isinstance(old, Sized) and isinstance(new, Sized) and len(old) == len(new)
-        derived = self._dependencies.derived(end, fixed=ENDS, keeps_length=keeps_length) & self._needed(ends)
+        derived = self._dependencies.derived(end, ends[end], fixed=ENDS) & self._needed(ends)
         if not derived:
             return {}
         own_ends = {name: getattr(self._puzzle, name) for name in ENDS if hasattr(self._puzzle, name)}
         fresh = (self._recipe and self._recipe.attributes_given({**own_ends, **ends})) or {}
-        unseen = self._dependencies.derived_from_aliases(end, keeps_length=keeps_length)
+        unseen = self._dependencies.derived_from_aliases(end, ends[end])
         stale = sorted(name for name in derived if name in unseen or not self._comes_out_alike(name, fresh))
         if stale:
             raise UsageError(self._refusal(end, stale))
@@ -209,7 +207,7 @@ def _without_hints(puzzle: Puzzle, members: Mapping[str, Any]) -> Puzzle:
     subclass = type(family)(family.__name__, (family,), {**members, **names, "__doc__": family.__doc__})  # type: ignore[misc]
     twin = copy(puzzle)
     for name in list(vars(twin)):
-        if name in members or isinstance(getattr(family, name, None), cached_property):
+        if name in members or is_cached_property(family, name):
             del vars(twin)[name]
     if "solvers" in vars(twin):
         vars(twin)["solvers"] = {name: Solver(one) for name, one in vars(twin)["solvers"].items()}
