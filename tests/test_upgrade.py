@@ -10,7 +10,7 @@ import pytest
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import function_or_name, load_class, load_puzzle
-from puzzlekit.engines.miscompiled import faulty_construct
+from puzzlekit.engines.compiled.own_code.miscompiled import faulty_construct
 
 from helpers import ROOT
 
@@ -109,6 +109,15 @@ FAULTY = {
     "a builtin in a table": ("TABLE = [list.reverse]", "TABLE[0](bag)"),
     "a bound builtin": ("", "[bag.sort, bag.reverse][n % 2]()"),
     "a constructor": ("class C:\n def __init__(self, bag): bag += [1]", "C(bag)"),
+    "an object that changes": ("class Box:\n def bump(self): self.count = 1", "Box().bump()"),
+    "a nonlocal": ("def make(k):\n def bump():\n  nonlocal k\n  k += 1\n return bump", "make(n)()"),
+    "a new generator of numbers": ("import random", "random.Random(n).random()"),
+    "an identity": ("", "[n] is bag"),
+    "a sort by the list itself": ("", "bag.sort(key=lambda item: len(bag))"),
+    "a metaclass": ("class M(type):\n def __call__(cls): pass\nclass C(metaclass=M): pass", "C()"),
+    "a hidden field": ("class R(collections.namedtuple('R', 'x')):\n x = property(len)", "R(n).x"),
+    "a tuple's method": ("class R(typing.NamedTuple):\n x: int\n def compare(self): pass", "R(n).compare()"),
+    "reduce": ("", "functools.reduce(max, bag); bag.pop()"),
     "pairwise": ("from itertools import pairwise as pairs", "for a, b in pairs(bag): bag[0] = a"),
     "accumulate": ("", "for a in itertools.accumulate(bag): bag[0] = a"),
     "groupby": ("", "for a, _ in itertools.groupby(bag): bag[0] = a"),
@@ -129,6 +138,7 @@ SOUND = {
     "a hook that only checks": (RECORD + " def __post_init__(self): assert self.x >= 0", "R(n)"),
     "a changer that is called by name": (PUSH, "push(bag); self.push(bag); heapq.heappush(bag, 1)"),
     "a table of pure functions": ("TABLE = [lambda bag: [*bag, 1], sum]", "TABLE[n % 2](bag)"),
+    "a test for None": ("", "found = bag is None"),
     "sorted numbers": ("", "bag.sort(); sorted(bag)"),
     "a plain deque and dict": ("", "collections.deque(bag).rotate(); dict().update({n: 1})"),
 }
@@ -136,7 +146,7 @@ SOUND = {
 
 def construct_in(parts, tmp_path):
     (tmp_path / "mine.py").write_text(CLASS.format(*parts))
-    return faulty_construct(Session(load_puzzle(f"{tmp_path / 'mine.py'}:Mine", [])).job, None)
+    return faulty_construct(Session(load_puzzle(f"{tmp_path / 'mine.py'}:Mine", [])).job, [])
 
 
 @pytest.mark.parametrize("case", FAULTY)
@@ -155,7 +165,7 @@ def test_everyday_code_is_not_suspected(case, tmp_path):
 )
 def test_without_a_layout_the_states_show_the_rows(start, is_faulty):
     puzzle = type("Still", (pk.Puzzle,), {"start": start, "goal": start, "successors": lambda self, state: ()})()
-    assert bool(faulty_construct(Session(puzzle).job, None)) == is_faulty
+    assert bool(faulty_construct(Session(puzzle).job, [])) == is_faulty
 
 
 def rows_in(store):

@@ -144,11 +144,11 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
 
 
 def _restart_if_miscompiled(job: Job, checkpoint: "Checkpoint") -> None:
+    from puzzlekit.engines.compiled.own_code.miscompiled import faulty_construct, restart_note
     from puzzlekit.engines.compiled.own_code.saving import SavedLayout
-    from puzzlekit.engines.miscompiled import faulty_construct, restart_note
 
-    layout = SavedLayout.of(checkpoint)  # a finished search keeps none
-    if construct := faulty_construct(job, layout.longest_rows() if layout else None):
+    layout = SavedLayout.of(checkpoint)
+    if construct := faulty_construct(job, [layout] if layout else []):
         job.note(restart_note(construct, *checkpoint.start_again()))
 
 

@@ -77,9 +77,9 @@ def _unless_miscompiled(job: Job, folder: Folder) -> Folder:
     if not plans:
         return folder
     from puzzlekit.engines.compiled.disk.over_code import saved_layout
-    from puzzlekit.engines.miscompiled import faulty_construct, restart_note
+    from puzzlekit.engines.compiled.own_code.miscompiled import faulty_construct, restart_note
 
-    construct = faulty_construct(job, [length for plan in plans for length in saved_layout(plan).longest_rows()])
+    construct = faulty_construct(job, list(map(saved_layout, plans)))
     if construct is None:
         return folder
     job.note(restart_note(construct, folder.path, folder.path / _RESTARTED))
@@ -141,7 +141,7 @@ class _Call:
     def over_own_code(self, folder: Folder) -> Route | None:
         from puzzlekit.engines.compiled.disk.over_code import CodeModel, saved_layout
         from puzzlekit.engines.compiled.own_code.space import CodeSpace, with_code
-        from puzzlekit.engines.python.bidirectional import confirm_steps
+        from puzzlekit.engines.hints.predecessors import confirm_steps
 
         attempt, task, start = self._attempt, self._task, self._question.start
         steps_back = task.overrides("predecessors") and not task.overrides("is_goal") and not self._has_costs

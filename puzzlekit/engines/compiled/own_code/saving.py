@@ -55,15 +55,14 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
     return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
 
 
-def _rows_of_bytes(description: Sequence[Any]) -> Iterator[int]:
+def _fields_in(description: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    yield description
     match description:
         case "record", _, _, parts:
             for part in parts:
-                yield from _rows_of_bytes(part)
-        case "runs", _, _, _, item, most, _:
-            yield from _rows_of_bytes(item)
-            if item[0] in ("number", "coded") and item[2] <= 8:
-                yield most
+                yield from _fields_in(part)
+        case "runs", _, _, _, item, _, _:
+            yield from _fields_in(item)
 
 
 def _described(program: Program) -> tuple[tuple[Any, ...], list[Domain]]:
@@ -103,7 +102,11 @@ class SavedLayout:
 
     def longest_rows(self) -> list[int]:
         """How many cells each sequence has room for, of those whose cells fit a byte."""
-        return list(_rows_of_bytes(load_states(self._data)[0]))
+        runs = [field for field in _fields_in(load_states(self._data)[0]) if field[0] == "runs"]
+        return [most for *_, item, most, _ in runs if item[0] in ("number", "coded") and item[2] <= 8]
+
+    def record_classes(self) -> list[type]:
+        return [field[2] for field in _fields_in(load_states(self._data)[0]) if field[0] == "record"]
 
     def __call__(self, context: Context, sample: Sample) -> Any:
         sample.most_successors = max(sample.most_successors, self._most_successors)

@@ -6,17 +6,19 @@ at all the code and data that the class reaches, and asks whether a construct is
 
 import dis
 import itertools
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, UserList, deque
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
-from functools import cmp_to_key
+from functools import cmp_to_key, reduce
 from math import isnan
 from operator import methodcaller
 from pathlib import Path
+from random import Random
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native.records import has_parts, is_generated, parts_of
+from puzzlekit.engines.compiled.own_code.saving import SavedLayout
 from puzzlekit.engines.job import Job
 from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
 from puzzlekit.model.dependencies import functions_of
@@ -33,7 +35,8 @@ _NEVER_COMPILED = {  # members of a puzzle, in a search that can be saved
 }
 _HOOKS = "__post_init__", "__attrs_post_init__", "__attrs_pre_init__"
 _HARMLESS_SPECIAL_METHODS = {*_HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
-_READING_AHEAD = "pairwise", "accumulate", "groupby"
+_READING_AHEAD = itertools.pairwise, itertools.accumulate, itertools.groupby, reduce
+_TUPLE_METHODS = "_replace", "compare", "equals", "stepped"  # for which the compiler used its own
 _LOADS_BY_NAME = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
 
 
@@ -52,15 +55,19 @@ def restart_note(construct: str, place: Path, new_place: Path) -> str:
     )
 
 
-def faulty_construct(job: Job, longest_rows: Iterable[int] | None) -> str | None:
+def faulty_construct(job: Job, layouts: Sequence[SavedLayout]) -> str | None:
     """One that the puzzle uses, as a noun phrase. The puzzle must have a fingerprint.
 
-    `longest_rows` are the lengths of the rows of small cells in the saved layout; None if no layout was saved.
+    `layouts` are those that were saved. A finished checkpoint has none.
     """
-    if longest_rows is None:
-        longest_rows = _possible_rows(_deep_sample(job))
-    if any(length in _FAULTY_ROWS for length in longest_rows):
+    rows = (
+        [row for layout in layouts for row in layout.longest_rows()] if layouts else _possible_rows(_deep_sample(job))
+    )
+    if any(length in _FAULTY_ROWS for length in rows):
         return "a row of 65 to 128 small cells"
+    for cls in (cls for layout in layouts for cls in layout.record_classes()):
+        if not has_parts(cls):  # it was taken apart as a plain record, which it is not
+            return f"the class {cls.__name__}"
     return next(_Code(job.puzzle, job.task.start).faulty_constructs(), None)
 
 
@@ -121,20 +128,33 @@ class _Code:
             yield from _faulty_members(cls)
         for name in self._indirect_changers():
             yield f"a list or dict that {name} changes"
-        for name in _READING_AHEAD:
-            if self._uses(name, getattr(itertools, name)) and any(flow_of(block).changes for block in self._blocks):
-                yield f"{name} over a list that changes"
+        for function in _READING_AHEAD:
+            if self._uses(function) and any(flow_of(block).changes for block in self._blocks):
+                yield f"{function.__name__} over a list that changes"
+        yield from (f"the object that {block.co_qualname} changes" for block in self._blocks if _changes_objects(block))
+        yield from (cls.__name__ for cls in (Random, UserList) if self._uses(cls))
+        if self._compares_identities():
+            yield "`is` between two variables"
+        if any(map(_sorts_by_itself, self._calls)):
+            yield "a sort whose key reads the list"
         if self._has_nan():
             yield "NaN"
-        if self._uses("cmp_to_key", cmp_to_key) or (self._has_sets() and self._may_sort_sets()):
+        if self._uses(cmp_to_key) or (self._has_sets() and self._may_sort_sets()):
             yield "sorting by a partial order"
         if self._has_other_mappings():
             yield "a mapping that is no dict"
         if self._has_bounded_deques():
             yield "a deque with a maxlen"
 
-    def _uses(self, name: str, value: Any) -> bool:
-        return name in self._loads or id(value) in self._mentions
+    def _uses(self, value: Any) -> bool:
+        return value.__name__ in self._loads or id(value) in self._mentions
+
+    def _compares_identities(self) -> bool:
+        """Other than with a constant, a global or an attribute, as in `is None` and `is Colour.RED`."""
+        return any(
+            step.opname == "IS_OP" and before.opname not in ("LOAD_CONST", *_LOADS_BY_NAME)
+            for before, step in itertools.pairwise(self._steps)
+        )
 
     def _words(self) -> Iterator[str]:
         """The texts in the code, with the names of keyword arguments."""
@@ -172,7 +192,7 @@ class _Code:
         """Functions that change an argument, and may be chosen at run time. The compiler gave them a copy."""
         changing = CHANGING_METHODS | CHANGING_FUNCTIONS
         yield from (name for name in sorted(changing) if self._loads[name] > self._calls_of(name))
-        if self._uses("methodcaller", methodcaller) or any(map(_is_dynamic_getattr, self._calls)):
+        if self._uses(methodcaller) or any(map(_is_dynamic_getattr, self._calls)):
             yield "a method chosen by name"
         for value in self._values:
             name = getattr(value, "__name__", None) if callable(value) else None
@@ -210,6 +230,19 @@ class _Code:
         if function in self._methods:
             return mentions == 1 and self._loads[name] == self._calls_of(name)
         return mentions == self._calls_of(GLOBAL + name)
+
+
+def _changes_objects(block: CodeType) -> bool:
+    """Whether it sets a `nonlocal` variable, or an attribute of anything that it is not constructing."""
+    targets = [assignment.target for assignment in flow_of(block).assignments]
+    sets_attributes = any("." in target for target in targets) and block.co_name != "__init__"
+    return sets_attributes or any(target in block.co_freevars for target in targets)
+
+
+def _sorts_by_itself(call: Call) -> bool:
+    rows, _, method = call.callee.name.rpartition(".")
+    key = call.keywords.get("key")
+    return method == "sort" and key is not None and root_of(rows) in map(root_of, key.reads)
 
 
 def _count_sets(value: Any) -> int:
@@ -255,10 +288,16 @@ def _faulty_members(cls: type) -> Iterator[str]:
         is_special = name.startswith("__") and name.endswith("__")
         if name == "__getattr__" or (is_special and own and name not in _HARMLESS_SPECIAL_METHODS):
             yield f"the special method {label}"
+        elif issubclass(cls, tuple) and ((own and name in _TUPLE_METHODS) or _hides_a_field(cls, name)):
+            yield f"the member {label}"
         elif name in _HOOKS and any(map(_sets_attributes, own)):
             yield f"the hook {label}"
         elif _is_other_descriptor(member) and not is_special and (own or not issubclass(cls, Enum)):
             yield f"the {type(member).__name__} {label}"
+
+
+def _hides_a_field(cls: type, name: str) -> bool:
+    return name in getattr(cls, "_fields", ()) and type(vars(cls)[name]) is not _NAMED_TUPLE_FIELD
 
 
 def _is_other_descriptor(member: Any) -> bool:
