@@ -6,14 +6,13 @@ at all the code and data that the class reaches, and asks whether a construct is
 
 import dis
 import itertools
-from collections import Counter, UserList, deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cmp_to_key, reduce
 from math import isnan
 from operator import methodcaller
 from pathlib import Path
-from random import Random
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
@@ -30,9 +29,10 @@ _FAULTY_ROWS = range(65, 129)  # cells, which LLVM unpacked wrongly
 _STATES_SAMPLED = 5000
 _ROOM_TO_GROW = 2  # a layout gave a row of varying length up to this many times the cells that it needed
 _NEVER_COMPILED = {  # members of a puzzle, in a search that can be saved
-    *("__init__", "__post_init__", "__attrs_post_init__", "describe", "draw", "draw_item", "format_move"),
+    *("__post_init__", "__attrs_post_init__", "describe", "draw", "draw_item", "format_move"),
     *("format_state", "forms", "heuristic", "parse_move", "parse_state", "solvers", "why_illegal", "why_unsolvable"),
 }
+_FOLDED = {"__init__", "start", "goal"}  # which Python runs, even where the rules name them
 _HOOKS = "__post_init__", "__attrs_post_init__", "__attrs_pre_init__"
 _HARMLESS_SPECIAL_METHODS = {*_HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
 _READING_AHEAD = itertools.pairwise, itertools.accumulate, itertools.groupby, reduce
@@ -116,7 +116,7 @@ class _Code:
         self._methods = {function: name for name, member in members for function in functions_of(member)}
         functions = [value for value in self._values if isinstance(value, FunctionType) and not _is_library(value)]
         named = {name for function in functions for block in blocks_of(function.__code__) for name in block.co_names}
-        unused = _NEVER_COMPILED - (named - {"__init__"})
+        unused = (_NEVER_COMPILED - named) | _FOLDED
         self._functions = [function for function in functions if self._methods.get(function) not in unused]
         self._blocks = [block for function in self._functions for block in blocks_of(function.__code__)]
         self._steps = [step for block in self._blocks for step in dis.get_instructions(block)]
@@ -132,7 +132,7 @@ class _Code:
             if self._uses(function) and any(flow_of(block).changes for block in self._blocks):
                 yield f"{function.__name__} over a list that changes"
         yield from (f"the object that {block.co_qualname} changes" for block in self._blocks if _changes_objects(block))
-        yield from (cls.__name__ for cls in (Random, UserList) if self._uses(cls))
+        yield from (name for name in ("Random", "UserList") if name in self._loads)
         if self._compares_identities():
             yield "`is` between two variables"
         if any(map(_sorts_by_itself, self._calls)):
@@ -258,8 +258,12 @@ def _sorts_of_the_state(method: CodeType) -> int:
     unpacked = {one.target for one in flow.assignments if root_of(one.value.name) == state}
     others = {one.target for one in flow.assignments if root_of(one.value.name) != state}
     parts = ({state} | unpacked) - others
+
+    def is_part(name: str) -> bool:
+        return root_of(name) in parts or name.split(".")[:2] == [puzzle, "start"]
+
     return sum(
-        all(root_of(name) in parts or name == f"{puzzle}.start" for name in call.result.reads - {call.callee.name})
+        all(map(is_part, call.result.reads - {call.callee.name}))
         for call in flow.calls
         if call.callee.name == f"{GLOBAL}sorted" and "key" not in call.keywords
     )
