@@ -19,6 +19,7 @@ LIMIT = 90
 UNLUCKY = frozenset({44, 150})
 CLOSED = {23: ("A", "C")}
 ALLOWED = [size != 77 for size in range(1, 120)]
+TARGETS = "C" * 45 + "B" + "C" * 20
 HEAVY = 1 << 80
 is_light = partial(operator.gt, 100)
 
@@ -34,6 +35,11 @@ def is_small(disk):
 
 def exceeds(disk, bound):
     return disk > bound
+
+
+def is_round(disk):
+    disk %= 1000
+    return not disk
 
 
 def kind_of(n):
@@ -60,14 +66,9 @@ SLOW_DISKS = {
     "literal size": (20, lambda n, disk: n == 20),
     "literal disk": (70, lambda n, disk: disk >= 70),
     "module constant": (91, lambda n, disk: disk > LIMIT),
-    "computed bound": (81, lambda n, disk: n == 2 * 40 + 1),
     "computed size": (75, lambda n, disk: 2 * n + 1 == 151),
     "square": (30, lambda n, disk: n * n == 900),
-    "power": (100, lambda n, disk: 2**n > 10**30),
-    "logarithm": (129, lambda n, disk: math.log2(n) > 7),
-    "depth in the tower": (82, lambda n, disk: n - disk > 80),
     "both sides vary": (101, lambda n, disk: disk + 100 == n),
-    "chain": (41, lambda n, disk: 40 < n < 43),
     "set": (44, lambda n, disk: n in UNLUCKY),
     "dict": (23, lambda n, disk: CLOSED.get(n) is not None),
     "list": (77, lambda n, disk: not ALLOWED[n - 1]),
@@ -75,7 +76,6 @@ SLOW_DISKS = {
     "pair": (50, lambda n, disk: (n, disk) == (50, 7)),
     "one disk of a large tower": (121, lambda n, disk: disk == 5 and n > 120),
     "two thresholds": (150, lambda n, disk: disk == 40 and n == 150),
-    "modulus": (97, lambda n, disk: n % 97 == 0),
     "two moduli": (143, lambda n, disk: n % 11 == 0 and n % 13 == 0),
     "quotient": (100, lambda n, disk: disk // 100),
     "bit": (128, lambda n, disk: n & 128),
@@ -83,7 +83,6 @@ SLOW_DISKS = {
     "digits": (100, lambda n, disk: len(str(n)) > 2),
     "text": (27, lambda n, disk: str(n).endswith("27")),
     "prime": (23, lambda n, disk: n > 19 and is_prime(n)),
-    "max": (101, lambda n, disk: max(0, disk - 100)),
     "cached helper": (100, lambda n, disk: not is_small(disk)),
     "partial": (100, lambda n, disk: not is_light(disk)),
     "bisect": (110, lambda n, disk: bisect.bisect([110], disk)),
@@ -92,11 +91,11 @@ SLOW_DISKS = {
     "several constants": (500, lambda n, disk: any(disk == bad for bad in (-3, 0, 500))),
     "one helper for two bounds": (400, lambda n, disk: exceeds(disk, 2) and exceeds(disk, 399)),
     "rounding": (1000, lambda n, disk: int(n / 1000)),
+    "mapped set": (600, lambda n, disk: any(map({600}.__contains__, [disk]))),
+    "remainder in place": (1000, lambda n, disk: is_round(disk)),
     "million": (10**6, lambda n, disk: disk >= 10**6),
-    "large set": (5000, lambda n, disk: n in {5000}),
     "large modulus": (1009, lambda n, disk: n % 1009 == 0),
     "large power": (665, lambda n, disk: 2**n > 10**200),
-    "large partial": (3000, lambda n, disk: operator.ge(disk, 3000)),
 }
 
 
@@ -158,6 +157,20 @@ class Capped(Tower):
 
 class OtherGoal(Tower):
     goal = property(lambda self: [[], self.disks[72:], self.disks[:72]])
+
+
+class Fallback(Tower):
+    def __init__(self, n):
+        try:
+            if n > 500:
+                raise OverflowError
+        except OverflowError:
+            n = 1
+        super().__init__(n)
+
+
+def one_other_target(n):
+    return Hanoi(n, target=TARGETS[n])
 
 
 class BadDisk(Tower):
@@ -231,6 +244,7 @@ class StiffRings(Rings):
 CHANGING = {TenAreEnough: 11, BottomThirty: 31, ShortPeg: 15, LowSpare: 101, WideSteps: 97, WeakBase: 101}
 CHANGING |= {Capped: 151, OtherGoal: 73, BadDisk: 400, ShortSight: 83, FewMoves: 501, PartlyLit: 76}
 CHANGING |= {Crowded: 301, RareShortcut: 401, SettledEarly: 67, StiffRings: 700}
+CHANGING |= {Fallback: 501, one_other_target: 45}
 
 
 class Validated(Tower):

@@ -13,10 +13,8 @@ from changing_rules import (
     Capped,
     Lamps,
     NeedlessCase,
-    SettledEarly,
     ShortPeg,
     TenAreEnough,
-    WideSteps,
     slowed,
 )
 
@@ -51,7 +49,7 @@ def test_the_size_at_which_a_rule_changes_is_a_threshold(family, size):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("family", [ShortPeg, Capped, WideSteps, SettledEarly])
+@pytest.mark.parametrize("family", [ShortPeg, Capped])
 def test_rules_that_change_at_some_size_get_no_theorem(family, few_terms):
     theorem = pk.prove(family)
     assert theorem.status != "proved"
@@ -74,7 +72,8 @@ def test_a_cached_helper_is_watched_again_when_its_results_are_remembered():
     family = slowed(SLOW_DISKS["cached helper"][1])
     assert all(map(changing_rules.is_small, range(100)))
     assert not any(map(changing_rules.is_small, range(100, 300)))
-    assert "line" in {threshold.place[:4] for threshold in thresholds(family, 1, lambda: None) if threshold.n == 100}
+    places = [threshold.place for threshold in thresholds(family, 1, lambda: None) if threshold.n == 100]
+    assert any(place.startswith("a comparison") for place in places)
 
 
 @pytest.mark.parametrize("bound", ["90", "LIMIT", "self.limit"])

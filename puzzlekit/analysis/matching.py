@@ -59,7 +59,7 @@ def _matched(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -> tu
         for threshold in found:
             if threshold.n == n and threshold.part in ("setup", *unlisted):
                 reason = (
-                    f"The rules may change near n = {brief(n)}, because of a comparison in {threshold.place}, "
+                    f"The rules may change near n = {brief(n)}, because of {threshold.place}, "
                     "and that size is too large to match with the pattern."
                 )
                 raise Unmatched(reason, n, tuple(matched))

@@ -29,7 +29,7 @@ Series: TypeAlias = list[tuple[int, Any]]  # one end of a gap's range, by size
 class Threshold(NamedTuple):
     n: int
     part: Part  # of the rules, which may change there
-    place: str  # in the code
+    place: str  # what shows it, for messages
 
     @classmethod
     def at(cls, n: int, key: Key) -> "Threshold":

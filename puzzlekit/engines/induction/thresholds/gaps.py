@@ -198,12 +198,19 @@ def _lookup(operands: Sequence[Any], n: int) -> Gaps:
     return membership([operands[1], operands[0]], n)
 
 
+def _mapping(operands: Sequence[Any], n: int) -> Gaps:
+    function, items, *_ = operands
+    for item in islice(_members(items), _MOST_MEMBERS):
+        yield from call([function, item], n)
+
+
 _MEASURES_BY_FUNCTION: dict[str, Measure] = {
     name: measure
     for measure, names in {
         _extreme: "min max sorted minimum maximum clip isclose divmod mod floordiv lt le eq ne ge gt",
         _count: "range arange islice repeat deque batched nlargest nsmallest ljust rjust",
         _lengths: "zip zip_longest compress cycle chain",
+        _mapping: "map filter",
         _rounding: "int round floor ceil trunc",
         _lookup: "get count index contains getitem bisect bisect_left bisect_right searchsorted",
         comparison: "isdisjoint issubset issuperset intersection difference",

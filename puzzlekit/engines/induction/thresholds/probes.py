@@ -4,7 +4,7 @@ A light probe makes a fixed number of calls, alike at every size, so that two si
 full probe tries every item or move.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, permutations, product
 from math import inf
@@ -24,8 +24,9 @@ _ITEMS_AT_EACH_END = 2
 _MOVES_AT_EACH_END = 6
 _MOST_VALUES = 4  # of a variable, with which whole states are filled
 _RANDOM_STATES = 60
-_CAPACITIES = Site("capacities")
-_RESULTS = {name: Site(name) for name in ("apply", "is_goal", "can_move", "can_place", "can_rest")}
+_ENDS = Site("the start or the goal")
+_CAPACITIES = Site("the capacities")
+_RESULTS = {name: Site(f"a new result of {name}") for name in ("apply", "is_goal", "can_move", "can_place", "can_rest")}
 
 
 class HookCall(NamedTuple):
@@ -34,8 +35,8 @@ class HookCall(NamedTuple):
 
 
 def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
-    if not task.overrides("is_goal"):
-        task.member("goal")
+    for role in ["start"] if task.overrides("is_goal") else ["start", "goal"]:
+        log.add_outcome(_ENDS, (role, _outline(task, role)))
     if isinstance(task, RodsTask):
         calls = list(_rod_calls(task, log, full=full))
     else:
@@ -45,7 +46,16 @@ def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] =
         part: Part = "goal" if hook == "is_goal" else "moves"
         log.part = part
         with suppress(Exception):  # these arguments may never arise in play
-            _RESULTS[hook].test(getattr(task.puzzle, hook)(*arguments))
+            result = _RESULTS[hook].test(getattr(task.puzzle, hook)(*arguments))
+            if hook in ("can_move", "can_rest"):
+                log.add_outcome(_RESULTS[hook], (*arguments[1:], bool(result)))
+
+
+def _outline(task: Task, role: str) -> Hashable:
+    """Which rods or values a start or a goal uses. A table may change that at one size, with no comparison."""
+    if isinstance(task, RodsTask):
+        return tuple(map(bool, task.stacks(task.member(role), role)))
+    return frozenset(task.member(role))
 
 
 def _ends(things: Sequence[Any], count: int) -> Sequence[Any]:

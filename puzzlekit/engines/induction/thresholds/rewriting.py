@@ -34,15 +34,22 @@ def _only_raises(block: Sequence[ast.stmt]) -> bool:
     return bool(block) and isinstance(block[-1], ast.Raise) and not leaves_early
 
 
+def _one_of(operands: list[ast.expr], position: int) -> ast.expr:
+    """Evaluates them all, and gives one."""
+    return ast.Subscript(ast.Tuple(operands, ast.Load()), ast.Constant(position), ast.Load())
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, filename: str) -> None:
         self._file = os.path.basename(filename)
         self._in_refusal = False
+        self._open_tries = 0  # whose handlers may turn a `raise` into a rule
         self.sites: dict[str, Site] = {}  # by the text that stands for each in the syntax tree
 
     def _site(self, node: ast.expr, measure: gaps.Measure | None = None) -> str:
         placeholder = f"\0site {len(self.sites)}"
-        self.sites[placeholder] = Site(f"line {node.lineno} of {self._file}", measure, only_refuses=self._in_refusal)
+        place = f"a comparison in line {node.lineno} of {self._file}"
+        self.sites[placeholder] = Site(place, measure, only_refuses=self._in_refusal)
         return placeholder
 
     def _reporting(self, site: str, method: str, value: ast.expr, *before: int) -> ast.expr:
@@ -61,7 +68,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._reporting(self._site(node), "test", node)
 
     def _condition(self, node: ast.expr, *, is_refusal: bool) -> ast.expr:
-        self._in_refusal = is_refusal
+        self._in_refusal = is_refusal and not self._open_tries
         condition = self._tested(self.visit(node))
         self._in_refusal = False
         return condition
@@ -71,6 +78,12 @@ class _Rewriter(ast.NodeTransformer):
         node.test = ast.Constant(None)
         self.generic_visit(node)
         node.test = condition
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        self._open_tries += 1
+        self.generic_visit(node)
+        self._open_tries -= 1
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
@@ -116,6 +129,13 @@ class _Rewriter(ast.NodeTransformer):
             node.left, node.right = self._watched(node, measure, node.left, node.right)
         return node
 
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.target, ast.Name) and (measure := _MEASURES_BY_OPERATOR.get(type(node.op))):
+            before = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
+            node.value = _one_of(self._watched(node.target, measure, before, node.value), 1)
+        return node
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
         index = node.slice
@@ -143,7 +163,7 @@ class _Rewriter(ast.NodeTransformer):
             case.guard = self._tested(self.visit(case.guard or ast.copy_location(ast.Constant(True), case.pattern)))
             case.body = list(map(self.visit, case.body))
         operands = self._watched(node.subject, gaps.match, self.visit(node.subject), *values)
-        node.subject = ast.Subscript(ast.Tuple(operands, ast.Load()), ast.Constant(0), ast.Load())
+        node.subject = _one_of(operands, 0)
         return node
 
 

@@ -36,6 +36,10 @@ class Log:
         self.divisors: set[Key] = set()
         self.operands: dict[Site, dict[int, Any]] = {}  # of the operations that are under way
 
+    def add_outcome(self, site: "Site", outcome: Hashable) -> None:
+        if (self.part, site, outcome) not in self.outcomes:
+            self.outcomes.add(Key(self.part, site, outcome))
+
     def add_gap(self, site: "Site", name: Hashable, gap: Any) -> None:
         # A plain tuple finds an equal Key, and is much quicker to make.
         extremes = self.extremes.get((self.part, site, name))  # type: ignore[call-overload]
@@ -98,7 +102,5 @@ class Site:
             if type(value) is int:
                 log.add_gap(self, "zero", value)
             elif value is None or isinstance(value, bool | str | tuple | list | set | frozenset | dict):
-                outcome = (log.part, self, bool(value))
-                if outcome not in log.outcomes:
-                    log.outcomes.add(Key(*outcome))
+                log.add_outcome(self, bool(value))
         return value

@@ -2,7 +2,6 @@
 
 import gc
 import linecache
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -105,7 +104,7 @@ class Watcher:
             self._rewrite(new_files)
             return self.run_and_discover(probe, n, by_operand=by_operand)
         for code in {frame.f_code for frame in frames} - self._sourceless.keys():
-            self._sourceless[code] = Site(f"{code.co_qualname} of {os.path.basename(code.co_filename)}")
+            self._sourceless[code] = Site(f"a number in {code.co_qualname}, whose source was not found")
         return log
 
     def _needs_rewriting(self, frame: FrameType) -> bool:
