@@ -202,6 +202,7 @@ def test_a_row_is_measured_again_once_if_a_fault_could_have_touched_it(name, opt
     assert before <= rows_in(store)
 
 
+@pytest.mark.long
 def test_a_row_that_trusted_the_hints_serves_only_a_sweep_that_does(tmp_path):
     def stored(**options):
         return pk.sweep(old_class("Guided"), store=tmp_path / "runs.db", workers=1, **options).rows[0]["stored"]
