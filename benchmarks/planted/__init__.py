@@ -1,0 +1,1 @@
+"""Faults to plant in the compiler, and their puzzles. planted_faults.py runs them."""

@@ -1,0 +1,121 @@
+"""How many faults planted in the compiler reach a verdict. Run: python benchmarks/planted_faults.py [FAULT...]
+
+A fault counts only if it touches under 1% of its puzzle's states, and gives a wrong verdict with the defences off.
+The faults were written without reading the defences. Do not adjust one according to whether it is caught.
+"""
+
+import heapq
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import count
+from typing import Any
+from unittest import mock
+
+from planted.faults import FAULTS, Fault
+
+from puzzlekit import EngineDeclined
+from puzzlekit.compiler.native.context import Trap
+from puzzlekit.compiler.native.layout import Outgrew
+from puzzlekit.engines.compiled.own_code import space
+from puzzlekit.engines.compiled.own_code.audit import Auditor
+from puzzlekit.engines.compiled.own_code.helper import Helper
+from puzzlekit.engines.compiled.own_code.program import Program
+
+DEFENCES = ("check_packing", "check_operands", "audit_new", "_repeat", "confirm", "confirm_path")
+
+
+@contextmanager
+def defences_off() -> Iterator[None]:
+    with ExitStack() as patches:
+        for name in DEFENCES:
+            patches.enter_context(mock.patch.object(Auditor, name, lambda *args, **kwargs: None))
+        yield
+
+
+def textbook_distances(fault: Fault) -> dict[Any, float]:
+    """Dijkstra's algorithm, over every reachable state."""
+    puzzle = fault.puzzle
+    distances: dict[Any, float] = {}
+    serial = count()
+    queue = [(0.0, next(serial), puzzle.start)]
+    while queue:
+        distance, _, state = heapq.heappop(queue)
+        if state not in distances:
+            distances[state] = distance
+            for move, after in puzzle.successors(state):
+                if after not in distances:
+                    heapq.heappush(queue, (distance + puzzle.cost(state, move), next(serial), after))
+    return distances
+
+
+def right_verdict(fault: Fault, distances: dict[Any, float]) -> float | None:
+    return min((distance for state, distance in distances.items() if fault.is_target(state)), default=None)
+
+
+def is_touched(fault: Fault, program: Program, helper: Helper, unpack: Callable[[int], Any], state: Any) -> bool:
+    """Whether machine code differs from Python on the state. One that is handed back to Python is not touched."""
+    layout, puzzle = program.plan.layout, fault.puzzle
+    try:
+        code = program.words_of(layout.pack(state))
+    except Outgrew:
+        return False
+    is_goal = helper.in_machine_code("is_goal", code)
+    if not isinstance(is_goal, Trap) and bool(is_goal) != fault.is_target(state):
+        return True
+    made = helper.in_machine_code("successors", code)
+    if isinstance(made, Trap):
+        return False
+    scale = program.plan.scale
+    found = {(unpack(packed), cost / scale if scale else 1) for packed, cost in helper.made(made)}
+    return found != {(after, puzzle.cost(state, move)) for move, after in puzzle.successors(state)}
+
+
+def undefended(fault: Fault, states: list[Any]) -> tuple[float | None, list[Any]]:
+    """The verdict with the defences off, and the states on which that search's machine code is wrong."""
+    with fault.patch(), defences_off(), mock.patch.object(space, "ready", wraps=space.ready) as ready:
+        verdict = fault.verdict()
+        programs = [call.args[0] for call in ready.call_args_list]
+        program = next(program for program in programs if "is_goal" in program.methods)
+        helper = Helper(program)
+        unpack = cache(program.plan.layout.unpack)
+        return verdict, [state for state in states if is_touched(fault, program, helper, unpack, state)]
+
+
+def shown(verdict: float | None) -> str:
+    return "none" if verdict is None else f"{verdict:g}"
+
+
+def escapes(fault: Fault) -> bool:
+    """Print the fault's row. Returns whether a wrong verdict got past the defences."""
+    distances = textbook_distances(fault)
+    right = right_verdict(fault, distances)
+    assert fault.verdict() == right, f"{fault.name}: the verdict is wrong with no fault planted"
+    wrong, touched = undefended(fault, list(distances))
+    assert wrong != right, f"{fault.name}: the fault does not change the verdict"
+    assert 0 < len(touched) < len(distances) / 100, f"{fault.name}: {len(touched)} of {len(distances)} are touched"
+    try:
+        with fault.patch():
+            defended = fault.verdict()
+        outcome = "right verdict" if defended == right else f"**wrong verdict: {shown(defended)}**"
+    except EngineDeclined as refusal:
+        defended = right
+        outcome = "caught: " + " ".join(str(refusal).split())
+    cells = [fault.name, f"{len(touched):,} of {len(distances):,}", shown(right), shown(wrong), outcome]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return defended != right
+
+
+def main(names: list[str]) -> None:
+    known = [fault.name for fault in FAULTS]
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"No fault is named {unknown[0]}. Choose from: {', '.join(known)}.")
+    chosen = [fault for fault in FAULTS if not names or fault.name in names]
+    print("| fault | states touched | right verdict | defences off | defences on |\n|---|---|---|---|---|", flush=True)
+    escaped = sum(escapes(fault) for fault in chosen)
+    print(f"\n{escaped} of {len(chosen)} faults reached a verdict.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
