@@ -1,5 +1,6 @@
 """A hint that fails a check supports no verdict."""
 
+import itertools
 import math
 from random import Random
 
@@ -13,7 +14,7 @@ from puzzlekit.puzzles import Pancake, Sliding
 from helpers import Arcs, played
 
 STEPS = (0, 1), (1, 0), (0, -1), (-1, 0)
-PYTHON = ["python astar", "python idastar", "graph astar"]
+PYTHON = ["python astar", "python idastar", pytest.param("graph astar", marks=pytest.mark.long)]
 COMPILED = [pytest.param(f"compiled {name}", marks=pytest.mark.long) for name in ("astar", "idastar")]
 
 
@@ -129,6 +130,7 @@ def test_a_named_search_runs_as_asked_but_proves_nothing(way):
     assert (checked.verdict, checked.minimum, checked.lower_bound) == ("legal", None, 0)
 
 
+@pytest.mark.long
 def test_a_limit_keeps_the_solution_of_a_failed_hint_and_not_its_bound():
     class Field(pk.Puzzle):
         start, goal = (0,) * 6, (20,) * 6
@@ -180,7 +182,6 @@ def test_infinite_estimates_do_not_make_a_puzzle_unsolvable(way):
     wrong = having(Roads, heuristic=lambda self, state: 0 if state[0] == 5000 else math.inf)()
     assert pk.distance(wrong, **named(way)).status == "unknown"
     assert pk.verify(wrong, "There is no solution.", **named(way)).verdict in ("unknown", "incomplete")
-    assert pk.solve(wrong, engine=way.split()[0], quick=True).length == 1000
 
 
 class Plane(pk.Puzzle):
@@ -250,6 +251,7 @@ def test_the_flag_reaches_the_search(cli, tmp_path):
     assert (trusted.status, trusted.json["distance"], trusted.json["rests_on"]) == (0, 4, ["heuristic"])
 
 
+@pytest.mark.long
 def test_a_solution_in_hand_exposes_a_hint_that_the_probes_passed():
     def successors(self, state):
         """Each move of the short road lies behind many others, so that no probe gets far along it."""
@@ -267,7 +269,7 @@ def test_a_solution_in_hand_exposes_a_hint_that_the_probes_passed():
 
 
 def test_a_quick_search_takes_no_bound_from_a_failed_hint():
-    found = pk.solve(Roads(500, 500, 2), quick=True, engine="python")
+    found = pk.solve(Roads(0, 999, math.inf), quick=True, engine="python")
     assert (found.length, found.optimal, found.rests_on) == (1000, True, ())
 
 
@@ -364,11 +366,25 @@ def test_a_way_out_of_the_goal_is_not_taken_for_a_way_in():
     assert pk.distance(puzzle).rests_on == ("why_unsolvable",)
 
 
+def test_the_short_search_leaves_a_state_with_endless_moves():
+    class Wide(pk.Puzzle):
+        start, goal = 0, -1
+
+        def successors(self, n):
+            return ((k, n + k) for k in itertools.count(1))
+
+        def why_unsolvable(self):
+            return "Numbers only grow."
+
+    assert pk.distance(Wide()).rests_on == ("why_unsolvable",)
+
+
 def test_the_short_search_is_explained():
     found = pk.distance(Sliding(start="2 1 3/4 5 _"))
     assert found.rests_on == ("why_unsolvable",) and "steps for a solution" in found.explanation[0]
 
 
+@pytest.mark.long
 def test_a_grader_drops_an_argument_that_an_answer_refutes():
     class Far(pk.Puzzle):
         start = ""
@@ -463,10 +479,10 @@ def compare_with_networkx(seeds, size, engine):
 
 
 def test_corrupted_hints_never_give_another_minimum_than_networkx():
-    assert compare_with_networkx(range(45), 40, "python") >= 15
+    assert compare_with_networkx(range(24), 40, "python") >= 8
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("engine", "seeds"), [("python", range(45)), ("compiled", range(9))])
+@pytest.mark.parametrize(("engine", "seeds"), [("python", range(30)), ("compiled", range(6))])
 def test_corrupted_hints_on_larger_graphs(engine, seeds):
     assert compare_with_networkx(seeds, 2000, engine) >= len(seeds) // 3

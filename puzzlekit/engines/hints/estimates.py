@@ -74,7 +74,7 @@ class EstimateProbe(Probe):
     def _estimated_moves(self, state: State) -> list[tuple[Move, float, State]]:
         self._estimate(state)
         moves = []
-        for move, after in self.successors(state):
+        for move, after in self.moves(state):
             self._estimate(after)
             cost = self.task.cost(state, move) if self.task.has_costs else 1
             if cost and not 0 < self._least_cost <= cost:

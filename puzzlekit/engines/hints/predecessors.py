@@ -8,7 +8,7 @@ from itertools import pairwise
 from math import inf
 from random import Random
 
-from puzzlekit.engines.hints.probe import MOST_MOVES, Probe, nearest_first, shown
+from puzzlekit.engines.hints.probe import Probe, nearest_first, shown
 from puzzlekit.engines.hints.refutation import ShortSearch
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
@@ -46,14 +46,9 @@ class InverseProbe(Probe):
     def _listed(self, state: State, *, backward: bool) -> Collection[State] | None:
         """Its predecessors or its successors. None if the code raises, or gives too many to tell that one is absent."""
         if (state, backward) not in self._lists:
-            states = self.run(self.predecessors if backward else self._later_states, state)
-            self._lists[state, backward] = (
-                None if states is None or len(states) >= MOST_MOVES else dict.fromkeys(states)
-            )
+            states = self.run(self.predecessors if backward else self.successors, state)
+            self._lists[state, backward] = None if states is None or self.was_cut_short else dict.fromkeys(states)
         return self._lists[state, backward]
-
-    def _later_states(self, state: State) -> list[State]:
-        return [after for _, after in self.successors(state)]
 
     def _neighbours(self, *, backward: bool) -> Callable[[State], Collection[State]]:
         return lambda state: self._listed(state, backward=backward) or ()

@@ -1,7 +1,6 @@
 """Short searches in Python that test a hint. Their length is counted in steps, so a busy machine gets as far."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from time import thread_time
 from typing import TypeVar
 
@@ -15,7 +14,8 @@ from puzzlekit.model.text import shorten
 
 Item = TypeVar("Item")
 
-MOST_MOVES = 20_000  # of one state, which may have endless successors
+_MOST_MOVES = 20_000  # of one state, which may have endless successors
+_SECONDS_A_STATE = 0.1  # of CPU time, after which the rest of its moves are left out
 _SECONDS_A_STEP = 25e-6
 _STATE_WIDTH = 400  # characters, in a message
 
@@ -36,7 +36,9 @@ class Probe:
         self.job = job
         self.task = job.task
         self.steps = 0
+        self.was_cut_short = False  # whether the last `run` left out some moves
         self._hint = hint
+        self._began = 0.0
         self._seconds = 0.0
         self._seconds_a_step = seconds_a_step
 
@@ -69,7 +71,8 @@ class Probe:
         """None if the puzzle's code raises. A search might never come to this state, so the error is not the user's."""
         self.job.budget.tick()
         self.steps += 1
-        began = thread_time()
+        self.was_cut_short = False
+        self._began = thread_time()
         try:
             return work(state)
         except (LimitReached, MemoryError):
@@ -77,19 +80,26 @@ class Probe:
         except Exception:
             return None
         finally:
-            self._seconds += thread_time() - began
+            self._seconds += thread_time() - self._began
 
-    def successors(self, state: State) -> list[tuple[Move, State]]:
-        """To be called inside `run`, like `predecessors`."""
-        pairs = islice(self.task.puzzle.successors(state), MOST_MOVES)
-        moves = [(move, self.task.hashable(after)) for move, after in pairs]
-        self.steps += len(moves)
-        return moves
+    def _first(self, items: Iterable[Item]) -> Iterator[Item]:
+        """As many as one state's share of the steps allows."""
+        for number, item in enumerate(items, 1):
+            self.steps += 1
+            yield item
+            if number >= _MOST_MOVES or (not number % 8 and thread_time() > self._began + _SECONDS_A_STATE):
+                self.was_cut_short = True
+                return
+
+    def moves(self, state: State) -> Iterator[tuple[Move, State]]:
+        """To be used inside `run`, like `successors` and `predecessors`."""
+        return ((move, self.task.hashable(after)) for move, after in self._first(self.task.puzzle.successors(state)))
+
+    def successors(self, state: State) -> list[State]:
+        return [after for _, after in self.moves(state)]
 
     def predecessors(self, state: State) -> list[State]:
-        states = list(islice(vetted_predecessors(self.task.puzzle, state), MOST_MOVES))
-        self.steps += len(states)
-        return states
+        return list(self._first(vetted_predecessors(self.task.puzzle, state)))
 
     def leads_to(self, state: State, target: State) -> bool:
-        return any(same_state(after, target) for _, after in self.run(self.successors, state) or ())
+        return any(same_state(after, target) for after in self.run(self.successors, state) or ())

@@ -49,17 +49,14 @@ class ShortSearch(Probe):
         return path_to(state, self._from_start) + way_on[1:] if is_real else None
 
     def _step_on(self, state: State) -> list[State]:
-        states = [after for _, after in self.run(self.successors, state) or ()]
+        states = self.run(self.successors, state) or []
         for after in states:
             self._from_start.setdefault(after, state)
         return states
 
     def _step_back(self, state: State) -> list[State]:
         """Without `predecessors` it guesses that moves can be undone. `_through` tests each step of a meeting."""
-        if self.task.overrides("predecessors"):
-            states = self.run(self.predecessors, state) or []
-        else:
-            states = [after for _, after in self.run(self.successors, state) or ()]
+        states = self.run(self.predecessors if self.task.overrides("predecessors") else self.successors, state) or []
         for before in states:
             self._from_goal.setdefault(before, state)
         return states
