@@ -62,12 +62,14 @@ def test_numbers_that_change_no_rule_lose_no_theorem(family):
     assert pk.prove(family).status == "proved"
 
 
+@pytest.mark.long
 def test_a_harmless_threshold_is_matched_and_listed(tmp_path):
     theorem = pk.prove(NeedlessCase, certificate=tmp_path / "proof")
     assert theorem.matched == (*USUAL_SIZES, 79, 80, 81, 82)
     assert "n = 1 to 16, 33, 64, 79 to 82." in str(theorem)
 
 
+@pytest.mark.long
 def test_a_cached_helper_is_watched_again_when_its_results_are_remembered():
     family = slowed(SLOW_DISKS["cached helper"][1])
     assert all(map(changing_rules.is_small, range(100)))
@@ -96,6 +98,7 @@ def test_threads_may_prove_one_class_at_once():
         assert [theorem.matched for theorem in pool.map(pk.prove, [Lamps, Lamps])] == [USUAL_SIZES] * 2
 
 
+@pytest.mark.long
 def test_a_certificate_is_not_valid_for_rules_that_change(tmp_path):
     pk.prove(Hanoi, certificate=(file := tmp_path / "proof"))
     assert pk.check(file, Hanoi).matched == USUAL_SIZES
