@@ -237,6 +237,13 @@ def dented(self, state):
     return 0 if state == (-500, False) else Roads.heuristic(self, state)
 
 
+def test_a_fall_that_the_search_saw_counts_where_a_probe_would_stop_short(monkeypatch):
+    monkeypatch.setattr("puzzlekit.engines.hints.probe._MOST_MOVES", 1)
+    estimates = {"S": 2, "A": 1, "B": 0, "G": 0}
+    puzzle = having(Arcs, heuristic=lambda self, state: estimates[state])((("S", "A"), ("S", "B"), ("A", "G")))
+    assert "2 in S, but 0 after the move 'S>B'" in pk.distance(puzzle, algorithm="astar").reason
+
+
 def test_the_flag_reaches_the_search(cli, tmp_path):
     (tmp_path / "uneven.py").write_text(
         "import puzzlekit\n"

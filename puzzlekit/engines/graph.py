@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import networkx as nx
 
@@ -87,7 +87,7 @@ def _route(
 
 def _numbered(graph: Graph) -> Graph:
     """With numbers for nodes, the start first. networkx would compare states by `==`, even with None."""
-    return nx.convert_node_labels_to_integers(graph, label_attribute="state")
+    return cast(Graph, nx.convert_node_labels_to_integers(graph, label_attribute="state"))
 
 
 def bfs(attempt: Attempt) -> Route | None:

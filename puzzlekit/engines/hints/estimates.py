@@ -6,6 +6,7 @@ So probes also go on from the states that the search left unexpanded, and outwar
 
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count, islice
 from math import inf
@@ -45,15 +46,19 @@ class EstimateProbe(Probe):
         self._start = start
         self._estimates: dict[State, float] = {}
         self._moves: dict[State, list[tuple[Move, float, State]]] = {}  # with their costs
+        self._cut_short: set[State] = set()  # states of which only some moves are listed
         self._goals: list[State] = []
         self._least_cost: float = 0 if self.task.has_costs else 1  # of those above 0, once one is known
 
-    def expand(self, state: State) -> list[State]:
-        """Returns its successors."""
+    def expand(self, state: State, *, wholly: bool = False) -> list[State]:
+        """Returns its successors. `wholly` lifts the caps on one state, for one that a search has expanded already."""
         self.steps += 1
-        if state not in self._moves:
+        if state not in self._moves or (wholly and state in self._cut_short):
             known_goals = len(self._goals)
-            self._moves[state] = self.run(self._estimated_moves, state) or []
+            self._moves[state] = self.run(partial(self._estimated_moves, wholly=wholly), state) or []
+            self._cut_short.discard(state)
+            if self.was_cut_short:
+                self._cut_short.add(state)
             for goal in self._goals[known_goals:]:
                 self._check_remaining(goal, 0)
             if not self.job.trusts_hints:
@@ -71,10 +76,10 @@ class EstimateProbe(Probe):
                 self._goals.append(state)
         return self._estimates[state]
 
-    def _estimated_moves(self, state: State) -> list[tuple[Move, float, State]]:
+    def _estimated_moves(self, state: State, *, wholly: bool) -> list[tuple[Move, float, State]]:
         self._estimate(state)
         moves = []
-        for move, after in self.moves(state):
+        for move, after in self.task.puzzle.successors(state) if wholly else self.moves(state):
             self._estimate(after)
             cost = self.task.cost(state, move) if self.task.has_costs else 1
             if cost and not 0 < self._least_cost <= cost:
@@ -207,7 +212,7 @@ class EstimateChecks:
         if self._attempt.job.trusts_hints:
             self._suspects.offer(state)
         elif not self.probe.has_failed:
-            self.probe.expand(state)
+            self.probe.expand(state, wholly=True)
 
     def note_edge(self, state: State, after: State, here: Any, there: Any, cost: Any) -> None:
         """For an edge along which the estimates differ by more than the cost. The numbers are in the search's units."""
