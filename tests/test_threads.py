@@ -4,11 +4,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from time import thread_time
 
 import pytest
 
 from puzzlekit.engines import machine
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.model.errors import LimitReached
 
 MIB = 1 << 20
@@ -108,6 +110,46 @@ def test_threads_together_cannot_take_more_than_is_free(process_size):
 
     with pytest.raises(LimitReached, match="memory"):
         beside(grow_at_once, lambda budget: None)
+
+
+def test_a_paused_search_keeps_no_other_thread_from_a_cached_property():
+    entered, resumed = Event(), Event()
+
+    class Problem:
+        def __init__(self, pauses):
+            self.pauses = pauses
+
+        @cached_property
+        def probe(self):
+            entered.set()
+            return resumed.wait(30) if self.pauses else True
+
+    with ThreadPoolExecutor(1) as pool:
+        paused = pool.submit(lambda: Problem(pauses=True).probe)
+        entered.wait()
+        assert Problem(pauses=False).probe
+        resumed.set()
+        assert paused.result()
+
+
+@linux
+def test_another_threads_work_does_not_use_up_a_cap_on_cpu_time():
+    began, finished = Event(), Event()
+
+    def wait_under_a_cap():
+        budget = Budget()
+        with budget.at_most_cpu(0.01), budget.enforced():
+            began.set()
+            return finished.wait()
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(wait_under_a_cap)
+        began.wait()
+        until = thread_time() + 0.7
+        while thread_time() < until:
+            pass
+        finished.set()
+        assert waiting.result()
 
 
 @pytest.mark.long

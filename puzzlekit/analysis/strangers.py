@@ -4,9 +4,9 @@ A plain `Puzzle` does not say what its states are, so a value is judged by those
 """
 
 from collections.abc import Collection, Hashable, Iterator
-from functools import cached_property
 from typing import Any
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.moves import compared_fields
 from puzzlekit.model.puzzle import State

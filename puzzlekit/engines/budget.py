@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
-from threading import Event, Lock, get_ident
+from threading import Event, Lock, get_native_id
 from time import perf_counter, process_time, sleep, thread_time
 from typing import Any, TypeAlias
 
@@ -69,20 +69,25 @@ CLOCK = _Clock()
 
 
 class _CpuCap:
-    """On the CPU time of the thread that made it."""
+    """On the CPU time of the process, or of the thread that made it."""
 
     def __init__(self, seconds: float, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._thread = get_ident()
+        self._thread = get_native_id()
         self._deadline = clock() + seconds
-        self._readings = (clock(), process_time())
+        self._readings = (thread_time(), process_time())
 
     def is_passed(self, grace: float = 0.0) -> bool:
-        if get_ident() == self._thread:
-            self._readings = (self._clock(), process_time())
-        # The watchdog's thread cannot read this thread's clock, so it adds what the whole process has used since.
+        if self._clock is not thread_time:
+            return self._clock() > self._deadline + grace
+        if get_native_id() == self._thread:
+            self._readings = (thread_time(), process_time())
+            return self._readings[0] > self._deadline + grace
+        # The watchdog's thread has only a slow way to read this thread's clock, so it first tries an upper bound.
         own, whole = self._readings
-        return own + process_time() - whole > self._deadline + grace
+        if own + process_time() - whole <= self._deadline + grace:
+            return False
+        return machine.thread_seconds(self._thread) > self._deadline + grace
 
 
 def parse_bytes(size: int | str, name: str = "The memory limit") -> int:

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import lru_cache
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,15 @@ def resident_bytes() -> int:
 def _process(pid: int) -> psutil.Process:
     """It takes longer to make than to ask."""
     return psutil.Process(pid)
+
+
+def thread_seconds(native_id: int) -> float:
+    """The CPU time of one of this process's threads. It is infinite on macOS, which lists threads under other ids."""
+    with suppress(psutil.Error):
+        for thread in _process(os.getpid()).threads():
+            if thread.id == native_id:
+                return float(thread.user_time + thread.system_time)
+    return inf
 
 
 def free_bytes() -> int:

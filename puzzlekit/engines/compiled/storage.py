@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from math import inf, prod
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from puzzlekit.engines.answers import Route
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
 from puzzlekit.engines.compiled.dense.search import ALL_PLANES, DenseSearch, fixed_bytes, page_bytes
 from puzzlekit.engines.compiled.paths import Found, route_of

@@ -1,12 +1,12 @@
 """The compiled engine's table of distances."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import chain
 from math import inf
 from typing import Literal
 
 from puzzlekit.engines.answers import Table
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Tally
 from puzzlekit.engines.compiled.bfs import sweep
 from puzzlekit.engines.compiled.search import Search

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from puzzlekit.engines.answers import Route, Table, moves_along
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Tally
 from puzzlekit.engines.faults import confirm_goal, raise_fault
 from puzzlekit.engines.job import Job

@@ -1,11 +1,11 @@
 """Lays a rule set out for the dense kernels: which variables share a block, and each rule as masks and rotations."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from math import prod
 
 import numpy as np
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.dense.kernels import CHUNK, WATCH, BitMoves, Maps
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, guard_table, sum_table

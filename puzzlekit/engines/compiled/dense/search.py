@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.dense import kernels
 from puzzlekit.engines.compiled.dense.kernels import (
     CELLS,

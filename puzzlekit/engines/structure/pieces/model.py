@@ -5,12 +5,12 @@ A *slot* holds at most one piece. A *location* is a slot with an orientation. Wh
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
 import attrs
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.model.rules import Code
 
 MOST_LOCATIONS = 256  # so that each is a byte, and `bytes.translate` makes a move
