@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextvars import copy_context
 from math import inf
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from greenlet import getcurrent, greenlet
@@ -24,6 +24,7 @@ class Fiber:
         self.forecast: float | None = None  # the seconds that it expects to need yet
         self.wakes_at = self.turn_ends = self._turn_began = 0.0
         self.seconds = 0.0  # of its finished turns
+        self.cpu_seconds = 0.0  # likewise, of this thread
 
     @property
     def finished(self) -> bool:
@@ -39,10 +40,12 @@ class Fiber:
         outer, self._budget.fiber = self._budget.fiber, self
         self._greenlet.parent, self._turn_began = getcurrent(), perf_counter()
         self.turn_ends = self._turn_began + TURN_SECONDS
+        cpu_began = thread_time()
         try:
             self.result = self._greenlet.switch()
         finally:
             self._budget.fiber, self.seconds = outer, self.seconds_so_far
+            self.cpu_seconds += thread_time() - cpu_began
 
     def pause(self) -> None:
         assert self._greenlet.parent is not None

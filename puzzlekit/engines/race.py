@@ -22,7 +22,7 @@ from puzzlekit.model.text import printable
 _TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
 _TRACING_HEAD_START = 0.15  # seconds
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
-_SLOW_TRACING = 0.5  # seconds, after which the puzzle's own code is compiled too
+_SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
 _SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
 _DISCREDITED_SHARE = 0.09  # of a search whose hint has failed. It is below LEAST_SHARE, so it may lose its memory.
 _OUTRUN_HEAD_START = 0.25  # of its own, that a try keeps while estimates have proved more
@@ -169,7 +169,7 @@ class _Race:
         if one.row.waits_for == "memory":
             return self._ran_out
         if one.row.waits_for == "tracing":
-            if one.has_begun or (self._tracing.seconds > _SLOW_TRACING and not self._job.was_traced):
+            if one.has_begun or (self._tracing.cpu_seconds > _SLOW_TRACING and not self._job.was_traced):
                 return True
             return bool(self._job.obstacle) or all(other.has_declined for other in self._tries if other.row.is_main)
         return all(other.has_declined for other in self._tries if other.row.waits_for in (None, "tracing"))
