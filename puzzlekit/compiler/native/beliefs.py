@@ -4,7 +4,7 @@ A wrong operand often gives the right result in nearly every state: `descriptor 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -82,9 +82,9 @@ class Beliefs:
 
 def fits(belief: Value, value: Any) -> bool:
     """Whether Python's value is one that the compiler's could stand for."""
-    if isinstance(value, Iterator):  # the compiler keeps the source of a loop, not its iterator
-        return True
     kind = type(value)
+    if hasattr(kind, "__next__"):  # the compiler keeps the source of a loop, not its iterator
+        return True
     match belief:
         case Const():
             return _is_like(belief.value, value)
@@ -117,6 +117,8 @@ def _is_like(folded: Any, value: Any) -> bool:
         return True
     if type(folded) is not type(value):
         return False
+    if type(value) in (int, str):
+        return bool(folded == value)
     if compares_by_value(value) and not (holds_mutable(value) or holds_nan(value) or callable(value)):
         return bool(folded == value)
     return not isinstance(value, Sized) or len(folded) == len(value)  # made afresh, so only its outline is compared

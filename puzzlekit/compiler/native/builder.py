@@ -141,6 +141,13 @@ class Builder:
         self.path.block = yes
         return self.path, self.path.copy(no)
 
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For instructions that only serve the audit, and so must not decide which loops are unrolled."""
+        size = self.size
+        yield
+        self.size = size
+
     def accumulate(self, name: str, bits: object) -> None:
         self.accumulators[name] = None
         gathered = self.emit(f"or i64 {self.emit(f'load i64, ptr %{name}')}, {bits}")
@@ -149,9 +156,8 @@ class Builder:
     def note_branch(self, way: bool) -> None:
         """Set the bit that says that this path went this way here. The turns of an unrolled loop share it."""
         bit = self._branch_bits.setdefault((self.site, way), len(self._branch_bits)) % _MOST_BRANCH_BITS
-        size = self.size
-        self.accumulate(f"taken{bit // 64}", 1 << bit % 64)
-        self.size = size  # it must not change which loops are unrolled
+        with self.uncounted():
+            self.accumulate(f"taken{bit // 64}", 1 << bit % 64)
 
     def unless(self, condition: str, label: str) -> None:
         """Leave for a block that is seldom reached."""

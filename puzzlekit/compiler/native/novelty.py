@@ -36,9 +36,10 @@ class Features:
     def note_successor(self, packed: str) -> None:
         """`packed` is an integer of as many words as a state has."""
         b, kind = self._b, f"i{64 * len(self._state)}"
-        for at, before in enumerate(self._state):
-            shifted = b.emit(f"lshr {kind} {packed}, {64 * at}") if at else packed
-            b.accumulate(f"changed{at}", b.emit(f"xor i64 {before}, {b.resize(shifted, kind, 'i64')}"))
+        with b.uncounted():
+            for at, before in enumerate(self._state):
+                shifted = b.emit(f"lshr {kind} {packed}, {64 * at}") if at else packed
+                b.accumulate(f"changed{at}", b.emit(f"xor i64 {before}, {b.resize(shifted, kind, 'i64')}"))
 
     def stop_if_new(self, result: str) -> None:
         b = self._b

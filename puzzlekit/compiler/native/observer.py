@@ -7,13 +7,15 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterator
 from os.path import basename
-from types import CellType, FunctionType, MethodType
-from typing import Any
+from types import CellType, CodeType, FunctionType, MethodType
+from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native.beliefs import Beliefs, operand_count
 from puzzlekit.compiler.tracing.frame import NULL, Frame, Function
 from puzzlekit.compiler.tracing.path import Path
+
+Steps: TypeAlias = list[tuple[Callable[..., int | None], Any]]
 
 _FUNCTION_ATTRIBUTES = {1: "__defaults__", 2: "__kwdefaults__"}
 _CLOSURE = 8
@@ -42,18 +44,19 @@ class _RealPath(Path):
 
 
 class Observer:
-    """`steps` is how many it may run in all."""
+    """`steps` is how many it may check in all."""
 
     def __init__(self, beliefs: Beliefs, steps: int) -> None:
         self.beliefs = beliefs
         self.steps = steps
         self.path: Path = _RealPath((), edition=1)
         self.frame: Frame | None = None
-        self.calling: Callable[[FunctionType], bool] = lambda function: True  # whether to follow the next call
+        self.linked: dict[CodeType, tuple[bytecode.Program, Steps]] = {}
+        self.call_site: tuple[CodeType, int] | None = None  # of the next call; None for the method itself
 
     def observe(self, method: Callable[[Any], Any], state: Any) -> None:
         """Raises WrongBelief."""
-        self.calling = lambda function: True
+        self.call_site = None
         try:
             result = self.call(method, [state], {})
             if isinstance(result, Iterator):
@@ -64,9 +67,11 @@ class Observer:
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if isinstance(function, MethodType):
             return self.call(function.__func__, [function.__self__, *args], kwargs)
-        if not (isinstance(function, FunctionType) and self.calling(function)):
+        if not isinstance(function, FunctionType):
             return function(*args, **kwargs)
         code = function.__code__
+        if self.call_site and not self.beliefs.was_inlined(*self.call_site, code):
+            return function(*args, **kwargs)
         bound, starred = bytecode.bind(code, function.__defaults__ or (), function.__kwdefaults__ or {}, args, kwargs)
         frame = _ObservedFrame(self, Function.of(self, function), bound | starred)
         result = frame.run()
@@ -82,6 +87,20 @@ def _generate(frame: Frame) -> Iterator[Any]:
         yield item
 
 
+class _Step(NamedTuple):
+    position: int
+    operands: int
+    run: Callable[..., int | None]
+    argument: Any
+
+
+def _linked_step(position: int, name: str, argument: Any) -> tuple[Callable[..., int | None], Any]:
+    run, count = getattr(_ObservedFrame, name), operand_count(name, argument)
+    if count or name.startswith(("call", "loop")):
+        return _ObservedFrame.checked, _Step(position, count, run, argument)
+    return run, argument
+
+
 class _ObservedFrame(Frame):
     """Its cells, functions and iterators are Python's own, so that any other code can be given them."""
 
@@ -89,24 +108,27 @@ class _ObservedFrame(Frame):
         self._observer = observer
         super().__init__(observer, function, variables)
 
-    def link(self) -> tuple[bytecode.Program, list[tuple[Callable[..., int | None], Any]]]:
-        program = bytecode.listing(self.function.code)
-        if isinstance(program, str):
-            raise _Unobservable
-        return program, [(_ObservedFrame._checked_step, position) for position in range(len(program.steps))]
+    def link(self) -> tuple[bytecode.Program, Steps]:
+        code, linked = self.function.code, self._observer.linked
+        if code not in linked:
+            if isinstance(program := bytecode.listing(code), str):
+                raise _Unobservable
+            linked[code] = program, [_linked_step(position, *step) for position, step in enumerate(program.steps)]
+        return linked[code]
 
-    def _checked_step(self, stack: list[Any], position: int) -> int | None:
+    def checked(self, stack: list[Any], step: _Step) -> int | None:
         observer, code = self._observer, self.function.code
-        name, argument = self.program.steps[position]
         observer.steps -= 1
-        if observer.steps < 0 or name == "unknown":
+        if observer.steps < 0:
             raise _Unobservable
-        operands = stack[len(stack) - operand_count(name, argument) :]
-        if operands and not observer.beliefs.admit(code, position, operands):
-            raise WrongBelief(f"line {self.program.lines[position]} of {basename(code.co_filename)}", operands)
-        if name.startswith("call"):
-            observer.calling = lambda callee: observer.beliefs.was_inlined(code, position, callee.__code__)
-        return getattr(self, name)(stack, argument)  # type: ignore[no-any-return]
+        operands = stack[len(stack) - step.operands :]
+        if operands and not observer.beliefs.admit(code, step.position, operands):
+            raise WrongBelief(f"line {self.program.lines[step.position]} of {basename(code.co_filename)}", operands)
+        observer.call_site = code, step.position
+        return step.run(self, stack, step.argument)
+
+    def unknown(self, stack: list[Any], name: str) -> None:
+        raise _Unobservable
 
     def load_and_clear(self, stack: list[Any], name: str) -> None:
         stack.append(self.variables.pop(name, NULL))

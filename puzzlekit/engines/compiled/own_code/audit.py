@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import pairwise, zip_longest
 from random import Random
 from time import thread_time
@@ -18,6 +17,7 @@ from puzzlekit.compiler.native.decoding import unpack_rows
 from puzzlekit.compiler.native.layout import Outgrew
 from puzzlekit.compiler.native.observer import Observer, WrongBelief
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, random_bits
+from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
@@ -28,7 +28,7 @@ from puzzlekit.model.text import brief
 EVERY_GOAL_TEST = 20_000  # Python repeats each of the first so many
 # After that, one call in so many is repeated. Each costs the search a few percent of its time.
 STRIDES = {"is_goal": 512, "successors": 16_384, "predecessors": 16_384, "heuristic": 131_072}
-_OBSERVED_STEPS = 6000  # of bytecode, for each method
+_OBSERVED_STEPS = 2000  # of bytecode, whose operands are checked, for each method
 _ROUND_TRIPS = 24
 _WORTH_READING = 1024  # rows of a log, before the search is over
 
@@ -41,6 +41,17 @@ class Runner(Protocol):
     def in_machine_code(self, name: str, code: Sequence[int]) -> int | Trap: ...
 
     def made(self, count: int) -> list[tuple[int, int]]: ...
+
+
+def _only_goal(program: Program) -> Code | None:
+    """The one packed state that can pass the goal test, if that is known. Testing it stands for testing every state."""
+    task = program.task
+    if "is_goal" not in program.methods or task.overrides("is_goal") or not has_standard_equality(task.goal):
+        return None
+    try:
+        return program.words_of(program.plan.layout.pack(task.goal))
+    except Outgrew:
+        return None
 
 
 class Auditor:
@@ -57,8 +68,10 @@ class Auditor:
         self._goal_tests = 0
         self._novel: dict[str, list[Code]] = {name: [] for name in program.methods}
         self.seconds = 0.0
-        for name, stride in (STRIDES | {"is_goal": 1}).items():
-            program.context.strides.set(FUNCTIONS.index(name), stride)
+        self._only_goal = _only_goal(program)
+        for name, stride in STRIDES.items():
+            repeats_all = name == "is_goal" and self._only_goal is None
+            program.context.strides.set(FUNCTIONS.index(name), 1 if repeats_all else stride)
 
     def _fail(self, difference: str) -> NoReturn:
         self._program.confirm_purity()  # which is the likelier cause
@@ -164,12 +177,10 @@ class Auditor:
 
     def confirm(self) -> None:
         """All that the search has logged; and the goal, which no search that misses it would ever show to Python."""
-        program, task = self._program, self._program.task
         self.read_logs(least=1)
-        if "is_goal" in program.functions and not task.overrides("is_goal"):
-            with suppress(Outgrew):
-                self._audit("is_goal", program.words_of(program.plan.layout.pack(task.goal)))
-        program.confirm_purity()
+        if self._only_goal is not None:
+            self._audit("is_goal", self._only_goal)
+        self._program.confirm_purity()
 
     def confirm_path(self, codes: Iterable[Code]) -> None:
         """Each step of a solution, and its end."""
