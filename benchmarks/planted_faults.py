@@ -22,15 +22,23 @@ from puzzlekit.engines.compiled.own_code import space
 from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.repetition import Repetition
 
-DEFENCES = ("check_packing", "check_operands", "audit_new", "_repeat", "confirm", "confirm_path")
+DEFENCES = {
+    "operands": [(Auditor, "check_operands")],
+    "new states": [(Auditor, "audit_new")],
+    "packing": [(Auditor, "check_packing")],
+    "repetition": [(Repetition, "_repeat"), (Repetition, "_repeat_goal_tests"), (Repetition, "finish")],
+    "path": [(Auditor, "confirm_path")],
+}
 
 
 @contextmanager
-def defences_off() -> Iterator[None]:
+def defences_off(but: str | None = None) -> Iterator[None]:
     with ExitStack() as patches:
-        for name in DEFENCES:
-            patches.enter_context(mock.patch.object(Auditor, name, lambda *args, **kwargs: None))
+        for defence in DEFENCES.keys() - {but}:
+            for owner, method in DEFENCES[defence]:
+                patches.enter_context(mock.patch.object(owner, method, lambda *args, **kwargs: None))
         yield
 
 

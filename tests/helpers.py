@@ -130,6 +130,12 @@ class Endless(Puzzle):
         yield "up", state + 1
 
 
+def made(start, successors, **members):
+    """`successors` and the other methods take no `self`."""
+    methods = {name: staticmethod(member) if callable(member) else member for name, member in members.items()}
+    return type("Made", (Puzzle,), {"start": start, "goal": start, "successors": staticmethod(successors)} | methods)()
+
+
 def finite(domains, moves, apply, start=None, goal=None, is_goal=None):
     """A FinitePuzzle from its parts; `apply` and `is_goal` take no `self`."""
     members = {

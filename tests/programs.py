@@ -210,7 +210,7 @@ def compared(puzzle, most=400):
         try:
             program.prepare()
             helper, reasons = Helper(program), Counter()
-            helper.auditor._compare = lambda *_: None
+            helper.auditor._comparison.check = lambda *_: None
             codes = list(map(program.pack, states))
             together = unpack_rows(program.plan.layout, np.array(codes, np.uint64))
             assert [(type(one), one) for one in together] == [(type(one), one) for one in map(program.unpack, codes)]

@@ -292,9 +292,7 @@ def test_float_columns_and_terminal_colours():
     assert pk.verify(p.Hanoi(1), "move 1.5 from A to C").verdict == "malformed"
 
 
-@pytest.mark.parametrize(
-    ("sign", "encoding"), [("\u2013", "cp1252"), ("\u2192", "utf-8"), ("\u5230", "utf-16")]
-)
+@pytest.mark.parametrize(("sign", "encoding"), [("\u2013", "cp1252"), ("\u2192", "utf-8"), ("\u5230", "utf-16")])
 @pytest.mark.parametrize("sample", [4100, 4104, 1 << 22])
 def test_the_encoding_of_a_file_with_no_words_is_told_from_its_start(sign, encoding, sample, tmp_path, monkeypatch):
     monkeypatch.setattr("puzzlekit.notation.encoding._SAMPLE_BYTES", sample)

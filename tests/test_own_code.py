@@ -22,15 +22,13 @@ import puzzlekit as pk
 from puzzlekit import compiler
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
-from puzzlekit.compiler.native import integers
-from puzzlekit.compiler.native.values import Const
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.sparse import search
 from puzzlekit.experiments.grader import TabledJudge
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.notation.wording import Wording
 
-from helpers import ROOT, Endless, at_least, command, dying_after, finite, played, reference
+from helpers import ROOT, Endless, at_least, command, dying_after, finite, made, played, reference
 from programs import compared, puzzle_from, sources
 
 NATURAL = [
@@ -63,14 +61,6 @@ NATURAL = [
 def natural(line):
     name, *settings = line.split()
     return load_puzzle(str(ROOT / "benchmarks" / name.replace(":", ".py:")) if ":" in name else name, settings)
-
-
-def made(start, successors, **members):
-    """`successors` and the other methods take no `self`."""
-    methods = {name: staticmethod(member) if callable(member) else member for name, member in members.items()}
-    return type(
-        "Made", (pk.Puzzle,), {"start": start, "goal": start, "successors": staticmethod(successors)} | methods
-    )()
 
 
 def layers_of(puzzle):
@@ -173,8 +163,11 @@ def test_searches_and_tables_with_costs_match_networkx(prices, seed):
         return distance is None if state not in to_goal else math.isclose(distance, to_goal[state])
 
     for algorithm in "dijkstra", "astar", "idastar":
-        found = pk.solve(puzzle, engine="compiled", algorithm=algorithm, max_seconds=3)
-        assert is_right(found.distance) or (algorithm == "idastar" and found.limit)
+        # IDA* cannot exhaust a graph with circles, nor leave a circle of free moves.
+        if algorithm != "idastar" or ("0" in to_goal and min(prices) > 0):
+            found = pk.solve(puzzle, engine="compiled", algorithm=algorithm, trust_hints=True, max_seconds=120)
+            assert found.limit is None
+            assert is_right(found.distance)
     graph.remove_edges_from(list(graph.out_edges("1", keys=True)))
     best = nx.MultiDiGraph(
         (*arc, {})
@@ -187,6 +180,15 @@ def test_searches_and_tables_with_costs_match_networkx(prices, seed):
         table = pk.distances(puzzle, engine=engine)
         assert all(is_right(table[state], state) for state in table._table.reachable)
         assert (set(table.solutions()), table.count()) == (ways, math.inf if has_circle else len(ways))
+
+
+@pytest.mark.parametrize(("prices", "minimum"), [((1, 2, 5), 7), ((0.5, 0.25, 1.5), 1.5)])
+def test_idastar_finds_the_cheapest_solution(prices, minimum):
+    def successors(n):
+        return [(kind, n + step) for kind, step in enumerate((1, 3, 10))]
+
+    puzzle = made(0, successors, goal=13, cost=lambda _, kind: prices[kind])
+    assert pk.distance(puzzle, engine="compiled", algorithm="idastar", max_seconds=120).distance == minimum
 
 
 def test_free_moves_in_a_circle_make_endless_solutions():
@@ -463,16 +465,6 @@ def test_nothing_folded_outlives_a_call():
     assert pk.distance(puzzle, engine="compiled").distance == 30
     steps.append(10)
     assert pk.distance(puzzle, engine="compiled").distance == 3
-
-
-def test_a_fault_that_shows_only_deep_in_a_search_is_caught_by_comparing_with_python():
-    real, puzzle = integers.arithmetic, made(0, lambda n: [("on", n + 1 + n // 100_000)], goal=-1)
-
-    def faulty(b, name, x, y):
-        return real(b, name, x, Const(200_000) if name == "floordiv" else y)
-
-    with patch.object(integers, "arithmetic", faulty), pytest.raises(pk.EngineDeclined, match="differed from Python"):
-        pk.distance(puzzle, engine="compiled", max_seconds=20)
 
 
 def test_a_small_puzzle_starts_no_compiler():

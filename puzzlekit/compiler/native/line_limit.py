@@ -15,8 +15,8 @@ class _Stop(BaseException):
     """No `except Exception` in the work can catch it."""
 
 
-def within_lines(most: int, work: Callable[[], Result]) -> Result:
-    """Raises TooLong."""
+def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
+    """The result, and the lines that it took. Raises TooLong."""
     left = most
 
     def count(frame: Any, event: str, _: object) -> Any:
@@ -37,4 +37,4 @@ def within_lines(most: int, work: Callable[[], Result]) -> Result:
         sys.settrace(earlier)
     if left < 0:  # a bare `except` caught it, so the result is not the work's own
         raise TooLong
-    return result
+    return result, most - left

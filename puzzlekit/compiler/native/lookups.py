@@ -147,7 +147,7 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
         return Const(result, origins if _is_shared(result, function(*operands)) else origins | {b.site})
 
     try:
-        return within_lines(_FOLDING_LINES, folded)
+        return within_lines(_FOLDING_LINES, folded)[0]
     except TooLong:
         raise Refusal("takes too long") from None
     except (LimitReached, MemoryError):

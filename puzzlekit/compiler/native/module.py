@@ -11,14 +11,13 @@ from functools import cache, partial
 from math import floor, inf, ulp
 from typing import Any, NamedTuple
 
-from puzzlekit.compiler.native import calls, frames, integers, memory, operators
+from puzzlekit.compiler.native import calls, frames, integers, memory, novelty, operators
 from puzzlekit.compiler.native.builder import Builder, Restart
 from puzzlekit.compiler.native.call_log import FUNCTIONS, logging_text
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.domains import Misfit
 from puzzlekit.compiler.native.layout import Field
 from puzzlekit.compiler.native.lookups import apply, check_pending
-from puzzlekit.compiler.native.novelty import Features
 from puzzlekit.compiler.native.packing import Packer
 from puzzlekit.compiler.native.primitives import primitive
 from puzzlekit.compiler.native.round_trip import RoundTrip
@@ -27,6 +26,7 @@ from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
 from puzzlekit.model.costs import whole_moves
 
+STEPPING = ("successors", "predecessors")  # the functions that give states
 HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
 MOST_COST = 1 << 56
 FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
@@ -47,6 +47,7 @@ class Plan(NamedTuple):
     layout: Field
     most_successors: int
     scale: int  # units in a cost of 1; or 0, where moves have no costs
+    start: Sequence[int]  # packed
 
 
 def as_meant(cost: Any) -> Fraction:
@@ -143,11 +144,10 @@ class Function:
 
     def _compile(self, b: Builder) -> list[bool]:
         packer, scale = Packer(b, self._plan.layout), self._plan.scale
-        features = Features(b, self.words)
         state = packer.unpack("%state")
         b.whole = frozenset(leaves_of(state))
-        if self.name in ("successors", "predecessors"):
-            emit = primitive(partial(self._emit, packer, features))
+        if self.name in STEPPING:
+            emit = primitive(partial(self._emit, packer))
             b.call(_steps, Const(self._method), Const(self._cost), state, Const(emit))
             result = b.emit("load i64, ptr %made")
         elif self.name == "is_goal":
@@ -156,20 +156,21 @@ class Function:
         else:
             result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
         check_pending(b)
-        features.stop_if_new(result)
+        novelty.stop_if_new(b, result, self._plan.start, has_successors=self.name in STEPPING)
         b.do(f"ret i64 {result}")
         return [True]
 
-    def _emit(self, packer: Packer, features: Features, b: Builder, after: Value, cost: Value) -> None:
+    def _emit(self, packer: Packer, b: Builder, after: Value, cost: Value) -> None:
         made = b.emit("load i64, ptr %made")
         b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
         b.note("output", _OUTPUT)
-        features.note_successor(packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}"))))
+        packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
         if self._cost:
             units, costs = (
                 _units(b, cost, self._plan.scale, in_units(self._plan.scale)),
                 b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}"),
             )
+            novelty.note_cost(b, units)
             b.do(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
         b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
@@ -180,7 +181,7 @@ class Function:
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
         )
         keys = "".join(f", i64 %w{k}" for k in range(self.words))
-        has_output = name in ("successors", "predecessors")
+        has_output = name in STEPPING
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0

@@ -1,7 +1,7 @@
 """Makes a compiled function stop at each state in which it does something for the first time, for Python to audit.
 
-A call's *features* are bits: the branches that it took, its result modulo 64, the ones and the zeros of its state, and
-the bits of the state that its moves changed. A fault that touches few states usually comes with a rare feature.
+A call's *features* are bits: the branches that it took, its result and its costs modulo 64, the bits in which its state
+differs from the start, and the bits that its moves changed. A fault that touches few states often has a rare feature.
 """
 
 from collections.abc import Sequence
@@ -26,35 +26,38 @@ class Novelty:
             unseen[at] &= ~word
 
 
-class Features:
-    """Collects them while one function is written."""
+def note_cost(b: Builder, units: str) -> None:
+    with b.uncounted():
+        b.accumulate("costs", _remainder_bit(b, units))
 
-    def __init__(self, b: Builder, state_words: int) -> None:
-        self._b = b
-        self._state = [b.emit(f"load i64, ptr {b.offset('%state', 8 * at)}") for at in range(state_words)]
 
-    def note_successor(self, packed: str) -> None:
-        """`packed` is an integer of as many words as a state has."""
-        b, kind = self._b, f"i{64 * len(self._state)}"
-        with b.uncounted():
-            for at, before in enumerate(self._state):
-                shifted = b.emit(f"lshr {kind} {packed}, {64 * at}") if at else packed
-                b.accumulate(f"changed{at}", b.emit(f"xor i64 {before}, {b.resize(shifted, kind, 'i64')}"))
+def _remainder_bit(b: Builder, number: str) -> str:
+    return b.emit("shl i64 1, " + b.emit(f"and i64 {number}, 63"))
 
-    def stop_if_new(self, result: str) -> None:
-        b = self._b
-        features = [b.emit("shl i64 1, " + b.emit(f"and i64 {result}, 63"))]
-        features += self._state
-        features += [b.emit(f"xor i64 {word}, -1") for word in self._state]
-        features += [b.emit(f"load i64, ptr %{name}") for name in b.accumulators]
-        novelty, new = Novelty(len(features)), "0"
-        for at, word in enumerate(features):
-            unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * at)}{memory.TABLE}")
-            new = b.emit(f"or i64 {new}, " + b.emit(f"and i64 {word}, {unseen}"))
-        stop = b.new_block()
-        b.unless(b.emit(f"icmp eq i64 {new}, 0"), stop.label)
-        onward, b.path.block = b.path.block, stop
-        for at, word in enumerate(features):
-            b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
-        b.do(f"ret i64 -{b.context.number(novelty)}")
-        b.path.block = onward
+
+def _words(b: Builder, address: str, count: int) -> list[str]:
+    return [b.emit(f"load i64, ptr {b.offset(address, 8 * at)}") for at in range(count)]
+
+
+def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors: bool) -> None:
+    """At the end of a function. `start` has the words of the packed start."""
+    state = _words(b, "%state", len(start))
+    if has_successors:
+        with b.counting(result) as index:
+            successor = b.offset("%out", b.emit(f"mul i64 {index}, {8 * len(start)}"))
+            for at, word in enumerate(_words(b, successor, len(start))):
+                b.accumulate(f"changed{at}", b.emit(f"xor i64 {word}, {state[at]}"))
+    features = [_remainder_bit(b, result)]
+    features += [b.emit(f"xor i64 {word}, {first}") for word, first in zip(state, start, strict=True)]
+    features += [b.emit(f"load i64, ptr %{name}") for name in b.accumulators]
+    novelty, new = Novelty(len(features)), "0"
+    for at, word in enumerate(features):
+        unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * at)}{memory.TABLE}")
+        new = b.emit(f"or i64 {new}, " + b.emit(f"and i64 {word}, {unseen}"))
+    stop = b.new_block()
+    b.unless(b.emit(f"icmp eq i64 {new}, 0"), stop.label)
+    onward, b.path.block = b.path.block, stop
+    for at, word in enumerate(features):
+        b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
+    b.do(f"ret i64 -{b.context.number(novelty)}")
+    b.path.block = onward

@@ -142,11 +142,8 @@ class Packer:
 
     # Packing
 
-    def pack(self, value: Value, address: str) -> str:
-        """Returns what it has stored."""
-        packed = self._write(self._root, value, 0, "0")
-        self._b.do(f"store {self._type} {packed}, ptr {address}, align 8")
-        return packed
+    def pack(self, value: Value, address: str) -> None:
+        self._b.do(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
 
     def _put(self, packed: str, register: str, kind: str, at: int) -> str:
         b = self._b

@@ -47,6 +47,7 @@ class Helper:
         self._worker, self._state = self._bare_worker(), zeros(program.width)
         self._worker.scratch[COUNTDOWNS // 8 :][: len(FUNCTIONS)] = _NEVER  # so its calls are not logged
         self._scratch = memoryview(self._worker.scratch)  # type: ignore[arg-type]
+        self._batch = memoryview(self._worker.batch).cast("B")  # type: ignore[arg-type]
         self._given = self._worker.batch.ctypes.data, self._worker.scratch.ctypes.data
         self._began, self._watching = thread_time(), 0.0
         self._forget_troubles(0)
@@ -63,7 +64,7 @@ class Helper:
 
     def new_worker(self) -> Worker:
         worker = self._bare_worker()
-        self.auditor.give_log(worker)
+        self.auditor.repetition.give_log(worker)
         return worker
 
     # Filling tables, and answering in machine code's place
@@ -76,7 +77,7 @@ class Helper:
         for _ in range(_MOST_FILLS):
             if (result := call(address, *self._given)) >= 0:
                 if is_new:
-                    self.auditor.audit_new(name, tuple(code), result)
+                    self.auditor.audit_new(name, tuple(code))
                 return int(result)
             failure = failures[-result]
             if isinstance(failure, Novelty):
@@ -94,11 +95,9 @@ class Helper:
 
     def made(self, count: int) -> list[tuple[int, int]]:
         """The packed successors that the last such call gave, with their costs."""
-        rows = self._worker.batch[: count * self._program.width].reshape(-1, self._program.width)
-        return [
-            (int.from_bytes(row.tobytes(), "little"), int(cost))
-            for row, cost in zip(rows, self._worker.costs, strict=False)
-        ]
+        size = 8 * self._program.width
+        words, costs = self._batch[: count * size], self._worker.costs[:count].tolist()
+        return [(int.from_bytes(words[at * size : (at + 1) * size], "little"), costs[at]) for at in range(count)]
 
     def _fill(self, lookup: Lookup) -> Trap | None:
         hints = self._program.hints
@@ -153,7 +152,7 @@ class Helper:
                 self._look_ahead(name, states)
         if stuck:
             self._helping += thread_time() - self.auditor.seconds - began
-        self.auditor.read_logs()
+        self.auditor.repetition.catch_up()
         if stuck and self._troubles:
             self._review(expanded)
         self._watch_purity()

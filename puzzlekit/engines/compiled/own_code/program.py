@@ -44,6 +44,10 @@ def at_fault(trap: Trap) -> str:
     return f"{trap.place}, {trap.reason}" if trap.place else f"its code {trap.reason}"
 
 
+def _words(packed: int, count: int) -> Code:
+    return tuple([packed >> at & _ONES for at in range(0, 64 * count, 64)])
+
+
 @contextmanager
 def _as_refusal() -> Iterator[None]:
     """Python can take whatever the compiler cannot, even for a fault of ours."""
@@ -129,7 +133,8 @@ class Program:
             raise EngineDeclined("its costs have no small common denominator")
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
-        return Plan(layout, max(32, 4 * self.sample.most_successors), self._scale)
+        packed_start = _words(layout.pack(start), layout.words)
+        return Plan(layout, max(32, 4 * self.sample.most_successors), self._scale, packed_start)
 
     def _compiled(self) -> dict[str, Function]:
         cost = self.task.puzzle.cost if self.with_costs else None
@@ -205,7 +210,7 @@ class Program:
         return self.words_of(packed)
 
     def words_of(self, packed: int) -> Code:
-        return tuple([packed >> at & _ONES for at in range(0, 64 * self.width, 64)])
+        return _words(packed, self.width)
 
     def unpack(self, code: Code) -> State:
         return self.plan.layout.unpack(sum(word << 64 * at for at, word in enumerate(code)))

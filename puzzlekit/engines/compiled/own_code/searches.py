@@ -104,7 +104,10 @@ def _guided(attempt: Attempt, search: GuidedSearch, checks: EstimateChecks | Non
             return space.route(search(attempt, guide, None))
         code_checks = CodeEstimateChecks(attempt, checks, space, space.program.unpack)
         found = search(attempt, guide, code_checks)
-        return code_checks.conclude(found.codes() if found else None)
+        codes = found.codes() if found else None
+        if codes:
+            space.helper.auditor.confirm_path(codes)
+        return code_checks.conclude(codes)
 
     names = ("successors", "is_goal", "heuristic") if checks else ("successors", "is_goal")
     return with_code(attempt, names, work, with_costs=attempt.task.has_costs, families=_FAMILIES)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.guided.guide import Guide
-from puzzlekit.engines.compiled.own_code.audit import Miscompiled
+from puzzlekit.engines.compiled.own_code.comparison import Miscompiled
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, PackedMoves, Worker
