@@ -36,7 +36,7 @@ test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py
 
 test-windows: .envs/windows/ready
-	.ci/wine .envs/windows -m pytest -m 'not long' tests/test_wine.py tests/test_children.py
+	.ci/wine .envs/windows -m pytest tests/test_wine.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
