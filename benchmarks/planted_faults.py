@@ -26,7 +26,7 @@ from puzzlekit.engines.compiled.own_code.repetition import Repetition
 
 DEFENCES = {
     "operands": [(Auditor, "check_operands")],
-    "new states": [(Auditor, "audit_new")],
+    "new states": [(Auditor, "_check_new")],
     "packing": [(Auditor, "check_packing")],
     "repetition": [(Repetition, "_repeat"), (Repetition, "_repeat_goal_tests"), (Repetition, "finish")],
     "path": [(Auditor, "confirm_path")],

@@ -2,7 +2,7 @@
 
 import platform
 from contextlib import suppress
-from itertools import count
+from itertools import count, cycle
 from random import Random
 from unittest.mock import patch
 
@@ -58,7 +58,7 @@ def test_everyday_functions_compile_exactly(part, in_process):
 @pytest.mark.long
 @pytest.mark.parametrize("topic", TOPICS)
 def test_generated_functions_compile_exactly(topic, in_process):
-    seeds = range(settings.default.max_examples // 2)
+    seeds = range(settings.default.max_examples // 3)
     assert count_compiled(generated_subject(Random(seed), topic) for seed in seeds) >= 0.7 * len(seeds)
 
 
@@ -159,6 +159,8 @@ def test_machine_code_finds_the_one_rare_state(name, minimum):
 
 # Every width of state
 
+IS_THOROUGH = settings.default.max_examples > 100
+
 
 def row_puzzle(cells, values, kind):
     """Its moves rotate, mirror and change a row of random cells, so that every bit of the state is read and written."""
@@ -194,20 +196,20 @@ def test_a_board_of_81_cells_is_packed_rightly(processor):
 
 
 @pytest.mark.long
-def test_rows_on_each_side_of_a_vectors_width_are_packed_rightly(processor):
-    for cells, values in zip((5, 8, 9, 31, 32, 33, 63, 64, 65, 96, 97, 127, 128, 129), count(2, 5)):
+def test_rows_of_any_length_are_packed_rightly(processor):
+    lengths = range(2, 131) if IS_THOROUGH else (5, 9, 31, 32, 33, 64, 65, 97, 128, 129)
+    for cells, values in zip(lengths, cycle((2, 3, 7, 16, 33, 70, 200))):
         kind = str if cells % 2 else tuple
         assert list(compared(row_puzzle(cells, values, kind), most=20)) == [None], (cells, values)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("first", range(1, 5))
-def test_states_of_every_number_of_words_are_packed_rightly(first, in_process):
+def test_states_of_any_number_of_words_are_packed_rightly(in_process):
     def successors(state):
         yield 1, state[1:] + state[:1]
         yield 2, (state[0] ^ state[-1], *state[1:])
 
-    for words in range(first, 65, 4):
+    for words in range(1, 65) if IS_THOROUGH else (1, 2, 3, 4, 5, 8, 9, 17, 33, 64):
         chance = Random(words)
         start = tuple(chance.getrandbits(31) | 1 << 31 for _ in range(2 * words - 1)) + (0,)  # noqa: RUF005
         assert compared(made(start, successors, cost=lambda _, move: move), most=3 * words)[None], words

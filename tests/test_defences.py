@@ -134,9 +134,9 @@ def test_the_goal_itself_is_tested_however_far_it_lies():
         integers,
         "compare",
         "if c < d or e < a or",
-        'if name == "eq" and d == 50_000:\n        return Const(False)\n    if c < d or e < a or',
+        'if name == "eq" and 50_000 in (a, d):\n        return Const(False)\n    if c < d or e < a or',
     )
-    with fault(), defences_off(but="repetition"), pytest.raises(pk.EngineDeclined, match="is_goal .* state 50000"):
+    with fault(), defences_off(but="repetition"), pytest.raises(pk.EngineDeclined, match=r"is_goal .* state 50000"):
         pk.distance(puzzle, engine="compiled")
 
 

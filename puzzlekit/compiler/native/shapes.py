@@ -12,7 +12,7 @@ from puzzlekit.compiler.native.domains import Full, Misfit
 from puzzlekit.compiler.native.lookups import any_int, apply, force, scalar_shape
 from puzzlekit.compiler.native.memory import HEADER, outline
 from puzzlekit.compiler.native.records import has_parts, is_only_fields, parts_of
-from puzzlekit.compiler.native.traits import holds_mutable, lacks_sets
+from puzzlekit.compiler.native.traits import holds_identity, holds_mutable, lacks_sets
 from puzzlekit.compiler.native.values import (
     KEEP,
     LONGEST,
@@ -278,6 +278,8 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
 
 
 def _constant(b: Builder, value: Const, shape: Value) -> Value:
+    if value.origins and b.loop_depth and holds_identity(value.value):  # it may stand for one object in each turn
+        raise Refusal("keeps a new object that is equal only to itself")
     try:
         data = memory.encode(b.context, shape, value.value)
     except Full:

@@ -98,6 +98,13 @@ def holds_mutable(value: Any) -> bool:
     return True
 
 
+def holds_identity(value: Any) -> bool:
+    """Whether it is, or its parts hold, an object that is equal only to itself."""
+    if isinstance(value, tuple) or has_parts(type(value)):
+        return any(map(holds_identity, attributes_of(value)))
+    return holds_mutable(value) and _inherits(type(value), (object,), "__eq__")
+
+
 def holds_nan(value: Any) -> bool:
     """Python's containers find a NaN by its address, which machine code does not keep."""
     if type(value) in _PLAIN:

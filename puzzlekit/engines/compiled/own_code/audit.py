@@ -58,10 +58,13 @@ class Auditor:
                     operands = " and ".join(map(brief, wrong.operands))
                     self._comparison.fail(f"{wrong.place} has {operands} in Python, which its machine code ruled out")
 
-    def audit_new(self, name: str, code: Code) -> None:
+    def note_new(self, name: str, code: Code) -> None:
         """The call on this state was the method's first with some feature."""
-        began = thread_time()
         self._novel[name].append(code)
+        self._check_new(name, code)
+
+    def _check_new(self, name: str, code: Code) -> None:
+        began = thread_time()
         self._comparison.check(name, code)
         self.seconds += thread_time() - began
 

@@ -77,7 +77,7 @@ class Helper:
         for _ in range(_MOST_FILLS):
             if (result := call(address, *self._given)) >= 0:
                 if is_new:
-                    self.auditor.audit_new(name, tuple(code))
+                    self.auditor.note_new(name, tuple(code))
                 return int(result)
             failure = failures[-result]
             if isinstance(failure, Novelty):
