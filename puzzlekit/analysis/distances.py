@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, Any, Final, Unpack
 
 from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.strangers import Strangers
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Census, Tally
 from puzzlekit.engines.method import Question
 from puzzlekit.model.costs import plus, same_cost

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, Protocol, TypeAlias
 
 import attrs
@@ -12,6 +12,7 @@ from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member
 from puzzlekit.checks.theorem import Pattern
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.induction.patterns import Languages, confined, fitting, matches, reachable, unrolled
 from puzzlekit.engines.induction.rods import Letter, RodWords
 from puzzlekit.engines.induction.thresholds.watching import exclusive

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from math import inf
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -11,6 +10,7 @@ from puzzlekit.analysis.options import PuzzleOptions, budget_for
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
 from puzzlekit.engines.answers import Route, Table
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.hints.refutation import check_argument
 from puzzlekit.engines.job import Job

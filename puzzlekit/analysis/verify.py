@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from math import inf
 from typing import Any, Literal, Unpack
@@ -16,6 +16,7 @@ from puzzlekit.analysis.own_algorithm import run_function
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay, Steps
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.hints.estimates import EstimateProbe
 from puzzlekit.engines.hints.predecessors import InverseProbe
 from puzzlekit.engines.hints.probe import shown

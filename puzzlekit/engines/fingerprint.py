@@ -1,10 +1,10 @@
 """Tells whether a stored result is about the puzzle in hand."""
 
 from contextlib import suppress
-from functools import cached_property
 from hashlib import sha256
 from typing import Literal, TypeAlias
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.finite_task import repeats_moves

@@ -7,10 +7,11 @@ allow, or where it lay at the start.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, combinations_with_replacement, pairwise, permutations, product
 from typing import Any, TypeAlias
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.symbolic.sets import LEAF, NOTHING, Sets
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State

@@ -1,11 +1,11 @@
 """One question to a rule set, with what is known of its shape."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from math import prod
 from typing import NamedTuple
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.structure.inverse import inverted
 from puzzlekit.engines.structure.tokens import arrangements, arrangements_of, conserved

@@ -3,7 +3,6 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate
 from math import inf
 from typing import Any, Self
@@ -11,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.runtime.native import Array

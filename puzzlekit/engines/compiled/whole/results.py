@@ -1,13 +1,13 @@
 """A census and a network whose states are packed, and become the puzzle's objects only when asked for."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import chain, pairwise
 from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.compiled.guided.kernels import Graph
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
