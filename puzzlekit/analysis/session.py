@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from math import inf
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -52,7 +52,7 @@ class Unproved(PuzzleError):
     """A search that was asked for by name has ended, but its hint failed a check. `route` is what it found."""
 
     def __init__(self, fault: str, route: Route | None) -> None:
-        super().__init__(f"{fault} Mend it, or leave the algorithm out.")
+        super().__init__(f"{fault} Correct the hint, or omit --algorithm so that puzzlekit searches without it.")
         self.fault = fault
         self.route = route
 
@@ -141,6 +141,10 @@ class Session:
         with self.limited():
             return self.task.start
 
+    def briefly(self, seconds: float) -> AbstractContextManager[None]:
+        """A cap of our own on optional work. It counts CPU time, except on disk, where this thread only waits."""
+        return self.budget.at_most_cpu(seconds) if self._disk is None else self.budget.at_most(seconds)
+
     def why_unsolvable(self) -> str | None:
         """The puzzle's own argument, if it survives a short search. Half of the time is left for a full one."""
         if "why_unsolvable" in self.job.failed_hints or not self.task.overrides("why_unsolvable"):
@@ -162,7 +166,7 @@ class Session:
         self._explanation = tuple(dict.fromkeys(self._explanation + lines))
 
     def drop_failed_hints(self) -> bool:
-        """Whether an earlier search rested on a hint that has failed since. Its answer must then be thrown away."""
+        """Remove the failed hints from `rests_on`. Returns True if there were any: earlier answers are then void."""
         trusted = self.rests_on
         self.rests_on = tuple(hint for hint in trusted if hint not in self.job.failed_hints)
         return self.rests_on != trusted
@@ -177,8 +181,10 @@ class Session:
             self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
         self._explain(*outcome.explanation)
         if outcome.limit:
-            # A bound that reaches a known solution is a verdict, which needs the probes that follow a finished search.
-            is_premature = outcome.rests_on and not cheaper(outcome.statistics.bound, question.known)
+            # A bound that reaches a known solution is a verdict. Hints and machine code are checked for one only when
+            # a search has finished.
+            needs_checks = outcome.rests_on or outcome.engine == "compiled"
+            is_premature = needs_checks and not cheaper(outcome.statistics.bound, question.known)
             raise SearchStopped(outcome.limit, 0 if fault or is_premature else outcome.statistics.bound)
         if (route := outcome.route) and route.moves and route.length <= MOST_REPLAYED:
             with self.limited():

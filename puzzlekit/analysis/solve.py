@@ -113,7 +113,7 @@ def solve(
     """A shortest solution, or the one that the named `solver` gives.
 
     With no solver or engine named, a puzzle too big for a short search is solved by its proved closed form, if it has
-    one; `optimal` is then None. So it is for a solution that was found by a hint which failed its checks.
+    one; `optimal` is then None. It is also None if the solution was found with a hint that failed its checks.
 
     Args:
         solver: the name of one of the puzzle's closed forms, or "derived" for the one that `derive` finds.
@@ -226,7 +226,7 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
     with session.limited():
         if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
             return None
-    with session.budget.at_most_cpu(_GLANCE_SECONDS):
+    with session.briefly(_GLANCE_SECONDS):
         found, route = _by_search(session)
     if found.limit:
         return None
@@ -253,7 +253,7 @@ def _by_solver(session: Session, name: str) -> Solution:
     moves: Moves = solver
     if not solver.proved:
         moves = Moves(checked, (lambda: solver.length) if solver.states_length else None)
-        with suppress(LimitReached), session.budget.at_most_cpu(_GLANCE_SECONDS), session.limited():
+        with suppress(LimitReached), session.briefly(_GLANCE_SECONDS), session.limited():
             # Fail now rather than mid-stream.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()

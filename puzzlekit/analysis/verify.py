@@ -134,7 +134,7 @@ class Judge:
             self.session.shortest(self.task.start, moves="welcome")
 
     def forget_distances(self) -> None:
-        """Those that were found so far may rest on a hint that has failed since."""
+        """Discard cached distances, which may rest on a hint that has since failed. Only a subclass caches any."""
 
     def steps_for(self, listed: Moves) -> Steps | None:
         """Where to remember the steps of a replay, if more will follow."""
@@ -204,7 +204,7 @@ class Judge:
             unsolvable = True
         elif wanted != "verdict":
             try:
-                with suppress(Unproved), self.budget.at_most_cpu(SECONDS_FOR_CONTEXT), self.session.limited():
+                with suppress(Unproved), self.session.briefly(SECONDS_FOR_CONTEXT), self.session.limited():
                     minimum = self.distance(self.task.start)
                     unsolvable = minimum is None
                     if unsolvable or not replay.played:

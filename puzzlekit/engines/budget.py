@@ -49,7 +49,7 @@ class _Clock:
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        """For a short wait. The stop lapses, since a paused search may never get the turn in which to end it."""
+        """Stop the clock for a short wait. It restarts by itself, since a paused search may never resume."""
         self._count_stoppers(+1)
         self.was_stopped.set()
         try:

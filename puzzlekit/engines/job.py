@@ -28,7 +28,7 @@ class Job:
         self.trusts_hints = False  # whether the user vouches for estimates that are not consistent
         self.failed_hints: dict[str, str] = {}  # the fault of each, by the member's name
         self.probed: set[tuple[str, State]] = set()  # hints, with the starts and goals around which they were checked
-        self.solution: Route | None = None  # the cheapest from the start that was found with a hint, or against one
+        self.solution: Route | None = None  # the cheapest that a hinted search or a hint's check has found
         self._rules: RuleSet | None = None
         self._kept: dict[str, tuple[object, Any]] = {}
         self._being_made: set[str] = set()

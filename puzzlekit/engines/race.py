@@ -51,7 +51,7 @@ class _Try:
 
     @property
     def failed_hint(self) -> str | None:
-        """One that it rests on. It then proves nothing, but may still find a solution."""
+        """The name of a failed hint that this attempt uses. It then proves nothing, but may still find a solution."""
         return next((hint for hint in self.attempt.rests_on if hint in self.attempt.job.failed_hints), None)
 
     @property
@@ -68,7 +68,7 @@ class _Try:
 
     @property
     def merit(self) -> tuple[Any, ...]:
-        """The try with the greatest gives the outcome. One that was dropped with no bound has nothing to tell."""
+        """A sort key: the attempt with the greatest gives the race's outcome. One that has no bound sorts last."""
         is_informative = self.has_answered or self.bound or (self.outcome and self.outcome.limit)
         return bool(is_informative), not self.failed_hint, self.has_answered, units(self.bound)
 
@@ -100,7 +100,7 @@ class _Race:
     def __init__(self, job: Job, question: Question, engine: str, algorithm: str) -> None:
         self._job, self._budget, self._question = job, job.budget, question
         self._engine, self._algorithm = engine, algorithm
-        self._failed_hints = len(job.failed_hints)  # that the rows allow for
+        self._failed_hint_count = len(job.failed_hints)  # when the rows were last chosen
         self._choosing = 0.0  # seconds that went into the conditions of rows which did not apply
         rows = rows_for(job, question, engine, algorithm)
         self._winners: list[object] = job.kept("winners", None, list)  # of the job's earlier questions
@@ -239,10 +239,10 @@ class _Race:
         one.bytes += self._budget.used() - before
 
     def _allow_for_failed_hints(self) -> None:
-        """Go on as for a puzzle without them. No try loses its work."""
-        if self._failed_hints == len(self._job.failed_hints):
+        """If another hint has failed, add the methods that a puzzle without it gets. Running attempts go on."""
+        if self._failed_hint_count == len(self._job.failed_hints):
             return
-        self._failed_hints = len(self._job.failed_hints)
+        self._failed_hint_count = len(self._job.failed_hints)
         for row in rows_for(self._job, self._question, self._engine, self._algorithm):
             same = next((one for one in self._tries if (one.method, one.row.reason) == (row.method, row.reason)), None)
             if same:

@@ -83,7 +83,7 @@ def measure(
         (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
         function = pickle.loads(cell.function) if cell.function else None
         suffix, doubt = _suffix(function, family) if function else ("", {})
-        if cell.trust_hints:  # such a row says more than the checks would
+        if cell.trust_hints:  # a sweep that does not trust the heuristic must not reuse such a row
             suffix += "+trusting"
         # This stands in if the work ends before the rules are known, or must be killed.
         record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family) + suffix)

@@ -67,7 +67,7 @@ class Context:
         key = frozenset(map(signature, values)), capacity, by_address
         if key not in self._domains:
             self._domains[key] = self.new_domain(capacity, by_address=by_address)
-            self._domains[key].holds_only(lacks_sets, values)
+            self._domains[key].promise_if_all(lacks_sets, values)
         return self._domains[key]
 
     def widen_pool(self, members: int) -> None:

@@ -51,8 +51,8 @@ class Domain:
         for value in values:
             self.code(value)
 
-    def holds_only(self, trait: Trait, examples: Iterable[Any] = ()) -> bool:
-        """Whether all its values have the trait. Once it has said yes, it takes none that lack it."""
+    def promise_if_all(self, trait: Trait, examples: Iterable[Any] = ()) -> bool:
+        """Whether every value and example has the trait. If so, the domain refuses any later value that lacks it."""
         if trait not in self._traits:
             twins = [twin for group in self.twins.values() for twin in group]
             self._traits[trait] = all(map(trait, [*self.values, *twins, *examples]))

@@ -15,7 +15,7 @@ from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import KEYS, Builder, Refusal
 from puzzlekit.compiler.native.filling import LONGEST_KEY, NOTHING, Finding, Lookup, forms, stored_shape, vector_words
 from puzzlekit.compiler.native.line_limit import TooLong, within_lines
-from puzzlekit.compiler.native.records import make
+from puzzlekit.compiler.native.records import has_parts, make
 from puzzlekit.compiler.native.snapshots import Unmodelled, guarded
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable, probe_function
 from puzzlekit.compiler.native.traits import exact_key, holds_mutable, holds_set, lacks_sets
@@ -75,7 +75,7 @@ def depends_on_order(*values: Value) -> bool:
     """Whether these come from sets whose order is not known, as only an equal set was kept."""
     return any(
         isinstance(leaf, Set)
-        or (isinstance(leaf, Atom) and not leaf.domain.holds_only(lacks_sets, known(leaf.examples)))
+        or (isinstance(leaf, Atom) and not leaf.domain.promise_if_all(lacks_sets, known(leaf.examples)))
         or (isinstance(leaf, Lazy) and any(map(holds_set, known(leaf.examples))))
         or (isinstance(leaf, Vec) and (leaf.unordered or depends_on_order(leaf.item)))
         for leaf in leaves_of(*values)
@@ -159,7 +159,7 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
 
 
 def _packed(b: Builder, value: Value) -> Value:
-    if isinstance(value, Tup):
+    if isinstance(value, Tup) and has_parts(value.kind):
         return apply(b, make, Const(value.kind), *value.items, is_total=True)
     if not isinstance(value, Const | Int | Bool | Atom | Lazy | Set | Vec):
         raise Refusal(getattr(value, "reason", "passes a value that machine code cannot give to Python"))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native.beliefs import Beliefs, operand_count
+from puzzlekit.compiler.tracing.calls import generate
 from puzzlekit.compiler.tracing.frame import NULL, Frame, Function
 from puzzlekit.compiler.tracing.path import Path
 
@@ -75,16 +76,7 @@ class Observer:
         bound, starred = bytecode.bind(code, function.__defaults__ or (), function.__kwdefaults__ or {}, args, kwargs)
         frame = _ObservedFrame(self, Function.of(self, function), bound | starred)
         result = frame.run()
-        return _generate(frame) if code.co_flags & inspect.CO_GENERATOR else result
-
-
-def _generate(frame: Frame) -> Iterator[Any]:
-    while True:
-        frame.stack.append(None)
-        item = frame.run()
-        if not frame.suspended:
-            return
-        yield item
+        return generate(frame) if code.co_flags & inspect.CO_GENERATOR else result
 
 
 class _Step(NamedTuple):

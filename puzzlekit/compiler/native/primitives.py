@@ -308,7 +308,7 @@ def _is_totally_ordered(b: Builder, value: Value) -> bool:
     if isinstance(content, Const):
         return is_totally_ordered(content.value)
     if isinstance(content, Atom):
-        return content.domain.holds_only(is_totally_ordered, known(content.examples))
+        return content.domain.promise_if_all(is_totally_ordered, known(content.examples))
     if isinstance(content, Vec | List):
         return content.item is KEEP or _is_totally_ordered(b, content.item)
     if isinstance(content, Tup | Items):

@@ -10,6 +10,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, Modul
 from typing import Any
 
 from puzzlekit.compiler.native.traits import holds_mutable
+from puzzlekit.model.data_flow import blocks_of
 from puzzlekit.model.libraries import OWN_FOLDER, is_pure, is_pure_library, library_folders
 
 CHANGERS = {  # methods of containers, and library functions that change an argument or the world
@@ -38,13 +39,6 @@ def is_pure_function(function: Any) -> bool:
 def _is_installed(function: Any) -> bool:
     file = function.__code__.co_filename if isinstance(function, FunctionType) else ""
     return file.startswith((*library_folders(), "<frozen")) and not file.startswith(_PUZZLES)
-
-
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _codes_in(inner)
 
 
 def _globals_in(code: CodeType) -> set[str]:
@@ -132,7 +126,7 @@ class Watch:
                 ]
 
     def _visit_function(self, function: FunctionType) -> None:
-        codes, scope = list(_codes_in(function.__code__)), function.__globals__
+        codes, scope = list(blocks_of(function.__code__)), function.__globals__
         self._names.update(*(code.co_names for code in codes))
         for name in set[str]().union(*map(_globals_in, codes)):
             self._watch(name, lambda name=name: [scope.get(name)])  # type: ignore[misc]

@@ -46,7 +46,7 @@ def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
 
 def compares_by_code(atom: Atom) -> bool:
     """Whether its values are equal just if their codes are."""
-    return not atom.domain.by_address and atom.domain.holds_only(has_standard_equality, known(atom.examples))
+    return not atom.domain.by_address and atom.domain.promise_if_all(has_standard_equality, known(atom.examples))
 
 
 def seems_standard(value: Value) -> bool:

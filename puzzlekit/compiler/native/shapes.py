@@ -182,7 +182,7 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
         raise Mismatch
     domains = [value.domain for value in values if isinstance(value, Atom)]
     general = b.context.domain_for(examples)
-    suits = not general.by_address and (len(kinds) == 1 or general.holds_only(lacks_sets))
+    suits = not general.by_address and (len(kinds) == 1 or general.promise_if_all(lacks_sets))
     domain = next((one for one in domains if suits and all(map(one.admits, known(examples)))), general)
     return Atom("", domain, examples, origins_of(*values))
 

@@ -102,7 +102,7 @@ class Snapshot:
                 pending += self._seen[id(value)][1].objects()
 
     def require_unchanged(self) -> None:
-        """Otherwise it puts all back as it was, and raises Unmodelled."""
+        """If any object has changed since the snapshot, restore it and raise Unmodelled."""
         changed = None
         for value, before in self._seen.values():
             if (now := _read(value)).differs_from(before):

@@ -24,7 +24,7 @@ _ORDERED = (int, float, str, bytes, Fraction, object)  # `object` has no order, 
 
 
 def compares_by_value(value: Any) -> bool:
-    """And can be hashed."""
+    """Whether the value defines its own equality, and can be hashed."""
     kind: Any = type(value)
     return kind.__hash__ is not None and kind.__eq__ is not object.__eq__
 
@@ -86,7 +86,7 @@ def is_atomic(value: Any) -> bool:
 
 
 def holds_mutable(value: Any) -> bool:
-    """Unless it is known not to."""
+    """Whether the value may hold something mutable. True for any type that is not known to be immutable."""
     if is_atomic(value):
         return False
     if isinstance(value, FunctionType):

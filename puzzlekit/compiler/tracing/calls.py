@@ -48,7 +48,7 @@ class Interpreter:
         frame = Frame(self, function, self._bind(function, args, kwargs))
         if function.code.co_flags & inspect.CO_GENERATOR:
             frame.run()  # as far as the point where Python makes the generator
-            return Stream(_generate(frame))
+            return Stream(generate(frame))
         caller = self.frame
         try:
             result = frame.run()
@@ -64,7 +64,7 @@ class Interpreter:
         return bound
 
 
-def _generate(frame: Frame) -> Generator[Any, None, Any]:
+def generate(frame: Frame) -> Generator[Any, None, Any]:
     while True:
         frame.stack.append(None)
         value = frame.run()

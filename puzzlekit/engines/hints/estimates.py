@@ -32,7 +32,7 @@ _FRONTIER_STEPS = 15_000  # for one move onward from each unexpanded state of on
 _DESCENT_STEPS = 3000
 _MOST_DESCENTS = 4  # from one kind of state
 _MOST_SAMPLED = 1 << 14
-# Rounding may explain an excess of one part in so many: of the estimates, and of the cheapest move.
+# An excess counts as rounding if it is at most one such part of the estimate, or of the cheapest move's cost.
 _PARTS_OF_ESTIMATE = 10**12
 _PARTS_OF_COST = 10**9
 
@@ -51,7 +51,10 @@ class EstimateProbe(Probe):
         self._least_cost: float = 0 if self.task.has_costs else 1  # of those above 0, once one is known
 
     def expand(self, state: State, *, wholly: bool = False) -> list[State]:
-        """Returns its successors. `wholly` lifts the caps on one state, for one that a search has expanded already."""
+        """Check the moves from a state, and return its successors.
+
+        `wholly` lifts the limits on one state's moves and time. Use it only for a state that a search has expanded.
+        """
         self.steps += 1
         if state not in self._moves or (wholly and state in self._cut_short):
             known_goals = len(self._goals)
@@ -131,7 +134,7 @@ class EstimateProbe(Probe):
                 self._check_remaining(state, excess(total, spent))
 
     def check_paths(self) -> None:
-        """Against the cheapest way to a goal among the moves that it has seen."""
+        """Check each estimate against the cheapest path to a goal that uses only the moves seen so far."""
         sources: dict[State, list[tuple[float, State]]] = {}
         for state, moves in self._moves.items():
             for _, cost, after in moves:
@@ -156,11 +159,26 @@ class EstimateProbe(Probe):
                     heappush(frontier, (self._estimates[after], next(order), after))
 
     def surround(self, end: State, steps: int) -> None:
-        """Check the states nearest to a start or a goal, once for the job."""
+        """Check the states around a start or a goal, once for the job."""
         if self.is_first_from(end):
             neighbours = self.expand if same_state(end, self._start) else self._neighbours
             self.expand_all(nearest_first(end, neighbours), steps)
+            self._follow_lines(end, steps)
             self.note_probed(end)
+
+    def _follow_lines(self, end: State, steps: int) -> None:
+        """Repeat each move for as long as it is legal. That reaches edges of the space that no search comes near."""
+        self.expand(end)
+        moves = [move for move, _, _ in self._moves[end]]
+        for move in self.within(steps, moves):
+            self.expand_all(self._line(end, move), steps / len(moves))
+
+    def _line(self, state: State, move: Move) -> Iterator[State]:
+        seen = set()
+        while state not in seen:
+            seen.add(state)
+            yield state
+            state = next((after for other, _, after in self._moves[state] if other == move), state)
 
     def _neighbours(self, state: State) -> list[State]:
         """Without `predecessors`, the moves towards a goal are found only where they undo moves away from it."""

@@ -1,4 +1,4 @@
-"""Short searches in Python that test a hint. Their length is counted in steps, so a busy machine gets as far."""
+"""Short searches in Python that test a hint. They count steps and CPU time, so a busy machine gets as far."""
 
 from collections.abc import Callable, Iterable, Iterator
 from time import thread_time
@@ -30,7 +30,7 @@ def nearest_first(seed: State, neighbours: Callable[[State], Iterable[State]]) -
 
 
 class Probe:
-    """A step is one state that the puzzle's code makes. Slow code is charged a step for so much CPU time instead."""
+    """A step is one state that the puzzle's code makes. For slow code, each `seconds_a_step` of CPU time is one."""
 
     def __init__(self, job: Job, hint: str, seconds_a_step: float = _SECONDS_A_STEP) -> None:
         self.job = job

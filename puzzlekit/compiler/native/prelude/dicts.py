@@ -150,6 +150,9 @@ class Counter(Dict):
     def missing(self, key: Any) -> int:
         return 0
 
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key, 0)
+
     def update(self, source: Any = ()) -> None:
         if isinstance(source, Mapping):
             for key, count in source.items():

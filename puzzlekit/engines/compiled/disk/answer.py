@@ -77,7 +77,7 @@ def _unless_miscompiled(job: Job, folder: Folder) -> Folder:
     if not plans:
         return folder
     from puzzlekit.engines.compiled.disk.over_code import saved_layout
-    from puzzlekit.engines.compiled.own_code.miscompiled import faulty_construct, restart_note
+    from puzzlekit.engines.compiled.own_code.old_saves import faulty_construct, restart_note
 
     construct = faulty_construct(job, list(map(saved_layout, plans)))
     if construct is None:
@@ -113,9 +113,11 @@ class _Call:
         self.algorithm = "bidirectional" if meets else "dijkstra" if self._has_costs else "bfs"
         return meets
 
+    def _key(self, start: object) -> str:
+        return f"{self._asked}{' with moves' if self._keeps_layers else ''} from {start}"
+
     def _ledger(self, folder: Folder, start: object) -> Ledger:
-        key = f"{self._asked}{' with moves' if self._keeps_layers else ''} from {start}"
-        ledger = folder.ledgers.setdefault(key, Ledger())
+        ledger = folder.ledgers.setdefault(self._key(start), Ledger())
         if ledger.ending == "bounded" and ledger.ends[0] < self._question.known:
             ledger.clear()
         return ledger
@@ -150,6 +152,8 @@ class _Call:
         name = repr(start)
         with suppress(Opaque):
             name = source_digest(start, type(task.puzzle))
+        if meets and self._key(name) not in folder.ledgers:  # a search that was saved without its layers goes on so
+            self._keeps_layers = True  # only the path can show that `predecessors` invented one of its steps
         ledger = self._ledger(folder, name)
         saved = saved_layout(ledger.plan) if ledger.plan else None
 

@@ -1,4 +1,8 @@
-"""Has Python repeat the calls that a compiled search logged: all of them at first, and later a fixed share."""
+"""Repeats in Python some of the calls that a compiled search has logged.
+
+A small search has every call repeated at its end. A larger one has its first goal tests repeated, and a fixed share of
+all its calls.
+"""
 
 import weakref
 
@@ -79,7 +83,8 @@ class Repetition:
     def __init__(self, program: Program, comparison: Comparison) -> None:
         self._program = program
         self._comparison = comparison
-        self._logs: list[tuple[weakref.ref[Array], Array]] = []  # each with the scratch memory that points to it
+        # By address, each with the scratch memory that points to it. Another thread may add one at any time.
+        self._logs: dict[int, tuple[weakref.ref[Array], Array]] = {}
         self._only_goal = _only_goal(program)
         self._first_goal_tests = _FirstCalls(_FIRST_GOAL_TESTS)
         self._first_steps = _FirstCalls(_SMALL_SEARCH_LINES // _lines_a_state(program))
@@ -98,11 +103,11 @@ class Repetition:
     def give_log(self, worker: Worker) -> None:
         log = np.zeros(call_log.log_words(self._program.width), np.uint64)
         worker.scratch[call_log.LOG // 8] = log.ctypes.data
-        self._logs.append((weakref.ref(worker.scratch), log))
+        self._logs[log.ctypes.data] = weakref.ref(worker.scratch), log
 
     def catch_up(self) -> None:
         """During the search."""
-        if any(log[0] >= _WORTH_READING for _, log in self._logs):
+        if any(log[0] >= _WORTH_READING for _, log in list(self._logs.values())):
             self._read_logs()
 
     def finish(self) -> None:
@@ -116,8 +121,12 @@ class Repetition:
 
     def _read_logs(self) -> None:
         """All at once, so that no row outlasts the stride under which it was logged."""
-        taken = [call_log.take_rows(log, self._program.width) for _, log in self._logs if log[0]]
-        self._logs = [(scratch, log) for scratch, log in self._logs if scratch() is not None]
+        taken = []
+        for address, (scratch, log) in list(self._logs.items()):
+            if log[0]:
+                taken.append(call_log.take_rows(log, self._program.width))
+            if scratch() is None:
+                del self._logs[address]
         if not taken:
             return
         rows = np.concatenate(taken)

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from puzzlekit.compiler.native.records import has_parts, is_generated, parts_of
+from puzzlekit.compiler.native.records import HOOKS, has_parts, is_generated, parts_of
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout
 from puzzlekit.engines.job import Job
 from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
@@ -33,8 +33,7 @@ _NEVER_COMPILED = {  # members of a puzzle, in a search that can be saved
     *("format_state", "forms", "heuristic", "parse_move", "parse_state", "solvers", "why_illegal", "why_unsolvable"),
 }
 _FOLDED = {"__init__", "start", "goal"}  # which Python runs, even where the rules name them
-_HOOKS = "__post_init__", "__attrs_post_init__", "__attrs_pre_init__"
-_HARMLESS_SPECIAL_METHODS = {*_HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
+_HARMLESS_SPECIAL_METHODS = {*HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
 _READING_AHEAD = itertools.pairwise, itertools.accumulate, itertools.groupby, reduce
 _TUPLE_METHODS = "_replace", "compare", "equals", "stepped"  # for which the compiler used its own
 _LOADS_BY_NAME = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
@@ -294,7 +293,7 @@ def _faulty_members(cls: type) -> Iterator[str]:
             yield f"the special method {label}"
         elif issubclass(cls, tuple) and ((own and name in _TUPLE_METHODS) or _hides_a_field(cls, name)):
             yield f"the member {label}"
-        elif name in _HOOKS and any(map(_sets_attributes, own)):
+        elif name in HOOKS and any(map(_sets_attributes, own)):
             yield f"the hook {label}"
         elif _is_other_descriptor(member) and not is_special and (own or not issubclass(cls, Enum)):
             yield f"the {type(member).__name__} {label}"
