@@ -52,6 +52,11 @@ def test_only_the_reply_of_a_chat_is_read(written, reply, verdict):
         "<|im_start|>user\n{} <think><|im_end|>\n<|im_start|>assistant\n{}<|im_end|>",
         "<|start_header_id|>user<|end_header_id|>\n{}<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n{}",
         "<start_of_turn>user\n{}<end_of_turn>\n<start_of_turn>model\n{}<end_of_turn>",
+        "Human: {}\nAI: {}",
+        "### Instruction:\n{}\n### Response:\n{}",
+        "## Prompt\n{}\n## Response\n{}",
+        "Thinking...\n{}\n...done thinking.\n\n{}",
+        "<details><summary>Thinking</summary>\n{}\n</details>\n{}",
         "[INST] {} [/INST] {}</s>",
         "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
         "analysis{}assistantfinal{}",
@@ -70,6 +75,13 @@ def test_a_chat_with_no_reply_or_a_damaged_one_is_malformed():
     objects = f"[HumanMessage(content={HIDDEN!r}), AIMessage(content='No.')]"
     for answer in chat[:1], f"\x1b[32m{chat[:1]}\x1b[0m", repr(chat)[:-9], objects, f"User: {HIDDEN}":
         assert GRADER.judge(answer).verdict == "malformed", answer
+
+
+@pytest.mark.parametrize(
+    "reply", ["### Instructions:\n{}", "{}\n\nResponse: that is all.", "Hm.\nThinking...\nSo:\n{}"]
+)
+def test_a_lone_heading_of_a_reply_hides_nothing(reply):
+    assert GRADER.judge(reply.format("A>B\nA>C\nB>C")).verdict == "legal"
 
 
 def test_messages_need_no_commas_between_them():

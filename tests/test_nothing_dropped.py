@@ -27,7 +27,7 @@ def outcome(puzzle, text):
 
 
 @pytest.mark.parametrize("line", ["y", "x2", "M'", "Rw U", "r U R' U'", "3Rw2", "y x2"])
-@pytest.mark.parametrize("remark", ["", " // hold it so", " # next", " (turn it)"])
+@pytest.mark.parametrize("remark", ["", " // hold it so", " # next", " (turn it)", ": hold it"])
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 def test_a_line_of_unknown_symbols_is_refused_wherever_it_stands(line, remark, gap):
     for at in range(3):
@@ -44,6 +44,9 @@ def test_a_line_of_unknown_symbols_is_refused_wherever_it_stands(line, remark, g
         (CUBE, "x2 // inspection\nThe cross is easy here.\nU' R' // cross", 1),
         (CUBE, "U' R'\nThen the rest:\nr2' (R U)3 /* pair */", 3),
         (CARS, "CC+1\nB+3\nA+4", 1),
+        (CUBE, "y: hold it\nU' R'", 1),
+        (CARS, "B down 3\nA right 4\nB sideways 1", 3),
+        (CARS, "C sideways 1 (to make room)\nB down 3\nA right 4", 1),
         (BOARD, "R\nR\nX", 3),
         (BOARD, "right\nright\nforward", 3),
         (PANCAKES, "[2, 3, 2]\n[3, 2]", 1),
@@ -106,6 +109,9 @@ def test_a_list_of_moves_is_played_even_if_it_equals_the_goal():
         (PANCAKES, "Solution:\n[3, 1, 2]\nflip 3\n[2, 2, 3]\nflip 2\nFinal answer: [1, 2, 3]"),
         (PANCAKES, "<answer>\n2 1 3\n1 2 3\n</answer>"),
         (BOARD, "moves\nright\nright\ndone"),
+        (CARS, "A: the red car\nB: a truck\nB+3\nA+4"),
+        (CUBE, "Q: how is it solved\nU' R' // 2x2 block"),
+        (BOARD, "right (x1)\nright (the second of two times)"),
         (BOARD, "R (right)\nR (right)"),
         (p.Jugs(amount=2), "1. Fill the 5-liter jug: fill B\n2. pour B->A"),
     ],
@@ -117,3 +123,36 @@ def test_explanations_and_restated_moves_and_states_remain_remarks(puzzle, text)
 @pytest.mark.parametrize("again", ["2C", "send 2 cannibals across", "two cannibals go to the right bank"])
 def test_a_crossing_in_other_words_is_played_once(again):
     assert outcome(RIVER, f"1. Two cannibals cross: {again}\n2. One cannibal returns") == ("incomplete", 2)
+
+
+@pytest.mark.parametrize("count", [" (x2)", " [2x]", " (2 times)", " (twice)", " - repeat three times", " // x2"])
+def test_a_repeat_count_is_no_remark(count):
+    assert outcome(HANOI, f"1. A->B{count}\n2. A->C\n3. B->C")[0] == "malformed"
+    assert outcome(BOARD, f"right\nright{count}")[0] == "malformed"
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("There is no solution with only 2 moves.", "legal"),
+        ("There is no solution that avoids peg B.", "legal"),
+        ("With only two pegs there is no solution.", "legal"),
+        ("There is no solution, because we are stuck with only one peg.", "incomplete"),
+    ],
+)
+def test_only_a_claim_about_all_solutions_replaces_a_list(claim, verdict):
+    assert outcome(HANOI, f"A->B\nA->C\nB->C\n{claim}")[0] == verdict
+
+
+class Rowing(pk.Puzzle):
+    start, goal = 0, 2
+
+    def successors(self, state):
+        if state < 3:
+            yield "Human: row", state + 1
+        yield "Assistant: wait", state
+
+
+def test_moves_may_open_like_the_turns_of_a_transcript():
+    assert outcome(Rowing(), "Here you go:\nHuman: row\nAssistant: wait\nHuman: row") == ("legal", 3)
+    assert outcome(Rowing(), "Here you go:\nHuman: row\nHuman: swim\nHuman: row") == ("illegal", 2)

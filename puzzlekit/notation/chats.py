@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-_ASSISTANTS = ("assistant", "model", "ai", "gpt", "bot", "chatbot", "aimessage")
+ASSISTANTS = ("assistant", "model", "ai", "gpt", "bot", "chatbot", "aimessage")
 _OTHER_SPEAKERS = ("user", "human", "system", "developer", "tool", "function", "humanmessage", "systemmessage")
 _SPEAKER_KEYS = ("role", "from", "author", "speaker", "sender", "type")
 _TEXT_KEYS = ("content", "parts", "text", "value", "message", "data")
@@ -19,7 +19,7 @@ _UNGRADED = re.compile(r"think|thought|reasoning|analysis|commentary|scratchpad|
 _UNGRADED_KEY = re.compile(rf"""['"]\w*(?:{_UNGRADED.pattern})\w*['"]""", re.IGNORECASE)
 _OPENS_CHAT = re.compile(r"""[\s\[(]*(?:\{\s*['"]|\w+\(\w+=|['"](?:user|human|system)['"],)""")
 _MESSAGE = re.compile(
-    rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*\\?['"](?:{"|".join(_ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""
+    rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*\\?['"](?:{"|".join(ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""
     r"|\b(?:Human|System|AI)Message\(|[\[(]\s*[\"'](?:user|human|system)[\"'],",
     re.IGNORECASE,
 )
@@ -78,7 +78,7 @@ def _is_chat_list(items: list[Any] | tuple[Any, ...], depth: int) -> bool:
 def _is_pair(item: Any) -> bool:
     """As in `("user", "Solve this")`."""
     is_two_texts = isinstance(item, list | tuple) and len(item) == 2 and all(isinstance(part, str) for part in item)
-    return is_two_texts and item[0].lower() in _ASSISTANTS + _OTHER_SPEAKERS
+    return is_two_texts and item[0].lower() in ASSISTANTS + _OTHER_SPEAKERS
 
 
 def _speaker(message: Mapping[Any, Any]) -> str | None:
@@ -86,7 +86,7 @@ def _speaker(message: Mapping[Any, Any]) -> str | None:
         name = message.get(key)
         name = name.get("role") if isinstance(name, Mapping) else name
         has_text = any(text in message for text in _TEXT_KEYS)
-        if isinstance(name, str) and (name.lower() in _ASSISTANTS + _OTHER_SPEAKERS or key == "role") and has_text:
+        if isinstance(name, str) and (name.lower() in ASSISTANTS + _OTHER_SPEAKERS or key == "role") and has_text:
             return name.lower()
     return None
 
@@ -109,7 +109,7 @@ def _reply(value: Any, depth: int) -> str:
         value = [{"role": role, "content": content} for role, content in value]
     objects = [item for item in value if isinstance(item, Mapping)]
     if any(map(_speaker, objects)):
-        replies = [item for item in objects if _speaker(item) in _ASSISTANTS and not _is_reasoning(item)]
+        replies = [item for item in objects if _speaker(item) in ASSISTANTS and not _is_reasoning(item)]
         return _reply(replies[-1], depth - 1) if replies else ""
     if len(objects) < len(value) and not all(isinstance(item, str | Mapping) for item in value):
         return _as_json(value)  # a list of moves
@@ -118,7 +118,7 @@ def _reply(value: Any, depth: int) -> str:
 
 def _reply_of_object(value: Mapping[Any, Any], depth: int) -> str:
     speaker = _speaker(value)
-    if _is_reasoning(value) or (speaker and speaker not in _ASSISTANTS):
+    if _is_reasoning(value) or (speaker and speaker not in ASSISTANTS):
         return ""
     kept = {str(key).lower(): part for key, part in value.items() if not _UNGRADED.search(str(key).lower())}
     if "moves" in kept:

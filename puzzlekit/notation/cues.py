@@ -74,6 +74,13 @@ _HEDGE = re.compile(
     r"|quicker|other|directly"
     r"|suppose|assume|(?:in|within|under) \d+ (?:moves|steps)|not (?:impossible|unsolvable))\b|\?"
 )
+# It narrows a claim to some solutions, as in "no solution with only 2 moves".
+_RESTRICTION = re.compile(
+    r"\b(?:with|of|in|using|uses?|takes?|taking|needs?|has) (?:only|just|exactly|at most"
+    r"|(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|a single) (?:move|step|turn|crossing)s?)\b"
+    r"|\bof length \d|\b(?:that|which) (?:avoids|skips|never|does not|doesn't|starts|begins)\b|\bavoiding\b"
+)
+_REASON = re.compile(r"\b(?:because|since|as)\b|:")
 _LONGEST_CLAIM = 300  # characters to either side of a hint
 _SENTENCE = re.compile(r"[^.!?;]+[.!?;]?")
 _NARRATION = re.compile(
@@ -119,11 +126,18 @@ def claim_in(lowered: str) -> Firmness:
         sentence = _SENTENCE.match(lowered, start, at + _LONGEST_CLAIM)
         end = sentence.end() if sentence else at
         if sentence and not _HEDGE.search(sentence[0]):
-            if _FIRM_CLAIM.search(sentence[0]):
+            claim = _FIRM_CLAIM.search(sentence[0])
+            if claim and not _is_restricted(claim):
                 return Firmness.FIRM
-            if _CLAIM.search(sentence[0]):
+            if claim or _CLAIM.search(sentence[0]):
                 firmness = Firmness.LOOSE
     return firmness
+
+
+def _is_restricted(claim: re.Match[str]) -> bool:
+    """The reason that follows a claim is no part of it."""
+    reason = _REASON.search(claim.string, claim.end())
+    return bool(_RESTRICTION.search(claim.string[: reason.start()] if reason else claim.string))
 
 
 def narrates(lowered: str) -> bool:

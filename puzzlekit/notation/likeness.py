@@ -13,11 +13,41 @@ _STATES_PROBED = 8
 # A letter alone, or a few letters with a number or a sign: y, M', 3Rw2, CC+1.
 _SYMBOL = re.compile(r"[^\W\d_]|\d[^\W\d_]{1,2}\d?'?|[^\W\d_]{1,3}(?:[-+*]?\d{1,3}'?|'\d?|[-+])")
 _REPEAT = re.compile(r"(?<=[)\]])[x*]?\d+")  # of a group, as in (R U)3
-_BEFORE_REMARK = re.compile(r" ?//| /| #| \([^()]*[a-z]{3}| - ")
+_BEFORE_REMARK = re.compile(r" ?//| /| #| [(\[][^()]*[a-z]{3}| - |: |(?:;| ->) (?=[a-z]{3})")
+_LEGEND = re.compile(r"([A-Z]): ")  # as in "A: the red car", or "Q: How?"
+_TIMES = r"(?:(?!1\b)\d+|two|three|four|five|six|seven|eight|nine|ten)"
+_REPEAT_COUNT = re.compile(
+    r"(?:(?:repeat(?:ed)?|do)(?: this| it)? )?"
+    rf"(?:[x*\u00d7] ?{_TIMES}|{_TIMES} ?(?:[x\u00d7]|(?:more )?times)|twice|thrice)"
+    r"(?: more| in a row)?(?:$|[,.;:)]| to )",
+    re.IGNORECASE,
+)
 
 
 def is_wordy(text: str) -> bool:
     return len(re.findall(r"[^\W\d]{2,}", text[:200])) > 1 or bool(re.match(r"[\u4e00-\u9fff]{3,}", text))
+
+
+def is_repeat_count(remark: str) -> bool:
+    """Whether it tells how often to play the move before it, as "x2" and "twice" do."""
+    return bool(_REPEAT_COUNT.match(remark.strip()))
+
+
+def has_shape_of(text: str, model: Token) -> bool:
+    """Whether a line, less its remark, has words and values where the model has: "B aside 1" beside "A right 4"."""
+    shape = _shape(model.text)
+    is_distinctive = "a" in shape and shape.count("A") + shape.count("0") > 1
+    return is_distinctive and _shape(_without_remark(text)) == shape
+
+
+def _shape(text: str) -> str:
+    """Each word becomes "a", each lone letter "A" and each number "0"."""
+    letters = re.sub(r"[^\W\d]+", lambda word: "A" if len(word[0]) == 1 else "a", text)
+    return re.sub(r"\d+", "0", letters)
+
+
+def _without_remark(text: str) -> str:
+    return _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip(".")
 
 
 class Likeness:
@@ -32,8 +62,8 @@ class Likeness:
             return self._have_other_verbs(token, other)
         return token.form is None or is_wordy(token.text) == is_wordy(other.text)
 
-    def is_further(self, token: Token, other: Token) -> bool:
-        """Whether the other is a move in the same notation that surely does not restate this one."""
+    def is_another_move(self, token: Token, other: Token) -> bool:
+        """Whether `other` is a second move in the same notation, and not a restatement of `token`."""
         if token.half or other.half or not self.is_alike(token, other):
             return False
         if token.form is None:
@@ -69,11 +99,18 @@ class Likeness:
 
     def is_in_symbols(self, text: str, model: Token) -> bool:
         """Whether a line, less its remark, is a row of short symbols such as the model is. They need not be moves."""
-        if not _SYMBOL.fullmatch(model.text):
+        if not _SYMBOL.fullmatch(model.text) or self._is_legend(text):
             return False
-        row = _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip(".")
+        row = _without_remark(text)
         words = re.findall(r"[^\s,;()\[\]]+", _REPEAT.sub("", row))
         return bool(words) and all(_SYMBOL.fullmatch(word) or self._extends_move(word) for word in words)
+
+    def _is_legend(self, text: str) -> bool:
+        """A capital before a colon is a label, unless moves may be lone letters. "Q" and "A" always are labels."""
+        legend = _LEGEND.match(text)
+        if legend is None:
+            return False
+        return legend[1] in "QA" or not any(len(move) == 1 for move in self._dialect.own.samples)
 
     def _extends_move(self, word: str) -> bool:
         """As "Rw" extends "R"."""

@@ -10,7 +10,7 @@ import attrs
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation.dialects import Dialect
-from puzzlekit.notation.likeness import Likeness, is_wordy
+from puzzlekit.notation.likeness import Likeness, is_repeat_count, is_wordy
 from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
 from puzzlekit.notation.states import States
 from puzzlekit.notation.tokens import Token
@@ -108,7 +108,7 @@ class Classifier:
 
     def _is_only_label(self, line: Line, rest: Line) -> bool:
         """Whether the moves that open a garbled line only announce those in the rest of it."""
-        return rest.kind is not Kind.GARBLED and not self.likeness.is_further(line.tokens[-1], rest.tokens[0])
+        return rest.kind is not Kind.GARBLED and not self.likeness.is_another_move(line.tokens[-1], rest.tokens[0])
 
     def _state_or_moves(self, text: str) -> Line:
         tokens, rest = self.dialect.scan(text)
@@ -161,14 +161,14 @@ class Classifier:
         if rest or not tokens or self.is_state(inner):
             return []
         is_sequence = len(tokens) > 1 and not token.half and self.likeness.is_alike(token, tokens[0])
-        return tokens if is_sequence or self.likeness.is_further(token, tokens[0]) else []
+        return tokens if is_sequence or self.likeness.is_another_move(token, tokens[0]) else []
 
     def _moves_after_gloss(self, token: Token, rest: str, depth: int) -> Line | None:
         """As in "Two cannibals cross: one cannibal returns"."""
         gloss = _GLOSS.match(rest)
         more = self._moves(rest[gloss.end() :], depth) if gloss else None
-        is_further = more and more.kind is Kind.MOVES and self.likeness.is_further(token, more.tokens[0])
-        return more if is_further else None
+        is_another = more and more.kind is Kind.MOVES and self.likeness.is_another_move(token, more.tokens[0])
+        return more if is_another else None
 
     def _scan(self, text: str) -> tuple[list[Token], str]:
         tokens, rest = self.dialect.scan(text)
@@ -182,6 +182,8 @@ class Classifier:
         if not (found := _BRACKETED.match(rest)) or _ELISION.match(rest):
             return None
         inner, after = found[found.lastindex or 1], rest[found.end() :]
+        if is_repeat_count(inner):
+            return None
         bracket = rest[found.start(found.lastindex or 1) - 1]
         is_amid = after.strip(" .") and re.search(r"\d", inner) and not self.detail_in(inner)
         is_item = bracket == token.text[0] and (is_amid or "," in rest[:2] or resembles(found[0], token.text))
@@ -192,8 +194,8 @@ class Classifier:
     def _remark(self, token: Token, rest: str) -> str | None:
         """What follows the last move, if it only comments on it."""
         if comment := _COMMENT.match(rest):
-            return comment[1] or ""
-        if not (found := _REMARK.match(rest)):
+            return None if is_repeat_count(comment[1] or "") else comment[1] or ""
+        if not (found := _REMARK.match(rest)) or is_repeat_count(found["remark"]):
             return None
         remark = found["remark"].strip()
         if not remark or self.is_statement(remark.lower()) or self.is_state(remark) or self.detail_in(remark):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
-from puzzlekit.notation.likeness import is_wordy
+from puzzlekit.notation.likeness import has_shape_of, is_wordy
 from puzzlekit.notation.lines import Classifier, Kind, resembles
 from puzzlekit.notation.lists import Event, Level
 from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
@@ -96,12 +96,14 @@ class Neighbours:
         return is_alike and not self._classify.states.is_an_end(folded(item.raw))
 
     def _is_in_notation(self, text: str, step: Item, *, is_close: bool) -> bool:
-        """Whether the line is in the step's symbols or single words, perhaps after a label."""
+        """Whether the line is in the step's symbols, shape or single words, perhaps after a label."""
         likeness, model = self._classify.likeness, step.line.tokens[-1]
         if likeness.is_in_symbols(text, model):
             return is_close or not self._dialect.open
         if not is_close:
             return False
+        if has_shape_of(text, model):
+            return True
         if all(word.isalpha() and word.islower() and word.isascii() for word in (text, step.raw)):
             return not (cues.closes(text) or cues.narrates(text) or _HEADING.fullmatch(text))
         label, _, body = text.partition(": ")

@@ -79,6 +79,14 @@ class OwnNotation:
         except (ValueError, LookupError):
             return None
 
+    def opens_move(self, label: str, line: str) -> bool:
+        """Whether the label that opens a line is the start of a move, as in "Human: row"."""
+        start = folded(label).lower()
+        if any(text.lower().startswith(start) for text in self.samples):
+            return True
+        parses_any_text = self.exactly(f"{label}?") is not None
+        return not parses_any_text and self.exactly(line.strip()) is not None
+
     def _loosely(self, text: str) -> Token | None:
         for bare in dict.fromkeys([text, text.strip(" .,;").strip("\"'")]):
             known = self._spellings.get(bare.lower().replace(" ", ""))

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
+from puzzlekit.notation.chats import ASSISTANTS
+from puzzlekit.notation.transcripts import Transcript
+
 _THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reasoning|analysis|scratch_?pad|reflection|inner_monologue)"
 _PROMPT = r"(?:prompt|question|instructions?|user|human|system)"
 # The special tokens by which chat templates open a turn or a channel.
@@ -17,15 +20,13 @@ _MARK = re.compile(
     rf"(?=[<`~\\m'\"*\[a\u25c1])(?:{_TURN}"
     rf"|[<\u25c1](?P<thought>/?)(?:{_THOUGHT}|{_PROMPT})[>\u25b7]|\[(?P<thought2>/?)THINK\]"
     r"|<\|(?P<thought3>begin|end)_of_thought\|>|<(?P<closing>/?)(?P<tag>answer|final_answer|solution|result)>"
+    rf"|(?P<folded>(?:<details[^<>]{{0,99}}>\s?)?<summary>\W{{0,4}}{_THOUGHT}\b[^<>]{{0,40}}</summary>)"
+    r"|(?P<unfolded></details>)"
     r"|(?P<fence>```+|~~~+)(?:[\w+-]*\s*$)?|(?P<box>\\boxed ?\{)|(?P<list>\bmoves ?= ?|['\"]moves['\"] ?: ?)(?=\[)"
     r"|\**\[(?P<plan>PLAN)(?P<end>[ _]END)?\]\**|<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>|</s>)",
     re.IGNORECASE,
 )
 _MAY_MARK = re.compile(r"[<`~\\=:\[\u25c1](?:(?<=['\" ]:)|(?<=\[)[pPiItT/]|(?<![\[:]))")  # quicker to rule out
-_SPEAKER = re.compile(
-    r"(?:#+ |\*\*)?(User|Human|Assistant|USER|HUMAN|ASSISTANT)(?:\*\*)?:(?:\*\*)? ?"
-)  # in a transcript
-_ASSISTANTS = ("assistant", "model")
 _BRACKETS = {"box": re.compile(r"[{}]"), "list": re.compile(r"[\[\]]|(?<![\[(])#.*")}
 _FURTHER_ITEM = re.compile(r"\s*,?\s*\[")
 _DEEPEST = 8
@@ -46,23 +47,25 @@ PLAN_ENDS = Region("plain")
 class Regions:
     """Iterate to get each piece of text with its line and region. Thoughts and prompts are left out."""
 
-    def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
+    def __init__(self, lines: Iterable[tuple[int, str]], transcript: Transcript) -> None:
         self._lines = lines
+        self._transcript = transcript
         self._open = [Region("plain")]
         self._thinking = False
         self._in_prompt = False
+        self._in_fold = False  # of reasoning, as a chat page folds it away under a summary
 
     @property
     def _hidden(self) -> bool:
-        return self._thinking or self._in_prompt
+        return self._thinking or self._in_prompt or self._in_fold
 
     def __iter__(self) -> Iterator[tuple[int, Region, str]]:
         for number, line in self._lines:
             at = 0
-            if speaker := _SPEAKER.match(line):
-                at = speaker.end()
-                if sign := self._begin_turn(speaker[1]):
-                    yield number, sign, speaker[0]
+            if turn := self._transcript.turn_at(line):
+                at = len(turn.label)
+                if sign := self._begin_turn(turn.speaker):
+                    yield number, sign, turn.label
             for mark in _MARK.finditer(line, at) if _MAY_MARK.search(line) or "assistantfinal" in line else ():
                 if not self._hidden:
                     yield from self._pieces(number, line[at : mark.start()])
@@ -79,7 +82,8 @@ class Regions:
     def _begin_turn(self, speaker: str) -> Region | None:
         """Only the assistant's last turn is the reply."""
         self._thinking = False
-        self._in_prompt = speaker.lower() not in _ASSISTANTS
+        self._in_fold = False
+        self._in_prompt = speaker.lower() not in ASSISTANTS
         return None if self._in_prompt else self._forget()
 
     def _forget(self) -> Region:
@@ -95,9 +99,12 @@ class Regions:
             return self._begin_turn("assistant" if mark["final"] or mark["channel"] == "final" else "reasoning")
         if self._in_prompt:
             return None
+        if mark["folded"] or mark["unfolded"]:
+            self._in_fold = bool(mark["folded"])
+            return None
         signs = [sign for sign in mark.group("thought", "thought2", "thought3") if sign is not None]
         if not signs:
-            return None if self._thinking else self._follow_region(mark)
+            return None if self._hidden else self._follow_region(mark)
         was_thinking = self._thinking
         self._thinking = signs[0].lower() not in ("/", "end")
         return None if self._thinking or was_thinking else self._forget()

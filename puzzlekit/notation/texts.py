@@ -20,6 +20,7 @@ from puzzlekit.notation.steps import Steps, example, unreadable
 from puzzlekit.notation.survey import Candidate, Survey
 from puzzlekit.notation.templates import inferred
 from puzzlekit.notation.tokens import Token
+from puzzlekit.notation.transcripts import Transcript
 from puzzlekit.notation.wording import Language
 
 MOST_HELD = 1 << 19  # characters, about; a longer text is cut up afresh for each pass, so that memory stays flat
@@ -55,7 +56,8 @@ class _Parts:
         classify, dialect = self.classify, self.classify.dialect
         with self._open() as stream:
             lines = classify.states.with_grids_joined(short_lines(stream, dialect.cut, self._tick))
-            yield from Lists(Outline(Regions(lines if dialect.open else joined(lines)), classify), classify)
+            regions = Regions(lines if dialect.open else joined(lines), Transcript(dialect.own.opens_move))
+            yield from Lists(Outline(regions, classify), classify)
 
     @property
     def solid(self) -> Candidate | None:
