@@ -148,8 +148,14 @@ class Lazy(FromOne):
         return number <= self.ceiling
 
 
+class Evaluated(FromOne):
+    def __init__(self, goal):
+        self.goal = goal
+        exec("self.ceiling = 2 * self.goal")
+
+
 TAKING = Factory, Decorated, AttrsHook, Converted, SlottedCache, PostInit, WithInitVar, TargetField, Plain, Renamed
-TAKING += TestedOnly, Closure, Lazy
+TAKING += TestedOnly, Closure, Lazy, Evaluated
 
 
 @pytest.mark.parametrize("family", TAKING)
@@ -281,6 +287,76 @@ def has_a_size(self, size):
     self.ceiling = 2 * size
 
 
+def unpacks_a_pair(self, ends):
+    self.start, self.goal = ends
+    self.ceiling = 2 * max(ends)
+
+
+def takes_an_item(self, row):
+    self.goal, self.ceiling = row[1], 2 * row[1]
+
+
+def gets_an_option(self, **options):
+    self.goal, self.ceiling = options.get("goal", 10), 2 * options.get("goal", 10)
+
+
+def shares_an_input(self, half):
+    self.goal, self.ceiling = 2 * half, 4 * half
+
+
+def chains_a_local(self):
+    self.goal = last = 10
+    self.ceiling = 2 * last
+
+
+def chains_an_attribute(self):
+    self.goal = self.ceiling = 10
+
+
+def breaks_out(self):
+    self.goal = 10
+    for number in range(1000):
+        if number >= 2 * self.goal:
+            break
+    self.ceiling = number
+
+
+def evaluates(self):
+    self.goal = 10
+    exec("self.ceiling = 2 * self.goal")
+
+
+def sets_the_class(self, goal=10):
+    self.goal = goal
+    type(self).ceiling = 2 * goal
+
+
+def sets_a_global(self, goal=10):
+    global CEILING
+    self.goal = goal
+    CEILING = 2 * goal
+
+
+class WithCeiling(FromOne):
+    def __init__(self, ceiling):
+        self.ceiling = ceiling
+
+
+class Unpacking(WithCeiling):
+    def __init__(self):
+        self.goal = 10
+        options = {"ceiling": 2 * self.goal}
+        super().__init__(**options)
+
+
+class OddlyNamed(FromOne):
+    def __init__(self, want=10):
+        self.want, self.ceiling = want, 2 * want
+
+    def is_goal(self, number):
+        return number == self.want
+
+
 class Built(FromOne):
     @classmethod
     def up_to(cls, goal):
@@ -307,6 +383,14 @@ STALE = [
     (made(reads_settings, {"goal": 10}), "ceiling"),
     (made(has_a_size, 10), "ceiling"),
     (made(assigns, fits=lambda self, number: number <= getattr(self, "".join(["ceil", "ing"]))), "ceiling"),
+    *((made(one), "ceiling") for one in (gets_an_option, chains_a_local, chains_an_attribute, breaks_out)),
+    (made(takes_an_item, (1, 10)), "ceiling"),
+    (made(shares_an_input, 5), "ceiling"),
+    (made(evaluates), "ceiling"),
+    (made(sets_the_class), "ceiling"),
+    (made(sets_a_global, fits=lambda self, number: number <= CEILING), "CEILING"),
+    (Unpacking(), "ceiling"),
+    (OddlyNamed(), "ceiling"),
     (Built.up_to(10), "ceiling"),
     (ConstantGoal(), "ceiling"),
     (Overriding(), "ceiling"),
@@ -322,6 +406,19 @@ def test_any_other_class_is_refused_by_the_stale_attribute(puzzle, stale):
         pk.distance(puzzle, goal=100)
     assert pk.distance(puzzle, goal=10).distance == 4
     assert pk.distance(puzzle, start=5).distance == 1
+
+
+def test_a_pair_of_ends_stands_for_both():
+    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own goal"):
+        pk.distance(made(unpacks_a_pair, (1, 10)), goal=19)
+
+
+def test_a_note_says_that_the_other_end_has_moved():
+    def nine_ahead(self, start=1):
+        self.start, self.goal, self.ceiling = start, start + 9, 50
+
+    assert "the goal is now 14" in " ".join(pk.distance(made(nine_ahead), start=5).notes)
+    assert not pk.distance(made(nine_ahead), start=5, goal=10).notes
 
 
 def test_another_start_is_treated_alike():
@@ -366,6 +463,16 @@ def validates(self, text):
     self.ceiling = int(text[2:])
 
 
+def reads_a_row(self, row):
+    self.start, self.goal, self.ceiling = row
+
+
+def rejects_large_goals(self, goal=10):
+    if goal > 50:
+        raise ValueError(goal)
+    self.goal, self.ceiling = goal, 200
+
+
 def prepares_a_hint(self, text):
     self.goal = int(text[:2])
     self.near = set(range(self.goal))
@@ -398,6 +505,8 @@ def remembered_fit(self, number):
         ClassLevel(),
         ConstantGoal(200),
         made(independent),
+        made(reads_a_row, (1, 10, 200)),
+        made(rejects_large_goals),
         made(validates, "10200"),
         made(prepares_a_hint, "10", heuristic=lambda self, number: number in self.near),
         made(lambda self: None, goal=10, ceiling=Once()),

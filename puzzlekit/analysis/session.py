@@ -18,7 +18,7 @@ from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.reposing import ENDS, ends_given, with_ends
+from puzzlekit.model.reposing import ENDS, ends_given, moved_end_note, with_ends
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.stating import doubt_about_goal
@@ -82,9 +82,11 @@ class Session:
         try:
             with self.limited():
                 vet(self.task)
-                if any(options.get(end) is not None for end in ENDS):
+                if asked := [end for end in ENDS if options.get(end) is not None]:
                     self._take(with_ends(puzzle, options.get("start"), options.get("goal")))
                     vet(self.task)
+                    if moved := moved_end_note(puzzle, self.puzzle, asked):
+                        self.job.note(moved)
                 if "goal" in ends_given(self.puzzle) and (doubt := doubt_about_goal(self.task)):
                     self.job.note(doubt)
         except LimitReached as stop:

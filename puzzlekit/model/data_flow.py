@@ -4,7 +4,8 @@ This is one pass over the instructions, with a stack of descriptions in place of
 approximate, so it may decide that work is repeated or refused, and never that a move is legal.
 
 A name is a dotted path, such as `bag` or `self.table`. A global begins with `@`, an item of `bag` is `bag.[]`, and its
-length is `bag.__len__`. A value that was computed with a new container, such as `[a, b]`, reads the name `[]`.
+length is `bag.__len__`. An item with a constant key is `bag.[0]` or `bag.key`. A value that was computed with a new
+container, such as `[a, b]`, reads the name `[]`. The value of `a = b = 10` has a name that begins with `=`.
 """
 
 import dis
@@ -14,6 +15,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 GLOBAL, ITEM, LENGTH = "@", ".[]", ".__len__"
+CLASS, CHAINED = ".__class__", "="
 ATTRIBUTES = ".__dict__"  # stands for any attribute, where its name is computed
 CHANGING_METHODS = {
     *("add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "extendleft", "insert"),
@@ -60,6 +62,7 @@ class Call(NamedTuple):
     positional: list[Value]
     keywords: dict[str, Value]
     result: Value
+    unpacked: Value | None = None  # with * or **: all the arguments, any of which may reach any parameter
 
 
 def root_of(name: str) -> str:
@@ -88,9 +91,18 @@ def _part(owner: Value, suffix: str) -> Value:
     return Value(owner.name + suffix, owner.reads - {owner.name} | {owner.name + suffix})
 
 
+def _is_field(key: Value) -> bool:
+    """As in `settings["goal"]`."""
+    return isinstance(key.constant, str) and key.constant.isidentifier()
+
+
 def _item(owner: Value, key: Value) -> Value:
-    is_field = isinstance(key.constant, str) and key.constant.isidentifier()  # as in settings["goal"]
-    item = _part(owner, f".{key.constant}" if is_field else ITEM)
+    suffix = ITEM
+    if _is_field(key):
+        suffix = f".{key.constant}"
+    elif type(key.constant) is int:
+        suffix = f".[{key.constant}]"
+    item = _part(owner, suffix)
     return item._replace(reads=item.reads | key.reads)
 
 
@@ -121,7 +133,12 @@ class Flow:
         self._tests: list[tuple[int, Value]] = []  # each with the offset where its influence ends
         self._loops = [(step.argval, step.offset) for step in self._steps if "JUMP_BACKWARD" in step.opname]
         self._waiting: dict[int, list[Value]] = {}  # the stacks at the targets of jumps
+        self._exits: dict[int, Value] = {}  # by their offsets, the tests that can end a loop
         self._run()
+        if self._exits:  # they also decide how often the code before them runs
+            self.assignments, self.changes, self.calls, self.returns = [], [], [], []
+            self._stack, self._tests, self._waiting = [], [], {}
+            self._run()
 
     def changed_parameters(self) -> set[str]:
         changed = {root_of(change.target) for change in self.changes}
@@ -134,6 +151,9 @@ class Flow:
         falls_through = True
         for step, following in zip(self._steps, [*self._steps[1:], self._steps[-1]], strict=True):
             self._tests = [test for test in self._tests if test[0] > step.offset]
+            for offset, test in self._exits.items():
+                if (step.offset, self._end_of_loop(offset)) in self._loops:
+                    self._tests.append((self._end_of_loop(offset), test))
             arriving = self._waiting.pop(step.offset, None)
             if not falls_through:
                 self._stack = arriving or []
@@ -142,7 +162,7 @@ class Flow:
             if step.opcode in dis.hasjrel:
                 self._jump(step)
             elif step.opname not in _IGNORED:
-                self._execute(step, is_statement=following.opname == "POP_TOP")
+                self._execute(step, following.opname)
             falls_through = step.opname not in (*_GOTO, *_RETURN, "RAISE_VARARGS", "RERAISE")
 
     def _push(self, *values: Value) -> None:
@@ -162,7 +182,10 @@ class Flow:
         if step.opname in _GOTO:
             return
         (test,) = self._pop(1)
-        self._tests.append((self._end_of_branch(step), test))
+        end = self._end_of_branch(step)
+        self._tests.append((end, test))
+        if step.opname != "FOR_ITER" and 0 < self._end_of_loop(step.offset) < end:
+            self._exits[step.offset] = test
         if not_taken >= 0:
             self._stack.append(test)
         if not_taken > 0:  # a loop's variable. The test covers all that is done with it.
@@ -186,7 +209,7 @@ class Flow:
         first = max((first for first, last in self._loops if first <= offset <= last), default=None)
         return max((last for other, last in self._loops if other == first), default=0)
 
-    def _execute(self, step: dis.Instruction, *, is_statement: bool) -> None:
+    def _execute(self, step: dis.Instruction, following: str) -> None:
         operation, given, count = step.opname, step.argval, step.arg or 0
         effect = dis.stack_effect(step.opcode, step.arg)
         if "_FAST" in operation or operation in ("LOAD_DEREF", "STORE_DEREF"):
@@ -207,10 +230,13 @@ class Flow:
         elif operation == "KW_NAMES":
             self._keyword_names = self._code.co_consts[count]
         elif operation in ("CALL", "CALL_KW"):
-            self._call(step, is_statement=is_statement)
+            self._call(step, is_statement=following == "POP_TOP")
+        elif operation == "CALL_FUNCTION_EX":
+            self._call_unpacking(self._pop(1 - effect))
+        elif operation == "STORE_GLOBAL":
+            self._assign(GLOBAL + given, self._pop(1)[0], step)
         elif operation == "COPY":
-            values = self._pop(count, is_used=False)
-            self._stack += [*values, values[0]]
+            self._copy(step, is_chained=count == 1 and following.startswith(("LOAD_FAST", "LOAD_DEREF", "STORE_")))
         elif operation == "SWAP":
             values = self._pop(count, is_used=False)
             values[0], values[-1] = values[-1], values[0]
@@ -219,6 +245,14 @@ class Flow:
             self._collect(self._pop(-effect), count)
         else:
             self._compute(step, effect)
+
+    def _copy(self, step: dis.Instruction, *, is_chained: bool) -> None:
+        values = self._pop(step.argval, is_used=False)
+        if is_chained and not values[0].name:
+            name = f"{CHAINED}{self._code.co_firstlineno}:{step.offset}"
+            self._assign(name, values[0], step)
+            values = [values[0]._replace(name=name, reads=values[0].reads | {name})]
+        self._stack += [*values, values[0]]
 
     def _collect(self, items: list[Value], depth: int) -> None:
         """Into the container of a comprehension, which is also on the stack that waits at the end of the loop."""
@@ -233,6 +267,9 @@ class Flow:
             values = self._pop(-effect)
             if operation == "RETURN_VALUE":
                 self.returns += values
+        elif operation == "UNPACK_SEQUENCE" and self._stack and self._stack[-1].name not in ("", ITEM):
+            (whole,) = self._pop(1)
+            self._push(*[_item(whole, Value(constant=index)) for index in reversed(range(effect + 1))])
         elif operation.startswith("UNPACK_"):
             (whole,) = self._pop(1)
             self._push(*[Value(whole.name and whole.name + ITEM, whole.reads)] * (effect + 1))
@@ -279,6 +316,15 @@ class Flow:
             suffix = f".{name.constant}" if isinstance(name.constant, str) else ATTRIBUTES
             self._assign(self._code.co_varnames[0] + suffix, value, step)
 
+    def _call_unpacking(self, operands: list[Value]) -> None:
+        slots = operands[:2]
+        callee = next((slot for slot in slots if slot.name), slots[0])
+        result = _joined(operands)
+        if callee.name.endswith(f"{ATTRIBUTES}.update"):
+            self.changes.append(Change(callee.name.rpartition(".")[0], result))
+        self.calls.append(Call(callee, [], {}, result, unpacked=_joined(operands[2:])))
+        self._push(result)
+
     def _call(self, step: dis.Instruction, *, is_statement: bool) -> None:
         names = self._pop(1)[0].constant if step.opname == "CALL_KW" else self._keyword_names
         self._keyword_names = ()
@@ -296,6 +342,14 @@ class Flow:
             result = arguments[0]
         elif len(arguments) == 1 and callee.name == "@vars":
             result = _part(arguments[0], ATTRIBUTES)
+        elif len(arguments) == 1 and callee.name == "@type":
+            result = _part(arguments[0], CLASS)
+        elif receiver and method == "get" and arguments and _is_field(arguments[0]):
+            owner = callee.name.rpartition(".")[0]
+            result = _item(Value(owner, result.reads - {callee.name}), arguments[0])
+        elif names and len(names) == len(arguments) and callee.name.endswith(f"{ATTRIBUTES}.update"):
+            for keyword, argument in zip(names, arguments, strict=True):
+                self._set_attribute(Value(constant=keyword), argument, step)
         elif len(arguments) > 1 and method in ("getattr", "hasattr"):
             name = arguments[1].constant
             result = _joined([_part(arguments[0], f".{name}" if isinstance(name, str) else ATTRIBUTES), *arguments[1:]])

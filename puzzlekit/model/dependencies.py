@@ -1,7 +1,7 @@
 """Which attributes of a puzzle its class works out from the start or the goal, and which attributes the rules read.
 
 The code of the class becomes a graph of variables, with an edge from each variable to those that are computed from it.
-Globals and the constants of the class are not in the graph: they are part of the rules.
+Globals and the constants of the class are part of the rules, unless a method assigns to them.
 """
 
 import inspect
@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import accumulate
-from numbers import Number
+from numbers import Number, Real
 from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,6 +19,8 @@ import attrs
 
 from puzzlekit.model.data_flow import (
     ATTRIBUTES,
+    CHAINED,
+    CLASS,
     GLOBAL,
     ITEM,
     LENGTH,
@@ -30,6 +32,7 @@ from puzzlekit.model.data_flow import (
     parameters_of,
     root_of,
 )
+from puzzlekit.model.errors import wrong_guess_suppressed
 from puzzlekit.model.libraries import is_pure_library
 from puzzlekit.model.puzzle import Puzzle, State
 
@@ -37,6 +40,7 @@ _NAMES_OF_ENDS = {
     "start": re.compile(r"start|initial|origin|source|begin", re.IGNORECASE),
     "goal": re.compile(r"goal|target|dest|final|finish|wanted|(^|_)end($|_)", re.IGNORECASE),
 }
+_ANY_ITEM = re.compile(r"\.\[-?\d*\]")
 
 
 class Variable(NamedTuple):
@@ -100,6 +104,15 @@ def _paths_to(name: str) -> list[str]:
     return list(accumulate(name.split("."), "{}.{}".format))[1:]
 
 
+def _variadic_parameters_of(code: CodeType) -> list[str]:
+    signature = inspect.getargs(code)
+    return [name for name in (signature.varargs, signature.varkw) if name]
+
+
+def _all_arguments(call: Call) -> Value:
+    return Value(reads=call.result.reads - {call.callee.name})
+
+
 def _attribute_names(variables: Iterable[Variable]) -> set[str]:
     return {variable.name for variable in variables if variable.code is None}
 
@@ -154,6 +167,7 @@ class Dependencies:
         self._writes: Edges = defaultdict(set)  # from a method to the attributes that it writes
         self._methods = defaultdict[str, list[FunctionType]](list)
         self._named: dict[int, set[str]] = {}  # by the id of a helper, the puzzle's attributes that it names
+        self.shared: set[str] = set()  # the globals and the attributes of the class that methods assign to
         self._scopes: set[tuple[_Scope, Variable]] = set()
         members = [item for cls in type(puzzle).__mro__ if _is_followed(cls) for item in vars(cls).items()]
         for name, member in members:
@@ -173,11 +187,12 @@ class Dependencies:
 
     def derived(self, end: str, state: State, *, fixed: Collection[str] = ()) -> set[str]:
         """The attributes that could change if an end were this state, other than through the `fixed` attributes."""
-        return self._derived(end, state, self._aliases(end, state), fixed)
+        return self._derived(end, state, self._aliases(end, state), fixed) | self._outgrown_bounds(end, state)
 
     def derived_from_aliases(self, end: str, state: State) -> set[str]:
         """Those that depend on the end without reading it from the puzzle, as from a local variable."""
-        return self._derived(end, state, self._aliases(end, state) - {Variable(end)}, _NAMES_OF_ENDS)
+        aliases = self._aliases(end, state) - {Variable(end)}
+        return self._derived(end, state, aliases, _NAMES_OF_ENDS) | self._outgrown_bounds(end, state)
 
     def parameter_for(self, end: str) -> str | None:
         """The parameter of `__init__` that is this end under another name."""
@@ -190,25 +205,67 @@ class Dependencies:
         return names[0] if len(names) == 1 else None
 
     def _derived(self, end: str, state: State, aliases: set[Variable], fixed: Collection[str]) -> set[str]:
-        keeps_lengths = _have_equal_lengths(getattr(self._puzzle, end, None), state)
+        keeps_lengths = _have_equal_lengths(self._old(end), state)
         edges = dict(self._users)
         for variable, users in self._length_users.items():
             if not (keeps_lengths and variable in aliases):
                 edges[variable] = edges.get(variable, set()) | users
         sizes = {variable.name for variable in aliases if self._is_size(variable.name, end)}
-        return (_attribute_names(_closure(aliases, edges, fixed)) & self._attributes.keys()) - sizes - {end}
+        reached = _attribute_names(_closure(aliases, edges, fixed))
+        return (reached & {*self._attributes, *self.shared}) - sizes - {end}
+
+    def _outgrown_bounds(self, end: str, state: State) -> set[str]:
+        """The numbers that lie between the old goal and the new, and were computed from an input of the old goal.
+
+        Such an input may describe the rules too, as the text of a maze does, so it is not an alias.
+        """
+        if not (end == "goal" and self._is_number(end) and isinstance(state, int)):
+            return set()
+        inputs = _closure(self._aliases(end, state), self._inputs)
+        related = _attribute_names(_closure(inputs, self._users, _NAMES_OF_ENDS) - inputs) - _NAMES_OF_ENDS.keys()
+        computed = {name for name in related if not self._origins[Variable(name)] & inputs}
+        numbers: dict[str, Any] = {name: self._attributes.get(name) for name in computed}
+        return {name for name, bound in numbers.items() if isinstance(bound, Real) and state > bound >= self._old(end)}
+
+    @cached_property
+    def _tested_goals(self) -> dict[str, State]:
+        """The attributes that `is_goal` reads and that are goals themselves, whatever their names."""
+        kind = type(getattr(self._puzzle, "start", None))
+        goals = {}
+        for name in sorted(self.read_by(["is_goal"]) & (self._attributes.keys() - {"start"})):
+            with wrong_guess_suppressed():
+                if type(self._attributes[name]) is kind and self._puzzle.is_goal(self._attributes[name]):
+                    goals[name] = self._attributes[name]
+        return goals
+
+    def _old(self, end: str) -> Any:
+        if end == "goal" and not hasattr(self._puzzle, end):
+            return next(iter(self._tested_goals.values()), None)
+        return getattr(self._puzzle, end, None)
 
     def _is_number(self, end: str) -> bool:
-        return type(getattr(self._puzzle, end, None)) is int
+        return type(self._old(end)) is int
+
+    def _pairs_of_ends(self) -> set[Variable]:
+        """Each `pair` of `self.start, self.goal = pair`."""
+        items = _closure(map(Variable, _NAMES_OF_ENDS), self._origins)
+        pairs = {Variable(name.removesuffix(".[0]"), code) for name, code in items if name.endswith(".[0]")}
+        return {
+            pair
+            for pair in pairs
+            if Variable(f"{pair.name}.[1]", pair.code) in items
+            and Variable(f"{pair.name}.[2]", pair.code) not in self._users
+        }
 
     def _aliases(self, end: str, state: State) -> set[Variable]:
         """The end, and the variables that hold it under other names."""
         is_named = _NAMES_OF_ENDS[end].search
-        aliases = {Variable(end)}
+        aliases = {Variable(end), *self._pairs_of_ends()}
         if end == "goal":
             aliases |= {
                 Variable(name) for name in self.read_by(["is_goal"]) & self._attributes.keys() if is_named(name)
             }
+            aliases |= {one for one in map(Variable, self._tested_goals) if self._can_be_alias(one, end, state)}
         pending = list(aliases)
         while pending:
             variable = pending.pop()
@@ -220,6 +277,9 @@ class Dependencies:
 
     def _is_size(self, name: str, end: str) -> bool:
         """In `self.goal = self.size = size`, the goal follows from the size. It is not the other way round."""
+        if name.startswith(CHAINED):
+            copies = [one for one, origins in self._origins.items() if name in {origin.name for origin in origins}]
+            return any(self._is_size(one.name, end) for one in copies if one.name not in _NAMES_OF_ENDS)
         is_kept = name == "n" or name in self._attributes
         return is_kept and self._is_number(end) and not _NAMES_OF_ENDS[end].search(name)
 
@@ -227,7 +287,7 @@ class Dependencies:
         if variable.code is None and variable.name not in self._attributes:
             return False
         if self._is_size(variable.name, end):  # what was worked out from a size was not meant for an end beyond it
-            return isinstance(state, int) and not 0 <= state <= getattr(self._puzzle, end)
+            return isinstance(state, int) and not 0 <= state <= self._old(end)
         return variable.name == end or variable.name not in _NAMES_OF_ENDS
 
     # Building the graph
@@ -251,7 +311,7 @@ class Dependencies:
                 self._add(_Scope(function, holder), Variable(name))
 
     def _add_block(self, scope: _Scope, flow: Flow, method: Variable) -> None:
-        reads = Value(reads=frozenset(name for name in flow.reads if name.startswith(f"{scope.puzzle}.")))
+        reads = Value(reads=frozenset(flow.reads - {scope.puzzle}))
         for value in reads, *(call.result for call in flow.calls if scope.puzzle in call.result.reads):
             for source, edges in self._sources(scope, value):
                 if source.code is None:
@@ -260,6 +320,8 @@ class Dependencies:
         for target, value, is_in_loop in flow.assignments:
             self._write(scope, target, value, method)
             variable = self._variable(scope, target)
+            if variable and self._is_shared(scope, target):
+                self.shared.add(variable.name)
             if variable and not is_in_loop and self._is_whole(scope, target):
                 self._add_copy(scope, variable, value)
         for target, value in flow.changes:
@@ -270,6 +332,8 @@ class Dependencies:
             self._add_call(scope, call, method)
 
     def _change(self, scope: _Scope, target: str, value: Value, method: Variable) -> None:
+        if target.startswith(GLOBAL):  # such as a logger
+            return
         if not isinstance(self._value(scope, target), Number | str | frozenset | tuple):  # which `+=` only replaces
             self._write(scope, target, value, method)
 
@@ -285,12 +349,18 @@ class Dependencies:
         self._inputs[variable] |= {source for source, _ in self._sources(scope, value)}
         if self._is_whole(scope, value.name) and (origin := self._variable(scope, value.name)):
             self._origins[variable].add(origin)
+        elif "." in value.name and ITEM not in value.name and not value.name.startswith("."):
+            self._origins[variable].add(Variable(value.name, scope.function.__code__))  # such as pair[1]
 
     def _add_call(self, scope: _Scope, call: Call, method: Variable) -> None:
         for function, bound in self._callees(scope, call.callee.name):
             code = function.__code__
             arguments = dict(zip(code.co_varnames[bound : code.co_argcount], call.positional, strict=False))
             arguments |= call.keywords
+            if call.unpacked:
+                arguments = dict.fromkeys(parameters_of(code)[bound:], call.unpacked)
+            if bound:
+                arguments |= dict.fromkeys(_variadic_parameters_of(code), _all_arguments(call))
             holders = [name for name, argument in arguments.items() if argument.name == scope.puzzle]
             for holder in holders:
                 self._add(_Scope(function, holder), method)
@@ -328,11 +398,27 @@ class Dependencies:
     def _is_whole(self, scope: _Scope, name: str) -> bool:
         return "." not in name.removeprefix(f"{scope.puzzle}.")
 
+    def _is_class(self, scope: _Scope, name: str) -> bool:
+        if name == scope.puzzle + CLASS:
+            return True
+        return "." not in name and any(self._value(scope, name) is cls for cls in type(self._puzzle).__mro__)
+
+    def _is_shared(self, scope: _Scope, target: str) -> bool:
+        """Whether an assignment to it changes the other puzzles of the class too."""
+        owner, _, member = target.rpartition(".")
+        return self._is_class(scope, owner) if owner else member.startswith(GLOBAL)
+
     def _variable(self, scope: _Scope, name: str) -> Variable | None:
         root, *parts = name.split(".")
+        if parts[1:] and self._is_class(scope, f"{root}.{parts[0]}"):
+            return Variable(parts[1])
+        if parts and self._is_class(scope, root):
+            return Variable(parts[0])
+        if root.startswith(GLOBAL):
+            return Variable(root)
         if root == scope.puzzle:
             return Variable(parts[0]) if parts and f".{parts[0]}" != ITEM else None
-        return Variable(root, scope.function.__code__) if root and not root.startswith(GLOBAL) else None
+        return Variable(root, scope.function.__code__) if root else None
 
     def _variables(self, scope: _Scope, name: str) -> list[Variable]:
         """All that a name may stand for."""
@@ -347,7 +433,7 @@ class Dependencies:
             whole = name.removesuffix(LENGTH)
             edges = self._length_users if name != whole else self._users
             for variable in self._variables(scope, name):
-                yield variable, edges if self._is_whole(scope, whole.replace(ITEM, "")) else self._users
+                yield variable, edges if self._is_whole(scope, _ANY_ITEM.sub("", whole)) else self._users
             if not (self._is_whole(scope, whole) or name.startswith(GLOBAL)):  # such as level.goal, a possible alias
                 yield from ((Variable(path, scope.function.__code__), edges) for path in _paths_to(whole))
         if scope.puzzle in value.reads:

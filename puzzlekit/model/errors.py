@@ -1,6 +1,7 @@
 """One exception tree. "No solution" is a result, never an exception."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -49,3 +50,14 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), folded, n=1):
         return f"Did you mean {folded[close[0]]!r}?"
     return f"Choose from: {', '.join(options)}." if options else "There are none."
+
+
+@contextmanager
+def wrong_guess_suppressed() -> Iterator[None]:
+    """Around a puzzle's code that is given arguments which the user never gave it."""
+    try:
+        yield
+    except (LimitReached, MemoryError):
+        raise
+    except Exception:
+        return

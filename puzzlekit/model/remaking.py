@@ -1,14 +1,13 @@
 """Finds the arguments that a puzzle was made from, so that it can be made again with another start or goal."""
 
 import inspect
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, Self
 
 import attrs
 
 from puzzlekit.model.dependencies import attributes_of
-from puzzlekit.model.errors import LimitReached
+from puzzlekit.model.errors import wrong_guess_suppressed
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.source import Opaque, source_digest
 
@@ -21,17 +20,6 @@ def is_same(one: Any, other: Any, family: type) -> bool:
         return source_digest(one, family) == source_digest(other, family)
     except Opaque:
         return False
-
-
-@contextmanager
-def wrong_guess_suppressed() -> Iterator[None]:
-    """Around a puzzle's code that is given arguments which the user never gave it."""
-    try:
-        yield
-    except (LimitReached, MemoryError):
-        raise
-    except Exception:
-        return
 
 
 @attrs.frozen
@@ -89,6 +77,9 @@ class Recipe:
         return None
 
     def attributes_given(self, ends: Mapping[str, Any]) -> dict[str, Any] | None:
-        """What the class would work out if it read these ends from the puzzle, whatever it assigned to them."""
+        """Construct the puzzle with `self.start` and `self.goal` fixed at these values, ignoring assignments to them.
+
+        Returns its attributes, or None if the constructor raises.
+        """
         pinned = {end: property(lambda _, state=state: state, lambda *_: None) for end, state in ends.items()}  # type: ignore[misc]
         return self.attributes_from(type(self.family)(self.family.__name__, (self.family,), pinned))  # type: ignore[misc]

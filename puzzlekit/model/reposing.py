@@ -10,13 +10,15 @@ from typing import Any, Final
 
 import attrs
 
+from puzzlekit.model.data_flow import GLOBAL
 from puzzlekit.model.dependencies import Dependencies, attributes_of, is_cached_property
-from puzzlekit.model.errors import UsageError
+from puzzlekit.model.errors import UsageError, wrong_guess_suppressed
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.remaking import Recipe, is_same, wrong_guess_suppressed
+from puzzlekit.model.remaking import Recipe, is_same
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.stating import state_meant
 from puzzlekit.model.task import Task
+from puzzlekit.model.text import brief
 
 ENDS: Final = ("start", "goal")
 _GIVEN = "__puzzlekit_given__"  # the ends that are not the class's own
@@ -48,8 +50,22 @@ def ends_given(puzzle: Puzzle) -> tuple[str, ...]:
     return getattr(puzzle, _GIVEN, ())
 
 
+def moved_end_note(before: Puzzle, after: Puzzle, asked: Collection[str]) -> str | None:
+    """If the class has worked out one end anew from the other, which alone was asked for."""
+    for end, other in ENDS, ENDS[::-1]:
+        old, new = getattr(before, end, None), getattr(after, end, None)
+        if end not in asked and old is not None and not is_same(old, new, type(before)):
+            return (
+                f"{type(before).__name__} works out its {end} from its {other}, so the {end} is now {brief(new)}. "
+                f"To keep {brief(old)}, give that as the {end} too."
+            )
+    return None
+
+
 class Reposer:
-    """Gives one puzzle other ends. Nothing that the `members` read is left as it was worked out from the old ends.
+    """Makes copies of one puzzle with another start or goal.
+
+    Attributes that `Dependencies` finds to depend on the old value are computed again, or the change is refused.
 
     Args:
         members: by default the rules.
@@ -61,8 +77,8 @@ class Reposer:
         self._members = members
         self._family = next(cls for cls in type(puzzle).__mro__ if _GIVEN not in vars(cls))
         self._attributes = attributes_of(puzzle)
-        is_round_trip = is_same(getattr(puzzle, "start", None), getattr(puzzle, "goal", None), self._family)
-        self._keeps_other_end = keeps_other_end or is_round_trip
+        start_is_goal = is_same(getattr(puzzle, "start", None), getattr(puzzle, "goal", None), self._family)
+        self._keeps_other_end = keeps_other_end or start_is_goal
 
     @cached_property
     def _dependencies(self) -> Dependencies:
@@ -86,7 +102,8 @@ class Reposer:
 
     def reposed(self, ends: Mapping[str, State]) -> Puzzle:
         """Through the class's own fields where it has them, as its hints are then meant for any value."""
-        taken = {end: state for end, state in ends.items() if self._needs_remaking(end, ends)}
+        self._refuse_shared(ends)
+        taken = {end: state for end, state in ends.items() if end in self._parameters}
         puzzle = self._remade(taken) if taken else None
         if puzzle is None:
             return self._copied(ends, ends)
@@ -97,8 +114,8 @@ class Reposer:
                 given[end] = own
         if not given:
             return puzzle
-        untaken = {end: state for end, state in given.items() if end not in taken}
-        return Reposer(puzzle, self._members)._copied(given, untaken)
+        not_constructed_with = {end: state for end, state in given.items() if end not in taken}
+        return Reposer(puzzle, self._members)._copied(given, not_constructed_with)
 
     def _is_field(self, end: str) -> bool:
         return self._parameters.get(end) == end and (attrs.has(self._family) or dataclasses.is_dataclass(self._family))
@@ -108,9 +125,15 @@ class Reposer:
         members = [name for name in self._members if not (name == "is_goal" and "goal" in ends)]
         return self._dependencies.read_by(members) - set(ENDS)
 
+    def _refuse_shared(self, ends: Mapping[str, State]) -> None:
+        """To work out a global or an attribute of the class again would change the original puzzle too."""
+        for end, state in ends.items() if self._dependencies.shared else ():
+            stale = self._dependencies.derived(end, state) & self._dependencies.shared & self._needed(ends)
+            if stale and not is_same(state, getattr(self._puzzle, end, None), self._family):
+                names = sorted(name.removeprefix(GLOBAL) for name in stale)
+                raise UsageError(self._refusal(end, names, "Keep it on self, not on the class or in a global."))
+
     def _needs_remaking(self, end: str, ends: Mapping[str, State]) -> bool:
-        if end not in self._parameters:
-            return False
         return self._is_field(end) or bool(self._dependencies.derived(end, ends[end]) & {*self._needed(ends), *ENDS})
 
     def _remade(self, ends: Mapping[str, State]) -> Puzzle | None:
@@ -123,7 +146,8 @@ class Reposer:
                 return None
         changes = {self._parameters[end]: state for end, state in ends.items()}
         is_guess = changes.keys() != ends.keys()  # a parameter of another name may want something other than a state
-        with wrong_guess_suppressed() if is_guess else nullcontext():
+        is_precaution = not any(self._needs_remaking(end, ends) for end in ends)
+        with wrong_guess_suppressed() if is_guess or is_precaution else nullcontext():
             puzzle = self._recipe.make(changes)
             for name in unexplained:
                 object.__setattr__(puzzle, name, self._attributes[name])
@@ -131,10 +155,14 @@ class Reposer:
                 return puzzle
         return None
 
-    def _copied(self, ends: Mapping[str, State], unheeded: Mapping[str, State]) -> Puzzle:
-        """`unheeded` are those of the ends that the puzzle was not made with."""
+    def _copied(self, ends: Mapping[str, State], not_constructed_with: Mapping[str, State]) -> Puzzle:
+        """Copy the puzzle and override these ends.
+
+        `not_constructed_with` are the ends that its constructor was not given, so attributes derived from them may be
+        stale.
+        """
         renewed: dict[str, Any] = {}
-        for end, state in unheeded.items():
+        for end, state in not_constructed_with.items():
             if not is_same(state, getattr(self._puzzle, end, None), self._family):
                 renewed |= self._renewed(end, ends)
         members = {**ends, _GIVEN: (*ends_given(self._puzzle), *ends)}
@@ -145,16 +173,35 @@ class Reposer:
 
     def _renewed(self, end: str, ends: Mapping[str, State]) -> dict[str, Any]:
         """The attributes that were worked out from an end. Raises UsageError unless they come out as before."""
-        derived = self._dependencies.derived(end, ends[end], fixed=ENDS) & self._needed(ends)
-        if not derived:
+        needed = self._needed(ends) & self._attributes.keys()
+        if not needed:
             return {}
-        own_ends = {name: getattr(self._puzzle, name) for name in ENDS if hasattr(self._puzzle, name)}
-        fresh = (self._recipe and self._recipe.attributes_given({**own_ends, **ends})) or {}
+        fresh = self._attributes_given(ends)
+        changed = (self._equal_in(self._rebuilt) & fresh.keys()) - self._equal_in(fresh)  # also by code such as exec
+        derived = (self._dependencies.derived(end, ends[end], fixed=ENDS) | changed) & needed
         unseen = self._dependencies.derived_from_aliases(end, ends[end])
         stale = sorted(name for name in derived if name in unseen or not self._comes_out_alike(name, fresh))
         if stale:
-            raise UsageError(self._refusal(end, stale))
+            raise UsageError(self._refusal(end, stale, self._advice(end)))
         return {name: fresh[name] for name in derived & self._caches}
+
+    def _attributes_given(self, ends: Mapping[str, State]) -> dict[str, Any]:
+        own_ends = {name: getattr(self._puzzle, name) for name in ENDS if hasattr(self._puzzle, name)}
+        return (self._recipe and self._recipe.attributes_given({**own_ends, **ends})) or {}
+
+    @cached_property
+    def _rebuilt(self) -> dict[str, Any]:
+        return self._attributes_given({})
+
+    def _equal_in(self, attributes: Mapping[str, Any]) -> set[str]:
+        """The attributes that equal the puzzle's own, and that its constructor gives the same value each time."""
+        unexplained = self._recipe.unexplained if self._recipe else set()
+        equal = set()
+        for name in (attributes.keys() & self._attributes.keys()) - unexplained:
+            with wrong_guess_suppressed():  # an array has no truth value
+                if attributes[name] == self._attributes[name]:
+                    equal.add(name)
+        return equal
 
     def _comes_out_alike(self, name: str, fresh: Mapping[str, Any]) -> bool:
         if self._recipe is None or name not in fresh:
@@ -163,12 +210,13 @@ class Reposer:
             return True
         return name not in self._recipe.unexplained and is_same(fresh[name], self._attributes[name], self._family)
 
-    def _refusal(self, end: str, stale: list[str]) -> str:
-        family = self._family.__name__
+    def _advice(self, end: str) -> str:
         if end in self._parameters:
-            advice = f"Make a new {family} with that {end} as its parameter {self._parameters[end]!r}."
-        else:
-            advice = f"Make {end} a field or a parameter of __init__, or read self.{end} where the value is needed."
+            return f"Make a new {self._family.__name__} with that {end} as its parameter {self._parameters[end]!r}."
+        return f"Make {end} a field or a parameter of __init__, or read self.{end} where the value is needed."
+
+    def _refusal(self, end: str, stale: list[str], advice: str) -> str:
+        family = self._family.__name__
         names = " and ".join(map(repr, stale))
         return f"{family} worked out {names} from its own {end}, which would be stale with another {end}. {advice}"
 
