@@ -26,11 +26,11 @@ test-long: .venv/has-test
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
-	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py tracing_programs.py engines_agree.py algorithms.py fingerprints.py own_code.py)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py tracing_programs.py engines_agree.py algorithms.py fingerprints.py own_code.py defences.py)
 
 # Each Python has its own bytecode, which the tracer and the compiler read.
 test-middle: .envs/middle/ready
-	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/test_,tracing.py fingerprints.py own_code.py)
+	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/test_,tracing.py fingerprints.py own_code.py defences.py)
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py
