@@ -3,6 +3,7 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import changing_rules
 import pytest
@@ -20,6 +21,8 @@ from changing_rules import (
 
 import puzzlekit as pk
 from puzzlekit.engines.induction.thresholds.finding import LARGEST_SCANNED, thresholds
+from puzzlekit.engines.induction.thresholds.watching import Watcher
+from puzzlekit.model.source import source_digest
 from puzzlekit.puzzles import Hanoi
 
 USUAL_SIZES = (*range(1, 17), 33, 64)
@@ -90,6 +93,38 @@ def test_watching_leaves_the_code_as_it_was():
     before = Lamps.is_free.__code__, sys.gettrace()
     threshold_sizes(Lamps)
     assert (Lamps.is_free.__code__, sys.gettrace()) == before
+
+
+def test_a_fingerprint_is_the_same_during_a_watch():
+    plain, digest = Lamps.is_free.__code__, source_digest(Lamps.is_free, Lamps)
+    with Watcher(Lamps) as watcher:
+        watcher.run_and_discover(lambda log: Lamps(2).is_free((1, 1), 1), 2, by_operand=False)
+        assert Lamps.is_free.__code__ is not plain
+        assert source_digest(Lamps.is_free, Lamps) == digest
+
+
+def test_the_code_is_restored_even_if_that_is_interrupted():
+    plain = Lamps.is_free.__code__
+    watcher = Watcher(Lamps)
+    watcher.run_and_discover(lambda log: Lamps(2).is_free((1, 1), 1), 2, by_operand=False)
+    watcher._functions_in_files = Mock(side_effect=[KeyboardInterrupt, watcher._functions_in_files()])
+    with pytest.raises(KeyboardInterrupt):
+        watcher.__exit__()
+    assert Lamps.is_free.__code__ == plain
+
+
+@pytest.mark.long
+def test_a_size_that_fails_is_a_threshold_and_a_lack_of_memory_ends_the_scan():
+    def family(n):
+        if n == 50:
+            raise error
+        return Hanoi(n)
+
+    error = RuntimeError
+    assert any(found.n == 50 and "error" in found.place for found in thresholds(family, 1, lambda: None))
+    error = MemoryError
+    with pytest.raises(MemoryError):
+        threshold_sizes(family)
 
 
 @pytest.mark.long

@@ -193,7 +193,7 @@ class _Search:
 def _program(
     recursion: Recursion, encoding: Encoding, matched: tuple[int, ...], *, below: float = inf
 ) -> tuple[Program, Naming]:
-    """Its moves are learned at the sizes below this one."""
+    """The solver's program. The wording of its moves is learned only from sizes less than `below`."""
     sizes, program = encoding.sizes, folded(recursion)
 
     def size(n: int) -> Size:

@@ -15,6 +15,7 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.induction.patterns import Languages, confined, fitting, matches, reachable, unrolled
 from puzzlekit.engines.induction.rods import Letter, RodWords
+from puzzlekit.engines.induction.thresholds.finding import REFUSALS
 from puzzlekit.engines.induction.thresholds.watching import exclusive
 from puzzlekit.engines.induction.variables import Grouping, VariableWords
 from puzzlekit.engines.job import Job
@@ -95,7 +96,7 @@ class Sizes:
     def refuses(self, n: int) -> bool:
         try:
             self.puzzle(n)
-        except (ValueError, AssertionError, LookupError):  # the last where a table in the constructor has ended
+        except REFUSALS:
             return True
         return False
 
@@ -267,8 +268,11 @@ class Encoding:
             raise NoPattern("The reachable states follow no one pattern.")
         return Encoding(sizes, self.grouping, valid)
 
-    def unlisted(self, pattern: Pattern, n: int) -> set[str]:
-        """Which of "goal" and "moves" are too large to list at this size. Raises NoPattern if the rest differs."""
+    def match_at(self, pattern: Pattern, n: int) -> set[str]:
+        """Match the pattern with the rules at size n. Raises NoPattern on a difference.
+
+        Returns the parts that were too large to compare, so an empty set is a full match.
+        """
         try:
             languages = self.languages(n)
         except Untraced:

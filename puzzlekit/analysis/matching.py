@@ -27,7 +27,7 @@ def matched_at_usual_sizes(encoding: Encoding, pattern: Pattern) -> tuple[int, .
 def matched_for_every_size(encoding: Encoding, pattern: Pattern) -> tuple[int, ...]:
     """What a claim for every n needs: also the sizes around each threshold in the code. Raises NoPattern."""
     sizes = encoding.sizes
-    if encoding.unlisted(pattern, sizes.smallest):
+    if encoding.match_at(pattern, sizes.smallest):
         raise NoPattern("Even its smallest size is too large to match.")
     return _matched(encoding, pattern, thresholds(sizes.puzzle, sizes.smallest, sizes.budget.tick))
 
@@ -50,7 +50,7 @@ def _matched(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -> tu
         if n not in sizes.learned and sizes.refuses(min(n, LARGEST_MATCHED + 1)):
             continue
         try:
-            unlisted = unlisted_parts(encoding, pattern, n)
+            unlisted = match_at(encoding, pattern, n)
         except NoPattern as obstacle:
             raise Unmatched(str(obstacle), n, tuple(matched)) from None
         if not unlisted:
@@ -66,14 +66,14 @@ def _matched(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -> tu
     return tuple(matched)
 
 
-def unlisted_parts(encoding: Encoding, pattern: Pattern, n: int) -> set[str]:
-    """Those that are too large to match at this size. Raises NoPattern if another part differs."""
+def match_at(encoding: Encoding, pattern: Pattern, n: int) -> set[str]:
+    """As `Encoding.match_at`, at any size. An error in the class also raises NoPattern."""
     if n > LARGEST_MATCHED:
         return {"goal", "moves"}
     if n in encoding.sizes.learned:
-        return encoding.unlisted(pattern, n)
+        return encoding.match_at(pattern, n)
     try:
-        return encoding.unlisted(pattern, n)
+        return encoding.match_at(pattern, n)
     except (NoPattern, MemoryError):
         raise
     except Exception as error:

@@ -23,7 +23,7 @@ def solver_named(session: Session, name: str) -> Named:
         return Named(session.solver(name))
     from puzzlekit.analysis.derivation import NoSolver, derived
     from puzzlekit.analysis.families import NoPattern, Sizes
-    from puzzlekit.analysis.matching import unlisted_parts
+    from puzzlekit.analysis.matching import match_at
 
     puzzle = session.puzzle
     sizes, n = Sizes(puzzle, session.budget), getattr(puzzle, "n", None)
@@ -36,7 +36,7 @@ def solver_named(session: Session, name: str) -> Named:
     named = Named(found.solver(puzzle, n), None, found.optimality, found.matched, found.limit)
     try:
         with sizes.attempt(share=0.5, cpu_seconds=_MATCH_SECONDS):
-            if not unlisted_parts(found.encoding, found.encoding.pattern, n):
+            if not match_at(found.encoding, found.encoding.pattern, n):
                 named = named._replace(matched=tuple(sorted({*found.matched, n})))
         obstacle_to_match = "is too large to match"
     except NoPattern as obstacle:

@@ -25,9 +25,13 @@ from types import (
     ModuleType,
 )
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 from puzzlekit.model import libraries
 from puzzlekit.model.puzzle import Puzzle
+
+# While a proof watches a function, its `__code__` is a key here. The hash covers the code that the user wrote.
+PLAIN_CODE: WeakKeyDictionary[CodeType, CodeType] = WeakKeyDictionary()
 
 _INERT = {
     *("__dict__", "__weakref__", "__module__", "__annotations__", "__slotnames__", "__slots__", "__firstlineno__"),
@@ -148,14 +152,16 @@ class _Walk:
             yield from map(self._text, _attributes(thing))
 
     def _function(self, function: FunctionType) -> Iterator[str]:
-        blocks = [function.__code__]
+        code = function.__code__
+        code = PLAIN_CODE.get(code, code)
+        blocks = [code]
         for block in blocks:
             blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
         steps = [step for block in blocks for step in dis.get_instructions(block)]
         names = frozenset(step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"))
         for name in sorted(names & _REFLECTIVE):
             raise Opaque(name)
-        used: list[Any] = [function.__code__, function.__doc__, function.__kwdefaults__, *vars(function).items()]
+        used: list[Any] = [code, function.__doc__, function.__kwdefaults__, *vars(function).items()]
         used += function.__defaults__ or ()
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # it is empty

@@ -1,26 +1,33 @@
 """Reads the thresholds of a family off the logs of its sizes.
 
+A gap is the difference between two compared numbers. It closes when it reaches zero.
+
 A scan probes every size in turn. A size is a threshold if some gap has a sign there, or some test an outcome, that it
 had at no smaller size. A gap that is still closing at the end of the scan is extrapolated to the size where it closes.
-So is one in a rare branch, which only the full probes of three sizes reach.
+So is one in a rare branch, which only the full probes of a few sizes reach.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from math import lcm
 from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.engines.induction.thresholds.probes import HookCall, probe, rare_calls
-from puzzlekit.engines.induction.thresholds.sites import Key, Log, Part
+from puzzlekit.engines.induction.thresholds.sites import Key, Log, Part, Site
 from puzzlekit.engines.induction.thresholds.watching import Watcher, exclusive
+from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.soundness import task_for
 
 LARGEST_SCANNED = 260  # a little past 256, which is a likely bound
+REFUSALS = (ValueError, AssertionError, LookupError)  # of a size; the last where a constructor's table has ended
+_FAILURE = Site("an error in the class")
 _ALWAYS_SCANNED = 64
 _SIZES_AFTER_THRESHOLD = 16  # in which the code behind a threshold may show a threshold of its own
 _SMALL_SIZES = (5, 7, 9)  # at which rare branches are looked for
+_MIDDLE_SIZE = 33  # at which most items are far from both ends
 _IRREGULAR_UP_TO = 4  # in a tiny puzzle a gap may have any sign
 
 Series: TypeAlias = list[tuple[int, Any]]  # one end of a gap's range, by size
@@ -53,43 +60,67 @@ class _Scan:
         self._watcher = watcher
         self._tick = tick
 
-    def _light(self, n: int) -> Log:
-        def run(log: Log) -> None:
-            with suppress(Exception):  # a size that fails is reported if it is matched
-                probe(task_for(self._puzzle_at(n)), log, full=False)
+    def _probe(self, log: Log, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
+        puzzle = None
+        try:
+            puzzle = self._puzzle_at(log.n)
+            probe(task_for(puzzle), log, full=full, extra_calls=extra_calls)
+        except (MemoryError, LimitReached):
+            raise
+        except Exception as error:
+            is_refused = puzzle is None and isinstance(error, REFUSALS)
+            if not is_refused:
+                log.add_outcome(_FAILURE, type(error).__name__)
 
+    def _probe_extremes(self, n: int) -> Log:
         self._tick()
-        return self._watcher.run(run, n)
+        return self._watcher.run(partial(self._probe, full=False), n)
 
-    def _full(self, n: int, extra_calls: Sequence[HookCall] = ()) -> Log:
-        def run(log: Log) -> None:
-            with suppress(Exception):
-                probe(task_for(self._puzzle_at(n)), log, full=True, extra_calls=extra_calls)
-
+    def _probe_everything(self, n: int, extra_calls: Sequence[HookCall] = ()) -> Log:
         self._tick()
+        run = partial(self._probe, full=True, extra_calls=extra_calls)
         log = self._watcher.run_and_discover(run, n, by_operand=n in _SMALL_SIZES)
         log.part = "setup"
-        with suppress(Exception):
-            self._watcher.add_unseen_comparisons(log, self._puzzle_at(n))
+        if not any(key.site is _FAILURE for key in log.outcomes):
+            with suppress(*REFUSALS):
+                self._watcher.add_unseen_comparisons(log, self._puzzle_at(n))
         return log
 
     def thresholds(self, smallest: int, rare: dict[int, list[HookCall]]) -> Iterator[Threshold]:
-        self._full(smallest)  # finds most of the code at little cost
-        small_logs = [self._full(n, calls) for n, calls in rare.items()]
-        logs = list(map(self._light, range(smallest, _ALWAYS_SCANNED + 1)))
-        distant = [*_first_events([*logs, self._light(LARGEST_SCANNED)]), *_closing(logs), *_common_period(logs)]
+        self._probe_everything(smallest)  # finds most of the code at little cost
+        small_logs = [self._probe_everything(n, calls) for n, calls in rare.items()]
+        logs = list(map(self._probe_extremes, range(smallest, _ALWAYS_SCANNED + 1)))
+        largest_log = self._probe_extremes(LARGEST_SCANNED)
+        distant = [*_first_events([*logs, largest_log]), *_closing(logs), *_common_period(logs)]
         if any(threshold.n > _ALWAYS_SCANNED - _SIZES_AFTER_THRESHOLD for threshold in distant):
-            logs += map(self._light, range(_ALWAYS_SCANNED + 1, LARGEST_SCANNED + 1))
+            logs += map(self._probe_extremes, range(_ALWAYS_SCANNED + 1, LARGEST_SCANNED + 1))
         found = [*_first_events(logs), *_closing(logs), *_common_period(logs)]
         scanned = _series(logs)
         found += _extrapolated(small_logs, scanned)
         yield from found
         # Code behind a threshold has not run at the small sizes.
+        full_logs = [self._probe_everything(_MIDDLE_SIZE)]
         probed_to = max(_SMALL_SIZES)
         for n in sorted({threshold.n for threshold in found}):
             if probed_to < n <= LARGEST_SCANNED:
                 probed_to = n + 3
-                yield from _extrapolated([self._full(size) for size in range(n + 1, probed_to + 1)], scanned)
+                later_logs = [self._probe_everything(size) for size in range(n + 1, probed_to + 1)]
+                yield from _extrapolated(later_logs, scanned)
+                full_logs += later_logs
+        yield from self._in_rare_branches(full_logs, largest_log)
+
+    def _in_rare_branches(self, full_logs: Sequence[Log], largest_log: Log) -> Iterator[Threshold]:
+        """A gap such as `n // 20 - 4` stands still over a few sizes, so it is measured again at the largest."""
+        usual_sites = {key.site for key in largest_log.extremes}
+        rare = {gap: series[0] for gap, series in _series(full_logs).items() if gap[0].site not in usual_sites}
+        if not rare:
+            return
+        for (key, end), [(n, last)] in _series([self._probe_everything(LARGEST_SCANNED)]).items():
+            first_n, first = rare.get((key, end), (n, last))
+            if first_n < n and _sign(first) * last < abs(first):
+                yield Threshold.at(_closes_at((first_n, first), (n, last)), key)
+                if _sign(first) != _sign(last):
+                    yield Threshold.at(n, key)
 
 
 def _sign(value: Any) -> int:
@@ -154,6 +185,6 @@ def _extrapolated(logs: Sequence[Log], scanned: dict[tuple[Key, int], Series]) -
         sign = _sign(series[0][1])
         first, second, third = (sign * value for _, value in series)
         was_crossed = any(sign * value < 0 for _, value in scanned.get((key, end), ()))
-        if first > second > third and not was_crossed:
-            n = _closes_at(series[1], series[2])
+        if first >= second >= third and first > third and not was_crossed:
+            n = _closes_at(series[1] if second > third else series[0], series[2])
             yield from (Threshold.at(size, key) for size in (n, n + 1))

@@ -110,7 +110,9 @@ def comparison(operands: Sequence[Any], n: int) -> Gaps:
 def membership(operands: Sequence[Any], n: int) -> Gaps:
     """Once a key has passed the table's largest, each of the others has had its turn."""
     key, table = operands
-    if key_numbers := numbers(key):
+    if isinstance(table, str):  # as in `"99" in str(disk)`
+        yield from _between("text", numbers(key), numbers(table))
+    elif key_numbers := numbers(key):
         yield from _between("largest member", key_numbers, largest(table))
 
 
@@ -169,9 +171,18 @@ def concatenation(operands: Sequence[Any], n: int) -> Gaps:
 
 
 def _extreme(operands: Sequence[Any], n: int) -> Gaps:
-    candidates = list(islice(_members(operands[0]), _MOST_FIELDS)) if len(operands) == 1 else operands[:_MOST_FIELDS]
+    is_collection = len(operands) == 1 or (operands and isinstance(operands[0], list))
+    candidates = list(islice(_members(operands[0]), _MOST_MEMBERS)) if is_collection else []
+    candidates += operands[1:] if is_collection else operands
+    del candidates[_MOST_FIELDS:-1]
     for (first, left), (second, right) in combinations(enumerate(map(numbers, candidates)), 2):
         yield from _between((first, second), left, right)
+
+
+def _texts(operands: Sequence[Any], n: int) -> Gaps:
+    """A search for digits in a text compares the numbers that they spell."""
+    texts = [operand.pattern if isinstance(operand, re.Pattern) else operand for operand in operands]
+    return _extreme(texts, n)
 
 
 def _count(operands: Sequence[Any], n: int) -> Gaps:
@@ -208,6 +219,7 @@ _MEASURES_BY_FUNCTION: dict[str, Measure] = {
     name: measure
     for measure, names in {
         _extreme: "min max sorted minimum maximum clip isclose divmod mod floordiv lt le eq ne ge gt",
+        _texts: "startswith endswith find rfind replace search match fullmatch findall",
         _count: "range arange islice repeat deque batched nlargest nsmallest ljust rjust",
         _lengths: "zip zip_longest compress cycle chain",
         _mapping: "map filter",
@@ -231,6 +243,11 @@ def call(operands: Sequence[Any], n: int) -> Gaps:
         if owner is not None and not isinstance(owner, ModuleType):
             arguments.insert(0, owner)
         yield from measure(arguments, n)
+
+
+def starred_call(operands: Sequence[Any], n: int) -> Gaps:
+    function, arguments = operands
+    return call([function, *arguments], n)
 
 
 def match(operands: Sequence[Any], n: int) -> Gaps:

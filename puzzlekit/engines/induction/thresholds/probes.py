@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.compiler import EDITION
 from puzzlekit.engines.induction.thresholds.sites import Log, Part, Site
-from puzzlekit.model.errors import Untraceable
+from puzzlekit.model.errors import LimitReached, Untraceable
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.stacks import Stack, stacks
 from puzzlekit.model.rods.task import RodsTask
@@ -45,10 +45,14 @@ def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] =
     for hook, arguments in [*calls, *extra_calls]:
         part: Part = "goal" if hook == "is_goal" else "moves"
         log.part = part
-        with suppress(Exception):  # these arguments may never arise in play
+        try:
             result = _RESULTS[hook].test(getattr(task.puzzle, hook)(*arguments))
             if hook in ("can_move", "can_rest"):
                 log.add_outcome(_RESULTS[hook], (*arguments[1:], bool(result)))
+        except (MemoryError, LimitReached):
+            raise
+        except Exception:
+            continue  # these arguments may never arise in play
 
 
 def _outline(task: Task, role: str) -> Hashable:

@@ -8,12 +8,14 @@ import ast
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from types import CodeType
 
 from puzzlekit.engines.induction.thresholds import gaps
 from puzzlekit.engines.induction.thresholds.sites import Site
+from puzzlekit.model.data_flow import blocks_of
+from puzzlekit.model.source import PLAIN_CODE
 
 _MEASURES_BY_OPERATOR: dict[type[ast.AST], gaps.Measure] = {
     ast.Add: gaps.concatenation,
@@ -148,7 +150,11 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if node.args and not any(isinstance(argument, ast.Starred) for argument in node.args):
+        if any(isinstance(argument, ast.Starred) for argument in node.args):
+            positional = ast.copy_location(ast.Tuple(node.args, ast.Load()), node)
+            node.func, watched = self._watched(node, gaps.starred_call, node.func, positional)
+            node.args = [ast.Starred(watched, ast.Load())]
+        elif node.args:
             keyword_values = [keyword.value for keyword in node.keywords]
             node.func, *arguments = self._watched(node, gaps.call, node.func, *node.args, *keyword_values)
             for keyword in reversed(node.keywords):
@@ -176,14 +182,6 @@ def _with_sites(code: CodeType, sites: dict[str, Site]) -> CodeType:
     return code.replace(co_consts=tuple(map(replaced, code.co_consts)))
 
 
-def nested(code: CodeType) -> Iterator[CodeType]:
-    """The code itself, and that of every function and class inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested(constant)
-
-
 @lru_cache(maxsize=32)
 def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
     """From each function's plain code to its reporting code. Code that runs but is no key here has another source."""
@@ -196,12 +194,13 @@ def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
     except (SyntaxError, ValueError):  # the file was edited since, or is a notebook's cell with its own syntax
         return {}
     twins: dict[tuple[str, int], list[CodeType]] = defaultdict(list)
-    for code in nested(reporting):
+    for code in blocks_of(reporting):
         twins[code.co_qualname, code.co_firstlineno].append(code)
     pairs = {}
-    for code in nested(plain):
+    for code in blocks_of(plain):
         if namesakes := twins[code.co_qualname, code.co_firstlineno]:
             twin = namesakes.pop(0)
             if twin.co_freevars == code.co_freevars:
                 pairs[code] = twin
+                PLAIN_CODE[twin] = code
     return pairs

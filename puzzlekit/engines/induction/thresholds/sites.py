@@ -1,11 +1,11 @@
 """The places where watched code reports its operands, and the log that they write to."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextvars import ContextVar
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from puzzlekit.engines.induction.thresholds.gaps import Measure, division, largest, membership, number
+from puzzlekit.engines.induction.thresholds.gaps import Measure, call, division, largest, membership, number
 
 Part: TypeAlias = Literal["setup", "goal", "moves"]  # the constructor, start and goal; `is_goal`; the other hooks
 
@@ -62,7 +62,7 @@ def _large(operands: list[Any], measure: Measure) -> set[Any]:
 
 
 class Site:
-    """One operation in the puzzle's code. Each method returns the value that it is given."""
+    """One operation in the puzzle's code. Each method returns the value that it is given, or one that acts alike."""
 
     def __init__(self, place: str, measure: Measure | None = None, *, only_refuses: bool = False) -> None:
         self.place = place
@@ -74,14 +74,26 @@ class Site:
         # A size that the class refuses to set up is no member of the family, so it changes no rule.
         return None if log and self._only_refuses and log.part == "setup" else log
 
+    def _readable(self, log: Log, position: int, value: Any) -> Any:
+        """A measure must not use up an iterator. `min`, `max` and `sorted` read all of it, so a list does as well."""
+        if self._measure is call and position == 1 and isinstance(value, Iterator):
+            function = log.operands.get(self, {}).get(0)
+            if function is min or function is max or function is sorted:
+                operands = dict(log.operands[self])
+                value = list(value)
+                log.operands[self] = operands  # the iterator may have run this operation again
+        return value
+
     def operand(self, position: int, value: Any) -> Any:
         if log := self._log():
+            value = self._readable(log, position, value)
             log.operands.setdefault(self, {})[position] = value
         return value
 
     def last_operand(self, position: int, value: Any) -> Any:
         if not (log := self._log()) or not self._measure:
             return value
+        value = self._readable(log, position, value)
         operands = [*map(log.operands.get(self, {}).get, range(position)), value]
         if self._measure is division and type(operands[0]) is type(value) is int:
             log.divisors.add(Key(log.part, self, abs(value)))

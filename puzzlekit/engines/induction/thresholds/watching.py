@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import _lru_cache_wrapper
 from inspect import getattr_static
-from threading import RLock
+from threading import RLock, Thread
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 
 from puzzlekit.engines.induction.thresholds.gaps import numbers
-from puzzlekit.engines.induction.thresholds.rewriting import nested, rewritten
+from puzzlekit.engines.induction.thresholds.rewriting import rewritten
 from puzzlekit.engines.induction.thresholds.sites import ACTIVE_LOG, Log, Site
+from puzzlekit.model.data_flow import blocks_of
 from puzzlekit.model.libraries import is_pure_library, is_users, package_of
 
 _LOCK = RLock()
@@ -59,6 +60,16 @@ class Watcher:
         return self
 
     def __exit__(self, *_: object) -> None:
+        try:
+            self._restore()
+        except BaseException:
+            # A time limit or Ctrl-C may interrupt this thread again, but not a new one.
+            restorer = Thread(target=self._restore)
+            restorer.start()
+            restorer.join()
+            raise
+
+    def _restore(self) -> None:
         # Closures that were made meanwhile are found too.
         for function in self._functions_in_files():
             function.__code__ = self._plain.get(function.__code__, function.__code__)
@@ -132,7 +143,7 @@ class Watcher:
 
 
 def _named_values(function: FunctionType, puzzle: object) -> list[Any]:
-    codes = list(nested(function.__code__))
+    codes = list(blocks_of(function.__code__))
     names = {name for code in codes for name in code.co_names}
     values = [constant for code in codes for constant in code.co_consts if not isinstance(constant, str)]
     values += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
