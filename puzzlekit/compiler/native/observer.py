@@ -15,6 +15,7 @@ from puzzlekit.compiler.native.beliefs import Beliefs, operand_count
 from puzzlekit.compiler.tracing.calls import generate
 from puzzlekit.compiler.tracing.frame import NULL, Frame, Function
 from puzzlekit.compiler.tracing.path import Path
+from puzzlekit.model.errors import Untraceable
 
 Steps: TypeAlias = list[tuple[Callable[..., int | None], Any]]
 
@@ -62,7 +63,7 @@ class Observer:
             result = self.call(method, [state], {})
             if isinstance(result, Iterator):
                 deque(result, maxlen=0)
-        except _Unobservable:
+        except (_Unobservable, Untraceable):
             return
 
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
