@@ -133,9 +133,9 @@ def apply(
 
 
 def _is_shared(first: Any, second: Any) -> bool:
-    """Whether two calls gave one object. A bound method is made afresh each time, but its owner need not be."""
-    if isinstance(first, MethodType | BuiltinFunctionType):
-        return first.__self__ is getattr(second, "__self__", None)
+    """Whether two calls gave one object. A bound method or a `super()` is always new, but its owner need not be."""
+    if isinstance(first, MethodType | BuiltinFunctionType | super):
+        return getattr(first, "__self__", None) is getattr(second, "__self__", None)
     return first is second
 
 
