@@ -111,6 +111,7 @@ def test_a_function_in_a_sweep_is_compared_with_the_minimum():
     assert [record["remark"] for record in swept.brief_records()] == ["", "not optimal", "it found no solution"]
 
 
+@pytest.mark.long
 def test_functions_and_pairs_are_measures(tmp_path):
     def widest(puzzle):
         return pk.distances(puzzle).array().max()

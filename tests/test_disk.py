@@ -86,6 +86,7 @@ def assert_matches_networkx(puzzle, fresh, algorithm="auto", **options):
         assert puzzle.is_goal(played(puzzle, solution.moves))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("form", FORMS)
 @at_least(12)
 @settings(max_examples=max(settings.default.max_examples // 2, 18))

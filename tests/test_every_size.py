@@ -81,6 +81,7 @@ def test_a_cached_helper_is_watched_again_when_its_results_are_remembered():
     assert any(place.startswith("a comparison") for place in places)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("bound", ["90", "LIMIT", "self.limit"])
 def test_code_without_a_source_has_its_numbers_for_thresholds(bound):
     namespace = {"Hanoi": Hanoi, "LIMIT": 90}

@@ -323,6 +323,7 @@ def test_a_grader_scores_from_0_to_1():
         pk.Grader().score("AB")
 
 
+@pytest.mark.long
 @at_least(30)
 @given(hanois(), st.data())
 def test_a_grader_agrees_with_verify_on_answer_after_answer(puzzle, data):

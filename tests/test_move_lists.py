@@ -279,6 +279,7 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
 PIECES = [*"AB12 0\n[](){},.:#|-'\"", "->", "move ", "```", "<answer>", "\\boxed{", "moves = [", "up", "a1", "R", "²"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", SMALL[::2])
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_gets_a_verdict(line, text):

@@ -134,6 +134,7 @@ class Priced(Drawn):
         return min(self.prices) if state not in ("1", "5", "7") and len(state) == 1 else 0
 
 
+@pytest.mark.long
 @settings(max_examples=settings.default.max_examples // 9)
 @given(st.integers(0, 10**6))
 def test_searches_without_costs_match_networkx(seed):
@@ -444,6 +445,7 @@ def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
         pk.explore(puzzle, engine="compiled")
 
 
+@pytest.mark.long
 def test_auto_says_why_it_stays_in_python():
     (note,) = pk.distance(Counting()).notes
     assert "slower python engine, as line " in note

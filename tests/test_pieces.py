@@ -146,6 +146,7 @@ def eager(batch):
     library.forget()
 
 
+@pytest.mark.long
 @at_least(70)
 @settings(max_examples=80)
 @given(piece_puzzles, st.sampled_from([1, 7, 256]), st.integers(1, 3), st.integers(0, 2))
@@ -178,6 +179,7 @@ POCKET = [1, 9, 54, 321, 1847, 9992, 50136, 227536, 870072, 1887748, 623800, 264
 MODELS = ["rubiks_cube.py:Pieces", "rubiks_cube.py:Stickers", "rubiks_cube.py:Located"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [*MODELS, "pocket_cube.py:CubeFinite", "pocket_cube.py:CubeFlat"])
 def test_each_model_of_the_pocket_cube_is_explored_in_two_bits(name):
     found = pk.explore(zoo(name), engine="compiled")
@@ -197,6 +199,7 @@ def test_the_cube_agrees_with_a_search_from_both_ends():
     assert found.length == pk.distance(puzzle, algorithm="bidirectional").distance == 9
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("n", "minimum"), [(30, 27), (60, 59)])
 def test_pancakes_get_the_gap_heuristic_unasked(n, minimum):
     found = pk.distance(zoo(f"permutations.py:Flips n={n} seed=1"))

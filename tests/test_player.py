@@ -129,6 +129,7 @@ def test_a_disk_lifts_travels_and_lands_in_800_milliseconds(visit):
     assert page.inner_text("#count") == "2 / 7"
 
 
+@pytest.mark.long
 def test_the_controls(visit):
     page = visit(Hanoi(5))
     for control, count in ("#forward", 1), ("#forward", 2), ("#back", 1), ("#last", 31), ("#first", 0):
@@ -168,6 +169,7 @@ def progress(page):
     return f"{page.inner_text('#caption')} {page.inner_text('#score')}"
 
 
+@pytest.mark.long
 def test_playing_it_yourself(visit):
     enter_game(page := visit(Hanoi(3)))
     assert "7 moves away" in page.inner_text("#caption")

@@ -59,6 +59,7 @@ def test_magnetic_hanoi_is_proved_and_its_certificate_is_tied_to_it(cli, tmp_pat
     assert [cli("check", file, *words).status for words in ([], ["magnetic"], ["hanoi"], ["rings"])] == [0, 0, 1, 1]
 
 
+@pytest.mark.long
 def test_a_proof_that_the_first_version_can_hold_is_written_in_it(certificates):
     assert [certificates(subject)["version"] for subject in (Hanoi, OddOnB)] == [1, 2]
 
@@ -119,6 +120,7 @@ def towers(draw):
     return type("Drawn", (Tower,), members)
 
 
+@pytest.mark.long
 @at_least(7)
 @settings(max_examples=12)
 @given(towers())
@@ -166,6 +168,7 @@ MEASURED = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("subject", "measure"), MEASURED)
 def test_other_measures_are_proved_and_agree_with_networkx(subject, measure, certificates, tmp_path):
     document = certificates(subject, measure)
@@ -306,6 +309,7 @@ def largest_first(n):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "subject", [Hanoi(1, routes="AB+BC+CA+AC"), Rings, Rings(1, True), Named, OddOnB, largest_first]
 )
@@ -318,12 +322,14 @@ def test_the_written_solver_is_optimal(subject, tmp_path):
         assert pk.verify(puzzle, moves, engine="graph").verdict == "optimal"
 
 
+@pytest.mark.long
 def test_only_a_file_that_derive_wrote_is_replaced(cli, tmp_path):
     (mine := tmp_path / "mine.py").write_text("# mine")
     assert (cli("derive hanoi -o", mine).status, mine.read_text()) == (2, "# mine")
     assert [cli("derive hanoi -o", tmp_path / name).status for name in ("new.py", "new.py", "new.txt")] == [0, 0, 2]
 
 
+@pytest.mark.long
 def test_the_derived_solver_streams_past_the_recursion_limit():
     n = 2 * sys.getrecursionlimit()
     solution = pk.solve(Hanoi(n), solver="derived")
@@ -341,6 +347,7 @@ def test_the_derived_solver_is_verified_like_any_other(cli):
     assert pk.verify(own(1), solver="derived").verdict == "suboptimal"
 
 
+@pytest.mark.long
 def test_the_derived_solver_is_not_used_at_a_size_with_other_rules():
     subject = type("Odd", (Hanoi,), {"can_move": lambda self, disk, a, b: self.n != 20 or "B" in (a, b)})
     with pytest.raises(pk.UsageError, match="for other rules"):

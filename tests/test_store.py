@@ -24,6 +24,7 @@ def saved(file):
     return set()
 
 
+@pytest.mark.long
 def test_a_rerun_does_only_what_is_missing(tmp_path):
     file = tmp_path / "runs.db"
     first = pk.sweep("hanoi", n="1..3", store=file)
@@ -176,6 +177,7 @@ def test_a_store_of_version_1_still_serves(tmp_path):
     assert (column(swept, "distance"), column(swept, "stored")) == ([1, 3, 7, 15], [True] * 4)
 
 
+@pytest.mark.long
 def test_source_digests_are_the_same_in_every_process():
     code = (
         "from helpers import SMALL, small; from puzzlekit.model.source import source_digest\n"

@@ -8,6 +8,7 @@ from puzzlekit.puzzles import Hanoi, Rings
 from helpers import finite
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("puzzle", "minimum"),
     [

@@ -166,12 +166,14 @@ def test_any_formula_gives_the_terms_of_its_recurrence(recurrence, first, consta
         assert abs(complex(sympy.sympify(closed[0]).subs("n", n)) - terms[n - 1]) < 1e-6, closed
 
 
+@pytest.mark.long
 def test_a_theorem_has_its_latex_and_its_growth():
     rings, cyclic = pk.prove(Rings), pk.prove(Hanoi(1, routes="cyclic"))
     assert (rings.latex, rings.growth) == (r"a_{n} = \left\lfloor{\frac{2^{n + 1}}{3}}\right\rfloor", 2)
     assert cyclic.growth == pytest.approx(1 + 3**0.5)
 
 
+@pytest.mark.long
 def test_a_theorem_about_a_file_is_tied_to_it(cli, tmp_path):
     file, mine = tmp_path / "proof", f"{USER_PUZZLES}:MyRings"
     assert "a(n) = a(n-1) + 2*a(n-2) + 1" in cli("prove", mine, "--certificate", file).out

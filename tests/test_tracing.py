@@ -225,6 +225,7 @@ def by_top(state, disk, source, target):
     return source in state and state.index(source) == disk and (top is None or top > disk)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "legal",
     [
