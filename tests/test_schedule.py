@@ -12,7 +12,7 @@ import pytest
 import puzzlekit as pk
 from puzzlekit import authoring
 from puzzlekit.analysis.options import Options
-from puzzlekit.engines import race, registry
+from puzzlekit.engines import fibers, race, registry
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.job import Job
@@ -105,6 +105,27 @@ def test_a_slow_condition_takes_turns_and_is_explained(method, monkeypatch):
     outcome = race.answer(Job(task_for(Endless()), Budget(max_seconds=30)), Question("route", 0))
     assert (outcome.status, outcome.algorithm) == ("answered", "soon")
     assert outcome.explanation[0].startswith("Finding out which methods apply: ")
+
+
+def test_a_condition_does_not_use_up_the_head_start_of_its_search(method, monkeypatch):
+    clock = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(fibers, "perf_counter", lambda: clock.seconds)
+
+    def spend(budget, turns):
+        for _ in range(turns):
+            clock.seconds += fibers.TURN_SECONDS
+            budget.fiber.pause()
+
+    def holds_at_last(job, question):
+        spend(job.budget, 10)
+        return True
+
+    rows = [
+        Row(method(lambda attempt: spend(attempt.budget, 2), "first"), "is tried", holds_at_last, head_start=0.1),
+        Row(method(lambda _: None, "second"), "is tried", head_start=1),
+    ]
+    monkeypatch.setattr(race, "rows_for", lambda *_: rows)
+    assert race.answer(Job(task_for(Endless()), Budget()), Question("route", 0)).algorithm == "first"
 
 
 def test_another_puzzles_stored_table_starts_no_planning(monkeypatch, tmp_path):

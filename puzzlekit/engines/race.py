@@ -21,6 +21,7 @@ from puzzlekit.model.text import printable
 
 _TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
 _TRACING_HEAD_START = 0.15  # seconds
+_CONDITION_HEAD_START = 0.4  # seconds that a row's condition may run on, once it has had a turn
 _SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
 _SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
@@ -39,6 +40,7 @@ class _Try:
         self.fiber = Fiber(self._work, job.budget)
         self.outcome: Outcome | None = None
         self.has_begun, self.bytes = False, 0
+        self.condition_seconds = 0.0
 
     def _work(self) -> Outcome | None:
         """None if the row's condition does not hold. That may take long to find out, so it is done in turns too."""
@@ -46,8 +48,15 @@ class _Try:
         if not (self.method.declines(job, question) or self.row.when(job, question)):
             return None
         self.has_begun = True
-        self.attempt.preparing += self.fiber.seconds_so_far
+        self.condition_seconds = self.fiber.seconds_so_far
+        self.attempt.preparing += self.condition_seconds
         return self.method.run(self.attempt)
+
+    def claim(self, share: float, head_start: float = 0) -> float:
+        """The time that its condition takes is not charged to its search."""
+        if self.fiber.seconds and not self.has_begun:
+            head_start = max(head_start, _CONDITION_HEAD_START)
+        return self.fiber.claim(share, head_start + self.condition_seconds)
 
     @property
     def failed_hint(self) -> str | None:
@@ -150,10 +159,10 @@ class _Race:
             elif patient and one.method.needs_kernels:
                 continue
             elif is_deep:  # then the head starts, which are for wide searches, lapse
-                yield one.fiber.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
+                yield one.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
             else:
                 head_start = one.row.head_start * (_OUTRUN_HEAD_START if self._guided_leader(one) else 1)
-                yield one.fiber.claim(self._share(one), head_start), one.fiber, one
+                yield one.claim(self._share(one), head_start), one.fiber, one
 
     def _guided_leader(self, one: _Try) -> _Try | None:
         """The search with growing tables, if it has proved more than this one, which has no estimates."""
