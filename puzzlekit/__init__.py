@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from puzzlekit.analysis.distances import Distances, distances
 from puzzlekit.analysis.explore import explore, graph
 from puzzlekit.analysis.solve import distance, solve
-from puzzlekit.analysis.verify import verify
 from puzzlekit.model.errors import EngineDeclined, LimitReached, PuzzleError, PuzzlekitError, UsageError
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import Form
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from puzzlekit.analysis.check import check
     from puzzlekit.analysis.derive import derive
     from puzzlekit.analysis.prove import prove
+    from puzzlekit.analysis.verify import verify
     from puzzlekit.experiments.grade import grade
     from puzzlekit.experiments.grader import Grader
     from puzzlekit.experiments.sample import sample
@@ -52,6 +52,7 @@ _LATER = {
     "check": "analysis.check",
     "derive": "analysis.derive",
     "prove": "analysis.prove",
+    "verify": "analysis.verify",
     "grade": "experiments.grade",
     "Grader": "experiments.grader",
     "sample": "experiments.sample",

@@ -151,3 +151,11 @@ def test_small_puzzles_load_nothing_heavy():
         "sys.exit(bool({'numba', 'numpy', 'networkx', 'sympy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).returncode == 0
+
+
+def test_a_search_does_not_load_the_reader():
+    code = (
+        "import sys, puzzlekit.cli; puzzlekit.cli.main('distance rings n=3'.split())\n"
+        "sys.exit('puzzlekit.notation.reader' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).returncode == 0

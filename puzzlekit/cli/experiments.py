@@ -11,7 +11,7 @@ import puzzlekit
 from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, pairs
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
-from puzzlekit.experiments import grids, records
+from puzzlekit.experiments import records
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import plain
@@ -87,7 +87,9 @@ def sweep(given: Namespace, terminal: Terminal) -> int:
     family = load_class(given.puzzle)
     choices["measure"] = functions_or_names(given.measure)
     if given.instances is not None:
-        choices["instances"] = grids.instances_in(given.instances, family, given.encoding)
+        from puzzlekit.experiments.grids import instances_in  # it loads the reader, which slows start-up
+
+        choices["instances"] = instances_in(given.instances, family, given.encoding)
     result = puzzlekit.sweep(family, pairs(given.settings), **choices, **options_of(given, terminal))
     terminal.clear()
     if given.json:
