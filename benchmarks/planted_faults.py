@@ -29,7 +29,7 @@ DEFENCES = {
     "new states": [(Auditor, "_check_new")],
     "packing": [(Auditor, "check_packing")],
     "repetition": [(Repetition, "_repeat"), (Repetition, "_repeat_goal_tests"), (Repetition, "finish")],
-    "path": [(Auditor, "confirm_path")],
+    "path": [(Auditor, "_check_path")],
 }
 
 

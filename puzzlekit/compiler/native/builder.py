@@ -16,6 +16,7 @@ from puzzlekit.compiler.native.values import Cell, Lazy, Origins, Ref, Site, Val
 KEYS, ARENA, SCRATCH_BYTES = 0, 4096, 4 << 20
 _FUEL = 1 << 20  # turns of open-ended loops in one call. Python takes over after that, as it can be interrupted.
 _LARGEST_LOCAL = 1024  # bytes
+_PARAMETERS = "ptr noalias %state, ptr noalias %out, ptr noalias %scratch"
 _MOST_BRANCH_BITS = 2048  # further branches share them
 
 Result = TypeVar("Result")
@@ -287,7 +288,7 @@ class Builder:
         locals_: Sequence[str] = [line for line in self._entry if line[0] == "%"]
         return "\n".join(
             [
-                f"define {linkage} i64 @{name}(ptr noalias %state, ptr noalias %out, ptr noalias %scratch) {{",
+                f"define {linkage} i64 @{name}({_PARAMETERS}) alwaysinline {{",  # or LLVM optimises it twice
                 *(f"%{variable} = alloca i64" for variable in ("top", "fuel", "made", *self.accumulators)),
                 *locals_,
                 *(f"store i64 0, ptr %{variable}" for variable in self.accumulators),

@@ -104,10 +104,9 @@ class CodeEstimateChecks:
         rows = np.concatenate([zeros(0).reshape(0, width), *parts])
         return rows[_spread(len(rows))]
 
-    def conclude(self, codes: Sequence[Code] | None) -> Route | None:
-        """`codes` are those along the solution."""
+    def conclude(self, states: Sequence[State]) -> Route | None:
+        """`states` are those along the solution, if there is one."""
         space, checks, worker = self._space, self._checks, self._space.worker()
-        states = list(map(self._unpack, codes or ()))
         route = self._attempt.job.solution_through(states)
 
         def mark(packed: Array, marks: Array) -> int:

@@ -12,6 +12,7 @@ from puzzlekit.compiler.native.round_trip import ROUND_TRIP, random_bits
 from puzzlekit.engines.compiled.own_code.comparison import Comparison, Miscompiled, Runner
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.repetition import Repetition
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
 from puzzlekit.model.text import brief
 
@@ -73,10 +74,14 @@ class Auditor:
         self.repetition.finish()
         self._program.confirm_purity()
 
-    def confirm_path(self, codes: Sequence[Code]) -> None:
-        """Each step of a solution, and its end."""
+    def confirmed_path(self, codes: Sequence[Code]) -> list[State]:
+        """The states of a solution, once each step and the end have been checked."""
+        states = list(map(self._program.unpack, codes))
+        self._check_path(codes, states)
+        return states
+
+    def _check_path(self, codes: Sequence[Code], states: Sequence[State]) -> None:
         program = self._program
-        states = map(program.unpack, codes)
         for code, (state, after) in zip(codes, pairwise(states), strict=False):
             program.budget.tick()
             if not any(outcome == after for _, outcome in program.methods["successors"](state)):

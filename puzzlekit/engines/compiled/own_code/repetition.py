@@ -49,7 +49,9 @@ class _FirstCalls:
         """Returns those that are new."""
         self._logged += len(rows)
         keys = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()
-        new = {key: at for at, key in enumerate(keys) if key not in self._seen}
+        new = dict(zip(keys, range(len(keys)), strict=True))
+        for key in self._seen.intersection(new):
+            del new[key]
         self._seen.update(new)
         return rows[list(new.values())]
 

@@ -104,10 +104,7 @@ def _guided(attempt: Attempt, search: GuidedSearch, checks: EstimateChecks | Non
             return space.route(search(attempt, guide, None))
         code_checks = CodeEstimateChecks(attempt, checks, space, space.program.unpack)
         found = search(attempt, guide, code_checks)
-        codes = found.codes() if found else None
-        if codes:
-            space.helper.auditor.confirm_path(codes)
-        return code_checks.conclude(codes)
+        return code_checks.conclude(space.helper.auditor.confirmed_path(found.codes()) if found else [])
 
     names = ("successors", "is_goal", "heuristic") if checks else ("successors", "is_goal")
     return with_code(attempt, names, work, with_costs=attempt.task.has_costs, families=_FAMILIES)

@@ -71,9 +71,7 @@ class CodeSpace:
         """Its moves, and its cost, come from the puzzle's Python."""
         if found is None:
             return None
-        codes = found.codes()
-        self.helper.auditor.confirm_path(codes)
-        return Route.through(self.program.task, list(map(self.program.unpack, codes)))
+        return Route.through(self.program.task, self.helper.auditor.confirmed_path(found.codes()))
 
 
 def ready(program: Program, start: State, saved: Any) -> Helper:
