@@ -140,7 +140,7 @@ def test_another_puzzles_stored_table_starts_no_planning(monkeypatch, tmp_path):
 
 
 def test_verify_names_the_limit_that_hid_the_minimum(monkeypatch):
-    monkeypatch.setattr(sys.modules["puzzlekit.analysis.verify"], "SECONDS_FOR_CONTEXT", 0.02)
+    monkeypatch.setattr("puzzlekit.analysis.verify.SECONDS_FOR_CONTEXT", 0.02)
     checked = pk.verify(Endless(), ["up"], engine="python")
     assert (checked.verdict, checked.minimum, checked.limit) == ("incomplete", None, "seconds")
 
