@@ -14,6 +14,7 @@ from typing import Any
 from unittest import mock
 
 from planted.faults import FAULTS, Fault
+from planted.large_faults import LARGE_FAULTS
 
 from puzzlekit import EngineDeclined
 from puzzlekit.compiler.native.context import Trap
@@ -116,10 +117,11 @@ def escapes(fault: Fault) -> bool:
 
 
 def main(names: list[str]) -> None:
-    known = [fault.name for fault in FAULTS]
+    faults = [*FAULTS, *LARGE_FAULTS]
+    known = [fault.name for fault in faults]
     if unknown := [name for name in names if name not in known]:
         sys.exit(f"No fault is named {unknown[0]}. Choose from: {', '.join(known)}.")
-    chosen = [fault for fault in FAULTS if not names or fault.name in names]
+    chosen = [fault for fault in faults if not names or fault.name in names]
     print("| fault | states touched | right verdict | defences off | defences on |\n|---|---|---|---|---|", flush=True)
     escaped = sum(escapes(fault) for fault in chosen)
     print(f"\n{escaped} of {len(chosen)} faults reached a verdict.")

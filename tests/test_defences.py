@@ -16,6 +16,7 @@ from helpers import ROOT, made
 
 with patch.object(sys, "path", [str(ROOT / "benchmarks"), *sys.path]):
     from planted.faults import FAULTS, Edit
+    from planted.large_faults import LARGE_FAULTS
     from planted_faults import defences_off
 
 
@@ -23,6 +24,12 @@ with patch.object(sys, "path", [str(ROOT / "benchmarks"), *sys.path]):
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
 def test_a_planted_fault_reaches_no_verdict(fault):
     with fault.patch(), pytest.raises(pk.EngineDeclined, match="machine code"):
+        fault.verdict()
+
+
+def test_a_rare_value_from_a_table_is_audited_in_a_large_search():
+    fault = next(fault for fault in LARGE_FAULTS if fault.name == "goal-equals-true")
+    with fault.patch(), pytest.raises(pk.EngineDeclined, match="machine code for is_goal"):
         fault.verdict()
 
 

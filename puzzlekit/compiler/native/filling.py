@@ -36,6 +36,7 @@ FEW_FORMS = 4096  # of a table's keys, which Python fills in a moment
 LONGEST_KEY = 64  # items of a sequence
 NOTHING = Tup(())  # the shape of a result that only has to exist
 _MOST_ROWS = 1 << 16  # of a table with several keys that is not hashed
+_NOTED_ENTRIES = 16  # different ones, of each table
 
 
 class Inexact(Exception):
@@ -74,9 +75,13 @@ class Lookup:
         self.key_words = sum(words for words, _ in self._readers)
         size = memory.record_bytes(b.context, stored_shape(shape))
         self.table = _table_for(keys, self.key_words, size)
+        self._noted: set[bytes] = set()
 
-    def fill(self, words: tuple[int, ...]) -> None:
-        """Raises Misfit, Inexact, or what the user's code does."""
+    def fill(self, words: tuple[int, ...]) -> bool:
+        """Returns whether the entry is worth an audit, as the table has had none like it.
+
+        Raises Misfit, Inexact, or what the user's code does.
+        """
         choices, at = [], 0
         for count, read in self._readers:
             choices.append(read(words[at : at + count]))
@@ -89,6 +94,10 @@ class Lookup:
                 raise Inexact
             entry = self._entry(words, [twins[0] for twins in choices])
         self.table.put(words, entry)
+        is_new = entry not in self._noted and len(self._noted) < _NOTED_ENTRIES
+        if is_new:
+            self._noted.add(entry)
+        return is_new
 
     def _attempt(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes | None:
         try:

@@ -83,8 +83,10 @@ class Helper:
             if isinstance(failure, Novelty):
                 failure.mark_seen(self._keys(failure.words))
                 is_new = True
-            elif trap := self._fill(failure) if isinstance(failure, Lookup) else failure:
-                return trap
+            elif isinstance(outcome := self._fill(failure) if isinstance(failure, Lookup) else failure, Trap):
+                return outcome
+            else:
+                is_new |= outcome
         return self._trap(failure, _MANY_FORMS)
 
     def _keys(self, count: int) -> tuple[int, ...]:
@@ -99,10 +101,11 @@ class Helper:
         words, costs = self._batch[: count * size], self._worker.costs[:count].tolist()
         return [(int.from_bytes(words[at * size : (at + 1) * size], "little"), costs[at]) for at in range(count)]
 
-    def _fill(self, lookup: Lookup) -> Trap | None:
+    def _fill(self, lookup: Lookup) -> Trap | bool:
+        """Why the table cannot be filled; or else whether its entry is of a new kind."""
         hints = self._program.hints
         try:
-            lookup.fill(self._keys(lookup.key_words))
+            is_new = lookup.fill(self._keys(lookup.key_words))
         except Inexact:
             raise EngineDeclined(f"{_TWINS}, as {lookup.place} does") from None
         except Full as full:
@@ -119,7 +122,7 @@ class Helper:
         except Exception as error:
             return self._trap(lookup, f"raises {type(error).__name__}")
         self._troubles[lookup] += 1
-        return None
+        return is_new
 
     def settle(self, name: str, code: Code) -> int:
         """The result on this state, which the next call will have too. Raises what the puzzle's code does."""
