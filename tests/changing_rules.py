@@ -95,6 +95,8 @@ SLOW_DISKS = {
     "remainder in place": (1000, lambda n, disk: is_round(disk)),
     "digits in a text": (99, lambda n, disk: "99" in str(disk)),
     "digits at the end of a text": (777, lambda n, disk: str(disk).endswith("777")),
+    "number of digits": (1000, lambda n, disk: len(str(disk)) >= 4),
+    "logarithm": (1000, lambda n, disk: int(math.log10(disk)) == 3),
     "name": (77, lambda n, disk: f"d{disk}" == "d77"),
     "steps for a middle disk": (260, lambda n, disk: disk == n // 2 and n // 4 >= 20),
     "long steps for a middle disk": (900, lambda n, disk: disk == n // 2 and n // 30 >= 30),

@@ -91,7 +91,8 @@ class _Scan:
         small_logs = [self._probe_everything(n, calls) for n, calls in rare.items()]
         logs = list(map(self._probe_extremes, range(smallest, _ALWAYS_SCANNED + 1)))
         largest_log = self._probe_extremes(LARGEST_SCANNED)
-        distant = [*_first_events([*logs, largest_log]), *_closing(logs), *_common_period(logs)]
+        with_largest = [*logs, largest_log]
+        distant = [*_first_events(with_largest), *_closing(logs), *_closing(with_largest), *_common_period(logs)]
         if any(threshold.n > _ALWAYS_SCANNED - _SIZES_AFTER_THRESHOLD for threshold in distant):
             logs += map(self._probe_extremes, range(_ALWAYS_SCANNED + 1, LARGEST_SCANNED + 1))
         found = [*_first_events(logs), *_closing(logs), *_common_period(logs)]
