@@ -54,6 +54,12 @@ def test_only_the_reply_of_a_chat_is_read(written, reply, verdict):
         "<start_of_turn>user\n{}<end_of_turn>\n<start_of_turn>model\n{}<end_of_turn>",
         "Human: {}\nAI: {}",
         "### Instruction:\n{}\n### Response:\n{}",
+        "Q: {}\nA: {}",
+        "Q: From here:\nA: [2, 1]\nB: []\n{}\nA:\n{}",
+        "Question: {}\nAnswer: {}",
+        "Be brief.\n**Question:** Check this.\nIt is short.\n{}\n**Answer:**\n{}",
+        "You said:\n{}\nChatGPT said:\n{}",
+        "You said:\nHello\nChatGPT said:\n{1}\nYou said:\n{0}",
         "## Prompt\n{}\n## Response\n{}",
         "Thinking...\n{}\n...done thinking.\n\n{}",
         "<details><summary>Thinking</summary>\n{}\n</details>\n{}",
@@ -81,6 +87,24 @@ def test_a_chat_with_no_reply_or_a_damaged_one_is_malformed():
     "reply", ["### Instructions:\n{}", "{}\n\nResponse: that is all.", "Hm.\nThinking...\nSo:\n{}"]
 )
 def test_a_lone_heading_of_a_reply_hides_nothing(reply):
+    assert GRADER.judge(reply.format("A>B\nA>C\nB>C")).verdict == "legal"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "{}\nAnswer: 3 moves",
+        "Instructions:\n{}\nAnswer: 3 moves",
+        "{}\n\nQ: Is it optimal?\nA: Yes.",
+        "{}\n\nQuestion:\nIs it optimal?\n\nAnswer: Yes.",
+        "Question: Solve it.\n{}\nA: nothing\nB: nothing",
+        "Q: Solve it.\n{}\nA: []\nB: []\nC: [2, 1]",
+        "<think>\nQuestion: how?\nHm.\nSo.\n</think>\n{}\nAnswer: 3 moves",
+        "Question: how?\n</think>\n{}\nAnswer: 3 moves",
+        "You said:\nUse two disks.\nSo:\n{}",
+    ],
+)
+def test_questions_and_answers_within_a_reply_hide_nothing(reply):
     assert GRADER.judge(reply.format("A>B\nA>C\nB>C")).verdict == "legal"
 
 

@@ -62,8 +62,8 @@ class Regions:
     def __iter__(self) -> Iterator[tuple[int, Region, str]]:
         for number, line in self._lines:
             at = 0
-            if turn := self._transcript.turn_at(line):
-                at = len(turn.label)
+            if turn := self._transcript.turn_at(line, is_hidden=self._hidden):
+                at = 0 if turn.is_title else len(turn.label)
                 if sign := self._begin_turn(turn.speaker):
                     yield number, sign, turn.label
             for mark in _MARK.finditer(line, at) if _MAY_MARK.search(line) or "assistantfinal" in line else ():
@@ -88,6 +88,7 @@ class Regions:
 
     def _forget(self) -> Region:
         self._open = [Region("plain")]
+        self._transcript.forget_question()
         return THOUGHTS_END
 
     def _follow(self, mark: re.Match[str]) -> Region | None:
