@@ -11,6 +11,7 @@ RIVER = p.River(2, kind="missionaries")
 HANOI = p.Hanoi(2)
 BOARD = p.Sliding(start="1 2 3/4 5 6/_ 7 8")
 CARS = p.Rushhour(start="..B.....B...AAB" + "." * 21)
+WORDED = "Move disk 1 from A to B\nMove disk 2 from A to C\nMove disk 1 from B to C"
 
 
 class Switches(pk.Puzzle):
@@ -156,3 +157,25 @@ class Rowing(pk.Puzzle):
 def test_moves_may_open_like_the_turns_of_a_transcript():
     assert outcome(Rowing(), "Here you go:\nHuman: row\nAssistant: wait\nHuman: row") == ("legal", 3)
     assert outcome(Rowing(), "Here you go:\nHuman: row\nHuman: swim\nHuman: row") == ("illegal", 2)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize(
+    ("puzzle", "moves", "remark"),
+    [
+        (HANOI, WORDED, "Move count: 3"),
+        (HANOI, WORDED, "Move complete."),
+        (HANOI, WORDED, "Move sequence complete."),
+        (HANOI, WORDED, "Move 2 is the key step."),
+        (HANOI, WORDED, "Moving disk 2 from A to C is the key step."),
+        (HANOI, WORDED, "Then move on to 3 disks."),
+        (CUBE, "U' R'", "R' undoes the first turn of the scramble."),
+    ],
+)
+def test_a_closing_remark_may_open_like_a_move(puzzle, moves, gap, remark):
+    assert outcome(puzzle, moves + gap + remark)[0] == "legal"
+
+
+@pytest.mark.parametrize("line", ["F undoes the rest.", "R' is needed too.", "R' undoes it, then F.", "Move 3 is F2."])
+def test_a_sentence_that_may_add_a_move_is_refused(line):
+    assert outcome(CUBE, f"U' R'\n\n{line}")[0] != "legal"

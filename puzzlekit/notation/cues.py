@@ -87,13 +87,19 @@ _NARRATION = re.compile(
     r"(?:now|so|this|that|these|the|we|i|it|all|at|after|here|there|note|good|great|ok|okay|let|next|then|and|but)\b"
 )
 _CLOSING = re.compile(
-    r"(?:(?:the )?(?:puzzle|goal|task|plan)(?: state)? (?:is |has been )?(?:now )?|all |we are |you are )?"
+    r"(?:(?:the )?(?:puzzle|goal|task|plan|move(?: sequence| list)?)(?: state)? (?:is |has been )?(?:now )?"
+    r"|all |we are |you are )?"
     r"(?:done|finished|solved|completed?|reached|achieved|end|stop)\W*"
     r"|(?:this|that|it|(?:all|the)(?: \w+){1,3}) (?:is|are|takes|solves|completes)\b(?!.*\b(?:moved|put|placed)\b).*"
 )
 _ACTION = re.compile(
     r"(?:move|swap|take|put|lift|place|shift|carry|bring|transfer|rotate|turn|flip|push|pull|slide|pour|jump|repeat|undo)"
     r"\b"
+)
+_DESCRIPTION = re.compile(
+    r" (?:(?:is|was) (?:the |an? )?(?:most )?(?:key|crucial|important|essential|critical|forced|inverse|reverse)"
+    r"|undoes|reverses|cancels|inverts|frees|clears|exposes|unblocks)\b"
+    r"(?!.*(?:\b(?:then|next|again|more|twice|last move|final)|:))"
 )
 
 
@@ -148,6 +154,11 @@ def narrates(lowered: str) -> bool:
 def orders(lowered: str) -> bool:
     """Whether it opens with a verb of moving things."""
     return bool(_ACTION.match(lowered))
+
+
+def describes(lowered: str) -> bool:
+    """For the text after a move: whether it makes the move the subject of a comment, as " is the key step" does."""
+    return bool(_DESCRIPTION.match(lowered))
 
 
 def closes(lowered: str) -> bool:

@@ -10,13 +10,14 @@ import attrs
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.cues import Cue
-from puzzlekit.notation.lines import Classifier, Kind
+from puzzlekit.notation.lines import Classifier, Kind, Line
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item
 from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END, Region
 from puzzlekit.notation.tokens import Token
 
 _DEEPEST, _TITLES_HEARD = 12, 6
+_MOST_RECALLED = 200  # moves
 
 
 class Role(Enum):
@@ -82,6 +83,7 @@ class Lists:
         self._count: int | None = None  # the number of the last numbered step
         self._titles: deque[Item] = deque(maxlen=_TITLES_HEARD)  # since that step
         self._interrupted = self._retracted = False
+        self._recent: deque[Token] = deque(maxlen=_MOST_RECALLED)  # the latest moves
 
     def __iter__(self) -> Iterator[Event]:
         heading: tuple[Item, Level | None] | None = None  # it is a step unless steps follow under it
@@ -94,6 +96,8 @@ class Lists:
                 continue
             if item.line.as_moves and self._is_given_as_moves(item):
                 item.line = item.line._replace(kind=Kind.MOVES, tokens=item.line.as_moves)
+            if item.line.kind is Kind.GARBLED and self._describes_step(item):
+                item.line = Line(Kind.TEXT, text=folded(item.raw).lower())
             if item.line.kind is Kind.NOTHING and not item.count:
                 yield Event(Role.OTHER, item, self._run, None)
                 continue
@@ -134,6 +138,15 @@ class Lists:
             return True
         return self._cue(item) in (Cue.ANSWER, Cue.RETRACTION)
 
+    def _describes_step(self, item: Item) -> bool:
+        """Whether a sentence only comments on a move that the list has made, as "R' undoes the first turn" does."""
+        if item.style or len(item.line.tokens) != 1:
+            return False
+        subject = item.line.tokens[0]
+        if not cues.describes(folded(item.raw).partition(subject.text)[2].lower()):
+            return False
+        return any(subject.repeats(token) for token in self._recent)
+
     def _is_next_step(self, item: Item) -> bool:
         """The usual case, for speed: a bare move with the same marker as the step on the line before."""
         last = self._last
@@ -145,6 +158,7 @@ class Lists:
 
     def _next_step(self, item: Item) -> Event:
         self._last = item
+        self._recent.extend(item.line.tokens)
         if level := self._levels[-1] if item.style else None:
             level.item, level.size, level.steps = item, level.size + 1, level.steps + 1
             self._count = self._count if item.count is None else item.count
@@ -252,6 +266,7 @@ class Lists:
             run = self._run = self._new_run(item, level, root, cue)
         is_on_its_own = len(levels) == (level is not None) and not item.is_heading
         self._last = item if is_on_its_own else None
+        self._recent.extend(item.line.tokens)
         if level:
             level.steps += 1
         if item.count is not None:

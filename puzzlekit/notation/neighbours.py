@@ -19,6 +19,7 @@ _NO_PART = re.compile(
     r"scrambl|set.?up|given|original|input|question|example|e\.g|format|notation|alternativ|invers|revers|undo|check"
     r"|verif|legal|possible|available|option|hint|key|avoid|wrong|not\b|^or\b"
 )
+_MOVE_BY_NUMBER = re.compile(r"move \d+")
 _ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
 
 
@@ -53,6 +54,9 @@ class Neighbours:
         if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
             return False
         if classify.is_statement(line.text) or classify.is_state(text):
+            return False
+        subject = _MOVE_BY_NUMBER.match(line.text)
+        if subject and cues.describes(line.text[subject.end() :]) and not self._dialect.mentions_move(text):
             return False
         if item.style is step.style and self._is_in_notation(text, step, is_close=touching or between):
             return True
