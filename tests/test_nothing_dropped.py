@@ -48,6 +48,14 @@ def test_a_line_of_unknown_symbols_is_refused_wherever_it_stands(line, remark, g
         (CUBE, "y: hold it\nU' R'", 1),
         (CARS, "B down 3\nA right 4\nB sideways 1", 3),
         (CARS, "C sideways 1 (to make room)\nB down 3\nA right 4", 1),
+        (CARS, "B down 3\nA right 4\nred car left 2", 3),
+        (CARS, "B down 3\n\nred car right 4", 2),
+        (CARS, "B down 3\nRed right 4", 2),
+        (HANOI, f"{WORDED}\nThen move it back to B.", 4),
+        (HANOI, "1. A->B\n2. A->C\n3. B->C\n\nFinally, put it on peg B.", 4),
+        (HANOI, f"{WORDED} (and then back to B)", 4),
+        (RIVER, "1. **Two cannibals cross**: one returns.\n2. Two missionaries cross", 2),
+        (RIVER, "Two cannibals cross (one comes back)", 2),
         (BOARD, "R\nR\nX", 3),
         (BOARD, "right\nright\nforward", 3),
         (PANCAKES, "[2, 3, 2]\n[3, 2]", 1),
@@ -121,7 +129,7 @@ def test_explanations_and_restated_moves_and_states_remain_remarks(puzzle, text)
     assert outcome(puzzle, text) == ("legal", 2)
 
 
-@pytest.mark.parametrize("again", ["2C", "send 2 cannibals across", "two cannibals go to the right bank"])
+@pytest.mark.parametrize("again", ["2C", "both cross", "two cross", "none remain", "send 2 cannibals across", "two cannibals go to the right bank"])
 def test_a_crossing_in_other_words_is_played_once(again):
     assert outcome(RIVER, f"1. Two cannibals cross: {again}\n2. One cannibal returns") == ("incomplete", 2)
 

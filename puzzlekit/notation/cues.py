@@ -96,6 +96,10 @@ _ACTION = re.compile(
     r"(?:move|swap|take|put|lift|place|shift|carry|bring|transfer|rotate|turn|flip|push|pull|slide|pour|jump|repeat|undo)"
     r"\b"
 )
+_FURTHER_STEP = re.compile(
+    r"(?:(?:and )?(?:then|next|finally|lastly|after that),?|and) "
+    rf"(?:{_ACTION.pattern} (?:it|them) (?:back\b|(?:to|on|onto) (?:\w+ )?\w\b)|back (?:again\b|to (?:\w+ )?\w\b))"
+)
 _DESCRIPTION = re.compile(
     r" (?:(?:is|was) (?:the |an? )?(?:most )?(?:key|crucial|important|essential|critical|forced|inverse|reverse)"
     r"|undoes|reverses|cancels|inverts|frees|clears|exposes|unblocks)\b"
@@ -154,6 +158,11 @@ def narrates(lowered: str) -> bool:
 def orders(lowered: str) -> bool:
     """Whether it opens with a verb of moving things."""
     return bool(_ACTION.match(lowered))
+
+
+def adds_step(lowered: str) -> bool:
+    """Whether it moves the last thing again without naming it, as "then back to B" does."""
+    return bool(_FURTHER_STEP.match(lowered))
 
 
 def describes(lowered: str) -> bool:

@@ -15,6 +15,8 @@ _SYMBOL = re.compile(r"[^\W\d_]|\d[^\W\d_]{1,2}\d?'?|[^\W\d_]{1,3}(?:[-+*]?\d{1,
 _REPEAT = re.compile(r"(?<=[)\]])[x*]?\d+")  # of a group, as in (R U)3
 _BEFORE_REMARK = re.compile(r" ?//| /| #| [(\[][^()]*[a-z]{3}| - |: |(?:;| ->) (?=[a-z]{3})")
 _LEGEND = re.compile(r"([A-Z]): ")  # as in "A: the red car", or "Q: How?"
+_SHORT_CLAUSE = re.compile(r"[a-z]+(?: [a-z]+){1,2}(?=$|[,.;])", re.IGNORECASE)
+_NAMED_PIECE = re.compile(r"(?:[^\W\d]+ ){1,3}([^\W\d]+ \d+)")
 _TIMES = r"(?:(?!1\b)\d+|two|three|four|five|six|seven|eight|nine|ten)"
 _REPEAT_COUNT = re.compile(
     r"(?:(?:repeat(?:ed)?|do)(?: this| it)? )?"
@@ -76,6 +78,27 @@ class Likeness:
         if any(_are_same_sort(one, two) for one, two in differing):
             return True
         return bool(differing) and not token.form.places and self._differ_when_played(token, other)
+
+    def is_shortened_move(self, remark: str, token: Token) -> bool:
+        """Whether it is another move but for the step's noun: "one returns" after "Two cannibals cross"."""
+        clause = _SHORT_CLAUSE.match(remark)
+        if clause is None or self._dialect.scan(clause[0])[0]:
+            return False
+        first, _, others = clause[0].partition(" ")
+        nouns = [word for word in token.text.split()[1:3] if len(word) > 3]
+        filled = (self._whole_move(f"{first} {noun} {others}") for noun in nouns)
+        return any(other and other.form is token.form and self.is_another_move(token, other) for other in filled)
+
+    def renames_piece(self, text: str, model: Token) -> bool:
+        """Whether it is a move but for the name of the piece: "red car left 2" beside "B down 1"."""
+        named = _NAMED_PIECE.fullmatch(_without_remark(text))
+        if named is None or _shape(model.text) not in ("A a 0", "a A a 0"):
+            return False
+        return self._whole_move(f"{model.text.rsplit(' ', 2)[0]} {named[1]}") is not None
+
+    def _whole_move(self, text: str) -> Token | None:
+        tokens, rest = self._dialect.scan(text)
+        return tokens[0] if len(tokens) == 1 and not rest else None
 
     def _have_other_verbs(self, token: Token, other: Token) -> bool:
         """As "fill B" and "pour B into A" have."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import attrs
 
 from puzzlekit.model.text import folded
+from puzzlekit.notation import cues
 from puzzlekit.notation.dialects import Dialect
 from puzzlekit.notation.likeness import Likeness, is_repeat_count, is_wordy
 from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
@@ -214,6 +215,8 @@ class Classifier:
 
     def _orders_move(self, remark: str, starts: re.Pattern[str], token: Token) -> bool:
         """Whether a clause of the remark is a further step."""
+        if cues.adds_step(remark.lower()) or self.likeness.is_shortened_move(remark, token):
+            return True
         for start in starts.finditer(remark, 0, 2000):
             clause = remark[start.end() :][:200]
             tokens = [other for other in self.dialect.scan(clause)[0] if len(other.text) > 2 or clause == other.text]

@@ -55,6 +55,8 @@ class Neighbours:
             return False
         if classify.is_statement(line.text) or classify.is_state(text):
             return False
+        if cues.adds_step(line.text) and not leading:
+            return True
         subject = _MOVE_BY_NUMBER.match(line.text)
         if subject and cues.describes(line.text[subject.end() :]) and not self._dialect.mentions_move(text):
             return False
@@ -104,6 +106,8 @@ class Neighbours:
         likeness, model = self._classify.likeness, step.line.tokens[-1]
         if likeness.is_in_symbols(text, model):
             return is_close or not self._dialect.open
+        if likeness.renames_piece(text, model):
+            return True
         if not is_close:
             return False
         if has_shape_of(text, model):
