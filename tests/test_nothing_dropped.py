@@ -187,3 +187,19 @@ def test_a_closing_remark_may_open_like_a_move(puzzle, moves, gap, remark):
 @pytest.mark.parametrize("line", ["F undoes the rest.", "R' is needed too.", "R' undoes it, then F.", "Move 3 is F2."])
 def test_a_sentence_that_may_add_a_move_is_refused(line):
     assert outcome(CUBE, f"U' R'\n\n{line}")[0] != "legal"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["", "A->B\nA->C", "and then", "B->C"],
+        ["First free the big disk:", "A->B", "Next, move the big disk:", "A->C", "Finally:", "B->C"],
+        ["", "A->B\nA->C", "Finally:", "A->B\nA->C\nB->C"],
+        ["", "A->C\nA->B", "That fails.\nFinally:", "A->B\nA->C\nB->C"],
+        ["", "A->C\nA->B", "Next, a better way:", "A->B\nA->C\nB->C"],
+        ["", "A->B\nA->C\nB->C", "Finally:", WORDED],
+    ],
+)
+def test_code_fences_are_joined_only_where_the_second_goes_on(parts):
+    text = "\n".join(f"{lead}\n```\n{moves}\n```" for lead, moves in zip(parts[::2], parts[1::2], strict=True))
+    assert outcome(HANOI, text) == ("legal", 3)

@@ -8,6 +8,7 @@ class Cue(Enum):
     NONE = auto()
     PART = auto()  # a heading within one solution
     CONTINUATION = auto()  # the same, in so many words
+    SEQUEL = auto()  # "and then", before a code fence
     COMMENTARY = auto()  # an explanation, a check or an excerpt
     ANSWER = auto()
     RETRACTION = auto()  # the answer, in place of any earlier one
@@ -96,8 +97,10 @@ _ACTION = re.compile(
     r"(?:move|swap|take|put|lift|place|shift|carry|bring|transfer|rotate|turn|flip|push|pull|slide|pour|jump|repeat|undo)"
     r"\b"
 )
+_THEN = r"(?:and )?(?:then|next|finally|lastly|after that)"
+_SEQUEL = re.compile(rf"{_THEN}(?:[,:.]*$|,? {_ACTION.pattern}(?!.*\b(?:list|format|together|instead)))")
 _FURTHER_STEP = re.compile(
-    r"(?:(?:and )?(?:then|next|finally|lastly|after that),?|and) "
+    rf"(?:{_THEN},?|and) "
     rf"(?:{_ACTION.pattern} (?:it|them) (?:back\b|(?:to|on|onto) (?:\w+ )?\w\b)|back (?:again\b|to (?:\w+ )?\w\b))"
 )
 _DESCRIPTION = re.compile(
@@ -158,6 +161,11 @@ def narrates(lowered: str) -> bool:
 def orders(lowered: str) -> bool:
     """Whether it opens with a verb of moving things."""
     return bool(_ACTION.match(lowered))
+
+
+def leads_on(lowered: str) -> bool:
+    """Whether it only introduces the next moves, as "and then" and "Next, move the big disk:" do."""
+    return bool(_SEQUEL.match(lowered))
 
 
 def adds_step(lowered: str) -> bool:

@@ -83,6 +83,7 @@ class Lists:
         self._count: int | None = None  # the number of the last numbered step
         self._titles: deque[Item] = deque(maxlen=_TITLES_HEARD)  # since that step
         self._interrupted = self._retracted = False
+        self._leads_on = False  # the only text since that step is "and then" or the like
         self._recent: deque[Token] = deque(maxlen=_MOST_RECALLED)  # the latest moves
 
     def __iter__(self) -> Iterator[Event]:
@@ -237,8 +238,9 @@ class Lists:
     def _hear(self, item: Item) -> None:
         """Notes a line that may say something of the steps to come."""
         if item.line.kind is Kind.TEXT:
-            self._interrupted = True
+            was_interrupted, self._interrupted = self._interrupted, True
             self._retracted = self._retracted or cues.retracts(item.line.text)
+            self._leads_on = cues.leads_on(item.line.text) and self._run is not None and not was_interrupted
             if item.count is not None or item.is_title:
                 self._titles.append(item)
 
@@ -256,7 +258,9 @@ class Lists:
                 and ((item.count or 0) > 1 or self._classify.looks_like_move(item.line.text))
             ):
                 cue = Cue.PART
-        return cue
+        is_sequel = self._interrupted and self._leads_on and cue in (Cue.NONE, Cue.PART)
+        is_next_fence = self._run and self._run.region is not step.region and self._run.region.kind == "fence"
+        return Cue.SEQUEL if is_sequel and is_next_fence and step.region.kind == "fence" else cue
 
     def _step(self, item: Item, level: Level | None) -> Event:
         run, levels, cue = self._run, self._levels, self._cue(item)

@@ -217,6 +217,10 @@ def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
         return False
     if run.cue is Cue.CONTINUATION and run.region.kind == last.region.kind and run.region.kind in ("plain", "fence"):
         return True
+    if run.cue is Cue.SEQUEL:
+        opens_alike = piece.opening.line.tokens[0].repeats(earlier.opening.line.tokens[0])
+        starts_again = run.restarts or (opens_alike and piece.tokens >= earlier.tokens)
+        return not (starts_again or _is_copy(earlier, piece))
     if run.region is not last.region or _is_copy(earlier, piece):
         return False
     if run.cue is Cue.PART:
