@@ -129,7 +129,10 @@ def test_explanations_and_restated_moves_and_states_remain_remarks(puzzle, text)
     assert outcome(puzzle, text) == ("legal", 2)
 
 
-@pytest.mark.parametrize("again", ["2C", "both cross", "two cross", "none remain", "send 2 cannibals across", "two cannibals go to the right bank"])
+@pytest.mark.parametrize(
+    "again",
+    ["2C", "both cross", "two cross", "none remain", "send 2 cannibals across", "two cannibals go to the right bank"],
+)
 def test_a_crossing_in_other_words_is_played_once(again):
     assert outcome(RIVER, f"1. Two cannibals cross: {again}\n2. One cannibal returns") == ("incomplete", 2)
 
@@ -176,6 +179,8 @@ def test_moves_may_open_like_the_turns_of_a_transcript():
         (HANOI, WORDED, "Move sequence complete."),
         (HANOI, WORDED, "Move 2 is the key step."),
         (HANOI, WORDED, "Moving disk 2 from A to C is the key step."),
+        (HANOI, "A->B\nA->C\nB->C", "Moving disk 2 from A to C is the key step."),
+        (HANOI, WORDED, "Moving disk 1 to B frees disk 2."),
         (HANOI, WORDED, "Then move on to 3 disks."),
         (CUBE, "U' R'", "R' undoes the first turn of the scramble."),
     ],
@@ -184,7 +189,7 @@ def test_a_closing_remark_may_open_like_a_move(puzzle, moves, gap, remark):
     assert outcome(puzzle, moves + gap + remark)[0] == "legal"
 
 
-@pytest.mark.parametrize("line", ["F undoes the rest.", "R' is needed too.", "R' undoes it, then F.", "Move 3 is F2."])
+@pytest.mark.parametrize("line", ["F' undoes the rest.", "R' is needed too.", "R' undoes it, then F.", "Move 3 is F2."])
 def test_a_sentence_that_may_add_a_move_is_refused(line):
     assert outcome(CUBE, f"U' R'\n\n{line}")[0] != "legal"
 
@@ -203,3 +208,7 @@ def test_a_sentence_that_may_add_a_move_is_refused(line):
 def test_code_fences_are_joined_only_where_the_second_goes_on(parts):
     text = "\n".join(f"{lead}\n```\n{moves}\n```" for lead, moves in zip(parts[::2], parts[1::2], strict=True))
     assert outcome(HANOI, text) == ("legal", 3)
+
+
+def test_a_described_move_that_the_list_lacks_is_not_dropped():
+    assert outcome(HANOI, f"{WORDED}\n\nMoving disk 2 from C to A is the key step.")[0] != "legal"

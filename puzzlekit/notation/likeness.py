@@ -35,6 +35,18 @@ def is_repeat_count(remark: str) -> bool:
     return bool(_REPEAT_COUNT.match(remark.strip()))
 
 
+def refers_to(mention: Token, step: Token) -> bool:
+    """Whether both are one move, though one may name more of it: "Moving disk 2 from A to C" and "A->C"."""
+    if mention.repeats(step):
+        return True
+    if len(mention.groups) < 2:
+        return False
+    if len(step.groups) > 1 and mention.meaning[1:] == step.meaning:
+        return True
+    words = iter(re.findall(r"\w+", step.text.lower()))
+    return all(value in words for value in mention.meaning)  # each `in` goes on from the last, so order counts
+
+
 def has_shape_of(text: str, model: Token) -> bool:
     """Whether a line, less its remark, has words and values where the model has: "B aside 1" beside "A right 4"."""
     shape = _shape(model.text)

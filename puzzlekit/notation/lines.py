@@ -52,7 +52,7 @@ _DECORATION = re.compile(r"//|%|;|[-=_*+|: ]*$|\d+[.)]$|\[ ?\]$|</?\w+>$")
 _STATEMENT = re.compile(
     r"(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting|end) )?(?:state|configuration|board|position|goal)\b"
     r"|(?:\w+ )?(?:[a-z]|\d+) ?[:=] ?(?:[\[(]|empty|\d+(?:[ ,]+\d+)*$|$)|(?:total|number of|cost|length|minimum)\b"
-    r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:|move (?:count|total|order)\b|move (?:list|sequence)$"
+    r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:|move (?:count|total)\b|move (?:list|sequence)$"
 )
 _ELISION = _pattern(r"[\]),; (\[]*(?:\.\.\.|\u22ee|etc\b|and so on\b)")
 _COMMENT = _pattern(r"[ ,.\]]*(?:#|//|%) ?(.*)|; ?cost|[ .]*[\u2705\u2713\u2714]$")

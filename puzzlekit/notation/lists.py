@@ -10,6 +10,7 @@ import attrs
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.cues import Cue
+from puzzlekit.notation.likeness import refers_to
 from puzzlekit.notation.lines import Classifier, Kind, Line
 from puzzlekit.notation.markers import Style
 from puzzlekit.notation.outline import Item
@@ -146,7 +147,7 @@ class Lists:
         subject = item.line.tokens[0]
         if not cues.describes(folded(item.raw).partition(subject.text)[2].lower()):
             return False
-        return any(subject.repeats(token) for token in self._recent)
+        return any(refers_to(subject, token) for token in self._recent)
 
     def _is_next_step(self, item: Item) -> bool:
         """The usual case, for speed: a bare move with the same marker as the step on the line before."""
