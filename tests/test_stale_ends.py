@@ -1,5 +1,6 @@
 """Another start or goal, for classes that work something out from their own."""
 
+import copy
 import dataclasses
 import functools
 import heapq
@@ -11,6 +12,7 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.authoring import with_ends
+from puzzlekit.model.dependencies import attributes_of
 
 from helpers import column
 
@@ -154,8 +156,55 @@ class Evaluated(FromOne):
         exec("self.ceiling = 2 * self.goal")
 
 
+class Properties(FromOne):
+    def __init__(self, target):
+        self._last = target
+
+    goal = property(lambda self: self._last)
+    ceiling = property(lambda self: 2 * self._last)
+
+
+@attrs.define
+class Appending(FromOne):
+    goal: int
+    _limits: list = attrs.Factory(list)
+    ceiling = property(lambda self: self._limits[-1])
+
+    def __attrs_post_init__(self):
+        self._limits.insert(0, 2 * self.goal)
+
+
+@dataclasses.dataclass
+class WithOptions(FromOne):
+    goal: int
+    options: dict = dataclasses.field(default_factory=dict)
+    ceiling = property(lambda self: self.options["ceiling"])
+
+    def __post_init__(self):
+        self.options.setdefault("ceiling", 2 * self.goal)
+
+
+class FillsItsArgument(FromOne):
+    def __init__(self, goal, options):
+        options.setdefault("ceiling", 2 * goal)
+        self.goal, self.options, self.ceiling = goal, options, options["ceiling"]
+
+
+@dataclasses.dataclass
+class LazyField(FromOne):
+    goal: int
+    ceiling: int | None = None
+    fits = Lazy.fits
+
+
+class Forwarding(Plain):
+    def __init__(self, usual, **keywords):
+        self.usual = usual
+        super().__init__(**{"goal": usual, **keywords})
+
+
 TAKING = Factory, Decorated, AttrsHook, Converted, SlottedCache, PostInit, WithInitVar, TargetField, Plain, Renamed
-TAKING += TestedOnly, Closure, Lazy, Evaluated
+TAKING += TestedOnly, Closure, Lazy, Evaluated, Properties, Appending, WithOptions, Forwarding
 
 
 @pytest.mark.parametrize("family", TAKING)
@@ -177,6 +226,24 @@ def test_a_value_that_was_given_is_kept(family):
 def test_an_argument_that_the_puzzle_does_not_keep_is_never_guessed(puzzle):
     with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own goal"):
         with_ends(puzzle, goal=100)
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "stale"),
+    [
+        (Appending(10, [20]), "_limits"),
+        (WithOptions(10, {"label": "mine"}), "options"),
+        (FillsItsArgument(10, {}), "ceiling"),
+        (LazyField(10), "ceiling"),
+    ],
+)
+def test_an_argument_that_the_class_has_filled_is_neither_reused_nor_changed(puzzle, stale):
+    assert pk.distance(puzzle).distance == 4
+    before = copy.deepcopy(attributes_of(puzzle))
+    with pytest.raises(pk.UsageError, match=f"worked out '{stale}' from its own goal"):
+        with_ends(puzzle, goal=100)
+    assert pk.distance(puzzle, start=5).distance == 1
+    assert attributes_of(puzzle) == before
 
 
 def test_an_attribute_that_was_set_afterwards_is_kept():
@@ -287,6 +354,10 @@ def has_a_size(self, size):
     self.ceiling = 2 * size
 
 
+def has_only_a_size(self, size):
+    self.size = self.goal = size
+
+
 def unpacks_a_pair(self, ends):
     self.start, self.goal = ends
     self.ceiling = 2 * max(ends)
@@ -376,6 +447,27 @@ class Overriding(Plain):
         super().__init__(10)
 
 
+class NotForwarding(Plain):
+    def __init__(self, **keywords):
+        super().__init__(goal=10, **keywords)
+
+
+def keeps_a_number(self):
+    self._last = 10
+
+
+def keeps_settings(self, settings):
+    self.settings = settings
+
+
+def copies_a_setting(self, settings):
+    self.settings, self.goal = settings, settings["goal"]
+
+
+FROM_NUMBER = {"goal": Properties.goal, "ceiling": Properties.ceiling}
+FROM_SETTINGS = {"ceiling": property(lambda self: 2 * self.settings["goal"])}
+TWICE_THE_SIZE = property(lambda self: 2 * self.size)
+GOAL_IN_SETTINGS = property(lambda self: self.settings["goal"])
 IN_TABLE = {"fits": lambda self, number: number in self.table}
 STALE = [
     *((made(one), "ceiling") for one in (assigns, uses_a_local, branches, chooses, delegates, updates_its_dict)),
@@ -394,6 +486,11 @@ STALE = [
     (Built.up_to(10), "ceiling"),
     (ConstantGoal(), "ceiling"),
     (Overriding(), "ceiling"),
+    (NotForwarding(), "ceiling"),
+    (made(keeps_a_number, **FROM_NUMBER), "_last"),
+    (made(has_only_a_size, 10, ceiling=TWICE_THE_SIZE), "size"),
+    (made(keeps_settings, {"goal": 10}, goal=GOAL_IN_SETTINGS, **FROM_SETTINGS), "settings.goal"),
+    (made(copies_a_setting, {"goal": 10}, **FROM_SETTINGS), "settings.goal"),
     *((made(one), "fits") for one in (captures_self, binds_the_goal, hands_itself_over)),
     (made(binds_a_method, is_low=lambda self, number: number <= 2 * self.goal), "fits"),
     *((made(one, **IN_TABLE), "table") for one in (fills_a_table, has_a_table_filled, builds_a_table)),
@@ -491,6 +588,10 @@ def comes_out_alike(self):
     self.ceiling = max(200, self.goal)
 
 
+def waits(self):
+    self.goal, self.ceiling = 10, None
+
+
 def remembers(self):
     self.goal, self.memo = 10, {}
 
@@ -511,6 +612,8 @@ def remembered_fit(self, number):
         made(prepares_a_hint, "10", heuristic=lambda self, number: number in self.near),
         made(lambda self: None, goal=10, ceiling=Once()),
         made(comes_out_alike),
+        made(waits, fits=Lazy.fits),
+        made(copies_a_setting, {"goal": 10, "top": 200}, ceiling=property(lambda self: self.settings["top"])),
         made(remembers, fits=remembered_fit),
         made(independent, fits=functools.cache(lambda self, number: number <= 2 * self.goal)),
     ],
@@ -521,8 +624,18 @@ def test_a_class_with_nothing_stale_keeps_its_rules(puzzle):
     assert (pk.distance(puzzle, goal=100).distance, pk.distance(puzzle).distance) == (8, 4)
 
 
+def test_a_lazy_attribute_is_worked_out_anew_after_a_search():
+    puzzle = made(waits, fits=Lazy.fits)
+    assert (pk.distance(puzzle).distance, pk.distance(puzzle, goal=100).distance) == (4, 8)
+
+
 def test_a_size_is_part_of_the_rules_for_a_goal_within_it():
     assert pk.explore(made(has_a_size, 10), goal=3).states == 20
+
+
+def test_a_size_that_the_rules_read_directly_stays_for_any_goal():
+    puzzle = made(has_only_a_size, 10, fits=lambda self, number: number <= 20 * self.size)
+    assert pk.distance(puzzle, goal=100).distance == 8
 
 
 class Maze(pk.Puzzle):

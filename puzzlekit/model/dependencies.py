@@ -168,6 +168,7 @@ class Dependencies:
         self._methods = defaultdict[str, list[FunctionType]](list)
         self._named: dict[int, set[str]] = {}  # by the id of a helper, the puzzle's attributes that it names
         self.shared: set[str] = set()  # the globals and the attributes of the class that methods assign to
+        self._changed: set[Variable] = set()  # in place
         self._scopes: set[tuple[_Scope, Variable]] = set()
         members = [item for cls in type(puzzle).__mro__ if _is_followed(cls) for item in vars(cls).items()]
         for name, member in members:
@@ -185,14 +186,32 @@ class Dependencies:
     def written_by(self, members: Iterable[str]) -> set[str]:
         return {written.name for name in self.read_by(members) for written in self._writes[Variable(name)]}
 
+    def changed_in_place(self) -> set[str]:
+        """The attributes, such as a list that the constructor appends to under any name."""
+        names = self._attributes.keys() - _NAMES_OF_ENDS.keys()
+        return {name for name in names if _closure([Variable(name)], self._origins) & self._changed}
+
+    def parts_holding(self, end: str, state: State) -> set[str]:
+        """The parts of attributes that hold the end, such as `level.goal` after `self.goal = self.level.goal`."""
+        parts = set()
+        for name, code in self._aliases(end, state):
+            root, _, path = name.partition(".")
+            if path and code:
+                holders = [one for one in self._attributes if Variable(root, code) in self._origins[Variable(one)]]
+                parts |= {path} if root in code.co_varnames[:1] else {f"{holder}.{path}" for holder in holders}
+        if self._is_number(end) and isinstance(state, int) and 0 <= state <= self._old(end):
+            parts = set(filter(_NAMES_OF_ENDS[end].search, parts))  # any other is a size
+        return {part for part in parts if root_of(part) not in _NAMES_OF_ENDS}
+
     def derived(self, end: str, state: State, *, fixed: Collection[str] = ()) -> set[str]:
         """The attributes that could change if an end were this state, other than through the `fixed` attributes."""
-        return self._derived(end, state, self._aliases(end, state), fixed) | self._outgrown_bounds(end, state)
+        aliases = self._aliases(end, state)
+        return self._derived(end, state, aliases, fixed) | self._outgrown_bounds(end, state, aliases)
 
     def derived_from_aliases(self, end: str, state: State) -> set[str]:
         """Those that depend on the end without reading it from the puzzle, as from a local variable."""
         aliases = self._aliases(end, state) - {Variable(end)}
-        return self._derived(end, state, aliases, _NAMES_OF_ENDS) | self._outgrown_bounds(end, state)
+        return self._derived(end, state, aliases, _NAMES_OF_ENDS) | self._outgrown_bounds(end, state, aliases)
 
     def parameter_for(self, end: str) -> str | None:
         """The parameter of `__init__` that is this end under another name."""
@@ -210,11 +229,18 @@ class Dependencies:
         for variable, users in self._length_users.items():
             if not (keeps_lengths and variable in aliases):
                 edges[variable] = edges.get(variable, set()) | users
-        sizes = {variable.name for variable in aliases if self._is_size(variable.name, end)}
         reached = _attribute_names(_closure(aliases, edges, fixed))
+        sizes = {variable.name for variable in aliases if self._is_size(variable.name, end)}
+        sizes -= self.read_by(self._properties_in_use(end))  # a property works its value out from the size
         return (reached & {*self._attributes, *self.shared}) - sizes - {end}
 
-    def _outgrown_bounds(self, end: str, state: State) -> set[str]:
+    def _properties_in_use(self, end: str) -> list[str]:
+        names, family = {end, *_attribute_names(set().union(*self._reads.values()))}, type(self._puzzle)
+        return [
+            one for one in names if isinstance(inspect.getattr_static(family, one, None), property | cached_property)
+        ]
+
+    def _outgrown_bounds(self, end: str, state: State, aliases: set[Variable]) -> set[str]:
         """The numbers that lie between the old goal and the new, and were computed from an input of the old goal.
 
         Such an input may describe the rules too, as the text of a maze does, so it is not an alias.
@@ -222,7 +248,8 @@ class Dependencies:
         if not (end == "goal" and self._is_number(end) and isinstance(state, int)):
             return set()
         inputs = _closure(self._aliases(end, state), self._inputs)
-        related = _attribute_names(_closure(inputs, self._users, _NAMES_OF_ENDS) - inputs) - _NAMES_OF_ENDS.keys()
+        reached = _closure(aliases | (inputs - {Variable(end)}), self._users, _NAMES_OF_ENDS)
+        related = _attribute_names(reached - inputs) - _NAMES_OF_ENDS.keys()
         computed = {name for name in related if not self._origins[Variable(name)] & inputs}
         numbers: dict[str, Any] = {name: self._attributes.get(name) for name in computed}
         return {name for name, bound in numbers.items() if isinstance(bound, Real) and state > bound >= self._old(end)}
@@ -281,7 +308,8 @@ class Dependencies:
             copies = [one for one, origins in self._origins.items() if name in {origin.name for origin in origins}]
             return any(self._is_size(one.name, end) for one in copies if one.name not in _NAMES_OF_ENDS)
         is_kept = name == "n" or name in self._attributes
-        return is_kept and self._is_number(end) and not _NAMES_OF_ENDS[end].search(name)
+        names = [name, *(origin.name for origin in self._origins[Variable(name)])]
+        return is_kept and self._is_number(end) and not any(map(_NAMES_OF_ENDS[end].search, names))
 
     def _can_be_alias(self, variable: Variable, end: str, state: State) -> bool:
         if variable.code is None and variable.name not in self._attributes:
@@ -317,6 +345,8 @@ class Dependencies:
                 if source.code is None:
                     self._reads[method].add(source)
                     edges[source].add(method)
+                elif source.name.startswith(f"{scope.puzzle}."):  # a part of an attribute
+                    self._reads[method].add(Variable(source.name.partition(".")[2]))
         for target, value, is_in_loop in flow.assignments:
             self._write(scope, target, value, method)
             variable = self._variable(scope, target)
@@ -336,6 +366,7 @@ class Dependencies:
             return
         if not isinstance(self._value(scope, target), Number | str | frozenset | tuple):  # which `+=` only replaces
             self._write(scope, target, value, method)
+            self._changed.update(self._variables(scope, target))
 
     def _write(self, scope: _Scope, target: str, value: Value, method: Variable) -> None:
         inputs = frozenset(name for name in value.reads if not name.startswith(f"{target}."))  # not its own methods

@@ -10,8 +10,8 @@ from typing import Any, Final
 
 import attrs
 
-from puzzlekit.model.data_flow import GLOBAL
-from puzzlekit.model.dependencies import Dependencies, attributes_of, is_cached_property
+from puzzlekit.model.data_flow import GLOBAL, parameters_of
+from puzzlekit.model.dependencies import Dependencies, attributes_of, functions_of, is_cached_property
 from puzzlekit.model.errors import UsageError, wrong_guess_suppressed
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.remaking import Recipe, is_same
@@ -92,13 +92,19 @@ class Reposer:
     @cached_property
     def _parameters(self) -> dict[str, str]:
         """For each end that the class takes, the name under which it does."""
-        signature = inspect.signature(self._family).parameters
-        named = {end: end if end in signature else self._dependencies.parameter_for(end) for end in ENDS}
-        return {end: name for end, name in named.items() if name and name in signature}
+        keywords = _keywords_of(self._family)
+        named = {end: end if end in keywords else self._dependencies.parameter_for(end) for end in ENDS}
+        return {end: name for end, name in named.items() if name and name in keywords}
 
     @cached_property
     def _recipe(self) -> Recipe | None:
-        return Recipe.of(self._puzzle, self._family, self._parameters)
+        changed = self._dependencies.changed_in_place() | self._caches
+        return Recipe.of(self._puzzle, self._family, self._parameters, changed)
+
+    @cached_property
+    def _altered(self) -> set[str]:
+        """The attributes in which what the caller gave cannot be told from what the class has added."""
+        return set(self._recipe.altered.values()) if self._recipe else set()
 
     def reposed(self, ends: Mapping[str, State]) -> Puzzle:
         """Through the class's own fields where it has them, as its hints are then meant for any value."""
@@ -140,12 +146,13 @@ class Reposer:
         """None if the class cannot make this puzzle again, or if it ignores the new ends, as a subclass may."""
         if self._recipe is None:
             return None
-        if unexplained := self._recipe.unexplained - ends.keys():
-            unexplained -= self._caches
-            if any(unexplained & self._dependencies.derived(end, state) for end, state in ends.items()):
-                return None
+        unexplained = self._recipe.unexplained - ends.keys() - self._caches
+        doubtful = unexplained | self._altered
+        if doubtful and any(doubtful & self._dependencies.derived(end, state) for end, state in ends.items()):
+            return None
         changes = {self._parameters[end]: state for end, state in ends.items()}
-        is_guess = changes.keys() != ends.keys()  # a parameter of another name may want something other than a state
+        # A parameter of another name may want something other than a state, and **keywords may not take an end.
+        is_guess = changes.keys() != ends.keys() & inspect.signature(self._family).parameters.keys()
         is_precaution = not any(self._needs_remaking(end, ends) for end in ends)
         with wrong_guess_suppressed() if is_guess or is_precaution else nullcontext():
             puzzle = self._recipe.make(changes)
@@ -180,9 +187,10 @@ class Reposer:
         changed = (self._equal_in(self._rebuilt) & fresh.keys()) - self._equal_in(fresh)  # also by code such as exec
         derived = (self._dependencies.derived(end, ends[end], fixed=ENDS) | changed) & needed
         unseen = self._dependencies.derived_from_aliases(end, ends[end])
-        stale = sorted(name for name in derived if name in unseen or not self._comes_out_alike(name, fresh))
+        stale = {name for name in derived if name in unseen or not self._comes_out_alike(name, fresh)}
+        stale |= self._dependencies.parts_holding(end, ends[end]) & self._needed(ends)
         if stale:
-            raise UsageError(self._refusal(end, stale, self._advice(end)))
+            raise UsageError(self._refusal(end, sorted(stale), self._advice(end)))
         return {name: fresh[name] for name in derived & self._caches}
 
     def _attributes_given(self, ends: Mapping[str, State]) -> dict[str, Any]:
@@ -204,7 +212,7 @@ class Reposer:
         return equal
 
     def _comes_out_alike(self, name: str, fresh: Mapping[str, Any]) -> bool:
-        if self._recipe is None or name not in fresh:
+        if self._recipe is None or name not in fresh or name in self._altered:
             return False
         if name in self._caches and name in self._recipe.unexplained:  # it has been filled since, and begins anew
             return True
@@ -231,6 +239,16 @@ def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> P
         return not invariant(state)
 
     return _without_hints(puzzle, rules | {"is_goal": is_goal, "cost": Puzzle.cost})
+
+
+def _keywords_of(family: type) -> set[str]:
+    """Its parameters, and the ends that a base class takes if it has `**keywords` to pass on."""
+    parameters = inspect.signature(family).parameters
+    names = set(parameters)
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        constructors = [one for base in family.__mro__ for one in functions_of(vars(base).get("__init__"))]
+        names |= {end for end in ENDS if any(end in parameters_of(one.__code__) for one in constructors)}
+    return names
 
 
 def _has_end(puzzle: Puzzle, end: str, state: State) -> bool:
