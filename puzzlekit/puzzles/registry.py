@@ -5,10 +5,12 @@ import re
 import shlex
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from enum import Enum
+from functools import reduce
 from importlib import import_module
+from operator import or_
 from typing import Any, Literal
 
 import attrs
@@ -25,6 +27,7 @@ FAMILIES = (
 _YIELDING = ("cube",)  # newer than packages that may use the name, which keep it
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _ENDS = "start", "goal"
+_LISTS = tuple, list, frozenset, set
 _EMPTY = inspect.Parameter.empty
 
 
@@ -144,12 +147,32 @@ def build(family: type[Puzzle], settings: Mapping[str, Any]) -> Puzzle:
             raise UsageError(f"{name_in_messages(family)} needs the parameter {key!r}. Give it like {key}=VALUE.")
     try:
         puzzle = family(**arguments)
+        if unread := _unread_ends(puzzle, family, arguments):
+            puzzle = family(**arguments | unread)
     except UsageError:
         raise
     except ValueError as error:
         cause = error.args[0] if error.args else error
         raise UsageError(f"{name_in_messages(family)} refuses these parameters: {cause}") from None
     return with_ends(puzzle, **ends) if ends and isinstance(puzzle, Puzzle) else puzzle
+
+
+def _unread_ends(puzzle: Puzzle, family: type[Puzzle], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The states for the texts that the class has kept as its start or goal, though its own states are no texts.
+
+    That happens to a parameter such as `goal=None`, which does not show what it expects.
+    """
+    kept = [end for end in _ENDS if isinstance(text := arguments.get(end), str) and getattr(puzzle, end, None) is text]
+    if not kept or any(parameters_of(family)[end].default is not None for end in kept):
+        return {}
+    try:
+        usual = family(**{key: value for key, value in arguments.items() if key not in kept})
+    except Exception:  # the class needs that end after all
+        return {}
+    if isinstance(getattr(usual, "start", None), str | None):
+        return {}
+    reposed = with_ends(usual, **{end: arguments[end] for end in kept})
+    return {end: getattr(reposed, end) for end in kept}
 
 
 def settings_in(params: Any) -> dict[str, Any]:
@@ -201,14 +224,36 @@ def arguments_for(family: type[Puzzle], settings: Mapping[str, Any]) -> dict[str
 
 def _converted(text: str, family: type[Puzzle], parameter: inspect.Parameter, field: Any) -> Any:
     converter = field and field.converter
-    if converter in (tuple, list, frozenset, set) and "+" in text:
-        return _typed(text, _annotation(family, field.type) if typing.get_args(field.type) else tuple)
-    if converter and converter is not bool:
+    if converter and converter not in (bool, *_LISTS):
         return text
-    annotation = bool if converter else _annotation(family, parameter.annotation)
-    if annotation is Any and type(parameter.default) in (bool, int, float, str, tuple):
-        annotation = type(parameter.default)
+    annotation = bool if converter is bool else _annotation(family, field.type if converter else parameter.annotation)
+    if converter in _LISTS and typing.get_origin(annotation) is None:
+        annotation = tuple
+    if annotation is Any:
+        annotation = _kind_of(parameter.default)
+    elif annotation in _LISTS and isinstance(parameter.default, _LISTS):
+        annotation = annotation[_kind_of_items(parameter.default), ...]
+    items = set(typing.get_args(annotation)) - {...}
+    if parameter.name in _ENDS and typing.get_origin(annotation) in _LISTS and "+" not in text and "," in text:
+        return _typed(text if any(map(_is_list, items)) else str(_parts(text, ",")), annotation)  # also of words
+    if converter in _LISTS and items <= {str, Any} and "+" not in text and isinstance(literal(text), str):
+        return text  # the converter takes its letters
     return _typed(text, annotation)
+
+
+def _kind_of(default: Any) -> Any:
+    """The annotation that a default stands for."""
+    kind: Any = type(default)
+    if kind in _LISTS or (isinstance(default, tuple) and hasattr(kind, "_make")):
+        return types.GenericAlias(kind, (_kind_of_items(default), ...))
+    return kind if kind in (bool, int, float, str) else Any
+
+
+def _kind_of_items(items: Iterable[Any]) -> Any:
+    kinds = {type(None) if item is None else _kind_of(item) for item in items}
+    if Any in kinds or kinds <= {type(None)}:
+        return Any
+    return reduce(or_, sorted(kinds, key=lambda kind: (kind is not int, str(kind))))  # so that 1 is not 1.0 or True
 
 
 def _annotation(family: type, annotation: Any) -> Any:
@@ -247,18 +292,54 @@ def _typed(text: str, annotation: Any) -> Any:
             return origin(text[:1000] if len(text) < 1000 else "")
         except ValueError:
             raise ValueError("a whole number" if origin is int else "a number") from None
-    if isinstance(origin, type) and issubclass(origin, typing.Iterable) and not issubclass(origin, str | Mapping):
-        listed = literal(text)
-        parts = list(map(str, listed)) if isinstance(listed, list | tuple) else text.split("+") if text else []
-        kinds = (
-            arguments if len(arguments) == len(parts) and ... not in arguments else (*arguments, Any)[:1] * len(parts)
-        )
-        return (origin if origin in (list, set, frozenset) else tuple)(map(_typed, parts, kinds))
+    if _is_list(origin):
+        return _typed_list(text, origin, arguments)
     if origin is str:
         return text
     if re.fullmatch(r"-?\d{1,1000}", text):
         return int(text)
     return {"true": True, "false": False}.get(text, text)
+
+
+def _is_list(annotation: Any) -> bool:
+    origin = typing.get_origin(annotation) or annotation
+    if origin in (typing.Union, types.UnionType):
+        return all(map(_is_list, typing.get_args(annotation)))
+    return isinstance(origin, type) and issubclass(origin, Iterable) and not issubclass(origin, str | Mapping | Enum)
+
+
+def _parts(text: str, separator: str) -> list[Any]:
+    """The items of a literal, which needs no brackets if commas separate them; or else the pieces of the text."""
+    for written in [text, f"[{text}]"] if separator == "," else [text]:
+        if isinstance(listed := literal(written), list | tuple | set):
+            return list(listed)
+    if separator == "," and text:
+        return [part.strip() for part in text.split(",")]
+    return list(text.split(separator)) if text else []
+
+
+def _typed_list(text: str, origin: Any, arguments: tuple[Any, ...]) -> Any:
+    first = (*arguments, Any)[0]
+    has_commas = "," in text and "+" not in text and not _is_list(first)
+    if first is str or (first is Any and isinstance(literal(f"[{text}]"), str)):
+        has_commas = False  # a word may contain one
+    parts = _parts(text, "," if has_commas else "+")
+    kinds = arguments if len(arguments) == len(parts) and ... not in arguments else (first,) * len(parts)
+    try:
+        items = list(map(_typed_item, parts, kinds))
+    except ValueError as error:
+        raise ValueError(f"a list in which each item is {error}") from None
+    if hasattr(origin, "_make") and len(items) == len(origin._fields):
+        return origin._make(items)
+    return (origin if origin in _LISTS else tuple)(items)
+
+
+def _typed_item(part: Any, kind: Any) -> Any:
+    if _is_list(kind) and isinstance(part, int | float):
+        raise ValueError("a list")
+    if kind is Any and not isinstance(part, str):
+        return _typed(str(part), tuple) if isinstance(part, list | tuple) else part
+    return _typed(str(part), kind)
 
 
 def _chosen(text: str, options: Mapping[str, Any], expected: str) -> Any:
