@@ -4,7 +4,7 @@ NEWEST_PYTHON := 3.15
 MIDDLE_PYTHON := 3.13
 WINDOWS_PYTHON := 3.12
 OLDEST_PYTHON := 3.11
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 # Once, for all test processes.
 COMPILE_KERNELS := -c 'from puzzlekit.engines.compiled.runtime.kernel_cache import compile_all; compile_all()'
 

@@ -1,6 +1,7 @@
 """The checks that the catalogue's puzzles pass, for your own. Needs hypothesis, which the `testing` extra installs."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -93,7 +94,10 @@ def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: li
     if isinstance(puzzle, puzzlekit.Rods) or task.overrides("format_state") or task.overrides("parse_state"):
         _require(_attempt(lambda: puzzle.parse_state(text)) == state, f"parse_state does not read back {text!r}.")
     lines = list(map(puzzle.format_move, moves))
-    for written in (lines, "\n".join(lines)) if moves else ():
+    listings: list[Any] = [lines, "\n".join(lines)]
+    if task.overrides("parse_move"):  # the reader knows printed moves without it
+        listings.append([_attempt(partial(puzzle.parse_move, line)) for line in lines])
+    for written in listings if moves else ():
         replay = Replay(task, reader.read(written)).run()
         _require(not replay.failure and replay.state == state, f"{lines} do not read back. {replay.failure or ''}")
     if rules:

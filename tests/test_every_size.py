@@ -1,5 +1,6 @@
 """A claim for every n needs the rules to follow its pattern wherever they may change, however busy the machine is."""
 
+import gc
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -94,6 +95,11 @@ def test_watching_leaves_the_code_as_it_was():
     before = Lamps.is_free.__code__, sys.gettrace()
     threshold_sizes(Lamps)
     assert (Lamps.is_free.__code__, sys.gettrace()) == before
+
+
+def test_functions_that_the_collector_has_frozen_are_watched_too():
+    gc.freeze()
+    assert 70 in threshold_sizes(Disk70)
 
 
 def test_a_fingerprint_is_the_same_during_a_watch():

@@ -55,6 +55,7 @@ class Watcher:
         self._caches: list[Any] = []
 
     def __enter__(self) -> Self:
+        gc.unfreeze()  # or the collector would not list every function
         caches = (thing for thing in gc.get_objects() if type(thing) is _lru_cache_wrapper)
         self._caches = [cache for cache in caches if self._is_watched(getattr(cache, "__module__", None))]
         return self
