@@ -711,3 +711,27 @@ def test_a_solver_is_tested_from_every_start_with_its_plan_made_again():
             return [("on", place + 1)] * (place < 3)
 
     assert pk.verify(Walk(), solver="plan", every_start=True).verdict == "optimal"
+
+
+class Hops(pk.Puzzle):
+    def successors(self, place):
+        return [(step, place + step) for step in (1, 2) if place + step < 20 and place + step not in self.walls]
+
+
+def test_an_argument_from_which_the_old_goal_was_taken_out_is_refused():
+    def clears_its_goal(self, start=0, goal=5, walls=()):
+        self.start, self.goal = start, goal
+        self.walls = set(walls) - {goal}
+
+    with pytest.raises(pk.UsageError, match="'walls'"):
+        with_ends(type("Cleared", (Hops,), {"__init__": clears_its_goal})(walls=(5, 6)), goal=9)
+
+
+def test_an_argument_that_is_only_checked_against_the_goal_is_passed_again():
+    def checks_its_goal(self, start=0, goal=4, walls=()):
+        if goal in walls:
+            raise ValueError("The goal is in a wall.")
+        self.start, self.goal = start, goal
+        self.walls = frozenset(walls)
+
+    assert pk.distance(type("Checked", (Hops,), {"__init__": checks_its_goal})(walls=(5, 7)), goal=9).distance == 5

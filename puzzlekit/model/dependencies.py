@@ -191,6 +191,17 @@ class Dependencies:
         names = self._attributes.keys() - _NAMES_OF_ENDS.keys()
         return {name for name in names if _closure([Variable(name)], self._origins) & self._changed}
 
+    def rebuilt_collections(self) -> set[str]:
+        """The attributes that are computed from their namesake, as in `self.walls = set(walls) - {goal}`."""
+        rebuilt = set()
+        for name, value in self._attributes.items():
+            attribute = [Variable(name)]
+            inputs = _closure(attribute, self._inputs) - _closure(attribute, self._origins)
+            is_from_namesake = any(one.code and one.name == name.lstrip("_") for one in inputs)
+            if is_from_namesake and isinstance(value, Collection) and name not in _NAMES_OF_ENDS:
+                rebuilt.add(name)
+        return rebuilt
+
     def parts_holding(self, end: str, state: State) -> set[str]:
         """The parts of attributes that hold the end, such as `level.goal` after `self.goal = self.level.goal`."""
         parts = set()

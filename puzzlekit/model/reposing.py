@@ -98,7 +98,7 @@ class Reposer:
 
     @cached_property
     def _recipe(self) -> Recipe | None:
-        changed = self._dependencies.changed_in_place() | self._caches
+        changed = self._dependencies.changed_in_place() | self._dependencies.rebuilt_collections() | self._caches
         return Recipe.of(self._puzzle, self._family, self._parameters, changed)
 
     @cached_property
