@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -19,6 +20,14 @@ def own_cache(tmp_path_factory):
         patch.setenv("NUMBA_CACHE_DIR", str(kernel_cache.folder()))
         patch.setenv("PUZZLEKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_collection():
+    """The command line makes the collector lazy, which would let the garbage of all later tests pile up."""
+    thresholds = gc.get_threshold()
+    yield
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture(params=["graph", "python", "dense", "sparse", "symbolic", "auto"])
