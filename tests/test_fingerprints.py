@@ -4,12 +4,16 @@ import json
 import shutil
 import sys
 
+import attrs
 import pytest
 
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_class, load_puzzle
+from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.fingerprint import Fingerprint
+from puzzlekit.engines.job import Job
+from puzzlekit.model.soundness import task_for
 from puzzlekit.puzzles import River
 
 from helpers import ROOT, SMALL, column, small
@@ -121,7 +125,7 @@ def test_a_puzzle_that_reads_a_file_is_measured_again_and_keeps_no_checkpoint(wr
 def test_a_checkpoint_from_another_python_is_not_blamed_on_an_edit(written, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("puzzlekit.engines.checkpoint._PYTHON", "3.9")
-        patch.setattr("puzzlekit.engines.fingerprint.source_digest", lambda *_: "of other bytecode")
+        patch.setattr("puzzlekit.engines.fingerprint.source_digest", lambda *_, **__: "of other bytecode")
         pk.explore(River(2), checkpoint=tmp_path)
     with pytest.raises(pk.UsageError, match=r"resume it under 3\.9"):
         pk.explore(River(2), checkpoint=tmp_path)
@@ -147,3 +151,25 @@ def test_a_checkpoint_of_version_1_resumes_only_where_its_fingerprint_saw_everyt
     found = pk.explore(puzzle, checkpoint=tmp_path)
     assert (found.layers, note in found.notes[0]) == (pk.explore(puzzle).layers, True)
     assert name == "Hops" or (tmp_path / "checkpoint").read_bytes() == saved
+
+
+def test_a_fingerprint_does_not_depend_on_which_attrs_class_was_defined_last(monkeypatch):
+    """From Python 3.13, attrs gives each class one shared function, and renames it."""
+
+    class Count(pk.Puzzle):
+        start, goal = 0, 3
+        __replace__ = attrs.evolve
+
+        def successors(self, number):
+            return [("up", number + 1)]
+
+    def fingerprint():
+        return Fingerprint(Job(task_for(Count()), Budget()), "layers")
+
+    usual = fingerprint().value
+    monkeypatch.setattr(attrs.evolve, "__module__", __name__)
+    monkeypatch.setattr(attrs.evolve, "__qualname__", "Count.evolve")
+    assert fingerprint().value == usual
+    stored_before = fingerprint()._computed(as_before_0_3=True)
+    assert stored_before != usual
+    assert fingerprint().matches(stored_before)

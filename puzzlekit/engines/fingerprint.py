@@ -36,13 +36,19 @@ class Fingerprint:
             self.rests_on_code = (
                 self._steered or subject == "solver" or (subject == "solutions" and repeats_moves(task))
             )
+        self._start = task.start
         self.value: str | None = None
         self.obstacle = ""
         try:
-            code = [source_digest((job.puzzle, task.start), type(job.puzzle))] if self.rests_on_code else []
-            self.value = _hash([*self._of_rules, *code])
+            self.value = self._computed()
         except Opaque as unseen:
             self.obstacle = f"{task.name} uses {unseen}, so it could change unseen."
+
+    def _computed(self, *, as_before_0_3: bool = False) -> str:
+        if not self.rests_on_code:
+            return _hash(self._of_rules)
+        code = source_digest((self._puzzle, self._start), type(self._puzzle), as_before_0_3=as_before_0_3)
+        return _hash([*self._of_rules, code])
 
     @cached_property
     def _first(self) -> FirstDigest:
@@ -52,6 +58,9 @@ class Fingerprint:
         """Also where release 0.1 stored it, if that release's hash of the code saw all that matters."""
         if self.value is None or stored == self.value:
             return self.value is not None
+        with suppress(Opaque):
+            if stored == self._computed(as_before_0_3=True):
+                return True
         if not self._steered or self._subject not in ("layers", "distance") or not self._is_first(stored):
             return False
         return self._first.complete or not self.rests_on_code

@@ -27,6 +27,8 @@ from types import (
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
+import attrs
+
 from puzzlekit.model import libraries
 from puzzlekit.model.puzzle import Puzzle
 
@@ -54,10 +56,10 @@ class Opaque(Exception):
     """The message says what the code uses that could change unseen."""
 
 
-def source_digest(value: Any, family: Any) -> str:
+def source_digest(value: Any, family: Any, *, as_before_0_3: bool = False) -> str:
     """`family` is the puzzle's class, whose package is followed even if it is installed. Raises Opaque."""
     try:
-        return _Walk(family).digest(value)
+        return _Walk(family, as_before_0_3=as_before_0_3).digest(value)
     except RecursionError:
         raise Opaque("values that are nested too deeply") from None
 
@@ -82,7 +84,8 @@ def _hash(value: Any) -> str:
 class _Walk:
     """Values are hashed where they stand. What has an identity may be circular: it gets a label, and is hashed once."""
 
-    def __init__(self, family: Any) -> None:
+    def __init__(self, family: Any, *, as_before_0_3: bool = False) -> None:
+        self._as_before_0_3 = as_before_0_3
         modules = [cls.__module__ for cls in getattr(family, "__mro__", ()) if issubclass(cls, Puzzle)]
         packages = {module.partition(".")[0] for module in modules} - {"puzzlekit"}
         self._packages = ("puzzlekit.puzzles.", *(f"{package}." for package in packages))
@@ -116,6 +119,10 @@ class _Walk:
             return self._label(value, value.__name__) if self._follows(value.__name__) else self._library(value, names)
         if isinstance(value, type):
             return self._label(value, value.__qualname__) if self._follows(value.__module__) else _named(value)
+        if value is attrs.evolve and not self._as_before_0_3:
+            # From Python 3.13, attrs makes it every class's `__replace__`, and renames it after the newest class.
+            module = value.__globals__["__name__"]
+            return f"<{module}.evolve {libraries.release_of(module)}>"
         if isinstance(value, FunctionType):
             own = any(map(self._follows, [value.__module__, value.__globals__.get("__name__")]))
             return self._label(value, value.__qualname__) if own or "<" in value.__qualname__ else _named(value)

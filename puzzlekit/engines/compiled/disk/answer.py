@@ -152,6 +152,9 @@ class _Call:
         name = repr(start)
         with suppress(Opaque):
             name = source_digest(start, type(task.puzzle))
+            older_name = source_digest(start, type(task.puzzle), as_before_0_3=True)
+            if self._key(older_name) in folder.ledgers:
+                name = older_name
         if meets and self._key(name) not in folder.ledgers:  # a search that was saved without its layers goes on so
             self._keeps_layers = True  # only the path can show that `predecessors` invented one of its steps
         ledger = self._ledger(folder, name)

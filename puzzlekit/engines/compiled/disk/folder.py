@@ -103,7 +103,7 @@ class Folder:
         owner = self._owner
         if owner and owner["kind"] != kind:
             raise self._refusal(f"belongs to another search, by {_COMMANDS[owner['kind']]}")
-        if owner and owner["fingerprint"] != fingerprint.value:
+        if owner and owner["fingerprint"] != fingerprint.value and not fingerprint.matches(owner["fingerprint"]):
             if fingerprint.rests_on_code and owner["python"] != _PYTHON:
                 raise self._refusal(f"was saved under Python {owner['python']}, and this is {_PYTHON}")
             raise self._refusal("belongs to the search of another puzzle, or of this one before an edit")
