@@ -176,12 +176,12 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
         main = compiled.using(symmetric=True) if kind == "layers" else compiled
         yield Row(main, "visits the most states a second", head_start=loading + main_head_start, is_main=True)
     else:
-        yield from _compiled_routes(loading + main_head_start)
+        yield from _compiled_routes(loading + main_head_start, loading)
     if kind in ("route", "layers"):
         yield Row(compiled, "goes ahead while symmetries are sought", _unsaved, behind=0.02)
 
 
-def _compiled_routes(head_start: float) -> Iterator[Row]:
+def _compiled_routes(head_start: float, loading: float) -> Iterator[Row]:
     on_pieces, idastar = _rule_idastars()
     main = partial(Row, head_start=head_start, behind=0.3, is_main=True)
     forward, small = _method("compiled", "bfs").using(symmetric=True), idastar.using(effort="slight")
@@ -195,7 +195,7 @@ def _compiled_routes(head_start: float) -> Iterator[Row]:
         on_pieces,
         "has estimates for pieces that slide or turn",
         _has_pieces,
-        head_start / 3,
+        max(head_start / 3, 2 * loading / 3),  # it is the first to load kernels
         behind=0.1,
         is_lean=True,
         keeps_tables=True,
