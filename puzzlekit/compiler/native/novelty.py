@@ -2,6 +2,7 @@
 
 A call's *features* are bits: the branches that it took, its result and its costs modulo 64, the bits in which its state
 differs from the start, and the bits that its moves changed. A fault that touches few states often has a rare feature.
+A new value in a look-up table counts too, and is noticed as Python fills the table.
 """
 
 from collections.abc import Sequence
