@@ -56,6 +56,7 @@ class Watcher:
 
     def __enter__(self) -> Self:
         gc.unfreeze()  # or the collector would not list every function
+        gc.collect()  # earlier proofs leave millions of dead objects, which each listing would go through
         caches = (thing for thing in gc.get_objects() if type(thing) is _lru_cache_wrapper)
         self._caches = [cache for cache in caches if self._is_watched(getattr(cache, "__module__", None))]
         return self
