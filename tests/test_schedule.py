@@ -1,6 +1,7 @@
 """Methods that take turns, and the registry that lists them."""
 
 import ast
+import gc
 import inspect
 import runpy
 import sys
@@ -191,3 +192,13 @@ def test_help_lists_options_result_and_errors(name):
     if any(one.kind is one.VAR_KEYWORD for one in parameters):
         wanted += [f"{option}:" for option in Options.__annotations__]
     assert [word for word in wanted if word not in verb.__doc__] == []
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "dijkstra", "astar"])
+def test_a_search_in_python_leaves_the_garbage_collector_on(algorithm):
+    class Guided(Hanoi):
+        def heuristic(self, state):
+            return 0
+
+    assert pk.distance(Guided(3), engine="python", algorithm=algorithm).distance == 7
+    assert gc.isenabled()

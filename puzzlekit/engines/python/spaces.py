@@ -57,7 +57,8 @@ class Space:
         """
         self._collects = gc.isenabled()
         try:
-            gc.disable()
+            if self._collects:
+                gc.disable()
             yield
         except (TypeError, ValueError):
             vetted_successors(self._puzzle, self.decode(self.expanding))
@@ -65,6 +66,7 @@ class Space:
         finally:
             if self._collects:
                 gc.enable()
+            self._collects = False  # or a later `check` would leave the collector off
 
 
 class CodeSpace(Space):
