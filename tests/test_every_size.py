@@ -21,6 +21,7 @@ from changing_rules import (
 )
 
 import puzzlekit as pk
+import puzzlekit.analysis.prove
 from puzzlekit.engines.induction.thresholds.finding import LARGEST_SCANNED, thresholds
 from puzzlekit.engines.induction.thresholds.watching import Watcher
 from puzzlekit.model.source import source_digest
