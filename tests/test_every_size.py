@@ -21,7 +21,7 @@ from changing_rules import (
 )
 
 import puzzlekit as pk
-import puzzlekit.analysis.prove
+import puzzlekit.analysis.prove  # it must read MOST_TERMS before a test patches that
 from puzzlekit.engines.induction.thresholds.finding import LARGEST_SCANNED, thresholds
 from puzzlekit.engines.induction.thresholds.watching import Watcher
 from puzzlekit.model.source import source_digest

@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-import puzzlekit.analysis.prove
+import puzzlekit.analysis.prove  # it must read MOST_TERMS before a test patches that
 from puzzlekit.analysis.closed_forms import closed_form
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction.recurrences import fit_claim

@@ -83,10 +83,11 @@ class Helper:
             if isinstance(failure, Novelty):
                 failure.mark_seen(self._keys(failure.words))
                 is_new = True
-            elif isinstance(outcome := self._fill(failure) if isinstance(failure, Lookup) else failure, Trap):
+                continue
+            outcome = self._fill(failure) if isinstance(failure, Lookup) else failure
+            if isinstance(outcome, Trap):
                 return outcome
-            else:
-                is_new |= outcome
+            is_new |= outcome
         return self._trap(failure, _MANY_FORMS)
 
     def _keys(self, count: int) -> tuple[int, ...]:

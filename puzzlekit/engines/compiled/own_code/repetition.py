@@ -49,9 +49,7 @@ class _FirstCalls:
         """Returns those that are new."""
         self._logged += len(rows)
         keys = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()
-        new = dict(zip(keys, range(len(keys)), strict=True))
-        for key in self._seen.intersection(new):
-            del new[key]
+        new = {key: at for at, key in enumerate(keys) if key not in self._seen}
         self._seen.update(new)
         return rows[list(new.values())]
 
