@@ -10,7 +10,7 @@ import pytest
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import function_or_name, load_class, load_puzzle
-from puzzlekit.engines.compiled.own_code.old_saves import faulty_construct
+from puzzlekit.storage.legacy.miscompiled import faulty_construct
 
 from helpers import ROOT
 

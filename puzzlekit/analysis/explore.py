@@ -144,7 +144,7 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
 
 
 def _restart_if_miscompiled(job: Job, checkpoint: "Checkpoint") -> None:
-    from puzzlekit.engines.compiled.own_code.old_saves import faulty_construct, restart_note
+    from puzzlekit.storage.legacy.miscompiled import faulty_construct, restart_note
     from puzzlekit.engines.compiled.own_code.saving import SavedLayout
 
     layout = SavedLayout.of(checkpoint)

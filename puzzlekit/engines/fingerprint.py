@@ -9,7 +9,7 @@ from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.finite_task import repeats_moves
 from puzzlekit.model.source import Opaque, source_digest
-from puzzlekit.model.source_v1 import FirstDigest, first_digest
+from puzzlekit.storage.legacy.first_digest import FirstDigest, first_digest
 
 Subject: TypeAlias = Literal["layers", "distance", "solutions", "solver"]
 

@@ -55,7 +55,7 @@ def _hides_code(thing: Any) -> bool:
 class _Walk:
     def __init__(self, family: type) -> None:
         own = [
-            cls.__module__ for cls in family.__mro__ if issubclass(cls, Puzzle) and __package__ not in cls.__module__
+            cls.__module__ for cls in family.__mro__ if issubclass(cls, Puzzle) and "puzzlekit.model" not in cls.__module__
         ]
         self._packages = tuple(
             "puzzlekit.puzzles." if m.startswith("puzzlekit.") else f"{m.split('.')[0]}." for m in own

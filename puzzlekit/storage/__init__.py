@@ -1,0 +1,1 @@
+"""The parts of stored files that do not depend on any search."""
