@@ -144,8 +144,8 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
 
 
 def _restart_if_miscompiled(job: Job, checkpoint: "Checkpoint") -> None:
-    from puzzlekit.storage.legacy.miscompiled import faulty_construct, restart_note
     from puzzlekit.engines.compiled.own_code.saving import SavedLayout
+    from puzzlekit.storage.legacy.miscompiled import faulty_construct, restart_note
 
     layout = SavedLayout.of(checkpoint)
     if construct := faulty_construct(job, [layout] if layout else []):

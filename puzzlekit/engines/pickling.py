@@ -23,7 +23,7 @@ def _filed(make: Any, arguments: tuple[Any, ...], filename: str) -> Any:
     return make(*arguments).replace(co_filename=filename)
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """cloudpickle would send a cached function by name, and fails on a cached property's lock.
 
     It also drops the names of source files, by which a fingerprint tells generated methods from a user's.
@@ -51,7 +51,7 @@ def packed(value: Any) -> bytes:
     try:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
-        _Packer(out := BytesIO()).dump(value)
+        _ByValuePickler(out := BytesIO()).dump(value)
     except Exception as error:
         raise UsageError(
             f"The puzzle cannot be sent to a worker: {shorten(str(error), 200)}. "

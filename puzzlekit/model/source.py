@@ -59,7 +59,7 @@ class Opaque(Exception):
 def source_digest(value: Any, family: Any, *, as_before_0_3: bool = False) -> str:
     """`family` is the puzzle's class, whose package is followed even if it is installed. Raises Opaque."""
     try:
-        return _Walk(family, as_before_0_3=as_before_0_3).digest(value)
+        return CodeHasher(family, as_before_0_3=as_before_0_3).digest(value)
     except RecursionError:
         raise Opaque("values that are nested too deeply") from None
 
@@ -81,7 +81,7 @@ def _hash(value: Any) -> str:
     return sha256(repr(value).encode(errors="backslashreplace")).hexdigest()
 
 
-class _Walk:
+class CodeHasher:
     """Values are hashed where they stand. What has an identity may be circular: it gets a label, and is hashed once."""
 
     def __init__(self, family: Any, *, as_before_0_3: bool = False) -> None:
@@ -181,7 +181,7 @@ class _Walk:
         return (self._text(value, names) for value in used)
 
 
-class _Collector(_Walk):
+class _Collector(CodeHasher):
     def __init__(self, family: Any) -> None:
         super().__init__(family)
         self.reached: list[Any] = []

@@ -7,8 +7,8 @@ from typing import Any
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.tracing.frame import Frame, Function
-from puzzlekit.compiler.tracing.library import NOT_HANDLED, Method, call_builtin, call_method, call_natively
-from puzzlekit.compiler.tracing.path import Path, Stream
+from puzzlekit.compiler.tracing.library import NOT_HANDLED, HeldMethod, call_builtin, call_method, call_natively
+from puzzlekit.compiler.tracing.path import OpenIterator, Path
 from puzzlekit.model.errors import Untraceable
 
 
@@ -24,7 +24,7 @@ class Interpreter:
         path = self.path
         if type(function) is Function:
             return self._interpret(function, args, kwargs)
-        if type(function) is Method:
+        if type(function) is HeldMethod:
             member = getattr(type(function.owner), function.name)
             if type(member) is FunctionType:
                 return self.call(member, [function.owner, *args], kwargs)
@@ -48,7 +48,7 @@ class Interpreter:
         frame = Frame(self, function, self._bind(function, args, kwargs))
         if function.code.co_flags & inspect.CO_GENERATOR:
             frame.run()  # as far as the point where Python makes the generator
-            return Stream(generate(frame))
+            return OpenIterator(generate(frame))
         caller = self.frame
         try:
             result = frame.run()

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from puzzlekit.compiler.tracing.path import IMMUTABLE, Path, Stream, Unknown
+from puzzlekit.compiler.tracing.path import IMMUTABLE, OpenIterator, Path, Unknown
 from puzzlekit.compiler.tracing.sums import Sum, total
 from puzzlekit.model.errors import Untraceable
 
@@ -32,7 +32,7 @@ def occurrences(path: Path, container: Any, item: Any) -> Any:
 
 def iterate(path: Path, value: Any) -> Iterator[Any]:
     """An iterator that may yield unknown values, so for the interpreter's own use only."""
-    if type(value) is Stream:
+    if type(value) is OpenIterator:
         return value.items
     return iter(value if id(value) in path.held else path.real(value))  # type: ignore[no-any-return]
 
@@ -68,7 +68,7 @@ def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: A
 
 
 def contains(path: Path, container: Any, item: Any) -> Any:
-    if type(container) is Stream:
+    if type(container) is OpenIterator:
         return any(matches(path, member, item) for member in container.items)
     if id(container) in path.held:
         if type(container) is dict:
@@ -143,7 +143,7 @@ def extend(path: Path, target: list[Any], items: Any, where: slice | None = None
 
 def update(path: Path, target: dict[Any, Any], source: Any) -> None:
     """`target.update(source)`. Pairs are stored one by one, as the code that makes them may read the target."""
-    if type(source) is not Stream and id(source) not in path.held:
+    if type(source) is not OpenIterator and id(source) not in path.held:
         source = path.real(source)
     if hasattr(source, "keys"):
         for key, value in dict(source).items():
@@ -158,7 +158,7 @@ def arithmetic(path: Path, symbol: str, function: Callable[[Any, Any], Any], lef
     """A binary operator, such as "+" or "+="."""
     in_place = symbol.endswith("=")
     if id(left) in path.held or id(right) in path.held:
-        if symbol == "+=" and type(left) is list and (type(right) is Stream or _is_sequence(path, right)):
+        if symbol == "+=" and type(left) is list and (type(right) is OpenIterator or _is_sequence(path, right)):
             extend(path, left, right)
             return left
         joins = symbol in ("+", "+=") and _is_sequence(path, left) and _is_sequence(path, right)

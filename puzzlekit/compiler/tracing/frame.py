@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from puzzlekit.compiler.bytecode import Program, program
 from puzzlekit.compiler.tracing import containers
 from puzzlekit.compiler.tracing.containers import iterate
-from puzzlekit.compiler.tracing.library import Method
-from puzzlekit.compiler.tracing.path import Internal, Path, Stream, Unknown
+from puzzlekit.compiler.tracing.library import HeldMethod
+from puzzlekit.compiler.tracing.path import Internal, OpenIterator, Path, Unknown
 from puzzlekit.model.errors import Untraceable
 
 NULL = object()
@@ -25,7 +25,7 @@ class Caller(Protocol):
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
 
 
-class Cell(Internal):
+class SharedVariable(Internal):
     """A variable shared with inner functions. Python's own cells belong to the outside and are only read."""
 
     __slots__ = ("cell_contents",)
@@ -149,7 +149,7 @@ class Frame:
         del self.variables[name]
 
     def make_cell(self, stack: list[Any], name: str) -> None:
-        cell = Cell()
+        cell = SharedVariable()
         if (value := self.variables.get(name, NULL)) is not NULL:
             cell.cell_contents = value
         self.variables[name] = cell
@@ -161,7 +161,7 @@ class Frame:
             raise Untraceable(f"it reads {name!r} before setting it") from None
 
     def store_cell(self, stack: list[Any], name: str) -> None:
-        if type(self.variables[name]) is not Cell:
+        if type(self.variables[name]) is not SharedVariable:
             raise Untraceable(f"it changes the outer variable {name!r}")
         self.variables[name].cell_contents = stack.pop()
 
@@ -185,7 +185,7 @@ class Frame:
         if name in ("__context__", "__traceback__"):  # Python fills these in, and the interpreter does not
             raise Untraceable(f"it reads {name}")
         if id(owner) in self.path.held and not name.startswith("__") and hasattr(type(owner), name):
-            stack.append(Method(owner, name))
+            stack.append(HeldMethod(owner, name))
         elif type(owner) is Unknown and all(_is_field(value, name) for value in owner.values.values()):
             stack.append(self.path.map(operator.attrgetter(name), owner))
         else:
@@ -284,7 +284,7 @@ class Frame:
     def set_update(self, stack: list[Any], depth: int) -> None:
         items = stack.pop()
         # A set's order depends on how it was filled, so Python fills it from the very same kind of thing.
-        stack[-depth].update(map(self.path.real, items.items) if type(items) is Stream else self.path.real(items))
+        stack[-depth].update(map(self.path.real, items.items) if type(items) is OpenIterator else self.path.real(items))
 
     def map_add(self, stack: list[Any], depth: int) -> None:
         key, value = self._take(stack, 2)
@@ -345,7 +345,7 @@ class Frame:
         return None
 
     def get_iter(self, stack: list[Any], _: None) -> None:
-        stack[-1] = Stream(iterate(self.path, stack[-1]))
+        stack[-1] = OpenIterator(iterate(self.path, stack[-1]))
 
     def for_iter(self, stack: list[Any], target: int) -> int | None:
         if self.for_iter_keeping(stack, target) is None:
@@ -444,7 +444,10 @@ class Frame:
         function, *first = (value for value in self._take(stack, 2) if value is not NULL)
         if function is super and not args:
             owner = self.variables[self.function.code.co_varnames[0]]
-            args = [self.variables["__class__"].cell_contents, owner.cell_contents if type(owner) is Cell else owner]
+            args = [
+                self.variables["__class__"].cell_contents,
+                owner.cell_contents if type(owner) is SharedVariable else owner,
+            ]
         stack.append(self.caller.call(function, first + args, kwargs))
 
     def super_object(self, stack: list[Any], _: None) -> None:

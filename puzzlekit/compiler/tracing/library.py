@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from puzzlekit.compiler.tracing.containers import extend, iterate, matches, occurrences, storable, update
-from puzzlekit.compiler.tracing.path import Internal, Path, Stream, Unknown, inert
+from puzzlekit.compiler.tracing.path import Internal, OpenIterator, Path, Unknown, inert
 from puzzlekit.compiler.tracing.sums import total
 from puzzlekit.model.errors import Untraceable
 
@@ -32,7 +32,7 @@ _CONSUMERS = _ids(
 _CONSUMING_METHODS = {"join", "isdisjoint", "issubset", "issuperset", "union", "intersection", "difference"}
 
 
-class Method(Internal):
+class HeldMethod(Internal):
     """A method bound to a held container."""
 
     __slots__ = ("name", "owner")
@@ -41,9 +41,9 @@ class Method(Internal):
         self.owner, self.name = owner, name
 
 
-def _lazily(path: Path, items: Iterator[Any]) -> Stream:
+def _lazily(path: Path, items: Iterator[Any]) -> OpenIterator:
     """For iterators that yield fresh tuples."""
-    return Stream(map(path.hold, items))
+    return OpenIterator(map(path.hold, items))
 
 
 def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -61,7 +61,7 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
         return _lazily(path, enumerate(iterate(path, first), *map(path.real, rest), **options))
     if kwargs:
         return NOT_HANDLED
-    if function is next and type(first) is Stream:
+    if function is next and type(first) is OpenIterator:
         return next(first.items, *rest)
     if function is itertools.pairwise and not rest:
         return _lazily(path, itertools.pairwise(iterate(path, first)))
@@ -75,7 +75,7 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
     held = id(first) in path.held
     if function is isinstance and held:
         return isinstance(type(first)(), *map(path.real, rest)) if _by_type(rest) else NOT_HANDLED
-    if rest or not (held or type(first) is Stream):
+    if rest or not (held or type(first) is OpenIterator):
         return NOT_HANDLED
     if function is any or function is all:
         return function(map(path.truth, iterate(path, first)))
@@ -87,9 +87,9 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
         update(path, result := path.hold({}), first)
         return result
     if function is iter:
-        return Stream(iterate(path, first)) if held else first
+        return OpenIterator(iterate(path, first)) if held else first
     if held and function is reversed:
-        return Stream(reversed(first))
+        return OpenIterator(reversed(first))
     if held and (function is len or function is bool or function is type):
         return function(first)
     return NOT_HANDLED
@@ -154,7 +154,7 @@ def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwa
 
     def outside(value: Any, position: int | str) -> Any:
         if consumes and isinstance(value, Internal) and not _may_give_back(function, len(args), position):
-            if type(value) is Stream:
+            if type(value) is OpenIterator:
                 return map(path.real, value.items)
             if callable(value) and position in (0, "key"):
                 return lambda *inner: path.real(value(*inner))

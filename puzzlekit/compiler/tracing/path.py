@@ -44,7 +44,7 @@ class Deferred(Internal):
         raise NotImplementedError
 
 
-class Stream(Internal):
+class OpenIterator(Internal):
     """An iterator that may yield unknown values."""
 
     __slots__ = ("items",)

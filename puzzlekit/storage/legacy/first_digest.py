@@ -32,7 +32,7 @@ class FirstDigest(NamedTuple):
 
 
 def first_digest(puzzle: Puzzle) -> FirstDigest:
-    digest = (walk := _Walk(type(puzzle))).digest(puzzle, ())
+    digest = (walk := _FirstHasher(type(puzzle))).digest(puzzle, ())
     code = list(walk.pending.values())
     functions = [function for function in code if isinstance(function, FunctionType)]
     overlooked = (
@@ -52,10 +52,12 @@ def _hides_code(thing: Any) -> bool:
     return own or is_users(type(thing).__module__)
 
 
-class _Walk:
+class _FirstHasher:
     def __init__(self, family: type) -> None:
         own = [
-            cls.__module__ for cls in family.__mro__ if issubclass(cls, Puzzle) and "puzzlekit.model" not in cls.__module__
+            cls.__module__
+            for cls in family.__mro__
+            if issubclass(cls, Puzzle) and "puzzlekit.model" not in cls.__module__
         ]
         self._packages = tuple(
             "puzzlekit.puzzles." if m.startswith("puzzlekit.") else f"{m.split('.')[0]}." for m in own

@@ -67,7 +67,7 @@ def faulty_construct(job: Job, layouts: Sequence[SavedLayout]) -> str | None:
     for cls in (cls for layout in layouts for cls in layout.record_classes()):
         if not has_parts(cls):  # it was taken apart as a plain record, which it is not
             return f"the class {cls.__name__}"
-    return next(_Code(job.puzzle, job.task.start).faulty_constructs(), None)
+    return next(_ReachedCode(job.puzzle, job.task.start).faulty_constructs(), None)
 
 
 def _deep_sample(job: Job) -> list[Any]:
@@ -105,7 +105,7 @@ def _is_users_class(value: Any) -> bool:
     return isinstance(value, type) and not is_pure_library(value.__module__)
 
 
-class _Code:
+class _ReachedCode:
     def __init__(self, puzzle: Puzzle, start: Any) -> None:
         reached = reached_values((puzzle, start), type(puzzle))
         self._start = start
