@@ -1,4 +1,4 @@
-"""`explore` and `graph`."""
+"""The verbs `explore`, which counts the reachable states layer by layer, and `graph`, which lists them."""
 
 import os
 from typing import TYPE_CHECKING, Any, Unpack
@@ -10,7 +10,6 @@ from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.pairs import Pairs
 from puzzlekit.analysis.session import Session
 from puzzlekit.engines import registry
-from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.puzzle import Puzzle
@@ -19,8 +18,6 @@ from puzzlekit.model.text import brief, printable
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from puzzlekit.engines.checkpoint import Checkpoint
 
 
 @lists_options
@@ -35,14 +32,14 @@ def explore(
     cluster: Any = None,
     **options: Unpack[PuzzleOptions],
 ) -> Exploration:
-    """Count all that is reachable from the start, layer by layer. Goals do not stop it, and costs play no part.
+    """Count the states that the start leads to, layer by layer. Goals do not stop it, and costs play no part.
 
     Args:
         all_pairs: also solve every problem between two of those states, of which there may be up to a million.
         invariant: a function of a state, or the name of such a method, that must be true in all of them.
-        checkpoint: a folder where the search is saved as it goes. The same call then takes it on from there.
+        checkpoint: a folder where the search is saved as it goes. The same call then resumes it.
         max_depth: stop after this layer, with the `limit` "depth".
-        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        disk: a new or empty folder, for a search that is too large for memory. The same call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
@@ -75,9 +72,11 @@ def explored(
     checkpoint: "str | os.PathLike[str] | None" = None,
     max_depth: int | None = None,
 ) -> Exploration:
+    """`explore`, in a session that has been set up."""
     if session.algorithm not in ("auto", "bfs"):
         raise UsageError(f"explore counts layers by breadth-first search, and cannot use {session.algorithm}.")
-    result, limit = Exploration(status="complete"), None
+    result = Exploration(status="complete")
+    limit = None
     try:
         if invariant is not None:
             if violation := nearest_violation(session, invariant, max_depth):
@@ -93,8 +92,10 @@ def explored(
             _explore_with_saves(session, question, checkpoint)
     except LimitReached as stop:
         limit = stop.limit
-    statistics, work = session.outcome.statistics, session.work()
-    work["seconds"], status = session.outcome.seconds, result.status if limit is None else "unknown"
+    statistics = session.outcome.statistics
+    work = session.work()
+    work["seconds"] = session.outcome.seconds
+    status = result.status if limit is None else "unknown"
     result = attrs.evolve(
         result, status=status, limit=limit, radius=statistics.radius, layers=statistics.layers, **work
     )
@@ -104,52 +105,48 @@ def explored(
 
 
 def _up_to(result: Exploration, depth: int) -> Exploration:
-    """A diagram or a saved search may have gone further."""
+    """Cut the result off after this layer, as a decision diagram or a saved search may have gone further."""
     if result.layers and result.radius > depth:
-        result = attrs.evolve(result, radius=depth, layers=(layers := result.layers[: depth + 1]), states=sum(layers))
+        layers = result.layers[: depth + 1]
+        result = attrs.evolve(result, radius=depth, layers=layers, states=sum(layers))
     return attrs.evolve(result, status="unknown", limit="depth") if result.radius == depth else result
 
 
 def _explore_with_saves(session: Session, question: Question, folder: "str | os.PathLike[str]") -> None:
-    from puzzlekit.engines.checkpoint import OWN_CODE, Checkpoint, Unconfirmed
-    from puzzlekit.engines.fingerprint import Fingerprint
+    from puzzlekit.engines.checkpoint import OWN_CODE, Checkpoint
+    from puzzlekit.engines.resuming import claim_checkpoint
+    from puzzlekit.storage.refusals import Unconfirmed
 
-    if session.engine != "auto" and not any(m.saves for m in registry.matching("layers", session.engine)):
+    if session.engine != "auto" and not any(method.saves for method in registry.matching("layers", session.engine)):
         raise EngineDeclined(f"The {session.engine} engine keeps no checkpoints. Use the compiled or python engine.")
     checkpoint = Checkpoint(folder)
-    session.job = job = Job(session.task, session.budget, checkpoint.tracer_edition)
+    job = session.job
     try:
         with session.limited():
-            checkpoint.claim(Fingerprint(job, "layers"))
-            if checkpoint.is_from_faulty_compiler and (checkpoint.form == OWN_CODE or job.obstacle):
-                _restart_if_miscompiled(job, checkpoint)
+            rules = claim_checkpoint(job, checkpoint)
     except Unconfirmed as doubt:
         job.note(f"The search runs from the start, and saves nothing. {doubt}")
         session.ask(question)
         return
-    saver = checkpoint.header.get("engine")
+    saved_engine = checkpoint.header.get("engine")
     if checkpoint.form:
         job.note(f"It went on from a checkpoint at depth {printable(checkpoint.statistics.radius)}.")
     if checkpoint.form == "complete":
-        algorithm, statistics = checkpoint.header["algorithm"], checkpoint.statistics
-        session.outcome = Outcome(status="answered", engine=saver, algorithm=algorithm, statistics=statistics)
+        algorithm = checkpoint.header["algorithm"]
+        session.outcome = Outcome(
+            status="answered", engine=saved_engine, algorithm=algorithm, statistics=checkpoint.statistics
+        )
         return
-    if saver and session.engine not in ("auto", saver):
-        raise UsageError(f"That checkpoint is the {saver} engine's. Leave the engine out, or name another folder.")
-    outcome = session.ask(
-        attrs.evolve(question, checkpoint=checkpoint), engine=None if checkpoint.form == OWN_CODE else saver
-    )
+    if saved_engine and session.engine not in ("auto", saved_engine):
+        raise UsageError(
+            f"That checkpoint is the {saved_engine} engine's. Leave the engine out, or name another folder."
+        )
+    # If the puzzle's code does not compile this time, Python must be free to take over.
+    engine = None if checkpoint.form == OWN_CODE else saved_engine
+    with job.using_rules(rules):
+        outcome = session.ask(attrs.evolve(question, checkpoint=checkpoint), engine=engine)
     if question.horizon is None or outcome.statistics.radius < question.horizon:
         checkpoint.save("complete", (outcome.engine, outcome.algorithm), outcome.statistics)
-
-
-def _restart_if_miscompiled(job: Job, checkpoint: "Checkpoint") -> None:
-    from puzzlekit.engines.compiled.own_code.saving import SavedLayout
-    from puzzlekit.storage.legacy.miscompiled import faulty_construct, restart_note
-
-    layout = SavedLayout.of(checkpoint)
-    if construct := faulty_construct(job, [layout] if layout else []):
-        job.note(restart_note(construct, *checkpoint.start_again()))
 
 
 def graph(
@@ -168,7 +165,7 @@ def graph(
     Args:
         max_seconds: no limit by default.
         max_memory: bytes, or a text such as "2G". Half of what is free by default.
-        start: another start, as for `solve`; and so is `goal`.
+        start: another start, as for `solve`. Likewise `goal`.
 
     Returns:
         The graph.

@@ -1,77 +1,93 @@
-"""Tells whether a stored result is about the puzzle in hand."""
+"""Identifies a puzzle, so that a stored result is used only for the puzzle that it is about.
 
-from contextlib import suppress
+A puzzle can be identified in two ways, and either is enough. Its *code* (bytecode, parameters and start) stays the same
+when puzzlekit gets better at finding rules. Its *rules* stay the same when the class is edited in ways that do not
+change the moves, and under a new Python.
+"""
+
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Literal, TypeAlias
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.finite_task import repeats_moves
+from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.source import Opaque, source_digest
-from puzzlekit.storage.legacy.first_digest import FirstDigest, first_digest
+from puzzlekit.model.task import Task
 
+# What a result is about: the reachable states, the minimum, the number of shortest solutions, or the puzzle's own code.
 Subject: TypeAlias = Literal["layers", "distance", "solutions", "solver"]
+
+_HASH_DIGITS = 32  # of each half of a fingerprint's text
 
 
 class Fingerprint:
-    """A hash of the rules, the start and the goals; and of the code, where a result on the `subject` depends on more.
+    """A puzzle's two identities. The rules are sought only when they are first needed.
+
+    Args:
+        find_rules: returns the puzzle's rules, or raises EngineDeclined.
 
     Attributes:
-        value: None if the puzzle depends on something that no hash can cover.
-        obstacle: what that is, as a sentence.
+        code: the digest of the code. None if the code is opaque.
+        obstacle: a sentence that says what makes the code opaque, if it is.
     """
 
-    def __init__(self, job: Job, subject: Subject) -> None:
-        task, self._subject, self._puzzle = job.task, subject, job.puzzle
-        self._of_rules: list[object] = []
-        self._steered = True  # whether code that is not in the rules decides where a search ends
-        with suppress(EngineDeclined):
-            rules = job.rules()
-            self._of_rules = [rules.fingerprint, rules.encode(task.start), bool(job.puzzle.why_unsolvable())]
-            self._steered = rules.goals is None or task.has_heuristic or task.overrides("predecessors")
-        if subject == "layers":
-            self.rests_on_code = not self._of_rules
-        else:
-            self.rests_on_code = (
-                self._steered or subject == "solver" or (subject == "solutions" and repeats_moves(task))
-            )
-        self._start = task.start
-        self.value: str | None = None
+    def __init__(self, task: Task, find_rules: Callable[[], RuleSet]) -> None:
+        self.task = task
+        self._find_rules = find_rules
+        self.code: str | None = None
         self.obstacle = ""
+        # This comes before any search for rules, which runs the code and so may fill caches that the digest covers.
         try:
-            self.value = self._computed()
+            self.code = source_digest((task.puzzle, task.start), type(task.puzzle))
         except Opaque as unseen:
             self.obstacle = f"{task.name} uses {unseen}, so it could change unseen."
 
-    def _computed(self, *, as_before_0_3: bool = False) -> str:
-        if not self.rests_on_code:
-            return _hash(self._of_rules)
-        code = source_digest((self._puzzle, self._start), type(self._puzzle), as_before_0_3=as_before_0_3)
-        return _hash([*self._of_rules, code])
+    @cached_property
+    def rules(self) -> RuleSet | None:
+        try:
+            return self._find_rules()
+        except EngineDeclined:
+            return None
+
+    def text(self, subject: Subject) -> str | None:
+        """The fingerprint as a row of a store holds it: the hash of the code, a full stop, and the hash of the rules.
+
+        A half is empty where it cannot identify the puzzle for this subject. If both are, the result is None.
+        """
+        halves = self._code_half, self._rules_half(subject)
+        return ".".join(halves) if any(halves) else None
+
+    def matches(self, stored: str, subject: Subject) -> bool:
+        """Whether either half of a stored `text` is this puzzle's."""
+        code, full_stop, rules = stored.partition(".")
+        if not full_stop:
+            return False
+        if code and code == self._code_half:
+            return True
+        return bool(rules) and rules == self._rules_half(subject)
+
+    @property
+    def _code_half(self) -> str:
+        return (self.code or "")[:_HASH_DIGITS]
+
+    def _rules_half(self, subject: Subject) -> str:
+        return self._rules_hash if self._rules_decide(subject) else ""
 
     @cached_property
-    def _first(self) -> FirstDigest:
-        return first_digest(self._puzzle)
+    def _rules_hash(self) -> str:
+        assert self.rules
+        parts = self.rules.fingerprint, self.rules.encode(self.task.start), bool(self.task.puzzle.why_unsolvable())
+        return sha256(repr(parts).encode()).hexdigest()[:_HASH_DIGITS]
 
-    def matches(self, stored: str) -> bool:
-        """Also where release 0.1 stored it, if that release's hash of the code saw all that matters."""
-        if self.value is None or stored == self.value:
-            return self.value is not None
-        with suppress(Opaque):
-            if stored == self._computed(as_before_0_3=True):
-                return True
-        if not self._steered or self._subject not in ("layers", "distance") or not self._is_first(stored):
+    def _rules_decide(self, subject: Subject) -> bool:
+        """Whether there are rules, and no other code can change a result on this subject."""
+        task = self.task
+        if subject == "solver" or task.has_costs or self.rules is None:
             return False
-        return self._first.complete or not self.rests_on_code
-
-    def may_match(self, stored: str) -> bool:
-        """Whether release 0.1 could have stored this for the very same puzzle."""
-        return self._steered and (self._first.covers_our_code or self._is_first(stored))
-
-    def _is_first(self, stored: str) -> bool:
-        return stored == _hash([*self._of_rules, self._first.digest])
-
-
-def _hash(parts: list[object]) -> str:
-    return sha256(repr(parts).encode()).hexdigest()
+        if subject == "layers":
+            return True
+        if self.rules.goals is None or task.has_heuristic or task.overrides("predecessors"):
+            return False
+        return subject == "distance" or not repeats_moves(task)

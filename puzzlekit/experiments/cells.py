@@ -1,4 +1,7 @@
-"""One measurement of one cell of a sweep. It runs in a worker, as making a puzzle already runs a user's code."""
+"""Makes one measurement of one puzzle in a sweep, which is called a *cell*.
+
+All of this runs in a worker's process, because even to make the puzzle is to run the user's code.
+"""
 
 import pickle
 import traceback
@@ -8,9 +11,7 @@ from functools import lru_cache
 from math import isfinite
 from numbers import Real
 from statistics import fmean
-from types import ModuleType
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 from puzzlekit.analysis.distances import Distances, finite_or_none
 from puzzlekit.analysis.explore import explored
@@ -18,19 +19,18 @@ from puzzlekit.analysis.own_algorithm import name_of, run_function
 from puzzlekit.analysis.pairs import Pairs
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.solve import minimum_of
-from puzzlekit.analysis.solvers import DERIVED, solver_named
+from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
-from puzzlekit.experiments.store import SETTLED, Record
+from puzzlekit.experiments.reuse import EarlierRows, digest_or_unique, matching_nothing
+from puzzlekit.experiments.store import Record
 from puzzlekit.model import costs
 from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
-from puzzlekit.model.reposing import ends_given
-from puzzlekit.model.source import Opaque, reached_values, source_digest
 from puzzlekit.model.text import brief, counted, plain, shorten
 from puzzlekit.puzzles import registry
 
-_FAULTY_RELEASE = "0.1.0"  # which every release before 0.3 wrote in its rows
+# What the result of each measure depends on. Any other measure runs the puzzle's own code.
 _SUBJECTS: dict[str, Subject] = {
     "distance": "distance",
     "explore": "layers",
@@ -40,72 +40,53 @@ _SUBJECTS: dict[str, Subject] = {
 
 
 class Cell(NamedTuple):
-    family: bytes  # pickled
-    settings: bytes
-    blank: Record  # says what to measure, how, and for how long
-    earlier: list[Record]
+    """All that a worker needs for one measurement."""
+
+    family: bytes  # the puzzle's class, pickled
+    settings: bytes  # its parameters, pickled
+    blank: Record  # the row to fill in. It says what to measure, how, and for how long.
+    earlier: list[Record]  # the store's rows for the same name, parameters and measure
     function: bytes | None = None  # the user's measure or algorithm, pickled
     trust_hints: bool = False
-
-
-@lru_cache(1)
-def _unpacked(family: bytes) -> tuple[Any, str]:
-    return (made := pickle.loads(family)), _digest(made, made)
-
-
-def _digest(value: Any, family: Any) -> str:
-    try:
-        return source_digest(value, family)
-    except Opaque:
-        return _matching_nothing()
-
-
-def _suffix(function: Function, family: Any) -> tuple[str, dict[str, str]]:
-    """What a user's function adds to the fingerprint; and why it is never matched, if so."""
-    try:
-        return f"+{source_digest(function, family)}", {}
-    except Opaque as unseen:
-        obstacle = f"{name_of(function)} uses {unseen}, so it could change unseen."
-        return f"+{_matching_nothing()}", {"not_reusable": obstacle}
-
-
-def _matching_nothing() -> str:
-    return f"unseen-{uuid4().hex}"
 
 
 def measure(
     cell: Cell, *, memory: int, threads: int, progress: Any, keep: Callable[[str], None]
 ) -> tuple[Record, bool]:
-    """The record, and whether it is one of the earlier ones."""
-    record, session, doubt = cell.blank._replace(max_memory=memory), None, dict[str, str]()
+    """The cell's row, and whether that was reused from the store.
+
+    `keep` is given the fingerprint that the row should have if this process has to be killed.
+    """
+    record = cell.blank._replace(max_memory=memory)
+    session = None
+    obstacle = ""  # to reusing the row
     engine, algorithm = (AUTO if cell.function else record.method).split()
     try:
-        (family, code), settings = _unpacked(cell.family), pickle.loads(cell.settings)
+        family, family_digest = _unpacked(cell.family)
+        settings = pickle.loads(cell.settings)
         function = pickle.loads(cell.function) if cell.function else None
-        suffix, doubt = _suffix(function, family) if function else ("", {})
-        if cell.trust_hints:  # a sweep that does not trust the heuristic must not reuse such a row
-            suffix += "+trusting"
-        # This stands in if the work ends before the rules are known, or must be killed.
-        record = record._replace(fingerprint=_digest((code, sorted(settings.items())), family) + suffix)
+        rows = EarlierRows(cell.earlier, record, family, settings, function, trusts_hints=cell.trust_hints)
+        obstacle = rows.obstacle
+        record = record._replace(fingerprint=rows.fingerprint_of_settings(family_digest))
         keep(record.fingerprint)
-        hopeless = [earlier for earlier in cell.earlier if _serves(earlier, record, record.fingerprint.__eq__)]
-        if hopeless and not any(earlier.status in SETTLED for earlier in cell.earlier):
-            return hopeless[0], True
+        if stopped := rows.stopped_row(record.fingerprint):
+            return stopped, True
         puzzle = registry.build(family, settings)
         limits = {"max_seconds": record.max_seconds, "max_memory": memory, "threads": threads, "progress": progress}
         session = Session(puzzle, engine=engine, algorithm=algorithm, trust_hints=cell.trust_hints, **limits)
+        subject = _SUBJECTS.get(record.measure, "solver")
         with session.limited():
-            fingerprint = Fingerprint(session.job, _SUBJECTS.get(record.measure, "solver"))
-            record = record._replace(fingerprint=(fingerprint.value or _matching_nothing()) + suffix)
-            matches = record.fingerprint.__eq__ if suffix else fingerprint.matches
-            usable = [earlier for earlier in cell.earlier if _serves(earlier, record, matches)]
-            usable = [earlier for earlier in usable if not _may_be_wrong(earlier, session, fingerprint, function)]
-        if usable:
-            return max(usable, key=lambda earlier: earlier.status in SETTLED), True
-        doubt = {"not_reusable": fingerprint.obstacle} if fingerprint.obstacle else doubt
-        status, result = (
-            _by_function(session, record.measure, function) if function else _measured(session, record.measure)
-        )
+            fingerprint = Fingerprint(session.task, session.job.rules)
+            if reusable := rows.reusable_row(fingerprint, subject, session.budget.tick):
+                return reusable, True
+            text = fingerprint.text(subject)
+        record = record._replace(fingerprint=(text or matching_nothing()) + rows.suffix)
+        if text is None:
+            obstacle = fingerprint.obstacle
+        if function:
+            status, result = _by_function(session, record.measure, function)
+        else:
+            status, result = _measured(session, record.measure)
     except (LimitReached, MemoryError) as stop:
         status, result = "unknown", {"limit": getattr(stop, "limit", "memory")}
     except (Exception, SystemExit) as error:
@@ -113,51 +94,20 @@ def measure(
     if session is not None:
         work = session.work()
         record = record._replace(engine=session.outcome.engine, seconds=work["seconds"], memory=work["memory"])
-    return record._replace(status=status, result=result | doubt), False
+    if obstacle:
+        result |= {"not_reusable": obstacle}
+    return record._replace(status=status, result=result), False
 
 
-def _serves(earlier: Record, wanted: Record, matches: Callable[[str], bool]) -> bool:
-    rounded = isinstance(earlier.result.get("distance"), float) and "exact_distance" not in earlier.result
-    if rounded or not matches(earlier.fingerprint):
-        return False
-    if wanted.measure == SEARCH and (earlier.method, earlier.version) != (wanted.method, wanted.version):
-        return False
-    if earlier.status in SETTLED:
-        return wanted.method in (earlier.method, AUTO)
-    if earlier.status != "unknown" or earlier.method != wanted.method:
-        return False
-    if earlier.version == _FAULTY_RELEASE:  # it reported some limits that were never met
-        return False
-    if earlier.result["limit"] is None:  # a hint failed, and would fail again
-        return True
-    if earlier.result["limit"] == "seconds":
-        return wanted.max_seconds <= earlier.max_seconds
-    return wanted.max_memory <= earlier.max_memory
-
-
-def _may_be_wrong(earlier: Record, session: Session, fingerprint: Fingerprint, function: Function | None) -> bool:
-    """Whether a settled row could have been touched by a fault of the releases before 0.3."""
-    if earlier.version != _FAULTY_RELEASE:
-        return False
-    if ends_given(session.puzzle) or earlier.measure == SOLVER + DERIVED:
-        return True
-    if function:
-        return _calls_puzzlekit(function, type(session.puzzle))
-    trusted_a_hint = earlier.result.get("rests_on") or (
-        earlier.result.get("optimal_solutions") == 0 and session.task.overrides("why_unsolvable")
-    )
-    return bool(trusted_a_hint) or (earlier.engine == "compiled" and fingerprint.rests_on_code)
-
-
-def _calls_puzzlekit(function: Function, family: Any) -> bool:
-    """A measure that runs a search of its own leaves no record of how that search was done."""
-    reached = reached_values(function, family)
-    modules = [value.__name__ for value in reached if isinstance(value, ModuleType)]
-    modules += [value.__module__ for value in reached if callable(value) and hasattr(value, "__qualname__")]
-    return any(str(module).partition(".")[0] == "puzzlekit" for module in modules)
+@lru_cache(1)
+def _unpacked(pickled_family: bytes) -> tuple[Any, str]:
+    """The class, and its digest before any cell has run its code."""
+    family = pickle.loads(pickled_family)
+    return family, digest_or_unique(family, family)
 
 
 def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
+    """The status and the result of a built-in measure."""
     if what in ("distance", SEARCH):
         found, route = minimum_of(session)
         result: dict[str, Any] = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
@@ -168,17 +118,21 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
             result |= {"cost": _number(found.upper_bound), "error": found.reason}
         return found.status, result | {"limit": found.limit, "rests_on": " ".join(found.rests_on) or None}
     if what == "explore":
-        if (reach := explored(session)).limit:
+        reach = explored(session)
+        if reach.limit:
             raise LimitReached(reach.limit)
         return "complete", {"states": reach.states, "radius": reach.radius}
     if what == "pairs":
-        each = (pairs := Pairs(session)).spread.eccentricities
-        return "complete", pairs.figures() | {"least_eccentricity": min(each), "mean_eccentricity": fmean(each)}
+        pairs = Pairs(session)
+        eccentricities = pairs.spread.eccentricities
+        result = {"least_eccentricity": min(eccentricities), "mean_eccentricity": fmean(eccentricities)}
+        return "complete", pairs.figures() | result
     if what == "optimal_solutions":
         return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(Distances(session).count())}
     name = what.removeprefix(SOLVER)
     with session.limited():
-        replay = Replay(session.task, solver := solver_named(session, name).solver).run(session.budget.tick)
+        solver = solver_named(session, name).solver
+        replay = Replay(session.task, solver).run(session.budget.tick)
     if not replay.solved:
         raise PuzzleError(f"The solver {name!r} fails. {replay.failure or 'It stops short of the goal.'}")
     if solver.states_length and solver.length != replay.played:
@@ -188,13 +142,15 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
 
 
 def _by_function(session: Session, what: str, function: Function) -> tuple[str, dict[str, Any]]:
+    """The status and the result of the user's own algorithm or measure."""
     if what == SEARCH:
-        cost = found.cost if (found := run_function(session, function)) else None
+        found = run_function(session, function)
+        cost = found.cost if found else None
         result = {"expanded": session.outcome.statistics.expanded, "cost": _number(cost)}
         return "complete", result | _exactly("exact_cost", cost)
     with session.limited():
         value = function(session.puzzle)
-    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # one of numpy's
+    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # a numpy scalar
         value = value.item()
     if not isinstance(value, Real | Decimal | str | None):
         raise UsageError(f"The measure {name_of(function)} gave {brief(value)}. Return a number, a text or None.")
@@ -203,7 +159,7 @@ def _by_function(session: Session, what: str, function: Function) -> tuple[str, 
 
 
 def _exactly(key: str, total: Any) -> dict[str, str]:
-    """What JSON's numbers would round."""
+    """An entry with the total as a text, if it is no integer, because a number in JSON would round it."""
     return {} if total is None or isinstance(total, int) else {key: costs.as_text(total)}
 
 

@@ -14,9 +14,14 @@ from puzzlekit.model.files import check_writable
 from puzzlekit.model.text import printable
 
 APPLICATION, VERSION = int.from_bytes(b"pzkt"), 1
-SETTLED = ("solved", "unsolvable", "complete")
-_BUSY_SECONDS = 120
+SETTLED = ("solved", "unsolvable", "complete")  # the statuses that no further measurement could improve
+_BUSY_SECONDS = 120  # to wait for another sweep's lock
+# The start of an SQLite file, and where its header of 100 bytes keeps the two numbers that mark a store.
+_MAGIC = b"SQLite format 3\0"
+_HEADER_BYTES = 100
+_USER_VERSION, _APPLICATION_ID = slice(60, 64), slice(68, 72)
 _TAG = "@"  # between a fingerprint and a release, where another release has settled the same measurement
+_KEY_COLUMNS = 5  # the first columns, which make up the primary key
 _SCHEMA = """CREATE TABLE results (
     puzzle TEXT NOT NULL, params TEXT NOT NULL, measure TEXT NOT NULL, method TEXT NOT NULL, fingerprint TEXT NOT NULL,
     status TEXT NOT NULL, result TEXT NOT NULL, engine TEXT, seconds REAL NOT NULL, memory INTEGER NOT NULL,
@@ -25,6 +30,8 @@ _SCHEMA = """CREATE TABLE results (
 
 
 class Record(NamedTuple):
+    """A row of the table."""
+
     puzzle: str
     params: str  # JSON, with sorted keys
     measure: str
@@ -37,16 +44,30 @@ class Record(NamedTuple):
     memory: int
     max_seconds: float
     max_memory: int
-    version: str
+    version: str  # the release that measured it
 
 
 def _json(result: dict[str, Any]) -> str:
-    """`json.dumps` refuses integers of over 4300 digits."""
-    texts = {k: str(printable(int(v))) if isinstance(v, int) and v > 1 else json.dumps(v) for k, v in result.items()}
-    return "{" + ", ".join(f'"{key}": {text}' for key, text in texts.items()) + "}"
+    """The result as JSON. `json.dumps` alone would refuse an integer of over 4300 digits."""
+
+    def text(value: Any) -> str:
+        is_count = isinstance(value, int) and value > 1  # which leaves out True and False
+        return str(printable(int(value))) if is_count else json.dumps(value)
+
+    return "{" + ", ".join(f'"{key}": {text(value)}' for key, value in result.items()) + "}"
+
+
+def _record(row: Sequence[Any]) -> Record:
+    """The record for a row as SQLite gives it."""
+    columns = dict(zip(Record._fields, row, strict=True))
+    columns["fingerprint"] = columns["fingerprint"].partition(_TAG)[0]
+    columns["result"] = json.loads(columns["result"], parse_int=lambda digits: printable(int(Decimal(digits))))
+    return Record(**columns)
 
 
 class Store:
+    """An open store, which is made if it is missing. Every failure is raised as a UsageError."""
+
     def __init__(self, path: "str | os.PathLike[str]") -> None:
         self.name = os.fspath(path)
         check_writable(path)
@@ -61,17 +82,17 @@ class Store:
                 raise sqlite3.DatabaseError("it is damaged")
 
     def _look_before_opening(self, path: Path) -> None:
-        """SQLite may write to a file as it opens it, so a stranger's is told by its header."""
+        """Refuse any other kind of file by its header, because SQLite may write to a file as it opens it."""
         if not path.exists():
             return
         header = b"no file"
         with suppress(OSError):
             if path.is_file():
                 with path.open("rb") as file:
-                    header = file.read(100)
-        if header and (header[:16] != b"SQLite format 3\0" or int.from_bytes(header[68:72]) != APPLICATION):
+                    header = file.read(_HEADER_BYTES)
+        if header and (not header.startswith(_MAGIC) or int.from_bytes(header[_APPLICATION_ID]) != APPLICATION):
             raise UsageError(f"{self.name} is not a puzzlekit store, and was left as it is. Name another file.")
-        if int.from_bytes(header[60:64]) > VERSION:
+        if int.from_bytes(header[_USER_VERSION]) > VERSION:
             raise UsageError(f"{self.name} is from a newer puzzlekit, and was left as it is. Upgrade to open it.")
 
     @contextmanager
@@ -92,31 +113,26 @@ class Store:
     def records(self, puzzle: str) -> list[Record]:
         with self._explained():
             rows = self._database.execute("SELECT * FROM results WHERE puzzle = ? ORDER BY rowid", [puzzle]).fetchall()
-            number = lambda text: printable(int(Decimal(text)))  # noqa: E731
-            return [
-                Record(*row)._replace(
-                    fingerprint=row[4].partition(_TAG)[0], result=json.loads(row[6], parse_int=number)
-                )
-                for row in rows
-            ]
+            return list(map(_record, rows))
 
     def add(self, records: Sequence[Record]) -> None:
-        """All or none. A settled row is never replaced, whatever another sweep is doing."""
-        changes = ", ".join(f"{column} = excluded.{column}" for column in Record._fields[5:])
+        """Add all the records or none. A settled row is never replaced, whatever another sweep is doing."""
+        changes = ", ".join(f"{column} = excluded.{column}" for column in Record._fields[_KEY_COLUMNS:])
         statement = (
             f"INSERT INTO results VALUES ({', '.join('?' * len(Record._fields))}) "
-            f"ON CONFLICT ({', '.join(Record._fields[:5])}) DO UPDATE SET {changes} WHERE status NOT IN {SETTLED}"
+            f"ON CONFLICT ({', '.join(Record._fields[:_KEY_COLUMNS])}) "
+            f"DO UPDATE SET {changes} WHERE status NOT IN {SETTLED}"
         )
         with self._explained(), self._transaction():
             self._database.executemany(statement, [self._row(record) for record in records])
 
     def _row(self, record: Record) -> tuple[Any, ...]:
-        """A measurement that is made again after an upgrade gets a key of its own, so both rows are kept."""
-        key = " AND ".join(f"{column} = ?" for column in Record._fields[:5])
+        """The record as SQLite takes it. If another release has settled the same key, a tag keeps both rows."""
+        key = " AND ".join(f"{column} = ?" for column in Record._fields[:_KEY_COLUMNS])
         query = f"SELECT 1 FROM results WHERE {key} AND version != ? AND status IN {SETTLED}"
-        if self._database.execute(query, [*record[:5], record.version]).fetchone():
+        if self._database.execute(query, [*record[:_KEY_COLUMNS], record.version]).fetchone():
             record = record._replace(fingerprint=f"{record.fingerprint}{_TAG}{record.version}")
-        return *record[:6], _json(record.result), *record[7:]
+        return tuple((record._asdict() | {"result": _json(record.result)}).values())
 
     def close(self) -> None:
         self._database.close()

@@ -1,4 +1,7 @@
-"""Tells a user's code from a library's, and which libraries compute from their arguments alone."""
+"""Tells a user's code from a library's, and says which libraries are *pure*.
+
+A pure library computes from its arguments alone, and takes nothing from files, the clock or the environment.
+"""
 
 import re
 import sys
@@ -15,9 +18,10 @@ _PURE = {
     *("string", "struct", "textwrap", "types", "typing", "unicodedata", "warnings"),
 }
 _PURE_BUT_FOR_READERS = {"networkx", "numpy", "sympy"}
+# The members of those three libraries that read files.
 _READERS = re.compile(r"load.*|read.*|open.*|fromfile|fromregex|genfromtxt|memmap|DataSource")
 _IMPURE_BUILTINS = {"__import__", "breakpoint", "eval", "exec", "globals", "input"}
-_HARMLESS = {  # they act on the world, but bring nothing back from it
+_HARMLESS = {  # members of impure libraries that have effects, but whose results cannot change a puzzle's moves
     "os": {"_exit", "getpid", "kill"},
     "posix": {"_exit", "getpid", "kill"},
     "signal": {"SIGINT", "SIGKILL", "SIGTERM"},
@@ -28,6 +32,7 @@ _HARMLESS = {  # they act on the world, but bring nothing back from it
 
 @cache
 def library_folders() -> tuple[str, ...]:
+    """The folders that hold puzzlekit, the standard library and installed packages."""
     import site
 
     folders = [*map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")), *site.getsitepackages()]
@@ -35,15 +40,16 @@ def library_folders() -> tuple[str, ...]:
 
 
 def is_users(module: str | None) -> bool:
-    """Whether a module is neither Python's, nor installed, nor ours. A copy of a class may have lost its module."""
-    if (found := sys.modules.get(module or "")) is None or module == "__main__":
+    """Whether the user wrote a module: it is not Python's, not installed, and not part of puzzlekit."""
+    found = sys.modules.get(module or "")
+    if found is None or module == "__main__":  # a class that was sent to a worker comes without its module
         return module is not None
     file = getattr(found, "__file__", None)
     return isinstance(file, str) and not file.startswith(library_folders())
 
 
 def package_of(module: str) -> str:
-    """`heapq` for its C half `_heapq` too."""
+    """The top-level package. A C module such as `_heapq` counts as its public twin, `heapq`."""
     return module.partition(".")[0].lstrip("_").removesuffix("_abc")
 
 
@@ -62,6 +68,6 @@ def is_pure(module: str, name: str) -> bool:
 
 
 def release_of(module: str) -> str:
-    """The version of an installed library. Python's own goes with its bytecode."""
+    """The version of numpy, networkx or sympy, whose results may change with it. It is empty for other libraries."""
     package = package_of(module)
     return str(getattr(sys.modules.get(package), "__version__", "")) if package in _PURE_BUT_FOR_READERS else ""

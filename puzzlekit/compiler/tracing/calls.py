@@ -1,4 +1,8 @@
-"""Decides how each call is made: interpreted, modelled, or natively on real values."""
+"""Decides how the tracer makes each call.
+
+A Python function that is given unknown values is interpreted. A built-in that `library` models runs as that model.
+Anything else is called natively, by Python itself, on real values.
+"""
 
 import inspect
 from collections.abc import Generator
@@ -18,7 +22,7 @@ class Interpreter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.opaque: str | None = None  # the last function that had to run natively, and why
-        self.frame: Frame | None = None  # the last to run, for error messages
+        self.frame: Frame | None = None  # the last frame to run, for error messages
 
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         path = self.path
@@ -28,7 +32,7 @@ class Interpreter:
             member = getattr(type(function.owner), function.name)
             if type(member) is FunctionType:
                 return self.call(member, [function.owner, *args], kwargs)
-            result = call_method(path, function.owner, function.name, args, kwargs)
+            result = self.model_method(function, args, kwargs)
             if result is not NOT_HANDLED:
                 return result
             return call_natively(path, getattr(path.real(function.owner), function.name), args, kwargs)
@@ -37,12 +41,21 @@ class Interpreter:
             return self.call(function.__func__, [function.__self__, *args], kwargs)
         if type(function) is FunctionType:
             if any(map(path.is_open, [*args, *kwargs.values()])):
-                if not isinstance(obstacle := bytecode.program(function.__code__), str):
+                program = bytecode.program(function.__code__)  # or, as a text, why there is none
+                if not isinstance(program, str):
                     return self._interpret(Function.of(self, function), args, kwargs)
-                self.opaque = f"{function.__qualname__} uses {obstacle}"
-        elif (result := call_builtin(path, function, args, kwargs)) is not NOT_HANDLED:
+                self.opaque = f"{function.__qualname__} uses {program}"
+        elif (result := self.model_builtin(function, args, kwargs)) is not NOT_HANDLED:
             return result
         return call_natively(path, function, args, kwargs)
+
+    def model_builtin(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """The result of a built-in function's model, or NOT_HANDLED."""
+        return call_builtin(self.path, function, args, kwargs)
+
+    def model_method(self, method: HeldMethod, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """The result of a built-in method's model, or NOT_HANDLED."""
+        return call_method(self.path, method.owner, method.name, args, kwargs)
 
     def _interpret(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
         frame = Frame(self, function, self._bind(function, args, kwargs))
@@ -65,6 +78,7 @@ class Interpreter:
 
 
 def generate(frame: Frame) -> Generator[Any, None, Any]:
+    """A Python generator that resumes the frame of an interpreted generator for each item."""
     while True:
         frame.stack.append(None)
         value = frame.run()

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from puzzlekit.compiler.tracing.path import IMMUTABLE, OpenIterator, Path, Unknown
+from puzzlekit.compiler.tracing.path import IMMUTABLE, OpenIterator, Path, Unknown, is_or_equals
 from puzzlekit.compiler.tracing.sums import Sum, total
 from puzzlekit.model.errors import Untraceable
 
@@ -18,11 +18,9 @@ def _is_sequence(path: Path, value: Any) -> bool:
 
 def occurrences(path: Path, container: Any, item: Any) -> Any:
     """`container.count(item)`."""
-    if not path.is_thrifty:
-        return sum(matches(path, member, item) for member in container)
     sought = path.real(item)
     tests = (
-        path.map(lambda value: bool(_is_or_equals(value, sought)), member, sought, compares=True)
+        path.map(lambda value: bool(is_or_equals(value, sought)), member, sought, compares=True)
         if type(member) is Unknown
         else matches(path, member, sought)
         for member in container
@@ -37,20 +35,15 @@ def iterate(path: Path, value: Any) -> Iterator[Any]:
     return iter(value if id(value) in path.held else path.real(value))  # type: ignore[no-any-return]
 
 
-def _is_or_equals(left: Any, right: Any) -> Any:
-    return left is right or left == right
-
-
 def matches(path: Path, left: Any, right: Any) -> bool:
-    """Equality as containers test it on their items."""
-    if path.is_thrifty and type(left) is type(right) is Unknown and left.variable != right.variable:
-        right = path.real(right)  # the item sought: one fork on it, and then each member either is it or is not
+    """Whether two items are equal, as a container tests it: by identity first."""
     if type(left) is Unknown or type(right) is Unknown:
-        return path.truth(path.binary(_is_or_equals, left, right, pure=True))
+        return path.unknown_matches(left, right)
     return left is right or path.truth(compare(path, operator.eq, left, right))
 
 
 def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    """Apply a comparison such as `operator.eq`. Sequences are compared item by item, up to the first difference."""
     if type(left) is Sum:
         return left.compared(function, right)
     if type(right) is Sum:
@@ -62,17 +55,18 @@ def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: A
         and _is_sequence(path, right)
     ):
         same_shape = isinstance(left, tuple) == isinstance(right, tuple) and len(left) == len(right)
-        equal = same_shape and all(matches(path, a, b) for a, b in zip(left, right, strict=True))
+        equal = same_shape and all(matches(path, *pair) for pair in zip(left, right, strict=True))
         return equal == (function is operator.eq)
     return path.binary(function, left, right, pure=True)
 
 
 def contains(path: Path, container: Any, item: Any) -> Any:
+    """`item in container`."""
     if type(container) is OpenIterator:
         return any(matches(path, member, item) for member in container.items)
     if id(container) in path.held:
         if type(container) is dict:
-            # The order of a set decides how the rules for a tuple are worded, and checkpoints depend on that.
+            # The order of a set decides how the rules for a tuple are worded, and old files hash that wording.
             return contains(path, set(container) if type(item) is tuple else dict.fromkeys(container), item)
         if not any(map(path.is_open, container)):
             return contains(path, (*container,), item)
@@ -92,9 +86,9 @@ def contains(path: Path, container: Any, item: Any) -> Any:
 
 
 def _hashes_alike(path: Path, known: tuple[Any, ...], held: tuple[Any, ...]) -> bool:
-    """Of two equal tuples. A set tells them apart if a class's `__eq__` is looser than its `__hash__`."""
+    """Whether two equal tuples have equal hashes. They may not, if a class's `__eq__` is looser than its `__hash__`."""
     hashes = (path.map(hash, part) if type(part) is Unknown else hash(part) for part in held)
-    return all(matches(path, hash(part), other) for part, other in zip(known, hashes, strict=True))
+    return all(matches(path, hash(part), held_hash) for part, held_hash in zip(known, hashes, strict=True))
 
 
 def _hashable(unknown: Unknown) -> bool:
@@ -124,7 +118,7 @@ def set_item(path: Path, container: Any, key: Any, value: Any) -> None:
 
 
 def storable(path: Path, container: Any, value: Any) -> Any:
-    """The value in a form that may be put in this container."""
+    """The value in a form that may be put in this container: real, unless the container is held."""
     return value if id(container) in path.held else path.real(value)
 
 

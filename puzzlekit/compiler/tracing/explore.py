@@ -1,36 +1,43 @@
-"""Follows every branch of a function, and merges what it finds."""
+"""Runs a function again and again under the tracer's interpreter, until every path through it has been taken."""
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.compiler.tracing.calls import Interpreter
 from puzzlekit.compiler.tracing.path import Choice, Diverged, Path, Unknown
 from puzzlekit.model.errors import Untraceable
-from puzzlekit.model.rules import Code, Guard, Rule, merged
+from puzzlekit.model.rules import Code, Guard, Rule, members, merged
 
 MOST_PATHS = 20_000  # for one move, or one goal test
 MOST_STEPS = 60_000_000  # for a whole puzzle. Steps are counted so that a busy machine gives the same answer.
-_STEPS_PER_PATH = 100  # besides one for each variable, to set a path up and to audit it
+_STEPS_PER_PATH = 100  # charged for setting a path up and checking it, besides one step for each variable
+_BACKGROUNDS = 16  # random states, from which a sample takes the variables that its guard leaves free
 FAULT = object()  # the outcome where the code raises
 
 
 class Branch(NamedTuple):
+    """The states that take one path, and the function's outcome in them."""
+
     guard: Guard
     outcome: Any
 
 
 class Tracer:
-    """Traces functions of one tuple of variables."""
+    """Traces functions of a state, whose variables range over `domains`. `tick` is called before each path."""
 
-    def __init__(self, domains: Sequence[Sequence[Any]], tick: Callable[[], None], edition: int) -> None:
-        self.domains, self.sizes = domains, tuple(map(len, domains))
+    def __init__(self, domains: Sequence[Sequence[Any]], tick: Callable[[], None]) -> None:
+        self.domains = domains
+        self.sizes = tuple(map(len, domains))
         self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
         self._tick = tick
-        self._edition = edition
         self._steps = 0
         self._random = Random(0)
-        self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(16)]
+        self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(_BACKGROUNDS)]
+
+    def interpreter_for(self, choices: Sequence[Choice]) -> Interpreter:
+        """A new interpreter, on the path that begins with these choices."""
+        return Interpreter(Path(choices))
 
     def branches(
         self,
@@ -38,11 +45,16 @@ class Tracer:
         arguments: Callable[[Path, list[Unknown]], list[Any]],
         read: Callable[[Path, Any], Any],
     ) -> Iterator[Branch]:
-        """Disjoint guards that cover all states, each with `read(path, what the function returned)` or FAULT."""
+        """Yield a branch for each path through the function. Their guards are disjoint, and cover all states.
+
+        Args:
+            arguments: makes the function's arguments from the unknown variables.
+            read: turns what the function returned into the branch's outcome. If either raises, the outcome is FAULT.
+        """
 
         def run(choices: Sequence[Choice]) -> tuple[Interpreter, Any]:
-            path = Path(choices, self._edition)
-            interpreter = Interpreter(path)
+            interpreter = self.interpreter_for(choices)
+            path = interpreter.path
             try:
                 return interpreter, read(path, interpreter.call(function, arguments(path, self._unknowns), {}))
             except Untraceable as obstacle:
@@ -57,7 +69,7 @@ class Tracer:
             self._tick()
             choices = pending.pop()
             interpreter, outcome = run(choices)
-            if interpreter.path.changed_an_operand:  # a cache that was filled does not change again
+            if interpreter.path.changed_an_operand:  # perhaps it only filled a cache, so try once more
                 interpreter, outcome = run(choices)
             path = interpreter.path
             if path.changed_an_operand:
@@ -79,8 +91,10 @@ class Tracer:
         for pick_highest in False, True:
             code = list(self._random.choice(self._backgrounds))
             for variable, mask in guard.items():
-                if pick_highest or not mask >> code[variable] & 1:
-                    code[variable] = (mask if pick_highest else mask & -mask).bit_length() - 1
+                if pick_highest:
+                    code[variable] = mask.bit_length() - 1
+                elif not mask >> code[variable] & 1:
+                    code[variable] = next(members(mask))
             yield tuple(code)
 
     def decode(self, code: Code) -> tuple[Any, ...]:
@@ -92,12 +106,15 @@ class Tracer:
     def where_true(
         self, function: Callable[..., Any], arguments: Callable[[Path, Any], list[Any]]
     ) -> tuple[list[Guard], list[Guard]]:
-        """The guards under which a test is true, and those under which it raises."""
+        """The guards under which a test is true, and the guards under which it raises.
+
+        Raises Diverged if plain execution disagrees with a branch on its samples.
+        """
         found: dict[Any, list[Rule]] = {True: [], False: [], FAULT: []}
         for guard, outcome in self.branches(function, arguments, Path.truth):
             for code in self.samples(guard):
                 try:
-                    plain: object = bool(function(*arguments(Path((), self._edition), self.decode(code))))
+                    plain: object = bool(function(*arguments(Path(()), self.decode(code))))
                 except Exception:
                     plain = FAULT
                 if plain is not outcome:
@@ -105,6 +122,9 @@ class Tracer:
             found[outcome].append(Rule(guard, ()))
         true, faults = ([rule.guard for rule in merged(found[key], self.sizes)] for key in (True, FAULT))
         return true, faults
+
+
+TracerFactory: TypeAlias = Callable[[Sequence[Sequence[Any]], Callable[[], None]], Tracer]
 
 
 def _where(interpreter: Interpreter) -> str:

@@ -1,4 +1,4 @@
-"""The rules of a `FinitePuzzle`."""
+"""Gets the rules of a `FinitePuzzle`, by tracing `apply` once for each move, and then `is_goal`."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from puzzlekit.compiler import decoding
-from puzzlekit.compiler.tracing.explore import FAULT, Tracer
+from puzzlekit.compiler.tracing.explore import FAULT, Tracer, TracerFactory
 from puzzlekit.compiler.tracing.path import Diverged, Path, Unknown
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.finite_task import FiniteTask
@@ -17,13 +17,16 @@ from puzzlekit.model.text import brief
 
 MOST_VALUES = 4096
 MOST_VARIABLES = 2000
+_RERUNS = 50  # of a move on one state, to tell a move that is not deterministic from a fault of the tracer
 
 
-def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
-    puzzle, domains = task.puzzle, task.domains
+def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory = Tracer) -> RuleSet:
+    """The puzzle's rules. Raises Untraceable, with the obstacle."""
+    puzzle = task.puzzle
+    domains = task.domains
     if len(domains) > MOST_VARIABLES or any(len(domain) > MOST_VALUES for domain in domains):
         raise Untraceable(f"tracing takes up to {MOST_VARIABLES} variables of up to {MOST_VALUES} values each")
-    tracer = Tracer([list(domain) for domain in domains], tick, edition)
+    tracer = make_tracer([list(domain) for domain in domains], tick)
 
     def encode(state: State) -> Code:
         return tuple([domain[value][0] for domain, value in zip(domains, state, strict=True)])
@@ -58,7 +61,7 @@ def trace(task: FiniteTask, tick: Callable[[], None], edition: int) -> RuleSet:
 
 
 def _equal_to(goal: Any, domain: Sequence[Any]) -> int:
-    """The mask of the values that pass for this one in `==`: only itself, unless its class has a loose `__eq__`."""
+    """The mask of the domain's values that equal `goal`. There is only one, unless a class has a loose `__eq__`."""
     return mask_of(index for index, value in enumerate(domain) if goal is value or goal == value)
 
 
@@ -66,7 +69,7 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
     """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
     puzzle = task.puzzle
 
-    def read(path: Path, changes: Any) -> tuple[Effect, ...] | None:
+    def effects_of(path: Path, changes: Any) -> tuple[Effect, ...] | None:
         if id(changes) not in path.held:
             changes = path.real(changes)
         if changes is None:
@@ -75,10 +78,12 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
             raise TypeError
         effects = {}
         for key, value in changes.items():
-            if (target := operator.index(key)) < 0:
+            target = operator.index(key)
+            if target < 0:
                 raise IndexError
             domain = task.domains[target]
-            if type(value := path.joined(value)) is Unknown:
+            value = path.joined(value)
+            if type(value) is Unknown:
                 value = path.map(lambda option, domain=domain: domain[option][0], value)  # type: ignore[misc]
             else:
                 value = domain[path.real(value)][0]
@@ -89,7 +94,7 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
                 effects[target] = constant(target, value)
         return tuple(sorted(effects.values()))
 
-    def plainly(state: State) -> Any:
+    def run_in_python(state: State) -> Any:
         try:
             changes = puzzle.apply(state, move)
             return None if changes is None else task.changed(state, move, changes)
@@ -97,16 +102,20 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
             return FAULT
 
     legal, faulty = [], []
-    for guard, effects in tracer.branches(puzzle.apply, lambda path, state: [path.hold(tuple(state)), move], read):
+    for guard, effects in tracer.branches(
+        puzzle.apply, lambda path, state: [path.hold(tuple(state)), move], effects_of
+    ):
         if effects is FAULT:
             faulty.append(Rule(guard, ()))
         elif effects is not None:
             legal.append(Rule(guard, effects))
         for code in tracer.samples(guard):
             state = tracer.decode(code)
-            expected = effects if effects is None or effects is FAULT else tracer.decode(legal[-1].fire(code))
-            if (actual := plainly(state)) != expected:
-                if any(plainly(state) != actual for _ in range(50)):
+            is_legal = effects is not None and effects is not FAULT
+            expected = tracer.decode(legal[-1].fire(code)) if is_legal else effects
+            actual = run_in_python(state)
+            if actual != expected:
+                if any(run_in_python(state) != actual for _ in range(_RERUNS)):
                     raise nondeterminism_error(puzzle, "apply", state)
                 raise Untraceable(f"the move {brief(move)} ran differently in {brief(state)} when it was traced")
     return merged(legal, tracer.sizes), merged(faulty, tracer.sizes)

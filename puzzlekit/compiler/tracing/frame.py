@@ -1,4 +1,8 @@
-"""The interpreter's instructions: one method of `Frame` each, named as in `bytecode`."""
+"""The instructions of the tracer's interpreter.
+
+`bytecode.program` turns a function into a list of steps, each a name and an argument. The frame has a method for each
+of those names, which acts on the value stack much as CPython's instruction does, but allows unknown values.
+"""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -13,12 +17,18 @@ from puzzlekit.compiler.tracing.library import HeldMethod
 from puzzlekit.compiler.tracing.path import Internal, OpenIterator, Path, Unknown
 from puzzlekit.model.errors import Untraceable
 
-NULL = object()
-_RETURN, _YIELD = -1, -2
+NULL = object()  # CPython's null on the stack, and also the mark of a missing value
+_RETURN, _YIELD = -1, -2  # what an instruction returns in place of a jump's target, to leave the frame
+_MOST_LINKED = 1024  # functions whose steps are cached
+# The bits of MAKE_FUNCTION's argument, in the order in which their values leave the stack. 4 is for the annotations.
+_FUNCTION_ATTRIBUTES = {8: "cells", 4: None, 2: "keyword_defaults", 1: "defaults"}
+# For these classes, the pattern `cls(x)` binds x to the whole subject.
 _SELF_MATCHING = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
 
 
 class Caller(Protocol):
+    """The interpreter, as a frame sees it."""
+
     path: Path
     frame: "Frame | None"
 
@@ -36,7 +46,10 @@ class Function(Internal):
     """A function that the interpreter runs."""
 
     def __init__(self, caller: Caller, code: CodeType, scope: dict[str, Any], builtins: Mapping[str, Any]) -> None:
-        self.caller, self.code, self.scope, self.builtins = caller, code, scope, builtins
+        self.caller = caller
+        self.code = code
+        self.scope = scope
+        self.builtins = builtins
         self.defaults: tuple[Any, ...] = ()
         self.keyword_defaults: dict[str, Any] = {}
         self.cells: tuple[Any, ...] = ()
@@ -44,7 +57,8 @@ class Function(Internal):
     @classmethod
     def of(cls, caller: Caller, native: FunctionType) -> "Function":
         function = cls(caller, native.__code__, native.__globals__, getattr(native, "__builtins__", {}))
-        function.defaults, function.keyword_defaults = native.__defaults__ or (), native.__kwdefaults__ or {}
+        function.defaults = native.__defaults__ or ()
+        function.keyword_defaults = native.__kwdefaults__ or {}
         function.cells = native.__closure__ or ()
         return function
 
@@ -52,25 +66,30 @@ class Function(Internal):
         return self.caller.call(self, list(args), {})
 
 
+# By the id of a code object, which the entry keeps alive.
 _linked: dict[int, tuple[CodeType, Program, list[tuple[Callable[..., int | None], Any]]]] = {}
 
 
 class Frame:
-    """One call in progress. An instruction returns None, or else where to go next."""
+    """One call in progress. An instruction's method returns None to go on, or else the position to jump to."""
 
     def __init__(self, caller: Caller, function: Function, variables: dict[str, Any]) -> None:
         variables.update(zip(function.code.co_freevars, function.cells, strict=True))
-        self.caller, self.path, self.function, self.variables = caller, caller.path, function, variables
+        self.caller = caller
+        self.path = caller.path
+        self.function = function
+        self.variables = variables
         self.program, self.steps = self.link()
         self.stack: list[Any] = []
         self.keyword_names: tuple[str, ...] = ()
-        self.position, self.suspended = 0, False
+        self.position = 0
+        self.suspended = False  # whether the last `run` ended at a yield
 
     def link(self) -> tuple[Program, list[tuple[Callable[..., int | None], Any]]]:
         """The function's steps, each with the method that runs it."""
         code = self.function.code
         if id(code) not in _linked:
-            if len(_linked) > 1024:
+            if len(_linked) > _MOST_LINKED:
                 _linked.clear()
             assembled = program(code)
             assert isinstance(assembled, Program)
@@ -88,7 +107,7 @@ class Frame:
         self.caller.frame = self
         while True:
             try:
-                entry = position  # of the instructions that have run without a jump
+                entry = position  # where the last jump landed, from which steps are counted
                 while True:
                     instruction, argument = steps[position]
                     position += 1
@@ -100,10 +119,13 @@ class Frame:
                             return stack.pop()
                         position = entry = target
             except Exception as error:
-                handler = next((h for h in self.program.handlers if h.start < position <= h.end), None)
+                handler = next((block for block in self.program.handlers if block.start < position <= block.end), None)
                 if handler is None or isinstance(error, RecursionError | MemoryError):
                     raise
-                stack[handler.depth :] = [*[position] * handler.wants_position, error]
+                del stack[handler.depth :]
+                if handler.wants_position:
+                    stack.append(position)
+                stack.append(error)
                 position = handler.target
             finally:
                 self.position = position
@@ -145,7 +167,7 @@ class Frame:
         self.variables[name] = stack.pop()
 
     def delete(self, stack: list[Any], name: str) -> None:
-        self.load([], name)
+        self.load([], name)  # raises if the variable is unbound
         del self.variables[name]
 
     def make_cell(self, stack: list[Any], name: str) -> None:
@@ -235,7 +257,9 @@ class Frame:
 
     def delete_subscr(self, stack: list[Any], _: None) -> None:
         container, key = self._take(stack, 2)
-        del (container if id(container) in self.path.held else self.path.real(container))[self.path.real(key)]
+        if id(container) not in self.path.held:
+            container = self.path.real(container)
+        del container[self.path.real(key)]
 
     def format(self, stack: list[Any], convert: Callable[[Any], str] | None) -> None:
         value, spec = map(self.path.real, self._take(stack, 2))
@@ -312,7 +336,8 @@ class Frame:
 
     def unpack_ex(self, stack: list[Any], counts: int) -> None:
         items = list(iterate(self.path, stack.pop()))
-        before, end = counts & 0xFF, len(items) - (counts >> 8)
+        after, before = divmod(counts, 256)  # the numbers of targets on each side of the starred one
+        end = len(items) - after
         if end < before:
             raise ValueError("not enough values to unpack")
         stack += reversed([*items[:before], self.path.hold(items[before:end]), *items[end:]])
@@ -354,7 +379,8 @@ class Frame:
         return target
 
     def for_iter_keeping(self, stack: list[Any], target: int) -> int | None:
-        item = next(stack[-2 if stack[-1] is NULL else -1].items, NULL)
+        iterator = stack[-2] if stack[-1] is NULL else stack[-1]
+        item = next(iterator.items, NULL)
         stack.append(item)
         return target if item is NULL else None
 
@@ -411,13 +437,13 @@ class Frame:
 
     def make_function(self, stack: list[Any], flags: int) -> None:
         stack[-1] = Function(self.caller, stack[-1], self.function.scope, self.function.builtins)
-        for flag in 8, 4, 2, 1:
+        for flag in _FUNCTION_ATTRIBUTES:
             if flags & flag:
                 self.set_function_attribute(stack, flag)
 
     def set_function_attribute(self, stack: list[Any], flag: int) -> None:
         value = stack.pop(-2)
-        if name := {1: "defaults", 2: "keyword_defaults", 8: "cells"}.get(flag):
+        if name := _FUNCTION_ATTRIBUTES.get(flag):
             setattr(stack[-1], name, value)
 
     def keywords(self, stack: list[Any], names: tuple[str, ...]) -> None:
@@ -444,10 +470,9 @@ class Frame:
         function, *first = (value for value in self._take(stack, 2) if value is not NULL)
         if function is super and not args:
             owner = self.variables[self.function.code.co_varnames[0]]
-            args = [
-                self.variables["__class__"].cell_contents,
-                owner.cell_contents if type(owner) is SharedVariable else owner,
-            ]
+            if type(owner) is SharedVariable:
+                owner = owner.cell_contents
+            args = [self.variables["__class__"].cell_contents, owner]
         stack.append(self.caller.call(function, first + args, kwargs))
 
     def super_object(self, stack: list[Any], _: None) -> None:

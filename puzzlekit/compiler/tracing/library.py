@@ -1,4 +1,4 @@
-"""Calls to Python's built-in functions and methods. What is not listed here gets real values."""
+"""Models of the built-in functions and methods that can work on unknown values. Any other is given real values."""
 
 import collections
 import functools
@@ -22,8 +22,9 @@ def _ids(*functions: object) -> frozenset[int]:
 
 # These would see the interpreter's frame in place of the puzzle's.
 _REFLECTIVE = _ids(locals, globals, vars, dir, eval, exec, sys._getframe, sys.exc_info, sys.exception)
+# These have no side effect on inert arguments, so they may be applied to every possible value of an unknown.
 _PURE = _ids(abs, bool, int, float, str, len, ord, chr, min, max, divmod, round, pow)
-# These only iterate over an iterator and only call a function, so they cannot tell ours from Python's.
+# These only iterate over an iterator and only call a function, so a wrapper can stand in for either.
 _CONSUMERS = _ids(
     *(sum, min, max, sorted, set, frozenset, map, filter, list, tuple, dict, zip, enumerate, bytes),
     *(math.prod, math.fsum, functools.reduce, collections.Counter, collections.deque),
@@ -42,7 +43,7 @@ class HeldMethod(Internal):
 
 
 def _lazily(path: Path, items: Iterator[Any]) -> OpenIterator:
-    """For iterators that yield fresh tuples."""
+    """Wrap an iterator that makes new tuples, such as `zip`, so that each tuple is held."""
     return OpenIterator(map(path.hold, items))
 
 
@@ -79,12 +80,13 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
         return NOT_HANDLED
     if function is any or function is all:
         return function(map(path.truth, iterate(path, first)))
-    if function is sum and path.is_thrifty:
+    if function is sum:
         return total(path, iterate(path, first))
     if function is tuple or function is list:
         return path.hold(function(iterate(path, first)))
     if function is dict:
-        update(path, result := path.hold({}), first)
+        result = path.hold({})
+        update(path, result, first)
         return result
     if function is iter:
         return OpenIterator(iterate(path, first)) if held else first
@@ -96,7 +98,7 @@ def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, A
 
 
 def _by_type(classes: list[Any]) -> bool:
-    """Whether `isinstance` against these looks at nothing but the type."""
+    """Whether `isinstance` against these classes looks at nothing but the type."""
     return all(type(cls) is type for cls in classes)
 
 
@@ -148,11 +150,10 @@ def _may_give_back(consumer: Callable[..., Any], count: int, position: int | str
 
 def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
     """Let Python make the call, on real values."""
-    consumes = id(function) in _CONSUMERS or (
-        type(getattr(function, "__self__", None)) in (str, set, frozenset) and function.__name__ in _CONSUMING_METHODS
-    )
+    is_text_or_set_method = type(getattr(function, "__self__", None)) in (str, set, frozenset)
+    consumes = id(function) in _CONSUMERS or (is_text_or_set_method and function.__name__ in _CONSUMING_METHODS)
 
-    def outside(value: Any, position: int | str) -> Any:
+    def for_python(value: Any, position: int | str) -> Any:
         if consumes and isinstance(value, Internal) and not _may_give_back(function, len(args), position):
             if type(value) is OpenIterator:
                 return map(path.real, value.items)
@@ -161,6 +162,6 @@ def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwa
         return path.real(value)
 
     return function(
-        *[outside(value, position) for position, value in enumerate(args)],
-        **{name: outside(value, name) for name, value in kwargs.items()},
+        *[for_python(value, position) for position, value in enumerate(args)],
+        **{name: for_python(value, name) for name, value in kwargs.items()},
     )

@@ -1,4 +1,4 @@
-"""Sums over many variables, which would take a branch for each combination of their values."""
+"""Defers sums over many variables. To add them up at once would take a path for each combination of their values."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -10,12 +10,14 @@ _COMPARISONS = {operator.lt, operator.le, operator.eq, operator.ne, operator.gt,
 
 
 class Sum(Deferred):
-    """Of whole numbers. A comparison reads its terms only until the rest cannot change the outcome."""
+    """A known integer plus unknown integers. A comparison forks on terms until the rest cannot change its outcome."""
 
     __slots__ = ("_known", "_path", "_terms", "_value")
 
     def __init__(self, path: Path, known: int, terms: list[Unknown]) -> None:
-        self._path, self._known, self._terms = path, known, terms
+        self._path = path
+        self._known = known
+        self._terms = terms
         self._value: int | None = None  # kept, so that one sum stays one object
 
     def settled(self) -> int:
@@ -27,6 +29,8 @@ class Sum(Deferred):
         return bool(self.compared(operator.ne, 0))
 
     def compared(self, comparison: Callable[[Any, Any], Any], other: Any, *, on_the_right: bool = False) -> Any:
+        """`comparison(self, other)`, or `comparison(other, self)` if this sum is `on_the_right`."""
+
         def holds(total: int) -> Any:
             return comparison(other, total) if on_the_right else comparison(total, other)
 
@@ -34,13 +38,19 @@ class Sum(Deferred):
             other = self._path.real(other)
             return holds(self.settled())
         options = [self._path.possible(term).values() for term in self._terms]
-        least, most = self._known + sum(map(min, options)), self._known + sum(map(max, options))
+        least = self._known + sum(map(min, options))
+        most = self._known + sum(map(max, options))
         for term, values in zip(self._terms, options, strict=True):
             if holds(least) == holds(most) and not least < other < most:
                 break
             value = self._path.real(term)
-            least, most = least + value - min(values), most + value - max(values)
+            least += value - min(values)
+            most += value - max(values)
         return holds(least)
+
+
+def _is_unknown_integer(item: Any) -> bool:
+    return type(item) is Unknown and all(type(value) in (int, bool) for value in item.values.values())
 
 
 def total(path: Path, items: Iterator[Any]) -> Any:
@@ -49,11 +59,13 @@ def total(path: Path, items: Iterator[Any]) -> Any:
     terms: list[Unknown] = []
     has_only_integers = True
     for item in items:
-        if type(item) is Unknown and type(known) is int and all(type(x) in (int, bool) for x in item.values.values()):
+        if type(known) is int and _is_unknown_integer(item):
             terms.append(item)
             continue
-        if type(item := path.real(item)) not in (int, bool) and terms:  # the order of other additions matters
-            known, terms = Sum(path, known, terms).settled(), []
+        item = path.real(item)
+        if terms and type(item) not in (int, bool):  # only integers may be added out of order
+            known = Sum(path, known, terms).settled()
+            terms = []
         known = known + item
         if has_only_integers and type(known) in (float, complex):  # from Python 3.12, sum is more exact than +
             return sum(map(path.real, items), known)

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from puzzlekit.model.libraries import OWN_FOLDER, is_users, library_folders
 from puzzlekit.model.puzzle import Puzzle
 
+_GREATEST_DEPTH = 100
 _INERT = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__annotations__", "__slotnames__", "__slots__"),
     *("__firstlineno__", "__static_attributes__", "__orig_bases__", "__match_args__", "_abc_impl"),
@@ -27,25 +28,27 @@ _INERT = {
 
 class FirstDigest(NamedTuple):
     digest: str
-    complete: bool
-    covers_our_code: bool  # which has changed since, and the hash with it
+    complete: bool  # whether the puzzle has none of the things that the digest overlooks
+    covers_our_code: bool  # whether it covers code of puzzlekit's, which has changed since, and the digest with it
 
 
 def first_digest(puzzle: Puzzle) -> FirstDigest:
-    digest = (walk := _FirstHasher(type(puzzle))).digest(puzzle, ())
-    code = list(walk.pending.values())
+    hasher = _FirstHasher(type(puzzle))
+    digest = hasher.digest(puzzle, ())
+    code = list(hasher.pending.values())
     functions = [function for function in code if isinstance(function, FunctionType)]
     overlooked = (
         len({thing.__qualname__ for thing in code}) < len(code)
-        or any(vars(f).keys() - {"__wrapped__"} or "__doc__" in f.__code__.co_names for f in functions)
+        or any(vars(function).keys() - {"__wrapped__"} for function in functions)
+        or any("__doc__" in function.__code__.co_names for function in functions)
         or any(map(_hides_code, code))
     )
     ours = any(function.__code__.co_filename.startswith(OWN_FOLDER) for function in functions)
-    return FirstDigest(digest, not (overlooked or walk.overlooked), ours)
+    return FirstDigest(digest, not (overlooked or hasher.overlooked), ours)
 
 
 def _hides_code(thing: Any) -> bool:
-    """In a metaclass, or in a `__hash__` or `__repr__` of the user's."""
+    """Whether the user wrote its metaclass, its `__hash__` or its `__repr__`, none of which the digest covers."""
     special = [vars(thing).get(name) for name in ("__hash__", "__repr__")]
     files = [method.__code__.co_filename for method in special if isinstance(method, FunctionType)]
     own = any(not file.startswith(("<attrs", "<string", *library_folders())) for file in files)
@@ -54,20 +57,18 @@ def _hides_code(thing: Any) -> bool:
 
 class _FirstHasher:
     def __init__(self, family: type) -> None:
-        own = [
-            cls.__module__
-            for cls in family.__mro__
-            if issubclass(cls, Puzzle) and "puzzlekit.model" not in cls.__module__
-        ]
-        self._packages = tuple(
-            "puzzlekit.puzzles." if m.startswith("puzzlekit.") else f"{m.split('.')[0]}." for m in own
-        )
+        modules = [cls.__module__ for cls in family.__mro__ if issubclass(cls, Puzzle)]
+        packages = {module.partition(".")[0] for module in modules} - {"puzzlekit"}
+        if any(module.startswith("puzzlekit.puzzles.") for module in modules):
+            packages.add("puzzlekit.puzzles")
+        self._packages = tuple(f"{package}." for package in packages)  # which are followed even if they are installed
         self.pending: dict[int, Any] = {}  # code is hashed once, in the order of its names, as it may be circular
-        self._open: list[int] = []
+        self._open: list[int] = []  # the ids of the values that are being hashed, outermost first
         self.overlooked = False
 
     def digest(self, value: Any, names: tuple[str, ...]) -> str:
-        parts, done = [self._text(value, names)], 0
+        parts = [self._text(value, names)]
+        done = 0
         while done < len(self.pending):
             fresh = list(self.pending.values())[done:]
             done += len(fresh)
@@ -87,8 +88,10 @@ class _FirstHasher:
             if self._follows(value.__module__) or "<locals>" in value.__qualname__:
                 self.pending.setdefault(id(value), value)
             return f"<{value.__qualname__}>"
-        if id(value) in self._open or len(self._open) > 100:
-            return f"<up {len(self._open) - self._open.index(id(value))}>" if id(value) in self._open else repr(value)
+        if id(value) in self._open:
+            return f"<up {len(self._open) - self._open.index(id(value))}>"
+        if len(self._open) > _GREATEST_DEPTH:
+            return repr(value)
         self._open.append(id(value))
         parts = [self._text(part, names) for part in self._parts(value, names)]
         self._open.pop()
@@ -103,9 +106,10 @@ class _FirstHasher:
         if isinstance(value, dict):
             return value.items()
         if isinstance(value, ModuleType):
-            used = [(n, vars(value)[n]) for n in names if n in vars(value)] if self._follows(value.__name__) else []
-            self.overlooked |= self._follows(value.__name__)
-            return [value.__name__, *used]
+            if not self._follows(value.__name__):
+                return [value.__name__]
+            self.overlooked = True
+            return [value.__name__, *((name, vars(value)[name]) for name in names if name in vars(value))]
         if isinstance(value, CodeType):
             shape = value.co_argcount, value.co_kwonlyargcount, value.co_varnames, value.co_exceptiontable
             return value.co_code, value.co_consts, value.co_names, shape
@@ -121,9 +125,9 @@ class _FirstHasher:
             return [value.__wrapped__]
         with suppress(Exception):
             reduced = value.__reduce_ex__(4)
-            return (
-                [reduced] if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
-            )
+            if isinstance(reduced, str):
+                return [reduced]
+            return [list(part) if isinstance(part, Iterator) else part for part in reduced]
         self.overlooked = True
         return [repr(value)]
 
@@ -133,7 +137,7 @@ class _FirstHasher:
             yield code.__bases__, ()
             for name, member in sorted(vars(code).items()):
                 if name == "__attrs_attrs__":
-                    yield [(a.name, a.default, a.converter, a.eq, a.eq_key) for a in member], ()
+                    yield [(field.name, field.default, field.converter, field.eq, field.eq_key) for field in member], ()
                 elif name not in _INERT and not isinstance(member, MemberDescriptorType):
                     yield (name, member), ()
             return
@@ -162,7 +166,7 @@ _WRAPPERS = [
 
 
 def _fields(puzzle: Puzzle) -> list[Any]:
-    """Without what has been cached on it."""
+    """The puzzle's attributes by name, without its cached properties."""
     classes = type(puzzle).__mro__
     slots = {name for cls in classes for name, member in vars(cls).items() if type(member) is MemberDescriptorType}
     names = [name for name in vars(puzzle) if not isinstance(getattr(type(puzzle), name, None), cached_property)]
@@ -170,7 +174,7 @@ def _fields(puzzle: Puzzle) -> list[Any]:
 
 
 def _text_of_module(name: str) -> bytes:
-    """Of one that a function imports as it runs."""
+    """The source of a user's module that a function imports as it runs."""
     with suppress(ImportError, ValueError, OSError):
         if (spec := find_spec(name)) and spec.origin and not spec.origin.startswith(library_folders()):
             return Path(spec.origin).read_bytes()

@@ -12,30 +12,29 @@ from enum import Enum
 from functools import cmp_to_key, reduce
 from math import isnan
 from operator import methodcaller
-from pathlib import Path
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native.records import HOOKS, has_parts, is_generated, parts_of
-from puzzlekit.engines.compiled.own_code.saving import SavedLayout
-from puzzlekit.engines.job import Job
 from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
 from puzzlekit.model.dependencies import functions_of
 from puzzlekit.model.libraries import is_pure_library, library_folders
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.source import reached_values
+from puzzlekit.model.task import Task
+from puzzlekit.storage.states import load_states
 
-_FAULTY_ROWS = range(65, 129)  # cells, which LLVM unpacked wrongly
+_FAULTY_ROWS = range(65, 129)  # the lengths of the rows of small cells that LLVM unpacked wrongly
 _STATES_SAMPLED = 5000
 _ROOM_TO_GROW = 2  # a layout gave a row of varying length up to this many times the cells that it needed
-_NEVER_COMPILED = {  # members of a puzzle, in a search that can be saved
+_NEVER_COMPILED = {  # members of a puzzle that no saved search compiled
     *("__post_init__", "__attrs_post_init__", "describe", "draw", "draw_item", "format_move"),
     *("format_state", "forms", "heuristic", "parse_move", "parse_state", "solvers", "why_illegal", "why_unsolvable"),
 }
-_FOLDED = {"__init__", "start", "goal"}  # which Python runs, even where the rules name them
+_FOLDED = {"__init__", "start", "goal"}  # members that Python ran, even where compiled code named them
 _HARMLESS_SPECIAL_METHODS = {*HOOKS, "__init__", "__hash__", "__repr__", "__str__", "__format__", "__annotate_func__"}
 _READING_AHEAD = itertools.pairwise, itertools.accumulate, itertools.groupby, reduce
-_TUPLE_METHODS = "_replace", "compare", "equals", "stepped"  # for which the compiler used its own
+_TUPLE_METHODS = "_replace", "compare", "equals", "stepped"  # which the compiler replaced by its own, on a tuple
 _LOADS_BY_NAME = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_METHOD"
 
 
@@ -47,34 +46,46 @@ _PLAIN_MEMBERS = FunctionType, property, staticmethod, classmethod, MemberDescri
 _NAMED_TUPLE_FIELD = type(vars(_Example)["field"])
 
 
-def restart_note(construct: str, place: Path, new_place: Path) -> str:
-    return (
-        f"An earlier puzzlekit saved {place}, and its compiler could get {construct} wrong. "
-        f"That search was left as it is. This one starts again, and is saved in {new_place}."
-    )
+def faulty_construct(task: Task, layouts: Sequence[bytes]) -> str | None:
+    """A noun phrase for a construct in the puzzle that could be miscompiled, or None. Its code must not be opaque.
 
-
-def faulty_construct(job: Job, layouts: Sequence[SavedLayout]) -> str | None:
-    """One that the puzzle uses, as a noun phrase. The puzzle must have a fingerprint.
-
-    `layouts` are those that were saved. A finished checkpoint has none.
+    `layouts` are the pickled layouts that were saved. A finished checkpoint has none.
     """
-    rows = (
-        [row for layout in layouts for row in layout.longest_rows()] if layouts else _possible_rows(_deep_sample(job))
-    )
+    fields = [field for layout in layouts for field in _fields_in(load_states(layout)[0])]
+    rows = _saved_rows(fields) if layouts else _possible_rows(_deep_sample(task))
     if any(length in _FAULTY_ROWS for length in rows):
         return "a row of 65 to 128 small cells"
-    for cls in (cls for layout in layouts for cls in layout.record_classes()):
-        if not has_parts(cls):  # it was taken apart as a plain record, which it is not
+    for kind, _, cls, *_ in fields:
+        if kind == "record" and not has_parts(cls):  # it was taken apart as a plain record, which it is not
             return f"the class {cls.__name__}"
-    return next(_ReachedCode(job.puzzle, job.task.start).faulty_constructs(), None)
+    return next(_ReachedCode(task.puzzle, task.start).faulty_constructs(), None)
 
 
-def _deep_sample(job: Job) -> list[Any]:
-    """Depth first, as rows that grow are longest far from the start."""
-    seen, pending = {job.task.start}, [job.task.start]
+def _fields_in(description: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """A field of a saved layout, and all the fields within it."""
+    yield description
+    match description:
+        case "record", _, _, parts:
+            for part in parts:
+                yield from _fields_in(part)
+        case "runs", _, _, _, item, _, _:
+            yield from _fields_in(item)
+
+
+def _saved_rows(fields: list[Sequence[Any]]) -> Iterator[int]:
+    """For each sequence whose cells fit in a byte, the number of cells that it has room for."""
+    for field in fields:
+        match field:
+            case "runs", _, _, _, ("number" | "coded", _, bits, *_), most, _ if bits <= 8:
+                yield most
+
+
+def _deep_sample(task: Task) -> list[Any]:
+    """Some states, found depth first, because rows that grow are longest far from the start."""
+    seen = {task.start}
+    pending = [task.start]
     while pending and len(seen) < _STATES_SAMPLED:
-        fresh = [after for _, after in job.puzzle.successors(pending.pop()) if after not in seen]
+        fresh = [after for _, after in task.puzzle.successors(pending.pop()) if after not in seen]
         seen.update(fresh)
         pending += fresh
     return list(seen)
@@ -90,13 +101,12 @@ def _possible_rows(values: list[Any]) -> Iterator[int]:
             yield from range(max(lengths), _ROOM_TO_GROW * max(lengths) + 1)
         else:
             yield from lengths
-    if parts := [one for one in sequences if not isinstance(one, str)]:
-        for column in itertools.zip_longest(*parts):
-            yield from _possible_rows(list(set(column)))
+    for column in itertools.zip_longest(*(parts for parts in sequences if not isinstance(parts, str))):
+        yield from _possible_rows(list(set(column)))
 
 
 def _is_library(function: FunctionType) -> bool:
-    """The catalogue counts as a library."""
+    """Whether a library, or the catalogue, wrote the function."""
     is_installed = function.__code__.co_filename.startswith((*library_folders(), "<frozen"))
     return is_generated(function) or (is_installed and is_pure_library(function.__globals__.get("__name__", "")))
 
@@ -106,6 +116,8 @@ def _is_users_class(value: Any) -> bool:
 
 
 class _ReachedCode:
+    """The user's functions and values that a puzzle reaches, less the methods that were never compiled."""
+
     def __init__(self, puzzle: Puzzle, start: Any) -> None:
         reached = reached_values((puzzle, start), type(puzzle))
         self._start = start
@@ -149,7 +161,7 @@ class _ReachedCode:
         return value.__name__ in self._loads or id(value) in self._mentions
 
     def _compares_identities(self) -> bool:
-        """Other than with a constant, a global or an attribute, as in `is None` and `is Colour.RED`."""
+        """Whether `is` has a variable on its right. `is None` and `is Colour.RED` do not count."""
         return any(
             step.opname == "IS_OP" and before.opname not in ("LOAD_CONST", *_LOADS_BY_NAME)
             for before, step in itertools.pairwise(self._steps)
@@ -158,18 +170,19 @@ class _ReachedCode:
     def _words(self) -> Iterator[str]:
         """The texts in the code, with the names of keyword arguments."""
         for constant in (constant for block in self._blocks for constant in block.co_consts):
-            yield from (one for one in (constant if type(constant) is tuple else [constant]) if type(one) is str)
+            parts = constant if type(constant) is tuple else [constant]
+            yield from (part for part in parts if type(part) is str)
 
     def _has_nan(self) -> bool:
         is_named = "nan" in self._loads or any(word.lower().strip("+- ") == "nan" for word in self._words())
         return is_named or any(isinstance(value, float) and isnan(value) for value in self._values)
 
     def _may_sort_sets(self) -> bool:
-        """To sort the members of a state's only set is common, and harmless."""
+        """Whether the code sorts anything but the members of the state's only set, which is common and harmless."""
         sorts = self._loads["sort"] + self._loads["sorted"]
         if _count_sets(self._start) == 1:
-            searched = [one for one in self._functions if self._methods.get(one) in ("successors", "is_goal")]
-            sorts -= sum(_sorts_of_the_state(function.__code__) for function in searched)
+            searched = [method for method in self._functions if self._methods.get(method) in ("successors", "is_goal")]
+            sorts -= sum(_sorts_of_the_state(method.__code__) for method in searched)
         return sorts > 0
 
     def _has_sets(self) -> bool:
@@ -206,11 +219,12 @@ class _ReachedCode:
                 yield function.__qualname__
 
     def _changers(self) -> set[CodeType]:
-        """The blocks that change what they did not make, or that pass it on to such a block."""
+        """The code objects that change an argument or a closure's value, or that pass one on to such code."""
         changers = set()
         for block in self._blocks:
             flow = flow_of(block)
-            if flow.changed_parameters() or any(root_of(one.target) in block.co_freevars for one in flow.changes):
+            changes_closure = any(root_of(change.target) in block.co_freevars for change in flow.changes)
+            if changes_closure or flow.changed_parameters():
                 changers.add(block)
         while True:
             names = {block.co_name for block in changers}
@@ -224,7 +238,7 @@ class _ReachedCode:
         return sum(callee in (name, GLOBAL + name) or callee.endswith(f".{name}") for callee in callees)
 
     def _is_only_called_by_name(self, function: FunctionType) -> bool:
-        """Whether it is a global function or a method of the puzzle, and no table or variable ever holds it."""
+        """Whether the function is a global or a method of the puzzle, and no table or variable ever holds it."""
         name, mentions = function.__name__, self._mentions[id(function)]
         if function in self._methods:
             return mentions == 1 and self._loads[name] == self._calls_of(name)
@@ -232,7 +246,7 @@ class _ReachedCode:
 
 
 def _changes_objects(block: CodeType) -> bool:
-    """Whether it sets a `nonlocal` variable, or an attribute of anything that it is not constructing."""
+    """Whether the code sets a `nonlocal` variable, or an attribute of anything that it is not constructing."""
     targets = [assignment.target for assignment in flow_of(block).assignments]
     sets_attributes = any("." in target for target in targets) and block.co_name != "__init__"
     return sets_attributes or any(target in block.co_freevars for target in targets)
@@ -251,11 +265,11 @@ def _count_sets(value: Any) -> int:
 
 
 def _sorts_of_the_state(method: CodeType) -> int:
-    """How many of its calls of `sorted` get nothing but parts of states, joined by operators, and no key."""
+    """How many of the method's calls of `sorted` get nothing but parts of states, joined by operators, and no key."""
     flow = flow_of(method)
     puzzle, state = (*method.co_varnames, "", "")[:2]
-    unpacked = {one.target for one in flow.assignments if root_of(one.value.name) == state}
-    others = {one.target for one in flow.assignments if root_of(one.value.name) != state}
+    unpacked = {assignment.target for assignment in flow.assignments if root_of(assignment.value.name) == state}
+    others = {assignment.target for assignment in flow.assignments if root_of(assignment.value.name) != state}
     parts = ({state} | unpacked) - others
 
     def is_part(name: str) -> bool:
@@ -269,9 +283,9 @@ def _sorts_of_the_state(method: CodeType) -> int:
 
 
 def _passes_a_parameter(block: CodeType, callees: set[str]) -> bool:
-    given = {*block.co_varnames[: block.co_argcount + block.co_kwonlyargcount], *block.co_freevars}
+    parameters = {*block.co_varnames[: block.co_argcount + block.co_kwonlyargcount], *block.co_freevars}
     return any(
-        root_of(argument.name) in given
+        root_of(argument.name) in parameters
         for call in flow_of(block).calls
         if call.callee.name.removeprefix(GLOBAL).rpartition(".")[2] in callees
         for argument in (*call.positional, *call.keywords.values())
@@ -279,7 +293,7 @@ def _passes_a_parameter(block: CodeType, callees: set[str]) -> bool:
 
 
 def _is_dynamic_getattr(call: Call) -> bool:
-    return call.callee.name == f"{GLOBAL}getattr" and not any(one.constant for one in call.positional[1:2])
+    return call.callee.name == f"{GLOBAL}getattr" and not any(name.constant for name in call.positional[1:2])
 
 
 def _faulty_members(cls: type) -> Iterator[str]:
@@ -308,8 +322,9 @@ def _is_other_descriptor(member: Any) -> bool:
 
 
 def _sets_attributes(hook: FunctionType) -> bool:
-    """Or may: a hook that only checks its fields passes its record to nothing."""
-    flow, record = flow_of(hook.__code__), hook.__code__.co_varnames[0]
+    """Whether a hook such as `__post_init__` may set a field. It cannot if it passes its record to nothing."""
+    flow = flow_of(hook.__code__)
+    record = hook.__code__.co_varnames[0]
     calls_a_method = any(call.callee.name.rpartition(".")[0] == record for call in flow.calls)
     names = set(hook.__code__.co_names)
     return calls_a_method or record in flow.reads or bool(names & {"__setattr__", "setattr", "__dict__"})

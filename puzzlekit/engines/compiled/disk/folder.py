@@ -1,6 +1,8 @@
 """The folder of a search on disk: a manifest, a lock and the runs.
 
-The manifest is a line of JSON and its SHA-256, replaced atomically. A run that it does not list is left over.
+A *run* is a file of sorted records. The *manifest* says whose search this is, how far it has come and which runs it
+needs. It is a line of JSON and its SHA-256, and is replaced atomically. A run that it does not list is left over from a
+search that was stopped, and is deleted.
 """
 
 import errno
@@ -18,15 +20,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from puzzlekit import compiler
 from puzzlekit.engines.compiled.disk.ledger import Ledger
 from puzzlekit.engines.compiled.disk.runs import SUFFIX, damaged
-from puzzlekit.engines.fingerprint import Fingerprint
 from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.text import brief
+from puzzlekit.model.version import VERSION as RELEASE
 
-FORMAT, VERSION = "puzzlekit search on disk", 1
-MANIFEST, _NEW_MANIFEST, _LOCK = "puzzlekit-search", "puzzlekit-search.new", "puzzlekit-search.lock"
+FORMAT, VERSION = "puzzlekit search on disk", 2
+MANIFEST = "puzzlekit-search"
+_NEW_MANIFEST = "puzzlekit-search.new"
+_LOCK = "puzzlekit-search.lock"
 LEAST_SECONDS, MOST_SECONDS = 0.2, 3.0  # between saves, which grow rarer as a search goes on
 _WORK_TO_LISTING = 10  # so that a long manifest takes about a tenth of the time at most
 _RUN = re.compile(f"[0-9a-f]{{16}}{re.escape(SUFFIX)}")
@@ -41,13 +44,11 @@ _SYSTEM_FILE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_COMMANDS = {"layers": "explore", "route": "distance, solve or verify"}
 
 
 @contextmanager
 def as_limit_or_refusal(path: Path) -> Iterator[None]:
-    """For errors about the folder. Any other is the puzzle's own."""
+    """Turn a full disk into a limit, and an OSError about the folder into a UsageError. Any other is the puzzle's."""
     try:
         yield
     except OSError as error:
@@ -59,22 +60,28 @@ def as_limit_or_refusal(path: Path) -> Iterator[None]:
 
 
 class Folder:
-    """Nothing is written until `claimed`. It has a ledger for each question, as `verify` asks several."""
+    """A folder as its manifest describes it. Nothing is written until `claimed`.
+
+    Attributes:
+        ledgers: the progress of each search, by a name for its question. `verify` asks several questions.
+        owner: the kind of question and the record of the puzzle. It is empty in a new folder.
+        version: of the manifest that was read. `first_version` is the version in which the folder began.
+        peak: the most bytes that the folder has been seen to hold.
+    """
 
     def __init__(self, name: "str | os.PathLike[str]") -> None:
         self.path = Path(name).absolute()
         self.ledgers: dict[str, Ledger] = {}
-        self.peak = 0  # bytes
-        self._owner: dict[str, Any] = {}
-        self._listed: dict[str, int] = {}  # the sizes of the runs in the saved manifest
-        self._marker, self._began, self._due = "", perf_counter(), 0.0
+        self.owner: dict[str, Any] = {}
+        self.version = self.first_version = VERSION
+        self.peak = 0
+        self._listed: dict[str, int] = {}  # the sizes of the runs in the saved manifest, by name
+        self._marker = ""
+        self._began = perf_counter()
+        self._due = 0.0  # the time of the next save
         self._read()
 
-    @property
-    def tracer_edition(self) -> int:
-        return int(self._owner.get("tracer", compiler.EDITION))
-
-    def _refusal(self, problem: str) -> UsageError:
+    def refusal(self, problem: str) -> UsageError:
         return UsageError(f"{self.path} {problem}. It was left as it is; name a new or empty folder.")
 
     def _read(self) -> None:
@@ -84,49 +91,39 @@ class Folder:
                 raise damaged(self.path / MANIFEST, "is missing")
             for name in sorted(names - {_NEW_MANIFEST, _LOCK}):
                 if not _SYSTEM_FILE.fullmatch(name):
-                    raise self._refusal(f"holds other files, such as {brief(name)}")
+                    raise self.refusal(f"holds other files, such as {brief(name)}")
             return
         line, _, digest = (self.path / MANIFEST).read_bytes().partition(b"\n")
         if digest != sha256(line).hexdigest().encode():
             raise damaged(self.path / MANIFEST)
         saved = json.loads(line)
         if saved["version"] > VERSION:
-            raise self._refusal("is from a newer puzzlekit")
-        self._owner = saved["owner"]
+            raise self.refusal("is from a newer puzzlekit")
+        self.owner = saved["owner"]
+        self.version = saved["version"]
+        self.first_version = saved.get("first_version", self.version)
         self.ledgers = {key: Ledger.from_json(ledger) for key, ledger in saved["searches"].items()}
         self._listed = self._sizes()
 
     def _sizes(self) -> dict[str, int]:
         return {run.name: run.size for ledger in self.ledgers.values() for run in ledger.runs()}
 
-    def check_owner(self, kind: str, fingerprint: Fingerprint) -> None:
-        owner = self._owner
-        if owner and owner["kind"] != kind:
-            raise self._refusal(f"belongs to another search, by {_COMMANDS[owner['kind']]}")
-        if owner and owner["fingerprint"] != fingerprint.value and not fingerprint.matches(owner["fingerprint"]):
-            if fingerprint.rests_on_code and owner["python"] != _PYTHON:
-                raise self._refusal(f"was saved under Python {owner['python']}, and this is {_PYTHON}")
-            raise self._refusal("belongs to the search of another puzzle, or of this one before an edit")
-
     @contextmanager
-    def claimed(self, kind: str, fingerprint: Fingerprint) -> Iterator[None]:
-        """A puzzle with no fingerprint always begins afresh."""
-        self.check_owner(kind, fingerprint)
+    def claimed(self, owner: dict[str, Any], *, afresh: bool) -> Iterator[None]:
+        """Lock the folder, and make this its owner. `afresh` drops the searches that it holds."""
+        busy = UsageError(f"Another search is using {self.path}. Wait for it, or name another folder.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / _LOCK).acquire(blocking=False)
         except Timeout:
-            raise UsageError(f"Another search is using {self.path}. Wait for it, or name another folder.") from None
+            raise busy from None
         with lock:
+            known_owner = self.owner
             self._read()  # another search may have gone on until just now
-            self.check_owner(kind, fingerprint)
-            self._owner = {
-                "kind": kind,
-                "fingerprint": fingerprint.value,
-                "python": _PYTHON,
-                "tracer": self.tracer_edition,
-            }
-            if fingerprint.value is None:
+            if self.owner not in (known_owner, owner):
+                raise busy
+            self.owner = owner
+            if afresh:
                 self.ledgers = {}
             self._check_runs()
             try:
@@ -139,18 +136,20 @@ class Folder:
 
     def _check_runs(self) -> None:
         for name, size in self._sizes().items():
-            if not (file := self.path / name).exists():
+            file = self.path / name
+            if not file.exists():
                 raise damaged(file, "is missing")
             if file.stat().st_size != size:
                 raise damaged(file)
 
     def marker(self) -> str:
-        """The name of a new file, by which a worker can tell this very folder from a copy."""
+        """Make an empty file, and return its name. By that file a worker can tell this very folder from a copy."""
         self._marker = token_hex(8) + SUFFIX
         (self.path / self._marker).touch()
         return self._marker
 
     def used(self) -> int:
+        """The bytes that the folder holds."""
         used = 0
         with os.scandir(self.path) as entries:
             for entry in entries:
@@ -161,16 +160,25 @@ class Folder:
 
     @property
     def is_due(self) -> bool:
+        """Whether it is time for a save."""
         return perf_counter() >= self._due
 
     def save(self) -> None:
-        """Only between rounds, as it deletes the runs that no ledger lists."""
+        """Replace the manifest, and delete the runs that no ledger lists. No task may be running."""
         sizes = self._sizes()
         for name in sizes.keys() - self._listed.keys():
             with open(self.path / name, "ab") as file:
                 os.fsync(file.fileno())
-        began, searches = perf_counter(), {key: ledger.to_json() for key, ledger in self.ledgers.items()}
-        line = json.dumps({"format": FORMAT, "version": VERSION, "owner": self._owner, "searches": searches}).encode()
+        began = perf_counter()
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "first_version": self.first_version,
+            "release": RELEASE,
+            "owner": self.owner,
+            "searches": {key: ledger.to_json() for key, ledger in self.ledgers.items()},
+        }
+        line = json.dumps(manifest).encode()
         self.used()
         listing = perf_counter() - began
         with open(self.path / _NEW_MANIFEST, "wb") as file:
@@ -186,7 +194,7 @@ class Folder:
         self._due = perf_counter() + max(pause, _WORK_TO_LISTING * listing)
 
     def tidy(self) -> None:
-        """Between rounds: delete the runs that have come and gone since the last save."""
+        """Delete the runs that neither the manifest nor a ledger lists. No task may be running."""
         self.used()
         self._sweep(self._sizes())
 
@@ -200,6 +208,7 @@ class Folder:
                 os.close(descriptor)
 
     def _sweep(self, needed: Collection[str] = ()) -> None:
+        """Delete the runs that are neither in the manifest nor `needed`."""
         for name in set(os.listdir(self.path)).difference(self._listed, needed, [self._marker]):
             if name == _NEW_MANIFEST or _RUN.fullmatch(name):
                 (self.path / name).unlink(missing_ok=True)

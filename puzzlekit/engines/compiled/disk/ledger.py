@@ -1,4 +1,4 @@
-"""How far a search on disk has come, and which runs it still needs. This is what its folder saves."""
+"""The *ledger* of a search on disk: how far it has come, and which runs it still needs. The manifest saves it."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -9,15 +9,16 @@ import attrs
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.runs import Run
 from puzzlekit.model.rules import Code
-from puzzlekit.model.version import VERSION
 
 
 @attrs.define
 class Layer:
-    cost: Cost  # from the seeds; without costs, the depth
-    stored: int
-    states: int  # that the stored ones stand for
-    runs: list[Run]  # no two hold the same state. None are listed once the layer is not needed.
+    """The states at one distance from the end where a search began."""
+
+    cost: Cost  # that distance. Without costs, it is the depth.
+    stored: int  # states in the runs
+    states: int  # that the stored states stand for, by symmetry
+    runs: list[Run]  # no two hold the same state. The list is emptied once the layer is not needed.
 
 
 @attrs.define
@@ -28,39 +29,49 @@ class Side:
     arrivals: dict[Cost, list[Run]] = attrs.Factory(dict)  # successors that are yet to be merged, by their total cost
     settled: list[Run] = attrs.Factory(list)  # states that are known to be in the next layer
     seen: list[list[Run]] = attrs.Factory(list)  # all layers, folded into a few sets, where moves may be one-way
-    is_expanded: bool = True  # whether the last layer is
+    is_expanded: bool = True  # whether the successors of the last layer have been made
 
     def runs(self) -> Iterator[Run]:
         for runs in [*(layer.runs for layer in self.layers), *self.arrivals.values(), self.settled, *self.seen]:
             yield from runs
 
     def forget(self) -> None:
+        """Drop all the runs, and keep only the counts."""
         for layer in self.layers:
             layer.runs = []
-        self.arrivals, self.settled, self.seen = {}, [], []
+        self.arrivals = {}
+        self.settled = []
+        self.seen = []
 
 
 @attrs.define
 class Ledger:
-    plan: dict[str, Any] = attrs.Factory(dict)  # what decides the records' meaning
+    """The progress of the search for one question.
+
+    Attributes:
+        plan: all that gives the records their meaning, such as their layout and the symmetries.
+        ending: None while the search goes on. It ends at a "goal", at a "meeting" of its two sides, when a side is
+            "exhausted", or when it is "bounded" by a solution that is already known.
+        code: the state of the goal or the meeting.
+        ends: for a meeting, the side that reached it and its depth on the other side. Otherwise, the side that is
+            exhausted, or the bound.
+        path: the solution, once it has been traced back.
+        layer_bytes: all the bytes of layers that have been written.
+        far_bytes: all the bytes of successors that were written for other tasks to read.
+    """
+
+    plan: dict[str, Any] = attrs.Factory(dict)
     sides: list[Side] = attrs.Factory(list)
-    # None while it goes on. Else "goal" or "meeting", at `code`; "exhausted"; or "bounded" by a solution in hand.
     ending: str | None = None
     code: Code | None = None
-    # Of a meeting, the side that came to it and the other's depth; else the side that is exhausted, or the bound.
     ends: list[int] = attrs.Factory(list)
     path: list[Code] | None = None
-    layer_bytes: int = 0  # written in all
-    far_bytes: int = 0  # of successors that any task might have to read
+    layer_bytes: int = 0
+    far_bytes: int = 0
 
     def runs(self) -> Iterator[Run]:
         for side in self.sides:
             yield from side.runs()
-
-    @property
-    def is_from_faulty_compiler(self) -> bool:
-        """Whether a release before 0.3, which did not record itself, saved it over a puzzle's own code."""
-        return self.plan.get("form") == "own code" and "release" not in self.plan
 
     def clear(self) -> None:
         for name, value in attrs.asdict(Ledger(), recurse=False).items():
@@ -69,7 +80,7 @@ class Ledger:
     def to_json(self) -> dict[str, Any]:
         sides = [
             {
-                "layers": [[str(one.cost), one.stored, one.states, _rows(one.runs)] for one in side.layers],
+                "layers": [[str(layer.cost), layer.stored, layer.states, _rows(layer.runs)] for layer in side.layers],
                 "arrivals": {str(cost): _rows(runs) for cost, runs in side.arrivals.items()},
                 "settled": _rows(side.settled),
                 "seen": list(map(_rows, side.seen)),
@@ -77,8 +88,7 @@ class Ledger:
             }
             for side in self.sides
         ]
-        plan = self.plan and self.plan | {"release": VERSION}
-        return attrs.asdict(self, recurse=False) | {"plan": plan, "sides": sides}
+        return attrs.asdict(self, recurse=False) | {"sides": sides}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -93,8 +103,11 @@ class Ledger:
             for side in saved["sides"]
         ]
         ledger = cls(**saved)
-        ledger.sides, ledger.code = sides, None if saved["code"] is None else tuple(saved["code"])
-        ledger.path = saved["path"] and list(map(tuple, saved["path"]))
+        ledger.sides = sides
+        if saved["code"] is not None:
+            ledger.code = tuple(saved["code"])
+        if saved["path"] is not None:
+            ledger.path = list(map(tuple, saved["path"]))
         return ledger
 
 
@@ -103,6 +116,7 @@ def _cost(text: str) -> Cost:
 
 
 def _rows(runs: list[Run]) -> list[list[Any]]:
+    """The runs as JSON. Their last two fields hold keys, which may have too many digits for decimal."""
     return [[*run[:-2], list(map(hex, run.samples)), hex(run.last)] for run in runs]
 
 

@@ -1,9 +1,11 @@
-"""A search over a puzzle's own code, as a checkpoint holds it: the layout with its domains, then the packed states.
+"""Lets a checkpoint save and restore a search over a puzzle's own compiled code.
 
-The layout is saved as plain tuples, each a kind of field and its attributes, so that it outlasts the planner.
+The file holds the *layout*, which says how a state is packed into bits, and then the packed states. The layout comes
+with its *domains*: the lists of values for which small codes stand. It is saved as plain tuples, each with the kind of
+a field and its attributes, so a saved search does not depend on how a later release would lay out the same states.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import chain
 from typing import Any, Self
@@ -18,32 +20,37 @@ from puzzlekit.engines.checkpoint import Checkpoint, Fill
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.sampling import Sample
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
-from puzzlekit.engines.python.saving import dump_states, load_states
+from puzzlekit.storage.states import dump_states, load_states
 
 __all__ = ["FORM", "SavedLayout", "SavedSearch", "adopt_codes", "dump_layout"]
 
+_MOST_EXAMPLES = 64  # of a field's values, from which the compiler guesses types
+
 
 def _describe(field: Field, domains: list[Domain]) -> tuple[Any, ...]:
+    """The field as plain tuples. They name a domain by its index in `domains`, to which new domains are added."""
     match field:
         case Number():
-            return "number", field.place, field.bits, field.examples[:64], field.low, field.kind
+            return "number", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.low, field.kind
         case Coded():
             if field.domain not in domains:
                 domains.append(field.domain)
-            return "coded", field.place, field.bits, field.examples[:64], domains.index(field.domain)
+            return "coded", field.place, field.bits, field.examples[:_MOST_EXAMPLES], domains.index(field.domain)
         case Members():
-            return "members", field.place, field.bits, field.examples[:64], field.first, field.most
+            return "members", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.first, field.most
         case Record():
             return "record", field.place, field.kind, [_describe(part, domains) for part in field.parts]
     assert isinstance(field, Runs)
-    lengths, item = [_describe(length, domains) for length in field.lengths], _describe(field.item, domains)
+    lengths = [_describe(length, domains) for length in field.lengths]
+    item = _describe(field.item, domains)
     return "runs", field.place, field.kind, lengths, item, field.most, field.is_nested
 
 
 def _revive(description: Sequence[Any], domains: list[Domain], context: Context) -> Any:
+    """The field that `_describe` described."""
     match description:
-        case "number", *given:
-            return Number(*given)
+        case "number", *attributes:
+            return Number(*attributes)
         case "coded", place, bits, examples, domain:
             return Coded(place, bits, examples, domains[domain])
         case "members", place, bits, examples, first, most:
@@ -55,30 +62,23 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
     return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
 
 
-def _fields_in(description: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    yield description
-    match description:
-        case "record", _, _, parts:
-            for part in parts:
-                yield from _fields_in(part)
-        case "runs", _, _, _, item, _, _:
-            yield from _fields_in(item)
-
-
 def _described(program: Program) -> tuple[tuple[Any, ...], list[Domain]]:
     domains = [program.context.pool, program.context.letters]
     return _describe(program.plan.layout, domains), domains
 
 
 def dump_layout(program: Program) -> bytes:
+    """The program's layout, with the capacity and the values of each domain."""
     description, domains = _described(program)
-    saved = [(one.capacity, [*one.values, *chain.from_iterable(one.twins.values())]) for one in domains]
+    saved = [(domain.capacity, [*domain.values, *chain.from_iterable(domain.twins.values())]) for domain in domains]
     return dump_states((description, saved))
 
 
 def adopt_codes(program: Program, data: bytes) -> bool:
-    """From another program with this layout. False if its packed states could mean something else here."""
-    pairs = zip(_described(program)[1], load_states(data)[1], strict=True)
+    """Give values the codes that they have in the dumped layout of another process. False if the codes conflict."""
+    _, domains = _described(program)
+    _, saved = load_states(data)
+    pairs = zip(domains, saved, strict=True)
     try:
         return all(domain.adopt(values) for domain, (_, values) in pairs)
     except Misfit:
@@ -87,33 +87,27 @@ def adopt_codes(program: Program, data: bytes) -> bool:
 
 @attrs.define
 class SavedLayout:
-    """Call it with a new context, to fill that with the saved domains."""
+    """A dumped layout. Called with a new context, it fills that with the saved domains, and returns the layout."""
 
     _data: bytes
-    _most_successors: int = 0  # and the units in a cost of 1, that the search had found it needed
-    _scale: int = 0
-    layout: Field | None = None
+    _most_successors: int = 0  # of any state that the saved search met
+    _scale: int = 0  # the units in a cost of 1, if moves have costs
+    layout: Field | None = None  # that the last call returned
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self | None:
-        return (
-            cls(checkpoint.first_bytes(checkpoint.header["facts"]["layout_bytes"])) if checkpoint.form == FORM else None
-        )
-
-    def longest_rows(self) -> list[int]:
-        """How many cells each sequence has room for, of those whose cells fit a byte."""
-        runs = [field for field in _fields_in(load_states(self._data)[0]) if field[0] == "runs"]
-        return [most for *_, item, most, _ in runs if item[0] in ("number", "coded") and item[2] <= 8]
-
-    def record_classes(self) -> list[type]:
-        return [field[2] for field in _fields_in(load_states(self._data)[0]) if field[0] == "record"]
+        """None unless the checkpoint holds a search over compiled code."""
+        data = checkpoint.layout_bytes()
+        return None if data is None else cls(data)
 
     def __call__(self, context: Context, sample: Sample) -> Any:
         sample.most_successors = max(sample.most_successors, self._most_successors)
-        sample.costs += [Fraction(1, self._scale)] if self._scale else []
+        if self._scale:
+            sample.costs.append(Fraction(1, self._scale))
         description, saved = load_states(self._data)
-        context.widen_pool(saved[0][0])
-        domains = [context.pool, context.letters, *(context.new_domain(capacity) for capacity, _ in saved[2:])]
+        pool_capacity, _, *other_capacities = (capacity for capacity, _ in saved)
+        context.widen_pool(pool_capacity)
+        domains = [context.pool, context.letters, *map(context.new_domain, other_capacities)]
         for domain, (_, values) in zip(domains, saved, strict=True):
             domain.adopt(values)
         self.layout = _revive(description, domains, context)
@@ -121,8 +115,13 @@ class SavedLayout:
 
 
 class SavedSearch:
+    """The search as a `checkpoint.Resumable`."""
+
     def __init__(self, search: SparseSearch, program: Program) -> None:
-        self._search, self._program, self.statistics, self.run = search, program, search.statistics, search.run
+        self._search = search
+        self._program = program
+        self.statistics = search.statistics
+        self.run = search.run
 
     @property
     def exhausted(self) -> bool:
@@ -130,9 +129,10 @@ class SavedSearch:
 
     def snapshot(self) -> tuple[dict[str, Any], list[memoryview | bytes]]:
         self._program.confirm_purity()
-        data, (facts, parts) = dump_layout(self._program), self._search.snapshot()
+        data = dump_layout(self._program)
+        facts, parts = self._search.snapshot()
         return facts | {"layout_bytes": len(data)}, [data, *parts]
 
     def restore(self, facts: dict[str, Any], fill: Fill) -> None:
-        fill(memoryview(bytearray(facts["layout_bytes"])))
+        fill(memoryview(bytearray(facts["layout_bytes"])))  # skip the layout, which the program already has
         self._search.restore(facts, fill)
