@@ -8,10 +8,8 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 
-EDITION = 2  # of the tracer. The first may write the same rules in another way, and its checkpoints depend on that.
 
-
-def rules_of(task: Task, tick: Callable[[], None], edition: int = EDITION) -> RuleSet:
+def rules_of(task: Task, tick: Callable[[], None]) -> RuleSet:
     """`tick` is called often, and raises to stop the work. Raises Untraceable, with the obstacle."""
     if not isinstance(task, FiniteTask | RodsTask):
         raise Untraceable("it is not a FinitePuzzle or Rods")
@@ -20,7 +18,7 @@ def rules_of(task: Task, tick: Callable[[], None], edition: int = EDITION) -> Ru
     if isinstance(task, FiniteTask):
         from puzzlekit.compiler.tracing.finite import trace
 
-        return trace(task, tick, edition)
+        return trace(task, tick)
     from puzzlekit.compiler.rods import tabulate
 
-    return tabulate(task, tick, edition)
+    return tabulate(task, tick)

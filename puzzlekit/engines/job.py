@@ -1,6 +1,7 @@
 """What the methods that work on one call share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from puzzlekit import compiler
@@ -21,8 +22,8 @@ _WAIT_SECONDS = 0.005
 class Job:
     """A task, a budget, and preparations that are worth keeping between questions, such as the rules."""
 
-    def __init__(self, task: Task, budget: Budget, tracer_edition: int = compiler.EDITION) -> None:
-        self.task, self.puzzle, self.budget, self.tracer_edition = task, task.puzzle, budget, tracer_edition
+    def __init__(self, task: Task, budget: Budget) -> None:
+        self.task, self.puzzle, self.budget = task, task.puzzle, budget
         self.obstacle = "its moves have costs" if task.has_costs else None  # to having rules, once that is known
         self.notes: list[str] = []
         self.trusts_hints = False  # whether the user vouches for estimates that are not consistent
@@ -42,12 +43,26 @@ class Job:
         """Raises EngineDeclined, with the obstacle."""
         if not self.was_traced:
             try:
-                self._rules = compiler.rules_of(self.task, self.budget.tick, self.tracer_edition)
+                self._rules = compiler.rules_of(self.task, self.budget.tick)
             except Untraceable as obstacle:
                 self.obstacle = str(obstacle)
         if self._rules is None:
             raise EngineDeclined(self.obstacle)
         return self._rules
+
+    @contextmanager
+    def using_rules(self, rules: RuleSet | None) -> Iterator[None]:
+        """Meanwhile the job has the rules of a saved search in place of its own. With None, it has no rules."""
+        own = self._rules, self.obstacle, self._kept
+        if rules is None:
+            self.obstacle = self.obstacle or "its saved search runs without rules"
+        elif rules is not self._rules:
+            self.obstacle, self._kept = None, {}  # what was prepared from other rules does not fit these
+        self._rules = rules
+        try:
+            yield
+        finally:
+            self._rules, self.obstacle, self._kept = own
 
     def note(self, text: str) -> None:
         """Tell the user now, and in the result."""

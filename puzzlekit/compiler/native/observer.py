@@ -51,7 +51,7 @@ class Observer:
     def __init__(self, beliefs: Beliefs, steps: int) -> None:
         self.beliefs = beliefs
         self.steps = steps
-        self.path: Path = _RealPath((), edition=1)
+        self.path: Path = _RealPath(())
         self.frame: Frame | None = None
         self.linked: dict[CodeType, tuple[bytecode.Program, Steps]] = {}
         self.call_site: tuple[CodeType, int] | None = None  # of the next call; None for the method itself

@@ -11,7 +11,6 @@ from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
-from puzzlekit.compiler import EDITION
 from puzzlekit.engines.induction.thresholds.sites import Log, Part, Site
 from puzzlekit.model.errors import LimitReached, Untraceable
 from puzzlekit.model.finite_task import FiniteTask
@@ -130,7 +129,7 @@ def _every_branch(task: FiniteTask, tick: Callable[[], None]) -> Iterator[HookCa
     from puzzlekit.compiler.tracing.explore import Tracer
     from puzzlekit.compiler.tracing.path import Diverged, Path
 
-    tracer = Tracer([list(domain) for domain in task.domains], tick, EDITION)
+    tracer = Tracer([list(domain) for domain in task.domains], tick)
 
     def states_within(guard: Guard) -> Iterator[tuple[Any, ...]]:
         for value in range(min(max(tracer.sizes, default=0), _MOST_VALUES)):
