@@ -1,7 +1,7 @@
 """Answers a question by a search on disk."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -12,8 +12,9 @@ import attrs
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.disk import paths
+from puzzlekit.engines.compiled.disk.claiming import FolderClaim, name_of_start
 from puzzlekit.engines.compiled.disk.crew import Crew, Threads
-from puzzlekit.engines.compiled.disk.folder import MANIFEST, Folder, as_limit_or_refusal
+from puzzlekit.engines.compiled.disk.folder import Folder, as_limit_or_refusal
 from puzzlekit.engines.compiled.disk.ledger import Ledger
 from puzzlekit.engines.compiled.disk.models import Model
 from puzzlekit.engines.compiled.disk.over_rules import RuleModel, problem_of
@@ -21,16 +22,13 @@ from puzzlekit.engines.compiled.disk.search import DiskSearch
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.faults import confirm_goal, raise_fault
-from puzzlekit.engines.fingerprint import Fingerprint
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt, Method, Outcome, Question
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.rules import holds
-from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.model.text import printable
 
 _LOOKS_TO_WAITS = 20  # so that adding up the folder's files takes a twentieth of the time at most
-_RESTARTED = "restarted"  # the subfolder of a search that had to start again
 _METHOD = Method("compiled", "bfs", "route", "compiled.disk.answer:search", takes_costs=True)
 
 
@@ -54,36 +52,13 @@ def answer(job: Job, question: Question, algorithm: str, folder: Any, cluster: A
 def search(attempt: Attempt, call: "_Call", name: Any) -> Route | None:
     with ExitStack() as stack:
         stack.enter_context(as_limit_or_refusal(Path(name).absolute()))
-        restarted, kind = Path(name, _RESTARTED).absolute(), attempt.question.kind
-        folder = Folder(restarted if (restarted / MANIFEST).exists() else name)
-        attempt.job.tracer_edition = folder.tracer_edition
-        fingerprint = Fingerprint(attempt.job, "layers" if kind == "layers" else "distance")
-        folder.check_owner(kind, fingerprint)
-        if fingerprint.value is not None:
-            folder = _unless_miscompiled(attempt.job, folder)
+        claim = FolderClaim(attempt.job, attempt.question.kind, name)
         if call.cluster is not None:
             from puzzlekit.engines.clusters import connected
 
             call.cluster = stack.enter_context(connected(call.cluster))
-        stack.enter_context(folder.claimed(kind, fingerprint))
-        if fingerprint.value is None:
-            attempt.job.note(f"If this search is stopped, it must begin again. {fingerprint.obstacle}")
+        folder = stack.enter_context(claim.held())
         return call.over_own_code(folder) if attempt.job.obstacle else call.over_rules(folder)
-
-
-def _unless_miscompiled(job: Job, folder: Folder) -> Folder:
-    """The folder; or a new one inside it, if an earlier release may have got its search wrong."""
-    plans = [ledger.plan for ledger in folder.ledgers.values() if ledger.is_from_faulty_compiler]
-    if not plans:
-        return folder
-    from puzzlekit.engines.compiled.disk.over_code import saved_layout
-    from puzzlekit.engines.compiled.own_code.old_saves import faulty_construct, restart_note
-
-    construct = faulty_construct(job, list(map(saved_layout, plans)))
-    if construct is None:
-        return folder
-    job.note(restart_note(construct, folder.path, folder.path / _RESTARTED))
-    return Folder(folder.path / _RESTARTED)
 
 
 def _without_moves(found: Found) -> Route:
@@ -149,12 +124,7 @@ class _Call:
         steps_back = task.overrides("predecessors") and not task.overrides("is_goal") and not self._has_costs
         meets = self._meets(None if steps_back else "it needs a goal and predecessors(state), or rules that trace")
         attempt.rests_on = ("predecessors",) if meets else ()
-        name = repr(start)
-        with suppress(Opaque):
-            name = source_digest(start, type(task.puzzle))
-            older_name = source_digest(start, type(task.puzzle), as_before_0_3=True)
-            if self._key(older_name) in folder.ledgers:
-                name = older_name
+        name = name_of_start(folder, start, type(task.puzzle))
         if meets and self._key(name) not in folder.ledgers:  # a search that was saved without its layers goes on so
             self._keeps_layers = True  # only the path can show that `predecessors` invented one of its steps
         ledger = self._ledger(folder, name)
