@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.analysis.families import Encoding, NoPattern, Sizes
 from puzzlekit.analysis.matching import Unmatched, matched_for_every_size
-from puzzlekit.checks.documents import Malformed, Refuted
+from puzzlekit.checks.documents import VERSION, Malformed, Refuted
 from puzzlekit.checks.families import check_theorem
 from puzzlekit.checks.recursion.layers import GOAL
 from puzzlekit.checks.theorem import Claim
@@ -83,15 +83,7 @@ def _theorem_of_pattern(sizes: Sizes, measure: str) -> tuple[Claim, dict[str, An
         written = {key: getattr(pattern, key).written() for key in ("start", "goal", "moves")}
         written |= {"values": pattern.values, "offset": pattern.offset, **encoding.written()}
         for claim, evidence in _guesses(encoding, measure, failures):
-            is_first_version = measure == "distance" and "potential" in evidence and len(written) == 6
-            is_first_version &= "last_on_top" in written and all(
-                len(lemma) == 3 for lemma in evidence.get("lemmas", ())
-            )
-            document = (
-                {"version": 1, "kind": "theorem"}
-                if is_first_version
-                else {"version": 2, "kind": "theorem", "measure": measure}
-            )
+            document = {"version": VERSION, "kind": "theorem", "measure": measure}
             document |= {"claim": claim._asdict(), "pattern": written, "evidence": evidence}
             try:
                 check_theorem(document, sizes.budget.tick)
