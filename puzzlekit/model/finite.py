@@ -4,17 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from puzzlekit.model.errors import PuzzleError, UsageError
-from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.finite_task import FiniteHooks, FiniteTask
 from puzzlekit.model.moves import spelling
-from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.scenes import Shape
-from puzzlekit.model.task import seen_through
 from puzzlekit.model.text import brief
 
 
-@seen_through(FiniteTask)
-class FinitePuzzle(Puzzle):
-    """A puzzle that the fast engines can take: define `domains`, `start`, `moves`, `apply`, and `goal` or `is_goal`.
+class FinitePuzzle(FiniteHooks):
+    """A puzzle over finite variables: define `domains`, `start`, `moves`, `apply`, and `goal` or `is_goal`.
 
     `domains` lists the values that each variable may have. A state is a tuple with one value for each.
 
@@ -32,7 +30,7 @@ class FinitePuzzle(Puzzle):
     [2, 1, 0]
     """
 
-    if TYPE_CHECKING:
+    if TYPE_CHECKING:  # absent at run time, so that a subclass may make it a field
 
         @property
         def domains(self) -> Sequence[Sequence[Any]]: ...
@@ -63,3 +61,6 @@ class FinitePuzzle(Puzzle):
     def draw(self, state: State) -> Iterable[Shape]:
         """By default, a labelled cell for each variable."""
         return FiniteTask.of(self).cells.scene(state)
+
+
+FiniteTask.register_for(FinitePuzzle)

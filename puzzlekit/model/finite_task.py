@@ -1,32 +1,40 @@
-"""The task of a `FinitePuzzle`."""
+"""The task of a `FinitePuzzle`: its checked domains and moves, and how the changes of a move make the next state."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import move_meant, spelling
+from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.scenes import Cells
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
-
-if TYPE_CHECKING:
-    from puzzlekit.model.finite import FinitePuzzle
-    from puzzlekit.model.puzzle import Move, State
 
 MOST_VALUES = 1 << 20
 MOST_MOVES = 1 << 20
 
 
+class FiniteHooks(Puzzle):
+    """The interface through which the task calls the puzzle. `FinitePuzzle` implements and documents it."""
+
+    @abstractmethod
+    def moves(self) -> Iterable[Move]: ...
+
+    @abstractmethod
+    def apply(self, state: State, move: Move) -> Mapping[int, Any] | None: ...
+
+
 class FiniteTask(Task):
-    puzzle: FinitePuzzle
+    puzzle: FiniteHooks
     traces = True
+    declares_states = True
 
     @cached_property
     def cells(self) -> Cells:
+        """The layout of the default picture."""
         is_permutation = len(set(map(id, self.domains))) == 1 and len(set(self.start)) == len(self.start)
         return Cells(self.domains, by_value=is_permutation)
 
@@ -48,7 +56,7 @@ class FiniteTask(Task):
 
     @cached_property
     def listed(self) -> dict[Move, list[Move]] | None:
-        """From a move to all that equal it. None where moves cannot be hashed."""
+        """Maps a move to all the listed moves that equal it. It is None if moves cannot be hashed."""
         equals: dict[Move, list[Move]] = {}
         try:
             for move in self.moves:
@@ -63,11 +71,12 @@ class FiniteTask(Task):
 
     @cached_property
     def domains(self) -> list[dict[Any, tuple[int, Any]]]:
-        """For each variable, from a value to its index and the domain's own object for it.
+        """For each variable, a dict that maps a value to its index in the domain and the domain's own equal object.
 
         States hold only those objects, so `True` in place of `1` cannot make equal states behave differently.
         """
-        name, tables = self.name, {}
+        name = self.name
+        tables = {}  # by the id of a domain, as variables often share one
         domains = list(self.member("domains"))
         for position, domain in enumerate(domains):
             if id(domain) not in tables:
@@ -90,7 +99,9 @@ class FiniteTask(Task):
         )
 
     def changed(self, state: State, move: Move, changes: Any) -> State:
-        domains, after = self.domains, list(state)
+        """Return the next state, given the `changes` that `apply` returned. `move` is only for messages."""
+        domains = self.domains
+        after = list(state)
         if type(changes) is not dict and not isinstance(changes, Mapping):
             raise PuzzleError(
                 f"{self.name}.apply returned {brief(changes)} for the move {brief(move)}. "
@@ -126,20 +137,20 @@ class FiniteTask(Task):
                 raise self._outside(f"The {role} of {name}", position, part)
         return tuple(domain[part][1] for part, domain in zip(value, domains, strict=True))
 
-    def step(self, state: State, given: Move) -> tuple[Move, State] | None:
+    def step(self, state: State, requested: Move) -> tuple[Move, State] | None:
         if self.listed is None or self.has_own_moves:
-            return super().step(state, given)
+            return super().step(state, requested)
         try:
-            equals = self.listed[given]
+            equals = self.listed[requested]
         except (KeyError, TypeError):
             return None
-        meant = move_meant(given, equals)
-        if not meant and len(equals) == 1 and type(given) not in self._move_types:  # a solver's own class, say
-            meant = equals
+        meant = move_meant(requested, equals)
+        if not meant and len(equals) == 1 and type(requested) not in self._move_types:
+            meant = equals  # a solver may have a class of its own for moves
         changes = self.puzzle.apply(state, meant[0]) if meant else None
         return None if changes is None else (meant[0], self.changed(state, meant[0], changes))
 
 
 def repeats_moves(task: Task) -> bool:
-    """Whether two of its rules may be one move, which counts once. The rules do not show that."""
+    """Whether `moves()` may list a move twice. Counting paths through the rules would then count that move twice."""
     return isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves)

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.forms import Form
+from puzzlekit.model.members import Members
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.scenes import Shape, text_scene
-from puzzlekit.model.task import Task, seen_through
 from puzzlekit.model.text import brief
 
 State: TypeAlias = Any
 Move: TypeAlias = Any
 
 
-@seen_through(Task)
 class Puzzle:
     """Any puzzle: define `start`, `successors`, and either `goal` or `is_goal`.
 
@@ -46,7 +45,7 @@ class Puzzle:
 
     def is_goal(self, state: State) -> bool:
         """Whether the puzzle is solved. By default, whether the state equals `goal`."""
-        return bool(state == Task.of(self).goal)
+        return bool(state == Members.of(self).goal)
 
     @property
     def solvers(self) -> Mapping[str, Callable[[], Iterable[Move]]]:
@@ -58,7 +57,7 @@ class Puzzle:
         return 1
 
     def heuristic(self, state: State) -> float:
-        """An estimate of the distance to a goal that is never too high; infinity where there is no way.
+        """An estimate of the distance to a goal that is never too high; infinity where no goal can be reached.
 
         Searches check that it is 0 at a goal, and that no move lowers it by more than the move's cost. A result that
         used it says so. `puzzlekit.testing.check_heuristic` tests it in every state of a small instance.
@@ -68,7 +67,8 @@ class Puzzle:
     def predecessors(self, state: State) -> Iterable[tuple[Move, State]]:
         """Yield `(move, previous_state)` for each move that leads here, so that a search can run from both ends.
 
-        Searches check it against `successors`, and a result that used it says so. Puzzles that trace do not need it.
+        Searches check it against `successors`, and a result that used it says so. A `FinitePuzzle` or `Rods` whose
+        rules can be traced does not need it.
         """
         raise PuzzleError(f"{type(self).__name__} has no method predecessors(state).")
 
@@ -87,8 +87,8 @@ class Puzzle:
 
     @property
     def metric(self) -> str:
-        """What a distance counts. Results repeat it."""
-        return "cost" if Task.of(self).has_costs else "moves"
+        """The unit of a distance, such as "moves". Results report it."""
+        return "cost" if Members.of(self).has_costs else "moves"
 
     def format_state(self, state: State) -> str:
         """A state as text."""
@@ -108,9 +108,9 @@ class Puzzle:
         return None
 
     def why_unsolvable(self) -> str | None:
-        """An argument, such as parity, that no solution exists; or None.
+        """A sentence that argues, for example by parity, that no solution exists; or None.
 
-        It must survive a short search for a solution, and the result says that it rests on it.
+        A short search first tries to refute the argument. A result that relies on the argument says so.
         """
         return None
 

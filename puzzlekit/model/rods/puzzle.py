@@ -7,12 +7,12 @@ from typing import Any, ClassVar, NamedTuple
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import Form
 from puzzlekit.model.moves import spelling
-from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.rods.hooks import RodHooks
 from puzzlekit.model.rods.notation import rod_forms
 from puzzlekit.model.rods.stacks import Stack, Stacks
 from puzzlekit.model.rods.task import Obstacle, RodsTask
 from puzzlekit.model.scenes import Shape
-from puzzlekit.model.task import seen_through
 from puzzlekit.model.text import brief, counted
 
 
@@ -27,9 +27,8 @@ class RodMove(NamedTuple):
         return f"Move {self.item} from {self.source} to {self.target}"
 
 
-@seen_through(RodsTask)
-class Rods(Puzzle):
-    """Objects stacked on rods; a move takes the top one to another rod. The fast engines can take it.
+class Rods(RodHooks):
+    """A puzzle of items stacked on rods, in which a move takes the top item of one rod to another rod.
 
     Define `start`, and `goal` or `is_goal`. Each is a mapping from rod names to items, bottom first, or a list of
     such lists for rods named A, B, C... Items are any hashable objects, and equal ones are interchangeable.
@@ -80,7 +79,7 @@ class Rods(Puzzle):
         return item
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        """Let `start` and `goal` be written as dicts and lists, yet be read as states."""
+        """Wrap `start` and `goal` in properties, so that they can be written as dicts or lists but read as `Stacks`."""
         super().__init_subclass__(**kwargs)
         for role in "start", "goal":
             inherited = getattr(cls, role, None)  # perhaps from a class that knows nothing of rods
@@ -96,9 +95,13 @@ class Rods(Puzzle):
         task = RodsTask.of(self)
         state, make = task.stacks(state, "state"), type(self).move_class
         for here, (source, origin) in enumerate(zip(state.names, state, strict=True)):
-            for there, target in enumerate(state.names) if origin else ():
-                if here != there and type(after := task.play(state, here, there)) is not Obstacle:
-                    yield make(origin[-1], source, target), after
+            if not origin:
+                continue
+            for there, target in enumerate(state.names):
+                if here != there:
+                    after = task.play(state, here, there)
+                    if type(after) is not Obstacle:
+                        yield make(origin[-1], source, target), after
 
     def why_illegal(self, state: State, move: Move) -> str | None:
         if not isinstance(move, tuple) or len(move) != 3:
@@ -125,10 +128,12 @@ class Rods(Puzzle):
         return None
 
     def parse_move(self, text: str) -> Move:
-        task, wanted, make = RodsTask.of(self), spelling(text), type(self).move_class
+        task = RodsTask.of(self)
+        wanted = spelling(text)
+        make = type(self).move_class
         names = task.names
-        mentioned = names if task.overrides("format_move") else [n for n in names if spelling(n) in wanted]
-        candidates = (make(item, s, t) for item in task.kinds for s in mentioned for t in mentioned)
+        mentioned = names if task.overrides("format_move") else [name for name in names if spelling(name) in wanted]
+        candidates = (make(item, source, target) for item in task.kinds for source in mentioned for target in mentioned)
         matches = [move for move in candidates if spelling(self.format_move(move)) == wanted]
         if not matches and not task.overrides("successors"):
             example = self.format_move(make(task.kinds[0], names[0], names[-1])) if task.kinds else "(none)"
@@ -140,7 +145,7 @@ class Rods(Puzzle):
         return rod_forms(RodsTask.of(self))
 
     def format_state(self, state: State) -> str:
-        """Rods apart by `/`, items bottom first and apart by spaces, `-` for an empty rod."""
+        """Rods are separated by `/`, and their items, bottom first, by spaces. An empty rod is `-`."""
         return "/".join(" ".join(map(str, stack)) or "-" for stack in RodsTask.of(self).stacks(state, "state"))
 
     def parse_state(self, text: str) -> State:
@@ -166,12 +171,15 @@ class Rods(Puzzle):
         return str(item)
 
     def draw(self, state: State) -> Iterable[Shape]:
-        """The rods and their items, which lift, travel and land."""
+        """The rods and their items. In an animation, an item rises, moves sideways and drops."""
         return RodsTask.of(self).stand.scene(state)
 
     def draw_item(self, item: Any) -> Shape:
-        """An item's shape, whose position is ignored. By default a disk with its text, wider the more it can bear."""
-        return RodsTask.of(self).plain_items[item]
+        """An item's shape, whose position is ignored. By default it is a disk, wider if more items may lie on it."""
+        return RodsTask.of(self).item_shapes[item]
+
+
+RodsTask.register_for(Rods)
 
 
 def _annotated(cls: type) -> set[str]:
@@ -181,6 +189,11 @@ def _annotated(cls: type) -> set[str]:
 
 
 def _giving_stacks(getter: Callable[[Any], Any], role: str) -> Callable[[Any], Any]:
+    """Wrap the getter of `start` or `goal` so that it returns `Stacks`.
+
+    `get` becomes a member of the user's class, so its bytecode is hashed into saved searches. Do not edit it.
+    """
+
     @wraps(getter)
     def get(puzzle: Rods) -> Stacks | None:
         return None if (value := getter(puzzle)) is None else RodsTask.of(puzzle).stacks(value, role)

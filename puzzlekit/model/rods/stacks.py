@@ -37,7 +37,7 @@ class Stack(tuple[Any, ...]):
 
 
 class Stacks(tuple[Stack, ...]):
-    """One stack a rod. Index it by position or by the rod's name."""
+    """The state of a rod puzzle: one stack for each rod. Index it by position or by the rod's name."""
 
     __slots__ = ()
     names: ClassVar[tuple[str, ...]] = ()
@@ -55,14 +55,15 @@ class Stacks(tuple[Stack, ...]):
 
 @cache
 def _named(names: tuple[str, ...]) -> type[Stacks]:
-    """The names live on a class, so that a state costs no more than a tuple."""
+    """Return the subclass for these rods. The class holds the names, so a state takes no more memory than a tuple."""
     return type("Stacks", (Stacks,), {"__slots__": (), "names": names})
 
 
 def stacks(names: tuple[str, ...], contents: Iterable[Iterable[Any]]) -> Stacks:
+    """Build a state from the names of the rods and the items on each rod."""
     return _named(names)(map(Stack, contents))
 
 
 def rod_names(count: int) -> tuple[str, ...]:
-    """A to Z, then R27, R28 and so on."""
+    """The default names of `count` rods: A to Z, then R27, R28 and so on."""
     return tuple(ascii_uppercase[rod] if rod < 26 else f"R{rod + 1}" for rod in range(count))

@@ -1,54 +1,56 @@
-"""The task of a rod puzzle."""
+"""The task of a rod puzzle: its checked rods, capacities and items, and the one place that decides if a move is legal.
 
-from __future__ import annotations
+Equal items are interchangeable, and a *kind* is one representative of each group of equal items.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from puzzlekit.model.errors import PuzzleError
-from puzzlekit.model.rods.drawing import Stand, plain_items
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.rods.drawing import Stand, default_item_shapes
+from puzzlekit.model.rods.hooks import RodHooks
 from puzzlekit.model.rods.stacks import Stack, Stacks, rod_names, stacks
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
-if TYPE_CHECKING:
-    from puzzlekit.model.puzzle import Move, State
-    from puzzlekit.model.rods.puzzle import Rods
-
 MOST_KINDS = 4095
-_MOST_REMEMBERED = 1 << 16  # stacks
+_MOST_CACHED_STACKS = 1 << 16
 
-Obstacle = Enum("Obstacle", "SAME_ROD EMPTY FULL ROUTE STACKING")
+Obstacle = Enum("Obstacle", "SAME_ROD EMPTY FULL ROUTE STACKING")  # why a move is illegal
 
 
 class RodsTask(Task):
-    puzzle: Rods
+    puzzle: RodHooks
     traces = True
+    declares_states = True
 
     @cached_property
-    def plain_items(self) -> dict[Any, Shape]:
-        return plain_items(self)
+    def item_shapes(self) -> dict[Any, Shape]:
+        return default_item_shapes(self.puzzle, self.kinds)
 
     @cached_property
     def stand(self) -> Stand:
-        return Stand(self)
+        return Stand(self.puzzle, self.kinds, self.start, self.room)
 
     @cached_property
     def room(self) -> list[float]:
-        names, given = self.names, self.member("capacities")
-        if isinstance(given, Mapping):
-            limits = [given.get(name) for name in names] if given.keys() <= set(names) else []
+        """The capacity of each rod, which is infinite where the puzzle sets no limit."""
+        names = self.names
+        capacities = self.member("capacities")
+        if isinstance(capacities, Mapping):
+            limits = [capacities.get(name) for name in names] if capacities.keys() <= set(names) else []
         else:
-            limits = list(given) if isinstance(given, Iterable) else [given] * len(names)
+            limits = list(capacities) if isinstance(capacities, Iterable) else [capacities] * len(names)
         if len(limits) != len(names) or not all(n is None or (isinstance(n, int) and n >= 0) for n in limits):
             raise PuzzleError(
                 f"The capacities of {self.name} must give each of the rods {', '.join(names)} "
-                f"a whole number or None, not {brief(given)}."
+                f"a whole number or None, not {brief(capacities)}."
             )
         return [float("inf") if limit is None else limit for limit in limits]
 
@@ -58,20 +60,26 @@ class RodsTask(Task):
 
     @cached_property
     def kinds(self) -> list[Any]:
-        """Every item that can ever lie on a rod, once."""
+        """The kinds of the items at the start, and of all that `on_move` makes of them.
+
+        `on_move` may make new kinds without end, so the list stops growing once it has more than `MOST_KINDS`.
+        """
         kinds = list(dict.fromkeys(chain.from_iterable(self.start)))
-        known, most = set(kinds), max(MOST_KINDS, len(kinds))
+        known = set(kinds)
+        most = max(MOST_KINDS, len(kinds))
         for item in kinds:
-            if (landed := self.puzzle.on_move(item)) not in known and len(kinds) <= most:
+            landed = self.puzzle.on_move(item)
+            if landed not in known and len(kinds) <= most:
                 known.add(landed)
                 kinds.append(landed)
         return kinds
 
     @cached_property
-    def _items(self) -> Counter[Any]:
+    def _items_at_start(self) -> Counter[Any]:
         return Counter(chain.from_iterable(self.start))
 
     def stacks(self, value: Any, role: str) -> Stacks:
+        """Convert a mapping or a list of lists to `Stacks`. The start defines the rods; other values must fit them."""
         if isinstance(value, Stacks):
             return value
         try:
@@ -91,51 +99,66 @@ class RodsTask(Task):
         )
 
     def as_state(self, value: Any, role: str = "state") -> State:
-        name = self.name
         state: Stacks = self.hashable(self.stacks(value, role), role)
         if state.names != self.names:
             return self.as_state(dict(zip(state.names, state, strict=True)), role)
         if role != "start":
-            items, at_start = Counter(chain.from_iterable(state)), self._items
-            differ = items.items() != at_start.items()
-            if differ and (items.total() != at_start.total() or not self.overrides("on_move")):
-                odd = next(iter((items - at_start) + (at_start - items)))
-                raise PuzzleError(f"The {role} of {name} has other items than its start: count {brief(odd)} in both.")
-            if differ and role == "state" and len(self.kinds) <= MOST_KINDS and (strays := items.keys() - self.kinds):
-                raise PuzzleError(f"No move of {name} makes the item {brief(next(iter(strays)))}.")
-        if role != "goal":  # a goal that breaks the rules is merely out of reach
-            for rod, stack, room in zip(state.names, state, self.room, strict=True):
-                if len(stack) > room:
-                    raise PuzzleError(f"The {role} of {name} has {len(stack)} items on {rod}, which holds {room}.")
-                if not self.puzzle.loose_start and (height := self._first_misplaced(rod, stack)) is not None:
-                    raise PuzzleError(
-                        f"The {role} of {name} breaks the stacking rule: {self.puzzle.describe(stack[height])} "
-                        f"may not lie where it does on {rod}. "
-                        "List items bottom first, or allow it with loose_start = True."
-                    )
+            self._check_items(state, role)
+        if role != "goal":  # a goal that breaks the rules is merely unreachable
+            self._check_stacks(state, role)
         return state
 
+    def _check_items(self, state: Stacks, role: str) -> None:
+        """Raise PuzzleError unless the state has the start's items, or items that `on_move` could have made of them."""
+        items = Counter(chain.from_iterable(state))
+        at_start = self._items_at_start
+        if items.items() == at_start.items():
+            return
+        if items.total() != at_start.total() or not self.overrides("on_move"):
+            odd = next(iter((items - at_start) + (at_start - items)))
+            raise PuzzleError(f"The {role} of {self.name} has other items than its start: count {brief(odd)} in both.")
+        if role == "state" and len(self.kinds) <= MOST_KINDS:
+            unknown = items.keys() - self.kinds
+            if unknown:
+                raise PuzzleError(f"No move of {self.name} makes the item {brief(next(iter(unknown)))}.")
+
+    def _check_stacks(self, state: Stacks, role: str) -> None:
+        """Raise PuzzleError if a stack exceeds its rod's capacity or breaks the stacking rule."""
+        for rod, stack, room in zip(state.names, state, self.room, strict=True):
+            if len(stack) > room:
+                raise PuzzleError(f"The {role} of {self.name} has {len(stack)} items on {rod}, which holds {room}.")
+            height = None if self.puzzle.loose_start else self._first_misplaced(rod, stack)
+            if height is not None:
+                raise PuzzleError(
+                    f"The {role} of {self.name} breaks the stacking rule: {self.puzzle.describe(stack[height])} "
+                    f"may not lie where it does on {rod}. "
+                    "List items bottom first, or allow it with loose_start = True."
+                )
+
     @cached_property
-    def _sound_stacks(self) -> set[tuple[str, Stack]]:
-        """Remembered, as a table is asked about many states that share their stacks."""
+    def _legal_stacks(self) -> set[tuple[str, Stack]]:
+        """The stacks that passed the check. A table of distances is asked about many states that share stacks."""
         return set()
 
     def _first_misplaced(self, rod: str, stack: Stack) -> int | None:
-        if (rod, stack) in self._sound_stacks:
+        """Return the height of the lowest item that may not lie where it does, or None if the stack is legal."""
+        if (rod, stack) in self._legal_stacks:
             return None
         if stack and not self.puzzle.can_rest(stack[0], rod):
             return 0
-        whole = self.overrides("can_place")
+        looks_below_top = self.overrides("can_place")
         for height, item in enumerate(stack):
-            if not self.puzzle.can_place(item, Stack(stack[0 if whole else max(height - 1, 0) : height])):
+            bottom = 0 if looks_below_top else max(height - 1, 0)
+            if not self.puzzle.can_place(item, Stack(stack[bottom:height])):
                 return height
-        if len(self._sound_stacks) < _MOST_REMEMBERED:
-            self._sound_stacks.add((rod, stack))
+        if len(self._legal_stacks) < _MOST_CACHED_STACKS:
+            self._legal_stacks.add((rod, stack))
         return None
 
     def play(self, state: Stacks, here: int, there: int) -> Stacks | Obstacle:
-        """The state after the top item of one rod goes to another, or what forbids that. These are all the rules."""
-        puzzle, rods, names = self.puzzle, list(state), state.names
+        """Move the top item of rod `here` to rod `there`. Return the next state, or the obstacle that forbids it."""
+        puzzle = self.puzzle
+        rods, names = list(state), state.names
         origin, stack = rods[here], rods[there]
         if here == there:
             return Obstacle.SAME_ROD
@@ -151,19 +174,22 @@ class RodsTask(Task):
         rods[here], rods[there] = Stack(origin[:-1]), Stack((*stack, landed))
         return type(state)(rods)
 
-    def step(self, state: State, given: Move) -> tuple[Move, State] | None:
+    def step(self, state: State, requested: Move) -> tuple[Move, State] | None:
         if self.has_own_moves:
-            return super().step(state, given)
-        if (
-            not isinstance(given, tuple)
-            or len(given) != 3
-            or given[1] not in state.names
-            or given[2] not in state.names
-        ):
+            return super().step(state, requested)
+        if not isinstance(requested, tuple) or len(requested) != 3:
             return None
-        item, source, target = given
-        after = self.play(state, here := state.names.index(source), state.names.index(target))
-        if isinstance(after, Obstacle) or (top := tuple.__getitem__(state, here)[-1]) != item:
+        item, source, target = requested
+        if source not in state.names or target not in state.names:
             return None
-        make = type(self.puzzle).move_class
-        return given if type(given) is make and item is top else make(top, source, target), after
+        here = state.names.index(source)
+        after = self.play(state, here, state.names.index(target))
+        if isinstance(after, Obstacle):
+            return None
+        top = tuple.__getitem__(state, here)[-1]  # faster than `Stacks.__getitem__`, which also takes names
+        if top != item:
+            return None
+        move_class = type(self.puzzle).move_class
+        if type(requested) is move_class and item is top:
+            return requested, after
+        return move_class(top, source, target), after
