@@ -141,7 +141,7 @@ class Sizes:
 
     def _traced(self, n: int) -> tuple[RuleSet, Code]:
         task = (job := self.job(n)).task
-        if not task.traces:
+        if not task.declares_states:
             raise NoPattern(
                 f"A proof needs a FinitePuzzle, with variables for each size, or a Rods; {task.name} is a plain Puzzle."
             )

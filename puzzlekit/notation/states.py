@@ -49,7 +49,7 @@ class States:
     @cached_property
     def _has_parser(self) -> bool:
         """Whether it can tell a state from any other value."""
-        return self._task.traces or self._task.overrides("parse_state")
+        return self._task.declares_states or self._task.overrides("parse_state")
 
     def without_restated(self, text: str) -> str:
         """Less any state that is written as nested lists, which would pass for moves."""
@@ -63,7 +63,7 @@ class States:
         parts = _parts(text)
         if [] in parts and len(parts) == self._nesting:  # even if it has lost an item
             return True
-        return self._task.traces and any(shown.state is not None for shown in self._bracketed(text, parts)[:1])
+        return self._task.declares_states and any(shown.state is not None for shown in self._bracketed(text, parts)[:1])
 
     @cached_property
     def _nesting(self) -> int:
@@ -97,7 +97,7 @@ class States:
             return None
 
     def _bracketed(self, text: str, parts: list[list[Any]]) -> list[Shown]:
-        if self._has_parser and not self._task.traces:
+        if self._has_parser and not self._task.declares_states:
             return [one] if (one := self._one(_literal(parts))) else []
         flat = list(chain.from_iterable(parts))
         options: list[Any] = [tuple(map(tuple, parts))] if len(parts) > 1 else []

@@ -54,7 +54,7 @@ class Verbatim:
 
     def _unlisted(self, lines: Iterable[str]) -> Iterator[str]:
         """The lines that need a state. Where the puzzle lists all its moves, the others are known by their text."""
-        has_list = self._task.traces and not self._task.has_own_moves
+        has_list = self._task.lists_moves
         for number, line in enumerate(lines):
             if not number & 1023:
                 self._tick()
