@@ -2,10 +2,13 @@
 
 import dataclasses
 import json
+import pickle
+from collections import namedtuple
 from functools import cached_property
 from typing import NamedTuple
 
 import attrs
+import cloudpickle
 import networkx as nx
 import pytest
 from hypothesis import given, settings
@@ -127,7 +130,7 @@ def test_a_value_that_is_no_state_is_refused_with_an_example(start):
         pk.distance(Keys(), start=start)
 
 
-def test_what_the_puzzle_had_cached_is_worked_out_again_and_it_stays_as_it_was():
+def test_what_the_puzzle_had_cached_is_computed_again_and_the_original_is_unchanged():
     class Pruned(pk.Puzzle):
         def __init__(self):
             self.start, self.goal = 0, 2
@@ -143,6 +146,68 @@ def test_what_the_puzzle_had_cached_is_worked_out_again_and_it_stays_as_it_was()
     assert (pk.distance(puzzle, goal=5).distance, pk.distance(puzzle).distance, puzzle.goal) == (5, 2, 2)
 
 
+def test_a_proved_solver_that_the_puzzle_had_cached_is_not_trusted():
+    class Cached(Line):
+        solvers = cached_property(Line.solvers.fget)
+
+    puzzle = Cached()
+    assert puzzle.solvers["own"].proved
+    once = with_ends(puzzle, goal=6)
+    assert not once.solvers["own"].proved
+    assert not with_ends(once, start=1).solvers["own"].proved
+
+
+@attrs.frozen(cache_hash=True)
+class Slotted(Line):
+    size: int
+
+
+class TupleBased(namedtuple("Size", "size"), Line):
+    pass
+
+
+class DictBased(Line, dict):
+    size = property(lambda self: self["size"])
+
+    def __init__(self, size):
+        self["size"] = size
+
+
+class Restored(Line):
+    def __getstate__(self):
+        return {"size": 7}
+
+
+@pytest.mark.parametrize("puzzle", [Slotted(7), TupleBased(7), DictBased(size=7), Restored()], ids=type)
+def test_a_copy_with_other_ends_keeps_its_data_wherever_the_class_stores_it(puzzle):
+    variant = with_ends(puzzle, goal=6)
+    for copy in variant, pickle.loads(cloudpickle.dumps(variant)):
+        assert (copy.size, copy.goal, pk.distance(copy).distance) == (7, 6, 2)
+    assert isinstance(variant, type(puzzle))
+    assert puzzle.goal == 50
+
+
+def test_no_puzzle_has_its_class_replaced():
+    class Fixed(Line):
+        __class__ = property(type)  # which makes an assignment raise
+
+    assert pk.distance(Fixed(), goal=6).distance == 2
+    assert pk.explore(Fixed(), invariant=lambda state: state != 6).violation["length"] == 2
+
+
+def test_an_invariant_is_checked_with_the_capacities_and_hooks_of_rods(engine):
+    class Narrow(pk.Rods):
+        start, goal = {"a": [3, 2, 1], "b": [], "c": []}, {"c": [3, 2, 1]}
+        capacities = property(lambda self: {"b": 1})
+
+        def can_stack(self, upper, lower):
+            return upper < lower
+
+    assert pk.explore(Narrow(), invariant=lambda state: len(state["b"]) < 2, engine=engine).invariant_holds
+    assert pk.explore(Narrow(), invariant=lambda state: state["c"] != (1, 2), engine=engine).invariant_holds
+    assert pk.explore(Narrow(), invariant=lambda state: state["c"] != (2, 1), engine=engine).violation["length"] == 3
+
+
 def test_a_users_class_still_compiles():
     puzzle = small(f"{ROOT}/benchmarks/zoo/checker_jumping.py:Frogs n=3")
     graph = reference(puzzle)[0]
@@ -150,7 +215,7 @@ def test_a_users_class_still_compiles():
     assert found.distance == nx.shortest_path_length(graph, start).get(goal)
 
 
-def test_every_verb_takes_them(cli, knight, tmp_path):
+def test_every_verb_takes_other_ends(cli, knight, tmp_path):
     ends = f"{knight} start=0,0 goal=2,4"
     (tmp_path / "moves.txt").write_text(cli(f"solve {ends}").out)
     assert cli(f"distance {ends}").out == "2\n"
@@ -170,12 +235,12 @@ def test_a_sample_of_a_users_class_can_be_graded(cli, knight, tmp_path):
     assert (result["verdict"], result["length"]) == ("optimal", 1)
 
 
-def test_a_goal_of_another_length_is_doubted(cli, knight):
+def test_a_goal_of_another_length_gets_a_warning(cli, knight):
     assert "length 3, but the states near the start have 2" in cli(f"distance {knight} goal=1,2,3").err
     assert cli(f"distance {knight} goal=1,2").err == ""
 
 
-def test_a_grader_takes_them():
+def test_a_grader_takes_other_ends():
     assert pk.Grader(Line(), start=2, goal=8).judge([3, 3]).verdict == "optimal"
 
 

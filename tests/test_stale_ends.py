@@ -1,4 +1,4 @@
-"""Another start or goal, for classes that work something out from their own."""
+"""Another start or goal, for classes that compute attributes from their own start or goal."""
 
 import copy
 import dataclasses
@@ -12,7 +12,7 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.authoring import with_ends
-from puzzlekit.model.dependencies import attributes_of
+from puzzlekit.model.introspection import attributes_of
 
 from helpers import column
 
@@ -36,6 +36,7 @@ def twice_the_goal(puzzle):
 
 
 def made(initialise, *arguments, base=FromOne, **members):
+    """Return an instance of a new class with this `__init__` and these members."""
     return type("Made", (base,), {"__init__": initialise, **members})(*arguments)
 
 
@@ -224,7 +225,7 @@ def test_a_value_that_was_given_is_kept(family):
 
 @pytest.mark.parametrize("puzzle", [WithInitVar(10, 3), Converted(10, 2)])
 def test_an_argument_that_the_puzzle_does_not_keep_is_never_guessed(puzzle):
-    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own goal"):
+    with pytest.raises(pk.UsageError, match="computed 'ceiling' from its own goal"):
         with_ends(puzzle, goal=100)
 
 
@@ -240,7 +241,7 @@ def test_an_argument_that_the_puzzle_does_not_keep_is_never_guessed(puzzle):
 def test_an_argument_that_the_class_has_filled_is_neither_reused_nor_changed(puzzle, stale):
     assert pk.distance(puzzle).distance == 4
     before = copy.deepcopy(attributes_of(puzzle))
-    with pytest.raises(pk.UsageError, match=f"worked out '{stale}' from its own goal"):
+    with pytest.raises(pk.UsageError, match=f"computed '{stale}' from its own goal"):
         with_ends(puzzle, goal=100)
     assert pk.distance(puzzle, start=5).distance == 1
     assert attributes_of(puzzle) == before
@@ -252,7 +253,7 @@ def test_an_attribute_that_was_set_afterwards_is_kept():
     assert with_ends(puzzle, goal=100).label == "mine"
 
 
-# Classes that do not take it
+# Classes that do not take the goal. Each function below serves as an `__init__`.
 
 
 def assigns(self):
@@ -470,12 +471,18 @@ TWICE_THE_SIZE = property(lambda self: 2 * self.size)
 GOAL_IN_SETTINGS = property(lambda self: self.settings["goal"])
 IN_TABLE = {"fits": lambda self, number: number in self.table}
 STALE = [
-    *((made(one), "ceiling") for one in (assigns, uses_a_local, branches, chooses, delegates, updates_its_dict)),
+    *(
+        (made(initialise), "ceiling")
+        for initialise in (assigns, uses_a_local, branches, chooses, delegates, updates_its_dict)
+    ),
     (made(parses, " 10"), "ceiling"),
     (made(reads_settings, {"goal": 10}), "ceiling"),
     (made(has_a_size, 10), "ceiling"),
     (made(assigns, fits=lambda self, number: number <= getattr(self, "".join(["ceil", "ing"]))), "ceiling"),
-    *((made(one), "ceiling") for one in (gets_an_option, chains_a_local, chains_an_attribute, breaks_out)),
+    *(
+        (made(initialise), "ceiling")
+        for initialise in (gets_an_option, chains_a_local, chains_an_attribute, breaks_out)
+    ),
     (made(takes_an_item, (1, 10)), "ceiling"),
     (made(shares_an_input, 5), "ceiling"),
     (made(evaluates), "ceiling"),
@@ -491,22 +498,22 @@ STALE = [
     (made(has_only_a_size, 10, ceiling=TWICE_THE_SIZE), "size"),
     (made(keeps_settings, {"goal": 10}, goal=GOAL_IN_SETTINGS, **FROM_SETTINGS), "settings.goal"),
     (made(copies_a_setting, {"goal": 10}, **FROM_SETTINGS), "settings.goal"),
-    *((made(one), "fits") for one in (captures_self, binds_the_goal, hands_itself_over)),
+    *((made(initialise), "fits") for initialise in (captures_self, binds_the_goal, hands_itself_over)),
     (made(binds_a_method, is_low=lambda self, number: number <= 2 * self.goal), "fits"),
-    *((made(one, **IN_TABLE), "table") for one in (fills_a_table, has_a_table_filled, builds_a_table)),
+    *((made(initialise, **IN_TABLE), "table") for initialise in (fills_a_table, has_a_table_filled, builds_a_table)),
 ]
 
 
-@pytest.mark.parametrize(("puzzle", "stale"), STALE, ids=[type(one).__init__.__name__ for one, _ in STALE])
+@pytest.mark.parametrize(("puzzle", "stale"), STALE, ids=[type(puzzle).__init__.__name__ for puzzle, _ in STALE])
 def test_any_other_class_is_refused_by_the_stale_attribute(puzzle, stale):
-    with pytest.raises(pk.UsageError, match=f"worked out '{stale}' from its own goal"):
+    with pytest.raises(pk.UsageError, match=f"computed '{stale}' from its own goal"):
         pk.distance(puzzle, goal=100)
     assert pk.distance(puzzle, goal=10).distance == 4
     assert pk.distance(puzzle, start=5).distance == 1
 
 
 def test_a_pair_of_ends_stands_for_both():
-    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own goal"):
+    with pytest.raises(pk.UsageError, match="computed 'ceiling' from its own goal"):
         pk.distance(made(unpacks_a_pair, (1, 10)), goal=19)
 
 
@@ -526,7 +533,7 @@ def test_another_start_is_treated_alike():
         takes_it(self)
 
     assert pk.distance(made(takes_it), start=25).distance == 2
-    with pytest.raises(pk.UsageError, match="worked out 'ceiling' from its own start"):
+    with pytest.raises(pk.UsageError, match="computed 'ceiling' from its own start"):
         pk.distance(made(fixes_it), start=25)
 
 
@@ -540,7 +547,7 @@ def test_commands_and_sweeps_refuse_it_too(cli, tmp_path):
     assert (column(swept, "status"), "'ceiling'" in swept.rows[1]["error"]) == (["solved", "error"], True)
 
 
-# Classes that work out nothing that the rules need
+# Classes whose rules read nothing that was computed from the goal
 
 
 class ClassLevel(FromOne):
@@ -624,7 +631,7 @@ def test_a_class_with_nothing_stale_keeps_its_rules(puzzle):
     assert (pk.distance(puzzle, goal=100).distance, pk.distance(puzzle).distance) == (8, 4)
 
 
-def test_a_lazy_attribute_is_worked_out_anew_after_a_search():
+def test_a_lazy_attribute_is_computed_again_after_a_search():
     puzzle = made(waits, fits=Lazy.fits)
     assert (pk.distance(puzzle).distance, pk.distance(puzzle, goal=100).distance) == (4, 8)
 
@@ -684,7 +691,7 @@ class Swaps(pk.Puzzle):
         return [(at, (*row[:at], row[at + 1], row[at], *row[at + 2 :])) for at in range(len(row) - 1)]
 
 
-def test_the_other_end_stays_unless_the_class_takes_this_one_and_works_it_out():
+def test_the_other_end_stays_unless_the_class_computes_it_from_the_new_end():
     def solved(self, start=(0, 1, 2)):
         self.start = self.goal = start
 
@@ -695,7 +702,7 @@ def test_the_other_end_stays_unless_the_class_takes_this_one_and_works_it_out():
     def fixed(self):
         mirrored(self)
 
-    goals = [with_ends(made(one, base=Swaps), start=(1, 0, 2)).goal for one in (solved, mirrored, fixed)]
+    goals = [with_ends(made(initialise, base=Swaps), start=(1, 0, 2)).goal for initialise in (solved, mirrored, fixed)]
     assert goals == [(0, 1, 2), (2, 0, 1), (2, 1, 0)]
 
 

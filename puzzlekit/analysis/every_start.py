@@ -8,7 +8,7 @@ from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, same_cost, units
 from puzzlekit.model.errors import InternalError, LimitReached
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.reposing import Reposer
+from puzzlekit.model.reposing import EndChanger
 from puzzlekit.model.results import SolverCheck, Verdict
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.text import counted, printable, shorten
@@ -29,11 +29,11 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
     try:
         table = Distances(session)
         with session.limited():
-            reposer = Reposer(session.puzzle, ["solvers"], keeps_other_end=True)
+            changer = EndChanger(session.puzzle, ["solvers"], keeps_other_end=True)
             solvable = [(state, distance) for state, distance in table.items() if distance is not None]
             for state, distance in sorted(solvable, key=lambda item: units(item[1])):
                 session.budget.tick()
-                started = reposer.reposed({"start": state})
+                started = changer.with_ends({"start": state})
                 if _failure(session, name, started, state, distance, patience=0):
                     failures += 1
                     nearest = distance if nearest is None else nearest

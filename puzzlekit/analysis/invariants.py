@@ -1,4 +1,4 @@
-"""Checks that a test holds in every reachable state, by seeking a shortest way to one where it fails."""
+"""Checks that an invariant holds in every reachable state, by searching for the nearest state in which it fails."""
 
 from collections.abc import Callable
 from math import inf
@@ -9,13 +9,14 @@ from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.method import Question
 from puzzlekit.model.errors import InternalError, UsageError, suggestion
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.reposing import seeking_violation
 from puzzlekit.model.text import brief, printable
+from puzzlekit.model.violations import seeking_violation
 
 Invariant = Callable[[State], object] | str
 
 
 def _test_of(session: Session, invariant: Invariant) -> Callable[[State], object]:
+    """Return the invariant as a function, given the function itself or the name of one of the puzzle's methods."""
     test = getattr(session.puzzle, invariant, None) if isinstance(invariant, str) else invariant
     if isinstance(invariant, str) and not callable(test):
         methods = [name for name, member in vars(type(session.puzzle)).items() if callable(member) and name[0] != "_"]
@@ -28,7 +29,10 @@ def _test_of(session: Session, invariant: Invariant) -> Callable[[State], object
 
 
 def nearest_violation(session: Session, invariant: Invariant, max_depth: int | None) -> dict[str, Any] | None:
-    """Raises LimitReached. The session's outcome is that of this search."""
+    """Return the `violation` of an `Exploration`, or None if the invariant holds to this depth. Raises LimitReached.
+
+    Afterwards, `session.outcome` describes this search.
+    """
     with session.limited():
         test = _test_of(session, invariant)
         seeker = seeking_violation(session.puzzle, test)
@@ -39,8 +43,12 @@ def nearest_violation(session: Session, invariant: Invariant, max_depth: int | N
     if not route.moves or route.length > MOST_REPLAYED:
         return {"length": printable(route.length), "state": None, "moves": None}
     with session.limited():
-        moves = list(replay := Replay(session.task, route.moves()))
+        replay = Replay(session.task, route.moves())
+        moves = list(replay)
         if replay.failure or test(replay.state):
-            raise InternalError("The way to a violation does not replay. Is the invariant pure?")
-        state, texts = session.puzzle.format_state(replay.state), list(map(session.puzzle.format_move, moves))
-    return {"length": route.length, "state": state, "moves": texts}
+            raise InternalError("The moves that lead to a violation do not replay. Is the invariant pure?")
+        return {
+            "length": route.length,
+            "state": session.puzzle.format_state(replay.state),
+            "moves": list(map(session.puzzle.format_move, moves)),
+        }

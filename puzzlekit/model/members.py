@@ -10,11 +10,13 @@ everything that calls the puzzle's methods, and the object that `Members.of` ret
 from collections import deque
 from functools import cached_property
 from threading import Lock
-from typing import Any, Self
+from typing import Any, Final, Self
 from weakref import WeakValueDictionary
 
 from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.text import brief
+
+ENDS: Final = ("start", "goal")
 
 _class_by_base: dict[type, type["Members"]] = {}
 # An entry keeps its puzzle alive, so the id cannot be reused while the entry exists.

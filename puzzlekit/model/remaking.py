@@ -1,4 +1,8 @@
-"""Finds the arguments that a puzzle was made from, so that it can be made again with another start or goal."""
+"""Recovers the arguments that a puzzle was constructed from, so that it can be constructed again with other ends.
+
+The arguments are guessed from the attributes that have the names of the parameters. The guess is tested by calling the
+class and comparing the attributes of the result with the puzzle's.
+"""
 
 import inspect
 from collections.abc import Collection, Mapping
@@ -7,46 +11,50 @@ from typing import Any, Self
 
 import attrs
 
-from puzzlekit.model.dependencies import attributes_of
 from puzzlekit.model.errors import wrong_guess_suppressed
+from puzzlekit.model.introspection import attributes_of
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.source import Opaque, source_digest
 
 
-def is_same(one: Any, other: Any, family: type) -> bool:
-    """Also for values that `==` cannot compare, such as arrays and closures."""
-    if one is other or type(one) is not type(other):
-        return one is other
+def is_same(first: Any, second: Any, family: type) -> bool:
+    """Whether two values are known to be the same. Unlike `==`, this also compares arrays and closures."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
     try:
-        return source_digest(one, family) == source_digest(other, family)
+        return source_digest(first, family) == source_digest(second, family)
     except Opaque:
         return False
 
 
 @attrs.frozen
 class Recipe:
-    """Arguments from which the class makes the puzzle, except for the attributes that are `unexplained`.
+    """A call of the puzzle's class that reproduces the puzzle.
 
-    A default is left to the class wherever that gives the puzzle's value, so it is worked out anew from other ends.
+    An argument is left out wherever its default gives the puzzle's value, so that the class computes it from new ends.
     """
 
     family: type[Puzzle]
     arguments: dict[str, Any]
     unexplained: set[str]
+    """The attributes that the call does not reproduce, such as those that were set after the construction."""
     altered: dict[str, str]
-    """By parameter, the attributes that are passed as arguments, though the class may have changed them since."""
+    """Maps a parameter to the attribute that its argument was taken from, if the class may have changed that value."""
 
     @classmethod
     def of(
         cls, puzzle: Puzzle, family: type[Puzzle], parameters: Mapping[str, str], changed: Collection[str]
     ) -> Self | None:
-        """None if the puzzle does not keep its arguments.
+        """Return the recipe with the fewest unexplained attributes, or None if the class refuses every guess.
 
         Args:
             parameters: the name of the parameter that takes each end.
             changed: the attributes that the class changes after it has set them.
         """
-        signature, attributes = inspect.signature(family), attributes_of(puzzle)
+        signature = inspect.signature(family)
+        attributes = attributes_of(puzzle)
         fields = {field.alias: field.name for field in getattr(family, "__attrs_attrs__", ())}
         arguments = {name: getattr(puzzle, end) for end, name in parameters.items() if hasattr(puzzle, end)}
         altered = {}
@@ -58,9 +66,10 @@ class Recipe:
                     altered[name] = kept[0]
         best = cls._tried(family, arguments, altered, attributes)
         for name, value in list(arguments.items()):
-            default = signature.parameters[name].default if name in signature.parameters else None  # in **keywords
+            # A name that is not in the signature goes to **keywords, so it is optional.
+            default = signature.parameters[name].default if name in signature.parameters else None
             if default is not inspect.Parameter.empty and default is not value:
-                fewer = {key: other for key, other in arguments.items() if key != name}
+                fewer = {key: argument for key, argument in arguments.items() if key != name}
                 trial = cls._tried(family, fewer, altered, attributes)
                 if trial and (best is None or trial.unexplained <= best.unexplained):
                     best, arguments = trial, fewer
@@ -70,6 +79,7 @@ class Recipe:
     def _tried(
         cls, family: type[Puzzle], arguments: dict[str, Any], altered: dict[str, str], attributes: Mapping[str, Any]
     ) -> Self | None:
+        """Call the class with these arguments, and record which of the puzzle's `attributes` come out differently."""
         altered = {name: attribute for name, attribute in altered.items() if name in arguments}
         made = cls(family, arguments, set(), altered).attributes_from(family)
         if made is None:
@@ -80,17 +90,20 @@ class Recipe:
         return cls(family, arguments, differing, altered)
 
     def make(self, changes: Mapping[str, Any], family: type[Puzzle] | None = None) -> Puzzle:
-        signature = inspect.signature(self.family)
+        """Call the class, or the subclass `family`, with these `changes` to the arguments."""
         arguments = {**self.arguments, **changes}
         for name in self.altered.keys() - changes.keys():
-            with wrong_guess_suppressed():  # a lock, for one, cannot be copied
+            with wrong_guess_suppressed():  # some values, such as locks, cannot be copied
                 arguments[name] = deepcopy(arguments[name])  # or the constructor would change the original puzzle
-        in_order = [name for name, one in signature.parameters.items() if one.kind is one.POSITIONAL_ONLY]
-        positional = [arguments.pop(name, signature.parameters[name].default) for name in in_order]
+        positional = [
+            arguments.pop(name, parameter.default)
+            for name, parameter in inspect.signature(self.family).parameters.items()
+            if parameter.kind is parameter.POSITIONAL_ONLY
+        ]
         return (family or self.family)(*positional, **arguments)
 
     def attributes_from(self, family: type[Puzzle]) -> dict[str, Any] | None:
-        """None if the class refuses these arguments, which were only a guess."""
+        """Construct an instance of this class and return its attributes, or None if the constructor raises."""
         with wrong_guess_suppressed():
             return attributes_of(self.make({}, family))
         return None
@@ -100,5 +113,11 @@ class Recipe:
 
         Returns its attributes, or None if the constructor raises.
         """
-        pinned = {end: property(lambda _, state=state: state, lambda *_: None) for end, state in ends.items()}  # type: ignore[misc]
-        return self.attributes_from(type(self.family)(self.family.__name__, (self.family,), pinned))  # type: ignore[misc]
+        members = {end: _fixed_property(state) for end, state in ends.items()}
+        metaclass: Any = type(self.family)
+        return self.attributes_from(metaclass(self.family.__name__, (self.family,), members))
+
+
+def _fixed_property(value: Any) -> property:
+    """Return a property that always gives this value, and ignores assignments."""
+    return property(lambda _: value, lambda *_: None)
