@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native.records import HOOKS, has_parts, is_generated, parts_of
 from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
-from puzzlekit.model.dependencies import functions_of
+from puzzlekit.model.introspection import functions_of
 from puzzlekit.model.libraries import is_pure_library, library_folders
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.source import reached_values
