@@ -46,8 +46,8 @@ if TYPE_CHECKING:
     from puzzlekit.views.show import show
     from puzzlekit.views.tables import table
 
-# These are imported when first wanted, which keeps start-up short.
-_LATER = {
+# These names are imported from their modules on first use, which keeps start-up short.
+_LAZY_IMPORTS = {
     "cache": "analysis.cache",
     "check": "analysis.check",
     "derive": "analysis.derive",
@@ -121,9 +121,9 @@ __all__ = [
 if not TYPE_CHECKING:  # or a type checker would accept any name
 
     def __getattr__(name: str) -> Any:
-        if name not in _LATER:
+        if name not in _LAZY_IMPORTS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LATER[name]}"), name)
+        return getattr(import_module(f"{__name__}.{_LAZY_IMPORTS[name]}"), name)
 
 
 def __dir__() -> list[str]:

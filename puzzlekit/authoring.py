@@ -1,10 +1,10 @@
-"""All that the catalogue's puzzles are written with, for your own families too.
+"""The names that the catalogue's puzzles are written with. You can use them for your own puzzles too.
 
-Beside the base classes, which `puzzlekit` also exports:
+Besides the base classes, which `puzzlekit` also exports, these are:
 
-- `NUMBER` and `END` are patterns for a `Form`: a whole number, and the end of a word. Its `read` may give `Idle`.
-- `RodMove`, `rod_names` and `sized_disk` serve puzzles on rods.
-- `as_state`, `brief` and `suggestion` serve to check parameters and to word errors.
+- `NUMBER` and `END` are patterns for a `Form`: a whole number, and the end of a word. Its `read` may return `Idle`.
+- `RodMove`, `rod_names` and `sized_disk` are for puzzles on rods.
+- `as_state`, `brief` and `suggestion` help to check parameters and to write error messages.
 - `with_ends` gives a puzzle another start or goal.
 """
 
@@ -36,6 +36,6 @@ def as_state(puzzle: Puzzle, value: Any, role: str = "state") -> Any:
         The state, in the form that `successors` yields.
 
     Raises:
-        PuzzleError: it is no state of this puzzle.
+        PuzzleError: the value is not a state of this puzzle.
     """
     return Task.of(puzzle).as_state(value, role)

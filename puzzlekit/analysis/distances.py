@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Final, Unpack
 
 from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.strangers import Strangers
+from puzzlekit.analysis.strangers import StateChecker
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.census import Census, Tally
 from puzzlekit.engines.method import Question
@@ -43,7 +43,7 @@ class Distances:
     def __init__(self, session: Session, horizon: int | None = None) -> None:
         self._session, self._task, self._budget = session, session.task, session.budget
         self._table = session.table(horizon)
-        self._strangers = Strangers(session.task, self._table.reachable)
+        self._checker = StateChecker(session.task, self._table.reachable)
         self.engine = session.outcome.engine
 
     @contextmanager
@@ -63,14 +63,14 @@ class Distances:
             state = task.as_state(value)
         except PuzzleError as error:
             raise UsageError(str(error)) from None
-        self._strangers.refuse_other_types(state)
+        self._checker.refuse_other_types(state)
         try:
             distance = self._table.distance(state)
         except (LookupError, TypeError, ValueError, AttributeError):
-            self._strangers.refuse_unfamiliar(state)
+            self._checker.refuse_unfamiliar(state)
             raise
         if distance is None:
-            self._strangers.refuse_unfamiliar(state)
+            self._checker.refuse_unfamiliar(state)
         return state, distance
 
     def _steps(self, state: State) -> list[tuple[Move, State]]:

@@ -1,4 +1,4 @@
-"""Breadth-first search in Python, for whatever needs one."""
+"""Breadth-first search in Python, over any successor function."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Final, TypeAlias
@@ -6,18 +6,25 @@ from typing import Any, Final, TypeAlias
 Successors: TypeAlias = Callable[[Any], Iterable[tuple[Any, Any]]]  # gives pairs of a move and a state
 
 ROOT: Final = object()  # the parent of a state where a search begins
-RESIZE_BYTES = 90  # a state, for the moment when a dict doubles
+RESIZE_BYTES = 90  # the extra memory for each state that is needed while a dict doubles its table
 
 
 class BreadthFirst:
-    """Iterate over it for each state in turn, nearest first. `layer` has those that are `depth` moves from a seed."""
+    """A search from some seed states. Iterating over it yields each reachable state once, nearest first.
+
+    Attributes:
+        parents: maps each state found so far to the state that it was reached from, or to `ROOT`.
+        layer: the states found so far that are `depth` moves from the nearest seed.
+    """
 
     def __init__(self, seeds: Iterable[Any], successors: Successors) -> None:
         self.parents: dict[Any, Any] = dict.fromkeys(seeds, ROOT)
-        self.layer, self.depth, self._successors = list(self.parents), 0, successors
+        self.layer = list(self.parents)
+        self.depth = 0
+        self._successors = successors
 
     def deepen(self) -> Iterator[Any]:
-        """Yield the states of the next layer as they are met."""
+        """Yield the states of the next layer as they are found."""
         parents, successors, previous = self.parents, self._successors, self.layer
         self.layer = layer = []
         self.depth += 1
@@ -35,7 +42,7 @@ class BreadthFirst:
 
 
 def path_to(state: Any, parents: dict[Any, Any]) -> list[Any]:
-    """The states from a seed to this one."""
+    """Return the states on the path from a seed to this state."""
     states = [state]
     while (parent := parents[states[-1]]) is not ROOT:
         states.append(parent)

@@ -1,7 +1,10 @@
 """Exact sums of move costs.
 
-Floats are added without rounding, so a cost of 1 still counts beside 1e17. But a float such as 0.1 only stands for
-the number that its author meant, so two totals count as the same where the rounding of such terms explains the gap.
+Floats are added without rounding, so a cost of 1 still counts beside 1e17. To that end, costs are converted to *units*:
+fixed-point integers where possible, and fractions otherwise.
+
+But a float such as 0.1 only approximates the number that its author meant. So each total also carries its *doubt*, a
+bound on the rounding errors of its terms. Two totals count as the same if their doubts explain the difference.
 """
 
 from fractions import Fraction
@@ -10,12 +13,12 @@ from math import ceil, inf, nextafter, ulp
 from typing import Any, Self
 
 _ONE = 1 << 96  # units in a cost of 1: enough to make everyday floats whole, as integers add far faster than fractions
-_TOLERANCE = 1e-9  # by which a float estimate of a whole number of moves may be too high
-_ULPS = 2  # by which a float that was rounded may be off
+_TOLERANCE = 1e-9  # how far rounding may have raised a float estimate above a whole number of moves
+_ULPS = 2  # the error that is assumed in an inexact float, in units in the last place
 
 
 class FloatTotal(float):
-    """The float nearest to a sum that has float terms. `doubt` is how far their own rounding could have moved it."""
+    """The float nearest to a sum that has float terms. It also carries the exact sum and its doubt."""
 
     __slots__ = ("doubt", "exact")
     exact: Any  # in units
@@ -31,7 +34,7 @@ class FloatTotal(float):
 
 
 def units(number: Any) -> Any:
-    """A cost in a form that adds and compares exactly: an integer, a fraction or infinity."""
+    """Convert a cost to units, which add and compare exactly: an integer, a fraction or infinity."""
     if type(number) is int:
         return number * _ONE
     return number.exact if type(number) is FloatTotal else _units(number)
@@ -41,13 +44,13 @@ def units(number: Any) -> Any:
 def _units(number: Any) -> Any:
     if number == inf:
         return inf
-    above, below = number.as_integer_ratio()
-    whole, rest = divmod(above * _ONE, below)
-    return Fraction(above * _ONE, below) if rest else whole
+    numerator, denominator = number.as_integer_ratio()
+    whole, rest = divmod(numerator * _ONE, denominator)
+    return Fraction(numerator * _ONE, denominator) if rest else whole
 
 
 def bound_from(exact: Any) -> float:
-    """A plain number no greater than so many units."""
+    """Convert units to an int or a float, rounding down, so that a lower bound stays one."""
     if exact % _ONE == 0:
         return int(exact // _ONE)
     nearest = float(exact / _ONE)
@@ -55,7 +58,7 @@ def bound_from(exact: Any) -> float:
 
 
 def whole_moves(estimate: Any) -> int:
-    """The fewest moves that an estimate allows."""
+    """Round an estimate up to a whole number of moves, ignoring an excess that float rounding could explain."""
     return ceil(estimate - _TOLERANCE)  # type: ignore[no-any-return]
 
 
@@ -67,34 +70,38 @@ def _doubt(number: Any) -> float:
 
 @lru_cache(4096)
 def _rounding(number: float) -> float:
-    as_written = number == inf or number.is_integer() or Fraction(repr(number)) == number
-    return 0.0 if as_written else _ULPS * ulp(number)
+    is_exact = number == inf or number.is_integer() or Fraction(repr(number)) == number
+    return 0.0 if is_exact else _ULPS * ulp(number)
 
 
-def plus(one: Any, other: Any) -> Any:
-    if isinstance(one, float) or isinstance(other, float):
-        return FloatTotal(units(one) + units(other), _doubt(one) + _doubt(other))
-    return one + other
+def plus(first: Any, second: Any) -> Any:
+    """Add two costs without rounding."""
+    if isinstance(first, float) or isinstance(second, float):
+        return FloatTotal(units(first) + units(second), _doubt(first) + _doubt(second))
+    return first + second
 
 
 def excess(cost: Any, minimum: Any) -> Any:
+    """Return `cost - minimum`, rounded only once."""
     if isinstance(cost, float) or isinstance(minimum, float):
         return float((units(cost) - units(minimum)) / _ONE)
     return cost - minimum
 
 
-def cheaper(one: Any, other: Any) -> bool:
-    return bool(units(one) < units(other))
+def cheaper(first: Any, second: Any) -> bool:
+    """Whether the first cost is less in exact arithmetic. `same_cost` may hold for the two as well."""
+    return bool(units(first) < units(second))
 
 
-def same_cost(one: Any, other: Any) -> bool:
-    if inf in (one, other):
-        return bool(one == other)
-    return bool(abs(units(one) - units(other)) <= units(_doubt(one) + _doubt(other)))
+def same_cost(first: Any, second: Any) -> bool:
+    """Whether two costs differ by no more than their doubts."""
+    if inf in (first, second):
+        return bool(first == second)
+    return bool(abs(units(first) - units(second)) <= units(_doubt(first) + _doubt(second)))
 
 
 def as_text(total: Any) -> str:
-    """All that `same_cost` needs, for a store."""
+    """Write a total for a sweep's store, with its exact value and its doubt. `from_text` reads it back."""
     return f"{Fraction(units(total), _ONE)} {_doubt(total)!r}"
 
 

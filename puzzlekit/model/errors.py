@@ -1,4 +1,4 @@
-"""One exception tree. "No solution" is a result, never an exception."""
+"""The exceptions of puzzlekit. A puzzle with no solution gives a result that says so, and raises none of them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -44,7 +44,7 @@ class Untraceable(BaseException):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else all of them."""
+    """Return a sentence that suggests the choice nearest to a misspelt word, or else lists all the choices."""
     options = list(choices)
     folded = {option.lower(): option for option in options}
     if close := get_close_matches(word.lower(), folded, n=1):
@@ -54,7 +54,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 @contextmanager
 def wrong_guess_suppressed() -> Iterator[None]:
-    """Around a puzzle's code that is given arguments which the user never gave it."""
+    """Suppress errors from a puzzle's code while it runs on arguments that puzzlekit guessed. Limits still apply."""
     try:
         yield
     except (LimitReached, MemoryError):

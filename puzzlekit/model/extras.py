@@ -1,4 +1,4 @@
-"""Optional libraries."""
+"""Checks that an optional library is installed."""
 
 from importlib import import_module
 
@@ -6,6 +6,7 @@ from puzzlekit.model.errors import UsageError
 
 
 def require(module: str, purpose: str, extra: str) -> None:
+    """Import a module, or raise a UsageError that says what needs it and which extra of the package installs it."""
     try:
         import_module(module)
     except ImportError:

@@ -1,4 +1,4 @@
-"""Writes files whole, or not at all."""
+"""Checks the names of output files, and writes files atomically."""
 
 import os
 import tempfile
@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from puzzlekit.model.errors import UsageError
-from puzzlekit.model.moves import compared_fields
+from puzzlekit.model.parts import compared_fields
 
 
 def check_writable(path: "str | os.PathLike[str] | None", *inputs: Any) -> None:
-    """Fail before the work rather than after it. An input is a path, or a puzzle whose fields may name files."""
+    """Raise UsageError if the path cannot be written, or if writing it would replace Python source or an input.
+
+    Call this before the work whose result goes there. An input is a path, or a puzzle whose fields may name files.
+    """
     if path is None:
         return
     name, target = os.fspath(path), Path(path)
@@ -27,16 +30,17 @@ def check_writable(path: "str | os.PathLike[str] | None", *inputs: Any) -> None:
             raise UsageError(f"{name} is the input. Write to another file.")
 
 
-def same_file(path: "str | os.PathLike[str]", other: Any) -> bool:
-    """Whether the other is a name for this file, which need not exist yet."""
-    if not isinstance(other, str | os.PathLike):
+def same_file(path: "str | os.PathLike[str]", value: Any) -> bool:
+    """Whether a value of any type is a name for this file, which need not exist yet."""
+    if not isinstance(value, str | os.PathLike):
         return False
     with suppress(OSError, ValueError):
-        return Path(path).resolve() == Path(other).resolve() or os.path.samefile(path, other)
+        return Path(path).resolve() == Path(value).resolve() or os.path.samefile(path, value)
     return False
 
 
 def write_atomically(path: "str | os.PathLike[str]", *parts: bytes | memoryview) -> None:
+    """Write the parts to a temporary file and rename it, so that no reader sees half a file. Raises UsageError."""
     target = Path(path).resolve()
     try:
         if target.exists() and not target.is_file():  # a pipe or a device must not be replaced

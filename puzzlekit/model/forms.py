@@ -1,11 +1,11 @@
-"""The ways in which people write a family's moves."""
+"""A form is one way in which people write a puzzle's moves: a regular expression, and a function that reads a match."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import attrs
 
-END = r"(?![A-Za-z0-9])"  # unlike \b, it also holds before Chinese text
+END = r"(?![A-Za-z0-9])"  # the end of a word; unlike \b, it also matches before Chinese text
 NUMBER = rf"\d{{1,9}}{END}"
 
 
@@ -13,19 +13,23 @@ NUMBER = rf"\d{{1,9}}{END}"
 class Form:
     r"""One way to write a move, for a puzzle's `forms`.
 
-    Before matching, text is folded: arrows become `->`, dashes `-`, full-width signs ASCII, and white space one space.
+    Before matching, the text is normalised: arrows become `->`, dashes become `-`, full-width signs become ASCII, and
+    each run of white space becomes one space.
 
     Args:
         pattern: a regular expression, matched in any letter case. Its named groups are passed to `read`. A group
             `times` is not passed: it repeats the move. A group `label` is left out where it numbers the steps.
-        read: `read(state, **groups)` gives the move, or raises ValueError with the rule that it breaks.
+        read: `read(state, **groups)` returns the move, or raises ValueError with the rule that the move breaks.
         places: `(word, count, first)`, such as `("peg", 3, 1)`. Numbers in the groups `source`, `target`, `row` and
-            `column` then reach `read` as indices from 0. `first` is the form's custom, for lists that do not show it.
-        half: "first" or "second", where it takes two forms to make a move. The second's `read` gets all the groups.
-        reading: a word that sets this form apart from a rival with the same pattern. The first rival is the default.
-        fields: for one of a puzzle's forms, its groups in their usual order, each with a pattern for the words that
-            people call it by: `{"dial": "dial|knob"}`. Tables, JSON objects and templates are then read by this form.
-            They may leave out a group that `read` can do without.
+            `column` then reach `read` as indices from 0. `first` is the number that the first place usually has in
+            this form. It is used if a list of moves does not show whether it counts from 0 or from 1.
+        half: "first" or "second", if a move is written in two parts with a form each. The `read` of the second form
+            gets the groups of both.
+        reading: a word that distinguishes this form from others with the same pattern. The option `reading` selects
+            one of them by this word, and the first is the default.
+        fields: set this on at most one of a puzzle's forms. It lists the groups in their usual order, each with a
+            pattern for the words that people call it by: `{"dial": "dial|knob"}`. Tables, JSON objects and templates
+            are then read by this form. They may leave out a group that `read` does not require.
 
     >>> Form(r"turn (?P<dial>\d+)", lambda state, dial: int(dial)).read(None, dial="3")
     3
@@ -41,6 +45,6 @@ class Form:
 
 @attrs.frozen
 class Idle:
-    """What a form's `read` gives for a step that is allowed but changes nothing. It counts as a move, and is wasted."""
+    """A form's `read` returns this for a step that is allowed but changes nothing. It counts as a wasted move."""
 
     move: Any

@@ -1,4 +1,4 @@
-"""Results as a notebook shows them."""
+"""Formats texts and tables as HTML, for results that are shown in a notebook."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape

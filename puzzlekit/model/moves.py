@@ -1,67 +1,73 @@
-"""When two moves are the same. `==` cannot tell, as `Up(0) == Down(0)` for two classes of named tuples."""
+"""Decides when two moves are the same.
+
+`==` is not enough: if `Up` and `Down` are two classes of named tuples, `Up(0) == Down(0)`. So types are compared too.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from numbers import Number
 from typing import Any
 
+from puzzlekit.model.parts import compared_fields
 from puzzlekit.model.text import plain
 
 
 class MoveText(str):
-    """A move known only by how it prints, to be matched against the legal moves where it is played."""
+    """A move that is known only by its text. When it is played, it is matched against the texts of the legal moves."""
 
 
 def spelling(text: str) -> str:
-    """What is compared when a move is matched by its text."""
+    """Normalise the text of a move for comparison: escape control characters and collapse white space."""
     return " ".join(plain(text).split())
 
 
-def same_move(one: Any, other: Any) -> bool:
-    """Whether they are equal, and of the same types throughout."""
-    return one is other or (bool(one == other) and not _differing_types(one, other))
+def same_move(first: Any, second: Any) -> bool:
+    """Whether two moves are equal, and have the same types in all their parts."""
+    return first is second or (bool(first == second) and not _differing_types(first, second))
 
 
-def move_meant(given: Any, equals: Sequence[Any]) -> list[Any]:
-    """The one of these equal moves that a caller means, or none.
+def move_meant(requested: Any, equals: Sequence[Any]) -> list[Any]:
+    """Choose, among the moves that equal the requested one, the move that the caller means.
 
-    A bare tuple or number may stand for a move of a named class, unless it could stand for two.
+    A bare tuple or number may stand for a move of a named class, unless it could stand for two different moves.
+    The result is a list of that move, or an empty list, because None may itself be a move.
     """
     for move in equals:
-        if move is given or not _differing_types(given, move):
+        if move is requested or not _differing_types(requested, move):
             return [move]
-    fitting = [move for move in equals if not any(all(map(_is_named, pair)) for pair in _differing_types(given, move))]
+    fitting = [move for move in equals if not _has_conflicting_types(requested, move)]
     return fitting[:1] if all(same_move(move, fitting[0]) for move in fitting) else []
 
 
+def _has_conflicting_types(first: Any, second: Any) -> bool:
+    """Whether two equal moves have different named types in the same place."""
+    return any(_is_named(left) and _is_named(right) for left, right in _differing_types(first, second))
+
+
 def _is_named(kind: type) -> bool:
-    """Whether the type says something that the value does not."""
-    bare = kind.__module__ in ("builtins", "numpy") or issubclass(kind, Number)
-    return issubclass(kind, Enum) or not bare
+    """Whether a type carries a meaning of its own, as an enum or a named tuple does and a plain tuple does not."""
+    is_bare = kind.__module__ in ("builtins", "numpy") or issubclass(kind, Number)
+    return issubclass(kind, Enum) or not is_bare
 
 
-def _differing_types(one: Any, other: Any) -> list[tuple[type, type]]:
-    pairs = [] if type(one) is type(other) else [(type(one), type(other))]
-    for part, twin in _paired_parts(one, other):
-        if part is not twin:
-            pairs += _differing_types(part, twin)
+def _differing_types(first: Any, second: Any) -> list[tuple[type, type]]:
+    """Return the pairs of types in which two equal values, or their corresponding parts, differ."""
+    pairs = [] if type(first) is type(second) else [(type(first), type(second))]
+    for left, right in _paired_parts(first, second):
+        if left is not right:
+            pairs += _differing_types(left, right)
     return pairs
 
 
-def _paired_parts(one: Any, other: Any) -> Iterable[tuple[Any, Any]]:
-    """Of two equal values."""
-    if type(one) in (int, str):
+def _paired_parts(first: Any, second: Any) -> Iterable[tuple[Any, Any]]:
+    """Return the corresponding parts of two equal values."""
+    if type(first) in (int, str):
         return ()
-    if isinstance(one, (tuple, list)) and isinstance(other, (tuple, list)):
-        return zip(one, other, strict=False)
-    if isinstance(one, (set, frozenset)) and isinstance(other, (set, frozenset)):
-        twins = {part: part for part in other}
-        return ((part, twins.get(part)) for part in one)
-    if isinstance(one, Mapping) and isinstance(other, Mapping):
-        return ((one[key], other.get(key)) for key in one)
-    return ((getattr(one, name), getattr(other, name, None)) for name in compared_fields(type(one)))
-
-
-def compared_fields(kind: type) -> list[str]:
-    of_attrs = [field.name for field in getattr(kind, "__attrs_attrs__", ()) if field.eq]
-    return of_attrs or [name for name, field in getattr(kind, "__dataclass_fields__", {}).items() if field.compare]
+    if isinstance(first, (tuple, list)) and isinstance(second, (tuple, list)):
+        return zip(first, second, strict=False)
+    if isinstance(first, (set, frozenset)) and isinstance(second, (set, frozenset)):
+        members = {part: part for part in second}
+        return ((part, members.get(part)) for part in first)
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return ((first[key], second.get(key)) for key in first)
+    return ((getattr(first, name), getattr(second, name, None)) for name in compared_fields(type(first)))

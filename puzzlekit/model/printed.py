@@ -1,4 +1,4 @@
-"""Finds the legal move that a text names, by how the moves print.
+"""Finds the legal move that a text names, by comparing the text with the texts of the legal moves.
 
 The text may come from another process, where objects have other addresses and sets have another order.
 """
@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from puzzlekit.model.errors import PuzzleError
-from puzzlekit.model.moves import compared_fields, same_move, spelling
+from puzzlekit.model.moves import same_move, spelling
+from puzzlekit.model.parts import parts_of
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
@@ -28,6 +29,7 @@ class Printed(NamedTuple):
 
 
 def printed_moves(task: Task, state: State) -> list[Printed]:
+    """Return the legal moves of a state, with their texts."""
     puzzle = task.puzzle
     return [
         Printed(_without_addresses(plain(puzzle.format_move(move))), move, after)
@@ -36,24 +38,25 @@ def printed_moves(task: Task, state: State) -> list[Printed]:
 
 
 def move_printed_as(text: str, legal: Sequence[Printed], task: Task, state: State) -> Printed | None:
-    """One of the `legal` moves of this state. Raises PuzzleError if the text fits two that differ in their effect."""
+    """Return the `legal` move with this text, or None. Raises PuzzleError if it fits two with different effects."""
     matches = _matches(_without_addresses(text), legal)
     if not matches:
         return None
     first = matches[0]
-    for other in matches[1:]:
-        if same_state(other.after, first.after) and task.cost(state, other.move) == task.cost(state, first.move):
+    for rival in matches[1:]:
+        if same_state(rival.after, first.after) and task.cost(state, rival.move) == task.cost(state, first.move):
             continue
-        if same_move(first.move, other.move):
+        if same_move(first.move, rival.move):
             task.step(state, first.move)  # raises the error for one move with two outcomes
         raise PuzzleError(
-            f"Two different moves of {task.name}, {_with_type(first.move)} and {_with_type(other.move)}, "
+            f"Two different moves of {task.name}, {_with_type(first.move)} and {_with_type(rival.move)}, "
             f"both print as {brief(str(text))}. Make format_move tell them apart."
         )
     return first
 
 
 def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
+    """Try ever looser comparisons of the texts, and return the matches of the first comparison that has any."""
     if exact := [option for option in legal if option.text == text]:
         return exact
     wanted = spelling(text)
@@ -65,7 +68,7 @@ def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
 
 
 def _records_equal_to(text: str, legal: Sequence[Printed]) -> list[Printed]:
-    """A proved solver's moves are printed unchecked, and it may give a bare tuple for a named one."""
+    """Match the text of a bare tuple with named tuples. A proved solver may yield bare ones, which print unchecked."""
     records = [option for option in legal if hasattr(option.move, "_fields")]
     if not records or not text.startswith("(") or len(text) > _LONGEST_TUPLE:
         return []
@@ -91,8 +94,8 @@ def _differs_only_in_set_order(text: str, printed: str, move: Move) -> bool:
 
 
 def _with_sets_sorted(text: str, value: Any) -> str:
-    """The text, with the members of each set in the value put in order wherever they are written."""
-    for part in _parts(value):
+    """Return the text of a value, with the members of each set in the value sorted wherever the text shows them."""
+    for part in parts_of(value):
         text = _with_sets_sorted(text, part)
     if not isinstance(value, set | frozenset) or len(value) < 2:
         return text
@@ -103,13 +106,8 @@ def _with_sets_sorted(text: str, value: Any) -> str:
 
 
 def _names(member: Any) -> Iterator[str]:
+    """Yield the ways in which `format_move` is likely to write a member of a set."""
     yield repr(member)
     yield str(member)
     if isinstance(name := getattr(member, "name", None), str):
         yield name
-
-
-def _parts(value: Any) -> list[Any]:
-    if isinstance(value, tuple | list | set | frozenset):
-        return list(value)
-    return [getattr(value, name) for name in compared_fields(type(value))]

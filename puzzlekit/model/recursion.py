@@ -1,15 +1,22 @@
-"""Room for algorithms that recurse once for each variable."""
+"""Raises Python's recursion limit for algorithms that recurse once for each variable."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_FRAMES_PER_LEVEL = 8
+
 
 @contextmanager
 def deep_recursion(levels: int) -> Iterator[None]:
-    """Safe only while Python calls Python: a call through C, such as `functools.cache`, uses the machine's stack."""
-    sys.setrecursionlimit(sys.getrecursionlimit() + 8 * levels)
+    """Allow this many more levels of recursion.
+
+    This is safe only while Python calls Python. A call through C, as with `functools.cache`, uses the machine's stack.
+    """
+    frames = _FRAMES_PER_LEVEL * levels
+    sys.setrecursionlimit(sys.getrecursionlimit() + frames)
     try:
         yield
     finally:
-        sys.setrecursionlimit(sys.getrecursionlimit() - 8 * levels)  # searches that take turns end in any order
+        # Subtract, and do not restore the old value, because searches that take turns may end in any order.
+        sys.setrecursionlimit(sys.getrecursionlimit() - frames)

@@ -1,5 +1,6 @@
-"""What the verbs return."""
+"""The results that the verbs, such as `solve` and `verify`, return. Each is a frozen record that prints as a report."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
 import attrs
@@ -13,6 +14,7 @@ Verdict: TypeAlias = Literal[
     "optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown", "rightly_unsolvable"
 ]
 _MOST_PATTERN_LINES = 30
+_FEWEST_OMITTED_LINES = 6  # it is not worth abridging a pattern to save fewer
 MEASURES = {
     "distance": "the minimum number of moves",
     "optimal_solutions": "the number of shortest solutions",
@@ -22,11 +24,12 @@ MEASURES = {
 
 
 def trusting(members: tuple[str, ...]) -> str:
+    """Return the remark that names the hints which an answer relies on. It is empty if there are none."""
     return f" (by the puzzle's own {' and '.join(members)})" if members else ""
 
 
 def sizes_text(sizes: tuple[int, ...]) -> str:
-    """Such as "n = 1 to 16, 33, 64"."""
+    """Format ascending sizes as a text such as "n = 1 to 16, 33, 64"."""
     runs: list[list[int]] = []
     for n in sizes:
         if runs and runs[-1][-1] == n - 1:
@@ -42,7 +45,9 @@ def matched_text(sizes: tuple[int, ...]) -> str:
 
 def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
     more = len(pattern) - _MOST_PATTERN_LINES
-    return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has") if more > 5 else pattern
+    if more < _FEWEST_OMITTED_LINES:
+        return pattern
+    return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has")
 
 
 @attrs.frozen
@@ -61,7 +66,7 @@ class Progress:
     disk: int | None = None
     """The bytes in the folder of a search on disk."""
     rate: float | None = None
-    """The states that such a search has found a second, in this call."""
+    """The states per second that a search on disk has found, in this call."""
 
 
 @attrs.frozen(kw_only=True)
@@ -75,19 +80,19 @@ class Result:
     limit: str | None = None
     """The limit that was hit, "seconds", "memory", "disk" or "depth"."""
     states: int = attrs.field(default=0, converter=printable)
-    """How many states the search met."""
+    """How many states the search reached."""
     expanded: int = 0
-    """How many it made successors of. Mirror images count once; the symbolic engine expands none."""
+    """How many states it generated the successors of. Symmetric states count once; the symbolic engine expands none."""
     seconds: float = 0.0
     memory: int = 0
     """The most bytes that the call added to the process, as sampled."""
     notes: tuple[str, ...] = ()
     """Things to know, such as why a slower engine ran."""
     explanation: tuple[str, ...] = attrs.field(default=(), repr=False)
-    """What was chosen, and why."""
+    """Which methods were tried, and why. `--explain` prints these lines."""
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """For IPython, which would pass over a `_repr_pretty_` that is inherited beside attrs' `__repr__`."""
+        """Show the report in IPython. An inherited `_repr_pretty_` would lose to the `__repr__` that attrs writes."""
         return {"text/plain": str(self)}
 
     def _repr_html_(self) -> str | None:
@@ -110,7 +115,7 @@ class Distance(Result):
     reason: str | None = None
     """Why there is no solution; or why your own algorithm, or a hint that failed, leaves the minimum unknown."""
     rests_on: tuple[str, ...] = ()
-    """The puzzle's own members, beyond its rules, that the answer takes on trust. They passed their checks."""
+    """The puzzle's hints, such as "heuristic", that the answer relies on. They passed their checks."""
     metric: str = "moves"
     """What the distance counts."""
     certified: bool | None = None
@@ -137,9 +142,9 @@ class Solution(Distance):
     solver: str | None = None
     """The closed form that gave the moves."""
     optimality: str | None = None
-    """Of the derived solver: whether it is proved optimal for every n, or up to which size search agrees."""
+    """For the derived solver only: whether it is proved optimal for every n, or up to which size search agrees."""
     matched: tuple[int, ...] = ()
-    """Of the derived solver: the sizes at which the puzzle's rules were matched with the pattern that it solves."""
+    """For the derived solver only: the sizes at which the puzzle's rules were matched with the solver's pattern."""
 
     @property
     def length(self) -> int | None:
@@ -148,19 +153,21 @@ class Solution(Distance):
     def __str__(self) -> str:
         if self.status != "solved":
             return super().__str__()
-        source = f"optimal by {self.engine} search" if self.optimal else f"from the solver {self.solver}, not searched"
         if self.optimality:
-            source = (
-                f"from the derived solver, which is {self.optimality} (rules matched at {sizes_text(self.matched)})"
-            )
-        elif not self.optimal and self.lower_bound is not None:
+            matched = sizes_text(self.matched)
+            source = f"from the derived solver, which is {self.optimality} (rules matched at {matched})"
+        elif self.optimal:
+            source = f"optimal by {self.engine} search"
+        elif self.lower_bound is not None:
             source = f"perhaps not optimal: the minimum is from {self.lower_bound} to {self.upper_bound}"
+        else:
+            source = f"from the solver {self.solver}, not searched"
         return plain(f"{counted(self.moves.length, 'move')}, {source}{trusting(self.rests_on)}")
 
 
 @attrs.frozen(kw_only=True)
 class Exploration(Result):
-    """All that is reachable from the start; or, under `unknown`, the layers that were finished.
+    """The states that the start can reach. If the status is `unknown`, it covers only the layers that were finished.
 
     Here `seconds` covers allocation and search alone, not start-up, tracing or compiling.
     """
@@ -170,9 +177,9 @@ class Exploration(Result):
     layers: list[int] | None = attrs.field(default=None, repr=False)
     """The number of states at each depth; None past a million layers."""
     diameter: int | None = None
-    """The greatest minimum between two states. This and the rest come with `all_pairs`."""
+    """The greatest distance between two states. The fields from here to `eccentricities` need `all_pairs`."""
     mean_distance: float | None = None
-    """Over the ordered pairs of different states that have a solution."""
+    """The mean over the ordered pairs of different states that have a solution."""
     unsolvable_pairs: int | None = None
     problems: list[dict[str, int]] | None = attrs.field(default=None, repr=False)
     """The `count` of start-goal problems for each `distance` and number of `optimal_solutions`. None past 5,000
@@ -182,10 +189,10 @@ class Exploration(Result):
     eccentricities: list[dict[str, Any]] | None = attrs.field(default=None, repr=False)
     """Each `state` with its `eccentricity`: the greatest distance to a state that it can reach."""
     invariant_holds: bool | None = None
-    """In every reachable state. None if there is no `invariant`, or if a limit left that open."""
+    """Whether the `invariant` holds in every reachable state. None if there is none, or if a limit left that open."""
     violation: dict[str, Any] | None = None
-    """A nearest `state` that breaks it, the `moves` that lead there, and their `length`, which alone is given past
-    100,000."""
+    """A nearest `state` that breaks the invariant, the `moves` that lead there, and their `length`. Past 100,000 moves,
+    only the length is given."""
 
     def __str__(self) -> str:
         if violation := self.violation:
@@ -201,14 +208,14 @@ class Exploration(Result):
         widest = f", widest layer {printable(max(self.layers))}" if self.layers else ""
         lines = [f"{counted(self.states, 'state')}, radius {self.radius}{widest}"]
         if self.eccentricities and self.mean_distance:
-            each = [record["eccentricity"] for record in self.eccentricities]
             lines += [f"diameter {self.diameter}, mean distance {self.mean_distance:.4f}"]
             if self.unsolvable_pairs:
                 lines[-1] += f", {counted(self.unsolvable_pairs, 'unsolvable pair')}"
-            lines += [f"eccentricities from {min(each)} to {max(each)}, mean {sum(each) / len(each):.4f}"]
+            values = [record["eccentricity"] for record in self.eccentricities]
+            lines += [f"eccentricities from {min(values)} to {max(values)}, mean {sum(values) / len(values):.4f}"]
         if self.problems:
             lines += ["moves  optimal solutions  problems"]
-            lines += [f"{p['distance']:5}  {p['optimal_solutions']:17}  {p['count']:8}" for p in self.problems]
+            lines += [f"{row['distance']:5}  {row['optimal_solutions']:17}  {row['count']:8}" for row in self.problems]
         return "\n".join(lines)
 
 
@@ -231,7 +238,7 @@ class Verification(Result):
     excess: Any = attrs.field(default=None, converter=printable)
     """By how much a solution exceeds the minimum."""
     distance_left: Any = attrs.field(default=None, converter=printable)
-    """From where the moves stopped or broke. None if no goal can be reached from there, or if that is unknown."""
+    """The distance to a goal after the last legal move. None if no goal can be reached, or if that is unknown."""
     unsolvable: bool | None = None
     """Whether the puzzle has no solution at all; None if that is unknown."""
     metric: str = "moves"
@@ -243,10 +250,10 @@ class Verification(Result):
 
     @property
     def score(self) -> float:
-        """From 0 to 1. Any solution gets 1/2, plus half of the minimum over its cost; all else gets 0.
+        """A score from 0 to 1. A solution scores 0.5 + 0.5 * minimum / cost, and a failed attempt scores 0.
 
-        A right claim that there is no solution gets 1, and so does a solution whose minimum was skipped. Where a limit
-        hid the minimum, its lower bound counts.
+        A correct claim that there is no solution scores 1, and so does a solution whose minimum was not looked for.
+        If a limit kept the search from finding the minimum, the lower bound is used in its place.
         """
         if self.verdict in ("optimal", "rightly_unsolvable") or self.code == "minimum_skipped":
             return 1.0
@@ -261,10 +268,10 @@ class SolverCheck(Verification):
     """The verdict on a solver from every start: "optimal", that of its first failure, or "unknown"."""
 
     starts: int
-    """How many were tested: the reachable states that can reach a goal."""
+    """How many starts were tested: the reachable states that can reach a goal."""
     failures: int
     first_failure: dict[str, Any] | None
-    """The one nearest to a goal: its `start`, `minimum`, `verdict`, `code` and `reason`."""
+    """The failure nearest to a goal: its `start`, `minimum`, `verdict`, `code` and `reason`."""
 
     @property
     def score(self) -> float:
@@ -283,7 +290,8 @@ class Theorem(Result):
     """The least n for the formula."""
     recurrence: str | None = None
     values: list[int | None] = attrs.field(factory=list, repr=False)
-    """From n = 1 to 64, or as far as search got under `unknown`. None where there is no solution, or no such size."""
+    """The values for n = 1 to 64; if the status is `unknown`, as many as search found. A value is None where there is
+    no solution, or no puzzle of that size."""
     pattern: tuple[str, ...] = attrs.field(default=(), repr=False)
     """The rules that a proof is about, as lines of text."""
     matched: tuple[int, ...] = ()
@@ -294,7 +302,7 @@ class Theorem(Result):
     latex: str | None = None
     """The formula or the recurrence, as an equation for a_n."""
     growth: float | None = None
-    """The factor for each further size, in the long run. It is 1 for a polynomial."""
+    """The factor by which the value grows with each size, for large n. It is 1 for a polynomial."""
 
     def __str__(self) -> str:
         lines = [f"{self.status}: {self.reason or MEASURES[self.measure] + ' a(n) of the pattern below is'}"]
@@ -306,12 +314,7 @@ class Theorem(Result):
         if self.growth and self.growth > 1 and not self.growth.is_integer():
             lines.append(f"  which grows like {self.growth:.6g}**n")
         if self.matched:
-            lines += [
-                "",
-                *_abridged(self.pattern),
-                "",
-                matched_text(self.matched),
-            ]
+            lines += ["", *_abridged(self.pattern), "", matched_text(self.matched)]
         return "\n".join(map(plain, lines))
 
 
@@ -326,12 +329,12 @@ class Derivation(Result):
     solutions: list[dict[str, Any]] = attrs.field(factory=list)
     """The `steps` that solve size n, or None, under the first `condition` that holds or is None."""
     source: str | None = attrs.field(default=None, repr=False)
-    """The same, as a Python module."""
+    """The solver as the source of a Python module."""
     file: str | None = None
     formula: str | None = None
     """The number of moves, as from `prove`."""
     matched: tuple[int, ...] = ()
-    """As for a `Theorem`."""
+    """The sizes at which the solver's pattern was matched against the puzzle's own rules."""
     checked_to: int | None = None
     reason: str | None = None
     """Why there is no solver, or why a `checked` one is not proved."""
@@ -339,27 +342,42 @@ class Derivation(Result):
     def __str__(self) -> str:
         if self.status == "unknown":
             return plain(f"unknown: {self.reason}")
-        lines = [f"checked: this solver is optimal up to n = {self.checked_to}, by search; beyond, that is not proved"]
-        if self.status == "proved":
-            lines = [
-                "proved: this solver is optimal for every n",
-                f"  {'' if 'a(' in str(self.formula) else 'a(n) = '}{self.formula}",
-            ]
-        if self.reason:
-            lines.append(f"  {self.reason}")
-        for procedure in self.procedures:
-            lines += ["", f"{procedure['name']}({', '.join(procedure['parameters'])}):"]
-            for n, steps in procedure["cases"].items():
-                lines.append(f"  if n == {n}, only: {'; '.join(steps) or 'nothing'}")
-            lines += [f"  {step}" for step in procedure["steps"]]
-        lines.append("")
-        for solution in self.solutions:
-            when = f" if {solution['condition']}" if solution["condition"] else " otherwise" * (len(self.solutions) > 1)
-            steps = "there is no solution" if solution["steps"] is None else "; ".join(solution["steps"]) or "nothing"
-            lines.append(f"To solve size n{when}: {steps}")
-        lines += ["At n = 0 a procedure does nothing."] * bool(self.procedures)
+        lines = [*self._headline(), *self._procedure_lines(), "", *self._solution_lines()]
+        if self.procedures:
+            lines.append("At n = 0 a procedure does nothing.")
         lines.append(matched_text(self.matched))
-        return "\n".join(map(plain, lines + [f"Written to {self.file}."] * bool(self.file)))
+        if self.file:
+            lines.append(f"Written to {self.file}.")
+        return "\n".join(map(plain, lines))
+
+    def _headline(self) -> Iterator[str]:
+        if self.status == "proved":
+            yield "proved: this solver is optimal for every n"
+            is_recurrence = "a(" in str(self.formula)
+            yield f"  {self.formula}" if is_recurrence else f"  a(n) = {self.formula}"
+        else:
+            yield f"checked: this solver is optimal up to n = {self.checked_to}, by search; beyond, that is not proved"
+        if self.reason:
+            yield f"  {self.reason}"
+
+    def _procedure_lines(self) -> Iterator[str]:
+        for procedure in self.procedures:
+            yield ""
+            yield f"{procedure['name']}({', '.join(procedure['parameters'])}):"
+            for n, steps in procedure["cases"].items():
+                yield f"  if n == {n}, only: {'; '.join(steps) or 'nothing'}"
+            for step in procedure["steps"]:
+                yield f"  {step}"
+
+    def _solution_lines(self) -> Iterator[str]:
+        for solution in self.solutions:
+            when = ""
+            if solution["condition"]:
+                when = f" if {solution['condition']}"
+            elif len(self.solutions) > 1:
+                when = " otherwise"
+            steps = "there is no solution" if solution["steps"] is None else "; ".join(solution["steps"]) or "nothing"
+            yield f"To solve size n{when}: {steps}"
 
 
 @attrs.frozen(kw_only=True)
@@ -396,7 +414,7 @@ class Grading(Result):
     summary: list[dict[str, Any]]
     """One for each puzzle and size, or each group of `by`. Rates leave out errors and unsolvable instances."""
     by_size: list[dict[str, Any]] = attrs.field(factory=list, repr=False)
-    """The same, with each group divided by puzzle and size. `plot` charts it."""
+    """Like `summary`, with each group divided by puzzle and size. `plot` charts it."""
 
     def __str__(self) -> str:
         return "\n".join([table_text(self._shown()), *map(plain, self.notes)])
@@ -405,13 +423,14 @@ class Grading(Result):
         return table_html(self._shown()) + "".join(map(text_html, self.notes))
 
     def _shown(self) -> list[dict[str, Any]]:
-        """Rates and means need only a few places. An interval takes one column, and some are shown only if used."""
+        """Return the summary for display: rounded, with the confidence interval in one column, and fewer columns."""
         hidden = {"wrong_rate", "unreadable_rate", "mean_first_error", "optimal_low", "optimal_high"}
         if not any(row.get("unsolvable") for row in self.summary):
             hidden |= {"rightly_unsolvable", "rightly_unsolvable_rate"}
         shown = []
         for row in self.summary:
-            cells = {key: round(v, 4) if isinstance(v, float) else v for key, v in row.items() if key not in hidden}
+            cells = {key: value for key, value in row.items() if key not in hidden}
+            cells |= {key: round(value, 4) for key, value in cells.items() if isinstance(value, float)}
             low, high = cells.pop("success_low", None), cells.pop("success_high", None)
             shown.append(cells | {"success_95%": None if low is None else f"{low:.2f} to {high:.2f}"})
         return shown

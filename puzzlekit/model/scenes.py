@@ -1,4 +1,7 @@
-"""What a state looks like: plain shapes, which the views render and animate."""
+"""A scene is the picture of one state: a list of plain shapes, which the views render and animate.
+
+This module has the shape, and the default scenes for a state's text and for the variables of a `FinitePuzzle`.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from heapq import nlargest
@@ -12,24 +15,26 @@ FONT = 0.6  # the size of a label's letters on a shape of height 1
 LETTER = 0.36  # their width
 LEADING = 0.72  # the distance between their lines
 MOST_SHAPES = 5000  # in a scene
-_WIDEST_ROW = 20  # of cells, which a phone must hold
-_INDEX = 0.8  # the height of a cell's index
+_WIDEST_ROW = 20  # the width of a row of cells that is still legible on a phone
+_MOST_CELLS_IN_A_ROW = 12
+_CELL_GAP = 0.15
+_INDEX_HEIGHT = 0.8  # of the number above a cell
 
 
 class Shape(NamedTuple):
     """One thing in a picture. Units are your own, and y grows downward. Later shapes cover earlier ones.
 
     Attributes:
-        id: a shape glides to where the next state has the one with the same id. Equal things may share an id.
-        x: of its centre.
-        y: likewise.
+        id: in an animation, a shape moves to the shape with the same id in the next state. Equal things may share one.
+        x: the x coordinate of its centre.
+        y: the y coordinate of its centre.
         kind: "box" and "round" are filled; "outline" and "ring" are the same, hollow; "text" is the label alone, and
             "mono" the same in a font of fixed width.
         colour: a number, which picks from a palette safe for colour-blind eyes; "#rrggbb"; "red", "blue", "green",
             "yellow", "orange", "purple", "sky" or "grey"; or "frame" or "faint", which follow dark mode.
         label: it is broken into lines where that lets its letters be larger.
         angle: in degrees, clockwise. The label stays upright.
-        over: when its x changes, it rises to this y, travels, and lands.
+        over: if this is set and the shape's x changes, the shape rises to this y, moves sideways, and drops.
     """
 
     id: Hashable
@@ -45,12 +50,12 @@ class Shape(NamedTuple):
 
 
 def height_for(lines: int) -> float:
-    """Of a shape whose label has so many lines."""
+    """Return the height of a shape whose label has this many lines."""
     return 1 + LEADING * (lines - 1)
 
 
 def text_scene(text: str) -> Iterator[Shape]:
-    """One line is wrapped as prose. Several may be a grid, so each letter keeps its column."""
+    """Draw a text. A single line is wrapped as prose. Several lines may be a grid, so each letter keeps its column."""
     lines = [plain(line.expandtabs()) for line in shorten(text, 2000).splitlines()]
     if len(lines) == 1:
         for row, line in enumerate(wrapped(lines[0], 36)):
@@ -66,24 +71,41 @@ def text_scene(text: str) -> Iterator[Shape]:
 
 
 class Cells:
-    """A cell for each variable, under its index. Cells `by_value` glide as values change places."""
+    """The default picture of a `FinitePuzzle`: a grid with a cell for each variable, under the variable's index.
+
+    With `by_value`, a cell belongs to its value and not to its variable, so it moves when values change places.
+    """
 
     def __init__(self, domains: Sequence[Mapping[Any, tuple[int, Any]]], *, by_value: bool) -> None:
-        self._domains, self._by_value = domains, by_value
-        self._labels = {key: distinct_labels(domain) for key, domain in {id(d): d for d in domains}.items()}
+        self._domains = domains
+        self._by_value = by_value
+        distinct_domains = {id(domain): domain for domain in domains}
+        self._labels = {key: distinct_labels(domain) for key, domain in distinct_domains.items()}
         letters, lines = extent(label for labels in self._labels.values() for label in nlargest(200, labels, columns))
-        count, side = len(domains), isqrt(len(domains))
+        count = len(domains)
         self._width = max(1, 0.5 + LETTER * letters, LETTER * len(str(count - 1)))
         self._height = height_for(lines)
-        rows = ceil(count / max(min(12, _WIDEST_ROW // (self._width + 0.15)), 1))
-        self._in_a_row = side if side > 2 and side * side == count else ceil(count / max(rows, 1))
+        self._row_length = _row_length(count, self._width)
 
     def scene(self, state: Sequence[Any]) -> Iterator[Shape]:
         width, height = self._width, self._height
+        shows_indices = 2 * len(state) <= MOST_SHAPES
         for place, (value, domain) in enumerate(zip(state, self._domains, strict=True)):
-            (row, column), colour = divmod(place, self._in_a_row), domain[value][0]
-            x, y = column * (width + 0.15), row * (height + 1)
-            name = ("value", colour) if self._by_value else ("place", place)
-            if 2 * len(state) <= MOST_SHAPES:
-                yield Shape(("index", place), x, y - (height + _INDEX) / 2, width, _INDEX, "text", label=place)
-            yield Shape(name, x, y, width, height, colour=colour, label=self._labels[id(domain)][colour])
+            row, column = divmod(place, self._row_length)
+            x, y = column * (width + _CELL_GAP), row * (height + 1)
+            if shows_indices:
+                index_y = y - (height + _INDEX_HEIGHT) / 2
+                yield Shape(("index", place), x, index_y, width, _INDEX_HEIGHT, "text", label=place)
+            number = domain[value][0]
+            shape_id = ("value", number) if self._by_value else ("place", place)
+            yield Shape(shape_id, x, y, width, height, colour=number, label=self._labels[id(domain)][number])
+
+
+def _row_length(count: int, cell_width: float) -> int:
+    """Return the number of cells in a row. A square number of cells is probably a board, and is drawn as one."""
+    side = isqrt(count)
+    if side > 2 and side * side == count:
+        return side
+    most_in_a_row = max(min(_MOST_CELLS_IN_A_ROW, _WIDEST_ROW // (cell_width + _CELL_GAP)), 1)
+    rows = ceil(count / most_in_a_row)
+    return ceil(count / max(rows, 1))

@@ -1,4 +1,4 @@
-"""Closed-form solvers and lazy move lists."""
+"""Lazy lists of moves, and closed-form solvers, which produce a solution by a rule and not by search."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -15,7 +15,8 @@ class Moves:
     """
 
     def __init__(self, moves: Callable[[], Iterable[Any]], length: int | Callable[[], int] | None = None) -> None:
-        self._moves, self._length = moves, length
+        self._moves = moves
+        self._length = length
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._moves())
@@ -37,9 +38,11 @@ class Moves:
             on_move(move)
 
     def __repr__(self) -> str:
-        first = [str(move) for move in islice(self, 4)]
+        shown = [str(move) for move in islice(self, 4)]
+        if len(shown) == 4:
+            shown[-1] = "..."
         size = counted(self.length, "move") if self.states_length else "moves"
-        return f"<{size}: {', '.join(first[:3])}{', ...' * (len(first) > 3)}>"
+        return f"<{size}: {', '.join(shown)}>"
 
 
 class Solver(Moves):
@@ -49,7 +52,7 @@ class Solver(Moves):
         moves: the callable.
         length: the exact number of moves, or a function that computes it. `verify` checks it.
         proved: a theorem says that these moves are legal and shortest. `solve` then uses the solver by default and
-            streams it unchecked. `verify` takes no notice.
+            streams it unchecked. `verify` ignores this flag.
 
     >>> countdown = Solver(lambda: range(3, 0, -1), length=3)
     >>> list(countdown()), countdown.length
@@ -66,5 +69,5 @@ class Solver(Moves):
         return iter(self)
 
     def unproved(self) -> "Solver":
-        """The same moves, as a mere claim."""
+        """Return a solver with the same moves and length that is not marked as proved."""
         return Solver(self._moves, self._length)

@@ -1,4 +1,8 @@
-"""Catches the mistakes in a puzzle's class that would make a search wrong or endless."""
+"""Catches the mistakes in a puzzle's class that would make a search wrong or endless.
+
+These are states that cannot be hashed, that are mutated or that are compared by address; an `__eq__` that disagrees
+with `__hash__`; and methods that are not deterministic. To *vet* a puzzle is to look for them near its start.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,18 +13,20 @@ from time import thread_time
 from typing import Any
 
 from puzzlekit.model.errors import PuzzleError, UsageError
+from puzzlekit.model.parts import nested_parts
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 
 _STATES_VETTED = 40
-_SUCCESSORS_VETTED = 1000  # of those states together
-GLANCE_SECONDS = 0.1  # of CPU time, after which a check that is only a precaution gives up on very slow code
-_MOVES_VETTED = 100_000  # a state may have endless successors
+_SUCCESSORS_VETTED = 1000  # in total, over the vetted states
+_MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
+GLANCE_SECONDS = 0.1  # the CPU time after which a check that is only a precaution gives up on very slow code
+_IMMUTABLE_TYPES = (tuple, frozenset, str, int, bool, float, type(None))
 
 
 def task_for(puzzle: Puzzle) -> Task:
-    """The puzzle's task, with nothing left from an earlier verb. It runs none of the puzzle's code."""
+    """Return the puzzle's task, cleared of what an earlier verb cached. This runs none of the puzzle's code."""
     if not isinstance(puzzle, Puzzle):
         hint = "Call the class to make one." if isinstance(puzzle, type) else "Derive its class from puzzlekit.Puzzle."
         raise UsageError(f"{brief(puzzle)} is not a puzzle. {hint}")
@@ -30,7 +36,7 @@ def task_for(puzzle: Puzzle) -> Task:
 
 
 def vet(task: Task) -> None:
-    """Check a puzzle on the states nearest its start. A busy machine checks the same ones."""
+    """Check a puzzle on the states nearest its start. The limit is in CPU time, so load does not affect the check."""
     puzzle, start = task.puzzle, task.start
     if not task.overrides("is_goal"):
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
@@ -38,13 +44,13 @@ def vet(task: Task) -> None:
     states = _vetted_states(task)
     if not task.overrides("is_goal") and any(map(could_mutate, [task.goal, *states])):
         # The goal test is ==, which must not take another state for the goal.
-        for one, other in combinations([task.goal, *states], 2):
-            if hash(one) != hash(other) and one == other:
-                raise loose_equality_error(puzzle, one, other)
+        for first, second in combinations([task.goal, *states], 2):
+            if hash(first) != hash(second) and first == second:
+                raise loose_equality_error(puzzle, first, second)
 
 
 def _vetted_states(task: Task) -> list[State]:
-    """The first states of a breadth-first search, in which each expansion is checked."""
+    """Return the first states of a breadth-first search in which each expansion is checked."""
     deadline = thread_time() + GLANCE_SECONDS
     states = [task.start]
     seen = {task.start}
@@ -61,13 +67,14 @@ def _vetted_states(task: Task) -> list[State]:
 
 
 def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:
-    """A state's successors, computed twice to expose hidden state and mutation.
+    """Return a state's successors, which are computed twice to expose hidden state and mutation.
 
-    If they take more than these seconds of CPU time, it checks and returns only the first few.
+    If they take more than these seconds of CPU time, only the first few are checked and returned.
     """
-    name, before, shown = type(puzzle).__name__, hash(state), _shown(state)
+    original_hash, original_repr = hash(state), _repr_or_none(state)
     runs: list[list[tuple[Move, State]]] = []
     hashable = Task.of(puzzle).hashable
+    name = type(puzzle).__name__
     most = _MOVES_VETTED
     deadline = thread_time() + seconds
     for _ in range(2):
@@ -80,22 +87,24 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
                 raise PuzzleError(f"{name}.successors gave {brief(pair)}. It must yield (move, next_state) pairs.")
             hashable(pair[1])
             runs[-1].append((pair[0], pair[1]))
-            if hash(state) != before:
+            if hash(state) != original_hash:
                 raise mutation_error(puzzle)
             if len(runs) == 1 and thread_time() > deadline:
                 most = len(runs[0])
                 break
-        if hash(state) != before or (_shown(state) != shown):
+        if hash(state) != original_hash or _repr_or_none(state) != original_repr:
             raise mutation_error(puzzle)
-    first, second = ({after for _, after in run} for run in runs)
-    if first != second and most == _MOVES_VETTED:  # the first few may differ in a set's order alone
-        for (_, one), (_, other) in zip(*runs, strict=False):
-            _require_value_equality(puzzle, one, other, "successors")
+    first_run, second_run = runs
+    was_cut_short = most < _MOVES_VETTED  # the runs may then differ only because they iterate over a set
+    if not was_cut_short and {after for _, after in first_run} != {after for _, after in second_run}:
+        for (_, first), (_, second) in zip(first_run, second_run, strict=False):
+            _require_value_equality(puzzle, first, second, "successors")
         raise nondeterminism_error(puzzle, "successors", state)
-    return runs[0]
+    return first_run
 
 
 def vetted_predecessors(puzzle: Puzzle, state: State) -> Iterator[State]:
+    """Yield the states from the puzzle's `predecessors`, checked to be hashable."""
     hashable = Task.of(puzzle).hashable
     for pair in puzzle.predecessors(state):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
@@ -104,7 +113,7 @@ def vetted_predecessors(puzzle: Puzzle, state: State) -> Iterator[State]:
         yield hashable(pair[1])
 
 
-def _shown(state: State) -> str | None:
+def _repr_or_none(state: State) -> str | None:
     try:
         return repr(state)
     except ValueError:  # an integer too long to print
@@ -112,7 +121,8 @@ def _shown(state: State) -> str | None:
 
 
 def could_mutate(state: State) -> bool:
-    return any(type(part) not in (tuple, frozenset, str, int, bool, float, type(None)) for part in _parts(state))
+    """Whether a state holds anything other than Python's own immutable types."""
+    return any(type(part) not in _IMMUTABLE_TYPES for part in nested_parts(state, into_records=False))
 
 
 def mutation_error(puzzle: Puzzle) -> PuzzleError:
@@ -121,14 +131,15 @@ def mutation_error(puzzle: Puzzle) -> PuzzleError:
     )
 
 
-def same_state(one: State, other: State) -> bool:
-    """As sets and dicts decide it, and so the searches. A class's `__eq__` may be looser than its `__hash__`."""
-    return one is other or (bool(one == other) and hash(one) == hash(other))
+def same_state(first: State, second: State) -> bool:
+    """Compare two states as a dict does, and hence as a search does. `__eq__` alone may be looser than `__hash__`."""
+    return first is second or (bool(first == second) and hash(first) == hash(second))
 
 
-def loose_equality_error(puzzle: Puzzle, one: State, other: State) -> PuzzleError:
-    parts = (part for part, twin in zip(_parts(one), _parts(other), strict=False) if hash(part) != hash(twin))
-    culprit = next((part for part in parts if type(part) not in (tuple, frozenset)), one)
+def loose_equality_error(puzzle: Puzzle, first: State, second: State) -> PuzzleError:
+    """Return the error for two equal states with different hashes. It names the class that is at fault."""
+    differing = (left for left, right in _paired_parts(first, second) if hash(left) != hash(right))
+    culprit = next((part for part in differing if type(part) not in (tuple, frozenset)), first)
     name = type(culprit).__name__
     return PuzzleError(
         f"{name}.__eq__ calls two states of {type(puzzle).__name__} equal that {name}.__hash__ tells apart. "
@@ -146,35 +157,33 @@ def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None
     )
 
 
-def _require_value_equality(puzzle: Puzzle, one: State, other: State, member: str) -> None:
-    """Given two results of the same call, say why they differ."""
-    if one == other:
-        if hash(one) != hash(other):
-            raise loose_equality_error(puzzle, one, other)
+def _require_value_equality(puzzle: Puzzle, first: State, second: State, member: str) -> None:
+    """Given a state from each of two identical calls, raise the PuzzleError that explains why they differ, if they do.
+
+    Two successors may differ only because the calls yield them in different orders, so that alone raises nothing.
+    """
+    if first == second:
+        if hash(first) != hash(second):
+            raise loose_equality_error(puzzle, first, second)
         return
-    for part, twin in zip(_parts(one), _parts(other), strict=False):
-        by_address = id(type(part).__eq__) == id(object.__eq__) and not isinstance(part, Enum)
-        if by_address and type(part) is type(twin) and part is not twin:
+    for left, right in _paired_parts(first, second):
+        by_address = id(type(left).__eq__) == id(object.__eq__) and not isinstance(left, Enum)
+        if by_address and type(left) is type(right) and left is not right:
             raise PuzzleError(
-                f"States of {type(puzzle).__name__} hold {type(part).__name__} objects, which have no __eq__ and "
+                f"States of {type(puzzle).__name__} hold {type(left).__name__} objects, which have no __eq__ and "
                 "so are compared by address. Use @attrs.frozen, or define __eq__ and __hash__."
             )
     if member != "successors":
         raise nondeterminism_error(puzzle, member)
 
 
-def _parts(state: Any) -> Iterator[Any]:
-    pending = [state]
-    while pending:
-        part = pending.pop()
-        yield part
-        if isinstance(part, tuple | frozenset):
-            pending.extend(part)
+def _paired_parts(first: State, second: State) -> Iterator[tuple[Any, Any]]:
+    return zip(nested_parts(first, into_records=False), nested_parts(second, into_records=False), strict=False)
 
 
 @contextmanager
 def explained(puzzle: Puzzle, state: State) -> Iterator[None]:
-    """Around the expansion of a state: names the mistake behind an error, and notices mutation."""
+    """Wrap the expansion of a state. If it fails or mutates the state, raise a PuzzleError that names the mistake."""
     before = hash(state)
     try:
         yield

@@ -1,4 +1,8 @@
-"""Finds the state that a user means by a value or a text."""
+"""Turns the value or text that a user gives as `start` or `goal` into a state of the puzzle.
+
+A `FinitePuzzle` or `Rods` declares its states, so its task can check a value. A plain `Puzzle` does not, so a value is
+converted to the types of the start state, and compared with the states near the start.
+"""
 
 import re
 from ast import literal_eval
@@ -12,16 +16,16 @@ from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, shorten
 
-_MOST_SEARCHED = 200_000  # states, for one that prints as a text
-_MOST_COMPARED = 100
-_NOTHING = object()
+_MOST_STATES_SEARCHED = 200_000  # for a state that prints as the user's text
+_MOST_STATES_COMPARED = 100  # with a goal that may be mistyped
+_NO_STATE = object()  # None may be a state
 
 
 def state_meant(task: Task, value: Any, role: str) -> State:
-    """`role` is "start" or "goal". Raises UsageError."""
+    """Return the checked state that a value or a text stands for. `role` is "start" or "goal". Raises UsageError."""
     try:
-        state = _read(task, value) if isinstance(value, str) else _checked(task, value)
-        if state is not _NOTHING:
+        state = _from_text(task, value) if isinstance(value, str) else _from_value(task, value)
+        if state is not _NO_STATE:
             return task.as_state(state, "goal" if role == "goal" else "state")
         cause = "Its states look like"
     except (PuzzleError, ValueError) as error:
@@ -31,51 +35,63 @@ def state_meant(task: Task, value: Any, role: str) -> State:
 
 
 def doubt_about_goal(task: Task) -> str | None:
-    """A plain `Puzzle` does not say what its states are, so a mistyped goal can only be suspected."""
-    if task.traces or not isinstance(goal := task.goal, tuple | str):
+    """Return a warning if the states near the start all have one length, and the goal has another."""
+    if task.declares_states:
         return None
-    states = list(islice(BreadthFirst([task.start], task.puzzle.successors), _MOST_COMPARED))
+    goal = task.goal
+    if not isinstance(goal, tuple | str):
+        return None
+    states = list(islice(BreadthFirst([task.start], task.puzzle.successors), _MOST_STATES_COMPARED))
     lengths = {len(state) if isinstance(state, tuple | str) else len(goal) for state in states}
     if len(lengths) > 1 or len(goal) in lengths:
         return None
     return f"The goal has length {len(goal)}, but the states near the start have {lengths.pop()}. Is it mistyped?"
 
 
-def _checked(task: Task, value: Any) -> State:
-    """Domains and rods check a state themselves. Any other must be of the start's kind."""
-    if task.traces:
+def _from_value(task: Task, value: Any) -> State:
+    """Convert a value to the type of the start state. Return `_NO_STATE` if it is of another kind."""
+    if task.declares_states:
         return value
-    state, start = _shaped(value, task.start), task.start
+    start = task.start
+    state = _shaped_like(start, value)
     if isinstance(start, tuple) and isinstance(state, tuple):
-        return state if type(state) is type(start) or not hasattr(start, "_make") else _NOTHING
-    numbers = all(isinstance(one, int | float) for one in (start, state))
-    return state if numbers or start is None or isinstance(state, type(start)) else _NOTHING
+        fits = type(state) is type(start) or not _is_named_tuple(start)
+    else:
+        are_numbers = isinstance(start, int | float) and isinstance(state, int | float)
+        fits = are_numbers or start is None or isinstance(state, type(start))
+    return state if fits else _NO_STATE
 
 
-def _shaped(value: Any, like: Any) -> Any:
-    """With tuples and frozensets where the start has them, in place of lists and sets."""
+def _is_named_tuple(value: Any) -> bool:
+    return hasattr(value, "_make")
+
+
+def _shaped_like(model: Any, value: Any) -> Any:
+    """Replace the lists and sets in a value by the tuples, named tuples and frozensets that the model has there."""
     if type(value) not in (list, tuple, set, frozenset):
         return value
-    if isinstance(like, frozenset) or isinstance(value, set | frozenset):
-        example = next(iter(like), None) if isinstance(like, frozenset) else None
-        return frozenset(_shaped(part, example) for part in value)
-    examples = like if isinstance(like, tuple) and like else (None,)
-    parts = [_shaped(part, examples[min(at, len(examples) - 1)]) for at, part in enumerate(value)]
-    is_record = hasattr(like, "_make") and len(parts) == len(like)
-    return like._make(parts) if is_record else tuple(parts)
+    if isinstance(model, frozenset) or isinstance(value, set | frozenset):
+        member = next(iter(model), None) if isinstance(model, frozenset) else None
+        return frozenset(_shaped_like(member, part) for part in value)
+    items = model if isinstance(model, tuple) and model else (None,)
+    parts = [_shaped_like(items[min(index, len(items) - 1)], part) for index, part in enumerate(value)]
+    if _is_named_tuple(model) and len(parts) == len(model):
+        return model._make(parts)
+    return tuple(parts)
 
 
-def _read(task: Task, text: str) -> State:
+def _from_text(task: Task, text: str) -> State:
+    """Read a text with the puzzle's own `parse_state`; or else as a literal, or as the text of a nearby state."""
     puzzle = task.puzzle
     if type(puzzle).parse_state.__qualname__ != "Puzzle.parse_state":
         return puzzle.parse_state(text)
-    value: Any = text
+    literal: Any = text
     if not isinstance(task.start, str):
-        value = _NOTHING
+        literal = _NO_STATE
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            value = _checked(task, literal_eval(re.sub(r"\bfrozenset\(", "(", text.strip())))
-    if value is not _NOTHING and not task.overrides("format_state"):
-        return value
-    states = islice(BreadthFirst([task.start], puzzle.successors), _MOST_SEARCHED)
-    wanted = text.split()
-    return next((state for state in states if puzzle.format_state(state).split() == wanted), value)
+            literal = _from_value(task, literal_eval(re.sub(r"\bfrozenset\(", "(", text.strip())))
+    if literal is not _NO_STATE and not task.overrides("format_state"):
+        return literal
+    states = islice(BreadthFirst([task.start], puzzle.successors), _MOST_STATES_SEARCHED)
+    words = text.split()
+    return next((state for state in states if puzzle.format_state(state).split() == words), literal)

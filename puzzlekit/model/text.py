@@ -1,4 +1,4 @@
-"""Text that is safe to show: integers of any size, and users' values."""
+"""Formats numbers, users' values and tables for messages, and normalises the text that users write."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ class _LongInt(int):
 
 
 def printable(number: Any) -> Any:
-    """The same number, in a form that `str` and f-strings accept however long it is."""
+    """Return the same number, in a form that `str` and f-strings accept however long it is."""
     if isinstance(number, float):
         return float(number)
     return _LongInt(number) if type(number) is int and number.bit_length() > _SAFE_BITS else number
@@ -33,24 +33,29 @@ def shorten(text: str, width: int = 100) -> str:
 
 
 def brief(value: object) -> str:
-    """A value's repr, cut to fit in an error message."""
+    """Return a value's repr, cut to fit in an error message."""
     return shorten(repr(printable(value)))
 
 
 def plain(text: str) -> str:
-    """The text with control characters spelt out, so that it stays one line and cannot steer a terminal."""
+    """Escape the control characters in a text, so that it stays on one line and cannot control a terminal."""
     if text.isprintable():
         return text
-    return "".join(
-        c if c.isprintable() or (c.isspace() and c > "\x9f" and len(f"{c}.".splitlines()) == 1) else ascii(c)[1:-1]
-        for c in text
-    )
+    return "".join(char if char.isprintable() or _is_unicode_space(char) else ascii(char)[1:-1] for char in text)
+
+
+def _is_unicode_space(char: str) -> bool:
+    """Whether a character is a harmless space, such as the no-break space, and not a control code or a line break."""
+    breaks_line = len(f"{char}.".splitlines()) > 1
+    return char.isspace() and char > "\x9f" and not breaks_line
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 move" or "3 moves"."""
     return f"{printable(number)} {noun}{'' if number == 1 else 's'}"
 
 
+# Arrows, dashes, quotation marks, invisible characters and Chinese punctuation, with their ASCII replacements.
 _SIGNS = {
     **dict.fromkeys(map(ord, "→⇒⟶⟹➔➜➝➞➡↦⇨"), "->"),
     **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-"),
@@ -63,7 +68,9 @@ _SIGNS = {
     0x3011: "]",
 }
 _UNFOLDED = re.compile(r"[^\s!-#%'-)+-;=?-\[\]^a-~]", re.ASCII)  # anything but the ASCII that is kept as it is
-_MARKUP = [  # each with the signs that it cannot match without
+# Each entry has a pattern of LaTeX, HTML or Markdown, and its replacement. They follow a string of signs: the pattern
+# can match only if the text has one of those, so most patterns are never run.
+_MARKUP = [
     ("\\", r"\\(?:text(?:bf|tt|rm)?|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
     ("\\&>", r"\\(?:(?:long)?rightarrow|to|mapsto)(?![a-z])|&rarr;|[-=]+ ?(?:>|&gt;)", "->"),
     (
@@ -79,14 +86,13 @@ _MARKUP = [  # each with the signs that it cannot match without
 
 
 def folded(text: str) -> str:
-    """The text without typography, Markdown or LaTeX: ASCII signs, `->` for any arrow, single spaces."""
+    """Strip a text of typography, Markdown and LaTeX. It then has ASCII signs, `->` for any arrow and single spaces."""
     if not _UNFOLDED.search(text):
         return text.strip() if "  " not in text and text.isprintable() else " ".join(text.split())
-    text = (
-        text.replace("`", "").replace("$", "")
-        if text.isascii()
-        else unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    )
+    if text.isascii():
+        text = text.replace("`", "").replace("$", "")
+    else:
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     present = {sign for sign in "\\&<>*_" if sign in text}
     for signs, markup, replacement in _MARKUP:
         if not present.isdisjoint(signs):
@@ -102,7 +108,7 @@ def cell_text(value: Any) -> str:
 
 
 def table_text(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Records as aligned columns."""
+    """Format records as aligned columns, under a line with their keys."""
     from tabulate import tabulate
 
     names = list(dict.fromkeys(name for row in rows for name in row))
