@@ -1,4 +1,4 @@
-"""State graphs for views, which refuse quickly when they would be too big."""
+"""Builds the state graph for a view, or finds out quickly that the graph would be too large."""
 
 from contextlib import suppress
 from typing import Any
@@ -14,7 +14,8 @@ _COUNTING_SECONDS = 1.5  # of CPU time
 
 
 def graph_within(session: Session, most: int) -> "nx.DiGraph[Any] | None":
-    """None if more than so many states are reachable. Raises LimitReached."""
+    """Return the graph of the reachable states, or None if there are more than `most`. Raises LimitReached."""
+    # A fast engine counts the states first, because building the graph in Python is far slower.
     counting = Session(session.puzzle, max_seconds=session.budget.seconds_left, max_memory="300M")
     with suppress(LimitReached), counting.budget.at_most_cpu(_COUNTING_SECONDS):
         counting.ask(Question("layers", session.task.start))

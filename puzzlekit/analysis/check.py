@@ -1,4 +1,8 @@
-"""`check`. Without a puzzle to compare, it runs nothing but `puzzlekit.checks`."""
+"""The verb `check`, which verifies a certificate.
+
+The evidence is judged by `puzzlekit.checks` alone. The tracer and the engines run only if a puzzle is given, to confirm
+that the certificate is about that puzzle.
+"""
 
 import os
 from math import inf
@@ -45,7 +49,8 @@ def check(
             If its code raises in some states, a search must show that they do not come before the goal.
         max_seconds: no limit by default.
         max_memory: bytes, or a text such as "2G". Half of what is free by default.
-        start: the puzzle's other start, as for `distance`; and so is `goal`.
+        start: another start for the puzzle, as for `distance`.
+        goal: another goal for the puzzle.
 
     Returns:
         A `Check`. If the evidence fails, `valid` is False and `reason` says where.
@@ -64,7 +69,8 @@ def check(
 
 
 def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
-    kind, claim = member(document, "kind"), "(not read)"
+    kind = member(document, "kind")
+    claim = "(not read)"
     matched: tuple[int, ...] = ()
     try:
         if kind == "minimum":
@@ -73,7 +79,8 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
             _check_instance(document, puzzle, budget)
         elif kind == "theorem":
             claim = recurrence_text(Claim.read(member(document, "claim")))
-            if (measure := measure_of(document)) != "distance":
+            measure = measure_of(document)
+            if measure != "distance":
                 claim = f"{MEASURES[measure]} is {claim}"
             matched = _check_family(document, puzzle, budget)
         else:
@@ -96,6 +103,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
 
 
 def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> None:
+    """Check a certificate of one puzzle's minimum. Raises Refuted."""
     instance = Instance(member(document, "puzzle"))
     if puzzle is None:
         return check_minimum(document, instance, budget.tick)
@@ -107,7 +115,10 @@ def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> No
 
 
 def _rule_out_faults(job: Job, minimum: int | None) -> None:
-    """The rules have no move where the puzzle's code raises, so they are its rules only if no search gets there."""
+    """Show that no state in which the puzzle's code raises comes before the goal.
+
+    The traced rules simply have no move in such a state, so they describe the puzzle only if no search reaches one.
+    """
     rules, start = certified_rules(job), job.task.start
     if not conserved(rules, rules.encode(start))[0].faults:
         return
@@ -120,7 +131,7 @@ def _rule_out_faults(job: Job, minimum: int | None) -> None:
 
 
 def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> tuple[int, ...]:
-    """Gives the sizes at which the family was matched."""
+    """Check a certificate of a theorem. Return the sizes at which the family matches its pattern. Raises Refuted."""
     check_theorem(document, budget.tick)
     if family is None:
         return ()

@@ -1,4 +1,4 @@
-"""`distances`: solve once, ask often."""
+"""The verb `distances`, and the table that it returns: one search then answers questions about any state."""
 
 import sys
 from collections import Counter
@@ -24,7 +24,7 @@ from puzzlekit.model.text import printable
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_START: Final[Any] = object()
+_START: Final[Any] = object()  # the default for a state, which cannot be None because None may be a state
 
 
 class Distances:
@@ -41,19 +41,21 @@ class Distances:
     """
 
     def __init__(self, session: Session, horizon: int | None = None) -> None:
-        self._session, self._task, self._budget = session, session.task, session.budget
+        self._session = session
+        self._task = session.task
+        self._budget = session.budget
         self._table = session.table(horizon)
         self._checker = StateChecker(session.task, self._table.reachable)
         self.engine = session.outcome.engine
 
     @contextmanager
-    def _question(self) -> Iterator[None]:
-        """Each has the time that the table had."""
+    def _limited(self) -> Iterator[None]:
+        """Enforce the limits on one query. Each query gets the whole time limit again."""
         with self._budget.renewed(), self._session.limited():
             yield
 
     def _look_up(self, value: Any) -> tuple[State, float | None]:
-        """A caller's value as a state, and its distance."""
+        """Convert a caller's value to a state, and return the state with its distance."""
         task = self._task
         if value is _START:
             return task.start, self._table.distance(task.start)
@@ -73,24 +75,28 @@ class Distances:
             self._checker.refuse_unfamiliar(state)
         return state, distance
 
-    def _steps(self, state: State) -> list[tuple[Move, State]]:
-        """The moves that begin a shortest solution. A solution ends at the first goal."""
-        task, steps, distance = self._task, list[tuple[Move, State]](), self._table.distance(state)
+    def _best_steps(self, state: State) -> list[tuple[Move, State]]:
+        """Return the distinct moves that begin a shortest solution, with their next states. A goal has none."""
+        task = self._task
+        distance = self._table.distance(state)
         if distance is None or (not distance and task.is_goal(state)):
-            return steps
+            return []
+        steps: list[tuple[Move, State]] = []
         for move, after in task.puzzle.successors(state):
-            if (left := self._table.distance(after)) is None:
+            left = self._table.distance(after)
+            if left is None:
                 continue
-            is_best = (
-                same_cost(plus(task.cost(state, move), left), distance) if task.has_costs else left == distance - 1
-            )
-            if is_best and not any(same_state(after, seen) and same_move(move, other) for other, seen in steps):
+            if task.has_costs:
+                is_best = same_cost(plus(task.cost(state, move), left), distance)
+            else:
+                is_best = left == distance - 1
+            if is_best and not any(same_state(after, reached) and same_move(move, kept) for kept, reached in steps):
                 steps.append((move, after))
         return steps
 
     def distance(self, state: State = _START) -> float | None:
         """The minimum number of moves from this state, or None if no goal can be reached. Also `table[state]`."""
-        with self._question():
+        with self._limited():
             return printable(self._look_up(state)[1])  # type: ignore[no-any-return]
 
     def __getitem__(self, state: State) -> float | None:
@@ -100,7 +106,7 @@ class Distances:
 
     @cached_property
     def _census(self) -> Census:
-        with self._question():
+        with self._limited():
             if census := self._table.census():
                 return census
             distance = self._table.distance(self._task.start)
@@ -111,7 +117,7 @@ class Distances:
 
     @cached_property
     def _tally(self) -> Tally:
-        with self._question():
+        with self._limited():
             return self._table.tally() or Tally.of(self._census.size, self._census.histogram())
 
     @property
@@ -130,13 +136,13 @@ class Distances:
     def items(self) -> Iterator[tuple[State, float | None]]:
         """Each state with its distance, or None for a dead end."""
         census = self._census
-        with self._question():
+        with self._limited():
             return census.items()
 
     def histogram(self) -> dict[float, int]:
         """The number of states at each distance, nearest first. Dead ends are left out."""
         tally = self._tally
-        with self._question():
+        with self._limited():
             return tally.histogram()
 
     def mean(self) -> float | None:
@@ -147,102 +153,119 @@ class Distances:
         """The states from which no goal can be reached."""
         if self._tally.solvable == self._tally.states:
             return []
-        with self._question():
+        with self._limited():
             return self._census.dead_ends()
 
     def array(self) -> "NDArray[Any]":
         """The distances in the order of `items`: integers, unless costs or dead ends (`inf`) need floats."""
         census = self._census
-        with self._question():
+        with self._limited():
             return census.array()  # type: ignore[no-any-return]
 
     def best_moves(self, state: State = _START) -> list[Move]:
         """Every move that begins a shortest solution."""
-        with self._question():
-            return [move for move, _ in self._steps(self._look_up(state)[0])]
+        with self._limited():
+            return [move for move, _ in self._best_steps(self._look_up(state)[0])]
 
     def count(self, state: State = _START) -> float:
         """The number of shortest solutions. It takes time for each state that lies on one.
 
         It is `math.inf` if one of them can go round a circle of moves that cost nothing.
         """
-        with self._question():
+        with self._limited():
             state, distance = self._look_up(state)
             if distance is None:
                 return 0
             return printable(self._count_with_costs(state) if self._task.has_costs else self._count(state, distance))  # type: ignore[no-any-return]
 
     def _count(self, state: State, distance: float, enough: float = inf) -> int:
-        """Layer by layer. Each way so far goes on to a solution, so it may stop once they are enough."""
+        """Count the shortest solutions layer by layer. `ways` has the number of paths to each state of the layer.
+
+        Every such path extends to a solution, so the count may stop early once it has reached `enough`.
+        """
         ways: Mapping[State, int] = {state: 1}
         left = int(distance)
         while left and sum(ways.values()) < enough:
             ways, left = self._table.descend(ways, left)
             if left:
-                earlier, ways, left = ways, Counter[State](), left - 1
+                earlier, ways = ways, Counter[State]()
+                left -= 1
                 for before, number in earlier.items():
                     self._budget.tick()
-                    for _, after in self._steps(before):
+                    for _, after in self._best_steps(before):
                         ways[after] += number
         return sum(ways.values())
 
     def _count_with_costs(self, start: State) -> float:
-        """Depth first, as solutions differ in length."""
-        ways: dict[State, int] = {}
-        open_steps = {start: self._steps(start)}
+        """Count the cheapest solutions depth first. They differ in length, so there are no layers."""
+        ways: dict[State, int] = {}  # the number of cheapest solutions from each finished state
+        open_steps = {start: self._best_steps(start)}  # the stack of unfinished states
         while open_steps:
             self._budget.tick()
             state, steps = next(reversed(open_steps.items()))
-            if not (uncounted := [after for _, after in steps if after not in ways]):
+            uncounted = [after for _, after in steps if after not in ways]
+            if not uncounted:
                 ways[state] = sum(ways[after] for _, after in steps) if steps else 1
                 open_steps.popitem()
             elif uncounted[0] in open_steps:
                 return inf
             else:
-                open_steps[uncounted[0]] = self._steps(uncounted[0])
+                open_steps[uncounted[0]] = self._best_steps(uncounted[0])
         return ways[start]
 
     def is_unique(self, state: State = _START) -> bool:
         """Whether there is exactly one shortest solution."""
         if self._task.has_costs:
             return self.count(state) == 1
-        with self._question():
+        with self._limited():
             state, distance = self._look_up(state)
             return distance is not None and self._count(state, distance, enough=2) == 1
 
     def solutions(self, state: State = _START) -> Iterator[tuple[Move, ...]]:
         """Yield every shortest solution that repeats no state, lazily."""
-        with self._question():
+        with self._limited():
             state, distance = self._look_up(state)
+        if distance is None:
+            return
         moves: list[Move] = []
-        choices: dict[State, Iterator[tuple[Move, State]]] = {}  # for each state on the way
-        while distance is not None:
-            with self._question():
-                steps = self._steps(state)
+        untried: dict[State, Iterator[tuple[Move, State]]] = {}  # the steps left at each state of the current path
+        while True:
+            with self._limited():
+                steps = self._best_steps(state)
             if not steps:
                 yield tuple(moves)
-            choices[state] = iter(steps)
-            while not (step := next((one for one in next(reversed(choices.values())) if one[1] not in choices), None)):
-                choices.popitem()
-                if not choices:
-                    return
-            moves[len(choices) - 1 :], state = [step[0]], step[1]
+            untried[state] = iter(steps)
+            step = _backtrack(untried)
+            if step is None:
+                return
+            move, state = step
+            moves[len(untried) - 1 :] = [move]
 
     @cached_property
     def _farthest(self) -> list[State]:
-        with self._question():
+        with self._limited():
             return self._table.farthest()
 
     def farthest(self) -> list[State]:
-        """Of the states that the start can reach and that can reach a goal, those with the greatest distance."""
+        """The states with the greatest distance, among those that the start can reach and that can reach a goal."""
         return list(self._farthest)
 
     def __repr__(self) -> str:
         return f"<Distances of {self._task.name} by the {self.engine} engine: {self.distance()} at the start>"
 
 
+def _backtrack(untried: dict[State, Iterator[tuple[Move, State]]]) -> tuple[Move, State] | None:
+    """Take the next step that leaves the current path, from its last state that has one. Drop the states after that."""
+    while untried:
+        for move, after in next(reversed(untried.values())):
+            if after not in untried:
+                return move, after
+        untried.popitem()
+    return None
+
+
 def finite_or_none(count: float) -> float | None:
-    """For JSON, which has no infinity."""
+    """Replace infinity by None, because JSON has no infinity."""
     return None if count == inf else count
 
 

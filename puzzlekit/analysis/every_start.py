@@ -1,4 +1,4 @@
-"""Tests a closed form from every state, against one table of distances."""
+"""`verify(every_start=True)`: runs a solver from every state, and compares its solutions with a table of distances."""
 
 from typing import Any, NamedTuple
 
@@ -13,19 +13,22 @@ from puzzlekit.model.results import SolverCheck, Verdict
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.text import counted, printable, shorten
 
+_MOST_MOVES_WITH_COSTS = 100 * MOST_REPLAYED  # a solver could make moves that cost nothing for ever
 
-class _Failure(NamedTuple):
+
+class _Finding(NamedTuple):
     verdict: Verdict
     code: str
     reason: str
 
 
 def from_every_start(session: Session, name: str) -> SolverCheck:
-    """Nearest first, so that the first failure is the nearest even if a limit ends the work."""
-    session.solver(name)
-    starts, failures, limit = 0, 0, None
+    """Test the starts nearest to a goal first, so that the nearest failure is known even if a limit ends the work."""
+    session.solver(name)  # raises if there is no such solver
+    starts = failures = 0
+    limit = None
     first: dict[str, Any] | None = None
-    nearest: Any = None  # the least distance at which it fails
+    nearest: Any = None  # the least distance at which the solver fails
     try:
         table = Distances(session)
         with session.limited():
@@ -39,7 +42,7 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
                     nearest = distance if nearest is None else nearest
                     if same_cost(distance, nearest):
                         text = session.puzzle.format_state(state)
-                        if first is None or text < first["start"]:  # the same one with every engine
+                        if first is None or text < first["start"]:  # so that every engine reports the same start
                             first = _described(session, name, started, text, state, distance)
                 starts += 1
     except LimitReached as stop:
@@ -52,54 +55,62 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
 
 
 def _described(session: Session, name: str, started: Puzzle, text: str, state: State, distance: Any) -> dict[str, Any]:
+    """Return the record `first_failure`. The solver is run again, for longer, to report its whole length."""
     failure = _failure(session, name, started, state, distance, patience=MOST_REPLAYED)
-    failure = failure or _Failure("incomplete", "solver_error", "It gave other moves when it was run again.")
+    failure = failure or _Finding("incomplete", "solver_error", "It gave other moves when it was run again.")
     return {"start": text, "minimum": printable(distance), **failure._asdict()}
 
 
 def _failure(
     session: Session, name: str, started: Puzzle, start: State, minimum: Any, *, patience: int
-) -> _Failure | None:
-    """`started` is the puzzle with this start. `patience` is how many moves to play past the minimum's cost."""
+) -> _Finding | None:
+    """Run the solver from one start, and return what is wrong with its solution, or None if that is optimal.
+
+    Args:
+        started: the puzzle with this start.
+        patience: how many more moves to play once their total cost exceeds the minimum.
+    """
     try:
-        if (offered := started.solvers.get(name)) is None:
-            return _Failure("incomplete", "no_solver", "The puzzle does not offer it from there.")
+        offered = started.solvers.get(name)
+        if offered is None:
+            return _Finding("incomplete", "no_solver", "The puzzle does not offer it from there.")
         solver = offered if isinstance(offered, Solver) else Solver(offered)
-        replay, spare = Replay(session.task, solver, start), patience
+        replay = Replay(session.task, solver, start)
+        moves_past_minimum = 0
         for _ in replay:
             session.budget.tick()
-            spare -= cheaper(minimum, replay.cost) and not same_cost(minimum, replay.cost)
-            if spare < 0 or (session.task.has_costs and replay.played > 100 * MOST_REPLAYED):
-                return _Failure(
-                    "suboptimal", "wasted_move", f"It is still going after {counted(replay.played, 'move')}."
-                )
+            if cheaper(minimum, replay.cost) and not same_cost(minimum, replay.cost):
+                moves_past_minimum += 1
+            if moves_past_minimum > patience or (session.task.has_costs and replay.played > _MOST_MOVES_WITH_COSTS):
+                reason = f"It is still going after {counted(replay.played, 'move')}."
+                return _Finding("suboptimal", "wasted_move", reason)
         stated = solver.length if solver.states_length else replay.played
     except (LimitReached, MemoryError, InternalError):
         raise
-    except Exception as error:  # a counterexample like any other
-        return _Failure("incomplete", "solver_error", f"It raises {type(error).__name__}: {shorten(str(error))}")
+    except Exception as error:  # a solver that raises has failed from this start
+        return _Finding("incomplete", "solver_error", f"It raises {type(error).__name__}: {shorten(str(error))}")
     moves = counted(replay.played, "move")
     if replay.failure:
-        return _Failure("illegal", "illegal_move", replay.failure)
+        return _Finding("illegal", "illegal_move", replay.failure)
     if not replay.solved:
-        return _Failure("incomplete", "goal_not_reached", f"It stops short of the goal, after {moves}.")
+        return _Finding("incomplete", "goal_not_reached", f"It stops short of the goal, after {moves}.")
     if not same_cost(replay.cost, minimum):
         costing = f" costing {printable(replay.cost)}" if session.task.has_costs else ""
-        return _Failure("suboptimal", "wasted_move", f"It takes {moves}{costing}.")
+        return _Finding("suboptimal", "wasted_move", f"It takes {moves}{costing}.")
     if stated != replay.played:
-        return _Failure("incomplete", "solver_error", f"It claims {counted(stated, 'move')} but makes {replay.played}.")
+        return _Finding("incomplete", "solver_error", f"It claims {counted(stated, 'move')} but makes {replay.played}.")
     return None
 
 
-def _conclusion(name: str, starts: int, failures: int, first: dict[str, Any] | None, limit: str | None) -> _Failure:
+def _conclusion(name: str, starts: int, failures: int, first: dict[str, Any] | None, limit: str | None) -> _Finding:
     tested = counted(starts, "start")
     if first:
         stopped = f" that the limit on {limit} allowed" if limit else ""
         nearest = f"The nearest to a goal is {shorten(first['start'])}, whose minimum is {first['minimum']}."
         reason = f"The solver {name!r} fails from {failures} of {tested}{stopped}. {nearest} {first['reason']}"
-        return _Failure(first["verdict"], first["code"], reason)
+        return _Finding(first["verdict"], first["code"], reason)
     if limit:
-        return _Failure("unknown", "limit", f"The limit on {limit} was hit after {tested}, with no failure so far.")
+        return _Finding("unknown", "limit", f"The limit on {limit} was hit after {tested}, with no failure so far.")
     if not starts:
-        return _Failure("incomplete", "goal_not_reached", "No state can reach a goal, so there is no start to test.")
-    return _Failure("optimal", "optimal", f"The solver {name!r} is optimal from each of {tested}.")
+        return _Finding("incomplete", "goal_not_reached", "No state can reach a goal, so there is no start to test.")
+    return _Finding("optimal", "optimal", f"The solver {name!r} is optimal from each of {tested}.")

@@ -22,7 +22,7 @@ class Options(TypedDict, total=False):
         max_seconds: no limit by default.
         max_memory: bytes that the call may add to the process, or a text such as "2G". Half of what is free by default.
         progress: called with a `Progress` a few times a second.
-        trust_hints: vouch for a `heuristic` that is never too high, although it is not consistent.
+        trust_hints: use a `heuristic` that is not consistent. You vouch that it is never too high.
     """
 
     engine: str
@@ -39,7 +39,7 @@ class PuzzleOptions(Options, total=False):
 
     Keyword Args:
         start: another state to start from, or its text. Unless the class has this field, its hints are then not used.
-        goal: likewise, another goal.
+        goal: another goal, or its text. The same holds for the hints.
     """
 
     start: Any
@@ -47,7 +47,7 @@ class PuzzleOptions(Options, total=False):
 
 
 def lists_options(verb: Verb) -> Verb:
-    """Adds the options to the verb's `help()`."""
+    """Decorate a verb, so that its docstring lists the shared options before its "Returns:" section."""
     listing = inspect.cleandoc(Options.__doc__ or "").partition("\n\n")[2]
     if verb.__annotations__.get("options") == Unpack[PuzzleOptions]:
         listing += inspect.cleandoc(PuzzleOptions.__doc__ or "").partition("Keyword Args:")[2]
@@ -56,8 +56,9 @@ def lists_options(verb: Verb) -> Verb:
 
 
 def budget_for(options: Options, more: Iterable[str] = ()) -> Budget:
-    """`more` names the other options that the caller takes."""
+    """Return the limits that the options set. An unknown option raises UsageError, unless `more` names it."""
     known = [*Options.__annotations__, *more]
     for name in options.keys() - known:
         raise UsageError(f"There is no option {name!r}. {suggestion(name, known)}")
-    return Budget(*(options.get(name) for name in ("max_seconds", "max_memory", "threads", "progress")))  # type: ignore[arg-type]
+    seconds, memory = options.get("max_seconds"), options.get("max_memory")
+    return Budget(seconds, memory, options.get("threads"), options.get("progress"))

@@ -1,4 +1,7 @@
-"""Runs a user's search function. Its expansions are counted, its moves are replayed, and its word is not taken."""
+"""Runs a search function that the user gives as the `algorithm`.
+
+The states that it expands are counted, and its moves are replayed. Its solution is never assumed to be shortest.
+"""
 
 import inspect
 from collections.abc import Iterable
@@ -14,24 +17,27 @@ from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.text import brief
 
 
-class Found(NamedTuple):
+class FunctionSolution(NamedTuple):
     moves: list[Move]
     cost: Any
 
 
 def name_of(function: Any) -> str:
-    return str(getattr(getattr(function, "func", function), "__name__", type(function).__name__)).strip("<>")
+    """Return the name under which results report a function, a `partial` or a callable object."""
+    unwrapped = getattr(function, "func", function)
+    return str(getattr(unwrapped, "__name__", type(function).__name__)).strip("<>")
 
 
 def _extras(session: Session, function: SearchFunction) -> dict[str, Any]:
-    """The puzzle's own members that the function has a parameter for."""
+    """Return the keyword arguments `heuristic` and `cost`, each only if the function has a parameter for it."""
     task = session.task
     offered = {"heuristic": task.estimate, "cost": task.cost}
     try:
         signature = inspect.signature(function)
-    except ValueError:  # it has none, like some functions written in C
+    except ValueError:  # some functions that are written in C have no signature
         return {}
-    wanted = signature.parameters.keys() - getattr(function, "keywords", {}).keys()  # which a partial has bound
+    bound_by_partial = getattr(function, "keywords", {}).keys()
+    wanted = signature.parameters.keys() - bound_by_partial
     extras = {name: member for name, member in offered.items() if name in wanted}
     try:
         signature.bind(None, None, None, **extras)
@@ -43,9 +49,14 @@ def _extras(session: Session, function: SearchFunction) -> dict[str, Any]:
     return extras
 
 
-def run_function(session: Session, function: SearchFunction) -> Found | None:
-    """Raises LimitReached. The session's outcome has the counts."""
-    task, budget, name, statistics = session.task, session.budget, name_of(function), Statistics()
+def run_function(session: Session, function: SearchFunction) -> FunctionSolution | None:
+    """Return the function's checked solution, or None if it found none. Raises LimitReached.
+
+    Afterwards, `session.outcome` has the numbers of states that the function generated and expanded.
+    """
+    task, budget = session.task, session.budget
+    name = name_of(function)
+    statistics = Statistics()
     session.outcome = Outcome(status="stopped", engine="python", algorithm=name, statistics=statistics)
 
     def successors(state: State) -> list[tuple[Move, State]]:
@@ -57,14 +68,16 @@ def run_function(session: Session, function: SearchFunction) -> Found | None:
 
     extras = _extras(session, function)
     with session.limited():
-        if (given := function(task.start, successors, task.is_goal, **extras)) is None:
+        returned = function(task.start, successors, task.is_goal, **extras)
+        if returned is None:
             return None
-        if not isinstance(given, Iterable) or isinstance(given, str):
-            raise UsageError(f"The algorithm {name} gave {brief(given)}. Return a list of moves, or None.")
+        if not isinstance(returned, Iterable) or isinstance(returned, str):
+            raise UsageError(f"The algorithm {name} gave {brief(returned)}. Return a list of moves, or None.")
         moves = []
-        for move in (replay := Replay(task, given)):
+        replay = Replay(task, returned)
+        for move in replay:
             budget.tick()
             moves.append(move)
         if not replay.solved:
             raise UsageError(f"The algorithm {name} is wrong. {replay.failure or 'Its moves stop short of the goal.'}")
-    return Found(moves, replay.cost)
+    return FunctionSolution(moves, replay.cost)

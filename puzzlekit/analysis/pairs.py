@@ -1,4 +1,7 @@
-"""Every start-goal problem among the states that the start can reach."""
+"""`explore(all_pairs=True)`: the distance from each reachable state to each other one.
+
+The states are numbered, and a breadth-first search runs from each. A *problem* is one ordered pair of states.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,21 +21,26 @@ MOST_LISTED = 300  # states, for which each pair is listed
 
 
 class Pairs:
-    """Python does what is small, and all if the kernels cannot be had. Raises LimitReached."""
+    """The statistics of all pairs. Kernels compute them for a large graph, if they can run. Raises LimitReached."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._budget = session, session.budget
+        self._session = session
+        self._budget = session.budget
         with session.limited():
             self._network = _network(session)
             self._is_small = self._network.size <= MOST_LISTED
             self.spread = self._spread()
 
     def _layers(self, start: int) -> Iterator[tuple[int, dict[int, int]]]:
-        """For each distance from 1, the number of shortest routes to each state."""
+        """Yield each distance from 1, with the number of shortest routes to each state at that distance."""
         self._budget.tick()
-        ways, seen, distance, targets = {start: 1}, {start}, 0, self._network.targets
+        targets = self._network.targets
+        ways = {start: 1}
+        seen = {start}
+        distance = 0
         while True:
-            earlier, ways, distance = ways, {}, distance + 1
+            earlier, ways = ways, {}
+            distance += 1
             for before, count in earlier.items():
                 for after in targets[before]:
                     if after not in seen:
@@ -48,7 +56,8 @@ class Pairs:
 
             with suppress(EngineDeclined):
                 return spread(self._network, self._budget)
-        eccentricities, total, solvable = [], 0, 0
+        eccentricities = []
+        total = solvable = 0
         for start in range(self._network.size):
             sizes = [len(ways) for _, ways in self._layers(start)]
             eccentricities.append(len(sizes))
@@ -57,16 +66,21 @@ class Pairs:
         return Spread(eccentricities, total, solvable)
 
     def _problems(self) -> list[dict[str, int]]:
+        """Count the problems with each distance and number of shortest solutions."""
         problems = Counter[tuple[int, int]]()
         starts: Iterable[int] = range(self._network.size)
         if not self._is_small:
             from puzzlekit.engines.compiled.whole.pairs import count_problems
 
             with suppress(EngineDeclined):
+                # The kernel counts what it can, and returns the starts that it leaves to Python.
                 starts = list(count_problems(self._network, problems, self._budget))
         for start in starts:
             problems.update((distance, count) for distance, ways in self._layers(start) for count in ways.values())
-        return [{"distance": d, "optimal_solutions": ways, "count": n} for (d, ways), n in sorted(problems.items())]
+        return [
+            {"distance": distance, "optimal_solutions": solutions, "count": count}
+            for (distance, solutions), count in sorted(problems.items())
+        ]
 
     def _pairs(self, texts: Sequence[str]) -> list[dict[str, Any]]:
         return [
@@ -77,8 +91,9 @@ class Pairs:
         ]
 
     def figures(self) -> dict[str, Any]:
-        """The fields of an `Exploration` that are one number each."""
-        (eccentricities, total, solvable), size = self.spread, self._network.size
+        """Return the fields of an `Exploration` that are single numbers."""
+        eccentricities, total, solvable = self.spread
+        size = self._network.size
         mean = total / solvable if solvable else None
         return {
             "diameter": max(eccentricities),
@@ -87,7 +102,7 @@ class Pairs:
         }
 
     def lists(self) -> dict[str, Any]:
-        """The other fields."""
+        """Return the fields of an `Exploration` that are lists."""
         with self._session.limited():
             texts = list(map(self._session.puzzle.format_state, self._network.states()))
             each = zip(texts, self.spread.eccentricities, strict=True)
@@ -99,11 +114,13 @@ class Pairs:
 
 
 def _network(session: Session) -> Network:
+    """Return the graph of the reachable states. A small graph is listed here, which spares loading an engine."""
     successors = session.puzzle.successors
     states = list(islice(BreadthFirst([session.start], successors), MOST_LISTED + 1))
     if len(states) <= MOST_LISTED:
         return ListedNetwork({state: [after for _, after in successors(state)] for state in states})
-    if (network := session.listing(Question("network", session.start, most_states=MOST_STATES))) is None:
+    network = session.listing(Question("network", session.start, most_states=MOST_STATES))
+    if network is None:
         raise UsageError(f"--all-pairs takes up to {MOST_STATES:,} states, and this puzzle has more. Try sample.")
     assert isinstance(network, Network)
     return network

@@ -1,4 +1,8 @@
-"""`solve(quick=True)`: a good solution in limited time, with honest bounds."""
+"""`solve(quick=True)`: the best solution that can be found in a limited time, with bounds on the minimum.
+
+It starts with the puzzle's solvers and a short exact search. It then runs weighted A* with falling weights, and spends
+any time that is left on the exact search. Each search looks only for solutions that are cheaper than the best so far.
+"""
 
 from contextlib import suppress
 from math import inf
@@ -14,22 +18,24 @@ from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.results import Solution
 from puzzlekit.model.solver import Moves
 
-SECONDS = 10.0
+_DEFAULT_SECONDS = 10.0
 _WEIGHTS = (10, 5, 3, 2, 1.5, 1.25, 1)  # of the estimates, in one A* search after another
 _EXACT_SHARE = 0.1  # of the time, for a first try at the minimum itself
 
 
-class _Best:
+class _Incumbent:
     """The cheapest solution so far, and the best lower bound."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.route, self.solver = Route(inf, 0, None), ""
+        self.route = Route(inf, 0, None)
+        self.solver = ""  # the name of the solver that gave the route, if one did
         self.bound: float = 0
         self._bound_without_hints: float = 0
-        self.question: Question | None = None  # the last to be asked
+        self.question: Question | None = None  # the question of the last search
 
     def from_solvers(self) -> None:
+        """Replay each of the puzzle's solvers that is not too long, and keep the cheapest solution."""
         for name in self.session.solvers:
             solver = self.session.solver(name)
             if not solver.states_length or solver.length <= MOST_REPLAYED:
@@ -47,16 +53,16 @@ class _Best:
         try:
             outcome = self.session.ask(self.question, algorithm="astar" if weight else None)
         except Unproved as failure:
-            self._take(failure.route, 0)
+            self._record(failure.route, 0)
         except LimitReached as stop:
-            self._take(self.session.job.solution, bound_at(stop))
+            self._record(self.session.job.solution, bound_at(stop))
             raise
         else:
             is_exact = weight in (None, 1) or outcome.route is None
-            self._take(outcome.route, inf if is_exact else outcome.statistics.bound)
+            self._record(outcome.route, inf if is_exact else outcome.statistics.bound)
 
-    def _take(self, route: Route | None, bound: float) -> None:
-        """What the last search found and proved. A bound of infinity means that the best solution is optimal."""
+    def _record(self, route: Route | None, bound: float) -> None:
+        """Record the route and the bound from the last search. An infinite bound means that no solution is cheaper."""
         if route and cheaper(route.distance, self.route.distance):
             self.route, self.solver = route, ""
         bound = min(bound, self.route.distance, key=units)
@@ -67,14 +73,17 @@ class _Best:
         self.bound = max(self.bound, bound, key=units)
 
 
-def good_enough(session: Session) -> Solution:
-    best, budget, limit = _Best(session), session.budget, None
-    seconds = SECONDS if budget.deadline == inf else budget.seconds_left
+def quick_solution(session: Session) -> Solution:
+    best = _Incumbent(session)
+    budget = session.budget
+    limit = None
+    seconds = _DEFAULT_SECONDS if budget.deadline == inf else budget.seconds_left
     with budget.at_most(seconds):
         with suppress(LimitReached), budget.at_most(_EXACT_SHARE * seconds):
             with session.limited():
                 best.from_solvers()
             best.improve()
+        # The exact search still gets its turn if weighted A* declines the puzzle or runs out of memory.
         for weights in _WEIGHTS, [None]:
             try:
                 with suppress(EngineDeclined):
@@ -83,7 +92,12 @@ def good_enough(session: Session) -> Solution:
                             best.improve(weight)
             except LimitReached as stop:
                 limit = stop.limit
-    route, work = best.route, session.work()
+    return _result(session, best, limit)
+
+
+def _result(session: Session, best: _Incumbent, limit: str | None) -> Solution:
+    route = best.route
+    work = session.work()
     if best.question and best.question.weight and work["algorithm"] == "astar":
         work["algorithm"] = "weighted astar"
     result = Solution(status="unknown", metric=session.puzzle.metric, rests_on=session.rests_on, **work)

@@ -1,4 +1,8 @@
-"""What the verbs share: their options, and a checked search for the minimum."""
+"""A session is one call of a verb, such as `solve` or `verify`.
+
+It reads the options, validates the puzzle, applies another start or goal, and passes the verb's questions to the
+engines. It replays the routes that they find, and records which of the puzzle's hints the answers rely on.
+"""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -28,7 +32,7 @@ MOST_REPLAYED = 100_000  # moves; a longer route would take longer to replay tha
 
 
 class Work(TypedDict):
-    """The fields that every `Result` has, but for `limit`."""
+    """The fields that every `Result` has, except `limit`."""
 
     engine: str | None
     algorithm: str | None
@@ -41,7 +45,7 @@ class Work(TypedDict):
 
 
 class SearchStopped(LimitReached):
-    """A limit ended a search that had proved a lower bound."""
+    """A limit ended a search. `bound` is the lower bound that the search had proved by then."""
 
     def __init__(self, limit: str, bound: float = 0) -> None:
         super().__init__(limit)
@@ -49,7 +53,10 @@ class SearchStopped(LimitReached):
 
 
 class Unproved(PuzzleError):
-    """A search that was asked for by name has ended, but its hint failed a check. `route` is what it found."""
+    """An algorithm that the user named has finished, but a hint that it used failed a check.
+
+    `fault` describes the failure. `route` is the solution that the search found, if any. It may not be a shortest one.
+    """
 
     def __init__(self, fault: str, route: Route | None) -> None:
         super().__init__(f"{fault} Correct the hint, or omit --algorithm so that puzzlekit searches without it.")
@@ -58,50 +65,64 @@ class Unproved(PuzzleError):
 
 
 def bound_at(stop: LimitReached) -> float:
+    """Return the lower bound that was proved before a limit was hit."""
     return stop.bound if isinstance(stop, SearchStopped) else 0
 
 
 class Session:
-    """One call of a verb."""
+    """The puzzle, the limits and the choice of engine for one call of a verb.
+
+    Args:
+        takes_function: whether the verb accepts the user's own search function as its `algorithm`.
+    """
 
     def __init__(self, puzzle: Puzzle, *, takes_function: bool = False, **options: Unpack[PuzzleOptions]) -> None:
         self.budget = budget_for(options, ENDS)
         self._trusts_hints = bool(options.get("trust_hints"))
-        self._take(puzzle)
+        self._set_puzzle(puzzle)
         algorithm = options.get("algorithm", "auto")
         self.function = algorithm if takes_function and callable(algorithm) else None  # the user's own search
         self.engine = registry.engine_named(options.get("engine", "auto"))
         self.algorithm = "auto" if self.function else registry.algorithm_named(algorithm)
         self.outcome = Outcome(status="stopped")  # of the last search
-        self.rests_on: tuple[str, ...] = ()  # the puzzle's members that any search so far has trusted
+        self.rests_on: tuple[str, ...] = ()  # the hints that the searches so far have relied on
         self._explanation: tuple[str, ...] = ()
         self._offers_disk = False
         self._disk: str | os.PathLike[str] | None = None
         self._cluster: Any = None
-        self._stopped_by: str | None = None  # a limit that the puzzle's start or first moves already passed
+        self._stopped_by: str | None = None  # a limit that was already hit while the puzzle was validated
         try:
             with self.limited():
-                vet(self.task)
-                if asked := [end for end in ENDS if options.get(end) is not None]:
-                    self._take(with_ends(puzzle, options.get("start"), options.get("goal")))
-                    vet(self.task)
-                    if moved := moved_end_note(puzzle, self.puzzle, asked):
-                        self.job.note(moved)
-                if "goal" in ends_given(self.puzzle) and (doubt := doubt_about_goal(self.task)):
-                    self.job.note(doubt)
+                self._prepare(options)
         except LimitReached as stop:
             self._stopped_by = stop.limit
 
-    def _take(self, puzzle: Puzzle) -> None:
-        self.puzzle, self.task = puzzle, task_for(puzzle)
+    def _prepare(self, options: PuzzleOptions) -> None:
+        """Validate the puzzle, and give it the start and the goal from the options."""
+        vet(self.task)
+        requested = [end for end in ENDS if options.get(end) is not None]
+        if requested:
+            original = self.puzzle
+            self._set_puzzle(with_ends(original, options.get("start"), options.get("goal")))
+            vet(self.task)
+            if note := moved_end_note(original, self.puzzle, requested):
+                self.job.note(note)
+        if "goal" in ends_given(self.puzzle):
+            warning = doubt_about_goal(self.task)
+            if warning:
+                self.job.note(warning)
+
+    def _set_puzzle(self, puzzle: Puzzle) -> None:
+        self.puzzle = puzzle
+        self.task = task_for(puzzle)
         self.job = Job(self.task, self.budget)
         self.job.trusts_hints = self._trusts_hints
 
     @contextmanager
-    def asking_of(self, other: Puzzle) -> Iterator[None]:
-        """Within the same limits, and with the same notes."""
+    def asking_of(self, substitute: Puzzle) -> Iterator[None]:
+        """Put the questions in this block to another puzzle, under the same limits and with the same list of notes."""
         puzzle, task, job = self.puzzle, self.task, self.job
-        self._take(other)
+        self._set_puzzle(substitute)
         self.job.notes = job.notes
         try:
             yield
@@ -109,8 +130,10 @@ class Session:
             self.puzzle, self.task, self.job = puzzle, task, job
 
     def storing(self, disk: "str | os.PathLike[str] | None", cluster: Any) -> Self:
-        """For the verbs that can search on disk."""
-        self._offers_disk, self._disk, self._cluster = True, disk, cluster
+        """Check and apply the options `disk` and `cluster`. The verbs that have these options call this."""
+        self._offers_disk = True
+        self._disk = disk
+        self._cluster = cluster
         if disk is None:
             if cluster is not None:
                 raise UsageError("One search on a cluster needs --disk DIR, a folder that its workers share.")
@@ -128,7 +151,7 @@ class Session:
 
     @contextmanager
     def limited(self) -> Iterator[None]:
-        """Around all work that runs the puzzle's code. It ends in LimitReached soon after a limit is passed."""
+        """Raise LimitReached in this block soon after a limit is passed. Use it around all of the puzzle's code."""
         if self._stopped_by:
             raise LimitReached(self._stopped_by)
         try:
@@ -139,16 +162,19 @@ class Session:
 
     @property
     def start(self) -> State:
-        """Raises LimitReached, as this may be the puzzle's own code."""
+        """The start state. Reading it may run the puzzle's code, and so may raise LimitReached."""
         with self.limited():
             return self.task.start
 
     def briefly(self, seconds: float) -> AbstractContextManager[None]:
-        """A cap of our own on optional work. It counts CPU time, except on disk, where this thread only waits."""
+        """Limit the CPU time of optional work. A search on disk counts wall time, because this thread only waits."""
         return self.budget.at_most_cpu(seconds) if self._disk is None else self.budget.at_most(seconds)
 
     def why_unsolvable(self) -> str | None:
-        """The puzzle's own argument, if it survives a short search. Half of the time is left for a full one."""
+        """Return the puzzle's argument that it has no solution, unless a short search refutes the argument.
+
+        This takes at most half of the remaining time, so that a full search can follow.
+        """
         if "why_unsolvable" in self.job.failed_hints or not self.task.overrides("why_unsolvable"):
             return None
         began = self.budget.seconds
@@ -174,7 +200,12 @@ class Session:
         return self.rests_on != trusted
 
     def ask(self, question: Question, *, engine: str | None = None, algorithm: str | None = None) -> Outcome:
-        """Raises SearchStopped, or Unproved. A route is replayed by the puzzle's own code, unless it is very long."""
+        """Have the engines answer a question. A route is replayed with the puzzle's own code, unless it is very long.
+
+        Raises:
+            SearchStopped: a limit was hit.
+            Unproved: the answer relies on a hint that has failed a check.
+        """
         if self._stopped_by:
             raise SearchStopped(self._stopped_by)
         self.outcome = outcome = self._answer(question, engine or self.engine, algorithm or self.algorithm)
@@ -183,12 +214,13 @@ class Session:
             self.rests_on = tuple(dict.fromkeys(self.rests_on + outcome.rests_on))
         self._explain(*outcome.explanation)
         if outcome.limit:
-            # A bound that reaches a known solution is a verdict. Hints and machine code are checked for one only when
-            # a search has finished.
+            # A bound that reaches the cost of a known solution would prove that solution optimal. But hints and machine
+            # code get the checks for such a proof only when a search finishes, so this bound cannot be used.
             needs_checks = outcome.rests_on or outcome.engine == "compiled"
             is_premature = needs_checks and not cheaper(outcome.statistics.bound, question.known)
             raise SearchStopped(outcome.limit, 0 if fault or is_premature else outcome.statistics.bound)
-        if (route := outcome.route) and route.moves and route.length <= MOST_REPLAYED:
+        route = outcome.route
+        if route and route.moves and route.length <= MOST_REPLAYED:
             with self.limited():
                 replay = Replay(self.task, route.moves(), question.start).run(self.budget.tick)
             if not replay.solved or not same_cost(replay.cost, route.distance):
@@ -210,7 +242,12 @@ class Session:
     def shortest(
         self, start: State, *, moves: Literal["needed", "welcome", "unwanted"] = "needed", known: float = inf
     ) -> Route | None:
-        """`known` is the cost of a solution in hand. If none is cheaper, the route may be that cost alone."""
+        """Return a cheapest route from this state to a goal, or None if there is none.
+
+        Args:
+            moves: whether the route must have its moves, may drop them to save memory, or needs only its cost.
+            known: the cost of a solution that the caller has. If none is cheaper, the route may have only that cost.
+        """
         route = self.ask(Question("route", start, moves, known)).route
         return Route(known, 0, None) if route is None and known < inf else route
 
@@ -220,7 +257,7 @@ class Session:
         return table
 
     def listing(self, question: Question) -> Census | Network | None:
-        """Only two engines list states; the others stand aside."""
+        """Ask for a list of states. Only the python and compiled engines make one, so another choice is replaced."""
         engine = {"graph": "python", "symbolic": "auto"}.get(self.engine, self.engine)
         return self.ask(question, engine=engine, algorithm="auto").listing
 
@@ -230,25 +267,30 @@ class Session:
             return dict(self.task.member("solvers"))
 
     def solver(self, name: str) -> Solver:
-        if name not in (solvers := self.solvers):
-            raise UsageError(f"This {self.task.name} has no solver {name!r}. {suggestion(name, solvers)}")
-        if not callable(solver := solvers[name]):
+        """Return the puzzle's solver with this name, as a `Solver` even if the puzzle gives a plain function."""
+        if name not in self.solvers:
+            raise UsageError(f"This {self.task.name} has no solver {name!r}. {suggestion(name, self.solvers)}")
+        solver = self.solvers[name]
+        if not callable(solver):
             raise PuzzleError(f"The solver {name!r} is {brief(solver)}. Give the function itself, without calling it.")
         return solver if isinstance(solver, Solver) else Solver(solver)
 
     def proved_solver(self) -> str | None:
-        return next(
-            (name for name, solver in self.solvers.items() if isinstance(solver, Solver) and solver.proved), None
-        )
+        """Return the name of the first solver that is marked as proved, or None."""
+        for name, solver in self.solvers.items():
+            if isinstance(solver, Solver) and solver.proved:
+                return name
+        return None
 
     def exhausted(self) -> str:
-        """Why the last search shows that there is no solution."""
+        """Return a sentence that says how the last search showed that there is no solution."""
         states = counted(self.outcome.statistics.states, "state")
         if self.outcome.statistics.backward:
             return self.outcome.reason or f"The start is not among the {states} that can reach a goal."
         return self.outcome.reason or f"No goal is among the {states} that can be reached."
 
     def work(self, *, searched: bool = True) -> Work:
+        """Return the statistics for a result. Pass `searched=False` if the answer did not come from the last search."""
         outcome = self.outcome if searched else Outcome(status="stopped")
         self.budget.used()
         return Work(

@@ -1,4 +1,7 @@
-"""`solve` and `distance`."""
+"""The verbs `distance`, which finds the minimum, and `solve`, which also gives the moves.
+
+`distance` always searches. `solve` may take its moves from a search, from a solver, or from the user's own algorithm.
+"""
 
 import os
 from collections.abc import Callable, Iterator
@@ -16,7 +19,7 @@ from puzzlekit.analysis.certificates import (
 )
 from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.own_algorithm import run_function
-from puzzlekit.analysis.quick import good_enough
+from puzzlekit.analysis.quick import quick_solution
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.analysis.solvers import solver_named
 from puzzlekit.checks.replay import Replay
@@ -31,8 +34,8 @@ from puzzlekit.model.text import counted
 
 Answer = TypeVar("Answer", bound=Distance)
 
-_GLANCE_SECONDS = 0.2  # of CPU time
-_WORTH_SEARCHING = 2000  # moves; past this a short search has no hope
+_CHECK_SECONDS = 0.2  # the CPU time that is spent on checking a solver before its moves are returned
+_LONGEST_SEARCHED = 2000  # moves; a search cannot check a longer solution in that time
 
 
 @lists_options
@@ -49,7 +52,7 @@ def distance(
     Args:
         certificate: a file for evidence that `check` accepts. Where the search is too large to certify, the answer
             still comes, with `certified` False and the reason in `notes`.
-        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        disk: a new or empty folder, for a search that is too large for memory. Repeating the call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
@@ -76,19 +79,20 @@ def distance(
     found, _ = minimum_of(session)
     if certificate is None:
         return found
-    if obstacle := "the minimum is unknown" if found.status == "unknown" else _certify(session, found, certificate):
+    obstacle = "the minimum is unknown" if found.status == "unknown" else _certify(session, found, certificate)
+    if obstacle:
         session.job.note(f"No certificate was written: {obstacle}.")
     budget, notes = session.budget, tuple(session.job.notes)
     return attrs.evolve(found, certified=not obstacle, notes=notes, seconds=budget.seconds, memory=budget.peak)
 
 
 def minimum_of(session: Session) -> tuple[Distance, Route | None]:
-    """Under "unknown", the route is a solution that was not proved shortest."""
-    return _searched(session, Distance, "welcome")
+    """Search for the minimum. If the status is "unknown", any route is a solution that was not proved shortest."""
+    return _search(session, Distance, "welcome")
 
 
 def _certify(session: Session, found: Distance, path: "str | os.PathLike[str]") -> str | None:
-    """Write the certificate, or say what prevents it."""
+    """Write the certificate and return None, or return the reason why it cannot be written."""
     try:
         with session.limited():
             write_certificate(path, minimum_certificate(session.job, found.distance))
@@ -120,7 +124,7 @@ def solve(
         quick: settle for the best solution found in `max_seconds`, 10 by default. The minimum then lies between
             `lower_bound` and `upper_bound`.
         on_move: called with each move in turn.
-        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        disk: a new or empty folder, for a search that is too large for memory. Repeating the call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
@@ -156,21 +160,24 @@ def solve(
 
 
 def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
+    """Choose where the moves come from, and get them."""
     if solver is not None:
         return _by_solver(session, solver)
     if session.function:
         found, moves = _by_function(session, Solution)
         return found if moves is None else attrs.evolve(found, status="solved", reason=None, moves=moves)
-    if session.engine == session.algorithm == "auto" and (proved := session.proved_solver()):
-        return _by_short_search(session, proved) or _by_solver(session, proved)
+    if session.engine == session.algorithm == "auto":
+        proved = session.proved_solver()
+        if proved:
+            return _by_short_search(session, proved) or _by_solver(session, proved)
     if quick and not session.why_unsolvable():
-        return good_enough(session)
+        return quick_solution(session)
     return _by_search(session)[0]
 
 
-def _searched(
-    session: Session, result: type[Answer], moves: Literal["needed", "welcome"]
-) -> tuple[Answer, Route | None]:
+def _search(session: Session, result: type[Answer], moves: Literal["needed", "welcome"]) -> tuple[Answer, Route | None]:
+    """Search from the start, and return a result of the class `result`, with the best route that was found."""
+
     def unsolvable(reason: str, rests_on: tuple[str, ...], *, searched: bool) -> tuple[Answer, None]:
         work = session.work(searched=searched)
         return result(status="unsolvable", reason=reason, metric=metric, rests_on=rests_on, **work), None
@@ -186,6 +193,7 @@ def _searched(
         route = session.shortest(session.start, moves=moves)
     except LimitReached as stop:
         route, bound = session.job.solution, bound_at(stop)
+        # The search may have been stopped after its bound had already reached the cost of its best solution.
         if not route or cheaper(bound, route.distance) or session.rests_on:
             return unknown(route, lower_bound=bound, limit=stop.limit)
     except Unproved as failure:
@@ -197,7 +205,7 @@ def _searched(
 
 
 def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves | None]:
-    """The minimum stays unknown, whatever the function found."""
+    """Run the user's own algorithm. Its solution is only an upper bound, so the status is always "unknown"."""
     assert session.function
     found = limit = None
     try:
@@ -213,31 +221,36 @@ def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves 
 
 
 def _by_search(session: Session) -> tuple[Solution, Route | None]:
-    found, route = _searched(session, Solution, "needed")
+    found, route = _search(session, Solution, "needed")
     if route and route.moves:
-        moves, optimal = Moves(route.moves, route.length), True if found.status == "solved" else None
+        moves = Moves(route.moves, route.length)
+        optimal = True if found.status == "solved" else None
         return attrs.evolve(found, status="solved", reason=None, moves=moves, optimal=optimal), route
     return found, None
 
 
 def _by_short_search(session: Session, solver: str) -> Solution | None:
-    """Check a short closed form by search. Its moves are kept, as they are the ones that people know."""
+    """Try to find the minimum by a short search. Return None if the solver's solution is too long for that.
+
+    If the solver's solution is a shortest one, the result has its moves, because those are the moves that people know.
+    """
     closed_form = session.solver(solver)
     with session.limited():
-        if not closed_form.states_length or closed_form.length > _WORTH_SEARCHING:
+        if not closed_form.states_length or closed_form.length > _LONGEST_SEARCHED:
             return None
-    with session.briefly(_GLANCE_SECONDS):
+    with session.briefly(_CHECK_SECONDS):
         found, route = _by_search(session)
     if found.limit:
         return None
     with session.limited():
-        replay = Replay(session.task, closed_form).run(most=_WORTH_SEARCHING + 1)
+        replay = Replay(session.task, closed_form).run(most=_LONGEST_SEARCHED + 1)
     if route and replay.solved and same_cost(replay.cost, route.distance) and replay.played == closed_form.length:
         return attrs.evolve(found, moves=closed_form, solver=solver)
     return found
 
 
 def _by_solver(session: Session, name: str) -> Solution:
+    """Return a solver's moves without a search. Unless the solver is proved, they are replayed as they are read."""
     task = session.task
     named = solver_named(session, name)
     solver = named.solver
@@ -253,8 +266,8 @@ def _by_solver(session: Session, name: str) -> Solution:
     moves: Moves = solver
     if not solver.proved:
         moves = Moves(checked, (lambda: solver.length) if solver.states_length else None)
-        with suppress(LimitReached), session.briefly(_GLANCE_SECONDS), session.limited():
-            # Fail now rather than mid-stream.
+        with suppress(LimitReached), session.briefly(_CHECK_SECONDS), session.limited():
+            # Play the first moves now, so that an early mistake raises here and not while the caller reads the moves.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()
     return Solution(

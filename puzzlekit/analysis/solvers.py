@@ -1,4 +1,4 @@
-"""A solver by its name: the puzzle's own, or else the derived one."""
+"""Finds a solver by name: one of the puzzle's own, or the solver "derived", which `derive` writes for its family."""
 
 from typing import NamedTuple
 
@@ -7,33 +7,41 @@ from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.solver import Solver
 
 DERIVED = "derived"
-_MATCH_SECONDS = 30.0  # of CPU time, for the size that is asked for, unless a time limit is given
+_MATCH_SECONDS = 30.0  # the CPU time for matching the rules at the requested size, unless a time limit is given
 
 
-class Named(NamedTuple):
+class NamedSolver(NamedTuple):
+    """A solver, with what is known about it. Only the derived solver sets the other fields."""
+
     solver: Solver
-    optimal: bool | None = None  # at this size
-    optimality: str | None = None  # at all sizes
+    optimal: bool | None = None  # whether it is optimal at the puzzle's size
+    optimality: str | None = None  # a description of the sizes at which it is optimal
     matched: tuple[int, ...] = ()  # the sizes at which the rules were matched with the solver's pattern
-    limit: str | None = None  # that kept a proof or a match from finishing
+    limit: str | None = None  # the limit that kept a proof or a match from finishing
 
 
-def solver_named(session: Session, name: str) -> Named:
+def solver_named(session: Session, name: str) -> NamedSolver:
     if name != DERIVED or name in session.solvers:
-        return Named(session.solver(name))
+        return NamedSolver(session.solver(name))
+    return _derived_solver(session)
+
+
+def _derived_solver(session: Session) -> NamedSolver:
+    """Derive a solver for the puzzle's family, and check that the rules at the puzzle's size follow its pattern."""
     from puzzlekit.analysis.derivation import NoSolver, derived
     from puzzlekit.analysis.families import NoPattern, Sizes
     from puzzlekit.analysis.matching import match_at
 
     puzzle = session.puzzle
-    sizes, n = Sizes(puzzle, session.budget), getattr(puzzle, "n", None)
+    sizes = Sizes(puzzle, session.budget)
+    n = getattr(puzzle, "n", None)
     if type(n) is not int or n < sizes.smallest:
         raise UsageError(f"The derived solver needs a size n of {sizes.smallest} or more.")
     try:
         found = derived(sizes, {})
     except NoSolver as obstacle:
         raise UsageError(f"No solver can be derived. {obstacle}") from None
-    named = Named(found.solver(puzzle, n), None, found.optimality, found.matched, found.limit)
+    named = NamedSolver(found.solver(puzzle, n), None, found.optimality, found.matched, found.limit)
     try:
         with sizes.attempt(share=0.5, cpu_seconds=_MATCH_SECONDS):
             if not match_at(found.encoding, found.encoding.pattern, n):

@@ -1,4 +1,8 @@
-"""`verify`."""
+"""The verb `verify`, and the `Judge` that it shares with the grader.
+
+The judge reads the moves, replays them with the puzzle's own code, and compares their cost with the minimum from a
+search. A move is *wasted* if the goal can no longer be reached at the minimum cost after it.
+"""
 
 import os
 from collections.abc import Iterable
@@ -32,10 +36,11 @@ from puzzlekit.notation.wording import Wording
 
 SECONDS_FOR_CONTEXT = 3.0  # of CPU time, spent on distances when the verdict does not depend on them
 
-# What to search for: nothing, the minimum, or also the distances along the way.
+# What the caller wants to know: only whether the moves solve the puzzle, also the minimum, or also the distances along
+# the way, which show the first wasted move.
 Wanted = Literal["verdict", "minimum", "all"]
-Trail = list[tuple[State, float]]  # the state after each number of moves, and their cost
-_LONGEST_TRAIL = 255
+Trail = list[tuple[State, float]]  # the start and the state after each of the first moves, with the cost so far
+_LONGEST_TRAIL = 255  # moves
 
 
 @lists_options
@@ -63,7 +68,7 @@ def verify(
         names: what a text calls the pegs or other places, in their order: "left,middle,right".
         template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
         encoding: of the file, such as "cp1251", where the guess is wrong.
-        disk: a new or empty folder, for a search that is too large for memory. The same call goes on from there.
+        disk: a new or empty folder, for a search that is too large for memory. Repeating the call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
@@ -80,7 +85,8 @@ def verify(
     >>> print(verify(Rings(3), ["down 3"]))
     illegal: Move 1 is illegal: ring 3 can move only when ring 2 is on and all lower rings are off.
     """
-    if (moves is not None) + (solver is not None) + callable(options.get("algorithm")) != 1:
+    sources = [moves is not None, solver is not None, callable(options.get("algorithm"))]
+    if sources.count(True) != 1:
         raise UsageError("Give either moves (--moves FILE), a solver (--solver NAME) or your own algorithm to verify.")
     session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
     if every_start:
@@ -93,25 +99,29 @@ def verify(
 
 
 def _of_function(session: Session, function: SearchFunction) -> Verification:
-    """A function that gives None claims that there is no solution. The work reported is the function's."""
+    """Judge the answer of the user's own algorithm, and report its counts of states. None claims "unsolvable"."""
     try:
         found = run_function(session, function)
     except LimitReached as stop:
         reason = f"The algorithm hit the limit on {stop.limit}."
         return Verification(verdict="unknown", code="limit", reason=reason, limit=stop.limit, **session.work())
-    work, judge = session.work(), Judge(session, Wording.of(None, None, None))
+    work = session.work()
+    judge = Judge(session, Wording.of(None, None, None))
     verdict = judge.claim("The algorithm found no solution.") if found is None else judge.judge(found.moves)
     return attrs.evolve(verdict, algorithm=work["algorithm"], expanded=work["expanded"], states=work["states"])
 
 
 class Judge:
-    """Gives verdicts on solutions of one puzzle."""
+    """Gives verdicts on solutions of one puzzle. The grader's subclass caches distances and steps between verdicts."""
 
     tries_other_readings = True
 
     def __init__(self, session: Session, wording: Wording) -> None:
-        self.session, self.puzzle, self.budget = session, session.puzzle, session.budget
-        self.task, self._wording = session.task, wording
+        self.session = session
+        self.puzzle = session.puzzle
+        self.task = session.task
+        self.budget = session.budget
+        self._wording = wording
         self._has_seen_solution = False
 
     @cached_property
@@ -120,16 +130,16 @@ class Judge:
 
     @cached_property
     def argument(self) -> str | None:
-        """The puzzle's own, that it has no solution."""
+        """The puzzle's own argument that it has no solution, if it has one that has not been refuted."""
         return self.session.why_unsolvable()
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
-        """None if no goal can be reached. `at_most` is the cost of a solution that is in hand."""
+        """Return the distance to a goal, or None if there is none. `at_most` is the cost of a known solution."""
         route = self.session.shortest(state, moves="unwanted", known=inf if at_most is None else at_most)
         return route.distance if route else None
 
     def confirm(self, minimum: float) -> None:
-        """See a shortest solution replay before another is called long."""
+        """Find and replay a solution at the minimum, as evidence for calling a longer solution suboptimal."""
         if minimum <= MOST_REPLAYED:
             self.session.shortest(self.task.start, moves="welcome")
 
@@ -137,14 +147,15 @@ class Judge:
         """Discard cached distances, which may rest on a hint that has since failed. Only a subclass caches any."""
 
     def steps_for(self, listed: Moves) -> Steps | None:
-        """Where to remember the steps of a replay, if more will follow."""
+        """Return a cache of steps for the replay of these moves. Only a subclass that judges many solutions has one."""
         return None
 
     def judge(self, moves: Any, solver: str | None = None, *, wanted: Wanted = "all") -> Verification:
+        """Return the verdict on these moves, or on the moves of the named solver."""
         replay = None
         try:
             with self.session.limited():
-                reader = self._reader  # which checks the reading, even for a solver
+                reader = self._reader  # creating it checks the option `reading`, even if a solver gives the moves
                 listed = reader.read(moves) if solver is None else solver_named(self.session, solver).solver
                 replay = Replay(self.task, listed, known=self.steps_for(listed))
                 trail = _trail(replay)
@@ -158,16 +169,19 @@ class Judge:
         if replay.failure is None and listed.states_length and listed.length != replay.played:
             claimed = counted(listed.length, "move")
             raise PuzzleError(f"The solver {solver!r} claims {claimed} but makes {replay.played}.")
-        while True:
+        while True:  # a verdict that relied on a hint which has since failed is void, and is given again
             if replay.code == "claims_unsolvable":
                 result = self.claim(str(replay.failure))
+            elif solved:
+                result = self._solution(listed, replay, trail, wanted)
             else:
-                result = self._solution(listed, replay, trail, wanted) if solved else self._failure(replay, wanted)
+                result = self._failure(replay, wanted)
             if not self.session.drop_failed_hints():
                 break
             self.forget_distances()
         changes: dict[str, Any] = {"cost": replay.cost, "length": length, "metric": self.puzzle.metric}
-        if isinstance(listed, Listing) and (text := listed.text):
+        if isinstance(listed, Listing) and listed.text:
+            text = listed.text
             rivals = text.rivals if self.tries_other_readings and not solved else ()
             changes["notes"] = (*result.notes, *text.notes, *self._other_readings(moves, rivals))
             changes["code"] = "cut_off" if result.code == "goal_not_reached" and text.cut_short else result.code
@@ -178,7 +192,7 @@ class Judge:
         return attrs.evolve(result, **changes)
 
     def _other_readings(self, moves: Any, rivals: Iterable[str]) -> list[str]:
-        """The verdict stands, but the user should know."""
+        """Return a note for each other reading under which the moves would solve the puzzle. The verdict stands."""
         notes = []
         for word in rivals:
             with suppress(LimitReached), self.session.limited():
@@ -187,7 +201,7 @@ class Judge:
         return notes
 
     def _diagnosis(self, replay: Replay) -> tuple[Verdict, str, str]:
-        """The verdict, the code and the reason for moves that do not solve the puzzle."""
+        """Return the verdict, the code and the reason for moves that do not solve the puzzle."""
         if replay.failure and replay.code != "cut_off":
             return "illegal" if replay.code == "illegal_move" else "malformed", str(replay.code), replay.failure
         state = shorten(self.puzzle.format_state(replay.state))
@@ -198,6 +212,7 @@ class Judge:
         return "incomplete", "goal_not_reached", reason
 
     def _failure(self, replay: Replay, wanted: Wanted) -> Verification:
+        """Judge moves that do not solve the puzzle. The distances are only context, so they get little time."""
         verdict, code, reason = self._diagnosis(replay)
         minimum = distance_left = unsolvable = limit = None
         if argument := self.argument:
@@ -228,7 +243,7 @@ class Judge:
         )
 
     def claim(self, claim: str) -> Verification:
-        """The verdict on an answer that says there is no solution."""
+        """Judge an answer that says there is no solution. `claim` is the first sentence of the verdict's reason."""
         found = partial(Verification, code="claims_unsolvable")
         if argument := self.argument:
             work = self.session.work(searched=False)
@@ -261,16 +276,21 @@ class Judge:
         return found(verdict="incomplete", reason=f"{claim} But the minimum is {printable(minimum)}.", **known, **work)
 
     def _solution(self, listed: Moves, replay: Replay, trail: Trail, wanted: Wanted) -> Verification:
-        session, weighted, metric = self.session, self.task.has_costs, self.puzzle.metric
+        """Judge moves that solve the puzzle, by comparing their cost with the minimum."""
+        session = self.session
+        weighted = self.task.has_costs
         size = counted(replay.played, "move")
-        if weighted or metric != "moves":
-            size += f" costing {replay.cost}" if weighted else f" ({metric})"
+        if weighted:
+            size += f" costing {replay.cost}"
+        elif self.puzzle.metric != "moves":
+            size += f" ({self.puzzle.metric})"
 
         def verdict(name: Verdict, code: str, reason: str) -> Verification:
             work = session.work(searched=wanted != "verdict")
             return Verification(verdict=name, code=code, reason=reason, unsolvable=False, distance_left=0, **work)
 
-        if argument := vars(self).get("argument"):  # which a grader has asked for already
+        # If an earlier verdict has cached an argument that the puzzle is unsolvable, this solution refutes it.
+        if argument := vars(self).get("argument"):
             reject_argument(session.job, self.task.start, argument, replay.played)
             del self.argument
         if wanted == "verdict":
@@ -279,14 +299,16 @@ class Judge:
             self._check_hints_along(trail, replay.cost)
             minimum = self.distance(self.task.start, at_most=replay.cost)
         except Unproved as failure:
-            found = failure.route and cheaper(failure.route.distance, replay.cost) and failure.route.distance
-            rival = f"Another solution costs only {printable(found)}. " if found else ""
+            rival = ""
+            if failure.route and failure.route.distance and cheaper(failure.route.distance, replay.cost):
+                rival = f"Another solution costs only {printable(failure.route.distance)}. "
             unproved = f"{rival}The search proves no minimum, as its hint failed a check."
             return attrs.evolve(
                 verdict("legal", "minimum_unknown", f"{size} reach the goal. {unproved}"), lower_bound=0
             )
         except LimitReached as stop:
-            if cheaper(minimum := bound_at(stop), replay.cost):
+            minimum = bound_at(stop)
+            if cheaper(minimum, replay.cost):
                 stopped = f"The search hit its limit on {stop.limit}: the minimum is at least {minimum}."
                 result = verdict("legal", "minimum_unknown", f"{size} reach the goal. {stopped}")
                 return attrs.evolve(result, lower_bound=minimum, limit=stop.limit)
@@ -321,7 +343,7 @@ class Judge:
         return attrs.evolve(result, first_wasted=wasted, reason=reason, seconds=self.budget.seconds)
 
     def _check_hints_along(self, trail: Trail, cost: float) -> None:
-        """A solution is a real path, so it tests each hint. Later solutions test only those that a search rested on."""
+        """Check the hints along a solution. After the first solution, check only the hints that a search relied on."""
         job, task = self.session.job, self.task
         hints = self.session.rests_on if self._has_seen_solution else ("heuristic", "predecessors")
         self._has_seen_solution = True
@@ -332,30 +354,40 @@ class Judge:
                 InverseProbe(job).check_path(state for state, _ in trail)
 
     def _first_wasted(self, listed: Moves, length: int, trail: Trail, minimum: float) -> int:
-        """Bisect: cost so far plus distance left never falls along a route, and first rises at the wasted move."""
-        good, bad = 0, length if self.task.has_costs else min(length, int(minimum) + 1)
+        """Return the number of the first wasted move.
+
+        The cost so far plus the distance left never falls along a route, and first exceeds the minimum at that move.
+        So bisection finds it: none of the first `good` moves is wasted, and one of the first `bad` moves is.
+        """
+        good = 0
+        bad = length if self.task.has_costs else min(length, int(minimum) + 1)
         moves: Iterable[Any] = list(islice(listed, bad)) if len(trail) < bad <= MOST_REPLAYED else listed
-        before = trail[0]
+        good_state, good_cost = trail[0]
         while bad - good > 1:
-            if (middle := (good + bad) // 2) < len(trail):
+            middle = (good + bad) // 2
+            if middle < len(trail):
                 state, spent = trail[middle]
             else:
-                replay = Replay(self.task, islice(moves, good, middle), before[0]).run(self.budget.tick)
-                state, spent = replay.state, plus(before[1], replay.cost)
+                replay = Replay(self.task, islice(moves, good, middle), good_state).run(self.budget.tick)
+                state, spent = replay.state, plus(good_cost, replay.cost)
             rest = self.distance(state)
             if rest is not None and same_cost(plus(spent, rest), minimum):
-                good, before = middle, (state, spent)
+                good, good_state, good_cost = middle, state, spent
             else:
                 bad = middle
         return bad
 
 
 def _trail(replay: Replay) -> Trail:
-    """Plays the first moves."""
-    return [(replay.state, replay.cost), *((replay.state, replay.cost) for _ in islice(replay, _LONGEST_TRAIL))]
+    """Play the first moves of a replay, and return the states on the way."""
+    trail = [(replay.state, replay.cost)]
+    for _ in islice(replay, _LONGEST_TRAIL):
+        trail.append((replay.state, replay.cost))
+    return trail
 
 
 def _length(listed: Moves, replay: Replay, *, countable: bool) -> int | None:
+    """Return the number of moves, played or not. A solver's moves may be endless, so they are not `countable`."""
     if replay.failure is None or replay.code in ("cut_off", "no_moves", "claims_unsolvable"):
         return replay.played
     if listed.states_length:
