@@ -12,6 +12,7 @@ claim that a solver is proved.
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from types import BuiltinFunctionType, MemberDescriptorType
 from typing import Any
 
@@ -46,10 +47,11 @@ def variant_of(puzzle: Puzzle, ends: Mapping[str, State]) -> Puzzle:
     overrides |= {name: getattr(Puzzle, name) for name in HINTS_FOR_OWN_ENDS}
     if "goal" in ends:
         overrides["is_goal"] = Puzzle.is_goal
+    subclass = namesake_class(type(puzzle), type(puzzle), overrides)
     if not has_solvers_attribute:
-        overrides["solvers"] = property(_unproved_solvers)
+        subclass.solvers = property(partial(unproved_solvers, subclass))  # type: ignore[assignment, method-assign]
 
-    variant = _copy_as(namesake_class(type(puzzle), type(puzzle), overrides), puzzle)
+    variant = _copy_as(subclass, puzzle)
     for name in list(vars(variant)):
         if name in overrides or is_cached_property(family, name):
             del vars(variant)[name]
@@ -65,10 +67,9 @@ def namesake_class(family: type, base: type, members: Mapping[str, Any]) -> type
     return metaclass(family.__name__, (base,), {**members, **names, "__slots__": ()})  # type: ignore[no-any-return]
 
 
-def _unproved_solvers(variant: Puzzle) -> dict[str, Any]:
-    """The `solvers` of a variant: those of the user's class, none of them marked as proved."""
-    last_generated = [cls for cls in type(variant).__mro__ if is_generated(cls)][-1]
-    offered = dict(super(last_generated, variant).solvers)  # type: ignore[arg-type]
+def unproved_solvers(subclass: type[Any], variant: Puzzle) -> dict[str, Any]:
+    """Return the solvers that a generated subclass inherits, none of them marked as proved."""
+    offered = dict(super(subclass, variant).solvers)
     return {name: solver.unproved() if isinstance(solver, Solver) else solver for name, solver in offered.items()}
 
 

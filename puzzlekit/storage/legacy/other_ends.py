@@ -1,0 +1,28 @@
+"""Lets a puzzle with another start or goal be hashed as the releases up to 0.3.0 hashed it.
+
+Such a puzzle has a generated class (see `model/variants.py`), and a digest covers all the members of that class. In
+those releases one member was different: the property `solvers` was a closure, whose name and bytecode were hashed.
+"""
+
+from functools import partial
+from typing import Any
+
+from puzzlekit.model.solver import Solver
+from puzzlekit.model.variants import unproved_solvers
+
+
+def as_released(value: Any) -> Any:
+    """Return the old `solvers` property in place of a generated class's own. Any other value is returned as it is."""
+    if type(value) is property and type(value.fget) is partial and value.fget.func is unproved_solvers:
+        return _without_hints(*value.fget.args)
+    return value
+
+
+def _without_hints(subclass: Any) -> property:
+    """Every name in this function is hashed, its own included. The closure is never called. Do not edit it."""
+
+    def solvers(self: Any) -> dict[str, Any]:
+        offered = super(subclass, self).solvers
+        return {name: one.unproved() if isinstance(one, Solver) else one for name, one in dict(offered).items()}
+
+    return property(solvers)
