@@ -25,10 +25,11 @@ from puzzlekit.engines.method import Question
 from puzzlekit.engines.structure.tokens import conserved
 from puzzlekit.engines.symbolic.saturation import rule_out_faults
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.model.measures import MEASURES
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.reposing import with_ends
-from puzzlekit.model.results import MEASURES, Check
+from puzzlekit.model.results import Check
 from puzzlekit.model.soundness import task_for, vet
 from puzzlekit.model.text import printable
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from puzzlekit.model.html import table_html, text_html
+from puzzlekit.model.measures import MEASURES
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted, plain, printable, table_text
 
@@ -15,12 +16,6 @@ Verdict: TypeAlias = Literal[
 ]
 _MOST_PATTERN_LINES = 30
 _FEWEST_OMITTED_LINES = 6  # it is not worth abridging a pattern to save fewer
-MEASURES = {
-    "distance": "the minimum number of moves",
-    "optimal_solutions": "the number of shortest solutions",
-    "states": "the number of reachable states",
-    "radius": "the greatest distance from the start",
-}
 
 
 def trusting(members: tuple[str, ...]) -> str:
@@ -48,25 +43,6 @@ def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
     if more < _FEWEST_OMITTED_LINES:
         return pattern
     return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has")
-
-
-@attrs.frozen
-class Progress:
-    """Passed to a `progress` callback while a search runs. A `message` is news that the user should see."""
-
-    states: int
-    depth: int
-    seconds: float
-    message: str | None = None
-    done: int = 0
-    """How many of the `total` parts of a sweep or a grading are finished."""
-    total: int = 0
-    compiling: bool = False
-    """Whether the message announces a wait for the compiler, which counts against no limit."""
-    disk: int | None = None
-    """The bytes in the folder of a search on disk."""
-    rate: float | None = None
-    """The states per second that a search on disk has found, in this call."""
 
 
 @attrs.frozen(kw_only=True)
