@@ -12,7 +12,7 @@ from puzzlekit.checks.recursion.layers import GOAL
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction import by_potential, by_recursion
 from puzzlekit.engines.induction.recursion import Paths, TooManyKeys
-from puzzlekit.model.results import MEASURES
+from puzzlekit.model.measures import MEASURES
 
 # Of CPU time, unless a time limit is given. Matching gets more, as a theorem is in hand by then.
 _GUESSING_SECONDS = 40.0

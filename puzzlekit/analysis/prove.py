@@ -13,7 +13,8 @@ from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction.recurrences import guessed
 from puzzlekit.model.errors import LimitReached, UsageError, suggestion
 from puzzlekit.model.files import check_writable
-from puzzlekit.model.results import MEASURES, Theorem
+from puzzlekit.model.measures import MEASURES
+from puzzlekit.model.results import Theorem
 from puzzlekit.model.text import brief
 
 _TERM_SECONDS = 10.0  # of CPU time, unless a time limit is given

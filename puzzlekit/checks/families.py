@@ -8,7 +8,7 @@ from puzzlekit.checks.reach import check_radius, check_states, from_the_start
 from puzzlekit.checks.recursion.counts import Solutions, States, check_count
 from puzzlekit.checks.recursion.minimum import Growing, Recursion
 from puzzlekit.checks.theorem import Claim, Induction, Pattern
-from puzzlekit.model.results import MEASURES
+from puzzlekit.model.measures import MEASURES
 
 
 def measure_of(document: dict[str, Any]) -> str:

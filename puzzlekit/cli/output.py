@@ -10,8 +10,9 @@ from typing import IO, Any
 import attrs
 
 from puzzlekit.experiments.records import json_text
+from puzzlekit.model.progress import Progress
 from puzzlekit.model.puzzle import Move, Puzzle
-from puzzlekit.model.results import Progress, Result
+from puzzlekit.model.results import Result
 from puzzlekit.model.text import plain
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress

@@ -9,7 +9,7 @@ from puzzlekit.cli import commands, experiments, views
 from puzzlekit.engines.registry import algorithms, engines
 from puzzlekit.experiments import measures
 from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.results import MEASURES
+from puzzlekit.model.measures import MEASURES
 
 _EXAMPLES = """examples:
   puzzlekit solve hanoi n=3

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from puzzlekit.engines import machine, memory_accounts
 from puzzlekit.engines.watchdog import Watchdog
 from puzzlekit.model.errors import LimitReached, UsageError
-from puzzlekit.model.results import Progress
+from puzzlekit.model.progress import Progress
 
 OnProgress: TypeAlias = Callable[[Progress], object]
 
