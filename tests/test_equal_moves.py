@@ -48,29 +48,29 @@ def plain(successors, **members):
 
 
 @twins
-def test_each_is_played_as_itself(up, down):
+def test_each_of_two_equal_moves_is_played_as_itself(up, down):
     turning = plain(lambda s: [(down, (s - 1) % 10), (up, (s + 1) % 10)])
     for puzzle in lock(up, down, 2), turning:
         assert [pk.verify(puzzle, [move, move]).verdict for move in (up, down)] == ["optimal", "incomplete"]
 
 
-def test_every_engine_tells_them_apart(engine):
+def test_every_engine_tells_equal_moves_apart(engine):
     for goal, kind in (2, Up), (8, Down):
         assert list(map(type, pk.solve(lock(Up(0), Down(0), goal), engine=engine).moves)) == [kind] * 2
 
 
 @twins
-def test_each_prints_as_itself(up, down):
+def test_each_of_two_equal_moves_prints_as_itself(up, down):
     puzzle = plain(tuple, format_move=lambda self, move: repr(move))
     assert [text for texts in move_texts(puzzle, [up, down, up]) for text in texts] == list(map(repr, [up, down, up]))
 
 
 @twins
-def test_each_counts_as_a_solution(up, down):
+def test_each_of_two_equal_moves_counts_as_a_solution(up, down):
     assert pk.distances(plain(lambda s: [(up, 2), (down, 2), (up, 2)])).count() == 2
 
 
-def test_one_is_illegal_where_only_the_other_is_offered():
+def test_a_move_is_illegal_where_only_an_equal_move_of_another_type_is_offered():
     rooms = plain(lambda s: [(Up(0), 1)] if s == 0 else [(Down(0), 2)])
     assert pk.verify(rooms, [Up(0), Down(0)]).verdict == "optimal"
     assert pk.verify(rooms, [Down(0), Down(0)]).first_error == 1

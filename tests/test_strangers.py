@@ -1,4 +1,4 @@
-"""A table of distances tells a dead end from a value that is no state."""
+"""A table of distances tells a dead end from a value that is not a state."""
 
 import pytest
 
@@ -27,13 +27,13 @@ def test_a_plain_puzzle_refuses_values_unlike_its_states(name):
 
 
 def test_the_catalogue_refuses_what_is_no_state(engine):
-    strangers = {Pancake(3): (1, 1, 2), Hanoi(2): [[2], [3], []], Magnetic(1): [["odd"], [], []]}
-    for puzzle, value in strangers.items():
+    non_states = {Pancake(3): (1, 1, 2), Hanoi(2): [[2], [3], []], Magnetic(1): [["odd"], [], []]}
+    for puzzle, value in non_states.items():
         with pytest.raises(pk.UsageError):
             pk.distances(puzzle, engine=engine)[value]
     assert pk.distances(Sliding(2, 2), engine=engine)[2, 1, 3, 0] is None
 
 
-def test_a_river_has_no_bank_of_strangers():
+def test_a_river_refuses_a_state_with_an_unknown_person():
     with pytest.raises(pk.UsageError, match="no state of River"):
         pk.distances(River(2))[("nobody",), True]

@@ -106,7 +106,7 @@ def test_an_engine_that_cannot_honour_costs_declines():
         pk.distance(Heavy(2), engine="compiled")
 
 
-def test_an_answer_that_rests_on_the_puzzles_word_says_so():
+def test_an_answer_that_rests_on_a_hint_says_so():
     class Parity(Arcs):
         def why_unsolvable(self):
             return "parity"
