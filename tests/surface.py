@@ -24,7 +24,8 @@ from puzzlekit.cli import main
 from puzzlekit.engines import registry
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.experiments import measures
-from puzzlekit.model import results
+from puzzlekit.model.measures import MEASURES
+from puzzlekit.model.progress import Progress
 from puzzlekit.puzzles import Hanoi
 
 RECORD = Path(__file__).parent / "stored" / "surface.json"
@@ -107,7 +108,7 @@ def members(kind, example=None):
 
 def names():
     examples = [puzzlekit.Grader("hanoi"), puzzlekit.distances(Hanoi(1)), puzzlekit.LimitReached("seconds")]
-    things = {"Progress": results.Progress}
+    things = {"Progress": Progress}
     for module in map(import_module, MODULES):
         things |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
     found = {"Options": keywords(Options)}
@@ -128,7 +129,7 @@ def choices():
         "engines": registry.engines(),
         "algorithms": registry.algorithms(),
         "measures of sweep": measures.MEASURES,
-        "measures of prove": results.MEASURES,
+        "measures of prove": MEASURES,
     }
     for puzzle in json.loads(printed("list", "--json")[1])["puzzles"]:
         found[f"solvers of {puzzle['name']}"] = puzzle["solvers"]
