@@ -1,6 +1,6 @@
 """Lets a puzzle with another start or goal be hashed as the releases up to 0.3.0 hashed it.
 
-Such a puzzle has a generated class (see `model/variants.py`), and a digest covers all the members of that class. In
+Such a puzzle has a generated class (see `variant_of`), and a digest covers all the members of that class. In
 those releases one member was different: the property `solvers` was a closure, whose name and bytecode were hashed.
 """
 
