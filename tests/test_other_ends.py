@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import pickle
+import shutil
+import sys
 from collections import namedtuple
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from hypothesis import strategies as st
 
 import puzzlekit as pk
 from puzzlekit.authoring import with_ends
+from puzzlekit.cli.loading import load_class
 
 from helpers import ROOT, SMALL, column, reference, small
 from strategies import puzzles
@@ -255,3 +258,13 @@ def test_a_store_and_a_certificate_tell_ends_apart(tmp_path):
 
     pk.distance(Words(), goal="-/b a/-", certificate=(file := tmp_path / "proof.json"))
     assert (pk.check(file, Words(), goal="-/b a/-").valid, pk.check(file, Words()).valid) == (True, False)
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a hash of 3.11's bytecode")
+def test_a_search_that_release_0_3_0_saved_with_another_start_resumes(tmp_path):
+    grid = load_class(f"{ROOT}/tests/stored/before-0.3/old_puzzles.py:Grid")()
+    folder = shutil.copytree(ROOT / "tests/stored/grid-other-start", tmp_path / "saved")
+    with pytest.raises(pk.UsageError):
+        pk.explore(grid, start=(2, 2), checkpoint=folder)
+    found = pk.explore(grid, start=(1, 1), checkpoint=folder)
+    assert (found.states, len(found.notes)) == (49, 1)

@@ -5,6 +5,7 @@ from types import FunctionType
 from typing import Any
 
 from puzzlekit.model.source import CodeHasher, Opaque
+from puzzlekit.storage.legacy.other_ends import as_released
 
 # Those releases hashed a function or class of puzzlekit's together with the name of its module. Here is all that a
 # puzzle can reach, by the module that it was in. Do not update this table when a module moves.
@@ -49,6 +50,9 @@ _OLD_MODULES = {name: f"puzzlekit.{module}" for module, names in _MEMBERS.items(
 
 
 class _HasherWithModules(CodeHasher):
+    def _text(self, value: Any, names: frozenset[str] = frozenset()) -> str:
+        return super()._text(as_released(value), names)
+
     def module_name(self, module: str, member: str = "") -> str:
         if not module.startswith("puzzlekit."):
             return module

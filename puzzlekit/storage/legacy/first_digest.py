@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.model.libraries import OWN_FOLDER, is_users, library_folders
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.storage.legacy.other_ends import as_released
 
 _GREATEST_DEPTH = 100
 _INERT = {
@@ -80,6 +81,7 @@ class _FirstHasher:
 
     def _text(self, value: Any, names: tuple[str, ...] = ()) -> str:
         """`names` are those that the code in hand mentions, which select from a module."""
+        value = as_released(value)
         if type(value) is int:
             return hex(value)
         if value is None or type(value) in (bool, float, complex, str, bytes, range):
