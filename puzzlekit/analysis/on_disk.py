@@ -38,7 +38,7 @@ def _checked(job: Job, question: Question, algorithm: str, folder: Any, cluster:
     try:
         with job.budget.enforced():
             probe.begin(question.start)
-        if probe.has_failed and algorithm == "auto" and not job.task.traces:
+        if probe.has_failed and algorithm == "auto" and not job.may_have_rules:
             return None
         outcome = answer(job, question, algorithm, folder, cluster)
         if outcome.limit or not outcome.rests_on:

@@ -1,6 +1,12 @@
-"""From a user's Python to rules as data, which the fast engines work from."""
+"""The front ends: the ways to turn a puzzle into rules, which are data that the fast engines can analyse.
+
+A puzzle has rules if one of the front ends accepts its task and succeeds. Nothing else decides that, so a new front end
+needs only a line in `FRONT_ENDS`.
+"""
 
 from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
 
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.finite_task import FiniteTask
@@ -9,16 +15,31 @@ from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 
 
+class FrontEnd(NamedTuple):
+    """Reads the rules of one class of tasks. `function` names its entry point, which is imported on first use."""
+
+    task_class: type[Task]
+    module: str
+    function: str
+
+
+FRONT_ENDS = [
+    FrontEnd(FiniteTask, "puzzlekit.compiler.tracing.finite", "trace"),
+    FrontEnd(RodsTask, "puzzlekit.compiler.rods", "tabulate"),
+]
+
+
+def front_end_for(task: Task) -> FrontEnd | None:
+    """The first front end that accepts the task. It may still fail on the puzzle's code."""
+    return next((front_end for front_end in FRONT_ENDS if isinstance(task, front_end.task_class)), None)
+
+
 def rules_of(task: Task, tick: Callable[[], None]) -> RuleSet:
-    """`tick` is called often, and raises to stop the work. Raises Untraceable, with the obstacle."""
-    if not isinstance(task, FiniteTask | RodsTask):
+    """The task's rules. `tick` is called often, and raises to stop the work. Raises Untraceable, with the reason."""
+    front_end = front_end_for(task)
+    if front_end is None:
         raise Untraceable("it is not a FinitePuzzle or Rods")
     if task.has_own_moves:
         raise Untraceable("it overrides successors, and only apply or the hooks of Rods can be traced")
-    if isinstance(task, FiniteTask):
-        from puzzlekit.compiler.tracing.finite import trace
-
-        return trace(task, tick)
-    from puzzlekit.compiler.rods import tabulate
-
-    return tabulate(task, tick)
+    read_rules: Callable[..., RuleSet] = getattr(import_module(front_end.module), front_end.function)
+    return read_rules(task, tick)

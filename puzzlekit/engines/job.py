@@ -35,6 +35,11 @@ class Job:
         self._being_made: set[str] = set()
 
     @property
+    def may_have_rules(self) -> bool:
+        """Whether it is worth trying to get rules. This is known at once, while tracing takes time and may fail."""
+        return compiler.front_end_for(self.task) is not None and not self.task.has_costs
+
+    @property
     def was_traced(self) -> bool:
         """With success or without."""
         return bool(self._rules or self.obstacle)

@@ -282,7 +282,7 @@ class _Race:
         task, obstacle = self._job.task, self._job.obstacle
         if self._engine != "auto" or self._ran_out:
             return
-        if task.traces and not task.has_costs and obstacle:
+        if self._job.may_have_rules and obstacle:
             self._job.note(
                 f"{task.name} gets no symmetry, estimates or diagrams, as {obstacle}. See 'Tracing' in the manual."
             )

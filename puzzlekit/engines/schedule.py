@@ -130,11 +130,11 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
         plain,
         "needs no preparation",
         _unsaved,
-        0.05 if task.traces else 0.15,
+        0.05 if job.may_have_rules else 0.15,
         behind=0.3 if hints else 0.02,
     )
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
-    if task.traces and not task.has_costs:
+    if job.may_have_rules:
         yield from _over_rules(question, plain, main_head_start=0 if hints or kind in ("census", "network") else 0.3)
     if hints:  # last, so that an answer which comes quickly rests on the rules alone
         yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
@@ -142,7 +142,7 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
 
 
 def _over_own_code(job: Job, plain: Method, *, hints: bool) -> Iterator[Row]:
-    has_rules = job.task.traces and not job.task.has_costs
+    has_rules = job.may_have_rules
     waits_for: Wait | None = "tracing" if has_rules else None
     row, share = partial(Row, when=_can_load, behind=0.3), 0.5 if hints else _COMPILING_SHARE
     yield row(plain, "runs its own code as machine code", share=share, is_main=not has_rules, waits_for=waits_for)
@@ -246,7 +246,7 @@ def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[R
     task, has_python = job.task, any(method.engine == "python" for method in methods)
     if task.has_heuristic and has_python:
         methods = [method for method in methods if method.uses_heuristic] or methods
-    if not task.traces or task.has_costs:
+    if not job.may_have_rules:
         methods = [method for method in methods if not method.needs_rules] or methods
     has_rules, rows = any(method.needs_rules for method in methods), []
     waits_for: Wait | None
