@@ -19,8 +19,8 @@ from puzzlekit.engines.compiled.guided.hint_kernels import (
 )
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import zeros
-from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.hints.predecessors import InverseProbe
 from puzzlekit.engines.method import Attempt
@@ -66,7 +66,9 @@ def _spread(count: int) -> Array:
 class CodeEstimateChecks:
     """The checks of one compiled search by the puzzle's estimates. `unpack` makes the puzzle's own state."""
 
-    def __init__(self, attempt: Attempt, checks: EstimateChecks, space: Space, unpack: Callable[[Code], State]) -> None:
+    def __init__(
+        self, attempt: Attempt, checks: EstimateChecks, space: Transitions, unpack: Callable[[Code], State]
+    ) -> None:
         self._attempt = attempt
         self._checks = checks
         self._space = space
@@ -125,7 +127,7 @@ class CodeEstimateChecks:
 
 
 def check_inverses(
-    probe: InverseProbe, spaces: Sequence[Space], stores: Sequence[StateStore], unpack: Callable[[Code], State]
+    probe: InverseProbe, spaces: Sequence[Transitions], stores: Sequence[StateStore], unpack: Callable[[Code], State]
 ) -> None:
     """After a search from both ends. Each sequence has the side of the start, then that of the goal."""
     forward, backward = spaces

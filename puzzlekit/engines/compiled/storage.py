@@ -12,8 +12,8 @@ from puzzlekit.engines.compiled.dense.search import ALL_PLANES, DenseSearch, fix
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import Outgrown, Search
-from puzzlekit.engines.compiled.space import RuleSpace
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.pieces.groups import Group, can_rank, entries, ordered
 from puzzlekit.engines.structure.pieces.model import Pieces
@@ -175,7 +175,7 @@ class Storage:
         if form.name == "sparse":
             explain(f"A search began with packed states in a hash table{', keeping three layers' if forgets else ''}.")
             test = (lambda code: self.attempt.task.is_goal(rules.decode(code))) if self._tests_in_python else None
-            space, most = RuleSpace(rules, watched, budget, group), form.most_bytes
+            space, most = RuleTransitions(rules, watched, budget, group), form.most_bytes
             return SparseSearch(space, seeds, budget, room, group=group, test=test, most_bytes=most, forgets=forgets)
         if not self._layout.feasible(rules) or (moves := self._layout.moves(rules, watched, budget.tick)) is None:
             raise Outgrown

@@ -9,7 +9,7 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.python.estimates import estimator, in_units, prove, take_estimates
-from puzzlekit.engines.python.spaces import BURST, Space
+from puzzlekit.engines.python.spaces import BURST, PythonSpace
 from puzzlekit.model.breadth_first import ROOT, path_to
 from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined
@@ -30,7 +30,7 @@ def dijkstra(attempt: Attempt) -> Route | None:
 
 def _best_first(attempt: Attempt, checks: EstimateChecks | None) -> Route | None:
     """States wait in buckets, by priority and then by estimate. Among equals, the newest goes first."""
-    task, space, start = attempt.task, Space(attempt), attempt.question.start
+    task, space, start = attempt.task, PythonSpace(attempt), attempt.question.start
     successors, is_goal, cost_of = space.successors, space.is_goal, task.puzzle.cost if task.has_costs else None
     above, below = Fraction(attempt.question.weight or 1).as_integer_ratio()  # priorities are scaled, to stay exact
     estimate = estimator(attempt)

@@ -8,14 +8,14 @@ from puzzlekit.engines.answers import ListedTable, Route, Table
 from puzzlekit.engines.census import Census, ListedNetwork, Network
 from puzzlekit.engines.dijkstra import costs_to
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.spaces import BURST, CodeSpace, Space
+from puzzlekit.engines.python.spaces import BURST, PythonRuleSpace, PythonSpace
 from puzzlekit.model.breadth_first import BreadthFirst, path_to
 from puzzlekit.model.puzzle import Move, State
 
 
 def reach(
     attempt: Attempt,
-    space: Space,
+    space: PythonSpace,
     search: BreadthFirst,
     horizon: float = inf,
     is_goal: Callable[[Any], bool] | None = None,
@@ -49,7 +49,7 @@ def reach(
 
 
 def route(attempt: Attempt, *, over_rules: bool = False) -> Route | None:
-    space, known = CodeSpace(attempt) if over_rules else Space(attempt), attempt.question.known
+    space, known = PythonRuleSpace(attempt) if over_rules else PythonSpace(attempt), attempt.question.known
     search = BreadthFirst([space.start], space.successors)
     if space.is_goal(space.start):
         attempt.statistics.states = 1
@@ -62,7 +62,7 @@ def route(attempt: Attempt, *, over_rules: bool = False) -> Route | None:
 
 
 def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
-    space = CodeSpace(attempt) if over_rules else Space(attempt)
+    space = PythonRuleSpace(attempt) if over_rules else PythonSpace(attempt)
     search = BreadthFirst([space.start], space.successors)
     attempt.statistics.add_layers([1], 0)
 
@@ -81,7 +81,7 @@ def table(attempt: Attempt) -> Table:
     task = attempt.task
 
     def distances_from(start: State) -> dict[State, float | None]:
-        space, sources = Space(attempt), dict[State, list[tuple[Any, State]]]()
+        space, sources = PythonSpace(attempt), dict[State, list[tuple[Any, State]]]()
 
         def successors(state: State) -> Iterator[tuple[Move, State]]:
             for move, after in task.puzzle.successors(state):
@@ -110,7 +110,7 @@ def census(attempt: Attempt) -> Census | None:
 
 
 def network(attempt: Attempt) -> Network | None:
-    space, moves, most = Space(attempt), dict[State, list[State]](), attempt.question.most_states
+    space, moves, most = PythonSpace(attempt), dict[State, list[State]](), attempt.question.most_states
 
     def successors(state: State) -> list[tuple[Move, State]]:
         """None once the states are too many, which ends the search."""

@@ -17,7 +17,7 @@ BURST = 4096  # new states after which to check anyway, as one state may have en
 _CHECK_SECONDS = 0.002  # between looks at the budget
 
 
-class Space:
+class PythonSpace:
     """The puzzle's own objects. A search calls `check` now and then, as doing so for each state would slow it down."""
 
     def __init__(self, attempt: Attempt) -> None:
@@ -69,7 +69,7 @@ class Space:
             self._collects = False  # or a later `check` would leave the collector off
 
 
-class CodeSpace(Space):
+class PythonRuleSpace(PythonSpace):
     """Rules try only the moves that are legal, where `apply` is called for all."""
 
     def __init__(self, attempt: Attempt) -> None:

@@ -117,7 +117,7 @@ class _Call:
 
     def over_own_code(self, folder: Folder) -> Route | None:
         from puzzlekit.engines.compiled.disk.over_code import CodeModel, saved_layout
-        from puzzlekit.engines.compiled.own_code.space import CodeSpace, with_code
+        from puzzlekit.engines.compiled.own_code.space import CodeTransitions, with_code
         from puzzlekit.engines.hints.predecessors import confirm_steps
 
         attempt, task, start = self._attempt, self._task, self._question.start
@@ -130,7 +130,7 @@ class _Call:
         ledger = self._ledger(folder, name)
         saved = saved_layout(ledger.plan) if ledger.plan else None
 
-        def work(space: CodeSpace) -> Route | None:
+        def work(space: CodeTransitions) -> Route | None:
             if not saved or saved.layout is not space.program.plan.layout:
                 ledger.clear()
             with self._searched(CodeModel(space, start), folder, ledger) as search:

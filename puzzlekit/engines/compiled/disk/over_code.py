@@ -16,7 +16,7 @@ from puzzlekit.engines.compiled.disk.states import StateForm
 from puzzlekit.engines.compiled.own_code.helper import Helper, needs_help
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
-from puzzlekit.engines.compiled.own_code.space import CodeSpace, ready
+from puzzlekit.engines.compiled.own_code.space import CodeTransitions, ready
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.job import Job
@@ -71,7 +71,7 @@ class _Code:
         self._program, self._helper, self.gate = program, helper, _Gate()
         self._expanded = 0
         steps = [name for name in ("successors", "predecessors") if name in program.methods]
-        self.forms: Sequence[Form] = [_CodeForm(CodeSpace(program, helper, name), self) for name in steps]
+        self.forms: Sequence[Form] = [_CodeForm(CodeTransitions(program, helper, name), self) for name in steps]
 
     def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
         self._expanded += expanded
@@ -91,7 +91,7 @@ class _Code:
 
 
 class _CodeForm(StateForm):
-    def __init__(self, space: CodeSpace, code: _Code) -> None:
+    def __init__(self, space: CodeTransitions, code: _Code) -> None:
         super().__init__(space, space.pack)
         self._code, self.scale = code, space.program.plan.scale
 
@@ -118,7 +118,7 @@ class CodeModel(_Code):
     rules: RuleSet | None = None
     is_reversible = False
 
-    def __init__(self, space: CodeSpace, start: State) -> None:
+    def __init__(self, space: CodeTransitions, start: State) -> None:
         super().__init__(space.program, space.helper)
         self._start, self._space, program = start, space, space.program
         ends = [start, program.task.goal] if len(self.forms) == 2 else [start]

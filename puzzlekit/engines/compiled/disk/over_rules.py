@@ -15,9 +15,9 @@ from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
 from puzzlekit.engines.compiled.search import Images, Outgrown, views_into
-from puzzlekit.engines.compiled.space import RuleSpace
 from puzzlekit.engines.compiled.storage import Form as Kind
 from puzzlekit.engines.compiled.storage import Storage, with_images
+from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.engines.structure.symmetry import Symmetry, mirror
@@ -55,7 +55,7 @@ class _Forms:
         watched = with_images(setup.watched, group)
         if setup.is_dense:
             return BlockForm(Layout(setup.rules), rules, watched, group, views, budget.tick)
-        space = RuleSpace(rules, watched, budget, group)
+        space = RuleTransitions(rules, watched, budget, group)
         least = Images(group, space.packing.term).least if group[1:] else space.pack
         return StateForm(space, least, list(map(space.packing.images, views)), setup.test)
 

@@ -13,7 +13,7 @@ from puzzlekit.engines.compiled.disk.runs import Run
 from puzzlekit.engines.compiled.disk.state_kernels import WRITTEN
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.space import Space
+from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.rules import Code
 
 _BATCH = 8192  # states in one call of a kernel, at most
@@ -26,15 +26,18 @@ class StateForm:
 
     def __init__(
         self,
-        space: Space,
+        transitions: Transitions,
         least: Callable[[Code], Sequence[int]],
         views: Sequence[Sums] = (),
         test: Callable[[Code], bool] | None = None,
     ) -> None:
-        self.shape, self.worker = Shape(space.width), space.worker
-        self._space, self._least, self._views, self._test = space, least, views, test
-        self._watches, self._images = bool(space.goals.words or space.goals.function), space.moves.images
-        self._batch = max(min(_BATCH, space.quota // (1 + space.most_successors // 8)), 1)
+        self.shape, self.worker = Shape(transitions.width), transitions.worker
+        self._transitions, self._least, self._views, self._test = transitions, least, views, test
+        self._watches, self._images = (
+            bool(transitions.goals.words or transitions.goals.function),
+            transitions.moves.images,
+        )
+        self._batch = max(min(_BATCH, transitions.quota // (1 + transitions.most_successors // 8)), 1)
 
     def _running(self) -> AbstractContextManager[object]:
         """Around each call of a kernel that may run the puzzle's code."""
@@ -48,7 +51,7 @@ class StateForm:
         return np.array([self._least(code)], np.uint64)
 
     def code(self, records: Array) -> Code:
-        return self._space.unpack(records[0])[0]
+        return self._transitions.unpack(records[0])[0]
 
     def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
         if not self._images.lanes:
@@ -67,13 +70,13 @@ class StateForm:
 
     def first_watched(self, hand: Hand, records: Array) -> Code | None:
         def kernel(states: Array) -> int:
-            return kernels.first_watched_state(self._space.goals, hand.worker, states, self.shape.width)
+            return kernels.first_watched_state(self._transitions.goals, hand.worker, states, self.shape.width)
 
         if self._watches and (hit := self._first(hand, records, kernel)) is not None:
             return hit
         for at in range(0, len(records) if self._test else 0, _BATCH):
             hand.tick()
-            for code in filter(self._test, self._space.unpack(records[at : at + _BATCH])):
+            for code in filter(self._test, self._transitions.unpack(records[at : at + _BATCH])):
                 return code
         return None
 
@@ -84,15 +87,17 @@ class StateForm:
         return self._first(
             hand,
             records,
-            lambda states: kernels.first_parent(self._space.moves, hand.worker, states, words, int(units)),
+            lambda states: kernels.first_parent(self._transitions.moves, hand.worker, states, words, int(units)),
         )
 
     def expand(self, hand: Hand, records: Array, previous: Array) -> Iterator[Array]:
         while len(batch := records[: self._batch]):
             hand.tick()
-            room = hand.outbox.room(self._space.most_successors)
+            room = hand.outbox.room(self._transitions.most_successors)
             with self._running():
-                done = kernels.expand_states(self._space.moves, hand.worker, batch.ravel(), room, self.shape.width)
+                done = kernels.expand_states(
+                    self._transitions.moves, hand.worker, batch.ravel(), room, self.shape.width
+                )
             hand.outbox.advance(hand.worker.control.item(WRITTEN))
             self._attend(hand.worker, records := records[done:], done)
         return iter(())

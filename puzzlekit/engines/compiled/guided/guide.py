@@ -3,7 +3,7 @@
 from math import inf
 
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.space import Space
+from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.rules import Code
 
@@ -13,7 +13,7 @@ QUOTA = 1 << 18  # successors made between looks at the clock, and at the other 
 class Guide:
     """Costs are whole numbers of units. Here a unit is a move."""
 
-    space: Space
+    space: Transitions
     start: Code
     estimate: int  # the start's
     split: int  # a depth with enough states to share among threads

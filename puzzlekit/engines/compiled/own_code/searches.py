@@ -9,7 +9,7 @@ from puzzlekit.engines.compiled import astar, idastar
 from puzzlekit.engines.compiled.bidirectional import meet
 from puzzlekit.engines.compiled.guided.guide import Guide
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, check_inverses
-from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeSpace, with_code
+from puzzlekit.engines.compiled.own_code.space import CodeGuide, CodeTransitions, with_code
 from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.hints.estimates import EstimateChecks
@@ -26,7 +26,7 @@ _FAMILIES = ("sparse", "guided")
 
 
 def open_search(
-    attempt: Attempt, space: CodeSpace, seed: State, *, keeps_parents: bool, share: float = 1
+    attempt: Attempt, space: CodeTransitions, seed: State, *, keeps_parents: bool, share: float = 1
 ) -> SparseSearch:
     room = int(attempt.budget.room() * share)
     return SparseSearch(space, [space.program.pack(seed)], attempt.budget, room, keeps_parents=keeps_parents)
@@ -35,7 +35,7 @@ def open_search(
 def bfs(attempt: Attempt) -> Route | None:
     question = attempt.question
 
-    def work(space: CodeSpace) -> Route | None:
+    def work(space: CodeTransitions) -> Route | None:
         search = open_search(attempt, space, question.start, keeps_parents=question.moves != "unwanted")
         attempt.statistics = search.statistics
         hit = search.run(FAR if question.known == inf else int(question.known) - 1)
@@ -53,7 +53,7 @@ def layers(attempt: Attempt) -> None:
     checkpoint, horizon = attempt.question.checkpoint, attempt.question.last_depth
     saved = checkpoint and saving.SavedLayout.of(checkpoint)
 
-    def work(space: CodeSpace) -> None:
+    def work(space: CodeTransitions) -> None:
         search = open_search(attempt, space, attempt.question.start, keeps_parents=False)
         attempt.statistics = search.statistics
         if checkpoint:
@@ -76,10 +76,10 @@ def bidirectional(attempt: Attempt) -> Route | None:
     probe = InverseProbe(attempt.job)
     probe.begin(start)
 
-    def work(space: CodeSpace) -> Route | None:
+    def work(space: CodeTransitions) -> Route | None:
         if same_state(start, task.goal):
             return Route.through(task, [start])
-        backward = CodeSpace(space.program, space.helper, "predecessors")
+        backward = CodeTransitions(space.program, space.helper, "predecessors")
         ends = (space, start), (backward, task.goal)
         sides = [open_search(attempt, *end, keeps_parents=True, share=0.5) for end in ends]
         states = None
@@ -98,7 +98,7 @@ def bidirectional(attempt: Attempt) -> Route | None:
 def _guided(attempt: Attempt, search: GuidedSearch, checks: EstimateChecks | None) -> Route | None:
     """`checks` are those of the puzzle's heuristic. Without them, every estimate is 0."""
 
-    def work(space: CodeSpace) -> Route | None:
+    def work(space: CodeTransitions) -> Route | None:
         guide = CodeGuide(attempt, space)
         if not checks:
             return space.route(search(attempt, guide, None))

@@ -15,7 +15,7 @@ from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.space import no_estimates
+from puzzlekit.engines.compiled.transitions import no_estimates
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
 from puzzlekit.model.costs import bound_from, units
@@ -29,7 +29,7 @@ _ROUND_SECONDS = 0.5  # that Python would take for what a kernel does in one cal
 _SHARED_STATES = 1000  # that IDA*'s threads divide among them
 
 
-class CodeSpace:
+class CodeTransitions:
     """`steps` names the method that gives the moves."""
 
     def __init__(self, program: Program, helper: Helper, steps: str = "successors", *, has_goals: bool = True) -> None:
@@ -91,7 +91,7 @@ def ready(program: Program, start: State, saved: Any) -> Helper:
 def with_code(
     attempt: Attempt,
     names: Sequence[str],
-    work: Callable[[CodeSpace], Answer],
+    work: Callable[[CodeTransitions], Answer],
     *,
     with_costs: bool = False,
     saved: Any = None,
@@ -113,7 +113,7 @@ def with_code(
                 kernel_cache.load(job.budget, *families)
                 attempt.preparing += attempt.budget.own_seconds - began
                 attempt.is_compiled = True
-                answer = work(CodeSpace(program, helper))
+                answer = work(CodeTransitions(program, helper))
                 helper.auditor.confirm()
                 if faults:  # which a search that takes turns with this one has found
                     raise EngineDeclined(faults[0])
@@ -136,7 +136,7 @@ def with_code(
 
 
 class CodeGuide(Guide):
-    def __init__(self, attempt: Attempt, space: CodeSpace) -> None:
+    def __init__(self, attempt: Attempt, space: CodeTransitions) -> None:
         super().__init__(attempt)
         program, sample = space.program, space.program.sample
         self.space, self.start, self._scale = space, program.pack(attempt.question.start), program.plan.scale or 1

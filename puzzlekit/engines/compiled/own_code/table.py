@@ -10,7 +10,7 @@ from puzzlekit.compiler.native.decoding import unpack_rows
 from puzzlekit.compiler.native.layout import Outgrew
 from puzzlekit.engines.answers import Route, Table
 from puzzlekit.engines.census import Census, Network
-from puzzlekit.engines.compiled.own_code.space import CodeSpace, with_code
+from puzzlekit.engines.compiled.own_code.space import CodeTransitions, with_code
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Outgrown
@@ -25,14 +25,14 @@ from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
 
 
-def _listed(attempt: Attempt, space: CodeSpace) -> Listing:
-    without_goals, sample = CodeSpace(space.program, space.helper, has_goals=False), space.program.sample
+def _listed(attempt: Attempt, space: CodeTransitions) -> Listing:
+    without_goals, sample = CodeTransitions(space.program, space.helper, has_goals=False), space.program.sample
     start = space.program.pack(attempt.question.start)
     return Listing(attempt, without_goals, start, sample.successors / max(len(sample.expanded), 1))
 
 
 def table(attempt: Attempt) -> Table:
-    def work(space: CodeSpace) -> Table:
+    def work(space: CodeTransitions) -> Table:
         listing = _listed(attempt, space)
         return CodeTable(attempt, space, listing.store, *listing.distances(lambda: space.goals))
 
@@ -44,7 +44,7 @@ def census(attempt: Attempt) -> Census | None:
 
 
 def network(attempt: Attempt) -> Network | None:
-    def work(space: CodeSpace) -> Network | None:
+    def work(space: CodeTransitions) -> Network | None:
         try:
             listing = _listed(attempt, space)
         except Outgrown:
@@ -55,7 +55,7 @@ def network(attempt: Attempt) -> Network | None:
 
 
 class _Reachable:
-    def __init__(self, space: CodeSpace, store: StateStore) -> None:
+    def __init__(self, space: CodeTransitions, store: StateStore) -> None:
         self._layout, self._store = space.program.plan.layout, store
 
     def number_of(self, state: State) -> int:
@@ -85,7 +85,9 @@ class _Reachable:
 class CodeTable(Table):
     reachable: _Reachable
 
-    def __init__(self, attempt: Attempt, space: CodeSpace, store: StateStore, distances: Array, nexts: Array) -> None:
+    def __init__(
+        self, attempt: Attempt, space: CodeTransitions, store: StateStore, distances: Array, nexts: Array
+    ) -> None:
         self._attempt, self._distances, self._nexts, self.reachable = (
             attempt,
             distances,

@@ -6,7 +6,7 @@ from puzzlekit.engines.compiled.guided.guide import Guide
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.patterns.databases import databases_for
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.space import RuleSpace
+from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
@@ -24,7 +24,7 @@ class PatternGuide(Guide):
         databases = databases_for(job, start, effort)
         heuristic = databases.load()
         job.budget.forecast(None)
-        self.space = RuleSpace(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic)
+        self.space = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic)
         self.start, self.most_moves, self.split = problem.start, problem.size, problem.probe.depth + 3
         self.estimate = databases.estimate(problem.start)
         if self.estimate < HOPELESS:

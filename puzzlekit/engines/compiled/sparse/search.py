@@ -15,7 +15,6 @@ from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, team, zeros
-from puzzlekit.engines.compiled.space import RuleSpace, Space
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import (
     COUNT,
@@ -31,6 +30,7 @@ from puzzlekit.engines.compiled.sparse.kernels import (
     SLACK,
 )
 from puzzlekit.engines.compiled.sparse.state_store import SLICE, StateStore
+from puzzlekit.engines.compiled.transitions import RuleTransitions, Transitions
 from puzzlekit.engines.method import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
@@ -49,7 +49,7 @@ class SparseSearch(Search):
 
     def __init__(
         self,
-        space: Space,
+        transitions: Transitions,
         seeds: Sequence[Code],
         budget: Budget,
         room: int,
@@ -62,28 +62,28 @@ class SparseSearch(Search):
         limit: int | None = None,
     ) -> None:
         super().__init__(budget, group)
-        self._space, self._test, self.most_bytes, self._threads = space, test, most_bytes, budget.threads
+        self._transitions, self._test, self.most_bytes, self._threads = transitions, test, most_bytes, budget.threads
         self._forgets, self._forgotten, self._fresh, self._stored = forgets, 0, True, 0
-        self._workers = [space.worker() for _ in range(self._threads)]
-        self._share = max(1, min(256, 16384 // max(space.most_successors, 1), space.quota // 1024))
+        self._workers = [transitions.worker() for _ in range(self._threads)]
+        self._share = max(1, min(256, 16384 // max(transitions.most_successors, 1), transitions.quota // 1024))
         self._starts = array("q", [0])  # of each layer, and of the one after the last
         self._log = zeros(1 << 17, np.int64)
         seeds = list(dict.fromkeys(seeds))  # a group keeps its seed, which is thus its own least image
-        margin = self._threads * (self._share * space.most_successors + _RUN)
-        self.store = StateStore(space, seeds, budget, room, margin, keeps_parents=keeps_parents)
+        margin = self._threads * (self._share * transitions.most_successors + _RUN)
+        self.store = StateStore(transitions, seeds, budget, room, margin, keeps_parents=keeps_parents)
         self._control = self.store.control
         self._control[END], self._control[SLACK] = len(seeds), FAR if limit is None else limit - 1
 
     @property
     def _packing(self) -> Packing:
         """Only rules have symmetries."""
-        assert isinstance(self._space, RuleSpace)
-        return self._space.packing
+        assert isinstance(self._transitions, RuleTransitions)
+        return self._transitions.packing
 
     @cached_property
     def _least(self) -> Callable[[Code], Sequence[int]]:
         """A state as it is stored: the least of its images, packed."""
-        return Images(self.group, self._packing.term).least if self.group[1:] else self._space.pack
+        return Images(self.group, self._packing.term).least if self.group[1:] else self._transitions.pack
 
     @property
     def exhausted(self) -> bool:
@@ -111,7 +111,7 @@ class SparseSearch(Search):
                         return None
                     if (hit := self._first_watched(together, first, end)) is not None:
                         return hit, self._forgotten + len(self._starts) - 1
-                    given: tuple[Any, ...] = self._space.moves.images, self.store.raw
+                    given: tuple[Any, ...] = self._transitions.moves.images, self.store.raw
                     weights = self._in_slices(together, kernels.weigh, *given) if self.group[1:] else [end - first]
                     self._add_layers([end - first], [sum(weights)])
                     self._fresh = False
@@ -121,8 +121,8 @@ class SparseSearch(Search):
                     self._fresh = self._shared_round(together if end - first >= WIDE else lambda work: [work(0)])
                 else:
                     log = self._log[: min(2 * (horizon - self.statistics.radius), len(self._log))]
-                    given = self._space.moves, self._space.goals, self.store.raw, self._workers[0], log
-                    filled, fresh = divmod(kernels.advance(*given, self._share, WIDE, self._space.quota), 2)
+                    given = self._transitions.moves, self._transitions.goals, self.store.raw, self._workers[0], log
+                    filled, fresh = divmod(kernels.advance(*given, self._share, WIDE, self._transitions.quota), 2)
                     self._add_layers(log[: 2 * filled : 2].tolist(), log[1 : 2 * filled : 2].tolist())
                     self._fresh = bool(fresh)
                 self._attend()
@@ -130,7 +130,9 @@ class SparseSearch(Search):
     def _attend(self) -> None:
         cursor, end = self._control[[CURSOR, END]].tolist()
         upcoming = [self.store.slice(*worker.control[[RESUME, RESUME_END]]) for worker in self._workers]
-        self._space.attend(self._workers, [*upcoming, self.store.slice(min(cursor, end - 1), end)], min(cursor, end))
+        self._transitions.attend(
+            self._workers, [*upcoming, self.store.slice(min(cursor, end - 1), end)], min(cursor, end)
+        )
         self._control[HALT] = 0
 
     def deepen(self) -> Hit | None:
@@ -140,7 +142,7 @@ class SparseSearch(Search):
         return self._packing.images(symmetries)
 
     def meet(self, other: Self, mirror: Symmetry | None) -> tuple[Code, bool] | None:
-        return super().meet(other, mirror) if self.group else self._meet(other, self._space.moves.images)
+        return super().meet(other, mirror) if self.group else self._meet(other, self._transitions.moves.images)
 
     def _meet(self, other: Self, maps: Sums) -> tuple[Code, bool] | None:
         with team(self._threads) as together:
@@ -167,14 +169,18 @@ class SparseSearch(Search):
             self.statistics.expanded = self._stored - stored[-1]
 
     def _first_watched(self, together: Team, first: int, end: int) -> Code | None:
-        space, store = self._space, self.store
+        transitions, store = self._transitions, self.store
 
         def scan(worker: Worker, start: int, stop: int) -> int:
-            return stop if (found := kernels.first_watched(space.goals, store.raw, worker, start, stop)) < 0 else found
+            return (
+                stop
+                if (found := kernels.first_watched(transitions.goals, store.raw, worker, start, stop)) < 0
+                else found
+            )
 
-        if space.goals.words or space.goals.function:
+        if transitions.goals.words or transitions.goals.function:
             workers = self._workers[: 1 if end - first < WIDE else None]
-            stride = space.quota // (1 + space.goals.words)
+            stride = transitions.quota // (1 + transitions.goals.words)
             if (found := store.scan(together, workers, scan, range(first, end), stride, first)) is not None:
                 return store.code(found)
         for code in store.codes(first, end) if self._test else ():
@@ -187,7 +193,9 @@ class SparseSearch(Search):
         """Expand on all threads for a while. Returns whether a new layer began."""
         store, workers = self.store.raw, self._workers
         finished = together(
-            lambda k: kernels.expand(self._space.moves, store, workers[k], self._share, _RUN, self._space.quota)
+            lambda k: kernels.expand(
+                self._transitions.moves, store, workers[k], self._share, _RUN, self._transitions.quota
+            )
         )
         unused = np.concatenate([np.arange(worker.control[NEXT], worker.control[LAST]) for worker in workers])
         count = int(store.control[COUNT]) - len(unused)
@@ -210,7 +218,7 @@ class SparseSearch(Search):
 
     def _forget(self) -> None:
         """Drop the layers before the one that precedes the layer in hand."""
-        states, control, width = self.store.raw.states, self._control, self._space.width
+        states, control, width = self.store.raw.states, self._control, self._transitions.width
         if layers := max(bisect_right(self._starts, int(control[FIRST])) - 2, 0):
             gone = self._starts[layers]
             states[: (control[COUNT] - gone) * width] = states[gone * width : control[COUNT] * width]
@@ -224,7 +232,7 @@ class SparseSearch(Search):
 
     def path_to(self, code: Code) -> list[Code]:
         """From the seed of a search that keeps parents."""
-        return self.store.path_to(self.store.number_of(self._space.pack(code)))
+        return self.store.path_to(self.store.number_of(self._transitions.pack(code)))
 
     def layer(self, depth: int) -> Iterator[Code]:
         return self.store.codes(self._starts[depth], self._starts[depth + 1])
@@ -234,14 +242,14 @@ class SparseSearch(Search):
             self._forget()
             self.store.grow(lambda work: [work(0)])  # the states have new numbers
         facts = {"starts": self._starts[-3:].tolist(), "stored": self._stored, "group": self.group}
-        return facts, [self.store.raw.states[: self.store.count * self._space.width].data]
+        return facts, [self.store.raw.states[: self.store.count * self._transitions.width].data]
 
     def restore(self, facts: dict[str, Any], fill: Callable[[memoryview], object]) -> None:
         *_, first, end = facts["starts"]
         if end > self.store.most:
             raise LimitReached("memory")
         self.store.reserve(end)
-        fill(self.store.raw.states[: end * self._space.width].data)
+        fill(self.store.raw.states[: end * self._transitions.width].data)
         self._starts, self._stored, self._fresh = array("q", facts["starts"]), facts["stored"], False
         self._forgotten = self.statistics.radius + 2 - len(self._starts)
         self._control[[FIRST, CURSOR, END, COUNT]] = first, first, end, end

@@ -8,9 +8,9 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Team, aligned, enlarged, zeros
-from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
+from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code
 
@@ -25,7 +25,7 @@ class StateStore:
 
     def __init__(
         self,
-        space: Space,
+        transitions: Transitions,
         seeds: Sequence[Code],
         budget: Budget,
         room: int,
@@ -34,17 +34,17 @@ class StateStore:
         *,
         keeps_parents: bool = False,
     ) -> None:
-        self._space, self._budget, self._margin = space, budget, margin
+        self._transitions, self._budget, self._margin = transitions, budget, margin
         self._keeps_parents = keeps_parents
-        self.bytes_a_state = 8 * space.width + 4 / _LOAD + extra + 4 * keeps_parents
+        self.bytes_a_state = 8 * transitions.width + 4 / _LOAD + extra + 4 * keeps_parents
         self.most = min(int(room / self.bytes_a_state), _MOST_STATES)
         if len(seeds) > self.most:
             raise LimitReached("memory")
-        states = aligned([space.pack(seed) for seed in seeds])
+        states = aligned([transitions.pack(seed) for seed in seeds])
         self.control = zeros(32, np.int64)
         self.control[COUNT] = len(seeds)
         parents = zeros(0, np.uint32)
-        self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, space.width, 0, -1, parents)
+        self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, transitions.width, 0, -1, parents)
         self.grow(lambda work: [work(0)])
 
     @property
@@ -57,7 +57,7 @@ class StateStore:
 
     def reserve(self, count: int) -> None:
         """Makes the list long enough for so many states. It may move, so no view of it may be written to later."""
-        width = self._space.width
+        width = self._transitions.width
         self.raw = self.raw._replace(states=enlarged(self.raw.states, count * width, self.most * width, self._budget))
         if self._keeps_parents:
             self.raw = self.raw._replace(parents=enlarged(self.raw.parents, count, self.most, self._budget))
@@ -107,17 +107,17 @@ class StateStore:
 
             rest = list(filter(None, together(work) if workers[1:] else [work(0)]))
             upcoming = [self.slice(part.start, part.stop) for part in rest or taken]
-            if not self._space.attend(workers, upcoming, expanded + taken[0].start - numbers.start) and rest:
+            if not self._transitions.attend(workers, upcoming, expanded + taken[0].start - numbers.start) and rest:
                 return rest[0].start
             parts += reversed(rest)
         return None
 
     def slice(self, first: int, end: int) -> Array:
-        return self.raw.states[first * self._space.width : max(first, end) * self._space.width]
+        return self.raw.states[first * self._transitions.width : max(first, end) * self._transitions.width]
 
     def codes(self, first: int, end: int) -> Iterator[Code]:
         for start in range(first, end, _FEW):
-            yield from self._space.unpack(self.slice(start, min(start + _FEW, end)))
+            yield from self._transitions.unpack(self.slice(start, min(start + _FEW, end)))
 
     def code(self, number: int) -> Code:
         return next(self.codes(number, number + 1))
@@ -131,4 +131,4 @@ class StateStore:
         numbers = [number]
         while numbers[-1]:
             numbers.append(self.raw.parents.item(numbers[-1]))
-        return self._space.unpack(self.slice(0, self.count).reshape(self.count, -1)[numbers[::-1]].ravel())
+        return self._transitions.unpack(self.slice(0, self.count).reshape(self.count, -1)[numbers[::-1]].ravel())

@@ -8,7 +8,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import aligned, zeros
-from puzzlekit.engines.compiled.space import RuleSpace
+from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import LEFT, MOST_WAYS, WIDEST, WIDTH
 from puzzlekit.model.rules import Code, RuleSet
@@ -24,8 +24,8 @@ class Descender:
         self, rules: RuleSet, edges: Edges, root: tuple[int, int], order: Sequence[int], budget: Budget
     ) -> None:
         kernel_cache.load(budget, "whole")
-        self._budget, self._space = budget, RuleSpace(rules, (), budget)
-        packing, nodes, places, rows = self._space.packing, [root[1]], {root[1]: 0}, list[tuple[int, int]]()
+        self._budget, self._transitions = budget, RuleTransitions(rules, (), budget)
+        packing, nodes, places, rows = self._transitions.packing, [root[1]], {root[1]: 0}, list[tuple[int, int]]()
         free = 2 * len(edges[root[1]])
         for node in nodes:
             for edge in edges[node]:
@@ -37,17 +37,19 @@ class Descender:
         self._diagram = kernels.Diagram(aligned(fields, np.int64), aligned(rows, np.int64), root[0])
         states, ways = zeros(2 * WIDEST * packing.width), zeros(2 * WIDEST, np.int64)
         self._descent = kernels.Descent(states, ways, zeros(2, np.int64), packing.width)
-        self._worker = self._space.worker()
+        self._worker = self._transitions.worker()
 
     def descend(self, ways: Mapping[Code, int], distance: int) -> tuple[Mapping[Code, int], int]:
         """The ways to the states of a later layer, as near the goal as the kernel can get, and its distance."""
-        factor, descent, space = gcd(*ways.values()), self._descent, self._space
+        factor, descent, transitions = gcd(*ways.values()), self._descent, self._transitions
         if len(ways) > WIDEST or max(ways.values()) > MOST_WAYS * factor:
             return ways, distance
-        descent.states[: len(ways) * space.width] = aligned(list(map(space.pack, ways)))
+        descent.states[: len(ways) * transitions.width] = aligned(list(map(transitions.pack, ways)))
         descent.ways[: len(ways)] = [count // factor for count in ways.values()]
         descent.control[[WIDTH, LEFT]] = len(ways), distance
-        while descent.control[LEFT] and kernels.descend(space.moves, self._diagram, descent, self._worker, _LAYERS):
+        while descent.control[LEFT] and kernels.descend(
+            transitions.moves, self._diagram, descent, self._worker, _LAYERS
+        ):
             self._budget.tick()
-        codes = space.unpack(descent.states[: descent.control[WIDTH] * space.width])
+        codes = transitions.unpack(descent.states[: descent.control[WIDTH] * transitions.width])
         return {code: factor * descent.ways.item(at) for at, code in enumerate(codes)}, int(descent.control[LEFT])

@@ -12,8 +12,8 @@ from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
 from puzzlekit.engines.compiled.packed_kernels import Guards
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Outgrown, team, zeros
-from puzzlekit.engines.compiled.space import Space
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
+from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.rules import Code
@@ -24,10 +24,17 @@ FAMILIES = "sparse", "guided"
 class Listing:
     """`moves` is about how many a state has. It stops at a `hit`: a state that the space watches for."""
 
-    def __init__(self, attempt: Attempt, space: Space, start: Code, moves: float) -> None:
+    def __init__(self, attempt: Attempt, transitions: Transitions, start: Code, moves: float) -> None:
         """Raises Outgrown if the states are more than the question allows."""
-        self._attempt, self._space, self._stride = attempt, space, max(int(space.quota / (moves + 1)), 1)
-        search, most = SparseSearch(space, [start], attempt.budget, attempt.budget.room()), attempt.question.most_states
+        self._attempt, self._transitions, self._stride = (
+            attempt,
+            transitions,
+            max(int(transitions.quota / (moves + 1)), 1),
+        )
+        search, most = (
+            SparseSearch(transitions, [start], attempt.budget, attempt.budget.room()),
+            attempt.question.most_states,
+        )
         attempt.statistics, self.store, self.depths = search.statistics, search.store, search.depths
         search.most_bytes = most * self.store.bytes_a_state if most < inf else inf
         self.hit = search.run()
@@ -37,20 +44,20 @@ class Listing:
 
     def _through_all(self, kernel: Callable[..., int]) -> None:
         """Run `kernel(worker, first, end)` over every state, on all threads."""
-        workers, count = [self._space.worker() for _ in range(self._attempt.budget.threads)], self.store.count
+        workers, count = [self._transitions.worker() for _ in range(self._attempt.budget.threads)], self.store.count
         with team(len(workers)) as together:
             self.store.scan(together, workers, kernel, range(count), self._stride, count)
 
     def arrivals(self) -> Graph:
         """The moves into each state."""
-        space, raw, count, budget = self._space, self.store.raw, self.store.count, self._attempt.budget
+        transitions, raw, count, budget = self._transitions, self.store.raw, self.store.count, self._attempt.budget
         budget.reserve(8 * count)
         graph = Graph(zeros(count + 1, np.int64), zeros(0, np.uint32), zeros(0, np.int64))
-        self._through_all(lambda *given: kernels.link(space.moves, raw, graph, *given))
-        moves, has_costs = int(np.cumsum(graph.starts, out=graph.starts)[-1]), space.moves.has_costs
+        self._through_all(lambda *given: kernels.link(transitions.moves, raw, graph, *given))
+        moves, has_costs = int(np.cumsum(graph.starts, out=graph.starts)[-1]), transitions.moves.has_costs
         budget.reserve(moves * (12 if has_costs else 4) + 8 * count)
         graph = graph._replace(sources=zeros(moves + 1, np.uint32), costs=zeros(moves * has_costs, np.int64))
-        self._through_all(lambda *given: kernels.link(space.moves, raw, graph, *given))
+        self._through_all(lambda *given: kernels.link(transitions.moves, raw, graph, *given))
         return graph
 
     def distances(self, goals: Callable[[], Guards]) -> tuple[Array, Array]:

@@ -10,8 +10,8 @@ from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Outgrown, zeros
-from puzzlekit.engines.compiled.space import RuleSpace
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.listing import FAMILIES, Listing
 from puzzlekit.engines.compiled.whole.results import PackedCensus, PackedNetwork
@@ -23,17 +23,17 @@ from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code, RuleSet, codes_of, count_codes
 
 
-def _listed(attempt: Attempt, seed: Code | None = None) -> tuple[RuleSpace, Listing]:
+def _listed(attempt: Attempt, seed: Code | None = None) -> tuple[RuleTransitions, Listing]:
     rules = attempt.job.rules()
     kernel_cache.load(attempt.budget, *FAMILIES)
-    space = RuleSpace(rules, rules.faults, attempt.budget)
+    space = RuleTransitions(rules, rules.faults, attempt.budget)
     listing = Listing(attempt, space, seed or rules.encode(attempt.question.start), len(rules.rules))
     if listing.hit:
         raise_fault(attempt.task.puzzle, rules, listing.hit[0])
     return space, listing
 
 
-def _decoded(rules: RuleSet, space: RuleSpace, rows: Array) -> Iterable[State]:
+def _decoded(rules: RuleSet, space: RuleTransitions, rows: Array) -> Iterable[State]:
     assert rules.decode_rows
     return rules.decode_rows(space.packing.values(rows))
 
@@ -61,7 +61,7 @@ def network(attempt: Attempt) -> Network | None:
     return PackedNetwork(listing.store, decode, listing.arrivals(), _orbits(attempt, space, listing.store))
 
 
-def _orbits(attempt: Attempt, space: RuleSpace, store: StateStore) -> Array | None:
+def _orbits(attempt: Attempt, space: RuleTransitions, store: StateStore) -> Array | None:
     rules, budget = attempt.job.rules(), attempt.budget
     start = rules.encode(attempt.question.start)
     group = symmetries_within(rules, start, lambda code: store.number_of(space.pack(code)) >= 0, budget.tick)

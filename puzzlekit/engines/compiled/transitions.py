@@ -14,7 +14,7 @@ from puzzlekit.model.rules import Code, Guard, RuleSet
 _QUOTA = 1 << 22
 
 
-class Space(Protocol):
+class Transitions(Protocol):
     width: int  # words a state
     most_successors: int  # of one state
     quota: int  # successors that a kernel may make between looks at the clock, and at Ctrl-C
@@ -38,7 +38,7 @@ class Space(Protocol):
         """
 
 
-class RuleSpace:
+class RuleTransitions:
     def __init__(
         self,
         rules: RuleSet,
