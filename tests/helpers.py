@@ -33,11 +33,11 @@ def pinned(name):
     if name not in ("dense", "paged", "sparse", "ranked"):
         yield name
         return
-    from puzzlekit.engines.compiled import storage
     from puzzlekit.engines.compiled.dense import layout, search
+    from puzzlekit.engines.compiled.spaces import rule_stores
 
     with ExitStack() as stack:
-        stack.enter_context(patch.object(storage, "PINNED", name.replace("paged", "dense")))
+        stack.enter_context(patch.object(rule_stores, "PINNED", name.replace("paged", "dense")))
         if name == "paged":
             stack.enter_context(patch.multiple(layout, MOST_BITS=5, MOST_BLOCKS=5, MOST_CROSSING=1, _GROUP=9))
             stack.enter_context(patch.multiple(search, WIDE=3, _FIRST_SLAB=640))

@@ -97,7 +97,7 @@ def tasks_done_by_workers(result):
 def tiny_tasks(client, monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.compiled.disk.search.LEAST_TASK", 8)
     monkeypatch.setattr("puzzlekit.engines.compiled.disk.runs.BLOCK", 16)
-    monkeypatch.setattr("puzzlekit.engines.compiled.storage.PINNED", "sparse")
+    monkeypatch.setattr("puzzlekit.engines.compiled.spaces.rule_stores.PINNED", "sparse")
     client.run(setattr, runs, "BLOCK", 16)
     yield
     client.run(setattr, runs, "BLOCK", BLOCK)

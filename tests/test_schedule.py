@@ -31,7 +31,7 @@ def method(monkeypatch):
 
     def make(function, name):
         monkeypatch.setitem(sys.modules, f"puzzlekit.engines.{name}", SimpleNamespace(route=function))
-        return Method("python", name, "route", f"{name}:route", "is new")
+        return Method("python", name, name, "is new")
 
     return make
 

@@ -73,7 +73,7 @@ def minimum_certificate(job: Job, minimum: int | None) -> dict[str, Any]:
     rules = certified_rules(job)
     start = rules.encode(job.task.start)
     try:
-        evidence: dict[str, Any] = {"potential": _written_potential(to_goal(job, SYMBOLIC_OPERATIONS))}
+        evidence: dict[str, Any] = {"potential": _written_potential(to_goal(job, max_operations=SYMBOLIC_OPERATIONS))}
     except EngineDeclined:
         evidence = _listed_layers(job, rules, start)
     else:

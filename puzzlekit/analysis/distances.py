@@ -12,8 +12,8 @@ from puzzlekit.analysis.options import PuzzleOptions, lists_options
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.strangers import StateChecker
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.census import Census, Tally
 from puzzlekit.engines.method import Question
+from puzzlekit.engines.table import ListedTable, Table
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.moves import same_move
@@ -105,25 +105,37 @@ class Distances:
     __iter__ = __reversed__ = None  # or Python would iterate by indexing
 
     @cached_property
-    def _census(self) -> Census:
+    def _listed(self) -> ListedTable:
+        """A table that lists the reachable states. It may take another search."""
+        if isinstance(self._table, ListedTable):
+            return self._table
         with self._limited():
-            if census := self._table.census():
-                return census
             distance = self._table.distance(self._task.start)
-            question = Question("census", self._task.start, known=inf if distance is None else distance)
-            listing = self._session.listing(question)
-        assert isinstance(listing, Census)
-        return listing
+            question = Question("listing", self._task.start, known=inf if distance is None else distance)
+            table = self._session.ask_for_list(question).table
+        assert isinstance(table, ListedTable)
+        return table
 
     @cached_property
-    def _tally(self) -> Tally:
+    def _counted(self) -> Table:
+        """A table that can count the reachable states."""
         with self._limited():
-            return self._table.tally() or Tally.of(self._census.size, self._census.histogram())
+            return self._table if self._table.can_count else self._listed
+
+    @cached_property
+    def _solvable_count(self) -> int:
+        with self._limited():
+            return self._counted.solvable_count()
+
+    @cached_property
+    def _reachable_count(self) -> int:
+        with self._limited():
+            return self._counted.reachable_count()
 
     @property
     def size(self) -> int:
         """The number of states, dead ends included. Unlike `len`, it may pass 2**63."""
-        return printable(self._tally.states)  # type: ignore[no-any-return]
+        return printable(self._reachable_count)  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         if self.size > sys.maxsize:
@@ -135,32 +147,35 @@ class Distances:
 
     def items(self) -> Iterator[tuple[State, float | None]]:
         """Each state with its distance, or None for a dead end."""
-        census = self._census
+        listed = self._listed
         with self._limited():
-            return census.items()
+            return listed.items()
 
     def histogram(self) -> dict[float, int]:
         """The number of states at each distance, nearest first. Dead ends are left out."""
-        tally = self._tally
+        counted = self._counted
         with self._limited():
-            return tally.histogram()
+            return counted.histogram()
 
     def mean(self) -> float | None:
         """The mean distance of the states that can reach a goal; None if there are none."""
-        return float(Fraction(self._tally.total, self._tally.solvable)) if self._tally.solvable else None
+        if not self._solvable_count:
+            return None
+        with self._limited():
+            return float(Fraction(self._counted.total_distance(), self._solvable_count))
 
     def dead_ends(self) -> list[State]:
         """The states from which no goal can be reached."""
-        if self._tally.solvable == self._tally.states:
+        if self._solvable_count == self._reachable_count:
             return []
         with self._limited():
-            return self._census.dead_ends()
+            return self._listed.dead_ends()
 
     def array(self) -> "NDArray[Any]":
         """The distances in the order of `items`: integers, unless costs or dead ends (`inf`) need floats."""
-        census = self._census
+        listed = self._listed
         with self._limited():
-            return census.array()  # type: ignore[no-any-return]
+            return listed.array()  # type: ignore[no-any-return]
 
     def best_moves(self, state: State = _START) -> list[Move]:
         """Every move that begins a shortest solution."""

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import Any
 
 from puzzlekit.analysis.session import Session
-from puzzlekit.engines.census import ListedNetwork, Network, Spread
 from puzzlekit.engines.method import Question
+from puzzlekit.engines.state_graph import DictStateGraph, Spread, StateGraph
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import EngineDeclined, UsageError
 
@@ -27,14 +27,14 @@ class Pairs:
         self._session = session
         self._budget = session.budget
         with session.limited():
-            self._network = _network(session)
-            self._is_small = self._network.size <= MOST_LISTED
+            self._graph = _graph(session)
+            self._is_small = self._graph.size <= MOST_LISTED
             self.spread = self._spread()
 
     def _layers(self, start: int) -> Iterator[tuple[int, dict[int, int]]]:
         """Yield each distance from 1, with the number of shortest routes to each state at that distance."""
         self._budget.tick()
-        targets = self._network.targets
+        targets = self._graph.targets
         ways = {start: 1}
         seen = {start}
         distance = 0
@@ -55,10 +55,10 @@ class Pairs:
             from puzzlekit.engines.compiled.whole.pairs import spread
 
             with suppress(EngineDeclined):
-                return spread(self._network, self._budget)
+                return spread(self._graph, self._budget)
         eccentricities = []
         total = solvable = 0
-        for start in range(self._network.size):
+        for start in range(self._graph.size):
             sizes = [len(ways) for _, ways in self._layers(start)]
             eccentricities.append(len(sizes))
             total += sum(distance * size for distance, size in enumerate(sizes, 1))
@@ -68,13 +68,13 @@ class Pairs:
     def _problems(self) -> list[dict[str, int]]:
         """Count the problems with each distance and number of shortest solutions."""
         problems = Counter[tuple[int, int]]()
-        starts: Iterable[int] = range(self._network.size)
+        starts: Iterable[int] = range(self._graph.size)
         if not self._is_small:
             from puzzlekit.engines.compiled.whole.pairs import count_problems
 
             with suppress(EngineDeclined):
                 # The kernel counts what it can, and returns the starts that it leaves to Python.
-                starts = list(count_problems(self._network, problems, self._budget))
+                starts = list(count_problems(self._graph, problems, self._budget))
         for start in starts:
             problems.update((distance, count) for distance, ways in self._layers(start) for count in ways.values())
         return [
@@ -93,7 +93,7 @@ class Pairs:
     def figures(self) -> dict[str, Any]:
         """Return the fields of an `Exploration` that are single numbers."""
         eccentricities, total, solvable = self.spread
-        size = self._network.size
+        size = self._graph.size
         mean = total / solvable if solvable else None
         return {
             "diameter": max(eccentricities),
@@ -104,23 +104,22 @@ class Pairs:
     def lists(self) -> dict[str, Any]:
         """Return the fields of an `Exploration` that are lists."""
         with self._session.limited():
-            texts = list(map(self._session.puzzle.format_state, self._network.states()))
+            texts = list(map(self._session.puzzle.format_state, self._graph.states()))
             each = zip(texts, self.spread.eccentricities, strict=True)
             return {
                 "eccentricities": [{"state": text, "eccentricity": eccentricity} for text, eccentricity in each],
-                "problems": self._problems() if self._network.size <= MOST_COUNTED else None,
+                "problems": self._problems() if self._graph.size <= MOST_COUNTED else None,
                 "pairs": self._pairs(texts) if self._is_small else None,
             }
 
 
-def _network(session: Session) -> Network:
+def _graph(session: Session) -> StateGraph:
     """Return the graph of the reachable states. A small graph is listed here, which spares loading an engine."""
     successors = session.puzzle.successors
     states = list(islice(BreadthFirst([session.start], successors), MOST_LISTED + 1))
     if len(states) <= MOST_LISTED:
-        return ListedNetwork({state: [after for _, after in successors(state)] for state in states})
-    network = session.listing(Question("network", session.start, most_states=MOST_STATES))
-    if network is None:
+        return DictStateGraph({state: [after for _, after in successors(state)] for state in states})
+    graph = session.ask_for_list(Question("graph", session.start, most_states=MOST_STATES)).graph
+    if graph is None:
         raise UsageError(f"--all-pairs takes up to {MOST_STATES:,} states, and this puzzle has more. Try sample.")
-    assert isinstance(network, Network)
-    return network
+    return graph

@@ -13,12 +13,12 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 from puzzlekit.analysis.options import PuzzleOptions, budget_for
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
-from puzzlekit.engines.answers import Route, Table
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.hints.refutation import check_argument
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
+from puzzlekit.engines.table import Table
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
@@ -240,7 +240,7 @@ class Session:
         return outcome
 
     def shortest(
-        self, start: State, *, moves: Literal["needed", "welcome", "unwanted"] = "needed", known: float = inf
+        self, start: State, *, moves: Literal["needed", "optional", "unwanted"] = "needed", known: float = inf
     ) -> Route | None:
         """Return a cheapest route from this state to a goal, or None if there is none.
 
@@ -256,10 +256,10 @@ class Session:
         assert table is not None
         return table
 
-    def listing(self, question: Question) -> Census | Network | None:
-        """Ask for a list of states. Only the python and compiled engines make one, so another choice is replaced."""
+    def ask_for_list(self, question: Question) -> Outcome:
+        """Ask for a listing or a graph. The python and compiled engines stand in for those that give neither."""
         engine = {"graph": "python", "symbolic": "auto"}.get(self.engine, self.engine)
-        return self.ask(question, engine=engine, algorithm="auto").listing
+        return self.ask(question, engine=engine, algorithm="auto")
 
     @cached_property
     def solvers(self) -> Mapping[str, Any]:

@@ -88,7 +88,7 @@ def distance(
 
 def minimum_of(session: Session) -> tuple[Distance, Route | None]:
     """Search for the minimum. If the status is "unknown", any route is a solution that was not proved shortest."""
-    return _search(session, Distance, "welcome")
+    return _search(session, Distance, "optional")
 
 
 def _certify(session: Session, found: Distance, path: "str | os.PathLike[str]") -> str | None:
@@ -175,7 +175,9 @@ def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
     return _by_search(session)[0]
 
 
-def _search(session: Session, result: type[Answer], moves: Literal["needed", "welcome"]) -> tuple[Answer, Route | None]:
+def _search(
+    session: Session, result: type[Answer], moves: Literal["needed", "optional"]
+) -> tuple[Answer, Route | None]:
     """Search from the start, and return a result of the class `result`, with the best route that was found."""
 
     def unsolvable(reason: str, rests_on: tuple[str, ...], *, searched: bool) -> tuple[Answer, None]:

@@ -141,7 +141,7 @@ class Judge:
     def confirm(self, minimum: float) -> None:
         """Find and replay a solution at the minimum, as evidence for calling a longer solution suboptimal."""
         if minimum <= MOST_REPLAYED:
-            self.session.shortest(self.task.start, moves="welcome")
+            self.session.shortest(self.task.start, moves="optional")
 
     def forget_distances(self) -> None:
         """Discard cached distances, which may rest on a hint that has since failed. Only a subclass caches any."""

@@ -1,17 +1,17 @@
 """The reference engine: build the state graph, and let networkx search it."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from math import inf
 from typing import Any, TypeAlias, cast
 
 import networkx as nx
 
-from puzzlekit.engines.answers import ListedTable, Route, Table
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
+from puzzlekit.engines.table import DictTable, Table
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.costs import plus, units
 from puzzlekit.model.errors import EngineDeclined
@@ -20,7 +20,7 @@ from puzzlekit.model.soundness import explained
 
 Graph: TypeAlias = "nx.DiGraph[Any]"
 
-_END = -1  # among the numbers of the states: one step past every goal
+_END = -1  # an extra node, one free step past every goal
 
 
 def state_graph(
@@ -32,8 +32,12 @@ def state_graph(
     most: float = inf,
     horizon: float = inf,
 ) -> Graph:
-    """All that is reachable; or as far as the first layer with a goal, the horizon, or over `most` states."""
-    task, budget, statistics = job.task, job.budget, statistics or Statistics()
+    """The graph of the states that `start` reaches.
+
+    It ends early at the horizon, at more than `most` states, or, if `until_goal`, at the first layer with a goal.
+    """
+    task, budget = job.task, job.budget
+    statistics = statistics or Statistics()
     graph: Graph = nx.DiGraph(start=start)
 
     def add(state: State, depth: int) -> None:
@@ -69,43 +73,34 @@ def state_graph(
     return graph
 
 
-def _route(
-    attempt: Attempt, find_path: Callable[[Graph, int, int], list[int]], *, is_guided: bool = False
-) -> Route | None:
-    task, start = attempt.task, attempt.question.start
-    graph = state_graph(attempt.job, start, attempt.statistics, until_goal=not task.has_costs)
+def route(attempt: Attempt, *, weighted: bool = False, informed: bool = False) -> Route | None:
+    """By breadth-first search; if `weighted`, by Dijkstra's algorithm; and if `informed` too, by A*."""
+    task = attempt.task
+    graph = state_graph(attempt.job, attempt.question.start, attempt.statistics, until_goal=not task.has_costs)
     if not goals_in(graph):
         return None
-    if is_guided:
+    if informed and task.has_heuristic:
         probe = EstimateChecks(attempt).probe
         probe.expand_all(graph, inf)
         probe.check_paths()
     graph = _numbered(graph)
     graph.add_edges_from([(goal, _END) for goal in goals_in(graph)], cost=0)
-    return Route.through(task, [graph.nodes[node]["state"] for node in find_path(graph, 0, _END)[:-1]])
+
+    def estimate(node: int, _: int) -> Any:
+        return 0 if node == _END else units(task.estimate(graph.nodes[node]["state"]))
+
+    if informed:
+        path = nx.astar_path(graph, 0, _END, heuristic=estimate, weight=exact_cost)
+    elif weighted:
+        path = nx.dijkstra_path(graph, 0, _END, weight=exact_cost)
+    else:
+        path = nx.shortest_path(graph, 0, _END)
+    return Route.through(task, [graph.nodes[node]["state"] for node in path[:-1]])
 
 
 def _numbered(graph: Graph) -> Graph:
-    """With numbers for nodes, the start first. networkx would compare states by `==`, even with None."""
+    """A copy whose nodes are numbers, with 0 for the start. networkx would compare states by `==`, even with None."""
     return cast(Graph, nx.convert_node_labels_to_integers(graph, label_attribute="state"))
-
-
-def bfs(attempt: Attempt) -> Route | None:
-    return _route(attempt, nx.shortest_path)
-
-
-def dijkstra(attempt: Attempt) -> Route | None:
-    return _route(attempt, partial(nx.dijkstra_path, weight=exact_cost))
-
-
-def astar(attempt: Attempt) -> Route | None:
-    def find_path(graph: Graph, start: int, end: int) -> list[int]:
-        def estimate(node: int, _: int) -> Any:
-            return 0 if node == end else units(attempt.task.estimate(graph.nodes[node]["state"]))
-
-        return nx.astar_path(graph, start, end, heuristic=estimate, weight=exact_cost)
-
-    return _route(attempt, find_path, is_guided=attempt.task.has_heuristic)
 
 
 def layers(attempt: Attempt) -> None:
@@ -124,7 +119,7 @@ def table(attempt: Attempt) -> Table:
         by_distance = nx.bfs_layers(graph.reverse(copy=False), goals_in(graph))
         return dict.fromkeys(graph) | {state: depth for depth, layer in enumerate(by_distance) for state in layer}
 
-    return ListedTable(attempt.question.start, distances_from)
+    return DictTable(attempt.question.start, distances_from)
 
 
 def goals_in(graph: Graph) -> list[State]:
@@ -137,13 +132,15 @@ def exact_cost(before: State, after: State, edge: dict[str, Any]) -> Any:
 
 
 def distances_in(graph: Graph) -> dict[State, float]:
-    """To the nearest goal, for the states that can reach one."""
+    """The cost from each state to the nearest goal, added up as for a route. Dead ends are left out."""
     graph = _numbered(graph)
     goals = goals_in(graph)
     exact = nx.multi_source_dijkstra_path_length(graph.reverse(copy=False), goals, weight=exact_cost) if goals else {}
     distances: dict[State, float] = dict.fromkeys(goals, 0)
     for state in exact:  # nearest first
-        for after, edge in graph[state].items() if state not in distances else ():
+        if state in distances:
+            continue
+        for after, edge in graph[state].items():
             if after in distances and exact[after] + exact_cost(state, after, edge) == exact[state]:
                 distances[state] = plus(edge.get("cost", 1), distances[after])
                 break

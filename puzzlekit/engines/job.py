@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from puzzlekit import compiler
 from puzzlekit.engines.answers import Route
@@ -15,6 +16,7 @@ from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 
 Made = TypeVar("Made")
+Arguments = ParamSpec("Arguments")
 
 _WAIT_SECONDS = 0.005
 
@@ -31,8 +33,8 @@ class Job:
         self.probed: set[tuple[str, State]] = set()  # hints, with the starts and goals around which they were checked
         self.solution: Route | None = None  # the cheapest that a hinted search or a hint's check has found
         self._rules: RuleSet | None = None
-        self._kept: dict[str, tuple[object, Any]] = {}
-        self._being_made: set[str] = set()
+        self._kept: dict[object, tuple[object, Any]] = {}
+        self._being_made: set[object] = set()
 
     @property
     def may_have_rules(self) -> bool:
@@ -91,7 +93,7 @@ class Job:
             self.solution = route
         return route
 
-    def kept(self, name: str, key: object, make: Callable[[], Made]) -> Made:
+    def kept(self, name: object, key: object, make: Callable[[], Made]) -> Made:
         """What `make` gave the last time, if that was for the same key. Searches that take turns make it once."""
         while name in self._being_made:
             self.budget.sleep(_WAIT_SECONDS)
@@ -102,3 +104,16 @@ class Job:
             finally:
                 self._being_made.remove(name)
         return self._kept[name][1]  # type: ignore[no-any-return]
+
+
+def kept_by_job(make: Callable[Concatenate[Job, Arguments], Made]) -> Callable[Concatenate[Job, Arguments], Made]:
+    """Decorates a function of a job, so that the job keeps its last result.
+
+    The function runs again only for other positional arguments. Keyword arguments must not change its result.
+    """
+
+    @wraps(make)
+    def kept(job: Job, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Made:
+        return job.kept(make, arguments, lambda: make(job, *arguments, **options))
+
+    return kept

@@ -1,4 +1,4 @@
-"""A question, a method of answering it, and the outcome."""
+"""A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -7,129 +7,179 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import attrs
 
-from puzzlekit.engines.answers import Route, Table
-from puzzlekit.engines.census import Census, Network
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.statistics import Statistics
+from puzzlekit.engines.state_graph import StateGraph
+from puzzlekit.engines.statistics import FAR, Statistics
+from puzzlekit.engines.table import Table
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
 
 if TYPE_CHECKING:  # it is slow to import
     from puzzlekit.engines.checkpoint import Checkpoint
 
-FAR = 1 << 62  # a depth that no search reaches, and that kernels can hold
-
-Kind: TypeAlias = Literal["route", "layers", "table", "census", "network"]
+Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
+Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
 
 @attrs.frozen
 class Question:
-    """Asks for a shortest route from `start`, the sizes of its layers, a table of distances, or a listing.
+    """What a verb wants to know.
 
-    A census lists the reachable states with their distances, and a network lists them with their moves.
+    Attributes:
+        kind: "route" asks for a shortest route from `start`, and "layers" for the number of states at each depth.
+            "table" asks for a `Table` of distances, "listing" for a `ListedTable`, and "graph" for a `StateGraph`.
+        moves: whether the route must have its moves. Optional moves are dropped if memory runs short.
+        known: the cost of a solution that the caller already has. Only cheaper routes are sought.
+        weight: for weighted A*, whose route may cost this many times the minimum.
+        horizon: the last depth of interest. Layers may end there. A table must then be able to list its layers, and
+            may give None for any greater distance.
+        checkpoint: where a search for layers is saved as it goes.
+        most_states: the search for a graph gives None if there are more states than this.
     """
 
     kind: Kind
     start: State
-    moves: Literal["needed", "welcome", "unwanted"] = "needed"  # welcome ones are given up to save memory
-    known: float = inf  # the cost of a solution in hand: only cheaper routes are sought
-    weight: float | None = None  # of the estimate, in a quick search: the route may be that many times too costly
-    # Layers may end at the horizon. With one, a table must list layers, and may take any greater distance for None.
+    moves: Literal["needed", "optional", "unwanted"] = "needed"
+    known: float = inf
+    weight: float | None = None
     horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
-    most_states: float = inf  # past which a network is None
+    most_states: float = inf
 
     @property
     def last_depth(self) -> int:
+        """The horizon as an integer that kernels can hold."""
         return FAR if self.horizon is None else min(self.horizon, FAR)
 
 
 @attrs.frozen(kw_only=True)
 class Outcome:
-    """The answer for layers is in `statistics`. A route of None means that there is none below `Question.known`."""
+    """How an attempt ended.
+
+    Attributes:
+        route: if an answered question has none, there is no route that is cheaper than `Question.known`.
+        limit: the limit that stopped the attempt.
+        reason: why the method declined. In an answer with no route, why that proves that there is none, where the
+            proof is not simply that every reachable state was visited.
+        statistics: also holds the answer to a question about layers.
+        rests_on: the names of the puzzle's hints that the answer trusts.
+        seconds: the time of the search, without tracing and compiling.
+    """
 
     status: Status
     engine: str | None = None
     algorithm: str | None = None
     route: Route | None = None
     table: Table | None = None
-    listing: Census | Network | None = None
-    limit: str | None = None  # that stopped it
-    reason: str | None = None  # why it declined; or why finding nothing proves it, if not as every state was met
+    graph: StateGraph | None = None
+    limit: str | None = None
+    reason: str | None = None
     statistics: Statistics = attrs.Factory(Statistics)
     rests_on: tuple[str, ...] = ()
     explanation: tuple[str, ...] = ()
-    seconds: float = 0.0  # of the search alone
+    seconds: float = 0.0
 
 
 class Attempt:
-    """What a method works with, and where it records its progress, which counts even if it never finishes."""
+    """One run of a method: its inputs, and its progress, which counts even if the run never finishes."""
 
-    def __init__(self, job: Job, question: Question) -> None:
-        self.job, self.task, self.budget, self.question = job, job.task, job.budget, question
+    def __init__(self, job: Job, question: Question, source: Source = "code") -> None:
+        self.job = job
+        self.task = job.task
+        self.budget = job.budget
+        self.question = question
+        self.source = source
         self.statistics = Statistics()
-        self.rests_on: tuple[str, ...] = ()  # the puzzle's members that it trusts
+        self.rests_on: tuple[str, ...] = ()
         self.argument: str | None = None  # becomes the `reason` of an answer
         self.explanation: list[str] = []
-        self.preparing = 0.0  # seconds that went into compiling the puzzle's code
-        self.is_compiled = False  # whether that is now running
+        self.preparation_seconds = 0.0  # spent on compiling, or on finding out whether the method applies
+        self.runs_compiled_code = False  # true while the puzzle's own code runs as machine code
 
 
 @attrs.frozen
 class Method:
-    """One algorithm of one engine, for one kind of question. Its function is imported when it is first run.
+    """One algorithm of one engine.
 
-    The function takes an `Attempt`, and any `options`. It returns what the question asks for, or None. It calls
-    `budget.tick` often, which may pause or end it. It raises EngineDeclined with a clause that says why it cannot take
-    the puzzle.
+    Its module has a function for each kind of question that it answers, named after the kind. The function takes an
+    `Attempt` and the `options`, and returns what the question asks for, or None. It calls `attempt.budget.tick()`
+    often, which may pause or end it. If it cannot take the puzzle, it raises EngineDeclined with the reason.
+
+    Attributes:
+        module: its name within this package. It is imported when the method first runs.
+        summary: for the manual's table.
+        sources: where it can get the moves from. `on` picks one, and the first is the default.
+        takes_costs: whether its routes are cheapest ones where moves have costs.
+        hint: the puzzle's hint that it uses when it runs on the puzzle's code.
+        saves: whether it keeps checkpoints.
     """
 
     engine: str
     algorithm: str
-    kind: Kind
-    function: str  # as "module:name", within this package
+    module: str
     summary: str = ""
+    kinds: tuple[Kind, ...] = ("route",)
+    sources: tuple[Source, ...] = ("code",)
     takes_costs: bool = False
-    needs_rules: bool = False
-    compiles: bool = False  # the puzzle's own code
-    needs_kernels: bool = False  # whose first use starts a compiler
-    uses_heuristic: bool = False  # the puzzle's own
-    saves: bool = False  # checkpoints
+    hint: Literal["heuristic", "predecessors"] | None = None
+    saves: bool = False
     options: Mapping[str, Any] = attrs.Factory(dict)
 
+    def on(self, source: Source) -> "Method":
+        """The same method, held to one source of moves. A search on rules uses no hints."""
+        assert source in self.sources
+        return attrs.evolve(self, sources=(source,), hint=self.hint if source == "code" else None)
+
     def using(self, **options: Any) -> "Method":
-        return attrs.evolve(self, options=options)
+        return attrs.evolve(self, options={**self.options, **options})
 
     @property
-    def hint(self) -> str | None:
-        """The puzzle's member that it may rest on."""
-        if self.uses_heuristic:
-            return "heuristic"
-        return "predecessors" if self.algorithm == "bidirectional" and not self.needs_rules else None
+    def source(self) -> Source:
+        return self.sources[0]
 
-    def declines(self, job: Job, question: Question) -> str | None:
+    @property
+    def needs_rules(self) -> bool:
+        return self.source == "rules"
+
+    @property
+    def needs_kernels(self) -> bool:
+        """Whether it runs the shared machine code, whose first use on a machine starts a compiler."""
+        return self.engine == "compiled"
+
+    @property
+    def compiles(self) -> bool:
+        """Whether it compiles the puzzle's own code."""
+        return self.needs_kernels and self.source == "code"
+
+    def reason_to_decline(self, job: Job, question: Question) -> str | None:
         """Why it cannot answer, as far as that is known before it starts."""
-        if job.task.has_costs and not self.takes_costs:
+        if question.kind == "route" and job.task.has_costs and not self.takes_costs:
             return "it counts moves, and these have costs"
         return job.obstacle if self.needs_rules else None
 
     def run(self, attempt: Attempt) -> Outcome:
         try:
-            if reason := self.declines(attempt.job, attempt.question):
+            if reason := self.reason_to_decline(attempt.job, attempt.question):
                 raise EngineDeclined(reason)
-            module, name = self.function.split(":")
-            answer = getattr(import_module(f"{__package__}.{module}"), name)(attempt, **self.options)
+            function = getattr(import_module(f"{__package__}.{self.module}"), attempt.question.kind)
+            answer = function(attempt, **self.options)
         except EngineDeclined as refusal:
             return attrs.evolve(self.outcome(attempt, "declined"), reason=str(refusal))
         except LimitReached as stop:
             return self.outcome(attempt, "stopped", stop.limit)
         except MemoryError:
             return self.outcome(attempt, "stopped", "memory")
-        field = "route" if isinstance(answer, Route) else "table" if isinstance(answer, Table) else "listing"
-        return attrs.evolve(self.outcome(attempt, "answered"), **{field: answer})
+        outcome = self.outcome(attempt, "answered")
+        if isinstance(answer, Table):
+            return attrs.evolve(outcome, table=answer)
+        if isinstance(answer, StateGraph):
+            return attrs.evolve(outcome, graph=answer)
+        return attrs.evolve(outcome, route=answer)
 
     def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:
+        """The attempt's progress so far, without an answer."""
         return Outcome(
             status=status,
             engine=self.engine,

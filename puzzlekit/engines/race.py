@@ -36,7 +36,7 @@ _prepared: WeakKeyDictionary[type, Method] = WeakKeyDictionary()  # a class's la
 
 class _Try:
     def __init__(self, row: Row, job: Job, question: Question) -> None:
-        self.row, self.method, self.attempt = row, row.method, Attempt(job, question)
+        self.row, self.method, self.attempt = row, row.method, Attempt(job, question, row.method.source)
         self.fiber = Fiber(self._work, job.budget)
         self.outcome: Outcome | None = None
         self.has_begun, self.bytes = False, 0
@@ -45,11 +45,11 @@ class _Try:
     def _work(self) -> Outcome | None:
         """None if the row's condition does not hold. That may take long to find out, so it is done in turns too."""
         job, question = self.attempt.job, self.attempt.question
-        if not (self.method.declines(job, question) or self.row.when(job, question)):
+        if not (self.method.reason_to_decline(job, question) or self.row.when(job, question)):
             return None
         self.has_begun = True
         self.condition_seconds = self.fiber.seconds_so_far
-        self.attempt.preparing += self.condition_seconds
+        self.attempt.preparation_seconds += self.condition_seconds
         return self.method.run(self.attempt)
 
     def claim(self, share: float, head_start: float = 0) -> float:
@@ -167,7 +167,7 @@ class _Race:
     def _guided_leader(self, one: _Try) -> _Try | None:
         """The search with growing tables, if it has proved more than this one, which has no estimates."""
         leaders = (other for other in self._live if other.row.keeps_tables and other.bound > one.bound)
-        return None if one.method.uses_heuristic else next(leaders, None)
+        return None if one.method.hint == "heuristic" else next(leaders, None)
 
     def _is_deep(self) -> bool:
         """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
@@ -185,7 +185,7 @@ class _Race:
 
     def _share(self, one: _Try) -> float:
         twins = (other for other in self._live if other.method.algorithm == one.method.algorithm)
-        if one.method.engine == "python" and any(other.attempt.is_compiled for other in twins):
+        if one.method.engine == "python" and any(other.attempt.runs_compiled_code for other in twins):
             return _SUPERSEDED_SHARE
         if one.failed_hint:
             return _DISCREDITED_SHARE
@@ -316,11 +316,11 @@ class _Race:
         best, outcome = max(searched, key=lambda pair: pair[0].merit)
         if limit or outcome.status != "answered":  # even an answer, as the work behind it may have been interrupted
             limit = limit or "memory"
-            outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, listing=None)
+            outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, graph=None)
         elif not best.failed_hint:
             self._winners.append(best.method)
             _prepared.pop(type(self._job.puzzle), None)
             if best.row.keeps_tables:
                 _prepared[type(self._job.puzzle)] = best.method
-        seconds = best.fiber.seconds - best.attempt.preparing
+        seconds = best.fiber.seconds - best.attempt.preparation_seconds
         return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=seconds)

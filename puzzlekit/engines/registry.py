@@ -1,63 +1,129 @@
-"""Every method. The command line, the manual's table and the agreement tests all read this list."""
+"""Every method, once. The schedule, the command line, the manual's table and the agreement tests all read this list."""
 
-from functools import partial
 from typing import Any
 
-from puzzlekit.engines.method import Kind, Method
+from puzzlekit.engines.method import Kind, Method, Source
 from puzzlekit.model.errors import UsageError, suggestion
 
-_graph, _python = partial(Method, "graph"), partial(Method, "python")
-_compiled = partial(Method, "compiled", needs_rules=True, needs_kernels=True)
-_own_code = partial(Method, "compiled", compiles=True, needs_kernels=True)
-_guided = partial(_own_code, takes_costs=True, uses_heuristic=True)
-_symbolic = partial(Method, "symbolic", needs_rules=True)
+_CODE_OR_RULES: tuple[Source, ...] = ("code", "rules")
+_RULES: tuple[Source, ...] = ("rules",)
+
+GRAPH_BFS = Method("graph", "bfs", "graph", "from the start alone", kinds=("route", "layers", "table"))
+GRAPH_DIJKSTRA = Method("graph", "dijkstra", "graph", "takes costs", takes_costs=True, options={"weighted": True})
+GRAPH_ASTAR = Method(
+    "graph",
+    "astar",
+    "graph",
+    "takes costs and your `heuristic`",
+    takes_costs=True,
+    hint="heuristic",
+    options={"weighted": True, "informed": True},
+)
+
+PYTHON_BFS = Method(
+    "python",
+    "bfs",
+    "python.bfs",
+    "from the start alone",
+    kinds=("route", "layers", "table", "listing", "graph"),
+    sources=_CODE_OR_RULES,
+    saves=True,
+)
+PYTHON_BIDIRECTIONAL = Method(
+    "python",
+    "bidirectional",
+    "python.bidirectional",
+    "over the reversed rules, or your `predecessors`",
+    sources=_CODE_OR_RULES,
+    hint="predecessors",
+)
+PYTHON_DIJKSTRA = Method(
+    "python", "dijkstra", "python.astar", "takes costs", takes_costs=True, options={"informed": False}
+)
+PYTHON_ASTAR = Method(
+    "python", "astar", "python.astar", "takes costs and your `heuristic`", takes_costs=True, hint="heuristic"
+)
+PYTHON_IDASTAR = Method(
+    "python", "idastar", "python.idastar", "as `astar`, in little memory", takes_costs=True, hint="heuristic"
+)
+
+NATIVE_BFS = Method(
+    "compiled",
+    "bfs",
+    "compiled.bfs",
+    "from the start alone, with no symmetry",
+    kinds=("route", "layers"),
+    sources=_CODE_OR_RULES,
+    saves=True,
+)
+NATIVE_BIDIRECTIONAL = Method(
+    "compiled",
+    "bidirectional",
+    "compiled.bidirectional",
+    "over the reversed rules, with symmetry and up to 20,000 goals; or over your `predecessors`",
+    sources=_CODE_OR_RULES,
+    hint="predecessors",
+)
+NATIVE_DIJKSTRA = Method(
+    "compiled", "dijkstra", "compiled.astar", "takes costs", takes_costs=True, options={"informed": False}
+)
+NATIVE_ASTAR = Method(
+    "compiled",
+    "astar",
+    "compiled.astar",
+    "with pattern databases; or with costs and your `heuristic`",
+    sources=_CODE_OR_RULES,
+    takes_costs=True,
+    hint="heuristic",
+)
+NATIVE_IDASTAR = Method(
+    "compiled",
+    "idastar",
+    "compiled.idastar",
+    "as `astar`, in little memory",
+    sources=_CODE_OR_RULES,
+    takes_costs=True,
+    hint="heuristic",
+)
+PIECE_IDASTAR = Method(
+    "compiled", "idastar", "compiled.deepening.search", "on [pieces](pieces.md), with tables that grow", sources=_RULES
+)
+NATIVE_BFHS = Method(
+    "compiled", "bfhs", "compiled.bfhs", "breadth-first heuristic search, with pattern databases", sources=_RULES
+)
+BACKWARD_TABLE = Method("compiled", "bfs", "compiled.table", kinds=("table",), sources=_RULES)
+ENUMERATION = Method(
+    "compiled", "bfs", "compiled.whole.enumeration", kinds=("table", "listing", "graph"), sources=_CODE_OR_RULES
+)
+
+SATURATION = Method(
+    "symbolic",
+    "saturation",
+    "symbolic.saturation",
+    "the distances of all states at once",
+    kinds=("route", "layers", "table"),
+    sources=_RULES,
+)
 
 METHODS = [
-    _graph("bfs", "route", "graph:bfs", "from the start alone"),
-    _graph("dijkstra", "route", "graph:dijkstra", "takes costs", takes_costs=True),
-    _graph("astar", "route", "graph:astar", "takes costs and your `heuristic`", takes_costs=True, uses_heuristic=True),
-    _graph("bfs", "layers", "graph:layers", takes_costs=True),
-    _graph("bfs", "table", "graph:table", takes_costs=True),
-    _python("bfs", "route", "python.bfs:route", "from the start alone"),
-    _python("bidirectional", "route", "python.bidirectional:route", "over the reversed rules, or your `predecessors`"),
-    _python("dijkstra", "route", "python.astar:dijkstra", "takes costs", takes_costs=True),
-    _python(
-        "astar",
-        "route",
-        "python.astar:route",
-        "takes costs and your `heuristic`",
-        takes_costs=True,
-        uses_heuristic=True,
-    ),
-    _python(
-        "idastar", "route", "python.idastar:route", "the same, in little memory", takes_costs=True, uses_heuristic=True
-    ),
-    _python("bfs", "layers", "python.bfs:layers", takes_costs=True, saves=True),
-    _python("bfs", "table", "python.bfs:table", takes_costs=True),
-    _python("bfs", "census", "python.bfs:census", takes_costs=True),
-    _python("bfs", "network", "python.bfs:network", takes_costs=True),
-    _compiled("bfs", "route", "compiled.bfs:route", "from the start alone, with no symmetry"),
-    _compiled("bidirectional", "route", "compiled.bidirectional:route", "with symmetry; up to 20,000 goals"),
-    _compiled("astar", "route", "compiled.astar:route", "with pattern databases"),
-    _compiled("idastar", "route", "compiled.deepening.search:route", "on [pieces](pieces.md), with tables that grow"),
-    _compiled("idastar", "route", "compiled.idastar:route", "on other rules, with the tables of `astar`"),
-    _compiled("bfhs", "route", "compiled.bfhs:route", "breadth-first heuristic search, with pattern databases"),
-    _compiled("bfs", "layers", "compiled.bfs:layers", saves=True),
-    _compiled("bfs", "table", "compiled.table:table"),
-    _compiled("bfs", "census", "compiled.whole.over_rules:census"),
-    _compiled("bfs", "network", "compiled.whole.over_rules:network"),
-    _own_code("bfs", "route", "compiled.own_code.searches:bfs", "over your own code"),
-    _own_code("bidirectional", "route", "compiled.own_code.searches:bidirectional", "over your `predecessors`"),
-    _own_code("dijkstra", "route", "compiled.own_code.searches:dijkstra", "takes costs", takes_costs=True),
-    _guided("astar", "route", "compiled.own_code.searches:best_first", "takes costs and your `heuristic`"),
-    _guided("idastar", "route", "compiled.own_code.searches:deepening", "the same, in little memory"),
-    _own_code("bfs", "layers", "compiled.own_code.searches:layers", takes_costs=True, saves=True),
-    _own_code("bfs", "table", "compiled.own_code.table:table", takes_costs=True),
-    _own_code("bfs", "census", "compiled.own_code.table:census", takes_costs=True),
-    _own_code("bfs", "network", "compiled.own_code.table:network", takes_costs=True),
-    _symbolic("saturation", "route", "symbolic.saturation:route", "the distances of all states at once"),
-    _symbolic("saturation", "layers", "symbolic.saturation:layers"),
-    _symbolic("saturation", "table", "symbolic.saturation:table"),
+    GRAPH_BFS,
+    GRAPH_DIJKSTRA,
+    GRAPH_ASTAR,
+    PYTHON_BFS,
+    PYTHON_BIDIRECTIONAL,
+    PYTHON_DIJKSTRA,
+    PYTHON_ASTAR,
+    PYTHON_IDASTAR,
+    NATIVE_BFS,
+    NATIVE_BIDIRECTIONAL,
+    NATIVE_DIJKSTRA,
+    NATIVE_ASTAR,
+    NATIVE_IDASTAR,
+    PIECE_IDASTAR,
+    NATIVE_BFHS,
+    BACKWARD_TABLE,
+    ENUMERATION,
+    SATURATION,
 ]
 
 
@@ -70,8 +136,11 @@ def algorithms() -> list[str]:
 
 
 def matching(kind: Kind, engine: str = "auto", algorithm: str = "auto") -> list[Method]:
+    """The methods that answer this kind of question. "auto" matches any engine or algorithm."""
     return [
-        m for m in METHODS if m.kind == kind and engine in ("auto", m.engine) and algorithm in ("auto", m.algorithm)
+        method
+        for method in METHODS
+        if kind in method.kinds and engine in ("auto", method.engine) and algorithm in ("auto", method.algorithm)
     ]
 
 
@@ -82,7 +151,7 @@ def engine_named(name: str) -> str:
 
 
 def algorithm_named(name: Any) -> str:
-    """Also written like "A*" or "ida-star"."""
+    """The registered name of an algorithm, which a user may also write like "A*" or "ida-star"."""
     if callable(name):
         raise UsageError("Only solve, distance, verify and sweep take a function as the algorithm. Name one instead.")
     algorithm = name if name in algorithms() else str(name).lower().replace("*", "star").replace("-", "")

@@ -102,23 +102,27 @@ def _unsaved(_: Job, question: Question) -> bool:
     return question.checkpoint is None
 
 
+def _bound(kind: Kind, engine: str, algorithm: str) -> list[Method]:
+    methods = [method.on(source) for method in registry.matching(kind, engine, algorithm) for source in method.sources]
+    unused = [registry.PYTHON_BFS.on("rules"), registry.PYTHON_BIDIRECTIONAL.on("rules")]
+    unused += [registry.ENUMERATION.on("rules")] if kind == "table" else []
+    return sorted((method for method in methods if method not in unused), key=lambda method: method.compiles)
+
+
 def _method(engine: str, algorithm: str, kind: Kind = "route") -> Method:
-    return registry.matching(kind, engine, algorithm)[0]
+    return _bound(kind, engine, algorithm)[0]
 
 
 def _own_code(algorithm: str, kind: Kind = "route") -> Method:
-    return next(method for method in registry.matching(kind, "compiled", algorithm) if method.compiles)
+    return next(method for method in _bound(kind, "compiled", algorithm) if method.compiles)
 
 
 def _rule_idastars() -> list[Method]:
-    """That on pieces, and that on any rules."""
-    return [method for method in registry.matching("route", "compiled", "idastar") if method.needs_rules]
+    return [registry.PIECE_IDASTAR, registry.NATIVE_IDASTAR.on("rules")]
 
 
 def _trusting(job: Job) -> Method:
-    return (
-        _method("python", "astar") if _has_estimates(job) else _method("python", "bidirectional").using(trusting=True)
-    )
+    return _method("python", "astar") if _has_estimates(job) else _method("python", "bidirectional")
 
 
 def _table(job: Job, question: Question) -> Iterator[Row]:
@@ -135,7 +139,7 @@ def _table(job: Job, question: Question) -> Iterator[Row]:
     )
     yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
     if job.may_have_rules:
-        yield from _over_rules(question, plain, main_head_start=0 if hints or kind in ("census", "network") else 0.3)
+        yield from _over_rules(question, plain, main_head_start=0 if hints or kind in ("listing", "graph") else 0.3)
     if hints:  # last, so that an answer which comes quickly rests on the rules alone
         yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
     yield from _over_own_code(job, _own_code(plain.algorithm, kind), hints=bool(hints))
@@ -158,7 +162,7 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
     # Head starts are about what the next step costs, most of which is the first loading of the kernels.
     loading = 0.1 if kernel_cache.is_loaded() else 0.4
     if kind in ("route", "layers") and not kernel_cache.is_loaded():
-        over_rules = attrs.evolve(plain.using(over_rules=True), needs_rules=True)
+        over_rules = registry.PYTHON_BFS.on("rules")
         yield Row(
             over_rules, "may finish on the rules before the kernels could load", _unsaved, loading / 4, behind=0.02
         )
@@ -184,7 +188,7 @@ def _over_rules(question: Question, plain: Method, main_head_start: float) -> It
 def _compiled_routes(head_start: float, loading: float) -> Iterator[Row]:
     on_pieces, idastar = _rule_idastars()
     main = partial(Row, head_start=head_start, behind=0.3, is_main=True)
-    forward, small = _method("compiled", "bfs").using(symmetric=True), idastar.using(effort="slight")
+    forward, small = _method("compiled", "bfs").using(symmetric=True), idastar
     pruned = _method("compiled", "bfhs").using(only_if_strong=True)
 
     def needs_tables(job: Job, question: Question) -> bool:
@@ -211,7 +215,7 @@ def _compiled_routes(head_start: float, loading: float) -> Iterator[Row]:
 
 def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
     """The table, cut down to the engine and algorithm that were asked for."""
-    methods = registry.matching(question.kind, engine, algorithm)
+    methods = _bound(question.kind, engine, algorithm)
     if not methods and question.kind != "route":  # which have one algorithm for each engine
         return rows_for(job, question, engine, "auto")
     if not methods:
@@ -232,7 +236,7 @@ def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
     if methods[0].engine == "python" and question.kind == "route" and _hinted(job, question):
         return _trusting(job)
     plain = [method for method in methods if not method.hint]
-    return next((method for method in plain if not method.declines(job, question)), methods[0])
+    return next((method for method in plain if not method.reason_to_decline(job, question)), methods[0])
 
 
 def _when_asked_for(method: Method) -> Condition:
@@ -245,7 +249,7 @@ def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[R
     methods = [method for method in methods if method.engine != "graph"] or methods  # that is the slow reference
     task, has_python = job.task, any(method.engine == "python" for method in methods)
     if task.has_heuristic and has_python:
-        methods = [method for method in methods if method.uses_heuristic] or methods
+        methods = [method for method in methods if method.hint == "heuristic"] or methods
     if not job.may_have_rules:
         methods = [method for method in methods if not method.needs_rules] or methods
     has_rules, rows = any(method.needs_rules for method in methods), []
@@ -254,13 +258,15 @@ def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[R
         if method.needs_rules:
             rows.append(Row(method, "was asked for", _when_asked_for(method), head_start=0.7, is_main=True))
         elif method.compiles:
-            stands_in = has_rules and not (task.has_heuristic and method.uses_heuristic)
+            stands_in = has_rules and not (task.has_heuristic and method.hint == "heuristic")
             row = Row(method, "was asked for", share=_COMPILING_SHARE, is_main=not has_rules)
             if stands_in:  # a search with no estimates is no stand-in for one with pattern databases
-                row = attrs.evolve(row, waits_for="tracing", when=_lacks_rules if method.uses_heuristic else row.when)
+                row = attrs.evolve(
+                    row, waits_for="tracing", when=_lacks_rules if method.hint == "heuristic" else row.when
+                )
             rows.append(row)
         else:
-            waits_for = "refusals" if (method.uses_heuristic and has_rules) or question.checkpoint else None
+            waits_for = "refusals" if (method.hint == "heuristic" and has_rules) or question.checkpoint else None
             rows.append(
                 Row(method, "was asked for", head_start=0.05 if has_rules else 0.15, behind=0.02, waits_for=waits_for)
             )

@@ -10,8 +10,8 @@ from puzzlekit.analysis.options import Options, PuzzleOptions, budget_for
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
 from puzzlekit.checks.replay import Steps
-from puzzlekit.engines.answers import Table
 from puzzlekit.engines.machine import resident_bytes
+from puzzlekit.engines.table import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.reposing import ENDS

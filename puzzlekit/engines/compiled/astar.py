@@ -1,65 +1,73 @@
-"""A*, and with no estimates Dijkstra's algorithm. With a weight, a solution is at most that many times too costly."""
+"""A* in machine code, which is Dijkstra's algorithm if it has no estimates.
+
+With a weight in the question, the solution costs at most that many times the minimum.
+"""
 
 import numpy as np
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_entries, with_room
-from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, no_evidence
-from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.hint_checks import no_evidence
+from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.search import aligned, enlarged, zeros
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Needs, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
 
 TOO_COSTLY = "its total costs need more than 58 bits to be exact"
-_BYTES_A_STATE = 16  # for its cost and its entry in the queue
-_BYTES_AN_ESTIMATE = 4
+QUOTA = 1 << 18  # the most successors that one kernel call generates, so that limits and Ctrl-C are noticed soon
+_BYTES_PER_STATE = 16  # for its cost and its entry in the queue
+_BYTES_PER_ESTIMATE = 4
 
 
-def route(attempt: Attempt) -> Route | None:
-    from puzzlekit.engines.compiled.patterns.databases import are_stored
-    from puzzlekit.engines.compiled.patterns.guide import PatternGuide
-
-    hurried = attempt.question.weight and not are_stored(attempt.job, attempt.question.start)
-    guide = PatternGuide(attempt, "hasty" if hurried else "thorough")
-    return route_of(attempt, guide.problem, search(attempt, guide))
+def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
+    needs = Needs(goal_test=True, costs=True, estimates=informed, kernels=("sparse", "guided"))
+    return in_space(attempt, needs, lambda space: space.route(_search(space)))
 
 
-def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = None) -> Found | None:
-    """`checks` are for estimates that come from the puzzle."""
-    budget, space = attempt.budget, guide.space
-    limit, quarters = guide.in_units(attempt.question.known), round(UNIT * (attempt.question.weight or 1))
+def _search(space: Space) -> Found | None:
+    attempt, budget = space.attempt, space.attempt.budget
+    guide = space.guide()
+    transitions, checks = guide.transitions, guide.checks
+    limit = space.in_units(attempt.question.known)
     if guide.estimate >= limit:
         return None
-    pushes = space.most_successors + 1
-    extra = _BYTES_A_STATE + (_BYTES_AN_ESTIMATE if checks else 0)
-    store = StateStore(space, [guide.start], budget, budget.room(), pushes, extra, keeps_parents=True)
-    queue = with_room(with_entries(new_queue(0), pushes, store.most, budget), pushes)
-    control, counted, worker = queue.control, 0, space.worker()
-    limits = aligned([quarters, limit, pushes - 1, min(space.quota, QUOTA)], np.int64)
+    weight = round(UNIT * (attempt.question.weight or 1))  # a priority is UNIT * cost + weight * estimate
+    most_pushes = transitions.most_successors + 1  # in one expansion
+    extra_bytes = _BYTES_PER_STATE + (_BYTES_PER_ESTIMATE if checks else 0)
+    store = StateStore(transitions, [space.start], budget, budget.room(), most_pushes, extra_bytes, keeps_parents=True)
+    queue = with_room(with_entries(new_queue(0), most_pushes, store.most, budget), most_pushes)
+    control = queue.control
+    worker = transitions.worker()
+    limits = aligned([weight, limit, transitions.most_successors, min(transitions.quota, QUOTA)], np.int64)
     costs = zeros(0, np.int64)
+    # Estimates are kept only to check them.
     estimates = aligned([min(guide.estimate, kernels.TOO_HIGH_TO_KEEP)] if checks else [], np.uint32)
     evidence = checks.new_evidence() if checks else no_evidence()
-    kernels.push(queue, 0, quarters * guide.estimate)
+    counted = 0
+    kernels.push(queue, 0, weight * guide.estimate)
     while True:
         budget.tick()
         costs = enlarged(costs, len(store.raw.parents), store.most, budget)
         if checks:
             estimates = enlarged(estimates, len(costs), store.most, budget)
         outcome = kernels.best_first(
-            space.moves, space.goals, store.raw, queue, costs, estimates, worker, evidence, limits
+            transitions.moves, transitions.goals, store.raw, queue, costs, estimates, worker, evidence, limits
         )
         if checks:
             checks.attend()
             if outcome == FOUND:
                 checks.note_waiting(store, costs, estimates)
-        guide.count(store.count - counted, int(control[CLOSED]))
-        counted, control[CLOSED] = store.count, 0
-        # Some waiting state lies on a shortest solution, if that is below the limit, and has its true cost.
-        guide.prove(min(limit, -(-int(control[HIGHEST]) // quarters)))
+        space.count(store.count - counted, int(control[CLOSED]))
+        counted = store.count
+        control[CLOSED] = 0
+        # If a solution costs less than the limit, one of its states is in the queue with its true cost. So the highest
+        # priority that was taken from the queue, divided by the weight and rounded up, is a lower bound.
+        space.prove(min(limit, (int(control[HIGHEST]) + weight - 1) // weight))
         if outcome == FINISHED:
             return None
         if outcome == OVERFLOWED:
@@ -67,7 +75,7 @@ def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = N
         if outcome == FOUND:
             codes = store.path_to(int(control[GOAL]))
             return Found(len(codes) - 1, codes.copy)
-        space.attend([worker], [store.slice(int(control[GOAL]), store.count)], attempt.statistics.expanded)
+        transitions.attend([worker], [store.slice(int(control[GOAL]), store.count)], attempt.statistics.expanded)
         if store.full:
-            store.grow(lambda work: [work(0)])
-        queue = with_room(with_entries(queue, pushes, store.most, budget), pushes)
+            store.grow()
+        queue = with_room(with_entries(queue, most_pushes, store.most, budget), most_pushes)

@@ -1,43 +1,73 @@
-"""Breadth-first heuristic search (Zhou and Hansen). Any bound that is high enough gives a shortest solution."""
+"""Breadth-first heuristic search (Zhou and Hansen), in machine code.
+
+A breadth-first search drops each state whose depth plus estimate exceeds a bound. Any bound that is at least the
+minimum gives a shortest solution, so the bound is raised until one is found.
+"""
+
+from functools import partial
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.paths import Found, route_of, walk_back
-from puzzlekit.engines.compiled.patterns.guide import PatternGuide
+from puzzlekit.engines.compiled.paths import Found, walk_back
+from puzzlekit.engines.compiled.search import Hit
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Guide, Needs, Space
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.symmetry import identity
 from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.rules import Code, RuleSet
 
-_STRONG = 0.75  # of the bound that a blind search has proved. Weaker estimates prune too little to get further.
+# The start's estimate must be this fraction of the bound that a blind search proved, or it prunes too little to help.
+_STRONG = 0.75
 
 
 def route(attempt: Attempt, *, only_if_strong: bool = False) -> Route | None:
-    proved, guide = attempt.statistics.bound, PatternGuide(attempt, "thorough")
-    if only_if_strong and guide.estimate < _STRONG * proved:
-        raise EngineDeclined("the estimates are too weak to help")
-    return route_of(attempt, guide.problem, _search(attempt, guide))
+    proved = attempt.statistics.bound
+
+    def search(space: Space) -> Route | None:
+        guide = space.guide()
+        if only_if_strong and guide.estimate < _STRONG * proved:
+            raise EngineDeclined("the estimates are too weak to help")
+        return space.route(_search(space, guide))
+
+    return in_space(attempt, Needs(goal_test=True, estimates=True, kernels=("sparse", "guided")), search)
 
 
-def _search(attempt: Attempt, guide: PatternGuide) -> Found | None:
-    budget, limit = attempt.budget, attempt.question.known
-    rules, start = guide.problem.rules, guide.problem.start
-    least, step, before = max(guide.estimate, int(attempt.statistics.bound)), 1, 0
-    while least < min(limit, HOPELESS):
-        bound = int(min(least + step, limit)) - 1
-        forgets, group = attempt.question.moves == "unwanted" and rules.reversible, [identity(rules.sizes)]
-        search = SparseSearch(guide.space, [start], budget, budget.room(), group=group, forgets=forgets, limit=bound)
+def _search(space: Space, guide: Guide) -> Found | None:
+    assert space.problem
+    attempt, rules = space.attempt, space.problem.rules
+    known = attempt.question.known
+    lower_bound = max(guide.estimate, int(attempt.statistics.bound))
+    step = 1
+    previous_states = 0
+    while lower_bound < min(known, HOPELESS):
+        bound = int(min(lower_bound + step, known)) - 1
+        search = SparseSearch(
+            guide.transitions,
+            [space.start],
+            attempt.budget,
+            attempt.budget.room(),
+            group=[identity(rules.sizes)],
+            forgets=attempt.question.moves == "unwanted" and rules.reversible,
+            limit=bound,
+        )
         try:
             hit = search.run()
         finally:
-            guide.count(search.statistics.states, search.statistics.expanded)
+            space.count(search.statistics.states, search.statistics.expanded)
         if hit:
-            return Found(hit[1], lambda hit=hit, search=search: walk_back(search, rules, *hit)[::-1])  # type: ignore[misc]
+            return Found(hit[1], partial(_path, search, rules, hit))
         if not search.pruned:
             break
-        if search.statistics.states < 2 * before:  # so that all rounds together cost little more than one
+        if search.statistics.states < 2 * previous_states:  # so that all rounds together cost little more than the last
             step *= 2
-        least, before = bound + 1, search.statistics.states
-        guide.prove(least)
-        del search
+        previous_states = search.statistics.states
+        lower_bound = bound + 1
+        space.prove(lower_bound)
+        del search  # frees its memory before the next round measures the room
     return None
+
+
+def _path(search: SparseSearch, rules: RuleSet, hit: Hit) -> list[Code]:
+    return walk_back(search, rules, *hit)[::-1]

@@ -1,58 +1,76 @@
-"""Breadth-first search from the start."""
+"""Breadth-first search from the start, in machine code."""
 
+from collections.abc import Callable
 from math import inf
-from typing import Any
 
 from puzzlekit.engines.answers import Route
-from puzzlekit.engines.compiled.paths import Found, walk_back
+from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.search import Hit, Search
-from puzzlekit.engines.compiled.storage import Form, Storage, find_route
-from puzzlekit.engines.faults import confirm_goal, raise_fault
-from puzzlekit.engines.method import FAR, Attempt
-from puzzlekit.engines.structure.problem import Problem
-from puzzlekit.model.rules import Code, RuleSet, holds
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Needs, Space, Stores
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.statistics import FAR
+from puzzlekit.model.errors import LimitReached
+
+# Opens its searches in the stores, and runs them. The last argument says whether they keep a path.
+RouteSearch = Callable[[Space, Stores, bool], Route | None]
 
 
 def route(attempt: Attempt, *, symmetric: bool = False) -> Route | None:
-    return find_route(attempt, lambda storage, form: onward(storage, storage.from_start(form)), symmetric=symmetric)
+    def search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
+        return space.route(run_to_goal(space, stores, stores.forward(stops_at_goals=True), keeps_path))
 
-
-def onward(storage: Storage, search: Search) -> Found | None:
-    """Take a search from the start on to a goal."""
-    known = storage.attempt.question.known
-    storage.attempt.statistics = search.statistics
-    hit = search.run(FAR if known == inf else int(known) - 1)
-    return hit and found_at(storage, search, hit)
-
-
-def found_at(storage: Storage, search: Search, hit: Hit) -> Found:
-    """The hit is a goal or a fault, up to symmetry."""
-    rules, (code, depth) = storage.problem.rules, hit
-    images = (symmetry(code) for symmetry in search.group)
-    goal = next((image for image in images if any(holds(guard, image) for guard in storage.watched)), code)
-    confirm_goal(storage.attempt.task.puzzle, rules, goal)
-    return Found(depth, lambda: walk_back(search, rules, goal, depth)[::-1])
+    return in_space(attempt, Needs(goal_test=True), lambda space: find_route(space, search, symmetric=symmetric))
 
 
 def layers(attempt: Attempt, *, symmetric: bool = False) -> None:
-    rules = attempt.job.rules()
-    problem = Problem(rules, rules.encode(attempt.question.start), attempt.budget.tick)
-    storage = Storage(attempt, problem, "nothing", symmetric=symmetric, may_rank=True)
-    sweep(storage, problem.rules, [problem.start], attempt.question.last_depth)
+    in_space(attempt, Needs(), lambda space: visit_reachable(space, space.stores("nothing", symmetric=symmetric)))
 
 
-def sweep(storage: Storage, rules: RuleSet, seeds: list[Code], horizon: int = FAR) -> Any:
-    """Visit all that the seeds lead to. Raises the puzzle's own error if that includes a state where its code fails."""
-    attempt, checkpoint = storage.attempt, storage.attempt.question.checkpoint
+def find_route(space: Space, search: RouteSearch, *, symmetric: bool) -> Route | None:
+    """Run a search in the best store. If an optional path takes too much memory, run it again without."""
+    moves = space.attempt.question.moves
+    if moves != "unwanted" or space.needs_path:
+        stores = space.stores("a path", symmetric=symmetric)
+        try:
+            return stores.in_best_store(lambda: search(space, stores, True))
+        except LimitReached as stop:
+            if moves != "optional" or stop.limit != "memory" or not stores.path_takes_memory:
+                raise
+    lean_stores = space.stores("nothing", symmetric=symmetric)
+    return lean_stores.in_best_store(lambda: search(space, lean_stores, False))
 
-    def work(form: Form) -> Any:
-        search = storage.open(form, rules, seeds, rules.faults, attempt.budget.room())
+
+def run_to_goal(space: Space, stores: Stores, search: Search, keeps_path: bool) -> Found | None:
+    """Run a forward search until it meets a goal, or has ruled out any solution shorter than the known one."""
+    attempt, known = space.attempt, space.attempt.question.known
+    attempt.statistics = search.statistics
+    hit = search.run(FAR if known == inf else int(known) - 1)
+    attempt.budget.used()
+    return None if hit is None else solution_at(space, stores, search, hit, keeps_path)
+
+
+def solution_at(space: Space, stores: Stores, search: Search, hit: Hit, keeps_path: bool) -> Found:
+    """The solution that ends where a forward search stopped. Raises the puzzle's error if that is why it stopped."""
+    code, depth = hit
+    goal = space.confirm_stop(code, search.group, at_goals=True)
+    if not keeps_path:
+        return Found(depth, None)
+    return Found(depth, lambda: stores.path_from_start(search, goal, depth))
+
+
+def visit_reachable(space: Space, stores: Stores, horizon: int | None = None) -> Search:
+    """Search up to the horizon, by default the question's. Raises the puzzle's error if its code fails on the way."""
+    attempt = space.attempt
+    last_depth = attempt.question.last_depth if horizon is None else horizon
+
+    def visit() -> Search:
+        search = stores.forward(stops_at_goals=False)
         attempt.statistics = search.statistics
-        hit = checkpoint.drive(search, form.name, "compiled", horizon) if checkpoint else search.run(horizon)
+        hit = stores.run_with_checkpoint(search, last_depth) if attempt.question.checkpoint else search.run(last_depth)
         attempt.budget.used()
-        for image in (symmetry(hit[0]) for symmetry in search.group) if hit else ():
-            if any(holds(guard, image) for guard in rules.faults):
-                raise_fault(attempt.task.puzzle, rules, image)
+        if hit:
+            space.confirm_stop(hit[0], search.group, at_goals=False)
         return search
 
-    return storage.in_best_form(work)
+    return stores.in_best_store(visit)

@@ -1,98 +1,114 @@
-"""Breadth-first search from both ends. While the two share no state, the minimum exceeds the sum of their depths."""
+"""Breadth-first search from both ends, in machine code.
+
+Each step finishes a layer on the side whose last layer is smaller. While the two sides share no state, the minimum
+exceeds the sum of their depths.
+"""
 
 from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
 from puzzlekit.engines.answers import Route
-from puzzlekit.engines.compiled.bfs import found_at, onward
-from puzzlekit.engines.compiled.paths import Found, descend, walk_back
+from puzzlekit.engines.compiled.bfs import find_route, run_to_goal, solution_at
+from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.search import Search
-from puzzlekit.engines.compiled.storage import Form, Storage, find_route
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Needs, Space, Stores
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.structure.problem import problem_for
-from puzzlekit.engines.structure.symmetry import Symmetry, mirror
-from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import Code
 
-_MANY_LAYERS, _NARROW = 1000, 2000  # past so many layers of so few states, meeting costs more than it saves
+NO_GOAL_STATE = "No state that moves can make is a goal."
+# After so many layers that average fewer states than this, looking for a meeting costs more than it saves.
+_MANY_LAYERS, _NARROW_LAYER = 1000, 2000
 
 
-class _Narrow(Exception):
+class _LayersAreNarrow(Exception):
     pass
 
 
-def route(attempt: Attempt) -> Route | None:
-    problem = problem_for(attempt.job, attempt.question.start)
-    if problem.obstacle_to_reversing:
-        raise EngineDeclined(problem.obstacle_to_reversing)
-    if not problem.goals:
-        attempt.argument = "No state that moves can make is a goal."
-        return None
-    return find_route(attempt, _meet, symmetric=True)
-
-
-class Meeting(NamedTuple):
+class _Meeting(NamedTuple):
     code: Code
-    near: int  # its depth from the start
-    far: int | None  # from the goals; None if the search from the start came to a watched state
+    from_start: int
+    to_goal: int | None  # None if the forward search stopped by itself, at a goal or at an error in the puzzle's code
+
+
+def route(attempt: Attempt) -> Route | None:
+    # The "guided" kernels check a puzzle's own `predecessors`.
+    return in_space(attempt, Needs(predecessors=True, kernels=("sparse", "guided")), _route)
+
+
+def _route(space: Space) -> Route | None:
+    if not space.goals:
+        space.attempt.argument = NO_GOAL_STATE
+        return None
+    if space.start in space.goals:
+        space.attempt.statistics.states = 1
+        return Route.through(space.attempt.task, [space.attempt.question.start])
+    return find_route(space, _search, symmetric=True)
+
+
+def _search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
+    attempt, room = space.attempt, space.attempt.budget.room()
+    mirror = stores.mirror()
+    if mirror:
+        attempt.explanation.append("A symmetry swaps start and goal, so one search to half the depth serves as both.")
+        sides = [stores.forward(stops_at_goals=True, room=room)]
+    else:
+        sides = [stores.forward(stops_at_goals=True, room=room // 2), stores.backward(space.goals, room // 2)]
+    try:
+        # Only rules bring a goal test along, which the forward search needs to go on alone.
+        meeting = _meet(attempt, sides, mirror, most_narrow_layers=_MANY_LAYERS if space.problem else inf)
+    except _LayersAreNarrow:
+        attempt.explanation.append("The layers are many and narrow, so it goes on from the start alone.")
+        del sides[1:]
+        return space.route(run_to_goal(space, stores, sides[0], keeps_path))
+    if meeting is None:
+        return space.route(None, sides)
+    middle, from_start, to_goal = meeting
+    if to_goal is None:
+        return space.route(solution_at(space, stores, sides[0], (middle, from_start), keeps_path))
+
+    def path() -> list[Code]:
+        first_half = stores.path_from_start(sides[0], middle, from_start)
+        return first_half[:-1] + stores.path_to_goal(sides[-1], middle, to_goal, mirror)
+
+    return space.route(Found(from_start + to_goal, path if keeps_path else None), sides)
+
+
+def _meet(
+    attempt: Attempt, sides: Sequence[Search], mirror: Symmetry | None, most_narrow_layers: float
+) -> _Meeting | None:
+    """`sides` has the forward search and then the backward one. With a mirror, the forward search is both."""
+    depths = [0] * len(sides)
+    bound = 0
+    while bound < attempt.question.known:
+        goes_backward = depths[0] > 0 and sides[-1].width < sides[0].width
+        side = 1 if goes_backward else 0
+        search, opposite = sides[side], sides[side - 1]
+        hit = search.deepen()
+        _record(attempt, bound, sides)
+        if hit:
+            return _Meeting(*hit, None)
+        depths[side] += 1
+        if search.exhausted:
+            attempt.statistics.backward = goes_backward
+            _record(attempt, bound, [search])
+            return None
+        if meeting := search.meet(opposite, mirror):
+            code, is_in_earlier_layer = meeting
+            return _Meeting(code, depths[0], depths[-1] - int(is_in_earlier_layer))
+        bound = depths[0] + depths[-1] + 1
+        _record(attempt, bound, sides)
+        if bound > most_narrow_layers and attempt.statistics.states < _NARROW_LAYER * bound:
+            raise _LayersAreNarrow
+    return None
 
 
 def _record(attempt: Attempt, bound: int, sides: Sequence[Search]) -> None:
     statistics, budget = attempt.statistics, attempt.budget
-    statistics.bound, budget.depth = max(statistics.bound, bound), bound
-    statistics.states = budget.states = sum(side.statistics.states for side in sides)
+    statistics.bound = max(statistics.bound, bound)
+    statistics.states = sum(side.statistics.states for side in sides)
     statistics.expanded = sum(side.statistics.expanded for side in sides)
+    budget.states, budget.depth = statistics.states, bound
     budget.used()
-
-
-def _meet(storage: Storage, form: Form) -> Found | None:
-    attempt, problem = storage.attempt, storage.problem
-    rules, goals, room = problem.rules, problem.goals, attempt.budget.room()
-    assert rules.reversed is not None and goals is not None
-    swap = mirror(rules, problem.start, goals[0], attempt.budget.tick) if len(goals) == 1 else None
-    if swap and storage.takes(form, swap):
-        attempt.explanation.append("A symmetry swaps start and goal, so one search to half the depth serves as both.")
-        sides = [storage.from_start(form, room)]
-    else:
-        swap, sides = (
-            None,
-            [storage.from_start(form, room // 2), storage.open(form, rules.reversed, goals, (), room // 2)],
-        )
-    try:
-        meeting = meet(attempt, sides, swap, most_narrow_layers=_MANY_LAYERS)
-    except _Narrow:
-        attempt.explanation.append("The layers are many and narrow, so it goes on from the start alone.")
-        del sides[1:]
-        return onward(storage, sides[0])
-    if meeting is None or meeting.far is None:
-        return meeting and found_at(storage, sides[0], meeting[:2])
-    middle, near, far = meeting.code, meeting.near, meeting.far
-    return Found(
-        near + far,
-        lambda: walk_back(sides[0], rules, middle, near)[:0:-1] + descend(sides[-1], rules, middle, far, swap),
-    )
-
-
-def meet(
-    attempt: Attempt, sides: Sequence[Search], swap: Symmetry | None = None, most_narrow_layers: float = inf
-) -> Meeting | None:
-    """With a symmetry that swaps start and goal, one side serves as both."""
-    depths, bound = [0] * len(sides), 0
-    while bound < attempt.question.known:
-        side = int(depths[0] > 0 and sides[-1].width < sides[0].width)
-        hit = sides[side].deepen()
-        _record(attempt, bound, sides)
-        if hit:
-            return Meeting(*hit, None)
-        depths[side] += 1
-        if sides[side].exhausted:
-            attempt.statistics.backward = bool(side)
-            _record(attempt, bound, [sides[side]])
-            return None
-        if meeting := sides[side].meet(sides[side - 1], swap):
-            return Meeting(meeting[0], depths[0], depths[-1] - meeting[1])
-        _record(attempt, bound := depths[0] + depths[-1] + 1, sides)
-        if bound > most_narrow_layers and attempt.statistics.states < _NARROW * bound:
-            raise _Narrow
-    return None

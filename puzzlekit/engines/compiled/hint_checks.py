@@ -96,7 +96,7 @@ class CodeEstimateChecks:
         numbers = np.arange(0, store.count, store.count // MOST_PROBED + 1)
         numbers = numbers[costs[numbers] & 1 == 0]
         numbers = numbers[np.argsort((costs[numbers] >> 1) + estimates[numbers], kind="stable")]
-        self._waiting = store.slice(0, store.count).reshape(store.count, -1)[numbers]
+        self._waiting = store.rows()[numbers]
 
     def _sampled(self, which: int) -> Array:
         width, parts = self._space.width, []
@@ -140,7 +140,7 @@ def check_inverses(
 
         if probe.has_failed:
             return
-        stored = store.slice(0, store.count).reshape(store.count, -1)
+        stored = store.rows()
         rows = stored[:: store.count // MOST_PROBED + 1]
         marked = _marked(rows[_spread(len(rows))], mark, store.count, probe.job.budget)
         probe.check_all(_unpacked(marked, unpack), backward=is_backward)

@@ -1,14 +1,18 @@
-"""IDA*. The threads share out the subtrees at one depth."""
+"""IDA* in machine code.
+
+Every thread walks the tree down to the guide's split depth. There the subtrees are numbered, and a shared counter of
+tickets gives each subtree to one thread.
+"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.astar import TOO_COSTLY
+from puzzlekit.engines.compiled.astar import QUOTA, TOO_COSTLY
 from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.guide import QUOTA, Guide
 from puzzlekit.engines.compiled.guided.kernels import (
     BEYOND,
     DEPTH,
@@ -22,77 +26,135 @@ from puzzlekit.engines.compiled.guided.kernels import (
     TICKET,
     Walk,
 )
-from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, no_evidence
+from puzzlekit.engines.compiled.hint_checks import no_evidence
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import team, zeros
+from puzzlekit.engines.compiled.search import Team, team, zeros
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Guide, Needs, Space
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
 
 
-def route(attempt: Attempt, *, effort: str = "thorough") -> Route | None:
-    from puzzlekit.engines.compiled.patterns.guide import PatternGuide
-
-    guide = PatternGuide(attempt, effort)
-    return route_of(attempt, guide.problem, search(attempt, guide))
+def route(attempt: Attempt) -> Route | None:
+    needs = Needs(goal_test=True, costs=True, estimates=True, kernels=("sparse", "guided"))
+    return in_space(attempt, needs, lambda space: space.route(_search(space)))
 
 
-def _with_room(walk: Walk, height: int, budget: Budget) -> Walk:
-    """For the state on top of the stack, and its successors."""
-    depth = int(walk.depths[height - 1]) >> 1 if height else 0
-    if (depth + 1) * walk.width <= len(walk.path) and height + walk.most_successors <= len(walk.depths):
-        return walk
-    room = 2 * (height + walk.most_successors) + 1024
-    sizes = (2 * depth + 128) * walk.width, room * walk.width, room, room, room
-    budget.reserve(8 * sum(sizes))
-    path, stack, depths, costs, estimates = arrays = [
-        zeros(max(size, len(old)), old.dtype) for size, old in zip(sizes, walk[:5], strict=True)
-    ]
-    for new, old in zip(arrays, walk[:5], strict=True):
-        new[: len(old)] = old
-    return walk._replace(path=path, stack=stack, depths=depths, costs=costs, estimates=estimates)
-
-
-def search(attempt: Attempt, guide: Guide, checks: CodeEstimateChecks | None = None) -> Found | None:
-    """`checks` are for estimates that come from the puzzle."""
-    budget, space, width = attempt.budget, guide.space, guide.space.width
-    bound, limit = max(guide.estimate, guide.in_units(attempt.statistics.bound)), guide.in_units(attempt.question.known)
-    workers, empty = [space.worker() for _ in range(budget.threads)], zeros(0, np.int64)
-    walks = [
-        _with_room(Walk(zeros(0), zeros(0), empty, empty, empty, width, space.most_successors), 0, budget)
-        for _ in workers
-    ]
-    evidence = [checks.new_evidence() if checks else no_evidence() for _ in workers]
-
-    def descend(tickets: Array, bound: int, split: int, quota: int, k: int) -> int:
-        return kernels.descend(
-            space.moves, space.goals, walks[k], workers[k], evidence[k], tickets, bound, split, quota
-        )
-
-    with team(len(workers)) as together:
-        while bound < min(limit, guide.most_moves):
+def _search(space: Space) -> Found | None:
+    attempt = space.attempt
+    guide = space.guide()
+    bound = max(guide.estimate, space.in_units(attempt.statistics.bound))
+    limit = min(space.in_units(attempt.question.known), guide.most_moves)
+    threads = [_Thread(guide, attempt.budget) for _ in range(attempt.budget.threads)]
+    with team(len(threads)) as together:
+        while bound < limit:
             if bound >= MOST_TOTAL:
                 raise EngineDeclined(TOO_COSTLY)
-            guide.prove(bound)
-            for walk, worker in zip(walks, workers, strict=True):
-                walk.stack[:width], walk.depths[0], walk.costs[0] = space.pack(guide.start), 1, 0
-                walk.estimates[0] = guide.estimate
-                worker.control[[HEIGHT, BEYOND, PASSED, TICKET]] = 1, HOPELESS, 0, -1
-            given, outcomes = (zeros(1, np.int64), bound, guide.split, min(space.quota, QUOTA)), list[int]()
-            while outcomes != [FINISHED] * len(workers):
-                budget.tick()
-                outcomes = together(partial(descend, *given))
-                if checks:
-                    checks.attend()
-                for k, worker in enumerate(workers):
-                    guide.count(int(worker.control[GENERATED]), int(worker.control[EXPANDED]))
-                    worker.control[[GENERATED, EXPANDED]] = 0
-                    walks[k] = _with_room(walks[k], int(worker.control[HEIGHT]), budget)
-                if FOUND in outcomes:
-                    depth = int(workers[k := outcomes.index(FOUND)].control[DEPTH])
-                    return Found(depth, space.unpack(walks[k].path[: (depth + 1) * width]).copy)
-                waiting = [walk.stack[: one.control[HEIGHT] * width] for walk, one in zip(walks, workers, strict=True)]
-                space.attend(workers, waiting, attempt.statistics.expanded)
-            bound = min(int(worker.control[BEYOND]) for worker in workers)
+            space.prove(bound)
+            if found := _iteration(space, guide, threads, together, bound):
+                return found
+            bound = min(int(thread.worker.control[BEYOND]) for thread in threads)
     return None
+
+
+def _iteration(space: Space, guide: Guide, threads: list["_Thread"], together: Team, bound: int) -> Found | None:
+    """One depth-first search of the nodes whose cost plus estimate is within the bound."""
+    attempt, transitions = space.attempt, guide.transitions
+    for thread in threads:
+        thread.begin(transitions.pack(space.start))
+    descend = partial(_descend, threads, zeros(1, np.int64), bound)
+    outcomes: list[int] = []
+    while outcomes != [FINISHED] * len(threads):
+        attempt.budget.tick()
+        outcomes = together(descend)
+        if guide.checks:
+            guide.checks.attend()
+        for thread in threads:
+            space.count(*thread.take_counts())
+            thread.make_room()
+        if FOUND in outcomes:
+            return threads[outcomes.index(FOUND)].solution()
+        workers = [thread.worker for thread in threads]
+        transitions.attend(workers, [thread.waiting_states() for thread in threads], attempt.statistics.expanded)
+    return None
+
+
+def _descend(threads: list["_Thread"], tickets: Array, bound: int, number: int) -> int:
+    return threads[number].descend(tickets, bound)
+
+
+class _Thread:
+    """One thread's stack of waiting nodes, and its path from the start."""
+
+    def __init__(self, guide: Guide, budget: Budget) -> None:
+        self._guide = guide
+        self._budget = budget
+        self._transitions = transitions = guide.transitions
+        self.worker = transitions.worker()
+        self._evidence = guide.checks.new_evidence() if guide.checks else no_evidence()
+        empty = zeros(0, np.int64)
+        self._walk = Walk(zeros(0), zeros(0), empty, empty, empty, transitions.width, transitions.most_successors)
+        self.make_room()
+
+    def begin(self, packed_start: object) -> None:
+        walk = self._walk
+        walk.stack[: walk.width] = packed_start
+        walk.depths[0] = 1
+        walk.costs[0] = 0
+        walk.estimates[0] = self._guide.estimate
+        self.worker.control[[HEIGHT, BEYOND, PASSED, TICKET]] = 1, HOPELESS, 0, -1
+
+    def descend(self, tickets: Array, bound: int) -> int:
+        """Run the kernel for one quota of work, and return its outcome."""
+        transitions = self._transitions
+        return kernels.descend(
+            transitions.moves,
+            transitions.goals,
+            self._walk,
+            self.worker,
+            self._evidence,
+            tickets,
+            bound,
+            self._guide.split_depth,
+            min(transitions.quota, QUOTA),
+        )
+
+    def take_counts(self) -> tuple[int, int]:
+        """The nodes generated and expanded since the last call."""
+        generated, expanded = self.worker.control[[GENERATED, EXPANDED]].tolist()
+        self.worker.control[[GENERATED, EXPANDED]] = 0
+        return generated, expanded
+
+    def waiting_states(self) -> Array:
+        return self._walk.stack[: self.worker.control[HEIGHT] * self._walk.width]
+
+    def solution(self) -> Found:
+        depth = int(self.worker.control[DEPTH])
+        codes = self._transitions.unpack(self._walk.path[: (depth + 1) * self._walk.width])
+        return Found(depth, codes.copy)
+
+    def make_room(self) -> None:
+        """Enlarge the arrays, if they cannot take the node on top of the stack and its successors."""
+        walk, height = self._walk, int(self.worker.control[HEIGHT])
+        depth = int(walk.depths[height - 1]) >> 1 if height else 0
+        if (depth + 1) * walk.width <= len(walk.path) and height + walk.most_successors <= len(walk.depths):
+            return
+        nodes = 2 * (height + walk.most_successors) + 1024
+        sizes = {
+            "path": (2 * depth + 128) * walk.width,
+            "stack": nodes * walk.width,
+            "depths": nodes,
+            "costs": nodes,
+            "estimates": nodes,
+        }
+        self._budget.reserve(8 * sum(sizes.values()))
+        arrays: dict[str, Any] = {name: _extended(getattr(walk, name), size) for name, size in sizes.items()}
+        self._walk = walk._replace(**arrays)
+
+
+def _extended(array: Array, size: int) -> Array:
+    longer = zeros(max(size, len(array)), array.dtype)
+    longer[: len(array)] = array
+    return longer

@@ -1,4 +1,4 @@
-"""Reads solutions off finished searches."""
+"""Recovers the path of a solution from the layers of a finished search over rules, which keeps no parents."""
 
 from collections.abc import Callable
 from functools import cache
@@ -14,38 +14,46 @@ from puzzlekit.model.rules import Code, RuleSet
 
 
 class Found(NamedTuple):
-    distance: int
-    codes: Callable[[], list[Code]]  # from the start to a goal; only for a search that was asked to keep them
+    """A solution as a search in machine code reports it."""
+
+    length: int
+    codes: Callable[[], list[Code]] | None  # recovers the states from the start to the goal, if the search kept enough
 
 
-class Layers(Protocol):
+class SearchLayers(Protocol):
     def lies_at(self, code: Code, depth: int) -> bool: ...
 
 
 def route_of(attempt: Attempt, problem: Problem, found: Found | None) -> Route | None:
-    if found is None or attempt.question.moves == "unwanted":
-        return found and Route(found.distance, found.distance, None)
+    """The route for a solution over rules. Its states are recovered only when someone asks for the moves."""
+    if found is None:
+        return None
+    if found.codes is None or attempt.question.moves == "unwanted":
+        return Route.without_moves(found.length)
     codes, task = cache(found.codes), attempt.task
-    return Route(found.distance, found.distance, lambda: moves_along(task, map(problem.rules.decode, codes())))
+    return Route(found.length, found.length, lambda: moves_along(task, map(problem.rules.decode, codes())))
 
 
-def descend(search: Layers, steps: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:
-    """Take steps, each to a state (or one whose mirror image is) a layer nearer the search's seeds."""
+def descend(search: SearchLayers, rules: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:
+    """A path from a state at this depth to a seed of the search. `rules` must undo the search's own moves.
+
+    With a mirror, it is the mirror images of the path's states that lie in the search's layers.
+    """
     codes = [code]
     for earlier in reversed(range(depth)):
-        options = [after for after in steps.successors(codes[-1]) if after not in codes[-2:]]
-        found = next((code for code in options if search.lies_at(mirror(code) if mirror else code, earlier)), None)
-        if found is None:
+        candidates = [after for after in rules.successors(codes[-1]) if after not in codes[-2:]]
+        nearer = next((code for code in candidates if search.lies_at(mirror(code) if mirror else code, earlier)), None)
+        if nearer is None:
             raise InternalError(f"The search lost its way back at depth {earlier}.")
-        codes.append(found)
+        codes.append(nearer)
     return codes
 
 
 def walk_back(search: Search, rules: RuleSet, code: Code, depth: int) -> list[Code]:
-    """From a state to the seed of a search over these rules."""
+    """A path from a state at this depth back to the seed of a search over these rules."""
     if rules.reversed is not None:
         return descend(search, rules.reversed, code, depth)
     codes = [code]
     for earlier in reversed(range(depth)):
-        codes.append(next(code for code in search.layer(earlier) if codes[-1] in rules.successors(code)))
+        codes.append(next(parent for parent in search.layer(earlier) if codes[-1] in rules.successors(parent)))
     return codes

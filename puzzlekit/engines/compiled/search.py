@@ -12,8 +12,7 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.method import FAR
-from puzzlekit.engines.statistics import Statistics
+from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code, Guard
@@ -125,6 +124,11 @@ def team(threads: int) -> Iterator[Team]:
             return [work(0), *(helper.result() for helper in helpers)]
 
         yield together
+
+
+def alone(work: Callable[[int], Any]) -> list[Any]:
+    """The team that consists of the calling thread."""
+    return [work(0)]
 
 
 def zeros(count: int, dtype: Any = np.uint64) -> Array:

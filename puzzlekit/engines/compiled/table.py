@@ -1,79 +1,100 @@
-"""The compiled engine's table of distances."""
+"""A table of distances from one breadth-first search back from the goals, over the reversed rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from math import inf
-from typing import Literal
+from typing import Any
 
-from puzzlekit.engines.answers import Table
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.census import Tally
-from puzzlekit.engines.compiled.bfs import sweep
+from puzzlekit.engines.compiled.bfs import visit_reachable
 from puzzlekit.engines.compiled.search import Search
-from puzzlekit.engines.compiled.storage import Storage
+from puzzlekit.engines.compiled.spaces.rules import RuleSpace
+from puzzlekit.engines.compiled.spaces.space import Keeps, Needs
 from puzzlekit.engines.faults import raise_fault, rule_out_faults
-from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import FAR, Attempt
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.statistics import FAR
 from puzzlekit.engines.structure.problem import Problem
+from puzzlekit.engines.table import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.rules import RuleSet, codes_of, count_codes, holds
+from puzzlekit.model.rules import codes_of, count_codes, holds
 
 _MOST_GOALS = 1_000_000
 
 
 def table(attempt: Attempt) -> Table:
-    job, rules, horizon = attempt.job, attempt.job.rules(), attempt.question.horizon
+    rules = attempt.job.rules()
     if rules.goals is None or sum(count_codes(guard, rules.sizes) for guard in rules.goals) > _MOST_GOALS:
         raise EngineDeclined("it searches back from the goals, and cannot list them")
     if rules.reversed is None:
         raise EngineDeclined("it searches back from the goals, and cannot reverse the rules")
-    problem = Problem(rules, rules.encode(attempt.question.start), job.budget.tick)
+    if rules.faults:
+        _search_from_start(attempt, "nothing")  # raises the puzzle's error, if a reachable state has one
+    goals = list(dict.fromkeys(chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals)))
+    stores = RuleSpace(attempt, Needs()).stores("depths")
 
-    def reach(keeps: Literal["nothing", "states"] = "states") -> Search:
-        search: Search = sweep(Storage(attempt, problem, keeps, symmetric=True), problem.rules, [problem.start])
+    def search_from_goals() -> Search:
+        search = stores.backward(goals)
+        attempt.statistics = search.statistics
+        search.run(attempt.question.last_depth)
+        attempt.budget.used()
         return search
 
-    if problem.rules.faults:
-        reach("nothing")
-    # A table answers for states with other tokens too, so it takes the rules as they were traced.
-    goals = list(dict.fromkeys(chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals)))
-    whole = Storage(attempt, Problem(rules, problem.start, job.budget.tick, simplified=False), "depths")
-    return CompiledTable(job, rules, sweep(whole, rules.reversed, goals, FAR if horizon is None else horizon), reach)
+    return _BackwardTable(attempt, stores.in_best_store(search_from_goals))
 
 
-class CompiledTable(Table):
-    """One search back from the goals. `reach` makes one from the start."""
+def _search_from_start(attempt: Attempt, keeps: Keeps) -> Search:
+    """This search meets only states with the start's tokens, so it may use the rules that are simplified for those."""
+    rules = attempt.job.rules()
+    space = RuleSpace(attempt, Needs(), Problem(rules, rules.encode(attempt.question.start), attempt.budget.tick))
+    return visit_reachable(space, space.stores(keeps, symmetric=True), FAR)
 
-    def __init__(self, job: Job, rules: RuleSet, backward: Search, reach: Callable[[], Search]) -> None:
-        self._job, self._rules, self._backward, self._reach = job, rules, backward, reach
+
+class _BackwardTable(Table):
+    """It searches from the start too, but only when a question is about the reachable states."""
+
+    def __init__(self, attempt: Attempt, backward: Search) -> None:
+        self._attempt = attempt
+        self._job = attempt.job
+        self._rules = attempt.job.rules()
+        self._backward = backward
+
+    @cached_property
+    def _forward(self) -> Search:
+        return _search_from_start(self._attempt, "states")
 
     def distance(self, state: State) -> int | None:
         code = self._rules.encode(state)
         if any(holds(guard, code) for guard in self._rules.faults):
             raise_fault(self._job.puzzle, self._rules, code)
         distance = self._backward.depth_of(code)
-        if self._rules.faults and self._reached.depth_of(code) is None:  # the rest were cleared as the table was made
+        # The reachable states were shown to lead to no fault when the table was made.
+        if self._rules.faults and self._forward.depth_of(code) is None:
             rule_out_faults(self._job, self._rules, code, inf if distance is None else distance)
         return distance
 
     @cached_property
-    def _reached(self) -> Search:
-        return self._reach()
+    def _holds_just_the_reachable(self) -> bool:
+        """Whether the states that reach the goal are exactly those that the start reaches."""
+        layers = self._backward.statistics.layers
+        has_one_goal = bool(layers and layers[0] == 1)
+        return has_one_goal and self._rules.reversible and self.distance(self._job.task.start) is not None
 
-    @cached_property
-    def _is_joined(self) -> bool:
-        """Whether the states that the start reaches are just those that reach the goal."""
-        one_goal = (self._backward.statistics.layers or [0])[0] == 1
-        return one_goal and self._rules.reversible and self.distance(self._job.task.start) is not None
+    @property
+    def can_count(self) -> bool:
+        return self._holds_just_the_reachable
 
-    def tally(self) -> Tally | None:
-        statistics = self._backward.statistics
-        return Tally.of(statistics.states, dict(enumerate(statistics.layers or ()))) if self._is_joined else None
+    def reachable_count(self) -> int:
+        return self._backward.statistics.states
+
+    def histogram(self) -> dict[Any, int]:
+        return dict(enumerate(self._backward.statistics.layers or ()))
 
     def layer(self, distance: int) -> Iterator[State]:
-        for code in self._backward.layer(distance) if distance <= self._backward.statistics.radius else ():
-            if self._is_joined or self._reached.depth_of(code) is not None:
+        if distance > self._backward.statistics.radius:
+            return
+        for code in self._backward.layer(distance):
+            if self._holds_just_the_reachable or self._forward.depth_of(code) is not None:
                 yield self._rules.decode(code)
 
     def farthest(self) -> list[State]:

@@ -1,4 +1,8 @@
-"""A*, which reopens states; and Dijkstra's algorithm, which is A* with no estimates."""
+"""A* in Python, which is Dijkstra's algorithm if it has no estimates. It reopens a state that it reaches more cheaply.
+
+Open states wait in buckets. A bucket's key is its states' priority and then their estimate, so ties go to the state
+that seems nearer the goal. Within a bucket, the newest state goes first.
+"""
 
 import heapq
 from fractions import Fraction
@@ -6,97 +10,102 @@ from math import inf
 from typing import Any
 
 from puzzlekit.engines.answers import Route
-from puzzlekit.engines.hints.estimates import EstimateChecks
+from puzzlekit.engines.hints.trust import trust_heuristic
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.estimates import estimator, in_units, prove, take_estimates
+from puzzlekit.engines.python.estimates import estimator, in_units, prove
 from puzzlekit.engines.python.spaces import BURST, PythonSpace
 from puzzlekit.model.breadth_first import ROOT, path_to
 from puzzlekit.model.costs import units
-from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
 
-_MOST_PRICES = 1 << 16
+_MOST_CACHED_COSTS = 1 << 16
 
 
-def route(attempt: Attempt) -> Route | None:
-    if attempt.question.weight and not attempt.task.has_heuristic:
-        raise EngineDeclined("a quick search in Python needs heuristic(state)")
-    return _best_first(attempt, take_estimates(attempt))
+def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
+    """This is one long function, as calls in its loop would slow it down."""
+    task, start = attempt.task, attempt.question.start
+    checks = trust_heuristic(attempt) if informed else None
+    space = PythonSpace(attempt)
+    successors, is_goal, estimate = space.successors, space.is_goal, estimator(attempt)
+    cost_of = task.puzzle.cost if task.has_costs else None
+    # A priority is cost + weight * estimate, multiplied by the weight's denominator so that it stays exact.
+    numerator, denominator = Fraction(attempt.question.weight or 1).as_integer_ratio()
+    limit = in_units(attempt, attempt.question.known)
 
-
-def dijkstra(attempt: Attempt) -> Route | None:
-    return _best_first(attempt, None)
-
-
-def _best_first(attempt: Attempt, checks: EstimateChecks | None) -> Route | None:
-    """States wait in buckets, by priority and then by estimate. Among equals, the newest goes first."""
-    task, space, start = attempt.task, PythonSpace(attempt), attempt.question.start
-    successors, is_goal, cost_of = space.successors, space.is_goal, task.puzzle.cost if task.has_costs else None
-    above, below = Fraction(attempt.question.weight or 1).as_integer_ratio()  # priorities are scaled, to stay exact
-    estimate = estimator(attempt)
-    limit, left, highest = in_units(attempt, attempt.question.known), estimate(start) if checks else 0, 0
-    estimates = {start: left}  # of the states in `best`, where they are checked
+    remaining = estimate(start) if checks else 0
+    parents = {start: ROOT}
+    best_costs = {start: 0}
+    estimates = {start: remaining}  # kept only where they are checked
+    units_of_cost: dict[Any, Any] = {}
+    buckets = {(numerator * remaining, remaining): [(0, start)]} if remaining < limit else {}
+    keys = list(buckets)  # a heap
+    highest_priority = 0
+    expanded: list[State] = []  # since the last check
+    until_check = BURST
     path = None
-    parents, best, prices, expanded = {start: ROOT}, {start: 0}, dict[Any, Any](), list[State]()
-    buckets = {(above * left, left): [(0, start)]} if left < limit else {}
-    ranks, due = list(buckets), BURST
     with space.searching():
-        while ranks:
-            if not (bucket := buckets[ranks[0]]):
-                del buckets[heapq.heappop(ranks)]
+        while keys:
+            bucket = buckets[keys[0]]
+            if not bucket:
+                del buckets[heapq.heappop(keys)]
                 continue
             cost, state = bucket.pop()
-            if cost > best[state]:
+            if cost > best_costs[state]:
                 continue
-            if ranks[0][0] > highest:
-                highest = ranks[0][0]
-                prove(attempt, min(limit, highest if above == 1 else Fraction(highest) / above))
-            if (has_arrived := is_goal(state)) or len(expanded) >= space.stride:
-                attempt.statistics.states = len(best)
-                space.check(expanded, best)
+            priority, own_estimate = keys[0]
+            if priority > highest_priority:
+                highest_priority = priority
+                prove(attempt, min(limit, priority if numerator == 1 else Fraction(priority) / numerator))
+            has_arrived = is_goal(state)
+            if has_arrived or len(expanded) >= space.stride:
+                attempt.statistics.states = len(best_costs)
+                space.check(expanded, best_costs)
                 expanded.clear()
             if has_arrived:
                 path = path_to(state, parents)
                 break
-            space.expanding, total, here = state, cost + 1, ranks[0][1]
+            space.expanding = state
             expanded.append(state)
+            total = cost + 1
             for move, after in successors(state):
                 if cost_of:
                     try:
-                        total = cost + prices[cost_of(state, move)]
-                    except (KeyError, TypeError):  # a cost that has not been checked yet
-                        total = cost + _remember(prices, task.cost(state, move))
-                known = best.get(after)
+                        total = cost + units_of_cost[cost_of(state, move)]
+                    except (KeyError, TypeError):  # a cost that has not been validated yet
+                        total = cost + _cache_units(units_of_cost, task.cost(state, move))
+                known = best_costs.get(after)
                 if checks:
-                    left = estimate(after) if known is None else estimates[after]
-                    if left == inf or abs(here - left) > total - cost:
-                        checks.note_edge(state, after, here, left, total - cost)
+                    remaining = estimate(after) if known is None else estimates[after]
+                    if remaining == inf or abs(own_estimate - remaining) > total - cost:
+                        checks.note_edge(state, after, own_estimate, remaining, total - cost)
                 if known is not None and known <= total:
                     continue
-                due -= 1
-                if not due:
-                    due = BURST
-                    space.check((), best)
-                if left == inf or total + left >= limit:
-                    if checks and left < inf:
+                until_check -= 1
+                if not until_check:
+                    until_check = BURST
+                    space.check((), best_costs)
+                if remaining == inf or total + remaining >= limit:
+                    if checks and remaining < inf:
                         checks.note_cut_off(after)
                     continue
-                best[after], parents[after] = total, state
+                best_costs[after] = total
+                parents[after] = state
                 if checks:
-                    estimates[after] = left
-                if (rank := (below * total + above * left, left)) in buckets:
-                    buckets[rank].append((total, after))
+                    estimates[after] = remaining
+                key = denominator * total + numerator * remaining, remaining
+                if key in buckets:
+                    buckets[key].append((total, after))
                 else:
-                    buckets[rank] = [(total, after)]
-                    heapq.heappush(ranks, rank)
-    attempt.statistics.states = len(best)
-    space.check(expanded, best)
+                    buckets[key] = [(total, after)]
+                    heapq.heappush(keys, key)
+    attempt.statistics.states = len(best_costs)
+    space.check(expanded, best_costs)
     if checks:
-        return checks.conclude(path, (state for rank in sorted(buckets) for _, state in reversed(buckets[rank])))
+        return checks.conclude(path, (state for key in sorted(buckets) for _, state in reversed(buckets[key])))
     return Route.through(task, path) if path else None
 
 
-def _remember(prices: dict[Any, Any], cost: float) -> Any:
-    if len(prices) > _MOST_PRICES:
-        prices.clear()
-    return prices.setdefault(cost, units(cost))
+def _cache_units(units_of_cost: dict[Any, Any], cost: float) -> Any:
+    if len(units_of_cost) > _MOST_CACHED_COSTS:
+        units_of_cost.clear()
+    return units_of_cost.setdefault(cost, units(cost))

@@ -1,73 +1,82 @@
-"""Breadth-first search from the start."""
+"""Breadth-first search from the start, in Python."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import inf
 from typing import Any
 
-from puzzlekit.engines.answers import ListedTable, Route, Table
-from puzzlekit.engines.census import Census, ListedNetwork, Network
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.dijkstra import costs_to
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.spaces import BURST, PythonRuleSpace, PythonSpace
+from puzzlekit.engines.python.spaces import BURST, PythonSpace
+from puzzlekit.engines.state_graph import DictStateGraph, StateGraph
+from puzzlekit.engines.table import DictTable
 from puzzlekit.model.breadth_first import BreadthFirst, path_to
 from puzzlekit.model.puzzle import Move, State
 
 
-def reach(
+def _advance(
     attempt: Attempt,
     space: PythonSpace,
     search: BreadthFirst,
     horizon: float = inf,
     is_goal: Callable[[Any], bool] | None = None,
 ) -> list[Any]:
-    """Go on to this depth, or to a goal, and record each layer. Returns the path to the goal, if it met one."""
-    parents, successors, due = search.parents, space.successors, BURST
+    """Take the search on to this depth, and record each layer. If it meets a goal, stop and return the path there."""
+    parents, successors = search.parents, space.successors
+    until_check = BURST
     with space.searching():
         while search.layer and search.depth < horizon:
-            previous, layer, first = search.layer, list[Any](), 0
             attempt.budget.depth = search.depth + 1
-            while states := previous[first : first + space.stride]:
+            next_layer: list[Any] = []
+            first = 0
+            while states := search.layer[first : first + space.stride]:
                 for state in states:
                     space.expanding = state
                     for _, after in successors(state):
                         if after not in parents:
                             parents[after] = state
-                            layer.append(after)
+                            next_layer.append(after)
                             if is_goal and is_goal(after):
                                 attempt.statistics.expanded += states.index(state) + 1
                                 return path_to(after, parents)
-                            due -= 1
-                            if not due:
-                                due = BURST
+                            until_check -= 1
+                            if not until_check:
+                                until_check = BURST
                                 space.check((), parents)
                 first += len(states)
                 space.check(states, parents)
-            search.layer, search.depth = layer, search.depth + 1
-            if layer:
-                attempt.statistics.add_layers([len(layer)], search.depth)
+            search.layer = next_layer
+            search.depth += 1
+            if next_layer:
+                attempt.statistics.add_layers([len(next_layer)], search.depth)
     return []
 
 
-def route(attempt: Attempt, *, over_rules: bool = False) -> Route | None:
-    space, known = PythonRuleSpace(attempt) if over_rules else PythonSpace(attempt), attempt.question.known
-    search = BreadthFirst([space.start], space.successors)
+def _begin(attempt: Attempt, space: PythonSpace, start: Any) -> BreadthFirst:
+    attempt.statistics.add_layers([1], 0)
+    return BreadthFirst([start], space.successors)
+
+
+def route(attempt: Attempt) -> Route | None:
+    space = PythonSpace(attempt)
     if space.is_goal(space.start):
         attempt.statistics.states = 1
         return Route.through(attempt.task, [attempt.question.start])
-    attempt.statistics.add_layers([1], 0)
-    if not (path := reach(attempt, space, search, known - 1, space.is_goal)):
+    search = _begin(attempt, space, space.start)
+    path = _advance(attempt, space, search, attempt.question.known - 1, space.is_goal)
+    if not path:
         return None
     attempt.statistics.states = len(search.parents)
     return Route.through(attempt.task, list(map(space.decode, path)))
 
 
-def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
-    space = PythonRuleSpace(attempt) if over_rules else PythonSpace(attempt)
-    search = BreadthFirst([space.start], space.successors)
-    attempt.statistics.add_layers([1], 0)
+def layers(attempt: Attempt) -> None:
+    space = PythonSpace(attempt)
+    search = _begin(attempt, space, space.start)
 
     def run(horizon: float) -> None:
-        reach(attempt, space, search, horizon)
+        _advance(attempt, space, search, horizon)
 
     if checkpoint := attempt.question.checkpoint:
         from puzzlekit.engines.python.saving import SavedSearch
@@ -77,48 +86,54 @@ def layers(attempt: Attempt, *, over_rules: bool = False) -> None:
         run(attempt.question.last_depth)
 
 
-def table(attempt: Attempt) -> Table:
+def table(attempt: Attempt) -> DictTable:
+    return DictTable(attempt.question.start, partial(_distances_from, attempt))
+
+
+listing = table  # the table lists its states
+
+
+def _distances_from(attempt: Attempt, start: State) -> dict[State, float | None]:
+    """List all that this state reaches, with the moves reversed, and then search back from the goals among them."""
     task = attempt.task
+    moves_into: dict[State, list[tuple[Any, State]]] = {}  # each move as its cost and the state that it leaves
 
-    def distances_from(start: State) -> dict[State, float | None]:
-        space, sources = PythonSpace(attempt), dict[State, list[tuple[Any, State]]]()
+    def successors(state: State) -> Iterator[tuple[Move, State]]:
+        for move, after in task.puzzle.successors(state):
+            moves_into.setdefault(after, []).append((task.cost(state, move) if task.has_costs else 1, state))
+            yield move, after
 
-        def successors(state: State) -> Iterator[tuple[Move, State]]:
-            for move, after in task.puzzle.successors(state):
-                sources.setdefault(after, []).append((task.cost(state, move) if task.has_costs else 1, state))
-                yield move, after
+    def predecessors(state: State) -> list[tuple[Any, State]]:
+        attempt.budget.tick()
+        return moves_into.get(state, [])
 
-        def predecessors(state: State) -> list[tuple[Any, State]]:
-            attempt.budget.tick()
-            return sources.get(state, [])
-
-        attempt.statistics.add_layers([1], 0)
-        space.successors = successors
-        reach(attempt, space, forward := BreadthFirst([start], successors))
-        goals, distances = list(filter(space.is_goal, forward.parents)), dict.fromkeys(forward.parents)
-        if task.has_costs:
-            attempt.statistics.bound = 0
-            return distances | costs_to(goals, predecessors)
-        backward = BreadthFirst(goals, predecessors)
-        return distances | {state: backward.depth for state in backward}  # noqa: C420 - the depth grows
-
-    return ListedTable(attempt.question.start, distances_from)
-
-
-def census(attempt: Attempt) -> Census | None:
-    return table(attempt).census()
+    space = PythonSpace(attempt)
+    space.successors = successors
+    forward = _begin(attempt, space, start)
+    _advance(attempt, space, forward)
+    goals = list(filter(space.is_goal, forward.parents))
+    distances: dict[State, float | None] = dict.fromkeys(forward.parents)
+    if task.has_costs:
+        attempt.statistics.bound = 0  # the depths say nothing about costs
+        return distances | costs_to(goals, predecessors)
+    backward = BreadthFirst(goals, predecessors)
+    for state in backward:
+        distances[state] = backward.depth
+    return distances
 
 
-def network(attempt: Attempt) -> Network | None:
-    space, moves, most = PythonSpace(attempt), dict[State, list[State]](), attempt.question.most_states
+def graph(attempt: Attempt) -> StateGraph | None:
+    most_states = attempt.question.most_states
+    moves: dict[State, list[State]] = {}
 
     def successors(state: State) -> list[tuple[Move, State]]:
-        """None once the states are too many, which ends the search."""
-        steps = list(attempt.task.puzzle.successors(state)) if len(search.parents) <= most else []
+        """Once the states are too many, no state has successors, and so the search ends."""
+        steps = list(attempt.task.puzzle.successors(state)) if len(search.parents) <= most_states else []
         moves[state] = [after for _, after in steps]
         return steps
 
-    attempt.statistics.add_layers([1], 0)
+    space = PythonSpace(attempt)
     space.successors = successors
-    reach(attempt, space, search := BreadthFirst([space.start], successors))
-    return ListedNetwork(moves) if len(moves) <= most else None
+    search = _begin(attempt, space, space.start)
+    _advance(attempt, space, search)
+    return DictStateGraph(moves) if len(moves) <= most_states else None

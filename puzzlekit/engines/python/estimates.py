@@ -1,9 +1,11 @@
-"""What A* and IDA* share. They add and compare costs in exact units; where moves have no costs, a unit is a move."""
+"""What A* and IDA* in Python share.
+
+They add and compare costs in the exact units of `model/costs.py`. Where moves have no costs, a unit is one move.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.costs import bound_from, units, whole_moves
 from puzzlekit.model.puzzle import State
@@ -12,16 +14,6 @@ from puzzlekit.model.soundness import explained
 
 def in_units(attempt: Attempt, cost: float) -> Any:
     return units(cost) if attempt.task.has_costs else cost
-
-
-def take_estimates(attempt: Attempt) -> EstimateChecks | None:
-    """Record what the answer will rest on. Returns the checks of the puzzle's heuristic, if it has one."""
-    if attempt.task.has_heuristic:
-        attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
-        return EstimateChecks(attempt)
-    attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
-    attempt.argument = "No state that can be reached is a goal."
-    return None
 
 
 def estimator(attempt: Attempt) -> Callable[[State], Any]:
@@ -33,8 +25,9 @@ def estimator(attempt: Attempt) -> Callable[[State], Any]:
 
 
 def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
-    """Each successor, with the cost of getting there."""
-    task, found = attempt.task, []
+    """Expand a state that was reached at this cost. Returns each successor with its own total cost."""
+    task = attempt.task
+    found = []
     attempt.statistics.expanded += 1
     with explained(task.puzzle, state):
         for move, after in task.puzzle.successors(state):
@@ -45,6 +38,7 @@ def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
 
 
 def prove(attempt: Attempt, bound: Any) -> None:
+    """Record that no solution costs fewer units than the bound."""
     if attempt.task.has_costs:
         bound = bound_from(bound)
     elif not isinstance(bound, int):

@@ -6,13 +6,14 @@ from typing import Any
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.hints.estimates import EstimateChecks
+from puzzlekit.engines.hints.trust import trust_heuristic
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.python.estimates import estimator, in_units, prove, steps, take_estimates
+from puzzlekit.engines.python.estimates import estimator, in_units, prove, steps
 from puzzlekit.model.puzzle import State
 
 
 def route(attempt: Attempt) -> Route | None:
-    checks = take_estimates(attempt)
+    checks = trust_heuristic(attempt)
     states = _deepen(attempt, checks)
     if checks:
         return checks.conclude(states)
@@ -20,29 +21,31 @@ def route(attempt: Attempt) -> Route | None:
 
 
 def _deepen(attempt: Attempt, checks: EstimateChecks | None) -> list[State] | None:
-    start, estimate, statistics = attempt.question.start, estimator(attempt), attempt.statistics
+    """The states of a cheapest solution, or None."""
+    start, statistics = attempt.question.start, attempt.statistics
+    estimate = estimator(attempt)
     bound = estimate(start)
     while bound < in_units(attempt, attempt.question.known):
         prove(attempt, bound)
-        beyond = inf
-        path: dict[State, Any] = {}  # with each state's estimate
+        next_bound = inf
+        path: dict[State, Any] = {}  # the states from the start to the one being expanded, with their estimates
         # Each entry has a parent, its cost, and its successors that are still to be visited.
         pending: list[tuple[State, Any, Iterator[tuple[State, Any]]]] = [(start, 0, iter([(start, 0)]))]
         while pending:
             parent, parent_cost, successors = pending[-1]
             for state, cost in successors:
                 statistics.states = attempt.budget.states = statistics.states + 1
-                left = path[state] if state in path else estimate(state)
-                if checks and path and (left == inf or abs(path[parent] - left) > cost - parent_cost):
-                    checks.note_edge(parent, state, path[parent], left, cost - parent_cost)
-                if state in path or left == inf:
+                remaining = path[state] if state in path else estimate(state)
+                if checks and path and (remaining == inf or abs(path[parent] - remaining) > cost - parent_cost):
+                    checks.note_edge(parent, state, path[parent], remaining, cost - parent_cost)
+                if state in path or remaining == inf:
                     continue
-                if cost + left > bound:
-                    beyond = min(beyond, cost + left)
+                if cost + remaining > bound:
+                    next_bound = min(next_bound, cost + remaining)
                     if checks:
                         checks.note_cut_off(state)
                     continue
-                path[state] = left
+                path[state] = remaining
                 if attempt.task.is_goal(state):
                     return list(path)
                 pending.append((state, cost, iter(steps(attempt, state, cost))))
@@ -51,5 +54,5 @@ def _deepen(attempt: Attempt, checks: EstimateChecks | None) -> list[State] | No
                 pending.pop()
                 if pending:
                     path.popitem()
-        bound = beyond
+        bound = next_bound
     return None

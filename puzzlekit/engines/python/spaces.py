@@ -1,4 +1,4 @@
-"""The graphs that a search in Python can walk: the puzzle's own states, or the codes of its rules."""
+"""The graph that a search in Python walks: that of the puzzle's own states, or that of the codes of its rules."""
 
 import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,71 +13,90 @@ from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import holds
 from puzzlekit.model.soundness import GLANCE_SECONDS, could_mutate, mutation_error, vetted_successors
 
-BURST = 4096  # new states after which to check anyway, as one state may have endless successors
-_CHECK_SECONDS = 0.002  # between looks at the budget
+BURST = 4096  # a search calls `check` after so many new states at the latest, as one state may have endless successors
+_CHECK_SECONDS = 0.002  # the aim for the time between calls of `check`
+_FIRST_SPOT_CHECK = 64  # expansions
 
 
 class PythonSpace:
-    """The puzzle's own objects. A search calls `check` now and then, as doing so for each state would slow it down."""
+    """The start, the successors and the goal test for one attempt.
+
+    A search calls `check` after every `stride` expansions. Doing that work for each state would slow it down.
+
+    Attributes:
+        decode: turns a state of this space into the puzzle's own object.
+        expanding: the state whose successors are being generated. The search sets it, so that an error can name it.
+    """
 
     def __init__(self, attempt: Attempt) -> None:
-        self._attempt, self._puzzle, self._budget = attempt, attempt.task.puzzle, attempt.budget
-        self.start = self.expanding = attempt.question.start
+        self._attempt = attempt
+        self._puzzle = attempt.task.puzzle
+        self._budget = attempt.budget
+        self.start = attempt.question.start
         self.successors: Successors = self._puzzle.successors
         self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
         self.decode: Callable[[Any], State] = lambda state: state
-        self.stride = 1  # states to expand before the next check
-        self._collects = False
-        self._vet_at, self._checked = 64, perf_counter()
+        if attempt.source == "rules":
+            self._use_rules()
+        self.expanding = self.start
+        self.stride = 1
+        self._controls_collector = False
+        self._next_spot_check = _FIRST_SPOT_CHECK
+        self._checked_at = perf_counter()
+
+    def _use_rules(self) -> None:
+        """Rules are quicker than `apply`, which has to be called for the illegal moves too."""
+        rules = self._attempt.job.rules()
+        goals = rules.goals
+        if rules.faults or goals is None:
+            raise EngineDeclined("its code raises in some states, or is_goal does not trace")
+        self.start = rules.encode(self.start)
+        self.decode = rules.decode
+        self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
+        self.successors = lambda code: enumerate(rules.successors(code))
 
     def check(self, expanded: Sequence[Any], known: Collection[Any]) -> None:
-        """Count these states, look at the budget, and watch for mistakes in the class."""
-        statistics, is_quick = self._attempt.statistics, perf_counter() - self._checked < _CHECK_SECONDS
+        """Count the newly expanded states, tick the budget, and look for mistakes in the puzzle's class.
+
+        `known` holds every state that the search has met.
+        """
+        statistics = self._attempt.statistics
         statistics.expanded += len(expanded)
-        self.stride = max(self.stride, 2 * len(expanded)) if is_quick else max(self.stride // 2, 1)
+        if perf_counter() - self._checked_at < _CHECK_SECONDS:
+            self.stride = max(self.stride, 2 * len(expanded))
+        else:
+            self.stride = max(self.stride // 2, 1)
+        # A state that was changed in place is no longer found under its hash.
         if expanded and could_mutate(expanded[-1]) and not all(map(known.__contains__, expanded)):
             raise mutation_error(self._puzzle)
-        if expanded and statistics.expanded > self._vet_at:  # a spot check, ever more rarely
-            self._vet_at = statistics.expanded + statistics.expanded // 8
+        if expanded and statistics.expanded > self._next_spot_check:
+            self._next_spot_check = statistics.expanded + statistics.expanded // 8
             vetted_successors(self._puzzle, self.decode(expanded[-1]), GLANCE_SECONDS)
         self._budget.states = len(known)
-        if self._collects:
+        if self._controls_collector:
             gc.collect(0)
-            gc.enable()  # for other searches, which take their turns in `tick`
+            gc.enable()  # for the other searches, which take their turns inside `tick`
         self._budget.tick(len(known) * RESIZE_BYTES)
-        if self._collects:
+        if self._controls_collector:
             gc.disable()
-        self._checked = perf_counter()
+        self._checked_at = perf_counter()
 
     @contextmanager
     def searching(self) -> Iterator[None]:
-        """Names the mistake behind an error, such as a state that cannot be hashed.
+        """Wraps a search's loop. If the loop fails, this names the puzzle's mistake, such as an unhashable state.
 
-        Meanwhile `check` collects only young garbage, as Python would scan all the stored states again and again.
+        It also turns the garbage collector off, which would scan all the stored states again and again. `check`
+        collects the young garbage instead.
         """
-        self._collects = gc.isenabled()
+        self._controls_collector = gc.isenabled()
         try:
-            if self._collects:
+            if self._controls_collector:
                 gc.disable()
             yield
         except (TypeError, ValueError):
             vetted_successors(self._puzzle, self.decode(self.expanding))
             raise
         finally:
-            if self._collects:
+            if self._controls_collector:
                 gc.enable()
-            self._collects = False  # or a later `check` would leave the collector off
-
-
-class PythonRuleSpace(PythonSpace):
-    """Rules try only the moves that are legal, where `apply` is called for all."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        super().__init__(attempt)
-        rules = attempt.job.rules()
-        if rules.faults or (goals := rules.goals) is None:
-            raise EngineDeclined("its code raises in some states, or is_goal does not trace")
-        self.start = self.expanding = rules.encode(self.start)
-        self.decode = rules.decode
-        self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
-        self.successors = lambda code: enumerate(rules.successors(code))
+            self._controls_collector = False  # or a later `check` would leave the collector off

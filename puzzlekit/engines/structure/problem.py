@@ -6,7 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.job import Job
+from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.inverse import inverted
 from puzzlekit.engines.structure.tokens import arrangements, arrangements_of, conserved
 from puzzlekit.model.breadth_first import BreadthFirst
@@ -59,6 +59,11 @@ class Problem:
         return None if guards is None else listed(guards, self.rules.sizes, self.tokens and self.tokens.counts)
 
     @property
+    def goals_and_faults(self) -> list[Guard]:
+        """The guards at which a search from the start must stop."""
+        return [*(self.rules.goals or ()), *self.rules.faults]
+
+    @property
     def obstacle_to_shortcuts(self) -> str | None:
         """Why nothing but breadth-first search from the start will do."""
         if self.rules.goals is None:
@@ -94,16 +99,18 @@ class Problem:
         return Probe(states, search.depth, moves / max(len(successors), 1), tree_like)
 
 
+@kept_by_job
 def problem_for(job: Job, start: State) -> Problem:
-    """In the form where a move shifts one token, if there is one: pattern databases add up only there."""
-
-    def make() -> Problem:
-        problem = Problem(job.rules(), job.rules().encode(start), job.budget.tick)
-        if problem.tokens and not problem.tokens.one_at_a_time and (rules := inverted(problem.rules, problem.tokens)):
-            other = Problem(rules, rules.encode(start), job.budget.tick)
-            if other.tokens and other.tokens.one_at_a_time:
-                other.explanation = ("States are inverted, to say which token is in each place.",)
-                return other
+    """The problem, restated if possible so that each move shifts one token. Only then do pattern databases add up."""
+    rules, tick = job.rules(), job.budget.tick
+    problem = Problem(rules, rules.encode(start), tick)
+    if not problem.tokens or problem.tokens.one_at_a_time:
         return problem
-
-    return job.kept("problem", start, make)
+    inverted_rules = inverted(problem.rules, problem.tokens)
+    if inverted_rules is None:
+        return problem
+    inverse = Problem(inverted_rules, inverted_rules.encode(start), tick)
+    if not inverse.tokens or not inverse.tokens.one_at_a_time:
+        return problem
+    inverse.explanation = ("States are inverted, to say which token is in each place.",)
+    return inverse

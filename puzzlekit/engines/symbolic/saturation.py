@@ -5,14 +5,14 @@ from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.engines.answers import Route, Table, moves_along
+from puzzlekit.engines.answers import Route, moves_along
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.census import Tally
 from puzzlekit.engines.faults import confirm_goal, raise_fault
-from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import FAR, Attempt
-from puzzlekit.engines.statistics import MOST_LAYERS, Statistics
+from puzzlekit.engines.job import Job, kept_by_job
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.statistics import FAR, MOST_LAYERS, Statistics
 from puzzlekit.engines.symbolic.function import DistanceFunction, find_distances
+from puzzlekit.engines.table import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError, UsageError
 from puzzlekit.model.finite_task import repeats_moves
 from puzzlekit.model.puzzle import State
@@ -24,13 +24,18 @@ if TYPE_CHECKING:
 DEEP = 2000  # moves, for which Python would take about as long as the kernels take to load
 
 
-def to_goal(job: Job, max_operations: float = inf) -> DistanceFunction:
-    """Made once for a job. It declines as soon as it expects to take more than so many operations."""
-    if (goals := (rules := job.rules()).goals) is None:
+@kept_by_job
+def to_goal(job: Job, *, max_operations: float = inf) -> DistanceFunction:
+    """Every state's distance to a goal. It declines as soon as it expects to take more than so many operations."""
+    rules = job.rules()
+    if rules.goals is None:
         raise EngineDeclined("is_goal does not trace")
-    return job.kept(
-        "diagram", None, lambda: find_distances(rules, goals, job.budget, backward=True, max_operations=max_operations)
-    )
+    return find_distances(rules, rules.goals, job.budget, backward=True, max_operations=max_operations)
+
+
+@kept_by_job
+def _solvable_count(job: Job) -> int:
+    return to_goal(job).count()
 
 
 def _from(job: Job, start: State, max_operations: float = inf, order: list[int] | None = None) -> DistanceFunction:
@@ -64,7 +69,7 @@ def descend(job: Job, code: Code) -> Iterator[Code]:
 
 def _measured(attempt: Attempt) -> DistanceFunction:
     function = to_goal(attempt.job)
-    attempt.statistics = Statistics(states=attempt.job.kept("diagram's states", None, function.count), backward=True)
+    attempt.statistics = Statistics(states=_solvable_count(attempt.job), backward=True)
     return function
 
 
@@ -108,19 +113,27 @@ class _SymbolicTable(Table):
     def farthest(self) -> list[State]:
         return list(map(self._rules.decode, self._function.farthest_within(self._reached)))
 
-    def tally(self) -> Tally:
-        function = self._function.within(self._reached)
-        solvable = function.count()
+    @cached_property
+    def _reachable_distances(self) -> DistanceFunction:
+        return self._function.within(self._reached)
 
-        def histogram() -> dict[Any, int]:
-            if not solvable:
-                return {}
-            if (greatest := function.greatest()) >= MOST_LAYERS:
-                raise UsageError(f"A histogram takes distances below {MOST_LAYERS:,}. The size and the mean take any.")
-            counts = function.histogram(solvable, greatest)
-            return {distance: count for distance, count in enumerate(counts) if count}
+    def reachable_count(self) -> int:
+        return self._reached.count()
 
-        return Tally(self._reached.count(), solvable, function.total(), histogram)
+    def solvable_count(self) -> int:
+        return self._reachable_distances.count()
+
+    def total_distance(self) -> int:
+        return self._reachable_distances.total()
+
+    def histogram(self) -> dict[Any, int]:
+        function, solvable = self._reachable_distances, self.solvable_count()
+        if not solvable:
+            return {}
+        greatest = function.greatest()
+        if greatest >= MOST_LAYERS:
+            raise UsageError(f"A histogram takes distances below {MOST_LAYERS:,}. The size and the mean take any.")
+        return {distance: count for distance, count in enumerate(function.histogram(solvable, greatest)) if count}
 
     @cached_property
     def _descender(self) -> "Descender | None":

@@ -34,7 +34,7 @@ from puzzlekit.engines.compiled.dense.kernels import (
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, aligned, team, zeros
-from puzzlekit.engines.method import FAR
+from puzzlekit.engines.statistics import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import InternalError, LimitReached
 from puzzlekit.model.rules import Code, Guard, holds, members

@@ -12,8 +12,7 @@ from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.piece_ranks import codes_of, goal_states, mark, own_slots, ranks_for, ranks_of
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
-from puzzlekit.engines.method import FAR
-from puzzlekit.engines.statistics import Statistics
+from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.pieces.groups import Group, entries, radices
 from puzzlekit.engines.structure.pieces.model import IDENTITY, Pieces, inverse_of
 

@@ -13,8 +13,7 @@ from puzzlekit.engines.compiled.ranked import kernels
 from puzzlekit.engines.compiled.ranked.kernels import COUNT, CURSOR, Ranking
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
-from puzzlekit.engines.method import FAR
-from puzzlekit.engines.statistics import Statistics
+from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.abstractions import Abstraction
 from puzzlekit.model.rules import Code, RuleSet
 

@@ -14,7 +14,7 @@ from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, team, zeros
+from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, alone, team, zeros
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import (
     COUNT,
@@ -31,7 +31,7 @@ from puzzlekit.engines.compiled.sparse.kernels import (
 )
 from puzzlekit.engines.compiled.sparse.state_store import SLICE, StateStore
 from puzzlekit.engines.compiled.transitions import RuleTransitions, Transitions
-from puzzlekit.engines.method import FAR
+from puzzlekit.engines.statistics import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code
@@ -118,7 +118,7 @@ class SparseSearch(Search):
                 if self.statistics.radius >= horizon:
                     return None
                 if end - first >= WIDE or self._test:
-                    self._fresh = self._shared_round(together if end - first >= WIDE else lambda work: [work(0)])
+                    self._fresh = self._shared_round(together if end - first >= WIDE else alone)
                 else:
                     log = self._log[: min(2 * (horizon - self.statistics.radius), len(self._log))]
                     given = self._transitions.moves, self._transitions.goals, self.store.raw, self._workers[0], log
@@ -240,7 +240,7 @@ class SparseSearch(Search):
     def snapshot(self) -> tuple[dict[str, Any], list[memoryview]]:
         if self._forgets:
             self._forget()
-            self.store.grow(lambda work: [work(0)])  # the states have new numbers
+            self.store.grow()  # the states have new numbers
         facts = {"starts": self._starts[-3:].tolist(), "stored": self._stored, "group": self.group}
         return facts, [self.store.raw.states[: self.store.count * self._transitions.width].data]
 
@@ -253,4 +253,4 @@ class SparseSearch(Search):
         self._starts, self._stored, self._fresh = array("q", facts["starts"]), facts["stored"], False
         self._forgotten = self.statistics.radius + 2 - len(self._starts)
         self._control[[FIRST, CURSOR, END, COUNT]] = first, first, end, end
-        self.store.grow(lambda work: [work(0)])
+        self.store.grow()

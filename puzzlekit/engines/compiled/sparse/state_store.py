@@ -7,7 +7,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Team, aligned, enlarged, zeros
+from puzzlekit.engines.compiled.search import Team, aligned, alone, enlarged, zeros
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
 from puzzlekit.engines.compiled.transitions import Transitions
@@ -45,7 +45,7 @@ class StateStore:
         self.control[COUNT] = len(seeds)
         parents = zeros(0, np.uint32)
         self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, transitions.width, 0, -1, parents)
-        self.grow(lambda work: [work(0)])
+        self.grow()
 
     @property
     def count(self) -> int:
@@ -62,7 +62,7 @@ class StateStore:
         if self._keeps_parents:
             self.raw = self.raw._replace(parents=enlarged(self.raw.parents, count, self.most, self._budget))
 
-    def grow(self, together: Team, threads: int = 1) -> None:
+    def grow(self, together: Team = alone, threads: int = 1) -> None:
         """The index is rebuilt from the states, so the old one can go first."""
         count = self.count
         capacity = min(self.most, self._margin + (4 * count + 4096 if count < 1 << 17 else 2 * count))
@@ -115,6 +115,10 @@ class StateStore:
     def slice(self, first: int, end: int) -> Array:
         return self.raw.states[first * self._transitions.width : max(first, end) * self._transitions.width]
 
+    def rows(self) -> Array:
+        """All the states, with a row of words for each."""
+        return self.slice(0, self.count).reshape(self.count, -1)
+
     def codes(self, first: int, end: int) -> Iterator[Code]:
         for start in range(first, end, _FEW):
             yield from self._transitions.unpack(self.slice(start, min(start + _FEW, end)))
@@ -131,4 +135,4 @@ class StateStore:
         numbers = [number]
         while numbers[-1]:
             numbers.append(self.raw.parents.item(numbers[-1]))
-        return self._transitions.unpack(self.slice(0, self.count).reshape(self.count, -1)[numbers[::-1]].ravel())
+        return self._transitions.unpack(self.rows()[numbers[::-1]].ravel())

@@ -8,12 +8,12 @@ from time import perf_counter
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.census import Network, Spread
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import team, zeros
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import SOURCES, Arcs
+from puzzlekit.engines.state_graph import Spread, StateGraph
 
 _TURN_SECONDS = 0.1  # between looks at the limits
 
@@ -27,12 +27,12 @@ def _batches(arcs: Arcs, weights: Array, budget: Budget) -> Iterator[tuple[int, 
             yield weight, sources[: kernels.gather(arcs, weights, first, marks, queue, sources)].copy()
 
 
-def spread(network: Network, budget: Budget) -> Spread:
+def spread(graph: StateGraph, budget: Budget) -> Spread:
     """Searches from one state of each orbit."""
     kernel_cache.load(budget, "whole")
-    arcs, size, threads = Arcs(*network.arrays()), network.size, budget.threads
+    arcs, size, threads = Arcs(*graph.arrays()), graph.size, budget.threads
     budget.reserve((64 + 40 * threads) * size)
-    orbits = np.arange(size) if network.orbits is None else network.orbits
+    orbits = np.arange(size) if graph.orbits is None else graph.orbits
     _, firsts, members, counts = np.unique(orbits, return_index=True, return_inverse=True, return_counts=True)
     weights, eccentricities = zeros(size, np.int64), zeros(size, np.int64)
     weights[firsts] = counts
@@ -54,10 +54,10 @@ def spread(network: Network, budget: Budget) -> Spread:
     return Spread(eccentricities[firsts[members]].tolist(), sum(total), sum(pairs))
 
 
-def count_problems(network: Network, problems: Counter[tuple[int, int]], budget: Budget) -> Iterator[int]:
+def count_problems(graph: StateGraph, problems: Counter[tuple[int, int]], budget: Budget) -> Iterator[int]:
     """Counts them by distance and number of shortest solutions. Yields the starts that have too many for a kernel."""
     kernel_cache.load(budget, "whole")
-    arcs, size = Arcs(*network.arrays()), network.size
+    arcs, size = Arcs(*graph.arrays()), graph.size
     depths, ways, queue = (zeros(size, np.int64) for _ in range(3))
     starts = iter(range(size))
     while batch := list(islice(starts, 256)):

@@ -1,85 +1,186 @@
-"""A census and a network whose states are packed, and become the puzzle's objects only when asked for."""
+"""A table and a graph whose states stay packed, and become the puzzle's objects only when they are asked for."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.census import Census, Network
 from puzzlekit.engines.compiled.guided.kernels import Graph
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.spaces.space import Codec, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.state_graph import StateGraph
+from puzzlekit.engines.table import ListedTable
+from puzzlekit.model.costs import plus
 from puzzlekit.model.puzzle import State
 
-Decode: TypeAlias = Callable[[Array], Iterable[State]]  # takes a row of words for each state
-
-_BATCH = 1 << 17
+_BATCH = 1 << 17  # states that are unpacked at once
 
 
-def states_at(store: StateStore, decode: Decode, numbers: Array) -> Iterator[State]:
-    rows = store.slice(0, store.count).reshape(store.count, -1)
-    return chain.from_iterable(decode(rows[numbers[at : at + _BATCH]]) for at in range(0, len(numbers), _BATCH))
+class PackedStates:
+    """The states of a store, as a collection of the puzzle's own objects."""
+
+    def __init__(self, store: StateStore, codec: Codec) -> None:
+        self._store = store
+        self._codec = codec
+
+    def number_of(self, state: State) -> int:
+        """The state's number, or -1 if the store does not hold it."""
+        words = self._codec.pack(state)
+        return -1 if words is None else self._store.number_of(words)
+
+    def state(self, number: int) -> State:
+        return self._codec.unpack(self._store.slice(number, number + 1))
+
+    def states(self, numbers: Array) -> Iterator[State]:
+        rows = self._store.rows()
+        batches = (rows[numbers[first : first + _BATCH]] for first in range(0, len(numbers), _BATCH))
+        return chain.from_iterable(map(self._codec.unpack_rows, batches))
+
+    def __contains__(self, state: State) -> bool:
+        return self.number_of(state) >= 0
+
+    def __iter__(self) -> Iterator[State]:
+        return self.states(np.arange(len(self)))
+
+    def __len__(self) -> int:
+        return self._store.count
 
 
-class PackedCensus(Census):
-    """Distances are in whole `units`. If those are not the puzzle's own, `total` gives a state's by its number."""
+class _Levels(NamedTuple):
+    """The different distances that occur, in order."""
 
-    def __init__(self, store: StateStore, decode: Decode, units: Array, total: Callable[[int], Any] | None) -> None:
-        self._store, self._decode, self._units, self._total, self.size = store, decode, units, total, store.count
+    units: Array
+    distances: list[Any]  # as the puzzle's own costs add up; None for the dead ends
+    counts: list[int]
 
-    @cached_property
-    def _levels(self) -> tuple[Array, list[Any], list[int]]:
-        """The different units in order, the distance that each stands for, and how many states have it."""
-        units, counts = np.unique(self._units, return_counts=True)
-        distances: list[Any] = units.tolist()
-        if total := self._total:
-            examples = np.unique(self._units, return_index=True)[1].tolist()
-            distances = [None if unit == HOPELESS else total(at) for unit, at in zip(distances, examples, strict=True)]
-        if units[-1] == HOPELESS:
-            distances[-1] = None
-        return units, distances, counts.tolist()
 
-    def histogram(self) -> dict[Any, int]:
-        _, distances, counts = self._levels
-        return {distance: count for distance, count in zip(distances, counts, strict=True) if distance is not None}
+class PackedTable(ListedTable):
+    """The distances of the states in a store.
 
-    def items(self) -> Iterator[tuple[State, Any]]:
-        units, distances, _ = self._levels
-        if self._total is None and distances[-1] is not None:
-            values: Iterable[Any] = self._units.data
-        else:
-            values = np.array(distances, object)[np.searchsorted(units, self._units)]
-        return zip(states_at(self._store, self._decode, np.arange(self.size)), values, strict=True)
+    Args:
+        units: each state's distance in the space's units, or HOPELESS.
+        next_states: each state's successor on a shortest solution. It is read only where costs are not whole.
+        search_from: makes the table of a state that the start cannot reach.
+    """
 
-    def array(self) -> Array:
-        units, distances, _ = self._levels
-        if self._total is None and distances[-1] is not None:
-            return self._units.copy()
-        return np.array([inf if one is None else one for one in distances], float)[np.searchsorted(units, self._units)]
+    reachable: PackedStates
+
+    def __init__(
+        self,
+        space: Space,
+        store: StateStore,
+        units: Array,
+        next_states: Array,
+        search_from: Callable[[State], ListedTable],
+    ) -> None:
+        self.reachable = PackedStates(store, space.codec())
+        self._task = space.attempt.task
+        self._scale = space.scale
+        self._has_whole_costs = space.has_whole_costs
+        self._units = units
+        self._next_states = next_states
+        self._search_from = search_from
+        self._totals: dict[int, Any] = {}  # by the state's number
+        self._other_tables: list[ListedTable] = []
+
+    def distance(self, state: State) -> float | None:
+        number = self.reachable.number_of(state)
+        return self._table_with(state).distance(state) if number < 0 else self._distance_at(number)
+
+    def _distance_at(self, number: int) -> Any:
+        units = int(self._units[number])
+        if units == HOPELESS:
+            return None
+        return units if self._has_whole_costs or units == 0 else self._total_cost(number)
+
+    def _total_cost(self, number: int) -> Any:
+        """The puzzle's own costs along a shortest solution, added up as they are for a route."""
+        path = [number]
+        while path[-1] not in self._totals and self._units[path[-1]]:
+            path.append(int(self._next_states[path[-1]]))
+        total = self._totals.get(path[-1], 0)
+        for after, before in pairwise(reversed(path)):
+            step = Route.through(self._task, [self.reachable.state(before), self.reachable.state(after)])
+            total = self._totals[before] = plus(step.distance, total)
+        return total
+
+    def _table_with(self, state: State) -> ListedTable:
+        for table in self._other_tables:
+            if state in table.reachable:
+                return table
+        self._other_tables.append(self._search_from(state))
+        return self._other_tables[-1]
+
+    def _states_at(self, units: int) -> Iterator[State]:
+        return self.reachable.states(np.flatnonzero(self._units == units))
+
+    def farthest(self) -> list[State]:
+        return list(self._states_at(int(self._units.max(initial=-1, where=self._units < HOPELESS))))
+
+    def layer(self, distance: int) -> Iterator[State]:
+        return self._states_at(distance * self._scale)
 
     def dead_ends(self) -> list[State]:
-        return list(states_at(self._store, self._decode, np.flatnonzero(self._units == HOPELESS)))
+        return list(self._states_at(HOPELESS))
+
+    @cached_property
+    def _levels(self) -> _Levels:
+        units, counts = np.unique(self._units, return_counts=True)
+        if self._has_whole_costs:
+            distances = [None if total == HOPELESS else total for total in units.tolist()]
+        else:
+            examples = np.unique(self._units, return_index=True)[1]
+            distances = list(map(self._distance_at, examples.tolist()))
+        return _Levels(units, distances, counts.tolist())
+
+    @property
+    def _units_are_distances(self) -> bool:
+        return self._has_whole_costs and self._levels.distances[-1] is not None
+
+    def _for_each_state(self, by_level: Array) -> Array:
+        return by_level[np.searchsorted(self._levels.units, self._units)]
+
+    def histogram(self) -> dict[Any, int]:
+        levels = zip(self._levels.distances, self._levels.counts, strict=True)
+        return {distance: count for distance, count in levels if distance is not None}
+
+    def items(self) -> Iterator[tuple[State, Any]]:
+        if self._units_are_distances:
+            distances: Iterable[Any] = self._units.data
+        else:
+            distances = self._for_each_state(np.array(self._levels.distances, object))
+        return zip(self.reachable, distances, strict=True)
+
+    def array(self) -> Array:
+        if self._units_are_distances:
+            return self._units.copy()
+        by_level = [inf if distance is None else distance for distance in self._levels.distances]
+        return self._for_each_state(np.array(by_level, float))
 
 
-class PackedNetwork(Network):
-    def __init__(self, store: StateStore, decode: Decode, arrivals: Graph, orbits: Array | None = None) -> None:
-        self._store, self._decode, self.size, self.orbits = store, decode, store.count, orbits
-        sources = arrivals.sources[: arrivals.starts[-1]]
-        targets = np.repeat(np.arange(self.size, dtype=np.uint32), np.diff(arrivals.starts))
-        starts = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=self.size))])
-        self._arrays = starts.astype(np.int64), targets[np.argsort(sources, kind="stable")]
+class PackedStateGraph(StateGraph):
+    def __init__(self, states: PackedStates, reversed_graph: Graph, orbits: Array | None) -> None:
+        self._states = states
+        self.size = len(states)
+        self.orbits = orbits
+        sources = reversed_graph.sources[: reversed_graph.starts[-1]]
+        targets = np.repeat(np.arange(self.size, dtype=np.uint32), np.diff(reversed_graph.starts))
+        offsets = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=self.size))])
+        self._arrays = offsets.astype(np.int64), targets[np.argsort(sources, kind="stable")]
 
     def states(self) -> Iterator[State]:
-        return states_at(self._store, self._decode, np.arange(self.size))
+        return iter(self._states)
 
     def arrays(self) -> tuple[Array, Array]:
         return self._arrays
 
     @cached_property
     def targets(self) -> list[list[int]]:
-        starts, targets = self._arrays
-        return [targets[first:end].tolist() for first, end in pairwise(starts.tolist())]
+        offsets, targets = self._arrays
+        return [targets[first:end].tolist() for first, end in pairwise(offsets.tolist())]

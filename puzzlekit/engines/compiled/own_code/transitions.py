@@ -1,0 +1,60 @@
+"""A puzzle's compiled methods, in the form that the kernels call."""
+
+from collections.abc import Sequence
+
+from puzzlekit.engines.compiled.own_code.helper import Helper
+from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.packed_kernels import Guards, PackedMoves, Worker
+from puzzlekit.engines.compiled.packing import Packing
+from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.transitions import no_estimates
+from puzzlekit.model.rules import Code
+
+# A kernel call may do what Python would do in this time, as at worst Python has to repeat all of it.
+_PYTHON_SECONDS_PER_CALL = 0.5
+_LEAST_QUOTA, _MOST_QUOTA = 256, 1 << 21
+
+
+class CodeTransitions:
+    """`Transitions` that call machine code. A code is simply the words of a packed state.
+
+    `method` is "successors" or "predecessors". The addresses are read anew each time, as code may be recompiled.
+    """
+
+    def __init__(self, program: Program, helper: Helper, method: str = "successors", *, has_goals: bool = True) -> None:
+        self._program = program
+        self._helper = helper
+        self._method = method
+        self._has_goals = has_goals
+        self.width = program.width
+        self.most_successors = program.plan.most_successors
+        successors_per_second = (program.sample.successors + 1) / (program.sample.seconds + 1e-6)
+        self.quota = int(min(max(_PYTHON_SECONDS_PER_CALL * successors_per_second, _LEAST_QUOTA), _MOST_QUOTA))
+        packing = Packing(())
+        self._no_rules = PackedMoves(packing.guards(()), packing.effects(()), packing.images(()), no_estimates())
+
+    @property
+    def moves(self) -> PackedMoves:
+        addresses = self._program.addresses
+        return self._no_rules._replace(
+            heuristic=self._no_rules.heuristic._replace(function=addresses.get("heuristic", 0)),
+            function=addresses[self._method],
+            has_costs=int(self._program.with_costs),
+        )
+
+    @property
+    def goals(self) -> Guards:
+        address = self._program.addresses.get("is_goal", 0) if self._has_goals else 0
+        return self._no_rules.guards._replace(function=address)
+
+    def pack(self, code: Code) -> Code:
+        return code
+
+    def unpack(self, states: Array) -> list[Code]:
+        return list(map(tuple, states.reshape(-1, self.width).tolist()))
+
+    def worker(self) -> Worker:
+        return self._helper.new_worker()
+
+    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
+        return self._helper.attend(workers, upcoming, expanded)

@@ -1,0 +1,150 @@
+"""The space of a puzzle that has rules. A code holds the value of each variable, as `RuleSet` numbers them."""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+
+import numpy as np
+
+from puzzlekit.engines.answers import Route
+from puzzlekit.engines.caching import cached_property
+from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards
+from puzzlekit.engines.compiled.packing import Packing
+from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.search import Search, zeros
+from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores
+from puzzlekit.engines.compiled.spaces.space import Guide, Keeps, Needs, Space
+from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.compiled.transitions import RuleTransitions
+from puzzlekit.engines.faults import confirm_goal, raise_fault
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.problem import Problem, problem_for
+from puzzlekit.engines.structure.symmetry import Symmetry, symmetries_within
+from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.rules import Code, RuleSet, holds
+
+_SPLIT_BEYOND_PROBE = 3  # layers past the probe's few hundred states, to have some thousands for the threads
+
+
+def _problem_of(attempt: Attempt) -> Problem:
+    """The rules in the form that suits the question."""
+    job, question = attempt.job, attempt.question
+    if question.kind == "route":
+        return problem_for(job, question.start)
+    # Simplified rules hold only for states with the start's tokens, and a table may be asked about any state.
+    rules = job.rules()
+    return Problem(rules, rules.encode(question.start), job.budget.tick, simplified=question.kind == "layers")
+
+
+class RuleSpace(Space):
+    problem: Problem
+
+    def __init__(self, attempt: Attempt, needs: Needs, problem: Problem | None = None) -> None:
+        super().__init__(attempt)
+        self._needs = needs
+        self.problem = problem = problem or _problem_of(attempt)
+        self.start = problem.start
+        self.branching = len(problem.rules.rules)
+        if needs.estimates and problem.obstacle_to_shortcuts:
+            raise EngineDeclined(problem.obstacle_to_shortcuts)
+        if needs.predecessors:
+            if problem.obstacle_to_reversing:
+                raise EngineDeclined(problem.obstacle_to_reversing)
+            self.goals = problem.goals or ()
+        if needs.goal_test and attempt.question.kind != "route" and problem.rules.goals is None:
+            raise EngineDeclined("is_goal does not trace")
+        attempt.explanation += problem.explanation
+
+    def stores(self, keeps: Keeps, *, symmetric: bool = False) -> RuleStores:
+        return RuleStores(self.attempt, self.problem, keeps, symmetric=symmetric)
+
+    def guide(self) -> Guide:
+        """The estimates come from pattern databases, which are built now unless the cache has them."""
+        from puzzlekit.engines.compiled.patterns.databases import are_stored, databases_for
+
+        attempt, problem = self.attempt, self.problem
+        job, start = attempt.job, attempt.question.start
+        is_hurried = attempt.question.weight and not are_stored(job, start)
+        job.budget.forecast(inf)
+        kernel_cache.load(job.budget, "ranked", *self._needs.kernels)
+        databases = databases_for(job, start, "hasty" if is_hurried else "thorough")
+        heuristic = databases.load()
+        job.budget.forecast(None)
+        transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic)
+        estimate = databases.estimate(problem.start)
+        if estimate < HOPELESS:
+            self.prove(estimate)
+        attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
+        attempt.explanation.append(f"Estimates come from {databases.description}.")
+        if job.task.has_heuristic:
+            attempt.explanation.append(f"{job.task.name}.heuristic played no part in this search.")
+        return Guide(transitions, estimate, problem.probe.depth + _SPLIT_BEYOND_PROBE, most_moves=problem.size)
+
+    @cached_property
+    def _transitions(self) -> RuleTransitions:
+        rules, budget = self.problem.rules, self.attempt.budget
+        kernel_cache.load(budget, *self._needs.kernels)
+        return RuleTransitions(rules, rules.faults, budget)
+
+    def transitions(self) -> RuleTransitions:
+        return self._transitions
+
+    @cached_property
+    def _goal_test(self) -> Guards:
+        packing, goals = self._transitions.packing, self.problem.rules.goals or ()
+        self.attempt.budget.reserve(3 * packing.table_bytes(goals))
+        return packing.guards(goals)
+
+    def goal_test(self) -> Guards:
+        return self._goal_test
+
+    def orbits(self, store: StateStore) -> Array | None:
+        from puzzlekit.engines.compiled.whole import kernels
+
+        packing, budget = self._transitions.packing, self.attempt.budget
+
+        def is_reachable(code: Code) -> bool:
+            return store.number_of(packing.pack(code)) >= 0
+
+        group = symmetries_within(self.problem.rules, self.start, is_reachable, budget.tick)
+        if len(group) == 1:
+            return None
+        self.attempt.explanation.append(f"{len(group)} symmetries keep the rules and the reachable states.")
+        kernel_cache.load(budget, "whole")
+        images, labels = packing.images(group), zeros(store.count, np.int64)
+        kernels.least_images(images, store.raw, labels, packing.worker(1, images.lanes))
+        return labels
+
+    def codec(self) -> "_RuleCodec":
+        return _RuleCodec(self.problem.rules, self._transitions.packing)
+
+    def route(self, found: Found | None, searches: Sequence[Search] = ()) -> Route | None:
+        return route_of(self.attempt, self.problem, found)
+
+    def confirm_stop(self, code: Code, group: Sequence[Symmetry], *, at_goals: bool) -> Code:
+        rules, puzzle = self.problem.rules, self.attempt.task.puzzle
+        guards = self.problem.goals_and_faults if at_goals else rules.faults
+        images = (symmetry(code) for symmetry in group)
+        code = next((image for image in images if any(holds(guard, image) for guard in guards)), code)
+        if not at_goals:
+            raise_fault(puzzle, rules, code)
+        confirm_goal(puzzle, rules, code)
+        return code
+
+
+class _RuleCodec:
+    def __init__(self, rules: RuleSet, packing: Packing) -> None:
+        self._rules = rules
+        self._packing = packing
+
+    def pack(self, state: State) -> Sequence[int]:
+        return self._packing.pack(self._rules.encode(state))
+
+    def unpack(self, words: Array) -> State:
+        return self._rules.decode(self._packing.unpack(words)[0])
+
+    def unpack_rows(self, rows: Array) -> Iterable[State]:
+        assert self._rules.decode_rows
+        return self._rules.decode_rows(self._packing.values(rows))

@@ -1,0 +1,74 @@
+"""Answers questions about all reachable states by listing them, in machine code."""
+
+from functools import partial
+from math import inf
+
+import attrs
+import numpy as np
+
+from puzzlekit.engines.compiled.search import Outgrown, zeros
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.space import Needs, Space
+from puzzlekit.engines.compiled.whole.reachable import ReachableStates
+from puzzlekit.engines.compiled.whole.results import PackedStateGraph, PackedStates, PackedTable
+from puzzlekit.engines.job import Job
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.python import bfs as python_bfs
+from puzzlekit.engines.state_graph import StateGraph
+from puzzlekit.engines.table import ListedTable
+from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.rules import Code, codes_of, count_codes
+
+_KERNELS = ("sparse", "guided")
+
+
+def table(attempt: Attempt) -> ListedTable:
+    return in_space(attempt, Needs(goal_test=True, costs=True, kernels=_KERNELS), _table)
+
+
+listing = table  # every table that is made here lists its states
+
+
+def graph(attempt: Attempt) -> StateGraph | None:
+    return in_space(attempt, Needs(kernels=_KERNELS), _graph)
+
+
+def _table(space: Space) -> ListedTable:
+    goal = _only_goal_of_reversible(space)
+    reachable = ReachableStates(space, space.start if goal is None else goal)
+    if goal is None:
+        distances, next_states = reachable.distances()
+    else:  # the goal reaches just what the start does, and each state's depth is its distance
+        space.attempt.budget.reserve(8 * reachable.store.count)
+        distances, next_states = reachable.depths(), zeros(0, np.uint32)
+    return PackedTable(space, reachable.store, distances, next_states, partial(_table_from, space.attempt))
+
+
+def _only_goal_of_reversible(space: Space) -> Code | None:
+    """The goal, if there is only one, the start is known to reach it, and every move can be undone."""
+    if not space.problem or space.attempt.question.known == inf:
+        return None
+    rules = space.problem.rules
+    if not rules.goals or not rules.reversible or sum(count_codes(guard, rules.sizes) for guard in rules.goals) != 1:
+        return None
+    return next(codes_of(rules.goals[0], rules.sizes))
+
+
+def _table_from(earlier: Attempt, start: State) -> ListedTable:
+    """A table for another start. It gets a job of its own, as the puzzle may have changed since it was compiled."""
+    question = attrs.evolve(earlier.question, start=start, known=inf)
+    job = Job(earlier.task, earlier.budget)
+    try:
+        return table(Attempt(job, question, earlier.source))
+    except EngineDeclined:
+        return python_bfs.table(Attempt(job, question))
+
+
+def _graph(space: Space) -> StateGraph | None:
+    try:
+        reachable = ReachableStates(space, space.start)
+    except Outgrown:
+        return None
+    states = PackedStates(reachable.store, space.codec())
+    return PackedStateGraph(states, reachable.reversed_graph(), space.orbits(reachable.store))

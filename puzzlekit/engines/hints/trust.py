@@ -1,0 +1,36 @@
+"""How a search takes on one of the puzzle's hints: it records that it rests on the hint, and starts the checks."""
+
+from puzzlekit.engines.hints.estimates import EstimateChecks
+from puzzlekit.engines.hints.predecessors import InverseProbe
+from puzzlekit.engines.method import Attempt
+from puzzlekit.model.errors import EngineDeclined
+from puzzlekit.model.task import Task
+
+NO_PREDECESSORS = "it needs a goal and predecessors(state), or rules that trace"
+
+
+def trust_heuristic(attempt: Attempt) -> EstimateChecks | None:
+    """Returns the checks of the puzzle's heuristic, or None if it has none and every estimate is 0."""
+    if attempt.task.has_heuristic:
+        attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
+        return EstimateChecks(attempt)
+    if attempt.question.weight:
+        raise EngineDeclined("a quick search needs heuristic(state), or rules that trace")
+    attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
+    attempt.argument = "No state that can be reached is a goal."
+    return None
+
+
+def has_predecessors(task: Task) -> bool:
+    """Whether a search can go back from the goal with the puzzle's own code. That needs a single goal state."""
+    return task.overrides("predecessors") and not task.overrides("is_goal")
+
+
+def trust_predecessors(attempt: Attempt) -> InverseProbe:
+    """Returns the checks of the puzzle's `predecessors`, which have been run around the start and the goal."""
+    if not has_predecessors(attempt.task):
+        raise EngineDeclined(NO_PREDECESSORS)
+    attempt.rests_on = ("predecessors",)
+    probe = InverseProbe(attempt.job)
+    probe.begin(attempt.question.start)
+    return probe
