@@ -171,7 +171,7 @@ def test_a_puzzle_written_the_other_way_round_matches_networkx(algorithm, puzzle
 @pytest.mark.long
 def test_rules_that_have_no_pieces_still_get_tables_and_idastar(without_pieces, monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.MOST_STATES", 6_000_000)
-    found = pk.solve(Sliding(start="14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3", goal=tuple(range(16))))
+    found = pk.solve(Sliding(start="14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3", goal=tuple(range(16))), algorithm="idastar")
     assert (found.length, found.algorithm) == (57, "idastar")
 
 

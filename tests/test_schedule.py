@@ -16,11 +16,12 @@ from puzzlekit.analysis.options import Options
 from puzzlekit.engines import fibers, race, registry
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.spaces.rules import RuleSpace
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Method, Question
-from puzzlekit.engines.schedule import Row
+from puzzlekit.engines.schedule import Row, rows_for
 from puzzlekit.model.soundness import task_for
-from puzzlekit.puzzles import Hanoi, Lightsout
+from puzzlekit.puzzles import Hanoi, Lightsout, Rings
 
 from helpers import ROOT, Endless
 
@@ -39,7 +40,7 @@ def method(monkeypatch):
 @pytest.fixture
 def outcome_of(method, monkeypatch):
     def run(*functions, **limits):
-        rows = [Row(method(function, f"try{k}"), "is tried") for k, function in enumerate(functions)]
+        rows = [Row(f"row {k}", method(function, f"try{k}"), "is tried") for k, function in enumerate(functions)]
         monkeypatch.setattr(race, "rows_for", lambda *_: rows)
         return race.answer(Job(task_for(Endless()), Budget(**limits)), Question("route", 0))
 
@@ -101,7 +102,7 @@ def test_a_slow_condition_takes_turns_and_is_explained(method, monkeypatch):
         while True:
             job.budget.tick()
 
-    rows = [Row(method(declining, "late"), "is tried", never_decided), Row(method(lambda _: None, "soon"), "is tried")]
+    rows = [Row("late", method(declining, "late"), when=never_decided), Row("soon", method(lambda _: None, "soon"))]
     monkeypatch.setattr(race, "rows_for", lambda *_: rows)
     outcome = race.answer(Job(task_for(Endless()), Budget(max_seconds=30)), Question("route", 0))
     assert (outcome.status, outcome.algorithm) == ("answered", "soon")
@@ -122,8 +123,8 @@ def test_a_condition_does_not_use_up_the_head_start_of_its_search(method, monkey
         return True
 
     rows = [
-        Row(method(lambda attempt: spend(attempt.budget, 2), "first"), "is tried", holds_at_last, head_start=0.1),
-        Row(method(lambda _: None, "second"), "is tried", head_start=1),
+        Row("first", method(lambda attempt: spend(attempt.budget, 2), "first"), when=holds_at_last, head_start=0.1),
+        Row("second", method(lambda _: None, "second"), head_start=1),
     ]
     monkeypatch.setattr(race, "rows_for", lambda *_: rows)
     assert race.answer(Job(task_for(Endless()), Budget()), Question("route", 0)).algorithm == "first"
@@ -138,6 +139,24 @@ def test_another_puzzles_stored_table_starts_no_planning(monkeypatch, tmp_path):
     monkeypatch.setattr(databases, "plan", lambda *_: pytest.fail("It worked out the abstract rules."))
     job = Job(task_for(Lightsout(5)), Budget())
     assert not databases.are_stored(job, job.task.start)
+
+
+@pytest.mark.parametrize("kind", ["route", "layers", "table", "listing", "graph"])
+@pytest.mark.parametrize("puzzle", [Hanoi(2), Endless()], ids=["rules", "plain"])
+def test_every_method_can_be_named_and_no_two_rows_share_a_name(puzzle, kind):
+    job, question = Job(task_for(puzzle), Budget()), Question(kind, puzzle.start)
+    for method in registry.matching(kind):
+        rows = rows_for(job, question, method.engine, method.algorithm)
+        assert {(row.method.engine, row.method.algorithm) for row in rows} == {(method.engine, method.algorithm)}
+    names = [row.name for row in rows_for(job, question, "auto", "auto")]
+    assert len(set(names)) == len(names) > 1
+
+
+def test_a_puzzle_that_is_one_path_builds_no_pattern_databases(monkeypatch):
+    monkeypatch.setattr(RuleSpace, "guide", lambda _: pytest.fail("It asked for estimates."))
+    found = pk.distance(Rings(24), engine="compiled")
+    assert found.distance == 11_184_810
+    assert not any("idastar" in line for line in found.explanation)
 
 
 def test_verify_names_the_limit_that_hid_the_minimum(monkeypatch):

@@ -7,9 +7,9 @@ import attrs
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.compiled.disk.answer import answer
 from puzzlekit.engines.hints.predecessors import InventedStep, InverseProbe
+from puzzlekit.engines.hints.trust import can_trust_predecessors
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Outcome, Question
-from puzzlekit.engines.schedule import steps_back
 from puzzlekit.model.errors import LimitReached
 
 _WALKS = 100  # from each end
@@ -17,7 +17,7 @@ _WALKS = 100  # from each end
 
 def answer_on_disk(job: Job, question: Question, algorithm: str, folder: Any, cluster: Any) -> Outcome:
     """Where `predecessors` fails a check, `auto` searches from the start alone."""
-    if question.kind == "route" and algorithm in ("auto", "bidirectional") and steps_back(job):
+    if question.kind == "route" and algorithm in ("auto", "bidirectional") and can_trust_predecessors(job):
         try:
             outcome = _checked(job, question, algorithm, folder, cluster)
         except InventedStep as error:

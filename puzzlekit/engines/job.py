@@ -32,6 +32,7 @@ class Job:
         self.failed_hints: dict[str, str] = {}  # the fault of each, by the member's name
         self.probed: set[tuple[str, State]] = set()  # hints, with the starts and goals around which they were checked
         self.solution: Route | None = None  # the cheapest that a hinted search or a hint's check has found
+        self.last_winner: str | None = None  # the name of the schedule's row that answered the last question
         self._rules: RuleSet | None = None
         self._kept: dict[object, tuple[object, Any]] = {}
         self._being_made: set[object] = set()

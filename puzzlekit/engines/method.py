@@ -135,6 +135,14 @@ class Method:
     def using(self, **options: Any) -> "Method":
         return attrs.evolve(self, options={**self.options, **options})
 
+    def is_form_of(self, registered: "Method") -> bool:
+        """Whether this method was made from that one by `on` and `using`."""
+        return (self.engine, self.algorithm, self.module) == (
+            registered.engine,
+            registered.algorithm,
+            registered.module,
+        )
+
     @property
     def source(self) -> Source:
         return self.sources[0]

@@ -1,10 +1,12 @@
-"""Runs the rows of the schedule in turns, until one answers or the limits stop them all."""
+"""Runs the chosen rows of the schedule in turns, until one answers or the limits stop them all.
 
-from collections.abc import Iterator
+Each row runs on a fiber, which `Budget.tick` pauses when its turn is over. So no row loses its work to another. Tracing
+has a fiber too, and takes the turns of the rows that need rules until it has finished.
+"""
+
 from contextlib import suppress
-from math import exp, log
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -13,120 +15,65 @@ from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
 from puzzlekit.engines.hints.predecessors import InventedStep
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Attempt, Method, Outcome, Question
-from puzzlekit.engines.schedule import Row, rows_for
+from puzzlekit.engines.method import Outcome, Question
+from puzzlekit.engines.runner import Runner
+from puzzlekit.engines.schedule import rows_for
+from puzzlekit.engines.shares import Shares
 from puzzlekit.model.costs import units
 from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.text import printable
 
-_TRACING_SHARE, _GREATEST_SHARE = 1.5, 4.0
+_TRACING_SHARE = 1.5
 _TRACING_HEAD_START = 0.15  # seconds
-_CONDITION_HEAD_START = 0.4  # seconds that a row's condition may run on, once it has had a turn
-_SECONDS_BEFORE_COMPILING = 0.6  # so that a small puzzle starts no compiler
 _SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
-_SUPERSEDED_SHARE = 0.02  # of a search in Python, while the same runs as machine code
-_DISCREDITED_SHARE = 0.09  # of a search whose hint has failed. It is below LEAST_SHARE, so it may lose its memory.
-_OUTRUN_HEAD_START = 0.25  # of its own, that a try keeps while estimates have proved more
-_LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
+_SECONDS_BEFORE_BUILDING = 0.6  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
+_NAP_SECONDS = 0.02  # while every fiber is waiting for something
 _WORTH_TELLING = 0.005  # seconds; less would print as 0.00
-_HOPELESS = 1000  # times the seconds spent so far, as a forecast
+_HOPELESS = 1000  # a forecast of so many times the seconds spent so far
 
-_prepared: WeakKeyDictionary[type, Method] = WeakKeyDictionary()  # a class's last winner, if that keeps its tables
+# For each class of puzzles, the name of the row that answered last, if that row keeps its tables.
+_rows_with_tables: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 
 
-class _Try:
-    def __init__(self, row: Row, job: Job, question: Question) -> None:
-        self.row, self.method, self.attempt = row, row.method, Attempt(job, question, row.method.source)
-        self.fiber = Fiber(self._work, job.budget)
-        self.outcome: Outcome | None = None
-        self.has_begun, self.bytes = False, 0
-        self.condition_seconds = 0.0
+class _Bid(NamedTuple):
+    """A fiber that could have the next turn. The lowest claim gets it."""
 
-    def _work(self) -> Outcome | None:
-        """None if the row's condition does not hold. That may take long to find out, so it is done in turns too."""
-        job, question = self.attempt.job, self.attempt.question
-        if not (self.method.reason_to_decline(job, question) or self.row.when(job, question)):
-            return None
-        self.has_begun = True
-        self.condition_seconds = self.fiber.seconds_so_far
-        self.attempt.preparation_seconds += self.condition_seconds
-        return self.method.run(self.attempt)
-
-    def claim(self, share: float, head_start: float = 0) -> float:
-        """The time that its condition takes is not charged to its search."""
-        if self.fiber.seconds and not self.has_begun:
-            head_start = max(head_start, _CONDITION_HEAD_START)
-        return self.fiber.claim(share, head_start + self.condition_seconds)
-
-    @property
-    def failed_hint(self) -> str | None:
-        """The name of a failed hint that this attempt uses. It then proves nothing, but may still find a solution."""
-        return next((hint for hint in self.attempt.rests_on if hint in self.attempt.job.failed_hints), None)
-
-    @property
-    def bound(self) -> float:
-        return 0 if self.failed_hint else self.attempt.statistics.bound
-
-    @property
-    def has_answered(self) -> bool:
-        return self.outcome is not None and self.outcome.status == "answered"
-
-    @property
-    def has_declined(self) -> bool:
-        return self.outcome is not None and self.outcome.status == "declined"
-
-    @property
-    def merit(self) -> tuple[Any, ...]:
-        """A sort key: the attempt with the greatest gives the race's outcome. One that has no bound sorts last."""
-        is_informative = self.has_answered or self.bound or (self.outcome and self.outcome.limit)
-        return bool(is_informative), not self.failed_hint, self.has_answered, units(self.bound)
-
-    def stop(self, limit: str | None) -> None:
-        self.outcome = self.outcome or self.method.outcome(self.attempt, "stopped", limit)
-        self.fiber.close()
-
-    def __str__(self) -> str:
-        ending = f"got to {self.bound}" if self.bound else "did not finish"
-        if self.failed_hint:
-            route = self.outcome and self.outcome.route
-            found = f"found a solution of {printable(route.distance)}" if route else "found no solution"
-            ending = f"{found}, and proved nothing, as the {self.failed_hint} failed a check"
-        elif self.has_answered:
-            ending = "answered"
-        elif self.outcome and self.outcome.status == "declined":
-            ending = f"declined, as {self.outcome.reason}"
-        elif self.outcome and self.outcome.limit == "memory":
-            ending += ", and ran out of memory"
-        return f"{self.method.engine} {self.method.algorithm} {self.row.reason}: {self.fiber.seconds:.2f} s, {ending}."
+    claim: float
+    fiber: Fiber
+    runner: Runner | None  # None for tracing
 
 
 def answer(job: Job, question: Question, engine: str = "auto", algorithm: str = "auto") -> Outcome:
-    """A limit gives the outcome of the try that got furthest. Raises EngineDeclined if every try declines."""
+    """The outcome of the first row to answer or, at a limit, of the row that proved the highest bound.
+
+    Raises EngineDeclined if every row declines.
+    """
     return _Race(job, question, engine, algorithm).run()
 
 
 class _Race:
     def __init__(self, job: Job, question: Question, engine: str, algorithm: str) -> None:
-        self._job, self._budget, self._question = job, job.budget, question
-        self._engine, self._algorithm = engine, algorithm
-        self._failed_hint_count = len(job.failed_hints)  # when the rows were last chosen
-        self._choosing = 0.0  # seconds that went into the conditions of rows which did not apply
+        self._job = job
+        self._budget = job.budget
+        self._question = question
+        self._engine = engine
+        self._algorithm = algorithm
         rows = rows_for(job, question, engine, algorithm)
-        self._winners: list[object] = job.kept("winners", None, list)  # of the job's earlier questions
-        favourite = self._winners[-1] if self._winners else _prepared.get(type(job.puzzle))
-        rows.sort(key=lambda row: row.method != favourite)
-        self._tries = [_Try(row, job, question) for row in rows]
+        favourite = job.last_winner or _rows_with_tables.get(type(job.puzzle))
+        rows.sort(key=lambda row: row.name != favourite)
+        self._runners = [Runner(row, job, question) for row in rows]
         self._tracing = Fiber(self._trace, job.budget)
+        self._failed_hint_count = len(job.failed_hints)  # when the rows were last chosen
+        self._condition_seconds = 0.0  # spent on the conditions of rows that did not apply
+        self._main_ran_out_of_memory = False
         self._began = perf_counter()
-        self._ran_out = False  # whether the main try has, of memory
 
     def _trace(self) -> None:
         with suppress(EngineDeclined):
             self._job.rules()
 
     @property
-    def _live(self) -> list[_Try]:
-        return [one for one in self._tries if one.outcome is None]
+    def _running(self) -> list[Runner]:
+        return [runner for runner in self._runners if runner.is_running]
 
     @property
     def _seconds(self) -> float:
@@ -136,191 +83,204 @@ class _Race:
         limit = None
         try:
             with self._budget.enforced():
-                while (claims := list(self._claims())) and not self._step(claims):
-                    self._allow_for_failed_hints()
+                while bids := self._bids():
+                    if self._give_turn(bids):
+                        break
+                    self._reschedule_after_failed_hint()
                     self._advise()
         except LimitReached as stop:
             limit = stop.limit
         finally:
             self._tracing.close()
-            for one in self._tries:
-                one.stop(limit)
+            for runner in self._runners:
+                runner.stop(limit)
         return self._result(limit)
 
-    def _claims(self) -> Iterator[tuple[float, Fiber, _Try | None]]:
-        """Of all that could have the next turn."""
-        live = [one for one in self._live if one.row.waits_for is None or self._wait_is_over(one)]
-        in_python = any(not one.method.needs_rules and not one.method.compiles for one in live)
-        patient = in_python and self._seconds < _SECONDS_BEFORE_COMPILING and not kernel_cache.seems_stored()
-        is_deep = self._is_deep()
-        for one in live:
-            if one.method.needs_rules and not self._job.was_traced:
-                yield self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None
-            elif patient and one.method.needs_kernels:
-                continue
-            elif is_deep:  # then the head starts, which are for wide searches, lapse
-                yield one.claim(max(self._share(one), one.row.if_deep)), one.fiber, one
-            else:
-                head_start = one.row.head_start * (_OUTRUN_HEAD_START if self._guided_leader(one) else 1)
-                yield one.claim(self._share(one), head_start), one.fiber, one
+    # Whose turn it is
 
-    def _guided_leader(self, one: _Try) -> _Try | None:
-        """The search with growing tables, if it has proved more than this one, which has no estimates."""
-        leaders = (other for other in self._live if other.row.keeps_tables and other.bound > one.bound)
-        return None if one.method.hint == "heuristic" else next(leaders, None)
+    def _bids(self) -> list[_Bid]:
+        ready = [runner for runner in self._running if self._wait_is_over(runner)]
+        python_may_finish = self._seconds < _SECONDS_BEFORE_BUILDING and any(
+            not runner.method.needs_rules and not runner.method.compiles for runner in ready
+        )
+        holds_back_kernels = python_may_finish and not kernel_cache.seems_stored()
+        shares = Shares(self._runners, self._seconds)
+        bids = []
+        for runner in ready:
+            if runner.method.needs_rules and not self._job.was_traced:
+                bids.append(_Bid(self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None))
+            elif not (holds_back_kernels and runner.method.needs_kernels):
+                bids.append(_Bid(shares.claim(runner), runner.fiber, runner))
+        return bids
 
-    def _is_deep(self) -> bool:
-        """Whether the layers are, on average, no wider than they are many, as where solutions are recursive."""
-        furthest = max(self._tries, key=lambda one: 0 if one.row.keeps_tables else one.bound)  # estimates skip layers
-        return _LEAST_SAMPLE < furthest.attempt.statistics.states <= furthest.bound**2
+    def _wait_is_over(self, runner: Runner) -> bool:
+        match runner.row.waits_for:
+            case "memory":
+                return self._main_ran_out_of_memory
+            case "no rules":
+                if runner.has_begun or self._job.obstacle:
+                    return True
+                if not self._job.was_traced:
+                    return self._tracing.cpu_seconds > _SLOW_TRACING
+                return all(rival.has_declined for rival in self._runners if rival.row.is_main)
+            case "refusals":
+                return all(rival.has_declined for rival in self._runners if rival.row.waits_for in (None, "no rules"))
+        return True
 
-    def _wait_is_over(self, one: _Try) -> bool:
-        if one.row.waits_for == "memory":
-            return self._ran_out
-        if one.row.waits_for == "tracing":
-            if one.has_begun or (self._tracing.cpu_seconds > _SLOW_TRACING and not self._job.was_traced):
-                return True
-            return bool(self._job.obstacle) or all(other.has_declined for other in self._tries if other.row.is_main)
-        return all(other.has_declined for other in self._tries if other.row.waits_for in (None, "tracing"))
-
-    def _share(self, one: _Try) -> float:
-        twins = (other for other in self._live if other.method.algorithm == one.method.algorithm)
-        if one.method.engine == "python" and any(other.attempt.runs_compiled_code for other in twins):
-            return _SUPERSEDED_SHARE
-        if one.failed_hint:
-            return _DISCREDITED_SHARE
-        if (forecast := one.fiber.forecast) is not None:
-            # Half of what it expects to need is spent on the others first, in case one of them finishes sooner.
-            others = self._seconds - one.fiber.seconds
-            return min(max(2 * others / max(forecast, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
-        if one.row.is_main and (leader := self._guided_leader(one)):
-            # The states that it would need to catch up, if they go on growing as they have, against the leader's.
-            needed = log(max(one.attempt.statistics.states, 2)) * leader.bound / max(one.bound, 1)
-            return max(exp(min(log(leader.attempt.statistics.states + 1) - needed, 0)), LEAST_SHARE)
-        return one.row.behind if self._is_behind(one) and one.row.behind < one.row.share else one.row.share
-
-    def _is_behind(self, one: _Try) -> bool:
-        """A main try is behind only a search by estimates: the rest go on only until it overtakes them."""
-        rivals = [other for other in self._live if not (one.row.is_main and other.row.behind < LEAST_SHARE)]
-        return any(other.bound > one.bound for other in rivals)
-
-    def _step(self, claims: list[tuple[float, Fiber, _Try | None]]) -> bool:
-        """Give one turn. True if that answered the question."""
-        awake = [claim for claim in claims if claim[1].wakes_at <= perf_counter()]
+    def _give_turn(self, bids: list[_Bid]) -> bool:
+        """Let the lowest bidder run for one turn. Returns whether that answered the question."""
+        awake = [bid for bid in bids if bid.fiber.wakes_at <= perf_counter()]
         if not awake:
-            self._budget.sleep(0.02)
+            self._budget.sleep(_NAP_SECONDS)
             return False
-        _, fiber, one = min(awake, key=lambda claim: claim[0])
-        if one is None:
+        _, fiber, runner = min(awake, key=lambda bid: bid.claim)
+        if runner is None:
             fiber.take_turn()
             return False
-        if one.row.waits_for == "memory" and not one.has_begun:
-            sound = [other for other in self._tries if not (other.attempt.rests_on or other.has_declined)]
-            one.attempt.statistics.bound = max(other.bound for other in sound)
-        self._take_turn(one)
+        if runner.row.waits_for == "memory" and not runner.has_begun:
+            runner.attempt.statistics.bound = self._bound_without_hints()
+        self._run_for_a_turn(runner)
         if not fiber.finished:
-            self._make_room()
+            self._free_memory()
             return False
-        if not one.has_begun:
-            self._tries.remove(one)
-            self._choosing += fiber.seconds
+        if not runner.has_begun:  # its condition does not hold
+            self._runners.remove(runner)
+            self._condition_seconds += fiber.seconds
             return False
-        one.outcome = outcome = one.outcome or fiber.result
-        if outcome.limit == "seconds":
-            raise LimitReached("seconds")
-        if outcome.limit == "memory":
-            self._after_running_out(one)
-        if one.has_answered and one.failed_hint:
-            for other in self._live:
-                if other.method.hint == one.failed_hint:
-                    other.stop(None)
-        return one.has_answered and not one.failed_hint
+        return self._take_outcome(runner)
 
-    def _take_turn(self, one: _Try) -> None:
-        before = self._budget.used()
+    def _bound_without_hints(self) -> float:
+        return max(runner.bound for runner in self._runners if not runner.attempt.rests_on and not runner.has_declined)
+
+    def _run_for_a_turn(self, runner: Runner) -> None:
+        used_before = self._budget.used()
         try:
-            one.fiber.take_turn()
+            runner.fiber.take_turn()
         except InventedStep as error:
             if self._algorithm != "auto":
                 raise
             self._job.reject_hint("predecessors", str(error))
-            one.outcome = one.method.outcome(one.attempt, "answered")
-        one.bytes += self._budget.used() - before
+            runner.outcome = runner.method.outcome(runner.attempt, "answered")
+        runner.bytes += self._budget.used() - used_before
 
-    def _allow_for_failed_hints(self) -> None:
-        """If another hint has failed, add the methods that a puzzle without it gets. Running attempts go on."""
+    def _take_outcome(self, runner: Runner) -> bool:
+        """Act on a runner that has just ended. Returns whether it has answered the question."""
+        outcome = runner.outcome = runner.outcome or runner.fiber.result
+        if outcome.limit == "memory":
+            self._after_running_out(runner)
+        elif outcome.limit:
+            raise LimitReached(outcome.limit)
+        if runner.has_answered and runner.failed_hint:  # then other searches with that hint have nothing to add
+            for rival in self._running:
+                if rival.method.hint == runner.failed_hint:
+                    rival.stop()
+        return runner.has_answered and not runner.failed_hint
+
+    def _reschedule_after_failed_hint(self) -> None:
+        """If another hint has failed, add the rows that a puzzle without it gets. The running attempts go on."""
         if self._failed_hint_count == len(self._job.failed_hints):
             return
         self._failed_hint_count = len(self._job.failed_hints)
+        by_name = {runner.row.name: runner for runner in self._runners}
         for row in rows_for(self._job, self._question, self._engine, self._algorithm):
-            same = next((one for one in self._tries if (one.method, one.row.reason) == (row.method, row.reason)), None)
-            if same:
-                same.row = row
+            if row.name in by_name:
+                by_name[row.name].row = row
             else:
-                self._tries.append(_Try(row, self._job, self._question))
+                self._runners.append(Runner(row, self._job, self._question))
 
-    def _make_room(self) -> None:
-        """Once memory is half full, those that are far behind give theirs up."""
-        if len(self._live) > 1 and self._budget.used() > self._budget.room():
-            for one in self._live:
-                is_needed = one.row.is_main or (one.row.is_lean and not one.failed_hint)
-                if not is_needed and one.has_begun and self._share(one) < LEAST_SHARE:
-                    one.stop(None)
+    # Memory
 
-    def _after_running_out(self, stopped: _Try) -> None:
+    def _free_memory(self) -> None:
+        """Once memory is half full, stop the searches that are far behind."""
+        if len(self._running) < 2 or self._budget.used() <= self._budget.room():
+            return
+        for runner in self._running:
+            is_needed = runner.row.is_main or (runner.row.is_lean and not runner.failed_hint)
+            if runner.has_begun and not is_needed and Shares(self._runners, self._seconds).share(runner) < LEAST_SHARE:
+                runner.stop()
+
+    def _after_running_out(self, stopped: Runner) -> None:
         if stopped.row.is_main:
-            self._ran_out = True
-            for one in self._live:
-                hopeless = (one.fiber.forecast or 0) > _HOPELESS * self._seconds
-                if hopeless or (not one.row.is_lean and one.bound <= stopped.bound):
-                    one.stop(None)
-        elif stopped.row.is_lean and not self._ran_out and any(one.bytes > stopped.bytes for one in self._live):
-            self._tries.append(_Try(attrs.evolve(stopped.row, waits_for="memory"), self._job, self._question))
+            self._main_ran_out_of_memory = True
+            for runner in self._running:
+                is_hopeless = (runner.fiber.forecast or 0) > _HOPELESS * self._seconds
+                if is_hopeless or (not runner.row.is_lean and runner.bound <= stopped.bound):
+                    runner.stop()
+            return
+        was_crowded_out = any(runner.bytes > stopped.bytes for runner in self._running)
+        if stopped.row.is_lean and was_crowded_out and not self._main_ran_out_of_memory:
+            retry = attrs.evolve(stopped.row, waits_for="memory")
+            self._runners.append(Runner(retry, self._job, self._question))
+
+    # What the user is told
 
     def _advise(self) -> None:
-        """Tell the user, once, what keeps the search slow."""
-        task, obstacle = self._job.task, self._job.obstacle
-        if self._engine != "auto" or self._ran_out:
+        """Tell the user what keeps the search slow. The job shows each note only once."""
+        if self._engine != "auto" or self._main_ran_out_of_memory:
             return
-        if self._job.may_have_rules and obstacle:
-            self._job.note(
-                f"{task.name} gets no symmetry, estimates or diagrams, as {obstacle}. See 'Tracing' in the manual."
-            )
-        is_fast = any(one.method.needs_kernels and (one.has_begun or not one.row.waits_for) for one in self._live)
-        reasons = [
-            one.outcome.reason for one in self._tries if one.method.compiles and one.outcome and one.has_declined
-        ]
-        if reasons and not is_fast:
-            self._job.note(
-                f"{task.name} runs on the slower python engine, as {reasons[0]}. See 'Compiling' in the manual."
-            )
+        job, name = self._job, self._job.task.name
+        if job.may_have_rules and job.obstacle:
+            job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. See 'Tracing' in the manual.")
+        for runner in self._running:
+            if runner.method.needs_kernels and (runner.has_begun or not runner.row.waits_for):
+                return
+        for runner in self._runners:
+            if runner.method.compiles and runner.outcome and runner.has_declined:
+                reason = runner.outcome.reason
+                job.note(f"{name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
+                return
 
     def _result(self, limit: str | None) -> Outcome:
-        tried = [(one, one.outcome) for one in self._tries if one.has_begun and one.outcome]
-        searched = [(one, outcome) for one, outcome in tried if outcome.status != "declined"]
+        begun = [runner for runner in self._runners if runner.has_begun]
+        searched = [runner for runner in begun if not runner.has_declined]
         if not searched and not limit:
-            one, outcome = max(
-                tried, key=lambda pair: (pair[0].row.is_main and not self._job.obstacle, pair[0].method.compiles)
-            )
-            method, name = one.method, self._job.task.name
-            raise EngineDeclined(
-                f"The {method.engine} engine cannot run {method.algorithm} on {name}: {outcome.reason}."
-            )
-        story = [f"Tracing the rules: {self._tracing.seconds:.2f} s."] if self._tracing.seconds else []
-        choosing = self._choosing + sum(one.fiber.seconds for one in self._tries if not one.has_begun)
-        if choosing >= _WORTH_TELLING:
-            story.append(f"Finding out which methods apply: {choosing:.2f} s.")
-        story += [str(one) for one, _ in tried if len(self._tries) > 1]
+            raise self._refusal(begun)
+        explanation = self._explanation(begun)
         if not searched:
-            return Outcome(status="stopped", limit=limit, explanation=tuple(story))
-        best, outcome = max(searched, key=lambda pair: pair[0].merit)
-        if limit or outcome.status != "answered":  # even an answer, as the work behind it may have been interrupted
+            return Outcome(status="stopped", limit=limit, explanation=explanation)
+        best = max(searched, key=_merit)
+        assert best.outcome
+        outcome = best.outcome
+        if limit or not best.has_answered:  # even an answer is dropped, as the work behind it may have been interrupted
             limit = limit or "memory"
             outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, graph=None)
         elif not best.failed_hint:
-            self._winners.append(best.method)
-            _prepared.pop(type(self._job.puzzle), None)
-            if best.row.keeps_tables:
-                _prepared[type(self._job.puzzle)] = best.method
+            self._remember_winner(best)
         seconds = best.fiber.seconds - best.attempt.preparation_seconds
-        return attrs.evolve(outcome, explanation=(*story, *outcome.explanation), seconds=seconds)
+        return attrs.evolve(outcome, explanation=explanation + outcome.explanation, seconds=seconds)
+
+    def _refusal(self, declined: list[Runner]) -> EngineDeclined:
+        """The error for a race in which every row declined. It gives the reason of the row that came nearest."""
+
+        def nearness(runner: Runner) -> tuple[bool, bool, bool]:
+            had_its_input = not (runner.method.needs_rules and self._job.obstacle)
+            return runner.row.is_main and not self._job.obstacle, runner.method.compiles, had_its_input
+
+        runner = max(declined, key=nearness)
+        assert runner.outcome
+        method, name, reason = runner.method, self._job.task.name, runner.outcome.reason
+        return EngineDeclined(f"The {method.engine} engine cannot run {method.algorithm} on {name}: {reason}.")
+
+    def _explanation(self, begun: list[Runner]) -> tuple[str, ...]:
+        lines = []
+        if self._tracing.seconds:
+            lines.append(f"Tracing the rules: {self._tracing.seconds:.2f} s.")
+        unfinished_conditions = sum(runner.fiber.seconds for runner in self._runners if not runner.has_begun)
+        if (seconds := self._condition_seconds + unfinished_conditions) >= _WORTH_TELLING:
+            lines.append(f"Finding out which methods apply: {seconds:.2f} s.")
+        if len(self._runners) > 1:
+            lines += map(str, begun)
+        return tuple(lines)
+
+    def _remember_winner(self, winner: Runner) -> None:
+        self._job.last_winner = winner.row.name
+        _rows_with_tables.pop(type(self._job.puzzle), None)
+        if winner.row.keeps_tables:
+            _rows_with_tables[type(self._job.puzzle)] = winner.row.name
+
+
+def _merit(runner: Runner) -> tuple[Any, ...]:
+    """A sort key: the runner with the greatest gives the race's outcome."""
+    hit_a_limit = runner.outcome is not None and runner.outcome.limit is not None
+    is_informative = runner.has_answered or runner.bound > 0 or hit_a_limit
+    return is_informative, not runner.failed_hint, runner.has_answered, units(runner.bound)

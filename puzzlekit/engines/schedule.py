@@ -1,10 +1,14 @@
-"""What `auto` tries, as one table.
+"""The schedule: one table that says which methods run for a question, and how they share the time.
 
-The tries take turns, and the first to finish answers. Head starts are used up first, in the table's order. After that
-each try gets its share of the time, so no preparation costs much more than the search that it could have saved.
+The chosen rows take turns on one thread (see `race.py`), and the first to finish answers. Head starts are used up
+first, in the table's order. After that each row gets its share of the time, so no preparation costs much more than the
+search that it could have saved.
+
+`--engine` and `--algorithm` only select rows. A registered method that has no row gets a default one, which runs only
+when the method is named.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -12,18 +16,34 @@ import attrs
 
 from puzzlekit.engines import registry
 from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.hints.trust import can_trust_heuristic, can_trust_predecessors
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Kind, Method, Question
+from puzzlekit.engines.method import Method, Question
 from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
 
-# Until the main try runs out of memory; until all else declines; until tracing fails or drags on, or its tries decline.
-Wait: TypeAlias = Literal["memory", "refusals", "tracing"]
-Condition: TypeAlias = Callable[[Job, Question], object]
+# What a row may wait for before it starts:
+#   "memory":   a main row has run out of memory.
+#   "no rules": tracing has failed or is slow, or every main row has declined the rules.
+#   "refusals": every row that waits for neither memory nor refusals has declined.
+Wait: TypeAlias = Literal["memory", "no rules", "refusals"]
+Condition: TypeAlias = Callable[[Job, Question], bool]
 
+# Head starts, in seconds. Each is about what the next, faster method would need to get going.
+_BEFORE_TRACING = 0.05
+_BEFORE_COMPILING = 0.15
+_FOR_HINTS = 0.1
+_LOADING_KERNELS, _STARTING_LOADED_KERNELS = 0.4, 0.1
+_BEFORE_SIDE_SEARCHES = 0.3  # a further head start for a main row, as most of its searches are that short
 
-_LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of what Python could search in
-_COMPILING_SHARE = 4  # compiling is soon over, and nearly always pays
+# Shares of the time. The usual one is 1.
+_COMPILING = 4  # compiling is soon over, and nearly always pays
+_BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
+_LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
+_LONG_SHOT = 0.1
+_SUPERSEDED = 0.02  # for a row that has fallen behind a faster form of the same search
+
+_LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of the memory that Python could search in
 
 
 def _always(job: Job, question: Question) -> bool:
@@ -32,36 +52,42 @@ def _always(job: Job, question: Question) -> bool:
 
 @attrs.frozen
 class Row:
+    """One method, with the terms on which it runs.
+
+    Attributes:
+        name: unique in the table.
+        reason: why `auto` runs it. It completes a sentence of `--explain` whose subject is the method.
+        by_default: whether it runs when no algorithm is named.
+        by_name: whether it runs when its algorithm is named.
+        when: a further condition, which may be slow or need the rules. It is tested during the row's own turns.
+        head_start: seconds.
+        share: of the time, relative to the other rows' shares.
+        share_behind: its share while another row has proved a higher lower bound.
+        share_if_deep: its least share while the layers are many and narrow.
+        is_main: whether it is the fastest exhaustive search. If it runs out of memory, the rows whose bounds are no
+            higher are stopped too, as they would also run out.
+        is_lean: whether it stores so few states that it goes on even then.
+        keeps_tables: whether its tables last between calls. It then goes first for a class that it answered last.
+    """
+
+    name: str
     method: Method
-    reason: str
-    when: Condition = _always  # asked in its first turns, when there are rules if it needs them
-    head_start: float = 0  # seconds
-    share: float = 1  # of the time, against the others' shares. One that forecasts its end gets more as that nears.
-    behind: float = 1  # its share while another has proved a higher bound
-    if_deep: float = 0  # its least share while the layers are many and narrow
-    is_main: bool = False  # if it runs out of memory, so would those that it is ahead of
-    is_lean: bool = False  # ...but not these, which keep far fewer states
-    keeps_tables: bool = False  # between calls, so it goes first for a class that it answered last
+    reason: str = "was asked for"
+    by_default: bool = True
+    by_name: bool = True
+    when: Condition = _always
     waits_for: Wait | None = None
+    head_start: float = 0
+    share: float = 1
+    share_behind: float = 1
+    share_if_deep: float = 0
+    is_main: bool = False
+    is_lean: bool = False
+    keeps_tables: bool = False
 
 
-def _has_estimates(job: Job) -> bool:
-    return job.task.has_heuristic and "heuristic" not in job.failed_hints
-
-
-def steps_back(job: Job) -> bool:
-    """Whether a search from both ends may use the puzzle's `predecessors`."""
-    task = job.task
-    is_usable = task.overrides("predecessors") and not task.overrides("is_goal") and not task.has_costs
-    return is_usable and "predecessors" not in job.failed_hints
-
-
-def _hinted(job: Job, _: Question) -> bool:
-    return _has_estimates(job) or steps_back(job)
-
-
-def _reversible(job: Job, question: Question) -> bool:
-    return not problem_for(job, question.start).obstacle_to_reversing
+def _cannot_reverse(job: Job, question: Question) -> bool:
+    return problem_for(job, question.start).obstacle_to_reversing is not None
 
 
 def _has_pieces(job: Job, question: Question) -> bool:
@@ -70,204 +96,221 @@ def _has_pieces(job: Job, question: Question) -> bool:
     return pieces_for(job, question.start) is not None
 
 
-def _tree_like(job: Job, question: Question) -> bool:
-    problem = problem_for(job, question.start)
-    return not problem.obstacle_to_shortcuts and problem.probe.tree_like
+def _has_no_pieces(job: Job, question: Question) -> bool:
+    return not _has_pieces(job, question)
 
 
-def _slides(job: Job, question: Question) -> bool:
-    return _tree_like(job, question) and problem_for(job, question.start).slides and not _has_pieces(job, question)
+def _has_no_rules_yet(job: Job, question: Question) -> bool:
+    return job.obstacle is not None or not job.was_traced
 
 
-def _tables_stored(job: Job, question: Question) -> bool:
-    from puzzlekit.engines.compiled.patterns.databases import are_stored
-
-    return _tree_like(job, question) and are_stored(job, question.start)
-
-
-def _suits_rule_tables(job: Job, question: Question) -> bool:
-    """Pieces have better tables of their own, but those that are on the disk already are used too."""
-    return not _has_pieces(job, question) or _tables_stored(job, question)
-
-
-def _can_load(job: Job, _: Question) -> bool:
+def _has_room_for_kernels(job: Job, question: Question) -> bool:
     return kernel_cache.is_loaded() or job.budget.room() > _LOADING_BYTES
 
 
-def _lacks_rules(job: Job, _: Question) -> bool:
-    return bool(job.obstacle) or not job.was_traced
-
-
-def _unsaved(_: Job, question: Question) -> bool:
-    return question.checkpoint is None
-
-
-def _bound(kind: Kind, engine: str, algorithm: str) -> list[Method]:
-    methods = [method.on(source) for method in registry.matching(kind, engine, algorithm) for source in method.sources]
-    unused = [registry.PYTHON_BFS.on("rules"), registry.PYTHON_BIDIRECTIONAL.on("rules")]
-    unused += [registry.ENUMERATION.on("rules")] if kind == "table" else []
-    return sorted((method for method in methods if method not in unused), key=lambda method: method.compiles)
-
-
-def _method(engine: str, algorithm: str, kind: Kind = "route") -> Method:
-    return _bound(kind, engine, algorithm)[0]
-
-
-def _own_code(algorithm: str, kind: Kind = "route") -> Method:
-    return next(method for method in _bound(kind, "compiled", algorithm) if method.compiles)
-
-
-def _rule_idastars() -> list[Method]:
-    return [registry.PIECE_IDASTAR, registry.NATIVE_IDASTAR.on("rules")]
-
-
-def _trusting(job: Job) -> Method:
-    return _method("python", "astar") if _has_estimates(job) else _method("python", "bidirectional")
-
-
-def _table(job: Job, question: Question) -> Iterator[Row]:
-    kind, task = question.kind, job.task
-    plain = _method("python", "dijkstra" if task.has_costs and kind == "route" else "bfs", kind)
-    hints = kind == "route" and _hinted(job, question)
-
-    yield Row(
-        plain,
-        "needs no preparation",
-        _unsaved,
-        0.05 if job.may_have_rules else 0.15,
-        behind=0.3 if hints else 0.02,
-    )
-    yield Row(plain, "is all that is left to save", lambda *_: question.checkpoint, waits_for="refusals")
-    if job.may_have_rules:
-        yield from _over_rules(question, plain, main_head_start=0 if hints or kind in ("listing", "graph") else 0.3)
-    if hints:  # last, so that an answer which comes quickly rests on the rules alone
-        yield Row(_trusting(job), "trusts the puzzle's own hints", head_start=0.1, behind=0.3, is_lean=True)
-    yield from _over_own_code(job, _own_code(plain.algorithm, kind), hints=bool(hints))
-
-
-def _over_own_code(job: Job, plain: Method, *, hints: bool) -> Iterator[Row]:
+def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Row]:
+    """Every row, for this puzzle and question. `is_named` says whether the user named an algorithm."""
+    # What the cells depend on
+    is_route = question.kind == "route"
     has_rules = job.may_have_rules
-    waits_for: Wait | None = "tracing" if has_rules else None
-    row, share = partial(Row, when=_can_load, behind=0.3), 0.5 if hints else _COMPILING_SHARE
-    yield row(plain, "runs its own code as machine code", share=share, is_main=not has_rules, waits_for=waits_for)
-    if hints:
-        trusting, share = _own_code(_trusting(job).algorithm), 1 if has_rules else _COMPILING_SHARE
-        yield row(trusting, "trusts its hints, as machine code", share=share, is_lean=True)
-    if hints and _has_estimates(job):
-        yield row(_own_code("idastar"), "needs little memory", waits_for="memory", is_lean=True)
+    weighs_costs = is_route and job.task.has_costs
+    has_heuristic = is_route and can_trust_heuristic(job)
+    has_predecessors = is_route and not has_heuristic and can_trust_predecessors(job)
+    has_hints = has_heuristic or has_predecessors
+    is_saved = question.checkpoint is not None
+    loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
+    has_rivals = has_hints or question.kind in ("listing", "graph")
+    main_head_start = loading if has_rivals and not is_named else loading + _BEFORE_SIDE_SEARCHES
+    # A named A* or IDA* takes the puzzle's heuristic if it has one, and otherwise pattern databases if it has rules.
+    uses_databases = not job.task.has_heuristic or engine == "compiled"
+    needs_databases = has_rules and not job.task.has_heuristic
 
+    # The terms that whole families of rows share
+    in_python = partial(
+        Row,
+        reason="needs no preparation",
+        waits_for="refusals" if is_saved else None,  # a checkpoint should hold the search that will get furthest
+        head_start=_BEFORE_TRACING if has_rules else _BEFORE_COMPILING,
+        share_behind=_LAGGING if has_hints and not is_named else _SUPERSEDED,
+    )
+    hinted_in_python = partial(
+        Row,
+        reason="trusts the puzzle's own hints",
+        head_start=_FOR_HINTS,
+        share_behind=_LAGGING,
+        is_lean=not is_named,
+    )
+    on_rules = partial(Row, head_start=main_head_start, share_behind=_LAGGING if is_route else 1, is_main=True)
+    on_code = partial(
+        Row,
+        reason="runs its own code as machine code",
+        when=_always if is_named or engine == "compiled" else _has_room_for_kernels,
+        waits_for="no rules" if has_rules else None,
+        share=_BESIDE_HINTS if has_hints and not is_named else _COMPILING,
+        share_behind=_LAGGING,
+        is_main=not has_rules,
+    )
+    hinted_on_code = partial(
+        on_code,
+        reason="trusts its hints, as machine code",
+        waits_for=None,
+        share=1 if has_rules and not is_named else _COMPILING,
+        is_main=is_named and not has_rules,
+        is_lean=not is_named,
+    )
+    informed_in_python = partial(hinted_in_python, waits_for="refusals" if needs_databases else None)
+    informed_on_code = hinted_on_code
+    if needs_databases:  # a search with no estimates is no substitute for one with pattern databases
+        informed_on_code = partial(hinted_on_code, waits_for="no rules", when=_has_no_rules_yet)
+    is_blind = not (engine == "python" and has_hints)
+    unless_rules: Wait | None = "no rules" if is_named and has_rules else None
 
-def _over_rules(question: Question, plain: Method, main_head_start: float) -> Iterator[Row]:
-    kind, compiled = question.kind, _method("compiled", "bfs", question.kind)
-    # Head starts are about what the next step costs, most of which is the first loading of the kernels.
-    loading = 0.1 if kernel_cache.is_loaded() else 0.4
-    if kind in ("route", "layers") and not kernel_cache.is_loaded():
-        over_rules = registry.PYTHON_BFS.on("rules")
-        yield Row(
-            over_rules, "may finish on the rules before the kernels could load", _unsaved, loading / 4, behind=0.02
-        )
-    if question.horizon is None and registry.matching(kind, "symbolic"):
-        diagrams = _method("symbolic", "saturation", kind)
-        yield Row(
-            diagrams,
+    return [
+        # The reference, which is too slow to run unless it is asked for
+        Row(
+            "graph bfs",
+            registry.GRAPH_BFS,
+            by_default=engine == "graph" and not weighs_costs,
+            by_name=engine == "graph",
+        ),
+        Row(
+            "graph dijkstra",
+            registry.GRAPH_DIJKSTRA,
+            by_default=engine == "graph" and weighs_costs,
+            by_name=engine == "graph",
+        ),
+        Row("graph astar", registry.GRAPH_ASTAR, by_default=False, by_name=engine == "graph"),
+        # Python, so that a small puzzle waits for no tracer and no compiler
+        in_python("python bfs", registry.PYTHON_BFS, by_default=is_blind and not weighs_costs),
+        in_python("python dijkstra", registry.PYTHON_DIJKSTRA, by_default=is_blind and weighs_costs),
+        Row(
+            "python bfs on rules",
+            registry.PYTHON_BFS.on("rules"),
+            "may finish on the rules before the kernels could load",
+            by_default=engine == "auto"
+            and question.kind in ("route", "layers")
+            and not is_saved
+            and not kernel_cache.is_loaded(),
+            by_name=False,
+            head_start=loading / 4,
+            share_behind=_SUPERSEDED,
+        ),
+        in_python(
+            "python bidirectional on rules",
+            registry.PYTHON_BIDIRECTIONAL.on("rules"),
+            by_default=False,
+            is_main=engine == "python",
+        ),
+        # Rules
+        Row(
+            "decision diagrams",
+            registry.SATURATION,
             "is quick where the diagrams stay small",
+            by_default=question.horizon is None or engine == "symbolic",
             head_start=loading / 3,
-            share=0.1,
-            if_deep=1,
+            share=_LONG_SHOT,
+            share_if_deep=1,
             is_lean=True,
-        )
-    if kind != "route":
-        main = compiled.using(symmetric=True) if kind == "layers" else compiled
-        yield Row(main, "visits the most states a second", head_start=loading + main_head_start, is_main=True)
-    else:
-        yield from _compiled_routes(loading + main_head_start, loading)
-    if kind in ("route", "layers"):
-        yield Row(compiled, "goes ahead while symmetries are sought", _unsaved, behind=0.02)
-
-
-def _compiled_routes(head_start: float, loading: float) -> Iterator[Row]:
-    on_pieces, idastar = _rule_idastars()
-    main = partial(Row, head_start=head_start, behind=0.3, is_main=True)
-    forward, small = _method("compiled", "bfs").using(symmetric=True), idastar
-    pruned = _method("compiled", "bfhs").using(only_if_strong=True)
-
-    def needs_tables(job: Job, question: Question) -> bool:
-        return _tree_like(job, question) and not _has_pieces(job, question) and not _tables_stored(job, question)
-
-    yield Row(idastar, "has its tables on the disk", _tables_stored, head_start, behind=0.3)
-    yield Row(
-        on_pieces,
-        "has estimates for pieces that slide or turn",
-        _has_pieces,
-        max(head_start / 3, 2 * loading / 3),  # it is the first to load kernels
-        behind=0.1,
-        is_lean=True,
-        keeps_tables=True,
-    )
-    yield main(_method("compiled", "bidirectional"), "needs only half the depth from each end", _reversible)
-    yield main(forward, "cannot search back from the goals", lambda job, question: not _reversible(job, question))
-    yield Row(
-        small, "has small tables that add up, as each move shifts one token", _slides, 1.0, behind=0.5, is_lean=True
-    )
-    yield Row(idastar, "builds large tables, as few states recur", needs_tables, behind=0.1)
-    yield Row(pruned, "prunes a search that ran out of memory", waits_for="memory", is_lean=True)
+        ),
+        Row(
+            "idastar on pieces",
+            registry.PIECE_IDASTAR,
+            "has estimates for pieces that slide or turn",
+            by_name=uses_databases,
+            when=_has_pieces,
+            head_start=main_head_start if is_named else max(main_head_start / 3, 2 * loading / 3),  # it loads kernels
+            share_behind=_LONG_SHOT,
+            is_main=is_named,
+            is_lean=True,
+            keeps_tables=True,
+        ),
+        on_rules("bidirectional", registry.NATIVE_BIDIRECTIONAL.on("rules"), "needs only half the depth from each end"),
+        on_rules(
+            "symmetric bfs",
+            registry.NATIVE_BFS.on("rules").using(symmetric=True),
+            "cannot search back from the goals" if is_route else "visits the most states a second",
+            by_name=False,
+            when=_cannot_reverse if is_route else _always,
+        ),
+        on_rules("backward table", registry.BACKWARD_TABLE, "visits the most states a second"),
+        on_rules(
+            "enumeration",
+            registry.ENUMERATION.on("rules"),
+            "visits the most states a second",
+            by_default=question.kind != "table",
+            by_name=question.kind != "table",
+        ),
+        Row(
+            "bfhs after running out",
+            registry.NATIVE_BFHS.using(only_if_strong=True),
+            "prunes a search that ran out of memory",
+            by_name=False,
+            waits_for="memory",
+            is_lean=True,
+        ),
+        Row(
+            "bfs meanwhile",
+            registry.NATIVE_BFS.on("rules"),
+            "goes ahead while symmetries are sought",
+            by_default=not is_saved,
+            by_name=False,
+            share_behind=_SUPERSEDED,
+        ),
+        on_rules("bfs", registry.NATIVE_BFS.on("rules"), by_default=False),
+        on_rules("astar", registry.NATIVE_ASTAR.on("rules"), by_default=False, by_name=uses_databases),
+        on_rules(
+            "idastar",
+            registry.NATIVE_IDASTAR.on("rules"),
+            by_default=False,
+            by_name=uses_databases,
+            when=_has_no_pieces,
+        ),
+        on_rules("bfhs", registry.NATIVE_BFHS, by_default=False),
+        # Hints come after the rules, so that an answer which comes quickly rests on the rules alone
+        informed_in_python("python astar", registry.PYTHON_ASTAR, by_default=has_heuristic),
+        informed_in_python("python idastar", registry.PYTHON_IDASTAR, by_default=False),
+        hinted_in_python(
+            "python bidirectional", registry.PYTHON_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        ),
+        # The puzzle's own code, compiled
+        on_code("bfs on code", registry.NATIVE_BFS, by_default=not weighs_costs),
+        on_code("dijkstra on code", registry.NATIVE_DIJKSTRA, by_default=weighs_costs, waits_for=None, is_main=True),
+        on_code("enumeration on code", registry.ENUMERATION),
+        hinted_on_code(
+            "bidirectional on code", registry.NATIVE_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        ),
+        informed_on_code("astar on code", registry.NATIVE_ASTAR, by_default=has_heuristic),
+        informed_on_code("idastar on code", registry.NATIVE_IDASTAR, by_default=False),
+        on_code(
+            "idastar after running out",
+            registry.NATIVE_IDASTAR,
+            reason="needs little memory",
+            by_default=has_heuristic,
+            by_name=False,
+            waits_for="memory",
+            share=1,
+            is_main=False,
+            is_lean=True,
+        ),
+    ]
 
 
 def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
-    """The table, cut down to the engine and algorithm that were asked for."""
-    methods = _bound(question.kind, engine, algorithm)
-    if not methods and question.kind != "route":  # which have one algorithm for each engine
+    """The rows of the table that answer this question with this engine and algorithm, either of which may be "auto"."""
+    methods = registry.matching(question.kind, engine, algorithm)
+    if not methods and question.kind != "route":  # for the other questions, an engine has only one algorithm
         return rows_for(job, question, engine, "auto")
     if not methods:
-        offer = ", ".join(method.algorithm for method in registry.matching("route", engine))
+        offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.matching("route", engine)))
         raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
-    if engine == algorithm == "auto":
-        return list(_table(job, question))
-    if algorithm != "auto":
-        return _by_algorithm(job, question, methods)
-    if engine == "compiled":
-        rows = [row for row in _table(job, question) if row.method.engine == engine]
-        return [attrs.evolve(row, when=_always) if row.when is _can_load else row for row in rows]
-    return [Row(_likeliest(job, question, methods), "was asked for")]
-
-
-def _likeliest(job: Job, question: Question, methods: list[Method]) -> Method:
-    """Of a named engine: the first that takes the puzzle, unless the Python engine can use its hints."""
-    if methods[0].engine == "python" and question.kind == "route" and _hinted(job, question):
-        return _trusting(job)
-    plain = [method for method in methods if not method.hint]
-    return next((method for method in plain if not method.reason_to_decline(job, question)), methods[0])
-
-
-def _when_asked_for(method: Method) -> Condition:
-    on_pieces, on_rules = _rule_idastars()
-    return _has_pieces if method == on_pieces else _suits_rule_tables if method == on_rules else _always
-
-
-def _by_algorithm(job: Job, question: Question, methods: list[Method]) -> list[Row]:
-    """Python starts, and machine code takes over. Estimates come from the puzzle if it has them, else from tables."""
-    methods = [method for method in methods if method.engine != "graph"] or methods  # that is the slow reference
-    task, has_python = job.task, any(method.engine == "python" for method in methods)
-    if task.has_heuristic and has_python:
-        methods = [method for method in methods if method.hint == "heuristic"] or methods
-    if not job.may_have_rules:
-        methods = [method for method in methods if not method.needs_rules] or methods
-    has_rules, rows = any(method.needs_rules for method in methods), []
-    waits_for: Wait | None
-    for method in methods:
-        if method.needs_rules:
-            rows.append(Row(method, "was asked for", _when_asked_for(method), head_start=0.7, is_main=True))
-        elif method.compiles:
-            stands_in = has_rules and not (task.has_heuristic and method.hint == "heuristic")
-            row = Row(method, "was asked for", share=_COMPILING_SHARE, is_main=not has_rules)
-            if stands_in:  # a search with no estimates is no stand-in for one with pattern databases
-                row = attrs.evolve(
-                    row, waits_for="tracing", when=_lacks_rules if method.hint == "heuristic" else row.when
-                )
-            rows.append(row)
-        else:
-            waits_for = "refusals" if (method.hint == "heuristic" and has_rules) or question.checkpoint else None
-            rows.append(
-                Row(method, "was asked for", head_start=0.05 if has_rules else 0.15, behind=0.02, waits_for=waits_for)
-            )
-    return rows
+    is_named = algorithm != "auto"
+    table = _table(job, question, engine, is_named)
+    rows = []
+    for row in table:
+        if any(map(row.method.is_form_of, methods)) and (row.by_name if is_named else row.by_default):
+            rows.append(attrs.evolve(row, reason="was asked for") if is_named else row)
+    if is_named:
+        unlisted = [method for method in methods if not any(row.method.is_form_of(method) for row in table)]
+        rows += [Row(f"{method.engine} {method.algorithm}", method) for method in unlisted]
+    # If the puzzle can have no rules, a row on rules stays only where it must explain why the request fails.
+    return [row for row in rows if job.may_have_rules or not row.method.needs_rules] or rows

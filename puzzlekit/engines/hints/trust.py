@@ -2,11 +2,16 @@
 
 from puzzlekit.engines.hints.estimates import EstimateChecks
 from puzzlekit.engines.hints.predecessors import InverseProbe
+from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.task import Task
 
 NO_PREDECESSORS = "it needs a goal and predecessors(state), or rules that trace"
+
+
+def can_trust_heuristic(job: Job) -> bool:
+    return job.task.has_heuristic and "heuristic" not in job.failed_hints
 
 
 def trust_heuristic(attempt: Attempt) -> EstimateChecks | None:
@@ -24,6 +29,11 @@ def trust_heuristic(attempt: Attempt) -> EstimateChecks | None:
 def has_predecessors(task: Task) -> bool:
     """Whether a search can go back from the goal with the puzzle's own code. That needs a single goal state."""
     return task.overrides("predecessors") and not task.overrides("is_goal")
+
+
+def can_trust_predecessors(job: Job) -> bool:
+    """Whether a search from both ends may use the puzzle's `predecessors`. Such a search counts moves, not costs."""
+    return has_predecessors(job.task) and not job.task.has_costs and "predecessors" not in job.failed_hints
 
 
 def trust_predecessors(attempt: Attempt) -> InverseProbe:

@@ -1,4 +1,4 @@
-"""One question to a rule set, with what is known of its shape."""
+"""A rule set together with a start, and what can be read off the two."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
@@ -17,46 +17,56 @@ MOST_GOALS = 20_000
 _PROBE_STATES = 400
 
 
-class Probe(NamedTuple):
-    """The states nearest the start."""
+class Neighbourhood(NamedTuple):
+    """The few hundred states that are nearest the start."""
 
     states: list[Code]
-    depth: int
-    branching: float
-    tree_like: bool  # few states are met twice, other than by undoing a move
+    depth: int  # of the last of them
+    branching: float  # their mean number of successors
 
 
 def listed(guards: Sequence[Guard], sizes: Sequence[int], counts: Sequence[int] | None) -> list[Code] | None:
-    """The codes, or the arrangements of these tokens, that meet any of the guards. None if they are too many."""
+    """The codes that meet any of the guards, or None if they are too many.
+
+    With `counts`, only the codes in which each value occurs that many times are listed.
+    """
     if counts is None:
         if sum(count_codes(guard, sizes) for guard in guards) > MOST_GOALS:
             return None
         return list(dict.fromkeys(chain.from_iterable(codes_of(guard, sizes) for guard in guards)))
+    # A None among the steps is a dead end of the enumeration, which counts against its limit.
     steps: Iterator[Code | None] = chain.from_iterable(arrangements_of(guard, counts) for guard in guards)
     codes = [code for code in islice(steps, 10 * MOST_GOALS) if code is not None]
-    return list(dict.fromkeys(codes)) if len(codes) <= MOST_GOALS and next(steps, ()) == () else None
+    is_complete = len(codes) <= MOST_GOALS and next(steps, ()) == ()
+    return list(dict.fromkeys(codes)) if is_complete else None
 
 
 class Problem:
+    """A search problem over rules.
+
+    Attributes:
+        tokens: set if every move only rearranges the values that the start has.
+        rules: if `simplified` and there are such tokens, these rules hold only for states with the same tokens.
+        explanation: lines for `--explain`.
+    """
+
     def __init__(self, rules: RuleSet, start: Code, tick: Callable[[], None], *, simplified: bool = True) -> None:
-        self.start, self.tick = start, tick
+        self.start = start
+        self.tick = tick
         self.rules, self.tokens = conserved(rules, start) if simplified else (rules, None)
         self.explanation: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
-        """At least the number of reachable states."""
+        """An upper bound on the number of reachable states."""
         return arrangements(self.tokens.counts) if self.tokens else prod(self.rules.sizes)
-
-    @property
-    def slides(self) -> bool:
-        """Whether each move shifts one token, and few states can be reached in two ways."""
-        return self.tokens is not None and self.tokens.one_at_a_time and self.probe.tree_like
 
     @cached_property
     def goals(self) -> list[Code] | None:
-        guards = self.rules.goals
-        return None if guards is None else listed(guards, self.rules.sizes, self.tokens and self.tokens.counts)
+        """The goal states, or None if they cannot be listed."""
+        if self.rules.goals is None:
+            return None
+        return listed(self.rules.goals, self.rules.sizes, self.tokens.counts if self.tokens else None)
 
     @property
     def goals_and_faults(self) -> list[Guard]:
@@ -65,13 +75,14 @@ class Problem:
 
     @property
     def obstacle_to_shortcuts(self) -> str | None:
-        """Why nothing but breadth-first search from the start will do."""
+        """Why no state may be skipped, so that only breadth-first search from the start will do; or None."""
         if self.rules.goals is None:
             return self.rules.why_no_goals
         return "its code raises in some states, which a shortcut could pass unnoticed" if self.rules.faults else None
 
     @property
     def obstacle_to_reversing(self) -> str | None:
+        """Why no search can go back from the goals; or None."""
         if obstacle := self.obstacle_to_shortcuts:
             return obstacle
         if self.goals is None:
@@ -79,24 +90,19 @@ class Problem:
         return "its rules are too many to reverse" if self.rules.reversed is None else None
 
     @cached_property
-    def probe(self) -> Probe:
-        successors: dict[Code, list[Code]] = {}
+    def probe(self) -> Neighbourhood:
+        """The result of a short breadth-first search, by which the shape of a full one is guessed."""
+        successor_counts = []
 
         def expand(code: Code) -> Iterator[tuple[int, Code]]:
             self.tick()
-            return enumerate(successors.setdefault(code, self.rules.successors(code)))
+            successors = self.rules.successors(code)
+            successor_counts.append(len(successors))
+            return enumerate(successors)
 
         search = BreadthFirst([self.start], expand)
         states = list(islice(search, _PROBE_STATES))
-        onward = [
-            after
-            for code, afters in successors.items()
-            for after in afters
-            if after not in (code, search.parents[code])
-        ]
-        repeats, moves = len(onward) - len({*onward} - {self.start}), sum(map(len, successors.values()))
-        tree_like = len(states) == _PROBE_STATES and 20 * repeats < len(states)
-        return Probe(states, search.depth, moves / max(len(successors), 1), tree_like)
+        return Neighbourhood(states, search.depth, sum(successor_counts) / max(len(successor_counts), 1))
 
 
 @kept_by_job
