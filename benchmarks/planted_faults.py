@@ -19,11 +19,11 @@ from planted.large_faults import LARGE_FAULTS
 from puzzlekit import EngineDeclined
 from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.layout import Outgrew
-from puzzlekit.engines.compiled.own_code import space
 from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.repetition import Repetition
+from puzzlekit.engines.compiled.spaces import code as code_space
 
 DEFENCES = {
     "operands": [(Auditor, "check_operands")],
@@ -83,7 +83,7 @@ def is_touched(fault: Fault, program: Program, helper: Helper, unpack: Callable[
 
 def undefended(fault: Fault, states: list[Any]) -> tuple[float | None, list[Any]]:
     """The verdict with the defences off, and the states on which that search's machine code is wrong."""
-    with fault.patch(), defences_off(), mock.patch.object(space, "ready", wraps=space.ready) as ready:
+    with fault.patch(), defences_off(), mock.patch.object(code_space, "prepared", wraps=code_space.prepared) as ready:
         verdict = fault.verdict()
         programs = [call.args[0] for call in ready.call_args_list]
         program = next(program for program in programs if "is_goal" in program.methods)

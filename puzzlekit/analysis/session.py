@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, contextmanager
 from math import inf
 from typing import Any, Literal, Self, TypedDict, Unpack
 
+import attrs
+
 from puzzlekit.analysis.options import PuzzleOptions, budget_for
 from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
@@ -17,7 +19,7 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.hints.refutation import check_argument
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Outcome, Question
+from puzzlekit.engines.method import Disk, Outcome, Question
 from puzzlekit.engines.table import Table
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
@@ -88,8 +90,7 @@ class Session:
         self.rests_on: tuple[str, ...] = ()  # the hints that the searches so far have relied on
         self._explanation: tuple[str, ...] = ()
         self._offers_disk = False
-        self._disk: str | os.PathLike[str] | None = None
-        self._cluster: Any = None
+        self._disk: Disk | None = None
         self._stopped_by: str | None = None  # a limit that was already hit while the puzzle was validated
         try:
             with self.limited():
@@ -132,8 +133,6 @@ class Session:
     def storing(self, disk: "str | os.PathLike[str] | None", cluster: Any) -> Self:
         """Check and apply the options `disk` and `cluster`. The verbs that have these options call this."""
         self._offers_disk = True
-        self._disk = disk
-        self._cluster = cluster
         if disk is None:
             if cluster is not None:
                 raise UsageError("One search on a cluster needs --disk DIR, a folder that its workers share.")
@@ -144,9 +143,10 @@ class Session:
             raise UsageError(f"The {self.engine} engine cannot search on disk. Leave the engine out.")
         if self.function:
             raise UsageError("A search on disk cannot run your own function. Leave the algorithm or --disk out.")
-        if self.algorithm not in ("auto", "bfs", "bidirectional", "dijkstra"):
+        if not registry.matching("route", algorithm=self.algorithm, on_disk=True):
             raise UsageError(f"A search on disk runs bfs, bidirectional or dijkstra, and not {self.algorithm}.")
         self.engine = "compiled"
+        self._disk = Disk(disk, cluster)
         return self
 
     @contextmanager
@@ -230,12 +230,8 @@ class Session:
         return outcome
 
     def _answer(self, question: Question, engine: str, algorithm: str) -> Outcome:
-        if self._disk is not None:
-            from puzzlekit.analysis.on_disk import answer_on_disk
-
-            return answer_on_disk(self.job, question, algorithm, self._disk, self._cluster)
-        outcome = race.answer(self.job, question, engine, algorithm)
-        if outcome.limit == "memory" and self._offers_disk:
+        outcome = race.answer(self.job, attrs.evolve(question, disk=self._disk), engine, algorithm)
+        if outcome.limit == "memory" and self._offers_disk and self._disk is None:
             self.job.note("Memory ran out. If the puzzle compiles, --disk DIR keeps its search on a disk instead.")
         return outcome
 

@@ -40,6 +40,8 @@ class Job:
     @property
     def may_have_rules(self) -> bool:
         """Whether it is worth trying to get rules. This is known at once, while tracing takes time and may fail."""
+        if self._rules is not None:
+            return True
         return compiler.front_end_for(self.task) is not None and not self.task.has_costs
 
     @property

@@ -1,9 +1,10 @@
 """A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
 
+import os
 from collections.abc import Mapping
 from importlib import import_module
 from math import inf
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import attrs
 
@@ -21,6 +22,13 @@ if TYPE_CHECKING:  # it is slow to import
 Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
+
+
+class Disk(NamedTuple):
+    """Where a search keeps its states, if not in memory."""
+
+    folder: "str | os.PathLike[str]"
+    cluster: Any = None  # a Dask client, or a scheduler's address, whose workers share the folder
 
 
 @attrs.frozen
@@ -46,6 +54,7 @@ class Question:
     weight: float | None = None
     horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
+    disk: Disk | None = None
     most_states: float = inf
 
     @property
@@ -91,6 +100,7 @@ class Attempt:
         self.budget = job.budget
         self.question = question
         self.source = source
+        self.algorithm: str | None = None  # set by a method that chooses among several
         self.statistics = Statistics()
         self.rests_on: tuple[str, ...] = ()
         self.argument: str | None = None  # becomes the `reason` of an answer
@@ -114,6 +124,7 @@ class Method:
         takes_costs: whether its routes are cheapest ones where moves have costs.
         hint: the puzzle's hint that it uses when it runs on the puzzle's code.
         saves: whether it keeps checkpoints.
+        on_disk: whether it answers the questions that name a folder, and only those.
     """
 
     engine: str
@@ -125,6 +136,7 @@ class Method:
     takes_costs: bool = False
     hint: Literal["heuristic", "predecessors"] | None = None
     saves: bool = False
+    on_disk: bool = False
     options: Mapping[str, Any] = attrs.Factory(dict)
 
     def on(self, source: Source) -> "Method":
@@ -191,7 +203,7 @@ class Method:
         return Outcome(
             status=status,
             engine=self.engine,
-            algorithm=self.algorithm,
+            algorithm=attempt.algorithm or self.algorithm,
             limit=limit,
             reason=attempt.argument,
             statistics=attrs.evolve(attempt.statistics),

@@ -259,6 +259,8 @@ class _Race:
         runner = max(declined, key=nearness)
         assert runner.outcome
         method, name, reason = runner.method, self._job.task.name, runner.outcome.reason
+        if method.on_disk:
+            return EngineDeclined(f"A search on disk cannot take {name}: {reason}.")
         return EngineDeclined(f"The {method.engine} engine cannot run {method.algorithm} on {name}: {reason}.")
 
     def _explanation(self, begun: list[Runner]) -> tuple[str, ...]:

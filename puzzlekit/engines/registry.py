@@ -1,5 +1,6 @@
 """Every method, once. The schedule, the command line, the manual's table and the agreement tests all read this list."""
 
+from functools import partial
 from typing import Any
 
 from puzzlekit.engines.method import Kind, Method, Source
@@ -96,6 +97,11 @@ ENUMERATION = Method(
     "compiled", "bfs", "compiled.whole.enumeration", kinds=("table", "listing", "graph"), sources=_CODE_OR_RULES
 )
 
+_on_disk = partial(Method, "compiled", module="compiled.disk.answer", takes_costs=True, on_disk=True)
+DISK_BFS = _on_disk("bfs", kinds=("route", "layers"), options={"algorithm": "bfs"})
+DISK_BIDIRECTIONAL = _on_disk("bidirectional", options={"algorithm": "bidirectional"})
+DISK_DIJKSTRA = _on_disk("dijkstra", options={"algorithm": "dijkstra"})
+
 SATURATION = Method(
     "symbolic",
     "saturation",
@@ -123,6 +129,9 @@ METHODS = [
     NATIVE_BFHS,
     BACKWARD_TABLE,
     ENUMERATION,
+    DISK_BFS,
+    DISK_BIDIRECTIONAL,
+    DISK_DIJKSTRA,
     SATURATION,
 ]
 
@@ -135,12 +144,15 @@ def algorithms() -> list[str]:
     return ["auto", *dict.fromkeys(method.algorithm for method in METHODS)]
 
 
-def matching(kind: Kind, engine: str = "auto", algorithm: str = "auto") -> list[Method]:
+def matching(kind: Kind, engine: str = "auto", algorithm: str = "auto", *, on_disk: bool = False) -> list[Method]:
     """The methods that answer this kind of question. "auto" matches any engine or algorithm."""
     return [
         method
         for method in METHODS
-        if kind in method.kinds and engine in ("auto", method.engine) and algorithm in ("auto", method.algorithm)
+        if kind in method.kinds
+        and method.on_disk == on_disk
+        and engine in ("auto", method.engine)
+        and algorithm in ("auto", method.algorithm)
     ]
 
 

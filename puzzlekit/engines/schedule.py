@@ -292,12 +292,14 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             is_main=False,
             is_lean=True,
         ),
+        # On disk, only one search can hold the folder. Its saved state decides whether it runs on rules or on code.
+        Row("search on disk", registry.DISK_BFS.using(algorithm="bfs" if is_named else "auto")),
     ]
 
 
 def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
     """The rows of the table that answer this question with this engine and algorithm, either of which may be "auto"."""
-    methods = registry.matching(question.kind, engine, algorithm)
+    methods = registry.matching(question.kind, engine, algorithm, on_disk=question.disk is not None)
     if not methods and question.kind != "route":  # for the other questions, an engine has only one algorithm
         return rows_for(job, question, engine, "auto")
     if not methods:

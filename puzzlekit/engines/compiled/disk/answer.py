@@ -1,173 +1,203 @@
-"""Answers a question by a search on disk."""
+"""Answers a question by a search whose states are stored on disk.
+
+One loop, in `search.py`, does breadth-first search from one end or both, and Dijkstra's algorithm. It is not the loop
+that they have in memory, because duplicates are found in batches, and all progress is saved between rounds.
+This module opens the folder and the space, chooses the algorithm, and reads the result.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from math import inf
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import attrs
-
 from puzzlekit.engines.answers import Route
+from puzzlekit.engines.compiled.bidirectional import NO_GOAL_STATE
 from puzzlekit.engines.compiled.disk import paths
 from puzzlekit.engines.compiled.disk.claiming import FolderClaim, name_of_start
 from puzzlekit.engines.compiled.disk.crew import Crew, Threads
 from puzzlekit.engines.compiled.disk.folder import Folder, as_limit_or_refusal
 from puzzlekit.engines.compiled.disk.ledger import Ledger
 from puzzlekit.engines.compiled.disk.models import Model
-from puzzlekit.engines.compiled.disk.over_rules import RuleModel, problem_of
+from puzzlekit.engines.compiled.disk.over_code import CodeModel, saved_layout
+from puzzlekit.engines.compiled.disk.over_rules import RuleModel
 from puzzlekit.engines.compiled.disk.search import DiskSearch
-from puzzlekit.engines.compiled.paths import Found, route_of
-from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.faults import confirm_goal, raise_fault
-from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Attempt, Method, Outcome, Question
+from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.spaces.code import CodeSpace
+from puzzlekit.engines.compiled.spaces.opening import in_space
+from puzzlekit.engines.compiled.spaces.rules import RuleSpace
+from puzzlekit.engines.compiled.spaces.space import Needs, Space
+from puzzlekit.engines.hints.predecessors import InventedStep
+from puzzlekit.engines.hints.trust import NO_PREDECESSORS, can_trust_predecessors, has_predecessors, trust_predecessors
+from puzzlekit.engines.method import Attempt
+from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.rules import holds
 from puzzlekit.model.text import printable
 
-_LOOKS_TO_WAITS = 20  # so that adding up the folder's files takes a twentieth of the time at most
-_METHOD = Method("compiled", "bfs", "route", "compiled.disk.answer:search", takes_costs=True)
+_METER_SECONDS = 0.2  # the least time between two measurements of the folder
+_METER_PAUSE_FACTOR = 20  # so that measuring the folder takes a twentieth of the time at most
 
 
-def answer(job: Job, question: Question, algorithm: str, folder: Any, cluster: Any) -> Outcome:
-    """Raises EngineDeclined."""
-    attempt, began = Attempt(job, question), perf_counter()
-    call = _Call(attempt, algorithm, cluster)
-    method = attrs.evolve(_METHOD, kind=question.kind).using(call=call, name=folder)
+def route(attempt: Attempt, *, algorithm: str) -> Route | None:
+    """With the algorithm "auto", it searches from both ends if it can."""
+    job, disk = attempt.job, attempt.question.disk
+    assert disk
     try:
-        with job.budget.enforced():
-            outcome = method.run(attempt)
+        with ExitStack() as stack:
+            stack.enter_context(as_limit_or_refusal(Path(disk.folder).absolute()))
+            claim = FolderClaim(job, attempt.question.kind, disk.folder)
+            cluster = None
+            if disk.cluster is not None:
+                from puzzlekit.engines.clusters import connected
+
+                cluster = stack.enter_context(connected(disk.cluster))
+            folder = stack.enter_context(claim.held())
+            attempt.source = "code" if job.obstacle else "rules"  # a saved search goes on in the way that it began
+            return _answer(attempt, algorithm, folder, cluster)
     except LimitReached as stop:
-        outcome = method.outcome(attempt, "stopped", stop.limit)
-    if outcome.limit == "disk":
-        job.note(f"There is no room left in {folder}. Free some, or move the folder; the same command then goes on.")
-    if outcome.status == "declined":
-        raise EngineDeclined(f"A search on disk cannot take {job.task.name}: {outcome.reason}.")
-    return attrs.evolve(outcome, algorithm=call.algorithm, seconds=perf_counter() - (call.began or began))
+        if stop.limit == "disk":
+            job.note(
+                f"There is no room left in {disk.folder}. Free some, or move the folder; the same command then goes on."
+            )
+        raise
 
 
-def search(attempt: Attempt, call: "_Call", name: Any) -> Route | None:
-    with ExitStack() as stack:
-        stack.enter_context(as_limit_or_refusal(Path(name).absolute()))
-        claim = FolderClaim(attempt.job, attempt.question.kind, name)
-        if call.cluster is not None:
-            from puzzlekit.engines.clusters import connected
-
-            call.cluster = stack.enter_context(connected(call.cluster))
-        folder = stack.enter_context(claim.held())
-        return call.over_own_code(folder) if attempt.job.obstacle else call.over_rules(folder)
+layers = route  # which finds no route, and leaves the layers in the attempt's statistics
 
 
-def _without_moves(found: Found) -> Route:
-    return Route(found.distance, found.distance, None)
+def _answer(attempt: Attempt, algorithm: str, folder: Folder, cluster: Any) -> Route | None:
+    """Under "auto", a search from the start alone takes over if the puzzle's `predecessors` fails a check."""
+    job = attempt.job
+    if algorithm != "auto" or attempt.source == "rules" or attempt.question.kind != "route" or job.task.has_costs:
+        return _DiskRun(attempt, algorithm, folder, cluster).answer()
+    if can_trust_predecessors(job):
+        trust_predecessors(attempt)  # its first checks are much cheaper than the search
+    if "predecessors" not in job.failed_hints:
+        try:
+            found = _DiskRun(attempt, "auto", folder, cluster).answer()
+        except InventedStep as error:
+            job.reject_hint("predecessors", str(error))
+        else:
+            if "predecessors" not in job.failed_hints:
+                return found
+    attempt.rests_on = ()
+    return _DiskRun(attempt, "bfs", folder, cluster).answer()
 
 
-class _Call:
-    def __init__(self, attempt: Attempt, algorithm: str, cluster: Any) -> None:
-        self._attempt, self._task, self._question, self._budget = (
-            attempt,
-            attempt.task,
-            attempt.question,
-            attempt.budget,
-        )
-        self._asked, self.cluster, self.algorithm, self.began = algorithm, cluster, "bfs", 0.0
+class _DiskRun:
+    """One search in the folder, which may go on from where an earlier process left it."""
+
+    def __init__(self, attempt: Attempt, algorithm: str, folder: Folder, cluster: Any) -> None:
+        self._attempt = attempt
+        self._question = attempt.question
+        self._requested = algorithm
+        self._folder = folder
+        self._cluster = cluster
         self._is_route = attempt.question.kind == "route"
         self._has_costs = self._is_route and attempt.task.has_costs
+        self._from_both_ends = self._choose_algorithm() == "bidirectional"
+        # A path is found again from the layers. Costs are added up along the path, too.
         self._keeps_layers = self._has_costs or (self._is_route and attempt.question.moves == "needed")
+        self._ledger = self._find_ledger()
 
-    def _meets(self, obstacle: str | None) -> bool:
-        """Whether to search from both ends."""
-        if self._has_costs and self._asked in ("bfs", "bidirectional"):
-            raise EngineDeclined(f"{self._asked} counts moves, and these have costs")
-        if obstacle and self._asked == "bidirectional":
-            raise EngineDeclined(obstacle)
-        meets = self._is_route and not obstacle and self._asked in ("auto", "bidirectional")
-        self.algorithm = "bidirectional" if meets else "dijkstra" if self._has_costs else "bfs"
-        return meets
+    def _choose_algorithm(self) -> str:
+        attempt, requested = self._attempt, self._requested
+        if self._has_costs and requested in ("bfs", "bidirectional"):
+            raise EngineDeclined(f"{requested} counts moves, and these have costs")
+        attempt.algorithm = "dijkstra" if self._has_costs else "bfs"
+        if self._is_route and not self._has_costs and requested in ("auto", "bidirectional"):
+            obstacle = self._obstacle_to_reversing()
+            if not obstacle:
+                attempt.algorithm = "bidirectional"
+            elif requested == "bidirectional":
+                raise EngineDeclined(obstacle)
+        return attempt.algorithm
 
-    def _key(self, start: object) -> str:
-        return f"{self._asked}{' with moves' if self._keeps_layers else ''} from {start}"
+    def _obstacle_to_reversing(self) -> str | None:
+        if self._attempt.source == "rules":
+            return problem_for(self._attempt.job, self._question.start).obstacle_to_reversing
+        return None if has_predecessors(self._attempt.task) else NO_PREDECESSORS
 
-    def _ledger(self, folder: Folder, start: object) -> Ledger:
-        ledger = folder.ledgers.setdefault(self._key(start), Ledger())
-        if ledger.ending == "bounded" and ledger.ends[0] < self._question.known:
+    def _find_ledger(self) -> Ledger:
+        """This question's progress in the folder. Its key is part of the stored format."""
+        job, start, ledgers = self._attempt.job, self._question.start, self._folder.ledgers
+        if self._attempt.source == "code":
+            start_name: object = name_of_start(self._folder, start, type(job.puzzle))
+        else:
+            start_name = problem_for(job, start).start if self._is_route else job.rules().encode(start)
+        key = f"{self._requested} from {start_name}"
+        # Only a path can show that `predecessors` invented a step. But a search that was begun without one goes on so.
+        if self._attempt.source == "code" and self._from_both_ends and key not in ledgers:
+            self._keeps_layers = True
+        if self._keeps_layers:
+            key = f"{self._requested} with moves from {start_name}"
+        ledger = ledgers.setdefault(key, Ledger())
+        if (
+            ledger.ending == "bounded" and ledger.ends[0] < self._question.known
+        ):  # it stopped too soon for this question
             ledger.clear()
         return ledger
 
-    def over_rules(self, folder: Folder) -> Route | None:
-        attempt, problem = self._attempt, problem_of(self._attempt)
-        meets = self._meets(problem.obstacle_to_reversing if self._is_route else None)
-        if meets and not problem.goals:
-            attempt.argument = "No state that moves can make is a goal."
+    def answer(self) -> Route | None:
+        needs = Needs(
+            goal_test=self._is_route and not self._from_both_ends,
+            predecessors=self._from_both_ends,
+            costs=self._is_route,
+            kernels=("disk",),
+        )
+        is_saved_code = self._attempt.source == "code" and self._ledger.plan
+        return in_space(self._attempt, needs, self._search, saved_layout(self._ledger.plan) if is_saved_code else None)
+
+    def _search(self, space: Space) -> Route | None:
+        if self._from_both_ends and not space.goals:
+            self._attempt.argument = NO_GOAL_STATE
             return None
-        kernel_cache.load(self._budget, "disk")
-        ledger = self._ledger(folder, problem.start)
-        ways = {"meets": meets, "plain": self._asked == "bfs", "keeps_layers": self._keeps_layers}
-        model = RuleModel(attempt, problem, ledger.plan, **ways)
-        with self._searched(model, folder, ledger) as search:
-            if (code := ledger.code) is not None and ledger.ending == "goal":
-                images = (symmetry(code) for symmetry in model.groups[0])
-                code = next((one for one in images if any(holds(guard, one) for guard in model.watched)), code)
-                (confirm_goal if self._is_route else raise_fault)(self._task.puzzle, problem.rules, code)
-            found = self._found(search, code)
-        return route_of(attempt, problem, found) if self._keeps_layers else found and _without_moves(found)
+        model = self._model_of(space)
+        with self._finished_search(model) as search:
+            code = self._ledger.code
+            if code is not None and self._ledger.ending == "goal":
+                code = space.confirm_stop(code, model.groups[0], at_goals=self._is_route)
+            found = self._result(search, code)
+        return space.route(found)
 
-    def over_own_code(self, folder: Folder) -> Route | None:
-        from puzzlekit.engines.compiled.disk.over_code import CodeModel, saved_layout
-        from puzzlekit.engines.compiled.own_code.space import CodeTransitions, with_code
-        from puzzlekit.engines.hints.predecessors import confirm_steps
+    def _model_of(self, space: Space) -> Model:
+        if isinstance(space, RuleSpace):
+            stores = space.stores("a path" if self._keeps_layers else "nothing", symmetric=self._requested != "bfs")
+            return RuleModel(space, stores, self._ledger.plan, from_both_ends=self._from_both_ends)
+        assert isinstance(space, CodeSpace)
+        if not space.has_saved_layout:  # the saved states, if there are any, mean nothing in this layout
+            self._ledger.clear()
+        return CodeModel(space)
 
-        attempt, task, start = self._attempt, self._task, self._question.start
-        steps_back = task.overrides("predecessors") and not task.overrides("is_goal") and not self._has_costs
-        meets = self._meets(None if steps_back else "it needs a goal and predecessors(state), or rules that trace")
-        attempt.rests_on = ("predecessors",) if meets else ()
-        name = name_of_start(folder, start, type(task.puzzle))
-        if meets and self._key(name) not in folder.ledgers:  # a search that was saved without its layers goes on so
-            self._keeps_layers = True  # only the path can show that `predecessors` invented one of its steps
-        ledger = self._ledger(folder, name)
-        saved = saved_layout(ledger.plan) if ledger.plan else None
-
-        def work(space: CodeTransitions) -> Route | None:
-            if not saved or saved.layout is not space.program.plan.layout:
-                ledger.clear()
-            with self._searched(CodeModel(space, start), folder, ledger) as search:
-                found = self._found(search, ledger.code)
-            if found is None or not self._keeps_layers:
-                return found and _without_moves(found)
-            states = list(map(space.program.unpack, found.codes()))
-            confirm_steps(task, states if meets else ())
-            return Route.through(task, states)
-
-        names = ["successors", "predecessors" if meets else "is_goal"] if self._is_route else ["successors"]
-        return with_code(attempt, names, work, with_costs=self._has_costs, saved=saved, families=("disk",))
-
-    def _found(self, search: DiskSearch, code: Any) -> Found | None:
-        """Once the ledger has the answer, no run is needed."""
-        ledger = search.ledger
-        if ledger.ending is None:
+    def _result(self, search: DiskSearch, code: Any) -> Found | None:
+        """Record the answer in the ledger, and delete the files of states, which are not needed any more."""
+        ledger = self._ledger
+        if ledger.ending is None:  # the search stopped at the horizon
             return None
         if code is not None and self._keeps_layers and ledger.path is None:
             ledger.path = paths.path_of(search, code)
         for side in ledger.sides:
             side.forget()
         search.save()
-        return None if code is None else Found(paths.distance_of(search), partial(list, ledger.path or ()))
+        if code is None:
+            return None
+        return Found(paths.distance_of(search), ledger.path.copy if ledger.path else None)
 
     @contextmanager
-    def _searched(self, model: Model, folder: Folder, ledger: Ledger) -> Iterator[DiskSearch]:
-        attempt, question, budget = self._attempt, self._question, self._budget
+    def _finished_search(self, model: Model) -> Iterator[DiskSearch]:
+        """Run the search to its end. Its threads or workers stay available while the caller recovers the path."""
+        attempt, budget, folder, ledger = self._attempt, self._attempt.budget, self._folder, self._ledger
         depth = sum(len(side.layers) - 1 for side in ledger.sides)
         if depth > 0:
             attempt.job.note(f"It went on from what {folder.path} held, at depth {printable(depth)}.")
-        self.began, meter = perf_counter(), _Meter(attempt, folder)
+        attempt.preparation_seconds = budget.own_seconds
+        meter = _Meter(attempt, folder)
         try:
-            with self._crew(model, folder, meter) as crew:
-                search = DiskSearch(attempt, model, folder, ledger, crew, keeps_layers=self._keeps_layers)
+            with self._executor(model, meter) as executor:
+                search = DiskSearch(attempt, model, folder, ledger, executor, keeps_layers=self._keeps_layers)
                 meter.start()
-                search.run(question.last_depth, inf if self._has_costs else question.known)
+                search.run(self._question.last_depth, inf if self._has_costs else self._question.known)
                 yield search
         finally:
             budget.disk = budget.rate = None
@@ -177,17 +207,16 @@ class _Call:
             )
 
     @contextmanager
-    def _crew(self, model: Model, folder: Folder, meter: "_Meter") -> Iterator[Crew]:
-        home = Threads(model.forms, folder.path, self._budget, meter.tick)
-        with home.working():
-            if self.cluster is None:
-                yield home
+    def _executor(self, model: Model, meter: "_Meter") -> Iterator[Crew]:
+        folder, budget = self._folder, self._attempt.budget
+        threads = Threads(model.forms, folder.path, budget, meter.tick)
+        with threads.working():
+            if self._cluster is None:
+                yield threads
                 return
             from puzzlekit.engines.compiled.disk.cluster import on_cluster
 
-            with on_cluster(
-                self.cluster, folder.path, folder.marker(), model, home, self._budget, meter.tick
-            ) as workers:
+            with on_cluster(self._cluster, folder.path, folder.marker(), model, threads, budget, meter.tick) as workers:
                 yield workers
             self._attempt.explanation.append(
                 f"The cluster did {workers.remote:,} tasks. Of its tasks, {workers.redone:,} were done again here."
@@ -195,21 +224,25 @@ class _Call:
 
 
 class _Meter:
-    """Keeps the rate and the folder's size up to date, for progress reports."""
+    """Keeps the states a second and the folder's size up to date, for progress reports."""
 
     def __init__(self, attempt: Attempt, folder: Folder) -> None:
-        self._budget, self._folder = attempt.budget, folder
+        self._budget = attempt.budget
+        self._folder = folder
         self.start()
 
     def start(self) -> None:
-        self._first, self._began, self._due = self._budget.states, perf_counter(), 0.0
-        self._last, self._budget.rate = self._first, 0
+        self._began = perf_counter()
+        self._first_states = self._last_states = self._budget.states
+        self._next_measurement = 0.0
+        self._budget.rate = 0
 
     def tick(self) -> None:
         budget, now = self._budget, perf_counter()
-        if budget.states != self._last:
-            self._last, budget.rate = budget.states, (budget.states - self._first) / (now - self._began)
-        if now > self._due:
+        if budget.states != self._last_states:
+            self._last_states = budget.states
+            budget.rate = (budget.states - self._first_states) / (now - self._began)
+        if now > self._next_measurement:
             budget.disk = self._folder.used()
-            self._due = now + max(0.2, _LOOKS_TO_WAITS * (perf_counter() - now))
+            self._next_measurement = now + max(_METER_SECONDS, _METER_PAUSE_FACTOR * (perf_counter() - now))
         budget.tick()

@@ -16,9 +16,10 @@ from puzzlekit.engines.compiled.disk.states import StateForm
 from puzzlekit.engines.compiled.own_code.helper import Helper, needs_help
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
-from puzzlekit.engines.compiled.own_code.space import CodeTransitions, ready
+from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.spaces.code import CodeSpace, prepared
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.puzzle import Puzzle, State
@@ -71,7 +72,9 @@ class _Code:
         self._program, self._helper, self.gate = program, helper, _Gate()
         self._expanded = 0
         steps = [name for name in ("successors", "predecessors") if name in program.methods]
-        self.forms: Sequence[Form] = [_CodeForm(CodeTransitions(program, helper, name), self) for name in steps]
+        self.forms: Sequence[Form] = [
+            _CodeForm(CodeTransitions(program, helper, name), self, program.plan.scale) for name in steps
+        ]
 
     def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
         self._expanded += expanded
@@ -91,9 +94,10 @@ class _Code:
 
 
 class _CodeForm(StateForm):
-    def __init__(self, space: CodeTransitions, code: _Code) -> None:
-        super().__init__(space, space.pack)
-        self._code, self.scale = code, space.program.plan.scale
+    def __init__(self, transitions: CodeTransitions, code: _Code, scale: int) -> None:
+        super().__init__(transitions, transitions.pack)
+        self._code = code
+        self.scale = scale
 
     def _running(self) -> AbstractContextManager[object]:
         return self._code.gate.running()
@@ -110,7 +114,7 @@ def _replica(
     puzzle: Puzzle, start: State, names: Sequence[str], successors: int, scale: int, budget: Budget, codes: bytes
 ) -> Replica:
     program = Program(Job(task_for(puzzle), budget), names, with_costs=bool(scale))
-    return _Code(program, ready(program, start, SavedLayout(codes, successors, scale)))
+    return _Code(program, prepared(program, start, SavedLayout(codes, successors, scale)))
 
 
 class CodeModel(_Code):
@@ -118,12 +122,12 @@ class CodeModel(_Code):
     rules: RuleSet | None = None
     is_reversible = False
 
-    def __init__(self, space: CodeTransitions, start: State) -> None:
+    def __init__(self, space: CodeSpace) -> None:
         super().__init__(space.program, space.helper)
-        self._start, self._space, program = start, space, space.program
-        ends = [start, program.task.goal] if len(self.forms) == 2 else [start]
-        self.seeds: Sequence[Sequence[Code]] = [[program.pack(state)] for state in ends]
-        self.groups: Sequence[Sequence[Symmetry]] = [[] for _ in ends]
+        self._space = space
+        self._start = space.attempt.question.start
+        self.seeds: Sequence[Sequence[Code]] = [[space.start], space.goals] if space.goals else [[space.start]]
+        self.groups: Sequence[Sequence[Symmetry]] = [[] for _ in self.seeds]
 
     def needs_projecting(self, side: int) -> bool:
         return False
@@ -143,4 +147,4 @@ class CodeModel(_Code):
         return partial(_replica, *given)
 
     def bound(self, cost: Cost) -> float:
-        return self._space.bound(floor(cost * self._program.plan.scale))
+        return self._space.lower_bound(floor(cost * self._program.plan.scale))

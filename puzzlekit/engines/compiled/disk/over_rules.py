@@ -14,13 +14,12 @@ from puzzlekit.engines.compiled.disk.forms import Form
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
+from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import Images, Outgrown, views_into
-from puzzlekit.engines.compiled.storage import Form as Kind
-from puzzlekit.engines.compiled.storage import Storage, with_images
+from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores, StoreForm, with_images
+from puzzlekit.engines.compiled.spaces.rules import RuleSpace
 from puzzlekit.engines.compiled.transitions import RuleTransitions
-from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.structure.problem import Problem, problem_for
-from puzzlekit.engines.structure.symmetry import Symmetry, mirror
+from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rules import Code, Guard, RuleSet
@@ -74,51 +73,49 @@ def _symmetry(saved: Any) -> Symmetry:
     return Symmetry(tuple(saved[0]), tuple(map(tuple, saved[1])))
 
 
-def problem_of(attempt: Attempt) -> Problem:
-    if attempt.question.kind == "route":
-        return problem_for(attempt.job, attempt.question.start)
-    rules = attempt.job.rules()
-    return Problem(rules, rules.encode(attempt.question.start), attempt.budget.tick)
-
-
 class RuleModel(_Forms):
-    """A search that is `plain` uses no symmetry. A `saved` plan is followed, so that the runs keep their meaning."""
+    """`stores` chooses the form and the symmetries. If there is a `saved` plan, that decides them instead."""
 
-    def __init__(
-        self, attempt: Attempt, problem: Problem, saved: dict[str, Any], *, meets: bool, plain: bool, keeps_layers: bool
-    ) -> None:
-        self._attempt, self._problem, self._meets = attempt, problem, meets
+    def __init__(self, space: RuleSpace, stores: RuleStores, saved: dict[str, Any], *, from_both_ends: bool) -> None:
+        self._attempt = space.attempt
+        self._problem = problem = space.problem
+        self._stores = stores
+        self._from_both_ends = from_both_ends
         self.rules: RuleSet | None = problem.rules
-        self.is_reversible, is_route = problem.rules.reversible, attempt.question.kind == "route"
-        self._storage = Storage(attempt, problem, "a path" if keeps_layers else "nothing", symmetric=not plain)
-        self.watched = [] if meets else self._storage.watched if is_route else problem.rules.faults
+        self.is_reversible = problem.rules.reversible
+        if from_both_ends:
+            self._watched: Sequence[Guard] = []
+        elif space.attempt.question.kind == "route":
+            self._watched = problem.goals_and_faults
+        else:
+            self._watched = problem.rules.faults
+        kernel_cache.load(space.attempt.budget, "disk")
         if saved:
             groups = [list(map(_symmetry, group)) for group in saved["groups"]]
-            self._open(saved["form"] == "dense", groups, saved["mirror"] and _symmetry(saved["mirror"]))
+            self._open(saved["form"] == "dense", groups, _symmetry(saved["mirror"]) if saved["mirror"] else None)
             if any(saved[key] != self._plan[key] for key in ("rules", "weights")):
                 raise UsageError("The folder's states are laid out in another way. Name a new or empty folder.")
             return
-        if self._storage.suits_bitmaps_on_disk():
+        if stores.suits_bitmaps_on_disk():
             with suppress(Outgrown):
-                self._open_afresh(Kind("dense"))
+                self._open_afresh(StoreForm("dense"))
                 return
-        self._open_afresh(Kind("sparse"))
+        self._open_afresh(StoreForm("sparse"))
 
-    def _open_afresh(self, kind: Kind) -> None:
-        problem, storage, swap = self._problem, self._storage, None
-        groups = [storage.group(kind, [problem.start])]
-        if self._meets and problem.goals:
-            if len(problem.goals) == 1:
-                swap = mirror(problem.rules, problem.start, problem.goals[0], self._attempt.budget.tick)
-            if not swap or not storage.takes(kind, swap):
-                swap, groups = None, [*groups, storage.group(kind, problem.goals)]
-        self._open(kind.name == "dense", groups, swap)
+    def _open_afresh(self, form: StoreForm) -> None:
+        stores, problem = self._stores, self._problem
+        stores.form = form
+        groups = [stores.group([problem.start])]
+        mirror = stores.mirror() if self._from_both_ends else None
+        if self._from_both_ends and not mirror:
+            groups.append(stores.group(problem.goals or []))
+        self._open(form.name == "dense", groups, mirror)
 
     def _open(self, is_dense: bool, groups: list[list[Symmetry]], swap: Symmetry | None) -> None:
         problem, rules, attempt = self._problem, self._problem.rules, self._attempt
         needs_python = attempt.question.kind == "route" and rules.goals is None
         test = partial(_is_goal, attempt.task.puzzle, rules.decode) if needs_python else None
-        self._setup = _Setup(rules, is_dense, groups, swap, self.watched, test)
+        self._setup = _Setup(rules, is_dense, groups, swap, self._watched, test)
         super().__init__(self._setup, attempt.budget)
         self.groups: Sequence[Sequence[Symmetry]] = groups
         self.seeds: Sequence[Sequence[Code]] = [[problem.start]]
@@ -127,7 +124,6 @@ class RuleModel(_Forms):
         self.mirror = swap
         self._plan: dict[str, Any] = {"form": "dense" if is_dense else "sparse", "groups": groups, "mirror": swap}
         self._plan |= {"rules": rules.fingerprint, "weights": Layout(rules).weights if is_dense else None}
-        attempt.explanation += problem.explanation
         attempt.explanation.append(f"Its layers on disk hold {'bitmaps' if is_dense else 'packed states'}.")
         if len(groups[0]) > 1:
             attempt.explanation.append(f"{len(groups[0])} symmetries keep the rules and the start.")

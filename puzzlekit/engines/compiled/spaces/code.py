@@ -221,7 +221,7 @@ class CodeSpace(Space):
         is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
         return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
 
-    def lower_bound(self, total: int) -> Any:
+    def lower_bound(self, total: int) -> float:
         exact = Fraction(units(total), self.scale)
         is_power_of_two = self.scale.bit_count() == 1
         if self._has_float_costs and not is_power_of_two:  # then each float may be a little below its fraction

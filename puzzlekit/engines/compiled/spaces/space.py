@@ -7,7 +7,7 @@ numbers of *units*. Where moves have no costs, a unit is one move.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import attrs
 
@@ -184,7 +184,7 @@ class Space(ABC):
         """The fewest units that are no less than the cost."""
         return int(min(cost, HOPELESS))
 
-    def lower_bound(self, total: int) -> Any:
+    def lower_bound(self, total: int) -> float:
         """A number that no solution of so many units costs less than."""
         return total
 
