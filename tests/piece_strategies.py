@@ -10,7 +10,10 @@ WRITINGS = ["paired", "flat", "stickers", "located"]
 
 
 def written(writing, turns, moves, start, goals):
-    """A state lists each slot's piece and twist. A move lists each slot's source and added twist."""
+    """Returns a puzzle whose pieces have `turns` orientations, with its states in one of the WRITINGS.
+
+    In the arguments, a state lists each slot's piece and twist, and a move lists each slot's source and added twist.
+    """
     count = len(start)
     slots, ways = range(count), range(turns)
     if writing == "paired":
@@ -59,13 +62,13 @@ def written(writing, turns, moves, start, goals):
     return finite(domains, moves, apply, encode(start), ends[0], is_goal)
 
 
-def undone(move, turns):
+def inverse_move(move, turns):
     return tuple(
         (to, -twist % turns) for _, to, twist in sorted((at, to, twist) for to, (at, twist) in enumerate(move))
     )
 
 
-def walked(random, state, moves, turns):
+def random_walk(random, state, moves, turns):
     for move in random.choices(moves, k=random.randint(0, 40)):
         state = tuple((state[at][0], (state[at][1] + twist) % turns) for at, twist in move)
     return state
@@ -73,7 +76,7 @@ def walked(random, state, moves, turns):
 
 @st.composite
 def turning_puzzles(draw):
-    """Cycles with twists; perhaps with all their rotations, which gives symmetry; perhaps one-way, or with twins."""
+    """Moves are cycles with twists. Some puzzles are symmetric, or have one-way moves or pieces that look alike."""
     random = draw(st.randoms(use_true_random=True))
     count, turns = random.choice([(6, 1), (5, 1), (4, 2), (3, 3), (4, 3)])
     moves, is_round = [], random.random() < 0.5
@@ -84,17 +87,19 @@ def turning_puzzles(draw):
             shifted = {(to + shift) % count: ((at + shift) % count, twist) for to, (at, twist) in arcs.items()}
             moves.append(tuple(shifted.get(to, (to, 0)) for to in range(count)))
     if random.random() < 0.6:
-        moves += [undone(move, turns) for move in moves]
+        moves += [inverse_move(move, turns) for move in moves]
     alike = random.choice([count, count, count, count - 2])
     goal = tuple((min(piece, alike), 0) for piece in range(count))
-    start = walked(random, goal, moves, turns) if random.random() < 0.8 else tuple(random.sample(goal, count))
-    goals = [goal, *[walked(random, goal, moves, turns)] * (random.random() < 0.2)]
+    start = random_walk(random, goal, moves, turns) if random.random() < 0.8 else tuple(random.sample(goal, count))
+    goals = [goal]
+    if random.random() < 0.2:
+        goals.append(random_walk(random, goal, moves, turns))
     return written(random.choice(WRITINGS), turns, sorted(set(moves)), start, goals)
 
 
 @st.composite
 def reversal_puzzles(draw):
-    """Some reversals, rotations or exchanges of blocks in a row, which may flip the pieces. All break few pairs."""
+    """Moves reverse, rotate or exchange blocks of a row, and may flip the pieces. Each parts only a few neighbours."""
     random = draw(st.randoms(use_true_random=True))
     count, turns = random.choice([(7, 1), (6, 1), (4, 2)])
     row, kind = [(at, 0) for at in range(count)], random.choice(["prefix", "prefix", "any", "ring", "blocks"])
@@ -106,13 +111,13 @@ def reversal_puzzles(draw):
         moves = [(*row[a:b], *row[:a], *row[b:]) for a, b in spans if a]
     moves = random.sample(moves, random.randint(min(len(moves), 3), min(len(moves), 8)))
     goal = tuple((min(piece, random.choice([9, 9, 9, 9, 2])), 0) for piece in random.sample(range(count), count))
-    goals = [goal, *[goal[::-1]] * (random.random() < 0.2)]
-    return written(random.choice(WRITINGS), turns, moves, walked(random, goal, moves, turns), goals)
+    goals = [goal, goal[::-1]] if random.random() < 0.2 else [goal]
+    return written(random.choice(WRITINGS), turns, moves, random_walk(random, goal, moves, turns), goals)
 
 
 @st.composite
 def sliding_puzzles(draw):
-    """On a ring with chords, perhaps symmetric or one-way; with one blank or two, twins, and goals for a few tiles."""
+    """Tiles slide on a ring with chords. Puzzles vary in symmetry, one-way arcs, blanks, equal tiles and goals."""
     random = draw(st.randoms(use_true_random=True))
     count = random.choice([7, 6, 6, 5])
     arcs = {(at, (at + 1) % count) for at in range(count)} | set(random.sample(list(permutations(range(count), 2)), 2))

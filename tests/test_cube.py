@@ -22,7 +22,7 @@ def test_stickers_are_in_kociembas_order():
 
 def test_the_pocket_cube_has_its_published_radii():
     found = [pk.explore(Cube(2, metric=metric), engine="compiled") for metric in ("half", "quarter")]
-    assert [(one.states, one.radius) for one in found] == [(3_674_160, 11), (3_674_160, 14)]
+    assert [(result.states, result.radius) for result in found] == [(3_674_160, 11), (3_674_160, 14)]
     assert pk.explore(Cube(2, faces="RU")).states == 29_160
 
 
@@ -75,12 +75,12 @@ def test_the_usual_notation_is_read(metric, text, verdict, length):
         ("n=4", "from 2 to 3"),
     ],
 )
-def test_what_is_no_cube_is_refused(cli, setting, message):
+def test_settings_that_describe_no_cube_are_refused(cli, setting, message):
     outcome = cli("distance cube", setting)
     assert (outcome.status, message in outcome.err) == (2, True)
 
 
-def test_an_installed_puzzle_of_that_name_keeps_it(cli, tmp_path, monkeypatch):
+def test_an_installed_puzzle_called_cube_wins_over_the_catalogues(cli, tmp_path, monkeypatch):
     (tmp_path / "my_cubes.py").write_text("from puzzlekit.puzzles import Hanoi\nclass Mine(Hanoi):\n  'My own.'")
     (info := tmp_path / "extra-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: extra\nVersion: 1\n")

@@ -15,18 +15,20 @@ import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.deepening import layout, library, search
+from puzzlekit.engines.compiled.deepening import layout, library, plans, search
 from puzzlekit.engines.compiled.packed_kernels import DEAD
-from puzzlekit.engines.structure.pieces.gaps import gaps_of
-from puzzlekit.engines.structure.pieces.pruning import pruning
+from puzzlekit.engines.compiled.patterns import collection
+from puzzlekit.engines.structure.pieces.gaps import gap_heuristic_of
+from puzzlekit.engines.structure.pieces.pruning import pruning_automaton
 from puzzlekit.engines.structure.pieces.reading import pieces_for
-from puzzlekit.engines.structure.pieces.views import views_of
+from puzzlekit.engines.structure.pieces.views import symmetries_of
+from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.puzzles import Cube, Pancake, Sliding
 
 from helpers import ROOT, at_least, pinned, played, reference
 
 
-def idle():
+def no_tick():
     pass
 
 
@@ -40,21 +42,24 @@ def pieces_of(puzzle):
 
 
 def walk(puzzle):
-    """Its pieces, and each state's true distance by their locations and pattern. The two must keep in step."""
+    """Returns the pieces, and the true distance of each reachable (locations, blank set).
+
+    On the way, it checks that the pieces have the same moves and goals as the puzzle.
+    """
     pieces, (graph, to_goal) = pieces_of(puzzle), reference(puzzle)
     assume(pieces and pieces.goals and len(graph) > 20)
-    problem = pk.engines.structure.problem.problem_for(Session(puzzle).job, puzzle.start)
-    codes, pending = {(pieces.start, pieces.first_pattern): problem.start}, [(pieces.start, pieces.first_pattern)]
-    for locations, pattern in pending:
-        code, afters = codes[locations, pattern], set()
-        for move in map(pieces.moves.__getitem__, pieces.leaving[pattern]):
+    problem = problem_for(Session(puzzle).job, puzzle.start)
+    codes, pending = {(pieces.start, pieces.start_blank_set): problem.start}, [(pieces.start, pieces.start_blank_set)]
+    for locations, blank_set in pending:
+        code, afters = codes[locations, blank_set], set()
+        for move in map(pieces.moves.__getitem__, pieces.moves_from[blank_set]):
             afters.add(problem.rules.decode(after := move.fire(code)))
             if (node := (locations.translate(move.image), move.after)) not in codes:
                 pending.append(node)
             assert codes.setdefault(node, after) == after
         state = problem.rules.decode(code)
         assert afters | {state} == {state, *graph[state]}
-        assert pieces.is_goal(locations, pattern) == puzzle.is_goal(state)
+        assert pieces.is_goal(locations, blank_set) == puzzle.is_goal(state)
     return pieces, {node: to_goal.get(problem.rules.decode(code)) for node, code in codes.items()}
 
 
@@ -63,12 +68,14 @@ def walk(puzzle):
 @given(piece_puzzles, st.sampled_from([30, 200, 2000, 10**6]))
 def test_tables_never_overestimate_and_whole_ones_are_exact(puzzle, size):
     (pieces, distances), budget = walk(puzzle), Budget()
-    made = library.library_for(pieces, budget)
-    with patch.object(pk.engines.compiled.deepening.plans, "FIRST_ENTRIES", 1):
-        made.prepare(size, budget)
-    is_whole = [len(group) for group in made.readings.groups] == [len(pieces.start)]
+    library.forget()
+    with patch.object(plans, "FREE_ENTRIES", 1):
+        guidance = library.guidance_for(pieces, budget)
+    guidance.build_ahead(size, budget)
+    lookups = guidance.lookups(budget)
+    is_whole = [len(database.spec.members) for database in lookups.databases] == [len(pieces.start)]
     for node, distance in islice(distances.items(), 0, None, 1 + len(distances) // 60):
-        root = made.readings.root(*node)
+        root = lookups.root(*node)
         assert distance is None or root.estimate <= distance
         assert not is_whole or root.estimate == (DEAD if distance is None else distance)
 
@@ -78,8 +85,8 @@ def test_tables_never_overestimate_and_whole_ones_are_exact(puzzle, size):
 @given(reversal_puzzles())
 def test_gaps_never_overestimate(puzzle):
     pieces, distances = walk(puzzle)
-    with patch("puzzlekit.engines.structure.pieces.gaps._LEAST_REACH", 1):
-        assume(gaps := gaps_of(pieces, idle))
+    with patch("puzzlekit.engines.structure.pieces.gaps._LEAST_USEFUL_ESTIMATE", 1):
+        assume(gaps := gap_heuristic_of(pieces, no_tick))
     estimates = {node: gaps.estimate(pieces, node[0]) for node in distances}
     assert all(estimates[node] <= distance for node, distance in distances.items())
 
@@ -88,13 +95,16 @@ def test_gaps_never_overestimate(puzzle):
 @at_least(12)
 @settings(max_examples=50)
 @given(turning_puzzles() | sliding_puzzles())
-def test_mirror_images_and_inverses_are_as_far_from_the_goal(puzzle):
+def test_symmetric_and_dual_states_are_as_far_from_the_goal(puzzle):
     pieces, distances = walk(puzzle)
-    views, by_locations = views_of(pieces, idle), {node[0]: d for node, d in distances.items() if d is not None}
-    assume(by_locations and (views.inverse or len(views.mirrors) > 1))
+    symmetries, by_locations = (
+        symmetries_of(pieces, no_tick),
+        {node[0]: d for node, d in distances.items() if d is not None},
+    )
+    assume(by_locations and (symmetries.dual or len(symmetries.geometric) > 1))
     for locations, distance in islice(by_locations.items(), 200):
-        images = [bytes(image[locations[source]] for source, image in view) for view in views.mirrors]
-        images += [views.inverse(locations)] if views.inverse else []
+        images = [bytes(image[locations[source]] for source, image in symmetry) for symmetry in symmetries.geometric]
+        images += [symmetries.dual(locations)] if symmetries.dual else []
         assert {by_locations.get(image, distance) for image in images} == {distance}
         assert pieces.slides or set(images) <= set(by_locations)
 
@@ -107,7 +117,7 @@ def test_pruning_leaves_a_shortest_path_to_every_state(puzzle, sequences):
 
     def depths(arcs):
         found, seen, depth = {}, set(), 0
-        layer = {(pieces.start, pieces.first_pattern)}
+        layer = {(pieces.start, pieces.start_blank_set)}
         while layer:
             seen |= layer
             found = {locations: depth for locations, _ in layer} | found
@@ -118,12 +128,12 @@ def test_pruning_leaves_a_shortest_path_to_every_state(puzzle, sequences):
         return found
 
     free = ()
-    free = depths([[(move, pieces.moves[move].after) for move in moves] for moves in pieces.leaving])
-    assert depths(pruning(pieces, sequences, idle).arcs) == free
+    free = depths([[(move, pieces.moves[move].after) for move in moves] for moves in pieces.moves_from])
+    assert depths(pruning_automaton(pieces, sequences, no_tick).arcs) == free
 
 
 def test_pruning_leaves_the_cubes_canonical_sequences():  # Korf (1997) has 18, 243, 3240, 43254
-    arcs, counts, totals = pruning(pieces_of(Cube()), 4000, idle).arcs, Counter({0: 1}), []
+    arcs, counts, totals = pruning_automaton(pieces_of(Cube()), 4000, no_tick).arcs, Counter({0: 1}), []
     for _ in range(4):
         counts = sum((Counter({to: count}) for state, count in counts.items() for _, to in arcs[state]), Counter())
         totals.append(counts.total())
@@ -132,15 +142,15 @@ def test_pruning_leaves_the_cubes_canonical_sequences():  # Korf (1997) has 18, 
 
 @contextmanager
 def eager(batch):
-    """Small puzzles then meet all that large ones do: tables that grow, threads, and pauses."""
-    plans = pk.engines.compiled.deepening.plans
+    """Lowers the thresholds, so that small puzzles also get growing databases, threads and pauses."""
     library.forget()
     with (
-        patch.multiple(library, LEAST_WORK=0, FIRST_ENTRIES=8, FIRST_SEQUENCES=20, _SEQUENCE=0.5),
-        patch.multiple(plans, FIRST_ENTRIES=8, _TABLE=50, _SHAPE=0.1),
-        patch.multiple(search, _SHARED_FROM=0, _TICKETS=3, _QUOTA=300),
+        patch.multiple(collection, LEAST_WORK=0, FREE_ENTRIES=8),
+        patch.multiple(library, _FIRST_SEQUENCES=20, _SEQUENCE_COST=0.5),
+        patch.multiple(plans, FREE_ENTRIES=8, _DATABASE_COST=50, _SHAPE_GRAPH_COST=0.1),
+        patch.multiple(search, _PARALLEL_FROM=0, _SUBTREES_A_THREAD=3, _QUOTA=300),
         patch.object(layout, "_BATCH", batch),
-        patch("puzzlekit.engines.structure.pieces.gaps._LEAST_REACH", 2),
+        patch("puzzlekit.engines.structure.pieces.gaps._LEAST_USEFUL_ESTIMATE", 2),
     ):
         yield
     library.forget()
@@ -189,8 +199,13 @@ def test_each_model_of_the_pocket_cube_is_explored_in_two_bits(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_each_model_of_the_cube_has_its_pieces_and_symmetries(name):
     pieces = pieces_of(zoo(f"{name} n=3"))
-    views = views_of(pieces, idle)
-    assert (len(pieces.start), len(pieces.slots), len(views.mirrors), bool(views.inverse)) == (20, 48, 48, True)
+    symmetries = symmetries_of(pieces, no_tick)
+    assert (len(pieces.start), len(pieces.slots), len(symmetries.geometric), bool(symmetries.dual)) == (
+        20,
+        48,
+        48,
+        True,
+    )
 
 
 def test_the_cube_agrees_with_a_search_from_both_ends():
@@ -210,7 +225,7 @@ def test_pancakes_get_the_gap_heuristic_unasked(n, minimum):
 
 def test_the_gaps_of_pancakes_are_helmerts():
     pieces = pieces_of(Pancake(start="3 2 5 1 6 4"))
-    assert gaps_of(pieces, idle).estimate(pieces, pieces.start) == 5
+    assert gap_heuristic_of(pieces, no_tick).estimate(pieces, pieces.start) == 5
 
 
 def test_korfs_fifteen_puzzles():

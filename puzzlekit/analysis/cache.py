@@ -1,4 +1,4 @@
-"""`cache`: the pattern databases that are kept on the disk."""
+"""`cache`: lists and prunes the stored pattern databases, and builds a puzzle's databases ahead of its searches."""
 
 import sys
 from datetime import datetime
@@ -13,7 +13,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Cache
 from puzzlekit.model.text import counted
 
-_LIBRARY = "puzzlekit.engines.compiled.deepening.library"
+_GUIDANCE_MODULE = "puzzlekit.engines.compiled.deepening.library"
 
 
 @lists_options
@@ -27,9 +27,9 @@ def cache(
     """Lists the stored pattern databases, after pruning them or building a puzzle's ahead of its searches.
 
     Args:
-        puzzle: the one to build for. Its tables serve every start with the same goal.
+        puzzle: the puzzle to build for. Its tables serve every start with the same goal.
         build: the most bytes that its tables may take, such as "1G".
-        prune: the bytes to keep, or 0. Those that have gone unused for longest are deleted, and memory is freed.
+        prune: the bytes to keep, or 0. The least recently used files are deleted, and tables in memory are freed.
 
     Returns:
         A `Cache`. If the tables were not stored, its `built` is None and its `notes` say why.
@@ -44,30 +44,32 @@ def cache(
     """
     if (puzzle is None) != (build is None):
         raise UsageError("To build tables, give both a puzzle and a size, as in: cache sliding n=4 --build 1G.")
-    limit, deleted, fields = pattern_files.size_limit(), list[pattern_files.Stored](), dict[str, Any]()
+    limit = pattern_files.size_limit()
+    deleted = []
     if prune is not None:
         deleted = pattern_files.prune(pattern_files.parse_size(prune, "The size to keep"))
-        if _LIBRARY in sys.modules:
-            sys.modules[_LIBRARY].forget()
+        if _GUIDANCE_MODULE in sys.modules:  # otherwise no tables are in memory, and the import would be slow
+            sys.modules[_GUIDANCE_MODULE].forget()
+    build_fields = {}
     if puzzle is not None and build is not None:
-        fields = _build(Session(puzzle, **options), parse_bytes(build, "The size to build"))
+        build_fields = _build(Session(puzzle, **options), parse_bytes(build, "The size to build"))
     return Cache(
         folder=str(pattern_files.folder()),
-        files=list(map(_row, pattern_files.stored())),
+        files=list(map(_row, pattern_files.list_files())),
         deleted=list(map(_row, deleted)),
         size_limit=limit,
-        **fields,
+        **build_fields,
     )
 
 
-def _row(stored: pattern_files.Stored) -> dict[str, Any]:
-    used = datetime.fromtimestamp(stored.used).isoformat(" ", "minutes")
-    return {"name": stored.path.name, "bytes": stored.size, "used": used}
+def _row(file: pattern_files.DatabaseFile) -> dict[str, Any]:
+    used = datetime.fromtimestamp(file.last_used).isoformat(" ", "minutes")
+    return {"name": file.path.name, "bytes": file.size, "used": used}
 
 
 def _build(session: Session, most_bytes: int) -> dict[str, Any]:
-    from puzzlekit.engines.compiled.deepening.library import library_for
-    from puzzlekit.engines.compiled.deepening.table import Table
+    """Builds the tables, and returns the fields of the result that report on them."""
+    from puzzlekit.engines.compiled.deepening.library import guidance_for
     from puzzlekit.engines.structure.pieces.reading import pieces_for
 
     with session.limited():
@@ -79,11 +81,12 @@ def _build(session: Session, most_bytes: int) -> dict[str, Any]:
             raise EngineDeclined(
                 f"No tables can be built ahead for {session.task.name}: its moves do not simply slide or turn pieces."
             )
-        library = library_for(pieces, session.budget)
-        library.prepare(most_bytes, session.budget)
-    readings = library.readings
-    large = [table for table in readings.tables if table.entries >= pattern_files.LEAST_STORED]
-    missing = [table for table in large if not Table.mapped(table.path, table.entries)]
+        guidance = guidance_for(pieces, session.budget)
+        guidance.build_ahead(most_bytes, session.budget)
+        lookups = guidance.lookups(session.budget)
+    large = [database for database in lookups.databases if database.spec.is_stored]
+    missing = [database for database in large if not database.is_on_disk]
+    built = None
     if not large:
         session.job.note(
             f"Nothing was stored: no table within {most_bytes:,} bytes has {pattern_files.LEAST_STORED:,} entries, "
@@ -94,5 +97,6 @@ def _build(session: Session, most_bytes: int) -> dict[str, Any]:
             f"{len(missing)} of {counted(len(large), 'table')} could not be stored in {pattern_files.folder()}. "
             "Check the disk, PUZZLEKIT_CACHE and PUZZLEKIT_CACHE_LIMIT."
         )
-    built = f"{readings} ({readings.size:,} bytes)" if large and not missing else None
+    else:
+        built = f"{guidance.describe(lookups)} ({guidance.collection.current.entries:,} bytes)"
     return {"built": built, **session.work(searched=False)}

@@ -1,4 +1,8 @@
-"""Files that can always be made again: sealed with a hash, written atomically, and ignored when damaged."""
+"""The user's cache folder, for files that can always be made again, such as compiled kernels.
+
+Files are written atomically, and a failure to write is ignored. `write` puts a hash before the data, and `read` treats
+a file that does not match its hash as missing. Pattern databases have their own format, so that they can be mapped.
+"""
 
 import os
 from contextlib import suppress
@@ -8,45 +12,38 @@ from pathlib import Path
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 
-SEAL_BYTES = 32
+_HASH_BYTES = 32
 
 
 def folder() -> Path:
-    if own := os.environ.get("PUZZLEKIT_CACHE"):
-        return Path(own)
+    if chosen := os.environ.get("PUZZLEKIT_CACHE"):
+        return Path(chosen)
     from platformdirs import user_cache_path
 
     return user_cache_path("puzzlekit", appauthor=False)
 
 
-def seal(path: Path, data: bytes | memoryview) -> bytes:
-    """It covers the name too, so that one file cannot pass for another."""
-    digest = sha256(path.name.encode())
-    digest.update(data)
-    return digest.digest()
+def _hash(path: Path, data: bytes) -> bytes:
+    """The hash covers the file's name too, so that one file cannot pass for another."""
+    return sha256(path.name.encode() + data).digest()
 
 
-def read_into(path: Path, buffer: memoryview) -> bool:
-    """Whether the file was there, whole, and exactly filled the buffer."""
-    with suppress(OSError), path.open("rb") as file:
-        stored = file.read(SEAL_BYTES)
-        return file.readinto(buffer) == len(buffer) and not file.read(1) and stored == seal(path, buffer)
-    return False
+def read(path: Path) -> bytes | None:
+    """Returns the data that `write` stored, or None if the file is missing or damaged."""
+    try:
+        contents = path.read_bytes()
+    except OSError:
+        return None
+    stored_hash, data = contents[:_HASH_BYTES], contents[_HASH_BYTES:]
+    return data if stored_hash == _hash(path, data) else None
 
 
-def read(path: Path) -> bytearray | None:
-    with suppress(OSError):
-        data = bytearray(max(path.stat().st_size - SEAL_BYTES, 0))
-        return data if read_into(path, memoryview(data)) else None
-    return None
-
-
-def write(path: Path, data: bytes | memoryview) -> None:
-    write_parts(path, seal(path, data), data)
+def write(path: Path, data: bytes) -> None:
+    write_parts(path, _hash(path, data), data)
 
 
 def write_parts(path: Path, *parts: bytes | memoryview) -> None:
-    """If that can be done."""
+    """Writes the parts end to end, with no hash. Does nothing if the file cannot be written."""
     with suppress(OSError, UsageError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, *parts)

@@ -1,4 +1,8 @@
-"""Lays out the ranks of a group of pieces for the kernels."""
+"""Builds the tables with which kernels rank a group of pieces, and ranks arrays of states with numpy.
+
+`piece_kernels` defines the rank of pieces that turn. Pieces that slide are ranked by their set of slots and their
+*order*: the sequence in which they occupy those slots. A piece's *position* is its place in that sequence.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -6,53 +10,66 @@ from math import factorial, prod
 
 import numpy as np
 
-from puzzlekit.engines.compiled.piece_kernels import Ranks
+from puzzlekit.engines.compiled.piece_kernels import PieceRanking
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, zeros
 from puzzlekit.engines.structure.pieces.groups import Group, radices
-from puzzlekit.engines.structure.pieces.model import IDENTITY, Goal, Pieces
-from puzzlekit.engines.structure.pieces.views import View
+from puzzlekit.engines.structure.pieces.model import IDENTITY, PieceGoal, Pieces
+from puzzlekit.engines.structure.pieces.views import PieceSymmetry
 
 
-def own_slots(pieces: Pieces, group: Group) -> dict[int, int]:
-    """Numbers for the slots that the group can be in. Those of one piece are consecutive."""
+def slot_numbers(pieces: Pieces, group: Group) -> dict[int, int]:
+    """Numbers the slots that the group can occupy, so that the slots of each piece are consecutive."""
     slots = dict.fromkeys(slot for piece in group for slot in pieces.slots_of(piece))
     return {slot: number for number, slot in enumerate(slots)}
 
 
-def codes_of(pieces: Pieces, group: Group, view: View | None = None) -> Array:
-    """For pieces that turn: a row for each."""
-    codes, numbers = np.zeros((len(group), len(pieces.slots) + 2), np.int64), own_slots(pieces, group)
+def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = None) -> Array:
+    """Returns the group's rows of `PieceRanking.terms`. Given a symmetry, they rank a state's image under it."""
+    terms = np.zeros((len(group), len(pieces.slots) + 2), np.int64)
+    numbers = slot_numbers(pieces, group)
     sizes = radices(pieces, group)
-    for place, (piece, row) in enumerate(zip(group, codes, strict=True)):
+    for position, (piece, row) in enumerate(zip(group, terms, strict=True)):
         orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
-        stride, turns = prod(sizes[place + 1 :]), len(orbit) // len(slots)
-        elsewhere = sum(pieces.slots_of(earlier) != slots for earlier in group[:place])  # all in lower slots
-        row[:2] = piece, stride * turns
-        row[2:][orbit] = [stride * (k + turns * elsewhere) << 6 | numbers[slots[k // turns]] for k in range(len(orbit))]
-        if view:
-            source, image = view[piece]
-            row[0], row[2:] = source, row[2:][list(image[: len(pieces.slots)])]
-    return codes
+        stride = prod(sizes[position + 1 :])
+        orientations = len(orbit) // len(slots)
+        weight = stride * orientations
+        # Earlier pieces of other orbits are always in lower slots, so the weights that they take off are added back.
+        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:position])
+        row[:2] = piece, weight
+        row[2:][orbit] = [
+            (stride * digit + weight * in_other_orbits) << 6 | numbers[slots[digit // orientations]]
+            for digit in range(len(orbit))
+        ]
+        if symmetry:
+            row[0] = symmetry[piece].source
+            row[2:] = row[2:][list(symmetry[piece].image[: len(pieces.slots)])]
+    return terms
 
 
-def ranks_for(pieces: Pieces, codes: Sequence[Array], images: Iterable[bytes]) -> Ranks:
-    count = len(pieces.slots)
-    rows = np.frombuffer(b"".join(image[:count] for image in (*images, IDENTITY)), np.uint8)
-    return Ranks(aligned(np.concatenate(codes) if codes else [], np.int64), aligned(rows, np.uint8), count)
+def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[bytes]) -> PieceRanking:
+    """Joins the terms of several groups, and the images of some moves, for the kernels."""
+    location_count = len(pieces.slots)
+    rows = b"".join(image[:location_count] for image in (*images, IDENTITY))
+    return PieceRanking(
+        terms=aligned(np.concatenate(terms) if terms else [], np.int64),
+        images=aligned(np.frombuffer(rows, np.uint8), np.uint8),
+        location_count=location_count,
+    )
 
 
-def ranks_of(codes: Array, states: Array) -> Array:
-    """The plain twin of the kernels' `rank`. A state here has the locations of the group's pieces alone."""
-    own = [row[2:][locations] for row, locations in zip(codes, states.T, strict=True)]
+def ranks_of(terms: Array, states: Array) -> Array:
+    """Does what the kernels' `rank` does, for many states. Each row has the locations of the group's pieces only."""
+    by_piece = [row[2:][locations] for row, locations in zip(terms, states.T, strict=True)]
     ranks = np.zeros(len(states), np.int64)
-    for place, code in enumerate(own):
-        ranks += (code >> 6) - codes[place, 1] * sum(earlier & 63 < code & 63 for earlier in own[:place])
+    for position, packed in enumerate(by_piece):
+        in_lower_slots = sum((earlier & 63) < (packed & 63) for earlier in by_piece[:position])
+        ranks += (packed >> 6) - terms[position, 1] * in_lower_slots
     return ranks
 
 
 def order_ranks(slots: Array) -> Array:
-    """For pieces that slide: the rank of their order, for each row of their slots."""
+    """Returns the rank of the order of some sliding pieces, for each row of their slots."""
     ranks = np.zeros(len(slots), np.int64)
     for later in range(slots.shape[1]):
         for earlier in range(later):
@@ -62,35 +79,46 @@ def order_ranks(slots: Array) -> Array:
 
 @cache
 def reorderings(size: int) -> Array:
-    """At [a, b, order]: the order after the piece that is a-th from the left has gone to be b-th."""
-    places = np.zeros((1, 0), np.int8)  # of each piece from the left, by rank
+    """Returns a flat table of shape (8, 8, size!) of the ranks of orders.
+
+    At [old, new, order] is the order that results when the piece at position `old` moves to position `new`.
+    """
+    positions = np.zeros((1, 0), np.int8)  # of each piece, for each order by rank
     for count in range(size):
-        places = np.vstack(
-            [np.column_stack([places + (places >= k), np.full(len(places), k, np.int8)]) for k in range(count + 1)]
-        )
-    pieces, ranks = np.argsort(places, axis=1), np.arange(len(places))
-    # When two neighbours swap, only the digit of the later piece changes.
-    weights, left, right = np.array([factorial(k) for k in range(size)]), pieces.T[:-1], pieces.T[1:]
+        extended = [
+            np.column_stack([positions + (positions >= last), np.full(len(positions), last, np.int8)])
+            for last in range(count + 1)
+        ]
+        positions = np.vstack(extended)
+    pieces = np.argsort(positions, axis=1)
+    ranks = np.arange(len(positions))
+
+    # When the pieces at two adjacent positions swap, only the digit of the higher-numbered piece changes.
+    weights = np.array([factorial(piece) for piece in range(size)])
+    left, right = pieces.T[:-1], pieces.T[1:]
     swaps = ranks + np.where(left > right, weights[left], -weights[right])
-    table = zeros(64 * len(ranks), np.uint32).reshape(8, 8, len(ranks))
-    for a in range(size):
-        table[a, a] = ranks
-        for b in range(a + 1, size):
-            table[a, b] = swaps[b - 1][table[a, b - 1]]
-        for b in reversed(range(a)):
-            table[a, b] = swaps[b][table[a, b + 1]]
+    table = zeros(8 * 8 * len(ranks), np.uint32).reshape(8, 8, len(ranks))
+    for old in range(size):
+        table[old, old] = ranks
+        for new in range(old + 1, size):
+            table[old, new] = swaps[new - 1][table[old, new - 1]]
+        for new in reversed(range(old)):
+            table[old, new] = swaps[new][table[old, new + 1]]
     return table.ravel()
 
 
-def goal_states(pieces: Pieces, group: Group, goal: Goal) -> Array:
-    """Each way in which the group's pieces can lie in this goal."""
-    states, slots = np.zeros((1, 0), np.uint8), np.array(pieces.slots, np.uint8)
+def goal_states(pieces: Pieces, group: Group, goal: PieceGoal) -> Array:
+    """Returns a row of locations for each way in which the group's pieces can meet this goal."""
+    states = np.zeros((1, 0), np.uint8)
+    slots = np.array(pieces.slots, np.uint8)
     for piece in group:
         allowed = np.array([at for at in pieces.orbits[piece] if goal.allowed[piece] >> at & 1], np.uint8)
-        earlier, own = np.repeat(states, len(allowed), axis=0), np.tile(allowed, len(states))
-        states = np.column_stack([earlier, own])[(slots[earlier] != slots[own][:, None]).all(axis=1)]
+        earlier, added = np.repeat(states, len(allowed), axis=0), np.tile(allowed, len(states))
+        has_own_slot = (slots[earlier] != slots[added][:, None]).all(axis=1)
+        states = np.column_stack([earlier, added])[has_own_slot]
     return states
 
 
-def mark(words: Array, at: Array, bits: Array) -> None:
-    np.bitwise_or.at(words, at, np.uint64(1) << (bits & 63).astype(np.uint64))
+def set_bits(words: Array, indices: Array, bits: Array) -> None:
+    """Sets one bit in the word at each index. Bit numbers are taken modulo 64."""
+    np.bitwise_or.at(words, indices, np.uint64(1) << (bits & 63).astype(np.uint64))

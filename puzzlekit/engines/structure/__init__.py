@@ -1,1 +1,1 @@
-"""What can be read off the rules alone: symmetries, conserved tokens and abstractions."""
+"""Structure that can be derived from a rule set alone: symmetries, conserved tokens, abstractions and pieces."""

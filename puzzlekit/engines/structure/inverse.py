@@ -1,6 +1,6 @@
-"""The same puzzle written inversely: which token is in each place, for where each token is.
+"""Rewrites rules whose states say where each token is, so that the states say which token is in each place.
 
-Pattern databases add up only where a move shifts one token, and that may show in one of the two forms alone.
+Pattern databases add up only where a move shifts one token, and that may be apparent in just one of the two forms.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import attrs
 from puzzlekit.engines.structure.tokens import Tokens
 from puzzlekit.model.rules import Code, Guard, Rule, RuleSet, constant, members, merged, split
 
-_MOST_CONDITIONS = 200_000
+_MOST_CONDITIONS = 200_000  # in the guards of the new rules
 
 
 def _inverse(code: Sequence[int]) -> Code:
@@ -18,8 +18,12 @@ def _inverse(code: Sequence[int]) -> Code:
 
 
 def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
-    """For the states that are permutations. None unless each move is a swap, and the rules stay few."""
-    size, sizes = len(rules.sizes), rules.sizes
+    """Returns the rules for the inverse permutations of the states.
+
+    Returns None unless the states are permutations, every move is a swap, and the new rules are few enough.
+    """
+    sizes = rules.sizes
+    size = len(sizes)
     if tokens.counts != (1,) * size or any(len(shuffle.sources) != 2 for shuffle in tokens.shuffles):
         return None
     if rules.goals is None or size**2 * len(tokens.shuffles) > 10 * _MOST_CONDITIONS:
@@ -27,13 +31,21 @@ def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
     everything = (1 << size) - 1
 
     def inverse_guard(guard: Guard) -> Guard | None:
+        """Returns None if no state can meet the guard."""
         places: Guard = {}
         for token, mask in guard.items():
-            for place in members(mask if mask.bit_count() == 1 else everything & ~mask):
-                places[place] = places.get(place, everything) & (1 << token if mask >> place & 1 else ~(1 << token))
+            if mask.bit_count() == 1:
+                constrained, tokens_there = mask, 1 << token
+            else:
+                constrained, tokens_there = everything & ~mask, ~(1 << token)
+            for place in members(constrained):
+                places[place] = places.get(place, everything) & tokens_there
         return places if all(places.values()) else None
 
-    swaps: dict[tuple[int, ...], dict[object, Rule]] = {}
+    def inverse_guards(guards: Sequence[Guard]) -> list[Guard]:
+        return [guard for guard in map(inverse_guard, guards) if guard is not None]
+
+    swaps: dict[tuple[int, ...], dict[object, Rule]] = {}  # the distinct rules for each pair of places
     for shuffle in tokens.shuffles:
         for case in split(shuffle.rule(sizes), shuffle.sources, sizes):
             if case.effects and (guard := inverse_guard(case.guard)):
@@ -41,18 +53,16 @@ def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
                 swaps.setdefault(tuple(effect.target for effect in rule.effects), {})[rule.key()] = rule
         if size * sum(map(len, swaps.values())) > _MOST_CONDITIONS:
             return None
-    joined: list[Rule] = []
-    for group in (list(group.values()) for group in swaps.values()):
-        disjoint = all(len(rule.guard) == 2 for rule in group)
-        joined += merged(group, sizes) if disjoint else group
-    goals, faults = (
-        [g for guard in part if (g := inverse_guard(guard)) is not None] for part in (rules.goals, rules.faults)
-    )
+    new_rules: list[Rule] = []
+    for distinct in swaps.values():
+        cases = list(distinct.values())
+        are_disjoint = all(len(rule.guard) == 2 for rule in cases)
+        new_rules += merged(cases, sizes) if are_disjoint else cases
     return attrs.evolve(
         rules,
-        rules=joined,
-        goals=goals,
-        faults=faults,
+        rules=new_rules,
+        goals=inverse_guards(rules.goals),
+        faults=inverse_guards(rules.faults),
         encode=lambda state: _inverse(rules.encode(state)),
         decode=lambda code: rules.decode(_inverse(code)),
     )

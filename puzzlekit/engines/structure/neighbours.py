@@ -1,14 +1,16 @@
-"""Splits items into groups that each fit a table."""
+"""Splits items, such as tokens or pieces, into groups that are each small enough for a pattern database."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
 from puzzlekit.model.rules import mask_of
 
+_RESTARTS = 8
 
-def packed(parts: list[list[int]], fits: Callable[[list[int]], bool]) -> Iterator[list[int]]:
-    """Runs of parts, each as long as fits. A part that does not fit alone is left out."""
+
+def greedy_groups(parts: list[list[int]], fits: Callable[[list[int]], bool]) -> Iterator[list[int]]:
+    """Joins consecutive parts into groups, each as long as fits. A part that does not fit by itself is left out."""
     group: list[int] = []
     for part in filter(fits, parts):
         if not fits(group + part):
@@ -19,33 +21,44 @@ def packed(parts: list[list[int]], fits: Callable[[list[int]], bool]) -> Iterato
         yield group
 
 
-def close_groups(
-    order: list[int],
-    near: Sequence[int],
+def clustered_groups(
+    items: list[int],
+    neighbours: Sequence[int],
     weights: Sequence[int],
     fits: Callable[[list[int]], bool],
     tick: Callable[[], None],
 ) -> list[list[int]]:
-    """With many neighbours in the same group. `near` has a mask for each item, and those of one weight may swap."""
+    """Returns groups that keep as many neighbours together as hill climbing with restarts can manage.
 
-    def bonds(*groups: list[int]) -> int:
-        return sum((near[item] & mask).bit_count() for g in groups for mask in [mask_of(g)] for item in g)
+    `neighbours` has a mask of items for each item. Only items of equal weight are swapped, so that groups still fit.
+    """
 
-    def improved(order: Sequence[int]) -> list[list[int]]:
-        groups, better = list(packed([[item] for item in order], fits)), True
-        while better:
-            better = False
-            for one, other in combinations(groups, 2):
+    def score(*groups: list[int]) -> int:
+        total = 0
+        for group in groups:
+            mask = mask_of(group)
+            total += sum((neighbours[item] & mask).bit_count() for item in group)
+        return total
+
+    def climb(order: Sequence[int]) -> list[list[int]]:
+        groups = list(greedy_groups([[item] for item in order], fits))
+        has_improved = True
+        while has_improved:
+            has_improved = False
+            for first, second in combinations(groups, 2):
                 tick()
-                best = bonds(one, other)
-                for i, j in ((i, j) for i in range(len(one)) for j in range(len(other))):
-                    one[i], other[j] = other[j], one[i]
-                    if weights[one[i]] == weights[other[j]] and (score := bonds(one, other)) > best:
-                        best, better = score, True
+                best = score(first, second)
+                for i, j in product(range(len(first)), range(len(second))):
+                    if weights[first[i]] != weights[second[j]]:
+                        continue
+                    first[i], second[j] = second[j], first[i]
+                    if (swapped := score(first, second)) > best:
+                        best, has_improved = swapped, True
                     else:
-                        one[i], other[j] = other[j], one[i]
+                        first[i], second[j] = second[j], first[i]
         return groups
 
     random = Random(0)
-    tries = [improved(order), *(improved(random.sample(order, len(order))) for _ in range(8))]
-    return list(map(sorted, max(tries, key=lambda groups: bonds(*groups))))
+    orders = [items, *(random.sample(items, len(items)) for _ in range(_RESTARTS))]
+    best_groups = max(map(climb, orders), key=lambda groups: score(*groups))
+    return [sorted(group) for group in best_groups]

@@ -1,4 +1,4 @@
-"""Which values each variable can ever have."""
+"""Over-approximates the values that each variable can reach from a start."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,18 @@ from puzzlekit.model.rules import CONSTANT, Code, RuleSet, mask_of, members
 
 
 def possible_values(rules: RuleSet, start: Code, tick: Callable[[], None]) -> list[int]:
-    """A mask for each variable, with at least its reachable values: as if no move ever took a value away."""
-    possible, before = [1 << value for value in start], None
+    """Returns a mask for each variable that includes every value it can reach.
+
+    This is the delete relaxation of planning: rules are applied as if a variable kept all the values that it has had.
+    """
+    possible = [1 << value for value in start]
+    before = None
     while possible != before:
         before = possible.copy()
         for guard, effects in rules.rules:
             tick()
             if all(possible[variable] & mask for variable, mask in guard.items()):
                 for target, source, table in effects:
-                    olds = [0] if source == CONSTANT else members(possible[source] & guard.get(source, -1))
-                    possible[target] |= mask_of(table[old] for old in olds)
+                    source_values = [0] if source == CONSTANT else members(possible[source] & guard.get(source, -1))
+                    possible[target] |= mask_of(table[value] for value in source_values)
     return possible

@@ -1,4 +1,8 @@
-"""Puzzles whose moves only rearrange values, as with tiles, pancakes and balls. Their values are *tokens*."""
+"""Recognises rules whose moves only rearrange values, as with tiles, pancakes and balls.
+
+The values of such a puzzle are its *tokens*, and its variables are the places that hold them. Every reachable state is
+an *arrangement* of the start's tokens.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,46 +21,57 @@ class Shuffle(NamedTuple):
     sources: dict[int, int]
 
     def moved(self, blanks: set[int]) -> list[int]:
-        """The variables whose tokens it takes, other than blanks."""
-        return [v for v in self.sources if self.guard.get(v) not in [1 << blank for blank in blanks]]
+        """Returns the variables whose tokens the rule moves, except those that its guard requires to be blank."""
+        blank_masks = [1 << blank for blank in blanks]
+        return [variable for variable in self.sources if self.guard.get(variable) not in blank_masks]
 
     def fire(self, code: Code) -> Code:
         return tuple([code[self.sources.get(variable, variable)] for variable in range(len(code))])
 
     def rule(self, sizes: Sequence[int]) -> Rule:
-        same = tuple(range(sizes[0]))
-        return simplified(self.guard, [Effect(target, source, same) for target, source in self.sources.items()], sizes)
+        unchanged = tuple(range(sizes[0]))
+        return simplified(
+            self.guard, [Effect(target, source, unchanged) for target, source in self.sources.items()], sizes
+        )
 
 
 class Tokens(NamedTuple):
+    """The tokens of a puzzle, and its rules as permutations of them."""
+
     counts: tuple[int, ...]  # of each value, in every reachable state
     shuffles: list[Shuffle]
 
     @property
     def blanks(self) -> set[int]:
-        """The tokens that every move names and moves, such as the blank."""
-        named = ({shuffle.guard.get(variable, 0) for variable in shuffle.sources} for shuffle in self.shuffles)
-        common = set.intersection(*named) if self.shuffles else set()
+        """The tokens that every rule both tests for and moves, such as the blank of a tile puzzle."""
+        tested_masks = ({shuffle.guard.get(variable, 0) for variable in shuffle.sources} for shuffle in self.shuffles)
+        common = set.intersection(*tested_masks) if self.shuffles else set()
         return {mask.bit_length() - 1 for mask in common if mask.bit_count() == 1}
 
     @property
     def one_at_a_time(self) -> bool:
-        """Whether no move takes more than one token, other than blanks."""
+        """Whether every move shifts at most one token, not counting blanks."""
         blanks = self.blanks
         return all(len(shuffle.moved(blanks)) <= 1 for shuffle in self.shuffles)
 
 
 def arrangements(counts: Sequence[int]) -> int:
+    """Returns the number of distinct arrangements of tokens with these counts."""
     return factorial(sum(counts)) // prod(map(factorial, counts))
 
 
 def conserved(rules: RuleSet, code: Code) -> tuple[RuleSet, Tokens | None]:
-    """If no move changes which tokens there are: simpler rules that agree on all arrangements of this state's."""
+    """Returns simplified rules and the tokens of this state, if every move only rearranges tokens.
+
+    The simplified rules agree with the original ones on all arrangements of those tokens. If some move does more than
+    rearrange, this returns the original rules and None.
+    """
     sizes = rules.sizes
     if len(set(sizes)) != 1:
         return rules, None
-    have = Counter(code)
-    counts, shuffles = tuple(have[value] for value in range(sizes[0])), []
+    copies = Counter(code)
+    counts = tuple(copies[value] for value in range(sizes[0]))
+    shuffles = []
     for rule in rules.rules:
         if (sources := _sources(rule, sizes)) is None:
             return rules, None
@@ -66,14 +81,20 @@ def conserved(rules: RuleSet, code: Code) -> tuple[RuleSet, Tokens | None]:
     def possible(guards: Sequence[Guard]) -> list[Guard]:
         return [guard for guard in guards if _loosened(guard, counts) is not None]
 
-    distinct = {(rule := shuffle.rule(sizes)).key(): rule for shuffle in shuffles}
-    goals = rules.goals and possible(rules.goals)
+    new_rules = [shuffle.rule(sizes) for shuffle in shuffles]
+    distinct = {rule.key(): rule for rule in new_rules}
+    goals = possible(rules.goals) if rules.goals else rules.goals
     simpler = attrs.evolve(rules, rules=list(distinct.values()), goals=goals, faults=possible(rules.faults))
     return simpler, Tokens(counts, shuffles)
 
 
 def _sources(rule: Rule, sizes: Sequence[int]) -> dict[int, int] | None:
-    sources, unclaimed = {}, {effect.target for effect in rule.effects}
+    """Returns `Shuffle.sources` for a rule, or None if the rule is no permutation of tokens.
+
+    Writing a constant counts as a copy from a variable that the guard pins to that constant.
+    """
+    sources = {}
+    unclaimed = {effect.target for effect in rule.effects}
     for target, source, table in sorted(rule.effects, key=lambda effect: effect.source == CONSTANT):
         if source == CONSTANT:
             source = next((v for v in sorted(unclaimed) if allowed(rule.guard, v, sizes) == 1 << table[0]), CONSTANT)
@@ -87,36 +108,46 @@ def _sources(rule: Rule, sizes: Sequence[int]) -> dict[int, int] | None:
 
 
 def _loosened(guard: Guard, counts: Sequence[int]) -> Guard | None:
-    """Without its tests for tokens that must lie elsewhere. None if plainly no arrangement meets it."""
+    """Drops the guard's tests against tokens whose copies it pins to other places, as those tests always pass.
+
+    Returns None if a simple count shows that no arrangement meets the guard.
+    """
     pinned = Counter(mask.bit_length() - 1 for mask in guard.values() if mask.bit_count() == 1)
-    spent, everything = mask_of(x for x, count in enumerate(counts) if pinned[x] == count), (1 << len(counts)) - 1
-    masks, free = Counter(guard.values()), sum(counts) - len(guard)
-    for value, count in enumerate(counts):
-        if pinned[value] > count or (
-            count > free and count > free + sum(times for mask, times in masks.items() if mask >> value & 1)
-        ):
+    masks = Counter(guard.values())
+    untested_places = sum(counts) - len(guard)
+    for token, count in enumerate(counts):
+        if pinned[token] > count:
             return None
-    loose = {variable: mask if mask.bit_count() == 1 else mask | spent for variable, mask in guard.items()}
+        if count > untested_places:
+            tested_places = sum(times for mask, times in masks.items() if mask >> token & 1)
+            if count > untested_places + tested_places:
+                return None
+    used_up = mask_of(token for token, count in enumerate(counts) if pinned[token] == count)
+    everything = (1 << len(counts)) - 1
+    loose = {variable: mask if mask.bit_count() == 1 else mask | used_up for variable, mask in guard.items()}
     return {variable: mask for variable, mask in loose.items() if mask != everything}
 
 
 def arrangements_of(guard: Guard, counts: Sequence[int]) -> Iterator[Code | None]:
-    """The arrangements that meet a guard; and None at each dead end, so that a caller can bound the work."""
-    everything, size = (1 << len(counts)) - 1, sum(counts)
+    """Yields the arrangements that meet a guard, and None at each backtrack so that a caller can bound the work."""
+    everything = (1 << len(counts)) - 1
+    size = sum(counts)
     order = sorted(range(size), key=lambda variable: guard.get(variable, everything).bit_count())
-    code, left = [0] * size, list(counts)
+    code = [0] * size
+    unused = list(counts)
     choices = [members(guard.get(order[0], everything))]
     while choices:
         depth = len(choices) - 1
-        if (value := next((value for value in choices[-1] if left[value]), None)) is None:
+        value = next((value for value in choices[-1] if unused[value]), None)
+        if value is None:
             choices.pop()
             if choices:
-                left[code[order[depth - 1]]] += 1
+                unused[code[order[depth - 1]]] += 1
             yield None
             continue
         code[order[depth]] = value
         if depth + 1 == size:
             yield tuple(code)
         else:
-            left[value] -= 1
+            unused[value] -= 1
             choices.append(members(guard.get(order[depth + 1], everything)))

@@ -1,1 +1,1 @@
-"""IDA* on pieces, with pattern databases that grow as the search does."""
+"""IDA* on pieces that slide or turn, with pattern databases that grow as the search goes on."""

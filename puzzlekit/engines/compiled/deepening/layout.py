@@ -1,70 +1,86 @@
-"""Lays pieces, their pruning and their gaps out for the kernels."""
+"""Builds the arrays that the IDA* kernels take for the move pruning, the goals, the gaps and the search stack."""
 
 from itertools import accumulate
 
 import numpy as np
 
-from puzzlekit.engines.compiled.deepening.tree_kernels import CANDIDATE, LEVEL, Board, Tree
-from puzzlekit.engines.compiled.deepening.turning_kernels import Neighbours
+from puzzlekit.engines.compiled.deepening.tree_kernels import CANDIDATE, LEVEL, PieceSpace, Tree
+from puzzlekit.engines.compiled.deepening.turning_kernels import GapArrays
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, zeros
-from puzzlekit.engines.structure.pieces.gaps import Gaps
+from puzzlekit.engines.structure.pieces.gaps import GapHeuristic
 from puzzlekit.engines.structure.pieces.model import Pieces
-from puzzlekit.engines.structure.pieces.pruning import Pruning
+from puzzlekit.engines.structure.pieces.pruning import PruningAutomaton
 
-_BATCH = 256  # candidates: enough to hide the wait for memory, and few enough to stay in the first cache
+_BATCH = 256  # candidates: enough to hide the latency of memory, and few enough to stay in the L1 cache
 
 
-def octets(data: bytes) -> Array:
+def byte_array(data: bytes) -> Array:
     return aligned(np.frombuffer(data, np.uint8), np.uint8)
 
 
-def board_of(pieces: Pieces, pruning: Pruning) -> Board:
-    goals, locations = bytearray(), range(len(pieces.slots))
+def piece_space(pieces: Pieces, pruning: PruningAutomaton) -> PieceSpace:
+    goals = bytearray()
     for goal in pieces.goals:
-        goals += bytes(pattern in goal.patterns for pattern in range(len(pieces.blanks)))
-        goals += bytes(mask >> at & 1 for mask in goal.allowed for at in locations)
-    return Board(
-        aligned(list(accumulate(map(len, pruning.arcs), initial=0)), np.int64),
-        aligned([state << 32 | move for arcs in pruning.arcs for move, state in arcs], np.int64),
-        aligned(pruning.patterns, np.int64),
-        octets(bytes(goals)),
-        len(pieces.start),
-        len(pieces.slots),
-        len(pieces.blanks),
+        goals += bytes(number in goal.blank_sets for number in range(len(pieces.blank_sets)))
+        goals += bytes(mask >> location & 1 for mask in goal.allowed for location in range(len(pieces.slots)))
+    return PieceSpace(
+        arc_starts=aligned(list(accumulate(map(len, pruning.arcs), initial=0)), np.int64),
+        arcs=aligned([state << 32 | move for arcs in pruning.arcs for move, state in arcs], np.int64),
+        blank_sets=aligned(pruning.blank_sets, np.int64),
+        goals=byte_array(bytes(goals)),
+        piece_count=len(pieces.start),
+        location_count=len(pieces.slots),
+        blank_set_count=len(pieces.blank_sets),
     )
 
 
-def neighbours_of(pieces: Pieces, gaps: Gaps | None) -> Neighbours:
-    gaps, count = gaps or Gaps([], [], 0, {}, set()), len(pieces.start)
-    kinds, kind_count = np.zeros((len(pieces.slots),) * 2, np.uint32), max(gaps.kinds.values(), default=-1) + 1
-    is_gap = np.ones((count, count, kind_count), np.uint8)
-    for ends, kind in gaps.kinds.items():
-        kinds[ends] = kind
+def gap_arrays(pieces: Pieces, gaps: GapHeuristic | None) -> GapArrays:
+    if gaps is None:
+        gaps = GapHeuristic(pairs=[], changes=[], most_changes=0, kinds={}, fitting=set())
+    piece_count, location_count = len(pieces.start), len(pieces.slots)
+    kinds = np.zeros((location_count, location_count), np.uint32)
+    for locations, kind in gaps.kinds.items():
+        kinds[locations] = kind
+    kind_count = max(gaps.kinds.values(), default=-1) + 1
+    is_gap = np.ones((piece_count, piece_count, kind_count), np.uint8)
     for fit in gaps.fitting:
         is_gap[fit] = 0
-    return Neighbours(
-        octets(bytes(pieces.slots)),
-        aligned(gaps.pairs, np.int64),
-        aligned(list(accumulate((3 * len(changes) for changes in gaps.changes), initial=0)), np.int64),
-        aligned([(broken, *made) for changes in gaps.changes for broken, made in changes], np.int64),
-        aligned(kinds, np.uint32),
-        aligned(is_gap, np.uint8),
-        kind_count,
-        gaps.most,
+    return GapArrays(
+        slots=byte_array(bytes(pieces.slots)),
+        pairs=aligned(gaps.pairs, np.int64),
+        change_starts=aligned(list(accumulate((3 * len(changes) for changes in gaps.changes), initial=0)), np.int64),
+        changes=aligned([(broken, *made) for changes in gaps.changes for broken, made in changes], np.int64),
+        kinds=aligned(kinds, np.uint32),
+        is_gap=aligned(is_gap, np.uint8),
+        kind_count=kind_count,
+        most_changes=gaps.most_changes,
     )
+
+
+def _most_candidates(pieces: Pieces) -> int:
+    """A batch that is not yet full takes all the children of one more parent."""
+    return _BATCH + max(map(len, pieces.moves_from))
 
 
 def tree_bytes(pieces: Pieces, width: int, bound: int) -> int:
-    return 8 * width * (_BATCH + max(map(len, pieces.leaving))) * (bound + 3)
+    """Returns the size of `Tree.nodes`: a batch for each depth from 0 to the bound, and two more for dual states."""
+    return 8 * width * _most_candidates(pieces) * (bound + 3)
 
 
 def new_tree(pieces: Pieces, width: int, bound: int) -> Tree:
-    most = _BATCH + max(map(len, pieces.leaving))
+    most = _most_candidates(pieces)
     nodes = zeros(tree_bytes(pieces, width, bound) // 8, np.int64)
-    sizes = LEVEL * (bound + 1), CANDIDATE * most, most, 2 * len(pieces.start) + 2, 8
-    levels, candidates, alive, held, control = (zeros(size, np.int64) for size in sizes)
-    spare = 8 * most * width * (bound + 1)
     return Tree(
-        nodes, nodes.view(np.uint8), levels, candidates, alive, held, control, width, most * width, _BATCH, spare
+        nodes=nodes,
+        node_bytes=nodes.view(np.uint8),
+        levels=zeros(LEVEL * (bound + 1), np.int64),
+        candidates=zeros(CANDIDATE * most, np.int64),
+        alive=zeros(most, np.int64),
+        gap_scratch=zeros(2 * len(pieces.start) + 2, np.int64),
+        control=zeros(8, np.int64),
+        width=width,
+        level_words=most * width,
+        batch=_BATCH,
+        dual_offset=8 * most * width * (bound + 1),
     )

@@ -1,159 +1,102 @@
-"""All that guides IDA* on one puzzle. It grows when that costs less than it saves, and is kept for the next call.
+"""Everything that guides IDA* on one puzzle's pieces: move pruning, the gap heuristic and pattern databases.
 
-Work is counted in nodes of the search, not in seconds, so that the same calls make the same choices.
+The guidance improves as searches spend more nodes. It does not depend on the start, so it is kept for the next call.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-
-from puzzlekit.engines import cache, pattern_files
+from puzzlekit.engines import pattern_files
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.deepening.layout import board_of
-from puzzlekit.engines.compiled.deepening.plans import FIRST_ENTRIES, LIMITS, Plan, Plans
-from puzzlekit.engines.compiled.deepening.readings import AddingReadings, GreatestReadings, Readings
-from puzzlekit.engines.compiled.deepening.table import Table, blank, path_of
-from puzzlekit.engines.compiled.filling import sliding, turning
+from puzzlekit.engines.compiled.deepening.layout import piece_space
+from puzzlekit.engines.compiled.deepening.plans import STARTING_LIMIT, PieceGenerator
+from puzzlekit.engines.compiled.deepening.readings import AdditiveLookups, Lookups, MaximumLookups
+from puzzlekit.engines.compiled.patterns.collection import PatternCollection
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.structure.pieces.gaps import gaps_of
-from puzzlekit.engines.structure.pieces.groups import Group, entries
+from puzzlekit.engines.structure.pieces.gaps import gap_heuristic_of
 from puzzlekit.engines.structure.pieces.model import Pieces
-from puzzlekit.engines.structure.pieces.pruning import pruning
-from puzzlekit.engines.structure.pieces.views import Views, plain_views
-from puzzlekit.model.errors import LimitReached
+from puzzlekit.engines.structure.pieces.pruning import pruning_automaton
 
-FIRST_SEQUENCES, _MOST_SEQUENCES = 4000, 1_000_000
-LEAST_WORK = 1e6  # nodes, below which it does not pay to look for symmetries
-
-_NODES_A_SECOND = 30e6  # only to keep within a time limit, and to tell the user of a long wait
-_GAIN = 0.7  # the nodes fall with about this power of the tables' size
-_SEQUENCE, _COPIED_BYTE = 100, 0.02  # their costs in nodes
-_PRUNING_SHARE = 0.2  # of the search, that a longer look for redundant sequences may take
-_ROOM_SHARE = 0.9
+_FIRST_SEQUENCES = 4000  # of moves, which are compared to find the redundant ones
+_MOST_SEQUENCES = 1_000_000
+_SEQUENCE_COST = 100  # in search nodes
+_PRUNING_SHARE = 0.2  # of the search's work, which the comparing of sequences may take
 
 
-class Library:
+class PieceGuidance:
     def __init__(self, pieces: Pieces, budget: Budget) -> None:
-        self.pieces, self.folder, self._plans = pieces, pattern_files.folder(), Plans(pieces)
-        self.gaps = gaps_of(pieces, budget.tick)
-        self._prune(FIRST_SEQUENCES, budget)
-        self.work = self._mapped_at = 0  # nodes that the searches so far would take with the present tables
-        self.built = 0  # tables
-        self._wants_tables = True
-        self.readings = self._first(budget)
+        self.pieces = pieces
+        self.folder = pattern_files.folder()
+        self.gaps = gap_heuristic_of(pieces, budget.tick)
+        self._build_pruning(_FIRST_SEQUENCES, budget)
+        self._generator = PieceGenerator(pieces, starts_empty=self.gaps is not None)
+        self.collection = PatternCollection(self._generator)
+        self.collection.use(STARTING_LIMIT, budget)
+        self._wants_databases = True
+        self._lookups: Lookups | None = None
 
-    def _prune(self, most_sequences: float, budget: Budget) -> None:
-        self.pruning = pruning(self.pieces, most_sequences, budget.tick)
-        self.board = board_of(self.pieces, self.pruning)
+    def _build_pruning(self, most_sequences: float, budget: Budget) -> None:
+        self.pruning = pruning_automaton(self.pieces, most_sequences, budget.tick)
+        self.space = piece_space(self.pieces, self.pruning)
 
-    def _first(self, budget: Budget) -> Readings:
-        return self._readings([] if self.gaps else self._plans.first(), {}, plain_views(self.pieces), budget)
+    def lookups(self, budget: Budget) -> Lookups:
+        """Returns the current databases as the kernels take them. The object stays the same until they change."""
+        limit, databases, _ = self.collection.current
+        lookups = self._lookups
+        if lookups is None or lookups.databases is not databases:
+            symmetries = self._generator.symmetries(limit, budget.tick)
+            if self.pieces.slides:
+                lookups = AdditiveLookups(self.pieces, databases, symmetries)
+            else:
+                lookups = MaximumLookups(self.pieces, databases, symmetries, self.gaps)
+            self._lookups = lookups
+        return lookups
 
-    def open(self, budget: Budget) -> None:
-        """With the largest tables that are in hand or on the disk."""
-        tables, room = self.readings.tables, _ROOM_SHARE * budget.room()
-        if not all(table.is_current for table in tables) or sum(table.unread for table in tables) > room:
-            self.readings = self._first(budget)
-        for limit in self._plans.stored_limits() if self._wants_tables else ():
-            if self.readings.size < self._plans.plan(limit, budget.tick).entries <= room:
-                groups = self._plans.groups(limit, budget.tick)
-                large = [group for group in groups if entries(self.pieces, group) >= pattern_files.LEAST_STORED]
-                if all(path_of(self.pieces.key, group).exists() for group in large):
-                    self._use(limit, budget)
-                    return
+    def describe(self, lookups: Lookups) -> str:
+        """Returns a phrase for the user about the current databases."""
+        text = self.collection.describe(additive=self.pieces.slides, symmetries=lookups.symmetry_count)
+        return f"{text}, and for the dual state" if lookups.reads_dual else text
 
-    def _larger(self, most_bytes: float, budget: Budget) -> Iterator[tuple[int, Plan]]:
-        largest = max((table.entries for table in self.readings.tables), default=0)
-        for limit in LIMITS:
-            if largest < limit < 2 * most_bytes:
-                plan = self._plans.plan(limit, budget.tick)
-                if self.readings.size < plan.entries <= most_bytes:
-                    yield limit, plan
+    def begin_search(self, budget: Budget) -> None:
+        """Switches to the largest databases that are in memory or stored, and that fit in this search's budget."""
+        if not self.collection.is_usable(budget):
+            self.collection.use(STARTING_LIMIT, budget)
+        if self._wants_databases:
+            self.collection.use_at_least(STARTING_LIMIT, budget)
 
     def improve(self, forecast: float, budget: Budget) -> None:
-        """Before a round of so many nodes. Searches like those so far are expected to take as much again."""
-        work, size = forecast + self.work, max(self.readings.size, FIRST_ENTRIES)
-        if self.pruning.next_work <= (sequences := min(_PRUNING_SHARE * work / _SEQUENCE, _MOST_SEQUENCES)):
-            self._prune(sequences, budget)
-        if work < LEAST_WORK or not self._wants_tables:
-            return
-        room, best, least = _ROOM_SHARE * budget.room(), None, work
-        for limit, plan in self._larger(room, budget):
-            if plan.cost > min(work, budget.seconds_left * _NODES_A_SECOND / 4):
-                break
-            if (total := plan.cost + work * (size / plan.entries) ** _GAIN) < least and plan.peak <= room:
-                best, least = limit, total
-        try:
-            if best:
-                self._use(best, budget)
-            elif work - self._mapped_at > _COPIED_BYTE * size and size < room:
-                self._copy(budget)
-        except LimitReached as stop:
-            if stop.limit != "memory":
-                raise
+        """Strengthens the pruning and the databases where that should pay, before an iteration of so many nodes."""
+        work = forecast + self.collection.work
+        sequences = min(_PRUNING_SHARE * work / _SEQUENCE_COST, _MOST_SEQUENCES)
+        if sequences >= self.pruning.next_sequences:
+            self._build_pruning(sequences, budget)
+        if self._wants_databases:
+            self.collection.grow(forecast, budget)
 
-    def prepare(self, most_bytes: int, budget: Budget) -> None:
-        """The largest tables within this size."""
-        self.readings, self._wants_tables = self._first(budget), True
-        for limit, _ in [*self._larger(most_bytes, budget)][-1:]:
-            self._use(limit, budget)
+    def build_ahead(self, most_bytes: int, budget: Budget) -> None:
+        """Loads or builds the largest databases that fit in this size."""
+        self.collection.use(STARTING_LIMIT, budget)
+        self._wants_databases = True
+        self.collection.use_largest_within(most_bytes, budget)
 
-    def replace(self, damaged: Table, budget: Budget) -> None:
-        with suppress(OSError):
-            damaged.path.unlink()
-        readings = self.readings
-        held = {g: None if t is damaged else t for g, t in zip(readings.groups, readings.tables, strict=True)}
-        self.readings = self._readings(readings.groups, held, readings.views, budget)
-
-    def give_up_tables(self, budget: Budget) -> None:
-        self.readings, self._wants_tables = self._first(budget), False
-
-    def _copy(self, budget: Budget) -> None:
-        readings = self.readings
-        if any(table.sums is not None for table in readings.tables):
-            tables = (table if table.sums is None else table.in_memory(budget) for table in readings.tables)
-            held: dict[Group, Table | None] = dict(zip(readings.groups, tables, strict=True))
-            self.readings = self._readings(readings.groups, held, readings.views, budget)
-
-    def _use(self, limit: int, budget: Budget) -> None:
-        before = self.readings
-        held: dict[Group, Table | None] = dict(zip(before.groups, before.tables, strict=True))
-        self.readings = self._readings(
-            self._plans.groups(limit, budget.tick), held, self._plans.views(budget.tick), budget
-        )
-        self.work = self._mapped_at = int(self.work * min(1, before.size / self.readings.size) ** _GAIN)
-
-    def _readings(self, groups: list[Group], held: dict[Group, Table | None], views: Views, budget: Budget) -> Readings:
-        """Tables that are not held are mapped, or else built. Those that are held as None are built."""
-        pieces, tables = self.pieces, []
-        found = [held[g] if g in held else Table.mapped(path_of(pieces.key, g), entries(pieces, g)) for g in groups]
-        missing = [group for group, table in zip(groups, found, strict=True) if table is None]
-        if sum(map(self._plans.cost, missing)) > 3 * _NODES_A_SECOND:
-            budget.say(f"Building pattern databases. They are kept in {cache.folder()} for the next time.")
-        fill = sliding.Filler(pieces, budget) if pieces.slides else partial(turning.fill, pieces, budget)
-        for group, table in zip(groups, found, strict=True):
-            if table is None:
-                size = entries(pieces, group)
-                table = Table(path_of(pieces.key, group), size, blank(size, budget))
-                fill(table.values, group)
-                self.built += 1
-                if size >= pattern_files.LEAST_STORED:
-                    table.save(budget)
-            tables.append(table)
-        if pieces.slides:
-            return AddingReadings(pieces, groups, tables, views)
-        return GreatestReadings(pieces, groups, tables, views, self.gaps)
+    def give_up_databases(self, budget: Budget) -> None:
+        """Leaves the estimates to the gap heuristic, for this and later searches."""
+        self.collection.use(STARTING_LIMIT, budget)
+        self._wants_databases = False
 
 
-_kept: list[Library] = []  # that of the last puzzle alone, as it may hold gigabytes
+_kept: PieceGuidance | None = None  # only for the last puzzle, as it may hold gigabytes
 
 
-def library_for(pieces: Pieces, budget: Budget) -> Library:
+def guidance_for(pieces: Pieces, budget: Budget) -> PieceGuidance:
+    """Returns the guidance that was kept for these pieces, or else starts it afresh."""
+    global _kept
     kernel_cache.load(budget, "deepening", "filling")
-    _kept[:] = [one for one in _kept if (one.pieces.key, one.folder) == (pieces.key, pattern_files.folder())]
-    _kept[:] = [library := next(iter(_kept), None) or Library(pieces, budget)]
-    return library
+    guidance = _kept
+    if guidance is None or guidance.pieces.key != pieces.key or guidance.folder != pattern_files.folder():
+        guidance = _kept = None  # frees the old databases first
+        guidance = _kept = PieceGuidance(pieces, budget)
+    return guidance
 
 
 def forget() -> None:
-    _kept.clear()
+    """Frees the guidance that was kept from the last search."""
+    global _kept
+    _kept = None

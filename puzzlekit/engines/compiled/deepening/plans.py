@@ -1,77 +1,88 @@
-"""The tables that a puzzle could have at each size, and what they would cost. Costs are in nodes of the search."""
+"""The generator of pattern databases for pieces that slide or turn. Each pattern is a group of pieces."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from puzzlekit.engines import pattern_files
-from puzzlekit.engines.compiled.deepening.table import prefix_of
-from puzzlekit.engines.compiled.filling import sliding
-from puzzlekit.engines.structure.pieces.groups import Group, adding_groups, covering_groups, entries
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiled.filling import sliding, turning
+from puzzlekit.engines.compiled.patterns.collection import FREE_ENTRIES, PatternGenerator
+from puzzlekit.engines.compiled.patterns.pattern_database import PatternDatabase, PatternSpec
+from puzzlekit.engines.structure.pieces.groups import Group, additive_groups, covering_groups, entries
 from puzzlekit.engines.structure.pieces.model import Pieces
-from puzzlekit.engines.structure.pieces.views import Views, plain_views, views_of
+from puzzlekit.engines.structure.pieces.views import PieceSymmetries, no_symmetries, symmetries_of
 
-Tick = Callable[[], None]
+STARTING_LIMIT = 0  # stands for the databases that a search starts with: tiny ones, chosen with no analysis
 
-FIRST_ENTRIES = 1 << 12
-LIMITS = [1 << bits for bits in range(1, 41)]  # on the entries of one table
-# Measured on tiles, cubes and TopSpin. A node of pieces that turn takes about three times as long as one that slides.
-_TABLE, _SHAPE, _SLID_ENTRY, _TURNED_ENTRY, _TURNED_MOVE = 1e5, 3, 0.7, 0.15, 0.025
-
-
-class Plan(NamedTuple):
-    entries: int
-    cost: float
-    peak: int  # bytes, while they are built
+# The costs of building, in search nodes, as measured on tiles, cubes and TopSpin. A node of pieces that turn takes
+# about three times as long as a node of pieces that slide.
+_DATABASE_COST = 1e5
+_SHAPE_GRAPH_COST = 3  # for each number in the graph
+_SLIDING_ENTRY_COST = 0.7
+_TURNING_ENTRY_COST = 0.15
+_TURNING_MOVE_COST = 0.025  # for each entry and move
 
 
-class Plans:
-    def __init__(self, pieces: Pieces) -> None:
+class PieceGenerator(PatternGenerator):
+    """With `starts_empty`, there are no databases at the STARTING_LIMIT. That suits a puzzle with another heuristic."""
+
+    member_noun = "pieces"
+
+    def __init__(self, pieces: Pieces, *, starts_empty: bool) -> None:
+        self.puzzle_key = pieces.key
         self._pieces = pieces
-        self._views: Views | None = None
-        self._plans: dict[int, Plan] = {}
-        self._groups: dict[int, list[Group]] = {}
+        self._starts_empty = starts_empty
+        self._symmetries: PieceSymmetries | None = None
+        self._patterns: dict[int, list[PatternSpec]] = {}
 
-    def views(self, tick: Tick) -> Views:
-        self._views = self._views or views_of(self._pieces, tick)
-        return self._views
+    def symmetries(self, limit: int, tick: Callable[[], None]) -> PieceSymmetries:
+        """Returns the symmetries for the databases of this limit. A short search does not repay looking for any."""
+        if limit == STARTING_LIMIT:
+            return no_symmetries(self._pieces)
+        if self._symmetries is None:
+            self._symmetries = symmetries_of(self._pieces, tick)
+        return self._symmetries
 
-    def first(self) -> list[Group]:
-        """Tiny tables, chosen with no thought."""
+    def patterns(self, limit: int, tick: Callable[[], None]) -> list[PatternSpec]:
+        if limit not in self._patterns:
+            self._patterns[limit] = list(map(self._spec, self._groups(limit, tick)))
+        return self._patterns[limit]
+
+    def rough_patterns(self, limit: int, tick: Callable[[], None]) -> list[PatternSpec]:
         if self._pieces.slides:
-            return adding_groups(self._pieces, FIRST_ENTRIES, None)
-        return covering_groups(self._pieces, FIRST_ENTRIES, plain_views(self._pieces))
+            return list(map(self._spec, additive_groups(self._pieces, limit, None)))
+        return self.patterns(limit, tick)
 
-    def groups(self, limit: int, tick: Tick) -> list[Group]:
-        if limit not in self._groups and self._pieces.slides:
-            self._groups[limit] = adding_groups(self._pieces, limit, tick)
-        elif limit not in self._groups:
-            self._groups[limit] = covering_groups(self._pieces, limit, self.views(tick))
-        return self._groups[limit]
+    def _groups(self, limit: int, tick: Callable[[], None]) -> list[Group]:
+        is_starting = limit == STARTING_LIMIT
+        if is_starting and self._starts_empty:
+            return []
+        most_entries = FREE_ENTRIES if is_starting else limit
+        if self._pieces.slides:
+            return additive_groups(self._pieces, most_entries, None if is_starting else tick)
+        return covering_groups(self._pieces, most_entries, self.symmetries(limit, tick))
 
-    def cost(self, group: Group) -> float:
-        pieces, size = self._pieces, entries(self._pieces, group)
+    def _spec(self, group: Group) -> PatternSpec:
+        pieces = self._pieces
+        size = entries(pieces, group)
         if pieces.slides:
-            return _TABLE + _SLID_ENTRY * size + _SHAPE * sliding.graph_size(pieces, len(group))
-        return _TABLE + size * (_TURNED_ENTRY + _TURNED_MOVE * len(pieces.moves))
+            cost = _SLIDING_ENTRY_COST * size + _SHAPE_GRAPH_COST * sliding.graph_size(pieces, len(group))
+            scratch_bytes = sliding.bytes_to_fill(pieces, len(group))
+        else:
+            cost = size * (_TURNING_ENTRY_COST + _TURNING_MOVE_COST * len(pieces.moves))
+            scratch_bytes = size // 4  # two bits an entry
+        return PatternSpec(group, entries=size, states=size, cost=_DATABASE_COST + cost, scratch_bytes=scratch_bytes)
 
-    def plan(self, limit: int, tick: Tick) -> Plan:
-        if limit not in self._plans:
-            tick()
-            pieces = self._pieces
-            groups = adding_groups(pieces, limit, None) if pieces.slides else self.groups(limit, tick)
-            sizes = [entries(pieces, group) for group in groups]
-            spare = (
-                [sliding.bytes_to_fill(pieces, len(g)) for g in groups] if pieces.slides else [s // 4 for s in sizes]
-            )
-            self._plans[limit] = Plan(sum(sizes), sum(map(self.cost, groups)), sum(sizes) + max(spare, default=0))
-        return self._plans[limit]
+    def likely_limits(self, entry_counts: set[int], above: int) -> list[int]:
+        limits = {1 << (count - 1).bit_length() for count in entry_counts}  # the next powers of two
+        return [limit for limit in limits if limit > above]
 
-    def stored_limits(self) -> list[int]:
-        """Those that some file on the disk may belong to, the largest first."""
-        prefix, limits = prefix_of(self._pieces.key), set[int]()
-        for path in pattern_files.named(prefix):
-            with suppress(ValueError, IndexError):
-                group = tuple(map(int, path.name.removeprefix(prefix).split(".")))
-                limits.add(1 << (entries(self._pieces, group) - 1).bit_length())
-        return sorted(limits, reverse=True)
+    def contents_key(self, spec: PatternSpec) -> str:
+        return f"pieces {spec.members}"
+
+    def fill(self, blanks: Iterable[PatternDatabase], budget: Budget) -> Iterator[PatternDatabase]:
+        """All threads work on one database at a time."""
+        pieces = self._pieces
+        fill_table = sliding.SlidingFiller(pieces, budget) if pieces.slides else partial(turning.fill, pieces, budget)
+        for database in blanks:
+            fill_table(database.values, database.spec.members)
+            yield database

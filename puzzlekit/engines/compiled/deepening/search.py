@@ -1,4 +1,4 @@
-"""IDA* on pieces: the rounds, and between them the decision to build larger tables."""
+"""Drives IDA* on pieces: it runs the iterations, and lets the pruning and the pattern databases grow between them."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,10 @@ import numpy as np
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.deepening.layout import new_tree, tree_bytes
-from puzzlekit.engines.compiled.deepening.library import library_for
-from puzzlekit.engines.compiled.deepening.readings import Readings, Root
-from puzzlekit.engines.compiled.deepening.table import Damaged
+from puzzlekit.engines.compiled.deepening.library import guidance_for
+from puzzlekit.engines.compiled.deepening.readings import Lookups, RootNode
 from puzzlekit.engines.compiled.deepening.tree_kernels import (
     ARC,
-    CULPRIT,
     DAMAGED,
     END,
     EXCESS,
@@ -20,8 +18,10 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
     FOUND,
     GENERATED,
     LEVEL,
-    NONE,
+    MOVE,
+    NO_EXCESS,
     PARENT,
+    RESULT,
     THREAD,
     TICKET,
     WRITTEN,
@@ -29,6 +29,7 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
 )
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.patterns.pattern_database import DamagedDatabase
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
 from puzzlekit.engines.method import Attempt
@@ -37,17 +38,17 @@ from puzzlekit.engines.structure.pieces.reading import pieces_for
 from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
 
-_QUOTA = 1 << 18  # nodes between looks at the clock, and at the other threads
-_SHARED_FROM = 50_000  # nodes forecast for a round, below which one thread takes it
-_TICKETS = 500  # for each thread, so that all end at about the same time
-_MOST_GROWTH = 100  # from one round to the next, as a forecast
+_QUOTA = 1 << 18  # nodes that a thread generates between checks of the budget and of the other threads
+_PARALLEL_FROM = 50_000  # an iteration with fewer nodes forecast runs on one thread
+_SUBTREES_A_THREAD = 500  # enough for all threads to finish at about the same time
+_MOST_GROWTH = 100  # the highest factor by which an iteration is forecast to exceed the one before
 
 
-class _Round(NamedTuple):
-    moves: list[int] | None
-    excess: int  # the least by which any node was over the bound
+class _Iteration(NamedTuple):
+    moves: list[int] | None  # a solution, if one was found
+    excess: int  # the least amount by which a pruned node exceeded the bound
     nodes: int
-    widths: list[int]  # the nodes that were kept at each depth
+    widths: list[int]  # the number of nodes that were not pruned, at each depth
 
 
 def route(attempt: Attempt) -> Route | None:
@@ -56,10 +57,10 @@ def route(attempt: Attempt) -> Route | None:
     if (pieces := pieces_for(job, start)) is None:
         raise EngineDeclined(problem.obstacle_to_shortcuts or "its moves do not simply slide or turn pieces")
     attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
-    if pieces.is_goal(pieces.start, pieces.first_pattern):
+    if pieces.is_goal(pieces.start, pieces.start_blank_set):
         moves: list[int] | None = []
     elif pieces.goals:
-        search = Search(attempt, pieces)
+        search = PieceIdaStar(attempt, pieces)
         try:
             moves = search.run(min(attempt.question.known, problem.size))
         finally:
@@ -72,103 +73,138 @@ def route(attempt: Attempt) -> Route | None:
     return route_of(attempt, problem, None if moves is None else Found(len(moves), codes.copy))
 
 
-class Search:
+class PieceIdaStar:
+    """One search from the pieces' start, which must not be a goal."""
+
     def __init__(self, attempt: Attempt, pieces: Pieces) -> None:
-        self._attempt, self._budget, self._pieces = attempt, attempt.budget, pieces
-        self._library = library_for(pieces, attempt.budget)
-        self._built, self._seconds, self._estimate, self._damaged = self._library.built, 0.0, 0, 0
+        self._attempt = attempt
+        self._budget = attempt.budget
+        self._pieces = pieces
+        self._guidance = guidance_for(pieces, attempt.budget)
+        self._counts_before = self._guidance.collection.counts
+        self._lookups: Lookups | None = None
+        self._start_estimate = 0
+        self._kernel_seconds = 0.0
 
     def run(self, limit: float) -> list[int] | None:
-        """The moves of a shortest solution, if that is below the limit."""
-        library, statistics = self._library, self._attempt.statistics
-        library.open(self._budget)
-        bound, forecast, last, readings = max(1, int(statistics.bound)), 0.0, _Round(None, 0, 0, []), None
+        """Returns the numbers of the moves of a shortest solution, or None if there is none shorter than the limit."""
+        guidance, budget, statistics = self._guidance, self._budget, self._attempt.statistics
+        guidance.begin_search(budget)
+        bound = max(1, int(statistics.bound))
+        forecast = 0.0
+        last = _Iteration(moves=None, excess=0, nodes=0, widths=[])
         while True:
             try:
-                library.improve(forecast, self._budget)
-                if readings is not library.readings:
-                    readings, root = self._root()
+                guidance.improve(forecast, budget)
+                if self._lookups is not guidance.lookups(budget):
+                    lookups, root = self._evaluate_start()
+                    self._lookups = lookups
                 if DEAD in root.values:
                     return None
-                bound = max(bound, self._estimate)
-                statistics.bound = self._budget.depth = int(min(bound, limit))
+                bound = max(bound, self._start_estimate)
+                statistics.bound = budget.depth = int(min(bound, limit))
                 if bound >= limit:
                     return None
-                before, last = last, self._round(readings, root.node, bound, forecast, last.widths)
-            except Damaged as damage:
-                self._damaged += 1
-                library.replace(damage.args[0], self._budget)
+                previous, last = last, self._iterate(lookups, root.node, bound, forecast, last.widths)
+            except DamagedDatabase as damage:
+                guidance.collection.rebuild(damage.spec, budget)
                 continue
-            if last.moves is not None or last.excess >= NONE:
+            if last.moves is not None or last.excess >= NO_EXCESS:
                 return last.moves
             bound += last.excess
             statistics.bound = int(min(bound, limit))
-            least_growth = len(library.pruning.arcs[-1])
-            forecast = last.nodes * min(max(last.nodes / max(before.nodes, 1), least_growth), _MOST_GROWTH)
+            branching = len(guidance.pruning.arcs[-1])
+            growth = max(last.nodes / max(previous.nodes, 1), branching)
+            forecast = last.nodes * min(growth, _MOST_GROWTH)
 
-    def _root(self) -> tuple[Readings, Root]:
-        library, pieces, readings = self._library, self._pieces, self._library.readings
-        root = readings.root(pieces.start, pieces.first_pattern)
-        by_gaps = library.gaps.estimate(pieces, pieces.start) if library.gaps else 0
-        if readings.tables and 2 * root.estimate < by_gaps:  # they would prune next to nothing
-            library.give_up_tables(self._budget)
-            return self._root()
-        self._estimate = max(root.estimate, by_gaps)
-        return readings, root
+    def _evaluate_start(self) -> tuple[Lookups, RootNode]:
+        guidance, pieces = self._guidance, self._pieces
+        lookups = guidance.lookups(self._budget)
+        root = lookups.root(pieces.start, pieces.start_blank_set)
+        gap_estimate = guidance.gaps.estimate(pieces, pieces.start) if guidance.gaps else 0
+        if lookups.databases and 2 * root.estimate < gap_estimate:  # the databases would prune next to nothing
+            guidance.give_up_databases(self._budget)
+            return self._evaluate_start()
+        self._start_estimate = max(root.estimate, gap_estimate)
+        return lookups, root
 
-    def _round(self, readings: Readings, root: Array, bound: int, forecast: float, widths: list[int]) -> _Round:
-        budget, pieces, board, statistics = self._budget, self._pieces, self._library.board, self._attempt.statistics
-        threads = budget.threads if forecast > _SHARED_FROM else 1
-        budget.reserve(threads * tree_bytes(pieces, len(root), bound))
-        trees = [new_tree(pieces, len(root), bound) for _ in range(threads)]
-        for number, tree in enumerate(trees):
-            tree.nodes[: len(root)], tree.levels[END] = root, len(root)
-            tree.control[[EXCESS, TICKET, THREAD]] = NONE, -1, number
-        wanted = min(_TICKETS * threads, max(widths, default=0))
-        split = next((depth for depth, width in enumerate(widths) if width >= wanted), 0) if threads > 1 else 0
+    def _iterate(self, lookups: Lookups, root: Array, bound: int, forecast: float, widths: list[int]) -> _Iteration:
+        """Searches up to the bound. The `widths` of the previous iteration show where to split the tree."""
+        budget, space = self._budget, self._guidance.space
+        threads = budget.threads if forecast > _PARALLEL_FROM else 1
+        trees = self._new_trees(root, bound, threads)
+        split = _split_depth(widths, threads)
         tickets = zeros(1, np.int64)
-        limits, outcomes, nodes = aligned([bound, split, _QUOTA], np.int64), list[int](), 0
+        limits = aligned([bound, split, _QUOTA], np.int64)
+        outcomes: list[int] = []
+        nodes = 0
         with team(threads) as together:
             while outcomes != [FINISHED] * threads and FOUND not in outcomes:
                 budget.tick()
                 began = budget.own_seconds
-                outcomes = together(lambda k: readings.descend(board, trees[k], tickets, limits))
-                self._seconds += budget.own_seconds - began
+                outcomes = together(lambda thread: lookups.search(space, trees[thread], tickets, limits))
+                self._kernel_seconds += budget.own_seconds - began
                 if DAMAGED in outcomes:
-                    raise Damaged(readings.tables[trees[outcomes.index(DAMAGED)].control[CULPRIT]])
-                for tree in trees:
-                    expanded, generated = tree.control[[EXPANDED, GENERATED]].tolist()
-                    tree.control[[EXPANDED, GENERATED]] = 0
-                    statistics.expanded += expanded
-                    statistics.states += generated
-                    self._library.work += generated
-                    nodes += generated
-                budget.states = statistics.states
-        moves = _path(trees[outcomes.index(FOUND)]) if FOUND in outcomes else None
-        kept = np.array([tree.levels[WRITTEN::LEVEL] for tree in trees])
-        kept[1:, : split + 1] = 0
-        return _Round(moves, min(int(tree.control[EXCESS]) for tree in trees), nodes, kept.sum(axis=0).tolist())
+                    number = trees[outcomes.index(DAMAGED)].control[RESULT]
+                    raise DamagedDatabase(lookups.databases[number].spec)
+                nodes += self._collect_counts(trees)
+        moves = _solution(trees[outcomes.index(FOUND)]) if FOUND in outcomes else None
+        written = np.array([tree.levels[WRITTEN::LEVEL] for tree in trees])
+        written[1:, : split + 1] = 0  # every thread wrote the same nodes down to the split depth
+        excess = min(int(tree.control[EXCESS]) for tree in trees)
+        return _Iteration(moves, excess, nodes, written.sum(axis=0).tolist())
+
+    def _new_trees(self, root: Array, bound: int, threads: int) -> list[Tree]:
+        self._budget.reserve(threads * tree_bytes(self._pieces, len(root), bound))
+        trees = [new_tree(self._pieces, len(root), bound) for _ in range(threads)]
+        for thread, tree in enumerate(trees):
+            tree.nodes[: len(root)] = root
+            tree.levels[END] = len(root)
+            tree.control[[EXCESS, TICKET, THREAD]] = NO_EXCESS, -1, thread
+        return trees
+
+    def _collect_counts(self, trees: list[Tree]) -> int:
+        """Moves the threads' counts to the statistics, and returns the number of nodes that they generated."""
+        statistics = self._attempt.statistics
+        generated = 0
+        for tree in trees:
+            statistics.expanded += int(tree.control[EXPANDED])
+            generated += int(tree.control[GENERATED])
+            tree.control[[EXPANDED, GENERATED]] = 0
+        statistics.states += generated
+        self._budget.states = statistics.states
+        self._guidance.collection.work += generated
+        return generated
 
     def explanation(self) -> list[str]:
-        library, task = self._library, self._attempt.task
-        pruning, readings = library.pruning, library.readings
-        lines = [f"{task.name}.heuristic played no part in this search."] if task.has_heuristic else []
-        if library.gaps:
-            pairs, most = len(library.gaps.pairs), library.gaps.most
+        guidance, task = self._guidance, self._attempt.task
+        lines = []
+        if task.has_heuristic:
+            lines.append(f"{task.name}.heuristic played no part in this search.")
+        if guidance.gaps:
+            pairs, most = len(guidance.gaps.pairs), guidance.gaps.most_changes
             lines.append(f"Estimates count the gaps among {pairs} pairs of neighbours, of which a move changes {most}.")
-        if readings.groups:
-            built = f"{library.built - self._built} built now"
-            built += f", {self._damaged} as their files were damaged" if self._damaged else ""
-            lines.append(f"Estimates come from {readings} ({readings.size:,} bytes; {built}).")
-        if pruning.redundant:
+        if self._lookups and self._lookups.databases:
+            building = guidance.collection.describe_building(self._counts_before)
+            lines.append(f"Estimates come from {guidance.describe(self._lookups)} ({building}).")
+        if (pruning := guidance.pruning).redundant:
             lines.append(f"{pruning.redundant:,} sequences of up to {pruning.length} moves are pruned as duplicates.")
-        rate = self._attempt.statistics.states / self._seconds if self._seconds else 0
-        return [*lines, f"The start's estimate is {self._estimate}. The search made {rate:,.0f} nodes a second."]
+        rate = self._attempt.statistics.states / self._kernel_seconds if self._kernel_seconds else 0
+        return [*lines, f"The start's estimate is {self._start_estimate}. The search made {rate:,.0f} nodes a second."]
 
 
-def _path(tree: Tree) -> list[int]:
-    node, moves = int(tree.control[CULPRIT]), []
+def _split_depth(widths: list[int], threads: int) -> int:
+    """Returns the first depth that has enough subtrees to share among the threads, or else the widest depth."""
+    if threads == 1 or not widths:
+        return 0
+    wanted = min(_SUBTREES_A_THREAD * threads, max(widths))
+    return next(depth for depth, width in enumerate(widths) if width >= wanted)
+
+
+def _solution(tree: Tree) -> list[int]:
+    node = int(tree.control[RESULT])
+    moves = []
     while (parent := int(tree.nodes[node + PARENT])) >= 0:
-        moves.append(int(tree.nodes[node + ARC]) & 0xFFFFFFFF)
+        moves.append(int(tree.nodes[node + ARC]) & MOVE)
         node = parent
     return moves[::-1]

@@ -1,7 +1,10 @@
-"""The children of a node where pieces turn, and the greatest estimate counts.
+"""Generates and prunes the children of a node where pieces turn, so that the greatest estimate counts.
 
-A move may shift every piece of a group, so each reading ranks its group afresh, by the codes from FIRST to LAST.
-Gaps are counted from the parent's, by the few pairs that the move changes.
+A move may shift every piece of a group, so each lookup ranks its group from scratch, using the part of
+`PieceRanking.terms` from the lookup's FIRST to its LAST. A candidate's state is not written out: it is the state at the
+candidate's SOURCE, mapped through the row of `PieceRanking.images` at its IMAGE_ROW.
+
+A child's gaps are counted from its parent's, by looking only at the pairs of neighbours that the move changes.
 """
 
 from typing import Any, NamedTuple
@@ -10,23 +13,23 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
     ADDRESS,
     ARC,
     CANDIDATE,
-    CULPRIT,
+    DATABASE,
     EXCESS,
+    EXTRA,
     FIRST,
     HEADER,
     LAST,
+    LOOKUP,
     MOVE,
-    NONE,
-    NUMBER,
-    OWN,
+    NO_EXCESS,
     PARENT,
-    READING,
-    TABLE,
-    Board,
+    RESULT,
+    VALUES,
+    PieceSpace,
     Tree,
-    is_sound,
+    is_intact,
 )
-from puzzlekit.engines.compiled.piece_kernels import Ranks, rank
+from puzzlekit.engines.compiled.piece_kernels import PieceRanking, rank
 from puzzlekit.engines.compiled.runtime.intrinsics import (
     byte_at,
     byte_at_address,
@@ -38,122 +41,133 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 )
 from puzzlekit.engines.compiled.runtime.native import Bytes, Halves, I, Ints, U, inlined
 
-SOURCE, ROW = OWN, OWN + 1  # of a candidate: the first byte of a state, and the images that make the candidate of it
+SOURCE, IMAGE_ROW = EXTRA, EXTRA + 1  # further fields of a candidate
 
 
-class Turns(NamedTuple):
-    readings: Ints
-    owners: Bytes  # as in `Inverse`
-    places: Bytes
-    direct: int  # readings of the state itself. Any others are of its inverse.
+class TurningArrays(NamedTuple):
+    lookups: Ints
+    owners: Bytes  # `DualMap.owners`
+    places: Bytes  # `DualMap.places`, end to end
+    direct: int  # the number of lookups of the state itself; any later lookups are of its dual
 
 
-class Neighbours(NamedTuple):
-    slots: Bytes  # of each location
-    pairs: Ints  # two slots each
-    firsts: Ints  # of each move, in `changes`
-    changes: Ints  # a pair that it breaks, and the slots of one that it makes
-    kinds: Halves  # of two locations
-    gaps: Bytes  # for two pieces and a kind
+class GapArrays(NamedTuple):
+    """A `GapHeuristic`, as arrays."""
+
+    slots: Bytes  # the slot of each location
+    pairs: Ints  # the two slots of each pair of neighbours
+    change_starts: Ints  # where each move's changes start in `changes`
+    changes: Ints  # three numbers each: the pair that the move breaks, and the slots whose pieces become neighbours
+    kinds: Halves  # the kind of each pair of locations
+    is_gap: Bytes  # for two pieces and a kind
     kind_count: int
-    most: int  # changes of one move; 0 if there is no such estimate
+    most_changes: int  # that one move makes; 0 if the puzzle has no gap heuristic
 
 
 @inlined
-def _has_gap(ranks: Ranks, board: Board, near: Neighbours, tree: Tree, at: int, row: int, a: int, b: int) -> Any:
-    one, other = int_at(tree.held, a), int_at(tree.held, b)
-    here = byte_at(ranks.images, row + byte_at(tree.octets, at + one))
-    there = byte_at(ranks.images, row + byte_at(tree.octets, at + other))
-    kind = half_at(near.kinds, here * ranks.locations + there)
-    return byte_at(near.gaps, (one * board.pieces + other) * near.kind_count + kind)
-
-
-@inlined
-def turned_children(
-    ranks: Ranks, board: Board, near: Neighbours, tree: Tree, parent: int, count: int, left: int
+def _has_gap(
+    ranking: PieceRanking, space: PieceSpace, gaps: GapArrays, tree: Tree, at: int, row: int, a: int, b: int
 ) -> Any:
-    """Those that have too many gaps are dropped here."""
-    state, at, gaps, fewest = int_at(tree.nodes, parent + ARC) >> 32, 8 * (parent + HEADER), 0, U(NONE)
-    if near.most:
-        for piece in range(board.pieces):
-            put(tree.held, byte_at(near.slots, byte_at(tree.octets, at + piece)), piece)
-        for pair in range(len(near.pairs) >> 1):
-            a, b = int_at(near.pairs, 2 * pair), int_at(near.pairs, 2 * pair + 1)
-            gap = _has_gap(ranks, board, near, tree, at, len(ranks.images) - ranks.locations, a, b)
-            put(tree.held, board.pieces + pair, gap)
-            gaps += gap
-    for number in range(int_at(board.firsts, state), int_at(board.firsts, state + 1)):
-        arc = int_at(board.arcs, number)
-        move, after = arc & MOVE, gaps
-        if near.most:
-            change, end = int_at(near.firsts, move), int_at(near.firsts, move + 1)
+    """Returns 1 if the pieces in the parent's slots `a` and `b` have a gap between them after the move at `row`."""
+    first_piece, second_piece = int_at(tree.gap_scratch, a), int_at(tree.gap_scratch, b)
+    here = byte_at(ranking.images, row + byte_at(tree.node_bytes, at + first_piece))
+    there = byte_at(ranking.images, row + byte_at(tree.node_bytes, at + second_piece))
+    kind = half_at(gaps.kinds, here * ranking.location_count + there)
+    return byte_at(gaps.is_gap, (first_piece * space.piece_count + second_piece) * gaps.kind_count + kind)
+
+
+@inlined
+def add_turning_candidates(
+    ranking: PieceRanking, space: PieceSpace, gaps: GapArrays, tree: Tree, parent: int, count: int, moves_left: int
+) -> Any:
+    """Appends the parent's children to the candidates, except those with too many gaps. Returns the new count."""
+    state, at, gap_count, fewest = int_at(tree.nodes, parent + ARC) >> 32, 8 * (parent + HEADER), 0, U(NO_EXCESS)
+    if gaps.most_changes:
+        for piece in range(space.piece_count):
+            put(tree.gap_scratch, byte_at(gaps.slots, byte_at(tree.node_bytes, at + piece)), piece)
+        for pair in range(len(gaps.pairs) >> 1):
+            a, b = int_at(gaps.pairs, 2 * pair), int_at(gaps.pairs, 2 * pair + 1)
+            gap = _has_gap(ranking, space, gaps, tree, at, len(ranking.images) - ranking.location_count, a, b)
+            put(tree.gap_scratch, space.piece_count + pair, gap)
+            gap_count += gap
+    for number in range(int_at(space.arc_starts, state), int_at(space.arc_starts, state + 1)):
+        arc = int_at(space.arcs, number)
+        move, after = arc & MOVE, gap_count
+        if gaps.most_changes:
+            change, end = int_at(gaps.change_starts, move), int_at(gaps.change_starts, move + 1)
             while change < end:
-                a, b = int_at(near.changes, change + 1), int_at(near.changes, change + 2)
-                after += _has_gap(ranks, board, near, tree, at, move * ranks.locations, a, b)
-                after -= int_at(tree.held, board.pieces + int_at(near.changes, change))
+                a, b = int_at(gaps.changes, change + 1), int_at(gaps.changes, change + 2)
+                after += _has_gap(ranking, space, gaps, tree, at, move * ranking.location_count, a, b)
+                after -= int_at(tree.gap_scratch, space.piece_count + int_at(gaps.changes, change))
                 change += 3
-            if after > left * near.most:
+            if after > moves_left * gaps.most_changes:
                 fewest = min(fewest, U(after))
                 continue
-        one = CANDIDATE * count
-        put(tree.candidates, one + ARC, arc)
-        put(tree.candidates, one + PARENT, parent)
-        put(tree.candidates, one + SOURCE, at)
-        put(tree.candidates, one + ROW, move * ranks.locations)
-        put(tree.alive, count, one)
+        candidate = CANDIDATE * count
+        put(tree.candidates, candidate + ARC, arc)
+        put(tree.candidates, candidate + PARENT, parent)
+        put(tree.candidates, candidate + SOURCE, at)
+        put(tree.candidates, candidate + IMAGE_ROW, move * ranking.location_count)
+        put(tree.alive, count, candidate)
         count += 1
-    if fewest < U(NONE):
-        tree.control[EXCESS] = min(tree.control[EXCESS], (I(fewest) - 1) // near.most + 1 - left)
+    if fewest < U(NO_EXCESS):
+        tree.control[EXCESS] = min(tree.control[EXCESS], (I(fewest) - 1) // gaps.most_changes + 1 - moves_left)
     return count
 
 
 @inlined
-def _invert(ranks: Ranks, board: Board, turns: Turns, tree: Tree, count: int) -> None:
+def _replace_by_duals(ranking: PieceRanking, space: PieceSpace, turning: TurningArrays, tree: Tree, count: int) -> None:
+    """Makes each remaining candidate refer to its dual state, for the lookups that are still to come."""
     for item in range(count):
-        one, to = int_at(tree.alive, item), tree.spare + item * board.pieces
-        at, row = int_at(tree.candidates, one + SOURCE), int_at(tree.candidates, one + ROW)
-        for piece in range(board.pieces):
-            location = byte_at(ranks.images, row + byte_at(tree.octets, at + piece))
-            place = byte_at(turns.places, piece * ranks.locations + location)
-            put_byte(tree.octets, to + byte_at(turns.owners, location), place)
-        put(tree.candidates, one + SOURCE, to)
-        put(tree.candidates, one + ROW, len(ranks.images) - ranks.locations)
+        candidate, to = int_at(tree.alive, item), tree.dual_offset + item * space.piece_count
+        at, row = int_at(tree.candidates, candidate + SOURCE), int_at(tree.candidates, candidate + IMAGE_ROW)
+        for piece in range(space.piece_count):
+            location = byte_at(ranking.images, row + byte_at(tree.node_bytes, at + piece))
+            place = byte_at(turning.places, piece * ranking.location_count + location)
+            put_byte(tree.node_bytes, to + byte_at(turning.owners, location), place)
+        put(tree.candidates, candidate + SOURCE, to)
+        put(tree.candidates, candidate + IMAGE_ROW, len(ranking.images) - ranking.location_count)
 
 
 @inlined
-def sift_turned(ranks: Ranks, board: Board, turns: Turns, tree: Tree, count: int, left: int) -> Any:
-    """Drops the candidates that are over the bound. Gives how many are left, or -1 for a damaged table."""
-    candidates, excess, reading = tree.candidates, U(tree.control[EXCESS] - 1), 0
-    while count and reading < len(turns.readings):
-        if reading == READING * turns.direct:
-            _invert(ranks, board, turns, tree, count)
-        first, last = int_at(turns.readings, reading + FIRST), int_at(turns.readings, reading + LAST)
-        table, kept = int_at(turns.readings, reading + TABLE), 0
+def prune_turning(
+    ranking: PieceRanking, space: PieceSpace, turning: TurningArrays, tree: Tree, count: int, moves_left: int
+) -> Any:
+    """Drops the candidates that exceed the bound. Returns how many remain, or -1 if a database is damaged."""
+    candidates, excess, lookup = tree.candidates, U(tree.control[EXCESS] - 1), 0
+    while count and lookup < len(turning.lookups):
+        if lookup == LOOKUP * turning.direct:
+            _replace_by_duals(ranking, space, turning, tree, count)
+        first, last = int_at(turning.lookups, lookup + FIRST), int_at(turning.lookups, lookup + LAST)
+        table, kept = int_at(turning.lookups, lookup + VALUES), 0
         for item in range(count):
-            one = int_at(tree.alive, item)
-            at, row = int_at(candidates, one + SOURCE), int_at(candidates, one + ROW)
-            address = table + rank(ranks, first, last, tree.octets, at, row)
-            put(candidates, one + ADDRESS, address)
+            candidate = int_at(tree.alive, item)
+            at, row = int_at(candidates, candidate + SOURCE), int_at(candidates, candidate + IMAGE_ROW)
+            address = table + rank(ranking, first, last, tree.node_bytes, at, row)
+            put(candidates, candidate + ADDRESS, address)
             prefetch_at(address)
         for item in range(count):
-            one = int_at(tree.alive, item)
-            if not is_sound(turns.readings, reading, int_at(candidates, one + ADDRESS)):
-                tree.control[CULPRIT] = int_at(turns.readings, reading + NUMBER)
+            candidate = int_at(tree.alive, item)
+            if not is_intact(turning.lookups, lookup, int_at(candidates, candidate + ADDRESS)):
+                tree.control[RESULT] = int_at(turning.lookups, lookup + DATABASE)
                 return -1
-            value = byte_at_address(int_at(candidates, one + ADDRESS))
-            excess = min(excess, U(value - left - 1))  # one within the bound wraps round, and so never counts
-            put(tree.alive, kept, one)
-            kept += value <= left
-        count, reading = kept, reading + READING
+            value = byte_at_address(int_at(candidates, candidate + ADDRESS))
+            excess = min(excess, U(value - moves_left - 1))  # within the bound, this wraps to a huge number
+            put(tree.alive, kept, candidate)
+            kept += value <= moves_left
+        count, lookup = kept, lookup + LOOKUP
     tree.control[EXCESS] = I(excess) + 1
     return count
 
 
 @inlined
-def write_turned(ranks: Ranks, board: Board, tree: Tree, one: int, to: int) -> None:
-    source = 8 * (int_at(tree.candidates, one + PARENT) + HEADER)
-    row = (int_at(tree.candidates, one + ARC) & MOVE) * ranks.locations
-    for piece in range(board.pieces):
+def write_turning_node(ranking: PieceRanking, space: PieceSpace, tree: Tree, candidate: int, to: int) -> None:
+    """Writes a candidate out as the node at offset `to`, except for its arc and its parent."""
+    source = 8 * (int_at(tree.candidates, candidate + PARENT) + HEADER)
+    row = (int_at(tree.candidates, candidate + ARC) & MOVE) * ranking.location_count
+    for piece in range(space.piece_count):
         put_byte(
-            tree.octets, 8 * (to + HEADER) + piece, byte_at(ranks.images, row + byte_at(tree.octets, source + piece))
+            tree.node_bytes,
+            8 * (to + HEADER) + piece,
+            byte_at(ranking.images, row + byte_at(tree.node_bytes, source + piece)),
         )

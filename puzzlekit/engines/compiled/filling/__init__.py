@@ -1,1 +1,1 @@
-"""Breadth-first search over all the ranks of some pieces: for their pattern database, or to explore them."""
+"""Breadth-first search over all ranks of a group of pieces, to fill its pattern database or to explore the puzzle."""

@@ -1,16 +1,18 @@
-"""Two breadth-first searches over ranks, and the checksums of their tables.
+"""Two breadth-first searches that keep a few bits for each rank. They fill the pattern databases of pieces.
 
-For pieces that turn, `cells` has two bits a rank, in pairs of words. A layer's states have only the bit of its parity,
-and get the other as they are expanded.
+For pieces that turn, `cells` has two bits for each rank, in a pair of words for each 64 ranks: one bit for even depths
+and one for odd depths. An unseen state has neither bit. A state in the current layer has only the bit of that layer's
+parity, and gets the other bit when it is expanded.
 
-For pieces that slide, a *shape* is a set of slots with a region in which the blanks move for free. Each shape has a
-bitmap of the orders of the pieces, and a move between shapes permutes the orders by a table. So no state is ever
-ranked, and all reads and writes stay within two small bitmaps.
+For pieces that slide, a *shape* is the set of slots that the group occupies, together with one region within which the
+blanks can move without moving the group. Each shape has a bitmap with a bit for each order of the group's pieces. A
+move leads from shape to shape and permutes the orders by a table. So no state is ever ranked, and the work for one
+move stays within two small bitmaps.
 """
 
 from typing import Any, NamedTuple
 
-from puzzlekit.engines.compiled.piece_kernels import Ranks, checksum, rank
+from puzzlekit.engines.compiled.piece_kernels import PieceRanking, rank
 from puzzlekit.engines.compiled.runtime.intrinsics import (
     address_of,
     bit_count,
@@ -35,38 +37,43 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 from puzzlekit.engines.compiled.runtime.native import Bytes, Halves, I, Ints, U, Words, inlined, kernel
 
 RUN = 128  # pairs of words that a thread takes at a time
-BATCH, AHEAD = 128, 32  # states that are expanded together; ranks by which fetching leads
-DIGIT, LOCATION, FREE = range(3)  # for each piece in Bench.digits. FREE is a mask of the slots left to it.
+BATCH = 128  # states that are expanded together
+AHEAD = 32  # how many ranks ahead memory is prefetched
+DIGIT, LOCATION, FREE = range(3)  # a piece's fields in `RankScratch.digits`; FREE masks the slots that are left for it
 
 
-class Digits(NamedTuple):
+class Unranking(NamedTuple):
+    """The tables that turn a rank back into locations."""
+
     radices: Ints
-    meanings: Ints  # for each piece and digit: the lower slots that are free << 8 | the orientation
-    places: Bytes  # for each piece and slot: its first location there
+    meanings: Ints  # for each piece and digit: `free slots below the piece << 8 | orientation`
+    places: Bytes  # for each piece and slot: the piece's first location in that slot
 
 
-class Fans(NamedTuple):
-    """The digits of ranks, with a byte for each of 32 moves."""
+class MoveVectors(NamedTuple):
+    """The tables that rank a state's successors under a block of 32 moves at once, in vectors with a byte a move."""
 
-    rows: Words  # for each 32 moves, piece and location: its slots after them, then its digits were it the first piece
-    turns: Words  # for each piece: what an earlier piece in a lower slot takes off its digit
-    strides: Ints
-    width: int  # words for one piece
+    rows: Words  # for each block, piece and location: a vector of new slots, and one of digits if no slot were taken
+    turns: Words  # for each piece: what its digit loses for each earlier piece in a lower slot
+    strides: Ints  # the weight of each piece's digit in a rank
+    width: int  # words of `rows` for one block and piece
     moves: int
 
 
-class Bench(NamedTuple):
-    digits: Ints  # of the last rank that was taken apart
-    states: Bytes
-    own: Ints  # the ranks of those states
-    alive: Ints
-    found: Ints  # ranks, to be looked up together
+class RankScratch(NamedTuple):
+    """The working memory of one thread."""
+
+    digits: Ints  # of the rank that was last turned into a state
+    states: Bytes  # the batch
+    ranks: Ints  # of the states in the batch
+    alive: Ints  # while pulling: the states for which no predecessor has been found yet
+    found: Ints  # ranks of neighbouring states, which are looked up together
     vectors: Words
 
 
 @kernel
-def tally(cells: Words, parity: int, table: Bytes, depth: int, first: int, end: int) -> int:
-    """Counts the layer among these pairs of words, and gives it its depth if there is a table."""
+def count_layer(cells: Words, parity: int, table: Bytes, depth: int, first: int, end: int) -> int:
+    """Returns the size of the current layer within these pairs of words. Writes its depth to a non-empty table."""
     count = 0
     for pair in range(first, end):
         layer = word_at(cells, 2 * pair + parity) & ~word_at(cells, 2 * pair + 1 - parity)
@@ -78,152 +85,181 @@ def tally(cells: Words, parity: int, table: Bytes, depth: int, first: int, end: 
 
 
 @inlined
-def _unrank(digits: Digits, bench: Bench, step: int, at: int, is_first: bool) -> None:
-    """The state whose rank is `step` higher than the last one's. Only pieces whose digits change are placed anew."""
-    size, own = len(digits.radices), bench.digits
+def _unrank(unranking: Unranking, scratch: RankScratch, step: int, at: int, is_first: bool) -> None:
+    """Writes the state whose rank is `step` above the previous one. Only pieces whose digits change are placed anew."""
+    size, current = len(unranking.radices), scratch.digits
     changed = size
     while step:
         changed -= 1
-        total, radix = U(int_at(own, 3 * changed + DIGIT) + step), U(int_at(digits.radices, changed))
+        total, radix = U(int_at(current, 3 * changed + DIGIT) + step), U(int_at(unranking.radices, changed))
         step = I(total // radix)
-        put(own, 3 * changed + DIGIT, total - U(step) * radix)
+        put(current, 3 * changed + DIGIT, total - U(step) * radix)
     for piece in range(0 if is_first else changed, size):
-        meaning, free = (
-            int_at(digits.meanings, 256 * piece + int_at(own, 3 * piece + DIGIT)),
-            int_at(own, 3 * piece + FREE),
-        )
+        meaning = int_at(unranking.meanings, 256 * piece + int_at(current, 3 * piece + DIGIT))
+        free = int_at(current, 3 * piece + FREE)
         higher = free
         for _ in range(meaning >> 8):
             higher &= higher - 1
-        put(own, 3 * piece + 3 + FREE, free ^ higher & -higher)
-        put(own, 3 * piece + LOCATION, byte_at(digits.places, 64 * piece + lowest_bit(higher)) + (meaning & 255))
+        put(current, 3 * piece + 3 + FREE, free ^ higher & -higher)
+        put(current, 3 * piece + LOCATION, byte_at(unranking.places, 64 * piece + lowest_bit(higher)) + (meaning & 255))
     for piece in range(size):
-        put_byte(bench.states, at + piece, int_at(own, 3 * piece + LOCATION))
+        put_byte(scratch.states, at + piece, int_at(current, 3 * piece + LOCATION))
 
 
 @inlined
-def _rank_successors(fans: Fans, bench: Bench, at: int, fan: int, count: int) -> None:
-    """Of one state, under 32 moves at once. They go to `found`, from `count` on."""
-    size, work = len(fans.strides), bench.vectors
+def _rank_successors(vectors: MoveVectors, scratch: RankScratch, at: int, block: int, count: int) -> None:
+    """Writes the ranks of one state's successors under a block of 32 moves to `scratch.found`, from `count` on."""
+    size, work = len(vectors.strides), scratch.vectors
     for piece in range(size):
-        line = fans.width * (fan * size + piece) + 8 * byte_at(bench.states, at + piece)
-        slots, digits, turns, earlier = load(fans.rows, line), load(fans.rows, line + 4), load(fans.turns, 4 * piece), 0
+        line = vectors.width * (block * size + piece) + 8 * byte_at(scratch.states, at + piece)
+        slots = load(vectors.rows, line)
+        digits = load(vectors.rows, line + 4)
+        turns = load(vectors.turns, 4 * piece)
+        earlier = 0
         while earlier < 8 * piece:
             digits = less_where_above(digits, turns, slots, load(work, earlier))
             earlier += 8
         store(work, earlier, slots)
         store(work, earlier + 4, digits)
-    for move in range(0, min(32, fans.moves - 32 * fan), 4):
+    for move in range(0, min(32, vectors.moves - 32 * block), 4):
         ranks, piece = broadcast(0), 0
         while piece < size:
-            ranks = plus(ranks, four_bytes_times(address_of(work, 8 * piece + 4) + move, int_at(fans.strides, piece)))
+            ranks = plus(
+                ranks, four_bytes_times(address_of(work, 8 * piece + 4) + move, int_at(vectors.strides, piece))
+            )
             piece += 1
-        store(bench.found, count + move, ranks)
+        store(scratch.found, count + move, ranks)
 
 
 @inlined
-def _push(fans: Fans, cells: Words, parity: int, bench: Bench, states: int) -> None:
-    for fan in range((fans.moves + 31) >> 5):
-        count, fresh, step = 0, 0, min(32, fans.moves - 32 * fan)
+def _push(vectors: MoveVectors, cells: Words, parity: int, scratch: RankScratch, states: int) -> None:
+    """Adds the unseen successors of the batch to the next layer."""
+    for block in range((vectors.moves + 31) >> 5):
+        count, fresh, step = 0, 0, min(32, vectors.moves - 32 * block)
         for item in range(states):
-            _rank_successors(fans, bench, item * len(fans.strides), fan, count)
+            _rank_successors(vectors, scratch, item * len(vectors.strides), block, count)
             count += step
         for item in range(count):
-            prefetch(cells, int_at(bench.found, item + AHEAD) >> 6 << 1)
-            index = int_at(bench.found, item)
-            put(bench.found, fresh, index)
+            prefetch(cells, int_at(scratch.found, item + AHEAD) >> 6 << 1)
+            index = int_at(scratch.found, item)
+            put(scratch.found, fresh, index)
             seen = word_at(cells, index >> 6 << 1) | word_at(cells, index >> 6 << 1 | 1)
             fresh += I(~seen >> U(index & 63) & U(1))
         for item in range(fresh):
-            index = int_at(bench.found, item)
+            index = int_at(scratch.found, item)
             set_bits(cells, (index >> 6 << 1) + 1 - parity, U(1) << U(index & 63))
 
 
 @inlined
-def _pull(ranks: Ranks, cells: Words, parity: int, bench: Bench, count: int, size: int) -> None:
-    """Only the thread that took a state's word writes to it, so no atomic operation is needed."""
+def _pull(ranking: PieceRanking, cells: Words, parity: int, scratch: RankScratch, count: int, size: int) -> None:
+    """Adds those states of the batch to the next layer that have a predecessor in the current layer.
+
+    Only the thread that took a state's word writes to that word, so no atomic operation is needed.
+    """
     for item in range(count):
-        put(bench.alive, item, item)
-    for row in range(0, len(ranks.images) - ranks.locations, ranks.locations):
+        put(scratch.alive, item, item)
+    for row in range(0, len(ranking.images) - ranking.location_count, ranking.location_count):
         for item in range(count):
-            index = rank(ranks, 0, len(ranks.codes), bench.states, int_at(bench.alive, item) * size, row)
-            put(bench.found, item, index)
+            index = rank(ranking, 0, len(ranking.terms), scratch.states, int_at(scratch.alive, item) * size, row)
+            put(scratch.found, item, index)
             prefetch(cells, index >> 6 << 1)
         kept = 0
         for item in range(count):
-            index, one = int_at(bench.found, item), int_at(bench.alive, item)
-            is_met, own = word_at(cells, (index >> 6 << 1) + parity) >> U(index & 63) & U(1), int_at(bench.own, one)
-            at = (own >> 6 << 1) + 1 - parity
-            put(cells, at, word_at(cells, at) | is_met << U(own & 63))
-            put(bench.alive, kept, one)
+            index, state = int_at(scratch.found, item), int_at(scratch.alive, item)
+            is_met = word_at(cells, (index >> 6 << 1) + parity) >> U(index & 63) & U(1)
+            own_rank = int_at(scratch.ranks, state)
+            at = (own_rank >> 6 << 1) + 1 - parity
+            put(cells, at, word_at(cells, at) | is_met << U(own_rank & 63))
+            put(scratch.alive, kept, state)
             kept += 1 - I(is_met)
         count = kept
 
 
 @kernel
-def advance(fans: Fans, ranks: Ranks, digits: Digits, cells: Words, bench: Bench, cursor: Ints, settings: Ints) -> int:
-    """Find the next layer for a while; 1 when none of this one is left. `settings`: parity, ranks, pulls, quota.
+def next_turning_layer(
+    vectors: MoveVectors,
+    ranking: PieceRanking,
+    unranking: Unranking,
+    cells: Words,
+    scratch: RankScratch,
+    cursor: Ints,
+    settings: Ints,
+) -> int:
+    """Works on the next layer until the quota is spent. Returns 1 once the current layer has been handed out in full.
 
-    To pull is to ask of each state not yet reached whether a move leads from the layer to it. For that, `ranks`
-    has the moves' inverses. It is quicker once those states are few.
+    `settings` holds the layer's parity, the number of ranks, whether to pull, and the quota. Pushing expands the
+    current layer. Pulling tests each unseen state for a predecessor in that layer, which is quicker once few states
+    are unseen. For pulling, `ranking` holds the inverses of the moves.
     """
-    parity, total, pulls, quota, size = settings[0], settings[1], settings[2], settings[3], len(digits.radices)
+    parity, total, pulls, quota, size = settings[0], settings[1], settings[2], settings[3], len(unranking.radices)
     for piece in range(size):
-        bench.digits[3 * piece + DIGIT], bench.digits[3 * piece + FREE] = 0, -1
+        scratch.digits[3 * piece + DIGIT], scratch.digits[3 * piece + FREE] = 0, -1
     last, count, finished = 0, 0, 0
     while quota > 0 and not finished:
         first = fetch_add(cursor, 0, RUN)
         finished, quota = I(2 * (first + RUN) >= len(cells)), quota - RUN // 16
         for pair in range(first, min(first + RUN, len(cells) >> 1)):
-            own, other = word_at(cells, 2 * pair + parity), word_at(cells, 2 * pair + 1 - parity)
-            chosen = ~(own | other) if pulls else own & ~other
-            if own & ~other:
-                set_bits(cells, 2 * pair + 1 - parity, own)
+            this_parity, next_parity = word_at(cells, 2 * pair + parity), word_at(cells, 2 * pair + 1 - parity)
+            chosen = ~(this_parity | next_parity) if pulls else this_parity & ~next_parity
+            if this_parity & ~next_parity:
+                set_bits(cells, 2 * pair + 1 - parity, this_parity)
             while chosen and 64 * pair + lowest_bit(chosen) < total:
                 index = 64 * pair + lowest_bit(chosen)
-                _unrank(digits, bench, index - last, count * size, not count)
-                put(bench.own, count, index)
+                _unrank(unranking, scratch, index - last, count * size, not count)
+                put(scratch.ranks, count, index)
                 chosen, last, count = chosen & (chosen - U(1)), index, count + 1
             if count >= BATCH:
-                _expand(fans, ranks, cells, parity, bench, count, size, pulls)
+                _expand(vectors, ranking, cells, parity, scratch, count, size, pulls)
                 quota, count = quota - count, 0
-    _expand(fans, ranks, cells, parity, bench, count, size, pulls)
+    _expand(vectors, ranking, cells, parity, scratch, count, size, pulls)
     return finished
 
 
 @inlined
 def _expand(
-    fans: Fans, ranks: Ranks, cells: Words, parity: int, bench: Bench, count: int, size: int, pulls: int
+    vectors: MoveVectors,
+    ranking: PieceRanking,
+    cells: Words,
+    parity: int,
+    scratch: RankScratch,
+    count: int,
+    size: int,
+    pulls: int,
 ) -> None:
     if pulls:
-        _pull(ranks, cells, parity, bench, count, size)
+        _pull(ranking, cells, parity, scratch, count, size)
     else:
-        _push(fans, cells, parity, bench, count)
+        _push(vectors, cells, parity, scratch, count)
 
 
-class Shapes(NamedTuple):
-    firsts: Halves  # of each set of slots, among the shapes
-    arcs: Halves  # of each shape, in `targets` and `permutations`
+class ShapeGraph(NamedTuple):
+    """The shapes of a group, with an arc for each move of one of its pieces."""
+
+    shape_starts: Halves  # the first shape of each set of slots
+    arc_starts: Halves  # where each shape's arcs start in `targets` and `permutations`
     targets: Halves
-    permutations: Halves  # offsets in `orders`; 0 for one that keeps the order
-    orders: Halves  # from the order after a move to that before it
+    permutations: Halves  # offsets in `orders`; 0 for an arc that keeps the order
+    orders: Halves  # tables from the order after a move to the order before it
     order_count: int
 
 
-class Layer(NamedTuple):
+class ShapeLayer(NamedTuple):
     bits: Words
-    is_used: Bytes  # for each shape. Its bits mean nothing otherwise.
+    is_used: Bytes  # for each shape: whether it has states in the layer. If not, its bits are stale.
 
 
 @inlined
-def _gather(shapes: Shapes, shape: int, layer: Layer, words: Words, octets: Bytes, width: int) -> Any:
-    """The orders from which a move leads into the layer: as bits in the first `width` words, or as bytes after them."""
+def _gather(shapes: ShapeGraph, shape: int, layer: ShapeLayer, words: Words, flags: Bytes, width: int) -> Any:
+    """Collects the orders of this shape from which a move leads into the layer. Returns whether any arc leads there.
+
+    An arc that keeps the order sets bits in the first `width` words. Other arcs set bytes, after those words.
+    """
     is_reached = False
-    for arc in range(half_at(shapes.arcs, shape), half_at(shapes.arcs, shape + 1)):
+    for arc in range(half_at(shapes.arc_starts, shape), half_at(shapes.arc_starts, shape + 1)):
         if byte_at(layer.is_used, half_at(shapes.targets, arc)):
             prefetch(layer.bits, half_at(shapes.targets, arc) * width)
             is_reached = True
-    for arc in range(half_at(shapes.arcs, shape), half_at(shapes.arcs, shape + 1) if is_reached else 0):
+    for arc in range(half_at(shapes.arc_starts, shape), half_at(shapes.arc_starts, shape + 1) if is_reached else 0):
         target, permutation = half_at(shapes.targets, arc), half_at(shapes.permutations, arc)
         if not byte_at(layer.is_used, target):
             continue
@@ -234,48 +270,49 @@ def _gather(shapes: Shapes, shape: int, layer: Layer, words: Words, octets: Byte
         for word in range(width):
             bits = word_at(layer.bits, target * width + word)
             while bits:
-                put_byte(octets, 8 * width + half_at(shapes.orders, permutation + 64 * word + lowest_bit(bits)), 1)
+                put_byte(flags, 8 * width + half_at(shapes.orders, permutation + 64 * word + lowest_bit(bits)), 1)
                 bits &= bits - U(1)
     return is_reached
 
 
 @kernel
-def slide_back(
-    shapes: Shapes, seen: Words, layer: Layer, onward: Layer, table: Bytes, words: Words, octets: Bytes, job: Ints
+def next_sliding_layer(
+    shapes: ShapeGraph,
+    seen: Words,
+    layer: ShapeLayer,
+    next_layer: ShapeLayer,
+    table: Bytes,
+    words: Words,
+    flags: Bytes,
+    control: Ints,
 ) -> int:
-    """Find the next layer for a while; 1 when it is whole. `job`: a cursor over the sets, the depth, the quota.
+    """Works on the next layer, backwards from the goals, until the quota is spent. Returns 1 once no work is left.
 
-    `words` and `octets` are the same zeroed memory. An entry takes the least depth among the regions of its slots.
+    `control` holds a shared cursor over the sets of slots, the depth, and the quota. `words` and `flags` are the same
+    zeroed memory. A table entry takes the least depth among the shapes of its set of slots.
     """
-    width, depth, quota, sets = (shapes.order_count + 63) >> 6, job[1], job[2], len(shapes.firsts) - 1
+    width, depth, quota, sets = (shapes.order_count + 63) >> 6, control[1], control[2], len(shapes.shape_starts) - 1
     run = 1 + RUN // width
     while quota > 0:
-        first = fetch_add(job, 0, run)
+        first = fetch_add(control, 0, run)
         if first >= sets:
             return 1
         for slots in range(first, min(first + run, sets)):
-            for shape in range(half_at(shapes.firsts, slots), half_at(shapes.firsts, slots + 1)):
+            for shape in range(half_at(shapes.shape_starts, slots), half_at(shapes.shape_starts, slots + 1)):
                 any_new, quota = U(0), quota - width
-                for word in range(width if _gather(shapes, shape, layer, words, octets, width) else 0):
-                    at, own = width + 8 * word, shape * width + word
+                for word in range(width if _gather(shapes, shape, layer, words, flags, width) else 0):
+                    at, offset = width + 8 * word, shape * width + word
                     bits = bytes_equal(load(words, at), 1) | bytes_equal(load(words, at + 4), 1) << U(32)
-                    bits = (bits | word_at(words, word)) & ~word_at(seen, own)
+                    bits = (bits | word_at(words, word)) & ~word_at(seen, offset)
                     put(words, word, 0)
                     for part in range(8):
                         put(words, at + part, 0)
-                    put(onward.bits, own, bits)
-                    put(seen, own, word_at(seen, own) | bits)
+                    put(next_layer.bits, offset, bits)
+                    put(seen, offset, word_at(seen, offset) | bits)
                     any_new |= bits
                     while bits:
                         entry = slots * shapes.order_count + 64 * word + lowest_bit(bits)
                         put_byte(table, entry, min(byte_at(table, entry), depth))
                         bits &= bits - U(1)
-                put_byte(onward.is_used, shape, any_new != 0)
-    return 0
-
-
-@kernel
-def sum_blocks(table: Bytes, seed: int, sums: Words, first: int, end: int) -> int:
-    for block in range(first, end):
-        sums[block] = checksum(address_of(table, 0), block, seed)
+                put_byte(next_layer.is_used, shape, any_new != 0)
     return 0

@@ -1,4 +1,4 @@
-"""Breadth-first search over the ranks of pieces that turn, in two bits each."""
+"""Breadth-first search over the ranks of a group of pieces that turn, with two bits for each rank."""
 
 from collections.abc import Iterator
 from math import prod
@@ -7,103 +7,140 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.filling import kernels
-from puzzlekit.engines.compiled.filling.kernels import AHEAD, BATCH, Bench, Digits, Fans
+from puzzlekit.engines.compiled.filling.kernels import AHEAD, BATCH, MoveVectors, RankScratch, Unranking
 from puzzlekit.engines.compiled.packed_kernels import DEAD
-from puzzlekit.engines.compiled.piece_ranks import codes_of, goal_states, mark, own_slots, ranks_for, ranks_of
+from puzzlekit.engines.compiled.piece_ranks import (
+    goal_states,
+    piece_ranking,
+    rank_terms,
+    ranks_of,
+    set_bits,
+    slot_numbers,
+)
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
 from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.pieces.groups import Group, entries, radices
 from puzzlekit.engines.structure.pieces.model import IDENTITY, Pieces, inverse_of
 
-_QUOTA = 1 << 20  # successors made between looks at the clock
-_TALLIED = 1 << 18  # pairs of words, likewise
-_PULL = 1.5  # times the layer's size: with fewer states left than that, most find the layer within a few moves
+_QUOTA = 1 << 20  # successors that a thread generates between checks of the budget
+_COUNTING_QUOTA = 1 << 18  # pairs of words that are counted between checks of the budget
+_PULL_RATIO = 1.5  # pulling is quicker than pushing once the unseen states are fewer than this many times the layer
+_LANES = 32  # moves in a vector
 
 
-def _digits(pieces: Pieces, group: Group) -> Digits:
-    meanings, places = np.zeros((len(group), 256), np.int64), np.zeros((len(group), 64), np.uint8)
-    numbers = own_slots(pieces, group)
-    for place, piece in enumerate(group):
+def _unranking(pieces: Pieces, group: Group) -> Unranking:
+    meanings = np.zeros((len(group), 256), np.int64)
+    places = np.zeros((len(group), 64), np.uint8)
+    numbers = slot_numbers(pieces, group)
+    for position, piece in enumerate(group):
         orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
-        turns = len(orbit) // len(slots)
-        lower = numbers[slots[0]] - sum(pieces.slots_of(earlier) != slots for earlier in group[:place])
-        meanings[place, : len(orbit)] = [lower + digit // turns << 8 | digit % turns for digit in range(len(orbit))]
-        places[place, [numbers[slot] for slot in slots]] = orbit[::turns]
-    return Digits(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint8))
+        orientations = len(orbit) // len(slots)
+        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:position])
+        free_below = numbers[slots[0]] - in_other_orbits
+        for digit in range(len(orbit)):
+            slot, orientation = divmod(digit, orientations)
+            meanings[position, digit] = (free_below + slot) << 8 | orientation
+        places[position, [numbers[slot] for slot in slots]] = orbit[::orientations]
+    return Unranking(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint8))
 
 
-def _fans(pieces: Pieces, codes: Array, sizes: list[int], images: list[bytes]) -> Fans:
-    strides, count = [prod(sizes[place + 1 :]) for place in range(len(sizes))], len(pieces.slots)
-    after = np.array([list(image[:count]) for image in [*images, *[IDENTITY] * (-len(images) % 32)]])
+def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: list[bytes]) -> MoveVectors:
+    strides = [prod(sizes[position + 1 :]) for position in range(len(sizes))]
+    location_count = len(pieces.slots)
+    padded_images = images + [IDENTITY] * (-len(images) % _LANES)
+    targets = np.array([list(image[:location_count]) for image in padded_images])
     rows = []
-    for fan in after.reshape(-1, 32, count):
-        for row, stride in zip(codes, strides, strict=True):
-            own = row[2:][fan.T]
-            rows.append(np.hstack([own & 63, (own >> 6) // stride]).astype(np.uint8))
-    turns = np.repeat(codes[:, 1] // strides, 32).astype(np.uint8)
-    words = (aligned(np.ascontiguousarray(table).view(np.uint64)) for table in (np.array(rows), turns))
-    return Fans(next(words), next(words), aligned(strides, np.int64), 8 * count, len(images))
+    for block in targets.reshape(-1, _LANES, location_count):
+        for row, stride in zip(terms, strides, strict=True):
+            moved = row[2:][block.T]
+            rows.append(np.hstack([moved & 63, (moved >> 6) // stride]).astype(np.uint8))
+    turns = np.repeat(terms[:, 1] // strides, _LANES).astype(np.uint8)
+    return MoveVectors(
+        rows=aligned(np.ascontiguousarray(np.array(rows)).view(np.uint64)),
+        turns=aligned(turns.view(np.uint64)),
+        strides=aligned(strides, np.int64),
+        width=8 * location_count,
+        moves=len(images),
+    )
 
 
-def _bench(size: int) -> Bench:
-    most = BATCH + 64
-    own, alive, found = zeros(most, np.int64), zeros(most, np.int64), zeros(32 * most + AHEAD, np.int64)
-    return Bench(zeros(3 * size + 3, np.int64), zeros(most * size, np.uint8), own, alive, found, zeros(8 * size))
+def _scratch(group_size: int) -> RankScratch:
+    most_states = BATCH + 64  # a batch that is not yet full takes the states of one more word
+    return RankScratch(
+        digits=zeros(3 * group_size + 3, np.int64),
+        states=zeros(most_states * group_size, np.uint8),
+        ranks=zeros(most_states, np.int64),
+        alive=zeros(most_states, np.int64),
+        found=zeros(_LANES * most_states + AHEAD, np.int64),
+        vectors=zeros(8 * group_size),
+    )
 
 
-def _layers(
+def _layer_sizes(
     pieces: Pieces, group: Group, seeds: Array, images: list[bytes], table: Array, budget: Budget
 ) -> Iterator[int]:
-    """Yields the size of each. A table that is not empty takes the depths."""
-    total, size, codes = entries(pieces, group), len(group), codes_of(pieces, group)
-    codes[:, 0] = range(size)
-    pairs, ranks = -(-total // 64), ranks_of(codes, seeds)
+    """Searches from the seeds by these moves, and yields each layer's size. A non-empty table gets the depths."""
+    total = entries(pieces, group)
+    terms = rank_terms(pieces, group)
+    terms[:, 0] = range(len(group))  # a state here holds only the group's pieces
+    pairs = -(-total // 64)
     budget.reserve(16 * pairs)
-    cells, cursor, digits = zeros(2 * pairs), zeros(1, np.int64), _digits(pieces, group)
-    mark(cells, ranks >> 6 << 1, ranks)
-    fans, back = (
-        _fans(pieces, codes, radices(pieces, group), images),
-        ranks_for(pieces, [codes], map(inverse_of, images)),
-    )
-    benches = [_bench(size) for _ in range(budget.threads if total > _QUOTA // 8 else 1)]
-    left, settings = total, aligned([0, total, 0, _QUOTA // len(images) + 1], np.int64)
-    with team(len(benches)) as together:
+    cells = zeros(2 * pairs)
+    seed_ranks = ranks_of(terms, seeds)
+    set_bits(cells, 2 * (seed_ranks >> 6), seed_ranks)
+
+    vectors = _move_vectors(pieces, terms, radices(pieces, group), images)
+    backwards = piece_ranking(pieces, [terms], map(inverse_of, images))
+    unranking = _unranking(pieces, group)
+    threads = budget.threads if total > _QUOTA // 8 else 1
+    scratch = [_scratch(len(group)) for _ in range(threads)]
+    cursor = zeros(1, np.int64)
+    settings = zeros(4, np.int64)
+
+    def work(thread: int) -> int:
+        return kernels.next_turning_layer(vectors, backwards, unranking, cells, scratch[thread], cursor, settings)
+
+    unseen = total
+    with team(threads) as together:
         for depth in range(total + 1):
-            count = 0
-            for first in range(0, pairs, _TALLIED):
+            size = 0
+            for first in range(0, pairs, _COUNTING_QUOTA):
                 budget.tick()
-                count += kernels.tally(
-                    cells, depth % 2, table, min(depth, DEAD - 1), first, min(first + _TALLIED, pairs)
-                )
-            if not count:
+                end = min(first + _COUNTING_QUOTA, pairs)
+                size += kernels.count_layer(cells, depth % 2, table, min(depth, DEAD - 1), first, end)
+            if not size:
                 return
-            yield count
-            left, cursor[0] = left - count, 0
-            settings[[0, 2]] = depth % 2, left < _PULL * count
-            while not all(together(lambda k: kernels.advance(fans, back, digits, cells, benches[k], cursor, settings))):
+            yield size
+            unseen -= size
+            pulls = unseen < _PULL_RATIO * size
+            cursor[0] = 0
+            settings[:] = depth % 2, total, pulls, _QUOTA // len(images) + 1
+            while not all(together(work)):
                 budget.tick()
 
 
 def fill(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
-    """With each entry's distance to a goal, up to DEAD - 1."""
+    """Writes each entry's distance to a goal, up to DEAD - 1, into a table that is all DEAD."""
     seeds = np.concatenate([goal_states(pieces, group, goal) for goal in pieces.goals])
     images = list(dict.fromkeys(inverse_of(move.image) for move in pieces.moves))
-    for _ in _layers(pieces, group, seeds, images, table, budget):
+    for _ in _layer_sizes(pieces, group, seeds, images, table, budget):
         pass
 
 
 class PieceSearch:
-    """Explores all that the start leads to. The group must have every piece that moves, and no two may look alike."""
+    """Counts the layers around the start. The group must have every piece that moves, and no two may look alike."""
 
     def __init__(self, pieces: Pieces, group: Group, budget: Budget) -> None:
-        self._budget, self.statistics = budget, Statistics()
-        seeds, images = np.array([[pieces.start[piece] for piece in group]]), [move.image for move in pieces.moves]
-        self._layers = _layers(pieces, group, seeds, list(dict.fromkeys(images)), zeros(0, np.uint8), budget)
+        self.statistics = Statistics()
+        self._budget = budget
+        seeds = np.array([[pieces.start[piece] for piece in group]])
+        images = list(dict.fromkeys(move.image for move in pieces.moves))
+        self._layer_sizes = _layer_sizes(pieces, group, seeds, images, zeros(0, np.uint8), budget)
 
     def run(self, horizon: int = FAR) -> None:
         statistics = self.statistics
-        for depth, size in enumerate(self._layers):
+        for depth, size in enumerate(self._layer_sizes):
             statistics.expanded = statistics.states
             statistics.add_layers([size], depth)
             self._budget.states, self._budget.depth = statistics.states, depth

@@ -1,166 +1,212 @@
-"""Pattern databases: a heuristic from the rules alone, kept on disk.
+"""Pattern databases for any rules, made from projections. They guide A*, BFHS, and IDA* where there are no pieces.
 
-A file is `cache`'s seal, then one byte an entry. Its name holds the format's version and the abstraction's key.
+`structure.abstractions` chooses the smaller puzzles. The search kernels read all their databases from one array, and
+compute the index of each lookup as a sum of one term for each variable's value.
 """
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
-from pathlib import Path
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
-from puzzlekit.engines import cache, pattern_files
 from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.packed_kernels import Heuristic
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.ranked import search as ranked
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, team, zeros
+from puzzlekit.engines.compiled.patterns.collection import (
+    BuildCounts,
+    PatternCollection,
+    PatternGenerator,
+    room_beside_stored_states,
+)
+from puzzlekit.engines.compiled.patterns.pattern_database import PatternDatabase, PatternSpec
+from puzzlekit.engines.compiled.ranked import projection
+from puzzlekit.engines.compiled.ranked.search import can_rank
+from puzzlekit.engines.compiled.search import aligned, team
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.structure.abstractions import Abstraction, entries_for, groups_for, plan
+from puzzlekit.engines.structure.abstractions import Abstraction, abstractions_for, choose_groups, entries_for
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
-from puzzlekit.model.text import counted
 
-VERSION = 1
-EFFORTS = {"thorough": 400_000_000, "hasty": 28_000_000, "slight": 2_500_000}  # successors made for one table
-MOST_STATES, MOST_ENTRIES = 1 << 26, 1 << 25
-_LONG = 10_000_000  # abstract states, from which the user is told
-_MOST_MIRRORS = 4
-_ROUND_SECONDS = 0.2  # that the threads build for, between looks at the budget
-
-
-def databases_for(job: Job, start: State, effort: str) -> "Databases":
-    return job.kept(
-        f"{effort} databases", start, lambda: Databases(problem_for(job, start), job.budget, EFFORTS[effort])
-    )
+# The successors that may be generated to build one database. These searches cannot forecast their work.
+EFFORTS = {
+    "thorough": 400_000_000,
+    "hasty": 28_000_000,
+    "slight": 2_500_000,
+}
+MOST_STATES = 1 << 26  # of one database
+_MOST_ENTRIES = 1 << 25
+_MOST_SYMMETRIES = 4
+_SUCCESSOR_COST = 2  # in search nodes
+_ROUND_SECONDS = 0.2  # for which the threads build between checks of the budget
 
 
-def are_stored(job: Job, start: State) -> bool:
-    """Whether the large tables seem to be on the disk."""
-    problem = problem_for(job, start)
-    sizes = {one.size - cache.SEAL_BYTES for one in pattern_files.stored() if one.path.name.startswith(f"v{VERSION}-")}
-    if problem.obstacle_to_shortcuts or not sizes:
-        return False
-    # A file's name depends on the abstract rules, which may take seconds to work out. Its size is known at once.
-    groups = _groups(problem, _rounded_room(job.budget), EFFORTS["thorough"])
-    if sizes.isdisjoint(entries_for(problem, group) for group in groups):
-        return False
-    paths = list(filter(None, databases_for(job, start, "thorough").paths))
-    return bool(paths) and all(map(os.path.exists, paths))
+class ProjectionGenerator(PatternGenerator):
+    needs_one_array = True
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.puzzle_key = problem.rules.fingerprint
+        self.member_noun = "tokens" if problem.tokens else "variables"
+        self.abstractions: dict[PatternSpec, Abstraction] = {}
+        self.is_additive: dict[int, bool] = {}  # by limit
+        self._problem = problem
+        self._room = room_beside_stored_states(budget)
+        self._patterns: dict[int, list[PatternSpec]] = {}
+
+    def limit_for(self, effort: int) -> int:
+        """Returns the most abstract states that can be expanded with about this many successors."""
+        return max(effort >> int(self._problem.probe.branching).bit_length(), 1)
+
+    def _groups(self, limit: int) -> list[list[int]]:
+        # The builder's queue takes 8 bytes for each word of a state. It may use the memory that is left for the search.
+        states_that_fit = self._room // (3 * Packing(self._problem.rules.sizes).width)
+        most_entries = min(_MOST_ENTRIES, self._room // 4)
+        return choose_groups(self._problem, min(limit, MOST_STATES, states_that_fit), most_entries)
+
+    def patterns(self, limit: int, tick: Callable[[], None]) -> list[PatternSpec]:
+        if limit in self._patterns:
+            return self._patterns[limit]
+        abstractions, self.is_additive[limit] = abstractions_for(self._problem, self._groups(limit))
+        specs, total_entries = [], 0
+        for abstraction in abstractions:
+            if abstraction.counts is not None and not can_rank(abstraction.counts):
+                continue
+            total_entries += abstraction.entries
+            if total_entries > self._room:
+                break
+            spec = PatternSpec(
+                members=tuple(abstraction.kept),
+                entries=abstraction.entries,
+                states=abstraction.states,
+                cost=_SUCCESSOR_COST * self._problem.probe.branching * abstraction.states,
+                scratch_bytes=projection.bytes_to_fill(abstraction),
+            )
+            self.abstractions[spec] = abstraction
+            specs.append(spec)
+        self._patterns[limit] = specs
+        return specs
+
+    def likely_limits(self, entry_counts: set[int], above: int) -> Iterator[int]:
+        # The abstract rules may take seconds to work out, but the sizes of their databases are known at once.
+        for limit in map(self.limit_for, EFFORTS.values()):
+            if limit > above and any(
+                entries_for(self._problem, group) in entry_counts for group in self._groups(limit)
+            ):
+                yield limit
+
+    def contents_key(self, spec: PatternSpec) -> str:
+        return self.abstractions[spec].key()
+
+    def fill(self, blanks: Iterable[PatternDatabase], budget: Budget) -> Iterator[PatternDatabase]:
+        """Each thread fills one database at a time. The threads stop after each round, for the budget to be checked."""
+        databases = list(blanks)
+        if not databases:
+            return
+        most_scratch = max(database.spec.scratch_bytes for database in databases)
+        threads = max(1, min(budget.threads, len(databases), budget.room() // most_scratch))
+        waiting = iter(databases)
+        complete: list[PatternDatabase] = []
+
+        def steps() -> Iterator[int]:
+            for database in waiting:
+                yield from projection.fill(database.values, self.abstractions[database.spec])
+                complete.append(database)
+
+        builders = [steps() for _ in range(threads)]
+
+        def work_for_a_round(thread: int) -> int:
+            """Returns the number of abstract states that the thread expanded."""
+            round_ends = perf_counter() + _ROUND_SECONDS
+            expanded = 0
+            for count in builders[thread]:
+                expanded += count
+                if perf_counter() > round_ends:
+                    break
+            return expanded
+
+        total_states = sum(database.spec.states for database in databases)
+        done_states, seconds, reported = 1, 0.0, 0
+        with team(threads) as together:
+            while reported < len(databases):
+                began = perf_counter()
+                done_states += sum(together(work_for_a_round))
+                seconds += perf_counter() - began
+                yield from complete[reported:]
+                reported = len(complete)
+                budget.forecast(seconds * max(total_states - done_states, 0) / done_states)
+                budget.tick()
 
 
-def _rounded_room(budget: Budget) -> int:
-    """So that the choice of tables rarely varies between runs."""
-    return 1 << max(budget.room(), 2).bit_length() - 1
+class ProjectionHeuristic(NamedTuple):
+    """One set of databases, ready for the search kernels."""
 
-
-def _groups(problem: Problem, room: int, effort: int) -> list[list[int]]:
-    width = Packing(problem.rules.sizes).width
-    most = min(MOST_STATES, room // (12 * width), effort >> int(problem.probe.branching).bit_length())
-    return groups_for(problem, most, min(MOST_ENTRIES, room // 16))
-
-
-class Databases:
-    def __init__(self, problem: Problem, budget: Budget, effort: int = EFFORTS["thorough"]) -> None:
-        self._problem, self._budget, self._packing = problem, budget, Packing(problem.rules.sizes)
-        room = _rounded_room(budget)
-        chosen, self.additive = plan(problem, _groups(problem, room, effort))
-        chosen = [one for one in chosen if one.counts is None or ranked.can_rank(one.counts)]
-        ends = accumulate(one.entries for one in chosen)
-        self._abstractions = [one for one, end in zip(chosen, ends, strict=True) if end <= room // 4]
-        self.paths = [self._path(one) for one in self._abstractions]
-        self.description = ""
-        self._heuristic: Heuristic | None = None
-
-    def _path(self, abstraction: Abstraction) -> Path | None:
-        if abstraction.states < pattern_files.LEAST_STORED:
-            return None
-        return pattern_files.folder() / f"v{VERSION}-{abstraction.key(self._problem.rules)}"
-
-    def load(self) -> Heuristic:
-        """Read the tables, and make those that are missing or damaged."""
-        if self._heuristic:
-            return self._heuristic
-        abstractions = self._abstractions
-        *firsts, size = accumulate((one.entries for one in abstractions), initial=0)
-        whole = zeros(size, np.uint8)
-        tables = [whole[first : first + one.entries] for first, one in zip(firsts, abstractions, strict=True)]
-        missing = [k for k, path in enumerate(self.paths) if not (path and cache.read_into(path, tables[k].data))]
-        for path in filter(None, self.paths):
-            pattern_files.note_use(path)
-        self._fill(missing, tables)
-
-        mirrors, lanes = self._mirrors(), []
-        for mirror in mirrors:
-            for first, one in zip(firsts, abstractions, strict=True):
-                lanes.append([[one.terms[v][x] for x in values] for v, values in zip(*mirror, strict=True)])
-                lanes[-1][0] = [first + term for term in lanes[-1][0]]
-        run = max(len(abstractions), 1) if self.additive else 1
-        kind = "tokens" if self._problem.tokens else "variables"
-        self.description = (
-            f"{counted(len(abstractions), 'pattern database')}"
-            f" over {' + '.join(str(len(one.kept)) for one in abstractions) or 'no'} {kind},"
-            f" {'added up' if self.additive else 'of which the greatest counts'}"
-            f"{f' and read under {len(mirrors)} symmetries' * (len(mirrors) > 1)}"
-            f" ({size:,} bytes; {len(abstractions) - len(missing)} from the disk)"
-        )
-        self._heuristic = Heuristic(
-            self._packing.sums(lanes), aligned(range(run, len(lanes) + 1, run), np.int64), whole
-        )
-        return self._heuristic
+    arrays: Heuristic
+    is_additive: bool
+    description: str
+    packing: Packing
 
     def estimate(self, code: Code) -> int:
-        worker = self._packing.worker(0, self.load().entries.lanes)
-        return kernels.estimate_of(self.load(), worker, aligned(self._packing.pack(code)))
+        """Returns a lower bound on the state's distance to a goal, or HOPELESS if the state cannot reach one."""
+        worker = self.packing.worker(0, self.arrays.entries.lanes)
+        return kernels.estimate_of(self.arrays, worker, aligned(self.packing.pack(code)))
 
-    def _mirrors(self) -> Sequence[Symmetry]:
-        """Symmetries that keep the goal give a state further estimates."""
+
+class Projections:
+    """The databases of one problem, which all searches on that problem share."""
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self._problem = problem
+        self._budget = budget
+        self._generator = ProjectionGenerator(problem, budget)
+        self._collection = PatternCollection(self._generator)
+        self._heuristics: dict[str, ProjectionHeuristic] = {}
+
+    def heuristic(self, effort: str = "thorough") -> ProjectionHeuristic:
+        """Loads or builds the databases for one of the EFFORTS, unless larger ones are in memory or stored."""
+        if effort not in self._heuristics:
+            symmetries = self._symmetries
+            self._collection.use_at_least(self._generator.limit_for(EFFORTS[effort]), self._budget)
+            self._heuristics[effort] = self._lay_out(symmetries)
+        return self._heuristics[effort]
+
+    def _lay_out(self, symmetries: Sequence[Symmetry]) -> ProjectionHeuristic:
+        limit, databases, array = self._collection.current
+        offsets = list(accumulate((len(database.values) for database in databases), initial=0))
+        lookups = []
+        for symmetry in symmetries:
+            for offset, database in zip(offsets, databases, strict=False):
+                terms = self._generator.abstractions[database.spec].terms
+                lookup = [[terms[variable][x] for x in values] for variable, values in zip(*symmetry, strict=True)]
+                lookup[0] = [offset + term for term in lookup[0]]  # each index has one term of the first variable
+                lookups.append(lookup)
+
+        # The kernel adds up each run of lookups, and takes the greatest of those totals.
+        is_additive = self._generator.is_additive[limit]
+        run = max(len(databases), 1) if is_additive else 1
+        run_ends = aligned(range(run, len(lookups) + 1, run), np.int64)
+        packing = Packing(self._problem.rules.sizes)
+        summary = self._collection.describe(additive=is_additive, symmetries=len(symmetries))
+        description = f"{summary} ({self._collection.describe_building(BuildCounts())})"
+        return ProjectionHeuristic(Heuristic(packing.sums(lookups), run_ends, array), is_additive, description, packing)
+
+    @cached_property
+    def _symmetries(self) -> Sequence[Symmetry]:
+        """The symmetries to look a state up under. They keep the goal, so each image is as far from it as the state."""
         problem = self._problem
         if not problem.goals or len(problem.goals) > 1:
             return [identity(problem.rules.sizes)]
-        group = stabiliser(problem.rules, problem.goals[0], problem.tick)
-        if problem.tokens:  # a map that treats places differently could change which tokens there are
-            return [symmetry for symmetry in group if len(set(symmetry.values)) == 1][:_MOST_MIRRORS]
-        in_place = group[0].variables  # renaming values alone changes no projection's distances
-        return [group[0], *(symmetry for symmetry in group if symmetry.variables != in_place)][:_MOST_MIRRORS]
+        unchanged, *others = stabiliser(problem.rules, problem.goals[0], problem.tick)
+        if problem.tokens:  # renaming values differently in different places could change which tokens there are
+            useful = [symmetry for symmetry in others if len(set(symmetry.values)) == 1]
+        else:  # renaming only values changes no projection's distances
+            useful = [symmetry for symmetry in others if symmetry.variables != unchanged.variables]
+        return [unchanged, *useful][:_MOST_SYMMETRIES]
 
-    def _fill(self, missing: list[int], tables: list[Array]) -> None:
-        if not missing:
-            return
-        largest = max(ranked.bytes_to_fill(self._abstractions[k]) for k in missing)
-        threads = max(1, min(self._budget.threads, len(missing), self._budget.room() // largest))
-        waiting, total = iter(missing), sum(self._abstractions[k].states for k in missing)
 
-        def steps() -> Iterator[int]:
-            for k in waiting:
-                yield from ranked.fill(tables[k], self._abstractions[k])
-                if path := self.paths[k]:
-                    pattern_files.write(path, cache.seal(path, tables[k].data), tables[k].data)
-
-        def work(member: int) -> int | None:
-            """The states that it went through in one round; None if nothing was left."""
-            round_ends, counts = perf_counter() + _ROUND_SECONDS, []
-            while perf_counter() < round_ends and (count := next(builders[member], None)) is not None:
-                counts.append(count)
-            return sum(counts) if counts else None
-
-        builders, done, seconds, told = [steps() for _ in range(threads)], 1, 0.0, total <= _LONG
-        with team(threads) as together:
-            while True:
-                began = perf_counter()
-                if not (counts := [count for count in together(work) if count is not None]):
-                    return
-                done, seconds = done + sum(counts), seconds + perf_counter() - began
-                if not told and seconds > 1:
-                    told = True
-                    self._budget.say(
-                        f"Building pattern databases. They are kept in {cache.folder()} for the next time."
-                    )
-                self._budget.forecast(seconds * max(total - done, 0) / done)
-                self._budget.tick()
+def projections_for(job: Job, start: State) -> Projections:
+    return job.kept("projections", start, lambda: Projections(problem_for(job, start), job.budget))

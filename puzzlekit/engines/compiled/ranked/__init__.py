@@ -1,1 +1,1 @@
-"""Arrangements of tokens by their rank, in two bits each."""
+"""Breadth-first search over rules with one or two bits a state, in which a state's rank is its index."""

@@ -1,7 +1,13 @@
-"""Searches that number every possible state, and so need only bits for each.
+"""Breadth-first searches over rules that number every possible state, and so need only one or two bits for each.
 
-A state's *rank* is its place in dictionary order. It is read off a table, variable by variable: a *node* stands for
-what may still follow, such as the tokens that are left.
+A state's *rank* is its position in dictionary order. It is computed variable by variable from a table. A *node* of that
+table stands for everything that may follow a prefix of the state; where values are tokens, it is the multiset of tokens
+that the prefix has not used.
+
+`expand` explores a puzzle. Its `cells` have two bits for each rank, in a pair of words for each 64 ranks. An unseen
+state has neither bit, a state in the current layer has only the bit of the layer's parity, and an expanded state has
+both. `spread` and `record` fill a projection's pattern database, using a queue of packed states and a bitmap of the
+ranks that have been queued.
 """
 
 from typing import Any, NamedTuple
@@ -33,17 +39,17 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, inlined, kernel
 
 RUN = 256  # words of a bitmap that a thread takes at a time
-CURSOR, COUNT = 0, 8  # in a control array
+CURSOR, COUNT = 0, 8  # indices in a control array, which lie in different cache lines
 
 
 class Ranking(NamedTuple):
-    places: Ints  # 4 numbers a variable: word, shift, mask, and one unused
-    steps: Ints  # what a value adds to the node
-    before: Ints  # at node + value: the states that go on with a lower value. From `values` on: all of them
-    values: int  # a multiple of 4
-    root: int
-    width: int
-    bits: int  # of every variable, where all are alike and share one word; else 0
+    places: Ints  # 4 numbers for each variable of a packed state: word, shift, mask, and one unused
+    steps: Ints  # what each value adds to the node
+    before: Ints  # at node + value: how many states continue with a lower value; at node + `values`: how many in all
+    values: int  # the number of values, rounded up to a multiple of 4
+    root: int  # the node of the empty prefix
+    width: int  # words in a packed state
+    bits: int  # the size of each variable if all are equal and share one word; otherwise 0
 
 
 @inlined
@@ -64,7 +70,7 @@ def _rank(ranking: Ranking, states: Words, at: int) -> Any:
 
 @inlined
 def _seek(ranking: Ranking, rank: int, state: Words, trail: Ints) -> None:
-    """Turn the state into that of a later rank. `trail` has each prefix's first rank and node."""
+    """Changes the state into the state with this higher rank. `trail` holds the first rank and node of each prefix."""
     places, variable = ranking.places, len(ranking.places) // 4 - 1
     while rank >= int_at(trail, 2 * variable) + int_at(
         ranking.before, int_at(trail, 2 * variable + 1) + ranking.values
@@ -85,6 +91,7 @@ def _seek(ranking: Ranking, rank: int, state: Words, trail: Ints) -> None:
 
 @inlined
 def _mark(cells: Words, parity: int, worker: Worker, count: int) -> None:
+    """Adds the unseen ranks among those in `worker.hashes` to the next layer."""
     for item in range(count):
         rank = I(word_at(worker.hashes, item))
         at, bit = rank >> 6 << 1, U(1) << U(rank & 63)
@@ -109,7 +116,7 @@ def expand(
     trail: Ints,
     quota: int,
 ) -> bool:
-    """Expand this layer for a while. True when none is left. Cells pair up words, and mean what the dense ones do."""
+    """Expands the current layer until the quota is spent. Returns True once the layer has been handed out in full."""
     for variable in range(len(ranking.places) // 4):  # no prefix is known yet
         put(trail, 2 * variable, -(1 << 62) if variable else 0)
         put(trail, 2 * variable + 1, ranking.root)
@@ -161,7 +168,7 @@ def spread(
     worker: Worker,
     end: int,
 ) -> int:
-    """Queue the unseen successors of the queued states from the CURSOR to the end."""
+    """Queues the unseen successors of the queued states from `control[CURSOR]` up to `end`."""
     width, count, queued = ranking.width, 0, control[COUNT]
     for parent in range(control[CURSOR], end):
         find_rows(guards, worker, queue, parent * width)
@@ -190,7 +197,7 @@ def spread(
 
 @kernel
 def record(index: Sums, table: Bytes, states: Words, width: int, worker: Worker, depth: int) -> int:
-    """Give this depth to the states' entries that have none."""
+    """Writes this depth to those of the states' table entries that are still DEAD."""
     for number in range(len(states) // width):
         add_up(index, worker, states, number * width)
         if table[word_at(worker.sums, 0)] == DEAD:

@@ -1,8 +1,12 @@
-"""Estimates from broken neighbours, such as the gap heuristic for pancakes (Helmert, 2010).
+"""Finds a heuristic that counts wrong neighbours, such as the gap heuristic for pancakes (Helmert, 2010).
 
-Some pairs of slots count as neighbours. Two pieces in such a pair *fit* if moves that never part them can bring them to
-where they lie in a goal; otherwise there is a gap. A move changes that only for the pairs that it makes. If no move
-makes more than k, a state is at least gaps / k moves from a goal, whichever pairs were chosen.
+Some pairs of slots count as *neighbours*. The two pieces in such a pair *fit* if moves that never part them can bring
+both to their locations in a goal. Otherwise there is a *gap* between them. A move can close gaps only in the pairs that
+it newly brings together. If no move brings more than k pairs together, a state is at least gaps / k moves from a goal.
+That holds whichever pairs of slots were chosen.
+
+Two pairs of neighbouring locations are of the same *kind* if moves that never part the pieces lead from one to the
+other. So whether two pieces fit depends only on the pieces and on the kind of their locations.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,57 +15,71 @@ from typing import NamedTuple, TypeAlias
 
 from puzzlekit.engines.structure.pieces.model import Pieces, inverse_of
 
-Pair: TypeAlias = tuple[int, int]  # a slot twice stands for it and a wall beside it
+Pair: TypeAlias = tuple[int, int]  # two slots or locations; the same one twice stands for it and a wall beside it
 
-_LEAST_REACH = 3  # moves that the pairs must be able to vouch for
-_MOST_CELLS = 1 << 24
+_LEAST_USEFUL_ESTIMATE = 3  # a heuristic that can never reach this many moves is not used
+_MOST_CELLS = 1 << 24  # in the kernel's table of gaps
+_MOST_FITS = 1 << 20
 
 
-class Change(NamedTuple):
+class PairChange(NamedTuple):
+    """One pair of neighbours that a move parts, and one that it brings together."""
+
     broken: int  # the number of a pair
-    made: Pair  # the slots whose pieces become neighbours
+    made: Pair  # the slots, before the move, whose pieces become neighbours
 
 
-class Gaps(NamedTuple):
-    pairs: list[Pair]
-    changes: list[list[Change]]  # of each move
-    most: int  # changes of one move
-    kinds: dict[Pair, int]  # of neighbouring locations, by which moves lead to which
-    fitting: set[tuple[int, int, int]]  # two pieces, and the kind of their locations
+class GapHeuristic(NamedTuple):
+    pairs: list[Pair]  # the neighbouring slots
+    changes: list[list[PairChange]]  # for each move
+    most_changes: int  # that one move makes
+    kinds: dict[Pair, int]  # for each pair of neighbouring locations
+    fitting: set[tuple[int, int, int]]  # two pieces, and a kind in which they fit
 
     def estimate(self, pieces: Pieces, locations: bytes) -> int:
-        held = {pieces.slots[at]: (piece, at) for piece, at in enumerate(locations)}
-        ends = ((*held[a], *held[b]) for a, b in self.pairs)
-        gaps = sum((one, other, self.kinds[here, there]) not in self.fitting for one, here, other, there in ends)
-        return -(-gaps // self.most)
+        piece_in = {pieces.slots[at]: piece for piece, at in enumerate(locations)}
+        gaps = 0
+        for a, b in self.pairs:
+            first, second = piece_in[a], piece_in[b]
+            if (first, second, self.kinds[locations[first], locations[second]]) not in self.fitting:
+                gaps += 1
+        return -(-gaps // self.most_changes)
 
 
-def gaps_of(pieces: Pieces, tick: Callable[[], None]) -> Gaps | None:
-    """The slots are tried in their order as a row, with or without walls at its ends, and as a ring."""
+def gap_heuristic_of(pieces: Pieces, tick: Callable[[], None]) -> GapHeuristic | None:
+    """Returns a gap heuristic for pieces that turn and fill every slot, or None if there is no useful one.
+
+    The slots are tried in their order as a row, with or without a wall at each end, and as a ring.
+    """
     count = max(pieces.slots) + 1
     if pieces.slides or len(pieces.start) < count:
         return None
-    onward = []
+    slot_targets = []
     for move in pieces.moves:
-        onward.append({slot: pieces.slots[move.image[at]] for at, slot in enumerate(pieces.slots)})
-    row, first, last = list(pairwise(range(count))), (0, 0), (count - 1, count - 1)
-    layouts = [row, [*row, first], [*row, last], [*row, first, last], [*row, (0, count - 1)]]
+        slot_targets.append({slot: pieces.slots[move.image[at]] for at, slot in enumerate(pieces.slots)})
+    row = list(pairwise(range(count)))
+    left_wall, right_wall, ring = (0, 0), (count - 1, count - 1), (0, count - 1)
     options = []
-    for pairs in (list(dict.fromkeys(layout)) for layout in layouts):
-        changes = [list(_changes(pairs, targets, tick)) for targets in onward]
+    for extra in [], [left_wall], [right_wall], [left_wall, right_wall], [ring]:
+        pairs = list(dict.fromkeys(row + extra))
+        changes = [list(_changes(pairs, targets, tick)) for targets in slot_targets]
         options.append((pairs, changes, max(1, *map(len, changes))))
-    pairs, changes, most = max(options, key=lambda option: len(option[0]) / option[2])
-    if len(pairs) < _LEAST_REACH * most:
+    # Take the option whose estimate can be highest.
+    pairs, changes, most_changes = max(options, key=lambda option: len(option[0]) / option[2])
+    if len(pairs) < _LEAST_USEFUL_ESTIMATE * most_changes:
         return None
     kinds = _kinds(pieces, pairs, tick)
-    if count**2 * (max(kinds.values()) + 1) > _MOST_CELLS or (fitting := _fitting(pieces, kinds, tick)) is None:
+    if count**2 * (max(kinds.values()) + 1) > _MOST_CELLS:
         return None
-    return Gaps(pairs, changes, most, kinds, fitting)
+    fitting = _fitting(pieces, kinds, tick)
+    return None if fitting is None else GapHeuristic(pairs, changes, most_changes, kinds, fitting)
 
 
-def _changes(pairs: list[Pair], targets: dict[int, int], tick: Callable[[], None]) -> Iterator[Change]:
+def _changes(pairs: list[Pair], targets: dict[int, int], tick: Callable[[], None]) -> Iterator[PairChange]:
+    """Returns the changes of a move that takes the piece in each slot to the slot in `targets`."""
     tick()
-    sources, known = {target: slot for slot, target in targets.items()}, {*pairs, *(pair[::-1] for pair in pairs)}
+    sources = {target: slot for slot, target in targets.items()}
+    known = {*pairs, *(pair[::-1] for pair in pairs)}
 
     def is_kept(pair: Pair, image: dict[int, int]) -> bool:
         a, b = pair
@@ -69,25 +87,27 @@ def _changes(pairs: list[Pair], targets: dict[int, int], tick: Callable[[], None
 
     broken = (number for number, pair in enumerate(pairs) if not is_kept(pair, targets))
     made = ((sources[a], sources[b]) for a, b in pairs if not is_kept((a, b), sources))
-    return map(Change, broken, made)
+    return map(PairChange, broken, made)
 
 
 def _kinds(pieces: Pieces, pairs: list[Pair], tick: Callable[[], None]) -> dict[Pair, int]:
-    within: dict[int, list[int]] = {}
+    """Numbers the connected components of the pairs of neighbouring locations, under moves and their inverses."""
+    locations_in: dict[int, list[int]] = {}
     for at, slot in enumerate(pieces.slots):
-        within.setdefault(slot, []).append(at)
-    beside = {ends for a, b in pairs if a != b for ends in product(within[a], within[b])}
-    beside |= {ends[::-1] for ends in beside} | {(at, at) for a, b in pairs if a == b for at in within[a]}
+        locations_in.setdefault(slot, []).append(at)
+    adjacent = {ends for a, b in pairs if a != b for ends in product(locations_in[a], locations_in[b])}
+    adjacent |= {ends[::-1] for ends in adjacent} | {(at, at) for a, b in pairs if a == b for at in locations_in[a]}
     images = {image for move in pieces.moves for image in (move.image, inverse_of(move.image))}
     kinds: dict[Pair, int] = {}
     number = 0
-    for first in sorted(beside):
+    for first in sorted(adjacent):
         if first in kinds:
             continue
-        kinds[first], pending = number, [first]
+        kinds[first] = number
+        pending = [first]
         for here, there in pending:
             tick()
-            fresh = {(image[here], image[there]) for image in images}.intersection(beside).difference(kinds)
+            fresh = {(image[here], image[there]) for image in images}.intersection(adjacent).difference(kinds)
             if here == there:  # a wall stays where it is
                 fresh = {ends for ends in fresh if pieces.slots[ends[0]] == pieces.slots[here]}
             kinds |= dict.fromkeys(fresh, number)
@@ -97,12 +117,17 @@ def _kinds(pieces: Pieces, pairs: list[Pair], tick: Callable[[], None]) -> dict[
 
 
 def _fitting(pieces: Pieces, kinds: dict[Pair, int], tick: Callable[[], None]) -> set[tuple[int, int, int]] | None:
-    fitting, work = set[tuple[int, int, int]](), 0
+    """Returns `GapHeuristic.fitting`, or None if the goals allow too many combinations."""
+    fitting: set[tuple[int, int, int]] = set()
+    combinations = 0
     for goal in pieces.goals:
-        welcome = [[p for p, mask in enumerate(goal.allowed) if mask >> at & 1] for at in range(len(pieces.slots))]
+        allowed_at = [
+            [piece for piece, mask in enumerate(goal.allowed) if mask >> at & 1] for at in range(len(pieces.slots))
+        ]
         for (here, there), kind in kinds.items():
             tick()
-            if (work := work + len(welcome[here]) * len(welcome[there])) > _MOST_CELLS // 16:
+            combinations += len(allowed_at[here]) * len(allowed_at[there])
+            if combinations > _MOST_FITS:
                 return None
-            fitting.update(product(welcome[here], welcome[there], [kind]))
+            fitting.update(product(allowed_at[here], allowed_at[there], [kind]))
     return fitting

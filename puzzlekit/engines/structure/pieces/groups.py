@@ -1,36 +1,40 @@
-"""Chooses the groups of pieces that get a pattern database each, and the views in which each is read."""
+"""Chooses the groups of pieces that get a pattern database each, and the symmetries under which each is looked up."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import prod
 from typing import TypeAlias
 
-from puzzlekit.engines.structure.neighbours import close_groups, packed
+from puzzlekit.engines.structure.neighbours import clustered_groups, greedy_groups
 from puzzlekit.engines.structure.pieces.model import Pieces
-from puzzlekit.engines.structure.pieces.views import View, Views
+from puzzlekit.engines.structure.pieces.views import PieceSymmetries, PieceSymmetry
 from puzzlekit.model.rules import mask_of, members
 
-Group: TypeAlias = tuple[int, ...]
+Group: TypeAlias = tuple[int, ...]  # the numbers of some pieces
 
-_MOST_SLOTS = 64  # of a group, so that a set of them is a word
-_MOST_SUMS = 4  # views of tables that add up: a node keeps their totals in one word
-_MOST_SLIDING = 8  # pieces in a group: all their orders are listed
-_MOST_TABLES = 8  # of which the greatest counts
-_MOST_READINGS = 6  # of one of those
-_MOST_GOALS = 1 << 20  # of a group
+_MOST_SLOTS = 64  # that a group can occupy, so that a set of them fits in a word
+_MOST_GOAL_STATES = 1 << 20  # of a group
+_MOST_SLIDING_PIECES = 8  # in a group, as there are tables over all their orders
+_MOST_SLIDING_SYMMETRIES = 4  # a node keeps the total under each symmetry in one word
+_MOST_TURNING_GROUPS = 8
+_MOST_TURNING_SYMMETRIES = 6  # for one group
 
 
 def radices(pieces: Pieces, group: Group) -> list[int]:
-    """The locations that are left to each piece by those before it."""
-    taken, left = Counter[tuple[int, ...]](), []
+    """Returns, for each piece of the group, how many locations the pieces before it leave free."""
+    taken: Counter[tuple[int, ...]] = Counter()
+    free_locations = []
     for piece in group:
         slots = pieces.slots_of(piece)
-        left.append(len(pieces.orbits[piece]) // len(slots) * (len(slots) - taken[slots]))
+        orientations = len(pieces.orbits[piece]) // len(slots)
+        free_locations.append(orientations * (len(slots) - taken[slots]))
         taken[slots] += 1
-    return left
+    return free_locations
 
 
 def entries(pieces: Pieces, group: Group) -> int:
+    """Returns the number of ways to place the group, which is the size of its pattern database."""
     return prod(radices(pieces, group))
 
 
@@ -39,80 +43,92 @@ def can_rank(pieces: Pieces, group: Group) -> bool:
 
 
 def ordered(pieces: Pieces, group: Sequence[int]) -> Group:
-    """As ranks need it: pieces that share slots stand together."""
+    """Sorts a group so that pieces which share their slots stand together, as ranking requires."""
     return tuple(sorted(group, key=lambda piece: (pieces.slots_of(piece), piece)))
 
 
-def _wanted(pieces: Pieces) -> list[int]:
-    """The pieces that some goal cares about, from the last slot to the first."""
-    cared = [
-        piece
-        for piece, orbit in enumerate(pieces.orbits)
-        if any(goal.allowed[piece].bit_count() < len(orbit) for goal in pieces.goals)
-    ]
-    return sorted(cared, key=lambda piece: pieces.goals[0].allowed[piece], reverse=True)
+def _last_home_first(pieces: Pieces, chosen: Iterable[int]) -> list[int]:
+    return sorted(chosen, key=lambda piece: pieces.goals[0].allowed[piece], reverse=True)
 
 
-def _fitting(pieces: Pieces, most_entries: int) -> Callable[[list[int]], bool]:
-    def fits(group: list[int]) -> bool:
-        goals = sum(prod(goal.allowed[piece].bit_count() for piece in group) for goal in pieces.goals)
-        if pieces.slides and len(group) == 1:  # each must be in some group
-            return True
-        if goals > _MOST_GOALS or (pieces.slides and len(group) > _MOST_SLIDING):
-            return False
-        return can_rank(pieces, tuple(group)) and entries(pieces, tuple(group)) <= most_entries
+def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
+    if pieces.slides and len(group) == 1:  # the kernel needs every sliding piece to be in some group
+        return True
+    if pieces.slides and len(group) > _MOST_SLIDING_PIECES:
+        return False
+    goal_states = sum(prod(goal.allowed[piece].bit_count() for piece in group) for goal in pieces.goals)
+    if goal_states > _MOST_GOAL_STATES:
+        return False
+    return can_rank(pieces, tuple(group)) and entries(pieces, tuple(group)) <= most_entries
 
-    return fits
 
+def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
+    """Partitions pieces that slide. Neighbours at the goal obstruct each other most, so they are grouped together.
 
-def adding_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
-    """Pieces that are neighbours at the goal hinder each other most. Without `tick`, only the sizes are right."""
-    wanted, fits = list(range(len(pieces.start))), _fitting(pieces, most_entries)
-    wanted.sort(key=lambda piece: pieces.goals[0].allowed[piece], reverse=True)
-    if tick is None or pieces.homes is None:
-        return [ordered(pieces, group) for group in packed([[piece] for piece in wanted], fits)]
-    beside = [0] * len(pieces.slots)
-    for move in pieces.moves:
-        beside[move.slid] |= 1 << move.image[move.slid]
-        beside[move.image[move.slid]] |= 1 << move.slid
+    Without `tick`, that clustering is skipped, which is quick and gives groups of the same sizes.
+    """
+    order = _last_home_first(pieces, range(len(pieces.start)))
+    fits = partial(_fits, pieces, most_entries)
     homes = pieces.homes
-    near = [mask_of(homes.index(slot) for slot in members(beside[home]) if slot in homes) for home in homes]
-    return [ordered(pieces, group) for group in close_groups(wanted, near, [1] * len(near), fits, tick)]
+    if tick is None or homes is None:
+        return [ordered(pieces, group) for group in greedy_groups([[piece] for piece in order], fits)]
+    adjacent = [0] * len(pieces.slots)
+    for move in pieces.moves:
+        adjacent[move.source] |= 1 << move.target
+        adjacent[move.target] |= 1 << move.source
+    neighbours = [mask_of(homes.index(slot) for slot in members(adjacent[home]) if slot in homes) for home in homes]
+    return [ordered(pieces, group) for group in clustered_groups(order, neighbours, [1] * len(homes), fits, tick)]
 
 
-def covering_groups(pieces: Pieces, most_entries: int, views: Views) -> list[Group]:
-    """Full groups, until each piece is in one or in a mirror image of one."""
-    wanted, fits = _wanted(pieces), _fitting(pieces, most_entries)
-    covered, groups = set[int](), list[Group]()
-    for first in wanted:
-        if first in covered or len(groups) == _MOST_TABLES or not fits([first]):
+def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetries) -> list[Group]:
+    """Chooses groups of pieces that turn. The groups are as large as fits, and may overlap.
+
+    Groups are added until each piece that matters to a goal is in one of them, or in a symmetric image of one.
+    """
+
+    def matters(piece: int) -> bool:
+        return any(goal.allowed[piece].bit_count() < len(pieces.orbits[piece]) for goal in pieces.goals)
+
+    order = _last_home_first(pieces, filter(matters, range(len(pieces.orbits))))
+    covered: set[int] = set()
+    groups: list[Group] = []
+    for position, first in enumerate(order):
+        if first in covered or len(groups) == _MOST_TURNING_GROUPS or not _fits(pieces, most_entries, [first]):
             continue
-        group, place = list[int](), wanted.index(first)
-        others = [*wanted[place:], *reversed(wanted[:place])]
-        for piece in sorted(others, key=lambda piece: pieces.orbits[piece] != pieces.orbits[first]):
-            if not fits([*group, piece]):
+        candidates = [*order[position:], *reversed(order[:position])]
+        candidates.sort(key=lambda piece: pieces.orbits[piece] != pieces.orbits[first])  # the same orbit first
+        group: list[int] = []
+        for piece in candidates:
+            if not _fits(pieces, most_entries, [*group, piece]):
                 break
             group.append(piece)
         groups.append(ordered(pieces, group))
-        covered.update(view[piece][0] for view in varied_views(groups[-1], views) for piece in group)
+        for symmetry in diverse_symmetries(groups[-1], symmetries):
+            covered |= _sources(group, symmetry)
     return groups
 
 
-def varied_views(group: Group, views: Views) -> list[View]:
-    """Those in which a table is worth reading: each shows it pieces that the ones before have shown it least."""
-    waiting = {frozenset(view[piece][0] for piece in group): view for view in reversed(views.mirrors)}
-    chosen, shown = [views.mirrors[0]], Counter(group)
+def _sources(group: Iterable[int], symmetry: PieceSymmetry) -> frozenset[int]:
+    """Returns the pieces of a state that a lookup of this group under this symmetry depends on."""
+    return frozenset(symmetry[piece].source for piece in group)
+
+
+def diverse_symmetries(group: Group, symmetries: PieceSymmetries) -> list[PieceSymmetry]:
+    """Chooses the symmetries for a group that turns. Each covers the pieces that the earlier ones cover least."""
+    waiting = {_sources(group, symmetry): symmetry for symmetry in reversed(symmetries.geometric)}
     del waiting[frozenset(group)]
-    while waiting and len(chosen) < _MOST_READINGS:
-        best = min(waiting, key=lambda sources: sum(shown[source] for source in sources))
-        shown.update(best)
+    chosen = [symmetries.geometric[0]]
+    times_covered = Counter(group)
+    while waiting and len(chosen) < _MOST_TURNING_SYMMETRIES:
+        best = min(waiting, key=lambda sources: sum(times_covered[source] for source in sources))
+        times_covered.update(best)
         chosen.append(waiting.pop(best))
     return chosen
 
 
-def adding_views(groups: list[Group], views: Views) -> list[View]:
-    """Those that split the pieces in different ways."""
-    distinct: dict[object, View] = {}
-    for view in views.mirrors:
-        distinct.setdefault(frozenset(frozenset(view[piece][0] for piece in group) for group in groups), view)
-    return list(distinct.values())[:_MOST_SUMS]
+def additive_symmetries(groups: list[Group], symmetries: PieceSymmetries) -> list[PieceSymmetry]:
+    """Chooses the symmetries for groups that slide. Each partitions the pieces in a different way."""
+    by_partition: dict[object, PieceSymmetry] = {}
+    for symmetry in symmetries.geometric:
+        by_partition.setdefault(frozenset(_sources(group, symmetry) for group in groups), symmetry)
+    return list(by_partition.values())[:_MOST_SLIDING_SYMMETRIES]

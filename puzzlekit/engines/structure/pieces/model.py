@@ -1,7 +1,10 @@
-"""A state as the location of each piece, and a move as a permutation of the locations.
+"""A puzzle as pieces: a state is the location of each piece, and a move is a permutation of the locations.
 
-A *slot* holds at most one piece. A *location* is a slot with an orientation. Where pieces slide into blank slots, the
-*pattern* of the blanks alone decides which moves are legal. Otherwise every move always is, and there is one pattern.
+A *slot* holds at most one piece. A *location* is a slot together with an orientation. Pieces either *slide* or *turn*.
+
+- Pieces that slide have one orientation. A move takes one piece to a blank slot. Which moves are legal depends only on
+  the *blank set*, the set of slots that are blank.
+- Where pieces turn, every move is always legal. The only blank set is then the empty one.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,56 +16,61 @@ import attrs
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.model.rules import Code
 
-MOST_LOCATIONS = 256  # so that each is a byte, and `bytes.translate` makes a move
+MOST_LOCATIONS = 256  # so that a location is a byte, and `bytes.translate` applies a move
 IDENTITY = bytes(range(MOST_LOCATIONS))
 
 
-class Move(NamedTuple):
-    before: int  # the number of the pattern that it needs
-    after: int
-    image: bytes  # of each location
-    fire: Callable[[Code], Code]  # the same move, on the rules' own states
-    slid: int = 0  # the slot of the one piece that it slides
+class PieceMove(NamedTuple):
+    before: int  # the number of the blank set in which the move is legal
+    after: int  # the number of the blank set that it leads to
+    image: bytes  # where it takes each location
+    fire: Callable[[Code], Code]  # the same move, on a state of the rules
+    source: int = 0  # where pieces slide: the slot that the piece leaves
+
+    @property
+    def target(self) -> int:
+        """Where pieces slide: the slot that the piece goes to."""
+        return self.image[self.source]
 
 
-class Goal(NamedTuple):
+class PieceGoal(NamedTuple):
     allowed: tuple[int, ...]  # for each piece, a mask of locations
-    patterns: tuple[int, ...] = (0,)
+    blank_sets: tuple[int, ...] = (0,)  # the numbers of the blank sets that are allowed
 
 
 @attrs.frozen(eq=False, slots=False)
 class Pieces:
-    slots: tuple[int, ...]  # of each location
+    slots: tuple[int, ...]  # the slot of each location
     orbits: tuple[range, ...]  # for each piece, the locations that it may come to: by slot, then by orientation
-    moves: Sequence[Move]
-    goals: Sequence[Goal]
-    blanks: tuple[int, ...]  # for each pattern, a mask of slots
-    start: bytes
-    first_pattern: int
-    are_distinct: bool  # or some pieces look alike, and are told apart only here
+    moves: Sequence[PieceMove]
+    goals: Sequence[PieceGoal]
+    blank_sets: tuple[int, ...]  # each as a mask of slots
+    start: bytes  # the location of each piece
+    start_blank_set: int
+    are_distinct: bool  # False if this model numbers pieces that look alike in the puzzle's own states
 
     @property
     def slides(self) -> bool:
-        return bool(self.blanks[0])
+        return bool(self.blank_sets[0])
 
     @cached_property
     def key(self) -> str:
-        """A hash of all but the start."""
-        moves = [(move.before, move.after, move.image[: len(self.slots)].hex(), move.slid) for move in self.moves]
-        facts = self.slots, self.orbits, moves, list(map(tuple, self.goals)), self.blanks
-        return sha256(repr(facts).encode()).hexdigest()[:32]
+        """A hash of everything but the start."""
+        moves = [(move.before, move.after, move.image[: len(self.slots)].hex(), move.source) for move in self.moves]
+        facts = self.slots, self.orbits, moves, list(map(tuple, self.goals)), self.blank_sets
+        return sha256(repr(facts).encode()).hexdigest()
 
     @cached_property
-    def leaving(self) -> list[list[int]]:
-        """The numbers of each pattern's moves."""
-        numbers: list[list[int]] = [[] for _ in self.blanks]
+    def moves_from(self) -> list[list[int]]:
+        """The numbers of the moves that are legal in each blank set."""
+        numbers: list[list[int]] = [[] for _ in self.blank_sets]
         for number, move in enumerate(self.moves):
             numbers[move.before].append(number)
         return numbers
 
     @cached_property
     def homes(self) -> bytes | None:
-        """Each piece's location at the goal, if there is just one goal."""
+        """Each piece's location at the goal, or None unless there is exactly one goal state."""
         if len(self.goals) != 1 or any(mask.bit_count() != 1 for mask in self.goals[0].allowed):
             return None
         homes = bytes(mask.bit_length() - 1 for mask in self.goals[0].allowed)
@@ -73,14 +81,17 @@ class Pieces:
         return {orbit: tuple(dict.fromkeys(self.slots[at] for at in orbit)) for orbit in set(self.orbits)}
 
     def slots_of(self, piece: int) -> tuple[int, ...]:
+        """Returns the slots that the piece may come to."""
         return self._slots_by_orbit[self.orbits[piece]]
 
-    def is_goal(self, locations: bytes, pattern: int) -> bool:
+    def is_goal(self, locations: bytes, blank_set: int) -> bool:
         return any(
-            pattern in goal.patterns and all(mask >> at & 1 for mask, at in zip(goal.allowed, locations, strict=True))
+            all(mask >> at & 1 for mask, at in zip(goal.allowed, locations, strict=True))
             for goal in self.goals
+            if blank_set in goal.blank_sets
         )
 
 
 def inverse_of(image: bytes) -> bytes:
+    """Returns the inverse of a permutation of all 256 locations."""
     return bytes.maketrans(image, IDENTITY)

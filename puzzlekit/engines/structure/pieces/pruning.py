@@ -1,70 +1,86 @@
-"""Prunes sequences of moves that repeat another (Burch and Holte, "Automatic Move Pruning Revisited", 2012).
+"""Prunes redundant sequences of moves (Burch and Holte, "Automatic Move Pruning Revisited", 2012).
 
-Sequences are ordered by length, then as in a dictionary. One is redundant if an earlier one starts from the same
-pattern and takes each piece to the same location. The earliest shortest solution has no redundant part, as the
-replacement would give an earlier one, so it is never pruned. That holds only for a search that keeps every path: one
-that also drops states it has met before could lose both ways. So only IDA* uses this.
+Sequences are ordered by length, and then as in a dictionary. A sequence is *redundant* if an earlier sequence starts
+from the same blank set and takes each piece to the same location. The earliest shortest solution has no redundant part,
+because replacing that part would give an earlier solution. So that solution is never pruned.
+
+The argument holds only for a search that follows every path. A search that also drops the states it has met before
+could lose both of two equivalent paths, so only IDA* uses this pruning.
 """
 
 from collections.abc import Callable
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from puzzlekit.engines.structure.pieces.model import Pieces
 
-Word: TypeAlias = tuple[int, ...]  # the numbers of moves
+MoveSequence: TypeAlias = tuple[int, ...]  # the numbers of the moves
 
 
-class Pruning(NamedTuple):
-    """An automaton that accepts the sequences with no redundant part. It starts in the number of the pattern."""
+class PruningAutomaton(NamedTuple):
+    """Accepts the sequences that have no redundant part. Its initial state is the number of the start's blank set."""
 
     arcs: list[list[tuple[int, int]]]  # from each state: a move, and the next state
-    patterns: list[int]  # of each state
-    length: int  # of the sequences that were compared
-    redundant: int
-    next_work: float  # the sequences that one more move of length would take
+    blank_sets: list[int]  # the blank set in each state
+    length: int  # of the longest sequences that were compared
+    redundant: int  # how many minimal redundant sequences were found
+    next_sequences: float  # how many sequences it would take to compare those that are one move longer
 
 
-def pruning(pieces: Pieces, most_sequences: float, tick: Callable[[], None]) -> Pruning:
-    redundant, length, next_work = _redundant(pieces, most_sequences, tick)
-    prefixes = sorted({word[:end] for word in redundant for end in range(1, len(word))})
-    states = {word: number for number, word in enumerate(prefixes, len(pieces.blanks))}
-    patterns = [*range(len(pieces.blanks)), *(pieces.moves[word[-1]].after for word in prefixes)]
+def pruning_automaton(pieces: Pieces, most_sequences: float, tick: Callable[[], None]) -> PruningAutomaton:
+    """Compares up to this many sequences, and builds an Aho-Corasick automaton that rejects the redundant ones."""
+    redundant, length, next_sequences = _redundant_sequences(pieces, most_sequences, tick)
+    # There is a state for each blank set, and then one for each proper prefix of a redundant sequence.
+    prefixes = sorted({sequence[:end] for sequence in redundant for end in range(1, len(sequence))})
+    states = {prefix: number for number, prefix in enumerate(prefixes, len(pieces.blank_sets))}
+    blank_sets = [*range(len(pieces.blank_sets)), *(pieces.moves[prefix[-1]].after for prefix in prefixes)]
 
-    def after(word: Word) -> int | None:
-        suffixes = [word[first:] for first in range(len(word))]
+    def state_after(sequence: MoveSequence) -> int | None:
+        suffixes = [sequence[first:] for first in range(len(sequence))]
         if not redundant.isdisjoint(suffixes):
             return None
-        return next((states[suffix] for suffix in suffixes if suffix in states), pieces.moves[word[-1]].after)
+        return next((states[suffix] for suffix in suffixes if suffix in states), pieces.moves[sequence[-1]].after)
 
     arcs = []
-    for word, pattern in zip([()] * len(pieces.blanks) + prefixes, patterns, strict=True):
+    for prefix, blank_set in zip([()] * len(pieces.blank_sets) + prefixes, blank_sets, strict=True):
         tick()
-        arcs.append([(move, to) for move in pieces.leaving[pattern] if (to := after((*word, move))) is not None])
-    return Pruning(arcs, patterns, length, len(redundant), next_work)
+        targets = [(move, state_after((*prefix, move))) for move in pieces.moves_from[blank_set]]
+        arcs.append([(move, state) for move, state in targets if state is not None])
+    return PruningAutomaton(arcs, blank_sets, length, len(redundant), next_sequences)
 
 
-def _redundant(pieces: Pieces, most_sequences: float, tick: Callable[[], None]) -> tuple[set[Word], int, float]:
-    """The redundant sequences that have no redundant part."""
+def _redundant_sequences(
+    pieces: Pieces, most_sequences: float, tick: Callable[[], None]
+) -> tuple[set[MoveSequence], int, float]:
+    """Returns the minimal redundant sequences, and the automaton's `length` and `next_sequences`.
+
+    A sequence's *effect* is where it takes the locations that were occupied before it.
+    """
     locations = range(len(pieces.slots))
-    filled = [bytes(at for at in locations if not blanks >> pieces.slots[at] & 1) for blanks in pieces.blanks]
-    effects = [{effect} for effect in filled]  # by the pattern that a sequence starts from
-    layer: list[tuple[Word, int, int, bytes]] = [((), first, first, effect) for first, effect in enumerate(filled)]
-    redundant, length, work = set[Word](), 0, 0
+    occupied = [bytes(at for at in locations if not blanks >> pieces.slots[at] & 1) for blanks in pieces.blank_sets]
+    known_effects = [{effect} for effect in occupied]  # by the blank set that a sequence starts from
+    # Each item is a sequence, its first and last blank sets, and its effect.
+    layer: list[tuple[MoveSequence, int, int, bytes]] = [((), n, n, effect) for n, effect in enumerate(occupied)]
+    redundant: set[MoveSequence] = set()
+    length = compared = 0
     while layer:
-        work += sum(len(pieces.leaving[pattern]) for _, _, pattern, _ in layer)
-        if work > most_sequences:
-            return redundant, length, work
-        shorter, longer = {word for word, *_ in layer}, []
-        for word, first, pattern, effect in layer:
+        compared += sum(len(pieces.moves_from[last]) for _, _, last, _ in layer)
+        if compared > most_sequences:
+            return redundant, length, compared
+        unpruned = {sequence for sequence, *_ in layer}
+        next_layer = []
+        for sequence, first, last, effect in layer:
             tick()
-            for number in pieces.leaving[pattern]:
-                if word and (*word[1:], number) not in shorter:
+            for number in pieces.moves_from[last]:
+                if sequence and (*sequence[1:], number) not in unpruned:  # a shorter part is redundant already
                     continue
                 move = pieces.moves[number]
-                if (result := effect.translate(move.image)) in effects[first]:
-                    redundant.add((*word, number))
+                new_effect = effect.translate(move.image)
+                if new_effect in known_effects[first]:
+                    redundant.add((*sequence, number))
                 else:
-                    effects[first].add(result)
-                    longer.append(((*word, number), first, move.after, result))
-        layer, length = longer, length + 1
-    return redundant, length, float("inf")
+                    known_effects[first].add(new_effect)
+                    next_layer.append(((*sequence, number), first, move.after, new_effect))
+        layer = next_layer
+        length += 1
+    return redundant, length, inf

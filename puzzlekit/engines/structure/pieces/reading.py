@@ -1,4 +1,4 @@
-"""A problem's pieces, if it has any."""
+"""Finds the pieces of a problem, if its moves simply slide or turn pieces."""
 
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.structure.pieces.model import Pieces
@@ -7,16 +7,18 @@ from puzzlekit.engines.structure.pieces.turning import turning_pieces
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.model.puzzle import State
 
-_MOST_GOALS = 1000  # guards, each of which is tried on every state that might be a goal
+_MOST_GOALS = 1000  # goal guards; the search tries each of them on every node at the bound
 
 
 def pieces_of(problem: Problem) -> Pieces | None:
     if problem.rules.faults or len(problem.rules.goals or ()) > _MOST_GOALS:
         return None
-    return turning_pieces(problem) or (problem.tokens and sliding_pieces(problem, problem.tokens))
+    if pieces := turning_pieces(problem):
+        return pieces
+    return sliding_pieces(problem, problem.tokens) if problem.tokens else None
 
 
 def pieces_for(job: Job, start: State) -> Pieces | None:
-    """For a search for a goal."""
+    """Returns the pieces for a search from this start to a goal, or None if no search on pieces can be used."""
     problem = problem_for(job, start)
     return None if problem.obstacle_to_shortcuts else job.kept("pieces", start, lambda: pieces_of(problem))

@@ -1,83 +1,114 @@
-"""Reads pieces off rules that are always legal and lose nothing, as the turns of a cube.
+"""Finds the pieces in rules that are always legal and lose no information, like the turns of a cube.
 
-Variables that always travel together, as a corner's stickers or its number and twist, make a slot. A variable that
-stays put is itself a piece, and its value says where that lies. A piece's *spots* are its locations in those terms.
+A puzzle may be written in two ways, and both are recognised:
+
+- Moves shift values from variable to variable. Variables that always travel together, such as a corner's stickers, or
+  its number and its twist, then form one slot, and their values are one piece.
+- A variable stays in place while its value changes. The variable is then a piece, and its value is the location.
+
+A *spot* is a piece's location in the puzzle's own terms: the variables that hold the piece, with their values. Each
+piece's spots are found by following it from the start through all moves, and are then numbered as locations.
 """
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from puzzlekit.engines.structure.pieces.model import IDENTITY, MOST_LOCATIONS, Goal, Move, Pieces
+from puzzlekit.engines.structure.pieces.model import IDENTITY, MOST_LOCATIONS, PieceGoal, PieceMove, Pieces
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.rules import CONSTANT, Guard, Rule, mask_of
 
 Spot: TypeAlias = tuple[tuple[int, int], ...]  # variables with their values, in order
-Orbit: TypeAlias = dict[Spot, list[Spot]]  # with each spot's image under each move
+Orbit: TypeAlias = dict[Spot, list[Spot]]  # the spots of one piece, with each spot's image under each move
 
 
-class _Turn(NamedTuple):
-    targets: list[int]  # of each variable
+class _Bijection(NamedTuple):
+    """A move that takes the value x of each variable v to the variable `targets[v]`, as the value `tables[v][x]`."""
+
+    targets: list[int]
     tables: list[tuple[int, ...]]
 
 
-def _turn(rule: Rule, sizes: Sequence[int]) -> _Turn | None:
-    turn = _Turn(list(range(len(sizes))), [tuple(range(size)) for size in sizes])
+def _bijection_of(rule: Rule, sizes: Sequence[int]) -> _Bijection | None:
+    """Returns None if the rule has a guard, or loses information."""
+    move = _Bijection(list(range(len(sizes))), [tuple(range(size)) for size in sizes])
     for target, source, table in rule.effects:
         if source == CONSTANT or len(set(table)) < sizes[source]:
             return None
-        turn.targets[source], turn.tables[source] = target, table
+        move.targets[source], move.tables[source] = target, table
     is_permutation = {effect.source for effect in rule.effects} == {effect.target for effect in rule.effects}
-    return turn if is_permutation and not rule.guard else None
+    return move if is_permutation and not rule.guard else None
 
 
 def _blocks(permutations: Sequence[Sequence[int]], size: int) -> list[int]:
-    """Each point's block, named by its first point. The same permutations move all of one, and keep it whole."""
-    marks: list[Hashable] = [tuple(image[point] != point for image in permutations) for point in range(size)]
-    marks = [mark if any(image[p] != p for image in permutations) else p for p, mark in enumerate(marks)]
+    """Partitions points into blocks that travel together, and returns the first point of each point's block.
+
+    All points of a block are moved by the same permutations, and each permutation maps a block into one block. A point
+    that never moves is a block by itself.
+    """
+    signatures: list[Hashable] = []
+    for point in range(size):
+        is_moved = tuple(image[point] != point for image in permutations)
+        signatures.append(is_moved if any(is_moved) else point)
     blocks: list[int] = []
     while True:
-        firsts: dict[Hashable, int] = {}
-        before, blocks = blocks, [firsts.setdefault(mark, point) for point, mark in enumerate(marks)]
-        if blocks == before:
+        first_points: dict[Hashable, int] = {}
+        refined = [first_points.setdefault(signature, point) for point, signature in enumerate(signatures)]
+        if refined == blocks:
             return blocks
-        marks = [(blocks[point], *(blocks[image[point]] for image in permutations)) for point in range(size)]
+        blocks = refined
+        signatures = [(blocks[point], *(blocks[image[point]] for image in permutations)) for point in range(size)]
 
 
-class _Reading:
-    def __init__(self, problem: Problem, turns: list[_Turn], *, joined: bool) -> None:
-        self._problem, self._turns, start = problem, turns, problem.start
-        blocks = _blocks([turn.targets for turn in turns], len(start)) if joined else list(range(len(start)))
-        self.spots = [tuple((v, start[v]) for v, own in enumerate(blocks) if own == b) for b in sorted(set(blocks))]
-        self._value_slots: dict[int, list[tuple[int, int]]] = {}
+class _PieceFinder:
+    """Splits the start into pieces, and follows them. Unless `joined`, each variable holds a piece of its own."""
+
+    def __init__(self, problem: Problem, moves: list[_Bijection], *, joined: bool) -> None:
+        self._problem = problem
+        self._moves = moves
+        start = problem.start
+        blocks = _blocks([move.targets for move in moves], len(start)) if joined else list(range(len(start)))
+        self.start_spots = [
+            tuple((variable, value) for variable, value in enumerate(start) if blocks[variable] == block)
+            for block in sorted(set(blocks))
+        ]
+        self._value_slots: dict[int, list[tuple[int, int]]] = {}  # each value's slot, for variables that stay
         alike: dict[Hashable, list[int]] = {}
         for variable in range(len(start)):
-            if all(turn.targets[variable] == variable for turn in turns):
-                alike.setdefault(tuple(turn.tables[variable] for turn in turns), []).append(variable)
+            if all(move.targets[variable] == variable for move in moves):
+                alike.setdefault(tuple(move.tables[variable] for move in moves), []).append(variable)
         for variables in alike.values():
-            self._share_slots(variables)
+            self._assign_value_slots(variables)
 
-    def _share_slots(self, variables: list[int]) -> None:
-        """Pieces whose values change alike are on one board, unless two are in the same place."""
+    def _assign_value_slots(self, variables: list[int]) -> None:
+        """Lets variables whose values change in the same way share their slots, unless two would be in one slot.
+
+        Values that travel together are tried first as the orientations of one slot, and then as separate slots.
+        """
         first, start = variables[0], self._problem.start
         size = self._problem.rules.sizes[first]
-        for blocks in _blocks([turn.tables[first] for turn in self._turns], size), range(size):
+        for blocks in _blocks([move.tables[first] for move in self._moves], size), range(size):
             if len({blocks[start[variable]] for variable in variables}) == len(variables):
                 self._value_slots |= {variable: [(first, block) for block in blocks] for variable in variables}
                 return
 
     def slot(self, spot: Spot) -> tuple[int, int]:
+        """Returns a name for the spot's slot."""
         variable, value = spot[0]
         return self._value_slots[variable][value] if variable in self._value_slots else (variable, 0)
 
     def orbit(self, first: Spot) -> Orbit | None:
-        orbit, pending = {first: list[Spot]()}, [first]
+        """Returns all the spots that a piece can reach from this one, or None if they are too many."""
+        orbit: Orbit = {first: []}
+        pending = [first]
         for spot in pending:
             self._problem.tick()
-            if len(spot) == 1:  # much the commonest, and three times as quick
+            if len(spot) == 1:  # by far the commonest case, and three times as quick in this form
                 ((v, x),) = spot
-                orbit[spot] = [((targets[v], tables[v][x]),) for targets, tables in self._turns]
+                orbit[spot] = [((targets[v], tables[v][x]),) for targets, tables in self._moves]
             else:
-                orbit[spot] = [tuple(sorted((t.targets[v], t.tables[v][x]) for v, x in spot)) for t in self._turns]
+                orbit[spot] = [
+                    tuple(sorted((targets[v], tables[v][x]) for v, x in spot)) for targets, tables in self._moves
+                ]
             fresh = set(orbit[spot]).difference(orbit)
             pending += fresh
             orbit |= {image: [] for image in fresh}
@@ -86,27 +117,32 @@ class _Reading:
         return orbit
 
 
-class _Board:
-    """The locations so far. Pieces that move in the same way share theirs."""
+class _Locations:
+    """Numbers spots as locations. Pieces that move in the same way share their locations."""
 
     def __init__(self) -> None:
-        self.slots: list[tuple[int, int]] = []
+        self.slots: list[tuple[int, int]] = []  # the name of each location's slot
         self.rows: list[list[int]] = []  # each location's image under each move
         self._ranges: list[range] = []
 
-    def locate(self, orbit: Orbit, reading: _Reading) -> tuple[range, dict[Spot, int]]:
-        spots = sorted(orbit, key=lambda spot: (reading.slot(spot), spot))
+    def locate(self, orbit: Orbit, finder: _PieceFinder) -> tuple[range, dict[Spot, int]]:
+        """Returns the locations of a piece with this orbit, and the location of each spot."""
+        spots = sorted(orbit, key=lambda spot: (finder.slot(spot), spot))
         for known in self._ranges:
-            for guess in known if len(known) == len(spots) else ():
-                if self.slots[guess] == reading.slot(spots[0]) and (found := self._match(orbit, spots[0], guess)):
-                    return known, found
-        self._ranges.append(own := range(len(self.slots), len(self.slots) + len(spots)))
-        numbers = dict(zip(spots, own, strict=True))
-        self.slots += map(reading.slot, spots)
-        self.rows += ([numbers[image] for image in orbit[spot]] for spot in spots)
-        return own, numbers
+            if len(known) != len(spots):
+                continue
+            for guess in known:
+                if self.slots[guess] == finder.slot(spots[0]) and (numbers := self._match(orbit, spots[0], guess)):
+                    return known, numbers
+        locations = range(len(self.slots), len(self.slots) + len(spots))
+        self._ranges.append(locations)
+        numbers = dict(zip(spots, locations, strict=True))
+        self.slots += map(finder.slot, spots)
+        self.rows += [[numbers[image] for image in orbit[spot]] for spot in spots]
+        return locations, numbers
 
     def _match(self, orbit: Orbit, first: Spot, location: int) -> dict[Spot, int] | None:
+        """Extends `first -> location` to a numbering of the orbit that agrees with all moves, if there is one."""
         numbers, pending = {first: location}, [first]
         for spot in pending:
             row = self.rows[numbers[spot]]
@@ -120,45 +156,58 @@ class _Board:
 
 
 def turning_pieces(problem: Problem) -> Pieces | None:
+    """Returns the pieces, or None if the rules are not of that kind or need too many locations."""
     rules = [rule for rule in problem.rules.rules if rule.effects]
-    turns = []
+    if not rules:
+        return None
+    moves = []
     for rule in rules:
         problem.tick()
-        if (turn := _turn(rule, problem.rules.sizes)) is None:
+        if (move := _bijection_of(rule, problem.rules.sizes)) is None:
             return None
-        turns.append(turn)
-    for joined in (True, False) if turns else ():
-        if pieces := _pieces(problem, rules, _Reading(problem, turns, joined=joined)):
+        moves.append(move)
+    for joined in True, False:
+        if pieces := _pieces(problem, rules, _PieceFinder(problem, moves, joined=joined)):
             return pieces
     return None
 
 
-def _pieces(problem: Problem, rules: list[Rule], reading: _Reading) -> Pieces | None:
+def _pieces(problem: Problem, rules: list[Rule], finder: _PieceFinder) -> Pieces | None:
     found = []
-    for spot in reading.spots:
-        if (orbit := reading.orbit(spot)) is None:
+    for spot in finder.start_spots:
+        if (orbit := finder.orbit(spot)) is None:
             return None
         found.append((min(orbit), spot, orbit))
-    found.sort(key=lambda piece: piece[:2])  # so that the start has no say in the numbering
-    board, orbits, numbers = _Board(), [], []
-    for _, _, orbit in found:
+    # Sorting by each orbit's least spot gives other starts the same numbering, so that they share pattern databases.
+    found.sort(key=lambda piece: piece[:2])
+
+    locations = _Locations()
+    orbits, numberings, start = [], [], []
+    for _, start_spot, orbit in found:
         problem.tick()
-        own, located = board.locate(orbit, reading)
-        orbits.append(own)
-        numbers.append(located)
-        if len(board.slots) > MOST_LOCATIONS:
+        piece_locations, numbering = locations.locate(orbit, finder)
+        if len(locations.slots) > MOST_LOCATIONS:
             return None
+        orbits.append(piece_locations)
+        numberings.append(numbering)
+        start.append(numbering[start_spot])
 
-    def goal(guard: Guard) -> Goal:
-        def allowed(located: dict[Spot, int]) -> int:
-            return mask_of(at for spot, at in located.items() if all(guard.get(v, -1) >> x & 1 for v, x in spot))
+    def goal(guard: Guard) -> PieceGoal:
+        def allowed(numbering: dict[Spot, int]) -> int:
+            return mask_of(at for spot, at in numbering.items() if all(guard.get(v, -1) >> x & 1 for v, x in spot))
 
         problem.tick()
-        return Goal(tuple(map(allowed, numbers)))
+        return PieceGoal(tuple(map(allowed, numberings)))
 
-    images = (bytes(column) + IDENTITY[len(column) :] for column in zip(*board.rows, strict=True))
-    moves = [Move(0, 0, image, rule.fire) for image, rule in zip(images, rules, strict=True)]
-    slot_numbers = {slot: number for number, slot in enumerate(sorted(set(board.slots)))}
-    start = bytes(located[spot] for located, (_, spot, _) in zip(numbers, found, strict=True))
-    slots, goals = tuple(map(slot_numbers.__getitem__, board.slots)), list(map(goal, problem.rules.goals or ()))
-    return Pieces(slots, tuple(orbits), moves, goals, (0,), start, 0, len({piece[0] for piece in found}) == len(found))
+    images = [bytes(column) + IDENTITY[len(column) :] for column in zip(*locations.rows, strict=True)]
+    slot_numbers = {slot: number for number, slot in enumerate(sorted(set(locations.slots)))}
+    return Pieces(
+        slots=tuple(slot_numbers[slot] for slot in locations.slots),
+        orbits=tuple(orbits),
+        moves=[PieceMove(0, 0, image, rule.fire) for image, rule in zip(images, rules, strict=True)],
+        goals=[goal(guard) for guard in problem.rules.goals or ()],
+        blank_sets=(0,),
+        start=bytes(start),
+        start_blank_set=0,
+        are_distinct=len({least_spot for least_spot, _, _ in found}) == len(found),
+    )
