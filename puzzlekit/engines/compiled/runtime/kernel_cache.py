@@ -16,7 +16,7 @@ from puzzlekit.engines.children import Child, ChildFailed
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.text import shorten
 
-FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "disk", "whole")
+FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "patterns", "disk", "whole")
 
 _SOURCES = Path(__file__).parents[1]
 _IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here
