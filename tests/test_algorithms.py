@@ -1,6 +1,5 @@
 """Each way to search, against networkx: from both ends, by symmetry, by rank and by estimates."""
 
-import shutil
 from itertools import product
 from unittest.mock import patch
 
@@ -13,12 +12,12 @@ import puzzlekit as pk
 from puzzlekit.engines import registry
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.patterns.databases import Databases
+from puzzlekit.engines.compiled.patterns.databases import Projections
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import mirror, stabiliser
 from puzzlekit.puzzles import Hanoi, Pancake, Rings, Sliding
 
-from helpers import ROOT, at_least, finite, pinned, played, reference, rules_of, small
+from helpers import at_least, finite, pinned, played, reference, rules_of, small
 from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzles
 
 FORMS = {("compiled", "bfs"): ["paged", "sparse"], ("compiled", "bidirectional"): ["paged", "sparse"]}
@@ -111,8 +110,7 @@ def test_permutations_are_ranked_once_they_prove_many():  # OEIS A058986
 
 def assert_admissible(puzzle):
     problem, (graph, to_goal) = problem_of(puzzle), reference(puzzle)
-    databases = Databases(problem, Budget())
-    databases.load()
+    databases = Projections(problem, Budget()).heuristic()
     estimates = {state: databases.estimate(problem.rules.encode(state)) for state in graph}
     assert all(estimates[state] <= distance for state, distance in to_goal.items())
     return databases, estimates
@@ -131,7 +129,7 @@ def test_estimates_are_never_too_high_in_any_state(puzzle):
 )
 def test_estimates_add_up_only_where_each_move_has_one_owner(line, additive):
     databases, estimates = assert_admissible(small(line))
-    assert databases.additive == additive
+    assert databases.is_additive == additive
     assert 3 < max(estimates.values()) < HOPELESS
 
 
@@ -173,35 +171,6 @@ def test_rules_that_have_no_pieces_still_get_tables_and_idastar(without_pieces, 
     monkeypatch.setattr("puzzlekit.engines.compiled.patterns.databases.MOST_STATES", 6_000_000)
     found = pk.solve(Sliding(start="14 13 15 7/11 12 9 5/6 0 2 1/4 8 10 3", goal=tuple(range(16))), algorithm="idastar")
     assert (found.length, found.algorithm) == (57, "idastar")
-
-
-def test_databases_are_kept_and_rebuilt_when_damaged(tmp_path, monkeypatch):
-    monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.pattern_files.LEAST_STORED", 0)
-
-    def reads(**ends):
-        found = pk.distance(Sliding(**{"start": "8 6 7/2 5 4/3 _ 1"} | ends), algorithm="astar")
-        return found.distance, int(found.explanation[-1].split("; ")[-1].split()[0])
-
-    assert reads() == (31, 0)
-    files = sorted((tmp_path / "patterns").iterdir())
-    whole = files[0].read_bytes()
-    assert reads(start="1 2 3/4 5 6/7 _ 8") == (1, len(files))
-    for damaged in b"", whole[:-1], whole + b"x", whole[:40] + b"\xc8" * (len(whole) - 40), files[1].read_bytes():
-        files[0].write_bytes(damaged)
-        assert reads() == (31, len(files) - 1)
-        assert files[0].read_bytes() == whole
-    assert reads(goal="8 6 7/2 5 4/3 1 _") == (1, 0)
-    monkeypatch.setenv("PUZZLEKIT_CACHE", str(files[0]))  # no folder can be made there
-    assert reads() == (31, 0)
-
-
-def test_a_database_of_version_1_is_still_read(tmp_path, monkeypatch):
-    monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    monkeypatch.setattr("puzzlekit.engines.pattern_files.LEAST_STORED", 0)
-    shutil.copytree(ROOT / "tests/stored/patterns", tmp_path / "patterns")
-    found = pk.distance(Sliding(start="8 6 7/2 5 4/3 _ 1"), algorithm="astar")
-    assert (found.distance, found.explanation[-1].endswith("3 from the disk).")) == (31, True)
 
 
 def test_estimates_take_over_when_memory_runs_out(without_pieces):
