@@ -130,17 +130,6 @@ def test_a_condition_does_not_use_up_the_head_start_of_its_search(method, monkey
     assert race.answer(Job(task_for(Endless()), Budget()), Question("route", 0)).algorithm == "first"
 
 
-def test_another_puzzles_stored_table_starts_no_planning(monkeypatch, tmp_path):
-    from puzzlekit.engines.compiled.patterns import databases
-
-    monkeypatch.setenv("PUZZLEKIT_CACHE", str(tmp_path))
-    (tmp_path / "patterns").mkdir()
-    (tmp_path / "patterns" / f"v1-{'a' * 64}").write_bytes(bytes(100_003))
-    monkeypatch.setattr(databases, "plan", lambda *_: pytest.fail("It worked out the abstract rules."))
-    job = Job(task_for(Lightsout(5)), Budget())
-    assert not databases.are_stored(job, job.task.start)
-
-
 @pytest.mark.parametrize("kind", ["route", "layers", "table", "listing", "graph"])
 @pytest.mark.parametrize("puzzle", [Hanoi(2), Endless()], ids=["rules", "plain"])
 def test_every_method_can_be_named_and_no_two_rows_share_a_name(puzzle, kind):

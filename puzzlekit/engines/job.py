@@ -22,19 +22,30 @@ _WAIT_SECONDS = 0.005
 
 
 class Job:
-    """A task, a budget, and preparations that are worth keeping between questions, such as the rules."""
+    """One call's task and budget, with all that is worth keeping between its questions, such as the rules.
+
+    Attributes:
+        obstacle: why the puzzle has no rules, once that is known.
+        trusts_hints: whether the user vouches for estimates that are admissible but not consistent.
+        failed_hints: what is wrong with each hint that has failed a check, by the name of the puzzle's method.
+        probed: the hints that have been checked around a start or a goal, each with that state.
+        solution: the cheapest that a search with a hint, or a hint's check, has found.
+        last_winner: the name of the schedule's row that answered the last question.
+    """
 
     def __init__(self, task: Task, budget: Budget) -> None:
-        self.task, self.puzzle, self.budget = task, task.puzzle, budget
-        self.obstacle = "its moves have costs" if task.has_costs else None  # to having rules, once that is known
+        self.task = task
+        self.puzzle = task.puzzle
+        self.budget = budget
+        self.obstacle = "its moves have costs" if task.has_costs else None
         self.notes: list[str] = []
-        self.trusts_hints = False  # whether the user vouches for estimates that are not consistent
-        self.failed_hints: dict[str, str] = {}  # the fault of each, by the member's name
-        self.probed: set[tuple[str, State]] = set()  # hints, with the starts and goals around which they were checked
-        self.solution: Route | None = None  # the cheapest that a hinted search or a hint's check has found
-        self.last_winner: str | None = None  # the name of the schedule's row that answered the last question
+        self.trusts_hints = False
+        self.failed_hints: dict[str, str] = {}
+        self.probed: set[tuple[str, State]] = set()
+        self.solution: Route | None = None
+        self.last_winner: str | None = None
         self._rules: RuleSet | None = None
-        self._kept: dict[object, tuple[object, Any]] = {}
+        self._kept: dict[object, tuple[object, Any]] = {}  # for `kept_by_job`: each function's arguments and result
         self._being_made: set[object] = set()
 
     @property
@@ -46,11 +57,11 @@ class Job:
 
     @property
     def was_traced(self) -> bool:
-        """With success or without."""
+        """Whether the attempt to get rules is over, with success or without."""
         return bool(self._rules or self.obstacle)
 
     def rules(self) -> RuleSet:
-        """Raises EngineDeclined, with the obstacle."""
+        """The puzzle's rules, from the first front end that takes it. Raises EngineDeclined, with the obstacle."""
         if not self.was_traced:
             try:
                 self._rules = compiler.rules_of(self.task, self.budget.tick)
@@ -62,7 +73,7 @@ class Job:
 
     @contextmanager
     def using_rules(self, rules: RuleSet | None) -> Iterator[None]:
-        """Meanwhile the job has the rules of a saved search in place of its own. With None, it has no rules."""
+        """Within this block the job has a saved search's rules in place of its own. With None, it has no rules."""
         own = self._rules, self.obstacle, self._kept
         if rules is None:
             self.obstacle = self.obstacle or "its saved search runs without rules"
@@ -81,7 +92,7 @@ class Job:
             self.budget.say(text)
 
     def reject_hint(self, hint: str, fault: str, advice: str = "") -> None:
-        """From now on no verdict and no lower bound rests on it. `fault` is a sentence that shows the state."""
+        """Record that no verdict or lower bound may rest on this hint. `fault` is a sentence that shows a state."""
         if hint not in self.failed_hints:
             self.failed_hints[hint] = fault
             self.note(f"{fault} No verdict rests on this hint. {advice}".rstrip())
@@ -96,18 +107,6 @@ class Job:
             self.solution = route
         return route
 
-    def kept(self, name: object, key: object, make: Callable[[], Made]) -> Made:
-        """What `make` gave the last time, if that was for the same key. Searches that take turns make it once."""
-        while name in self._being_made:
-            self.budget.sleep(_WAIT_SECONDS)
-        if name not in self._kept or self._kept[name][0] != key:
-            self._being_made.add(name)
-            try:
-                self._kept[name] = key, make()
-            finally:
-                self._being_made.remove(name)
-        return self._kept[name][1]  # type: ignore[no-any-return]
-
 
 def kept_by_job(make: Callable[Concatenate[Job, Arguments], Made]) -> Callable[Concatenate[Job, Arguments], Made]:
     """Decorates a function of a job, so that the job keeps its last result.
@@ -117,6 +116,15 @@ def kept_by_job(make: Callable[Concatenate[Job, Arguments], Made]) -> Callable[C
 
     @wraps(make)
     def kept(job: Job, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Made:
-        return job.kept(make, arguments, lambda: make(job, *arguments, **options))
+        while make in job._being_made:  # by another search, which is paused until this one gives up its turn
+            job.budget.sleep(_WAIT_SECONDS)
+        if make not in job._kept or job._kept[make][0] != arguments:
+            job._being_made.add(make)
+            try:
+                job._kept[make] = arguments, make(job, *arguments, **options)
+            finally:
+                job._being_made.remove(make)
+        result: Made = job._kept[make][1]
+        return result
 
     return kept

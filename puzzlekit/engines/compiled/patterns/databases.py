@@ -26,7 +26,7 @@ from puzzlekit.engines.compiled.patterns.pattern_database import PatternDatabase
 from puzzlekit.engines.compiled.ranked import projection
 from puzzlekit.engines.compiled.ranked.search import can_rank
 from puzzlekit.engines.compiled.search import aligned, team
-from puzzlekit.engines.job import Job
+from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.abstractions import Abstraction, abstractions_for, choose_groups, entries_for
 from puzzlekit.engines.structure.problem import Problem, problem_for
 from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
@@ -37,7 +37,6 @@ from puzzlekit.model.rules import Code
 EFFORTS = {
     "thorough": 400_000_000,
     "hasty": 28_000_000,
-    "slight": 2_500_000,
 }
 MOST_STATES = 1 << 26  # of one database
 _MOST_ENTRIES = 1 << 25
@@ -208,5 +207,6 @@ class Projections:
         return [unchanged, *useful][:_MOST_SYMMETRIES]
 
 
+@kept_by_job
 def projections_for(job: Job, start: State) -> Projections:
-    return job.kept("projections", start, lambda: Projections(problem_for(job, start), job.budget))
+    return Projections(problem_for(job, start), job.budget)

@@ -62,22 +62,20 @@ class RuleSpace(Space):
 
     def guide(self) -> Guide:
         """The estimates come from pattern databases, which are built now unless the cache has them."""
-        from puzzlekit.engines.compiled.patterns.databases import are_stored, databases_for
+        from puzzlekit.engines.compiled.patterns.databases import projections_for
 
         attempt, problem = self.attempt, self.problem
         job, start = attempt.job, attempt.question.start
-        is_hurried = attempt.question.weight and not are_stored(job, start)
         job.budget.forecast(inf)
         kernel_cache.load(job.budget, "ranked", *self._needs.kernels)
-        databases = databases_for(job, start, "hasty" if is_hurried else "thorough")
-        heuristic = databases.load()
+        heuristic = projections_for(job, start).heuristic("hasty" if attempt.question.weight else "thorough")
         job.budget.forecast(None)
-        transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic)
-        estimate = databases.estimate(problem.start)
+        transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic.arrays)
+        estimate = heuristic.estimate(problem.start)
         if estimate < HOPELESS:
             self.prove(estimate)
         attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
-        attempt.explanation.append(f"Estimates come from {databases.description}.")
+        attempt.explanation.append(f"Estimates come from {heuristic.description}.")
         if job.task.has_heuristic:
             attempt.explanation.append(f"{job.task.name}.heuristic played no part in this search.")
         return Guide(transitions, estimate, problem.probe.depth + _SPLIT_BEYOND_PROBE, most_moves=problem.size)
