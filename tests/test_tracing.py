@@ -13,7 +13,7 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.model.errors import Untraceable
-from puzzlekit.puzzles import Rings
+from puzzlekit.puzzles import Hanoi, London, Pancake, Rings
 
 from helpers import assert_rules_agree, finite, rules_of
 
@@ -309,3 +309,17 @@ def test_overriding_successors_rules_out_tracing():
     with pytest.raises(pk.EngineDeclined, match="overrides successors"):
         pk.distance(Shortcut(12), engine="symbolic")
     assert pk.distance(Shortcut(12), engine="compiled").distance == 1
+
+
+@pytest.mark.parametrize("puzzle", [Pancake(4), Rings(4), Hanoi(3), London()], ids=lambda puzzle: type(puzzle).__name__)
+def test_a_rules_label_names_the_move_that_it_makes(puzzle):
+    rules, checked = rules_of(puzzle), 0
+    for state in pk.graph(puzzle):
+        code = rules.encode(state)
+        moves = {after: move for move, after in puzzle.successors(state)}
+        for rule in map(rules.rules.__getitem__, rules.enabled(code)):
+            move = moves[rules.decode(rule.fire(code))]
+            assert rule.label == ((move.source, move.target) if isinstance(puzzle, pk.Rods) else move)
+            checked += 1
+    assert checked > 20
+    assert {rule.label for rule in rules.reversed.rules} == {rule.label for rule in rules.rules}

@@ -157,14 +157,15 @@ class _ByItem:
                     continue
                 guard = dict.fromkeys(range(i), elsewhere) | {i: 1 << source}
                 effects = (constant(i, target),)
+                label = names[source], names[target]
                 later_items = (1 << count) - (2 << i)
                 unfit = later_items & ~self.bases[i]
                 # Up to the last item that item i cannot lie on, each possible top of the target needs its own rule.
                 for j in range(i + 1, unfit.bit_length()):
                     if not unfit >> j & 1:
-                        yield Rule(guard | {j: 1 << target}, effects)
+                        yield Rule(guard | {j: 1 << target}, effects, label)
                     guard[j] = anywhere & ~(1 << target)
-                yield Rule(guard, effects)
+                yield Rule(guard, effects, label)
 
 
 class _BySlot:
@@ -312,7 +313,8 @@ class _BySlot:
                         if free + 1 in destination:
                             guard[free + 1] = 1 << _EMPTY
                         guard[top] = movers
-                        yield simplified(guard, [constant(top, _EMPTY), Effect(free, top, landed)], self.sizes)
+                        rule = simplified(guard, [constant(top, _EMPTY), Effect(free, top, landed)], self.sizes)
+                        yield rule._replace(label=(names[source], names[target]))
 
     def _movers_by_stack(
         self, values: list[int], landed: tuple[int, ...], height: int

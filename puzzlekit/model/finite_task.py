@@ -29,7 +29,6 @@ class FiniteHooks(Puzzle):
 
 class FiniteTask(Task):
     puzzle: FiniteHooks
-    traces = True
     declares_states = True
 
     @cached_property

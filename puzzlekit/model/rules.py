@@ -30,10 +30,18 @@ class Effect(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """Where the guard holds, all the effects may happen at once, as one move."""
+    """Where the guard holds, all the effects may happen at once, as one move.
+
+    Attributes:
+        label: which move it is, in the front end's terms: a `FinitePuzzle`'s own move, or the names of two rods.
+            One move may have several rules. It is None in a rule that an analysis has made up.
+        cost: of the move. A puzzle with a `cost` method gets no rules, so every search on rules takes this to be 1.
+    """
 
     guard: Guard
     effects: tuple[Effect, ...]
+    label: Any = None
+    cost: int = 1
 
     def fire(self, code: Code) -> Code:
         after = list(code)
@@ -41,8 +49,13 @@ class Rule(NamedTuple):
             after[effect.target] = effect.value(code)
         return tuple(after)
 
-    def key(self) -> tuple[frozenset[tuple[int, int]], tuple[Effect, ...]]:
-        return frozenset(self.guard.items()), self.effects
+    def key(self) -> tuple[frozenset[tuple[int, int]], tuple[Effect, ...], int]:
+        """A hashable value that is equal for rules that are written alike, whatever their labels."""
+        return frozenset(self.guard.items()), self.effects, self.cost
+
+    def rewritten(self, guard: Guard, effects: Iterable[Effect], sizes: Sequence[int]) -> "Rule":
+        """A rule in normal form, with this one's label and cost."""
+        return simplified(guard, effects, sizes)._replace(label=self.label, cost=self.cost)
 
 
 def constant(target: int, value: int) -> Effect:
@@ -103,7 +116,7 @@ def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterato
     chosen = list(variables)
     for values in product(*(members(allowed(rule.guard, variable, sizes)) for variable in chosen)):
         guard = rule.guard | {variable: 1 << value for variable, value in zip(chosen, values, strict=True)}
-        yield simplified(guard, rule.effects, sizes)
+        yield rule.rewritten(guard, rule.effects, sizes)
 
 
 def merged(rules: list[Rule], sizes: Sequence[int]) -> list[Rule]:
@@ -161,7 +174,7 @@ def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
         for target, _, _ in case.effects:
             if target not in undo:
                 undo[target] = constant(target, allowed(case.guard, target, sizes).bit_length() - 1)
-        yield simplified(guard, undo.values(), sizes)
+        yield rule.rewritten(guard, undo.values(), sizes)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -174,7 +187,7 @@ class RuleSet:
     faults: Sequence[Guard]  # where the puzzle's code raises: harmless unless a search gets there
     encode: Callable[[Any], Code]
     decode: Callable[[Code], Any]
-    label: Callable[[int, int], str] = lambda variable, value: str(value)  # what a variable's value stands for
+    value_name: Callable[[int, int], str] = lambda variable, value: str(value)
     decode_rows: Callable[[Any], Iterable[Any]] | None = None  # for an array of codes; the traced rules have it
     why_no_goals: str = "is_goal does not trace"  # if `goals` is None; names the limit, if one was reached
 

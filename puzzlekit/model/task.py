@@ -26,7 +26,6 @@ class Task(Members):
     """The checked start, goal test, moves, costs and estimates of one puzzle. Get it with `Task.of(puzzle)`."""
 
     puzzle: Puzzle
-    traces = False  # whether puzzles of this base class can have rules
 
     declares_states = False
     """Whether the class says which values are states, by its domains or its rods, so that `as_state` can tell."""

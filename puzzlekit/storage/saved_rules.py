@@ -37,7 +37,8 @@ class SavedRules:
 
     def with_encoding_of(self, other: RuleSet) -> RuleSet:
         """These rules as a rule set that translates states as the other does. It is the other, if that is the same."""
-        if (self.rules, self.goals, list(self.faults)) == (other.rules, other.goals, list(other.faults)):
+        has_same_moves = list(map(Rule.key, self.rules)) == list(map(Rule.key, other.rules))
+        if has_same_moves and (self.goals, list(self.faults)) == (other.goals, list(other.faults)):
             return other
         return attrs.evolve(other, rules=self.rules, goals=self.goals, faults=self.faults)
 

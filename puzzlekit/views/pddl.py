@@ -68,7 +68,7 @@ def from_rules(problem: Problem) -> Task | None:
         return mask.bit_length() - 1 if (mask := guard.get(variable, 0)).bit_count() == 1 else None
 
     actions = []
-    for number, (guard, effects) in enumerate(cases):
+    for number, (guard, effects, *_) in enumerate(cases):
         values = [(effect.target, effect.table[0]) for effect in effects]
         name = plans.setting({variable: (pinned(guard, variable), value) for variable, value in values}, number)
         actions.append(Action(name, facts(guard.items()), holding(values), holding(values, False)))

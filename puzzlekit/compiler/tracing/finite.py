@@ -38,7 +38,7 @@ def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory
             legal, faulty = _trace_move(task, tracer, move)
         except Diverged:
             raise nondeterminism_error(puzzle, "apply") from None
-        rules += legal
+        rules += [rule._replace(label=move) for rule in legal]
         faults += [rule.guard for rule in faulty]
 
     goals: list[Guard] | None = None

@@ -118,7 +118,7 @@ class Packing:
         steps: list[tuple[int, int, int, int]] = []
         tables: list[int] = []
         offsets: dict[tuple[tuple[int, ...], int], int] = {}
-        for guard, effects in rules:
+        for guard, effects, *_ in rules:
             for word in range(self.width):
                 kept, fixed, look_ups = _ONES, 0, []
                 copies: dict[tuple[int, int], int] = {}  # those that travel equally far go in one step

@@ -82,4 +82,4 @@ class VariableWords:
 
     def label(self, letter: int) -> str:
         widest = max(self._groups, key=lambda group: [self._rules.sizes[variable] for variable in group])
-        return "/".join(map(self._rules.label, widest, self._values_in(letter)))
+        return "/".join(map(self._rules.value_name, widest, self._values_in(letter)))

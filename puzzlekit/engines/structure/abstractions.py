@@ -200,7 +200,7 @@ def _project(problem: Problem, group: list[int]) -> Abstraction | None:
         return {place[variable]: mask for variable, mask in guard.items() if variable in place}
 
     rules = []
-    for guard, effects in original.rules:
+    for guard, effects, *_ in original.rules:
         kept = tuple(effect for effect in effects if effect.target in place)
         if not kept:
             continue

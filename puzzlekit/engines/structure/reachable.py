@@ -14,7 +14,7 @@ def possible_values(rules: RuleSet, start: Code, tick: Callable[[], None]) -> li
     before = None
     while possible != before:
         before = possible.copy()
-        for guard, effects in rules.rules:
+        for guard, effects, *_ in rules.rules:
             tick()
             if all(possible[variable] & mask for variable, mask in guard.items()):
                 for target, source, table in effects:

@@ -202,7 +202,7 @@ class _RuleGraph:
 
         edges += [(node("variable", variable), fact, _HAS_FACT) for fact, variable in enumerate(self.owners)]
         self.keys = {rule.key(): rule for rule in rules.rules}
-        for number, (guard, effects) in enumerate(self.keys.values()):
+        for number, (guard, effects, *_) in enumerate(self.keys.values()):
             rule = node("rule", number)
             for variable, mask in guard.items():
                 is_new = ("test", variable, mask) not in nodes

@@ -86,7 +86,7 @@ class Sets:
         identities = self.identities([sizes[variable] for variable in order])
         by_top: list[dict[int, None]] = [{} for _ in order]
         known: dict[tuple[int, int, Any], int] = {}
-        for guard, effects in local_rules(rules, sizes):
+        for guard, effects, *_ in local_rules(rules, sizes):
             self.tick()
             changes = {effect.target: effect for effect in effects}
             if not (levels := [level_of[variable] for variable in (*guard, *changes)]):

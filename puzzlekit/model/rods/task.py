@@ -27,7 +27,6 @@ Obstacle = Enum("Obstacle", "SAME_ROD EMPTY FULL ROUTE STACKING")  # why a move 
 
 class RodsTask(Task):
     puzzle: RodHooks
-    traces = True
     declares_states = True
 
     @cached_property

@@ -113,7 +113,7 @@ class Layout:
             for case in split(whole, self._cases(whole), self.sizes):
                 # Moving a bit's value into a block variable makes the step depend on the bit too.
                 carried = {e.source for e in case.effects if e.target in outer and e.source != CONSTANT}
-                for guard, effects in split(case, carried, self.sizes):
+                for guard, effects, *_ in split(case, carried, self.sizes):
                     far = [e for e in effects if e.target in outer]
                     step = sum((e.table[0] - guard[e.target].bit_length() + 1) * self.weights[e.target] for e in far)
                     near = [e for e in effects if e.target not in outer]

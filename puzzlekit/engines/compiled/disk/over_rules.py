@@ -140,7 +140,7 @@ class RuleModel(_Forms):
 
     def recipe(self) -> Callable[[Budget, bytes], Replica]:
         rules = self._setup.rules
-        bare = RuleSet(rules.sizes, rules.rules, (), (), tuple, tuple)
+        bare = RuleSet(rules.sizes, [rule._replace(label=None) for rule in rules.rules], (), (), tuple, tuple)
         return partial(_Forms, attrs.evolve(self._setup, rules=bare))
 
     def bound(self, cost: Cost) -> float:
