@@ -5,38 +5,32 @@ same only if the comparison changes nothing, and a user's own `__eq__` or `__boo
 """
 
 import gc
-import operator
 from collections.abc import Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
-_SCALARS = frozenset({bool, int, float, str, bytes, type(None)})
+from puzzlekit.model.object_graph import SCALARS, are_identical, walk
 
 
 def snapshot(operands: Sequence[Any]) -> list[Any]:
-    """The containers and changeable objects within the operands, each followed by its contents."""
+    """List the tuples and mutable objects within the operands, each followed by its contents."""
     found: list[Any] = []
-    seen: set[int] = set()
-    level = operands
-    while not _SCALARS.issuperset(map(type, level)):
-        below = []
-        for value in level:
-            if id(value) not in seen and _may_change(value):
-                seen.add(id(value))
-                contents = gc.get_referents(value)
-                found += [value, *contents]
-                below += contents
-        level = below
+    if not SCALARS.issuperset(map(type, operands)):
+        for value, contents in walk(operands, _contents).values():
+            found += [value, *contents]
     return found
 
 
 def is_unchanged(operands: Sequence[Any], before: list[Any]) -> bool:
-    after = snapshot(operands)
-    return len(before) == len(after) and all(map(operator.is_, before, after))
+    return are_identical(before, snapshot(operands))
+
+
+def _contents(value: Any) -> list[Any] | None:
+    return gc.get_referents(value) if _may_change(value) else None
 
 
 def _may_change(value: Any) -> bool:
-    """Whether it or its contents may. An object that is hashed by its value has promised not to."""
+    """Whether the object or its contents may change. An object that is hashed by its value has promised not to."""
     if isinstance(value, tuple):
         return True
     hash_method: object = type(value).__hash__
