@@ -1,7 +1,7 @@
-"""How many faults planted in the compiler reach a verdict. Run: python benchmarks/planted_faults.py [FAULT...]
+"""Counts the faults planted in the compiler that reach a verdict. Run: python benchmarks/planted_faults.py [FAULT...]
 
-A fault counts only if it touches under 1% of its puzzle's states, and gives a wrong verdict with the defences off.
-The faults were written without reading the defences. Do not adjust one according to whether it is caught.
+A fault qualifies if it affects under 1% of its puzzle's states, and gives a wrong verdict with the defences off. The
+faults were written without reading the defences. Do not adjust a fault according to whether it is caught.
 """
 
 import heapq
@@ -64,7 +64,7 @@ def right_verdict(fault: Fault, distances: dict[Any, float]) -> float | None:
 
 
 def is_touched(fault: Fault, program: Program, helper: Helper, unpack: Callable[[int], Any], state: Any) -> bool:
-    """Whether machine code differs from Python on the state. One that is handed back to Python is not touched."""
+    """Whether machine code differs from Python on the state. A state that traps is left to Python, and so does not."""
     layout, puzzle = program.plan.layout, fault.puzzle
     try:
         code = program.words_of(layout.pack(state))

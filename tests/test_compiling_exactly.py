@@ -1,4 +1,7 @@
-"""Machine code does just what Python does, or hands the state back. An audit's catch counts as a failure here."""
+"""Machine code does exactly what Python does, or leaves the state to Python.
+
+Here, a fault that an audit catches fails.
+"""
 
 import platform
 from contextlib import suppress
@@ -27,7 +30,7 @@ from subjects import Subject, as_plain_puzzle
 
 @pytest.fixture
 def in_process():
-    """Saves starting a process for each of many small programs."""
+    """Run LLVM in this process, which saves starting another for each of many small programs."""
     with (
         patch.multiple(Assembler, __enter__=lambda self: self, __exit__=lambda *_: None),
         patch.object(Assembler, "object_code", lambda self, text, budget: assemble.object_code(text)),
@@ -36,7 +39,7 @@ def in_process():
 
 
 def count_compiled(subjects):
-    """Those of which machine code took any state."""
+    """Compare each subject with Python, and count the subjects for which machine code handled at least one state."""
     compiled = 0
     for subject in subjects:
         try:
@@ -133,7 +136,7 @@ def instance_check_of_its_own(a, b, c):
         instance_check_of_its_own,
     ],
 )
-def test_the_layers_are_pythons_unless_the_class_stays_in_python(function, in_process):
+def test_auto_finds_the_same_layers_as_python_for_code_with_side_effects(function, in_process):
     count_compiled([Subject(function)])
     puzzle = as_plain_puzzle(Subject(function))
     assert pk.explore(puzzle).layers == pk.explore(puzzle, engine="graph").layers

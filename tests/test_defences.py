@@ -20,6 +20,13 @@ with patch.object(sys, "path", [str(ROOT / "benchmarks"), *sys.path]):
     from planted_faults import defences_off
 
 
+@pytest.mark.parametrize("fault", [*FAULTS, *LARGE_FAULTS], ids=lambda fault: fault.name)
+def test_every_planted_fault_still_applies_to_the_compiler(fault):
+    original = getattr(fault.patch.owner, fault.patch.name)
+    with fault.patch():
+        assert getattr(fault.patch.owner, fault.patch.name) is not original
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
 def test_a_planted_fault_reaches_no_verdict(fault):
@@ -51,7 +58,7 @@ def walks(place):
 
 
 def divides_wrongly(divisor):
-    """`//` by this number gives 0."""
+    """Return a patch that makes `//` by this divisor give 0."""
     real = integers.arithmetic
 
     def faulty(b, name, x, y):
@@ -119,7 +126,7 @@ def test_each_defence_works_alone(defence):
 
 @pytest.mark.long
 @pytest.mark.parametrize("defence", CASES)
-def test_those_faults_change_the_verdict_but_auto_is_right(defence):
+def test_each_fault_changes_the_undefended_verdict_but_not_that_of_auto(defence):
     case = CASES[defence]
     with case.fault():
         with defences_off():
@@ -140,8 +147,8 @@ def test_the_goal_itself_is_tested_however_far_it_lies():
     fault = Edit(
         integers,
         "compare",
-        "if c < d or e < a or",
-        'if name == "eq" and 50_000 in (a, d):\n        return Const(False)\n    if c < d or e < a or',
+        "if x_high < y_low or",
+        'if name == "eq" and 50_000 in (x_low, y_low):\n        return Const(False)\n    if x_high < y_low or',
     )
     with fault(), defences_off(but="repetition"), pytest.raises(pk.EngineDeclined, match=r"is_goal .* state 50000"):
         pk.distance(puzzle, engine="compiled")

@@ -235,7 +235,7 @@ def test_a_finite_puzzle_that_does_not_trace_compiles():
     )
 
 
-# What machine code cannot do, Python does
+# States that machine code leaves to Python
 
 
 def past_64_bits(n):
@@ -335,7 +335,7 @@ def the_only_match(members):
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_the_layers_are_pythons(start, successors):
+def test_compiled_code_finds_the_same_layers_as_python(start, successors):
     puzzle = made(start, successors)
     assert pk.explore(puzzle, engine="compiled").layers == layers_of(puzzle)
 
@@ -413,7 +413,10 @@ def prints(n):
 @pytest.mark.parametrize(
     ("start", "successors", "culprit", "cause"),
     [
-        *((frozenset({40, 9, 17}), one, one, "order of a set") for one in (pops, takes_the_first, breaks_ties)),
+        *(
+            (frozenset({40, 9, 17}), function, function, "order of a set")
+            for function in (pops, takes_the_first, breaks_ties)
+        ),
         (frozenset({40, 9, 17}), keeps_the_order, keeps_the_order, "order of a set"),
         (frozenset({Card(1, 2), Card(1, 60)}), sorts_ties, sorts_ties, "order of a set"),
         (0, logs, logs, "changes a list"),
@@ -520,7 +523,7 @@ def test_the_memory_limit_holds():
 
 
 @pytest.mark.long
-def test_ctrl_c_stops_it():
+def test_ctrl_c_stops_a_compiled_search():
     words = "explore", f"{ROOT}/benchmarks/zoo/peg_solitaire.py:Pegs", "board=english", "--engine", "compiled"
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
     with subprocess.Popen(command(*words), stderr=subprocess.PIPE, text=True, preexec_fn=heed) as searching:

@@ -1,4 +1,4 @@
-"""Twenty mistakes that a compiler could have. Each is one edit to the source of one function."""
+"""Twenty mistakes that a compiler could make. Each is one edit to the source of one function."""
 
 import inspect
 import sys
@@ -50,8 +50,8 @@ class Edit(NamedTuple):
         """Patch the function in its owner, and in each module that has imported it."""
         original = getattr(self.owner, self.name)
         edited = self.edited_function()
-        modules = [one for name, one in sys.modules.items() if name.startswith("puzzlekit.")]
-        importers = [one for one in modules if vars(one).get(self.name) is original]
+        modules = [loaded for name, loaded in sys.modules.items() if name.startswith("puzzlekit.")]
+        importers = [loaded for loaded in modules if vars(loaded).get(self.name) is original]
         with ExitStack() as patches:
             for holder in {self.owner, *importers}:
                 patches.enter_context(mock.patch.object(holder, self.name, edited))
@@ -59,7 +59,10 @@ class Edit(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """`with fault.patch():` plants it. `invariant` names a method to explore with, in place of a goal."""
+    """A mistake, and a puzzle on which it changes the verdict. `with fault.patch():` plants it.
+
+    If `invariant` names a method of the puzzle, the search looks for a state that violates it, and not for a goal.
+    """
 
     name: str
     patch: Edit
@@ -89,10 +92,7 @@ FAULTS = [
     Fault(
         "negative-multiple",  # a quotient is rounded down whenever the signs differ, even if it is exact
         Edit(
-            integers,
-            "_divide",
-            "and i1 {differ}, {b.emit(f'icmp ne i64 {rest}, 0')}",
-            "icmp slt i64 {b.emit(f'xor i64 {x}, {y}')}, 0",
+            integers, "_divide", "and i1 {signs_differ}, {is_inexact}", "icmp slt i64 {b.emit(f'xor i64 {x}, {y}')}, 0"
         ),
         puzzles.Ferries(),
     ),
@@ -102,8 +102,8 @@ FAULTS = [
         puzzles.Scrambler(),
     ),
     Fault(
-        "folded-comparison",  # ranges that share an end are taken to be apart
-        Edit(integers, "compare", "if c < d or", "if c <= d or"),
+        "folded-comparison",  # ranges that share an end are taken to be disjoint
+        Edit(integers, "compare", "if x_high < y_low or", "if x_high <= y_low or"),
         puzzles.Checksum(),
         invariant="is_never_full",
     ),
@@ -120,12 +120,14 @@ FAULTS = [
     ),
     Fault(
         "unsigned-key",  # a table's negative key reaches Python as a large number
-        Edit(filling, "_reader", "(joined(words) ^ 1 << bits - 1) - (1 << bits - 1)", "joined(words)"),
+        Edit(filling, "_reader", "(joined(words) ^ sign) - sign", "joined(words)"),
         puzzles.Ladders(),
     ),
     Fault(
-        "joined-by-hash",  # constants are compared by hash where paths join, and -1 and -2 have the same
-        Edit(flow, "same", "exact_key(one.value) == exact_key(other.value)", "hash(one.value) == hash(other.value)"),
+        "joined-by-hash",  # constants are compared by hash where paths join, and -1 and -2 have the same hash
+        Edit(
+            flow, "same", "exact_key(first.value) == exact_key(second.value)", "hash(first.value) == hash(second.value)"
+        ),
         puzzles.Slope(),
     ),
     Fault(
@@ -138,8 +140,8 @@ FAULTS = [
         Edit(
             functions,
             "_best",
-            "beats(other := item if key is None else key(item), rank)",
-            "not beats(rank, other := item if key is None else key(item))",
+            "beats(item_rank := item if key is None else key(item), rank)",
+            "not beats(rank, item_rank := item if key is None else key(item))",
         ),
         puzzles.Jars(),
     ),
@@ -163,17 +165,17 @@ FAULTS = [
     ),
     Fault(
         "prefix-order",  # a sequence comes before its own prefix
-        Edit(lists.Sequence, "__compare__", "test(len(self), len(other))", "test(len(other), len(self))"),
+        Edit(lists.SequenceMethods, "__compare__", "test(len(self), len(other))", "test(len(other), len(self))"),
         puzzles.Dictionary(),
     ),
     Fault(
         "overlapping-count",
-        Edit(lists.Text, "count", "at + len(part)", "at + 1"),
+        Edit(lists.StringMethods, "count", "index + len(part)", "index + 1"),
         puzzles.Stutter(),
     ),
     Fault(
         "zero-count-kept",  # a difference of counters keeps the keys whose count is 0
-        Edit(dicts.Counter, "_where_positive", "count > 0", "count >= 0"),
+        Edit(dicts.CounterModel, "_where_positive", "count > 0", "count >= 0"),
         puzzles.Recipe(),
     ),
     Fault(
@@ -189,7 +191,7 @@ FAULTS = [
     Fault(
         "last-bit-unread",  # unpacking stops one bit short of the end of the last plane
         Edit(
-            packing.Packer,
+            packing.StatePacker,
             "_read_planes",
             "+ first, count, ",
             "+ first, min(count, (field.item.width - plane) * field.most - first - 1), ",

@@ -1,4 +1,4 @@
-"""Ten more mistakes that a compiler could have, on puzzles of 300,000 to 600,000 states."""
+"""Ten more mistakes that a compiler could make, on puzzles of 300,000 to 600,000 states."""
 
 from planted import large_puzzles
 from planted.faults import Edit, Fault
@@ -45,7 +45,7 @@ LARGE_FAULTS: list[Fault] = [
     Fault(
         "short-range",  # the length of a range with a step is rounded down
         Edit(
-            functions.Range,
+            functions.RangeModel,
             "__len__",
             "-((self.start - self.stop) // self.step)",
             "(self.stop - self.start) // self.step",
@@ -54,12 +54,12 @@ LARGE_FAULTS: list[Fault] = [
     ),
     Fault(
         "first-place-unsearched",  # `rfind` stops before the start of the string
-        Edit(lists.Text, "rfind", "len(part), -1, -1)", "len(part), 0, -1)"),
+        Edit(lists.StringMethods, "rfind", "len(part), -1, -1)", "len(part), 0, -1)"),
         large_puzzles.Seal(),
     ),
     Fault(
         "aliased-tuple",  # a tuple shares the memory of the list that it was made from
-        Edit(sequences, "frozen", "isinstance(b.resolved(source), List) or ", ""),
+        Edit(sequences, "frozen", "isinstance(b.resolved(source), MemoryList) or ", ""),
         large_puzzles.Dials(),
     ),
     Fault(
@@ -69,7 +69,7 @@ LARGE_FAULTS: list[Fault] = [
     ),
     Fault(
         "dropped-members",  # a set that is packed as a few codes loses the members that have no room
-        Edit(packing.Packer, "_write_codes", 'b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)', "pass"),
+        Edit(packing.StatePacker, "_write_codes", 'b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)', "pass"),
         large_puzzles.Colony(),
     ),
 ]

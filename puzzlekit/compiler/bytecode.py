@@ -1,4 +1,8 @@
-"""Translates CPython's bytecode, which changes with every version, into one small instruction set."""
+"""Translates CPython's bytecode, which changes with every version, into one small instruction set.
+
+An instruction of that set is a *step*: a name and one argument. A jump's argument is the index of another step. The
+tracer and the compiler each have one method for each name.
+"""
 
 import dis
 import inspect
@@ -16,6 +20,10 @@ _VERSION = sys.version_info[:2]
 
 Step = tuple[str, Any]
 
+# The flags of the steps `make_function` and `set_function_attribute`
+HAS_DEFAULTS, HAS_KEYWORD_DEFAULTS, HAS_ANNOTATIONS, HAS_CLOSURE = 1, 2, 4, 8
+FUNCTION_FLAGS = (HAS_CLOSURE, HAS_ANNOTATIONS, HAS_KEYWORD_DEFAULTS, HAS_DEFAULTS)  # from the top of the stack down
+
 _ARITHMETIC = {
     "+": "add",
     "-": "sub",
@@ -32,11 +40,11 @@ _ARITHMETIC = {
     "@": "matmul",
 }
 _COMPARISONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}
-_IDLE = {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "NOT_TAKEN"}
-_WITH_ARGUMENT = {
+_IDLE = {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "COPY_FREE_VARS", "NOT_TAKEN"}  # these become no step
+_WITH_ARGUMENT = {  # these become the named step, with the instruction's resolved argument
     **dict.fromkeys(("LOAD_CONST", "LOAD_SMALL_INT"), "constant"),
     **dict.fromkeys(("LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_CLOSURE"), "load"),
-    **dict.fromkeys(("JUMP_FORWARD",), "jump"),
+    "JUMP_FORWARD": "jump",
     **dict.fromkeys(("JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"), "loop"),
     "STORE_FAST": "store",
     "DELETE_FAST": "delete",
@@ -49,7 +57,7 @@ _WITH_ARGUMENT = {
     "JUMP_IF_TRUE_OR_POP": "jump_or_pop_if_true",
     "JUMP_IF_FALSE_OR_POP": "jump_or_pop_if_false",
 }
-_WITH_COUNT = {
+_WITH_COUNT = {  # these keep their name, in lower case, and their numeric argument
     *("COPY", "SWAP", "BUILD_TUPLE", "BUILD_LIST", "BUILD_SET", "BUILD_MAP", "BUILD_CONST_KEY_MAP", "BUILD_SLICE"),
     *("BUILD_STRING", "LIST_APPEND", "LIST_EXTEND", "SET_ADD", "SET_UPDATE", "MAP_ADD", "DICT_UPDATE", "DICT_MERGE"),
     *("UNPACK_SEQUENCE", "UNPACK_EX", "IS_OP", "CONTAINS_OP", "CALL", "CALL_KW", "MATCH_CLASS", "RAISE_VARARGS"),
@@ -63,7 +71,7 @@ def _null_if(condition: object) -> list[tuple[str, Any]]:
     return [("push_null", None)] if condition else []
 
 
-_FIXED: dict[str, list[Step]] = {
+_FIXED: dict[str, list[Step]] = {  # these become the same steps whatever their argument
     "RETURN_GENERATOR": [("constant", None), ("yield_value", None)],
     "GET_ITER": [("get_iter", None), *_null_if(_VERSION >= (3, 15))],
     "END_FOR": [("pop_top", None)] * (2 if _VERSION == (3, 12) else 1),
@@ -81,15 +89,18 @@ _FIXED: dict[str, list[Step]] = {
 _INTRINSICS: dict[str, list[Step]] = {
     "INTRINSIC_LIST_TO_TUPLE": [("list_to_tuple", None)],
     "INTRINSIC_UNARY_POSITIVE": [("unary", operator.pos)],
-    "INTRINSIC_STOPITERATION_ERROR": [],  # our generators are real ones, which do this themselves
+    "INTRINSIC_STOPITERATION_ERROR": [],  # the interpreter runs inside a real generator, which does this itself
 }
 _CONVERSIONS = (None, str, repr, ascii)
 _COMMON_CONSTANTS: list[Any] = getattr(opcode, "_common_constants", [])
-JUMPS = ("jump", "loop", "for_iter", "delegate")  # how the names of steps that have a target begin
+JUMPS = ("jump", "loop", "for_iter", "delegate")  # the prefixes of the names of steps that have a target
 
 
 class Handler(NamedTuple):
-    """Where an exception raised between two steps is caught."""
+    """An exception that is raised from step `start` to just before `end` jumps to `target`.
+
+    The stack is first cut to `depth`. If `wants_position`, the failing step's position is pushed before the exception.
+    """
 
     start: int
     end: int
@@ -99,6 +110,8 @@ class Handler(NamedTuple):
 
 
 class Program(NamedTuple):
+    """A function's steps, the source line of each step, and its exception handlers."""
+
     steps: list[Step]
     lines: list[int]
     handlers: list[Handler]
@@ -144,7 +157,8 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
         case "BINARY_OP" if op.argrepr == "[]":
             return [("binary_subscr", None)]
         case "BINARY_OP":
-            method = "i" * op.argrepr.endswith("=") + _ARITHMETIC[op.argrepr.removesuffix("=")]
+            operation = _ARITHMETIC[op.argrepr.removesuffix("=")]
+            method = f"i{operation}" if op.argrepr.endswith("=") else operation
             return [("arithmetic", (op.argrepr, getattr(operator, f"__{method}__")))]
         case "COMPARE_OP":
             steps = [("compare", getattr(operator, _COMPARISONS[value]))]
@@ -156,7 +170,9 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
         case "CONVERT_VALUE":
             return [("unary", _CONVERSIONS[count])]
         case "FORMAT_VALUE":
-            return ([] if count & 4 else [("constant", "")]) + [("format", _CONVERSIONS[count & 3])]
+            has_spec = count & 4
+            steps = [] if has_spec else [("constant", "")]
+            return [*steps, ("format", _CONVERSIONS[count & 3])]
         case "CALL_INTRINSIC_1" if op.argrepr in _INTRINSICS:
             return _INTRINSICS[op.argrepr]
         case "SEND":
@@ -168,6 +184,7 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
 
 @lru_cache(maxsize=1024)
 def _assemble(code: CodeType, _filename: str) -> Program:
+    """The file's name is part of the cache's key, because code objects from different files can be equal."""
     bytecode = dis.Bytecode(code)
     steps: list[Step] = []
     lines: list[int] = []
@@ -185,7 +202,7 @@ def _assemble(code: CodeType, _filename: str) -> Program:
 
 
 def listing(code: CodeType) -> Program | str:
-    """The code in our instruction set, or else what stands in the way. Some steps may be "unknown"."""
+    """Translate the code, or return a phrase that names the obstacle. The result may contain "unknown" steps."""
     if not SUPPORTED:
         return "bytecode of a Python version that puzzlekit does not know"
     if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
@@ -207,21 +224,25 @@ def _obstacle_to_tracing(code: CodeType) -> str | None:
 
 
 def program(code: CodeType) -> Program | str:
-    """The listing, if the tracer can run all of it."""
+    """Translate the code if the tracer can run all of it, or else return a phrase that names the obstacle."""
     return _obstacle_to_tracing(code) or listing(code)
 
 
 def bind(
     code: CodeType, defaults: Sequence[Any], keyword_defaults: dict[str, Any], args: list[Any], kwargs: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A call's named parameters; and its starred ones, as a tuple and a dict. Raises TypeError as Python would."""
+    """Match a call's arguments with the code's parameters. Raises TypeError where Python would.
+
+    Return two dicts by parameter name: the ordinary parameters, and `*args` and `**kwargs` as a tuple and a dict.
+    """
     count, names = code.co_argcount, code.co_varnames
     bound = dict(zip(names[:count], args, strict=False))
     extras = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
     if len(args) == count and not (kwargs or extras or code.co_kwonlyargcount):
         return bound, {}
     named = count + code.co_kwonlyargcount
-    by_keyword, spare = names[code.co_posonlyargcount : named], iter(names[named:])
+    by_keyword = names[code.co_posonlyargcount : named]
+    starred_names = iter(names[named:])
     unmatched = {name: value for name, value in kwargs.items() if name not in by_keyword}
     matched = {name: value for name, value in kwargs.items() if name in by_keyword}
     repeated = matched.keys() & bound.keys()
@@ -231,7 +252,7 @@ def bind(
         raise TypeError(f"wrong arguments for {code.co_qualname}()")
     starred: dict[str, Any] = {}
     if extras & inspect.CO_VARARGS:
-        starred[next(spare)] = tuple(args[count:])
+        starred[next(starred_names)] = tuple(args[count:])
     if extras & inspect.CO_VARKEYWORDS:
-        starred[next(spare)] = unmatched
+        starred[next(starred_names)] = unmatched
     return bound, starred

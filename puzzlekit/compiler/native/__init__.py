@@ -1,1 +1,1 @@
-"""Compiles a puzzle's own Python to LLVM's language. docs/architecture.md explains how."""
+"""Compiles a puzzle's own Python code to LLVM IR. docs/architecture.md follows one class through the stages."""

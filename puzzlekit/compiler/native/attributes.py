@@ -1,4 +1,7 @@
-"""Looks an attribute up as Python does. What does not end at a field or a Python function is left to Python."""
+"""Compiles attribute access, following Python's rules for classes and descriptors.
+
+An access that ends at a record's field or at a Python function is compiled. Any other is left to Python.
+"""
 
 from collections import deque
 from functools import cached_property
@@ -26,11 +29,11 @@ from puzzlekit.compiler.native.values import (
     origins_of,
 )
 
-_CHANGING = (Model, GeneratorType)
+_CHANGING = (Model, GeneratorType)  # kinds whose instances change as they are used
 
 
 def has_standard_lookup(kind: type) -> bool:
-    """Whether its instances' attributes are found in the usual way, and not by code of its own."""
+    """Whether the class finds its instances' attributes in the standard way, with no custom `__getattribute__`."""
     is_special = issubclass(kind, type | super | ModuleType)
     return not is_special and is_built_in(class_member(kind, "__getattribute__"), "__getattribute__")
 
@@ -40,6 +43,7 @@ def _is_method(member: Any) -> bool:
 
 
 def attribute(b: Builder, owner: Value, name: str) -> Value:
+    """Compile `owner.name`."""
     content = b.resolved(owner)
     if isinstance(content, Unusable):
         raise Refusal(content.reason)
@@ -57,7 +61,7 @@ def attribute(b: Builder, owner: Value, name: str) -> Value:
     if isinstance(content, Tup):
         return _of_record(b, content, name)
     if isinstance(content, Items | List) and kind is deque and name == "maxlen":
-        return NONE  # machine code keeps only deques with no limit
+        return NONE  # machine code holds only deques that have no limit
     if _is_method(class_member(kind, name)):
         return Bound(owner, name)
     return in_python(b, getattr, owner, Const(name))
@@ -77,7 +81,7 @@ def _of_constant(b: Builder, owner: Const, name: str) -> Value:
 def _of_coded(b: Builder, owner: Atom | Lazy, name: str) -> Value:
     kind = kind_of(owner)
     if kind is None:
-        is_method = any(_is_method(class_member(type(one), name)) for one in known(owner.examples))
+        is_method = any(_is_method(class_member(type(example), name)) for example in known(owner.examples))
     else:
         member = class_member(kind, name)
         if type(member) is property and has_standard_lookup(kind):
@@ -105,7 +109,7 @@ def _of_record(b: Builder, record: Tup, name: str) -> Value:
     if type(member) is cached_property:
         result = b.call(member.func, record)
         if holds_own_container(b, result) or origins_of(result) or issubclass(kind_of(result) or object, _CHANGING):
-            raise Refusal(f"keeps something that can change in the cached property {name}")
+            raise Refusal(f"reads the cached property {name}, whose value is mutable")
         return result
     if _is_method(member) or type(member) is classmethod:
         return Bound(record, name)
@@ -116,12 +120,12 @@ def _of_record(b: Builder, record: Tup, name: str) -> Value:
 
 def _unshadowed(value: Any, kind: type, name: str) -> Any:
     if type(value) is not kind or name in getattr(value, "__dict__", ()):
-        raise ValueError("Its method is not that of its examples.")
+        raise ValueError("The value's method differs from that of its examples.")
     return value
 
 
 def with_class_method(b: Builder, owner: Value, name: str) -> Value:
-    """The owner, checked to have the method of the class that its examples have."""
+    """Return the owner, with a guard that it has its examples' class and no attribute that hides the method `name`."""
     kind = kind_of(b.resolved(owner))
     if isinstance(owner, Const | Atom | Lazy) and kind and kind.__dictoffset__:
         return apply(b, _unshadowed, owner, Const(kind), Const(name), only_reads=True)

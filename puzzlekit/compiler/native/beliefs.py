@@ -1,6 +1,7 @@
-"""What the compiler believed of each step's operands, to be compared with what Python has there.
+"""Records what the compiler believed about each step's operands, for comparison with Python's real operands.
 
-A wrong operand often gives the right result in nearly every state: `descriptor == 200` is as false as `137 == 200`.
+Comparing results is not enough, because a wrong operand often gives the right result in nearly every state: `descriptor
+== 200` is as false as `137 == 200`.
 """
 
 from collections import defaultdict
@@ -38,14 +39,14 @@ _COUNTED_BY_ARGUMENT = ("call", "build_tuple", "build_list", "build_set")
 
 
 def operand_count(name: str, argument: Any) -> int:
-    """How many values on top of the stack are compared at a step."""
+    """Return how many values on top of the stack are compared at this step."""
     return int(argument) if name in _COUNTED_BY_ARGUMENT else _OPERAND_COUNTS.get(name, 0)
 
 
 class Visit(NamedTuple):
-    """One time that the compiler came to a step. With no operands, it left the step's call to Python."""
+    """One occasion on which the compiler reached a step. `operands` is None if it left the step's call to Python."""
 
-    code: int  # its id
+    code: int  # the id of the code object
     position: int
     operands: Sequence[Value] | None
 
@@ -65,13 +66,14 @@ class Beliefs:
         self._last_fit: dict[tuple[int, int], int] = {}
 
     def was_inlined(self, caller: CodeType, position: int, callee: CodeType) -> bool:
-        """Whether the compiler followed the callee every time that it came to this call."""
+        """Whether the compiler inlined the callee every time that it reached this call."""
         return id(callee) in self._compiled and (id(caller), position) not in self._left_to_python
 
     def admit(self, code: CodeType, position: int, operands: Sequence[Any]) -> bool:
+        """Whether Python's operands fit some visit to this step. A step that was never visited admits any."""
         step = id(code), position
         visits = self._operands.get(step, ())
-        first = self._last_fit.get(step, 0)  # Python comes to the turns of an unrolled loop in the same order
+        first = self._last_fit.get(step, 0)  # Python runs the iterations of an unrolled loop in the same order
         for offset in range(len(visits)):
             at = (first + offset) % len(visits)
             if all(map(fits, visits[at], operands)):
@@ -81,7 +83,7 @@ class Beliefs:
 
 
 def fits(belief: Value, value: Any) -> bool:
-    """Whether Python's value is one that the compiler's could stand for."""
+    """Whether the abstract value could stand for this Python value."""
     kind = type(value)
     if hasattr(kind, "__next__"):  # the compiler keeps the source of a loop, not its iterator
         return True
@@ -121,4 +123,5 @@ def _is_like(folded: Any, value: Any) -> bool:
         return bool(folded == value)
     if compares_by_value(value) and not (holds_mutable(value) or holds_nan(value) or callable(value)):
         return bool(folded == value)
-    return not isinstance(value, Sized) or len(folded) == len(value)  # made afresh, so only its outline is compared
+    # An object that each call creates anew is another object in Python, so only its size is compared.
+    return not isinstance(value, Sized) or len(folded) == len(value)

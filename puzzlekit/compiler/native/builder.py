@@ -1,6 +1,9 @@
-"""Writes one function in LLVM's language, along whichever path through the Python code is being followed."""
+"""Writes the LLVM IR of one function, along the path through the Python code that is being followed.
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+Throughout the compiler, `b` is the `Builder`, and a function that takes it may emit instructions on `b.path`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple, NoReturn, TypeVar
@@ -12,18 +15,20 @@ from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.tables import SLACK
 from puzzlekit.compiler.native.values import Cell, Lazy, Origins, Ref, Site, Value
 
-# A worker's scratch memory, by byte: the keys of a look-up that missed, then the arena for lists and strings.
-KEYS, ARENA, SCRATCH_BYTES = 0, 4096, 4 << 20
-_FUEL = 1 << 20  # turns of open-ended loops in one call. Python takes over after that, as it can be interrupted.
-_LARGEST_LOCAL = 1024  # bytes
+# Byte offsets in a worker's scratch memory. Entry points and the call log use the space between these two.
+KEYS = 0  # the keys of a lookup that missed
+ARENA = 4096  # lists and strings, which live until the call returns
+SCRATCH_BYTES = 4 << 20
+_FUEL = 1 << 20  # iterations of unbounded loops in one call. Python then takes over, because it can be interrupted.
+_LARGEST_LOCAL = 1024  # bytes in one allocation on the stack
 _PARAMETERS = "ptr noalias %state, ptr noalias %out, ptr noalias %scratch"
-_MOST_BRANCH_BITS = 2048  # further branches share them
+_MOST_BRANCH_BITS = 2048  # further branches share these bits
 
 Result = TypeVar("Result")
 
 
 class Refusal(Exception):
-    """The path cannot go on in machine code. The message is a clause, such as "divides by zero"."""
+    """The current path cannot be compiled any further, and must end in a trap. The message is the trap's reason."""
 
     def __init__(self, reason: str, remedy: Callable[[], object] | None = None) -> None:
         super().__init__(reason)
@@ -31,11 +36,11 @@ class Refusal(Exception):
 
 
 class Ended(Exception):
-    """No path goes on from here."""
+    """Every path from this point has ended in a trap."""
 
 
 class Restart(Exception):
-    """The hints have changed in a way that code already written depends on."""
+    """An assumption of the code written so far has proved wrong, so the pass must start again."""
 
 
 @attrs.define(eq=False)
@@ -46,17 +51,26 @@ class Block:
 
 @attrs.define(eq=False)
 class Path:
+    """One way through the Python code, with what is known at its current end.
+
+    Attributes:
+        block: the basic block that receives the next instruction.
+        slots: the abstract store. A key (frame id, name) is a variable. An integer key is that of a `Ref` or a `Cell`.
+        cache: results that were computed earlier on the path, and can be reused.
+        unchecked: lazy values that have not been looked up, and whose functions might raise.
+    """
+
     block: Block
-    slots: dict[Any, Value]  # variables, by frame and name; and what each `Ref` names
-    known: dict[Hashable, Any]  # results that need not be computed again
-    unchecked: list[Lazy]  # whose functions might raise, and have not been looked up yet
+    slots: dict[Any, Value]
+    cache: dict[Hashable, Any]
+    unchecked: list[Lazy]
 
     def copy(self, block: Block) -> "Path":
-        return Path(block, dict(self.slots), dict(self.known), list(self.unchecked))
+        return Path(block, dict(self.slots), dict(self.cache), list(self.unchecked))
 
 
 class Exit(NamedTuple):
-    """A path that has left the loop which is being compiled."""
+    """A path that has left the loop which is being compiled, and goes on at step `target` of that frame."""
 
     frame: int
     target: int
@@ -64,11 +78,15 @@ class Exit(NamedTuple):
 
 
 class Effect(NamedTuple):
+    """An action, such as "append" or "read", on the lists or sets that were created at these sites."""
+
     action: Hashable
     sites: Origins
 
 
 class Mark(NamedTuple):
+    """A point that the builder can roll back to: the path, and the length of each of the builder's lists."""
+
     path: Path
     blocks: int
     exits: int
@@ -79,33 +97,39 @@ class Mark(NamedTuple):
 
 
 class Builder:
-    """The function takes %state, %out and %scratch. It returns minus the number of a failure, or else its result."""
+    """Builds a function of %state, %out and %scratch, which returns its result or minus the number of a failure."""
 
     def __init__(self, context: Context, tick: Callable[[], None]) -> None:
-        self.context, self.hints, self.tick = context, context.hints, tick
-        self.serial = count(1)
-        self.blocks, self._entry = [Block("begin")], list[str]()
+        self.context = context
+        self.hints = context.hints
+        self.tick = tick
+        self.serial = count(1)  # numbers registers, blocks, frames and slots
+        self.blocks = [Block("begin")]
+        self._allocas: list[str] = []
+        self._trap_blocks: list[str] = []
         self.path = Path(self.blocks[0], {}, {}, [])
-        self.size = 0  # instructions
+        self.size = 0  # instructions written so far
         self.exits: list[Exit] = []
         self.effects: list[Effect] = []
-        self.traps: list[Trap] = []  # that are certain, once their path is taken
+        self.traps: list[Trap] = []  # the unconditional traps, each of which ends a path
         self.visits: list[Visit] = []
         self.accumulators: dict[str, None] = {}  # the names of words that start at zero, and gather bits
         self._branch_bits: dict[Hashable, int] = {}
         self.declarations: dict[str, None] = {}
         self.site: Site = ()
-        self.place = ""  # in the user's code
+        self.place = ""  # the current line of the user's code, in words
         self.loop_depth = 0
-        self.set_loops: list[int] = []  # for each loop in a set's order, how many effects came before it
-        self.whole: frozenset[Value] = frozenset()  # the leaves of the state
-        self.steps = 0  # of bytecode, followed so far
-        self.sources: dict[Value, tuple[Any, int]] = {}  # the vector and the place that an item was read from
-        self.call: Callable[..., Value]  # a Python function, on values
-        self.run: Callable[..., list[tuple[Path, Value]]]  # a closure's code, on its variables
+        self.set_loops: list[int] = []  # for each enclosing loop over a set, the number of effects before it
+        self.whole: frozenset[Value] = frozenset()  # the leaves of the unpacked state
+        self.steps = 0  # bytecode steps followed so far
+        self.sources: dict[Value, tuple[Any, int]] = {}  # the vector and the index that an item was loaded from
+        # The front end sets these two, so that lowering can inline Python code without importing the front end.
+        self.call: Callable[..., Value]  # compiles a call of a Python function on values
+        self.run: Callable[..., list[tuple[Path, Value]]]  # inlines a closure's code, given its variables
         self._trap_labels: dict[tuple[str, str], int] = {}
 
     def do(self, line: str) -> None:
+        """Append an instruction to the current block."""
         self.path.block.lines.append(line)
         self.size += 1
 
@@ -113,14 +137,18 @@ class Builder:
         return f"%r{next(self.serial)}"
 
     def emit(self, instruction: str) -> str:
-        self.do(f"{(register := self.register())} = {instruction}")
+        """Append an instruction that has a result, and return the result's register."""
+        register = self.register()
+        self.do(f"{register} = {instruction}")
         return register
 
     def intrinsic(self, name: str, result: str, *arguments: tuple[str, str]) -> str:
+        """Call an LLVM intrinsic. `result` is a type, and each argument is a type and an operand."""
         self.declarations[f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in arguments)})"] = None
         return self.emit(f"call {result} @llvm.{name}({', '.join(map(' '.join, arguments))})")
 
     def resize(self, register: str, old: str, new: str, widen: str = "zext") -> str:
+        """Extend or truncate an integer from the type `old` to the type `new`."""
         if old == new:
             return register
         return self.emit(f"{widen if int(new[1:]) > int(old[1:]) else 'trunc'} {old} {register} to {new}")
@@ -129,7 +157,8 @@ class Builder:
         return address if str(by) == "0" else self.emit(f"getelementptr i8, ptr {address}, i64 {by}")
 
     def new_block(self) -> Block:
-        self.blocks.append(block := Block(f"b{next(self.serial)}"))
+        block = Block(f"b{next(self.serial)}")
+        self.blocks.append(block)
         return block
 
     def jump(self, block: Block) -> None:
@@ -137,6 +166,7 @@ class Builder:
         self.path.block = block
 
     def branch(self, condition: str) -> tuple[Path, Path]:
+        """Split the path. Return the path on which the condition holds, which stays current, and the other path."""
         yes, no = self.new_block(), self.new_block()
         self.do(f"br i1 {condition}, label %{yes.label}, label %{no.label}")
         self.path.block = yes
@@ -144,7 +174,10 @@ class Builder:
 
     @contextmanager
     def uncounted(self) -> Iterator[None]:
-        """For instructions that only serve the audit, and so must not decide which loops are unrolled."""
+        """Leave instructions out of `size`.
+
+        Those that serve only the audit must not decide which loops are unrolled.
+        """
         size = self.size
         yield
         self.size = size
@@ -155,34 +188,40 @@ class Builder:
         self.do(f"store i64 {gathered}, ptr %{name}")
 
     def note_branch(self, way: bool) -> None:
-        """Set the bit that says that this path went this way here. The turns of an unrolled loop share it."""
+        """Set the bit that tells the audit which way this branch went. Iterations of an unrolled loop share the bit."""
         bit = self._branch_bits.setdefault((self.site, way), len(self._branch_bits)) % _MOST_BRANCH_BITS
         with self.uncounted():
             self.accumulate(f"taken{bit // 64}", 1 << bit % 64)
 
     def unless(self, condition: str, label: str) -> None:
-        """Leave for a block that is seldom reached."""
+        """Go on if the condition holds. Otherwise jump to the label, which LLVM is told is seldom reached."""
         onward = self.new_block()
         self.do(f"br i1 {condition}, label %{onward.label}, label %{label}, !prof !1")
         self.path.block = onward
 
     def _trap(self, reason: str, remedy: Callable[[], object] | None) -> int:
         if remedy or (reason, self.place) not in self._trap_labels:
-            number = self._trap_labels[reason, self.place] = self.context.number(Trap(reason, self.place, remedy))
-            self._entry.append(f"trap{number}:\nret i64 -{number}")
+            number = self.context.number(Trap(reason, self.place, remedy))
+            self._trap_labels[reason, self.place] = number
+            self._trap_blocks.append(f"trap{number}:\nret i64 -{number}")
         return self._trap_labels[reason, self.place]
 
     def require(self, condition: str, reason: str, remedy: Callable[[], object] | None = None) -> None:
+        """Emit a guard: a trap that is taken unless the condition holds."""
         if condition != "true":
             self.unless(condition, f"trap{self._trap(reason, remedy)}")
 
     def refuse(self, refusal: Refusal) -> None:
-        """End the path."""
-        self.do(f"br label %trap{(number := self._trap(str(refusal), refusal.remedy))}")
+        """End the current path in a trap."""
+        number = self._trap(str(refusal), refusal.remedy)
+        self.do(f"br label %trap{number}")
         self.traps.append(self.context.failures[number])
 
     def build_natively(self, origins: Origins, otherwise: str) -> NoReturn:
-        """For a change to what was taken for a constant."""
+        """Restart the pass, so that machine code builds the objects created at `origins` and can change them.
+
+        If that has been tried already, or there are no origins, end the path with the reason `otherwise`.
+        """
         if origins <= self.hints.native:
             raise Refusal(otherwise)
         self.hints.native |= origins
@@ -190,25 +229,37 @@ class Builder:
         raise Restart
 
     def allocate(self, size: object, at_most: int | None = None) -> str:
-        """Memory until the function returns."""
+        """Return the address of `size` bytes, on the stack or in the arena, that last until the function returns.
+
+        `size` is a number or a register. `at_most` is a bound on a register's value.
+        """
         at_most = size if isinstance(size, int) else at_most
         if not self.loop_depth and at_most is not None and at_most <= _LARGEST_LOCAL:
-            self._entry.insert(0, f"{(address := self.register())} = alloca [{at_most + SLACK} x i8], align 32")
+            address = self.register()
+            self._allocas.insert(0, f"{address} = alloca [{at_most + SLACK} x i8], align 32")
             return address
         top = self.emit("load i64, ptr %top")
-        end = self.emit(f"and i64 {self.emit(f'add i64 {top}, ' + self.emit(f'add i64 {size}, 7'))}, -8")
+        padded = self.emit(f"add i64 {size}, 7")
+        unaligned_end = self.emit(f"add i64 {top}, {padded}")
+        end = self.emit(f"and i64 {unaligned_end}, -8")
         self.require(self.emit(f"icmp ult i64 {end}, {SCRATCH_BYTES - SLACK}"), "needs too much memory")
         self.do(f"store i64 {end}, ptr %top")
         return self.offset("%scratch", top)
 
     def burn_fuel(self) -> None:
-        self.do(f"store i64 {(left := self.emit('add i64 -1, ' + self.emit('load i64, ptr %fuel')))}, ptr %fuel")
+        """Count one iteration of a loop that might not end, and trap when the call has run too many."""
+        fuel = self.emit("load i64, ptr %fuel")
+        left = self.emit(f"add i64 -1, {fuel}")
+        self.do(f"store i64 {left}, ptr %fuel")
         self.require(self.emit(f"icmp ne i64 {left}, 0"), "loops for too long")
 
     @contextmanager
     def counting(self, end: str, step: int = 1) -> Iterator[str]:
-        """A loop from 0, whose body changes no variable."""
-        before, head, index, known = self.path.block, self.new_block(), self.register(), dict(self.path.known)
+        """Emit a loop from 0 up to `end`, and give the register of its index. The body must not change any slot."""
+        before = self.path.block
+        head = self.new_block()
+        index = self.register()
+        cache = dict(self.path.cache)
         self.jump(head)
         self.path, after = self.branch(self.emit(f"icmp slt i64 {index}, {end}"))
         self.loop_depth += 1
@@ -218,25 +269,30 @@ class Builder:
             self.refuse(refusal)
             head.lines.insert(0, f"{index} = phi i64 [0, %{before.label}]")
         else:
-            following, last = self.emit(f"add i64 {index}, {step}"), self.path.block
+            following = self.emit(f"add i64 {index}, {step}")
+            last = self.path.block
             head.lines.insert(0, f"{index} = phi i64 [0, %{before.label}], [{following}, %{last.label}]")
             self.jump(head)
         finally:
             self.loop_depth -= 1
-        self.path.block, self.path.known, self.path.unchecked = after.block, known, after.unchecked
+        self.path.block = after.block
+        self.path.cache = cache
+        self.path.unchecked = after.unchecked
 
     def new_ref(self, content: Value) -> Ref:
-        self.path.slots[key := next(self.serial)] = content
+        key = next(self.serial)
+        self.path.slots[key] = content
         return Ref(key)
 
     def resolved(self, value: Value) -> Value:
+        """Return the list that a `Ref` names on the current path. Any other value is returned as it is."""
         return self.path.slots[value.key] if isinstance(value, Ref) else value
 
     def new_cell(self, content: Value) -> Cell:
         return Cell(self.new_ref(content).key)
 
     def on(self, path: Path, work: Callable[[], list[Result]]) -> list[Result]:
-        """What the work gives on this path; nothing if that ends."""
+        """Make the path current and return the results of `work`, or an empty list if the path ends in a trap."""
         self.path = path
         try:
             return work()
@@ -250,11 +306,13 @@ class Builder:
         self.effects.append(Effect(action, sites))
 
     def note_call_in_python(self) -> None:
+        """Tell the audit that the current call is not inlined, so that the callee's steps have no beliefs."""
         self.visits += [Visit(code, position, None) for code, position in self.site[-1:]]
 
     def shared_actions(self, since: Mark) -> dict[Site, set[Hashable]]:
-        """What has been done to the output, and to the lists and sets that were made before the mark."""
-        effects, actions = self.effects[since.effects :], dict[Site, set[Hashable]]()
+        """Return the actions since the savepoint, by site, on the output and on lists and sets that are older."""
+        effects = self.effects[since.effects :]
+        actions: dict[Site, set[Hashable]] = {}
         own = {site for action, sites in effects if action == "new" for site in sites}
         for action, sites in effects:
             for site in sites - own:
@@ -262,7 +320,7 @@ class Builder:
         return actions
 
     def mark(self) -> Mark:
-        """A point to go back to."""
+        """Return a savepoint, after which code can be written on trial."""
         self.jump(block := self.new_block())
         return Mark(
             self.path.copy(block),
@@ -275,26 +333,35 @@ class Builder:
         )
 
     def go_back(self, mark: Mark) -> None:
-        del self.blocks[mark.blocks :], self.exits[mark.exits :], self.effects[mark.effects :], self.traps[mark.traps :]
+        """Discard everything that was written after the savepoint."""
+        del self.blocks[mark.blocks :]
+        del self.exits[mark.exits :]
+        del self.effects[mark.effects :]
+        del self.traps[mark.traps :]
         del self.visits[mark.visits :]
         mark.path.block.lines.clear()
-        self.path, self.size = mark.path.copy(mark.path.block), mark.size
+        self.path = mark.path.copy(mark.path.block)
+        self.size = mark.size
 
     def text(self, name: str, linkage: str = "internal") -> str:
+        """Return the finished function as LLVM IR. A block that has no terminator ends in a trap.
+
+        Its variables are %top, the end of the arena; %fuel; and %made, the number of successors so far.
+        """
         for block in self.blocks:
             if not (block.lines and block.lines[-1].startswith(("br ", "ret "))):
                 self.path.block = block
                 self.refuse(Refusal("takes a branch that did not compile"))
-        locals_: Sequence[str] = [line for line in self._entry if line[0] == "%"]
         return "\n".join(
             [
-                f"define {linkage} i64 @{name}({_PARAMETERS}) alwaysinline {{",  # or LLVM optimises it twice
+                # Without `alwaysinline`, LLVM would optimise the function both on its own and inside its wrapper.
+                f"define {linkage} i64 @{name}({_PARAMETERS}) alwaysinline {{",
                 *(f"%{variable} = alloca i64" for variable in ("top", "fuel", "made", *self.accumulators)),
-                *locals_,
+                *self._allocas,
                 *(f"store i64 0, ptr %{variable}" for variable in self.accumulators),
                 f"store i64 {ARENA}, ptr %top\nstore i64 {_FUEL}, ptr %fuel\nstore i64 0, ptr %made\nbr label %begin",
                 *(f"{block.label}:\n" + "\n".join(block.lines) for block in self.blocks),
-                *self._entry[len(locals_) :],
+                *self._trap_blocks,
                 "}",
             ]
         )

@@ -1,6 +1,7 @@
-"""Has machine code write down a fixed share of its calls, which Python then makes again.
+"""Makes machine code log a fixed share of its calls, so that Python can repeat them and compare the results.
 
-Each thread has a log of its own. It begins with the number of rows; a row has the function, its result and the state.
+Each thread has its own log. The log begins with the number of rows. A row holds the function's number, its result and
+the state.
 """
 
 import struct
@@ -9,14 +10,15 @@ from typing import Any
 from puzzlekit.compiler.native.tables import Memory
 
 FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")  # in the order of their numbers
-# In scratch memory, by byte: the log's address; then for each function, the calls that it is yet to leave out.
-LOG, COUNTDOWNS = 3080, 3088
-ROWS = 4096
-HEAD_WORDS = 2  # of a row, before the state
+# Byte offsets in scratch memory
+LOG = 3080  # the address of the log
+COUNTDOWNS = 3088  # for each function, the number of calls to skip before the next is logged
+ROWS = 4096  # in one log
+HEAD_WORDS = 2  # in a row, before the state
 
 
 class Strides:
-    """For each function, how many calls there are to each that is logged."""
+    """The sampling interval of each function, in memory that machine code reads: one call in `stride` is logged."""
 
     def __init__(self) -> None:
         self._memory = Memory(8 * len(FUNCTIONS))
@@ -33,13 +35,17 @@ def log_words(state_words: int) -> int:
 
 
 def take_rows(log: Any, state_words: int) -> Any:
-    """Empties the log, which is a numpy array, and returns its rows."""
-    count, log[0] = min(int(log[0]), ROWS), 0
+    """Empty the log, which is a numpy array, and return its rows."""
+    count = min(int(log[0]), ROWS)
+    log[0] = 0
     return log[1:].reshape(ROWS, HEAD_WORDS + state_words)[:count].copy()
 
 
 def logging_text(function: int, state_words: int, strides: Strides) -> str:
-    """LLVM's language, from the label `log`. It goes on to `done`; or to `stuck`, once, when the log is full."""
+    """Return the IR that logs a call. It begins at the label `log`, and jumps to `done`.
+
+    The first time that it finds the log full, it jumps to `stuck` instead, so that Python empties the log.
+    """
     return f"""log:
         %countdown = getelementptr i8, ptr %scratch, i64 {COUNTDOWNS + 8 * function}
         %left = load i64, ptr %countdown

@@ -1,4 +1,4 @@
-"""Decides how each call is made: looked up in a table, compiled in line, or left to the prelude's model."""
+"""Decides how each call is compiled: by a table lookup, by inlining the callee, or by inlining the prelude's model."""
 
 import inspect
 import operator
@@ -15,10 +15,11 @@ from puzzlekit.compiler.native import attributes, flow, handover, integers, oper
 from puzzlekit.compiler.native.builder import Builder, Path, Refusal
 from puzzlekit.compiler.native.filling import FEW_FORMS, forms
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
+from puzzlekit.compiler.native.own_source import is_compilers_own
 from puzzlekit.compiler.native.prelude import dicts, finite, functions, iterators, lists, sets
 from puzzlekit.compiler.native.prelude.models import MODELS
 from puzzlekit.compiler.native.primitives import Primitive, python_kind
-from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function
+from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function, is_pure_library_function
 from puzzlekit.compiler.native.records import HOOKS, class_member, fields_of, has_parts, is_generated
 from puzzlekit.compiler.native.snapshots import Snapshot
 from puzzlekit.compiler.native.traits import holds_mutable
@@ -45,21 +46,29 @@ from puzzlekit.compiler.native.values import (
     origins_of,
     tuple_of,
 )
-from puzzlekit.model.libraries import OWN_FOLDER, is_pure_library, library_folders
+from puzzlekit.model.libraries import OWN_FOLDER
 
 Outcomes: TypeAlias = list[tuple[Path, Value]]
 
-_METHODS: dict[Any, type] = {tuple: lists.Sequence, list: lists.List, deque: lists.Deque, str: lists.Text}
-_METHODS |= {frozenset: sets.FrozenSet, set: sets.Set, int: functions.Integer, GeneratorType: lists.Stream}
-_ORDERLESS = (len, bool, isinstance, type, frozenset, set)
+_METHODS: dict[Any, type] = {
+    tuple: lists.SequenceMethods,
+    list: lists.ListMethods,
+    deque: lists.DequeMethods,
+    str: lists.StringMethods,
+    frozenset: sets.FrozenSetMethods,
+    set: sets.SetMethods,
+    int: functions.IntegerMethods,
+    GeneratorType: lists.GeneratorMethods,
+}
+_ORDERLESS = (len, bool, isinstance, type, frozenset, set)  # their results do not depend on the order of a set
 _CONTAINERS = (list, set, dict, deque)
-_STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)
-_DEEPEST = 40  # calls
-_DEEPEST_RECURSION = 12  # where a constant argument may count it down
+_STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)  # they look into no item
+_DEEPEST = 40  # nested inlined calls
+_DEEPEST_RECURSION = 12  # nested calls of one function, if a constant argument may end the recursion
 
 
 class _Drained(tuple[Any, ...]):
-    """All the items of an iterator, which a table can hold."""
+    """All the items of an iterator. A table can hold these, but not the iterator itself."""
 
 
 def _holds_iterator(value: Any) -> bool:
@@ -68,32 +77,40 @@ def _holds_iterator(value: Any) -> bool:
 
 @cache
 def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[..., Any]:
+    """Return a function that calls its first argument, or that object's `method`, with the other arguments.
+
+    The last arguments are passed under the names in `keywords`. Calls of one form share a function, and so a table.
+    """
+
     def invoke(target: Any, *values: Any) -> Any:
         count = len(values) - len(keywords)
         function = getattr(target, method) if method else target
         # A frozen record can still be changed, by `object.__setattr__`.
-        records = [one for one in (target, *values) if not isinstance(one, tuple) and has_parts(type(one))]
+        records = [value for value in (target, *values) if not isinstance(value, tuple) and has_parts(type(value))]
         snapshot = Snapshot(records, is_deep=False)
         try:
             result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
-            if isinstance(result, Iterator) and len(result := _Drained(islice(result, FEW_FORMS))) == FEW_FORMS:
-                raise OverflowError("The iterator may be endless.")
+            if isinstance(result, Iterator):
+                result = _Drained(islice(result, FEW_FORMS))
+                if len(result) == FEW_FORMS:
+                    raise OverflowError("The iterator may be endless.")
         finally:
             snapshot.require_unchanged()
         if _holds_iterator(result):
-            raise TypeError("An iterator cannot be read twice, as a table's entry is.")
+            raise TypeError("A table entry is read many times, so it cannot hold an iterator.")
         return result
 
     return invoke
 
 
 def call(b: Builder, function: Any, /, *args: Value, **kwargs: Value) -> Value:
+    """Compile a call, join the paths on which it returns, and return its result."""
     callee = function if isinstance(function, Value) else Const(function)
     return flow.merge_results(b, outcomes(b, callee, list(args), kwargs))
 
 
 def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
-    """The paths on which the call returns, each with its result."""
+    """Compile a call, and return the paths on which it returns, each with its result."""
     if isinstance(function, Bound):
         return _call_method(b, function.owner, function.name, args, kwargs)
     if isinstance(function, Closure):
@@ -112,7 +129,8 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return outcomes(b, _part(function, target.func), [*first, *args], fixed | kwargs)
     if isinstance(target, operator.itemgetter):
         return _inline(b, functions.get_items, [Const(target.__reduce__()[1]), *args], kwargs)
-    if (model := MODELS.get(target) if isinstance(target, Hashable) else None) is not None:
+    model = MODELS.get(target) if isinstance(target, Hashable) else None
+    if model is not None:
         return _call_modelled(b, target, model, args, kwargs)
     if isinstance(target, type) and has_parts(target):
         return _construct(b, target, args, kwargs)
@@ -121,8 +139,8 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         if kind and class_member(kind, target.__name__) is target:
             return _call_method(b, handover.certain(b, args[0]), target.__name__, args[1:], kwargs)
     inner = target.__wrapped__ if hasattr(target, "cache_info") else target
-    if isinstance(inner, FunctionType) and not is_generated(inner) and not _is_library(inner):
-        if function.origins and inner is target:  # made during this call, so its cells may change
+    if isinstance(inner, FunctionType) and not is_generated(inner) and not is_pure_library_function(inner):
+        if function.origins and inner is target:  # it was created during this call, so its cells may change
             return _enter(b, _closure(inner, function.origins), args, kwargs)
         return _call_python(b, inner, args, kwargs, target)
     if not is_pure_function(target):
@@ -135,11 +153,13 @@ def _part(whole: Const, value: Any) -> Const:
 
 
 def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
-    """`function(*args)`, where the function takes them as one sequence anyway."""
+    """Compile `function(*args)` for a sequence of unknown length. Only a model that takes `*args` is inlined."""
     if isinstance(function, Bound) and kind_of(b.resolved(function.owner)) in (set, frozenset):
-        target, first = getattr(sets.FrozenSet, function.name, None), [handover.certain(b, function.owner)]
+        target = getattr(sets.FrozenSetMethods, function.name, None)
+        first = [handover.certain(b, function.owner)]
     else:
-        target, first = MODELS.get(getattr(function, "value", None)), []
+        target = MODELS.get(getattr(function, "value", None))
+        first = []
     if (
         not isinstance(target, FunctionType)
         or not target.__code__.co_flags & inspect.CO_VARARGS
@@ -157,18 +177,12 @@ def _starred(function: Any, args: Any) -> Any:
     return result
 
 
-def _is_library(function: FunctionType) -> bool:
-    """One that is known to be pure. Installed puzzles are compiled like any other code."""
-    file = function.__code__.co_filename
-    is_installed = file.startswith((*library_folders(), "<frozen")) and not file.startswith(OWN_FOLDER)
-    return is_installed and is_pure_library(function.__module__)
-
-
 def _finished(b: Builder, result: Value) -> Outcomes:
+    """Return the outcome of a call that was looked up. A drained iterator becomes an iterator again."""
     if kind_of(result) is _Drained:
         return _inline(b, iterators.iterate, [apply(b, tuple, handover.certain(b, result))], {})
-    if isinstance(result, Lazy) and any(isinstance(one, _Drained) for one in result.examples):
-        raise Refusal("gives an iterator only sometimes")
+    if isinstance(result, Lazy) and any(isinstance(example, _Drained) for example in result.examples):
+        raise Refusal("calls a function that returns an iterator in some states and not in others")
     return [(b.path, result)]
 
 
@@ -184,8 +198,8 @@ def _in_python(
     b.note_call_in_python()
     invoke = _invoker(tuple(kwargs), method)
     result = handover.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
-    given = [target, *args, *kwargs.values()]
-    if kind_of(result) is _Drained and any(handover.holds_own_container(b, value) for value in given):
+    operands = [target, *args, *kwargs.values()]
+    if kind_of(result) is _Drained and any(handover.holds_own_container(b, value) for value in operands):
         raise Refusal("reads a list through an iterator that does not compile")
     return _finished(b, result)
 
@@ -193,7 +207,7 @@ def _in_python(
 def _looked_up(
     b: Builder, target: Value, args: list[Value], kwargs: dict[str, Value], method: str | None = None
 ) -> Outcomes:
-    """Nothing, with nothing written, if the call fails on every example."""
+    """Compile the call as a lookup. If it fails on every example, emit nothing and return no outcomes."""
     pending = list(b.path.unchecked)
     try:
         result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
@@ -207,6 +221,7 @@ def _looked_up(
 
 
 def _accepts(model: Any, args: list[Value], kwargs: dict[str, Value]) -> bool:
+    """Whether the prelude's model takes these arguments."""
     if not isinstance(model, FunctionType):
         return not kwargs and len(args) == model.compile.__code__.co_argcount - 1
     try:
@@ -217,7 +232,7 @@ def _accepts(model: Any, args: list[Value], kwargs: dict[str, Value]) -> bool:
 
 
 def _needs_model(target: Any, values: list[Value]) -> bool:
-    """Whether a table would lose what is known already, or be slower than the work itself."""
+    """Whether a lookup would lose what the compiler knows of the values, or be slower than the inlined model."""
     if target is next or MODELS.get(target) is finite.successors or (target in _CONTAINERS and not values):
         return True
     if target is range:
@@ -226,6 +241,7 @@ def _needs_model(target: Any, values: list[Value]) -> bool:
 
 
 def _call_modelled(b: Builder, target: Any, model: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile a call of a builtin or library function that has a model in the prelude."""
     values = [*args, *kwargs.values()]
     is_safe = target in _ORDERLESS or not depends_on_order(*values)
     may_look_up = is_safe and not _needs_model(target, values) and operators.looks_up(b, *values)
@@ -239,13 +255,17 @@ def _call_modelled(b: Builder, target: Any, model: Any, args: list[Value], kwarg
 def _call_python(
     b: Builder, function: FunctionType, args: list[Value], kwargs: dict[str, Value], whole: Any
 ) -> Outcomes:
-    """A helper on small values is looked up. So is one on larger values that does not compile, unless on the state."""
+    """Compile a call of a user's function. `whole` is that function with any caching wrapper around it.
+
+    A call whose arguments take few values is looked up. Any other call is inlined. If that meets something which does
+    not compile, the call is looked up after all, unless its arguments cover the whole state.
+    """
     values = [*args, *kwargs.values()]
     leaves = leaves_of(*values)
     can_look_up = all(map(is_small, values)) and not (
         b.site in b.hints.native
         or (b.hints.inlines_all and leaves)
-        or str(function.__module__).startswith(__package__)
+        or is_compilers_own(function.__code__)
         or origins_of(*values)
         or depends_on_order(*values)
         or b.whole <= set(leaves)
@@ -275,6 +295,7 @@ def _inline(b: Builder, function: Any, args: list[Value], kwargs: dict[str, Valu
 
 
 def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Bind the arguments and inline the function. A generator's code is inlined later, where it is consumed."""
     code = function.code
     depth = sum(caller == id(code) for caller, _ in b.site)
     may_recur = code.co_filename.startswith(OWN_FOLDER) or any(type(getattr(arg, "value", None)) is int for arg in args)
@@ -285,14 +306,18 @@ def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, V
     except TypeError:
         raise Refusal("raises TypeError") from None
     for name, values in starred.items():
-        pairs = isinstance(values, dict) and tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
-        variables[name] = flow.merge_results(b, _inline(b, dicts.new_dict, [pairs], {})) if pairs else tuple_of(values)
+        if isinstance(values, dict):
+            pairs = tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
+            variables[name] = flow.merge_results(b, _inline(b, dicts.new_dict, [pairs], {}))
+        else:
+            variables[name] = tuple_of(values)
     if code.co_flags & inspect.CO_GENERATOR:
         return [(b.path, Generator(function, variables, b.new_cell(FRESH), b.site))]
     return b.run(function, variables, b.site, None)
 
 
 def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile the creation of a record, as a `Tup` of its fields where that is exact."""
     if all(isinstance(value, Const) for value in (*args, *kwargs.values())) and not origins_of(*args, *kwargs.values()):
         return _in_python(b, Const(kind), args, kwargs)
     maker: Any = kind.__new__ if issubclass(kind, tuple) else kind.__init__
@@ -301,31 +326,33 @@ def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Valu
         bound, _ = bytecode.bind(signature.code, signature.defaults, signature.keyword_defaults, [NONE, *args], kwargs)
     except TypeError:
         raise Refusal("raises TypeError") from None
-    given = [*args, *kwargs.values()]
+    passed = [*args, *kwargs.values()]
     fields = tuple(bound[name] for name in fields_of(kind) or ())
     if any(
-        field not in given and type(getattr(field, "value", None)).__module__ in ("dataclasses", "attr._make")
+        field not in passed and type(getattr(field, "value", None)).__module__ in ("dataclasses", "attr._make")
         for field in fields
     ):
-        return _in_python(b, Const(kind), args, kwargs)  # a default that a factory makes
+        return _in_python(b, Const(kind), args, kwargs)  # a field's default comes from a factory
     record = Tup(fields, kind)
     hooks = [] if issubclass(kind, tuple) else [getattr(kind, name) for name in HOOKS if hasattr(kind, name)]
     if hooks and (handover.holds_own_container(b, record) or origins_of(record)):
-        return _in_python(b, Const(kind), args, kwargs)  # making the record again would run the hook on them again
+        # Creating the record again for a table would run the hook on mutable fields that may have changed since.
+        return _in_python(b, Const(kind), args, kwargs)
     for hook in hooks:
         call(b, hook, record)
     return [(b.path, record)]
 
 
 def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile `owner.name(...)`: a user's method, a lookup, the prelude's model, or else a call in Python."""
     kind = kind_of(b.resolved(owner))
     member = class_member(kind, name) if kind and attributes.has_standard_lookup(kind) else None
-    if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and _is_library(member):
+    if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and is_pure_library_function(member):
         return _call_modelled(b, member, functions.evolve, [owner, *args], kwargs)
     if kind and type(member) in (staticmethod, classmethod) and not isinstance(owner, Const):
         attributes.with_class_method(b, owner, name)
         return outcomes(b, Const(getattr(kind, name)), args, kwargs)
-    if isinstance(member, FunctionType) and not is_generated(member) and not _is_library(member):
+    if isinstance(member, FunctionType) and not is_generated(member) and not is_pure_library_function(member):
         return outcomes(b, Const(member), [attributes.with_class_method(b, owner, name), *args], kwargs)
     if kind and issubclass(kind, Model):
         raise Refusal(f"calls .{name}(), which does not compile")
@@ -358,13 +385,13 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
 
 
 def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:
-    is_real = kind is None or hasattr(kind, name)  # as opposed to one that only the prelude has
+    is_real = kind is None or hasattr(kind, name)  # some methods exist only in the prelude
     is_safe = kind in (set, frozenset) or not depends_on_order(*values)
     return is_real and is_safe and not isinstance(values[0], Int) and operators.looks_up(b, *values)
 
 
 def _is_count_of_ones(owner: Value, name: str, args: list[Value]) -> bool:
-    """`bin(number).count("1")`."""
+    """Whether the call is the idiom `bin(number).count("1")`."""
     if not (isinstance(owner, Lazy) and name == "count" and [getattr(arg, "value", None) for arg in args] == ["1"]):
         return False
     first, *rest = owner.operands

@@ -1,4 +1,7 @@
-"""What outlasts one pass of the compiler: domains, tables, and what earlier passes and runs have taught it."""
+"""The state that outlasts a pass of the compiler: domains, lookup tables, and feedback from earlier passes and runs.
+
+A *pass* follows all paths through one method. It starts again whenever it learns that an earlier assumption was wrong.
+"""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
@@ -11,19 +14,28 @@ from puzzlekit.compiler.native.tables import SLACK, Memory
 from puzzlekit.compiler.native.traits import lacks_sets, signature
 from puzzlekit.compiler.native.values import Examples, Site, Value, known
 
-MOST_FORMS = 1 << 16  # of values that are not part of a state
-MOST_MEMBERS = 2048  # that sets may draw on
+MOST_FORMS = 1 << 16  # distinct values in a domain that is not part of the state's layout
+MOST_MEMBERS = 2048  # distinct values in all sets together
 
 
 @attrs.define
 class Hints:
-    """They only ever grow, so compiling again comes to an end."""
+    """What earlier passes and runs have shown to be compiled badly. It only grows, so recompiling comes to an end.
 
-    native: set[Site] = attrs.Factory(set)  # whose results must be built by machine code, not looked up
-    surprises: dict[Hashable, list[Any]] = attrs.Factory(dict)  # results unlike the examples, by site and function
-    wide_lists: set[Site] = attrs.Factory(set)  # whose integers did not stay within a byte
-    wide_ints: bool = False  # whether integers get 128 bits
-    inlines_all: bool = False  # to find the line of an effect that a table would hide
+    Attributes:
+        native: sites whose results must be computed by machine code, and not looked up in a table.
+        surprises: results that were unlike the examples, by site and function. They join the examples.
+        wide_lists: sites whose lists held integers that did not fit in a byte.
+        wide_ints: whether integers of unknown range get 128 bits in place of 64.
+        inlines_all: whether to inline helpers that could be looked up. That reveals the line of a side effect.
+        pool_bits: the capacity of the pool, which is the width of a set.
+    """
+
+    native: set[Site] = attrs.Factory(set)
+    surprises: dict[Hashable, list[Any]] = attrs.Factory(dict)
+    wide_lists: set[Site] = attrs.Factory(set)
+    wide_ints: bool = False
+    inlines_all: bool = False
     pool_bits: int = 64
 
     def expect(self, operation: Hashable, results: Iterable[Any]) -> None:
@@ -32,7 +44,13 @@ class Hints:
 
 @attrs.define(eq=False)
 class Trap:
-    """A reason to hand a state to Python. `remedy` changes the hints so that new code would not."""
+    """A point at which machine code gives up on a state, and leaves that state to Python.
+
+    Attributes:
+        reason: what the code does there, as a clause that follows the place, such as "divides by zero".
+        place: the line in the user's code.
+        remedy: changes the feedback so that recompiled code would not have this trap.
+    """
 
     reason: str
     place: str
@@ -40,19 +58,27 @@ class Trap:
 
 
 class Context:
-    """For one layout of states. `failures` has what each of the machine code's negative results stands for."""
+    """What all the functions that are compiled for one layout of states share.
+
+    Attributes:
+        failures: what each negative result of the machine code means. -n stands for `failures[n]`, which is a trap, a
+            lookup that missed, or a request for an audit.
+        pool: the domain of the members of all sets. A set has one bit for each of its codes.
+        letters: the domain of the characters of all strings in memory.
+    """
 
     def __init__(self, hints: Hints) -> None:
         self.hints = hints
         self.failures: list[Any] = [None]
         self.lookups: dict[Hashable, Any] = {}
-        self.items: dict[Site, Value] = {}  # the shape of the items of the lists made there
-        self.members: dict[Site, list[Any]] = {}  # examples of the members of the sets made there
-        self.escaped: set[Site] = set()  # lists that other lists or variables may share
+        self.items: dict[Site, Value] = {}  # the shape of the items of the lists created at each site
+        self.members: dict[Site, list[Any]] = {}  # examples of the members of the sets created at each site
+        self.escaped: set[Site] = set()  # the sites of lists that may have aliases which the compiler does not track
         self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}
         self._stored: dict[bytes, Memory] = {}
-        self.pool, self.letters = self.new_domain(hints.pool_bits), self.new_domain(256)
+        self.pool = self.new_domain(hints.pool_bits)
+        self.letters = self.new_domain(256)
         self.letters.accepts = lambda value: type(value) is str and len(value) == 1
 
     def new_domain(self, capacity: int, *, by_address: bool = False) -> Domain:
@@ -61,7 +87,7 @@ class Context:
         return domain
 
     def domain_for(self, examples: Examples, capacity: int = MOST_FORMS) -> Domain:
-        """One for each mix of types, so that 1 and True seldom meet in one."""
+        """Return the domain for values like these. Each mix of types has its own, so 1 and True seldom share one."""
         values = known(examples)
         by_address = not all(map(_is_hashable, values))
         key = frozenset(map(signature, values)), capacity, by_address
@@ -71,27 +97,29 @@ class Context:
         return self._domains[key]
 
     def widen_pool(self, members: int) -> None:
-        """Machine code that was made before is then of no use."""
+        """Make room for this many values in the pool. Machine code for a narrower pool must be compiled again."""
         self.pool.capacity = max(self.pool.capacity, 1 << (members - 1).bit_length())
         self.hints.pool_bits = self.pool.capacity
 
     def start_afresh(self) -> None:
-        """For new machine code over the same layout."""
+        """Forget the tables and list shapes of earlier machine code, before compiling again for the same layout."""
         self.lookups.clear()
         self.items.clear()
 
     def _forget(self) -> None:
+        """Empty all tables. A new twin may give another result than the entry for its code."""
         for lookup in self.lookups.values():
             lookup.table.clear()
 
     def store(self, data: bytes) -> int:
-        """The address of a lasting copy."""
+        """Return the address of a copy of the data that lives as long as this context."""
         if data not in self._stored:
             self._stored[data] = memory = Memory(len(data) + SLACK)
             memory.bytes[: len(data)] = data
         return self._stored[data].address
 
     def number(self, failure: object) -> int:
+        """Register a failure, and return its number."""
         self.failures.append(failure)
         return len(self.failures) - 1
 

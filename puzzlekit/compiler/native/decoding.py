@@ -1,4 +1,4 @@
-"""Unpacks many states at once. numpy cuts out their fields, so Python only puts the objects together."""
+"""Unpacks many states at once. numpy extracts their fields, so that Python only has to assemble the objects."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ Bits = NDArray[np.uint8]  # a row for each value, with its lowest bit first
 
 
 def unpack_rows(layout: Field, words: NDArray[np.uint64]) -> Iterable[Any]:
-    """What `layout.unpack` gives for each row of words."""
+    """Return what `layout.unpack` would return for each row of words."""
     return _values(layout, np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, : layout.width])
 
 
@@ -27,13 +27,15 @@ def _values(field: Field, bits: Bits) -> Iterable[Any]:
     if isinstance(field, Runs) and field.lengths:
         return _sequences(field, bits)
     if isinstance(field, Members) and not field.most:
-        members, flags, size = field.context.pool.values[field.first :], bits.tobytes(), field.width
+        members = field.context.pool.values[field.first :]
+        flags = bits.tobytes()
+        size = field.width
         return (frozenset(compress(members, flags[row * size : (row + 1) * size])) for row in range(len(bits)))
     return shared(bits, lambda row: field.unpack(sum(bit << at for at, bit in enumerate(row))))
 
 
 def _cut(bits: Bits, fields: Sequence[Field]) -> list[Bits]:
-    """The bits of each field, and then the rest."""
+    """Split the columns into those of each field, followed by the remaining columns."""
     return np.split(bits, np.cumsum([field.width for field in fields]), axis=1)
 
 
@@ -45,7 +47,7 @@ def _records(kind: type, columns: list[Iterable[Any]]) -> Iterable[Any]:
 
 
 def _sequences(field: Runs, bits: Bits) -> Iterable[Any]:
-    """All the items stand in one long tuple, of which each sequence is a slice."""
+    """Unpack the items of all rows into one long tuple, and slice each sequence out of it."""
     *heads, rest = _cut(bits, field.lengths)
     numbers = (head @ (1 << np.arange(head.shape[1])) for head in heads)
     lengths = np.stack([length.low + number for length, number in zip(field.lengths, numbers, strict=True)], 1)

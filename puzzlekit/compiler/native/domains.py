@@ -1,4 +1,4 @@
-"""Numbers small values, so that machine code can carry one as a word."""
+"""Gives Python objects numeric codes, so that machine code can carry any object in a register."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -7,11 +7,11 @@ from puzzlekit.compiler.native.traits import exact_key, holds_nan, signature
 
 Trait: TypeAlias = Callable[[Any], bool]
 
-_MOST_TWINS = 4
+_MOST_TWINS = 4  # for one code
 
 
 class Misfit(Exception):
-    """A value is not of the form that the machine code was made for."""
+    """A value does not have the type, range or shape that the machine code was compiled for."""
 
 
 class Full(Misfit):
@@ -22,31 +22,35 @@ class Full(Misfit):
 
 
 def _outline(value: Any) -> object:
+    """Return a key that is equal for values that look alike: they have the same types, and tuples the same length."""
     return signature(value), len(value) if isinstance(value, tuple) else None
 
 
 def _unused(code: int) -> bytes:
+    """Return the placeholder for a reserved code. Checkpoints store these bytes, so they must not change."""
     return b"\0unused %d" % code
 
 
 class Domain:
-    """Values in the order that they were met. Equal values share a code.
+    """A numbering of values, in the order in which they were met. Equal values share a code.
 
-    Equal values that can be told apart are `twins`. Code is then only trusted where it treats them alike.
-    Values that cannot be hashed are told apart by address, in a domain of their own.
+    Equal values that code can tell apart, such as 1 and True, are `twins`. A table entry for their code is valid only
+    if all the twins give the same result. A domain that is `by_address` numbers objects by identity, which suits those
+    that cannot be hashed.
     """
 
     def __init__(self, capacity: int, values: Iterable[Any] = (), *, by_address: bool = False) -> None:
-        self.capacity, self.by_address = capacity, by_address
+        self.capacity = capacity
+        self.by_address = by_address
         self.values: list[Any] = []
         self.twins: dict[int, list[Any]] = {}
         self.on_twin: Callable[[], None] = lambda: None
         self.accepts: Callable[[Any], bool] = lambda value: True
         self._codes: dict[Any, int] = {}
-        self._keys: list[object] = []
-        self._reserved: list[int] = []
-        self._favoured: set[object] = set()
-        self._awaited: dict[Any, list[Callable[[], None]]] = {}
+        self._keys: list[object] = []  # the exact key of each value
+        self._reserved: list[int] = []  # the codes that are kept free, in falling order
+        self._favoured: set[object] = set()  # the outlines of the values that may take a reserved code
+        self._awaited: dict[Any, list[Callable[[], None]]] = {}  # what to call when an absent value is added
         self._traits: dict[Trait, bool] = {}
         for value in values:
             self.code(value)
@@ -64,25 +68,29 @@ class Domain:
 
     @property
     def is_crowded(self) -> bool:
-        """Whether values unlike those that codes were kept for have taken most of the room that is left to them."""
-        strangers = sum(_outline(value) not in self._favoured for value in self.values) - len(self._reserved)
-        return 2 * strangers > self.capacity - len(self.values) + len(self._reserved)
+        """Whether values that may not take a reserved code have used up much of the room that is left to them."""
+        unfavoured = sum(_outline(value) not in self._favoured for value in self.values) - len(self._reserved)
+        return 2 * unfavoured > self.capacity - len(self.values) + len(self._reserved)
 
     def reserve(self, end: int) -> None:
-        """Keep the free codes below this for values that are like those so far."""
+        """Keep the free codes below `end` for values that look like those added so far."""
         self._favoured = set(map(_outline, self.values))
         self._reserved = [self.code(_unused(code)) for code in range(len(self.values), end)][::-1]
 
     def adopt(self, values: Sequence[Any]) -> bool:
-        """Take on another domain's values, which any twins follow. False if one cannot have its code here."""
+        """Give each value the code that it had in a saved domain. Return False if some value cannot have its code.
+
+        `values` lists that domain's values in the order of their codes, followed by their twins.
+        """
         codes: dict[Any, int] = {}
-        for place, value in enumerate(values):
-            if type(value) is bytes and value == _unused(place):
-                if place == len(self.values):
-                    self._reserved.insert(0, self._add(value, value, place))
-                    self._favoured = self._favoured or set(map(_outline, self.values[:place]))
+        for position, value in enumerate(values):
+            if type(value) is bytes and value == _unused(position):
+                if position == len(self.values):
+                    self._reserved.insert(0, self._add(value, value, position))
+                    self._favoured = self._favoured or set(map(_outline, self.values[:position]))
                 continue
-            code, is_new = codes.setdefault(value, place), value not in self._codes
+            code = codes.setdefault(value, position)
+            is_new = value not in self._codes
             if is_new and code < len(self.values) and code not in self._reserved:
                 return False
             if (self._add(value, value, code) if is_new else self.code(value)) != code:
@@ -90,7 +98,7 @@ class Domain:
         return True
 
     def code(self, value: Any) -> int:
-        """Adds the value if it is new."""
+        """Return the value's code, and add the value if it is new. Raises Misfit if the domain refuses it."""
         key = id(value) if self.by_address else value
         try:
             code = self._codes.get(key)
@@ -108,7 +116,7 @@ class Domain:
         return code
 
     def _add(self, key: Any, value: Any, code: int | None = None) -> int:
-        """A given code is a reserved one, or the next."""
+        """Add a new value. If a code is given, it must be a reserved code or the next free one."""
         if not self.admits(value):
             raise Misfit
         code = self._free_code(value) if code is None else code
@@ -117,7 +125,9 @@ class Domain:
         if code < len(self.values):
             self._reserved.remove(code)
             del self._codes[self.values[code]]
-        self._codes[key], self.values[code : code + 1], self._keys[code : code + 1] = code, [value], [exact_key(value)]
+        self._codes[key] = code
+        self.values[code : code + 1] = [value]  # replaces a placeholder, or appends
+        self._keys[code : code + 1] = [exact_key(value)]
         for forget in self._awaited.pop(key, ()):
             forget()
         return code
@@ -128,7 +138,7 @@ class Domain:
         return self._reserved[0] if self._reserved and len(self.values) == self.capacity else len(self.values)
 
     def find(self, value: Any, if_added: Callable[[], None] | None = None) -> int | None:
-        """The code of an equal value. If there is none, `if_added` is called when there is."""
+        """Return the code of an equal value, or None. In that case, `if_added` is called once the value is added."""
         code = self._codes.get(value)
         if code is None and if_added:
             self._awaited.setdefault(value, []).append(if_added)

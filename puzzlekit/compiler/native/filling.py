@@ -1,4 +1,4 @@
-"""Python's side of a look-up: it chooses the table, reads the keys that missed, and computes their entry."""
+"""Python's side of a lookup: it chooses the kind of table, decodes the keys that missed, and computes the entry."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -32,26 +32,30 @@ from puzzlekit.compiler.native.values import (
     leaves_of,
 )
 
-FEW_FORMS = 4096  # of a table's keys, which Python fills in a moment
-LONGEST_KEY = 64  # items of a sequence
-NOTHING = Tup(())  # the shape of a result that only has to exist
-_MOST_ROWS = 1 << 16  # of a table with several keys that is not hashed
-_NOTED_ENTRIES = 16  # different ones, of each table
+FEW_FORMS = 4096  # rows that Python can fill in a moment
+LONGEST_KEY = 64  # items of a sequence that is used as a key
+NOTHING = Tup(())  # the shape of a result that is not used, and is looked up only in case it raises
+_MOST_ROWS = 1 << 16  # of a direct table with several keys
+_NOTED_ENTRIES = 16  # the first distinct entries of each table, which are audited
 
 
 class Inexact(Exception):
-    """Code treats equal values differently, and only one of them was kept."""
+    """The code gives different results for equal values, such as 1 and True, which share one code."""
 
 
 class Finding(Value):
-    """The shape of a value's code in a domain, or of its bit in the pool, where an absent one is not added."""
+    """The shape of a lookup that finds a value's code in a domain, and does not add an absent value.
+
+    The result is the code or -1. With `as_bit`, it is a set that holds only that value, or the empty set.
+    """
 
     def __init__(self, domain: Domain, *, as_bit: bool) -> None:
-        self.domain, self.as_bit = domain, as_bit
+        self.domain = domain
+        self.as_bit = as_bit
 
 
 def forms(value: Value) -> float:
-    """Roughly how many values it takes."""
+    """Estimate how many distinct values this value takes at run time."""
     if isinstance(value, Bool):
         return 2
     if isinstance(value, Atom):
@@ -64,35 +68,43 @@ def forms(value: Value) -> float:
 
 
 class Lookup:
-    """A table, and the steps that give its entries. Each step adds a value to a list that begins with the keys'."""
+    """A table, and the straight-line program that computes its entries.
+
+    The program works on a list that begins with the keys. Each of its steps appends one value: `(function, indices)`
+    appends the function's result on those items of the list, and `(None, constant)` appends the constant. The last
+    value is the result.
+    """
 
     def __init__(self, b: Builder, keys: Sequence[Value], steps: Sequence[Any], shape: Value, lazy: Lazy) -> None:
-        self._context, self._steps, self._shape = b.context, steps, shape
+        self._context = b.context
+        self._steps = steps
+        self._shape = shape
         self._readers = [_reader(b.context, key) for key in keys]
-        self.operation, self.sites = (lazy.site, lazy.function), _sites_in(lazy)
-        self._keeps_new_object = bool(lazy.origins) and shape is not NOTHING  # which other tables would make again
-        self.place, self.number = b.place, b.context.number(self)
+        self.operation = lazy.site, lazy.function
+        self.sites = _sites_in(lazy)
+        self._keeps_new_object = bool(lazy.origins) and shape is not NOTHING  # another table would create it again
+        self.place = b.place
+        self.number = b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
         size = memory.record_bytes(b.context, stored_shape(shape))
         self.table = _table_for(keys, self.key_words, size)
         self._noted: set[bytes] = set()
 
     def fill(self, words: tuple[int, ...]) -> bool:
-        """Returns whether the entry is worth an audit, as the table has had none like it.
+        """Add the entry for these key words. Return whether it deserves an audit, as the table has had none like it.
 
-        Raises Misfit, Inexact, or what the user's code does.
+        Raises Misfit, Inexact, or whatever the user's code raises.
         """
-        choices, at = [], 0
+        choices = []  # for each key, its value and any twins
+        first = 0
         for count, read in self._readers:
-            choices.append(read(words[at : at + count]))
-            at += count
-        if all(len(twins) == 1 for twins in choices):
-            entry = self._entry(words, [twins[0] for twins in choices])
-        else:
+            choices.append(read(words[first : first + count]))
+            first += count
+        if not all(len(twins) == 1 for twins in choices):
             entries = set(map(partial(self._attempt, words), product(*choices)))
             if len(entries) > 1:
                 raise Inexact
-            entry = self._entry(words, [twins[0] for twins in choices])
+        entry = self._entry(words, [twins[0] for twins in choices])
         self.table.put(words, entry)
         is_new = entry not in self._noted and len(self._noted) < _NOTED_ENTRIES
         if is_new:
@@ -112,9 +124,10 @@ class Lookup:
         return values[-1]
 
     def _entry(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes:
-        shape, result = self._shape, self._result(keys)
+        shape = self._shape
+        result = self._result(keys)
         if self._keeps_new_object and not _are_interchangeable(result, self._result(keys)):
-            raise Unmodelled(f"keeps a new {type(result).__name__} that is equal only to itself")
+            raise Unmodelled(f"creates a {type(result).__name__}, which is compared by identity, and keeps it")
         if isinstance(shape, Finding):
             if not (shape.as_bit or has_standard_equality(result)):
                 raise Misfit(result)
@@ -130,17 +143,22 @@ class Lookup:
             raise Misfit(result) from None
 
 
-def _are_interchangeable(one: Any, other: Any) -> bool:
-    return one is other or (one == other) is not False  # two arrays give an array
+def _are_interchangeable(first: Any, second: Any) -> bool:
+    return first is second or (first == second) is not False  # `==` on two arrays gives an array
 
 
 def _sites_in(lazy: Lazy) -> set[Site]:
-    """Where the keys were first brought together."""
-    same_keys = [one for one in lazy.operands if isinstance(one, Lazy) and len(one.leaves) == len(lazy.leaves)]
-    return {lazy.site} | (_sites_in(same_keys[0]) if same_keys and same_keys[0] not in lazy.leaves else set())
+    """Return the value's site, and the sites of the chain of operands that already depended on all its keys."""
+    same_keys = [
+        operand for operand in lazy.operands if isinstance(operand, Lazy) and len(operand.leaves) == len(lazy.leaves)
+    ]
+    if same_keys and same_keys[0] not in lazy.leaves:
+        return {lazy.site} | _sites_in(same_keys[0])
+    return {lazy.site}
 
 
 def stored_shape(shape: Value) -> Value:
+    """Return the shape in which a table stores a result of this shape."""
     if isinstance(shape, Finding):
         return Set("", ()) if shape.as_bit else Int("", -1, HIGHEST, [0] * TRIALS)
     return shape
@@ -152,6 +170,7 @@ def _table_for(keys: Sequence[Value], words: int, size: int) -> DirectTable | Ha
         return DirectTable(ranges, size)
     if words == len(keys) and all(isinstance(key, Int | Atom | Bool) for key in keys):
         side = min(int(_MOST_ROWS ** (1 / len(keys))), FEW_FORMS)
+        # An integer's window has an eighth of its rows below zero.
         windows = [
             range(-side // 8, side - side // 8) if isinstance(key, Int) else whole[:side]
             for key, whole in zip(keys, ranges, strict=True)
@@ -162,17 +181,21 @@ def _table_for(keys: Sequence[Value], words: int, size: int) -> DirectTable | Ha
 
 
 def _range_of(key: Value) -> range:
+    """Return the range of the key's word, or an empty range if it cannot index a direct table."""
     if isinstance(key, Int) and key.high - key.low < _MOST_ROWS and key.type == "i64":
         return range(key.low, key.high + 1)
-    return range(key.domain.capacity if isinstance(key, Atom) else 2 if isinstance(key, Bool) else 0)
+    if isinstance(key, Atom):
+        return range(key.domain.capacity)
+    return range(2 if isinstance(key, Bool) else 0)
 
 
 def vector_words(key: Vec) -> int:
+    """Return how many words hold the bytes of a sequence that is used as a key."""
     return -(-min(bounds(key.length)[1], LONGEST_KEY) // 8)
 
 
 def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]], Sequence[Any]]]:
-    """How many words a key has, and a function from them to the value and its twins."""
+    """Return the number of words in the key, and a function that decodes them into the value and its twins."""
 
     def joined(words: Sequence[int]) -> int:
         return sum(word << 64 * at for at, word in enumerate(words))
@@ -190,14 +213,23 @@ def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]]
         return 1, lambda words: (bool(words[0]),)
     if isinstance(key, Int):
         bits = int(key.type[1:])
-        return bits // 64, lambda words: ((joined(words) ^ 1 << bits - 1) - (1 << bits - 1),)
+        sign = 1 << bits - 1
+        return bits // 64, lambda words: ((joined(words) ^ sign) - sign,)
     if isinstance(key, Set):
-        member, size = _reader(context, Atom("", context.pool, ()))[1], context.pool.capacity
-        return size // 64, lambda words: combined(
-            key.kind, member, [n for n in range(size) if words[n >> 6] >> (n & 63) & 1]
-        )
+        _, read_member = _reader(context, Atom("", context.pool, ()))
+        capacity = context.pool.capacity
+
+        def read_set(words: Sequence[int]) -> Sequence[Any]:
+            codes = [code for code in range(capacity) if words[code >> 6] >> (code & 63) & 1]
+            return combined(key.kind, read_member, codes)
+
+        return capacity // 64, read_set
     assert isinstance(key, Vec)
-    item, count = _reader(context, key.item)[1], vector_words(key)
-    return 1 + count, lambda words: combined(
-        key.kind, item, joined(words[1:]).to_bytes(8 * count, "little")[: words[0]]
-    )
+    _, read_item = _reader(context, key.item)
+    count = vector_words(key)
+
+    def read_sequence(words: Sequence[int]) -> Sequence[Any]:
+        codes = joined(words[1:]).to_bytes(8 * count, "little")[: words[0]]  # the first word is the length
+        return combined(key.kind, read_item, codes)
+
+    return 1 + count, read_sequence

@@ -1,4 +1,8 @@
-"""Joins paths, and compiles loops by widening the shapes of their variables until those hold."""
+"""Builds SSA form: it joins paths with phi nodes, and compiles loops.
+
+A loop is compiled on trial. If its body gives a slot a value that does not fit the slot's shape at the loop's head, the
+shape is widened and the loop is compiled again, until a fixed point is reached.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -29,32 +33,36 @@ from puzzlekit.compiler.native.values import (
     bounds,
 )
 
-Shapes: TypeAlias = dict[Any, Value]  # by slot, of those that differ
-Body: TypeAlias = Callable[[], tuple[list[Path], list[Path]]]  # gives the paths that go round again, and those that end
+Shapes: TypeAlias = dict[Any, Value]  # for each slot whose value differs between paths, the shape that they all take
+Body: TypeAlias = Callable[[], tuple[list[Path], list[Path]]]  # returns the paths that repeat, and those that finish
 
-_MOST_VERSIONS = 4  # of the code after a join, for values of different types
-_MOST_ATTEMPTS = 12
+_MOST_VERSIONS = 4  # copies of the code after a join point, each for values of other types
+_MOST_ATTEMPTS = 12  # to compile one loop
+_RESULT = 0, "result"  # a slot for a call's result. No frame has the id 0.
 
 
 class Phi(NamedTuple):
     slot: Any
     register: str
-    again: list[str]  # what it becomes on each path round the loop
+    again: list[str]  # the incoming value on each back edge
 
 
 class Loop(NamedTuple):
+    """A compiled loop: the savepoint before it, the path at its head, its phi nodes and the paths that finish it."""
+
     mark: Mark
     head: Path
     phis: list[Phi]
     finished: list[Path]
 
 
-def same(one: Value, other: Value) -> bool:
-    if isinstance(one, Const) and isinstance(other, Const):
-        return one.value is other.value or (
-            type(one.value) in (int, str) and exact_key(one.value) == exact_key(other.value)
-        )
-    return one is other
+def same(first: Value, second: Value) -> bool:
+    """Whether the two are certainly the same value, so that they need no phi node."""
+    if isinstance(first, Const) and isinstance(second, Const):
+        if first.value is second.value:
+            return True
+        return type(first.value) in (int, str) and exact_key(first.value) == exact_key(second.value)
+    return first is second
 
 
 def _resolved(path: Path, value: Value) -> Value:
@@ -66,6 +74,10 @@ def _resolved(path: Path, value: Value) -> Value:
 
 
 def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict: bool) -> Value:
+    """Return the shape of one slot after a join, from its value on each path.
+
+    If no shape suits the values, the slot becomes `Unusable`. With `strict`, Mismatch is raised instead.
+    """
     first = values[0]
     if all(same(first, value) for value in values[1:]):
         return KEEP
@@ -73,7 +85,9 @@ def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict
         return BEGUN
     if isinstance(first, Tup | Items) and not all(map(is_compact, values)):
         alike = [
-            v for v in values if type(v) is type(first) and v.kind is first.kind and len(v.items) == len(first.items)
+            value
+            for value in values
+            if type(value) is type(first) and value.kind is first.kind and len(value.items) == len(first.items)
         ]
         if len(alike) == len(values) and first.kind is not Maybe:
             columns = zip(*(value.items for value in alike), strict=True)
@@ -81,7 +95,8 @@ def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict
             return KEEP if all(item is KEEP for item in items) else attrs.evolve(first, items=items)
     try:
         if strict and any(
-            isinstance(v, Ref) and isinstance(p.slots[v.key], Items) for p, v in zip(paths, values, strict=True)
+            isinstance(value, Ref) and isinstance(path.slots[value.key], Items)
+            for path, value in zip(paths, values, strict=True)
         ):
             raise Mismatch
         return join(b, list(map(_resolved, paths, values)), strict=strict)
@@ -94,7 +109,11 @@ def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict
 
 
 def _shapes(b: Builder, paths: Sequence[Path], *, strict: bool = False) -> Shapes:
-    """A variable that some paths lack is unset there. Any other such slot was made after they parted."""
+    """Return the shape of each slot that differs between the paths.
+
+    A variable that some paths lack is unset on those. Any other such slot was created after the paths parted, and is
+    left out.
+    """
     shapes: Shapes = {}
     first = paths[0].slots
     keys = {key: None for path in paths[1:] for key, value in path.slots.items() if first.get(key) is not value}
@@ -108,8 +127,12 @@ def _shapes(b: Builder, paths: Sequence[Path], *, strict: bool = False) -> Shape
 
 
 def _converted(b: Builder, shapes: Shapes) -> dict[Any, Value] | None:
-    """None if a list had to be moved into memory, which the shapes must then allow for."""
-    slots, before = b.path.slots, dict(b.path.slots)
+    """Convert the current path's slots to their shapes.
+
+    Return None if that moved a list into memory, because the shapes must then be found again.
+    """
+    slots = b.path.slots
+    before = dict(slots)
     for key, shape in shapes.items():
         if isinstance(shape, List) and isinstance(slots.get(key), Items):
             in_memory(b, Ref(key), [shape.item])
@@ -123,7 +146,10 @@ def _converted(b: Builder, shapes: Shapes) -> dict[Any, Value] | None:
 
 
 def _convert_all(b: Builder, paths: list[Path], shapes: Shapes) -> list[dict[Any, Value]] | None:
-    """Paths that end are removed from the list."""
+    """Return the converted slots of each path, or None as `_converted` does.
+
+    Paths that trap are removed from `paths`.
+    """
     results = [(path, b.on(path, lambda: [_converted(b, shapes)])) for path in paths]
     paths[:] = [path for path, result in results if result]
     converted = [result[0] for _, result in results if result and result[0] is not None]
@@ -135,7 +161,7 @@ def _registers(values: dict[Any, Value], shapes: Shapes) -> list[str]:
 
 
 def _enter(b: Builder, path: Path, shapes: Shapes) -> list[tuple[Any, str, str]]:
-    """Give the slots new registers. Returns the slot, the type and the name of each."""
+    """Give the slots new registers, for phi nodes. Return the slot, the LLVM type and the name of each register."""
     phis = []
     for key, shape in shapes.items():
         made = [(key, kind, b.register()) for kind in memory.types(b.context, shape)]
@@ -147,8 +173,9 @@ def _enter(b: Builder, path: Path, shapes: Shapes) -> list[tuple[Any, str, str]]
 def _link(
     b: Builder, block: Block, phis: Sequence[tuple[Any, str, str]], arrivals: list[tuple[Block, list[str]]]
 ) -> None:
+    """Write the phi nodes at the top of the block, and a jump to it from each block in `arrivals`."""
     lines = [
-        f"{register} = phi {kind} " + ", ".join(f"[{given[at]}, %{source.label}]" for source, given in arrivals)
+        f"{register} = phi {kind} " + ", ".join(f"[{incoming[at]}, %{source.label}]" for source, incoming in arrivals)
         for at, (_, kind, register) in enumerate(phis)
     ]
     block.lines[:0] = lines
@@ -158,70 +185,75 @@ def _link(
 
 
 def _join(b: Builder, paths: list[Path]) -> list[Path]:
+    """Join the paths into one, or into none if they all trap."""
     while len(paths) > 1:
-        converted = _convert_all(b, paths, shapes := _shapes(b, paths))
+        shapes = _shapes(b, paths)
+        converted = _convert_all(b, paths, shapes)
         if converted is None or len(paths) < 2:
             continue
         first, *others = paths
         joined = first.copy(b.new_block())
-        for other in others:
-            joined.slots = {key: value for key, value in joined.slots.items() if key in other.slots}
-            joined.known = {key: value for key, value in joined.known.items() if other.known.get(key) is value}
+        for path in others:
+            joined.slots = {key: value for key, value in joined.slots.items() if key in path.slots}
+            joined.cache = {key: value for key, value in joined.cache.items() if path.cache.get(key) is value}
         arrivals = [(path.block, _registers(values, shapes)) for path, values in zip(paths, converted, strict=True)]
         _link(b, joined.block, _enter(b, joined, shapes), arrivals)
         return [joined]
     return paths
 
 
-def _are_alike(b: Builder, one: Path, other: Path) -> bool:
+def _are_alike(b: Builder, first: Path, second: Path) -> bool:
     try:
-        _shapes(b, [one, other], strict=True)
+        _shapes(b, [first, second], strict=True)
     except Mismatch:
         return False
     return True
 
 
 def merge(b: Builder, paths: Sequence[Path]) -> list[Path]:
-    """Paths whose values differ in type stay apart, if they are few."""
+    """Join the paths that meet at one step. Paths whose values differ in type stay apart, unless there are too many."""
     groups: list[list[Path]] = []
     for path in paths:
         if group := next((group for group in groups if _are_alike(b, group[0], path)), None):
             group.append(path)
         else:
             groups.append([path])
-    return [path for group in (groups if len(groups) <= _MOST_VERSIONS else [list(paths)]) for path in _join(b, group)]
+    if len(groups) > _MOST_VERSIONS:
+        groups = [list(paths)]
+    return [path for group in groups for path in _join(b, group)]
 
 
 def merge_results(b: Builder, results: Sequence[tuple[Path, Value]]) -> Value:
-    """Go on along one path, with one value."""
+    """Join all the paths into the current one, and return their results as one value."""
     for path, value in results:
-        path.slots[0, "result"] = value
-    if not (joined := _join(b, [path for path, _ in results])):
+        path.slots[_RESULT] = value
+    joined = _join(b, [path for path, _ in results])
+    if not joined:
         raise Ended
     b.path = joined[0]
-    return b.path.slots.pop((0, "result"))
+    return b.path.slots.pop(_RESULT)
 
 
 def fork(b: Builder, condition: str) -> tuple[Path, Path]:
+    """Compile a branch of the Python code. Return the path on which the condition holds, and the other path."""
     check_pending(b)
     yes, no = b.branch(condition)
-    for b.path, way in (no, False), (yes, True):
-        b.note_branch(way)
+    b.path = no
+    b.note_branch(False)
+    b.path = yes
+    b.note_branch(True)
     return yes, no
 
 
 def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value:
-    """A range that has grown once would go on growing."""
+    """Return the next shape for a loop's slot. A range that has grown goes straight to the widest, so loops settle."""
     if new is KEEP or isinstance(old, Unusable):
         return old
     if isinstance(new, Tup | Items):
-        olds, heads = (
-            value.items
-            if isinstance(value, Tup | Items) and len(value.items) == len(new.items)
-            else [KEEP] * len(new.items)
-            for value in (old, at_head)
-        )
-        return attrs.evolve(new, items=tuple(_widened(b, *parts) for parts in zip(olds, new.items, heads, strict=True)))
+        old_items = _items_like(new, old)
+        head_items = _items_like(new, at_head)
+        columns = zip(old_items, new.items, head_items, strict=True)
+        return attrs.evolve(new, items=tuple(_widened(b, *column) for column in columns))
     if isinstance(new, Int) and not (isinstance(at_head, Int) and bounds(new) == bounds(at_head)):
         wide = any_int(b, new.examples)
         return Int("", min(wide.low, new.low), max(wide.high, new.high), new.examples)
@@ -231,30 +263,43 @@ def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value
     return new
 
 
+def _items_like(model: Tup | Items, value: Value | None) -> Sequence[Value]:
+    if isinstance(value, Tup | Items) and len(value.items) == len(model.items):
+        return value.items
+    return [KEEP] * len(model.items)
+
+
 def _widen(b: Builder, shapes: Shapes, head: Path, again: list[Path]) -> bool:
-    """Returns whether any shape changed."""
+    """Widen `shapes` to hold the values on the loop's back edges. Return whether any shape changed."""
+    if not again:
+        return False
     grown = False
-    for key, new in _shapes(b, [head, *again]).items() if again else ():
+    for key, new in _shapes(b, [head, *again]).items():
         old = shapes.get(key, KEEP)
         wider = _widened(b, old, new, head.slots.get(key))
         if old is KEEP or memory.outline(wider) != memory.outline(old):
-            shapes[key], grown = wider, True
+            shapes[key] = wider
+            grown = True
     return grown
 
 
 def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
-    """`shapes` has those of the slots that are known to change, and gains the rest."""
+    """Compile a loop. `shapes` starts with the slots that are known to change in it, and gains the others."""
     check_pending(b)
     mark = b.mark()
     for _ in range(_MOST_ATTEMPTS):
-        while (entering := _converted(b, shapes)) is None:
-            pass
+        entering = None
+        while entering is None:
+            entering = _converted(b, shapes)
         top = b.emit("load i64, ptr %top")
-        before, b.path = b.path, b.path.copy(b.new_block())
-        phis, head = _enter(b, b.path, shapes), b.path.copy(b.path.block)
+        before = b.path
+        b.path = before.copy(b.new_block())
+        phis = _enter(b, b.path, shapes)
+        head = b.path.copy(b.path.block)
         b.loop_depth += 1
         try:
-            again, finished = (b.on(b.path, lambda: [body()]) or [([], [])])[0]
+            outcome = b.on(b.path, lambda: [body()])
+            again, finished = outcome[0] if outcome else ([], [])
             converted = None
             while converted is None and not _widen(b, shapes, head, again):
                 converted = _convert_all(b, again, shapes)
@@ -265,10 +310,13 @@ def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
                 (path.block, _registers(values, shapes)) for path, values in zip(again, converted, strict=True)
             ]
             stores = any(done & {"append", "write"} for done in b.shared_actions(mark).values())
-            if not stores and all(kind != "ptr" for _, kind, _ in phis):  # no turn leaves anything in the arena
+            # If nothing that an iteration allocates can outlive it, each iteration reuses the same part of the arena.
+            if not stores and all(kind != "ptr" for _, kind, _ in phis):
                 head.block.lines.insert(0, f"store i64 {top}, ptr %top")
             _link(b, head.block, phis, [(before.block, _registers(entering, shapes)), *returning])
-            found = [Phi(key, name, [given[at] for _, given in returning]) for at, (key, _, name) in enumerate(phis)]
+            found = [
+                Phi(key, name, [incoming[at] for _, incoming in returning]) for at, (key, _, name) in enumerate(phis)
+            ]
             return Loop(mark, head, found, finished)
         b.go_back(mark)
-    raise Refusal("has a loop whose values keep changing their shape")
+    raise Refusal("has a loop whose variables keep changing their type or size")

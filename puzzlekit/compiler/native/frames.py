@@ -1,8 +1,11 @@
-"""Follows every path through one call of a function, in the order of its steps."""
+"""The abstract interpreter: it follows every path through one inlined call.
+
+It always takes the earliest step at which a path waits, so all paths that reach a join point arrive before any goes on.
+"""
 
 import inspect
 from collections.abc import Sequence
-from os.path import basename, dirname
+from os.path import basename
 
 from puzzlekit.compiler.native import flow
 from puzzlekit.compiler.native.beliefs import Visit, operand_count
@@ -10,21 +13,27 @@ from puzzlekit.compiler.native.builder import Builder, Exit, Path
 from puzzlekit.compiler.native.instructions import Instructions, Jumps
 from puzzlekit.compiler.native.iteration import Consume, each
 from puzzlekit.compiler.native.listing import listing_of
+from puzzlekit.compiler.native.own_source import is_compilers_own
 from puzzlekit.compiler.native.values import NULL, Closure, Site, Stack, Tup, Value
 
-_STACK = ".stack"
-_MOST_STEPS, _MOST_INSTRUCTIONS = 3_000_000, 60_000
+_STACK = ".stack"  # the name of the slot that holds the operand stack between basic blocks
+_MOST_STEPS = 3_000_000  # of bytecode, followed in one pass
+_MOST_INSTRUCTIONS = 60_000  # of LLVM, in one function
 
 
 class TooLarge(Exception):
-    """The function would take too long to compile. The message is the place that it had come to."""
+    """The function would take too long to compile. The message is the line that the compiler had reached."""
 
 
 def run(
     b: Builder, function: Closure, variables: dict[str, Value], site: Site, consume: Consume | None
 ) -> list[tuple[Path, Value]]:
-    """The paths that return, each with its result. A generator gives what it yields to `consume`."""
-    outer, frame = (b.site, b.place), _Frame(b, function, site, consume)
+    """Inline the function, and return the paths that return from it, each with its result.
+
+    For a generator, `consume` compiles the body of the loop that receives each yielded item.
+    """
+    outer = b.site, b.place
+    frame = _Frame(b, function, site, consume)
     variables = variables | dict(zip(function.code.co_freevars, function.cells, strict=True))
     b.path.slots.update({(frame.id, name): value for name, value in variables.items()})
     first = len(b.exits)
@@ -39,14 +48,17 @@ def run(
 class _Frame(Instructions):
     def __init__(self, b: Builder, function: Closure, site: Site, consume: Consume | None) -> None:
         super().__init__(b, function, consume)
-        self.listing, self._site, self._place = listing_of(function.code), site, b.place
-        self._is_prelude = function.code.co_filename.startswith(dirname(__file__))
+        self.listing = listing_of(function.code)
+        self._site = site
+        self._place = b.place
+        self._is_prelude = is_compilers_own(function.code)
         is_generator = function.code.co_flags & inspect.CO_GENERATOR
         self.begins_at = [name for name, _ in self.listing.steps].index("yield_value") if is_generator else -1
 
     def leave(self, stack: Sequence[Value], target: int) -> tuple[int, Path]:
-        """The present path, ready to go on at that step."""
-        slots, live = self.b.path.slots, self.listing.live.get(target, ())
+        """Prepare the current path to go on at step `target`: save its stack, and drop its dead variables."""
+        slots = self.b.path.slots
+        live = self.listing.live.get(target, ())
         for name in self.names:
             if name not in live:
                 slots.pop((self.id, name), None)
@@ -59,18 +71,21 @@ class _Frame(Instructions):
         return list(stack.items)
 
     def take_exits(self, first: int) -> Jumps:
+        """Remove and return this frame's exits among those from index `first` on."""
         exits = self.b.exits[first:]
-        self.b.exits[first:] = [one for one in exits if one.frame != self.id]
-        return [(one.target, one.path) for one in exits if one.frame == self.id]
+        self.b.exits[first:] = [leaving for leaving in exits if leaving.frame != self.id]
+        return [(leaving.target, leaving.path) for leaving in exits if leaving.frame == self.id]
 
     def region(
         self, first: int, last: int, jumps: Jumps, head: int | None = None, newest: int | None = None
     ) -> list[Path]:
-        """Follow paths while they stay among these steps. Returns those that go back to `head`; the rest are exits.
+        """Follow the paths in `jumps` while they stay between the steps `first` and `last`.
 
-        An exit drops the variables of the generators that it abandons: the frames after the `newest`.
+        Return the paths that jump back to `head`. A path that leaves the region is added to the builder's exits. It
+        loses the variables of the generators that it abandons, which are the frames with an id above `newest`.
         """
-        b, again = self.b, []
+        b = self.b
+        again = []
         waiting: dict[int, list[Path]] = {}
         is_entering = head == first
         while True:
@@ -80,27 +95,33 @@ class _Frame(Instructions):
                 elif first <= target <= last:
                     waiting.setdefault(target, []).append(path)
                 else:
-                    for key in [key for key in path.slots if type(key) is tuple and key[0] > newest] if newest else ():
-                        del path.slots[key]
+                    if newest:
+                        for key in [key for key in path.slots if type(key) is tuple and key[0] > newest]:
+                            del path.slots[key]
                     b.exits.append(Exit(self.id, target, path))
             if not waiting:
                 return again
-            position, jumps = min(waiting), []
+            position = min(waiting)
+            jumps = []
             follow = self._loop if position in self.listing.loops and not is_entering else self._block
             for path in flow.merge(b, waiting.pop(position)):
                 jumps += b.on(path, lambda: follow(position))  # noqa: B023
             is_entering = False
 
     def _arrive(self, position: int) -> None:
+        """Record the current step. A trap inside the prelude is reported at the user's line that called it."""
         b, code = self.b, self.function.code
-        b.site, self.position = (*self._site, (id(code), position)), position
+        b.site = (*self._site, (id(code), position))
+        self.position = position
         if self._is_prelude:
             b.place = self._place
         else:
             b.place = f"line {self.listing.lines[position]} of {basename(code.co_filename)}, in {code.co_qualname}"
 
     def _block(self, position: int) -> Jumps:
-        b, steps, stack = self.b, self.listing.steps, self.take_stack(self.b.path)
+        """Compile steps from this position up to the next jump or join point."""
+        b, steps = self.b, self.listing.steps
+        stack = self.take_stack(b.path)
         b.tick()
         if b.steps > _MOST_STEPS or b.size > _MOST_INSTRUCTIONS:
             raise TooLarge(b.place)
@@ -117,7 +138,10 @@ class _Frame(Instructions):
                 return [self.leave(stack, position)]
 
     def _loop(self, head: int) -> Jumps:
-        b, last, first_exit = self.b, self.listing.loops[head], len(self.b.exits)
+        """Compile the `while` or `for` loop that begins at `head`, and return the paths that leave it."""
+        b = self.b
+        last = self.listing.loops[head]
+        first_exit = len(b.exits)
         name, target = self.listing.steps[head]
         self._arrive(head)
         if not name.startswith("for_iter"):
@@ -129,7 +153,8 @@ class _Frame(Instructions):
 
             flow.loop(b, body, {})
             return self.take_exits(first_exit)
-        stack, newest = self.take_stack(b.path), next(b.serial)
+        stack = self.take_stack(b.path)
+        newest = next(b.serial)
 
         def consume(item: Value) -> list[Path]:
             where = b.site, b.place
@@ -142,4 +167,8 @@ class _Frame(Instructions):
         source = stack[-2 if stack[-1] is NULL else -1]
         rest = stack[:-1] if name == "for_iter" else [*stack, NULL]
         finished = b.on(b.path, lambda: each(b, source, consume))
-        return [self.leave(rest, target) for b.path in finished] + self.take_exits(first_exit)
+        jumps = []
+        for path in finished:
+            b.path = path
+            jumps.append(self.leave(rest, target))
+        return jumps + self.take_exits(first_exit)

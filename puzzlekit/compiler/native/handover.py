@@ -1,4 +1,4 @@
-"""Hands an operation over to real Python, where machine code has no exact model of it."""
+"""The fallback for an operation that machine code has no exact model of: a table that is keyed by whole values."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,7 +25,7 @@ from puzzlekit.compiler.native.values import (
 
 
 def unchanging(b: Builder, value: Value) -> Value:
-    """A copy of a list or a set that real Python can be given."""
+    """Return the value with its lists and sets replaced by immutable copies, which can be the keys of a table."""
     content = b.resolved(value)
     if isinstance(content, MutableSet):
         return sets.snapshot(b, content)
@@ -42,7 +42,7 @@ def unchanging(b: Builder, value: Value) -> Value:
 
 
 def holds_own_container(b: Builder, value: Value) -> bool:
-    """Whether it is, or holds, a list or set that machine code keeps. Python can only be given a copy of that."""
+    """Whether the value is or holds a list or set that lives in machine code, so that Python gets only a copy."""
     content = b.resolved(value)
     if isinstance(content, Tup):
         return any(holds_own_container(b, item) for item in content.items)
@@ -52,8 +52,11 @@ def holds_own_container(b: Builder, value: Value) -> bool:
 
 
 def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_orderless: bool = True) -> Value:
-    """The last resort: a table that is keyed by whole values."""
-    copied = tuple(at for at, value in enumerate(values) if holds_own_container(b, value))
+    """Apply the function through a table, to values of any size.
+
+    `is_orderless` says that the result does not depend on the iteration order of any set among the values.
+    """
+    copied = tuple(position for position, value in enumerate(values) if holds_own_container(b, value))
     operands = [unchanging(b, value) for value in values]
     if any(isinstance(leaf, Vec) and leaf.unordered for leaf in leaves_of(*operands)):
         raise Refusal(ORDER)
@@ -64,12 +67,12 @@ def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_order
 
 def _of_kind(value: Any, kind: type) -> Any:
     if type(value) is not kind:
-        raise ValueError("It is of another type than its examples.")
+        raise ValueError("The value's type differs from that of its examples.")
     return value
 
 
 def certain(b: Builder, value: Value) -> Value:
-    """The value, checked to be of the type that its examples have."""
+    """Return the value, with a guard that it has the type of its examples."""
     if not isinstance(value, Atom | Lazy):
         return value
     return apply(b, _of_kind, value, Const(kind_of(value)), only_reads=True)

@@ -1,11 +1,12 @@
-"""What each step of bytecode compiles to: one method each, named as in `bytecode`."""
+"""Compiles the steps of `bytecode`. Each step has a method of the same name."""
 
 import builtins
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 
+from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native import attributes, calls, flow, handover, operators, sequences
 from puzzlekit.compiler.native.builder import Builder, Path, Refusal
 from puzzlekit.compiler.native.iteration import Consume, each
@@ -36,10 +37,10 @@ from puzzlekit.compiler.native.values import (
     tuple_of,
 )
 
-Jumps: TypeAlias = list[tuple[int, Path]]
+Jumps: TypeAlias = list[tuple[int, Path]]  # paths, each with the step at which it goes on
 Values: TypeAlias = list[Value]
 
-RETURN = 1 << 30  # the step that a return goes to
+RETURN = 1 << 30  # the target of a return, which lies past every real step
 _UNKNOWN = {
     **dict.fromkeys(("STORE_ATTR", "DELETE_ATTR"), "changes an attribute"),
     **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL"), "changes a global"),
@@ -68,30 +69,45 @@ def _unpacked(items: Any, count: int) -> tuple[Any, ...]:
 
 
 class Instructions:
-    """A method returns None, or else the paths that go on, each with its next step."""
+    """Each method takes the operand stack and the step's argument.
+
+    It returns None to go on with the next step on the current path, or else the `Jumps` that follow.
+    """
 
     position: int
-    begins_at: int  # of a generator: the step at which Python makes it
+    begins_at: int  # in a generator, the step at which Python creates the generator object
     leave: Callable[[Sequence[Value], int], tuple[int, Path]]
 
     def __init__(self, b: Builder, function: Closure, consume: Consume | None) -> None:
         code = function.code
-        self.b, self.function, self._consume, self.id = b, function, consume, next(b.serial)
+        self.b = b
+        self.function = function
+        self._consume = consume
+        self.id = next(b.serial)
         self.names = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
         self._keywords: tuple[str, ...] = ()
 
     def _onward(self, stack: Values, results: list[tuple[Path, Value]]) -> Jumps | None:
+        """Push a call's result. A call that returns on several paths, or on none, ends the basic block."""
         if len(results) == 1:
             self.b.path = results[0][0]
             stack.append(results[0][1])
             return None
-        return [self.leave([*stack, value], self.position + 1) for self.b.path, value in results]
+        return self._leave_on_each(stack, results, self.position + 1)
+
+    def _leave_on_each(self, stack: Values, results: Iterable[tuple[Path, Value]], target: int) -> Jumps:
+        """Go on at the target along each path, with that path's value pushed on the stack."""
+        jumps = []
+        for path, value in results:
+            self.b.path = path
+            jumps.append(self.leave([*stack, value], target))
+        return jumps
 
     def _method(self, owner: Value, name: str, *args: Value) -> Value:
         return self.b.call(Bound(owner, name), *args)
 
     def unknown(self, stack: Values, name: str) -> None:
-        raise Refusal(_UNKNOWN.get(name, f"uses the instruction {name}"))
+        raise Refusal(_UNKNOWN.get(name, f"uses the bytecode instruction {name}, which does not compile"))
 
     def raise_varargs(self, stack: Values, _: int) -> None:
         raise Refusal("raises an exception")
@@ -142,14 +158,14 @@ class Instructions:
 
     def load_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
-        stack.append(
-            self._read(cell.key)
-            if isinstance(cell, Cell)
-            else apply(self.b, getattr, cell, Const("cell_contents"), only_reads=True)
-        )
+        if isinstance(cell, Cell):
+            stack.append(self._read(cell.key))
+        else:  # a real cell, of a function that existed before the call
+            stack.append(apply(self.b, getattr, cell, Const("cell_contents"), only_reads=True))
 
     def store_cell(self, stack: Values, name: str) -> None:
-        if not isinstance(cell := self._read((self.id, name)), Cell):
+        cell = self._read((self.id, name))
+        if not isinstance(cell, Cell):
             raise Refusal(f"changes the outer variable {name}")
         self.b.path.slots[cell.key] = stack.pop()
 
@@ -172,11 +188,10 @@ class Instructions:
     # Operators
 
     def unary(self, stack: Values, function: Callable[[Any], Any]) -> None:
-        stack[-1] = (
-            self._text(function, stack[-1])
-            if function in (str, repr, ascii)
-            else operators.unary(self.b, function, stack[-1])
-        )
+        if function in (str, repr, ascii):
+            stack[-1] = self._text(function, stack[-1])
+        else:
+            stack[-1] = operators.unary(self.b, function, stack[-1])
 
     def to_bool(self, stack: Values, _: None) -> None:
         stack[-1] = operators.truth(self.b, stack[-1])
@@ -220,8 +235,8 @@ class Instructions:
             self._method(container, "__delitem__", key)
 
     def _text(self, function: Callable[..., str], value: Value, *spec: Value) -> Value:
-        """Mostly for a move's name, which machine code never needs."""
-        is_plain = all(isinstance(one, Const) and one.value == "" for one in spec)
+        """Format a value. The text is usually a move's name, which machine code never needs, so it is left lazy."""
+        is_plain = all(isinstance(part, Const) and part.value == "" for part in spec)
         if is_plain and function in (str, format) and isinstance(value, Vec) and value.kind is str:
             return value
         value = handover.unchanging(self.b, value)
@@ -249,7 +264,11 @@ class Instructions:
             stack.append(self.b.call(MODELS[set], Tup(tuple(members))))
 
     def _new_dict(self, keys: Sequence[Value], values: Sequence[Value]) -> Value:
-        if keys and all(isinstance(one, Const) for one in (*keys, *values)) and self.b.site not in self.b.hints.native:
+        if (
+            keys
+            and all(isinstance(part, Const) for part in (*keys, *values))
+            and self.b.site not in self.b.hints.native
+        ):
             return apply(self.b, dict, tuple_of(map(tuple_of, zip(keys, values, strict=True))))
         return self.b.call(dicts.new_dict, Tup(tuple(map(tuple_of, zip(keys, values, strict=True)))))
 
@@ -300,14 +319,16 @@ class Instructions:
         operators.require_mutable(self.b, target)
         assert isinstance(target, Tup)
         keys = self.b.resolved(target.items[0])
-        constants = [one.value for one in (key, *getattr(keys, "items", [None])) if isinstance(one, Const)]
+        constants = [part.value for part in (key, *getattr(keys, "items", [None])) if isinstance(part, Const)]
         if isinstance(keys, Items) and len(constants) > len(keys.items) and constants[0] not in constants[1:]:
-            for listed, item in zip(target.items, (key, value), strict=False):  # as the prelude would, but sooner
+            # All keys are constants and this one is new, so the prelude's search for it need not be inlined.
+            for listed, item in zip(target.items, (key, value), strict=False):
                 sequences.extend(self.b, listed, Tup((item,)))
         else:
             self._method(target, "__setitem__", key, value)
 
     def _items(self, whole: Value, count: int) -> Sequence[Value]:
+        """Return the items of an iterable that must have exactly `count` of them."""
         b = self.b
         if isinstance(whole, Const | Atom | Lazy) and (
             kind_of(whole) in (tuple, list, str) or not depends_on_order(whole)
@@ -340,9 +361,11 @@ class Instructions:
         condition = operators.condition(self.b, test)
         if not isinstance(condition, Bool):
             return [self.leave(*(yes if isinstance(condition, Const) and condition.value else no))]
-        return [
-            self.leave(*way) for self.b.path, way in zip(flow.fork(self.b, condition.register), (yes, no), strict=True)
-        ]
+        jumps = []
+        for path, (stack, target) in zip(flow.fork(self.b, condition.register), (yes, no), strict=True):
+            self.b.path = path
+            jumps.append(self.leave(stack, target))
+        return jumps
 
     def jump_if_true(self, stack: Values, target: int) -> Jumps:
         return self._branch(stack.pop(), (stack, target), (stack, self.position + 1))
@@ -357,7 +380,7 @@ class Instructions:
         return self._branch(stack[-1], (stack[:-1], self.position + 1), (stack, target))
 
     def get_iter(self, stack: Values, _: None) -> None:
-        """The loop itself takes the source as it is."""
+        """Leave the iterable on the stack. The loop is compiled from the iterable itself, not from an iterator."""
 
     def return_value(self, stack: Values, _: None) -> Jumps:
         return [self.leave(stack[-1:], RETURN)]
@@ -366,14 +389,15 @@ class Instructions:
         if self.position == self.begins_at:
             return None
         assert self._consume
-        item, position = stack.pop(), self.position
-        return [self.leave([*stack, NONE], position + 1) for self.b.path in self._consume(item)]
+        item = stack.pop()
+        target = self.position + 1
+        return self._leave_on_each(stack, [(path, NONE) for path in self._consume(item)], target)
 
     def delegate(self, stack: Values, target: int) -> Jumps:
         source = _take(stack, 3 if stack[-2] is NULL else 2)[0]
         assert self._consume
         result = Unusable("uses the value of `yield from`")
-        return [self.leave([*stack, result], target) for self.b.path in each(self.b, source, self._consume)]
+        return self._leave_on_each(stack, [(path, result) for path in each(self.b, source, self._consume)], target)
 
     # Pattern matching
 
@@ -395,18 +419,19 @@ class Instructions:
 
     def make_function(self, stack: Values, flags: int) -> None:
         stack[-1] = Closure(stack[-1].value, self.function.scope)  # type: ignore[attr-defined]
-        for flag in 8, 4, 2, 1:
+        for flag in bytecode.FUNCTION_FLAGS:
             if flags & flag:
                 self.set_function_attribute(stack, flag)
 
     def set_function_attribute(self, stack: Values, flag: int) -> None:
         value, function = stack.pop(-2), stack[-1]
         assert isinstance(function, Closure)
-        if flag == 2:
+        if flag == bytecode.HAS_KEYWORD_DEFAULTS:
             stack[-1] = attrs.evolve(function, keyword_defaults=self._keyword_arguments(value))
-        elif flag in (1, 8):
-            items = tuple(sequences.static_items(self.b, value) or ())
-            stack[-1] = attrs.evolve(function, defaults=items) if flag == 1 else attrs.evolve(function, cells=items)
+        elif flag == bytecode.HAS_DEFAULTS:
+            stack[-1] = attrs.evolve(function, defaults=tuple(sequences.static_items(self.b, value) or ()))
+        elif flag == bytecode.HAS_CLOSURE:
+            stack[-1] = attrs.evolve(function, cells=tuple(sequences.static_items(self.b, value) or ()))
 
     def _keyword_arguments(self, mapping: Value) -> dict[str, Value]:
         if isinstance(mapping, Const):
@@ -424,23 +449,25 @@ class Instructions:
         return self.call(stack, count)
 
     def call(self, stack: Values, count: int) -> Jumps | None:
-        names, self._keywords = self._keywords, ()
+        names = self._keywords
+        self._keywords = ()
         kwargs = dict(zip(names, _take(stack, len(names)), strict=True))
         return self._call(stack, _take(stack, count - len(names)), kwargs)
 
     def call_unpacking(self, stack: Values, _: None) -> Jumps | None:
-        b, (given, keywords) = self.b, _take(stack, 2)
+        b = self.b
+        starred, keywords = _take(stack, 2)
         kwargs = {} if keywords is NULL else self._keyword_arguments(keywords)
-        given = given if sequences.base_kind(b, given) else b.call(tuple, given)
-        args = sequences.static_items(b, given)
-        if args is None and (count := fixed_length(given)) is not None:
-            args = self._items(given, count)
+        starred = starred if sequences.base_kind(b, starred) else b.call(tuple, starred)
+        args = sequences.static_items(b, starred)
+        if args is None and (count := fixed_length(starred)) is not None:
+            args = self._items(starred, count)
         if args is not None:
             return self._call(stack, list(args), kwargs)
         function, *first = (value for value in _take(stack, 2) if value is not NULL)
         if first or kwargs:
             raise Refusal("passes a varying number of arguments")
-        return self._onward(stack, calls.with_any_number(b, function, given))
+        return self._onward(stack, calls.with_any_number(b, function, starred))
 
     def _call(self, stack: Values, args: Values, kwargs: dict[str, Value]) -> Jumps | None:
         # Below the arguments lie the function and either its first argument or a null, on one side or the other.

@@ -1,4 +1,8 @@
-"""Compiles `for`. The source drives the loop: it calls `consume`, which compiles the body, wherever it has an item."""
+"""Compiles `for` loops by internal iteration: the iterable drives the loop, and no iterator object exists.
+
+Wherever the iterable has an item, it calls `consume`, which compiles the loop's body for that item. A generator is
+inlined, with the body at each `yield`. A loop of known length is unrolled if the code stays small.
+"""
 
 import operator
 from collections import deque
@@ -16,8 +20,10 @@ from puzzlekit.compiler.native.values import (
     BEGUN,
     EXHAUSTED,
     FRESH,
+    HIGHEST,
     KEEP,
     LONGEST,
+    LOWEST,
     Bool,
     Const,
     Generator,
@@ -40,15 +46,18 @@ from puzzlekit.compiler.native.values import (
     spread,
 )
 
-Consume: TypeAlias = Callable[[Value], list[Path]]  # gives the paths that want another item
-Step: TypeAlias = Callable[[Any], tuple[Value, Callable[[], tuple[Value, Value]]]]  # from a cursor: see `_cursor_loop`
+Consume: TypeAlias = Callable[[Value], list[Path]]  # compiles the body, and returns the paths that want another item
+Step: TypeAlias = Callable[[Any], tuple[Value, Callable[[], tuple[Value, Value]]]]  # see `_cursor_loop`
 
-_MOST_UNROLLED, _MOST_UNROLLED_STEPS = 3000, 100_000  # instructions written, and steps followed, for one loop
-_MOST_EXITS = 4  # from a loop over a set, that are each checked for a second member which would leave
+_MOST_UNROLLED = 3000  # instructions written for one unrolled loop
+_MOST_UNROLLED_STEPS = 100_000  # bytecode steps followed for one unrolled loop
+_MOST_EXITS = 4  # early exits from a loop over a set. Each needs a copy of the loop, to look for a second exit.
+_LARGEST_BOUND = 1 << 62  # of a range, so that adding the step cannot overflow
+_FREE_ITERATIONS = 1024  # a range that is never longer than this burns no fuel
 
 
 class Cursor(Model):
-    """An iterator over a sequence, which a later loop can go on with. `place` is a list of one number."""
+    """An iterator over a sequence, which a later loop can resume. `place[0]` is the next index, or -1 at the end."""
 
     fields = ("items", "place")
     items: Any
@@ -62,13 +71,13 @@ class Cursor(Model):
 
 
 class Positions(Model):
-    """The integers from `start` to `stop` by a constant `step`, in an order that may be a set's."""
+    """The integers from `start` to `stop`, by a constant `step`. If `unordered`, they index the members of a set."""
 
     fields = ("start", "stop", "step", "unordered")
 
 
 def each(b: Builder, source: Value, consume: Consume) -> list[Path]:
-    """Returns the paths on which the items ran out."""
+    """Compile a loop over the iterable, and return the paths on which its items ran out."""
     content = b.resolved(source)
     if isinstance(content, Generator):
         return _generate(b, content, consume)
@@ -98,11 +107,12 @@ def each(b: Builder, source: Value, consume: Consume) -> list[Path]:
 
 
 def _generate(b: Builder, generator: Generator, consume: Consume) -> list[Path]:
+    """Inline a generator. One that is partly used restarts the pass, so that `iter` makes a `Cursor` if it can."""
     status = b.path.slots[generator.status.key]
     if status is EXHAUSTED:
         return [b.path]
     if status is not FRESH:
-        b.build_natively(frozenset({generator.site[:-1]}), "goes on with a generator that is partly used")
+        b.build_natively(frozenset({generator.site[:-1]}), "resumes a generator that an earlier loop left unfinished")
     b.path.slots[generator.status.key] = BEGUN
     finished = [path for path, _ in b.run(generator.function, generator.variables, generator.site, consume)]
     for path in finished:
@@ -112,8 +122,11 @@ def _generate(b: Builder, generator: Generator, consume: Consume) -> list[Path]:
 
 def _each_constant(b: Builder, source: Const, consume: Consume) -> list[Path]:
     if not hasattr(source.value, "__len__"):
-        raise Refusal(f"loops over a {type(source.value).__name__}, which may change")
-    if isinstance(numbers := source.value, range):
+        raise Refusal(
+            f"loops over a {type(source.value).__name__} that outlives the call, and that the loop may use up"
+        )
+    numbers = source.value
+    if isinstance(numbers, range):
         finished = _unrolled(b, len(numbers), lambda at: Const(numbers[at]), consume)
         ends = Const(numbers.start), Const(numbers.stop), Const(numbers.step), Const(False)
         return _count(b, *ends, consume) if finished is None else finished
@@ -121,26 +134,35 @@ def _each_constant(b: Builder, source: Const, consume: Consume) -> list[Path]:
     finished = _unrolled(b, len(items), lambda at: Const(items[at], source.origins), consume)
     if finished is not None:
         return finished
-    table, ends = Const(items, source.origins), (Const(0), Const(len(items)), Const(1), Const(False))
+    table = Const(items, source.origins)
+    ends = Const(0), Const(len(items)), Const(1), Const(False)
     return _count(b, *ends, lambda at: consume(apply(b, operator.getitem, table, at, is_total=True)))
 
 
 def _unrolled(
     b: Builder, count: int, item: Callable[[int], Value], consume: Consume, source: Value = KEEP, *, must: bool = False
 ) -> list[Path] | None:
-    """None, with nothing written, if that would take too much code or if the body changes the list."""
-    mark, steps, content = b.mark(), b.steps, b.resolved(source)
+    """Unroll a loop over `count` items, and return the paths that finish it.
+
+    Emit nothing and return None if the body changes the list `source`, or if the code would be too long and `must` is
+    not set.
+    """
+    mark = b.mark()
+    steps = b.steps
+    content = b.resolved(source)
     paths = [b.path]
     for at in range(count):
         size, steps_before = b.size, b.steps
         paths = [after for path in flow.merge(b, paths) for after in b.on(path, lambda: consume(item(at)))]  # noqa: B023
         if not paths:
             break
-        left = count - at - 1 if at else count // 8  # the first turn often does work that the rest reuse
+        # Extrapolate from this iteration. The first counts for less, as it does work that the others reuse.
+        left = count - at - 1 if at else count // 8
         is_long = b.size - mark.size + left * (b.size - size) > _MOST_UNROLLED
         is_slow = b.steps - steps + left * (b.steps - steps_before) > _MOST_UNROLLED_STEPS
         has_changed = isinstance(source, Ref) and any(path.slots[source.key] is not content for path in paths)
-        if has_changed or ((is_long or is_slow) and at + 1 < count > 2 and not must):
+        can_give_up = not must and count > 2 and at + 1 < count
+        if has_changed or (can_give_up and (is_long or is_slow)):
             b.go_back(mark)
             return None
     return paths
@@ -149,8 +171,13 @@ def _unrolled(
 def _cursor_loop(
     b: Builder, first: Value, shape: Value, step: Step, consume: Consume, *, unordered: bool
 ) -> list[Path]:
-    """`step(cursor)` says whether there is an item, and gives a function that reads it and the next cursor."""
-    key, following = (next(b.serial), "cursor"), list[Value]()
+    """Compile a loop that is not unrolled. Its progress is a *cursor*, which starts as `first` and has this shape.
+
+    `step(cursor)` returns whether there is another item, and a function that returns that item and the next cursor. An
+    `unordered` loop is compiled only as far as its outcome is the same in any order.
+    """
+    key = next(b.serial), "cursor"
+    following: list[Value] = []  # holds the next cursor, once the body has been compiled
 
     def body() -> tuple[list[Path], list[Path]]:
         has_more, take = step(b.path.slots.pop(key))
@@ -160,17 +187,18 @@ def _cursor_loop(
             has_more = Bool("true")
         going, finished = flow.fork(b, has_more.register)
 
-        def turn() -> list[Path]:
+        def iteration() -> list[Path]:
             item, cursor = take()
             following[:] = [cursor]
             return consume(item)
 
-        again = b.on(going, turn)
+        again = b.on(going, iteration)
         for path in again:
             path.slots[key] = following[0]
         return again, [finished]
 
-    b.path.slots[key], shapes = first, {key: shape}
+    b.path.slots[key] = first
+    shapes = {key: shape}
     if not unordered:
         return flow.loop(b, body, shapes).finished
     b.set_loops.append(len(b.effects))
@@ -203,22 +231,27 @@ def _cursor_loop(
 def _orderless_exits(
     b: Builder, loop: flow.Loop, exits: list[Exit], rest: Callable[[], list[Path]], *, has_effects: bool
 ) -> list[Exit]:
-    """An early exit stands if every member would give the same, or if no other member leaves."""
-    are_alike, kept = ordering.leave_alike(loop, exits), []
+    """Return the early exits from a loop over a set that do not depend on the order. The others become traps.
+
+    An exit is safe if every member would leave with the same values. Otherwise `rest` compiles a run over the remaining
+    members, which traps if one of them would leave too.
+    """
+    are_alike = ordering.leave_alike(loop, exits)
+    kept = []
     carried = {phi.slot for phi in loop.phis if set(phi.again) - {phi.register}}
     for way_out in exits:
         b.path = path = way_out.path
         if has_effects or not (are_alike or len(exits) <= _MOST_EXITS):
             b.refuse(Refusal(ORDER))
             continue
-        if len(carried) > 1:  # besides the cursor
+        if len(carried) > 1:  # the cursor is always carried
             if any(isinstance(path.slots.get(slot), Items | List | Tup) for slot in carried):
                 b.refuse(Refusal(ORDER))
                 continue
             path.slots.update({slot: Unusable(ORDER) for slot in carried if slot in path.slots})
         if not are_alike:
             others = len(b.exits)
-            finished = b.on(Path(path.block, dict(loop.head.slots), dict(path.known), list(path.unchecked)), rest)
+            finished = b.on(Path(path.block, dict(loop.head.slots), dict(path.cache), list(path.unchecked)), rest)
             while len(b.exits) > others:
                 b.path = b.exits.pop().path
                 b.refuse(Refusal(ORDER))
@@ -246,8 +279,12 @@ def _index_step(b: Builder, cursor: Int, end: Value, read: Callable[[Int], Value
 
 
 def _each_in_memory(b: Builder, source: Value, consume: Consume) -> list[Path]:
-    """A list is looked at afresh on each turn, as the body may change it."""
-    first, is_list = sequences.view(b, source), isinstance(b.resolved(source), List)
+    """Compile a loop over a sequence in memory.
+
+    A list's header is read in each iteration, as the body may change it.
+    """
+    first = sequences.view(b, source)
+    is_list = isinstance(b.resolved(source), List)
     if first.item is KEEP:
         return [b.path]
 
@@ -256,17 +293,21 @@ def _each_in_memory(b: Builder, source: Value, consume: Consume) -> list[Path]:
         if is_list:
             b.burn_fuel()
         if vector.kind is deque:
-            integers.require(b, integers.compare(b, "eq", vector.length, first.length), "changes a deque in a loop")
+            has_same_length = integers.compare(b, "eq", vector.length, first.length)
+            integers.require(b, has_same_length, "changes a deque while it loops over it")
         return _index_step(b, cursor, vector.length, lambda at: item_at(b, vector, at))
 
     return _cursor_loop(b, Const(0), Int("", 0, LONGEST, spread([0])), step, consume, unordered=first.unordered)
 
 
 def _count(b: Builder, start: Value, stop: Value, step: Const, unordered: Const, consume: Consume) -> list[Path]:
-    far, by = 1 << 62, step.value
-    start, stop = (integers.within(b, integers.as_int(b, end), -far, far, "counts too far") for end in (start, stop))
-    if abs(by) > far // 2:
-        raise Refusal("counts too far")
+    """Compile a loop over a range with a constant step, without unrolling it."""
+    by = step.value
+    too_far = "loops over a range whose numbers are too large for machine code"
+    start = integers.within(b, integers.as_int(b, start), -_LARGEST_BOUND, _LARGEST_BOUND, too_far)
+    stop = integers.within(b, integers.as_int(b, stop), -_LARGEST_BOUND, _LARGEST_BOUND, too_far)
+    if abs(by) > _LARGEST_BOUND // 2:
+        raise Refusal(too_far)
     low, high = (bounds(start)[0], bounds(stop)[1] - 1) if by > 0 else (bounds(stop)[0] + 1, bounds(start)[1])
     if low > high:
         return [b.path]
@@ -276,10 +317,8 @@ def _count(b: Builder, start: Value, stop: Value, step: Const, unordered: Const,
     examples = examples if known(examples) else spread([max(low, min(0, high))])
 
     def next_number(cursor: Int) -> Any:
-        if high - low > LONGEST // 1024:
+        if high - low > _FREE_ITERATIONS:
             b.burn_fuel()
         return _index_step(b, cursor, stop, lambda at: Int(at.register, low, high, examples), by)
 
-    return _cursor_loop(
-        b, start, Int("", -(1 << 63), (1 << 63) - 1, examples), next_number, consume, unordered=unordered.value
-    )
+    return _cursor_loop(b, start, Int("", LOWEST, HIGHEST, examples), next_number, consume, unordered=unordered.value)

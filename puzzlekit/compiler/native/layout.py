@@ -1,4 +1,8 @@
-"""How a state is packed into bits."""
+"""The layout of a state: a tree of fields that says how the state is packed into the bits of one integer.
+
+These classes pack and unpack in Python. The machine code that does the same must agree with them bit for bit, and
+checkpoints store states in this form.
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -10,25 +14,31 @@ from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.records import make, parts_of
 from puzzlekit.compiler.native.values import build
 
-Place: TypeAlias = tuple[int, ...]  # of a part, within the state
+Place: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
+ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
-MOST_RUN = 128  # bytes that are packed at once
+MOST_RUN = 128  # the most items of a sequence that is packed as bit planes
 
 
 class Outgrew(Misfit):
+    """The part of a state at `place` does not fit its field."""
+
     def __init__(self, place: Place) -> None:
         self.place = place
 
 
 @attrs.define(eq=False)
 class Field:
+    """The packed form of one part of a state. `width` is its number of bits."""
+
     place: Place
 
     def pack(self, value: Any) -> int:
+        """Return the value's bits. Raises Outgrew if the value does not fit."""
         raise NotImplementedError
 
     def unpack(self, bits: int) -> Any:
-        """Bits above the field's own are ignored."""
+        """Return the value in the lowest bits. Bits above the field's width are ignored."""
         raise NotImplementedError
 
     @property
@@ -45,6 +55,8 @@ class Field:
 
 @attrs.define(eq=False)
 class Scalar(Field):
+    """A field that fills one register. `examples` are sampled values."""
+
     bits: int
     examples: list[Any]
 
@@ -60,11 +72,15 @@ class Scalar(Field):
 
 @attrs.define(eq=False)
 class Number(Scalar):
+    """An integer or a bool, stored as its difference from `low`."""
+
     low: int
     kind: Any  # int or bool
 
     def pack(self, value: Any) -> int:
-        return self._checked(value - self.low if type(value) is self.kind else -1)
+        if type(value) is not self.kind:
+            raise Outgrew(self.place)
+        return self._checked(value - self.low)
 
     def unpack(self, bits: int) -> Any:
         return self.kind(self.low + (bits & (1 << self.bits) - 1))
@@ -72,6 +88,8 @@ class Number(Scalar):
 
 @attrs.define(eq=False)
 class Coded(Scalar):
+    """Any hashable value, stored as its code in a domain."""
+
     domain: Domain
 
     def pack(self, value: Any) -> int:
@@ -86,7 +104,11 @@ class Coded(Scalar):
 
 @attrs.define(eq=False)
 class Members(Scalar):
-    """A set, as a window on the pool that begins at `first`; or, if it is small, as `most` codes in rising order."""
+    """A frozenset, stored in one of two ways.
+
+    If `most` is 0, it is a bitmap over the pool's codes from `first` on. Otherwise it is up to `most` numbers in rising
+    order, each a member's code plus 1, and then zeros.
+    """
 
     context: Context
     first: int
@@ -119,6 +141,8 @@ class Members(Scalar):
 
 @attrs.define(eq=False)
 class Record(Field):
+    """A record or a tuple of fixed length, with a field for each part. The first part has the lowest bits."""
+
     kind: type
     parts: list[Field]
 
@@ -130,7 +154,10 @@ class Record(Field):
         return self.parts
 
     def pack(self, value: Any) -> int:
-        if type(value) is not self.kind or len(values := parts_of(value)) != len(self.parts):
+        if type(value) is not self.kind:
+            raise Outgrew(self.place)
+        values = parts_of(value)
+        if len(values) != len(self.parts):
             raise Outgrew(self.place)
         packed = 0
         for part, item in zip(reversed(self.parts), reversed(values), strict=True):
@@ -147,9 +174,11 @@ class Record(Field):
 
 @attrs.define(eq=False)
 class Runs(Field):
-    """One sequence, or a tuple of them, with `most` items in all. First come the lengths, and then the items.
+    """One sequence or, if `is_nested`, a tuple of sequences. They have at most `most` items in all.
 
-    Where the items are bytes they are packed as planes: the lowest bit of each, then the next bit of each, and so on.
+    The lengths come first, and then the items. Items that fit in a byte are stored as *bit planes*: the lowest bit of
+    every item, then the next bit of every item, and so on. Vector instructions convert quickly between bytes and
+    planes.
     """
 
     kind: type
@@ -182,7 +211,7 @@ class Runs(Field):
         return self.pack_codes(list(map(len, runs)), [self.item.pack(item) for run in runs for item in run])
 
     def pack_codes(self, lengths: Sequence[int], codes: Sequence[int]) -> int:
-        """From the length of each sequence, and all their items as they are packed."""
+        """Pack the field from the length of each sequence and the packed bits of each item."""
         size = self.item.width
         if self.has_planes:
             rows = [f"{code:08b}" for code in reversed(codes)] or ["0" * 8]
@@ -195,7 +224,8 @@ class Runs(Field):
         return packed
 
     def unpack(self, bits: int) -> Any:
-        lengths, size = [], self.item.width
+        lengths = []
+        size = self.item.width
         for length in self.lengths:
             lengths.append(length.unpack(bits))
             bits >>= length.bits
@@ -210,6 +240,9 @@ class Runs(Field):
 
 
 def has_twins(field: Field) -> bool:
-    """Whether unpacking a state may give an equal one that code could tell from it."""
-    domain = field.domain if isinstance(field, Coded) else field.context.pool if isinstance(field, Members) else None
-    return bool(domain and domain.twins) or any(map(has_twins, field.inner()))
+    """Whether unpacking may give a state that equals the packed one, but that code could tell from it."""
+    if isinstance(field, Coded):
+        return bool(field.domain.twins)
+    if isinstance(field, Members):
+        return bool(field.context.pool.twins)
+    return any(map(has_twins, field.inner()))

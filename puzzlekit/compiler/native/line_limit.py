@@ -1,4 +1,4 @@
-"""Runs Python that may never end. It counts lines, not seconds, so that a busy machine compiles the same code."""
+"""Runs Python code that might never end. The limit counts lines, so that a busy machine compiles the same code."""
 
 import sys
 from collections.abc import Callable
@@ -8,15 +8,15 @@ Result = TypeVar("Result")
 
 
 class TooLong(Exception):
-    """The work has run all the lines that it was allowed."""
+    """The work has run more lines than it was allowed."""
 
 
 class _Stop(BaseException):
-    """No `except Exception` in the work can catch it."""
+    """Interrupts the work. It is a BaseException, so that `except Exception` in the work cannot catch it."""
 
 
 def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
-    """The result, and the lines that it took. Raises TooLong."""
+    """Return the work's result and the number of lines that it ran. Raises TooLong after `most` lines."""
     left = most
 
     def count(frame: Any, event: str, _: object) -> Any:
@@ -35,6 +35,6 @@ def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
         raise TooLong from None
     finally:
         sys.settrace(earlier)
-    if left < 0:  # a bare `except` caught it, so the result is not the work's own
+    if left < 0:  # a bare `except` caught the interruption, so the result cannot be trusted
         raise TooLong
     return result, most - left

@@ -1,4 +1,4 @@
-"""A function's steps, with its loops and the variables that are still needed at each step."""
+"""Control-flow analysis of one function's bytecode: its join points, its loops and its live variables."""
 
 from functools import lru_cache
 from types import CodeType
@@ -7,53 +7,80 @@ from typing import NamedTuple
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native.builder import Refusal
 
-_ENDS = ("jump", "loop", "return_value", "raise_varargs", "reraise", "unknown", "delegate")
-_READS = ("load", "load_and_clear", "load_cell", "store_cell", "make_cell", "delete")
+_ENDS = ("jump", "loop", "return_value", "raise_varargs", "reraise", "unknown", "delegate")  # never fall through
+_READS = ("load", "load_and_clear", "load_cell", "store_cell", "make_cell", "delete")  # need their variable
 
 
 class Listing(NamedTuple):
     steps: list[bytecode.Step]
-    lines: list[int]
-    targets: frozenset[int]  # where a path may join another
-    loops: dict[int, int]  # from the first step of each to its last
-    live: dict[int, frozenset[str]]
+    lines: list[int]  # the source line of each step
+    targets: frozenset[int]  # the steps at which paths may join
+    loops: dict[int, int]  # maps the first step of each loop to its last
+    live: dict[int, frozenset[str]]  # for each step, the variables that may still be read
 
 
 def _following(steps: list[bytecode.Step], position: int) -> list[int]:
     name, argument = steps[position]
-    return [position + 1] * (name not in _ENDS) + [argument] * name.startswith(bytecode.JUMPS)
+    following = [] if name in _ENDS else [position + 1]
+    if name.startswith(bytecode.JUMPS):
+        following.append(argument)
+    return following
+
+
+def _edges(steps: list[bytecode.Step]) -> dict[int, list[int]]:
+    """Map each reachable step to its successors. Exception handlers are left out, as every exception is a trap."""
+    edges: dict[int, list[int]] = {}
+    pending = [0]
+    while pending:
+        position = pending.pop()
+        if position not in edges:
+            edges[position] = _following(steps, position)
+            pending += edges[position]
+    return edges
+
+
+def _loops(steps: list[bytecode.Step], edges: dict[int, list[int]]) -> dict[int, int]:
+    loops = {target: position for position in sorted(edges) for target in edges[position] if target <= position}
+    for position in edges:
+        name, end = steps[position]
+        if name.startswith("for_iter") and position not in loops:  # a body that always leaves has no back edge
+            loops[position] = end - 1
+    for first in sorted(loops, reverse=True):  # `continue` in a `while` makes two loops overlap
+        loops[first] = max(last for inner, last in loops.items() if first <= inner <= loops[first])
+    return loops
+
+
+def _live_variables(steps: list[bytecode.Step], edges: dict[int, list[int]]) -> dict[int, frozenset[str]]:
+    live = dict.fromkeys(edges, frozenset[str]())
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for position in sorted(edges, reverse=True):
+            name, argument = steps[position]
+            needed = frozenset[str]().union(*(live[after] for after in edges[position]))
+            if name == "store":
+                needed -= {argument}
+            elif name in _READS:
+                needed |= {argument}
+            has_changed |= needed != live[position]
+            live[position] = needed
+    return live
 
 
 @lru_cache(maxsize=1024)
 def _analyse(code: CodeType, _filename: str) -> Listing:
-    if isinstance(program := bytecode.listing(code), str):
+    """The file's name is part of the cache's key, because code objects from different files can be equal."""
+    program = bytecode.listing(code)
+    if isinstance(program, str):
         raise Refusal(f"uses {program}")
-    steps, edges, pending = program.steps, dict[int, list[int]](), [0]
-    while pending:  # handlers of exceptions are left out, as an exception hands the state to Python
-        if (position := pending.pop()) not in edges:
-            edges[position] = _following(steps, position)
-            pending += edges[position]
-    loops = {target: position for position in sorted(edges) for target in edges[position] if target <= position}
-    loops |= {
-        at: max(steps[at][1] - 1, loops.get(at, 0))
-        for at in edges
-        if steps[at][0].startswith("for_iter") and at not in loops
-    }
-    for first in sorted(loops, reverse=True):  # `continue` in a `while` makes two loops overlap
-        loops[first] = max(last for inner, last in loops.items() if first <= inner <= loops[first])
-    live = dict.fromkeys(edges, frozenset[str]())
-    is_settled = False
-    while not is_settled:
-        is_settled = True
-        for position in sorted(edges, reverse=True):
-            name, argument = steps[position]
-            needed = frozenset[str]().union(*(live[after] for after in edges[position]))
-            needed = needed - {argument} if name == "store" else needed | {argument} if name in _READS else needed
-            is_settled, live[position] = is_settled and needed == live[position], needed
-    # `super()` reads these without a step that names them.
-    always = {"__class__", code.co_varnames[0]} if "__class__" in code.co_freevars and code.co_argcount else set()
+    steps = program.steps
+    edges = _edges(steps)
+    loops = _loops(steps, edges)
+    live = _live_variables(steps, edges)
+    if "__class__" in code.co_freevars and code.co_argcount:  # `super()` reads these two without naming them
+        live = {position: names | {"__class__", code.co_varnames[0]} for position, names in live.items()}
     targets = {steps[position][1] for position in edges if steps[position][0].startswith(bytecode.JUMPS)}
-    return Listing(steps, program.lines, frozenset({*targets, *loops}), loops, {at: live[at] | always for at in live})
+    return Listing(steps, program.lines, frozenset({*targets, *loops}), loops, live)
 
 
 def listing_of(code: CodeType) -> Listing:

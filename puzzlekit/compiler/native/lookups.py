@@ -1,7 +1,10 @@
-"""Operations on small values: made now if they are constants, or else looked up in tables that real Python fills.
+"""Applies Python functions to small values: by constant folding, or by a lookup in a table that Python fills.
 
-An operation stays `Lazy` until its result is needed, so a chain of them on one value costs one look-up. It might raise,
-so it is looked up even if it is never needed: along with another if it can be, and before the path forks.
+`apply` only builds a `Lazy`, and `force` emits the lookup when the result is needed. So a chain of operations on the
+same leaves is *fused* into one lookup. An operation might raise, so it is looked up even if its result is never needed:
+as part of another lookup if possible, and at the latest before the path forks.
+
+On a miss, the machine code stores the keys in scratch memory and returns. Python fills the entry and calls it again.
 """
 
 import operator
@@ -22,6 +25,8 @@ from puzzlekit.compiler.native.traits import exact_key, holds_mutable, holds_set
 from puzzlekit.compiler.native.values import (
     FAILED,
     HIGHEST,
+    INT128_MAX,
+    INT128_MIN,
     LOWEST,
     NOWHERE,
     TRIALS,
@@ -47,11 +52,16 @@ from puzzlekit.compiler.native.values import (
 )
 from puzzlekit.model.errors import LimitReached
 
-_FOLDING_LINES, _EXAMPLE_LINES = 10_000_000, 100_000  # of Python, that may be run
+_FOLDING_LINES = 10_000_000  # of Python, to fold one constant
+_EXAMPLE_LINES = 100_000  # of Python, to compute all the examples of one value
+_MOST_FUSED_ROWS = 256  # above this, operands with different leaves are looked up first, and become the keys
 
 
 def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmodelled] | None = None) -> Examples:
-    """Examples may be values that the code never meets, and on which it would not end."""
+    """Return the function's results on the operands' examples. Any Unmodelled error is appended to `obstacles`.
+
+    The time is limited, because the examples may include values that never occur and on which the function never ends.
+    """
     results = [FAILED] * TRIALS
     rows = list(enumerate(zip(*map(examples_of, operands), strict=True)))
 
@@ -63,7 +73,7 @@ def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmo
                 except Unmodelled as obstacle:
                     if obstacles is not None:
                         obstacles.append(obstacle)
-                except Exception:
+                except Exception:  # the result stays FAILED
                     pass
 
     with suppress(TooLong):
@@ -72,7 +82,7 @@ def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmo
 
 
 def depends_on_order(*values: Value) -> bool:
-    """Whether these come from sets whose order is not known, as only an equal set was kept."""
+    """Whether these values are computed from sets, whose iteration order machine code does not keep."""
     return any(
         isinstance(leaf, Set)
         or (isinstance(leaf, Atom) and not leaf.domain.promise_if_all(lacks_sets, known(leaf.examples)))
@@ -83,7 +93,10 @@ def depends_on_order(*values: Value) -> bool:
 
 
 def fuses(*values: Value) -> bool:
-    """Whether an operation on these needs no further key than one of them does, and none is a bare number."""
+    """Whether an operation on these values can be fused into a lookup that one of them needs anyway.
+
+    An integer or bool that is itself an operand rules that out.
+    """
     if not all(isinstance(value, Const | Lazy | Atom | Tup) for value in values):
         return False
     leaves = leaves_of(*values)
@@ -100,20 +113,26 @@ def apply(
     only_reads: bool = False,
     copied: tuple[int, ...] = (),
 ) -> Value:
-    """The function must be pure. One that `is_total` cannot raise.
+    """Return the result of a pure function on the operands, as a `Const` or a `Lazy`.
 
-    Unless it is total or `only_reads`, it is watched for changes to what the compiled call has made. `copied` are the
-    positions of the operands that stand for lists or sets which machine code keeps.
+    Args:
+        is_total: the function neither raises nor changes its arguments.
+        only_reads: the function does not change its arguments, so they need not be watched.
+        copied: the positions of the operands that are copies of lists or sets which machine code holds.
     """
-    leaves, origins = leaves_of(*operands), origins_of(*operands)
-    local = tuple(at for at, operand in enumerate(operands) if at not in copied and origins_of(operand))
+    leaves = leaves_of(*operands)
+    origins = origins_of(*operands)
+    local = tuple(
+        position for position, operand in enumerate(operands) if position not in copied and origins_of(operand)
+    )
     reads_sequence = function is operator.getitem and kind_of(operands[0]) in (tuple, list) and not copied
     if (local or copied) and not (is_total or only_reads or reads_sequence):
         function = guarded(function, local, copied)
     operands = tuple(_packed(b, operand) for operand in operands)
     if not leaves:
         return _fold(b, function, [operand.value for operand in operands], origins)  # type: ignore[attr-defined]
-    if not any(len(leaves_of(operand)) == len(leaves) for operand in operands) and prod(map(forms, leaves)) > 256:
+    one_has_all_leaves = any(len(leaves_of(operand)) == len(leaves) for operand in operands)
+    if not one_has_all_leaves and prod(map(forms, leaves)) > _MOST_FUSED_ROWS:
         leaves = tuple(dict.fromkeys(leaf for operand in operands for leaf in _as_keys(operand)))
     obstacles: list[Unmodelled] = []
     examples = try_out(function, *operands, obstacles=obstacles)
@@ -133,13 +152,15 @@ def apply(
 
 
 def _is_shared(first: Any, second: Any) -> bool:
-    """Whether two calls gave one object. A bound method or a `super()` is always new, but its owner need not be."""
+    """Whether two calls returned the same object. A bound method or a `super()` is always new, so its owner decides."""
     if isinstance(first, MethodType | BuiltinFunctionType | super):
         return getattr(first, "__self__", None) is getattr(second, "__self__", None)
     return first is second
 
 
 def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins: frozenset[Site]) -> Const:
+    """Call the function at compile time. A second call shows whether a mutable result is new each time."""
+
     def folded() -> Const:
         result = function(*operands)
         if not holds_mutable(result):
@@ -149,7 +170,7 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
     try:
         return within_lines(_FOLDING_LINES, folded)[0]
     except TooLong:
-        raise Refusal("takes too long") from None
+        raise Refusal(f"runs over {_FOLDING_LINES:,} lines of Python to compute a constant") from None
     except (LimitReached, MemoryError):
         raise
     except Unmodelled as obstacle:
@@ -159,15 +180,21 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
 
 
 def _packed(b: Builder, value: Value) -> Value:
+    """Return the value in a form that can be an operand of a `Lazy`."""
     if isinstance(value, Tup) and has_parts(value.kind):
         return apply(b, make, Const(value.kind), *value.items, is_total=True)
     if not isinstance(value, Const | Int | Bool | Atom | Lazy | Set | Vec):
-        raise Refusal(getattr(value, "reason", "passes a value that machine code cannot give to Python"))
+        raise Refusal(
+            getattr(value, "reason", "passes a generator, function or container to code that does not compile")
+        )
     return value
 
 
 def _as_keys(operand: Value) -> tuple[Value, ...]:
-    """A result is a better key than its leaves, as it has no more forms; but it must be hashable."""
+    """Return the keys that stand for the operand in a table.
+
+    The operand itself takes no more values than its leaves do, and so is the better key if it is immutable.
+    """
     if not isinstance(operand, Lazy):
         return leaves_of(operand)
     if operand.function is make:
@@ -179,14 +206,14 @@ def _as_keys(operand: Value) -> tuple[Value, ...]:
 
 
 def any_int(b: Builder, examples: Examples) -> Int:
-    """The shape of an integer about which nothing is known."""
+    """Return the shape of an integer whose range is unknown."""
     if b.hints.wide_ints:
-        return Int("", -(1 << 127), (1 << 127) - 1, examples)
+        return Int("", INT128_MIN, INT128_MAX, examples)
     return Int("", LOWEST, HIGHEST, examples)
 
 
 def scalar_shape(b: Builder, value: Value) -> Value:
-    """One register for a small value."""
+    """Return a shape that holds the small value in one register."""
     kind, examples = kind_of(value), examples_of(value)
     if isinstance(value, Int | Bool | Atom):
         return value
@@ -196,12 +223,14 @@ def scalar_shape(b: Builder, value: Value) -> Value:
 
 
 def _key(b: Builder, leaf: Value) -> Value:
+    """Return the leaf in registers, or as a sequence of bytes, so that it can be a table's key."""
     if isinstance(leaf, Lazy):
         return force(b, leaf, scalar_shape(b, leaf))
     if isinstance(leaf, Vec) and not is_byte(leaf.item):
         examples = examples_of(leaf.item)
         shape = Atom("", b.context.domain_for(examples, 256), examples)
-        data = b.allocate(length := _length(leaf), bounds(leaf.length)[1])
+        length = _length(leaf)
+        data = b.allocate(length, bounds(leaf.length)[1])
         with b.counting(length) as index:
             item = memory.load_item(b, leaf.data, index, leaf.item)
             memory.store_item(b, data, index, force(b, item, shape), shape)
@@ -214,46 +243,59 @@ def _length(vector: Vec) -> str:
 
 
 def _words(b: Builder, key: Value) -> list[str]:
+    """Split a key into words. A sequence gives its length, and then its bytes padded with zeros."""
     if isinstance(key, Vec):
-        length, words = _length(key), []
-        b.require(
-            b.emit(f"icmp ule i64 {length}, {LONGEST_KEY}"), "gives a long sequence to code that does not compile"
-        )
-        for at in range(0, 8 * vector_words(key), 8):
-            left = b.intrinsic("usub.sat.i64", "i64", ("i64", length), ("i64", str(at)))
-            mask = b.emit(f"shl i64 -1, {b.emit(f'shl i64 {left}, 3')}")
-            mask = b.emit(f"select i1 {b.emit(f'icmp ult i64 {left}, 8')}, i64 {mask}, i64 0")
-            word = b.emit("freeze i64 " + b.emit(f"load i64, ptr {b.offset(key.data, at)}, align 1{memory.ITEM}"))
-            words.append(b.emit(f"and i64 {word}, {b.emit(f'xor i64 {mask}, -1')}"))
+        length = _length(key)
+        is_short = b.emit(f"icmp ule i64 {length}, {LONGEST_KEY}")
+        b.require(is_short, f"passes a sequence of over {LONGEST_KEY} items to code that does not compile")
+        words = []
+        for offset in range(0, 8 * vector_words(key), 8):
+            bytes_left = b.intrinsic("usub.sat.i64", "i64", ("i64", length), ("i64", str(offset)))
+            bits_left = b.emit(f"shl i64 {bytes_left}, 3")
+            past_end = b.emit(f"shl i64 -1, {bits_left}")
+            is_last = b.emit(f"icmp ult i64 {bytes_left}, 8")
+            past_end = b.emit(f"select i1 {is_last}, i64 {past_end}, i64 0")
+            loaded = b.emit(f"load i64, ptr {b.offset(key.data, offset)}, align 1{memory.ITEM}")
+            word = b.emit(f"freeze i64 {loaded}")
+            mask = b.emit(f"xor i64 {past_end}, -1")
+            words.append(b.emit(f"and i64 {word}, {mask}"))
         return [length, *words]
-    (kind,), (register,) = memory.types(b.context, key), memory.registers(key, key)
-    shifted = (b.emit(f"lshr {kind} {register}, {at}") if at else register for at in range(0, int(kind[1:]), 64))
+    (kind,) = memory.types(b.context, key)
+    (register,) = memory.registers(key, key)
+    shifted = (
+        b.emit(f"lshr {kind} {register}, {offset}") if offset else register for offset in range(0, int(kind[1:]), 64)
+    )
     return [b.resize(part, kind, "i64") for part in shifted]
 
 
 def _steps(leaves: Sequence[Value], results: Sequence[Value]) -> tuple[list[Any], Hashable]:
-    """The last gives the last result. Also returns a key that is equal for steps that do the same."""
-    places: dict[Value, int] = {leaf: at for at, leaf in enumerate(leaves)}
+    """Return the program of a `Lookup` that computes all the results from the leaves, and ends with the last result.
+
+    Also return a key that is equal for programs that do the same, so that they can share a table.
+    """
+    indices: dict[Value, int] = {leaf: at for at, leaf in enumerate(leaves)}
     steps: list[Any] = []
     names: list[Hashable] = []
     pending = list(reversed(results))
     while pending:
         value = pending[-1]
-        if value in places:
+        if value in indices:
             pending.pop()
         elif isinstance(value, Const):
-            places[value] = len(leaves) + len(steps)
+            indices[value] = len(leaves) + len(steps)
             steps.append((None, value.value))
             names.append(id(value.value) if holds_set(value.value) else exact_key(value.value))
-        elif missing := [operand for operand in value.operands if operand not in places]:  # type: ignore[attr-defined]
+        elif missing := [operand for operand in value.operands if operand not in indices]:  # type: ignore[attr-defined]
             pending += missing
         else:
             assert isinstance(value, Lazy)
-            places[value] = len(leaves) + len(steps)
-            steps.append(step := (value.function, tuple(places[operand] for operand in value.operands)))
+            indices[value] = len(leaves) + len(steps)
+            step = value.function, tuple(indices[operand] for operand in value.operands)
+            steps.append(step)
             names.append(step)
-    if places[results[-1]] != len(leaves) + len(steps) - 1:
-        steps.append(step := (_identity, (places[results[-1]],)))
+    if indices[results[-1]] != len(leaves) + len(steps) - 1:
+        step = _identity, (indices[results[-1]],)
+        steps.append(step)
         names.append(step)
     return steps, tuple(names)
 
@@ -263,34 +305,39 @@ def _identity(value: Any) -> Any:
 
 
 def force(b: Builder, value: Value, shape: Value) -> Value:
-    """Look a value up, as one of this shape. A state in which it has another is handed to Python."""
+    """Emit the lookup of a value, and return the result in this shape. A result that does not fit is a trap."""
     wanted = (shape.domain, shape.as_bit) if isinstance(shape, Finding) else memory.outline(shape)
-    if (value, wanted) in b.path.known:
-        return b.path.known[value, wanted]  # type: ignore[no-any-return]
+    if (value, wanted) in b.path.cache:
+        return b.path.cache[value, wanted]  # type: ignore[no-any-return]
     lazy = value if isinstance(value, Lazy) else _packed(b, value)
     if not isinstance(lazy, Lazy):
         lazy = Lazy(_identity, (lazy,), leaves_of(lazy), examples_of(lazy), b.site, origins_of(lazy))
     keys = [_key(b, leaf) for leaf in lazy.leaves]
-    along = [other for other in b.path.unchecked if all(leaf in lazy.leaves for leaf in other.leaves)]
-    b.path.unchecked = [other for other in b.path.unchecked if other not in along]
-    steps, name = _steps(lazy.leaves, [*along, lazy])
+    covered = [pending for pending in b.path.unchecked if all(leaf in lazy.leaves for leaf in pending.leaves)]
+    b.path.unchecked = [pending for pending in b.path.unchecked if pending not in covered]
+    steps, name = _steps(lazy.leaves, [*covered, lazy])
     name = name, tuple(map(memory.outline, keys)), wanted
     if name not in b.context.lookups:
         b.context.lookups[name] = Lookup(b, keys, steps, shape, lazy)
     lookup = b.context.lookups[name]
     read = lookup, *(register for key in keys for register in memory.registers(key, key))
-    if read not in b.path.known:
-        b.path.known[read] = _read(b, lookup, [word for key in keys for word in _words(b, key)], stored_shape(shape))
-    b.path.known[value, wanted] = result = b.path.known[read]
+    if read not in b.path.cache:
+        b.path.cache[read] = _read(b, lookup, [word for key in keys for word in _words(b, key)], stored_shape(shape))
+    b.path.cache[value, wanted] = result = b.path.cache[read]
     return result  # type: ignore[no-any-return]
 
 
 def _direct_row(b: Builder, table: DirectTable, words: list[str]) -> tuple[str, list[str]]:
-    """Its address, and each key's index."""
-    stride, row = table.stride, memory.pointer(table.memory.address)
-    indices = [b.emit(f"sub i64 {w}, {r.start}") if r.start else w for w, r in zip(words, table.ranges, strict=True)]
+    """Return the address of the row, and the index of each key within its range."""
+    row = memory.pointer(table.memory.address)
+    indices = [
+        b.emit(f"sub i64 {word}, {values.start}") if values.start else word
+        for word, values in zip(words, table.ranges, strict=True)
+    ]
+    stride = table.stride
     for index, values in reversed(list(zip(indices, table.ranges, strict=True))):
-        row, stride = b.offset(row, b.emit(f"mul i64 {index}, {stride}")), stride * len(values)
+        row = b.offset(row, b.emit(f"mul i64 {index}, {stride}"))
+        stride *= len(values)
     return row, indices
 
 
@@ -301,25 +348,35 @@ def _hashed_row(b: Builder, table: HashedTable, words: list[str]) -> str:
 
 
 def _windowed_row(b: Builder, table: WindowedTable, words: list[str]) -> str:
-    (near, indices), fits = _direct_row(b, table.direct, words), "true"
+    direct_row, indices = _direct_row(b, table.direct, words)
+    fits = "true"
     for index, values in zip(indices, table.direct.ranges, strict=True):
-        fits = b.emit(f"and i1 {fits}, " + b.emit(f"icmp ult i64 {index}, {len(values)}"))
-    before, outside = b.path.block, b.new_block()
+        is_inside = b.emit(f"icmp ult i64 {index}, {len(values)}")
+        fits = b.emit(f"and i1 {fits}, {is_inside}")
+    before = b.path.block
+    outside = b.new_block()
     b.unless(fits, outside.label)
-    onward, b.path.block = b.path.block, outside
-    far = _hashed_row(b, table.hashed, words)
+    onward = b.path.block
+    b.path.block = outside
+    hashed_row = _hashed_row(b, table.hashed, words)
     b.jump(onward)
-    return b.emit(f"phi ptr [{near}, %{before.label}], [{far}, %{outside.label}]")
+    return b.emit(f"phi ptr [{direct_row}, %{before.label}], [{hashed_row}, %{outside.label}]")
 
 
 def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
-    if isinstance(table := lookup.table, DirectTable):
-        row = _direct_row(b, table, words)[0]
+    """Emit the read of a table's entry, and the block that reports a miss."""
+    table = lookup.table
+    if isinstance(table, DirectTable):
+        row, _ = _direct_row(b, table, words)
+    elif isinstance(table, HashedTable):
+        row = _hashed_row(b, table, words)
     else:
-        row = _hashed_row(b, table, words) if isinstance(table, HashedTable) else _windowed_row(b, table, words)
-    miss, filled = b.new_block(), b.emit(f"load i8, ptr {row}{memory.TABLE}")
+        row = _windowed_row(b, table, words)
+    miss = b.new_block()
+    filled = b.emit(f"load i8, ptr {row}{memory.TABLE}")
     b.unless(b.emit(f"icmp eq i8 {filled}, 1"), miss.label)
-    onward, b.path.block = b.path.block, miss
+    onward = b.path.block
+    b.path.block = miss
     for at, word in enumerate(words):
         b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
     b.do(f"ret i64 -{lookup.number}")
@@ -328,5 +385,6 @@ def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
 
 
 def check_pending(b: Builder) -> None:
+    """Look up every lazy value on the path that might raise. Those with most leaves go first, as they cover others."""
     while b.path.unchecked:
         force(b, max(reversed(b.path.unchecked), key=lambda lazy: len(lazy.leaves)), NOTHING)

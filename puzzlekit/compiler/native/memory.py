@@ -1,4 +1,8 @@
-"""How values lie in registers and in memory: for machine code, and for the Python that fills its tables."""
+"""How values are represented in registers and in memory.
+
+Machine code loads and stores them, and `encode` writes the same bytes from Python. A *record* here is a value's
+registers stored one after another, each in whole words.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -27,8 +31,11 @@ from puzzlekit.compiler.native.values import (
     is_byte,
 )
 
-# Tell LLVM which memory may overlap.
-TABLE, ITEM, HEADER, BITS = ", !invariant.load !0", ", !tbaa !6", ", !tbaa !7", ", !tbaa !8"
+# Suffixes for loads and stores that tell LLVM which memory may overlap. The four kinds never do.
+TABLE = ", !invariant.load !0"  # memory that does not change during a call
+ITEM = ", !tbaa !6"  # the items of a sequence
+HEADER = ", !tbaa !7"  # the header of a list
+BITS = ", !tbaa !8"  # a mutable set
 METADATA = """!0 = !{}
 !1 = !{!"branch_weights", i32 2000, i32 1}
 !2 = !{!"memory"}
@@ -38,6 +45,7 @@ METADATA = """!0 = !{}
 !6 = !{!3, !3, i64 0}
 !7 = !{!4, !4, i64 0}
 !8 = !{!5, !5, i64 0}"""
+_SCRAMBLER = 2654435761  # Knuth's multiplicative hash
 
 
 def set_type(context: Context) -> str:
@@ -45,6 +53,7 @@ def set_type(context: Context) -> str:
 
 
 def types(context: Context, shape: Value) -> list[str]:
+    """Return the LLVM type of each register that a value of this shape occupies."""
     match shape:
         case Int():
             return [shape.type]
@@ -64,7 +73,7 @@ def types(context: Context, shape: Value) -> list[str]:
 
 
 def registers(value: Value, shape: Value) -> list[str]:
-    """Of a value that has been converted to the shape."""
+    """Return the registers of a value that has been converted to the shape, in the order of `types`."""
     if isinstance(shape, Int | Bool | Atom | Set):
         return [value.register]  # type: ignore[attr-defined]
     if isinstance(shape, List | MutableSet):
@@ -72,38 +81,40 @@ def registers(value: Value, shape: Value) -> list[str]:
     if isinstance(shape, Vec) and isinstance(value, Vec):
         return [value.data, *registers(value.length, shape.length)]
     if isinstance(shape, Tup | Items) and isinstance(value, Tup | Items):
-        return [one for pair in zip(value.items, shape.items, strict=True) for one in registers(*pair)]
+        return [register for pair in zip(value.items, shape.items, strict=True) for register in registers(*pair)]
     return []
 
 
-def rebuilt(b: Builder, shape: Value, given: Iterator[str], kept: Value | None = None) -> Value:
-    """The value of this shape in these registers. Parts that the shape leaves out come from `kept`."""
+def rebuilt(b: Builder, shape: Value, source: Iterator[str], kept: Value | None = None) -> Value:
+    """Return the value of this shape whose registers come from `source`. Parts of shape `KEEP` come from `kept`."""
     match shape:
         case Int():
-            return Int(next(given), shape.low, shape.high, _shuffled(b, shape.examples))
+            return Int(next(source), shape.low, shape.high, _shuffled(b, shape.examples))
         case Atom():
-            return Atom(next(given), shape.domain, _shuffled(b, shape.examples), shape.origins)
+            return Atom(next(source), shape.domain, _shuffled(b, shape.examples), shape.origins)
         case Bool() | Set():
-            return attrs.evolve(shape, register=next(given))
+            return attrs.evolve(shape, register=next(source))
         case List() | MutableSet():
-            return attrs.evolve(shape, address=next(given))
+            return attrs.evolve(shape, address=next(source))
         case Vec():
-            return attrs.evolve(shape, data=next(given), length=rebuilt(b, shape.length, given))
+            return attrs.evolve(shape, data=next(source), length=rebuilt(b, shape.length, source))
         case Tup() | Items():
-            olds = kept.items if isinstance(kept, Tup | Items) else [None] * len(shape.items)
-            parts = (rebuilt(b, item, given, old) for item, old in zip(shape.items, olds, strict=True))
+            kept_items = kept.items if isinstance(kept, Tup | Items) else [None] * len(shape.items)
+            parts = (
+                rebuilt(b, item, source, kept_item) for item, kept_item in zip(shape.items, kept_items, strict=True)
+            )
             return attrs.evolve(shape, items=tuple(parts))
     return kept if kept is not None and type(shape) is Value else shape
 
 
 def _shuffled(b: Builder, examples: Examples) -> Examples:
-    """So that two items of one sequence are not always equal in the examples."""
-    first, step = divmod(next(b.serial) * 2654435761 >> 8, TRIALS)
+    """Permute the examples, so that two values of one shape are not equal in every example."""
+    first, step = divmod(next(b.serial) * _SCRAMBLER >> 8, TRIALS)
     return [examples[(first + at * (step | 1)) % TRIALS] for at in range(TRIALS)]
 
 
 def outline(shape: Value) -> object:
-    """Equal for shapes that differ only in their examples."""
+    """Return a key that is equal for shapes that differ only in their examples."""
     match shape:
         case Int():
             return shape.low, shape.high
@@ -124,6 +135,10 @@ def outline(shape: Value) -> object:
     return type(shape)
 
 
+def _stored_type(kind: str) -> str:
+    return "i64" if kind == "i1" else kind
+
+
 def _bytes_of(kind: str) -> int:
     return 8 if kind in ("ptr", "i1") else int(kind[1:]) // 8
 
@@ -137,9 +152,10 @@ def item_bytes(context: Context, shape: Value) -> int:
 
 
 def load_record(b: Builder, address: str, shape: Value, access: str, offset: int = 0) -> Value:
+    """Load a value of this shape. `access` is one of the suffixes `TABLE` and `ITEM`."""
     loaded = []
     for kind in types(b.context, shape):
-        word = b.emit(f"load {'i64' if kind == 'i1' else kind}, ptr {b.offset(address, offset)}, align 8{access}")
+        word = b.emit(f"load {_stored_type(kind)}, ptr {b.offset(address, offset)}, align 8{access}")
         loaded.append(b.emit(f"icmp ne i64 {word}, 0") if kind == "i1" else word)
         offset += _bytes_of(kind)
     return rebuilt(b, shape, iter(loaded))
@@ -147,9 +163,9 @@ def load_record(b: Builder, address: str, shape: Value, access: str, offset: int
 
 def item_address(b: Builder, data: str, index: object, shape: Value) -> str:
     size = item_bytes(b.context, shape)
-    if isinstance(index, int) or size == 1:
-        return b.offset(data, index * size if isinstance(index, int) else index)
-    return b.offset(data, b.emit(f"mul i64 {index}, {size}"))
+    if isinstance(index, int):
+        return b.offset(data, index * size)
+    return b.offset(data, index if size == 1 else b.emit(f"mul i64 {index}, {size}"))
 
 
 def load_item(b: Builder, data: str, index: object, shape: Value) -> Value:
@@ -161,16 +177,17 @@ def load_item(b: Builder, data: str, index: object, shape: Value) -> Value:
 
 
 def store_item(b: Builder, data: str, index: object, value: Value, shape: Value) -> None:
-    address, offset = item_address(b, data, index, shape), 0
+    address = item_address(b, data, index, shape)
+    offset = 0
     for kind, register in zip(types(b.context, shape), registers(value, shape), strict=True):
-        stored = "i8" if is_byte(shape) else "i64" if kind == "i1" else kind
+        stored = "i8" if is_byte(shape) else _stored_type(kind)
         widened = b.resize(register, kind, stored)
         b.do(f"store {stored} {widened}, ptr {b.offset(address, offset)}, align {1 if stored == 'i8' else 8}{ITEM}")
         offset += _bytes_of(kind)
 
 
 def encode(context: Context, shape: Value, value: Any) -> bytes:
-    """What `load_record` reads as this value. Raises Misfit."""
+    """Return the bytes that `load_record` reads as this Python value. Raises Misfit if it lacks the shape."""
     kind = type(value)
     match shape:
         case Atom():
@@ -180,9 +197,8 @@ def encode(context: Context, shape: Value, value: Any) -> bytes:
         case Int() if kind is int and shape.low <= value <= shape.high:
             return value.to_bytes(_bytes_of(shape.type), "little", signed=True)  # type: ignore[no-any-return]
         case Set() if kind is shape.kind:
-            return sum(1 << context.pool.code(member) for member in value).to_bytes(
-                context.pool.capacity // 8, "little"
-            )
+            bits = sum(1 << context.pool.code(member) for member in value)
+            return bits.to_bytes(context.pool.capacity // 8, "little")
         case Tup() if (
             kind is shape.kind and is_only_fields(value) and len(parts := parts_of(value)) == len(shape.items)
         ):

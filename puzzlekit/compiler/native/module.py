@@ -1,7 +1,10 @@
-"""Compiles a puzzle's methods to functions with one signature, which the search kernels call.
+"""Compiles a puzzle's methods to the entry points that the search kernels call.
 
-Each takes the addresses of a packed state, of room for its successors, and of a worker's scratch memory. It returns
-the number of successors, or whether the state is a goal, or its estimate; or else minus the number of a failure.
+All entry points have one signature. They take the addresses of a packed state, of room for its successors, and of a
+worker's scratch memory. They return the number of successors, whether the state is a goal, or its estimate. A negative
+result is minus the number of a failure.
+
+Costs and estimates are integers, counted in *units*. The plan's scale says how many units make a cost of 1.
 """
 
 import struct
@@ -26,42 +29,50 @@ from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
 from puzzlekit.model.costs import whole_moves
 
-STEPPING = ("successors", "predecessors")  # the functions that give states
-HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Totals stay well below it.
-MOST_COST = 1 << 56
-FAILURE, COSTS = 2048, 3072  # in scratch memory: the function that failed and its state; the address for costs
-_ROUNDING = Fraction(1, 1 << 20)  # of a unit, by which a float estimate may fall short of a whole number
+STEPPING = ("successors", "predecessors")  # the functions that produce states
+HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
+MOST_COST = 1 << 56  # units
+# Byte offsets in scratch memory
+FAILURE = 2048  # the number of the function that failed plus 1, and then its state
+COSTS = 3072  # the address at which to store the costs of the successors
+_ROUNDING = Fraction(1, 1 << 20)  # the part of a unit by which a float estimate may fall short of a whole number
+_FLOAT_DIGITS = 17
 _MOST_PASSES = 200
 _MOST_ANSWERS = 50_000
-_OUTPUT = frozenset({()})
+_OUTPUT = frozenset({()})  # the site that stands for the list of successors in an effect
 
 
 class FinerCost(Misfit):
-    """A cost that is not a whole number of units."""
+    """A cost is not a whole number of units. The scale must be multiplied by `denominator`."""
 
     def __init__(self, denominator: int) -> None:
         self.denominator = denominator
 
 
 class Plan(NamedTuple):
+    """The decisions that all of a puzzle's compiled functions share."""
+
     layout: Field
     most_successors: int
-    scale: int  # units in a cost of 1; or 0, where moves have no costs
-    start: Sequence[int]  # packed
+    scale: int  # units in a cost of 1, or 0 if the search ignores costs
+    start: Sequence[int]  # the words of the packed start state
 
 
 def as_meant(cost: Any) -> Fraction:
-    """A float such as 0.1 stands for the simplest fraction that rounds to it."""
+    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
     exact = Fraction(*cost.as_integer_ratio())
     if isinstance(cost, float) and Fraction(repr(cost)) != exact:
-        for digits in range(1, 18):
-            if abs((simple := exact.limit_denominator(10**digits)) - exact) <= ulp(cost):
+        for digits in range(1, _FLOAT_DIGITS + 1):
+            simple = exact.limit_denominator(10**digits)
+            if abs(simple - exact) <= ulp(cost):
                 return simple
     return exact
 
 
 @cache
 def in_units(scale: int) -> Callable[[Any], int]:
+    """Return a function that converts a cost to units, exactly. It raises FinerCost or OverflowError if it cannot."""
+
     def cost(number: Any) -> int:
         exact = as_meant(number) * scale if 0 <= number < inf else Fraction(-1)
         if exact.denominator > 1:
@@ -75,6 +86,8 @@ def in_units(scale: int) -> Callable[[Any], int]:
 
 @cache
 def estimate_in_units(scale: int) -> Callable[[Any], int]:
+    """Return a function that converts an estimate to units. It rounds so that an admissible estimate stays so."""
+
     def estimate(number: Any) -> int:
         if not number >= 0:
             raise ValueError("The estimate is negative.")
@@ -88,12 +101,14 @@ def estimate_in_units(scale: int) -> Callable[[Any], int]:
 
 
 def _steps(successors: Any, cost: Any, state: Any, emit: Any) -> int:
+    """The loop around a puzzle's `successors`. Like the prelude, it is compiled and never run by Python."""
     for move, after in successors(state):
         emit(after, None if cost is None else cost(state, move))
     return 0
 
 
 def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) -> str:
+    """Return the operand for a cost or estimate in units. `convert` is looked up for a value that is not an integer."""
     if kind_of(value) in (int, bool) and not isinstance(value, Const):
         number = integers.within(b, integers.as_int(b, value), 0, MOST_COST // (scale or 1) - 1, "raises PuzzleError")
         return operand(integers.arithmetic(b, "mul", number, Const(scale or 1)))
@@ -101,25 +116,31 @@ def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) 
 
 
 class Function:
-    """One method, compiled. It falls back on the answers that Python gave for the states which it handed back.
+    """One method of the puzzle, compiled to LLVM IR.
+
+    After a trap, Python computes the state's result and stores it with `answer`. The next call returns that answer.
 
     Attributes:
-        traps: those that are certain on some path.
-        can_finish: whether any path does not end in one.
+        traps: the unconditional traps, each of which ends some path.
+        can_finish: whether any path returns without a trap.
         visits: what the compiler believed at each step of the puzzle's code.
     """
 
     def __init__(
         self, name: str, method: Any, cost: Any, context: Context, plan: Plan, tick: Callable[[], None]
     ) -> None:
-        self.name, self._method, self._cost, self._plan = name, method, cost, plan
+        self.name = name
+        self._method = method
+        self._cost = cost
+        self._plan = plan
         self._strides = context.strides
         self.words = plan.layout.words
-        self._answers = HashedTable(self.words, 24)  # the result, and the addresses of successors and of costs
+        self._answers = HashedTable(self.words, 3 * 8)  # the result, and the addresses of the successors and costs
         self._answered: list[Memory] = []
         for _ in range(_MOST_PASSES):
             b = Builder(context, tick)
-            b.call, b.run = partial(calls.call, b), partial(frames.run, b)
+            b.call = partial(calls.call, b)
+            b.run = partial(frames.run, b)
             try:
                 self.can_finish = bool(b.on(b.path, partial(self._compile, b)))
             except Restart:
@@ -132,18 +153,21 @@ class Function:
         raise frames.TooLarge(b.place)
 
     def answer(self, state: Sequence[int], result: int, successors: list[int], costs: list[int]) -> None:
-        """`state` and `successors` are packed words."""
-        self._answered.append(kept := Memory(8 * (len(successors) + len(costs) + 1)))
+        """Store Python's result for a state. `state` and `successors` are packed words."""
+        kept = Memory(8 * (len(successors) + len(costs) + 1))
+        self._answered.append(kept)
         struct.pack_into(f"<{len(successors) + len(costs)}Q", kept.bytes, 0, *successors, *costs)
         self._answers.put(state, struct.pack("<3Q", result, kept.address, kept.address + 8 * len(successors)))
 
     def trim_answers(self) -> None:
+        """Forget all stored answers if there are too many."""
         if len(self._answered) > _MOST_ANSWERS:
             self._answers.clear()
             self._answered.clear()
 
     def _compile(self, b: Builder) -> list[bool]:
-        packer, scale = Packer(b, self._plan.layout), self._plan.scale
+        packer = Packer(b, self._plan.layout)
+        scale = self._plan.scale
         state = packer.unpack("%state")
         b.whole = frozenset(leaves_of(state))
         if self.name in STEPPING:
@@ -161,27 +185,33 @@ class Function:
         return [True]
 
     def _emit(self, packer: Packer, b: Builder, after: Value, cost: Value) -> None:
+        """Append a successor and its cost to the output."""
         made = b.emit("load i64, ptr %made")
         b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
         b.note("output", _OUTPUT)
         packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
         if self._cost:
-            units, costs = (
-                _units(b, cost, self._plan.scale, in_units(self._plan.scale)),
-                b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}"),
-            )
+            units = _units(b, cost, self._plan.scale, in_units(self._plan.scale))
+            costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}")
             novelty.note_cost(b, units)
             b.do(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
         b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
-        """`@name` logs the call, or falls back on the answers. `@first_failing_name` runs it over many states."""
-        name, size, table = self.name, 8 * self.words, self._answers
+        """Return the IR of the two exported functions.
+
+        `@name` calls the compiled method. It logs a success, and after a failure it looks for a stored answer.
+        `@first_failing_name` calls that on a range of states, and returns the index of the first that fails.
+        """
+        name = self.name
+        size = 8 * self.words
+        table = self._answers
         loads = "\n".join(
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
         )
         keys = "".join(f", i64 %w{k}" for k in range(self.words))
-        has_output = name in STEPPING
+        words_of_state = self.words if name in STEPPING else 0  # to copy for each successor of an answer
+        words_of_cost = 1 if name in STEPPING and self._cost else 0
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0
@@ -203,8 +233,8 @@ class Function:
             %costs = extractvalue {{i64, ptr, ptr}} %answer, 2
             %place = getelementptr i8, ptr %scratch, i64 {COSTS}
             %target = load ptr, ptr %place
-            call void @copy_words(ptr %out, ptr %states, i64 %count, i64 {self.words * has_output})
-            call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {int(has_output and bool(self._cost))})
+            call void @copy_words(ptr %out, ptr %states, i64 %count, i64 {words_of_state})
+            call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {words_of_cost})
             ret i64 %count
             stuck:
             %failure = phi i64 [%result, %failed], [-1, %full]
@@ -254,5 +284,6 @@ _COPY_WORDS = """define internal void @copy_words(ptr %target, ptr %source, i64 
 
 
 def module_text(functions: Sequence[Function | RoundTrip]) -> str:
+    """Return the LLVM module that holds these functions."""
     declarations = dict.fromkeys(line for function in functions for line in function.declarations)
     return "\n".join([*declarations, _COPY_WORDS, *(function.text for function in functions), memory.METADATA])

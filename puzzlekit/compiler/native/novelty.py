@@ -1,8 +1,8 @@
-"""Makes a compiled function stop at each state in which it does something for the first time, for Python to audit.
+"""Makes a compiled function stop whenever it does something for the first time, so that Python audits that state.
 
 A call's *features* are bits: the branches that it took, its result and its costs modulo 64, the bits in which its state
-differs from the start, and the bits that its moves changed. A fault that touches few states often has a rare feature.
-A new value in a look-up table counts too, and is noticed as Python fills the table.
+differs from the start, and the bits that its moves changed. A fault that affects few states often comes with a rare
+feature. A new value in a lookup table counts too, but is noticed when Python fills the table.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from puzzlekit.compiler.native.tables import Memory
 
 
 class Novelty:
-    """The failure that stands for a new feature. The function leaves all its features in the scratch memory."""
+    """The failure that reports a new feature. The function leaves the words of all its features in scratch memory."""
 
     def __init__(self, words: int) -> None:
         self.words = words
@@ -33,7 +33,8 @@ def note_cost(b: Builder, units: str) -> None:
 
 
 def _remainder_bit(b: Builder, number: str) -> str:
-    return b.emit("shl i64 1, " + b.emit(f"and i64 {number}, 63"))
+    remainder = b.emit(f"and i64 {number}, 63")
+    return b.emit(f"shl i64 1, {remainder}")
 
 
 def _words(b: Builder, address: str, count: int) -> list[str]:
@@ -41,7 +42,7 @@ def _words(b: Builder, address: str, count: int) -> list[str]:
 
 
 def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors: bool) -> None:
-    """At the end of a function. `start` has the words of the packed start."""
+    """Emit the test for new features, at the end of a function. `start` has the words of the packed start state."""
     state = _words(b, "%state", len(start))
     if has_successors:
         with b.counting(result) as index:
@@ -51,13 +52,16 @@ def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors
     features = [_remainder_bit(b, result)]
     features += [b.emit(f"xor i64 {word}, {first}") for word, first in zip(state, start, strict=True)]
     features += [b.emit(f"load i64, ptr %{name}") for name in b.accumulators]
-    novelty, new = Novelty(len(features)), "0"
+    novelty = Novelty(len(features))
+    new = "0"
     for at, word in enumerate(features):
         unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * at)}{memory.TABLE}")
-        new = b.emit(f"or i64 {new}, " + b.emit(f"and i64 {word}, {unseen}"))
+        new_in_word = b.emit(f"and i64 {word}, {unseen}")
+        new = b.emit(f"or i64 {new}, {new_in_word}")
     stop = b.new_block()
     b.unless(b.emit(f"icmp eq i64 {new}, 0"), stop.label)
-    onward, b.path.block = b.path.block, stop
+    onward = b.path.block
+    b.path.block = stop
     for at, word in enumerate(features):
         b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
     b.do(f"ret i64 -{b.context.number(novelty)}")

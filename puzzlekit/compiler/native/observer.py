@@ -1,6 +1,6 @@
 """Runs a puzzle's code on one real state, step by step, and compares each operand with the compiler's beliefs.
 
-Python shows nobody the values on its stack, so the tracer's interpreter runs the steps, with nothing unknown.
+CPython does not expose its operand stack. So the tracer's interpreter runs the steps, with every value concrete.
 """
 
 import inspect
@@ -19,8 +19,7 @@ from puzzlekit.model.errors import Untraceable
 
 Steps: TypeAlias = list[tuple[Callable[..., int | None], Any]]
 
-_FUNCTION_ATTRIBUTES = {1: "__defaults__", 2: "__kwdefaults__"}
-_CLOSURE = 8
+_FUNCTION_ATTRIBUTES = {bytecode.HAS_DEFAULTS: "__defaults__", bytecode.HAS_KEYWORD_DEFAULTS: "__kwdefaults__"}
 
 
 class WrongBelief(BaseException):
@@ -32,11 +31,11 @@ class WrongBelief(BaseException):
 
 
 class _Unobservable(BaseException):
-    """The steps that were allowed have been run, or the next is one that the interpreter does not know."""
+    """The observer has used up its steps, or has reached an instruction that the interpreter does not know."""
 
 
 class _RealPath(Path):
-    """Every value is real, so no container needs to be held."""
+    """A path on which every value is concrete, so that containers need no tracking."""
 
     def hold(self, container: Any) -> Any:
         return container
@@ -46,7 +45,7 @@ class _RealPath(Path):
 
 
 class Observer:
-    """`steps` is how many it may check in all."""
+    """Checks the compiler's beliefs on real states, for at most `steps` steps in all."""
 
     def __init__(self, beliefs: Beliefs, steps: int) -> None:
         self.beliefs = beliefs
@@ -57,7 +56,7 @@ class Observer:
         self.call_site: tuple[CodeType, int] | None = None  # of the next call; None for the method itself
 
     def observe(self, method: Callable[[Any], Any], state: Any) -> None:
-        """Raises WrongBelief."""
+        """Run the method on the state. Raises WrongBelief at the first operand that the compiler ruled out."""
         self.call_site = None
         try:
             result = self.call(method, [state], {})
@@ -95,7 +94,7 @@ def _linked_step(position: int, name: str, argument: Any) -> tuple[Callable[...,
 
 
 class _ObservedFrame(Frame):
-    """Its cells, functions and iterators are Python's own, so that any other code can be given them."""
+    """A frame whose cells, functions and iterators are real Python objects, so that they can be passed to any code."""
 
     def __init__(self, observer: Observer, function: Function, variables: dict[str, Any]) -> None:
         self._observer = observer
@@ -136,13 +135,13 @@ class _ObservedFrame(Frame):
     def make_function(self, stack: list[Any], flags: int) -> None:
         code = stack[-1]
         stack[-1] = FunctionType(code, self.function.scope, closure=tuple(CellType() for _ in code.co_freevars))
-        for flag in 8, 4, 2, 1:
+        for flag in bytecode.FUNCTION_FLAGS:
             if flags & flag:
                 self.set_function_attribute(stack, flag)
 
     def set_function_attribute(self, stack: list[Any], flag: int) -> None:
         value, function = stack.pop(-2), stack[-1]
-        if flag == _CLOSURE:
+        if flag == bytecode.HAS_CLOSURE:
             stack[-1] = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, value)
             stack[-1].__kwdefaults__ = function.__kwdefaults__
         elif flag in _FUNCTION_ATTRIBUTES:
@@ -157,7 +156,7 @@ class _ObservedFrame(Frame):
         return target if item is NULL else None
 
     def delegate(self, stack: list[Any], target: int) -> int | None:
-        """`yield from`. The steps that follow yield the item, and come back here."""
+        """Run `yield from`. The following steps yield the item, and then jump back to this step."""
         at = -3 if stack[-2] is NULL else -2
         stack[at] = iter(stack[at])
         stack[-1] = next(stack[at], NULL)

@@ -1,4 +1,7 @@
-"""Python's operators: each is folded, looked up, done in registers, or left to the prelude."""
+"""Compiles Python's operators: by constant folding, by a table lookup, in registers, or through the prelude.
+
+A *coded* value is an `Atom` or a `Lazy`: one that machine code knows only by its code.
+"""
 
 import operator
 from collections import deque
@@ -53,10 +56,11 @@ from puzzlekit.compiler.native.values import (
 )
 
 CHANGES_OUTSIDE = "changes a list, set or dict that outlives the call"
+_MOST_LEAVES_CODED = 3  # of a value whose code is looked up, in order to compare it with an `Atom`
 
 
 def looks_up(b: Builder, *values: Value) -> bool:
-    """Whether a table is the best way to operate on these."""
+    """Whether a table lookup is the best way to operate on these values."""
     if not all(map(is_small, values)) or b.site in b.hints.native:
         return False
     leaves = leaves_of(*values)
@@ -66,19 +70,21 @@ def looks_up(b: Builder, *values: Value) -> bool:
 
 
 def _fused(b: Builder, *values: Value) -> bool:
-    """For operators, which are quicker on a bare number than any table."""
+    """Whether an operator is best looked up. On numbers that are in registers, an instruction is quicker."""
     is_bare = all(map(integers.is_number, values)) and any(isinstance(value, Int | Bool) for value in values)
     return not is_bare and looks_up(b, *values)
 
 
 def _stays_small(b: Builder, *values: Value) -> bool:
-    """Whether these are coded values, which are better not taken apart."""
+    """Whether these values are better kept as codes than taken apart into their items."""
     is_coded = any(isinstance(value, Atom | Lazy) for value in values) and b.site not in b.hints.native
-    return is_coded and all(is_small(v) and (not isinstance(v, Tup) or len(leaves_of(v)) <= 2) for v in values)
+    return is_coded and all(
+        is_small(value) and (not isinstance(value, Tup) or len(leaves_of(value)) <= 2) for value in values
+    )
 
 
 def own_method(value: Value, name: str) -> Any:
-    """The method of a record's class or of a model, if it is written in Python."""
+    """Return the method of a record's class or of a model if it is written in Python, and otherwise None."""
     return written_method(value.kind, name) if isinstance(value, Tup) else None
 
 
@@ -87,7 +93,7 @@ def _model_method(value: Value, name: str) -> Any:
 
 
 def truth(b: Builder, value: Value) -> Value:
-    """A `Const`, a `Bool`, or a `Lazy` that gives one."""
+    """Compile `bool(value)`, to a `Const`, a `Bool` or a `Lazy`."""
     content = b.resolved(value)
     if isinstance(content, Bool):
         return content
@@ -107,18 +113,16 @@ def truth(b: Builder, value: Value) -> Value:
 
 
 def condition(b: Builder, value: Value) -> Value:
-    """A `Const` or a `Bool`."""
+    """Compile `bool(value)` for a branch, to a `Const` or a `Bool`."""
     tested = truth(b, value)
     return force(b, tested, Bool("")) if isinstance(tested, Lazy) else tested
 
 
 def negation(b: Builder, value: Value) -> Value:
     tested = truth(b, value)
-    return (
-        Bool(b.emit(f"xor i1 {tested.register}, true"))
-        if isinstance(tested, Bool)
-        else apply(b, operator.not_, tested, is_total=True)
-    )
+    if isinstance(tested, Bool):
+        return Bool(b.emit(f"xor i1 {tested.register}, true"))
+    return apply(b, operator.not_, tested, is_total=True)
 
 
 def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
@@ -132,41 +136,47 @@ def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
 
 
 def is_mutable(b: Builder, value: Value) -> bool:
-    """Whether machine code can change it."""
+    """Whether the value is a container that machine code can change."""
     is_model = isinstance(value, Tup) and issubclass(value.kind, Model)
     return is_model or isinstance(b.resolved(value), Items | List | MutableSet)
 
 
 def require_mutable(b: Builder, value: Value) -> None:
+    """Prepare for a change to the value. Restart the pass if the call created it, and otherwise end the path."""
     if not is_mutable(b, value):
         b.build_natively(origins_of(value), getattr(b.resolved(value), "reason", CHANGES_OUTSIDE))
 
 
 @cache
 def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Wrap an in-place operator, so that it raises where it would change its left operand."""
+
     def call(x: Any, y: Any) -> Any:
         if hasattr(x, f"__{function.__name__}__"):
-            raise ValueError("It would change in place.")
+            raise ValueError("The operator would change its operand in place.")
         return function(x, y)
 
     return call
 
 
 def _kinds(value: Value) -> set[type]:
-    """Those that it has been seen to have."""
+    """Return the types that the value has been seen to have."""
     kind = kind_of(value)
     return {kind} if kind else set(map(type, known(examples_of(value))))
 
 
 def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) -> Value:
+    """Compile a binary operator. `function` is its function in the `operator` module."""
     name = function.__name__.rstrip("_")
-    if name[0] == "i":
+    if name[0] == "i":  # an in-place operator, such as `iadd`
         if is_mutable(b, x) or any(class_member(kind, f"__{name}__") is not ABSENT for kind in _kinds(x)):
             require_mutable(b, x)
-            if any(is_overloaded(kind, f"__r{name[1:]}__") for kind in _kinds(y)):  # a list's `+=` asks that first
-                raise Refusal("changes a container by an object that has an operator of its own")
+            # For `list += y`, Python tries `y.__radd__` first.
+            if any(is_overloaded(kind, f"__r{name[1:]}__") for kind in _kinds(y)):
+                raise Refusal("changes a container in place, with an operand whose class overloads that operator")
             return b.call(Bound(x, f"__{name}__"), y)
-        name, function = name[1:], _on_immutable(function)
+        name = name[1:]
+        function = _on_immutable(function)
     if _fused(b, x, y):
         return apply(b, function, x, y)
     if method := _model_method(x, f"__{name}__"):
@@ -184,13 +194,13 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
             return integers.arithmetic(b, name, x, y)
     if name in sets.OPERATIONS and sets.is_set(x) and sets.is_set(y):
         return sets.combine(b, name, x, y)
-    kind, other = sequences.base_kind(b, x), sequences.base_kind(b, y)
+    kind, y_kind = sequences.base_kind(b, x), sequences.base_kind(b, y)
     if kind is list or not _stays_small(b, x, y):
-        if name == "add" and kind is other and kind in (tuple, str):
+        if name == "add" and kind is y_kind and kind in (tuple, str):
             return sequences.concatenate(b, [x, y], kind)
-        if name == "add" and kind is other is list:
+        if name == "add" and kind is y_kind is list:
             return b.call(Bound(x, "__add__"), y)
-        if name == "mul" and ((kind and integers.is_number(y)) or (other and integers.is_number(x))):
+        if name == "mul" and ((kind and integers.is_number(y)) or (y_kind and integers.is_number(x))):
             return b.call(Bound(x, "__mul__"), y) if kind else b.call(Bound(y, "__mul__"), x)
     if kind_of(x) is dict and (name == "or"):
         return b.call(Bound(x, "__or__"), y)
@@ -198,6 +208,7 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
 
 
 def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
+    """Compile a comparison. `name` is "eq", "lt" or the like."""
     function = getattr(operator, name)
     if name in ("eq", "ne"):
         for atom, other in (x, y), (y, x):
@@ -212,7 +223,8 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
     if result := overloaded(b, function, name, x, y):
         return result
     if name in ("eq", "ne"):
-        if not (equal := _equal(b, x, y)):
+        equal = _equal(b, x, y)
+        if not equal:
             return in_python(b, function, x, y)
         return equal if name == "eq" else negation(b, equal)
     kind = kind_of(x)
@@ -226,12 +238,12 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
 
 def _same_item(x: Any, y: Any) -> bool:
     if holds_nan(x) or not x == x:
-        raise Unmodelled("looks for a value that is not equal to itself, as NaN is not")
+        raise Unmodelled("searches a container for a value that is not equal to itself, such as NaN")
     return bool(x == y)
 
 
 def same_item(b: Builder, x: Value, y: Value) -> Value:
-    """Equality as a container tests its items: one object counts as equal to itself, whatever `==` says."""
+    """Compile equality as a container tests its items: an object equals itself, whatever `==` says."""
     if isinstance(x, Const) and isinstance(y, Const):
         return TRUE if x.value is y.value else truth(b, compare(b, "eq", x, y))
     are_coded = isinstance(x, Const | Atom | Lazy) and isinstance(y, Const | Atom | Lazy)
@@ -253,17 +265,19 @@ def _fields(b: Builder, record: Value, kind: type) -> Tup:
 
 
 def _has_code(atom: Atom, other: Value) -> bool:
-    """Whether the two are equal just if the other has the atom's code."""
-    if not is_small(other) or len(leaves_of(other)) > 3 or any(map(holds_mutable, known(examples_of(other)))):
+    """Whether comparing the two values is the same as comparing the atom with the other's code in its domain."""
+    if not is_small(other) or len(leaves_of(other)) > _MOST_LEAVES_CODED:
+        return False
+    if any(map(holds_mutable, known(examples_of(other)))):
         return False
     return scans.seems_standard(other) and scans.compares_by_code(atom)
 
 
 def _equal(b: Builder, x: Value, y: Value) -> Value | None:
-    """For values whose classes do not define equality for themselves. None if only Python can tell."""
-    for one, other in (x, y), (y, x):
-        if method := _model_method(one, "__eq__"):
-            return b.call(method, one, other)
+    """Compile `x == y` for classes that do not overload it. Return None if only Python can decide it."""
+    for first, second in (x, y), (y, x):
+        if method := _model_method(first, "__eq__"):
+            return b.call(method, first, second)
     if isinstance(x, Lazy) and isinstance(y, Lazy) and _suits_codes(x) and _suits_codes(y):
         atom = Atom("", b.context.domain_for(x.examples), x.examples)
         if scans.compares_by_code(atom):
@@ -278,11 +292,11 @@ def _equal(b: Builder, x: Value, y: Value) -> Value | None:
     elif kind not in (tuple, str, list, deque):
         return None
     if not any(isinstance(b.resolved(value), Vec | List) for value in (x, y)):
-        ones, others = sequences.static_items(b, x), sequences.static_items(b, y)
-        if ones is not None and others is not None:
-            if len(ones) != len(others):
+        x_items, y_items = sequences.static_items(b, x), sequences.static_items(b, y)
+        if x_items is not None and y_items is not None:
+            if len(x_items) != len(y_items):
                 return FALSE
-            tests = [condition(b, same_item(b, *pair)) for pair in zip(ones, others, strict=True)]
+            tests = [condition(b, same_item(b, *pair)) for pair in zip(x_items, y_items, strict=True)]
             return _all(b, tests)
     views = [sequences.in_order(b, sequences.view(b, value)) for value in (x, y)]
     return scans.same_bytes(b, *views) or b.call(Bound(views[0], "__equals__"), views[1])
@@ -290,11 +304,11 @@ def _equal(b: Builder, x: Value, y: Value) -> Value | None:
 
 def _suits_codes(value: Lazy) -> bool:
     examples = known(value.examples)
-    return scans.seems_standard(value) and not any(holds_mutable(one) or holds_nan(one) for one in examples)
+    return scans.seems_standard(value) and not any(holds_mutable(example) or holds_nan(example) for example in examples)
 
 
 def _equals_only_its_own_kind(kind: type | None) -> bool:
-    """Numbers have been compared with each other by now, and so have sets."""
+    """Whether an instance never equals one of another type. The caller has dealt with two numbers, and two sets."""
     if kind and issubclass(kind, Enum):
         return class_member(kind, "__eq__") is class_member(object, "__eq__")
     return kind in (int, bool, str, list, deque, set, frozenset, type(None)) or has_parts(kind)
@@ -308,35 +322,38 @@ def _all(b: Builder, tests: list[Value]) -> Value:
 
 
 def _is(x: Any, y: Any) -> bool:
-    """Equal numbers or tuples may or may not be one object."""
+    """Return `x is y`. Raise for equal numbers or tuples, whose identity machine code does not keep."""
     if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum | None) and x == y:
-        raise ValueError("Only Python can tell.")
+        raise ValueError("Only Python knows whether these equal values are the same object.")
     return x is y
 
 
 def identical(b: Builder, x: Value, y: Value) -> Value:
+    """Compile `x is y`."""
     if isinstance(x, Const) and isinstance(y, Const):
         return Const(x.value is y.value)
     if isinstance(x, Ref) and isinstance(y, Ref):
         return Const(x.key == y.key)
     if isinstance(x, Atom | Lazy | Const) and isinstance(y, Atom | Lazy | Const) and origins_of(x) and origins_of(y):
-        b.build_natively(origins_of(x, y), "asks whether two new objects are one")  # each table makes them afresh
+        # Each table would create these objects anew.
+        b.build_natively(origins_of(x, y), "uses `is` on two objects that were created during the call")
     if any(isinstance(value, Bound) and isinstance(value.owner, Atom | Lazy) for value in (x, y)):
-        raise Refusal("asks which object a method is")
-    for one, other in (x, y), (y, x):
-        if isinstance(one, Const) and not isinstance(other, Atom | Lazy | Unusable):
-            if isinstance(other, Bool) and isinstance(one.value, bool):
-                return other if one.value else negation(b, other)
-            if one.value is None or type(one.value) is not kind_of(b.resolved(other)):
+        raise Refusal("uses `is` on a method")
+    for first, second in (x, y), (y, x):
+        if isinstance(first, Const) and not isinstance(second, Atom | Lazy | Unusable):
+            if isinstance(second, Bool) and isinstance(first.value, bool):
+                return second if first.value else negation(b, second)
+            if first.value is None or type(first.value) is not kind_of(b.resolved(second)):
                 return FALSE
     if isinstance(b.resolved(x), Items | List) and isinstance(b.resolved(y), Items | List):
         return Bool(b.emit(f"icmp eq ptr {in_memory(b, x).address}, {in_memory(b, y).address}"))
     if not (is_small(x) and is_small(y)):
-        raise Refusal("asks whether two containers are one object")
+        raise Refusal("uses `is` on two containers")
     return apply(b, _is, x, y)
 
 
 def contains(b: Builder, container: Value, item: Value) -> Value:
+    """Compile `item in container`."""
     content = b.resolved(container)
     if method := own_method(content, "__contains__"):
         return truth(b, b.call(method, content, item))
@@ -356,7 +373,7 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
     if is_small(content) and not isinstance(content, Tup) and is_small(item) and b.site not in b.hints.native:
         return apply(b, operator.contains, content, item)
     if isinstance(content, Tup | Items) and sequences.base_kind(b, content):
-        tests = [negation(b, condition(b, same_item(b, one, item))) for one in content.items]
+        tests = [negation(b, condition(b, same_item(b, member, item))) for member in content.items]
         return negation(b, _all(b, tests))
     if is_small(content) and not sequences.base_kind(b, content):
         return in_python(b, operator.contains, content, item)
@@ -364,13 +381,14 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
 
 
 def slice_ends(key: Value) -> tuple[Value, ...]:
-    """Nothing, if the key is not a slice."""
+    """Return the start, stop and step of a slice, or an empty tuple if the key is not a slice."""
     if isinstance(key, Const) and isinstance(key.value, slice):
         return Const(key.value.start), Const(key.value.stop), Const(key.value.step)
     return key.items if isinstance(key, Tup) and key.kind is Slice else ()
 
 
 def get_item(b: Builder, container: Value, key: Value) -> Value:
+    """Compile `container[key]`."""
     if method := own_method(container, "__getitem__"):
         return b.call(method, container, key)
     is_sequence = sequences.base_kind(b, container)

@@ -1,4 +1,7 @@
-"""Shows that a loop over a set has the same outcome in any order, as machine code does not keep Python's."""
+"""Checks that a loop over a set has the same outcome in any order, since machine code does not keep Python's order.
+
+Three things could depend on the order: values carried between iterations, effects on containers, and early exits.
+"""
 
 import re
 from collections import defaultdict
@@ -15,7 +18,11 @@ _COMMUTING = re.compile(r"= (?:call .*?@llvm\.s)?(add|sub|mul|or|and|xor|min|max
 
 
 def dependent_slots(b: Builder, loop: Loop) -> set[Any]:
-    """Those that carry a value from turn to turn, other than a sum or the like which the loop does not look at."""
+    """Return the slots whose values after the loop could depend on the order.
+
+    These are all slots that carry a value between iterations, except for accumulators that the loop does not otherwise
+    read.
+    """
     lines = [line for block in b.blocks[loop.mark.blocks :] for line in block.lines]
     users = defaultdict(list)
     for line in lines:
@@ -27,11 +34,17 @@ def dependent_slots(b: Builder, loop: Loop) -> set[Any]:
 
 
 def _only_accumulates(phi: Phi, users: dict[str, list[str]], heads: set[str]) -> bool:
-    totals, pending, uses = {phi.register}, [phi.register], set[str]()
+    """Whether the phi's value flows only through one commutative operation, or is only replaced by one constant.
+
+    It reads the loop's LLVM text. `users` has the lines that use each register, and `heads` the loop's phi registers.
+    """
+    totals = {phi.register}  # the registers that are computed from the phi
+    pending = [phi.register]
+    uses: set[str] = set()
     while pending:
         for line in users[pending.pop()]:
             result = line.partition(" = ")[0]
-            if "= extractvalue" in line and line.endswith(", 1"):  # an overflow, which only hands the state back
+            if "= extractvalue" in line and line.endswith(", 1"):  # the overflow flag, which leads only to a trap
                 continue
             if result in heads - {phi.register} or " = " not in line:
                 return False
@@ -40,7 +53,8 @@ def _only_accumulates(phi: Phi, users: dict[str, list[str]], heads: set[str]) ->
             if result not in totals:
                 totals.add(result)
                 pending.append(result)
-    operations, arrivals = set[str](), list(phi.again)
+    operations: set[str] = set()
+    arrivals = list(phi.again)
     for line in uses:
         instruction = line.partition(" = ")[2]
         used = [register for register in _REGISTER.findall(instruction) if register in totals]
@@ -57,6 +71,7 @@ def _only_accumulates(phi: Phi, users: dict[str, list[str]], heads: set[str]) ->
 
 
 def commute(actions: dict[Site, set[Hashable]]) -> bool:
+    """Whether the actions can be done in any order: each container gets one kind of action, which is not "write"."""
     return all(len(done) == 1 and done != {"write"} for done in actions.values())
 
 
@@ -65,14 +80,15 @@ def sites_where(actions: dict[Site, set[Hashable]], action: str) -> Origins:
 
 
 def leave_alike(loop: Loop, exits: Sequence[Exit]) -> bool:
-    """Whether it makes no difference which member leaves the loop, and by which way."""
+    """Whether all exits go to one place with the same values, so that it does not matter which member leaves."""
     first = exits[0]
     for frame, target, path in exits:
         if (frame, target) != first[:2]:
             return False
         for key, value in path.slots.items():
             at_head = loop.head.slots.get(key)
-            if type(key) is int and (at_head is None or isinstance(value, Status)):  # or a temporary
+            # Skip lists and cells that the iteration created, and the status of generators.
+            if type(key) is int and (at_head is None or isinstance(value, Status)):
                 continue
             if not _is_constant(value, at_head, first.path.slots.get(key), loop):
                 return False

@@ -1,4 +1,4 @@
-"""Operators that a class defines for itself, tried in the order in which Python tries them."""
+"""Compiles operators that a user's class defines, trying the forward and reflected methods in Python's order."""
 
 from collections.abc import Callable
 from numbers import Number
@@ -16,7 +16,7 @@ MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "n
 
 
 class _Attempt(NamedTuple):
-    """A call of `owner.name(other)`."""
+    """A call of the special method `name` on `owner`, with `other` as its argument."""
 
     owner: Value
     kind: type
@@ -36,6 +36,7 @@ def is_overloaded(kind: type | None, name: str) -> bool:
 
 
 def _attempts(x: Value, left: type, y: Value, right: type, name: str) -> list[_Attempt]:
+    """Return the calls that Python tries for the operator, in order. A subclass on the right may go first."""
     forward = _Attempt(x, left, f"__{name}__", y, right)
     backward = _Attempt(y, right, _reflected(name), x, left)
     if left is right:
@@ -49,7 +50,7 @@ def _reflected(name: str) -> str:
 
 
 def _surely_declines(attempt: _Attempt) -> bool:
-    """Whether the method, which nobody wrote in Python, is missing or gives NotImplemented."""
+    """Whether a method that is not written in Python is missing, or is certain to return NotImplemented."""
     member = class_member(attempt.kind, attempt.name)
     if member is ABSENT:
         return True
@@ -63,7 +64,7 @@ def _is_implemented(result: Any) -> bool:
 
 
 def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Value, y: Value) -> Value | None:
-    """The result of a binary operator or a comparison, such as "add". None if the built-in meaning applies."""
+    """Compile a binary operator or comparison, such as "add". Return None if neither operand overloads it."""
     left, right = kind_of(b.resolved(x)), kind_of(b.resolved(y))
     if not (is_overloaded(left, f"__{name}__") or is_overloaded(right, _reflected(name))):
         return None
@@ -77,7 +78,7 @@ def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Va
                 continue
             if isinstance(result, Atom | Lazy):
                 test = force(b, apply(b, _is_implemented, result, only_reads=True), Bool(""))
-                integers.require(b, test, "gets NotImplemented from an operator")
+                integers.require(b, test, "uses an operator whose method returns NotImplemented")
             return result
         if _compares_tuples(attempt):
             return None

@@ -1,4 +1,4 @@
-"""Machine code that unpacks a state into values, and packs values into a state."""
+"""Emits the code that unpacks a state into values, and packs values into a state, according to a layout."""
 
 from collections.abc import Sequence
 
@@ -30,15 +30,17 @@ from puzzlekit.compiler.native.values import (
     spread,
 )
 
-OUTGREW = "makes a state that its layout has no room for"
-_CHUNK = 32  # bytes in a vector, as AVX2 has. LLVM 22 turns 128 bits into bytes wrongly where it must split them.
+OUTGREW = "makes a state that is larger than any that were sampled"
+_CHUNK = 32  # bytes in an AVX2 vector. With wider vectors, LLVM 22 miscompiles the expansion of 128 bits into bytes.
 
 
 class Packer:
-    """A state is one integer of whole words."""
+    """Treats a packed state as one LLVM integer of whole words. Every `offset` counts bits in that integer."""
 
     def __init__(self, b: Builder, root: Field) -> None:
-        self._b, self._root, self.words = b, root, root.words
+        self._b = b
+        self._root = root
+        self.words = root.words
         self._type = f"i{64 * self.words}"
 
     def _shape(self, field: Field) -> Value:
@@ -46,11 +48,8 @@ class Packer:
             high = field.low + (1 << field.bits) - 1
             return Bool("") if field.kind is bool else Int("", field.low, high, spread(field.examples))
         if isinstance(field, Coded):
-            return Atom(
-                "",
-                field.domain,
-                spread([*field.examples, *(t for twins in field.domain.twins.values() for t in twins)]),
-            )
+            twins = [twin for group in field.domain.twins.values() for twin in group]
+            return Atom("", field.domain, spread([*field.examples, *twins]))
         if isinstance(field, Members):
             return Set("", spread(field.examples))
         if isinstance(field, Record):
@@ -74,52 +73,57 @@ class Packer:
         self._state = self._b.emit(f"load {self._type}, ptr {address}, align 8")
         return self._read(self._root, 0)
 
-    def _bits(self, at: int, count: int, kind: str = "i64") -> str:
+    def _bits(self, offset: int, count: int, kind: str = "i64") -> str:
         b = self._b
         if not count:
             return "0"
-        shifted = b.emit(f"lshr {self._type} {self._state}, {at}") if at else self._state
+        shifted = b.emit(f"lshr {self._type} {self._state}, {offset}") if offset else self._state
         return b.resize(b.resize(shifted, self._type, f"i{count}"), f"i{count}", kind)
 
-    def _read(self, field: Field, at: int) -> Value:
-        b, shape = self._b, self._shape(field)
+    def _read(self, field: Field, offset: int) -> Value:
+        b = self._b
+        shape = self._shape(field)
         if isinstance(field, Record):
             items = []
             for part in field.parts:
-                items.append(self._read(part, at))
-                at += part.width
+                items.append(self._read(part, offset))
+                offset += part.width
             return Tup(tuple(items), field.kind)
         if isinstance(field, Runs):
-            return self._read_runs(field, at)
+            return self._read_runs(field, offset)
         (kind,) = memory.types(b.context, shape)
         if not isinstance(field, Members):
-            register = self._bits(at, field.width, kind)
+            register = self._bits(offset, field.width, kind)
             if isinstance(field, Number) and field.low:
                 register = b.emit(f"add {kind} {register}, {field.low}")
         elif field.most:
             register = "0"
-            for place in range(at, at + field.width, field.bits):
-                code = self._bits(place, field.bits, kind)
-                bit = b.emit(f"shl {kind} 1, {b.emit(f'add {kind} {code}, -1')}")
-                bit = b.emit(f"select i1 {b.emit(f'icmp ne {kind} {code}, 0')}, {kind} {bit}, {kind} 0")
+            for code_offset in range(offset, offset + field.width, field.bits):
+                stored = self._bits(code_offset, field.bits, kind)  # a member's code plus 1, or 0
+                code = b.emit(f"add {kind} {stored}, -1")
+                bit = b.emit(f"shl {kind} 1, {code}")
+                is_member = b.emit(f"icmp ne {kind} {stored}, 0")
+                bit = b.emit(f"select i1 {is_member}, {kind} {bit}, {kind} 0")
                 register = b.emit(f"or {kind} {register}, {bit}")
         else:
-            register = b.emit(f"shl {kind} {self._bits(at, field.bits, kind)}, {field.first}")
+            register = b.emit(f"shl {kind} {self._bits(offset, field.bits, kind)}, {field.first}")
         return memory.rebuilt(b, shape, iter([register]))
 
-    def _read_runs(self, field: Runs, at: int) -> Value:
-        b, item, lengths = self._b, self._item_shape(field), []
+    def _read_runs(self, field: Runs, offset: int) -> Value:
+        b = self._b
+        item = self._item_shape(field)
+        lengths = []
         for length in field.lengths:
             shape = self._length_shape(field, length)
-            lengths.append(memory.rebuilt(b, shape, iter([self._bits(at, length.bits)])))
-            at += length.bits
+            lengths.append(memory.rebuilt(b, shape, iter([self._bits(offset, length.bits)])))
+            offset += length.bits
         data = allocate_items(b, Const(field.most), item)
         if field.has_planes:
             for first in range(0, field.most, _CHUNK):
-                self._read_planes(field, at, first, b.offset(data, first))
+                self._read_planes(field, offset, first, b.offset(data, first))
         else:
             for index in range(field.most):
-                value = self._read(field.item, at + index * field.item.width)
+                value = self._read(field.item, offset + index * field.item.width)
                 memory.store_item(b, data, index, convert(b, value, item), item)
         runs: list[Value] = []
         for count in lengths:
@@ -127,13 +131,15 @@ class Packer:
             data = memory.item_address(b, data, operand(count), item)
         return Tup(tuple(runs)) if field.is_nested else runs[0]
 
-    def _read_planes(self, field: Runs, at: int, first: int, target: str) -> None:
-        """Write one chunk of the items, from the `first`, as bytes."""
-        b, count = self._b, min(field.most - first, _CHUNK)
-        width, items = chunk_width(count), "zeroinitializer"
+    def _read_planes(self, field: Runs, offset: int, first: int, target: str) -> None:
+        """Unpack one chunk of items, from index `first` on, and store them as bytes at `target`."""
+        b = self._b
+        count = min(field.most - first, _CHUNK)
+        width = chunk_width(count)
+        items = "zeroinitializer"
         kind = f"<{width} x i8>"
         for plane in range(field.item.width):
-            bits = self._bits(at + plane * field.most + first, count, f"i{width}")
+            bits = self._bits(offset + plane * field.most + first, count, f"i{width}")
             flags = b.emit(f"bitcast i{width} {bits} to <{width} x i1>")
             value = f"{kind} splat (i8 {_signed(1 << plane)})"
             chosen = b.emit(f"select <{width} x i1> {flags}, {value}, {kind} zeroinitializer")
@@ -145,92 +151,101 @@ class Packer:
     def pack(self, value: Value, address: str) -> None:
         self._b.do(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
 
-    def _put(self, packed: str, register: str, kind: str, at: int) -> str:
+    def _put(self, packed: str, register: str, kind: str, offset: int) -> str:
         b = self._b
         placed = b.resize(register, kind, self._type)
-        return b.emit(f"or {self._type} {packed}, " + (b.emit(f"shl {self._type} {placed}, {at}") if at else placed))
+        if offset:
+            placed = b.emit(f"shl {self._type} {placed}, {offset}")
+        return b.emit(f"or {self._type} {packed}, {placed}")
 
     def _within(self, register: str, kind: str, bits: int) -> None:
         if bits < int(kind[1:]):
             self._b.require(self._b.emit(f"icmp ult {kind} {register}, {1 << bits}"), OUTGREW)
 
-    def _write(self, field: Field, value: Value, at: int, packed: str) -> str:
+    def _write(self, field: Field, value: Value, offset: int, packed: str) -> str:
+        """Return the operand for `packed` with the value's bits added at the offset."""
         b = self._b
         if isinstance(field, Record):
             for part, item in zip(field.parts, parts(b, value, field.kind, len(field.parts)), strict=True):
-                packed = self._write(part, item, at, packed)
-                at += part.width
+                packed = self._write(part, item, offset, packed)
+                offset += part.width
             return packed
         if isinstance(field, Runs):
-            return self._write_runs(field, value, at, packed)
-        if isinstance(field, Members) and kind_of(value) is set:
+            return self._write_runs(field, value, offset, packed)
+        if isinstance(field, Members) and kind_of(value) is set:  # a state that holds a `set` cannot be hashed
             raise Refusal("raises TypeError")
-        converted = convert(b, value, shape := self._shape(field))
-        (kind,), (register,) = memory.types(b.context, shape), memory.registers(converted, shape)
+        shape = self._shape(field)
+        converted = convert(b, value, shape)
+        (kind,) = memory.types(b.context, shape)
+        (register,) = memory.registers(converted, shape)
         if isinstance(field, Number):
             register = b.emit(f"sub {kind} {register}, {field.low}") if field.low else register
         elif isinstance(field, Coded):
             self._within(register, kind, field.bits)
         elif isinstance(field, Members) and field.most:
-            return self._write_codes(field, register, at, packed)
+            return self._write_codes(field, register, offset, packed)
         elif isinstance(field, Members):
             outside = b.emit(f"and {kind} {register}, {~((1 << field.bits) - 1 << field.first)}")
             b.require(b.emit(f"icmp eq {kind} {outside}, 0"), OUTGREW)
             register = b.emit(f"lshr {kind} {register}, {field.first}")
-        return self._put(packed, register, kind, at)
+        return self._put(packed, register, kind, offset)
 
-    def _write_codes(self, field: Members, rest: str, at: int, packed: str) -> str:
-        b, kind = self._b, memory.set_type(self._b.context)
-        for place in range(at, at + field.width, field.bits):
+    def _write_codes(self, field: Members, rest: str, offset: int, packed: str) -> str:
+        """Pack a set as a list of codes. `rest` holds the members that have not been written yet."""
+        b = self._b
+        kind = memory.set_type(b.context)
+        for code_offset in range(offset, offset + field.width, field.bits):
             lowest = b.resize(b.intrinsic(f"cttz.{kind}", kind, (kind, rest), ("i1", "false")), kind, "i64")
-            code = b.emit(
-                f"select i1 {b.emit(f'icmp ne {kind} {rest}, 0')}, i64 {b.emit(f'add i64 {lowest}, 1')}, i64 0"
-            )
-            self._within(code, "i64", field.bits)
-            packed, rest = (
-                self._put(packed, code, "i64", place),
-                b.emit(f"and {kind} {rest}, {b.emit(f'add {kind} {rest}, -1')}"),
-            )
+            has_member = b.emit(f"icmp ne {kind} {rest}, 0")
+            stored = b.emit(f"add i64 {lowest}, 1")
+            stored = b.emit(f"select i1 {has_member}, i64 {stored}, i64 0")
+            self._within(stored, "i64", field.bits)
+            packed = self._put(packed, stored, "i64", code_offset)
+            below = b.emit(f"add {kind} {rest}, -1")
+            rest = b.emit(f"and {kind} {rest}, {below}")
         b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)
         return packed
 
-    def _write_runs(self, field: Runs, value: Value, at: int, packed: str) -> str:
-        b, item = self._b, self._item_shape(field)
+    def _write_runs(self, field: Runs, value: Value, offset: int, packed: str) -> str:
+        b = self._b
+        item = self._item_shape(field)
         if isinstance(item, Int) and field.has_planes:
-            item = attrs.evolve(item, high=255)  # the planes' own check is quicker
+            item = attrs.evolve(item, high=255)  # the function that makes the planes checks the range more quickly
         runs: list[Vec] = []
-        for length, run in zip(
-            field.lengths, parts(b, value, tuple, len(field.lengths)) if field.is_nested else [value], strict=True
-        ):
+        values = parts(b, value, tuple, len(field.lengths)) if field.is_nested else [value]
+        for length, run in zip(field.lengths, values, strict=True):
             vector = convert(b, run, Vec("", self._length_shape(field, length), item, field.kind))
             assert isinstance(vector, Vec)
-            packed = self._put(packed, operand(vector.length), "i64", at) if length.bits else packed
+            packed = self._put(packed, operand(vector.length), "i64", offset) if length.bits else packed
             runs.append(vector)
-            at += length.bits
+            offset += length.bits
         if field.has_planes:
-            return self._write_planes(field, runs, at, packed)
+            return self._write_planes(field, runs, offset, packed)
         whole = sequences.view(b, sequences.concatenate(b, runs, field.kind)) if runs[1:] else runs[0]
         integers.require(b, integers.compare(b, "le", whole.length, Const(field.most)), OUTGREW)
         for index in range(field.most):
-            packed = self._write_if_present(field, whole, index, at + index * field.item.width, packed)
+            packed = self._write_if_present(field, whole, index, offset + index * field.item.width, packed)
         return packed
 
-    def _write_if_present(self, field: Runs, whole: Vec, index: int, at: int, packed: str) -> str:
+    def _write_if_present(self, field: Runs, whole: Vec, index: int, offset: int, packed: str) -> str:
         b = self._b
         is_present = integers.compare(b, "gt", whole.length, Const(index))
         if isinstance(is_present, Const) and not is_present.value:
             return packed
         b.path, absent = flow.fork(b, is_present.register if isinstance(is_present, Bool) else "true")
-        more = self._write(field.item, memory.load_item(b, whole.data, index, whole.item), at, packed)
+        more = self._write(field.item, memory.load_item(b, whole.data, index, whole.item), offset, packed)
         check_pending(b)
-        present, onward = b.path.block, b.new_block()
+        present = b.path.block
+        onward = b.new_block()
         b.jump(onward)
-        b.path, skipping = absent, absent.block
+        b.path = absent
+        skipping = absent.block
         b.jump(onward)
         return b.emit(f"phi {self._type} [{more}, %{present.label}], [{packed}, %{skipping.label}]")
 
-    def _write_planes(self, field: Runs, runs: Sequence[Vec], at: int, packed: str) -> str:
-        b, arguments = self._b, []
+    def _write_planes(self, field: Runs, runs: Sequence[Vec], offset: int, packed: str) -> str:
+        b = self._b
+        arguments = []
         total: Value = Const(0)
         for run in runs:
             arguments.append(f"ptr {run.data}, i64 {operand(run.length)}, i64 {operand(total)}")
@@ -239,17 +254,23 @@ class Packer:
         b.declarations[text] = None
         pair = b.emit(f"call {{{result}, i1}} @{name}({', '.join(arguments)})")
         b.require(b.emit(f"extractvalue {{{result}, i1}} {pair}, 1"), OUTGREW)
-        return self._put(packed, b.emit(f"extractvalue {{{result}, i1}} {pair}, 0"), result, at)
+        return self._put(packed, b.emit(f"extractvalue {{{result}, i1}} {pair}, 0"), result, offset)
 
 
 def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
-    """The name, result type and text of one that gives the planes, and whether each item fits its bits.
+    """Return the name, result type and IR of a function that packs the field's sequences into bit planes.
 
-    It is a function of its own, as a copy for each move would take long to compile.
+    It also returns whether every item fits in its bits. It is not inlined, because a copy for each move would take long
+    to compile.
     """
-    b, size, width = Builder(outer.context, outer.tick), field.item.width, chunk_width(field.most)
-    kind, result = f"i{max(width, 64)}", f"i{max(size * field.most, 1)}"
-    planes, excess, parameters = ["0"] * size, "0", []
+    b = Builder(outer.context, outer.tick)
+    size = field.item.width
+    width = chunk_width(field.most)
+    kind = f"i{max(width, 64)}"
+    result = f"i{max(size * field.most, 1)}"
+    planes = ["0"] * size
+    excess = "0"  # a bit for each item that is too large
+    parameters = []
     chunk = min(width, _CHUNK)
     for k in range(len(field.lengths)):
         parameters.append(f"ptr %data{k}, i64 %length{k}, i64 %start{k}")
@@ -257,8 +278,9 @@ def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
         present = scans.low_bits(b, Int(f"%length{k}", 0, field.most, ()), kind)
 
         def flags(mask: int, chunks: Sequence[str] = chunks, present: str = present) -> str:
-            """A bit for each item that has any of the mask's bits."""
-            vector, found = f"<{chunk} x i8>", "0"
+            """Return a bit for each item that has any of the mask's bits."""
+            vector = f"<{chunk} x i8>"
+            found = "0"
             for number, items in enumerate(chunks):
                 masked = b.emit(f"and {vector} {items}, splat (i8 {_signed(mask)})")
                 is_set = b.emit(f"icmp ne {vector} {masked}, zeroinitializer")
@@ -273,9 +295,8 @@ def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
             excess = b.emit(f"or {kind} {excess}, {flags(256 - (1 << size))}")
     whole = "0"
     for bit, plane in enumerate(planes):
-        whole = b.emit(
-            f"or {result} {whole}, " + b.emit(f"shl {result} {b.resize(plane, kind, result)}, {bit * field.most}")
-        )
+        placed = b.emit(f"shl {result} {b.resize(plane, kind, result)}, {bit * field.most}")
+        whole = b.emit(f"or {result} {whole}, {placed}")
     pair = b.emit(f"insertvalue {{{result}, i1}} zeroinitializer, {result} {whole}, 0")
     pair = b.emit(f"insertvalue {{{result}, i1}} {pair}, i1 {b.emit(f'icmp eq {kind} {excess}, 0')}, 1")
     name = f"planes_{len(field.lengths)}_{field.most}_{size}"

@@ -1,4 +1,8 @@
-"""Reads a layout off sampled states, and widens the parts that have outgrown an earlier one."""
+"""Infers a layout from sampled states.
+
+When a state does not fit, the search starts again with a new layout. Each field then gets more room, according to how
+often it has overflowed.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,39 +11,55 @@ from typing import Any
 
 from puzzlekit.compiler.native.context import MOST_MEMBERS, Context
 from puzzlekit.compiler.native.domains import Domain, Misfit
-from puzzlekit.compiler.native.layout import MOST_RUN, Coded, Field, Members, Number, Place, Record, Runs, Scalar
+from puzzlekit.compiler.native.layout import (
+    ANY_ITEM,
+    MOST_RUN,
+    Coded,
+    Field,
+    Members,
+    Number,
+    Place,
+    Record,
+    Runs,
+    Scalar,
+)
 from puzzlekit.compiler.native.records import has_parts, parts_of
 from puzzlekit.compiler.native.traits import signature
 
-MOST_BITS = 4096
+MOST_BITS = 4096  # in a state
 _MOST_CODE_BITS = 20
-_SHORT, _FEW = 6, 400  # a part this short, with so few forms among the samples, is coded whole
-_FEW_FIELDS = 4  # of a tuple whose positions each get their own range
+_LARGE_DOMAIN_BITS = 14  # a domain that is too large for a byte has at least this many bits
+# A tuple, record or string that is this short, and takes this few values in the sample, gets one code as a whole.
+_SHORT = 6
+_FEW = 400
+_FEW_FIELDS = 4  # a tuple of up to this length gets a field for each position, each with its own range
+_WIDEST_BITMAP = 48  # a set that needs more bits than this may be stored as a list of codes
 
 
 class Unpackable(Exception):
-    """The message is a clause that says why."""
+    """No layout suits the states. The message is a clause that says why."""
 
 
 class Planner:
-    """`growth` counts how often each part has outgrown an earlier layout."""
+    """Infers one layout. `growth` counts how often each part of the state has overflowed an earlier layout."""
 
     def __init__(self, context: Context, growth: Counter[Place]) -> None:
-        self._context, self._growth = context, growth
+        self._context = context
+        self._growth = growth
         self._domains: dict[Any, Domain] = {}
-        self._open: list[Scalar] = []  # that are likely to meet more values
+        self._open: list[Scalar] = []  # the fields that may meet new values, and so get any spare bits
 
     def layout(self, states: Sequence[Any]) -> Field:
         root = self._field(list(states), (), is_whole=True)
         if isinstance(root, Coded) and len(root.domain.values) > 1:
-            raise Unpackable("its states have no one shape that is made of tuples, sets, strings and records")
+            raise Unpackable("its states do not share one structure of tuples, frozensets, strings and frozen classes")
         for field in self._open:
             if isinstance(field, Coded):
                 field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())
         if root.width > MOST_BITS:
             raise Unpackable(f"its states take over {MOST_BITS} bits")
         words = root.words
-        for _ in range(64):  # the last word's spare bits cost nothing
+        for _ in range(64):  # share out the spare bits of the last word, which cost nothing
             for field in self._open:
                 field.bits += 1
                 if root.width > 64 * words or field.bits > self._most_bits(field):
@@ -53,10 +73,11 @@ class Planner:
             return field.domain.capacity.bit_length() - 1
         if isinstance(field, Members):
             return MOST_MEMBERS.bit_length() if field.most else max(self._context.pool.capacity - field.first, 0)
-        return 8 if field.place[-1:] == (-1,) else 62
+        return 8 if _is_item(field.place) else 62
 
     def _field(self, values: list[Any], place: Place, *, is_whole: bool = False) -> Field:
-        kinds, grown = set(map(type, values)), self._growth[place]
+        kinds = set(map(type, values))
+        grown = self._growth[place]
         kind = kinds.pop() if len(kinds) == 1 else None
         values = list(dict.fromkeys(values)) if kind in (int, bool, str, frozenset) else values
         if kind in (int, bool):
@@ -69,29 +90,35 @@ class Planner:
         return self._coded(values, place)
 
     def _number(self, values: list[Any], place: Place) -> Number:
-        low, high, grown = min(values), max(values), self._growth[place]
+        low, high = min(values), max(values)
+        grown = self._growth[place]
         if type(low) is bool:
             return Number(place, 1, values, 0, bool)
-        if 0 <= low < 64 or (low >= 0 and place[-1:] == (-1,)):  # small numbers are their own bytes
+        if 0 <= low < 64 or (low >= 0 and _is_item(place)):  # with no offset, small numbers can be stored as bytes
             low = 0
-        span = (high - low) << 2 * (1 << grown) - 2
+        extra_bits = 2 * (1 << grown) - 2  # 0, 2, 6, 14 and so on, so that a counter overflows only a few times
+        span = (high - low) << extra_bits
         if low and grown:
             low -= span // 2
         bits = max((max(span, high - low)).bit_length(), 1)
         if max(-low, low + (1 << bits) - 1).bit_length() > 127:
-            low, bits = (0 if min(values) >= 0 else -1 << 126), 127
+            low = 0 if min(values) >= 0 else -1 << 126
+            bits = 127
         if not low <= min(values) <= high < low + (1 << bits):
             raise Unpackable("its states hold integers of over 126 bits")
         self._context.hints.wide_ints |= bits > 60
-        self._open.append(field := Number(place, bits, values, low, int))
+        field = Number(place, bits, values, low, int)
+        self._open.append(field)
         return field
 
     def _coded(self, values: list[Any], place: Place, *, is_letter: bool = False) -> Coded:
-        distinct, grown = list(dict.fromkeys(values)), self._growth[place]
+        distinct = list(dict.fromkeys(values))
+        grown = self._growth[place]
         bits = (len(distinct) - 1).bit_length() + 2 * grown
         if bits > _MOST_CODE_BITS:
-            raise Unpackable(f"a part of its states, a {type(values[0]).__name__}, takes too many forms")
-        capacity = 256 if len(distinct) << 2 * grown <= (256 if place[-1:] == (-1,) else 128) else 1 << max(bits, 14)
+            raise _too_many_values(values[0])
+        fits_byte = len(distinct) << 2 * grown <= (256 if _is_item(place) else 128)
+        capacity = 256 if fits_byte else 1 << max(bits, _LARGE_DOMAIN_BITS)
         key = frozenset(map(signature, distinct)), capacity, place[:-1]
         if key not in self._domains:
             self._domains[key] = self._context.letters if is_letter else self._context.new_domain(capacity)
@@ -100,17 +127,18 @@ class Planner:
             for value in [*_sorted(distinct), *values]:
                 domain.code(value)
         except Misfit:
-            raise Unpackable(f"a part of its states, a {type(values[0]).__name__}, takes too many forms") from None
+            raise _too_many_values(values[0]) from None
         field = Coded(place, min(bits, domain.capacity.bit_length() - 1), distinct, domain)
         self._open.append(field)
         return field
 
     def _members(self, values: list[Any], place: Place) -> Members:
-        context, grown = self._context, self._growth[place]
+        context = self._context
+        grown = self._growth[place]
         members = _sorted(list(frozenset().union(*values)))
         needed = len(context.pool.values) + len(members) * (3 + 2 * grown) // 2
         if needed > MOST_MEMBERS and len(members) > MOST_MEMBERS * 3 // 4:
-            raise Unpackable(f"its sets draw on over {MOST_MEMBERS * 3 // 4} values")
+            raise Unpackable(f"the sets in its states have over {MOST_MEMBERS * 3 // 4} different members in all")
         context.widen_pool(
             min(needed, MOST_MEMBERS) if grown or len(members) > 64 else len(context.pool.values) + len(members)
         )
@@ -120,16 +148,18 @@ class Planner:
                 for member in value:
                     context.pool.code(member)
         except Misfit:
-            raise Unpackable("its sets hold values that cannot be numbered") from None
+            raise Unpackable("the sets in its states have too many members, or members such as NaN") from None
         first = 0 if grown else min(codes)
         field = Members(place, context.pool.capacity if grown else max(codes) + 1 - first, members, context, first)
-        most, code_bits = max(map(len, values)) + grown, context.pool.capacity.bit_length() + grown
-        if field.bits > 48 and 0 < most * code_bits < field.bits * 2 // 3:
+        most = max(map(len, values)) + grown
+        code_bits = context.pool.capacity.bit_length() + grown
+        if field.bits > _WIDEST_BITMAP and 0 < most * code_bits < field.bits * 2 // 3:
             field = Members(place, code_bits, members, context, 0, most)
         self._open.append(field)
         return field
 
     def _sequence(self, values: list[Any], kind: type, place: Place) -> Field:
+        """Return the field for tuples, records or strings that are taken apart."""
         rows = values if kind is str else list(map(parts_of, values))
         lengths = set(map(len, rows))
         if kind is str or len(lengths) > 1:
@@ -140,7 +170,7 @@ class Planner:
         if is_nested and (self._has_grown_inside(place) or not _is_small(items)) and _are_runs(rows, items):
             return self._runs(rows, kinds.pop(), place, is_nested=True)
         is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_RUN
-        if is_long and _are_bytes(items) and self._growth[(*place, -1)] < 2:
+        if is_long and _are_bytes(items) and self._growth[(*place, ANY_ITEM)] < 2:
             return self._runs([(row,) for row in rows], kind, place, is_nested=False)
         return Record(
             place, kind, [self._field(list(column), (*place, at)) for at, column in enumerate(zip(*rows, strict=True))]
@@ -150,6 +180,7 @@ class Planner:
         return sum(count for inner, count in self._growth.items() if inner[:-1] == place and inner) > 1
 
     def _runs(self, rows: Sequence[Sequence[Any]], kind: type, place: Place, *, is_nested: bool) -> Runs:
+        """Return a sequence field. Each row holds the sequences of one sampled state."""
         totals = {sum(map(len, row)) for row in rows}
         most = max(totals)
         if self._growth[place] or len(totals) > 1:
@@ -162,12 +193,21 @@ class Planner:
             for column in zip(*rows, strict=True)
         ]
         items = [item for row in rows for run in row for item in run] or ["a" if kind is str else 0]
-        item = self._coded(items, (*place, -1), is_letter=True) if kind is str else self._field(items, (*place, -1))
+        item_place = (*place, ANY_ITEM)
+        item = self._coded(items, item_place, is_letter=True) if kind is str else self._field(items, item_place)
         return Runs(place, kind, lengths, item, max(most, 1), is_nested)
 
 
+def _is_item(place: Place) -> bool:
+    return place[-1:] == (ANY_ITEM,)
+
+
+def _too_many_values(example: Any) -> Unpackable:
+    return Unpackable(f"its states hold a {type(example).__name__} that takes too many different values")
+
+
 def _sorted(values: list[Any]) -> list[Any]:
-    """Where they can be, so that sorting a set's members has little to do."""
+    """Sort the values if they can be compared. Codes then rise with the values, so sorting a set is quick."""
     try:
         return sorted(values)
     except TypeError:
@@ -178,25 +218,30 @@ def _is_small(values: list[Any]) -> bool:
     """Whether tuples, records or strings are better coded whole than taken apart."""
     distinct = set(values)
     rows = [value if type(value) is str else parts_of(value) for value in distinct]
-    longest, items = max(map(len, rows)), [item for row in rows for item in row]
+    longest = max(map(len, rows))
+    items = [item for row in rows for item in row]
     if any(type(item) is frozenset for item in items):
         return False
     if any(type(item) is not str and has_parts(type(item)) for item in items) and len(distinct) > _FEW // 4:
         return False
-    forms = prod(len({tuple(row[at : at + 1]) for row in rows}) for at in range(longest))
+    combinations = prod(len({tuple(row[at : at + 1]) for row in rows}) for at in range(longest))
     is_fixed = len(set(map(len, rows))) == 1
-    return bool((is_fixed and forms <= _FEW and longest <= 2 * _SHORT) or (longest <= _SHORT and len(distinct) <= _FEW))
+    return bool(
+        (is_fixed and combinations <= _FEW and longest <= 2 * _SHORT) or (longest <= _SHORT and len(distinct) <= _FEW)
+    )
 
 
 def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
-    """Whether these tuples of sequences are like stacks or the rows of a grid, as opposed to pairs."""
-    letters, lengths = [letter for item in items for letter in item], set(map(len, items))
+    """Whether these tuples of sequences look like stacks or the rows of a grid, and not like a list of pairs."""
+    letters = [letter for item in items for letter in item]
+    lengths = set(map(len, items))
     if len(set(map(type, letters))) != 1 or not _are_bytes(letters):
         return False
     return max(sum(map(len, row)) for row in rows) <= MOST_RUN and (len(lengths) > 1 or min(lengths) > 2)
 
 
 def _are_bytes(items: list[Any]) -> bool:
+    """Whether each of these items can be stored in a byte, as a number or as a code."""
     distinct, kinds = set(items), set(map(type, items))
     if kinds == {int}:
         return all(0 <= item < 256 for item in distinct)

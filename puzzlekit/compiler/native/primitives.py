@@ -1,4 +1,8 @@
-"""What the prelude cannot say in Python. It calls these without their first argument."""
+"""The operations that the prelude cannot write in Python.
+
+A primitive runs at compile time and emits code. The prelude calls it without its first argument, the builder. Many
+primitives return a constant, so a branch on their result is folded and only one side is compiled.
+"""
 
 from abc import ABCMeta
 from collections.abc import Callable
@@ -50,6 +54,7 @@ def primitive(function: Callable[..., Value | None]) -> Any:
 
 
 def python_kind(b: Builder, value: Value) -> type | None:
+    """Return the value's likely type in Python. For a model, that is the class which it imitates."""
     kind = kind_of(b.resolved(value))
     return getattr(kind, "imitates", None) if kind and issubclass(kind, Model) else kind
 
@@ -66,8 +71,9 @@ def is_constant(b: Builder, value: Value) -> Value:
 
 @primitive
 def seems(b: Builder, value: Value, kinds: Const) -> Value:
-    """A guess. Code that follows must check it, or be right either way."""
-    return Const(bool((kind := python_kind(b, value)) and issubclass(kind, kinds.value)))
+    """Whether the value's likely type is one of these. It is a guess, which the caller must check or not depend on."""
+    kind = python_kind(b, value)
+    return Const(kind is not None and issubclass(kind, kinds.value))
 
 
 @primitive
@@ -77,7 +83,8 @@ def is_sequence(b: Builder, value: Value) -> Value:
 
 @primitive
 def type_of(b: Builder, value: Value) -> Value:
-    if isinstance(value, Const | Atom | Lazy) or not (kind := python_kind(b, value)):
+    kind = python_kind(b, value)
+    if isinstance(value, Const | Atom | Lazy) or not kind:
         return apply(b, type, value)
     return Const(kind)
 
@@ -98,15 +105,17 @@ def positions(b: Builder, start: Value, stop: Value, step: Value, unordered: Val
 
 @primitive
 def instance(b: Builder, kind: Const, *fields: Value) -> Value:
+    """Create an instance of a model class from its fields."""
     return Tup(fields, kind.value)
 
 
 @primitive
 def evolved(b: Builder, record: Value, *changes: Value) -> Value:
-    """A record like this one, but for these pairs of a name and a value."""
+    """Return a copy of the record with some fields replaced. Each change is a pair of a name and a value."""
     kind = kind_of(record)
-    if not (kind and (names := fields_of(kind))):
-        raise Refusal("copies an object that is not a plain record")
+    names = fields_of(kind) if kind else None
+    if not (kind and names):
+        raise Refusal("replaces fields of an object that is not a named tuple or a simple frozen class")
     values = dict(zip(names, parts(b, record, kind, len(names)), strict=True))
     for change in changes:
         name, value = sequences.static_items(b, change) or ()
@@ -137,7 +146,7 @@ def model_of(b: Builder, value: Tup) -> Value:
 
 @primitive
 def has_keys(b: Builder, value: Value) -> Value:
-    """Which is how `dict.update` tells a mapping from a list of pairs."""
+    """Whether the value has `keys`, which is how `dict.update` tells a mapping from a list of pairs."""
     kind = kind_of(b.resolved(value))
     if isinstance(value, Const | Atom | Lazy) or not kind or class_member(kind, "__getattr__") is not ABSENT:
         return handover.in_python(b, hasattr, value, Const("keys"))
@@ -164,7 +173,7 @@ def is_instance_in_python(b: Builder, value: Value, kinds: Value) -> Value:
 
 @primitive
 def cannot_change(b: Builder, value: Value) -> Value:
-    """Whether a model may read this sequence, or call this function, sooner than Python would."""
+    """Whether a model may read this sequence, or call this function, earlier than Python would."""
     if isinstance(value, Const):
         return Const(value.value is None or callable(value.value) or type(value.value) in (tuple, str))
     return Const(kind_of(value) in (tuple, str) and not handover.holds_own_container(b, value))
@@ -177,14 +186,15 @@ def is_iterator(b: Builder, value: Value) -> Value:
 
 @primitive
 def is_resumed(b: Builder) -> Value:
-    """Whether a generator that the calling function makes has been found partly used."""
+    """Whether an earlier pass found that the generator which the calling model returns is resumed by a second loop."""
     return Const(b.site[:-1] in b.hints.native)
 
 
 @primitive
 def exhaust(b: Builder, iterator: Value) -> None:
+    """Mark a group of `groupby` as used up."""
     if not isinstance(iterator, Generator):
-        raise Refusal("goes on with a group that is partly used")
+        raise Refusal("resumes a group of `groupby` that an earlier loop left unfinished")
     b.path.slots[iterator.status.key] = EXHAUSTED
 
 
@@ -206,7 +216,7 @@ absolute, count_ones, bit_length = map(primitive, (integers.absolute, integers.c
 
 @primitive
 def is_exactly_int(b: Builder, value: Value) -> Value:
-    """A guess, which arithmetic on it checks."""
+    """Whether the value's likely type is int and not bool. Arithmetic on the value checks that guess."""
     return Const(kind_of(value) is int)
 
 
@@ -225,10 +235,10 @@ def to_list(b: Builder, value: Value, kind: Const) -> Value:
 
 @primitive
 def as_text(b: Builder, letters: Value) -> Value:
-    """None unless the items seem to be single letters."""
+    """Return the string of these items, or None unless their examples are single characters."""
     content = b.resolved(letters)
     items = sequences.static_items(b, content) or [sequences.view(b, letters).item]
-    examples = [one for item in items for one in known(examples_of(item))]
+    examples = [example for item in items for example in known(examples_of(item))]
     if isinstance(content, Items) and not content.items:
         return Const("")
     if not examples or not all(map(b.context.letters.accepts, examples)):
@@ -264,7 +274,7 @@ def to_memory(b: Builder, target: Value) -> None:
 
 @primitive
 def matches(b: Builder, value: Value, pattern: Value) -> Value:
-    """A bit for each place where the pattern's items stand. None where a loop must look."""
+    """Return a mask of the indices at which the pattern occurs, or None if the search needs a loop."""
     is_letter = isinstance(pattern, Atom) and pattern.domain is b.context.letters
     items = [pattern] if is_letter else sequences.static_items(b, pattern)
     if items is None or isinstance(b.resolved(value), Items | Tup):
@@ -274,9 +284,10 @@ def matches(b: Builder, value: Value, pattern: Value) -> Value:
 
 @primitive
 def lowest_bit(b: Builder, bits: Int) -> Value:
-    """-1 if there is none."""
-    place = b.intrinsic("cttz.i64", "i64", ("i64", bits.register), ("i1", "false"))
-    chosen = b.emit(f"select i1 {b.emit(f'icmp eq i64 {bits.register}, 0')}, i64 -1, i64 {place}")
+    """Return the index of the lowest set bit, or -1 if there is none."""
+    index = b.intrinsic("cttz.i64", "i64", ("i64", bits.register), ("i1", "false"))
+    is_empty = b.emit(f"icmp eq i64 {bits.register}, 0")
+    chosen = b.emit(f"select i1 {is_empty}, i64 -1, i64 {index}")
     return Int(chosen, -1, 63, spread(range(3)))
 
 
@@ -287,12 +298,13 @@ def ones(b: Builder, bits: Int) -> Value:
 
 @primitive
 def constant_position(b: Builder, value: Value, item: Value) -> Value:
-    """None unless the item and all those of the list are constants."""
+    """Return the item's index in the list, or -1. Return None unless all these values are constants."""
     content = b.resolved(value)
-    if not (isinstance(content, Items) and all(isinstance(one, Const) for one in (item, *content.items))):
+    if not (isinstance(content, Items) and all(isinstance(part, Const) for part in (item, *content.items))):
         return NONE
-    values = [one.value for one in (*content.items, item)]  # type: ignore[attr-defined]
-    return Const(at if (at := values.index(values[-1])) < len(content.items) else -1)
+    values = [part.value for part in (*content.items, item)]  # type: ignore[attr-defined]
+    index = values.index(values[-1])
+    return Const(index if index < len(content.items) else -1)
 
 
 # The order of sets
@@ -319,7 +331,7 @@ def _is_totally_ordered(b: Builder, value: Value) -> bool:
 
 @primitive
 def has_total_order(b: Builder, items: Value) -> Value:
-    """Whether, of any two of a sequence's items, one is surely the less unless they are equal."""
+    """Whether any two of the sequence's items are certain to be either equal or ordered."""
     return Const(_is_totally_ordered(b, items))
 
 
@@ -337,13 +349,16 @@ def _as_it_lies(b: Builder, value: Value, *, quietly: bool) -> Value:
 
 @primitive
 def as_it_lies(b: Builder, value: Value) -> Value:
-    """For a reader to whom the order makes no difference. It is good until the list changes."""
+    """Return a view that ignores an unknown order, for code that does not depend on it.
+
+    It lasts until the list changes.
+    """
     return _as_it_lies(b, value, quietly=False)
 
 
 @primitive
 def peek(b: Builder, value: Value) -> Value:
-    """The same, for a reader whose outcome does not depend on what other turns of a loop have added."""
+    """Like `as_it_lies`, for code that also does not depend on what other iterations of a loop have appended."""
     return _as_it_lies(b, value, quietly=True)
 
 
@@ -354,10 +369,13 @@ def overwrite(b: Builder, target: Value, index: Value, value: Value) -> None:
 
 @primitive
 def outlives_set_loop(b: Builder, value: Value) -> Value:
+    """Whether the list was created before the innermost enclosing loop over a set."""
     content = b.resolved(value)
     sites = {content.site} if isinstance(content, Items) else content.sites  # type: ignore[attr-defined]
-    since = b.effects[b.set_loops[-1] :] if b.set_loops else None
-    return Const(since is not None and not any(action == "new" and sites <= made for action, made in since))
+    if not b.set_loops:
+        return Const(False)
+    effects_in_loop = b.effects[b.set_loops[-1] :]
+    return Const(not any(action == "new" and sites <= created for action, created in effects_in_loop))
 
 
 @primitive
@@ -370,12 +388,11 @@ def unordered_tuple(b: Builder, items: Value) -> Value:
 
 @primitive
 def as_set(b: Builder, value: Value) -> Value:
-    """None where that takes a loop."""
+    """Return the value as a set, or None if the conversion needs a loop."""
     if sets.is_set(value):
         return value
-    if isinstance(value, Const | Atom | Lazy) and not (
-        isinstance(value, Const) and not hasattr(value.value, "__len__")
-    ):
+    is_sized_constant = isinstance(value, Const) and hasattr(value.value, "__len__")
+    if is_sized_constant or isinstance(value, Atom | Lazy):
         return apply(b, frozenset, value)
     return NONE
 
@@ -409,7 +426,7 @@ def _canonical(domains: Any, position: int, value: Any) -> Any:
 
 
 def _in_domain(b: Builder, domains: Const, position: Value, value: Value) -> Value:
-    """The domain's own object for a value, as `FiniteTask.changed` gives it."""
+    """Return the object that the variable's domain holds for this value, as `FiniteTask.changed` does."""
     if value in b.sources and isinstance(position, Const):
         vector, source = b.sources[value]
         if vector in b.whole and domains.value[source] is domains.value[position.value]:
@@ -424,14 +441,16 @@ in_domain = primitive(_in_domain)
 
 @primitive
 def changed_at_once(b: Builder, state: Value, changes: Value, domains: Const) -> Value:
-    """None unless it is known which variables change."""
-    keys, values = (
-        (sequences.static_items(b, part) for part in changes.items[:2]) if isinstance(changes, Tup) else (None, None)
-    )
-    places = [key.value for key in keys or () if isinstance(key, Const) and key.value in range(len(domains.value))]
-    if keys is None or values is None or len(places) < len(keys):
+    """Return the state with the changes applied, or None unless the changed variables are known at compile time."""
+    if not isinstance(changes, Tup):
+        return NONE
+    keys, values = (sequences.static_items(b, part) for part in changes.items[:2])
+    if keys is None or values is None:
+        return NONE
+    variables = [key.value for key in keys if isinstance(key, Const) and key.value in range(len(domains.value))]
+    if len(variables) < len(keys):
         return NONE
     after = list(parts(b, state, tuple, len(domains.value)))
-    for place, value in zip(places, values, strict=True):
-        after[place] = _in_domain(b, domains, Const(place), value)
+    for position, value in zip(variables, values, strict=True):
+        after[position] = _in_domain(b, domains, Const(position), value)
     return tuple_of(after)

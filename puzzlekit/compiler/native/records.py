@@ -1,4 +1,8 @@
-"""Classes whose instances are nothing but their fields: named tuples, frozen dataclasses and frozen attrs classes."""
+"""Recognises records, and looks up class members as Python does.
+
+A *record* is an instance of a named tuple, frozen dataclass or frozen attrs class that is nothing but its fields. The
+compiler may take a record apart, keep the fields in registers, and later create it again.
+"""
 
 import dataclasses
 from collections.abc import Collection, Sequence
@@ -11,15 +15,15 @@ import attrs
 
 from puzzlekit.compiler import bytecode
 
-ABSENT: Any = object()  # what `class_member` gives for a name that no base class has
-HOOKS = ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__")
+ABSENT: Any = object()  # the result of `class_member` for a name that neither the class nor its bases define
+HOOKS = ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__")  # methods that run on each new instance
 
 _GENERATED_FILES = ("<string>", "<attrs generated")
 _SEQUENCE_PROTOCOL = ("__eq__", "__iter__", "__len__", "__getitem__", "__contains__", "__reversed__", "__bool__")
 
 
 def class_member(kind: type, name: str) -> Any:
-    """What Python finds in the class or its bases, before any descriptor is applied."""
+    """Return the member that Python finds in the class or its bases, before any descriptor is applied."""
     owner = _defining_class(kind, name)
     return ABSENT if owner is None else vars(owner)[name]
 
@@ -29,7 +33,10 @@ def _defining_class(kind: type, name: str) -> type | None:
 
 
 def is_generated(method: Any) -> bool:
-    """Whether a library wrote it. Code that a user ran from a string has its class in its name."""
+    """Whether a library such as dataclasses or attrs generated the method.
+
+    A class that a user ran from a string has the same file name, but its methods have the class in their names.
+    """
     code = getattr(method, "__code__", None)
     if code is None or not code.co_filename.startswith(_GENERATED_FILES):
         return False
@@ -37,19 +44,19 @@ def is_generated(method: Any) -> bool:
 
 
 def is_built_in(member: Any, name: str) -> bool:
-    """Whether it is what one of Python's own classes has under that name."""
+    """Whether the member is the one that a built-in class defines under this name."""
     owner = getattr(member, "__objclass__", None)
     return isinstance(owner, type) and owner.__module__ in ("builtins", "collections") and member.__name__ == name
 
 
 def written_method(kind: type | None, name: str) -> FunctionType | None:
-    """The method, if somebody wrote it as a plain Python function."""
+    """Return the class's method if it is a Python function that no library generated, and otherwise None."""
     member = class_member(kind, name) if kind else None
     return member if isinstance(member, FunctionType) and not is_generated(member) else None
 
 
 def works_on_fields(kind: type, name: str) -> bool:
-    """Whether a library generated this method, and from the class's own fields, not from a base class's fewer."""
+    """Whether a library generated this method from all the class's fields, and not from those of a base class."""
     owner = _defining_class(kind, name)
     if owner is None or not is_generated(member := vars(owner)[name]) or member.__name__ != name:
         return False
@@ -64,7 +71,10 @@ def _declared_fields(kind: type) -> tuple[Any, ...]:
 
 @lru_cache(maxsize=256)
 def fields_of(kind: Any) -> tuple[str, ...] | None:
-    """None for any other class, and for one that makes, reads or compares its instances in its own way."""
+    """Return the field names of a record class, or None for any other class.
+
+    A class that creates, reads or compares its instances in its own way is not a record class.
+    """
     base = tuple if issubclass(kind, tuple) else object
     if class_member(type(kind), "__call__") is not vars(type)["__call__"]:
         return None
@@ -91,8 +101,12 @@ def _object_fields(kind: Any) -> tuple[str, ...] | None:
         is_plain = all(field.init and field.compare for field in fields)
     elif attrs.has(kind) and kind.__setattr__.__name__ == "_frozen_setattrs":
         is_plain = all(
-            f.init and f.eq and f.order and f.alias == f.name and not (f.converter or f.validator or f.eq_key)
-            for f in fields
+            field.init
+            and field.eq
+            and field.order
+            and field.alias == field.name
+            and not (field.converter or field.validator or field.eq_key)
+            for field in fields
         )
     else:
         return None
@@ -104,7 +118,7 @@ def _object_fields(kind: Any) -> tuple[str, ...] | None:
 
 
 def is_data_descriptor(member: Any) -> bool:
-    """Whether Python asks it before it looks at the instance."""
+    """Whether the class member takes precedence over an instance's attribute of the same name."""
     return hasattr(type(member), "__set__") or hasattr(type(member), "__delete__")
 
 
@@ -114,7 +128,7 @@ def _is_slot(kind: type, name: str) -> bool:
 
 
 def _only_validates(hook: Any, fields: Collection[str]) -> bool:
-    """Whether a hook that runs on each new instance does nothing with it but read its fields."""
+    """Whether the hook does nothing with the new instance but read its fields."""
     if not isinstance(hook, FunctionType) or hook.__code__.co_argcount != 1:
         return False
     return _only_reads(hook.__code__, hook.__code__.co_varnames[0], fields)
@@ -122,7 +136,7 @@ def _only_validates(hook: Any, fields: Collection[str]) -> bool:
 
 def _only_reads(code: CodeType, variable: str, fields: Collection[str]) -> bool:
     listed = bytecode.listing(code)
-    if isinstance(listed, str) or "__class__" in code.co_freevars:  # `super()` takes the instance unseen
+    if isinstance(listed, str) or "__class__" in code.co_freevars:  # `super()` uses the instance without naming it
         return False
     reading = "load_cell" if variable in (*code.co_cellvars, *code.co_freevars) else "load"
     for (name, argument), (next_name, next_argument) in pairwise(listed.steps):
@@ -132,7 +146,7 @@ def _only_reads(code: CodeType, variable: str, fields: Collection[str]) -> bool:
 
 
 def field_position(kind: type, name: str) -> int | None:
-    """None unless reading this attribute of a record gives one of its parts."""
+    """Return the index of the field that this attribute of a record reads, or None if it reads something else."""
     fields = fields_of(kind) or ()
     if name not in fields:
         return None
@@ -142,7 +156,7 @@ def field_position(kind: type, name: str) -> int | None:
 
 
 def own_attributes(value: Any) -> dict[str, Any]:
-    """What the instance's dict holds, other than the results of cached properties."""
+    """Return the instance's dict, without the results of cached properties."""
     attributes = getattr(value, "__dict__", None) if type(value).__dictoffset__ else None
     return {
         name: item
@@ -152,20 +166,22 @@ def own_attributes(value: Any) -> dict[str, Any]:
 
 
 def is_only_fields(record: Any) -> bool:
-    """Whether `make` gives it back from its parts, since nobody has set another attribute on it."""
+    """Whether the record has no attribute besides its fields, so that `make` can create it again from them."""
     kind: Any = type(record)
     return not kind.__dictoffset__ or own_attributes(record).keys() <= set(fields_of(kind) or ())
 
 
 def parts_of(value: Any) -> Sequence[Any]:
-    """Of a tuple or a record."""
+    """Return the items of a tuple, or the field values of a record."""
     kind: Any = type(value)
     return value if isinstance(value, tuple) else [getattr(value, name) for name in fields_of(kind) or ()]
 
 
 def make(kind: Any, *parts: Any) -> Any:
+    """Create a tuple or record from its parts."""
     return parts if kind is tuple else kind(**dict(zip(fields_of(kind) or (), parts, strict=True)))
 
 
 def has_parts(kind: Any) -> bool:
+    """Whether the class is tuple or a record class."""
     return kind is tuple or (kind is not None and fields_of(kind) is not None)

@@ -1,4 +1,4 @@
-"""A function that unpacks a state and packs it again, to test LLVM's work on the machine that will run it."""
+"""A function that unpacks a state and packs it again. It tests LLVM's output on the machine that will run it."""
 
 from collections.abc import Callable
 from random import Random
@@ -11,12 +11,15 @@ from puzzlekit.compiler.native.lookups import check_pending
 from puzzlekit.compiler.native.packing import Packer
 
 ROUND_TRIP = "round_trip"
-# LLVM cannot see what it does to the memory, so it cannot cancel the packing against the unpacking.
+# LLVM cannot see what this function does to the memory, so it cannot cancel the packing against the unpacking.
 _BARRIER = "define internal void @barrier(ptr %memory) noinline optnone {\nret void\n}"
 
 
 class RoundTrip:
-    """`@round_trip` has the signature of a compiled method, and gives the state as its only successor."""
+    """The function `@round_trip`.
+
+    It has the signature of an entry point, and returns the state as its only successor.
+    """
 
     def __init__(self, context: Context, layout: Field, tick: Callable[[], None]) -> None:
         b = Builder(context, tick)
@@ -38,7 +41,7 @@ class RoundTrip:
 
 
 def random_bits(field: Field, chance: Random) -> int:
-    """Any value that the field can hold, packed. It need not be part of a state that the puzzle has."""
+    """Return the bits of a random value that the field can hold. It need not occur in any state of the puzzle."""
     match field:
         case Number():
             return chance.getrandbits(field.bits)
@@ -61,7 +64,7 @@ def random_bits(field: Field, chance: Random) -> int:
 
 
 def _random_lengths(field: Runs, chance: Random) -> list[int]:
-    """Half of the time, they use all the room."""
+    """Return random lengths for the field's sequences. Half of the time, they fill the field."""
     if not any(length.bits for length in field.lengths):
         return [length.low for length in field.lengths]
     total = chance.choice([field.most, chance.randint(0, field.most)])

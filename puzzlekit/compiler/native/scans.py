@@ -1,4 +1,4 @@
-"""Searches and compares sequences of bytes, many at a time."""
+"""Searches and compares sequences of bytes with vector instructions."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,6 +15,8 @@ from puzzlekit.compiler.native.shapes import (
 )
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
+    HIGHEST,
+    LOWEST,
     Atom,
     Bool,
     Const,
@@ -33,7 +35,10 @@ WIDEST_SCAN = 64  # bytes that are compared at once
 
 
 def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
-    """The byte of an equal item, and whether there could be one. None if that cannot be told."""
+    """Return the byte of an item that equals the value, and a flag for whether such an item could exist.
+
+    Return None if equality with the value cannot be decided by comparing bytes.
+    """
     if isinstance(shape, Atom) and is_small(value) and compares_by_code(shape) and seems_standard(value):
         code = code_in(b, value, shape)
         return b.resize(code, "i64", "i8"), b.emit(f"icmp sge i64 {code}, 0")
@@ -45,17 +50,17 @@ def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
 
 
 def compares_by_code(atom: Atom) -> bool:
-    """Whether its values are equal just if their codes are."""
+    """Whether the values in the atom's domain are equal exactly when their codes are."""
     return not atom.domain.by_address and atom.domain.promise_if_all(has_standard_equality, known(atom.examples))
 
 
 def seems_standard(value: Value) -> bool:
-    """Whether `code_in` can stand for comparing it. That checks each value in turn."""
+    """Whether the value's examples can be compared through `code_in`, which checks each real value in its turn."""
     return all(map(has_standard_equality, known(examples_of(value))))
 
 
 def code_in(b: Builder, value: Value, atom: Atom) -> str:
-    """Of the equal value in the atom's domain, or -1."""
+    """Return the operand for the value's code in the atom's domain, which is -1 if the domain has no equal value."""
     if isinstance(value, Atom) and value.domain is atom.domain:
         return value.register
     if isinstance(value, Const) and (code := atom.domain.find(value.value)) is not None:
@@ -64,49 +69,52 @@ def code_in(b: Builder, value: Value, atom: Atom) -> str:
 
 
 def _scan(b: Builder, data: str, width: int, other: Callable[[str], str], test: str = "eq") -> str:
-    """A bit for each byte that passes the test."""
+    """Return a mask with a bit for each byte that passes the test against the vector that `other` emits."""
     kind = f"<{width} x i8>"
     equal = b.emit(f"icmp {test} {kind} {load_bytes(b, data, width)}, {other(kind)}")
     return b.resize(b.emit(f"bitcast <{width} x i1> {equal} to i{width}"), f"i{width}", "i64")
 
 
 def load_bytes(b: Builder, data: str, width: int) -> str:
-    return b.emit(f"freeze <{width} x i8> " + b.emit(f"load <{width} x i8>, ptr {data}, align 1{ITEM}"))
+    loaded = b.emit(f"load <{width} x i8>, ptr {data}, align 1{ITEM}")
+    return b.emit(f"freeze <{width} x i8> {loaded}")  # bytes past the sequence's end may be uninitialised
 
 
 def low_bits(b: Builder, count: Value, kind: str = "i64") -> str:
-    """So many ones, for a count from 0 to the type's width."""
+    """Return a mask of the lowest `count` bits. The count may be anything from 0 to the type's width."""
     if isinstance(count, Const):
         return str((1 << max(count.value, 0)) - 1)
-    mask = b.emit(f"xor {kind} -1, " + b.emit(f"shl {kind} -1, {b.resize(operand(count), 'i64', kind)}"))
+    high_bits = b.emit(f"shl {kind} -1, {b.resize(operand(count), 'i64', kind)}")
+    mask = b.emit(f"xor {kind} -1, {high_bits}")
     if bounds(count)[1] < int(kind[1:]):
         return mask
-    return b.emit(f"select i1 {b.emit(f'icmp ult i64 {operand(count)}, {kind[1:]}')}, {kind} {mask}, {kind} -1")
+    is_partial = b.emit(f"icmp ult i64 {operand(count)}, {kind[1:]}")
+    return b.emit(f"select i1 {is_partial}, {kind} {mask}, {kind} -1")
 
 
 def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
-    """A bit for each of the first 64 places where these items follow each other. None unless they are bytes."""
+    """Return a mask of the indices below 64 at which the pattern occurs, or None if the items are not bytes."""
     if not is_byte(vector.item) or len(pattern) > WIDEST_SCAN or not pattern:
         return None
     bytes_ = [_byte_for(b, vector.item, item) for item in pattern]
     if None in bytes_:
         return None
     width = chunk_width(min(bounds(vector.length)[1], WIDEST_SCAN))
-    places = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
-    found = low_bits(b, arithmetic(b, "min", places, Const(WIDEST_SCAN)))
+    starts = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
+    found = low_bits(b, arithmetic(b, "min", starts, Const(WIDEST_SCAN)))
     for at, (byte, is_possible) in enumerate(filter(None, bytes_)):
 
-        def everywhere(kind: str, byte: str = byte) -> str:
-            one = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
-            return b.emit(f"shufflevector {kind} {one}, {kind} {one}, <{width} x i32> zeroinitializer")
+        def broadcast(kind: str, byte: str = byte) -> str:
+            first_lane = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
+            return b.emit(f"shufflevector {kind} {first_lane}, {kind} {first_lane}, <{width} x i32> zeroinitializer")
 
-        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, at), width, everywhere)}")
+        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, at), width, broadcast)}")
         found = b.emit(f"select i1 {is_possible}, i64 {found}, i64 0")
-    return Int(found, -(1 << 63), (1 << 63) - 1, spread([1]))
+    return Int(found, LOWEST, HIGHEST, spread([1]))
 
 
 def same_bytes(b: Builder, x: Vec, y: Vec) -> Bool | None:
-    """None unless they are short, and their equal items are equal bytes."""
+    """Compile `x == y` as one vector comparison. Return None unless they are short and can be compared by bytes."""
     most = min(bounds(x.length)[1], bounds(y.length)[1])
     alike = is_byte(x.item) and is_byte(y.item) and (lie_alike(x.item, y.item) or lie_alike(y.item, x.item))
     if not alike or most > WIDEST_SCAN or (isinstance(x.item, Atom) and not compares_by_code(x.item)):

@@ -1,4 +1,8 @@
-"""Tuples, strings, lists and deques: item by item where their length is known, and else in memory."""
+"""Compiles operations on tuples, strings, lists and deques.
+
+A sequence whose length is known is *static*: each item is a separate value, and it needs no memory. Any other lies in
+memory, and is read through a `Vec`.
+"""
 
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -12,6 +16,7 @@ from puzzlekit.compiler.native.integers import arithmetic, as_int, assumed, comp
 from puzzlekit.compiler.native.memory import HEADER
 from puzzlekit.compiler.native.shapes import (
     ORDER,
+    OVERRUN,
     agree_on_items,
     allocate_items,
     convert,
@@ -53,11 +58,12 @@ from puzzlekit.compiler.native.values import (
 )
 
 _OUT_OF_RANGE = "raises IndexError"
-_MOST_STATIC = 512  # items
+_MOST_STATIC = 512  # items of a static sequence
+_DATA, _LENGTH, _CAPACITY = range(3)  # the words of a list's header
 
 
 def base_kind(b: Builder, value: Value) -> type | None:
-    """tuple, str, list or deque; a named tuple is a tuple."""
+    """Return tuple, str, list or deque for a sequence, and None for anything else. A named tuple counts as a tuple."""
     kind = kind_of(b.resolved(value))
     if kind and issubclass(kind, tuple) and (kind is tuple or fixed_length(value) is not None):
         return tuple
@@ -65,7 +71,7 @@ def base_kind(b: Builder, value: Value) -> type | None:
 
 
 def static_items(b: Builder, value: Value) -> Sequence[Value] | None:
-    """Of a sequence whose length is known, and which is not in memory."""
+    """Return the items of a static sequence, or None if the sequence is not static."""
     value = b.resolved(value)
     if isinstance(value, Tup | Items):
         return value.items
@@ -73,40 +79,50 @@ def static_items(b: Builder, value: Value) -> Sequence[Value] | None:
         if not isinstance(value.value, Collection):
             raise Refusal("raises TypeError")
         return [Const(item, value.origins) for item in value.value] if len(value.value) <= _MOST_STATIC else None
-    if is_small(value) and (kind := kind_of(value)) and issubclass(kind, tuple) and (count := fixed_length(value)):
-        return parts(b, value, kind, count)
+    kind = kind_of(value)
+    if is_small(value) and kind and issubclass(kind, tuple):
+        count = fixed_length(value)
+        if count:
+            return parts(b, value, kind, count)
     return None
 
 
 def _header(b: Builder, target: List, field: int) -> str:
-    return b.emit(f"load {'i64' if field else 'ptr'}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
+    kind = "ptr" if field == _DATA else "i64"
+    return b.emit(f"load {kind}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
 
 
 def _set_header(b: Builder, target: List, field: int, value: str) -> None:
-    b.do(f"store {'i64' if field else 'ptr'} {value}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
+    kind = "ptr" if field == _DATA else "i64"
+    b.do(f"store {kind} {value}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
 
 
 def _length(b: Builder, target: List) -> Int:
-    return Int(_header(b, target, 1), 0, LONGEST, spread(range(1, 5)))
+    return Int(_header(b, target, _LENGTH), 0, LONGEST, spread(range(1, 5)))
 
 
 def view(b: Builder, value: Value, *, quietly: bool = False) -> Vec:
-    """The sequence in memory. A list's is only good until the list changes."""
+    """Return the sequence as a `Vec`. The view of a list is valid only until the list changes.
+
+    With `quietly`, the read is not recorded as an effect that a loop over a set must account for.
+    """
     content = b.resolved(value)
     if isinstance(content, Items):
         content = in_memory(b, value)
     if isinstance(content, List):
         if not quietly:
             b.note("read", content.sites)
-        return Vec(_header(b, content, 0), _length(b, content), content.item, content.kind, content.unordered)
+        return Vec(_header(b, content, _DATA), _length(b, content), content.item, content.kind, content.unordered)
     if kind_of(content) not in (tuple, str, list) and (items := static_items(b, content)) is not None:
         content = Tup(tuple(items))
-    if not isinstance(vector := opened(b, content), Vec):
-        raise Refusal("needs a sequence")
+    vector = opened(b, content)
+    if not isinstance(vector, Vec):
+        raise Refusal("uses another type where a tuple, list or string is needed")
     return vector
 
 
 def in_order(b: Builder, vector: Vec) -> Vec:
+    """Return the vector for a use in which order matters. An unordered vector traps unless it has at most one item."""
     if vector.unordered:
         integers.require(b, compare(b, "le", vector.length, Const(1)), ORDER)
     return attrs.evolve(vector, unordered=False) if vector.unordered else vector
@@ -118,6 +134,7 @@ def length(b: Builder, value: Value) -> Value:
 
 
 def _position(b: Builder, index: Value, count: Value) -> Value:
+    """Return the index as an offset from the start, with a bounds check."""
     index = as_int(b, index)
     if bounds(index)[0] < 0:
         index = select(b, compare(b, "lt", index, Const(0)), _unchecked_sum(b, index, count), index)
@@ -146,6 +163,7 @@ def get_item(b: Builder, value: Value, index: Value) -> Value:
 
 
 def _clipped(b: Builder, end: Value, count: Value, default: Value) -> Value:
+    """Return one end of a slice as an offset from 0 to `count`."""
     if isinstance(end, Const) and end.value is None:
         return default
     end = as_int(b, end)
@@ -156,7 +174,7 @@ def _clipped(b: Builder, end: Value, count: Value, default: Value) -> Value:
 
 
 def get_slice(b: Builder, value: Value, start: Value, stop: Value, step: Value) -> Value | None:
-    """None if it takes a loop."""
+    """Compile a slice. Return None for one with a step that needs a loop, which the prelude has."""
     kind, content = base_kind(b, value), b.resolved(value)
     if kind is deque:
         raise Refusal("raises TypeError")
@@ -179,6 +197,7 @@ def get_slice(b: Builder, value: Value, start: Value, stop: Value, step: Value) 
 
 
 def from_items(b: Builder, items: Sequence[Value], kind: type) -> Value:
+    """Create a sequence of this kind from separate values."""
     if kind is str:
         return convert(b, Tup(tuple(items), str), Vec("", Const(len(items)), letter_shape(b), str))
     if kind is tuple:
@@ -188,38 +207,40 @@ def from_items(b: Builder, items: Sequence[Value], kind: type) -> Value:
 
 
 def make_list(b: Builder, source: Value, kind: type = list) -> Value:
+    """Create a list or deque with the items of a sequence."""
     if (items := static_items(b, source)) is not None:
         return from_items(b, items, kind)
     vector, sites = view(b, source), frozenset({b.site})
     b.note("new", sites)
     made = new_list(b, agree_on_items(b, sites, [vector.item]), sites, kind, vector.length, vector.length)
-    write_items(b, _header(b, made, 0), vector, made.item)
+    write_items(b, _header(b, made, _DATA), vector, made.item)
     return b.new_ref(attrs.evolve(made, unordered=vector.unordered))
 
 
 def frozen(b: Builder, source: Value, kind: type = tuple) -> Value:
-    """A copy that never changes. That of a string must hold letters."""
+    """Return an immutable copy of the sequence. If `kind` is str, the items must be single characters."""
     if (items := static_items(b, source)) is not None and (items or kind is not str):
         return from_items(b, items, kind) if kind is not list else Tup(tuple(items))
     vector = view(b, source)
     item = letter_shape(b) if kind is str else vector.item
     if isinstance(b.resolved(source), List) or not lie_alike(vector.item, item):
-        write_items(b, data := allocate_items(b, vector.length, item), vector, item)
+        data = allocate_items(b, vector.length, item)
+        write_items(b, data, vector, item)
         return Vec(data, vector.length, item, kind, vector.unordered)
     return attrs.evolve(vector, kind=kind)
 
 
 def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
-    """Of tuples, or of strings."""
+    """Concatenate tuples, or strings."""
     statics = [static_items(b, value) if kind is tuple else None for value in values]
     if None not in statics:
         return tuple_of(item for items in statics for item in items or ())
     views = [
         view(b, value) if items is None else Tup(tuple(items)) for value, items in zip(values, statics, strict=True)
     ]
-    shapes = [one for piece in views for one in ([piece.item] if isinstance(piece, Vec) else piece.items)]
+    shapes = [shape for piece in views for shape in ([piece.item] if isinstance(piece, Vec) else piece.items)]
     item = letter_shape(b) if kind is str else _item_for(b, views, shapes)
-    # Converting may allocate, which must not come between allocating the result and overrunning its end.
+    # Convert first. A conversion may allocate, and a write that overruns the result would damage a later allocation.
     pieces = [
         Tup(tuple(_squeezed(b, part, item, frozenset({b.site})) for part in piece.items))
         if isinstance(piece, Tup)
@@ -227,20 +248,23 @@ def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
         for piece in views
     ]
     sizes = [length(b, piece) for piece in pieces]
-    total = integers.within(
-        b, reduce(lambda x, y: arithmetic(b, "add", x, y), sizes), 0, LONGEST, "needs too much memory"
-    )
+    total = reduce(partial(_add, b), sizes)
+    total = integers.within(b, total, 0, LONGEST, "needs too much memory")
     data = allocate_items(b, total, item)
-    at: Value = Const(0)
+    offset: Value = Const(0)
     for piece, size in zip(pieces, sizes, strict=True):
         assert isinstance(piece, Tup | Vec)
-        write_items(b, memory.item_address(b, data, operand(at), item), piece, item)
-        at = assumed(b, arithmetic(b, "add", at, size), 0, LONGEST)
+        write_items(b, memory.item_address(b, data, operand(offset), item), piece, item)
+        offset = assumed(b, arithmetic(b, "add", offset, size), 0, LONGEST)
     return Vec(data, total, item, kind, any(isinstance(piece, Vec) and piece.unordered for piece in pieces))
 
 
+def _add(b: Builder, x: Value, y: Value) -> Value:
+    return arithmetic(b, "add", x, y)
+
+
 def _item_for(b: Builder, pieces: Sequence[Value], items: Sequence[Value]) -> Value:
-    """Bytes are kept where the other integers seem to fit in one."""
+    """Return the item shape of a concatenation. It stays a byte if the examples of all other integers fit in one."""
     narrow = [item for item in items if isinstance(item, Int) and is_byte(item)]
     may_squeeze = all(is_byte(piece.item) for piece in pieces if isinstance(piece, Vec))
     if narrow and may_squeeze and b.site not in b.hints.wide_lists and all(map(_seems_byte, items)):
@@ -253,19 +277,19 @@ def _seems_byte(value: Value) -> bool:
 
 
 def _squeezed(b: Builder, value: Value, item: Value, sites: Origins) -> Value:
-    """Converted to the item's shape. If it often does not fit a byte, these sites get wider items."""
-    if (
-        isinstance(item, Int)
-        and is_byte(item)
-        and kind_of(value) is int
-        and isinstance(number := as_int(b, value), Int)
-    ):
-        return narrowed(b, number, item, partial(b.hints.wide_lists.update, sites))
+    """Convert a value to the shape `item`.
+
+    If it often does not fit in a byte, lists from these sites get wider items.
+    """
+    if isinstance(item, Int) and is_byte(item) and kind_of(value) is int:
+        number = as_int(b, value)
+        if isinstance(number, Int):
+            return narrowed(b, number, item, partial(b.hints.wide_lists.update, sites))
     return convert(b, value, item)
 
 
 def _fitted(b: Builder, target: List, value: Value) -> Value:
-    """The value as an item of the list, whose shape may have to widen."""
+    """Convert a value to the list's item shape. If that shape must be widened, the pass restarts."""
     has_bytes = isinstance(target.item, Int) and is_byte(target.item) and not target.sites & b.hints.wide_lists
     if not (has_bytes and _seems_byte(value)):
         _require_shape(b, target, value)
@@ -278,6 +302,7 @@ def _require_shape(b: Builder, target: List, item: Value) -> None:
 
 
 def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_order: bool = False) -> None:
+    """Compile `target[index] = value`. `in_any_order` says that the index is valid even if the list is unordered."""
     content = b.resolved(target)
     if isinstance(target, Ref) and isinstance(content, Items) and isinstance(index, Const):
         items = list(content.items)
@@ -285,28 +310,33 @@ def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_or
         b.path.slots[target.key] = attrs.evolve(content, items=tuple(items))
         return
     stored = in_memory(b, target, [value])
-    item, vector = _fitted(b, stored, value), view(b, stored, quietly=True)
+    item = _fitted(b, stored, value)
+    vector = view(b, stored, quietly=True)
     vector = vector if in_any_order else in_order(b, vector)
     b.note(("fill", exact_key(value.value)) if isinstance(value, Const) else "write", stored.sites)
     memory.store_item(b, vector.data, operand(_position(b, index, vector.length)), item, stored.item)
 
 
 def _make_room(b: Builder, target: List, needed: str) -> None:
+    """If the list's capacity is below `needed`, move its items to a block with twice that capacity."""
     grow, onward = b.new_block(), b.new_block()
-    fits = b.emit(f"icmp ule i64 {needed}, {_header(b, target, 2)}")
+    fits = b.emit(f"icmp ule i64 {needed}, {_header(b, target, _CAPACITY)}")
     b.do(f"br i1 {fits}, label %{onward.label}, label %{grow.label}, !prof !1")
-    b.path.block, size = grow, memory.item_bytes(b.context, target.item)
+    b.path.block = grow
+    size = memory.item_bytes(b.context, target.item)
     b.require(b.emit(f"icmp ult i64 {needed}, {LONGEST // 2}"), "needs too much memory")
-    data = b.allocate(b.emit(f"add i64 128, {b.emit(f'mul i64 {needed}, {2 * size}')}"))
-    copy_items(b, data, _header(b, target, 0), _length(b, target), target.item)
-    _set_header(b, target, 0, data)
-    _set_header(b, target, 2, b.emit(f"mul i64 {needed}, 2"))
+    item_bytes = b.emit(f"mul i64 {needed}, {2 * size}")
+    data = b.allocate(b.emit(f"add i64 {OVERRUN}, {item_bytes}"))
+    copy_items(b, data, _header(b, target, _DATA), _length(b, target), target.item)
+    _set_header(b, target, _DATA, data)
+    _set_header(b, target, _CAPACITY, b.emit(f"mul i64 {needed}, 2"))
     b.jump(onward)
 
 
 def extend(b: Builder, target: Value, source: Value) -> None:
-    """By a sequence."""
-    content, items = b.resolved(target), static_items(b, source)
+    """Append the items of a sequence to a list or deque."""
+    content = b.resolved(target)
+    items = static_items(b, source)
     if isinstance(content, Items) and isinstance(source, Vec) and not source.unordered:
         count = fixed_length(source)
         items = None if count is None or count > _MOST_STATIC else parts(b, source, source.kind, count)
@@ -323,13 +353,15 @@ def extend(b: Builder, target: Value, source: Value) -> None:
         if piece.unordered:
             mark_unordered(b, target)
     b.note("append", stored.sites)
-    end = _header(b, stored, 1)
-    _make_room(b, stored, total := b.emit(f"add i64 {end}, {operand(length(b, piece))}"))
-    write_items(b, memory.item_address(b, _header(b, stored, 0), end, stored.item), piece, stored.item)
-    _set_header(b, stored, 1, total)
+    end = _header(b, stored, _LENGTH)
+    total = b.emit(f"add i64 {end}, {operand(length(b, piece))}")
+    _make_room(b, stored, total)
+    write_items(b, memory.item_address(b, _header(b, stored, _DATA), end, stored.item), piece, stored.item)
+    _set_header(b, stored, _LENGTH, total)
 
 
 def mark_unordered(b: Builder, target: Value, *, unordered: bool = True) -> None:
+    """Record whether the list's order may differ from Python's. That is refused for a list with untracked aliases."""
     stored = in_memory(b, target)
     if stored.unordered != unordered:
         if not isinstance(target, Ref) or stored.sites & b.context.escaped:
@@ -338,15 +370,16 @@ def mark_unordered(b: Builder, target: Value, *, unordered: bool = True) -> None
 
 
 def drop(b: Builder, target: Value, *, first: bool) -> Value:
-    """Take the first item or the last."""
-    item, content = get_item(b, target, Const(0 if first else -1)), b.resolved(target)
+    """Remove and return the first or the last item of a list or deque."""
+    item = get_item(b, target, Const(0 if first else -1))
+    content = b.resolved(target)
     if isinstance(target, Ref) and isinstance(content, Items):
         b.path.slots[target.key] = attrs.evolve(content, items=content.items[1:] if first else content.items[:-1])
         return item
     assert isinstance(content, List)
     b.note("write", content.sites)
-    for field in (1, 2) if first else (1,):
+    for field in (_LENGTH, _CAPACITY) if first else (_LENGTH,):
         _set_header(b, content, field, b.emit(f"add i64 {_header(b, content, field)}, -1"))
     if first:
-        _set_header(b, content, 0, memory.item_address(b, _header(b, content, 0), 1, content.item))
+        _set_header(b, content, _DATA, memory.item_address(b, _header(b, content, _DATA), 1, content.item))
     return item

@@ -1,4 +1,4 @@
-"""Sets, as a bit for each value in the pool."""
+"""Compiles operations on sets. A set is one wide integer, with a bit for each value in the context's pool."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -30,11 +30,13 @@ def is_set(value: Value) -> bool:
 
 
 def snapshot(b: Builder, value: Value) -> Set:
+    """Return the set's current members in a register."""
     if isinstance(value, MutableSet):
         b.note("read", value.sites)
         return Set(_load(b, value), members_of(b, value), set)
-    if not isinstance(found := opened(b, value), Set):
-        raise Refusal("needs a set")
+    found = opened(b, value)
+    if not isinstance(found, Set):
+        raise Refusal("uses another type where a set is needed")
     return found
 
 
@@ -49,6 +51,7 @@ def _store(b: Builder, target: MutableSet, bits: str, members: Sequence[Any]) ->
 
 
 def mutable(b: Builder, bits: str = "0", members: Sequence[Any] = ()) -> MutableSet:
+    """Create a set in memory with these bits. `members` are examples."""
     made = MutableSet(b.allocate(b.context.pool.capacity // 8), frozenset({b.site}))
     b.note("new", made.sites)
     _store(b, made, bits, members)
@@ -56,14 +59,14 @@ def mutable(b: Builder, bits: str = "0", members: Sequence[Any] = ()) -> Mutable
 
 
 def result(b: Builder, bits: str, members: Sequence[Any], kind: type) -> Value:
-    """A new `set` stays in registers, unless it has been seen to change."""
+    """Create the set that an operation returns. A `set` stays in a register, unless it has been seen to change."""
     if kind is frozenset:
         return Set(bits, members)
     return mutable(b, bits, members) if b.site in b.hints.native else Set(bits, members, set, frozenset({b.site}))
 
 
 def single(b: Builder, member: Value, *, adding: bool = True) -> Set:
-    """Without `adding`, it is empty for a value that no set has held."""
+    """Return the set that holds only this member. Without `adding`, it may be empty if the pool lacks the member."""
     pool, kind = b.context.pool, set_type(b.context)
     if adding or isinstance(member, Const) or (isinstance(member, Atom) and member.domain is pool):
         code = convert(b, member, Atom("", pool, examples_of(member)))
@@ -74,20 +77,22 @@ def single(b: Builder, member: Value, *, adding: bool = True) -> Set:
     return found
 
 
-def _bits(b: Builder, name: str, one: str, other: str) -> str:
+def _bits(b: Builder, name: str, left: str, right: str) -> str:
     kind = set_type(b.context)
     if name == "sub":
-        name, other = "and", b.emit(f"xor {kind} {other}, -1")
-    return b.emit(f"{name} {kind} {one}, {other}")
+        name, right = "and", b.emit(f"xor {kind} {right}, -1")
+    return b.emit(f"{name} {kind} {left}, {right}")
 
 
 def combine(b: Builder, name: str, x: Value, y: Value) -> Value:
-    one, other = snapshot(b, x), snapshot(b, y)
-    members = spread([*one.members, *other.members]) if name in ("or", "xor") else one.members
-    return result(b, _bits(b, name, one.register, other.register), members, one.kind)
+    """Compile one of the `OPERATIONS` on two sets."""
+    left, right = snapshot(b, x), snapshot(b, y)
+    members = spread([*left.members, *right.members]) if name in ("or", "xor") else left.members
+    return result(b, _bits(b, name, left.register, right.register), members, left.kind)
 
 
 def update(b: Builder, name: str, target: MutableSet, y: Value) -> None:
+    """Compile one of the `OPERATIONS` in place."""
     other = snapshot(b, y)
     b.note("remove" if name in ("and", "sub") else name, target.sites)
     _store(b, target, _bits(b, name, _load(b, target), other.register), other.members if name in ("or", "xor") else ())
@@ -107,13 +112,17 @@ def contains(b: Builder, value: Value, member: Value) -> Bool:
 
 
 def compare(b: Builder, name: str, x: Value, y: Value) -> Bool:
-    one, other = (snapshot(b, value).register for value in ((y, x) if name in ("gt", "ge") else (x, y)))
+    if name in ("gt", "ge"):
+        x, y = y, x
+    left = snapshot(b, x).register
+    right = snapshot(b, y).register
     if name in ("eq", "ne"):
-        return _is_empty(b, _bits(b, "xor", one, other), name)
-    within = _is_empty(b, _bits(b, "sub", one, other))
+        return _is_empty(b, _bits(b, "xor", left, right), name)
+    is_subset = _is_empty(b, _bits(b, "sub", left, right))
     if name in ("le", "ge"):
-        return within
-    return Bool(b.emit(f"and i1 {within.register}, {_is_empty(b, _bits(b, 'xor', one, other), 'ne').register}"))
+        return is_subset
+    differ = _is_empty(b, _bits(b, "xor", left, right), "ne")
+    return Bool(b.emit(f"and i1 {is_subset.register}, {differ.register}"))
 
 
 def size(b: Builder, value: Value) -> Int:
@@ -123,7 +132,7 @@ def size(b: Builder, value: Value) -> Int:
 
 
 def split_first(b: Builder, members: Set) -> tuple[Atom, Set]:
-    """Of a set that is not empty: the member with the lowest code, and the rest."""
+    """Return the member with the lowest code, and the set of the other members. The set must not be empty."""
     kind, pool = set_type(b.context), b.context.pool
     code = b.intrinsic(f"cttz.{kind}", kind, (kind, members.register), ("i1", "true"))
     rest = _bits(b, "and", members.register, b.emit(f"add {kind} {members.register}, -1"))

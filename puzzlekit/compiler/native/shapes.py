@@ -1,4 +1,8 @@
-"""Finds one shape for several values, and converts them to it."""
+"""The type system: `join` finds one shape that several values can take, and `convert` gives a value that shape.
+
+A conversion that could fail at run time is guarded by a trap. This module also moves sequences into memory, since that
+is one of the conversions.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -49,40 +53,48 @@ from puzzlekit.compiler.native.values import (
 )
 
 ORDER = "depends on the order of a set"
-_MIXED = "mixes values of different kinds in one variable or list"
-_OTHER_SHAPE = "makes a value of an unexpected shape"
+_MIXED = "keeps values of different types in one variable or list"
+_OTHER_SHAPE = "makes a value whose type or length differs from those in the sampled states"
+_OUT_OF_RANGE = "makes a number far outside the range of those in the sampled states"
 _WIDEST_SHUFFLE = 64  # bytes. No common processor has wider vectors, so LLVM's handling of them is little tested.
+_FEWEST_SHUFFLED = 4  # items. Fewer are stored one by one.
 _FIRST_CAPACITY = 32  # items of a list
+_CHUNK = 32  # bytes that a loop copies at a time
+OVERRUN = 128  # the most bytes that are copied without a loop, and so the most that a copy writes past its end
 
 
 class Mismatch(Refusal):
+    """No one shape suits all the values."""
+
     def __init__(self) -> None:
         super().__init__(_MIXED)
 
 
 def operand(value: Value) -> str:
-    """Of an `Int`, or of a `Const` that is one."""
+    """Return the LLVM operand for an `Int` or a constant integer."""
     return value.register if isinstance(value, Int) else str(bounds(value)[0])
 
 
 def fixed_length(value: Value) -> int | None:
-    """Of a tuple, record or string, as far as the examples show."""
+    """Return the length of a sequence or record, if it is known or the same in all examples. Otherwise return None."""
     if isinstance(value, Tup | Items):
         return len(value.items)
     if isinstance(value, Vec):
         return value.length.value if isinstance(value.length, Const) else None
-    if not (has_parts(kind := kind_of(value)) or kind in (str, list)):
+    kind = kind_of(value)
+    if not (has_parts(kind) or kind in (str, list)):
         return None
-    lengths = {len(parts_of(one) if has_parts(kind) else one) for one in known(examples_of(value))}
+    lengths = {len(parts_of(example) if has_parts(kind) else example) for example in known(examples_of(value))}
     return lengths.pop() if len(lengths) == 1 else None
 
 
 def _checked_parts(value: Any, kind: Any, length: int) -> Sequence[Any]:
-    if type(value) is not kind or len(parts := parts_of(value) if has_parts(kind) else value) != length:
+    if type(value) is not kind:
         raise Misfit
-    if not is_only_fields(value):
+    items = parts_of(value) if has_parts(kind) else value
+    if len(items) != length or not is_only_fields(value):
         raise Misfit
-    return parts
+    return items
 
 
 def _nth(parts: Sequence[Any], at: int) -> Any:
@@ -90,7 +102,7 @@ def _nth(parts: Sequence[Any], at: int) -> Any:
 
 
 def parts(b: Builder, value: Value, kind: type, length: int) -> Sequence[Value]:
-    """Of a value that is expected to be of this kind and length."""
+    """Return the items of a sequence or record, with a guard that it has this kind and length."""
     if isinstance(value, Tup | Items | Vec) and value.kind is not kind:
         raise Refusal(_OTHER_SHAPE)
     if isinstance(value, Tup | Items):
@@ -103,21 +115,21 @@ def parts(b: Builder, value: Value, kind: type, length: int) -> Sequence[Value]:
         if bounds(value.length) != (length, length):
             b.require(b.emit(f"icmp eq i64 {operand(value.length)}, {length}"), _OTHER_SHAPE)
         return [item_at(b, value, Const(at)) for at in range(length)]
-    if (value, kind, length) not in b.path.known:
+    if (value, kind, length) not in b.path.cache:
         whole = apply(b, _checked_parts, value, Const(kind), Const(length), only_reads=True)
-        b.path.known[value, kind, length] = [apply(b, _nth, whole, Const(at), is_total=True) for at in range(length)]
-    return b.path.known[value, kind, length]  # type: ignore[no-any-return]
+        b.path.cache[value, kind, length] = [apply(b, _nth, whole, Const(at), is_total=True) for at in range(length)]
+    return b.path.cache[value, kind, length]  # type: ignore[no-any-return]
 
 
 def item_at(b: Builder, vector: Vec, index: Value) -> Value:
-    """Without a check of the index. The same item is the same value, so that look-ups on it fuse."""
+    """Load an item, with no bounds check. A second load returns the same value, so that lookups on it are fused."""
     key = vector, operand(index)
-    if key not in b.path.known:
+    if key not in b.path.cache:
         at = index.value if isinstance(index, Const) else operand(index)
-        b.path.known[key] = item = memory.load_item(b, vector.data, at, vector.item)
-        if isinstance(at, int) and vector.kind in (tuple, str):  # as a list's memory may change
+        b.path.cache[key] = item = memory.load_item(b, vector.data, at, vector.item)
+        if isinstance(at, int) and vector.kind in (tuple, str):  # a list's memory may change after the load
             b.sources[item] = vector, at
-    return b.path.known[key]  # type: ignore[no-any-return]
+    return b.path.cache[key]  # type: ignore[no-any-return]
 
 
 def _imagined_parts(value: Value, length: int) -> Sequence[Value]:
@@ -125,7 +137,7 @@ def _imagined_parts(value: Value, length: int) -> Sequence[Value]:
         return value.items
     if isinstance(value, Const):
         return [Const(part, value.origins) for part in parts_of(value.value)]
-    return [imagined(parts_of(one)[at] for one in known(examples_of(value))) for at in range(length)]
+    return [imagined(parts_of(example)[at] for example in known(examples_of(value))) for at in range(length)]
 
 
 def _imagined_items(value: Value) -> Sequence[Value]:
@@ -133,33 +145,43 @@ def _imagined_items(value: Value) -> Sequence[Value]:
         return [value.item]
     if isinstance(value, Tup | Items):
         return value.items
-    items = [item for one in known(examples_of(value)) for item in one]
+    items = [item for example in known(examples_of(value)) for item in example]
     if items and all(type(item) is int and 0 <= item < 256 for item in items):
         return [Int("", 0, 255, spread(items))]
     return [imagined(items)] if items else []
 
 
 def members_of(b: Builder, value: Value) -> Sequence[Any]:
-    """Examples of a set's members."""
+    """Return examples of a set's members."""
     if isinstance(value, MutableSet):
-        return spread(one for site in value.sites for one in b.context.members.get(site, ()))
-    return value.members if isinstance(value, Set) else spread(x for one in known(examples_of(value)) for x in one)
+        return spread(member for site in value.sites for member in b.context.members.get(site, ()))
+    if isinstance(value, Set):
+        return value.members
+    return spread(member for example in known(examples_of(value)) for member in example)
 
 
 def is_compact(value: Value) -> bool:
-    """Whether one code serves better than a register for each part, as it can be looked up at once."""
+    """Whether the value is better kept as one code than as a register for each part, because one lookup gives it."""
     return is_small(value) and len(leaves_of(value)) <= 1 and not any(map(holds_mutable, known(examples_of(value))))
 
 
 def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
-    """A shape that all can take. If it is `strict`, values of different types are not forced into one domain."""
+    """Return a shape that all the values can be converted to. Raises Mismatch if there is none.
+
+    Small values of different types can always share a domain, but not if `strict` is set.
+    """
     if unusable := [value for value in values if isinstance(value, Unusable)]:
         return unusable[0]
     kinds = set(map(kind_of, values))
-    kind, classes = next(iter(kinds)) if len(kinds) == 1 else None, set(map(type, values))
+    kind = next(iter(kinds)) if len(kinds) == 1 else None
+    classes = set(map(type, values))
     examples = spread(example for value in values for example in examples_of(value))
     if Maybe in kinds or any(value is UNSET for value in values):
-        inner = [v.items[1] if isinstance(v, Tup) and v.kind is Maybe else v for v in values if v is not UNSET]
+        inner = [
+            value.items[1] if isinstance(value, Tup) and value.kind is Maybe else value
+            for value in values
+            if value is not UNSET
+        ]
         return Tup((Bool(""), join(b, [b.resolved(value) for value in inner])), Maybe)
     if classes & {List, Items, MutableSet}:
         return _join_mutable(b, values, kind)
@@ -170,8 +192,9 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
     if kind is bool:
         return Bool("")
     if kind in (set, frozenset):
-        return Set("", spread(x for value in values for x in members_of(b, value)), kind, origins_of(*values))
-    lengths, are_small = set(map(fixed_length, values)), all(map(is_small, values))
+        return Set("", spread(member for value in values for member in members_of(b, value)), kind, origins_of(*values))
+    lengths = set(map(fixed_length, values))
+    are_small = all(map(is_small, values))
     is_coded = are_small and (Atom in classes or (Lazy in classes and Tup not in classes))
     if kind in (tuple, str, list) and (Vec in classes or (Tup in classes and len(lengths) > 1 and not is_coded)):
         return _join_vectors(b, values, kind)
@@ -183,14 +206,16 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
     domains = [value.domain for value in values if isinstance(value, Atom)]
     general = b.context.domain_for(examples)
     suits = not general.by_address and (len(kinds) == 1 or general.promise_if_all(lacks_sets))
-    domain = next((one for one in domains if suits and all(map(one.admits, known(examples)))), general)
+    domain = next(
+        (candidate for candidate in domains if suits and all(map(candidate.admits, known(examples)))), general
+    )
     return Atom("", domain, examples, origins_of(*values))
 
 
 def _join_vectors(b: Builder, values: Sequence[Value], kind: type) -> Vec:
-    spans = [bounds(v.length) if isinstance(v, Vec) else _length_bounds(v) for v in values]
+    spans = [bounds(value.length) if isinstance(value, Vec) else _length_bounds(value) for value in values]
     low, high = min(low for low, _ in spans), max(high for _, high in spans)
-    lengths = spread(len(one) for value in values for one in known(examples_of(value)))
+    lengths = spread(len(example) for value in values for example in known(examples_of(value)))
     unordered = any(isinstance(value, Vec) and value.unordered for value in values)
     items = [item for value in values if kind is not str for item in _imagined_items(value)]
     item = letter_shape(b) if kind is str else item_shape(b, items)
@@ -200,7 +225,8 @@ def _join_vectors(b: Builder, values: Sequence[Value], kind: type) -> Vec:
 
 def _length_bounds(value: Value) -> tuple[int, int]:
     if isinstance(value, Tup | Const):
-        return (len(value.items if isinstance(value, Tup) else value.value),) * 2
+        length = len(value.items if isinstance(value, Tup) else value.value)
+        return length, length
     return 0, LONGEST
 
 
@@ -215,16 +241,18 @@ def _join_mutable(b: Builder, values: Sequence[Value], kind: type | None) -> Val
         if origins_of(*constants) <= b.hints.native:
             raise Mismatch
         b.build_natively(origins_of(*constants), _MIXED)
-    sites = NOWHERE.union(*({v.site} if isinstance(v, Items) else v.sites for v in values))  # type: ignore[attr-defined]
+    sites = NOWHERE.union(*({value.site} if isinstance(value, Items) else value.sites for value in values))  # type: ignore[attr-defined]
     if kind is set:
         return MutableSet("", sites)
     items = [b.context.items[site] for site in sites if site in b.context.items]
     items += [item for value in values for item in _imagined_items(value)]
-    return List("", item_shape(b, items), sites, kind, any(isinstance(v, List) and v.unordered for v in values))
+    return List(
+        "", item_shape(b, items), sites, kind, any(isinstance(value, List) and value.unordered for value in values)
+    )
 
 
 def item_shape(b: Builder, items: Iterable[Value]) -> Value:
-    """For a sequence in memory. Its integers take a byte or a word."""
+    """Return the shape in which a sequence in memory holds these items. An integer takes a byte or whole words."""
     items = [b.resolved(item) for item in items if item is not KEEP]
     return _storable(b, join(b, items)) if items else KEEP
 
@@ -243,7 +271,7 @@ def _storable(b: Builder, shape: Value) -> Value:
 
 
 def convert(b: Builder, value: Value, shape: Value) -> Value:
-    """A state in which the value does not fit is handed to Python."""
+    """Return the value in this shape. A run-time value that does not fit the shape causes a trap."""
     if shape is KEEP:
         return value
     if isinstance(shape, Unusable | Const | Status):
@@ -278,8 +306,8 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
 
 
 def _constant(b: Builder, value: Const, shape: Value) -> Value:
-    if value.origins and b.loop_depth and holds_identity(value.value):  # it may stand for one object in each turn
-        raise Refusal("keeps a new object that is equal only to itself")
+    if value.origins and b.loop_depth and holds_identity(value.value):  # Python would create one in each iteration
+        raise Refusal("creates objects in a loop, and their class compares them by identity")
     try:
         data = memory.encode(b.context, shape, value.value)
     except Full:
@@ -294,24 +322,24 @@ def _constant(b: Builder, value: Const, shape: Value) -> Value:
 
 
 def narrowed(b: Builder, value: Int, shape: Int, remedy: Any = None) -> Int:
-    """The number in the shape's range and type."""
+    """Convert the integer to the shape's range and type, with guards on the bounds that could be exceeded."""
     for test, limit, is_certain in (
         ("sge", shape.low, value.low >= shape.low),
         ("sle", shape.high, value.high <= shape.high),
     ):
         if not is_certain:
             if not value.low <= limit <= value.high:
-                raise Refusal("makes a number outside its expected range", remedy)
+                raise Refusal(_OUT_OF_RANGE, remedy)
             holds = b.emit(f"icmp {test} {value.type} {value.register}, {limit}")
-            b.require(holds, "makes a number outside its expected range", remedy)
+            b.require(holds, _OUT_OF_RANGE, remedy)
     return Int(b.resize(value.register, value.type, shape.type, "sext"), shape.low, shape.high, value.examples)
 
 
-def lie_alike(one: Value, other: Value) -> bool:
-    """Whether items of the first shape can be read as items of the second."""
-    if isinstance(one, Int) and isinstance(other, Int) and is_byte(one) and is_byte(other):
-        return other.low <= one.low and one.high <= other.high
-    return outline(one) == outline(other)
+def lie_alike(stored: Value, wanted: Value) -> bool:
+    """Whether items that are stored in the shape `stored` can be read in the shape `wanted`."""
+    if isinstance(stored, Int) and isinstance(wanted, Int) and is_byte(stored) and is_byte(wanted):
+        return wanted.low <= stored.low and stored.high <= wanted.high
+    return outline(stored) == outline(wanted)
 
 
 def _as_vector(b: Builder, value: Vec | Tup, shape: Vec) -> Vec:
@@ -338,7 +366,7 @@ def allocate_items(b: Builder, count: Value, item: Value) -> str:
 
 
 def write_items(b: Builder, data: str, source: Vec | Tup | Items, item: Value) -> None:
-    """It may write some bytes past their end."""
+    """Store the source's items at `data`, in the shape `item`. It may write up to `OVERRUN` bytes past their end."""
     if not isinstance(source, Vec):
         shuffled = _shuffle(b, data, source.items, item)
         for at, part in enumerate(source.items):
@@ -348,76 +376,83 @@ def write_items(b: Builder, data: str, source: Vec | Tup | Items, item: Value) -
         copy_items(b, data, source.data, source.length, item)
     elif source.item is not KEEP:
         with b.counting(operand(source.length)) as index:
-            memory.store_item(
-                b, data, index, convert(b, memory.load_item(b, source.data, index, source.item), item), item
-            )
+            loaded = memory.load_item(b, source.data, index, source.item)
+            memory.store_item(b, data, index, convert(b, loaded, item), item)
 
 
 def _shuffle(b: Builder, data: str, items: Sequence[Value], shape: Value) -> Collection[int]:
-    """Write at once the items that come from one short vector of bytes. Returns their places."""
+    """Store with vector shuffles the items that were loaded from one sequence of bytes, and return their indices.
+
+    A move that permutes a tuple then takes a few instructions, in place of a load and a store for each item.
+    """
     sources = {at: b.sources[item] for at, item in enumerate(items) if item in b.sources}
     vector = next(iter(sources.values()))[0] if sources else None
-    taken = {at: place for at, (source, place) in sources.items() if source is vector}
-    if len(taken) < 4 or not (vector and is_byte(shape) and lie_alike(vector.item, shape)):
+    taken = {at: origin for at, (source, origin) in sources.items() if source is vector}
+    if len(taken) < _FEWEST_SHUFFLED or not (vector and is_byte(shape) and lie_alike(vector.item, shape)):
         return ()
-    if (width := chunk_width(max(len(items), max(taken.values()) + 1))) <= _WIDEST_SHUFFLE:
+    width = chunk_width(max(len(items), max(taken.values()) + 1))
+    if width <= _WIDEST_SHUFFLE:
         _write_shuffled(b, data, [vector.data], [taken.get(at, at) for at in range(width)])
         return taken
-    written, width = list[int](), _WIDEST_SHUFFLE // 2
+    written: list[int] = []
+    width = _WIDEST_SHUFFLE // 2
     for first in range(0, len(items), width):  # each chunk of the result may draw on two chunks of the vector
         wanted = {at: taken[at] for at in range(first, first + width) if at in taken}
-        chunks = [chunk for chunk, _ in Counter(place // width for place in wanted.values()).most_common(2)]
-        places = {
-            at: chunks.index(place // width) * width + place % width
-            for at, place in wanted.items()
-            if place // width in chunks
+        chunks = [chunk for chunk, _ in Counter(origin // width for origin in wanted.values()).most_common(2)]
+        origins = {
+            at: chunks.index(origin // width) * width + origin % width
+            for at, origin in wanted.items()
+            if origin // width in chunks
         }
-        if places:
+        if origins:
             addresses = [b.offset(vector.data, chunk * width) for chunk in chunks]
-            mask = [places.get(at, 0) for at in range(first, first + width)]
+            mask = [origins.get(at, 0) for at in range(first, first + width)]
             _write_shuffled(b, b.offset(data, first), addresses, mask)
-        written += places
+        written += origins
     return set(written)
 
 
-def _write_shuffled(b: Builder, target: str, sources: Sequence[str], places: Sequence[int]) -> None:
-    """`places` count through the bytes of the one or two sources, each of which is as long as the result."""
-    kind, mask = f"<{len(places)} x i8>", ", ".join(f"i32 {place}" for place in places)
+def _write_shuffled(b: Builder, target: str, sources: Sequence[str], indices: Sequence[int]) -> None:
+    """Store the bytes at these indices of one or two concatenated sources. Each source is as long as the result."""
+    kind = f"<{len(indices)} x i8>"
+    mask = ", ".join(f"i32 {index}" for index in indices)
     loaded = [b.emit(f"load {kind}, ptr {source}, align 1{memory.ITEM}") for source in sources]
-    one, other = [*loaded, "zeroinitializer"][:2]
-    shuffled = b.emit(f"shufflevector {kind} {one}, {kind} {other}, <{len(places)} x i32> <{mask}>")
+    first, second = [*loaded, "zeroinitializer"][:2]
+    shuffled = b.emit(f"shufflevector {kind} {first}, {kind} {second}, <{len(indices)} x i32> <{mask}>")
     b.do(f"store {kind} {shuffled}, ptr {target}, align 1{memory.ITEM}")
 
 
 def copy_items(b: Builder, target: str, source: str, count: Value, item: Value) -> None:
-    """In whole chunks, so it may write some bytes past their end."""
+    """Copy items in whole chunks. It may write up to `OVERRUN` bytes past their end."""
     size = memory.item_bytes(b.context, item)
 
-    def copy(at: object, width: int) -> None:
-        chunk = b.emit(f"load <{width} x i8>, ptr {b.offset(source, at)}, align 1{memory.ITEM}")
-        b.do(f"store <{width} x i8> {chunk}, ptr {b.offset(target, at)}, align 1{memory.ITEM}")
+    def copy(offset: object, width: int) -> None:
+        chunk = b.emit(f"load <{width} x i8>, ptr {b.offset(source, offset)}, align 1{memory.ITEM}")
+        b.do(f"store <{width} x i8> {chunk}, ptr {b.offset(target, offset)}, align 1{memory.ITEM}")
 
-    if (most := bounds(count)[1] * size) <= 128:
+    most = bounds(count)[1] * size
+    if most <= OVERRUN:
         copy(0, chunk_width(most))
         return
-    with b.counting(b.emit(f"mul i64 {operand(count)}, {size}"), 32) as at:
-        copy(at, 32)
+    with b.counting(b.emit(f"mul i64 {operand(count)}, {size}"), _CHUNK) as offset:
+        copy(offset, _CHUNK)
 
 
 def chunk_width(size: int) -> int:
+    """Return the width of a vector that holds this many bytes: a power of two, and at least 8."""
     return max(8, 1 << (size - 1).bit_length())
 
 
 def agree_on_items(b: Builder, sites: Origins, wanted: Sequence[Value]) -> Value:
-    """One shape for the items of all lists made at these sites."""
-    hinted = [b.context.items[site] for site in sites if site in b.context.items]
-    shape = item_shape(b, [*hinted, *wanted])
+    """Widen the item shape of all lists created at these sites until it can hold `wanted`, and return it."""
+    earlier = [b.context.items[site] for site in sites if site in b.context.items]
+    shape = item_shape(b, [*earlier, *wanted])
     b.context.items.update(dict.fromkeys(sites, shape))
     return shape
 
 
 def in_memory(b: Builder, value: Value, wanted: Sequence[Value] = ()) -> List:
-    """A list, moved into memory if it was not there. `wanted` are items that it will have to hold."""
+    """Return the list in memory, after moving it there if necessary. `wanted` are items that it will have to hold."""
     content = b.resolved(value)
     if isinstance(content, List):
         return content
@@ -434,13 +469,14 @@ def in_memory(b: Builder, value: Value, wanted: Sequence[Value] = ()) -> List:
 
 
 def new_list(b: Builder, item: Value, sites: Origins, kind: type, length: Value, capacity: Value) -> List:
-    """Its items are followed by spare bytes, as lists are written to after later things have been allocated."""
+    """Allocate a list. It is padded, because a write may overrun its end after other things have been allocated."""
     size = memory.item_bytes(b.context, item)
     if isinstance(capacity, Const):
-        data = b.allocate(capacity.value * size + 128)
+        data = b.allocate(capacity.value * size + OVERRUN)
     else:
-        data = b.allocate(b.emit(f"add i64 128, {b.emit(f'mul i64 {operand(capacity)}, {size}')}"))
-    header = b.allocate(24)
+        item_bytes = b.emit(f"mul i64 {operand(capacity)}, {size}")
+        data = b.allocate(b.emit(f"add i64 {OVERRUN}, {item_bytes}"))
+    header = b.allocate(3 * 8)
     for at, field in enumerate([f"ptr {data}", f"i64 {operand(length)}", f"i64 {operand(capacity)}"]):
         b.do(f"store {field}, ptr {b.offset(header, 8 * at)}{HEADER}")
     return List(header, item, sites, kind)
@@ -460,20 +496,18 @@ def _as_list(b: Builder, value: Value, shape: List) -> List:
 
 
 def opened(b: Builder, value: Value) -> Value:
-    """A small value in the form that machine code works on: a number, a set, or a sequence in memory."""
+    """Convert a small value to a form that instructions work on: a number, a set of bits or a sequence in memory."""
     kind = kind_of(value)
     if not isinstance(value, Const | Atom | Lazy | Tup):
         return value
     if kind in (int, bool):
-        return (
-            value
-            if isinstance(value, Const)
-            else convert(b, value, any_int(b, examples_of(value)) if kind is int else Bool(""))
-        )
+        if isinstance(value, Const):
+            return value
+        return convert(b, value, any_int(b, examples_of(value)) if kind is int else Bool(""))
     if kind in (set, frozenset):
         return convert(b, value, Set("", members_of(b, value), kind, origins_of(value)))
     if kind in (tuple, str, list):
-        if (value, Vec) not in b.path.known:
-            b.path.known[value, Vec] = convert(b, value, _join_vectors(b, [value], kind))
-        return b.path.known[value, Vec]  # type: ignore[no-any-return]
+        if (value, Vec) not in b.path.cache:
+            b.path.cache[value, Vec] = convert(b, value, _join_vectors(b, [value], kind))
+        return b.path.cache[value, Vec]  # type: ignore[no-any-return]
     return value

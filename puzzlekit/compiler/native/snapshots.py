@@ -1,7 +1,7 @@
-"""Keeps real Python from changing, or holding on to, a value that machine code has a version of.
+"""Stops Python from changing, or keeping a reference to, an object of which machine code has its own version.
 
-A table's entry is computed from copies of the arguments, or from constants that all entries share. A change to either
-would be lost to the machine code, so the call is undone and its state goes to Python instead.
+A table entry is computed from copies of the arguments, or from constants that all entries share. Machine code would not
+see a change to either. So the change is undone, and the whole state is left to Python.
 """
 
 import sys
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native.records import own_attributes
 from puzzlekit.compiler.native.traits import compares_by_value, holds_mutable, is_atomic, slot_names
+from puzzlekit.model.object_graph import are_identical, items_in, walk
 
 _MOST_OBJECTS = 10_000
 _CONTAINERS = (list, set, deque, bytearray, tuple, frozenset)
@@ -21,10 +22,12 @@ _UNSET = object()
 
 
 class Unmodelled(Exception):
-    """Python did something that a table's entry cannot stand for. The message is a clause that says what."""
+    """Python did something that a table entry cannot reproduce. The message is the reason for the trap."""
 
 
 class _Contents(NamedTuple):
+    """What one object held at one moment."""
+
     items: list[Any]
     attributes: dict[str, Any]
     array: Any = None  # a copy of a numpy array
@@ -37,7 +40,7 @@ class _Contents(NamedTuple):
             return True
         if self.array is not None and self.array.tobytes() != other.array.tobytes():
             return True
-        return any(one is not another for one, another in zip(self.objects(), other.objects(), strict=True))
+        return not are_identical(self.objects(), other.objects())
 
 
 def _read(value: Any) -> _Contents:
@@ -55,13 +58,14 @@ def _read(value: Any) -> _Contents:
         raise Unmodelled(f"passes on a {type(value).__name__}, which might be changed")
     slots = {name: getattr(value, name, _UNSET) for name in slot_names(type(value))}
     attributes = own_attributes(value) | {name: item for name, item in slots.items() if item is not _UNSET}
-    if isinstance(value, dict):
-        return _Contents([part for pair in value.items() for part in pair], attributes)
-    return _Contents(list(value) if isinstance(value, _CONTAINERS) else [], attributes)
+    return _Contents(items_in(value), attributes)
 
 
 def _hides_its_state(value: Any) -> bool:
-    """As a random generator does. A built-in class that can be hashed by value, such as a date, never changes."""
+    """Whether the object keeps state that cannot be listed, as a random generator does.
+
+    A built-in class that is hashed by value, such as a date, is taken to be immutable.
+    """
     built_in = [base for base in type(value).__mro__ if isinstance(vars(base).get("__new__"), BuiltinFunctionType)]
     return any(base not in _READABLE for base in built_in) and not compares_by_value(value)
 
@@ -86,39 +90,46 @@ def _restore(value: Any, before: _Contents, now: _Contents) -> None:
 
 
 class Snapshot:
-    """Of some objects and, if it `is_deep`, of all that they hold."""
+    """The contents of some objects and, if `is_deep`, of all the objects that they hold."""
 
     def __init__(self, values: Iterable[Any], *, is_deep: bool = True) -> None:
-        self._seen: dict[int, tuple[Any, _Contents]] = {}
-        pending = list(values)
-        while pending:
-            value = pending.pop()
-            if id(value) in self._seen or is_atomic(value) or isinstance(value, ModuleType):
-                continue
-            if len(self._seen) == _MOST_OBJECTS:
-                raise Unmodelled("passes on a large object, which might be changed")
-            self._seen[id(value)] = value, _read(value)
-            if is_deep:
-                pending += self._seen[id(value)][1].objects()
+        self._is_deep = is_deep
+        self._contents: list[tuple[Any, _Contents]] = []
+        walk(values, self._record)
+
+    def _record(self, value: Any) -> list[Any] | None:
+        if is_atomic(value) or isinstance(value, ModuleType):
+            return None
+        if len(self._contents) == _MOST_OBJECTS:
+            raise Unmodelled(f"passes over {_MOST_OBJECTS:,} objects to code that does not compile and may change them")
+        contents = _read(value)
+        self._contents.append((value, contents))
+        return contents.objects() if self._is_deep else []
 
     def require_unchanged(self) -> None:
         """If any object has changed since the snapshot, restore it and raise Unmodelled."""
         changed = None
-        for value, before in self._seen.values():
-            if (now := _read(value)).differs_from(before):
+        for value, before in self._contents:
+            now = _read(value)
+            if now.differs_from(before):
                 _restore(value, before, now)
                 changed = type(value).__name__
         if changed:
             raise Unmodelled(f"has its {changed} changed by a call that does not compile")
 
     def references(self) -> list[int]:
-        """How many there are to each object that is mutable, or that holds one which is."""
-        return [sys.getrefcount(value) for value, _ in self._seen.values() if holds_mutable(value)]
+        """Return the reference count of each object that is or holds something mutable."""
+        return [sys.getrefcount(value) for value, _ in self._contents if holds_mutable(value)]
 
 
 @cache
 def guarded(function: Callable[..., Any], local: tuple[int, ...], copied: tuple[int, ...]) -> Callable[..., Any]:
-    """The function, made to raise if it changes the arguments at these positions, or keeps those that are copies."""
+    """Wrap the function so that it raises Unmodelled if it changes a watched argument, or keeps a copied one.
+
+    Args:
+        local: the positions of arguments that were created during the compiled call.
+        copied: the positions of arguments that are copies of lists or sets which machine code holds.
+    """
 
     def call(*operands: Any) -> Any:
         originals = Snapshot(operands[at] for at in local)

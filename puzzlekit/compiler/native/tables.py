@@ -1,6 +1,6 @@
-"""Tables that machine code reads and Python fills. Only one of the two runs at a time.
+"""Lookup tables that machine code reads and Python fills. The two never run at the same time, so there are no locks.
 
-A row is a word that says whether it is filled, then the keys if the table is hashed, then the value.
+A row holds a word that is 1 if the row is filled, then the keys if the table is hashed, and then the value.
 """
 
 import ctypes
@@ -11,15 +11,15 @@ from math import prod
 
 from puzzlekit.model.errors import LimitReached
 
-MULTIPLIER = 0x9E3779B97F4A7C15
+MULTIPLIER = 0x9E3779B97F4A7C15  # 2^64 divided by the golden ratio, for Fibonacci hashing
 SLACK = 256  # bytes past the end of any sequence, which machine code may read and overwrite
 _ONES = (1 << 64) - 1
 _FILLED = (1).to_bytes(8, "little")
-_LAZY_BYTES = 1 << 15
+_LAZY_BYTES = 1 << 15  # blocks this large are mapped, so that pages which are never touched cost nothing
 
 
 class Memory:
-    """Zeros at a fixed address."""
+    """A block of memory at a fixed address, initially zero."""
 
     def __init__(self, size: int) -> None:
         try:
@@ -30,11 +30,14 @@ class Memory:
 
 
 class DirectTable:
-    """A row for each combination of keys, which lie in these ranges."""
+    """A table with a row for every combination of keys. Each key lies in its range."""
 
     def __init__(self, ranges: Sequence[range], value_bytes: int, value_offset: int = 8) -> None:
-        self.ranges, self.stride, self.value_offset = ranges, value_offset + value_bytes, value_offset
-        self.memory, self._rows = Memory(prod(map(len, ranges)) * self.stride), list[int]()
+        self.ranges = ranges
+        self.stride = value_offset + value_bytes
+        self.value_offset = value_offset
+        self.memory = Memory(prod(map(len, ranges)) * self.stride)
+        self._rows: list[int] = []  # the offsets of the filled rows
 
     def _row(self, keys: Sequence[int]) -> int:
         index = 0
@@ -43,8 +46,9 @@ class DirectTable:
         return index * self.stride
 
     def put(self, keys: Sequence[int], value: bytes) -> None:
-        self._rows.append(at := self._row(keys))
-        self.memory.bytes[at : at + self.stride] = _FILLED.ljust(self.value_offset) + value
+        offset = self._row(keys)
+        self._rows.append(offset)
+        self.memory.bytes[offset : offset + self.stride] = _FILLED.ljust(self.value_offset) + value
 
     def erase(self, keys: Sequence[int]) -> None:
         self.memory.bytes[self._row(keys)] = 0
@@ -55,14 +59,19 @@ class DirectTable:
 
 
 class HashedTable:
-    """Open addressing. `memory` holds the address of the rows, and the shift that turns a hash into a row's number."""
+    """A hash table with linear probing, which `probe_function` searches in machine code.
+
+    The rows move when the table grows. So `memory` is a fixed header that holds their address, and the shift that turns
+    a hash into a row's number.
+    """
 
     _FIRST_BITS = 6
-    _ERASED = 2
+    _ERASED = 2  # in a row's first word. A probe goes on past such a row.
 
     def __init__(self, key_words: int, value_bytes: int) -> None:
         self._head = struct.Struct(f"<{key_words + 1}Q")
-        self.value_offset, self.stride = self._head.size, self._head.size + value_bytes
+        self.value_offset = self._head.size
+        self.stride = self._head.size + value_bytes
         self.memory = Memory(16)
         self.clear()
 
@@ -70,28 +79,29 @@ class HashedTable:
         return len(self._places)
 
     def clear(self, bits: int = _FIRST_BITS) -> None:
-        # Probes do not wrap round: the spare quarter could hold every entry.
-        self._rows, self._bits = Memory(((5 << bits) // 4 + 1) * self.stride), bits
-        self._places: dict[Sequence[int], int] = {}
+        # Probes do not wrap round. An extra quarter of the rows lies at the end, which could hold every entry.
+        self._rows = Memory(((5 << bits) // 4 + 1) * self.stride)
+        self._bits = bits
+        self._places: dict[Sequence[int], int] = {}  # the offset of the row of each entry
         self.memory.bytes[:] = struct.pack("<2Q", self._rows.address, 64 - bits)
 
     def put(self, keys: Sequence[int], value: bytes) -> None:
         if 4 * len(self._places) >= 1 << self._bits:
             rows, places = self._rows.bytes, self._places
             self.clear(self._bits + 2)
-            for old, at in places.items():
-                if rows[at] != self._ERASED:
-                    self.put(old, rows[at + self.value_offset : at + self.stride])  # type: ignore[arg-type]
+            for old_keys, offset in places.items():
+                if rows[offset] != self._ERASED:
+                    self.put(old_keys, rows[offset + self.value_offset : offset + self.stride])  # type: ignore[arg-type]
         rows = self._rows.bytes
-        if (at := self._places.get(keys, -1)) < 0:
+        if (offset := self._places.get(keys, -1)) < 0:
             hashed = 0
             for key in keys:
                 hashed = ((hashed ^ hashed >> 29) + key) * MULTIPLIER & _ONES
-            at = (hashed >> 64 - self._bits) * self.stride
-            while rows[at]:
-                at += self.stride
-            self._places[keys] = at
-        rows[at : at + self.stride] = self._head.pack(1, *keys) + value
+            offset = (hashed >> 64 - self._bits) * self.stride
+            while rows[offset]:
+                offset += self.stride
+            self._places[keys] = offset
+        rows[offset : offset + self.stride] = self._head.pack(1, *keys) + value
 
     def erase(self, keys: Sequence[int]) -> None:
         if keys in self._places:
@@ -99,7 +109,10 @@ class HashedTable:
 
 
 class WindowedTable:
-    """For integers without bounds: direct where they are small, and else hashed. Rows are alike in both."""
+    """A table for keys of unbounded range: direct within a window of small keys, and hashed outside it.
+
+    A row's value has the same offset in both parts, so one load serves both.
+    """
 
     def __init__(self, ranges: Sequence[range], value_bytes: int) -> None:
         self.hashed = HashedTable(len(ranges), value_bytes)
@@ -122,15 +135,17 @@ class WindowedTable:
 
 
 def probe_function(key_words: int) -> str:
-    """`@probeN` gives the row of these keys, or one that is not filled."""
-    keys, hashed = range(key_words), "0"
+    """Return the IR of `@probeN`, for keys of N words. It returns the row of the keys, or else an empty row."""
+    keys = range(key_words)
+    hashed = "0"
     lines = [
         f"define internal ptr @probe{key_words}(ptr %table, i64 %stride{''.join(f', i64 %k{k}' for k in keys)}) {{"
     ]
     lines += ["entry:"]
     for k in keys:
         lines += [f"%a{k} = lshr i64 {hashed}, 29", f"%b{k} = xor i64 {hashed}, %a{k}", f"%c{k} = add i64 %b{k}, %k{k}"]
-        lines += [f"{(hashed := f'%h{k}')} = mul i64 %c{k}, {MULTIPLIER - (1 << 64)}"]
+        hashed = f"%h{k}"
+        lines += [f"{hashed} = mul i64 %c{k}, {MULTIPLIER - (1 << 64)}"]
     lines += f"""%rows = load ptr, ptr %table, !invariant.load !0
         %at = getelementptr i64, ptr %table, i64 1
         %shift = load i64, ptr %at, !invariant.load !0

@@ -1,4 +1,4 @@
-"""What can be said of one Python value, where that decides how machine code may treat it."""
+"""Tests on concrete Python values that decide how machine code may treat them. Each errs on the safe side."""
 
 import re
 from enum import Enum
@@ -20,7 +20,7 @@ from puzzlekit.compiler.native.records import (
 
 _PLAIN = frozenset({int, str, bool, type(None), bytes})
 _IMMUTABLE = (frozenset, Enum, Number, range, slice, type, re.Match, re.Pattern, attrgetter, itemgetter)
-_ORDERED = (int, float, str, bytes, Fraction, object)  # `object` has no order, so comparing raises
+_ORDERED = (int, float, str, bytes, Fraction, object)  # `object` has no order, so comparing two raises an error
 
 
 def compares_by_value(value: Any) -> bool:
@@ -30,7 +30,7 @@ def compares_by_value(value: Any) -> bool:
 
 
 def exact_key(value: Any) -> object:
-    """Equal only for values that no code could tell apart, as it can 1 and True."""
+    """Return a key that is equal only for values that no code can tell apart. It differs for 1 and True."""
     kind = type(value)
     if kind in _PLAIN:
         return kind, value
@@ -53,7 +53,7 @@ def slot_names(kind: type) -> list[str]:
 
 
 def attributes_of(value: Any) -> list[Any]:
-    """All that the object holds, with the items of a tuple or a frozenset."""
+    """Return all that the object holds: its attributes, and the items of a tuple or frozenset."""
     kind = type(value)
     if has_parts(kind) and is_only_fields(value):
         return list(parts_of(value))
@@ -63,14 +63,14 @@ def attributes_of(value: Any) -> list[Any]:
 
 
 def signature(value: Any) -> object:
-    """A value's type, with those of its parts."""
+    """Return the value's type, together with the types of its items if it is a tuple or frozenset."""
     if isinstance(value, tuple | frozenset):
         return type(value), frozenset(map(signature, attributes_of(value)))
     return type(value)
 
 
 def holds_set(value: Any) -> bool:
-    """Equal sets may list their members in different orders, so that one cannot stand for the other in all code."""
+    """Whether the value is or holds a frozenset. Equal sets may iterate in different orders, which code can notice."""
     if type(value) in _PLAIN or isinstance(value, Enum) or not compares_by_value(value):
         return False
     return isinstance(value, frozenset) or any(map(holds_set, attributes_of(value)))
@@ -81,7 +81,7 @@ def lacks_sets(value: Any) -> bool:
 
 
 def is_atomic(value: Any) -> bool:
-    """Whether it is taken never to change, and to hold nothing that does."""
+    """Whether the value is assumed to be immutable, with nothing mutable inside it."""
     return type(value) in _PLAIN or isinstance(value, _IMMUTABLE)
 
 
@@ -99,14 +99,14 @@ def holds_mutable(value: Any) -> bool:
 
 
 def holds_identity(value: Any) -> bool:
-    """Whether it is, or its parts hold, an object that is equal only to itself."""
+    """Whether the value is or holds a mutable object that is equal only to itself."""
     if isinstance(value, tuple) or has_parts(type(value)):
         return any(map(holds_identity, attributes_of(value)))
     return holds_mutable(value) and _inherits(type(value), (object,), "__eq__")
 
 
 def holds_nan(value: Any) -> bool:
-    """Python's containers find a NaN by its address, which machine code does not keep."""
+    """Whether the value is or holds a NaN. Python's containers find a NaN by identity, which machine code loses."""
     if type(value) in _PLAIN:
         return False
     if isinstance(value, Number):
@@ -122,11 +122,11 @@ def _inherits(kind: type, bases: tuple[type, ...], *names: str) -> bool:
 
 
 def has_standard_equality(value: Any) -> bool:
-    """Whether `==` and `!=` surely tell what a look-up in a dict does. A class's own methods need not."""
+    """Whether `==` and `!=` are certain to agree with a lookup in a dict, so that codes can be compared instead."""
     kind: Any = type(value)
     if kind in _PLAIN or kind in (float, complex, range, Fraction):
         return True
-    if isinstance(value, Enum):  # one that is also a string has the hash of its name, or of its value
+    if isinstance(value, Enum):  # a member that is also a string may have the hash of its name, not of its value
         is_equal_by_address = _inherits(kind, (object,), "__eq__", "__ne__")
         return is_equal_by_address or (
             _inherits(kind, (int, str), "__eq__", "__ne__") and hash(value) == hash(value.value)
@@ -153,7 +153,7 @@ def orders_by_parts(kind: type) -> bool:
 
 
 def is_totally_ordered(value: Any) -> bool:
-    """Whether, of two such values that can be compared at all, one is the less unless they are equal."""
+    """Whether any two comparable values of this sort are either equal or ordered. Sets and NaN are not."""
     kind = type(value)
     if kind in _PLAIN:
         return True

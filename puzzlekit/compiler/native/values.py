@@ -1,7 +1,15 @@
-"""What the compiler knows of a Python value.
+"""Abstract values: what the compiler knows about a Python value at one point in the code.
 
-A value whose registers are blank is a *shape*: the form that others are converted to where paths join, or in memory.
-Values carry examples, from which types are guessed. A guess is always checked, so a wrong one only costs speed.
+These terms are used throughout the compiler:
+
+- A *kind* is a Python type. Where LLVM instructions are written, a variable named `kind` holds an LLVM type.
+- A *shape* is a value whose registers are blank. It acts as a type: other values are converted to it where paths join,
+  or when they are stored in memory.
+- *Examples* are concrete values that an abstract value may take. Types are guessed from them. Every guess is checked at
+  run time, so a wrong guess costs only speed.
+- A value is *small* if it can be turned back into a Python object from a few registers. An operation on small values
+  can be looked up in a table that Python fills.
+- The *leaves* of a small value are the run-time values that it is computed from. They are the keys of such a table.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,29 +21,39 @@ import attrs
 from puzzlekit.compiler.native.domains import Domain
 from puzzlekit.compiler.native.records import has_parts, make
 
-Site: TypeAlias = tuple[tuple[int, int], ...]  # the id of the code, and the position, of each call under way
-Origins: TypeAlias = frozenset[Site]  # that made a list, set or dict which is taken for a constant until it is changed
+# A point in the inlined code: for each call on the stack, the id of its code object and the position in that code.
+Site: TypeAlias = tuple[tuple[int, int], ...]
+# The sites that created a list, set or dict during the call. The compiler treats such an object as immutable until it
+# sees a change, and then compiles again with the object built by machine code.
+Origins: TypeAlias = frozenset[Site]
 Examples: TypeAlias = Sequence[Any]
 
-TRIALS = 16  # examples of each value
-FAILED: Final[Any] = object()  # an example that could not be computed
+TRIALS = 16  # examples that each value carries
+FAILED: Final[Any] = object()  # takes the place of an example that could not be computed
 LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
-LONGEST = 1 << 20  # sequence
+INT128_MIN, INT128_MAX = -(1 << 127), (1 << 127) - 1
+LONGEST = 1 << 20  # items in a sequence
 NOWHERE: Origins = frozenset()
 
 
 class Value:
+    """The base class of abstract values. Values are compared and hashed by identity."""
+
     __slots__ = ()
 
 
 @attrs.define(eq=False)
 class Const(Value):
+    """A Python object that is known at compile time."""
+
     value: Any
     origins: Origins = NOWHERE
 
 
 @attrs.define(eq=False)
 class Int(Value):
+    """An integer in a register. It always lies between `low` and `high`, inclusive."""
+
     register: str
     low: int
     high: int
@@ -48,12 +66,14 @@ class Int(Value):
 
 @attrs.define(eq=False)
 class Bool(Value):
+    """A bool in an `i1` register."""
+
     register: str
 
 
 @attrs.define(eq=False)
 class Atom(Value):
-    """A small value, as its code in a domain."""
+    """Any Python object, represented in a register by its code in a domain."""
 
     register: str
     domain: Domain
@@ -63,7 +83,10 @@ class Atom(Value):
 
 @attrs.define(eq=False)
 class Lazy(Value):
-    """A Python function's result on small values. It becomes a look-up, by its `leaves`, when it is needed."""
+    """The result of a Python function on small values, not yet computed.
+
+    When the result is needed, it is looked up in a table that is keyed by the `leaves`.
+    """
 
     function: Callable[..., Any]
     operands: tuple[Value, ...]
@@ -75,7 +98,7 @@ class Lazy(Value):
 
 @attrs.define(eq=False)
 class Tup(Value):
-    """A tuple or record of known length, or an instance of one of the prelude's classes."""
+    """A tuple, record or `Model` of known length, with a separate value for each item."""
 
     items: tuple[Value, ...]
     kind: type = tuple
@@ -83,7 +106,10 @@ class Tup(Value):
 
 @attrs.define(eq=False)
 class Vec(Value):
-    """A sequence in memory, which never changes. It is `unordered` if it was filled in the order of a set."""
+    """An immutable sequence in memory. `data` is its address, and `item` the shape of its items.
+
+    It is `unordered` if it was filled by a loop over a set, so that its order may differ from Python's.
+    """
 
     data: str
     length: Value
@@ -95,7 +121,7 @@ class Vec(Value):
 
 @attrs.define(eq=False)
 class Set(Value):
-    """A set that never changes, as a bit for each value in the pool."""
+    """An immutable set in a register, with one bit for each value in the pool. `members` are examples."""
 
     register: str
     members: Examples
@@ -105,13 +131,18 @@ class Set(Value):
 
 @attrs.define(eq=False)
 class MutableSet(Value):
+    """A set that can change, as bits in memory. `sites` are the sites that may have created it."""
+
     address: str
     sites: Origins
 
 
 @attrs.define(eq=False)
 class List(Value):
-    """A list or deque in memory. Its header holds the address of its items, its length and its capacity."""
+    """A list or deque in memory.
+
+    `address` points to a header: the address of its items, its length and its capacity.
+    """
 
     address: str
     item: Value
@@ -122,7 +153,7 @@ class List(Value):
 
 @attrs.define(eq=False)
 class Items(Value):
-    """A list or deque whose length is known, so that it needs no memory."""
+    """A list or deque whose length is known at compile time, so that it needs no memory."""
 
     items: tuple[Value, ...]
     site: Site
@@ -131,20 +162,22 @@ class Items(Value):
 
 @attrs.define(eq=False)
 class Ref(Value):
-    """Names a slot that holds a list, as `Items` or a `List`."""
+    """The key of the slot that holds a list, as an `Items` or a `List`. All aliases of the list share that slot."""
 
     key: int
 
 
 @attrs.define(eq=False)
 class Cell(Value):
-    """Names a slot that holds a closure's variable or a generator's status."""
+    """The key of the slot that holds a closure's variable or a generator's status."""
 
     key: int
 
 
 @attrs.define(eq=False)
 class Closure(Value):
+    """A Python function that can be inlined. `scope` is its globals."""
+
     code: CodeType
     scope: dict[str, Any]
     cells: tuple[Value, ...] = ()
@@ -154,7 +187,7 @@ class Closure(Value):
 
 @attrs.define(eq=False)
 class Generator(Value):
-    """Its code is compiled where it is used, around that of the loop which uses it."""
+    """A generator that has been created. Its code is inlined where it is consumed, around the body of that loop."""
 
     function: Closure
     variables: dict[str, Value]
@@ -164,7 +197,7 @@ class Generator(Value):
 
 @attrs.define(eq=False)
 class Bound(Value):
-    """A method, not yet called."""
+    """A method that has been looked up on its owner, and not yet called."""
 
     owner: Value
     name: str
@@ -172,25 +205,28 @@ class Bound(Value):
 
 @attrs.define(eq=False)
 class Unusable(Value):
-    """Any use of it hands the state to Python."""
+    """A value that machine code could not compute. Any use of it is a trap, with this reason."""
 
     reason: str
 
 
 class Status(Value):
-    """Of a generator."""
+    """How far a generator has run: `FRESH`, `BEGUN` or `EXHAUSTED`."""
 
 
 class Stack:
-    """The kind of the `Tup` that holds a frame's stack."""
+    """The kind of the `Tup` that holds a frame's operand stack between basic blocks."""
 
 
 class Maybe:
-    """The kind of a `Tup` of two: whether a variable is set, and its value."""
+    """The kind of a `Tup` for a variable that only some paths have set. Its items are a flag and the value."""
 
 
 class Model:
-    """The base of the prelude's classes, whose instances are `Tup`s of their `fields`."""
+    """The base of the classes that stand for Python's own, such as dict and range. `imitates` is that class.
+
+    Python never creates an instance. The compiler represents one as a `Tup` of its `fields`.
+    """
 
     fields: tuple[str, ...]
     imitates: type
@@ -200,12 +236,15 @@ class Slice(Model):
     fields = ("start", "stop", "step")
 
 
-NULL, UNSET, KEEP = Value(), Value(), Value()  # on the stack; in a variable; in a shape, for a part that does not vary
+NULL = Value()  # CPython's null on the operand stack
+UNSET = Value()  # the content of a variable that has no value
+KEEP = Value()  # the shape of a part that is the same on all paths, or of the items of a sequence that is always empty
 FRESH, EXHAUSTED, BEGUN = Status(), Status(), Status()
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 
 
 def int_type(low: int, high: int) -> str:
+    """Return the LLVM type for integers in this range."""
     return "i64" if low >= LOWEST and high <= HIGHEST else "i128"
 
 
@@ -214,17 +253,21 @@ def known(examples: Examples) -> list[Any]:
 
 
 def spread(values: Iterable[Any]) -> Examples:
-    """Examples from all over these values, with some of each type."""
+    """Choose `TRIALS` examples, evenly spaced among the values and including each type that occurs."""
     values = known(list(values))
     chosen = list({type(value): value for value in values}.values())[:TRIALS]
     rest = TRIALS - len(chosen)
-    return chosen + [
-        values[at * max(len(values), rest) // rest % len(values)] if values else FAILED for at in range(rest)
-    ]
+    if not values:
+        return [FAILED] * TRIALS
+    span = max(len(values), rest)
+    return chosen + [values[at * span // rest % len(values)] for at in range(rest)]
 
 
 def build(kind: type, items: Iterable[Any]) -> Any:
-    return "".join(items) if kind is str else make(kind, *items) if has_parts(kind) else kind(items)
+    """Create a string, record or container of this kind from its items."""
+    if kind is str:
+        return "".join(items)
+    return make(kind, *items) if has_parts(kind) else kind(items)
 
 
 def _built(kind: type, rows: Iterable[Sequence[Any]]) -> Examples:
@@ -238,6 +281,7 @@ def _built(kind: type, rows: Iterable[Sequence[Any]]) -> Examples:
 
 
 def examples_of(value: Value) -> Examples:
+    """Return `TRIALS` examples of the value. Those that are not available are `FAILED`."""
     match value:
         case Int() | Atom() | Lazy():
             return value.examples
@@ -249,14 +293,17 @@ def examples_of(value: Value) -> Examples:
             return _built(value.kind, zip(*map(examples_of, value.items), strict=True))
         case Vec():
             items, lengths = list(examples_of(value.item)) * 8, examples_of(value.length)
-            return _built(value.kind, (items[t : t + (1 if n is FAILED else n)] for t, n in enumerate(lengths)))
+            return _built(
+                value.kind,
+                (items[start : start + (1 if length is FAILED else length)] for start, length in enumerate(lengths)),
+            )
         case Set():
-            return _built(value.kind, (known(value.members[t : t + 3]) for t in range(TRIALS)))
+            return _built(value.kind, (known(value.members[start : start + 3]) for start in range(TRIALS)))
     return [FAILED] * TRIALS
 
 
 def kind_of(value: Value) -> type | None:
-    """The likely Python type; None if it varies or is unknown. A `Ref` must be resolved first."""
+    """Return the value's likely Python type, or None if that varies or is unknown. Resolve a `Ref` first."""
     match value:
         case Const():
             return type(value.value)
@@ -284,25 +331,26 @@ def origins_of(*values: Value) -> Origins:
 
 
 def tuple_of(items: Iterable[Value]) -> Value:
+    """Return a tuple of these values, folded to a constant if they are all constants."""
     items = tuple(items)
     constants = [item.value for item in items if isinstance(item, Const)]
     return Const(tuple(constants), origins_of(*items)) if len(constants) == len(items) else Tup(items)
 
 
 def imagined(examples: Iterable[Any]) -> Lazy:
-    """A value like these, to find a shape for."""
+    """Return a value that has only these examples. It can be given to `join`, but never be looked up."""
     return Lazy(id, (), (), spread(examples))
 
 
 def is_small(value: Value) -> bool:
-    """Whether real Python can be given the value, to fill a table with."""
+    """Whether the value can be turned back into a Python object, so that Python can fill a table from it."""
     if isinstance(value, Tup):
         return has_parts(value.kind) and all(map(is_small, value.items))
     return isinstance(value, Const | Int | Bool | Atom | Lazy)
 
 
 def leaves_of(*values: Value) -> tuple[Value, ...]:
-    """All that these depend on."""
+    """Return the run-time values that these values are computed from, without repeats."""
     leaves: dict[Value, None] = {}
     for value in values:
         if isinstance(value, Lazy):
@@ -315,7 +363,7 @@ def leaves_of(*values: Value) -> tuple[Value, ...]:
 
 
 def bounds(value: Value) -> tuple[int, int]:
-    """Of an `Int`, or of a `Const` that is one."""
+    """Return the least and greatest value of an `Int`, or of a constant integer."""
     if isinstance(value, Const):
         return int(value.value), int(value.value)
     assert isinstance(value, Int)
@@ -323,7 +371,7 @@ def bounds(value: Value) -> tuple[int, int]:
 
 
 def is_byte(shape: Value) -> bool:
-    """Whether a sequence of such items has one in each byte."""
+    """Whether a sequence stores each item of this shape in one byte."""
     if isinstance(shape, Int):
         return shape.low >= 0 and shape.high < 256
     return isinstance(shape, Bool) or (isinstance(shape, Atom) and shape.domain.capacity <= 256)

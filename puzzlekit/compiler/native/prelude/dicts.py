@@ -1,4 +1,4 @@
-"""Small dicts, as a list of keys and a list of values."""
+"""Models of dict, defaultdict and Counter. They are meant for small dicts: a list of keys and a list of values."""
 
 from collections import Counter as PythonCounter
 from collections import OrderedDict, defaultdict
@@ -14,8 +14,8 @@ _REQUIRED = object()
 _DICTS = (dict, defaultdict, PythonCounter, OrderedDict)
 
 
-class View(Model):
-    """Of the keys, the values, or with None the items."""
+class DictView(Model):
+    """A view of a dict: of its keys if `part` is 0, of its values if it is 1, and of its items if it is None."""
 
     fields = ("mapping", "part")
     mapping: Any
@@ -37,7 +37,7 @@ class View(Model):
             p.require(len(self) == count, "changes a dict while it loops over it")
 
 
-class Dict(Model):
+class DictModel(Model):
     fields = ("listed_keys", "listed_values", "default_factory")
     imitates: type = dict
     listed_keys: Any
@@ -64,7 +64,7 @@ class Dict(Model):
         if at < 0:
             p.append(self.listed_keys, key)
             p.append(self.listed_values, value)
-        elif p.outlives_set_loop(self.listed_values):
+        elif p.outlives_set_loop(self.listed_values):  # the last write would win, so all writes must agree
             p.require(p.peek(self.listed_values)[at] == value, ORDER)
         else:
             p.overwrite(self.listed_values, at, value)
@@ -110,11 +110,11 @@ class Dict(Model):
         return self
 
     def __or__(self, other: Any) -> Any:
-        p.require(type(other) is dict, "combines a dict with something else")
+        p.require(type(other) is dict, "uses `|` on a dict and something that is not a plain dict")
         return self.copy().__ior__(other)
 
     def __eq__(self, other: Any) -> bool:
-        p.require(type(other) is dict, "compares a dict with something else")
+        p.require(type(other) is dict, "compares a dict with something that is not a plain dict")
         return len(self) == len(other) and all(
             key in other and p.same_item(value, other[key]) for key, value in self.items()
         )
@@ -123,16 +123,17 @@ class Dict(Model):
         return self.keys().__iter__()
 
     def keys(self) -> Any:
-        return p.instance(View, self, 0)
+        return p.instance(DictView, self, 0)
 
     def values(self) -> Any:
-        return p.instance(View, self, 1)
+        return p.instance(DictView, self, 1)
 
     def items(self) -> Any:
-        return p.instance(View, self, None)
+        return p.instance(DictView, self, None)
 
 
 def _take(items: Any, at: int) -> Any:
+    """Remove and return an item by its index in storage, even if the list is unordered."""
     unordered = p.is_unordered(items)
     p.set_unordered(items, False)
     item = items.pop(at)
@@ -140,11 +141,11 @@ def _take(items: Any, at: int) -> Any:
     return item
 
 
-class DefaultDict(Dict):
+class DefaultDictModel(DictModel):
     imitates = defaultdict
 
 
-class Counter(Dict):
+class CounterModel(DictModel):
     imitates = PythonCounter
 
     def missing(self, key: Any) -> int:
@@ -193,20 +194,20 @@ class Counter(Dict):
         return sum(self.values())
 
     def __or__(self, other: Any) -> Any:
-        p.require(False, "takes the union of counters")
+        p.require(False, "uses `|` on a Counter, which does not compile")
 
     __ior__ = __or__
 
 
 def new_dict(source: Any = ()) -> Any:
-    return p.instance(Dict, [], [], None).__ior__(source)
+    return p.instance(DictModel, [], [], None).__ior__(source)
 
 
 def new_defaultdict(factory: Any = None, source: Any = ()) -> Any:
-    return p.instance(DefaultDict, [], [], factory).__ior__(source)
+    return p.instance(DefaultDictModel, [], [], factory).__ior__(source)
 
 
 def new_counter(source: Any = ()) -> Any:
-    counter = p.instance(Counter, [], [], None)
+    counter = p.instance(CounterModel, [], [], None)
     counter.update(source)
     return counter

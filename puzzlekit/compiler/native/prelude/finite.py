@@ -1,4 +1,4 @@
-"""`FinitePuzzle.successors`."""
+"""The model of `FinitePuzzle.successors`, for a finite puzzle that cannot be traced into rules."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ def successors(self: FinitePuzzle, state: Any) -> Iterator[Any]:
     for move in task.moves:
         changes = self.apply(state, move)
         if changes is not None:
-            p.require(isinstance(changes, dict), "returns something other than a dict")
+            p.require(isinstance(changes, dict), "returns something other than a dict or None from `apply`")
             after = p.changed_at_once(state, changes, task.domains)
             yield move, _changed(state, changes, task.domains) if after is None else after
 

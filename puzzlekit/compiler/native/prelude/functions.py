@@ -1,4 +1,4 @@
-"""Builtins, and functions of the standard library, other than those that give iterators."""
+"""Models of the builtins and standard library functions that do not return iterators."""
 
 import collections
 import copy
@@ -62,18 +62,20 @@ def _copy(value: Any) -> Any:
     if type(value) in _COPIED_BY_METHOD:
         return value.copy()
     p.require(
-        isinstance(value, (tuple, frozenset, str, int)) and not hasattr(type(value), "__copy__"), "copies an object"
+        isinstance(value, (tuple, frozenset, str, int)) and not hasattr(type(value), "__copy__"),
+        "calls copy.copy on an object that is not a built-in container",
     )
     return value
 
 
 @stands_for(copy.deepcopy)
 def _deepcopy(value: Any) -> Any:
-    """Only where no list is met twice, as the copy would share it too."""
+    """Copy a list of flat items. A list that occurs twice is a trap, because the copy would have to share it too."""
     if type(value) is list:
         for at, item in enumerate(value):
             p.require(
-                not isinstance(item, list) or all(item is not other for other in value[:at]), "copies a shared list"
+                not isinstance(item, list) or all(item is not earlier for earlier in value[:at]),
+                "makes a deep copy of a list that holds the same list twice",
             )
         return [_copy_flat(item) for item in value]
     return _copy_flat(value)
@@ -81,11 +83,11 @@ def _deepcopy(value: Any) -> Any:
 
 def _copy_flat(value: Any) -> Any:
     for item in value if isinstance(value, (list, tuple)) else (value,):
-        p.require(item is None or isinstance(item, (str, int)), "makes a deep copy of nested containers")
+        p.require(item is None or isinstance(item, (str, int)), "makes a deep copy of deeply nested containers")
     return _copy(value) if isinstance(value, list) else value
 
 
-class Range(Model):
+class RangeModel(Model):
     fields = ("start", "stop", "step")
     imitates = range
     start: int
@@ -114,7 +116,7 @@ def _range(start: int, stop: int | None = None, step: int = 1) -> Any:
     p.require(step != 0, "raises ValueError")
     if stop is None:
         start, stop = 0, start
-    return p.instance(Range, p.as_int(start), p.as_int(stop), p.as_int(step))
+    return p.instance(RangeModel, p.as_int(start), p.as_int(stop), p.as_int(step))
 
 
 # Numbers and types
@@ -144,11 +146,11 @@ def _abs(value: Any) -> Any:
 
 @stands_for(divmod)
 def _divmod(x: Any, y: Any) -> Any:
-    p.require(isinstance(x, (int, float)) and isinstance(y, (int, float)), "calls divmod on an object")
+    p.require(isinstance(x, (int, float)) and isinstance(y, (int, float)), "calls divmod on something not a number")
     return x // y, x % y
 
 
-class Integer:
+class IntegerMethods:
     bit_count = staticmethod(p.count_ones)
     bit_length = staticmethod(p.bit_length)
 
@@ -161,14 +163,15 @@ def _gcd(x: int, y: int) -> Any:
     return x
 
 
-# Folds
+# Reductions
 
 
 @stands_for(sum)
 def _sum(items: Any, start: Any = 0) -> Any:
     for item in items:
         if not p.seems(item, int):
-            p.require(not isinstance(item, float), "sums floats, which Python does with extra care")
+            # Python's `sum` compensates for rounding errors, so repeated addition could give another result.
+            p.require(not isinstance(item, float), "calls sum on floats, which machine code might round differently")
         start = start + item
     return start
 
@@ -196,8 +199,9 @@ def _all(items: Any) -> bool:
     return True
 
 
-def _best(name: str, beats: Callable[[Any, Any], Any], given: Any, key: Any, default: Any) -> Any:
-    listed = sequence(given[0]) if len(given) == 1 else given
+def _best(name: str, beats: Callable[[Any, Any], Any], arguments: Any, key: Any, default: Any) -> Any:
+    """The model of `min` and `max`. If the items came from a set, a tie between different items is a trap."""
+    listed = sequence(arguments[0]) if len(arguments) == 1 else arguments
     items = p.as_it_lies(listed)
     if len(items) == 0:
         p.require(default is not NOT_GIVEN, "raises ValueError")
@@ -208,8 +212,8 @@ def _best(name: str, beats: Callable[[Any, Any], Any], given: Any, key: Any, def
         item = items[at]
         if key is None and p.is_exactly_int(item) and p.is_exactly_int(best):
             best = rank = p.arithmetic(name, best, item)
-        elif beats(other := item if key is None else key(item), rank):
-            best, rank = item, other
+        elif beats(item_rank := item if key is None else key(item), rank):
+            best, rank = item, item_rank
     if p.is_unordered(listed) and (key is not None or not p.has_total_order(items)):
         for item in items:
             p.require(item == best or beats(rank, item if key is None else key(item)), ORDER)
@@ -217,13 +221,13 @@ def _best(name: str, beats: Callable[[Any, Any], Any], given: Any, key: Any, def
 
 
 @stands_for(min)
-def _min(*given: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
-    return _best("min", operator.lt, given, key, default)
+def _min(*arguments: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+    return _best("min", operator.lt, arguments, key, default)
 
 
 @stands_for(max)
-def _max(*given: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
-    return _best("max", operator.gt, given, key, default)
+def _max(*arguments: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
+    return _best("max", operator.gt, arguments, key, default)
 
 
 @stands_for(sorted)
@@ -277,11 +281,12 @@ MODELS |= {
 
 
 def get_items(keys: Any, items: Any) -> Any:
+    """The model of a call of `operator.itemgetter(*keys)`."""
     return items[keys[0]] if len(keys) == 1 else tuple([items[key] for key in keys])
 
 
 def unpack(items: Any, before: int, after: int) -> Any:
-    """For an assignment with a starred name."""
+    """Unpack for an assignment with a starred name, which has `before` names before it and `after` names after it."""
     items = tuple(items)
     p.require(len(items) >= before + after, "raises ValueError")
     middle = list(items[before : len(items) - after])

@@ -1,4 +1,4 @@
-"""The builtins that give iterators, and itertools."""
+"""Models of itertools, and of the builtins that return iterators."""
 
 import itertools
 import operator
@@ -35,20 +35,21 @@ def _enumerate(items: Any, start: int = 0) -> Iterator[Any]:
 
 @stands_for(reversed)
 def _reversed(items: Any) -> Any:
-    p.require(p.is_sequence(items) or isinstance(items, range), "reverses something other than a sequence")
+    p.require(p.is_sequence(items) or isinstance(items, range), "calls reversed on something that is not a sequence")
     return (items[at] for at in range(len(items) - 1, -1, -1))
 
 
 @stands_for(zip)
 def _zip(*sources: Any, strict: bool = False) -> Any:
+    """At most one source may be an iterator. That source drives the loop, and the others are indexed."""
     streams = [at for at in range(len(sources)) if not (p.is_sequence(sources[at]) or p.seems(sources[at], range))]
-    p.require(len(streams) < 2, "zips several iterators")
+    p.require(len(streams) < 2, "calls zip on more than one iterator")
     driver = streams[0] if streams else 0
     return _zipped(sources[:driver], sources[driver], sources[driver + 1 :], strict)
 
 
 def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]:
-    """Each source is asked just when Python would ask it, and none past the first that runs out."""
+    """Read each source exactly when Python would, and read none after the first that runs out."""
     at = 0
     if _reach(before, 0):
         for item in driver:
@@ -60,7 +61,7 @@ def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]
             if not strict and not _reach(before, at):
                 return
     elif strict:
-        p.require(False, "zips an empty sequence strictly")
+        p.require(False, "calls zip with strict=True on an empty sequence")
     if strict:
         p.require(all(len(items) == at for items in (*before, *after)), "raises ValueError")
 
@@ -143,7 +144,7 @@ def _dropwhile(test: Any, items: Any) -> Iterator[Any]:
 def _islice(items: Any, start: Any, stop: Any = NOT_GIVEN) -> Iterator[Any]:
     if stop is NOT_GIVEN:
         start, stop = 0, start
-    p.require(start >= 0 and (stop is None or stop >= start), "slices an iterator backwards")
+    p.require(start >= 0 and (stop is None or stop >= start), "calls islice with a start below 0 or after its stop")
     if stop != 0:
         for at, item in enumerate(items):
             if at >= start:
@@ -162,7 +163,7 @@ def _pairwise(items: Any) -> Any:
 def _pairs_as_they_come(items: Any) -> Iterator[Any]:
     for at, item in enumerate(items):
         if at:
-            yield previous, item  # type: ignore[has-type]  # noqa: F821 - the turn before has set it
+            yield previous, item  # type: ignore[has-type]  # noqa: F821 - the previous iteration has set it
         previous = item  # noqa: F841
 
 
@@ -185,7 +186,7 @@ def _totals_from(total: Any, items: Any, function: Any) -> Iterator[Any]:
 def running_totals(items: Any, function: Any) -> Iterator[Any]:
     total: Any
     for at, item in enumerate(items):
-        total = function(total, item) if at else item  # noqa: F821 - the turn before has set it
+        total = function(total, item) if at else item  # noqa: F821 - the previous iteration has set it
         yield total
 
 
@@ -198,7 +199,7 @@ def _groupby(items: Any, key: Any = None) -> Any:
 
 
 def _groups_ahead(items: Any, key: Any) -> Iterator[Any]:
-    """A group that is read late is empty in Python, so each is used up before the next."""
+    """Find each group's end before yielding it. As in Python, a group is empty once the next has been asked for."""
     first = 0
     while first < len(items):
         label, end = _label(items[first], key), first + 1
@@ -214,7 +215,7 @@ def _label(item: Any, key: Any) -> Any:
 
 
 def _groups_as_they_come(items: Any, key: Any) -> Iterator[Any]:
-    """Each item is read, and its key computed, just when Python would."""
+    """Read each item, and compute its key, exactly when Python would."""
     if len(items) == 0:
         return
     at, item, is_taken, has_ended = 0, items[0], False, False
@@ -263,7 +264,10 @@ def _rows(pools: Any, row: Any) -> Iterator[Any]:
 
 
 def _choices(pool: Any, count: int, chosen: Any, first: Any, gap: int | None) -> Iterator[Any]:
-    """`chosen` are places. Each next one is at least `gap` after the last; or with None, any other."""
+    """Yield the tuples that extend the indices `chosen` by `count` more, the next of which is at least `first`.
+
+    Each index is at least `gap` above the one before. If `gap` is None, it is any index that has not been chosen.
+    """
     if count == 0:
         yield tuple([pool[at] for at in chosen])
         return
@@ -273,15 +277,15 @@ def _choices(pool: Any, count: int, chosen: Any, first: Any, gap: int | None) ->
 
 
 def _many_choices(pool: Any, count: int) -> Iterator[Any]:
-    """Combinations of a size that is only known at run time."""
-    places, at = list(range(count)), 0 if count <= len(pool) else -1
+    """Yield the combinations of a size that is known only at run time."""
+    chosen, at = list(range(count)), 0 if count <= len(pool) else -1
     while at >= 0:
-        yield tuple([pool[place] for place in places])
+        yield tuple([pool[member] for member in chosen])
         at = count - 1
-        while at >= 0 and places[at] == at + len(pool) - count:
+        while at >= 0 and chosen[at] == at + len(pool) - count:
             at -= 1
         for later in range(count - 1, at - 1, -1) if at >= 0 else range(0):
-            places[later] = places[at] + 1 + later - at
+            chosen[later] = chosen[at] + 1 + later - at
 
 
 @stands_for(itertools.combinations)
@@ -294,7 +298,7 @@ def _combinations(items: Any, r: int) -> Any:
 
 
 def _subsets(pool: Any, count: int) -> Iterator[Any]:
-    """Of a set's members: neither the order of the groups is known, nor that within each."""
+    """Yield combinations of a set's members. The order of the combinations is unknown, and so is the order in each."""
     listed = p.as_it_lies(pool)
     groups = _choices(listed, count, (), 0, 1) if p.is_constant(count) else _many_choices(listed, count)
     shuffled = [p.unordered_tuple(group) for group in groups]
@@ -304,7 +308,7 @@ def _subsets(pool: Any, count: int) -> Iterator[Any]:
 
 @stands_for(itertools.combinations_with_replacement)
 def _combinations_with_replacement(items: Any, r: int) -> Any:
-    p.require(p.is_constant(r) and r >= 0, "chooses a varying number of items")
+    p.require(p.is_constant(r) and r >= 0, "calls combinations_with_replacement with a length that varies")
     return _choices(tuple(items), r, (), 0, 0)
 
 
@@ -312,7 +316,7 @@ def _combinations_with_replacement(items: Any, r: int) -> Any:
 def _permutations(items: Any, r: Any = None) -> Any:
     pool = tuple(items)
     count = len(pool) if r is None else r
-    p.require(p.is_constant(count) and count >= 0, "arranges a varying number of items")
+    p.require(p.is_constant(count) and count >= 0, "calls permutations with a length that varies")
     if not p.is_unordered(pool):
         return _choices(pool, count, (), 0, None)
     shuffled = list(_choices(p.as_it_lies(pool), count, (), 0, None))

@@ -1,4 +1,8 @@
-"""The methods of tuples, lists, deques and strings."""
+"""Models of the methods of tuples, lists, deques and strings.
+
+The classes only group functions, and `self` is the real container. The compiler also calls a few special methods that
+Python does not have: `__equals__`, `__compare__`, `__stepped__` for a slice with a step, and `__set_slice__`.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,7 +16,7 @@ _PARTIAL_ORDER = "sorts values that are only partly ordered"
 
 
 def position(items: Any, item: Any) -> Any:
-    """-1 if it is absent."""
+    """Return the index of the item, or -1 if it is absent."""
     if (at := p.constant_position(items, item)) is not None:
         return at
     if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
@@ -24,6 +28,7 @@ def position(items: Any, item: Any) -> Any:
 
 
 def sequence(items: Any) -> Any:
+    """Return the items as a sequence. An iterable that is not one is collected into a list."""
     if p.is_sequence(items):
         return items
     listed = []
@@ -32,16 +37,16 @@ def sequence(items: Any) -> Any:
     return listed
 
 
-def _end(end: Any, length: int, default: int, low: int, high: int) -> Any:
+def _slice_end(end: Any, length: int, default: int, low: int, high: int) -> Any:
     return default if end is None else min(max(end + length if end < 0 else end, low), high)
 
 
-class Stream:
+class GeneratorMethods:
     def __contains__(self: Any, item: Any) -> bool:
-        return any(p.same_item(one, item) for one in self)
+        return any(p.same_item(member, item) for member in self)
 
 
-class Sequence:
+class SequenceMethods:
     def __contains__(self: Any, item: Any) -> Any:
         return position(p.as_it_lies(self), item) >= 0
 
@@ -55,7 +60,7 @@ class Sequence:
         items = p.as_it_lies(self)
         if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
             return p.ones(found)
-        return sum(p.same_item(one, item) for one in items)
+        return sum(p.same_item(member, item) for member in items)
 
     def __equals__(self: Any, other: Any) -> bool:
         return len(self) == len(other) and all(p.same_item(self[at], other[at]) for at in range(len(self)))
@@ -69,26 +74,26 @@ class Sequence:
     def __stepped__(self: Any, start: Any, stop: Any, step: Any) -> Any:
         count = len(self)
         if step > 0:
-            first, end = _end(start, count, 0, 0, count), _end(stop, count, count, 0, count)
+            first, end = _slice_end(start, count, 0, 0, count), _slice_end(stop, count, count, 0, count)
         else:
-            first, end = _end(start, count, count - 1, -1, count - 1), _end(stop, count, -1, -1, count - 1)
-        return _like(self, [self[at] for at in range(first, end, step)])
+            first, end = _slice_end(start, count, count - 1, -1, count - 1), _slice_end(stop, count, -1, -1, count - 1)
+        return _of_same_type(self, [self[at] for at in range(first, end, step)])
 
     def __mul__(self: Any, times: int) -> Any:
         items: list[Any] = []
         for _ in range(times):
             items.extend(self)
-        return _like(self, items)
+        return _of_same_type(self, items)
 
 
-def _like(model: Any, items: list[Any]) -> Any:
-    p.require(not p.seems(model, deque), "repeats a deque")
-    if p.seems(model, str):
+def _of_same_type(original: Any, items: list[Any]) -> Any:
+    p.require(not p.seems(original, deque), "multiplies a deque")
+    if p.seems(original, str):
         return "".join(items)
-    return items if p.seems(model, list) else tuple(items)
+    return items if p.seems(original, list) else tuple(items)
 
 
-class _Growing(Sequence):
+class _MutableSequenceMethods(SequenceMethods):
     append = staticmethod(p.append)
 
     def extend(self: Any, items: Any) -> None:
@@ -111,16 +116,16 @@ class _Growing(Sequence):
             p.drop(self, False)
 
     def insert(self: Any, at: int, item: Any) -> None:
-        at = _end(at, len(self), 0, 0, len(self))
+        at = _slice_end(at, len(self), 0, 0, len(self))
         self.append(item)
-        for place in range(len(self) - 1, at, -1):
-            self[place] = self[place - 1]
+        for target in range(len(self) - 1, at, -1):
+            self[target] = self[target - 1]
         self[at] = item
 
     def __delitem__(self: Any, at: int) -> None:
         p.require(-len(self) <= at < len(self), "raises IndexError")
-        for place in range(at + len(self) if at < 0 else at, len(self) - 1):
-            self[place] = self[place + 1]
+        for target in range(at + len(self) if at < 0 else at, len(self) - 1):
+            self[target] = self[target + 1]
         p.drop(self, False)
 
     def remove(self: Any, item: Any) -> None:
@@ -135,7 +140,7 @@ class _Growing(Sequence):
             self[at], self[last - at] = self[last - at], self[at]
 
 
-class List(_Growing):
+class ListMethods(_MutableSequenceMethods):
     def __add__(self: Any, other: Any) -> Any:
         return p.to_list(self, list).__iadd__(other)
 
@@ -149,8 +154,8 @@ class List(_Growing):
     def __set_slice__(self: Any, start: Any, stop: Any, step: Any, items: Any) -> None:
         p.require(step is None, "assigns to a slice with a step")
         new, count = tuple(items), len(self)
-        first = _end(start, count, 0, 0, count)
-        rest = tuple(self[max(first, _end(stop, count, count, 0, count)) :])
+        first = _slice_end(start, count, 0, 0, count)
+        rest = tuple(self[max(first, _slice_end(stop, count, count, 0, count)) :])
         for _ in range(count - first):
             p.drop(self, False)
         self.extend(new)
@@ -161,14 +166,14 @@ class List(_Growing):
             sort_by(self, None, reverse)
             return
         items = list(self)
-        self.clear()  # as Python shows an empty list to the key function
+        self.clear()  # in Python, the key function sees an empty list
         sort_by(items, key, reverse)
         p.require(not self, "raises ValueError")
         self.extend(items)
 
 
 def sort_by(items: Any, key: Any, reverse: bool) -> None:
-    """By insertion, which is stable, and quick on the short and nearly sorted lists of puzzles."""
+    """Sort by insertion, which is stable, and quick on the short and nearly sorted lists of puzzles."""
     unordered = p.is_unordered(items)
     p.to_memory(items)
     p.set_unordered(items, False)
@@ -192,12 +197,12 @@ def sort_by(items: Any, key: Any, reverse: bool) -> None:
             p.require(_precedes(keys[at - 1], keys[at], reverse) or items[at] == items[at - 1], ORDER)
 
 
-def _precedes(one: Any, other: Any, reverse: bool) -> Any:
-    return other < one if reverse else one < other
+def _precedes(first: Any, second: Any, reverse: bool) -> Any:
+    return second < first if reverse else first < second
 
 
 def _require_ranks(keys: Any, reverse: bool) -> None:
-    """Every stable sort gives one result just if the keys fall into ranks, each of which precedes all later ones."""
+    """Trap unless the sorted keys form a strict weak order. Only then does every stable sort give Python's result."""
     for first in range(len(keys)):
         is_later_rank = False
         for second in range(first + 1, len(keys)):
@@ -207,7 +212,7 @@ def _require_ranks(keys: Any, reverse: bool) -> None:
             p.require(not _precedes(keys[second], keys[first], reverse), _PARTIAL_ORDER)
 
 
-class Deque(_Growing):
+class DequeMethods(_MutableSequenceMethods):
     def copy(self: Any) -> Any:
         p.require(self.maxlen is None, "copies a deque that has a maxlen")
         return p.to_list(self, deque)
@@ -226,7 +231,7 @@ class Deque(_Growing):
             self.append(self.popleft())
 
 
-class Text(Sequence):
+class StringMethods(SequenceMethods):
     def find(self: Any, part: Any, start: Any = None) -> Any:
         if start is not None:
             first = max(start + len(self) if start < 0 else start, 0)
@@ -256,7 +261,7 @@ class Text(Sequence):
 
     def count(self: Any, part: Any) -> Any:
         if len(part) == 1:
-            return Sequence.count(self, part)
+            return SequenceMethods.count(self, part)
         p.require(part, "counts an empty string")
         total, at = 0, self.find(part)
         while at >= 0:
@@ -280,12 +285,12 @@ class Text(Sequence):
 
     def startswith(self: Any, part: Any) -> Any:
         if isinstance(part, tuple):
-            return any(self[: len(one)] == one for one in part)
+            return any(self[: len(prefix)] == prefix for prefix in part)
         return self[: len(part)] == part
 
     def endswith(self: Any, part: Any) -> Any:
         if isinstance(part, tuple):
-            return any(len(one) == 0 or self[-len(one) :] == one for one in part)
+            return any(len(suffix) == 0 or self[-len(suffix) :] == suffix for suffix in part)
         return len(part) == 0 or self[-len(part) :] == part
 
     def lstrip(self: Any, letters: Any = None) -> Any:
@@ -304,7 +309,7 @@ class Text(Sequence):
         return self.lstrip(letters).rstrip(letters)
 
     def split(self: Any, separator: str) -> Any:
-        p.require(separator, "splits at white space")
+        p.require(separator, "calls split without a separator")
         pieces, at = [], self.find(separator)
         while at >= 0:
             pieces.append(self[:at])

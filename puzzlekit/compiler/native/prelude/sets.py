@@ -1,4 +1,4 @@
-"""The methods of sets."""
+"""Models of the methods of set and frozenset. The classes only group functions, and `self` is the real set."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from puzzlekit.compiler.native.shapes import ORDER
 
 
 def members(items: Any, adding: bool = True) -> Any:
-    """As a set of either kind. Without `adding`, it may lack those that no other set holds."""
+    """Return the items as a set or frozenset. Without `adding`, it may lack items that no set has ever held."""
     if (found := p.as_set(items)) is not None:
         return found
     collected = p.new_set()
@@ -16,7 +16,7 @@ def members(items: Any, adding: bool = True) -> Any:
     return collected
 
 
-class FrozenSet:
+class FrozenSetMethods:
     def union(self: Any, *others: Any) -> Any:
         result = frozenset(self)
         for other in others:
@@ -54,7 +54,7 @@ class FrozenSet:
         return item in self
 
 
-class Set(FrozenSet):
+class SetMethods(FrozenSetMethods):
     def add(self: Any, item: Any) -> None:
         p.update("or", self, p.single(item, True))
 
