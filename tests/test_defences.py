@@ -105,7 +105,12 @@ CASES = {
     "packing": Case(
         made((0,) * 40, lights_a_lamp, is_goal=lambda row: row[-1] == 1 or row[0] > 15),
         46,
-        Edit(packing.Packer, "_read_planes", "min(field.most - first, _CHUNK)", "min(field.most - first - 1, _CHUNK)"),
+        Edit(
+            packing.StatePacker,
+            "_read_planes",
+            "min(field.most - first, _CHUNK)",
+            "min(field.most - first - 1, _CHUNK)",
+        ),
         "does not pack states rightly",
     ),
     "repetition": Case(

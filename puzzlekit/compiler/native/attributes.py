@@ -8,28 +8,28 @@ from functools import cached_property
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
-from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.handover import certain, holds_own_container, in_python
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
+from puzzlekit.compiler.native.handover import holds_own_container, in_python, with_type_guard
 from puzzlekit.compiler.native.lookups import apply
 from puzzlekit.compiler.native.records import ABSENT, class_member, field_position, is_built_in, written_method
 from puzzlekit.compiler.native.values import (
     NONE,
     Atom,
-    Bound,
+    BoundMethod,
     Const,
-    Items,
     Lazy,
-    List,
-    Model,
+    MemoryList,
+    ModelObject,
+    StaticList,
     Tup,
     Unusable,
     Value,
     kind_of,
-    known,
     origins_of,
+    successful,
 )
 
-_CHANGING = (Model, GeneratorType)  # kinds whose instances change as they are used
+_CHANGING = (ModelObject, GeneratorType)  # kinds whose instances change as they are used
 
 
 def has_standard_lookup(kind: type) -> bool:
@@ -46,24 +46,24 @@ def attribute(b: Builder, owner: Value, name: str) -> Value:
     """Compile `owner.name`."""
     content = b.resolved(owner)
     if isinstance(content, Unusable):
-        raise Refusal(content.reason)
+        raise CannotCompile(content.reason)
     if isinstance(content, Const):
         return _of_constant(b, content, name)
     if isinstance(content, Atom | Lazy):
         return _of_coded(b, content, name)
     kind = kind_of(content)
     if kind is None:
-        raise Refusal(f"reads .{name} of a function, which does not compile")
+        raise CannotCompile(f"reads .{name} of a function, which does not compile")
     if name == "__class__" and is_built_in(class_member(kind, name), name):
-        return Const(getattr(kind, "imitates", kind) if issubclass(kind, Model) else kind)
-    if isinstance(content, Tup) and issubclass(kind, Model):
+        return Const(getattr(kind, "imitates", kind) if issubclass(kind, ModelObject) else kind)
+    if isinstance(content, Tup) and issubclass(kind, ModelObject):
         return _of_model(content, kind, name)
     if isinstance(content, Tup):
         return _of_record(b, content, name)
-    if isinstance(content, Items | List) and kind is deque and name == "maxlen":
+    if isinstance(content, StaticList | MemoryList) and kind is deque and name == "maxlen":
         return NONE  # machine code holds only deques that have no limit
     if _is_method(class_member(kind, name)):
-        return Bound(owner, name)
+        return BoundMethod(owner, name)
     return in_python(b, getattr, owner, Const(name))
 
 
@@ -71,31 +71,31 @@ def _of_constant(b: Builder, owner: Const, name: str) -> Value:
     kind = type(owner.value)
     member = class_member(kind, name)
     if has_standard_lookup(kind):
-        if type(member) is property and b.site in b.hints.native:
+        if type(member) is property and b.site in b.feedback.native:
             return b.call(member.fget, owner)
         if _is_method(member) and (kind.__module__ in ("builtins", "collections") or issubclass(kind, tuple)):
-            return Bound(owner, name)
+            return BoundMethod(owner, name)
     return apply(b, getattr, owner, Const(name))
 
 
 def _of_coded(b: Builder, owner: Atom | Lazy, name: str) -> Value:
     kind = kind_of(owner)
     if kind is None:
-        is_method = any(_is_method(class_member(type(example), name)) for example in known(owner.examples))
+        is_method = any(_is_method(class_member(type(example), name)) for example in successful(owner.examples))
     else:
         member = class_member(kind, name)
         if type(member) is property and has_standard_lookup(kind):
-            return b.call(member.fget, certain(b, owner))
+            return b.call(member.fget, with_type_guard(b, owner))
         is_method = _is_method(member)
-    return Bound(owner, name) if is_method else apply(b, getattr, owner, Const(name))
+    return BoundMethod(owner, name) if is_method else apply(b, getattr, owner, Const(name))
 
 
-def _of_model(owner: Tup, kind: type[Model], name: str) -> Value:
+def _of_model(owner: Tup, kind: type[ModelObject], name: str) -> Value:
     if name in kind.fields:
         return owner.items[kind.fields.index(name)]
     if isinstance(class_member(kind, name), FunctionType):
-        return Bound(owner, name)
-    raise Refusal(f"uses .{name}, which does not compile")
+        return BoundMethod(owner, name)
+    raise CannotCompile(f"uses .{name}, which does not compile")
 
 
 def _of_record(b: Builder, record: Tup, name: str) -> Value:
@@ -109,10 +109,10 @@ def _of_record(b: Builder, record: Tup, name: str) -> Value:
     if type(member) is cached_property:
         result = b.call(member.func, record)
         if holds_own_container(b, result) or origins_of(result) or issubclass(kind_of(result) or object, _CHANGING):
-            raise Refusal(f"reads the cached property {name}, whose value is mutable")
+            raise CannotCompile(f"reads the cached property {name}, whose value is mutable")
         return result
     if _is_method(member) or type(member) is classmethod:
-        return Bound(record, name)
+        return BoundMethod(record, name)
     if member is not ABSENT and not hasattr(type(member), "__get__"):
         return Const(member)
     return in_python(b, getattr, record, Const(name), is_orderless=False)
@@ -124,9 +124,9 @@ def _unshadowed(value: Any, kind: type, name: str) -> Any:
     return value
 
 
-def with_class_method(b: Builder, owner: Value, name: str) -> Value:
+def with_method_guard(b: Builder, owner: Value, name: str) -> Value:
     """Return the owner, with a guard that it has its examples' class and no attribute that hides the method `name`."""
     kind = kind_of(b.resolved(owner))
     if isinstance(owner, Const | Atom | Lazy) and kind and kind.__dictoffset__:
         return apply(b, _unshadowed, owner, Const(kind), Const(name), only_reads=True)
-    return certain(b, owner)
+    return with_type_guard(b, owner)

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 from puzzlekit.compiler.native.records import has_parts, parts_of
 from puzzlekit.compiler.native.traits import compares_by_value, holds_mutable, holds_nan
 from puzzlekit.compiler.native.values import (
+    BitSet,
     Bool,
-    Bound,
+    BoundMethod,
     Closure,
     Const,
     Int,
-    Items,
-    List,
+    MemoryList,
     MutableSet,
-    Set,
+    StaticList,
     Tup,
     Value,
     Vec,
@@ -75,9 +75,9 @@ class Beliefs:
         visits = self._operands.get(step, ())
         first = self._last_fit.get(step, 0)  # Python runs the iterations of an unrolled loop in the same order
         for offset in range(len(visits)):
-            at = (first + offset) % len(visits)
-            if all(map(fits, visits[at], operands)):
-                self._last_fit[step] = at
+            index = (first + offset) % len(visits)
+            if all(map(fits, visits[index], operands)):
+                self._last_fit[step] = index
                 return True
         return not visits
 
@@ -98,14 +98,14 @@ def fits(belief: Value, value: Any) -> bool:
             return kind is belief.kind and _all_fit(belief.items, parts_of(value))
         case Tup():
             return kind is getattr(belief.kind, "imitates", kind)
-        case Items():
+        case StaticList():
             return kind is belief.kind and _all_fit(belief.items, value)
         case Vec():
             shortest, longest = bounds(belief.length)
             return kind is belief.kind and shortest <= len(value) <= longest
-        case List() | Set() | MutableSet():
+        case MemoryList() | BitSet() | MutableSet():
             return kind is kind_of(belief)
-        case Bound() | Closure():
+        case BoundMethod() | Closure():
             return callable(value)
     return True
 

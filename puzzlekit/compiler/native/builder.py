@@ -13,7 +13,7 @@ import attrs
 from puzzlekit.compiler.native.beliefs import Visit
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.tables import SLACK
-from puzzlekit.compiler.native.values import Cell, Lazy, Origins, Ref, Site, Value
+from puzzlekit.compiler.native.values import CellRef, Lazy, ListRef, Origins, Site, Value
 
 # Byte offsets in a worker's scratch memory. Entry points and the call log use the space between these two.
 KEYS = 0  # the keys of a lookup that missed
@@ -27,7 +27,7 @@ _MOST_BRANCH_BITS = 2048  # further branches share these bits
 Result = TypeVar("Result")
 
 
-class Refusal(Exception):
+class CannotCompile(Exception):
     """The current path cannot be compiled any further, and must end in a trap. The message is the trap's reason."""
 
     def __init__(self, reason: str, remedy: Callable[[], object] | None = None) -> None:
@@ -35,59 +35,59 @@ class Refusal(Exception):
         self.remedy = remedy
 
 
-class Ended(Exception):
+class PathEnded(Exception):
     """Every path from this point has ended in a trap."""
 
 
-class Restart(Exception):
+class RestartPass(Exception):
     """An assumption of the code written so far has proved wrong, so the pass must start again."""
 
 
 @attrs.define(eq=False)
-class Block:
+class BasicBlock:
     label: str
     lines: list[str] = attrs.Factory(list)
 
 
 @attrs.define(eq=False)
-class Path:
+class CodePath:
     """One way through the Python code, with what is known at its current end.
 
     Attributes:
         block: the basic block that receives the next instruction.
-        slots: the abstract store. A key (frame id, name) is a variable. An integer key is that of a `Ref` or a `Cell`.
+        slots: the abstract store. A key (frame id, name) is a variable. An integer key holds a list or a cell.
         cache: results that were computed earlier on the path, and can be reused.
         unchecked: lazy values that have not been looked up, and whose functions might raise.
     """
 
-    block: Block
+    block: BasicBlock
     slots: dict[Any, Value]
     cache: dict[Hashable, Any]
     unchecked: list[Lazy]
 
-    def copy(self, block: Block) -> "Path":
-        return Path(block, dict(self.slots), dict(self.cache), list(self.unchecked))
+    def copy(self, block: BasicBlock) -> "CodePath":
+        return CodePath(block, dict(self.slots), dict(self.cache), list(self.unchecked))
 
 
-class Exit(NamedTuple):
+class LoopExit(NamedTuple):
     """A path that has left the loop which is being compiled, and goes on at step `target` of that frame."""
 
     frame: int
     target: int
-    path: Path
+    path: CodePath
 
 
-class Effect(NamedTuple):
+class ContainerEffect(NamedTuple):
     """An action, such as "append" or "read", on the lists or sets that were created at these sites."""
 
     action: Hashable
     sites: Origins
 
 
-class Mark(NamedTuple):
+class Savepoint(NamedTuple):
     """A point that the builder can roll back to: the path, and the length of each of the builder's lists."""
 
-    path: Path
+    path: CodePath
     blocks: int
     exits: int
     effects: int
@@ -101,16 +101,16 @@ class Builder:
 
     def __init__(self, context: Context, tick: Callable[[], None]) -> None:
         self.context = context
-        self.hints = context.hints
+        self.feedback = context.feedback
         self.tick = tick
         self.serial = count(1)  # numbers registers, blocks, frames and slots
-        self.blocks = [Block("begin")]
+        self.blocks = [BasicBlock("begin")]
         self._allocas: list[str] = []
         self._trap_blocks: list[str] = []
-        self.path = Path(self.blocks[0], {}, {}, [])
+        self.path = CodePath(self.blocks[0], {}, {}, [])
         self.size = 0  # instructions written so far
-        self.exits: list[Exit] = []
-        self.effects: list[Effect] = []
+        self.exits: list[LoopExit] = []
+        self.effects: list[ContainerEffect] = []
         self.traps: list[Trap] = []  # the unconditional traps, each of which ends a path
         self.visits: list[Visit] = []
         self.accumulators: dict[str, None] = {}  # the names of words that start at zero, and gather bits
@@ -120,15 +120,15 @@ class Builder:
         self.place = ""  # the current line of the user's code, in words
         self.loop_depth = 0
         self.set_loops: list[int] = []  # for each enclosing loop over a set, the number of effects before it
-        self.whole: frozenset[Value] = frozenset()  # the leaves of the unpacked state
+        self.state_leaves: frozenset[Value] = frozenset()  # the leaves of the unpacked state
         self.steps = 0  # bytecode steps followed so far
         self.sources: dict[Value, tuple[Any, int]] = {}  # the vector and the index that an item was loaded from
         # The front end sets these two, so that lowering can inline Python code without importing the front end.
         self.call: Callable[..., Value]  # compiles a call of a Python function on values
-        self.run: Callable[..., list[tuple[Path, Value]]]  # inlines a closure's code, given its variables
+        self.run: Callable[..., list[tuple[CodePath, Value]]]  # inlines a closure's code, given its variables
         self._trap_labels: dict[tuple[str, str], int] = {}
 
-    def do(self, line: str) -> None:
+    def write(self, line: str) -> None:
         """Append an instruction to the current block."""
         self.path.block.lines.append(line)
         self.size += 1
@@ -139,7 +139,7 @@ class Builder:
     def emit(self, instruction: str) -> str:
         """Append an instruction that has a result, and return the result's register."""
         register = self.register()
-        self.do(f"{register} = {instruction}")
+        self.write(f"{register} = {instruction}")
         return register
 
     def intrinsic(self, name: str, result: str, *arguments: tuple[str, str]) -> str:
@@ -156,19 +156,19 @@ class Builder:
     def offset(self, address: str, by: object) -> str:
         return address if str(by) == "0" else self.emit(f"getelementptr i8, ptr {address}, i64 {by}")
 
-    def new_block(self) -> Block:
-        block = Block(f"b{next(self.serial)}")
+    def new_block(self) -> BasicBlock:
+        block = BasicBlock(f"b{next(self.serial)}")
         self.blocks.append(block)
         return block
 
-    def jump(self, block: Block) -> None:
-        self.do(f"br label %{block.label}")
+    def jump(self, block: BasicBlock) -> None:
+        self.write(f"br label %{block.label}")
         self.path.block = block
 
-    def branch(self, condition: str) -> tuple[Path, Path]:
+    def branch(self, condition: str) -> tuple[CodePath, CodePath]:
         """Split the path. Return the path on which the condition holds, which stays current, and the other path."""
         yes, no = self.new_block(), self.new_block()
-        self.do(f"br i1 {condition}, label %{yes.label}, label %{no.label}")
+        self.write(f"br i1 {condition}, label %{yes.label}, label %{no.label}")
         self.path.block = yes
         return self.path, self.path.copy(no)
 
@@ -185,7 +185,7 @@ class Builder:
     def accumulate(self, name: str, bits: object) -> None:
         self.accumulators[name] = None
         gathered = self.emit(f"or i64 {self.emit(f'load i64, ptr %{name}')}, {bits}")
-        self.do(f"store i64 {gathered}, ptr %{name}")
+        self.write(f"store i64 {gathered}, ptr %{name}")
 
     def note_branch(self, way: bool) -> None:
         """Set the bit that tells the audit which way this branch went. Iterations of an unrolled loop share the bit."""
@@ -193,10 +193,10 @@ class Builder:
         with self.uncounted():
             self.accumulate(f"taken{bit // 64}", 1 << bit % 64)
 
-    def unless(self, condition: str, label: str) -> None:
+    def continue_if(self, condition: str, label: str) -> None:
         """Go on if the condition holds. Otherwise jump to the label, which LLVM is told is seldom reached."""
         onward = self.new_block()
-        self.do(f"br i1 {condition}, label %{onward.label}, label %{label}, !prof !1")
+        self.write(f"br i1 {condition}, label %{onward.label}, label %{label}, !prof !1")
         self.path.block = onward
 
     def _trap(self, reason: str, remedy: Callable[[], object] | None) -> int:
@@ -209,12 +209,12 @@ class Builder:
     def require(self, condition: str, reason: str, remedy: Callable[[], object] | None = None) -> None:
         """Emit a guard: a trap that is taken unless the condition holds."""
         if condition != "true":
-            self.unless(condition, f"trap{self._trap(reason, remedy)}")
+            self.continue_if(condition, f"trap{self._trap(reason, remedy)}")
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(self, refusal: CannotCompile) -> None:
         """End the current path in a trap."""
         number = self._trap(str(refusal), refusal.remedy)
-        self.do(f"br label %trap{number}")
+        self.write(f"br label %trap{number}")
         self.traps.append(self.context.failures[number])
 
     def build_natively(self, origins: Origins, otherwise: str) -> NoReturn:
@@ -222,11 +222,11 @@ class Builder:
 
         If that has been tried already, or there are no origins, end the path with the reason `otherwise`.
         """
-        if origins <= self.hints.native:
-            raise Refusal(otherwise)
-        self.hints.native |= origins
+        if origins <= self.feedback.native:
+            raise CannotCompile(otherwise)
+        self.feedback.native |= origins
         self.context.items.clear()
-        raise Restart
+        raise RestartPass
 
     def allocate(self, size: object, at_most: int | None = None) -> str:
         """Return the address of `size` bytes, on the stack or in the arena, that last until the function returns.
@@ -243,14 +243,14 @@ class Builder:
         unaligned_end = self.emit(f"add i64 {top}, {padded}")
         end = self.emit(f"and i64 {unaligned_end}, -8")
         self.require(self.emit(f"icmp ult i64 {end}, {SCRATCH_BYTES - SLACK}"), "needs too much memory")
-        self.do(f"store i64 {end}, ptr %top")
+        self.write(f"store i64 {end}, ptr %top")
         return self.offset("%scratch", top)
 
     def burn_fuel(self) -> None:
         """Count one iteration of a loop that might not end, and trap when the call has run too many."""
         fuel = self.emit("load i64, ptr %fuel")
         left = self.emit(f"add i64 -1, {fuel}")
-        self.do(f"store i64 {left}, ptr %fuel")
+        self.write(f"store i64 {left}, ptr %fuel")
         self.require(self.emit(f"icmp ne i64 {left}, 0"), "loops for too long")
 
     @contextmanager
@@ -265,7 +265,7 @@ class Builder:
         self.loop_depth += 1
         try:
             yield index
-        except Refusal as refusal:
+        except CannotCompile as refusal:
             self.refuse(refusal)
             head.lines.insert(0, f"{index} = phi i64 [0, %{before.label}]")
         else:
@@ -279,37 +279,37 @@ class Builder:
         self.path.cache = cache
         self.path.unchecked = after.unchecked
 
-    def new_ref(self, content: Value) -> Ref:
+    def new_ref(self, content: Value) -> ListRef:
         key = next(self.serial)
         self.path.slots[key] = content
-        return Ref(key)
+        return ListRef(key)
 
     def resolved(self, value: Value) -> Value:
-        """Return the list that a `Ref` names on the current path. Any other value is returned as it is."""
-        return self.path.slots[value.key] if isinstance(value, Ref) else value
+        """Return the list that a `ListRef` names on the current path. Any other value is returned as it is."""
+        return self.path.slots[value.key] if isinstance(value, ListRef) else value
 
-    def new_cell(self, content: Value) -> Cell:
-        return Cell(self.new_ref(content).key)
+    def new_cell(self, content: Value) -> CellRef:
+        return CellRef(self.new_ref(content).key)
 
-    def on(self, path: Path, work: Callable[[], list[Result]]) -> list[Result]:
+    def follow(self, path: CodePath, work: Callable[[], list[Result]]) -> list[Result]:
         """Make the path current and return the results of `work`, or an empty list if the path ends in a trap."""
         self.path = path
         try:
             return work()
-        except Refusal as refusal:
+        except CannotCompile as refusal:
             self.refuse(refusal)
-        except Ended:
+        except PathEnded:
             pass
         return []
 
-    def note(self, action: Hashable, sites: Origins) -> None:
-        self.effects.append(Effect(action, sites))
+    def record_effect(self, action: Hashable, sites: Origins) -> None:
+        self.effects.append(ContainerEffect(action, sites))
 
     def note_call_in_python(self) -> None:
         """Tell the audit that the current call is not inlined, so that the callee's steps have no beliefs."""
         self.visits += [Visit(code, position, None) for code, position in self.site[-1:]]
 
-    def shared_actions(self, since: Mark) -> dict[Site, set[Hashable]]:
+    def shared_actions(self, since: Savepoint) -> dict[Site, set[Hashable]]:
         """Return the actions since the savepoint, by site, on the output and on lists and sets that are older."""
         effects = self.effects[since.effects :]
         actions: dict[Site, set[Hashable]] = {}
@@ -319,10 +319,10 @@ class Builder:
                 actions.setdefault(site, set()).add(action)
         return actions
 
-    def mark(self) -> Mark:
+    def savepoint(self) -> Savepoint:
         """Return a savepoint, after which code can be written on trial."""
         self.jump(block := self.new_block())
-        return Mark(
+        return Savepoint(
             self.path.copy(block),
             blocks=len(self.blocks),
             exits=len(self.exits),
@@ -332,16 +332,16 @@ class Builder:
             size=self.size,
         )
 
-    def go_back(self, mark: Mark) -> None:
+    def roll_back(self, savepoint: Savepoint) -> None:
         """Discard everything that was written after the savepoint."""
-        del self.blocks[mark.blocks :]
-        del self.exits[mark.exits :]
-        del self.effects[mark.effects :]
-        del self.traps[mark.traps :]
-        del self.visits[mark.visits :]
-        mark.path.block.lines.clear()
-        self.path = mark.path.copy(mark.path.block)
-        self.size = mark.size
+        del self.blocks[savepoint.blocks :]
+        del self.exits[savepoint.exits :]
+        del self.effects[savepoint.effects :]
+        del self.traps[savepoint.traps :]
+        del self.visits[savepoint.visits :]
+        savepoint.path.block.lines.clear()
+        self.path = savepoint.path.copy(savepoint.path.block)
+        self.size = savepoint.size
 
     def text(self, name: str, linkage: str = "internal") -> str:
         """Return the finished function as LLVM IR. A block that has no terminator ends in a trap.
@@ -351,7 +351,7 @@ class Builder:
         for block in self.blocks:
             if not (block.lines and block.lines[-1].startswith(("br ", "ret "))):
                 self.path.block = block
-                self.refuse(Refusal("takes a branch that did not compile"))
+                self.refuse(CannotCompile("takes a branch that did not compile"))
         return "\n".join(
             [
                 # Without `alwaysinline`, LLVM would optimise the function both on its own and inside its wrapper.

@@ -12,43 +12,43 @@ from typing import Any, TypeAlias
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native import attributes, flow, handover, integers, operators
-from puzzlekit.compiler.native.builder import Builder, Path, Refusal
-from puzzlekit.compiler.native.filling import FEW_FORMS, forms
+from puzzlekit.compiler.native.builder import Builder, CannotCompile, CodePath
+from puzzlekit.compiler.native.filling import FEW_ROWS, cardinality
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
 from puzzlekit.compiler.native.own_source import is_compilers_own
 from puzzlekit.compiler.native.prelude import dicts, finite, functions, iterators, lists, sets
 from puzzlekit.compiler.native.prelude.models import MODELS
 from puzzlekit.compiler.native.primitives import Primitive, python_kind
-from puzzlekit.compiler.native.purity import CHANGERS, is_pure_function, is_pure_library_function
+from puzzlekit.compiler.native.purity import MUTATING_METHODS, is_pure_function, is_pure_library_function
 from puzzlekit.compiler.native.records import HOOKS, class_member, fields_of, has_parts, is_generated
 from puzzlekit.compiler.native.snapshots import Snapshot
 from puzzlekit.compiler.native.traits import holds_mutable
 from puzzlekit.compiler.native.values import (
     FRESH,
+    NO_ORIGINS,
     NONE,
-    NOWHERE,
     Atom,
-    Bound,
+    BoundMethod,
     Closure,
     Const,
     Generator,
     Int,
     Lazy,
-    Model,
+    ModelObject,
     Origins,
     Tup,
     Value,
     examples_of,
     is_small,
     kind_of,
-    known,
     leaves_of,
     origins_of,
+    successful,
     tuple_of,
 )
 from puzzlekit.model.libraries import OWN_FOLDER
 
-Outcomes: TypeAlias = list[tuple[Path, Value]]
+Outcomes: TypeAlias = list[tuple[CodePath, Value]]
 
 _METHODS: dict[Any, type] = {
     tuple: lists.SequenceMethods,
@@ -91,8 +91,8 @@ def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[.
         try:
             result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
             if isinstance(result, Iterator):
-                result = _Drained(islice(result, FEW_FORMS))
-                if len(result) == FEW_FORMS:
+                result = _Drained(islice(result, FEW_ROWS))
+                if len(result) == FEW_ROWS:
                     raise OverflowError("The iterator may be endless.")
         finally:
             snapshot.require_unchanged()
@@ -111,7 +111,7 @@ def call(b: Builder, function: Any, /, *args: Value, **kwargs: Value) -> Value:
 
 def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
     """Compile a call, and return the paths on which it returns, each with its result."""
-    if isinstance(function, Bound):
+    if isinstance(function, BoundMethod):
         return _call_method(b, function.owner, function.name, args, kwargs)
     if isinstance(function, Closure):
         return _enter(b, function, args, kwargs)
@@ -137,26 +137,26 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
     if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:
         kind = python_kind(b, args[0])
         if kind and class_member(kind, target.__name__) is target:
-            return _call_method(b, handover.certain(b, args[0]), target.__name__, args[1:], kwargs)
+            return _call_method(b, handover.with_type_guard(b, args[0]), target.__name__, args[1:], kwargs)
     inner = target.__wrapped__ if hasattr(target, "cache_info") else target
     if isinstance(inner, FunctionType) and not is_generated(inner) and not is_pure_library_function(inner):
         if function.origins and inner is target:  # it was created during this call, so its cells may change
             return _enter(b, _closure(inner, function.origins), args, kwargs)
         return _call_python(b, inner, args, kwargs, target)
     if not is_pure_function(target):
-        raise Refusal(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
+        raise CannotCompile(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
     return _in_python(b, function, args, kwargs)
 
 
 def _part(whole: Const, value: Any) -> Const:
-    return Const(value, whole.origins if holds_mutable(value) else NOWHERE)
+    return Const(value, whole.origins if holds_mutable(value) else NO_ORIGINS)
 
 
-def with_any_number(b: Builder, function: Value, args: Value) -> Outcomes:
+def call_with_starred(b: Builder, function: Value, args: Value) -> Outcomes:
     """Compile `function(*args)` for a sequence of unknown length. Only a model that takes `*args` is inlined."""
-    if isinstance(function, Bound) and kind_of(b.resolved(function.owner)) in (set, frozenset):
+    if isinstance(function, BoundMethod) and kind_of(b.resolved(function.owner)) in (set, frozenset):
         target = getattr(sets.FrozenSetMethods, function.name, None)
-        first = [handover.certain(b, function.owner)]
+        first = [handover.with_type_guard(b, function.owner)]
     else:
         target = MODELS.get(getattr(function, "value", None))
         first = []
@@ -180,9 +180,9 @@ def _starred(function: Any, args: Any) -> Any:
 def _finished(b: Builder, result: Value) -> Outcomes:
     """Return the outcome of a call that was looked up. A drained iterator becomes an iterator again."""
     if kind_of(result) is _Drained:
-        return _inline(b, iterators.iterate, [apply(b, tuple, handover.certain(b, result))], {})
+        return _inline(b, iterators.iterate, [apply(b, tuple, handover.with_type_guard(b, result))], {})
     if isinstance(result, Lazy) and any(isinstance(example, _Drained) for example in result.examples):
-        raise Refusal("calls a function that returns an iterator in some states and not in others")
+        raise CannotCompile("calls a function that returns an iterator in some states and not in others")
     return [(b.path, result)]
 
 
@@ -200,7 +200,7 @@ def _in_python(
     result = handover.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
     operands = [target, *args, *kwargs.values()]
     if kind_of(result) is _Drained and any(handover.holds_own_container(b, value) for value in operands):
-        raise Refusal("reads a list through an iterator that does not compile")
+        raise CannotCompile("reads a list through an iterator that does not compile")
     return _finished(b, result)
 
 
@@ -211,10 +211,10 @@ def _looked_up(
     pending = list(b.path.unchecked)
     try:
         result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
-        if known(examples_of(result)):
+        if successful(examples_of(result)):
             b.note_call_in_python()
             return _finished(b, result)
-    except Refusal:
+    except CannotCompile:
         pass
     b.path.unchecked = pending
     return []
@@ -244,7 +244,7 @@ def _call_modelled(b: Builder, target: Any, model: Any, args: list[Value], kwarg
     """Compile a call of a builtin or library function that has a model in the prelude."""
     values = [*args, *kwargs.values()]
     is_safe = target in _ORDERLESS or not depends_on_order(*values)
-    may_look_up = is_safe and not _needs_model(target, values) and operators.looks_up(b, *values)
+    may_look_up = is_safe and not _needs_model(target, values) and operators.prefers_lookup(b, *values)
     if may_look_up and (found := _looked_up(b, Const(target), args, kwargs)):
         return found
     if not _accepts(model, args, kwargs):
@@ -263,27 +263,27 @@ def _call_python(
     values = [*args, *kwargs.values()]
     leaves = leaves_of(*values)
     can_look_up = all(map(is_small, values)) and not (
-        b.site in b.hints.native
-        or (b.hints.inlines_all and leaves)
+        b.site in b.feedback.native
+        or (b.feedback.inlines_all and leaves)
         or is_compilers_own(function.__code__)
         or origins_of(*values)
         or depends_on_order(*values)
-        or b.whole <= set(leaves)
+        or b.state_leaves <= set(leaves)
     )
-    is_few = prod(map(forms, leaves)) <= FEW_FORMS or list(map(type, leaves)) == [Atom]
+    is_few = prod(map(cardinality, leaves)) <= FEW_ROWS or list(map(type, leaves)) == [Atom]
     if can_look_up and is_few and (found := _looked_up(b, Const(whole), args, kwargs)):
         return found
     if not can_look_up:
         return _inline(b, function, args, kwargs)
-    mark = b.mark()
-    results = b.on(b.path, lambda: _inline(b, function, args, kwargs))
-    if any(not trap.reason.startswith("raises") for trap in b.traps[mark.traps :]):
-        b.go_back(mark)
+    savepoint = b.savepoint()
+    results = b.follow(b.path, lambda: _inline(b, function, args, kwargs))
+    if any(not trap.reason.startswith("raises") for trap in b.traps[savepoint.traps :]):
+        b.roll_back(savepoint)
         return _in_python(b, Const(whole), args, kwargs)
     return results
 
 
-def _closure(function: Any, origins: Origins = NOWHERE) -> Closure:
+def _closure(function: Any, origins: Origins = NO_ORIGINS) -> Closure:
     cells = tuple(Const(cell, origins) for cell in function.__closure__ or ())
     defaults = tuple(map(Const, function.__defaults__ or ()))
     keyword_defaults: dict[str, Value] = {name: Const(value) for name, value in (function.__kwdefaults__ or {}).items()}
@@ -300,11 +300,11 @@ def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, V
     depth = sum(caller == id(code) for caller, _ in b.site)
     may_recur = code.co_filename.startswith(OWN_FOLDER) or any(type(getattr(arg, "value", None)) is int for arg in args)
     if len(b.site) > _DEEPEST or depth > (_DEEPEST_RECURSION if may_recur else 0):
-        raise Refusal(f"calls {code.co_name} recursively")
+        raise CannotCompile(f"calls {code.co_name} recursively")
     try:
         variables, starred = bytecode.bind(code, function.defaults, function.keyword_defaults, args, kwargs)
     except TypeError:
-        raise Refusal("raises TypeError") from None
+        raise CannotCompile("raises TypeError") from None
     for name, values in starred.items():
         if isinstance(values, dict):
             pairs = tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
@@ -325,7 +325,7 @@ def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Valu
     try:
         bound, _ = bytecode.bind(signature.code, signature.defaults, signature.keyword_defaults, [NONE, *args], kwargs)
     except TypeError:
-        raise Refusal("raises TypeError") from None
+        raise CannotCompile("raises TypeError") from None
     passed = [*args, *kwargs.values()]
     fields = tuple(bound[name] for name in fields_of(kind) or ())
     if any(
@@ -350,14 +350,14 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
     if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and is_pure_library_function(member):
         return _call_modelled(b, member, functions.evolve, [owner, *args], kwargs)
     if kind and type(member) in (staticmethod, classmethod) and not isinstance(owner, Const):
-        attributes.with_class_method(b, owner, name)
+        attributes.with_method_guard(b, owner, name)
         return outcomes(b, Const(getattr(kind, name)), args, kwargs)
     if isinstance(member, FunctionType) and not is_generated(member) and not is_pure_library_function(member):
-        return outcomes(b, Const(member), [attributes.with_class_method(b, owner, name), *args], kwargs)
-    if kind and issubclass(kind, Model):
-        raise Refusal(f"calls .{name}(), which does not compile")
+        return outcomes(b, Const(member), [attributes.with_method_guard(b, owner, name), *args], kwargs)
+    if kind and issubclass(kind, ModelObject):
+        raise CannotCompile(f"calls .{name}(), which does not compile")
     values = [owner, *args, *kwargs.values()]
-    if name in CHANGERS and kind is not str:
+    if name in MUTATING_METHODS and kind is not str:
         operators.require_mutable(b, owner)
     elif _is_count_of_ones(owner, name, args):
         return [(b.path, integers.count_ones(b, owner.operands[1]))]  # type: ignore[attr-defined]
@@ -366,19 +366,19 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
     is_tuple = kind and issubclass(kind, tuple) and has_parts(kind)
     is_inherited = kind and class_member(kind, name) is class_member(tuple, name)
     methods = _METHODS.get(tuple if is_tuple and is_inherited else kind)
-    if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.hints.native)):
+    if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.feedback.native)):
         return _call_method(b, flow.merge_results(b, _inline(b, dicts.new_dict, [owner], {})), name, args, kwargs)
     model = getattr(methods, name, None) if methods and not hasattr(object, name) else None
     is_coded = isinstance(owner, Const | Atom | Lazy) and all(
         isinstance(value, Const | Atom | Lazy | Int) for value in values
     )
     stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name != "join"
-    if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.hints.native):
-        return outcomes(b, Const(model), [handover.certain(b, owner), *args], kwargs)
-    if name in CHANGERS and kind is not str:
-        raise Refusal(f"calls .{name}(), which does not compile")
+    if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.feedback.native):
+        return outcomes(b, Const(model), [handover.with_type_guard(b, owner), *args], kwargs)
+    if name in MUTATING_METHODS and kind is not str:
+        raise CannotCompile(f"calls .{name}(), which does not compile")
     if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):
-        raise Refusal(f"calls a method of a {kind.__name__}, which might change it")
+        raise CannotCompile(f"calls a method of a {kind.__name__}, which might change it")
     return _in_python(
         b, owner, args, kwargs, name, is_orderless=kind is dict or (kind is tuple and name in ("index", "count"))
     )
@@ -387,7 +387,7 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
 def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:
     is_real = kind is None or hasattr(kind, name)  # some methods exist only in the prelude
     is_safe = kind in (set, frozenset) or not depends_on_order(*values)
-    return is_real and is_safe and not isinstance(values[0], Int) and operators.looks_up(b, *values)
+    return is_real and is_safe and not isinstance(values[0], Int) and operators.prefers_lookup(b, *values)
 
 
 def _is_count_of_ones(owner: Value, name: str, args: list[Value]) -> bool:

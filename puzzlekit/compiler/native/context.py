@@ -12,9 +12,9 @@ from puzzlekit.compiler.native.call_log import Strides
 from puzzlekit.compiler.native.domains import Domain
 from puzzlekit.compiler.native.tables import SLACK, Memory
 from puzzlekit.compiler.native.traits import lacks_sets, signature
-from puzzlekit.compiler.native.values import Examples, Site, Value, known
+from puzzlekit.compiler.native.values import Examples, Site, Value, successful
 
-MOST_FORMS = 1 << 16  # distinct values in a domain that is not part of the state's layout
+MOST_CODES = 1 << 16  # distinct values in a domain that is not part of the state's layout
 MOST_MEMBERS = 2048  # distinct values in all sets together
 
 
@@ -67,8 +67,8 @@ class Context:
         letters: the domain of the characters of all strings in memory.
     """
 
-    def __init__(self, hints: Hints) -> None:
-        self.hints = hints
+    def __init__(self, feedback: Hints) -> None:
+        self.feedback = feedback
         self.failures: list[Any] = [None]
         self.lookups: dict[Hashable, Any] = {}
         self.items: dict[Site, Value] = {}  # the shape of the items of the lists created at each site
@@ -77,7 +77,7 @@ class Context:
         self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}
         self._stored: dict[bytes, Memory] = {}
-        self.pool = self.new_domain(hints.pool_bits)
+        self.pool = self.new_domain(feedback.pool_bits)
         self.letters = self.new_domain(256)
         self.letters.accepts = lambda value: type(value) is str and len(value) == 1
 
@@ -86,9 +86,9 @@ class Context:
         domain.on_twin = self._forget
         return domain
 
-    def domain_for(self, examples: Examples, capacity: int = MOST_FORMS) -> Domain:
+    def domain_for(self, examples: Examples, capacity: int = MOST_CODES) -> Domain:
         """Return the domain for values like these. Each mix of types has its own, so 1 and True seldom share one."""
-        values = known(examples)
+        values = successful(examples)
         by_address = not all(map(_is_hashable, values))
         key = frozenset(map(signature, values)), capacity, by_address
         if key not in self._domains:
@@ -99,7 +99,7 @@ class Context:
     def widen_pool(self, members: int) -> None:
         """Make room for this many values in the pool. Machine code for a narrower pool must be compiled again."""
         self.pool.capacity = max(self.pool.capacity, 1 << (members - 1).bit_length())
-        self.hints.pool_bits = self.pool.capacity
+        self.feedback.pool_bits = self.pool.capacity
 
     def start_afresh(self) -> None:
         """Forget the tables and list shapes of earlier machine code, before compiling again for the same layout."""

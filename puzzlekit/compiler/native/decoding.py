@@ -31,7 +31,7 @@ def _values(field: Field, bits: Bits) -> Iterable[Any]:
         flags = bits.tobytes()
         size = field.width
         return (frozenset(compress(members, flags[row * size : (row + 1) * size])) for row in range(len(bits)))
-    return shared(bits, lambda row: field.unpack(sum(bit << at for at, bit in enumerate(row))))
+    return shared(bits, lambda row: field.unpack(sum(bit << index for index, bit in enumerate(row))))
 
 
 def _cut(bits: Bits, fields: Sequence[Field]) -> list[Bits]:

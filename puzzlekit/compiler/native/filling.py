@@ -14,27 +14,27 @@ from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
-    HIGHEST,
-    TRIALS,
+    EXAMPLE_COUNT,
+    INT64_MAX,
     Atom,
+    BitSet,
     Bool,
     Const,
     Int,
     Lazy,
-    Set,
     Site,
     Tup,
     Value,
     Vec,
     bounds,
     build,
-    known,
     leaves_of,
+    successful,
 )
 
-FEW_FORMS = 4096  # rows that Python can fill in a moment
+FEW_ROWS = 4096  # rows that Python can fill in a moment
 LONGEST_KEY = 64  # items of a sequence that is used as a key
-NOTHING = Tup(())  # the shape of a result that is not used, and is looked up only in case it raises
+UNUSED_RESULT = Tup(())  # the shape of a result that is not used, and is looked up only in case it raises
 _MOST_ROWS = 1 << 16  # of a direct table with several keys
 _NOTED_ENTRIES = 16  # the first distinct entries of each table, which are audited
 
@@ -43,7 +43,7 @@ class Inexact(Exception):
     """The code gives different results for equal values, such as 1 and True, which share one code."""
 
 
-class Finding(Value):
+class CodeQuery(Value):
     """The shape of a lookup that finds a value's code in a domain, and does not add an absent value.
 
     The result is the code or -1. With `as_bit`, it is a set that holds only that value, or the empty set.
@@ -54,16 +54,16 @@ class Finding(Value):
         self.as_bit = as_bit
 
 
-def forms(value: Value) -> float:
+def cardinality(value: Value) -> float:
     """Estimate how many distinct values this value takes at run time."""
     if isinstance(value, Bool):
         return 2
     if isinstance(value, Atom):
-        return max(len(value.domain.values), TRIALS)
+        return max(len(value.domain.values), EXAMPLE_COUNT)
     if isinstance(value, Int):
-        return min(value.high - value.low + 1, 2 * max([TRIALS, *map(abs, known(value.examples))]))
+        return min(value.high - value.low + 1, 2 * max([EXAMPLE_COUNT, *map(abs, successful(value.examples))]))
     if isinstance(value, Lazy | Tup):
-        return prod(map(forms, leaves_of(value)))
+        return prod(map(cardinality, leaves_of(value)))
     return 1 if isinstance(value, Const) else inf
 
 
@@ -82,7 +82,9 @@ class Lookup:
         self._readers = [_reader(b.context, key) for key in keys]
         self.operation = lazy.site, lazy.function
         self.sites = _sites_in(lazy)
-        self._keeps_new_object = bool(lazy.origins) and shape is not NOTHING  # another table would create it again
+        self._keeps_new_object = (
+            bool(lazy.origins) and shape is not UNUSED_RESULT
+        )  # another table would create it again
         self.place = b.place
         self.number = b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
@@ -120,7 +122,7 @@ class Lookup:
     def _result(self, keys: Sequence[Any]) -> Any:
         values = list(keys)
         for function, operands in self._steps:
-            values.append(operands if function is None else function(*[values[at] for at in operands]))
+            values.append(operands if function is None else function(*[values[index] for index in operands]))
         return values[-1]
 
     def _entry(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes:
@@ -128,7 +130,7 @@ class Lookup:
         result = self._result(keys)
         if self._keeps_new_object and not _are_interchangeable(result, self._result(keys)):
             raise Unmodelled(f"creates a {type(result).__name__}, which is compared by identity, and keeps it")
-        if isinstance(shape, Finding):
+        if isinstance(shape, CodeQuery):
             if not (shape.as_bit or has_standard_equality(result)):
                 raise Misfit(result)
             code = shape.domain.find(result, partial(self.table.erase, words))
@@ -136,7 +138,7 @@ class Lookup:
                 return (0 if code is None else 1 << code).to_bytes(shape.domain.capacity // 8, "little")
             return (-1 if code is None else code).to_bytes(8, "little", signed=True)
         try:
-            return b"" if shape is NOTHING else memory.encode(self._context, shape, result)
+            return b"" if shape is UNUSED_RESULT else memory.encode(self._context, shape, result)
         except Full:
             raise
         except Misfit:
@@ -159,8 +161,8 @@ def _sites_in(lazy: Lazy) -> set[Site]:
 
 def stored_shape(shape: Value) -> Value:
     """Return the shape in which a table stores a result of this shape."""
-    if isinstance(shape, Finding):
-        return Set("", ()) if shape.as_bit else Int("", -1, HIGHEST, [0] * TRIALS)
+    if isinstance(shape, CodeQuery):
+        return BitSet("", ()) if shape.as_bit else Int("", -1, INT64_MAX, [0] * EXAMPLE_COUNT)
     return shape
 
 
@@ -169,13 +171,13 @@ def _table_for(keys: Sequence[Value], words: int, size: int) -> DirectTable | Ha
     if all(ranges) and (prod(map(len, ranges)) <= _MOST_ROWS or list(map(type, keys)) == [Atom]):
         return DirectTable(ranges, size)
     if words == len(keys) and all(isinstance(key, Int | Atom | Bool) for key in keys):
-        side = min(int(_MOST_ROWS ** (1 / len(keys))), FEW_FORMS)
+        side = min(int(_MOST_ROWS ** (1 / len(keys))), FEW_ROWS)
         # An integer's window has an eighth of its rows below zero.
         windows = [
             range(-side // 8, side - side // 8) if isinstance(key, Int) else whole[:side]
             for key, whole in zip(keys, ranges, strict=True)
         ]
-        if all(2 * forms(key) <= side for key in keys):
+        if all(2 * cardinality(key) <= side for key in keys):
             return WindowedTable(windows, size)
     return HashedTable(words, size)
 
@@ -198,11 +200,11 @@ def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]]
     """Return the number of words in the key, and a function that decodes them into the value and its twins."""
 
     def joined(words: Sequence[int]) -> int:
-        return sum(word << 64 * at for at, word in enumerate(words))
+        return sum(word << 64 * index for index, word in enumerate(words))
 
     def combined(kind: type, read: Callable[..., Sequence[Any]], codes: Sequence[int]) -> Sequence[Any]:
         choices = [read([code]) for code in codes]
-        if prod(map(len, choices)) > FEW_FORMS:
+        if prod(map(len, choices)) > FEW_ROWS:
             raise Inexact
         return [build(kind, items) for items in product(*choices)]
 
@@ -215,7 +217,7 @@ def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]]
         bits = int(key.type[1:])
         sign = 1 << bits - 1
         return bits // 64, lambda words: ((joined(words) ^ sign) - sign,)
-    if isinstance(key, Set):
+    if isinstance(key, BitSet):
         _, read_member = _reader(context, Atom("", context.pool, ()))
         capacity = context.pool.capacity
 

@@ -10,22 +10,22 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 
 from puzzlekit.compiler.native import memory
-from puzzlekit.compiler.native.builder import Block, Builder, Ended, Mark, Path, Refusal
+from puzzlekit.compiler.native.builder import BasicBlock, Builder, CannotCompile, CodePath, PathEnded, Savepoint
 from puzzlekit.compiler.native.lookups import any_int, check_pending
-from puzzlekit.compiler.native.shapes import Mismatch, convert, in_memory, is_compact, join
+from puzzlekit.compiler.native.shapes import NoCommonShape, convert, in_memory, is_compact, join
 from puzzlekit.compiler.native.traits import exact_key
 from puzzlekit.compiler.native.values import (
     BEGUN,
     KEEP,
-    LONGEST,
+    MAX_LENGTH,
     UNSET,
     Const,
+    GeneratorStatus,
     Int,
-    Items,
-    List,
-    Maybe,
-    Ref,
-    Status,
+    ListRef,
+    MaybeUnset,
+    MemoryList,
+    StaticList,
     Tup,
     Unusable,
     Value,
@@ -34,7 +34,9 @@ from puzzlekit.compiler.native.values import (
 )
 
 Shapes: TypeAlias = dict[Any, Value]  # for each slot whose value differs between paths, the shape that they all take
-Body: TypeAlias = Callable[[], tuple[list[Path], list[Path]]]  # returns the paths that repeat, and those that finish
+Body: TypeAlias = Callable[
+    [], tuple[list[CodePath], list[CodePath]]
+]  # returns the paths that repeat, and those that finish
 
 _MOST_VERSIONS = 4  # copies of the code after a join point, each for values of other types
 _MOST_ATTEMPTS = 12  # to compile one loop
@@ -50,10 +52,10 @@ class Phi(NamedTuple):
 class Loop(NamedTuple):
     """A compiled loop: the savepoint before it, the path at its head, its phi nodes and the paths that finish it."""
 
-    mark: Mark
-    head: Path
+    savepoint: Savepoint
+    head: CodePath
     phis: list[Phi]
-    finished: list[Path]
+    finished: list[CodePath]
 
 
 def same(first: Value, second: Value) -> bool:
@@ -65,15 +67,15 @@ def same(first: Value, second: Value) -> bool:
     return first is second
 
 
-def _resolved(path: Path, value: Value) -> Value:
-    if isinstance(value, Ref):
+def _resolved(path: CodePath, value: Value) -> Value:
+    if isinstance(value, ListRef):
         value = path.slots[value.key]
-    if isinstance(value, Tup | Items) and not all(isinstance(item, Const) for item in value.items):
+    if isinstance(value, Tup | StaticList) and not all(isinstance(item, Const) for item in value.items):
         return attrs.evolve(value, items=tuple(_resolved(path, item) for item in value.items))
     return value
 
 
-def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict: bool) -> Value:
+def _shape(b: Builder, paths: Sequence[CodePath], values: Sequence[Value], *, strict: bool) -> Value:
     """Return the shape of one slot after a join, from its value on each path.
 
     If no shape suits the values, the slot becomes `Unusable`. With `strict`, Mismatch is raised instead.
@@ -81,34 +83,34 @@ def _shape(b: Builder, paths: Sequence[Path], values: Sequence[Value], *, strict
     first = values[0]
     if all(same(first, value) for value in values[1:]):
         return KEEP
-    if isinstance(first, Status):
+    if isinstance(first, GeneratorStatus):
         return BEGUN
-    if isinstance(first, Tup | Items) and not all(map(is_compact, values)):
+    if isinstance(first, Tup | StaticList) and not all(map(is_compact, values)):
         alike = [
             value
             for value in values
             if type(value) is type(first) and value.kind is first.kind and len(value.items) == len(first.items)
         ]
-        if len(alike) == len(values) and first.kind is not Maybe:
+        if len(alike) == len(values) and first.kind is not MaybeUnset:
             columns = zip(*(value.items for value in alike), strict=True)
             items = tuple(_shape(b, paths, column, strict=strict) for column in columns)
             return KEEP if all(item is KEEP for item in items) else attrs.evolve(first, items=items)
     try:
         if strict and any(
-            isinstance(value, Ref) and isinstance(path.slots[value.key], Items)
+            isinstance(value, ListRef) and isinstance(path.slots[value.key], StaticList)
             for path, value in zip(paths, values, strict=True)
         ):
-            raise Mismatch
+            raise NoCommonShape
         return join(b, list(map(_resolved, paths, values)), strict=strict)
-    except Refusal as refusal:
+    except CannotCompile as refusal:
         if strict:
-            raise Mismatch from None
+            raise NoCommonShape from None
         return Unusable(str(refusal))
     except RecursionError:
         return Unusable("makes a list that holds itself")
 
 
-def _shapes(b: Builder, paths: Sequence[Path], *, strict: bool = False) -> Shapes:
+def _shapes(b: Builder, paths: Sequence[CodePath], *, strict: bool = False) -> Shapes:
     """Return the shape of each slot that differs between the paths.
 
     A variable that some paths lack is unset on those. Any other such slot was created after the paths parted, and is
@@ -134,8 +136,8 @@ def _converted(b: Builder, shapes: Shapes) -> dict[Any, Value] | None:
     slots = b.path.slots
     before = dict(slots)
     for key, shape in shapes.items():
-        if isinstance(shape, List) and isinstance(slots.get(key), Items):
-            in_memory(b, Ref(key), [shape.item])
+        if isinstance(shape, MemoryList) and isinstance(slots.get(key), StaticList):
+            in_memory(b, ListRef(key), [shape.item])
     values = {
         key: convert(b, slots.get(key, UNSET), shape)
         for key, shape in shapes.items()
@@ -145,12 +147,12 @@ def _converted(b: Builder, shapes: Shapes) -> dict[Any, Value] | None:
     return values if all(slots[key] is value for key, value in before.items()) else None
 
 
-def _convert_all(b: Builder, paths: list[Path], shapes: Shapes) -> list[dict[Any, Value]] | None:
+def _convert_all(b: Builder, paths: list[CodePath], shapes: Shapes) -> list[dict[Any, Value]] | None:
     """Return the converted slots of each path, or None as `_converted` does.
 
     Paths that trap are removed from `paths`.
     """
-    results = [(path, b.on(path, lambda: [_converted(b, shapes)])) for path in paths]
+    results = [(path, b.follow(path, lambda: [_converted(b, shapes)])) for path in paths]
     paths[:] = [path for path, result in results if result]
     converted = [result[0] for _, result in results if result and result[0] is not None]
     return converted if len(converted) == len(paths) else None
@@ -160,23 +162,24 @@ def _registers(values: dict[Any, Value], shapes: Shapes) -> list[str]:
     return [register for key, shape in shapes.items() for register in memory.registers(values[key], shape)]
 
 
-def _enter(b: Builder, path: Path, shapes: Shapes) -> list[tuple[Any, str, str]]:
+def _enter(b: Builder, path: CodePath, shapes: Shapes) -> list[tuple[Any, str, str]]:
     """Give the slots new registers, for phi nodes. Return the slot, the LLVM type and the name of each register."""
     phis = []
     for key, shape in shapes.items():
         made = [(key, kind, b.register()) for kind in memory.types(b.context, shape)]
-        path.slots[key] = memory.rebuilt(b, shape, (register for *_, register in made), path.slots.get(key))
+        path.slots[key] = memory.from_registers(b, shape, (register for *_, register in made), path.slots.get(key))
         phis += made
     return phis
 
 
 def _link(
-    b: Builder, block: Block, phis: Sequence[tuple[Any, str, str]], arrivals: list[tuple[Block, list[str]]]
+    b: Builder, block: BasicBlock, phis: Sequence[tuple[Any, str, str]], arrivals: list[tuple[BasicBlock, list[str]]]
 ) -> None:
     """Write the phi nodes at the top of the block, and a jump to it from each block in `arrivals`."""
     lines = [
-        f"{register} = phi {kind} " + ", ".join(f"[{incoming[at]}, %{source.label}]" for source, incoming in arrivals)
-        for at, (_, kind, register) in enumerate(phis)
+        f"{register} = phi {kind} "
+        + ", ".join(f"[{incoming[index]}, %{source.label}]" for source, incoming in arrivals)
+        for index, (_, kind, register) in enumerate(phis)
     ]
     block.lines[:0] = lines
     b.size += len(lines)
@@ -184,7 +187,7 @@ def _link(
         source.lines.append(f"br label %{block.label}")
 
 
-def _join(b: Builder, paths: list[Path]) -> list[Path]:
+def _join(b: Builder, paths: list[CodePath]) -> list[CodePath]:
     """Join the paths into one, or into none if they all trap."""
     while len(paths) > 1:
         shapes = _shapes(b, paths)
@@ -202,17 +205,17 @@ def _join(b: Builder, paths: list[Path]) -> list[Path]:
     return paths
 
 
-def _are_alike(b: Builder, first: Path, second: Path) -> bool:
+def _are_alike(b: Builder, first: CodePath, second: CodePath) -> bool:
     try:
         _shapes(b, [first, second], strict=True)
-    except Mismatch:
+    except NoCommonShape:
         return False
     return True
 
 
-def merge(b: Builder, paths: Sequence[Path]) -> list[Path]:
+def merge(b: Builder, paths: Sequence[CodePath]) -> list[CodePath]:
     """Join the paths that meet at one step. Paths whose values differ in type stay apart, unless there are too many."""
-    groups: list[list[Path]] = []
+    groups: list[list[CodePath]] = []
     for path in paths:
         if group := next((group for group in groups if _are_alike(b, group[0], path)), None):
             group.append(path)
@@ -223,18 +226,18 @@ def merge(b: Builder, paths: Sequence[Path]) -> list[Path]:
     return [path for group in groups for path in _join(b, group)]
 
 
-def merge_results(b: Builder, results: Sequence[tuple[Path, Value]]) -> Value:
+def merge_results(b: Builder, results: Sequence[tuple[CodePath, Value]]) -> Value:
     """Join all the paths into the current one, and return their results as one value."""
     for path, value in results:
         path.slots[_RESULT] = value
     joined = _join(b, [path for path, _ in results])
     if not joined:
-        raise Ended
+        raise PathEnded
     b.path = joined[0]
     return b.path.slots.pop(_RESULT)
 
 
-def fork(b: Builder, condition: str) -> tuple[Path, Path]:
+def fork(b: Builder, condition: str) -> tuple[CodePath, CodePath]:
     """Compile a branch of the Python code. Return the path on which the condition holds, and the other path."""
     check_pending(b)
     yes, no = b.branch(condition)
@@ -249,7 +252,7 @@ def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value
     """Return the next shape for a loop's slot. A range that has grown goes straight to the widest, so loops settle."""
     if new is KEEP or isinstance(old, Unusable):
         return old
-    if isinstance(new, Tup | Items):
+    if isinstance(new, Tup | StaticList):
         old_items = _items_like(new, old)
         head_items = _items_like(new, at_head)
         columns = zip(old_items, new.items, head_items, strict=True)
@@ -259,17 +262,17 @@ def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value
         return Int("", min(wide.low, new.low), max(wide.high, new.high), new.examples)
     if isinstance(new, Vec) and isinstance(new.length, Int):
         has_grown = not isinstance(at_head, Vec) or bounds(new.length) != bounds(at_head.length)
-        return attrs.evolve(new, length=Int("", 0, LONGEST, new.length.examples)) if has_grown else new
+        return attrs.evolve(new, length=Int("", 0, MAX_LENGTH, new.length.examples)) if has_grown else new
     return new
 
 
-def _items_like(model: Tup | Items, value: Value | None) -> Sequence[Value]:
-    if isinstance(value, Tup | Items) and len(value.items) == len(model.items):
+def _items_like(model: Tup | StaticList, value: Value | None) -> Sequence[Value]:
+    if isinstance(value, Tup | StaticList) and len(value.items) == len(model.items):
         return value.items
     return [KEEP] * len(model.items)
 
 
-def _widen(b: Builder, shapes: Shapes, head: Path, again: list[Path]) -> bool:
+def _widen(b: Builder, shapes: Shapes, head: CodePath, again: list[CodePath]) -> bool:
     """Widen `shapes` to hold the values on the loop's back edges. Return whether any shape changed."""
     if not again:
         return False
@@ -277,7 +280,7 @@ def _widen(b: Builder, shapes: Shapes, head: Path, again: list[Path]) -> bool:
     for key, new in _shapes(b, [head, *again]).items():
         old = shapes.get(key, KEEP)
         wider = _widened(b, old, new, head.slots.get(key))
-        if old is KEEP or memory.outline(wider) != memory.outline(old):
+        if old is KEEP or memory.shape_key(wider) != memory.shape_key(old):
             shapes[key] = wider
             grown = True
     return grown
@@ -286,7 +289,7 @@ def _widen(b: Builder, shapes: Shapes, head: Path, again: list[Path]) -> bool:
 def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
     """Compile a loop. `shapes` starts with the slots that are known to change in it, and gains the others."""
     check_pending(b)
-    mark = b.mark()
+    savepoint = b.savepoint()
     for _ in range(_MOST_ATTEMPTS):
         entering = None
         while entering is None:
@@ -298,7 +301,7 @@ def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
         head = b.path.copy(b.path.block)
         b.loop_depth += 1
         try:
-            outcome = b.on(b.path, lambda: [body()])
+            outcome = b.follow(b.path, lambda: [body()])
             again, finished = outcome[0] if outcome else ([], [])
             converted = None
             while converted is None and not _widen(b, shapes, head, again):
@@ -309,14 +312,15 @@ def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
             returning = [
                 (path.block, _registers(values, shapes)) for path, values in zip(again, converted, strict=True)
             ]
-            stores = any(done & {"append", "write"} for done in b.shared_actions(mark).values())
+            stores = any(done & {"append", "write"} for done in b.shared_actions(savepoint).values())
             # If nothing that an iteration allocates can outlive it, each iteration reuses the same part of the arena.
             if not stores and all(kind != "ptr" for _, kind, _ in phis):
                 head.block.lines.insert(0, f"store i64 {top}, ptr %top")
             _link(b, head.block, phis, [(before.block, _registers(entering, shapes)), *returning])
             found = [
-                Phi(key, name, [incoming[at] for _, incoming in returning]) for at, (key, _, name) in enumerate(phis)
+                Phi(key, name, [incoming[index] for _, incoming in returning])
+                for index, (key, _, name) in enumerate(phis)
             ]
-            return Loop(mark, head, found, finished)
-        b.go_back(mark)
-    raise Refusal("has a loop whose variables keep changing their type or size")
+            return Loop(savepoint, head, found, finished)
+        b.roll_back(savepoint)
+    raise CannotCompile("has a loop whose variables keep changing their type or size")

@@ -9,12 +9,12 @@ from os.path import basename
 
 from puzzlekit.compiler.native import flow
 from puzzlekit.compiler.native.beliefs import Visit, operand_count
-from puzzlekit.compiler.native.builder import Builder, Exit, Path
+from puzzlekit.compiler.native.builder import Builder, CodePath, LoopExit
 from puzzlekit.compiler.native.instructions import Instructions, Jumps
-from puzzlekit.compiler.native.iteration import Consume, each
-from puzzlekit.compiler.native.listing import listing_of
+from puzzlekit.compiler.native.iteration import LoopBody, compile_for_loop
+from puzzlekit.compiler.native.listing import control_flow_of
 from puzzlekit.compiler.native.own_source import is_compilers_own
-from puzzlekit.compiler.native.values import NULL, Closure, Site, Stack, Tup, Value
+from puzzlekit.compiler.native.values import NULL, Closure, OperandStack, Site, Tup, Value
 
 _STACK = ".stack"  # the name of the slot that holds the operand stack between basic blocks
 _MOST_STEPS = 3_000_000  # of bytecode, followed in one pass
@@ -26,46 +26,46 @@ class TooLarge(Exception):
 
 
 def run(
-    b: Builder, function: Closure, variables: dict[str, Value], site: Site, consume: Consume | None
-) -> list[tuple[Path, Value]]:
+    b: Builder, function: Closure, variables: dict[str, Value], site: Site, consume: LoopBody | None
+) -> list[tuple[CodePath, Value]]:
     """Inline the function, and return the paths that return from it, each with its result.
 
     For a generator, `consume` compiles the body of the loop that receives each yielded item.
     """
     outer = b.site, b.place
-    frame = _Frame(b, function, site, consume)
+    frame = _InlinedFrame(b, function, site, consume)
     variables = variables | dict(zip(function.code.co_freevars, function.cells, strict=True))
     b.path.slots.update({(frame.id, name): value for name, value in variables.items()})
     first = len(b.exits)
     try:
-        frame.region(0, len(frame.listing.steps), [frame.leave([], 0)])
+        frame.region(0, len(frame.control_flow.steps), [frame.leave([], 0)])
     finally:
         b.site, b.place = outer
     returned = flow.merge(b, [path for _, path in frame.take_exits(first)])
     return [(path, frame.take_stack(path)[-1]) for path in returned]
 
 
-class _Frame(Instructions):
-    def __init__(self, b: Builder, function: Closure, site: Site, consume: Consume | None) -> None:
+class _InlinedFrame(Instructions):
+    def __init__(self, b: Builder, function: Closure, site: Site, consume: LoopBody | None) -> None:
         super().__init__(b, function, consume)
-        self.listing = listing_of(function.code)
+        self.control_flow = control_flow_of(function.code)
         self._site = site
         self._place = b.place
         self._is_prelude = is_compilers_own(function.code)
         is_generator = function.code.co_flags & inspect.CO_GENERATOR
-        self.begins_at = [name for name, _ in self.listing.steps].index("yield_value") if is_generator else -1
+        self.begins_at = [name for name, _ in self.control_flow.steps].index("yield_value") if is_generator else -1
 
-    def leave(self, stack: Sequence[Value], target: int) -> tuple[int, Path]:
+    def leave(self, stack: Sequence[Value], target: int) -> tuple[int, CodePath]:
         """Prepare the current path to go on at step `target`: save its stack, and drop its dead variables."""
         slots = self.b.path.slots
-        live = self.listing.live.get(target, ())
+        live = self.control_flow.live.get(target, ())
         for name in self.names:
             if name not in live:
                 slots.pop((self.id, name), None)
-        slots[self.id, _STACK] = Tup(tuple(stack), Stack)
+        slots[self.id, _STACK] = Tup(tuple(stack), OperandStack)
         return target, self.b.path
 
-    def take_stack(self, path: Path) -> list[Value]:
+    def take_stack(self, path: CodePath) -> list[Value]:
         stack = path.slots.pop((self.id, _STACK))
         assert isinstance(stack, Tup)
         return list(stack.items)
@@ -78,7 +78,7 @@ class _Frame(Instructions):
 
     def region(
         self, first: int, last: int, jumps: Jumps, head: int | None = None, newest: int | None = None
-    ) -> list[Path]:
+    ) -> list[CodePath]:
         """Follow the paths in `jumps` while they stay between the steps `first` and `last`.
 
         Return the paths that jump back to `head`. A path that leaves the region is added to the builder's exits. It
@@ -86,7 +86,7 @@ class _Frame(Instructions):
         """
         b = self.b
         again = []
-        waiting: dict[int, list[Path]] = {}
+        waiting: dict[int, list[CodePath]] = {}
         is_entering = head == first
         while True:
             for target, path in jumps:
@@ -98,14 +98,14 @@ class _Frame(Instructions):
                     if newest:
                         for key in [key for key in path.slots if type(key) is tuple and key[0] > newest]:
                             del path.slots[key]
-                    b.exits.append(Exit(self.id, target, path))
+                    b.exits.append(LoopExit(self.id, target, path))
             if not waiting:
                 return again
             position = min(waiting)
             jumps = []
-            follow = self._loop if position in self.listing.loops and not is_entering else self._block
+            follow = self._loop if position in self.control_flow.loops and not is_entering else self._block
             for path in flow.merge(b, waiting.pop(position)):
-                jumps += b.on(path, lambda: follow(position))  # noqa: B023
+                jumps += b.follow(path, lambda: follow(position))  # noqa: B023
             is_entering = False
 
     def _arrive(self, position: int) -> None:
@@ -116,11 +116,11 @@ class _Frame(Instructions):
         if self._is_prelude:
             b.place = self._place
         else:
-            b.place = f"line {self.listing.lines[position]} of {basename(code.co_filename)}, in {code.co_qualname}"
+            b.place = f"line {self.control_flow.lines[position]} of {basename(code.co_filename)}, in {code.co_qualname}"
 
     def _block(self, position: int) -> Jumps:
         """Compile steps from this position up to the next jump or join point."""
-        b, steps = self.b, self.listing.steps
+        b, steps = self.b, self.control_flow.steps
         stack = self.take_stack(b.path)
         b.tick()
         if b.steps > _MOST_STEPS or b.size > _MOST_INSTRUCTIONS:
@@ -134,19 +134,19 @@ class _Frame(Instructions):
             if (jumps := getattr(self, name)(stack, argument)) is not None:
                 return jumps  # type: ignore[no-any-return]
             position += 1
-            if position in self.listing.targets:
+            if position in self.control_flow.targets:
                 return [self.leave(stack, position)]
 
     def _loop(self, head: int) -> Jumps:
         """Compile the `while` or `for` loop that begins at `head`, and return the paths that leave it."""
         b = self.b
-        last = self.listing.loops[head]
+        last = self.control_flow.loops[head]
         first_exit = len(b.exits)
-        name, target = self.listing.steps[head]
+        name, target = self.control_flow.steps[head]
         self._arrive(head)
         if not name.startswith("for_iter"):
 
-            def body() -> tuple[list[Path], list[Path]]:
+            def body() -> tuple[list[CodePath], list[CodePath]]:
                 self._arrive(head)
                 b.burn_fuel()
                 return self.region(head, last, [(head, b.path)], head), []
@@ -156,7 +156,7 @@ class _Frame(Instructions):
         stack = self.take_stack(b.path)
         newest = next(b.serial)
 
-        def consume(item: Value) -> list[Path]:
+        def consume(item: Value) -> list[CodePath]:
             where = b.site, b.place
             again = self.region(head + 1, last, [self.leave([*stack, item], head + 1)], head, newest)
             for path in again:
@@ -166,7 +166,7 @@ class _Frame(Instructions):
 
         source = stack[-2 if stack[-1] is NULL else -1]
         rest = stack[:-1] if name == "for_iter" else [*stack, NULL]
-        finished = b.on(b.path, lambda: each(b, source, consume))
+        finished = b.follow(b.path, lambda: compile_for_loop(b, source, consume))
         jumps = []
         for path in finished:
             b.path = path

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from puzzlekit.compiler.native import sequences, sets
-from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
 from puzzlekit.compiler.native.records import has_parts
-from puzzlekit.compiler.native.shapes import ORDER
+from puzzlekit.compiler.native.shapes import SET_ORDER
 from puzzlekit.compiler.native.values import (
     Atom,
     Const,
-    Items,
     Lazy,
-    List,
+    MemoryList,
     MutableSet,
     Slice,
+    StaticList,
     Tup,
     Value,
     Vec,
@@ -24,19 +24,19 @@ from puzzlekit.compiler.native.values import (
 )
 
 
-def unchanging(b: Builder, value: Value) -> Value:
+def immutable_copy(b: Builder, value: Value) -> Value:
     """Return the value with its lists and sets replaced by immutable copies, which can be the keys of a table."""
     content = b.resolved(value)
     if isinstance(content, MutableSet):
         return sets.snapshot(b, content)
-    if isinstance(content, Items) and content.kind is list:
-        return apply(b, list, Tup(tuple(unchanging(b, item) for item in content.items)), is_total=True)
-    if isinstance(content, List) and content.kind is list:
+    if isinstance(content, StaticList) and content.kind is list:
+        return apply(b, list, Tup(tuple(immutable_copy(b, item) for item in content.items)), is_total=True)
+    if isinstance(content, MemoryList) and content.kind is list:
         return sequences.frozen(b, content, list)
     if isinstance(content, Tup) and content.kind is Slice:
         return apply(b, slice, *content.items, is_total=True)
     if isinstance(content, Tup) and has_parts(content.kind):
-        items = tuple(unchanging(b, item) for item in content.items)
+        items = tuple(immutable_copy(b, item) for item in content.items)
         return content if items == content.items else Tup(items, content.kind)
     return content
 
@@ -48,7 +48,7 @@ def holds_own_container(b: Builder, value: Value) -> bool:
         return any(holds_own_container(b, item) for item in content.items)
     if isinstance(content, Vec):
         return holds_own_container(b, content.item)
-    return isinstance(content, Items | List | MutableSet)
+    return isinstance(content, StaticList | MemoryList | MutableSet)
 
 
 def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_orderless: bool = True) -> Value:
@@ -57,11 +57,11 @@ def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_order
     `is_orderless` says that the result does not depend on the iteration order of any set among the values.
     """
     copied = tuple(position for position, value in enumerate(values) if holds_own_container(b, value))
-    operands = [unchanging(b, value) for value in values]
+    operands = [immutable_copy(b, value) for value in values]
     if any(isinstance(leaf, Vec) and leaf.unordered for leaf in leaves_of(*operands)):
-        raise Refusal(ORDER)
+        raise CannotCompile(SET_ORDER)
     if not is_orderless and depends_on_order(*operands):
-        raise Refusal(ORDER)
+        raise CannotCompile(SET_ORDER)
     return apply(b, function, *operands, copied=copied)
 
 
@@ -71,7 +71,7 @@ def _of_kind(value: Any, kind: type) -> Any:
     return value
 
 
-def certain(b: Builder, value: Value) -> Value:
+def with_type_guard(b: Builder, value: Value) -> Value:
     """Return the value, with a guard that it has the type of its examples."""
     if not isinstance(value, Atom | Lazy):
         return value

@@ -8,26 +8,26 @@ import attrs
 
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native import attributes, calls, flow, handover, operators, sequences
-from puzzlekit.compiler.native.builder import Builder, Path, Refusal
-from puzzlekit.compiler.native.iteration import Consume, each
+from puzzlekit.compiler.native.builder import Builder, CannotCompile, CodePath
+from puzzlekit.compiler.native.iteration import LoopBody, compile_for_loop
 from puzzlekit.compiler.native.lookups import apply, depends_on_order
 from puzzlekit.compiler.native.prelude import dicts, functions
 from puzzlekit.compiler.native.prelude.models import MODELS
-from puzzlekit.compiler.native.shapes import ORDER, fixed_length, parts
+from puzzlekit.compiler.native.shapes import SET_ORDER, fixed_length, parts
 from puzzlekit.compiler.native.values import (
     NONE,
     NULL,
     UNSET,
     Atom,
     Bool,
-    Bound,
-    Cell,
+    BoundMethod,
+    CellRef,
     Closure,
     Const,
-    Items,
     Lazy,
-    Maybe,
+    MaybeUnset,
     Slice,
+    StaticList,
     Tup,
     Unusable,
     Value,
@@ -37,7 +37,7 @@ from puzzlekit.compiler.native.values import (
     tuple_of,
 )
 
-Jumps: TypeAlias = list[tuple[int, Path]]  # paths, each with the step at which it goes on
+Jumps: TypeAlias = list[tuple[int, CodePath]]  # paths, each with the step at which it goes on
 Values: TypeAlias = list[Value]
 
 RETURN = 1 << 30  # the target of a return, which lies past every real step
@@ -76,9 +76,9 @@ class Instructions:
 
     position: int
     begins_at: int  # in a generator, the step at which Python creates the generator object
-    leave: Callable[[Sequence[Value], int], tuple[int, Path]]
+    leave: Callable[[Sequence[Value], int], tuple[int, CodePath]]
 
-    def __init__(self, b: Builder, function: Closure, consume: Consume | None) -> None:
+    def __init__(self, b: Builder, function: Closure, consume: LoopBody | None) -> None:
         code = function.code
         self.b = b
         self.function = function
@@ -87,7 +87,7 @@ class Instructions:
         self.names = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
         self._keywords: tuple[str, ...] = ()
 
-    def _onward(self, stack: Values, results: list[tuple[Path, Value]]) -> Jumps | None:
+    def _onward(self, stack: Values, results: list[tuple[CodePath, Value]]) -> Jumps | None:
         """Push a call's result. A call that returns on several paths, or on none, ends the basic block."""
         if len(results) == 1:
             self.b.path = results[0][0]
@@ -95,7 +95,7 @@ class Instructions:
             return None
         return self._leave_on_each(stack, results, self.position + 1)
 
-    def _leave_on_each(self, stack: Values, results: Iterable[tuple[Path, Value]], target: int) -> Jumps:
+    def _leave_on_each(self, stack: Values, results: Iterable[tuple[CodePath, Value]], target: int) -> Jumps:
         """Go on at the target along each path, with that path's value pushed on the stack."""
         jumps = []
         for path, value in results:
@@ -104,13 +104,13 @@ class Instructions:
         return jumps
 
     def _method(self, owner: Value, name: str, *args: Value) -> Value:
-        return self.b.call(Bound(owner, name), *args)
+        return self.b.call(BoundMethod(owner, name), *args)
 
     def unknown(self, stack: Values, name: str) -> None:
-        raise Refusal(_UNKNOWN.get(name, f"uses the bytecode instruction {name}, which does not compile"))
+        raise CannotCompile(_UNKNOWN.get(name, f"uses the bytecode instruction {name}, which does not compile"))
 
     def raise_varargs(self, stack: Values, _: int) -> None:
-        raise Refusal("raises an exception")
+        raise CannotCompile("raises an exception")
 
     # The stack and variables
 
@@ -132,8 +132,8 @@ class Instructions:
     def _read(self, key: Any) -> Value:
         value = self.b.path.slots.get(key, UNSET)
         if value is UNSET:
-            raise Refusal("raises UnboundLocalError")
-        if isinstance(value, Tup) and value.kind is Maybe:
+            raise CannotCompile("raises UnboundLocalError")
+        if isinstance(value, Tup) and value.kind is MaybeUnset:
             is_set, value = value.items
             self.b.require(is_set.register if isinstance(is_set, Bool) else "true", "raises UnboundLocalError")
         return value
@@ -158,21 +158,21 @@ class Instructions:
 
     def load_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
-        if isinstance(cell, Cell):
+        if isinstance(cell, CellRef):
             stack.append(self._read(cell.key))
         else:  # a real cell, of a function that existed before the call
             stack.append(apply(self.b, getattr, cell, Const("cell_contents"), only_reads=True))
 
     def store_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
-        if not isinstance(cell, Cell):
-            raise Refusal(f"changes the outer variable {name}")
+        if not isinstance(cell, CellRef):
+            raise CannotCompile(f"changes the outer variable {name}")
         self.b.path.slots[cell.key] = stack.pop()
 
     def load_global(self, stack: Values, name: str) -> None:
         scope = self.function.scope if name in self.function.scope else vars(builtins)
         if name not in scope:
-            raise Refusal("raises NameError")
+            raise CannotCompile("raises NameError")
         stack.append(Const(scope[name]))
 
     def import_module(self, stack: Values, name: str) -> None:
@@ -239,9 +239,9 @@ class Instructions:
         is_plain = all(isinstance(part, Const) and part.value == "" for part in spec)
         if is_plain and function in (str, format) and isinstance(value, Vec) and value.kind is str:
             return value
-        value = handover.unchanging(self.b, value)
+        value = handover.immutable_copy(self.b, value)
         if depends_on_order(value) or not (is_small(value) or isinstance(value, Vec | Tup)):
-            return Unusable(ORDER)
+            return Unusable(SET_ORDER)
         return apply(self.b, function, value, *spec, is_total=is_plain)
 
     def format(self, stack: Values, convert: Callable[[Any], str] | None) -> None:
@@ -258,7 +258,7 @@ class Instructions:
 
     def build_set(self, stack: Values, count: int) -> None:
         members = _take(stack, count)
-        if members and operators.looks_up(self.b, *members):
+        if members and operators.prefers_lookup(self.b, *members):
             stack.append(apply(self.b, _set_of, *members))
         else:
             stack.append(self.b.call(MODELS[set], Tup(tuple(members))))
@@ -267,7 +267,7 @@ class Instructions:
         if (
             keys
             and all(isinstance(part, Const) for part in (*keys, *values))
-            and self.b.site not in self.b.hints.native
+            and self.b.site not in self.b.feedback.native
         ):
             return apply(self.b, dict, tuple_of(map(tuple_of, zip(keys, values, strict=True))))
         return self.b.call(dicts.new_dict, Tup(tuple(map(tuple_of, zip(keys, values, strict=True)))))
@@ -287,7 +287,7 @@ class Instructions:
         texts = _take(stack, count)
         if unusable := [text for text in texts if isinstance(text, Unusable)]:
             stack.append(unusable[0])
-        elif all(map(is_small, texts)) and self.b.site not in self.b.hints.native:
+        elif all(map(is_small, texts)) and self.b.site not in self.b.feedback.native:
             stack.append(apply(self.b, _joined, *texts, is_total=True))
         else:
             stack.append(sequences.concatenate(self.b, texts, str))
@@ -320,7 +320,7 @@ class Instructions:
         assert isinstance(target, Tup)
         keys = self.b.resolved(target.items[0])
         constants = [part.value for part in (key, *getattr(keys, "items", [None])) if isinstance(part, Const)]
-        if isinstance(keys, Items) and len(constants) > len(keys.items) and constants[0] not in constants[1:]:
+        if isinstance(keys, StaticList) and len(constants) > len(keys.items) and constants[0] not in constants[1:]:
             # All keys are constants and this one is new, so the prelude's search for it need not be inlined.
             for listed, item in zip(target.items, (key, value), strict=False):
                 sequences.extend(self.b, listed, Tup((item,)))
@@ -335,12 +335,16 @@ class Instructions:
         ):
             if not (kind_of(whole) is tuple and fixed_length(whole) == count):
                 whole = apply(b, _unpacked, whole, Const(count))
-        elif not isinstance(b.resolved(whole), Items) and sequences.base_kind(b, whole) and not isinstance(whole, Tup):
+        elif (
+            not isinstance(b.resolved(whole), StaticList)
+            and sequences.base_kind(b, whole)
+            and not isinstance(whole, Tup)
+        ):
             whole = sequences.view(b, whole)
         elif not sequences.base_kind(b, whole):
             whole = b.call(tuple, whole)
         content = b.resolved(whole)
-        return parts(b, content, content.kind if isinstance(content, Tup | Items | Vec) else tuple, count)
+        return parts(b, content, content.kind if isinstance(content, Tup | StaticList | Vec) else tuple, count)
 
     def unpack_sequence(self, stack: Values, count: int) -> None:
         stack += reversed(self._items(stack.pop(), count))
@@ -397,7 +401,9 @@ class Instructions:
         source = _take(stack, 3 if stack[-2] is NULL else 2)[0]
         assert self._consume
         result = Unusable("uses the value of `yield from`")
-        return self._leave_on_each(stack, [(path, result) for path in each(self.b, source, self._consume)], target)
+        return self._leave_on_each(
+            stack, [(path, result) for path in compile_for_loop(self.b, source, self._consume)], target
+        )
 
     # Pattern matching
 
@@ -411,7 +417,7 @@ class Instructions:
         subject, kind, keywords = _take(stack, 3)
         positional = getattr(getattr(kind, "value", None), "__match_args__", ())
         if count > len(positional) or not isinstance(keywords, Const):
-            raise Refusal("matches a class without __match_args__")
+            raise CannotCompile("matches a class without __match_args__")
         names = Const((*positional[:count], *keywords.value))
         return self._onward(stack, calls.outcomes(self.b, Const(functions.match_class), [subject, kind, names], {}))
 
@@ -438,7 +444,7 @@ class Instructions:
             return {name: Const(value, mapping.origins) for name, value in mapping.value.items()}
         keys, values = (sequences.static_items(self.b, part) for part in getattr(mapping, "items", [NULL] * 2)[:2])
         if keys is None or values is None or not all(isinstance(key, Const) for key in keys):
-            raise Refusal("passes keyword arguments whose names vary")
+            raise CannotCompile("passes keyword arguments whose names vary")
         return {key.value: value for key, value in zip(keys, values, strict=True)}  # type: ignore[attr-defined]
 
     def keywords(self, stack: Values, names: tuple[str, ...]) -> None:
@@ -466,8 +472,8 @@ class Instructions:
             return self._call(stack, list(args), kwargs)
         function, *first = (value for value in _take(stack, 2) if value is not NULL)
         if first or kwargs:
-            raise Refusal("passes a varying number of arguments")
-        return self._onward(stack, calls.with_any_number(b, function, starred))
+            raise CannotCompile("passes a varying number of arguments")
+        return self._onward(stack, calls.call_with_starred(b, function, starred))
 
     def _call(self, stack: Values, args: Values, kwargs: dict[str, Value]) -> Jumps | None:
         # Below the arguments lie the function and either its first argument or a null, on one side or the other.

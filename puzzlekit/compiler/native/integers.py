@@ -9,14 +9,14 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.lookups import any_int, try_out
-from puzzlekit.compiler.native.shapes import opened
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
+from puzzlekit.compiler.native.lookups import any_int, evaluate_examples
+from puzzlekit.compiler.native.shapes import materialise
 from puzzlekit.compiler.native.values import (
+    EXAMPLE_COUNT,
+    INT64_MIN,
     INT128_MAX,
     INT128_MIN,
-    LOWEST,
-    TRIALS,
     Bool,
     Const,
     Int,
@@ -40,20 +40,20 @@ def is_number(value: Value) -> bool:
 
 def as_int(b: Builder, value: Value) -> Value:
     """Convert a number to an `Int` or a constant integer. True counts as 1."""
-    value = opened(b, value)
+    value = materialise(b, value)
     if isinstance(value, Bool):
-        return Int(b.resize(value.register, "i1", "i64"), 0, 1, [0, 1] * (TRIALS // 2))
+        return Int(b.resize(value.register, "i1", "i64"), 0, 1, [0, 1] * (EXAMPLE_COUNT // 2))
     if isinstance(value, Const) and isinstance(value.value, int):
         return Const(int(value.value))
     if not isinstance(value, Int):
-        raise Refusal("uses another type where an integer is needed")
+        raise CannotCompile("uses another type where an integer is needed")
     return value
 
 
 def _widen(b: Builder) -> Callable[[], None] | None:
     """Return the remedy that gives integers 128 bits, or None if they have them already."""
-    hints = b.hints
-    return None if hints.wide_ints else lambda: setattr(hints, "wide_ints", True)
+    feedback = b.feedback
+    return None if feedback.wide_ints else lambda: setattr(feedback, "wide_ints", True)
 
 
 def _typed(b: Builder, value: Value, kind: str) -> str:
@@ -61,7 +61,7 @@ def _typed(b: Builder, value: Value, kind: str) -> str:
     if isinstance(value, Int):
         return b.resize(value.register, value.type, kind, "sext")
     if abs(bounds(value)[0]) >> 127:
-        raise Refusal(_TOO_LARGE)
+        raise CannotCompile(_TOO_LARGE)
     return str(bounds(value)[0])
 
 
@@ -97,11 +97,19 @@ def _function(name: str) -> Callable[[Any, Any], Any]:
     return _FUNCTIONS.get(name) or getattr(operator, f"__{name}__")
 
 
+def _bit(b: Builder, value: Value) -> str:
+    """Return a bool as an operand of the type i1."""
+    if isinstance(value, Const):
+        return str(int(value.value))
+    flag = materialise(b, value)
+    assert isinstance(flag, Bool)
+    return flag.register
+
+
 def arithmetic(b: Builder, name: str, x: Value, y: Value) -> Value:
     """Compile one of the operations in `ARITHMETIC`."""
     if name in ("and", "or", "xor") and kind_of(x) is kind_of(y) is bool:
-        bits = [str(int(value.value)) if isinstance(value, Const) else opened(b, value).register for value in (x, y)]  # type: ignore[attr-defined]
-        return Bool(b.emit(f"{name} i1 {bits[0]}, {bits[1]}"))
+        return Bool(b.emit(f"{name} i1 {_bit(b, x)}, {_bit(b, y)}"))
     x, y = as_int(b, x), as_int(b, y)
     widest = any_int(b, ())
     if name in ("lshift", "rshift"):
@@ -120,7 +128,7 @@ def arithmetic(b: Builder, name: str, x: Value, y: Value) -> Value:
     may_overflow = low < limit.low or high > limit.high
     low, high = max(low, limit.low), min(high, limit.high)
     if low > high:
-        raise Refusal(_TOO_LARGE, _widen(b))
+        raise CannotCompile(_TOO_LARGE, _widen(b))
     kind = "i128" if "i128" in (operands, int_type(low, high)) or (name == "lshift" and bounds(y)[1] > 63) else "i64"
     left, right = _typed(b, x, kind), _typed(b, y, kind)
     if name in ("floordiv", "mod"):
@@ -137,7 +145,7 @@ def arithmetic(b: Builder, name: str, x: Value, y: Value) -> Value:
         if may_overflow:  # a left shift is exact if shifting back restores the operand
             restored = b.emit(f"ashr {kind} {result}, {right}")
             b.require(b.emit(f"icmp eq {kind} {left}, {restored}"), _TOO_LARGE, _widen(b))
-    return Int(b.resize(result, kind, int_type(low, high)), low, high, try_out(_function(name), x, y))
+    return Int(b.resize(result, kind, int_type(low, high)), low, high, evaluate_examples(_function(name), x, y))
 
 
 def _divide(b: Builder, name: str, kind: str, x: str, y: str, *, are_natural: bool) -> str:
@@ -146,7 +154,7 @@ def _divide(b: Builder, name: str, kind: str, x: str, y: str, *, are_natural: bo
         for number in x, y:
             small = b.emit(f"sext i64 {b.resize(number, kind, 'i64')} to i128")
             b.require(b.emit(f"icmp eq i128 {small}, {number}"), _WIDE_DIVISION)
-        b.require(b.emit(f"icmp ne i128 {x}, {LOWEST}"), _WIDE_DIVISION)
+        b.require(b.emit(f"icmp ne i128 {x}, {INT64_MIN}"), _WIDE_DIVISION)
         result = _divide(b, name, "i64", b.resize(x, kind, "i64"), b.resize(y, kind, "i64"), are_natural=are_natural)
         return b.resize(result, "i64", kind, "sext")
     if are_natural:
@@ -174,7 +182,12 @@ def count_ones(b: Builder, value: Value) -> Value:
     if not isinstance(magnitude, Int):
         return Const(bounds(magnitude)[0].bit_count())
     ones = b.intrinsic(f"ctpop.{magnitude.type}", magnitude.type, (magnitude.type, magnitude.register))
-    return Int(b.resize(ones, magnitude.type, "i64"), 0, magnitude.high.bit_length(), try_out(int.bit_count, magnitude))
+    return Int(
+        b.resize(ones, magnitude.type, "i64"),
+        0,
+        magnitude.high.bit_length(),
+        evaluate_examples(int.bit_count, magnitude),
+    )
 
 
 def bit_length(b: Builder, value: Value) -> Value:
@@ -190,7 +203,7 @@ def bit_length(b: Builder, value: Value) -> Value:
         b.emit(f"sub i64 {magnitude.type[1:]}, {zeros}"),
         0,
         magnitude.high.bit_length(),
-        try_out(int.bit_length, magnitude),
+        evaluate_examples(int.bit_length, magnitude),
     )
 
 
@@ -219,7 +232,7 @@ def require(b: Builder, condition: Value, reason: str, remedy: Any = None) -> No
     if isinstance(condition, Bool):
         b.require(condition.register, reason, remedy)
     elif not (isinstance(condition, Const) and condition.value):
-        raise Refusal(reason, remedy)
+        raise CannotCompile(reason, remedy)
 
 
 def select(b: Builder, condition: Value, yes: Value, no: Value) -> Value:
@@ -230,5 +243,8 @@ def select(b: Builder, condition: Value, yes: Value, no: Value) -> Value:
     kind = int_type(low, high)
     chosen = b.emit(f"select i1 {condition.register}, {kind} {_typed(b, yes, kind)}, {kind} {_typed(b, no, kind)}")
     return Int(
-        chosen, low, high, try_out(lambda test, if_true, if_false: if_true if test else if_false, condition, yes, no)
+        chosen,
+        low,
+        high,
+        evaluate_examples(lambda test, if_true, if_false: if_true if test else if_false, condition, yes, no),
     )

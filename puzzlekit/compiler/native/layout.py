@@ -17,7 +17,7 @@ from puzzlekit.compiler.native.values import build
 Place: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
-MOST_RUN = 128  # the most items of a sequence that is packed as bit planes
+MOST_PLANE_ITEMS = 128  # the most items of a sequence that is packed as bit planes
 
 
 class Outgrew(Misfit):
@@ -54,7 +54,7 @@ class Field:
 
 
 @attrs.define(eq=False)
-class Scalar(Field):
+class ScalarField(Field):
     """A field that fills one register. `examples` are sampled values."""
 
     bits: int
@@ -71,7 +71,7 @@ class Scalar(Field):
 
 
 @attrs.define(eq=False)
-class Number(Scalar):
+class Number(ScalarField):
     """An integer or a bool, stored as its difference from `low`."""
 
     low: int
@@ -87,7 +87,7 @@ class Number(Scalar):
 
 
 @attrs.define(eq=False)
-class Coded(Scalar):
+class Coded(ScalarField):
     """Any hashable value, stored as its code in a domain."""
 
     domain: Domain
@@ -103,7 +103,7 @@ class Coded(Scalar):
 
 
 @attrs.define(eq=False)
-class Members(Scalar):
+class Members(ScalarField):
     """A frozenset, stored in one of two ways.
 
     If `most` is 0, it is a bitmap over the pool's codes from `first` on. Otherwise it is up to `most` numbers in rising
@@ -128,15 +128,15 @@ class Members(Scalar):
         if (codes and codes[0] < self.first) or 0 < self.most < len(codes):
             raise Outgrew(self.place)
         if self.most:
-            return sum(self._checked(code + 1) << at * self.bits for at, code in enumerate(codes))
+            return sum(self._checked(code + 1) << index * self.bits for index, code in enumerate(codes))
         return self._checked(sum(1 << code - self.first for code in codes))
 
     def unpack(self, bits: int) -> Any:
         values = self.context.pool.values
         if self.most:
-            codes = [bits >> at * self.bits & (1 << self.bits) - 1 for at in range(self.most)]
+            codes = [bits >> index * self.bits & (1 << self.bits) - 1 for index in range(self.most)]
             return frozenset(values[code - 1] for code in codes if code)
-        return frozenset(values[self.first + at] for at in range(self.bits) if bits >> at & 1)
+        return frozenset(values[self.first + index] for index in range(self.bits) if bits >> index & 1)
 
 
 @attrs.define(eq=False)
@@ -191,7 +191,9 @@ class Runs(Field):
     def has_planes(self) -> bool:
         item = self.item
         is_byte = isinstance(item, Coded) and item.domain.capacity <= 256
-        return self.most <= MOST_RUN and (is_byte or (isinstance(item, Number) and not item.low and item.bits <= 8))
+        return self.most <= MOST_PLANE_ITEMS and (
+            is_byte or (isinstance(item, Number) and not item.low and item.bits <= 8)
+        )
 
     @property
     def width(self) -> int:
@@ -216,9 +218,9 @@ class Runs(Field):
         if self.has_planes:
             rows = [f"{code:08b}" for code in reversed(codes)] or ["0" * 8]
             planes = [int("".join(plane), 2) for plane in zip(*rows, strict=True)][::-1]
-            packed = sum(plane << at * self.most for at, plane in enumerate(planes))
+            packed = sum(plane << index * self.most for index, plane in enumerate(planes))
         else:
-            packed = sum(code << at * size for at, code in enumerate(codes))
+            packed = sum(code << index * size for index, code in enumerate(codes))
         for field, length in zip(reversed(self.lengths), reversed(lengths), strict=True):
             packed = packed << field.bits | field.pack(length)
         return packed
@@ -231,9 +233,9 @@ class Runs(Field):
             bits >>= length.bits
         if self.has_planes and size:
             digits = f"{bits & (1 << size * self.most) - 1:0{size * self.most}b}"
-            codes = [int(digits[self.most - 1 - at :: self.most], 2) for at in range(sum(lengths))]
+            codes = [int(digits[self.most - 1 - index :: self.most], 2) for index in range(sum(lengths))]
         else:
-            codes = [bits >> at * size for at in range(sum(lengths))]
+            codes = [bits >> index * size for index in range(sum(lengths))]
         items = map(self.item.unpack, codes)
         runs = tuple(build(self.kind, [next(items) for _ in range(length)]) for length in lengths)
         return runs if self.is_nested else runs[0]

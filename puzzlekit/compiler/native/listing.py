@@ -5,13 +5,13 @@ from types import CodeType
 from typing import NamedTuple
 
 from puzzlekit.compiler import bytecode
-from puzzlekit.compiler.native.builder import Refusal
+from puzzlekit.compiler.native.builder import CannotCompile
 
 _ENDS = ("jump", "loop", "return_value", "raise_varargs", "reraise", "unknown", "delegate")  # never fall through
 _READS = ("load", "load_and_clear", "load_cell", "store_cell", "make_cell", "delete")  # need their variable
 
 
-class Listing(NamedTuple):
+class ControlFlow(NamedTuple):
     steps: list[bytecode.Step]
     lines: list[int]  # the source line of each step
     targets: frozenset[int]  # the steps at which paths may join
@@ -68,11 +68,11 @@ def _live_variables(steps: list[bytecode.Step], edges: dict[int, list[int]]) -> 
 
 
 @lru_cache(maxsize=1024)
-def _analyse(code: CodeType, _filename: str) -> Listing:
+def _analyse(code: CodeType, _filename: str) -> ControlFlow:
     """The file's name is part of the cache's key, because code objects from different files can be equal."""
     program = bytecode.listing(code)
     if isinstance(program, str):
-        raise Refusal(f"uses {program}")
+        raise CannotCompile(f"uses {program}")
     steps = program.steps
     edges = _edges(steps)
     loops = _loops(steps, edges)
@@ -80,8 +80,8 @@ def _analyse(code: CodeType, _filename: str) -> Listing:
     if "__class__" in code.co_freevars and code.co_argcount:  # `super()` reads these two without naming them
         live = {position: names | {"__class__", code.co_varnames[0]} for position, names in live.items()}
     targets = {steps[position][1] for position in edges if steps[position][0].startswith(bytecode.JUMPS)}
-    return Listing(steps, program.lines, frozenset({*targets, *loops}), loops, live)
+    return ControlFlow(steps, program.lines, frozenset({*targets, *loops}), loops, live)
 
 
-def listing_of(code: CodeType) -> Listing:
+def control_flow_of(code: CodeType) -> ControlFlow:
     return _analyse(code, code.co_filename)

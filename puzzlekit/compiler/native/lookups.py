@@ -15,28 +15,36 @@ from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 from puzzlekit.compiler.native import memory
-from puzzlekit.compiler.native.builder import KEYS, Builder, Refusal
-from puzzlekit.compiler.native.filling import LONGEST_KEY, NOTHING, Finding, Lookup, forms, stored_shape, vector_words
+from puzzlekit.compiler.native.builder import KEYS, Builder, CannotCompile
+from puzzlekit.compiler.native.filling import (
+    LONGEST_KEY,
+    UNUSED_RESULT,
+    CodeQuery,
+    Lookup,
+    cardinality,
+    stored_shape,
+    vector_words,
+)
 from puzzlekit.compiler.native.line_limit import TooLong, within_lines
 from puzzlekit.compiler.native.records import has_parts, make
 from puzzlekit.compiler.native.snapshots import Unmodelled, guarded
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable, probe_function
 from puzzlekit.compiler.native.traits import exact_key, holds_mutable, holds_set, lacks_sets
 from puzzlekit.compiler.native.values import (
+    EXAMPLE_COUNT,
     FAILED,
-    HIGHEST,
+    INT64_MAX,
+    INT64_MIN,
     INT128_MAX,
     INT128_MIN,
-    LOWEST,
-    NOWHERE,
-    TRIALS,
+    NO_ORIGINS,
     Atom,
+    BitSet,
     Bool,
     Const,
     Examples,
     Int,
     Lazy,
-    Set,
     Site,
     Tup,
     Value,
@@ -45,10 +53,10 @@ from puzzlekit.compiler.native.values import (
     examples_of,
     is_byte,
     kind_of,
-    known,
     leaves_of,
     origins_of,
-    spread,
+    pick_examples,
+    successful,
 )
 from puzzlekit.model.errors import LimitReached
 
@@ -57,19 +65,21 @@ _EXAMPLE_LINES = 100_000  # of Python, to compute all the examples of one value
 _MOST_FUSED_ROWS = 256  # above this, operands with different leaves are looked up first, and become the keys
 
 
-def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmodelled] | None = None) -> Examples:
+def evaluate_examples(
+    function: Callable[..., Any], *operands: Value, obstacles: list[Unmodelled] | None = None
+) -> Examples:
     """Return the function's results on the operands' examples. Any Unmodelled error is appended to `obstacles`.
 
     The time is limited, because the examples may include values that never occur and on which the function never ends.
     """
-    results = [FAILED] * TRIALS
+    results = [FAILED] * EXAMPLE_COUNT
     rows = list(enumerate(zip(*map(examples_of, operands), strict=True)))
 
     def fill() -> None:
-        for at, row in rows:
+        for index, row in rows:
             if not any(value is FAILED for value in row):
                 try:
-                    results[at] = function(*row)
+                    results[index] = function(*row)
                 except Unmodelled as obstacle:
                     if obstacles is not None:
                         obstacles.append(obstacle)
@@ -84,9 +94,9 @@ def try_out(function: Callable[..., Any], *operands: Value, obstacles: list[Unmo
 def depends_on_order(*values: Value) -> bool:
     """Whether these values are computed from sets, whose iteration order machine code does not keep."""
     return any(
-        isinstance(leaf, Set)
-        or (isinstance(leaf, Atom) and not leaf.domain.promise_if_all(lacks_sets, known(leaf.examples)))
-        or (isinstance(leaf, Lazy) and any(map(holds_set, known(leaf.examples))))
+        isinstance(leaf, BitSet)
+        or (isinstance(leaf, Atom) and not leaf.domain.promise_if_all(lacks_sets, successful(leaf.examples)))
+        or (isinstance(leaf, Lazy) and any(map(holds_set, successful(leaf.examples))))
         or (isinstance(leaf, Vec) and (leaf.unordered or depends_on_order(leaf.item)))
         for leaf in leaves_of(*values)
     )
@@ -132,19 +142,19 @@ def apply(
     if not leaves:
         return _fold(b, function, [operand.value for operand in operands], origins)  # type: ignore[attr-defined]
     one_has_all_leaves = any(len(leaves_of(operand)) == len(leaves) for operand in operands)
-    if not one_has_all_leaves and prod(map(forms, leaves)) > _MOST_FUSED_ROWS:
+    if not one_has_all_leaves and prod(map(cardinality, leaves)) > _MOST_FUSED_ROWS:
         leaves = tuple(dict.fromkeys(leaf for operand in operands for leaf in _as_keys(operand)))
     obstacles: list[Unmodelled] = []
-    examples = try_out(function, *operands, obstacles=obstacles)
-    if obstacles and local and not origins <= b.hints.native:
+    examples = evaluate_examples(function, *operands, obstacles=obstacles)
+    if obstacles and local and not origins <= b.feedback.native:
         b.build_natively(origins, str(obstacles[0]))
-    if surprises := b.hints.surprises.get((b.site, function)):
-        examples = spread([*examples, *surprises])
-    if any(map(holds_mutable, known(examples))):
-        is_shared = all(map(_is_shared, examples, try_out(function, *operands)))
+    if surprises := b.feedback.surprises.get((b.site, function)):
+        examples = pick_examples([*examples, *surprises])
+    if any(map(holds_mutable, successful(examples))):
+        is_shared = all(map(_is_shared, examples, evaluate_examples(function, *operands)))
         origins = origins if is_shared else origins | {b.site}
     else:
-        origins = NOWHERE
+        origins = NO_ORIGINS
     lazy = Lazy(function, operands, leaves, examples, b.site, origins)
     if not is_total:
         b.path.unchecked.append(lazy)
@@ -170,21 +180,21 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
     try:
         return within_lines(_FOLDING_LINES, folded)[0]
     except TooLong:
-        raise Refusal(f"runs over {_FOLDING_LINES:,} lines of Python to compute a constant") from None
+        raise CannotCompile(f"runs over {_FOLDING_LINES:,} lines of Python to compute a constant") from None
     except (LimitReached, MemoryError):
         raise
     except Unmodelled as obstacle:
         b.build_natively(origins, str(obstacle))
     except Exception as error:
-        raise Refusal(f"raises {type(error).__name__}") from None
+        raise CannotCompile(f"raises {type(error).__name__}") from None
 
 
 def _packed(b: Builder, value: Value) -> Value:
     """Return the value in a form that can be an operand of a `Lazy`."""
     if isinstance(value, Tup) and has_parts(value.kind):
         return apply(b, make, Const(value.kind), *value.items, is_total=True)
-    if not isinstance(value, Const | Int | Bool | Atom | Lazy | Set | Vec):
-        raise Refusal(
+    if not isinstance(value, Const | Int | Bool | Atom | Lazy | BitSet | Vec):
+        raise CannotCompile(
             getattr(value, "reason", "passes a generator, function or container to code that does not compile")
         )
     return value
@@ -200,16 +210,16 @@ def _as_keys(operand: Value) -> tuple[Value, ...]:
     if operand.function is make:
         if len(operand.leaves) > 1:
             return tuple(key for part in operand.operands for key in _as_keys(part))
-    elif any(holds_mutable(value) or holds_set(value) for value in known(operand.examples)):
+    elif any(holds_mutable(value) or holds_set(value) for value in successful(operand.examples)):
         return operand.leaves
     return (operand,)
 
 
 def any_int(b: Builder, examples: Examples) -> Int:
     """Return the shape of an integer whose range is unknown."""
-    if b.hints.wide_ints:
+    if b.feedback.wide_ints:
         return Int("", INT128_MIN, INT128_MAX, examples)
-    return Int("", LOWEST, HIGHEST, examples)
+    return Int("", INT64_MIN, INT64_MAX, examples)
 
 
 def scalar_shape(b: Builder, value: Value) -> Value:
@@ -273,7 +283,7 @@ def _steps(leaves: Sequence[Value], results: Sequence[Value]) -> tuple[list[Any]
 
     Also return a key that is equal for programs that do the same, so that they can share a table.
     """
-    indices: dict[Value, int] = {leaf: at for at, leaf in enumerate(leaves)}
+    indices: dict[Value, int] = {leaf: index for index, leaf in enumerate(leaves)}
     steps: list[Any] = []
     names: list[Hashable] = []
     pending = list(reversed(results))
@@ -306,7 +316,7 @@ def _identity(value: Any) -> Any:
 
 def force(b: Builder, value: Value, shape: Value) -> Value:
     """Emit the lookup of a value, and return the result in this shape. A result that does not fit is a trap."""
-    wanted = (shape.domain, shape.as_bit) if isinstance(shape, Finding) else memory.outline(shape)
+    wanted = (shape.domain, shape.as_bit) if isinstance(shape, CodeQuery) else memory.shape_key(shape)
     if (value, wanted) in b.path.cache:
         return b.path.cache[value, wanted]  # type: ignore[no-any-return]
     lazy = value if isinstance(value, Lazy) else _packed(b, value)
@@ -316,7 +326,7 @@ def force(b: Builder, value: Value, shape: Value) -> Value:
     covered = [pending for pending in b.path.unchecked if all(leaf in lazy.leaves for leaf in pending.leaves)]
     b.path.unchecked = [pending for pending in b.path.unchecked if pending not in covered]
     steps, name = _steps(lazy.leaves, [*covered, lazy])
-    name = name, tuple(map(memory.outline, keys)), wanted
+    name = name, tuple(map(memory.shape_key, keys)), wanted
     if name not in b.context.lookups:
         b.context.lookups[name] = Lookup(b, keys, steps, shape, lazy)
     lookup = b.context.lookups[name]
@@ -355,7 +365,7 @@ def _windowed_row(b: Builder, table: WindowedTable, words: list[str]) -> str:
         fits = b.emit(f"and i1 {fits}, {is_inside}")
     before = b.path.block
     outside = b.new_block()
-    b.unless(fits, outside.label)
+    b.continue_if(fits, outside.label)
     onward = b.path.block
     b.path.block = outside
     hashed_row = _hashed_row(b, table.hashed, words)
@@ -374,12 +384,12 @@ def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
         row = _windowed_row(b, table, words)
     miss = b.new_block()
     filled = b.emit(f"load i8, ptr {row}{memory.TABLE}")
-    b.unless(b.emit(f"icmp eq i8 {filled}, 1"), miss.label)
+    b.continue_if(b.emit(f"icmp eq i8 {filled}, 1"), miss.label)
     onward = b.path.block
     b.path.block = miss
-    for at, word in enumerate(words):
-        b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
-    b.do(f"ret i64 -{lookup.number}")
+    for index, word in enumerate(words):
+        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * index)}")
+    b.write(f"ret i64 -{lookup.number}")
     b.path.block = onward
     return memory.load_record(b, row, shape, memory.TABLE, table.value_offset)
 
@@ -387,4 +397,4 @@ def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
 def check_pending(b: Builder) -> None:
     """Look up every lazy value on the path that might raise. Those with most leaves go first, as they cover others."""
     while b.path.unchecked:
-        force(b, max(reversed(b.path.unchecked), key=lambda lazy: len(lazy.leaves)), NOTHING)
+        force(b, max(reversed(b.path.unchecked), key=lambda lazy: len(lazy.leaves)), UNUSED_RESULT)

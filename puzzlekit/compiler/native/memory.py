@@ -14,16 +14,16 @@ from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.domains import Misfit
 from puzzlekit.compiler.native.records import is_only_fields, parts_of
 from puzzlekit.compiler.native.values import (
-    TRIALS,
+    EXAMPLE_COUNT,
     Atom,
+    BitSet,
     Bool,
     Const,
     Examples,
     Int,
-    Items,
-    List,
+    MemoryList,
     MutableSet,
-    Set,
+    StaticList,
     Tup,
     Value,
     Vec,
@@ -61,47 +61,48 @@ def types(context: Context, shape: Value) -> list[str]:
             return ["i1"]
         case Atom():
             return ["i64"]
-        case Set():
+        case BitSet():
             return [set_type(context)]
-        case List() | MutableSet():
+        case MemoryList() | MutableSet():
             return ["ptr"]
         case Vec():
             return ["ptr", *types(context, shape.length)]
-        case Tup() | Items():
+        case Tup() | StaticList():
             return [kind for item in shape.items for kind in types(context, item)]
     return []
 
 
 def registers(value: Value, shape: Value) -> list[str]:
     """Return the registers of a value that has been converted to the shape, in the order of `types`."""
-    if isinstance(shape, Int | Bool | Atom | Set):
+    if isinstance(shape, Int | Bool | Atom | BitSet):
         return [value.register]  # type: ignore[attr-defined]
-    if isinstance(shape, List | MutableSet):
+    if isinstance(shape, MemoryList | MutableSet):
         return [value.address]  # type: ignore[attr-defined]
     if isinstance(shape, Vec) and isinstance(value, Vec):
         return [value.data, *registers(value.length, shape.length)]
-    if isinstance(shape, Tup | Items) and isinstance(value, Tup | Items):
+    if isinstance(shape, Tup | StaticList) and isinstance(value, Tup | StaticList):
         return [register for pair in zip(value.items, shape.items, strict=True) for register in registers(*pair)]
     return []
 
 
-def rebuilt(b: Builder, shape: Value, source: Iterator[str], kept: Value | None = None) -> Value:
+def from_registers(b: Builder, shape: Value, source: Iterator[str], kept: Value | None = None) -> Value:
     """Return the value of this shape whose registers come from `source`. Parts of shape `KEEP` come from `kept`."""
     match shape:
         case Int():
             return Int(next(source), shape.low, shape.high, _shuffled(b, shape.examples))
         case Atom():
             return Atom(next(source), shape.domain, _shuffled(b, shape.examples), shape.origins)
-        case Bool() | Set():
+        case Bool() | BitSet():
             return attrs.evolve(shape, register=next(source))
-        case List() | MutableSet():
+        case MemoryList() | MutableSet():
             return attrs.evolve(shape, address=next(source))
         case Vec():
-            return attrs.evolve(shape, data=next(source), length=rebuilt(b, shape.length, source))
-        case Tup() | Items():
-            kept_items = kept.items if isinstance(kept, Tup | Items) else [None] * len(shape.items)
+            return attrs.evolve(shape, data=next(source), length=from_registers(b, shape.length, source))
+        case Tup() | StaticList():
+            kept_items = kept.items if isinstance(kept, Tup | StaticList) else [None] * len(shape.items)
             parts = (
-                rebuilt(b, item, source, kept_item) for item, kept_item in zip(shape.items, kept_items, strict=True)
+                from_registers(b, item, source, kept_item)
+                for item, kept_item in zip(shape.items, kept_items, strict=True)
             )
             return attrs.evolve(shape, items=tuple(parts))
     return kept if kept is not None and type(shape) is Value else shape
@@ -109,29 +110,29 @@ def rebuilt(b: Builder, shape: Value, source: Iterator[str], kept: Value | None 
 
 def _shuffled(b: Builder, examples: Examples) -> Examples:
     """Permute the examples, so that two values of one shape are not equal in every example."""
-    first, step = divmod(next(b.serial) * _SCRAMBLER >> 8, TRIALS)
-    return [examples[(first + at * (step | 1)) % TRIALS] for at in range(TRIALS)]
+    first, step = divmod(next(b.serial) * _SCRAMBLER >> 8, EXAMPLE_COUNT)
+    return [examples[(first + index * (step | 1)) % EXAMPLE_COUNT] for index in range(EXAMPLE_COUNT)]
 
 
-def outline(shape: Value) -> object:
+def shape_key(shape: Value) -> object:
     """Return a key that is equal for shapes that differ only in their examples."""
     match shape:
         case Int():
             return shape.low, shape.high
         case Atom():
             return shape.domain
-        case Set():
+        case BitSet():
             return shape.kind
         case Const():
             return Const, shape.value
         case Vec():
-            return Vec, shape.kind, shape.unordered, outline(shape.length), outline(shape.item)
-        case List():
-            return List, shape.kind, shape.unordered, shape.sites, outline(shape.item)
+            return Vec, shape.kind, shape.unordered, shape_key(shape.length), shape_key(shape.item)
+        case MemoryList():
+            return MemoryList, shape.kind, shape.unordered, shape.sites, shape_key(shape.item)
         case MutableSet():
             return shape.sites
-        case Tup() | Items():
-            return type(shape), shape.kind, *map(outline, shape.items)
+        case Tup() | StaticList():
+            return type(shape), shape.kind, *map(shape_key, shape.items)
     return type(shape)
 
 
@@ -158,7 +159,7 @@ def load_record(b: Builder, address: str, shape: Value, access: str, offset: int
         word = b.emit(f"load {_stored_type(kind)}, ptr {b.offset(address, offset)}, align 8{access}")
         loaded.append(b.emit(f"icmp ne i64 {word}, 0") if kind == "i1" else word)
         offset += _bytes_of(kind)
-    return rebuilt(b, shape, iter(loaded))
+    return from_registers(b, shape, iter(loaded))
 
 
 def item_address(b: Builder, data: str, index: object, shape: Value) -> str:
@@ -173,7 +174,7 @@ def load_item(b: Builder, data: str, index: object, shape: Value) -> Value:
     if not is_byte(shape):
         return load_record(b, address, shape, ITEM)
     byte = b.emit(f"load i8, ptr {address}{ITEM}")
-    return rebuilt(b, shape, iter([b.resize(byte, "i8", types(b.context, shape)[0])]))
+    return from_registers(b, shape, iter([b.resize(byte, "i8", types(b.context, shape)[0])]))
 
 
 def store_item(b: Builder, data: str, index: object, value: Value, shape: Value) -> None:
@@ -182,7 +183,7 @@ def store_item(b: Builder, data: str, index: object, value: Value, shape: Value)
     for kind, register in zip(types(b.context, shape), registers(value, shape), strict=True):
         stored = "i8" if is_byte(shape) else _stored_type(kind)
         widened = b.resize(register, kind, stored)
-        b.do(f"store {stored} {widened}, ptr {b.offset(address, offset)}, align {1 if stored == 'i8' else 8}{ITEM}")
+        b.write(f"store {stored} {widened}, ptr {b.offset(address, offset)}, align {1 if stored == 'i8' else 8}{ITEM}")
         offset += _bytes_of(kind)
 
 
@@ -196,7 +197,7 @@ def encode(context: Context, shape: Value, value: Any) -> bytes:
             return value.to_bytes(8, "little")  # type: ignore[no-any-return]
         case Int() if kind is int and shape.low <= value <= shape.high:
             return value.to_bytes(_bytes_of(shape.type), "little", signed=True)  # type: ignore[no-any-return]
-        case Set() if kind is shape.kind:
+        case BitSet() if kind is shape.kind:
             bits = sum(1 << context.pool.code(member) for member in value)
             return bits.to_bytes(context.pool.capacity // 8, "little")
         case Tup() if (

@@ -15,13 +15,13 @@ from math import floor, inf, ulp
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native import calls, frames, integers, memory, novelty, operators
-from puzzlekit.compiler.native.builder import Builder, Restart
+from puzzlekit.compiler.native.builder import Builder, RestartPass
 from puzzlekit.compiler.native.call_log import FUNCTIONS, logging_text
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.domains import Misfit
 from puzzlekit.compiler.native.layout import Field
 from puzzlekit.compiler.native.lookups import apply, check_pending
-from puzzlekit.compiler.native.packing import Packer
+from puzzlekit.compiler.native.packing import StatePacker
 from puzzlekit.compiler.native.primitives import primitive
 from puzzlekit.compiler.native.round_trip import RoundTrip
 from puzzlekit.compiler.native.shapes import operand
@@ -30,7 +30,7 @@ from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves
 from puzzlekit.model.costs import whole_moves
 
 STEPPING = ("successors", "predecessors")  # the functions that produce states
-HOPELESS = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
+DEAD_END = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
 MOST_COST = 1 << 56  # units
 # Byte offsets in scratch memory
 FAILURE = 2048  # the number of the function that failed plus 1, and then its state
@@ -92,7 +92,7 @@ def estimate_in_units(scale: int) -> Callable[[Any], int]:
         if not number >= 0:
             raise ValueError("The estimate is negative.")
         if number == inf:
-            return HOPELESS
+            return DEAD_END
         if not scale:
             return min(whole_moves(number), MOST_COST)
         return min(floor(Fraction(*number.as_integer_ratio()) * scale + _ROUNDING), MOST_COST)
@@ -112,7 +112,7 @@ def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) 
     if kind_of(value) in (int, bool) and not isinstance(value, Const):
         number = integers.within(b, integers.as_int(b, value), 0, MOST_COST // (scale or 1) - 1, "raises PuzzleError")
         return operand(integers.arithmetic(b, "mul", number, Const(scale or 1)))
-    return operand(integers.within(b, integers.as_int(b, apply(b, convert, value)), 0, HOPELESS, "raises PuzzleError"))
+    return operand(integers.within(b, integers.as_int(b, apply(b, convert, value)), 0, DEAD_END, "raises PuzzleError"))
 
 
 class Function:
@@ -142,8 +142,8 @@ class Function:
             b.call = partial(calls.call, b)
             b.run = partial(frames.run, b)
             try:
-                self.can_finish = bool(b.on(b.path, partial(self._compile, b)))
-            except Restart:
+                self.can_finish = bool(b.follow(b.path, partial(self._compile, b)))
+            except RestartPass:
                 continue
             self.traps: list[Trap] = b.traps
             self.visits = b.visits
@@ -166,10 +166,10 @@ class Function:
             self._answered.clear()
 
     def _compile(self, b: Builder) -> list[bool]:
-        packer = Packer(b, self._plan.layout)
+        packer = StatePacker(b, self._plan.layout)
         scale = self._plan.scale
         state = packer.unpack("%state")
-        b.whole = frozenset(leaves_of(state))
+        b.state_leaves = frozenset(leaves_of(state))
         if self.name in STEPPING:
             emit = primitive(partial(self._emit, packer))
             b.call(_steps, Const(self._method), Const(self._cost), state, Const(emit))
@@ -181,21 +181,21 @@ class Function:
             result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
         check_pending(b)
         novelty.stop_if_new(b, result, self._plan.start, has_successors=self.name in STEPPING)
-        b.do(f"ret i64 {result}")
+        b.write(f"ret i64 {result}")
         return [True]
 
-    def _emit(self, packer: Packer, b: Builder, after: Value, cost: Value) -> None:
+    def _emit(self, packer: StatePacker, b: Builder, after: Value, cost: Value) -> None:
         """Append a successor and its cost to the output."""
         made = b.emit("load i64, ptr %made")
         b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
-        b.note("output", _OUTPUT)
+        b.record_effect("output", _OUTPUT)
         packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
         if self._cost:
             units = _units(b, cost, self._plan.scale, in_units(self._plan.scale))
             costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}")
             novelty.note_cost(b, units)
-            b.do(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
-        b.do(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
+            b.write(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
+        b.write(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
         """Return the IR of the two exported functions.

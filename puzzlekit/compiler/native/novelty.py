@@ -23,8 +23,8 @@ class Novelty:
 
     def mark_seen(self, features: Sequence[int]) -> None:
         unseen = memoryview(self._unseen.bytes).cast("Q")
-        for at, word in enumerate(features):
-            unseen[at] &= ~word
+        for index, word in enumerate(features):
+            unseen[index] &= ~word
 
 
 def note_cost(b: Builder, units: str) -> None:
@@ -38,7 +38,7 @@ def _remainder_bit(b: Builder, number: str) -> str:
 
 
 def _words(b: Builder, address: str, count: int) -> list[str]:
-    return [b.emit(f"load i64, ptr {b.offset(address, 8 * at)}") for at in range(count)]
+    return [b.emit(f"load i64, ptr {b.offset(address, 8 * index)}") for index in range(count)]
 
 
 def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors: bool) -> None:
@@ -47,22 +47,22 @@ def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors
     if has_successors:
         with b.counting(result) as index:
             successor = b.offset("%out", b.emit(f"mul i64 {index}, {8 * len(start)}"))
-            for at, word in enumerate(_words(b, successor, len(start))):
-                b.accumulate(f"changed{at}", b.emit(f"xor i64 {word}, {state[at]}"))
+            for position, word in enumerate(_words(b, successor, len(start))):
+                b.accumulate(f"changed{position}", b.emit(f"xor i64 {word}, {state[position]}"))
     features = [_remainder_bit(b, result)]
     features += [b.emit(f"xor i64 {word}, {first}") for word, first in zip(state, start, strict=True)]
     features += [b.emit(f"load i64, ptr %{name}") for name in b.accumulators]
     novelty = Novelty(len(features))
     new = "0"
-    for at, word in enumerate(features):
-        unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * at)}{memory.TABLE}")
+    for position, word in enumerate(features):
+        unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * position)}{memory.TABLE}")
         new_in_word = b.emit(f"and i64 {word}, {unseen}")
         new = b.emit(f"or i64 {new}, {new_in_word}")
     stop = b.new_block()
-    b.unless(b.emit(f"icmp eq i64 {new}, 0"), stop.label)
+    b.continue_if(b.emit(f"icmp eq i64 {new}, 0"), stop.label)
     onward = b.path.block
     b.path.block = stop
-    for at, word in enumerate(features):
-        b.do(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * at)}")
-    b.do(f"ret i64 -{b.context.number(novelty)}")
+    for position, word in enumerate(features):
+        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * position)}")
+    b.write(f"ret i64 -{b.context.number(novelty)}")
     b.path.block = onward

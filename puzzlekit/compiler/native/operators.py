@@ -11,9 +11,9 @@ from functools import cache, partial, reduce
 from typing import Any
 
 from puzzlekit.compiler.native import integers, scans, sequences, sets
-from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.filling import FEW_FORMS, forms
-from puzzlekit.compiler.native.handover import in_python, unchanging
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
+from puzzlekit.compiler.native.filling import FEW_ROWS, cardinality
+from puzzlekit.compiler.native.handover import immutable_copy, in_python
 from puzzlekit.compiler.native.lookups import apply, force, fuses
 from puzzlekit.compiler.native.overloads import is_overloaded, overloaded
 from puzzlekit.compiler.native.records import (
@@ -31,18 +31,18 @@ from puzzlekit.compiler.native.values import (
     FALSE,
     TRUE,
     Atom,
+    BitSet,
     Bool,
-    Bound,
+    BoundMethod,
     Const,
     Int,
-    Items,
     Lazy,
-    List,
-    Model,
+    ListRef,
+    MemoryList,
+    ModelObject,
     MutableSet,
-    Ref,
-    Set,
     Slice,
+    StaticList,
     Tup,
     Unusable,
     Value,
@@ -50,34 +50,34 @@ from puzzlekit.compiler.native.values import (
     examples_of,
     is_small,
     kind_of,
-    known,
     leaves_of,
     origins_of,
+    successful,
 )
 
 CHANGES_OUTSIDE = "changes a list, set or dict that outlives the call"
 _MOST_LEAVES_CODED = 3  # of a value whose code is looked up, in order to compare it with an `Atom`
 
 
-def looks_up(b: Builder, *values: Value) -> bool:
+def prefers_lookup(b: Builder, *values: Value) -> bool:
     """Whether a table lookup is the best way to operate on these values."""
-    if not all(map(is_small, values)) or b.site in b.hints.native:
+    if not all(map(is_small, values)) or b.site in b.feedback.native:
         return False
     leaves = leaves_of(*values)
     if len(leaves) == 1 and isinstance(leaves[0], Int) and not any(isinstance(value, Lazy) for value in values):
-        return forms(leaves[0]) <= FEW_FORMS
+        return cardinality(leaves[0]) <= FEW_ROWS
     return fuses(*values) or len(leaves) == 1
 
 
 def _fused(b: Builder, *values: Value) -> bool:
     """Whether an operator is best looked up. On numbers that are in registers, an instruction is quicker."""
     is_bare = all(map(integers.is_number, values)) and any(isinstance(value, Int | Bool) for value in values)
-    return not is_bare and looks_up(b, *values)
+    return not is_bare and prefers_lookup(b, *values)
 
 
 def _stays_small(b: Builder, *values: Value) -> bool:
     """Whether these values are better kept as codes than taken apart into their items."""
-    is_coded = any(isinstance(value, Atom | Lazy) for value in values) and b.site not in b.hints.native
+    is_coded = any(isinstance(value, Atom | Lazy) for value in values) and b.site not in b.feedback.native
     return is_coded and all(
         is_small(value) and (not isinstance(value, Tup) or len(leaves_of(value)) <= 2) for value in values
     )
@@ -89,7 +89,7 @@ def own_method(value: Value, name: str) -> Any:
 
 
 def _model_method(value: Value, name: str) -> Any:
-    return own_method(value, name) if isinstance(value, Tup) and issubclass(value.kind, Model) else None
+    return own_method(value, name) if isinstance(value, Tup) and issubclass(value.kind, ModelObject) else None
 
 
 def truth(b: Builder, value: Value) -> Value:
@@ -99,7 +99,7 @@ def truth(b: Builder, value: Value) -> Value:
         return content
     if isinstance(content, Int):
         return integers.compare(b, "ne", content, Const(0))
-    if isinstance(content, Set | MutableSet):
+    if isinstance(content, BitSet | MutableSet):
         return sets.truth(b, content)
     if isinstance(content, Tup) and not issubclass(content.kind, tuple):
         name = next((name for name in ("__bool__", "__len__") if class_member(content.kind, name) is not ABSENT), None)
@@ -107,7 +107,7 @@ def truth(b: Builder, value: Value) -> Value:
             return TRUE
         method = own_method(content, name)
         return truth(b, b.call(method, content)) if method else in_python(b, bool, content)
-    if isinstance(content, Tup | Items | Vec | List):
+    if isinstance(content, Tup | StaticList | Vec | MemoryList):
         return truth(b, sequences.length(b, content))
     return apply(b, bool, content)
 
@@ -137,8 +137,8 @@ def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
 
 def is_mutable(b: Builder, value: Value) -> bool:
     """Whether the value is a container that machine code can change."""
-    is_model = isinstance(value, Tup) and issubclass(value.kind, Model)
-    return is_model or isinstance(b.resolved(value), Items | List | MutableSet)
+    is_model = isinstance(value, Tup) and issubclass(value.kind, ModelObject)
+    return is_model or isinstance(b.resolved(value), StaticList | MemoryList | MutableSet)
 
 
 def require_mutable(b: Builder, value: Value) -> None:
@@ -162,7 +162,7 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 def _kinds(value: Value) -> set[type]:
     """Return the types that the value has been seen to have."""
     kind = kind_of(value)
-    return {kind} if kind else set(map(type, known(examples_of(value))))
+    return {kind} if kind else set(map(type, successful(examples_of(value))))
 
 
 def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) -> Value:
@@ -173,8 +173,8 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
             require_mutable(b, x)
             # For `list += y`, Python tries `y.__radd__` first.
             if any(is_overloaded(kind, f"__r{name[1:]}__") for kind in _kinds(y)):
-                raise Refusal("changes a container in place, with an operand whose class overloads that operator")
-            return b.call(Bound(x, f"__{name}__"), y)
+                raise CannotCompile("changes a container in place, with an operand whose class overloads that operator")
+            return b.call(BoundMethod(x, f"__{name}__"), y)
         name = name[1:]
         function = _on_immutable(function)
     if _fused(b, x, y):
@@ -199,11 +199,11 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
         if name == "add" and kind is y_kind and kind in (tuple, str):
             return sequences.concatenate(b, [x, y], kind)
         if name == "add" and kind is y_kind is list:
-            return b.call(Bound(x, "__add__"), y)
+            return b.call(BoundMethod(x, "__add__"), y)
         if name == "mul" and ((kind and integers.is_number(y)) or (y_kind and integers.is_number(x))):
-            return b.call(Bound(x, "__mul__"), y) if kind else b.call(Bound(y, "__mul__"), x)
+            return b.call(BoundMethod(x, "__mul__"), y) if kind else b.call(BoundMethod(y, "__mul__"), x)
     if kind_of(x) is dict and (name == "or"):
-        return b.call(Bound(x, "__or__"), y)
+        return b.call(BoundMethod(x, "__or__"), y)
     return in_python(b, function, x, y, is_orderless=name in sets.OPERATIONS or name == "add")
 
 
@@ -232,7 +232,7 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
     if kind and is_record and works_on_fields(kind, f"__{name}__"):
         x, y = _fields(b, x, kind), _fields(b, y, kind)
     if sequences.base_kind(b, x) is sequences.base_kind(b, y) is not None and not _stays_small(b, x, y):
-        return b.call(Bound(x, "__compare__"), y, Const(function))
+        return b.call(BoundMethod(x, "__compare__"), y, Const(function))
     return in_python(b, function, x, y)
 
 
@@ -268,7 +268,7 @@ def _has_code(atom: Atom, other: Value) -> bool:
     """Whether comparing the two values is the same as comparing the atom with the other's code in its domain."""
     if not is_small(other) or len(leaves_of(other)) > _MOST_LEAVES_CODED:
         return False
-    if any(map(holds_mutable, known(examples_of(other)))):
+    if any(map(holds_mutable, successful(examples_of(other)))):
         return False
     return scans.seems_standard(other) and scans.compares_by_code(atom)
 
@@ -291,7 +291,7 @@ def _equal(b: Builder, x: Value, y: Value) -> Value | None:
         x, y = _fields(b, x, kind), _fields(b, y, kind)
     elif kind not in (tuple, str, list, deque):
         return None
-    if not any(isinstance(b.resolved(value), Vec | List) for value in (x, y)):
+    if not any(isinstance(b.resolved(value), Vec | MemoryList) for value in (x, y)):
         x_items, y_items = sequences.static_items(b, x), sequences.static_items(b, y)
         if x_items is not None and y_items is not None:
             if len(x_items) != len(y_items):
@@ -299,11 +299,11 @@ def _equal(b: Builder, x: Value, y: Value) -> Value | None:
             tests = [condition(b, same_item(b, *pair)) for pair in zip(x_items, y_items, strict=True)]
             return _all(b, tests)
     views = [sequences.in_order(b, sequences.view(b, value)) for value in (x, y)]
-    return scans.same_bytes(b, *views) or b.call(Bound(views[0], "__equals__"), views[1])
+    return scans.same_bytes(b, *views) or b.call(BoundMethod(views[0], "__equals__"), views[1])
 
 
 def _suits_codes(value: Lazy) -> bool:
-    examples = known(value.examples)
+    examples = successful(value.examples)
     return scans.seems_standard(value) and not any(holds_mutable(example) or holds_nan(example) for example in examples)
 
 
@@ -332,23 +332,23 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
     """Compile `x is y`."""
     if isinstance(x, Const) and isinstance(y, Const):
         return Const(x.value is y.value)
-    if isinstance(x, Ref) and isinstance(y, Ref):
+    if isinstance(x, ListRef) and isinstance(y, ListRef):
         return Const(x.key == y.key)
     if isinstance(x, Atom | Lazy | Const) and isinstance(y, Atom | Lazy | Const) and origins_of(x) and origins_of(y):
         # Each table would create these objects anew.
         b.build_natively(origins_of(x, y), "uses `is` on two objects that were created during the call")
-    if any(isinstance(value, Bound) and isinstance(value.owner, Atom | Lazy) for value in (x, y)):
-        raise Refusal("uses `is` on a method")
+    if any(isinstance(value, BoundMethod) and isinstance(value.owner, Atom | Lazy) for value in (x, y)):
+        raise CannotCompile("uses `is` on a method")
     for first, second in (x, y), (y, x):
         if isinstance(first, Const) and not isinstance(second, Atom | Lazy | Unusable):
             if isinstance(second, Bool) and isinstance(first.value, bool):
                 return second if first.value else negation(b, second)
             if first.value is None or type(first.value) is not kind_of(b.resolved(second)):
                 return FALSE
-    if isinstance(b.resolved(x), Items | List) and isinstance(b.resolved(y), Items | List):
+    if isinstance(b.resolved(x), StaticList | MemoryList) and isinstance(b.resolved(y), StaticList | MemoryList):
         return Bool(b.emit(f"icmp eq ptr {in_memory(b, x).address}, {in_memory(b, y).address}"))
     if not (is_small(x) and is_small(y)):
-        raise Refusal("uses `is` on two containers")
+        raise CannotCompile("uses `is` on two containers")
     return apply(b, _is, x, y)
 
 
@@ -358,10 +358,10 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
     if method := own_method(content, "__contains__"):
         return truth(b, b.call(method, content, item))
     is_hashed = isinstance(content, Const) and isinstance(content.value, set | frozenset | dict)
-    if looks_up(b, content, item) or (is_hashed and is_small(item) and forms(item) <= FEW_FORMS**2):
+    if prefers_lookup(b, content, item) or (is_hashed and is_small(item) and cardinality(item) <= FEW_ROWS**2):
         return apply(b, operator.contains, content, item)
     if sets.is_set(content):
-        return sets.contains(b, content, unchanging(b, item))
+        return sets.contains(b, content, immutable_copy(b, item))
     if (
         isinstance(content, Const)
         and isinstance(content.value, range)
@@ -370,14 +370,14 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
     ):
         start, stop = Const(content.value.start), Const(content.value.stop)
         return _all(b, [integers.compare(b, "ge", item, start), integers.compare(b, "lt", item, stop)])
-    if is_small(content) and not isinstance(content, Tup) and is_small(item) and b.site not in b.hints.native:
+    if is_small(content) and not isinstance(content, Tup) and is_small(item) and b.site not in b.feedback.native:
         return apply(b, operator.contains, content, item)
-    if isinstance(content, Tup | Items) and sequences.base_kind(b, content):
+    if isinstance(content, Tup | StaticList) and sequences.base_kind(b, content):
         tests = [negation(b, condition(b, same_item(b, member, item))) for member in content.items]
         return negation(b, _all(b, tests))
     if is_small(content) and not sequences.base_kind(b, content):
         return in_python(b, operator.contains, content, item)
-    return b.call(Bound(container, "__contains__"), item)
+    return b.call(BoundMethod(container, "__contains__"), item)
 
 
 def slice_ends(key: Value) -> tuple[Value, ...]:
@@ -394,11 +394,11 @@ def get_item(b: Builder, container: Value, key: Value) -> Value:
     is_sequence = sequences.base_kind(b, container)
     is_coded = isinstance(container, Const | Atom | Lazy)
     if ends := slice_ends(key):
-        if is_sequence and not (is_coded and b.site not in b.hints.native):
+        if is_sequence and not (is_coded and b.site not in b.feedback.native):
             part = sequences.get_slice(b, container, *ends)
-            return b.call(Bound(container, "__stepped__"), *ends) if part is None else part
+            return b.call(BoundMethod(container, "__stepped__"), *ends) if part is None else part
     elif is_sequence and (
-        not is_coded or (b.site in b.hints.native and not isinstance(container, Const) and not origins_of(container))
+        not is_coded or (b.site in b.feedback.native and not isinstance(container, Const) and not origins_of(container))
     ):
         return sequences.get_item(b, container, key)
     return in_python(b, operator.getitem, container, key)

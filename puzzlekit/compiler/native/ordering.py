@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from puzzlekit.compiler.native.builder import Builder, Exit
+from puzzlekit.compiler.native.builder import Builder, LoopExit
 from puzzlekit.compiler.native.flow import Loop, Phi, same
-from puzzlekit.compiler.native.values import Const, Origins, Site, Status, Tup, Value
+from puzzlekit.compiler.native.values import Const, GeneratorStatus, Origins, Site, Tup, Value
 
 _REGISTER = re.compile(r"%r\d+")
 _ARRIVAL = re.compile(r"\[(\S+), %")
@@ -23,7 +23,7 @@ def dependent_slots(b: Builder, loop: Loop) -> set[Any]:
     These are all slots that carry a value between iterations, except for accumulators that the loop does not otherwise
     read.
     """
-    lines = [line for block in b.blocks[loop.mark.blocks :] for line in block.lines]
+    lines = [line for block in b.blocks[loop.savepoint.blocks :] for line in block.lines]
     users = defaultdict(list)
     for line in lines:
         for register in set(_REGISTER.findall(line.partition(" = ")[2] or line)):
@@ -79,7 +79,7 @@ def sites_where(actions: dict[Site, set[Hashable]], action: str) -> Origins:
     return frozenset(site for site, done in actions.items() if action in done)
 
 
-def leave_alike(loop: Loop, exits: Sequence[Exit]) -> bool:
+def leave_alike(loop: Loop, exits: Sequence[LoopExit]) -> bool:
     """Whether all exits go to one place with the same values, so that it does not matter which member leaves."""
     first = exits[0]
     for frame, target, path in exits:
@@ -88,7 +88,7 @@ def leave_alike(loop: Loop, exits: Sequence[Exit]) -> bool:
         for key, value in path.slots.items():
             at_head = loop.head.slots.get(key)
             # Skip lists and cells that the iteration created, and the status of generators.
-            if type(key) is int and (at_head is None or isinstance(value, Status)):
+            if type(key) is int and (at_head is None or isinstance(value, GeneratorStatus)):
                 continue
             if not _is_constant(value, at_head, first.path.slots.get(key), loop):
                 return False

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native import integers
 from puzzlekit.compiler.native.builder import Builder
-from puzzlekit.compiler.native.handover import certain, in_python
+from puzzlekit.compiler.native.handover import in_python, with_type_guard
 from puzzlekit.compiler.native.lookups import apply, force
 from puzzlekit.compiler.native.records import ABSENT, class_member, is_built_in, works_on_fields, written_method
 from puzzlekit.compiler.native.traits import has_own_inequality
-from puzzlekit.compiler.native.values import Atom, Bool, Const, Lazy, Model, Tup, Value, kind_of
+from puzzlekit.compiler.native.values import Atom, Bool, Const, Lazy, ModelObject, Tup, Value, kind_of
 
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
-class _Attempt(NamedTuple):
+class _OperatorCall(NamedTuple):
     """A call of the special method `name` on `owner`, with `other` as its argument."""
 
     owner: Value
@@ -27,7 +27,7 @@ class _Attempt(NamedTuple):
 
 def is_overloaded(kind: type | None, name: str) -> bool:
     """Whether the class gives this special method a meaning of its own."""
-    if kind is None or issubclass(kind, Model):
+    if kind is None or issubclass(kind, ModelObject):
         return False
     if name == "__ne__":
         return has_own_inequality(kind) or is_overloaded(kind, "__eq__")
@@ -35,10 +35,10 @@ def is_overloaded(kind: type | None, name: str) -> bool:
     return not (member is ABSENT or is_built_in(member, name) or works_on_fields(kind, name))
 
 
-def _attempts(x: Value, left: type, y: Value, right: type, name: str) -> list[_Attempt]:
+def _attempts(x: Value, left: type, y: Value, right: type, name: str) -> list[_OperatorCall]:
     """Return the calls that Python tries for the operator, in order. A subclass on the right may go first."""
-    forward = _Attempt(x, left, f"__{name}__", y, right)
-    backward = _Attempt(y, right, _reflected(name), x, left)
+    forward = _OperatorCall(x, left, f"__{name}__", y, right)
+    backward = _OperatorCall(y, right, _reflected(name), x, left)
     if left is right:
         return [forward, backward] if name in MIRRORED else [forward]
     overrides = name in MIRRORED or class_member(right, backward.name) is not class_member(left, backward.name)
@@ -49,7 +49,7 @@ def _reflected(name: str) -> str:
     return f"__{MIRRORED[name]}__" if name in MIRRORED else f"__r{name}__"
 
 
-def _surely_declines(attempt: _Attempt) -> bool:
+def _surely_declines(attempt: _OperatorCall) -> bool:
     """Whether a method that is not written in Python is missing, or is certain to return NotImplemented."""
     member = class_member(attempt.kind, attempt.name)
     if member is ABSENT:
@@ -68,10 +68,10 @@ def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Va
     left, right = kind_of(b.resolved(x)), kind_of(b.resolved(y))
     if not (is_overloaded(left, f"__{name}__") or is_overloaded(right, _reflected(name))):
         return None
-    stays_coded = Tup not in (type(x), type(y)) and b.site not in b.hints.native
+    stays_coded = Tup not in (type(x), type(y)) and b.site not in b.feedback.native
     if left is None or right is None or stays_coded:
         return in_python(b, function, x, y, is_orderless=False)
-    for attempt in _attempts(certain(b, x), left, certain(b, y), right, name):
+    for attempt in _attempts(with_type_guard(b, x), left, with_type_guard(b, y), right, name):
         if method := written_method(attempt.kind, attempt.name):
             result = b.call(method, attempt.owner, attempt.other)
             if isinstance(result, Const) and result.value is NotImplemented:
@@ -87,7 +87,7 @@ def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Va
     return in_python(b, function, x, y, is_orderless=False)
 
 
-def _compares_tuples(attempt: _Attempt) -> bool:
+def _compares_tuples(attempt: _OperatorCall) -> bool:
     is_ordering = attempt.name in ("__lt__", "__le__", "__gt__", "__ge__")
     is_inherited = class_member(attempt.kind, attempt.name) is class_member(tuple, attempt.name)
     return is_ordering and is_inherited and issubclass(attempt.other_kind, tuple)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from puzzlekit.compiler.native import flow, integers, memory, scans, sequences
-from puzzlekit.compiler.native.builder import Builder, Refusal
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
 from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
 from puzzlekit.compiler.native.lookups import check_pending
 from puzzlekit.compiler.native.shapes import (
@@ -18,23 +18,23 @@ from puzzlekit.compiler.native.shapes import (
 )
 from puzzlekit.compiler.native.values import (
     Atom,
+    BitSet,
     Bool,
     Const,
     Int,
-    Set,
     Tup,
     Value,
     Vec,
     is_byte,
     kind_of,
-    spread,
+    pick_examples,
 )
 
-OUTGREW = "makes a state that is larger than any that were sampled"
+LAYOUT_OVERFLOW = "makes a state that is larger than any that were sampled"
 _CHUNK = 32  # bytes in an AVX2 vector. With wider vectors, LLVM 22 miscompiles the expansion of 128 bits into bytes.
 
 
-class Packer:
+class StatePacker:
     """Treats a packed state as one LLVM integer of whole words. Every `offset` counts bits in that integer."""
 
     def __init__(self, b: Builder, root: Field) -> None:
@@ -46,12 +46,12 @@ class Packer:
     def _shape(self, field: Field) -> Value:
         if isinstance(field, Number):
             high = field.low + (1 << field.bits) - 1
-            return Bool("") if field.kind is bool else Int("", field.low, high, spread(field.examples))
+            return Bool("") if field.kind is bool else Int("", field.low, high, pick_examples(field.examples))
         if isinstance(field, Coded):
             twins = [twin for group in field.domain.twins.values() for twin in group]
-            return Atom("", field.domain, spread([*field.examples, *twins]))
+            return Atom("", field.domain, pick_examples([*field.examples, *twins]))
         if isinstance(field, Members):
-            return Set("", spread(field.examples))
+            return BitSet("", pick_examples(field.examples))
         if isinstance(field, Record):
             return Tup(tuple(map(self._shape, field.parts)), field.kind)
         assert isinstance(field, Runs)
@@ -61,7 +61,7 @@ class Packer:
         return Tup(tuple(runs)) if field.is_nested else runs[0]
 
     def _length_shape(self, field: Runs, length: Number) -> Value:
-        return Int("", 0, field.most, spread(length.examples)) if length.bits else Const(length.low)
+        return Int("", 0, field.most, pick_examples(length.examples)) if length.bits else Const(length.low)
 
     def _item_shape(self, field: Runs) -> Value:
         shape = self._shape(field.item)
@@ -107,7 +107,7 @@ class Packer:
                 register = b.emit(f"or {kind} {register}, {bit}")
         else:
             register = b.emit(f"shl {kind} {self._bits(offset, field.bits, kind)}, {field.first}")
-        return memory.rebuilt(b, shape, iter([register]))
+        return memory.from_registers(b, shape, iter([register]))
 
     def _read_runs(self, field: Runs, offset: int) -> Value:
         b = self._b
@@ -115,7 +115,7 @@ class Packer:
         lengths = []
         for length in field.lengths:
             shape = self._length_shape(field, length)
-            lengths.append(memory.rebuilt(b, shape, iter([self._bits(offset, length.bits)])))
+            lengths.append(memory.from_registers(b, shape, iter([self._bits(offset, length.bits)])))
             offset += length.bits
         data = allocate_items(b, Const(field.most), item)
         if field.has_planes:
@@ -144,12 +144,12 @@ class Packer:
             value = f"{kind} splat (i8 {_signed(1 << plane)})"
             chosen = b.emit(f"select <{width} x i1> {flags}, {value}, {kind} zeroinitializer")
             items = b.emit(f"or {kind} {items}, {chosen}")
-        b.do(f"store {kind} {items}, ptr {target}, align 1{memory.ITEM}")
+        b.write(f"store {kind} {items}, ptr {target}, align 1{memory.ITEM}")
 
     # Packing
 
     def pack(self, value: Value, address: str) -> None:
-        self._b.do(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
+        self._b.write(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
 
     def _put(self, packed: str, register: str, kind: str, offset: int) -> str:
         b = self._b
@@ -160,7 +160,7 @@ class Packer:
 
     def _within(self, register: str, kind: str, bits: int) -> None:
         if bits < int(kind[1:]):
-            self._b.require(self._b.emit(f"icmp ult {kind} {register}, {1 << bits}"), OUTGREW)
+            self._b.require(self._b.emit(f"icmp ult {kind} {register}, {1 << bits}"), LAYOUT_OVERFLOW)
 
     def _write(self, field: Field, value: Value, offset: int, packed: str) -> str:
         """Return the operand for `packed` with the value's bits added at the offset."""
@@ -173,7 +173,7 @@ class Packer:
         if isinstance(field, Runs):
             return self._write_runs(field, value, offset, packed)
         if isinstance(field, Members) and kind_of(value) is set:  # a state that holds a `set` cannot be hashed
-            raise Refusal("raises TypeError")
+            raise CannotCompile("raises TypeError")
         shape = self._shape(field)
         converted = convert(b, value, shape)
         (kind,) = memory.types(b.context, shape)
@@ -186,7 +186,7 @@ class Packer:
             return self._write_codes(field, register, offset, packed)
         elif isinstance(field, Members):
             outside = b.emit(f"and {kind} {register}, {~((1 << field.bits) - 1 << field.first)}")
-            b.require(b.emit(f"icmp eq {kind} {outside}, 0"), OUTGREW)
+            b.require(b.emit(f"icmp eq {kind} {outside}, 0"), LAYOUT_OVERFLOW)
             register = b.emit(f"lshr {kind} {register}, {field.first}")
         return self._put(packed, register, kind, offset)
 
@@ -203,7 +203,7 @@ class Packer:
             packed = self._put(packed, stored, "i64", code_offset)
             below = b.emit(f"add {kind} {rest}, -1")
             rest = b.emit(f"and {kind} {rest}, {below}")
-        b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)
+        b.require(b.emit(f"icmp eq {kind} {rest}, 0"), LAYOUT_OVERFLOW)
         return packed
 
     def _write_runs(self, field: Runs, value: Value, offset: int, packed: str) -> str:
@@ -222,7 +222,7 @@ class Packer:
         if field.has_planes:
             return self._write_planes(field, runs, offset, packed)
         whole = sequences.view(b, sequences.concatenate(b, runs, field.kind)) if runs[1:] else runs[0]
-        integers.require(b, integers.compare(b, "le", whole.length, Const(field.most)), OUTGREW)
+        integers.require(b, integers.compare(b, "le", whole.length, Const(field.most)), LAYOUT_OVERFLOW)
         for index in range(field.most):
             packed = self._write_if_present(field, whole, index, offset + index * field.item.width, packed)
         return packed
@@ -249,11 +249,11 @@ class Packer:
         total: Value = Const(0)
         for run in runs:
             arguments.append(f"ptr {run.data}, i64 {operand(run.length)}, i64 {operand(total)}")
-            total = integers.within(b, integers.arithmetic(b, "add", total, run.length), 0, field.most, OUTGREW)
+            total = integers.within(b, integers.arithmetic(b, "add", total, run.length), 0, field.most, LAYOUT_OVERFLOW)
         name, result, text = _planes_function(b, field)
         b.declarations[text] = None
         pair = b.emit(f"call {{{result}, i1}} @{name}({', '.join(arguments)})")
-        b.require(b.emit(f"extractvalue {{{result}, i1}} {pair}, 1"), OUTGREW)
+        b.require(b.emit(f"extractvalue {{{result}, i1}} {pair}, 1"), LAYOUT_OVERFLOW)
         return self._put(packed, b.emit(f"extractvalue {{{result}, i1}} {pair}, 0"), result, offset)
 
 

@@ -13,7 +13,7 @@ from puzzlekit.compiler.native.context import MOST_MEMBERS, Context
 from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.layout import (
     ANY_ITEM,
-    MOST_RUN,
+    MOST_PLANE_ITEMS,
     Coded,
     Field,
     Members,
@@ -21,7 +21,7 @@ from puzzlekit.compiler.native.layout import (
     Place,
     Record,
     Runs,
-    Scalar,
+    ScalarField,
 )
 from puzzlekit.compiler.native.records import has_parts, parts_of
 from puzzlekit.compiler.native.traits import signature
@@ -47,7 +47,7 @@ class Planner:
         self._context = context
         self._growth = growth
         self._domains: dict[Any, Domain] = {}
-        self._open: list[Scalar] = []  # the fields that may meet new values, and so get any spare bits
+        self._open: list[ScalarField] = []  # the fields that may meet new values, and so get any spare bits
 
     def layout(self, states: Sequence[Any]) -> Field:
         root = self._field(list(states), (), is_whole=True)
@@ -68,7 +68,7 @@ class Planner:
         self._context.pool.reserve(min(max(windows, default=0), self._context.pool.capacity))
         return root
 
-    def _most_bits(self, field: Scalar) -> int:
+    def _most_bits(self, field: ScalarField) -> int:
         if isinstance(field, Coded):
             return field.domain.capacity.bit_length() - 1
         if isinstance(field, Members):
@@ -106,7 +106,7 @@ class Planner:
             bits = 127
         if not low <= min(values) <= high < low + (1 << bits):
             raise Unpackable("its states hold integers of over 126 bits")
-        self._context.hints.wide_ints |= bits > 60
+        self._context.feedback.wide_ints |= bits > 60
         field = Number(place, bits, values, low, int)
         self._open.append(field)
         return field
@@ -169,11 +169,13 @@ class Planner:
         is_nested = kind is tuple and kinds in ({tuple}, {str})
         if is_nested and (self._has_grown_inside(place) or not _is_small(items)) and _are_runs(rows, items):
             return self._runs(rows, kinds.pop(), place, is_nested=True)
-        is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_RUN
+        is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_PLANE_ITEMS
         if is_long and _are_bytes(items) and self._growth[(*place, ANY_ITEM)] < 2:
             return self._runs([(row,) for row in rows], kind, place, is_nested=False)
         return Record(
-            place, kind, [self._field(list(column), (*place, at)) for at, column in enumerate(zip(*rows, strict=True))]
+            place,
+            kind,
+            [self._field(list(column), (*place, index)) for index, column in enumerate(zip(*rows, strict=True))],
         )
 
     def _has_grown_inside(self, place: Place) -> bool:
@@ -224,7 +226,7 @@ def _is_small(values: list[Any]) -> bool:
         return False
     if any(type(item) is not str and has_parts(type(item)) for item in items) and len(distinct) > _FEW // 4:
         return False
-    combinations = prod(len({tuple(row[at : at + 1]) for row in rows}) for at in range(longest))
+    combinations = prod(len({tuple(row[index : index + 1]) for row in rows}) for index in range(longest))
     is_fixed = len(set(map(len, rows))) == 1
     return bool(
         (is_fixed and combinations <= _FEW and longest <= 2 * _SHORT) or (longest <= _SHORT and len(distinct) <= _FEW)
@@ -237,7 +239,7 @@ def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
     lengths = set(map(len, items))
     if len(set(map(type, letters))) != 1 or not _are_bytes(letters):
         return False
-    return max(sum(map(len, row)) for row in rows) <= MOST_RUN and (len(lengths) > 1 or min(lengths) > 2)
+    return max(sum(map(len, row)) for row in rows) <= MOST_PLANE_ITEMS and (len(lengths) > 1 or min(lengths) > 2)
 
 
 def _are_bytes(items: list[Any]) -> bool:

@@ -12,8 +12,8 @@ from typing import Any
 import attrs
 
 from puzzlekit.compiler.native import attributes, handover, integers, operators, scans, sequences, sets
-from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.iteration import Cursor, Positions
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
+from puzzlekit.compiler.native.iteration import Positions, SequenceIterator
 from puzzlekit.compiler.native.lookups import apply
 from puzzlekit.compiler.native.records import ABSENT, class_member, fields_of
 from puzzlekit.compiler.native.shapes import in_memory, parts
@@ -27,19 +27,19 @@ from puzzlekit.compiler.native.values import (
     Const,
     Generator,
     Int,
-    Items,
     Lazy,
-    List,
-    Model,
+    MemoryList,
+    ModelObject,
     MutableSet,
+    StaticList,
     Tup,
     Value,
     Vec,
     examples_of,
     is_small,
     kind_of,
-    known,
-    spread,
+    pick_examples,
+    successful,
     tuple_of,
 )
 
@@ -56,7 +56,7 @@ def primitive(function: Callable[..., Value | None]) -> Any:
 def python_kind(b: Builder, value: Value) -> type | None:
     """Return the value's likely type in Python. For a model, that is the class which it imitates."""
     kind = kind_of(b.resolved(value))
-    return getattr(kind, "imitates", None) if kind and issubclass(kind, Model) else kind
+    return getattr(kind, "imitates", None) if kind and issubclass(kind, ModelObject) else kind
 
 
 @primitive
@@ -115,7 +115,7 @@ def evolved(b: Builder, record: Value, *changes: Value) -> Value:
     kind = kind_of(record)
     names = fields_of(kind) if kind else None
     if not (kind and names):
-        raise Refusal("replaces fields of an object that is not a named tuple or a simple frozen class")
+        raise CannotCompile("replaces fields of an object that is not a named tuple or a simple frozen class")
     values = dict(zip(names, parts(b, record, kind, len(names)), strict=True))
     for change in changes:
         name, value = sequences.static_items(b, change) or ()
@@ -181,20 +181,20 @@ def cannot_change(b: Builder, value: Value) -> Value:
 
 @primitive
 def is_iterator(b: Builder, value: Value) -> Value:
-    return Const(isinstance(value, Generator) or kind_of(value) is Cursor)
+    return Const(isinstance(value, Generator) or kind_of(value) is SequenceIterator)
 
 
 @primitive
 def is_resumed(b: Builder) -> Value:
     """Whether an earlier pass found that the generator which the calling model returns is resumed by a second loop."""
-    return Const(b.site[:-1] in b.hints.native)
+    return Const(b.site[:-1] in b.feedback.native)
 
 
 @primitive
 def exhaust(b: Builder, iterator: Value) -> None:
     """Mark a group of `groupby` as used up."""
     if not isinstance(iterator, Generator):
-        raise Refusal("resumes a group of `groupby` that an earlier loop left unfinished")
+        raise CannotCompile("resumes a group of `groupby` that an earlier loop left unfinished")
     b.path.slots[iterator.status.key] = EXHAUSTED
 
 
@@ -238,8 +238,8 @@ def as_text(b: Builder, letters: Value) -> Value:
     """Return the string of these items, or None unless their examples are single characters."""
     content = b.resolved(letters)
     items = sequences.static_items(b, content) or [sequences.view(b, letters).item]
-    examples = [example for item in items for example in known(examples_of(item))]
-    if isinstance(content, Items) and not content.items:
+    examples = [example for item in items for example in successful(examples_of(item))]
+    if isinstance(content, StaticList) and not content.items:
         return Const("")
     if not examples or not all(map(b.context.letters.accepts, examples)):
         return NONE
@@ -277,7 +277,7 @@ def matches(b: Builder, value: Value, pattern: Value) -> Value:
     """Return a mask of the indices at which the pattern occurs, or None if the search needs a loop."""
     is_letter = isinstance(pattern, Atom) and pattern.domain is b.context.letters
     items = [pattern] if is_letter else sequences.static_items(b, pattern)
-    if items is None or isinstance(b.resolved(value), Items | Tup):
+    if items is None or isinstance(b.resolved(value), StaticList | Tup):
         return NONE
     return scans.matches(b, sequences.view(b, value), items) or NONE
 
@@ -288,19 +288,19 @@ def lowest_bit(b: Builder, bits: Int) -> Value:
     index = b.intrinsic("cttz.i64", "i64", ("i64", bits.register), ("i1", "false"))
     is_empty = b.emit(f"icmp eq i64 {bits.register}, 0")
     chosen = b.emit(f"select i1 {is_empty}, i64 -1, i64 {index}")
-    return Int(chosen, -1, 63, spread(range(3)))
+    return Int(chosen, -1, 63, pick_examples(range(3)))
 
 
 @primitive
 def ones(b: Builder, bits: Int) -> Value:
-    return Int(b.intrinsic("ctpop.i64", "i64", ("i64", bits.register)), 0, 64, spread(range(3)))
+    return Int(b.intrinsic("ctpop.i64", "i64", ("i64", bits.register)), 0, 64, pick_examples(range(3)))
 
 
 @primitive
 def constant_position(b: Builder, value: Value, item: Value) -> Value:
     """Return the item's index in the list, or -1. Return None unless all these values are constants."""
     content = b.resolved(value)
-    if not (isinstance(content, Items) and all(isinstance(part, Const) for part in (item, *content.items))):
+    if not (isinstance(content, StaticList) and all(isinstance(part, Const) for part in (item, *content.items))):
         return NONE
     values = [part.value for part in (*content.items, item)]  # type: ignore[attr-defined]
     index = values.index(values[-1])
@@ -320,11 +320,11 @@ def _is_totally_ordered(b: Builder, value: Value) -> bool:
     if isinstance(content, Const):
         return is_totally_ordered(content.value)
     if isinstance(content, Atom):
-        return content.domain.promise_if_all(is_totally_ordered, known(content.examples))
-    if isinstance(content, Vec | List):
+        return content.domain.promise_if_all(is_totally_ordered, successful(content.examples))
+    if isinstance(content, Vec | MemoryList):
         return content.item is KEEP or _is_totally_ordered(b, content.item)
-    if isinstance(content, Tup | Items):
-        is_lexical = isinstance(content, Items) or orders_by_parts(content.kind)
+    if isinstance(content, Tup | StaticList):
+        is_lexical = isinstance(content, StaticList) or orders_by_parts(content.kind)
         return is_lexical and all(_is_totally_ordered(b, item) for item in content.items)
     return isinstance(content, Int | Bool)
 
@@ -341,25 +341,25 @@ def set_unordered(b: Builder, target: Value, unordered: Const) -> None:
         sequences.mark_unordered(b, target, unordered=unordered.value)
 
 
-def _as_it_lies(b: Builder, value: Value, *, quietly: bool) -> Value:
-    if not isinstance(b.resolved(value), List | Vec):
+def _in_storage_order(b: Builder, value: Value, *, quietly: bool) -> Value:
+    if not isinstance(b.resolved(value), MemoryList | Vec):
         return value
     return attrs.evolve(sequences.view(b, value, quietly=quietly), unordered=False)
 
 
 @primitive
-def as_it_lies(b: Builder, value: Value) -> Value:
+def in_storage_order(b: Builder, value: Value) -> Value:
     """Return a view that ignores an unknown order, for code that does not depend on it.
 
     It lasts until the list changes.
     """
-    return _as_it_lies(b, value, quietly=False)
+    return _in_storage_order(b, value, quietly=False)
 
 
 @primitive
 def peek(b: Builder, value: Value) -> Value:
-    """Like `as_it_lies`, for code that also does not depend on what other iterations of a loop have appended."""
-    return _as_it_lies(b, value, quietly=True)
+    """Like `in_storage_order`, for code that also does not depend on what other iterations of a loop have appended."""
+    return _in_storage_order(b, value, quietly=True)
 
 
 @primitive
@@ -371,7 +371,7 @@ def overwrite(b: Builder, target: Value, index: Value, value: Value) -> None:
 def outlives_set_loop(b: Builder, value: Value) -> Value:
     """Whether the list was created before the innermost enclosing loop over a set."""
     content = b.resolved(value)
-    sites = {content.site} if isinstance(content, Items) else content.sites  # type: ignore[attr-defined]
+    sites = {content.site} if isinstance(content, StaticList) else content.sites  # type: ignore[attr-defined]
     if not b.set_loops:
         return Const(False)
     effects_in_loop = b.effects[b.set_loops[-1] :]
@@ -409,8 +409,8 @@ def new_set(b: Builder) -> Value:
 
 
 @primitive
-def single(b: Builder, member: Value, adding: Const) -> Value:
-    return sets.single(b, handover.unchanging(b, member), adding=adding.value)
+def singleton(b: Builder, member: Value, adding: Const) -> Value:
+    return sets.singleton(b, handover.immutable_copy(b, member), adding=adding.value)
 
 
 @primitive
@@ -429,7 +429,7 @@ def _in_domain(b: Builder, domains: Const, position: Value, value: Value) -> Val
     """Return the object that the variable's domain holds for this value, as `FiniteTask.changed` does."""
     if value in b.sources and isinstance(position, Const):
         vector, source = b.sources[value]
-        if vector in b.whole and domains.value[source] is domains.value[position.value]:
+        if vector in b.state_leaves and domains.value[source] is domains.value[position.value]:
             return value
     if len(set(map(id, domains.value))) == 1:
         position = Const(0)

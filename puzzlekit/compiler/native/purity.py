@@ -15,8 +15,11 @@ from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, bloc
 from puzzlekit.model.libraries import OWN_FOLDER, is_pure, is_pure_library, library_folders
 from puzzlekit.model.object_graph import Reached, items_in, walk
 
-CHANGERS = CHANGING_METHODS | {"send", "__set_slice__"}  # `__set_slice__` is the prelude's assignment to a slice
-_EFFECTS = CHANGING_FUNCTIONS | {  # functions that have a side effect, or whose result depends on identity
+MUTATING_METHODS = CHANGING_METHODS | {
+    "send",
+    "__set_slice__",
+}  # `__set_slice__` is the prelude's assignment to a slice
+_IMPURE_FUNCTIONS = CHANGING_FUNCTIONS | {  # functions that have a side effect, or whose result depends on identity
     *("delattr", "iand", "id", "isub", "ixor", "locals", "next", "open", "print", "setattr", "vars"),
     *("__setattr__", "__delattr__", "__next__"),
 }
@@ -32,7 +35,7 @@ def is_pure_function(function: Any) -> bool:
     name = getattr(function, "__name__", "")
     owner = getattr(function, "__self__", None)
     module = getattr(function, "__module__", None) or type(owner).__module__
-    if name in _EFFECTS or (name in CHANGERS and not isinstance(owner, ModuleType)):
+    if name in _IMPURE_FUNCTIONS or (name in MUTATING_METHODS and not isinstance(owner, ModuleType)):
         return False
     return is_pure(module, name) or not (isinstance(function, BuiltinFunctionType) or _is_installed(function))
 

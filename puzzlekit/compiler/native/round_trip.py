@@ -8,7 +8,7 @@ from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
 from puzzlekit.compiler.native.lookups import check_pending
-from puzzlekit.compiler.native.packing import Packer
+from puzzlekit.compiler.native.packing import StatePacker
 
 ROUND_TRIP = "round_trip"
 # LLVM cannot see what this function does to the memory, so it cannot cancel the packing against the unpacking.
@@ -25,17 +25,17 @@ class RoundTrip:
         b = Builder(context, tick)
 
         def write() -> list[None]:
-            packer = Packer(b, layout)
+            packer = StatePacker(b, layout)
             state = packer.unpack("%state")
             kept = b.allocate(memory.item_bytes(context, state))
             memory.store_item(b, kept, 0, state, state)
-            b.do(f"call void @barrier(ptr {kept})")
+            b.write(f"call void @barrier(ptr {kept})")
             packer.pack(memory.load_item(b, kept, 0, state), "%out")
             check_pending(b)
-            b.do("ret i64 1")
+            b.write("ret i64 1")
             return []
 
-        b.on(b.path, write)
+        b.follow(b.path, write)
         self.declarations = [*b.declarations, _BARRIER]
         self.text = b.text(ROUND_TRIP, linkage="external")
 
@@ -50,7 +50,7 @@ def random_bits(field: Field, chance: Random) -> int:
         case Members() if field.most:
             codes = range(min(len(field.context.pool.values), (1 << field.bits) - 1))
             chosen = sorted(chance.sample(codes, chance.randint(0, min(field.most, len(codes)))))
-            return sum(code + 1 << at * field.bits for at, code in enumerate(chosen))
+            return sum(code + 1 << index * field.bits for index, code in enumerate(chosen))
         case Members():
             return chance.getrandbits(min(field.bits, field.context.pool.capacity - field.first))
         case Record():

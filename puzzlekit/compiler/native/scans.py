@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 
 from puzzlekit.compiler.native import integers
 from puzzlekit.compiler.native.builder import Builder
-from puzzlekit.compiler.native.filling import Finding
+from puzzlekit.compiler.native.filling import CodeQuery
 from puzzlekit.compiler.native.integers import arithmetic, as_int
 from puzzlekit.compiler.native.lookups import force
 from puzzlekit.compiler.native.memory import ITEM
 from puzzlekit.compiler.native.shapes import (
     chunk_width,
-    lie_alike,
+    have_same_encoding,
     operand,
 )
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.compiler.native.values import (
-    HIGHEST,
-    LOWEST,
+    INT64_MAX,
+    INT64_MIN,
     Atom,
     Bool,
     Const,
@@ -27,8 +27,8 @@ from puzzlekit.compiler.native.values import (
     examples_of,
     is_byte,
     is_small,
-    known,
-    spread,
+    pick_examples,
+    successful,
 )
 
 WIDEST_SCAN = 64  # bytes that are compared at once
@@ -51,12 +51,12 @@ def _byte_for(b: Builder, shape: Value, value: Value) -> tuple[str, str] | None:
 
 def compares_by_code(atom: Atom) -> bool:
     """Whether the values in the atom's domain are equal exactly when their codes are."""
-    return not atom.domain.by_address and atom.domain.promise_if_all(has_standard_equality, known(atom.examples))
+    return not atom.domain.by_address and atom.domain.promise_if_all(has_standard_equality, successful(atom.examples))
 
 
 def seems_standard(value: Value) -> bool:
     """Whether the value's examples can be compared through `code_in`, which checks each real value in its turn."""
-    return all(map(has_standard_equality, known(examples_of(value))))
+    return all(map(has_standard_equality, successful(examples_of(value))))
 
 
 def code_in(b: Builder, value: Value, atom: Atom) -> str:
@@ -65,7 +65,7 @@ def code_in(b: Builder, value: Value, atom: Atom) -> str:
         return value.register
     if isinstance(value, Const) and (code := atom.domain.find(value.value)) is not None:
         return str(code)
-    return operand(force(b, value, Finding(atom.domain, as_bit=False)))
+    return operand(force(b, value, CodeQuery(atom.domain, as_bit=False)))
 
 
 def _scan(b: Builder, data: str, width: int, other: Callable[[str], str], test: str = "eq") -> str:
@@ -102,21 +102,25 @@ def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
     width = chunk_width(min(bounds(vector.length)[1], WIDEST_SCAN))
     starts = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
     found = low_bits(b, arithmetic(b, "min", starts, Const(WIDEST_SCAN)))
-    for at, (byte, is_possible) in enumerate(filter(None, bytes_)):
+    for index, (byte, is_possible) in enumerate(filter(None, bytes_)):
 
         def broadcast(kind: str, byte: str = byte) -> str:
             first_lane = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
             return b.emit(f"shufflevector {kind} {first_lane}, {kind} {first_lane}, <{width} x i32> zeroinitializer")
 
-        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, at), width, broadcast)}")
+        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, index), width, broadcast)}")
         found = b.emit(f"select i1 {is_possible}, i64 {found}, i64 0")
-    return Int(found, LOWEST, HIGHEST, spread([1]))
+    return Int(found, INT64_MIN, INT64_MAX, pick_examples([1]))
 
 
 def same_bytes(b: Builder, x: Vec, y: Vec) -> Bool | None:
     """Compile `x == y` as one vector comparison. Return None unless they are short and can be compared by bytes."""
     most = min(bounds(x.length)[1], bounds(y.length)[1])
-    alike = is_byte(x.item) and is_byte(y.item) and (lie_alike(x.item, y.item) or lie_alike(y.item, x.item))
+    alike = (
+        is_byte(x.item)
+        and is_byte(y.item)
+        and (have_same_encoding(x.item, y.item) or have_same_encoding(y.item, x.item))
+    )
     if not alike or most > WIDEST_SCAN or (isinstance(x.item, Atom) and not compares_by_code(x.item)):
         return None
     width = chunk_width(most)

@@ -11,25 +11,25 @@ from functools import partial, reduce
 import attrs
 
 from puzzlekit.compiler.native import integers, memory
-from puzzlekit.compiler.native.builder import Builder, Refusal, Restart
+from puzzlekit.compiler.native.builder import Builder, CannotCompile, RestartPass
 from puzzlekit.compiler.native.integers import arithmetic, as_int, assumed, compare, select
 from puzzlekit.compiler.native.memory import HEADER
 from puzzlekit.compiler.native.shapes import (
-    ORDER,
     OVERRUN,
+    SET_ORDER,
     agree_on_items,
     allocate_items,
     convert,
     copy_items,
     fixed_length,
+    have_same_encoding,
     in_memory,
     item_at,
     item_shape,
     letter_shape,
-    lie_alike,
+    materialise,
     narrowed,
     new_list,
-    opened,
     operand,
     parts,
     write_items,
@@ -37,13 +37,13 @@ from puzzlekit.compiler.native.shapes import (
 from puzzlekit.compiler.native.traits import exact_key
 from puzzlekit.compiler.native.values import (
     KEEP,
-    LONGEST,
+    MAX_LENGTH,
     Const,
     Int,
-    Items,
-    List,
+    ListRef,
+    MemoryList,
     Origins,
-    Ref,
+    StaticList,
     Tup,
     Value,
     Vec,
@@ -52,8 +52,8 @@ from puzzlekit.compiler.native.values import (
     is_byte,
     is_small,
     kind_of,
-    known,
-    spread,
+    pick_examples,
+    successful,
     tuple_of,
 )
 
@@ -73,11 +73,11 @@ def base_kind(b: Builder, value: Value) -> type | None:
 def static_items(b: Builder, value: Value) -> Sequence[Value] | None:
     """Return the items of a static sequence, or None if the sequence is not static."""
     value = b.resolved(value)
-    if isinstance(value, Tup | Items):
+    if isinstance(value, Tup | StaticList):
         return value.items
     if isinstance(value, Const):
         if not isinstance(value.value, Collection):
-            raise Refusal("raises TypeError")
+            raise CannotCompile("raises TypeError")
         return [Const(item, value.origins) for item in value.value] if len(value.value) <= _MOST_STATIC else None
     kind = kind_of(value)
     if is_small(value) and kind and issubclass(kind, tuple):
@@ -87,18 +87,18 @@ def static_items(b: Builder, value: Value) -> Sequence[Value] | None:
     return None
 
 
-def _header(b: Builder, target: List, field: int) -> str:
+def _header(b: Builder, target: MemoryList, field: int) -> str:
     kind = "ptr" if field == _DATA else "i64"
     return b.emit(f"load {kind}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
 
 
-def _set_header(b: Builder, target: List, field: int, value: str) -> None:
+def _set_header(b: Builder, target: MemoryList, field: int, value: str) -> None:
     kind = "ptr" if field == _DATA else "i64"
-    b.do(f"store {kind} {value}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
+    b.write(f"store {kind} {value}, ptr {b.offset(target.address, 8 * field)}{HEADER}")
 
 
-def _length(b: Builder, target: List) -> Int:
-    return Int(_header(b, target, _LENGTH), 0, LONGEST, spread(range(1, 5)))
+def _length(b: Builder, target: MemoryList) -> Int:
+    return Int(_header(b, target, _LENGTH), 0, MAX_LENGTH, pick_examples(range(1, 5)))
 
 
 def view(b: Builder, value: Value, *, quietly: bool = False) -> Vec:
@@ -107,30 +107,30 @@ def view(b: Builder, value: Value, *, quietly: bool = False) -> Vec:
     With `quietly`, the read is not recorded as an effect that a loop over a set must account for.
     """
     content = b.resolved(value)
-    if isinstance(content, Items):
+    if isinstance(content, StaticList):
         content = in_memory(b, value)
-    if isinstance(content, List):
+    if isinstance(content, MemoryList):
         if not quietly:
-            b.note("read", content.sites)
+            b.record_effect("read", content.sites)
         return Vec(_header(b, content, _DATA), _length(b, content), content.item, content.kind, content.unordered)
     if kind_of(content) not in (tuple, str, list) and (items := static_items(b, content)) is not None:
         content = Tup(tuple(items))
-    vector = opened(b, content)
+    vector = materialise(b, content)
     if not isinstance(vector, Vec):
-        raise Refusal("uses another type where a tuple, list or string is needed")
+        raise CannotCompile("uses another type where a tuple, list or string is needed")
     return vector
 
 
 def in_order(b: Builder, vector: Vec) -> Vec:
     """Return the vector for a use in which order matters. An unordered vector traps unless it has at most one item."""
     if vector.unordered:
-        integers.require(b, compare(b, "le", vector.length, Const(1)), ORDER)
+        integers.require(b, compare(b, "le", vector.length, Const(1)), SET_ORDER)
     return attrs.evolve(vector, unordered=False) if vector.unordered else vector
 
 
 def length(b: Builder, value: Value) -> Value:
     content = b.resolved(value)
-    return Const(len(content.items)) if isinstance(content, Tup | Items) else view(b, value).length
+    return Const(len(content.items)) if isinstance(content, Tup | StaticList) else view(b, value).length
 
 
 def _position(b: Builder, index: Value, count: Value) -> Value:
@@ -152,7 +152,7 @@ def _unchecked_sum(b: Builder, negative: Value, count: Value) -> Value:
 
 def read(b: Builder, vector: Vec, index: Value) -> Value:
     if vector.item is KEEP:
-        raise Refusal(_OUT_OF_RANGE)
+        raise CannotCompile(_OUT_OF_RANGE)
     return item_at(b, vector, _position(b, index, vector.length))
 
 
@@ -177,7 +177,7 @@ def get_slice(b: Builder, value: Value, start: Value, stop: Value, step: Value) 
     """Compile a slice. Return None for one with a step that needs a loop, which the prelude has."""
     kind, content = base_kind(b, value), b.resolved(value)
     if kind is deque:
-        raise Refusal("raises TypeError")
+        raise CannotCompile("raises TypeError")
     ends = [end.value for end in (start, stop, step) if isinstance(end, Const)]
     has_step = not (isinstance(step, Const) and step.value in (None, 1))
     if len(ends) == 3 and all(end is None or type(end) is int for end in ends) and ends[2] != 0:
@@ -202,8 +202,8 @@ def from_items(b: Builder, items: Sequence[Value], kind: type) -> Value:
         return convert(b, Tup(tuple(items), str), Vec("", Const(len(items)), letter_shape(b), str))
     if kind is tuple:
         return tuple_of(items)
-    b.note("new", frozenset({b.site}))
-    return b.new_ref(Items(tuple(items), b.site, kind))
+    b.record_effect("new", frozenset({b.site}))
+    return b.new_ref(StaticList(tuple(items), b.site, kind))
 
 
 def make_list(b: Builder, source: Value, kind: type = list) -> Value:
@@ -211,7 +211,7 @@ def make_list(b: Builder, source: Value, kind: type = list) -> Value:
     if (items := static_items(b, source)) is not None:
         return from_items(b, items, kind)
     vector, sites = view(b, source), frozenset({b.site})
-    b.note("new", sites)
+    b.record_effect("new", sites)
     made = new_list(b, agree_on_items(b, sites, [vector.item]), sites, kind, vector.length, vector.length)
     write_items(b, _header(b, made, _DATA), vector, made.item)
     return b.new_ref(attrs.evolve(made, unordered=vector.unordered))
@@ -223,7 +223,7 @@ def frozen(b: Builder, source: Value, kind: type = tuple) -> Value:
         return from_items(b, items, kind) if kind is not list else Tup(tuple(items))
     vector = view(b, source)
     item = letter_shape(b) if kind is str else vector.item
-    if isinstance(b.resolved(source), List) or not lie_alike(vector.item, item):
+    if isinstance(b.resolved(source), MemoryList) or not have_same_encoding(vector.item, item):
         data = allocate_items(b, vector.length, item)
         write_items(b, data, vector, item)
         return Vec(data, vector.length, item, kind, vector.unordered)
@@ -242,20 +242,20 @@ def concatenate(b: Builder, values: Sequence[Value], kind: type) -> Value:
     item = letter_shape(b) if kind is str else _item_for(b, views, shapes)
     # Convert first. A conversion may allocate, and a write that overruns the result would damage a later allocation.
     pieces = [
-        Tup(tuple(_squeezed(b, part, item, frozenset({b.site})) for part in piece.items))
+        Tup(tuple(_convert_item(b, part, item, frozenset({b.site})) for part in piece.items))
         if isinstance(piece, Tup)
         else convert(b, piece, attrs.evolve(piece, item=item))
         for piece in views
     ]
     sizes = [length(b, piece) for piece in pieces]
     total = reduce(partial(_add, b), sizes)
-    total = integers.within(b, total, 0, LONGEST, "needs too much memory")
+    total = integers.within(b, total, 0, MAX_LENGTH, "needs too much memory")
     data = allocate_items(b, total, item)
     offset: Value = Const(0)
     for piece, size in zip(pieces, sizes, strict=True):
         assert isinstance(piece, Tup | Vec)
         write_items(b, memory.item_address(b, data, operand(offset), item), piece, item)
-        offset = assumed(b, arithmetic(b, "add", offset, size), 0, LONGEST)
+        offset = assumed(b, arithmetic(b, "add", offset, size), 0, MAX_LENGTH)
     return Vec(data, total, item, kind, any(isinstance(piece, Vec) and piece.unordered for piece in pieces))
 
 
@@ -267,16 +267,16 @@ def _item_for(b: Builder, pieces: Sequence[Value], items: Sequence[Value]) -> Va
     """Return the item shape of a concatenation. It stays a byte if the examples of all other integers fit in one."""
     narrow = [item for item in items if isinstance(item, Int) and is_byte(item)]
     may_squeeze = all(is_byte(piece.item) for piece in pieces if isinstance(piece, Vec))
-    if narrow and may_squeeze and b.site not in b.hints.wide_lists and all(map(_seems_byte, items)):
+    if narrow and may_squeeze and b.site not in b.feedback.wide_lists and all(map(_seems_byte, items)):
         return item_shape(b, narrow)
     return item_shape(b, items)
 
 
 def _seems_byte(value: Value) -> bool:
-    return kind_of(value) is int and all(0 <= number < 256 for number in known(examples_of(value)))
+    return kind_of(value) is int and all(0 <= number < 256 for number in successful(examples_of(value)))
 
 
-def _squeezed(b: Builder, value: Value, item: Value, sites: Origins) -> Value:
+def _convert_item(b: Builder, value: Value, item: Value, sites: Origins) -> Value:
     """Convert a value to the shape `item`.
 
     If it often does not fit in a byte, lists from these sites get wider items.
@@ -284,47 +284,47 @@ def _squeezed(b: Builder, value: Value, item: Value, sites: Origins) -> Value:
     if isinstance(item, Int) and is_byte(item) and kind_of(value) is int:
         number = as_int(b, value)
         if isinstance(number, Int):
-            return narrowed(b, number, item, partial(b.hints.wide_lists.update, sites))
+            return narrowed(b, number, item, partial(b.feedback.wide_lists.update, sites))
     return convert(b, value, item)
 
 
-def _fitted(b: Builder, target: List, value: Value) -> Value:
+def _fit_to_list(b: Builder, target: MemoryList, value: Value) -> Value:
     """Convert a value to the list's item shape. If that shape must be widened, the pass restarts."""
-    has_bytes = isinstance(target.item, Int) and is_byte(target.item) and not target.sites & b.hints.wide_lists
+    has_bytes = isinstance(target.item, Int) and is_byte(target.item) and not target.sites & b.feedback.wide_lists
     if not (has_bytes and _seems_byte(value)):
         _require_shape(b, target, value)
-    return _squeezed(b, value, target.item, target.sites)
+    return _convert_item(b, value, target.item, target.sites)
 
 
-def _require_shape(b: Builder, target: List, item: Value) -> None:
-    if memory.outline(agree_on_items(b, target.sites, [target.item, item])) != memory.outline(target.item):
-        raise Restart
+def _require_shape(b: Builder, target: MemoryList, item: Value) -> None:
+    if memory.shape_key(agree_on_items(b, target.sites, [target.item, item])) != memory.shape_key(target.item):
+        raise RestartPass
 
 
 def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_order: bool = False) -> None:
     """Compile `target[index] = value`. `in_any_order` says that the index is valid even if the list is unordered."""
     content = b.resolved(target)
-    if isinstance(target, Ref) and isinstance(content, Items) and isinstance(index, Const):
+    if isinstance(target, ListRef) and isinstance(content, StaticList) and isinstance(index, Const):
         items = list(content.items)
         items[bounds(_position(b, index, Const(len(items))))[0]] = value
         b.path.slots[target.key] = attrs.evolve(content, items=tuple(items))
         return
     stored = in_memory(b, target, [value])
-    item = _fitted(b, stored, value)
+    item = _fit_to_list(b, stored, value)
     vector = view(b, stored, quietly=True)
     vector = vector if in_any_order else in_order(b, vector)
-    b.note(("fill", exact_key(value.value)) if isinstance(value, Const) else "write", stored.sites)
+    b.record_effect(("fill", exact_key(value.value)) if isinstance(value, Const) else "write", stored.sites)
     memory.store_item(b, vector.data, operand(_position(b, index, vector.length)), item, stored.item)
 
 
-def _make_room(b: Builder, target: List, needed: str) -> None:
+def _make_room(b: Builder, target: MemoryList, needed: str) -> None:
     """If the list's capacity is below `needed`, move its items to a block with twice that capacity."""
     grow, onward = b.new_block(), b.new_block()
     fits = b.emit(f"icmp ule i64 {needed}, {_header(b, target, _CAPACITY)}")
-    b.do(f"br i1 {fits}, label %{onward.label}, label %{grow.label}, !prof !1")
+    b.write(f"br i1 {fits}, label %{onward.label}, label %{grow.label}, !prof !1")
     b.path.block = grow
     size = memory.item_bytes(b.context, target.item)
-    b.require(b.emit(f"icmp ult i64 {needed}, {LONGEST // 2}"), "needs too much memory")
+    b.require(b.emit(f"icmp ult i64 {needed}, {MAX_LENGTH // 2}"), "needs too much memory")
     item_bytes = b.emit(f"mul i64 {needed}, {2 * size}")
     data = b.allocate(b.emit(f"add i64 {OVERRUN}, {item_bytes}"))
     copy_items(b, data, _header(b, target, _DATA), _length(b, target), target.item)
@@ -337,22 +337,22 @@ def extend(b: Builder, target: Value, source: Value) -> None:
     """Append the items of a sequence to a list or deque."""
     content = b.resolved(target)
     items = static_items(b, source)
-    if isinstance(content, Items) and isinstance(source, Vec) and not source.unordered:
+    if isinstance(content, StaticList) and isinstance(source, Vec) and not source.unordered:
         count = fixed_length(source)
         items = None if count is None or count > _MOST_STATIC else parts(b, source, source.kind, count)
-    is_short = isinstance(content, Items) and len(content.items) + len(items or ()) <= _MOST_STATIC
-    if isinstance(target, Ref) and isinstance(content, Items) and items is not None and is_short:
+    is_short = isinstance(content, StaticList) and len(content.items) + len(items or ()) <= _MOST_STATIC
+    if isinstance(target, ListRef) and isinstance(content, StaticList) and items is not None and is_short:
         b.path.slots[target.key] = attrs.evolve(content, items=(*content.items, *items))
         return
     piece = view(b, source) if items is None else Tup(tuple(items))
     stored = in_memory(b, target, [piece.item] if isinstance(piece, Vec) else piece.items)
     if isinstance(piece, Tup):
-        piece = Tup(tuple(_fitted(b, stored, item) for item in piece.items))
+        piece = Tup(tuple(_fit_to_list(b, stored, item) for item in piece.items))
     else:
         _require_shape(b, stored, piece.item)
         if piece.unordered:
             mark_unordered(b, target)
-    b.note("append", stored.sites)
+    b.record_effect("append", stored.sites)
     end = _header(b, stored, _LENGTH)
     total = b.emit(f"add i64 {end}, {operand(length(b, piece))}")
     _make_room(b, stored, total)
@@ -364,8 +364,8 @@ def mark_unordered(b: Builder, target: Value, *, unordered: bool = True) -> None
     """Record whether the list's order may differ from Python's. That is refused for a list with untracked aliases."""
     stored = in_memory(b, target)
     if stored.unordered != unordered:
-        if not isinstance(target, Ref) or stored.sites & b.context.escaped:
-            raise Refusal(ORDER)
+        if not isinstance(target, ListRef) or stored.sites & b.context.escaped:
+            raise CannotCompile(SET_ORDER)
         b.path.slots[target.key] = attrs.evolve(stored, unordered=unordered)
 
 
@@ -373,11 +373,11 @@ def drop(b: Builder, target: Value, *, first: bool) -> Value:
     """Remove and return the first or the last item of a list or deque."""
     item = get_item(b, target, Const(0 if first else -1))
     content = b.resolved(target)
-    if isinstance(target, Ref) and isinstance(content, Items):
+    if isinstance(target, ListRef) and isinstance(content, StaticList):
         b.path.slots[target.key] = attrs.evolve(content, items=content.items[1:] if first else content.items[:-1])
         return item
-    assert isinstance(content, List)
-    b.note("write", content.sites)
+    assert isinstance(content, MemoryList)
+    b.record_effect("write", content.sites)
     for field in (_LENGTH, _CAPACITY) if first else (_LENGTH,):
         _set_header(b, content, field, b.emit(f"add i64 {_header(b, content, field)}, -1"))
     if first:

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from puzzlekit.compiler.native.builder import Builder, Refusal
-from puzzlekit.compiler.native.filling import Finding
+from puzzlekit.compiler.native.builder import Builder, CannotCompile
+from puzzlekit.compiler.native.filling import CodeQuery
 from puzzlekit.compiler.native.lookups import force
 from puzzlekit.compiler.native.memory import BITS, set_type
-from puzzlekit.compiler.native.shapes import convert, members_of, opened
+from puzzlekit.compiler.native.shapes import convert, materialise, members_of
 from puzzlekit.compiler.native.values import (
     Atom,
+    BitSet,
     Bool,
     Const,
     Int,
     MutableSet,
-    Set,
     Value,
     examples_of,
     kind_of,
-    known,
-    spread,
+    pick_examples,
+    successful,
 )
 
 OPERATIONS = ("or", "and", "xor", "sub")
@@ -29,14 +29,14 @@ def is_set(value: Value) -> bool:
     return kind_of(value) in (set, frozenset)
 
 
-def snapshot(b: Builder, value: Value) -> Set:
+def snapshot(b: Builder, value: Value) -> BitSet:
     """Return the set's current members in a register."""
     if isinstance(value, MutableSet):
-        b.note("read", value.sites)
-        return Set(_load(b, value), members_of(b, value), set)
-    found = opened(b, value)
-    if not isinstance(found, Set):
-        raise Refusal("uses another type where a set is needed")
+        b.record_effect("read", value.sites)
+        return BitSet(_load(b, value), members_of(b, value), set)
+    found = materialise(b, value)
+    if not isinstance(found, BitSet):
+        raise CannotCompile("uses another type where a set is needed")
     return found
 
 
@@ -45,15 +45,15 @@ def _load(b: Builder, value: MutableSet) -> str:
 
 
 def _store(b: Builder, target: MutableSet, bits: str, members: Sequence[Any]) -> None:
-    b.do(f"store {set_type(b.context)} {bits}, ptr {target.address}, align 8{BITS}")
+    b.write(f"store {set_type(b.context)} {bits}, ptr {target.address}, align 8{BITS}")
     for site in target.sites:
-        b.context.members[site] = list(spread([*b.context.members.get(site, ()), *members]))
+        b.context.members[site] = list(pick_examples([*b.context.members.get(site, ()), *members]))
 
 
 def mutable(b: Builder, bits: str = "0", members: Sequence[Any] = ()) -> MutableSet:
     """Create a set in memory with these bits. `members` are examples."""
     made = MutableSet(b.allocate(b.context.pool.capacity // 8), frozenset({b.site}))
-    b.note("new", made.sites)
+    b.record_effect("new", made.sites)
     _store(b, made, bits, members)
     return made
 
@@ -61,19 +61,19 @@ def mutable(b: Builder, bits: str = "0", members: Sequence[Any] = ()) -> Mutable
 def result(b: Builder, bits: str, members: Sequence[Any], kind: type) -> Value:
     """Create the set that an operation returns. A `set` stays in a register, unless it has been seen to change."""
     if kind is frozenset:
-        return Set(bits, members)
-    return mutable(b, bits, members) if b.site in b.hints.native else Set(bits, members, set, frozenset({b.site}))
+        return BitSet(bits, members)
+    return mutable(b, bits, members) if b.site in b.feedback.native else BitSet(bits, members, set, frozenset({b.site}))
 
 
-def single(b: Builder, member: Value, *, adding: bool = True) -> Set:
+def singleton(b: Builder, member: Value, *, adding: bool = True) -> BitSet:
     """Return the set that holds only this member. Without `adding`, it may be empty if the pool lacks the member."""
     pool, kind = b.context.pool, set_type(b.context)
     if adding or isinstance(member, Const) or (isinstance(member, Atom) and member.domain is pool):
         code = convert(b, member, Atom("", pool, examples_of(member)))
         assert isinstance(code, Atom)
-        return Set(b.emit(f"shl {kind} 1, {b.resize(code.register, 'i64', kind)}"), examples_of(member))
-    found = force(b, member, Finding(pool, as_bit=True))
-    assert isinstance(found, Set)
+        return BitSet(b.emit(f"shl {kind} 1, {b.resize(code.register, 'i64', kind)}"), examples_of(member))
+    found = force(b, member, CodeQuery(pool, as_bit=True))
+    assert isinstance(found, BitSet)
     return found
 
 
@@ -87,14 +87,14 @@ def _bits(b: Builder, name: str, left: str, right: str) -> str:
 def combine(b: Builder, name: str, x: Value, y: Value) -> Value:
     """Compile one of the `OPERATIONS` on two sets."""
     left, right = snapshot(b, x), snapshot(b, y)
-    members = spread([*left.members, *right.members]) if name in ("or", "xor") else left.members
+    members = pick_examples([*left.members, *right.members]) if name in ("or", "xor") else left.members
     return result(b, _bits(b, name, left.register, right.register), members, left.kind)
 
 
 def update(b: Builder, name: str, target: MutableSet, y: Value) -> None:
     """Compile one of the `OPERATIONS` in place."""
     other = snapshot(b, y)
-    b.note("remove" if name in ("and", "sub") else name, target.sites)
+    b.record_effect("remove" if name in ("and", "sub") else name, target.sites)
     _store(b, target, _bits(b, name, _load(b, target), other.register), other.members if name in ("or", "xor") else ())
 
 
@@ -107,7 +107,7 @@ def truth(b: Builder, value: Value) -> Bool:
 
 
 def contains(b: Builder, value: Value, member: Value) -> Bool:
-    bit = single(b, member, adding=False)
+    bit = singleton(b, member, adding=False)
     return _is_empty(b, _bits(b, "and", snapshot(b, value).register, bit.register), "ne")
 
 
@@ -128,13 +128,13 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Bool:
 def size(b: Builder, value: Value) -> Int:
     kind = set_type(b.context)
     ones = b.intrinsic(f"ctpop.{kind}", kind, (kind, snapshot(b, value).register))
-    return Int(b.resize(ones, kind, "i64"), 0, b.context.pool.capacity, spread(range(4)))
+    return Int(b.resize(ones, kind, "i64"), 0, b.context.pool.capacity, pick_examples(range(4)))
 
 
-def split_first(b: Builder, members: Set) -> tuple[Atom, Set]:
+def split_first(b: Builder, members: BitSet) -> tuple[Atom, BitSet]:
     """Return the member with the lowest code, and the set of the other members. The set must not be empty."""
     kind, pool = set_type(b.context), b.context.pool
     code = b.intrinsic(f"cttz.{kind}", kind, (kind, members.register), ("i1", "true"))
     rest = _bits(b, "and", members.register, b.emit(f"add {kind} {members.register}, -1"))
-    examples = spread(known(members.members) or pool.values)
-    return Atom(b.resize(code, kind, "i64"), pool, examples), Set(rest, members.members, members.kind)
+    examples = pick_examples(successful(members.members) or pool.values)
+    return Atom(b.resize(code, kind, "i64"), pool, examples), BitSet(rest, members.members, members.kind)

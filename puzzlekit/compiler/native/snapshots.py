@@ -25,7 +25,7 @@ class Unmodelled(Exception):
     """Python did something that a table entry cannot reproduce. The message is the reason for the trap."""
 
 
-class _Contents(NamedTuple):
+class _ObjectState(NamedTuple):
     """What one object held at one moment."""
 
     items: list[Any]
@@ -35,7 +35,7 @@ class _Contents(NamedTuple):
     def objects(self) -> list[Any]:
         return [*self.items, *self.attributes.values()]
 
-    def differs_from(self, other: "_Contents") -> bool:
+    def differs_from(self, other: "_ObjectState") -> bool:
         if len(self.items) != len(other.items) or list(self.attributes) != list(other.attributes):
             return True
         if self.array is not None and self.array.tobytes() != other.array.tobytes():
@@ -43,22 +43,22 @@ class _Contents(NamedTuple):
         return not are_identical(self.objects(), other.objects())
 
 
-def _read(value: Any) -> _Contents:
+def _read(value: Any) -> _ObjectState:
     if isinstance(value, FunctionType):
-        return _Contents(list(value.__closure__ or ()), {})
+        return _ObjectState(list(value.__closure__ or ()), {})
     if isinstance(value, MethodType | BuiltinFunctionType | super):
-        return _Contents([value.__self__], {})  # type: ignore[union-attr]
+        return _ObjectState([value.__self__], {})  # type: ignore[union-attr]
     if isinstance(value, partial):
-        return _Contents([value.func, value.args, value.keywords], {})
+        return _ObjectState([value.func, value.args, value.keywords], {})
     if isinstance(value, CellType):
-        return _Contents([], {} if value == CellType() else {"cell_contents": value.cell_contents})
+        return _ObjectState([], {} if value == CellType() else {"cell_contents": value.cell_contents})
     if hasattr(type(value), "__array_interface__") and not value.dtype.hasobject:
-        return _Contents([], {}, value.copy())
+        return _ObjectState([], {}, value.copy())
     if isinstance(value, Iterator) or _hides_its_state(value):
         raise Unmodelled(f"passes on a {type(value).__name__}, which might be changed")
     slots = {name: getattr(value, name, _UNSET) for name in slot_names(type(value))}
     attributes = own_attributes(value) | {name: item for name, item in slots.items() if item is not _UNSET}
-    return _Contents(items_in(value), attributes)
+    return _ObjectState(items_in(value), attributes)
 
 
 def _hides_its_state(value: Any) -> bool:
@@ -70,7 +70,7 @@ def _hides_its_state(value: Any) -> bool:
     return any(base not in _READABLE for base in built_in) and not compares_by_value(value)
 
 
-def _restore(value: Any, before: _Contents, now: _Contents) -> None:
+def _restore(value: Any, before: _ObjectState, now: _ObjectState) -> None:
     if before.array is not None:
         value[...] = before.array
     elif isinstance(value, dict):
@@ -94,7 +94,7 @@ class Snapshot:
 
     def __init__(self, values: Iterable[Any], *, is_deep: bool = True) -> None:
         self._is_deep = is_deep
-        self._contents: list[tuple[Any, _Contents]] = []
+        self._contents: list[tuple[Any, _ObjectState]] = []
         walk(values, self._record)
 
     def _record(self, value: Any) -> list[Any] | None:
@@ -132,8 +132,8 @@ def guarded(function: Callable[..., Any], local: tuple[int, ...], copied: tuple[
     """
 
     def call(*operands: Any) -> Any:
-        originals = Snapshot(operands[at] for at in local)
-        copies = Snapshot(operands[at] for at in copied)
+        originals = Snapshot(operands[index] for index in local)
+        copies = Snapshot(operands[index] for index in copied)
         references = copies.references()
         try:
             result = function(*operands)

@@ -28,12 +28,12 @@ Site: TypeAlias = tuple[tuple[int, int], ...]
 Origins: TypeAlias = frozenset[Site]
 Examples: TypeAlias = Sequence[Any]
 
-TRIALS = 16  # examples that each value carries
+EXAMPLE_COUNT = 16  # examples that each value carries
 FAILED: Final[Any] = object()  # takes the place of an example that could not be computed
-LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
+INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
 INT128_MIN, INT128_MAX = -(1 << 127), (1 << 127) - 1
-LONGEST = 1 << 20  # items in a sequence
-NOWHERE: Origins = frozenset()
+MAX_LENGTH = 1 << 20  # items in a sequence
+NO_ORIGINS: Origins = frozenset()
 
 
 class Value:
@@ -47,7 +47,7 @@ class Const(Value):
     """A Python object that is known at compile time."""
 
     value: Any
-    origins: Origins = NOWHERE
+    origins: Origins = NO_ORIGINS
 
 
 @attrs.define(eq=False)
@@ -78,7 +78,7 @@ class Atom(Value):
     register: str
     domain: Domain
     examples: Examples
-    origins: Origins = NOWHERE
+    origins: Origins = NO_ORIGINS
 
 
 @attrs.define(eq=False)
@@ -93,12 +93,12 @@ class Lazy(Value):
     leaves: tuple[Value, ...]
     examples: Examples
     site: Site = ()
-    origins: Origins = NOWHERE
+    origins: Origins = NO_ORIGINS
 
 
 @attrs.define(eq=False)
 class Tup(Value):
-    """A tuple, record or `Model` of known length, with a separate value for each item."""
+    """A tuple, record or `ModelObject` of known length, with a separate value for each item."""
 
     items: tuple[Value, ...]
     kind: type = tuple
@@ -116,17 +116,17 @@ class Vec(Value):
     item: Value
     kind: type
     unordered: bool = False
-    origins: Origins = NOWHERE
+    origins: Origins = NO_ORIGINS
 
 
 @attrs.define(eq=False)
-class Set(Value):
+class BitSet(Value):
     """An immutable set in a register, with one bit for each value in the pool. `members` are examples."""
 
     register: str
     members: Examples
     kind: type = frozenset
-    origins: Origins = NOWHERE
+    origins: Origins = NO_ORIGINS
 
 
 @attrs.define(eq=False)
@@ -138,7 +138,7 @@ class MutableSet(Value):
 
 
 @attrs.define(eq=False)
-class List(Value):
+class MemoryList(Value):
     """A list or deque in memory.
 
     `address` points to a header: the address of its items, its length and its capacity.
@@ -152,7 +152,7 @@ class List(Value):
 
 
 @attrs.define(eq=False)
-class Items(Value):
+class StaticList(Value):
     """A list or deque whose length is known at compile time, so that it needs no memory."""
 
     items: tuple[Value, ...]
@@ -161,14 +161,14 @@ class Items(Value):
 
 
 @attrs.define(eq=False)
-class Ref(Value):
-    """The key of the slot that holds a list, as an `Items` or a `List`. All aliases of the list share that slot."""
+class ListRef(Value):
+    """The key of the slot that holds a `StaticList` or a `MemoryList`. All aliases of the list share that slot."""
 
     key: int
 
 
 @attrs.define(eq=False)
-class Cell(Value):
+class CellRef(Value):
     """The key of the slot that holds a closure's variable or a generator's status."""
 
     key: int
@@ -191,12 +191,12 @@ class Generator(Value):
 
     function: Closure
     variables: dict[str, Value]
-    status: Cell
+    status: CellRef
     site: Site
 
 
 @attrs.define(eq=False)
-class Bound(Value):
+class BoundMethod(Value):
     """A method that has been looked up on its owner, and not yet called."""
 
     owner: Value
@@ -210,19 +210,19 @@ class Unusable(Value):
     reason: str
 
 
-class Status(Value):
+class GeneratorStatus(Value):
     """How far a generator has run: `FRESH`, `BEGUN` or `EXHAUSTED`."""
 
 
-class Stack:
+class OperandStack:
     """The kind of the `Tup` that holds a frame's operand stack between basic blocks."""
 
 
-class Maybe:
+class MaybeUnset:
     """The kind of a `Tup` for a variable that only some paths have set. Its items are a flag and the value."""
 
 
-class Model:
+class ModelObject:
     """The base of the classes that stand for Python's own, such as dict and range. `imitates` is that class.
 
     Python never creates an instance. The compiler represents one as a `Tup` of its `fields`.
@@ -232,35 +232,35 @@ class Model:
     imitates: type
 
 
-class Slice(Model):
+class Slice(ModelObject):
     fields = ("start", "stop", "step")
 
 
 NULL = Value()  # CPython's null on the operand stack
 UNSET = Value()  # the content of a variable that has no value
 KEEP = Value()  # the shape of a part that is the same on all paths, or of the items of a sequence that is always empty
-FRESH, EXHAUSTED, BEGUN = Status(), Status(), Status()
+FRESH, EXHAUSTED, BEGUN = GeneratorStatus(), GeneratorStatus(), GeneratorStatus()
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 
 
 def int_type(low: int, high: int) -> str:
     """Return the LLVM type for integers in this range."""
-    return "i64" if low >= LOWEST and high <= HIGHEST else "i128"
+    return "i64" if low >= INT64_MIN and high <= INT64_MAX else "i128"
 
 
-def known(examples: Examples) -> list[Any]:
+def successful(examples: Examples) -> list[Any]:
     return [example for example in examples if example is not FAILED]
 
 
-def spread(values: Iterable[Any]) -> Examples:
-    """Choose `TRIALS` examples, evenly spaced among the values and including each type that occurs."""
-    values = known(list(values))
-    chosen = list({type(value): value for value in values}.values())[:TRIALS]
-    rest = TRIALS - len(chosen)
+def pick_examples(values: Iterable[Any]) -> Examples:
+    """Choose `EXAMPLE_COUNT` examples, evenly spaced among the values and including each type that occurs."""
+    values = successful(list(values))
+    chosen = list({type(value): value for value in values}.values())[:EXAMPLE_COUNT]
+    rest = EXAMPLE_COUNT - len(chosen)
     if not values:
-        return [FAILED] * TRIALS
+        return [FAILED] * EXAMPLE_COUNT
     span = max(len(values), rest)
-    return chosen + [values[at * span // rest % len(values)] for at in range(rest)]
+    return chosen + [values[index * span // rest % len(values)] for index in range(rest)]
 
 
 def build(kind: type, items: Iterable[Any]) -> Any:
@@ -281,14 +281,14 @@ def _built(kind: type, rows: Iterable[Sequence[Any]]) -> Examples:
 
 
 def examples_of(value: Value) -> Examples:
-    """Return `TRIALS` examples of the value. Those that are not available are `FAILED`."""
+    """Return `EXAMPLE_COUNT` examples of the value. Those that are not available are `FAILED`."""
     match value:
         case Int() | Atom() | Lazy():
             return value.examples
         case Const():
-            return [value.value] * TRIALS
+            return [value.value] * EXAMPLE_COUNT
         case Bool():
-            return [False, True] * (TRIALS // 2)
+            return [False, True] * (EXAMPLE_COUNT // 2)
         case Tup() if value.items and has_parts(value.kind):
             return _built(value.kind, zip(*map(examples_of, value.items), strict=True))
         case Vec():
@@ -297,13 +297,13 @@ def examples_of(value: Value) -> Examples:
                 value.kind,
                 (items[start : start + (1 if length is FAILED else length)] for start, length in enumerate(lengths)),
             )
-        case Set():
-            return _built(value.kind, (known(value.members[start : start + 3]) for start in range(TRIALS)))
-    return [FAILED] * TRIALS
+        case BitSet():
+            return _built(value.kind, (successful(value.members[start : start + 3]) for start in range(EXAMPLE_COUNT)))
+    return [FAILED] * EXAMPLE_COUNT
 
 
 def kind_of(value: Value) -> type | None:
-    """Return the value's likely Python type, or None if that varies or is unknown. Resolve a `Ref` first."""
+    """Return the value's likely Python type, or None if that varies or is unknown. Resolve a `ListRef` first."""
     match value:
         case Const():
             return type(value.value)
@@ -314,7 +314,7 @@ def kind_of(value: Value) -> type | None:
         case Atom() | Lazy():
             kinds = {type(example) for example in value.examples if example is not FAILED}
             return kinds.pop() if len(kinds) == 1 else None
-        case Tup() | Vec() | Set() | List() | Items():
+        case Tup() | Vec() | BitSet() | MemoryList() | StaticList():
             return value.kind
         case MutableSet():
             return set
@@ -324,9 +324,9 @@ def kind_of(value: Value) -> type | None:
 
 
 def origins_of(*values: Value) -> Origins:
-    origins = NOWHERE
+    origins = NO_ORIGINS
     for value in values:
-        origins |= origins_of(*value.items) if isinstance(value, Tup) else getattr(value, "origins", NOWHERE)
+        origins |= origins_of(*value.items) if isinstance(value, Tup) else getattr(value, "origins", NO_ORIGINS)
     return origins
 
 
@@ -337,9 +337,9 @@ def tuple_of(items: Iterable[Value]) -> Value:
     return Const(tuple(constants), origins_of(*items)) if len(constants) == len(items) else Tup(items)
 
 
-def imagined(examples: Iterable[Any]) -> Lazy:
+def placeholder_for(examples: Iterable[Any]) -> Lazy:
     """Return a value that has only these examples. It can be given to `join`, but never be looked up."""
-    return Lazy(id, (), (), spread(examples))
+    return Lazy(id, (), (), pick_examples(examples))
 
 
 def is_small(value: Value) -> bool:

@@ -7,14 +7,14 @@ from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
 from puzzlekit.compiler.native.prelude.lists import position
-from puzzlekit.compiler.native.shapes import ORDER
-from puzzlekit.compiler.native.values import Model
+from puzzlekit.compiler.native.shapes import SET_ORDER
+from puzzlekit.compiler.native.values import ModelObject
 
 _REQUIRED = object()
 _DICTS = (dict, defaultdict, PythonCounter, OrderedDict)
 
 
-class DictView(Model):
+class DictView(ModelObject):
     """A view of a dict: of its keys if `part` is 0, of its values if it is 1, and of its items if it is None."""
 
     fields = ("mapping", "part")
@@ -29,15 +29,15 @@ class DictView(Model):
 
     def __iter__(self) -> Iterator[Any]:
         keys, values, count = self.mapping.listed_keys, self.mapping.listed_values, len(self)
-        for at in range(count) if p.is_constant(count) else p.positions(0, count, 1, p.is_unordered(keys)):
+        for index in range(count) if p.is_constant(count) else p.positions(0, count, 1, p.is_unordered(keys)):
             if self.part is None:
-                yield p.as_it_lies(keys)[at], p.as_it_lies(values)[at]
+                yield p.in_storage_order(keys)[index], p.in_storage_order(values)[index]
             else:
-                yield p.as_it_lies(values if self.part else keys)[at]
+                yield p.in_storage_order(values if self.part else keys)[index]
             p.require(len(self) == count, "changes a dict while it loops over it")
 
 
-class DictModel(Model):
+class DictModel(ModelObject):
     fields = ("listed_keys", "listed_values", "default_factory")
     imitates: type = dict
     listed_keys: Any
@@ -48,11 +48,11 @@ class DictModel(Model):
         return len(self.listed_keys)
 
     def __contains__(self, key: Any) -> Any:
-        return position(p.as_it_lies(self.listed_keys), key) >= 0
+        return position(p.in_storage_order(self.listed_keys), key) >= 0
 
     def __getitem__(self, key: Any) -> Any:
-        at = position(p.as_it_lies(self.listed_keys), key)
-        return self.missing(key) if at < 0 else p.as_it_lies(self.listed_values)[at]
+        index = position(p.in_storage_order(self.listed_keys), key)
+        return self.missing(key) if index < 0 else p.in_storage_order(self.listed_values)[index]
 
     def missing(self, key: Any) -> Any:
         p.require(self.default_factory is not None, "raises KeyError")
@@ -60,29 +60,29 @@ class DictModel(Model):
         return value
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        at = position(p.peek(self.listed_keys), key)
-        if at < 0:
+        index = position(p.peek(self.listed_keys), key)
+        if index < 0:
             p.append(self.listed_keys, key)
             p.append(self.listed_values, value)
         elif p.outlives_set_loop(self.listed_values):  # the last write would win, so all writes must agree
-            p.require(p.peek(self.listed_values)[at] == value, ORDER)
+            p.require(p.peek(self.listed_values)[index] == value, SET_ORDER)
         else:
-            p.overwrite(self.listed_values, at, value)
+            p.overwrite(self.listed_values, index, value)
 
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
 
     def pop(self, key: Any, default: Any = _REQUIRED) -> Any:
-        at = position(p.as_it_lies(self.listed_keys), key)
-        if at < 0:
+        index = position(p.in_storage_order(self.listed_keys), key)
+        if index < 0:
             p.require(default is not _REQUIRED, "raises KeyError")
             return default
-        _take(self.listed_keys, at)
-        return _take(self.listed_values, at)
+        _take(self.listed_keys, index)
+        return _take(self.listed_values, index)
 
     def get(self, key: Any, default: Any = None) -> Any:
-        at = position(p.as_it_lies(self.listed_keys), key)
-        return default if at < 0 else p.as_it_lies(self.listed_values)[at]
+        index = position(p.in_storage_order(self.listed_keys), key)
+        return default if index < 0 else p.in_storage_order(self.listed_values)[index]
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         if key not in self:
@@ -132,11 +132,11 @@ class DictModel(Model):
         return p.instance(DictView, self, None)
 
 
-def _take(items: Any, at: int) -> Any:
+def _take(items: Any, index: int) -> Any:
     """Remove and return an item by its index in storage, even if the list is unordered."""
     unordered = p.is_unordered(items)
     p.set_unordered(items, False)
-    item = items.pop(at)
+    item = items.pop(index)
     p.set_unordered(items, unordered)
     return item
 
@@ -160,7 +160,7 @@ class CounterModel(DictModel):
                 self[key] += count
             return
         listed = list(source)
-        for key in p.as_it_lies(listed):
+        for key in p.in_storage_order(listed):
             self[key] += 1
         if p.is_unordered(listed):
             p.set_unordered(self.listed_keys, True)

@@ -17,8 +17,8 @@ from puzzlekit.compiler.native.prelude.iterators import running_totals
 from puzzlekit.compiler.native.prelude.lists import sequence, sort_by
 from puzzlekit.compiler.native.prelude.models import MODELS, NOT_GIVEN, stands_for
 from puzzlekit.compiler.native.prelude.sets import members
-from puzzlekit.compiler.native.shapes import ORDER
-from puzzlekit.compiler.native.values import Model
+from puzzlekit.compiler.native.shapes import SET_ORDER
+from puzzlekit.compiler.native.values import ModelObject
 
 _COPIED_BY_METHOD = (list, set, dict, collections.deque, collections.defaultdict, collections.Counter)
 
@@ -72,9 +72,9 @@ def _copy(value: Any) -> Any:
 def _deepcopy(value: Any) -> Any:
     """Copy a list of flat items. A list that occurs twice is a trap, because the copy would have to share it too."""
     if type(value) is list:
-        for at, item in enumerate(value):
+        for index, item in enumerate(value):
             p.require(
-                not isinstance(item, list) or all(item is not earlier for earlier in value[:at]),
+                not isinstance(item, list) or all(item is not earlier for earlier in value[:index]),
                 "makes a deep copy of a list that holds the same list twice",
             )
         return [_copy_flat(item) for item in value]
@@ -87,7 +87,7 @@ def _copy_flat(value: Any) -> Any:
     return _copy(value) if isinstance(value, list) else value
 
 
-class RangeModel(Model):
+class RangeModel(ModelObject):
     fields = ("start", "stop", "step")
     imitates = range
     start: int
@@ -97,9 +97,9 @@ class RangeModel(Model):
     def __len__(self) -> int:
         return max(0, -((self.start - self.stop) // self.step))
 
-    def __getitem__(self, at: int) -> int:
-        p.require(-len(self) <= at < len(self), "raises IndexError")
-        return self.start + self.step * (at + len(self) if at < 0 else at)
+    def __getitem__(self, index: int) -> int:
+        p.require(-len(self) <= index < len(self), "raises IndexError")
+        return self.start + self.step * (index + len(self) if index < 0 else index)
 
     def __contains__(self, number: int) -> bool:
         offset = p.as_int(number) - self.start
@@ -108,7 +108,7 @@ class RangeModel(Model):
     def __iter__(self) -> Any:
         if p.is_constant(self.step):
             return p.positions(self.start, self.stop, self.step, False)
-        return (self.start + self.step * at for at in range(len(self)))
+        return (self.start + self.step * index for index in range(len(self)))
 
 
 @stands_for(range)
@@ -202,21 +202,21 @@ def _all(items: Any) -> bool:
 def _best(name: str, beats: Callable[[Any, Any], Any], arguments: Any, key: Any, default: Any) -> Any:
     """The model of `min` and `max`. If the items came from a set, a tie between different items is a trap."""
     listed = sequence(arguments[0]) if len(arguments) == 1 else arguments
-    items = p.as_it_lies(listed)
+    items = p.in_storage_order(listed)
     if len(items) == 0:
         p.require(default is not NOT_GIVEN, "raises ValueError")
         return default
     best = items[0]
     rank = best if key is None else key(best)
-    for at in range(1, len(items)):
-        item = items[at]
+    for index in range(1, len(items)):
+        item = items[index]
         if key is None and p.is_exactly_int(item) and p.is_exactly_int(best):
             best = rank = p.arithmetic(name, best, item)
         elif beats(item_rank := item if key is None else key(item), rank):
             best, rank = item, item_rank
     if p.is_unordered(listed) and (key is not None or not p.has_total_order(items)):
         for item in items:
-            p.require(item == best or beats(rank, item if key is None else key(item)), ORDER)
+            p.require(item == best or beats(rank, item if key is None else key(item)), SET_ORDER)
     return best
 
 
@@ -290,7 +290,7 @@ def unpack(items: Any, before: int, after: int) -> Any:
     items = tuple(items)
     p.require(len(items) >= before + after, "raises ValueError")
     middle = list(items[before : len(items) - after])
-    return *[items[at] for at in range(before)], middle, *[items[at - after] for at in range(after)]
+    return *[items[index] for index in range(before)], middle, *[items[index - after] for index in range(after)]
 
 
 def is_sequence_pattern(value: Any) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
-from puzzlekit.compiler.native.iteration import Cursor
+from puzzlekit.compiler.native.iteration import SequenceIterator
 from puzzlekit.compiler.native.prelude.models import NOT_GIVEN, stands_for
 
 
@@ -14,7 +14,11 @@ from puzzlekit.compiler.native.prelude.models import NOT_GIVEN, stands_for
 def iterate(items: Any) -> Any:
     if p.is_iterator(items):
         return items
-    return p.instance(Cursor, items, [0]) if p.is_resumed() and p.is_sequence(items) else (item for item in items)
+    return (
+        p.instance(SequenceIterator, items, [0])
+        if p.is_resumed() and p.is_sequence(items)
+        else (item for item in items)
+    )
 
 
 @stands_for(next)
@@ -36,13 +40,15 @@ def _enumerate(items: Any, start: int = 0) -> Iterator[Any]:
 @stands_for(reversed)
 def _reversed(items: Any) -> Any:
     p.require(p.is_sequence(items) or isinstance(items, range), "calls reversed on something that is not a sequence")
-    return (items[at] for at in range(len(items) - 1, -1, -1))
+    return (items[index] for index in range(len(items) - 1, -1, -1))
 
 
 @stands_for(zip)
 def _zip(*sources: Any, strict: bool = False) -> Any:
     """At most one source may be an iterator. That source drives the loop, and the others are indexed."""
-    streams = [at for at in range(len(sources)) if not (p.is_sequence(sources[at]) or p.seems(sources[at], range))]
+    streams = [
+        index for index in range(len(sources)) if not (p.is_sequence(sources[index]) or p.seems(sources[index], range))
+    ]
     p.require(len(streams) < 2, "calls zip on more than one iterator")
     driver = streams[0] if streams else 0
     return _zipped(sources[:driver], sources[driver], sources[driver + 1 :], strict)
@@ -50,25 +56,25 @@ def _zip(*sources: Any, strict: bool = False) -> Any:
 
 def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]:
     """Read each source exactly when Python would, and read none after the first that runs out."""
-    at = 0
+    index = 0
     if _reach(before, 0):
         for item in driver:
-            if not _reach(after, at):
+            if not _reach(after, index):
                 p.require(not strict, "raises ValueError")
                 return
-            yield *[items[at] for items in before], item, *[items[at] for items in after]
-            at += 1
-            if not strict and not _reach(before, at):
+            yield *[items[index] for items in before], item, *[items[index] for items in after]
+            index += 1
+            if not strict and not _reach(before, index):
                 return
     elif strict:
         p.require(False, "calls zip with strict=True on an empty sequence")
     if strict:
-        p.require(all(len(items) == at for items in (*before, *after)), "raises ValueError")
+        p.require(all(len(items) == index for items in (*before, *after)), "raises ValueError")
 
 
-def _reach(sequences: Any, at: int) -> bool:
+def _reach(sequences: Any, index: int) -> bool:
     for items in sequences:  # noqa: SIM110
-        if at >= len(items):
+        if index >= len(items):
             return False
     return True
 
@@ -146,23 +152,23 @@ def _islice(items: Any, start: Any, stop: Any = NOT_GIVEN) -> Iterator[Any]:
         start, stop = 0, start
     p.require(start >= 0 and (stop is None or stop >= start), "calls islice with a start below 0 or after its stop")
     if stop != 0:
-        for at, item in enumerate(items):
-            if at >= start:
+        for index, item in enumerate(items):
+            if index >= start:
                 yield item
-            if at + 1 == stop:
+            if index + 1 == stop:
                 return
 
 
 @stands_for(itertools.pairwise)
 def _pairwise(items: Any) -> Any:
     if p.cannot_change(items):
-        return ((items[at - 1], items[at]) for at in range(1, len(items)))
+        return ((items[index - 1], items[index]) for index in range(1, len(items)))
     return _pairs_as_they_come(items)
 
 
 def _pairs_as_they_come(items: Any) -> Iterator[Any]:
-    for at, item in enumerate(items):
-        if at:
+    for index, item in enumerate(items):
+        if index:
             yield previous, item  # type: ignore[has-type]  # noqa: F821 - the previous iteration has set it
         previous = item  # noqa: F841
 
@@ -185,8 +191,8 @@ def _totals_from(total: Any, items: Any, function: Any) -> Iterator[Any]:
 
 def running_totals(items: Any, function: Any) -> Iterator[Any]:
     total: Any
-    for at, item in enumerate(items):
-        total = function(total, item) if at else item  # noqa: F821 - the previous iteration has set it
+    for index, item in enumerate(items):
+        total = function(total, item) if index else item  # noqa: F821 - the previous iteration has set it
         yield total
 
 
@@ -218,15 +224,15 @@ def _groups_as_they_come(items: Any, key: Any) -> Iterator[Any]:
     """Read each item, and compute its key, exactly when Python would."""
     if len(items) == 0:
         return
-    at, item, is_taken, has_ended = 0, items[0], False, False
+    index, item, is_taken, has_ended = 0, items[0], False, False
     current = _label(item, key)
 
     def advance() -> None:
-        nonlocal at, item, current, is_taken, has_ended
-        at += 1
-        has_ended = has_ended or at >= len(items)
+        nonlocal index, item, current, is_taken, has_ended
+        index += 1
+        has_ended = has_ended or index >= len(items)
         if not has_ended:
-            item, is_taken = items[at], False
+            item, is_taken = items[index], False
             current = _label(item, key)
 
     def members(label: Any) -> Iterator[Any]:
@@ -269,23 +275,23 @@ def _choices(pool: Any, count: int, chosen: Any, first: Any, gap: int | None) ->
     Each index is at least `gap` above the one before. If `gap` is None, it is any index that has not been chosen.
     """
     if count == 0:
-        yield tuple([pool[at] for at in chosen])
+        yield tuple([pool[index] for index in chosen])
         return
-    for at in range(first, len(pool)):
-        if gap is not None or at not in chosen:
-            yield from _choices(pool, count - 1, (*chosen, at), 0 if gap is None else at + gap, gap)
+    for index in range(first, len(pool)):
+        if gap is not None or index not in chosen:
+            yield from _choices(pool, count - 1, (*chosen, index), 0 if gap is None else index + gap, gap)
 
 
 def _many_choices(pool: Any, count: int) -> Iterator[Any]:
     """Yield the combinations of a size that is known only at run time."""
-    chosen, at = list(range(count)), 0 if count <= len(pool) else -1
-    while at >= 0:
+    chosen, index = list(range(count)), 0 if count <= len(pool) else -1
+    while index >= 0:
         yield tuple([pool[member] for member in chosen])
-        at = count - 1
-        while at >= 0 and chosen[at] == at + len(pool) - count:
-            at -= 1
-        for later in range(count - 1, at - 1, -1) if at >= 0 else range(0):
-            chosen[later] = chosen[at] + 1 + later - at
+        index = count - 1
+        while index >= 0 and chosen[index] == index + len(pool) - count:
+            index -= 1
+        for later in range(count - 1, index - 1, -1) if index >= 0 else range(0):
+            chosen[later] = chosen[index] + 1 + later - index
 
 
 @stands_for(itertools.combinations)
@@ -299,7 +305,7 @@ def _combinations(items: Any, r: int) -> Any:
 
 def _subsets(pool: Any, count: int) -> Iterator[Any]:
     """Yield combinations of a set's members. The order of the combinations is unknown, and so is the order in each."""
-    listed = p.as_it_lies(pool)
+    listed = p.in_storage_order(pool)
     groups = _choices(listed, count, (), 0, 1) if p.is_constant(count) else _many_choices(listed, count)
     shuffled = [p.unordered_tuple(group) for group in groups]
     p.set_unordered(shuffled, True)
@@ -319,6 +325,6 @@ def _permutations(items: Any, r: Any = None) -> Any:
     p.require(p.is_constant(count) and count >= 0, "calls permutations with a length that varies")
     if not p.is_unordered(pool):
         return _choices(pool, count, (), 0, None)
-    shuffled = list(_choices(p.as_it_lies(pool), count, (), 0, None))
+    shuffled = list(_choices(p.in_storage_order(pool), count, (), 0, None))
     p.set_unordered(shuffled, True)
     return iter(shuffled)

@@ -10,20 +10,20 @@ from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
 from puzzlekit.compiler.native.scans import WIDEST_SCAN
-from puzzlekit.compiler.native.shapes import ORDER
+from puzzlekit.compiler.native.shapes import SET_ORDER
 
 _PARTIAL_ORDER = "sorts values that are only partly ordered"
 
 
 def position(items: Any, item: Any) -> Any:
     """Return the index of the item, or -1 if it is absent."""
-    if (at := p.constant_position(items, item)) is not None:
-        return at
+    if (index := p.constant_position(items, item)) is not None:
+        return index
     if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
         return p.lowest_bit(found)
-    for at in range(len(items)):
-        if p.same_item(items[at], item):
-            return at
+    for index in range(len(items)):
+        if p.same_item(items[index], item):
+            return index
     return -1
 
 
@@ -48,27 +48,27 @@ class GeneratorMethods:
 
 class SequenceMethods:
     def __contains__(self: Any, item: Any) -> Any:
-        return position(p.as_it_lies(self), item) >= 0
+        return position(p.in_storage_order(self), item) >= 0
 
     def index(self: Any, item: Any) -> Any:
-        p.require(not p.is_unordered(self), ORDER)
-        at = position(self, item)
-        p.require(at >= 0, "raises ValueError")
-        return at
+        p.require(not p.is_unordered(self), SET_ORDER)
+        index = position(self, item)
+        p.require(index >= 0, "raises ValueError")
+        return index
 
     def count(self: Any, item: Any) -> Any:
-        items = p.as_it_lies(self)
+        items = p.in_storage_order(self)
         if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
             return p.ones(found)
         return sum(p.same_item(member, item) for member in items)
 
     def __equals__(self: Any, other: Any) -> bool:
-        return len(self) == len(other) and all(p.same_item(self[at], other[at]) for at in range(len(self)))
+        return len(self) == len(other) and all(p.same_item(self[index], other[index]) for index in range(len(self)))
 
     def __compare__(self: Any, other: Any, test: Callable[[Any, Any], Any]) -> Any:
-        for at in range(min(len(self), len(other))):
-            if not p.same_item(self[at], other[at]):
-                return test(self[at], other[at])
+        for index in range(min(len(self), len(other))):
+            if not p.same_item(self[index], other[index]):
+                return test(self[index], other[index])
         return test(len(self), len(other))
 
     def __stepped__(self: Any, start: Any, stop: Any, step: Any) -> Any:
@@ -77,7 +77,7 @@ class SequenceMethods:
             first, end = _slice_end(start, count, 0, 0, count), _slice_end(stop, count, count, 0, count)
         else:
             first, end = _slice_end(start, count, count - 1, -1, count - 1), _slice_end(stop, count, -1, -1, count - 1)
-        return _of_same_type(self, [self[at] for at in range(first, end, step)])
+        return _of_same_type(self, [self[index] for index in range(first, end, step)])
 
     def __mul__(self: Any, times: int) -> Any:
         items: list[Any] = []
@@ -115,16 +115,16 @@ class _MutableSequenceMethods(SequenceMethods):
         for _ in range(len(self)):
             p.drop(self, False)
 
-    def insert(self: Any, at: int, item: Any) -> None:
-        at = _slice_end(at, len(self), 0, 0, len(self))
+    def insert(self: Any, index: int, item: Any) -> None:
+        index = _slice_end(index, len(self), 0, 0, len(self))
         self.append(item)
-        for target in range(len(self) - 1, at, -1):
+        for target in range(len(self) - 1, index, -1):
             self[target] = self[target - 1]
-        self[at] = item
+        self[index] = item
 
-    def __delitem__(self: Any, at: int) -> None:
-        p.require(-len(self) <= at < len(self), "raises IndexError")
-        for target in range(at + len(self) if at < 0 else at, len(self) - 1):
+    def __delitem__(self: Any, index: int) -> None:
+        p.require(-len(self) <= index < len(self), "raises IndexError")
+        for target in range(index + len(self) if index < 0 else index, len(self) - 1):
             self[target] = self[target + 1]
         p.drop(self, False)
 
@@ -136,19 +136,19 @@ class _MutableSequenceMethods(SequenceMethods):
 
     def reverse(self: Any) -> None:
         last = len(self) - 1
-        for at in range(len(self) // 2):
-            self[at], self[last - at] = self[last - at], self[at]
+        for index in range(len(self) // 2):
+            self[index], self[last - index] = self[last - index], self[index]
 
 
 class ListMethods(_MutableSequenceMethods):
     def __add__(self: Any, other: Any) -> Any:
         return p.to_list(self, list).__iadd__(other)
 
-    def pop(self: Any, at: int = -1) -> Any:
-        if p.is_constant(at) and at in (0, -1):
-            return p.drop(self, at == 0)
-        item = self[at]
-        del self[at]
+    def pop(self: Any, index: int = -1) -> Any:
+        if p.is_constant(index) and index in (0, -1):
+            return p.drop(self, index == 0)
+        item = self[index]
+        del self[index]
         return item
 
     def __set_slice__(self: Any, start: Any, stop: Any, step: Any, items: Any) -> None:
@@ -180,21 +180,21 @@ def sort_by(items: Any, key: Any, reverse: bool) -> None:
     keys = items if key is None else [key(item) for item in items]
     p.to_memory(keys)
     for end in range(1, len(items)):
-        item, rank, at = items[end], keys[end], end
-        while at > 0 and _precedes(rank, keys[at - 1], reverse):
-            items[at] = items[at - 1]
+        item, rank, index = items[end], keys[end], end
+        while index > 0 and _precedes(rank, keys[index - 1], reverse):
+            items[index] = items[index - 1]
             if key is not None:
-                keys[at] = keys[at - 1]
-            at -= 1
-        items[at] = item
+                keys[index] = keys[index - 1]
+            index -= 1
+        items[index] = item
         if key is not None:
-            keys[at] = rank
+            keys[index] = rank
     is_total = p.has_total_order(keys)
     if not is_total:
         _require_ranks(keys, reverse)
     if unordered and (key is not None or not is_total):
-        for at in range(1, len(items)):
-            p.require(_precedes(keys[at - 1], keys[at], reverse) or items[at] == items[at - 1], ORDER)
+        for index in range(1, len(items)):
+            p.require(_precedes(keys[index - 1], keys[index], reverse) or items[index] == items[index - 1], SET_ORDER)
 
 
 def _precedes(first: Any, second: Any, reverse: bool) -> Any:
@@ -235,52 +235,52 @@ class StringMethods(SequenceMethods):
     def find(self: Any, part: Any, start: Any = None) -> Any:
         if start is not None:
             first = max(start + len(self) if start < 0 else start, 0)
-            at = self[first:].find(part)
-            return -1 if at < 0 or first > len(self) else first + at
+            index = self[first:].find(part)
+            return -1 if index < 0 or first > len(self) else first + index
         if len(self) <= WIDEST_SCAN and (found := p.matches(self, part)) is not None:
             return p.lowest_bit(found)
         p.require(isinstance(part, str), "raises TypeError")
-        for at in range(len(self) - len(part) + 1):
-            if self[at : at + len(part)] == part:
-                return at
+        for index in range(len(self) - len(part) + 1):
+            if self[index : index + len(part)] == part:
+                return index
         return -1
 
     def __contains__(self: Any, part: Any) -> Any:
         return self.find(part) >= 0
 
     def index(self: Any, part: Any, start: Any = None) -> Any:
-        at = self.find(part, start)
-        p.require(at >= 0, "raises ValueError")
-        return at
+        index = self.find(part, start)
+        p.require(index >= 0, "raises ValueError")
+        return index
 
     def rfind(self: Any, part: Any) -> Any:
-        for at in range(len(self) - len(part), -1, -1):
-            if self[at : at + len(part)] == part:
-                return at
+        for index in range(len(self) - len(part), -1, -1):
+            if self[index : index + len(part)] == part:
+                return index
         return -1
 
     def count(self: Any, part: Any) -> Any:
         if len(part) == 1:
             return SequenceMethods.count(self, part)
         p.require(part, "counts an empty string")
-        total, at = 0, self.find(part)
-        while at >= 0:
-            total, at = total + 1, self.find(part, at + len(part))
+        total, index = 0, self.find(part)
+        while index >= 0:
+            total, index = total + 1, self.find(part, index + len(part))
         return total
 
     def replace(self: Any, old: str, new: str, count: int = -1) -> Any:
         p.require(old, "replaces an empty string")
-        at = self.find(old)
-        if at < 0 or count == 0:
+        index = self.find(old)
+        if index < 0 or count == 0:
             return self
-        rest = self[at + len(old) :]
+        rest = self[index + len(old) :]
         if count == 1 or old not in rest:
-            return p.concatenate(self[:at], new, rest)
+            return p.concatenate(self[:index], new, rest)
         letters: list[str] = []
-        while at >= 0 and count != 0:
-            letters += p.concatenate(self[:at], new)
-            self, count = self[at + len(old) :], count - 1
-            at = self.find(old)
+        while index >= 0 and count != 0:
+            letters += p.concatenate(self[:index], new)
+            self, count = self[index + len(old) :], count - 1
+            index = self.find(old)
         return p.concatenate("".join(letters), self)
 
     def startswith(self: Any, part: Any) -> Any:
@@ -310,11 +310,11 @@ class StringMethods(SequenceMethods):
 
     def split(self: Any, separator: str) -> Any:
         p.require(separator, "calls split without a separator")
-        pieces, at = [], self.find(separator)
-        while at >= 0:
-            pieces.append(self[:at])
-            self = self[at + len(separator) :]
-            at = self.find(separator)
+        pieces, index = [], self.find(separator)
+        while index >= 0:
+            pieces.append(self[:index])
+            self = self[index + len(separator) :]
+            index = self.find(separator)
         pieces.append(self)
         return pieces
 
@@ -323,6 +323,6 @@ class StringMethods(SequenceMethods):
         if p.is_constant(self) and not self and (text := p.as_text(parts)) is not None:
             return text
         letters: list[str] = []
-        for at, part in enumerate(parts):
-            letters += p.concatenate(self, part) if at else p.concatenate(part)
+        for index, part in enumerate(parts):
+            letters += p.concatenate(self, part) if index else p.concatenate(part)
         return p.as_text(letters) or ""

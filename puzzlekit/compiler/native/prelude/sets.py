@@ -3,7 +3,7 @@
 from typing import Any
 
 from puzzlekit.compiler.native import primitives as p
-from puzzlekit.compiler.native.shapes import ORDER
+from puzzlekit.compiler.native.shapes import SET_ORDER
 
 
 def members(items: Any, adding: bool = True) -> Any:
@@ -12,7 +12,7 @@ def members(items: Any, adding: bool = True) -> Any:
         return found
     collected = p.new_set()
     for item in items:
-        p.update("or", collected, p.single(item, adding))
+        p.update("or", collected, p.singleton(item, adding))
     return collected
 
 
@@ -56,17 +56,17 @@ class FrozenSetMethods:
 
 class SetMethods(FrozenSetMethods):
     def add(self: Any, item: Any) -> None:
-        p.update("or", self, p.single(item, True))
+        p.update("or", self, p.singleton(item, True))
 
     def discard(self: Any, item: Any) -> None:
-        p.update("sub", self, p.single(item, False))
+        p.update("sub", self, p.singleton(item, False))
 
     def remove(self: Any, item: Any) -> None:
         p.require(item in self, "raises KeyError")
         self.discard(item)
 
     def pop(self: Any) -> Any:
-        p.require(len(self) == 1, ORDER)
+        p.require(len(self) == 1, SET_ORDER)
         (item,) = self
         self.clear()
         return item
