@@ -69,7 +69,12 @@ LARGE_FAULTS: list[Fault] = [
     ),
     Fault(
         "dropped-members",  # a set that is packed as a few codes loses the members that have no room
-        Edit(packing.StatePacker, "_write_codes", 'b.require(b.emit(f"icmp eq {kind} {rest}, 0"), OUTGREW)', "pass"),
+        Edit(
+            packing.StatePacker,
+            "_write_codes",
+            'b.require(b.emit(f"icmp eq {kind} {rest}, 0"), LAYOUT_OVERFLOW)',
+            "pass",
+        ),
         large_puzzles.Colony(),
     ),
 ]
