@@ -22,6 +22,7 @@ import puzzlekit as pk
 from puzzlekit import compiler
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.compiler.native.filling import Lookup
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.sparse import search
 from puzzlekit.experiments.grader import TabledJudge
@@ -429,6 +430,30 @@ def test_what_stays_in_python_is_named_with_its_line(start, successors, culprit,
     line = culprit.__code__.co_firstlineno + 1
     with pytest.raises(pk.EngineDeclined, match=f"line {line} of test_own_code.py.*{cause}"):
         pk.explore(made(start, successors), engine="compiled", max_seconds=5)
+
+
+STEPS = {n: 1 + n % 2 for n in range(5000)}
+
+
+def reads_a_large_dict(n):
+    yield "on", n + STEPS[n]
+
+
+def calls_a_library(n):
+    yield "on", n + math.isqrt(n)
+
+
+@pytest.mark.parametrize(
+    ("successors", "reason"),
+    [
+        (reads_a_large_dict, "reads the dict `STEPS`, which has 5,000 entries"),
+        (calls_a_library, "calls `isqrt`, which runs in Python, with too many different arguments"),
+    ],
+)
+def test_a_table_that_keeps_missing_says_what_its_line_does(successors, reason):
+    with patch.object(Lookup, "fill", autospec=True, side_effect=Lookup.fill) as fill:
+        compared(made(1, successors))
+    assert reason in {call.args[0].reason_for_misses() for call in fill.call_args_list}
 
 
 class Counting(pk.Puzzle):

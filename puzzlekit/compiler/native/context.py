@@ -74,6 +74,7 @@ class Context:
         self.items: dict[Site, Value] = {}  # the shape of the items of the lists created at each site
         self.members: dict[Site, list[Any]] = {}  # examples of the members of the sets created at each site
         self.escaped: set[Site] = set()  # the sites of lists that may have aliases which the compiler does not track
+        self.global_names: dict[int, str] = {}  # for messages: the name of each global that was read, by its id
         self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}
         self._stored: dict[bytes, Memory] = {}

@@ -1,5 +1,6 @@
 """Python's side of a lookup: it chooses the kind of table, decodes the keys that missed, and computes the entry."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -112,6 +113,20 @@ class Lookup:
         if is_new:
             self._noted.add(entry)
         return is_new
+
+    def reason_for_misses(self) -> str:
+        """Say what the user's line does that needs too many entries, as the reason for a trap."""
+        constants = [constant for function, constant in self._steps if function is None]
+        for constant in constants:
+            if isinstance(constant, dict | list | tuple | set | frozenset) and len(constant) > FEW_ROWS:
+                kind = type(constant).__name__
+                name = self._context.global_names.get(id(constant))
+                container = f"the {kind} `{name}`, which" if name else f"a {kind} that"
+                return f"reads {container} has {len(constant):,} entries"
+        for constant in constants:
+            if inspect.isroutine(constant):
+                return f"calls `{constant.__name__}`, which runs in Python, with too many different arguments"
+        return "applies an operation that runs in Python to too many different values"
 
     def _attempt(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes | None:
         try:

@@ -173,6 +173,7 @@ class Instructions:
         scope = self.function.scope if name in self.function.scope else vars(builtins)
         if name not in scope:
             raise CannotCompile("raises NameError")
+        self.b.context.global_names[id(scope[name])] = name
         stack.append(Const(scope[name]))
 
     def import_module(self, stack: Values, name: str) -> None:

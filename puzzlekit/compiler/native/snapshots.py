@@ -55,7 +55,7 @@ def _read(value: Any) -> _ObjectState:
     if hasattr(type(value), "__array_interface__") and not value.dtype.hasobject:
         return _ObjectState([], {}, value.copy())
     if isinstance(value, Iterator) or _hides_its_state(value):
-        raise Unmodelled(f"passes on a {type(value).__name__}, which might be changed")
+        raise Unmodelled(f"passes a {type(value).__name__} to code that does not compile and may change it")
     slots = {name: getattr(value, name, _UNSET) for name in slot_names(type(value))}
     attributes = own_attributes(value) | {name: item for name, item in slots.items() if item is not _UNSET}
     return _ObjectState(items_in(value), attributes)
@@ -115,7 +115,7 @@ class Snapshot:
                 _restore(value, before, now)
                 changed = type(value).__name__
         if changed:
-            raise Unmodelled(f"has its {changed} changed by a call that does not compile")
+            raise Unmodelled(f"passes a {changed} to code that does not compile and that changes it")
 
     def references(self) -> list[int]:
         """Return the reference count of each object that is or holds something mutable."""
@@ -141,7 +141,7 @@ def guarded(function: Callable[..., Any], local: tuple[int, ...], copied: tuple[
             originals.require_unchanged()
             copies.require_unchanged()
         if copies.references() != references:
-            raise Unmodelled("shares a list or set with code that does not compile")
+            raise Unmodelled("passes a list or set to code that does not compile and that keeps it")
         return result
 
     return call
