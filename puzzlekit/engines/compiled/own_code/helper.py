@@ -204,7 +204,7 @@ class Helper:
 
     def _worst(self) -> str:
         trouble = self._troubles.most_common(1)[0][0]
-        return at_fault(trouble if isinstance(trouble, Trap) else self._trap(trouble, _MANY_FORMS))
+        return at_fault(trouble if isinstance(trouble, Trap) else self._trap(trouble, trouble.reason_for_misses()))
 
     def _review(self, expanded: int) -> None:
         if self._helping < _PATIENCE and not self._is_stale:
