@@ -151,7 +151,8 @@ class Builder:
         """Extend or truncate an integer from the type `old` to the type `new`."""
         if old == new:
             return register
-        return self.emit(f"{widen if int(new[1:]) > int(old[1:]) else 'trunc'} {old} {register} to {new}")
+        instruction = widen if int(new[1:]) > int(old[1:]) else "trunc"
+        return self.emit(f"{instruction} {old} {register} to {new}")
 
     def offset(self, address: str, by: object) -> str:
         return address if str(by) == "0" else self.emit(f"getelementptr i8, ptr {address}, i64 {by}")

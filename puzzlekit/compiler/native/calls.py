@@ -379,9 +379,8 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
         raise CannotCompile(f"calls .{name}(), which does not compile")
     if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):
         raise CannotCompile(f"calls a method of a {kind.__name__}, which might change it")
-    return _in_python(
-        b, owner, args, kwargs, name, is_orderless=kind is dict or (kind is tuple and name in ("index", "count"))
-    )
+    is_orderless = kind is dict or (kind is tuple and name in ("index", "count"))
+    return _in_python(b, owner, args, kwargs, name, is_orderless=is_orderless)
 
 
 def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:

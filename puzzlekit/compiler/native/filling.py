@@ -83,9 +83,8 @@ class Lookup:
         self._readers = [_reader(b.context, key) for key in keys]
         self.operation = lazy.site, lazy.function
         self.sites = _sites_in(lazy)
-        self._keeps_new_object = (
-            bool(lazy.origins) and shape is not UNUSED_RESULT
-        )  # another table would create it again
+        # Another table would create such an object again, and the two copies might not be equal.
+        self._keeps_new_object = bool(lazy.origins) and shape is not UNUSED_RESULT
         self.place = b.place
         self.number = b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
@@ -96,7 +95,7 @@ class Lookup:
     def fill(self, words: tuple[int, ...]) -> bool:
         """Add the entry for these key words. Return whether it deserves an audit, as the table has had none like it.
 
-        Raises Misfit, Inexact, or whatever the user's code raises.
+        Raises `Misfit`, `Inexact`, or whatever the user's code raises.
         """
         choices = []  # for each key, its value and any twins
         first = 0

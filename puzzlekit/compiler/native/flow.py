@@ -78,7 +78,7 @@ def _resolved(path: CodePath, value: Value) -> Value:
 def _shape(b: Builder, paths: Sequence[CodePath], values: Sequence[Value], *, strict: bool) -> Value:
     """Return the shape of one slot after a join, from its value on each path.
 
-    If no shape suits the values, the slot becomes `Unusable`. With `strict`, Mismatch is raised instead.
+    If no shape suits the values, the slot becomes `Unusable`. With `strict`, NoCommonShape is raised instead.
     """
     first = values[0]
     if all(same(first, value) for value in values[1:]):
@@ -96,6 +96,7 @@ def _shape(b: Builder, paths: Sequence[CodePath], values: Sequence[Value], *, st
             items = tuple(_shape(b, paths, column, strict=strict) for column in columns)
             return KEEP if all(item is KEEP for item in items) else attrs.evolve(first, items=items)
     try:
+        # Joining different static lists would move them into memory, so a strict join keeps such paths apart.
         if strict and any(
             isinstance(value, ListRef) and isinstance(path.slots[value.key], StaticList)
             for path, value in zip(paths, values, strict=True)

@@ -402,9 +402,8 @@ class Instructions:
         source = _take(stack, 3 if stack[-2] is NULL else 2)[0]
         assert self._consume
         result = Unusable("uses the value of `yield from`")
-        return self._leave_on_each(
-            stack, [(path, result) for path in compile_for_loop(self.b, source, self._consume)], target
-        )
+        finished = compile_for_loop(self.b, source, self._consume)
+        return self._leave_on_each(stack, [(path, result) for path in finished], target)
 
     # Pattern matching
 

@@ -253,9 +253,8 @@ def _orderless_exits(
             path.slots.update({slot: Unusable(SET_ORDER) for slot in carried if slot in path.slots})
         if not are_alike:
             others = len(b.exits)
-            finished = b.follow(
-                CodePath(path.block, dict(loop.head.slots), dict(path.cache), list(path.unchecked)), rest
-            )
+            as_if_it_stayed = CodePath(path.block, dict(loop.head.slots), dict(path.cache), list(path.unchecked))
+            finished = b.follow(as_if_it_stayed, rest)
             while len(b.exits) > others:
                 b.path = b.exits.pop().path
                 b.refuse(CannotCompile(SET_ORDER))
@@ -301,9 +300,8 @@ def _each_in_memory(b: Builder, source: Value, consume: LoopBody) -> list[CodePa
             integers.require(b, has_same_length, "changes a deque while it loops over it")
         return _index_step(b, cursor, vector.length, lambda index: item_at(b, vector, index))
 
-    return _cursor_loop(
-        b, Const(0), Int("", 0, MAX_LENGTH, pick_examples([0])), step, consume, unordered=first.unordered
-    )
+    shape = Int("", 0, MAX_LENGTH, pick_examples([0]))
+    return _cursor_loop(b, Const(0), shape, step, consume, unordered=first.unordered)
 
 
 def _count(b: Builder, start: Value, stop: Value, step: Const, unordered: Const, consume: LoopBody) -> list[CodePath]:
@@ -327,6 +325,5 @@ def _count(b: Builder, start: Value, stop: Value, step: Const, unordered: Const,
             b.burn_fuel()
         return _index_step(b, cursor, stop, lambda index: Int(index.register, low, high, examples), by)
 
-    return _cursor_loop(
-        b, start, Int("", INT64_MIN, INT64_MAX, examples), next_number, consume, unordered=unordered.value
-    )
+    shape = Int("", INT64_MIN, INT64_MAX, examples)
+    return _cursor_loop(b, start, shape, next_number, consume, unordered=unordered.value)

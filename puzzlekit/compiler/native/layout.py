@@ -34,7 +34,7 @@ class Field:
     place: Place
 
     def pack(self, value: Any) -> int:
-        """Return the value's bits. Raises Outgrew if the value does not fit."""
+        """Return the value's bits. Raises `Outgrew` if the value does not fit."""
         raise NotImplementedError
 
     def unpack(self, bits: int) -> Any:
@@ -190,10 +190,9 @@ class Runs(Field):
     @property
     def has_planes(self) -> bool:
         item = self.item
-        is_byte = isinstance(item, Coded) and item.domain.capacity <= 256
-        return self.most <= MOST_PLANE_ITEMS and (
-            is_byte or (isinstance(item, Number) and not item.low and item.bits <= 8)
-        )
+        is_byte_code = isinstance(item, Coded) and item.domain.capacity <= 256
+        is_byte_number = isinstance(item, Number) and item.low == 0 and item.bits <= 8
+        return self.most <= MOST_PLANE_ITEMS and (is_byte_code or is_byte_number)
 
     @property
     def width(self) -> int:

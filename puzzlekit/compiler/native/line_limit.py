@@ -16,7 +16,7 @@ class _Stop(BaseException):
 
 
 def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
-    """Return the work's result and the number of lines that it ran. Raises TooLong after `most` lines."""
+    """Return the work's result and the lines that it ran. Raises `TooLong` after `most` lines."""
     left = most
 
     def count(frame: Any, event: str, _: object) -> Any:

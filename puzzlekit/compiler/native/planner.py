@@ -139,9 +139,10 @@ class Planner:
         needed = len(context.pool.values) + len(members) * (3 + 2 * grown) // 2
         if needed > MOST_MEMBERS and len(members) > MOST_MEMBERS * 3 // 4:
             raise Unpackable(f"the sets in its states have over {MOST_MEMBERS * 3 // 4} different members in all")
-        context.widen_pool(
-            min(needed, MOST_MEMBERS) if grown or len(members) > 64 else len(context.pool.values) + len(members)
-        )
+        if grown or len(members) > 64:
+            context.widen_pool(min(needed, MOST_MEMBERS))
+        else:  # leave no spare room, which might push a set past one word
+            context.widen_pool(len(context.pool.values) + len(members))
         try:
             codes = [context.pool.code(member) for member in members] or [0]
             for value in values:
@@ -228,9 +229,9 @@ def _is_small(values: list[Any]) -> bool:
         return False
     combinations = prod(len({tuple(row[index : index + 1]) for row in rows}) for index in range(longest))
     is_fixed = len(set(map(len, rows))) == 1
-    return bool(
-        (is_fixed and combinations <= _FEW and longest <= 2 * _SHORT) or (longest <= _SHORT and len(distinct) <= _FEW)
-    )
+    if is_fixed and combinations <= _FEW and longest <= 2 * _SHORT:
+        return True
+    return longest <= _SHORT and len(distinct) <= _FEW
 
 
 def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:

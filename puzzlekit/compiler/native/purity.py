@@ -105,7 +105,7 @@ class Watch:
         return self._labelled(label, (value for value in values if not isinstance(value, int | str)))
 
     def _follow(self, owner: Any, name: str) -> list[Any]:
-        """Watch one attribute, and return the objects that are to be visited."""
+        """Record one attribute, and return the objects that are to be visited."""
         if isinstance(owner, ModuleType) and not _is_watched(owner):
             if name in vars(owner) and not isinstance(vars(owner)[name], ModuleType):
                 return self._labelled(f"{owner.__name__}.{name}", [vars(owner)[name]])
@@ -121,7 +121,7 @@ class Watch:
         return []
 
     def _visit(self, value: Any) -> list[Any]:
-        """Watch the object's contents, and return the objects that are to be visited."""
+        """Record the object's contents, and return the objects that are to be visited."""
         self._tick()
         label = self._labels[id(value)]
         if isinstance(value, FunctionType):

@@ -167,13 +167,13 @@ def members_of(b: Builder, value: Value) -> Sequence[Any]:
 
 def is_compact(value: Value) -> bool:
     """Whether the value is better kept as one code than as a register for each part, because one lookup gives it."""
-    return (
-        is_small(value) and len(leaves_of(value)) <= 1 and not any(map(holds_mutable, successful(examples_of(value))))
-    )
+    if not is_small(value) or len(leaves_of(value)) > 1:
+        return False
+    return not any(map(holds_mutable, successful(examples_of(value))))
 
 
 def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
-    """Return a shape that all the values can be converted to. Raises Mismatch if there is none.
+    """Return a shape that all the values can be converted to. Raises NoCommonShape if there is none.
 
     Small values of different types can always share a domain, but not if `strict` is set.
     """
@@ -199,9 +199,8 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
     if kind is bool:
         return Bool("")
     if kind in (set, frozenset):
-        return BitSet(
-            "", pick_examples(member for value in values for member in members_of(b, value)), kind, origins_of(*values)
-        )
+        members = pick_examples(member for value in values for member in members_of(b, value))
+        return BitSet("", members, kind, origins_of(*values))
     lengths = set(map(fixed_length, values))
     are_small = all(map(is_small, values))
     is_coded = are_small and (Atom in classes or (Lazy in classes and Tup not in classes))
@@ -212,13 +211,12 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
         return Tup(tuple(join(b, [b.resolved(part) for part in column], strict=strict) for column in columns), kind)
     if not are_small or (strict and len(kinds) > 1 and None not in kinds):
         raise NoCommonShape
-    domains = [value.domain for value in values if isinstance(value, Atom)]
     general = b.context.domain_for(examples)
-    suits = not general.by_address and (len(kinds) == 1 or general.promise_if_all(lacks_sets))
-    domain = next(
-        (candidate for candidate in domains if suits and all(map(candidate.admits, successful(examples)))), general
-    )
-    return Atom("", domain, examples, origins_of(*values))
+    if not general.by_address and (len(kinds) == 1 or general.promise_if_all(lacks_sets)):
+        for value in values:  # an atom that keeps its domain needs no conversion
+            if isinstance(value, Atom) and all(map(value.domain.admits, successful(examples))):
+                return Atom("", value.domain, examples, origins_of(*values))
+    return Atom("", general, examples, origins_of(*values))
 
 
 def _join_vectors(b: Builder, values: Sequence[Value], kind: type) -> Vec:

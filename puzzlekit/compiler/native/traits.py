@@ -127,10 +127,9 @@ def has_standard_equality(value: Any) -> bool:
     if kind in _PLAIN or kind in (float, complex, range, Fraction):
         return True
     if isinstance(value, Enum):  # a member that is also a string may have the hash of its name, not of its value
-        is_equal_by_address = _inherits(kind, (object,), "__eq__", "__ne__")
-        return is_equal_by_address or (
-            _inherits(kind, (int, str), "__eq__", "__ne__") and hash(value) == hash(value.value)
-        )
+        if _inherits(kind, (object,), "__eq__", "__ne__"):
+            return True
+        return _inherits(kind, (int, str), "__eq__", "__ne__") and hash(value) == hash(value.value)
     if _inherits(kind, (object,), "__eq__", "__ne__") or _inherits(kind, (int, str), "__eq__", "__ne__", "__hash__"):
         return True
     is_container = _inherits(kind, (tuple, frozenset), "__eq__", "__ne__", "__hash__")
