@@ -11,6 +11,7 @@ from puzzlekit.experiments.grader import Family
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.text import brief, shorten
 from puzzlekit.puzzles import registry
+from puzzlekit.puzzles.settings import settings_in
 from puzzlekit.puzzles.texts import literal
 
 MISSING: Final = object()
@@ -70,7 +71,7 @@ class Layout:
             raise UsageError(f"The row has no {column!r}. It has {shorten(', '.join(map(str, row)), 200)}.")
         name = str(values["puzzle"]).strip().lower() if self.puzzle is None else None
         named = {key: values[column] for key, column in self.columns.items() if values[column] not in (None, "")}
-        settings = registry.settings_in({**self.params, **self._own_params(row, name), **named})
+        settings = settings_in({**self.params, **self._own_params(row, name), **named})
         try:
             return Instance(name, json.dumps(settings, sort_keys=True)), values[self.answer]
         except (ValueError, TypeError, RecursionError):
@@ -79,10 +80,10 @@ class Layout:
     def _own_params(self, row: Mapping[str, Any], name: str | None) -> dict[str, Any]:
         params = None if (found := value_at(row, "params")) is MISSING else found
         if not self.columns and not self.params:
-            return registry.settings_in(params)
+            return settings_in(params)
         # In someone else's file, a column of that name may be about the model.
         try:
             family = self.puzzle if callable(self.puzzle) else registry.find(name or str(self.puzzle))
-            return {key: value for key, value in registry.settings_in(params).items() if registry.takes(family, key)}
+            return {key: value for key, value in settings_in(params).items() if registry.takes(family, key)}
         except UsageError:
             return {}

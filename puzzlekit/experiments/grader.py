@@ -22,6 +22,7 @@ from puzzlekit.model.text import brief
 from puzzlekit.notation.reader import Listing, rereadable
 from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
+from puzzlekit.puzzles.settings import settings_in
 
 SECONDS_A_SEARCH = 60.0
 _MOST_INSTANCES, _MOST_SHARED, _MOST_REMEMBERED = 512, 16, 1 << 12
@@ -98,7 +99,7 @@ class Grader:
             raise UsageError("Give a puzzle, to the grader or with the answer.")
         if isinstance(puzzle, Puzzle) and params:
             raise UsageError("This puzzle is already made. With params, give its class or its name.")
-        judge = self._judges.of(puzzle, registry.settings_in(params))
+        judge = self._judges.of(puzzle, settings_in(params))
         judge.tries_other_readings = False
         return judge
 

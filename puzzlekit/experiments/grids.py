@@ -17,6 +17,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.reposing import ENDS
 from puzzlekit.model.text import brief
 from puzzlekit.puzzles import registry
+from puzzlekit.puzzles.settings import settings_in
 
 MOST_CELLS = 100_000
 
@@ -99,10 +100,10 @@ def _settings_of(family: Any, instance: Any) -> dict[str, Any]:
     if params is not MISSING and not registry.takes(family, "params"):
         if params is None or not str(params).strip():
             raise UsageError("Its params are empty. Fill them in, or delete the row.")
-        return registry.settings_in(params)
+        return settings_in(params)
     cells = {
         key if registry.takes(family, key) else key.lower(): value.strip(" ") if isinstance(value, str) else value
-        for key, value in registry.settings_in(instance).items()
+        for key, value in settings_in(instance).items()
     }
     return {key: value for key, value in cells.items() if not isinstance(value, str) or value}
 
