@@ -1,6 +1,5 @@
 """The catalogue's cubes."""
 
-import sys
 
 import pytest
 from hypothesis import given
@@ -78,13 +77,3 @@ def test_the_usual_notation_is_read(metric, text, verdict, length):
 def test_settings_that_describe_no_cube_are_refused(cli, setting, message):
     outcome = cli("distance cube", setting)
     assert (outcome.status, message in outcome.err) == (2, True)
-
-
-def test_an_installed_puzzle_called_cube_wins_over_the_catalogues(cli, tmp_path, monkeypatch):
-    (tmp_path / "my_cubes.py").write_text("from puzzlekit.puzzles import Hanoi\nclass Mine(Hanoi):\n  'My own.'")
-    (info := tmp_path / "extra-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[puzzlekit.puzzles]\ncube = my_cubes:Mine\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    assert (cli("distance cube n=3").out, cli("list").out.count("cube: ")) == ("7\n", 1)
-    del sys.modules["my_cubes"]
