@@ -178,10 +178,12 @@ def test_an_installed_package_adds_puzzles(cli, tmp_path, monkeypatch):
     (tmp_path / "extra_puzzles.py").write_text("from puzzlekit.puzzles import Hanoi\nclass Mine(Hanoi):\n  'My own.'")
     (info := tmp_path / "extra-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[puzzlekit.puzzles]\nmine = extra_puzzles:Mine\nbroken = nowhere:Gone\n")
+    points = ["mine = extra_puzzles:Mine", "broken = nowhere:Gone", "cube = extra_puzzles:Mine"]
+    (info / "entry_points.txt").write_text("\n".join(["[puzzlekit.puzzles]", *points]))
     monkeypatch.syspath_prepend(tmp_path)
     assert cli("distance mine n=3").out == "7\n"
     assert "mine: My own." in cli("list").out
+    assert (registry.find("cube"), cli("list").out.count("cube: ")) == (p.Cube, 1)
     assert (cli("distance broken").status, "does not load" in cli("list").out) == (2, True)
     assert cli("sample mine n=2 --distance 1").json["puzzle"] == "mine"
     del sys.modules["extra_puzzles"]

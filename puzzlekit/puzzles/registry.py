@@ -21,7 +21,6 @@ FAMILIES = (
     *("rings", "spinout", "lightsout"),
     *("sliding", "pancake", "topspin", "cube", "river", "checkers", "jugs", "rushhour"),
 )
-_YIELDING = ("cube",)  # newer than packages that may use the name, which keep it
 
 
 @attrs.frozen
@@ -55,7 +54,7 @@ def catalogue(name: str | None = None) -> list[Entry]:
     if name is not None:
         return [describe(name, find(name))]
     entries = []
-    for family in dict.fromkeys([*FAMILIES, *_installed()]):
+    for family in [*FAMILIES, *_installed()]:
         try:
             entries.append(describe(family, find(family)))
         except UsageError as error:  # one broken package must not hide the rest
@@ -68,12 +67,13 @@ def _installed() -> dict[str, Any]:
     from importlib.metadata import entry_points
 
     points = {point.name.lower(): point for point in entry_points(group=ENTRY_POINTS)}
-    return {name: point for name, point in points.items() if name not in FAMILIES or name in _YIELDING}
+    return {name: point for name, point in points.items() if name not in FAMILIES}
 
 
 def find(name: str) -> type[Puzzle]:
     """The family of this name, in any letter case. Raises UsageError if there is none."""
-    if (key := name.lower()) in FAMILIES and not (key in _YIELDING and key in _installed()):
+    key = name.lower()
+    if key in FAMILIES:
         return getattr(import_module(f"{__package__}.{key}"), key.title())  # type: ignore[no-any-return]
     installed = _installed()
     if key not in installed:
