@@ -1,11 +1,12 @@
-"""The checks that the catalogue's puzzles pass, for your own. Needs hypothesis, which the `testing` extra installs."""
+"""Checks for your own puzzles: the same that the catalogue's puzzles pass.
+
+This module needs hypothesis, which the `testing` extra installs.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Any
-
-from puzzlekit.notation.wording import Wording
 
 try:
     from hypothesis import HealthCheck, given, settings
@@ -28,26 +29,32 @@ from puzzlekit.model.rules import RuleSet, holds
 from puzzlekit.model.soundness import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.model.task import Task
 from puzzlekit.notation.reader import Reader
+from puzzlekit.notation.wording import Wording
 
 __all__ = ["check_heuristic", "check_puzzle", "reachable_states", "walks"]
 
 MOST_STATES = 20_000
 _MOST_SOLVER_MOVES = 100_000
+_MOST_BRANCHES = 1000  # a walk chooses among this many of a state's moves, which may be endless
 
 
 def walks(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[tuple[list[Move], State]]:
     """A hypothesis strategy for legal moves from the start, with the state that they lead to."""
 
     def walk(choices: list[int]) -> tuple[list[Move], State]:
-        moves, state = [], Task.of(puzzle).start
+        moves = []
+        state = Task.of(puzzle).start
         for choice in choices:
-            if options := list(islice(puzzle.successors(state), 1000)):
+            if options := list(islice(puzzle.successors(state), _MOST_BRANCHES)):
                 move, state = options[choice % len(options)]
                 moves.append(move)
         return moves, state
 
-    lengths = st.integers(0, max_moves)
-    return lengths.flatmap(lambda length: st.lists(st.integers(0, 999), min_size=length, max_size=length)).map(walk)
+    def choices_for(length: int) -> st.SearchStrategy[list[int]]:
+        return st.lists(st.integers(0, _MOST_BRANCHES - 1), min_size=length, max_size=length)
+
+    # The length is drawn first, because hypothesis would otherwise favour short lists.
+    return st.integers(0, max_moves).flatmap(choices_for).map(walk)
 
 
 def reachable_states(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[State]:
@@ -58,9 +65,10 @@ def reachable_states(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[S
 def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
     """Raise AssertionError, or PuzzleError, at the first fault found in a small instance.
 
-    On random walks: the methods are pure, moves and states read back from their text, and traced rules agree with
-    the code. Against a search of every state, of which there may be 20,000: all engines agree, solvers are legal and
-    as long as they say, and `why_unsolvable`, `heuristic` and `predecessors` tell the truth.
+    It first follows `examples` random walks. On them, the methods must be pure, moves and states must be read back
+    from their text, and the traced rules must agree with the code. It then searches every reachable state, of which
+    there may be at most 20,000. Every engine must find the same minimum, each solver must be legal and have the length
+    that it states, and `why_unsolvable`, `heuristic` and `predecessors` must be right.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> check_puzzle(Hanoi(2, routes="cyclic"))
@@ -76,10 +84,10 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
         max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
     )
     @given(walks(puzzle))
-    def along(walk: tuple[list[Move], State]) -> None:
+    def check_random_walks(walk: tuple[list[Move], State]) -> None:
         _check_walk(puzzle, rules, reader, *walk)
 
-    along()
+    check_random_walks()
     _check_against_search(puzzle)
 
 
@@ -89,25 +97,30 @@ def _require(condition: object, fault: str) -> None:
 
 
 def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: list[Move], state: State) -> None:
-    successors, text = {after for _, after in vetted_successors(puzzle, state)}, puzzle.format_state(state)
+    successors = {after for _, after in vetted_successors(puzzle, state)}
+    text = puzzle.format_state(state)
     task = Task.of(puzzle)
     if isinstance(puzzle, puzzlekit.Rods) or task.overrides("format_state") or task.overrides("parse_state"):
-        _require(_attempt(lambda: puzzle.parse_state(text)) == state, f"parse_state does not read back {text!r}.")
+        _require(
+            _value_or_error(lambda: puzzle.parse_state(text)) == state, f"parse_state does not read back {text!r}."
+        )
     lines = list(map(puzzle.format_move, moves))
     listings: list[Any] = [lines, "\n".join(lines)]
-    if task.overrides("parse_move"):  # the reader knows printed moves without it
-        listings.append([_attempt(partial(puzzle.parse_move, line)) for line in lines])
-    for written in listings if moves else ():
-        replay = Replay(task, reader.read(written)).run()
-        _require(not replay.failure and replay.state == state, f"{lines} do not read back. {replay.failure or ''}")
+    if task.overrides("parse_move"):  # the reader would recognise printed moves without calling it
+        listings.append([_value_or_error(partial(puzzle.parse_move, line)) for line in lines])
+    if moves:
+        for written in listings:
+            replay = Replay(task, reader.read(written)).run()
+            _require(not replay.failure and replay.state == state, f"{lines} do not read back. {replay.failure or ''}")
     if rules:
         code = rules.encode(state)
         _require(set(map(rules.decode, rules.successors(code))) == successors, f"The traced moves differ in {text}.")
-        solved = rules.goals is None or any(holds(goal, code) for goal in rules.goals) == bool(puzzle.is_goal(state))
-        _require(solved, f"The traced goal test differs in {text}.")
+        if rules.goals is not None:
+            is_traced_goal = any(holds(goal, code) for goal in rules.goals)
+            _require(is_traced_goal == bool(puzzle.is_goal(state)), f"The traced goal test differs in {text}.")
 
 
-def _attempt(read: Callable[[], Any]) -> Any:
+def _value_or_error(read: Callable[[], Any]) -> Any:
     try:
         return read()
     except ValueError as error:
@@ -115,7 +128,7 @@ def _attempt(read: Callable[[], Any]) -> Any:
 
 
 def check_heuristic(puzzle: Puzzle) -> None:
-    """Raise AssertionError if `heuristic` overestimates in any reachable state, of which there may be 20,000.
+    """Raise AssertionError if `heuristic` overestimates in any reachable state. There may be at most 20,000.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> class Guided(Hanoi):
@@ -125,48 +138,58 @@ def check_heuristic(puzzle: Puzzle) -> None:
     Traceback (most recent call last):
     AssertionError: heuristic gives 2 in A, but the goal is only 1 away.
     """
-    _check_estimates(puzzle, _searched(puzzle)[1])
+    _check_estimates(puzzle, _search_everything(puzzle)[1])
 
 
 def _check_estimates(puzzle: Puzzle, to_goal: dict[State, float]) -> None:
     for state, distance in to_goal.items():
-        if (estimate := Task.of(puzzle).estimate(state)) > distance and not same_cost(estimate, distance):
+        estimate = Task.of(puzzle).estimate(state)
+        if estimate > distance and not same_cost(estimate, distance):
             text = puzzle.format_state(state)
             raise AssertionError(f"heuristic gives {estimate} in {text}, but the goal is only {distance} away.")
 
 
 def _check_predecessors(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> None:
     for state in graph:
-        given, text = set(vetted_predecessors(puzzle, state)), puzzle.format_state(state)
-        for before in graph.pred[state].keys() - given:
+        claimed = set(vetted_predecessors(puzzle, state))
+        text = puzzle.format_state(state)
+        if missing := graph.pred[state].keys() - claimed:
+            before = next(iter(missing))
             raise AssertionError(f"predecessors leaves out the move from {puzzle.format_state(before)} to {text}.")
-        for before in given:
+        for before in claimed:
             leads = any(same_state(after, state) for _, after in puzzle.successors(before))
             _require(leads, f"predecessors gives {puzzle.format_state(before)}, from which no move leads to {text}.")
 
 
-def _searched(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, float]]":
-    """The state graph, and the distances to a goal."""
-    vet(task := task_for(puzzle))
+def _search_everything(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, float]]":
+    """The state graph, and the distance of each state that can reach a goal."""
+    task = task_for(puzzle)
+    vet(task)
     states = list(islice(BreadthFirst([task.start], puzzle.successors), MOST_STATES + 1))
     _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
     graph = puzzlekit.graph(puzzle)
     return graph, distances_in(graph)
 
 
-def _agree(one: float | None, other: float | None) -> bool:
-    return one is other if one is None or other is None else same_cost(one, other)
+def _agree(first: float | None, second: float | None) -> bool:
+    """Whether two minima are the same. None means that there is no solution."""
+    if first is None or second is None:
+        return first is second
+    return same_cost(first, second)
 
 
 def _check_against_search(puzzle: Puzzle) -> None:
-    task, (graph, to_goal) = Task.of(puzzle), _searched(puzzle)
+    task = Task.of(puzzle)
+    graph, to_goal = _search_everything(puzzle)
     _check_estimates(puzzle, to_goal)
     if task.overrides("predecessors"):
         _check_predecessors(puzzle, graph)
-    minimum, argument = to_goal.get(task.start), puzzle.why_unsolvable()
+    minimum = to_goal.get(task.start)
+    argument = puzzle.why_unsolvable()
     _require(not argument or minimum is None, f"why_unsolvable says {argument!r}, but the minimum is {minimum}.")
     for engine in engines():
         try:
+            # The symbolic engine can be slow even on a small puzzle. If it hits the limit, its answer is not compared.
             found = puzzlekit.distance(puzzle, engine=engine, max_seconds=2 if engine == "symbolic" else None)
         except (EngineDeclined, LimitReached):
             continue

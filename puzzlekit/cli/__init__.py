@@ -1,4 +1,4 @@
-"""The command line: parse, call, print."""
+"""The command line. It parses the arguments, calls a function of `puzzlekit`, and prints the result."""
 
 from puzzlekit.cli.main import main
 

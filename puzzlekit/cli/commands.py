@@ -1,8 +1,9 @@
-"""The commands about one puzzle. Each returns the exit status."""
+"""The commands about one puzzle. Each returns the exit status, and its docstring is its text in --help."""
 
 import sys
 from argparse import Namespace
 from itertools import islice
+from typing import Any
 
 import attrs
 
@@ -23,154 +24,164 @@ from puzzlekit.cli.shared import (
 )
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.errors import LimitReached
+from puzzlekit.model.results import Solution
 from puzzlekit.model.text import plain
 from puzzlekit.puzzles import registry
 
-_JSON_MOVES = 1_000_000
+_MOST_JSON_MOVES = 1_000_000  # by default, since a JSON object is built in memory
 
 
-def list_puzzles(given: Namespace, terminal: Terminal) -> int:
+def list_puzzles(args: Namespace, terminal: Terminal) -> int:
     """Show the catalogue, with parameters and solvers."""
-    if given.puzzle is None:
+    if args.puzzle is None:
         entries = puzzlekit.catalogue()
     else:
-        entries = [registry.describe(given.puzzle, load_class(given.puzzle))]
-        if given.settings:
-            entries = [attrs.evolve(entries[0], solvers=tuple(load_puzzle(given.puzzle, given.settings).solvers))]
-    if given.json:
-        print_json({"puzzles": [{k: v for k, v in fields_of(entry).items() if k != "puzzle"} for entry in entries]})
+        entries = [registry.describe(args.puzzle, load_class(args.puzzle))]
+        if args.settings:
+            entries = [attrs.evolve(entries[0], solvers=tuple(load_puzzle(args.puzzle, args.settings).solvers))]
+    if args.json:
+        print_json({"puzzles": list(map(_entry_as_json, entries))})
         return 0
     for entry in entries:
-        defaults = {k: str(v).lower() if isinstance(v, bool) else v for k, v in entry.parameters.items()}
         print(plain(f"{entry.name}: {entry.summary}"))
-        print(plain("  parameters: " + " ".join(k if v is None else f"{k}={v}" for k, v in defaults.items())))
+        print(plain("  parameters: " + " ".join(_with_default(*parameter) for parameter in entry.parameters.items())))
         if entry.solvers:
             print(plain("  solvers: " + ", ".join(entry.solvers)))
     return 0
 
 
-def solve(given: Namespace, terminal: Terminal) -> int:
+def _entry_as_json(entry: registry.Entry) -> dict[str, Any]:
+    return {name: value for name, value in fields_of(entry).items() if name != "puzzle"}  # that field is a class
+
+
+def _with_default(name: str, default: Any) -> str:
+    """A parameter as a user would type it."""
+    if default is None:
+        return name
+    return f"{name}={str(default).lower() if isinstance(default, bool) else default}"
+
+
+def solve(args: Namespace, terminal: Terminal) -> int:
     """Print a shortest solution, one move a line."""
-    puzzle = puzzle_of(given)
-    budget = Budget(given.max_seconds, given.max_memory)
+    puzzle = puzzle_of(args)
+    budget = Budget(args.max_seconds, args.max_memory)
     solution = puzzlekit.solve(
-        puzzle, solver=given.solver, quick=given.quick, **storage_of(given), **options_of(given, terminal)
+        puzzle, solver=args.solver, quick=args.quick, **storage_of(args), **options_of(args, terminal)
     )
-    terminal.finish(solution, explain=given.explain)
-    most = _JSON_MOVES if given.json and given.max_moves is None else given.max_moves
+    terminal.finish(solution, explain=args.explain)
+    # The moves are generated as they are printed, so the limits apply here too.
+    most = _MOST_JSON_MOVES if args.json and args.max_moves is None else args.max_moves
     batches = move_texts(puzzle, solution.moves if most is None else islice(solution.moves, min(most, sys.maxsize)))
     moves: list[str] = []
-    limit = length = None
+    limit = None
+    length = None
     try:
         with budget.enforced():
-            if given.json and solution.moves.states_length:
-                length = solution.length
+            if args.json and solution.moves.states_length:
+                length = solution.length  # known in advance, so it is reported even if a limit cuts the moves short
             for texts in batches:
-                if given.json:
+                if args.json:
                     moves += texts
                 else:
                     print("\n".join(texts), flush=True)
-            length = solution.length if given.json else None
+            if args.json:
+                length = solution.length
     except LimitReached as stop:
         limit = stop.limit
         terminal.say(f"The moves are cut short by the limit on {limit}. Raise --max-{limit} to get them all.")
-    if given.json:
+    if args.json:
         listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
-    elif not limit and (
-        terminal.interactive
-        or solution.status != "solved"
-        or given.quick
-        or solution.rests_on
-        or solution.optimality
-        or not (solution.optimal or solution.solver)
-    ):
+    elif not limit and (terminal.interactive or args.quick or _needs_summary(solution)):
         terminal.say(str(solution))
     return EXIT["unknown" if limit else solution.status]
 
 
-def distance(given: Namespace, terminal: Terminal) -> int:
+def _needs_summary(solution: Solution) -> bool:
+    """Whether the moves alone would mislead a script that reads them. The summary then goes to standard error."""
+    has_caveat = solution.rests_on or solution.optimality or not (solution.optimal or solution.solver)
+    return solution.status != "solved" or bool(has_caveat)
+
+
+def distance(args: Namespace, terminal: Terminal) -> int:
     """Find the minimum number of moves."""
-    puzzle = puzzle_of(given)
-    result = puzzlekit.distance(
-        puzzle, certificate=given.certificate, **storage_of(given), **options_of(given, terminal)
-    )
-    return report(given, terminal, result, "unknown" if result.certified is False else result.status)
+    puzzle = puzzle_of(args)
+    result = puzzlekit.distance(puzzle, certificate=args.certificate, **storage_of(args), **options_of(args, terminal))
+    return report(args, terminal, result, "unknown" if result.certified is False else result.status)
 
 
-def prove(given: Namespace, terminal: Terminal) -> int:
+def prove(args: Namespace, terminal: Terminal) -> int:
     """Prove the minimum for every n."""
-    with preparing(given):
-        family = load_family(given.puzzle, given.settings)
-    result = puzzlekit.prove(
-        family, measure=given.measure, certificate=given.certificate, **options_of(given, terminal)
-    )
-    if given.certificate and result.status != "proved":
+    with preparing(args):
+        family = load_family(args.puzzle, args.settings)
+    result = puzzlekit.prove(family, measure=args.measure, certificate=args.certificate, **options_of(args, terminal))
+    if args.certificate and result.status != "proved":
         terminal.say("No certificate was written: there is no proof.")
-    return report(given, terminal, result, result.status)
+    return report(args, terminal, result, result.status)
 
 
-def derive(given: Namespace, terminal: Terminal) -> int:
+def derive(args: Namespace, terminal: Terminal) -> int:
     """Find the optimal recursive solver for every n."""
-    with preparing(given):
-        family = load_family(given.puzzle, given.settings)
-    result = puzzlekit.derive(family, output=given.output, **options_of(given, terminal))
-    if given.output and not result.file:
+    with preparing(args):
+        family = load_family(args.puzzle, args.settings)
+    result = puzzlekit.derive(family, output=args.output, **options_of(args, terminal))
+    if args.output and not result.file:
         terminal.say("No file was written: there is no solver.")
-    return report(given, terminal, result, result.status)
+    return report(args, terminal, result, result.status)
 
 
-def check(given: Namespace, terminal: Terminal) -> int:
-    """Re-verify a certificate, and that it is about the puzzle if one is given."""
+def check(args: Namespace, terminal: Terminal) -> int:
+    """Verify a certificate. With a puzzle, also check that the certificate is about it."""
     from puzzlekit.checks import documents
 
     subject = None
-    if given.puzzle:
-        with preparing(given):
-            is_theorem = documents.load(given.file).get("kind") == "theorem"
-            subject = (load_family if is_theorem else load_puzzle)(given.puzzle, given.settings)
-    result = puzzlekit.check(given.file, subject, max_seconds=given.max_seconds, max_memory=given.max_memory)
-    return report(given, terminal, result, "valid" if result.valid else "invalid")
+    if args.puzzle:
+        with preparing(args):
+            is_theorem = documents.load(args.file).get("kind") == "theorem"
+            load = load_family if is_theorem else load_puzzle
+            subject = load(args.puzzle, args.settings)
+    result = puzzlekit.check(args.file, subject, max_seconds=args.max_seconds, max_memory=args.max_memory)
+    return report(args, terminal, result, "valid" if result.valid else "invalid")
 
 
-def explore(given: Namespace, terminal: Terminal) -> int:
-    """Count all that is reachable from the start."""
-    puzzle = puzzle_of(given)
-    check_plot(given)
+def explore(args: Namespace, terminal: Terminal) -> int:
+    """Count the states that are reachable from the start, layer by layer."""
+    puzzle = puzzle_of(args)
+    check_plot(args)
     result = puzzlekit.explore(
         puzzle,
-        all_pairs=given.all_pairs,
-        invariant=None if given.invariant is None else function_or_name(given.invariant),
-        checkpoint=given.checkpoint,
-        max_depth=given.max_depth,
-        **storage_of(given),
-        **options_of(given, terminal),
+        all_pairs=args.all_pairs,
+        invariant=None if args.invariant is None else function_or_name(args.invariant),
+        checkpoint=args.checkpoint,
+        max_depth=args.max_depth,
+        **storage_of(args),
+        **options_of(args, terminal),
     )
     if result.status != "violated":
-        plot_if_asked(given, terminal, result)
-    return report(given, terminal, result, result.status)
+        plot_if_asked(args, terminal, result)
+    return report(args, terminal, result, result.status)
 
 
-def verify(given: Namespace, terminal: Terminal) -> int:
+def verify(args: Namespace, terminal: Terminal) -> int:
     """Replay a solution, and compare it with the minimum."""
-    puzzle = puzzle_of(given)
-    with rereadable(given.moves) as moves:
+    puzzle = puzzle_of(args)
+    with rereadable(args.moves) as moves:
         result = puzzlekit.verify(
             puzzle,
             moves,
-            solver=given.solver,
-            every_start=given.every_start,
-            encoding=given.encoding,
-            **wording_of(given),
-            **storage_of(given),
-            **options_of(given, terminal),
+            solver=args.solver,
+            every_start=args.every_start,
+            encoding=args.encoding,
+            **wording_of(args),
+            **storage_of(args),
+            **options_of(args, terminal),
         )
-    return report(given, terminal, result, result.verdict)
+    return report(args, terminal, result, result.verdict)
 
 
-def cache(given: Namespace, terminal: Terminal) -> int:
-    """List or prune the stored pattern databases, or build a puzzle's."""
-    puzzle = puzzle_of(given) if given.puzzle else None
-    limits = {name: getattr(given, name) for name in ("threads", "max_seconds", "max_memory")}
-    result = puzzlekit.cache(puzzle, build=given.build, prune=given.prune, progress=terminal, **limits)
-    return report(given, terminal, result, "complete")
+def cache(args: Namespace, terminal: Terminal) -> int:
+    """List or prune the stored pattern databases, or build them for a puzzle."""
+    puzzle = puzzle_of(args) if args.puzzle else None
+    limits = {name: getattr(args, name) for name in ("threads", "max_seconds", "max_memory")}
+    result = puzzlekit.cache(puzzle, build=args.build, prune=args.prune, progress=terminal, **limits)
+    return report(args, terminal, result, "complete")

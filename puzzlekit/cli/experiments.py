@@ -1,4 +1,4 @@
-"""The commands that run many searches. Each returns the exit status."""
+"""The commands that run many searches. Each returns the exit status, and its docstring is its text in --help."""
 
 from argparse import Namespace
 from itertools import count
@@ -8,9 +8,9 @@ from typing import Any
 import attrs
 
 import puzzlekit
-from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, pairs
+from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, split_settings
 from puzzlekit.cli.output import Terminal, fields_of, print_json
-from puzzlekit.cli.shared import check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
+from puzzlekit.cli.shared import BAD_INPUT, check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
 from puzzlekit.experiments import records
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import check_writable
@@ -18,89 +18,90 @@ from puzzlekit.model.text import plain
 from puzzlekit.notation.encoding import open_text
 
 
-def _check_output(given: Namespace) -> None:
-    if given.output:
-        records.check_suffix(given.output)
-        check_writable(given.output)
-
-
-def grade(given: Namespace, terminal: Terminal) -> int:
+def grade(args: Namespace, terminal: Terminal) -> int:
     """Verify many answers, and summarise them."""
-    check_plot(given)
-    choices = {name: getattr(given, name) for name in ("answer", "by", "output", "encoding", "workers", "cluster")}
-    choices |= {"params": pairs(given.settings), "param": pairs(given.param), **wording_of(given)}
-    choices["puzzle"] = load_class(given.puzzle) if names_a_file(given.puzzle or "") else given.puzzle
-    numbers = count(1)
-    with rereadable(given.file) as answers, TemporaryFile("w+") as spool:
+    check_plot(args)
+    choices = {name: getattr(args, name) for name in ("answer", "by", "output", "encoding", "workers", "cluster")}
+    choices |= {"params": split_settings(args.settings), "param": split_settings(args.param), **wording_of(args)}
+    choices["puzzle"] = load_class(args.puzzle) if names_a_file(args.puzzle or "") else args.puzzle
+    row_numbers = count(1)
+    # With --json the rows wait in a file, because they may not fit in memory.
+    with rereadable(args.file) as answers, TemporaryFile("w+") as spool:
 
         def on_result(row: dict[str, Any]) -> None:
-            if given.json:
-                spool.write(", " * (next(numbers) > 1) + records.json_text(row))
-            elif not given.output:
+            if args.json:
+                if next(row_numbers) > 1:
+                    spool.write(", ")
+                spool.write(records.json_text(row))
+            elif not args.output:
                 terminal.clear()
-                print(plain(f"{next(numbers)}  {row['verdict'] or 'error'}: {row['reason'] or row['error']}"))
+                print(plain(f"{next(row_numbers)}  {row['verdict'] or 'error'}: {row['reason'] or row['error']}"))
 
-        result = puzzlekit.grade(answers or "", on_result=on_result, **choices, **options_of(given, terminal))
+        result = puzzlekit.grade(answers or "", on_result=on_result, **choices, **options_of(args, terminal))
         terminal.clear()
-        if given.json:
+        if args.json:
             print_json(fields_of(result), spooled=("results", spool))
         else:
-            print("\n" * (not given.output) + str(attrs.evolve(result, notes=())))
+            if not args.output:
+                print()  # between the rows and the summary
+            print(attrs.evolve(result, notes=()))
     for note in result.notes:
         terminal.say(note)
     if any(group["success_rate"] is not None for group in result.summary):
-        plot_if_asked(given, terminal, result)
+        plot_if_asked(args, terminal, result)
     return 0
 
 
-def sample(given: Namespace, terminal: Terminal) -> int:
+def sample(args: Namespace, terminal: Terminal) -> int:
     """Draw instances at an exact distance from the goal."""
-    _check_output(given)
-    puzzle, draw = puzzle_of(given), {"count": given.count, "seed": given.seed}
-    draw |= {"unique": given.unique, "prompt": given.prompt is not None}
-    if given.prompt:
-        with open_text(given.prompt, given.encoding) as template:
-            draw["prompt"] = template.read().rstrip()
-        if not draw["prompt"]:
-            raise UsageError(f"{given.prompt} is empty. Write the prompt in it, with slots such as {{start}}.")
-    result = puzzlekit.sample(puzzle, distance=given.distance, **draw, **options_of(given, terminal))
+    if args.output:
+        records.check_suffix(args.output)
+        check_writable(args.output)
+    puzzle = puzzle_of(args)
+    choices = {"count": args.count, "seed": args.seed, "unique": args.unique, "prompt": args.prompt is not None}
+    if args.prompt:
+        with open_text(args.prompt, args.encoding) as template:
+            choices["prompt"] = template.read().rstrip()
+        if not choices["prompt"]:
+            raise UsageError(f"{args.prompt} is empty. Write the prompt in it, with slots such as {{start}}.")
+    result = puzzlekit.sample(puzzle, distance=args.distance, **choices, **options_of(args, terminal))
     for note in result.notes:
         terminal.say(note)
-    terminal.finish(result, explain=given.explain)
-    if given.output:
-        records.write_rows(given.output, result.instances)
-    if given.json:
+    terminal.finish(result, explain=args.explain)
+    if args.output:
+        records.write_rows(args.output, result.instances)
+    if args.json:
         print_json(fields_of(result))
-    elif not given.output:
+    elif not args.output:
         print(records.as_jsonl(result.instances), end="")
     return 0 if result.population else 1
 
 
-def sweep(given: Namespace, terminal: Terminal) -> int:
-    """Measure a grid of parameters, such as n=1..12 pegs=3,4, and look for the pattern."""
+def sweep(args: Namespace, terminal: Terminal) -> int:
+    """Measure a grid of parameters, such as n=1..12 pegs=3,4, and look for a formula."""
     from puzzlekit.views.tables import format_named
 
-    form = format_named(given.format, given.output)
-    check_writable(given.output)
-    check_plot(given)
-    choices = {name: getattr(given, name) for name in ("solver", "store", "guess", "workers", "cluster")}
-    family = load_class(given.puzzle)
-    choices["measure"] = functions_or_names(given.measure)
-    if given.instances is not None:
+    table_format = format_named(args.format, args.output)
+    check_writable(args.output)
+    check_plot(args)
+    choices = {name: getattr(args, name) for name in ("solver", "store", "guess", "workers", "cluster")}
+    family = load_class(args.puzzle)
+    choices["measure"] = functions_or_names(args.measure)
+    if args.instances is not None:
         from puzzlekit.experiments.grids import instances_in  # it loads the reader, which slows start-up
 
-        choices["instances"] = instances_in(given.instances, family, given.encoding)
-    result = puzzlekit.sweep(family, pairs(given.settings), **choices, **options_of(given, terminal))
+        choices["instances"] = instances_in(args.instances, family, args.encoding)
+    result = puzzlekit.sweep(family, split_settings(args.settings), **choices, **options_of(args, terminal))
     terminal.clear()
-    if given.json:
+    if args.json:
         print_json(fields_of(result))
-    elif given.output or form == "table":
-        print(puzzlekit.table(result) + "".join(f"{line}\n" for line in result.findings(given.puzzle)), end="")
+    elif args.output or table_format == "table":
+        print(puzzlekit.table(result) + "".join(f"{line}\n" for line in result.findings(args.puzzle)), end="")
     else:
-        print(puzzlekit.table(result, format=form), end="")
-    if given.output:
-        records.write_text(given.output, puzzlekit.table(result, format=form))
-    plot_if_asked(given, terminal, result)
+        print(puzzlekit.table(result, format=table_format), end="")
+    if args.output:
+        records.write_text(args.output, puzzlekit.table(result, format=table_format))
+    plot_if_asked(args, terminal, result)
     if result.unsaved:
         terminal.say(f"{result.unsaved} of these measurements are not in the store.")
-    return 2 if result.unsaved else 0
+    return BAD_INPUT if result.unsaved else 0

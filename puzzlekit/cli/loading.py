@@ -1,4 +1,4 @@
-"""Turns the words on the command line into a puzzle."""
+"""Loads the puzzles and functions that a command line names, from the catalogue or from the user's own files."""
 
 import importlib.util
 import sys
@@ -11,22 +11,24 @@ from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
 
-_imported: dict[Path, ModuleType] = {}  # so that a function sees the same classes as the puzzle in its file
+# The user's files that this command has run. A function must see the same classes as the puzzle in its file.
+_imported: dict[Path, ModuleType] = {}
 
 
 def load_puzzle(name: str, settings: Sequence[str]) -> Puzzle:
-    return registry.build(load_class(name), pairs(settings))
+    return registry.build(load_class(name), split_settings(settings))
 
 
 def load_family(name: str, settings: Sequence[str]) -> Callable[[int], Puzzle]:
-    """The puzzle at each size n."""
-    family, fixed = load_class(name), pairs(settings)
+    """A function that makes the puzzle at size n."""
+    family, fixed = load_class(name), split_settings(settings)
     if "n" in fixed:
         raise UsageError("A theorem covers every n. Leave n out.")
     return lambda n: registry.build(family, fixed | {"n": n})
 
 
-def pairs(settings: Sequence[str]) -> dict[str, str]:
+def split_settings(settings: Sequence[str]) -> dict[str, str]:
+    """The `key=value` words as a dict."""
     found: dict[str, str] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
@@ -39,27 +41,32 @@ def pairs(settings: Sequence[str]) -> dict[str, str]:
 
 
 def names_a_file(name: str) -> bool:
+    """Whether a puzzle's name is like file.py or file.py:ClassName, and so is not from the catalogue."""
     return name.endswith(".py") or ":" in name[1:]
 
 
 def load_class(name: str) -> type[Puzzle]:
+    """The class that the name stands for. A file that defines only one puzzle class needs no class name."""
     if not names_a_file(name):
         return registry.find(name)
-    path, _, wanted = (name, "", "") if name.endswith(".py") else name.rpartition(":")
+    if name.endswith(".py"):
+        path, wanted = name, ""
+    else:
+        path, _, wanted = name.rpartition(":")
     module = _import(Path(path))
     classes = {key: cls for key, cls in vars(module).items() if isinstance(cls, type) and issubclass(cls, Puzzle)}
-    own = [key for key, cls in classes.items() if cls.__module__ == module.__name__]
-    if not wanted and len(own) != 1:
-        raise UsageError(f"Name the class, as in {path}:ClassName. {suggestion('', own)}")
+    defined_here = [key for key, cls in classes.items() if cls.__module__ == module.__name__]
+    if not wanted and len(defined_here) != 1:
+        raise UsageError(f"Name the class, as in {path}:ClassName. {suggestion('', defined_here)}")
     if wanted and wanted not in classes:
         if hasattr(module, wanted):
             raise UsageError(f"{wanted} in {path} is not a class derived from puzzlekit.Puzzle.")
-        raise UsageError(f"{path} has no puzzle class {wanted!r}. {suggestion(wanted, own)}")
-    return classes[wanted or own[0]]
+        raise UsageError(f"{path} has no puzzle class {wanted!r}. {suggestion(wanted, defined_here)}")
+    return classes[wanted or defined_here[0]]
 
 
 def function_or_name(text: str) -> Any:
-    """The function that a text like file.py:name gives; any other text as it is."""
+    """The function that a text like file.py:name stands for. Any other text is returned unchanged."""
     path, _, wanted = text.strip().rpartition(":")
     if text.strip().endswith(".py"):
         raise UsageError(f"Name the function, as in {text}:name.")
@@ -73,15 +80,15 @@ def function_or_name(text: str) -> Any:
 
 
 def functions_or_names(text: str) -> Any:
-    """Several, apart by commas."""
+    """Like `function_or_name`, for a text that may list several with commas. Several give a list."""
     listed = list(map(function_or_name, text.split(",")))
-    if all(isinstance(one, str) for one in listed):
+    if all(isinstance(item, str) for item in listed):
         return text
-    return listed if listed[1:] else listed[0]
+    return listed if len(listed) > 1 else listed[0]
 
 
 def forget_files() -> None:
-    """Before a command, as they may have changed since the last."""
+    """Called before each command, because the user's files may have changed since the last command in this process."""
     _imported.clear()
 
 
@@ -90,7 +97,7 @@ def _import(path: Path) -> ModuleType:
     if not path.is_file() or spec is None:
         raise UsageError(f"There is no Python file {path}.")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.resolve().parent))  # for its own imports; last, so that it shadows none of ours
+    sys.path.append(str(path.resolve().parent))  # for its own imports; last, so that it shadows no other module
     try:
         # Not through the bytecode cache, which misses an edit made within a second.
         code = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)

@@ -1,4 +1,4 @@
-"""Everything that the command line prints."""
+"""Prints for the command line: messages and progress to standard error, JSON and moves to standard output."""
 
 import io
 import shutil
@@ -16,11 +16,12 @@ from puzzlekit.model.results import Result
 from puzzlekit.model.text import plain
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
-_MOST_REMEMBERED = 1 << 13
+_MOST_REMEMBERED = 1 << 13  # moves whose text is cached
+_LARGEST_BATCH = 2048  # moves
 
 
 class Terminal:
-    """Messages and a progress line, on stderr."""
+    """Writes messages and a progress line to standard error. An instance serves as the `progress` callback."""
 
     def __init__(self) -> None:
         self.interactive = sys.stderr.isatty()
@@ -28,7 +29,7 @@ class Terminal:
         for stream in sys.stdout, sys.stderr:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
-                if not stream.isatty():  # Windows would use its code page, which lacks most signs, and add CRs
+                if not stream.isatty():  # Windows would use its code page, which lacks most symbols, and CRLF
                     stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
     def __call__(self, progress: Progress) -> None:
@@ -47,15 +48,17 @@ class Terminal:
             self._bar.set_description_str(f"{progress.seconds:.0f} s")
 
     def clear(self) -> None:
+        """Removes the progress line."""
         if self._bar is not None:
             self._bar.close()
             self._bar = None
 
     def finish(self, result: Result, *, explain: bool) -> None:
+        """Ends the progress line. With `explain`, it then reports how the result was found."""
         self.clear()
-        for line in result.explanation if explain else ():
-            self.say(line)
         if explain:
+            for line in result.explanation:
+                self.say(line)
             method = " ".join(filter(None, [result.engine, result.algorithm])) or "no search"
             work = f"{result.states} states met, {result.expanded} expanded"
             self.say(f"{method}: {work}, {result.seconds:.2f} s, {result.memory / 2**20:.0f} MiB")
@@ -66,18 +69,22 @@ class Terminal:
 
 
 def fields_of(result: Any) -> dict[str, Any]:
-    """A result's fields, its own before the statistics that all results have."""
+    """A result's public fields as a dict, with its status or verdict first."""
     fields = sorted(attrs.fields(type(result)), key=lambda field: field.name not in ("status", "verdict"))
     return {field.name: getattr(result, field.name) for field in fields if not field.name.startswith("_")}
 
 
 def print_json(document: Mapping[str, Any], spooled: tuple[str, IO[str]] | None = None) -> None:
-    """A `spooled` key has a list whose items are in a file, as they may not fit in memory."""
+    """Prints one JSON object.
+
+    `spooled` is a key and a file. The file holds the items of that key's list, already as JSON with commas between.
+    """
     if spooled is None:
         print(json_text(document))
         return
     key, items = spooled
-    print(json_text({name: value for name, value in document.items() if name != key} | {key: []})[:-2], end="")
+    with_empty_list_last = {name: value for name, value in document.items() if name != key} | {key: []}
+    print(json_text(with_empty_list_last).removesuffix("]}"), end="")
     items.seek(0)
     shutil.copyfileobj(items, sys.stdout)
     print("]}")
@@ -86,16 +93,17 @@ def print_json(document: Mapping[str, Any], spooled: tuple[str, IO[str]] | None 
 def move_texts(puzzle: Puzzle, moves: Iterable[Move]) -> Iterator[list[str]]:
     """The moves as text, in batches that start small so that the first shows at once."""
     texts: dict[int, str] = {}  # by id, as equal moves may print differently, and some cannot be hashed
-    kept: list[Move] = []  # so that their ids stay theirs
+    kept: list[Move] = []  # keeps those moves alive, so that no other object gets one of their ids
 
     def remember(move: Move) -> str:
         kept.append(move)
         return texts.setdefault(id(move), plain(puzzle.format_move(move)))
 
-    remaining, size = iter(moves), 1
+    remaining = iter(moves)
+    size = 1
     while batch := list(islice(remaining, size)):
         if len(kept) > _MOST_REMEMBERED:
             texts.clear()
             kept.clear()
         yield [texts.get(id(move)) or remember(move) for move in batch]
-        size = min(2 * size, 2048)
+        size = min(2 * size, _LARGEST_BATCH)

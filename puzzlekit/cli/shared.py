@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""What the commands share: exit statuses, the options that they pass on, and the reporting of a result."""
 
 import sys
 import tempfile
@@ -15,61 +15,73 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.notation.encoding import LARGEST_FILE
 
+BAD_INPUT = 2
+UNSETTLED = 3
+INTERNAL_FAULT = 70
+INTERRUPTED = 130
+# The exit status for each status or verdict of a result.
 EXIT = {
     **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid", "rightly_unsolvable"), 0),
     **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid", "violated"), 1),
-    "malformed": 2,
-    **dict.fromkeys(("unknown", "legal", "conjectured", "checked"), 3),
+    "malformed": BAD_INPUT,
+    **dict.fromkeys(("unknown", "legal", "conjectured", "checked"), UNSETTLED),
 }
 
 
 @contextmanager
-def preparing(given: Namespace) -> Iterator[None]:
-    """Work before the verb, such as making a user's puzzle, which counts against its limits."""
-    budget = Budget(given.max_seconds, given.max_memory)
+def preparing(args: Namespace) -> Iterator[None]:
+    """Enforces the limits on work such as making a user's puzzle, and deducts its time from `args.max_seconds`."""
+    budget = Budget(args.max_seconds, args.max_memory)
     with budget.enforced():
         yield
-    if given.max_seconds is not None:
-        given.max_seconds = budget.seconds_left
+    if args.max_seconds is not None:
+        args.max_seconds = budget.seconds_left
 
 
-def puzzle_of(given: Namespace) -> Puzzle:
-    with preparing(given):
-        return load_puzzle(given.puzzle, given.settings)
+def puzzle_of(args: Namespace) -> Puzzle:
+    with preparing(args):
+        return load_puzzle(args.puzzle, args.settings)
 
 
-def options_of(given: Namespace, terminal: Terminal) -> Any:
+def options_of(args: Namespace, terminal: Terminal) -> Any:
+    """The keyword options that every searching function takes."""
     names = ("engine", "threads", "max_seconds", "max_memory", "trust_hints")
-    algorithm = functions_or_names(given.algorithm)
-    return {"progress": terminal, "algorithm": algorithm} | {name: getattr(given, name) for name in names}
+    algorithm = functions_or_names(args.algorithm)
+    return {"progress": terminal, "algorithm": algorithm} | {name: getattr(args, name) for name in names}
 
 
-def storage_of(given: Namespace) -> Any:
-    return {"disk": given.disk, "cluster": given.cluster}
+def storage_of(args: Namespace) -> Any:
+    return {"disk": args.disk, "cluster": args.cluster}
 
 
-def wording_of(given: Namespace) -> Any:
-    return {name: getattr(given, name) for name in ("reading", "names", "template")}
+def wording_of(args: Namespace) -> Any:
+    return {name: getattr(args, name) for name in ("reading", "names", "template")}
 
 
-def report(given: Namespace, terminal: Terminal, result: Any, outcome: str) -> int:
-    terminal.finish(result, explain=getattr(given, "explain", False))
-    if given.json:
+def report(args: Namespace, terminal: Terminal, result: Any, outcome: str) -> int:
+    """Prints the result as text or JSON, and returns the exit status for `outcome`."""
+    terminal.finish(result, explain=getattr(args, "explain", False))
+    if args.json:
         print_json(fields_of(result))
     else:
         print(result)
     return EXIT[outcome]
 
 
-def check_plot(given: Namespace) -> None:
-    if given.plot is not None:
+def check_plot(args: Namespace) -> None:
+    """Raises UsageError before the search if the chart that --plot asks for could not be written."""
+    if args.plot is not None:
         from puzzlekit.views.plot import check_plottable
 
-        check_plottable(given.plot or None)
+        check_plottable(args.plot or None)
 
 
-def plot_if_asked(given: Namespace, terminal: Terminal, result: Any) -> None:
-    if given.plot is not None and not (view := puzzlekit.plot(result, output=given.plot or None)).file:
+def plot_if_asked(args: Namespace, terminal: Terminal, result: Any) -> None:
+    """Writes the chart that --plot asks for. If the option names no file, the chart opens in the browser."""
+    if args.plot is None:
+        return
+    view = puzzlekit.plot(result, output=args.plot or None)
+    if not view.file:
         open_view(view.saved(None), terminal)
 
 
@@ -80,16 +92,19 @@ def open_view(view: "puzzlekit.View", terminal: Terminal) -> None:
 
 @contextmanager
 def rereadable(name: str | None) -> Iterator[Path | None]:
-    """The file itself, or a copy on disk where it is standard input or a pipe."""
-    if name is None or (name != "-" and not Path(name).is_fifo()):
-        yield None if name is None else Path(name)
+    """Yields a path that can be read twice: the file itself, or a temporary copy of standard input or of a pipe."""
+    if name is None:
+        yield None
+        return
+    is_stdin = name == "-"
+    if not is_stdin and not Path(name).is_fifo():
+        yield Path(name)
         return
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "input")
-        with (
-            copy.open("wb") as target,
-            open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as f,
-        ):
-            while target.tell() <= LARGEST_FILE and (chunk := f.read(1 << 20)):
+        source = sys.stdin.fileno() if is_stdin else name
+        with copy.open("wb") as target, open(source, "rb", closefd=not is_stdin) as stream:
+            # Copying stops just past the limit on a file's size, so that an endless stream is refused as too large.
+            while target.tell() <= LARGEST_FILE and (chunk := stream.read(1 << 20)):
                 target.write(chunk)
         yield copy

@@ -1,4 +1,4 @@
-"""The commands that make pictures and files. Each returns the exit status."""
+"""The commands that make pictures and files. Each returns the exit status, and its docstring is its text in --help."""
 
 from argparse import Namespace
 
@@ -8,31 +8,34 @@ from puzzlekit.cli.shared import EXIT, open_view, options_of, puzzle_of, report,
 from puzzlekit.model.errors import UsageError
 
 
-def show(given: Namespace, terminal: Terminal) -> int:
+def show(args: Namespace, terminal: Terminal) -> int:
     """Animate a solution, or draw the state graph."""
-    puzzle = puzzle_of(given)
-    if given.terminal and given.json:
+    puzzle = puzzle_of(args)
+    if args.terminal and args.json:
         raise UsageError("--terminal and --json both need standard output. Give only one.")
     names = "output", "solver", "reading", "names", "template", "graph", "terminal", "first", "last", "milliseconds"
-    with rereadable(given.moves) as moves:
+    with rereadable(args.moves) as moves:
         view = puzzlekit.show(
             puzzle,
             moves=moves,
-            encoding=given.encoding,
-            **{n: getattr(given, n) for n in names},
-            **options_of(given, terminal),
+            encoding=args.encoding,
+            **{name: getattr(args, name) for name in names},
+            **options_of(args, terminal),
         )
-    outcome = "malformed" if view.outcome == "malformed" else "solved" if given.moves else str(view.outcome)
-    if given.terminal:
+    outcome = str(view.outcome)
+    if args.moves and outcome != "malformed":
+        outcome = "solved"  # showing someone's moves succeeds even if they are wrong
+    if args.terminal:
         return EXIT[outcome]
     if view.outcome != "solved":
         terminal.say(view.notes[0])
     if not view.file:
-        open_view(view := view.saved(None), terminal)
-    return report(given, terminal, view, outcome)
+        view = view.saved(None)
+        open_view(view, terminal)
+    return report(args, terminal, view, outcome)
 
 
-def export(given: Namespace, terminal: Terminal) -> int:
+def export(args: Namespace, terminal: Terminal) -> int:
     """Write the state graph, or the rules as PDDL, for other tools."""
-    result = puzzlekit.export(puzzle_of(given), output=given.output, **options_of(given, terminal))
-    return report(given, terminal, result, "complete")
+    result = puzzlekit.export(puzzle_of(args), output=args.output, **options_of(args, terminal))
+    return report(args, terminal, result, "complete")
