@@ -83,8 +83,8 @@ def print_json(document: Mapping[str, Any], spooled: tuple[str, IO[str]] | None 
         print(json_text(document))
         return
     key, items = spooled
-    with_empty_list_last = {name: value for name, value in document.items() if name != key} | {key: []}
-    print(json_text(with_empty_list_last).removesuffix("]}"), end="")
+    other_keys = {name: value for name, value in document.items() if name != key}
+    print(json_text({**other_keys, key: []}).removesuffix("]}"), end="")  # the list is last, and is left open
     items.seek(0)
     shutil.copyfileobj(items, sys.stdout)
     print("]}")

@@ -193,8 +193,9 @@ def name_in_messages(family: Any) -> str:
 def arguments_for(family: type[Puzzle], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings as keyword arguments, with their texts converted. Raises UsageError for an unknown key."""
     parameters = parameters_of(family)
-    is_attrs_class = isinstance(family, type) and attrs.has(family)
-    fields = {field.alias: field for field in attrs.fields(family)} if is_attrs_class else {}
+    fields = {}
+    if isinstance(family, type) and attrs.has(family):
+        fields = {field.alias: field for field in attrs.fields(family)}
     arguments = {}
     for written_key, value in settings.items():
         key = written_key.replace("-", "_")
