@@ -22,7 +22,7 @@ from puzzlekit.puzzles import Hanoi, Rings
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import Frames
 from puzzlekit.views.layout import layout
-from puzzlekit.views.variant import rules_of
+from puzzlekit.views.variant import rules_in_words
 
 from helpers import SMALL, Arcs, Endless, Marked, Tolls, reference, small
 from pictured import Chinese, Ferry, Grid, Long, Twins
@@ -124,7 +124,7 @@ def test_a_cut_label_keeps_the_part_that_differs():
 )
 def test_the_title_and_the_rules_name_the_variant(line, title, rule):
     assert title_of(puzzle := small(line)) == title
-    assert any(sentence.startswith(rule) for sentence in rules_of(Task.of(puzzle)))
+    assert any(sentence.startswith(rule) for sentence in rules_in_words(Task.of(puzzle)))
 
 
 @pytest.mark.parametrize(
@@ -137,12 +137,12 @@ def test_the_title_and_the_rules_name_the_variant(line, title, rule):
     ],
 )
 def test_a_rule_is_given_only_where_it_holds(off, on, words):
-    assert [words in " ".join(rules_of(Task.of(small(line)))) for line in (off, on)] == [False, True]
+    assert [words in " ".join(rules_in_words(Task.of(small(line)))) for line in (off, on)] == [False, True]
 
 
 def test_rules_are_not_borrowed_without_saying_so():
-    assert rules_of(Task.of(Grid())) == []
-    assert rules_of(Task.of(type("Loose", (Hanoi,), {})(2)))[0].startswith("A variant of Hanoi")
+    assert rules_in_words(Task.of(Grid())) == []
+    assert rules_in_words(Task.of(type("Loose", (Hanoi,), {})(2)))[0].startswith("A variant of Hanoi")
 
 
 def placed(puzzle):

@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export`, which writes a puzzle's state graph or its PDDL task for other tools."""
 
 import json
 import os
@@ -34,9 +34,9 @@ class Export(Result):
     """What `export` wrote."""
 
     file: str
-    """The graph, or the PDDL domain."""
+    """The file with the graph, or with the PDDL domain."""
     problem: str | None = None
-    """The PDDL problem."""
+    """The file with the PDDL problem."""
 
     def __str__(self) -> str:
         return "\n".join(map(plain, filter(None, [self.file, self.problem, *self.notes])))
@@ -61,48 +61,53 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
         UsageError: an option is wrong, or the file cannot be written.
         PuzzleError: the puzzle breaks the contract of its class.
     """
-    suffix, session = check_suffix(output, SUFFIXES), Session(puzzle, **options)
+    suffix = check_suffix(output, SUFFIXES)
+    session = Session(puzzle, **options)
     check_writable(output, puzzle)
     if suffix == ".pddl":
-        return _as_task(session, Path(output))
+        return _export_pddl(session, Path(output))
     with session.limited():
         graph = _labelled(session.puzzle, _graph(session, MOST_STATES))
-        notes = _fit_to_long(graph) if suffix in (".graphml", ".gexf") else ()
-        content = _written(graph, suffix)
+        notes = _large_integers_to_text(graph) if suffix in (".graphml", ".gexf") else ()
+        content = _serialised(graph, suffix)
     write_atomically(output, content)
     return Export(
         file=os.fspath(output), states=len(graph), engine="graph", notes=notes, seconds=session.budget.seconds
     )
 
 
-def _graph(session: Session, most: int, why: str = "An export takes") -> "nx.DiGraph[Any]":
-    if (graph := graph_within(session, most)) is None:
-        raise UsageError(f"{why} up to {most:,} states, and this puzzle has more. Make it smaller.")
+def _graph(session: Session, most: int, subject: str = "An export") -> "nx.DiGraph[Any]":
+    graph = graph_within(session, most)
+    if graph is None:
+        raise UsageError(f"{subject} takes up to {most:,} states, and this puzzle has more. Make it smaller.")
     return graph
 
 
-def _as_task(session: Session, path: Path) -> Export:
-    check_writable(problem := path.with_stem(f"{path.stem}-problem"), session.puzzle)
+def _export_pddl(session: Session, path: Path) -> Export:
+    problem = path.with_stem(f"{path.stem}-problem")
+    check_writable(problem, session.puzzle)
     with session.limited():
         task, notes = _planning_task(session)
         texts = pddl.texts(task)
-    if task.extra_step:
+    if task.needs_finish_action:
         notes.append("A plan ends with one pk-finish action, which is no move.")
     for file, text in zip((path, problem), texts, strict=True):
         write_atomically(file, text.encode())
     return Export(file=str(path), problem=str(problem), notes=tuple(notes), seconds=session.budget.seconds)
 
 
-def _planning_task(session: Session) -> tuple[pddl.Task, list[str]]:
+def _planning_task(session: Session) -> tuple[pddl.PddlTask, list[str]]:
+    """The task, with notes for the user. It comes from the rules where possible, and else from the state graph."""
     with suppress(EngineDeclined):
         rules = session.job.rules()
         problem = Problem(rules, rules.encode(session.task.start), session.budget.tick)
         if task := pddl.from_rules(problem):
             return task, _notes_on_faults(session) if problem.rules.faults else []
-    graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states takes")
+    graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states")
     task = pddl.from_graph(session.puzzle, graph)
     notes = ["The task lists every state, as the rules do not trace, have costs, or are too many."]
-    if (total := pddl.greatest_total(graph)) > pddl.MOST_TOTAL_COST:
+    total = pddl.greatest_path_cost(graph)
+    if total > pddl.MOST_TOTAL_COST:
         notes.append(
             f"Totals of cost reach {brief(total)}, and Fast Downward's 32-bit numbers may overflow past "
             f"{pddl.MOST_TOTAL_COST:,}. Scale the costs down, or use a planner with wider numbers."
@@ -111,15 +116,18 @@ def _planning_task(session: Session) -> tuple[pddl.Task, list[str]]:
 
 
 def _notes_on_faults(session: Session) -> list[str]:
-    """For code that raises in some states. A short search raises that error, if it gets there."""
+    """A warning about a puzzle whose code raises in some states, unless a short search settles the matter.
+
+    If the search reaches such a state, the puzzle's own error propagates.
+    """
     with suppress(LimitReached), session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
         session.shortest(session.task.start, moves="unwanted")
         return []
     return [f"{session.task.name} raises in some states, which may be reachable. The task lacks the moves that raise."]
 
 
-def _fit_to_long(graph: "nx.DiGraph[int]") -> tuple[str, ...]:
-    """Turn the attributes that do not fit in 64 bits into text, and say so."""
+def _large_integers_to_text(graph: "nx.DiGraph[int]") -> tuple[str, ...]:
+    """Turns all distances, or all costs, into text if any does not fit in 64 bits. Returns notes that say so."""
     notes = []
     for name, items in ("distance", graph.nodes.values()), ("cost", graph.edges.values()):
         holders = [data for data in items if name in data]
@@ -131,32 +139,35 @@ def _fit_to_long(graph: "nx.DiGraph[int]") -> tuple[str, ...]:
 
 
 def _labelled(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> "nx.DiGraph[int]":
-    """With only the text and numbers that every format takes."""
+    """A copy of the state graph with numbered nodes, whose attributes are only text and numbers."""
     labelled: nx.DiGraph[int] = nx.DiGraph()
-    numbers, distances = {state: number for number, state in enumerate(graph)}, distances_in(graph)
-    kind: Callable[[Any], float] = (
-        float if any(type(c) is not int for *_, c in graph.edges(data="cost", default=1)) else int
-    )
+    numbers = {state: number for number, state in enumerate(graph)}
+    distances = distances_in(graph)
+    # GraphML and GEXF declare one type for each attribute.
+    costs_are_integers = all(type(cost) is int for _, _, cost in graph.edges(data="cost", default=1))
+    as_number: Callable[[Any], float] = int if costs_are_integers else float
     for state, data in graph.nodes(data=True):
-        distance = {"distance": kind(distances[state])} if state in distances else {}
+        distance = {"distance": as_number(distances[state])} if state in distances else {}
         labelled.add_node(numbers[state], label=plain(puzzle.format_state(state)), **data, **distance)
     for state, after, edge in graph.edges(data=True):
-        cost = {"cost": kind(edge["cost"])} if "cost" in edge else {}
+        cost = {"cost": as_number(edge["cost"])} if "cost" in edge else {}
         labelled.add_edge(numbers[state], numbers[after], move=plain(puzzle.format_move(edge["move"])), **cost)
     return labelled
 
 
-def _written(graph: "nx.DiGraph[int]", suffix: str) -> bytes:
+def _serialised(graph: "nx.DiGraph[int]", suffix: str) -> bytes:
     if suffix == ".json":
         return json.dumps(nx.node_link_data(graph, edges="edges")).encode()
     if suffix in (".dot", ".gv"):
         return _as_dot(graph).encode()
-    (nx.write_graphml if suffix == ".graphml" else nx.write_gexf)(graph, out := BytesIO())
+    out = BytesIO()
+    write = nx.write_graphml if suffix == ".graphml" else nx.write_gexf
+    write(graph, out)
     return out.getvalue()
 
 
 def _as_dot(graph: "nx.DiGraph[int]") -> str:
-    """networkx's own DOT writers need Graphviz, or else read `<...>` and backslashes in a label as markup."""
+    """The graph in DOT. networkx's writers need Graphviz, or leave `<...>` and backslashes to be read as markup."""
 
     def attributes(data: dict[str, Any]) -> str:
         texts = {key: str(value).lower() if type(value) is bool else str(value) for key, value in data.items()}

@@ -1,4 +1,7 @@
-"""Charts and state graphs, by matplotlib."""
+"""Draws charts and state graphs with matplotlib.
+
+Text that comes from a puzzle is set with `parse_math=False`, or matplotlib would read a `$` in it as a formula.
+"""
 
 import warnings
 from collections.abc import Collection, Mapping, Sequence
@@ -21,26 +24,32 @@ from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
 from puzzlekit.views.layout import layout
 
-_MOST_LABELLED = 100
-_MOST_BARS = 200
+_MOST_LABELLED = 100  # states in a graph that has labels and arrows
+_MOST_BARS = 200  # more layers are drawn as a line
+_MOST_IN_LEGEND = 20
+_MARKERS = "osD^vP*"
 
 
 def _axes(title: str, size: tuple[float, float] = (8, 4.5)) -> tuple[Figure, Any]:
-    axes = (figure := Figure(size, layout="constrained")).subplots()
+    figure = Figure(size, layout="constrained")
+    axes = figure.subplots()
     axes.set_title(plain(title), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
 
 
 def rendered(figure: Figure, suffix: str) -> bytes:
+    """The figure as the content of a file. With no date and a fixed salt, equal figures give equal files."""
+    out = BytesIO()
     undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(suffix)
     with matplotlib.rc_context({"svg.hashsalt": "puzzlekit"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(out := BytesIO(), format=suffix[1:], dpi=140, metadata=undated)
+        figure.savefig(out, format=suffix[1:], dpi=140, metadata=undated)
     return out.getvalue()
 
 
 def layer_chart(layers: Sequence[int], title: str) -> Figure:
+    """The number of states at each depth."""
     figure, axes = _axes(title)
     sizes = list(map(float, layers))
     if len(sizes) <= _MOST_BARS:
@@ -53,12 +62,14 @@ def layer_chart(layers: Sequence[int], title: str) -> Figure:
     return figure
 
 
-def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, across: str, up: str) -> Figure:
-    """On a log scale. Markers tell the series apart as well as colours do."""
+def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, x_label: str, y_label: str) -> Figure:
+    """A line for each series, on a log scale."""
     figure, axes = _axes(title)
-    lines = [axes.plot(list(points), list(points.values()), **_look(k))[0] for k, points in enumerate(series.values())]
-    axes.set_xlabel(plain(across), parse_math=False)
-    axes.set_ylabel(plain(up), parse_math=False)
+    lines = []
+    for number, points in enumerate(series.values()):
+        lines += axes.plot(list(points), list(points.values()), **_line_style(number))
+    axes.set_xlabel(plain(x_label), parse_math=False)
+    axes.set_ylabel(plain(y_label), parse_math=False)
     axes.set_yscale("log")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.25)
@@ -66,25 +77,28 @@ def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, across: 
     return figure
 
 
-def effort_chart(series: Mapping[str, Sequence[tuple[Any, float | None]]], title: str, up: str) -> Figure:
-    """Each point is an instance's minimum and its value, or None where a method did not finish.
+def effort_chart(series: Mapping[str, Sequence[tuple[Any, float | None]]], title: str, y_label: str) -> Figure:
+    """Compares the effort of several methods. A point is an instance's minimum and the effort, or None if unfinished.
 
-    A line joins the geometric means, where all finished. With too few minima for that, it joins the sorted values.
+    Each method's line joins the geometric means at the minima where it finished every instance. With fewer than three
+    different minima, the line joins the method's efforts in increasing order instead, as in a cactus plot.
     """
     figure, axes = _axes(title)
-    by_minimum, lines = len({minimum for points in series.values() for minimum, _ in points}) > 2, []
-    for k, points in enumerate(series.values()):
-        finished = [(float(minimum), value) for minimum, value in points if value is not None]
+    by_minimum = len({minimum for points in series.values() for minimum, _ in points}) >= 3
+    lines = []
+    for number, points in enumerate(series.values()):
+        finished = [(float(minimum), effort) for minimum, effort in points if effort is not None]
+        minima = [minimum for minimum, _ in finished]
+        efforts = [effort for _, effort in finished]
         if by_minimum:
-            complete = sorted({minimum for minimum, _ in finished} - {float(m) for m, value in points if value is None})
-            means = [geometric_mean(value for m, value in finished if m == minimum) for minimum in complete]
-            lines += axes.plot(complete, means, **_look(k))
-            dots = [minimum for minimum, _ in finished], [value for _, value in finished]
-            axes.plot(*dots, ".", color=lines[-1].get_color(), alpha=0.25, markersize=4)
+            complete = sorted(set(minima) - {float(minimum) for minimum, effort in points if effort is None})
+            means = [geometric_mean(effort for minimum, effort in finished if minimum == x) for x in complete]
+            lines += axes.plot(complete, means, **_line_style(number))
+            axes.plot(minima, efforts, ".", color=lines[-1].get_color(), alpha=0.25, markersize=4)
         else:
-            lines += axes.plot(range(1, len(finished) + 1), sorted(value for _, value in finished), **_look(k))
+            lines += axes.plot(range(1, len(efforts) + 1), sorted(efforts), **_line_style(number))
     axes.set(xlabel="length of a shortest solution" if by_minimum else "instances solved, easiest first", yscale="log")
-    axes.set_ylabel(plain(f"{up} (geometric mean)" if by_minimum else up), parse_math=False)
+    axes.set_ylabel(plain(f"{y_label} (geometric mean)" if by_minimum else y_label), parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.25)
     _add_legend(axes, lines, series)
@@ -92,18 +106,19 @@ def effort_chart(series: Mapping[str, Sequence[tuple[Any, float | None]]], title
 
 
 def grading_chart(groups: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
-    """Each group has a record of the summary for each size."""
-    success, error = (figure := Figure((10, 4.5), layout="constrained")).subplots(1, 2, sharex=True)
+    """The success rate and the first illegal move against size. Each group has a summary record for each size."""
+    figure = Figure((10, 4.5), layout="constrained")
+    success, error = figure.subplots(1, 2, sharex=True)
     sizes = sorted({record["size"] for records in groups.values() for record in records}, key=natural_order)
     are_numbers = all(isinstance(size, int | float) for size in sizes)
     lines = []
-    for k, records in enumerate(groups.values()):
-        across = [record["size"] if are_numbers else sizes.index(record["size"]) for record in records]
+    for number, records in enumerate(groups.values()):
+        xs = [record["size"] if are_numbers else sizes.index(record["size"]) for record in records]
         rates = [record["success_rate"] for record in records]
         below = [rate - record["success_low"] for rate, record in zip(rates, records, strict=True)]
         above = [record["success_high"] - rate for rate, record in zip(rates, records, strict=True)]
-        lines.append(success.errorbar(across, rates, [below, above], capsize=3, elinewidth=0.7, **_look(k)))
-        error.plot(across, [record["mean_first_error"] or nan for record in records], **_look(k))
+        lines.append(success.errorbar(xs, rates, [below, above], capsize=3, elinewidth=0.7, **_line_style(number)))
+        error.plot(xs, [record["mean_first_error"] or nan for record in records], **_line_style(number))
     success.set(title="Solved, with 95% intervals", ylabel="share of the answers", ylim=(-0.03, 1.03))
     error.set(title="First illegal move", ylabel="its mean number, where there is one", ylim=(0, None))
     for axes in success, error:
@@ -118,27 +133,32 @@ def grading_chart(groups: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
     return figure
 
 
-def _look(number: int) -> dict[str, str]:
-    colours = [colour for name, colour in PALETTE.items() if name != "yellow"]
-    return {"color": colours[number % len(colours)], "marker": "osD^vP*"[number % 7]}
+def _line_style(number: int) -> dict[str, str]:
+    """Lines differ in marker as well as colour, so that they can be told apart in print."""
+    colours = [colour for name, colour in PALETTE.items() if name != "yellow"]  # yellow is too faint on white
+    return {"color": colours[number % len(colours)], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
 def _add_legend(axes: Any, lines: Sequence[Any], names: Collection[str]) -> None:
-    for text in axes.legend(lines, map(plain, names), fontsize="small").get_texts() if 1 < len(names) <= 20 else ():
-        text.set_parse_math(False)
+    if 1 < len(names) <= _MOST_IN_LEGEND:
+        for text in axes.legend(lines, map(plain, names), fontsize="small").get_texts():
+            text.set_parse_math(False)
 
 
 def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State], path_name: str) -> Figure:
-    ends = [graph.graph["start"], *(state for state in graph if state not in path[-1:]), *path[-1:]]
-    numbers = {state: number for number, state in enumerate(dict.fromkeys(ends))}
-    joined: nx.Graph[int] = nx.empty_graph(len(numbers))
-    joined.add_edges_from((numbers[a], numbers[b]) for a, b in graph.edges if a != b)
-    places, scale = layout(joined), min(1, 9 / sqrt(len(graph)))
+    """The state graph, with the start, the goals and `path` marked."""
+    # The layout depends on the numbering. The start comes first, and the path's end last.
+    in_order = [graph.graph["start"], *(state for state in graph if state not in path[-1:]), *path[-1:]]
+    numbers = {state: number for number, state in enumerate(dict.fromkeys(in_order))}
+    undirected: nx.Graph[int] = nx.empty_graph(len(numbers))
+    undirected.add_edges_from((numbers[a], numbers[b]) for a, b in graph.edges if a != b)
+    places = layout(undirected)
+    scale = min(1, 9 / sqrt(len(graph)))  # dots and lines shrink as the graph grows
     figure, axes = _axes(f"{title_of(puzzle)}: {counted(len(graph), 'state')}", (8, 7.4))
     axes.set_axis_off()
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.06)
-    edges = [places[[a, b]] for a, b in joined.edges]
+    edges = [places[[a, b]] for a, b in undirected.edges]
     axes.add_collection(LineCollection(edges, colors=THEME["frame"], linewidths=max(0.25, 1.2 * scale), zorder=1))
     axes.scatter(*places.T, s=30 * scale**2, color=THEME["ink"], linewidths=0, zorder=3)
     if len(path) > 1:
@@ -149,14 +169,21 @@ def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State
     if goals:
         size = 330 if len(goals) < 10 else 30 + 120 * scale
         axes.scatter(*places[goals].T, s=size, marker="*", color=PALETTE["green"], zorder=5, label="goal")
-    for state, number in numbers.items() if len(graph) <= _MOST_LABELLED else ():
-        text, backing = plain(shorten(puzzle.format_state(state), 24)), {"color": "white", "alpha": 0.7, "pad": 0.3}
-        style = {"fontsize": 9 if len(graph) < 40 else 6, "bbox": backing, "parse_math": False, "zorder": 6}
-        axes.annotate(text, places[number], (0, 9), textcoords="offset points", ha="center", **style)
-    for a, b in graph.edges if len(graph) <= _MOST_LABELLED else ():
-        if not graph.has_edge(b, a):
-            tail, head = places[numbers[a]], places[numbers[b]]
-            arrow = {"arrowstyle": "-|>", "color": THEME["frame"], "shrinkA": 0, "shrinkB": 0}
-            axes.annotate("", 0.35 * tail + 0.65 * head, (tail + head) / 2, arrowprops=arrow)
+    if len(graph) <= _MOST_LABELLED:
+        _annotate(axes, puzzle, graph, {state: places[number] for state, number in numbers.items()})
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
+
+
+def _annotate(axes: Any, puzzle: Puzzle, graph: "nx.DiGraph[Any]", places: Mapping[State, Any]) -> None:
+    """Labels each state, and puts an arrowhead on each edge that goes only one way."""
+    backing = {"color": "white", "alpha": 0.7, "pad": 0.3}
+    style = {"fontsize": 9 if len(graph) < 40 else 6, "bbox": backing, "parse_math": False, "zorder": 6}
+    for state, place in places.items():
+        text = plain(shorten(puzzle.format_state(state), 24))
+        axes.annotate(text, place, (0, 9), textcoords="offset points", ha="center", **style)
+    arrow = {"arrowstyle": "-|>", "color": THEME["frame"], "shrinkA": 0, "shrinkB": 0}
+    for state, after in graph.edges:
+        if not graph.has_edge(after, state):
+            tail, head = places[state], places[after]
+            axes.annotate("", 0.35 * tail + 0.65 * head, (tail + head) / 2, arrowprops=arrow)

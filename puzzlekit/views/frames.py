@@ -1,11 +1,16 @@
-"""Checks a puzzle's shapes, and numbers each distinct one, so that a scene is a set of small integers."""
+"""Turns the shapes that a puzzle draws into numbered sprites, and interpolates between two scenes.
+
+A sprite is a checked shape with its colours and its label's layout worked out. Each distinct shape gets one sprite and
+one number, so a scene, the picture of one state, is a set of small integers. An actor is a shape's id as a number. When
+a move replaces a sprite by another with the same actor, the one glides to the place of the other.
+"""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import hypot, isfinite
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.labels import columns, wrapped
@@ -23,44 +28,56 @@ PALETTE = {
     "red": "#d55e00",
     "purple": "#cc79a7",
 }
-THEME = {"frame": "#7d8596", "faint": "#e4e7ed", "ink": "#1b1f27"}  # on white; a page has dark ones too
-_PADDING = 1.3  # letters, beside a label on a shape
-_NAMED = PALETTE | {"grey": "#999999"} | {name: name for name in THEME}
+THEME = {"frame": "#7d8596", "faint": "#e4e7ed", "ink": "#1b1f27"}  # for a white ground; the player has a dark theme
+GLIDING = 0.85  # the share of a move's time in which pieces move; the rest is a pause
+_PADDING = 1.3  # the room beside a label on a shape, in letters
+_NAMED_COLOURS = PALETTE | {"grey": "#999999"} | {name: name for name in THEME}
 _KINDS = ("box", "round", "outline", "ring", "text", "mono")
+_LUMINANCE_WEIGHTS = 0.2126, 0.7152, 0.0722  # of red, green and blue in sRGB
+_EQUAL_CONTRAST = 0.18  # the luminance against which black and white have the same contrast
+
+Scene: TypeAlias = frozenset[int]
 
 
 class Sprite(NamedTuple):
     """A shape as it is painted. A colour is "#rrggbb", a name in THEME, or "" for none."""
 
-    actor: int  # stands for the id; also the order of painting
+    actor: int  # sprites are painted in this order
     x: float
     y: float
     width: float
     height: float
-    radius: float
+    radius: float  # of the corners
     angle: float
     fill: str
     stroke: str
-    label: str  # its lines, apart by newlines
-    size: float  # of the label's letters
-    ink: str
-    over: float | None
-    mono: bool = False
+    label: str  # with newlines where it wraps
+    size: float  # the label's font size
+    ink: str  # the label's colour
+    over: float | None = None  # the y to which the sprite is lifted while it moves sideways
+    mono: bool = False  # whether the font has a fixed width
 
     def lines(self) -> list[tuple[str, float]]:
         """Each line of the label, with the y of its middle."""
-        lines, leading = self.label.splitlines(), self.size * LEADING / FONT
+        lines = self.label.splitlines()
+        leading = self.size * LEADING / FONT
         return [(line, self.y + (k - (len(lines) - 1) / 2) * leading) for k, line in enumerate(lines)]
 
 
 class Frames:
+    """All the sprites that one puzzle has drawn so far. A sprite's number is its index in `sprites`."""
+
     def __init__(self, puzzle: Puzzle) -> None:
-        self._puzzle, self.sprites = puzzle, list[Sprite]()
+        self._puzzle = puzzle
+        self.sprites: list[Sprite] = []
         self._numbers: dict[Shape, int] = {}
         self._actors: dict[Hashable, int] = {}
 
-    def scene(self, state: State) -> frozenset[int]:
-        drawn, name, numbers = self._puzzle.draw(state), type(self._puzzle).__name__, []
+    def scene(self, state: State) -> Scene:
+        """Draws a state, and adds a sprite for each new shape."""
+        drawn = self._puzzle.draw(state)
+        name = type(self._puzzle).__name__
+        numbers = []
         if not isinstance(drawn, Iterable) or isinstance(drawn, Shape | str):
             raise PuzzleError(
                 f"{name}.draw gave {brief(drawn)}. It must give a list of puzzlekit.Shape, or yield them."
@@ -81,57 +98,97 @@ class Frames:
     def _sprite(self, shape: Shape) -> Sprite:
         if fault := _fault(shape):
             raise PuzzleError(f"{type(self._puzzle).__name__}.draw gave {brief(shape)}. {fault}")
-        name, x, y, width, height, kind, colour, label, angle, over = shape
-        paint = [*PALETTE.values()][colour % len(PALETTE)] if isinstance(colour, int) else _NAMED.get(colour, colour)
-        fill, stroke = paint * (kind in ("box", "round")), paint * (kind in ("outline", "ring"))
-        text, narrow = plain(shorten(str(label), 200)), min(width, height)
+        width, height, kind = shape.width, shape.height, shape.kind
+        colour = _resolve_colour(shape.colour)
+        fill = colour if kind in ("box", "round") else ""
+        narrow = min(width, height)
         radius = narrow / 2 if kind in ("round", "ring") else min(narrow / 6, 0.14 * max(1, narrow / 6))
-        text, size = _fitted(text, *((narrow, narrow) if angle else (width, height)), kind)
-        geometry = (round(float(number), 4) for number in (x, y, width, height, radius, angle))
-        actor, level = self._actors.setdefault(name, len(self._actors)), None if over is None else float(over)
-        return Sprite(actor, *geometry, fill, stroke, text, round(size, 4), _ink_on(fill), level, kind == "mono")  # type: ignore[call-arg, arg-type]
+        # A label stays upright, so on a turned shape it must fit the narrow side in both directions.
+        room = (narrow, narrow) if shape.angle else (width, height)
+        label, size = _fitted(plain(shorten(str(shape.label), 200)), *room, kind)
+        return Sprite(
+            actor=self._actors.setdefault(shape.id, len(self._actors)),
+            x=_rounded(shape.x),
+            y=_rounded(shape.y),
+            width=_rounded(width),
+            height=_rounded(height),
+            radius=_rounded(radius),
+            angle=_rounded(shape.angle),
+            fill=fill,
+            stroke=colour if kind in ("outline", "ring") else "",
+            label=label,
+            size=round(size, 4),
+            ink=_ink_on(fill),
+            over=None if shape.over is None else float(shape.over),
+            mono=kind == "mono",
+        )
 
     @property
     def unit(self) -> float:
         """The size of a typical shape, which sets margins and the width of lines."""
         solid = [sprite for sprite in self.sprites if sprite.width and sprite.height]
-        sides = sorted(
-            min(s.width, s.height / height_for(s.label.count("\n") + 1))
-            for s in [sprite for sprite in solid if sprite.label] or solid
-        )
+        pieces = [sprite for sprite in solid if sprite.label] or solid
+        sides = sorted(min(piece.width, piece.height / height_for(piece.label.count("\n") + 1)) for piece in pieces)
         return sides[len(sides) // 2] if sides else 1
 
     def box(self, *, moving: bool = True) -> tuple[float, float, float, float]:
-        """The left, top, width and height of all that is ever drawn, with a margin."""
-        xs, ys, margin = list[float](), list[float](), 0.3 * self.unit
-        for s in self.sprites:
-            across, down = (hypot(s.width, s.height),) * 2 if s.angle else (s.width, s.height)
-            xs += s.x - across / 2, s.x + across / 2
-            ys += s.y - down / 2, s.y + down / 2, *([s.over - down / 2] if moving and s.over is not None else ())
+        """The left, top, width and height that hold every sprite, with a margin. `moving` adds room to lift them."""
+        xs: list[float] = []
+        ys: list[float] = []
+        for sprite in self.sprites:
+            width, height = sprite.width, sprite.height
+            if sprite.angle:
+                width = height = hypot(width, height)  # enough for any angle
+            xs += sprite.x - width / 2, sprite.x + width / 2
+            ys += sprite.y - height / 2, sprite.y + height / 2
+            if moving and sprite.over is not None:
+                ys.append(sprite.over - height / 2)
+        margin = 0.3 * self.unit
         left, top = min(xs, default=0) - margin, min(ys, default=0) - margin
         return left, top, max(xs, default=1) + margin - left, max(ys, default=1) + margin - top
 
     def still(self, scene: Iterable[int]) -> list[Sprite]:
-        return sorted((self.sprites[number] for number in scene), key=lambda sprite: sprite[:3])
+        """The sprites of a scene, in the order of painting."""
+        return sorted((self.sprites[number] for number in scene), key=lambda sprite: (sprite.actor, sprite.x, sprite.y))
 
-    def between(self, before: frozenset[int], after: frozenset[int], share: float) -> Iterator[Sprite]:
-        """The picture at this share of the way. The player's `sprites.js` does the same."""
-        coming, gliding = self.still(after - before), list[Sprite]()
-        pictured = self.still(before & after)
+    def between(self, before: Scene, after: Scene, share: float) -> Iterator[Sprite]:
+        """The sprites during a move, with `share` from 0 to 1. The player's `sprites.js` does the same.
+
+        A sprite with no counterpart in the other scene vanishes or appears halfway. Lifted sprites are painted on top.
+        """
+        arriving = self.still(after - before)
+        grounded = self.still(before & after)
+        lifted = []
         for old in self.still(before - after):
-            if (new := next((sprite for sprite in coming if sprite.actor == old.actor), None)) is None:
+            new = next((sprite for sprite in arriving if sprite.actor == old.actor), None)
+            if new is None:
                 if share < 0.5:
-                    pictured.append(old)
+                    grounded.append(old)
                 continue
-            coming.remove(new)
-            (pictured if old.over is None else gliding).append(_glide(old, new, share))
-        yield from sorted(pictured + coming * (share >= 0.5), key=lambda sprite: sprite.actor)
-        yield from gliding
+            arriving.remove(new)
+            if old.over is None:
+                grounded.append(_glide(old, new, share))
+            else:
+                lifted.append(_glide(old, new, share))
+        if share >= 0.5:
+            grounded += arriving
+        yield from sorted(grounded, key=lambda sprite: sprite.actor)
+        yield from lifted
+
+
+def _rounded(number: float) -> float:
+    return round(float(number), 4)  # keeps the player's page short
+
+
+def _resolve_colour(colour: int | str) -> str:
+    if isinstance(colour, int):
+        return list(PALETTE.values())[colour % len(PALETTE)]
+    return _NAMED_COLOURS.get(colour, colour)
 
 
 @lru_cache(4096)
 def _fitted(text: str, width: float, height: float, kind: str) -> tuple[str, float]:
-    """The text in the lines that let its letters be largest, and their size."""
+    """Wraps a label so that it can have the largest font in this room. Returns the wrapped text and the font size."""
     if kind == "mono":
         return text, FONT * min(height / LEADING, width / LETTER / max(columns(text), 1))
 
@@ -140,7 +197,9 @@ def _fitted(text: str, width: float, height: float, kind: str) -> tuple[str, flo
         return FONT * min(width, height / height_for(len(lines)), width / LETTER / max(letters, 1))
 
     best = [text]
-    for letters in range(columns(text) - 1, 1, -1) if size(best) < FONT * height else ():
+    if size(best) >= FONT * height:  # the height is what limits the font, so wrapping cannot help
+        return text, size(best)
+    for letters in range(columns(text) - 1, 1, -1):
         lines = wrapped(text, letters)
         if FONT * height / height_for(len(lines)) < size(best):  # further lines could not help
             break
@@ -150,7 +209,8 @@ def _fitted(text: str, width: float, height: float, kind: str) -> tuple[str, flo
 
 
 def _glide(old: Sprite, new: Sprite, share: float) -> Sprite:
-    eased = share * share * (3 - 2 * share)
+    """A sprite on its way from `old` to `new`. A sprite with `over` goes up, across and down."""
+    eased = share * share * (3 - 2 * share)  # smoothstep
     mixed = {
         name: getattr(old, name) + eased * (getattr(new, name) - getattr(old, name))
         for name in ("x", "y", "width", "height", "radius", "angle")
@@ -161,29 +221,32 @@ def _glide(old: Sprite, new: Sprite, share: float) -> Sprite:
 
 
 def _along(points: Sequence[tuple[float, float]], share: float) -> tuple[float, float]:
-    legs = [(a, b, hypot(b[0] - a[0], b[1] - a[1])) for a, b in pairwise(points)]
-    left = share * sum(length for *_, length in legs)
-    for a, b, length in legs:
-        if left < length:
-            return a[0] + (b[0] - a[0]) * left / length, a[1] + (b[1] - a[1]) * left / length
-        left -= length
+    """The point at this share of the length of the line through `points`."""
+    lengths = [hypot(x1 - x0, y1 - y0) for (x0, y0), (x1, y1) in pairwise(points)]
+    remaining = share * sum(lengths)
+    for ((x0, y0), (x1, y1)), length in zip(pairwise(points), lengths, strict=True):
+        if remaining < length:
+            return x0 + (x1 - x0) * remaining / length, y0 + (y1 - y0) * remaining / length
+        remaining -= length
     return points[-1]
 
 
 def _fault(shape: object) -> str | None:
+    """A sentence on what is wrong with something that `draw` gave, or None if it is a valid shape."""
     if not isinstance(shape, Shape):
         return "It must give objects of puzzlekit.Shape."
     try:
-        finite = all(map(isfinite, (*shape[1:5], shape.angle, shape.over or 0))) and min(shape[3:5]) >= 0
+        numbers = shape.x, shape.y, shape.width, shape.height, shape.angle, shape.over or 0
+        is_valid = all(map(isfinite, numbers)) and min(shape.width, shape.height) >= 0
     except (TypeError, OverflowError):
-        finite = False
-    if not finite:
+        is_valid = False
+    if not is_valid:
         return "Its position, size, angle and over must be finite numbers, and its size not negative."
     if shape.kind not in _KINDS:
         return f"Its kind must be one of {', '.join(_KINDS)}."
     colour = shape.colour
-    if not (isinstance(colour, int) or colour in _NAMED or re.fullmatch(r"#[0-9a-fA-F]{6}", str(colour))):
-        return f"Its colour must be a number, #rrggbb, or one of {', '.join(_NAMED)}."
+    if not (isinstance(colour, int) or colour in _NAMED_COLOURS or re.fullmatch(r"#[0-9a-fA-F]{6}", str(colour))):
+        return f"Its colour must be a number, #rrggbb, or one of {', '.join(_NAMED_COLOURS)}."
     return None
 
 
@@ -193,8 +256,9 @@ def rgb(colour: str) -> tuple[int, int, int]:
 
 
 def _ink_on(fill: str) -> str:
-    """Black or white, whichever has the greater contrast."""
+    """The colour of a label on this fill: black or white for contrast, or the theme's ink on an empty or faint one."""
     if fill in ("", "faint"):
         return "ink"
-    light = sum(weight * (part / 255) ** 2.2 for weight, part in zip((0.2126, 0.7152, 0.0722), rgb(fill), strict=True))
-    return "#000000" if light > 0.18 and fill != "ink" else "#ffffff"
+    linear = [(part / 255) ** 2.2 for part in rgb(fill)]
+    luminance = sum(weight * part for weight, part in zip(_LUMINANCE_WEIGHTS, linear, strict=True))
+    return "#000000" if luminance > _EQUAL_CONTRAST and fill != "ink" else "#ffffff"

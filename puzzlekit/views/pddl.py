@@ -1,6 +1,9 @@
-"""A puzzle as a STRIPS planning task, with no negation, so that any planner takes it.
+"""States a puzzle as a STRIPS planning task with no negative conditions, so that any planner accepts it.
 
-`(v3-1-2)` says that variable 3 has value 1 or 2. There is such a fact for each set of values that a rule tests.
+From rules, there is a fact for each set of values that some guard tests: `(v3-1-2)` says that variable 3 has the value
+1 or 2. An action that assigns a variable adds the facts that hold for the new value, and deletes the variable's others.
+From a state graph, there is a fact for each state. The fact `(ready)` always holds, and stands in for an empty
+condition.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,94 +26,135 @@ _SOLVED = "solved"
 
 class Action(NamedTuple):
     name: str
-    needs: Sequence[str]
+    preconditions: Sequence[str]
     adds: Sequence[str]
     deletes: Sequence[str]
     cost: int = 1
 
 
-class Task(NamedTuple):
+class PddlTask(NamedTuple):
     actions: list[Action]
     start: list[str]
-    goals: list[list[str]]  # any of them will do
-    costs: bool = False
+    goals: list[list[str]]  # alternatives, each a conjunction of facts
+    has_costs: bool = False
 
     @property
-    def extra_step(self) -> bool:
-        """STRIPS has one goal, so several need a last action that notices any of them."""
+    def needs_finish_action(self) -> bool:
+        """STRIPS has one goal. With several, each gets a last action that makes the single fact `(solved)` true."""
         return len(self.goals) != 1
 
 
-def from_rules(problem: Problem) -> Task | None:
-    """None if the actions are too many, or the goals do not trace."""
-    rules, cases = problem.rules, list[Rule]()
+def from_rules(problem: Problem) -> PddlTask | None:
+    """The task for a puzzle's rules, or None if it needs too many actions or the goal test has no rules."""
+    rules = problem.rules
     if rules.goals is None:
         return None
+    # A STRIPS effect is a constant. So a rule that copies a variable is split into a case for each of its values.
+    cases: list[Rule] = []
     for rule in rules.rules:
-        for case in split(rule, {e.source for e in rule.effects} - {CONSTANT}, rules.sizes):
+        sources = {effect.source for effect in rule.effects} - {CONSTANT}
+        for case in split(rule, sources, rules.sizes):
             problem.tick()
             if len(cases) >= MOST_ACTIONS:
                 return None
             if case.effects:
                 cases.append(case)
-    tested: list[set[int]] = [set() for _ in rules.sizes]
+    tested_masks: list[set[int]] = [set() for _ in rules.sizes]  # for each variable, its sets of values as bit masks
     for guard in [*(case.guard for case in cases), *rules.goals]:
         for variable, mask in guard.items():
-            tested[variable].add(mask)
+            tested_masks[variable].add(mask)
 
-    def facts(pairs: Iterable[tuple[int, int]]) -> list[str]:
-        return [f"v{variable}-{'-'.join(map(str, members(mask)))}" for variable, mask in sorted(pairs)]
-
-    def holding(values: Iterable[tuple[int, int]], true: bool = True) -> list[str]:
-        return facts((v, mask) for v, value in values for mask in tested[v] if bool(mask >> value & 1) == true)
-
-    def pinned(guard: Guard, variable: int) -> int | None:
-        return mask.bit_length() - 1 if (mask := guard.get(variable, 0)).bit_count() == 1 else None
+    def facts_that_are(truth: bool, values: Iterable[tuple[int, int]]) -> list[str]:
+        """The facts about these variables that are true, or false, once the variables have these values."""
+        return _facts(
+            (variable, mask)
+            for variable, value in values
+            for mask in tested_masks[variable]
+            if bool(mask >> value & 1) == truth
+        )
 
     actions = []
     for number, (guard, effects, *_) in enumerate(cases):
         values = [(effect.target, effect.table[0]) for effect in effects]
-        name = plans.setting({variable: (pinned(guard, variable), value) for variable, value in values}, number)
-        actions.append(Action(name, facts(guard.items()), holding(values), holding(values, False)))
-    return Task(actions, holding(enumerate(problem.start)), [facts(goal.items()) for goal in rules.goals])
+        name = plans.setting({variable: (_only_value(guard, variable), value) for variable, value in values}, number)
+        actions.append(Action(name, _facts(guard.items()), facts_that_are(True, values), facts_that_are(False, values)))
+    start = facts_that_are(True, enumerate(problem.start))
+    return PddlTask(actions, start, [_facts(goal.items()) for goal in rules.goals])
 
 
-def from_graph(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> Task:
-    """A fact for each state, and an action for each edge."""
-    names, actions = {state: f"s{number}" for number, state in enumerate(graph)}, list[Action]()
+def _facts(tests: Iterable[tuple[int, int]]) -> list[str]:
+    """The name of the fact for each pair of a variable and a mask of values."""
+    return [f"v{variable}-{'-'.join(map(str, members(mask)))}" for variable, mask in sorted(tests)]
+
+
+def _only_value(guard: Guard, variable: int) -> int | None:
+    """The variable's value, if the guard allows exactly one."""
+    mask = guard.get(variable, 0)
+    return mask.bit_length() - 1 if mask.bit_count() == 1 else None
+
+
+def from_graph(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> PddlTask:
+    """The task with a fact for each state, and an action for each edge."""
+    names = {state: f"s{number}" for number, state in enumerate(graph)}
+    actions: list[Action] = []
     for state, after, edge in graph.edges(data=True):
-        if (cost := edge.get("cost", 1)) != int(cost):
+        cost = edge.get("cost", 1)
+        if cost != int(cost):
             raise UsageError(f"Planners take whole costs, not {brief(cost)}. Scale the costs up.")
         if state != after:
             name = plans.playing(puzzle.format_move(edge["move"]), len(actions))
             actions.append(Action(name, [names[state]], [names[after]], [names[state]], int(cost)))
     goals = [[names[state]] for state in goals_in(graph)]
-    return Task(actions, [names[graph.graph["start"]]], goals, any("cost" in edge for edge in graph.edges.values()))
+    has_costs = any("cost" in edge for edge in graph.edges.values())
+    return PddlTask(actions, [names[graph.graph["start"]]], goals, has_costs)
 
 
-def greatest_total(graph: "nx.DiGraph[Any]") -> int:
+def greatest_path_cost(graph: "nx.DiGraph[Any]") -> int:
     """The highest cost of a path that an optimal search could meet."""
     reached = nx.single_source_dijkstra_path_length(graph, graph.graph["start"], weight="cost")
     return int(max((reached[state] + cost for state, _, cost in graph.edges(data="cost", default=1)), default=0))
 
 
-def texts(task: Task) -> tuple[str, str]:
-    """The domain and the problem."""
-    actions, goal = task.actions, [_SOLVED] if task.extra_step else task.goals[0]
-    if task.extra_step:
-        actions = actions + [Action(plans.finishing(k), needs, goal, [], 0) for k, needs in enumerate(task.goals)]
-    used = {"ready", *task.start, *goal, *(fact for action in actions for part in action[1:4] for fact in part)}
+def texts(task: PddlTask) -> tuple[str, str]:
+    """The texts of the domain file and of the problem file."""
+    if task.needs_finish_action:
+        goal = [_SOLVED]
+        finishes = [Action(plans.finishing(number), facts, goal, [], 0) for number, facts in enumerate(task.goals)]
+        task = task._replace(actions=task.actions + finishes)
+    else:
+        (goal,) = task.goals
+    return _domain_text(task, goal), _problem_text(task, goal)
 
-    def listed(facts: Iterable[str], form: str = "({})") -> str:
-        return "".join(f" {form.format(fact)}" for fact in facts)
 
-    domain = ["(define (domain puzzle)", f"  (:requirements :strips{' :action-costs' * task.costs})"]
-    domain += [f"  (:predicates{listed(sorted(used))})", *["  (:functions (total-cost) - number)"] * task.costs]
-    for name, needs, adds, deletes, cost in actions:
-        price = f" (increase (total-cost) {cost})" * task.costs
-        domain += [f"  (:action {name}", f"    :parameters () :precondition (and{listed(needs or ['ready'])})"]
-        domain.append(f"    :effect (and{listed(adds)}{listed(deletes, '(not ({}))')}{price}))")
-    problem = ["(define (problem task) (:domain puzzle)"]
-    problem.append(f"  (:init (ready){listed(task.start)}{' (= (total-cost) 0)' * task.costs})")
-    problem += [f"  (:goal (and{listed(goal or ['ready'])}))", *["  (:metric minimize (total-cost))"] * task.costs]
-    return "\n".join(domain) + ")\n", "\n".join(problem) + ")\n"
+def _listed(facts: Iterable[str], template: str = "({})") -> str:
+    return "".join(f" {template.format(fact)}" for fact in facts)
+
+
+def _domain_text(task: PddlTask, goal: list[str]) -> str:
+    facts = {"ready", *task.start, *goal}
+    for action in task.actions:
+        facts.update(action.preconditions, action.adds, action.deletes)
+    requirements = ":strips :action-costs" if task.has_costs else ":strips"
+    lines = ["(define (domain puzzle)", f"  (:requirements {requirements})", f"  (:predicates{_listed(sorted(facts))})"]
+    if task.has_costs:
+        lines.append("  (:functions (total-cost) - number)")
+    for action in task.actions:
+        effects = _listed(action.adds) + _listed(action.deletes, "(not ({}))")
+        if task.has_costs:
+            effects += f" (increase (total-cost) {action.cost})"
+        lines.append(f"  (:action {action.name}")
+        lines.append(f"    :parameters () :precondition (and{_listed(action.preconditions or ['ready'])})")
+        lines.append(f"    :effect (and{effects}))")
+    return "\n".join(lines) + ")\n"
+
+
+def _problem_text(task: PddlTask, goal: list[str]) -> str:
+    initial_cost = " (= (total-cost) 0)" if task.has_costs else ""
+    lines = [
+        "(define (problem task) (:domain puzzle)",
+        f"  (:init (ready){_listed(task.start)}{initial_cost})",
+        f"  (:goal (and{_listed(goal or ['ready'])}))",
+    ]
+    if task.has_costs:
+        lines.append("  (:metric minimize (total-cost))")
+    return "\n".join(lines) + ")\n"

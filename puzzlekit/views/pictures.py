@@ -1,4 +1,4 @@
-"""What `show` and `plot` return."""
+"""`View`, the page or picture that `show` and `plot` return."""
 
 import os
 from base64 import b64encode
@@ -11,7 +11,7 @@ import attrs
 from puzzlekit.model.files import write_atomically
 from puzzlekit.model.results import Result
 
-_TYPES = {".png": "image/png", ".gif": "image/gif", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
+_MIME_TYPES = {".png": "image/png", ".gif": "image/gif", ".svg": "image/svg+xml", ".pdf": "application/pdf"}
 
 
 @attrs.frozen(kw_only=True)
@@ -19,31 +19,32 @@ class View(Result):
     """A page or a picture. A notebook shows it inline."""
 
     file: str | None = None
-    """Where it was written."""
+    """The file that the view was written to, if any."""
     outcome: str | None = None
     """The status of the solution shown, or the verdict on the moves given."""
     _content: bytes = attrs.field(repr=False)
     _suffix: str
 
     def saved(self, path: "str | os.PathLike[str] | None") -> "View":
-        """The same, written to a file; with None, to a temporary one."""
+        """Write the view to `path`, or to a temporary file if that is None. Returns a copy that names the file."""
         path = Path(mkdtemp(prefix="puzzlekit-"), f"view{self._suffix}") if path is None else path
         write_atomically(path, self._content)
         return attrs.evolve(self, file=os.fspath(path))
 
     def open(self) -> bool:
-        """Show it in the browser. False if there is none."""
+        """Show the view in the browser. Returns False if no browser was found."""
         import webbrowser
 
-        return webbrowser.open(Path(self.file or self.saved(None).file or "").resolve().as_uri())
+        file = self.file or self.saved(None).file
+        return webbrowser.open(Path(str(file)).resolve().as_uri())
 
     def _repr_html_(self) -> str | None:
         if self._suffix == ".html":
             frame = 'sandbox="allow-scripts" title="puzzlekit player" style="width:100%;height:540px;border:0"'
             return f'<iframe {frame} srcdoc="{escape(self._content.decode())}"></iframe>'
-        if self._suffix not in _TYPES:
+        if self._suffix not in _MIME_TYPES:
             return None
-        source = f"data:{_TYPES[self._suffix]};base64,{b64encode(self._content).decode()}"
+        source = f"data:{_MIME_TYPES[self._suffix]};base64,{b64encode(self._content).decode()}"
         return f'<embed src="{source}">' if self._suffix == ".pdf" else f'<img style="max-width:100%" src="{source}">'
 
     def __str__(self) -> str:

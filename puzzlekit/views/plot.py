@@ -1,4 +1,4 @@
-"""`plot`."""
+"""`plot`, which picks the numbers out of a result for a chart. matplotlib is imported only when a chart is made."""
 
 import os
 from itertools import takewhile
@@ -18,7 +18,7 @@ FIGURES = (".png", ".svg", ".pdf")
 
 
 def check_plottable(output: "str | os.PathLike[str] | None") -> str:
-    """Fail before the work rather than after it. Returns the suffix."""
+    """Returns the chart's suffix, or raises UsageError if no chart could be written. Call it before a long search."""
     suffix = FIGURES[0] if output is None else check_suffix(output, FIGURES)
     check_writable(output)
     require("matplotlib", "A plot", "pictures")
@@ -63,8 +63,8 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
     return view if output is None else view.saved(output)
 
 
-def _fits(value: Any) -> bool:
-    """Whether a log scale of floats can show it."""
+def _is_plottable(value: Any) -> bool:
+    """Whether the value is a positive number that fits in a float, as a log scale needs."""
     return isinstance(value, int | float) and 0 < value < 10**300
 
 
@@ -75,10 +75,9 @@ def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | Non
     for row in sweep.rows:
         minimum = minima.get(repr(row["params"]))
         is_finished = row["status"] == "solved" and row.get("cost", 0) is not None
-        if minimum is not None and (not is_finished or _fits(row[column])):
-            name = " ".join(
-                [*(row[option] for option in sweep.compared), settings_text({a: row["params"][a] for a in sweep.axes})]
-            )
+        if minimum is not None and (not is_finished or _is_plottable(row[column])):
+            method = [row[option] for option in sweep.compared]
+            name = " ".join([*method, settings_text({axis: row["params"][axis] for axis in sweep.axes})])
             lines.setdefault(name.strip(), []).append((minimum, float(row[column]) if is_finished else None))
     if not any(value for points in lines.values() for _, value in points):
         raise UsageError(f"No instance was solved with a positive {column}, so there is nothing to chart.")
@@ -86,23 +85,23 @@ def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | Non
 
 
 def _curves(sweep: Sweep) -> dict[str, dict[int, float]]:
+    """The points of each line of a sweep's chart, by the line's name."""
     if sweep.along is None:
         raise UsageError("A plot needs a whole-number parameter to run along, such as n=1..10.")
     columns = [*sweep.columns, "solver_length"] if "solver_length" in sweep.rows[0] else list(sweep.columns)
-    return {
-        f"{column * (len(columns) > 1)} {settings_text(others)}".strip(): {
-            size: float(values[size]) for size in sorted(values) if _fits(values[size])
-        }
-        for column in columns
-        for others, values in series(sweep.rows, column, sweep.along, sweep.compared)
-    }
+    curves = {}
+    for column in columns:
+        for fixed, values in series(sweep.rows, column, sweep.along, sweep.compared):
+            name = f"{column} {settings_text(fixed)}" if len(columns) > 1 else settings_text(fixed)
+            curves[name.strip()] = {size: float(values[size]) for size in sorted(values) if _is_plottable(values[size])}
+    return curves
 
 
 def _groups(grading: Grading) -> dict[str, list[dict[str, Any]]]:
-    """The records of each line of the chart, by its name."""
+    """The summary records of each line of a grading's chart, by the line's name."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for record in grading.by_size:
-        columns = takewhile(lambda column: column != "rows", record)
+        columns = takewhile(lambda column: column != "rows", record)  # the columns that define the group come first
         if record["success_rate"] is not None:
             name = ", ".join(str(record[column]) for column in columns if column != "size")
             groups.setdefault(name, []).append(record)

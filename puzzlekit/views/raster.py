@@ -1,4 +1,4 @@
-"""PNG and GIF, painted by Pillow."""
+"""Paints a sheet of stills as a PNG, and a film as a GIF, with Pillow."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -6,6 +6,7 @@ from io import BytesIO
 from itertools import pairwise
 from math import ceil, cos, radians, sin
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
 from matplotlib.font_manager import findSystemFonts
@@ -13,12 +14,25 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
 from puzzlekit.views.film import Film
-from puzzlekit.views.frames import PALETTE, THEME, Sprite, rgb
+from puzzlekit.views.frames import GLIDING, PALETTE, THEME, Scene, Sprite, rgb
 from puzzlekit.views.sheet import Picture, caption, placed
 
-_WIDTH, _HEIGHT, _CAPTION = 640, 360, 36  # pixels of an animation
-_FRAMES_A_SECOND, _MOST_FRAMES = 25, 1500
-_GLIDING = 0.85  # the share of a move's time
+_WIDTH, _HEIGHT = 640, 360  # the most pixels for a GIF's picture
+_CAPTION = 36  # the pixels below it
+_FRAMES_A_SECOND = 25
+_MOST_FRAMES = 1500
+_SHORTEST_FRAME = 20  # milliseconds; browsers slow down shorter frames
+_LAST_FRAME = 2000  # milliseconds before the GIF repeats
+
+
+class _GifFrame(NamedTuple):
+    """A picture at `share` of the way between two scenes."""
+
+    before: Scene
+    after: Scene
+    share: float
+    caption: str
+    milliseconds: float
 
 
 @lru_cache(256)
@@ -28,11 +42,11 @@ def _font(file: str, size: int) -> ImageFont.FreeTypeFont:
 
 @lru_cache(1024)
 def _font_file(text: str, mono: bool) -> str:
-    """matplotlib's own; or, where that lacks a letter, the first of the system's fonts that has them all."""
-    own = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf" if mono else "DejaVuSans.ttf"))
-    if _has_letters(own, text):
-        return own
-    return next((file for file in _system_fonts() if _has_letters(file, text)), own)
+    """The font for a text: matplotlib's DejaVu, or else the first of the system's fonts that has all its letters."""
+    bundled = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf" if mono else "DejaVuSans.ttf"))
+    if _has_letters(bundled, text):
+        return bundled
+    return next((file for file in _system_fonts() if _has_letters(file, text)), bundled)
 
 
 @cache
@@ -49,7 +63,10 @@ def _has_letters(file: str, text: str) -> bool:
 
 
 def _outline(sprite: Sprite) -> list[tuple[float, float]]:
-    across, down, turn = sprite.width / 2 - sprite.radius, sprite.height / 2 - sprite.radius, radians(sprite.angle)
+    """The sprite's rounded rectangle as a polygon, turned by its angle."""
+    across = sprite.width / 2 - sprite.radius  # from the centre to the centre of a corner's arc
+    down = sprite.height / 2 - sprite.radius
+    turn = radians(sprite.angle)
     points = [
         (x * across + sprite.radius * cos(arc), y * down + sprite.radius * sin(arc))
         for corner, (x, y) in enumerate([(1, 1), (-1, 1), (-1, -1), (1, -1)])
@@ -59,61 +76,78 @@ def _outline(sprite: Sprite) -> list[tuple[float, float]]:
 
 
 def _painted(picture: Picture, zoom: int) -> Image.Image:
-    """Painted twice as large, then reduced, which smooths the edges."""
-    fine = 2 * zoom
-    image = Image.new("RGB", (fine * picture.width, fine * picture.height), "white")
+    """Paints the picture at twice the size and then reduces it, because Pillow does not smooth edges."""
+    scale = 2 * zoom
+    image = Image.new("RGB", (scale * picture.width, scale * picture.height), "white")
     pen = ImageDraw.Draw(image)
-    for sprite in placed(picture.sprites, fine, 0, 0):
+    for sprite in placed(picture.sprites, scale, 0, 0):
         if sprite.fill and sprite.height and sprite.width:
             pen.polygon(_outline(sprite), rgb(sprite.fill), "white" if sprite.label else None)
         if sprite.stroke:
             points = _outline(sprite)
-            pen.line(points + points[:2], rgb(sprite.stroke), ceil(fine * picture.line), joint="curve")
-        for text, y in sprite.lines() if sprite.size >= 2 else ():
+            pen.line(points + points[:2], rgb(sprite.stroke), ceil(scale * picture.line_width), joint="curve")
+        if sprite.size < 2:  # too small for any font
+            continue
+        for text, y in sprite.lines():
             font = _font(_font_file(text, sprite.mono), round(sprite.size))
             pen.text((sprite.x, y), text, rgb(sprite.ink), font, anchor="mm")
     return image.reduce(2)
 
 
 def as_png(picture: Picture) -> bytes:
-    _painted(picture, 2).save(out := BytesIO(), "PNG")
+    out = BytesIO()
+    _painted(picture, zoom=2).save(out, "PNG")
     return out.getvalue()
 
 
 def as_gif(film: Film, milliseconds: float) -> bytes:
     left, top, width, height = film.frames.box()
     scale = min(_WIDTH / width, _HEIGHT / height)
-    wide, tall = max(ceil(width * scale), 3 * _WIDTH // 4), ceil(height * scale) + _CAPTION
-    tweens = int(min(_GLIDING * milliseconds / 1000 * _FRAMES_A_SECOND, _MOST_FRAMES / (len(film.changes) + 1)))
-    each = max(20, round(_GLIDING * milliseconds / max(tweens, 1), -1))  # a GIF counts in hundredths of a second
-    shots = [(film.opening, film.opening, 1.0, film.caption(0), max(milliseconds, 20))]
-    for step, (before, after) in enumerate(pairwise(film.scenes()), 1):
-        shots += [(before, after, tween / tweens, film.caption(step), each) for tween in range(1, tweens)]
-        shots.append((before, after, 1, film.caption(step), max(20, milliseconds - each * max(tweens - 1, 0))))
-    shots.append((*shots[-1][:3], film.played.failure or shots[-1][3], 2000))
+    gif_width = max(ceil(width * scale), 3 * _WIDTH // 4)  # a narrow picture still needs room for its caption
+    gif_height = ceil(height * scale) + _CAPTION
+    shift = (gif_width - (2 * left + width) * scale) / 2, -top * scale
+    frames = _gif_frames(film, milliseconds)
     palette = _palette(film)
 
-    def frames() -> Iterator[Image.Image]:
-        for before, after, share, text, _ in shots:
-            sprites = placed(
-                film.frames.between(before, after, share), scale, (wide - (2 * left + width) * scale) / 2, -top * scale
-            )
-            sprites.append(caption(text, wide / 2, tall - _CAPTION / 2, wide - 16, 18))
-            image = _painted(Picture(wide, tall, sprites, 0.1 * film.frames.unit * scale), 1)
+    def painted() -> Iterator[Image.Image]:
+        for frame in frames:
+            sprites = placed(film.frames.between(frame.before, frame.after, frame.share), scale, *shift)
+            sprites.append(caption(frame.caption, gif_width / 2, gif_height - _CAPTION / 2, gif_width - 16, size=18))
+            image = _painted(Picture(gif_width, gif_height, sprites, 0.1 * film.frames.unit * scale), zoom=1)
             yield image.quantize(palette=palette, dither=Image.Dither.NONE)
 
-    first = next(rest := frames())
-    first.save(out := BytesIO(), "GIF", save_all=True, append_images=rest, duration=[s[4] for s in shots], loop=0)
+    out = BytesIO()
+    images = painted()
+    durations = [frame.milliseconds for frame in frames]
+    next(images).save(out, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
     return out.getvalue()
 
 
+def _gif_frames(film: Film, milliseconds: float) -> list[_GifFrame]:
+    """Each move gets some frames in which the pieces glide, and then one that holds the new scene."""
+    per_move = int(min(GLIDING * milliseconds / 1000 * _FRAMES_A_SECOND, _MOST_FRAMES / (len(film.changes) + 1)))
+    glide = max(_SHORTEST_FRAME, round(GLIDING * milliseconds / max(per_move, 1), -1))  # a GIF counts in tens of ms
+    hold = max(_SHORTEST_FRAME, milliseconds - glide * max(per_move - 1, 0))
+    frames = [_GifFrame(film.opening, film.opening, 1, film.caption(0), max(milliseconds, _SHORTEST_FRAME))]
+    for step, (before, after) in enumerate(pairwise(film.scenes()), 1):
+        text = film.caption(step)
+        frames += [_GifFrame(before, after, number / per_move, text, glide) for number in range(1, per_move)]
+        frames.append(_GifFrame(before, after, 1, text, hold))
+    frames.append(frames[-1]._replace(caption=film.played.failure or frames[-1].caption, milliseconds=_LAST_FRAME))
+    return frames
+
+
 def _palette(film: Film) -> Image.Image:
-    """One for all frames, so that nothing flickers: each colour, and its blends with white and black."""
-    used = dict.fromkeys([*THEME, *PALETTE.values(), *(s.fill or s.stroke or "ink" for s in film.frames.sprites)])
+    """One palette for all frames, so that nothing flickers. It has each colour, and its blends with white and black."""
+    painted = (sprite.fill or sprite.stroke or "ink" for sprite in film.frames.sprites)
+    colours = dict.fromkeys([*THEME, *PALETTE.values(), *painted])
+    white, black = 255, 0
+    # Each mixture is a share and what is mixed in. The pure colours come first, because only 256 entries are kept.
+    mixtures = [(0, black), (1, white), (1, black), *((k / 6, tint) for k in range(1, 6) for tint in (white, black))]
     blends = [
-        tuple(round(part + share * (end - part)) for part in rgb(colour))
-        for share, end in [(0, 0), (1, 255), (1, 0), *((k / 6, end) for k in range(1, 6) for end in (255, 0))]
-        for colour in used
+        tuple(round(part + share * (tint - part)) for part in rgb(colour))
+        for share, tint in mixtures
+        for colour in colours
     ]
     blends = [blend for blend in blends if not 240 < min(blend) < 255]  # Pillow would take these for white
     image = Image.new("P", (1, 1))

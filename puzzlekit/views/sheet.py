@@ -1,4 +1,4 @@
-"""A solution as a sheet of still pictures with captions, for papers. SVG needs no library."""
+"""Lays out a solution as a sheet of still pictures with captions, for papers, and writes the sheet as SVG."""
 
 from collections.abc import Iterable
 from html import escape
@@ -11,72 +11,106 @@ from puzzlekit.model.text import plain
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import THEME, Sprite
 
-MOST_FRAMES = 36  # of more scenes, so many are taken at even steps
-_FRAME_WIDTH, _FRAME_HEIGHT, _CAPTION, _GAP = 320, 240, 26, 16  # pixels
+MOST_FRAMES = 36  # a longer film is sampled at even steps
+_MOST_IN_A_ROW = 6
+_FRAME_WIDTH, _FRAME_HEIGHT = 320, 240  # the most pixels for one still
+_CAPTION = 26  # pixels below a still
+_GAP = 16  # pixels between stills
+_FAILURE_COLOUR = "#b54700"
 
 
 class Picture(NamedTuple):
-    """Sprites in pixels, and the width of their lines."""
+    """Sprites that are ready to paint. All lengths are in pixels."""
 
     width: int
     height: int
     sprites: list[Sprite]
-    line: float
+    line_width: float
 
 
 def placed(sprites: Iterable[Sprite], scale: float, left: float, top: float) -> list[Sprite]:
-    lengths = "width", "height", "radius", "size"
+    """The sprites scaled, and then shifted so that their origin lies at (left, top)."""
     return [
-        s._replace(x=left + s.x * scale, y=top + s.y * scale, **{name: getattr(s, name) * scale for name in lengths})
-        for s in sprites
+        sprite._replace(
+            x=left + sprite.x * scale,
+            y=top + sprite.y * scale,
+            width=sprite.width * scale,
+            height=sprite.height * scale,
+            radius=sprite.radius * scale,
+            size=sprite.size * scale,
+        )
+        for sprite in sprites
     ]
 
 
 def caption(text: str, x: float, y: float, width: float, size: float, ink: str = "ink") -> Sprite:
+    """A sprite that is only a text. Its font is smaller than `size` if the text would not fit in `width`."""
     size = min(size, FONT * width / LETTER / max(columns(text), 1))
-    return Sprite(0, x, y, 0, 0, 0, 0, "", "", plain(text), size, ink, None)
+    label = plain(text)
+    return Sprite(0, x, y, width=0, height=0, radius=0, angle=0, fill="", stroke="", label=label, size=size, ink=ink)
 
 
 def sheet(film: Film) -> Picture:
-    count = len(film.changes) + 1
-    steps = {round(k * (count - 1) / (MOST_FRAMES - 1)) for k in range(MOST_FRAMES)}
+    """The film's scenes in a grid, followed by the reason if the solution ends in an illegal move."""
+    steps = {round(k * len(film.changes) / (MOST_FRAMES - 1)) for k in range(MOST_FRAMES)}
     left, top, width, height = film.frames.box(moving=False)
     scale = min(_FRAME_WIDTH / width, _FRAME_HEIGHT / height)
-    across, down = max(width * scale, 0.7 * _FRAME_WIDTH) + _GAP, height * scale + _CAPTION + _GAP
-    in_a_row, sprites = min(len(steps), 6, ceil(sqrt(1.5 * len(steps) * down / across))), []
-    for place, (step, scene) in enumerate(pair for pair in enumerate(film.scenes()) if pair[0] in steps):
-        middle, upper = (place % in_a_row + 0.5) * across, place // in_a_row * down + _GAP / 2
+    cell_width = max(width * scale, 0.7 * _FRAME_WIDTH) + _GAP  # a narrow still needs room for its caption
+    cell_height = height * scale + _CAPTION + _GAP
+    # The sheet is about 1.5 times as wide as it is high.
+    in_a_row = min(len(steps), _MOST_IN_A_ROW, ceil(sqrt(1.5 * len(steps) * cell_height / cell_width)))
+    chosen = ((step, scene) for step, scene in enumerate(film.scenes()) if step in steps)
+    sprites = []
+    for cell, (step, scene) in enumerate(chosen):
+        row, column = divmod(cell, in_a_row)
+        middle = (column + 0.5) * cell_width
+        upper = row * cell_height + _GAP / 2
         sprites += placed(film.frames.still(scene), scale, middle - (left + width / 2) * scale, upper - top * scale)
-        sprites.append(caption(film.caption(step), middle, upper + height * scale + _CAPTION / 2, across - _GAP, 14))
-    whole = ceil(len(steps) / in_a_row) * down
+        caption_y = upper + height * scale + _CAPTION / 2
+        sprites.append(caption(film.caption(step), middle, caption_y, cell_width - _GAP, size=14))
+    sheet_width = in_a_row * cell_width
+    sheet_height = ceil(len(steps) / in_a_row) * cell_height
     if film.played.failure:
-        wide = in_a_row * across
-        sprites.append(caption(film.played.failure, wide / 2, whole + 8, wide, 15, "#b54700"))
-        whole += _CAPTION
-    return Picture(ceil(in_a_row * across), ceil(whole), sprites, 0.1 * film.frames.unit * scale)
+        sprites.append(
+            caption(film.played.failure, sheet_width / 2, sheet_height + 8, sheet_width, 15, _FAILURE_COLOUR)
+        )
+        sheet_height += _CAPTION
+    return Picture(ceil(sheet_width), ceil(sheet_height), sprites, 0.1 * film.frames.unit * scale)
 
 
 def as_svg(picture: Picture, title: str) -> str:
-    def paint(colour: str) -> str:
-        return THEME.get(colour, colour) or "none"
-
     size = f'width="{picture.width}" height="{picture.height}"'
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {picture.width} {picture.height}" '
         f'font-family="sans-serif" text-anchor="middle"><title>{escape(title)}</title><rect {size} fill="#fff"/>'
     ]
-    for s in picture.sprites:
-        if s.fill or s.stroke:
-            stroke, line = ("#fff", 0.3 * picture.line) if s.fill and s.label else (paint(s.stroke), picture.line)
-            turn = f' transform="rotate({s.angle:g} {s.x:.2f} {s.y:.2f})"' if s.angle else ""
-            lines.append(
-                f'<rect x="{s.x - s.width / 2:.2f}" y="{s.y - s.height / 2:.2f}" width="{s.width:.2f}" '
-                f'height="{s.height:.2f}" rx="{s.radius:.2f}" fill="{paint(s.fill)}" stroke="{stroke}" '
-                f'stroke-width="{line:.2f}"{turn}/>'
-            )
-        for text, y in s.lines():
-            style = f'x="{s.x:.2f}" y="{y + 0.35 * s.size:.2f}" font-size="{s.size:.2f}" fill="{paint(s.ink)}"'
-            if s.mono:
-                style += f' font-family="monospace" xml:space="preserve" textLength="{s.width:.2f}"'
-            lines.append(f"<text {style}>{escape(text)}</text>")
+    for sprite in picture.sprites:
+        if sprite.fill or sprite.stroke:
+            lines.append(_svg_rectangle(sprite, picture.line_width))
+        lines += [_svg_text(sprite, text, y) for text, y in sprite.lines()]
     return "\n".join([*lines, "</svg>\n"])
+
+
+def _svg_colour(colour: str) -> str:
+    return THEME.get(colour, colour) or "none"
+
+
+def _svg_rectangle(sprite: Sprite, line_width: float) -> str:
+    stroke = _svg_colour(sprite.stroke)
+    if sprite.fill and sprite.label:  # a thin white edge separates pieces that touch
+        stroke = "#fff"
+        line_width *= 0.3
+    turn = f' transform="rotate({sprite.angle:g} {sprite.x:.2f} {sprite.y:.2f})"' if sprite.angle else ""
+    return (
+        f'<rect x="{sprite.x - sprite.width / 2:.2f}" y="{sprite.y - sprite.height / 2:.2f}" '
+        f'width="{sprite.width:.2f}" height="{sprite.height:.2f}" rx="{sprite.radius:.2f}" '
+        f'fill="{_svg_colour(sprite.fill)}" stroke="{stroke}" stroke-width="{line_width:.2f}"{turn}/>'
+    )
+
+
+def _svg_text(sprite: Sprite, text: str, middle: float) -> str:
+    baseline = middle + 0.35 * sprite.size
+    style = f'x="{sprite.x:.2f}" y="{baseline:.2f}" font-size="{sprite.size:.2f}" fill="{_svg_colour(sprite.ink)}"'
+    if sprite.mono:
+        style += f' font-family="monospace" xml:space="preserve" textLength="{sprite.width:.2f}"'
+    return f"<text {style}>{escape(text)}</text>"

@@ -1,4 +1,4 @@
-"""`show`."""
+"""`show`, which presents a solution as the player's page, a picture, or an animation in the terminal."""
 
 import os
 import sys
@@ -52,9 +52,10 @@ def show(
         graph: draw the state graph with the solution marked, as ".png", ".svg" or ".pdf".
         terminal: animate on standard output.
         first: the first move to show, counted from 1.
-        last: the last.
-        milliseconds: for each move.
-        moves: as for `verify`, like `solver`, `reading`, `names`, `template` and `encoding`.
+        last: the last move to show.
+        milliseconds: the duration of each move.
+        moves: the moves to show. This means the same as for `verify`, and so do `solver`, `reading`, `names`,
+            `template` and `encoding`.
 
     Returns:
         A `View`.
@@ -74,16 +75,18 @@ def show(
         raise UsageError("The terminal shows moves alone. Leave out --graph and the output file.")
     if not (isinstance(milliseconds, int | float) and 1 <= milliseconds <= 60_000):
         raise UsageError(f"A move takes from 1 to 60000 milliseconds, not {brief(milliseconds)}.")
-    known = FIGURES if graph else (".html", ".svg", ".png", ".gif")
-    suffix = known[0] if output is None else check_suffix(output, known)
+    suffixes = FIGURES if graph else (".html", ".svg", ".png", ".gif")
+    suffix = suffixes[0] if output is None else check_suffix(output, suffixes)
     check_writable(output, puzzle, moves)
-    session, wording = Session(puzzle, **options), Wording.of(reading, names, template, encoding)
+    session = Session(puzzle, **options)
+    wording = Wording.of(reading, names, template, encoding)
     puzzle = session.puzzle
-    options |= {"start": None, "goal": None}  # this puzzle has them now
+    options |= {"start": None, "goal": None}  # the session's puzzle already has these ends
     if graph or suffix in (".png", ".gif"):
         require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
     with session.limited():
-        if graph and (states := graph_within(session, MOST_GRAPHED)) is None:
+        state_graph = graph_within(session, MOST_GRAPHED) if graph else None
+        if graph and state_graph is None:
             raise UsageError(
                 f"A picture takes up to {MOST_GRAPHED:,} states. Make the puzzle smaller, or use explore --plot."
             )
@@ -92,12 +95,13 @@ def show(
             session, options, moves=moves, solver=solver, wording=wording, first=first, last=last, most=most
         )
         view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
-        if graph and states is not None:
+        if state_graph is not None:
             from puzzlekit.views import figures
 
-            shortest = moves is None and solver is None and (first, last) == (1, None)
-            name = f"{'optimal path, ' * shortest}{counted(len(played.moves), 'move')}"
-            content = figures.rendered(figures.graph_picture(puzzle, states, played.states, name), suffix)
+            name = counted(len(played.moves), "move")
+            if moves is None and solver is None and (first, last) == (1, None):
+                name = f"optimal path, {name}"
+            content = figures.rendered(figures.graph_picture(puzzle, state_graph, played.states, name), suffix)
         elif terminal:
             from puzzlekit.views.terminal import animate
 
@@ -105,8 +109,8 @@ def show(
             return view(content=b"", suffix=".txt")
         else:
             content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
-    made = view(content=content, seconds=session.budget.seconds)
-    return made if output is None else made.saved(output)
+    finished = view(content=content, seconds=session.budget.seconds)
+    return finished if output is None else finished.saved(output)
 
 
 def _rendered(film: Film, session: Session, suffix: str, milliseconds: float) -> bytes:

@@ -1,4 +1,4 @@
-"""A sweep in the forms that papers and other tools take."""
+"""`table`, which writes a sweep as text in the formats that papers and other tools take."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.text import cell_text, plain, printable, table_text
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "markdown", ".tex": "latex", ".txt": "bfile"}
-_LATEX = {
+_LATEX_ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -28,9 +28,14 @@ def _tabulated(sweep: Sweep, style: str, escape: Callable[[str], str]) -> str:
     from tabulate import tabulate
 
     rows = sweep.brief_records()
-    sides = ["right" if all(isinstance(row[key], int | float | None) for row in rows) else "left" for key in rows[0]]
+    alignments = [
+        "right" if all(isinstance(row[key], int | float | None) for row in rows) else "left" for key in rows[0]
+    ]
     cells = [[escape(cell_text(value)) for value in row.values()] for row in rows]
-    return tabulate(cells, [escape(plain(key)) for key in rows[0]], style, colalign=sides, disable_numparse=True) + "\n"
+    return (
+        tabulate(cells, [escape(plain(key)) for key in rows[0]], style, colalign=alignments, disable_numparse=True)
+        + "\n"
+    )
 
 
 def _markdown(sweep: Sweep) -> str:
@@ -39,16 +44,16 @@ def _markdown(sweep: Sweep) -> str:
 
 
 def _latex(sweep: Sweep) -> str:
-    return _tabulated(sweep, "latex_raw", lambda text: text.translate(str.maketrans(_LATEX)))
+    return _tabulated(sweep, "latex_raw", lambda text: text.translate(str.maketrans(_LATEX_ESCAPES)))
 
 
 def _bfile(sweep: Sweep) -> str:
-    """The OEIS's format: an index and a term a line, with no gaps."""
-    every = list(series(sweep.rows, sweep.columns[0], sweep.along, sweep.compared)) if sweep.along else []
-    if len(every) != 1:
+    """A b-file, the format of the OEIS. Each line has an index and a term, and the file ends at the first gap."""
+    sequences = list(series(sweep.rows, sweep.columns[0], sweep.along, sweep.compared)) if sweep.along else []
+    if len(sequences) != 1:
         raise UsageError("A b-file holds one sequence. Vary one whole-number parameter, and give the others one value.")
-    ((others, values),) = every
-    lines = [plain(f"# {sweep.columns[0]} of {sweep.puzzle} {settings_text(others)}".rstrip())]
+    ((fixed, values),) = sequences
+    lines = [plain(f"# {sweep.columns[0]} of {sweep.puzzle} {settings_text(fixed)}".rstrip())]
     size = min((size for size, value in values.items() if value is not None), default=0)
     while (term := values.get(size)) is not None:
         if isinstance(term, str) or term != int(term):
@@ -84,10 +89,10 @@ def format_named(name: str | None, path: "str | os.PathLike[str] | None" = None)
 
 
 def table(sweep: Sweep, *, format: str = "table") -> str:
-    """A sweep as text: "table", "csv", "json", "jsonl", "markdown", "latex", or the OEIS's "bfile".
+    """Write a sweep as text.
 
     Args:
-        format: one of those.
+        format: "table", "csv", "json", "jsonl", "markdown", "latex", or "bfile" for the OEIS.
 
     Returns:
         The text.

@@ -1,4 +1,4 @@
-"""Puts a film, and the whole game if that is small, into the player's page."""
+"""Builds the player's page from a film. A puzzle that is small enough also gets the table for playing it by hand."""
 
 import html
 import json
@@ -13,8 +13,8 @@ from puzzlekit.analysis.session import Session
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.text import plain
 from puzzlekit.views.film import Film
-from puzzlekit.views.player.game import game_table, with_reading
-from puzzlekit.views.variant import rules_of
+from puzzlekit.views.player.game import disambiguator, game_table
+from puzzlekit.views.variant import rules_in_words
 
 MOST_MOVES = 100_000
 _GAME_SECONDS = 60
@@ -22,22 +22,23 @@ _SCRIPTS = ("sprites", "stage", "player", "game", "touch")
 
 
 def page(film: Film, session: Session, milliseconds: float) -> str:
-    game, played, seconds = None, film.played, min(_GAME_SECONDS, session.budget.seconds_left / 2)
-    rules, explicit = rules_of(session.task), with_reading(session.puzzle)
-    with suppress(LimitReached, EngineDeclined), session.budget.at_most(seconds), session.limited():
-        table = game_table(film, session)
-        game = table and b64encode(zlib.compress(_compact(table).encode())).decode()
-    kinds = {kind: number for number, kind in enumerate(dict.fromkeys(zip(film.changes, film.labels, strict=True)))}
+    played = film.played
+    rules = rules_in_words(session.task)
+    disambiguate = disambiguator(session.puzzle)
+    game = _packed_game(film, session)  # this adds sprites, so it comes before they are listed
+    # A long solution repeats few moves. The page lists each kind of step once, and the steps as indices into that list.
+    steps = list(zip(film.changes, film.labels, strict=True))
+    kinds = {kind: number for number, kind in enumerate(dict.fromkeys(steps))}
     data = {
         "box": film.frames.box(),
         "unit": film.frames.unit,
         "sprites": film.frames.sprites,
         "opening": sorted(film.opening),
-        "kinds": [(sorted(gone), sorted(come), explicit(label)) for (gone, come), label in kinds],
-        "steps": [kinds[kind] for kind in zip(film.changes, film.labels, strict=True)],
+        "kinds": [(sorted(removed), sorted(added), disambiguate(label)) for (removed, added), label in kinds],
+        "steps": [kinds[step] for step in steps],
         "skipped": played.skipped,
         "wasted": played.wasted,
-        "failure": played.failure and plain(played.failure),
+        "failure": plain(played.failure) if played.failure else None,
         "solved": played.solved,
         "milliseconds": milliseconds,
         "metric": plain(session.puzzle.metric),
@@ -45,15 +46,25 @@ def page(film: Film, session: Session, milliseconds: float) -> str:
         "rules": rules,
         "game": game,
     }
-    own = files(__package__)
+    folder = files(__package__)
     parts = {
         "title": html.escape(film.title),
         "summary": html.escape(film.summary),
-        "style": own.joinpath("player.css").read_text(encoding="utf-8"),
-        "script": "\n".join(own.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
-        "data": _compact(data).replace("<", "\\u003c"),
+        "style": folder.joinpath("player.css").read_text(encoding="utf-8"),
+        "script": "\n".join(folder.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+        "data": _compact(data).replace("<", "\\u003c"),  # so that no label can close the script element
     }
-    return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], own.joinpath("player.html").read_text("utf-8"))
+    return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], folder.joinpath("player.html").read_text("utf-8"))
+
+
+def _packed_game(film: Film, session: Session) -> str | None:
+    """The game's table as compressed JSON in base64, or None if it is too large or takes too long."""
+    seconds = min(_GAME_SECONDS, session.budget.seconds_left / 2)
+    packed = None
+    with suppress(LimitReached, EngineDeclined), session.budget.at_most(seconds), session.limited():
+        if table := game_table(film, session):
+            packed = b64encode(zlib.compress(_compact(table).encode())).decode()
+    return packed
 
 
 def _compact(data: Any) -> str:
