@@ -1,15 +1,16 @@
-// Lets the visitor make the moves, on a table of every state that Python has worked out.
+// Lets the visitor make the moves. It follows a table of every state and move, whose keys game.py describes.
+// An option is a legal move: its label, its cost, whether it is optimal (`best`), the next state, and the sprites that change.
 const moves = count => `${numeral(count)} move${count === 1 ? "" : "s"}`;
 // Twelve digits hide the rounding of sums such as 0.1 + 0.2.
 const amount = cost => Number.isInteger(cost) ? numeral(cost) : String(Number(cost.toPrecision(12)));
 const isPainted = sprite => Boolean(sprite.fill || sprite.stroke);
-const GOAL_COLUMN = 260, GOAL_MARGINS = 32; // pixels
+const GOAL_COLUMN = 260, GOAL_MARGINS = 32; // pixels, where the goal stands beside the board
 
 const game = {
   table: null,
-  goal: null, // its stage
+  goal: null, // the Stage that shows the goal
   path: [], // the options taken
-  options: [], // the legal moves here
+  options: [], // the options in the current state
 
   async load() {
     const packed = Uint8Array.from(atob(data.game), letter => letter.charCodeAt(0));
@@ -18,10 +19,11 @@ const game = {
   },
 
   showGoal({ scene, texts }, count) {
-    const shapes = scene.map(number => sprites[number]), isGrid = shapes.length > 0 && shapes.every(sprite => sprite.mono);
+    const shapes = scene.map(number => sprites[number]);
+    const isGrid = shapes.length > 0 && shapes.every(sprite => sprite.mono);
     if (isGrid || shapes.some(isPainted)) {
       this.goal = new Stage(byId("goal-stage"), boxAround(scene), shapes);
-      this.goal.largest /= 2; // so that it is not taken for the board
+      this.goal.largestScale /= 2; // so that the goal is not taken for the board
       this.goal.scene = new Set(scene);
     }
     byId("goal-stage").parentNode.hidden = !this.goal; // a picture of prose would only repeat the text
@@ -31,13 +33,14 @@ const game = {
     byId("goal-texts").firstChild.hidden = isGrid; // the picture is that text, with its columns kept
   },
 
-  // Beside the board where both are then legible, and otherwise above it.
+  // Puts the goal beside the board if both are then legible, and otherwise above it.
   arrangeGoal(width, height) {
     const column = Math.max(this.goal?.leastWidth ?? 0, GOAL_COLUMN) + GOAL_MARGINS;
     const isBeside = column + Math.max(column, stage.leastWidth) <= width;
     byId("pictures").classList.toggle("beside", isBeside);
     if (!this.goal) return;
-    isBeside ? this.goal.fit(GOAL_COLUMN, height / 4, width) : this.goal.fit(width / 2, Math.min(130, height / 7), width - 2);
+    if (isBeside) this.goal.fit(GOAL_COLUMN, height / 4, width);
+    else this.goal.fit(width / 2, Math.min(130, height / 7), width - 2);
     const [moved] = without(this.goal.scene, new Set(data.opening));
     if (moved !== undefined) this.goal.reveal(sprites[moved]);
   },
@@ -52,16 +55,23 @@ const game = {
 
   scene(state) {
     const scene = new Set(data.opening);
-    for (const number of this.table.scenes[state]) scene.delete(number) || scene.add(number);
+    for (const number of this.table.scenes[state]) {
+      if (scene.has(number)) scene.delete(number);
+      else scene.add(number);
+    }
     return scene;
   },
 
+  // Shows the state that `path` leads to. `held` is as for Stage.show.
   go(path, glides = true, held = null) {
     this.path = path;
-    const { here, table } = this, exits = table.exits[here], scene = this.scene(here);
+    const { here, table } = this;
+    const exits = table.exits[here];
+    const scene = this.scene(here);
     this.options = [];
     for (let at = 0; at < exits.length; at += 2) {
-      const [label, cost, best] = table.labels[exits[at]], state = here + exits[at + 1];
+      const [label, cost, best] = table.labels[exits[at]];
+      const state = here + exits[at + 1];
       this.options.push({ label, cost, best, state, changes: pairs(scene, this.scene(state)) });
     }
     stage.show(scene, glides ? Math.min(450, data.milliseconds) : 0, held);
@@ -74,20 +84,24 @@ const game = {
 
   // The caption, and the line under it.
   progress() {
-    const { here, table, path } = this, left = table.distances[here], minimum = table.distances[0];
+    const { here, table, path } = this;
+    const left = table.distances[here];
+    const minimum = table.distances[0];
     const spent = path.reduce((sum, option) => sum + option.cost, 0);
     const unit = data.metric === "moves" || data.metric === "cost" ? "" : ` (${data.metric})`;
     const cost = data.costs ? `, costing ${amount(spent)}${unit}` : "";
     const best = minimum === null ? "" : `The best is ${amount(minimum)}${data.costs ? "" : unit}.`;
     if (this.solved) {
       // Python has judged each move by exact sums, which the rounded totals here could not do.
-      const verdict = path.every(option => option.best) ? "That is the best possible."
-        : amount(spent) === amount(minimum) ? "The best is a little less." : best;
+      let verdict = best;
+      if (path.every(option => option.best)) verdict = "That is the best possible.";
+      else if (amount(spent) === amount(minimum)) verdict = "The best is a little less.";
       return [`\u2713 Solved in ${moves(path.length)}${cost}.`, verdict];
     }
-    const away = left === null ? "The goal cannot be reached from here."
-      : data.costs ? `Reaching the goal costs ${amount(left)} more.`
-      : `The goal is ${unit ? amount(left) + unit : moves(left)} away.`;
+    let away;
+    if (left === null) away = "The goal cannot be reached from here.";
+    else if (data.costs) away = `Reaching the goal costs ${amount(left)} more.`;
+    else away = `The goal is ${unit ? amount(left) + unit : moves(left)} away.`;
     return [away, `${moves(path.length)} made${cost}. ${best}`];
   },
 
@@ -96,7 +110,8 @@ const game = {
     if (data.costs) button.append(" ", html("small", `costs ${amount(option.cost)}`));
     button.onclick = event => {
       this.take(option);
-      if (!event.detail) (byId("options").firstChild ?? byId("undo")).focus({ preventScroll: true }); // by keyboard
+      const byKeyboard = event.detail === 0; // the button is gone, so the focus needs a new place
+      if (byKeyboard) (byId("options").firstChild ?? byId("undo")).focus({ preventScroll: true });
     };
     return button;
   },
@@ -106,7 +121,8 @@ const game = {
   },
 
   hint() {
-    const index = this.table.hints[this.here], button = byId("options").children[index];
+    const index = this.table.hints[this.here];
+    const button = byId("options").children[index];
     hand.suggest(this.options[index]);
     button.classList.add("hinted");
     button.focus({ preventScroll: true });
@@ -122,11 +138,13 @@ byId("mode").onclick = async () => {
   byId("goal").hidden = !(entering && game.table.goal);
   byId("watching").hidden = entering;
   byId("failure").hidden = true;
-  byId("summary").hidden = entering && game.table.distances[0] !== null; // it is about the film, or says why there is no way
+  // The summary describes the film. It stays in the game only if it says why there is no solution.
+  byId("summary").hidden = entering && game.table.distances[0] !== null;
   byId("mode").textContent = entering ? "Watch" : "Play it yourself";
   hand.release();
   arrange();
-  entering ? game.go(game.path, false) : film.go(film.step);
+  if (entering) game.go(game.path, false);
+  else film.go(film.step);
 };
 byId("hint").onclick = () => game.hint();
 byId("undo").onclick = () => game.go(game.path.slice(0, -1));
