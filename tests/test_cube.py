@@ -1,6 +1,5 @@
 """The catalogue's cubes."""
 
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
