@@ -1,4 +1,10 @@
-"""The catalogue. Each family uses only what a user could."""
+"""The catalogue of puzzles. Each family is written with the same public names that your own puzzles can use."""
+
+# Users' saved searches are tied to a hash of these classes and of every helper that they reach. The hash covers
+# bytecode, constants, local names and docstrings, so an edit to any of those makes the saved searches unusable.
+# Comments and module docstrings are not hashed, so the explanations in this package are written there.
+#
+# `parameters.py` explains how the constructors are written.
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

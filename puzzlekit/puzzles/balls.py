@@ -1,4 +1,4 @@
-"""What the puzzles of coloured balls share."""
+"""The base class for puzzles of coloured balls on pegs or in tubes. A ball is its name, such as "R"."""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Ball sort, as in the phone games."""
+"""Ball sort, as in the phone games.
+
+The rules: tubes of equal height hold coloured balls. A move takes the top ball of a tube, and puts it into an empty
+tube or onto a ball of its own colour. The puzzle is solved when each colour is together in a tube of its own.
+"""
 
 from collections import Counter
 from string import ascii_uppercase
@@ -27,12 +31,14 @@ class Ballsort(Ends, Balls):
     n: int = None  # type: ignore[assignment]
     height: int = None  # type: ignore[assignment]
 
+    # The start has balls on other colours, which no move could do.
     loose_start: ClassVar = True
     rod_word: ClassVar = "tube"
 
     def __attrs_post_init__(self) -> None:
         if given_start(self) is None:
             n, height = whole("n", self.n, 0, 24), whole("height", 4 if self.height is None else self.height, 1, 40)
+            # Each tube has the colours in turn, beginning one colour later than the tube before. Two tubes are empty.
             first = (*(tuple(_COLOURS[(tube + level) % n] for level in range(height)) for tube in range(n)), (), ())
         else:
             first = piles(given_start(self))
@@ -55,4 +61,5 @@ class Ballsort(Ends, Balls):
     def is_goal(self, state: Any) -> bool:
         if given_goal(self) is not None:
             return bool(state == given_goal(self))
+        # There are as many tubes in use as colours, and each has one colour.
         return sum(1 for tube in state if tube) == self.n and all(ball == tube[0] for tube in state for ball in tube)

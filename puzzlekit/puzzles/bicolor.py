@@ -1,4 +1,8 @@
-"""The two-colour Tower of Hanoi, a folklore variant."""
+"""The two-colour Tower of Hanoi, a folklore variant.
+
+The rules: a red tower stands on peg A, and a blue tower of the same sizes on peg B. A move takes the top disk of a peg
+to another peg, but never onto a smaller disk. The puzzle is solved when the towers have changed places.
+"""
 
 from typing import Any, ClassVar, NamedTuple
 

@@ -1,4 +1,15 @@
-"""The blocks world of classical planning, with the notations of "The Illusion of Thinking" and PlanBench."""
+"""The blocks world of classical planning, with the notations of "The Illusion of Thinking" and PlanBench.
+
+The rules: a move takes a block with nothing on it, and puts it on top of another stack or on a free place. The goal is
+an arrangement of all the blocks, or a list of which blocks must lie on which.
+
+Each place is a rod. Without `table`, the rods are the stacks s0, s1 and so on. With `table`, there is a rod for each
+block, such as "place-A", and only that block may lie at its base. An arrangement then has exactly one state, wherever
+on the table its stacks stand.
+
+Most of this module reads moves as planners write them. They use a hand, so one move takes two steps: "unstack A from
+B" or "pick up A", and then "stack A on C" or "put down A".
+"""
 
 import re
 from collections.abc import Iterator
@@ -50,6 +61,8 @@ class Blocks(Ends, Rods):
                 raise UsageError(f"The goal {brief(last)} must be like 'A on B+B on C', with the start's blocks.")
             settle(self, setup=relations)
         else:
+            # The default goal is one stack. It is built from the start's top level down, and within a level from the
+            # last stack to the first.
             levels = sorted((-level, -at, name) for at, pile in enumerate(first) for level, name in enumerate(pile))
             interleaved = (tuple(name for *_, name in levels), *[()] * (len(first) - 1))
             settle(self, goal=interleaved if last is None else _piles(last))
@@ -69,6 +82,7 @@ class Blocks(Ends, Rods):
     def is_goal(self, state: Any) -> bool:
         if not self.__puzzlekit_setup__:
             return bool(state == tuple(_placed(self, given_goal(self)).values()))
+        # Each pair is a block and the block directly on it.
         touching = [pair for stack in state for pair in pairwise(stack)]
         return all(any(pair == (lower, upper) for pair in touching) for upper, lower in self.__puzzlekit_setup__)
 
@@ -86,14 +100,17 @@ class Blocks(Ends, Rods):
         return Shape(item, 0, 0, max(1.2, 0.4 + 0.43 * longest), 1.2, "box", colour_of(item, initials=False), item)
 
     def draw(self, state: Any) -> Iterator[Shape]:
+        # The names of the places on a table mean nothing, so they are not drawn.
         return (shape for shape in super().draw(state) if not (self.table and shape.kind == "text"))
 
     @property
     def forms(self) -> list[Form]:
+        # The pattern for a block's name, with words such as "the" and "block" around it.
         def block(group: str) -> str:
             named = rf"(?!(?:table|the|block|a block|another|any|is|down|up)\b)(?P<{group}>\w+)"
             return rf"(?:the )?(?:(?:clear|held) )?(?:block[ _]?)?['\"]?{named}['\"]?(?: block)?"
 
+        # The pattern for a step that is written like a call: "unstack(A, B)".
         def call(verb: str, *groups: str) -> str:
             return rf"{verb} ?\( ?{' ?, ?'.join(map(block, groups))} ?\)"
 
@@ -102,8 +119,12 @@ class Blocks(Ends, Rods):
             r"(?:(?: back| directly| somewhere)?(?: on(?: ?to)?(?: (?:the )?top of)?| atop))",
             r"(?: from| off(?: of)?)",
         )
+        # The groups: `item` is picked up from `under`, and `held` is put on `onto`. `unstacked_from` and `stacked_on`
+        # match the table where only a block is allowed, and `from_any` marks an "unstack" that names nothing below.
         under = rf"{off}?(?:{on}| (?:the )?top of)? (?:{table.format('unstacked_from')}|{block('under')})"
+        # A remark between the block and its destination, which is skipped.
         load = r"(?: \([^()]*\)| with (?:\w+ ){1,3}on top(?= on))?"
+        # The first half of a move takes a block into the hand, and the second half puts it down.
         firsts = [
             call("unstack", "item", "under"),
             call(pick_up, "item"),
@@ -122,6 +143,7 @@ class Blocks(Ends, Rods):
             rf"{put_down} {block('held')}",
             rf"(?:put|set) {block('held')}(?: back)? down",
         ]
+        # A whole move in one step: "move A from B to C".
         source = rf"(?:{off}(?:{on})? (?:(?:the )?(?P<lifted>table)\b|{block('under')}))?"
         whole = rf"move {block('item')}{source}(?:{on}| to(?: (?:the )?top of)?) (?:(?:the )?table\b|{block('onto')})"
         return [
@@ -145,6 +167,7 @@ def _placed(puzzle: Blocks, stacks: Any) -> dict[str, Any]:
     return {f"place-{name}": bases.get(name, ()) for name in sorted({*sum(given_start(puzzle), ()), *bases})}
 
 
+# The rod that has the named block on top. Its name may be in another letter case.
 def _rod_under(state: Any, name: str) -> str:
     tops = {stack[-1]: rod for rod, stack in zip(state.names, state, strict=True) if stack}
     if not (rod := tops.get(name) or next((tops[top] for top in tops if top.lower() == name.lower()), None)):
@@ -158,6 +181,8 @@ def _moved(puzzle: Blocks, state: Any, item: str, under: str = "", lifted: str =
     return _carried(puzzle, state, item, item, under or ("" if lifted else "".join(below)), onto)
 
 
+# The move that a pair of steps stands for. Raises ValueError if they do not fit the state. An empty `under` or `onto`
+# means the table.
 def _carried(
     puzzle: Blocks, state: Any, item: str, held: str, under: str = "", onto: str = "", **said: str
 ) -> RodMove | Idle:
@@ -172,6 +197,7 @@ def _carried(
         raise ValueError(f"block {item} is not on {f'block {under}' if under else 'the table'}")
     if "stacked_on" in said:
         raise ValueError("a block is stacked on another block, and put down on the table")
+    # The block is put back where it was.
     if below == ([onto.lower()] if onto else []):
         return Idle(RodMove(stack[-1], source, source))
     if onto:

@@ -1,4 +1,8 @@
-"""The bottleneck Tower of Hanoi, with the rule of Dinitz and Solomon."""
+"""The bottleneck Tower of Hanoi, with the rule of Dinitz and Solomon.
+
+The rules: as in Hanoi on three pegs, except that a disk may lie above smaller disks, if it is less than k sizes larger
+than each of them. A disk is its size, from 1.
+"""
 
 from typing import Any, ClassVar
 
@@ -26,6 +30,7 @@ class Bottleneck(Ends, Rods):
     def __attrs_post_init__(self) -> None:
         whole("k", self.k, 1, MOST_DISKS)
         first, last = (sized_piles(state, lambda disk, _: disk) for state in given_ends(self))
+        # Without `n`, the size is the number of disks in the start or the goal.
         n = size(self.n, MOST_DISKS, *(state and sum(state, ()) for state in (first, last)))
         tower = tuple(range(n, 0, -1))
         settle(self, n=n, start=first or (tower, (), ()), goal=last or ((), (), tower))

@@ -1,4 +1,9 @@
-"""Checker jumping, a folklore puzzle that is also told of toads and frogs."""
+"""Checker jumping, a folklore puzzle that is also told of toads and frogs.
+
+The rules: a row has n red checkers, one empty cell, and n blue checkers. Red moves only right, and blue only left. A
+checker slides into the empty cell from next to it, or jumps into it over one checker of the other colour. The puzzle is
+solved when the colours have changed sides. A state has "R", "B" or "_" for each cell.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -37,6 +42,7 @@ class Checkers(Ends, FinitePuzzle):
 
     def __attrs_post_init__(self) -> None:
         first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
+        # `size` takes the length of what it is given, and a row of 2n + 1 cells has size n.
         n = size(self.n, 10_000, *(state and range(len(state) // 2) for state in (first, last)))
         apart = tuple("R" * n + "_" + "B" * n)
         settle(self, n=n, start=first or apart, goal=last or apart[::-1])
@@ -56,6 +62,7 @@ class Checkers(Ends, FinitePuzzle):
         colour, source, target = hop
         if state[target] != "_" or state[source] != colour:
             return None
+        # A jump must pass over the other colour.
         if abs(target - source) == 2 and state[(source + target) // 2] in (colour, "_"):
             return None
         return {source: "_", target: colour}
@@ -84,6 +91,7 @@ class Checkers(Ends, FinitePuzzle):
             f"(?P<source>{NUMBER})",
             f"(?P<target>{NUMBER})",
         )
+        # These match, in order: "[R, 1, 2]", "move R from 1 to 2" or "1 -> 2", and "R 1 2".
         patterns = [
             rf"[\[(] ?(?:{colour} ?, ?)?{source} ?, ?{target} ?[\])]",
             rf"(?:move )?(?:{colour}:? ?)?(?:from )?(?:cell )?{source}(?: ?-?> ?| to (?:cell )?|-){target}",
@@ -123,6 +131,7 @@ def _alternate(puzzle: Checkers) -> Iterator[Hop]:
     for turn, length in enumerate([*range(1, puzzle.n + 1), puzzle.n, *range(puzzle.n, 0, -1)]):
         colour = "RB"[turn % 2]
         for _ in range(length):
+            # Slide if the checker behind the gap has this colour, and otherwise jump.
             source = gap - _FORWARD[colour] * (1 if cells[gap - _FORWARD[colour]] == colour else 2)
             yield Hop(colour, source, gap)
             cells[source], cells[gap], gap = "_", colour, source

@@ -1,4 +1,9 @@
-"""Water jugs, a folklore puzzle."""
+"""Water jugs, a folklore puzzle.
+
+The rules: the jugs have no marks. A move fills a jug from the tap, empties it down the drain, or pours it into another
+until the first is empty or the second is full. The puzzle is solved when some jug holds the wanted amount. A state has
+the amount in each jug.
+"""
 
 import re
 from collections.abc import Iterator
@@ -46,6 +51,7 @@ class Jugs(Ends, FinitePuzzle):
             raise UsageError("Give from 1 to 26 capacities, like capacities=3+5.")
         whole("amount", self.amount, 0, 100_000)
         first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
+        # By default all jugs start empty. With no tap, the first starts full.
         settle(self, capacities=sizes, start=first or (0 if self.tap else sizes[0], *[0] * len(sizes[1:])), goal=last)
         check_ends(self)
 
@@ -58,6 +64,7 @@ class Jugs(Ends, FinitePuzzle):
         return [range(capacity + 1) for capacity in self.capacities]
 
     def moves(self) -> Iterator[Pour]:
+        # Every ordered pair of jugs. With a tap, None joins them, as the tap or the drain.
         return (Pour(*ends) for ends in permutations([*range(len(self.capacities)), *[None] * self.tap], 2))
 
     def apply(self, state: tuple[int, ...], pour: Pour) -> dict[int, int] | None:
@@ -77,6 +84,7 @@ class Jugs(Ends, FinitePuzzle):
         def read(_: Any, source: str | int | None = None, target: str | int | None = None) -> Pour:
             return Pour(*(None if name is None else _jug(self, name) for name in (source, target)))
 
+        # The pattern for a jug, by its capacity ("3-litre"), its letter or its number.
         def jug(group: str) -> str:
             name = r"\d{1,6}[ -]?(?:lit(?:er|re)s?|l|gallons?|gal)|[A-Z]|\d{1,2}"
             return rf"(?:the )?(?:jug[ _]?)?['\"]?(?P<{group}>{name}){END}['\"]?(?: jug)?"
@@ -96,6 +104,7 @@ class Jugs(Ends, FinitePuzzle):
 
     def why_unsolvable(self) -> str | None:
         unit = gcd(*self.capacities, *self.start)
+        # The wanted amounts that are not a multiple of the unit.
         odd = [amount for amount in given_goal(self) or [self.amount] if amount % unit]
         return f"Every amount stays a multiple of {unit}, and {odd[0]} is not." if odd and type(self) is Jugs else None
 

@@ -1,4 +1,8 @@
-"""Lights Out (OEIS A079873)."""
+"""Lights Out (OEIS A079873).
+
+The rules: lights form a square grid. Pressing a light toggles it and the lights above, below and beside it. The puzzle
+is solved when all are off. A state has a boolean for each light, row by row.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -33,6 +37,7 @@ class Lightsout(Ends, FinitePuzzle):
 
     def __attrs_post_init__(self) -> None:
         first, last = (None if state is None else self.parse_state(state) for state in given_ends(self))
+        # `size` takes the length of what it is given, and n * n lights have size n.
         n = size(self.n, 40, *(None if state is None else range(isqrt(len(state))) for state in (first, last)))
         settle(self, n=n, start=first or (True,) * n * n, goal=last or (False,) * n * n)
         check_ends(self)
@@ -51,6 +56,7 @@ class Lightsout(Ends, FinitePuzzle):
         """Presses add modulo 2, so this is Gaussian elimination."""
         if type(self) is not Lightsout:
             return None
+        # A set of lights is a vector over GF(2), held as bits. The basis is keyed by each vector's highest bit.
         basis: dict[int, int] = {}
 
         def reduced(cells: int) -> int:
@@ -61,6 +67,7 @@ class Lightsout(Ends, FinitePuzzle):
         for press in self.moves():
             if cells := reduced(sum(1 << cell for cell in _toggled(self, press))):
                 basis[cells.bit_length()] = cells
+        # The lights that must change. The presses can do that only if this vector reduces to zero.
         wanted = sum((a != b) << cell for cell, (a, b) in enumerate(zip(self.start, self.goal, strict=True)))
         return "Presses add modulo 2, and no sum of them toggles exactly these lights." if reduced(wanted) else None
 
@@ -95,6 +102,7 @@ class Lightsout(Ends, FinitePuzzle):
             yield Shape(cell, column, row, 0.9, 0.9, colour="yellow" if on else "#3a4252", label="\N{BULLET}" * on)
 
 
+# The indices of the pressed light and of its neighbours.
 def _toggled(puzzle: Lightsout, press: Press) -> list[int]:
     cells = [(press.row + r, press.column + c) for r, c in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))]
     return [(r - 1) * puzzle.n + c - 1 for r, c in cells if 1 <= r <= puzzle.n and 1 <= c <= puzzle.n]

@@ -1,4 +1,8 @@
-"""The Tower of London (Shallice, 1982)."""
+"""The Tower of London (Shallice, 1982).
+
+The rules: coloured balls lie on pegs that hold different numbers of balls. A move takes the top ball of a peg to any
+peg that has room. `Rods` enforces the `capacities`, so the class needs no rule of its own.
+"""
 
 from itertools import accumulate, pairwise
 from typing import Any, ClassVar
@@ -30,6 +34,8 @@ class London(Ends, Balls):
         first = _pegs("GR/B" + "/-" * (len(heights) - 2) if given_start(self) is None else given_start(self), heights)
         if len(first) != len(heights):
             raise UsageError(f"start has {len(first)} pegs, but there are {len(heights)} capacities. Give one a peg.")
+        # The default goal fills the pegs in turn with R, G, B and then any others. `find` gives those -1, and -1 % 4 is
+        # 3.
         balls = sorted(sum(first, ()), key=lambda ball: ("RGB".find(ball) % 4, ball))
         packed = tuple(tuple(balls[a:b]) for a, b in pairwise([0, *accumulate(heights)]))
         settle(
@@ -46,6 +52,7 @@ class London(Ends, Balls):
         return sum(map(len, given_start(self)))
 
 
+# Parses a state. Data sets may write 0 for a free slot, but a single 0 may also be the name of a ball.
 def _pegs(state: Any, heights: tuple[int, ...]) -> tuple[tuple[str, ...], ...]:
     pegs = piles(state)
     if sum(peg.count("0") for peg in pegs) < 2 and tuple(map(len, pegs)) != heights:

@@ -1,4 +1,9 @@
-"""The magnetic Tower of Hanoi (Levy; OEIS A183118)."""
+"""The magnetic Tower of Hanoi (Levy; OEIS A183118).
+
+The rules: as in Hanoi on three pegs, but each disk is a magnet, and is turned over whenever it moves. Like poles may
+not touch, so a disk may lie on another only if both have the same pole up. The tower starts north up, and ends south
+up.
+"""
 
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,6 +36,7 @@ class Magnetic(Ends, Rods):
 
     def __attrs_post_init__(self) -> None:
         first, last = (sized_piles(state, Magnet, "NS") for state in given_ends(self))
+        # Without `n`, the size is the number of disks in the start or the goal.
         n = size(self.n, MOST_DISKS, *(state and sum(state, ()) for state in (first, last)))
         north, south = (tuple(Magnet(disk, up) for disk in range(n, 0, -1)) for up in "NS")
         settle(self, n=n, start=first or (north, (), ()), goal=last or ((), (), south))

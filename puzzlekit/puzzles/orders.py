@@ -1,4 +1,4 @@
-"""What the puzzles of putting 1 to n in order share."""
+"""The base class for puzzles whose state is a permutation of 1 to n, and whose goal is to sort it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +15,7 @@ class Ordering(Ends, FinitePuzzle):
     n: int = None  # type: ignore[assignment]
 
     def __attrs_post_init__(self) -> None:
+        # The default start has the even numbers, and then the odd ones.
         settle_order(self, lambda: (*range(2, self.n + 1, 2), *range(1, self.n + 1, 2)))
 
     @property
@@ -28,6 +29,7 @@ class Ordering(Ends, FinitePuzzle):
         return permutation(text, 1, "3 1 2")
 
 
+# Sets the size, the goal and the start. `default_start` is called last, so it may read the size and the goal.
 def settle_order(puzzle: Ordering, default_start: Callable[[], tuple[int, ...]]) -> None:
     first, last = (None if state is None else puzzle.parse_state(state) for state in given_ends(puzzle))
     settle(puzzle, n=size(puzzle.n, 1000, first, last))

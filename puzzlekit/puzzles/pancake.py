@@ -1,4 +1,8 @@
-"""Pancake sorting, or sorting by prefix reversals (OEIS A058986, A092113)."""
+"""Pancake sorting, or sorting by prefix reversals (OEIS A058986, A092113).
+
+The rules: a move reverses the order of the top k pancakes, and the goal has the smallest on top. A state lists the
+sizes from the top down, and a move is the number k.
+"""
 
 from collections.abc import Iterator
 from typing import Any

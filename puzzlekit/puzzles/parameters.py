@@ -1,4 +1,16 @@
-"""Checks that the catalogue's constructors share."""
+"""Helpers for the catalogue's constructors.
+
+Each family is a frozen attrs class whose `__attrs_post_init__` works in the same way:
+
+1. It parses the `start` and `goal` that the user gave, usually into the locals `first` and `last`. Either may be None.
+   The start and the goal together are called the ends.
+2. It works out the parameters that were left out. A default of None, as in `n: int = None`, marks such a parameter.
+3. It stores the results with `settle`, which writes to the frozen instance.
+4. It calls `check_ends`, which refuses a start or a goal that does not fit the parameters.
+
+A shortcut such as a parity argument or a proved solver is valid only for the family's own rules. So it tests
+`type(self) is Family`, and a subclass does not inherit it.
+"""
 
 import operator
 from collections.abc import Callable
@@ -8,8 +20,8 @@ import attrs
 
 from puzzlekit.authoring import Puzzle, PuzzleError, UsageError, as_state, brief
 
-# Users derive from these families, and every plain or private name is theirs. So what a family must keep on the puzzle
-# has a name like attrs' own, and its helpers are functions.
+# Users derive from these families, and may use any name with no or one leading underscore. So the fields that a family
+# must hide have names like `__puzzlekit_start__`, and its helpers are functions rather than methods.
 _KEPT_AS = {name: f"__puzzlekit_{name}__" for name in ("start", "goal", "setup")}
 
 
@@ -75,6 +87,7 @@ class Ends(Puzzle):
         return given_goal(self)
 
 
+# Raises UsageError unless the start and the goal are states of the puzzle, and both pass the test `fits`.
 def check_ends(puzzle: Puzzle, fits: Callable[[Any], bool] = lambda state: True) -> None:
     for role in "start", "goal":
         try:

@@ -1,4 +1,11 @@
-"""River crossings: missionaries and cannibals, and jealous couples (OEIS A356480)."""
+"""River crossings: missionaries and cannibals, and jealous couples (OEIS A356480).
+
+The rules: everyone must cross from the left bank to the right, in a boat that never crosses empty. No group, on a bank
+or in the boat, may break the rule of its `kind`, which `_danger` tests.
+
+A group of people is a sorted tuple of names: "A1" and "a1" for the agent and the actor of a couple, or "M" and "C". A
+state has the people on the left bank, and the side of the boat. A move is the crew, the group in the boat.
+"""
 
 import re
 from collections import Counter
@@ -42,8 +49,10 @@ class River(Ends, Puzzle):
         if self.kind not in ("couples", "missionaries"):
             raise UsageError(f"kind must be couples or missionaries, not {brief(self.kind)}.")
         given = given_start(self) or given_goal(self)
+        # Without `n`, count the agents or missionaries in the text of the start or the goal.
         n = len(re.findall(r"A_?\d|M", given)) if self.n is None and isinstance(given, str) else self.n
         settle(self, n=whole("n", n, 0, 1000), boat=whole("boat", self.boat, 1, 2000))
+        # With nobody to cross, the boat stays on the left in the goal.
         ends = (given_start(self), Banks(_everyone(self), True)), (given_goal(self), Banks((), not n))
         first, last = (default if state is None else self.parse_state(state) for state, default in ends)
         settle(self, start=first, goal=last)
@@ -71,6 +80,8 @@ class River(Ends, Puzzle):
     def why_unsolvable(self) -> str | None:
         if type(self) is not River or self.kind != "couples" or self.n > 100:
             return None
+        # Search the much smaller puzzle that only counts agents and actors. If it has no solution, neither has this
+        # one.
         counts, seen = River(self.n, self.boat, "missionaries"), {_counted(self.start)}
         layer = set(seen)
         while layer := {after for state in layer for _, after in counts.successors(state)} - seen:
@@ -89,6 +100,7 @@ class River(Ends, Puzzle):
 
     @property
     def forms(self) -> list[Form]:
+        # A text may say where the boat goes, by naming a `bank` or by a word for going `back`. That must fit the state.
         def read(state: Banks, crew: str, back: str = "", bank: str = "") -> People:
             if back or bank:
                 to_left = bank.lower() in ("left", "west", "near", "starting", "original") or not bank
@@ -150,14 +162,17 @@ def _everyone(puzzle: River) -> People:
     return tuple(sorted(f"{role}{couple}" for role in "Aa" for couple in range(1, puzzle.n + 1)))
 
 
+# Those of `among`, or of everyone, who are not in `people`.
 def _others(puzzle: River, people: Iterable[str], among: People | None = None) -> People:
     return tuple((Counter(_everyone(puzzle) if among is None else among) - Counter(people)).elements())
 
 
+# How this group breaks the rule, or None if it is safe.
 def _danger(puzzle: River, people: People) -> str | None:
     if puzzle.kind == "missionaries":
         return "the cannibals outnumber the missionaries" if 0 < people.count("M") < people.count("C") else None
     agents = {person for person in people if person[0] == "A"}
+    # An actor is exposed if some agent is there but her own is not.
     exposed = next((person for person in people if agents and person.upper() not in agents), None)
     return exposed and f"{exposed} is with {min(agents)} but without {exposed.upper()}"
 
@@ -166,12 +181,14 @@ def _crews(puzzle: River, bank: People) -> Iterator[People]:
     """The groups that are safe in the boat."""
     if puzzle.kind == "missionaries":
         for m in range(min(bank.count("M"), puzzle.boat) + 1):
+            # With m missionaries aboard there may be at most m cannibals. With none, there must be at least one.
             most = min(bank.count("C"), puzzle.boat - m, m or puzzle.boat)
             yield from (("C",) * c + ("M",) * m for c in range(not m, most + 1))
         return
     agents, actors = ([person for person in bank if person[0] == role] for role in "Aa")
     for count in range(min(puzzle.boat, len(agents)) + 1):
         for rowers in combinations(agents, count):
+            # With agents aboard, only their own actors may join them. With none, at least one actor must row.
             partners = [actor for actor in actors if not count or actor.upper() in rowers]
             for more in range(not count, min(puzzle.boat - count, len(partners)) + 1):
                 yield from (rowers + others for others in combinations(partners, more))
@@ -187,12 +204,14 @@ def _counted(state: Banks) -> Banks:
     return Banks(tuple(sorted("M" if person[0] in "AM" else "C" for person in state.left)), state.boat_is_left)
 
 
+# The pattern for a person in a move's text, such as "a_1", or for a count, such as "two cannibals" or "2M".
 def _person(puzzle: River) -> str:
     if puzzle.kind == "couples":
         return rf"[Aa]_?\d{{1,9}}{END}"
     return rf"(?:(?:the )?(?:(?:\d{{1,3}}|{'|'.join(_COUNTS)}) )?{_KINDS}|(?:\d{{0,3}}[MCmc])+){END}"
 
 
+# The group that a text names.
 def _people(puzzle: River, text: str) -> People:
     if puzzle.kind == "couples":
         return tuple(sorted(role + number for role, number in re.findall(r"([Aa])_?(\d+)", text)))

@@ -1,4 +1,17 @@
-"""Rush Hour, with the board strings of Fogleman (2018)."""
+"""Rush Hour, with the board strings of Fogleman (2018).
+
+The rules: vehicles stand on a board of 6 by 6 cells, each along a row or a column. A move slides one vehicle forward
+or backward through empty cells. The puzzle is solved when the red car reaches the right edge of the third row.
+
+A set of cells is an integer, with bit `6 * row + column` for each cell, so `a & b` tests whether two sets overlap. A
+piece is a vehicle's letter with its cells. All the walls together are one more piece, "x", which never moves. A state
+is a tuple of pieces, with the red car first. A piece's lane is the tuple of the places that it can have, and is the
+domain of its variable.
+
+The plain way to test a move would be to collect the occupied cells of all pieces. But the tracer would then fork on
+every combination of their places. So `_outcomes` works out in advance which places of which other pieces would block a
+move, and `apply` tests those pieces one at a time. Each test becomes one condition of a rule's guard.
+"""
 
 import re
 from collections.abc import Iterator
@@ -33,16 +46,21 @@ def lane(piece: Piece) -> tuple[Piece, ...]:
     letter, bits = piece
     if letter == "x":
         return (piece,)
+    # `bits & -bits` keeps only the lowest set bit, which is the vehicle's leftmost or top cell.
     row, column = divmod((bits & -bits).bit_length() - 1, SIDE)
+    # The lane begins at the cell `first`, and its cells are `step` apart.
     first, step = (row * SIDE, 1) if is_across(piece) else (column, SIDE)
+    # `shape` is the vehicle at the beginning of its lane. Shifting it by `step` bits moves it on by one cell.
     shape = sum(1 << first + step * cell for cell in range(bits.bit_count()))
     return tuple((letter, shape << step * place) for place in range(SIDE - bits.bit_count() + 1))
 
 
+# Whether a vehicle is horizontal: only then are two of its bits next to each other.
 def is_across(piece: Piece) -> bool:
     return bool(piece[1] & piece[1] << 1)
 
 
+# The red car is the horizontal vehicle in the exit's row. Of several there, it is the one called A or X.
 def _red_car(pieces: tuple[Piece, ...]) -> Piece:
     vehicles = [piece for piece in pieces if piece[0] != "x" and is_across(piece)]
     in_exit_row = [piece for piece in vehicles if (piece[1].bit_length() - 1) // SIDE == _EXIT_ROW]
@@ -62,9 +80,12 @@ def _outcomes(pieces: tuple[Piece, ...], drive: Drive) -> tuple[int, dict[Piece,
     """The mover's index; and for each place that it can make this drive from, where it ends and what would stop it."""
     mover = [letter for letter, _ in pieces].index(drive.vehicle)
     places, outcomes = lane(pieces[mover]), {}
+    # `start` and `end` are indices into the lane, `drive.cells` apart.
     for start, end in enumerate(range(drive.cells, drive.cells + len(places))):
         if 0 <= end < len(places):
+            # The cells that the vehicle covers at any point of the drive.
             swept = reduce(or_, (bits for _, bits in places[min(start, end) : max(start, end) + 1]))
+            # For each piece, its places that overlap those cells. The mover cannot block itself.
             blocking = [tuple(place for place in lane(piece) if place[1] & swept) for piece in pieces]
             obstacles = [(other, bad) for other, bad in enumerate(blocking) if bad and other != mover]
             outcomes[places[start]] = places[end], obstacles
@@ -107,11 +128,13 @@ class Rushhour(Ends, FinitePuzzle):
 
     def moves(self) -> Iterator[Drive]:
         for places in self.domains:
+            # The walls have a single place, so they get no moves.
             farthest = min(len(places) - 1, SIDE if self.counting == "slides" else 1)
             yield from (Drive(places[0][0], cells) for cells in range(-farthest, farthest + 1) if cells)
 
     def apply(self, state: tuple[Piece, ...], drive: Drive) -> dict[int, Piece] | None:
         mover, outcomes = _outcomes(self.start, drive)
+        # The vehicle would leave the board.
         if state[mover] not in outcomes:
             return None
         end, obstacles = outcomes[state[mover]]
@@ -121,6 +144,7 @@ class Rushhour(Ends, FinitePuzzle):
         return {mover: end}
 
     def is_goal(self, state: tuple[Piece, ...]) -> bool:
+        # The red car is at the far end of its lane.
         return state[0] == lane(self.start[0])[-1] if given_goal(self) is None else bool(state == given_goal(self))
 
     def why_illegal(self, state: tuple[Piece, ...], drive: Any) -> str | None:
@@ -129,6 +153,7 @@ class Rushhour(Ends, FinitePuzzle):
         if drive.vehicle not in (pieces := dict(state)):
             return f"there is no vehicle {drive.vehicle}"
         start = (places := lane(piece := (drive.vehicle, pieces.pop(drive.vehicle)))).index(piece)
+        # The places that the vehicle would pass through, nearest first.
         ahead = places[start + 1 :] if drive.cells > 0 else places[:start][::-1]
         blockers = [letter for _, bits in ahead[: abs(drive.cells)] for letter in pieces if pieces[letter] & bits]
         if blockers:
@@ -143,6 +168,7 @@ class Rushhour(Ends, FinitePuzzle):
                 raise ValueError(f"{vehicle} cannot leave its lane")
             return Drive(vehicle, int(cells) * (1 if way in "+rd" else -1))
 
+        # Where moves are single steps, "A+3" is three moves: the group `times` repeats a move.
         amount = rf"(?P<{'cells' if self.counting == 'slides' else 'times'}>\d{{1,3}})"
         return [Form(rf"(?:move )?(?P<vehicle>[A-Z]) ?(?P<way>[-+]|left|right|up|down|[lrud]) ?{amount}{END}", read)]
 
@@ -156,6 +182,7 @@ class Rushhour(Ends, FinitePuzzle):
         letters = sorted(set(board) - set(".o"))
         pieces = tuple((a, sum(1 << cell for cell, b in enumerate(board) if a == b)) for a in letters)
         for piece in pieces:
+            # Cells that are not in one unbroken line match no place of the lane.
             if piece[0] != "x" and (piece[1].bit_count() < 2 or piece not in lane(piece)):
                 raise UsageError(f"The vehicle {piece[0]} must fill two or more cells in a straight line.")
         red = _red_car(pieces)

@@ -1,4 +1,11 @@
-"""Sliding tiles: the 8-puzzle, the 15-puzzle and their kin (OEIS A089473, A090166)."""
+"""Sliding tiles: the 8-puzzle, the 15-puzzle and their kin (OEIS A089473, A090166).
+
+The rules: numbered tiles fill a rectangle except for one cell, the blank. A move slides a neighbouring tile into the
+blank. A state has the tile in each cell, row by row, with 0 for the blank.
+
+A move holds the blank's cell as well as its direction. So `apply` need not search the state for the blank, and each
+move is traced as one small rule.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -43,6 +50,7 @@ class Sliding(Ends, FinitePuzzle):
         rows, cols = (self.n if side is None else side for side in (self.rows, self.cols))
         if cells := len(first or last or ()):
             given = literal(given_start(self) if first else given_goal(self))
+            # How many rows the board was written in. A flat list shows none, and counts as 0.
             shown = given.count("/") + 1 if isinstance(given, str) else len(given) * (len(given) < cells)
             if shown > 1 and rows not in (None, shown):
                 raise UsageError(f"The board has {shown} rows, but rows is {rows}.")
@@ -70,6 +78,7 @@ class Sliding(Ends, FinitePuzzle):
             yield from (Slide(direction, cell) for direction in _STEPS if _beside(self, cell, direction) is not None)
 
     def apply(self, state: tuple[int, ...], move: Slide) -> dict[int, int] | None:
+        # The blank is elsewhere.
         if state[move.blank]:
             return None
         down, right = _STEPS[move.direction]
@@ -95,6 +104,7 @@ class Sliding(Ends, FinitePuzzle):
 
     @property
     def forms(self) -> list[Form]:
+        # "up" may be the direction of the blank or of the tile. Both readings get forms, and the blank is the default.
         def directed(state: Any, way: str, *, of_tile: bool) -> Slide:
             direction = _BY_INITIAL[way[0].lower()]
             return Slide(_OPPOSITE[direction] if of_tile else direction, state.index(0))
@@ -115,6 +125,7 @@ class Sliding(Ends, FinitePuzzle):
         verb, times = r"(?:(?:move|slide|shift|push) )?(?:the )?", r"(?P<times>\d+)?"
         way = rf"(?:to the )?(?P<way>{'|'.join(_STEPS)})(?:wards?)?{END}"
         short_way = rf"(?:to the )?(?P<way>{'|'.join(_STEPS)}|[udlr])(?:wards?)?{END}"
+        # Lets "ULDR" match as four moves, but not the first letters of a word such as "done".
         not_a_word = r"(?![udlr\d]{0,12}[^\W\dudlr])"
         patterns = (
             rf"{verb}{way}",
@@ -153,6 +164,8 @@ class Sliding(Ends, FinitePuzzle):
                 )
 
 
+# Whether `goal` has the right parity. Each move is one swap and one step of the blank, so the permutation is odd
+# exactly when the blank's distance from its goal cell is odd.
 def _has_parity_of(puzzle: Sliding, goal: tuple[int, ...]) -> bool:
     walk = sum(sum(divmod(board.index(0), puzzle.cols)) for board in (puzzle.start, goal))
     return is_odd(puzzle.start, goal) == (walk % 2 == 1)
@@ -170,6 +183,7 @@ def _usual_goals(puzzle: Sliding) -> str:
     return assumed + other * _has_parity_of(puzzle, blank_first)
 
 
+# The next cell in this direction, or None at the edge.
 def _beside(puzzle: Sliding, cell: int, direction: str) -> int | None:
     row, column = (at + step for at, step in zip(divmod(cell, puzzle.cols), _STEPS[direction], strict=True))
     return row * puzzle.cols + column if 0 <= row < puzzle.rows and 0 <= column < puzzle.cols else None

@@ -1,4 +1,9 @@
-"""Spin-Out, whose dials follow the same path as the Chinese rings (OEIS A000975)."""
+"""Spin-Out, whose dials follow the same path as the Chinese rings (OEIS A000975).
+
+The rules: each dial is upright or flat. Dial 1 may always turn. Any other dial may turn only when the dial before it is
+upright, and all dials before that lie flat. The puzzle is solved when all lie flat. An upright dial is like a ring on
+the bar, so `Rings` parses the states and supplies the solver.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar

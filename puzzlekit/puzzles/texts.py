@@ -1,4 +1,4 @@
-"""States as text, for the families that share a way of writing them."""
+"""Reads and writes states as text, for the families that share a notation."""
 
 import ast
 import json
@@ -40,6 +40,7 @@ def is_odd(order: Sequence[Any], goal: Sequence[Any]) -> bool:
     """Whether it takes an odd number of swaps to turn one order into the other."""
     home = {item: place for place, item in enumerate(goal)}
     places, swaps = [home[item] for item in order], 0
+    # Sort by swaps, each of which puts one item in its place.
     for place in range(len(places)):
         while (other := places[place]) != place:
             places[place], places[other], swaps = places[other], other, swaps + 1
@@ -59,6 +60,7 @@ def piles(state: Any, *, words: bool = False) -> tuple[tuple[str, ...], ...]:
         raise UsageError(f"{brief(state)} is not a state. Give stacks, bottom first, like 'GR/B/-'.") from None
 
 
+# The inverse of `piles`. Names are separated by spaces only if some name is longer than one letter.
 def piles_text(state: Sequence[Sequence[str]]) -> str:
     gap = " " * any(len(name) > 1 for pile in state for name in pile)
     return "/".join(gap.join(pile) or "-" for pile in state)

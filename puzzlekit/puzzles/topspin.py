@@ -1,4 +1,8 @@
-"""TopSpin, with shifts counted as moves, as in CayleyPy's data."""
+"""TopSpin, with shifts counted as moves, as in CayleyPy's data.
+
+The rules: numbered tokens lie on a circular track, and k of them are in a turnstile. A move shifts all tokens one place
+left or right, or reverses those in the turnstile. A state lists the tokens, beginning with those in the turnstile.
+"""
 
 from collections.abc import Iterator
 from math import cos, sin, tau
@@ -38,6 +42,7 @@ class Topspin(Ordering):
         return {place: state[(place + (1 if move == "left" else -1)) % self.n] for place in range(self.n)}
 
     def why_unsolvable(self) -> str | None:
+        # A shift is n - 1 swaps, and a flip is k // 2 swaps. Both are even if n is odd and k is 0 or 1 modulo 4.
         if type(self) is Topspin and self.n % 2 and self.k % 4 < 2 and is_odd(self.start, self.goal):
             return "The parity is wrong: every move is an even number of swaps, but the goal is an odd number away."
         return None
@@ -49,6 +54,7 @@ class Topspin(Ordering):
 
         return [
             Form(rf"(?:(?:shift|rotate) )?(?P<word>left|right|flip){END}", read),
+            # Initials with counts, as in "L2F". The lookahead keeps the first letters of a word from matching.
             Form(r"(?P<word>[lrf])(?P<times>\d+)?(?![lrf\d]{0,12}[^\W\dlrf])", read),
         ]
 
@@ -64,6 +70,7 @@ class Topspin(Ordering):
             yield Shape(token, *centre, kind="round", colour=token - 1, label=token)
 
 
+# The default start: the goal after a fixed, irregular sequence of moves, so that it is solvable.
 def _mixed(puzzle: Topspin) -> tuple[int, ...]:
     state = puzzle.goal
     for move in [move for turn in range(puzzle.n) for move in ("flip", *["left"] * (1 + turn * turn % 3))]:

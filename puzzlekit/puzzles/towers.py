@@ -1,4 +1,4 @@
-"""What the variants of Hanoi with marked disks share."""
+"""Parses the states of Hanoi's variants, whose disks have a size and may have a mark, such as a colour or a pole."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,10 @@
-"""Where a cube's stickers are. They are listed face by face, each in rows as on the usual net."""
+"""The geometry of a cube: where its stickers are, and how a turn permutes them.
+
+A state lists the stickers' colours face by face, in the order U, R, F, D, L, B, and each face in rows as on the usual
+net. A colour is named after the face where it belongs. A sticker's place is two vectors: the position of its piece,
+with coordinates -1, 0 or 1, and the direction in which the sticker faces. A turn rotates both vectors, so no table of
+permutations is written out. A piece's `size` is its number of stickers: 3 for a corner, and 2 for an edge.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -33,6 +39,7 @@ def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
+# The vector after a clockwise quarter turn, as seen from the tip of `axis` (Rodrigues' formula).
 def _clockwise(vector: Vector, axis: Vector) -> Vector:
     return tuple(a * _dot(axis, vector) - c for a, c in zip(axis, _cross(axis, vector), strict=True))
 
@@ -53,6 +60,7 @@ def sources(n: int, face: str, quarters: int) -> dict[int, int]:
     """Where each sticker that a turn changes comes from."""
     stickers, axis, found = _stickers(n), _AXES[face][0], {}
     for source, sticker in enumerate(stickers):
+        # The piece lies in the layer that turns.
         if _dot(sticker.piece, axis) == 1:
             for _ in range(quarters):
                 sticker = Sticker(_clockwise(sticker.piece, axis), _clockwise(sticker.outward, axis))
@@ -65,7 +73,9 @@ def pieces(n: int, size: int) -> list[tuple[int, ...]]:
     """The stickers of each piece that has so many: from the one that tells its twist, and all round the same way."""
     stickers, found = _stickers(n), []
     for piece in dict.fromkeys(sticker.piece for sticker in stickers):
+        # A sticker on U or D comes first, or else one on F or B. The piece's twist is measured by that sticker.
         own = [k for axis in (1, 2, 0) for k, (at, outward) in enumerate(stickers) if at == piece and outward[axis]]
+        # The sign of the triple product tells which way round a corner's stickers are listed.
         if len(own) == 3 and _dot(_cross(*(stickers[k].outward for k in own[:2])), stickers[own[2]].outward) < 0:
             own[1], own[2] = own[2], own[1]
         if len(own) == size:
@@ -84,6 +94,8 @@ def named_by_faces(n: int, colours: Sequence[str]) -> tuple[str, ...] | None:
     else:
         corners, faces, names = [{colours[k] for k in corner} for corner in pieces(2, 3)], solved(2), {}
         for k in next(corner for corner in pieces(2, 3) if {faces[k] for k in corner} == set("DLB")):
+            # The opposite colour is the one that shares no corner with this colour. Opposite faces are three apart in
+            # FACES.
             opposite = set(colours).difference(*(corner for corner in corners if colours[k] in corner))
             names |= {colours[k]: faces[k]} | dict.fromkeys(opposite, FACES[FACES.index(faces[k]) - 3])
     renamed = tuple(names.get(colour, "?") for colour in colours)
@@ -100,6 +112,7 @@ class Arrangement(NamedTuple):
 def arrangement(n: int, size: int, state: Sequence[str]) -> Arrangement | None:
     """None unless each piece of a real cube is there."""
     faces, homes, twist = solved(n), [], 0
+    # For each way in which a real piece's colours can appear: the piece's home, and its twist.
     real = {tuple(faces[k] for k in (*own[t:], *own[:t])): (own, t) for own in pieces(n, size) for t in range(size)}
     for own in pieces(n, size):
         home, turned = real.get(tuple(state[k] for k in own), ((), 0))

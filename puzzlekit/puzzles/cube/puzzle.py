@@ -1,4 +1,9 @@
-"""The cube's rules, notation and picture."""
+"""Rubik's cube: its rules, notation and picture.
+
+The rules: a move turns one face by a quarter or a half turn, and the goal is one colour on each face. The state has a
+variable for each sticker; `geometry.py` says how they are numbered. The 2x2x2 turns only U, R and F, since turning the
+opposite face gives the same cube, held another way.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +18,7 @@ from puzzlekit.puzzles.parameters import Ends, check_ends, given_ends, settle, w
 
 _PRIME = "['\N{RIGHT SINGLE QUOTATION MARK}\N{PRIME}`]"
 _COLOURS = dict(zip(FACES, ("#f2f2f2", "red", "green", "yellow", "orange", "blue"), strict=True))
+# Each face's column and row in the picture.
 _NET = dict(zip(FACES, ((1, 0), (2, 1), (1, 1), (1, 2), (0, 1), (3, 1)), strict=True))
 
 
@@ -75,11 +81,13 @@ class Cube(Ends, FinitePuzzle):
         if type(self) is not Cube:
             return None
         is_odd = False
+        # Compare the corners, and on the 3x3x3 the edges too.
         for size, fault in ((3, "A corner is twisted"), (2, "An edge is flipped"))[: self.n - 1]:
             first, last = (arrangement(self.n, size, state) for state in (self.start, self.goal))
             assert first and last
             if first.twist != last.twist:
                 return f"{fault}: no turn changes the sum of their twists."
+            # A quarter turn is an odd permutation of both the corners and the edges, so their two parities must agree.
             is_odd ^= first.is_odd != last.is_odd
         return "Two pieces are swapped: each turn is an even number of swaps." if is_odd and self.n == 3 else None
 
@@ -88,7 +96,8 @@ class Cube(Ends, FinitePuzzle):
         def read(_: Any, face: str, half: str = "", back: str = "") -> Turn:
             return Turn(face, 2 if half else 3 if back else 1)
 
-        # Small letters are wide turns in the usual notation, so they are not read as these.
+        # Small letters are wide turns in the usual notation, so only capitals match. In the quarter metric "R2" is two
+        # moves: the group `times` repeats a move. The lookahead keeps the R of a word such as "Right" from matching.
         twice, face = "half" if self.metric == "half" else "times", f"(?-i:[{FACES}])"
         return [Form(rf"(?P<face>{face})(?P<{twice}>2)?(?P<back>{_PRIME})?(?!{face}{{0,12}}(?!{face})[^\W2])", read)]
 
@@ -126,4 +135,5 @@ def _scrambled(cube: Cube) -> tuple[str, ...]:
     for face, half, back in re.findall(turn, str(cube.scramble)):
         moved = sources(cube.n, face, 2 if half else 3 if back else 1)
         state = tuple(state[moved.get(sticker, sticker)] for sticker in range(len(state)))
+    # Parsing names the colours anew, in case the scramble has moved the corner that the 2x2x2 keeps still.
     return cube.parse_state(state)

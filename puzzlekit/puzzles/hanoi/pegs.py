@@ -1,4 +1,8 @@
-"""Pegs that are given as numbers, as data sets have them."""
+"""Converts pegs that are given as numbers, as in many data sets, to letters.
+
+The numbers count from 1, unless one of them is 0. So all of a puzzle's parameters must be seen before any is converted.
+`letter` is the function that is applied to each peg.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,6 +21,7 @@ def with_letters(given: Sequence[Any], names: Sequence[str]) -> list[Any]:
         source, target, routes, *ends = map(literal, given)
         return [letter(source), letter(target), _routes(routes, letter), *(_state(end, letter) for end in ends)]
 
+    # The first pass only collects the pegs. The second, at the end, converts them.
     pegs: list[Any] = []
     converted(pegs.append)
     numbers = {number for peg in set(map(str, pegs)) if (number := _number(peg)) is not None}
@@ -31,6 +36,7 @@ def _number(peg: Any) -> int | None:
     return int(found[1]) if found else None
 
 
+# Converts the pegs in routes such as "12+23" or [[1, 2], [2, 3]].
 def _routes(routes: Any, letter: Any) -> Any:
     arcs = routes.split("+") if isinstance(routes, str) and re.fullmatch(r"\d\d(?:\+\d\d)*", routes) else routes
     if not isinstance(arcs, list | tuple | set | frozenset):
@@ -38,6 +44,7 @@ def _routes(routes: Any, letter: Any) -> Any:
     return [arc if isinstance(arc, str) and not arc.isdecimal() else list(map(letter, arc)) for arc in arcs]
 
 
+# Converts the pegs in a state that lists each disk's peg, or in a mapping from pegs to stacks.
 def _state(state: Any, letter: Any) -> Any:
     if isinstance(state, int) or (isinstance(state, str) and re.fullmatch(r"[\d ,]+", state)):
         state = re.findall(r"\d+" if re.search("[ ,]", str(state)) else r"\d", str(state))

@@ -1,4 +1,11 @@
-"""The rules and notation of the Tower of Hanoi (Lucas, 1883)."""
+"""The Tower of Hanoi (Lucas, 1883): its rules and notation.
+
+The rules: disks of different sizes lie on pegs. A move takes the top disk of one peg to another, along an allowed
+route, and never onto a smaller disk. `can_stack` and `can_move` say just that, and `Rods` does the rest.
+
+A disk is its size, from 1. A position is a tuple with each disk's peg, smallest disk first. It is a compact form of the
+state, which has a stack for each peg. An arc is an ordered pair of pegs between which a disk may move.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +28,7 @@ MOST_DISKS, MOST_PEGS = 100_000, 100
 
 class _Setup(NamedTuple):
     first: tuple[str, ...]  # each disk's peg at the start
-    last: tuple[str, ...]
+    last: tuple[str, ...]  # each disk's peg in the goal
     arcs: frozenset[Arc]
 
 
@@ -95,6 +102,7 @@ class Hanoi(Rods):
         return as_state(self, _stacked(self, _position(text, rod_names(self.pegs))))
 
     def parse_move(self, text: str) -> Any:
+        # A variant with moves of its own has them matched against their printed text instead.
         if overrides(self, Hanoi, "format_move", "move_class", "successors", "on_move"):
             return super().parse_move(text)
         if not (found := re.fullmatch(rf"MOVE\s+DISK\s+(\d{{1,9}})\s+FROM\s+({PEG})\s+TO\s+({PEG})\.?", text.upper())):
@@ -118,6 +126,7 @@ class Hanoi(Rods):
         """Those that fit these pegs, routes and ends. A subclass inherits them as claims, no longer as proved."""
         n, (first, last, arcs), found = self.n, self.__puzzlekit_setup__, {}
         solver = partial(Solver, proved=type(self) is Hanoi)
+        # `three` makes a solver that is proved optimal only on three pegs. `free` says that every route is allowed.
         three = partial(solver, proved=type(self) is Hanoi and self.pegs == 3)
         free = len(arcs) == self.pegs * (self.pegs - 1)
         if not (tower := _tower(self)):
@@ -139,6 +148,7 @@ class Hanoi(Rods):
                 partial(solvers.recursive, height, source, target, spares[0], arcs),
                 partial(solvers.recursive_length, height, source, target, arcs) if height else 0,
             )
+            # Three arcs that connect three pegs form a cycle. Two-way arcs, with one pair left out, form a line.
             if len(arcs) == 3:
                 found["cyclic"] = found["recursive"]
             elif all(arc[::-1] in arcs for arc in arcs):
@@ -172,6 +182,7 @@ def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
             pegs = {disk: name for name, stack in stacks.items() for disk in stack}
             if any(list(stack) != sorted(stack, reverse=True) for stack in stacks.values()):
                 raise UsageError(f"{brief(state)} has a larger disk on a smaller. List each peg's disks bottom first.")
+            # Disks may be numbered from 0 or from 1.
             position = [pegs[disk + (0 not in pegs)] for disk in range(sum(map(len, stacks.values())))]
     except UsageError:
         raise
@@ -182,6 +193,7 @@ def _position(state: Any, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(position)
 
 
+# The stack on each peg, bottom first, for a position.
 def _stacked(puzzle: Hanoi, position: Sequence[str]) -> dict[str, list[int]]:
     pegs: dict[str, list[int]] = {name: [] for name in rod_names(puzzle.pegs)}
     for disk in range(len(position), 0, -1):
@@ -197,6 +209,7 @@ def _tower(puzzle: Hanoi) -> tuple[str, str, list[str]] | None:
     return (*sources, *targets, spares) if len(sources) == len(targets) == 1 and puzzle.pegs > 2 else None  # type: ignore[return-value]
 
 
+# The arguments (n, source, target, spare, k) of the closed forms for the classic puzzle. k must be `least` or more.
 def _classic(puzzle: Hanoi, k: int, least: int) -> tuple[int, str, str, str, int]:
     tower = _tower(puzzle)
     if (

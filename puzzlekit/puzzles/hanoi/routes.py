@@ -1,4 +1,4 @@
-"""Which pegs a disk may travel between."""
+"""Parses Hanoi's `routes` into arcs: the ordered pairs of pegs between which a disk may move."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from puzzlekit.authoring import UsageError, brief, suggestion
 
 Arc: TypeAlias = tuple[str, str]
 
-PEG = r"R\d+|[A-Z]"
+PEG = r"R\d+|[A-Z]"  # the pattern for a peg's name
 _SHAPES = ("any", "cyclic", "linear", "star")
 
 

@@ -1,4 +1,9 @@
-"""Closed forms for the Tower of Hanoi. Disk 1 is the smallest; a position is each disk's peg, smallest first."""
+"""Closed-form solvers for the Tower of Hanoi.
+
+Disk 1 is the smallest. A position is each disk's peg, smallest disk first. A plan is a list of single moves and of
+`_Tower` steps, each of which stands for moving a whole tower. A recursive algorithm is a function `expand` that turns
+one such step into a plan with smaller towers, and `_unfold` applies it until only moves are left.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -55,6 +60,7 @@ def _unfold(plan: Plan, expand: Callable[[_Tower], Plan]) -> Iterator[DiskMove]:
     return chain.from_iterable(runs())
 
 
+# The peg among A, B and C that is neither of these.
 def _third(one: str, other: str) -> str:
     return chr(sum(b"ABC") - ord(one) - ord(other))
 
@@ -77,6 +83,7 @@ def recursive(n: int, source: str, target: str, spare: str, arcs: frozenset[Arc]
     return _unfold([_Tower(n, source, target, (spare,))], _three_peg_rule(arcs))
 
 
+# The length of `recursive`, from the recurrence of `_three_peg_rule`, for all six pairs of pegs at once.
 def recursive_length(n: int, source: str, target: str, arcs: frozenset[Arc]) -> int:
     lengths = dict.fromkeys(((a, b) for a, b in permutations("ABC", 2)), 0)
     for _ in range(n):
@@ -91,6 +98,7 @@ def move_at(n: int, source: str, target: str, spare: str, k: int) -> DiskMove:
     """Move k moves the disk of k's lowest set bit, and each disk always circles the pegs the same way."""
     disk = (k & -k).bit_length()
     circle = (source, spare, target) if (n - disk) % 2 else (source, target, spare)
+    # How often the disk has moved before, modulo the three pegs.
     turns = (k >> disk) % 3
     return DiskMove(disk, circle[turns], circle[(turns + 1) % 3])
 
@@ -114,10 +122,12 @@ def _gathering(position: Sequence[str], peg: str) -> list[tuple[int, str, str]]:
     for disk in range(len(position), 0, -1):
         if position[disk - 1] != peg:
             crossings.append((disk, position[disk - 1], peg))
+            # The smaller disks must first gather on the third peg.
             peg = _third(position[disk - 1], peg)
     return crossings[::-1]
 
 
+# The shortest plan from a position to a tower on `peg`.
 def _gather(position: Sequence[str], peg: str) -> Plan:
     steps = (
         (DiskMove(disk, a, b), _Tower(disk - 1, _third(a, b), b, (a,))) for disk, a, b in _gathering(position, peg)
@@ -125,6 +135,7 @@ def _gather(position: Sequence[str], peg: str) -> Plan:
     return list(chain.from_iterable(steps))
 
 
+# The shortest plan from a tower on `peg` to a position: the plan that gathers it, played backwards.
 def _scatter(peg: str, position: Sequence[str]) -> Plan:
     steps: list[Any] = _gather(position, peg)
     return [step._replace(source=step.target, target=step.source) for step in reversed(steps)]
@@ -146,6 +157,7 @@ def _between(start: Sequence[str], goal: Sequence[str]) -> Plan:
     return min(once, [*_gather(before, b), *detour, *_scatter(a, after)], key=_plan_length)
 
 
+# A shortest solution between any two positions on three pegs, with every route allowed.
 def between(start: Sequence[str], goal: Sequence[str]) -> Iterator[DiskMove]:
     return _unfold(_between(start, goal), _three_peg_rule(frozenset((a, b) for a, b in permutations("ABC", 2))))
 
@@ -167,6 +179,7 @@ def _parked(n: int, pegs: int) -> int:
     """How many of the smallest disks to set aside: those of the full levels below, and what the rest cannot take."""
     if pegs == 3:
         return n - 1
+    # A disk's level is t if it moves 2**t times, as in `frame_stewart_length`. Find the level of the smallest disk.
     level = 1
     while comb(pegs - 2 + level, level) < n:
         level += 1

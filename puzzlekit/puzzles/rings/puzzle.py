@@ -1,4 +1,8 @@
-"""The rules and notation of the Chinese rings (baguenaudier; analysed by Gros, 1872)."""
+"""The Chinese rings (baguenaudier; analysed by Gros, 1872): their rules and notation.
+
+The rules: each ring is on or off a bar. Ring 1 may always move. Any other ring may move only when the ring before it is
+on, and all rings before that are off. The puzzle is solved when all are off. `can_toggle` is that rule.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -71,7 +75,8 @@ class Rings(FinitePuzzle):
             return None
         if len(move.rings) == 1:
             return {ring - 1: on} if self.can_toggle(state, ring) else None
-        # Together is one straight after the other: ring 1 leads on the way up, ring 2 on the way down.
+        # The double move is legal if its two single moves are: ring 1 goes first on the way up, and ring 2 on the way
+        # down. In both cases ring 1 is on and ring 2 is off in between.
         halfway = (True, False, *state[2:])
         legal = state[1] != on and self.can_toggle(state, 1 if on else 2) and self.can_toggle(halfway, 2 if on else 1)
         return {0: on, 1: on} if legal else None
@@ -101,10 +106,12 @@ class Rings(FinitePuzzle):
     def forms(self) -> list[Form]:
         def read(state: tuple[bool, ...], ring: str, other: str = "", way: str = "") -> RingMove:
             rings = tuple(sorted(int(number) for number in (ring, other) if number))
+            # A move that names no direction toggles the ring. The slice is empty if there is no such ring.
             going_up = way.lower() in ("up", "on", "put", "上") if way else state[rings[0] - 1 : rings[0]] == (False,)
             return RingMove("up" if going_up else "down", rings)
 
         ring = rf"(?:rings? )?(?P<ring>{NUMBER})(?:(?: | and | ?[+&] ?)(?P<other>[12]){END}(?![.)] ?[a-z]))?"
+        # These match, in order: "down 2", "ring 2 off", the same in Chinese, and "toggle 2" or a bare number.
         patterns = [
             rf"(?:(?:take|put|move) )?(?P<way>up|down|on|off):? ?{ring}",
             rf"(?:(?:take|put|move) )?(?=ring){ring} (?P<way>up|down|on|off){END}(?: the bar)?",
@@ -159,10 +166,12 @@ def _bits(state: Any) -> tuple[bool, ...]:
     return tuple(digit in (1, "1") for digit in state)
 
 
+# The solution as a walk along the path of all states: the places of the start and the goal, and `double`.
 def _walk(puzzle: Rings) -> tuple[int, int, bool]:
     return solvers.place_of(puzzle.start), solvers.place_of(puzzle.goal), puzzle.double
 
 
+# The place on that path after k moves. k must be `least` or more.
 def _place_after(puzzle: Rings, k: int, least: int = 0) -> int:
     walk = _walk(puzzle)
     if not isinstance(k, int) or not least <= k <= solvers.length(*walk):

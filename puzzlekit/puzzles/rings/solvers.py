@@ -1,6 +1,9 @@
-"""Closed forms for the Chinese rings.
+"""Closed-form solvers for the Chinese rings.
 
-The states lie on one path. Read with ring 1 as the lowest bit, a state is the Gray code of its place on that path.
+The state graph is a single path, and a state's place is its index on that path, with all rings off at place 0. Read as
+a binary number with ring 1 as the lowest bit, a state is the Gray code of its place: `place ^ place >> 1`. So a
+shortest solution counts from one place to another. With `double`, a move passes over the places that are 1 or 6
+modulo 8.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +20,7 @@ class RingMove(NamedTuple):
         return " ".join([self.direction, *map(str, self.rings)])
 
 
+# Inverts the Gray code: each bit of the place is the XOR of that ring and all higher ones.
 def place_of(state: Sequence[bool]) -> int:
     return int("0" + "".join("01"[bit] for bit in accumulate(reversed(state), xor)), 2)
 
@@ -42,12 +46,15 @@ def place_after(start: int, goal: int, double: bool, k: int) -> int:
         return start + step * k
     place, whole_laps = start, max(k - 2, 0) // 6
     for done in range(k - 6 * whole_laps):
+        # The whole laps of eight places are added with the second move, as the start itself may be a skipped place.
         place += step + 8 * step * whole_laps * (done == 1)
+        # Go one further if this place is one that the double move passes over.
         place += step * (place % 8 in (1, 6) and place != goal)
     return place
 
 
 def move_between(place: int, after: int) -> RingMove:
+    # The Gray code is linear, so that of `place ^ after` has a bit for each ring that changes.
     changed = place ^ after
     changed ^= changed >> 1
     direction = "up" if (after ^ after >> 1) & changed else "down"
@@ -65,6 +72,7 @@ def gray(start: int, goal: int, double: bool) -> Iterator[RingMove]:
 def _singly(start: Sequence[bool], goal: Sequence[bool]) -> Iterator[RingMove]:
     """To move ring k, first put ring k-1 on and take all lower ones off. The stack is our own, not Python's."""
     state = [False, *start]
+    # The tasks: "set" brings a ring to a value, "clear" takes it and all lower rings off, and "toggle" makes a move.
     pending = [("set", ring, on) for ring, on in enumerate(goal, 1)]
     while pending:
         task, ring, on = pending.pop()
@@ -77,6 +85,8 @@ def _singly(start: Sequence[bool], goal: Sequence[bool]) -> Iterator[RingMove]:
             pending += ("toggle", ring, on), ("clear", ring - 2, False), ("set", ring - 1, True)
 
 
+# The moves of `_singly`. With `double`, successive moves of rings 1 and 2 in one direction are merged: the first of
+# them waits until the next move is known.
 def recursive(start: Sequence[bool], goal: Sequence[bool], double: bool) -> Iterator[RingMove]:
     pairs = {RingMove("up", (1,)): ("up", (2,)), RingMove("down", (2,)): ("down", (1,))} if double else {}
     waiting: RingMove | None = None
