@@ -29,12 +29,14 @@ FULL = "--full" in sys.argv
 def tower(n, case):
     """A case is routes, source and target, such as "AB+BC+CA A C"."""
     routes, source, target = case.split()
-    return Hanoi(n, len(set(routes) - {"+"}), routes, source=source, target=target)
+    pegs = len(set(routes) - {"+"})
+    return Hanoi(n, pegs, routes, source=source, target=target)
 
 
 def graphs(pegs):
-    """One of each shape, with the fewest routes first."""
-    arcs, seen = list(permutations(pegs, 2)), set()
+    """The routes of each strongly connected graph on these pegs, up to isomorphism, with the fewest routes first."""
+    arcs = list(permutations(pegs, 2))
+    seen = set()
     renamings = [dict(zip(pegs, order, strict=True)) for order in permutations(pegs)]
     for routes in (routes for size in range(len(pegs), len(arcs) + 1) for routes in combinations(arcs, size)):
         graph = nx.DiGraph(routes)
@@ -44,11 +46,13 @@ def graphs(pegs):
 
 
 def hardest(routes, pegs):
+    """The case with these routes in which five disks take the most moves."""
     cases = [f"{routes} {source} {target}" for source, target in permutations(pegs, 2)]
     return max(cases, key=lambda case: puzzlekit.distance(tower(5, case)).distance)
 
 
 def cells(case):
+    """The first two cells of the case's row in a Markdown table."""
     routes, source, target = case.split()
     return f"| {routes} | {source} to {target} |"
 
@@ -60,21 +64,24 @@ for routes in list(graphs("ABC"))[: None if FULL else 1]:
     assert theorem.status == "proved"
     print(f"{cells(case)} `{theorem.formula}` | {theorem.growth:.3f} |")
 
-every = list(graphs("ABCD"))
-minima = {hardest(routes, "ABCD"): [] for routes in every[: None if FULL else 2]}
-deadline, waiting = time.monotonic() + 600, []
+four_peg_graphs = list(graphs("ABCD"))
+minima = {hardest(routes, "ABCD"): [] for routes in four_peg_graphs[: None if FULL else 2]}
+deadline = time.monotonic() + 600
 for n in range(1, 100 if FULL else 6):
-    waiting += [(n, case) for case in minima]
-    # Sizes go up together. Near the end, a few graphs at a time, so that the ten minutes hold.
-    while waiting and (left := deadline - time.monotonic()) > 0:
-        batch, waiting = (waiting, []) if n < 13 else (waiting[:4], waiting[4:])
-        cases = [case for _, case in batch if len(minima[case]) == n - 1]
-        limits = {"max_seconds": min(left / 2, 60), "max_memory": "4G", "store": "atlas.db", "guess": False}
-        for row in puzzlekit.sweep(tower, n=n, case=cases, **limits).rows if cases else ():
-            minima[row["params"]["case"]] += [row["distance"]] * (row["status"] == "solved")
+    # All graphs advance one size at a time. A graph drops out at the first size that was not solved.
+    cases = [case for case, terms in minima.items() if len(terms) == n - 1]
+    batch_size = len(minima) if n < 13 else 4  # large sizes go in small batches, so that the deadline holds
+    for first in range(0, len(cases), batch_size):
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
+            break
+        limits = {"max_seconds": min(seconds_left / 2, 60), "max_memory": "4G", "store": "atlas.db", "guess": False}
+        for row in puzzlekit.sweep(tower, n=n, case=cases[first : first + batch_size], **limits).rows:
+            if row["status"] == "solved":
+                minima[row["params"]["case"]].append(row["distance"])
 
-print(f"\n{len(every)} graphs on four pegs.\n")
+print(f"\n{len(four_peg_graphs)} graphs on four pegs.\n")
 print("| routes | tower | growth | minima for n = 1, 2, ... |\n|---|---|---|---|")
 for case, terms in minima.items():
-    growth = (terms[-1] / terms[-3]) ** 0.5  # a disk, over the last two
+    growth = (terms[-1] / terms[-3]) ** 0.5  # the factor for each disk, averaged over the last two
     print(f"{cells(case)} {growth:.3f} | {', '.join(map(str, terms))} |")

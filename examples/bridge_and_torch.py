@@ -31,20 +31,23 @@ class Bridge(puzzlekit.Puzzle):
 
     def successors(self, state):
         near, torch_is_near = state
-        able = sorted(near if torch_is_near else self.paces - near)
-        for party in [*combinations(able, 1), *combinations(able, 2)]:
+        with_torch = sorted(near if torch_is_near else self.paces - near)
+        for party in [*combinations(with_torch, 1), *combinations(with_torch, 2)]:
             yield (party, torch_is_near), (near.symmetric_difference(party), not torch_is_near)
 
     def cost(self, state, move):
-        return max(move[0])
+        party, _ = move
+        return max(party)
 
     def heuristic(self, state):
-        return max(state[0], default=0)  # the slowest has yet to cross
+        near, _ = state
+        return max(near, default=0)  # the slowest walker on the near side has yet to cross
 
     def format_state(self, state):
         near, torch_is_near = state
-        sides = sorted(near) + ["torch"] * torch_is_near, sorted(self.paces - near) + ["torch"] * (not torch_is_near)
-        return "near: {}; far: {}".format(*(" ".join(map(str, side)) or "nobody" for side in sides))
+        sides = {"near": sorted(near), "far": sorted(self.paces - near)}
+        sides["near" if torch_is_near else "far"].append("torch")
+        return "; ".join(f"{name}: {' '.join(map(str, side)) or 'nobody'}" for name, side in sides.items())
 
     def format_move(self, move):
         party, outward = move

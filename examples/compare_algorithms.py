@@ -34,7 +34,7 @@ class Eight(puzzlekit.Puzzle):
         for name, (down, right) in STEPS.items():
             if 0 <= row + down < 3 and 0 <= column + right < 3:
                 tile = tiles[3 * (row + down) + column + right]
-                yield name, "".join(tile if one == "0" else "0" if one == tile else one for one in tiles)
+                yield name, tiles.replace(tile, "x").replace("0", tile).replace("x", "0")  # swaps it with the blank
 
     def heuristic(self, tiles):
         places = [(at, int(tile) - 1) for at, tile in enumerate(tiles) if tile != "0"]
@@ -45,7 +45,8 @@ class Eight(puzzlekit.Puzzle):
 
 def greedy(start, successors, is_goal, heuristic):
     """Always expands the state that looks nearest to the goal."""
-    order, seen = count(), {start}
+    order = count()  # breaks ties, first in, first out
+    seen = {start}
     frontier = [(0, next(order), start, [])]
     while frontier:
         _, _, state, moves = heappop(frontier)

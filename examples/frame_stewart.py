@@ -1,4 +1,4 @@
-"""Is Frame and Stewart's method optimal? And when is some state farther from a tower than another tower is?
+"""Is Frame and Stewart's method optimal? And from which size is some state farther from the start than the goal is?
 
 With `--full` it goes as far as the manual's table, in a few minutes. It prints:
 4 pegs: Frame-Stewart is optimal for n = 1..6: 1, 3, 5, 9, 13, 17
@@ -20,7 +20,8 @@ LIMITS = {"max_seconds": 600, "max_memory": "8G", "workers": 1, "store": "frame_
 
 for pegs, most in SEARCHED.items():
     rows = puzzlekit.sweep("hanoi", n=range(1, most + 1), pegs=pegs, solver="frame-stewart", **LIMITS).rows
-    if doubtful := next((row for row in rows if not row["solver_optimal"]), None):
+    doubtful = next((row for row in rows if not row["solver_optimal"]), None)
+    if doubtful:
         print(f"{pegs} pegs: at n = {doubtful['params']['n']} it is {doubtful['status']}: {doubtful['distance']}")
         rows = rows[: rows.index(doubtful)]
     minima = ", ".join(str(row["distance"]) for row in rows)
@@ -29,7 +30,9 @@ for pegs, most in SEARCHED.items():
 for pegs, most in EXPLORED.items():
     swept = puzzlekit.sweep("hanoi", n=range(1, most + 1), pegs=pegs, measure="distance,radius", **LIMITS)
     rows = [row for row in swept.rows if row["status"] == "solved"]
-    if row := next((row for row in rows if row["radius"] > row["distance"]), None):
+    exceeding = [row for row in rows if row["radius"] > row["distance"]]
+    if exceeding:
+        row = exceeding[0]
         found = f"n = {row['params']['n']}, with {row['radius']} against {row['distance']}"
         print(f"{pegs} pegs: the radius first exceeds the distance at {found}")
     else:

@@ -16,7 +16,7 @@ class HalfCyclic(Hanoi):
 
     @property
     def solvers(self) -> dict[str, puzzlekit.Solver]:
-        return {}  # the classic ones no longer apply
+        return {}  # Hanoi's solvers break this variant's rule
 
 
 if __name__ == "__main__":

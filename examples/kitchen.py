@@ -1,4 +1,4 @@
-"""Rods of your own objects: crockery on three shelves, never a wider piece on a narrower.
+"""Rods of your own objects: move crockery from the sink to the shelf, never a wider piece on a narrower.
 
 It prints:
     Move cup from sink to shelf

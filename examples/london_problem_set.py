@@ -14,11 +14,14 @@ import puzzlekit
 from puzzlekit.puzzles import London
 
 if __name__ == "__main__":
-    pairs, random, chosen = puzzlekit.explore(London(), all_pairs=True).pairs or [], Random(1), []
+    pairs = puzzlekit.explore(London(), all_pairs=True).pairs or []
+    random = Random(1)
+    chosen = []
     for moves in 4, 5, 6:
         for unique in True, False:
-            cell = [pair for pair in pairs if (pair["distance"], pair["optimal_solutions"] == 1) == (moves, unique)]
-            for pair in random.sample(cell, 2):
+            of_this_length = [pair for pair in pairs if pair["distance"] == moves]
+            candidates = [pair for pair in of_this_length if (pair["optimal_solutions"] == 1) == unique]
+            for pair in random.sample(candidates, 2):
                 chosen.append(pair)
                 print(f"{moves} moves, {'unique ' if unique else 'several'}: {pair['start']} to {pair['goal']}")
     print(f"{len(chosen)} problems, from {len(pairs)}")

@@ -41,7 +41,9 @@ class Policy:
 if __name__ == "__main__":
     rows = puzzlekit.sample(London(), distance=2, count=3, unique=True, prompt=True).instances
     print(len(rows), "instances, each with one shortest solution of 2 moves")
-    policy, means, batch = Policy(), [], rows * 16
+    policy = Policy()
+    batch = rows * 16  # several completions for each prompt
+    means = []
     for _ in range(20):
         drawn = [policy.draw(row["prompt"]) for row in batch]
         completions = [f"<answer>{', '.join(moves)}</answer>" for moves in drawn]
