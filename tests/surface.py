@@ -283,10 +283,17 @@ def choices():
         "measures of sweep": measures.MEASURES,
         "measures of prove": MEASURES,
         "formats of sweep": tables.FORMATS,
+        "environment variables": environment_variables(),
         "catalogue": [entry.name for entry in puzzlekit.catalogue()],
     }
     offered |= {f"solvers of {entry.name}": entry.solvers for entry in puzzlekit.catalogue()}
     return {(subject, word): is_named(subject, word) for subject, words in offered.items() for word in words}
+
+
+def environment_variables():
+    """The environment variables that the package's source names."""
+    sources = (path.read_text(encoding="utf-8") for path in Path(puzzlekit.__file__).parent.rglob("*.py"))
+    return {name for source in sources for name in re.findall(r'"((?:PUZZLEKIT|NUMBA)_[A-Z_]+)"', source)}
 
 
 def run(*words):

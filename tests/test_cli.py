@@ -57,7 +57,7 @@ def steps(tmp_path):
         (f"distance {USER_PUZZLES}:MyHanoi n=11 pegs=4", 0, {"distance": 65, "engine": "compiled"}),
     ],
 )
-def test_json_and_exit_status(cli, line, status, expected):
+def test_a_command_gives_the_expected_json_and_exit_status(cli, line, status, expected):
     outcome = cli(line, "--json")
     assert (outcome.status, {key: outcome.json[key] for key in expected}) == (status, expected)
 

@@ -59,13 +59,13 @@ def test_a_command_refuses_to_write_over_what_it_reads(line, folder, cli):
     assert (outcome.status, "Write to another file" in outcome.err, contents()) == (2, True, before)
 
 
-def test_nor_over_its_standard_input(folder):
+def test_a_command_refuses_to_write_over_its_standard_input(folder):
     with open("moves.html") as moves:
         done = subprocess.run(command("show", "hanoi", "n=1", "--moves=-", "-o", "moves.html"), stdin=moves)
     assert (done.returncode, (folder / "moves.html").read_text()) == (2, "A>C")
 
 
-def test_nor_does_a_function(folder):
+def test_a_function_refuses_to_write_over_what_it_reads(folder):
     levelled = attrs.make_class("Levelled", {"level": attrs.field(kw_only=True)}, bases=(Arcs,), frozen=True)
     for call in (
         lambda: pk.distance(Hanoi(1), certificate="mine.py"),

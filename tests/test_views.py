@@ -46,7 +46,7 @@ def test_a_sheet_has_every_step_and_keeps_text_as_text(tmp_path):
     assert (len(captions), captions[-1][:4]) == (35, "255.")
 
 
-def test_png_and_gif(tmp_path):
+def test_png_and_gif_files_are_valid_images(tmp_path):
     with Image.open(pk.show(Hanoi(2), output=tmp_path / "x.png").file) as image:
         assert {(230, 159, 0), (86, 180, 233)} <= {colour for _, colour in image.getcolors(1 << 20)}
     with Image.open(pk.show(Hanoi(2), output=tmp_path / "x.gif").file) as image:
@@ -166,7 +166,7 @@ def test_rings_make_a_path_and_other_graphs_keep_their_states_apart():
         assert len({tuple(place.round(2)) for place in places}) == len(places)
 
 
-def test_graph_pictures_and_plots(cli, tmp_path):
+def test_graph_pictures_and_plots_are_written(cli, tmp_path):
     file = tmp_path / "x.svg"
     assert cli("show hanoi n=3 --graph --json -o", file).json["file"] == str(file)
     marked = next(group for group in ElementTree.parse(file).iter() if group.get("id") == "path")
@@ -207,7 +207,7 @@ def test_without_an_output_the_browser_opens(cli, monkeypatch, tmp_path):
         ("export hanoi n=30 -o x.dot", "up to 500,000 states"),
     ],
 )
-def test_refusals(cli, tmp_path, monkeypatch, line, message):
+def test_a_bad_request_for_a_view_is_refused(cli, tmp_path, monkeypatch, line, message):
     monkeypatch.chdir(tmp_path)
     outcome = cli(line)
     assert (outcome.status, message in outcome.err, list(tmp_path.iterdir())) == (2, True, [])
