@@ -14,7 +14,7 @@ class Cue(Enum):
     RETRACTION = auto()  # the answer, in place of any earlier one
 
 
-class Firmness(IntEnum):
+class ClaimStrength(IntEnum):
     """Of a claim that there is no solution."""
 
     NONE = 0
@@ -130,8 +130,8 @@ def title_cue(lowered: str) -> Cue:
     return next((cue for cue, words in _TITLES.items() if words.search(last)), Cue.NONE)
 
 
-def claim_in(lowered: str) -> Firmness:
-    firmness, end = Firmness.NONE, 0
+def claim_in(lowered: str) -> ClaimStrength:
+    strength, end = ClaimStrength.NONE, 0
     for at in sorted(_places_of(_CLAIM_HINTS, lowered)):
         if at < end:
             continue
@@ -141,10 +141,10 @@ def claim_in(lowered: str) -> Firmness:
         if sentence and not _HEDGE.search(sentence[0]):
             claim = _FIRM_CLAIM.search(sentence[0])
             if claim and not _is_restricted(claim):
-                return Firmness.FIRM
+                return ClaimStrength.FIRM
             if claim or _CLAIM.search(sentence[0]):
-                firmness = Firmness.LOOSE
-    return firmness
+                strength = ClaimStrength.LOOSE
+    return strength
 
 
 def _is_restricted(claim: re.Match[str]) -> bool:

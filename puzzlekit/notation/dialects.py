@@ -11,7 +11,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
-from puzzlekit.notation.fields import Fields, own_fields
+from puzzlekit.notation.fields import MoveFields, own_fields
 from puzzlekit.notation.own import LONGEST_MOVE, OwnNotation
 from puzzlekit.notation.tables import Columns
 from puzzlekit.notation.tokens import Groups, Token
@@ -28,7 +28,7 @@ _PAIR = re.compile(r"""['"]?([\w -]+)['"]? ?: ?("[^"]*"|'[^']*'|\[(?:[^\[\]]|\[[
 _MOST_REMEMBERED = 5000  # tokens
 
 
-class Dialect:
+class MoveScanner:
     """`forms` are all the puzzle's. Where they are `pinned`, its own notation is not read beside them."""
 
     def __init__(self, puzzle: Puzzle, forms: Sequence[Form], reading: frozenset[str], *, pinned: bool) -> None:
@@ -39,16 +39,16 @@ class Dialect:
         # The forms cover the notation of the class that lists them, but perhaps not that of a subclass.
         notation = {"forms", "format_move", "parse_move", "moves", "successors"}
         owner = next(cls for cls in type(puzzle).__mro__ if notation & {*vars(cls)})
-        self.own_first = not pinned and (isinstance(puzzle, Rods) or "forms" not in vars(owner) or not forms)
+        self.reads_own_notation = not pinned and (isinstance(puzzle, Rods) or "forms" not in vars(owner) or not forms)
         self.own = OwnNotation(puzzle, has_forms=bool(forms))
-        self.open = self.own.is_open
+        self.accepts_any_text = self.own.accepts_any_text
         self._tokens: dict[tuple[str | None, str], Token] = {}
         self.columns = lru_cache(64)(lambda headings: Columns(headings, self.fields))
 
     @cached_property
-    def fields(self) -> Fields | None:
+    def fields(self) -> MoveFields | None:
         form = next((form for form in self.forms if form.fields), None)
-        return Fields.of(form) if form else own_fields(self.puzzle, self.own.samples)
+        return MoveFields.of(form) if form else own_fields(self.puzzle, self.own.samples)
 
     @cached_property
     def verbs(self) -> set[str]:
@@ -75,7 +75,7 @@ class Dialect:
                 break
         if self.forms and at == len(text):
             return tokens, ""
-        if self.own_first and not tokens and not self.is_worded_otherwise(text):
+        if self.reads_own_notation and not tokens and not self.is_worded_otherwise(text):
             if text.startswith("{") and (token := self._object_at(text, 0)):
                 return [token], text[len(token.text) :].strip(",")
             return self.own.scan(text)
@@ -119,19 +119,19 @@ class Dialect:
         if columns.move_at is None:
             return Token(text, self.fields.form, groups) if self.fields else None
         tokens, rest = self.scan(folded(cells[columns.move_at]))
-        return attrs.evolve(self.detailed(tokens[0], groups), text=text) if len(tokens) == 1 and not rest else None
+        return attrs.evolve(self.with_details(tokens[0], groups), text=text) if len(tokens) == 1 and not rest else None
 
-    def detailed(self, token: Token, details: Groups) -> Token:
+    def with_details(self, token: Token, details: Groups) -> Token:
         """With an echo that has these further groups, so that they are checked."""
         if not details or not (fields := self.fields):
             return token
         groups = dict(details)
-        if not fields.suffice(groups):
+        if not fields.are_sufficient(groups):
             groups = {
                 field.name: value for field in fields.all for n, value in token.groups if n == field.name
             } | groups
-        echo = Token(", ".join(map(" ".join, details)), fields.form, tuple(groups.items()))
-        return attrs.evolve(token, echo=echo) if fields.suffice(groups) else token
+        restatement = Token(", ".join(map(" ".join, details)), fields.form, tuple(groups.items()))
+        return attrs.evolve(token, restatement=restatement) if fields.are_sufficient(groups) else token
 
     def is_worded_otherwise(self, text: str) -> bool:
         """Whether it is prose, and need not be tried in every spelling of a notation that the forms were made for."""
@@ -140,12 +140,12 @@ class Dialect:
     def opens_no_move(self, text: str) -> bool:
         """Quicker than `scan`, for a folded sentence."""
         return not self._opening.match(text) and (
-            self.is_worded_otherwise(text) or not (self.own_first and self.own.exactly(text))
+            self.is_worded_otherwise(text) or not (self.reads_own_notation and self.own.exactly(text))
         )
 
     @cached_property
     def _opening(self) -> re.Pattern[str]:
-        words = {"move"} | {re.split(r"\W", folded(text))[0] for text in self.own.samples if self.own_first}
+        words = {"move"} | {re.split(r"\W", folded(text))[0] for text in self.own.samples if self.reads_own_notation}
         openings = [rf"(?:{'|'.join(map(re.escape, sorted(words - {''})))})\b", *self._nameless]
         return re.compile(rf"(?:{_SEPARATOR.pattern})*+(?:{'|'.join(openings)})", re.IGNORECASE)
 

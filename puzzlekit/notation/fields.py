@@ -16,7 +16,7 @@ _MOVE_PART = re.compile(r"\w+|\W")
 _WORD = re.compile(r"[^\W_]+|<-|->")
 
 
-class Field(NamedTuple):
+class MoveField(NamedTuple):
     name: str  # its group
     value: str  # a pattern
     words: str  # a pattern for what people call it
@@ -34,26 +34,26 @@ class Field(NamedTuple):
 
 
 @attrs.frozen
-class Fields:
+class MoveFields:
     """A form's groups, in their usual order."""
 
     form: Form
-    all: tuple[Field, ...]
+    all: tuple[MoveField, ...]
 
     @classmethod
-    def of(cls, form: Form) -> "Fields":
+    def of(cls, form: Form) -> "MoveFields":
         words = {name: f"{name}|{others}" for name, others in form.fields.items()}
         words = words or {name: name for name in re.compile(form.pattern).groupindex}
         parameters = inspect.signature(form.read).parameters
         needed = {name for name, parameter in parameters.items() if parameter.default is parameter.empty}
-        return cls(form, tuple(Field(n, _group_pattern(form.pattern, n), words[n], n in needed) for n in words))
+        return cls(form, tuple(MoveField(n, _group_pattern(form.pattern, n), words[n], n in needed) for n in words))
 
-    def called(self, heading: str) -> Field | None:
+    def called(self, heading: str) -> MoveField | None:
         """The field that the first telling word of a heading names: "disk_id", "fromPeg", "Disk to move"."""
         words = words_of(heading)
         return next((field for word in words for field in self.all if field.is_called(word)), None)
 
-    def suffice(self, names: Iterable[str]) -> bool:
+    def are_sufficient(self, names: Iterable[str]) -> bool:
         given = set(names)
         return bool(given) and all(field.name in given for field in self.all if field.required)
 
@@ -81,7 +81,7 @@ def _group_pattern(pattern: str, name: str) -> str:
     raise ValueError(f"The group {name} is not closed.")
 
 
-def own_fields(puzzle: Puzzle, samples: Mapping[str, Any]) -> Fields | None:
+def own_fields(puzzle: Puzzle, samples: Mapping[str, Any]) -> MoveFields | None:
     """What varies in the puzzle's own notation, where all its moves are worded alike. `samples` maps text to move."""
     rows = [_MOVE_PART.findall(text) for text in samples]
     if len({len(row) for row in rows}) != 1:
@@ -105,5 +105,5 @@ def own_fields(puzzle: Puzzle, samples: Mapping[str, Any]) -> Fields | None:
         options = {r"\d{1,9}" if part.isdecimal() else re.escape(part) for part in column}
         return f"(?:{'|'.join(sorted(options, key=lambda option: (-len(option), option)))})"
 
-    fields = (Field(name, value(columns[at]), name, True) for at, name in zip(slots, names, strict=True))
-    return Fields(Form("(?!)", read), tuple(fields))
+    fields = (MoveField(name, value(columns[at]), name, True) for at, name in zip(slots, names, strict=True))
+    return MoveFields(Form("(?!)", read), tuple(fields))

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.notation.dialects import Dialect
+from puzzlekit.notation.dialects import MoveScanner
 from puzzlekit.notation.tokens import Token
 
 _STATES_PROBED = 8
@@ -64,9 +64,9 @@ def _without_remark(text: str) -> str:
     return _BEFORE_REMARK.split(text, maxsplit=1)[0].rstrip(".")
 
 
-class Likeness:
-    def __init__(self, dialect: Dialect) -> None:
-        self._dialect = dialect
+class MoveSimilarity:
+    def __init__(self, scanner: MoveScanner) -> None:
+        self._scanner = scanner
 
     def is_alike(self, token: Token, other: Token) -> bool:
         """Whether two moves are in one notation. Bare numbers are not, as they may be counts or parts of a state."""
@@ -94,7 +94,7 @@ class Likeness:
     def is_shortened_move(self, remark: str, token: Token) -> bool:
         """Whether it is another move but for the step's noun: "one returns" after "Two cannibals cross"."""
         clause = _SHORT_CLAUSE.match(remark)
-        if clause is None or self._dialect.scan(clause[0])[0]:
+        if clause is None or self._scanner.scan(clause[0])[0]:
             return False
         first, _, others = clause[0].partition(" ")
         nouns = [word for word in token.text.split()[1:3] if len(word) > 3]
@@ -109,13 +109,13 @@ class Likeness:
         return self._whole_move(f"{model.text.rsplit(' ', 2)[0]} {named[1]}") is not None
 
     def _whole_move(self, text: str) -> Token | None:
-        tokens, rest = self._dialect.scan(text)
+        tokens, rest = self._scanner.scan(text)
         return tokens[0] if len(tokens) == 1 and not rest else None
 
     def _have_other_verbs(self, token: Token, other: Token) -> bool:
         """As "fill B" and "pour B into A" have."""
         verbs = {text.partition(" ")[0].lower() for text in (token.text, other.text)}
-        return len(verbs) == 2 and verbs <= self._dialect.verbs - {"move"}
+        return len(verbs) == 2 and verbs <= self._scanner.verbs - {"move"}
 
     def _differ_when_played(self, token: Token, other: Token) -> bool:
         """Words may differ and mean the same, as "two" and "2" do. So both are read in a state where the first fits."""
@@ -129,8 +129,8 @@ class Likeness:
 
     @cached_property
     def _states(self) -> list[State]:
-        start = self._dialect.task.start
-        return [start, *(after for _, after in islice(self._dialect.puzzle.successors(start), _STATES_PROBED))]
+        start = self._scanner.task.start
+        return [start, *(after for _, after in islice(self._scanner.puzzle.successors(start), _STATES_PROBED))]
 
     def is_in_symbols(self, text: str, model: Token) -> bool:
         """Whether a line, less its remark, is a row of short symbols such as the model is. They need not be moves."""
@@ -145,11 +145,11 @@ class Likeness:
         legend = _LEGEND.match(text)
         if legend is None:
             return False
-        return legend[1] in "QA" or not any(len(move) == 1 for move in self._dialect.own.samples)
+        return legend[1] in "QA" or not any(len(move) == 1 for move in self._scanner.own.samples)
 
     def _extends_move(self, word: str) -> bool:
         """As "Rw" extends "R"."""
-        return len(word) == 2 and word[1].islower() and word[0].isupper() and word[0] in self._dialect.own.samples
+        return len(word) == 2 and word[1].islower() and word[0].isupper() and word[0] in self._scanner.own.samples
 
 
 def _are_same_sort(one: str, other: str) -> bool:

@@ -10,14 +10,14 @@ import attrs
 
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
-from puzzlekit.notation.dialects import Dialect
-from puzzlekit.notation.likeness import Likeness, is_repeat_count, is_wordy
+from puzzlekit.notation.dialects import MoveScanner
+from puzzlekit.notation.likeness import MoveSimilarity, is_repeat_count, is_wordy
 from puzzlekit.notation.markers import LOOSE_NUMBERING, without_marker
-from puzzlekit.notation.states import States
+from puzzlekit.notation.states import StateRecognizer
 from puzzlekit.notation.tokens import Token
 
 
-class Kind(Enum):
+class LineKind(Enum):
     MOVES = auto()
     GARBLED = auto()  # moves, then something that is neither a move nor a remark
     ELIDED = auto()  # "...", perhaps after moves
@@ -27,10 +27,10 @@ class Kind(Enum):
 
 
 class Line(NamedTuple):
-    kind: Kind
+    kind: LineKind
     tokens: tuple[Token, ...] = ()
     text: str = ""  # folded, and in lower case: all of a line of text, or the label before moves
-    glossed: bool = False  # whether a remark follows the moves
+    has_remark: bool = False  # whether a remark follows the moves
     as_moves: tuple[Token, ...] = ()  # of a state that also reads as moves. Its place in the text decides.
 
 
@@ -38,7 +38,7 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-NOTHING = Line(Kind.NOTHING)
+NOTHING = Line(LineKind.NOTHING)
 _LABEL = re.compile(
     r"(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected|actions?|path)"
     r"(?: \([^()]*\))?(?:(?: is| are|\")? ?[:=]| is| are) ?"
@@ -69,12 +69,12 @@ _LONGEST_REMEMBERED, _SENTENCE_WORDS = 200, 5
 _MOST_GLOSSES = 50  # colons or dashes between the moves of one line
 
 
-class Classifier:
+class LineClassifier:
     """Call it on a line without its bullet or number. In a `numbered` step, a caption may come before the move."""
 
-    def __init__(self, dialect: Dialect, states: States) -> None:
-        self.dialect, self.states = dialect, states
-        self.likeness = Likeness(dialect)
+    def __init__(self, scanner: MoveScanner, states: StateRecognizer) -> None:
+        self.scanner, self.states = scanner, states
+        self.similarity = MoveSimilarity(scanner)
         self._remembered = lru_cache(4096)(self._classify)
 
     def __call__(self, text: str, numbered: bool = False) -> Line:
@@ -84,24 +84,24 @@ class Classifier:
         """The text, folded and in lower case, if it is plainly prose. This is much quicker than classifying it."""
         if raw.count(" ") < _SENTENCE_WORDS or not (text := folded(raw))[:2].isalpha() or "[[" in text:
             return None
-        return lowered if self.dialect.opens_no_move(text) and not _label_in(lowered := text.lower()) else None
+        return lowered if self.scanner.opens_no_move(text) and not _label_in(lowered := text.lower()) else None
 
     def _classify(self, raw: str, numbered: bool) -> Line:
-        dialect = self.dialect
+        scanner = self.scanner
         if not numbered and (sentence := self.sentence(raw)):
-            return Line(Kind.TEXT, text=sentence)
-        if dialect.own_first and not dialect.is_worded_otherwise(raw) and (own := dialect.own.exactly(raw)):
-            return Line(Kind.MOVES, (own,))
+            return Line(LineKind.TEXT, text=sentence)
+        if scanner.reads_own_notation and not scanner.is_worded_otherwise(raw) and (own := scanner.own.exactly(raw)):
+            return Line(LineKind.MOVES, (own,))
         text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
         lowered = text.lower()
         line = self._moves(text)
-        if line and line.kind is Kind.NOTHING:
+        if line and line.kind is LineKind.NOTHING:
             return self._state_or_moves(folded(raw))
-        if line and line.kind is not Kind.GARBLED:
+        if line and line.kind is not LineKind.GARBLED:
             return line
         for label in LOOSE_NUMBERING.match(text), _label_in(lowered), numbered and _CAPTION.match(text):
             other = self._moves(text[label.end() :].lstrip("| ")) if label else None
-            if label and other and other.kind is Kind.NOTHING and _MOVES_LABEL.match(label[0]):
+            if label and other and other.kind is LineKind.NOTHING and _MOVES_LABEL.match(label[0]):
                 other = self._labelled_moves(text[label.end() :])
             if label and other and other.tokens and (line is None or self._is_only_label(line, other)):
                 return other._replace(text=lowered[: label.end()])
@@ -109,22 +109,26 @@ class Classifier:
 
     def _is_only_label(self, line: Line, rest: Line) -> bool:
         """Whether the moves that open a garbled line only announce those in the rest of it."""
-        return rest.kind is not Kind.GARBLED and not self.likeness.is_another_move(line.tokens[-1], rest.tokens[0])
+        return rest.kind is not LineKind.GARBLED and not self.similarity.is_another_move(
+            line.tokens[-1], rest.tokens[0]
+        )
 
     def _state_or_moves(self, text: str) -> Line:
-        tokens, rest = self.dialect.scan(text)
-        return Line(Kind.NOTHING, as_moves=tuple(tokens)) if tokens and not rest else NOTHING
+        tokens, rest = self.scanner.scan(text)
+        return Line(LineKind.NOTHING, as_moves=tuple(tokens)) if tokens and not rest else NOTHING
 
     def _labelled_moves(self, text: str) -> Line:
         """What is called the answer is its moves, even if it has the look of a state."""
-        return NOTHING if self.states.is_an_end(text) else Line(Kind.MOVES, self._state_or_moves(text).as_moves)
+        return (
+            NOTHING if self.states.is_start_or_goal(text) else Line(LineKind.MOVES, self._state_or_moves(text).as_moves)
+        )
 
     def _other(self, text: str, lowered: str) -> Line:
-        if text.isdecimal() and not self.dialect.open:
-            return Line(Kind.NUMBER, text=text)
+        if text.isdecimal() and not self.scanner.accepts_any_text:
+            return Line(LineKind.NUMBER, text=text)
         if _ELISION.match(text):
-            return Line(Kind.ELIDED)
-        return NOTHING if _DECORATION.match(text) else Line(Kind.TEXT, text=lowered)
+            return Line(LineKind.ELIDED)
+        return NOTHING if _DECORATION.match(text) else Line(LineKind.TEXT, text=lowered)
 
     def _moves(self, text: str, depth: int = 0) -> Line | None:
         tokens, rest = self._scan(text)
@@ -138,43 +142,43 @@ class Classifier:
             return NOTHING
         if len(tokens) == 2 and tokens[0].form is not tokens[1].form and tokens[0].repeats(tokens[1]):
             del tokens[1]  # said twice
-        glossed = False
+        has_remark = False
         while rest and (aside := self._aside(tokens[-1], rest)) is not None:
             if bracketed := self._moves_in_brackets(tokens[-1], aside[0]):
                 tokens += bracketed
             else:
-                tokens[-1], glossed = self.with_remark(tokens[-1], aside[0]), True
-            further, rest = self.dialect.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
+                tokens[-1], has_remark = self.with_remark(tokens[-1], aside[0]), True
+            further, rest = self.scanner.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
             tokens += further
         if rest and _ELISION.match(rest):
-            return Line(Kind.ELIDED, tuple(tokens))
+            return Line(LineKind.ELIDED, tuple(tokens))
         if rest and depth < _MOST_GLOSSES and (more := self._moves_after_gloss(tokens[-1], rest, depth + 1)):
             return more._replace(tokens=(*tokens, *more.tokens))
         if rest and (remark := self._remark(tokens[-1], rest)) is not None:
-            tokens[-1], glossed, rest = self.with_remark(tokens[-1], remark), glossed or bool(remark), ""
-        return Line(Kind.GARBLED if rest else Kind.MOVES, tuple(tokens), glossed=glossed)
+            tokens[-1], has_remark, rest = self.with_remark(tokens[-1], remark), has_remark or bool(remark), ""
+        return Line(LineKind.GARBLED if rest else LineKind.MOVES, tuple(tokens), has_remark=has_remark)
 
     def _moves_in_brackets(self, token: Token, inner: str) -> list[Token]:
         """As in `U (R U R')`. What opens with a number, or has a bar between its parts, is a count or a state."""
         if inner[:1].isdecimal() or "|" in inner:
             return []
-        tokens, rest = self.dialect.scan(inner)
+        tokens, rest = self.scanner.scan(inner)
         if rest or not tokens or self.is_state(inner):
             return []
-        is_sequence = len(tokens) > 1 and not token.half and self.likeness.is_alike(token, tokens[0])
-        return tokens if is_sequence or self.likeness.is_another_move(token, tokens[0]) else []
+        is_sequence = len(tokens) > 1 and not token.half and self.similarity.is_alike(token, tokens[0])
+        return tokens if is_sequence or self.similarity.is_another_move(token, tokens[0]) else []
 
     def _moves_after_gloss(self, token: Token, rest: str, depth: int) -> Line | None:
         """As in "Two cannibals cross: one cannibal returns"."""
         gloss = _GLOSS.match(rest)
         more = self._moves(rest[gloss.end() :], depth) if gloss else None
-        is_another = more and more.kind is Kind.MOVES and self.likeness.is_another_move(token, more.tokens[0])
+        is_another = more and more.kind is LineKind.MOVES and self.similarity.is_another_move(token, more.tokens[0])
         return more if is_another else None
 
     def _scan(self, text: str) -> tuple[list[Token], str]:
-        tokens, rest = self.dialect.scan(text)
-        if not tokens and not self.dialect.forms and (remark := _REMARK_START.search(text)):
-            tokens, rest = self.dialect.scan(text[: remark.start()])
+        tokens, rest = self.scanner.scan(text)
+        if not tokens and not self.scanner.forms and (remark := _REMARK_START.search(text)):
+            tokens, rest = self.scanner.scan(text[: remark.start()])
             return ([], text) if rest or not tokens else (tokens, text[remark.start() :].lstrip())
         return tokens, rest
 
@@ -204,7 +208,7 @@ class Classifier:
         if found[0].startswith(",") and found.start("remark") == 1:
             return None
         if found["gloss"]:
-            tokens, more = self.dialect.scan(remark)
+            tokens, more = self.scanner.scan(remark)
             if tokens and not more:  # the same move again, or a further one
                 is_echo = len(tokens) == 1 and (found["gloss"] in (":", "= ") or tokens[0].form is not token.form)
                 return remark if is_echo and found["gloss"] != "| " and len(tokens[0].text) > 2 else None
@@ -215,11 +219,11 @@ class Classifier:
 
     def _orders_move(self, remark: str, starts: re.Pattern[str], token: Token) -> bool:
         """Whether a clause of the remark is a further step."""
-        if cues.adds_step(remark.lower()) or self.likeness.is_shortened_move(remark, token):
+        if cues.adds_step(remark.lower()) or self.similarity.is_shortened_move(remark, token):
             return True
         for start in starts.finditer(remark, 0, 2000):
             clause = remark[start.end() :][:200]
-            tokens = [other for other in self.dialect.scan(clause)[0] if len(other.text) > 2 or clause == other.text]
+            tokens = [other for other in self.scanner.scan(clause)[0] if len(other.text) > 2 or clause == other.text]
             if tokens and not tokens[0].repeats(token):
                 return True
             if not tokens and clause[:1] != "(" and self.looks_like_move(clause) and not self.is_state(clause):
@@ -231,16 +235,16 @@ class Classifier:
         if not remark or self.is_state(remark):
             return token
         if detail := self.detail_in(remark):
-            return self.dialect.detailed(token, (detail,))
-        others, rest = self.dialect.scan(remark) if len(remark) < 100 else ([], "")
+            return self.scanner.with_details(token, (detail,))
+        others, rest = self.scanner.scan(remark) if len(remark) < 100 else ([], "")
         if len(others) != 1 or rest:
             return token
         has_parts = len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
-        is_alike = not remark[0].isdecimal() and token.form and self.likeness.is_alike(token, others[0])
-        return attrs.evolve(token, echo=others[0]) if has_parts or is_alike else token
+        is_alike = not remark[0].isdecimal() and token.form and self.similarity.is_alike(token, others[0])
+        return attrs.evolve(token, restatement=others[0]) if has_parts or is_alike else token
 
     def detail_in(self, remark: str) -> tuple[str, str] | None:
-        return self.dialect.fields.named_in(remark) if self.dialect.fields else None
+        return self.scanner.fields.named_in(remark) if self.scanner.fields else None
 
     def is_state(self, text: str) -> bool:
         return any(shown.state is not None for shown in self.states.shown(text))
@@ -251,7 +255,7 @@ class Classifier:
 
     def looks_like_move(self, text: str) -> bool:
         verb, _, rest = text.lower().partition(" ")
-        if verb in self.dialect.verbs and re.search(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$", rest):
+        if verb in self.scanner.verbs and re.search(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$", rest):
             return True
         return bool(_MOVE_LIKE.match(text))
 

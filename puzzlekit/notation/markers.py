@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 
-class Style(Enum):
+class MarkerStyle(Enum):
     BULLET = auto()
     NUMBER = auto()  # "1."
     STEP = auto()  # "Step 1:" and "1:"
@@ -31,7 +31,7 @@ LOOSE_NUMBERING = re.compile(
 
 class Marked(NamedTuple):
     text: str  # after the marker
-    style: Style | None
+    style: MarkerStyle | None
     number: int | None
     indent: int
     is_heading: bool
@@ -46,7 +46,15 @@ def _split(line: str) -> Marked:
     assert marker is not None
     indent, heading, bullet, plain, bracketed, step, step2, step3, label = marker.groups()
     number = plain or bracketed or step or step2 or step3 or (None if heading else label)
-    style = Style.NUMBER if plain or bracketed else Style.STEP if number else Style.BULLET if bullet else None
+    style = (
+        MarkerStyle.NUMBER
+        if plain or bracketed
+        else MarkerStyle.STEP
+        if number
+        else MarkerStyle.BULLET
+        if bullet
+        else None
+    )
     text = line[marker.end() :].rstrip()
     return Marked(text, style, int(number) if number else None, len(indent.expandtabs(4)), bool(heading))
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.likeness import has_shape_of, is_wordy
-from puzzlekit.notation.lines import Classifier, Kind, resembles
-from puzzlekit.notation.lists import Event, Level
-from puzzlekit.notation.markers import LOOSE_NUMBERING, Style
+from puzzlekit.notation.lines import LineClassifier, LineKind, resembles
+from puzzlekit.notation.lists import Event, ListLevel
+from puzzlekit.notation.markers import LOOSE_NUMBERING, MarkerStyle
 from puzzlekit.notation.outline import Item
 
 _MOST_LEVELS = 50
@@ -23,23 +23,23 @@ _MOVE_BY_NUMBER = re.compile(r"move \d+")
 _ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three|four|five) (?:\w+ )?\w{3,}s\b")
 
 
-class Neighbours:
-    def __init__(self, classify: Classifier) -> None:
-        self._classify, self._dialect = classify, classify.dialect
-        self.levels: deque[Level] = deque(maxlen=_MOST_LEVELS)  # of the list's latest steps
+class AdjacentLines:
+    def __init__(self, classify: LineClassifier) -> None:
+        self._classify, self._scanner = classify, classify.scanner
+        self.levels: deque[ListLevel] = deque(maxlen=_MOST_LEVELS)  # of the list's latest steps
 
     def is_listed(self, event: Event) -> bool:
         """Whether the line has the marker of the steps, and is more than their heading or a state."""
         item, level = event.item, event.level
-        if not level or not level.is_strict or item.has_steps or item.line.kind is Kind.NOTHING:
+        if not level or not level.has_only_steps or item.has_steps or item.line.kind is LineKind.NOTHING:
             return False
         if not (level in self.levels or level.is_resumed):
             return False
         text = item.line.text
         if self._classify.is_state(folded(item.raw)) or (item.is_heading and not is_wordy(text)):
             return False
-        is_labelled = ":" in text or "=" in text or item.style is Style.BULLET
-        return not (is_labelled and self._classify.is_statement(text) and not self._dialect.mentions_move(text))
+        is_labelled = ":" in text or "=" in text or item.style is MarkerStyle.BULLET
+        return not (is_labelled and self._classify.is_statement(text) and not self._scanner.mentions_move(text))
 
     def is_step(
         self, event: Event, step: Item, *, between: bool = False, touching: bool = False, leading: bool = False
@@ -47,34 +47,34 @@ class Neighbours:
         """Whether a line beside a step is meant as one. It is `touching` where no blank line sets it off."""
         item, classify = event.item, self._classify
         line, text = item.line, folded(item.raw)
-        if line.kind is Kind.ELIDED or self.is_listed(event):
+        if line.kind is LineKind.ELIDED or self.is_listed(event):
             return True
         if line.as_moves:
             return self._is_row_like(item, step)
-        if line.kind is Kind.NOTHING or item.is_title or item.has_steps:
+        if line.kind is LineKind.NOTHING or item.is_title or item.has_steps:
             return False
         if classify.is_statement(line.text) or classify.is_state(text):
             return False
         if cues.adds_step(line.text) and not leading:
             return True
         subject = _MOVE_BY_NUMBER.match(line.text)
-        if subject and cues.describes(line.text[subject.end() :]) and not self._dialect.mentions_move(text):
+        if subject and cues.describes(line.text[subject.end() :]) and not self._scanner.mentions_move(text):
             return False
         if item.style is step.style and self._is_in_notation(text, step, is_close=touching or between):
             return True
         if not (step.style and item.style) and resembles(text, step.line.tokens[-1].text):
             return not cues.narrates(line.text) or not step.style
-        if step.style and step.style is not Style.ROW:
+        if step.style and step.style is not MarkerStyle.ROW:
             is_short = not item.style and len(text.split()) < 8 and (touching or between) and not cues.closes(line.text)
-            if is_short and between and not cues.narrates(line.text) and step.style is not Style.STEP:
-                return text.isalnum() or classify.looks_like_move(text) or self._dialect.mentions_move(text)
+            if is_short and between and not cues.narrates(line.text) and step.style is not MarkerStyle.STEP:
+                return text.isalnum() or classify.looks_like_move(text) or self._scanner.mentions_move(text)
             return is_short and classify.looks_like_move(text)
         if cues.closes(line.text) and not between:
             return False
         is_about_several = bool(_ABOUT_SEVERAL.match(line.text[:300]))
         if classify.looks_like_move(text):
             return between or not is_about_several or (touching and _first_word(text) == _first_word(step.raw))
-        if between and not is_about_several and (not is_wordy(text) or self._dialect.mentions_move(text)):
+        if between and not is_about_several and (not is_wordy(text) or self._scanner.mentions_move(text)):
             return True
         return (touching or between) and self._is_written_alike(item, step, leading=leading, between=between)
 
@@ -82,13 +82,13 @@ class Neighbours:
         """Lines in the step's symbols are steps even beyond some prose, unless their title says otherwise."""
         rows = []
         is_talk = False
-        for event in () if self._dialect.open else events:
+        for event in () if self._scanner.accepts_any_text else events:
             item, text = event.item, event.item.line.text
             if item.is_title:
                 is_commentary = cues.title_cue(text) is cues.Cue.COMMENTARY
                 is_talk = is_commentary or bool(_NO_PART.search(text)) or self._classify.is_statement(text)
-            elif not is_talk and item.style is step.style and item.line.kind is Kind.TEXT:
-                is_row = self._classify.likeness.is_in_symbols(folded(item.raw), step.line.tokens[-1])
+            elif not is_talk and item.style is step.style and item.line.kind is LineKind.TEXT:
+                is_row = self._classify.similarity.is_in_symbols(folded(item.raw), step.line.tokens[-1])
                 if is_row and not self._classify.is_state(folded(item.raw)):
                     rows.append(item)
         return rows
@@ -99,14 +99,14 @@ class Neighbours:
         if len(tokens) < 2 or item.style is not step.style or item.raw[0].isalnum() != step.raw[0].isalnum():
             return False
         is_alike = tokens[0].text.isdecimal() == item.line.as_moves[0].text.isdecimal()
-        return is_alike and not self._classify.states.is_an_end(folded(item.raw))
+        return is_alike and not self._classify.states.is_start_or_goal(folded(item.raw))
 
     def _is_in_notation(self, text: str, step: Item, *, is_close: bool) -> bool:
         """Whether the line is in the step's symbols, shape or single words, perhaps after a label."""
-        likeness, model = self._classify.likeness, step.line.tokens[-1]
-        if likeness.is_in_symbols(text, model):
-            return is_close or not self._dialect.open
-        if likeness.renames_piece(text, model):
+        similarity, model = self._classify.similarity, step.line.tokens[-1]
+        if similarity.is_in_symbols(text, model):
+            return is_close or not self._scanner.accepts_any_text
+        if similarity.renames_piece(text, model):
             return True
         if not is_close:
             return False
@@ -117,10 +117,10 @@ class Neighbours:
         label, _, body = text.partition(": ")
         if not body or label.count(" ") > 2 or _NO_PART.search(label.lower()):
             return False
-        tokens, rest = self._dialect.scan(body)
+        tokens, rest = self._scanner.scan(body)
         if tokens and not rest:
-            return likeness.is_alike(model, tokens[0]) and not (len(tokens) == 1 and tokens[0].repeats(model))
-        return likeness.is_in_symbols(body, model)
+            return similarity.is_alike(model, tokens[0]) and not (len(tokens) == 1 and tokens[0].repeats(model))
+        return similarity.is_in_symbols(body, model)
 
     def _is_written_alike(self, item: Item, step: Item, *, leading: bool, between: bool) -> bool:
         text, model = folded(item.raw).lstrip("| "), folded(step.raw).lstrip("| ")
@@ -128,21 +128,23 @@ class Neighbours:
             return True
         if cues.narrates(item.line.text) or cues.title_cue(item.line.text) is not cues.Cue.NONE:
             return False
-        if self._dialect.open and (between or not is_wordy(text)) and not leading:
+        if self._scanner.accepts_any_text and (between or not is_wordy(text)) and not leading:
             return text[-1] not in ".!?" or model[-1] == text[-1]
         if not (text[0].isalpha() and model[:2].isalpha() and " " in model) or "puzzle" in item.line.text:
             return False
         is_alike = text[0].islower() == model[0].islower() and (text[-1] in ".!?") == (model[-1] in ".!?")
-        if text[0].islower() or (self._dialect.open and text[-1] not in ".!?"):
+        if text[0].islower() or (self._scanner.accepts_any_text and text[-1] not in ".!?"):
             return is_alike
         # With a capital, it may well be a title, a comment or a farewell.
         return is_alike and between and cues.orders(item.line.text)
 
     def is_cut_step(self, item: Item, last: Item) -> bool:
-        if item.style is Style.ROW or (last.style is Style.ROW and item.line.kind is Kind.NUMBER):
+        if item.style is MarkerStyle.ROW or (last.style is MarkerStyle.ROW and item.line.kind is LineKind.NUMBER):
             return len(item.raw) < len(last.raw) and not last.region.closed
         is_sentence = item.raw.endswith((".", "!", "?")) and is_wordy(item.raw)
-        return not (self._dialect.open or is_sentence) and self.is_cut(item.raw, [last.line.tokens[-1].text])
+        return not (self._scanner.accepts_any_text or is_sentence) and self.is_cut(
+            item.raw, [last.line.tokens[-1].text]
+        )
 
     def is_cut(self, text: str, models: list[str]) -> bool:
         """Whether the text is the beginning of a step: the end of a move before it would complete it."""
@@ -151,8 +153,8 @@ class Neighbours:
             for start in range(1, min(len(model), 100)):
                 line = self._classify(text + model[start:])
                 if (
-                    line.kind is Kind.MOVES
-                    and not (line.glossed or line.text)
+                    line.kind is LineKind.MOVES
+                    and not (line.has_remark or line.text)
                     and _same_shape(line.tokens[-1].text, models[0])
                 ):
                     return True

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import attrs
 
 from puzzlekit.model.text import folded
-from puzzlekit.notation.lines import NOTHING, Classifier, Kind, Line
-from puzzlekit.notation.markers import Style, split
+from puzzlekit.notation.lines import NOTHING, Line, LineClassifier, LineKind
+from puzzlekit.notation.markers import MarkerStyle, split
 from puzzlekit.notation.regions import Region
 from puzzlekit.notation.tables import Columns, cells_of, may_be_header
 
@@ -19,12 +19,12 @@ _MOST_MERGED = 200  # lines
 
 @attrs.define(eq=False)
 class Item:
-    number: int  # of its line
+    line_number: int
     region: Region
     raw: str  # without the marker
     line: Line
-    style: Style | None = None
-    count: int | None = None  # its number in a list
+    style: MarkerStyle | None = None
+    ordinal: int | None = None  # its number in a list
     indent: int = 0
     is_heading: bool = False
     after_blank: bool = False
@@ -36,7 +36,7 @@ class Item:
 
 
 class _Sentence(NamedTuple):
-    number: int
+    line_number: int
     region: Region
     raw: str
     lowered: str
@@ -48,14 +48,14 @@ def _paragraph(prose: list[_Sentence]) -> Iterator[Item]:
     for part in filter(None, [prose[:1], prose[1:-1], prose[1:][-1:]]):
         raw, lowered = "\n".join(line.raw.rstrip() for line in part), " ".join(line.lowered for line in part)
         after_blank = any(line.after_blank for line in part)
-        yield Item(part[0].number, part[0].region, raw, Line(Kind.TEXT, text=lowered), after_blank=after_blank)
+        yield Item(part[0].line_number, part[0].region, raw, Line(LineKind.TEXT, text=lowered), after_blank=after_blank)
 
 
 class Outline:
     """Iterate to get an item for each line that is not blank."""
 
-    def __init__(self, pieces: Iterable[tuple[int, Region, str]], classify: Classifier) -> None:
-        self._pieces, self._classify, self._dialect = pieces, classify, classify.dialect
+    def __init__(self, pieces: Iterable[tuple[int, Region, str]], classify: LineClassifier) -> None:
+        self._pieces, self._classify, self._scanner = pieces, classify, classify.scanner
         self._table: tuple[Region, str, Columns] | None = None
 
     def __iter__(self) -> Iterator[Item]:
@@ -84,7 +84,7 @@ class Outline:
                 yield header
             item.after_blank, after_blank = after_blank, False
             # Whether it is a header shows at the next line.
-            header = item if item.line.kind is Kind.TEXT and not item.style and may_be_header(item.raw) else None
+            header = item if item.line.kind is LineKind.TEXT and not item.style and may_be_header(item.raw) else None
             if not header:
                 yield item
         yield from [header] if header else _paragraph(prose)
@@ -97,15 +97,15 @@ class Outline:
     def _item(self, number: int, region: Region, text: str) -> Item:
         raw, style, count, indent, is_heading = split(text)
         if is_heading and (region.kind != "plain" or count is None):  # a title, or a comment in code
-            line = Line(Kind.TEXT, text=folded(raw).lower()) if region.kind == "plain" else NOTHING
+            line = Line(LineKind.TEXT, text=folded(raw).lower()) if region.kind == "plain" else NOTHING
             return Item(number, region, raw, line, is_heading=True)
-        if style and not self._dialect.forms and (own := self._dialect.own.exactly(text.strip())):
-            return Item(number, region, own.text, Line(Kind.MOVES, (own,)))  # its notation may look like a marker
+        if style and not self._scanner.forms and (own := self._scanner.own.exactly(text.strip())):
+            return Item(number, region, own.text, Line(LineKind.MOVES, (own,)))  # its notation may look like a marker
         return Item(number, region, raw, self._classify(raw, count is not None), style, count, indent, is_heading)
 
     def _header(self, item: Item) -> tuple[Region, str, Columns] | None:
         delimiter = may_be_header(item.raw)
-        columns = self._dialect.columns(tuple(cells_of(item.raw, delimiter)))
+        columns = self._scanner.columns(tuple(cells_of(item.raw, delimiter)))
         return (item.region, delimiter, columns) if columns and (delimiter != " " or columns.all_known) else None
 
     def _row(self, number: int, region: Region, text: str) -> Item | None:
@@ -121,15 +121,17 @@ class Outline:
             return None
         cells = cells_of(text, delimiter)
         if len(cells) >= columns.least_width:
-            if token := self._dialect.row(columns, cells, raw):
-                return Item(number, region, raw, Line(Kind.MOVES, (token,)), Style.ROW)
+            if token := self._scanner.row(columns, cells, raw):
+                return Item(number, region, raw, Line(LineKind.MOVES, (token,)), MarkerStyle.ROW)
             if columns.is_blank(cells):
                 return Item(number, region, raw, NOTHING)
         line = self._classify(raw if columns.move_at is None or len(cells) != columns.width else cells[columns.move_at])
         if "..." in raw or "\u2026" in raw:
-            line = Line(Kind.ELIDED)
-        elif line.kind is Kind.NUMBER or (not raw[0].isdecimal() and (raw[-1] in ".!:" or len(cells) != columns.width)):
+            line = Line(LineKind.ELIDED)
+        elif line.kind is LineKind.NUMBER or (
+            not raw[0].isdecimal() and (raw[-1] in ".!:" or len(cells) != columns.width)
+        ):
             return None
         elif columns.move_at is None or len(cells) != columns.width:
-            line = Line(Kind.TEXT, text=raw.lower())
-        return Item(number, region, raw, line, Style.ROW)
+            line = Line(LineKind.TEXT, text=raw.lower())
+        return Item(number, region, raw, line, MarkerStyle.ROW)

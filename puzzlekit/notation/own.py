@@ -29,7 +29,7 @@ class OwnNotation:
     def __init__(self, puzzle: Puzzle, *, has_forms: bool) -> None:
         self.puzzle, self.task, self._has_forms = puzzle, Task.of(puzzle), has_forms
         has_parser = isinstance(puzzle, FinitePuzzle | Rods) or self.task.overrides("parse_move")
-        self.is_open = not (has_forms or has_parser)  # then any text may be a move
+        self.accepts_any_text = not (has_forms or has_parser)  # then any text may be a move
         self._letter = lru_cache(256)(self._make_letter)
 
     @cached_property
@@ -72,7 +72,7 @@ class OwnNotation:
         if not text or len(text) > LONGEST_MOVE:
             return None
         spelt: str | None = text
-        if self.is_open:
+        if self.accepts_any_text:
             spelt = (self._spellings[text] or text) if text in self._spellings else self._with_other_numbers(text)
         try:
             return None if spelt is None else Token(text, None, move=self.puzzle.parse_move(spelt))
@@ -130,12 +130,12 @@ class OwnNotation:
             return []
         pairs = re.findall(r"(\d*)([^\W\d])()" if text[0].isdecimal() else r"()([^\W\d])(\d*)", text)
         strays = sum(letter.lower() not in self._letters for _, letter, _ in pairs)
-        if strays > len(pairs) // 8 * self.is_open:  # the sample may have missed a letter
+        if strays > len(pairs) // 8 * self.accepts_any_text:  # the sample may have missed a letter
             return []
         return [self._letter(letter, before or after) for before, letter, after in pairs]
 
     def _make_letter(self, letter: str, times: str) -> Token:
-        token = None if self.is_open else self._loosely(letter)
+        token = None if self.accepts_any_text else self._loosely(letter)
         move = token.move if token else Written(partial(self._lettered, letter))
         return Token(letter + times, None, (("times", times),) if times else (), move)
 

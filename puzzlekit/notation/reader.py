@@ -18,10 +18,10 @@ from puzzlekit.notation import chats, plans
 from puzzlekit.notation.encoding import open_text, settled_encoding
 from puzzlekit.notation.entries import Entries, Unreadable, Written
 from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves, without_colours
-from puzzlekit.notation.lines import Kind
-from puzzlekit.notation.texts import Text
-from puzzlekit.notation.verbatim import Lines, Verbatim, lines_of
-from puzzlekit.notation.wording import Language, Wording
+from puzzlekit.notation.lines import LineKind
+from puzzlekit.notation.texts import TextAnswer
+from puzzlekit.notation.verbatim import Lines, VerbatimReader, lines_of
+from puzzlekit.notation.wording import ReadingContext, Wording
 
 _HEAD = 1 << 16  # characters, by which the kind of a text is told
 _LONGEST_CHAT = 1 << 26  # characters; a chat is held whole
@@ -30,7 +30,7 @@ _LONGEST_CHAT = 1 << 26  # characters; a chat is held whole
 class Listing(Moves):
     """Moves that can be read more than once. `text` says how, where they come from one."""
 
-    def __init__(self, moves: Callable[[], Iterable[Move]], text: Text | None = None) -> None:
+    def __init__(self, moves: Callable[[], Iterable[Move]], text: TextAnswer | None = None) -> None:
         super().__init__(moves)
         self.text = text
 
@@ -40,14 +40,14 @@ class Reader:
 
     def __init__(self, puzzle: Puzzle, wording: Wording, tick: Callable[[], None]) -> None:
         self._puzzle, self._task, self._tick = puzzle, Task.of(puzzle), tick
-        self._language, self._parse = Language(puzzle, wording), lru_cache(4096)(puzzle.parse_move)
-        self._verbatim = Verbatim(self._task, tick)
+        self._context, self._parse = ReadingContext(puzzle, wording), lru_cache(4096)(puzzle.parse_move)
+        self._verbatim = VerbatimReader(self._task, tick)
         self._rivals: dict[str, Reader] = {}
 
     def under(self, word: str) -> "Reader":
         """With one more convention pinned."""
         if word not in self._rivals:
-            wording = self._language.wording
+            wording = self._context.wording
             self._rivals[word] = Reader(self._puzzle, wording._replace(reading=wording.reading | {word}), self._tick)
         return self._rivals[word]
 
@@ -73,7 +73,7 @@ class Reader:
         return Listing(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
 
     def _from_file(self, path: "os.PathLike[str]") -> Moves:
-        encoding, notes = settled_encoding(path, self._language.wording.encoding)
+        encoding, notes = settled_encoding(path, self._context.wording.encoding)
         listed = self._from_stream(partial(open_text, path, encoding))
         if isinstance(listed, Listing) and listed.text:
             listed.text.notes |= dict.fromkeys(notes)
@@ -81,14 +81,14 @@ class Reader:
 
     def _printed(self, lines: Lines) -> Entries | None:
         """The moves, if the lines are as `solve` prints them and the user has not pinned another meaning."""
-        wording, dialect = self._language.wording, self._language.dialect
-        if wording.names or wording.template or (wording.reading and dialect.forms):
+        wording, scanner = self._context.wording, self._context.scanner
+        if wording.names or wording.template or (wording.reading and scanner.forms):
             return None
         return self._verbatim.reader(lines)
 
     def _is_written(self, items: Iterable[Any]) -> bool:
-        language = self._language
-        if not (language.dialect.forms or language.wording.template):
+        context = self._context
+        if not (context.scanner.forms or context.wording.template):
             return False
         return all(isinstance(item, list | dict) or self._is_text(item) for item in items)
 
@@ -98,7 +98,7 @@ class Reader:
     def _item(self, number: int, item: Any) -> Move:
         if not self._is_text(item):
             return item
-        if self._task.overrides("format_move") and self._language.dialect.open:
+        if self._task.overrides("format_move") and self._context.scanner.accepts_any_text:
             return Written(partial(self._text_or_move, item))
         return self._parsed(number, item)
 
@@ -113,21 +113,21 @@ class Reader:
         try:
             return self._parse(text.strip())
         except (ValueError, LookupError) as error:
-            line = self._language.classify(text.strip())
-            if line.kind is Kind.MOVES and len(line.tokens) == 1 and line.tokens[0].form is None:
+            line = self._context.classify(text.strip())
+            if line.kind is LineKind.MOVES and len(line.tokens) == 1 and line.tokens[0].form is None:
                 return line.tokens[0].move
             return Unreadable(f"Move {number} is not a move: {brief(text.strip())}. {error}")
 
     def _from_stream(
         self, open_stream: Callable[[], TextIO], *, all_moves: bool = False, printed: Entries | None = None
     ) -> Moves:
-        language, lines = self._language, partial(lines_of, open_stream)
+        context, lines = self._context, partial(lines_of, open_stream)
         printed = printed or self._printed(lines)
         if not printed and (structured := self._structured(open_stream)):
             return structured
-        if not printed and language.dialect.open:
-            language = language.knowing(self._verbatim.moves_along(lines()))
-        text = Text(open_stream, language, self._tick, all_moves=all_moves, printed=printed)
+        if not printed and context.scanner.accepts_any_text:
+            context = context.with_samples(self._verbatim.moves_along(lines()))
+        text = TextAnswer(open_stream, context, self._tick, all_moves=all_moves, printed=printed)
         return Listing(text.__iter__, text)
 
     def _structured(self, open_stream: Callable[[], TextIO]) -> Moves | None:

@@ -40,7 +40,7 @@ class Region:
 
 
 # Each comes with its mark as its text.
-THOUGHTS_END = Region("plain")  # all that came before was a prompt, an earlier turn, or thinking with no opening tag
+REPLY_STARTS = Region("plain")  # all that came before was a prompt, an earlier turn, or thinking with no opening tag
 PLAN_ENDS = Region("plain")
 
 
@@ -84,12 +84,12 @@ class Regions:
         self._thinking = False
         self._in_fold = False
         self._in_prompt = speaker.lower() not in ASSISTANTS
-        return None if self._in_prompt else self._forget()
+        return None if self._in_prompt else self._start_reply()
 
-    def _forget(self) -> Region:
+    def _start_reply(self) -> Region:
         self._open = [Region("plain")]
         self._transcript.forget_question()
-        return THOUGHTS_END
+        return REPLY_STARTS
 
     def _follow(self, mark: re.Match[str]) -> Region | None:
         if speaker := mark["speaker"] or mark["speaker2"]:
@@ -108,7 +108,7 @@ class Regions:
             return None if self._hidden else self._follow_region(mark)
         was_thinking = self._thinking
         self._thinking = signs[0].lower() not in ("/", "end")
-        return None if self._thinking or was_thinking else self._forget()
+        return None if self._thinking or was_thinking else self._start_reply()
 
     def _follow_region(self, mark: re.Match[str]) -> Region | None:
         tag = mark["tag"]

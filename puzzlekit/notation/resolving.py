@@ -32,20 +32,20 @@ class Resolver:
             elif token.form is None and token.groups:  # a letter with a count
                 yield from repeat(token.move, int(token.groups[0][1]))
             elif (form := token.form) is None:
-                yield self._checked(token.move, token.echo) if token.echo else token.move
+                yield self._checked(token.move, token.restatement) if token.restatement else token.move
             elif (form.half == "second") != (first is not None):
                 problem = f"{brief(first.text)} is not finished" if first else f"{brief(token.text)} has no first half"
                 yield _refusal(problem)
                 first = None
             elif form.half and _half_differs(token):
-                yield _refusal(f"it also says {brief(token.echo and token.echo.text)}")
+                yield _refusal(f"it also says {brief(token.restatement and token.restatement.text)}")
             elif form.half == "first":
                 first = token
             else:
                 self._forms[id(form)] = form
                 entry, times = self._written(id(form), first.groups + token.groups if first else token.groups)
-                if token.echo and not form.half:
-                    entry = self._checked(entry, token.echo)
+                if token.restatement and not form.half:
+                    entry = self._checked(entry, token.restatement)
                 if times == 1:
                     yield entry
                 else:
@@ -77,17 +77,20 @@ class Resolver:
                 groups[name] = int(text) - first
         return Written(partial(form.read, **groups)), times
 
-    def _checked(self, entry: Move, echo: Token) -> Move:
-        if echo.form is None:
-            return Written(partial(self._agreed, entry, echo, [echo.move]))
-        if echo.form.half:
+    def _checked(self, entry: Move, restatement: Token) -> Move:
+        if restatement.form is None:
+            return Written(partial(self._agreed, entry, restatement, [restatement.move]))
+        if restatement.form.half:
             return entry
-        self._forms[id(echo.form)] = echo.form
+        self._forms[id(restatement.form)] = restatement.form
         # A second notation may have its own numbering.
-        others = [self._written(id(echo.form), echo.groups, first)[0] for first in (self._first, 1 - self._first)]
-        return Written(partial(self._agreed, entry, echo, others))
+        others = [
+            self._written(id(restatement.form), restatement.groups, first)[0]
+            for first in (self._first, 1 - self._first)
+        ]
+        return Written(partial(self._agreed, entry, restatement, others))
 
-    def _agreed(self, entry: Move, echo: Token, others: list[Move], state: State) -> Move:
+    def _agreed(self, entry: Move, restatement: Token, others: list[Move], state: State) -> Move:
         move, rules = self._resolved(entry, state), []
         for other in others:
             try:
@@ -98,7 +101,7 @@ class Resolver:
             if said == move or type(move) is Idle or self._text(said) == self._text(move):
                 return move
             rules.append(None if type(said) is MoveText else self._puzzle.why_illegal(state, said))  # type: ignore[arg-type]
-        raise ValueError(rules[0] or f"it also says {brief(echo.text)}, which is another move")
+        raise ValueError(rules[0] or f"it also says {brief(restatement.text)}, which is another move")
 
     @staticmethod
     def _resolved(entry: Move, state: State) -> Move:
@@ -110,8 +113,8 @@ class Resolver:
 
 def _half_differs(token: Token) -> bool:
     """Two wordings of half a move cannot be played to compare them, but must be about the same thing."""
-    echo = token.echo
-    return bool(echo and echo.half == token.half and not {*echo.meaning} & {*token.meaning})
+    restatement = token.restatement
+    return bool(restatement and restatement.half == token.half and not {*restatement.meaning} & {*token.meaning})
 
 
 def _refusal(problem: str) -> Written:

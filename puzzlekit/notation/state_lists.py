@@ -9,15 +9,15 @@ from puzzlekit.model.soundness import same_state
 from puzzlekit.model.text import folded
 from puzzlekit.notation import cues
 from puzzlekit.notation.entries import Unreadable
-from puzzlekit.notation.lines import Classifier, Kind, Line
+from puzzlekit.notation.lines import Line, LineClassifier, LineKind
 from puzzlekit.notation.markers import LOOSE_NUMBERING
-from puzzlekit.notation.states import Shown, States
+from puzzlekit.notation.states import ShownState, StateRecognizer
 from puzzlekit.notation.tokens import Token
 
 _STATE_LABEL = re.compile(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?", re.IGNORECASE)
 
 
-class StateClassifier(Classifier):
+class StateClassifier(LineClassifier):
     """Reads each state as the move that leads to it. A token's group `again` allows it to repeat the last state."""
 
     def sentence(self, raw: str) -> str | None:
@@ -33,13 +33,13 @@ class StateClassifier(Classifier):
         tokens = [Token(shown.text, None, move=shown) for shown in states]
         if label or len(tokens) > 1:
             tokens[0] = attrs.evolve(tokens[0], groups=(("again", ""),))
-        return Line(Kind.MOVES, tuple(tokens))
+        return Line(LineKind.MOVES, tuple(tokens))
 
 
-def moves_between(tokens: Iterable[Token | Unreadable], states: States) -> Iterator[Token | Unreadable]:
+def moves_between(tokens: Iterable[Token | Unreadable], states: StateRecognizer) -> Iterator[Token | Unreadable]:
     last = None
     for token in tokens:
-        if isinstance(token, Unreadable) or not isinstance(token.move, Shown):
+        if isinstance(token, Unreadable) or not isinstance(token.move, ShownState):
             yield token
             continue
         shown = token.move

@@ -22,14 +22,14 @@ _LONG_WORD = re.compile(r"[a-z]{3,}")
 _NO_STATE = (PuzzlekitError, ValueError, TypeError, LookupError, AttributeError)  # from a user's parser
 
 
-class Shown(NamedTuple):
+class ShownState(NamedTuple):
     """A text that has the look of a state."""
 
     text: str
     state: Any  # None where only its text can be compared
 
 
-class States:
+class StateRecognizer:
     def __init__(self, task: Task) -> None:
         self._task, self._puzzle = task, task.puzzle
         self.shown = lru_cache(1024)(self._shown)
@@ -71,7 +71,7 @@ class States:
         start = self._task.start
         return len(start) if isinstance(start, tuple) and all(isinstance(part, tuple) for part in start) else 0
 
-    def _shown(self, text: str) -> tuple[Shown, ...]:
+    def _shown(self, text: str) -> tuple[ShownState, ...]:
         """The states that a text lists, if it is nothing else."""
         for bare in dict.fromkeys([text, text.strip(" ,;.")]) if len(text) <= self._longest else ():
             if one := self._one(bare):
@@ -87,16 +87,16 @@ class States:
         ones = [self._one(piece) for piece in pieces] if "->" in text or len(pieces) > 1 else [None]
         return tuple(filter(None, ones)) if all(ones) else ()
 
-    def _one(self, text: str) -> Shown | None:
+    def _one(self, text: str) -> ShownState | None:
         if not self._has_parser:
             is_alike = _CELL.sub("0", _squeezed(text)) == _CELL.sub("0", _squeezed(self._start_text))
-            return Shown(text, None) if is_alike and text.count(" ") <= self._start_text.count(" ") + 9 else None
+            return ShownState(text, None) if is_alike and text.count(" ") <= self._start_text.count(" ") + 9 else None
         try:
-            return Shown(text, self._task.as_state(self._puzzle.parse_state(text)))
+            return ShownState(text, self._task.as_state(self._puzzle.parse_state(text)))
         except _NO_STATE:
             return None
 
-    def _bracketed(self, text: str, parts: list[list[Any]]) -> list[Shown]:
+    def _bracketed(self, text: str, parts: list[list[Any]]) -> list[ShownState]:
         if self._has_parser and not self._task.declares_states:
             return [one] if (one := self._one(_literal(parts))) else []
         flat = list(chain.from_iterable(parts))
@@ -106,23 +106,23 @@ class States:
         for option in options:
             if self._has_parser:
                 try:
-                    return [Shown(text, self._task.as_state(option))]
+                    return [ShownState(text, self._task.as_state(option))]
                 except _NO_STATE:
                     continue
             if _is_shaped_like(option, self._task.start):
-                return [Shown(text, option)]
+                return [ShownState(text, option)]
         breaks_rules = len(parts) == self._nesting and sorted(map(str, flat)) == self._start_cells
-        return [Shown(text, None)] if breaks_rules else []
+        return [ShownState(text, None)] if breaks_rules else []
 
-    def is_same(self, shown: Shown, state: State) -> bool:
+    def is_same(self, shown: ShownState, state: State) -> bool:
         if shown.state is not None and same_state(shown.state, state):
             return True
         return _squeezed(shown.text) == _squeezed(self._puzzle.format_state(state))
 
-    def is_start(self, shown: Shown) -> bool:
+    def is_start(self, shown: ShownState) -> bool:
         return self.is_same(shown, self._task.start)
 
-    def is_an_end(self, text: str) -> bool:
+    def is_start_or_goal(self, text: str) -> bool:
         """Whether the text is the start or a goal, which replies often restate."""
         for shown in self.shown(text)[:1]:
             if self.is_start(shown):
@@ -144,12 +144,12 @@ class States:
 
     def can_begin(self, shown: Any) -> bool:
         """Without a parser, only the start shows that a list is one of states."""
-        return isinstance(shown, Shown) and (self._has_parser or self.is_start(shown))
+        return isinstance(shown, ShownState) and (self._has_parser or self.is_start(shown))
 
-    def step_to(self, shown: Shown) -> Written:
+    def step_to(self, shown: ShownState) -> Written:
         return Written(partial(self._move_to, shown))
 
-    def _move_to(self, shown: Shown, state: State) -> Move:
+    def _move_to(self, shown: ShownState, state: State) -> Move:
         if moves := [move for move, after in self._puzzle.successors(state) if self.is_same(shown, after)]:
             return min(moves, key=partial(self._task.cost, state))
         raise ValueError(f"no move leads from {shorten(self._puzzle.format_state(state))} to {brief(shown.text)}")

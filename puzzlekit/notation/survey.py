@@ -7,13 +7,13 @@ import attrs
 
 from puzzlekit.model.forms import Form
 from puzzlekit.notation import cues
-from puzzlekit.notation.cues import Cue, Firmness
+from puzzlekit.notation.cues import ClaimStrength, Cue
 from puzzlekit.notation.fields import PLACES
-from puzzlekit.notation.lines import Kind
-from puzzlekit.notation.lists import Event, Level, Role, Run
-from puzzlekit.notation.markers import Style
+from puzzlekit.notation.lines import LineKind
+from puzzlekit.notation.lists import Event, ListLevel, Role, StepRun
+from puzzlekit.notation.markers import MarkerStyle
 from puzzlekit.notation.outline import Item
-from puzzlekit.notation.regions import PLAN_ENDS, THOUGHTS_END
+from puzzlekit.notation.regions import PLAN_ENDS, REPLY_STARTS
 from puzzlekit.notation.tokens import Token
 
 _MARKED_AS_ANSWER = ("tag", "plan", "box")
@@ -56,13 +56,13 @@ class Conventions:
 class Candidate:
     """One list of moves: the runs from `first` to `last` that lie in its kind of region."""
 
-    first: Run
-    last: Run
+    first: StepRun
+    last: StepRun
     opening: Item
     closing: Item
     steps: int = 0
     tokens: int = 0
-    glossed: int = 0  # steps with a remark on their line
+    remarked: int = 0  # steps with a remark on their line
     garbled: int = 0
     numbers: int = 0  # tokens that are bare numbers
     digest: int = 0
@@ -75,14 +75,14 @@ class Candidate:
         line, self.closing = item.line, item
         self.steps += 1
         self.tokens += len(line.tokens)
-        self.glossed += line.glossed
-        self.garbled += line.kind is Kind.GARBLED
+        self.remarked += line.has_remark
+        self.garbled += line.kind is LineKind.GARBLED
         for token in line.tokens:
             self.digest = (self.digest * _BASE + hash(token.meaning)) % _MODULUS
             if token not in self._seen:  # a token that comes again can show nothing new, unless it counts
-                self._meet(token)
+                self._note_token(token)
 
-    def _meet(self, token: Token) -> None:
+    def _note_token(self, token: Token) -> None:
         self.forms.add(id(token.form))
         self.numbers += token.text.isdecimal()
         if token.form and token.numbers:
@@ -95,10 +95,10 @@ class Candidate:
         self.conventions.extend(other.conventions)
         self.forms |= other.forms
         self.digest = (self.digest * pow(_BASE, other.tokens, _MODULUS) + other.digest) % _MODULUS
-        for name in "steps", "tokens", "glossed", "garbled", "numbers":
+        for name in "steps", "tokens", "remarked", "garbled", "numbers":
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
-    def holds(self, run: Run | None) -> bool:
+    def holds(self, run: StepRun | None) -> bool:
         if run is None or not self.first.index <= run.index <= self.last.index:
             return False
         return run.region.kind == self.first.region.kind
@@ -114,70 +114,77 @@ class Candidate:
         return self.numbers == 1 < self.tokens and len(first) == 1 and first[0].text.isdecimal()
 
     @property
-    def is_solid(self) -> bool:
+    def is_mostly_moves(self) -> bool:
         """Whether it is mostly moves, unlike a list of hints or a sentence that opens with one."""
-        level: Level | None = self.first.level
-        unread = level.size - level.steps if level and level.is_strict and self.first is self.last else 0
+        level: ListLevel | None = self.first.level
+        unread = level.size - level.steps if level and level.has_only_steps and self.first is self.last else 0
         return not self.is_lone_number and 2 * (self.tokens - self.garbled) >= self.tokens + unread
 
     @property
     def rank(self) -> tuple[bool, bool, bool, bool]:
         kind = self.first.region.kind
         is_set_apart = kind != "plain" or self.first.cue is Cue.RETRACTION
-        return not self.is_lone_number, self.is_solid or kind in _MARKED_AS_ANSWER, not self.is_commentary, is_set_apart
+        return (
+            not self.is_lone_number,
+            self.is_mostly_moves or kind in _MARKED_AS_ANSWER,
+            not self.is_commentary,
+            is_set_apart,
+        )
 
 
 @attrs.define
-class Survey:
+class AnswerChoice:
     """The answer is the last list of the highest rank, or a later claim that there is no solution."""
 
     answer: Candidate | None = None
     candidates: int = 0
     is_last: bool = True  # of the candidates
     claim: Item | None = None
-    refusal: Item | None = None  # a marked answer in which nothing can be read
-    began: int = 0  # the line at which any thinking ended
+    unreadable_answer: Item | None = None  # a marked answer in which nothing can be read
+    reply_line: int = 0  # the line at which any thinking ended
 
     _open: Candidate | None = None  # it may yet go on
     _numbered: tuple[Candidate, Candidate | None, int] | None = None  # the last such, and the survey before it
-    _firmness: Firmness = Firmness.NONE
+    _claim_strength: ClaimStrength = ClaimStrength.NONE
     _claimed_after: int = 0  # the index of the last run before the claim
 
     @classmethod
-    def of(cls, events: Iterable[Event]) -> "Survey":
-        survey, piece = cls(), None
+    def of(cls, events: Iterable[Event]) -> "AnswerChoice":
+        choice, piece = cls(), None
         for role, item, run, _ in events:
             if role is Role.STEP and run:
                 if piece is None or piece.last is not run:
-                    survey._take(piece)
+                    choice._add_piece(piece)
                     piece = Candidate(run, run, item, item)
                 piece.add(item)
-            elif item.region is THOUGHTS_END:
-                survey, piece = cls(began=item.number), None
+            elif item.region is REPLY_STARTS:
+                choice, piece = cls(reply_line=item.line_number), None
             elif item.region is PLAN_ENDS and piece:
                 break
-            elif item.line.kind is Kind.TEXT:
-                survey._hear(item, run)
-        survey._take(piece)
-        survey._close()
-        survey._weigh_claims()
-        return survey
+            elif item.line.kind is LineKind.TEXT:
+                choice._note_prose(item, run)
+        choice._add_piece(piece)
+        choice._close()
+        choice._weigh_claims()
+        return choice
 
-    def _hear(self, item: Item, run: Run | None) -> None:
-        firmness = cues.claim_in(item.line.text)
-        if firmness and item.region.kind in _MARKED_AS_ANSWER:
-            firmness = Firmness.MARKED
+    def _note_prose(self, item: Item, run: StepRun | None) -> None:
+        strength = cues.claim_in(item.line.text)
+        if strength and item.region.kind in _MARKED_AS_ANSWER:
+            strength = ClaimStrength.MARKED
         after = run.index if run else 0
-        if firmness and (firmness >= self._firmness or (firmness > Firmness.LOOSE and after > self._claimed_after)):
-            self.claim, self._firmness, self._claimed_after = item, firmness, after
+        if strength and (
+            strength >= self._claim_strength or (strength > ClaimStrength.LOOSE and after > self._claimed_after)
+        ):
+            self.claim, self._claim_strength, self._claimed_after = item, strength, after
         elif item.region.kind == "tag" and not item.is_title and (not run or run.region is not item.region):
-            self.refusal = item if re.search(r"[\d>]", item.raw[:200]) else self.refusal
+            self.unreadable_answer = item if re.search(r"[\d>]", item.raw[:200]) else self.unreadable_answer
 
-    def _take(self, piece: Candidate | None) -> None:
+    def _add_piece(self, piece: Candidate | None) -> None:
         if piece is None:
             return
         run = piece.first
-        if run.is_next and self._numbered and self._numbered[0].first.region.kind == run.region.kind:
+        if run.continues_list and self._numbered and self._numbered[0].first.region.kind == run.region.kind:
             self._open, self.answer, self.candidates = self._numbered  # what came between were remarks
             self._open.extend(piece)
         elif self._open and _goes_on(self._open, piece):
@@ -201,13 +208,13 @@ class Survey:
 
     def _weigh_claims(self) -> None:
         answer = self.answer
-        if answer and self.claim and answer.is_solid and not answer.is_commentary:
-            needed = Firmness.MARKED if answer.first.region.kind in _MARKED_AS_ANSWER else Firmness.FIRM
+        if answer and self.claim and answer.is_mostly_moves and not answer.is_commentary:
+            needed = ClaimStrength.MARKED if answer.first.region.kind in _MARKED_AS_ANSWER else ClaimStrength.FIRM
             is_later = self._claimed_after >= answer.last.index
-            if self._firmness < needed or (self._firmness == needed and not is_later):
+            if self._claim_strength < needed or (self._claim_strength == needed and not is_later):
                 self.claim = None
-        if not answer or (self.refusal and self.refusal.number <= answer.closing.number):
-            self.refusal = None
+        if not answer or (self.unreadable_answer and self.unreadable_answer.line_number <= answer.closing.line_number):
+            self.unreadable_answer = None
 
 
 def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
@@ -229,16 +236,16 @@ def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
         return _style(run) is _style(last) or not piece.opening.after_blank
     if not run.is_interrupted:
         return not (last.level and _is_sentence(piece))
-    is_all_ones = any(part.steps > 1 and part.opening.count == part.closing.count for part in (earlier, piece))
+    is_all_ones = any(part.steps > 1 and part.opening.ordinal == part.closing.ordinal for part in (earlier, piece))
     return (is_all_ones or not run.restarts) and _style(run) is _style(last)
 
 
-def _style(run: Run) -> Style | None:
+def _style(run: StepRun) -> MarkerStyle | None:
     return run.level.style if run.level else None
 
 
 def _is_sentence(piece: Candidate) -> bool:
-    return piece.glossed + piece.garbled >= piece.steps and len(piece.opening.raw) > 40
+    return piece.remarked + piece.garbled >= piece.steps and len(piece.opening.raw) > 40
 
 
 def _is_copy(earlier: Candidate, piece: Candidate) -> bool:
@@ -249,8 +256,8 @@ def _is_copy(earlier: Candidate, piece: Candidate) -> bool:
 
 def _recalls(new: Candidate, best: Candidate) -> bool:
     """Whether a list that nothing announces only talks of part of an earlier one."""
-    if new.first.cue in (Cue.ANSWER, Cue.RETRACTION) or new.tokens >= best.tokens or not best.is_solid:
+    if new.first.cue in (Cue.ANSWER, Cue.RETRACTION) or new.tokens >= best.tokens or not best.is_mostly_moves:
         return False
     if new.tokens == 1 and new.opening.line.tokens[0].meaning == best.closing.line.tokens[-1].meaning:
         return True
-    return new.first.region.kind == "plain" and 2 * (new.glossed + new.garbled) >= new.steps
+    return new.first.region.kind == "plain" and 2 * (new.remarked + new.garbled) >= new.steps

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from puzzlekit.model.text import folded
-from puzzlekit.notation.fields import Field, Fields, words_of
+from puzzlekit.notation.fields import MoveField, MoveFields, words_of
 from puzzlekit.notation.tokens import Groups
 
 _DELIMITERS = "|\t;,"
@@ -26,9 +26,9 @@ _SERIAL = re.compile(r"(?:(?:no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*
 class Columns:
     """What the headings mean. It is false where they do not describe moves."""
 
-    def __init__(self, headings: Sequence[str], fields: Fields | None) -> None:
+    def __init__(self, headings: Sequence[str], fields: MoveFields | None) -> None:
         self.width, self.move_at = len(headings), None
-        self._fields: dict[int, Field] = {}
+        self._fields: dict[int, MoveField] = {}
         unknown, serial = list[int](), list[int]()
         for at, heading in enumerate(" ".join(words_of(heading)) for heading in headings):
             field = fields.called(heading) if fields and not _OTHER.search(heading) else None
@@ -40,7 +40,7 @@ class Columns:
                 (serial if _SERIAL.fullmatch(heading) else unknown).append(at)
         self.all_known = not unknown
         found = [field.name for field in self._fields.values()]
-        if fields and fields.suffice(found) and len(found) >= min(2, len(fields.all)):
+        if fields and fields.are_sufficient(found) and len(found) >= min(2, len(fields.all)):
             self.move_at = None
         elif self.move_at is None:
             # One column may say it all, as a direction does.

@@ -11,8 +11,8 @@ import attrs
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import END, Form
 from puzzlekit.model.text import brief, folded
-from puzzlekit.notation.dialects import Dialect
-from puzzlekit.notation.fields import PLACES, Field, Fields, words_of
+from puzzlekit.notation.dialects import MoveScanner
+from puzzlekit.notation.fields import PLACES, MoveField, MoveFields, words_of
 
 _SLOT = re.compile(r"\{(\w*)\}")
 _IGNORED = {"step": r"\d+", "_": r".*?"}
@@ -20,18 +20,18 @@ _LONGEST_LINE, _MOST_SLOTS = 120, 6
 _NEGATION = re.compile(r"\b(?:not|never|cannot|undo|nicht|pas)\b|n't", re.IGNORECASE)
 
 
-def form_for(template: str, dialect: Dialect) -> Form:
+def form_for(template: str, scanner: MoveScanner) -> Form:
     """Slots are named for a field, or by any word for it. Others, such as `{}`, take the fields in their order."""
     parts = _SLOT.split(template)
     names = [name for name in parts[1::2] if name not in _IGNORED]
-    choices = [*filter(None, [dialect.fields]), *(Fields.of(form) for form in dialect.forms if not form.half)]
+    choices = [*filter(None, [scanner.fields]), *(MoveFields.of(form) for form in scanner.forms if not form.half)]
     for fields in choices:
         if (matched := _matched(names, fields, by_order=fields is choices[0])) is not None:
             break
     else:
         slots = " ".join(f"{{{field.name}}}" for field in choices[0].all) if choices else ""
         remedy = f"Its slots are {slots}." if slots else "Its moves have no fields in common; give it `forms`."
-        raise UsageError(f"The template {brief(template)} does not fit {dialect.task.name}. {remedy}")
+        raise UsageError(f"The template {brief(template)} does not fit {scanner.task.name}. {remedy}")
     remaining, pattern = iter(matched), ""
     for at, part in enumerate(parts):
         if at % 2 == 0:
@@ -45,7 +45,7 @@ def form_for(template: str, dialect: Dialect) -> Form:
     return attrs.evolve(fields.form, pattern=pattern + END, fields={}, reading=None)
 
 
-def _matched(names: Sequence[str], fields: Fields, *, by_order: bool) -> list[Field] | None:
+def _matched(names: Sequence[str], fields: MoveFields, *, by_order: bool) -> list[MoveField] | None:
     called = [fields.called(name) if name else None for name in names]
     rest = [field for field in fields.all if field not in called]
     while len(rest) > called.count(None) and (spare := [field for field in rest if not field.required]):
@@ -54,10 +54,10 @@ def _matched(names: Sequence[str], fields: Fields, *, by_order: bool) -> list[Fi
     if len(rest) != called.count(None) or (rest and not by_order) or (is_named and fields.form.fields):
         return None
     found = [field or rest.pop(0) for field in called]
-    return found if len(set(found)) == len(found) and fields.suffice(field.name for field in found) else None
+    return found if len(set(found)) == len(found) and fields.are_sufficient(field.name for field in found) else None
 
 
-def inferred(lines: Iterable[str], fields: Fields) -> str | None:
+def inferred(lines: Iterable[str], fields: MoveFields) -> str | None:
     """The template of the most lines, if two or more share one. Their words are not understood, only their values."""
     values = "|".join(dict.fromkeys(field.value for field in fields.all))
     value = re.compile(rf"(?<![^\W\u2e80-\U0002ffff])(?:{values})(?![^\W\u2e80-\U0002ffff])", re.IGNORECASE)
@@ -82,7 +82,7 @@ def _with_a_twin(lines: Iterable[str], value: re.Pattern[str]) -> list[str]:
     return [line for group in twins.values() if len(group) > 1 for line in group]
 
 
-def _template(words: list[str], rows: list[list[str]], fields: Fields) -> str | None:
+def _template(words: list[str], rows: list[list[str]], fields: MoveFields) -> str | None:
     """`words` lie before, between and after the values of each row."""
     columns = list(zip(*rows, strict=True))
     slots = dict.fromkeys(range(len(columns)), "")
@@ -103,7 +103,7 @@ def _template(words: list[str], rows: list[list[str]], fields: Fields) -> str | 
         lead = words[at] if at == 0 or at - 1 in free else f"{slots[at - 1]}{words[at]}"
         return words_of(lead)[-3:]
 
-    def fit(order: Sequence[Field]) -> int | None:
+    def fit(order: Sequence[MoveField]) -> int | None:
         """How many fields have one of their own words before them."""
         places = {columns[at][0].isdecimal() for at, field in zip(free, order, strict=True) if field.name in PLACES}
         hinted = 0
@@ -129,7 +129,7 @@ def _template(words: list[str], rows: list[list[str]], fields: Fields) -> str | 
     return "".join(word + slots.get(at, "") for at, word in enumerate(words))
 
 
-def _counts_steps(column: Sequence[str], words: list[str], fields: Fields) -> bool:
+def _counts_steps(column: Sequence[str], words: list[str], fields: MoveFields) -> bool:
     if not all(text.isdecimal() and int(text) == int(column[0]) + at for at, text in enumerate(column)):
         return False
     is_named = any(field.is_called(word) for word in words_of(words[0])[-1:] for field in fields.all)

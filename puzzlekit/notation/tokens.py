@@ -18,7 +18,7 @@ class Token:
     form: Form | None  # None: the puzzle's own notation gave `move`
     groups: Groups = ()
     move: Any = None
-    echo: "Token | None" = None  # what else the step says that the move is
+    restatement: "Token | None" = None  # what else the step says that the move is
     meaning: Any = attrs.field(init=False)  # equal for two wordings that name the same things in the same order
     half: str | None = attrs.field(init=False)
     numbers: Groups = attrs.field(init=False)  # the groups that a convention may apply to

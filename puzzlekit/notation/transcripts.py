@@ -19,7 +19,7 @@ _CONTENTS_OF_PLACE = re.compile(r"(?:\[[^\[\]]*\]|\(?empty\)?)\s*$|.{0,40}\bB:")
 _LONGEST_ASIDE = 2  # lines, of a question that a reply asks itself
 
 
-class Turn(NamedTuple):
+class SpeakerTurn(NamedTuple):
     speaker: str
     label: str
     is_title: bool = False  # the label also announces the list, and so stays in the text
@@ -39,15 +39,15 @@ class Transcript:
     def forget_question(self) -> None:
         self._answer_labels = ()
 
-    def turn_at(self, line: str, *, is_hidden: bool) -> Turn | None:
+    def turn_at(self, line: str, *, is_hidden: bool) -> SpeakerTurn | None:
         """A question and its answer inside hidden text, such as reasoning, are no turns."""
         answer = None if is_hidden else self._answer_at(line)
         label = _LABEL.match(line)
         speaker = self._speaker(label) if label and not self._opens_move(label[0], line) else None
         self._has_text = self._has_text or bool(line.strip())
-        return Turn(speaker, label[0]) if label and speaker else answer
+        return SpeakerTurn(speaker, label[0]) if label and speaker else answer
 
-    def _answer_at(self, line: str) -> Turn | None:
+    def _answer_at(self, line: str) -> SpeakerTurn | None:
         """The answer to a question that opens the text, or is too long to be an aside within a reply."""
         if self._answer_labels and line.strip():
             self._lines_to_prompt -= 1
@@ -61,7 +61,7 @@ class Transcript:
         if word not in self._answer_labels or (word == "a" and _CONTENTS_OF_PLACE.match(line, label.end())):
             return None
         self.forget_question()
-        return Turn("assistant", label[0], is_title=word == "answer") if self._lines_to_prompt < 0 else None
+        return SpeakerTurn("assistant", label[0], is_title=word == "answer") if self._lines_to_prompt < 0 else None
 
     def _speaker(self, label: re.Match[str]) -> str | None:
         """A reply may have headings such as "Instructions" or "Response", so these count only as a pair."""

@@ -32,7 +32,7 @@ def lines_of(open_stream: Callable[[], TextIO]) -> Iterator[str]:
             yield line.removesuffix("\n")
 
 
-class Verbatim:
+class VerbatimReader:
     """Reads the printed moves of one puzzle."""
 
     def __init__(self, task: Task, tick: Callable[[], None]) -> None:

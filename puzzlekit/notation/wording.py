@@ -13,13 +13,13 @@ from puzzlekit.model.forms import Form
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, counted, folded
-from puzzlekit.notation.dialects import Dialect
+from puzzlekit.notation.dialects import MoveScanner
 from puzzlekit.notation.encoding import check_encoding
 from puzzlekit.notation.fields import PLACES
-from puzzlekit.notation.lines import Classifier
+from puzzlekit.notation.lines import LineClassifier
 from puzzlekit.notation.resolving import Resolver
 from puzzlekit.notation.state_lists import StateClassifier
-from puzzlekit.notation.states import States
+from puzzlekit.notation.states import StateRecognizer
 from puzzlekit.notation.templates import form_for
 
 _RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")
@@ -69,7 +69,7 @@ def _listed(given: str | Iterable[str] | None) -> list[str]:
     return [word for part in parts if (word := str(part).strip())]
 
 
-class Language:
+class ReadingContext:
     """All that is needed to read one puzzle's moves under one wording. It remembers the lines that it has met."""
 
     def __init__(self, puzzle: Puzzle, wording: Wording) -> None:
@@ -78,31 +78,31 @@ class Language:
         wording.check({form.reading for form in forms if form.reading})
         if wording.names:
             forms = _renamed(forms, wording.names, task.name)
-        self.states = States(task)
-        self.dialect = Dialect(puzzle, forms, wording.reading, pinned=bool(wording.names))
+        self.states = StateRecognizer(task)
+        self.scanner = MoveScanner(puzzle, forms, wording.reading, pinned=bool(wording.names))
         self.by_template = lru_cache(16)(self._by_template)
         self.classify = (
-            self.by_template(wording.template) if wording.template else Classifier(self.dialect, self.states)
+            self.by_template(wording.template) if wording.template else LineClassifier(self.scanner, self.states)
         )
         self.resolver = lru_cache(4)(lambda first, steps: Resolver(puzzle, wording.names, first, steps))
 
-    def knowing(self, moves: Mapping[str, Move]) -> "Language":
+    def with_samples(self, moves: Mapping[str, Move]) -> "ReadingContext":
         """For one text, whose moves may be missing from the puzzle's sample."""
-        own = self.dialect.own
+        own = self.scanner.own
         if self.wording.template or all(map(own.exactly, moves)):
             return self
-        wider = Language(self.puzzle, self.wording)
-        wider.dialect.own.samples = own.samples | dict(moves)
+        wider = ReadingContext(self.puzzle, self.wording)
+        wider.scanner.own.samples = own.samples | dict(moves)
         return wider
 
-    def _by_template(self, template: str) -> Classifier:
-        dialect = Dialect(self.puzzle, [form_for(template, self.dialect)], self.wording.reading, pinned=True)
-        dialect.fields = self.dialect.fields
-        return Classifier(dialect, self.states)
+    def _by_template(self, template: str) -> LineClassifier:
+        scanner = MoveScanner(self.puzzle, [form_for(template, self.scanner)], self.wording.reading, pinned=True)
+        scanner.fields = self.scanner.fields
+        return LineClassifier(scanner, self.states)
 
     @cached_property
-    def classify_states(self) -> Classifier:
-        return StateClassifier(self.dialect, self.states)
+    def classify_states(self) -> LineClassifier:
+        return StateClassifier(self.scanner, self.states)
 
 
 def _renamed(forms: list[Form], names: tuple[str, ...], puzzle: str) -> list[Form]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member, require
-from puzzlekit.checks.recursion.layers import EMPTY, START, Key, Layer, Way
+from puzzlekit.checks.recursion.layers import EMPTY, START, Key, ProofLayer, Way
 from puzzlekit.checks.recursion.minimum import MOST_BITS, Growing, Recursion, read_recurrence, require_obeyed
 from puzzlekit.checks.sequences import extended
 from puzzlekit.checks.theorem import Claim, check_terms
@@ -119,7 +119,7 @@ class States:
             self._regions.append({region: index for index, region in enumerate(regions)})
         self._sizes = [[1]]
 
-    def _parts_of(self, layer: Layer, context: int, source: int) -> list[int]:
+    def _parts_of(self, layer: ProofLayer, context: int, source: int) -> list[int]:
         self._recursion.tick()
         seeds = seeds_of(
             source,

@@ -30,7 +30,7 @@ def letters_of(letter: Any) -> Key:
     return letter if isinstance(letter, tuple) else (letter,)
 
 
-class Layer:
+class ProofLayer:
     """Level 0, unless it is read from `data` upon a layer `below`.
 
     If it is `complete`, the key words are all there are, and `ways` has every way to solve each problem. Otherwise
@@ -46,7 +46,7 @@ class Layer:
         self.answers: list[int] | None = [EMPTY] * (0 in self.live[GOAL]) if 0 in self.live[START] else None
 
     @classmethod
-    def upon(cls, below: "Layer", data: Any, tick: Callable[[], None], *, complete: bool) -> "Layer":
+    def upon(cls, below: "ProofLayer", data: Any, tick: Callable[[], None], *, complete: bool) -> "ProofLayer":
         layer = cls(below.pattern)
         layer._read_words(below, data, complete=complete)
         rows = [array(row, "a procedure", 4) for row in array(member(data, "procedures"), "procedures")]
@@ -66,7 +66,7 @@ class Layer:
     def word(self, index: Any) -> int:
         return integer(index, "a word", 0, len(self.words))
 
-    def _read_words(self, below: "Layer", data: Any, *, complete: bool) -> None:
+    def _read_words(self, below: "ProofLayer", data: Any, *, complete: bool) -> None:
         self.below, automata = below, automata_of(self.pattern)
         pairs = (array(word, "a word", 2) for word in array(member(data, "words"), "words"))
         self.words = [(integer(letter, "a letter", 0, self.pattern.values), below.word(tail)) for letter, tail in pairs]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from puzzlekit.checks.documents import MOST_DIGITS, array, integer, member, require
-from puzzlekit.checks.recursion.layers import Layer, Way
+from puzzlekit.checks.recursion.layers import ProofLayer, Way
 from puzzlekit.checks.sequences import extended, never_negative, read_lemmas
 from puzzlekit.checks.theorem import Claim, Pattern, check_terms
 
@@ -20,9 +20,9 @@ class Recursion:
         self.pattern, self.tick, self.written = pattern, tick, array(member(data, "layers"), "layers", most=200)
         self.first = integer(member(data, "first"), "first", 1, len(self.written) + 1)
         self.loop = len(self.written) + 1 - self.first
-        self.layers = [Layer(pattern)]
+        self.layers = [ProofLayer(pattern)]
         for layer in [*self.written, self.written[self.first - 1]]:
-            self.layers.append(Layer.upon(self.layers[-1], layer, tick, complete=complete))
+            self.layers.append(ProofLayer.upon(self.layers[-1], layer, tick, complete=complete))
         # The last is the layer `first` again, upon the end of the loop. The next must not be able to tell them apart.
         require(self.layers[-1].live == self.layers[self.first].live, "The automata do not repeat with the layers.")
         self._lengths: list[list[int]] = [[0]]
@@ -31,7 +31,7 @@ class Recursion:
         """Which of `layers` stands for a level."""
         return level if level <= self.first else self.first + 1 + (level - self.first - 1) % self.loop
 
-    def layer(self, level: int) -> Layer:
+    def layer(self, level: int) -> ProofLayer:
         return self.layers[self.place(level)]
 
     def data(self, level: int) -> Any:
