@@ -1,4 +1,14 @@
-"""Checks a theorem, by whichever argument its evidence gives."""
+"""Checks a theorem about every size of a puzzle, by the argument that its evidence is made for.
+
+The certificate's `pattern` gives the puzzle at every size n, and its `claim` gives a number a(n) for each size. The
+`measure` says what a(n) counts. The `evidence` is either a potential (see `Induction`) or, if it has the key "layers",
+a recursion (see the package `recursion`).
+
+- distance: the length of a shortest solution. Either argument proves it.
+- states: the number of states that can be reached from the start. Either argument proves it.
+- radius: the greatest distance from the start to a reachable state. It needs a potential.
+- optimal_solutions: the number of shortest solutions. It needs a recursion.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,34 +22,40 @@ from puzzlekit.model.measures import MEASURES
 
 
 def measure_of(document: dict[str, Any]) -> str:
+    """Returns what the theorem counts. A certificate of version 1 is always about the distance."""
     measure = member(document, "measure") if member(document, "version") > 1 else "distance"
-    return measure if isinstance(measure, str) and measure in MEASURES else malformed('"measure" is unknown')
+    if not isinstance(measure, str) or measure not in MEASURES:
+        malformed('"measure" is unknown')
+    return measure
 
 
 def check_theorem(document: dict[str, Any], tick: Callable[[], None]) -> None:
     """Raises Refuted unless the evidence proves the claim for every size of the pattern."""
-    claim, measure = Claim.read(member(document, "claim")), measure_of(document)
-    pattern, evidence = Pattern.read(member(document, "pattern")), member(document, "evidence")
+    claim = Claim.read(member(document, "claim"))
+    measure = measure_of(document)
+    pattern = Pattern.read(member(document, "pattern"))
+    evidence = member(document, "evidence")
     if isinstance(evidence, dict) and "layers" in evidence:
         _check_recursion(Recursion(pattern, evidence, tick), evidence, claim, measure)
         return
     if measure == "optimal_solutions":
-        malformed("a potential does not count solutions")
+        malformed("a potential cannot prove a number of solutions")
     induction = Induction(pattern if measure == "distance" else from_the_start(pattern), evidence, tick)
     induction.check_goals()
     induction.check_moves()
-    {"distance": Induction.check_claim, "states": check_states, "radius": check_radius}[measure](induction, claim)
+    check_claim = {"distance": Induction.check_claim, "states": check_states, "radius": check_radius}[measure]
+    check_claim(induction, claim)
 
 
 def _check_recursion(recursion: Recursion, evidence: Any, claim: Claim, measure: str) -> None:
     if measure == "radius":
-        malformed("layers do not give a radius")
-    if measure == "states":  # which needs to know only what can be reached
+        malformed("a recursion cannot prove a radius")
+    if measure == "states":  # reachability does not depend on which way is shortest
         check_count(States(recursion), claim, recursion.pattern.offset, recursion.loop, evidence)
         return
-    growing = Growing(recursion, evidence)
-    growing.check_slacks()
+    lengths = Growing(recursion, evidence)
+    lengths.check_slacks()
     if measure == "distance":
-        growing.check_claim(claim)
+        lengths.check_claim(claim)
     else:
-        check_count(Solutions(growing), claim, recursion.pattern.offset, growing.period, evidence)
+        check_count(Solutions(lengths), claim, recursion.pattern.offset, lengths.period, evidence)

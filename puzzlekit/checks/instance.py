@@ -1,4 +1,11 @@
-"""The puzzle that a certificate speaks of, and the checks that follow states one at a time."""
+"""One puzzle as a certificate states it, and the two checks that follow its states one at a time.
+
+A state gives each variable a value. A *guard* allows a set of values for each of some variables. A rule is a guard and
+some effects, and firing a rule is one move. A goal is a state that meets any of the goal guards.
+
+`check_solution` proves that the minimum is at most d. `check_layers` proves that it is at least d, or that there is no
+solution.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,17 +13,21 @@ from typing import Any
 from puzzlekit.checks.documents import array, integer, member, require
 
 State = tuple[int, ...]
-Guard = dict[int, frozenset[int]]
-Effects = dict[int, tuple[int | None, tuple[int, ...]]]  # variable -> source and table; no source for a constant
+Guard = dict[int, frozenset[int]]  # variable -> its allowed values
+# variable -> (source variable, table). The new value is table[old value of the source], or table[0] with no source.
+Effects = dict[int, tuple[int | None, tuple[int, ...]]]
 
-MOST_VARIABLES, MOST_VALUES = 5000, 5000
+MOST_VARIABLES = 5000
+MOST_VALUES = 5000
 
 
 class Instance:
+    """The "puzzle" of a certificate, with every variable and value checked to be in range."""
+
     def __init__(self, data: Any) -> None:
         domains = array(member(data, "domains"), "domains", most=MOST_VARIABLES)
         self.sizes = [integer(size, "a domain's size", 1, MOST_VALUES) for size in domains]
-        self._sets: dict[frozenset[int], frozenset[int]] = {}
+        self._sets: dict[frozenset[int], frozenset[int]] = {}  # equal value sets share one object
         self.start = self.state(member(data, "start"))
         self.goals = [self._guard(goal) for goal in array(member(data, "goals"), "goals")]
         self.rules = [
@@ -25,6 +36,7 @@ class Instance:
         ]
 
     def state(self, data: Any) -> State:
+        """Reads a state from the certificate."""
         values = array(data, "a state", len(self.sizes))
         return tuple([integer(value, "a value", 0, size) for value, size in zip(values, self.sizes, strict=True)])
 
@@ -49,13 +61,16 @@ class Instance:
         for effect in array(data, "effects"):
             target = self._variable(array(effect, "an effect", 3)[0], effects)
             source = None if effect[1] is None else self._variable(effect[1])
-            effects[target] = source, self._values(effect[2], target, 1 if source is None else self.sizes[source])
+            table_length = 1 if source is None else self.sizes[source]
+            effects[target] = source, self._values(effect[2], target, table_length)
         return effects
 
     def is_goal(self, state: State) -> bool:
         return any(meets(state, goal) for goal in self.goals)
 
     def same_as(self, other: "Instance") -> bool:
+        """Whether both have the same domains, start, goals and rules. The order of goals and rules is ignored."""
+
         def parts(instance: Instance) -> object:
             rules = {(frozenset(guard.items()), frozenset(effects.items())) for guard, effects in instance.rules}
             return instance.sizes, instance.start, {frozenset(goal.items()) for goal in instance.goals}, rules
@@ -68,6 +83,7 @@ def meets(state: State, guard: Guard) -> bool:
 
 
 def after(state: State, effects: Effects) -> State:
+    """Returns the state after the effects, which all read the old state."""
     result = list(state)
     for target, (source, table) in effects.items():
         result[target] = table[0 if source is None else state[source]]
@@ -75,7 +91,7 @@ def after(state: State, effects: Effects) -> State:
 
 
 def check_solution(instance: Instance, data: Any, distance: int, tick: Callable[[], None]) -> None:
-    """The upper bound: these rules, in turn, lead from the start to a goal."""
+    """Checks the upper bound: `data` lists `distance` rules by index, and they lead from the start to a goal."""
     state = instance.start
     require(len(array(data, "the solution")) == distance, "The solution is not as long as the claim says.")
     for number, rule in enumerate(data, 1):
@@ -87,22 +103,35 @@ def check_solution(instance: Instance, data: Any, distance: int, tick: Callable[
 
 
 def check_layers(instance: Instance, data: Any, distance: int | None, tick: Callable[[], None]) -> None:
-    """The lower bound: no listed state is a goal, and no move skips a layer or leaves the list early."""
+    """Checks the lower bound. `data` lists states in layers 0, 1, 2 and so on, and none of them may be a goal.
+
+    For a `distance` d, there are d layers. The start is in layer 0, and a move from any layer i but the last leads to a
+    layer no later than i + 1. By induction, every state within d - 1 moves of the start is listed. So no goal is that
+    near.
+
+    For a `distance` of None, the listed states include the start and are closed under moves. So no goal is reachable.
+    """
     layers = array(data, "layers")
     depths = {instance.state(state): depth for depth, layer in enumerate(layers) for state in array(layer, "a layer")}
-    require(distance is None or len(layers) == distance, "The layers are not as many as the claim says.")
+    require(distance is None or len(layers) == distance, "The number of layers differs from the claimed minimum.")
     require(distance == 0 or depths.get(instance.start) == 0, "The start is not in the first layer.")
-    allowing: dict[tuple[int, int], int] = {}  # the set of rules that allow a variable's value
+    allowing: dict[tuple[int, int], int] = {}  # (variable, value) -> a bit for each rule whose guard allows that
 
     def successors(state: State) -> Iterator[State]:
         enabled = (1 << len(instance.rules)) - 1
         for fact in enumerate(state):
             if fact not in allowing:
-                permits = (fact[1] in guard.get(fact[0], fact[1:]) for guard, _ in instance.rules)
-                allowing[fact] = sum(permit << number for number, permit in enumerate(permits))
+                variable, value = fact
+                allowing[fact] = sum(
+                    1 << number
+                    for number, (guard, _) in enumerate(instance.rules)
+                    if variable not in guard or value in guard[variable]
+                )
             enabled &= allowing[fact]
         while enabled:
-            yield after(state, instance.rules[number := enabled.bit_length() - 1][1])
+            number = enabled.bit_length() - 1
+            _, effects = instance.rules[number]
+            yield after(state, effects)
             enabled ^= 1 << number
 
     for state, depth in depths.items():

@@ -1,179 +1,262 @@
 """Checks a potential that is given as a decision diagram, for all states at once.
 
-Node 0 is the leaf; None stands for infinity. Sets of states are diagrams too: None is empty, and 0 the leaf.
+A *potential* P maps each state to a whole number or to infinity. Suppose that
+
+1. P is 0 at every goal, and
+2. P(s) <= P(t) + 1 for every move from s to t.
+
+Then no solution from s is shorter than P(s), and there is none where P(s) is infinite. If also
+
+3. every state of finite P is a goal, or has a move that lowers P by exactly 1,
+
+then P(s) is the exact distance from s to a goal.
+
+The diagram has one level for each variable, with level 0 at the bottom. In the certificate, "order" gives each level's
+variable, "levels" gives its nodes, and "root" is the edge into the top level. A node has an edge for each value of its
+variable. An edge has a weight and a child in the level below, or is None for infinity. P(s) is the sum of the weights
+along the path that s selects.
+
+The checks list no states. The paths of s and t are the same above the highest variable that a rule mentions, so those
+weights cancel. It is therefore enough to check the rule from each node of that variable's level.
 """
 
 from collections.abc import Callable, Iterator
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from puzzlekit.checks.documents import Refuted, array, integer, malformed, member, require
 from puzzlekit.checks.instance import Effects, Guard, Instance
 
-MOST_CASES = 1_000_000
+MOST_CASES = 1_000_000  # of rules, after `Potential._cases` has split them
+_LEAF = 0  # the node below level 0, in the potential and in a set of states
+_END = 0  # the step that ends every move
 
-Edge = tuple[int, int] | None
+Edge = tuple[int, int] | None  # (weight, child), or None for infinity
+# A set of assignments to the variables of some level and of all below it. It is a node of a second diagram, which has
+# no weights, or None if it is empty.
+StateSet = int | None
+
+
+class _Step(NamedTuple):
+    """What a move does to the variable of one level. A whole move is a chain of steps, down to level 0."""
+
+    changes: tuple[tuple[int, int], ...]  # (old value, new value), for each old value that the guard allows
+    rest: int  # the number of the step for the level below
 
 
 class Potential:
+    """A certificate's decision diagram, with a method that checks each of the three conditions."""
+
     def __init__(self, instance: Instance, data: Any, tick: Callable[[], None]) -> None:
-        self.instance, self.tick = instance, tick
+        self.instance = instance
+        self.tick = tick
         self.order = [integer(variable, "a variable") for variable in array(member(data, "order"), "the order")]
         if sorted(self.order) != list(range(len(instance.sizes))):
             malformed("the order does not list each variable once")
-        self.sizes = [instance.sizes[variable] for variable in self.order]
-        self.edges: list[list[Edge]] = [[]]
-        self.levels, below = list[range](), range(1)
+        self.sizes = [instance.sizes[variable] for variable in self.order]  # by level
+
+        self.edges: list[list[Edge]] = [[]]  # by node; nodes are numbered through all levels, from the leaf up
+        self.levels: list[range] = []  # the nodes of each level
+        below = range(_LEAF, _LEAF + 1)
         for size, nodes in zip(self.sizes, array(member(data, "levels"), "levels", len(self.sizes)), strict=True):
             for node in array(nodes, "a level"):
                 self.edges.append([_edge(edge, below) for edge in array(node, "a node", size)])
-            self.levels.append(below := range(below.stop, len(self.edges)))
+            below = range(below.stop, len(self.edges))
+            self.levels.append(below)
         self.root = _edge(member(data, "root"), below)
-        # A move is a chain of steps, one a level: its (old, new) pairs there, and the next step down. Step 0 ends it.
-        self.steps: list[tuple[tuple[tuple[int, int], ...], int]] = [((), 0)]
-        self._step_numbers: dict[object, int] = {}
+
+        # Steps and sets are numbered so that equal ones share a number, and results about them can be cached.
+        self.steps = [_Step((), _END)]
+        self._step_numbers: dict[_Step, int] = {}
+        self._sets: list[tuple[StateSet, ...]] = [()]  # each set's child for each value
+        self._set_numbers: dict[tuple[StateSet, ...], int] = {}
         self._drops: dict[tuple[int, int | None, int], int | None] = {}
-        self._sets: list[tuple[int | None, ...]] = [()]
-        self._set_numbers: dict[tuple[int | None, ...], int] = {}
-        self._memo: dict[object, int | None] = {}
-        self.moves = self._moves_by_top()
+        self._steepest_sets: dict[tuple[int, int, int], StateSet] = {}
+        self._differences: dict[tuple[int, int], StateSet] = {}
+        self.moves = self._moves_by_top_level()
 
     def of_start(self) -> int | None:
+        """Returns the potential of the start, or None if it is infinite."""
         total, edge = 0, self.root
         for variable in reversed(self.order):
-            if edge is not None:
-                total, edge = total + edge[0], self.edges[edge[1]][self.instance.start[variable]]
+            if edge is None:
+                return None
+            weight, node = edge
+            total += weight
+            edge = self.edges[node][self.instance.start[variable]]
         return None if edge is None else total + edge[0]
 
     def check_goals(self) -> None:
-        """The potential is 0 at every goal."""
+        """Condition 1. No weight is negative, so every edge on the path of a goal must weigh 0."""
         for goal in self.instance.goals:
-            if all(goal.values()):
-                nodes = {_weightless(self.root)}
-                for level in reversed(range(len(self.order))):
-                    self.tick()
-                    values = self._allowed(goal, level)
-                    nodes = {_weightless(self.edges[node][value]) for node in nodes for value in values}
+            if not all(goal.values()):
+                continue  # some variable has no allowed value, so no state meets this guard
+            nodes = {_child_at_no_cost(self.root)}
+            for level in reversed(range(len(self.order))):
+                self.tick()
+                values = self._allowed(goal, level)
+                nodes = {_child_at_no_cost(self.edges[node][value]) for node in nodes for value in values}
 
     def check_lower_bound(self) -> None:
-        """No move lowers the potential by more than 1."""
+        """Condition 2: no move lowers the potential by more than 1."""
         for nodes, moves in zip(self.levels, self.moves, strict=True):
             for node, move in product(nodes, moves):
-                require((self._drop(move, node, node) or 0) <= 1, "A move lowers the potential by more than 1.")
+                drop = self._drop(move, node, node)
+                require(drop is None or drop <= 1, "A move lowers the potential by more than 1.")
 
     def check_upper_bound(self) -> None:
-        """Where the potential is finite, the state is a goal or has a move that lowers it by exactly 1."""
-        stuck: dict[int, int | None] = {0: 0}  # for each node: the states that no move at or below its level lowers
+        """Condition 3: only goals are left when the states with a move that lowers the potential are taken away."""
+        # For each node: the states of finite potential that no move within the levels up to the node's can lower.
+        stuck: dict[int, StateSet] = {_LEAF: _LEAF}
         for nodes, moves in zip(self.levels, self.moves, strict=True):
             for node in nodes:
-                stuck[node] = self._set([edge and stuck[edge[1]] for edge in self.edges[node]])
+                stuck[node] = self._set([None if edge is None else stuck[edge[1]] for edge in self.edges[node]])
                 for move in moves:
                     if self._drop(move, node, node) == 1:
                         stuck[node] = self._minus(stuck[node], self._steepest(move, node, node))
-        left = stuck[self.root[1]] if self.root else None
+        remaining = stuck[self.root[1]] if self.root else None
         for goal in self.instance.goals:
-            states: int | None = 0
-            for level, size in enumerate(self.sizes):
-                states = self._set([states if value in self._allowed(goal, level) else None for value in range(size)])
-            left = self._minus(left, states)
-        require(left is None, "Some state that is no goal has no move that lowers the potential.")
+            remaining = self._minus(remaining, self._states_meeting(goal))
+        require(remaining is None, "Some state is not a goal, and has no move that lowers the potential.")
 
     def _allowed(self, guard: Guard, level: int) -> Any:
+        """Returns the values that a guard allows for the variable of a level."""
         return guard.get(self.order[level], range(self.sizes[level]))
 
+    def _states_meeting(self, guard: Guard) -> StateSet:
+        states: StateSet = _LEAF
+        for level, size in enumerate(self.sizes):
+            allowed = self._allowed(guard, level)
+            states = self._set([states if value in allowed else None for value in range(size)])
+        return states
+
     def _cases(self) -> Iterator[tuple[Guard, Effects]]:
-        """The rules, split so that each value that an effect reads is fixed."""
+        """Yields the rules, split into cases in which the guard fixes each variable that another is set from.
+
+        Within a case, each variable's new value then depends only on its own old value.
+        """
         cases = 0
         for guard, effects in self.instance.rules:
-            sources = list({source for target, (source, _) in effects.items() if source not in (None, target)})
-            options = [guard.get(v, range(self.instance.sizes[v])) for v in sources if v is not None]
-            if (cases := cases + prod(map(len, options))) > MOST_CASES:
+            sources = list(
+                {source for target, (source, _) in effects.items() if source is not None and source != target}
+            )
+            options = [guard.get(source, range(self.instance.sizes[source])) for source in sources]
+            cases += prod(map(len, options))
+            if cases > MOST_CASES:
                 malformed(f"its rules have over {MOST_CASES} cases")
             for values in product(*options):
-                yield (
-                    guard | {v: frozenset([x]) for v, x in zip(sources, values, strict=True) if v is not None},
-                    effects,
-                )
+                fixed = {source: frozenset([value]) for source, value in zip(sources, values, strict=True)}
+                yield guard | fixed, effects
 
-    def _moves_by_top(self) -> list[set[int]]:
+    def _moves_by_top_level(self) -> list[set[int]]:
+        """Returns, for each level, the first steps of the moves whose highest variable lies at that level."""
         by_top: list[set[int]] = [set() for _ in self.order]
         level_of = {variable: level for level, variable in enumerate(self.order)}
         for guard, effects in self._cases():
             self.tick()
-            step, top = 0, max((level_of[variable] for variable in (*guard, *effects)), default=-1)
+            top = max((level_of[variable] for variable in (*guard, *effects)), default=-1)
+            number = _END
             for level, variable in enumerate(self.order[: top + 1]):
                 olds = sorted(self._allowed(guard, level))
-                news = olds
-                if variable in effects:
-                    source, table = effects[variable]
-                    news = [
-                        table[0 if source is None else old if source == variable else min(guard[source])]
-                        for old in olds
-                    ]
-                key = tuple(zip(olds, news, strict=True)), step
-                if (step := self._step_numbers.setdefault(key, len(self.steps))) == len(self.steps):
-                    self.steps.append(key)
-            if step:
-                by_top[top].add(step)
+                news = _new_values(variable, olds, guard, effects)
+                step = _Step(tuple(zip(olds, news, strict=True)), number)
+                number = self._step_numbers.setdefault(step, len(self.steps))
+                if number == len(self.steps):
+                    self.steps.append(step)
+            if number != _END:
+                by_top[top].add(number)
         return by_top
 
-    def _ways(self, step: int, before: int | None, after: int) -> list[tuple[int, int, Any, int]]:
-        """Each way through this level to a finite potential: the old value, the greatest drop, and the two children."""
-        (pairs, rest), ways = self.steps[step], []
-        for old, new in pairs:
-            a, b = None if before is None else self.edges[before][old], self.edges[after][new]
-            if b is not None and (drop := self._drop(rest, a and a[1], b[1])) is not None:
-                assert a is not None
-                ways.append((old, a[0] - b[0] + drop, a[1], b[1]))
-        return ways
+    def _branches(self, step: int, before: int | None, after: int) -> list[tuple[int, int, int, int]]:
+        """Returns the ways through this level after which the move can end at a finite potential.
+
+        Each is an old value of the level's variable, the greatest drop with that value, and the children of the nodes
+        `before` and `after`.
+        """
+        changes, rest = self.steps[step]
+        branches = []
+        for old, new in changes:
+            old_edge = None if before is None else self.edges[before][old]
+            new_edge = self.edges[after][new]
+            if new_edge is None:
+                continue
+            drop = self._drop(rest, None if old_edge is None else old_edge[1], new_edge[1])
+            if drop is not None:
+                assert old_edge is not None  # or `_drop` would have refuted the potential
+                branches.append((old, old_edge[0] - new_edge[0] + drop, old_edge[1], new_edge[1]))
+        return branches
 
     def _drop(self, step: int, before: int | None, after: int) -> int | None:
-        """The most that the potential falls on this level and below; None if no move ends where it is finite."""
-        if not step:
+        """Returns the most that a move lowers the potential, counting the step's level and those below it.
+
+        The path of the old state has reached the node `before`, which is None if that path is already infinite. The
+        path of the new state has reached `after`. The result is None if the move never ends at a finite potential.
+        """
+        if step == _END:
             require(before is not None, "A move leads from an infinite potential to a finite one.")
             return 0
-        if (step, before, after) not in self._drops:
+        key = step, before, after
+        if key not in self._drops:
             self.tick()
-            self._drops[step, before, after] = max([way[1] for way in self._ways(step, before, after)], default=None)
-        return self._drops[step, before, after]
+            self._drops[key] = max([drop for _, drop, _, _ in self._branches(step, before, after)], default=None)
+        return self._drops[key]
 
-    def _steepest(self, step: int, before: int, after: int) -> int | None:
-        """The states from which the move falls by that most."""
-        if not step:
-            return 0
-        if (step, before, after) not in self._memo:
-            children: list[int | None] = [None] * len(self.edges[before])
-            for old, drop, a, b in self._ways(step, before, after):
+    def _steepest(self, step: int, before: int, after: int) -> StateSet:
+        """Returns the states in which the move lowers the potential by the full amount that `_drop` gives."""
+        if step == _END:
+            return _LEAF
+        key = step, before, after
+        if key not in self._steepest_sets:
+            children: list[StateSet] = [None] * len(self.edges[before])
+            for old, drop, old_child, new_child in self._branches(step, before, after):
                 if drop == self._drop(step, before, after):
-                    children[old] = self._steepest(self.steps[step][1], a, b)
-            self._memo[step, before, after] = self._set(children)
-        return self._memo[step, before, after]
+                    children[old] = self._steepest(self.steps[step].rest, old_child, new_child)
+            self._steepest_sets[key] = self._set(children)
+        return self._steepest_sets[key]
 
-    def _set(self, children: list[int | None]) -> int | None:
+    def _set(self, children: list[StateSet]) -> StateSet:
+        """Returns the set that has these subsets of the levels below, one for each value of its variable."""
         self.tick()
         if all(child is None for child in children):
             return None
-        if (number := self._set_numbers.setdefault(tuple(children), len(self._sets))) == len(self._sets):
+        number = self._set_numbers.setdefault(tuple(children), len(self._sets))
+        if number == len(self._sets):
             self._sets.append(tuple(children))
         return number
 
-    def _minus(self, a: int | None, b: int | None) -> int | None:
-        if a is None or b is None or a == b:
-            return a if b is None else None
-        if (a, b) not in self._memo:
-            self._memo[a, b] = self._set([self._minus(x, y) for x, y in zip(self._sets[a], self._sets[b], strict=True)])
-        return self._memo[a, b]
+    def _minus(self, states: StateSet, removed: StateSet) -> StateSet:
+        if removed is None:
+            return states
+        if states is None or states == removed:
+            return None
+        if (states, removed) not in self._differences:
+            pairs = zip(self._sets[states], self._sets[removed], strict=True)
+            self._differences[states, removed] = self._set([self._minus(left, right) for left, right in pairs])
+        return self._differences[states, removed]
+
+
+def _new_values(variable: int, olds: list[int], guard: Guard, effects: Effects) -> list[int]:
+    """Returns the variable's new value for each old value, under one case from `Potential._cases`."""
+    if variable not in effects:
+        return olds
+    source, table = effects[variable]
+    if source == variable:
+        return [table[old] for old in olds]
+    index = 0 if source is None else min(guard[source])  # the guard allows the source just one value
+    return [table[index]] * len(olds)
 
 
 def _edge(data: Any, children: range) -> Edge:
+    """Reads an edge. The certificate numbers its child within `children`, the nodes of the level below."""
     if data is None:
         return None
     weight, child = array(data, "an edge", 2)
     return integer(weight, "a weight", 0), children.start + integer(child, "a child", 0, len(children))
 
 
-def _weightless(edge: Edge) -> int:
-    if edge is None or edge[0]:
+def _child_at_no_cost(edge: Edge) -> int:
+    """Follows an edge on the path of a goal."""
+    if edge is None or edge[0] != 0:
         raise Refuted("The potential is not 0 at every goal.")
     return edge[1]

@@ -1,4 +1,8 @@
-"""Plays moves through the puzzle's own code."""
+"""Checks a solution by playing its moves through the puzzle's own code.
+
+If every move is legal and the last state is a goal, the moves are a solution, whatever found them. The replay also adds
+up their cost, which is then an upper bound on the minimum.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -13,43 +17,57 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, printable, shorten
 from puzzlekit.notation.entries import Unreadable, Written
 
-_START: Final = object()  # None may be a state
+_START: Final = object()  # stands for the puzzle's own start, as None may be a state
 
+# (state, id of an entry) -> (the entry, (its move, the next state)). Holding the entry stops its id from being reused.
 Steps = dict[tuple[State, int], tuple[Move, tuple[Move, State]]]
 
 
 class Replay:
-    """Iterate over it to play the moves. It stops at the first that fails, and then `failure` says why."""
+    """Iterating over a replay plays the moves and yields each one.
+
+    The replay stops at the first move that is illegal or unreadable, and `failure` then says why. Besides the puzzle's
+    own moves, the list may hold the entries that the reader of move lists makes.
+    """
 
     def __init__(self, task: Task, moves: Iterable[Move], start: State = _START, known: Steps | None = None) -> None:
-        """`known` keeps legal steps from one replay to the next."""
+        """`known` is a cache of legal steps, which several replays of one puzzle may share."""
         self._known = known
-        self.task, self.puzzle, self.remaining = task, task.puzzle, iter(moves)
+        self.task = task
+        self.puzzle = task.puzzle
+        self.remaining = iter(moves)
         self.state = task.start if start is _START else start
         self.played = 0
         self.cost: float = 0
         self.failure: str | None = None
-        self.code = "illegal_move"  # of the failure
+        self.code = "illegal_move"  # the kind of failure, if there is one
 
     def __iter__(self) -> Iterator[Move]:
-        task, weighted, known = self.task, self.task.has_costs, self._known
-        for entry in self.remaining if self.failure is None else ():
+        if self.failure is not None:
+            return
+        task, known = self.task, self._known
+        has_costs = task.has_costs
+        for entry in self.remaining:
             if known is None:
                 step = self._step(entry)
-            elif found := known.get(key := (self.state, id(entry))):
-                step = found[1]
-            elif step := self._step(entry):
-                known[key] = entry, step  # with the entry, so that its id stays its own
+            elif cached := known.get((self.state, id(entry))):
+                _, step = cached
+            else:
+                step = self._step(entry)
+                if step:
+                    known[self.state, id(entry)] = entry, step
             if step is None:
                 return
             move, after = step
-            self.cost = plus(self.cost, task.cost(self.state, move)) if weighted else self.cost + 1
+            self.cost = plus(self.cost, task.cost(self.state, move)) if has_costs else self.cost + 1
             self.state = after
             self.played += 1
             yield move
 
     def _step(self, move: Move) -> tuple[Move, State] | None:
-        """The puzzle's own move and the state after it; or None, with the failure set."""
+        """Returns the puzzle's own move for an entry, and the next state. On a failure, sets `failure` and returns
+        None.
+        """
         if type(move) is Unreadable:
             self.failure, self.code = move
             return None
@@ -67,8 +85,9 @@ class Replay:
         return step
 
     def run(self, tick: Callable[[], None] = lambda: None, most: int | None = None) -> "Replay":
+        """Plays the remaining moves, or at most `most` of them, and returns this replay."""
         for _ in islice(self, most):
-            if not self.played & 255:
+            if self.played % 256 == 0:
                 tick()
         return self
 
@@ -81,6 +100,7 @@ class Replay:
         return (found.move, found.after) if found else None
 
     def _broken_rule(self, move: Move) -> str:
+        """Says why a move is illegal: in the puzzle's own words, or else by listing some legal moves."""
         if type(move) is not MoveText and (rule := self.puzzle.why_illegal(self.state, move)):
             return rule
         legal = [self.puzzle.format_move(option) for option, _ in islice(self.puzzle.successors(self.state), 20)]
