@@ -1,4 +1,8 @@
-"""Finds the model's reply in a chat. Prompts, tool output and reasoning are no part of it."""
+"""Finds the assistant's last reply in chat messages or in an API's response, leaving out prompts, tools and reasoning.
+
+The messages may be Python objects, or text in JSON or Python syntax. Every service has its own schema, so this module
+looks for the usual keys instead of following one schema.
+"""
 
 import ast
 import json
@@ -15,30 +19,40 @@ _REPLY_KEYS = (
     *("final", "final_answer", "answer", "response", "completion", "reply", "output_text", "output", "choices"),
     *("candidates", "message", "content", "parts", "text", "messages", "conversation", "conversations", "chat"),
 )
+# A key or a type that contains one of these words marks a prompt or reasoning.
 _UNGRADED = re.compile(r"think|thought|reasoning|analysis|commentary|scratchpad|prompt|question|instruction|input")
-_UNGRADED_KEY = re.compile(rf"""['"]\w*(?:{_UNGRADED.pattern})\w*['"]""", re.IGNORECASE)
-_OPENS_CHAT = re.compile(r"""[\s\[(]*(?:\{\s*['"]|\w+\(\w+=|['"](?:user|human|system)['"],)""")
+_UNGRADED_KEY = re.compile(rf"""['"]\w*(?:{_UNGRADED.pattern})\w*['"]""", re.IGNORECASE)  # `"reasoning_content"`
+_OPENS_CHAT = re.compile(
+    r"[\s\[(]*(?:"
+    r"""\{\s*['"]"""  # `[{"role"`
+    r"|\w+\(\w+="  # `[HumanMessage(content=`
+    r"""|['"](?:user|human|system)['"],"""  # `[("user",`
+    r")"
+)
 _MESSAGE = re.compile(
-    rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*\\?['"](?:{"|".join(ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""
-    r"|\b(?:Human|System|AI)Message\(|[\[(]\s*[\"'](?:user|human|system)[\"'],",
+    rf"""\b(?:{"|".join(_SPEAKER_KEYS)})\\?['"]?\s*[:=]\s*"""
+    rf"""\\?['"](?:{"|".join(ASSISTANTS + _OTHER_SPEAKERS)})\\?['"]"""  # `"role": "user"`
+    r"|\b(?:Human|System|AI)Message\("  # `AIMessage(`
+    r"|[\[(]\s*[\"'](?:user|human|system)[\"'],",  # `("user",`
     re.IGNORECASE,
 )
-_MISSING_COMMA = re.compile(r"(?<=[}])\s*\n\s*(?=[{])")  # as in JSON lines, or an array that numpy printed
-_DEEPEST = 12
+_MISSING_COMMA = re.compile(r"(?<=[}])\s*\n\s*(?=[{])")  # between objects in JSON lines, or in a printed numpy array
+_DEEPEST = 12  # levels of nesting that are searched for the reply
 
 
 class DamagedChat(Exception):
-    """A text holds chat messages, but they cannot be told apart."""
+    """A text holds chat messages, but is neither valid JSON nor valid Python, so the reply cannot be found."""
 
 
 def may_be_chat(head: str) -> bool:
-    """By the start of a text."""
+    """Whether the start of a text looks like chat messages."""
     return bool(_OPENS_CHAT.match(head) and (_MESSAGE.search(head) or _UNGRADED_KEY.search(head)))
 
 
 def reply_in_text(text: str) -> str | None:
-    """The reply, where the text is a chat written as JSON or as Python. None for any other text."""
-    for written in text.strip(), _MISSING_COMMA.sub(", ", text.strip()), f"[{_MISSING_COMMA.sub(', ', text)}]":
+    """Returns the reply if the text is a chat in JSON or Python syntax, and otherwise None. May raise DamagedChat."""
+    with_commas = _MISSING_COMMA.sub(", ", text)
+    for written in text.strip(), with_commas.strip(), f"[{with_commas}]":
         for parse in json.loads, ast.literal_eval:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return reply_in(parse(written))
@@ -48,7 +62,7 @@ def reply_in_text(text: str) -> str | None:
 
 
 def reply_in(value: Any) -> str | None:
-    """The text of the reply, where the value holds messages, a prompt or reasoning. None for any other value."""
+    """Returns the text of the reply if the value holds messages, a prompt or reasoning, and otherwise None."""
     return _reply(value, _DEEPEST) if _is_chat(value, _DEEPEST) else None
 
 
@@ -68,7 +82,7 @@ def _is_chat(value: Any, depth: int) -> bool:
 def _is_chat_list(items: list[Any] | tuple[Any, ...], depth: int) -> bool:
     if not isinstance(items[0], Mapping):
         return all(map(_is_pair, items)) and any(item[0].lower() in ("assistant", "ai") for item in items)
-    # Steps may each have their own "reasoning", so an item must be more than that.
+    # The steps of a solution may each have a key "reasoning", so such a key alone does not make the list a chat.
     objects = [item for item in items if isinstance(item, Mapping)]
     if any(_speaker(item) or _is_reasoning(item) for item in objects):
         return True
@@ -76,17 +90,20 @@ def _is_chat_list(items: list[Any] | tuple[Any, ...], depth: int) -> bool:
 
 
 def _is_pair(item: Any) -> bool:
-    """As in `("user", "Solve this")`."""
+    """Whether an item is a speaker and a text, such as `("user", "Solve this")`."""
     is_two_texts = isinstance(item, list | tuple) and len(item) == 2 and all(isinstance(part, str) for part in item)
     return is_two_texts and item[0].lower() in ASSISTANTS + _OTHER_SPEAKERS
 
 
 def _speaker(message: Mapping[Any, Any]) -> str | None:
+    """Returns who speaks, in lower case, or None if the object is not a message."""
+    if not any(key in message for key in _TEXT_KEYS):
+        return None
     for key in _SPEAKER_KEYS:
         name = message.get(key)
-        name = name.get("role") if isinstance(name, Mapping) else name
-        has_text = any(text in message for text in _TEXT_KEYS)
-        if isinstance(name, str) and (name.lower() in ASSISTANTS + _OTHER_SPEAKERS or key == "role") and has_text:
+        if isinstance(name, Mapping):
+            name = name.get("role")
+        if isinstance(name, str) and (name.lower() in ASSISTANTS + _OTHER_SPEAKERS or key == "role"):
             return name.lower()
     return None
 
@@ -97,6 +114,7 @@ def _is_reasoning(part: Mapping[Any, Any]) -> bool:
 
 
 def _reply(value: Any, depth: int) -> str:
+    """Returns the assistant's text within any part of a chat. It is empty if the part has none."""
     if value is None or not depth:
         return ""
     if isinstance(value, str):
@@ -123,7 +141,8 @@ def _reply_of_object(value: Mapping[Any, Any], depth: int) -> str:
     kept = {str(key).lower(): part for key, part in value.items() if not _UNGRADED.search(str(key).lower())}
     if "moves" in kept:
         return _as_json({"moves": kept["moves"]})
-    key = next((key for key in (_TEXT_KEYS if speaker else _REPLY_KEYS) if key in kept), None)
+    wanted = _TEXT_KEYS if speaker else _REPLY_KEYS
+    key = next((key for key in wanted if key in kept), None)
     if key is None:
         is_block = "type" in kept  # such as a tool call or an image
         return "" if is_block or not kept else _as_json(kept)

@@ -1,183 +1,222 @@
-"""What the prose of a reply says about the list that follows it, or about the puzzle. The words are English."""
+"""Recognises the English phrases by which a reply's prose says what its lists are, or that the puzzle has no solution.
+
+A *cue* is what the text before some steps says about them. Every function here takes folded text in lower case.
+"""
 
 import re
 from enum import Enum, IntEnum, auto
 
 
 class Cue(Enum):
+    """What a title or a sentence says about the steps that follow it."""
+
     NONE = auto()
-    PART = auto()  # a heading within one solution
-    CONTINUATION = auto()  # the same, in so many words
-    SEQUEL = auto()  # "and then", before a code fence
-    COMMENTARY = auto()  # an explanation, a check or an excerpt
-    ANSWER = auto()
-    RETRACTION = auto()  # the answer, in place of any earlier one
+    PART = auto()  # they seem to be a further part of the same solution, as after "Next:"
+    CONTINUATION = auto()  # they are said to be a further part, as after "Phase 2"
+    SEQUEL = auto()  # they are in a code fence that follows another after only "and then" or the like
+    COMMENTARY = auto()  # they are an explanation, a check or an excerpt
+    ANSWER = auto()  # they are the answer
+    RETRACTION = auto()  # they are the answer, and replace any earlier one
 
 
 class ClaimStrength(IntEnum):
-    """Of a claim that there is no solution."""
+    """How strongly a reply claims that there is no solution."""
 
     NONE = 0
     LOOSE = 1  # "it is impossible", which may be said of anything
-    FIRM = 2  # of the whole puzzle
-    MARKED = 3  # as the answer, by a tag or a box
+    FIRM = 2  # the claim is plainly about the whole puzzle
+    MARKED = 3  # the claim stands in an answer tag, a plan or a box
 
 
 _RETRACTION = re.compile(
-    r"\b(?:final (?:answer|solution|list|plan)|correct(?:ed|ion)|revised|(?:start|try)(?:ing)? (?:over|again)|redo"
-    r"|correct (?:solution|sequence|list|moves|answer|plan) ?(?::|is:)|(?:is|was|'s) (?:wrong|incorrect)|mistake)\b"
+    r"\b(?:final (?:answer|solution|list|plan)"  # `final answer`
+    r"|correct(?:ed|ion)|revised"  # `corrected`
+    r"|(?:start|try)(?:ing)? (?:over|again)|redo"  # `let me try again`
+    r"|correct (?:solution|sequence|list|moves|answer|plan) ?(?::|is:)"  # the title "Correct plan:"
+    r"|(?:is|was|'s) (?:wrong|incorrect)|mistake)\b"  # `that was wrong`
 )
+# Every match of _RETRACTION contains one of these.
 _RETRACTION_HINTS = ("final ", "correct", "revised", " over", " again", "redo", "wrong", "mistake")
-_COMMENTING = (
+
+_COMMENTARY_WORD = (
     r"(?:explan|explain|why|verif|check|validat|justif|reasoning|rationale|breakdown|break(?:ing)? (?:it |this )?down"
     r"|walk ?through|walk(?:ing)? through|simulat|trac(?:e|ing)\b|recap|notes?\b|key\b|example|for (?:example|instance)"
     r"|analysis|pattern|how (?:it|this) works|(?:first|last) (?:few|\d+))"
 )
-_TITLES = {
-    Cue.COMMENTARY: re.compile(
-        rf"^(?:(?:now|so|and|let's|let me|let us|to|we can|here's|here is|an?|the|step.by.step|quick|brief),? )*"
-        rf"{_COMMENTING}|^(?:\S+ ){{1,2}}{_COMMENTING}\w*:?$|\bbecause:$"
-        r"|^(?:this|that|the above) (?:plan|sequence|solution)(?: of \w+)? (?!is\b|can\b|\w+ be\b)\w"
-    ),
-    Cue.CONTINUATION: re.compile(r"\b(?:(?:phase|stage|part) (?:\d|[ivx]+\b|one|two|three)|continu|remaining|rest of)"),
-    Cue.ANSWER: re.compile(r"\b(?:plan|answer|solution|summary|output)\b"),
-    Cue.PART: re.compile(r"^(?:step \d|(?:then|next|now|finally|lastly|second|third|after)\b(?!.*\b(?:list|format)))"),
+_FILLER_WORDS = r"(?:(?:now|so|and|let's|let me|let us|to|we can|here's|here is|an?|the|step.by.step|quick|brief),? )*"
+_COMMENTARY_TITLE = re.compile(
+    rf"^{_FILLER_WORDS}{_COMMENTARY_WORD}"  # `now let's verify:`
+    rf"|^(?:\S+ ){{1,2}}{_COMMENTARY_WORD}\w*:?$"  # `detailed explanation:`
+    r"|\bbecause:$"  # `it works because:`
+    r"|^(?:this|that|the above) (?:plan|sequence|solution)(?: of \w+)? (?!is\b|can\b|\w+ be\b)\w"  # `this plan does:`
+)
+_CONTINUATION_TITLE = re.compile(
+    r"\b(?:(?:phase|stage|part) (?:\d|[ivx]+\b|one|two|three)"  # `phase 2`
+    r"|continu|remaining|rest of)"  # `the remaining moves:`
+)
+_ANSWER_TITLE = re.compile(r"\b(?:plan|answer|solution|summary|output)\b")
+_PART_TITLE = re.compile(
+    r"^(?:step \d"  # `step 2`
+    r"|(?:then|next|now|finally|lastly|second|third|after)\b"  # `next, free the red block:`
+    r"(?!.*\b(?:list|format)))"  # but not "now as a list:"
+)
+_TITLES = {  # the first that matches counts
+    Cue.COMMENTARY: _COMMENTARY_TITLE,
+    Cue.CONTINUATION: _CONTINUATION_TITLE,
+    Cue.ANSWER: _ANSWER_TITLE,
+    Cue.PART: _PART_TITLE,
 }
 
-_WHOLE = r"(?:puzzle|problem|instance|task|goal|configuration|position|board|crossing|level)"
-_HOPELESS = r"(?:impossible|unsolvable|insoluble|infeasible|unreachable|not (?:solvable|possible|reachable))"
+_PUZZLE = r"(?:puzzle|problem|instance|task|goal|configuration|position|board|crossing|level)"
+_IMPOSSIBLE = r"(?:impossible|unsolvable|insoluble|infeasible|unreachable|not (?:solvable|possible|reachable))"
 _SOLUTION = r"(?:(?:valid|legal|possible|feasible|such|safe) )*(?:solution|plan|schedule|sequence(?: of \w+)?)s?"
 _FIRM_CLAIM = re.compile(
-    rf"(?:there (?:is|are|exists?|can be)|there's|has|have|admits) no {_SOLUTION}\b"
-    rf"|\bno {_SOLUTION}(?: (?:exists?|is possible|(?:was |can be )?found)\b|\W*$)|{_SOLUTION} does(?: not|n't) exist"
-    rf"|{_WHOLE}(?: \w+){{0,8}}? (?:is (?:\w+ly |indeed |therefore )?{_HOPELESS}|can(?: ?not|'t) be (?:solved|reached))"
-    rf"|^\W*(?:\w+ ?\w*\W+)?(?:unsolvable|impossible|not solvable)\W*$|无解|無解"
+    rf"(?:there (?:is|are|exists?|can be)|there's|has|have|admits) no {_SOLUTION}\b"  # `there is no valid plan`
+    rf"|\bno {_SOLUTION}(?: (?:exists?|is possible|(?:was |can be )?found)\b|\W*$)"  # `no solution exists`
+    rf"|{_SOLUTION} does(?: not|n't) exist"  # `a solution does not exist`
+    rf"|{_PUZZLE}(?: \w+){{0,8}}? "
+    rf"(?:is (?:\w+ly |indeed |therefore )?{_IMPOSSIBLE}"  # `the puzzle as given is unsolvable`
+    r"|can(?: ?not|'t) be (?:solved|reached))"  # `the goal cannot be reached`
+    r"|^\W*(?:\w+ ?\w*\W+)?(?:unsolvable|impossible|not solvable)\W*$"  # `answer: impossible`
+    r"|无解|無解"  # "no solution" in Chinese
 )
-_CLAIM = re.compile(
-    rf"\b(?:it|this|that)(?: is|'s) (?:\w+ly )?{_HOPELESS}|\b(?:it|this) can(?: ?not|'t) be (?:solved|done)"
+_LOOSE_CLAIM = re.compile(
+    rf"\b(?:it|this|that)(?: is|'s) (?:\w+ly )?{_IMPOSSIBLE}"  # `this is clearly impossible`
+    r"|\b(?:it|this) can(?: ?not|'t) be (?:solved|done)"  # `it cannot be done`
     r"|there is no way|\bunsolvable\b"
 )
-_CLAIM_HINTS: tuple[str, ...] = (
-    "no s",
-    "no v",
-    "no p",
-    "no le",
-    "no f",
-    "no way",
-    "mpossible",
-    "t possible",
-    "solvable",
-    "be solved",
+# Only the sentences that contain one of these are searched for a claim.
+_CLAIM_HINTS = (
+    *("no s", "no v", "no p", "no le", "no f", "no way", "mpossible", "t possible", "solvable", "be solved"),
+    *("be done", "be reached", "reachable", "soluble", "feasible", "t exist", "无解", "無解"),
 )
-_CLAIM_HINTS += ("be done", "be reached", "reachable", "soluble", "feasible", "t exist", "无解", "無解")
+# A sentence with one of these claims nothing.
 _HEDGE = re.compile(
-    r"\b(?:if|whether|unless|might|may|maybe|perhaps|seems?|otherwise|without|shorter|fewer|less|better|faster|cheaper"
-    r"|quicker|other|directly"
-    r"|suppose|assume|(?:in|within|under) \d+ (?:moves|steps)|not (?:impossible|unsolvable))\b|\?"
+    r"\b(?:if|whether|unless|might|may|maybe|perhaps|seems?|otherwise|without"  # `it may be impossible`
+    r"|shorter|fewer|less|better|faster|cheaper|quicker|other|directly"  # `no solution is shorter`
+    r"|suppose|assume"
+    r"|(?:in|within|under) \d+ (?:moves|steps)"  # `impossible in 2 moves`
+    r"|not (?:impossible|unsolvable))\b|\?"
 )
-# It narrows a claim to some solutions, as in "no solution with only 2 moves".
+# These narrow a claim to some of the solutions.
 _RESTRICTION = re.compile(
-    r"\b(?:with|of|in|using|uses?|takes?|taking|needs?|has) (?:only|just|exactly|at most"
+    r"\b(?:with|of|in|using|uses?|takes?|taking|needs?|has) (?:only|just|exactly|at most"  # `with only 2 moves`
     r"|(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|a single) (?:move|step|turn|crossing)s?)\b"
-    r"|\bof length \d|\b(?:that|which) (?:avoids|skips|never|does not|doesn't|starts|begins)\b|\bavoiding\b"
+    r"|\bof length \d"  # `of length 5`
+    r"|\b(?:that|which) (?:avoids|skips|never|does not|doesn't|starts|begins)\b|\bavoiding\b"  # `that avoids peg b`
 )
 _REASON = re.compile(r"\b(?:because|since|as)\b|:")
 _LONGEST_CLAIM = 300  # characters to either side of a hint
 _SENTENCE = re.compile(r"[^.!?;]+[.!?;]?")
+
 _NARRATION = re.compile(
     r"(?:now|so|this|that|these|the|we|i|it|all|at|after|here|there|note|good|great|ok|okay|let|next|then|and|but)\b"
 )
 _CLOSING = re.compile(
     r"(?:(?:the )?(?:puzzle|goal|task|plan|move(?: sequence| list)?)(?: state)? (?:is |has been )?(?:now )?"
     r"|all |we are |you are )?"
-    r"(?:done|finished|solved|completed?|reached|achieved|end|stop)\W*"
-    r"|(?:this|that|it|(?:all|the)(?: \w+){1,3}) (?:is|are|takes|solves|completes)\b(?!.*\b(?:moved|put|placed)\b).*"
+    r"(?:done|finished|solved|completed?|reached|achieved|end|stop)\W*"  # `done!`, `the puzzle is now solved`
+    r"|(?:this|that|it|(?:all|the)(?: \w+){1,3}) (?:is|are|takes|solves|completes)\b"  # `this takes 7 moves`
+    r"(?!.*\b(?:moved|put|placed)\b).*"  # but not "the disk is moved to c"
 )
 _ACTION = re.compile(
     r"(?:move|swap|take|put|lift|place|shift|carry|bring|transfer|rotate|turn|flip|push|pull|slide|pour|jump|repeat|undo)"
     r"\b"
 )
 _THEN = r"(?:and )?(?:then|next|finally|lastly|after that)"
-_SEQUEL = re.compile(rf"{_THEN}(?:[,:.]*$|,? {_ACTION.pattern}(?!.*\b(?:list|format|together|instead)))")
+_SEQUEL = re.compile(
+    rf"{_THEN}(?:[,:.]*$"  # `and then:`
+    rf"|,? {_ACTION.pattern}"  # `next, move the big disk:`
+    r"(?!.*\b(?:list|format|together|instead)))"  # but not "finally, put it all together:"
+)
 _FURTHER_STEP = re.compile(
     rf"(?:{_THEN},?|and) "
-    rf"(?:{_ACTION.pattern} (?:it|them) (?:back\b|(?:to|on|onto) (?:\w+ )?\w\b)|back (?:again\b|to (?:\w+ )?\w\b))"
+    rf"(?:{_ACTION.pattern} (?:it|them) (?:back\b|(?:to|on|onto) (?:\w+ )?\w\b)"  # `then move it to peg c`
+    r"|back (?:again\b|to (?:\w+ )?\w\b))"  # `and back to b`
 )
 _DESCRIPTION = re.compile(
-    r" (?:(?:is|was) (?:the |an? )?(?:most )?(?:key|crucial|important|essential|critical|forced|inverse|reverse)"
-    r"|undoes|reverses|cancels|inverts|frees|clears|exposes|unblocks)\b"
-    r"(?!.*(?:\b(?:then|next|again|more|twice|last move|final)|:))"
+    r" (?:(?:is|was) (?:the |an? )?(?:most )?"
+    r"(?:key|crucial|important|essential|critical|forced|inverse|reverse)"  # ` is the key step`
+    r"|undoes|reverses|cancels|inverts|frees|clears|exposes|unblocks)\b"  # ` undoes the first turn`
+    r"(?!.*(?:\b(?:then|next|again|more|twice|last move|final)|:))"  # unless the rest may add a move
 )
 
 
-def _places_of(hints: tuple[str, ...], text: str) -> list[int]:
-    """Plain searches are many times quicker than a pattern's, which then need only look nearby."""
-    places = []
+def _positions_of(hints: tuple[str, ...], text: str) -> list[int]:
+    """Returns where the hints occur. This is much quicker than a large pattern, which then need only look nearby."""
+    positions = []
     for hint in hints:
         if hint in text:
-            places += [found.start() for found in re.finditer(hint, text)]
-    return places
+            positions += [found.start() for found in re.finditer(hint, text)]
+    return positions
 
 
 def retracts(lowered: str) -> bool:
-    places = _places_of(_RETRACTION_HINTS, lowered)
-    return bool(places) and any(_RETRACTION.search(lowered, max(0, at - 12), at + 30) for at in places)
+    """Whether the text withdraws what came before, or announces the final answer."""
+    positions = _positions_of(_RETRACTION_HINTS, lowered)
+    if not positions:
+        return False
+    return any(_RETRACTION.search(lowered, max(0, at - 12), at + 30) for at in positions)  # room for any phrase
 
 
 def title_cue(lowered: str) -> Cue:
-    """For a heading, or a line that ends in a colon. Its last sentence is the one that leads on."""
-    last = lowered.rpartition(". ")[2][-200:].lstrip("# ")
-    return next((cue for cue, words in _TITLES.items() if words.search(last)), Cue.NONE)
+    """Returns the cue of a heading, or of a line that ends in a colon. Only its last sentence counts."""
+    sentence = lowered.rpartition(". ")[2][-200:].lstrip("# ")
+    return next((cue for cue, pattern in _TITLES.items() if pattern.search(sentence)), Cue.NONE)
 
 
 def claim_in(lowered: str) -> ClaimStrength:
-    strength, end = ClaimStrength.NONE, 0
-    for at in sorted(_places_of(_CLAIM_HINTS, lowered)):
+    """Returns the strength of the text's strongest claim that there is no solution."""
+    strength = ClaimStrength.NONE
+    end = 0  # of the last sentence that was examined
+    for at in sorted(_positions_of(_CLAIM_HINTS, lowered)):
         if at < end:
             continue
-        start = max(at - _LONGEST_CLAIM, *(lowered.rfind(sign, end, at) + 1 for sign in ".!?;"), end)
+        last_stop = max(lowered.rfind(sign, end, at) for sign in ".!?;")
+        start = max(last_stop + 1, end, at - _LONGEST_CLAIM)
         sentence = _SENTENCE.match(lowered, start, at + _LONGEST_CLAIM)
         end = sentence.end() if sentence else at
         if sentence and not _HEDGE.search(sentence[0]):
             claim = _FIRM_CLAIM.search(sentence[0])
             if claim and not _is_restricted(claim):
                 return ClaimStrength.FIRM
-            if claim or _CLAIM.search(sentence[0]):
+            if claim or _LOOSE_CLAIM.search(sentence[0]):
                 strength = ClaimStrength.LOOSE
     return strength
 
 
 def _is_restricted(claim: re.Match[str]) -> bool:
-    """The reason that follows a claim is no part of it."""
+    """Whether the claim's sentence narrows it to some solutions. A reason that follows the claim does not count."""
     reason = _REASON.search(claim.string, claim.end())
-    return bool(_RESTRICTION.search(claim.string[: reason.start()] if reason else claim.string))
+    statement = claim.string[: reason.start()] if reason else claim.string
+    return bool(_RESTRICTION.search(statement))
 
 
 def narrates(lowered: str) -> bool:
-    """Whether it opens as a comment does, and not as an order."""
+    """Whether the text opens like a comment, with a word such as "now" or "this", rather than like an instruction."""
     return bool(_NARRATION.match(lowered))
 
 
 def orders(lowered: str) -> bool:
-    """Whether it opens with a verb of moving things."""
+    """Whether the text opens with a verb of moving things, such as "put"."""
     return bool(_ACTION.match(lowered))
 
 
 def leads_on(lowered: str) -> bool:
-    """Whether it only introduces the next moves, as "and then" and "Next, move the big disk:" do."""
+    """Whether the text only introduces the next moves, as "and then" and "Next, move the big disk:" do."""
     return bool(_SEQUEL.match(lowered))
 
 
 def adds_step(lowered: str) -> bool:
-    """Whether it moves the last thing again without naming it, as "then back to B" does."""
+    """Whether the text moves the last piece again without naming it, as "then back to B" does."""
     return bool(_FURTHER_STEP.match(lowered))
 
 
 def describes(lowered: str) -> bool:
-    """For the text after a move: whether it makes the move the subject of a comment, as " is the key step" does."""
+    """Whether the text after a move makes that move the subject of a comment, as " is the key step" does."""
     return bool(_DESCRIPTION.match(lowered))
 
 
 def closes(lowered: str) -> bool:
-    """Whether it says only that the list is over, or what it has done."""
+    """Whether the text says only that the list is over, or what the list has achieved."""
     return bool(_CLOSING.fullmatch(lowered))

@@ -1,4 +1,4 @@
-"""Opens text files, whatever saved them."""
+"""Opens text files in any usual encoding, and reports a file that cannot be read as a UsageError."""
 
 import codecs
 import io
@@ -11,12 +11,13 @@ from puzzlekit.model.text import brief
 
 LARGEST_FILE = 1 << 30
 
-# A short list of moves has too few words to tell these from every other code page. Others need `--encoding`.
+# Only these are detected, as a list of moves has too few words to tell more code pages apart. Others need `--encoding`.
 _DETECTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 _SAMPLE_BYTES = 1 << 22
 
 
 def check_encoding(encoding: str | None) -> None:
+    """Raises UsageError unless Python has a text encoding of this name. None, which means to detect it, passes."""
     try:
         io.TextIOWrapper(io.BytesIO(), encoding="utf-8" if encoding is None else encoding, errors="replace").read()
     except (LookupError, TypeError, ValueError):
@@ -24,7 +25,7 @@ def check_encoding(encoding: str | None) -> None:
 
 
 def open_text(path: "str | os.PathLike[str]", encoding: str | None = None, newline: str | None = None) -> TextIO:
-    """Without an `encoding`, chardet tells it from the start of the file."""
+    """Opens a file for reading. Without an `encoding`, chardet detects one from the start of the file."""
     check_encoding(encoding)
     try:
         if Path(path).stat().st_size > LARGEST_FILE:
@@ -35,19 +36,19 @@ def open_text(path: "str | os.PathLike[str]", encoding: str | None = None, newli
         if encoding is None:
             raise UsageError(f"{os.fspath(path)} does not look like text. Save it as UTF-8, or give its --encoding.")
         if codecs.lookup(encoding).name in ("ascii", "utf-8"):
-            encoding = "utf-8-sig"  # it reads both, also past the sample, and drops a byte order mark
-        codecs.getincrementaldecoder(encoding)("replace").decode(sample[:4])
+            encoding = "utf-8-sig"  # this codec also reads UTF-8 that follows an ASCII sample, and drops a BOM
+        codecs.getincrementaldecoder(encoding)("replace").decode(sample[:4])  # fails now if a BOM is needed
         return Path(path).open(encoding=encoding, errors="replace", newline=newline)
-    except UnicodeError:  # as bad bytes are replaced, only a missing mark raises it
+    except UnicodeError:  # bad bytes are replaced, so the only cause is a missing byte order mark
         raise UsageError(f"{os.fspath(path)} has no byte order mark. Give --encoding {encoding}-le or -be.") from None
     except OSError as error:
         raise UsageError(f"Cannot read {os.fspath(path)}: {error.strerror}.") from None
 
 
-def settled_encoding(path: "str | os.PathLike[str]", given: str | None) -> tuple[str, list[str]]:
-    """The encoding for all passes over a file, and a note for the user if it is a guess that may be wrong."""
-    with open_text(path, given) as stream:
-        is_sure = given or stream.encoding.lower().startswith("utf")
+def settled_encoding(path: "str | os.PathLike[str]", encoding: str | None) -> tuple[str, list[str]]:
+    """Returns the encoding for all passes over a file, and a note for the user if it is a guess that may be wrong."""
+    with open_text(path, encoding) as stream:
+        is_sure = encoding or stream.encoding.lower().startswith("utf")
         notes = [] if is_sure else [f"The file is read as {stream.encoding}; --encoding changes that."]
         return stream.encoding, notes
 

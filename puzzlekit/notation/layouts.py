@@ -1,4 +1,7 @@
-"""Turns a file into short lines, whether it is one endless line, spread-out JSON or the JSON of `solve`."""
+"""Streams a text as numbered lines of bounded length, and streams the moves out of the JSON that `solve` prints.
+
+Neither holds the whole text in memory, even if it is one endless line.
+"""
 
 import json
 import re
@@ -6,8 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
 _PIECE = 1 << 16  # characters
-_UNFINISHED = re.compile(r"[\[{][\w\s,:'\"./>-]{0,200}$")
-_INSIDE = re.compile(r"\s*(?:[\]}]|['\"]?[\w ]+['\"]?(?:\s*:\s*(?:\"[^\"]*\"|'?[\w.]+'?))?\s*(?:[,\]}]|$))")
+_UNFINISHED = re.compile(r"[\[{][\w\s,:'\"./>-]{0,200}$")  # a bracket that its line leaves open: `[1, 0,`
+# A line that goes on inside such a bracket.
+_INSIDE = re.compile(
+    r"\s*(?:[\]}]"  # the closing bracket,
+    r"|['\"]?[\w ]+['\"]?"  # or a value or a key,
+    r"(?:\s*:\s*(?:\"[^\"]*\"|'?[\w.]+'?))?"  # perhaps with the key's value: `"to": "C",`
+    r"\s*(?:[,\]}]|$))"
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*([,\]])')
 
@@ -17,7 +26,10 @@ def without_colours(text: str) -> str:
 
 
 def short_lines(stream: TextIO, cut: Callable[[str], int], tick: Callable[[], None]) -> Iterator[tuple[int, str]]:
-    """Numbered lines, without their ends and colours. A long one comes in pieces, broken where `cut` says."""
+    """Yields each line with its number, less its line break and any terminal colour codes.
+
+    A very long line comes in several pieces with the same number. `cut(text)` says where to break it.
+    """
     number, held = 1, ""
     while piece := stream.read(_PIECE):
         tick()
@@ -25,15 +37,16 @@ def short_lines(stream: TextIO, cut: Callable[[str], int], tick: Callable[[], No
         yield from enumerate(lines, number)
         number += len(lines)
         if len(held) >= _PIECE:
-            yield number, held[: (at := cut(held))]
+            at = cut(held)
+            yield number, held[:at]
             held = held[at:]
     if held:
         yield number, held
 
 
 def joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Brings together a bracket that is spread over several lines."""
-    first, held = 0, ""
+    """Yields the lines, with an innermost list or object that is spread over several lines joined into one line."""
+    first, held = 0, ""  # the number and the text of a line whose bracket is still open
     for number, line in lines:
         if not held and "[" not in line and "{" not in line:
             yield number, line

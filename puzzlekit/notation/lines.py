@@ -1,4 +1,10 @@
-"""Decides what the text of one line is: moves with their remarks, a state, decoration or prose."""
+"""Decides what the text of one line is: moves with their remarks, a state, decoration or prose.
+
+The classifier sees one line at a time, without its marker, so its results can be cached. Most of its work is to tell
+whether the text after a move is a harmless remark, or may hide a further move. In the second case the line is garbled.
+
+An *aside* is a remark in brackets. A *gloss* is a remark that follows a colon, a dash or a similar sign.
+"""
 
 import re
 from difflib import SequenceMatcher
@@ -18,80 +24,123 @@ from puzzlekit.notation.tokens import Token
 
 
 class LineKind(Enum):
-    MOVES = auto()
+    MOVES = auto()  # moves, perhaps with a label and remarks
     GARBLED = auto()  # moves, then something that is neither a move nor a remark
     ELIDED = auto()  # "...", perhaps after moves
-    NOTHING = auto()  # decoration, a comment or a restated state
-    NUMBER = auto()  # alone on its line, and no move
-    TEXT = auto()
+    NOTHING = auto()  # decoration, a comment in code, or a restated state
+    NUMBER = auto()  # a lone number that is not a move
+    TEXT = auto()  # anything else, usually prose
 
 
 class Line(NamedTuple):
+    """What the classifier found in the text of a line."""
+
     kind: LineKind
     tokens: tuple[Token, ...] = ()
-    text: str = ""  # folded, and in lower case: all of a line of text, or the label before moves
-    has_remark: bool = False  # whether a remark follows the moves
-    as_moves: tuple[Token, ...] = ()  # of a state that also reads as moves. Its place in the text decides.
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
+    text: str = ""  # in lower case: the whole line if it is TEXT, or else any label before the moves
+    has_remark: bool = False
+    as_moves: tuple[Token, ...] = ()  # the moves that a state could also be read as; the line's position decides
 
 
 NOTHING = Line(LineKind.NOTHING)
+
+# A label that announces moves: `the solution is: `, `moves (7) = `.
 _LABEL = re.compile(
     r"(?:moves?|solution|answer|plan|steps|sequence|output|result|list|follows|correction|corrected|actions?|path)"
     r"(?: \([^()]*\))?(?:(?: is| are|\")? ?[:=]| is| are) ?"
 )
-_MOVES_LABEL = re.compile(r"move|solution|answer|plan|steps|sequence|correct|action")
+_MOVES_LABEL = re.compile(r"move|solution|answer|plan|steps|sequence|correct|action")  # these never announce a state
 _GLOSS = re.compile(r"(?::|-) ")
-_CAPTION = _pattern(
-    r"(?!.*\b(?:goal|example|format|not|never)\b)(?:[^\d:]{3,80}:|(?:since|now|with|because|as|after|once) [^,]*,) "
+# Words before the move of a numbered step.
+_CAPTION = re.compile(
+    r"(?!.*\b(?:goal|example|format|not|never)\b)"
+    r"(?:[^\d:]{3,80}:"  # `Free the big disk: A -> B`
+    r"|(?:since|now|with|because|as|after|once) [^,]*,) ",  # `Since C is empty, A -> C`
+    re.IGNORECASE,
 )
-_DECORATION = re.compile(r"//|%|;|[-=_*+|: ]*$|\d+[.)]$|\[ ?\]$|</?\w+>$")
+_DECORATION = re.compile(
+    r"//|%|;"  # a comment in code
+    r"|[-=_*+|: ]*$"  # a rule: `-----`
+    r"|\d+[.)]$|\[ ?\]$|</?\w+>$"  # `3.`, `[]`, `</div>`
+)
 _STATEMENT = re.compile(
-    r"(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting|end) )?(?:state|configuration|board|position|goal)\b"
-    r"|(?:\w+ )?(?:[a-z]|\d+) ?[:=] ?(?:[\[(]|empty|\d+(?:[ ,]+\d+)*$|$)|(?:total|number of|cost|length|minimum)\b"
-    r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:|move (?:count|total)\b|move (?:list|sequence)$"
+    r"(?:(?:initial|start(?:ing)?|goal|final|current|new|resulting|end) )?"
+    r"(?:state|configuration|board|position|goal)\b"  # `final state`
+    r"|(?:\w+ )?(?:[a-z]|\d+) ?[:=] ?(?:[\[(]|empty|\d+(?:[ ,]+\d+)*$|$)"  # `peg a: [2, 1]`, `b: empty`
+    r"|(?:total|number of|cost|length|minimum)\b"  # `total: 7 moves`
+    r"|(?:start|initial(?:ly)?|result|note|reason|now) ?:"  # `note:`
+    r"|move (?:count|total)\b|move (?:list|sequence)$"  # `move count: 3`
 )
-_ELISION = _pattern(r"[\]),; (\[]*(?:\.\.\.|\u22ee|etc\b|and so on\b)")
-_COMMENT = _pattern(r"[ ,.\]]*(?:#|//|%) ?(.*)|; ?cost|[ .]*[\u2705\u2713\u2714]$")
-_BRACKETED = re.compile(r"[ ,.:\]]*?(?:\(((?:[^()]|\([^()]*\))*)\)|\[((?:[^\[\]]|\[[^\[\]]*\])*)\])")
-_REMARK = _pattern(
-    r"[\])\"']*(?:(?P<gloss>:|- |-> |\| |= )|[.!;] |,? ?(?=(?:since|because|as|so|which|in order|thus|thereby|now"
-    r"|to \w{3,}|\w{2,}ing)(?: \S+){2})|,)(?P<remark>.*)"
+_ELISION = re.compile(r"[\]),; (\[]*(?:\.\.\.|\u22ee|etc\b|and so on\b)", re.IGNORECASE)  # `, ...`, `(and so on)`
+_COMMENT = re.compile(
+    r"[ ,.\]]*(?:#|//|%) ?(.*)"  # `, # the small disk`
+    r"|; ?cost"  # a planner's `; cost = 7`
+    r"|[ .]*[\u2705\u2713\u2714]$",  # a tick
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"[ ,.:\]]*?"
+    r"(?:\(((?:[^()]|\([^()]*\))*)\)"  # `(disk 2)`, with one more level of brackets allowed
+    r"|\[((?:[^\[\]]|\[[^\[\]]*\])*)\])"  # `[disk 2]`
+)
+_REMARK = re.compile(
+    r"[\])\"']*(?:"
+    r"(?P<gloss>:|- |-> |\| |= )"  # `: frees the big disk`
+    r"|[.!;] "  # `. That frees it`
+    r"|,? ?(?=(?:since|because|as|so|which|in order|thus|thereby|now"  # `because C is empty`
+    r"|to \w{3,}|\w{2,}ing)(?: \S+){2})"  # `, leaving C empty`
+    r"|,)(?P<remark>.*)",
+    re.IGNORECASE,
 )
 _REMARK_START = re.compile(r" \(| - |: |\. | # ")
-_CLAUSE_START = _pattern(r"^|[,.;] |\b(?:then|and) ")
-_THEN = _pattern(r"\bthen,? ")
-_MOVE_LIKE = _pattern(r"\S{0,12} ?-?>|[\[({](?!.*[\])] ?\w+ \w).*\d|[\d\W]*\d[\d\W]*$|\d+[.)] |[^\W\d]?第")
-_LONGEST_REMEMBERED, _SENTENCE_WORDS = 200, 5
+_CLAUSE_START = re.compile(r"^|[,.;] |\b(?:then|and) ", re.IGNORECASE)
+_THEN = re.compile(r"\bthen,? ", re.IGNORECASE)
+_MOVE_OPERANDS = re.compile(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$")  # after a verb: `it to c`, or at most two words
+_MOVE_LIKE = re.compile(
+    r"\S{0,12} ?-?>"  # an early arrow: `A -> ?`
+    r"|[\[({](?!.*[\])] ?\w+ \w).*\d"  # numbers in brackets, with no sentence after them: `[1, x, 2]`
+    r"|[\d\W]*\d[\d\W]*$"  # only numbers and signs: `1 - 9`
+    r"|\d+[.)] "  # a step's number: `4) `
+    r"|[^\W\d]?第",  # a Chinese ordinal: `下第3环`
+    re.IGNORECASE,
+)
+_LONGEST_REMEMBERED = 200  # characters of a line whose result is cached
+_SENTENCE_SPACES = 5  # a line with fewer spaces is never taken for prose without a full look
 _MOST_GLOSSES = 50  # colons or dashes between the moves of one line
+_LEAST_RESEMBLANCE = 0.75  # of a misspelt move to a real one, as difflib measures it
 
 
 class LineClassifier:
-    """Call it on a line without its bullet or number. In a `numbered` step, a caption may come before the move."""
+    """Call it on a line without its marker to get a `Line`. In a `numbered` step, a caption may precede the move."""
 
     def __init__(self, scanner: MoveScanner, states: StateRecognizer) -> None:
-        self.scanner, self.states = scanner, states
+        self.scanner = scanner
+        self.states = states
         self.similarity = MoveSimilarity(scanner)
         self._remembered = lru_cache(4096)(self._classify)
 
     def __call__(self, text: str, numbered: bool = False) -> Line:
-        return (self._classify if len(text) > _LONGEST_REMEMBERED else self._remembered)(text, numbered)
+        if len(text) > _LONGEST_REMEMBERED:
+            return self._classify(text, numbered)
+        return self._remembered(text, numbered)
 
     def sentence(self, raw: str) -> str | None:
-        """The text, folded and in lower case, if it is plainly prose. This is much quicker than classifying it."""
-        if raw.count(" ") < _SENTENCE_WORDS or not (text := folded(raw))[:2].isalpha() or "[[" in text:
+        """Returns the lowered text if it is plainly prose, and otherwise None. This is much quicker than a call."""
+        if raw.count(" ") < _SENTENCE_SPACES:
             return None
-        return lowered if self.scanner.opens_no_move(text) and not _label_in(lowered := text.lower()) else None
+        text = folded(raw)
+        if not text[:2].isalpha() or "[[" in text or not self.scanner.opens_no_move(text):
+            return None
+        lowered = text.lower()
+        return None if _label_in(lowered) else lowered
 
     def _classify(self, raw: str, numbered: bool) -> Line:
         scanner = self.scanner
         if not numbered and (sentence := self.sentence(raw)):
             return Line(LineKind.TEXT, text=sentence)
-        if scanner.reads_own_notation and not scanner.is_worded_otherwise(raw) and (own := scanner.own.exactly(raw)):
-            return Line(LineKind.MOVES, (own,))
+        may_be_own = scanner.reads_own_notation and not scanner.is_worded_otherwise(raw)
+        if may_be_own and (token := scanner.own.exactly(raw)):
+            return Line(LineKind.MOVES, (token,))
         text = without_marker(self.states.without_restated(folded(raw)).strip("| "))
         lowered = text.lower()
         line = self._moves(text)
@@ -99,31 +148,36 @@ class LineClassifier:
             return self._state_or_moves(folded(raw))
         if line and line.kind is not LineKind.GARBLED:
             return line
-        for label in LOOSE_NUMBERING.match(text), _label_in(lowered), numbered and _CAPTION.match(text):
-            other = self._moves(text[label.end() :].lstrip("| ")) if label else None
-            if label and other and other.kind is LineKind.NOTHING and _MOVES_LABEL.match(label[0]):
-                other = self._labelled_moves(text[label.end() :])
-            if label and other and other.tokens and (line is None or self._is_only_label(line, other)):
-                return other._replace(text=lowered[: label.end()])
-        return line or self._other(text, lowered)
+        # The line as a whole is not moves, but moves may follow a number, a label or a caption.
+        caption = _CAPTION.match(text) if numbered else None
+        for label in LOOSE_NUMBERING.match(text), _label_in(lowered), caption:
+            if label is None:
+                continue
+            body = self._moves(text[label.end() :].lstrip("| "))
+            if body and body.kind is LineKind.NOTHING and _MOVES_LABEL.match(label[0]):
+                body = self._labelled_moves(text[label.end() :])
+            if body and body.tokens and (line is None or self._is_only_label(line, body)):
+                return body._replace(text=lowered[: label.end()])
+        return line or self._without_moves(text, lowered)
 
-    def _is_only_label(self, line: Line, rest: Line) -> bool:
-        """Whether the moves that open a garbled line only announce those in the rest of it."""
-        return rest.kind is not LineKind.GARBLED and not self.similarity.is_another_move(
-            line.tokens[-1], rest.tokens[0]
-        )
+    def _is_only_label(self, line: Line, body: Line) -> bool:
+        """Whether the moves that open a garbled line only announce the moves in `body`, the part after its label."""
+        if body.kind is LineKind.GARBLED:
+            return False
+        return not self.similarity.is_another_move(line.tokens[-1], body.tokens[0])
 
     def _state_or_moves(self, text: str) -> Line:
+        """Returns the line for a state, with the moves that its text could also mean."""
         tokens, rest = self.scanner.scan(text)
         return Line(LineKind.NOTHING, as_moves=tuple(tokens)) if tokens and not rest else NOTHING
 
     def _labelled_moves(self, text: str) -> Line:
-        """What is called the answer is its moves, even if it has the look of a state."""
-        return (
-            NOTHING if self.states.is_start_or_goal(text) else Line(LineKind.MOVES, self._state_or_moves(text).as_moves)
-        )
+        """Reads a labelled answer as moves, though it looks like a state. Only the start and the goals stay states."""
+        if self.states.is_start_or_goal(text):
+            return NOTHING
+        return Line(LineKind.MOVES, self._state_or_moves(text).as_moves)
 
-    def _other(self, text: str, lowered: str) -> Line:
+    def _without_moves(self, text: str, lowered: str) -> Line:
         if text.isdecimal() and not self.scanner.accepts_any_text:
             return Line(LineKind.NUMBER, text=text)
         if _ELISION.match(text):
@@ -131,6 +185,7 @@ class LineClassifier:
         return NOTHING if _DECORATION.match(text) else Line(LineKind.TEXT, text=lowered)
 
     def _moves(self, text: str, depth: int = 0) -> Line | None:
+        """Reads moves and their remarks. Returns NOTHING for a state or empty text, and None if no move opens it."""
         tokens, rest = self._scan(text)
         if not tokens:
             return None if rest else NOTHING
@@ -141,134 +196,171 @@ class LineClassifier:
         if (rest or (len(tokens) > 2 and tokens[0].text.isdecimal())) and self.is_state(text):
             return NOTHING
         if len(tokens) == 2 and tokens[0].form is not tokens[1].form and tokens[0].repeats(tokens[1]):
-            del tokens[1]  # said twice
+            del tokens[1]  # the same move in a second notation
+
         has_remark = False
-        while rest and (aside := self._aside(tokens[-1], rest)) is not None:
-            if bracketed := self._moves_in_brackets(tokens[-1], aside[0]):
+        while rest and (aside := self._aside(tokens[-1], rest)):
+            inside, after = aside
+            if bracketed := self._moves_in_brackets(tokens[-1], inside):
                 tokens += bracketed
             else:
-                tokens[-1], has_remark = self.with_remark(tokens[-1], aside[0]), True
-            further, rest = self.scanner.scan(aside[1]) if aside[1].strip(" .,;]") else ([], "")
-            tokens += further
-        if rest and _ELISION.match(rest):
-            return Line(LineKind.ELIDED, tuple(tokens))
-        if rest and depth < _MOST_GLOSSES and (more := self._moves_after_gloss(tokens[-1], rest, depth + 1)):
-            return more._replace(tokens=(*tokens, *more.tokens))
-        if rest and (remark := self._remark(tokens[-1], rest)) is not None:
-            tokens[-1], has_remark, rest = self.with_remark(tokens[-1], remark), has_remark or bool(remark), ""
-        return Line(LineKind.GARBLED if rest else LineKind.MOVES, tuple(tokens), has_remark=has_remark)
+                tokens[-1] = self.with_remark(tokens[-1], inside)
+                has_remark = True
+            rest = ""
+            if after.strip(" .,;]"):
+                further, rest = self.scanner.scan(after)
+                tokens += further
+        if not rest:
+            return Line(LineKind.MOVES, tuple(tokens), has_remark=has_remark)
 
-    def _moves_in_brackets(self, token: Token, inner: str) -> list[Token]:
-        """As in `U (R U R')`. What opens with a number, or has a bar between its parts, is a count or a state."""
-        if inner[:1].isdecimal() or "|" in inner:
+        if _ELISION.match(rest):
+            return Line(LineKind.ELIDED, tuple(tokens))
+        if depth < _MOST_GLOSSES and (more := self._moves_after_gloss(tokens[-1], rest, depth + 1)):
+            return more._replace(tokens=(*tokens, *more.tokens))
+        remark = self._remark(tokens[-1], rest)
+        if remark is None:
+            return Line(LineKind.GARBLED, tuple(tokens), has_remark=has_remark)
+        tokens[-1] = self.with_remark(tokens[-1], remark)
+        return Line(LineKind.MOVES, tuple(tokens), has_remark=has_remark or bool(remark))
+
+    def _moves_in_brackets(self, token: Token, inside: str) -> list[Token]:
+        """Returns the further moves in the brackets after a token, as in `U (R U R')`. A remark gives none."""
+        if inside[:1].isdecimal() or "|" in inside:  # a count, or a state
             return []
-        tokens, rest = self.scanner.scan(inner)
-        if rest or not tokens or self.is_state(inner):
+        tokens, rest = self.scanner.scan(inside)
+        if rest or not tokens or self.is_state(inside):
             return []
         is_sequence = len(tokens) > 1 and not token.half and self.similarity.is_alike(token, tokens[0])
         return tokens if is_sequence or self.similarity.is_another_move(token, tokens[0]) else []
 
     def _moves_after_gloss(self, token: Token, rest: str, depth: int) -> Line | None:
-        """As in "Two cannibals cross: one cannibal returns"."""
+        """Returns the further moves after a colon or a dash, as in "Two cannibals cross: one cannibal returns"."""
         gloss = _GLOSS.match(rest)
         more = self._moves(rest[gloss.end() :], depth) if gloss else None
-        is_another = more and more.kind is LineKind.MOVES and self.similarity.is_another_move(token, more.tokens[0])
-        return more if is_another else None
+        if more and more.kind is LineKind.MOVES and self.similarity.is_another_move(token, more.tokens[0]):
+            return more
+        return None
 
     def _scan(self, text: str) -> tuple[list[Token], str]:
+        """Scans for moves. Without forms, nothing shows where a move ends, so the text before a remark is tried too."""
         tokens, rest = self.scanner.scan(text)
-        if not tokens and not self.scanner.forms and (remark := _REMARK_START.search(text)):
-            tokens, rest = self.scanner.scan(text[: remark.start()])
-            return ([], text) if rest or not tokens else (tokens, text[remark.start() :].lstrip())
-        return tokens, rest
+        if tokens or self.scanner.forms:
+            return tokens, rest
+        remark = _REMARK_START.search(text)
+        if remark is None:
+            return tokens, rest
+        tokens, rest = self.scanner.scan(text[: remark.start()])
+        if rest or not tokens:
+            return [], text
+        return tokens, text[remark.start() :].lstrip()
 
     def _aside(self, token: Token, rest: str) -> tuple[str, str] | None:
-        """A remark in brackets, and the text after it."""
-        if not (found := _BRACKETED.match(rest)) or _ELISION.match(rest):
+        """If `rest` opens with an aside on the token, returns the text inside the brackets and the text after them."""
+        found = _ASIDE.match(rest)
+        if not found or _ELISION.match(rest):
             return None
-        inner, after = found[found.lastindex or 1], rest[found.end() :]
-        if is_repeat_count(inner):
+        group = found.lastindex or 1
+        inside, after = found[group], rest[found.end() :]
+        if is_repeat_count(inside):
             return None
-        bracket = rest[found.start(found.lastindex or 1) - 1]
-        is_amid = after.strip(" .") and re.search(r"\d", inner) and not self.detail_in(inner)
-        is_item = bracket == token.text[0] and (is_amid or "," in rest[:2] or resembles(found[0], token.text))
-        if (is_item and not self.is_state(inner)) or self._orders_move(inner, _THEN, token):
+        bracket = rest[found.start(group) - 1]
+        line_goes_on = bool(after.strip(" ."))
+        # Where the moves are themselves in such brackets, this may be a damaged move of the same list.
+        if bracket == token.text[0]:
+            is_among_moves = line_goes_on and re.search(r"\d", inside) and not self.detail_in(inside)
+            is_list_item = is_among_moves or "," in rest[:2] or resembles(found[0], token.text)
+            if is_list_item and not self.is_state(inside):
+                return None
+        if self._hides_move(inside, _THEN, token):
             return None
-        return None if rest.startswith(",") and bracket == "[" and after.strip(" .") else (inner, after)
+        if rest.startswith(",") and bracket == "[" and line_goes_on:
+            return None
+        return inside, after
 
     def _remark(self, token: Token, rest: str) -> str | None:
-        """What follows the last move, if it only comments on it."""
+        """Returns the remark in the text after a line's last move, or None if that text may be more than a remark."""
         if comment := _COMMENT.match(rest):
-            return None if is_repeat_count(comment[1] or "") else comment[1] or ""
-        if not (found := _REMARK.match(rest)) or is_repeat_count(found["remark"]):
+            remark = comment[1] or ""
+            return None if is_repeat_count(remark) else remark
+        found = _REMARK.match(rest)
+        if not found or is_repeat_count(found["remark"]):
             return None
-        remark = found["remark"].strip()
+        remark, gloss = found["remark"].strip(), found["gloss"]
         if not remark or self.is_statement(remark.lower()) or self.is_state(remark) or self.detail_in(remark):
-            return None if self._orders_move(remark, _THEN, token) else remark
+            return None if self._hides_move(remark, _THEN, token) else remark
         if found[0].startswith(",") and found.start("remark") == 1:
-            return None
-        if found["gloss"]:
-            tokens, more = self.scanner.scan(remark)
-            if tokens and not more:  # the same move again, or a further one
-                is_echo = len(tokens) == 1 and (found["gloss"] in (":", "= ") or tokens[0].form is not token.form)
-                return remark if is_echo and found["gloss"] != "| " and len(tokens[0].text) > 2 else None
+            return None  # after a bare comma, this would be the list's next move
+        if gloss:
+            tokens, unread = self.scanner.scan(remark)
+            if tokens and not unread:  # either the same move again, or a further move
+                if len(tokens) > 1 or gloss == "| " or len(tokens[0].text) <= 2:
+                    return None
+                is_restatement = gloss in (":", "= ") or tokens[0].form is not token.form
+                return remark if is_restatement else None
             if not is_wordy(remark) and self.looks_like_move(remark):
                 return None
-        is_order = self._orders_move(remark, _THEN if found["gloss"] else _CLAUSE_START, token)
-        return None if is_order or len(remark) < 4 else remark
+        if self._hides_move(remark, _THEN if gloss else _CLAUSE_START, token) or len(remark) < 4:
+            return None
+        return remark
 
-    def _orders_move(self, remark: str, starts: re.Pattern[str], token: Token) -> bool:
-        """Whether a clause of the remark is a further step."""
+    def _hides_move(self, remark: str, clause_start: re.Pattern[str], token: Token) -> bool:
+        """Whether some clause of a remark on the token may be a further move."""
         if cues.adds_step(remark.lower()) or self.similarity.is_shortened_move(remark, token):
             return True
-        for start in starts.finditer(remark, 0, 2000):
+        for start in clause_start.finditer(remark, 0, 2000):  # the limits keep the time linear in a long line
             clause = remark[start.end() :][:200]
-            tokens = [other for other in self.scanner.scan(clause)[0] if len(other.text) > 2 or clause == other.text]
-            if tokens and not tokens[0].repeats(token):
+            # A very short move may be just a word of the sentence, so it counts only if it is the whole clause.
+            moves = [move for move in self.scanner.scan(clause)[0] if len(move.text) > 2 or move.text == clause]
+            if moves and not moves[0].repeats(token):
                 return True
-            if not tokens and clause[:1] != "(" and self.looks_like_move(clause) and not self.is_state(clause):
+            if not moves and clause[:1] != "(" and self.looks_like_move(clause) and not self.is_state(clause):
                 return True
         return False
 
     def with_remark(self, token: Token, remark: str) -> Token:
-        """What a remark names is checked: the thing that moves, or the whole move over again."""
+        """Returns the token, with a restatement to check if the remark names the moved piece or the whole move."""
         if not remark or self.is_state(remark):
             return token
         if detail := self.detail_in(remark):
             return self.scanner.with_details(token, (detail,))
-        others, rest = self.scanner.scan(remark) if len(remark) < 100 else ([], "")
-        if len(others) != 1 or rest:
+        if len(remark) >= 100:
             return token
-        has_parts = len(others[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)
-        is_alike = not remark[0].isdecimal() and token.form and self.similarity.is_alike(token, others[0])
-        return attrs.evolve(token, restatement=others[0]) if has_parts or is_alike else token
+        moves, rest = self.scanner.scan(remark)
+        if len(moves) != 1 or rest:
+            return token
+        has_parts = len(moves[0].groups) > 1 and re.search(r"[^\W\d]|>", remark)  # bare numbers may mean anything
+        is_alike = not remark[0].isdecimal() and token.form and self.similarity.is_alike(token, moves[0])
+        return attrs.evolve(token, restatement=moves[0]) if has_parts or is_alike else token
 
     def detail_in(self, remark: str) -> tuple[str, str] | None:
+        """Returns a field's name and value, if the remark names the piece that is moved."""
         return self.scanner.fields.named_in(remark) if self.scanner.fields else None
 
     def is_state(self, text: str) -> bool:
         return any(shown.state is not None for shown in self.states.shown(text))
 
     def is_statement(self, lowered: str) -> bool:
-        """Whether it restates the state, or counts the moves."""
+        """Whether the text opens like a description of the state, a count of the moves or a note."""
         return bool(_STATEMENT.match(lowered))
 
     def looks_like_move(self, text: str) -> bool:
+        """Whether text that could not be read was probably meant as a move, by its verb or by its signs."""
         verb, _, rest = text.lower().partition(" ")
-        if verb in self.scanner.verbs and re.search(r"\d|>|\b(?:from|to)\b|^\S+(?: \S+)?$", rest):
+        if verb in self.scanner.verbs and _MOVE_OPERANDS.search(rest):
             return True
         return bool(_MOVE_LIKE.match(text))
 
 
 def _label_in(lowered: str) -> re.Match[str] | None:
-    may_have = ":" in lowered or "=" in lowered or " is " in lowered or " are " in lowered
-    return _LABEL.search(lowered, 0, 220) if may_have else None
+    """Finds a label such as "the solution is:" near the start of a line. The plain tests are only for speed."""
+    may_have_label = ":" in lowered or "=" in lowered or " is " in lowered or " are " in lowered
+    return _LABEL.search(lowered, 0, 220) if may_have_label else None
 
 
 def resembles(text: str, move: str) -> bool:
-    """Whether a line may be a misspelt neighbour of this move."""
+    """Whether a text differs so little from a move, apart from its numbers, that it may be a misspelt move."""
     if not len(move) / 2 <= len(text) <= 2 * len(move):
         return False
-    one, other = (re.sub(r"\d+", "0", folded(part[:200]).lower()) for part in (text, move))
-    matcher = SequenceMatcher(None, one, other, autojunk=False)
-    return matcher.quick_ratio() >= 0.75 and matcher.ratio() >= 0.75
+    plain_text, plain_move = (re.sub(r"\d+", "0", folded(part[:200]).lower()) for part in (text, move))
+    matcher = SequenceMatcher(None, plain_text, plain_move, autojunk=False)
+    return matcher.quick_ratio() >= _LEAST_RESEMBLANCE and matcher.ratio() >= _LEAST_RESEMBLANCE

@@ -1,6 +1,6 @@
-"""Takes each line apart: its bullet or number, its depth, and what its text is. Rows are read by their header.
+"""Makes an item of each line: its marker, its indent, and what its text holds. A table's rows are read by its header.
 
-A Markdown parser would not do: replies indent and number as they please, and a list may be too long to hold.
+A Markdown parser would not do here. Replies indent and number as they please, and a list may be too long for memory.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,26 +12,30 @@ from puzzlekit.model.text import folded
 from puzzlekit.notation.lines import NOTHING, Line, LineClassifier, LineKind
 from puzzlekit.notation.markers import MarkerStyle, split
 from puzzlekit.notation.regions import Region
-from puzzlekit.notation.tables import Columns, cells_of, may_be_header
+from puzzlekit.notation.tables import Columns, cells_of, header_delimiter
 
-_MOST_MERGED = 200  # lines
+_MOST_MERGED = 200  # lines of prose in one item
+_LONGEST_ROW = 10_000  # characters
 
 
 @attrs.define(eq=False)
 class Item:
+    """One line that is not blank, or several lines of plain prose."""
+
     line_number: int
     region: Region
-    raw: str  # without the marker
+    raw: str  # the text as it was written, less the marker
     line: Line
     style: MarkerStyle | None = None
-    ordinal: int | None = None  # its number in a list
+    ordinal: int | None = None  # the number in its marker
     indent: int = 0
     is_heading: bool = False
     after_blank: bool = False
-    has_steps: bool = False  # under it; found out later
+    has_steps: bool = False  # steps are nested under it; `ListParser` sets this when it meets them
 
     @property
     def is_title(self) -> bool:
+        """Whether the line introduces what follows: it is a heading, ends in a colon, or is in bold."""
         return self.is_heading or self.line.text.endswith(":") or (self.raw.endswith("**") and not self.style)
 
 
@@ -43,95 +47,116 @@ class _Sentence(NamedTuple):
     after_blank: bool
 
 
+class _Table(NamedTuple):
+    region: Region
+    delimiter: str
+    columns: Columns
+
+
 def _paragraph(prose: list[_Sentence]) -> Iterator[Item]:
-    """For speed, lines of prose make one item. But those at each end may lie beside a step, and stay apart."""
-    for part in filter(None, [prose[:1], prose[1:-1], prose[1:][-1:]]):
-        raw, lowered = "\n".join(line.raw.rstrip() for line in part), " ".join(line.lowered for line in part)
-        after_blank = any(line.after_blank for line in part)
-        yield Item(part[0].line_number, part[0].region, raw, Line(LineKind.TEXT, text=lowered), after_blank=after_blank)
+    """Merges lines of prose into one item, for speed. The first and last stay apart, as they may adjoin a step."""
+    parts = [prose[:1], prose[1:-1], prose[-1:]] if len(prose) > 1 else [prose]
+    for part in filter(None, parts):
+        raw = "\n".join(sentence.raw.rstrip() for sentence in part)
+        line = Line(LineKind.TEXT, text=" ".join(sentence.lowered for sentence in part))
+        after_blank = any(sentence.after_blank for sentence in part)
+        yield Item(part[0].line_number, part[0].region, raw, line, after_blank=after_blank)
 
 
 class Outline:
-    """Iterate to get an item for each line that is not blank."""
+    """Iterating yields the items of a text, whose pieces come from `Regions`."""
 
     def __init__(self, pieces: Iterable[tuple[int, Region, str]], classify: LineClassifier) -> None:
-        self._pieces, self._classify, self._scanner = pieces, classify, classify.scanner
-        self._table: tuple[Region, str, Columns] | None = None
+        self._pieces = pieces
+        self._classify = classify
+        self._scanner = classify.scanner
+        self._table: _Table | None = None  # the latest
 
     def __iter__(self) -> Iterator[Item]:
-        after_blank, header = False, None
+        after_blank = False
+        header: Item | None = None  # a line that may head a table; it is held back until the next line shows that
         prose: list[_Sentence] = []
         for number, region, text in self._pieces:
             if not text or text.isspace():
                 after_blank = True
                 continue
-            is_prose = text[0].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
-            if is_prose and not header and (lowered := self._sentence(text)):
+            may_merge = text[0].isalpha() and len(prose) < _MOST_MERGED and (not prose or prose[0].region is region)
+            if may_merge and not header and (lowered := self._sentence(text)):
                 prose.append(_Sentence(number, region, text, lowered, after_blank))
                 after_blank = False
                 continue
             if prose:
                 yield from _paragraph(prose)
                 prose = []
-            item = self._row(number, region, text) if self._table else None
+            item = self._row(self._table, number, region, text) if self._table else None
             if item is None:
                 item = self._item(number, region, text)
-            if header and header.region is region and (table := self._header(header)):
-                self._table = table
-                if row := self._row(number, region, text):
-                    item, header.line = row, NOTHING
             if header:
+                if header.region is region and (table := self._table_under(header)):
+                    self._table = table
+                    if row := self._row(table, number, region, text):
+                        item = row
+                        header.line = NOTHING
                 yield header
-            item.after_blank, after_blank = after_blank, False
-            # Whether it is a header shows at the next line.
-            header = item if item.line.kind is LineKind.TEXT and not item.style and may_be_header(item.raw) else None
-            if not header:
+            item.after_blank = after_blank
+            after_blank = False
+            if item.line.kind is LineKind.TEXT and not item.style and header_delimiter(item.raw):
+                header = item
+            else:
+                header = None
                 yield item
-        yield from [header] if header else _paragraph(prose)
+        if header:
+            yield header
+        else:
+            yield from _paragraph(prose)
 
     def _sentence(self, text: str) -> str | None:
-        """One that ends like prose, and has no marker."""
+        """Returns the lowered line if it is plainly a sentence of prose, with no marker such as "Step 1:"."""
         is_plain = text.rstrip()[-1] in ".?!" and text[:4].lower() not in ("step", "move", "acti")
         return self._classify.sentence(text) if is_plain else None
 
     def _item(self, number: int, region: Region, text: str) -> Item:
-        raw, style, count, indent, is_heading = split(text)
-        if is_heading and (region.kind != "plain" or count is None):  # a title, or a comment in code
+        raw, style, ordinal, indent, is_heading = split(text)
+        if is_heading and (region.kind != "plain" or ordinal is None):  # a title, or a comment in code
             line = Line(LineKind.TEXT, text=folded(raw).lower()) if region.kind == "plain" else NOTHING
             return Item(number, region, raw, line, is_heading=True)
-        if style and not self._scanner.forms and (own := self._scanner.own.exactly(text.strip())):
-            return Item(number, region, own.text, Line(LineKind.MOVES, (own,)))  # its notation may look like a marker
-        return Item(number, region, raw, self._classify(raw, count is not None), style, count, indent, is_heading)
+        # A move in the puzzle's own notation may itself begin like a marker.
+        if style and not self._scanner.forms and (token := self._scanner.own.exactly(text.strip())):
+            return Item(number, region, token.text, Line(LineKind.MOVES, (token,)))
+        return Item(number, region, raw, self._classify(raw, ordinal is not None), style, ordinal, indent, is_heading)
 
-    def _header(self, item: Item) -> tuple[Region, str, Columns] | None:
-        delimiter = may_be_header(item.raw)
-        columns = self._scanner.columns(tuple(cells_of(item.raw, delimiter)))
-        return (item.region, delimiter, columns) if columns and (delimiter != " " or columns.all_known) else None
-
-    def _row(self, number: int, region: Region, text: str) -> Item | None:
-        """None where the line is not one of the table."""
-        assert self._table is not None
-        (home, delimiter, columns), raw = self._table, text.strip()
-        if (
-            region is not home
-            or len(raw) > 10_000
-            or raw.startswith("# ")
-            or (delimiter not in raw and not raw.isdecimal())
-        ):
+    def _table_under(self, header: Item) -> _Table | None:
+        """Returns the table that a line heads, or None if its cells do not name the fields of a move."""
+        delimiter = header_delimiter(header.raw)
+        columns = self._scanner.columns(tuple(cells_of(header.raw, delimiter)))
+        if not columns or (delimiter == " " and not columns.all_known):
             return None
-        cells = cells_of(text, delimiter)
+        return _Table(header.region, delimiter, columns)
+
+    def _row(self, table: _Table, number: int, region: Region, text: str) -> Item | None:
+        """Returns the line as a row of the table, or None if it is not part of the table."""
+        raw = text.strip()
+        if region is not table.region or len(raw) > _LONGEST_ROW or raw.startswith("# "):
+            return None
+        if table.delimiter not in raw and not raw.isdecimal():
+            return None
+        columns = table.columns
+        cells = cells_of(text, table.delimiter)
         if len(cells) >= columns.least_width:
             if token := self._scanner.row(columns, cells, raw):
                 return Item(number, region, raw, Line(LineKind.MOVES, (token,)), MarkerStyle.ROW)
             if columns.is_blank(cells):
                 return Item(number, region, raw, NOTHING)
-        line = self._classify(raw if columns.move_at is None or len(cells) != columns.width else cells[columns.move_at])
+
+        # The cells do not make one move. The line is a gap, a damaged row, or text after the table.
         if "..." in raw or "\u2026" in raw:
-            line = Line(LineKind.ELIDED)
-        elif line.kind is LineKind.NUMBER or (
-            not raw[0].isdecimal() and (raw[-1] in ".!:" or len(cells) != columns.width)
-        ):
+            return Item(number, region, raw, Line(LineKind.ELIDED), MarkerStyle.ROW)
+        is_full = len(cells) == columns.width
+        move_cell = cells[columns.move_at] if is_full and columns.move_at is not None else None
+        line = self._classify(raw if move_cell is None else move_cell)
+        is_prose = not raw[0].isdecimal() and (raw[-1] in ".!:" or not is_full)
+        if line.kind is LineKind.NUMBER or is_prose:
             return None
-        elif columns.move_at is None or len(cells) != columns.width:
+        if move_cell is None:
             line = Line(LineKind.TEXT, text=raw.lower())
         return Item(number, region, raw, line, MarkerStyle.ROW)

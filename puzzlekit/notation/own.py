@@ -1,4 +1,9 @@
-"""Moves in a puzzle's own notation: what `format_move` writes, spelt loosely, listed or run together."""
+"""Reads moves in a puzzle's own notation, which is what its `format_move` writes.
+
+Case and spacing may differ from the puzzle's. Several moves may be listed on a line, and one-letter moves may be run
+together. A plain class has no parser that could reject a text, so for it a sample of real moves shows what moves look
+like.
+"""
 
 import re
 from collections.abc import Iterator
@@ -19,33 +24,50 @@ from puzzlekit.notation.entries import Written
 from puzzlekit.notation.tokens import Token
 
 LONGEST_MOVE = 1000  # characters
-_ITEM = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^,;()\[\]]|\([^()]*\)|\[[^\[\]]*\])+)""")
-_RUN = re.compile(r"(?:\d{0,4}[^\W\d_] ?)+|(?:[^\W\d_]\d{0,4} ?)+")
-_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[-+]\d+)?")
-_STATES_SAMPLED, _MOVES_SAMPLED = 300, 5000
+# One item of a list that is separated by commas or semicolons.
+_ITEM = re.compile(
+    r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'"""  # a quoted text: `"up, twice"`
+    r"|(?:[^,;()\[\]]|\([^()]*\)|\[[^\[\]]*\])+)"  # or any text, with separators only in brackets: `swap (1, 2)`
+)
+_LETTER_RUN = re.compile(
+    r"(?:\d{0,4}[^\W\d_] ?)+"  # counts before the letters: `3r2U`
+    r"|(?:[^\W\d_]\d{0,4} ?)+"  # or after them: `r3U2`
+)
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[-+]\d+)?")  # `-2`, `1.5e+10`
+_STATES_SAMPLED = 300
+_STATES_SAMPLED_WITH_FORMS = 3  # the forms already say what moves look like
+_MOVES_SAMPLED = 5000
+_LETTERS_PER_UNKNOWN = 8  # without a parser, one in this many letters of a run may be missing from the sample
 
 
 class OwnNotation:
+    """Reads one puzzle's own notation. `accepts_any_text` is true if the puzzle has neither forms nor a parser."""
+
     def __init__(self, puzzle: Puzzle, *, has_forms: bool) -> None:
-        self.puzzle, self.task, self._has_forms = puzzle, Task.of(puzzle), has_forms
+        self.puzzle = puzzle
+        self.task = Task.of(puzzle)
+        self._has_forms = has_forms
         has_parser = isinstance(puzzle, FinitePuzzle | Rods) or self.task.overrides("parse_move")
-        self.accepts_any_text = not (has_forms or has_parser)  # then any text may be a move
+        self.accepts_any_text = not (has_forms or has_parser)
         self._letter = lru_cache(256)(self._make_letter)
 
     @cached_property
     def samples(self) -> dict[str, Move]:
-        """Some moves, by their texts."""
-        moves = islice(self.task.moves if isinstance(self.task, FiniteTask) else self._met(), _MOVES_SAMPLED)
-        return {self.puzzle.format_move(move): move for move in moves}
+        """Some of the puzzle's moves, by their texts. They are its listed moves, or else those near the start."""
+        moves = self.task.moves if isinstance(self.task, FiniteTask) else self._moves_near_start()
+        return {self.puzzle.format_move(move): move for move in islice(moves, _MOVES_SAMPLED)}
 
-    def _met(self) -> Iterator[Move]:
+    def _moves_near_start(self) -> Iterator[Move]:
         states = BreadthFirst([self.task.start], lambda state: islice(self.puzzle.successors(state), _MOVES_SAMPLED))
-        for state in islice(states, 3 if self._has_forms else _STATES_SAMPLED):
+        for state in islice(states, _STATES_SAMPLED_WITH_FORMS if self._has_forms else _STATES_SAMPLED):
             yield from (move for move, _ in self.puzzle.successors(state))
 
     @cached_property
     def _spellings(self) -> dict[str, str | None]:
-        """From a loosely written move to its own text; None where case tells two moves apart."""
+        """Maps a sampled move's text, exact or in lower case without spaces, to its exact text.
+
+        The value is None where two moves differ only in case or spacing.
+        """
         spellings: dict[str, str | None] = {}
         for text in self.samples:
             key = folded(text).lower().replace(" ", "")
@@ -54,12 +76,13 @@ class OwnNotation:
 
     @cached_property
     def _shapes(self) -> dict[str, str]:
-        """From the shape of a move with numbers to one such move."""
+        """Maps the shape of each sampled move that has numbers to the text of one such move."""
         return {_shape(text): text for text in self.samples if _NUMBER.search(text)}
 
     def _with_other_numbers(self, text: str) -> str | None:
-        """The puzzle's own spelling of a text that differs from a sampled move only in its numbers."""
-        if not self._shapes or not (model := self._shapes.get(_shape(text))):
+        """If a text differs from a sampled move only in its numbers, returns the text as the puzzle would spell it."""
+        model = self._shapes.get(_shape(text)) if self._shapes else None
+        if not model:
             return None
         numbers = _NUMBER.findall(text)
         if len(numbers) != len(_NUMBER.findall(model)):
@@ -68,14 +91,20 @@ class OwnNotation:
         return _NUMBER.sub(lambda _: next(remaining), model)
 
     def exactly(self, text: str) -> Token | None:
-        """The text as exactly one move in the puzzle's own notation."""
+        """Returns a token if the whole text is one move in the puzzle's own notation, and otherwise None."""
         if not text or len(text) > LONGEST_MOVE:
             return None
-        spelt: str | None = text
-        if self.accepts_any_text:
-            spelt = (self._spellings[text] or text) if text in self._spellings else self._with_other_numbers(text)
+        spelling: str | None
+        if not self.accepts_any_text:
+            spelling = text
+        elif text in self._spellings:
+            spelling = self._spellings[text] or text
+        else:
+            spelling = self._with_other_numbers(text)
+        if spelling is None:
+            return None
         try:
-            return None if spelt is None else Token(text, None, move=self.puzzle.parse_move(spelt))
+            return Token(text, None, move=self.puzzle.parse_move(spelling))
         except (ValueError, LookupError):
             return None
 
@@ -84,10 +113,11 @@ class OwnNotation:
         start = folded(label).lower()
         if any(text.lower().startswith(start) for text in self.samples):
             return True
-        parses_any_text = self.exactly(f"{label}?") is not None
+        parses_any_text = self.exactly(f"{label}?") is not None  # then the parser's consent means nothing
         return not parses_any_text and self.exactly(line.strip()) is not None
 
     def _loosely(self, text: str) -> Token | None:
+        """Like `exactly`, but allows other case and spacing, quotes, and punctuation around the move."""
         for bare in dict.fromkeys([text, text.strip(" .,;").strip("\"'")]):
             known = self._spellings.get(bare.lower().replace(" ", ""))
             for spelling in dict.fromkeys([bare, known or bare, bare.lower(), bare.upper()]):
@@ -96,54 +126,72 @@ class OwnNotation:
         return None
 
     def scan(self, text: str) -> tuple[list[Token], str]:
+        """Returns the moves at the start of folded text, and the text that is left after them."""
         if text.strip("[],; ") in ("", "."):
             return [], ""
         if token := self._loosely(text):
             return [token], ""
-        if run := self._run(text.strip(".\"' ")):
+        if run := self._letter_run(text.strip(".\"' ")):
             return run, ""
-        best: tuple[list[Token], str] = [], text
+        # Try the text as a list, with and without its outer brackets, split at commas, at spaces and at arrows.
+        best: list[Token] = []
+        rest = text
         for inner in dict.fromkeys([text.rstrip(",;. "), text.removeprefix("[").rstrip(",;. ").removesuffix("]")]):
             for items in _ITEM.findall(inner), inner.split(" "), inner.split("->"):
-                tokens = []
-                for item in items if len(items) > 1 or inner != text else ():
-                    if not (token := self._loosely(item.strip())):
-                        break
-                    tokens.append(token)
+                if len(items) <= 1 and inner == text:
+                    continue  # the whole text has been tried
+                tokens = self._leading_moves(items)
                 if tokens and len(tokens) == len(items):
                     return tokens, ""
-                if len(tokens) > len(best[0]):
+                if len(tokens) > len(best):
                     last = tokens[-1].text
-                    at = sum(map(len, items[: len(tokens) - 1]))
-                    best = tokens, inner[inner.index(last, at) + len(last) :].lstrip()
-        return best
+                    earliest = sum(map(len, items[: len(tokens) - 1]))
+                    end = inner.index(last, earliest) + len(last)
+                    best, rest = tokens, inner[end:].lstrip()
+        return best, rest
+
+    def _leading_moves(self, items: list[str]) -> list[Token]:
+        """Reads the items, up to the first that is not a move."""
+        tokens = []
+        for item in items:
+            token = self._loosely(item.strip())
+            if token is None:
+                break
+            tokens.append(token)
+        return tokens
 
     @cached_property
     def _letters(self) -> set[str]:
-        """In lower case, where every move is one letter."""
+        """The sampled moves in lower case, if each is a single letter. Otherwise the set is empty."""
         letters = {text.lower() for text in self.samples}
         return letters if all(len(text) == 1 and text.isalpha() for text in letters) else set()
 
-    def _run(self, text: str) -> list[Token]:
-        """Letters that are run together, perhaps with counts: `dlUrrr`, `3r2U` or `r3U2`."""
-        if not self._letters or not _RUN.fullmatch(text):
+    def _letter_run(self, text: str) -> list[Token]:
+        """Reads one-letter moves that are run together, perhaps with counts: `dlUrrr`, `3r2U` or `r3U2`."""
+        if not self._letters or not _LETTER_RUN.fullmatch(text):
             return []
-        pairs = re.findall(r"(\d*)([^\W\d])()" if text[0].isdecimal() else r"()([^\W\d])(\d*)", text)
-        strays = sum(letter.lower() not in self._letters for _, letter, _ in pairs)
-        if strays > len(pairs) // 8 * self.accepts_any_text:  # the sample may have missed a letter
+        if text[0].isdecimal():
+            moves = [(letter, times) for times, letter in re.findall(r"(\d*)([^\W\d])", text)]
+        else:
+            moves = re.findall(r"([^\W\d])(\d*)", text)
+        unknown = sum(letter.lower() not in self._letters for letter, _ in moves)
+        allowed = len(moves) // _LETTERS_PER_UNKNOWN if self.accepts_any_text else 0
+        if unknown > allowed:
             return []
-        return [self._letter(letter, before or after) for before, letter, after in pairs]
+        return [self._letter(letter, times) for letter, times in moves]
 
     def _make_letter(self, letter: str, times: str) -> Token:
         token = None if self.accepts_any_text else self._loosely(letter)
-        move = token.move if token else Written(partial(self._lettered, letter))
-        return Token(letter + times, None, (("times", times),) if times else (), move)
+        move = token.move if token else Written(partial(self._move_of_letter, letter))
+        groups = (("times", times),) if times else ()
+        return Token(letter + times, None, groups, move)
 
-    def _lettered(self, letter: str, state: State) -> Move:
-        """Case counts where it tells moves apart, which the sample may not have shown."""
+    def _move_of_letter(self, letter: str, state: State) -> Move:
+        """Returns a letter's move. A letter that is legal as written keeps its case, as the sample may lack it."""
         legal = {self.puzzle.format_move(move) for move, _ in self.puzzle.successors(state)}
         return MoveText(letter if letter in legal else self._spellings.get(letter.lower()) or letter)
 
 
 def _shape(text: str) -> str:
+    """Returns the text in lower case, without spaces, and with 0 for each number."""
     return _NUMBER.sub("0", text).lower().replace(" ", "")

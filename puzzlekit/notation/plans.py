@@ -1,7 +1,7 @@
-"""The names of exported PDDL actions, and the plans that come back in them.
+"""Names the actions of an exported PDDL domain, and reads a planner's plan by those names.
 
-A name says what the action does, so reading a plan takes nothing on trust from the export. Each step must be a legal
-move of the puzzle's own code.
+An action's name says what the action does, so reading a plan does not trust the export: each step must match a legal
+move of the puzzle's own code. Each name ends in a number that makes it unique.
 """
 
 import re
@@ -21,23 +21,30 @@ from puzzlekit.notation.entries import Unreadable, Written
 
 _LONGEST_LINE = 100_000
 _STEP = re.compile(
-    r"(?:[\d.]+ ?: ?)?\( ?pk-(?:set(?P<changes>(?:-v\d{1,9}-(?:\d{1,9}|x)-\d{1,9})+)|"
-    r"play-[a-z\d-]*?(?P<hash>[a-f\d]{12})|finish)-n\d+ ?\)(?: ?\[[\d.]+\])?"
+    r"(?:[\d.]+ ?: ?)?"  # the time that some planners put first
+    r"\( ?pk-(?:"
+    r"set(?P<changes>(?:-v\d{1,9}-(?:\d{1,9}|x)-\d{1,9})+)"  # `(pk-set-v0-1-2-v3-x-0-n7)`
+    r"|play-[a-z\d-]*?(?P<hash>[a-f\d]{12})"  # `(pk-play-fill-b-0123456789ab-n7)`
+    r"|finish"  # `(pk-finish-n0)`
+    r")-n\d+ ?\)"
+    r"(?: ?\[[\d.]+\])?"  # the duration that some planners put last
 )
 
 
 def setting(changes: dict[int, tuple[int | None, int]], number: int) -> str:
-    """`changes` has each variable's old value, if that is known, and its new one."""
+    """Names an action that sets variables. `changes` has each old value, or None if unknown, and each new value."""
     parts = (f"-v{variable}-{'x' if old is None else old}-{new}" for variable, (old, new) in changes.items())
     return f"pk-set{''.join(parts)}-n{number}"
 
 
 def playing(text: str, number: int) -> str:
+    """Names the action for the move with this text. The hash identifies the move, and the words are only for people."""
     words = re.findall(r"[a-z0-9]+", text.lower()[:40])
     return "-".join(["pk-play", *words, _hash(text), f"n{number}"])
 
 
 def finishing(number: int) -> str:
+    """Names an action that only records that one of several goals is reached. It is not a move."""
     return f"pk-finish-n{number}"
 
 
@@ -46,28 +53,34 @@ def _hash(text: str) -> str:
 
 
 def _lines(stream: TextIO) -> Iterator[tuple[int, str]]:
+    """Yields each line that has more than a comment, with its number, in lower case and with single spaces."""
     for number, line in enumerate(iter(partial(stream.readline, _LONGEST_LINE), ""), 1):
         if step := " ".join(line.partition(";")[0].lower().split()):
             yield number, step
 
 
 def is_plan(stream: TextIO) -> bool:
+    """Whether the first line that is not a comment is an exported action."""
     return any(_STEP.fullmatch(line) for _, line in islice(_lines(stream), 1))
 
 
 class PlanReader:
+    """Turns the lines of a plan into entries for a replay."""
+
     def __init__(self, puzzle: Puzzle, tick: Callable[[], None]) -> None:
-        self._puzzle, self._tick = puzzle, tick
+        self._puzzle = puzzle
+        self._tick = tick
 
     def read(self, open_stream: Callable[[], TextIO]) -> Iterator[Move]:
         with open_stream() as stream:
             for number, line in _lines(stream):
-                if not (step := _STEP.fullmatch(line)):
+                step = _STEP.fullmatch(line)
+                if step is None:
                     yield Unreadable(f"Line {number} is not a step of an exported plan: {brief(line)}.")
                 elif step["changes"]:
-                    yield Written(partial(self._making, re.findall(r"v(\d+)-(\w+)-(\d+)", step["changes"])))
+                    yield Written(partial(self._move_with_changes, re.findall(r"v(\d+)-(\w+)-(\d+)", step["changes"])))
                 elif step["hash"]:
-                    yield Written(partial(self._named, step["hash"]))
+                    yield Written(partial(self._move_with_hash, step["hash"]))
 
     @cached_property
     def _rules(self) -> RuleSet:
@@ -76,7 +89,7 @@ class PlanReader:
         except Untraceable:
             raise ValueError("the plan was made for another puzzle") from None
 
-    def _making(self, changes: list[tuple[str, str, str]], state: State) -> Move:
+    def _move_with_changes(self, changes: list[tuple[str, str, str]], state: State) -> Move:
         code = list(self._rules.encode(state))
         for variable, old, new in changes:
             if int(variable) >= len(code) or old not in ("x", str(code[int(variable)])):
@@ -87,7 +100,7 @@ class PlanReader:
                 return move
         raise ValueError(f"no move does that in {brief(self._puzzle.format_state(state))}")
 
-    def _named(self, wanted: str, state: State) -> Move:
+    def _move_with_hash(self, wanted: str, state: State) -> Move:
         for move, _ in self._puzzle.successors(state):
             if _hash(self._puzzle.format_move(move)) == wanted:
                 return move

@@ -1,4 +1,8 @@
-"""Reads a solution from a file, a text, or a list of moves or their texts."""
+"""The entry point for reading a solution from a file, a text, chat messages, or a list of moves or of their texts.
+
+A text is tried in this order: as moves exactly as `solve` prints them; as the output of a program, which is the JSON of
+`solve`, a chat or a planner's plan; and at last as free text.
+"""
 
 import io
 import json
@@ -23,12 +27,15 @@ from puzzlekit.notation.texts import TextAnswer
 from puzzlekit.notation.verbatim import Lines, VerbatimReader, lines_of
 from puzzlekit.notation.wording import ReadingContext, Wording
 
-_HEAD = 1 << 16  # characters, by which the kind of a text is told
-_LONGEST_CHAT = 1 << 26  # characters; a chat is held whole
+_HEAD = 1 << 16  # characters at the start of a text, which show what kind of text it is
+_LONGEST_CHAT = 1 << 26  # characters; a chat is parsed in memory
 
 
 class Listing(Moves):
-    """Moves that can be read more than once. `text` says how, where they come from one."""
+    """The entries that a `Reader` found. They can be iterated more than once.
+
+    If they came from free text, `text` tells how that text was read.
+    """
 
     def __init__(self, moves: Callable[[], Iterable[Move]], text: TextAnswer | None = None) -> None:
         super().__init__(moves)
@@ -39,19 +46,23 @@ class Reader:
     """Reads any number of solutions of one puzzle."""
 
     def __init__(self, puzzle: Puzzle, wording: Wording, tick: Callable[[], None]) -> None:
-        self._puzzle, self._task, self._tick = puzzle, Task.of(puzzle), tick
-        self._context, self._parse = ReadingContext(puzzle, wording), lru_cache(4096)(puzzle.parse_move)
+        self._puzzle = puzzle
+        self._task = Task.of(puzzle)
+        self._tick = tick
+        self._context = ReadingContext(puzzle, wording)
+        self._parse = lru_cache(4096)(puzzle.parse_move)
         self._verbatim = VerbatimReader(self._task, tick)
         self._rivals: dict[str, Reader] = {}
 
     def under(self, word: str) -> "Reader":
-        """With one more convention pinned."""
+        """Returns a reader with one more convention pinned, such as "from-0"."""
         if word not in self._rivals:
             wording = self._context.wording
             self._rivals[word] = Reader(self._puzzle, wording._replace(reading=wording.reading | {word}), self._tick)
         return self._rivals[word]
 
     def read(self, source: Any) -> Moves:
+        """Returns the entries of a solution. A string is the solution's text: only a path object names a file."""
         if isinstance(source, os.PathLike):
             return self._from_file(source)
         if isinstance(source, str):
@@ -64,7 +75,7 @@ class Reader:
             return self.read(reply)
         if isinstance(source, list | tuple) and source:
             printed = self._printed(lambda: source) if all(map(self._is_text, source)) else None
-            if self._is_written(source):
+            if self._needs_text_reader(source):
                 lines = (item if isinstance(item, str) else json.dumps(item, default=str) for item in source)
                 open_stream = partial(io.StringIO, "\n".join(lines), newline=None)
                 return self._from_stream(open_stream, all_moves=True, printed=printed)
@@ -80,22 +91,25 @@ class Reader:
         return listed
 
     def _printed(self, lines: Lines) -> Entries | None:
-        """The moves, if the lines are as `solve` prints them and the user has not pinned another meaning."""
+        """Returns the moves if every line is as `solve` prints it, unless the user has pinned another meaning."""
         wording, scanner = self._context.wording, self._context.scanner
         if wording.names or wording.template or (wording.reading and scanner.forms):
             return None
         return self._verbatim.reader(lines)
 
-    def _is_written(self, items: Iterable[Any]) -> bool:
+    def _needs_text_reader(self, items: Iterable[Any]) -> bool:
+        """Whether a list's items are texts, lists or dicts that the puzzle's forms or a template should read."""
         context = self._context
         if not (context.scanner.forms or context.wording.template):
             return False
         return all(isinstance(item, list | dict) or self._is_text(item) for item in items)
 
     def _is_text(self, item: Any) -> bool:
+        """Whether an item is the text of a move, as opposed to a listed move that happens to be a string."""
         return isinstance(item, str) and item not in (getattr(self._task, "listed", None) or ())
 
     def _item(self, number: int, item: Any) -> Move:
+        """Returns the entry for one item of a Python list."""
         if not self._is_text(item):
             return item
         if self._task.overrides("format_move") and self._context.scanner.accepts_any_text:
@@ -103,13 +117,14 @@ class Reader:
         return self._parsed(number, item)
 
     def _text_or_move(self, item: str, state: State) -> Move:
-        """A string in a list may be a move that prints as something else."""
+        """Resolves a string in a list. It may be a move's printed text, or a move that prints as something else."""
         legal = printed_moves(self._task, state)
         if found := move_printed_as(item, legal, self._task, state):
             return found.move
         return item if self._task.step(state, item) else MoveText(item)
 
     def _parsed(self, number: int, text: str) -> Move:
+        """Returns the entry for the text of a single move: by the puzzle's parser, or else in a looser spelling."""
         try:
             return self._parse(text.strip())
         except (ValueError, LookupError) as error:
@@ -121,7 +136,8 @@ class Reader:
     def _from_stream(
         self, open_stream: Callable[[], TextIO], *, all_moves: bool = False, printed: Entries | None = None
     ) -> Moves:
-        context, lines = self._context, partial(lines_of, open_stream)
+        context = self._context
+        lines = partial(lines_of, open_stream)
         printed = printed or self._printed(lines)
         if not printed and (structured := self._structured(open_stream)):
             return structured
@@ -131,7 +147,7 @@ class Reader:
         return Listing(text.__iter__, text)
 
     def _structured(self, open_stream: Callable[[], TextIO]) -> Moves | None:
-        """The moves of what a program wrote: the JSON of `solve`, a planner's plan, or a chat."""
+        """Returns the moves if the text is the JSON of `solve`, a chat or a planner's plan, and otherwise None."""
         with open_stream() as stream:
             head = without_colours(stream.read(_HEAD))
             if is_solve_json(head):
@@ -178,6 +194,7 @@ class Reader:
 
 
 def rereadable(source: Any) -> Any:
+    """Returns the source in a form that can be read twice: a stream becomes its text, and an iterator a list."""
     if isinstance(source, io.TextIOBase):
         return source.read()
     return list(source) if isinstance(source, Iterator) else source

@@ -1,4 +1,8 @@
-"""Turns tokens into entries that a replay can play, under the conventions of their list."""
+"""Turns tokens into entries that a replay can play.
+
+This is where a list's conventions are applied, the two halves of a move are joined, repeat counts are expanded, and
+restatements are checked. A token that can be read but makes no sense becomes an entry that fails as an illegal move.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -17,107 +21,127 @@ MOST_REPEATS = 10_000  # of one move, as in R2
 
 
 class Resolver:
-    """Places are numbered from `first`, or called by `names`. With `steps`, labels number the steps."""
+    """Resolves tokens under one set of conventions.
 
-    def __init__(self, puzzle: Puzzle, names: Sequence[str], first: int, steps: bool) -> None:
-        self._puzzle, self._names, self._first, self._steps = puzzle, names, first, steps
-        self._forms: dict[int, Form] = {}  # by id, which is quicker to hash
-        self._written = lru_cache(4096)(self._make)
+    Args:
+        names: the user's names for the places, such as pegs, in order. It is empty if the user gave none.
+        first: the number of the first place, 0 or 1.
+        labels_are_steps: whether the number in "2: A -> B" counts the steps, instead of naming the piece.
+    """
+
+    def __init__(self, puzzle: Puzzle, names: Sequence[str], first: int, labels_are_steps: bool) -> None:
+        self._puzzle = puzzle
+        self._names = names
+        self._first = first
+        self._labels_are_steps = labels_are_steps
+        self._forms: dict[int, Form] = {}  # the cache takes a form's id, which is quicker to hash than the form
+        self._entry = lru_cache(4096)(self._make_entry)
 
     def entries(self, tokens: Iterable[Token | Unreadable]) -> Iterator[Move]:
-        first: Token | None = None
+        first_half: Token | None = None  # it waits for its second half
         for token in tokens:
             if isinstance(token, Unreadable):
                 yield token
-            elif token.form is None and token.groups:  # a letter with a count
-                yield from repeat(token.move, int(token.groups[0][1]))
-            elif (form := token.form) is None:
-                yield self._checked(token.move, token.restatement) if token.restatement else token.move
-            elif (form.half == "second") != (first is not None):
-                problem = f"{brief(first.text)} is not finished" if first else f"{brief(token.text)} has no first half"
-                yield _refusal(problem)
-                first = None
-            elif form.half and _half_differs(token):
-                yield _refusal(f"it also says {brief(token.restatement and token.restatement.text)}")
+                continue
+            form, restatement = token.form, token.restatement
+            if form is None and token.groups:  # a one-letter move with a count
+                _, count = token.groups[0]
+                yield from repeat(token.move, int(count))
+            elif form is None:
+                yield self._checked(token.move, restatement) if restatement else token.move
+            elif first_half and form.half != "second":
+                yield _illegal(f"{brief(first_half.text)} is not finished")
+                first_half = None
+            elif not first_half and form.half == "second":
+                yield _illegal(f"{brief(token.text)} has no first half")
+            elif form.half and restatement and _halves_differ(token, restatement):
+                yield _illegal(f"it also says {brief(restatement.text)}")
             elif form.half == "first":
-                first = token
+                first_half = token
             else:
                 self._forms[id(form)] = form
-                entry, times = self._written(id(form), first.groups + token.groups if first else token.groups)
-                if token.restatement and not form.half:
-                    entry = self._checked(entry, token.restatement)
+                groups = first_half.groups + token.groups if first_half else token.groups
+                entry, times = self._entry(id(form), groups, self._first)
+                if restatement and not form.half:
+                    entry = self._checked(entry, restatement)
                 if times == 1:
                     yield entry
                 else:
                     yield from repeat(entry, times)
-                first = None
-        if first:
-            yield Unreadable(f"The list ends in the middle of a move, after {brief(first.text)}.", "cut_off")
+                first_half = None
+        if first_half:
+            yield Unreadable(f"The list ends in the middle of a move, after {brief(first_half.text)}.", "cut_off")
 
-    def _make(self, form_id: int, named: Groups, first: int | None = None) -> tuple[Written, int]:
-        form, first = self._forms[form_id], self._first if first is None else first
+    def _make_entry(self, form_id: int, named: Groups, first: int) -> tuple[Written, int]:
+        """Returns the entry for a form's groups, with places numbered from `first`, and how often to play it."""
+        form = self._forms[form_id]
         groups: dict[str, Any] = dict(named)
-        if not 0 < (times := int(groups.pop("times", "")[:9] or 1)) <= MOST_REPEATS:
-            return _refusal(f"a move can be repeated from 1 to {MOST_REPEATS} times"), 1
-        if self._steps:
+        times = int(groups.pop("times", "")[:9] or 1)  # nine digits are enough to exceed the limit
+        if not 0 < times <= MOST_REPEATS:
+            return _illegal(f"a move can be repeated from 1 to {MOST_REPEATS} times"), 1
+        if self._labels_are_steps:
             groups = {name: value for name, value in groups.items() if not name.startswith("label")}
         for name in PLACES:
             if not form.places or name not in groups:
                 continue
-            (word, count, _), text = form.places, groups[name]
+            noun, count, _ = form.places
+            text = groups[name]
             if self._names:
                 places = [at for at, known in enumerate(self._names) if known.lower() == text.lower()]
                 if not places:
-                    return _refusal(f"there is no {word} {text}: they are {', '.join(self._names)}"), 1
+                    return _illegal(f"there is no {noun} {text}: they are {', '.join(self._names)}"), 1
                 groups[name] = places[0]
             elif text.isdecimal():
                 if not 0 <= int(text) - first < count:
                     numbers = f"they are numbered from {first} to {count - 1 + first}"
-                    return _refusal(f"there is no {word} {text}: {numbers}"), 1
+                    return _illegal(f"there is no {noun} {text}: {numbers}"), 1
                 groups[name] = int(text) - first
         return Written(partial(form.read, **groups)), times
 
     def _checked(self, entry: Move, restatement: Token) -> Move:
-        if restatement.form is None:
-            return Written(partial(self._agreed, entry, restatement, [restatement.move]))
-        if restatement.form.half:
+        """Returns an entry that plays the same move, but fails if the restatement turns out to be another move."""
+        form = restatement.form
+        if form is None:
+            readings = [restatement.move]
+        elif form.half:
             return entry
-        self._forms[id(restatement.form)] = restatement.form
-        # A second notation may have its own numbering.
-        others = [
-            self._written(id(restatement.form), restatement.groups, first)[0]
-            for first in (self._first, 1 - self._first)
-        ]
-        return Written(partial(self._agreed, entry, restatement, others))
+        else:
+            self._forms[id(form)] = form
+            # A second notation may number the places differently, so either numbering may agree.
+            readings = [self._entry(id(form), restatement.groups, first)[0] for first in (self._first, 1 - self._first)]
+        return Written(partial(self._agreed_move, entry, restatement, readings))
 
-    def _agreed(self, entry: Move, restatement: Token, others: list[Move], state: State) -> Move:
-        move, rules = self._resolved(entry, state), []
-        for other in others:
+    def _agreed_move(self, entry: Move, restatement: Token, readings: list[Move], state: State) -> Move:
+        """Returns the entry's move if some reading of the restatement is that move. Otherwise raises ValueError."""
+        move = _resolved(entry, state)
+        broken_rules: list[str | None] = []
+        for reading in readings:
             try:
-                said = self._resolved(other, state)
+                restated = _resolved(reading, state)
             except ValueError as rule:
-                rules.append(str(rule))
+                broken_rules.append(str(rule))
                 continue
-            if said == move or type(move) is Idle or self._text(said) == self._text(move):
+            if restated == move or type(move) is Idle or self._text(restated) == self._text(move):
                 return move
-            rules.append(None if type(said) is MoveText else self._puzzle.why_illegal(state, said))  # type: ignore[arg-type]
-        raise ValueError(rules[0] or f"it also says {brief(restatement.text)}, which is another move")
-
-    @staticmethod
-    def _resolved(entry: Move, state: State) -> Move:
-        return entry.resolve(state) if type(entry) is Written else entry
+            broken_rules.append(None if type(restated) is MoveText else self._puzzle.why_illegal(state, restated))
+        raise ValueError(broken_rules[0] or f"it also says {brief(restatement.text)}, which is another move")
 
     def _text(self, move: Move) -> str:
         return str(move) if isinstance(move, MoveText | Idle) else self._puzzle.format_move(move)
 
 
-def _half_differs(token: Token) -> bool:
-    """Two wordings of half a move cannot be played to compare them, but must be about the same thing."""
-    restatement = token.restatement
-    return bool(restatement and restatement.half == token.half and not {*restatement.meaning} & {*token.meaning})
+def _resolved(entry: Move, state: State) -> Move:
+    return entry.resolve(state) if type(entry) is Written else entry
 
 
-def _refusal(problem: str) -> Written:
+def _halves_differ(token: Token, restatement: Token) -> bool:
+    """Whether two wordings of the same half of a move name nothing in common. Halves cannot be played to compare."""
+    return restatement.half == token.half and set(restatement.meaning).isdisjoint(token.meaning)
+
+
+def _illegal(problem: str) -> Written:
+    """Returns an entry that is illegal in every state, for this reason."""
+
     def refuse(state: State) -> Move:
         raise ValueError(problem)
 

@@ -1,4 +1,4 @@
-"""A solution that lists states in place of moves."""
+"""Reads a solution that lists states instead of moves. Each state stands for the move that leads to it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,38 +14,49 @@ from puzzlekit.notation.markers import LOOSE_NUMBERING
 from puzzlekit.notation.states import ShownState, StateRecognizer
 from puzzlekit.notation.tokens import Token
 
+# A few words before a state, such as `after move 2: `. A goal is only quoted, so it is not a state of the solution.
 _STATE_LABEL = re.compile(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?", re.IGNORECASE)
 
 
 class StateClassifier(LineClassifier):
-    """Reads each state as the move that leads to it. A token's group `again` allows it to repeat the last state."""
+    """A classifier whose tokens are states: each token's `move` is a `ShownState`.
+
+    A state that has a label, or that opens a row of states, may just repeat the previous state. Its token gets a group
+    named "again" to allow that.
+    """
 
     def sentence(self, raw: str) -> str | None:
         return None if self.states.may_show(raw) else folded(raw).lower()
 
     def _classify(self, raw: str, numbered: bool) -> Line:
         text = folded(raw).strip("| ")
+        lowered = text.lower()
+        if lowered.startswith(("goal", "target")) or cues.narrates(lowered):
+            return self._without_moves(text, lowered)
         label = _STATE_LABEL.match(text)
-        bodies = [text[found.end() :] for found in (label, LOOSE_NUMBERING.match(text)) if found]
-        is_goal = text[:6].lower().startswith(("goal", "target")) or cues.narrates(text.lower())
-        if is_goal or not (states := next(filter(None, map(self.states.shown, [raw, text, *bodies])), ())):
-            return self._other(text, text.lower())
-        tokens = [Token(shown.text, None, move=shown) for shown in states]
-        if label or len(tokens) > 1:
-            tokens[0] = attrs.evolve(tokens[0], groups=(("again", ""),))
-        return Line(LineKind.MOVES, tuple(tokens))
+        bodies = [text[opening.end() :] for opening in (label, LOOSE_NUMBERING.match(text)) if opening]
+        for body in raw, text, *bodies:
+            if states := self.states.shown(body):
+                tokens = [Token(shown.text, None, move=shown) for shown in states]
+                if label or len(tokens) > 1:
+                    tokens[0] = attrs.evolve(tokens[0], groups=(("again", ""),))
+                return Line(LineKind.MOVES, tuple(tokens))
+        return self._without_moves(text, lowered)
 
 
 def moves_between(tokens: Iterable[Token | Unreadable], states: StateRecognizer) -> Iterator[Token | Unreadable]:
-    last = None
+    """Replaces each state by the move that leads to it. The start, and a state that is only repeated, need no move."""
+    last: ShownState | None = None
     for token in tokens:
         if isinstance(token, Unreadable) or not isinstance(token.move, ShownState):
             yield token
             continue
         shown = token.move
-        is_same = last is not None and (
-            shown.text == last.text or (shown.state is not None and same_state(shown.state, last.state))
-        )
-        if not (states.is_start(shown) if last is None else is_same and token.groups):
+        if last is None:
+            is_repeated = states.is_start(shown)
+        else:
+            is_same = shown.text == last.text or (shown.state is not None and same_state(shown.state, last.state))
+            is_repeated = is_same and bool(token.groups)
+        if not is_repeated:
             yield Token(token.text, None, move=states.step_to(shown))
             last = shown

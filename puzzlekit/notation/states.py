@@ -1,8 +1,11 @@
-"""States in a text: restated between moves, or listed in place of them."""
+"""Recognises states in a text. A reply may restate the state between its moves, or list states instead of moves.
+
+A state may be written as the puzzle prints it, as lists in brackets, or as a grid over several lines. Here a *part* is
+an innermost list, such as one peg's `[2, 1]`, and a *cell* is one word or number of a state.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -14,24 +17,30 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, folded, shorten
 from puzzlekit.notation.entries import Written
 
-_FLAT = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_PART = re.compile(r"[\[(]([^\[\]()]*)[\])]")  # `[2, 1]`
 _CELL = re.compile(r"-?\w+")
-_NESTED = re.compile(r"\[ ?(?:\[[^\[\]]*\] ?,? ?){2,}\]|\[(?: ?['\"][^'\"]['\"] ?,?){3,}\]")
-_LABEL = re.compile(r"(?:[^\W\d]+ )?\w+['\"]? ?[:=]")  # of a part, as in "peg A: [2, 1]"
+_NESTED = re.compile(
+    r"\[ ?(?:\[[^\[\]]*\] ?,? ?){2,}\]"  # a list of lists: `[[2, 1], [], []]`
+    r"|\[(?: ?['\"][^'\"]['\"] ?,?){3,}\]"  # a list of single characters: `['R', '_', 'B']`
+)
+_LABEL = re.compile(r"(?:[^\W\d]+ )?\w+['\"]? ?[:=]")  # before a part: `peg A:`
 _LONG_WORD = re.compile(r"[a-z]{3,}")
-_NO_STATE = (PuzzlekitError, ValueError, TypeError, LookupError, AttributeError)  # from a user's parser
+_NO_STATE = (PuzzlekitError, ValueError, TypeError, LookupError, AttributeError)  # a user's parser may raise any
 
 
 class ShownState(NamedTuple):
-    """A text that has the look of a state."""
+    """A text that looks like a state."""
 
     text: str
-    state: Any  # None where only its text can be compared
+    state: Any  # None if the text could not be parsed, so that it can only be compared as text
 
 
 class StateRecognizer:
+    """Recognises the states of one puzzle. `shown(text)` returns the states in a text that holds nothing else."""
+
     def __init__(self, task: Task) -> None:
-        self._task, self._puzzle = task, task.puzzle
+        self._task = task
+        self._puzzle = task.puzzle
         self.shown = lru_cache(1024)(self._shown)
 
     @cached_property
@@ -44,61 +53,78 @@ class StateRecognizer:
 
     @cached_property
     def _longest(self) -> int:
+        """A generous bound on the length of one state's text."""
         return 4 * max(len(self._start_text), len(repr(self._task.start))) + 40
 
     @cached_property
     def _has_parser(self) -> bool:
-        """Whether it can tell a state from any other value."""
+        """Whether the puzzle can tell a state from other values. If not, texts are compared with the start's shape."""
         return self._task.declares_states or self._task.overrides("parse_state")
 
     def without_restated(self, text: str) -> str:
-        """Less any state that is written as nested lists, which would pass for moves."""
+        """Returns the text without any state that is written as nested lists, since those would pass for moves."""
         if "[" not in text:
             return text
         return _NESTED.sub(lambda found: "" if self._is_restated(found[0]) else found[0], text)
 
     def _is_restated(self, text: str) -> bool:
-        if len(text) > self._longest or text.count("[") > max(self._nesting, len(self._start_cells)) + 1:
+        if len(text) > self._longest or text.count("[") > max(self._part_count, len(self._start_cells)) + 1:
             return False
         parts = _parts(text)
-        if [] in parts and len(parts) == self._nesting:  # even if it has lost an item
+        if [] in parts and len(parts) == self._part_count:  # no move is an empty list, so even a wrong state counts
             return True
         return self._task.declares_states and any(shown.state is not None for shown in self._bracketed(text, parts)[:1])
 
     @cached_property
-    def _nesting(self) -> int:
-        """How many lists make up a state, where it is made of lists."""
+    def _part_count(self) -> int:
+        """The number of parts in a state, if a state is a tuple of tuples. Otherwise it is 0."""
         start = self._task.start
         return len(start) if isinstance(start, tuple) and all(isinstance(part, tuple) for part in start) else 0
 
     def _shown(self, text: str) -> tuple[ShownState, ...]:
-        """The states that a text lists, if it is nothing else."""
-        for bare in dict.fromkeys([text, text.strip(" ,;.")]) if len(text) <= self._longest else ():
-            if one := self._one(bare):
-                return (one,)
-        if (parts := _parts(text)) and not _CELL.search(_LABEL.sub("", _FLAT.sub("", text))):
-            size = self._nesting or 1
-            chunks = [parts] if len(parts) % size else [parts[at : at + size] for at in range(0, len(parts), size)]
-            for groups in [parts], chunks:
-                found = [self._bracketed(text if len(groups) == 1 else _literal(part), part) for part in groups]
-                if all(found):
-                    return tuple(chain.from_iterable(found))
-        pieces = re.split(r" ?(?:->|;) ?", text.removeprefix("->").strip(" ,;."))
-        ones = [self._one(piece) for piece in pieces] if "->" in text or len(pieces) > 1 else [None]
-        return tuple(filter(None, ones)) if all(ones) else ()
+        if len(text) <= self._longest:
+            for bare in dict.fromkeys([text, text.strip(" ,;.")]):
+                if shown := self._single_state(bare):
+                    return (shown,)
+        return self._states_in_brackets(text) or self._states_between_arrows(text)
 
-    def _one(self, text: str) -> ShownState | None:
+    def _states_in_brackets(self, text: str) -> tuple[ShownState, ...]:
+        """Reads a text of nothing but parts and their labels: as one state, or else as several in a row."""
+        parts = _parts(text)
+        if not parts or _CELL.search(_LABEL.sub("", _PART.sub("", text))):
+            return ()
+        if whole := self._bracketed(text, parts):
+            return tuple(whole)
+        size = self._part_count or 1
+        if len(parts) % size or len(parts) == size:
+            return ()
+        chunks = [parts[at : at + size] for at in range(0, len(parts), size)]
+        found = [self._bracketed(_literal(chunk), chunk) for chunk in chunks]
+        return tuple(chain.from_iterable(found)) if all(found) else ()
+
+    def _states_between_arrows(self, text: str) -> tuple[ShownState, ...]:
+        """Reads states that are separated by arrows or by semicolons."""
+        pieces = re.split(r" ?(?:->|;) ?", text.removeprefix("->").strip(" ,;."))
+        if "->" not in text and len(pieces) == 1:
+            return ()
+        found = [self._single_state(piece) for piece in pieces]
+        return tuple(filter(None, found)) if all(found) else ()
+
+    def _single_state(self, text: str) -> ShownState | None:
         if not self._has_parser:
-            is_alike = _CELL.sub("0", _squeezed(text)) == _CELL.sub("0", _squeezed(self._start_text))
-            return ShownState(text, None) if is_alike and text.count(" ") <= self._start_text.count(" ") + 9 else None
+            has_same_shape = _CELL.sub("0", _squeezed(text)) == _CELL.sub("0", _squeezed(self._start_text))
+            has_few_spaces = text.count(" ") <= self._start_text.count(" ") + 9
+            return ShownState(text, None) if has_same_shape and has_few_spaces else None
         try:
             return ShownState(text, self._task.as_state(self._puzzle.parse_state(text)))
         except _NO_STATE:
             return None
 
     def _bracketed(self, text: str, parts: list[list[Any]]) -> list[ShownState]:
+        """Returns the one state that these parts make, nested or flattened. The list is empty if they make none."""
         if self._has_parser and not self._task.declares_states:
-            return [one] if (one := self._one(_literal(parts))) else []
+            shown = self._single_state(_literal(parts))
+            return [shown] if shown else []
         flat = list(chain.from_iterable(parts))
         options: list[Any] = [tuple(map(tuple, parts))] if len(parts) > 1 else []
         if len(parts) == 1 or len(set(flat)) == len(flat):
@@ -111,7 +137,8 @@ class StateRecognizer:
                     continue
             if _is_shaped_like(option, self._task.start):
                 return [ShownState(text, option)]
-        breaks_rules = len(parts) == self._nesting and sorted(map(str, flat)) == self._start_cells
+        # The right pieces in a forbidden arrangement are still meant as a state.
+        breaks_rules = len(parts) == self._part_count and sorted(map(str, flat)) == self._start_cells
         return [ShownState(text, None)] if breaks_rules else []
 
     def is_same(self, shown: ShownState, state: State) -> bool:
@@ -123,16 +150,19 @@ class StateRecognizer:
         return self.is_same(shown, self._task.start)
 
     def is_start_or_goal(self, text: str) -> bool:
-        """Whether the text is the start or a goal, which replies often restate."""
-        for shown in self.shown(text)[:1]:
-            if self.is_start(shown):
-                return True
-            with suppress(*_NO_STATE):
-                return shown.state is not None and bool(self._task.is_goal(shown.state))
-        return False
+        """Whether the text opens with the start or with a goal. Replies often restate those two."""
+        states = self.shown(text)
+        if not states:
+            return False
+        if self.is_start(states[0]):
+            return True
+        try:
+            return states[0].state is not None and bool(self._task.is_goal(states[0].state))
+        except _NO_STATE:
+            return False
 
     def may_show(self, text: str) -> bool:
-        """Quick to tell: a sentence has more words than the start and a label would."""
+        """A quick test that rules out sentences, which have more words than a state and its label would have."""
         return "[" in text or len(_LONG_WORD.findall(text, 0, 200)) <= self._start_words + 3
 
     @cached_property
@@ -143,10 +173,11 @@ class StateRecognizer:
         return any(map(self.is_start, self.shown(text[: self._longest])[:1]))
 
     def can_begin(self, shown: Any) -> bool:
-        """Without a parser, only the start shows that a list is one of states."""
+        """Whether a list of states may open with this value. Without a parser, only the start is evidence enough."""
         return isinstance(shown, ShownState) and (self._has_parser or self.is_start(shown))
 
     def step_to(self, shown: ShownState) -> Written:
+        """Returns an entry for the cheapest move that leads to the shown state."""
         return Written(partial(self._move_to, shown))
 
     def _move_to(self, shown: ShownState, state: State) -> Move:
@@ -155,25 +186,30 @@ class StateRecognizer:
         raise ValueError(f"no move leads from {shorten(self._puzzle.format_state(state))} to {brief(shown.text)}")
 
     def with_grids_joined(self, lines: Iterable[tuple[int, str]]) -> Iterable[tuple[int, str]]:
-        """A state that is drawn row under row becomes one line."""
+        """Returns the lines, with each state that is drawn as a grid over several lines joined into one line."""
         return self._joined(lines, *self._grid) if self._grid else lines
 
     @cached_property
     def _grid(self) -> tuple[int, int] | None:
+        """The height and width of a state, if the puzzle prints states as equal rows with "/" between them."""
         rows = [row.split() for row in self._start_text.split("/")]
         is_grid = len(rows) > 1 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
-        return (len(rows), len(rows[0])) if is_grid and self._has_parser and not self._nesting else None
+        return (len(rows), len(rows[0])) if is_grid and self._has_parser and not self._part_count else None
 
     def _joined(self, lines: Iterable[tuple[int, str]], height: int, width: int) -> Iterator[tuple[int, str]]:
         held: list[tuple[int, str]] = []
-        longest, row = self._longest, re.compile(rf"(?:[\s|\[\],]*+\w++){{{width}}}[\s|\[\],]*")
+        longest = self._longest
+        row = re.compile(rf"(?:[\s|\[\],]*+\w++){{{width}}}[\s|\[\],]*")  # such as "| 1 | 2 | 3 |" or "[1, 2, 3],"
         for number, line in lines:
             if len(line) < longest and row.fullmatch(line):
                 held.append((number, line))
                 if len(held) == height:
                     text = "/".join(" ".join(_CELL.findall(cells)) for _, cells in held)
-                    yield (held[0][0], text) if (is_state := self._one(text)) else held[0]
-                    held = [] if is_state else held[1:]
+                    if self._single_state(text):
+                        yield held[0][0], text
+                        held.clear()
+                    else:
+                        yield held.pop(0)
             else:
                 while held:
                     yield held.pop(0)
@@ -182,10 +218,10 @@ class StateRecognizer:
 
 
 def _parts(text: str) -> list[list[Any]]:
-    """The innermost lists."""
+    """Returns the cells of each innermost list, with numbers as ints."""
     return [
         [int(cell) if cell.lstrip("-").isdecimal() and len(cell) < 20 else cell for cell in _CELL.findall(part)]
-        for part in _FLAT.findall(text)
+        for part in _PART.findall(text)
     ]
 
 
@@ -200,4 +236,5 @@ def _literal(parts: list[list[Any]]) -> str:
 
 
 def _squeezed(text: str) -> str:
+    """Returns the text folded, and without the spaces next to signs."""
     return re.sub(r" (?=\W)|(?<=\W) ", "", folded(text))

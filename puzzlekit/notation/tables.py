@@ -1,4 +1,7 @@
-"""Moves as the rows of a table, or as JSON objects. Their headings say which field each cell holds."""
+"""Reads moves from the rows of a table, or from JSON objects. The headings or keys say which field each cell holds.
+
+A table either has a column for each field of a move, or has one column that holds the whole move.
+"""
 
 import csv
 import re
@@ -10,43 +13,60 @@ from puzzlekit.notation.fields import MoveField, MoveFields, words_of
 from puzzlekit.notation.tokens import Groups
 
 _DELIMITERS = "|\t;,"
-_HEADING = re.compile(r"(?:[\w #.%/-]|\([^()]*\)){0,40}")
+_HEADING = re.compile(r"(?:[\w #.%/-]|\([^()]*\)){0,40}")  # `Time (ms)`
 _WHOLE_MOVE = re.compile(r"(?:the )?(?:moves?|actions?|operation)(?: (?:made|taken|description))?", re.IGNORECASE)
-# Headings of what is not part of a move.
-_OTHER = re.compile(
-    r"\b(?:step|turn|row)\b|^move (?:id|n\w*|index)$"
-    r"|state|after|before|config|result|board|remaining|count|total"
-    r"|\w+ ?\d+$|(?-i:\w+ [A-Z]$)|note|comment|reason|expla"
-    r"|time|seconds|duration|\b(?:ms|rt)\b|cost|trial|run\b|participant|subject|depth|level|valid|legal|correct|score",
+# The heading of a column that is not part of the move.
+_IRRELEVANT = re.compile(
+    r"\b(?:step|turn|row)\b|^move (?:id|n\w*|index)$"  # `move number`
+    r"|state|after|before|config|result|board|remaining|count|total"  # `state after`
+    r"|\w+ ?\d+$|(?-i:\w+ [A-Z]$)"  # what one place holds: `peg 2`, `Peg B`
+    r"|note|comment|reason|expla"
+    r"|time|seconds|duration|\b(?:ms|rt)\b|cost|trial|run\b|participant|subject"  # an experiment's log
+    r"|depth|level|valid|legal|correct|score",
     re.IGNORECASE,
 )
-_SERIAL = re.compile(r"(?:(?:no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*", re.IGNORECASE)
+_SERIAL = re.compile(r"(?:(?:no|nr|num|number|index|idx|id|unnamed|[ikt#])\b ?)*", re.IGNORECASE)  # `No`, or blank
 
 
 class Columns:
-    """What the headings mean. It is false where they do not describe moves."""
+    """What a table's headings mean. The object is falsy if they do not describe moves.
+
+    Attributes:
+        width: the number of columns.
+        move_at: the column that holds the whole move, or None if the move is put together from its fields.
+        all_known: whether every heading was recognised.
+    """
 
     def __init__(self, headings: Sequence[str], fields: MoveFields | None) -> None:
-        self.width, self.move_at = len(headings), None
-        self._fields: dict[int, MoveField] = {}
-        unknown, serial = list[int](), list[int]()
-        for at, heading in enumerate(" ".join(words_of(heading)) for heading in headings):
-            field = fields.called(heading) if fields and not _OTHER.search(heading) else None
+        self.width = len(headings)
+        self.move_at: int | None = None
+        self._fields: dict[int, MoveField] = {}  # by column
+        unknown: list[int] = []
+        serial: list[int] = []  # the columns that seem to number the rows
+        for at, written in enumerate(headings):
+            heading = " ".join(words_of(written))
+            field = fields.called(heading) if fields and not _IRRELEVANT.search(heading) else None
             if field and field not in self._fields.values():
                 self._fields[at] = field
             elif _WHOLE_MOVE.fullmatch(heading):
                 self.move_at = at
-            elif not _OTHER.search(heading):
-                (serial if _SERIAL.fullmatch(heading) else unknown).append(at)
+            elif _IRRELEVANT.search(heading):
+                continue
+            elif _SERIAL.fullmatch(heading):
+                serial.append(at)
+            else:
+                unknown.append(at)
         self.all_known = not unknown
         found = [field.name for field in self._fields.values()]
         if fields and fields.are_sufficient(found) and len(found) >= min(2, len(fields.all)):
             self.move_at = None
         elif self.move_at is None:
-            # One column may say it all, as a direction does.
-            alone = [at for at in self._fields if len(found) == 1 and headings[at].isalpha() and not unknown]
-            self._fields, self.move_at = {}, next(iter(alone), None)
-        # A column of unknown meaning may hold the field that has none. Its values will show.
+            # A single field may be the whole move, as a column "Direction" is.
+            if len(self._fields) == 1 and not unknown:
+                (at,) = self._fields
+                self.move_at = at if headings[at].isalpha() else None
+            self._fields = {}
+        # If just one field has no column, a column of unknown meaning may hold it. The values will show that.
         spare = [field for field in fields.all if field not in self._fields.values()] if fields else []
         self._spare = spare[0] if len(spare) == 1 and self.move_at is None else None
         self._unknown = unknown + serial
@@ -57,24 +77,30 @@ class Columns:
 
     @property
     def least_width(self) -> int:
+        """The number of cells that a row needs in order to hold a move."""
         return max(*self._fields, self.move_at or 0, 0) + 1
 
     def is_blank(self, cells: Sequence[str]) -> bool:
-        """As are the rule under a header, and a row for the start."""
-        telling = self._fields if self.move_at is None else [self.move_at]
-        return all(folded(cells[at]).strip("-:= ").lower() in ("", "start", "initial", "n/a") for at in telling)
+        """Whether a row is meant to have no move, like the rule under a header or a row for the start."""
+        relevant = self._fields if self.move_at is None else [self.move_at]
+        return all(folded(cells[at]).strip("-:= ").lower() in ("", "start", "initial", "n/a") for at in relevant)
 
     def groups(self, cells: Sequence[str]) -> Groups | None:
-        """None if a cell holds no value of its field."""
+        """Returns the name and value of each field in a row, or None if some cell is not a value of its field."""
         groups = []
         for at, field in self._fields.items():
-            if (value := self._value(field, cells[at])) is not None:
+            value = self._value(field, cells[at])
+            if value is not None:
                 groups.append((field.name, value))
             elif field.required or cells[at].strip("- "):
                 return None
-        for at in self._unknown if self._spare else ():
-            if self._spare and at < len(cells) and (value := self._value(self._spare, cells[at])) is not None:
-                return (*groups, ("label_guess" if value.isdecimal() else self._spare.name, value))
+        if self._spare:
+            for at in self._unknown:
+                value = self._value(self._spare, cells[at]) if at < len(cells) else None
+                if value is not None:
+                    # A number may be the field or may count the rows. The whole list decides that later.
+                    name = "label_guess" if value.isdecimal() else self._spare.name
+                    return (*groups, (name, value))
         return tuple(groups)
 
 
@@ -87,11 +113,14 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     return [cell.strip(" *`") for cell in line.split(delimiter)]
 
 
-def may_be_header(line: str) -> str:
-    """Its delimiter, if the line is a few short names. Code and prose are not."""
+def header_delimiter(line: str) -> str:
+    """Returns the line's delimiter if the line is a few short names, as a header is. For code or prose, returns ""."""
     if not 0 < len(line) < 200 or line[-1] in ".:!?" or line[0].isdecimal():
         return ""
     delimiter = next((sign for sign in _DELIMITERS if sign in line), " ")
-    if (delimiter == " " and line.count(" ") > 4 and "  " not in line) or len(cells := cells_of(line, delimiter)) < 2:
+    if delimiter == " " and line.count(" ") > 4 and "  " not in line:
+        return ""
+    cells = cells_of(line, delimiter)
+    if len(cells) < 2:
         return ""
     return delimiter if all(_HEADING.fullmatch(cell) and cell.count(" ") < 5 for cell in cells) else ""

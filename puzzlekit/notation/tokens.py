@@ -1,4 +1,4 @@
-"""A move as it is written."""
+"""The token: one move as it is written, before any convention or state has been applied to it."""
 
 from typing import Any
 
@@ -7,21 +7,21 @@ import attrs
 from puzzlekit.model.forms import Form
 from puzzlekit.notation.fields import PLACES
 
-Groups = tuple[tuple[str, str], ...]  # of a form's pattern: each name with its text
+Groups = tuple[tuple[str, str], ...]  # the name and the text of each group that a form's pattern matched
 
 
 @attrs.frozen(eq=False)
 class Token:
-    """One move, or half of one, as it is written."""
+    """One move as it is written, or one half of a move that takes two steps, such as "pick up" and "put down"."""
 
     text: str
-    form: Form | None  # None: the puzzle's own notation gave `move`
+    form: Form | None  # None if the text is in the puzzle's own notation
     groups: Groups = ()
-    move: Any = None
-    restatement: "Token | None" = None  # what else the step says that the move is
+    move: Any = None  # set only if there is no form
+    restatement: "Token | None" = None  # a second wording in the same step, which must be the same move
     meaning: Any = attrs.field(init=False)  # equal for two wordings that name the same things in the same order
-    half: str | None = attrs.field(init=False)
-    numbers: Groups = attrs.field(init=False)  # the groups that a convention may apply to
+    half: str | None = attrs.field(init=False)  # "first", "second" or None
+    numbers: Groups = attrs.field(init=False)  # the places and labels that are numbers, which a convention governs
 
     @meaning.default
     def _meaning(self) -> Any:
@@ -33,8 +33,12 @@ class Token:
 
     @numbers.default
     def _numbers(self) -> Groups:
-        numbers = (group for group in self.groups if group[1].isdecimal())
-        return tuple(group for group in numbers if group[0] in PLACES or group[0].startswith("label"))
+        return tuple(
+            (name, value)
+            for name, value in self.groups
+            if value.isdecimal() and (name in PLACES or name.startswith("label"))
+        )
 
     def repeats(self, other: "Token") -> bool:
+        """Whether both tokens name the same things in the same order, in whatever words."""
         return self.half == other.half and self.meaning == other.meaning

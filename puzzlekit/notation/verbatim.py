@@ -1,7 +1,10 @@
-"""Moves that are written just as `solve` prints them.
+"""Reads moves that are written exactly as `solve` prints them.
 
-A move may print as anything: "done", "1.", a state, or nothing at all. So a text whose every line is a printed move
-is read line by line, and nothing in it is taken for a marker, a remark or prose.
+A move may print as anything: "done", "1.", a state, or nothing at all. So a text whose every line is a printed move is
+read line by line, and nothing in it is taken for a marker, a remark or prose.
+
+A line is recognised by its text alone if the puzzle can list or parse its moves. Otherwise the lines are played from
+the start, and each is compared with the legal moves of its state.
 """
 
 import re
@@ -21,9 +24,9 @@ from puzzlekit.notation.markers import without_marker
 _LONGEST_LINE = 1 << 20  # characters
 _MOST_LEARNT = 20_000  # texts of moves
 _PUNCTUATION = re.compile(r"""[ ,;.|"'\[\]]|->""")
-_NOTHING: Final = object()
+_NO_MOVE: Final = object()
 
-Lines = Callable[[], Iterable[str]]
+Lines = Callable[[], Iterable[str]]  # each call starts a new pass over a text's lines
 
 
 def lines_of(open_stream: Callable[[], TextIO]) -> Iterator[str]:
@@ -42,7 +45,7 @@ class VerbatimReader:
         self._legal = lru_cache(16)(partial(printed_moves, task))
 
     def reader(self, lines: Lines) -> Entries | None:
-        """What gives the moves; or None, unless each line that is not blank is a printed move."""
+        """Returns a function that yields the moves, or None unless each line that is not blank is a printed move."""
         if not any(line.strip() for line in lines()) and not self._are_legal(lines()):
             return None
         unlisted = next(self._unlisted(lines()), None)
@@ -50,20 +53,20 @@ class VerbatimReader:
             return lambda: (self._listed(line) for line in lines() if line.strip())
         if self._parser_refuses(unlisted) or not self._are_legal(lines()):
             return None
-        return lambda: (option.move for option in self._walk(lines()) if option)
+        return lambda: (option.move for option in self._play(lines()) if option)
 
     def _unlisted(self, lines: Iterable[str]) -> Iterator[str]:
-        """The lines that need a state. Where the puzzle lists all its moves, the others are known by their text."""
+        """Yields the lines that cannot be recognised by their text alone, and so need a state."""
         has_list = self._task.lists_moves
         for number, line in enumerate(lines):
-            if not number & 1023:
+            if number % 1024 == 0:
                 self._tick()
             if not has_list:
                 yield line
             elif not line.strip():
                 if self._may_print_blank:
                     yield line
-            elif self._listed(line) is _NOTHING:
+            elif self._listed(line) is _NO_MOVE:
                 yield line
 
     @cached_property
@@ -71,28 +74,29 @@ class VerbatimReader:
         return isinstance(self._task, FiniteTask) and "" in self._task.moves_by_text
 
     def _listed_move(self, line: str) -> Move:
-        """The one move that prints like this in any state, or `_NOTHING`."""
+        """Returns the one move that prints as this line, whatever the state. Otherwise returns `_NO_MOVE`."""
         task = self._task
         if isinstance(task, FiniteTask):
             matches = task.moves_by_text.get(spelling(line), [])
-            return matches[0] if len(matches) == 1 else _NOTHING
+            return matches[0] if len(matches) == 1 else _NO_MOVE
         try:
             move = task.puzzle.parse_move(line.strip())
         except (ValueError, LookupError):
-            return _NOTHING
+            return _NO_MOVE
         is_printed = type(move) is not MoveText and spelling(task.puzzle.format_move(move)) == spelling(line)
-        return move if is_printed else _NOTHING
+        return move if is_printed else _NO_MOVE
 
     def _are_legal(self, lines: Iterable[str]) -> bool:
+        """Whether the lines are one or more moves that can be played from the start."""
         count = 0
-        for option in self._walk(lines):
+        for option in self._play(lines):
             if option is None:
                 return False
             count += 1
         return count > 0
 
-    def _walk(self, lines: Iterable[str]) -> Iterator[Printed | None]:
-        """The move of each line in turn. None ends it, at a line that is no legal move."""
+    def _play(self, lines: Iterable[str]) -> Iterator[Printed | None]:
+        """Plays the lines from the start, and yields each move. At a line that is not legal, yields None and stops."""
         state = self._task.start
         for line in lines:
             self._tick()
@@ -105,12 +109,12 @@ class VerbatimReader:
                 return
 
     def _parser_refuses(self, line: str) -> bool:
-        """A quick test for prose, which spares a replay: a list may be long, and a state may have very many moves."""
+        """A quick test for prose. It spares playing the lines, which is slow if a state has very many moves."""
         return bool(line.strip()) and self._has_strict_parser and not self._parses(line)
 
     @cached_property
     def _has_strict_parser(self) -> bool:
-        """A subclass may print its moves in a way that the parser it inherits does not know."""
+        """Whether the parser can be trusted to know every printed move. A subclass may print in a new way."""
         puzzle = self._task.puzzle
         if not puzzle.forms:
             return False
@@ -125,31 +129,33 @@ class VerbatimReader:
         return True
 
     def moves_along(self, lines: Iterable[str]) -> dict[str, Move]:
-        """The moves that can be followed from the start through a text in any layout, by their printed texts.
+        """Returns, by their printed texts, the moves that can be followed from the start through a text in any layout.
 
-        They only teach the reader which words are moves, where a sample from near the start cannot.
+        They are not taken for the answer. They only show which words are moves, where a sample near the start lacks
+        them.
         """
-        met: dict[str, Move] = {}
+        learnt: dict[str, Move] = {}
         start = state = self._task.start
         for line in lines:
             self._tick()
             options = self._follow_line(line, state) or self._follow_line(line, start)  # a list may begin again
             for option in options:
-                met[option.text] = option.move
+                learnt[option.text] = option.move
                 state = option.after
-            if len(met) > _MOST_LEARNT:
+            if len(learnt) > _MOST_LEARNT:
                 break
-        return met
+        return learnt
 
     def _follow_line(self, line: str, state: State) -> list[Printed]:
-        """The moves that open a line, or that follow its marker or its label."""
+        """Returns the legal moves that open a line, or that follow its marker or its label."""
         after_label = re.split(r"[:={>]", line, maxsplit=1)[-1]
         for text in dict.fromkeys([without_marker(line), line, after_label]):
-            if options := list(self._follow(folded(text).lower(), state)):
+            if options := list(self._follow_text(folded(text).lower(), state)):
                 return options
         return []
 
-    def _follow(self, text: str, state: State) -> Iterator[Printed]:
+    def _follow_text(self, text: str, state: State) -> Iterator[Printed]:
+        """Yields the moves at the start of lowered text, each time taking the longest legal move that fits."""
         at = 0
         while at < len(text):
             self._tick()
@@ -165,10 +171,11 @@ class VerbatimReader:
 
 
 def _end_of(printed: str, text: str, at: int) -> int:
-    """Where the move ends if it is written at this place, with any spacing; else 0."""
+    """Returns where a printed move ends, if it is written at this position with any spacing. Otherwise returns 0."""
     signs = folded(printed).lower().replace(" ", "")
     for sign in signs:
-        at += text.startswith(" ", at)
+        if text.startswith(" ", at):
+            at += 1
         if not text.startswith(sign, at):
             return 0
         at += 1

@@ -1,4 +1,4 @@
-"""What a user has pinned of how moves are written, and the classifiers that follow from it."""
+"""The user's options for reading moves, and the scanner, classifiers and resolvers that are built from them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -22,11 +22,11 @@ from puzzlekit.notation.state_lists import StateClassifier
 from puzzlekit.notation.states import StateRecognizer
 from puzzlekit.notation.templates import form_for
 
-_RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")
+_RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")  # pairs of opposed conventions
 
 
 class Wording(NamedTuple):
-    """The arguments `reading`, `names`, `template` and `encoding` of a verb."""
+    """The arguments `reading`, `names`, `template` and `encoding` of the functions that read moves."""
 
     reading: frozenset[str] = frozenset()
     names: tuple[str, ...] = ()
@@ -41,39 +41,46 @@ class Wording(NamedTuple):
         template: str | None,
         encoding: str | None = None,
     ) -> "Wording":
-        """A result's `reading` may be given back whole, with its template."""
+        """Checks and normalises the arguments. `reading` may be a result's whole `reading`, which includes any
+        template.
+        """
         check_encoding(encoding)
-        words = _listed(reading)
+        words = _words_in(reading)
         template = template or next((word for word in words if "{" in word), None)
-        called = tuple(map(folded, _listed(names)))
-        if len({name.lower() for name in called}) < len(called):
-            raise UsageError(f"The names {brief(', '.join(called))} must all differ.")
+        place_names = tuple(map(folded, _words_in(names)))
+        if len({name.lower() for name in place_names}) < len(place_names):
+            raise UsageError(f"The names {brief(', '.join(place_names))} must all differ.")
         if template is not None and not (isinstance(template, str) and re.search(r"\{\w*\}", template)):
             raise UsageError(
                 f"The template {brief(template)} has no slot. Write it like 'from {{source}} to {{target}}'."
             )
-        return cls(frozenset(word for word in words if "{" not in word), called, template, encoding)
+        return cls(frozenset(word for word in words if "{" not in word), place_names, template, encoding)
 
     def check(self, own: Iterable[str] = ()) -> None:
-        """The reading must be of the usual words, or of a puzzle's own."""
+        """Raises UsageError if `reading` has an unknown word, or two opposed words. `own` has the puzzle's words."""
         choices = [*_RIVALS, tuple(own)]
-        for word in self.reading.difference(*choices):
+        if unknown := self.reading.difference(*choices):
+            word = min(unknown)
             raise UsageError(f"There is no reading {brief(word)}. {suggestion(word, dict.fromkeys(chain(*choices)))}")
         for rivals in choices:
             if len(self.reading.intersection(rivals)) > 1:
                 raise UsageError(f"Give only one of the readings {' and '.join(rivals)}.")
 
 
-def _listed(given: str | Iterable[str] | None) -> list[str]:
-    parts = re.split("[+,]", given) if isinstance(given, str) else given or ()
-    return [word for part in parts if (word := str(part).strip())]
+def _words_in(value: str | Iterable[str] | None) -> list[str]:
+    """Returns the words of an argument, which is a list or a text such as "from-0+steps"."""
+    parts = re.split("[+,]", value) if isinstance(value, str) else value or ()
+    words = (str(part).strip() for part in parts)
+    return [word for word in words if word]
 
 
 class ReadingContext:
-    """All that is needed to read one puzzle's moves under one wording. It remembers the lines that it has met."""
+    """Everything that is needed to read one puzzle's moves under one set of options. Its caches serve many texts."""
 
     def __init__(self, puzzle: Puzzle, wording: Wording) -> None:
-        self.puzzle, self.wording, task = puzzle, wording, Task.of(puzzle)
+        self.puzzle = puzzle
+        self.wording = wording
+        task = Task.of(puzzle)
         forms = list(task.member("forms"))
         wording.check({form.reading for form in forms if form.reading})
         if wording.names:
@@ -87,7 +94,7 @@ class ReadingContext:
         self.resolver = lru_cache(4)(lambda first, steps: Resolver(puzzle, wording.names, first, steps))
 
     def with_samples(self, moves: Mapping[str, Move]) -> "ReadingContext":
-        """For one text, whose moves may be missing from the puzzle's sample."""
+        """Returns a context that also recognises these moves, which one text uses but the puzzle's sample may lack."""
         own = self.scanner.own
         if self.wording.template or all(map(own.exactly, moves)):
             return self
@@ -106,11 +113,13 @@ class ReadingContext:
 
 
 def _renamed(forms: list[Form], names: tuple[str, ...], puzzle: str) -> list[Form]:
-    """The forms, with these names allowed wherever a place stands."""
-    if not (places := next((form.places for form in forms if form.places), None)):
+    """Returns the forms, changed so that they also accept the user's names wherever a place stands."""
+    places = next((form.places for form in forms if form.places), None)
+    if places is None:
         raise UsageError(f"{puzzle} has no numbered places to give names to. Leave the names out.")
-    if len(names) != places[1]:
-        raise UsageError(f"Give {counted(places[1], 'name')}, one for each {places[0]}, not {len(names)}.")
+    noun, count, _ = places
+    if len(names) != count:
+        raise UsageError(f"Give {counted(count, 'name')}, one for each {noun}, not {len(names)}.")
     allowed = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
     def widened(pattern: str) -> str:
