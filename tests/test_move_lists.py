@@ -252,7 +252,7 @@ def test_a_reading_is_never_chosen_because_it_solves():
 
 def test_a_count_that_disagrees_is_reported():
     result = pk.verify(HANOI, "8\n" + "\n".join(written("{i} {j}")))
-    assert (result.verdict, result.notes) == ("optimal", ("The count line says 8, but the list has 7 moves.",))
+    assert (result.verdict, result.notes) == ("optimal", ("The text states a count of 8, but the list has 7 moves.",))
 
 
 @pytest.mark.long

@@ -32,7 +32,7 @@ class Door(pk.Puzzle):
 
 
 class Crate(pk.Puzzle):
-    """A man and a crate on a line. A capital pushes."""
+    """A man and a crate on a line. A capital letter is a move that pushes the crate."""
 
     start = 2, 3
 
@@ -232,7 +232,7 @@ def test_a_step_of_the_list_is_never_passed_over(layout, step, at):
         "(move d1 d2 peg2) (mvoe d1 peg2 peg3) (move d2 peg1 peg3) (move d1 peg2 d2)",
     ],
 )
-def test_nor_is_one_that_has_no_number(text):
+def test_a_step_without_a_number_is_never_passed_over(text):
     assert outcome(HANOI, text) == ("malformed", 2)
 
 
@@ -303,7 +303,7 @@ def test_lines_that_share_a_skeleton_give_their_template(template, pegs):
         "Start: [[2, 1], [], []]\nGoal: [[], [], [2, 1]]",
     ],
 )
-def test_what_is_not_plain_is_not_guessed(text):
+def test_no_template_is_guessed_for_unclear_lines(text):
     assert pk.verify(HANOI, text).verdict == "malformed"
 
 

@@ -149,7 +149,7 @@ def test_a_move_may_look_like_any_part_of_a_reply(round_trip, base):
 
 @pytest.mark.long
 @pytest.mark.parametrize("base", ["plain", "finite"])
-def test_such_a_move_may_be_the_whole_solution(round_trip, base):
+def test_a_move_that_looks_like_part_of_a_reply_may_be_the_whole_solution(round_trip, base):
     for move in TRICKY:
         assert round_trip(corridor([move], ["back"], base, str)).get("verdict") == "optimal", move
 

@@ -98,10 +98,10 @@ class PlanReader:
         for move, after in self._puzzle.successors(state):
             if list(self._rules.encode(after)) == code:
                 return move
-        raise ValueError(f"no move does that in {brief(self._puzzle.format_state(state))}")
+        raise ValueError(f"no move has the action's effect in {brief(self._puzzle.format_state(state))}")
 
     def _move_with_hash(self, wanted: str, state: State) -> Move:
         for move, _ in self._puzzle.successors(state):
             if _hash(self._puzzle.format_move(move)) == wanted:
                 return move
-        raise ValueError(f"it cannot be played in {brief(self._puzzle.format_state(state))}")
+        raise ValueError(f"the action's move cannot be played in {brief(self._puzzle.format_state(state))}")

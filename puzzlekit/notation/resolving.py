@@ -55,7 +55,7 @@ class Resolver:
             elif not first_half and form.half == "second":
                 yield _illegal(f"{brief(token.text)} has no first half")
             elif form.half and restatement and _halves_differ(token, restatement):
-                yield _illegal(f"it also says {brief(restatement.text)}")
+                yield _illegal(f"the step also says {brief(restatement.text)}")
             elif form.half == "first":
                 first_half = token
             else:
@@ -124,7 +124,7 @@ class Resolver:
             if restated == move or type(move) is Idle or self._text(restated) == self._text(move):
                 return move
             broken_rules.append(None if type(restated) is MoveText else self._puzzle.why_illegal(state, restated))
-        raise ValueError(broken_rules[0] or f"it also says {brief(restatement.text)}, which is another move")
+        raise ValueError(broken_rules[0] or f"the step also says {brief(restatement.text)}, which is another move")
 
     def _text(self, move: Move) -> str:
         return str(move) if isinstance(move, MoveText | Idle) else self._puzzle.format_move(move)

@@ -97,7 +97,7 @@ class AnswerSteps:
         yield from self._ending(held, last, earlier, waiting)
         stated, found = self._stated_count, self._token_count
         if stated and stated.lstrip("0") != str(found).lstrip("0"):
-            self._note(f"The count line says {stated[:30]}, but the list has {counted(found, 'move')}.")
+            self._note(f"The text states a count of {stated[:30]}, but the list has {counted(found, 'move')}.")
 
     def _with_restatement(self, token: Token, restating: Item) -> Token:
         if restating.line.tokens:

@@ -199,7 +199,7 @@ class TextAnswer:
 
     def _note_other_lists(self, answer: Candidate) -> None:
         if self.candidates > 1:
-            which = "The last" if self._choice.is_last else f"That from line {answer.opening.line_number}"
+            which = "The last" if self._choice.is_last else f"The list from line {answer.opening.line_number}"
             self.notes[f"The text holds {self.candidates} lists of moves. {which} is the one judged."] = None
 
     @property
@@ -260,11 +260,11 @@ class TextAnswer:
             if is_short_text and classify.looks_like_move(folded(item.raw)):
                 reason = unreadable(item, classify).reason
                 if is_wordy(item.raw):
-                    reason += " --template and --names set other words."
+                    reason += " To read another wording, give --template or --names."
                 yield Unreadable(reason)
                 return
         if not task.is_goal(task.start):
-            seen = f" Line {items[0].line_number} is not one: {brief(items[0].raw)}." if items else ""
+            seen = f" Line {items[0].line_number} is not a move: {brief(items[0].raw)}." if items else ""
             yield Unreadable(f"No moves were found.{seen}{example_sentence(classify)}", "no_moves")
 
 
