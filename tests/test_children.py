@@ -12,7 +12,7 @@ from puzzlekit.engines.budget import CLOCK, Budget
 from puzzlekit.engines.children import Child, ChildFailed
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.experiments import guard
-from puzzlekit.experiments.guard import Guard, Task
+from puzzlekit.experiments.guard import Guard, GuardedTask
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 
 HANGS = "import time; time.sleep(600)"
@@ -130,7 +130,7 @@ def test_a_worker_that_hangs_before_it_reads_its_task_is_given_up(impatient, tmp
     (python := tmp_path / "python").write_text("#!/bin/sh\nexec sleep 600\n")
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
-    lost = run_guarded(Task(len, MORE_THAN_A_PIPE_HOLDS))
+    lost = run_guarded(GuardedTask(len, MORE_THAN_A_PIPE_HOLDS))
     assert lost.limit is None
     assert "made no progress" in lost.reason
 
@@ -138,10 +138,10 @@ def test_a_worker_that_hangs_before_it_reads_its_task_is_given_up(impatient, tmp
 @pytest.mark.long
 def test_a_worker_that_hangs_in_a_task_with_no_time_limit_is_given_up(monkeypatch):
     monkeypatch.setattr(guard, "MOST_IDLE_SECONDS", 0.5)
-    assert "made no progress for 0.5 seconds" in run_guarded(Task(sleep_for, 600)).reason
+    assert "made no progress for 0.5 seconds" in run_guarded(GuardedTask(sleep_for, 600)).reason
 
 
 @pytest.mark.long
 def test_a_workers_wait_for_the_compiler_is_exempt_from_its_time_limit_and_nothing_else_is():
-    assert run_guarded(Task(wait_as_for_a_compiler, 4, seconds=1)) == "finished"
-    assert run_guarded(Task(sleep_for, 600, seconds=1)).limit == "seconds"
+    assert run_guarded(GuardedTask(wait_as_for_a_compiler, 4, seconds=1)) == "finished"
+    assert run_guarded(GuardedTask(sleep_for, 600, seconds=1)).limit == "seconds"

@@ -157,7 +157,7 @@ class Budget:
     def used(self) -> int:
         return self._used_at(self._account.read())
 
-    def _used_at(self, reading: memory_accounts.Reading) -> int:
+    def _used_at(self, reading: memory_accounts.MemoryReading) -> int:
         """Leaves out what other threads' searches have added, or may have."""
         growth = reading.resident - self._baseline.resident
         by_others = reading.by_others - self._baseline.by_others

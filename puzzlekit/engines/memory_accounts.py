@@ -17,7 +17,7 @@ _TURN_SECONDS = 0.1
 _NAP_SECONDS = 0.005
 
 
-class Reading(NamedTuple):
+class MemoryReading(NamedTuple):
     """In bytes. Only the differences between two readings of one account mean anything."""
 
     resident: int
@@ -60,10 +60,10 @@ class Account:
     def has_company(self) -> bool:
         return any(account is not self for account in _totals.open)
 
-    def read(self) -> Reading:
+    def read(self) -> MemoryReading:
         with _totals.lock:
             _totals.settle()
-            return Reading(_totals.resident, _totals.attributed - self.own, _totals.shared)
+            return MemoryReading(_totals.resident, _totals.attributed - self.own, _totals.shared)
 
     @contextmanager
     def opened(self) -> Iterator[None]:

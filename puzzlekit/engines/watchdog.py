@@ -28,7 +28,7 @@ def _imports_under_way(frame: FrameType | None) -> int:
     return sum(caller.f_code.co_name == "_find_and_load" for caller, _ in walk_stack(frame))
 
 
-class _Watch:
+class _ThreadWatch:
     """Over one thread."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class _Watch:
         return True
 
 
-_watches: dict[int, _Watch] = {}
+_watches: dict[int, _ThreadWatch] = {}
 
 
 def _alarm_is_free() -> bool:
@@ -59,7 +59,7 @@ def _alarm_is_free() -> bool:
 
 
 @contextmanager
-def _by_signal(watch: _Watch) -> Iterator[None]:
+def _by_signal(watch: _ThreadWatch) -> Iterator[None]:
     def on_alarm(_: int, frame: FrameType | None) -> None:
         if watch.is_due(lambda: frame):
             raise _Overrun
@@ -74,7 +74,7 @@ def _by_signal(watch: _Watch) -> Iterator[None]:
 
 
 @contextmanager
-def _by_thread(watch: _Watch) -> Iterator[None]:
+def _by_thread(watch: _ThreadWatch) -> Iterator[None]:
     import ctypes
 
     target, finished = threading.get_ident(), threading.Event()
@@ -101,7 +101,7 @@ class Watchdog:
         if self._test is None:
             return
         if (thread := threading.get_ident()) not in _watches:
-            watch = _Watch()
+            watch = _ThreadWatch()
             watch.timer.enter_context((_by_signal if _alarm_is_free() else _by_thread)(watch))
             _watches[thread] = watch
         _watches[thread].tests.append(self._test)

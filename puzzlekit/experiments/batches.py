@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from puzzlekit.analysis.options import Options
-from puzzlekit.experiments.columns import Instance, Layout
+from puzzlekit.experiments.columns import InstanceKey, RowLayout
 from puzzlekit.experiments.grader import Family, Judges
 from puzzlekit.model.errors import PuzzlekitError, UsageError
 from puzzlekit.model.text import brief
@@ -28,8 +28,8 @@ _WINDOWS_AHEAD = 2  # on this machine
 Outcome = Mapping[str, Any]
 
 
-class Job(NamedTuple):
-    layout: Layout
+class GradingJob(NamedTuple):
+    layout: RowLayout
     wording: Wording
     options: Options
 
@@ -49,7 +49,7 @@ class Job(NamedTuple):
         return packed((self.layout.puzzle, self.wording, method))
 
 
-def outcome_of(judges: Judges, family: Family | None, instance: Instance, answer: Any, answers: int) -> Outcome:
+def outcome_of(judges: Judges, family: Family | None, instance: InstanceKey, answer: Any, answers: int) -> Outcome:
     family = family or str(instance.name)
     about: dict[str, Any] = {}
     try:
@@ -75,16 +75,16 @@ class _Slot:
 
 def graded_by_workers(
     rows: Iterable[Any],
-    job: Job,
-    counts: Counter[Instance],
+    job: GradingJob,
+    counts: Counter[InstanceKey],
     workers: int | None,
     cluster: Any,
     warn: Callable[[str], None],
 ) -> Generator[tuple[Any, Outcome], None, None]:
-    from puzzlekit.experiments.guard import Lost, Task
-    from puzzlekit.experiments.workers import Workers
+    from puzzlekit.experiments.guard import GuardedTask, Lost
+    from puzzlekit.experiments.workers import WorkerPool
 
-    pool = Workers(workers, cluster, job.options.get("max_memory"), job.options.get("threads"), warn)
+    pool = WorkerPool(workers, cluster, job.options.get("max_memory"), job.options.get("threads"), warn)
     packed, windows = job.packed(), _windows(rows, job.layout)
     unwritten: deque[_Slot] = deque()
     running: dict[int, list[_Slot]] = {}
@@ -95,7 +95,7 @@ def graded_by_workers(
                 unwritten += [slot for slot, _ in window]
                 for batch in _batches(window):
                     work = [(instance, answer, counts[instance]) for _, (instance, answer) in batch]
-                    running[queue.submit(Task(_in_worker, (packed, work)))] = [slot for slot, _ in batch]
+                    running[queue.submit(GuardedTask(_in_worker, (packed, work)))] = [slot for slot, _ in batch]
             if not unwritten:
                 return
             for number, result in queue.finished() if running else ():
@@ -107,7 +107,7 @@ def graded_by_workers(
                 yield unwritten.popleft().row, outcome
 
 
-def _windows(rows: Iterable[Any], layout: Layout) -> Iterator[list[tuple[_Slot, Any]]]:
+def _windows(rows: Iterable[Any], layout: RowLayout) -> Iterator[list[tuple[_Slot, Any]]]:
     window: list[tuple[_Slot, Any]] = []
     characters = 0
     for row in rows:

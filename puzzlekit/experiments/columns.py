@@ -36,13 +36,13 @@ def value_at(row: Any, path: str) -> Any:
     return value_at(known.get(first.lower()), rest)
 
 
-class Instance(NamedTuple):
+class InstanceKey(NamedTuple):
     name: str | None  # in the catalogue; None for the puzzle that the user named
     settings: str  # as JSON
 
 
 @attrs.frozen
-class Layout:
+class RowLayout:
     """`puzzle` and `params` hold for every row. `columns` has the column of each further parameter."""
 
     puzzle: Family | None
@@ -54,14 +54,14 @@ class Layout:
     def needed(self) -> list[str]:
         return [*["puzzle"] * (self.puzzle is None), self.answer, *self.columns.values()]
 
-    def parts_or_error(self, row: Any) -> tuple[Instance, Any] | str:
+    def parts_or_error(self, row: Any) -> tuple[InstanceKey, Any] | str:
         """The instance and the answer."""
         try:
             return self._parts(row)
         except UsageError as error:
             return str(error)
 
-    def _parts(self, row: Any) -> tuple[Instance, Any]:
+    def _parts(self, row: Any) -> tuple[InstanceKey, Any]:
         if isinstance(row, BadRow):
             raise UsageError(row.error)
         if not isinstance(row, Mapping):
@@ -73,7 +73,7 @@ class Layout:
         named = {key: values[column] for key, column in self.columns.items() if values[column] not in (None, "")}
         settings = settings_in({**self.params, **self._own_params(row, name), **named})
         try:
-            return Instance(name, json.dumps(settings, sort_keys=True)), values[self.answer]
+            return InstanceKey(name, json.dumps(settings, sort_keys=True)), values[self.answer]
         except (ValueError, TypeError, RecursionError):
             raise UsageError(f"The params {brief(settings)} are not all plain values.") from None
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Unpack
 
 from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.experiments.answers import ADVICE, read_rows
-from puzzlekit.experiments.batches import KEYS, Job, graded_by_workers, outcome_of
-from puzzlekit.experiments.columns import MISSING, Instance, Layout, value_at
+from puzzlekit.experiments.batches import KEYS, GradingJob, graded_by_workers, outcome_of
+from puzzlekit.experiments.columns import MISSING, InstanceKey, RowLayout, value_at
 from puzzlekit.experiments.grader import Family, Judges
 from puzzlekit.experiments.records import RowWriter, check_suffix
 from puzzlekit.experiments.summary import Summary
@@ -79,7 +79,7 @@ def grade(
     ['mine', 'suboptimal', 1]
     """
     budget, wording = budget_for(options), Wording.of(reading, names, template, encoding)
-    layout = Layout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
+    layout = RowLayout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
     if not callable(puzzle):
         wording.check()
     if output is not None:
@@ -90,10 +90,10 @@ def grade(
     if isinstance(answers, str | os.PathLike):
         encoding, notes = settled_encoding(answers, encoding)
     rows = _rereadable(answers, layout, encoding)
-    contents = _Contents.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
+    contents = _InputSurvey.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
     groups, by_size = Summary(columns or _DERIVED), Summary(sized := list(dict.fromkeys([*columns, *_DERIVED])))
 
-    job = Job(layout, wording, options)
+    job = GradingJob(layout, wording, options)
     if workers is None and cluster is None and (contents.rows < _WORTH_WORKERS or not job.can_travel):
         graded = _graded_here(rows(), job, contents.counts)
     else:
@@ -134,24 +134,24 @@ def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:
     return puzzle.lower() if isinstance(puzzle, str) else puzzle
 
 
-def _rereadable(answers: Any, layout: Layout, encoding: str | None) -> Callable[[], Iterable[Any]]:
+def _rereadable(answers: Any, layout: RowLayout, encoding: str | None) -> Callable[[], Iterable[Any]]:
     if isinstance(answers, str | os.PathLike):
         return lambda: read_rows(answers, layout.needed, encoding=encoding)
     rows = list(answers)
     return lambda: rows
 
 
-class _Contents(NamedTuple):
+class _InputSurvey(NamedTuple):
     """What a first pass finds, which also meets any fault of the file before anything is written."""
 
     rows: int
     columns: list[str]  # of the results
-    counts: Counter[Instance]
+    counts: Counter[InstanceKey]
     is_beyond_ascii: bool
 
     @classmethod
-    def of(cls, rows: Iterable[Any], layout: Layout, wanted: list[str], *, looks_at_text: bool) -> "_Contents":
-        total, columns, counts, is_beyond_ascii = 0, dict[str, Any](), Counter[Instance](), False
+    def of(cls, rows: Iterable[Any], layout: RowLayout, wanted: list[str], *, looks_at_text: bool) -> "_InputSurvey":
+        total, columns, counts, is_beyond_ascii = 0, dict[str, Any](), Counter[InstanceKey](), False
         absent = [column for column in wanted if column not in _DERIVED]
         for row in rows:
             total += 1
@@ -166,7 +166,9 @@ class _Contents(NamedTuple):
         return cls(total, list(columns), counts, is_beyond_ascii)
 
 
-def _graded_here(rows: Iterable[Any], job: Job, counts: Counter[Instance]) -> Generator[tuple[Any, Row], None, None]:
+def _graded_here(
+    rows: Iterable[Any], job: GradingJob, counts: Counter[InstanceKey]
+) -> Generator[tuple[Any, Row], None, None]:
     judges = Judges(job.wording, job.options)
     for row in rows:
         if isinstance(parts := job.layout.parts_or_error(row), str):

@@ -28,7 +28,7 @@ _BLOATED = 400 << 20
 _POLL_SECONDS = 0.05
 
 
-class Task(NamedTuple):
+class GuardedTask(NamedTuple):
     function: Callable[..., Any]  # called with the argument, and the keywords `memory`, `threads`, `progress`, `keep`
     argument: Any
     seconds: float = inf
@@ -89,7 +89,7 @@ class Guard:
             return int(self._meter.memory_info().rss)
         return 0
 
-    def run(self, task: Task) -> Any:
+    def run(self, task: GuardedTask) -> Any:
         assert task.memory is not None
         children.send(self._process, pickle.dumps(("task", pickle.dumps(task))))
         began, allowed, baseline, peak, kept = perf_counter(), inf, 0, 0, None

@@ -34,7 +34,7 @@ class Measurement(NamedTuple):
     function: Function | None = None  # the user's measure or algorithm
 
 
-class Method(NamedTuple):
+class SearchChoice(NamedTuple):
     engine: str
     algorithm: str
     function: Function | None
@@ -77,18 +77,18 @@ def is_axis(option: Any) -> bool:
     return "," in option if isinstance(option, str) else isinstance(option, Iterable)
 
 
-def methods_of(engine: Any, algorithm: Any) -> list[Method]:
+def methods_of(engine: Any, algorithm: Any) -> list[SearchChoice]:
     """Each engine with each algorithm. A user's function runs in Python, so it comes once."""
     engines, algorithms = list(map(engine_named, _named(engine, "engine"))), _named(algorithm, "algorithm")
     methods = (
-        Method("python", name, function) if function else Method(one, algorithm_named(name), None)
+        SearchChoice("python", name, function) if function else SearchChoice(one, algorithm_named(name), None)
         for one, (name, function) in product(engines, algorithms.items())
     )
     return list(dict.fromkeys(methods))
 
 
 def measurements(
-    columns: Mapping[str, Function | None], method: Method, solver: str | None, *, compares: bool
+    columns: Mapping[str, Function | None], method: SearchChoice, solver: str | None, *, compares: bool
 ) -> list[Measurement]:
     """Those of one row. Where methods are compared, only the search depends on the algorithm."""
     asked = f"{method.engine} {method.algorithm}"

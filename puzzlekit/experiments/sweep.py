@@ -11,12 +11,20 @@ from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.pickling import packed
 from puzzlekit.experiments import cells, conjectures, grids
-from puzzlekit.experiments.guard import Lost, Task
-from puzzlekit.experiments.measures import EFFORTS, Measurement, Method, columns_of, is_axis, measurements, methods_of
+from puzzlekit.experiments.guard import GuardedTask, Lost
+from puzzlekit.experiments.measures import (
+    EFFORTS,
+    Measurement,
+    SearchChoice,
+    columns_of,
+    is_axis,
+    measurements,
+    methods_of,
+)
 from puzzlekit.experiments.rows import row_of
 from puzzlekit.experiments.store import Record, Store
 from puzzlekit.experiments.sweep_result import Sweep
-from puzzlekit.experiments.workers import Workers
+from puzzlekit.experiments.workers import WorkerPool
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import brief
@@ -89,7 +97,7 @@ def sweep(
     plans = {method: measurements(measured, method, solver, compares=bool(compared)) for method in methods}
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
     blank = Record(name, "", "", "", "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
-    pool = Workers(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
+    pool = WorkerPool(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
     along = conjectures.size_parameter([{"params": point.params} for point in points]) if instances is None else None
     with ExitStack() as stack:
         keeper = _Keeper(None if store is None else stack.enter_context(closing(Store(store))), name, budget)
@@ -109,7 +117,7 @@ def sweep(
     return Sweep(**facts, unsaved=len(keeper.unsaved), notes=tuple(keeper.notes), seconds=budget.seconds)  # type: ignore[arg-type]
 
 
-def _labels(point: grids.Point, method: Method, compared: Iterable[str]) -> dict[str, Any]:
+def _labels(point: grids.Point, method: SearchChoice, compared: Iterable[str]) -> dict[str, Any]:
     number = {} if point.instance is None else {"instance": point.instance}
     return {"params": point.params} | number | {option: getattr(method, option) for option in compared}
 
@@ -121,7 +129,7 @@ def _tasks(
     blank: Record,
     keeper: "_Keeper",
     options: Options,
-) -> list[Task]:
+) -> list[GuardedTask]:
     """Rows that need the same measurement share it."""
     code, tasks = packed(family), []
     functions = {one: one.function and packed(one.function) for one in wanted}
@@ -130,7 +138,7 @@ def _tasks(
         for one, function in functions.items():
             asked = blank._replace(params=point.key, measure=one.what, method=one.method)
             cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function, options.get("trust_hints", False))
-            tasks.append(Task(cells.measure, cell, blank.max_seconds))
+            tasks.append(GuardedTask(cells.measure, cell, blank.max_seconds))
     return tasks
 
 

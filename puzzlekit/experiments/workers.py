@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from puzzlekit.engines import clusters, machine
 from puzzlekit.engines.budget import parse_bytes
-from puzzlekit.experiments.guard import Guard, Lost, Task
+from puzzlekit.experiments.guard import Guard, GuardedTask, Lost
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.extras import require
 from puzzlekit.model.text import brief
@@ -29,7 +29,7 @@ _closed: set[str] = set()
 _lock = threading.Lock()
 
 
-def _guarded(task: Task, token: str) -> Any:
+def _guarded(task: GuardedTask, token: str) -> Any:
     with _lock:
         if token in _closed:
             return Lost(None, "The run has ended.")
@@ -45,7 +45,7 @@ def _guarded(task: Task, token: str) -> Any:
     return result
 
 
-def _on_cluster(task: Task, token: str, versions: str) -> Any:
+def _on_cluster(task: GuardedTask, token: str, versions: str) -> Any:
     from distributed import get_worker
 
     if mismatch := clusters.mismatch(versions):
@@ -65,15 +65,17 @@ def _release(token: str) -> None:
             guard.close()
 
 
-class Queue:
+class TaskQueue:
     """Tasks on their way. About `width` of them run at once."""
 
-    def __init__(self, start: Callable[[Task, int], Any], fetch: Callable[[list[Any]], list[Any]], width: int) -> None:
+    def __init__(
+        self, start: Callable[[GuardedTask, int], Any], fetch: Callable[[list[Any]], list[Any]], width: int
+    ) -> None:
         self._start, self._fetch, self.width = start, fetch, width
         self.unfinished: dict[int, Any] = {}  # futures, by their tasks' numbers
         self._numbers, self._done = itertools.count(), SimpleQueue[int]()
 
-    def submit(self, task: Task) -> int:
+    def submit(self, task: GuardedTask) -> int:
         number = next(self._numbers)
         self.unfinished[number] = future = self._start(task, number)
         future.add_done_callback(lambda _: self._done.put(number))
@@ -89,7 +91,7 @@ class Queue:
         return list(zip(numbers, self._fetch([self.unfinished.pop(number) for number in numbers]), strict=True))
 
 
-class Workers:
+class WorkerPool:
     """`cluster` is the address of a Dask scheduler, or a `distributed.Client`."""
 
     def __init__(
@@ -119,7 +121,7 @@ class Workers:
         share = free // 2 // count
         return count, self._memory or (share >> 28 << 28) or share, self._threads or max(cores // count, 1)
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[list[tuple[int, Any]]]:
+    def run(self, tasks: Sequence[GuardedTask]) -> Iterator[list[tuple[int, Any]]]:
         """Batches of results with their tasks' numbers, each once, as they finish. A quiet spell gives an empty one."""
         if not tasks:
             return
@@ -129,26 +131,26 @@ class Workers:
             while queue.unfinished:
                 yield queue.finished()
 
-    def opened(self, tasks: int) -> AbstractContextManager[Queue]:
+    def opened(self, tasks: int) -> AbstractContextManager[TaskQueue]:
         """For about this many tasks, which need not all be known yet."""
         return self._locally(tasks, uuid4().hex) if self._cluster is None else self._remotely(uuid4().hex)
 
     @contextmanager
-    def _locally(self, tasks: int, token: str) -> Iterator[Queue]:
+    def _locally(self, tasks: int, token: str) -> Iterator[TaskQueue]:
         count, memory, threads = self._local_shares(tasks)
         pool = ThreadPoolExecutor(count)
 
-        def start(task: Task, _: int) -> Future[Any]:
+        def start(task: GuardedTask, _: int) -> Future[Any]:
             return pool.submit(_guarded, task._replace(memory=memory, threads=threads), token)
 
         try:
-            yield Queue(start, lambda futures: [future.result() for future in futures], count)
+            yield TaskQueue(start, lambda futures: [future.result() for future in futures], count)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             _release(token)
 
     @contextmanager
-    def _remotely(self, token: str) -> Iterator[Queue]:
+    def _remotely(self, token: str) -> Iterator[TaskQueue]:
         from distributed import KilledWorker
 
         def outcome(future: Any) -> Any:
@@ -176,11 +178,11 @@ class Workers:
 
         with clusters.connected(self._cluster) as client:
 
-            def start(task: Task, number: int) -> Any:
+            def start(task: GuardedTask, number: int) -> Any:
                 shared = task._replace(memory=self._memory, threads=self._threads or 1)
                 return client.submit(_on_cluster, shared, token, clusters.versions(), key=f"puzzlekit-{token}-{number}")
 
-            queue = Queue(start, fetch, max(clusters.threads_of(client), machine.cores()))
+            queue = TaskQueue(start, fetch, max(clusters.threads_of(client), machine.cores()))
             try:
                 yield queue
             finally:

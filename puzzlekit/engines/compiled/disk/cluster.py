@@ -22,7 +22,7 @@ from puzzlekit.model.errors import LimitReached, UsageError
 _SECONDS_WITHOUT_WORKERS = 1.0  # before the user is told
 
 
-class _Call(NamedTuple):
+class _SearchSpec(NamedTuple):
     """What a worker is told of the search."""
 
     folder: Path
@@ -31,7 +31,7 @@ class _Call(NamedTuple):
     max_memory: int | None
 
 
-class _Post(NamedTuple):
+class _WorkerState(NamedTuple):
     """What a worker keeps for it."""
 
     folder: Path
@@ -39,12 +39,12 @@ class _Post(NamedTuple):
     bench: Bench
 
 
-_posts: dict[str, _Post] = {}  # by marker
+_posts: dict[str, _WorkerState] = {}  # by marker
 _ended: set[str] = set()
 _lock = Lock()
 
 
-def _obstacle(call: _Call) -> str | None:
+def _obstacle(call: _SearchSpec) -> str | None:
     """What keeps this worker from the search."""
     if mismatch := clusters.mismatch(call.versions):
         return mismatch
@@ -58,7 +58,7 @@ def _obstacle(call: _Call) -> str | None:
     return None
 
 
-def _post_for(call: _Call, recipe: bytes, codes: bytes) -> _Post:
+def _post_for(call: _SearchSpec, recipe: bytes, codes: bytes) -> _WorkerState:
     from distributed import get_worker
 
     worker: Any = get_worker()
@@ -80,7 +80,9 @@ def _post_for(call: _Call, recipe: bytes, codes: bytes) -> _Post:
         kernel_cache.load(budget, "disk")
         replica: Replica = pickle.loads(recipe)(budget, codes)
         threads, size = shares(budget.room(), worker.state.nthreads)
-        _posts[call.marker] = post = _Post(call.folder, replica, Bench(replica.forms, call.folder, size, threads, tick))
+        _posts[call.marker] = post = _WorkerState(
+            call.folder, replica, Bench(replica.forms, call.folder, size, threads, tick)
+        )
         return post
 
 
@@ -103,11 +105,11 @@ def _release(marker: str) -> None:
     _posts.pop(marker, None)
 
 
-class Workers:
+class ClusterRounds:
     """A lone task is done here, by `home`; and so is one whose worker coded new values in another way than we did."""
 
     def __init__(
-        self, client: Any, call: _Call, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
+        self, client: Any, call: _SearchSpec, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
     ) -> None:
         self._client, self._call, self._model, self._home = client, call, model, home
         self._budget, self._tick = budget, tick
@@ -174,8 +176,8 @@ class Workers:
 @contextmanager
 def on_cluster(
     client: Any, folder: Path, marker: str, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
-) -> Iterator[Workers]:
-    call = _Call(folder, marker, clusters.versions(), budget.max_memory)
+) -> Iterator[ClusterRounds]:
+    call = _SearchSpec(folder, marker, clusters.versions(), budget.max_memory)
     try:
         obstacles = client.run(_obstacle, call)
     except Exception as error:
@@ -183,7 +185,7 @@ def on_cluster(
     for worker, obstacle in obstacles.items():
         if obstacle:
             raise UsageError(f"{obstacle} It is {worker}.")
-    workers = Workers(client, call, model, home, budget, tick)
+    workers = ClusterRounds(client, call, model, home, budget, tick)
     try:
         yield workers
     finally:
