@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from puzzlekit.engines import children
+from puzzlekit.engines import children, compiler_process
 from puzzlekit.engines.budget import CLOCK, Budget
-from puzzlekit.engines.children import Child, ChildFailed
+from puzzlekit.engines.compiled.own_code.assembler import Assembler
 from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiler_process import CompilerProcess
 from puzzlekit.experiments import guard
 from puzzlekit.experiments.guard import Guard, GuardedTask
 from puzzlekit.model.errors import EngineDeclined, LimitReached
@@ -28,14 +29,14 @@ def impatient(monkeypatch):
 
 @pytest.fixture
 def compiler(monkeypatch):
-    """Sets the program that stands in for the kernels' compiler, and gives the list of those started."""
+    """A function that sets the program to run in place of numba, and returns the list of the processes started."""
     started = []
     monkeypatch.setattr(kernel_cache, "_loaded", {})
     monkeypatch.setattr(kernel_cache, "_compilers", {})
 
     def use(program):
         def start(family):
-            started.append(Child(["-S", "-c", program], {}))
+            started.append(CompilerProcess(["-S", "-c", program], {}, "it failed"))
             return started[-1]
 
         monkeypatch.setattr(kernel_cache, "_start_compiler", start)
@@ -53,7 +54,7 @@ def test_a_compiler_that_hangs_is_killed_and_the_engine_declines(compiler, impat
     assert started[0].process.poll() is not None
 
 
-def test_so_is_one_that_never_stops_computing(compiler, monkeypatch):
+def test_a_compiler_that_never_stops_computing_is_given_up(compiler, monkeypatch):
     monkeypatch.setattr(children, "_CHECK_SECONDS", 0.05)
     monkeypatch.setattr(children, "MOST_CPU_SECONDS", 0.1)
     compiler(SPINS)
@@ -62,11 +63,24 @@ def test_so_is_one_that_never_stops_computing(compiler, monkeypatch):
 
 
 def test_the_wait_for_a_compiler_that_hangs_counts_against_the_time_limit(compiler, monkeypatch):
-    monkeypatch.setattr(kernel_cache, "_SECONDS_OF_GRACE", 0.1)
+    monkeypatch.setattr(compiler_process, "_SECONDS_OF_GRACE", 0.1)
     monkeypatch.setattr(children, "_CHECK_SECONDS", 0.05)
     compiler(HANGS)
     with pytest.raises(LimitReached, match="seconds"):
         kernel_cache.load(Budget(max_seconds=0.1), "imaginary")
+
+
+def test_a_compiler_that_raises_is_reported_without_its_traceback_and_is_tried_again(compiler):
+    started = compiler("import missing_library")
+    for _ in range(2):
+        with pytest.raises(EngineDeclined, match=r"^it failed \(ModuleNotFoundError: [^()]*'missing_library'\)$"):
+            kernel_cache.load(Budget(), "imaginary")
+    assert len(started) == 2
+
+
+def test_llvms_own_complaint_is_reported():
+    with Assembler("Any") as assembler, pytest.raises(EngineDeclined, match=r"LLVM failed .*expected top-level entity"):
+        assembler.object_code("nonsense", Budget())
 
 
 def test_threads_that_need_the_same_kernels_share_one_compiler(compiler):
@@ -90,12 +104,10 @@ def test_a_starved_child_and_a_sleeping_laptop_are_no_hang(share_of_a_core, gap,
 
 
 def test_a_child_that_reads_nothing_does_not_block_the_parents_write(impatient):
-    child = Child(["-S", "-c", HANGS], {})
+    child = CompilerProcess(["-S", "-c", HANGS], {}, "it failed")
     children.send(child.process, MORE_THAN_A_PIPE_HOLDS, is_last=True)
-    with pytest.raises(ChildFailed, match="made no progress"):
-        while child.result() is None:
-            time.sleep(0.01)
-    child.close()
+    with pytest.raises(EngineDeclined, match="made no progress"):
+        child.wait(Budget())
 
 
 def test_a_stop_of_the_clock_lapses_if_it_is_never_ended(monkeypatch):

@@ -1,12 +1,12 @@
-"""Child processes: how they talk to their parent, and how long the parent waits for them."""
+"""Helpers for child processes: their pipes to the parent, and the detection of a child that hangs.
+
+A child is judged by its CPU time, not by the clock. On a busy machine a working child still gains CPU time, however
+slowly, while a child that hangs gains none.
+"""
 
 import os
 import subprocess
-import sys
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
-from pathlib import Path
-from tempfile import TemporaryFile
+from contextlib import suppress
 from threading import Thread
 from time import perf_counter
 from typing import IO
@@ -23,7 +23,7 @@ _SECONDS_TO_DIE = 10
 
 
 def private_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """In a child: moves the parent's input and output off the standard streams, and returns them.
+    """Called in a child: moves the pipes from and to the parent off the standard streams, and returns the pipes.
 
     What a library prints must not mix with the results. And on Windows, a library that inspects the standard input as
     it loads, as SciPy's Fortran runtime does, hangs for as long as another thread is reading that input.
@@ -37,7 +37,7 @@ def private_streams() -> tuple[IO[bytes], IO[bytes]]:
 
 
 def end_with_parent(from_parent: IO[bytes]) -> None:
-    """In a child that takes no input: exits as soon as the parent's end of the pipe closes."""
+    """Called in a child that takes no input: makes the child exit as soon as the parent's end of the pipe closes."""
 
     def watch() -> None:
         os.read(from_parent.fileno(), 1)
@@ -47,7 +47,7 @@ def end_with_parent(from_parent: IO[bytes]) -> None:
 
 
 class Activity:
-    """Tells a process that hangs from one that is slow: on a busy machine, the slow one still gains CPU time."""
+    """Follows a process's CPU time, and counts the seconds for which that time has stood still."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -56,7 +56,7 @@ class Activity:
         self.idle_seconds = 0.0
 
     def update(self) -> None:
-        """Cheap enough to call at every poll."""
+        """Measures the process, at most once a second, so that a caller may call this at every poll."""
         now = perf_counter()
         elapsed = now - self._checked_at
         if elapsed < _CHECK_SECONDS:
@@ -71,7 +71,7 @@ class Activity:
             self.idle_seconds += min(elapsed, 2 * _CHECK_SECONDS)
 
     def fault(self) -> str | None:
-        """Why to stop waiting, for a process that does a bounded job."""
+        """Returns the reason to give up on a process whose job should end, or None to keep waiting."""
         if self.idle_seconds > MOST_IDLE_SECONDS:
             return f"made no progress for {MOST_IDLE_SECONDS} seconds"
         if self.cpu_seconds > MOST_CPU_SECONDS:
@@ -80,7 +80,7 @@ class Activity:
 
 
 def _cpu_seconds(pid: int) -> float:
-    """With its descendants, since a virtual environment on Windows starts Python through a launcher."""
+    """Includes the descendants, since a virtual environment on Windows starts Python through a launcher."""
     total = 0.0
     with suppress(psutil.Error):
         process = psutil.Process(pid)
@@ -91,71 +91,33 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def send(process: "subprocess.Popen[bytes]", data: bytes, *, is_last: bool = False) -> None:
-    """Writes to a child's input from another thread, since a write to a child that does not read never returns."""
+    """Writes to a child's input, and closes the pipe if `is_last`.
+
+    Another thread does the writing, since a write to a child that does not read never returns.
+    """
     pipe = process.stdin
     assert pipe is not None
 
     def write() -> None:
-        # The caller learns of a dead child by waiting for it.
-        with suppress(OSError, ValueError), pipe if is_last else nullcontext():
-            pipe.write(data)
-            pipe.flush()
+        with suppress(OSError, ValueError):  # the caller learns of a dead child by waiting for it
+            try:
+                pipe.write(data)
+                pipe.flush()
+            finally:
+                if is_last:
+                    pipe.close()
 
     try:
         Thread(target=write, daemon=True).start()
-    except RuntimeError:  # no room for its stack
+    except RuntimeError:  # there is no memory for the thread's stack
         raise LimitReached("memory") from None
 
 
 def end(process: "subprocess.Popen[bytes]") -> None:
-    """Kills a child. One that cannot die yet, as in a read from a lost network disk, is left to the system."""
+    """Kills a child. If it cannot die yet, as in a read from a lost network disk, it is left to the system."""
     process.kill()
     with suppress(subprocess.TimeoutExpired):
         process.wait(_SECONDS_TO_DIE)
     if process.stdin and not process.stdin.closed:
         with suppress(LimitReached):
             send(process, b"", is_last=True)  # closing waits for a write that is still blocked
-
-
-class ChildFailed(Exception):
-    """The message says how, in a few words."""
-
-
-class Child:
-    """A Python process that does one bounded job, and writes the result to its output. It must be closed."""
-
-    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str], folder: Path | None = None) -> None:
-        try:
-            self._output = TemporaryFile()  # noqa: SIM115
-            self._errors = TemporaryFile()  # noqa: SIM115
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", *arguments],
-                env={**os.environ, **environment},
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=self._output,
-                stderr=self._errors,
-            )
-        except OSError as error:
-            raise ChildFailed(f"the process did not start: {error.strerror}") from None
-        self.activity = Activity(self.process.pid)
-
-    def result(self) -> bytes | None:
-        """None while the process is at work. Raises ChildFailed if it has failed or hangs."""
-        status = self.process.poll()
-        if status is None:
-            self.activity.update()
-            if fault := self.activity.fault():
-                raise ChildFailed(f"the process {fault}")
-            return None
-        if status:
-            self._errors.seek(0)
-            errors = self._errors.read().decode(errors="replace").strip()
-            raise ChildFailed(errors or f"exit status {status}")
-        self._output.seek(0)
-        return self._output.read()
-
-    def close(self) -> None:
-        end(self.process)
-        self._output.close()
-        self._errors.close()

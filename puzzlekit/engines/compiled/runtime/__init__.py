@@ -1,1 +1,1 @@
-"""Compiles kernels, keeps their machine code, and calls it."""
+"""Compiles the kernels (the searches' inner loops, written for numba), caches their machine code, and calls it."""

@@ -1,6 +1,9 @@
-"""Compiles kernels to object code. Run as a program by `kernel_cache`: the only place that imports numba.
+"""Compiles a family of kernels to object code. This is the only module that imports numba.
 
-numba cannot type `:=` in a kernel.
+`kernel_cache` runs it as a program, with the family's name and the path of the cache file as arguments. It writes the
+marshalled result of `build` both to its output and to that file.
+
+A kernel must not use `:=`, for which numba cannot infer types.
 """
 
 import marshal
@@ -21,6 +24,7 @@ from puzzlekit.engines.compiled.runtime.assemble import host
 from puzzlekit.engines.compiled.runtime.intrinsics import Operation
 from puzzlekit.engines.compiled.runtime.native import ENTRY, Inlined, Kernel
 
+# No wrappers for Python and no reference counting, so that the object code runs without numba.
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
 
 
@@ -34,12 +38,16 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector_type, intrinsics.LANES)
 
 
-def _named(kind: str | None) -> Any:
-    return _VectorType("puzzlekit.vector") if kind == "vector" else kind and getattr(types, kind)
+def _numba_type(name: str | None) -> Any:
+    if name is None:
+        return None
+    return _VectorType("puzzlekit.vector") if name == "vector" else getattr(types, name)
 
 
 def _intrinsic(operation: Operation) -> Any:
-    result, parameters = _named(operation.result), list(map(_named, operation.parameters))
+    """Returns the numba intrinsic that emits an operation."""
+    result = _numba_type(operation.result)
+    parameters = list(map(_numba_type, operation.parameters))
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         values = [
@@ -49,9 +57,11 @@ def _intrinsic(operation: Operation) -> Any:
         value = operation.emit(builder, *values)
         return context.get_dummy_value() if result is types.void else value
 
-    def typed(*given: Any) -> Any:
-        return result(*(wanted or actual for wanted, actual in zip(parameters, given, strict=True))), generate
+    def typed(*actual_types: Any) -> Any:
+        pairs = zip(parameters, actual_types, strict=True)
+        return result(*(wanted or actual for wanted, actual in pairs)), generate
 
+    # numba inspects the function's parameters, so it cannot take `*args`.
     by_arity: list[Callable[..., Any]] = [
         lambda _, a: typed(a),
         lambda _, a, b: typed(a, b),
@@ -62,6 +72,7 @@ def _intrinsic(operation: Operation) -> Any:
 
 
 def _machine_type(kind: Any) -> Any:
+    """Returns the numba type for a kernel's annotation: `int`, a named tuple, or an array type of `native`."""
     if kind is int:
         return types.int64
     if hasattr(kind, "_fields"):
@@ -70,17 +81,22 @@ def _machine_type(kind: Any) -> Any:
 
 
 def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    """Emits the code that rebuilds one argument from the next words. It is the inverse of `native._flatten`."""
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(builder, kind, [_read(context, builder, part, words) for part in kind])
     if not isinstance(kind, types.Array):
         return next(words)
     array = context.make_array(kind)(context, builder)
-    data, item = builder.inttoptr(next(words), array.data.type), intrinsics.I64(kind.dtype.bitwidth // 8)
-    context.populate_array(array, data=data, shape=[next(words)], strides=[item], itemsize=item, meminfo=None)
+    data = builder.inttoptr(next(words), array.data.type)
+    item_bytes = intrinsics.I64(kind.dtype.bitwidth // 8)
+    context.populate_array(
+        array, data=data, shape=[next(words)], strides=[item_bytes], itemsize=item_bytes, meminfo=None
+    )
     return array._getvalue()
 
 
 def _object_code(kernel: Kernel, compiled: Any) -> bytes:
+    """Compiles a kernel behind an entry function, which unpacks the arguments from an array of words."""
     arguments = types.Tuple(list(map(_machine_type, kernel.parameters)))
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -95,26 +111,33 @@ def _object_code(kernel: Kernel, compiled: Any) -> bytes:
     return bytes(host().emit_object(module))
 
 
-def build(family: str) -> dict[str, bytes]:
-    """The object code of each kernel of a family, by name."""
-    own = import_module(f"puzzlekit.engines.compiled.{family}.kernels")
-    kernels = [kernel for kernel in vars(own).values() if type(kernel) is Kernel and kernel.family == family]
-    made: dict[Any, Any] = {}
-    for name, module in list(sys.modules.items()):
-        for key, value in (
-            list(vars(module).items()) if name.startswith("puzzlekit.") and name.endswith("kernels") else ()
-        ):
+def _hand_to_numba() -> dict[Any, Any]:
+    """Replaces each declaration in the loaded kernel modules by its numba version, and returns the replacements."""
+    replacements: dict[Any, Any] = {}
+    for module_name, module in list(sys.modules.items()):
+        if not (module_name.startswith("puzzlekit.") and module_name.endswith("kernels")):
+            continue
+        for name, value in list(vars(module).items()):
             if isinstance(value, Operation):
-                setattr(module, key, made.setdefault(value, _intrinsic(value)))
+                setattr(module, name, replacements.setdefault(value, _intrinsic(value)))
             elif isinstance(value, Inlined | Kernel):
                 jit = njit(forceinline=isinstance(value, Inlined), **_BARE)
-                setattr(module, key, made.setdefault(value, jit(value.function)))
-    return {kernel.name: _object_code(kernel, made[kernel]) for kernel in kernels}
+                setattr(module, name, replacements.setdefault(value, jit(value.function)))
+    return replacements
+
+
+def build(family: str) -> dict[str, bytes]:
+    """Returns the object code of each kernel of a family, by the kernel's name."""
+    module = import_module(f"puzzlekit.engines.compiled.{family}.kernels")
+    kernels = [value for value in vars(module).values() if type(value) is Kernel and value.family == family]
+    replacements = _hand_to_numba()
+    return {kernel.name: _object_code(kernel, replacements[kernel]) for kernel in kernels}
 
 
 if __name__ == "__main__":
     from_parent, results = children.private_streams()
     children.end_with_parent(from_parent)
     with results:
-        results.write(code := marshal.dumps(build(sys.argv[1])))
+        code = marshal.dumps(build(sys.argv[1]))
+        results.write(code)
     cache.write(Path(sys.argv[2]), code)

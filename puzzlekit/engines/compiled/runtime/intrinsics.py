@@ -1,17 +1,31 @@
-"""Machine operations that numba lacks: 256-bit vectors, atomics and prefetching. LLVM lowers them for any CPU."""
+"""Machine operations that kernels need and numba lacks: 256-bit vectors, atomics, prefetching and unchecked access.
+
+Each function here emits the LLVM IR of one operation, which LLVM lowers for any processor. A kernel calls the operation
+without the `builder` argument. A vector has four lanes of 64 bits, a word has 64 bits, and a half has 32.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-_I8, _I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-LANES, _OCTETS = ir.VectorType(I64, 4), ir.VectorType(_I8, 32)
-_VECTOR, _WORD, _INDEX = "vector", "uint64", "int64"
+_I8 = ir.IntType(8)
+_I32 = ir.IntType(32)
+I64 = ir.IntType(64)
+LANES = ir.VectorType(I64, 4)
+_OCTETS = ir.VectorType(_I8, 32)
+
+# The names of the types that operations take and return.
+_VECTOR = "vector"
+_WORD = "uint64"
+_INDEX = "int64"
 
 
 class Operation(NamedTuple):
-    """`emit(builder, *values)`, with its types by name. A parameter of None is an array and stands for its data."""
+    """An operation's code generator, `emit(builder, *values)`, and the names of its types.
+
+    A parameter whose type is None is an array, and `emit` receives the pointer to the array's data.
+    """
 
     emit: Callable[..., Any]
     result: str
@@ -82,6 +96,7 @@ def either(builder: Any, a: Any, b: Any) -> Any:
 
 @_operation(_VECTOR, _VECTOR, _VECTOR)
 def without(builder: Any, a: Any, b: Any) -> Any:
+    """`a & ~b`."""
     return builder.and_(a, builder.xor(b, ir.Constant(LANES, [-1] * 4)))
 
 
@@ -92,6 +107,7 @@ def rotate_in_lanes(builder: Any, vector: Any, amounts: Any) -> Any:
 
 @_operation(_VECTOR, _VECTOR)
 def next_lane(builder: Any, vector: Any) -> Any:
+    """Moves each lane up by one place, and the last lane to the first place."""
     return _shuffle(builder, vector, [3, 0, 1, 2])
 
 
@@ -102,6 +118,7 @@ def any_set(builder: Any, vector: Any) -> Any:
 
 @_operation(_VECTOR, _VECTOR, _VECTOR)
 def add_counts(builder: Any, counts: Any, vector: Any) -> Any:
+    """Adds the number of set bits in each lane of `vector` to the same lane of `counts`."""
     return builder.add(counts, _call(builder, "llvm.ctpop.v4i64", LANES, vector))
 
 
@@ -112,21 +129,25 @@ def lane_sum(builder: Any, vector: Any) -> Any:
 
 @_operation(_INDEX, _WORD)
 def lowest_bit(builder: Any, word: Any) -> Any:
+    """The position of the lowest set bit. The word must not be zero."""
     return builder.cttz(word, ir.IntType(1)(1))
 
 
 @_operation(_WORD, _WORD, _WORD)
 def rotate(builder: Any, word: Any, amount: Any) -> Any:
+    """Rotates a word to the left."""
     return _call(builder, "llvm.fshl.i64", I64, word, word, amount)
 
 
 @_operation(_WORD, _WORD, _WORD)
 def high_product(builder: Any, a: Any, b: Any) -> Any:
+    """The upper 64 bits of the 128-bit product."""
     wide = ir.IntType(128)
     return builder.trunc(builder.lshr(builder.mul(builder.zext(a, wide), builder.zext(b, wide)), wide(64)), I64)
 
 
 def _prefetch(builder: Any, pointer: Any) -> None:
+    # The flags mean: for reading, keep in every level of cache, data rather than instructions.
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _I32(0), _I32(3), _I32(1))
 
 
@@ -142,7 +163,7 @@ def prefetch_at(builder: Any, address: Any) -> None:
 
 @_operation("void", None, _INDEX, _WORD)
 def set_bits(builder: Any, data: Any, index: Any, bits: Any) -> None:
-    """`data[index] |= bits`, safe among threads."""
+    """`data[index] |= bits`, as one atomic step."""
     builder.atomic_rmw("or", builder.gep(data, [index]), bits, "monotonic")
 
 
@@ -178,52 +199,57 @@ def bit_count(builder: Any, word: Any) -> Any:
 
 @_operation(_WORD, _VECTOR, _INDEX)
 def bytes_equal(builder: Any, vector: Any, value: Any) -> Any:
-    """A bit for each of the vector's 32 bytes, set where it has this value."""
-    one = builder.insert_element(ir.Constant(_OCTETS, None), builder.trunc(value, _I8), _I32(0))
-    spread = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(_I32, 32), [0] * 32))
-    return builder.zext(
-        builder.bitcast(builder.icmp_unsigned("==", builder.bitcast(vector, _OCTETS), spread), _I32), I64
-    )
+    """A mask with a bit for each of the vector's 32 bytes, which is set if the byte equals `value`."""
+    first = builder.insert_element(ir.Constant(_OCTETS, None), builder.trunc(value, _I8), _I32(0))
+    spread = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_I32, 32), [0] * 32))
+    equal = builder.icmp_unsigned("==", builder.bitcast(vector, _OCTETS), spread)
+    return builder.zext(builder.bitcast(equal, _I32), I64)
 
 
 @_operation(_VECTOR, _VECTOR, _VECTOR, _VECTOR, _VECTOR)
-def less_where_above(builder: Any, numbers: Any, amounts: Any, vector: Any, other: Any) -> Any:
-    """Byte by byte: the number, less the amount where the vector's is above the other's."""
-    numbers, amounts, vector, other = (builder.bitcast(one, _OCTETS) for one in (numbers, amounts, vector, other))
-    taken = builder.and_(builder.sext(builder.icmp_signed(">", vector, other), _OCTETS), amounts)
+def less_where_above(builder: Any, numbers: Any, amounts: Any, left: Any, right: Any) -> Any:
+    """For each byte: `number - amount` if `left > right` as signed bytes, and otherwise `number`."""
+    numbers, amounts, left, right = (builder.bitcast(vector, _OCTETS) for vector in (numbers, amounts, left, right))
+    taken = builder.and_(builder.sext(builder.icmp_signed(">", left, right), _OCTETS), amounts)
     return builder.bitcast(builder.sub(numbers, taken), LANES)
 
 
 @_operation(_VECTOR, _INDEX, _INDEX)
 def four_bytes_times(builder: Any, address: Any, factor: Any) -> Any:
+    """Reads four bytes into the four lanes, and multiplies each by `factor`."""
     four = builder.load(builder.inttoptr(address, ir.VectorType(_I8, 4).as_pointer()), align=1)
     return builder.mul(builder.zext(four, LANES), broadcast.emit(builder, factor))
 
 
 @_operation(_INDEX, None, _INDEX, _INDEX)
 def fetch_add(builder: Any, data: Any, index: Any, amount: Any) -> Any:
+    """Adds to `data[index]` atomically, and returns the value from before."""
     return builder.atomic_rmw("add", builder.gep(data, [index]), amount, "monotonic")
 
 
 @_operation("boolean", None, _INDEX, "uint32")
 def claim(builder: Any, data: Any, index: Any, value: Any) -> Any:
-    """Store the value in an empty slot, and publish all earlier writes with it. False if the slot was taken."""
+    """Stores the value if the slot holds zero, and returns whether it did.
+
+    A thread that reads the value with `acquire` also sees all that this thread wrote earlier.
+    """
     return builder.extract_value(builder.cmpxchg(builder.gep(data, [index]), _I32(0), value, "acq_rel", "acquire"), 1)
 
 
 @_operation(_INDEX, None, _INDEX)
 def acquire(builder: Any, data: Any, index: Any) -> Any:
+    """Reads a 32-bit slot that another thread may `claim`."""
     return builder.zext(builder.load_atomic(builder.gep(data, [index]), "acquire", 4, typ=_I32), I64)
 
 
 @_operation(_WORD, _VECTOR, _INDEX, _INDEX)
 def halves_equal(builder: Any, vector: Any, mask: Any, value: Any) -> Any:
-    """A bit for each of the vector's eight 32-bit parts, set where `part & mask == value`."""
+    """A mask with a bit for each of the vector's eight 32-bit parts, which is set if `part & mask == value`."""
     halves = ir.VectorType(_I32, 8)
 
     def spread(number: Any) -> Any:
-        one = builder.insert_element(ir.Constant(halves, None), builder.trunc(number, _I32), _I32(0))
-        return builder.shuffle_vector(one, one, ir.Constant(halves, [0] * 8))
+        first = builder.insert_element(ir.Constant(halves, None), builder.trunc(number, _I32), _I32(0))
+        return builder.shuffle_vector(first, first, ir.Constant(halves, [0] * 8))
 
     equal = builder.icmp_unsigned("==", builder.and_(builder.bitcast(vector, halves), spread(mask)), spread(value))
     return builder.zext(builder.bitcast(equal, ir.IntType(8)), I64)
@@ -248,6 +274,7 @@ def put(builder: Any, data: Any, index: Any, word: Any) -> None:
 
 @_operation(_INDEX, _VECTOR, _INDEX)
 def count_at_most(builder: Any, vector: Any, most: Any) -> Any:
+    """The number of lanes that are at most `most`, as signed integers."""
     within = builder.icmp_signed("<=", vector, broadcast.emit(builder, most))
     return builder.ctpop(builder.zext(builder.bitcast(within, ir.IntType(4)), I64))
 
@@ -259,6 +286,6 @@ def address_of(builder: Any, data: Any, index: Any) -> Any:
 
 @_operation(_INDEX, _INDEX, _INDEX, _INDEX, None)
 def call_code(builder: Any, function: Any, state: Any, out: Any, scratch: Any) -> Any:
-    """One of a puzzle's compiled methods, on the addresses of a state and of room for its successors."""
+    """Calls a puzzle's compiled method, with the addresses of a state and of the buffer for its successors."""
     signature = ir.FunctionType(I64, [I64] * 3).as_pointer()
     return builder.call(builder.inttoptr(function, signature), [state, out, builder.ptrtoint(scratch, I64)])

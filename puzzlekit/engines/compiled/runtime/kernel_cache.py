@@ -1,4 +1,8 @@
-"""The kernels' object code. Each family is compiled when it is first needed, and kept in the user's cache folder."""
+"""Provides the kernels' object code.
+
+A family is the kernels of one package. Each family is compiled when it is first needed, by `build` in another process,
+and is then kept as one file in the user's cache folder.
+"""
 
 import atexit
 import marshal
@@ -11,30 +15,33 @@ from pathlib import Path
 from threading import Lock
 
 from puzzlekit.engines import cache as files
-from puzzlekit.engines.budget import CLOCK, Budget
-from puzzlekit.engines.children import Child, ChildFailed
+from puzzlekit.engines.budget import Budget
+from puzzlekit.engines.compiler_process import CompilerProcess
 from puzzlekit.model.errors import EngineDeclined
-from puzzlekit.model.text import shorten
 
 FAMILIES = ("dense", "sparse", "ranked", "guided", "deepening", "filling", "patterns", "disk", "whole")
 
 _SOURCES = Path(__file__).parents[1]
-_IDLE_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code here
-_POLL_SECONDS = 0.05
-_SECONDS_OF_GRACE = 5  # for which a compiler may be idle before the wait counts against the time limit
+_IRRELEVANT_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_DISABLE_JIT", "NUMBA_NUM_THREADS")  # they change no machine code
 _loaded: dict[str, dict[str, bytes]] = {}  # by family, then by kernel
-_compilers: dict[str, Child] = {}
+_compilers: dict[str, CompilerProcess] = {}
 _lock = Lock()  # threads that need the same family share one compiler
 
 
 @cache
 def _version() -> str:
-    """Of the sources, and of the compiler with its settings. It imports nothing heavy."""
-    others = ("assemble.py", "build.py", "intrinsics.py", "native.py")
-    sources = [*sorted(_SOURCES.rglob("*kernels.py")), *(_SOURCES / "runtime" / name for name in others)]
+    """Returns a hash of the kernels' sources, and of numba's version and settings. It imports nothing heavy."""
+    sources = sorted(_SOURCES.rglob("*kernels.py"))
+    sources += [_SOURCES / "runtime" / name for name in ("build.py", "intrinsics.py", "native.py")]
+    if (assemble := find_spec("puzzlekit.engines.compiled.runtime.assemble")) and assemble.origin:
+        sources.append(Path(assemble.origin))
     if (numba := find_spec("numba")) and numba.origin:
         sources += Path(numba.origin).parent.glob("_version.py")
-    settings = [item for item in os.environ.items() if item[0].startswith("NUMBA_") and item[0] not in _IDLE_SETTINGS]
+    settings = [
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith("NUMBA_") and name not in _IRRELEVANT_SETTINGS
+    ]
     facts = list(map(Path.read_bytes, sources)), sorted(settings), sys.implementation.cache_tag
     return sha256(repr(facts).encode()).hexdigest()[:16]
 
@@ -44,7 +51,7 @@ def folder() -> Path:
 
 
 def _path(family: str) -> Path:
-    """A home folder may be shared by machines of many kinds."""
+    """Returns the family's cache file. Its name covers the processor, as unlike machines may share a home folder."""
     import llvmlite
     from llvmlite import binding
 
@@ -54,72 +61,65 @@ def _path(family: str) -> Path:
 
 
 def is_loaded() -> bool:
+    """Whether this process has loaded any family yet."""
     return bool(_loaded)
 
 
 def seems_stored() -> bool:
-    """A guess that costs no heavy import."""
+    """Guesses whether kernels are cached, without the import of llvmlite that `_path` needs."""
     return is_loaded() or any(folder().glob(f"*-{_version()}-*"))
 
 
-def _start_compiler(family: str) -> Child:
-    """A process that compiles one family and stores it. It ends with this one, when its standard input closes."""
-    compiler = Child(
+def _start_compiler(family: str) -> CompilerProcess:
+    """Starts a process that compiles and caches one family. It exits when this process does."""
+    compiler = CompilerProcess(
         ["-m", f"{__package__}.build", family, str(_path(family))],
         {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "NUMBA_DISABLE_JIT": "0"},
+        "its kernels failed to compile, which takes numba and 1 GiB of memory",
         folder=_SOURCES,  # numba also reads settings from a file in the current folder
     )
     atexit.register(compiler.process.kill)
     return compiler
 
 
-def _advance(family: str) -> str | None:
-    """Takes the next step towards loading a family, with no waiting. Returns news for the user, if there is any."""
-    if family in _loaded:
-        return None
-    if family not in _compilers:
+def load(budget: Budget, *families: str) -> None:
+    """Loads these families, and compiles those that are not cached, all at the same time.
+
+    Other searches run during the wait for a compiler. The wait counts against no time limit, unless the compiler hangs.
+    """
+    missing = [family for family in families if family not in _loaded]
+    compilers = {family: _read_or_compile(family, budget) for family in missing}
+    for family, compiler in compilers.items():
+        if compiler:
+            _finish_compiling(family, compiler, budget)
+        budget.remeasure()
+
+
+def _read_or_compile(family: str, budget: Budget) -> CompilerProcess | None:
+    """Loads a family from the cache. If it is not there, returns the process that is compiling it."""
+    with _lock:
+        if family in _loaded or family in _compilers:
+            return _compilers.get(family)
         if stored := files.read(_path(family)):
             _loaded[family] = marshal.loads(stored)
             return None
-        _compilers[family] = _start_compiler(family)
-        return f"Compiling the {family} search kernels, which are then kept in {folder()}."
+        compiler = _compilers[family] = _start_compiler(family)
+    budget.say(f"Compiling the {family} search kernels, which are then kept in {folder()}.", compiling=True)
+    return compiler
+
+
+def _finish_compiling(family: str, compiler: CompilerProcess, budget: Budget) -> None:
     try:
-        code = _compilers[family].result()
-    except ChildFailed:
-        _compilers.pop(family).close()
+        _loaded[family] = marshal.loads(compiler.wait(budget, stops_clock=True))
+    except EngineDeclined:
+        with _lock:
+            if _compilers.get(family) is compiler:
+                del _compilers[family]  # so that a later call tries again
         raise
-    if code is None:
-        return None
-    _loaded[family] = marshal.loads(code)
-    _compilers.pop(family).close()
-    if not os.path.exists(_path(family)):
-        return "The kernels could not be stored. Set PUZZLEKIT_CACHE to a folder that can be written."
-    return None
-
-
-def load(budget: Budget, *families: str) -> None:
-    """Other searches get the time spent waiting for a compiler, which counts against no limit unless it hangs."""
-    while missing := [family for family in families if family not in _loaded]:
-        for family in missing:
-            try:
-                with _lock:
-                    news = _advance(family)
-            except ChildFailed as failure:
-                cause = shorten(str(failure).rpartition("\n")[2], 200)
-                raise EngineDeclined(f"its kernels, which need numba and 1 GiB to compile, did not ({cause})") from None
-            if news:
-                budget.say(news, compiling=family not in _loaded)
-        budget.remeasure()
-        _wait_a_moment(budget, [compiler for family in missing if (compiler := _compilers.get(family))])
-
-
-def _wait_a_moment(budget: Budget, compilers: list[Child]) -> None:
-    if any(compiler.activity.idle_seconds < _SECONDS_OF_GRACE for compiler in compilers):
-        with CLOCK.stopped():
-            budget.sleep(_POLL_SECONDS)
-    elif compilers:
-        budget.sleep(_POLL_SECONDS)
-        budget.tick()
+    with _lock:
+        is_first_to_finish = _compilers.pop(family, None) is not None
+    if is_first_to_finish and not os.path.exists(_path(family)):
+        budget.say("The kernels could not be stored. Set PUZZLEKIT_CACHE to a folder that can be written.")
 
 
 def object_code(family: str, kernel: str) -> bytes:
@@ -129,5 +129,5 @@ def object_code(family: str, kernel: str) -> bytes:
 
 
 def compile_all() -> None:
-    """Ahead of time, as before tests or benchmarks."""
+    """Compiles every family ahead of time, as before tests or benchmarks."""
     load(Budget(), *FAMILIES)
