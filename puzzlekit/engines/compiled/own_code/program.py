@@ -20,7 +20,7 @@ from puzzlekit.compiler.native.purity import Watch
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.own_code.assembler import Assembler
-from puzzlekit.engines.compiled.runtime.native import link
+from puzzlekit.engines.compiled.runtime.assemble import link
 from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
@@ -105,7 +105,7 @@ class Program:
         self._watch = Watch([*self.methods.values(), *[self.task.puzzle.cost] * self.with_costs], self.budget.tick)
         if self._watch.obstacle:
             raise EngineDeclined(self._watch.obstacle)
-        with Assembler() as assembler:
+        with Assembler(self.task.name) as assembler:
             functions = self._compiled()
             for function in functions.values():
                 if not function.can_finish and len(set(function.traps)) == 1:
