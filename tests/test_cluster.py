@@ -4,12 +4,14 @@ import os
 import re
 import signal
 import socket
+import time
 
 import pytest
 from distributed import Client, LocalCluster
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_class, load_puzzle
+from puzzlekit.engines import clusters
 from puzzlekit.engines.compiled.disk import runs
 from puzzlekit.engines.compiled.disk.runs import BLOCK
 from puzzlekit.puzzles import Hanoi
@@ -36,12 +38,14 @@ def test_killing_a_worker_loses_and_doubles_no_row(client, tmp_path):
     family, grid = load_class(TROUBLE), {"n": range(1, 81), "how": "dawdles", "guess": False}
     victims, killed = list(client.run(os.getpid).values())[:1], []
 
-    def kill_one(progress):
+    def kill_a_worker(progress):
         if progress.done >= 10 and victims:
             os.kill(victims.pop(), signal.SIGKILL)
             killed.append(progress.done)
 
-    remote = pk.sweep(family, **grid, cluster=client.scheduler.address, store=tmp_path / "runs.db", progress=kill_one)
+    remote = pk.sweep(
+        family, **grid, cluster=client.scheduler.address, store=tmp_path / "runs.db", progress=kill_a_worker
+    )
     assert killed[0] < 80
     assert results(remote.rows) == results(pk.sweep(family, **grid).rows)
     assert all(row["stored"] for row in pk.sweep(family, **grid, store=tmp_path / "runs.db").rows)
@@ -89,6 +93,32 @@ def test_a_cluster_without_workers_says_so_and_waits_for_one():
     assert "no workers" in heard[0]
 
 
+def test_a_worker_that_hangs_holds_up_neither_the_start_nor_the_end(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "_CHECK_SECONDS", 0.5)
+    monkeypatch.setattr(clusters, "_REPLY_SECONDS", 0.5)
+    client.wait_for_workers(2)
+    frozen = min(client.run(os.getpid).values())
+    os.kill(frozen, signal.SIGSTOP)
+    try:
+        with pytest.raises(pk.UsageError, match=r"did not answer within 0\.5 seconds"):
+            pk.explore(Hanoi(3), disk=tmp_path, cluster=client)
+        began = time.perf_counter()
+        clusters.DaskQueue(client, print).close(os.getpid)
+        assert time.perf_counter() - began < 10
+    finally:
+        os.kill(frozen, signal.SIGCONT)
+
+
+def test_a_task_that_kills_every_worker_that_takes_it_is_given_up():
+    with (
+        LocalCluster(**LOOPBACK, n_workers=1, scheduler_kwargs={"allowed_failures": 0}) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        queue = clusters.DaskQueue(client, print)
+        number = queue.submit(os._exit, 1)
+        assert queue.finished(120) == [(number, clusters.KILLED)]
+
+
 def tasks_done_by_workers(result):
     return int(re.search(r"The cluster did ([\d,]+) tasks", " ".join(result.explanation))[1].replace(",", ""))
 
@@ -107,13 +137,13 @@ def test_a_search_on_disk_outlives_a_worker_that_is_killed_in_a_layer(client, tm
     client.wait_for_workers(2)
     processes, killed = client.run(os.getpid), []
 
-    def kill_a_busy_one(progress):
+    def kill_a_busy_worker(progress):
         busy = [worker for worker, tasks in client.processing().items() if tasks]
         if progress.depth > 90 and busy and not killed:
             os.kill(processes[busy[0]], signal.SIGKILL)
             killed.append(progress.depth)
 
-    found = pk.explore(Hanoi(15, 4), algorithm="bfs", disk=tmp_path, cluster=client, progress=kill_a_busy_one)
+    found = pk.explore(Hanoi(15, 4), algorithm="bfs", disk=tmp_path, cluster=client, progress=kill_a_busy_worker)
     assert (len(killed), tasks_done_by_workers(found) > 50) == (1, True)
     assert found.layers == pk.explore(Hanoi(15, 4)).layers
 
@@ -150,4 +180,4 @@ def test_a_worker_that_cannot_see_the_folder_is_named_at_once(client, cli, tmp_p
     monkeypatch.chdir(tmp_path)  # /proc/self/cwd is then another folder for each worker
     outcome = cli(f"explore hanoi n=3 --disk /proc/self/cwd/layers --cluster {client.scheduler.address}")
     assert outcome.status == 2
-    assert re.search(r"A worker cannot see /proc/self/cwd/layers\..* It is tcp://127", outcome.err)
+    assert re.search(r"A worker cannot see /proc/self/cwd/layers\..* It is the worker at tcp://127", outcome.err)

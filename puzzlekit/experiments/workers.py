@@ -1,14 +1,14 @@
-"""Runs tasks in guarded processes: on this machine, or on the workers of a Dask cluster."""
+"""Runs tasks in guarded processes, on this machine or on the workers of a Dask cluster.
 
-import itertools
+A local thread, like a thread of a Dask worker, only hands its task to a `Guard` and waits. So the limits on time and
+memory work in the same way in both places.
+"""
+
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
-from math import inf
-from queue import Empty, SimpleQueue
-from time import perf_counter
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from puzzlekit.engines import clusters, machine
@@ -20,16 +20,18 @@ from puzzlekit.model.text import brief
 
 MOST_WORKERS = 1024
 _WAIT_SECONDS = 0.5
-_SECONDS_WITHOUT_WORKERS = 1.0  # before the user is told; the wait goes on, as a batch system may still send some
+_LARGEST_SHARE = 0.9  # of the free memory, for all workers together
+_MEMORY_STEP = 256 << 20
 
-# By the token of their run, as a cluster's worker may serve several.
+# The keys are tokens, one for each run, since a cluster's worker may serve several runs at once.
 _guards: dict[str, list[Guard]] = {}
 _idle: dict[str, list[Guard]] = {}
 _closed: set[str] = set()
 _lock = threading.Lock()
 
 
-def _guarded(task: GuardedTask, token: str) -> Any:
+def _run_guarded(task: GuardedTask, token: str) -> Any:
+    """Runs a task in an idle process of this run, or in a new process if none is idle."""
     with _lock:
         if token in _closed:
             return Lost(None, "The run has ended.")
@@ -45,16 +47,11 @@ def _guarded(task: GuardedTask, token: str) -> Any:
     return result
 
 
-def _on_cluster(task: GuardedTask, token: str, versions: str) -> Any:
-    from distributed import get_worker
-
-    if mismatch := clusters.mismatch(versions):
-        raise UsageError(mismatch)
+def _run_on_cluster(task: GuardedTask, token: str) -> Any:
     if task.memory is None:
-        worker: Any = get_worker()
-        whole = worker.memory_manager.memory_limit or machine.free_bytes()
-        task = task._replace(memory=whole // 2 // worker.state.nthreads)
-    return _guarded(task, token)
+        memory, threads = clusters.worker_resources()
+        task = task._replace(memory=memory // threads)
+    return _run_guarded(task, token)
 
 
 def _release(token: str) -> None:
@@ -65,34 +62,26 @@ def _release(token: str) -> None:
             guard.close()
 
 
-class TaskQueue:
-    """Tasks on their way. About `width` of them run at once."""
+class OpenPool(NamedTuple):
+    """A pool that is taking tasks."""
 
-    def __init__(
-        self, start: Callable[[GuardedTask, int], Any], fetch: Callable[[list[Any]], list[Any]], width: int
-    ) -> None:
-        self._start, self._fetch, self.width = start, fetch, width
-        self.unfinished: dict[int, Any] = {}  # futures, by their tasks' numbers
-        self._numbers, self._done = itertools.count(), SimpleQueue[int]()
-
-    def submit(self, task: GuardedTask) -> int:
-        number = next(self._numbers)
-        self.unfinished[number] = future = self._start(task, number)
-        future.add_done_callback(lambda _: self._done.put(number))
-        return number
+    queue: clusters.TaskQueue
+    submit: Callable[[GuardedTask], int]  # returns the task's number; the numbers count up from 0
+    width: int  # about how many tasks run at once
 
     def finished(self) -> list[tuple[int, Any]]:
-        """Results with their tasks' numbers, each once. There are none after a quiet spell."""
-        numbers = []
-        with suppress(Empty):
-            numbers.append(self._done.get(timeout=_WAIT_SECONDS))
-            while True:
-                numbers.append(self._done.get_nowait())
-        return list(zip(numbers, self._fetch([self.unfinished.pop(number) for number in numbers]), strict=True))
+        """Returns the numbers and results of newly finished tasks. The list is empty if none finishes for a while."""
+        killed = Lost(None, "Every worker of the cluster that took this task was killed.")
+        results = self.queue.finished(_WAIT_SECONDS)
+        return [(number, killed if result is clusters.KILLED else result) for number, result in results]
 
 
 class WorkerPool:
-    """`cluster` is the address of a Dask scheduler, or a `distributed.Client`."""
+    """The processes of one sweep or grading.
+
+    `count` is the number of local processes. `cluster` is the address of a Dask scheduler, or a `distributed.Client`,
+    to use instead. `memory` and `threads` are the limits of each task. None selects the default for any of them.
+    """
 
     def __init__(
         self,
@@ -108,84 +97,68 @@ class WorkerPool:
             require("distributed", "A cluster", "cluster")
             if count is not None:
                 raise UsageError("A cluster has its own workers. Leave their number out.")
-        self._count, self._cluster, self._threads, self._warn = count, cluster, threads, warn
+        self._count = count
+        self._cluster = cluster
         self._memory = None if memory is None else parse_bytes(memory)
-
-    def _local_shares(self, tasks: int) -> tuple[int, int, int]:
-        """How many work at once, and the bytes and threads of each."""
-        cores, free = machine.cores(), machine.free_bytes()
-        count = min(self._count or max(cores // (self._threads or 1), 1), tasks)
-        if self._memory:
-            count = max(1, min(count, int(0.9 * free) // self._memory))
-        # Whole quarters of a gibibyte, so that a rerun seldom seems to have more room.
-        share = free // 2 // count
-        return count, self._memory or (share >> 28 << 28) or share, self._threads or max(cores // count, 1)
+        self._threads = threads
+        self._warn = warn
 
     def run(self, tasks: Sequence[GuardedTask]) -> Iterator[list[tuple[int, Any]]]:
-        """Batches of results with their tasks' numbers, each once, as they finish. A quiet spell gives an empty one."""
+        """Yields batches of (index in `tasks`, result) as tasks finish. An empty batch means that none has lately."""
         if not tasks:
             return
-        with self.opened(len(tasks)) as queue:
+        with self.opened(len(tasks)) as pool:
             for task in tasks:
-                queue.submit(task)
-            while queue.unfinished:
-                yield queue.finished()
+                pool.submit(task)
+            while pool.queue.unfinished:
+                yield pool.finished()
 
-    def opened(self, tasks: int) -> AbstractContextManager[TaskQueue]:
-        """For about this many tasks, which need not all be known yet."""
-        return self._locally(tasks, uuid4().hex) if self._cluster is None else self._remotely(uuid4().hex)
+    def opened(self, expected_tasks: int) -> AbstractContextManager[OpenPool]:
+        """Opens the pool for tasks that are not all known yet. Its processes end with the block."""
+        token = uuid4().hex
+        return self._locally(expected_tasks, token) if self._cluster is None else self._remotely(token)
+
+    def _local_shares(self, expected_tasks: int) -> tuple[int, int, int]:
+        """Returns the number of processes, and the bytes and the threads of each."""
+        cores = machine.cores()
+        free = machine.free_bytes()
+        count = self._count or max(cores // (self._threads or 1), 1)
+        count = min(count, expected_tasks)
+        if self._memory:
+            memory = self._memory
+            count = max(1, min(count, int(_LARGEST_SHARE * free) // memory))
+        else:
+            memory = free // 2 // count
+            # Rounded down, because a store retries a measurement that ran out of memory whenever its limit has risen.
+            if memory > _MEMORY_STEP:
+                memory -= memory % _MEMORY_STEP
+        return count, memory, self._threads or max(cores // count, 1)
 
     @contextmanager
-    def _locally(self, tasks: int, token: str) -> Iterator[TaskQueue]:
-        count, memory, threads = self._local_shares(tasks)
-        pool = ThreadPoolExecutor(count)
+    def _locally(self, expected_tasks: int, token: str) -> Iterator[OpenPool]:
+        count, memory, threads = self._local_shares(expected_tasks)
+        executor = ThreadPoolExecutor(count)
+        queue = clusters.TaskQueue(executor)
 
-        def start(task: GuardedTask, _: int) -> Future[Any]:
-            return pool.submit(_guarded, task._replace(memory=memory, threads=threads), token)
+        def submit(task: GuardedTask) -> int:
+            return queue.submit(_run_guarded, task._replace(memory=memory, threads=threads), token)
 
         try:
-            yield TaskQueue(start, lambda futures: [future.result() for future in futures], count)
+            yield OpenPool(queue, submit, count)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            executor.shutdown(wait=False, cancel_futures=True)
             _release(token)
 
     @contextmanager
-    def _remotely(self, token: str) -> Iterator[TaskQueue]:
-        from distributed import KilledWorker
-
-        def outcome(future: Any) -> Any:
-            try:
-                return future.result()
-            except KilledWorker:
-                return Lost(None, "Each of the cluster's workers that took it was killed.")
-            except UsageError:
-                raise
-            except Exception as error:
-                raise clusters.failure(error) from None
-
-        quiet_since = perf_counter()
-
-        def fetch(futures: list[Any]) -> list[Any]:
-            nonlocal quiet_since
-            if futures:
-                quiet_since = perf_counter()
-            elif perf_counter() - quiet_since > _SECONDS_WITHOUT_WORKERS and not clusters.threads_of(client):
-                quiet_since = inf  # once, until there is news
-                self._warn(clusters.NO_WORKERS)
-            with suppress(Exception):
-                return list(client.gather(futures))
-            return list(map(outcome, futures))
-
+    def _remotely(self, token: str) -> Iterator[OpenPool]:
         with clusters.connected(self._cluster) as client:
+            queue = clusters.DaskQueue(client, self._warn)
 
-            def start(task: GuardedTask, number: int) -> Any:
-                shared = task._replace(memory=self._memory, threads=self._threads or 1)
-                return client.submit(_on_cluster, shared, token, clusters.versions(), key=f"puzzlekit-{token}-{number}")
+            def submit(task: GuardedTask) -> int:
+                limited = task._replace(memory=self._memory, threads=self._threads or 1)
+                return queue.submit(_run_on_cluster, limited, token)
 
-            queue = TaskQueue(start, fetch, max(clusters.threads_of(client), machine.cores()))
             try:
-                yield queue
+                yield OpenPool(queue, submit, max(queue.threads(), machine.cores()))
             finally:
-                with suppress(Exception):
-                    client.cancel(list(queue.unfinished.values()))
-                    client.run(_release, token)
+                queue.close(_release, token)

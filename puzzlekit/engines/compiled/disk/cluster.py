@@ -1,15 +1,18 @@
-"""Runs the same tasks on the workers of a Dask cluster, which share the folder."""
+"""Runs the tasks of a search on disk on the workers of a Dask cluster, which all see the search's folder.
+
+Each worker builds a replica of the search's model from a pickled recipe, and keeps the replica until the search ends.
+States that are packed by a puzzle's own code number their values in order of discovery, and those numberings are the
+`codes` that travel with each task and each result.
+"""
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from threading import Lock
-from time import perf_counter
 from typing import Any, NamedTuple
 
-from puzzlekit.engines import clusters, machine
+from puzzlekit.engines import clusters
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.disk.crew import POLL_SECONDS, Stopped, Threads, shares
 from puzzlekit.engines.compiled.disk.folder import as_limit_or_refusal
@@ -19,174 +22,157 @@ from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.pickling import packed
 from puzzlekit.model.errors import LimitReached, UsageError
 
-_SECONDS_WITHOUT_WORKERS = 1.0  # before the user is told
-
 
 class _SearchSpec(NamedTuple):
-    """What a worker is told of the search."""
+    """What a worker is told about the search."""
 
     folder: Path
-    marker: str
-    versions: str
+    marker: str  # the name of a file in the folder, which identifies this run of the search
     max_memory: int | None
 
 
 class _WorkerState(NamedTuple):
-    """What a worker keeps for it."""
+    """What a worker keeps from one task of a search to the next."""
 
     folder: Path
     replica: Replica
     bench: Bench
 
 
-_posts: dict[str, _WorkerState] = {}  # by marker
-_ended: set[str] = set()
+_worker_states: dict[str, _WorkerState] = {}  # by marker
+_ended: set[str] = set()  # markers
 _lock = Lock()
 
 
-def _obstacle(call: _SearchSpec) -> str | None:
-    """What keeps this worker from the search."""
-    if mismatch := clusters.mismatch(call.versions):
-        return mismatch
+def _check_folder(spec: _SearchSpec) -> None:
     try:
-        open(call.folder / call.marker, "r+b").close()
+        open(spec.folder / spec.marker, "r+b").close()
     except OSError as error:
-        return (
-            f"A worker cannot {'see' if isinstance(error, FileNotFoundError) else 'write to'} {call.folder}. "
+        raise UsageError(
+            f"A worker cannot {'see' if isinstance(error, FileNotFoundError) else 'write to'} {spec.folder}. "
             "Name a folder that every worker has at that same path, on a shared file system."
-        )
-    return None
+        ) from None
 
 
-def _post_for(call: _SearchSpec, recipe: bytes, codes: bytes) -> _WorkerState:
+def _worker_state(spec: _SearchSpec, recipe: bytes, codes: bytes) -> _WorkerState:
+    """Returns this worker's state for the search. It is built afresh if its replica cannot adopt the client's codes."""
     from distributed import get_worker
 
-    worker: Any = get_worker()
-
     def tick() -> None:
-        if call.marker in _ended:
+        if spec.marker in _ended:
             raise Stopped
 
     with _lock:
         tick()
-        if (post := _posts.get(call.marker)) and post.replica.adopt(codes):
-            return post
-        if obstacle := _obstacle(call):
-            raise UsageError(f"{obstacle} It is {worker.address}.")
-        for marker, old in list(_posts.items()):  # a client that was killed has released nothing
-            if old.folder == call.folder:
-                del _posts[marker]
-        budget = Budget(max_memory=call.max_memory or (worker.memory_manager.memory_limit or machine.free_bytes()) // 2)
+        state = _worker_states.get(spec.marker)
+        if state and state.replica.adopt(codes):
+            return state
+        try:
+            _check_folder(spec)  # again, as this worker may have joined since the search began
+        except UsageError as error:
+            raise UsageError(f"{error} It is the worker at {get_worker().address}.") from None
+        for marker, old_state in list(_worker_states.items()):  # a client that was killed has released nothing
+            if old_state.folder == spec.folder:
+                del _worker_states[marker]
+        memory, most_threads = clusters.worker_resources()
+        budget = Budget(max_memory=spec.max_memory or memory)
         kernel_cache.load(budget, "disk")
         replica: Replica = pickle.loads(recipe)(budget, codes)
-        threads, size = shares(budget.room(), worker.state.nthreads)
-        _posts[call.marker] = post = _WorkerState(
-            call.folder, replica, Bench(replica.forms, call.folder, size, threads, tick)
-        )
-        return post
+        threads, size = shares(budget.room(), most_threads)
+        state = _WorkerState(spec.folder, replica, Bench(replica.forms, spec.folder, size, threads, tick))
+        _worker_states[spec.marker] = state
+        return state
 
 
 def _perform(message: bytes, recipe: bytes) -> tuple[Done, bytes] | None:
-    """With the codes that its states are written in. None leaves the task to the client."""
-    call, codes, task = pickle.loads(message)  # as bytes, since Dask would search a task's lists for other tasks
+    """Does a task on a worker. Returns the result and the worker's codes, or None if the client must do the task."""
+    spec, codes, task = pickle.loads(message)  # sent as bytes, since Dask would search a task's lists for other tasks
     try:
-        with as_limit_or_refusal(call.folder):
-            _, replica, bench = _post_for(call, recipe, codes)
+        with as_limit_or_refusal(spec.folder):
+            _, replica, bench = _worker_state(spec, recipe, codes)
             return bench.perform(task), replica.codes()
     except (UsageError, LimitReached):
         raise
     except Exception:  # the puzzle's own error, or states that outgrow their layout: only the client can act on those
-        _posts.pop(call.marker, None)
+        _worker_states.pop(spec.marker, None)
         return None
 
 
 def _release(marker: str) -> None:
     _ended.add(marker)
-    _posts.pop(marker, None)
+    _worker_states.pop(marker, None)
 
 
 class ClusterRounds:
-    """A lone task is done here, by `home`; and so is one whose worker coded new values in another way than we did."""
+    """Runs rounds of tasks on the cluster.
+
+    The client's own threads do a round that has only one task. They also repeat any task that failed on a worker, or
+    whose worker numbered new values differently from the client.
+    """
 
     def __init__(
-        self, client: Any, call: _SearchSpec, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
+        self,
+        queue: clusters.DaskQueue,
+        spec: _SearchSpec,
+        recipe: Any,
+        model: Model,
+        own_threads: Threads,
+        tick: Callable[[], None],
     ) -> None:
-        self._client, self._call, self._model, self._home = client, call, model, home
-        self._budget, self._tick = budget, tick
-        self._recipe = client.submit(bytes, packed(model.recipe()), pure=False)  # which outlives any worker
-        self._futures: list[Any] = []
-        self.remote = self.redone = 0  # tasks
+        self._queue = queue
+        self._spec = spec
+        self._recipe = recipe
+        self._model = model
+        self._own_threads = own_threads
+        self._tick = tick
+        self.remote = 0  # tasks that the cluster did
+        self.redone = 0  # tasks that were sent to the cluster, and then repeated here
 
     @property
     def width(self) -> int:
-        return max(clusters.threads_of(self._client), 1)
+        return max(self._queue.threads(), 1)
 
     def run(self, tasks: Sequence[Task]) -> list[Done]:
         if len(tasks) == 1:
-            return self._home.run(tasks)
-        codes, finished = self._model.codes(), SimpleQueue[Any]()
-        self._futures = [
-            self._client.submit(_perform, pickle.dumps((self._call, codes, task)), self._recipe, pure=False)
-            for task in tasks
-        ]
-        for future in self._futures:
-            future.add_done_callback(finished.put)
-        for _ in tasks:
-            if (future := self._next(finished)).status != "finished":
-                self._result(future)
-        results = [self._result(future) for future in self._futures]
-        accepted = [result[0] if result and self._model.adopt(result[1]) else None for result in results]
-        again = [task for task, done in zip(tasks, accepted, strict=True) if done is None]
-        self.remote, self.redone = self.remote + len(tasks) - len(again), self.redone + len(again)
-        redone = iter(self._home.run(again))
+            return self._own_threads.run(tasks)
+        replies = self._replies(tasks)
+        accepted = [reply[0] if reply and self._model.adopt(reply[1]) else None for reply in replies]
+        rejected = [task for task, done in zip(tasks, accepted, strict=True) if done is None]
+        self.remote += len(tasks) - len(rejected)
+        self.redone += len(rejected)
+        redone = iter(self._own_threads.run(rejected))
         return [done or next(redone) for done in accepted]
 
-    def _next(self, finished: SimpleQueue[Any]) -> Any:
-        due: float | None = perf_counter() + _SECONDS_WITHOUT_WORKERS
-        while True:
+    def _replies(self, tasks: Sequence[Task]) -> list[tuple[Done, bytes] | None]:
+        """Returns what `_perform` returned for each task, in the order of the tasks."""
+        codes = self._model.codes()
+        numbers = [
+            self._queue.submit(_perform, pickle.dumps((self._spec, codes, task)), self._recipe) for task in tasks
+        ]
+        replies = {}
+        while self._queue.unfinished:
             self._tick()
-            with suppress(Empty):
-                return finished.get(timeout=POLL_SECONDS)
-            if due and perf_counter() > due:
-                due = perf_counter() + _SECONDS_WITHOUT_WORKERS
-                if not clusters.threads_of(self._client):
-                    self._budget.warn(clusters.NO_WORKERS)
-                    due = None
-
-    def _result(self, future: Any) -> tuple[Done, bytes] | None:
-        from distributed import KilledWorker
-
-        try:
-            return future.result()  # type: ignore[no-any-return]
-        except (UsageError, LimitReached):
-            raise
-        except KilledWorker:
-            raise UsageError(
-                "Each worker that took one task was killed. Lower --max-memory; the same command then goes on."
-            ) from None
-        except Exception as error:
-            raise clusters.failure(error) from None
-
-    def close(self) -> None:
-        with suppress(Exception):
-            self._client.cancel(self._futures)
-            self._client.run(_release, self._call.marker)
+            for number, reply in self._queue.finished(POLL_SECONDS):
+                if reply is clusters.KILLED:
+                    raise UsageError(
+                        "A task killed every worker that took it. Lower --max-memory, and run the command again to "
+                        "resume the search."
+                    )
+                replies[number] = reply
+        return [replies[number] for number in numbers]
 
 
 @contextmanager
 def on_cluster(
     client: Any, folder: Path, marker: str, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
 ) -> Iterator[ClusterRounds]:
-    call = _SearchSpec(folder, marker, clusters.versions(), budget.max_memory)
+    """Checks that every worker can take part in the search, and frees the workers' memory at the end."""
+    spec = _SearchSpec(folder, marker, budget.max_memory)
+    queue = clusters.DaskQueue(client, budget.warn)
+    queue.check_workers(_check_folder, spec)
+    # The recipe is the result of a task, so that Dask can make it again if the workers that hold it die.
+    recipe = client.submit(bytes, packed(model.recipe()), pure=False)
     try:
-        obstacles = client.run(_obstacle, call)
-    except Exception as error:
-        raise clusters.failure(error) from None
-    for worker, obstacle in obstacles.items():
-        if obstacle:
-            raise UsageError(f"{obstacle} It is {worker}.")
-    workers = ClusterRounds(client, call, model, home, budget, tick)
-    try:
-        yield workers
+        yield ClusterRounds(queue, spec, recipe, model, home, tick)
     finally:
-        workers.close()
+        queue.close(_release, marker)
