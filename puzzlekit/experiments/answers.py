@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple, TextIO
 
 from puzzlekit.model.errors import UsageError
+from puzzlekit.model.json_lists import DamagedList, list_items
 from puzzlekit.model.text import brief, shorten
 from puzzlekit.notation.encoding import LARGEST_FILE, open_text
 
@@ -15,7 +16,6 @@ ADVICE = "Name other columns with --puzzle NAME, --answer COLUMN and --param KEY
 _FILLER = re.compile(r"\s*(?:(?:```|~~~)\w*\s*)?")  # a blank line, or a Markdown fence
 _PREAMBLE = r"(?:[^{\[\r\n]*(?:\r\n|\r|\n)){0,20}?\s*"  # a title, a comment or a fence
 _LIST, _OBJECT = re.compile(rf"{_PREAMBLE}\[(?=\s*[{{\]])|\s*\["), re.compile(rf"{_PREAMBLE}(?=\{{)")
-_GAP = re.compile(r"\s*(,?)\s*")
 _MOST_TITLE_LINES, _PIECE = 20, 1 << 16
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
@@ -57,28 +57,14 @@ def read_rows(
 
 
 def _json_list(stream: TextIO, path: "str | os.PathLike[str]") -> Iterator[Any]:
-    """From after its opening bracket."""
-    text, at, count, is_all_read = "", 0, 0, False
-    while True:
-        try:
-            gap = _GAP.match(text, at)
-            assert gap is not None
-            if text.startswith("]", gap.end()):
-                break
-            row, end = _DECODER.raw_decode(text, gap.end())
-            if bool(gap[1]) != bool(count) or end == len(text):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
-        except (ValueError, RecursionError) as error:
-            if is_all_read:
-                problem = f"{getattr(error, 'msg', 'It is nested too deeply')}, in row {count + 1}"
-                raise _invalid(path, problem) from None
-            more = stream.read(max(_PIECE, len(text) - at))
-            text, at, is_all_read = text[at:] + more, 0, not more
-            continue
-        at, count = end, count + 1
-        yield row
-    if re.match(r"\s*[\[{]", text[gap.end() + 1 :] + stream.read(_PIECE)):
-        raise _invalid(path, "more follows its list")
+    """Yields the rows of a list whose opening bracket has been read."""
+    count = 0
+    try:
+        for row in list_items(stream):
+            count += 1
+            yield row
+    except DamagedList as damage:
+        raise _invalid(path, f"{damage}, in row {count + 1}") from None
 
 
 def _only_object(stream: TextIO, at: int, path: "str | os.PathLike[str]") -> dict[str, Any] | None:

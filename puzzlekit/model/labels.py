@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
-from unicodedata import category, east_asian_width
 
 from puzzlekit.model.text import plain, shorten
 
@@ -17,7 +16,9 @@ def columns(text: str) -> int:
     """Its width in a terminal: Chinese letters and emoji take two columns, and accents none."""
     if text.isascii():
         return len(text)
-    return sum(0 if category(c) in ("Mn", "Me") else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+    from wcwidth import wcwidth
+
+    return sum(abs(wcwidth(character)) for character in text)  # a control character, of width -1, counts as one
 
 
 def runs(text: str) -> list[str]:
