@@ -3,10 +3,11 @@
 Neither holds the whole text in memory, even if it is one endless line.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
+
+from puzzlekit.model.json_lists import DamagedList, list_items
 
 _PIECE = 1 << 16  # characters
 _UNFINISHED = re.compile(r"[\[{][\w\s,:'\"./>-]{0,200}$")  # a bracket that its line leaves open: `[1, 0,`
@@ -18,7 +19,6 @@ _INSIDE = re.compile(
     r"\s*(?:[,\]}]|$))"
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*")\s*([,\]])')
 
 
 def without_colours(text: str) -> str:
@@ -76,18 +76,15 @@ def says_unsolvable(head: str) -> bool:
 
 def solve_json_moves(stream: TextIO) -> Iterator[str | None]:
     """The texts under "moves", then None if the list is damaged or cut short."""
-    text = stream.read(_PIECE)
-    if not (opening := re.search(r'"moves":\s*\[(\s*\])?', text)):
+    if not (opening := re.search(r'"moves":\s*\[', stream.read(_PIECE))):
         yield None
         return
-    at, more = opening.end(), not opening[1]
-    while more:
-        if len(text) - at < _PIECE:
-            text, at = text[at:] + stream.read(16 * _PIECE), 0
-        try:
-            found = _STRING.match(text, at)
-            yield json.loads(found[1]) if found else None
-        except ValueError:
-            found = None
-            yield None
-        at, more = (found.end(), found[2] == ",") if found else (at, False)
+    stream.seek(0)
+    stream.read(opening.end())
+    try:
+        for item in list_items(stream):
+            if not isinstance(item, str):
+                raise DamagedList("A move is not a string")
+            yield item
+    except DamagedList:
+        yield None
