@@ -51,7 +51,7 @@ def test_killing_a_worker_loses_and_doubles_no_row(client, tmp_path):
     assert all(row["stored"] for row in pk.sweep(family, **grid, store=tmp_path / "runs.db").rows)
 
 
-def test_caps_hold_on_a_cluster(client, cli):
+def test_limits_hold_on_a_cluster(client, cli):
     line = f"sweep {TROUBLE} n=2 how=hangs,is-killed,fine --max-seconds 1.5 --json --cluster {client.scheduler.address}"
     assert [row["status"] for row in cli(line).json["rows"]] == ["unknown", "error", "solved"]
 
@@ -64,7 +64,7 @@ def test_grading_is_the_same_in_process_in_workers_and_on_a_cluster(client, monk
     assert (own.results, own.summary) == (local.results, local.summary) == (remote.results, remote.summary)
 
 
-def test_no_scheduler(cli, monkeypatch):
+def test_an_address_with_no_scheduler_is_refused(cli, monkeypatch):
     monkeypatch.setattr("puzzlekit.engines.clusters._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

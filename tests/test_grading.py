@@ -1,3 +1,5 @@
+"""`grade`, `Grader` and `sample`: verdicts, the formats of files, summaries, and drawn instances."""
+
 import csv
 import json
 import subprocess
@@ -149,7 +151,7 @@ def test_sampling_searches_no_deeper_than_it_must(cli):
 @pytest.mark.parametrize(
     "text", ['{"puzzle": "hanoi", "params": {"n": 1.0}, "answer": "A>C"}', "puzzle,params,answer\nhanoi,n=1,A>C"]
 )
-def test_a_fenced_file_and_a_size_that_went_through_a_float(tmp_path, text):
+def test_a_file_in_a_markdown_fence_is_read_even_with_a_size_written_as_a_float(tmp_path, text):
     (file := tmp_path / "answers").write_text(f"```data\n{text}\n```\n")
     assert [row["verdict"] for row in pk.grade(file).results] == ["optimal"]
 
@@ -252,16 +254,12 @@ def test_an_unsolvable_board_names_the_goal_that_was_assumed():
     assert "blank first" not in pk.verify(p.Sliding(start="2 1 3/4 5 6/7 8 _"), "left").reason
 
 
-def test_claims_have_a_rate_of_their_own():
+def test_claims_that_there_is_no_solution_have_their_own_rate():
     answers = [(4, "There is no solution."), (4, "cross a1 a2"), (3, "There is no solution.")]
     rows = [{"n": n, "answer": answer} for n, answer in answers]
     (group,) = pk.grade(rows, puzzle="river", param={"n": "n"}, by="puzzle").summary
-    assert [group[key] for key in ("unsolvable", "rightly_unsolvable_rate", "incomplete", "success_rate")] == [
-        2,
-        0.5,
-        1,
-        0,
-    ]
+    assert (group["unsolvable"], group["rightly_unsolvable_rate"]) == (2, 0.5)
+    assert (group["incomplete"], group["success_rate"]) == (1, 0)
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv"])
@@ -331,10 +329,8 @@ def test_a_grader_agrees_with_verify_on_answer_after_answer(puzzle, data):
     best = list(map(str, pk.solve(puzzle).moves))
     assume(best)
     for _ in range(3):
-        extra, at = (
-            data.draw(st.lists(st.sampled_from(["A>B", "B>A"]), max_size=2)),
-            data.draw(st.integers(0, len(best))),
-        )
+        extra = data.draw(st.lists(st.sampled_from(["A>B", "B>A"]), max_size=2))
+        at = data.draw(st.integers(0, len(best)))
         text = "\n".join(best[:at] + extra + best[at:])
         ours, reference = grader.judge(text), pk.verify(puzzle, text, engine="graph")
         assert [getattr(ours, key) for key in keys] == [getattr(reference, key) for key in keys]
@@ -353,7 +349,7 @@ def test_memory_that_others_take_does_not_count_against_a_grader():
     grader = pk.Grader(p.Hanoi(2), max_memory="40M")
     assert grader.score("AB AC BC") == 1
     ballast = b"x" * (100 << 20)
-    time.sleep(0.03)  # so that the budget looks again
+    time.sleep(0.03)  # the budget measures memory at most every 0.02 seconds
     assert (grader.score("AB AC BC"), len(ballast)) == (1, 100 << 20)
 
 
@@ -365,7 +361,7 @@ def test_a_sample_can_keep_to_unique_solutions():
 
 
 @pytest.mark.parametrize("line", SMALL)
-def test_a_prompt_sets_its_instance(line):
+def test_a_prompt_shows_the_start_and_a_legal_move(line):
     (row,) = pk.sample(small(line), distance=2, prompt=True).instances
     assert f"Start: {row['start']}\n" in row["prompt"]
     example = row["prompt"].split("write one: ")[1].split("\n")[0].split("; ")[0]

@@ -54,7 +54,7 @@ def test_a_replay_that_is_cut_short_gives_no_verdict():
 
 
 @pytest.mark.parametrize("verb", [pk.graph, pk.distances])
-def test_verbs_with_no_status_raise(verb):
+def test_verbs_whose_result_has_no_status_raise_at_a_limit(verb):
     with pytest.raises(pk.LimitReached, match="max_seconds"):
         verb(Endless(), max_seconds=0.05)
 
@@ -87,7 +87,7 @@ def test_the_limits_of_a_job_under_cgroups_v1_count(tmp_path, monkeypatch):
 
 
 class Stubborn(pk.Puzzle):
-    """It swallows the interruption, and then leaves out the move that it was working on."""
+    """Its `successors` swallows the watchdog's interruption, and then wrongly reports that there are no moves."""
 
     start, goal = 0, 1
 

@@ -20,7 +20,7 @@ from puzzlekit.puzzles import Hanoi
 from helpers import TROUBLE, column
 
 
-def test_a_grid_with_every_measure(cli):
+def test_a_grid_gives_a_row_with_every_measure_for_each_cell(cli):
     swept = cli("sweep hanoi n=1..4 pegs=3,4 --measure distance,states,radius,optimal_solutions --json")
     rows = swept.json["rows"]
     assert (swept.status, rows[5]["params"], {row["status"] for row in rows}) == (0, {"n": 2, "pegs": 4}, {"solved"})
@@ -62,7 +62,7 @@ def test_a_cell_that_fails_becomes_a_row_and_the_rest_go_on(cli, tmp_path):
     assert all(row["stored"] for row in cli(line, "how=hangs,hoards,endless").json["rows"])
 
 
-def test_unsolvable_and_refused_cells():
+def test_unsolvable_and_invalid_cells_have_their_own_statuses():
     swept = pk.sweep("river", n=[3, 4, -1], kind="missionaries")
     assert column(swept, "status") == ["solved", "unsolvable", "error"]
     assert "n must be a whole number" in swept.rows[2]["error"]
@@ -105,7 +105,7 @@ def test_a_class_from_a_notebook_reaches_the_workers():
     assert (done.stdout, done.stderr) == ("[1, 3, 5]\n", "")
 
 
-def test_what_cannot_be_sent_is_named(tmp_path):
+def test_a_puzzle_that_cannot_be_sent_to_workers_is_refused(tmp_path):
     with (tmp_path / "log").open("w") as log, pytest.raises(pk.UsageError, match="cannot be sent"):
         pk.sweep(lambda n: log and Hanoi(n), n=1)
 
@@ -123,7 +123,7 @@ def test_a_guess_is_right_about_terms_that_it_never_saw(weights, numbers):
         assert conjecture(seen | {40: terms[39] + 1}) is None
 
 
-def test_polynomials_and_what_has_no_pattern():
+def test_a_polynomial_is_found_and_a_series_with_no_confirmed_pattern_gets_no_guess():
     squares = conjecture({n: (n + 1) ** 2 - 1 for n in range(1, 6)})
     assert (squares["kind"], squares["formula"], squares["confirmed_by"]) == ("polynomial", "n**2 + 2*n", 2)
     assert conjecture({1: 3, 2: 8, 3: 15, 4: 24}) is None  # one term would be too little to confirm it
@@ -132,7 +132,7 @@ def test_polynomials_and_what_has_no_pattern():
     assert conjecture({1: 0.5, 2: 1.0, 3: 1.5, 4: 2.0}) is None
 
 
-def test_every_format(cli, tmp_path):
+def test_a_sweep_can_be_written_in_every_format(cli, tmp_path):
     swept = pk.sweep("hanoi", n="1..6,70")
     assert "Conjecture for distance: a(n) = 2**n - 1" in str(swept)
     assert "confirmed by 3 more. Try: puzzlekit prove hanoi" in str(swept)
@@ -155,7 +155,7 @@ def test_every_format(cli, tmp_path):
     assert "10^{0}" in (tmp_path / "x.svg").read_text()
 
 
-def test_text_stays_text():
+def test_every_format_escapes_its_special_characters():
     swept = pk.sweep(lambda n, tag: Hanoi(n), n=1, tag=["=1+1", "a|b <i>_x_ \\$% \x1b"])
     assert "'=1+1" in pk.table(swept, format="csv")
     assert r"a\|b \<i\>\_x\_ \\\$% \\x1b" in pk.table(swept, format="markdown")

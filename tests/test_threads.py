@@ -1,4 +1,4 @@
-"""Searches on several threads of one process: each answers for its own memory alone."""
+"""Searches on several threads of one process: only a search's own memory counts against its limit."""
 
 import subprocess
 import sys
@@ -56,7 +56,7 @@ def process_size(monkeypatch):
 
 
 def beside(search, other_search):
-    """Runs a function while another thread repeats its own. Each is given its budget, of 20 and of 200 MiB."""
+    """Runs `search` with 20 MiB while another thread repeats `other_search` with 200. Returns that thread's error."""
     began, finished = Event(), Event()
 
     def other_thread():

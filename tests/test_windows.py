@@ -26,7 +26,7 @@ class Arrows(puzzlekit.Puzzle):
 
 @pytest.fixture
 def redirected(cli, monkeypatch):
-    """Runs a command whose output goes to these bytes, through the text stream that Windows would give it."""
+    """Runs a command with its output redirected to a binary file, through the text stream that Windows would use."""
 
     def run(target, *words):
         with monkeypatch.context() as patch:
@@ -45,7 +45,7 @@ def test_redirected_moves_read_back(redirected, cli, tmp_path):
     assert cli("verify", tmp_path / "arrows.py", "--moves", tmp_path / "moves").status == 0
 
 
-def test_no_row_of_csv_ends_in_two_returns(redirected):
+def test_no_row_of_csv_ends_in_two_carriage_returns(redirected):
     printed = redirected(io.BytesIO(), "sweep", "hanoi", "n=1", "--format=csv")[1].getvalue()
     assert (printed.count(b"\n"), b"\r\r" in printed) == (2, False)
     assert "\r" not in pk.table(pk.sweep("hanoi", n=1), format="csv")
@@ -91,7 +91,7 @@ def litter(folder):
         (folder / name).write_bytes(b"\0\5\26\7")
 
 
-def test_a_file_managers_files_get_no_folder_refused_and_are_left_alone(tmp_path):
+def test_a_folder_with_a_file_managers_files_is_accepted_and_they_are_left_alone(tmp_path):
     litter(tmp_path)
     assert pk.explore(Hanoi(4), disk=tmp_path, max_depth=3).limit == "depth"
     assert pk.explore(Hanoi(4), disk=tmp_path).states == 81
@@ -99,7 +99,7 @@ def test_a_file_managers_files_get_no_folder_refused_and_are_left_alone(tmp_path
 
 
 @pytest.mark.parametrize("name", ["notes.txt", ".git", "Thumbs.db.txt"])
-def test_a_users_own_file_among_them_still_does(name, tmp_path):
+def test_a_folder_that_also_holds_a_users_file_is_refused(name, tmp_path):
     litter(tmp_path)
     (tmp_path / name).touch()
     with pytest.raises(pk.UsageError, match=f"holds other files, such as '{name}'"):

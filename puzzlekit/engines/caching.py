@@ -1,4 +1,4 @@
-"""A `cached_property` for work that may be paused in `Budget.tick`, or that takes long."""
+"""A `cached_property` without a lock, for values whose computation is slow or may be paused in `Budget.tick`."""
 
 import functools
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):
-        """It takes no lock. Python 3.11's has one for all instances, on which threads with paused searches deadlock."""
+        """Python 3.11's version has one lock for all instances. A paused search that held it would block others."""
 
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:

@@ -1,4 +1,8 @@
-"""Work that takes turns on one thread. It is paused inside `Budget.tick`, so an algorithm is a plain loop."""
+"""Lets several searches take turns on one thread.
+
+Each search runs in a fiber, which is a greenlet. `Budget.tick` pauses the fiber when its turn is over, so an algorithm
+is written as a plain loop.
+"""
 
 from collections.abc import Callable
 from contextvars import copy_context
@@ -11,20 +15,21 @@ from greenlet import getcurrent, greenlet
 from puzzlekit.engines.budget import Budget
 
 TURN_SECONDS = 0.025
-LEAST_SHARE = 0.1  # so that work which was misjudged still gets to show it
+LEAST_SHARE = 0.1  # of the time, so that a search that the schedule underrates can still finish
 
 
 class Fiber:
-    """It must be closed, unless it has finished."""
+    """A function that runs in turns. A fiber that has not finished must be closed."""
 
     def __init__(self, work: Callable[[], Any], budget: Budget) -> None:
-        self._greenlet, self._budget = greenlet(work), budget
-        self._greenlet.gr_context = copy_context()  # which holds, say, the precision of decimals
+        self._budget = budget
+        self._greenlet = greenlet(work)
+        self._greenlet.gr_context = copy_context()  # it inherits settings such as the precision of decimals
         self.result: Any = None
-        self.forecast: float | None = None  # the seconds that it expects to need yet
+        self.forecast: float | None = None  # how many more seconds the work expects to need
         self.wakes_at = self.turn_ends = self._turn_began = 0.0
-        self.seconds = 0.0  # of its finished turns
-        self.cpu_seconds = 0.0  # likewise, of this thread
+        self.seconds = 0.0  # the length of its finished turns
+        self.cpu_seconds = 0.0  # this thread's CPU time in those turns
 
     @property
     def finished(self) -> bool:
@@ -32,30 +37,38 @@ class Fiber:
 
     @property
     def seconds_so_far(self) -> float:
-        """During its turn."""
+        """The length of all its turns, including the present one. It is valid only during a turn."""
         return self.seconds + perf_counter() - self._turn_began
 
     def take_turn(self) -> None:
-        """Run until the turn is over, or the work is. What the work raises is raised here."""
-        outer, self._budget.fiber = self._budget.fiber, self
-        self._greenlet.parent, self._turn_began = getcurrent(), perf_counter()
+        """Runs the work until it ends or its turn does. An exception in the work is raised here."""
+        outer = self._budget.fiber
+        self._budget.fiber = self
+        self._greenlet.parent = getcurrent()
+        self._turn_began = perf_counter()
         self.turn_ends = self._turn_began + TURN_SECONDS
         cpu_began = thread_time()
         try:
             self.result = self._greenlet.switch()
         finally:
-            self._budget.fiber, self.seconds = outer, self.seconds_so_far
+            self._budget.fiber = outer
+            self.seconds = self.seconds_so_far
             self.cpu_seconds += thread_time() - cpu_began
 
     def pause(self) -> None:
+        """Called from inside the work: ends the turn, and returns when the next turn begins."""
         assert self._greenlet.parent is not None
         self._greenlet.parent.switch()
 
     def close(self) -> None:
+        """Abandons unfinished work, and runs its `finally` clauses."""
         if not self.finished:
             self._greenlet.parent = getcurrent()
             self._greenlet.throw()
 
     def claim(self, share: float, head_start: float = 0) -> float:
-        """The fiber with the lowest claim has the next turn, so that over time each gets its share."""
+        """Returns the fiber's time after one more turn, less the head start, divided by its share.
+
+        If the fiber with the lowest claim always has the next turn, each fiber gets its share of the time.
+        """
         return max(0, self.seconds + TURN_SECONDS - head_start) / share if share else inf

@@ -1,4 +1,4 @@
-"""How much of this machine a search may use."""
+"""Measures the memory and the cores that this process may use, within the limits of its container or batch job."""
 
 import os
 import sys
@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-_CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
 
 
 def resident_bytes() -> int:
@@ -18,12 +19,12 @@ def resident_bytes() -> int:
 
 @lru_cache(1)
 def _process(pid: int) -> psutil.Process:
-    """It takes longer to make than to ask."""
+    """Cached, since creating a `psutil.Process` takes longer than querying it. The key changes after a fork."""
     return psutil.Process(pid)
 
 
 def thread_seconds(native_id: int) -> float:
-    """The CPU time of one of this process's threads. It is infinite on macOS, which lists threads under other ids."""
+    """Returns the CPU time of a thread of this process, or infinity on macOS, where psutil has other thread ids."""
     with suppress(psutil.Error):
         for thread in _process(os.getpid()).threads():
             if thread.id == native_id:
@@ -32,12 +33,12 @@ def thread_seconds(native_id: int) -> float:
 
 
 def free_bytes() -> int:
-    """What this process can still allocate, given the machine, its container and its rlimits."""
+    """Returns the bytes that this process can still allocate, given the machine, its cgroups and its rlimits."""
     return max(0, min([int(psutil.virtual_memory().available), *_container_room(), *_rlimit_room()]))
 
 
 def _control_groups(controller: str) -> list[Path]:
-    """The folders, of cgroups v2 and v1, whose limits bind this process."""
+    """Returns the folders of the cgroups, v2 and v1, whose limits may apply to this process. Some may not exist."""
     folders = [_CGROUPS, _CGROUPS / controller]
     with suppress(OSError, ValueError):
         for line in _OWN_GROUPS.read_text().splitlines():
@@ -50,14 +51,15 @@ def _control_groups(controller: str) -> list[Path]:
 
 
 def _container_room() -> list[int]:
+    """Returns the bytes that are left under each cgroup's limit."""
     rooms = []
     for folder in _control_groups("memory"):
-        for limit, usage in ("max", "current"), ("limit_in_bytes", "usage_in_bytes"):
+        for limit, usage in ("max", "current"), ("limit_in_bytes", "usage_in_bytes"):  # v2, v1
             with suppress(OSError, ValueError):
                 room = int((folder / f"memory.{limit}").read_text()) - int((folder / f"memory.{usage}").read_text())
                 rooms.append(room)
                 statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                # The kernel gives this cache back. In v1, only the total counts that of the groups below.
+                # Linux can reclaim this file cache. In cgroups v1, only the total includes the nested groups.
                 rooms[-1] += int(statistics.get("total_inactive_file", statistics.get("inactive_file", 0)))
     return rooms
 
@@ -68,14 +70,19 @@ def _rlimit_room() -> list[int]:
     import resource
 
     used = psutil.Process().memory_info()
-    limits = (resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, getattr(used, "data", used.rss))
-    return [soft - taken for kind, taken in limits if (soft := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY]
+    rooms = []
+    for kind, taken in (resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, getattr(used, "data", used.rss)):
+        soft_limit, _ = resource.getrlimit(kind)
+        if soft_limit != resource.RLIM_INFINITY:
+            rooms.append(soft_limit - taken)
+    return rooms
 
 
 def cores() -> int:
+    """Returns the number of cores that this process can use, given its affinity and its cgroups' CPU quotas."""
     counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
     for folder in _control_groups("cpu"):
-        for names in ["max"], ["cfs_quota_us", "cfs_period_us"]:
+        for names in ["max"], ["cfs_quota_us", "cfs_period_us"]:  # v2, v1
             with suppress(OSError, ValueError):
                 quota, period = (int(word) for name in names for word in (folder / f"cpu.{name}").read_text().split())
                 if quota > 0:

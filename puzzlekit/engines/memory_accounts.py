@@ -1,8 +1,8 @@
-"""Attributes the growth of the process to the threads that are searching in it.
+"""Attributes the growth of the process to the threads that are searching in it, so that each has its own limit.
 
-The system measures only the whole process. Growth while one thread runs alone is that thread's. Growth while several
-run is shared, and is held against none of them. When the shared growth could matter to a limit, the threads take
-turns, so that further growth has an owner.
+The operating system measures only the whole process. Growth while one thread runs alone belongs to that thread. Growth
+while several run is shared, and counts against none of them. When the shared growth could matter to a limit, the
+threads take turns, so that further growth has an owner.
 """
 
 import threading
@@ -18,7 +18,7 @@ _NAP_SECONDS = 0.005
 
 
 class MemoryReading(NamedTuple):
-    """In bytes. Only the differences between two readings of one account mean anything."""
+    """A measurement, in bytes. Only the difference between two readings of the same account has a meaning."""
 
     resident: int
     by_others: int  # growth while another thread ran alone
@@ -28,15 +28,16 @@ class MemoryReading(NamedTuple):
 class _Totals:
     def __init__(self) -> None:
         self.lock = threading.RLock()  # the watchdog's signal may arrive while it is held
-        self.open: list[Account] = []
-        self.resident = 0
-        self.attributed = 0
-        self.shared = 0
+        self.open: list[Account] = []  # of the threads that are searching
+        self.resident = 0  # the size of the process at the latest measurement
+        self.attributed = 0  # all growth that has an owner
+        self.shared = 0  # all growth that has none
 
     def settle(self) -> None:
         """Attributes the growth since the last call. It is called before the set of running threads changes."""
         resident = machine.resident_bytes()
-        growth, self.resident = resident - self.resident, resident
+        growth = resident - self.resident
+        self.resident = resident
         running = [account for account in self.open if not account.is_waiting]
         if len(running) == 1:
             running[0].own += growth
@@ -49,15 +50,16 @@ _totals = _Totals()
 
 
 class Account:
-    """One thread's, with the helper threads that work for it."""
+    """The memory account of one searching thread. It also covers any threads that work for that search."""
 
     def __init__(self) -> None:
-        self.own = 0
+        self.own = 0  # the growth while this thread ran alone
         self.is_waiting = False
         self.wants_turns = False
 
     @property
     def has_company(self) -> bool:
+        """Whether another thread is searching too."""
         return any(account is not self for account in _totals.open)
 
     def read(self) -> MemoryReading:
@@ -67,7 +69,7 @@ class Account:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """Around the thread's work. Blocks may nest."""
+        """Counts the thread as searching for the duration of the block. Blocks may nest."""
         if self in _totals.open:
             yield
             return
@@ -79,14 +81,17 @@ class Account:
 
     def _set_open(self, is_open: bool) -> None:
         with _totals.lock:
-            if self.has_company:  # a lone thread is spared the cost of measuring
+            if self.has_company:  # measuring takes time, and is needless if no other thread is searching
                 _totals.settle()
             others = [account for account in _totals.open if account is not self]
             _totals.open = [*others, self] if is_open else others
             self.wants_turns = False
 
     def wait_for_turn(self) -> None:
-        """Returns at once, unless some thread wants turns. They go by the clock, so no thread can block another."""
+        """Waits for this thread's turn, if any thread has asked for turns.
+
+        The clock alone decides whose turn it is, so no thread can block another.
+        """
         if not self._may_run():
             with self.waiting():
                 while not self._may_run():
@@ -94,7 +99,7 @@ class Account:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Around a sleep, during which any growth is another thread's."""
+        """Counts the thread as asleep during the block, so that any growth belongs to other threads."""
         try:
             self._set_waiting(True)
             yield

@@ -1,7 +1,8 @@
-"""Interrupts work that has run past a limit without looking at its budget, as a puzzle's own code may.
+"""Interrupts work that has passed a limit without calling `Budget.tick`, as a puzzle's own code may.
 
-The main thread is interrupted by a timer's signal, which also ends a sleep or a long multiplication. Where there is no
-such signal to be had (other threads, Windows, a program with its own alarm), a helper thread does it between bytecodes.
+The main thread is interrupted by a timer's signal, which also ends a sleep or a long multiplication. That signal is not
+available in other threads, on Windows, or in a program that has its own alarm. There, a second thread raises an
+exception in the working thread, which takes effect between two bytecode instructions.
 """
 
 import signal
@@ -16,12 +17,12 @@ from types import FrameType, TracebackType
 from puzzlekit.model.errors import LimitReached
 
 _POLL_SECONDS = 0.05
-_SECONDS_TO_WIND_UP = 0.2  # after an interruption, before the next
-_UNSAFE = (__name__, "contextlib")  # where a block is being entered or left
+_SECONDS_TO_WIND_UP = 0.2  # between two interruptions, so that `finally` clauses can run
+_UNSAFE = (__name__, "contextlib")  # modules that are never interrupted, as they are entering or leaving a block
 
 
 class _Overrun(BaseException):
-    """Not an `Exception`, which the tracer or a puzzle's own code would catch and carry on from."""
+    """The interruption. It is not an `Exception`, because the tracer or a puzzle's own code might catch that."""
 
 
 def _imports_under_way(frame: FrameType | None) -> int:
@@ -29,15 +30,17 @@ def _imports_under_way(frame: FrameType | None) -> int:
 
 
 class _ThreadWatch:
-    """Over one thread."""
+    """The watchdog's state for one thread: its timer, and a test for each `Watchdog` block that the thread is in."""
 
     def __init__(self) -> None:
         self.tests: list[Callable[[], str | None]] = []
-        self.limit: str | None = None  # that the last interruption was for
+        self.limit: str | None = None  # the limit that caused the latest interruption
         self.timer = ExitStack()
-        self._quiet_until, self._imports = 0.0, _imports_under_way(sys._getframe())
+        self._quiet_until = 0.0
+        self._imports = _imports_under_way(sys._getframe())
 
     def is_due(self, current_frame: Callable[[], FrameType | None]) -> bool:
+        """Whether to interrupt the thread now: a limit has been passed, and the thread is in a safe place."""
         limit = next(filter(None, [test() for test in self.tests]), None)
         if not limit or perf_counter() < self._quiet_until or not self.tests:
             return False
@@ -45,11 +48,12 @@ class _ThreadWatch:
         # Half an import of numpy would break it for the whole process.
         if frame is None or frame.f_globals.get("__name__") in _UNSAFE or _imports_under_way(frame) > self._imports:
             return False
-        self.limit, self._quiet_until = limit, perf_counter() + _SECONDS_TO_WIND_UP
+        self.limit = limit
+        self._quiet_until = perf_counter() + _SECONDS_TO_WIND_UP
         return True
 
 
-_watches: dict[int, _ThreadWatch] = {}
+_watches: dict[int, _ThreadWatch] = {}  # by thread id
 
 
 def _alarm_is_free() -> bool:
@@ -77,7 +81,8 @@ def _by_signal(watch: _ThreadWatch) -> Iterator[None]:
 def _by_thread(watch: _ThreadWatch) -> Iterator[None]:
     import ctypes
 
-    target, finished = threading.get_ident(), threading.Event()
+    target = threading.get_ident()
+    finished = threading.Event()
 
     def poll() -> None:
         while not finished.wait(_POLL_SECONDS):
@@ -92,7 +97,10 @@ def _by_thread(watch: _ThreadWatch) -> Iterator[None]:
 
 
 class Watchdog:
-    """A block that ends in LimitReached soon after `test()` names a limit. Blocks may nest; with no test it is idle."""
+    """A block that ends with LimitReached soon after `test()` returns the name of a limit.
+
+    Blocks may nest. If `test` is None, the block does nothing.
+    """
 
     def __init__(self, test: Callable[[], str | None] | None) -> None:
         self._test = test
@@ -100,20 +108,24 @@ class Watchdog:
     def __enter__(self) -> None:
         if self._test is None:
             return
-        if (thread := threading.get_ident()) not in _watches:
+        thread = threading.get_ident()
+        if thread not in _watches:
             watch = _ThreadWatch()
-            watch.timer.enter_context((_by_signal if _alarm_is_free() else _by_thread)(watch))
+            timer = _by_signal(watch) if _alarm_is_free() else _by_thread(watch)
+            watch.timer.enter_context(timer)
             _watches[thread] = watch
         _watches[thread].tests.append(self._test)
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         if self._test is None:
             return
-        watch = _watches[thread := threading.get_ident()]
+        thread = threading.get_ident()
+        watch = _watches[thread]
         watch.tests.pop()
-        limit, watch.limit = watch.limit, None
+        limit = watch.limit
+        watch.limit = None
         if not watch.tests:
             _watches.pop(thread).timer.close()
-        # Even if a bare `except` swallowed the interruption: what was computed after that cannot be trusted.
+        # This is raised even if a bare `except` swallowed the interruption, as later results cannot be trusted.
         if limit and not isinstance(error, KeyboardInterrupt):
             raise LimitReached(limit) from None

@@ -1,4 +1,4 @@
-"""Reads a file of answers as a stream of rows."""
+"""Reads a JSON or CSV file as a stream of rows: the answers for `grade`, or the instances for `sweep`."""
 
 import csv
 import json
@@ -14,13 +14,17 @@ from puzzlekit.notation.encoding import LARGEST_FILE, open_text
 
 ADVICE = "Name other columns with --puzzle NAME, --answer COLUMN and --param KEY=COLUMN."
 _FILLER = re.compile(r"\s*(?:(?:```|~~~)\w*\s*)?")  # a blank line, or a Markdown fence
-_PREAMBLE = r"(?:[^{\[\r\n]*(?:\r\n|\r|\n)){0,20}?\s*"  # a title, a comment or a fence
-_LIST, _OBJECT = re.compile(rf"{_PREAMBLE}\[(?=\s*[{{\]])|\s*\["), re.compile(rf"{_PREAMBLE}(?=\{{)")
-_MOST_TITLE_LINES, _PIECE = 20, 1 << 16
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_PREAMBLE = r"(?:[^{\[\r\n]*(?:\r\n|\r|\n)){0,20}?\s*"  # lines before the JSON: a title, a comment or a fence
+_LIST = re.compile(rf"{_PREAMBLE}\[(?=\s*[{{\]])|\s*\[")  # ends after the opening bracket
+_OBJECT = re.compile(rf"{_PREAMBLE}(?=\{{)")  # ends before the opening brace
+_MOST_TITLE_LINES = 20
+_HEAD_CHARACTERS = 1 << 16  # from which the format is told
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN and Infinity mean that a value is missing
 
 
 class BadRow(NamedTuple):
+    """Stands in for a line that cannot be read, so that the other rows can still be used."""
+
     error: str
 
 
@@ -32,9 +36,13 @@ def read_rows(
     one_will_do: bool = False,
     encoding: str | None = None,
 ) -> Iterator[Any]:
-    """JSON lines, a JSON list, an object that holds one, or CSV with any common delimiter and the `needed` columns."""
+    """Yields the rows of JSON lines, a JSON list, a JSON object that holds a list, or CSV with any common delimiter.
+
+    A CSV header is recognised by having all the `needed` columns, or any of them if `one_will_do`. `advice` ends the
+    error message for a file in none of these formats.
+    """
     with open_text(path, encoding, newline="") as stream:
-        head = stream.read(_PIECE)
+        head = stream.read(_HEAD_CHARACTERS)
         stream.seek(0)
         if not head.strip():
             raise UsageError(f"{os.fspath(path)} is empty.")
@@ -50,9 +58,10 @@ def read_rows(
             yield from (_json_row(number, line) for number, line in enumerate(stream, 1) if not _FILLER.fullmatch(line))
         else:
             first = shorten(head.strip().partition("\n")[0].strip())
+            columns = "any of the columns" if one_will_do else "the columns"
             raise UsageError(
-                f"{os.fspath(path)} is neither JSON lines nor CSV with {'any of ' * one_will_do}the columns "
-                f"{', '.join(needed)}. It begins {first!r}. {advice}"
+                f"{os.fspath(path)} is neither JSON lines nor CSV with {columns} {', '.join(needed)}. "
+                f"It begins {first!r}. {advice}"
             )
 
 
@@ -68,18 +77,21 @@ def _json_list(stream: TextIO, path: "str | os.PathLike[str]") -> Iterator[Any]:
 
 
 def _only_object(stream: TextIO, at: int, path: "str | os.PathLike[str]") -> dict[str, Any] | None:
-    """The file's one object, which is read whole. None for JSON lines."""
+    """Returns the object that begins at character `at`, if it is the whole file. Returns None for JSON lines."""
     stream.read(at)
     first = stream.readline()
     if not first.rstrip().endswith(("{", "[")):
-        is_alone = _FILLER.fullmatch(stream.read(_PIECE))
-        return row if is_alone and isinstance(row := _json_row(1, first), dict) else None
+        if not _FILLER.fullmatch(stream.read(_HEAD_CHARACTERS)):
+            return None
+        row = _json_row(1, first)
+        return row if isinstance(row, dict) else None
+    text = first + stream.read()
     try:
-        whole, end = _DECODER.raw_decode(text := first + stream.read())
+        whole, end = _DECODER.raw_decode(text)
     except (ValueError, RecursionError) as error:
         raise _invalid(path, str(error)) from None
     if text[end:].lstrip(", \r\n").startswith("{"):
-        raise _invalid(path, "more follows its first object")
+        raise _invalid(path, "More JSON follows the first object")
     return dict(whole)
 
 
@@ -88,9 +100,10 @@ def _invalid(path: "str | os.PathLike[str]", problem: str) -> UsageError:
 
 
 def _rows_of(whole: dict[str, Any], needed: Collection[str]) -> list[Any]:
-    """The object itself; or the rows of its one list, each with its other plain values."""
+    """Returns the rows of an object's one list, each with the object's plain values; or else the object as one row."""
     lists = [rows for rows in whole.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
-    if len(lists) != 1 or {name.partition(".")[0].lower() for name in needed} <= set(map(str.lower, whole)):
+    is_a_row = {name.partition(".")[0].lower() for name in needed} <= set(map(str.lower, whole))
+    if is_a_row or len(lists) != 1:
         return [whole]
     common = {key: value for key, value in whole.items() if not isinstance(value, list | dict)}
     return [common | row if isinstance(row, dict) else row for row in lists[0]]
@@ -104,9 +117,11 @@ def _json_row(number: int, line: str) -> Any:
 
 
 def _header(head: str, names: Collection[str], least: int) -> tuple[int, str] | None:
-    """The lines before the first that has so many of the names, and its delimiter."""
+    """Finds the first CSV line with `least` of the names. Returns the number of lines above it, and its delimiter."""
     for skipped, line in enumerate(re.split(r"\r\n|\r|\n", head)[:_MOST_TITLE_LINES]):
-        for delimiter in ",;\t|" if not line.lstrip().startswith(("{", "[")) else "":
+        if line.lstrip().startswith(("{", "[")):
+            continue
+        for delimiter in ",;\t|":
             cells = {cell.strip().lower() for cell in _cells(line, delimiter)}
             if sum(bool(cells & {name.lower(), name.lower().partition(".")[0]}) for name in names) >= least:
                 return skipped, delimiter
@@ -124,14 +139,17 @@ def _csv_rows(stream: TextIO, skipped: int, delimiter: str) -> Iterator[Any]:
     try:
         rows = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
         names = [name.strip() for name in next(rows)]
-        if len(set(filter(None, names))) < len(list(filter(None, names))):
+        filled_names = [name for name in names if name]
+        if len(set(filled_names)) < len(filled_names):
             raise UsageError("Two columns have the same name. Rename one.")
         for cells in rows:
             if any(map(str.strip, cells[len(names) :])):
                 line = rows.line_num + skipped
                 yield BadRow(f"Line {line} has more cells than the header. Quote any cell that holds {delimiter!r}.")
-            elif not _FILLER.fullmatch("".join(cells)) and [cell.strip() for cell in cells] != names:
+                continue
+            repeats_header = [cell.strip() for cell in cells] == names
+            if not repeats_header and not _FILLER.fullmatch("".join(cells)):
                 pairs = enumerate(zip(names, cells, strict=False), 1)
-                yield {name or f"column_{at}": cell for at, (name, cell) in pairs if name or cell}
+                yield {name or f"column_{number}": cell for number, (name, cell) in pairs if name or cell}
     finally:
         csv.field_size_limit(limit)

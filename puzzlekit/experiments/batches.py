@@ -1,10 +1,15 @@
-"""Grades rows in other processes, a window at a time, and gives them back in order."""
+"""Grades rows in worker processes, and yields the outcomes in the order of the rows.
+
+The rows are read a window at a time. Each window is sorted by instance and cut into batches, and each batch is one task
+for a worker. A row's outcome is a mapping with some of the `KEYS`, and with the puzzle's name and size.
+"""
 
 import json
 import pickle
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import lru_cache
+from math import ceil
 from typing import Any, NamedTuple
 
 import attrs
@@ -17,24 +22,30 @@ from puzzlekit.model.text import brief
 from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
 
+# The columns that grading adds to a row. All but the last are attributes of a `Verification`.
 KEYS = (
     *("verdict", "code", "reason", "length", "cost", "minimum", "excess", "first_error", "first_wasted"),
     *("distance_left", "unsolvable", "metric", "reading", "candidates", "notes", "limit", "error"),
 )
-_WINDOW_ROWS, _WINDOW_CHARACTERS = 2000, 4 << 20
-_BATCH, _ROWS_AN_INSTANCE = 250, 5  # rows; and what setting up an instance costs, in rows
-_WINDOWS_AHEAD = 2  # on this machine
+_WINDOW_ROWS = 2000
+_WINDOW_CHARACTERS = 4 << 20
+_BATCH = 250  # the usual weight of a batch, where a row weighs 1
+_INSTANCE_WEIGHT = 5  # setting up an instance takes about as long as grading this many rows
+_LEAST_WINDOWS_AHEAD = 2  # that may be read before the oldest row is written
 
 Outcome = Mapping[str, Any]
 
 
 class GradingJob(NamedTuple):
+    """What is the same for all rows: where their columns are, how answers are worded, and the options for searches."""
+
     layout: RowLayout
     wording: Wording
     options: Options
 
     @property
     def can_travel(self) -> bool:
+        """Whether the job can be pickled, to be sent to other processes."""
         try:
             self.packed()
         except UsageError:
@@ -44,12 +55,13 @@ class GradingJob(NamedTuple):
     def packed(self) -> bytes:
         from puzzlekit.engines.pickling import packed
 
-        travelling = ("engine", "algorithm", "max_seconds", "trust_hints")
-        method = {key: value for key, value in self.options.items() if key in travelling}
-        return packed((self.layout.puzzle, self.wording, method))
+        sent = ("engine", "algorithm", "max_seconds", "trust_hints")
+        options = {key: value for key, value in self.options.items() if key in sent}
+        return packed((self.layout.puzzle, self.wording, options))
 
 
 def outcome_of(judges: Judges, family: Family | None, instance: InstanceKey, answer: Any, answers: int) -> Outcome:
+    """Grades one answer. `answers` is the number of rows with this instance; more rows justify a slower table."""
     family = family or str(instance.name)
     about: dict[str, Any] = {}
     try:
@@ -69,6 +81,8 @@ def outcome_of(judges: Judges, family: Family | None, instance: InstanceKey, ans
 
 @attrs.define
 class _Slot:
+    """A row that is waiting to be yielded. Its outcome is None until a worker has graded the row."""
+
     row: Any
     outcome: Outcome | None = None
 
@@ -81,24 +95,34 @@ def graded_by_workers(
     cluster: Any,
     warn: Callable[[str], None],
 ) -> Generator[tuple[Any, Outcome], None, None]:
+    """Yields each row with its outcome. `counts` has the number of rows of each instance."""
     from puzzlekit.experiments.guard import GuardedTask, Lost
     from puzzlekit.experiments.workers import WorkerPool
 
     pool = WorkerPool(workers, cluster, job.options.get("max_memory"), job.options.get("threads"), warn)
-    packed, windows = job.packed(), _windows(rows, job.layout)
+    packed = job.packed()
+    windows = _windows(rows, job.layout)
     unwritten: deque[_Slot] = deque()
-    running: dict[int, list[_Slot]] = {}
-    with pool.opened(max(1, -(-(counts.total() + _ROWS_AN_INSTANCE * len(counts)) // _BATCH))) as queue:
-        ahead = _WINDOW_ROWS * max(_WINDOWS_AHEAD, 2 * queue.width * _BATCH // _WINDOW_ROWS)
+    running: dict[int, list[_Slot]] = {}  # by task number
+    weight = counts.total() + _INSTANCE_WEIGHT * len(counts)
+    with pool.opened(max(1, ceil(weight / _BATCH))) as queue:
+        # Read far enough ahead to have two batches for each worker, but no further, so that memory stays flat.
+        most_unwritten = _WINDOW_ROWS * max(_LEAST_WINDOWS_AHEAD, 2 * queue.width * _BATCH // _WINDOW_ROWS)
+        most_running = 4 * queue.width
         while True:
-            while len(unwritten) < ahead and len(running) < 4 * queue.width and (window := next(windows, None)):
+            while len(unwritten) < most_unwritten and len(running) < most_running:
+                window = next(windows, None)
+                if window is None:
+                    break
                 unwritten += [slot for slot, _ in window]
                 for batch in _batches(window):
                     work = [(instance, answer, counts[instance]) for _, (instance, answer) in batch]
-                    running[queue.submit(GuardedTask(_in_worker, (packed, work)))] = [slot for slot, _ in batch]
+                    number = queue.submit(GuardedTask(_in_worker, (packed, work)))
+                    running[number] = [slot for slot, _ in batch]
             if not unwritten:
                 return
-            for number, result in queue.finished() if running else ():
+            finished = queue.finished() if running else []
+            for number, result in finished:
                 slots = running.pop(number)
                 outcomes = [{"error": result.reason}] * len(slots) if isinstance(result, Lost) else result
                 for slot, outcome in zip(slots, outcomes, strict=True):
@@ -108,11 +132,15 @@ def graded_by_workers(
 
 
 def _windows(rows: Iterable[Any], layout: RowLayout) -> Iterator[list[tuple[_Slot, Any]]]:
+    """Yields lists of slots, each slot with its instance and answer, or with None if its row is faulty."""
     window: list[tuple[_Slot, Any]] = []
     characters = 0
     for row in rows:
         parts = layout.parts_or_error(row)
-        window.append((_Slot(row, {"error": parts}), None) if isinstance(parts, str) else (_Slot(row), parts))
+        if isinstance(parts, str):
+            window.append((_Slot(row, {"error": parts}), None))
+        else:
+            window.append((_Slot(row), parts))
         characters += len(str(row))
         if len(window) == _WINDOW_ROWS or characters > _WINDOW_CHARACTERS:
             yield window
@@ -122,15 +150,22 @@ def _windows(rows: Iterable[Any], layout: RowLayout) -> Iterator[list[tuple[_Slo
 
 
 def _batches(window: list[tuple[_Slot, Any]]) -> Iterator[list[tuple[_Slot, Any]]]:
-    """The rows of an instance stay together, and so do neighbours, which may share a table of distances."""
+    """Cuts a window into batches.
+
+    Sorting keeps the rows of an instance together, and also similar instances, which may share a table of distances.
+    """
     batch: list[tuple[_Slot, Any]] = []
-    weight, last = 0, None
-    for slot, parts in sorted((pair for pair in window if pair[1]), key=lambda pair: str(pair[1][0])):
-        if weight >= _BATCH and (parts[0] != last or weight >= 2 * _BATCH):
+    weight = 0
+    last_instance = None
+    gradable = [(slot, parts) for slot, parts in window if parts]
+    for slot, (instance, answer) in sorted(gradable, key=lambda pair: str(pair[1][0])):
+        is_new_instance = instance != last_instance
+        if weight >= _BATCH and (is_new_instance or weight >= 2 * _BATCH):
             yield batch
             batch, weight = [], 0
-        batch.append((slot, parts))
-        weight, last = weight + 1 + _ROWS_AN_INSTANCE * (parts[0] != last), parts[0]
+        batch.append((slot, (instance, answer)))
+        weight += 1 + _INSTANCE_WEIGHT if is_new_instance else 1
+        last_instance = instance
     if batch:
         yield batch
 
@@ -143,6 +178,6 @@ def _in_worker(batch: Any, *, memory: int, threads: int, progress: Any, keep: An
 
 @lru_cache(1)
 def _kept_judges(packed: bytes, memory: int, threads: int, progress: Any) -> tuple[Family | None, Judges]:
-    """A process keeps its tables from one batch to the next."""
-    family, wording, method = pickle.loads(packed)
-    return family, Judges(wording, method | {"max_memory": memory, "threads": threads, "progress": progress})
+    """Cached, so that a worker keeps its tables from one batch to the next."""
+    family, wording, options = pickle.loads(packed)
+    return family, Judges(wording, options | {"max_memory": memory, "threads": threads, "progress": progress})

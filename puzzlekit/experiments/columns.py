@@ -1,4 +1,4 @@
-"""Where a row of someone's results keeps its puzzle, its parameters and its answer."""
+"""Finds the puzzle, the parameters and the answer in a row that is to be graded."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,10 @@ MISSING: Final = object()
 
 
 def value_at(row: Any, path: str) -> Any:
-    """A column in any letter case, or a dotted path through objects, lists and cells that hold JSON."""
+    """Returns the value at a path, or MISSING.
+
+    The path is a column's name, in any letter case, or a dotted path through objects, lists and cells that hold JSON.
+    """
     if isinstance(row, str) and row.lstrip().startswith(("{", "[")):
         row = literal(row)
     first, dot, rest = path.partition(".")
@@ -37,13 +40,19 @@ def value_at(row: Any, path: str) -> Any:
 
 
 class InstanceKey(NamedTuple):
-    name: str | None  # in the catalogue; None for the puzzle that the user named
-    settings: str  # as JSON
+    """Identifies a row's puzzle and parameters."""
+
+    name: str | None  # the name in the catalogue, or None if one puzzle was given for all rows
+    settings: str  # the parameters, as JSON
 
 
 @attrs.frozen
 class RowLayout:
-    """`puzzle` and `params` hold for every row. `columns` has the column of each further parameter."""
+    """Says where rows keep their parts.
+
+    `puzzle` and `params` hold for every row; if `puzzle` is None, each row names its own. `answer` is the column of the
+    answer, and `columns` maps each further parameter to its column.
+    """
 
     puzzle: Family | None
     params: Mapping[str, Any]
@@ -52,10 +61,12 @@ class RowLayout:
 
     @property
     def needed(self) -> list[str]:
-        return [*["puzzle"] * (self.puzzle is None), self.answer, *self.columns.values()]
+        """The columns that every row must have."""
+        needed = [self.answer, *self.columns.values()]
+        return ["puzzle", *needed] if self.puzzle is None else needed
 
     def parts_or_error(self, row: Any) -> tuple[InstanceKey, Any] | str:
-        """The instance and the answer."""
+        """Returns the row's instance and answer, or the message that says why the row has none."""
         try:
             return self._parts(row)
         except UsageError as error:
@@ -67,8 +78,9 @@ class RowLayout:
         if not isinstance(row, Mapping):
             raise UsageError(f"The row {brief(row)} is not an object with {', '.join(self.needed)}.")
         values = {column: value_at(row, column) for column in self.needed}
-        for column in (column for column, value in values.items() if value is MISSING):
-            raise UsageError(f"The row has no {column!r}. It has {shorten(', '.join(map(str, row)), 200)}.")
+        for column, value in values.items():
+            if value is MISSING:
+                raise UsageError(f"The row has no {column!r}. It has {shorten(', '.join(map(str, row)), 200)}.")
         name = str(values["puzzle"]).strip().lower() if self.puzzle is None else None
         named = {key: values[column] for key, column in self.columns.items() if values[column] not in (None, "")}
         settings = settings_in({**self.params, **self._own_params(row, name), **named})
@@ -78,10 +90,13 @@ class RowLayout:
             raise UsageError(f"The params {brief(settings)} are not all plain values.") from None
 
     def _own_params(self, row: Mapping[str, Any], name: str | None) -> dict[str, Any]:
-        params = None if (found := value_at(row, "params")) is MISSING else found
+        """Returns the parameters in the row's "params" column."""
+        params = value_at(row, "params")
+        if params is MISSING:
+            params = None
         if not self.columns and not self.params:
             return settings_in(params)
-        # In someone else's file, a column of that name may be about the model.
+        # The file has a layout of its own, so its "params" may describe a language model. Keep only the puzzle's.
         try:
             family = self.puzzle if callable(self.puzzle) else registry.find(name or str(self.puzzle))
             return {key: value for key, value in settings_in(params).items() if registry.takes(family, key)}

@@ -1,4 +1,8 @@
-"""`grade`: verdicts on a stream of answers."""
+"""`grade`, which verifies a stream of answers and summarises the verdicts.
+
+The rows are read twice. The first pass finds their columns and counts the rows of each instance, and the second pass
+grades them, in this process or in workers.
+"""
 
 import json
 import os
@@ -22,10 +26,10 @@ from puzzlekit.notation.encoding import settled_encoding
 from puzzlekit.notation.wording import Wording
 from puzzlekit.puzzles import registry
 
-_WORTH_WORKERS = 2000  # rows
-_MOST_COUNTED = 10_000  # instances whose rows are counted beforehand
+_WORTH_WORKERS = 2000  # rows; fewer are graded in this process
+_MOST_COUNTED = 10_000  # instances whose rows are counted in the first pass
 _REPORT_SECONDS = 0.2
-_DERIVED = ("puzzle", "size")
+_DERIVED = ("puzzle", "size")  # columns for grouping that come from the puzzle, and not from the row
 
 Row = Mapping[str, Any]
 
@@ -61,11 +65,11 @@ def grade(
         answer: the column of the answer.
         param: the column of each further parameter, such as `{"n": "disks"}`.
         by: the columns that group the summary, in place of "puzzle" and "size".
-        output: a ".jsonl", ".json" or ".csv" file that gets each result as it is ready. They are then not kept.
-        on_result: called with each result, in order. They are then not kept.
-        reading: as for `verify`, like `names` and `template`.
-        encoding: of the file, such as "cp1251", where the guess is wrong.
-        workers: how many processes. By default one for each core, or none for under 2,000 rows.
+        output: a ".jsonl", ".json" or ".csv" file that gets each result as it is ready. `results` is then empty.
+        on_result: called with each result, in order. `results` is then empty.
+        reading: as for `verify`. So are `names` and `template`.
+        encoding: the file's encoding, such as "cp1251". By default it is detected.
+        workers: the number of processes. By default there is one for each core, or none for under 2,000 rows.
         cluster: as for `sweep`.
 
     Returns:
@@ -78,20 +82,23 @@ def grade(
     >>> [graded.results[0][key] for key in ("model", "verdict", "excess")]
     ['mine', 'suboptimal', 1]
     """
-    budget, wording = budget_for(options), Wording.of(reading, names, template, encoding)
+    budget = budget_for(options)
+    wording = Wording.of(reading, names, template, encoding)
     layout = RowLayout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
     if not callable(puzzle):
         wording.check()
     if output is not None:
         check_suffix(output)
         check_writable(output, answers)
-    columns = [part.strip() for word in ([by] if isinstance(by, str) else by or ()) for part in word.split(",")]
+    columns = _group_columns(by)
     notes: list[str] = []
     if isinstance(answers, str | os.PathLike):
         encoding, notes = settled_encoding(answers, encoding)
     rows = _rereadable(answers, layout, encoding)
     contents = _InputSurvey.of(rows(), layout, columns, looks_at_text=str(output).lower().endswith(".csv"))
-    groups, by_size = Summary(columns or _DERIVED), Summary(sized := list(dict.fromkeys([*columns, *_DERIVED])))
+    groups = Summary(columns or _DERIVED)
+    columns_with_size = list(dict.fromkeys([*columns, *_DERIVED]))
+    by_size = Summary(columns_with_size)
 
     job = GradingJob(layout, wording, options)
     if workers is None and cluster is None and (contents.rows < _WORTH_WORKERS or not job.can_travel):
@@ -99,7 +106,8 @@ def grade(
     else:
         graded = graded_by_workers(rows(), job, contents.counts, workers, cluster, budget.warn)
     results: list[dict[str, Any]] = []
-    first_error, reported = None, 0.0
+    first_error = None
+    reported = 0.0
     with ExitStack() as stack:
         stack.callback(graded.close)
         takers: list[Callable[[dict[str, Any]], object]] = [on_result] if on_result else []
@@ -110,7 +118,7 @@ def grade(
             for take in takers or [results.append]:
                 take(result)
             groups.add([_group_of(row, outcome, column) for column in columns or _DERIVED], outcome)
-            by_size.add([_group_of(row, outcome, column) for column in sized], outcome)
+            by_size.add([_group_of(row, outcome, column) for column in columns_with_size], outcome)
             first_error = first_error or outcome.get("error")
             if budget.seconds > reported + _REPORT_SECONDS or done == contents.rows:
                 budget.report(done, contents.rows)
@@ -124,8 +132,13 @@ def grade(
     )
 
 
+def _group_columns(by: str | Iterable[str] | None) -> list[str]:
+    texts = [by] if isinstance(by, str) else by
+    return [column.strip() for text in texts or () for column in text.split(",")]
+
+
 def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:
-    """Fail before the work rather than in every row."""
+    """Checks the puzzle's name and the names of its parameters once, so that a mistake does not fail every row."""
     if isinstance(puzzle, Puzzle):
         raise UsageError("Give the puzzle's class or name, with params. A Grader takes a puzzle that is already made.")
     if puzzle is not None:
@@ -135,6 +148,7 @@ def _checked(puzzle: Family | None, keys: list[str]) -> Family | None:
 
 
 def _rereadable(answers: Any, layout: RowLayout, encoding: str | None) -> Callable[[], Iterable[Any]]:
+    """Returns a function that gives the rows from the start, each time it is called."""
     if isinstance(answers, str | os.PathLike):
         return lambda: read_rows(answers, layout.needed, encoding=encoding)
     rows = list(answers)
@@ -142,26 +156,33 @@ def _rereadable(answers: Any, layout: RowLayout, encoding: str | None) -> Callab
 
 
 class _InputSurvey(NamedTuple):
-    """What a first pass finds, which also meets any fault of the file before anything is written."""
+    """What the first pass finds. That pass also meets any fault in the file before any output is written."""
 
     rows: int
-    columns: list[str]  # of the results
-    counts: Counter[InstanceKey]
-    is_beyond_ascii: bool
+    columns: list[str]  # the columns that the results will have
+    counts: Counter[InstanceKey]  # the number of rows of each instance
+    is_beyond_ascii: bool  # whether a CSV file of the results needs a byte order mark
 
     @classmethod
     def of(cls, rows: Iterable[Any], layout: RowLayout, wanted: list[str], *, looks_at_text: bool) -> "_InputSurvey":
-        total, columns, counts, is_beyond_ascii = 0, dict[str, Any](), Counter[InstanceKey](), False
+        total = 0
+        columns: dict[str, Any] = {}
+        counts = Counter[InstanceKey]()
+        is_beyond_ascii = False
         absent = [column for column in wanted if column not in _DERIVED]
         for row in rows:
             total += 1
+            # Merging is slow, so it is skipped for a row that cannot add a column.
             if not isinstance(row, Mapping) or not columns or row.keys() - columns.keys() or row.keys() & KEYS:
                 columns |= _merged(row, {})
             absent = [column for column in absent if column not in KEYS and value_at(row, column) is MISSING]
             is_beyond_ascii = is_beyond_ascii or (looks_at_text and not str(row).isascii())
-            if len(counts) < _MOST_COUNTED and not isinstance(parts := layout.parts_or_error(row), str):
-                counts[parts[0]] += 1
-        if absent and (own := [column for column in columns if column not in KEYS]):
+            if len(counts) < _MOST_COUNTED:
+                parts = layout.parts_or_error(row)
+                if not isinstance(parts, str):
+                    counts[parts[0]] += 1
+        own = [column for column in columns if column not in KEYS]
+        if absent and own:
             raise UsageError(f"No row has the column {absent[0]!r} to group by. {suggestion(absent[0], own)}")
         return cls(total, list(columns), counts, is_beyond_ascii)
 
@@ -171,7 +192,8 @@ def _graded_here(
 ) -> Generator[tuple[Any, Row], None, None]:
     judges = Judges(job.wording, job.options)
     for row in rows:
-        if isinstance(parts := job.layout.parts_or_error(row), str):
+        parts = job.layout.parts_or_error(row)
+        if isinstance(parts, str):
             yield row, {"error": parts}
         else:
             instance, answer = parts
@@ -179,17 +201,25 @@ def _graded_here(
 
 
 def _group_of(row: Any, outcome: Row, column: str) -> Any:
-    """The row's own value comes before ours, but for the puzzle and its size."""
+    """Returns a row's value in a column that groups the summary.
+
+    The row's own column is preferred to the outcome's, except for the puzzle and its size.
+    """
     value = outcome.get(column) if column in _DERIVED else value_at(row, column)
     value = outcome.get(column) if value is MISSING else value
     return json.dumps(value, default=str) if isinstance(value, list | tuple | dict) else value
 
 
 def _merged(row: Any, outcome: Row) -> dict[str, Any]:
-    """A column that shares a name with one of ours is kept as `input_NAME`."""
+    """Returns the row with its outcome. A column that has the name of an outcome's key becomes `input_NAME`."""
     own = dict(row) if isinstance(row, Mapping) else {}
 
     def renamed(key: str) -> str:
-        return key if key not in KEYS else next(name for n in range(1, 999) if (name := "input_" * n + key) not in own)
+        if key not in KEYS:
+            return key
+        name = f"input_{key}"
+        while name in own:
+            name = f"input_{name}"
+        return name
 
     return {renamed(key): value for key, value in own.items()} | {key: outcome.get(key) for key in KEYS}

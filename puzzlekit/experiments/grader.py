@@ -1,4 +1,8 @@
-"""`Grader`: verdicts on one answer after another, with one search for each instance."""
+"""`Grader`, which judges one answer after another, and searches each instance only once.
+
+An instance is a puzzle with all its parameters. Each instance has a judge, which looks distances up in a table if one
+can be built in time. `grade` uses the same judges.
+"""
 
 import json
 from collections import OrderedDict
@@ -25,21 +29,23 @@ from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
 
 SECONDS_A_SEARCH = 60.0
-_MOST_INSTANCES, _MOST_SHARED, _MOST_REMEMBERED = 512, 16, 1 << 12
-_SECONDS_AN_ANSWER = 0.1  # that a table may take to build, beyond the usual, for each answer that will use it
+_MOST_INSTANCES = 512
+_MOST_SHARED = 16  # tables
+_MOST_REMEMBERED = 1 << 12  # distances, and replayed steps, for each instance
+_SECONDS_AN_ANSWER = 0.1  # building a table may take this much longer for each answer that will use the table
 
 Family = str | Callable[..., Puzzle]
 
 
 class _Shared(NamedTuple):
-    """A table that serves every start under the same rules and goals. None if it was too large."""
+    """A table of distances that serves every start under the same rules and goals. It is None if it was too large."""
 
     rules: RuleSet
     table: Table | None
 
 
 class Grader:
-    """Judges one answer after another, in this process. It keeps what it found out about the latest 512 instances.
+    """Judges one answer after another, in this process. It keeps its tables for the latest 512 instances.
 
     It takes the keyword options of `verify`. The limits apply to each search, and `max_seconds` is 60 by default.
     Give each thread a grader of its own.
@@ -47,7 +53,7 @@ class Grader:
     Args:
         puzzle: a puzzle; or its class or catalogue name, with `params` for each answer. Each call may name another.
         minimum: false skips all search, unless an answer says that there is no solution. A solution is then `legal`.
-        reading: as for `verify`, like `names`, `template` and `encoding`.
+        reading: as for `verify`. So are `names`, `template` and `encoding`.
 
     >>> from puzzlekit.puzzles import Hanoi
     >>> grader = Grader(Hanoi(1))
@@ -74,11 +80,11 @@ class Grader:
         self._judges = Judges(self._wording, options, tabled=minimum)
 
     def judge(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> Verification:
-        """The verdict, as from `verify`. But `first_wasted` and `distance_left` are None unless a table has them.
+        """Returns the verdict, as `verify` does. `first_wasted` and `distance_left` are None unless a table has them.
 
         Args:
             answer: as for `verify`; or chat messages, of which the assistant's last is read.
-            puzzle: in place of the grader's own.
+            puzzle: the puzzle for this answer, in place of the grader's own.
             params: a mapping, or a text such as "n=3 pegs=4".
 
         Raises:
@@ -86,16 +92,20 @@ class Grader:
             PuzzleError: the puzzle breaks the contract of its class.
         """
         judge = self._judge_of(puzzle, params)
-        return judge.afresh(answer, "verdict" if not self._minimum else "all" if judge.look_up else "minimum")
+        if not self._minimum:
+            return judge.afresh(answer, "verdict")
+        return judge.afresh(answer, "all" if judge.look_up else "minimum")
 
     def score(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> float:
-        """The `score` of what `judge` gives for the same arguments: from 0 to 1. Calling the grader does the same."""
+        """Returns the `score`, from 0 to 1, of what `judge` would return. Calling the grader does the same."""
         return self._judge_of(puzzle, params).afresh(answer, "minimum" if self._minimum else "verdict").score
 
     __call__ = score
 
     def _judge_of(self, puzzle: Puzzle | Family | None, params: Any) -> "TabledJudge":
-        if (puzzle := self._puzzle if puzzle is None else puzzle) is None:
+        if puzzle is None:
+            puzzle = self._puzzle
+        if puzzle is None:
             raise UsageError("Give a puzzle, to the grader or with the answer.")
         if isinstance(puzzle, Puzzle) and params:
             raise UsageError("This puzzle is already made. With params, give its class or its name.")
@@ -105,23 +115,27 @@ class Grader:
 
 
 class Judges:
-    """A judge for each of the latest instances. Those that differ only in their start share one table."""
+    """Keeps a judge for each of the latest instances. Instances that differ only in their start share one table."""
 
     def __init__(self, wording: Wording, options: Options, *, tabled: bool = True) -> None:
-        self._wording, self._tabled, self._options = wording, tabled, options.copy()
+        self._wording = wording
+        self._tabled = tabled
+        self._options = options.copy()
         if options.get("max_seconds") is None:
             self._options["max_seconds"] = SECONDS_A_SEARCH
-        self._room = budget_for(options, ENDS).room() // 2  # for tables
+        self._room = budget_for(options, ENDS).room() // 2  # bytes for all tables together
         self._judges: OrderedDict[Any, TabledJudge] = OrderedDict()
-        self._shared: OrderedDict[str, _Shared] = OrderedDict()
+        self._shared: OrderedDict[str, _Shared] = OrderedDict()  # by the fingerprint of the rules
 
     def of(self, puzzle: Puzzle | Family, settings: Mapping[str, Any], answers: int = 1) -> "TabledJudge":
+        """Returns the judge of an instance. `answers` is the number of answers that the judge is expected to get."""
         key = _key(puzzle, settings)
         if key in self._judges:
             self._judges.move_to_end(key)
             return self._judges[key]
         made = puzzle if isinstance(puzzle, Puzzle) else _built(puzzle, settings)
-        judge, before = TabledJudge(Session(made, **self._options), self._wording), resident_bytes()
+        judge = TabledJudge(Session(made, **self._options), self._wording)
+        before = resident_bytes()
         self._make_room()
         if self._tabled and not judge.argument:
             self._equip(judge, answers)
@@ -137,28 +151,35 @@ class Judges:
             self._shared.clear()
 
     def _equip(self, judge: "TabledJudge", answers: int) -> None:
-        session, rules = judge.session, None
+        """Gives a judge its table of distances: a shared table, or a new one if it can be built within the limits."""
+        session = judge.session
+        rules = None
         with suppress(LimitReached, EngineDeclined), session.limited():
             rules = session.job.rules() if self._shared else None
         if rules and (shared := self._shared.get(rules.fingerprint)):
-            theirs, table = shared
-            judge.look_up = table and (lambda state: table.distance(theirs.decode(rules.encode(state))))
+            table_rules, shared_table = shared
+            if shared_table:
+                judge.look_up = lambda state: shared_table.distance(table_rules.decode(rules.encode(state)))
             return
         table = None
         with suppress(LimitReached, EngineDeclined):
             with session.budget.at_most(SECONDS_FOR_CONTEXT + answers * _SECONDS_AN_ANSWER), session.limited():
                 table = session.table()
             judge.look_up = table.distance
-        if table is None or table.reachable is None:  # a listed table has only its own start's states
+        # A table that lists the reachable states has only those of its own start, so it cannot be shared.
+        if table is None or table.reachable is None:
             with suppress(LimitReached, EngineDeclined), session.budget.renewed(), session.limited():
-                if (rules := session.job.rules()).goals:
+                rules = session.job.rules()
+                if rules.goals:
                     self._shared[rules.fingerprint] = _Shared(rules, table)
             if len(self._shared) > _MOST_SHARED:
                 self._shared.popitem(last=False)
 
 
 def _key(puzzle: Puzzle | Family, settings: Mapping[str, Any]) -> Any:
-    """A judge keeps its puzzle alive, so an id cannot be reused."""
+    """Returns an instance's key. An unhashable puzzle has its id, which stays unique as the judge keeps the puzzle
+    alive.
+    """
     if not isinstance(puzzle, Puzzle):
         return puzzle, json.dumps(settings, sort_keys=True, default=repr)
     try:
@@ -180,7 +201,7 @@ def _built(family: Family, settings: Mapping[str, Any]) -> Puzzle:
 
 
 def _readable(answer: Any) -> Any:
-    """A cell of any type, as `verify` takes it."""
+    """Turns a cell of any type into an answer that `verify` takes."""
     if answer is None:
         return ""
     if isinstance(answer, Mapping | int | float):
@@ -191,18 +212,18 @@ def _readable(answer: Any) -> Any:
 class TabledJudge(Judge):
     """Reads distances from a table where there is one, and otherwise searches once for each state."""
 
-    look_up: Any = None
-    bytes = 0  # that its table took
+    look_up: Any = None  # the table's function from a state to its distance, if there is a table
+    bytes = 0  # the memory that its table took
 
     def __init__(self, session: Session, wording: Wording) -> None:
         super().__init__(session, wording)
         self._known: dict[State, float | None] = {}
-        self._given_up: dict[State, tuple[float, LimitReached]] = {}
+        self._given_up: dict[State, tuple[float, LimitReached]] = {}  # with the seconds that the search had
         self._confirmed = False
         self._steps: Steps = {}
 
     def afresh(self, answer: Any, wanted: Wanted = "all") -> Verification:
-        """With the limits counted from now."""
+        """Judges an answer, with the limits on time and memory counted from now."""
         self.budget.rebase()
         with self.budget.renewed():
             return self.judge(_readable(answer), wanted=wanted)
@@ -226,6 +247,7 @@ class TabledJudge(Judge):
         self._confirmed = False
 
     def _searched(self, state: State, at_most: float | None) -> float | None:
+        """Searches for a distance. A search that reached a limit is repeated only if it now has twice as much time."""
         allowed = self.budget.seconds_left
         if state in self._given_up and allowed < 2 * self._given_up[state][0]:
             raise self._given_up[state][1].with_traceback(None)
@@ -236,12 +258,18 @@ class TabledJudge(Judge):
             raise
 
     def confirm(self, minimum: float) -> None:
-        if not self._confirmed and (not self.look_up or self.task.has_costs):
+        if self._confirmed:
+            return
+        if self.look_up and not self.task.has_costs:
+            self._descend_table(int(minimum))
+        else:
             super().confirm(minimum)
-        elif not self._confirmed:  # the table is led down to a goal by the puzzle's own moves
-            state = self.task.start
-            for left in reversed(range(int(minimum))):
-                state = next((s for _, s in self.puzzle.successors(state) if self.look_up(s) == left), state)
-            if not self.task.is_goal(state):
-                raise InternalError("The table of distances leads to no goal.")
         self._confirmed = True
+
+    def _descend_table(self, minimum: int) -> None:
+        """Checks that the puzzle's own moves lead from the start to a goal along the table's falling distances."""
+        state = self.task.start
+        for left in reversed(range(minimum)):
+            state = next((after for _, after in self.puzzle.successors(state) if self.look_up(after) == left), state)
+        if not self.task.is_goal(state):
+            raise InternalError("The table of distances leads to no goal.")

@@ -1,4 +1,4 @@
-"""The cells of a sweep, from each parameter's values."""
+"""Lists the points of a sweep: every combination of the parameters' values, crossed with any list of instances."""
 
 import json
 import os
@@ -20,16 +20,19 @@ from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
 
 MOST_CELLS = 100_000
+_RANGE = re.compile(r" ?(?P<first>-?\d{1,18})\.\.(?P<last>-?\d{1,18})(?:\.\.(?P<step>[1-9]\d{0,17}))?")
 
 
 class Point(NamedTuple):
-    settings: dict[str, Any]  # for the constructor
-    params: dict[str, Any]  # the same, fit for JSON
-    instance: int | None = None  # its number in a list of them, from 1
+    """One combination of parameters."""
+
+    settings: dict[str, Any]  # the arguments for the puzzle's constructor
+    params: dict[str, Any]  # the same values, as they are written in rows and stores
+    instance: int | None = None  # its position, from 1, if the sweep has a list of instances
 
     @property
-    def is_fancy(self) -> bool:
-        """Whether a setting may be of a class of the user's."""
+    def has_custom_values(self) -> bool:
+        """Whether any setting is not a plain number or text, and so may be an instance of a user's class."""
         return not all(type(value) in (int, float, bool, str) for value in self.settings.values())
 
     @property
@@ -38,21 +41,25 @@ class Point(NamedTuple):
 
 
 def _listed(name: str, values: Any) -> list[Any]:
+    """Returns a parameter's values, from an iterable, a single value, or a text such as "3,4" or "2..20..2"."""
     if not isinstance(values, str):
         many = isinstance(values, Iterable) and not isinstance(values, Mapping | bytes)
         return list(islice(values, MOST_CELLS + 1)) if many else [values]
     listed: list[str] = []
     for part in values.split(","):
-        if not (span := re.fullmatch(r" ?(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.([1-9]\d{0,17}))?", part)):
+        span = _RANGE.fullmatch(part)
+        if not span:
             listed.append(part.strip())
-        elif numbers := range(int(span[1]), int(span[2]) + 1, int(span[3] or 1)):
-            listed += map(str, numbers[: MOST_CELLS + 1])
-        else:
+            continue
+        numbers = range(int(span["first"]), int(span["last"]) + 1, int(span["step"] or 1))
+        if not numbers:
             raise UsageError(f"The range {part} of {name} is empty. Put its lower end first.")
+        listed += map(str, numbers[: MOST_CELLS + 1])
     return listed
 
 
 def _written(value: Any) -> Any:
+    """Returns a parameter's value in a form that JSON can hold."""
     if isinstance(value, Enum):
         return value.name
     if value is None or isinstance(value, bool | str) or (isinstance(value, float) and isfinite(value)):
@@ -69,28 +76,38 @@ def require_few(cells: int) -> None:
 
 
 def points(family: Any, grid: Mapping[str, Any]) -> list[Point]:
-    """Series by series, with `n` changing fastest."""
-    axes: dict[str, list[tuple[Any, Any]]] = {}
-    listed = {given: _listed(given, values) for given, values in grid.items()}
+    """Returns every combination of the grid's values, with `n` changing fastest."""
+    listed = {key: _listed(key, values) for key, values in grid.items()}
     require_few(prod(map(len, listed.values())))
-    for given, values in listed.items():
-        name, seen = given.replace("-", "_"), dict[str, tuple[Any, Any]]()
-        for value in values:
-            converted = registry.arguments_for(family, {given: value})[name]
-            first = seen.setdefault(repr(written := _written(converted)), (converted, written))
-            if first[0] is not converted and first[0] != converted:
-                raise UsageError(f"Two values of {name} both print as {brief(written)}. Give each a text of its own.")
-        if not seen:
-            raise UsageError(f"The parameter {brief(given)} has no values.")
-        axes[name] = list(seen.values())
+    axes = {key.replace("-", "_"): _axis(family, key, values) for key, values in listed.items()}
     names = sorted(axes, key=lambda name: name == "n")
-    chosen = (dict(zip(names, values, strict=True)) for values in product(*(axes[name] for name in names)))
-    return [Point({name: c[name][0] for name in axes}, {name: c[name][1] for name in axes}) for c in chosen]
+    found = []
+    for combination in product(*(axes[name] for name in names)):
+        chosen = dict(zip(names, combination, strict=True))
+        found.append(Point({name: chosen[name][0] for name in axes}, {name: chosen[name][1] for name in axes}))
+    return found
+
+
+def _axis(family: Any, key: str, values: list[Any]) -> list[tuple[Any, Any]]:
+    """Returns a parameter's distinct values, each as the constructor takes it and as it is written."""
+    name = key.replace("-", "_")
+    seen: dict[str, tuple[Any, Any]] = {}
+    for value in values:
+        converted = registry.arguments_for(family, {key: value})[name]
+        written = _written(converted)
+        first, _ = seen.setdefault(repr(written), (converted, written))
+        if first is not converted and first != converted:
+            raise UsageError(f"Two values of {name} both print as {brief(written)}. Give each a text of its own.")
+    if not seen:
+        raise UsageError(f"The parameter {brief(key)} has no values.")
+    return list(seen.values())
 
 
 def _settings_of(family: Any, instance: Any) -> dict[str, Any]:
+    """Returns the parameters of an instance, which is a puzzle, a row with "params", or a row of parameters."""
     if isinstance(instance, Puzzle):
-        made = registry.build(family, settings := registry.settings_of(instance))
+        settings = registry.settings_of(instance)
+        made = registry.build(family, settings)
         if repr(made) != repr(instance) or made.start != instance.start:
             raise UsageError(f"{brief(instance)} cannot be made again from its fields. Give its parameters as a dict.")
         return settings
@@ -116,25 +133,26 @@ def _arguments_of(family: Any, instance: Any, number: int) -> dict[str, Any]:
 
 
 def instances_in(path: "str | os.PathLike[str]", family: Any, encoding: str | None) -> Iterable[Any]:
+    """Returns the rows of a file of instances."""
     columns = list(dict.fromkeys(["params", *registry.parameters_of(family), *ENDS]))
     return read_rows(path, columns, "Give a row of parameters for each instance.", one_will_do=True, encoding=encoding)
 
 
 def crossed(family: Any, instances: Any, grid: list[Point], encoding: str | None = None) -> list[Point]:
-    """Each instance at each point of the grid, whose values win."""
-    given = getattr(instances, "instances", instances)
-    if isinstance(given, str | os.PathLike):
-        given = instances_in(given, family, encoding)
-    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+    """Returns each instance at each point of the grid. Where both have a parameter, the grid's value is used."""
+    source = getattr(instances, "instances", instances)  # the result of `sample` has them as an attribute
+    if isinstance(source, str | os.PathLike):
+        source = instances_in(source, family, encoding)
+    if isinstance(source, Mapping) or not isinstance(source, Iterable):
         raise UsageError(f"The instances must be a list, a file or the result of sample, not {brief(instances)}.")
-    listed = list(islice(given, MOST_CELLS // len(grid) + 1))
+    listed = list(islice(source, MOST_CELLS // len(grid) + 1))
     require_few(len(listed) * len(grid))
     if not listed:
         raise UsageError("The list of instances is empty.")
-    every = [_arguments_of(family, instance, number) for number, instance in enumerate(listed, 1)]
-    names = dict.fromkeys(name for settings in every for name in settings)
+    arguments = [_arguments_of(family, instance, number) for number, instance in enumerate(listed, 1)]
+    names = dict.fromkeys(name for settings in arguments for name in settings)
     return [
         Point(settings | point.settings, {name: _written(settings.get(name)) for name in names} | point.params, number)
         for point in grid
-        for number, settings in enumerate(every, 1)
+        for number, settings in enumerate(arguments, 1)
     ]

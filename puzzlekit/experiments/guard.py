@@ -1,6 +1,15 @@
-"""A worker process that does one task at a time, and is killed if it overruns its caps.
+"""Runs tasks, one at a time, in a worker process that is killed if it passes a task's limits.
 
-A search stops itself at its limits. This catches what cannot: an endless loop or a vast list in a puzzle's own code.
+A search stops itself at its limits, but an endless loop or a vast list in a puzzle's own code may not be
+interruptible. `Guard` is the parent's side, and `serve` is the worker's. They exchange pickled pairs of a kind and a
+content. The parent sends "task". The worker sends:
+
+- "begun", with its process id, when it starts on the task;
+- "exempt", with seconds that do not count against the time limit;
+- "keep", with a value that the parent should have even if the worker is then killed;
+- "result", with what the task returned.
+
+Each side's reader adds "gone" when the pipe closes.
 """
 
 import os
@@ -21,14 +30,20 @@ import psutil
 from puzzlekit.engines import children
 from puzzlekit.engines.budget import CLOCK
 
-_GRACE_SECONDS, _GRACE_BYTES = 1.5, 100 << 20  # beyond a tenth more than the cap
-MOST_IDLE_SECONDS = 600  # in a task with no time limit, whose own code may be waiting for something
+# A worker is killed when it has used a task's limit times this factor, plus the grace.
+_OVERRUN_FACTOR = 1.1
+_GRACE_SECONDS = 1.5
+_GRACE_BYTES = 100 << 20
+MOST_IDLE_SECONDS = 600  # for a task with no time limit, where the puzzle's own code may be waiting for something
+_SECONDS_TO_EXIT = 5  # after a worker has closed its pipe, so that its exit status can be reported
 _REPORT_SECONDS = 0.25
-_BLOATED = 400 << 20
+_BLOATED_BYTES = 400 << 20  # a worker that is larger than this after a task is replaced
 _POLL_SECONDS = 0.05
 
 
 class GuardedTask(NamedTuple):
+    """A call to make in a worker process, with its limits."""
+
     function: Callable[..., Any]  # called with the argument, and the keywords `memory`, `threads`, `progress`, `keep`
     argument: Any
     seconds: float = inf
@@ -37,9 +52,9 @@ class GuardedTask(NamedTuple):
 
 
 class Lost(NamedTuple):
-    """In place of a task's result."""
+    """Stands in for the result of a task whose worker died or was killed."""
 
-    limit: str | None  # that it overran
+    limit: str | None  # "seconds" or "memory", if the worker was killed for passing that limit
     reason: str
     seconds: float = 0.0
     memory: int = 0
@@ -60,13 +75,15 @@ def _write(target: IO[bytes], message: Any) -> None:
 
 
 def _apart_from_the_terminal() -> dict[str, Any]:
-    """So that Ctrl-C reaches only the parent, which then ends the worker."""
+    """Returns the arguments for `Popen` that keep Ctrl-C from the worker. The parent then ends the worker itself."""
     if new_group := getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0):  # Windows
         return {"creationflags": new_group}
     return {"start_new_session": True}
 
 
 class Guard:
+    """Starts a worker process, and watches its time and memory during each task. It must be closed."""
+
     def __init__(self) -> None:
         environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         self._process = subprocess.Popen(
@@ -90,9 +107,14 @@ class Guard:
         return 0
 
     def run(self, task: GuardedTask) -> Any:
+        """Returns the task's result, or a `Lost`."""
         assert task.memory is not None
         children.send(self._process, pickle.dumps(("task", pickle.dumps(task))))
-        began, allowed, baseline, peak, kept = perf_counter(), inf, 0, 0, None
+        began = perf_counter()
+        allowed = inf  # seconds; the time limit applies only once the task has begun
+        baseline = 0  # the worker's size when the task began
+        peak = 0  # the most bytes that the task has added
+        kept = None
         activity = children.Activity(self._process.pid)
         patience: float = children.MOST_IDLE_SECONDS
         while True:
@@ -103,23 +125,30 @@ class Guard:
             if kind == "begun" and content != self._meter.pid:  # a virtual environment on Windows starts a launcher
                 with suppress(psutil.Error):
                     self._meter = psutil.Process(content)
-            resident, seconds = self._resident(), perf_counter() - began
+            resident = self._resident()
             if kind == "result":
-                if resident > _BLOATED:
+                if resident > _BLOATED_BYTES:
                     self.close()
                 return content
             if kind == "begun":
-                began, allowed, baseline, seconds = perf_counter(), 1.1 * task.seconds + _GRACE_SECONDS, resident, 0
+                began = perf_counter()
+                allowed = _OVERRUN_FACTOR * task.seconds + _GRACE_SECONDS
+                baseline = resident
                 patience = MOST_IDLE_SECONDS if allowed == inf else inf
-            if kind == "exempt":
+            elif kind == "exempt":
                 allowed += content
-            if kind == "keep":
+            elif kind == "keep":
                 kept = content
             peak = max(peak, resident - baseline)
-            limit = "seconds" if seconds > allowed else "memory" if peak > 1.1 * task.memory + _GRACE_BYTES else None
+            seconds = perf_counter() - began
+            limit = None
+            if seconds > allowed:
+                limit = "seconds"
+            elif peak > _OVERRUN_FACTOR * task.memory + _GRACE_BYTES:
+                limit = "memory"
             if limit or kind == "gone":
                 with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(0 if limit else 5)
+                    self._process.wait(0 if limit else _SECONDS_TO_EXIT)
                 self.close()
                 reason = f"The worker overran its limit on {limit}, and was stopped." if limit else self._death()
                 return Lost(limit, reason, seconds, peak, task.memory, kept)
@@ -130,7 +159,9 @@ class Guard:
                 return Lost(None, reason, seconds, peak, task.memory, kept)
 
     def _death(self) -> str:
-        if (status := self._process.returncode) is None:
+        """Says how the worker ended."""
+        status = self._process.returncode
+        if status is None:
             return "The worker stopped answering."
         if status >= 0:
             return f"The worker died with exit status {status}."
@@ -143,7 +174,7 @@ class Guard:
 
 
 def serve() -> None:
-    """The worker's side. It ends when its parent does, even in the middle of a task."""
+    """Runs the worker's side. The worker exits when its parent does, even in the middle of a task."""
     orders, results = children.private_streams()
     sys.set_int_max_str_digits(0)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -153,7 +184,7 @@ def serve() -> None:
         os._exit(0)
 
     def report_exempt_time() -> None:
-        """The wait for the kernels' compiler counts against no limit, however long a busy machine makes it."""
+        """Tells the parent how long the worker has waited for the kernels' compiler, which counts against no limit."""
         reported = 0.0
         while CLOCK.was_stopped.wait():
             CLOCK.was_stopped.clear()
@@ -163,15 +194,18 @@ def serve() -> None:
             reported = skipped
 
     def progress(report: object) -> None:
-        """Takes the notes that would otherwise be printed as warnings."""
+        """Discards progress reports. With no callback, some of them would be printed as warnings."""
 
     def keep(value: Any) -> None:
         _write(results, ("keep", value))
 
     threading.Thread(target=listen, daemon=True).start()
     threading.Thread(target=report_exempt_time, daemon=True).start()
-    while (order := inbox.get())[0] == "task":
-        task = pickle.loads(order[1])
+    while True:
+        kind, content = inbox.get()
+        if kind != "task":
+            return
+        task = pickle.loads(content)
         _write(results, ("begun", os.getpid()))
         result = task.function(task.argument, memory=task.memory, threads=task.threads, progress=progress, keep=keep)
         sys.stdout.flush()

@@ -1,4 +1,8 @@
-"""What a sweep measures, and by which methods."""
+"""Decides which measurements a sweep makes, and with which engines and algorithms.
+
+A measure is a column that the user asks for. A measurement is one task for a worker, and may give several measures:
+`explore` gives both `states` and `radius`.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
@@ -9,9 +13,13 @@ from puzzlekit.engines.registry import algorithm_named, engine_named
 from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.text import brief
 
-SOLVER, FUNCTION, SEARCH = "solver:", "function:", "search"
-AUTO = "auto auto"
-EFFORTS = "expanded", "seconds", "memory"
+# Stores hold these texts, so they must not change.
+SOLVER = "solver:"  # followed by the name of a closed-form solver to replay
+FUNCTION = "function:"  # followed by the name of a user's function
+SEARCH = "search"  # a search for the minimum that records its effort
+AUTO = "auto auto"  # the default engine and algorithm
+
+EFFORTS = ("expanded", "seconds", "memory")
 # Each column, and the measurement that gives it.
 MEASURES = {
     "distance": "distance",
@@ -21,6 +29,7 @@ MEASURES = {
     **dict.fromkeys(("diameter", "mean_distance", "least_eccentricity", "mean_eccentricity"), "pairs"),
     **dict.fromkeys(EFFORTS, SEARCH),
 }
+# The other columns of a row, whose names a user's function cannot have.
 _TAKEN = {
     *("params", "status", "instance", "algorithm", "engine", "cost", "optimal", "remark", "solver_length"),
     *("solver_optimal", "lower_bound", "limit", "error", "rests_on", "version", "fingerprint", "stored"),
@@ -29,29 +38,41 @@ Function = Callable[..., Any]
 
 
 class Measurement(NamedTuple):
-    what: str
+    what: str  # a value of MEASURES, or a name after SOLVER or FUNCTION
     method: str  # an engine and an algorithm, as the store has them
     function: Function | None = None  # the user's measure or algorithm
 
 
 class SearchChoice(NamedTuple):
+    """An engine with an algorithm. If the algorithm is a user's function, `algorithm` is the function's name."""
+
     engine: str
     algorithm: str
     function: Function | None
 
 
-def _named(given: Any, kind: str) -> dict[str, Function | None]:
-    """From a text with commas, a function, several of those, or a mapping from names to functions."""
+def _named(choices: Any, kind: str) -> dict[str, Function | None]:
+    """Returns the names of the choices, each with its function, or with None if it is built in.
+
+    The choices are a text with commas, a function, an iterable of names and functions, or a dict of named functions.
+    """
     pairs: Iterable[tuple[Any, Any]]
-    if isinstance(given, Mapping):
-        pairs = given.items()
+    if isinstance(choices, Mapping):
+        pairs = choices.items()
+    elif isinstance(choices, str):
+        pairs = [(None, word) for word in choices.replace("+", ",").split(",")]
+    elif isinstance(choices, Iterable):
+        pairs = [(None, choice) for choice in choices]
     else:
-        listed = given.replace("+", ",").split(",") if isinstance(given, str) else given
-        pairs = ((None, one) for one in (listed if isinstance(listed, Iterable) else [listed]))
+        pairs = [(None, choices)]
     named: dict[str, Function | None] = {}
-    for key, one in pairs:
-        function = one if callable(one) else None
-        name = str(one).strip() if function is None else name_of(function) if key is None else str(key)
+    for key, choice in pairs:
+        if callable(choice):
+            function = choice
+            name = name_of(choice) if key is None else str(key)
+        else:
+            function = None
+            name = str(choice).strip()
         if named.setdefault(name, function) is not function:
             raise UsageError(f"Two {kind}s are called {brief(name)}. Give a dict from names to functions.")
     if not named:
@@ -60,7 +81,7 @@ def _named(given: Any, kind: str) -> dict[str, Function | None]:
 
 
 def columns_of(measure: Any, *, needs_distance: bool) -> dict[str, Function | None]:
-    """Each column's name, with its function if it is the user's."""
+    """Returns the name of each measure, with the user's function for it, or with None if it is built in."""
     columns: dict[str, Function | None] = {}
     for name, function in _named(measure, "measure").items():
         if function is None:
@@ -74,15 +95,17 @@ def columns_of(measure: Any, *, needs_distance: bool) -> dict[str, Function | No
 
 
 def is_axis(option: Any) -> bool:
+    """Whether the value of `engine` or `algorithm` is a list of choices to compare."""
     return "," in option if isinstance(option, str) else isinstance(option, Iterable)
 
 
 def methods_of(engine: Any, algorithm: Any) -> list[SearchChoice]:
-    """Each engine with each algorithm. A user's function runs in Python, so it comes once."""
-    engines, algorithms = list(map(engine_named, _named(engine, "engine"))), _named(algorithm, "algorithm")
+    """Returns each engine with each algorithm. A user's function always runs in Python, so it is listed only once."""
+    engines = [engine_named(name) for name in _named(engine, "engine")]
+    algorithms = _named(algorithm, "algorithm")
     methods = (
-        SearchChoice("python", name, function) if function else SearchChoice(one, algorithm_named(name), None)
-        for one, (name, function) in product(engines, algorithms.items())
+        SearchChoice("python", name, function) if function else SearchChoice(engine_name, algorithm_named(name), None)
+        for engine_name, (name, function) in product(engines, algorithms.items())
     )
     return list(dict.fromkeys(methods))
 
@@ -90,16 +113,28 @@ def methods_of(engine: Any, algorithm: Any) -> list[SearchChoice]:
 def measurements(
     columns: Mapping[str, Function | None], method: SearchChoice, solver: str | None, *, compares: bool
 ) -> list[Measurement]:
-    """Those of one row. Where methods are compared, only the search depends on the algorithm."""
-    asked = f"{method.engine} {method.algorithm}"
-    searches = method.function or any(name in EFFORTS for name in columns) or (compares and "distance" in columns)
-    other = AUTO if method.function else f"{method.engine} auto" if compares or searches else asked
-    wanted = [Measurement(SEARCH, f"{FUNCTION * bool(method.function)}{asked}", method.function)] if searches else []
+    """Returns the measurements of one row. If methods are compared, only the search uses the row's algorithm."""
+    chosen = f"{method.engine} {method.algorithm}"
+    wants_effort = any(name in EFFORTS for name in columns)
+    has_search = method.function or wants_effort or (compares and "distance" in columns)
+    wanted = []
+    if method.function:
+        wanted.append(Measurement(SEARCH, f"{FUNCTION}{chosen}", method.function))
+    elif has_search:
+        wanted.append(Measurement(SEARCH, chosen))
+
+    if method.function:
+        for_the_rest = AUTO
+    elif compares or has_search:
+        for_the_rest = f"{method.engine} auto"
+    else:
+        for_the_rest = chosen
+    search_gives_distance = has_search and not method.function  # a user's algorithm proves no minimum
     for name, function in columns.items():
         if function:
             wanted.append(Measurement(f"{FUNCTION}{name}", AUTO, function))
-        elif MEASURES[name] != SEARCH and (name != "distance" or method.function or not searches):
-            wanted.append(Measurement(MEASURES[name], other))
+        elif MEASURES[name] != SEARCH and not (name == "distance" and search_gives_distance):
+            wanted.append(Measurement(MEASURES[name], for_the_rest))
     if solver:
-        wanted.append(Measurement(f"{SOLVER}{solver}", other))
+        wanted.append(Measurement(f"{SOLVER}{solver}", for_the_rest))
     return list(dict.fromkeys(wanted))

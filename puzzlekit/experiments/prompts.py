@@ -1,4 +1,4 @@
-"""The text that sets an instance to a language model or a person."""
+"""Writes the prompt that poses an instance to a language model or a person."""
 
 import inspect
 import re
@@ -22,40 +22,44 @@ These moves are legal at the start, and show how to write one: {moves}
 Give all your moves between <answer> and </answer>, one a line."""
 _SLOT = re.compile(r"\{(\w+)\}")
 _MOVES_SHOWN = 3
+_MOST_MOVES_SORTED = 1000
 
 
 class Prompts:
-    """A template's other braces stay as they are, so that it can show JSON."""
+    """Fills a template's slots, such as `{start}`. Other braces stay as they are, so that a template can show JSON."""
 
     def __init__(self, puzzle: Puzzle, template: str | None) -> None:
-        self._puzzle, task = puzzle, Task.of(puzzle)
+        self._puzzle = puzzle
+        task = Task.of(puzzle)
         settings = {key: str(value) for key, value in registry.settings_of(puzzle).items() if key != "start"}
-        goal = settings.pop("goal", None) if task.overrides("is_goal") else puzzle.format_state(task.goal)
-        settings.pop("goal", None)
+        goal = settings.pop("goal", None)
+        if not task.overrides("is_goal"):
+            goal = puzzle.format_state(task.goal)
         self._values = settings | {
             "rules": _rules(type(puzzle)),
             "params": ", ".join(f"{key}={value}" for key, value in settings.items()) or "none",
             "goal": goal or "as the rules say",
         }
-        self._template = template or _USUAL.replace(
-            "in as few moves", "at as low a cost" if task.has_costs else "in as few moves"
-        )
+        usual = _USUAL.replace("in as few moves", "at as low a cost") if task.has_costs else _USUAL
+        self._template = template or usual
         known = [*self._values, "start", "moves", "distance"]
-        for slot in set(_SLOT.findall(self._template)).difference(known):
-            raise UsageError(f"The prompt has no slot {{{slot}}} to fill. {suggestion(slot, known)}")
+        for slot in _SLOT.findall(self._template):
+            if slot not in known:
+                raise UsageError(f"The prompt has no slot {{{slot}}} to fill. {suggestion(slot, known)}")
         if not self._values["rules"] and "{rules}" in self._template:
             raise UsageError(f"Put the rules in the docstring of {task.name}, or give a template for the prompt.")
 
     def at(self, state: State, distance: int) -> str:
-        """The moves that it shows are the first in the alphabet, which gives nothing away."""
-        legal = sorted(self._puzzle.format_move(move) for move, _ in islice(self._puzzle.successors(state), 1000))
+        """Returns the prompt for a start. Its example moves are the first in the alphabet, so they give no hint."""
+        successors = islice(self._puzzle.successors(state), _MOST_MOVES_SORTED)
+        legal = sorted(self._puzzle.format_move(move) for move, _ in successors)
         values = self._values | {"start": self._puzzle.format_state(state), "distance": str(distance)}
         values["moves"] = "; ".join(legal[:_MOVES_SHOWN])
         return _SLOT.sub(lambda slot: values[slot[1]], self._template)
 
 
 def _rules(family: type[Puzzle]) -> str:
-    """Its docstring, up to the end of the part on its parameters, which says how states are written."""
+    """Returns the class's docstring up to the end of "Args:", a part that says how states are written."""
     text = inspect.cleandoc(family.__doc__ or "").partition(">>>")[0]
     summary, _, parameters = text.partition("Args:\n")
     return (summary + dedent(parameters.partition("\n\n")[0])).replace("`", "").strip()

@@ -1,4 +1,4 @@
-"""Writes rows of results for other tools."""
+"""Writes rows of results as CSV, JSON lines or JSON."""
 
 import csv
 import io
@@ -13,6 +13,8 @@ from typing import Any, Self
 from puzzlekit.model.errors import UsageError
 from puzzlekit.model.files import write_atomically
 
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=+@]|-(?![\d.]+$))")  # a negative number is harmless
+
 Rows = Sequence[Mapping[str, Any]]
 
 
@@ -21,9 +23,13 @@ def json_text(value: Any) -> str:
 
 
 def _for_spreadsheet(value: Any) -> str:
-    """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
-    text = json_text(value) if isinstance(value, dict | list | tuple | bool) else "" if value is None else str(value)
-    return f"'{text}" if isinstance(value, str) and re.match(r"[\t\r]|\s*(?:[=+@]|-(?![\d.]+$))", text) else text
+    """Returns a cell's text. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    if value is None:
+        return ""
+    if isinstance(value, dict | list | tuple | bool):
+        return json_text(value)
+    text = str(value)
+    return f"'{text}" if isinstance(value, str) and _FORMULA.match(text) else text
 
 
 def columns_of(rows: Rows) -> list[str]:
@@ -31,13 +37,14 @@ def columns_of(rows: Rows) -> list[str]:
 
 
 def as_csv(rows: Rows) -> str:
-    """Rows end in a bare newline, which a text stream on Windows turns into CRLF just once."""
+    """Returns the rows as CSV. Lines end in a bare newline, which a text stream on Windows turns into CRLF."""
     columns = columns_of(rows)
     return _csv_line(columns) + "".join(_csv_line([row.get(column) for column in columns]) for row in rows)
 
 
 def _csv_line(cells: Sequence[Any]) -> str:
-    csv.writer(out := io.StringIO()).writerow(map(_for_spreadsheet, cells))  # with CRLF, so that it quotes a lone CR
+    out = io.StringIO()
+    csv.writer(out).writerow(map(_for_spreadsheet, cells))  # only with its default CRLF does it quote a lone CR
     return out.getvalue().removesuffix("\r\n") + "\n"
 
 
@@ -53,17 +60,25 @@ WRITERS: dict[str, Callable[[Rows], str]] = {
 
 
 class RowWriter:
-    """Call it with each row. The file is whole after each, so a kill keeps them. `marked` is as in `write_text`."""
+    """A context manager that writes one row each time it is called.
+
+    The file is valid after every row, so the rows survive a kill. If `marked`, a CSV file begins with a byte order
+    mark.
+    """
 
     def __init__(self, path: "str | os.PathLike[str]", columns: Sequence[str], *, marked: bool) -> None:
-        self._path, self._suffix, self._columns, self._marked = path, check_suffix(path), columns, marked
+        self._path = path
+        self._suffix = check_suffix(path)
+        self._columns = columns
+        self._marked = marked
         self._is_empty = True
 
     def __enter__(self) -> Self:
         with self._reporting():
             self._file = open(self._path, "wb", buffering=0)
         if self._suffix == ".csv":
-            self._write("\ufeff" * self._marked + _csv_line(self._columns))
+            mark = "\ufeff" if self._marked else ""
+            self._write(mark + _csv_line(self._columns))
         elif self._suffix == ".json":
             self._write("[", closing="]\n")
         return self
@@ -72,7 +87,8 @@ class RowWriter:
         if self._suffix == ".csv":
             self._write(_csv_line([row.get(column) for column in self._columns]))
         elif self._suffix == ".json":
-            self._write(", " * (not self._is_empty) + json_text(row), closing="]\n")
+            separator = "" if self._is_empty else ", "
+            self._write(separator + json_text(row), closing="]\n")
         else:
             self._write(json_text(row) + "\n")
         self._is_empty = False
@@ -83,8 +99,9 @@ class RowWriter:
         self._file.close()
 
     def _write(self, text: str, closing: str = "") -> None:
-        """The next write replaces the `closing`."""
-        closing *= self._file.seekable()
+        """Writes the text and then `closing`, which the next write replaces. A pipe cannot seek, so it gets none."""
+        if not self._file.seekable():
+            closing = ""
         data = (text + closing).encode("utf-8", "backslashreplace")
         with self._reporting():
             while data:
@@ -101,7 +118,9 @@ class RowWriter:
 
 
 def check_suffix(path: "str | os.PathLike[str]", known: Any = WRITERS) -> str:
-    if (suffix := Path(path).suffix.lower()) not in known:
+    """Returns the path's suffix in lower case, or raises UsageError if the suffix is not among those `known`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in known:
         raise UsageError(f"Cannot tell what to write to {os.fspath(path)}. End its name in {', '.join(known)}.")
     return suffix
 
@@ -111,5 +130,6 @@ def write_rows(path: "str | os.PathLike[str]", rows: Rows) -> None:
 
 
 def write_text(path: "str | os.PathLike[str]", text: str) -> None:
-    marked = Path(path).suffix.lower() == ".csv" and not text.isascii()  # or Excel would guess another encoding
+    """Writes a file as UTF-8. CSV that is not ASCII gets a byte order mark, or Excel would guess another encoding."""
+    marked = Path(path).suffix.lower() == ".csv" and not text.isascii()
     write_atomically(path, text.encode("utf-8-sig" if marked else "utf-8", "backslashreplace"))

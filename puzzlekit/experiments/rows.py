@@ -8,33 +8,57 @@ from puzzlekit.experiments.store import Record
 from puzzlekit.model.costs import from_text, same_cost
 from puzzlekit.model.text import printable
 
+_STATUSES = ("error", "unknown", "unsolvable", "solved", "complete")  # a row has the first that any measurement has
+
+
+def _cost(found: Mapping[str, Any], key: str) -> Any:
+    """Returns a cost, in its exact form if the measurement recorded one."""
+    return from_text(found[f"exact_{key}"]) if f"exact_{key}" in found else found.get(key)
+
 
 def _is_minimum(found: Mapping[str, Any], key: str) -> bool | None:
-    cost, minimum = (
-        from_text(found[f"exact_{k}"]) if f"exact_{k}" in found else found.get(k) for k in (key, "distance")
-    )
+    cost = _cost(found, key)
+    minimum = _cost(found, "distance")
     return None if cost is None or minimum is None else same_cost(cost, minimum)
 
 
-def row_of(labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tuple[Record, bool]]) -> dict[str, Any]:
-    """`labels` are its parameters, and the methods where those are compared."""
-    records = [record for record, _ in outcomes]
-    found = {key: printable(v) for record in reversed(records) for key, v in record.result.items() if v is not None}
+def _values_in(records: list[Record]) -> dict[str, Any]:
+    """Merges the results of the measurements. If several have a value for a key, the first one's is used."""
+    found: dict[str, Any] = {}
+    for record in reversed(records):
+        found |= {key: printable(value) for key, value in record.result.items() if value is not None}
     for record in records:
         if record.measure.startswith(FUNCTION):
             found[record.measure.removeprefix(FUNCTION)] = printable(record.result.get("value"))
+    return found
+
+
+def row_of(labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tuple[Record, bool]]) -> dict[str, Any]:
+    """Returns one row of a sweep.
+
+    `labels` are the row's parameters, and its engine and algorithm if those are compared. `outcomes` has the row's
+    measurements in the order of `measures.measurements`, each with whether it came from the store.
+    """
+    records = [record for record, _ in outcomes]
+    first = records[0]
+    found = _values_in(records)
     statuses = {record.status for record in records}
-    status = next(word for word in ("error", "unknown", "unsolvable", "solved", "complete") if word in statuses)
+    status = next(status for status in _STATUSES if status in statuses)
     row = {**labels, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
-    if "cost" in row:
-        cost_key = "cost" if records[0].method.startswith(FUNCTION) else "distance"
-        gave_up = records[0].status == "complete" and "cost" not in found
+    if "cost" in row:  # some row of the sweep has a user's algorithm
+        cost_key = "cost" if first.method.startswith(FUNCTION) else "distance"
+        gave_up = first.status == "complete" and "cost" not in found
         row["cost"] = found.get(cost_key)
         row["optimal"] = False if gave_up and "distance" in found else _is_minimum(found, cost_key)
     if records[-1].measure.startswith(SOLVER):
         row |= {"solver_length": found.get("solver_length"), "solver_optimal": _is_minimum(found, "solver_cost")}
     row |= {key: found.get(key) for key in ("lower_bound", "limit", "error", "rests_on")}
-    timed = records[:1] if records[0].measure == SEARCH else records
-    row |= {"engine": labels.get("engine", records[0].engine), "seconds": sum(record.seconds for record in timed)}
-    row |= {"memory": max(record.memory for record in timed), "version": records[0].version}
-    return row | {"fingerprint": records[0].fingerprint or None, "stored": all(stored for _, stored in outcomes)}
+    timed = [first] if first.measure == SEARCH else records
+    return row | {
+        "engine": labels.get("engine", first.engine),
+        "seconds": sum(record.seconds for record in timed),
+        "memory": max(record.memory for record in timed),
+        "version": first.version,
+        "fingerprint": first.fingerprint or None,
+        "stored": all(stored for _, stored in outcomes),
+    }

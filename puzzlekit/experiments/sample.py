@@ -1,4 +1,8 @@
-"""`sample`: instances at an exact distance."""
+"""`sample`, which draws starts at an exact distance from the goal.
+
+Each candidate is hashed together with the seed, and the smallest hashes win. So the draw does not depend on the order
+in which an engine lists the states.
+"""
 
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -31,14 +35,15 @@ def sample(
 ) -> Sample:
     """Draw different starts, uniformly, among the reachable states at exactly this distance from the goal.
 
-    The draw depends on the seed alone, not on the engine or the machine. If there are fewer such states, all come.
+    The draw depends on the seed alone, not on the engine or the machine. If there are fewer than `count` such
+    states, all of them are returned.
 
     Args:
         distance: the minimum number of moves of each start.
         count: how many to draw.
-        seed: picks the draw.
+        seed: the same seed gives the same starts.
         unique: draw only among the starts that have one shortest solution.
-        prompt: add a `prompt` that sets each instance. It may be a template, with `{rules}`, `{params}`, `{start}`,
+        prompt: add a `prompt` that poses each instance. It may be a template, with `{rules}`, `{params}`, `{start}`,
             `{goal}`, `{moves}`, `{distance}` and the parameters by name.
 
     Returns:
@@ -57,31 +62,39 @@ def sample(
     """
     whole("distance", distance, 0, 10**9)
     whole("count", count, 0, MOST_INSTANCES)
-    session, population = Session(puzzle, **options), 0
+    session = Session(puzzle, **options)
     puzzle = session.puzzle
     prompts = Prompts(puzzle, None if prompt is True else prompt) if prompt else None
     table = None if session.why_unsolvable() else Distances(session, horizon=distance)
+    population = 0
 
-    def lots() -> Iterator[tuple[bytes, str, int, State]]:
+    def lots(table: Distances) -> Iterator[tuple[bytes, str, int, State]]:
+        """Yields each candidate after its hash. The count breaks ties, since states may have no order."""
         nonlocal population
-        for state in table._table.layer(distance) if table else ():
+        for state in table._table.layer(distance):
             session.budget.tick()
-            if unique and table and table.count(state) != 1:
+            if unique and table.count(state) != 1:
                 continue
             population += 1
             text = puzzle.format_state(state)
             yield blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=16).digest(), text, population, state
 
-    name, settings = registry.name_of(type(puzzle)), registry.settings_of(puzzle)
-    with session.limited():
-        instances: list[dict[str, Any]] = [
-            {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
-            | {"optimal_solutions": table and finite_or_none(table.count(state))}
-            | ({"prompt": prompts.at(state, distance)} if prompts else {})
-            for _, text, _, state in nsmallest(max(count, 1), lots())[:count]
-        ]
+    name = registry.name_of(type(puzzle))
+    settings = registry.settings_of(puzzle)
+    instances: list[dict[str, Any]] = []
+    if table:
+        with session.limited():
+            # Asked for none, `nsmallest` would not run through the lots, and the population would go uncounted.
+            for _, text, _, state in nsmallest(max(count, 1), lots(table))[:count]:
+                instance = {"puzzle": name, "params": settings | {"start": text}, "start": text, "distance": distance}
+                instance["optimal_solutions"] = finite_or_none(table.count(state))
+                if prompts:
+                    instance["prompt"] = prompts.at(state, distance)
+                instances.append(instance)
     work = session.work(searched=bool(table))
     if population < count:
-        states = counted(population, "reachable state") + " with one shortest solution" * unique
+        states = counted(population, "reachable state")
+        if unique:
+            states += " with one shortest solution"
         work["notes"] += (f"Only {states} can be drawn at distance {distance}.",)
     return Sample(instances=instances, population=population, **work)

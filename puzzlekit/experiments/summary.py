@@ -1,8 +1,9 @@
-"""Counts verdicts in groups, as they come."""
+"""Summarises a grading: counts the verdicts of each group of rows as they come, and works out the rates."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 import attrs
@@ -13,11 +14,14 @@ _Z = 1.959963984540054  # for 95% confidence
 
 @attrs.define
 class _Counts:
+    """The counts of one group."""
+
     rows: int = 0
     errors: int = 0
     unsolvable: int = 0
     rightly_unsolvable: int = 0
     verdicts: Counter[str] = attrs.field(factory=Counter)  # on the instances that are not known to be unsolvable
+    # The sums and the numbers of terms for the means of "excess" and "first_error".
     sums: dict[str, Any] = attrs.field(factory=lambda: defaultdict(int))
     terms: Counter[str] = attrs.field(factory=Counter)
 
@@ -36,7 +40,8 @@ class _Counts:
                     self.terms[key] += 1
 
     def record(self) -> dict[str, Any]:
-        verdicts, fair = self.verdicts, self.verdicts.total()
+        verdicts = self.verdicts
+        fair = verdicts.total()  # the rows that were graded, and whose instance may have a solution
         solved = verdicts["optimal"] + verdicts["suboptimal"] + verdicts["legal"]
         return (
             {"rows": self.rows, "errors": self.errors, "unsolvable": self.unsolvable}
@@ -57,15 +62,19 @@ def _ratio(part: Any, whole: int) -> Any:
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float | None, float | None]:
+    """Returns the 95% confidence interval of a rate, by Wilson's method."""
     if not trials:
         return None, None
-    centre, weight = successes + _Z**2 / 2, trials + _Z**2
+    centre = successes + _Z**2 / 2
+    weight = trials + _Z**2
     spread = _Z * sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
-    return (centre - spread) / weight if successes else 0.0, (centre + spread) / weight if successes < trials else 1.0
+    low = (centre - spread) / weight if successes else 0.0
+    high = (centre + spread) / weight if successes < trials else 1.0
+    return low, high
 
 
 class Summary:
-    """One record for each combination of values of the `columns`."""
+    """Groups rows by their values in the `columns`, and gives one record for each group."""
 
     def __init__(self, columns: Sequence[str]) -> None:
         taken = _Counts().record().keys()
@@ -81,8 +90,12 @@ class Summary:
 
 
 def natural_order(value: Any) -> tuple[bool, float, str]:
-    """Numbers by their value, even as text or before text, as in "3x3"; and None last."""
+    """A sort key that orders numbers by value, also at the start of a text such as "3x3", and puts None last."""
     text = str(value)
-    digits = text[: len(text) - len(text.lstrip("0123456789"))]
-    number = value if isinstance(value, int | float) else int(digits[:18]) if digits else float("inf")
+    if isinstance(value, int | float):
+        number = value
+    elif digits := re.match("[0-9]{1,18}", text):
+        number = int(digits[0])
+    else:
+        number = inf
     return value is None, number, text

@@ -1,4 +1,8 @@
-"""`sweep`: measurements over a grid of parameters."""
+"""`sweep`, which measures a puzzle at every point of a grid of parameters.
+
+`grids` lists the points, and `measures` lists the measurements for each. Every measurement is a task for a worker
+process (`workers`, `cells`), and `rows` joins the results into rows.
+"""
 
 import os
 import pickle
@@ -57,15 +61,15 @@ def sweep(
         grid: each parameter's values: an iterable, one value, or a text such as "1..12" or "3,4".
         measure: one or several of "distance", "states", "radius", "optimal_solutions", "diameter", "mean_distance",
             "least_eccentricity", "mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
-        solver: also replay this closed form, and compare it with the minimum.
-        store: an SQLite file. What it has for the very same puzzle is not measured again.
+        solver: the name of a closed-form solver, whose solution is replayed and compared with the minimum.
+        store: an SQLite file that keeps the measurements. Those that it already has are not made again.
         guess: look for a polynomial or a linear recurrence in each series.
-        workers: how many processes; by default one for each core.
+        workers: the number of processes. By default there is one for each core.
         cluster: the address of a Dask scheduler, or a `distributed.Client`, in place of local processes.
-        **more: the usual options, which apply to each measurement (`max_seconds` is 600 by default), though
-            `engine` and `algorithm` may be lists to compare; `instances`, a list of parameters, a file of
-            them or the result of `sample`, which is crossed with the grid; `encoding`, of that file;
-            and more of the grid.
+        **more: further parameters of the grid, and the usual options, which apply to each measurement.
+            `max_seconds` is 600 by default, and `engine` and `algorithm` may be lists to compare. `instances` is
+            crossed with the grid: it is a list of parameters, a file of them, or the result of `sample`.
+            `encoding` is that file's encoding.
 
     Returns:
         A `Sweep`, with a row for each combination.
@@ -78,43 +82,62 @@ def sweep(
     ([1, 3, 7, 15, 31, 63], '2**n - 1')
     """
     options: Any = {name: more.pop(name) for name in Options.__annotations__ if name in more}
-    family, budget = registry.find(puzzle) if isinstance(puzzle, str) else puzzle, budget_for(options)
+    family = registry.find(puzzle) if isinstance(puzzle, str) else puzzle
+    budget = budget_for(options)
     if not callable(family):
         raise UsageError(f"{brief(family)} is one puzzle. Give its class, its name, or a function that makes puzzles.")
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
     name = registry.name_of(family) if is_class else registry.name_in_messages(family)  # type: ignore[arg-type]
+
+    # A puzzle may have parameters with these two names, and they are then part of the grid.
     instances = None if registry.takes(family, "instances") else more.pop("instances", None)
     encoding = None if registry.takes(family, "encoding") else more.pop("encoding", None)
     points = grids.points(family, {**(grid or {}), **more})
     axes = tuple(name for name in points[0].params if len({repr(point.params[name]) for point in points}) > 1)
-    points = points if instances is None else grids.crossed(family, instances, points, encoding)
+    if instances is not None:
+        points = grids.crossed(family, instances, points, encoding)
+
     methods = methods_of(options.get("engine", "auto"), options.get("algorithm", "auto"))
     compared = tuple(option for option in ("engine", "algorithm") if is_axis(options.get(option)))
     grids.require_few(len(points) * len(methods))
     has_function = any(method.function for method in methods)
     measured = columns_of(measure, needs_distance=bool(solver) or has_function or instances is not None)
-    columns = [*measured, *["cost"] * has_function]
+    columns = [*measured, "cost"] if has_function else list(measured)
     plans = {method: measurements(measured, method, solver, compares=bool(compared)) for method in methods}
+
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
+    # Each task gets a copy of this record, with its own parameters, measure and method, and fills in the result.
     blank = Record(name, "", "", "", "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
     pool = WorkerPool(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
     along = conjectures.size_parameter([{"params": point.params} for point in points]) if instances is None else None
     with ExitStack() as stack:
-        keeper = _Keeper(None if store is None else stack.enter_context(closing(Store(store))), name, budget)
+        opened_store = None if store is None else stack.enter_context(closing(Store(store)))
+        keeper = _ResultKeeper(opened_store, name, budget)
         ordered = sorted(points, key=lambda point: point.params[along] if along else 0)  # the quick ones first
         tasks = _tasks(family, ordered, chain(*plans.values()), blank, keeper, options)
         for batch in stack.enter_context(closing(pool.run(tasks))):  # type: ignore[type-var]
-            keeper.take([(tasks[n].argument.blank, *_outcome(tasks[n].argument, result)) for n, result in batch])
+            finished = [(tasks[index].argument, result) for index, result in batch]
+            keeper.take([(cell.blank, *_outcome(cell, result)) for cell, result in finished])
             budget.report(len(keeper.results), len(tasks))
-    rows = [
-        row_of(_labels(point, method, compared), columns, [keeper.results[point.key, *one[:2]] for one in plan])
-        for method, plan in plans.items()
-        for point in points
-    ]
-    guesses = _guesses(rows[: len(points)], columns, along) if guess and along else []
-    facts = {"puzzle": name, "rows": rows, "columns": tuple(columns), "along": along, "conjectures": guesses}
-    facts |= {"axes": axes, "compared": compared}
-    return Sweep(**facts, unsaved=len(keeper.unsaved), notes=tuple(keeper.notes), seconds=budget.seconds)  # type: ignore[arg-type]
+
+    rows = []
+    for method, plan in plans.items():
+        for point in points:
+            outcomes = [keeper.results[point.key, measurement.what, measurement.method] for measurement in plan]
+            rows.append(row_of(_labels(point, method, compared), columns, outcomes))
+    first_methods_rows = rows[: len(points)]
+    return Sweep(
+        puzzle=name,
+        rows=rows,
+        columns=tuple(columns),
+        along=along,
+        conjectures=_guesses(first_methods_rows, columns, along) if guess and along else [],
+        axes=axes,
+        compared=compared,
+        unsaved=len(keeper.unsaved),
+        notes=tuple(keeper.notes),
+        seconds=budget.seconds,
+    )
 
 
 def _labels(point: grids.Point, method: SearchChoice, compared: Iterable[str]) -> dict[str, Any]:
@@ -127,52 +150,63 @@ def _tasks(
     points: list[grids.Point],
     wanted: Iterable[Measurement],
     blank: Record,
-    keeper: "_Keeper",
+    keeper: "_ResultKeeper",
     options: Options,
 ) -> list[GuardedTask]:
-    """Rows that need the same measurement share it."""
-    code, tasks = packed(family), []
-    functions = {one: one.function and packed(one.function) for one in wanted}
+    """Returns a task for each measurement at each point. Rows that need the same measurement share one task."""
+    code = packed(family)
+    functions = {measurement: packed(measurement.function) if measurement.function else None for measurement in wanted}
+    tasks = []
     for point in {point.key: point for point in points}.values():
-        settings = packed(point.settings) if point.is_fancy else pickle.dumps(point.settings)
-        for one, function in functions.items():
-            asked = blank._replace(params=point.key, measure=one.what, method=one.method)
+        settings = packed(point.settings) if point.has_custom_values else pickle.dumps(point.settings)
+        for measurement, function in functions.items():
+            asked = blank._replace(params=point.key, measure=measurement.what, method=measurement.method)
             cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function, options.get("trust_hints", False))
             tasks.append(GuardedTask(cells.measure, cell, blank.max_seconds))
     return tasks
 
 
 def _outcome(cell: cells.Cell, result: Any) -> tuple[Record, bool]:
+    """Returns a task's record, and whether it came from the store. A lost task gets a record that says what happened."""
     if not isinstance(result, Lost):
         return result  # type: ignore[no-any-return]
-    return cell.blank._replace(
+    record = cell.blank._replace(
         fingerprint=result.kept or "",
         status="unknown" if result.limit else "error",
         result={"limit": result.limit, "error": result.reason},
         seconds=result.seconds,
         memory=result.memory,
         max_memory=result.memory_cap,
-    ), False
+    )
+    return record, False
 
 
-class _Keeper:
-    """Collects results, and stores them at once. If the store fails, the sweep goes on, and tries again."""
+class _ResultKeeper:
+    """Collects results, and stores them as they come. A failed write is tried again with the next results."""
 
     def __init__(self, store: Store | None, puzzle: str, budget: Budget) -> None:
-        self._store, self._budget, self._earlier = store, budget, dict[tuple[str, str], list[Record]]()
-        self.results: dict[tuple[str, str, str], tuple[Record, bool]] = {}
+        self._store = store
+        self._budget = budget
+        self.results: dict[tuple[str, str, str], tuple[Record, bool]] = {}  # by parameters, measure and method
         self.unsaved: list[Record] = []
         self.notes: list[str] = []
-        for record in store.records(puzzle) if store else ():
-            self._earlier.setdefault((record.params, record.measure), []).append(record)
+        self._earlier: dict[tuple[str, str], list[Record]] = {}  # by parameters and measure
+        if store:
+            for record in store.records(puzzle):
+                self._earlier.setdefault((record.params, record.measure), []).append(record)
 
     def earlier(self, asked: Record) -> list[Record]:
+        """Returns the stored records with these parameters and this measure. The worker decides whether one can be
+        reused.
+        """
         return self._earlier.get((asked.params, asked.measure), [])
 
     def take(self, outcomes: list[tuple[Record, Record, bool]]) -> None:
-        """Each has what was asked, the answer, and whether that came from the store."""
-        self.results |= {(one.params, one.measure, one.method): (record, stored) for one, record, stored in outcomes}
-        self.unsaved += [record for _, record, stored in outcomes if self._store and not stored]
+        """Takes triples of the blank record that was sent, the filled record, and whether that came from the store."""
+        for asked, record, was_stored in outcomes:
+            self.results[asked.params, asked.measure, asked.method] = (record, was_stored)
+            if self._store and not was_stored:
+                self.unsaved.append(record)
         for record in self.unsaved:
             if obstacle := record.result.get("not_reusable"):
                 self._note(f"{obstacle} Its rows are stored, but never reused.")
@@ -190,10 +224,13 @@ class _Keeper:
 
 
 def _guesses(rows: list[dict[str, Any]], columns: list[str], along: str) -> list[dict[str, Any]]:
-    steady = [column for column in columns if column not in (*EFFORTS, "cost")]
-    every = [(column, *one) for column in steady for one in conjectures.series(rows, column, along)]
-    return [
-        {"params": others, "column": column} | fit
-        for column, others, values in every[:_MOST_GUESSES]
-        if (fit := conjectures.conjecture(values))
+    """Returns the conjectures about the columns that do not vary from run to run or with the algorithm."""
+    repeatable = [column for column in columns if column not in (*EFFORTS, "cost")]
+    all_series = [
+        (column, others, values) for column in repeatable for others, values in conjectures.series(rows, column, along)
     ]
+    guesses = []
+    for column, others, values in all_series[:_MOST_GUESSES]:
+        if fit := conjectures.conjecture(values):
+            guesses.append({"params": others, "column": column} | fit)
+    return guesses

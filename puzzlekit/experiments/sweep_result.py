@@ -1,4 +1,4 @@
-"""What `sweep` returns."""
+"""`Sweep`, the result of `sweep`, and its printed form."""
 
 import shlex
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from puzzlekit.model.text import counted, plain, table_text
 
 
 def settings_text(params: Mapping[str, Any]) -> str:
+    """Returns parameters as they are written on the command line."""
     texts = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in params.items()}
     return " ".join(f"{name}={shlex.quote(text)}" for name, text in texts.items())
 
@@ -27,7 +28,7 @@ class Sweep(Result):
     columns: tuple[str, ...]
     """The measures that were asked for."""
     along: str | None
-    """The parameter that series run along: `n`, or else the whole number with the most values."""
+    """The parameter that series run along: `n`, or else the integer parameter with the most values."""
     conjectures: list[dict[str, Any]]
     """For each series and column with a pattern: `params`, `column`, `formula`, `recurrence` and `confirmed_by`."""
     unsaved: int = 0
@@ -35,20 +36,21 @@ class Sweep(Result):
     axes: tuple[str, ...] = ()
     """The parameters of the grid that have several values."""
     compared: tuple[str, ...] = ()
-    """Which of "engine" and "algorithm" were lists. Each row then has its own under that key."""
+    """Which of "engine" and "algorithm" were lists. Each row then names its engine or algorithm."""
 
     @property
     def records(self) -> list[dict[str, Any]]:
         """The rows with their parameters as columns, which `pandas.DataFrame` takes as they are."""
         return [
-            {f"{'param_' * (name in row)}{name}": value for name, value in row["params"].items()}
+            {f"param_{name}" if name in row else name: value for name, value in row["params"].items()}
             | {key: value for key, value in row.items() if key != "params"}
             for row in self.rows
         ]
 
     def brief_records(self) -> list[dict[str, Any]]:
-        """Only the parameters and the measures, with a `remark` where any row needs one."""
-        shown, remarks = {*self.columns, *self.compared, "solver_length"}, list(map(_remark, self.rows))
+        """Returns the records with only the parameters and the measures, and a `remark` if any row needs one."""
+        shown = {*self.columns, *self.compared, "solver_length"}
+        remarks = list(map(_remark, self.rows))
         return [
             {key: _rounded(key, row, value) for key, value in record.items() if key in shown or key not in row}
             | ({"remark": remark} if any(remarks) else {})
@@ -56,21 +58,29 @@ class Sweep(Result):
         ]
 
     def findings(self, name: str | None = None) -> list[str]:
-        """Where a solver first fails to be optimal, and the conjectures. `name` is the puzzle's on the command line."""
-        lines, along = [], self.along or ""
-        for others, verdicts in series(self.rows, "solver_optimal", along) if along else ():
+        """Returns lines that say where a solver first fails to be optimal, and that state the conjectures.
+
+        `name` is the puzzle's name on the command line, for the suggested `prove` command.
+        """
+        along = self.along
+        if not along:
+            return []
+        lines = []
+        for others, verdicts in series(self.rows, "solver_optimal", along):
             if failures := [size for size, optimal in verdicts.items() if optimal is False]:
                 lines.append(f"The solver is first not optimal at {settings_text({along: min(failures), **others})}.")
         for guess in self.conjectures:
-            subject = " with ".join(filter(None, [guess["column"], settings_text(guess["params"])]))
+            settings = settings_text(guess["params"])
+            subject = f"{guess['column']} with {settings}" if settings else guess["column"]
+            if along != "n":
+                subject += f", where n is {along}"
             rule = guess["recurrence"]
-            rule = f"a(n) = {guess['formula']} for n >= {guess['holds_from']}" if guess["formula"] else rule
-            lines.append(f"Conjecture for {subject}{f', where n is {along}' * (along != 'n')}: {rule}")
-            lines.append(
-                f"  Fitted on {counted(guess['fitted_on'], 'term')}, confirmed by {guess['confirmed_by']} more."
-            )
+            if guess["formula"]:
+                rule = f"a(n) = {guess['formula']} for n >= {guess['holds_from']}"
+            support = f"  Fitted on {counted(guess['fitted_on'], 'term')}, confirmed by {guess['confirmed_by']} more."
             if guess["column"] == "distance" and along == "n":
-                lines[-1] += f" Try: puzzlekit prove {name or self.puzzle} {settings_text(guess['params'])}".rstrip()
+                support += f" Try: puzzlekit prove {name or self.puzzle} {settings}".rstrip()
+            lines += [f"Conjecture for {subject}: {rule}", support]
         return list(map(plain, lines))
 
     def __str__(self) -> str:
@@ -89,16 +99,19 @@ def _remark(row: Mapping[str, Any]) -> str:
     if row["status"] == "unknown" and not row["limit"]:
         return f"unknown: {row['error']}"
     if row["status"] == "unknown":
-        bound = (
-            f"; the minimum is at least {row['lower_bound']}" if row["lower_bound"] and row["distance"] is None else ""
-        )
-        return f"unknown: hit the limit on {row['limit']}{bound}"
+        remark = f"unknown: hit the limit on {row['limit']}"
+        if row["lower_bound"] and row["distance"] is None:
+            remark += f"; the minimum is at least {row['lower_bound']}"
+        return remark
     if row["status"] == "error":
         return f"error: {row['error']}"
-    trust = f"by the puzzle's own {row['rests_on']}" if row["rests_on"] else ""
-    outcome = (
-        "unsolvable" if row["status"] == "unsolvable" else "solver not optimal" * (row.get("solver_optimal") is False)
-    )
+    parts = []
     if row.get("optimal") is False:
-        outcome = "it found no solution" if row["cost"] is None else "not optimal"
-    return ", ".join(filter(None, [outcome, trust]))
+        parts.append("it found no solution" if row["cost"] is None else "not optimal")
+    elif row["status"] == "unsolvable":
+        parts.append("unsolvable")
+    elif row.get("solver_optimal") is False:
+        parts.append("solver not optimal")
+    if row["rests_on"]:
+        parts.append(f"by the puzzle's own {row['rests_on']}")
+    return ", ".join(parts)

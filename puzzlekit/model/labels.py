@@ -1,4 +1,4 @@
-"""Labels for pictures: how wide they are, where their lines break, and how they stay distinct when cut."""
+"""Lays out the labels of pictures: their widths, their line breaks, and how long labels are cut yet stay distinct."""
 
 import re
 from collections import defaultdict
@@ -8,12 +8,12 @@ from itertools import takewhile
 from puzzlekit.model.text import plain, shorten
 
 LINE = 10  # columns; three rods with such lines are still legible side by side on a phone
-_LONGEST_LABEL = 48  # letters
-_LONGEST_WORD = 16  # columns; a longer one may break anywhere
+_LONGEST_LABEL = 48  # characters
+_LONGEST_WORD = 16  # columns; a longer word may be broken anywhere
 
 
 def columns(text: str) -> int:
-    """Its width in a terminal: Chinese letters and emoji take two columns, and accents none."""
+    """Returns the text's width in a terminal. A Chinese character or an emoji takes two columns, and an accent none."""
     if text.isascii():
         return len(text)
     from wcwidth import wcwidth
@@ -22,7 +22,7 @@ def columns(text: str) -> int:
 
 
 def runs(text: str) -> list[str]:
-    """Each wide letter, and each stretch of narrow ones."""
+    """Splits the text into single wide characters, each with its accents, and stretches of narrow characters."""
     if text.isascii():
         return [text]
     widths = "".join(str(columns(letter)) for letter in text)
@@ -30,12 +30,14 @@ def runs(text: str) -> list[str]:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Lines of up to so many columns, but for words that are kept whole."""
+    """Breaks the text into lines of up to `width` columns. A line is longer where that keeps a word whole."""
     if columns(text) <= width:
         return [text]
     lines = [""]
-    for word in (word for run in runs(text) for word in re.findall(r"[^ ]+ *| +", run)):
-        for piece in word if columns(word.rstrip()) > _LONGEST_WORD else [word]:
+    words = [word for run in runs(text) for word in re.findall(r"[^ ]+ *| +", run)]
+    for word in words:
+        pieces = list(word) if columns(word.rstrip()) > _LONGEST_WORD else [word]
+        for piece in pieces:
             if lines[-1] and columns(piece.strip()) and columns(lines[-1] + piece.rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
@@ -43,31 +45,37 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 def extent(labels: Iterable[str]) -> tuple[int, int]:
-    """The columns and the lines that hold any of these labels, once it is wrapped."""
+    """Returns the columns and the lines of a box that can hold any of these labels, wrapped at `LINE` columns."""
     blocks = [wrapped(label, LINE) for label in labels]
-    return max((columns(line) for block in blocks for line in block), default=0), max(map(len, blocks), default=1)
+    width = max((columns(line) for block in blocks for line in block), default=0)
+    return width, max(map(len, blocks), default=1)
 
 
 def distinct_labels(values: Iterable[object], most: int = _LONGEST_LABEL) -> list[str]:
-    """A label for each, no two alike. Long ones keep the part where they differ, and numbers settle the rest."""
+    """Returns a different label for each value, cut to `most` characters.
+
+    Long labels that would look the same keep the part where they differ. Any that are still equal get numbers.
+    """
     texts = [plain(str(value)) for value in values]
     labels = [shorten(text, most) for text in texts]
-    head = most // 4
+    context = most // 4  # characters that are kept from the start, and from before the first difference
     for group in _alike(labels):
-        places = zip(*(texts[k] for k in group), strict=False)
-        differ_at = len(list(takewhile(lambda letters: len(set(letters)) == 1, places)))
-        for k in group:
-            if len(texts[k]) > most:
-                labels[k] = shorten(f"{texts[k][:head]}...{texts[k][max(differ_at - head, head) :]}", most)
+        places = zip(*(texts[index] for index in group), strict=False)
+        differ_at = len(list(takewhile(lambda characters: len(set(characters)) == 1, places)))
+        for index in group:
+            text = texts[index]
+            if len(text) > most:
+                labels[index] = shorten(f"{text[:context]}...{text[max(differ_at - context, context) :]}", most)
     while groups := _alike(labels):
         for group in groups:
-            for number, k in enumerate(group, 1):
-                labels[k] += f" #{number}"
+            for number, index in enumerate(group, 1):
+                labels[index] += f" #{number}"
     return labels
 
 
 def _alike(labels: Sequence[str]) -> list[list[int]]:
+    """Returns the groups of indices whose labels are equal but for white space."""
     groups = defaultdict[str, list[int]](list)
-    for k, label in enumerate(labels):
-        groups[" ".join(label.split())].append(k)
+    for index, label in enumerate(labels):
+        groups[" ".join(label.split())].append(index)
     return [group for group in groups.values() if len(group) > 1]
