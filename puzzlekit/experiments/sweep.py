@@ -167,7 +167,7 @@ def _tasks(
 
 
 def _outcome(cell: cells.Cell, result: Any) -> tuple[Record, bool]:
-    """Returns a task's record, and whether it came from the store. A lost task gets a record that says what happened."""
+    """Returns a task's record, and whether it came from the store. A lost task's record says what happened."""
     if not isinstance(result, Lost):
         return result  # type: ignore[no-any-return]
     record = cell.blank._replace(
