@@ -1,21 +1,24 @@
-"""Checks of a puzzle's `heuristic`: it must be zero at a goal, and fall along no move by more than the move's cost.
+"""Checks of a puzzle's `heuristic`, whose value at a state is called the *estimate*.
 
-A search checks the edges that it makes, but an estimate that is too high hides exactly the edges which would expose it.
-So probes also go on from the states that the search left unexpanded, and outwards from the start and the goal.
+The heuristic must be consistent: zero at a goal, and falling along no move by more than the move's cost. If the user
+passes `trust_hints`, it need only be admissible, and is rejected only where it exceeds the cost of a real solution.
+
+A search checks the edges that it generates. But an estimate that is too high keeps the search away from exactly the
+edges that would expose it. So probes also continue from the states that the search left unexpanded, and outwards from
+the start and the goal.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
-from heapq import heappop, heappush
-from itertools import count, islice
+from itertools import islice
 from math import inf
 from random import Random
 from typing import Any
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.dijkstra import costs_to
-from puzzlekit.engines.hints.probe import Probe, nearest_first, shown
+from puzzlekit.engines.hints.probe import HintProbe, greedy_search, nearest_first, shown
 from puzzlekit.engines.hints.refutation import ShortSearch
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
@@ -26,18 +29,23 @@ from puzzlekit.model.text import brief, printable
 
 Trail = Iterable[tuple[State, float]]  # states along a solution, each with the cost of getting there
 
-_START_STEPS = 1500
-_GOAL_STEPS = 2000
-_FRONTIER_STEPS = 15_000  # for one move onward from each unexpanded state of one kind
-_DESCENT_STEPS = 3000
-_MOST_DESCENTS = 4  # from one kind of state
-_MOST_SAMPLED = 1 << 14
-# An excess counts as rounding if it is at most one such part of the estimate, or of the cheapest move's cost.
+# A *group* is one kind of state that the search left unexpanded, such as its dead ends or its frontier.
+_START_STEPS = 1500  # for the probe around the start
+_GOAL_STEPS = 2000  # for the probe around a goal
+_GROUP_STEPS = 15_000  # for expanding the states of one group
+_DESCENT_STEPS = 3000  # for all greedy descents together
+_MOST_DESCENTS = 4  # from one group
+_MOST_SAMPLED = 1 << 14  # states in one group
+# An excess is put down to rounding if it is at most 1 / 10**12 of the estimate, or 1 / 10**9 of the cheapest move.
 _PARTS_OF_ESTIMATE = 10**12
 _PARTS_OF_COST = 10**9
 
 
-class EstimateProbe(Probe):
+def _may_be_rounded(number: float) -> bool:
+    return isinstance(number, float | Decimal) and number != int(number)
+
+
+class EstimateProbe(HintProbe):
     """Checks the estimate along every move from the states that it expands."""
 
     def __init__(self, job: Job, start: State) -> None:
@@ -45,10 +53,11 @@ class EstimateProbe(Probe):
         self.has_seen_rounding = False
         self._start = start
         self._estimates: dict[State, float] = {}
-        self._moves: dict[State, list[tuple[Move, float, State]]] = {}  # with their costs
+        self._moves: dict[State, list[tuple[Move, float, State]]] = {}  # each move, its cost and where it leads
         self._cut_short: set[State] = set()  # states of which only some moves are listed
         self._goals: list[State] = []
-        self._least_cost: float = 0 if self.task.has_costs else 1  # of those above 0, once one is known
+        # The least positive cost of a move so far, or 0 until one has been seen.
+        self._least_cost: float = 0 if self.task.has_costs else 1
 
     def expand(self, state: State, *, wholly: bool = False) -> list[State]:
         """Check the moves from a state, and return its successors.
@@ -82,16 +91,17 @@ class EstimateProbe(Probe):
     def _estimated_moves(self, state: State, *, wholly: bool) -> list[tuple[Move, float, State]]:
         self._estimate(state)
         moves = []
-        for move, after in self.task.puzzle.successors(state) if wholly else self.moves(state):
+        successors = self.task.puzzle.successors(state) if wholly else self.moves(state)
+        for move, after in successors:
             self._estimate(after)
             cost = self.task.cost(state, move) if self.task.has_costs else 1
-            if cost and not 0 < self._least_cost <= cost:
+            if cost and (not self._least_cost or cost < self._least_cost):
                 self._least_cost = cost
             moves.append((move, cost, after))
         return moves
 
     def _exceeds(self, estimate: float, cost: float, rest: float) -> bool:
-        """Whether the estimate is above `cost + rest` by more than rounding explains. Whole numbers are exact."""
+        """Whether the estimate is above `cost + rest` by more than rounding explains. Integers are never rounded."""
         if type(estimate) is type(cost) is type(rest) is int:
             return estimate > cost + rest
         if inf in (estimate, rest):
@@ -99,7 +109,7 @@ class EstimateProbe(Probe):
         over = units(estimate) - units(cost) - units(rest)
         if over <= 0:
             return False
-        if not any(isinstance(number, float | Decimal) and number != int(number) for number in (estimate, cost, rest)):
+        if not any(map(_may_be_rounded, (estimate, cost, rest))):
             return True
         at_start = self._estimates.get(self._start, inf)
         scale = units(estimate if at_start == inf else max(estimate, at_start))
@@ -110,7 +120,8 @@ class EstimateProbe(Probe):
 
     def _check_consistency(self, state: State) -> None:
         for move, cost, after in self._moves[state]:
-            here, there = self._estimates[state], self._estimates[after]
+            here = self._estimates[state]
+            there = self._estimates[after]
             if not self.has_failed and self._exceeds(here, cost, there):
                 if after in self._goals:
                     self._check_remaining(state, cost)
@@ -118,17 +129,18 @@ class EstimateProbe(Probe):
                     f"is not consistent: it gives {printable(here)} in {shown(self.task, state)}, but "
                     f"{printable(there)} after the move {brief(self.task.puzzle.format_move(move))}, which costs "
                     f"{printable(cost)}.",
-                    "If it is never too high, say so with --trust-hints (trust_hints=True).",
+                    "If it never overestimates, say so with --trust-hints (trust_hints=True).",
                 )
 
     def _check_remaining(self, state: State, remaining: float) -> None:
-        """`remaining` is the cost of a real path to a goal, so no trust excuses an estimate above it."""
+        """Check admissibility: `remaining` is the cost of a real path to a goal. This applies to trusted hints too."""
         estimate = self._estimates[state]
         if not self.has_failed and self._exceeds(estimate, remaining, 0):
             truth = "which is a goal" if state in self._goals else f"from which a solution costs {printable(remaining)}"
             self.reject(f"is too high: it gives {printable(estimate)} in {shown(self.task, state)}, {truth}.")
 
     def check_trail(self, trail: Trail, total: float) -> None:
+        """Check each estimate along a solution against the rest of that solution's `total` cost."""
         for state, spent in self.within(inf, trail):
             if self.run(self._estimate, state) is not None:
                 self._check_remaining(state, excess(total, spent))
@@ -143,31 +155,30 @@ class EstimateProbe(Probe):
             self._check_remaining(state, remaining)
 
     def descend_from(self, seeds: Sequence[State], steps: float) -> None:
-        """Greedy searches, which head for where an estimate that is too high must fall."""
-        seeds = list(islice(filter(self.expand, self.within(steps / 4, seeds)), _MOST_DESCENTS))
-        for seed in self.within(steps, seeds):
-            self.expand_all(self._lowest_first(seed), steps / len(seeds))
+        """Run greedy searches from the first few seeds that have moves.
+
+        An estimate that is too high must fall too fast somewhere on the way to a goal, and these searches head there.
+        """
+        with_moves = (seed for seed in self.within(steps / 4, seeds) if self.expand(seed))
+        chosen = list(islice(with_moves, _MOST_DESCENTS))
+        for seed in self.within(steps, chosen):
+            self.expand_all(self._lowest_first(seed), steps / len(chosen))
 
     def _lowest_first(self, seed: State) -> Iterator[State]:
-        order, seen = count(), {seed}
-        frontier: list[tuple[float, int, State]] = [(0, next(order), seed)]
-        while frontier:
-            yield (state := heappop(frontier)[-1])
-            for after in self.expand(state):
-                if after not in seen:
-                    seen.add(after)
-                    heappush(frontier, (self._estimates[after], next(order), after))
+        for state, is_expansion in greedy_search(seed, self.expand, self._estimates.__getitem__):
+            if is_expansion:
+                yield state
 
     def surround(self, end: State, steps: int) -> None:
         """Check the states around a start or a goal, once for the job."""
-        if self.is_first_from(end):
-            neighbours = self.expand if same_state(end, self._start) else self._neighbours
+        if not self.was_probed(end):
+            neighbours = self.expand if same_state(end, self._start) else self._towards_goal
             self.expand_all(nearest_first(end, neighbours), steps)
             self._follow_lines(end, steps)
             self.note_probed(end)
 
     def _follow_lines(self, end: State, steps: int) -> None:
-        """Repeat each move for as long as it is legal. That reaches edges of the space that no search comes near."""
+        """Repeat each move for as long as it is legal. That reaches far borders of the space, which searches miss."""
         self.expand(end)
         moves = [move for move, _, _ in self._moves[end]]
         for move in self.within(steps, moves):
@@ -178,44 +189,49 @@ class EstimateProbe(Probe):
         while state not in seen:
             seen.add(state)
             yield state
-            state = next((after for other, _, after in self._moves[state] if other == move), state)
+            state = next((after for legal, _, after in self._moves[state] if legal == move), state)
 
-    def _neighbours(self, state: State) -> list[State]:
-        """Without `predecessors`, the moves towards a goal are found only where they undo moves away from it."""
+    def _towards_goal(self, state: State) -> list[State]:
+        """Return states that may lead to this one. Without `predecessors`, its successors are the best guess."""
         if not self.task.overrides("predecessors"):
             return self.expand(state)
         return [before for before in self.run(self.predecessors, state) or () if self.leads_to(before, state)]
 
 
-class _Sample:
-    """Each state that is offered has the same chance of being kept."""
+class _Reservoir:
+    """Reservoir sampling: each state that is offered has the same chance of being kept."""
 
     def __init__(self) -> None:
         self.states: list[State] = []
         self._offered = 0
-        self._chance = Random(0)
+        self._random = Random(0)
 
     def offer(self, state: State) -> None:
         self._offered += 1
         if self._offered <= _MOST_SAMPLED:
             self.states.append(state)
-        elif (slot := int(self._chance.random() * self._offered)) < _MOST_SAMPLED:
+            return
+        slot = int(self._random.random() * self._offered)
+        if slot < _MOST_SAMPLED:
             self.states[slot] = state
 
     def shuffled(self) -> list[State]:
-        return self._chance.sample(self.states, len(self.states))
+        return self._random.sample(self.states, len(self.states))
 
 
 class EstimateChecks:
-    """The checks of one search by the puzzle's estimates. Make it before the search, and call `conclude` after."""
+    """All the checks for one heuristic search.
+
+    Create this object before the search, report to its `note_` methods during the search, and call `conclude` after.
+    """
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
         self._start = attempt.question.start
-        self._suspects = _Sample()  # their estimates differ from a neighbour's by more than the cost
-        self._dead_ends = _Sample()  # they are estimated at infinity
-        self._cut_off = _Sample()
-        self.note_cut_off = self._cut_off.offer  # for a state that the search drops for a finite estimate
+        self._suspects = _Reservoir()  # states whose estimates differ from a neighbour's by more than the cost
+        self._dead_ends = _Reservoir()  # states whose estimates are infinite
+        self._cut_off = _Reservoir()  # states that the search pruned because of a finite estimate
+        self.note_cut_off = self._cut_off.offer  # bound directly, as searches call it in their inner loops
         self.probe = probe = EstimateProbe(attempt.job, self._start)
         attempt.rests_on = ("heuristic",)
         probe.expand(self._start)
@@ -226,14 +242,17 @@ class EstimateChecks:
             probe.check_paths()
 
     def note_fall(self, state: State) -> None:
-        """The search saw the estimate fall by more than the cost, along some move from this state."""
+        """Report that the estimate falls by more than the cost along some move from this state."""
         if self._attempt.job.trusts_hints:
             self._suspects.offer(state)
         elif not self.probe.has_failed:
             self.probe.expand(state, wholly=True)
 
     def note_edge(self, state: State, after: State, here: Any, there: Any, cost: Any) -> None:
-        """For an edge along which the estimates differ by more than the cost. The numbers are in the search's units."""
+        """Report an edge whose estimates, `here` at `state` and `there` at `after`, differ by more than its cost.
+
+        The three numbers may be in any one unit that the search uses.
+        """
         if there == inf:
             self._dead_ends.offer(after)
         elif there > here:
@@ -242,23 +261,28 @@ class EstimateChecks:
             self.note_fall(state)
 
     def examine(self, states: Iterable[State], more_steps: int = 0) -> None:
-        """Go one move onward from each."""
-        self.probe.expand_all(states, _FRONTIER_STEPS + more_steps)
+        """Check the moves from each of these states, for as long as the steps for one group last."""
+        self.probe.expand_all(states, _GROUP_STEPS + more_steps)
 
     def conclude(self, states: Sequence[State] | None, waiting: Iterable[State] = ()) -> Route | None:
-        """`states` are those along the solution. `waiting` are those still in the queue, the most promising first."""
+        """Run the checks that follow a search, and return its solution as a route.
+
+        `states` lists the states along the solution, or is None if there is none. `waiting` gives the states that are
+        still in the search's queue, the most promising first.
+        """
         route = self._attempt.job.solution_through(states)
         frontier = [*islice(waiting, _MOST_SAMPLED), *self._cut_off.shuffled()]
         groups = [self._suspects.shuffled(), frontier, self._dead_ends.shuffled()]
         for group in groups:
             self.examine(group, self._attempt.statistics.states)
-        Random(0).shuffle(frontier)
+        Random(0).shuffle(frontier)  # so that the descents do not all begin at the head of the queue
         self.finish(states, route, groups)
         return route
 
     def finish(self, states: Sequence[State] | None, route: Route | None, groups: list[list[State]]) -> None:
-        """Once the unexpanded states have been examined. Descents begin from some of each group."""
-        attempt, probe = self._attempt, self.probe
+        """Run the last checks, once the groups have been examined. Greedy descents begin from each group."""
+        attempt = self._attempt
+        probe = self.probe
         if states and route:
             self._check_solution(states, route)
             probe.surround(states[-1], _GOAL_STEPS)
@@ -273,7 +297,7 @@ class EstimateChecks:
             attempt.explanation.append(f"The heuristic passed its checks, with {probe.steps:,} steps of probes.")
 
     def _check_solution(self, states: Sequence[State], route: Route) -> None:
-        """The search has checked each of its edges, unless inconsistency is excused."""
+        """Only a trusted heuristic needs this. Otherwise the search has checked each edge of the solution already."""
         if self._attempt.job.trusts_hints:
             self._check_trail(states, route)
             self.examine(reversed(states))
@@ -287,6 +311,6 @@ class EstimateChecks:
         self.probe.check_trail(trail, route.distance)
 
     def _check_that_none_was_missed(self) -> None:
-        """A search that found no solution has estimated some state of each solution at infinity."""
+        """If a solution exists although the search found none, then a state on it has a wrong, infinite estimate."""
         if states := ShortSearch(self._attempt.job, "heuristic", self._start).solution():
             self._check_trail(states, Route.through(self._attempt.task, states))
