@@ -187,9 +187,9 @@ def test_a_wall_clock_that_races_gives_the_same_theorem_and_solver(monkeypatch):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("cap", ["proofs._GUESSING_SECONDS", "proofs._MATCHING_SECONDS"])
+@pytest.mark.parametrize("cap", ["_GUESSING_SECONDS", "_MATCHING_SECONDS"])
 def test_a_proof_that_ran_out_of_cpu_time_names_the_limit(cap, monkeypatch, few_terms):
-    monkeypatch.setattr(f"puzzlekit.analysis.{cap}", 0.0)
+    monkeypatch.setattr(f"puzzlekit.analysis.proofs.{cap}", 0.0)
     derivation = pk.derive(Hanoi)
     assert (derivation.status, derivation.limit) == ("checked", "seconds")
     assert "proof hit its limit on seconds" in str(derivation)

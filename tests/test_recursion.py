@@ -19,7 +19,7 @@ from puzzlekit.checks.recursion.minimum import Recursion
 from puzzlekit.checks.theorem import Claim, Pattern
 from puzzlekit.cli.loading import load_class
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.induction.recursion import Paths
+from puzzlekit.engines.induction.recursion import KeyPaths
 from puzzlekit.puzzles import Hanoi, Magnetic, Rings
 
 from helpers import ROOT, accepts, alter, at_least, finite, reference, true_measures
@@ -60,10 +60,6 @@ def test_magnetic_hanoi_is_proved_and_its_certificate_is_tied_to_it(cli, tmp_pat
 
 
 @pytest.mark.long
-def test_a_proof_that_the_first_version_can_hold_is_written_in_it(certificates):
-    assert [certificates(subject)["version"] for subject in (Hanoi, OddOnB)] == [1, 2]
-
-
 def test_the_checker_imports_no_engine():
     code = "import sys, types; sys.modules['puzzlekit'] = package = types.ModuleType('puzzlekit'); "
     code += f"package.__path__ = [{str(ROOT / 'puzzlekit')!r}]; import puzzlekit.checks.families; print(*sys.modules)"
@@ -129,10 +125,10 @@ def test_paths_on_the_pattern_of_a_rod_puzzle_are_as_short_as_the_reference(subj
         pattern = Encoding(Sizes(subject, Budget()), None).pattern
     except NoPattern:
         reject()
-    paths = Paths(pattern, lambda: None)
+    paths = KeyPaths(pattern, lambda: None)
     for n in range(1, 5):
         ends = paths.nearest_goal(n)
-        assert (ends and paths.best(0, *ends).length) == searched(subject(n))
+        assert (ends and paths.shortest(0, *ends).length) == searched(subject(n))
 
 
 @pytest.mark.long

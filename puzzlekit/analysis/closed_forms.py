@@ -1,4 +1,8 @@
-"""Solves a claim's recurrence, and writes the formula as a paper would."""
+"""Solves a claim's linear recurrence, and prints the solution as a paper would.
+
+The solution is a sum of terms `factor * n**power * root**n`, over the roots of the characteristic polynomial. sympy
+finds the roots and the factors. The printing is done here, to get `floor(2**(n+1)/3)` and Binet's form for surds.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,15 +13,19 @@ import sympy
 
 from puzzlekit.checks.theorem import Claim
 
-_READABLE = 150  # characters
+_LONGEST_FORMULA = 150  # characters; beyond that, the recurrence is easier to read
 _HIGHEST_ORDER = 9
-_TURN = 12  # every root of unity of degree 1 or 2 is back at 1 by then
+_COMMON_PERIOD = 12  # this power of every root of unity of degree 1 or 2 is 1
+# What may be added to the exponent n, to simplify the factor of a rational root and of a pair of conjugate roots.
+_RATIONAL_SHIFTS = range(-8, 9)
+_CONJUGATE_SHIFTS = sorted(range(-4, 5), key=abs)
 
-N, _X = sympy.Symbol("n", integer=True), sympy.Symbol("x")
+_N = sympy.Symbol("n", integer=True)
+_X = sympy.Symbol("x")
 
 
 class _Term(NamedTuple):
-    """factor * n**power * root**n"""
+    """The term `factor * n**power * root**n`."""
 
     factor: Any
     power: int
@@ -27,114 +35,170 @@ class _Term(NamedTuple):
         return self.factor * n**self.power * self.root**n
 
 
+def _value(terms: Sequence[_Term], n: int) -> Any:
+    return sympy.expand(sum(term.at(n) for term in terms))
+
+
 def _characteristic(claim: Claim) -> Any:
-    return sympy.Poly([1, *(-c for c in claim.recurrence)], _X) * sympy.Poly(_X - 1, _X)
+    """Return the characteristic polynomial. Its factor x - 1 accounts for the claim's constant."""
+    return sympy.Poly([1, *(-coefficient for coefficient in claim.recurrence)], _X) * sympy.Poly(_X - 1, _X)
 
 
 def growth_of(claim: Claim) -> float:
-    """The factor by which the values grow with each size, in the long run."""
+    """Return the factor by which the values grow with each size in the long run: the largest modulus of a root."""
     return max(round(float(abs(root)), 12) for root in _characteristic(claim).sqf_part().nroots(maxsteps=500))
 
 
 def latex_of(formula: str) -> str:
-    return str(sympy.latex(sympy.sympify(formula, {"n": N}), order="old" if "sqrt" in formula else None))
+    return str(sympy.latex(sympy.sympify(formula, {"n": _N}), order="old" if "sqrt" in formula else None))
 
 
 def closed_form(claim: Claim) -> tuple[str, int] | None:
-    """A formula in n and the n from which it holds, if square roots are enough for a short one."""
-    order, known = len(claim.recurrence) + 1, len(claim.first)
-    values = claim.minima(known + 2 * order + 1)
-    if None in values[known:] or order > _HIGHEST_ORDER or (terms := _solved(claim, values)) is None:
+    """Return a formula in n and the n from which it holds, or None if no short formula with square roots exists."""
+    order = len(claim.recurrence) + 1
+    listed = len(claim.first)
+    values = claim.minima(listed + 2 * order + 1)
+    if None in values[listed:] or order > _HIGHEST_ORDER:
         return None
-    # It obeys the claim's recurrence by construction, so agreeing on that many terms proves it.
-    sizes = enumerate(values, claim.smallest)
-    wrong = [n for n, value in sizes if sympy.expand(sum(term.at(n) for term in terms)) != value]
-    holds_from, text = max(wrong, default=claim.smallest - 1) + 1, _rounded(terms) or _sum(terms)
-    return (text, holds_from) if len(text) <= _READABLE and holds_from <= claim.smallest + known else None
+    terms = _solve(claim, values)
+    if terms is None:
+        return None
+    # The formula obeys the claim's recurrence by construction, so agreeing on this many values proves it.
+    wrong_sizes = [n for n, value in enumerate(values, claim.smallest) if _value(terms, n) != value]
+    holds_from = max(wrong_sizes) + 1 if wrong_sizes else claim.smallest
+    text = _with_rounding(terms) or _sum(terms)
+    if len(text) > _LONGEST_FORMULA or holds_from > claim.smallest + listed:
+        return None
+    return text, holds_from
 
 
-def _solved(claim: Claim, values: Sequence[int | None]) -> list[_Term] | None:
-    """The fastest growing first."""
-    factors = _characteristic(claim).factor_list()[1]
+def _solve(claim: Claim, values: Sequence[int | None]) -> list[_Term] | None:
+    """Return the solution's terms, the fastest growing first. None if the roots need more than one square root."""
+    _, factors = _characteristic(claim).factor_list()
     if any(factor.degree() > 2 for factor, _ in factors):
         return None
-    roots = [(root, times) for factor, times in factors for root in sympy.roots(factor)]
+    roots = [(root, multiplicity) for factor, multiplicity in factors for root in sympy.roots(factor)]
     if len({surd for root, _ in roots for surd in root.atoms(sympy.Pow, type(sympy.I))}) > 1:
         return None
-    basis = [_Term(1, power, root) for root, times in roots for power in range(times)]
+    basis = [_Term(1, power, root) for root, multiplicity in roots for power in range(multiplicity)]
+    # The factors solve a linear system, with one equation for each of the first sizes that follow the recurrence.
     first = claim.smallest + len(claim.first)
-    rows = [
+    equations = [
         [sympy.expand(term.at(n)) for term in basis] + [values[n - claim.smallest]]
         for n in range(first, first + len(basis))
     ]
-    solved = sympy.polys.matrices.DomainMatrix.from_Matrix(sympy.Matrix(rows), extension=True).to_field().rref()[0]
-    terms = [
-        term._replace(factor=sympy.expand(c)) for c, term in zip(solved.to_Matrix()[:, -1], basis, strict=True) if c
-    ]
+    system = sympy.polys.matrices.DomainMatrix.from_Matrix(sympy.Matrix(equations), extension=True)
+    reduced, _ = system.to_field().rref()
+    solution = reduced.to_Matrix()[:, -1]
+    terms = [term._replace(factor=sympy.expand(factor)) for factor, term in zip(solution, basis, strict=True) if factor]
     return sorted(terms, key=lambda term: (-abs(complex(term.root)), -term.power, -complex(term.root).real))
 
 
-def _rounded(terms: list[_Term]) -> str | None:
-    """With `floor` in place of terms that go round in a cycle, where they stay less than 1 apart."""
-    cycling = [term for term in terms if not term.power and sympy.expand(term.root**_TURN) == 1]
-    growing = [term for term in terms if term not in cycling]
-    rests = {sympy.expand(sum(term.at(n) for term in cycling)) for n in range(_TURN)}
-    if len(rests) < 2 or not growing or not all(rest.is_rational for rest in rests) or max(rests) - min(rests) >= 1:
+def _with_rounding(terms: list[_Term]) -> str | None:
+    """Print the sum with `floor` or `ceiling` in place of its periodic terms, if those vary by less than 1."""
+    periodic = [term for term in terms if not term.power and sympy.expand(term.root**_COMMON_PERIOD) == 1]
+    growing = [term for term in terms if term not in periodic]
+    offsets = {_value(periodic, n) for n in range(_COMMON_PERIOD)}
+    if len(offsets) < 2 or not growing or not all(offset.is_rational for offset in offsets):
         return None
-    for function, whole in ("floor", sympy.ceiling(max(rests))), ("ceiling", sympy.floor(min(rests))):
-        if all(abs(rest - whole) < 1 for rest in rests):
-            return _joined([f"{function}({_sum(growing)})", *[str(whole)] * bool(whole)])
-    return f"floor({_sum([*growing, _Term(max(rests), 0, sympy.S.One)])})"
+    if max(offsets) - min(offsets) >= 1:
+        return None
+    for function, integer in ("floor", sympy.ceiling(max(offsets))), ("ceiling", sympy.floor(min(offsets))):
+        if all(abs(offset - integer) < 1 for offset in offsets):
+            rounded = f"{function}({_sum(growing)})"
+            return _joined([rounded, str(integer)]) if integer else rounded
+    return f"floor({_sum([*growing, _Term(max(offsets), 0, sympy.S.One)])})"
 
 
 def _sum(terms: list[_Term]) -> str:
     rational = [term for term in terms if term.root.is_rational]
-    pairs, denominators = list(_pairs([t for t in terms if t not in rational])), [t.factor.q for t in rational]
-    parts = list(map(_product, rational))
-    if sum(denominator > 1 for denominator in denominators) > 1:
+    irrational_parts = list(_conjugate_pairs([term for term in terms if term not in rational]))
+    denominators = [term.factor.q for term in rational if term.factor.q > 1]
+    if len(denominators) > 1:
         common = lcm(*denominators)
-        parts = [f"({_joined([_product(t._replace(factor=t.factor * common)) for t in rational])})/{common}"]
-    return _joined(parts + pairs if terms[:1] == rational[:1] else pairs + parts) or "0"
+        numerator = _joined([_rational_term(term._replace(factor=term.factor * common)) for term in rational])
+        rational_parts = [f"({numerator})/{common}"]
+    else:
+        rational_parts = list(map(_rational_term, rational))
+    if terms and not terms[0].root.is_rational:  # the fastest growing term is printed first
+        return _joined(irrational_parts + rational_parts)
+    return _joined(rational_parts + irrational_parts) or "0"
 
 
 def _joined(parts: list[str]) -> str:
     return " + ".join(parts).replace("+ -", "- ")
 
 
-def _power(root: Any, shift: int = 0) -> str:
-    base = str(root) if (root.is_Integer or root.is_Pow) and root.is_positive else f"({root})"
+def _exponential(root: Any, shift: int = 0) -> str:
+    needs_no_parentheses = (root.is_Integer or root.is_Pow) and root.is_positive
+    base = str(root) if needs_no_parentheses else f"({root})"
     return f"{base}**(n{shift:+})" if shift else f"{base}**n"
 
 
-def _product(term: _Term) -> str:
-    """A power of the root moves into its exponent, where that leaves less in front."""
-    factor, shift = term.factor, 0
-    if abs(term.root) > 1:
-        shift = min(
-            range(-8, 9), key=lambda k: (abs((factor / term.root**k).p) > 1, (factor / term.root**k).q > 1, abs(k))
-        )
-        shift *= abs((factor / term.root**shift).p) == 1 or factor.q > 1
-        factor /= term.root**shift
-    parts = [f"n**{term.power}".removesuffix("**1")] * bool(term.power) + [_power(term.root, shift)] * (term.root != 1)
-    parts = [str(abs(factor.p))] * (abs(factor.p) != 1 or not parts) + parts
-    return "-" * bool(factor < 0) + "*".join(parts) + f"/{factor.q}" * bool(factor.q > 1)
+def _power_of_n(power: int) -> str:
+    return "n" if power == 1 else f"n**{power}"
 
 
-def _pairs(terms: list[_Term]) -> Iterator[str]:
-    """Conjugate roots go together: as in Binet's formula, if some shift of the exponent allows it."""
+def _best_shift(term: _Term) -> int:
+    """Choose how many powers of the root move from the factor into the exponent, as in 2*2**n = 2**(n+1)."""
+    if abs(term.root) <= 1:
+        return 0
+
+    def untidiness(shift: int) -> tuple[bool, bool, int]:
+        factor = term.factor / term.root**shift
+        return abs(factor.p) > 1, factor.q > 1, abs(shift)
+
+    best = min(_RATIONAL_SHIFTS, key=untidiness)
+    removes_numerator = abs((term.factor / term.root**best).p) == 1
+    return best if removes_numerator or term.factor.q > 1 else 0
+
+
+def _rational_term(term: _Term) -> str:
+    shift = _best_shift(term)
+    factor = term.factor / term.root**shift
+    parts = []
+    if term.power:
+        parts.append(_power_of_n(term.power))
+    if term.root != 1:
+        parts.append(_exponential(term.root, shift))
+    if abs(factor.p) != 1 or not parts:
+        parts.insert(0, str(abs(factor.p)))
+    sign = "-" if factor < 0 else ""
+    divisor = f"/{factor.q}" if factor.q > 1 else ""
+    return sign + "*".join(parts) + divisor
+
+
+def _conjugate_pairs(terms: list[_Term]) -> Iterator[str]:
+    """Print the terms with irrational roots, each beside its conjugate. This empties the list."""
     while terms:
         first = terms.pop(0)
-        second = next(t for t in terms if t.power == first.power and sympy.expand(t.root + first.root).is_rational)
-        terms.remove(second)
-        scale = f"n**{first.power}".removesuffix("**1") + "*" if first.power else ""
-        for shift in sorted(range(-4, 5), key=abs):
-            one, other = (sympy.expand(sympy.radsimp(term.factor / term.root**shift)) for term in (first, second))
-            if one in (other, -other):
-                pair = f"{_power(first.root, shift)} {'+' if one == other else '-'} {_power(second.root, shift)}"
-                inverse = sympy.expand(sympy.radsimp(1 / one))
-                size = str(inverse).removeprefix("-")
-                divisor = "" if size == "1" else f"/{size}" if re.fullmatch(r"\d+|sqrt\(\d+\)", size) else f"/({size})"
-                yield "-" * str(inverse).startswith("-") + f"{scale}({pair}){divisor}"
-                break
+        conjugate = next(
+            term for term in terms if term.power == first.power and sympy.expand(term.root + first.root).is_rational
+        )
+        terms.remove(conjugate)
+        prefix = f"{_power_of_n(first.power)}*" if first.power else ""
+        if binet := _binet_form(first, conjugate, prefix):
+            yield binet
         else:
-            yield from (f"{scale}{sympy.together(term.factor)}*{_power(term.root)}" for term in (first, second))
+            for term in first, conjugate:
+                yield f"{prefix}{sympy.together(term.factor)}*{_exponential(term.root)}"
+
+
+def _binet_form(first: _Term, conjugate: _Term, prefix: str) -> str | None:
+    """Print two terms as (r**(n+k) - s**(n+k))/d, or with a plus, if some shift k gives them a common divisor d."""
+    for shift in _CONJUGATE_SHIFTS:
+        factor, conjugate_factor = (
+            sympy.expand(sympy.radsimp(term.factor / term.root**shift)) for term in (first, conjugate)
+        )
+        if factor not in (conjugate_factor, -conjugate_factor):
+            continue
+        operator = "+" if factor == conjugate_factor else "-"
+        text = f"{prefix}({_exponential(first.root, shift)} {operator} {_exponential(conjugate.root, shift)})"
+        divisor = str(sympy.expand(sympy.radsimp(1 / factor)))
+        if divisor.startswith("-"):
+            divisor = divisor[1:]
+            text = f"-{text}"
+        if divisor == "1":
+            return text
+        return f"{text}/{divisor}" if re.fullmatch(r"\d+|sqrt\(\d+\)", divisor) else f"{text}/({divisor})"
+    return None

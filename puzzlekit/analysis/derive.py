@@ -1,24 +1,26 @@
-"""`derive`: the optimal recursive solver."""
+"""The verb `derive`, which finds a family's optimal recursive solver and prints it."""
 
 import os
 from typing import Any, Unpack
 
-from puzzlekit.analysis.derivation import NoSolver, derived
+from puzzlekit.analysis.derivation import DerivedSolver, NoSolver, derived
 from puzzlekit.analysis.families import Family, Sizes
-from puzzlekit.analysis.formulas import statement
+from puzzlekit.analysis.formulas import formula_fields
 from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.engines.induction.solvers.listing import Listing
+from puzzlekit.engines.induction.solvers.listing import SolverPrinter
 from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.files import check_writable, write_atomically
 from puzzlekit.model.results import Derivation, matched_text
 from puzzlekit.model.text import plain
 
-_MARK = "Written by puzzlekit derive"
+_MARK = "Written by puzzlekit derive"  # begins each file that `derive` writes, and so may replace
 
 
 @lists_options
 def derive(family: Family, *, output: "str | os.PathLike[str] | None" = None, **options: Unpack[Options]) -> Derivation:
-    """The optimal solver, as a few mutually recursive procedures. `solve(puzzle, solver="derived")` plays it.
+    """Find the optimal solver for every size, as a few mutually recursive procedures.
+
+    `solve(puzzle, solver="derived")` plays this solver.
 
     Args:
         family: as for `prove`.
@@ -37,43 +39,56 @@ def derive(family: Family, *, output: "str | os.PathLike[str] | None" = None, **
     Move disk n from source to target
     transfer(n - 1, spare, target, source)
     """
-    sizes = Sizes(family, budget := budget_for(options))
+    budget = budget_for(options)
+    sizes = Sizes(family, budget)
     _check_output(output)
     fields: dict[str, Any]
     try:
-        found = derived(sizes, options)
+        solver = derived(sizes, options)
         with budget.enforced():
-            listing = Listing(found.program, found.naming, budget.tick, rods=sizes.is_rods)
+            printer = SolverPrinter(solver.program, solver.naming, budget.tick, rods=sizes.is_rods)
     except NoSolver as obstacle:
         fields = {"status": "unknown", "reason": str(obstacle)}
     except LimitReached as stop:
         reason = f"The search for a solver hit its limit on {stop.limit}. A higher --max-{stop.limit} may find one."
         fields = {"status": "unknown", "reason": reason, "limit": stop.limit}
     else:
-        name = plain(sizes.job(sizes.smallest).task.name)
-        claim = f"{_MARK}: a solver of {name} that is {found.optimality}."
-        source = listing.python(f"{claim}\n\n{matched_text(found.matched)}")
-        fields = {"procedures": listing.procedures(), "solutions": listing.solutions(), "source": source}
-        fields |= {"status": "proved" if found.proof else "checked", "checked_to": found.checked_to}
-        fields |= {"matched": found.matched, "reason": found.reason, "limit": found.limit}
-        if found.proof:
-            stated = statement(found.proof.claim, budget)
-            fields |= {"formula": stated["formula"], "limit": stated.get("limit")}
+        fields = _solver_fields(sizes, solver, printer)
         if output is not None:
-            write_atomically(output, source.encode())
+            write_atomically(output, fields["source"].encode())
             fields["file"] = os.fspath(output)
     return Derivation(**fields, seconds=budget.seconds, memory=budget.peak)
 
 
+def _solver_fields(sizes: Sizes, solver: DerivedSolver, printer: SolverPrinter) -> dict[str, Any]:
+    name = plain(sizes.job(sizes.smallest).task.name)
+    header = f"{_MARK}: a solver of {name} that is {solver.optimality}.\n\n{matched_text(solver.matched)}"
+    fields: dict[str, Any] = {
+        "status": "proved" if solver.proof else "checked",
+        "procedures": printer.procedures(),
+        "solutions": printer.solutions(),
+        "source": printer.python(header),
+        "matched": solver.matched,
+        "checked_to": solver.checked_to,
+        "reason": solver.reason,
+        "limit": solver.limit,
+    }
+    if solver.proof:
+        stated = formula_fields(solver.proof.claim, sizes.budget)
+        fields |= {"formula": stated["formula"], "limit": stated.get("limit")}
+    return fields
+
+
 def _check_output(output: "str | os.PathLike[str] | None") -> None:
+    """Refuse a bad path before the work begins."""
     if output is None:
         return
     if not os.fspath(output).endswith(".py"):
-        raise UsageError(f"Cannot tell what to write to {os.fspath(output)}. End its name in .py.")
+        raise UsageError(f"Cannot write a solver to {os.fspath(output)}: the file's name must end in .py.")
     try:
         with open(output, "rb") as earlier:
-            is_ours = earlier.read(100).startswith(f'"""{_MARK}'.encode())
+            was_derived = earlier.read(100).startswith(f'"""{_MARK}'.encode())
     except OSError:
-        is_ours = False
-    if not is_ours:
+        was_derived = False
+    if not was_derived:
         check_writable(output)

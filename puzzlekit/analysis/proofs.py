@@ -1,4 +1,8 @@
-"""Looks for a proof by each method, on each way of writing a family's states."""
+"""Searches for a theorem about a family: tries each method of proof on each encoding of its states.
+
+The methods are a potential function and a recursion on the largest piece. Each of their guesses goes to the checker.
+The first that it accepts is a theorem about the rule pattern, which is then matched with the family's own rules.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,59 +15,69 @@ from puzzlekit.checks.families import check_theorem
 from puzzlekit.checks.recursion.layers import GOAL
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction import by_potential, by_recursion
-from puzzlekit.engines.induction.recursion import Paths, TooManyKeys
+from puzzlekit.engines.induction.recursion import KeyPaths, TooManyKeys
 from puzzlekit.model.measures import MEASURES
 
-# Of CPU time, unless a time limit is given. Matching gets more, as a theorem is in hand by then.
+# CPU time, for when the user gives no time limit. Matching gets more, because a theorem has been found by then.
 _GUESSING_SECONDS = 40.0
 _MATCHING_SECONDS = 240.0
+
+_NO_ENCODING = "No proof: the variables cannot be split into one equal group for each size."
 
 
 class Proof(NamedTuple):
     claim: Claim
     document: dict[str, Any]  # the certificate
     encoding: Encoding
-    matched: tuple[int, ...]
+    matched: tuple[int, ...]  # the sizes at which the rules were matched with the pattern
 
 
 class NoProof(Exception):
-    """Why there is none."""
+    """No theorem was found. The message says why."""
 
     def __init__(self, reason: str, unmatched: Unmatched | None = None) -> None:
         super().__init__(reason)
-        self.unmatched = unmatched  # if the pattern has a theorem, but the puzzle may leave the pattern
+        self.unmatched = unmatched  # set if the pattern has a theorem, but the puzzle may not follow the pattern
 
 
 def encodings(sizes: Sizes, obstacles: list[str]) -> Iterator[Encoding]:
-    """Those that follow a pattern, the plainest first. The `obstacles` say why others do not."""
+    """Yield the encodings under which the family has a rule pattern, the plainest first.
 
-    def patterned(encoding: Encoding) -> Iterator[Encoding]:
+    The reasons why other encodings have none are appended to `obstacles`.
+    """
+
+    def has_pattern(encoding: Encoding) -> bool:
         try:
             _ = encoding.pattern
         except NoPattern as obstacle:
             obstacles.append(str(obstacle))
-        else:
-            yield encoding
+            return False
+        return True
 
-    found = []
+    by_variables = []
     try:
         for grouping in sizes.groupings():
-            for encoding in patterned(Encoding(sizes, grouping)):
-                found.append(encoding)
+            encoding = Encoding(sizes, grouping)
+            if has_pattern(encoding):
+                by_variables.append(encoding)
                 yield encoding
-                if sizes.is_rods:
-                    break
     except NoPattern as obstacle:
-        obstacles += [str(obstacle)] * (not sizes.is_rods)
+        if not sizes.is_rods:  # a rod puzzle needs no variables, as it has an encoding of its own
+            obstacles.append(str(obstacle))
     if sizes.is_rods:
-        yield from patterned(Encoding(sizes, None))
-    for encoding in () if sizes.is_rods else found:
+        by_rods = Encoding(sizes, None)
+        if has_pattern(by_rods):
+            yield by_rods
+        return
+    for encoding in by_variables:
         with suppress(NoPattern):
-            yield from patterned(encoding.reachable_only())
+            restricted = encoding.reachable_only()
+            if has_pattern(restricted):
+                yield restricted
 
 
-def proof_in_time(sizes: Sizes, measure: str, *, share: float) -> Proof:
-    """Within this share of a time limit. Raises NoProof or LimitReached."""
+def find_proof(sizes: Sizes, measure: str, *, share: float) -> Proof:
+    """Find a theorem, within this share of the time left if there is a limit. Raises NoProof or LimitReached."""
     budget = sizes.budget
     with budget.at_most(share * budget.seconds_left):
         with sizes.attempt(share=1, cpu_seconds=_GUESSING_SECONDS):
@@ -76,33 +90,41 @@ def proof_in_time(sizes: Sizes, measure: str, *, share: float) -> Proof:
 
 
 def _theorem_of_pattern(sizes: Sizes, measure: str) -> tuple[Claim, dict[str, Any], Encoding]:
-    obstacles: list[str] = []
-    failures: list[str] = []
+    obstacles: list[str] = []  # why encodings gave no pattern
+    failures: list[str] = []  # why patterns gave no theorem, which tells the user more
     for encoding in encodings(sizes, obstacles):
         pattern = encoding.pattern
         written = {key: getattr(pattern, key).written() for key in ("start", "goal", "moves")}
         written |= {"values": pattern.values, "offset": pattern.offset, **encoding.written()}
         for claim, evidence in _guesses(encoding, measure, failures):
-            document = {"version": VERSION, "kind": "theorem", "measure": measure}
-            document |= {"claim": claim._asdict(), "pattern": written, "evidence": evidence}
+            document = _certificate(measure, claim, written, evidence)
             try:
                 check_theorem(document, sizes.budget.tick)
             except (Refuted, Malformed):
                 continue
             return claim, document, encoding
-    raise NoProof([*failures, *obstacles, "The variables make no regular letters."][0])
+    reasons = failures + obstacles
+    raise NoProof(reasons[0] if reasons else _NO_ENCODING)
+
+
+def _certificate(measure: str, claim: Claim, pattern: dict[str, Any], evidence: dict[str, Any]) -> dict[str, Any]:
+    contents = {"claim": claim._asdict(), "pattern": pattern, "evidence": evidence}
+    return {"version": VERSION, "kind": "theorem", "measure": measure, **contents}
 
 
 def _guesses(encoding: Encoding, measure: str, failures: list[str]) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    sizes, pattern = encoding.sizes, encoding.pattern
-    if measure != "optimal_solutions":
-        yield from by_potential.guesses(sizes.sets, pattern, sizes.smallest, measure)
-    why = f"{MEASURES[measure]} follows none that could be proved"
+    """Yield the guesses of both methods. If the caller accepts none, a reason is appended to `failures`."""
+    sizes = encoding.sizes
+    tries_potential = measure != "optimal_solutions"
+    if tries_potential:
+        yield from by_potential.guesses(sizes.sets, encoding.pattern, sizes.smallest, measure)
+    why = f"no recurrence could be proved for {MEASURES[measure]}"
     try:
         if measure != "radius":
-            yield from by_recursion.guesses(Paths(pattern, sizes.budget.tick), sizes.smallest, measure)
+            yield from by_recursion.guesses(KeyPaths(encoding.pattern, sizes.budget.tick), sizes.smallest, measure)
     except TooManyKeys as error:
-        unbounded = "its goals" if error.args[0] == GOAL else "the arrangements that a large piece can move past"
+        unbounded = "the goals" if error.kind == GOAL else "the arrangements that a large piece can move past"
         why = f"{unbounded} grow in number with n"
-        why += ", and its distances form no small automaton" * (measure != "optimal_solutions")
+        if tries_potential:
+            why += ", and no small automaton gives the distances"
     failures.append(f"The rules follow a pattern, but {why}.")

@@ -1,13 +1,16 @@
-"""`prove`: the minimum for every n."""
+"""The verb `prove`, which finds a formula for the minimum at every size n.
+
+If no proof is found, it searches the small sizes, and offers a formula that fits them as a conjecture.
+"""
 
 import os
 from typing import Any, Unpack
 
 from puzzlekit.analysis.certificates import write_certificate
 from puzzlekit.analysis.families import Family, Sizes
-from puzzlekit.analysis.formulas import pattern_lines, statement
+from puzzlekit.analysis.formulas import formula_fields, pattern_lines
 from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.analysis.proofs import NoProof, proof_in_time
+from puzzlekit.analysis.proofs import NoProof, Proof, find_proof
 from puzzlekit.analysis.terms import MOST_TERMS, searched_terms
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction.recurrences import guessed
@@ -17,10 +20,11 @@ from puzzlekit.model.measures import MEASURES
 from puzzlekit.model.results import Theorem
 from puzzlekit.model.text import brief
 
-_TERM_SECONDS = 10.0  # of CPU time, unless a time limit is given
-_COUNTS_COMPARED = 4  # sizes
-_SPARE_TERMS = 5  # that must confirm a conjecture
-_LOWEST_ORDERS = 3  # with too few terms to try recurrences this long, it says little that none fits
+_PROOF_SHARE = 0.75  # of a time limit; the rest is kept for a conjecture
+_TERM_SECONDS = 10.0  # of CPU time for searching the small sizes, unless a time limit is given
+_COUNTS_COMPARED = 4  # sizes at which a proved number of solutions is compared with search
+_SPARE_TERMS = 5  # that must agree with a conjecture, beyond the terms that determine it
+_LEAST_ORDER_TRIED = 3  # "no recurrence fits" is said only if there were enough terms to try this order
 
 
 @lists_options
@@ -31,7 +35,7 @@ def prove(
     certificate: "str | os.PathLike[str] | None" = None,
     **options: Unpack[Options],
 ) -> Theorem:
-    """The minimum for every size n, or another measure, proved by induction where that can be done.
+    """Find a formula for the minimum, or another measure, at every size n, and prove it by induction if possible.
 
     The theorem is about the rule pattern that it prints. That pattern is matched against the puzzle's own rules at the
     sizes in `matched`, which include those around each number that the rules compare with a size, an index or a count.
@@ -53,46 +57,61 @@ def prove(
     >>> prove(lambda n: Hanoi(n, routes="linear")).formula
     '3**n - 1'
     """
-    if (measure := str(measure).replace("-", "_")) not in MEASURES:
+    measure = str(measure).replace("-", "_")
+    if measure not in MEASURES:
         raise UsageError(f"There is no measure {brief(measure)}. {suggestion(measure, MEASURES)}")
-    sizes, limit = Sizes(family, budget := budget_for(options)), None
+    budget = budget_for(options)
+    sizes = Sizes(family, budget)
     check_writable(certificate, family)
+    limit = None
     try:
-        proof = proof_in_time(sizes, measure, share=0.75)
+        proof = find_proof(sizes, measure, share=_PROOF_SHARE)
         _compare_with_search(sizes, measure, proof.claim, options)
     except NoProof as failure:
         reason = str(failure)
     except LimitReached as stop:
-        reason, limit = f"The search for a proof hit its limit on {stop.limit}.", stop.limit
+        reason = f"The search for a proof hit its limit on {stop.limit}."
+        limit = stop.limit
     else:
         if certificate is not None:
             write_certificate(certificate, proof.document)
-        lines = pattern_lines(proof.document["pattern"], proof.encoding.words(sizes.learned[-1]).label)
-        fields: dict[str, Any] = statement(proof.claim, budget) | {"values": _values(proof.claim), "pattern": lines}
-        fields |= {"engine": "symbolic", "seconds": budget.seconds, "memory": budget.peak}
-        return Theorem(status="proved", measure=measure, matched=proof.matched, **fields)
+        return _proved_theorem(sizes, measure, proof)
     fields, finding = _conjecture(sizes, measure, options)
     fields["limit"] = limit or fields["limit"]
-    work: dict[str, Any] = {"seconds": budget.seconds, "memory": budget.peak}
-    return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", **work)
+    return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", seconds=budget.seconds, memory=budget.peak)
+
+
+def _proved_theorem(sizes: Sizes, measure: str, proof: Proof) -> Theorem:
+    return Theorem(
+        status="proved",
+        measure=measure,
+        matched=proof.matched,
+        values=_values(proof.claim),
+        pattern=pattern_lines(proof.document["pattern"], proof.encoding.words(sizes.learned[-1]).label),
+        **formula_fields(proof.claim, sizes.budget),
+        engine="symbolic",
+        seconds=sizes.budget.seconds,
+        memory=sizes.budget.peak,
+    )
 
 
 def _values(claim: Claim) -> list[int | None]:
+    """List the values from n = 1 on, with None for the sizes below the family's smallest."""
     return [None] * (claim.smallest - 1) + claim.minima(MOST_TERMS + 1 - claim.smallest)
 
 
 def _compare_with_search(sizes: Sizes, measure: str, claim: Claim, options: Options) -> None:
-    """A pattern has one move between two states, where the puzzle may count several."""
+    """Confirm a proved number of solutions by search, as a rule pattern merges moves that have the same effect."""
     if measure == "optimal_solutions":
         terms, limit = searched_terms(sizes, measure, options, largest=sizes.smallest + _COUNTS_COMPARED - 1)
         if limit:
             raise LimitReached(limit)
         if terms != claim.minima(len(terms)):
-            raise NoProof("Different moves lead to the same state, which the rules' pattern does not count.")
+            raise NoProof("Different moves lead to the same state, and a proof would count them as one move.")
 
 
 def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str, Any], str]:
-    """The fields of a theorem, and a sentence."""
+    """Search the small sizes and fit a formula. Return the fields of a `Theorem`, and a sentence on what was found."""
     budget = sizes.budget
     # Some time is kept for writing the formula.
     with budget.at_most(max(0.8 * budget.seconds_left, budget.seconds_left - 2)):
@@ -102,12 +121,13 @@ def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str,
     if limit:
         found += f" within its limit on {limit}"
     fields = {"status": "unknown", "values": [None] * (smallest - 1) + terms, "limit": limit}
-    if not all(term is None or type(term) is not float or term.is_integer() for term in terms):
+    if any(type(term) is float and not term.is_integer() for term in terms):
         return fields, f"{found}, which are not all whole numbers."
-    terms = [term and int(term) for term in terms]
+    terms = [None if term is None else int(term) for term in terms]
     if guess := guessed(terms, smallest, _SPARE_TERMS):
-        fields |= {"status": "conjectured", "values": _values(guess.claim), **statement(guess.claim, budget)}
+        fields |= {"status": "conjectured", "values": _values(guess.claim), **formula_fields(guess.claim, budget)}
         return fields, f"{found}, which fit the {guess.kind}."
-    if (longest := (len(terms) - _SPARE_TERMS) // 2) < _LOWEST_ORDERS or guessed(terms, smallest, 1):
-        return fields, f"{found}: too few terms to confirm a pattern. A higher time limit may give more."
+    longest = (len(terms) - _SPARE_TERMS) // 2  # a recurrence is determined by twice as many terms as its order
+    if longest < _LEAST_ORDER_TRIED or guessed(terms, smallest, spare=1):
+        return fields, f"{found}: too few terms to confirm a formula. A higher time limit may give more."
     return fields, f"{found}, and no polynomial or recurrence of up to {longest} terms fits them."

@@ -1,4 +1,4 @@
-"""A measure of a family at its smallest sizes, by search."""
+"""Finds the first terms of a family's sequence, such as its minima for n = 1, 2, 3..., by searching each size."""
 
 from math import inf
 from time import process_time
@@ -16,13 +16,16 @@ MOST_TERMS = 64
 
 class Terms(NamedTuple):
     values: list[Any]  # from the smallest size on; None where there is no solution
-    limit: str | None  # that ended the list early
+    limit: str | None  # the limit that ended the list early, if any
 
 
 def searched_terms(
     sizes: Sizes, measure: str, options: Options, *, cpu_seconds: float = inf, largest: int | None = None
 ) -> Terms:
-    """For as long as the budget lasts. `cpu_seconds` applies only where the user has given no time limit."""
+    """Measure one size after another, up to `largest` or until the budget is spent.
+
+    `cpu_seconds` applies only if the user has given no time limit.
+    """
     budget = sizes.budget
     # The clock of the whole process, as a search runs on several threads.
     cpu_deadline = inf if budget.is_timed else process_time() + cpu_seconds
@@ -41,7 +44,8 @@ def searched_terms(
 
 def _measured(session: Session, measure: str) -> Any:
     if measure in ("states", "radius"):
-        if (reach := explored(session)).limit:
+        reach = explored(session)
+        if reach.limit:
             raise LimitReached(reach.limit)
         return getattr(reach, measure)
     if session.why_unsolvable():

@@ -1,10 +1,27 @@
-"""Solves a pattern at many sizes, and reads a potential for all sizes off the diagrams."""
+"""Guesses a proof by a potential function: the exact distance of every state, at every size.
+
+If a function is 0 at the goals, falls by at most 1 along every move, and falls by exactly 1 along some move from every
+other state where it is finite, then it is the distance to the goal. The checker proves those facts for a potential that
+is a weighted automaton. Such an automaton reads a word and adds up the weights of the arcs that it takes. An arc's
+weight is a sequence, indexed by the number of letters that are left: in Hanoi, a misplaced disk k may weigh 2**(k-1).
+
+The guess takes four steps:
+
+1. Compute the distances at many sizes by saturation, each as an edge-valued decision diagram.
+2. Learn one automaton from the shapes of those diagrams, and read the weights off their edges.
+3. Compute two more families of sequences. The *drops* bound how far a move can lower the potential, and the *totals*
+   add the potential up along the start.
+4. Fit one linear recurrence to all those sequences, and find lemmas that show that no slack is negative.
+
+For the measures other than "distance", the potential is the distance from the start instead.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.checks.automata import Automaton, Node, Product
 from puzzlekit.checks.documents import Refuted
@@ -12,156 +29,215 @@ from puzzlekit.checks.reach import from_the_start, word_counts
 from puzzlekit.checks.sequences import Growth, extended
 from puzzlekit.checks.theorem import Claim, Induction, Pattern
 from puzzlekit.engines.induction.lemmas import lemmas_for
-from puzzlekit.engines.induction.patterns import by_top, learn, unrolled
+from puzzlekit.engines.induction.patterns import learn, saturation_for, unroll
 from puzzlekit.engines.induction.recurrences import fit_claim, shortest_recurrence
-from puzzlekit.engines.symbolic.diagram import Diagrams, Saturation
+from puzzlekit.engines.symbolic.diagram import EdgeValuedDiagrams
 from puzzlekit.engines.symbolic.sets import NOTHING, Sets
 
-_SAMPLES = ((34, 6), (56, 12))  # levels that are fitted, and the longest word that may lead to a new state
-_FEWEST_LEVELS, _LEAST_DEPTH = 10, 2  # the same, where only so many can be solved
-_FIRSTS = (4, 10, 20, 2)
-_PERIODS = {2: (2, 4, 8), 3: (3, 6, 12), 4: (4, 8), 6: (6, 12), 1: (2,)}  # that fits the data: those to argue with
-_NODES_A_LEVEL = 400  # more, and no small automaton is in sight
+# Each round solves `levels + depth` sizes. The weights are sampled at that many levels, and `depth` is the longest
+# prefix that may lead to a new state of the automaton.
+_ROUNDS = ((34, 6), (56, 12))
+# What is still worth a try if the larger sizes take too long to solve.
+_FEWEST_LEVELS = 10
+_LEAST_DEPTH = 2
+_FIRST_LEVELS = (4, 10, 20, 2)  # from which the recurrence may hold, the likeliest first
+# If a recurrence fits every stride-th term, the proof is tried with these periods. A longer period can turn a negative
+# or complex root into a positive one, which the lemmas need.
+_PERIODS_BY_STRIDE = {2: (2, 4, 8), 3: (3, 6, 12), 4: (4, 8), 6: (6, 12), 1: (2,)}
+_MOST_NODES_PER_LEVEL = 400  # a wider diagram will give no small automaton
+_WORK_PER_LEVEL = 50 * _MOST_NODES_PER_LEVEL  # operations on diagrams that one size may take for each of its levels
+_SPARE_EVIDENCE_TERMS = 24  # that the checker examines, beyond those that determine the recurrence
+_CLAIM_TERMS = 112  # to which a claim is fitted
 
-Sequences = dict[str, dict[Node, list[int]]]
+Sequences: TypeAlias = dict[Node, list[int]]  # a sequence over the levels, for each arc or node of an automaton
+SequenceGroups: TypeAlias = dict[str, Sequences]  # the "weights", "drops" and "totals"
 
 
-class _TooRich(Exception):
-    """The distances form no small automaton."""
+class _WeightedAutomaton(NamedTuple):
+    automaton: Automaton
+    weights: Sequences  # by arc, which is a (state, letter) pair
+    levels: int  # the length of each sequence
+
+
+class _TooWide(Exception):
+    """The diagram of the distances is too wide to come from a small automaton."""
 
 
 class _TooSlow(Exception):
-    """They may, but the way to them is long."""
+    """Saturation takes too much work at this size. The smaller sizes may still be enough."""
 
 
-def _distances(sets: Sets, pattern: Pattern, store: Diagrams) -> Iterator[int]:
-    """The diagram of the distances for each length from 0, until one takes too much work. Raises _TooRich."""
-    longest, previous = sum(_SAMPLES[-1]), None
-    goals, backward = (unrolled(sets, automaton, longest) for automaton in (pattern.goal, pattern.moves.reversed()))
-    for length, (goal, moves) in enumerate(zip(goals, backward, strict=True)):
+def guesses(sets: Sets, pattern: Pattern, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
+    """Yield claims about the sizes from `smallest` on, each with its evidence, the simplest first."""
+    if measure != "distance":
+        pattern = from_the_start(pattern)
+    store = EdgeValuedDiagrams()
+    diagrams = _distance_diagrams(sets, pattern, store)
+    roots: list[int] = []
+    with suppress(_TooWide):
+        for levels, depth in _ROUNDS:
+            roots += islice(diagrams, levels + depth + 1 - len(roots))
+            is_cut_short = len(roots) <= levels + depth
+            if is_cut_short:
+                levels = len(roots) - 1 - _LEAST_DEPTH
+            potential = _learn_potential(store, roots, levels) if levels >= _FEWEST_LEVELS else None
+            if potential:
+                yield from _claims_from(potential, pattern, smallest, measure, sets.tick)
+            if is_cut_short:
+                return
 
-        def tick(most: int = store.work + 50 * _NODES_A_LEVEL * (length + 2)) -> None:
-            sets.tick()
-            if store.work > most:
-                raise _TooSlow
 
-        store.tick = tick
-        saturation = Saturation(store, sets, [pattern.values] * length, by_top(sets, moves, pattern.values, length))
+def _distance_diagrams(sets: Sets, pattern: Pattern, store: EdgeValuedDiagrams) -> Iterator[int]:
+    """Yield the root node of the distances for each length from 0, until one takes too much work. Raises _TooWide."""
+
+    def tick(work_limit: int) -> None:
+        sets.tick()
+        if store.work > work_limit:
+            raise _TooSlow
+
+    longest = sum(_ROUNDS[-1])
+    goals = unroll(sets, pattern.goal, longest)
+    backward_moves = unroll(sets, pattern.moves.reversed(), longest)
+    previous = None
+    for length, (goal, moves) in enumerate(zip(goals, backward_moves, strict=True)):
+        store.tick = partial(tick, store.work + _WORK_PER_LEVEL * (length + 2))
+        saturation = saturation_for(store, sets, moves, pattern.values, length)
         if previous:
-            saturation.adopt(previous)
+            saturation.reuse_caches(previous)
         previous = saturation
         try:
             root = saturation.distances(goal)
-            if max(map(len, store.levels(root)), default=0) > _NODES_A_LEVEL:
-                raise _TooRich
+            if max(map(len, store.levels(root)), default=0) > _MOST_NODES_PER_LEVEL:
+                raise _TooWide
         except _TooSlow:
             return
         yield root[1] if root else NOTHING
 
 
-def _learn_potential(store: Diagrams, roots: list[int], levels: int) -> tuple[Automaton, dict[Node, list[int]]] | None:
-    learned = learn(roots, lambda node: [(v, edge[1]) for v, edge in enumerate(store.edges[node]) if edge], levels)
+def _learn_potential(store: EdgeValuedDiagrams, roots: list[int], levels: int) -> _WeightedAutomaton | None:
+    def children(node: int) -> list[tuple[int, int]]:
+        return [(letter, edge[1]) for letter, edge in enumerate(store.edges[node]) if edge]
+
+    learned = learn(roots, children, levels)
     if not learned:
         return None
     automaton, nodes = learned
-    weights: dict[Node, list[int]] = {}
-    for state, value in automaton.arcs:
-        edges = (store.edges[node][value] if node else None for node in nodes[state][1 : levels + 1])
-        weights[state, value] = [edge[0] if edge else 0 for edge in edges]
-    return automaton, weights
+    weights: Sequences = {}
+    for state, letter in automaton.arcs:
+        edges = (store.edges[node][letter] if node else None for node in nodes[state][1 : levels + 1])
+        weights[state, letter] = [edge[0] if edge else 0 for edge in edges]
+    return _WeightedAutomaton(automaton, weights, levels)
 
 
-def _bounds(joint: Product, weights: dict[Node, list[int]], levels: int) -> dict[Node, list[int]]:
-    """For each node and each number of levels left, the greatest sum of weights to an end; 0 where there is none."""
-    best, bounds = dict.fromkeys(joint.finite, 0), {node: [0] for node in joint.nodes}
-    for level in range(levels - 1):
-        below, best = best, {}
-        for source, target, plus, minus in joint.arcs:
+def _heaviest_paths(graph: Product, potential: _WeightedAutomaton) -> Sequences:
+    """For each node and each number of letters left, find the greatest weight of a path to an accepting node.
+
+    The graph is the product of the potential with another automaton. Each of its arcs weighs as much as the potential's
+    arc `plus`, less the arc `minus`. Where there is no path, the term is 0.
+    """
+    weights = potential.weights
+    heaviest = dict.fromkeys(graph.finite, 0)
+    sequences = {node: [0] for node in graph.nodes}
+    for level in range(potential.levels - 1):
+        below = heaviest
+        heaviest = {}
+        for source, target, plus, minus in graph.arcs:
             if target in below and plus in weights:
                 total = weights[plus][level] - (weights[minus][level] if minus else 0) + below[target]
-                best[source] = max(best.get(source, total), total)
-        for node, terms in bounds.items():
-            terms.append(best.get(node, 0))
-    return bounds
+                heaviest[source] = max(heaviest.get(source, total), total)
+        for node, terms in sequences.items():
+            terms.append(heaviest.get(node, 0))
+    return sequences
 
 
-def _common_recurrence(sequences: Sequences, first: int, period: int) -> list[int] | None:
-    """A random mixture of sequences obeys just the recurrences that they all do."""
-    random = Random(0)
-    classes = [s[first + r :: period] for group in sequences.values() for s in group.values() for r in range(period)]
-    factors = [random.getrandbits(30) for _ in classes]
-    mixed = [sum(map(int.__mul__, factors, column)) for column in zip(*classes, strict=False)]
-    return shortest_recurrence([term + 1 for term in mixed], spare=3)
-
-
-def _resized(sequences: Sequences, resize: Callable[[list[int]], list[int]]) -> Sequences:
-    return {key: {name: resize(s) for name, s in group.items() if any(s)} for key, group in sequences.items()}
-
-
-def _lemmas(induction: Induction, products: dict[str, Product]) -> list[Growth] | None:
-    """Those that every version of the format has, if they will do."""
-    slacks = [induction.slacks(product, induction.sequences(key)) for key, product in products.items()]
-    sequences = sorted(
-        {tuple(terms) for found in slacks for (_, phase), terms in found.items() if phase >= induction.first}
-    )
-    tries = (lemmas_for(sequences, induction.order, induction.tick, scaled=scaled) for scaled in (False, True))
-    return next((lemmas for lemmas in tries if lemmas is not None), None)
-
-
-def guesses(sets: Sets, pattern: Pattern, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    """Claims with their evidence, the simplest first."""
-    pattern = pattern if measure == "distance" else from_the_start(pattern)
-    store, roots = Diagrams(), list[int]()
-    distances = _distances(sets, pattern, store)
-    with suppress(_TooRich):
-        for levels, depth in _SAMPLES:
-            roots += islice(distances, levels + depth + 1 - len(roots))
-            is_cut_short = len(roots) <= levels + depth
-            levels = len(roots) - 1 - _LEAST_DEPTH if is_cut_short else levels
-            if levels >= _FEWEST_LEVELS and (learned := _learn_potential(store, roots, levels)):
-                yield from _fitted(sets, pattern, smallest, *learned, levels, measure)
-            if is_cut_short:
-                return
-
-
-def _fitted(
-    sets: Sets,
-    pattern: Pattern,
-    smallest: int,
-    potential: Automaton,
-    weights: dict[Node, list[int]],
-    levels: int,
-    measure: str,
+def _claims_from(
+    potential: _WeightedAutomaton, pattern: Pattern, smallest: int, measure: str, tick: Callable[[], None]
 ) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    moves = Product(potential, pattern.moves, sets.tick, moves=True)
-    start = Product(potential, potential if measure == "radius" else pattern.start, sets.tick, moves=False)
-    bounded = {"drops": moves} | ({"totals": start} if measure == "radius" else {})
-    sampled: Sequences = {
-        "weights": weights,
-        "drops": _bounds(moves, weights, levels),
-        "totals": _bounds(start, weights, levels),
+    """Fit recurrences to a potential's sequences, and yield each claim for which lemmas are found."""
+    automaton = potential.automaton
+    over_moves = Product(automaton, pattern.moves, tick, moves=True)
+    # The radius is the greatest potential of any state, so its totals range over all states and are bounds too.
+    over_ends = Product(automaton, automaton if measure == "radius" else pattern.start, tick, moves=False)
+    bounded = {"drops": over_moves}
+    if measure == "radius":
+        bounded["totals"] = over_ends
+    sampled: SequenceGroups = {
+        "weights": potential.weights,
+        "drops": _heaviest_paths(over_moves, potential),
+        "totals": _heaviest_paths(over_ends, potential),
     }
-    for first, (stride, periods) in product(_FIRSTS, _PERIODS.items()):
-        if not (fitted := _common_recurrence(sampled, first, stride)):
+    lowest = smallest + pattern.offset  # the level of the smallest size
+
+    def measured(groups: SequenceGroups, length: int) -> list[int | None]:
+        if measure == "states":
+            return list(islice(word_counts(automaton), lowest, _CLAIM_TERMS))
+        solvable = over_ends.live(over_ends.finite, length)
+        totals = groups["totals"].get(over_ends.origin, [0] * length)
+        return [totals[level] if over_ends.origin in solvable[level] else None for level in range(lowest, length)]
+
+    for first, (stride, periods) in product(_FIRST_LEVELS, _PERIODS_BY_STRIDE.items()):
+        fitted = _common_recurrence(sampled, first, stride)
+        if not fitted:
             continue
+        terms = 2 * len(fitted) + _SPARE_EVIDENCE_TERMS
         for period in periods:
-            terms = 2 * len(fitted) + 24
             length = first + period * terms
-            long = _resized(sampled, lambda s: extended(s, fitted, length, stride))  # noqa: B023
-            recurrence = _common_recurrence(long, first, period) or [1]
-            solvable = start.live(start.finite, length)
-            totals = long["totals"].get(start.origin, [0] * length)
-            minima = [
-                totals[k] if start.origin in solvable[k] else None for k in range(smallest + pattern.offset, length)
-            ]
-            if measure == "states":
-                minima = list(islice(word_counts(potential), smallest + pattern.offset, 112))
-            if not (claim := fit_claim(minima[:112], smallest, spare=4)):
+            continued = _continued(sampled, fitted, length, stride)
+            recurrence = _common_recurrence(continued, first, period) or [1]
+            claim = fit_claim(measured(continued, length)[:_CLAIM_TERMS], smallest, spare=4)
+            if not claim:
                 continue
-            stored = _resized(long, lambda s: s[: first + period * len(recurrence)])  # noqa: B023
-            evidence: dict[str, Any] = {"first": first, "period": period, "recurrence": recurrence, "terms": terms}
-            evidence |= {"lemmas": [], "potential": potential.written()}
-            evidence |= {key: [[list(name), s] for name, s in group.items()] for key, group in stored.items()}
+            evidence: dict[str, Any] = {
+                "first": first,
+                "period": period,
+                "recurrence": recurrence,
+                "terms": terms,
+                "lemmas": [],
+                "potential": automaton.written(),
+            }
+            stored = first + period * len(recurrence)  # the checker computes all later terms from these
+            for key, sequences in continued.items():
+                evidence[key] = [[list(name), values[:stored]] for name, values in sequences.items() if any(values)]
             with suppress(Refuted):
-                if (lemmas := _lemmas(Induction(pattern, evidence, sets.tick), bounded)) is not None:
+                lemmas = _lemmas(Induction(pattern, evidence, tick), bounded)
+                if lemmas is not None:
                     yield claim, evidence | {"lemmas": [lemma.written() for lemma in lemmas]}
+
+
+def _continued(groups: SequenceGroups, recurrence: list[int], length: int, stride: int) -> SequenceGroups:
+    """Continue each sequence to `length` terms by the recurrence. Those that are all zero are left out."""
+    return {
+        key: {name: extended(terms, recurrence, length, stride) for name, terms in sequences.items() if any(terms)}
+        for key, sequences in groups.items()
+    }
+
+
+def _common_recurrence(groups: SequenceGroups, first: int, period: int) -> list[int] | None:
+    """Find one recurrence for every sequence and for a constant, from level `first` on and in steps of `period`.
+
+    A random linear combination of sequences almost surely obeys only the recurrences that all of them obey.
+    """
+    subsequences = [
+        terms[first + residue :: period]
+        for sequences in groups.values()
+        for terms in sequences.values()
+        for residue in range(period)
+    ]
+    random = Random(0)
+    factors = [random.getrandbits(30) for _ in subsequences]
+    combined = [1 + sum(map(int.__mul__, factors, column)) for column in zip(*subsequences, strict=False)]
+    return shortest_recurrence(combined, spare=3)
+
+
+def _lemmas(induction: Induction, bounded: dict[str, Product]) -> list[Growth] | None:
+    """Find lemmas for all the slacks. Unscaled lemmas come first, as they fit the oldest format of certificates."""
+    slacks = set()
+    for key, graph in bounded.items():
+        for (_, phase), terms in induction.slacks(graph, induction.sequences(key)).items():
+            if phase >= induction.first:  # an earlier phase is a single level, which the checker tests directly
+                slacks.add(tuple(terms))
+    for scaled in False, True:
+        lemmas = lemmas_for(sorted(slacks), induction.order, induction.tick, scaled=scaled)
+        if lemmas is not None:
+            return lemmas
+    return None

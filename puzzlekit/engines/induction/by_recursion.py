@@ -1,4 +1,9 @@
-"""Guesses a theorem and its evidence from the layers of a recursion."""
+"""Guesses a proof by recursion on the largest piece.
+
+`layers` gives a shortest path for each subproblem, in layers that repeat. The lengths of those paths therefore obey a
+linear recurrence over the levels. A path is shortest at every level if no alternative is ever shorter, that is, if no
+slack between the two is ever negative. This module fits the recurrence, finds lemmas for the slacks, and fits a claim.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,86 +14,119 @@ from puzzlekit.checks.documents import Refuted
 from puzzlekit.checks.recursion.counts import Solutions, States
 from puzzlekit.checks.recursion.minimum import Growing, Recursion
 from puzzlekit.checks.theorem import Claim
-from puzzlekit.engines.induction.layers import Layers
+from puzzlekit.engines.induction.layers import LayerBuilder
 from puzzlekit.engines.induction.lemmas import lemmas_for
 from puzzlekit.engines.induction.recurrences import fit_claim, shortest_recurrence
-from puzzlekit.engines.induction.recursion import Paths
+from puzzlekit.engines.induction.recursion import KeyPaths
 
-_HEIGHTS = (27, 54, 108)  # levels that are solved in the search for a repeat
-_STRIDES = (1, 2, 3, 4, 6)  # loops to a period, so that one root is the largest
-_ORDERS = (12, 32, 96)
-_CLAIM_TERMS = (60, 200)
+# Each of these is tried in turn, the cheapest first.
+_HEIGHTS = (27, 54, 108)  # levels that are solved in the search for layers that repeat
+# The proof's period is this multiple of the layers' loop. The lemmas need one root of the recurrence to be larger than
+# all others, and a longer period merges roots such as 2 and -2.
+_STRIDES = (1, 2, 3, 4, 6)
+_ORDERS = (12, 32, 96)  # the longest recurrence that is looked for
+_CLAIM_TERMS = (60, 200)  # to which a claim is fitted
+
+_MOST_EVIDENCE_TERMS = 299  # the checker accepts no more
+
+
+def guesses(paths: KeyPaths, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
+    """Yield claims about the sizes from `smallest` on, each with its evidence, the simplest first."""
+    for recursion, layers in repeating_layers(paths, complete=True, regions=measure == "states"):
+        with suppress(Refuted):
+            if guess := _guess(recursion, layers, smallest, measure):
+                yield guess
 
 
 def repeating_layers(
-    paths: Paths, *, complete: bool, regions: bool = False
+    paths: KeyPaths, *, complete: bool, regions: bool = False
 ) -> Iterator[tuple[Recursion, dict[str, Any]]]:
+    """Yield layers that repeat and that the checker can read: both as it has read them, and as they are written."""
     for height in _HEIGHTS:
-        if evidence := Layers(paths, height, complete=complete, regions=regions).repeating():
+        if layers := LayerBuilder(paths, height, complete=complete, regions=regions).repeating():
             with suppress(Refuted):
-                yield Recursion(paths.pattern, evidence, paths.tick, complete=complete), evidence
+                yield Recursion(paths.pattern, layers, paths.tick, complete=complete), layers
 
 
-def guesses(paths: Paths, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    """Claims with their evidence, the simplest first."""
-    for recursion, layers in repeating_layers(paths, complete=True, regions=measure == "states"):
-        with suppress(Refuted):
-            if measure == "states":
-                yield from _counted(States(recursion), recursion, recursion.loop, smallest, layers)
-                continue
-            for stride in _STRIDES:
-                if not (evidence := with_growth(recursion, layers, stride, strict=measure != "distance")):
-                    continue
-                if measure != "distance":
-                    growing = Growing(recursion, evidence)
-                    yield from _counted(Solutions(growing), recursion, growing.period, smallest, evidence)
-                elif claim := claim_for(recursion.minimum, smallest, recursion.pattern.offset):
-                    yield claim, evidence
-                break
+def _guess(
+    recursion: Recursion, layers: dict[str, Any], smallest: int, measure: str
+) -> tuple[Claim, dict[str, Any]] | None:
+    if measure == "states":
+        return _guess_count(States(recursion), recursion, recursion.loop, smallest, layers)
+    for stride in _STRIDES:
+        evidence = evidence_of_optimality(recursion, layers, stride, strict=measure != "distance")
+        if not evidence:
+            continue
+        if measure == "distance":
+            claim = _claim_for(recursion.minimum, smallest, recursion.pattern.offset)
+            return (claim, evidence) if claim else None
+        growing = Growing(recursion, evidence)
+        return _guess_count(Solutions(growing), recursion, growing.period, smallest, evidence)
+    return None
 
 
-def with_growth(recursion: Recursion, layers: dict[str, Any], stride: int, *, strict: bool) -> dict[str, Any] | None:
-    """The layers, with the recurrence of their lengths and the lemmas for their slacks, or for one less if `strict`."""
-    period = stride * recursion.loop
-    if not (recurrence := _common_recurrence(recursion.lengths, recursion.first, period)):
+def _guess_count(
+    counts: Solutions | States, recursion: Recursion, period: int, smallest: int, evidence: dict[str, Any]
+) -> tuple[Claim, dict[str, Any]] | None:
+    recurrence = _common_recurrence(counts.vector, counts.first, period)
+    if not recurrence:
         return None
-    for spare in 16, 64, 200 // stride:
-        evidence = layers | {"period": period, "recurrence": recurrence, "lemmas": []}
-        evidence["terms"] = min(2 * len(recurrence) + spare, 299)
+    claim = _claim_for(counts.total, smallest, recursion.pattern.offset)
+    return (claim, evidence | {"count_recurrence": recurrence}) if claim else None
+
+
+def evidence_of_optimality(
+    recursion: Recursion, layers: dict[str, Any], stride: int, *, strict: bool
+) -> dict[str, Any] | None:
+    """Add to the layers the recurrence of their lengths and the lemmas for their slacks. None if either is not found.
+
+    With `strict`, the lemmas also show that each slack is either always 0 or always at least 1. Counting the optimal
+    solutions needs that.
+    """
+    period = stride * recursion.loop
+    recurrence = _common_recurrence(recursion.lengths, recursion.first, period)
+    if not recurrence:
+        return None
+    for spare_terms in 16, 64, 200 // stride:  # a slack may take many terms to settle into steady growth
+        terms = min(2 * len(recurrence) + spare_terms, _MOST_EVIDENCE_TERMS)
+        evidence = layers | {"period": period, "recurrence": recurrence, "lemmas": [], "terms": terms}
         slacks = set().union(*map(recursion.slacks, Growing(recursion, evidence).classes()))
         if strict:
             slacks |= {tuple(term - 1 for term in slack) for slack in slacks if any(slack)}
         if any(min(slack) < 0 for slack in slacks):
             return None
-        if (lemmas := lemmas_for(sorted(slacks), len(recurrence), recursion.tick, scaled=True)) is not None:
+        lemmas = lemmas_for(sorted(slacks), len(recurrence), recursion.tick, scaled=True)
+        if lemmas is not None:
             return evidence | {"lemmas": [lemma.written() for lemma in lemmas]}
     return None
 
 
-def _common_recurrence(vector: Callable[[int], Sequence[int]], first: int, period: int) -> list[int] | None:
-    """A random mixture of sequences and a constant obeys just the recurrences that they all do."""
+def _common_recurrence(vector_at: Callable[[int], Sequence[int]], first: int, period: int) -> list[int] | None:
+    """Find one recurrence for every entry of a vector and for a constant, from level `first` on in steps of `period`.
+
+    A random linear combination of sequences almost surely obeys only the recurrences that all of them obey.
+    """
+    spare = 3
     random = Random(0)
-    factors = [random.getrandbits(30) for _ in vector(first)]
+    factors = [random.getrandbits(30) for _ in vector_at(first)]
     for order in _ORDERS:
-        vectors = (vector(first + period * k) for k in range(2 * order + 3))
-        if recurrence := shortest_recurrence([1 + sum(map(int.__mul__, factors, terms)) for terms in vectors], spare=3):
-            return recurrence if sum(recurrence) == 1 else _times_x_less_1(recurrence)
+        vectors = (vector_at(first + period * step) for step in range(2 * order + spare))
+        combined = [1 + sum(map(int.__mul__, factors, vector)) for vector in vectors]
+        if recurrence := shortest_recurrence(combined, spare):
+            return _admitting_constants(recurrence)
     return None
 
 
-def _times_x_less_1(recurrence: list[int]) -> list[int]:
-    return [c - before for c, before in zip([*recurrence, 0], [-1, *recurrence], strict=True)]
+def _admitting_constants(recurrence: list[int]) -> list[int]:
+    """Multiply the characteristic polynomial by x - 1, unless 1 is one of its roots already."""
+    if sum(recurrence) == 1:
+        return recurrence
+    return [coefficient - previous for coefficient, previous in zip([*recurrence, 0], [-1, *recurrence], strict=True)]
 
 
-def claim_for(term: Callable[[int], int | None], smallest: int, offset: int) -> Claim | None:
-    """`term` takes a level."""
-    fits = (fit_claim([term(smallest + offset + k) for k in range(count)], smallest, spare=8) for count in _CLAIM_TERMS)
-    return next(filter(None, fits), None)
-
-
-def _counted(
-    counts: Solutions | States, recursion: Recursion, period: int, smallest: int, evidence: dict[str, Any]
-) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    recurrence = _common_recurrence(counts.vector, counts.first, period)
-    if recurrence and (claim := claim_for(counts.total, smallest, recursion.pattern.offset)):
-        yield claim, evidence | {"count_recurrence": recurrence}
+def _claim_for(value_at_level: Callable[[int], int | None], smallest: int, offset: int) -> Claim | None:
+    for count in _CLAIM_TERMS:
+        values = [value_at_level(n + offset) for n in range(smallest, smallest + count)]
+        if claim := fit_claim(values, smallest, spare=8):
+            return claim
+    return None

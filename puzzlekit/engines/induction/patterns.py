@@ -1,114 +1,156 @@
-"""Learns the automata that a family of puzzles follows at every size, and matches them against its rules."""
+"""Learns finite automata from decision diagrams, and turns automata back into diagrams.
+
+Each size of a family gives three *languages*, or sets of words: its start, its goals and its moves. Each language is a
+decision diagram in a `Sets` store. A rule pattern is learned by finding, for each of the three, one automaton that
+accepts exactly those words at every size that was listed.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.theorem import Pattern
-from puzzlekit.engines.symbolic.diagram import Diagrams, Saturation
+from puzzlekit.engines.symbolic.diagram import EdgeValuedDiagrams, Saturation
 from puzzlekit.engines.symbolic.sets import LEAF, NOTHING, Sets
 
-Languages = tuple[int | None, int | None, int | None]  # the start, the goals and the moves; None if too large to list
-_MOST_WORK = 100_000  # operations on diagrams
-_WINDOWS = (8, 5, 11, 3)
+# The diagrams of the start, the goals and the moves at one size. None stands for a set that is too large to list.
+Languages: TypeAlias = tuple[int | None, int | None, int | None]
+
+_MOST_WORK = 100_000  # operations on diagrams, in the search for the reachable states
+_WINDOWS = (8, 5, 11, 3)  # those that `learn` is tried with
+_BEFORE, _AFTER = 0, 1  # positions in a move's pair of letters
 
 
 def learn(
     roots: Sequence[int], children: Callable[[int], Iterable[tuple[Any, int]]], window: int
 ) -> tuple[Automaton, list[list[int]]] | None:
-    """An automaton for the diagrams of 0, 1, 2... levels, and each of its states' nodes by the levels left.
+    """Guess an automaton from the diagrams of the words of length 0, 1, 2 and so on.
 
-    Two words are taken to lead to one state when they lead to the same node at each of the lowest `window` levels.
+    As in the Myhill-Nerode construction, two prefixes lead to the same state if the same suffixes can follow them.
+    Only suffixes of fewer than `window` letters are compared, so the result is a guess. `children` lists a node's
+    (letter, child) pairs.
+
+    Returns the automaton and, for each of its states, the diagram nodes of its suffixes of each length. Returns None
+    if there are too few diagrams to explore every state.
     """
-    states, numbers, arcs = [list(roots)], {tuple(roots[:window]): 0}, {}
+    states = [list(roots)]  # grows while it is walked
+    state_with_suffixes = {tuple(roots[:window]): 0}
+    arcs = {}
     for state, nodes in enumerate(states):
         if len(nodes) <= window:
             return None
-        below = [dict(children(node)) for node in nodes[1:]]
-        for letter in sorted({letter for options in below[:window] for letter in options}):
-            target = [options.get(letter, NOTHING) for options in below]
-            arcs[state, letter] = numbers.setdefault(tuple(target[:window]), len(states))
-            states += [target] * (len(numbers) - len(states))
-    return Automaton(arcs, frozenset(state for state, nodes in enumerate(states) if nodes[0] == LEAF)), states
+        children_by_length = [dict(children(node)) for node in nodes[1:]]
+        for letter in sorted({letter for child_of in children_by_length[:window] for letter in child_of}):
+            target = [child_of.get(letter, NOTHING) for child_of in children_by_length]
+            suffixes = tuple(target[:window])
+            if suffixes not in state_with_suffixes:
+                state_with_suffixes[suffixes] = len(states)
+                states.append(target)
+            arcs[state, letter] = state_with_suffixes[suffixes]
+    accepting = frozenset(state for state, nodes in enumerate(states) if nodes[0] == LEAF)
+    return Automaton(arcs, accepting), states
 
 
-def unrolled(sets: Sets, automaton: Automaton, longest: int) -> list[int]:
-    """The automaton's words of each length up to the longest."""
+def unroll(sets: Sets, automaton: Automaton, longest: int) -> list[int]:
+    """Return the diagram of the words that the automaton accepts, for each length from 0 to `longest`."""
     leaving = {state: automaton.leaving(state) for state in {0, *automaton.arcs.values()}}
     nodes = {state: LEAF if state in automaton.accepting else NOTHING for state in leaving}
     roots = [nodes[0]]
     for _ in range(longest):
         sets.tick()
-        nodes = {state: sets.node((x, nodes[target]) for x, target in arcs) for state, arcs in leaving.items()}
+        nodes = {
+            state: sets.node((letter, nodes[target]) for letter, target in arcs) for state, arcs in leaving.items()
+        }
         roots.append(nodes[0])
     return roots
 
 
-def by_top(sets: Sets, moves: int, values: int, length: int) -> list[list[int]]:
-    """Split a set of moves by the highest level that they do not ignore."""
-    split = []
+def saturation_for(store: EdgeValuedDiagrams, sets: Sets, moves: int, letters: int, length: int) -> Saturation:
+    """Set up saturation for a diagram of moves between words of this length, over an alphabet of so many letters."""
+    # Saturation needs the moves grouped by their top, which is the highest level that they test or change.
+    by_top = []
     for _ in range(length):
         arcs = dict(sets.arcs[moves])
-        ignoring = arcs.get((0, 0), NOTHING)
-        for value in range(1, values):
-            ignoring = sets.combine("common", ignoring, arcs.get((value, value), NOTHING))
-        split.append([sets.combine("minus", moves, sets.keeping(values, ignoring))])
-        moves = ignoring
-    return split[::-1]
+        lower_moves = arcs.get((0, 0), NOTHING)  # those that are legal under every top letter, and keep it
+        for letter in range(1, letters):
+            lower_moves = sets.combine("intersection", lower_moves, arcs.get((letter, letter), NOTHING))
+        by_top.append([sets.combine("difference", moves, sets.lift(lower_moves, letters))])
+        moves = lower_moves
+    return Saturation(store, sets, [letters] * length, by_top[::-1])
 
 
 def matches(sets: Sets, pattern: Pattern, n: int, languages: Languages) -> bool:
+    """Whether the rule pattern gives exactly these languages at size n. Those that are None are not compared."""
     automata = pattern.start, pattern.goal, pattern.moves
     pairs = zip(automata, languages, strict=True)
-    return all(root in (None, unrolled(sets, automaton, n + pattern.offset)[-1]) for automaton, root in pairs)
+    return all(root in (None, unroll(sets, automaton, n + pattern.offset)[-1]) for automaton, root in pairs)
 
 
-def fitting(sets: Sets, roots: Iterable[int | None], shortest: int, *, moves: bool = False) -> Automaton | None:
-    """An automaton that gives exactly these sets, of words of consecutive lengths."""
-    # Shorter lengths are free to be anything. The empty puzzle is the likeliest to fit in.
-    known = [NOTHING if moves else LEAF, *[NOTHING] * shortest][:shortest]
-    known += takewhile(lambda root: root is not None, roots)  # type: ignore[arg-type]
-    guesses = filter(None, (learn(known, sets.arcs.__getitem__, window) for window in _WINDOWS))
-    exact = [automaton for automaton, _ in guesses if unrolled(sets, automaton, len(known) - 1) == known]
+def fit_automaton(sets: Sets, roots: Iterable[int | None], shortest: int, *, moves: bool = False) -> Automaton | None:
+    """Return a small automaton that accepts exactly these sets, or None if none is found.
+
+    `roots` has the sets of words of length `shortest`, `shortest + 1` and so on. It is read up to its first None.
+    """
+    # The family says nothing about shorter words. The likeliest choice is a puzzle of size 0 that has one state, the
+    # empty word, and no moves.
+    known = [NOTHING] * shortest
+    if known and not moves:
+        known[0] = LEAF
+    for root in roots:
+        if root is None:
+            break
+        known.append(root)
+    exact = []
+    for window in _WINDOWS:
+        learned = learn(known, sets.arcs.__getitem__, window)
+        if learned and unroll(sets, learned[0], len(known) - 1) == known:
+            exact.append(learned[0])
     return min(exact, key=lambda automaton: len(automaton.arcs), default=None)
 
 
 def reachable(sets: Sets, pattern: Pattern, longest: int) -> list[int]:
-    """For each length, the words that the start leads to. The list ends early where that takes much work."""
-    store = Diagrams()
+    """Return the set of reachable words for each length from 0. The list ends early if that takes too much work."""
+    store = EdgeValuedDiagrams()
     store.tick = sets.tick
 
     @cache
-    def finite(node: int) -> int:
-        edges = enumerate(store.edges[node])
-        return node if node == LEAF else sets.node((value, finite(edge[1])) for value, edge in edges if edge)
+    def where_finite(node: int) -> int:
+        if node == LEAF:
+            return LEAF
+        return sets.node((letter, where_finite(edge[1])) for letter, edge in enumerate(store.edges[node]) if edge)
 
+    starts = unroll(sets, pattern.start, longest)
+    all_moves = unroll(sets, pattern.moves, longest)
     roots = []
-    for length, (start, moves) in enumerate(
-        zip(*(unrolled(sets, a, longest) for a in (pattern.start, pattern.moves)), strict=True)
-    ):
-        saturation = Saturation(store, sets, [pattern.values] * length, by_top(sets, moves, pattern.values, length))
-        roots.append(finite(root[1]) if (root := saturation.distances(start)) else NOTHING)
+    for length, (start, moves) in enumerate(zip(starts, all_moves, strict=True)):
+        distances = saturation_for(store, sets, moves, pattern.values, length).distances(start)
+        roots.append(where_finite(distances[1]) if distances else NOTHING)
         if store.work > _MOST_WORK:
             break
     return roots
 
 
-def confined(sets: Sets, languages: Languages, valid: int) -> Languages | None:
-    """Among the valid words alone. None unless those hold the start, and no move leaves them."""
+def restrict_to_invariant(sets: Sets, languages: Languages, valid: int) -> Languages | None:
+    """Restrict the goals and the moves to the `valid` words.
+
+    Returns None unless `valid` is an inductive invariant: it must hold the start, and no move may lead out of it.
+    """
 
     @cache
-    def restricted(moves: int, words: int, side: int) -> int:
-        if moves <= LEAF or words <= LEAF:
-            return moves and words
+    def restrict(moves: int, words: int, side: int) -> int:
+        """Keep the moves whose word on the given side, _BEFORE or _AFTER, is among `words`."""
+        if NOTHING in (moves, words):
+            return NOTHING
+        if moves == LEAF:
+            return LEAF
         children = dict(sets.arcs[words])
         return sets.node(
-            (pair, restricted(rest, children.get(pair[side], NOTHING), side)) for pair, rest in sets.arcs[moves]
+            (pair, restrict(rest, children.get(pair[side], NOTHING), side)) for pair, rest in sets.arcs[moves]
         )
 
     start, goals, moves = (root or NOTHING for root in languages)
-    moves = restricted(moves, valid, 0)
-    is_closed = restricted(moves, valid, 1) == moves and not sets.combine("minus", start, valid)
-    return (start, sets.combine("common", goals, valid), moves) if is_closed else None
+    moves = restrict(moves, valid, _BEFORE)
+    if restrict(moves, valid, _AFTER) != moves or sets.combine("difference", start, valid) != NOTHING:
+        return None
+    return start, sets.combine("intersection", goals, valid), moves

@@ -1,4 +1,8 @@
-"""Fits linear recurrences to terms, in exact arithmetic."""
+"""Fits linear recurrences and polynomials to sequences of integers, in exact arithmetic.
+
+A *recurrence* is a list of coefficients c, for s[k] = c[0] s[k-1] + c[1] s[k-2] + ... Any few terms fit some
+recurrence, so each function takes a number of `spare` terms: those that must agree beyond the ones that determine it.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -8,44 +12,58 @@ from typing import NamedTuple
 
 from puzzlekit.checks.theorem import Claim
 
+_LONGEST_PERIOD = 24  # with which unsolvable sizes may recur; the checker accepts no more
+
 
 def shortest_recurrence(terms: Sequence[int], spare: int = 0) -> list[int] | None:
-    """The shortest c with s[k] = c[0] s[k-1] + c[1] s[k-2] + ..., by Berlekamp and Massey's algorithm.
+    """Find the shortest recurrence by the Berlekamp-Massey algorithm.
 
-    None unless it is integral, and `spare` more terms agree than it takes to determine it.
+    Returns None if its coefficients are not integers, or if there are too few spare terms.
     """
-    current, previous = [Fraction(1)], [Fraction(1)]
-    length, gap, last_error = 0, 1, Fraction(1)
+    connection = [Fraction(1)]  # the connection polynomial, from its constant term up
+    order = 0
+    # The polynomial and its discrepancy before the order last grew, and the number of terms since then.
+    previous = [Fraction(1)]
+    previous_discrepancy = Fraction(1)
+    shift = 1
     for k in range(len(terms)):
-        if error := sum((c * terms[k - i] for i, c in enumerate(current[: length + 1])), Fraction(0)):
-            corrected = current + [Fraction(0)] * (len(previous) + gap - len(current))
-            for i, c in enumerate(previous):
-                corrected[i + gap] -= error / last_error * c
-            if 2 * length <= k:
-                previous, length, gap, last_error = current, k + 1 - length, 0, error
-            current = corrected
-        gap += 1
-    coefficients = [-c for c in (current + [Fraction(0)] * length)[1 : length + 1]]
-    if 2 * length + spare > len(terms) or any(c.denominator != 1 for c in coefficients):
+        discrepancy = sum((factor * terms[k - i] for i, factor in enumerate(connection[: order + 1])), Fraction(0))
+        if discrepancy:
+            corrected = connection + [Fraction(0)] * (len(previous) + shift - len(connection))
+            for i, factor in enumerate(previous):
+                corrected[i + shift] -= discrepancy / previous_discrepancy * factor
+            if 2 * order <= k:
+                order = k + 1 - order
+                previous = connection
+                previous_discrepancy = discrepancy
+                shift = 0
+            connection = corrected
+        shift += 1
+    padded = connection + [Fraction(0)] * order
+    coefficients = [-factor for factor in padded[1 : order + 1]]
+    if 2 * order + spare > len(terms) or any(coefficient.denominator != 1 for coefficient in coefficients):
         return None
-    return [int(c) for c in coefficients]
+    return [int(coefficient) for coefficient in coefficients]
 
 
-def fit_claim(minima: Sequence[int | None], smallest: int, spare: int) -> Claim | None:
-    """The simplest claim that gives these minima, with a constant term in place of a root at 1."""
-    numbers = [minimum or 0 for minimum in minima]
-    if (recurrence := shortest_recurrence(numbers, spare)) is None:
+def fit_claim(values: Sequence[int | None], smallest: int, spare: int) -> Claim | None:
+    """Return the simplest claim that gives these values from size `smallest` on. A value of None means unsolvable."""
+    numbers = [value or 0 for value in values]
+    recurrence = shortest_recurrence(numbers, spare)
+    if recurrence is None:
         return None
     while recurrence and not recurrence[-1]:
         recurrence.pop()
     constant = 0
     if sum(recurrence) == 1:
-        recurrence = [-c for c in accumulate(recurrence, lambda total, c: total - c, initial=1)][1:-1]
-        constant = numbers[-1] - sum(c * numbers[-1 - back] for back, c in enumerate(recurrence, 1))
-    for known in range(max(len(recurrence), 1), len(minima) - spare + 1):
-        for period in range(1, min(known, 24) + 1):
-            claim = Claim(smallest, list(minima[:known]), recurrence, constant, period)
-            if list(islice(claim.terms(), len(minima))) == list(zip(numbers, minima, strict=True)):
+        # The characteristic polynomial has the root 1. Dividing by x - 1 gives a shorter recurrence with a constant.
+        recurrence = [partial_sum - 1 for partial_sum in accumulate(recurrence[:-1])]
+        constant = numbers[-1] - sum(factor * numbers[-1 - back] for back, factor in enumerate(recurrence, 1))
+    expected = list(zip(numbers, values, strict=True))
+    for listed in range(max(len(recurrence), 1), len(values) - spare + 1):
+        for period in range(1, min(listed, _LONGEST_PERIOD) + 1):
+            claim = Claim(smallest, list(values[:listed]), recurrence, constant, period)
+            if list(islice(claim.terms(), len(values))) == expected:
                 return claim
     return None
 
@@ -53,16 +71,29 @@ def fit_claim(minima: Sequence[int | None], smallest: int, spare: int) -> Claim 
 class Guess(NamedTuple):
     kind: str  # "polynomial" or "recurrence"
     claim: Claim
-    needed: int  # the terms that determine it
+    needed: int  # the number of terms that determine the claim
 
 
 def guessed(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
-    """The pattern of the terms from size `first` on, if `spare` more agree with it than it takes to find it."""
+    """Fit a polynomial, or else a recurrence, to the terms for the sizes from `first` on."""
+    if polynomial := _fit_polynomial(terms, first, spare):
+        return polynomial
+    claim = fit_claim(terms, first, spare)
+    shortest = shortest_recurrence([term or 0 for term in terms], spare)
+    if not claim or shortest is None:
+        return None
+    return Guess("recurrence", claim, 2 * len(shortest))
+
+
+def _fit_polynomial(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
+    """A polynomial of degree d has constant d-th differences, and that fact is itself a recurrence."""
     differences = [term for term in terms if term is not None]
-    for degree in range(len(terms) - spare) if len(differences) == len(terms) else ():
+    if len(differences) < len(terms):
+        return None
+    for degree in range(len(terms) - spare):
         if len(set(differences)) == 1:
-            weights = [(-1) ** (back + 1) * comb(degree, back) for back in range(1, degree + 1)]
-            return Guess("polynomial", Claim(first, [*terms[: max(degree, 1)]], weights, differences[0], 1), degree + 1)
+            recurrence = [(-1) ** (back + 1) * comb(degree, back) for back in range(1, degree + 1)]
+            claim = Claim(first, list(terms[: max(degree, 1)]), recurrence, differences[0], 1)
+            return Guess("polynomial", claim, degree + 1)
         differences = [later - earlier for earlier, later in pairwise(differences)]
-    claim, shortest = fit_claim(terms, first, spare), shortest_recurrence([term or 0 for term in terms], spare)
-    return Guess("recurrence", claim, 2 * len(shortest)) if claim and shortest is not None else None
+    return None

@@ -1,94 +1,137 @@
-"""Shortest paths by recursion on the top letter.
+"""Finds shortest paths in a rule pattern by recursion on the top letter, as in the textbook solution of Hanoi.
 
-A context is the state of the moves' automaton after the larger letters, which stay as they are. The top letter can
-change only while the rest is one of a few key words, so a shortest path is a path in a small graph: its edges are those
-moves, and shortest paths of the level below.
+In many puzzles the top letter can change only while the rest of the word is one of a few *key words*. In Hanoi, the
+largest disk moves only while all the others stand on the third peg. A shortest path then alternates between changes of
+the top letter and shortest paths of the level below. So Dijkstra's algorithm can find it on a small graph, whose nodes
+are key words.
+
+- A *key* is a tuple of the words that one of the pattern's automata accepts from a given state: one word for the start
+  or a goal, and the words before and after for a move. The `kind` START, GOAL or MOVES names the automaton.
+- A *context* is the state of the moves' automaton after it has read the higher letters, which stay as they are. It
+  determines which moves are legal in the rest of the word. The context of a whole word is 0.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from heapq import heappop, heappush
-from itertools import product
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import DEAD
 from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, automata_of, letters_of
 from puzzlekit.checks.theorem import Pattern
 
-MOST_KEYS = 64  # for one change of the top letter
+MOST_KEYS = 64  # from one state of an automaton, at one level
+EMPTY_WORD = 0
 
 
 class TooManyKeys(Exception):
-    """Which automaton has them."""
+    """An automaton accepts more than MOST_KEYS keys from one state. `kind` says which automaton."""
+
+    def __init__(self, kind: int) -> None:
+        super().__init__(kind)
+        self.kind = kind
 
 
-class Shape(NamedTuple):
-    """Of the key words that are tried where they are too many: a cycle of letters between a prefix and a suffix."""
+class KeyShape(NamedTuple):
+    """A simple form of key word: a prefix, then a repeated cycle, then a suffix. The fields are their lengths."""
 
     prefix: int
     cycle: int
     suffix: int
 
 
-class Best(NamedTuple):
+class ShortestPath(NamedTuple):
     length: int
-    moves: int  # of the top letter
-    last: Key  # the last of those; empty if there is none
+    top_moves: int  # how many of its moves change the top letter
+    last_top_move: Key  # empty if there is none
 
 
-class Paths:
-    """Words are numbers, and 0 is the empty word. With a `shape`, only such key words are used: paths may be long."""
+def _empty_key(kind: int) -> Key:
+    return (EMPTY_WORD, EMPTY_WORD) if kind == MOVES else (EMPTY_WORD,)
 
-    def __init__(self, pattern: Pattern, tick: Callable[[], None], shape: Shape | None = None) -> None:
-        self.pattern, self.tick, self.shape, self._automata = pattern, tick, shape, automata_of(pattern)
-        self.words: list[tuple[int, int]] = [(-1, 0)]  # each a letter and a tail
-        self.spellings: list[tuple[int, ...]] = [()]
-        self._numbers: dict[tuple[int, int], int] = {}
+
+class KeyPaths:
+    """The key words of a rule pattern, and the shortest paths between them, computed on demand.
+
+    Each word is interned as a number. With a `shape`, only the key words of that shape are used. That helps where there
+    are too many key words, but the paths are then only legal, and may not be shortest.
+    """
+
+    def __init__(self, pattern: Pattern, tick: Callable[[], None], shape: KeyShape | None = None) -> None:
+        self.pattern = pattern
+        self.tick = tick
+        self.words: list[tuple[int, int]] = [(-1, EMPTY_WORD)]  # each word's top letter and tail
+        self.spellings: list[tuple[int, ...]] = [()]  # each word's letters, from the top down
+        self._shape = shape
+        self._automata = automata_of(pattern)
+        self._word_numbers: dict[tuple[int, int], int] = {}
+        # Memoised for each instance, so that the results are freed with it.
+        self.keys = cache(self._find_keys)
+        self.top_moves = cache(self._find_top_moves)
+        self.shortest = cache(self._find_shortest)
+        self._arrivals = cache(self._find_arrivals)
+        self._accepts_any = cache(self._find_accepts_any)
         self._leaving = cache(lambda kind, state: self._automata[kind].leaving(state))
-        self.keys, self.moves, self.best = cache(self._keys), cache(self._moves), cache(self._best)
-        self._arrivals, self._is_live = cache(self._search), cache(self._has_word)
 
     def word(self, letter: int, tail: int) -> int:
-        if (number := self._numbers.setdefault((letter, tail), len(self.words))) == len(self.words):
+        """Return the number of the word that has this top letter and this tail."""
+        if (letter, tail) not in self._word_numbers:
+            self._word_numbers[letter, tail] = len(self.words)
             self.words.append((letter, tail))
             self.spellings.append((letter, *self.spellings[tail]))
-        return number
+        return self._word_numbers[letter, tail]
 
     def level(self, word: int) -> int:
         return len(self.spellings[word])
 
-    def under(self, context: int, letter: int) -> int:
+    def context_under(self, context: int, letter: int) -> int:
+        """Return the context of the tail under a top letter that stays. It is DEAD if no move is legal there."""
         return self.pattern.moves.arcs.get((context, (letter, letter)), DEAD)
 
-    def _has_word(self, kind: int, state: int, level: int) -> bool:
+    def _top_letter(self, word: int) -> int:
+        return self.words[word][0]
+
+    def _spelt(self, key: Key) -> list[tuple[int, ...]]:
+        """Ties are broken by spelling, so that each level makes the same choices and the levels come to repeat."""
+        return [self.spellings[word] for word in key]
+
+    def _find_accepts_any(self, kind: int, state: int, level: int) -> bool:
         if not level:
             return state in self._automata[kind].accepting
-        return any(self._is_live(kind, target, level - 1) for _, target in self._leaving(kind, state))
+        return any(self._accepts_any(kind, target, level - 1) for _, target in self._leaving(kind, state))
 
-    def _keys(self, kind: int, state: int, level: int) -> list[Key]:
+    def _find_keys(self, kind: int, state: int, level: int) -> list[Key]:
+        """List the keys of this level that an automaton accepts from a state. Raises TooManyKeys."""
         self.tick()
-        if not level or not self._is_live(kind, state, level):
-            return [(0,) * (1 + (kind == MOVES))] * self._is_live(kind, state, level)
-        if self.shape and level > sum(self.shape):
-            return self._shaped_keys(kind, state, level, self.shape)
+        if not self._accepts_any(kind, state, level):
+            return []
+        if not level:
+            return [_empty_key(kind)]
+        if self._shape and level > sum(self._shape):
+            return self._shaped_keys(kind, state, level, self._shape)
         arcs = self._leaving(kind, state)
-        keys = [self._led_by(letter, key) for letter, target in arcs for key in self.keys(kind, target, level - 1)]
+        keys = [self._prepend(letter, key) for letter, target in arcs for key in self.keys(kind, target, level - 1)]
         if len(keys) > MOST_KEYS:
             raise TooManyKeys(kind)
         return keys
 
-    def _led_by(self, letter: Any, tails: Key) -> Key:
+    def _prepend(self, letter: Any, tails: Key) -> Key:
+        """Put a letter on top of a key. For a move, `letter` is a pair."""
         return tuple(map(self.word, letters_of(letter), tails))
 
     def _runs(self, kind: int, state: int, length: int) -> Iterator[tuple[list[Any], int]]:
+        """Yield each sequence of `length` letters that an automaton can read from a state, and the state after it."""
         if not length:
             yield [], state
-        for letter, target in self._leaving(kind, state) if length else ():
-            yield from (([letter, *rest], end) for rest, end in self._runs(kind, target, length - 1))
+            return
+        for letter, target in self._leaving(kind, state):
+            for rest, end in self._runs(kind, target, length - 1):
+                yield [letter, *rest], end
 
-    def _shaped_keys(self, kind: int, state: int, level: int, shape: Shape) -> list[Key]:
-        automaton, keys = self._automata[kind], dict[Key, None]()
+    def _shaped_keys(self, kind: int, state: int, level: int, shape: KeyShape) -> list[Key]:
+        automaton = self._automata[kind]
+        keys: dict[Key, None] = {}  # an ordered set
         for letters, reached in self._runs(kind, state, shape.prefix + shape.cycle):
             self.tick()
             while len(letters) < level - shape.suffix and reached != DEAD:
@@ -96,62 +139,84 @@ class Paths:
                 reached = automaton.arcs.get((reached, letters[-1]), DEAD)
             for suffix, end in self._runs(kind, reached, shape.suffix):
                 if end in automaton.accepting:
-                    key = (0,) * (1 + (kind == MOVES))
+                    key = _empty_key(kind)
                     for letter in reversed(letters + suffix):
-                        key = self._led_by(letter, key)
+                        key = self._prepend(letter, key)
                     keys[key] = None
             if len(keys) > MOST_KEYS:
                 raise TooManyKeys(kind)
         return list(keys)
 
-    def _moves(self, context: int, level: int) -> list[Key]:
-        """Those that change the top letter, in an order that is alike at every level."""
+    def _find_top_moves(self, context: int, level: int) -> list[Key]:
+        """List the moves that change the top letter, in the order of their spellings."""
         arcs = [(pair, target) for pair, target in self._leaving(MOVES, context) if pair[0] != pair[1]]
-        moves = [self._led_by(pair, key) for pair, target in arcs for key in self.keys(MOVES, target, level - 1)]
-        return sorted(moves, key=lambda move: [self.spellings[word] for word in move])
+        moves = [self._prepend(pair, key) for pair, target in arcs for key in self.keys(MOVES, target, level - 1)]
+        return sorted(moves, key=self._spelt)
 
-    def below(self, context: int, source: int, target: int) -> Best | None:
-        """Without a move of the top letter."""
-        (letter, tail), (wanted, goal) = self.words[source], self.words[target]
-        return self.best(self.under(context, letter), tail, goal) if letter == wanted else None
+    def _shortest_below(self, context: int, source: int, target: int) -> ShortestPath | None:
+        """Return the shortest path on which the top letter stays as it is."""
+        letter, tail = self.words[source]
+        target_letter, target_tail = self.words[target]
+        if letter != target_letter:
+            return None
+        return self.shortest(self.context_under(context, letter), tail, target_tail)
 
-    def _search(self, context: int, source: int) -> dict[int, list[tuple[int, Best]]]:
-        """By their top letter, the source and the words that moves lead to, each with the best way there."""
-        moves, leaving = self.moves(context, self.level(source)), defaultdict(list)
-        for rank, move in enumerate(moves):
-            leaving[self.words[move[0]][0]].append((rank, move))
-        arrivals: dict[int, list[tuple[int, Best]]] = defaultdict(list)
-        frontier, done = [(0, 0, -1)], set[int]()
+    def _find_arrivals(self, context: int, source: int) -> dict[int, list[tuple[int, ShortestPath]]]:
+        """Run Dijkstra's algorithm from the source to each word that a move of the top letter leads to.
+
+        Returns those words and the source, grouped by their top letter. Each comes with the shortest path that ends
+        with such a move.
+        """
+        moves = self.top_moves(context, self.level(source))
+        moves_from = defaultdict(list)  # by the top letter before the move
+        for index, move in enumerate(moves):
+            moves_from[self._top_letter(move[0])].append((index, move))
+        arrivals: dict[int, list[tuple[int, ShortestPath]]] = defaultdict(list)
+        frontier = [(0, 0, -1)]  # a path's length, its number of top moves, and the index of its last top move
+        done: set[int] = set()
         while frontier:
-            length, count, rank = heappop(frontier)
-            if (here := moves[rank][1] if count else source) in done:
+            length, count, last = heappop(frontier)
+            last_move = moves[last] if count else ()
+            word = last_move[1] if last_move else source
+            if word in done:
                 continue
             self.tick()
-            done.add(here)
-            arrivals[self.words[here][0]].append((here, Best(length, count, moves[rank] if count else ())))
-            for rank, (before, after) in leaving[self.words[here][0]]:
-                if after not in done and (way := self.below(context, here, before)):
-                    heappush(frontier, (length + way.length + 1, count + 1, rank))
+            done.add(word)
+            arrivals[self._top_letter(word)].append((word, ShortestPath(length, count, last_move)))
+            for index, (before, after) in moves_from[self._top_letter(word)]:
+                if after in done:
+                    continue
+                if approach := self._shortest_below(context, word, before):
+                    heappush(frontier, (length + approach.length + 1, count + 1, index))
         return arrivals
 
-    def _best(self, context: int, source: int, target: int) -> Best | None:
-        if source == target or context == DEAD:
-            return Best(0, 0, ()) if source == target else None
-        ways = (
-            best._replace(length=best.length + rest.length)
-            for word, best in self._arrivals(context, source).get(self.words[target][0], ())
-            if (rest := self.below(context, word, target))
+    def _find_shortest(self, context: int, source: int, target: int) -> ShortestPath | None:
+        """Return the shortest path between two words of one level, or None if there is no path."""
+        if source == target:
+            return ShortestPath(0, 0, ())
+        if context == DEAD:
+            return None
+        candidates = []
+        for word, arrival in self._arrivals(context, source).get(self._top_letter(target), ()):
+            if rest := self._shortest_below(context, word, target):
+                candidates.append(arrival._replace(length=arrival.length + rest.length))
+        return min(
+            candidates, key=lambda path: (path.length, path.top_moves, self._spelt(path.last_top_move)), default=None
         )
-        return min(ways, key=lambda way: (way[:2], [self.spellings[word] for word in way.last]), default=None)
 
-    def ends(self, level: int) -> Iterator[tuple[int, int]]:
-        """The start with each goal."""
+    def ends(self, level: int) -> list[tuple[int, int]]:
+        """Pair the start of this level with each goal. The list is empty unless there is exactly one start."""
         starts = self.keys(START, 0, level)
-        return ((start, goal) for (start,), (goal,) in product(starts * (len(starts) == 1), self.keys(GOAL, 0, level)))
+        goals = self.keys(GOAL, 0, level)
+        if len(starts) != 1:
+            return []
+        ((start,),) = starts
+        return [(start, goal) for (goal,) in goals]
 
     def nearest_goal(self, level: int) -> tuple[int, int] | None:
-        """With the start."""
-        solved = [
-            (best.length, self.spellings[ends[1]], ends) for ends in self.ends(level) if (best := self.best(0, *ends))
-        ]
+        """Return the start and the goal that is nearest to it, or None if no goal can be reached."""
+        solved = []
+        for start, goal in self.ends(level):
+            if path := self.shortest(0, start, goal):
+                solved.append((path.length, self.spellings[goal], (start, goal)))
         return min(solved)[2] if solved else None

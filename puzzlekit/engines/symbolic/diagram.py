@@ -1,157 +1,211 @@
-"""Functions from states to whole numbers, as edge-valued decision diagrams.
+"""Edge-valued decision diagrams, which hold functions from states to integers, and the saturation algorithm on them.
 
-A node has one edge for each value of its variable: None for infinity, or a weight and a child. A state's number is the
-sum of the weights on its path. Each node's least weight is 0, so equal functions are the same node.
+A node has one edge for each value of its variable. An edge is a (weight, child) pair, or None for infinity. The
+function's value at a state is the sum of the weights along that state's path. The least weight in each node is 0,
+which makes the form canonical: functions that differ only by a constant have the same node. A whole function is
+therefore an edge, whose weight is the function's minimum.
 """
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
-from puzzlekit.engines.symbolic.sets import LEAF, Sets
+from puzzlekit.engines.symbolic.sets import LEAF, NOTHING, Sets
 
 Edge: TypeAlias = tuple[int, int] | None
-Value = TypeVar("Value")
+Folded = TypeVar("Folded")
 
 MOST_CACHED = 3_000_000  # results in a cache, which is emptied when full
+_WORK_PER_TICK = 256
 
 
-class Diagrams:
-    """A store of nodes. `work` counts the operations that were not found in a cache."""
+class EdgeValuedDiagrams:
+    """A store of nodes, with the operations on them. `work` counts the operations that missed the caches."""
 
     def __init__(self) -> None:
-        self.edges: list[tuple[Edge, ...]] = [(), ()]
+        self.edges: list[tuple[Edge, ...]] = [(), ()]  # by node; nodes 0 and 1 are NOTHING and LEAF, as in `Sets`
         self.work = 0
         self.tick: Callable[[], None] = lambda: None
-        self._ceilings: list[int | None] = [0, 0]  # each node's greatest value; None if infinite
-        self._ids: dict[tuple[Edge, ...], int] = {}
-        self._minima: dict[tuple[int, int, int], int] = {}
+        self._maxima: list[int | None] = [0, 0]  # each node's greatest value; None if that is infinite
+        self._node_with_edges: dict[tuple[Edge, ...], int] = {}
+        self._minimum_cache: dict[tuple[int, int, int], int] = {}
 
-    def spend(self) -> None:
+    def count_operation(self) -> None:
         self.work += 1
-        if not self.work & 255:
+        if not self.work % _WORK_PER_TICK:
             self.tick()
 
     def edge(self, edges: Sequence[Edge]) -> Edge:
-        """An edge to the node that has these edges, less their common weight."""
+        """Return the function that has these edges at its top level. Their least weight moves to the returned edge."""
         weights = [edge[0] for edge in edges if edge]
         if not weights:
             return None
         least = min(weights)
-        key = tuple([edge and (edge[0] - least, edge[1]) for edge in edges] if least else edges)
-        node = self._ids.get(key)
+        if least:
+            edges = [(edge[0] - least, edge[1]) if edge else None for edge in edges]
+        key = tuple(edges)
+        node = self._node_with_edges.get(key)
         if node is None:
-            node = self._ids[key] = len(self.edges)
+            node = self._node_with_edges[key] = len(self.edges)
             self.edges.append(key)
-            tops = [edge[0] + top for edge in key if edge and (top := self._ceilings[edge[1]]) is not None]
-            self._ceilings.append(max(tops) if len(tops) == len(key) else None)
+            self._maxima.append(self._maximum(key))
         return least, node
 
-    def minimum(self, a: Edge, b: Edge) -> Edge:
-        if not a or not b:
-            return a or b
-        if a[0] > b[0]:
-            a, b = b, a
-        gap, ceiling = b[0] - a[0], self._ceilings[a[1]]
-        if a[1] == b[1] or (ceiling is not None and ceiling <= gap):
-            return a
-        node = self._minima.get((a[1], b[1], gap))
+    def _maximum(self, edges: Sequence[Edge]) -> int | None:
+        greatest = 0
+        for edge in edges:
+            if not edge:
+                return None
+            below = self._maxima[edge[1]]
+            if below is None:
+                return None
+            greatest = max(greatest, edge[0] + below)
+        return greatest
+
+    def minimum(self, low: Edge, high: Edge) -> Edge:
+        """Return the pointwise minimum of two functions, which may be given in either order."""
+        if not low or not high:
+            return low or high
+        if low[0] > high[0]:
+            low, high = high, low
+        offset = high[0] - low[0]
+        maximum = self._maxima[low[1]]
+        if low[1] == high[1] or (maximum is not None and maximum <= offset):
+            return low  # it is nowhere above `high`
+        node = self._minimum_cache.get((low[1], high[1], offset))
         if node is None:
-            self.spend()
-            pairs = zip(self.edges[a[1]], self.edges[b[1]], strict=True)
-            merged = self.edge([self.minimum(x, y and (y[0] + gap, y[1])) for x, y in pairs])
+            self.count_operation()
+            pairs = zip(self.edges[low[1]], self.edges[high[1]], strict=True)
+            merged = self.edge(
+                [self.minimum(left, (right[0] + offset, right[1]) if right else None) for left, right in pairs]
+            )
             assert merged
-            if len(self._minima) > MOST_CACHED:
-                self._minima.clear()
-            node = self._minima[a[1], b[1], gap] = merged[1]
-        return a[0], node
+            if len(self._minimum_cache) > MOST_CACHED:
+                self._minimum_cache.clear()
+            node = self._minimum_cache[low[1], high[1], offset] = merged[1]
+        return low[0], node
 
     def value(self, root: Edge, word: Sequence[int]) -> int | None:
-        """The function's value, for a word given from the top down."""
+        """Evaluate a function at a state whose values are listed from the top level down. None is infinity."""
         if not root:
             return None
         total, node = root
         for letter in word:
-            if not (edge := self.edges[node][letter]):
+            edge = self.edges[node][letter]
+            if not edge:
                 return None
-            total, node = total + edge[0], edge[1]
+            total += edge[0]
+            node = edge[1]
         return total
 
     def levels(self, root: Edge) -> list[list[int]]:
-        """The nodes under a root, level by level from the bottom, without the leaf."""
-        levels, nodes = [], [root[1]] if root else [LEAF]
+        """Return a function's nodes, level by level from the bottom, without the leaf."""
+        levels = []
+        nodes = [root[1]] if root else [LEAF]
         while nodes != [LEAF]:
             self.tick()
             levels.append(nodes)
             nodes = list(dict.fromkeys(edge[1] for node in nodes for edge in self.edges[node] if edge))
         return levels[::-1]
 
-    def fold(self, root: Edge, leaf: Value, combine: Callable[[list[tuple[int, Value]]], Value]) -> Value:
-        """Compute a value for each node from its edges' weights and its children's values."""
+    def fold(self, root: Edge, leaf: Folded, combine: Callable[[list[tuple[int, Folded]]], Folded]) -> Folded:
+        """Compute a result for each node from the bottom up, and return that of the root node.
+
+        `combine` gets the weight and the child's result for each finite edge. The root edge's own weight is left out.
+        """
         below = {LEAF: leaf}
         for nodes in self.levels(root):
             above = {}
             for node in nodes:
-                self.spend()
+                self.count_operation()
                 above[node] = combine([(edge[0], below[edge[1]]) for edge in self.edges[node] if edge])
             below = above
         return below.popitem()[1]
 
 
 class Saturation:
-    """Least distances from a set of states. A node is saturated when no move at or below its level can lower it."""
+    """Computes each state's distance from a set of states, where every move costs 1.
 
-    def __init__(self, store: Diagrams, sets: Sets, sizes: Sequence[int], by_top: Sequence[Sequence[int]]) -> None:
-        self._store, self._arcs, self._sizes = store, sets.arcs, sizes
+    A node is *saturated* when no move whose top is at or below the node's level can lower any of its values. Nodes
+    are saturated from the bottom up, and each new node is saturated before it is used. The diagrams on the way then
+    tend to stay far smaller than the layers of a breadth-first search.
+
+    `sizes` and `moves_by_top` are indexed by level. The moves are as `Sets.moves_by_top` returns them.
+    """
+
+    def __init__(
+        self, store: EdgeValuedDiagrams, sets: Sets, sizes: Sequence[int], moves_by_top: Sequence[Sequence[int]]
+    ) -> None:
+        self._store = store
+        self._arcs = sets.arcs
+        self._sizes = sizes
         self._identities = set(sets.identities(sizes))
-        self._local = [[arc for move in moves for arc in sets.arcs[move]] for moves in by_top]
-        self._images: dict[tuple[int, int], Edge] = {}
-        self._seeded: dict[int, Edge] = {}
-        self.milestones: list[int] = []  # the work done when each level was first finished
+        self._top_arcs = [[arc for move in moves for arc in sets.arcs[move]] for moves in moves_by_top]
+        self._image_cache: dict[tuple[int, int], Edge] = {}
+        self._distance_cache: dict[int, Edge] = {}
+        self.work_by_level: list[int] = []  # the store's `work` when each level's first node was saturated
 
-    def adopt(self, smaller: "Saturation") -> None:
-        """Take over another's results, if its levels and moves are the lowest of ours."""
-        if self._local[: len(smaller._local)] == smaller._local:
-            self._images, self._seeded = smaller._images, smaller._seeded
+    def reuse_caches(self, smaller: "Saturation") -> None:
+        """Take over the results for a smaller puzzle, if its moves are exactly those of our lowest levels."""
+        if self._top_arcs[: len(smaller._top_arcs)] == smaller._top_arcs:
+            self._image_cache = smaller._image_cache
+            self._distance_cache = smaller._distance_cache
 
     def distances(self, states: int, level: int | None = None) -> Edge:
-        level = len(self._sizes) - 1 if level is None else level
-        if states <= LEAF:
-            return (0, LEAF) if states else None
-        if states not in self._seeded:
+        """Return the distances from `states`, a node of `Sets` at `level`, which is the top level by default."""
+        if states == NOTHING:
+            return None
+        if states == LEAF:
+            return 0, LEAF
+        if level is None:
+            level = len(self._sizes) - 1
+        if states not in self._distance_cache:
             edges: list[Edge] = [None] * self._sizes[level]
             for value, child in self._arcs[states]:
                 edges[value] = self.distances(child, level - 1)
-            self._seeded[states] = self._saturate(level, edges)
-            if level == len(self.milestones):
-                self.milestones.append(self._store.work)
-        return self._seeded[states]
+            self._distance_cache[states] = self._saturate(level, edges)
+            if level == len(self.work_by_level):
+                self.work_by_level.append(self._store.work)
+        return self._distance_cache[states]
 
     def _image(self, level: int, move: int, node: int) -> Edge:
-        """The saturated result of the lower part of a move."""
+        """Apply the part of a move from `level` down to a saturated node, and saturate the result."""
         if move in self._identities:
             return 0, node
-        if (move, node) in self._images:
-            return self._images[move, node]
-        self._store.spend()
-        sources, edges = self._store.edges[node], list[Edge]([None] * self._sizes[level])
+        if (move, node) in self._image_cache:
+            return self._image_cache[move, node]
+        self._store.count_operation()
+        sources = self._store.edges[node]
+        edges: list[Edge] = [None] * self._sizes[level]
         for (old, new), rest in self._arcs[move]:
-            if (source := sources[old]) and (image := self._image(level - 1, rest, source[1])):
+            source = sources[old]
+            if not source:
+                continue
+            image = self._image(level - 1, rest, source[1])
+            if image:
                 edges[new] = self._store.minimum(edges[new], (source[0] + image[0], image[1]))
         result = self._saturate(level, edges)
-        if len(self._images) > MOST_CACHED:
-            self._images.clear()
-        self._images[move, node] = result
+        if len(self._image_cache) > MOST_CACHED:
+            self._image_cache.clear()
+        self._image_cache[move, node] = result
         return result
 
     def _saturate(self, level: int, edges: list[Edge]) -> Edge:
-        store, changed = self._store, {value for value, edge in enumerate(edges) if edge}
-        while changed:
-            store.spend()
-            fresh, changed = changed, set()
-            for (old, new), rest in self._local[level]:
-                if old in fresh and (source := edges[old]) and (image := self._image(level - 1, rest, source[1])):
+        """Apply the moves whose top is `level` until nothing changes. The edges' children are already saturated."""
+        store = self._store
+        lowered = {value for value, edge in enumerate(edges) if edge}
+        while lowered:
+            store.count_operation()
+            pending = lowered
+            lowered = set()
+            for (old, new), rest in self._top_arcs[level]:
+                if old not in pending:
+                    continue
+                source = edges[old]
+                assert source
+                image = self._image(level - 1, rest, source[1])
+                if image:
                     best = store.minimum(edges[new], (source[0] + image[0] + 1, image[1]))
                     if best != edges[new]:
                         edges[new] = best
-                        changed.add(new)
+                        lowered.add(new)
         return store.edge(edges)

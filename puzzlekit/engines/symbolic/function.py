@@ -1,144 +1,219 @@
-"""A puzzle's distance function: found in whichever variable order works, then read."""
+"""A puzzle's distance function as a decision diagram: how it is found, and the questions that it answers.
+
+The order of the variables can decide whether saturation takes milliseconds or never ends. So `find_distances` runs
+several configurations in turns, and keeps the result of the first to finish.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from math import exp, inf, log
+from typing import NamedTuple, TypeAlias
 
 import attrs
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.fibers import LEAST_SHARE, Fiber
-from puzzlekit.engines.symbolic.diagram import Diagrams, Edge, Saturation
+from puzzlekit.engines.symbolic.diagram import Edge, EdgeValuedDiagrams, Saturation
 from puzzlekit.engines.symbolic.sets import LEAF, Sets
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.rules import Code, Guard, RuleSet, allowed, members
 
-_FREE_WORK = 6000  # operations before growth is judged: a twentieth of a second
-_FIRST_LOOK = 0.04  # seconds, which is one turn for each order
-_STEADY = 1.25  # growth from level to level that is taken for polynomial
+_FREE_WORK = 6000  # operations that are allowed before their growth is judged: about a twentieth of a second
+_HEAD_START = 0.04  # seconds, which gives each configuration one turn
+_POLYNOMIAL_GROWTH = 1.25  # work that grows by at most this factor from level to level is taken to be polynomial
+_FORECAST_MARGIN = 1.25
+_LARGEST_EXPONENT = 500  # keeps a forecast within the range of a float
+# A dict doubles when it fills up, so memory is kept free in proportion to the work done.
+_HEADROOM_PER_OPERATION = 60  # bytes
+_MOST_HEADROOM = 1 << 28
+
+_NodePair: TypeAlias = tuple[int, int]  # a node from each of two diagrams, at the same level
 
 
 @attrs.frozen
 class DistanceFunction:
-    store: Diagrams
+    """Maps an encoded state to its distance, or to None where that is infinite."""
+
+    store: EdgeValuedDiagrams
     root: Edge
     order: Sequence[int]  # the variables from level 0 up
-    sizes: Sequence[int]  # by variable
+    sizes: Sequence[int]  # each variable's number of values
 
     def __call__(self, code: Code) -> int | None:
         return self.store.value(self.root, [code[variable] for variable in reversed(self.order)])
 
     def count(self) -> int:
-        """How many states have a finite distance."""
-        return self.store.fold(self.root, 1, lambda edges: sum(count for _, count in edges)) if self.root else 0
+        """Return the number of states that have a finite distance."""
+        if not self.root:
+            return 0
+        return self.store.fold(self.root, 1, lambda edges: sum(count for _, count in edges))
 
     def greatest(self) -> int:
+        """Return the greatest finite distance."""
         return self.store.fold(self.root, 0, lambda edges: max(weight + most for weight, most in edges))
 
     def total(self) -> int:
-        """The sum of the finite distances."""
+        """Return the sum of the finite distances."""
 
-        def joined(edges: Sequence[tuple[int, tuple[int, int]]]) -> tuple[int, int]:
-            return sum(count for _, (count, _) in edges), sum(w * count + total for w, (count, total) in edges)
+        def count_and_total(edges: Sequence[tuple[int, tuple[int, int]]]) -> tuple[int, int]:
+            states = sum(count for _, (count, _) in edges)
+            return states, sum(weight * count + total for weight, (count, total) in edges)
 
-        return self.store.fold(self.root, (1, 0), joined)[1] if self.root else 0
+        if not self.root:
+            return 0
+        return self.store.fold(self.root, (1, 0), count_and_total)[1]
 
-    def within(self, other: "DistanceFunction") -> "DistanceFunction":
-        """The same where the other function, in the same order, is finite; and infinite elsewhere."""
-        made: dict[tuple[int, int], Edge] = {(LEAF, LEAF): (0, LEAF)}
+    def within(self, domain: "DistanceFunction") -> "DistanceFunction":
+        """Restrict this function to the states where `domain` is finite. Both must have the same variable order."""
+        restricted: dict[_NodePair, Edge] = {(LEAF, LEAF): (0, LEAF)}
 
-        def kept(ours: Edge, theirs: Edge) -> Edge:
-            if not ours or not theirs:
+        def restrict(edge: Edge, domain_edge: Edge) -> Edge:
+            if not edge or not domain_edge:
                 return None
-            if (pair := (ours[1], theirs[1])) not in made:
-                self.store.spend()
-                made[pair] = self.store.edge(list(map(kept, self.store.edges[pair[0]], other.store.edges[pair[1]])))
-            return (edge := made[pair]) and (ours[0] + edge[0], edge[1])
+            pair = edge[1], domain_edge[1]
+            if pair not in restricted:
+                self.store.count_operation()
+                children = map(restrict, self.store.edges[edge[1]], domain.store.edges[domain_edge[1]])
+                restricted[pair] = self.store.edge(list(children))
+            below = restricted[pair]
+            return (edge[0] + below[0], below[1]) if below else None
 
         with deep_recursion(len(self.order)):
-            return attrs.evolve(self, root=kept(self.root, other.root))
+            return attrs.evolve(self, root=restrict(self.root, domain.root))
 
     def histogram(self, states: int, greatest: int) -> list[int]:
-        """The number of states at each distance. A node's counts are the digits of one long integer."""
+        """Return the number of states at each distance, given the results of `count` and `greatest`."""
+        # A node's histogram is one long integer, with `width` bytes for each distance. A weight is then a shift.
         width = states.bit_length() // 8 + 1
-        digits = self.store.fold(self.root, 1, lambda edges: sum(below << 8 * width * w for w, below in edges))
-        data = digits.to_bytes(width * (greatest + 1), "little")
+        packed = self.store.fold(
+            self.root, 1, lambda edges: sum(below << 8 * width * weight for weight, below in edges)
+        )
+        data = packed.to_bytes(width * (greatest + 1), "little")
         return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
 
     def nearest(self, guard: Guard) -> tuple[int, Code] | None:
-        """The state of least distance among those that meet the guard."""
+        """Return the least finite distance among the states that satisfy the guard, and a state that has it."""
+        if not self.root:
+            return None
+        # For each node of a level: its least distance, and the values that give it, from level 0 up.
         best: dict[int, tuple[int, tuple[int, ...]]] = {LEAF: (0, ())}
         for variable, nodes in zip(self.order, self.store.levels(self.root), strict=False):
-            values = list(members(allowed(guard, variable, self.sizes)))
-            options = {n: [(v, e) for v in values if (e := self.store.edges[n][v]) and e[1] in best] for n in nodes}
-            best = {
-                node: min((weight + best[child][0], (*best[child][1], value)) for value, (weight, child) in edges)
-                for node, edges in options.items()
-                if edges
-            }
-        if not self.root or not best:
+            allowed_values = list(members(allowed(guard, variable, self.sizes)))
+            below = best
+            best = {}
+            for node in nodes:
+                candidates = []
+                for value in allowed_values:
+                    edge = self.store.edges[node][value]
+                    if edge and edge[1] in below:
+                        distance, values = below[edge[1]]
+                        candidates.append((edge[0] + distance, (*values, value)))
+                if candidates:
+                    best[node] = min(candidates)
+        if not best:
             return None
-        distance, word = best[self.root[1]]
-        return distance, self._code(word)
+        distance, values = best[self.root[1]]
+        return distance, self._code(values)
 
-    def farthest_within(self, other: "DistanceFunction") -> Iterator[Code]:
-        """The states of greatest finite distance among those where the other function, in the same order, is finite."""
-        most: dict[tuple[int, int], int | None] = {(LEAF, LEAF): 0}
+    def farthest_within(self, domain: "DistanceFunction") -> Iterator[Code]:
+        """Yield the states of greatest finite distance among those where `domain` is finite.
 
-        def steps(pair: tuple[int, int]) -> list[tuple[int, int, tuple[int, int]]]:
-            edges = enumerate(zip(self.store.edges[pair[0]], other.store.edges[pair[1]], strict=True))
-            onward = [(value, a[0], (a[1], b[1])) for value, (a, b) in edges if a and b]
-            return [(w + rest, value, below) for value, w, below in onward if (rest := measure(below)) is not None]
+        Both functions must have the same variable order.
+        """
+        if not self.root or not domain.root:
+            return
+        greatest: dict[_NodePair, int | None] = {(LEAF, LEAF): 0}
 
-        def measure(pair: tuple[int, int]) -> int | None:
-            if pair not in most:
-                self.store.spend()
-                most[pair] = max(steps(pair), default=[None])[0]
-            return most[pair]
+        def branches(pair: _NodePair) -> list[tuple[int, int, _NodePair]]:
+            """List each value under which both are finite: the greatest distance, the value, and the children."""
+            found = []
+            edges = zip(self.store.edges[pair[0]], domain.store.edges[pair[1]], strict=True)
+            for value, (edge, domain_edge) in enumerate(edges):
+                if edge and domain_edge:
+                    children = edge[1], domain_edge[1]
+                    rest = greatest_under(children)
+                    if rest is not None:
+                        found.append((edge[0] + rest, value, children))
+            return found
 
-        pending = [((self.root[1], other.root[1]), tuple[int, ...]())] if self.root and other.root else []
+        def greatest_under(pair: _NodePair) -> int | None:
+            if pair not in greatest:
+                self.store.count_operation()
+                found = branches(pair)
+                greatest[pair] = max(found)[0] if found else None
+            return greatest[pair]
+
+        roots = self.root[1], domain.root[1]
         with deep_recursion(len(self.order)):
-            pending = [entry for entry in pending if measure(entry[0]) is not None]
+            if greatest_under(roots) is None:
+                return
+        pending: list[tuple[_NodePair, tuple[int, ...]]] = [(roots, ())]
         while pending:
-            self.store.spend()
-            pair, word = pending.pop()
-            if len(word) == len(self.order):
-                yield self._code(word)
-            pending += [(below, (value, *word)) for total, value, below in steps(pair) if total == most[pair]]
+            self.store.count_operation()
+            pair, values = pending.pop()
+            if len(values) == len(self.order):
+                yield self._code(values)
+            for distance, value, children in branches(pair):
+                if distance == greatest[pair]:
+                    pending.append((children, (value, *values)))
 
-    def _code(self, word: Sequence[int]) -> Code:
-        return tuple(value for _, value in sorted(zip(self.order, word, strict=True)))
+    def _code(self, values_by_level: Sequence[int]) -> Code:
+        return tuple(value for _, value in sorted(zip(self.order, values_by_level, strict=True)))
 
 
 def variable_orders(rules: RuleSet) -> list[list[int]]:
-    """Both orders, first the one in which rules end lower: saturation gains from every level that they leave alone."""
-    touched = [[*rule.guard, *(effect.target for effect in rule.effects)] for rule in rules.rules]
+    """Return the variables in their own order and in reverse, with the more promising order first.
+
+    That is the order in which the rules' tops are lower in total, since saturation gains from each level above a top.
+    """
     upward = list(range(len(rules.sizes)))
-    height = sum(max(variables) + min(variables) - upward[-1] for variables in touched if variables)
-    return [upward, upward[::-1]] if height <= 0 else [upward[::-1], upward]
+    downward = upward[::-1]
+    upward_tops = downward_tops = 0
+    for rule in rules.rules:
+        touched = [*rule.guard, *(effect.target for effect in rule.effects)]
+        if touched:
+            upward_tops += max(touched)
+            downward_tops += upward[-1] - min(touched)
+    return [upward, downward] if upward_tops <= downward_tops else [downward, upward]
+
+
+class _Configuration(NamedTuple):
+    order: list[int]
+    # Whether all moves are applied at the top level, as one relation. That saves repeated work where each move touches
+    # most of the variables.
+    is_monolithic: bool
 
 
 def _saturate(
-    rules: RuleSet, seeds: Sequence[Guard], budget: Budget, backward: bool, most: float, order: list[int], flat: bool
+    rules: RuleSet,
+    seeds: Sequence[Guard],
+    budget: Budget,
+    configuration: _Configuration,
+    *,
+    backward: bool,
+    max_operations: float,
 ) -> DistanceFunction:
-    """`flat` fires every move from the top, which saves repeated work where moves touch most variables."""
-    store, sets, fiber = Diagrams(), Sets(budget.tick), budget.fiber
+    order = configuration.order
+    store = EdgeValuedDiagrams()
+    sets = Sets(budget.tick)
+    fiber = budget.fiber
     by_top = sets.moves_by_top(rules.rules, rules.sizes, order, backward=backward)
-    if flat:
+    if configuration.is_monolithic:
         lifted: list[int] = []
         for variable, moves in zip(order, by_top, strict=True):
-            lifted = [sets.keeping(rules.sizes[variable], move) for move in lifted] + moves
-        by_top = [*[[]] * (len(order) - 1), [sets.union(lifted)]]
+            lifted = [sets.lift(move, rules.sizes[variable]) for move in lifted] + moves
+        by_top = [[] for _ in order[1:]]
+        by_top.append([sets.union(lifted)])
     saturation = Saturation(store, sets, [rules.sizes[variable] for variable in order], by_top)
 
     def tick() -> None:
-        expected = _expected_work(store.work, saturation.milestones, len(order))
-        if store.work > _FREE_WORK and expected > most:
-            raise EngineDeclined("its diagrams grow too fast")
+        expected = _expected_work(store.work, saturation.work_by_level, len(order))
+        if store.work > _FREE_WORK and expected > max_operations:
+            raise EngineDeclined("its decision diagrams grow too fast")
         budget.forecast(fiber.seconds_so_far * max(expected / store.work - 1, 0))
-        budget.tick(min(60 * store.work, 1 << 28))  # dicts double
+        budget.tick(min(_HEADROOM_PER_OPERATION * store.work, _MOST_HEADROOM))
 
     store.tick = tick
     root = saturation.distances(sets.states(seeds, rules.sizes, order))
@@ -146,17 +221,19 @@ def _saturate(
     return DistanceFunction(store, root, order, rules.sizes)
 
 
-def _expected_work(work: int, milestones: list[int], levels: int) -> float:
-    """The operations in all, if they go on growing from level to level as they have."""
-    if len(milestones) < 3:
+def _expected_work(work: int, work_by_level: list[int], levels: int) -> float:
+    """Forecast the total number of operations, from how fast the work grew over the last two finished levels."""
+    finished = len(work_by_level)
+    if finished < 3:
         return inf
-    growth = ((milestones[-1] + 1) / (milestones[-3] + 1)) ** 0.5
-    due = (milestones[-1] + 1) * growth  # by the end of the level in hand
-    overrun = max(work / due, 1)  # by which that has already been passed
-    if growth * overrun <= _STEADY:
-        return 1.25 * work * (levels / len(milestones)) ** 2
-    later_levels = max(levels - len(milestones) - 1, 0)
-    return exp(min(log(1.25 * due * overrun**2) + later_levels * log(growth * overrun**0.5), 500))
+    growth = ((work_by_level[-1] + 1) / (work_by_level[-3] + 1)) ** 0.5
+    due = (work_by_level[-1] + 1) * growth  # the work that is expected by the end of the current level
+    overrun = max(work / due, 1)  # the factor by which that expectation has already been passed
+    if growth * overrun <= _POLYNOMIAL_GROWTH:
+        return _FORECAST_MARGIN * work * (levels / finished) ** 2
+    later_levels = max(levels - finished - 1, 0)
+    exponent = log(_FORECAST_MARGIN * due * overrun**2) + later_levels * log(growth * overrun**0.5)
+    return exp(min(exponent, _LARGEST_EXPONENT))
 
 
 def find_distances(
@@ -168,23 +245,22 @@ def find_distances(
     max_operations: float = inf,
     order: list[int] | None = None,
 ) -> DistanceFunction:
-    """Distances from the seeds or, `backward`, to them. Declines once it expects more than `max_operations`.
+    """Return the distances from the states that satisfy any guard in `seeds`, or with `backward` to those states.
 
-    The variable orders take turns, and the one that expects to finish first has most of them.
+    The configurations take turns, and the one that expects to finish first gets most of the time. A configuration
+    gives up as soon as it expects to need more than `max_operations`. If all give up, EngineDeclined is raised.
     """
     orders = [order] if order else variable_orders(rules)
-    ways = [*((order, False) for order in orders), (orders[0], True)]
-    fibers = [Fiber(partial(_saturate, rules, seeds, budget, backward, max_operations, *way), budget) for way in ways]
-
-    def forecast(fiber: Fiber) -> float:
-        return inf if fiber.forecast is None else fiber.forecast
+    configurations = [_Configuration(order, is_monolithic=False) for order in orders]
+    configurations.append(_Configuration(orders[0], is_monolithic=True))
+    saturate = partial(_saturate, rules, seeds, budget, backward=backward, max_operations=max_operations)
+    fibers = [Fiber(partial(saturate, configuration), budget) for configuration in configurations]
 
     with deep_recursion(len(rules.sizes)), ExitStack() as stack:
         for fiber in fibers:
             stack.callback(fiber.close)
         while True:
-            best = min(fibers, key=forecast)
-            fiber = min(fibers, key=lambda one: one.claim(1 if one is best else LEAST_SHARE / 2, _FIRST_LOOK))
+            fiber = _next_to_run(fibers)
             try:
                 fiber.take_turn()
             except (EngineDeclined, LimitReached) as failure:
@@ -194,5 +270,14 @@ def find_distances(
                 continue
             if fiber.finished:
                 return fiber.result  # type: ignore[no-any-return]
-            budget.forecast(min(map(forecast, fibers)))
+            budget.forecast(min(map(_seconds_left, fibers)))
             budget.tick()
+
+
+def _seconds_left(fiber: Fiber) -> float:
+    return inf if fiber.forecast is None else fiber.forecast
+
+
+def _next_to_run(fibers: Sequence[Fiber]) -> Fiber:
+    leader = min(fibers, key=_seconds_left)
+    return min(fibers, key=lambda fiber: fiber.claim(1 if fiber is leader else LEAST_SHARE / 2, _HEAD_START))

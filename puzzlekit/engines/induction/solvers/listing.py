@@ -1,140 +1,36 @@
-"""Writes a program down: as a textbook would, and as Python."""
+"""Prints a solver's program in two forms: as steps in words, as a textbook would, and as a Python module.
+
+In both, a procedure's first parameter `n` is its level. In the outermost body, `n` is the size of the puzzle.
+"""
 
 from collections.abc import Callable, Iterator
-from string import ascii_lowercase
-from typing import Any
+from itertools import count
+from typing import Any, TypeAlias
 
-from puzzlekit.engines.induction.solvers.program import Body, Play, Program
-from puzzlekit.engines.induction.solvers.renaming import instances_of, numbers_in
-from puzzlekit.engines.induction.solvers.templates import ITSELF, Naming, Number, Text
+from puzzlekit.engines.induction.solvers.program import Body, CallStep, MoveStep, SolverProgram
+from puzzlekit.engines.induction.solvers.renaming import models_of
+from puzzlekit.engines.induction.solvers.templates import ITSELF, AffineNumber, MoveNaming, MoveTemplate, TextTemplate
 
-Names = dict[Any, str]  # of the constants that are parameters
+Parameters: TypeAlias = dict[Any, str]  # from a model's constant to the name of the parameter that replaces it
+Branch: TypeAlias = tuple[str | None, Body | None]  # a condition on n, or None for "otherwise", and its body
 
-_HEIGHT = "size"  # the level of the whole puzzle
+_HEIGHT = "size"  # the parameter that holds the level of the whole puzzle, if any move depends on that
+_PARAMETER_LETTERS = "abcdefghijkl"  # stops short of n
 
-
-class Listing:
-    def __init__(self, program: Program, naming: Naming, tick: Callable[[], None], *, rods: bool) -> None:
-        self._program, self._naming, self._instances = program, naming, instances_of(program, tick)
-        self._parameters: dict[int, Names] = {}
-        for model in dict.fromkeys(instance.model for instance in self._instances.values()):
-            renamings = [renaming for other, renaming in self._instances.values() if other == model]
-            varying = [name for name in renamings[0] if any(renaming[name] != name for renaming in renamings)]
-            self._parameters[model] = _named(varying, program.procedures[model].usual if rods else None)
-        stem, numbers = "transfer" if rods else "procedure", range(1, len(self._parameters) + 1)
-        self._titles = {m: stem + str(k) * (len(numbers) > 1) for m, k in zip(self._parameters, numbers, strict=True)}
-        bodies = [body for one in program.procedures.values() for _, body in one.bodies] + list(program.cases.values())
-        plays = (step for body in bodies for step in body or () if isinstance(step, Play))
-        self._levels = ["n", *[_HEIGHT] * any(number.per_height for play in plays for number in numbers_in(play.move))]
-
-    def procedures(self) -> list[dict[str, Any]]:
-        return [
-            {"name": self._titles[model], "parameters": [*self._levels, *names.values()]}
-            | {"steps": self._steps(self._program.procedures[model].usual, names, self._in_words)}
-            | {
-                "cases": {
-                    k: self._steps(body, names, self._in_words)
-                    for k, body in sorted(self._program.procedures[model].cases.items())
-                }
-            }
-            for model, names in self._parameters.items()
-        ]
-
-    def solutions(self) -> list[dict[str, Any]]:
-        """For each kind of size: its `condition`, which is None for all others, and its `steps`, or None."""
-        return [
-            {
-                "condition": condition,
-                "steps": None if body is None else self._steps(body, {}, self._in_words, outermost=True),
-            }
-            for condition, body in self._branches()
-        ]
-
-    def _branches(self) -> Iterator[tuple[str | None, Body | None]]:
-        program, loop = self._program, len(self._program.usual)
-        yield from ((f"n == {level - program.offset}", body) for level, body in sorted(program.cases.items()))
-        calls = [body and self._steps(body, {}, self._in_words) for body in program.usual]
-        for remainder, body in enumerate(program.usual[:-1]):
-            if calls[remainder] != calls[-1]:
-                yield f"n % {loop} == {(remainder - program.offset) % loop}", body
-        yield None, program.usual[-1]
-
-    def _steps(
-        self,
-        body: Body,
-        names: Names,
-        spell: Callable[[Any, Names], str],
-        *,
-        outermost: bool = False,
-        code: bool = False,
-    ) -> list[str]:
-        shift = self._program.offset * outermost
-        steps = []
-        for step in body:
-            if isinstance(step, Play):
-                move = spell(_shifted(step.move, shift) if outermost else step.move, names)
-                steps.append(f"yield {move}" if code else move)
-                continue
-            model, renaming = self._instances[step.procedure]
-            constants = (renaming[constant] for constant in self._parameters[model])
-            levels = [_sum([(1, "n")], shift - step.drop), _sum([(1, "n")], shift) if outermost else _HEIGHT]
-            arguments = [
-                *levels[: len(self._levels)],
-                *(names.get(c) or (_literal(c) if code else str(c)) for c in constants),
-            ]
-            steps.append("yield from " * code + f"{self._titles[model]}({', '.join(arguments)})")
-        return steps
-
-    @staticmethod
-    def _in_words(template: Any, names: Names) -> str:
-        spelt = {str(constant): name for constant, name in names.items()}
-        pieces = template.text.pieces
-        text = "".join(
-            _number(piece) if isinstance(piece, Number) else spelt.get(str(piece), str(piece)) for piece in pieces
-        )
-        return text if type(pieces[0]) is str and len(pieces[0]) > 1 and pieces[0] not in spelt else f"play {text}"
-
-    @staticmethod
-    def _in_python(template: Any, names: Names) -> str:
-        code = _expression(template.value, names)
-        return code[1:-1] if type(template.value) is tuple and len(template.value) > 1 else code
-
-    def python(self, header: str) -> str:
-        parts = [f'"""{header}\n\n{_USE}"""']
-        for model, names in self._parameters.items():
-            lines = [f"def {self._titles[model]}({', '.join([*self._levels, *names.values()])}):"]
-            bodies = self._program.procedures[model].bodies
-            branches = [("n > 0" if case is None else f"n == {case}", body) for case, body in bodies if body or case]
-            parts.append("\n".join(lines + self._chain(branches, names)))
-        parts.append("\n".join(["def moves(n):", *self._chain(list(self._branches()), {}, outermost=True)]))
-        parts.append(_AS_THEY_ARE if self._naming is ITSELF else _LOOKED_UP.format(part=self._naming.code))
-        return "\n\n\n".join(parts) + "\n"
-
-    def _chain(self, branches: list[tuple[Any, Any]], names: Names, *, outermost: bool = False) -> list[str]:
-        lines = []
-        for at, (condition, body) in enumerate(branches):
-            steps = ['raise ValueError(f"There is no solution for n = {n}.")']
-            if body is not None:
-                steps = self._steps(body, names, self._in_python, outermost=outermost, code=True) or ["yield from ()"]
-            head = [f"{'elif' if at else 'if'} {condition}:"] if condition else ["else:"] * bool(at)
-            lines += [*head, *("    " * len(head) + step for step in steps)]
-        return [f"    {line}" for line in lines]
-
-
-_USE = """To attach it to the puzzle's class:
+_HOW_TO_ATTACH = """To attach it to the puzzle's class:
 
     @property
     def solvers(self):
         return {"mine": lambda: solve(self)}
 """
-_AS_THEY_ARE = """def solve(puzzle):
+_SOLVE_DIRECTLY = """def solve(puzzle):
     return moves(puzzle.n)"""
-_LOOKED_UP = '''def solve(puzzle):
+_SOLVE_BY_LOOKUP = '''def solve(puzzle):
     """The puzzle's own moves, for which those above stand."""
     state = puzzle.start
     for wanted in moves(puzzle.n):
         for move, after in puzzle.successors(state):
-            if {part} == wanted:
+            if {name} == wanted:
                 break
         else:
             raise ValueError(f"The move {{wanted}} cannot be played.")
@@ -142,42 +38,191 @@ _LOOKED_UP = '''def solve(puzzle):
         state = after'''
 
 
-def _named(constants: list[Any], rod_moves: Body | None) -> Names:
-    ends = [step.move.value[-2:] for step in rod_moves or () if isinstance(step, Play)]
-    if not ends or not set(constants) <= {constant for constant in constants if type(constant) is str}:
-        return dict(
-            zip(
-                constants,
-                (f"{letter}{k or ''}" for k in range(len(constants)) for letter in ascii_lowercase[:12]),
-                strict=False,
+class SolverPrinter:
+    """Prints a program whose moves are templates. `rods` selects names such as `transfer`, `source` and `target`."""
+
+    def __init__(self, program: SolverProgram, naming: MoveNaming, tick: Callable[[], None], *, rods: bool) -> None:
+        self._program = program
+        self._naming = naming
+        self._renamed = models_of(program, tick)
+        models = list(dict.fromkeys(renamed.model for renamed in self._renamed.values()))
+        self._parameters = {model: self._parameters_of(model, rods=rods) for model in models}
+        self._titles = dict(zip(models, _numbered("transfer" if rods else "procedure", len(models)), strict=True))
+        self._needs_height = any(_uses_height(template) for template in _templates_in(program))
+
+    def _parameters_of(self, model: int, *, rods: bool) -> Parameters:
+        renamings = [renamed.renaming for renamed in self._renamed.values() if renamed.model == model]
+        varying = [constant for constant in renamings[0] if any(names[constant] != constant for names in renamings)]
+        moves = [step.move.value for step in self._program.procedures[model].usual if isinstance(step, MoveStep)]
+        if rods and moves and all(type(constant) is str for constant in varying):
+            return _rod_parameters(varying, source=moves[0][-2], target=moves[-1][-1])
+        names = (f"{letter}{suffix or ''}" for suffix in count() for letter in _PARAMETER_LETTERS)
+        return dict(zip(varying, names, strict=False))
+
+    def _signature(self, model: int) -> list[str]:
+        levels = ["n", _HEIGHT] if self._needs_height else ["n"]
+        return [*levels, *self._parameters[model].values()]
+
+    def procedures(self) -> list[dict[str, Any]]:
+        """Describe each model in words: its `name`, `parameters`, usual `steps`, and `cases` by level."""
+        described = []
+        for model, parameters in self._parameters.items():
+            procedure = self._program.procedures[model]
+            cases = sorted(procedure.cases.items())
+            described.append(
+                {
+                    "name": self._titles[model],
+                    "parameters": self._signature(model),
+                    "steps": self._steps(procedure.usual, parameters),
+                    "cases": {level: self._steps(body, parameters) for level, body in cases},
+                }
             )
-        )
-    names = {ends[-1][1]: "target"} | {ends[0][0]: "source"}
-    spares = [constant for constant in constants if constant not in names]
-    names = {rod: names[rod] for rod in (ends[0][0], ends[-1][1]) if rod in constants}
-    return names | {rod: "spare" + str(k) * (len(spares) > 1) for k, rod in enumerate(spares, 1)}
+        return described
+
+    def solutions(self) -> list[dict[str, Any]]:
+        """Describe the outermost body in words, as branches that each have a `condition` on n and their `steps`.
+
+        The last condition is None, for all other sizes. The steps are None where there is no solution.
+        """
+        return [
+            {"condition": condition, "steps": None if body is None else self._steps(body, {}, outermost=True)}
+            for condition, body in self._outermost_branches()
+        ]
+
+    def _outermost_branches(self) -> list[Branch]:
+        program = self._program
+        loop = len(program.usual)
+        branches: list[Branch] = [
+            (f"n == {level - program.offset}", body) for level, body in sorted(program.cases.items())
+        ]
+        printed = [None if body is None else self._steps(body, {}) for body in program.usual]
+        for remainder, body in enumerate(program.usual[:-1]):
+            if printed[remainder] != printed[-1]:
+                branches.append((f"n % {loop} == {(remainder - program.offset) % loop}", body))
+        return [*branches, (None, program.usual[-1])]
+
+    def _steps(self, body: Body, parameters: Parameters, *, outermost: bool = False, python: bool = False) -> list[str]:
+        """Print each step of a body, in words or as Python."""
+        steps = []
+        for step in body:
+            if isinstance(step, CallStep):
+                call = self._call(step, parameters, outermost=outermost, python=python)
+                steps.append(f"yield from {call}" if python else call)
+                continue
+            template = _in_terms_of_size(step.move, self._program.offset) if outermost else step.move
+            if python:
+                steps.append(f"yield {_move_in_python(template, parameters)}")
+            else:
+                steps.append(_move_in_words(template, parameters))
+        return steps
+
+    def _call(self, step: CallStep, parameters: Parameters, *, outermost: bool, python: bool) -> str:
+        model, renaming = self._renamed[step.procedure]
+        offset = self._program.offset if outermost else 0
+        arguments = [_sum([(1, "n")], offset - step.drop)]
+        if self._needs_height:
+            arguments.append(_sum([(1, "n")], offset) if outermost else _HEIGHT)
+        for model_constant in self._parameters[model]:
+            constant = renaming[model_constant]
+            if constant in parameters:
+                arguments.append(parameters[constant])
+            else:
+                arguments.append(_literal(constant) if python else str(constant))
+        return f"{self._titles[model]}({', '.join(arguments)})"
+
+    def python(self, header: str) -> str:
+        """Return the source of a module of generators, whose docstring begins with `header`."""
+        parts = [f'"""{header}\n\n{_HOW_TO_ATTACH}"""']
+        for model, parameters in self._parameters.items():
+            branches: list[Branch] = [
+                ("n > 0" if case is None else f"n == {case}", body)
+                for case, body in self._program.procedures[model].bodies
+                if body or case
+            ]
+            definition = f"def {self._titles[model]}({', '.join(self._signature(model))}):"
+            parts.append("\n".join([definition, *self._if_chain(branches, parameters)]))
+        parts.append("\n".join(["def moves(n):", *self._if_chain(self._outermost_branches(), {}, outermost=True)]))
+        parts.append(_SOLVE_DIRECTLY if self._naming is ITSELF else _SOLVE_BY_LOOKUP.format(name=self._naming.code))
+        return "\n\n\n".join(parts) + "\n"
+
+    def _if_chain(self, branches: list[Branch], parameters: Parameters, *, outermost: bool = False) -> list[str]:
+        """Return the indented lines of a function's body."""
+        lines: list[str] = []
+        for condition, body in branches:
+            if body is None:
+                steps = ['raise ValueError(f"There is no solution for n = {n}.")']
+            else:
+                steps = self._steps(body, parameters, outermost=outermost, python=True) or ["yield from ()"]
+            if condition:
+                lines += [f"{'elif' if lines else 'if'} {condition}:", *_indented(steps)]
+            elif lines:
+                lines += ["else:", *_indented(steps)]
+            else:
+                lines += steps
+        return _indented(lines)
 
 
-def _shifted(template: Any, shift: int) -> Any:
-    """For the outermost body, where the level and the height are both n plus the shift."""
-    if isinstance(template, Number):
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def _numbered(stem: str, how_many: int) -> list[str]:
+    """Return names such as "spare1" and "spare2", or just "spare" if one is enough."""
+    if how_many == 1:
+        return [stem]
+    return [f"{stem}{number}" for number in range(1, how_many + 1)]
+
+
+def _rod_parameters(rods: list[str], *, source: str, target: str) -> Parameters:
+    """`source` is the rod that the procedure's first own move leaves, and `target` is where its last one arrives."""
+    parameters = {}
+    if source in rods:
+        parameters[source] = "source"
+    if target in rods and target != source:
+        parameters[target] = "target"
+    spares = [rod for rod in rods if rod not in parameters]
+    return parameters | dict(zip(spares, _numbered("spare", len(spares)), strict=True))
+
+
+def _templates_in(program: SolverProgram) -> Iterator[MoveTemplate]:
+    bodies = [body for procedure in program.procedures.values() for _, body in procedure.bodies]
+    bodies += [body for body in program.cases.values() if body]
+    return (step.move for body in bodies for step in body if isinstance(step, MoveStep))
+
+
+def _uses_height(template: Any) -> bool:
+    if isinstance(template, AffineNumber):
+        return template.per_height != 0
+    if isinstance(template, TextTemplate):
+        return _uses_height(template.tokens)
+    return isinstance(template, tuple) and any(map(_uses_height, template))
+
+
+def _in_terms_of_size(template: Any, offset: int) -> Any:
+    """Rewrite a template for the outermost body, where both the level and the height are n + offset."""
+    if isinstance(template, AffineNumber):
         slope = template.per_level + template.per_height
-        return Number(slope, 0, template.constant + slope * shift)
-    if isinstance(template, Text):
-        return Text(_shifted(template.pieces, shift))
-    if not isinstance(template, tuple):
-        return template
-    parts = [_shifted(part, shift) for part in template]
-    return tuple(parts) if type(template) is tuple else type(template)(*parts)
+        return AffineNumber(slope, 0, template.constant + slope * offset)
+    if isinstance(template, TextTemplate):
+        return TextTemplate(_in_terms_of_size(template.tokens, offset))
+    if isinstance(template, MoveTemplate):
+        return MoveTemplate(_in_terms_of_size(template.value, offset), _in_terms_of_size(template.text, offset))
+    if isinstance(template, tuple):
+        return tuple(_in_terms_of_size(part, offset) for part in template)
+    return template
 
 
 def _sum(terms: list[tuple[int, str]], constant: int) -> str:
-    parts = [(c, f"{abs(c)} * " * (abs(c) != 1) + name) for c, name in sorted(terms, reverse=True)]
-    signed = [f"{'-' if c < 0 else '+'} {text}" for c, text in [*parts, (constant, str(abs(constant)))] if c]
+    """Print (factor, variable) pairs and a constant as a sum, such as "2 * size - n + 1"."""
+    parts = []
+    for factor, variable in sorted(terms, reverse=True):
+        parts.append((factor, variable if abs(factor) == 1 else f"{abs(factor)} * {variable}"))
+    parts.append((constant, str(abs(constant))))
+    signed = [f"{'-' if factor < 0 else '+'} {text}" for factor, text in parts if factor]
     return " ".join(signed).removeprefix("+ ") or "0"
 
 
-def _number(number: Number) -> str:
+def _number(number: AffineNumber) -> str:
     return _sum([(number.per_level, "n"), (number.per_height, _HEIGHT)], number.constant)
 
 
@@ -185,17 +230,41 @@ def _literal(value: Any) -> str:
     return f'"{value}"' if type(value) is str and value.isalnum() else repr(value)
 
 
-def _expression(template: Any, names: Names) -> str:
-    if isinstance(template, Number):
-        return _number(template)
-    if type(template) is tuple:
-        return f"({', '.join(_expression(part, names) for part in template)}{',' * (len(template) == 1)})"
-    if not isinstance(template, Text):
-        return names.get(template) or _literal(template) if type(template) in (int, str) else repr(template)
-    slots = (
-        f"{{{_expression(p, names)}}}"
-        if isinstance(p, Number) or p in names
-        else str(p).replace("{", "{{").replace("}", "}}")
-        for p in template.pieces
+def _move_in_words(template: MoveTemplate, parameters: Parameters) -> str:
+    name_of = {str(constant): name for constant, name in parameters.items()}
+    tokens = template.text.tokens
+    text = "".join(
+        _number(token) if isinstance(token, AffineNumber) else name_of.get(str(token), str(token)) for token in tokens
     )
-    return "f" + repr("".join(slots))
+    begins_with_word = type(tokens[0]) is str and len(tokens[0]) > 1 and tokens[0] not in name_of
+    return text if begins_with_word else f"play {text}"  # a bare "n - 1" would not read as a step
+
+
+def _move_in_python(template: MoveTemplate, parameters: Parameters) -> str:
+    code = _expression(template.value, parameters)
+    if type(template.value) is tuple and len(template.value) > 1:
+        return code[1:-1]  # a yielded tuple needs no parentheses
+    return code
+
+
+def _expression(template: Any, parameters: Parameters) -> str:
+    if isinstance(template, AffineNumber):
+        return _number(template)
+    if isinstance(template, TextTemplate):
+        return _f_string(template, parameters)
+    if type(template) is tuple:
+        parts = ", ".join(_expression(part, parameters) for part in template)
+        return f"({parts},)" if len(template) == 1 else f"({parts})"
+    if type(template) in (int, str) and template in parameters:
+        return parameters[template]
+    return _literal(template)
+
+
+def _f_string(template: TextTemplate, parameters: Parameters) -> str:
+    text = ""
+    for token in template.tokens:
+        if isinstance(token, AffineNumber) or token in parameters:
+            text += "{" + _expression(token, parameters) + "}"
+        else:
+            text += str(token).replace("{", "{{").replace("}", "}}")
+    return f"f{text!r}"

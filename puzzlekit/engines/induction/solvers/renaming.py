@@ -1,68 +1,76 @@
-"""Finds the procedures that differ only in their constants, such as the names of pegs."""
+"""Finds the procedures that differ only in their constants, such as the names of pegs.
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+The first procedure of each such group is its *model*. Only models are printed, and the constants that vary within a
+group become the model's parameters.
+"""
 
-from puzzlekit.engines.induction.solvers.program import Call, Play, Program
-from puzzlekit.engines.induction.solvers.templates import Number, Text
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
-Renaming = dict[Any, Any]
+from puzzlekit.engines.induction.solvers.program import CallStep, MoveStep, SolverProgram
+from puzzlekit.engines.induction.solvers.templates import TextTemplate
+
+Renaming: TypeAlias = dict[Any, Any]  # from the model's constants to those of another procedure
 
 
-class Instance(NamedTuple):
-    """A procedure as another, its model, with other constants."""
+class RenamedModel(NamedTuple):
+    """A procedure, expressed as a model with other constants. A model is its own, with the identity for a renaming."""
 
     model: int
     renaming: Renaming
 
 
-def instances_of(program: Program, tick: Callable[[], None]) -> dict[int, Instance]:
-    instances: dict[int, Instance] = {}
+def models_of(program: SolverProgram, tick: Callable[[], None]) -> dict[int, RenamedModel]:
+    """Express each procedure of a program by a model."""
+    renamed: dict[int, RenamedModel] = {}
     models: list[int] = []
     for number in program.procedures:
         tick()
-        found = (
-            Instance(model, renaming) for model in models if (renaming := _between(program, model, number)) is not None
-        )
-        instances[number] = next(found, None) or Instance(number, _between(program, number, number) or {})
-        models += [number] * (instances[number].model == number)
-    return instances
+        for model in models:
+            renaming = _renaming_between(program, model, number)
+            if renaming is not None:
+                renamed[number] = RenamedModel(model, renaming)
+                break
+        else:
+            models.append(number)
+            renamed[number] = RenamedModel(number, _renaming_between(program, number, number) or {})
+    return renamed
 
 
-def _between(program: Program, model: int, other: int) -> Renaming | None:
-    """The one renaming that turns the model, and all that it calls, into the other."""
+def _renaming_between(program: SolverProgram, model: int, copy: int) -> Renaming | None:
+    """Return the one-to-one renaming that turns the model and all its callees into the copy and its callees."""
     renaming: Renaming = {}
-    pairs, seen = [(model, other)], {(model, other)}
-    for one, two in pairs:
-        ours, theirs = program.procedures[one].bodies, program.procedures[two].bodies
-        if [(case, len(body)) for case, body in ours] != [(case, len(body)) for case, body in theirs]:
+    pairs = [(model, copy)]  # grows while it is walked
+    seen = set(pairs)
+    for left, right in pairs:
+        left_bodies = program.procedures[left].bodies
+        right_bodies = program.procedures[right].bodies
+        if [(case, len(body)) for case, body in left_bodies] != [(case, len(body)) for case, body in right_bodies]:
             return None
-        for (_, body), (_, twin) in reversed(list(zip(ours, theirs, strict=True))):
-            for step, match in zip(body, twin, strict=True):
-                if isinstance(step, Play) and isinstance(match, Play):
-                    if not _unify(step.move.value, match.move.value, renaming):
+        # The usual body goes first, as the order of the renaming becomes the order of the parameters.
+        for (_, left_body), (_, right_body) in zip(reversed(left_bodies), reversed(right_bodies), strict=True):
+            for step, twin in zip(left_body, right_body, strict=True):
+                if isinstance(step, MoveStep) and isinstance(twin, MoveStep):
+                    if not _unify(step.move.value, twin.move.value, renaming):
                         return None
-                elif not (isinstance(step, Call) and isinstance(match, Call) and step.drop == match.drop):
+                elif isinstance(step, CallStep) and isinstance(twin, CallStep) and step.drop == twin.drop:
+                    callees = step.procedure, twin.procedure
+                    if callees not in seen:
+                        seen.add(callees)
+                        pairs.append(callees)
+                else:
                     return None
-                elif (pair := (step.procedure, match.procedure)) not in seen:
-                    seen.add(pair)
-                    pairs.append(pair)
     return renaming if len(set(renaming.values())) == len(renaming) else None
 
 
-def _unify(one: Any, other: Any, renaming: Renaming) -> bool:
-    if type(one) is not type(other):
+def _unify(left: Any, right: Any, renaming: Renaming) -> bool:
+    """Extend the renaming so that it turns the left template into the right one. Return whether that is possible."""
+    if type(left) is not type(right):
         return False
-    if isinstance(one, Text):
-        return _unify(one.pieces, other.pieces, renaming)
-    if type(one) is tuple:
-        return len(one) == len(other) and all(_unify(*pair, renaming) for pair in zip(one, other, strict=True))
-    is_name = type(one) is int or (type(one) is str and one.strip() != "")
-    return bool((renaming.setdefault(one, other) if is_name else one) == other)
-
-
-def numbers_in(template: Any) -> Iterator[Number]:
-    if isinstance(template, Number):
-        yield template
-    for part in template.pieces if isinstance(template, Text) else template if isinstance(template, tuple) else ():
-        yield from numbers_in(part)
+    if isinstance(left, TextTemplate):
+        return _unify(left.tokens, right.tokens, renaming)
+    if type(left) is tuple:
+        return len(left) == len(right) and all(_unify(*pair, renaming) for pair in zip(left, right, strict=True))
+    can_be_renamed = type(left) is int or (type(left) is str and left.strip() != "")
+    renamed = renaming.setdefault(left, right) if can_be_renamed else left
+    return bool(renamed == right)

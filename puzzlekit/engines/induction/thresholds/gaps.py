@@ -1,7 +1,10 @@
-"""What each kind of operation compares.
+"""Says which numbers each kind of operation compares.
 
-A gap is the difference between two numbers that an operation compares, openly as in `disk < 70` or implicitly as in
+A *gap* is the difference between two numbers that an operation compares, openly as in `disk < 70` or implicitly as in
 `state[:70]`. The operation may behave in a new way at the size where one of its gaps changes sign.
+
+A *gap function* takes an operation's operands and the puzzle's size n, and yields that operation's gaps. Each gap has a
+name, which is unique within the operation. This module has a gap function for each kind of operation.
 """
 
 import dataclasses
@@ -17,26 +20,28 @@ from typing import Any, TypeAlias
 
 import attrs
 
-Gaps: TypeAlias = Iterator[tuple[Hashable, Any]]  # each has a name, which is unique within its operation
-Measure: TypeAlias = Callable[[Sequence[Any], int], Gaps]  # of the operands, and the size n
+Gaps: TypeAlias = Iterator[tuple[Hashable, Any]]  # (name, gap) pairs
+GapFunction: TypeAlias = Callable[[Sequence[Any], int], Gaps]
+# The numbers inside a value. Each is keyed by the positions of the fields that lead to it.
+Numbers: TypeAlias = dict[tuple[int, ...], Any]
 
 _MOST_FIELDS = 4  # a longer tuple is taken for a list of like things, and not for a record
-_MOST_MEMBERS = 5000
-_DEEPEST = 3
-_ENDLESS_FLOAT = 1e300
+_MOST_MEMBERS = 5000  # of a collection, that are looked at
+_DEEPEST = 3  # levels of nesting that are looked into
+_ENDLESS_FLOAT = 1e300  # a float this large stands for infinity
 _DIGITS = re.compile(r"\d{1,18}")
 _COLLECTIONS = (tuple, list, set, frozenset, dict, range)
 
 
 @lru_cache(maxsize=4096)
 def _number_in_name(name: str) -> int | None:
-    """Items may be named like "disk 70"."""
+    """Return the number in a name such as "disk 70", if there is exactly one."""
     found = _DIGITS.findall(name)
     return int(found[0]) if len(found) == 1 else None
 
 
 def number(value: Any) -> Any:
-    """None for what is no number, and for the usual stand-ins for infinity, which no size can reach."""
+    """Return the number that a value is or names. The usual stand-ins for infinity give None: no size reaches them."""
     kind = type(value)
     if kind is int:
         return None if abs(value) == sys.maxsize else value
@@ -66,9 +71,10 @@ def _members(value: Any) -> Collection[Any]:
     return ()
 
 
-def numbers(value: Any, depth: int = _DEEPEST) -> dict[tuple[int, ...], Any]:
-    """By the path of fields that leads to each. A collection stands for its largest members."""
-    if (alone := number(value)) is not None:
+def numbers(value: Any, depth: int = _DEEPEST) -> Numbers:
+    """Return the numbers inside a value. A collection is represented by its largest members."""
+    alone = number(value)
+    if alone is not None:
         return {(): alone}
     if not depth or type(value) in (str, bool) or value is None:
         return {}
@@ -78,20 +84,25 @@ def numbers(value: Any, depth: int = _DEEPEST) -> dict[tuple[int, ...], Any]:
     return found
 
 
-def largest(collection: Any, depth: int = _DEEPEST) -> dict[tuple[int, ...], Any]:
-    """Among its members, for each path of fields."""
-    found: dict[tuple[int, ...], Any] = {}
+def largest(collection: Any, depth: int = _DEEPEST) -> Numbers:
+    """Return the largest number that any member of a collection has at each place."""
+    found: Numbers = {}
     members = list(islice(_members(collection), _MOST_MEMBERS))
     kinds = set(map(type, members))
-    if kinds <= {str, bool, int}:
-        members = [max(members)] if kinds == {int} else list(set(members))
+    # Two shortcuts, as this runs for every look-up in a table.
+    if kinds == {int}:
+        members = [max(members)]
+    elif kinds <= {str, bool, int}:
+        members = list(set(members))
     for member in members:
         for path, part in numbers(member, depth - 1).items():
-            found[path] = max(part, found.get(path, part))
+            if path not in found or part >= found[path]:
+                found[path] = part
     return found
 
 
-def _between(name: Hashable, left: dict[tuple[int, ...], Any], right: dict[tuple[int, ...], Any]) -> Gaps:
+def _between(name: Hashable, left: Numbers, right: Numbers) -> Gaps:
+    """Yield the gaps between the numbers that lie at the same place in two values."""
     for path in left.keys() & right.keys():
         yield (name, path), left[path] - right[path]
 
@@ -108,7 +119,7 @@ def comparison(operands: Sequence[Any], n: int) -> Gaps:
 
 
 def membership(operands: Sequence[Any], n: int) -> Gaps:
-    """Once a key has passed the table's largest, each of the others has had its turn."""
+    """Only the table's largest key matters: by the size that reaches it, the scan has met all the smaller ones."""
     key, table = operands
     if isinstance(table, str):  # as in `"99" in str(disk)`
         yield from _between("text", numbers(key), numbers(table))
@@ -152,7 +163,7 @@ def intersection(operands: Sequence[Any], n: int) -> Gaps:
 
 
 def difference(operands: Sequence[Any], n: int) -> Gaps:
-    """Of sets. One of numbers compares nothing."""
+    """A difference of sets compares their members. A difference of numbers compares nothing."""
     if isinstance(operands[0], set | frozenset):
         yield from comparison(operands, n)
 
@@ -165,16 +176,17 @@ def repetition(operands: Sequence[Any], n: int) -> Gaps:
 
 
 def concatenation(operands: Sequence[Any], n: int) -> Gaps:
-    """A long prefix is a table, whose end the size may pass."""
+    """The left operand may be a table of special cases, whose end the size will pass."""
     if isinstance(operands[0], tuple | list):
         yield "size", len(operands[0]) - n
 
 
-def _extreme(operands: Sequence[Any], n: int) -> Gaps:
-    is_collection = len(operands) == 1 or (operands and isinstance(operands[0], list))
-    candidates = list(islice(_members(operands[0]), _MOST_MEMBERS)) if is_collection else []
-    candidates += operands[1:] if is_collection else operands
-    del candidates[_MOST_FIELDS:-1]
+def _pairwise(operands: Sequence[Any], n: int) -> Gaps:
+    """For functions such as `min`, which compare their arguments, or the members of their first argument."""
+    candidates = list(operands)
+    if len(operands) == 1 or (operands and isinstance(operands[0], list)):
+        candidates[:1] = islice(_members(operands[0]), _MOST_MEMBERS)
+    del candidates[_MOST_FIELDS:-1]  # keep the first few and the last, as every pair is compared
     for (first, left), (second, right) in combinations(enumerate(map(numbers, candidates)), 2):
         yield from _between((first, second), left, right)
 
@@ -182,16 +194,16 @@ def _extreme(operands: Sequence[Any], n: int) -> Gaps:
 def _texts(operands: Sequence[Any], n: int) -> Gaps:
     """A search for digits in a text compares the numbers that they spell."""
     texts = [operand.pattern if isinstance(operand, re.Pattern) else operand for operand in operands]
-    return _extreme(texts, n)
+    return _pairwise(texts, n)
 
 
 def _count(operands: Sequence[Any], n: int) -> Gaps:
-    """As for `range` and `islice`, whose result is later walked beside something as long as the puzzle."""
+    """For functions such as `range`, whose result may later be zipped with a sequence of length n."""
     bounds = [operand for operand in operands if type(operand) is int]
     for position, bound in enumerate(bounds):
         yield ("sign", position), bound
         yield ("size", position), abs(bound) - n
-    yield from _extreme(bounds, n)
+    yield from _pairwise(bounds, n)
 
 
 def _lengths(operands: Sequence[Any], n: int) -> Gaps:
@@ -215,10 +227,10 @@ def _mapping(operands: Sequence[Any], n: int) -> Gaps:
         yield from call([function, item], n)
 
 
-_MEASURES_BY_FUNCTION: dict[str, Measure] = {
-    name: measure
-    for measure, names in {
-        _extreme: "min max sorted minimum maximum clip isclose divmod mod floordiv lt le eq ne ge gt",
+_GAP_FUNCTIONS_BY_NAME: dict[str, GapFunction] = {
+    name: gap_function
+    for gap_function, names in {
+        _pairwise: "min max sorted minimum maximum clip isclose divmod mod floordiv lt le eq ne ge gt",
         _texts: "startswith endswith find rfind replace search match fullmatch findall",
         _count: "range arange islice repeat deque batched nlargest nsmallest ljust rjust",
         _lengths: "zip zip_longest compress cycle chain",
@@ -232,17 +244,17 @@ _MEASURES_BY_FUNCTION: dict[str, Measure] = {
 
 
 def call(operands: Sequence[Any], n: int) -> Gaps:
-    """Of a library's function, whose own comparisons cannot be watched."""
+    """For a call of a library's function. Its code is not watched, so its comparisons are inferred from its name."""
     function, *arguments = operands
     while isinstance(function, partial):
         arguments = [*function.args, *arguments, *function.keywords.values()]
         function = function.func
-    measure = _MEASURES_BY_FUNCTION.get(getattr(function, "__name__", "").strip("_"))
-    if measure:
+    gap_function = _GAP_FUNCTIONS_BY_NAME.get(getattr(function, "__name__", "").strip("_"))
+    if gap_function:
         owner = getattr(function, "__self__", None)
         if owner is not None and not isinstance(owner, ModuleType):
             arguments.insert(0, owner)
-        yield from measure(arguments, n)
+        yield from gap_function(arguments, n)
 
 
 def starred_call(operands: Sequence[Any], n: int) -> Gaps:
@@ -251,7 +263,7 @@ def starred_call(operands: Sequence[Any], n: int) -> Gaps:
 
 
 def match(operands: Sequence[Any], n: int) -> Gaps:
-    """The subject of a `match` statement against the values in its patterns."""
+    """Compare the subject of a `match` statement with the values in its cases."""
     subject, *values = operands
     for path, part in numbers(subject).items():
         for position, value in enumerate(map(number, values)):

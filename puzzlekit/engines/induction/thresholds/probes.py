@@ -1,7 +1,8 @@
-"""Calls a puzzle's hooks on the arguments that make its sizes, indices and counts extreme.
+"""Calls a puzzle's hooks at one size, so that the watched code runs and fills that size's log.
 
-A light probe makes a fixed number of calls, alike at every size, so that two sizes differ only where the rules do. A
-full probe tries every item or move.
+The arguments are chosen to make sizes, indices and counts extreme. A *light* probe makes the same calls at every size,
+on the items or moves at both ends of their range, so that two logs differ only where the rules do. A *full* probe tries
+every item or move.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -11,7 +12,7 @@ from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
-from puzzlekit.engines.induction.thresholds.sites import Log, Part, Site
+from puzzlekit.engines.induction.thresholds.sites import Log, Site
 from puzzlekit.model.errors import LimitReached, Untraceable
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.stacks import Stack, stacks
@@ -22,7 +23,9 @@ from puzzlekit.model.task import Task
 _ITEMS_AT_EACH_END = 2
 _MOVES_AT_EACH_END = 6
 _MOST_VALUES = 4  # of a variable, with which whole states are filled
+_LOWER_ITEMS_AT_EACH_END = 15  # on which each item is placed, so that a full probe is not quadratic
 _RANDOM_STATES = 60
+# These sites are in no source file. The probes report to them directly.
 _ENDS = Site("the start or the goal")
 _CAPACITIES = Site("the capacities")
 _RESULTS = {name: Site(f"a new result of {name}") for name in ("apply", "is_goal", "can_move", "can_place", "can_rest")}
@@ -34,16 +37,17 @@ class HookCall(NamedTuple):
 
 
 def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
-    for role in ["start"] if task.overrides("is_goal") else ["start", "goal"]:
-        log.add_outcome(_ENDS, (role, _outline(task, role)))
+    """Call the puzzle's hooks. `log` must be the active log, to which the watched code writes."""
+    roles = ["start"] if task.overrides("is_goal") else ["start", "goal"]
+    for role in roles:
+        log.add_outcome(_ENDS, (role, _summary_of(task, role)))
     if isinstance(task, RodsTask):
         calls = list(_rod_calls(task, log, full=full))
     else:
         assert isinstance(task, FiniteTask)
         calls = list(_variable_calls(task, full=full))
     for hook, arguments in [*calls, *extra_calls]:
-        part: Part = "goal" if hook == "is_goal" else "moves"
-        log.part = part
+        log.part = "goal" if hook == "is_goal" else "moves"
         try:
             result = _RESULTS[hook].test(getattr(task.puzzle, hook)(*arguments))
             if hook in ("can_move", "can_rest"):
@@ -54,8 +58,8 @@ def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] =
             continue  # these arguments may never arise in play
 
 
-def _outline(task: Task, role: str) -> Hashable:
-    """Which rods or values a start or a goal uses. A table may change that at one size, with no comparison."""
+def _summary_of(task: Task, role: str) -> Hashable:
+    """Return the rods or values that the start or the goal uses. A table can change those with no comparison."""
     if isinstance(task, RodsTask):
         return tuple(map(bool, task.stacks(task.member(role), role)))
     return frozenset(task.member(role))
@@ -66,22 +70,23 @@ def _ends(things: Sequence[Any], count: int) -> Sequence[Any]:
 
 
 def _rod_calls(task: RodsTask, log: Log, *, full: bool) -> Iterator[HookCall]:
-    puzzle, names = task.puzzle, task.names
+    puzzle = task.puzzle
+    names = task.names
     items = list(chain.from_iterable(task.stacks(task.member("start"), "start")))
-    rooms = task.room
+    rooms = task.room  # read while the log's part is still the setup
     log.part = "moves"
     for rod, room in enumerate(rooms):
         if room < inf:
             log.add_gap(_CAPACITIES, rod, len(items) - room)
     turned = list(map(puzzle.on_move, items))
-    towers = [items] if turned == items else [items, turned]
+    towers = [items] if turned == items else [items, turned]  # all items in one stack, as they start and turned
     heights = range(len(items)) if full else _ends(range(len(items)), _ITEMS_AT_EACH_END)
     kinds = [tower[height] for tower in towers for height in heights]
     for kind in kinds:
         yield from (HookCall("can_move", (kind, *route)) for route in permutations(names, 2))
         yield from (HookCall("can_rest", (kind, name)) for name in names)
         yield HookCall("can_place", (kind, Stack()))
-    for upper, lower in product(kinds, _ends(kinds, _RANDOM_STATES // 4)):
+    for upper, lower in product(kinds, _ends(kinds, _LOWER_ITEMS_AT_EACH_END)):
         yield HookCall("can_place", (upper, Stack([lower])))
     for tower, height in product(towers, heights):
         yield HookCall("can_place", (tower[height], Stack(tower[:height])))
@@ -95,9 +100,12 @@ def _rod_calls(task: RodsTask, log: Log, *, full: bool) -> Iterator[HookCall]:
 def _variable_calls(task: FiniteTask, *, full: bool) -> Iterator[HookCall]:
     domains = [list(domain) for domain in task.domains]
     states = [task.start]
-    for value in range(min(max(map(len, domains), default=0), _MOST_VALUES)):
-        usual, other = ([domain[index % len(domain)] for domain in domains] for index in (value, value + 1))
-        states += [tuple(usual), (other[0], *usual[1:]), (*usual[:-1], other[-1])]
+    largest_domain = max(map(len, domains), default=0)
+    for index in range(min(largest_domain, _MOST_VALUES)):
+        # Every variable takes its value of this index. Then the first variable alone differs, and then the last.
+        uniform = [domain[index % len(domain)] for domain in domains]
+        shifted = [domain[(index + 1) % len(domain)] for domain in domains]
+        states += [tuple(uniform), (shifted[0], *uniform[1:]), (*uniform[:-1], shifted[-1])]
     for state in states:
         moves = task.moves if full else _ends(task.moves, _MOVES_AT_EACH_END)
         yield from (HookCall("apply", (state, move)) for move in moves)
@@ -106,7 +114,7 @@ def _variable_calls(task: FiniteTask, *, full: bool) -> Iterator[HookCall]:
 
 
 def rare_calls(task: Task, tick: Callable[[], None]) -> list[HookCall]:
-    """For a small size: calls that reach the branches which a probe's own regular states may miss."""
+    """Return calls that reach the branches which a probe's regular states may miss. Use it only at small sizes."""
     if isinstance(task, RodsTask):
         return list(_scattered_items(task))
     assert isinstance(task, FiniteTask)
@@ -114,6 +122,7 @@ def rare_calls(task: Task, tick: Callable[[], None]) -> list[HookCall]:
 
 
 def _scattered_items(task: RodsTask) -> Iterator[HookCall]:
+    """Yield calls on random arrangements of the items."""
     random = Random(0)
     items = list(chain.from_iterable(task.start))
     for _ in range(_RANDOM_STATES):
@@ -126,6 +135,7 @@ def _scattered_items(task: RodsTask) -> Iterator[HookCall]:
 
 
 def _every_branch(task: FiniteTask, tick: Callable[[], None]) -> Iterator[HookCall]:
+    """Trace the hooks, and yield calls on a few states for each of their branches."""
     from puzzlekit.compiler.tracing.explore import Tracer
     from puzzlekit.compiler.tracing.path import Diverged, Path
 

@@ -1,7 +1,10 @@
-"""Compiles a source file again, so that its operations report their operands and do nothing else differently.
+"""Instruments a source file: compiles it again, so that its operations report their operands to sites.
 
-`disk < 70` becomes `site.test(site.operand(0, disk) < site.last_operand(1, 70))`. The sites are constants of the new
-code, so the module gains no names.
+`disk < 70` becomes `site.test(site.operand(0, disk) < site.last_operand(1, 70))`, which has the same value and the
+same order of evaluation. A syntax tree cannot hold a `Site`, so it holds a placeholder string, which is replaced among
+the constants of the compiled code. The user's module therefore gains no names.
+
+A *refusal* is a condition that only decides whether to raise, as in `if n > 1000: raise ValueError`.
 """
 
 import ast
@@ -17,7 +20,7 @@ from puzzlekit.engines.induction.thresholds.sites import Site
 from puzzlekit.model.data_flow import blocks_of
 from puzzlekit.model.source import PLAIN_CODE
 
-_MEASURES_BY_OPERATOR: dict[type[ast.AST], gaps.Measure] = {
+_GAP_FUNCTIONS_BY_OPERATOR: dict[type[ast.AST], gaps.GapFunction] = {
     ast.Add: gaps.concatenation,
     ast.Sub: gaps.difference,
     ast.Mult: gaps.repetition,
@@ -37,7 +40,7 @@ def _only_raises(block: Sequence[ast.stmt]) -> bool:
 
 
 def _one_of(operands: list[ast.expr], position: int) -> ast.expr:
-    """Evaluates them all, and gives one."""
+    """Build `(a, b, ...)[position]`, which evaluates all the operands and has the value of one."""
     return ast.Subscript(ast.Tuple(operands, ast.Load()), ast.Constant(position), ast.Load())
 
 
@@ -45,25 +48,28 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, filename: str) -> None:
         self._file = os.path.basename(filename)
         self._in_refusal = False
-        self._open_tries = 0  # whose handlers may turn a `raise` into a rule
-        self.sites: dict[str, Site] = {}  # by the text that stands for each in the syntax tree
+        self._open_tries = 0  # inside a `try`, a handler may turn a `raise` into a rule, so it is no refusal
+        self.sites: dict[str, Site] = {}  # by placeholder
 
-    def _site(self, node: ast.expr, measure: gaps.Measure | None = None) -> str:
+    def _site(self, node: ast.expr, gap_function: gaps.GapFunction | None = None) -> str:
         placeholder = f"\0site {len(self.sites)}"
         place = f"a comparison in line {node.lineno} of {self._file}"
-        self.sites[placeholder] = Site(place, measure, only_refuses=self._in_refusal)
+        self.sites[placeholder] = Site(place, gap_function, only_refuses=self._in_refusal)
         return placeholder
 
     def _reporting(self, site: str, method: str, value: ast.expr, *before: int) -> ast.expr:
+        """Build `site.method(*before, value)`."""
         function = ast.Attribute(ast.Constant(site), method, ast.Load())
         return ast.copy_location(ast.Call(function, [*map(ast.Constant, before), value], []), value)
 
-    def _watched(self, node: ast.expr, measure: gaps.Measure, *operands: ast.expr) -> list[ast.expr]:
-        site = self._site(node, measure)
+    def _watched(self, node: ast.expr, gap_function: gaps.GapFunction, *operands: ast.expr) -> list[ast.expr]:
+        """Wrap the operands of one operation, so that they report to a new site."""
+        site = self._site(node, gap_function)
         methods = ["operand"] * (len(operands) - 1) + ["last_operand"]
         return [self._reporting(site, methods[at], operand, at) for at, operand in enumerate(operands)]
 
     def _tested(self, node: ast.expr) -> ast.expr:
+        """Wrap a value that decides a branch in `site.test(...)`, unless it is wrapped already."""
         is_tested = isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "test"
         if is_tested and isinstance(node.func.value, ast.Constant):  # type: ignore[attr-defined]
             return node
@@ -77,7 +83,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_If(self, node: ast.If) -> ast.AST:
         condition = self._condition(node.test, is_refusal=_only_raises(node.body) or _only_raises(node.orelse))
-        node.test = ast.Constant(None)
+        node.test = ast.Constant(None)  # so that the condition is not rewritten twice
         self.generic_visit(node)
         node.test = condition
         return node
@@ -120,22 +126,22 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         operands = [node.left, *node.comparators]
         for at, operator in enumerate(node.ops):
-            measure = _MEASURES_BY_OPERATOR.get(type(operator), gaps.comparison)
-            operands[at : at + 2] = self._watched(node, measure, *operands[at : at + 2])
+            gap_function = _GAP_FUNCTIONS_BY_OPERATOR.get(type(operator), gaps.comparison)
+            operands[at : at + 2] = self._watched(node, gap_function, *operands[at : at + 2])
         node.left, *node.comparators = operands
         return self._tested(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
-        if measure := _MEASURES_BY_OPERATOR.get(type(node.op)):
-            node.left, node.right = self._watched(node, measure, node.left, node.right)
+        if gap_function := _GAP_FUNCTIONS_BY_OPERATOR.get(type(node.op)):
+            node.left, node.right = self._watched(node, gap_function, node.left, node.right)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         self.generic_visit(node)
-        if isinstance(node.target, ast.Name) and (measure := _MEASURES_BY_OPERATOR.get(type(node.op))):
+        if isinstance(node.target, ast.Name) and (gap_function := _GAP_FUNCTIONS_BY_OPERATOR.get(type(node.op))):
             before = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
-            node.value = _one_of(self._watched(node.target, measure, before, node.value), 1)
+            node.value = _one_of(self._watched(node.target, gap_function, before, node.value), 1)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
@@ -184,7 +190,10 @@ def _with_sites(code: CodeType, sites: dict[str, Site]) -> CodeType:
 
 @lru_cache(maxsize=32)
 def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
-    """From each function's plain code to its reporting code. Code that runs but is no key here has another source."""
+    """Map the plain code of each function in a file to its instrumented code.
+
+    Code objects compare by value, so a function's `__code__` is a key unless it was compiled from another source.
+    """
     rewriter = _Rewriter(filename)
     try:
         with warnings.catch_warnings(action="ignore"):  # the user has seen them when the file was imported
@@ -198,9 +207,10 @@ def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
         twins[code.co_qualname, code.co_firstlineno].append(code)
     pairs = {}
     for code in blocks_of(plain):
+        # Several lambdas may share a name and a line. They are in the same order in both versions.
         if namesakes := twins[code.co_qualname, code.co_firstlineno]:
             twin = namesakes.pop(0)
             if twin.co_freevars == code.co_freevars:
                 pairs[code] = twin
-                PLAIN_CODE[twin] = code
+                PLAIN_CODE[twin] = code  # so that fingerprints do not change while the code is watched
     return pairs

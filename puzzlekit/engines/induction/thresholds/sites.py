@@ -1,19 +1,21 @@
-"""The places where watched code reports its operands, and the log that they write to."""
+"""Sites, which are the instrumented operations in a puzzle's code, and the log that they write to."""
 
 from collections.abc import Hashable, Iterator
 from contextvars import ContextVar
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from puzzlekit.engines.induction.thresholds.gaps import Measure, call, division, largest, membership, number
+from puzzlekit.engines.induction.thresholds.gaps import GapFunction, call, division, largest, membership, number
 
-Part: TypeAlias = Literal["setup", "goal", "moves"]  # the constructor, start and goal; `is_goal`; the other hooks
+# The part of the puzzle that is running. "setup" is the constructor with `start` and `goal`, "goal" is `is_goal`, and
+# "moves" is all the other hooks.
+Part: TypeAlias = Literal["setup", "goal", "moves"]
 
-_LARGE_OPERAND = 16  # and above; smaller ones are passed by the sizes that a pattern is learned from
+_LARGE_OPERAND = 16  # smaller constants lie within the sizes that a rule pattern is learned from
 
 
-class Key(NamedTuple):
-    """One gap or test of one operation."""
+class LogKey(NamedTuple):
+    """Identifies one entry in a log. `name` is a gap's name, a test's outcome or a divisor."""
 
     part: Part
     site: "Site"
@@ -21,7 +23,7 @@ class Key(NamedTuple):
 
 
 class Log:
-    """What the rules did at one size.
+    """What the puzzle's code did at one size: the range of each gap, the outcomes of tests, and the divisors used.
 
     With `by_operand`, a gap is also logged under each large operand. One operation may meet several constants, as in
     `any(disk == bad for bad in (3, 500))`, and the extremes of all its gaps together would hide some.
@@ -31,20 +33,20 @@ class Log:
         self.n = n
         self.by_operand = by_operand
         self.part: Part = "setup"
-        self.extremes: dict[Key, list[Any]] = {}  # the lowest and the highest value of each gap
-        self.outcomes: set[Key] = set()
-        self.divisors: set[Key] = set()
-        self.operands: dict[Site, dict[int, Any]] = {}  # of the operations that are under way
+        self.extremes: dict[LogKey, list[Any]] = {}  # the lowest and the highest value of each gap
+        self.outcomes: set[LogKey] = set()
+        self.divisors: set[LogKey] = set()
+        self.operands: dict[Site, dict[int, Any]] = {}  # by position, until a site's last operand arrives
 
     def add_outcome(self, site: "Site", outcome: Hashable) -> None:
         if (self.part, site, outcome) not in self.outcomes:
-            self.outcomes.add(Key(self.part, site, outcome))
+            self.outcomes.add(LogKey(self.part, site, outcome))
 
     def add_gap(self, site: "Site", name: Hashable, gap: Any) -> None:
-        # A plain tuple finds an equal Key, and is much quicker to make.
+        # A plain tuple finds an equal LogKey, and is much quicker to make.
         extremes = self.extremes.get((self.part, site, name))  # type: ignore[call-overload]
         if extremes is None:
-            self.extremes[Key(self.part, site, name)] = [gap, gap]
+            self.extremes[LogKey(self.part, site, name)] = [gap, gap]
         elif gap < extremes[0]:
             extremes[0] = gap
         elif gap > extremes[1]:
@@ -54,29 +56,35 @@ class Log:
 ACTIVE_LOG: ContextVar[Log | None] = ContextVar("active_log", default=None)
 
 
-def _large(operands: list[Any], measure: Measure) -> set[Any]:
+def _large_operands(operands: list[Any], gap_function: GapFunction) -> set[Any]:
     found = list(map(number, operands))
-    if measure is membership:
+    if gap_function is membership:
         found += largest(operands[1]).values()
     return {operand for operand in found if operand is not None and abs(operand) >= _LARGE_OPERAND}
 
 
 class Site:
-    """One operation in the puzzle's code. Each method returns the value that it is given, or one that acts alike."""
+    """One operation in the puzzle's code, which reports to the active log if there is one.
 
-    def __init__(self, place: str, measure: Measure | None = None, *, only_refuses: bool = False) -> None:
+    The instrumented code passes its values through these methods. Each returns the value that it was given, or a value
+    that behaves the same.
+    """
+
+    def __init__(self, place: str, gap_function: GapFunction | None = None, *, only_refuses: bool = False) -> None:
         self.place = place
-        self._measure = measure
+        self._gap_function = gap_function
         self._only_refuses = only_refuses  # as in `if n > 1000: raise ValueError`
 
     def _log(self) -> Log | None:
         log = ACTIVE_LOG.get()
         # A size that the class refuses to set up is no member of the family, so it changes no rule.
-        return None if log and self._only_refuses and log.part == "setup" else log
+        if log and self._only_refuses and log.part == "setup":
+            return None
+        return log
 
     def _readable(self, log: Log, position: int, value: Any) -> Any:
-        """A measure must not use up an iterator. `min`, `max` and `sorted` read all of it, so a list does as well."""
-        if self._measure is call and position == 1 and isinstance(value, Iterator):
+        """Turn an iterator that is passed to `min`, `max` or `sorted` into a list, so that it can be read twice."""
+        if self._gap_function is call and position == 1 and isinstance(value, Iterator):
             function = log.operands.get(self, {}).get(0)
             if function is min or function is max or function is sorted:
                 operands = dict(log.operands[self])
@@ -85,31 +93,34 @@ class Site:
         return value
 
     def operand(self, position: int, value: Any) -> Any:
+        """Remember an operand until the last one arrives."""
         if log := self._log():
             value = self._readable(log, position, value)
             log.operands.setdefault(self, {})[position] = value
         return value
 
     def last_operand(self, position: int, value: Any) -> Any:
-        if not (log := self._log()) or not self._measure:
+        """Log the operation's gaps, now that all its operands are known."""
+        log = self._log()
+        if not log or not self._gap_function:
             return value
         value = self._readable(log, position, value)
         operands = [*map(log.operands.get(self, {}).get, range(position)), value]
-        if self._measure is division and type(operands[0]) is type(value) is int:
-            log.divisors.add(Key(log.part, self, abs(value)))
+        if self._gap_function is division and type(operands[0]) is type(value) is int:
+            log.divisors.add(LogKey(log.part, self, abs(value)))
         try:
-            gaps = list(self._measure(operands, log.n))
+            gaps = list(self._gap_function(operands, log.n))
             for name, gap in gaps:
                 log.add_gap(self, name, gap)
             if gaps and log.by_operand:
-                for (name, gap), operand in product(gaps, _large(operands, self._measure)):
+                for (name, gap), operand in product(gaps, _large_operands(operands, self._gap_function)):
                     log.add_gap(self, (name, operand), gap)
         except (TypeError, ValueError, IndexError, ArithmeticError):
-            pass  # operands of a kind that the measure does not know; the operation's own outcome is still watched
+            pass  # operands of a kind that the gap function does not know; the outcome is still watched
         return value
 
     def test(self, value: Any) -> Any:
-        """For a value that decides a branch."""
+        """Log a value that decides a branch. An integer is compared with zero, so it is logged as a gap."""
         if log := self._log():
             if type(value) is int:
                 log.add_gap(self, "zero", value)

@@ -1,4 +1,7 @@
-"""Runs a puzzle's own code while it reports its operations."""
+"""Swaps instrumented code into a puzzle's functions while its sizes are probed, and swaps their own code back.
+
+The files to instrument are discovered as the probes run, from the functions that they call.
+"""
 
 import gc
 import linecache
@@ -22,7 +25,7 @@ _LOCK = RLock()
 
 @contextmanager
 def exclusive(tick: Callable[[], None]) -> Iterator[None]:
-    """Functions are shared between threads, so one proof must not read their code while another has replaced it."""
+    """Hold the lock on the puzzles' code, so that no thread traces a function while another has instrumented it."""
     while not _LOCK.acquire(timeout=0.05):
         tick()
     try:
@@ -41,18 +44,18 @@ def _is_generated(code: CodeType, module: str) -> bool:
 
 
 class Watcher:
-    """Inside its block, the functions of the user's files have reporting code. It is their own again afterwards.
+    """A context manager. Inside its block, the user's functions run instrumented code once they are discovered.
 
     Replacing `__code__` reaches every way to call a function: properties, operators, constructors and callbacks.
     """
 
     def __init__(self, puzzle_class: type) -> None:
         self._package = package_of(puzzle_class.__module__)  # a puzzle may be installed like any library
-        self._reporting: dict[str, dict[CodeType, CodeType]] = {}  # by file
-        self._plain: dict[CodeType, CodeType] = {}
-        self._sourceless: dict[CodeType, Site] = {}
-        self._functions: list[FunctionType] = []
-        self._caches: list[Any] = []
+        self._instrumented: dict[str, dict[CodeType, CodeType]] = {}  # for each file, from plain to instrumented code
+        self._plain: dict[CodeType, CodeType] = {}  # from instrumented to plain code
+        self._sourceless: dict[CodeType, Site] = {}  # code that ran, but could not be instrumented
+        self._functions: list[FunctionType] = []  # all functions from the discovered files
+        self._caches: list[Any] = []  # the user's functions that have an `lru_cache`
 
     def __enter__(self) -> Self:
         gc.unfreeze()  # or the collector would not list every function
@@ -82,10 +85,13 @@ class Watcher:
         return is_users(module) or (package_of(module) == self._package and not is_pure_library(module))
 
     def _functions_in_files(self) -> list[FunctionType]:
-        things = gc.get_objects() if self._reporting else ()
-        return [f for f in things if type(f) is FunctionType and f.__code__.co_filename in self._reporting]
+        if not self._instrumented:
+            return []
+        functions = (thing for thing in gc.get_objects() if type(thing) is FunctionType)
+        return [function for function in functions if function.__code__.co_filename in self._instrumented]
 
     def run(self, probe: Callable[[Log], None], n: int, *, by_operand: bool = False) -> Log:
+        """Run a probe of size n, and return its log."""
         for cache in self._caches:
             cache.cache_clear()  # a remembered result would hide the comparisons behind it
         log = Log(n, by_operand=by_operand)
@@ -98,7 +104,7 @@ class Watcher:
         return log
 
     def run_and_discover(self, probe: Callable[[Log], None], n: int, *, by_operand: bool) -> Log:
-        """Slower than `run`: it also notices code that does not report yet, and runs again once that does."""
+        """Like `run`, but slower: if the probe calls into new files, instrument those and run it again."""
         called: dict[int, FrameType] = {}
 
         def on_call(frame: FrameType, *_: object) -> None:
@@ -112,7 +118,7 @@ class Watcher:
             sys.settrace(outer)
         frames = [frame for frame in called.values() if self._needs_rewriting(frame)]
         new_files = {frame.f_code.co_filename: frame for frame in frames}
-        new_files = {name: frame for name, frame in new_files.items() if name not in self._reporting}
+        new_files = {name: frame for name, frame in new_files.items() if name not in self._instrumented}
         if new_files:
             self._rewrite(new_files)
             return self.run_and_discover(probe, n, by_operand=by_operand)
@@ -128,15 +134,15 @@ class Watcher:
         for filename, frame in frames_by_file.items():
             linecache.checkcache(filename)
             pairs = rewritten(filename, "".join(linecache.getlines(filename, frame.f_globals)))
-            self._reporting[filename] = pairs
+            self._instrumented[filename] = pairs
             self._plain |= {reporting: plain for plain, reporting in pairs.items()}
         self._functions = self._functions_in_files()
         for function in self._functions:
             code = function.__code__
-            function.__code__ = self._reporting[code.co_filename].get(code, code)
+            function.__code__ = self._instrumented[code.co_filename].get(code, code)
 
     def add_unseen_comparisons(self, log: Log, puzzle: object) -> None:
-        """Code without a source cannot report. Each number that it can name is taken to be compared with the size."""
+        """Code with no source cannot be instrumented. Log each number that it can name as compared with n."""
         for function in self._functions:
             if site := self._sourceless.get(function.__code__):
                 for value in _named_values(function, puzzle):
@@ -145,6 +151,7 @@ class Watcher:
 
 
 def _named_values(function: FunctionType, puzzle: object) -> list[Any]:
+    """List the constants, defaults, globals, closure cells and attributes that a function's code can refer to."""
     codes = list(blocks_of(function.__code__))
     names = {name for code in codes for name in code.co_names}
     values = [constant for code in codes for constant in code.co_consts if not isinstance(constant, str)]
@@ -155,6 +162,7 @@ def _named_values(function: FunctionType, puzzle: object) -> list[Any]:
             values.append(cell.cell_contents)
     for owner in [puzzle, *values]:
         for name in names:
+            # A property would run code. The default makes a missing attribute count as one too.
             if not isinstance(getattr_static(owner, name, property()), property):
                 values.append(getattr(owner, name, None))
     return values
