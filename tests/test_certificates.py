@@ -37,8 +37,9 @@ def true_minimum(puzzle):
             if meets(state, rule["if"]):
                 changes = {t: table[0 if source is None else state[source]] for t, source, table in rule["set"]}
                 after = tuple(changes.get(variable, value) for variable, value in enumerate(state))
-                queue += [after] * (after not in depths)
-                depths.setdefault(after, depths[state] + 1)
+                if after not in depths:
+                    depths[after] = depths[state] + 1
+                    queue.append(after)
     return "unsolvable"
 
 
@@ -150,7 +151,7 @@ def test_a_puzzle_without_rules_or_a_file_without_a_folder_is_refused_first(tmp_
         (lambda text: text.replace('"minimum":7', '"minimum":' + "7" * 5000), "digits"),
         (lambda text: text.replace('"minimum":7', '"minimum":7.0'), "whole number"),
         (lambda text: text.replace('"minimum":7', '"minimum":6,"minimum":7'), "twice"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "Upgrade"),
     ],
 )
 def test_a_damaged_file_is_refused_cleanly(cli, tmp_path, monkeypatch, spoil, message):
@@ -173,6 +174,10 @@ def test_a_damaged_file_is_refused_cleanly(cli, tmp_path, monkeypatch, spoil, me
 )
 def test_certificates_of_version_1_still_check_against_their_puzzles(name, puzzle):
     assert pk.check(STORED / f"{name}.v1.json", puzzle).valid
+
+
+def test_a_minimum_of_version_2_still_checks_against_its_puzzle():
+    assert pk.check(STORED / "hanoi-3.v2.json", Hanoi(3)).valid
 
 
 def test_the_checkers_import_no_engine():

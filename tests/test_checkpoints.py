@@ -5,6 +5,7 @@ import os
 import pickle
 import shutil
 import subprocess
+import sys
 import time
 from unittest.mock import patch
 
@@ -14,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.engines import checkpoint
 from puzzlekit.engines.python.saving import SavedSearch
 from puzzlekit.model.breadth_first import BreadthFirst
@@ -64,7 +66,7 @@ def test_what_does_not_fit_is_refused_untouched(tmp_path):
         (whole, Hanoi(4, routes="cyclic"), "another puzzle"),
         (whole[:-40] + b"\xff" + whole[-39:], Hanoi(4), "damaged"),
         (whole[:-1], Hanoi(4), "damaged"),
-        (whole.replace(b'"version": 1', b'"version": 3'), Hanoi(4), "newer"),
+        (whole.replace(b'"version": 3', b'"version": 4'), Hanoi(4), "newer"),
         (b"my notes", Hanoi(4), "not a checkpoint"),
     ]:
         file.write_bytes(content)
@@ -90,3 +92,22 @@ def test_checkpoints_of_version_1_still_resume(form, tmp_path):
     with patch.object(checkpoint.Checkpoint, "drive", autospec=True, side_effect=checkpoint.Checkpoint.drive) as drive:
         assert pk.explore(STORED[form], checkpoint=tmp_path).layers == pk.explore(STORED[form]).layers
     assert [call.args[2] for call in drive.call_args_list] == [form]
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "parameters"),
+    [
+        ("dense", "hanoi", ["n=4", "pegs=4"]),
+        ("dials", f"{ROOT}/tests/stored/first-tracer/dials.py:Dials", []),
+        ("python", f"{ROOT}/tests/stored/0.3.0/authored.py:Namer", []),
+        pytest.param("own-code", f"{ROOT}/tests/stored/mixed_states.py:Mixed", [], marks=pytest.mark.long),
+    ],
+    ids=["dense", "dials", "python", "own-code"],
+)
+def test_checkpoints_of_version_3_still_resume(folder, name, parameters, tmp_path):
+    if folder in ("python", "own-code") and sys.version_info[:2] != (3, 11):
+        pytest.skip("It holds a hash of Python 3.11's bytecode.")
+    shutil.copytree(ROOT / "tests/stored/checkpoint-3" / folder, tmp_path, dirs_exist_ok=True)
+    puzzle = load_puzzle(name, parameters)
+    found = pk.explore(puzzle, checkpoint=tmp_path)
+    assert (found.layers, found.notes) == (pk.explore(puzzle).layers, ("It went on from a checkpoint at depth 4.",))

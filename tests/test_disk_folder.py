@@ -16,9 +16,11 @@ from unittest.mock import patch
 import pytest
 
 import puzzlekit as pk
+from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.cli.output import Terminal
 from puzzlekit.engines.compiled.disk import runs
+from puzzlekit.engines.compiled.disk.claiming import FolderClaim
 from puzzlekit.engines.compiled.disk.folder import MANIFEST
 from puzzlekit.puzzles import Hanoi, Pancake
 
@@ -81,7 +83,7 @@ def test_the_folder_of_another_search_is_refused_untouched(halfway):
         with pytest.raises(pk.UsageError, match=cause):
             verb(puzzle, disk=halfway)
     assert contents(halfway) == before
-    line = json.dumps(json.loads(before[MANIFEST].splitlines()[0]) | {"version": 2}).encode()
+    line = json.dumps(json.loads(before[MANIFEST].splitlines()[0]) | {"version": 3}).encode()
     (halfway / MANIFEST).write_bytes(line + b"\n" + sha256(line).hexdigest().encode())
     with pytest.raises(pk.UsageError, match="newer"):
         pk.explore(Pancake(6), disk=halfway)
@@ -172,6 +174,15 @@ def test_memory_stays_under_a_limit_that_stops_a_search_in_memory(tmp_path):
     assert 0 < on_disk["memory"] < 110 << 20
 
 
+def test_a_folder_that_another_puzzle_takes_just_before_the_lock_is_refused(tmp_path):
+    late = FolderClaim(Session(Pancake(5)).job, "layers", tmp_path)
+    pk.explore(Pancake(6), disk=tmp_path, max_depth=2)
+    before = contents(tmp_path)
+    with pytest.raises(pk.UsageError, match="Another search is using"), late.held():
+        pass
+    assert contents(tmp_path) == before
+
+
 def test_a_time_limit_holds_and_progress_has_the_rate_and_the_disk(tmp_path, capsys):
     pk.explore(Endless(), disk=tmp_path / "warm", max_depth=1)
     heard = []
@@ -209,9 +220,10 @@ def test_options_that_do_not_go_with_it_are_refused(line, cause, cli, tmp_path):
     assert (outcome.status, cause in outcome.err, os.listdir(tmp_path)) == (2, True, [])
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("form", STORED)
-def test_folders_of_version_1_still_go_on(form, tmp_path):
-    shutil.copytree(ROOT / f"tests/stored/disk-1/{form}", tmp_path, dirs_exist_ok=True)
+def test_folders_of_each_version_still_go_on(form, version, tmp_path):
+    shutil.copytree(ROOT / f"tests/stored/disk-{version}/{form}", tmp_path, dirs_exist_ok=True)
     if form == "own-code" and sys.version_info[:2] != (3, 11):
         pytest.skip("It holds a hash of Python 3.11's bytecode.")
     found = pk.explore(puzzle := load_puzzle(*STORED[form]), disk=tmp_path)

@@ -10,11 +10,9 @@ import pytest
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_class, load_puzzle
-from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.fingerprint import Fingerprint
-from puzzlekit.engines.job import Job
-from puzzlekit.model.soundness import task_for
 from puzzlekit.puzzles import River
+from puzzlekit.storage.legacy.code_digests import old_digests
 
 from helpers import ROOT, SMALL, column, small
 
@@ -81,7 +79,8 @@ def written(tmp_path):
 
 
 def fingerprint(puzzle):
-    return Fingerprint(Session(puzzle).job, "distance")
+    session = Session(puzzle)
+    return Fingerprint(session.task, session.job.rules)
 
 
 @pytest.mark.parametrize("case", EDITS)
@@ -89,7 +88,7 @@ def test_an_edit_changes_the_fingerprint(case, written):
     *parts, old, new = EDITS[case]
     source = CLASS.format(*parts)
     sources = source, "# a remark" + source, source.replace(old, new)
-    first, same, edited = (fingerprint(written(text)).value for text in sources)
+    first, same, edited = (fingerprint(written(text)).text("distance") for text in sources)
     assert [pk.distance(written(text)).distance for text in sources] == [8, 8, 4]
     assert first == same != edited
 
@@ -97,17 +96,17 @@ def test_an_edit_changes_the_fingerprint(case, written):
 @pytest.mark.parametrize("cause", UNSEEN)
 def test_what_could_change_unseen_has_no_fingerprint(cause, written):
     found = fingerprint(written(CLASS.format(*UNSEEN[cause])))
-    assert (found.value, cause in found.obstacle, found.matches("")) == (None, True, False)
+    assert (found.text("distance"), cause in found.obstacle, found.matches(".", "distance")) == (None, True, False)
 
 
 @pytest.mark.parametrize("parts", SEEN)
 def test_everyday_libraries_keep_their_fingerprint(parts, written):
-    first, again = (fingerprint(written(CLASS.format(*parts))).value for _ in range(2))
+    first, again = (fingerprint(written(CLASS.format(*parts))).text("distance") for _ in range(2))
     assert first == again is not None
 
 
 def test_all_of_the_catalogue_has_a_fingerprint():
-    assert all(Fingerprint(Session(small(line)).job, "solver").value for line in SMALL)
+    assert all(fingerprint(small(line)).text("solver") for line in SMALL)
 
 
 def test_a_puzzle_that_reads_a_file_is_measured_again_and_keeps_no_checkpoint(written, tmp_path):
@@ -124,7 +123,7 @@ def test_a_puzzle_that_reads_a_file_is_measured_again_and_keeps_no_checkpoint(wr
 
 def test_a_checkpoint_from_another_python_is_not_blamed_on_an_edit(written, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("puzzlekit.engines.checkpoint._PYTHON", "3.9")
+        patch.setattr("puzzlekit.engines.owner.PYTHON", "3.9")
         patch.setattr("puzzlekit.engines.fingerprint.source_digest", lambda *_, **__: "of other bytecode")
         pk.explore(River(2), checkpoint=tmp_path)
     with pytest.raises(pk.UsageError, match=r"resume it under 3\.9"):
@@ -163,13 +162,10 @@ def test_a_fingerprint_does_not_depend_on_which_attrs_class_was_defined_last(mon
         def successors(self, number):
             return [("up", number + 1)]
 
-    def fingerprint():
-        return Fingerprint(Job(task_for(Count()), Budget()), "layers")
-
-    usual = fingerprint().value
+    usual = fingerprint(Count()).code
+    in_release_0_3, _ = old_digests(Count, Count)
     monkeypatch.setattr(attrs.evolve, "__module__", __name__)
     monkeypatch.setattr(attrs.evolve, "__qualname__", "Count.evolve")
-    assert fingerprint().value == usual
-    stored_before = fingerprint()._computed(as_before_0_3=True)
-    assert stored_before != usual
-    assert fingerprint().matches(stored_before)
+    assert fingerprint(Count()).code == usual
+    unchanged, before_0_3 = old_digests(Count, Count)
+    assert in_release_0_3 == unchanged != before_0_3

@@ -1,5 +1,6 @@
-"""What the releases before 0.3 stored still opens. What their faults could have touched is worked out again."""
+"""What earlier releases stored still opens. What the faults before 0.3 could have touched is worked out again."""
 
+import json
 import shutil
 import sqlite3
 import sys
@@ -10,9 +11,12 @@ import pytest
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import function_or_name, load_class, load_puzzle
+from puzzlekit.model.source import source_digest
+from puzzlekit.storage.legacy.code_digests import old_digests
 from puzzlekit.storage.legacy.miscompiled import faulty_construct
+from puzzlekit.storage.legacy.tracers import old_rules, wording_hash
 
-from helpers import ROOT
+from helpers import ROOT, small
 
 STORED = ROOT / "tests/stored/before-0.3"
 saved_under_this_python = pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a hash of 3.11's bytecode")
@@ -34,7 +38,7 @@ def copied(name, form, tmp_path):
 
 @saved_under_this_python
 @pytest.mark.parametrize(
-    "form", ["finished", *(pytest.param(one, marks=pytest.mark.long) for one in ("unfinished", "disk"))]
+    "form", ["finished", *(pytest.param(form, marks=pytest.mark.long) for form in ("unfinished", "disk"))]
 )
 def test_a_search_over_sound_code_resumes(form, tmp_path):
     puzzle, _, options = copied("Grid", form, tmp_path)
@@ -72,6 +76,37 @@ def test_a_search_of_this_release_resumes_whatever_it_uses(option, tmp_path):
     puzzle = old_class("LongRow")()
     pk.explore(puzzle, max_depth=6, engine="compiled", **{option: tmp_path})
     assert ["at depth 6" in note for note in pk.explore(puzzle, **{option: tmp_path}).notes] == [True]
+
+
+WORDINGS = json.loads((STORED.parent / "wordings.json").read_text())
+
+
+@pytest.mark.parametrize("line", WORDINGS)
+def test_rules_can_still_be_worded_as_both_editions_of_the_tracer_did(line):
+    """If this fails, users' old files no longer match. Restore the old wording in storage/legacy/tracers.py."""
+    task = Session(load_puzzle(str(STORED.parent / line), []) if ".py:" in line else small(line)).task
+    found = [old_rules(task, lambda: None, edition) for edition in (1, 2)]
+    assert [rules and wording_hash(rules)[:16] for rules in found] == WORDINGS[line]
+
+
+@saved_under_this_python
+@pytest.mark.parametrize(("name", "parameters"), [("Namer", []), ("Tolls", ["n=3"])])
+def test_a_search_whose_code_names_our_members_resumes_wherever_they_lie(name, parameters, tmp_path):
+    """If this fails, storage/legacy/code_digests.py lacks a member, or code that the catalogue runs has been edited."""
+    folder = shutil.copytree(STORED.parent / "0.3.0" / name.lower(), tmp_path / "saved")
+    puzzle = load_puzzle(f"{STORED.parent / '0.3.0/authored.py'}:{name}", parameters)
+    assert pk.explore(puzzle, checkpoint=folder, max_depth=5).notes == ("It went on from a checkpoint at depth 4.",)
+    found = pk.explore(puzzle, checkpoint=folder)  # from a save in the current format
+    assert (found.layers, found.notes) == (pk.explore(puzzle).layers, ("It went on from a checkpoint at depth 5.",))
+
+
+def test_no_digest_changes_when_one_of_our_members_moves(monkeypatch):
+    def digests():
+        return source_digest(pk.solve, pk.Puzzle), old_digests(pk.solve, pk.Puzzle)
+
+    before = digests()
+    monkeypatch.setattr(pk.solve, "__module__", "puzzlekit.model")
+    assert digests() == before
 
 
 CLASS = """
@@ -146,7 +181,7 @@ SOUND = {
 
 def construct_in(parts, tmp_path):
     (tmp_path / "mine.py").write_text(CLASS.format(*parts))
-    return faulty_construct(Session(load_puzzle(f"{tmp_path / 'mine.py'}:Mine", [])).job, [])
+    return faulty_construct(Session(load_puzzle(f"{tmp_path / 'mine.py'}:Mine", [])).task, [])
 
 
 @pytest.mark.parametrize("case", FAULTY)
@@ -165,7 +200,7 @@ def test_everyday_code_is_not_suspected(case, tmp_path):
 )
 def test_without_a_layout_the_states_show_the_rows(start, is_faulty):
     puzzle = type("Still", (pk.Puzzle,), {"start": start, "goal": start, "successors": lambda self, state: ()})()
-    assert bool(faulty_construct(Session(puzzle).job, [])) == is_faulty
+    assert bool(faulty_construct(Session(puzzle).task, [])) == is_faulty
 
 
 def rows_in(store):
