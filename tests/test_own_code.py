@@ -28,6 +28,7 @@ from puzzlekit.engines.compiled.sparse import search
 from puzzlekit.experiments.grader import TabledJudge
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.notation.wording import Wording
+from puzzlekit.storage.legacy.fingerprints import OldPuzzle
 
 from helpers import ROOT, Endless, at_least, command, dying_after, finite, made, played, reference
 from programs import compared, puzzle_from, sources
@@ -518,7 +519,7 @@ def test_an_interrupted_search_goes_on(line, tmp_path):
 
 
 def test_a_checkpoint_of_version_2_still_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr("puzzlekit.engines.fingerprint.Fingerprint.matches", lambda *_: True)  # on any Python
+    monkeypatch.setattr(OldPuzzle, "recognise", lambda puzzle, _: puzzle.as_traced)  # on any Python
     shutil.copy(ROOT / "tests/stored/own-code.v2.checkpoint", tmp_path / "checkpoint")
     puzzle = load_puzzle(f"{ROOT / 'tests/stored/mixed_states.py'}:Mixed", [])
     with patch.object(

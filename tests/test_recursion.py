@@ -60,6 +60,10 @@ def test_magnetic_hanoi_is_proved_and_its_certificate_is_tied_to_it(cli, tmp_pat
 
 
 @pytest.mark.long
+def test_a_proof_is_written_in_the_newest_version(certificates):
+    assert [certificates(subject)["version"] for subject in (Hanoi, OddOnB)] == [2, 2]
+
+
 def test_the_checker_imports_no_engine():
     code = "import sys, types; sys.modules['puzzlekit'] = package = types.ModuleType('puzzlekit'); "
     code += f"package.__path__ = [{str(ROOT / 'puzzlekit')!r}]; import puzzlekit.checks.families; print(*sys.modules)"

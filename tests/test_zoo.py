@@ -9,10 +9,10 @@ from itertools import islice
 import pytest
 
 import puzzlekit as pk
-from puzzlekit import compiler
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.soundness import task_for
+from puzzlekit.storage.legacy.tracers import old_rules
 
 from helpers import ROOT, assert_rules_agree, finite, rules_of
 
@@ -60,14 +60,14 @@ def test_sums_and_memberships_trace_to_what_python_gives(is_goal):
 
 def test_the_stored_files_are_of_rules_that_are_now_written_differently():
     puzzle = dials()
-    assert compiler.rules_of(task_for(puzzle), lambda: None, 1).fingerprint != rules_of(puzzle).fingerprint
+    assert old_rules(task_for(puzzle), lambda: None, 1).fingerprint != rules_of(puzzle).fingerprint
 
 
 @pytest.mark.parametrize("most_nodes", [10**6, 0])
 def test_a_certificate_is_confirmed_by_what_its_rules_mean(most_nodes, tmp_path, monkeypatch):
-    monkeypatch.setattr("puzzlekit.analysis.equivalence._MOST_NODES", most_nodes)
+    monkeypatch.setattr("puzzlekit.engines.same_meaning._MOST_NODES", most_nodes)
     if most_nodes:
-        monkeypatch.setattr(compiler, "EDITION", 1)  # which leaves no earlier tracer to ask
+        monkeypatch.setattr("puzzlekit.storage.legacy.tracers._EDITIONS", {})  # which leaves no earlier tracer to ask
     puzzle = dials()
     assert pk.check(STORED / "certificate.json", puzzle).valid
     document = json.loads((STORED / "certificate.json").read_text())
