@@ -20,7 +20,7 @@ from puzzlekit.storage.refusals import ANOTHER_PUZZLE, PYTHON, Mismatch, code_mi
 from puzzlekit.storage.saved_rules import SavedRules
 
 # What a file holds of its search: codes of the rules, the puzzle's own states, or only the final counts.
-Contents: TypeAlias = Literal["codes", "states", "counts"]
+SavedContents: TypeAlias = Literal["codes", "states", "counts"]
 
 
 @attrs.frozen(kw_only=True)
@@ -38,7 +38,7 @@ class Owner:
         return self.code is not None or not self.needs_code
 
 
-class Claim(NamedTuple):
+class SearchClaim(NamedTuple):
     """The terms on which a puzzle takes a saved search."""
 
     owner: Owner  # to write at the next save
@@ -58,18 +58,18 @@ class Claimant:
         self._tick = tick
         self._seeks_goal = seeks_goal
 
-    def claim_over(self, rules: RuleSet | None) -> Claim:
+    def claim_over(self, rules: RuleSet | None) -> SearchClaim:
         """The claim to a search that is known to be this puzzle's, and to run over these rules."""
         text = None if rules is None else SavedRules.of(rules, self._task.start).to_text()
         owner = Owner(code=self._fingerprint.code, python=PYTHON, rules=text, needs_code=self._needs_code(rules))
-        return Claim(owner, rules)
+        return SearchClaim(owner, rules)
 
-    def claim_from(self, owner: Owner, contents: Contents) -> Claim:
+    def claim_from(self, owner: Owner, contents: SavedContents) -> SearchClaim:
         """The claim to the search of this owner. Raises Mismatch unless the owner is this puzzle."""
         if owner.code is not None and owner.code == self._fingerprint.code:
             if owner.rules is None or contents != "codes":
-                return Claim(owner, None)
-            return Claim(owner, self._with_an_encoding(SavedRules.from_text(owner.rules)))
+                return SearchClaim(owner, None)
+            return SearchClaim(owner, self._with_an_encoding(SavedRules.from_text(owner.rules)))
         if owner.rules is None or owner.needs_code:
             raise code_mismatch(owner.python)
         rules = self._fingerprint.rules

@@ -5,11 +5,11 @@ import attrs
 from puzzlekit.engines.checkpoint import OWN_CODE, VERSION, Checkpoint
 from puzzlekit.engines.fingerprint import Fingerprint
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.owner import Claim, Claimant, Contents, Owner
+from puzzlekit.engines.owner import Claimant, Owner, SavedContents, SearchClaim
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.storage.refusals import Mismatch, Unconfirmed
 
-_CONTENTS: dict[str | None, Contents] = {"python": "states", OWN_CODE: "states", "complete": "counts"}
+_CONTENTS: dict[str | None, SavedContents] = {"python": "states", OWN_CODE: "states", "complete": "counts"}
 
 
 def claim_checkpoint(job: Job, checkpoint: Checkpoint) -> RuleSet | None:
@@ -31,7 +31,7 @@ def claim_checkpoint(job: Job, checkpoint: Checkpoint) -> RuleSet | None:
     return None if checkpoint.form in _CONTENTS else claim.rules
 
 
-def _claim_saved_search(job: Job, checkpoint: Checkpoint, claimant: Claimant) -> Claim | None:
+def _claim_saved_search(job: Job, checkpoint: Checkpoint, claimant: Claimant) -> SearchClaim | None:
     """None if there is no search to go on with."""
     header = checkpoint.header
     if not header:

@@ -18,7 +18,7 @@ from puzzlekit.storage.legacy.fingerprints import OldFingerprint, OldPuzzle
 _FAULTY_RELEASE = "0.1.0"  # which every release before 0.3 wrote in its rows
 
 
-class Row(Protocol):
+class StoredRow(Protocol):
     @property
     def measure(self) -> str: ...
     @property
@@ -48,15 +48,15 @@ class OldRows:
             for digest in old_digests((code, sorted(settings.items())), family)
         ]
 
-    def is_of_settings(self, row: Row) -> bool:
+    def is_of_settings(self, row: StoredRow) -> bool:
         """Whether the row is of this measurement, stopped before the puzzle was known."""
         return self._without_suffix(row) in self._of_settings and not _is_unusable(row)
 
-    def test_for(self, task: Task, tick: Callable[[], None], subject: str) -> Callable[[Row], bool]:
+    def test_for(self, task: Task, tick: Callable[[], None], subject: str) -> Callable[[StoredRow], bool]:
         """A test of whether a row is about this puzzle, and no fault of its release could have touched it."""
         puzzle = OldPuzzle(task, tick, subject, edition=2)
 
-        def serves(row: Row) -> bool:
+        def serves(row: StoredRow) -> bool:
             stored = self._without_suffix(row)
             if stored is None or _is_unusable(row):
                 return False
@@ -65,12 +65,12 @@ class OldRows:
 
         return serves
 
-    def _without_suffix(self, row: Row) -> str | None:
+    def _without_suffix(self, row: StoredRow) -> str | None:
         """None if the row was measured with another function, or with other trust in hints."""
         stored, plus, rest = row.fingerprint.partition("+")
         return stored if plus + rest in self._suffixes else None
 
-    def _may_be_wrong(self, row: Row, task: Task, fingerprint: OldFingerprint) -> bool:
+    def _may_be_wrong(self, row: StoredRow, task: Task, fingerprint: OldFingerprint) -> bool:
         """Whether a fault of the releases before 0.3 could have touched the row."""
         if row.version != _FAULTY_RELEASE:
             return False
@@ -85,7 +85,7 @@ class OldRows:
         return row.engine == "compiled" and fingerprint.rests_on_code
 
 
-def _is_unusable(row: Row) -> bool:
+def _is_unusable(row: StoredRow) -> bool:
     is_rounded = isinstance(row.result.get("distance"), float) and "exact_distance" not in row.result
     # The releases before 0.3 reported some limits that were never met.
     return is_rounded or (row.version == _FAULTY_RELEASE and row.status == "unknown")

@@ -11,7 +11,7 @@ import attrs
 from puzzlekit.engines.compiled.disk.folder import MANIFEST, VERSION, Folder
 from puzzlekit.engines.fingerprint import Fingerprint
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.owner import Claim, Claimant, Owner
+from puzzlekit.engines.owner import Claimant, Owner, SearchClaim
 from puzzlekit.model.source import Opaque, source_digest
 from puzzlekit.storage.refusals import ANOTHER_PUZZLE, Mismatch
 
@@ -49,7 +49,7 @@ class FolderClaim:
             with self._job.using_rules(self._claim.rules):
                 yield self._folder
 
-    def _claim_saved_search(self) -> Claim | None:
+    def _claim_saved_search(self) -> SearchClaim | None:
         """None if there is no search to go on with."""
         folder = self._folder
         if not folder.owner:
@@ -62,11 +62,11 @@ class FolderClaim:
             raise Mismatch(ANOTHER_PUZZLE)
         return claim
 
-    def _claim_current_format(self) -> Claim | None:
+    def _claim_current_format(self) -> SearchClaim | None:
         owner = Owner(**self._folder.owner["puzzle"])
         return self._claimant.claim_from(owner, "codes") if owner.is_known else None
 
-    def _claim_old_format(self) -> Claim | None:
+    def _claim_old_format(self) -> SearchClaim | None:
         from puzzlekit.storage.legacy.searches import recognise_folder
 
         job = self._job
