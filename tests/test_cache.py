@@ -6,10 +6,10 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
+from puzzlekit.engines.analyses import problem_for
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.deepening import library
 from puzzlekit.engines.compiled.patterns import collection, databases
-from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.puzzles import Hanoi, Sliding, Topspin
 
 HARD = Sliding(start="8 6 7/2 5 4/3 _ 1")

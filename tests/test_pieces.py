@@ -14,15 +14,14 @@ from piece_strategies import piece_puzzles, reversal_puzzles, sliding_puzzles, t
 import puzzlekit as pk
 from puzzlekit.analysis.session import Session
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.engines.analyses import pieces_for, problem_for
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.deepening import layout, library, plans, search
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.patterns import collection
 from puzzlekit.engines.structure.pieces.gaps import gap_heuristic_of
 from puzzlekit.engines.structure.pieces.pruning import pruning_automaton
-from puzzlekit.engines.structure.pieces.reading import pieces_for
 from puzzlekit.engines.structure.pieces.views import symmetries_of
-from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.puzzles import Cube, Pancake, Sliding
 
 from helpers import ROOT, at_least, pinned, played, reference

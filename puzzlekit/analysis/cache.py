@@ -69,8 +69,8 @@ def _row(file: pattern_files.DatabaseFile) -> dict[str, Any]:
 
 def _build(session: Session, most_bytes: int) -> dict[str, Any]:
     """Builds the tables, and returns the fields of the result that report on them."""
+    from puzzlekit.engines.analyses import pieces_for
     from puzzlekit.engines.compiled.deepening.library import guidance_for
-    from puzzlekit.engines.structure.pieces.reading import pieces_for
 
     with session.limited():
         try:

@@ -15,11 +15,11 @@ from typing import Literal, TypeAlias
 import attrs
 
 from puzzlekit.engines import registry
+from puzzlekit.engines.analyses import pieces_for, problem_for
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.hints.trust import can_trust_heuristic, can_trust_predecessors
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Method, Question
-from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
 
 # What a row may wait for before it starts:
@@ -91,8 +91,6 @@ def _cannot_reverse(job: Job, question: Question) -> bool:
 
 
 def _has_pieces(job: Job, question: Question) -> bool:
-    from puzzlekit.engines.structure.pieces.reading import pieces_for
-
     return pieces_for(job, question.start) is not None
 
 

@@ -6,7 +6,6 @@ from math import prod
 from typing import NamedTuple
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.inverse import inverted
 from puzzlekit.engines.structure.tokens import arrangements, arrangements_of, conserved
 from puzzlekit.model.breadth_first import BreadthFirst
@@ -105,10 +104,8 @@ class Problem:
         return Neighbourhood(states, search.depth, sum(successor_counts) / max(len(successor_counts), 1))
 
 
-@kept_by_job
-def problem_for(job: Job, start: State) -> Problem:
+def route_problem(rules: RuleSet, start: State, tick: Callable[[], None]) -> Problem:
     """The problem, restated if possible so that each move shifts one token. Only then do pattern databases add up."""
-    rules, tick = job.rules(), job.budget.tick
     problem = Problem(rules, rules.encode(start), tick)
     if not problem.tokens or problem.tokens.one_at_a_time:
         return problem

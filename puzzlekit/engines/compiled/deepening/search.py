@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from puzzlekit.engines.analyses import pieces_for, problem_for
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.deepening.layout import new_tree, tree_bytes
 from puzzlekit.engines.compiled.deepening.library import guidance_for
@@ -34,8 +35,6 @@ from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, team, zeros
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.pieces.model import Pieces
-from puzzlekit.engines.structure.pieces.reading import pieces_for
-from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined
 
 _QUOTA = 1 << 18  # nodes that a thread generates between checks of the budget and of the other threads

@@ -12,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from puzzlekit.engines.analyses import problem_for
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.bidirectional import NO_GOAL_STATE
 from puzzlekit.engines.compiled.disk import paths
@@ -31,7 +32,6 @@ from puzzlekit.engines.compiled.spaces.space import Needs, Space
 from puzzlekit.engines.hints.predecessors import InventedStep
 from puzzlekit.engines.hints.trust import NO_PREDECESSORS, can_trust_predecessors, has_predecessors, trust_predecessors
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.structure.problem import problem_for
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.text import printable
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from puzzlekit.engines.analyses import problem_for
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.guided import kernels
@@ -28,7 +29,7 @@ from puzzlekit.engines.compiled.ranked.search import can_rank
 from puzzlekit.engines.compiled.search import aligned, team
 from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.abstractions import Abstraction, abstractions_for, choose_groups, entries_for
-from puzzlekit.engines.structure.problem import Problem, problem_for
+from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import Symmetry, identity, stabiliser
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code

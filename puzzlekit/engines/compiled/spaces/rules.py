@@ -3,23 +3,22 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
-import numpy as np
-
+from puzzlekit.engines.analyses import problem_for
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards
+from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Search, zeros
+from puzzlekit.engines.compiled.search import Search
 from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores
 from puzzlekit.engines.compiled.spaces.space import Guide, Keeps, Needs, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.faults import confirm_goal, raise_fault
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.structure.problem import Problem, problem_for
+from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import Symmetry, symmetries_within
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
@@ -98,9 +97,7 @@ class RuleSpace(Space):
     def goal_test(self) -> Guards:
         return self._goal_test
 
-    def orbits(self, store: StateStore) -> Array | None:
-        from puzzlekit.engines.compiled.whole import kernels
-
+    def symmetries_within(self, store: StateStore) -> tuple[Sums, Worker] | None:
         packing, budget = self._transitions.packing, self.attempt.budget
 
         def is_reachable(code: Code) -> bool:
@@ -110,10 +107,8 @@ class RuleSpace(Space):
         if len(group) == 1:
             return None
         self.attempt.explanation.append(f"{len(group)} symmetries keep the rules and the reachable states.")
-        kernel_cache.load(budget, "whole")
-        images, labels = packing.images(group), zeros(store.count, np.int64)
-        kernels.least_images(images, store.raw, labels, packing.worker(1, images.lanes))
-        return labels
+        images = packing.images(group)
+        return images, packing.worker(1, images.lanes)
 
     def codec(self) -> "_RuleCodec":
         return _RuleCodec(self.problem.rules, self._transitions.packing)

@@ -13,7 +13,7 @@ import attrs
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks
-from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards
+from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Worker
 from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Hit, Search
@@ -155,8 +155,8 @@ class Space(ABC):
     def goal_test(self) -> Guards:
         """For the states that `transitions` packs. Ask again before each kernel call, as code may be recompiled."""
 
-    def orbits(self, store: StateStore) -> Array | None:
-        """For a store of all reachable states, a label that symmetric states share. None if there is no symmetry."""
+    def symmetries_within(self, store: StateStore) -> tuple[Sums, Worker] | None:
+        """For a store of all reachable states: the symmetries that keep that set, and a worker that can apply them."""
         return None
 
     # Reading the results

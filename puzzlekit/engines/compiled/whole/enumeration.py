@@ -6,9 +6,13 @@ from math import inf
 import attrs
 import numpy as np
 
+from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import Outgrown, zeros
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space
+from puzzlekit.engines.compiled.sparse.state_store import StateStore
+from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.reachable import ReachableStates
 from puzzlekit.engines.compiled.whole.results import PackedStateGraph, PackedStates, PackedTable
 from puzzlekit.engines.job import Job
@@ -71,4 +75,16 @@ def _graph(space: Space) -> StateGraph | None:
     except Outgrown:
         return None
     states = PackedStates(reachable.store, space.codec())
-    return PackedStateGraph(states, reachable.reversed_graph(), space.orbits(reachable.store))
+    return PackedStateGraph(states, reachable.reversed_graph(), _orbits(space, reachable.store))
+
+
+def _orbits(space: Space, store: StateStore) -> Array | None:
+    """For each state, a label that it shares with its symmetric images. None if there is no symmetry."""
+    symmetries = space.symmetries_within(store)
+    if symmetries is None:
+        return None
+    images, worker = symmetries
+    kernel_cache.load(space.attempt.budget, "whole")
+    labels = zeros(store.count, np.int64)
+    kernels.least_images(images, store.raw, labels, worker)
+    return labels

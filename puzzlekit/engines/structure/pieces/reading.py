@@ -1,11 +1,9 @@
 """Finds the pieces of a problem, if its moves simply slide or turn pieces."""
 
-from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.pieces.model import Pieces
 from puzzlekit.engines.structure.pieces.sliding import sliding_pieces
 from puzzlekit.engines.structure.pieces.turning import turning_pieces
-from puzzlekit.engines.structure.problem import Problem, problem_for
-from puzzlekit.model.puzzle import State
+from puzzlekit.engines.structure.problem import Problem
 
 _MOST_GOALS = 1000  # goal guards; the search tries each of them on every node at the bound
 
@@ -16,10 +14,3 @@ def pieces_of(problem: Problem) -> Pieces | None:
     if pieces := turning_pieces(problem):
         return pieces
     return sliding_pieces(problem, problem.tokens) if problem.tokens else None
-
-
-@kept_by_job
-def pieces_for(job: Job, start: State) -> Pieces | None:
-    """Returns the pieces for a search from this start to a goal, or None if no search on pieces can be used."""
-    problem = problem_for(job, start)
-    return None if problem.obstacle_to_shortcuts else pieces_of(problem)
