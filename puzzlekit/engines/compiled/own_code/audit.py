@@ -1,4 +1,13 @@
-"""The defences against a fault in the compiler or in LLVM. Each works without the others."""
+"""Audits machine code against the puzzle's Python, as a defence against bugs in the compiler or in LLVM.
+
+There are five checks, and each works without the others:
+
+- Packing: machine code unpacks and repacks random states, which must come back unchanged.
+- Operands: on real states, the values that Python computes must be among those that the compiler assumed.
+- New states: a call that does something for the first time, such as taking a branch, is repeated in Python.
+- Repetition: a share of all calls is logged and repeated in Python. See `repetition.py`.
+- Path: Python checks each step of a solution, and its last state.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,49 +18,58 @@ from puzzlekit.compiler.native.beliefs import Beliefs
 from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.observer import Observer, WrongBelief
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, random_bits
-from puzzlekit.engines.compiled.own_code.comparison import Comparison, Miscompiled, Runner
+from puzzlekit.engines.compiled.own_code.comparison import Comparison, MachineCodeRunner, Miscompiled
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.repetition import Repetition
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
 from puzzlekit.model.text import brief
 
-_OBSERVED_STEPS = 2000  # of bytecode, whose operands are checked, for each method
+_OBSERVED_STEPS = 2000  # bytecode instructions whose operands are checked, for each method
 _ROUND_TRIPS = 24
 
 
 class Auditor:
-    """For one search. Its checks raise Miscompiled.
+    """The audits of one search. A check that fails raises Miscompiled.
 
     Attributes:
-        seconds: of CPU time, spent on the states that did something new.
+        seconds: the CPU time spent on repeating the calls that did something new.
     """
 
-    def __init__(self, program: Program, runner: Runner) -> None:
+    def __init__(self, program: Program, runner: MachineCodeRunner) -> None:
         self._program = program
         self._runner = runner
         self._comparison = Comparison(program, runner)
-        self._novel: dict[str, list[Code]] = {name: [] for name in program.methods}
+        self._new_states: dict[str, list[Code]] = {name: [] for name in program.methods}
         self.repetition = Repetition(program, self._comparison)
         self.seconds = 0.0
 
+    def check_new_code(self) -> None:
+        """Run the checks that are due after each compilation."""
+        self.check_packing()
+        self.check_operands()
+
     def check_packing(self) -> None:
-        """Of new machine code, on random bits. LLVM has faults of its own, and they vary with the processor."""
-        program, chance = self._program, Random(0)
+        """Have machine code unpack and repack random states. LLVM has bugs of its own, which vary by processor."""
+        program = self._program
+        random = Random(0)
         for _ in range(_ROUND_TRIPS):
-            packed = random_bits(program.plan.layout, chance)
-            result = self._runner.in_machine_code(ROUND_TRIP, program.words_of(packed))
-            if not isinstance(result, Trap) and self._runner.made(1)[0][0] != packed:
-                raise Miscompiled("the machine code that LLVM made for this processor does not pack states rightly")
+            packed = random_bits(program.plan.layout, random)
+            result = self._runner.run_machine_code(ROUND_TRIP, program.words_of(packed))
+            if isinstance(result, Trap):
+                continue
+            [(repacked, _)] = self._runner.last_successors(1)
+            if repacked != packed:
+                raise Miscompiled("the machine code that LLVM generated for this processor packs states incorrectly")
 
     def check_operands(self) -> None:
-        """Of new machine code, on the states that did something new. The latest took the rarest branches."""
+        """Compare Python's operands with the compiler's assumptions, on the states that did something new."""
         program = self._program
-        for name, codes in self._novel.items():
+        for name, codes in self._new_states.items():
             observer = Observer(Beliefs(program.functions[name].visits), _OBSERVED_STEPS)
-            for code in codes[::-1]:
+            for code in codes[::-1]:  # the latest states took the rarest branches
                 program.budget.tick()
-                if observer.steps <= 0 or isinstance(self._runner.in_machine_code(name, code), Trap):
+                if observer.steps <= 0 or isinstance(self._runner.run_machine_code(name, code), Trap):
                     continue
                 try:
                     observer.observe(program.methods[name], program.unpack(code))
@@ -60,8 +78,8 @@ class Auditor:
                     self._comparison.fail(f"{wrong.place} has {operands} in Python, which its machine code ruled out")
 
     def note_new(self, name: str, code: Code) -> None:
-        """The call on this state was the method's first with some feature."""
-        self._novel[name].append(code)
+        """Audit a state on which the method did something for the first time, and keep it for `check_operands`."""
+        self._new_states[name].append(code)
         self._check_new(name, code)
 
     def _check_new(self, name: str, code: Code) -> None:
@@ -70,12 +88,12 @@ class Auditor:
         self.seconds += thread_time() - began
 
     def confirm(self) -> None:
-        """Before any verdict."""
+        """Finish the audits. This must be called before a result of the search is trusted."""
         self.repetition.finish()
         self._program.confirm_purity()
 
     def confirmed_path(self, codes: Sequence[Code]) -> list[State]:
-        """The states of a solution, once each step and the end have been checked."""
+        """Return the unpacked states of a solution, after checking each step and the goal test in Python."""
         states = list(map(self._program.unpack, codes))
         self._check_path(codes, states)
         return states
@@ -84,6 +102,6 @@ class Auditor:
         program = self._program
         for code, (state, after) in zip(codes, pairwise(states), strict=False):
             program.budget.tick()
-            if not any(outcome == after for _, outcome in program.methods["successors"](state)):
+            if not any(successor == after for _, successor in program.methods["successors"](state)):
                 self._comparison.check("successors", code)
         self._comparison.check("is_goal", codes[-1])

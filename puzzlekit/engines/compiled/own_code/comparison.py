@@ -1,4 +1,4 @@
-"""Compares one call of a puzzle's machine code with the same call of its Python."""
+"""Compares one call of a puzzle's machine code with the same call of its Python. The audits are built on this."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -18,38 +18,39 @@ _exact_cost = lru_cache(maxsize=1024, typed=True)(as_meant)
 
 
 class Miscompiled(EngineDeclined):
-    """The machine code does something else than the puzzle's Python. No compiled search of it can be trusted."""
+    """The machine code differs from the puzzle's Python, so no search that used the code can be trusted."""
 
 
-class Runner(Protocol):
-    """Calls the machine code, and keeps the successors of the last call."""
+class MachineCodeRunner(Protocol):
+    """The part of the fallback that the audits use: it calls machine code, and keeps the last call's successors."""
 
-    def in_machine_code(self, name: str, code: Sequence[int]) -> int | Trap: ...
+    def run_machine_code(self, name: str, code: Sequence[int]) -> int | Trap: ...
 
-    def made(self, count: int) -> list[tuple[int, int]]: ...
+    def last_successors(self, count: int) -> list[tuple[int, int]]: ...
 
 
 class Comparison:
-    """Its methods raise Miscompiled."""
+    """Runs a method both ways, and raises Miscompiled if the results differ. A call that reaches a trap passes."""
 
-    def __init__(self, program: Program, runner: Runner) -> None:
+    def __init__(self, program: Program, runner: MachineCodeRunner) -> None:
         self._program = program
         self._runner = runner
 
     def fail(self, difference: str) -> NoReturn:
-        self._program.confirm_purity()  # impure code is the likelier cause, and has a message of its own
+        """Raise Miscompiled with this message, unless a side effect in the puzzle's code explains the difference."""
+        self._program.confirm_purity()
         raise Miscompiled(difference)
 
     def fail_at(self, name: str, state: State) -> NoReturn:
         self.fail(f"the machine code for {name} differed from Python in the state {brief(state)}")
 
     def check(self, name: str, code: Code) -> None:
-        """Run the method of this name both ways on a packed state."""
+        """Compare the two versions of the named method on a packed state."""
         self.check_state(name, code, self._program.unpack(code), self._program.plan.layout.pack)
 
     def check_state(self, name: str, code: Sequence[int], state: State, pack: Callable[[State], int]) -> None:
-        """The same, for a caller that has the state already, and a quick way to pack its successors."""
-        result = self._runner.in_machine_code(name, code)
+        """Like `check`, for a caller that has already unpacked the state, and has a faster way to pack successors."""
+        result = self._runner.run_machine_code(name, code)
         if not isinstance(result, Trap) and not self._agrees(name, state, result, pack):
             self.fail_at(name, state)
 
@@ -58,7 +59,8 @@ class Comparison:
         has_costs = program.with_costs and name == "successors"
         try:
             if name not in STEPPING:
-                return program.in_python(name, state)[0] == result
+                return program.run_python(name, state)[0] == result
+            # Read one successor more than machine code produced, in case it missed some.
             expected = [
                 (pack(after), self._units(program.task.cost(state, move)) if has_costs else 0)
                 for move, after in islice(program.methods[name](state), result + 1)
@@ -67,9 +69,11 @@ class Comparison:
             raise
         except Exception:
             return False
-        made = self._runner.made(result)
-        return sorted(expected) == sorted(made if has_costs else [(packed, 0) for packed, _ in made])
+        actual = self._runner.last_successors(result)
+        if not has_costs:
+            actual = [(packed, 0) for packed, _ in actual]
+        return sorted(expected) == sorted(actual)
 
     def _units(self, cost: Any) -> Fraction | int:
-        """It is not rounded, so a cost that the compiler rounded will differ."""
+        """Return the cost in units, without rounding, so that a cost which the compiler rounded shows as different."""
         return (cost if type(cost) is int else _exact_cost(cost)) * self._program.plan.scale

@@ -1,10 +1,23 @@
-"""Python's part in a compiled search: it fills tables, and takes the states that machine code hands back."""
+"""The fallback: the work that Python does for a compiled search whenever machine code cannot go on.
+
+Machine code never calls Python. It records the function and the state in its thread's scratch memory, and returns the
+negative number of a *failure*. The search then pauses, and the fallback runs that call again to see which kind it is:
+
+- A *lookup* missed. Python computes the table's entry, and repeats the call.
+- The call did something for the first time. Python notes that, repeats the call, and has the state audited.
+- The call reached a *trap*, which is code that could not be compiled. Python runs the puzzle's own method on the state,
+  and stores the result where the machine code will find it.
+
+So the tables change only while no machine code runs. `recompilation.py` decides whether all this is worth its time.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from time import thread_time
+from typing import NamedTuple
+
+import numpy as np
 
 from puzzlekit.compiler.native.builder import KEYS, SCRATCH_BYTES
 from puzzlekit.compiler.native.call_log import COUNTDOWNS, FUNCTIONS
@@ -16,240 +29,251 @@ from puzzlekit.compiler.native.module import COSTS, FAILURE, FinerCost
 from puzzlekit.compiler.native.novelty import Novelty
 from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.engines.compiled.own_code.audit import Auditor
-from puzzlekit.engines.compiled.own_code.program import Program, Replanned, at_fault
-from puzzlekit.engines.compiled.packed_kernels import Worker
-from puzzlekit.engines.compiled.packing import new_worker
+from puzzlekit.engines.compiled.own_code.program import Program, Replanned
+from puzzlekit.engines.compiled.own_code.recompilation import TOO_MANY_MISSES, RecompilationPolicy
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import zeros
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.rules import Code
 
-_LOOK_AHEAD = 256  # states that are seen to after the last that needed help
-_MOST_FILLS = 5000  # for one state, as each runs its code from the beginning
-_MOST_CURES = 6
-_TRIALS = 200  # of the sampled states, before a search
-_DIAGNOSES = 40  # of those, that Python takes to find out why most of them fail
-_WATCHING_SHARE = 0.01  # of a search's time
-_NEVER = 1 << 62  # calls
-_PATIENCE = 0.4  # CPU seconds of helping, before it asks whether that pays
-_MANY_FORMS = "calls Python on values of too many forms"
-_TWINS = "its states hold equal values, such as 1 and True, which its code may treat differently"
+_MOST_RETRIES = 5000  # of one call. Each starts from the beginning, so their total time is quadratic.
+_LOOK_AHEAD_STATES = 256  # looking ahead ends after this many states in a row that do not fail
+_LOOK_AHEAD_SECONDS = 0.05
+_WARM_UP_STATES = 200
+_FREQUENT_IN_WARM_UP = 20  # a trap is worth recompiling for if one state in this many reaches it
+_DIAGNOSED_STATES = 40  # that are run in Python before a failed warm-up gives up
+_PURITY_CHECK_SHARE = 0.01  # of a search's CPU time
+_NEVER = 1 << 62  # calls before the next is logged
+_EQUAL_VALUES = "its states hold values that are equal but not alike, such as 1 and True"
 
 
-def needs_help(worker: Worker) -> bool:
-    return bool(worker.scratch[FAILURE // 8])
+class CallBuffers(NamedTuple):
+    """The memory that one thread needs to call machine code. `scratch` points to `costs`, so keep both alive."""
+
+    scratch: Array
+    costs: Array  # of the moves that the last call produced
+
+
+def has_failed(scratch: Array) -> bool:
+    """Whether the thread with this scratch memory has stopped at a failure, and is waiting for the fallback."""
+    return bool(scratch[FAILURE // 8])
+
+
+def _unlogged_buffers(program: Program) -> CallBuffers:
+    buffers = CallBuffers(zeros(SCRATCH_BYTES // 8), zeros(program.plan.most_successors, np.int64))
+    buffers.scratch[COSTS // 8] = buffers.costs.ctypes.data
+    return buffers
 
 
 class Helper:
+    """The fallback of one search. It is valid for one layout of states.
+
+    Its methods take the `name` of one of the puzzle's methods, and a packed state as `code`.
+    """
+
     def __init__(self, program: Program) -> None:
-        self._program, self._budget = program, program.budget
+        self._program = program
         self.auditor = Auditor(program, self)
-        self._worker, self._state = self._bare_worker(), zeros(program.width)
-        self._worker.scratch[COUNTDOWNS // 8 :][: len(FUNCTIONS)] = _NEVER  # so its calls are not logged
-        self._scratch = memoryview(self._worker.scratch)  # type: ignore[arg-type]
-        self._batch = memoryview(self._worker.batch).cast("B")  # type: ignore[arg-type]
-        self._given = self._worker.batch.ctypes.data, self._worker.scratch.ctypes.data
-        self._began, self._watching = thread_time(), 0.0
-        self._forget_troubles(0)
+        self._policy = RecompilationPolicy(program, self.auditor)
+        self._began = thread_time()
+        self._purity_check_seconds = 0.0
 
-    def _forget_troubles(self, expanded: int) -> None:
-        self._troubles: Counter[Trap | Lookup] = Counter()
-        self._traps: dict[tuple[Lookup | Trap, str], Trap] = {}
-        self._helping, self._expanded, self._since, self._is_stale = 0.0, expanded, thread_time(), False
+        # The memory for the fallback's own calls of machine code
+        self._state = zeros(program.width)
+        self._successors = zeros(program.plan.most_successors * program.width)
+        self._buffers = _unlogged_buffers(program)
+        self._buffers.scratch[COUNTDOWNS // 8 :][: len(FUNCTIONS)] = _NEVER  # these buffers have no call log
+        self._addresses = self._successors.ctypes.data, self._buffers.scratch.ctypes.data
+        self._scratch_words = memoryview(self._buffers.scratch)  # type: ignore[arg-type]
+        self._successor_bytes = memoryview(self._successors).cast("B")  # type: ignore[arg-type]
 
-    def _bare_worker(self) -> Worker:
-        worker = new_worker(self._program.width, self._program.plan.most_successors, scratch=SCRATCH_BYTES // 8)
-        worker.scratch[COSTS // 8] = worker.costs.ctypes.data
-        return worker
+    def new_buffers(self) -> CallBuffers:
+        """Return the buffers for one thread of the search. Its calls are logged for the audit."""
+        buffers = _unlogged_buffers(self._program)
+        self.auditor.repetition.attach_log(buffers.scratch)
+        return buffers
 
-    def new_worker(self) -> Worker:
-        worker = self._bare_worker()
-        self.auditor.repetition.give_log(worker)
-        return worker
+    # One call
 
-    # Filling tables, and answering in machine code's place
-
-    def in_machine_code(self, name: str, code: Sequence[int]) -> int | Trap:
-        """The result of machine code on a state, once the tables have all that it needs; or else why there is none."""
+    def run_machine_code(self, name: str, code: Sequence[int]) -> int | Trap:
+        """Return the machine code's result on a state, or the trap that it reaches. Lookups are filled as they miss."""
         self._state[:] = code
-        call, address, failures = self._program.calls[name], self._state.ctypes.data, self._program.context.failures
-        is_new = False
-        for _ in range(_MOST_FILLS):
-            if (result := call(address, *self._given)) >= 0:
-                if is_new:
+        call = self._program.calls[name]
+        state_address = self._state.ctypes.data
+        failures = self._program.context.failures
+        needs_audit = False
+        for _ in range(_MOST_RETRIES):
+            result = call(state_address, *self._addresses)
+            if result >= 0:
+                if needs_audit:
                     self.auditor.note_new(name, tuple(code))
                 return int(result)
             failure = failures[-result]
             if isinstance(failure, Novelty):
                 failure.mark_seen(self._keys(failure.words))
-                is_new = True
+                needs_audit = True
                 continue
             outcome = self._fill(failure) if isinstance(failure, Lookup) else failure
             if isinstance(outcome, Trap):
                 return outcome
-            is_new |= outcome
-        return self._trap(failure, _MANY_FORMS)
+            needs_audit |= outcome
+        return self._policy.profile.trap_for(failure, TOO_MANY_MISSES)
+
+    def last_successors(self, count: int) -> list[tuple[int, int]]:
+        """Return the packed states that the last `run_machine_code` produced, each with the cost of its move."""
+        size = 8 * self._program.width
+        data = self._successor_bytes
+        costs = self._buffers.costs[:count].tolist()
+        return [
+            (int.from_bytes(data[index * size : (index + 1) * size], "little"), costs[index]) for index in range(count)
+        ]
 
     def _keys(self, count: int) -> tuple[int, ...]:
-        return tuple(self._scratch[KEYS // 8 : KEYS // 8 + count])
-
-    def _trap(self, failure: Lookup | Trap, reason: str, remedy: Callable[[], object] | None = None) -> Trap:
-        return self._traps.setdefault((failure, reason), Trap(reason, failure.place, remedy))
-
-    def made(self, count: int) -> list[tuple[int, int]]:
-        """The packed successors that the last such call gave, with their costs."""
-        size = 8 * self._program.width
-        words, costs = self._batch[: count * size], self._worker.costs[:count].tolist()
-        return [(int.from_bytes(words[at * size : (at + 1) * size], "little"), costs[at]) for at in range(count)]
+        """Return the words that the last failure left in scratch memory: a lookup's key, or a call's features."""
+        return tuple(self._scratch_words[KEYS // 8 : KEYS // 8 + count])
 
     def _fill(self, lookup: Lookup) -> Trap | bool:
-        """Why the table cannot be filled; or else whether its entry is of a new kind."""
-        hints = self._program.hints
+        """Add the entry that missed, and return whether it deserves an audit. Return a trap if it cannot be added."""
+        feedback = self._program.feedback
+        profile = self._policy.profile
         try:
-            is_new = lookup.fill(self._keys(lookup.key_words))
+            needs_audit = lookup.fill(self._keys(lookup.key_words))
         except Inexact:
-            raise EngineDeclined(f"{_TWINS}, as {lookup.place} does") from None
+            raise EngineDeclined(f"{_EQUAL_VALUES}, and {lookup.place} may treat them differently") from None
         except Full as full:
-            self._is_stale |= full.domain is self._program.context.pool
-            return self._trap(lookup, "makes values of too many forms", partial(hints.native.update, lookup.sites))
+            profile.pool_is_full |= full.domain is self._program.context.pool
+            remedy = partial(feedback.native.update, lookup.sites)
+            return profile.trap_for(lookup, "produces too many different values", remedy)
         except Misfit as misfit:
-            return self._trap(
-                lookup, "makes a value of an unexpected type", partial(hints.expect, lookup.operation, misfit.args)
-            )
+            remedy = partial(feedback.expect, lookup.operation, misfit.args)
+            return profile.trap_for(lookup, "produces a value of an unexpected type", remedy)
         except Unmodelled as obstacle:
-            return self._trap(lookup, str(obstacle))
+            return profile.trap_for(lookup, str(obstacle))
         except (LimitReached, MemoryError):
             raise
         except Exception as error:
-            return self._trap(lookup, f"raises {type(error).__name__}")
-        self._troubles[lookup] += 1
-        return is_new
+            return profile.trap_for(lookup, f"raises {type(error).__name__}")
+        profile.counts[lookup] += 1
+        return needs_audit
 
-    def settle(self, name: str, code: Code) -> int:
-        """The result on this state, which the next call will have too. Raises what the puzzle's code does."""
-        if not isinstance(result := self.in_machine_code(name, code), Trap):
+    def resolve(self, name: str, code: Code) -> int:
+        """Return the method's result on a state, and make sure that the next call of machine code will return it too.
+
+        Raises Replanned if the result does not fit the plan, and whatever the puzzle's own code raises.
+        """
+        result = self.run_machine_code(name, code)
+        if not isinstance(result, Trap):
             return result
-        program, self._troubles[result] = self._program, self._troubles[result] + 1
-        if has_twins(program.plan.layout):
-            raise EngineDeclined(_TWINS)
+        self._policy.profile.counts[result] += 1
+        program = self._program
+        if has_twins(program.plan.layout):  # then unpacking might give Python the wrong one of two equal values
+            raise EngineDeclined(f"{_EQUAL_VALUES}, and its code may treat them differently")
         try:
-            count, states, costs = program.in_python(name, program.unpack(code))
+            result, successors, costs = program.run_python(name, program.unpack(code))
         except FinerCost as finer:
             raise program.replan(denominator=finer.denominator) from None
-        if len(states) > program.plan.most_successors:
-            raise program.replan(successors=len(states))
-        words = [word for state in states for word in program.pack(state)]
-        program.functions[name].answer(code, count, words, costs)
-        return count
+        if len(successors) > program.plan.most_successors:
+            raise program.replan(successors=len(successors))
+        words = [word for successor in successors for word in program.pack(successor)]
+        program.functions[name].answer(code, result, words, costs)
+        return result
 
-    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
-        began, width = thread_time() - self.auditor.seconds, self._program.width
-        for function in self._program.functions.values():
-            function.trim_answers()
-        stuck = [worker.scratch[FAILURE // 8 :] for worker in workers if needs_help(worker)]
-        names = [FUNCTIONS[record[0] - 1] for record in stuck]
-        for name, record in zip(names, stuck, strict=True):
-            self.settle(name, tuple(record[1 : 1 + width].tolist()))
-            record[0] = 0
-        for name in set(names):
-            for states in upcoming:
-                self._look_ahead(name, states)
-        if stuck:
-            self._helping += thread_time() - self.auditor.seconds - began
-        self.auditor.repetition.catch_up()
-        if stuck and self._troubles:
-            self._review(expanded)
-        self._watch_purity()
-        return bool(stuck)
-
-    def _look_ahead(self, name: str, states: Array) -> None:
-        scan, width, at, deadline = self._program.scans[name], self._program.width, 0, thread_time() + 0.05
-        address, end = states.ctypes.data, len(states) // width
-        while thread_time() < deadline:
-            stop = min(at + _LOOK_AHEAD, end)
-            if (at := scan(address, *self._given, at, stop)) >= stop:
-                return
-            code, at = tuple(states[at * width : (at + 1) * width].tolist()), at + 1
-            self._settle_if_possible(name, code)
-
-    def _settle_if_possible(self, name: str, code: Code) -> None:
-        """A search may never come to the state, so it is left to meet any error there itself."""
+    def _resolve_speculatively(self, name: str, code: Code) -> None:
+        """Resolve a state that the search may never reach. An error in the puzzle's code is left for it to meet."""
         try:
-            self.settle(name, code)
+            self.resolve(name, code)
         except (Replanned, EngineDeclined, LimitReached, MemoryError):
             raise
         except Exception:
             return
 
-    # Whether it pays
+    # During a search
 
-    def _cure(self, least: float) -> bool:
-        """Compile again, if the hints can be changed to end a trouble that has come up so often."""
-        program, before = self._program, repr(self._program.hints)
-        if self._is_stale:
-            program.widen(program.context.pool)
-        for trouble, count in self._troubles.items():
-            if count >= least and isinstance(trouble, Lookup):
-                program.hints.native.update(trouble.sites if trouble.key_words > 1 else ())
-            elif count >= least and isinstance(trouble, Trap) and trouble.remedy and program.cures < _MOST_CURES:
-                trouble.remedy()
-        if repr(program.hints) == before:
-            return False
-        program.cures += 1
-        try:
-            program.recompile()
-        except EngineDeclined:
-            raise EngineDeclined(self._worst()) from None
-        return True
+    def handle_failures(self, scratches: Sequence[Array], upcoming: Sequence[Array], expanded: int) -> bool:
+        """Resolve the call at which each thread stopped, and return whether any did. No machine code may be running.
 
-    def _worst(self) -> str:
-        trouble = self._troubles.most_common(1)[0][0]
-        return at_fault(trouble if isinstance(trouble, Trap) else self._trap(trouble, trouble.reason_for_misses()))
+        `scratches` has the scratch memory of each thread, and `upcoming` has packed states that the search will soon
+        expand. `expanded` is the number of states that it has expanded so far.
+        """
+        began = self._seconds_without_audits()
+        width = self._program.width
+        for function in self._program.functions.values():
+            function.trim_answers()
+        # A record holds the function's number plus 1, and then the state.
+        records = [scratch[FAILURE // 8 :] for scratch in scratches if has_failed(scratch)]
+        names = [FUNCTIONS[record[0] - 1] for record in records]
+        for name, record in zip(names, records, strict=True):
+            self.resolve(name, tuple(record[1 : 1 + width].tolist()))
+            record[0] = 0
+        for name in set(names):
+            for states in upcoming:
+                self._look_ahead(name, states)
+        if records:
+            self._policy.profile.fallback_seconds += self._seconds_without_audits() - began
+        self.auditor.repetition.catch_up()
+        if records and self._policy.profile.counts:
+            self._policy.review(expanded)
+        self._check_purity_if_due()
+        return bool(records)
 
-    def _review(self, expanded: int) -> None:
-        if self._helping < _PATIENCE and not self._is_stale:
-            return
-        in_python = (expanded - self._expanded) * self._program.sample.seconds_a_state
-        is_most_of_the_time = self._helping > max(5 * _PATIENCE, (thread_time() - self._since) / 2)
-        is_costly = self._helping > in_python / 4 or is_most_of_the_time
-        if (is_costly or self._is_stale) and self._cure(max(self._troubles.total() / 4, 1)):
-            self._check_new_code()
-            self._forget_troubles(expanded)
-        elif self._helping > max(in_python, 2 * _PATIENCE):
-            raise EngineDeclined(self._worst())
-        elif self._helping > 5 * _PATIENCE:
-            self._forget_troubles(expanded)
+    def _seconds_without_audits(self) -> float:
+        return thread_time() - self.auditor.seconds
 
-    def rehearse(self) -> None:
-        """Try the code on sampled states, before any search rests on it. Those that do something new are audited."""
-        program = self._program
-        states = program.sample.expanded[:: len(program.sample.expanded) // _TRIALS + 1]
-        codes = list(map(program.pack, states))
+    def _look_ahead(self, name: str, states: Array) -> None:
+        """Resolve the failures among the upcoming states, so that the search need not pause for each of them."""
+        first_failing = self._program.scans[name]
+        width = self._program.width
+        address = states.ctypes.data
+        count = len(states) // width
+        deadline = thread_time() + _LOOK_AHEAD_SECONDS
+        index = 0
+        while thread_time() < deadline:
+            stop = min(index + _LOOK_AHEAD_STATES, count)
+            index = first_failing(address, *self._addresses, index, stop)
+            if index >= stop:
+                return
+            self._resolve_speculatively(name, tuple(states[index * width : (index + 1) * width].tolist()))
+            index += 1
+
+    def _check_purity_if_due(self) -> None:
+        """Look for side effects now and then, so that a long search of impure code is given up before its end."""
+        now = thread_time()
+        if self._purity_check_seconds < _PURITY_CHECK_SHARE * (now - self._began):
+            self._program.confirm_purity()
+            self._purity_check_seconds += thread_time() - now
+
+    # Before a search
+
+    def warm_up(self) -> None:
+        """Run new machine code on sampled states, recompile it while frequent traps can be removed, and audit it.
+
+        Raises EngineDeclined if most of the states still reach a trap.
+        """
+        program, policy = self._program, self._policy
+        sampled = program.sample.expanded
+        codes = list(map(program.pack, sampled[:: len(sampled) // _WARM_UP_STATES + 1]))
         while True:
-            self._forget_troubles(0)
-            traps = Counter[Trap | Lookup]()
-            for code in codes:
-                self._budget.tick()
-                results = (self.in_machine_code(name, code) for name in program.functions)
-                traps.update(islice((result for result in results if isinstance(result, Trap)), 1))
-            self._troubles = traps
-            if not self._cure(max(len(codes) / 20, 1)):
+            policy.start_profile()
+            traps = self._first_traps(codes)
+            policy.profile.counts = traps  # without the lookups, as empty tables are bound to miss
+            if not policy.recompile(least_exits=max(len(codes) / _FREQUENT_IN_WARM_UP, 1)):
                 break
         if 2 * traps.total() > len(codes):
-            for code in codes[:_DIAGNOSES]:
-                self._settle_if_possible("successors", code)  # which may show that the plan is to blame
-            self._troubles = traps
-            raise EngineDeclined(self._worst())
-        self._check_new_code()
+            for code in codes[:_DIAGNOSED_STATES]:
+                self._resolve_speculatively("successors", code)  # raises Replanned if the plan is to blame
+            raise policy.refusal()
+        self.auditor.check_new_code()
         program.confirm_purity()
-        self._forget_troubles(0)
+        policy.start_profile()
 
-    def _check_new_code(self) -> None:
-        self.auditor.check_packing()
-        self.auditor.check_operands()
-
-    def _watch_purity(self) -> None:
-        """Now and then, so that a long search of impure code is given up before its end."""
-        if self._watching < _WATCHING_SHARE * ((began := thread_time()) - self._began):
-            self._program.confirm_purity()
-            self._watching += thread_time() - began
+    def _first_traps(self, codes: Sequence[Code]) -> Counter[Trap | Lookup]:
+        """Run the methods on each state, and count the first trap that each state reaches."""
+        traps: Counter[Trap | Lookup] = Counter()
+        for code in codes:
+            self._program.budget.tick()
+            for name in self._program.functions:
+                result = self.run_machine_code(name, code)
+                if isinstance(result, Trap):
+                    traps[result] += 1
+                    break
+        return traps

@@ -1,10 +1,14 @@
-"""A puzzle's compiled methods: planned from samples, linked, and planned again if states outgrow the plan."""
+"""Takes a puzzle's methods through the compiler: samples states, plans their layout, compiles, and links.
+
+The *plan* fixes how a state is packed into words, how many successors a state may have, and the unit of costs. It is
+inferred from a sample, so a search may meet a state that does not fit. The program is then *replanned*, and the search
+must start again. *Recompiling* keeps the plan, and only replaces the machine code, so the search can go on.
+"""
 
 import ctypes
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from math import lcm
 from time import perf_counter
@@ -18,68 +22,91 @@ from puzzlekit.compiler.native.module import Function, Plan, as_meant, estimate_
 from puzzlekit.compiler.native.planner import Planner, Unpackable
 from puzzlekit.compiler.native.purity import Watch
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, RoundTrip
+from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.own_code.assembler import Assembler
 from puzzlekit.engines.compiled.runtime.assemble import link
-from puzzlekit.engines.job import Job
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import Code
 from puzzlekit.model.soundness import explained
+from puzzlekit.model.task import Task
 
 _MOST_PLANS = 24
-_RODS = "a Rods puzzle compiles only as rules, which take no costs, heuristic or successors of its own"
-_FINEST = 1 << 48  # units in a cost of 1
-_ONES = (1 << 64) - 1
+_MOST_SCALE = 1 << 48  # units in a cost of 1
+# A plan has room for this multiple of the most successors that a sampled state had, and for at least the minimum.
+_SUCCESSOR_HEADROOM = 4
+_LEAST_SUCCESSOR_ROOM = 32
+_WORD_MASK = (1 << 64) - 1
+_RODS_OBSTACLE = "a Rods puzzle compiles only as rules, and rules cannot use its own costs, heuristic or successors"
+# An entry point takes the addresses of a state, of room for its successors, and of scratch memory.
 _CALL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
+# A scan takes an array of states in place of the one state, and then a range of indices in that array.
 _SCAN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3, ctypes.c_int64, ctypes.c_int64)
 
 
 class Replanned(Exception):
-    """The packed states so far mean nothing any more, so the search must begin again."""
+    """The plan was discarded. The states that were packed so far are invalid, so the search must start again."""
 
 
-def at_fault(trap: Trap) -> str:
+def describe_trap(trap: Trap) -> str:
+    """Return the trap's line and reason, as a reason to decline the puzzle."""
     return f"{trap.place}, {trap.reason}" if trap.place else f"its code {trap.reason}"
 
 
 def _words(packed: int, count: int) -> Code:
-    return tuple([packed >> at & _ONES for at in range(0, 64 * count, 64)])
+    return tuple([packed >> shift & _WORD_MASK for shift in range(0, 64 * count, 64)])
 
 
 @contextmanager
-def _as_refusal() -> Iterator[None]:
-    """Python can take whatever the compiler cannot, even for a fault of ours."""
+def _declining_on_error() -> Iterator[None]:
+    """Turn the compiler's errors, even its bugs, into EngineDeclined. A search in Python can still answer."""
     try:
         yield
     except Unpackable as obstacle:
         raise EngineDeclined(str(obstacle)) from None
     except TooLarge as excess:
-        raise EngineDeclined(at_fault(Trap("takes too much machine code", str(excess)))) from None
+        raise EngineDeclined(describe_trap(Trap("compiles to too much machine code", str(excess)))) from None
     except RecursionError:
         raise EngineDeclined("its calls and loops are nested too deeply") from None
     except (LimitReached, MemoryError):
         raise
     except Exception as error:
-        raise EngineDeclined(f"the compiler cannot follow its code ({type(error).__name__}: {error})") from error
+        raise EngineDeclined(f"the compiler failed on its code ({type(error).__name__}: {error})") from error
 
 
 class Program:
-    """`names` are those of the puzzle's methods that the search calls."""
+    """The machine code for the puzzle's methods that are listed in `names`. Call `sample_from`, and then `prepare`.
 
-    def __init__(self, job: Job, names: Sequence[str], *, with_costs: bool) -> None:
-        self.task, self.budget, self.with_costs = job.task, job.budget, with_costs
+    Attributes:
+        methods: the Python methods, by name.
+        functions: the compiled methods, by name. It is empty until they are linked, and again after `replan`.
+        addresses: the entry point of each method, for the search kernels.
+        calls: the same entry points, and the test of packing, for Python to call.
+        scans: for each method, a function that returns the index of the first of several states on which it fails.
+        seconds: the total time spent on planning, compiling and linking.
+        obstacle: why the puzzle cannot be compiled, if that is known in advance or from an earlier search.
+        recompilations: how often the code was recompiled with new feedback.
+    """
+
+    def __init__(self, task: Task, budget: Budget, names: Sequence[str], *, with_costs: bool) -> None:
+        self.task = task
+        self.budget = budget
+        self.with_costs = with_costs
         self.methods: dict[str, Any] = {
-            name: job.task.is_goal if name == "is_goal" else getattr(job.puzzle, name) for name in names
+            name: task.is_goal if name == "is_goal" else getattr(task.puzzle, name) for name in names
         }
-        self.sample, self.hints, self._growth, self._plans = sampling.Sample(), Hints(), Counter[Place](), 0
-        self.functions: dict[str, Function] = {}  # none until they are linked
-        self.seconds = 0.0  # that it took to get them
-        self.obstacle = _RODS if isinstance(job.task, RodsTask) else None  # or why an earlier search gave it up
-        self.cures = 0  # times that it has been compiled again, to end a trouble
+        self.sample = sampling.Sample()
+        self.feedback = Hints()
+        self.functions: dict[str, Function] = {}
+        self.seconds = 0.0
+        self.obstacle = _RODS_OBSTACLE if isinstance(task, RodsTask) else None
+        self.recompilations = 0
         self._plan: Plan | None = None
-        self._scale = int(with_costs)
+        self._plan_count = 0
+        self._overflows: Counter[Place] = Counter()  # how often each field of the layout has proved too small
+        self._scale = 1 if with_costs else 0
 
     @property
     def plan(self) -> Plan:
@@ -88,30 +115,38 @@ class Program:
 
     @property
     def width(self) -> int:
+        """The number of words in a packed state."""
         return self.plan.layout.words
 
-    def learn_from(self, states: Sequence[State], name: str = "successors") -> None:
+    def sample_from(self, states: Sequence[State], name: str = "successors") -> None:
+        """Extend the sample by random walks from these states, along "successors" or "predecessors"."""
         cost = self.task.cost if self.with_costs and name == "successors" else None
         sampling.walk(self.sample, states, self.methods[name], cost, self.budget.tick)
 
-    def prepare(self, saved: Any = None) -> None:
-        """`saved(context, sample)` gives the layout, if it must be one that a checkpoint has."""
+    def prepare(self, saved_layout: Any = None) -> None:
+        """Plan, compile and link, as far as that is still to be done. Raises EngineDeclined if it is impossible.
+
+        To resume a saved search, pass a function `saved_layout(context, sample)` that returns that search's layout.
+        """
         if self.functions:
             return
         began = perf_counter()
         if not self._plan:
-            self.context = Context(self.hints)
-            self._plan = self._planned(saved(self.context, self.sample) if saved else None)
-        self._watch = Watch([*self.methods.values(), *[self.task.puzzle.cost] * self.with_costs], self.budget.tick)
+            self.context = Context(self.feedback)
+            self._plan = self._new_plan(saved_layout(self.context, self.sample) if saved_layout else None)
+        watched = list(self.methods.values())
+        if self.with_costs:
+            watched.append(self.task.puzzle.cost)
+        self._watch = Watch(watched, self.budget.tick)
         if self._watch.obstacle:
             raise EngineDeclined(self._watch.obstacle)
         with Assembler(self.task.name) as assembler:
             functions = self._compiled()
             for function in functions.values():
-                if not function.can_finish and len(set(function.traps)) == 1:
-                    raise EngineDeclined(at_fault(function.traps[0]))
+                if not function.can_finish and len(set(function.traps)) == 1:  # every call would reach this trap
+                    raise EngineDeclined(describe_trap(function.traps[0]))
             self.confirm_purity()
-            with _as_refusal():
+            with _declining_on_error():
                 round_trip = RoundTrip(self.context, self.plan.layout, self.budget.tick)
             self._linker = link(assembler.object_code(module_text([*functions.values(), round_trip]), self.budget))
         self.addresses = {name: self._linker.get_function_address(name) for name in functions}
@@ -120,33 +155,31 @@ class Program:
         self.functions = functions
         self.seconds += perf_counter() - began
 
-    def _planned(self, layout: Field | None) -> Plan:
-        self._plans += 1
-        if self._plans > _MOST_PLANS:
+    def _new_plan(self, layout: Field | None) -> Plan:
+        """Return a plan that fits the sample. The layout is inferred, unless one is given."""
+        self._plan_count += 1
+        if self._plan_count > _MOST_PLANS:
             raise EngineDeclined("its states keep growing")
-        with _as_refusal():
-            layout = layout or Planner(self.context, self._growth).layout(self.sample.states)
-            if layout.unpack(layout.pack(start := self.sample.states[0])) != start:
-                raise Unpackable("its states cannot be made again from their parts")
+        with _declining_on_error():
+            layout = layout or Planner(self.context, self._overflows).layout(self.sample.states)
+            start = self.sample.states[0]
+            if layout.unpack(layout.pack(start)) != start:
+                raise Unpackable("a state that is rebuilt from its parts does not equal the original")
         self._scale = lcm(self._scale, *(as_meant(cost).denominator for cost in set(self.sample.costs)))
-        if self._scale > _FINEST:
+        if self._scale > _MOST_SCALE:
             raise EngineDeclined("its costs have no small common denominator")
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
-        packed_start = _words(layout.pack(start), layout.words)
-        return Plan(layout, max(32, 4 * self.sample.most_successors), self._scale, packed_start)
+        most_successors = max(_LEAST_SUCCESSOR_ROOM, _SUCCESSOR_HEADROOM * self.sample.most_successors)
+        return Plan(layout, most_successors, self._scale, _words(layout.pack(start), layout.words))
 
     def _compiled(self) -> dict[str, Function]:
-        cost = self.task.puzzle.cost if self.with_costs else None
-        build = partial(Function, context=self.context, plan=self.plan, tick=self.budget.tick)
-        with _as_refusal():
+        """Compile every method to LLVM IR. Start again with a wider pool as long as the pool proves too small."""
+        with _declining_on_error():
             while True:
                 self.context.start_afresh()
                 try:
-                    functions = {
-                        name: build(name, one, cost if name == "successors" else None)
-                        for name, one in self.methods.items()
-                    }
+                    functions = {name: self._compiled_method(name) for name in self.methods}
                 except Full as full:
                     if not self.widen(full.domain):
                         raise Unpackable("its code has too many constants") from None
@@ -154,8 +187,12 @@ class Program:
                 if not (self.context.pool.is_crowded and self.widen(self.context.pool)):
                     return functions
 
-    def in_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
-        """What the method's machine code must give: its result, with the successors and their costs."""
+    def _compiled_method(self, name: str) -> Function:
+        cost = self.task.puzzle.cost if self.with_costs and name == "successors" else None
+        return Function(name, self.methods[name], cost, context=self.context, plan=self.plan, tick=self.budget.tick)
+
+    def run_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
+        """Return what the method's machine code must produce: its result, the successors, and their costs in units."""
         task, scale = self.task, self.plan.scale
         if name == "is_goal":
             return int(bool(task.is_goal(state))), [], []
@@ -163,15 +200,15 @@ class Program:
             return estimate_in_units(scale)(task.estimate(state)), [], []
         with explained(task.puzzle, state):
             pairs = list(islice(self.methods[name](state), sampling.MOST_SUCCESSORS))
-            states = [task.hashable(after) for _, after in pairs]
+            successors = [task.hashable(after) for _, after in pairs]
         costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
         try:
-            return len(states), states, list(map(in_units(scale), costs))
+            return len(successors), successors, list(map(in_units(scale), costs))
         except OverflowError:
-            raise EngineDeclined("a cost is too large") from None
+            raise EngineDeclined("a move's cost is too large for machine code") from None
 
     def widen(self, domain: Domain) -> bool:
-        """Whether new code would have more room."""
+        """Double the domain's capacity for the next compilation, or return False. Only the pool can grow."""
         pool = self.context.pool
         if domain is not pool or pool.capacity >= MOST_MEMBERS:
             return False
@@ -179,38 +216,48 @@ class Program:
         return True
 
     def recompile(self) -> None:
-        """With what the hints now say. States are packed as before."""
+        """Replace the machine code, using the current feedback. Packed states stay valid."""
         self.functions = {}
         self.prepare()
 
     def confirm_purity(self) -> None:
-        if (name := self._watch.changed()) is None:
+        """Raise EngineDeclined if the puzzle's code has had a side effect, which machine code would not reproduce."""
+        changed = self._watch.changed()
+        if changed is None:
             return
-        self.hints.inlines_all = True
-        traps = [trap for function in self._compiled().values() for trap in function.traps]
-        cause = next((trap for trap in traps if trap.reason.startswith("changes")), None)
-        raise EngineDeclined(at_fault(cause) if cause else f"its code changes {name}, which outlives the call")
+        # With every call inlined, the compiler may find the line of the side effect.
+        self.feedback.inlines_all = True
+        for function in self._compiled().values():
+            for trap in function.traps:
+                if trap.reason.startswith("changes"):
+                    raise EngineDeclined(describe_trap(trap))
+        raise EngineDeclined(f"its code changes {changed}, which outlives the call")
 
     def replan(self, *, states: Iterable[State] = (), successors: int = 0, denominator: int = 1) -> Replanned:
-        """For what the plan has no room for."""
+        """Discard the plan and the code, and return the exception for the caller to raise.
+
+        The next plan has room for these states, for this many successors, and for units `denominator` times as fine.
+        """
         self._scale *= denominator
         self.sample.most_successors = max(self.sample.most_successors, successors)
         if states := list(states):
-            self.learn_from(states)
-        self.functions, self._plan = {}, None
+            self.sample_from(states)
+        self.functions = {}
+        self._plan = None
         return Replanned()
 
     def pack(self, state: State) -> Code:
-        """Raises Replanned if it does not fit."""
+        """Return the words of the packed state. Raises Replanned if the state does not fit the layout."""
         try:
             packed = self.plan.layout.pack(state)
-        except Outgrew as misfit:
-            self._growth[misfit.place] += 1
+        except Outgrew as overflow:
+            self._overflows[overflow.place] += 1
             raise self.replan(states=[state]) from None
         return self.words_of(packed)
 
     def words_of(self, packed: int) -> Code:
+        """Split a packed state into words, the least significant first."""
         return _words(packed, self.width)
 
     def unpack(self, code: Code) -> State:
-        return self.plan.layout.unpack(sum(word << 64 * at for at, word in enumerate(code)))
+        return self.plan.layout.unpack(sum(word << 64 * index for index, word in enumerate(code)))
