@@ -1,6 +1,9 @@
-"""Hands a state at which a rule-based search stopped back to the puzzle's own code."""
+"""Raises the puzzle's own error when a search on rules reaches a fault.
 
-from itertools import takewhile
+A *fault* is a state in which the puzzle's code raises an exception. Rules cannot raise, so a rule set lists guards that
+match such states. Running the puzzle's code on one gives the user the error that a search in Python would have met.
+"""
+
 from typing import NoReturn
 
 from puzzlekit.engines.job import Job
@@ -13,7 +16,7 @@ from puzzlekit.model.text import brief
 
 
 def raise_fault(puzzle: Puzzle, rules: RuleSet, code: Code) -> NoReturn:
-    """Run the code on a state where tracing saw it fail, so that the user gets the real error."""
+    """Run the puzzle's code on a fault, so that it raises. If it does not, the rules are wrong: an InternalError."""
     state = rules.decode(code)
     puzzle.is_goal(state)
     vetted_successors(puzzle, state)
@@ -21,14 +24,17 @@ def raise_fault(puzzle: Puzzle, rules: RuleSet, code: Code) -> NoReturn:
 
 
 def confirm_goal(puzzle: Puzzle, rules: RuleSet, code: Code) -> None:
+    """Raise an error unless the puzzle's own goal test accepts a state that the rules take for a goal."""
     if not puzzle.is_goal(rules.decode(code)):
         raise_fault(puzzle, rules, code)
 
 
 def rule_out_faults(job: Job, rules: RuleSet, start: Code, within: float) -> None:
-    """Raise the puzzle's own error if its code fails fewer than so many moves from this state."""
+    """Raise the puzzle's own error if a fault is fewer than `within` moves from `start`."""
     search = BreadthFirst([start], lambda code: enumerate(rules.successors(code)))
-    for code in takewhile(lambda _: search.depth < within, search):
+    for code in search:
+        if search.depth >= within:
+            return
         job.budget.tick()
         if any(holds(guard, code) for guard in rules.faults):
             raise_fault(job.puzzle, rules, code)

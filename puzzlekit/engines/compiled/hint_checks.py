@@ -1,4 +1,10 @@
-"""Runs the checks of a puzzle's hints in machine code, which picks out the states that Python then examines."""
+"""Checks a puzzle's hints, `heuristic` and `predecessors`, during and after a compiled search.
+
+A compiled search has far too many states for the checks in `engines/hints/`, which run in Python. So kernels screen
+the states first, and *mark* those on which a hint looks wrong or on which machine code failed. Python then examines the
+marked states with the puzzle's own code, and only Python gives a verdict. A *step* is one state that a kernel reads or
+generates.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -27,29 +33,38 @@ from puzzlekit.engines.method import Attempt
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
 
-MOST_PROBED = 1 << 17  # states of one store
-_LEAST_STEPS = 200_000  # states that a probe may make, besides its share of the search's
-_STATES_A_STEP = 16  # of the search, for each further state that a probe may make
-_BATCH = 64  # states, between looks at the budget and at the steps spent
-_MOST_SEEDS = 64  # of one kind, from which Python may descend
-_FRONTIER_STATES = 64  # the newest of a breadth-first search, from which walks begin
+_MOST_SCREENED = 1 << 17  # states that are taken from one store
+# One screening may take a fixed number of steps, and one more for every few states of the search.
+_BASE_STEPS = 200_000
+_SEARCHED_STATES_PER_STEP = 16
+# The budget is checked between batches. They grow from the least size until each takes about this many steps.
+_LEAST_BATCH = 64
+_STEPS_PER_BATCH = _BASE_STEPS // 16
+_MOST_SEEDS = 64  # states of each group, from which Python follows the heuristic downhill
+_FRONTIER_STATES = 64  # the newest states of a breadth-first search, from which Python takes random walks
 
 
 def no_evidence() -> Evidence:
-    """For a search whose estimates need no check."""
+    """Return empty evidence, for a search whose estimates need no check."""
     return Evidence(zeros(0, np.int64), zeros(0), zeros(0), zeros(0), zeros(0))
 
 
 def _marked(rows: Array, mark: Callable[[Array, Array], int], searched: int, budget: Budget) -> Array:
-    """The packed states that a kernel suspects, then those that it could not check. `mark` returns its steps."""
-    marks, steps = zeros(len(rows), np.uint8), _LEAST_STEPS + searched // _STATES_A_STEP
-    first, batch = 0, _BATCH
-    while first < len(rows) and steps > 0:
+    """Screen packed states until the steps run out. Return the suspects, and then those that could not be checked.
+
+    `mark(states, marks)` runs the kernel, and returns how many states it generated. `searched` is the search's size.
+    """
+    marks = zeros(len(rows), np.uint8)
+    steps_left = _BASE_STEPS + searched // _SEARCHED_STATES_PER_STEP
+    first = 0
+    batch = _LEAST_BATCH
+    while first < len(rows) and steps_left > 0:
         budget.tick()
         end = first + batch
         spent = mark(rows[first:end].ravel(), marks[first:end]) + batch
-        first, steps = end, steps - spent
-        batch = max(_BATCH, min(2 * batch, batch * _LEAST_STEPS // (16 * spent)))
+        first = end
+        steps_left -= spent
+        batch = max(_LEAST_BATCH, min(2 * batch, batch * _STEPS_PER_BATCH // spent))
     return np.concatenate([rows[marks == SUSPECT], rows[marks == NEEDS_PYTHON]])
 
 
@@ -58,34 +73,37 @@ def _unpacked(rows: Array, unpack: Callable[[Code], State]) -> Iterator[State]:
 
 
 def _spread(count: int) -> Array:
-    """Each number below the count, in an order whose every beginning covers the range evenly."""
+    """Return the numbers below `count`, in such an order that any long prefix is spread over the whole range."""
     stride = max(1, int(count**0.5))
     return np.concatenate([np.arange(first, count, stride) for first in range(stride)])
 
 
 class CodeEstimateChecks:
-    """The checks of one compiled search by the puzzle's estimates. `unpack` makes the puzzle's own state."""
+    """Checks the heuristic of one compiled search, and passes the suspect states to `checks`.
+
+    `unpack` turns a packed state into the puzzle's own.
+    """
 
     def __init__(
-        self, attempt: Attempt, checks: EstimateChecks, space: Transitions, unpack: Callable[[Code], State]
+        self, attempt: Attempt, checks: EstimateChecks, transitions: Transitions, unpack: Callable[[Code], State]
     ) -> None:
         self._attempt = attempt
         self._checks = checks
-        self._space = space
+        self._transitions = transitions
         self._unpack = unpack
         self._evidence: list[Evidence] = []
-        self._waiting = zeros(0).reshape(0, space.width)
+        self._waiting = zeros(0).reshape(0, transitions.width)
 
     def new_evidence(self) -> Evidence:
-        """For one thread."""
-        width = self._space.width
+        """Return the arrays in which one thread's kernel records what it sees of the estimates."""
+        width = self._transitions.width
         risen, cut_off, dead_ends = (zeros(MOST_SAMPLED * width) for _ in range(3))
         evidence = Evidence(zeros(8, np.int64), zeros(width), risen, cut_off, dead_ends)
         self._evidence.append(evidence)
         return evidence
 
-    def attend(self) -> None:
-        """After each call of a kernel."""
+    def report_falls(self) -> None:
+        """Report each thread's worst move on which the estimate fell by more than the cost. Call after each kernel."""
         for evidence in self._evidence:
             if evidence.control[FALL]:
                 evidence.control[FALL] = 0
@@ -93,26 +111,32 @@ class CodeEstimateChecks:
 
     def note_waiting(self, store: StateStore, costs: Array, estimates: Array) -> None:
         """Keep a sample of the states that A* has not expanded, with the most promising first."""
-        numbers = np.arange(0, store.count, store.count // MOST_PROBED + 1)
-        numbers = numbers[costs[numbers] & 1 == 0]
+        numbers = np.arange(0, store.count, store.count // _MOST_SCREENED + 1)
+        numbers = numbers[costs[numbers] & 1 == 0]  # an entry is twice the cost, plus 1 once the state is expanded
         numbers = numbers[np.argsort((costs[numbers] >> 1) + estimates[numbers], kind="stable")]
         self._waiting = store.rows()[numbers]
 
-    def _sampled(self, which: int) -> Array:
-        width, parts = self._space.width, []
+    def _sampled(self, kind: int) -> Array:
+        """Return all threads' samples of one kind: RISEN, CUT_OFF or DEAD_END."""
+        width = self._transitions.width
+        parts = []
         for evidence in self._evidence:
-            sample = {RISEN: evidence.risen, CUT_OFF: evidence.cut_off, DEAD_END: evidence.dead_ends}[which]
-            parts.append(sample.reshape(-1, width)[: evidence.control[which]])
+            sample = {RISEN: evidence.risen, CUT_OFF: evidence.cut_off, DEAD_END: evidence.dead_ends}[kind]
+            parts.append(sample.reshape(-1, width)[: evidence.control[kind]])
         rows = np.concatenate([zeros(0).reshape(0, width), *parts])
         return rows[_spread(len(rows))]
 
     def conclude(self, states: Sequence[State]) -> Route | None:
-        """`states` are those along the solution, if there is one."""
-        space, checks, worker = self._space, self._checks, self._space.worker()
+        """Run the final checks, and return the route through `states`. They are empty if no solution was found."""
+        transitions = self._transitions
+        checks = self._checks
+        worker = transitions.worker()
         route = self._attempt.job.solution_through(states)
 
         def mark(packed: Array, marks: Array) -> int:
-            return hint_kernels.mark_estimates(space.moves, space.goals, worker, packed, marks, space.width)
+            return hint_kernels.mark_estimates(
+                transitions.moves, transitions.goals, worker, packed, marks, transitions.width
+            )
 
         frontier = np.concatenate([self._waiting, self._sampled(CUT_OFF)])
         groups = self._sampled(RISEN), frontier, self._sampled(DEAD_END)
@@ -127,21 +151,28 @@ class CodeEstimateChecks:
 
 
 def check_inverses(
-    probe: InverseProbe, spaces: Sequence[Transitions], stores: Sequence[StateStore], unpack: Callable[[Code], State]
+    probe: InverseProbe,
+    transitions: Sequence[Transitions],
+    stores: Sequence[StateStore],
+    unpack: Callable[[Code], State],
 ) -> None:
-    """After a search from both ends. Each sequence has the side of the start, then that of the goal."""
-    forward, backward = spaces
+    """Check that `predecessors` is the inverse of `successors`, on the states of a bidirectional search.
+
+    `transitions` and `stores` each hold the forward side, and then the backward side.
+    """
+    forward, backward = transitions
     workers = forward.worker(), forward.worker()
     for store, is_backward in zip(stores, (False, True), strict=True):
 
         def mark(states: Array, marks: Array, is_backward: bool = is_backward) -> int:
-            given = forward.moves, backward.moves, *workers, states, marks
-            return hint_kernels.mark_inverses(*given, forward.width, is_backward)
+            return hint_kernels.mark_inverses(
+                forward.moves, backward.moves, *workers, states, marks, forward.width, is_backward
+            )
 
         if probe.has_failed:
             return
         stored = store.rows()
-        rows = stored[:: store.count // MOST_PROBED + 1]
+        rows = stored[:: store.count // _MOST_SCREENED + 1]
         marked = _marked(rows[_spread(len(rows))], mark, store.count, probe.job.budget)
         probe.check_all(_unpacked(marked, unpack), backward=is_backward)
         probe.walk_from(list(_unpacked(stored[-_FRONTIER_STATES:], unpack)), backward=is_backward)
