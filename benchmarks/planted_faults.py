@@ -70,14 +70,14 @@ def is_touched(fault: Fault, program: Program, helper: Helper, unpack: Callable[
         code = program.words_of(layout.pack(state))
     except Outgrew:
         return False
-    is_goal = helper.in_machine_code("is_goal", code)
+    is_goal = helper.run_machine_code("is_goal", code)
     if not isinstance(is_goal, Trap) and bool(is_goal) != fault.is_target(state):
         return True
-    made = helper.in_machine_code("successors", code)
+    made = helper.run_machine_code("successors", code)
     if isinstance(made, Trap):
         return False
     scale = program.plan.scale
-    found = {(unpack(packed), cost / scale if scale else 1) for packed, cost in helper.made(made)}
+    found = {(unpack(packed), cost / scale if scale else 1) for packed, cost in helper.last_successors(made)}
     return found != {(after, puzzle.cost(state, move)) for move, after in puzzle.successors(state)}
 
 

@@ -13,7 +13,6 @@ from puzzlekit.compiler.native.module import in_units
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned
-from puzzlekit.engines.job import Job
 from puzzlekit.model.soundness import task_for
 
 # In a template, a name in braces stands for any expression of that type.
@@ -202,7 +201,7 @@ def compared(puzzle, most=400):
             if after not in steps and len(states) < most:
                 steps[after] = _python_steps(puzzle, after)
                 states.append(after)
-    program = Program(Job(task_for(puzzle), Budget()), ["successors"], with_costs=True)
+    program = Program(task_for(puzzle), Budget(), ["successors"], with_costs=True)
     program.sample.states = [*states, *(after for pairs in steps.values() for after, _ in pairs or ())]
     program.sample.costs = [cost for pairs in steps.values() for _, cost in pairs or ()]
     program.sample.most_successors = 50
@@ -215,11 +214,13 @@ def compared(puzzle, most=400):
             together = unpack_rows(program.plan.layout, np.array(codes, np.uint64))
             assert [(type(one), one) for one in together] == [(type(one), one) for one in map(program.unpack, codes)]
             for state in states:
-                result = helper.in_machine_code("successors", program.pack(state))
+                result = helper.run_machine_code("successors", program.pack(state))
                 reasons[result.reason if isinstance(result, Trap) else None] += 1
                 if not isinstance(result, Trap):
                     assert steps[state] is not None, f"Python raises in {state}"
-                    made = [(program.plan.layout.unpack(packed), cost) for packed, cost in helper.made(result)]
+                    made = [
+                        (program.plan.layout.unpack(packed), cost) for packed, cost in helper.last_successors(result)
+                    ]
                     assert Counter(made) == Counter(
                         (after, in_units(program.plan.scale)(cost)) for after, cost in steps[state]
                     ), state

@@ -111,7 +111,7 @@ CASES = {
             "min(field.most - first, _CHUNK)",
             "min(field.most - first - 1, _CHUNK)",
         ),
-        "does not pack states rightly",
+        "packs states incorrectly",
     ),
     "repetition": Case(
         made(0, lambda n: [("on", (n + 1) % 15_001)], is_goal=lambda n: n // 15_000 == 1),

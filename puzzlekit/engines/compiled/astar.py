@@ -59,7 +59,7 @@ def _search(space: Space) -> Found | None:
             transitions.moves, transitions.goals, store.raw, queue, costs, estimates, worker, evidence, limits
         )
         if checks:
-            checks.attend()
+            checks.report_falls()
             if outcome == FOUND:
                 checks.note_waiting(store, costs, estimates)
         space.count(store.count - counted, int(control[CLOSED]))

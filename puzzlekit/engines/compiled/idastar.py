@@ -70,7 +70,7 @@ def _iteration(space: Space, guide: Guide, threads: list["_Thread"], together: T
         attempt.budget.tick()
         outcomes = together(descend)
         if guide.checks:
-            guide.checks.attend()
+            guide.checks.report_falls()
         for thread in threads:
             space.count(*thread.take_counts())
             thread.make_room()

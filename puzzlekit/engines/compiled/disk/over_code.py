@@ -13,14 +13,13 @@ from puzzlekit.engines.compiled.disk.forms import Form
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
-from puzzlekit.engines.compiled.own_code.helper import Helper, needs_help
+from puzzlekit.engines.compiled.own_code.helper import Helper, has_failed
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
 from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
 from puzzlekit.engines.compiled.packed_kernels import Worker
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.spaces.code import CodeSpace, prepared
-from puzzlekit.engines.job import Job
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.rules import Code, RuleSet
@@ -78,10 +77,10 @@ class _Code:
 
     def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
         self._expanded += expanded
-        if not needs_help(worker):
+        if not has_failed(worker.scratch):
             return False
         with self.gate.changing():
-            return self._helper.attend([worker], [upcoming.ravel()], self._expanded)
+            return self._helper.handle_failures([worker.scratch], [upcoming.ravel()], self._expanded)
 
     def codes(self) -> bytes:
         with self.gate.changing():
@@ -113,7 +112,7 @@ def saved_layout(plan: dict[str, Any]) -> SavedLayout:
 def _replica(
     puzzle: Puzzle, start: State, names: Sequence[str], successors: int, scale: int, budget: Budget, codes: bytes
 ) -> Replica:
-    program = Program(Job(task_for(puzzle), budget), names, with_costs=bool(scale))
+    program = Program(task_for(puzzle), budget, names, with_costs=bool(scale))
     return _Code(program, prepared(program, start, SavedLayout(codes, successors, scale)))
 
 

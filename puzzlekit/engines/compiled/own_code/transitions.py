@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.packed_kernels import Guards, PackedMoves, Worker
-from puzzlekit.engines.compiled.packing import Packing
+from puzzlekit.engines.compiled.packing import Packing, new_worker
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.transitions import no_estimates
 from puzzlekit.model.rules import Code
@@ -21,9 +21,11 @@ class CodeTransitions:
     `method` is "successors" or "predecessors". The addresses are read anew each time, as code may be recompiled.
     """
 
-    def __init__(self, program: Program, helper: Helper, method: str = "successors", *, has_goals: bool = True) -> None:
+    def __init__(
+        self, program: Program, fallback: Helper, method: str = "successors", *, has_goals: bool = True
+    ) -> None:
         self._program = program
-        self._helper = helper
+        self._fallback = fallback
         self._method = method
         self._has_goals = has_goals
         self.width = program.width
@@ -54,7 +56,8 @@ class CodeTransitions:
         return list(map(tuple, states.reshape(-1, self.width).tolist()))
 
     def worker(self) -> Worker:
-        return self._helper.new_worker()
+        buffers = self._fallback.new_buffers()
+        return new_worker(self.width, self.most_successors)._replace(scratch=buffers.scratch, costs=buffers.costs)
 
     def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
-        return self._helper.attend(workers, upcoming, expanded)
+        return self._fallback.handle_failures([worker.scratch for worker in workers], upcoming, expanded)

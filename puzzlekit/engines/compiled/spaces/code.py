@@ -60,14 +60,14 @@ def _programs_of(job: Job) -> _Programs:
 def prepared(program: Program, start: State, saved_layout: Any) -> Helper:
     """Sample states, compile, and try the code on the samples, as far as that is still to be done."""
     if not program.sample.states:
-        program.learn_from([start])
+        program.sample_from([start])
         if "predecessors" in program.methods:
-            program.learn_from([program.task.goal], "predecessors")
+            program.sample_from([program.task.goal], "predecessors")
     is_new = not program.functions
     program.prepare(saved_layout)
     helper = Helper(program)
     if is_new:
-        helper.rehearse()
+        helper.warm_up()
     return helper
 
 
@@ -99,7 +99,7 @@ def in_code_space(
     with_costs = needs.costs and attempt.task.has_costs
     programs = _programs_of(job)
     idle = programs.idle.setdefault((methods, with_costs), [])
-    program = idle.pop() if idle and not saved_layout else Program(job, methods, with_costs=with_costs)
+    program = idle.pop() if idle and not saved_layout else Program(job.task, job.budget, methods, with_costs=with_costs)
     try:
         if program.obstacle:
             raise EngineDeclined(program.obstacle)
@@ -175,7 +175,7 @@ class CodeSpace(Space):
         return _HashTables(self, keeps_parents=keeps == "a path")
 
     def guide(self) -> Guide:
-        estimate = self.helper.settle("heuristic", self.start) if self._estimate_checks else 0
+        estimate = self.helper.resolve("heuristic", self.start) if self._estimate_checks else 0
         split_depth = 3 + ceil(log(_SHARED_STATES, max(self.branching, 2)))
         return Guide(self.forward, estimate, split_depth, checks=self._estimate_checks)
 
