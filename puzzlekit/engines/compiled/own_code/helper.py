@@ -30,12 +30,13 @@ from puzzlekit.compiler.native.novelty import Novelty
 from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned
-from puzzlekit.engines.compiled.own_code.recompilation import TOO_MANY_MISSES, RecompilationPolicy
+from puzzlekit.engines.compiled.own_code.recompilation import RecompilationPolicy
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import zeros
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.rules import Code
 
+_TOO_MANY_MISSES = "applies an operation that runs in Python to too many different values"
 _MOST_RETRIES = 5000  # of one call. Each starts from the beginning, so their total time is quadratic.
 _LOOK_AHEAD_STATES = 256  # looking ahead ends after this many states in a row that do not fail
 _LOOK_AHEAD_SECONDS = 0.05
@@ -117,7 +118,7 @@ class Helper:
             if isinstance(outcome, Trap):
                 return outcome
             needs_audit |= outcome
-        return self._policy.profile.trap_for(failure, TOO_MANY_MISSES)
+        return self._policy.profile.trap_for(failure, _TOO_MANY_MISSES)
 
     def last_successors(self, count: int) -> list[tuple[int, int]]:
         """Return the packed states that the last `run_machine_code` produced, each with the cost of its move."""

@@ -15,7 +15,6 @@ from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.program import Program, describe_trap
 from puzzlekit.model.errors import EngineDeclined
 
-TOO_MANY_MISSES = "applies an operation that runs in Python to too many different values"
 
 _MOST_RECOMPILATIONS = 6  # after which the remedies of traps are not applied
 # CPU seconds spent in the fallback, within one profile
@@ -104,5 +103,5 @@ class RecompilationPolicy:
     def refusal(self) -> EngineDeclined:
         """Return the error that gives up the search. It names the most frequent cause of exits."""
         cause, _ = self.profile.counts.most_common(1)[0]
-        trap = cause if isinstance(cause, Trap) else Trap(TOO_MANY_MISSES, cause.place)
+        trap = cause if isinstance(cause, Trap) else Trap(cause.reason_for_misses(), cause.place)
         return EngineDeclined(describe_trap(trap))
