@@ -1,15 +1,23 @@
-"""Bit-parallel breadth-first search: 256 states an instruction, two bits a state.
+"""Bit-parallel breadth-first search, which stores two bits for each state and moves 256 states in one instruction.
 
-The most active variables pick a bit in a 256-bit *block*. A block is one cache line of two vectors. A state is unseen
-(00), expanded (11), or waiting in an even (10) or odd (01) layer. So with `own` the vector of this layer's parity, the
-frontier is `own & ~other`, and `other |= reached & ~own` adds states to the next layer.
+Layout. The variables that change most often select a bit in a *block* of 256 states. Up to 4096 blocks make a *chunk*.
+A chunk gets a *page* of memory when the search first reaches it. In the page's *cells*, each block is one cache line,
+with a 256-bit vector for even layers and another for odd layers. A vector has four 64-bit *lanes*. Optional *planes*
+record depths: plane k has bit k of each expanded state's depth.
 
-A move is a mask, a rotation and a step to another block. Up to 4096 blocks make a *chunk*, which one thread expands
-alone; what it reaches in other chunks goes through its outbox. A chunk gets a *page* of memory when it is first
-reached. Active blocks are found from a list of pages, a word of flags a page and a flag a block. So time and memory
-follow the states, and not the size of the space.
+Invariant. A state's two bits say that it is unseen (00), waiting in an even layer (10), waiting in an odd layer (01),
+or expanded (11). Let `current` be a block's vector for the parity of the depth, and `following` its other vector. Then
+the frontier is `current & ~following`, and `following |= reached & ~current` adds states to the next layer.
 
-Of the chunks that symmetries map to each other, only the lowest is kept. Letters to the others are mapped into it.
+A move masks the states that it applies to, rotates the vector, and steps to the target block. An *inner* move is the
+same in every block and stays within it. All other moves are *outer* moves. One thread expands a whole chunk. It buffers
+the states that it reaches in other chunks as *records*, each a vector and its block's number, which `deliver` applies.
+
+Blocks with waiting states are found through a list of pages, a summary word for each page, and a flag for each block.
+So time and memory depend on the states reached, and not on the number of combinations of values.
+
+With symmetry, only the lowest-numbered chunk of each orbit of chunks is stored: the *canonical chunk*. Records for the
+other chunks are mapped into it.
 """
 
 from typing import Any, NamedTuple
@@ -41,118 +49,142 @@ from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words,
 
 CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS
-MESSAGE = 5  # words in an outbox entry: a vector and its block
-WATCH = -1  # in place of a rotation: the "move" only reports that it was possible
+RECORD = 5  # words in a record: a vector, and its block's number
+STOP = -1  # in place of a rotation, it marks an outer move as a stop guard: the search stops where it applies
 _AHEAD = 12  # blocks to prefetch
 
-# Space.control. HIT is a block + 1; LISTED has a count for each parity; of the pages, READY exist and USED are taken.
-DEPTH, HIT, PLANES, READY, SHORT, LISTED, CURSOR, USED = 0, 1, 2, 3, 4, 8, 16, 24
-# Worker.control
-POSITION, QUEUED, POSTED, PAGE, STATES, VISITS, EXPANDED = range(7)
-# A row of Space.pages: its chunk, how many chunks it stands for, the address of its cells, then those of its planes.
-# Plane k takes bit k of each state's depth.
+# Indices into Bitmaps.control. Counters that threads write often have a cache line each.
+DEPTH = 0  # the depth of the frontier
+HIT = 1  # 1 + the number of a block in which a state met a stop guard, or 0
+PLANES = 2  # the planes that each page has
+ALLOCATED = 3  # the pages that have memory
+NEEDS_PAGES = 4  # whether `deliver` ran out of pages
+LISTED = 8  # the lengths of the two lists of pages, here and in the next item
+CURSOR = 16  # the first listed page that no thread has claimed
+USED = 24  # the pages that belong to a chunk
+# Indices into DenseWorkspace.control. The thread is at POSITION among the QUEUED blocks of PAGE, and has BUFFERED words
+# of records. In this layer it has expanded VISITS blocks, which stand for STATES states. EXPANDED counts the stored
+# states that it has expanded in all layers.
+POSITION, QUEUED, BUFFERED, PAGE, STATES, VISITS, EXPANDED = range(7)
+# Bitmaps.pages has ROW numbers for each page: its chunk (OWNER), the size of that chunk's ORBIT, the address of its
+# CELLS, and from PLANE onwards the addresses of its planes.
 ROW, OWNER, ORBIT, CELLS, PLANE = 48, 0, 1, 2, 3
 
 
 class BitMoves(NamedTuple):
-    inner: Words  # within a block, 8 words each: mask, and rotation in every lane
-    inner_ends: Ints  # where those that go 3, 2, 1 and 0 lanes up end
-    outer: Words  # 8 words each: mask, step, rotation (lanes * 64 + bits, or WATCH)
-    allows: Words  # sets of outer moves: a row for each block of a chunk, then for each value of each group
-    words: int  # in such a set
+    """A rule set as operations on the vectors of blocks."""
+
+    inner: Words  # 8 words for each inner move: a mask, and the rotation within lanes, repeated for each lane
+    inner_ends: Ints  # where the inner moves that shift by 3, 2, 1 and 0 lanes end; they are sorted in that order
+    outer: Words  # 8 words for each outer move: a mask, the step, the rotation (lanes * 64 + bits, or STOP), padding
+    allows: Words  # bit sets of outer moves: a row for each block of a chunk, then for each value of each group
+    words: int  # the length of such a bit set
 
 
-class Maps(NamedTuple):
+class SymmetryTables(NamedTuple):
+    """The images of bits, blocks and chunks under a list of symmetries."""
+
     bits: Ints  # for each bit, its image under each symmetry
     rows: Ints  # likewise for the rows of BitMoves.allows; a chunk's image is the sum over its groups
     symmetries: int
 
 
-class Space(NamedTuple):
-    groups: Ints  # of chunk variables, 3 numbers each: combinations, their reciprocal, first row
-    directory: Halves  # for each chunk, its page + 1
-    pages: Ints
-    block_flags: Words  # two parities, interleaved by page
-    page_flags: Words
-    page_lists: Ints
+class Bitmaps(NamedTuple):
+    """The state of a search, which all threads share. Flags and lists exist once for each parity of depth.
+
+    A chunk's number is split into *groups* of variables, each with few enough values to index a table.
+    """
+
+    groups: Ints  # 3 numbers for each group: its count of values, 2**64 / that count, its first row in the tables
+    directory: Halves  # for each chunk, 1 + the number of its page, or 0
+    pages: Ints  # a row for each page
+    block_flags: Words  # for each page and parity, 64 words with a bit for each block that has waiting states
+    page_flags: Words  # for each page and parity, a word with a bit for each nonzero word of `block_flags`
+    page_lists: Ints  # the pages that have waiting states; the two parities' lists are interleaved
     control: Ints
 
 
-class Worker(NamedTuple):
-    queue: Ints  # the active blocks of the chunk in hand
-    outbox: Words
-    allowed: Words  # the outer moves that the chunk in hand allows
-    images: Ints
-    vector: Words
+class DenseWorkspace(NamedTuple):
+    """The temporary arrays of one thread."""
+
+    queue: Ints  # the current chunk's blocks that have waiting states
+    outgoing: Words  # records for other chunks
+    allowed: Words  # the bit set of outer moves that the current chunk allows
+    images: Ints  # a chunk's image under each symmetry, as left by `canonical_chunk`
+    vector: Words  # the result of `map_vector`
     control: Ints
 
 
 @inlined
-def _list_page(space: Space, page: int, parity: int, flags: Any) -> None:
-    before = word_at(space.page_flags, 2 * page + parity)
-    put(space.page_flags, 2 * page + parity, before | flags)
+def _list_page(bitmaps: Bitmaps, page: int, parity: int, flags: Any) -> None:
+    """Set flags in a page's summary word, and list the page if they are its first."""
+    before = word_at(bitmaps.page_flags, 2 * page + parity)
+    put(bitmaps.page_flags, 2 * page + parity, before | flags)
     if flags and not before:
-        put(space.page_lists, 2 * fetch_add(space.control, LISTED + parity, 1) + parity, page)
+        put(bitmaps.page_lists, 2 * fetch_add(bitmaps.control, LISTED + parity, 1) + parity, page)
 
 
 @inlined
-def _reach(space: Space, page: int, cells: int, block: int, parity: int, reached: Any) -> Any:
-    """Add states to the layer after this parity's. Returns the flag to raise in the page's word."""
-    own, other = cells + 64 * block + 32 * parity, cells + 64 * block + 32 - 32 * parity
-    fresh = without(reached, load_at(own))
-    store_at(other, either(load_at(other), fresh))
+def _reach(bitmaps: Bitmaps, page: int, cells: int, block: int, parity: int, reached: Any) -> Any:
+    """Add a block's unseen states among `reached` to the next layer. Returns the flag for the page's summary word."""
+    current, following = cells + 64 * block + 32 * parity, cells + 64 * block + 32 - 32 * parity
+    fresh = without(reached, load_at(current))
+    store_at(following, either(load_at(following), fresh))
     found = U(any_set(fresh))
     at = 128 * page + 64 - 64 * parity + (block >> 6)
-    put(space.block_flags, at, word_at(space.block_flags, at) | found << U(block & 63))
+    put(bitmaps.block_flags, at, word_at(bitmaps.block_flags, at) | found << U(block & 63))
     return found << U(block >> 6)
 
 
 @inlined
-def _queue_blocks(space: Space, worker: Worker, page: int, parity: int, keep: Any) -> int:
-    """Queue the page's active blocks, and mask its flags with `keep`. Returns how many."""
-    words, queued = word_at(space.page_flags, 2 * page + parity), 0
-    put(space.page_flags, 2 * page + parity, words & keep)
+def _queue_blocks(bitmaps: Bitmaps, workspace: DenseWorkspace, page: int, parity: int, keep: Any) -> int:
+    """Queue the page's blocks that have waiting states, and return how many. `keep` masks the page's flags."""
+    words, queued = word_at(bitmaps.page_flags, 2 * page + parity), 0
+    put(bitmaps.page_flags, 2 * page + parity, words & keep)
     while words:
         word = lowest_bit(words)
         words &= words - U(1)
-        blocks = word_at(space.block_flags, 128 * page + 64 * parity + word)
-        put(space.block_flags, 128 * page + 64 * parity + word, blocks & keep)
+        blocks = word_at(bitmaps.block_flags, 128 * page + 64 * parity + word)
+        put(bitmaps.block_flags, 128 * page + 64 * parity + word, blocks & keep)
         while blocks:
-            put(worker.queue, queued, 64 * word + lowest_bit(blocks))
+            put(workspace.queue, queued, 64 * word + lowest_bit(blocks))
             blocks &= blocks - U(1)
             queued += 1
     return queued
 
 
 @inlined
-def _row(space: Any, group: int, chunk: int) -> tuple[int, int]:
-    """The row for the chunk's lowest group, and the chunk without that group."""
-    rest = I(high_product(chunk, int_at(space.groups, 3 * group + 1)))
-    return int_at(space.groups, 3 * group + 2) + chunk - rest * int_at(space.groups, 3 * group), rest
+def _row(bitmaps: Any, group: int, chunk: int) -> tuple[int, int]:
+    """Split the lowest group off a chunk's number. Returns the group's row in the tables, and the remaining number."""
+    rest = I(high_product(chunk, int_at(bitmaps.groups, 3 * group + 1)))
+    return int_at(bitmaps.groups, 3 * group + 2) + chunk - rest * int_at(bitmaps.groups, 3 * group), rest
 
 
 @inlined
-def find_allowed(moves: BitMoves, space: Any, worker: Any, chunk: int) -> None:
+def find_allowed(moves: BitMoves, bitmaps: Any, workspace: Any, chunk: int) -> None:
+    """Store in the workspace's `allowed` the outer moves whose guards the chunk's variables satisfy."""
     for word in range(moves.words):
         rest, allowed = chunk, ~U(0)
-        for group in range(len(space.groups) // 3):
-            row, rest = _row(space, group, rest)
+        for group in range(len(bitmaps.groups) // 3):
+            row, rest = _row(bitmaps, group, rest)
             allowed &= word_at(moves.allows, row * moves.words + word)
-        put(worker.allowed, word, allowed)
+        put(workspace.allowed, word, allowed)
 
 
 @inlined
-def _take_page(moves: BitMoves, space: Space, worker: Worker, parity: int) -> int:
-    turn = fetch_add(space.control, CURSOR, 1)
-    if turn >= space.control[LISTED + parity]:
+def _take_page(moves: BitMoves, bitmaps: Bitmaps, workspace: DenseWorkspace, parity: int) -> int:
+    """Claim the frontier's next page and queue its blocks. Returns how many, or 0 if no page is left."""
+    list_index = fetch_add(bitmaps.control, CURSOR, 1)
+    if list_index >= bitmaps.control[LISTED + parity]:
         return 0
-    worker.control[PAGE] = page = int_at(space.page_lists, 2 * turn + parity)
-    find_allowed(moves, space, worker, int_at(space.pages, ROW * page + OWNER))
-    return _queue_blocks(space, worker, page, parity, U(0))
+    workspace.control[PAGE] = page = int_at(bitmaps.page_lists, 2 * list_index + parity)
+    find_allowed(moves, bitmaps, workspace, int_at(bitmaps.pages, ROW * page + OWNER))
+    return _queue_blocks(bitmaps, workspace, page, parity, U(0))
 
 
 @inlined
 def within_block(moves: BitMoves, frontier: Any) -> Any:
+    """Return the states that the inner moves reach. Shifts by whole lanes accumulate, as in Horner's rule."""
     reached, first = broadcast(0), 0
     for lanes in range(4):
         reached, end = next_lane(reached), int_at(moves.inner_ends, lanes)
@@ -172,38 +204,44 @@ def rotated(states: Any, rotation: int) -> Any:
 
 
 @kernel
-def expand(moves: BitMoves, space: Space, worker: Worker, quota: int) -> bool:
-    """Expand blocks of this layer. True when none is left for this worker; False when it stops short."""
-    depth = space.control[DEPTH]
-    parity, plane_bits = depth & 1, U(depth & (1 << space.control[PLANES]) - 1)
-    position, queued, posted = worker.control[POSITION], worker.control[QUEUED], worker.control[POSTED]
-    full = len(worker.outbox) - MESSAGE * (64 * moves.words + 1)
+def expand(moves: BitMoves, bitmaps: Bitmaps, workspace: DenseWorkspace, quota: int) -> bool:
+    """Expand blocks of the frontier. Returns True when no unclaimed page is left.
+
+    It returns False after about `quota` blocks, when the buffer of records is full, or when a state meets a stop guard.
+    """
+    depth = bitmaps.control[DEPTH]
+    parity, plane_bits = depth & 1, U(depth & (1 << bitmaps.control[PLANES]) - 1)
+    position, queued, buffered = workspace.control[POSITION], workspace.control[QUEUED], workspace.control[BUFFERED]
+    full = len(workspace.outgoing) - RECORD * (64 * moves.words + 1)
     visits, finished = 0, False
-    while visits < quota and posted <= full and not space.control[HIT]:
+    while visits < quota and buffered <= full and not bitmaps.control[HIT]:
         if position == queued:
-            position, queued = 0, _take_page(moves, space, worker, parity)
+            position, queued = 0, _take_page(moves, bitmaps, workspace, parity)
             if not queued:
                 finished = True
                 break
-        page, flags, counts = worker.control[PAGE], U(0), broadcast(0)
-        first, cells = CHUNK * int_at(space.pages, ROW * page + OWNER), int_at(space.pages, ROW * page + CELLS)
+        page, flags, counts = workspace.control[PAGE], U(0), broadcast(0)
+        first, cells = CHUNK * int_at(bitmaps.pages, ROW * page + OWNER), int_at(bitmaps.pages, ROW * page + CELLS)
         visits -= position
-        while position < queued and posted <= full:
-            block = int_at(worker.queue, position)
-            prefetch_at(cells + 64 * int_at(worker.queue, position + _AHEAD))
+        while position < queued and buffered <= full:
+            block = int_at(workspace.queue, position)
+            prefetch_at(cells + 64 * int_at(workspace.queue, position + _AHEAD))
             position += 1
-            own, other = load_at(cells + 64 * block + 32 * parity), load_at(cells + 64 * block + 32 - 32 * parity)
-            frontier = without(own, other)
-            store_at(cells + 64 * block + 32 - 32 * parity, either(own, other))
+            current, following = (
+                load_at(cells + 64 * block + 32 * parity),
+                load_at(cells + 64 * block + 32 - 32 * parity),
+            )
+            frontier = without(current, following)
+            store_at(cells + 64 * block + 32 - 32 * parity, either(current, following))
             counts = add_counts(counts, frontier)
             planes = plane_bits
             while planes:
-                at = int_at(space.pages, ROW * page + PLANE + lowest_bit(planes)) + 32 * block
+                at = int_at(bitmaps.pages, ROW * page + PLANE + lowest_bit(planes)) + 32 * block
                 store_at(at, either(load_at(at), frontier))
                 planes &= planes - U(1)
-            flags |= _reach(space, page, cells, block, parity, within_block(moves, frontier))
+            flags |= _reach(bitmaps, page, cells, block, parity, within_block(moves, frontier))
             for word in range(moves.words):
-                enabled = word_at(moves.allows, block * moves.words + word) & word_at(worker.allowed, word)
+                enabled = word_at(moves.allows, block * moves.words + word) & word_at(workspace.allowed, word)
                 while enabled:
                     move = 8 * (64 * word + lowest_bit(enabled))
                     enabled &= enabled - U(1)
@@ -212,152 +250,174 @@ def expand(moves: BitMoves, space: Space, worker: Worker, quota: int) -> bool:
                     if rotation:
                         if not any_set(moved):
                             continue
-                        if rotation == WATCH:
-                            space.control[HIT] = first + block + 1
+                        if rotation == STOP:
+                            bitmaps.control[HIT] = first + block + 1
                             continue
                         moved = rotated(moved, rotation)
                     if target >> CHUNK_BITS == 0:
-                        flags |= _reach(space, page, cells, target, parity, moved)
+                        flags |= _reach(bitmaps, page, cells, target, parity, moved)
                     else:
-                        store(worker.outbox, posted, moved)
-                        put(worker.outbox, posted + 4, first + target)
-                        posted += MESSAGE * I(any_set(moved))
+                        store(workspace.outgoing, buffered, moved)
+                        put(workspace.outgoing, buffered + 4, first + target)
+                        buffered += RECORD * I(any_set(moved))
         visits += position
-        _list_page(space, page, 1 - parity, flags)
-        worker.control[EXPANDED] += lane_sum(counts)
-        worker.control[STATES] += lane_sum(counts) * int_at(space.pages, ROW * page + ORBIT)
-    worker.control[POSITION], worker.control[QUEUED], worker.control[POSTED] = position, queued, posted
-    worker.control[VISITS] += visits
+        _list_page(bitmaps, page, 1 - parity, flags)
+        workspace.control[EXPANDED] += lane_sum(counts)
+        workspace.control[STATES] += lane_sum(counts) * int_at(bitmaps.pages, ROW * page + ORBIT)
+    workspace.control[POSITION], workspace.control[QUEUED], workspace.control[BUFFERED] = position, queued, buffered
+    workspace.control[VISITS] += visits
     return finished
 
 
 @inlined
-def lowest_chunk(maps: Maps, space: Any, worker: Any, chunk: int) -> int:
-    """All the images are left with the worker."""
+def canonical_chunk(maps: SymmetryTables, bitmaps: Any, workspace: Any, chunk: int) -> int:
+    """Return the least image of a chunk. All its images are left in the workspace's `images`."""
     for symmetry in range(maps.symmetries):
-        put(worker.images, symmetry, 0)
-    for group in range(len(space.groups) // 3):
-        row, chunk = _row(space, group, chunk)
+        put(workspace.images, symmetry, 0)
+    for group in range(len(bitmaps.groups) // 3):
+        row, chunk = _row(bitmaps, group, chunk)
         for symmetry in range(maps.symmetries):
-            image = int_at(worker.images, symmetry) + int_at(maps.rows, row * maps.symmetries + symmetry)
-            put(worker.images, symmetry, image)
+            image = int_at(workspace.images, symmetry) + int_at(maps.rows, row * maps.symmetries + symmetry)
+            put(workspace.images, symmetry, image)
     lowest = 1 << 62
     for symmetry in range(maps.symmetries):
-        lowest = min(lowest, int_at(worker.images, symmetry))
+        lowest = min(lowest, int_at(workspace.images, symmetry))
     return lowest
 
 
 @inlined
-def map_message(maps: Maps, symmetry: int, worker: Any, outbox: Words, message: int) -> Any:
-    store(worker.vector, 0, broadcast(0))
+def map_vector(maps: SymmetryTables, symmetry: int, workspace: Any, outgoing: Words, record: int) -> Any:
+    """Return the image of a record's vector under a symmetry."""
+    store(workspace.vector, 0, broadcast(0))
     for lane in range(4):
-        bits = word_at(outbox, message + lane)
+        bits = word_at(outgoing, record + lane)
         while bits:
             image = int_at(maps.bits, (64 * lane + lowest_bit(bits)) * maps.symmetries + symmetry)
             bits &= bits - U(1)
-            put(worker.vector, image >> 6, word_at(worker.vector, image >> 6) | U(1) << U(image & 63))
-    return load(worker.vector, 0)
+            put(workspace.vector, image >> 6, word_at(workspace.vector, image >> 6) | U(1) << U(image & 63))
+    return load(workspace.vector, 0)
 
 
 @kernel
-def deliver(maps: Maps, space: Space, worker: Worker, outbox: Words, posted: int, member: int, members: int) -> bool:
-    """Add to the next layer what an outbox holds for this member's share of the chunks.
+def deliver(
+    maps: SymmetryTables,
+    bitmaps: Bitmaps,
+    workspace: DenseWorkspace,
+    outgoing: Words,
+    buffered: int,
+    thread: int,
+    threads: int,
+) -> bool:
+    """Add buffered records to the next layer. Each of the threads takes only the chunks that hash to it.
 
-    False if pages ran out. Delivering a message again does no harm.
+    Returns False if it ran out of pages. The caller then adds pages and calls it again, as delivery is idempotent.
     """
-    parity = space.control[DEPTH] & 1
-    for message in range(0, posted, MESSAGE):
-        if message + MESSAGE * _AHEAD < posted:
-            later = I(word_at(outbox, message + MESSAGE * _AHEAD + 4))
-            row = ROW * max(I(space.directory[later >> CHUNK_BITS]) - 1, 0)
-            prefetch_at(int_at(space.pages, row + CELLS) + 64 * (later & CHUNK - 1))
-        chunk, block = I(word_at(outbox, message + 4)) >> CHUNK_BITS, I(word_at(outbox, message + 4)) & CHUNK - 1
+    parity = bitmaps.control[DEPTH] & 1
+    for record in range(0, buffered, RECORD):
+        if record + RECORD * _AHEAD < buffered:
+            later = I(word_at(outgoing, record + RECORD * _AHEAD + 4))
+            row = ROW * max(I(bitmaps.directory[later >> CHUNK_BITS]) - 1, 0)
+            prefetch_at(int_at(bitmaps.pages, row + CELLS) + 64 * (later & CHUNK - 1))
+        chunk, block = I(word_at(outgoing, record + 4)) >> CHUNK_BITS, I(word_at(outgoing, record + 4)) & CHUNK - 1
         if maps.symmetries > 1:
-            chunk = lowest_chunk(maps, space, worker, chunk)
-        if I(high_product(U(chunk) * U(0x9E3779B97F4A7C15), members)) != member:
+            chunk = canonical_chunk(maps, bitmaps, workspace, chunk)
+        if I(high_product(U(chunk) * U(0x9E3779B97F4A7C15), threads)) != thread:
             continue
-        page = I(space.directory[chunk]) - 1
+        page = I(bitmaps.directory[chunk]) - 1
         if page < 0:
-            page = fetch_add(space.control, USED, 1)
-            if page >= space.control[READY]:
-                fetch_add(space.control, USED, -1)
-                space.control[SHORT] = 1
+            page = fetch_add(bitmaps.control, USED, 1)
+            if page >= bitmaps.control[ALLOCATED]:
+                fetch_add(bitmaps.control, USED, -1)
+                bitmaps.control[NEEDS_PAGES] = 1
                 return False
-            space.directory[chunk] = page + 1
-            space.pages[ROW * page + OWNER] = chunk
-        cells, flags, keeping = int_at(space.pages, ROW * page + CELLS), U(0), 0
+            bitmaps.directory[chunk] = page + 1
+            bitmaps.pages[ROW * page + OWNER] = chunk
+        cells, flags, fixing = int_at(bitmaps.pages, ROW * page + CELLS), U(0), 0
         for symmetry in range(maps.symmetries):
-            if maps.symmetries == 1 or int_at(worker.images, symmetry) == chunk:
-                moved = map_message(maps, symmetry, worker, outbox, message) if symmetry else load(outbox, message)
+            if maps.symmetries == 1 or int_at(workspace.images, symmetry) == chunk:
+                moved = map_vector(maps, symmetry, workspace, outgoing, record) if symmetry else load(outgoing, record)
                 image = int_at(maps.rows, block * maps.symmetries + symmetry) if symmetry else block
-                flags |= _reach(space, page, cells, image, parity, moved)
-                keeping += 1
-        if not int_at(space.pages, ROW * page + ORBIT):
-            put(space.pages, ROW * page + ORBIT, maps.symmetries // keeping)
-        _list_page(space, page, 1 - parity, flags)
+                flags |= _reach(bitmaps, page, cells, image, parity, moved)
+                fixing += 1
+        if not int_at(bitmaps.pages, ROW * page + ORBIT):
+            put(bitmaps.pages, ROW * page + ORBIT, maps.symmetries // fixing)
+        _list_page(bitmaps, page, 1 - parity, flags)
     return True
 
 
 @kernel
-def next_layer(space: Space) -> int:
-    space.control[LISTED + (space.control[DEPTH] & 1)] = space.control[CURSOR] = 0
-    space.control[DEPTH] += 1
+def next_layer(bitmaps: Bitmaps) -> int:
+    """Make the waiting states of the next depth the frontier."""
+    bitmaps.control[LISTED + (bitmaps.control[DEPTH] & 1)] = bitmaps.control[CURSOR] = 0
+    bitmaps.control[DEPTH] += 1
     return 0
 
 
 @kernel
-def advance(moves: BitMoves, maps: Maps, space: Space, worker: Worker, sizes: Ints, quota: int, wide: int) -> int:
-    """Work alone through up to `len(sizes)` layers, until the quota is spent or a layer visits `wide` blocks.
+def advance(
+    moves: BitMoves,
+    maps: SymmetryTables,
+    bitmaps: Bitmaps,
+    workspace: DenseWorkspace,
+    sizes: Ints,
+    quota: int,
+    wide_size: int,
+) -> int:
+    """Expand narrow layers on one thread, and write their sizes to `sizes`.
 
-    Returns twice the number of layers finished, plus one if the last was wide.
+    It stops when `sizes` is full, after about `quota` blocks, at a stop guard, when pages run out, or after a layer of
+    at least `wide_size` blocks. Returns twice the number of layers finished, plus 1 if the last was that wide.
     """
     layers = 0
-    while quota > 0 and layers < len(sizes) and space.control[LISTED + (space.control[DEPTH] & 1)]:
-        before = worker.control[VISITS]
-        finished = expand(moves, space, worker, quota)
-        visits, posted = worker.control[VISITS], worker.control[POSTED]
+    while quota > 0 and layers < len(sizes) and bitmaps.control[LISTED + (bitmaps.control[DEPTH] & 1)]:
+        before = workspace.control[VISITS]
+        finished = expand(moves, bitmaps, workspace, quota)
+        visits, buffered = workspace.control[VISITS], workspace.control[BUFFERED]
         quota -= visits - before + 1
-        if space.control[HIT] or (posted and not deliver(maps, space, worker, worker.outbox, posted, 0, 1)):
+        if bitmaps.control[HIT] or (
+            buffered and not deliver(maps, bitmaps, workspace, workspace.outgoing, buffered, 0, 1)
+        ):
             break
-        worker.control[POSTED] = 0
+        workspace.control[BUFFERED] = 0
         if finished:
-            sizes[layers] = worker.control[STATES]
+            sizes[layers] = workspace.control[STATES]
             layers += 1
-            worker.control[STATES] = worker.control[VISITS] = 0
-            next_layer(space)
-            if visits >= wide:
+            workspace.control[STATES] = workspace.control[VISITS] = 0
+            next_layer(bitmaps)
+            if visits >= wide_size:
                 return 2 * layers + 1
     return 2 * layers
 
 
 @kernel
-def meet(space: Space, maps: Maps, other: Space, worker: Worker) -> int:
-    """A waiting state whose image the other search has found, or -1. Returns twice its number.
+def meet(bitmaps: Bitmaps, maps: SymmetryTables, opposite: Bitmaps, workspace: DenseWorkspace) -> int:
+    """Look for a waiting state whose image the opposite search has found. Returns -1 if there is none.
 
-    One is added if the other has expanded the image, and such a state is preferred.
+    The result is twice the state's number, plus 1 if the opposite search has expanded the image. Such a state is
+    preferred, as it gives a shorter path.
     """
-    parity, found = space.control[DEPTH] & 1, -1
-    for turn in range(space.control[LISTED + parity]):
-        page = int_at(space.page_lists, 2 * turn + parity)
-        chunk, cells = int_at(space.pages, ROW * page + OWNER), int_at(space.pages, ROW * page + CELLS)
-        lowest, symmetry = lowest_chunk(maps, space, worker, chunk), 0
-        if not other.directory[lowest]:
+    parity, found = bitmaps.control[DEPTH] & 1, -1
+    for list_index in range(bitmaps.control[LISTED + parity]):
+        page = int_at(bitmaps.page_lists, 2 * list_index + parity)
+        chunk, cells = int_at(bitmaps.pages, ROW * page + OWNER), int_at(bitmaps.pages, ROW * page + CELLS)
+        lowest, symmetry = canonical_chunk(maps, bitmaps, workspace, chunk), 0
+        if not opposite.directory[lowest]:
             continue
-        while int_at(worker.images, symmetry) != lowest:
+        while int_at(workspace.images, symmetry) != lowest:
             symmetry += 1
-        their_cells = int_at(other.pages, ROW * (I(other.directory[lowest]) - 1) + CELLS)
-        for position in range(_queue_blocks(space, worker, page, parity, ~U(0))):
-            block = int_at(worker.queue, position)
-            theirs = their_cells + 64 * int_at(maps.rows, block * maps.symmetries + symmetry)
-            for lane in range(4 * any_set(either(load_at(theirs), load_at(theirs + 32)))):
+        opposite_cells = int_at(opposite.pages, ROW * (I(opposite.directory[lowest]) - 1) + CELLS)
+        for position in range(_queue_blocks(bitmaps, workspace, page, parity, ~U(0))):
+            block = int_at(workspace.queue, position)
+            opposite_block = opposite_cells + 64 * int_at(maps.rows, block * maps.symmetries + symmetry)
+            for lane in range(4 * any_set(either(load_at(opposite_block), load_at(opposite_block + 32)))):
                 at = cells + 64 * block + 8 * lane
                 bits = word_at_address(at) ^ word_at_address(at + 32)
                 while bits:
                     bit = 64 * lane + lowest_bit(bits)
                     bits &= bits - U(1)
                     image = int_at(maps.bits, bit * maps.symmetries + symmetry)
-                    even = word_at_address(theirs + 8 * (image >> 6)) >> U(image & 63) & U(1)
-                    odd = word_at_address(theirs + 8 * (image >> 6) + 32) >> U(image & 63) & U(1)
+                    even = word_at_address(opposite_block + 8 * (image >> 6)) >> U(image & 63) & U(1)
+                    odd = word_at_address(opposite_block + 8 * (image >> 6) + 32) >> U(image & 63) & U(1)
                     if even | odd:
                         found = int(2 * (256 * (CHUNK * chunk + block) + bit))
                         if even & odd:

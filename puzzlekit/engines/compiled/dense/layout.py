@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.dense.kernels import CHUNK, WATCH, BitMoves, Maps
+from puzzlekit.engines.compiled.dense.kernels import CHUNK, STOP, BitMoves, SymmetryTables
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.search import aligned, guard_table, sum_table
 from puzzlekit.engines.structure.symmetry import Symmetry
@@ -69,7 +69,7 @@ class Layout:
             first += size
         return aligned(rows).view(np.int64)
 
-    def maps(self, symmetries: Sequence[Symmetry]) -> Maps:
+    def maps(self, symmetries: Sequence[Symmetry]) -> SymmetryTables:
         def images(variables: Sequence[int], unit: int) -> Array:
             shares = [
                 np.array([np.array(g.values[v]) * (self.weights[g.variables[v]] // unit) for g in symmetries]).T
@@ -78,7 +78,9 @@ class Layout:
             return sum_table(shares, len(symmetries)).ravel()
 
         rows = [images(self.levels[1], BLOCK), *(images(group, BLOCK * CHUNK) for group in self._groups)]
-        return Maps(aligned(images(self.inner, 1), np.int64), aligned(np.concatenate(rows), np.int64), len(symmetries))
+        return SymmetryTables(
+            aligned(images(self.inner, 1), np.int64), aligned(np.concatenate(rows), np.int64), len(symmetries)
+        )
 
     def _cases(self, rule: Rule) -> list[int]:
         """The block variables whose values decide where the rule leads."""
@@ -129,14 +131,14 @@ class Layout:
             if len(masks) > MOST_MOVES:
                 return None
         for guard in watched:
-            add(guard, 0, WATCH, sum(1 << bit for bit in self._bits_where(guard)))
+            add(guard, 0, STOP, sum(1 << bit for bit in self._bits_where(guard)))
         return self._tables(masks) if len(masks) <= 2 * MOST_MOVES else None
 
     def _tables(self, masks: dict[tuple[frozenset[tuple[int, int]], int, int], int]) -> BitMoves:
         inner, outer, guards = [], [], []
         for (guard, step, rotation), mask in masks.items():
             lanes = [mask >> 64 * lane & (1 << 64) - 1 for lane in range(4)]
-            if guard or step or rotation == WATCH:
+            if guard or step or rotation == STOP:
                 outer.append([*lanes, step % (1 << 64), rotation % (1 << 64), 0, 0])
                 guards.append(dict(guard))
             else:

@@ -10,26 +10,26 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.dense import kernels
 from puzzlekit.engines.compiled.dense.kernels import (
+    ALLOCATED,
+    BUFFERED,
     CELLS,
     CHUNK,
     DEPTH,
     EXPANDED,
     HIT,
     LISTED,
-    MESSAGE,
+    NEEDS_PAGES,
     ORBIT,
     OWNER,
     PLANE,
     PLANES,
-    POSTED,
-    READY,
+    RECORD,
     ROW,
-    SHORT,
     STATES,
     USED,
     VISITS,
     BitMoves,
-    Maps,
+    SymmetryTables,
 )
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
 from puzzlekit.engines.compiled.runtime.native import Array
@@ -53,7 +53,7 @@ def page_bytes(layout: Layout, planes: int) -> int:
 
 
 def fixed_bytes(layout: Layout, threads: int) -> int:
-    return 4 * layout.chunks + threads * 8 * (MESSAGE * _OUTBOX + 2 * CHUNK)
+    return 4 * layout.chunks + threads * 8 * (RECORD * _OUTBOX + 2 * CHUNK)
 
 
 class DenseSearch(Search):
@@ -77,7 +77,7 @@ class DenseSearch(Search):
         self._slabs: list[list[Array]] = []  # each has the cells, then the planes, of a run of pages
         self._firsts: list[int] = []  # the first page of each
         most = min(layout.chunks, max(self._room, 0) // page_bytes(layout, 0) + 1)
-        self._space = kernels.Space(
+        self._space = kernels.Bitmaps(
             layout.group_rows(),
             zeros(layout.chunks, np.uint32),
             zeros(ROW * most, np.int64),
@@ -87,9 +87,9 @@ class DenseSearch(Search):
             zeros(32, np.int64),
         )
         self._workers = [
-            kernels.Worker(
+            kernels.DenseWorkspace(
                 zeros(2 * CHUNK, np.int64),
-                zeros(MESSAGE * _OUTBOX),
+                zeros(RECORD * _OUTBOX),
                 zeros(moves.words),
                 zeros(1024, np.int64),
                 zeros(4),
@@ -124,15 +124,15 @@ class DenseSearch(Search):
     def deepen(self) -> Hit | None:
         return self.run(int(self._space.control[DEPTH]))
 
-    def _tabulate(self, symmetries: Sequence[Symmetry]) -> Maps:
+    def _tabulate(self, symmetries: Sequence[Symmetry]) -> SymmetryTables:
         return self._layout.maps(symmetries)
 
-    def _meet(self, other: Self, maps: Maps) -> tuple[Code, bool] | None:
+    def _meet(self, other: Self, maps: SymmetryTables) -> tuple[Code, bool] | None:
         found = kernels.meet(self._space, maps, other._space, self._workers[0])
         return None if found < 0 else (self._layout.code(found // 2), bool(found % 2))
 
     def _seed(self, seeds: Sequence[Code]) -> None:
-        messages = np.zeros((len(seeds), MESSAGE), np.uint64)
+        messages = np.zeros((len(seeds), RECORD), np.uint64)
         for message, seed in zip(messages, seeds, strict=True):
             block, bit = divmod(self._layout.number(seed), BLOCK)
             message[bit // 64], message[4] = 1 << bit % 64, block
@@ -144,9 +144,9 @@ class DenseSearch(Search):
     def _provide_pages(self) -> bool:
         """Add a slab if pages ran out, and say whether they did. Untouched memory is invisible to the budget."""
         layout, control = self._layout, self._space.control
-        if not control[SHORT]:
+        if not control[NEEDS_PAGES]:
             return False
-        ready, size = int(control[READY]), page_bytes(layout, int(control[PLANES]))
+        ready, size = int(control[ALLOCATED]), page_bytes(layout, int(control[PLANES]))
         wanted = min(max(ready * 32 * layout.blocks, _FIRST_SLAB), _LARGEST_SLAB) // (64 * layout.blocks)
         pages = min(wanted, layout.chunks - ready, self._room // size - ready)
         scattered = ready * size > _WASTEFUL * self.statistics.expanded
@@ -156,7 +156,7 @@ class DenseSearch(Search):
             raise LimitReached("memory")
         self._slabs.append([])
         self._firsts.append(ready)
-        control[READY], control[SHORT] = ready + pages, 0
+        control[ALLOCATED], control[NEEDS_PAGES] = ready + pages, 0
         for _ in range(1 + control[PLANES]):
             self._extend(len(self._slabs) - 1)
         return True
@@ -164,7 +164,7 @@ class DenseSearch(Search):
     def _extend(self, slab: int) -> None:
         """Give a slab its cells, or its next plane."""
         arrays, first = self._slabs[slab], self._firsts[slab]
-        pages = [*self._firsts, int(self._space.control[READY])][slab + 1] - first
+        pages = [*self._firsts, int(self._space.control[ALLOCATED])][slab + 1] - first
         words = self._layout.blocks * (4 if arrays else 8)
         arrays.append(zeros(pages * words).reshape(pages, words))
         addresses = arrays[-1].ctypes.data + 8 * words * np.arange(pages)
@@ -174,7 +174,7 @@ class DenseSearch(Search):
         """Add a plane when the depth needs another bit. Returns how many layers can pass before the next."""
         control = self._space.control
         if control[PLANES] < min(depth.bit_length(), self._most_planes):
-            if int(control[READY]) * page_bytes(self._layout, int(control[PLANES]) + 1) > self._room:
+            if int(control[ALLOCATED]) * page_bytes(self._layout, int(control[PLANES]) + 1) > self._room:
                 raise LimitReached("memory")
             for slab in range(len(self._slabs)):
                 self._extend(slab)
@@ -187,8 +187,8 @@ class DenseSearch(Search):
 
         def deliver(member: int) -> None:
             for sender in workers:
-                if posted := sender.control[POSTED]:
-                    kernels.deliver(self._maps, space, workers[member], sender.outbox, posted, member, len(workers))
+                if posted := sender.control[BUFFERED]:
+                    kernels.deliver(self._maps, space, workers[member], sender.outgoing, posted, member, len(workers))
 
         finished = False
         while not finished:
@@ -199,7 +199,7 @@ class DenseSearch(Search):
             while self._provide_pages():
                 together(deliver)
             for worker in workers:
-                worker.control[POSTED] = 0
+                worker.control[BUFFERED] = 0
             self.budget.tick()
         states, visits = (sum(int(worker.control[field]) for worker in workers) for field in (STATES, VISITS))
         for worker in workers:
@@ -265,8 +265,8 @@ class DenseSearch(Search):
         space, used = self._space, len(facts["owners"])
         if facts["weights"] != self._layout.weights:
             raise InternalError("The checkpoint's bitmaps are laid out in another way.")
-        while space.control[READY] < used:
-            space.control[SHORT] = 1
+        while space.control[ALLOCATED] < used:
+            space.control[NEEDS_PAGES] = 1
             self._provide_pages()
         rows = space.pages.reshape(-1, ROW)[:used]
         rows[:, OWNER], rows[:, ORBIT] = facts["owners"], facts["orbits"]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from puzzlekit.engines.compiled.dense.kernels import CHUNK, MESSAGE
+from puzzlekit.engines.compiled.dense.kernels import CHUNK, RECORD
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
 from puzzlekit.engines.compiled.disk import kernels
-from puzzlekit.engines.compiled.disk.block_kernels import NEAR, POSTED, STORED, Page
+from puzzlekit.engines.compiled.disk.block_kernels import BUFFERED, LOCAL, STORED, ChunkWorkspace
 from puzzlekit.engines.compiled.disk.forms import Hand
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.records import Shape, number_of
@@ -24,14 +24,14 @@ _BATCH = 4 * CHUNK  # records that one call of a kernel makes
 
 
 class _Worker(NamedTuple):
-    page: Page
+    page: ChunkWorkspace
     near: Array
 
 
 class BlockForm:
     """`views` are the lists of maps into the other end's states. Raises Outgrown if the moves are too many."""
 
-    shape, scale, keeps_near = Shape(MESSAGE, 4, CHUNK), 0, True
+    shape, scale, keeps_near = Shape(RECORD, 4, CHUNK), 0, True
 
     def __init__(
         self,
@@ -53,12 +53,12 @@ class BlockForm:
     def worker(self) -> _Worker:
         allowed, images = zeros(max(self._moves.words, self._watched.words)), zeros(MOST_SYMMETRIES, np.int64)
         rows, reached, flags = self._layout.group_rows(), zeros(4 * CHUNK), zeros(CHUNK // 64)
-        page = Page(rows, reached, flags, allowed, images, zeros(4), zeros(4), zeros(8, np.int64))
-        return _Worker(page, zeros(MESSAGE * _BATCH))
+        page = ChunkWorkspace(rows, reached, flags, allowed, images, zeros(4), zeros(4), zeros(8, np.int64))
+        return _Worker(page, zeros(RECORD * _BATCH))
 
     def record(self, code: Code) -> Array:
         block, bit = divmod(self._images.least(code)[0] if self._images else self._layout.number(code), BLOCK)
-        record = np.zeros((1, MESSAGE), np.uint64)
+        record = np.zeros((1, RECORD), np.uint64)
         record[0, bit // 64], record[0, 4] = 1 << bit % 64, block
         return record
 
@@ -66,13 +66,13 @@ class BlockForm:
         return self._layout.code(BLOCK * records.item(0, 4) + next(members(number_of(records[0, :4]))))
 
     def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
-        states = kernels.weigh_blocks(self._maps, hand.worker.page, records.ravel())
+        states = kernels.count_block_states(self._maps, hand.worker.page, records.ravel())
         return hand.worker.page.control.item(STORED), states
 
     def first_watched(self, hand: Hand, records: Array) -> Code | None:
         if not self._watched.words:
             return None
-        number = kernels.first_watched_bit(self._watched, hand.worker.page, records.ravel())
+        number = kernels.first_stop_bit(self._watched, hand.worker.page, records.ravel())
         return None if number < 0 else self._layout.code(number)
 
     def expand(self, hand: Hand, records: Array, previous: Array) -> Iterator[Array]:
@@ -83,8 +83,8 @@ class BlockForm:
             is_done = kernels.expand_blocks(
                 self._moves, self._maps, page, records.ravel(), previous.ravel(), near, room
             )
-            hand.outbox.advance(page.control.item(POSTED))
-            yield near[: page.control[NEAR]].reshape(-1, MESSAGE)
+            hand.outbox.advance(page.control.item(BUFFERED))
+            yield near[: page.control[LOCAL]].reshape(-1, RECORD)
 
     def project(self, hand: Hand, records: Array, other: Sequence[Run]) -> None:
         wanted = np.array([key // CHUNK for run in other for key in (run.samples[0], run.last)], np.int64)

@@ -1,34 +1,34 @@
-"""The kernels of a search on disk, gathered as one family."""
+"""Gathers the kernels of the search on disk in one module, so that they are compiled as one family."""
 
 from puzzlekit.engines.compiled.disk.block_kernels import (
+    count_block_states,
     expand_blocks,
-    first_watched_bit,
+    first_stop_bit,
     project_blocks,
-    weigh_blocks,
 )
 from puzzlekit.engines.compiled.disk.codec_kernels import decode, encode
 from puzzlekit.engines.compiled.disk.record_kernels import sort, subtract, unite
 from puzzlekit.engines.compiled.disk.state_kernels import (
     expand_states,
     first_parent,
-    first_watched_state,
+    first_stop_state,
     project_states,
-    weigh_states,
+    sum_orbit_sizes,
 )
 
 __all__ = [
+    "count_block_states",
     "decode",
     "encode",
     "expand_blocks",
     "expand_states",
     "first_parent",
-    "first_watched_bit",
-    "first_watched_state",
+    "first_stop_bit",
+    "first_stop_state",
     "project_blocks",
     "project_states",
     "sort",
     "subtract",
+    "sum_orbit_sizes",
     "unite",
-    "weigh_blocks",
-    "weigh_states",
 ]

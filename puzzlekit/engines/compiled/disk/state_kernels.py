@@ -1,4 +1,8 @@
-"""Kernels on an array of packed states. Those that run a puzzle's own code stop at a state that needs Python's help."""
+"""Kernels on a flat array of packed states, each `width` words long, as `packed_kernels` describes them.
+
+They keep no progress between calls. A kernel that runs the puzzle's compiled code returns early at a state that must
+fall back to Python. Its result is then that state's index, so the caller can resume there.
+"""
 
 from puzzlekit.engines.compiled.packed_kernels import (
     Guards,
@@ -16,70 +20,73 @@ from puzzlekit.engines.compiled.packed_kernels import (
 from puzzlekit.engines.compiled.runtime.intrinsics import put
 from puzzlekit.engines.compiled.runtime.native import Words, inlined, kernel
 
-WRITTEN = 0  # in Worker.control: words
+WRITTEN = 0  # index into a workspace's `control`: the words that `expand_states` wrote
 
 
 @inlined
-def _expand(moves: PackedMoves, worker: Worker, states: Words, out: Words, width: int) -> int:
-    at, to, full = 0, 0, len(out) - len(worker.costs) * (width + moves.has_costs)
+def _expand(moves: PackedMoves, workspace: Worker, states: Words, out: Words, width: int) -> int:
+    at, to, full = 0, 0, len(out) - len(workspace.costs) * (width + moves.has_costs)
     while at < len(states) and to <= full:
-        made = successors(moves, worker, states, at, worker.batch, 0, width)
-        if made < 0:
+        generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
+        if generated < 0:
             break
-        for item in range(made):
+        for item in range(generated):
             if moves.images.lanes:
-                lowest_image(moves.images, worker, worker.batch, item * width, item * width, width)
-            copy(worker.batch, item * width, out, to, width)
+                lowest_image(moves.images, workspace, workspace.batch, item * width, item * width, width)
+            copy(workspace.batch, item * width, out, to, width)
             if moves.has_costs:
-                put(out, to + width, cost_of(moves, worker, item))
+                put(out, to + width, cost_of(moves, workspace, item))
             to += width + moves.has_costs
         at += width
-    worker.control[WRITTEN] = to
+    workspace.control[WRITTEN] = to
     return at // width
 
 
 @kernel
-def expand_states(moves: PackedMoves, worker: Worker, states: Words, out: Words, width: int) -> int:
-    """Writes successors while there is room, each followed by its cost if they have any. Returns the states done."""
-    return _expand(moves, worker, states, out, 1) if width == 1 else _expand(moves, worker, states, out, width)
+def expand_states(moves: PackedMoves, workspace: Worker, states: Words, out: Words, width: int) -> int:
+    """Write canonical successors to `out` while it has room. Returns the number of states expanded.
+
+    If moves have costs, each successor is followed by a word with the cost of its move.
+    """
+    return _expand(moves, workspace, states, out, 1) if width == 1 else _expand(moves, workspace, states, out, width)
 
 
 @kernel
-def first_parent(moves: PackedMoves, worker: Worker, states: Words, child: Words, cost: int) -> int:
-    """The first state that leads to the child at this cost, or else the number of states."""
+def first_parent(moves: PackedMoves, workspace: Worker, states: Words, child: Words, cost: int) -> int:
+    """Return the index of the first state with a move of this cost to the child, or else the number of states."""
     width = len(child)
     for number in range(len(states) // width):
-        made = successors(moves, worker, states, number * width, worker.batch, 0, width)
-        if made < 0:
+        generated = successors(moves, workspace, states, number * width, workspace.batch, 0, width)
+        if generated < 0:
             return number
-        for item in range(made):
-            if same(worker.batch, item * width, child, 0, width) and cost_of(moves, worker, item) == cost:
+        for item in range(generated):
+            if same(workspace.batch, item * width, child, 0, width) and cost_of(moves, workspace, item) == cost:
                 return number
     return len(states) // width
 
 
 @kernel
-def first_watched_state(watched: Guards, worker: Worker, states: Words, width: int) -> int:
-    """Or else the number of states."""
+def first_stop_state(stop_guards: Guards, workspace: Worker, states: Words, width: int) -> int:
+    """Return the index of the first state that meets a stop guard, or else the number of states."""
     for number in range(len(states) // width):
-        if meets(watched, worker, states, number * width):
+        if meets(stop_guards, workspace, states, number * width):
             return number
     return len(states) // width
 
 
 @kernel
-def weigh_states(images: Sums, worker: Worker, states: Words, width: int) -> int:
-    """How many states these stand for."""
+def sum_orbit_sizes(images: Sums, workspace: Worker, states: Words, width: int) -> int:
+    """Return how many states these canonical states stand for."""
     total = 0
     for at in range(0, len(states), width):
-        total += orbit_size(images, worker, states, at, width)
+        total += orbit_size(images, workspace, states, at, width)
     return total
 
 
 @kernel
-def project_states(images: Sums, worker: Worker, states: Words, out: Words, width: int) -> int:
-    """Writes the least image of each."""
+def project_states(images: Sums, workspace: Worker, states: Words, out: Words, width: int) -> int:
+    """Write the least image of each state to `out`."""
     for at in range(0, len(states), width):
-        lowest_image(images, worker, states, at, 0, width)
-        copy(worker.batch, 0, out, at, width)
+        lowest_image(images, workspace, states, at, 0, width)
+        copy(workspace.batch, 0, out, at, width)
     return 0

@@ -56,7 +56,7 @@ class StateForm:
     def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
         if not self._images.lanes:
             return len(records), len(records)
-        return len(records), kernels.weigh_states(self._images, hand.worker, records.ravel(), self.shape.width)
+        return len(records), kernels.sum_orbit_sizes(self._images, hand.worker, records.ravel(), self.shape.width)
 
     def _first(self, hand: Hand, records: Array, kernel: Callable[[Array], int]) -> Code | None:
         while len(batch := records[: self._batch]):
@@ -70,7 +70,7 @@ class StateForm:
 
     def first_watched(self, hand: Hand, records: Array) -> Code | None:
         def kernel(states: Array) -> int:
-            return kernels.first_watched_state(self._transitions.goals, hand.worker, states, self.shape.width)
+            return kernels.first_stop_state(self._transitions.goals, hand.worker, states, self.shape.width)
 
         if self._watches and (hit := self._first(hand, records, kernel)) is not None:
             return hit

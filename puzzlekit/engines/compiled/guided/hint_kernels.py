@@ -1,6 +1,8 @@
-"""Checks of a puzzle's compiled `heuristic` and `predecessors`.
+"""Checks of a puzzle's *hints*: its compiled `heuristic` and `predecessors`.
 
-No kernel gives a verdict on a hint. It only picks out states, which Python then examines with the puzzle's own code.
+No kernel gives a verdict on a hint. It only selects suspect states, which Python then examines with the puzzle's own
+code. States are packed, as `packed_kernels` describes. The marking kernels count successors in item 0 of a workspace's
+`control`.
 """
 
 from typing import Any, NamedTuple
@@ -20,27 +22,28 @@ from puzzlekit.engines.compiled.packed_kernels import (
 from puzzlekit.engines.compiled.runtime.intrinsics import high_product, int_at, put
 from puzzlekit.engines.compiled.runtime.native import Bytes, I, Ints, U, Words, inlined, kernel
 
-# Evidence.control: by how much the steepest fall exceeds its move's cost; the states offered to each sample.
+# Indices into Evidence.control. FALL is the most by which an estimate has fallen beyond the cost of a move. The others
+# count the states that were offered to each sample.
 FALL, RISEN, CUT_OFF, DEAD_END = range(4)
 MOST_SAMPLED = 1 << 14
 PASSED, NEEDS_PYTHON, SUSPECT = range(3)  # the mark of a probed state
 
 
 class Evidence(NamedTuple):
-    """What one thread of a search has seen of the puzzle's own estimates. Each array holds packed states."""
+    """What one thread of a search has seen of the puzzle's own heuristic. All but `control` hold packed states."""
 
     control: Ints
-    fallen: Words  # the one state with the move along which the estimate falls furthest beyond the cost
-    risen: Words  # a sample of those whose estimate exceeds their parent's by more than the cost
-    cut_off: Words  # a sample of those that the search dropped for their estimate
-    dead_ends: Words  # a sample of those that are estimated at infinity, which the other two samples leave out
+    fallen: Words  # the state whose move set the record in FALL
+    risen: Words  # a sample of the states whose estimate exceeds their parent's by more than the move's cost
+    cut_off: Words  # a sample of the states that were pruned because of their estimate
+    dead_ends: Words  # a sample of the states with an infinite estimate, which the other two samples leave out
 
 
 @inlined
-def add_to_sample(evidence: Evidence, which: int, sample: Words, states: Words, at: int, width: int) -> None:
-    """Reservoir sampling, so that late states have the same chance as early ones."""
-    offered = int_at(evidence.control, which)
-    put(evidence.control, which, offered + 1)
+def add_to_sample(evidence: Evidence, counter: int, sample: Words, states: Words, at: int, width: int) -> None:
+    """Offer a state to a reservoir sample, in which late states have the same chance as early ones."""
+    offered = int_at(evidence.control, counter)
+    put(evidence.control, counter, offered + 1)
     slot = offered if offered < MOST_SAMPLED else I(high_product(U(offered) * U(0x9E3779B97F4A7C15), offered))
     if slot < MOST_SAMPLED:
         copy(states, at, sample, slot * width, width)
@@ -48,58 +51,71 @@ def add_to_sample(evidence: Evidence, which: int, sample: Words, states: Words, 
 
 @inlined
 def check_edge(
-    evidence: Evidence, here: int, there: int, cost: int, states: Words, at: int, batch: Words, to: int, width: int
+    evidence: Evidence,
+    parent_estimate: int,
+    child_estimate: int,
+    cost: int,
+    states: Words,
+    at: int,
+    batch: Words,
+    to: int,
+    width: int,
 ) -> None:
-    """`here` is the estimate of the state at `at`, and `there` is that of its successor at `to`."""
-    if abs(here - there) <= cost:
+    """Record a move along which the estimate changes by more than the cost. It leads from `at` to `to`."""
+    if abs(parent_estimate - child_estimate) <= cost:
         return
-    if there >= HOPELESS:
+    if child_estimate >= HOPELESS:
         add_to_sample(evidence, DEAD_END, evidence.dead_ends, batch, to, width)
-    elif there > here:
+    elif child_estimate > parent_estimate:
         add_to_sample(evidence, RISEN, evidence.risen, batch, to, width)
-    elif here - there - cost > int_at(evidence.control, FALL):
-        put(evidence.control, FALL, here - there - cost)
+    elif parent_estimate - child_estimate - cost > int_at(evidence.control, FALL):
+        put(evidence.control, FALL, parent_estimate - child_estimate - cost)
         copy(states, at, evidence.fallen, 0, width)
 
 
 @inlined
-def _mark_of_estimates(moves: PackedMoves, goals: Guards, worker: Worker, states: Words, at: int, width: int) -> Any:
-    here = estimate(moves.heuristic, worker, states, at)
-    is_goal = meets(goals, worker, states, at)
-    made = successors(moves, worker, states, at, worker.batch, 0, width)
-    if here < 0 or is_goal < 0 or made < 0:
+def _mark_of_estimates(moves: PackedMoves, goals: Guards, workspace: Worker, states: Words, at: int, width: int) -> Any:
+    """Return SUSPECT for a goal with a nonzero estimate, or if the estimate is inconsistent along a move."""
+    parent_estimate = estimate(moves.heuristic, workspace, states, at)
+    is_goal = meets(goals, workspace, states, at)
+    generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
+    if parent_estimate < 0 or is_goal < 0 or generated < 0:
         return NEEDS_PYTHON
-    worker.control[0] += made
-    if is_goal and here:
+    workspace.control[0] += generated
+    if is_goal and parent_estimate:
         return SUSPECT
-    for item in range(made):
-        left = estimate(moves.heuristic, worker, worker.batch, item * width)
-        if left < 0:
+    for item in range(generated):
+        child_estimate = estimate(moves.heuristic, workspace, workspace.batch, item * width)
+        if child_estimate < 0:
             return NEEDS_PYTHON
-        if here - left > cost_of(moves, worker, item):
+        if parent_estimate - child_estimate > cost_of(moves, workspace, item):
             return SUSPECT
     return PASSED
 
 
 @kernel
-def mark_estimates(moves: PackedMoves, goals: Guards, worker: Worker, states: Words, marks: Bytes, width: int) -> int:
-    """Check the estimate along every move from each state. Returns how many successors it made."""
-    worker.control[0] = 0
+def mark_estimates(
+    moves: PackedMoves, goals: Guards, workspace: Worker, states: Words, marks: Bytes, width: int
+) -> int:
+    """Mark each state by whether its estimate is consistent. Returns the number of successors generated."""
+    workspace.control[0] = 0
     for number in range(len(marks)):
-        marks[number] = _mark_of_estimates(moves, goals, worker, states, number * width, width)
-    return worker.control[0]  # type: ignore[no-any-return]
+        marks[number] = _mark_of_estimates(moves, goals, workspace, states, number * width, width)
+    return workspace.control[0]  # type: ignore[no-any-return]
 
 
 @inlined
-def _leads_to(moves: PackedMoves, worker: Worker, states: Words, at: int, targets: Words, to: int, width: int) -> Any:
-    """1 or 0; or a negative number, where the code needs Python."""
-    made = successors(moves, worker, states, at, worker.batch, 0, width)
-    if made < 0:
-        return made
-    worker.control[0] += made
+def _leads_to(
+    moves: PackedMoves, workspace: Worker, states: Words, at: int, targets: Words, to: int, width: int
+) -> Any:
+    """Return 1 if a move leads from the state to the target, 0 if none does, or a negative number for a fallback."""
+    generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
+    if generated < 0:
+        return generated
+    workspace.control[0] += generated
     found = 0
-    for item in range(made):
-        found |= same(worker.batch, item * width, targets, to, width)
+    for item in range(generated):
+        found |= same(workspace.batch, item * width, targets, to, width)
     return found
 
 
@@ -107,23 +123,23 @@ def _leads_to(moves: PackedMoves, worker: Worker, states: Words, at: int, target
 def _mark_of_inverse(
     forward: PackedMoves,
     backward: PackedMoves,
-    worker: Worker,
+    workspace: Worker,
     inner: Worker,
     states: Words,
     at: int,
     width: int,
     is_backward: int,
 ) -> Any:
-    """The twin of `hints.predecessors.InverseProbe.check`."""
-    batch = worker.batch
-    made = successors(backward, worker, states, at, batch, 0, width)
-    for item in range(made if is_backward else 0):
+    """Return the mark of one state. This is the compiled twin of `hints.predecessors.InverseProbe.check`."""
+    batch = workspace.batch
+    generated = successors(backward, workspace, states, at, batch, 0, width)
+    for item in range(generated if is_backward else 0):
         is_matched = _leads_to(forward, inner, batch, item * width, states, at, width)
         if is_matched <= 0:
             return NEEDS_PYTHON if is_matched else SUSPECT
-    if made >= 0:
-        made = successors(forward, worker, states, at, batch, 0, width)
-    for item in range(made):
+    if generated >= 0:
+        generated = successors(forward, workspace, states, at, batch, 0, width)
+    for item in range(generated):
         is_matched = _leads_to(backward, inner, batch, item * width, states, at, width)
         if is_matched <= 0:
             return NEEDS_PYTHON if is_matched else SUSPECT
@@ -131,22 +147,27 @@ def _mark_of_inverse(
             leads_back = _leads_to(forward, inner, batch, item * width, states, at, width)
             if leads_back:
                 return NEEDS_PYTHON if leads_back < 0 else SUSPECT
-    return NEEDS_PYTHON if made < 0 else PASSED
+    return NEEDS_PYTHON if generated < 0 else PASSED
 
 
 @kernel
 def mark_inverses(
     forward: PackedMoves,
     backward: PackedMoves,
-    worker: Worker,
+    workspace: Worker,
     inner: Worker,
     states: Words,
     marks: Bytes,
     width: int,
     is_backward: int,
 ) -> int:
-    """Check that the two kinds of moves are each other's inverse around each state. Returns how many states it made."""
+    """Mark each state by whether the forward and backward moves around it are inverses of each other.
+
+    `inner` is a second workspace, for expanding a state's neighbours. Returns the number of states generated there.
+    """
     inner.control[0] = 0
     for number in range(len(marks)):
-        marks[number] = _mark_of_inverse(forward, backward, worker, inner, states, number * width, width, is_backward)
+        marks[number] = _mark_of_inverse(
+            forward, backward, workspace, inner, states, number * width, width, is_backward
+        )
     return inner.control[0]  # type: ignore[no-any-return]

@@ -1,7 +1,14 @@
-"""IDA*, A* and Dijkstra's algorithm on packed states. None needs a consistent heuristic.
+"""IDA*, A* and Dijkstra's algorithm on packed states. None of them needs a consistent heuristic.
 
-Where a puzzle's own code needs Python's help, a kernel pauses, and later takes the same state up again.
-Where the estimates are the puzzle's own, a kernel also checks them along each edge that it makes, and keeps `Evidence`.
+Layout. IDA* keeps an explicit stack for each thread. A* keeps its states in the hash table of `sparse.kernels`, with
+their costs and parents in parallel arrays, and their numbers in a `BucketQueue`. Dijkstra's algorithm uses the same
+queue on a graph of reversed moves.
+
+Invariant. All progress is kept in those arrays, so a kernel can return PAUSED between two expansions and be called
+again. It does so when it has done `quota` work, when an array is full, or when compiled code must fall back to Python.
+In the last case it first puts the state back, to be expanded again.
+
+If the heuristic is the puzzle's own, a kernel also checks it along each move that it generates, and keeps `Evidence`.
 """
 
 from typing import Any, NamedTuple
@@ -40,57 +47,69 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
 from puzzlekit.engines.compiled.sparse.kernels import COUNT, Store, hash_batch, likely_number, probe, tag_of
 
-PAUSED, FOUND, FINISHED, OVERFLOWED = range(4)
-# Worker.control in IDA*: entries on the stack; the least total over the bound; states passed at the split depth, and
-# which of them is this worker's next.
+PAUSED, FOUND, FINISHED, OVERFLOWED = range(4)  # what a search kernel returns; the last if a cost reached MOST_TOTAL
+# Indices into a workspace's `control`, in IDA*. HEIGHT is that of the stack. BEYOND is the least f-value above the
+# bound. PASSED counts the states met at the split depth, and TICKET says which of them this thread searches next.
+# DEPTH is that of the goal, once one is found.
 HEIGHT, BEYOND, PASSED, TICKET, EXPANDED, GENERATED, DEPTH = range(7)
-# Queue.control. Entries are numbered from 1, so that 0 ends a list.
+# Indices into BucketQueue.control: the BUCKETS in the heap, the states WAITING in them, the first entry of the free
+# list (SPARE), the ENTRIES ever allocated, and the HIGHEST priority popped. A* also keeps the number of the GOAL that
+# it found, and its count of expansions (CLOSED).
 BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED = range(7)
-UNIT = 4  # a unit of cost's share of a priority, so that weights come in quarters
-CACHED = 1024  # priorities whose buckets can be found again
-MOST_TOTAL = 1 << 58
-TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate from here on is worked out again each time
+UNIT = 4  # a priority is UNIT * cost + weight * estimate, so the heuristic can be weighted in quarters
+CACHED = 1024  # slots in the cache of buckets
+MOST_TOTAL = 1 << 58  # costs stay below this, so that priorities fit in a word
+TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate this high does not fit in 32 bits, so it is recomputed each time
 
 
 class Walk(NamedTuple):
-    path: Words
-    stack: Words  # states still to visit
-    depths: Ints  # of each, doubled; plus one if it may be a goal
+    """The depth-first search of one IDA* thread. `depths`, `costs` and `estimates` run parallel to `stack`."""
+
+    path: Words  # the packed states from the start to the current state
+    stack: Words  # the packed states that are still to be visited
+    depths: Ints  # twice the depth, plus 1 if the state needs a goal test
     costs: Ints
     estimates: Ints
     width: int
     most_successors: int
 
 
-class Queue(NamedTuple):
-    """A heap of buckets, each a list of the states with one priority, newest first. Priorities may have several."""
+class BucketQueue(NamedTuple):
+    """A priority queue of states' numbers: a binary min-heap of buckets.
 
-    heap: Ints  # a priority, and the entry that heads its bucket
-    cache: Ints  # the same, by a hash of the priority
-    entries: Halves  # a state's number, and the next entry
+    A bucket is a linked list of states with the same priority, newest first, behind a header entry. A small cache finds
+    the bucket for a priority. After a cache miss a new bucket is made, so several buckets may have the same priority.
+    """
+
+    heap: Ints  # pairs of a priority and its bucket's header entry
+    cache: Ints  # the same pairs, by a hash of the priority
+    entries: Halves  # pairs of a state's number and the next entry; they are numbered from 1, so that 0 ends a list
     control: Ints
 
 
 class Graph(NamedTuple):
-    """The moves into each state."""
+    """The moves into each state, in compressed sparse row form."""
 
-    starts: Ints  # in `sources`, with one more for the end
+    starts: Ints  # where each state's predecessors begin in `sources`, with one more item for the end
     sources: Halves
-    costs: Ints  # empty if each is 1
+    costs: Ints  # parallel to `sources`; empty if every move costs 1
 
 
 @kernel
-def estimate_of(heuristic: Heuristic, worker: Worker, state: Words) -> int:
-    return estimate(heuristic, worker, state, 0)  # type: ignore[no-any-return]
+def estimate_of(heuristic: Heuristic, workspace: Worker, state: Words) -> int:
+    """Return the estimate of one packed state, HOPELESS for a dead end, or a negative number for a fallback."""
+    return estimate(heuristic, workspace, state, 0)  # type: ignore[no-any-return]
 
 
 @inlined
-def _is_at(walk: Walk, at: int, states: Words, their_at: int, width: int) -> Any:
-    return word_at(walk.path, at) == word_at(states, their_at) and same(walk.path, at, states, their_at, width)
+def _is_at(walk: Walk, at: int, states: Words, state_at: int, width: int) -> Any:
+    """Return whether the path's state at `at` equals another state. Most differ in the first word."""
+    return word_at(walk.path, at) == word_at(states, state_at) and same(walk.path, at, states, state_at, width)
 
 
 @inlined
 def _is_on_path(walk: Walk, depth: int, width: int) -> bool:
+    """Return whether the path's last state closes a cycle. Cycles of one or two moves are never pushed."""
     found = False
     for earlier in range(depth - 2):
         found |= _is_at(walk, earlier * width, walk.path, depth * width, width)
@@ -102,7 +121,7 @@ def _descend(
     moves: PackedMoves,
     goals: Guards,
     walk: Walk,
-    worker: Worker,
+    workspace: Worker,
     evidence: Evidence,
     tickets: Ints,
     bound: int,
@@ -110,7 +129,7 @@ def _descend(
     quota: int,
     width: int,
 ) -> int:
-    control, outcome = worker.control, PAUSED
+    control, outcome = workspace.control, PAUSED
     height, beyond, expanded, generated = control[HEIGHT], control[BEYOND], 0, 0
     while generated + expanded < quota:
         if not height:
@@ -130,37 +149,39 @@ def _descend(
         copy(walk.stack, height * width, walk.path, at, width)
         if moves.function and _is_on_path(walk, depth, width):  # rules have a bound on the depth instead
             continue
-        made = meets(goals, worker, walk.path, at) if entry & 1 else 0
-        if made > 0:
+        children = meets(goals, workspace, walk.path, at) if entry & 1 else 0
+        if children > 0:
             control[DEPTH], outcome = depth, FOUND
             break
-        if not made:
-            made = successors(moves, worker, walk.path, at, worker.batch, 0, width)
-        first, here = height, int_at(walk.estimates, height)
-        for item in range(made - 1, -1, -1):  # so that the first is on top
+        if not children:
+            children = successors(moves, workspace, walk.path, at, workspace.batch, 0, width)
+        first, parent_h = height, int_at(walk.estimates, height)
+        for item in range(children - 1, -1, -1):  # so that the first successor ends up on top of the stack
             to = item * width
-            if _is_at(walk, max(at - width, 0), worker.batch, to, width) | _is_at(walk, at, worker.batch, to, width):
+            if _is_at(walk, max(at - width, 0), workspace.batch, to, width) | _is_at(
+                walk, at, workspace.batch, to, width
+            ):
                 continue
-            left = estimate(moves.heuristic, worker, worker.batch, to)
-            if left < 0:
-                made = -1
+            child_h = estimate(moves.heuristic, workspace, workspace.batch, to)
+            if child_h < 0:
+                children = -1
                 break
-            spent, generated = cost + cost_of(moves, worker, item), generated + 1
+            spent, generated = cost + cost_of(moves, workspace, item), generated + 1
             if moves.heuristic.function:
-                check_edge(evidence, here, left, spent - cost, walk.path, at, worker.batch, to, width)
-            if spent + left > bound:
-                if moves.heuristic.function and left < HOPELESS:
-                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, worker.batch, to, width)
-                beyond = min(beyond, spent + left)
+                check_edge(evidence, parent_h, child_h, spent - cost, walk.path, at, workspace.batch, to, width)
+            if spent + child_h > bound:
+                if moves.heuristic.function and child_h < HOPELESS:
+                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, workspace.batch, to, width)
+                beyond = min(beyond, spent + child_h)
                 continue
-            copy(worker.batch, to, walk.stack, height * width, width)
-            put(walk.depths, height, 2 * depth + 2 + (left == 0 or moves.function != 0))
+            copy(workspace.batch, to, walk.stack, height * width, width)
+            put(walk.depths, height, 2 * depth + 2 + (child_h == 0 or moves.function != 0))
             put(walk.costs, height, spent)
-            put(walk.estimates, height, left)
+            put(walk.estimates, height, child_h)
             height += 1
-        if made < 0:
+        if children < 0:  # put the state back, to be expanded again after the fallback
             copy(walk.path, at, walk.stack, first * width, width)
-            walk.depths[first], walk.costs[first], walk.estimates[first], height = entry, cost, here, first + 1
+            walk.depths[first], walk.costs[first], walk.estimates[first], height = (entry, cost, parent_h, first + 1)
             control[PASSED] -= depth == split
             break
         expanded += 1
@@ -175,24 +196,25 @@ def descend(
     moves: PackedMoves,
     goals: Guards,
     walk: Walk,
-    worker: Worker,
+    workspace: Worker,
     evidence: Evidence,
     tickets: Ints,
     bound: int,
     split: int,
     quota: int,
 ) -> int:
-    """Search depth first for a while, within a bound. It pauses if the walk has no room.
+    """Continue one iteration of IDA*. Returns FOUND, FINISHED or PAUSED, the last also if the stack or path is full.
 
-    All workers walk the same tree down to the split depth, and share the states there out by ticket.
+    All threads search the same tree down to the depth `split`. They divide the subtrees at that depth among them by
+    drawing numbers from the shared counter `tickets[0]`.
     """
     if walk.width == 1:
-        return _descend(moves, goals, walk, worker, evidence, tickets, bound, split, quota, 1)
-    return _descend(moves, goals, walk, worker, evidence, tickets, bound, split, quota, walk.width)
+        return _descend(moves, goals, walk, workspace, evidence, tickets, bound, split, quota, 1)
+    return _descend(moves, goals, walk, workspace, evidence, tickets, bound, split, quota, walk.width)
 
 
 @inlined
-def _new_entry(queue: Queue, number: int, following: int) -> Any:
+def _new_entry(queue: BucketQueue, number: int, following: int) -> Any:
     control, entry = queue.control, queue.control[SPARE]
     if entry:
         control[SPARE] = queue.entries[2 * entry + 1]
@@ -203,50 +225,51 @@ def _new_entry(queue: Queue, number: int, following: int) -> Any:
 
 
 @inlined
-def _free(queue: Queue, entry: int) -> None:
+def _free(queue: BucketQueue, entry: int) -> None:
     queue.entries[2 * entry + 1], queue.control[SPARE] = queue.control[SPARE], entry
 
 
 @inlined
-def _line(priority: int) -> Any:
+def _cache_slot(priority: int) -> Any:
     return 2 * I(high_product(U(priority) * U(0x9E3779B97F4A7C15), CACHED))
 
 
 @kernel
-def push(queue: Queue, number: int, priority: int) -> int:
-    heap, line = queue.heap, _line(priority)
-    if queue.cache[line] != priority or not queue.cache[line + 1]:
-        queue.cache[line], queue.cache[line + 1] = priority, _new_entry(queue, 0, 0)
+def push(queue: BucketQueue, number: int, priority: int) -> int:
+    """Add a state's number to the queue. The caller has made sure that there is room."""
+    heap, slot = queue.heap, _cache_slot(priority)
+    if queue.cache[slot] != priority or not queue.cache[slot + 1]:
+        queue.cache[slot], queue.cache[slot + 1] = priority, _new_entry(queue, 0, 0)
         at = queue.control[BUCKETS]
         queue.control[BUCKETS] += 1
         while at and heap[2 * ((at - 1) >> 1)] >= priority:
-            above = (at - 1) >> 1
-            heap[2 * at], heap[2 * at + 1], at = heap[2 * above], heap[2 * above + 1], above
-        heap[2 * at], heap[2 * at + 1] = priority, queue.cache[line + 1]
-    head = queue.cache[line + 1]
+            parent = (at - 1) >> 1
+            heap[2 * at], heap[2 * at + 1], at = heap[2 * parent], heap[2 * parent + 1], parent
+        heap[2 * at], heap[2 * at + 1] = priority, queue.cache[slot + 1]
+    head = queue.cache[slot + 1]
     queue.entries[2 * head + 1] = _new_entry(queue, number, queue.entries[2 * head + 1])
     queue.control[WAITING] += 1
     return 0
 
 
 @inlined
-def _drop_first_bucket(queue: Queue) -> None:
-    heap, line, count = queue.heap, _line(queue.heap[0]), queue.control[BUCKETS] - 1
-    if queue.cache[line + 1] == heap[1]:
-        queue.cache[line + 1] = 0
+def _drop_first_bucket(queue: BucketQueue) -> None:
+    heap, slot, count = queue.heap, _cache_slot(queue.heap[0]), queue.control[BUCKETS] - 1
+    if queue.cache[slot + 1] == heap[1]:
+        queue.cache[slot + 1] = 0
     _free(queue, heap[1])
     queue.control[BUCKETS], at = count, 0
     while 2 * at + 1 < count:
-        below = 2 * at + 1 + I(2 * at + 2 < count and heap[4 * at + 4] < heap[4 * at + 2])
-        if heap[2 * below] >= heap[2 * count]:
+        child = 2 * at + 1 + I(2 * at + 2 < count and heap[4 * at + 4] < heap[4 * at + 2])
+        if heap[2 * child] >= heap[2 * count]:
             break
-        heap[2 * at], heap[2 * at + 1], at = heap[2 * below], heap[2 * below + 1], below
+        heap[2 * at], heap[2 * at + 1], at = heap[2 * child], heap[2 * child + 1], child
     heap[2 * at], heap[2 * at + 1] = heap[2 * count], heap[2 * count + 1]
 
 
 @inlined
-def _pop(queue: Queue) -> tuple[Any, Any]:
-    """A state's number and its priority."""
+def _pop(queue: BucketQueue) -> tuple[Any, Any]:
+    """Remove a state of the least priority from a queue that is not empty. Returns its number and its priority."""
     while not queue.entries[2 * queue.heap[1] + 1]:
         _drop_first_bucket(queue)
     priority, head = queue.heap[0], queue.heap[1]
@@ -259,7 +282,7 @@ def _pop(queue: Queue) -> tuple[Any, Any]:
 
 
 @inlined
-def _has_room(queue: Queue, pushes: int) -> Any:
+def _has_room(queue: BucketQueue, pushes: int) -> Any:
     buckets = queue.control[BUCKETS]
     has_entries = 2 * (queue.control[WAITING] + buckets + 2 * pushes + 2) < len(queue.entries)
     return has_entries and 2 * (buckets + pushes + 1) < len(queue.heap)
@@ -270,10 +293,10 @@ def _best_first(
     moves: PackedMoves,
     goals: Guards,
     store: Store,
-    queue: Queue,
+    queue: BucketQueue,
     costs: Ints,
     estimates: Halves,
-    worker: Worker,
+    workspace: Worker,
     evidence: Evidence,
     limits: Ints,
     width: int,
@@ -290,53 +313,55 @@ def _best_first(
         cost, queue.control[GOAL] = costs[parent] >> 1, parent
         if cost >= MOST_TOTAL:
             return OVERFLOWED
-        made = meets(goals, worker, store.states, parent * width)
-        if made > 0:
+        children = meets(goals, workspace, store.states, parent * width)
+        if children > 0:
             return FOUND
-        if not made:
-            made = successors(moves, worker, store.states, parent * width, worker.batch, 0, width)
-        hash_batch(store, worker, 0, made, width)
-        for item in range(made):
-            number = likely_number(store, word_at(worker.hashes, item))
+        if not children:
+            children = successors(moves, workspace, store.states, parent * width, workspace.batch, 0, width)
+        hash_batch(store, workspace, 0, children, width)
+        for item in range(children):
+            number = likely_number(store, word_at(workspace.hashes, item))
             prefetch(store.states, number * width)
             prefetch(costs, number)
             if is_checked:
                 prefetch(estimates, number)
-        here = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
-        for item in range(made):
-            spent, hashed, to = cost + cost_of(moves, worker, item), word_at(worker.hashes, item), item * width
-            slot, number = probe(store, hashed, worker.batch, to, width)
+        parent_h = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
+        for item in range(children):
+            spent, hashed, to = cost + cost_of(moves, workspace, item), word_at(workspace.hashes, item), item * width
+            slot, number = probe(store, hashed, workspace.batch, to, width)
             is_no_better = number >= 0 and int_at(costs, number) >> 1 <= spent
             if is_no_better and not is_checked:
                 continue
-            left = half_at(estimates, number) if is_checked and number >= 0 else TOO_HIGH_TO_KEEP
-            if left == TOO_HIGH_TO_KEEP:
-                left = estimate(moves.heuristic, worker, worker.batch, to)
-            if left < 0:
-                made = -1
+            child_h = half_at(estimates, number) if is_checked and number >= 0 else TOO_HIGH_TO_KEEP
+            if child_h == TOO_HIGH_TO_KEEP:
+                child_h = estimate(moves.heuristic, workspace, workspace.batch, to)
+            if child_h < 0:
+                children = -1
                 break
             if is_checked:
-                check_edge(evidence, here, left, spent - cost, store.states, parent * width, worker.batch, to, width)
+                check_edge(
+                    evidence, parent_h, child_h, spent - cost, store.states, parent * width, workspace.batch, to, width
+                )
             if is_no_better:
                 continue
-            if spent + left >= limit:
-                if is_checked and left < HOPELESS:
-                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, worker.batch, to, width)
+            if spent + child_h >= limit:
+                if is_checked and child_h < HOPELESS:
+                    add_to_sample(evidence, CUT_OFF, evidence.cut_off, workspace.batch, to, width)
                 continue
             if number < 0:
                 number = fetch_add(store.control, COUNT, 1)
-                copy(worker.batch, to, store.states, number * width, width)
+                copy(workspace.batch, to, store.states, number * width, width)
                 claim(store.table, slot, tag_of(store, hashed) | number + 1)
                 if is_checked:
-                    estimates[number] = min(left, TOO_HIGH_TO_KEEP)
+                    estimates[number] = min(child_h, TOO_HIGH_TO_KEEP)
             costs[number], store.parents[number] = 2 * spent, parent
-            push(queue, number, UNIT * spent + weight * left)
-        if made < 0:
+            push(queue, number, UNIT * spent + weight * child_h)
+        if children < 0:
             push(queue, parent, priority)
             break
         costs[parent] |= 1
         queue.control[CLOSED] += 1
-        quota -= made
+        quota -= children
     return PAUSED
 
 
@@ -345,56 +370,60 @@ def best_first(
     moves: PackedMoves,
     goals: Guards,
     store: Store,
-    queue: Queue,
+    queue: BucketQueue,
     costs: Ints,
     estimates: Halves,
-    worker: Worker,
+    workspace: Worker,
     evidence: Evidence,
     limits: Ints,
 ) -> int:
-    """Expand the most promising states for a while. It pauses when the store or the queue is full.
+    """Continue A*. Returns FOUND, FINISHED, OVERFLOWED or PAUSED, the last also if the store or the queue is full.
 
-    `costs` has each state's, doubled; plus one once it is expanded. `estimates` has each state's where they are to be
-    checked, and is empty otherwise. `limits` holds the weight of estimates, the cost at which solutions are of no use,
-    the most successors of a state, and the quota.
+    Args:
+        costs: for each state, twice the cost of the best known path to it, plus 1 once it has been expanded.
+        estimates: each state's estimate if the heuristic is to be checked. Otherwise it is empty.
+        limits: four numbers: the weight of estimates, the cost from which solutions are of no use, the most successors
+            of a state, and the quota.
     """
     if store.width == 1:
-        return _best_first(moves, goals, store, queue, costs, estimates, worker, evidence, limits, 1)
-    return _best_first(moves, goals, store, queue, costs, estimates, worker, evidence, limits, store.width)
+        return _best_first(moves, goals, store, queue, costs, estimates, workspace, evidence, limits, 1)
+    return _best_first(moves, goals, store, queue, costs, estimates, workspace, evidence, limits, store.width)
 
 
 @kernel
-def link(moves: PackedMoves, store: Store, graph: Graph, worker: Worker, first: int, end: int) -> int:
-    """Count the moves into each state; or, given `sources`, list them, from the ends of their runs to the starts.
+def link(moves: PackedMoves, store: Store, graph: Graph, workspace: Worker, first: int, end: int) -> int:
+    """Build the graph of reversed moves from a range of states, in one of the two passes of a counting sort.
 
-    Returns the first state that it did not get through.
+    While `graph.sources` is empty, it counts the moves into each state in `graph.starts`. For the second pass, the
+    caller turns the counts into the ends of the rows. Each row is then filled backwards, which leaves its start in
+    `graph.starts`. Returns the number of a state that needs a fallback, or else `end`.
     """
     width = store.width
     for parent in range(first, end):
-        made = successors(moves, worker, store.states, parent * width, worker.batch, 0, width)
-        if made < 0:
+        children = successors(moves, workspace, store.states, parent * width, workspace.batch, 0, width)
+        if children < 0:
             return parent
-        hash_batch(store, worker, 0, made, width)
-        for item in range(made):
-            prefetch(store.states, likely_number(store, word_at(worker.hashes, item)) * width)
-        for item in range(made):
-            number = probe(store, word_at(worker.hashes, item), worker.batch, item * width, width)[1]
-            put(worker.sources, item, number)
+        hash_batch(store, workspace, 0, children, width)
+        for item in range(children):
+            prefetch(store.states, likely_number(store, word_at(workspace.hashes, item)) * width)
+        for item in range(children):
+            number = probe(store, word_at(workspace.hashes, item), workspace.batch, item * width, width)[1]
+            put(workspace.sources, item, number)
             prefetch(graph.starts, number)
-        for item in range(made):
-            at = fetch_add(graph.starts, int_at(worker.sources, item), -1 if len(graph.sources) else 1) - 1
+        for item in range(children):
+            at = fetch_add(graph.starts, int_at(workspace.sources, item), -1 if len(graph.sources) else 1) - 1
             if len(graph.sources):
                 graph.sources[at] = parent
             if len(graph.costs):
-                graph.costs[at] = cost_of(moves, worker, item)
+                graph.costs[at] = cost_of(moves, workspace, item)
     return end
 
 
 @kernel
-def mark_goals(goals: Guards, store: Store, distances: Ints, worker: Worker, first: int, end: int) -> int:
-    """Returns the first state that it did not get through."""
+def mark_goals(goals: Guards, store: Store, distances: Ints, workspace: Worker, first: int, end: int) -> int:
+    """Set distances to 0 for goals and HOPELESS for other states. Returns a state that needs a fallback, or `end`."""
     for number in range(first, end):
-        met = meets(goals, worker, store.states, number * store.width)
+        met = meets(goals, workspace, store.states, number * store.width)
         if met < 0:
             return number
         distances[number] = 0 if met else HOPELESS
@@ -402,7 +431,8 @@ def mark_goals(goals: Guards, store: Store, distances: Ints, worker: Worker, fir
 
 
 @kernel
-def push_goals(queue: Queue, distances: Ints) -> int:
+def push_goals(queue: BucketQueue, distances: Ints) -> int:
+    """Queue every state whose distance is 0."""
     for number in range(len(distances)):
         if not distances[number]:
             push(queue, number, 0)
@@ -410,8 +440,12 @@ def push_goals(queue: Queue, distances: Ints) -> int:
 
 
 @kernel
-def spread_back(graph: Graph, queue: Queue, distances: Ints, nexts: Halves, most_sources: int, quota: int) -> int:
-    """Dijkstra's algorithm from the goals, for a while. `nexts` takes the state that each has its distance through."""
+def spread_back(graph: Graph, queue: BucketQueue, distances: Ints, nexts: Halves, most_sources: int, quota: int) -> int:
+    """Continue Dijkstra's algorithm backwards from the goals. Returns FINISHED, OVERFLOWED or PAUSED.
+
+    `nexts` receives each state's successor on a cheapest path to a goal. No state has more than `most_sources`
+    predecessors.
+    """
     while quota > 0 and _has_room(queue, most_sources):
         if not queue.control[WAITING]:
             return FINISHED

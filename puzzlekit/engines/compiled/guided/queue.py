@@ -3,19 +3,19 @@
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.guided.kernels import BUCKETS, CACHED, WAITING, Queue
+from puzzlekit.engines.compiled.guided.kernels import BUCKETS, CACHED, WAITING, BucketQueue
 from puzzlekit.engines.compiled.search import enlarged, zeros
 from puzzlekit.model.errors import LimitReached
 
 _FIRST_ENTRIES = 4096
 
 
-def new_queue(most: int) -> Queue:
+def new_queue(most: int) -> BucketQueue:
     """For so many entries at a time."""
-    return Queue(zeros(0, np.int64), zeros(2 * CACHED, np.int64), zeros(2 * most, np.uint32), zeros(8, np.int64))
+    return BucketQueue(zeros(0, np.int64), zeros(2 * CACHED, np.int64), zeros(2 * most, np.uint32), zeros(8, np.int64))
 
 
-def with_entries(queue: Queue, pushes: int, most: int, budget: Budget) -> Queue:
+def with_entries(queue: BucketQueue, pushes: int, most: int, budget: Budget) -> BucketQueue:
     """Doubles the entries, up to `most`, if this many more pushes might not fit."""
     needed = int(queue.control[WAITING] + queue.control[BUCKETS]) + 2 * pushes + 2
     if 2 * needed < len(queue.entries):
@@ -24,7 +24,7 @@ def with_entries(queue: Queue, pushes: int, most: int, budget: Budget) -> Queue:
     return queue._replace(entries=enlarged(queue.entries, 2 * entries, 2 * most, budget))
 
 
-def with_room(queue: Queue, pushes: int) -> Queue:
+def with_room(queue: BucketQueue, pushes: int) -> BucketQueue:
     """A kernel pauses when its queue could not take this many more."""
     buckets = int(queue.control[BUCKETS])
     if 2 * (queue.control[WAITING] + buckets + 2 * pushes + 2) >= len(queue.entries):

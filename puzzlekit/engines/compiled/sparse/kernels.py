@@ -1,9 +1,15 @@
-"""Breadth-first search over packed states of any width, compared whole.
+"""Breadth-first search over packed states of any width, with a lock-free hash table for duplicate detection.
 
-`states` holds every state met, layer after layer, so it is the queue and the record of depths at once. `table` indexes
-them in buckets, each a vector of eight 32-bit entries: a state's number + 1, under spare bits of its hash.
-A thread writes a state to a number that it holds, then publishes it by compare-and-swap. Threads take numbers in runs;
-the unused ends are filled from the back after each round. Successors are looked up in batches, to overlap cache misses.
+Layout. `states` lists every state found, layer after layer, so it is both the queue and the record of depths. A state's
+*number* is its position in that list. `table` is a hash index of the list, with linear probing by buckets. A bucket is
+a vector of eight 32-bit entries. An entry is 0 if it is empty. Otherwise its low bits hold a state's number plus 1, and
+its other bits hold a *tag* from the state's hash, which rules out most mismatches.
+
+Invariant. An entry refers only to a state that is completely written: a thread first writes the state under a number
+that it has reserved, and then publishes the entry by compare-and-swap. Threads reserve numbers in ranges, so they leave
+gaps in the list. The caller closes the gaps with `renumber` after each parallel round.
+
+A *stop state* is a state that meets one of the guards at which the search must stop, such as a goal.
 """
 
 from typing import Any, NamedTuple
@@ -37,24 +43,30 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
 )
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
 
-_AHEAD = 32
+_AHEAD = 32  # states to prefetch
 
-# Store.control
-FIRST, END, COUNT, CURSOR = 0, 1, 8, 16  # the layer being expanded is FIRST..END
-SLACK, PRUNED = 2, 24  # the greatest estimate that the next layer may hold; whether that has excluded a state
-HALT = 3  # whether a worker needs Python's help
-# Worker.control: the run of numbers in hand, and the states that it took to expand and has not yet
+# Indices into the store's `control`. Counters that threads write often have a cache line each.
+FIRST, END = 0, 1  # the frontier is the states numbered from FIRST to just below END
+SLACK = 2  # the greatest estimate that a state of the next layer may have
+HALT = 3  # whether a thread must fall back to Python, which makes all threads return
+COUNT = 8  # the numbers that have been reserved
+CURSOR = 16  # the first state of the frontier that no thread has claimed
+PRUNED = 24  # whether SLACK has excluded a state that is not a dead end
+# Indices into a workspace's `control`. NEXT..LAST are the numbers that the thread has reserved and not yet used.
+# RESUME..RESUME_END are the states that it has claimed and not yet expanded.
 NEXT, LAST, RESUME, RESUME_END = range(4)
 
 
 class Store(NamedTuple):
+    """The list of states and its hash index, which all threads share."""
+
     states: Words
     table: Halves
     control: Ints
-    width: int  # words a state
-    number_mask: int  # the bits of an entry that hold the number
-    safe_count: int  # up to here, every thread can finish what it has begun
-    parents: Halves  # empty, if they are not kept
+    width: int  # words in a state
+    number_mask: int  # the bits of an entry that hold the state's number
+    safe_count: int  # while COUNT is at most this, there is room for every thread to finish its claim
+    parents: Halves  # the number of each state's parent; empty if parents are not kept
 
 
 @inlined
@@ -68,11 +80,12 @@ def hash_of(data: Words, at: int, width: int) -> Any:
 
 @inlined
 def _bucket(store: Store, hashed: Any) -> Any:
+    """Return the first slot of the bucket at which probing for this hash begins."""
     return I(high_product(hashed, len(store.table) >> 3)) << 3
 
 
 @inlined
-def _following(store: Store, bucket: int) -> int:
+def _next_bucket(store: Store, bucket: int) -> int:
     return bucket + 8 if bucket + 8 < len(store.table) else 0
 
 
@@ -83,7 +96,7 @@ def tag_of(store: Store, hashed: Any) -> Any:
 
 @inlined
 def probe(store: Store, hashed: Any, data: Words, at: int, width: int) -> tuple[int, int]:
-    """The state's slot and number; or the first empty slot on its way, and -1."""
+    """Look up the state in `data`. Returns its slot and number, or if it is absent, the slot for it and -1."""
     bucket, tag = _bucket(store, hashed), tag_of(store, hashed)
     while True:
         entries = load(store.table, bucket)
@@ -99,20 +112,21 @@ def probe(store: Store, hashed: Any, data: Words, at: int, width: int) -> tuple[
                 return slot, number
         if empty:
             return bucket + lowest_bit(empty), -1
-        bucket = _following(store, bucket)
+        bucket = _next_bucket(store, bucket)
 
 
 @inlined
-def hash_batch(store: Store, worker: Worker, first: int, end: int, width: int) -> None:
+def hash_batch(store: Store, workspace: Worker, first: int, end: int, width: int) -> None:
+    """Hash a range of the batch's states, and prefetch their buckets."""
     for item in range(first, end):
-        hashed = hash_of(worker.batch, item * width, width)
-        put(worker.hashes, item, hashed)
+        hashed = hash_of(workspace.batch, item * width, width)
+        put(workspace.hashes, item, hashed)
         prefetch(store.table, _bucket(store, hashed))
 
 
 @inlined
 def likely_number(store: Store, hashed: Any) -> Any:
-    """Of the state with this hash, or else 0: for prefetching."""
+    """Guess the number of the state with this hash from the tags alone, for prefetching. 0 if no tag matches."""
     bucket = _bucket(store, hashed)
     candidates = halves_equal(load(store.table, bucket), ~store.number_mask, tag_of(store, hashed))
     entry = acquire(store.table, bucket + lowest_bit(candidates | U(128))) & store.number_mask
@@ -120,63 +134,66 @@ def likely_number(store: Store, hashed: Any) -> Any:
 
 
 @inlined
-def _add_batch(store: Store, worker: Worker, count: int, run: int, width: int) -> None:
+def _add_batch(store: Store, workspace: Worker, count: int, reserve_size: int, width: int) -> None:
+    """Insert those of the batch's first `count` states that are new."""
     for item in range(count):
-        prefetch(store.states, likely_number(store, word_at(worker.hashes, item)) * width)
-    number, last = worker.control[NEXT], worker.control[LAST]
+        prefetch(store.states, likely_number(store, word_at(workspace.hashes, item)) * width)
+    number, last = workspace.control[NEXT], workspace.control[LAST]
     for item in range(count):
-        hashed = word_at(worker.hashes, item)
+        hashed = word_at(workspace.hashes, item)
         while True:
-            slot, found = probe(store, hashed, worker.batch, item * width, width)
+            slot, found = probe(store, hashed, workspace.batch, item * width, width)
             if found >= 0:
                 break
             if number == last:
-                number = fetch_add(store.control, COUNT, run)
-                last = number + run
+                number = fetch_add(store.control, COUNT, reserve_size)
+                last = number + reserve_size
             for word in range(width):
-                put(store.states, number * width + word, word_at(worker.batch, item * width + word))
+                put(store.states, number * width + word, word_at(workspace.batch, item * width + word))
             if claim(store.table, slot, tag_of(store, hashed) | number + 1):
                 if len(store.parents):
-                    store.parents[number] = int_at(worker.sources, item)
+                    store.parents[number] = int_at(workspace.sources, item)
                 number += 1
                 break
-    worker.control[NEXT], worker.control[LAST] = number, last
+    workspace.control[NEXT], workspace.control[LAST] = number, last
 
 
 @inlined
-def _expand(moves: PackedMoves, store: Store, worker: Worker, share: int, run: int, quota: int, width: int) -> bool:
+def _expand(
+    moves: PackedMoves, store: Store, workspace: Worker, claim_size: int, reserve_size: int, quota: int, width: int
+) -> bool:
     guards, end, slack, pruned = moves.guards, store.control[END], store.control[SLACK], False
     while quota > 0 and store.control[COUNT] <= store.safe_count and not store.control[HALT]:
-        first, last, count = worker.control[RESUME], worker.control[RESUME_END], 0
+        first, last, count = workspace.control[RESUME], workspace.control[RESUME_END], 0
         if first == last:
-            first = fetch_add(store.control, CURSOR, share)
+            first = fetch_add(store.control, CURSOR, claim_size)
             if first >= end:
                 return True
-            last = min(first + share, end)
-        worker.control[RESUME] = worker.control[RESUME_END] = last
+            last = min(first + claim_size, end)
+        workspace.control[RESUME] = workspace.control[RESUME_END] = last
         for parent in range(first, last):
-            made, began = (
-                successors(moves, worker, store.states, parent * width, worker.batch, count * width, width),
+            generated, first_item = (
+                successors(moves, workspace, store.states, parent * width, workspace.batch, count * width, width),
                 count,
             )
-            if made < 0:
-                _add_batch(store, worker, count, run, width)
-                worker.control[RESUME], store.control[HALT] = parent, 1
+            if generated < 0:
+                _add_batch(store, workspace, count, reserve_size, width)
+                workspace.control[RESUME], store.control[HALT] = parent, 1
                 return False
-            for item in range(began, began + made):
+            for item in range(first_item, first_item + generated):
                 if moves.images.lanes:
-                    lowest_image(moves.images, worker, worker.batch, item * width, count * width, width)
+                    lowest_image(moves.images, workspace, workspace.batch, item * width, count * width, width)
                 elif slack < HOPELESS:
-                    left = estimate(moves.heuristic, worker, worker.batch, item * width)
-                    if left > slack:
-                        pruned, quota = pruned or left < HOPELESS, quota - 1
+                    remaining = estimate(moves.heuristic, workspace, workspace.batch, item * width)
+                    if remaining > slack:
+                        pruned, quota = pruned or remaining < HOPELESS, quota - 1
                         continue
-                    copy(worker.batch, item * width, worker.batch, count * width, width)
-                put(worker.sources, count, parent)
-                hash_batch(store, worker, count, count + 1, width)
+                    copy(workspace.batch, item * width, workspace.batch, count * width, width)
+                put(workspace.sources, count, parent)
+                hash_batch(store, workspace, count, count + 1, width)
                 count += 1
             if count >= BATCH or parent == last - 1:
-                _add_batch(store, worker, count, run, width)
+                _add_batch(store, workspace, count, reserve_size, width)
                 quota, count = quota - count, 0
         quota -= (last - first) * (1 + guards.words * len(guards.fields) // 64)
         if pruned and not store.control[PRUNED]:
@@ -185,35 +202,40 @@ def _expand(moves: PackedMoves, store: Store, worker: Worker, share: int, run: i
 
 
 @kernel
-def expand(moves: PackedMoves, store: Store, worker: Worker, share: int, run: int, quota: int) -> bool:
-    """Expand this layer, `share` states at a time. True when none is left for this worker."""
-    if store.width == 1:  # a copy of the loop that the compiler can strip of its inner loops
-        return _expand(moves, store, worker, share, run, quota, 1)
-    return _expand(moves, store, worker, share, run, quota, store.width)
+def expand(moves: PackedMoves, store: Store, workspace: Worker, claim_size: int, reserve_size: int, quota: int) -> bool:
+    """Expand the frontier into the next layer. Returns True when no unclaimed state is left.
+
+    The thread claims `claim_size` states at a time, and reserves `reserve_size` numbers at a time. It returns False
+    when it has done about `quota` work, when the store is full, or when any thread must fall back to Python.
+    """
+    if store.width == 1:  # a constant width lets the compiler remove the loops over words
+        return _expand(moves, store, workspace, claim_size, reserve_size, quota, 1)
+    return _expand(moves, store, workspace, claim_size, reserve_size, quota, store.width)
 
 
 @kernel
-def first_watched(watched: Guards, store: Store, worker: Worker, first: int, end: int) -> int:
-    """The first of these states that meets a guard, or needs Python's help; or -1."""
-    for number in range(first, end if watched.words or watched.function else first):
-        if meets(watched, worker, store.states, number * store.width):
+def first_stop_state(stop_guards: Guards, store: Store, workspace: Worker, first: int, end: int) -> int:
+    """Return the number of the first state in the range that is a stop state or needs a fallback, or -1."""
+    for number in range(first, end if stop_guards.words or stop_guards.function else first):
+        if meets(stop_guards, workspace, store.states, number * store.width):
             return number
     return -1
 
 
 @kernel
-def weigh(images: Sums, store: Store, worker: Worker, first: int, end: int) -> int:
-    """How many states these stand for."""
+def sum_orbit_sizes(images: Sums, store: Store, workspace: Worker, first: int, end: int) -> int:
+    """Return how many states the canonical states in the range stand for."""
     if not images.lanes:
         return end - first
     total = 0
     for number in range(first, end):
-        total += orbit_size(images, worker, store.states, number * store.width, store.width)
+        total += orbit_size(images, workspace, store.states, number * store.width, store.width)
     return total
 
 
 @kernel
 def next_layer(store: Store) -> int:
+    """Make the newly found states the frontier."""
     store.control[FIRST] = store.control[CURSOR] = store.control[END]
     store.control[END] = store.control[COUNT]
     store.control[SLACK] -= 1
@@ -222,34 +244,43 @@ def next_layer(store: Store) -> int:
 
 @kernel
 def advance(
-    moves: PackedMoves, watched: Guards, store: Store, worker: Worker, sizes: Ints, share: int, wide: int, quota: int
+    moves: PackedMoves,
+    stop_guards: Guards,
+    store: Store,
+    workspace: Worker,
+    sizes: Ints,
+    claim_size: int,
+    wide_size: int,
+    quota: int,
 ) -> int:
-    """Work alone through narrow layers, for a short while. `sizes` takes how many states each stores and stands for.
+    """Expand narrow layers on one thread, for a while. This spares deep searches a call from Python for each layer.
 
-    Returns twice the number of layers that it began and that hold no watched state. One is added where the caller must
-    step in, after a new layer that is empty, wide or holds a watched state.
+    For each new layer, `sizes` receives two numbers: the states stored, and the sum of their orbits' sizes. The result
+    is the number of items written to `sizes`. It is 1 greater, and thus odd, if a further layer was found that the
+    caller must examine: one that is empty, has at least `wide_size` states, or has a stop state.
     """
-    filled, began = 0, store.control[COUNT]
-    while filled < len(sizes) and (store.control[COUNT] - began) * (1 + moves.guards.words) < quota >> 4:
-        if not expand(moves, store, worker, share, 1, quota):
+    filled, initial_count = 0, store.control[COUNT]
+    while filled < len(sizes) and (store.control[COUNT] - initial_count) * (1 + moves.guards.words) < quota >> 4:
+        if not expand(moves, store, workspace, claim_size, 1, quota):
             break
         next_layer(store)
         first, end = store.control[FIRST], store.control[END]
-        if first == end or end - first >= wide or first_watched(watched, store, worker, first, end) >= 0:
+        if first == end or end - first >= wide_size or first_stop_state(stop_guards, store, workspace, first, end) >= 0:
             return filled + 1
-        sizes[filled], sizes[filled + 1] = end - first, weigh(moves.images, store, worker, first, end)
+        sizes[filled], sizes[filled + 1] = end - first, sum_orbit_sizes(moves.images, store, workspace, first, end)
         filled += 2
     return filled
 
 
 @kernel
 def find(store: Store, state: Words) -> int:
+    """Return the state's number, or -1 if it is not in the store."""
     return probe(store, hash_of(state, 0, store.width), state, 0, store.width)[1]
 
 
 @kernel
-def enter(store: Store, first: int, end: int) -> int:
-    """Index states that are known to differ from all that are indexed."""
+def index_states(store: Store, first: int, end: int) -> int:
+    """Add a range of the list to the hash index. No state in the range may be in the index already."""
     for number in range(first, end):
         if number + _AHEAD < end:
             prefetch(store.table, _bucket(store, hash_of(store.states, (number + _AHEAD) * store.width, store.width)))
@@ -258,7 +289,7 @@ def enter(store: Store, first: int, end: int) -> int:
         while True:
             empty = halves_equal(load(store.table, bucket), -1, 0)
             if not empty:
-                bucket = _following(store, bucket)
+                bucket = _next_bucket(store, bucket)
             elif claim(store.table, bucket + lowest_bit(empty), tag_of(store, hashed) | number + 1):
                 break
     return 0
@@ -266,6 +297,7 @@ def enter(store: Store, first: int, end: int) -> int:
 
 @kernel
 def renumber(store: Store, old: Ints, new: Ints) -> int:
+    """Move each state numbered `old[i]` to the unused number `new[i]`. No other thread may use the store."""
     width = store.width
     for item in range(len(old)):
         hashed = hash_of(store.states, old[item] * width, width)
@@ -279,25 +311,26 @@ def renumber(store: Store, old: Ints, new: Ints) -> int:
 
 
 @kernel
-def meet(store: Store, images: Sums, other: Store, worker: Worker, first: int, end: int) -> int:
-    """One of these states whose least image the other store holds, or -1. Returns twice its number.
+def meet(store: Store, images: Sums, opposite: Store, workspace: Worker, first: int, end: int) -> int:
+    """Look for a state in the range whose least image is in the opposite search's store. Returns -1 if none is.
 
-    One is added if the image is older than the other's last layer, and such a state is preferred.
+    The result is twice the state's number, plus 1 if the image lies before the opposite search's frontier. Such a state
+    is preferred, as it gives a shorter path.
     """
     width, found = store.width, -1
     for batch in range(first, end, BATCH):
         count = min(BATCH, end - batch)
         for item in range(count):
             if images.lanes:
-                lowest_image(images, worker, store.states, (batch + item) * width, item * width, width)
+                lowest_image(images, workspace, store.states, (batch + item) * width, item * width, width)
             else:
-                copy(store.states, (batch + item) * width, worker.batch, item * width, width)
-            put(worker.hashes, item, hash_of(worker.batch, item * width, width))
-            prefetch(other.table, _bucket(other, word_at(worker.hashes, item)))
+                copy(store.states, (batch + item) * width, workspace.batch, item * width, width)
+            put(workspace.hashes, item, hash_of(workspace.batch, item * width, width))
+            prefetch(opposite.table, _bucket(opposite, word_at(workspace.hashes, item)))
         for item in range(count):
-            number = probe(other, word_at(worker.hashes, item), worker.batch, item * width, width)[1]
+            number = probe(opposite, word_at(workspace.hashes, item), workspace.batch, item * width, width)[1]
             if number >= 0:
                 found = 2 * (batch + item)
-                if number < other.control[FIRST]:
+                if number < opposite.control[FIRST]:
                     return found + 1
     return found

@@ -112,7 +112,9 @@ class SparseSearch(Search):
                     if (hit := self._first_watched(together, first, end)) is not None:
                         return hit, self._forgotten + len(self._starts) - 1
                     given: tuple[Any, ...] = self._transitions.moves.images, self.store.raw
-                    weights = self._in_slices(together, kernels.weigh, *given) if self.group[1:] else [end - first]
+                    weights = (
+                        self._in_slices(together, kernels.sum_orbit_sizes, *given) if self.group[1:] else [end - first]
+                    )
                     self._add_layers([end - first], [sum(weights)])
                     self._fresh = False
                 if self.statistics.radius >= horizon:
@@ -174,7 +176,7 @@ class SparseSearch(Search):
         def scan(worker: Worker, start: int, stop: int) -> int:
             return (
                 stop
-                if (found := kernels.first_watched(transitions.goals, store.raw, worker, start, stop)) < 0
+                if (found := kernels.first_stop_state(transitions.goals, store.raw, worker, start, stop)) < 0
                 else found
             )
 

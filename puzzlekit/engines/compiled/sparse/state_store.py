@@ -76,11 +76,11 @@ class StateStore:
             safe_count=capacity - self._margin,
         )
         if count < _FEW:
-            kernels.enter(raw, 0, count)
+            kernels.index_states(raw, 0, count)
             return
         for first in range(0, count, SLICE):
             cuts = np.linspace(first, min(first + SLICE, count), threads + 1).astype(np.int64)
-            together(lambda member, cuts=cuts: kernels.enter(raw, cuts[member], cuts[member + 1]))  # type: ignore[misc]
+            together(lambda member, cuts=cuts: kernels.index_states(raw, cuts[member], cuts[member + 1]))  # type: ignore[misc]
             self._budget.tick()
 
     def scan(

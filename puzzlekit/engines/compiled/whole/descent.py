@@ -10,7 +10,7 @@ from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.search import aligned, zeros
 from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.compiled.whole import kernels
-from puzzlekit.engines.compiled.whole.kernels import LEFT, MOST_WAYS, WIDEST, WIDTH
+from puzzlekit.engines.compiled.whole.kernels import DISTANCE, MOST_WAYS, WIDEST, WIDTH
 from puzzlekit.model.rules import Code, RuleSet
 
 _LAYERS = 1 << 12  # between looks at the clock
@@ -46,10 +46,10 @@ class Descender:
             return ways, distance
         descent.states[: len(ways) * transitions.width] = aligned(list(map(transitions.pack, ways)))
         descent.ways[: len(ways)] = [count // factor for count in ways.values()]
-        descent.control[[WIDTH, LEFT]] = len(ways), distance
-        while descent.control[LEFT] and kernels.descend(
+        descent.control[[WIDTH, DISTANCE]] = len(ways), distance
+        while descent.control[DISTANCE] and kernels.descend(
             transitions.moves, self._diagram, descent, self._worker, _LAYERS
         ):
             self._budget.tick()
         codes = transitions.unpack(descent.states[: descent.control[WIDTH] * transitions.width])
-        return {code: factor * descent.ways.item(at) for at, code in enumerate(codes)}, int(descent.control[LEFT])
+        return {code: factor * descent.ways.item(at) for at, code in enumerate(codes)}, int(descent.control[DISTANCE])

@@ -1,7 +1,10 @@
-"""Searches from many states of a listed graph, and a walk down a diagram of distances.
+"""Kernels for questions about a whole state space: distances between all pairs, and counts of shortest paths.
 
-`spread` gives each of 64 sources one bit of a word, so sources that reach a state at the same depth share its
-expansion (Then et al., 2014). They do so most where they lie close together, which `gather` sees to.
+`multi_source_bfs` and `count_routes` run on an explicit graph, whose states are numbered from 0. The former gives each
+of 64 sources one bit of a word, so sources that reach a state at the same depth share its expansion (Then et al.,
+2014). They share most when they lie close together, so `gather_sources` chooses such sets.
+
+`descend` runs on packed states, and reads their distances to the goal from a decision diagram.
 """
 
 from typing import Any, NamedTuple
@@ -11,37 +14,43 @@ from puzzlekit.engines.compiled.runtime.intrinsics import bit_count, half_at, in
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
 from puzzlekit.engines.compiled.sparse.kernels import Store, hash_of, probe
 
-SOURCES = 64
-MOST_WAYS = 1 << 40  # that a kernel counts; Python has no limit
-WIDEST = 64  # states in a layer of `descend`
-WIDTH, LEFT = range(2)  # Descent.control: the states in the layer, and their distance
+SOURCES = 64  # that are searched from at once
+MOST_WAYS = 1 << 40  # the most paths to a state that a kernel counts; Python must count any more
+WIDEST = 64  # the most states in a layer of `descend`
+WIDTH, DISTANCE = range(2)  # indices into Descent.control: the states in the layer, and their distance to the goal
 
 
 class Arcs(NamedTuple):
-    """The moves out of each state."""
+    """The moves out of each state, in compressed sparse row form."""
 
-    starts: Ints  # in `targets`, with one more for the end
+    starts: Ints  # where each state's successors begin in `targets`, with one more item for the end
     targets: Halves
 
 
 class Diagram(NamedTuple):
+    """An edge-valued decision diagram. A state's distance is the sum of the weights on the path that it selects."""
+
     fields: Ints  # for each level from the top, 3 numbers: a variable's word, shift and mask
-    edges: Ints  # for each node and value, 2 numbers: the weight, and where the child's edges are, or -1
-    least: int  # the weight of the edge to the root, whose own edges come first
+    edges: Ints  # for each node and value, 2 numbers: the weight, and the index of the child's edges, or -1 if none
+    least: int  # the weight of the edge into the root. The root's own edges come first in `edges`.
 
 
 class Descent(NamedTuple):
-    """A layer of states on shortest solutions, with the number of ways to each. The next layer begins at WIDEST."""
+    """A layer of states on shortest solutions. Both arrays have room for the next layer, from state WIDEST on."""
 
     states: Words
-    ways: Ints
+    ways: Ints  # the number of shortest paths to each state
     control: Ints
-    width: int  # words a state
+    width: int  # words in a state
 
 
 @kernel
-def gather(arcs: Arcs, weights: Ints, first: int, marks: Ints, queue: Ints, sources: Ints) -> int:
-    """Take the states nearest to the first that have its weight, and set their weights to 0. Returns how many."""
+def gather_sources(arcs: Arcs, weights: Ints, first: int, marks: Ints, queue: Ints, sources: Ints) -> int:
+    """Write to `sources` up to SOURCES states that are nearest to `first` and have its weight. Returns how many.
+
+    Their weights are set to 0, so that no later call takes them. `marks` holds `first + 1` for the states that this
+    call has visited, so it needs no clearing between calls.
+    """
     weight, taken, head, end = weights[first], 0, 0, 1
     queue[0], marks[first] = first, first + 1
     while head < end and taken < SOURCES:
@@ -55,11 +64,15 @@ def gather(arcs: Arcs, weights: Ints, first: int, marks: Ints, queue: Ints, sour
 
 
 @kernel
-def spread(arcs: Arcs, sources: Ints, cells: Words, layer: Words, eccentricities: Ints, reached: Ints) -> int:
-    """Returns the sum of the distances from the sources, and puts the number of those distances in `reached`.
+def multi_source_bfs(arcs: Arcs, sources: Ints, cells: Words, layer: Words, eccentricities: Ints, reached: Ints) -> int:
+    """Search from all the sources at once. Returns the sum of their distances to the states that they reach.
 
-    `cells` has two words a state: the sources that have reached it, and those that arrive in the next layer. `layer`
-    has three: a state of this layer, its sources, and a state of the next.
+    Args:
+        cells: scratch, with two words for each state: the sources that have reached it, and the sources that reach it
+            in the next layer.
+        layer: scratch, in triples: a state of the frontier, its sources, and a state of the next layer.
+        eccentricities: receives each source's greatest distance, at the index of its state.
+        reached: receives, in item 0, the number of nonzero distances in the sum.
     """
     for cell in range(len(cells)):
         put(cells, cell, 0)
@@ -68,17 +81,18 @@ def spread(arcs: Arcs, sources: Ints, cells: Words, layer: Words, eccentricities
         layer[3 * at], layer[3 * at + 1], cells[2 * sources[at]] = sources[at], U(1) << U(at), U(1) << U(at)
         active |= U(1) << U(at)
     while size:
-        coming = 0
+        next_size = 0
         for at in range(size):
             state, bits = I(word_at(layer, 3 * at)), word_at(layer, 3 * at + 1)
             for arc in range(int_at(arcs.starts, state), int_at(arcs.starts, state + 1)):
                 after = I(half_at(arcs.targets, arc))
                 new, earlier = bits & ~word_at(cells, 2 * after), word_at(cells, 2 * after + 1)
-                put(layer, 3 * coming + 2, after)  # kept only if it counts below, which spares a branch
-                coming += I(new != 0) & I(earlier == 0)
+                # Always written, and overwritten unless the next line counts it. This spares a branch.
+                put(layer, 3 * next_size + 2, after)
+                next_size += I(new != 0) & I(earlier == 0)
                 put(cells, 2 * after, word_at(cells, 2 * after) | new)
                 put(cells, 2 * after + 1, earlier | new)
-        size, count, ended = coming, 0, active
+        size, count, ended = next_size, 0, active
         for at in range(size):
             state = I(word_at(layer, 3 * at + 2))
             bits = word_at(cells, 2 * state + 1)
@@ -98,7 +112,10 @@ def spread(arcs: Arcs, sources: Ints, cells: Words, layer: Words, eccentricities
 
 @kernel
 def count_routes(arcs: Arcs, source: int, depths: Ints, ways: Ints, queue: Ints) -> int:
-    """Each state's distance, or -1, and its number of shortest routes. Returns 0 if one has too many."""
+    """Write each state's distance from the source, or -1, to `depths`, and its count of shortest paths to `ways`.
+
+    Returns 1, or 0 if it gave up because a count exceeded MOST_WAYS.
+    """
     for state in range(len(depths)):
         depths[state], ways[state] = -1, 0
     depths[source], ways[source], queue[0], head, end = 0, 1, source, 0, 1
@@ -116,16 +133,17 @@ def count_routes(arcs: Arcs, source: int, depths: Ints, ways: Ints, queue: Ints)
 
 
 @kernel
-def least_images(images: Sums, store: Store, numbers: Ints, worker: Worker) -> int:
-    """The number of each state's least image."""
+def least_images(images: Sums, store: Store, numbers: Ints, workspace: Worker) -> int:
+    """Write to `numbers`, for each stored state, the number of its canonical state, which must be stored too."""
     for number in range(len(numbers)):
-        lowest_image(images, worker, store.states, number * store.width, 0, store.width)
-        numbers[number] = probe(store, hash_of(worker.batch, 0, store.width), worker.batch, 0, store.width)[1]
+        lowest_image(images, workspace, store.states, number * store.width, 0, store.width)
+        numbers[number] = probe(store, hash_of(workspace.batch, 0, store.width), workspace.batch, 0, store.width)[1]
     return 0
 
 
 @inlined
 def _distance(diagram: Diagram, states: Words, at: int) -> Any:
+    """Return the state's distance to the goal, or -1 if the diagram does not contain the state."""
     total, node = diagram.least, 0
     for field in range(0, len(diagram.fields), 3):
         packed = word_at(states, at + int_at(diagram.fields, field))
@@ -137,27 +155,30 @@ def _distance(diagram: Diagram, states: Words, at: int) -> Any:
 
 
 @kernel
-def descend(moves: PackedMoves, diagram: Diagram, descent: Descent, worker: Worker, layers: int) -> int:
-    """Go down so many layers. Returns 0 if it stopped before one that is too wide, or has too many ways."""
+def descend(moves: PackedMoves, diagram: Diagram, descent: Descent, workspace: Worker, layers: int) -> int:
+    """Move the layer up to `layers` steps nearer to the goal, along all shortest solutions.
+
+    Returns 1, or 0 if it stopped before a layer with more than WIDEST states or a count above MOST_WAYS.
+    """
     states, ways, control, width = descent
-    for _ in range(min(layers, control[LEFT])):
+    for _ in range(min(layers, control[DISTANCE])):
         end = WIDEST
         for state in range(control[WIDTH]):
-            for item in range(successors(moves, worker, states, state * width, worker.batch, 0, width)):
-                if _distance(diagram, worker.batch, item * width) != control[LEFT] - 1:
+            for item in range(successors(moves, workspace, states, state * width, workspace.batch, 0, width)):
+                if _distance(diagram, workspace.batch, item * width) != control[DISTANCE] - 1:
                     continue
                 at = WIDEST
-                while at < end and not same(states, at * width, worker.batch, item * width, width):
+                while at < end and not same(states, at * width, workspace.batch, item * width, width):
                     at += 1
                 if at == 2 * WIDEST:
                     return 0
                 if at == end:
-                    copy(worker.batch, item * width, states, at * width, width)
+                    copy(workspace.batch, item * width, states, at * width, width)
                     ways[at], end = 0, end + 1
                 ways[at] += ways[state]
                 if ways[at] > MOST_WAYS:
                     return 0
-        control[WIDTH], control[LEFT] = end - WIDEST, control[LEFT] - 1
+        control[WIDTH], control[DISTANCE] = end - WIDEST, control[DISTANCE] - 1
         for state in range(control[WIDTH]):
             copy(states, (WIDEST + state) * width, states, state * width, width)
             ways[state] = ways[WIDEST + state]

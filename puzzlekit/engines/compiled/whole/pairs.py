@@ -24,7 +24,7 @@ def _batches(arcs: Arcs, weights: Array, budget: Budget) -> Iterator[tuple[int, 
     for first in np.flatnonzero(weights).tolist():
         if weight := weights.item(first):
             budget.tick()
-            yield weight, sources[: kernels.gather(arcs, weights, first, marks, queue, sources)].copy()
+            yield weight, sources[: kernels.gather_sources(arcs, weights, first, marks, queue, sources)].copy()
 
 
 def spread(graph: StateGraph, budget: Budget) -> Spread:
@@ -42,7 +42,7 @@ def spread(graph: StateGraph, budget: Budget) -> Spread:
     def work(member: int) -> bool:
         (cells, layer, reached), deadline = rooms[member], perf_counter() + _TURN_SECONDS
         for weight, sources in waiting:
-            total[member] += weight * kernels.spread(arcs, sources, cells, layer, eccentricities, reached)
+            total[member] += weight * kernels.multi_source_bfs(arcs, sources, cells, layer, eccentricities, reached)
             pairs[member] += weight * reached.item(0)
             if perf_counter() > deadline:
                 return True
