@@ -1,4 +1,4 @@
-"""What the kernels on packed states search: a rule set's tables, or a puzzle's own compiled code."""
+"""A puzzle's successors and goal test as the kernels on packed states take them, and their version for rule sets."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,34 +11,47 @@ from puzzlekit.engines.compiled.search import zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import Code, Guard, RuleSet
 
-_QUOTA = 1 << 22
+_QUOTA = 1 << 22  # a fraction of a second's work
 
 
 class Transitions(Protocol):
-    width: int  # words a state
-    most_successors: int  # of one state
-    quota: int  # successors that a kernel may make between looks at the clock, and at Ctrl-C
+    """What a kernel searches: either a rule set's tables, or the puzzle's own compiled code.
+
+    Attributes:
+        width: the number of words in a packed state.
+        most_successors: the most that any one state has.
+        quota: how many successors a kernel may generate before it returns, so that limits and Ctrl-C are noticed.
+    """
+
+    width: int
+    most_successors: int
+    quota: int
 
     @property
     def moves(self) -> PackedMoves: ...
 
     @property
-    def goals(self) -> Guards: ...
+    def goals(self) -> Guards:
+        """The stop guards: the search stops at a state that meets any of them."""
 
     def pack(self, code: Code) -> Sequence[int]: ...
 
     def unpack(self, states: Array) -> list[Code]: ...
 
-    def worker(self) -> Worker: ...
+    def worker(self) -> Worker:
+        """Return a new workspace, for one thread."""
 
     def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
-        """After each call of a kernel. Returns whether one had stopped for Python's help, and can now go on.
+        """Handle any fallback to Python that a kernel asked for. It must be called after each call of a kernel.
 
-        `upcoming` are states that the search will soon come to; `expanded` is how many it has been through.
+        Returns whether a kernel had stopped for that reason, and can now continue. `upcoming` are packed states that
+        the search will soon expand, and `expanded` is how many it has expanded so far.
         """
 
 
 class RuleTransitions:
+    """The transitions of a rule set. With a `group` of symmetries, they generate canonical states only."""
+
     def __init__(
         self,
         rules: RuleSet,
@@ -47,10 +60,16 @@ class RuleTransitions:
         group: Sequence[Symmetry] = (),
         heuristic: Heuristic | None = None,
     ) -> None:
-        self.packing = packing = Packing(rules.sizes)
-        self.width, self.most_successors, self.quota = packing.width, len(rules.rules), _QUOTA
-        self.pack, self.unpack, guards = packing.pack, packing.unpack, [rule.guard for rule in rules.rules]
-        budget.reserve(3 * (packing.table_bytes(guards) + packing.table_bytes(goals)))
+        packing = Packing(rules.sizes)
+        self.packing = packing
+        self.pack = packing.pack
+        self.unpack = packing.unpack
+        self.width = packing.width
+        self.most_successors = len(rules.rules)
+        self.quota = _QUOTA
+        guards = [rule.guard for rule in rules.rules]
+        table_bytes = packing.table_bytes(guards) + packing.table_bytes(goals)
+        budget.reserve(3 * table_bytes)  # the tables are copied twice while they are built
         heuristic = heuristic or no_estimates()
         images = packing.images(group if len(group) > 1 else ())
         self.moves = PackedMoves(packing.guards(guards), packing.effects(rules.rules), images, heuristic)
@@ -64,4 +83,5 @@ class RuleTransitions:
 
 
 def no_estimates() -> Heuristic:
+    """Return the heuristic that is 0 for every state."""
     return Heuristic(Packing(()).sums([]), zeros(0, "int64"), zeros(0, "uint8"))

@@ -1,1 +1,1 @@
-"""States as bits in bitmaps, for spaces in which most combinations of values occur."""
+"""The dense form of breadth-first search: bitmaps, for spaces in which most combinations of values occur."""

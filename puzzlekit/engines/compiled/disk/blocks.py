@@ -1,4 +1,4 @@
-"""The dense form on disk: only the blocks that hold a state of the layer."""
+"""The dense form on disk, in which a record is a block of 256 states. A layer stores no empty blocks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from puzzlekit.engines.compiled.dense.kernels import CHUNK, RECORD
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
 from puzzlekit.engines.compiled.disk import kernels
 from puzzlekit.engines.compiled.disk.block_kernels import BUFFERED, LOCAL, STORED, ChunkWorkspace
-from puzzlekit.engines.compiled.disk.forms import Hand
+from puzzlekit.engines.compiled.disk.forms import ThreadWorkspace
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.records import Shape, number_of
 from puzzlekit.engines.compiled.disk.runs import Run
@@ -20,78 +20,103 @@ from puzzlekit.engines.structure.symmetry import MOST_SYMMETRIES, Symmetry
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.rules import Code, Guard, RuleSet, members
 
-_BATCH = 4 * CHUNK  # records that one call of a kernel makes
+_BATCH = 4 * CHUNK  # the most local or projected records that one call of a kernel makes
 
 
-class _Worker(NamedTuple):
-    page: ChunkWorkspace
-    near: Array
+class _BlockArrays(NamedTuple):
+    chunk: ChunkWorkspace
+    local: Array  # receives the records of local successors
 
 
 class BlockForm:
-    """`views` are the lists of maps into the other end's states. Raises Outgrown if the moves are too many."""
+    """A `DiskForm` for blocks of states. Raises Outgrown if the rules make too many moves for the dense kernels.
 
-    shape, scale, keeps_near = Shape(RECORD, 4, CHUNK), 0, True
+    Each of the `views` is a list of maps into the opposite side's states, as `views_into` yields them.
+    """
+
+    shape = Shape(RECORD, bits=4, grain=CHUNK)
+    scale = 0
+    has_local_successors = True
 
     def __init__(
         self,
         layout: Layout,
         rules: RuleSet,
-        watched: Sequence[Guard],
+        stop_guards: Sequence[Guard],
         group: Sequence[Symmetry],
         views: Sequence[Sequence[Symmetry]],
         tick: Callable[[], None],
     ) -> None:
         moves = layout.moves(rules, (), tick) if layout.feasible(rules) else None
-        guards = layout.moves(attrs.evolve(rules, rules=()), watched, tick)
+        guards = layout.moves(attrs.evolve(rules, rules=()), stop_guards, tick)
         if moves is None or guards is None:
             raise Outgrown
-        self._layout, self._moves, self._watched = layout, moves, guards
-        self._maps, self._views = layout.maps(group), list(map(layout.maps, views))
-        self._images = Images(group, lambda variable, value: [value * layout.weights[variable]]) if group[1:] else None
+        self._layout = layout
+        self._moves = moves
+        self._stop_guards = guards
+        self._maps = layout.maps(group)
+        self._views = list(map(layout.maps, views))
+        self._images: Images | None = None
+        if len(group) > 1:
+            self._images = Images(group, lambda variable, value: [value * layout.weights[variable]])
 
-    def worker(self) -> _Worker:
-        allowed, images = zeros(max(self._moves.words, self._watched.words)), zeros(MOST_SYMMETRIES, np.int64)
-        rows, reached, flags = self._layout.group_rows(), zeros(4 * CHUNK), zeros(CHUNK // 64)
-        page = ChunkWorkspace(rows, reached, flags, allowed, images, zeros(4), zeros(4), zeros(8, np.int64))
-        return _Worker(page, zeros(RECORD * _BATCH))
+    def new_arrays(self) -> _BlockArrays:
+        chunk = ChunkWorkspace(
+            groups=self._layout.group_rows(),
+            reached=zeros(4 * CHUNK),
+            flags=zeros(CHUNK // 64),
+            allowed=zeros(max(self._moves.words, self._stop_guards.words)),
+            images=zeros(MOST_SYMMETRIES, np.int64),
+            vector=zeros(4),
+            source=zeros(4),
+            control=zeros(8, np.int64),
+        )
+        return _BlockArrays(chunk, zeros(RECORD * _BATCH))
 
     def record(self, code: Code) -> Array:
-        block, bit = divmod(self._images.least(code)[0] if self._images else self._layout.number(code), BLOCK)
+        number = self._images.least(code)[0] if self._images else self._layout.number(code)
+        block, bit = divmod(number, BLOCK)
         record = np.zeros((1, RECORD), np.uint64)
-        record[0, bit // 64], record[0, 4] = 1 << bit % 64, block
+        record[0, bit // 64] = 1 << bit % 64
+        record[0, 4] = block
         return record
 
     def code(self, records: Array) -> Code:
-        return self._layout.code(BLOCK * records.item(0, 4) + next(members(number_of(records[0, :4]))))
+        block = records.item(0, 4)
+        bit = next(members(number_of(records[0, :4])))
+        return self._layout.code(BLOCK * block + bit)
 
-    def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
-        states = kernels.count_block_states(self._maps, hand.worker.page, records.ravel())
-        return hand.worker.page.control.item(STORED), states
+    def count_states(self, workspace: ThreadWorkspace, records: Array) -> tuple[int, int]:
+        states = kernels.count_block_states(self._maps, workspace.arrays.chunk, records.ravel())
+        return workspace.arrays.chunk.control.item(STORED), states
 
-    def first_watched(self, hand: Hand, records: Array) -> Code | None:
-        if not self._watched.words:
+    def first_stop_state(self, workspace: ThreadWorkspace, records: Array) -> Code | None:
+        if not self._stop_guards.words:
             return None
-        number = kernels.first_stop_bit(self._watched, hand.worker.page, records.ravel())
+        number = kernels.first_stop_bit(self._stop_guards, workspace.arrays.chunk, records.ravel())
         return None if number < 0 else self._layout.code(number)
 
-    def expand(self, hand: Hand, records: Array, previous: Array) -> Iterator[Array]:
-        (page, near), is_done = hand.worker, False
-        page.control[:] = 0
+    def expand(self, workspace: ThreadWorkspace, records: Array, previous: Array) -> Iterator[Array]:
+        chunk, local = workspace.arrays
+        chunk.control[:] = 0
+        most_records_a_block = 64 * self._moves.words * self._maps.symmetries
+        is_done = False
         while not is_done:
-            room = hand.outbox.room(64 * self._moves.words * self._maps.symmetries)
+            room = workspace.output.room(most_records_a_block)
             is_done = kernels.expand_blocks(
-                self._moves, self._maps, page, records.ravel(), previous.ravel(), near, room
+                self._moves, self._maps, chunk, records.ravel(), previous.ravel(), local, room
             )
-            hand.outbox.advance(page.control.item(BUFFERED))
-            yield near[: page.control[LOCAL]].reshape(-1, RECORD)
+            workspace.output.advance(chunk.control.item(BUFFERED))
+            yield local[: chunk.control[LOCAL]].reshape(-1, RECORD)
 
-    def project(self, hand: Hand, records: Array, other: Sequence[Run]) -> None:
-        wanted = np.array([key // CHUNK for run in other for key in (run.samples[0], run.last)], np.int64)
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
+        chunk_ranges = np.array([key // CHUNK for run in opposite_runs for key in (run.samples[0], run.last)], np.int64)
         for maps in self._views:
             for at in range(0, len(records), _BATCH):
-                room = hand.outbox.room(len(batch := records[at : at + _BATCH]))
-                hand.outbox.advance(kernels.project_blocks(maps, hand.worker.page, batch.ravel(), wanted, room))
+                batch = records[at : at + _BATCH]
+                room = workspace.output.room(len(batch))
+                words = kernels.project_blocks(maps, workspace.arrays.chunk, batch.ravel(), chunk_ranges, room)
+                workspace.output.advance(words)
 
-    def first_parent(self, hand: Hand, records: Array, child: Code, cost: Cost) -> Code | None:
-        raise InternalError("The dense form finds its way back by the reversed rules.")
+    def first_parent(self, workspace: ThreadWorkspace, records: Array, child: Code, cost: Cost) -> Code | None:
+        raise InternalError("The dense form cannot search for a parent. It recovers paths with the reversed rules.")

@@ -10,46 +10,56 @@ from time import perf_counter
 from typing import Protocol
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.disk.forms import Form
+from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.tasks import LEAST_BYTES, Bench, Done, Task
 from puzzlekit.model.errors import LimitReached
 
 POLL_SECONDS = 0.05
-_SPARE_BYTES = 12 << 20  # for the ledger, and for kernels that are linked when they are first called
+_SPARE_BYTES = 12 << 20  # for the search's progress, and for kernels that are linked when they are first called
 _SECONDS_TO_STOP = 2.0  # after which a thread is taken to be stuck in the puzzle's own code
 
 
 class Stopped(Exception):
-    """The search that a task belongs to has ended."""
+    """Raised in a task whose search has ended, to make the task stop."""
 
 
 class Crew(Protocol):
+    """Performs rounds of tasks, either on this machine's threads or on a cluster."""
+
     @property
     def width(self) -> int:
         """How many tasks run at once."""
 
     def run(self, tasks: Sequence[Task]) -> list[Done]:
-        """In their order."""
+        """Perform the tasks, and return their results in the same order."""
 
 
 def shares(room: int, threads: int) -> tuple[int, int]:
-    """How many threads have room to work, and the bytes of each."""
+    """Return how many of the threads can work within `room` bytes, and how many bytes each of them gets."""
     room = max(room - _SPARE_BYTES, 0)
-    if not (threads := min(threads, room // LEAST_BYTES)):
+    threads = min(threads, room // LEAST_BYTES)
+    if not threads:
         raise LimitReached("memory")
     return threads, room // threads
 
 
 class Threads:
-    """The caller's thread keeps the limits by `tick`, and does a lone task itself."""
+    """A thread pool for tasks. Use it within `working`, which stops the threads at the end.
 
-    def __init__(self, forms: Sequence[Form], folder: Path, budget: Budget, tick: Callable[[], None]) -> None:
+    Only the thread that made the pool calls `tick`, which enforces the limits. That thread also performs the tasks
+    itself if there is only one task, or room for only one thread.
+    """
+
+    def __init__(self, forms: Sequence[DiskForm], folder: Path, budget: Budget, tick: Callable[[], None]) -> None:
         self.width, size = shares(budget.room(), budget.threads)
-        self._bench, self._tick, self._caller = Bench(forms, folder, size, self.width, self._check), tick, get_ident()
-        self._queue, self._has_ended = SimpleQueue[tuple[Task, Future[Done]] | None](), Event()
+        self._workspaces = Bench(forms, folder, size, self.width, self._check_for_stop)
+        self._tick = tick
+        self._caller = get_ident()
+        self._queue = SimpleQueue[tuple[Task, Future[Done]] | None]()  # None tells a thread to end
+        self._has_ended = Event()
         self._threads: list[Thread] = []
 
-    def _check(self) -> None:
+    def _check_for_stop(self) -> None:
         if self._has_ended.is_set():
             raise Stopped
         if get_ident() == self._caller:
@@ -58,16 +68,16 @@ class Threads:
     def _serve(self) -> None:
         for task, future in iter(self._queue.get, None):
             try:
-                self._check()
-                future.set_result(self._bench.perform(task))
+                self._check_for_stop()
+                future.set_result(self._workspaces.perform(task))
             except BaseException as error:
                 future.set_exception(error)
 
     def run(self, tasks: Sequence[Task]) -> list[Done]:
         if len(tasks) == 1 or self.width == 1:
-            return list(map(self._bench.perform, tasks))
+            return list(map(self._workspaces.perform, tasks))
         while len(self._threads) < self.width:
-            # Not a pool's threads, for which the process would wait at its exit, even if they never end.
+            # Not a ThreadPoolExecutor: at exit the process would wait for its threads, even if they are stuck.
             thread = Thread(target=self._serve, daemon=True)
             try:
                 thread.start()
@@ -81,7 +91,7 @@ class Threads:
         while running:
             finished, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
             for future in finished:
-                future.result()
+                future.result()  # raises the task's error
             self._tick()
         return [future.result() for future in futures]
 

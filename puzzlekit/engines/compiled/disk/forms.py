@@ -1,47 +1,66 @@
-"""What a search on disk needs of its states and moves."""
+"""The interface between the search on disk and a way of storing states as records.
+
+There are two forms: a record is either one packed state (`StateForm`), or a block of 256 states (`BlockForm`).
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
-from puzzlekit.engines.compiled.disk.outbox import Cost, Outbox
+from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
 from puzzlekit.engines.compiled.disk.records import Shape
 from puzzlekit.engines.compiled.disk.runs import Run
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.model.rules import Code
 
 
-class Hand(Protocol):
-    """One thread's tools."""
+class ThreadWorkspace(Protocol):
+    """What a form may use of the thread that calls it."""
 
-    worker: Any
-    outbox: Outbox
-    tick: Callable[[], None]
+    arrays: Any  # made by the form's `new_arrays`
+    output: SortingWriter
+    tick: Callable[[], None]  # raises if the search must stop
 
 
-class Form(Protocol):
-    """One direction of a search. Threads share it."""
+class DiskForm(Protocol):
+    """How one side of a search stores and expands its states. All threads share it.
+
+    Attributes:
+        shape: the layout of its records.
+        scale: the number of units in a cost of 1, or 0 if moves have no costs.
+        has_local_successors: whether `expand` yields successors itself, for which it must be given the previous layer.
+    """
 
     shape: Shape
-    scale: int  # units in a cost of 1; or 0, where moves have no costs
-    keeps_near: bool  # whether `expand` gives back successors, and so must see the previous layer
+    scale: int
+    has_local_successors: bool
 
-    def worker(self) -> Any: ...
+    def new_arrays(self) -> Any:
+        """Return the temporary arrays that the kernels need on one thread."""
 
     def record(self, code: Code) -> Array:
-        """The one that stands for this state, as a row."""
+        """Return an array with the one record that stands for this state."""
 
     def code(self, records: Array) -> Code:
-        """The first state."""
+        """Return the first state in the records."""
 
-    def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
-        """How many states these hold, and how many they stand for."""
+    def count_states(self, workspace: ThreadWorkspace, records: Array) -> tuple[int, int]:
+        """Return how many states the records hold, and how many these stand for under symmetry."""
 
-    def first_watched(self, hand: Hand, records: Array) -> Code | None: ...
+    def first_stop_state(self, workspace: ThreadWorkspace, records: Array) -> Code | None:
+        """Return a state of the records at which the search must stop, such as a goal, or None."""
 
-    def expand(self, hand: Hand, records: Array, previous: Array) -> Iterator[Array]:
-        """Successors go to the outbox; or are given in order, if they lie among these keys and are in neither array."""
+    def expand(self, workspace: ThreadWorkspace, records: Array, previous: Array) -> Iterator[Array]:
+        """Generate the successors of the records, and write them to the workspace's output.
 
-    def project(self, hand: Hand, records: Array, other: Sequence[Run]) -> None:
-        """Puts into the outbox what the search from the other end would hold for each state that these stand for."""
+        Local successors, which lie in the same chunks as the records, are yielded instead. They come in sorted order,
+        and without the states of `records` and `previous`.
+        """
 
-    def first_parent(self, hand: Hand, records: Array, child: Code, cost: Cost) -> Code | None: ...
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
+        """Write to the output the records that the opposite side would store for the states that these stand for.
+
+        Records that cannot be in `opposite_runs` may be left out.
+        """
+
+    def first_parent(self, workspace: ThreadWorkspace, records: Array, child: Code, cost: Cost) -> Code | None:
+        """Return a state of the records that has a move of this cost to the child, or None."""

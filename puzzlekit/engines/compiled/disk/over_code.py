@@ -1,4 +1,9 @@
-"""A search on disk over a puzzle's own compiled code. Nothing shows that its moves can be undone."""
+"""The model for a search on disk over a puzzle's own compiled code.
+
+Its records are packed states. Nothing proves that the code's moves can be undone, so all earlier layers are kept for
+duplicate detection. A fallback to Python may extend the code's tables or replace the code, so no kernel may run during
+one.
+"""
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +14,7 @@ from threading import Condition
 from typing import Any
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.disk.forms import Form
+from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
@@ -26,11 +31,16 @@ from puzzlekit.model.rules import Code, RuleSet
 from puzzlekit.model.soundness import task_for
 
 
-class _Gate:
-    """Any number of threads may run machine code, or else one may change its tables."""
+class _CodeLock:
+    """A readers-writer lock: any number of threads may run the machine code, or one thread may change it.
+
+    Threads that wait to change the code go first. If a change fails, every later use of the lock raises the same error.
+    """
 
     def __init__(self) -> None:
-        self._changed, self._running, self._waiting = Condition(), 0, 0
+        self._changed = Condition()
+        self._running = 0  # threads in the machine code
+        self._waiting = 0  # threads that are changing it, or waiting to
         self._failure: BaseException | None = None  # after which the machine code may be gone
 
     @contextmanager
@@ -64,59 +74,68 @@ class _Gate:
                 self._changed.notify_all()
 
 
-class _Code:
-    """The compiled methods, shared among threads."""
+class _CodeReplica:
+    """The compiled methods of one process, which its threads share."""
 
     def __init__(self, program: Program, helper: Helper) -> None:
-        self._program, self._helper, self.gate = program, helper, _Gate()
+        self._program = program
+        self._helper = helper
+        self.lock = _CodeLock()
         self._expanded = 0
-        steps = [name for name in ("successors", "predecessors") if name in program.methods]
-        self.forms: Sequence[Form] = [
-            _CodeForm(CodeTransitions(program, helper, name), self, program.plan.scale) for name in steps
+        side_methods = [name for name in ("successors", "predecessors") if name in program.methods]
+        self.forms: Sequence[DiskForm] = [
+            _CodeForm(CodeTransitions(program, helper, name), self, program.plan.scale) for name in side_methods
         ]
 
-    def attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
+    def attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+        """Handle a thread's fallback to Python, if it asked for one. Returns whether its kernel can continue."""
         self._expanded += expanded
-        if not has_failed(worker.scratch):
+        if not has_failed(arrays.scratch):
             return False
-        with self.gate.changing():
-            return self._helper.handle_failures([worker.scratch], [upcoming.ravel()], self._expanded)
+        with self.lock.changing():
+            return self._helper.handle_failures([arrays.scratch], [upcoming.ravel()], self._expanded)
 
     def codes(self) -> bytes:
-        with self.gate.changing():
+        with self.lock.changing():
             self._helper.auditor.confirm()
             return dump_layout(self._program)
 
     def adopt(self, codes: bytes) -> bool:
-        with self.gate.changing():
+        with self.lock.changing():
             return adopt_codes(self._program, codes)
 
 
 class _CodeForm(StateForm):
-    def __init__(self, transitions: CodeTransitions, code: _Code, scale: int) -> None:
+    """Packed states whose kernels call the compiled code, and so must hold its lock."""
+
+    def __init__(self, transitions: CodeTransitions, replica: _CodeReplica, scale: int) -> None:
         super().__init__(transitions, transitions.pack)
-        self._code = code
+        self._replica = replica
         self.scale = scale
 
     def _running(self) -> AbstractContextManager[object]:
-        return self._code.gate.running()
+        return self._replica.lock.running()
 
-    def _attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
-        return self._code.attend(worker, upcoming, expanded)
+    def _attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+        return self._replica.attend(arrays, upcoming, expanded)
 
 
 def saved_layout(plan: dict[str, Any]) -> SavedLayout:
+    """Return the layout of states that `CodeModel.plan` saved."""
     return SavedLayout(b64decode(plan["layout"]), plan["successors"], plan["scale"])
 
 
-def _replica(
+def _make_replica(
     puzzle: Puzzle, start: State, names: Sequence[str], successors: int, scale: int, budget: Budget, codes: bytes
 ) -> Replica:
+    """Compile the named methods on a cluster's worker, with the layout of states that the driving process uses."""
     program = Program(task_for(puzzle), budget, names, with_costs=bool(scale))
-    return _Code(program, prepared(program, start, SavedLayout(codes, successors, scale)))
+    return _CodeReplica(program, prepared(program, start, SavedLayout(codes, successors, scale)))
 
 
-class CodeModel(_Code):
+class CodeModel(_CodeReplica):
+    """A search over compiled code. It has no symmetries, and has a second side if the space lists its goals."""
+
     mirror: Symmetry | None = None
     rules: RuleSet | None = None
     is_reversible = False
@@ -132,18 +151,24 @@ class CodeModel(_Code):
         return False
 
     def plan(self) -> dict[str, Any]:
-        layout, program = b64encode(self.codes()).decode(), self._program
+        program = self._program
         return {
             "form": "own code",
-            "layout": layout,
+            "layout": b64encode(self.codes()).decode(),
             "successors": program.sample.most_successors,
             "scale": program.plan.scale,
         }
 
     def recipe(self) -> Callable[[Budget, bytes], Replica]:
         program = self._program
-        given = program.task.puzzle, self._start, [*program.methods], program.sample.most_successors, program.plan.scale
-        return partial(_replica, *given)
+        return partial(
+            _make_replica,
+            program.task.puzzle,
+            self._start,
+            list(program.methods),
+            program.sample.most_successors,
+            program.plan.scale,
+        )
 
     def bound(self, cost: Cost) -> float:
         return self._space.lower_bound(floor(cost * self._program.plan.scale))

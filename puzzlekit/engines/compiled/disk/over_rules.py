@@ -1,4 +1,4 @@
-"""A search on disk over a puzzle's rules."""
+"""The model for a search on disk over a puzzle's rules. It stores either blocks of states or packed states."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ import attrs
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.dense.layout import Layout
 from puzzlekit.engines.compiled.disk.blocks import BlockForm
-from puzzlekit.engines.compiled.disk.forms import Form
+from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
@@ -26,37 +26,38 @@ from puzzlekit.model.rules import Code, Guard, RuleSet
 
 
 @attrs.frozen
-class _Setup:
-    """All that decides the forms, and nothing that cannot be sent to a worker."""
+class _FormSettings:
+    """All that decides the forms of a search. It is pickled for a cluster's workers."""
 
     rules: RuleSet
     is_dense: bool
     groups: list[list[Symmetry]]  # for each side
     mirror: Symmetry | None
-    watched: Sequence[Guard]
-    test: Callable[[Code], bool] | None
+    stop_guards: Sequence[Guard]
+    test: Callable[[Code], bool] | None  # a goal test in Python, if the goal has no guards
 
 
-class _Forms:
-    """Raises Outgrown if the dense form cannot take the moves."""
+class _RuleReplica:
+    """The forms of a search over rules. Raises Outgrown if the rules make too many moves for the dense form."""
 
-    def __init__(self, setup: _Setup, budget: Budget, codes: bytes = b"") -> None:
-        self.forms = [self._form(setup, side, budget) for side in range(len(setup.groups))]
+    def __init__(self, settings: _FormSettings, budget: Budget, codes: bytes = b"") -> None:
+        self.forms = [self._form(settings, side, budget) for side in range(len(settings.groups))]
 
     @staticmethod
-    def _form(setup: _Setup, side: int, budget: Budget) -> Form:
-        rules, group = setup.rules.reversed if side else setup.rules, setup.groups[side]
+    def _form(settings: _FormSettings, side: int, budget: Budget) -> DiskForm:
+        rules = settings.rules.reversed if side else settings.rules
         assert rules
-        meets = setup.mirror or len(setup.groups) == 2
-        views = (
-            [maps for _, maps in views_into(group, setup.groups[side - 1], setup.mirror, budget.tick)] if meets else []
-        )
-        watched = with_images(setup.watched, group)
-        if setup.is_dense:
-            return BlockForm(Layout(setup.rules), rules, watched, group, views, budget.tick)
-        space = RuleTransitions(rules, watched, budget, group)
-        least = Images(group, space.packing.term).least if group[1:] else space.pack
-        return StateForm(space, least, list(map(space.packing.images, views)), setup.test)
+        group = settings.groups[side]
+        views = []
+        if settings.mirror or len(settings.groups) == 2:
+            opposite_group = settings.groups[side - 1]
+            views = [maps for _, maps in views_into(group, opposite_group, settings.mirror, budget.tick)]
+        stop_guards = with_images(settings.stop_guards, group)
+        if settings.is_dense:
+            return BlockForm(Layout(settings.rules), rules, stop_guards, group, views, budget.tick)
+        transitions = RuleTransitions(rules, stop_guards, budget, group)
+        canonical = Images(group, transitions.packing.term).least if len(group) > 1 else transitions.pack
+        return StateForm(transitions, canonical, list(map(transitions.packing.images, views)), settings.test)
 
     def codes(self) -> bytes:
         return b""
@@ -69,12 +70,12 @@ def _is_goal(puzzle: Puzzle, decode: Callable[[Code], Any], code: Code) -> bool:
     return bool(puzzle.is_goal(decode(code)))
 
 
-def _symmetry(saved: Any) -> Symmetry:
+def _saved_symmetry(saved: Any) -> Symmetry:
     return Symmetry(tuple(saved[0]), tuple(map(tuple, saved[1])))
 
 
-class RuleModel(_Forms):
-    """`stores` chooses the form and the symmetries. If there is a `saved` plan, that decides them instead."""
+class RuleModel(_RuleReplica):
+    """A search over rules. `stores` chooses its form and symmetries, unless a `saved` plan has fixed them."""
 
     def __init__(self, space: RuleSpace, stores: RuleStores, saved: dict[str, Any], *, from_both_ends: bool) -> None:
         self._attempt = space.attempt
@@ -84,15 +85,16 @@ class RuleModel(_Forms):
         self.rules: RuleSet | None = problem.rules
         self.is_reversible = problem.rules.reversible
         if from_both_ends:
-            self._watched: Sequence[Guard] = []
+            self._stop_guards: Sequence[Guard] = []
         elif space.attempt.question.kind == "route":
-            self._watched = problem.goals_and_faults
+            self._stop_guards = problem.goals_and_faults
         else:
-            self._watched = problem.rules.faults
+            self._stop_guards = problem.rules.faults
         kernel_cache.load(space.attempt.budget, "disk")
         if saved:
-            groups = [list(map(_symmetry, group)) for group in saved["groups"]]
-            self._open(saved["form"] == "dense", groups, _symmetry(saved["mirror"]) if saved["mirror"] else None)
+            groups = [list(map(_saved_symmetry, group)) for group in saved["groups"]]
+            mirror = _saved_symmetry(saved["mirror"]) if saved["mirror"] else None
+            self._open(saved["form"] == "dense", groups, mirror)
             if any(saved[key] != self._plan[key] for key in ("rules", "weights")):
                 raise UsageError("The folder's states are laid out in another way. Name a new or empty folder.")
             return
@@ -111,23 +113,28 @@ class RuleModel(_Forms):
             groups.append(stores.group(problem.goals or []))
         self._open(form.name == "dense", groups, mirror)
 
-    def _open(self, is_dense: bool, groups: list[list[Symmetry]], swap: Symmetry | None) -> None:
+    def _open(self, is_dense: bool, groups: list[list[Symmetry]], mirror: Symmetry | None) -> None:
         problem, rules, attempt = self._problem, self._problem.rules, self._attempt
         needs_python = attempt.question.kind == "route" and rules.goals is None
         test = partial(_is_goal, attempt.task.puzzle, rules.decode) if needs_python else None
-        self._setup = _Setup(rules, is_dense, groups, swap, self._watched, test)
-        super().__init__(self._setup, attempt.budget)
+        self._settings = _FormSettings(rules, is_dense, groups, mirror, self._stop_guards, test)
+        super().__init__(self._settings, attempt.budget)
         self.groups: Sequence[Sequence[Symmetry]] = groups
         self.seeds: Sequence[Sequence[Code]] = [[problem.start]]
         if len(groups) == 2:
             self.seeds = [[problem.start], problem.goals or []]
-        self.mirror = swap
-        self._plan: dict[str, Any] = {"form": "dense" if is_dense else "sparse", "groups": groups, "mirror": swap}
-        self._plan |= {"rules": rules.fingerprint, "weights": Layout(rules).weights if is_dense else None}
+        self.mirror = mirror
+        self._plan: dict[str, Any] = {
+            "form": "dense" if is_dense else "sparse",
+            "groups": groups,
+            "mirror": mirror,
+            "rules": rules.fingerprint,
+            "weights": Layout(rules).weights if is_dense else None,
+        }
         attempt.explanation.append(f"Its layers on disk hold {'bitmaps' if is_dense else 'packed states'}.")
         if len(groups[0]) > 1:
             attempt.explanation.append(f"{len(groups[0])} symmetries keep the rules and the start.")
-        if swap:
+        if mirror:
             attempt.explanation.append(
                 "A symmetry swaps start and goal, so one search to half the depth serves as both."
             )
@@ -139,9 +146,10 @@ class RuleModel(_Forms):
         return self._plan
 
     def recipe(self) -> Callable[[Budget, bytes], Replica]:
-        rules = self._setup.rules
+        rules = self._settings.rules
+        # Workers need only guards and effects. The labels and the translation of states are the user's objects.
         bare = RuleSet(rules.sizes, [rule._replace(label=None) for rule in rules.rules], (), (), tuple, tuple)
-        return partial(_Forms, attrs.evolve(self._setup, rules=bare))
+        return partial(_RuleReplica, attrs.evolve(self._settings, rules=bare))
 
     def bound(self, cost: Cost) -> float:
         return int(cost)

@@ -1,4 +1,4 @@
-"""Sets of states as sorted arrays of records, a row each."""
+"""Sets of states in memory, as sorted arrays with a row for each record."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -12,19 +12,20 @@ from puzzlekit.engines.compiled.runtime.native import Array
 
 
 def number_of(words: Array) -> int:
+    """Return the integer that the words spell, with the least significant word first."""
     return int.from_bytes(words.tobytes(), "little")
 
 
 class Shape(NamedTuple):
-    """Of a record, as `record_kernels` describes it."""
+    """The layout of a record, as `record_kernels` describes it, with the operations on sorted arrays of records."""
 
-    width: int
-    bits: int = 0
+    width: int  # words in a record
+    bits: int = 0  # how many of them are its bit vector; the rest are its key
     grain: int = 1  # work is divided only at keys that are multiples of this
 
     @property
     def end(self) -> int:
-        """Above every key."""
+        """A number above every key."""
         return 1 << 64 * (self.width - self.bits)
 
     def empty(self, count: int = 0) -> Array:
@@ -34,19 +35,20 @@ class Shape(NamedTuple):
         return number_of(records[row, self.bits :])
 
     def below(self, records: Array, key: int) -> int:
-        """How many have a smaller key."""
+        """Return how many of the sorted records have a smaller key."""
         return bisect_left(range(len(records)), key, key=partial(self.key, records))
 
     def union(self, parts: Iterable[Array]) -> Array:
-        pending = sorted(filter(len, parts), key=len, reverse=True)
+        pending = sorted(filter(len, parts), key=len, reverse=True)  # the shortest are merged first
         while len(pending) > 1:
-            one, other = pending.pop(), pending.pop()
-            out = self.empty(len(one) + len(other))
-            length = kernels.unite(one.ravel(), other.ravel(), out.ravel(), self.width, self.bits)
+            left, right = pending.pop(), pending.pop()
+            out = self.empty(len(left) + len(right))
+            length = kernels.unite(left.ravel(), right.ravel(), out.ravel(), self.width, self.bits)
             pending.insert(0, out[: length // self.width])
         return pending[0] if pending else self.empty()
 
     def difference(self, records: Array, parts: Iterable[Array]) -> Array:
+        """Return the states of the records that are in none of the parts."""
         out = self.empty(len(records))
         for known in parts:
             if len(records) and len(known):
@@ -55,12 +57,16 @@ class Shape(NamedTuple):
         return records
 
     def intersection(self, records: Array, parts: Iterable[Array]) -> Array:
+        """Return the states of the records that are in any of the parts."""
         return self.difference(records, [self.difference(records, parts)])
 
     def sorted(self, records: Array, spare: Array, ends: Array) -> Array:
-        """It may write over all three. `spare` has as many words as the records, and `ends` one for each."""
+        """Return the records sorted, with equal keys joined. It may overwrite all three arrays.
+
+        `spare` must have as many words as the records, and `ends` must have an item for each record.
+        """
         words = records.ravel()
         if self.width == 1:
-            words.sort()  # by vector instructions, which leaves the kernel only the duplicates to drop
+            words.sort()  # NumPy's vectorised sort is faster, and leaves the kernel only the duplicates to drop
         length, is_in_spare = divmod(kernels.sort(words, spare, ends, self.width, self.bits), 2)
         return (spare if is_in_spare else words)[:length].reshape(-1, self.width)

@@ -1,7 +1,11 @@
-"""Takes a search on disk from layer to layer, by rounds of independent tasks.
+"""Breadth-first search from one end or both, and Dijkstra's algorithm, with the layers on disk.
 
-Each round divides the keys afresh into spans of about equal work, so no file depends on the memory or the number of
-workers. This is delayed duplicate detection (Korf, 2008), with spans of keys as the segments.
+It uses delayed duplicate detection (Korf, 2008). Expanding a layer writes its successors, the *arrivals*, as sorted
+runs. A later round merges those runs and subtracts the states that are already known, which leaves the next layer. If
+every move can be undone, only the last two layers need to be subtracted. Otherwise all earlier layers do.
+
+Each round divides the keys afresh into spans of about equal work, with one task for each span. So the files do not
+depend on the amount of memory or the number of workers, and a search can be resumed with others.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,11 +24,13 @@ from puzzlekit.engines.compiled.disk.tasks import Done, Task
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
 
-LEAST_TASK = 1 << 15  # records
-_GOOD_TASK, _LARGEST_TASK = 1 << 19, 1 << 28  # the latter keeps a run's index small
-_MOST_TURNS = 6  # tasks for each worker, which even out their work
-_UNTIDY_BYTES = 1 << 21
-MOST_SETS = 8  # that the earlier layers are kept in
+# The sizes of tasks, in records.
+LEAST_TASK = 1 << 15
+_GOOD_TASK = 1 << 19
+_LARGEST_TASK = 1 << 28  # keeps a run's index small
+_MOST_TASKS_A_WORKER = 6  # several tasks even out the workers' loads
+_UNTIDY_BYTES = 1 << 21  # bytes written between deletions of the runs that are not needed
+MOST_SETS = 8  # the earlier layers are merged when they form more sets of runs than this
 
 
 def _records(runs: Sequence[Run]) -> int:
@@ -32,34 +38,49 @@ def _records(runs: Sequence[Run]) -> int:
 
 
 def spans_for(runs: Sequence[Run], shape: Shape, workers: int) -> list[Span]:
+    """Divide all keys into spans that hold about equally many of the runs' records, judging by their sampled keys."""
     total = _records(runs)
-    turns = min(max(total // (workers * _GOOD_TASK), 1), _MOST_TURNS)
-    parts = max(min(workers * turns, total // LEAST_TASK), -(-total // _LARGEST_TASK), 1)
-    cuts, passed = [0], 0.0
-    for key, weight in sorted((key, run.records / len(run.samples)) for run in runs for key in run.samples):
-        if passed + weight / 2 >= total * len(cuts) / parts and (cut := key - key % shape.grain) > cuts[-1]:
+    tasks_a_worker = min(max(total // (workers * _GOOD_TASK), 1), _MOST_TASKS_A_WORKER)
+    fewest_spans = max(-(-total // _LARGEST_TASK), 1)
+    spans = max(min(workers * tasks_a_worker, total // LEAST_TASK), fewest_spans)
+    samples = sorted((key, run.records / len(run.samples)) for run in runs for key in run.samples)
+    cuts = [0]
+    records_before = 0.0
+    for key, records in samples:
+        cut = key - key % shape.grain
+        if records_before + records / 2 >= total * len(cuts) / spans and cut > cuts[-1]:
             cuts.append(cut)
-        passed += weight
-    return [Span(*ends) for ends in pairwise([*cuts, shape.end])]
+        records_before += records
+    return [Span(low, high) for low, high in pairwise([*cuts, shape.end])]
 
 
 class DiskSearch:
-    """One that `keeps_layers` can find its way back."""
+    """A search that continues from the progress in `ledger`, or begins at the seeds if there is none.
+
+    With `keeps_layers`, every layer stays on disk, so that a path can be recovered.
+    """
 
     def __init__(
-        self, attempt: Attempt, model: Model, folder: Folder, ledger: Ledger, crew: Crew, *, keeps_layers: bool
+        self, attempt: Attempt, model: Model, folder: Folder, ledger: Ledger, runner: Crew, *, keeps_layers: bool
     ) -> None:
-        self.model, self.ledger, self._attempt, self._folder, self._crew = model, ledger, attempt, folder, crew
-        self._keeps_layers, self.files = keeps_layers, Files(folder.path, model.forms[0].shape)
-        self._meets = len(model.forms) == 2 or model.mirror is not None
-        self._tidied_at = 0
-        if not ledger.sides:
+        self.model = model
+        self.ledger = ledger
+        self.sides = ledger.sides
+        self.files = Files(folder.path, model.forms[0].shape)
+        self._attempt = attempt
+        self._folder = folder
+        self._runner = runner
+        self._keeps_layers = keeps_layers
+        self._is_bidirectional = len(model.forms) == 2 or model.mirror is not None
+        self._tidied_at = 0  # the bytes that had been written by then
+        if not self.sides:
             for form, seeds in zip(model.forms, model.seeds, strict=True):
-                ledger.sides.append(Side(arrivals={0: self.files.write([form.shape.union(map(form.record, seeds))])}))
-        self.sides, attempt.statistics = ledger.sides, Statistics()
+                seed_runs = self.files.write([form.shape.union(map(form.record, seeds))])
+                self.sides.append(Side(arrivals={0: seed_runs}))
+        attempt.statistics = Statistics()
         for side in self.sides:
             for depth, layer in enumerate(side.layers):
-                self._count(side, depth, layer)
+                self._count_layer(side, depth, layer)
 
     def save(self) -> None:
         self.ledger.plan = self.model.plan()
@@ -74,117 +95,161 @@ class DiskSearch:
             self._tidied_at = written
 
     def round(
-        self, function: Callable[..., Done], side: int, groups: Sequence[Sequence[Run]], *details: Any, by: int = 1
+        self,
+        function: Callable[..., Done],
+        side: int,
+        groups: Sequence[Sequence[Run]],
+        *details: Any,
+        input_groups: int = 1,
     ) -> Done:
-        """The first `by` groups decide the spans."""
-        work = [*chain(*groups[:by])]
-        workers = self._crew.width if _records(work) >= 2 * LEAST_TASK else 1  # a cluster takes a while to say
-        spans = spans_for(work, self.files.shape, workers)
+        """Perform a task for each span of keys, and return the sum of the results.
+
+        Each task is passed those runs of each group that overlap its span, and then the `details`. The spans are chosen
+        to divide the records of the first `input_groups` groups evenly.
+        """
+        input_runs = [*chain(*groups[:input_groups])]
+        # A cluster is slow to report its width, so it is not asked when there is work for only one task.
+        workers = self._runner.width if _records(input_runs) >= 2 * LEAST_TASK else 1
+        round_tasks = [
+            Task(function, side, span, [span.among(runs) for runs in groups], details)
+            for span in spans_for(input_runs, self.files.shape, workers)
+        ]
         total = Done()
-        for done in self._crew.run([Task(function, side, s, list(map(s.among, groups)), details) for s in spans]):
-            total.add(done)
-        self.ledger.layer_bytes += sum(run.size for run in total.runs + total.near)
+        for result in self._runner.run(round_tasks):
+            total.add(result)
+        self.ledger.layer_bytes += sum(run.size for run in total.runs + total.local)
         self.ledger.far_bytes += sum(run.size for run in chain(*total.far.values()))
         return total
 
     def run(self, horizon: int, known: float) -> None:
-        """Until the ledger has an ending, or the layer at the horizon is finished."""
-        ledger, sides = self.ledger, self.sides
+        """Search to an ending, or until the layer at the horizon is done. `known` is a known solution's length."""
+        ledger, sides, statistics = self.ledger, self.sides, self._attempt.statistics
         while not ledger.ending and len(sides[0].layers) <= horizon:
-            if self._attempt.statistics.bound >= known:
-                ledger.ending, ledger.ends = "bounded", [int(self._attempt.statistics.bound)]
+            if statistics.bound >= known:
+                ledger.ending = "bounded"
+                ledger.ends = [int(statistics.bound)]
                 break
-            number = min(range(len(sides)), key=lambda k: sides[k].layers[-1].stored if sides[k].layers else 0)
-            if sides[number].is_expanded:
-                self._merge(number)
+            frontier_sizes = [side.layers[-1].stored if side.layers else 0 for side in sides]
+            number = frontier_sizes.index(min(frontier_sizes))
+            side = sides[number]
+            if side.is_expanded:
+                self._merge_next_layer(number)
             else:
-                self._post(sides[number], self.round(tasks.expand, number, [sides[number].layers[-1].runs]))
-            self._fold(number)
+                self._note_successors(side, self.round(tasks.expand, number, [side.layers[-1].runs]))
+            self._compact_seen(number)
             self._save_if_due()
         if ledger.ending == "exhausted":
-            layers, statistics = sides[ledger.ends[0]].layers, self._attempt.statistics
-            statistics.states, statistics.backward = sum(layer.states for layer in layers), ledger.ends != [0]
+            statistics.states = sum(layer.states for layer in sides[ledger.ends[0]].layers)
+            statistics.backward = ledger.ends != [0]
             statistics.expanded = sum(layer.stored for side in sides for layer in side.layers)
         self.save()
 
-    def _post(self, side: Side, done: Done) -> None:
-        """Note the last layer's successors."""
-        cost, side.is_expanded = side.layers[-1].cost, True
-        if self.model.is_reversible:
-            side.settled = done.near
-        elif done.near:
-            side.arrivals.setdefault(cost + 1, []).extend(done.near)
-        for step, runs in done.far.items():
-            side.arrivals.setdefault(cost + step, []).extend(runs)
+    def _note_successors(self, side: Side, result: Done) -> None:
+        """Add the runs of the last layer's successors to the side's progress."""
+        side.is_expanded = True
+        cost = side.layers[-1].cost
+        if self.model.is_reversible:  # then local successors are known to be new
+            side.settled = result.local
+        elif result.local:
+            side.arrivals.setdefault(cost + 1, []).extend(result.local)
+        for move_cost, runs in result.far.items():
+            side.arrivals.setdefault(cost + move_cost, []).extend(runs)
 
-    def _merge(self, number: int) -> None:
-        side, ledger, is_reversible = self.sides[number], self.ledger, self.model.is_reversible
+    def _merge_next_layer(self, number: int) -> None:
+        """Turn a side's cheapest arrivals into a layer, unless they are all duplicates or include a stop state."""
+        side, ledger = self.sides[number], self.ledger
         if not side.arrivals and not side.settled:
-            ledger.ending, ledger.ends = "exhausted", [number]
+            ledger.ending = "exhausted"
+            ledger.ends = [number]
             return
         cost: Cost = min(side.arrivals, default=len(side.layers))
-        if is_reversible:  # then neighbours are at most a layer apart
+        if self.model.is_reversible:  # then neighbours are at most a layer apart
             previous = side.layers[-1].runs if side.layers else []
             older = side.layers[-2].runs if len(side.layers) > 1 else []
         else:
-            previous, older = [], [*chain(*side.seen)]
-        done = self.round(tasks.merge, number, [side.arrivals.get(cost, []), side.settled, previous, older], by=2)
+            previous = []
+            older = [*chain(*side.seen)]
+        groups = [side.arrivals.get(cost, []), side.settled, previous, older]
+        result = self.round(tasks.merge, number, groups, input_groups=2)
+        layer = Layer(cost, result.stored, result.states, side.settled + result.runs)
         side.arrivals.pop(cost, None)
-        layer, side.settled = Layer(cost, done.stored, done.states, side.settled + done.runs), []
-        if done.hit is not None:
-            ledger.ending, ledger.code = "goal", done.hit
-            side.layers.append(Layer(cost, 0, 0, []))
+        side.settled = []
+        if result.hit is not None:
+            ledger.ending = "goal"
+            ledger.code = result.hit
+            side.layers.append(Layer(cost, stored=0, states=0, runs=[]))
         elif layer.stored:
-            self._add(number, layer, done)
+            self._add_layer(number, layer, result)
 
-    def _add(self, number: int, layer: Layer, done: Done) -> None:
+    def _add_layer(self, number: int, layer: Layer, result: Done) -> None:
         side = self.sides[number]
         side.layers.append(layer)
         side.is_expanded = False
-        if self.model.forms[number].keeps_near:
-            self._post(side, done)
+        if self.model.forms[number].has_local_successors:
+            self._note_successors(side, result)
         if not self.model.is_reversible:
             side.seen.append(layer.runs)
         if len(side.layers) > 2 and not self._keeps_layers:
             side.layers[-3].runs = []
-        if self._meets and all(one.layers for one in self.sides):
-            self._meet(number)
-        self._count(side, len(side.layers) - 1, layer)
+        if self._is_bidirectional and all(end.layers for end in self.sides):
+            self._look_for_meeting(number)
+        self._count_layer(side, len(side.layers) - 1, layer)
 
-    def _count(self, side: Side, depth: int, layer: Layer) -> None:
+    def _count_layer(self, side: Side, depth: int, layer: Layer) -> None:
+        """Add a layer to the attempt's statistics."""
         statistics, budget = self._attempt.statistics, self._attempt.budget
-        if not layer.stored:  # it was left at a goal
+        if not layer.stored:  # the layer was abandoned at a goal
             return
-        if self._meets:
+        if self._is_bidirectional:
             statistics.states += layer.states
-            searched = len(self.sides[0].layers) + len(self.sides[-1].layers) - 2
-            statistics.bound = statistics.bound if self.ledger.ending == "meeting" else max(searched + 1, 0)
+            if self.ledger.ending != "meeting":
+                searched_depth = len(self.sides[0].layers) + len(self.sides[-1].layers) - 2
+                statistics.bound = max(searched_depth + 1, 0)
+            budget.depth = int(statistics.bound)
         else:
             statistics.add_layers([layer.states], depth)
             if self.model.forms[0].scale:
                 statistics.bound = self.model.bound(layer.cost)
-        statistics.expanded += side.layers[depth - 1].stored if depth else 0
-        budget.states, budget.depth = statistics.states, int(statistics.bound) if self._meets else depth
+            budget.depth = depth
+        if depth:
+            statistics.expanded += side.layers[depth - 1].stored
+        budget.states = statistics.states
 
-    def _fold(self, number: int) -> None:
-        """Join the newest sets, back to one that outweighs them all. A state is thus rewritten only a few times."""
+    def _compact_seen(self, number: int) -> None:
+        """Merge the newest sets of earlier states, if there are too many sets.
+
+        It merges back to the first set that is larger than all newer sets together, so a state is rewritten only a few
+        times.
+        """
         seen = self.sides[number].seen
         if len(seen) <= MOST_SETS or self.ledger.ending:
             return
-        first, size = len(seen) - 2, _records(seen[-1]) + _records(seen[-2])
+        first = len(seen) - 2
+        size = _records(seen[-1]) + _records(seen[-2])
         while first and _records(seen[first - 1]) <= size:
             first -= 1
             size += _records(seen[first])
-        seen[first:] = [self.round(tasks.fold, number, [[*chain(*seen[first:])]]).runs]
+        seen[first:] = [self.round(tasks.merge_runs, number, [[*chain(*seen[first:])]]).runs]
 
-    def _meet(self, number: int) -> None:
-        """No shorter way was found before this layer, so only the other end's last layers can hold its states."""
-        runs, other = self.sides[number].layers[-1].runs, self.sides[number - 1].layers
-        depths = range(max(len(other) - (2 if self.model.mirror else 1), 0), len(other))
+    def _look_for_meeting(self, number: int) -> None:
+        """End the search if a side's new layer shares a state with the opposite side.
+
+        The sides did not meet before this layer, so only the opposite side's last layer can have such a state. With a
+        mirror, the one side has grown in both of its roles, so its last two layers can.
+        """
+        runs = self.sides[number].layers[-1].runs
+        opposite_layers = self.sides[number - 1].layers
+        last_layers = 2 if self.model.mirror else 1
+        depths = range(max(len(opposite_layers) - last_layers, 0), len(opposite_layers))
         if self.model.needs_projecting(number):
-            wanted = [run for depth in depths for run in other[depth].runs]
-            runs = self.round(tasks.project, number, [runs], wanted).far.get(1, [])
-        for depth in depths if runs else ():
-            if (code := self.round(tasks.find_common, number, [runs, other[depth].runs]).hit) is not None:
-                self.ledger.ending, self.ledger.code, self.ledger.ends = "meeting", code, [number, depth]
+            opposite_runs = [run for depth in depths for run in opposite_layers[depth].runs]
+            runs = self.round(tasks.project, number, [runs], opposite_runs).far.get(1, [])
+        if not runs:
+            return
+        for depth in depths:
+            code = self.round(tasks.find_common, number, [runs, opposite_layers[depth].runs]).hit
+            if code is not None:
+                self.ledger.ending = "meeting"
+                self.ledger.code = code
+                self.ledger.ends = [number, depth]
                 return

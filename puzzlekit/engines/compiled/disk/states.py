@@ -1,4 +1,4 @@
-"""The sparse form on disk: a record is a packed state."""
+"""The sparse form on disk, in which a record is one packed state."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from puzzlekit.engines.compiled.disk import kernels
-from puzzlekit.engines.compiled.disk.forms import Hand
+from puzzlekit.engines.compiled.disk.forms import ThreadWorkspace
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.records import Shape
 from puzzlekit.engines.compiled.disk.runs import Run
@@ -16,95 +16,116 @@ from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.rules import Code
 
-_BATCH = 8192  # states in one call of a kernel, at most
+_BATCH = 8192  # the most states in one call of a kernel
 
 
 class StateForm:
-    """`least` packs a state's least image. `test` is a further watch, which only Python can keep."""
+    """A `DiskForm` for packed states.
 
-    keeps_near, scale = False, 0
+    Args:
+        canonical: packs a state's canonical state, which is what the runs hold.
+        views: tables that map a state to what the opposite side would store for the states of its orbit.
+        test: a further condition for stop states, which is evaluated in Python.
+    """
+
+    has_local_successors = False
+    scale = 0
 
     def __init__(
         self,
         transitions: Transitions,
-        least: Callable[[Code], Sequence[int]],
+        canonical: Callable[[Code], Sequence[int]],
         views: Sequence[Sums] = (),
         test: Callable[[Code], bool] | None = None,
     ) -> None:
-        self.shape, self.worker = Shape(transitions.width), transitions.worker
-        self._transitions, self._least, self._views, self._test = transitions, least, views, test
-        self._watches, self._images = (
-            bool(transitions.goals.words or transitions.goals.function),
-            transitions.moves.images,
-        )
-        self._batch = max(min(_BATCH, transitions.quota // (1 + transitions.most_successors // 8)), 1)
+        self.shape = Shape(transitions.width)
+        self._transitions = transitions
+        self._canonical = canonical
+        self._views = views
+        self._test = test
+        self._has_stop_guards = bool(transitions.goals.words or transitions.goals.function)
+        self._images = transitions.moves.images
+        self._batch_size = max(min(_BATCH, transitions.quota // (1 + transitions.most_successors // 8)), 1)
+
+    def new_arrays(self) -> Worker:
+        return self._transitions.worker()
 
     def _running(self) -> AbstractContextManager[object]:
-        """Around each call of a kernel that may run the puzzle's code."""
+        """Return the context in which to call a kernel that may run the puzzle's compiled code."""
         return nullcontext()
 
-    def _attend(self, worker: Worker, upcoming: Array, expanded: int) -> bool:
-        """After each such call. Returns whether the kernel had stopped for Python's help, and can now go on."""
+    def _attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+        """Handle any fallback to Python after such a call. Returns whether the kernel had stopped for one."""
         return False
 
     def record(self, code: Code) -> Array:
-        return np.array([self._least(code)], np.uint64)
+        return np.array([self._canonical(code)], np.uint64)
 
     def code(self, records: Array) -> Code:
         return self._transitions.unpack(records[0])[0]
 
-    def weigh(self, hand: Hand, records: Array) -> tuple[int, int]:
+    def count_states(self, workspace: ThreadWorkspace, records: Array) -> tuple[int, int]:
         if not self._images.lanes:
             return len(records), len(records)
-        return len(records), kernels.sum_orbit_sizes(self._images, hand.worker, records.ravel(), self.shape.width)
+        return len(records), kernels.sum_orbit_sizes(self._images, workspace.arrays, records.ravel(), self.shape.width)
 
-    def _first(self, hand: Hand, records: Array, kernel: Callable[[Array], int]) -> Code | None:
-        while len(batch := records[: self._batch]):
-            hand.tick()
+    def _scan(self, workspace: ThreadWorkspace, records: Array, kernel: Callable[[Array], int]) -> Code | None:
+        """Return the state at which the kernel stops, or None. The kernel returns how many states it has passed."""
+        while len(records):
+            workspace.tick()
+            batch = records[: self._batch_size]
             with self._running():
-                done = kernel(batch.ravel())
-            records = records[done:]
-            if not self._attend(hand.worker, records, done) and done < len(batch):
+                passed = kernel(batch.ravel())
+            records = records[passed:]
+            fell_back = self._attend(workspace.arrays, records, passed)
+            if passed < len(batch) and not fell_back:
                 return self.code(records)
         return None
 
-    def first_watched(self, hand: Hand, records: Array) -> Code | None:
+    def first_stop_state(self, workspace: ThreadWorkspace, records: Array) -> Code | None:
         def kernel(states: Array) -> int:
-            return kernels.first_stop_state(self._transitions.goals, hand.worker, states, self.shape.width)
+            return kernels.first_stop_state(self._transitions.goals, workspace.arrays, states, self.shape.width)
 
-        if self._watches and (hit := self._first(hand, records, kernel)) is not None:
-            return hit
-        for at in range(0, len(records) if self._test else 0, _BATCH):
-            hand.tick()
-            for code in filter(self._test, self._transitions.unpack(records[at : at + _BATCH])):
-                return code
+        if self._has_stop_guards:
+            stop_state = self._scan(workspace, records, kernel)
+            if stop_state is not None:
+                return stop_state
+        if self._test:
+            for at in range(0, len(records), _BATCH):
+                workspace.tick()
+                for code in self._transitions.unpack(records[at : at + _BATCH]):
+                    if self._test(code):
+                        return code
         return None
 
-    def first_parent(self, hand: Hand, records: Array, child: Code, cost: Cost) -> Code | None:
-        units, words = cost * (self.scale or 1), self.record(child)[0]
+    def first_parent(self, workspace: ThreadWorkspace, records: Array, child: Code, cost: Cost) -> Code | None:
+        units = cost * (self.scale or 1)
+        child_words = self.record(child)[0]
         if units != int(units):
             return None
-        return self._first(
-            hand,
-            records,
-            lambda states: kernels.first_parent(self._transitions.moves, hand.worker, states, words, int(units)),
-        )
 
-    def expand(self, hand: Hand, records: Array, previous: Array) -> Iterator[Array]:
-        while len(batch := records[: self._batch]):
-            hand.tick()
-            room = hand.outbox.room(self._transitions.most_successors)
+        def kernel(states: Array) -> int:
+            return kernels.first_parent(self._transitions.moves, workspace.arrays, states, child_words, int(units))
+
+        return self._scan(workspace, records, kernel)
+
+    def expand(self, workspace: ThreadWorkspace, records: Array, previous: Array) -> Iterator[Array]:
+        transitions, arrays = self._transitions, workspace.arrays
+        while len(records):
+            workspace.tick()
+            batch = records[: self._batch_size]
+            room = workspace.output.room(transitions.most_successors)
             with self._running():
-                done = kernels.expand_states(
-                    self._transitions.moves, hand.worker, batch.ravel(), room, self.shape.width
-                )
-            hand.outbox.advance(hand.worker.control.item(WRITTEN))
-            self._attend(hand.worker, records := records[done:], done)
-        return iter(())
+                expanded = kernels.expand_states(transitions.moves, arrays, batch.ravel(), room, self.shape.width)
+            workspace.output.advance(arrays.control.item(WRITTEN))
+            records = records[expanded:]
+            self._attend(arrays, records, expanded)
+        return iter(())  # This is no generator: the work is done even if the caller ignores the result.
 
-    def project(self, hand: Hand, records: Array, other: Sequence[Run]) -> None:
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
         for images in self._views:
             for at in range(0, len(records), _BATCH):
-                room = hand.outbox.room(len(batch := records[at : at + _BATCH]))
-                kernels.project_states(images, hand.worker, batch.ravel(), room, self.shape.width)
-                hand.outbox.advance(batch.size)
+                batch = records[at : at + _BATCH]
+                room = workspace.output.room(len(batch))
+                kernels.project_states(images, workspace.arrays, batch.ravel(), room, self.shape.width)
+                workspace.output.advance(batch.size)

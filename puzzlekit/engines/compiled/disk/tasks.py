@@ -1,6 +1,12 @@
-"""The tasks that a layer is made of. Each reads a span of keys from some runs, and writes new runs."""
+"""The tasks of a search on disk, and the workspaces in which threads perform them.
+
+A task reads one span of keys from some runs, and writes new runs. It changes no existing file, so tasks are independent
+of each other, and can run on any thread or on any machine that sees the folder.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Semaphore
@@ -9,153 +15,201 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from puzzlekit.engines.compiled.disk.forms import Form
-from puzzlekit.engines.compiled.disk.outbox import Cost, Outbox
+from puzzlekit.engines.compiled.disk.forms import DiskForm
+from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
 from puzzlekit.engines.compiled.disk.runs import Files, Run, Span, Writer
 from puzzlekit.engines.compiled.runtime.native import Array
 from puzzlekit.model.rules import Code
 
-LEAST_BYTES, _FIXED_BYTES = 16 << 20, 10 << 20  # that a task needs; of which for the codec, the writers and huge pages
-MOST_RUNS = 256  # that are merged in one pass
-_KEPT_BY_MALLOC = 24 << 20
-_OUTBOX_SHARE, _READING_SHARE = 2, 24  # what is read is held several times over, as it is merged and subtracted
+LEAST_BYTES = 16 << 20  # the least memory that a task needs
+_FIXED_BYTES = 10 << 20  # the part of it that goes to the codec, the writers and huge pages
+MOST_RUNS = 256  # the most runs that are merged in one pass
+_KEPT_BY_MALLOC = 24 << 20  # bytes
+# The rest of a workspace's memory is divided by these. Input is held several times over while it is merged.
+_OUTPUT_SHARE = 2
+_READING_SHARE = 24
 
 
 @attrs.define
 class Done:
-    """What tasks give."""
+    """The result of a task, or the sum of the results of a round.
+
+    Attributes:
+        runs: the runs that are the task's main product, such as the new states of a layer.
+        local: runs of local successors, which are known to be in neither this layer nor the previous layer.
+        far: runs of all other successors, by the cost of their moves.
+        stored: the number of states in the layer's records.
+        states: the number of states that those stand for under symmetry.
+        hit: the state that the task was looking for, if it found any.
+    """
 
     runs: list[Run] = attrs.Factory(list)
-    near: list[Run] = attrs.Factory(list)  # successors in neither this layer nor the one before
-    far: dict[Cost, list[Run]] = attrs.Factory(dict)  # the other successors, by their move's cost
+    local: list[Run] = attrs.Factory(list)
+    far: dict[Cost, list[Run]] = attrs.Factory(dict)
     stored: int = 0
-    states: int = 0  # that the stored ones stand for
+    states: int = 0
     hit: Code | None = None
 
-    def add(self, other: "Done") -> None:
-        self.runs += other.runs
-        self.near += other.near
-        for cost, runs in other.far.items():
+    def add(self, result: "Done") -> None:
+        self.runs += result.runs
+        self.local += result.local
+        for cost, runs in result.far.items():
             self.far.setdefault(cost, []).extend(runs)
-        self.stored, self.states = self.stored + other.stored, self.states + other.states
-        self.hit = other.hit if self.hit is None else self.hit
+        self.stored += result.stored
+        self.states += result.states
+        if self.hit is None:
+            self.hit = result.hit
 
 
 class Task(NamedTuple):
-    function: Callable[..., Done]  # takes a desk, the span, each group of runs, and the details
+    """A call of `function(workspace, span, *groups, *details)`, for one side of the search."""
+
+    function: Callable[..., Done]
     side: int
     span: Span
     groups: Sequence[Sequence[Run]]
     details: tuple[Any, ...] = ()
 
 
-class Desk:
-    """One thread's memory, of about `size` bytes whatever the number and length of the runs."""
+class TaskWorkspace:
+    """One thread's buffers, which take about `size` bytes however many and however long the runs are.
 
-    def __init__(self, forms: Sequence[Form], folder: Path, size: int, tick: Callable[[], None]) -> None:
-        self._forms, self._workers, self.tick = forms, [form.worker() for form in forms], tick
-        self.form, self.worker, self.shape = forms[0], self._workers[0], forms[0].shape
+    `form` and `arrays` belong to the side of the task that is being performed.
+    """
+
+    def __init__(self, forms: Sequence[DiskForm], folder: Path, size: int, tick: Callable[[], None]) -> None:
+        self._forms = forms
+        self._arrays_by_side = [form.new_arrays() for form in forms]
+        self.form = forms[0]
+        self.arrays = self._arrays_by_side[0]
+        self.shape = forms[0].shape
+        self.tick = tick
         size -= _FIXED_BYTES
-        # Once it has freed so large a block, glibc keeps smaller ones for reuse, and spares their page faults.
+        # Once it has freed so large a block, glibc keeps smaller blocks for reuse, and spares their page faults.
         np.empty(min(size // 4, _KEPT_BY_MALLOC), np.uint8)
         self.files = Files(folder, self.shape)
-        self.outbox = Outbox(self.files, size // _OUTBOX_SHARE, self.form.scale)
+        self.output = SortingWriter(self.files, size // _OUTPUT_SHARE, self.form.scale)
         self._most_read = max(size // _READING_SHARE // (8 * self.shape.width), 2 * self.files.block)
 
     def perform(self, task: Task) -> Done:
-        self.form, self.worker = self._forms[task.side], self._workers[task.side]
-        done = task.function(self, task.span, *task.groups, *task.details)
-        done.far = self.outbox.finish()
-        return done
+        self.form = self._forms[task.side]
+        self.arrays = self._arrays_by_side[task.side]
+        result = task.function(self, task.span, *task.groups, *task.details)
+        result.far = self.output.finish()
+        return result
 
     def slices(self, span: Span, *groups: Sequence[Run]) -> Iterator[list[list[Array]]]:
+        """Read runs in step, in slices that fit in this workspace. The limits are checked for each slice."""
         for parts in self.files.slices(span, groups, self._most_read):
             self.tick()
             yield parts
 
     def united(self, span: Span, runs: Sequence[Run]) -> Iterator[Array]:
+        """Yield the union of the runs within the span, as sorted arrays in order of their keys."""
         return (self.shape.union(parts) for (parts,) in self.slices(span, runs))
 
-    def few(self, span: Span, runs: Sequence[Run]) -> list[Run]:
-        """The same records, in so few runs that a block of each fits in memory."""
-        runs, own = sorted(runs, key=lambda run: run.records), set[Run]()
+    def compacted(self, span: Span, runs: Sequence[Run]) -> list[Run]:
+        """Return runs with the same records in the span, but so few that a block of each fits in memory at once."""
+        runs = sorted(runs, key=lambda run: run.records)
+        temporary: set[Run] = set()
         while True:
-            count = held = 0
-            for run in runs[:MOST_RUNS]:
-                held += min(run.records, self.files.block)
-                count += held <= self._most_read
-            if count == len(runs):
+            block_totals = accumulate(min(run.records, self.files.block) for run in runs[:MOST_RUNS])
+            fitting = sum(total <= self._most_read for total in block_totals)
+            if fitting == len(runs):
                 return runs
-            merged = self.files.write(self.united(span, runs[:count]))
-            for run in own.intersection(runs[:count]):
+            merged = self.files.write(self.united(span, runs[:fitting]))
+            for run in temporary.intersection(runs[:fitting]):
                 (self.files.folder / run.name).unlink()
-            runs = runs[count:] + merged
-            own.update(merged)
+            runs = runs[fitting:] + merged
+            temporary.update(merged)
 
 
 class Bench:
-    """A process's desks, of `size` bytes each. Threads that call `perform` wait for one."""
+    """A process's pool of workspaces, of `size` bytes each. A thread that calls `perform` waits until one is free."""
 
-    def __init__(self, forms: Sequence[Form], folder: Path, size: int, desks: int, tick: Callable[[], None]) -> None:
-        self._given, self._idle, self._free = (forms, folder, size, tick), SimpleQueue[Desk](), Semaphore(desks)
+    def __init__(
+        self, forms: Sequence[DiskForm], folder: Path, size: int, workspaces: int, tick: Callable[[], None]
+    ) -> None:
+        self._new_workspace = partial(TaskWorkspace, forms, folder, size, tick)
+        self._idle = SimpleQueue[TaskWorkspace]()
+        self._free = Semaphore(workspaces)
 
     def perform(self, task: Task) -> Done:
         with self._free:
             try:
-                desk = self._idle.get_nowait()
+                workspace = self._idle.get_nowait()
             except Empty:
-                desk = Desk(*self._given)
-            done = desk.perform(task)
-            self._idle.put(desk)  # but not after an error, which leaves it in the middle of its work
-        return done
+                workspace = self._new_workspace()
+            result = workspace.perform(task)
+            self._idle.put(workspace)  # not reached after an error, which leaves the buffers half used
+        return result
 
 
 def merge(
-    desk: Desk, span: Span, arrivals: list[Run], settled: list[Run], previous: list[Run], older: list[Run]
+    workspace: TaskWorkspace, span: Span, arrivals: list[Run], settled: list[Run], previous: list[Run], older: list[Run]
 ) -> Done:
-    """Make a layer of the settled states, and of those arrivals that are new. Only the latter are written."""
-    form, shape, done = desk.form, desk.shape, Done()
-    fresh, near = Writer(desk.files), Writer(desk.files)
-    for arrived, known, before, long_before in desk.slices(span, desk.few(span, arrivals), settled, previous, older):
-        fresh.add(new := shape.difference(shape.union(arrived), [*before, *known, *long_before]))
-        layer = shape.union([*known, new])
-        stored, states = form.weigh(desk, layer)
-        done.add(Done(stored=stored, states=states, hit=form.first_watched(desk, layer)))
-        if done.hit is not None:
+    """Form the next layer by duplicate detection, count it, and look for a stop state in it.
+
+    The layer is the `settled` states, which are known to be new, and those of the `arrivals` that are in neither the
+    `previous` layer nor the `older` states. The settled states already have runs, so only the others are written.
+    A form with local successors also expands the layer here, while the previous layer is in memory.
+    """
+    form, shape = workspace.form, workspace.shape
+    result = Done()
+    new_writer = Writer(workspace.files)
+    local_writer = Writer(workspace.files)
+    slices = workspace.slices(span, workspace.compacted(span, arrivals), settled, previous, older)
+    for arrived_parts, settled_parts, previous_parts, older_parts in slices:
+        new = shape.difference(shape.union(arrived_parts), [*previous_parts, *settled_parts, *older_parts])
+        new_writer.add(new)
+        layer = shape.union([*settled_parts, new])
+        stored, states = form.count_states(workspace, layer)
+        result.add(Done(stored=stored, states=states, hit=form.first_stop_state(workspace, layer)))
+        if result.hit is not None:
             break
-        for successors in form.expand(desk, layer, shape.union(before)) if form.keeps_near else ():
-            near.add(successors)
-    done.runs, done.near = fresh.finish(), near.finish()
-    return done
+        if form.has_local_successors:
+            for successors in form.expand(workspace, layer, shape.union(previous_parts)):
+                local_writer.add(successors)
+    result.runs = new_writer.finish()
+    result.local = local_writer.finish()
+    return result
 
 
-def expand(desk: Desk, span: Span, layer: list[Run]) -> Done:
-    """For a form that keeps no successors near."""
-    for records in desk.united(span, layer):
-        desk.form.expand(desk, records, desk.shape.empty())
+def expand(workspace: TaskWorkspace, span: Span, layer: list[Run]) -> Done:
+    """Write the successors of a layer. It is for forms without local successors, as `merge` expands the others."""
+    for records in workspace.united(span, layer):
+        workspace.form.expand(workspace, records, workspace.shape.empty())
     return Done()
 
 
-def fold(desk: Desk, span: Span, runs: list[Run]) -> Done:
-    return Done(runs=desk.files.write(desk.united(span, runs)))
+def merge_runs(workspace: TaskWorkspace, span: Span, runs: list[Run]) -> Done:
+    """Write the union of the runs as one run."""
+    return Done(runs=workspace.files.write(workspace.united(span, runs)))
 
 
-def project(desk: Desk, span: Span, layer: list[Run], other: list[Run]) -> Done:
-    for (parts,) in desk.slices(span, layer):
+def project(workspace: TaskWorkspace, span: Span, layer: list[Run], opposite_runs: list[Run]) -> Done:
+    """Write a layer's states as the opposite side would store them. They are returned as far successors of cost 1."""
+    for (parts,) in workspace.slices(span, layer):
         for records in parts:
-            desk.form.project(desk, records, other)
+            workspace.form.project(workspace, records, opposite_runs)
     return Done()
 
 
-def find_common(desk: Desk, span: Span, runs: list[Run], layer: list[Run]) -> Done:
-    for ours, theirs in desk.slices(span, desk.few(span, runs), layer) if runs and layer else ():
-        if len(common := desk.shape.intersection(desk.shape.union(ours), theirs)):
-            return Done(hit=desk.form.code(common))
+def find_common(workspace: TaskWorkspace, span: Span, runs: list[Run], layer: list[Run]) -> Done:
+    """Look for a state that is both in the runs and in the layer."""
+    if not runs or not layer:
+        return Done()
+    for run_parts, layer_parts in workspace.slices(span, workspace.compacted(span, runs), layer):
+        common = workspace.shape.intersection(workspace.shape.union(run_parts), layer_parts)
+        if len(common):
+            return Done(hit=workspace.form.code(common))
     return Done()
 
 
-def find_parent(desk: Desk, span: Span, layer: list[Run], child: Code, cost: Cost) -> Done:
-    for records in desk.united(span, layer):
-        if (parent := desk.form.first_parent(desk, records, child, cost)) is not None:
+def find_parent(workspace: TaskWorkspace, span: Span, layer: list[Run], child: Code, cost: Cost) -> Done:
+    """Look for a state of the layer that has a move of this cost to the child."""
+    for records in workspace.united(span, layer):
+        parent = workspace.form.first_parent(workspace, records, child, cost)
+        if parent is not None:
             return Done(hit=parent)
     return Done()

@@ -1,1 +1,1 @@
-"""Searches that costs and estimates guide."""
+"""The kernels of the searches that costs and estimates guide: A*, IDA* and Dijkstra's algorithm."""

@@ -1,1 +1,1 @@
-"""Packed states in a hash table."""
+"""The sparse form of breadth-first search, which stores packed states in a hash table."""

@@ -1,4 +1,8 @@
-"""Drives the sparse kernels: layers, threads and limits."""
+"""Breadth-first search with a hash table of packed states. It drives the sparse kernels, and keeps the limits.
+
+Narrow layers are expanded on one thread, many in each call of a kernel. A wide layer is expanded on all threads, in
+*rounds*. Between rounds the store may grow, and compiled code may fall back to Python.
+"""
 
 from array import array
 from bisect import bisect_right
@@ -36,15 +40,23 @@ from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code
 
-WIDE = 4096  # states in a layer, from which threads pay
-_RUN = 512  # numbers that a thread takes at a time
+WIDE = 4096  # a layer with at least this many states is shared among threads
+_RESERVE_SIZE = 512  # the numbers for new states that a thread reserves at a time
+_MOST_CLAIMED = 256  # the states of the frontier that a thread claims at a time
+_MOST_SUCCESSORS_A_CLAIM = 16384
+_LEAST_CLAIMS_A_QUOTA = 1024
+_MOST_LAYERS_A_CALL = 1 << 16
 
 
 class SparseSearch(Search):
-    """`test`, if given, is a further watch that only Python can keep.
+    """A breadth-first search that stores each state in full.
 
-    A search that `forgets` keeps its last three layers alone, which suffices where every move can be undone.
-    One with a `limit` drops each state that its space's heuristic shows to lie on no solution of that length or less.
+    Args:
+        room: the store's limit, in bytes.
+        test: a further condition for stop states, which is evaluated in Python.
+        most_bytes: it raises Outgrown once its states would take more than this, including any that it forgot.
+        forgets: whether to keep only the last three layers, which is enough if every move can be undone.
+        limit: if given, a state is pruned when the heuristic shows that it lies on no solution of at most this length.
     """
 
     def __init__(
@@ -62,28 +74,42 @@ class SparseSearch(Search):
         limit: int | None = None,
     ) -> None:
         super().__init__(budget, group)
-        self._transitions, self._test, self.most_bytes, self._threads = transitions, test, most_bytes, budget.threads
-        self._forgets, self._forgotten, self._fresh, self._stored = forgets, 0, True, 0
-        self._workers = [transitions.worker() for _ in range(self._threads)]
-        self._share = max(1, min(256, 16384 // max(transitions.most_successors, 1), transitions.quota // 1024))
-        self._starts = array("q", [0])  # of each layer, and of the one after the last
-        self._log = zeros(1 << 17, np.int64)
-        seeds = list(dict.fromkeys(seeds))  # a group keeps its seed, which is thus its own least image
-        margin = self._threads * (self._share * transitions.most_successors + _RUN)
+        self.most_bytes = most_bytes
+        self._transitions = transitions
+        self._test = test
+        self._threads = budget.threads
+        self._workspaces = [transitions.worker() for _ in range(self._threads)]
+        self._forgets = forgets
+        self._forgotten_layers = 0
+        self._is_new_layer = True  # whether the frontier has yet to be counted and tested for stop states
+        self._stored = 0  # the states in all counted layers, including forgotten ones
+        self._layer_starts = array("q", [0])  # the first number of each counted layer, and then the end of the last
+        self._layer_sizes = zeros(2 * _MOST_LAYERS_A_CALL, np.int64)  # where `kernels.advance` reports its layers
+        claim_size = min(
+            _MOST_CLAIMED,
+            _MOST_SUCCESSORS_A_CLAIM // max(transitions.most_successors, 1),
+            transitions.quota // _LEAST_CLAIMS_A_QUOTA,
+        )
+        self._claim_size = max(claim_size, 1)
+        seeds = list(dict.fromkeys(seeds))  # the group fixes the seed, so the seed is already canonical
+        margin = self._threads * (self._claim_size * transitions.most_successors + _RESERVE_SIZE)
         self.store = StateStore(transitions, seeds, budget, room, margin, keeps_parents=keeps_parents)
         self._control = self.store.control
-        self._control[END], self._control[SLACK] = len(seeds), FAR if limit is None else limit - 1
+        self._control[END] = len(seeds)
+        self._control[SLACK] = FAR if limit is None else limit - 1
 
     @property
     def _packing(self) -> Packing:
-        """Only rules have symmetries."""
+        """The packing that symmetries act on. Only a search over rules has symmetries."""
         assert isinstance(self._transitions, RuleTransitions)
         return self._transitions.packing
 
     @cached_property
-    def _least(self) -> Callable[[Code], Sequence[int]]:
-        """A state as it is stored: the least of its images, packed."""
-        return Images(self.group, self._packing.term).least if self.group[1:] else self._transitions.pack
+    def _canonical(self) -> Callable[[Code], Sequence[int]]:
+        """The function that packs a state's canonical state, which is what the store holds."""
+        if len(self.group) > 1:
+            return Images(self.group, self._packing.term).least
+        return self._transitions.pack
 
     @property
     def exhausted(self) -> bool:
@@ -95,46 +121,65 @@ class SparseSearch(Search):
         return bool(self._control[PRUNED])
 
     def depths(self) -> Array:
-        """That of each stored state, once a search that does not forget is exhausted."""
-        return np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
+        """Return the depth of each stored state. The search must be exhausted, and must not forget layers."""
+        return np.repeat(np.arange(len(self._layer_starts) - 1), np.diff(self._layer_starts))
 
     def run(self, horizon: int = FAR) -> Hit | None:
-        with team(self._threads) as together:
+        with team(self._threads) as in_parallel:
             while True:
                 self.budget.tick()
                 if self.store.full:
-                    self._grow(together)
+                    self._grow(in_parallel)
                 first, end = int(self._control[FIRST]), int(self._control[END])
-                if self._fresh:
+                if self._is_new_layer:
                     self.statistics.expanded = self._stored
                     if first == end:
                         return None
-                    if (hit := self._first_watched(together, first, end)) is not None:
-                        return hit, self._forgotten + len(self._starts) - 1
-                    given: tuple[Any, ...] = self._transitions.moves.images, self.store.raw
-                    weights = (
-                        self._in_slices(together, kernels.sum_orbit_sizes, *given) if self.group[1:] else [end - first]
-                    )
-                    self._add_layers([end - first], [sum(weights)])
-                    self._fresh = False
+                    stop_state = self._first_stop_state(in_parallel, first, end)
+                    if stop_state is not None:
+                        return stop_state, self._forgotten_layers + len(self._layer_starts) - 1
+                    self._count_frontier(in_parallel, end - first)
+                    self._is_new_layer = False
                 if self.statistics.radius >= horizon:
                     return None
-                if end - first >= WIDE or self._test:
-                    self._fresh = self._shared_round(together if end - first >= WIDE else alone)
+                if end - first >= WIDE:
+                    self._is_new_layer = self._expand_round(in_parallel)
+                elif self._test:  # Python must see every layer
+                    self._is_new_layer = self._expand_round(alone)
                 else:
-                    log = self._log[: min(2 * (horizon - self.statistics.radius), len(self._log))]
-                    given = self._transitions.moves, self._transitions.goals, self.store.raw, self._workers[0], log
-                    filled, fresh = divmod(kernels.advance(*given, self._share, WIDE, self._transitions.quota), 2)
-                    self._add_layers(log[: 2 * filled : 2].tolist(), log[1 : 2 * filled : 2].tolist())
-                    self._fresh = bool(fresh)
-                self._attend()
+                    self._is_new_layer = self._expand_narrow_layers(horizon - self.statistics.radius)
+                self._handle_fallbacks()
 
-    def _attend(self) -> None:
-        cursor, end = self._control[[CURSOR, END]].tolist()
-        upcoming = [self.store.slice(*worker.control[[RESUME, RESUME_END]]) for worker in self._workers]
-        self._transitions.attend(
-            self._workers, [*upcoming, self.store.slice(min(cursor, end - 1), end)], min(cursor, end)
+    def _count_frontier(self, in_parallel: Team, stored: int) -> None:
+        size = stored
+        if len(self.group) > 1:
+            images = self._transitions.moves.images
+            size = sum(self._in_slices(in_parallel, kernels.sum_orbit_sizes, images, self.store.raw))
+        self._add_layers([stored], [size])
+
+    def _expand_narrow_layers(self, most_layers: int) -> bool:
+        """Expand and count layers on this thread, for a while. Returns whether it ended with an uncounted layer."""
+        transitions = self._transitions
+        sizes = self._layer_sizes[: 2 * min(most_layers, _MOST_LAYERS_A_CALL)]
+        result = kernels.advance(
+            transitions.moves,
+            transitions.goals,
+            self.store.raw,
+            self._workspaces[0],
+            sizes,
+            self._claim_size,
+            WIDE,
+            transitions.quota,
         )
+        layers, is_new_layer = divmod(result, 2)
+        self._add_layers(sizes[: 2 * layers : 2].tolist(), sizes[1 : 2 * layers : 2].tolist())
+        return bool(is_new_layer)
+
+    def _handle_fallbacks(self) -> None:
+        cursor, end = self._control[[CURSOR, END]].tolist()
+        claimed = [self.store.slice(*workspace.control[[RESUME, RESUME_END]]) for workspace in self._workspaces]
+        unclaimed = self.store.slice(min(cursor, end - 1), end)
+        self._transitions.attend(self._workspaces, [*claimed, unclaimed], min(cursor, end))
         self._control[HALT] = 0
 
     def deepen(self) -> Hit | None:
@@ -143,107 +188,129 @@ class SparseSearch(Search):
     def _tabulate(self, symmetries: Sequence[Symmetry]) -> Sums:
         return self._packing.images(symmetries)
 
-    def meet(self, other: Self, mirror: Symmetry | None) -> tuple[Code, bool] | None:
-        return super().meet(other, mirror) if self.group else self._meet(other, self._transitions.moves.images)
+    def meet(self, opposite: Self, mirror: Symmetry | None) -> tuple[Code, bool] | None:
+        if not self.group:  # a search over compiled code, which has not even the identity
+            return self._meet(opposite, self._transitions.moves.images)
+        return super().meet(opposite, mirror)
 
-    def _meet(self, other: Self, maps: Sums) -> tuple[Code, bool] | None:
-        with team(self._threads) as together:
-            found = self._in_slices(together, kernels.meet, self.store.raw, maps, other.store.raw)
-        best = max((number for number in found if number >= 0), key=lambda number: number % 2, default=None)
-        return None if best is None else (self.store.code(best // 2), bool(best % 2))
+    def _meet(self, opposite: Self, maps: Sums) -> tuple[Code, bool] | None:
+        with team(self._threads) as in_parallel:
+            results = self._in_slices(in_parallel, kernels.meet, self.store.raw, maps, opposite.store.raw)
+        meetings = [divmod(result, 2) for result in results if result >= 0]
+        if not meetings:
+            return None
+        number, is_earlier = max(meetings, key=lambda meeting: meeting[1])
+        return self.store.code(number), bool(is_earlier)
 
-    def _in_slices(self, together: Team, kernel: Callable[..., int], *given: object) -> list[int]:
-        """A kernel's results on parts of the layer in hand."""
-        first, end, results = int(self._control[FIRST]), int(self._control[END]), []
+    def _in_slices(self, in_parallel: Team, kernel: Callable[..., int], *arguments: object) -> list[int]:
+        """Call `kernel(*arguments, workspace, first, end)` on ranges that cover the frontier. Returns the results."""
+        first, end = int(self._control[FIRST]), int(self._control[END])
         if end - first < WIDE:
-            return [kernel(*given, self._workers[0], first, end)]
+            return [kernel(*arguments, self._workspaces[0], first, end)]
+        results = []
         for start in range(first, end, SLICE):
             cuts = np.linspace(start, min(start + SLICE, end), self._threads + 1).astype(np.int64)
-            results += together(lambda k, cuts=cuts: kernel(*given, self._workers[k], cuts[k], cuts[k + 1]))  # type: ignore[misc]
+
+            def work(thread: int, cuts: Array = cuts) -> int:
+                return kernel(*arguments, self._workspaces[thread], cuts[thread], cuts[thread + 1])
+
+            results += in_parallel(work)
             self.budget.tick()
         return results
 
     def _add_layers(self, stored: list[int], sizes: list[int]) -> None:
-        self._starts.extend(accumulate(stored, initial=self._starts.pop()))
-        self._record(sizes, self._forgotten + len(self._starts) - 2)
+        """Count new layers. Each has so many `stored` states, which stand for so many in `sizes`."""
+        self._layer_starts.extend(accumulate(stored, initial=self._layer_starts.pop()))
+        self._record(sizes, self._forgotten_layers + len(self._layer_starts) - 2)
         if stored:
             self._stored += sum(stored)
             self.statistics.expanded = self._stored - stored[-1]
 
-    def _first_watched(self, together: Team, first: int, end: int) -> Code | None:
+    def _first_stop_state(self, in_parallel: Team, first: int, end: int) -> Code | None:
         transitions, store = self._transitions, self.store
 
-        def scan(worker: Worker, start: int, stop: int) -> int:
-            return (
-                stop
-                if (found := kernels.first_stop_state(transitions.goals, store.raw, worker, start, stop)) < 0
-                else found
-            )
+        def scan(workspace: Worker, start: int, stop: int) -> int:
+            number = kernels.first_stop_state(transitions.goals, store.raw, workspace, start, stop)
+            return stop if number < 0 else number
 
         if transitions.goals.words or transitions.goals.function:
-            workers = self._workers[: 1 if end - first < WIDE else None]
+            workspaces = self._workspaces if end - first >= WIDE else self._workspaces[:1]
             stride = transitions.quota // (1 + transitions.goals.words)
-            if (found := store.scan(together, workers, scan, range(first, end), stride, first)) is not None:
-                return store.code(found)
-        for code in store.codes(first, end) if self._test else ():
-            self.budget.tick()
-            if self._test and self._test(code):
-                return code
+            number = store.scan(in_parallel, workspaces, scan, range(first, end), stride, first)
+            if number is not None:
+                return store.code(number)
+        if self._test:
+            for code in store.codes(first, end):
+                self.budget.tick()
+                if self._test(code):
+                    return code
         return None
 
-    def _shared_round(self, together: Team) -> bool:
-        """Expand on all threads for a while. Returns whether a new layer began."""
-        store, workers = self.store.raw, self._workers
-        finished = together(
-            lambda k: kernels.expand(
-                self._transitions.moves, store, workers[k], self._share, _RUN, self._transitions.quota
-            )
-        )
-        unused = np.concatenate([np.arange(worker.control[NEXT], worker.control[LAST]) for worker in workers])
-        count = int(store.control[COUNT]) - len(unused)
-        beyond = np.ones(len(unused), bool)
-        beyond[unused[unused >= count] - count] = False
-        kernels.renumber(store, count + np.flatnonzero(beyond), unused[unused < count])
-        store.control[COUNT] = count
-        for worker in workers:
-            worker.control[[NEXT, LAST]] = 0
-        if all(finished):
-            kernels.next_layer(store)
-        return all(finished)
+    def _expand_round(self, in_parallel: Team) -> bool:
+        """Expand the frontier on all threads for a while. Returns whether it was finished, and a new layer began."""
+        store, transitions = self.store.raw, self._transitions
 
-    def _grow(self, together: Team) -> None:
+        def expand(thread: int) -> bool:
+            workspace = self._workspaces[thread]
+            return kernels.expand(
+                transitions.moves, store, workspace, self._claim_size, _RESERVE_SIZE, transitions.quota
+            )
+
+        is_finished = all(in_parallel(expand))
+        self._close_gaps()
+        if is_finished:
+            kernels.next_layer(store)
+        return is_finished
+
+    def _close_gaps(self) -> None:
+        """Move the last states of the list to the numbers that threads reserved and did not use."""
+        controls = [workspace.control for workspace in self._workspaces]
+        unused = np.concatenate([np.arange(control[NEXT], control[LAST]) for control in controls])
+        count = int(self._control[COUNT]) - len(unused)
+        is_state = np.ones(len(unused), bool)  # for each number from `count` onwards
+        is_state[unused[unused >= count] - count] = False
+        kernels.renumber(self.store.raw, count + np.flatnonzero(is_state), unused[unused < count])
+        self._control[COUNT] = count
+        for control in controls:
+            control[[NEXT, LAST]] = 0
+
+    def _grow(self, in_parallel: Team) -> None:
         if self._forgets:
-            self._forget()
+            self._forget_old_layers()
         if max(self.store.count, self._stored) * self.store.bytes_a_state > self.most_bytes:
             raise Outgrown
-        self.store.grow(together, self._threads)
+        self.store.grow(in_parallel, self._threads)
 
-    def _forget(self) -> None:
-        """Drop the layers before the one that precedes the layer in hand."""
-        states, control, width = self.store.raw.states, self._control, self._transitions.width
-        if layers := max(bisect_right(self._starts, int(control[FIRST])) - 2, 0):
-            gone = self._starts[layers]
-            states[: (control[COUNT] - gone) * width] = states[gone * width : control[COUNT] * width]
-            control[[FIRST, END, COUNT, CURSOR]] -= gone
-            self._starts = array("q", (start - gone for start in self._starts[layers:]))
-            self._forgotten += layers
+    def _forget_old_layers(self) -> None:
+        """Drop the layers before the frontier's parents. The states get new numbers, so the index must be rebuilt."""
+        control = self._control
+        frontier_layer = bisect_right(self._layer_starts, int(control[FIRST])) - 1
+        old_layers = frontier_layer - 1
+        if old_layers <= 0:
+            return
+        dropped = self._layer_starts[old_layers]
+        states, width = self.store.raw.states, self._transitions.width
+        states[: (control[COUNT] - dropped) * width] = states[dropped * width : control[COUNT] * width]
+        control[[FIRST, END, COUNT, CURSOR]] -= dropped
+        self._layer_starts = array("q", (start - dropped for start in self._layer_starts[old_layers:]))
+        self._forgotten_layers += old_layers
 
     def depth_of(self, code: Code) -> int | None:
-        number = self.store.number_of(self._least(code))
-        return None if number < 0 else bisect_right(self._starts, number) - 1
+        number = self.store.number_of(self._canonical(code))
+        return None if number < 0 else bisect_right(self._layer_starts, number) - 1
 
     def path_to(self, code: Code) -> list[Code]:
-        """From the seed of a search that keeps parents."""
+        """Return the states from the seed to this state. The search must keep parents."""
         return self.store.path_to(self.store.number_of(self._transitions.pack(code)))
 
     def layer(self, depth: int) -> Iterator[Code]:
-        return self.store.codes(self._starts[depth], self._starts[depth + 1])
+        return self.store.codes(self._layer_starts[depth], self._layer_starts[depth + 1])
 
     def snapshot(self) -> tuple[dict[str, Any], list[memoryview]]:
         if self._forgets:
-            self._forget()
-            self.store.grow()  # the states have new numbers
-        facts = {"starts": self._starts[-3:].tolist(), "stored": self._stored, "group": self.group}
+            self._forget_old_layers()
+            self.store.grow()  # rebuilds the index
+        facts = {"starts": self._layer_starts[-3:].tolist(), "stored": self._stored, "group": self.group}
         return facts, [self.store.raw.states[: self.store.count * self._transitions.width].data]
 
     def restore(self, facts: dict[str, Any], fill: Callable[[memoryview], object]) -> None:
@@ -252,7 +319,9 @@ class SparseSearch(Search):
             raise LimitReached("memory")
         self.store.reserve(end)
         fill(self.store.raw.states[: end * self._transitions.width].data)
-        self._starts, self._stored, self._fresh = array("q", facts["starts"]), facts["stored"], False
-        self._forgotten = self.statistics.radius + 2 - len(self._starts)
+        self._layer_starts = array("q", facts["starts"])
+        self._stored = facts["stored"]
+        self._is_new_layer = False
+        self._forgotten_layers = self.statistics.radius + 2 - len(self._layer_starts)
         self._control[[FIRST, CURSOR, END, COUNT]] = first, first, end, end
         self.store.grow()

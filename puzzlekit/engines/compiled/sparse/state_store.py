@@ -1,4 +1,4 @@
-"""The memory of a search over packed states: a list of them, and its index."""
+"""Allocates and grows the list of packed states and its hash index, whose layout `kernels` describes."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -14,14 +14,25 @@ from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.rules import Code
 
-SLICE = 1 << 22  # states scanned or indexed between looks at the clock
-_LOAD = 0.8  # of the index, at most
-_MOST_STATES = (1 << 32) - 2
-_FEW = 4096
+SLICE = 1 << 22  # states that are scanned or indexed between checks of the limits
+_MOST_LOAD = 0.8  # the fraction of the index's entries that may be used
+_MOST_STATES = (1 << 32) - 2  # an entry of the index has 32 bits
+_FEW_STATES = 4096  # too few to share among threads, and few enough to unpack at once
+_SMALL_STORE = 1 << 17  # states. A smaller store grows fourfold, and a larger one twofold.
 
 
 class StateStore:
-    """`margin` is how many states may be added after a kernel last looked for room. Each takes `extra` bytes more."""
+    """The states that a search has found, numbered in the order in which they were added.
+
+    Args:
+        room: the store's limit, in bytes.
+        margin: how many states a kernel may add after it last checked for room.
+        extra: the bytes for each state that the caller keeps in arrays of its own.
+
+    Attributes:
+        raw: the arrays as the kernels take them. It is replaced whenever the store grows.
+        most: the number of states that fit in `room`.
+    """
 
     def __init__(
         self,
@@ -34,17 +45,27 @@ class StateStore:
         *,
         keeps_parents: bool = False,
     ) -> None:
-        self._transitions, self._budget, self._margin = transitions, budget, margin
+        self._transitions = transitions
+        self._budget = budget
+        self._margin = margin
         self._keeps_parents = keeps_parents
-        self.bytes_a_state = 8 * transitions.width + 4 / _LOAD + extra + 4 * keeps_parents
+        parent_bytes = 4 if keeps_parents else 0
+        self.bytes_a_state = 8 * transitions.width + 4 / _MOST_LOAD + extra + parent_bytes
         self.most = min(int(room / self.bytes_a_state), _MOST_STATES)
         if len(seeds) > self.most:
             raise LimitReached("memory")
         states = aligned([transitions.pack(seed) for seed in seeds])
         self.control = zeros(32, np.int64)
         self.control[COUNT] = len(seeds)
-        parents = zeros(0, np.uint32)
-        self.raw = kernels.Store(states, zeros(0, np.uint32), self.control, transitions.width, 0, -1, parents)
+        self.raw = kernels.Store(
+            states=states,
+            table=zeros(0, np.uint32),
+            control=self.control,
+            width=transitions.width,
+            number_mask=0,
+            safe_count=-1,
+            parents=zeros(0, np.uint32),
+        )
         self.grow()
 
     @property
@@ -53,85 +74,94 @@ class StateStore:
 
     @property
     def full(self) -> bool:
+        """Whether the store must grow before a kernel can add more states."""
         return self.count > self.raw.safe_count
 
     def reserve(self, count: int) -> None:
-        """Makes the list long enough for so many states. It may move, so no view of it may be written to later."""
+        """Make the list long enough for so many states. The list may move, which leaves earlier views of it stale."""
         width = self._transitions.width
         self.raw = self.raw._replace(states=enlarged(self.raw.states, count * width, self.most * width, self._budget))
         if self._keeps_parents:
             self.raw = self.raw._replace(parents=enlarged(self.raw.parents, count, self.most, self._budget))
 
-    def grow(self, together: Team = alone, threads: int = 1) -> None:
-        """The index is rebuilt from the states, so the old one can go first."""
+    def grow(self, in_parallel: Team = alone, threads: int = 1) -> None:
+        """Enlarge the store and rebuild its index. Raises LimitReached if it cannot grow by enough to be of use."""
         count = self.count
-        capacity = min(self.most, self._margin + (4 * count + 4096 if count < 1 << 17 else 2 * count))
+        wanted = 4 * count + _FEW_STATES if count < _SMALL_STORE else 2 * count
+        capacity = min(self.most, self._margin + wanted)
         if capacity <= count + count // 16 + self._margin:
             raise LimitReached("memory")
-        self.raw = self.raw._replace(table=zeros(0, np.uint32))
+        self.raw = self.raw._replace(table=zeros(0, np.uint32))  # frees the old index, as the list alone rebuilds it
         self.reserve(capacity)
         self.raw = raw = self.raw._replace(
-            table=zeros(8 * int(capacity / _LOAD / 8 + 1), np.uint32),
+            table=zeros(8 * int(capacity / _MOST_LOAD / 8 + 1), np.uint32),
             number_mask=(1 << (capacity + 1).bit_length()) - 1,
             safe_count=capacity - self._margin,
         )
-        if count < _FEW:
+        if count < _FEW_STATES:
             kernels.index_states(raw, 0, count)
             return
         for first in range(0, count, SLICE):
             cuts = np.linspace(first, min(first + SLICE, count), threads + 1).astype(np.int64)
-            together(lambda member, cuts=cuts: kernels.index_states(raw, cuts[member], cuts[member + 1]))  # type: ignore[misc]
+            in_parallel(lambda thread, cuts=cuts: kernels.index_states(raw, cuts[thread], cuts[thread + 1]))  # type: ignore[misc]
             self._budget.tick()
 
     def scan(
         self,
-        together: Team,
-        workers: Sequence[Worker],
+        in_parallel: Team,
+        workspaces: Sequence[Worker],
         kernel: Callable[[Worker, int, int], int],
         numbers: range,
         stride: int,
         expanded: int,
     ) -> int | None:
-        """Run a kernel over these states on all workers. It returns the state that it stopped at, or else the end.
+        """Run a kernel over a range of states, in parts of at most `stride` states, with a thread for each workspace.
 
-        Returns such a state, unless the kernel only needed Python's help there.
+        `kernel(workspace, first, end)` returns the number of the state at which it stopped, or else `end`. A kernel
+        that stopped to fall back to Python is resumed. Any other stop is returned, and None means that there was none.
+        `expanded` is how many states the search had expanded before this range.
         """
-        stride = max(min(stride, -(-len(numbers) // len(workers))), 1)
-        parts = [numbers[at : at + stride] for at in reversed(range(0, len(numbers), stride))]
+        states_a_thread = -(-len(numbers) // len(workspaces))
+        stride = max(min(stride, states_a_thread), 1)
+        parts = [numbers[at : at + stride] for at in reversed(range(0, len(numbers), stride))]  # the next is last
         while parts:
             self._budget.tick()
-            taken = [parts.pop() if parts else range(0) for _ in workers]
+            taken = [parts.pop() if parts else range(0) for _ in workspaces]
 
-            def work(k: int, taken: list[range] = taken) -> range:
-                return range(kernel(workers[k], taken[k].start, taken[k].stop), taken[k].stop)
+            def work(thread: int, taken: list[range] = taken) -> range:
+                part = taken[thread]
+                return range(kernel(workspaces[thread], part.start, part.stop), part.stop)
 
-            rest = list(filter(None, together(work) if workers[1:] else [work(0)]))
-            upcoming = [self.slice(part.start, part.stop) for part in rest or taken]
-            if not self._transitions.attend(workers, upcoming, expanded + taken[0].start - numbers.start) and rest:
-                return rest[0].start
-            parts += reversed(rest)
+            remainders = in_parallel(work) if len(workspaces) > 1 else alone(work)
+            unfinished: list[range] = [part for part in remainders if part]
+            upcoming = [self.slice(part.start, part.stop) for part in unfinished or taken]
+            fell_back = self._transitions.attend(workspaces, upcoming, expanded + taken[0].start - numbers.start)
+            if unfinished and not fell_back:
+                return unfinished[0].start
+            parts += reversed(unfinished)
         return None
 
     def slice(self, first: int, end: int) -> Array:
+        """Return a view of the words of the states in a range of numbers."""
         return self.raw.states[first * self._transitions.width : max(first, end) * self._transitions.width]
 
     def rows(self) -> Array:
-        """All the states, with a row of words for each."""
+        """Return a view of all the states, with a row of words for each."""
         return self.slice(0, self.count).reshape(self.count, -1)
 
     def codes(self, first: int, end: int) -> Iterator[Code]:
-        for start in range(first, end, _FEW):
-            yield from self._transitions.unpack(self.slice(start, min(start + _FEW, end)))
+        for start in range(first, end, _FEW_STATES):
+            yield from self._transitions.unpack(self.slice(start, min(start + _FEW_STATES, end)))
 
     def code(self, number: int) -> Code:
         return next(self.codes(number, number + 1))
 
     def number_of(self, words: Array | Sequence[int]) -> int:
-        """-1 for a packed state that it does not hold."""
+        """Return the number of a packed state, or -1 if it is not in the store."""
         return kernels.find(self.raw, np.asarray(words, np.uint64))
 
     def path_to(self, number: int) -> list[Code]:
-        """From the seed, if there is only one, by the parents."""
+        """Return the states from the seed to this state. The store must keep parents, and have a single seed."""
         numbers = [number]
         while numbers[-1]:
             numbers.append(self.raw.parents.item(numbers[-1]))

@@ -1,4 +1,8 @@
-"""Counts the shortest solutions along a deep and narrow stretch, by a diagram of distances."""
+"""Counts shortest solutions through a long stretch of narrow layers, in machine code.
+
+A decision diagram gives every state's distance to the goal. A *layer* is the states at one distance that lie on
+shortest solutions, each with its number of *ways*: the shortest paths that lead to it.
+"""
 
 from collections.abc import Mapping, Sequence
 from math import gcd
@@ -13,43 +17,70 @@ from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import DISTANCE, MOST_WAYS, WIDEST, WIDTH
 from puzzlekit.model.rules import Code, RuleSet
 
-_LAYERS = 1 << 12  # between looks at the clock
+_LAYERS_A_CALL = 1 << 12  # between checks of the limits
+# For each node of a diagram and each value of its variable: the edge's weight and child, or None if there is no edge.
 Edges = Sequence[Sequence[tuple[int, int] | None]]
 
 
+def _flat_edges(edges: Edges, root: int) -> list[tuple[int, int]]:
+    """Return the edges of the nodes below the root as `kernels.Diagram` has them, in breadth-first order."""
+    nodes = [root]
+    offsets = {root: 0}
+    next_offset = 2 * len(edges[root])
+    rows = []
+    for node in nodes:  # the list grows meanwhile
+        for edge in edges[node]:
+            if edge is None:
+                rows.append((0, -1))
+                continue
+            weight, child = edge
+            if child not in offsets:
+                offsets[child] = next_offset
+                next_offset += 2 * len(edges[child])
+                nodes.append(child)
+            rows.append((weight, offsets[child]))
+    return rows
+
+
 class Descender:
-    """`edges` has each node's weights and children. `order` lists the variables from the bottom level up."""
+    """Moves a layer towards the goal.
+
+    `root` is the weight and the node of the diagram's top edge. `order` lists the variables from the bottom level up.
+    """
 
     def __init__(
         self, rules: RuleSet, edges: Edges, root: tuple[int, int], order: Sequence[int], budget: Budget
     ) -> None:
         kernel_cache.load(budget, "whole")
-        self._budget, self._transitions = budget, RuleTransitions(rules, (), budget)
-        packing, nodes, places, rows = self._transitions.packing, [root[1]], {root[1]: 0}, list[tuple[int, int]]()
-        free = 2 * len(edges[root[1]])
-        for node in nodes:
-            for edge in edges[node]:
-                if edge and edge[1] not in places:
-                    places[edge[1]], free = free, free + 2 * len(edges[edge[1]])
-                    nodes.append(edge[1])
-                rows.append((edge[0], places[edge[1]]) if edge else (0, -1))
+        self._budget = budget
+        self._transitions = RuleTransitions(rules, (), budget)
+        self._workspace = self._transitions.worker()
+        packing = self._transitions.packing
+        root_weight, root_node = root
         fields = [(*packing.places[variable], (1 << packing.bits[variable]) - 1) for variable in reversed(order)]
-        self._diagram = kernels.Diagram(aligned(fields, np.int64), aligned(rows, np.int64), root[0])
-        states, ways = zeros(2 * WIDEST * packing.width), zeros(2 * WIDEST, np.int64)
-        self._descent = kernels.Descent(states, ways, zeros(2, np.int64), packing.width)
-        self._worker = self._transitions.worker()
+        self._diagram = kernels.Diagram(
+            aligned(fields, np.int64), aligned(_flat_edges(edges, root_node), np.int64), root_weight
+        )
+        self._descent = kernels.Descent(
+            states=zeros(2 * WIDEST * packing.width),
+            ways=zeros(2 * WIDEST, np.int64),
+            control=zeros(2, np.int64),
+            width=packing.width,
+        )
 
     def descend(self, ways: Mapping[Code, int], distance: int) -> tuple[Mapping[Code, int], int]:
-        """The ways to the states of a later layer, as near the goal as the kernel can get, and its distance."""
-        factor, descent, transitions = gcd(*ways.values()), self._descent, self._transitions
+        """Return the layer nearest to the goal that the kernel can reach from this layer, and its distance."""
+        descent, transitions = self._descent, self._transitions
+        factor = gcd(*ways.values())  # dividing it out keeps huge counts within a word
         if len(ways) > WIDEST or max(ways.values()) > MOST_WAYS * factor:
             return ways, distance
         descent.states[: len(ways) * transitions.width] = aligned(list(map(transitions.pack, ways)))
         descent.ways[: len(ways)] = [count // factor for count in ways.values()]
         descent.control[[WIDTH, DISTANCE]] = len(ways), distance
-        while descent.control[DISTANCE] and kernels.descend(
-            transitions.moves, self._diagram, descent, self._worker, _LAYERS
-        ):
+        while descent.control[DISTANCE]:
+            if not kernels.descend(transitions.moves, self._diagram, descent, self._workspace, _LAYERS_A_CALL):
+                break
             self._budget.tick()
         codes = transitions.unpack(descent.states[: descent.control[WIDTH] * transitions.width])
-        return {code: factor * descent.ways.item(at) for at, code in enumerate(codes)}, int(descent.control[DISTANCE])
+        new_ways = {code: factor * descent.ways.item(index) for index, code in enumerate(codes)}
+        return new_ways, int(descent.control[DISTANCE])
