@@ -15,7 +15,6 @@ from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.program import Program, describe_trap
 from puzzlekit.model.errors import EngineDeclined
 
-
 _MOST_RECOMPILATIONS = 6  # after which the remedies of traps are not applied
 # CPU seconds spent in the fallback, within one profile
 _SECONDS_BEFORE_REVIEW = 0.4
