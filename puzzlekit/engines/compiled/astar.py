@@ -11,7 +11,7 @@ from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, G
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_entries, with_room
 from puzzlekit.engines.compiled.hint_checks import no_evidence
 from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.search import aligned, enlarged, zeros
+from puzzlekit.engines.compiled.runtime.arrays import aligned, enlarged, zeros
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore

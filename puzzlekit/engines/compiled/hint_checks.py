@@ -23,8 +23,7 @@ from puzzlekit.engines.compiled.guided.hint_kernels import (
     SUSPECT,
     Evidence,
 )
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.engines.hints.estimates import EstimateChecks

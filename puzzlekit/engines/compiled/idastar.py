@@ -29,8 +29,8 @@ from puzzlekit.engines.compiled.guided.kernels import (
 from puzzlekit.engines.compiled.hint_checks import no_evidence
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Team, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.runtime.threads import Team, team
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Guide, Needs, Space
 from puzzlekit.engines.method import Attempt

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from puzzlekit.engines.compiled.packed_kernels import BATCH, Effects, Guards, Sums, Worker
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, guard_table, sum_table, zeros
+from puzzlekit.engines.compiled.rule_tables import guard_table, sum_table
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import CONSTANT, Code, Guard, Rule, allowed, members
 

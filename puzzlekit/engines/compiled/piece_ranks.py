@@ -11,8 +11,7 @@ from math import factorial, prod
 import numpy as np
 
 from puzzlekit.engines.compiled.piece_kernels import PieceRanking
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
 from puzzlekit.engines.structure.pieces.groups import Group, radices
 from puzzlekit.engines.structure.pieces.model import IDENTITY, PieceGoal, Pieces
 from puzzlekit.engines.structure.pieces.views import PieceSymmetry

@@ -6,8 +6,7 @@ from typing import Protocol
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Guards, Heuristic, PackedMoves, Worker
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import Code, Guard, RuleSet
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from puzzlekit.engines.compiled.deepening.tree_kernels import CANDIDATE, LEVEL, PieceSpace, Tree
 from puzzlekit.engines.compiled.deepening.turning_kernels import GapArrays
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
 from puzzlekit.engines.structure.pieces.gaps import GapHeuristic
 from puzzlekit.engines.structure.pieces.model import Pieces
 from puzzlekit.engines.structure.pieces.pruning import PruningAutomaton

@@ -15,8 +15,7 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import HEADER, PieceSpace
 from puzzlekit.engines.compiled.deepening.turning_kernels import TurningArrays
 from puzzlekit.engines.compiled.patterns.pattern_database import DamagedDatabase, PatternDatabase
 from puzzlekit.engines.compiled.piece_ranks import piece_ranking, rank_terms, ranks_of, reorderings
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned
 from puzzlekit.engines.structure.pieces.gaps import GapHeuristic
 from puzzlekit.engines.structure.pieces.groups import additive_symmetries, diverse_symmetries
 from puzzlekit.engines.structure.pieces.model import Pieces

@@ -31,8 +31,8 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.patterns.pattern_database import DamagedDatabase
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.pieces.model import Pieces
 from puzzlekit.model.errors import EngineDeclined

@@ -12,8 +12,8 @@ import numpy as np
 
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.dense.kernels import CHUNK, STOP, BitMoves, SymmetryTables
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, guard_table, sum_table
+from puzzlekit.engines.compiled.rule_tables import guard_table, sum_table
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.rules import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, members, split
 

@@ -36,8 +36,9 @@ from puzzlekit.engines.compiled.dense.kernels import (
     SymmetryTables,
 )
 from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, aligned, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
+from puzzlekit.engines.compiled.runtime.threads import Team, team
+from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search
 from puzzlekit.engines.statistics import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import InternalError, LimitReached

@@ -14,8 +14,8 @@ from puzzlekit.engines.compiled.disk.forms import ThreadWorkspace
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.records import Shape, number_of
 from puzzlekit.engines.compiled.disk.runs import Run
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Images, Outgrown, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.search import Images, Outgrown
 from puzzlekit.engines.structure.symmetry import MOST_SYMMETRIES, Symmetry
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.rules import Code, Guard, RuleSet, members

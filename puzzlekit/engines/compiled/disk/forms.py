@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
 from puzzlekit.engines.compiled.disk.records import Shape
 from puzzlekit.engines.compiled.disk.runs import Run
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.rules import Code
 
 

@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from puzzlekit.engines.compiled.disk.runs import Files, Run
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 
 Cost: TypeAlias = int | Fraction
 

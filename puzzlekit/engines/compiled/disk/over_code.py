@@ -23,7 +23,7 @@ from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
 from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
 from puzzlekit.engines.compiled.packed_kernels import Worker
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.spaces.code import CodeSpace, prepared
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.puzzle import Puzzle, State

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from puzzlekit.engines.compiled.disk import kernels
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 
 
 def number_of(words: Array) -> int:

@@ -20,7 +20,7 @@ import zstandard
 from puzzlekit.engines.compiled.disk import kernels
 from puzzlekit.engines.compiled.disk.codec_kernels import RECENT_BITS
 from puzzlekit.engines.compiled.disk.records import Shape, number_of
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.errors import UsageError
 
 SUFFIX = ".layer"

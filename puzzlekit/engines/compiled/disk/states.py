@@ -12,7 +12,7 @@ from puzzlekit.engines.compiled.disk.records import Shape
 from puzzlekit.engines.compiled.disk.runs import Run
 from puzzlekit.engines.compiled.disk.state_kernels import WRITTEN
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.rules import Code
 

@@ -18,7 +18,7 @@ import numpy as np
 from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
 from puzzlekit.engines.compiled.disk.runs import Files, Run, Span, Writer
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.rules import Code
 
 LEAST_BYTES = 16 << 20  # the least memory that a task needs

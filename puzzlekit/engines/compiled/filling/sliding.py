@@ -16,8 +16,8 @@ from puzzlekit.engines.compiled.filling import kernels
 from puzzlekit.engines.compiled.filling.kernels import ShapeGraph, ShapeLayer
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.piece_ranks import goal_states, order_ranks, reorderings, set_bits
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.structure.pieces.groups import Group
 from puzzlekit.engines.structure.pieces.model import Pieces
 

@@ -17,8 +17,8 @@ from puzzlekit.engines.compiled.piece_ranks import (
     set_bits,
     slot_numbers,
 )
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.pieces.groups import Group, entries, radices
 from puzzlekit.engines.structure.pieces.model import IDENTITY, Pieces, inverse_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.guided.kernels import BUCKETS, CACHED, WAITING, BucketQueue
-from puzzlekit.engines.compiled.search import enlarged, zeros
+from puzzlekit.engines.compiled.runtime.arrays import enlarged, zeros
 from puzzlekit.model.errors import LimitReached
 
 _FIRST_ENTRIES = 4096

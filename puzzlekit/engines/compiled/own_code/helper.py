@@ -31,8 +31,7 @@ from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.engines.compiled.own_code.audit import Auditor
 from puzzlekit.engines.compiled.own_code.program import Program, Replanned
 from puzzlekit.engines.compiled.own_code.recompilation import RecompilationPolicy
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.rules import Code
 

@@ -18,7 +18,7 @@ from puzzlekit.compiler.native.module import STEPPING
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.engines.compiled.own_code.comparison import Comparison
 from puzzlekit.engines.compiled.own_code.program import Program
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code

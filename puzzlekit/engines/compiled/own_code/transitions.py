@@ -6,7 +6,7 @@ from puzzlekit.engines.compiled.own_code.helper import Helper
 from puzzlekit.engines.compiled.own_code.program import Program
 from puzzlekit.engines.compiled.packed_kernels import Guards, PackedMoves, Worker
 from puzzlekit.engines.compiled.packing import Packing, new_worker
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.transitions import no_estimates
 from puzzlekit.model.rules import Code
 

@@ -22,8 +22,7 @@ import numpy as np
 from puzzlekit.engines import cache, pattern_files
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.patterns.pattern_database import DamagedDatabase, PatternDatabase, PatternSpec
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.text import counted
 

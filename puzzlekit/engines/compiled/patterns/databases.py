@@ -26,7 +26,8 @@ from puzzlekit.engines.compiled.patterns.collection import (
 from puzzlekit.engines.compiled.patterns.pattern_database import PatternDatabase, PatternSpec
 from puzzlekit.engines.compiled.ranked import projection
 from puzzlekit.engines.compiled.ranked.search import can_rank
-from puzzlekit.engines.compiled.search import aligned, team
+from puzzlekit.engines.compiled.runtime.arrays import aligned
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.abstractions import Abstraction, abstractions_for, choose_groups, entries_for
 from puzzlekit.engines.structure.problem import Problem

@@ -19,8 +19,7 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.patterns.kernels import BLOCK_BITS, sum_blocks
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 
 _BLOCK = 1 << BLOCK_BITS
 _CHECKSUM_BYTES = 8

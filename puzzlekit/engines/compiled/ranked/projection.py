@@ -9,8 +9,7 @@ from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.ranked import kernels
 from puzzlekit.engines.compiled.ranked.kernels import COUNT, CURSOR
 from puzzlekit.engines.compiled.ranked.search import ranking_of
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.engines.structure.abstractions import Abstraction
 
 _STEP_SUCCESSORS = 1 << 19  # generated in one step

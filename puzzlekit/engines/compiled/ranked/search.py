@@ -10,8 +10,8 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.ranked import kernels
 from puzzlekit.engines.compiled.ranked.kernels import CURSOR, Ranking
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import aligned, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.model.rules import Code, RuleSet
 

@@ -11,13 +11,11 @@ from functools import cached_property
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.runtime.assemble import link
 from puzzlekit.model.errors import InternalError
-
-Array: TypeAlias = NDArray[Any]
 
 # The types of a kernel's array parameters. The annotation tells `build` the type of the elements.
 Words: TypeAlias = Annotated[Array, np.dtype("uint64")]

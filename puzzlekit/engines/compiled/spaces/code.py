@@ -19,7 +19,7 @@ from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards
 from puzzlekit.engines.compiled.paths import Found
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.search import Hit, Search
 from puzzlekit.engines.compiled.spaces.space import Answer, Guide, Keeps, Needs, Space, Stores
 from puzzlekit.engines.compiled.sparse.search import SparseSearch

@@ -10,7 +10,7 @@ from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Wo
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.paths import Found, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.search import Search
 from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores
 from puzzlekit.engines.compiled.spaces.space import Guide, Keeps, Needs, Space

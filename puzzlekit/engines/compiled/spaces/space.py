@@ -15,7 +15,7 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Worker
 from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.search import Hit, Search
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.compiled.transitions import Transitions

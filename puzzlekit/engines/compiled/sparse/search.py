@@ -17,8 +17,9 @@ from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search, Team, alone, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.runtime.threads import Team, alone, team
+from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import (
     COUNT,

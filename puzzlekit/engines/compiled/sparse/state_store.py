@@ -6,8 +6,8 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.packed_kernels import Worker
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Team, aligned, alone, enlarged, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, enlarged, zeros
+from puzzlekit.engines.compiled.runtime.threads import Team, alone
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
 from puzzlekit.engines.compiled.transitions import Transitions

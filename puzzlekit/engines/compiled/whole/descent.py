@@ -11,7 +11,7 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.search import aligned, zeros
+from puzzlekit.engines.compiled.runtime.arrays import aligned, zeros
 from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import DISTANCE, MOST_WAYS, WIDEST, WIDTH

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Outgrown, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.search import Outgrown
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore

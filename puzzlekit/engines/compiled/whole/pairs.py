@@ -9,8 +9,8 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import SOURCES, Arcs
 from puzzlekit.engines.state_graph import Spread, StateGraph

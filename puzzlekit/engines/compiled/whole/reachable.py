@@ -10,8 +10,9 @@ from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.guided.kernels import FINISHED, OVERFLOWED, Graph
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
 from puzzlekit.engines.compiled.packed_kernels import Worker
-from puzzlekit.engines.compiled.runtime.native import Array
-from puzzlekit.engines.compiled.search import Outgrown, team, zeros
+from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
+from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.search import Outgrown
 from puzzlekit.engines.compiled.spaces.space import Space
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.model.errors import EngineDeclined

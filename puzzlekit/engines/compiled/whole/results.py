@@ -11,7 +11,7 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.guided.kernels import Graph
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.runtime.native import Array
+from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.spaces.space import Codec, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.state_graph import StateGraph
