@@ -18,10 +18,10 @@ from planted.large_faults import LARGE_FAULTS
 
 from puzzlekit import EngineDeclined
 from puzzlekit.compiler.native.context import Trap
-from puzzlekit.compiler.native.layout import Outgrew
+from puzzlekit.compiler.native.layout import LayoutOverflow
 from puzzlekit.engines.compiled.own_code.audit import Auditor
-from puzzlekit.engines.compiled.own_code.helper import Helper
-from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.helper import PythonFallback
+from puzzlekit.engines.compiled.own_code.program import JitProgram
 from puzzlekit.engines.compiled.own_code.repetition import Repetition
 from puzzlekit.engines.compiled.spaces import code as code_space
 
@@ -63,12 +63,14 @@ def right_verdict(fault: Fault, distances: dict[Any, float]) -> float | None:
     return min((distance for state, distance in distances.items() if fault.is_target(state)), default=None)
 
 
-def is_touched(fault: Fault, program: Program, helper: Helper, unpack: Callable[[int], Any], state: Any) -> bool:
+def is_touched(
+    fault: Fault, program: JitProgram, helper: PythonFallback, unpack: Callable[[int], Any], state: Any
+) -> bool:
     """Whether machine code differs from Python on the state. A state that traps is left to Python, and so does not."""
     layout, puzzle = program.plan.layout, fault.puzzle
     try:
         code = program.words_of(layout.pack(state))
-    except Outgrew:
+    except LayoutOverflow:
         return False
     is_goal = helper.run_machine_code("is_goal", code)
     if not isinstance(is_goal, Trap) and bool(is_goal) != fault.is_target(state):
@@ -87,7 +89,7 @@ def undefended(fault: Fault, states: list[Any]) -> tuple[float | None, list[Any]
         verdict = fault.verdict()
         programs = [call.args[0] for call in ready.call_args_list]
         program = next(program for program in programs if "is_goal" in program.methods)
-        helper = Helper(program)
+        helper = PythonFallback(program)
         unpack = cache(program.plan.layout.unpack)
         return verdict, [state for state in states if is_touched(fault, program, helper, unpack, state)]
 

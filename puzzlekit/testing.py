@@ -29,7 +29,7 @@ from puzzlekit.model.rules import RuleSet, holds
 from puzzlekit.model.soundness import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.model.task import Task
 from puzzlekit.notation.reader import Reader
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 
 __all__ = ["check_heuristic", "check_puzzle", "reachable_states", "walks"]
 
@@ -78,7 +78,7 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
         rules = rules_of(task, lambda: None)
     except Untraceable:
         rules = None
-    reader = Reader(puzzle, Wording(), lambda: None)
+    reader = Reader(puzzle, ReadingOptions(), lambda: None)
 
     @settings(
         max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]

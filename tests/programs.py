@@ -11,8 +11,8 @@ from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.decoding import unpack_rows
 from puzzlekit.compiler.native.module import in_units
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.own_code.helper import Helper
-from puzzlekit.engines.compiled.own_code.program import Program, Replanned
+from puzzlekit.engines.compiled.own_code.helper import PythonFallback
+from puzzlekit.engines.compiled.own_code.program import JitProgram, Replanned
 from puzzlekit.model.soundness import task_for
 
 # In a template, a name in braces stands for any expression of that type.
@@ -201,31 +201,31 @@ def compared(puzzle, most=400):
             if after not in steps and len(states) < most:
                 steps[after] = _python_steps(puzzle, after)
                 states.append(after)
-    program = Program(task_for(puzzle), Budget(), ["successors"], with_costs=True)
+    program = JitProgram(task_for(puzzle), Budget(), ["successors"], with_costs=True)
     program.sample.states = [*states, *(after for pairs in steps.values() for after, _ in pairs or ())]
     program.sample.costs = [cost for pairs in steps.values() for _, cost in pairs or ()]
     program.sample.most_successors = 50
     while True:
         try:
             program.prepare()
-            helper, reasons = Helper(program), Counter()
-            helper.auditor._comparison.check = lambda *_: None
+            fallback, reasons = PythonFallback(program), Counter()
+            fallback.auditor._comparison.check = lambda *_: None
             codes = list(map(program.pack, states))
             together = unpack_rows(program.plan.layout, np.array(codes, np.uint64))
             assert [(type(one), one) for one in together] == [(type(one), one) for one in map(program.unpack, codes)]
             for state in states:
-                result = helper.run_machine_code("successors", program.pack(state))
+                result = fallback.run_machine_code("successors", program.pack(state))
                 reasons[result.reason if isinstance(result, Trap) else None] += 1
                 if not isinstance(result, Trap):
                     assert steps[state] is not None, f"Python raises in {state}"
                     made = [
-                        (program.plan.layout.unpack(packed), cost) for packed, cost in helper.last_successors(result)
+                        (program.plan.layout.unpack(packed), cost) for packed, cost in fallback.last_successors(result)
                     ]
                     assert Counter(made) == Counter(
                         (after, in_units(program.plan.scale)(cost)) for after, cost in steps[state]
                     ), state
-            helper.auditor.check_packing()
-            helper.auditor.check_operands()
+            fallback.auditor.check_packing()
+            fallback.auditor.check_operands()
             return reasons
         except Replanned:
             continue

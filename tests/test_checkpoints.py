@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.engines import checkpoint
-from puzzlekit.engines.python.saving import SavedSearch
+from puzzlekit.engines.python.saving import ResumablePythonSearch
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.puzzles import Hanoi, Pancake
 
@@ -80,7 +80,7 @@ def test_what_does_not_fit_is_refused_untouched(tmp_path):
 def test_a_checkpoint_cannot_call_a_function():
     data = pickle.dumps((os.getcwd, ()))
     with pytest.raises(pk.UsageError, match="not a class of states"):
-        SavedSearch(BreadthFirst([], list), None, print).restore(
+        ResumablePythonSearch(BreadthFirst([], list), None, print).restore(
             {"bytes": len(data)}, lambda buffer: buffer.__setitem__(slice(None), data)
         )
 

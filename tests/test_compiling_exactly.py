@@ -15,8 +15,8 @@ from llvmlite import binding
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
-from puzzlekit.compiler.native.line_limit import TooLong, within_lines
-from puzzlekit.compiler.native.purity import Watch
+from puzzlekit.compiler.native.line_limit import LineLimitExceeded, within_lines
+from puzzlekit.compiler.native.purity import PurityWatch
 from puzzlekit.engines.compiled.own_code.assembler import Assembler
 from puzzlekit.engines.compiled.own_code.comparison import Miscompiled
 from puzzlekit.engines.compiled.runtime import assemble
@@ -238,7 +238,7 @@ def test_code_that_does_not_end_is_stopped_even_if_it_catches_everything(capsys)
         return "caught"
 
     for most in range(20, 40):
-        with pytest.raises(TooLong):
+        with pytest.raises(LineLimitExceeded):
             within_lines(most, endless)
     assert capsys.readouterr().err == ""
 
@@ -248,9 +248,9 @@ x = [[number] for number in range(1000)]
 
 def test_a_global_that_only_shares_an_attributes_name_is_not_watched():
     ticks = count()
-    watch = Watch([lambda point: point.x], ticks.__next__)
+    watch = PurityWatch([lambda point: point.x], ticks.__next__)
     assert next(ticks) < len(x)
-    reads_it = Watch([lambda: x], ticks.__next__)
+    reads_it = PurityWatch([lambda: x], ticks.__next__)
     assert next(ticks) > len(x)
     with patch.dict(globals(), x=[]):
         assert (watch.changed(), reads_it.changed()) == (None, "x")

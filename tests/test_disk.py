@@ -14,15 +14,15 @@ import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.engines.compiled.disk import search
 from puzzlekit.engines.compiled.disk.folder import Folder
-from puzzlekit.engines.compiled.disk.records import Shape
-from puzzlekit.engines.compiled.disk.runs import Files, Span
+from puzzlekit.engines.compiled.disk.records import RecordLayout
+from puzzlekit.engines.compiled.disk.runs import RunFiles, Span
 from puzzlekit.puzzles import Hanoi
 
 from helpers import ROOT, Arcs, Endless, Tolls, at_least, pinned, played, reference, tiny_segments
 from strategies import hanois, puzzles, symmetric_puzzles
 
 FORMS = ["dense", "paged", "sparse"]
-SHAPES = [Shape(1), Shape(2), Shape(3), Shape(4), Shape(5, 4)]
+SHAPES = [RecordLayout(1), RecordLayout(2), RecordLayout(3), RecordLayout(4), RecordLayout(5, 4)]
 MOST_STATES = 1500
 ZOO = [
     "sokoban.py:Pushes level=microban3",
@@ -60,7 +60,7 @@ def test_sorted_records_behave_as_sets(tmp_path_factory, shape, data):
     a, b, c = (facts(shape, np.array(one, np.uint64)) for one in given_rows)
     x, y, z = (in_order(shape, one) for one in given_rows)
     with tiny_segments():
-        files = Files(tmp_path_factory.mktemp("runs"), shape)
+        files = RunFiles(tmp_path_factory.mktemp("runs"), shape)
     stored = [parts[0] for (parts,) in files.slices(Span(0, shape.end), [files.write([x[:3], x[3:]])], 1)]
     for records, expected in [
         (np.concatenate(stored), a),

@@ -66,14 +66,14 @@ def test_every_damaged_or_missing_file_is_detected(halfway, tmp_path_factory):
 
 
 def test_a_file_that_goes_during_the_search_is_detected(tmp_path):
-    real, reads = runs.Files.read, iter(range(20))
+    real, reads = runs.RunFiles.read, iter(range(20))
 
     def read(files, run, start, end):
         if next(reads, None) is None:
             (tmp_path / run.name).unlink()
         return real(files, run, start, end)
 
-    with patch.object(runs.Files, "read", read), pytest.raises(pk.UsageError, match="is missing"):
+    with patch.object(runs.RunFiles, "read", read), pytest.raises(pk.UsageError, match="is missing"):
         pk.explore(Pancake(6), disk=tmp_path)
 
 

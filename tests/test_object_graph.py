@@ -2,7 +2,7 @@
 
 import pytest
 
-from puzzlekit.compiler.native.purity import Watch
+from puzzlekit.compiler.native.purity import PurityWatch
 from puzzlekit.compiler.native.snapshots import Snapshot, Unmodelled
 from puzzlekit.compiler.tracing.snapshots import is_unchanged, snapshot
 from puzzlekit.model.object_graph import items_in, walk
@@ -48,7 +48,7 @@ class Box:
 )
 def test_every_check_notices_a_change_deep_inside_an_object(change):
     box = Box()
-    watch = Watch([lambda: (box.rows, box.count)], lambda: None)
+    watch = PurityWatch([lambda: (box.rows, box.count)], lambda: None)
     compilers = Snapshot([box])
     tracers = snapshot([box])
     assert watch.changed() is None

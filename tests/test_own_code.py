@@ -27,7 +27,7 @@ from puzzlekit.engines.compiled.own_code import sampling
 from puzzlekit.engines.compiled.sparse import search
 from puzzlekit.experiments.grader import TabledJudge
 from puzzlekit.model.errors import Untraceable
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 from puzzlekit.storage.legacy.fingerprints import OldPuzzle
 
 from helpers import ROOT, Endless, at_least, command, dying_after, finite, made, played, reference
@@ -209,7 +209,7 @@ def test_puzzles_with_costs_are_sampled_and_swept():
 
 
 def test_answers_with_costs_are_graded_against_a_table():
-    judge = TabledJudge(session := Session(natural("idioms:Pancakes n=2")), Wording())
+    judge = TabledJudge(session := Session(natural("idioms:Pancakes n=2")), ReadingOptions())
     judge.look_up = session.table().distance
     results = [judge.judge(answer) for answer in ([1, 2, 1, 2], [1, 1, 1, 2, 1, 2])]
     assert [(result.verdict, result.minimum) for result in results] == [("optimal", 6), ("suboptimal", 6)]

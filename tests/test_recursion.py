@@ -14,9 +14,9 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-from puzzlekit.analysis.families import Encoding, NoPattern, Sizes
+from puzzlekit.analysis.families import FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.checks.recursion.minimum import Recursion
-from puzzlekit.checks.theorem import Claim, Pattern
+from puzzlekit.checks.theorem import Claim, RulePattern
 from puzzlekit.cli.loading import load_class
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.induction.recursion import KeyPaths
@@ -126,8 +126,8 @@ def towers(draw):
 @given(towers())
 def test_paths_on_the_pattern_of_a_rod_puzzle_are_as_short_as_the_reference(subject):
     try:
-        pattern = Encoding(Sizes(subject, Budget()), None).pattern
-    except NoPattern:
+        pattern = WordEncoding(FamilySizes(subject, Budget()), None).pattern
+    except NoRulePattern:
         reject()
     paths = KeyPaths(pattern, lambda: None)
     for n in range(1, 5):
@@ -174,7 +174,7 @@ def test_other_measures_are_proved_and_agree_with_networkx(subject, measure, cer
     document = certificates(subject, measure)
     assert accepts(document, tmp_path / "proof")
     for n, value in enumerate(Claim.read(document["claim"]).minima(5), 1):
-        puzzle = Sizes(subject, Budget()).puzzle(n)
+        puzzle = FamilySizes(subject, Budget()).puzzle(n)
         graph, start = pk.graph(puzzle), pk.authoring.as_state(puzzle, puzzle.start)
         depths = nx.shortest_path_length(graph, start)
         solutions = len(list(nx.all_shortest_paths(graph, start, pk.authoring.as_state(puzzle, puzzle.goal))))
@@ -208,7 +208,7 @@ def test_a_number_of_solutions_that_squares_itself_is_not_proved(monkeypatch):
 
 def lengthened(document):
     """Each copy in which one procedure takes a legal way that is longer, with a claim that follows it."""
-    pattern, evidence = Pattern.read(document["pattern"]), document["evidence"]
+    pattern, evidence = RulePattern.read(document["pattern"]), document["evidence"]
     for at, layer in enumerate(Recursion(pattern, evidence, lambda: None).layers[1:-1]):
         for index, (context, *_, last) in enumerate(evidence["layers"][at]["procedures"]):
             for move in [[], *map(list, layer.moves(context))]:
@@ -220,11 +220,11 @@ def lengthened(document):
 
 def test_a_procedure_that_is_legal_but_longer_is_refused_for_its_slack(certificates, tmp_path):
     document, reasons = certificates(OddOnB), set()
-    lengths = Recursion(Pattern.read(document["pattern"]), document["evidence"], lambda: None).lengths
+    lengths = Recursion(RulePattern.read(document["pattern"]), document["evidence"], lambda: None).lengths
     for altered in islice(lengthened(document), 400):
         (tmp_path / "proof").write_text(json.dumps(altered))
         if (result := pk.check(tmp_path / "proof")).valid:
-            theirs = Recursion(Pattern.read(altered["pattern"]), altered["evidence"], lambda: None).lengths
+            theirs = Recursion(RulePattern.read(altered["pattern"]), altered["evidence"], lambda: None).lengths
             assert all(theirs(level) == lengths(level) for level in range(20))
         reasons.add(result.reason)
     assert "Some way is not shown to be as long as its procedure at every size." in reasons
@@ -317,7 +317,7 @@ def test_the_written_solver_is_optimal(subject, tmp_path):
     pk.derive(subject, output=tmp_path / "solver.py")
     module = runpy.run_path(str(tmp_path / "solver.py"))
     for n in range(1, 7):
-        puzzle = Sizes(subject, Budget()).puzzle(n)
+        puzzle = FamilySizes(subject, Budget()).puzzle(n)
         moves = module["moves"](n) if subject is largest_first else module["solve"](puzzle)
         assert pk.verify(puzzle, moves, engine="graph").verdict == "optimal"
 

@@ -16,7 +16,7 @@ from puzzlekit.cli.loading import load_class
 from puzzlekit.engines.checkpoint import Checkpoint
 from puzzlekit.engines.pickling import packed
 from puzzlekit.experiments import cells
-from puzzlekit.experiments.store import Store
+from puzzlekit.experiments.store import ResultStore
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.rules import Effect, Rule, RuleSet, constant, split
@@ -293,10 +293,10 @@ def test_a_search_that_began_without_rules_goes_on_once_its_class_traces(place, 
 
 def is_reused(family, store, name=None):
     """Whether the store's row serves again. A sweep would ask in another process, where nothing is patched."""
-    with closing(Store(store)) as opened:
+    with closing(ResultStore(store)) as opened:
         rows = [row for row in opened.records(name or family.__name__) if row.measure == "distance"]
     settings = json.loads(rows[0].params)
-    cell = cells.Cell(packed(family), pickle.dumps(settings), rows[0]._replace(method="auto auto"), rows[:1])
+    cell = cells.SweepCell(packed(family), pickle.dumps(settings), rows[0]._replace(method="auto auto"), rows[:1])
     row, was_stored = cells.measure(cell, memory=1 << 30, threads=1, progress=None, keep=lambda _: None)
     assert row.status == "solved"
     return was_stored

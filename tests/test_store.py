@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import puzzlekit as pk
-from puzzlekit.experiments.store import Store
+from puzzlekit.experiments.store import ResultStore
 
 from helpers import ROOT, TROUBLE, column, command, run
 
@@ -99,7 +99,7 @@ def test_an_edited_puzzle_never_gets_stale_results(tmp_path, monkeypatch, source
 
 def test_integers_of_any_size(tmp_path):
     pk.sweep("hanoi", n=1, store=tmp_path / "runs.db")
-    with closing(Store(tmp_path / "runs.db")) as store:
+    with closing(ResultStore(tmp_path / "runs.db")) as store:
         store.add([store.records("hanoi")[0]._replace(params="{}", result={"distance": 7**9000})])
         assert store.records("hanoi")[1].result == {"distance": 7**9000}
 

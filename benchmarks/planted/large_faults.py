@@ -30,7 +30,7 @@ LARGE_FAULTS: list[Fault] = [
     Fault(
         "goal-equals-true",  # the goal test's result is compared with True, so a count of 3 is not a goal
         Edit(
-            module.Function,
+            module.CompiledFunction,
             "_compile",
             "operators.condition(b, b.call(self._method, state))",
             'integers.compare(b, "eq", b.call(self._method, state), Const(True))',

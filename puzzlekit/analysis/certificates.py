@@ -31,7 +31,7 @@ _LONGEST_SOLUTION = 1_000_000  # moves, that a certificate with a potential may 
 _SMALL_DIAGRAM = 20_000  # nodes, up to which the upper bound is quicker to check without a solution
 
 
-class TooLarge(Exception):
+class CertificateTooLarge(Exception):
     """The answer stands, but its evidence would not fit."""
 
 
@@ -128,7 +128,7 @@ def _listed_layers(job: Job, rules: RuleSet, start: Code) -> dict[str, Any]:
                 return {"layers": layers, "solution": _rule_numbers(rules, path_to(code, search.parents))}
         layers.append(list(map(list, search.layer)))
         if any(len(search.parents) > most for _ in search.deepen()):
-            raise TooLarge(f"its decision diagram grows too fast, and it has over {most:,} states to list")
+            raise CertificateTooLarge(f"its decision diagram grows too fast, and it has over {most:,} states to list")
     return {"layers": layers}
 
 
@@ -137,5 +137,5 @@ def write_certificate(path: "str | os.PathLike[str]", document: dict[str, Any]) 
     parts = ({"format": FORMAT, "version": VERSION} | document).items()
     text = "{\n" + ",\n".join(f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in parts) + "\n}\n"
     if len(text) > LARGEST_FILE:
-        raise TooLarge(f"its certificate would exceed {LARGEST_FILE >> 20} MiB")
+        raise CertificateTooLarge(f"its certificate would exceed {LARGEST_FILE >> 20} MiB")
     write_atomically(path, text.encode())

@@ -10,19 +10,19 @@ from typing import Any
 
 from puzzlekit.analysis.certificates import SYMBOLIC_OPERATIONS, certified_rules
 from puzzlekit.analysis.equivalence import is_about
-from puzzlekit.analysis.families import Encoding, Family, NoPattern, Sizes
+from puzzlekit.analysis.families import Family, FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.analysis.formulas import pattern_lines, recurrence_text
 from puzzlekit.analysis.matching import matched_for_every_size
 from puzzlekit.checks.documents import Refuted, load, malformed, member, require
 from puzzlekit.checks.families import check_theorem, measure_of
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum, claimed_minimum
-from puzzlekit.checks.theorem import Claim, Pattern
+from puzzlekit.checks.theorem import Claim, RulePattern
 from puzzlekit.engines import race
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
-from puzzlekit.engines.structure.tokens import conserved
+from puzzlekit.engines.structure.tokens import conserved_tokens
 from puzzlekit.engines.symbolic.saturation import rule_out_faults
 from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.model.measures import MEASURES
@@ -121,7 +121,7 @@ def _rule_out_faults(job: Job, minimum: int | None) -> None:
     The traced rules simply have no move in such a state, so they describe the puzzle only if no search reaches one.
     """
     rules, start = certified_rules(job), job.task.start
-    if not conserved(rules, rules.encode(start))[0].faults:
+    if not conserved_tokens(rules, rules.encode(start))[0].faults:
         return
     try:
         rule_out_faults(job, start, minimum, SYMBOLIC_OPERATIONS)
@@ -138,7 +138,7 @@ def _check_family(document: dict[str, Any], family: Family | None, budget: Budge
         return ()
     try:
         with deep_recursion(2000):
-            encoding = Encoding.read(Sizes(family, budget), document["pattern"])
-            return matched_for_every_size(encoding, Pattern.read(document["pattern"]))
-    except NoPattern as obstacle:
+            encoding = WordEncoding.read(FamilySizes(family, budget), document["pattern"])
+            return matched_for_every_size(encoding, RulePattern.read(document["pattern"]))
+    except NoRulePattern as obstacle:
         raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None

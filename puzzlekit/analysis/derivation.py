@@ -11,13 +11,13 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.families import RECURSION_DEPTH, Encoding, NoPattern, Sizes
+from puzzlekit.analysis.families import RECURSION_DEPTH, FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.analysis.matching import Unmatched, matched_at_usual_sizes
 from puzzlekit.analysis.options import Options
 from puzzlekit.analysis.proofs import NoProof, Proof, encodings, find_proof
 from puzzlekit.analysis.terms import Terms, searched_terms
 from puzzlekit.checks.documents import Refuted
-from puzzlekit.checks.recursion.minimum import Growing, Recursion
+from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
 from puzzlekit.engines.induction.by_recursion import evidence_of_optimality, repeating_layers
 from puzzlekit.engines.induction.recursion import KeyPaths, KeyShape, TooManyKeys
 from puzzlekit.engines.induction.solvers.folding import fold_paths
@@ -27,7 +27,7 @@ from puzzlekit.model.errors import LimitReached, UsageError
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.recursion import deep_recursion
 from puzzlekit.model.solver import Solver
-from puzzlekit.notation.entries import Written
+from puzzlekit.notation.entries import DeferredMove
 
 # The key words that a candidate may use: all of them, and failing that those of ever less simple shapes.
 _SHAPES = (
@@ -55,7 +55,7 @@ class DerivedSolver(NamedTuple):
 
     program: SolverProgram
     naming: MoveNaming
-    encoding: Encoding
+    encoding: WordEncoding
     matched: tuple[int, ...]  # the sizes at which the rules were matched with the rule pattern
     proof: Proof | None = None
     checked_to: int | None = None  # without a proof, the largest size at which search agrees
@@ -69,7 +69,7 @@ class DerivedSolver(NamedTuple):
     def solver(self, puzzle: Puzzle, n: int) -> Solver:
         """Return the solver for the puzzle of size n.
 
-        If the program only names its moves, the solver yields `Written` entries, which a replay resolves to moves.
+        If the program only names its moves, the solver yields `DeferredMove` entries, which a replay resolves to moves.
         """
         height = n + self.program.offset
         naming = self.naming
@@ -85,19 +85,19 @@ class DerivedSolver(NamedTuple):
         def moves() -> Iterator[Move]:
             for template, level in self.program.moves(height):
                 value = fill(template.value, level, height)
-                yield value if naming is ITSELF else Written(partial(looked_up, value))
+                yield value if naming is ITSELF else DeferredMove(partial(looked_up, value))
 
         return Solver(moves, partial(self.program.length, height))
 
 
-def derived(sizes: Sizes, options: Options) -> DerivedSolver:
+def derive_solver(sizes: FamilySizes, options: Options) -> DerivedSolver:
     """Find the family's solver. On failure, raise LimitReached if a limit cut any attempt short, or else NoSolver."""
     search = _SolverSearch(sizes, options)
     proof = search.proof()
     try:
         with deep_recursion(RECURSION_DEPTH), sizes.budget.enforced():
             return search.optimal(proof) if proof else search.checked()
-    except (NoSolver, NoProgram, NoPattern) as obstacle:
+    except (NoSolver, NoProgram, NoRulePattern) as obstacle:
         if search.limit and not isinstance(obstacle, Unmatched):
             raise LimitReached(search.limit) from None
         if isinstance(obstacle, NoProgram):
@@ -108,7 +108,7 @@ def derived(sizes: Sizes, options: Options) -> DerivedSolver:
 class _SolverSearch:
     """One search for a solver. It remembers why there is no proof, and whether any limit was reached."""
 
-    def __init__(self, sizes: Sizes, options: Options) -> None:
+    def __init__(self, sizes: FamilySizes, options: Options) -> None:
         self._sizes = sizes
         self._options = options
         self._why_unproved: str | None = None
@@ -126,7 +126,7 @@ class _SolverSearch:
             self.limit = stop.limit
         return None
 
-    def _candidates(self, encoding: Encoding) -> Iterator[tuple[Recursion, dict[str, Any]]]:
+    def _candidates(self, encoding: WordEncoding) -> Iterator[tuple[Recursion, dict[str, Any]]]:
         """Yield a candidate for each shape that gives one, with its layers as they are written in a certificate."""
         tick = self._sizes.budget.tick
         for shape in _SHAPES:
@@ -147,7 +147,7 @@ class _SolverSearch:
         for recursion, layers in self._candidates(proof.encoding):
             with suppress(Refuted):
                 if evidence := evidence_of_optimality(recursion, layers, stride=1, strict=False):
-                    Growing(recursion, evidence).check_claim(proof.claim)
+                    LengthRecurrence(recursion, evidence).check_claim(proof.claim)
                     program, naming = _program(recursion, proof.encoding, proof.matched)
                     return DerivedSolver(program, naming, proof.encoding, proof.matched, proof)
         raise NoSolver("The minimum is proved, but no solver with simple procedures was found that reaches it.")
@@ -187,7 +187,7 @@ class _SolverSearch:
             raise NoSolver(f"Each recursive solver that was found misses the minimum at n = {n} or below.")
         raise NoSolver(obstacles[0])
 
-    def _checked_solver(self, recursion: Recursion, encoding: Encoding, minima: Terms) -> DerivedSolver:
+    def _checked_solver(self, recursion: Recursion, encoding: WordEncoding, minima: Terms) -> DerivedSolver:
         unmatched = self._unmatched
         matched = unmatched.matched if unmatched else matched_at_usual_sizes(encoding, encoding.pattern)
         checked_to = self._sizes.smallest + len(minima.values) - 1
@@ -215,7 +215,7 @@ def _sizes_in_agreement(recursion: Recursion, smallest: int, minima: list[Any]) 
 
 
 def _program(
-    recursion: Recursion, encoding: Encoding, matched: tuple[int, ...], *, below: float = inf
+    recursion: Recursion, encoding: WordEncoding, matched: tuple[int, ...], *, below: float = inf
 ) -> tuple[SolverProgram, MoveNaming]:
     """Turn a candidate into a program. The templates of its moves are learned only from sizes less than `below`."""
     sizes = encoding.sizes

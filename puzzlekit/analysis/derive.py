@@ -3,8 +3,8 @@
 import os
 from typing import Any, Unpack
 
-from puzzlekit.analysis.derivation import DerivedSolver, NoSolver, derived
-from puzzlekit.analysis.families import Family, Sizes
+from puzzlekit.analysis.derivation import DerivedSolver, NoSolver, derive_solver
+from puzzlekit.analysis.families import Family, FamilySizes
 from puzzlekit.analysis.formulas import formula_fields
 from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.engines.induction.solvers.listing import SolverPrinter
@@ -40,11 +40,11 @@ def derive(family: Family, *, output: "str | os.PathLike[str] | None" = None, **
     transfer(n - 1, spare, target, source)
     """
     budget = budget_for(options)
-    sizes = Sizes(family, budget)
+    sizes = FamilySizes(family, budget)
     _check_output(output)
     fields: dict[str, Any]
     try:
-        solver = derived(sizes, options)
+        solver = derive_solver(sizes, options)
         with budget.enforced():
             printer = SolverPrinter(solver.program, solver.naming, budget.tick, rods=sizes.is_rods)
     except NoSolver as obstacle:
@@ -60,7 +60,7 @@ def derive(family: Family, *, output: "str | os.PathLike[str] | None" = None, **
     return Derivation(**fields, seconds=budget.seconds, memory=budget.peak)
 
 
-def _solver_fields(sizes: Sizes, solver: DerivedSolver, printer: SolverPrinter) -> dict[str, Any]:
+def _solver_fields(sizes: FamilySizes, solver: DerivedSolver, printer: SolverPrinter) -> dict[str, Any]:
     name = plain(sizes.job(sizes.smallest).task.name)
     header = f"{_MARK}: a solver of {name} that is {solver.optimality}.\n\n{matched_text(solver.matched)}"
     fields: dict[str, Any] = {

@@ -15,7 +15,7 @@ import attrs
 
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member
-from puzzlekit.checks.theorem import Pattern
+from puzzlekit.checks.theorem import RulePattern
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.induction.patterns import (
@@ -56,11 +56,11 @@ _REACHED_UP_TO = 11  # the automaton of the reachable states is learned from the
 _DEPTHS = (2, 3)  # guesses at how many items `can_place` looks at, from the top of a stack
 
 
-class NoPattern(Exception):
+class NoRulePattern(Exception):
     """The family has no rule pattern under some encoding, or does not follow a given one. The message says why."""
 
 
-class Untraced(NoPattern):
+class Untraced(NoRulePattern):
     """The puzzle's code cannot be traced to rules at some size."""
 
 
@@ -94,7 +94,7 @@ def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
     return lambda n: change(puzzle, n=n)
 
 
-class Sizes:
+class FamilySizes:
     """A family at each of its sizes, with what is computed once for each size.
 
     The family is a class that takes `n`, a function from n to a puzzle, or one puzzle whose field `n` is to vary.
@@ -176,7 +176,7 @@ class Sizes:
         job = self.job(n)
         task = job.task
         if not task.declares_states:
-            raise NoPattern(
+            raise NoRulePattern(
                 f"A proof needs a FinitePuzzle, with variables for each size, or a Rods; {task.name} is a plain Puzzle."
             )
         try:
@@ -186,7 +186,7 @@ class Sizes:
             raise Untraced(f"No pattern can be read from {task.name}: {obstacle}.") from None
         if rules.goals is None or rules.faults:
             problem = "its code raises in some states" if rules.faults else f"its {rules.why_no_goals}"
-            raise NoPattern(f"No pattern can be read from {task.name}: {problem}.")
+            raise NoRulePattern(f"No pattern can be read from {task.name}: {problem}.")
         return rules, rules.encode(task.start)
 
     def groupings(self) -> Iterator[Grouping]:
@@ -214,9 +214,11 @@ class Sizes:
             width = len(domains) - len(self._domain_sizes(n - 1))
             widths.add(width)
             if len(widths) > 1 or not 0 < width <= _WIDEST_LETTER or len(domains) % width:
-                raise NoPattern(f"A proof needs each size to add the same number of variables, 1 to {_WIDEST_LETTER}.")
+                raise NoRulePattern(
+                    f"A proof needs each size to add the same number of variables, 1 to {_WIDEST_LETTER}."
+                )
             if n > fixed_from and max(domains) > max(self._domain_sizes(fixed_from)):
-                raise NoPattern("A proof needs domains that do not grow with n.")
+                raise NoRulePattern("A proof needs domains that do not grow with n.")
         return widths.pop()
 
 
@@ -225,14 +227,14 @@ def _read_pile(data: Any) -> tuple[Any, ...]:
     return tuple(tuple(integer(number, "an item") for number in piece) for piece in pieces)
 
 
-class Encoding:
+class WordEncoding:
     """One way to write a family's states as words, and the rule pattern that it gives.
 
     With a `grouping`, the letters are groups of variables. Without one, they say where items lie on rods. If there is
     an automaton `valid`, only the words that it accepts count as states.
     """
 
-    def __init__(self, sizes: Sizes, grouping: Grouping | None, valid: Automaton | None = None) -> None:
+    def __init__(self, sizes: FamilySizes, grouping: Grouping | None, valid: Automaton | None = None) -> None:
         self.sizes = sizes
         self.grouping = grouping
         self.valid = valid
@@ -241,7 +243,7 @@ class Encoding:
         self.languages = cache(self._languages)
 
     @classmethod
-    def read(cls, sizes: Sizes, data: Any) -> "Encoding":
+    def read(cls, sizes: FamilySizes, data: Any) -> "WordEncoding":
         """Rebuild the encoding that a certificate's `pattern` was written with."""
         if "letters" in data:
             encoding = cls(sizes, None)
@@ -264,11 +266,11 @@ class Encoding:
         if self.grouping:
             rules, start = self.sizes.traced(n)
             if len(rules.sizes) % self.grouping.width:
-                raise NoPattern(f"At n = {n} the variables cannot be split into groups of {self.grouping.width}.")
+                raise NoRulePattern(f"At n = {n} the variables cannot be split into groups of {self.grouping.width}.")
             return VariableWords(rules, start, self.grouping)
         task = self.sizes.job(n).task
         if not isinstance(task, RodsTask):
-            raise NoPattern(f"{task.name} is not a puzzle on rods.")
+            raise NoRulePattern(f"{task.name} is not a puzzle on rods.")
         return RodWords(task, self._alphabet, self.sizes.budget.tick)
 
     @contextmanager
@@ -277,7 +279,7 @@ class Encoding:
             yield
         except EngineDeclined as obstacle:
             name = self.sizes.job(self.sizes.smallest).task.name
-            raise NoPattern(f"No pattern can be read from {name}: {obstacle}.") from None
+            raise NoRulePattern(f"No pattern can be read from {name}: {obstacle}.") from None
 
     def _languages(self, n: int) -> Languages:
         """Return the diagrams of the start, the goals and the moves at size n."""
@@ -289,17 +291,17 @@ class Encoding:
             return languages
         restricted = restrict_to_invariant(sets, languages, unroll(sets, self.valid, words.length)[-1])
         if not restricted:
-            raise NoPattern(f"At n = {n} the reachable states break the pattern of the smaller sizes.")
+            raise NoRulePattern(f"At n = {n} the reachable states break the pattern of the smaller sizes.")
         return restricted
 
     @cached_property
-    def pattern(self) -> Pattern:
+    def pattern(self) -> RulePattern:
         """The rule pattern that reproduces the learned sizes, as far as they can be listed. Raises NoPattern."""
         sizes = self.sizes
         with self._declining_as_no_pattern():
             offsets = {self.words(n).length - n for n in sizes.learned}
         if len(offsets) > 1:
-            raise NoPattern("A proof needs each n to add one size of item.")
+            raise NoRulePattern("A proof needs each n to add one size of item.")
         offset = offsets.pop()
         starts, goals, all_moves = zip(*map(self.languages, sizes.learned), strict=True)
         shortest = sizes.smallest + offset
@@ -309,9 +311,9 @@ class Encoding:
         if not moves and None in all_moves:
             moves = self._moves_from_tops_of_stacks(offset)
         if not (start and goal and moves):
-            raise NoPattern(f"The rules up to n = {sizes.learned[-1]} follow no single pattern.")
+            raise NoRulePattern(f"The rules up to n = {sizes.learned[-1]} follow no single pattern.")
         letters = len(self._alphabet) or max(getattr(self.words(n), "alphabet_size", 1) for n in sizes.learned)
-        return Pattern(letters, offset, start, goal, moves)
+        return RulePattern(letters, offset, start, goal, moves)
 
     def _moves_from_tops_of_stacks(self, offset: int) -> Automaton | None:
         """Learn the moves on the guess that `can_place` looks only at the top few items of a stack.
@@ -332,17 +334,17 @@ class Encoding:
                 return moves
         return None
 
-    def reachable_only(self) -> "Encoding":
+    def reachable_only(self) -> "WordEncoding":
         """Return this encoding without the unreachable states, which may stand in a proof's way. Raises NoPattern."""
         sizes = self.sizes
         shortest = sizes.smallest + self.pattern.offset
         roots = reachable(sizes.sets, self.pattern, _REACHED_UP_TO + self.pattern.offset)
         valid = fit_automaton(sizes.sets, roots[shortest:], shortest)
         if not valid:
-            raise NoPattern("The reachable states follow no single pattern.")
-        return Encoding(sizes, self.grouping, valid)
+            raise NoRulePattern("The reachable states follow no single pattern.")
+        return WordEncoding(sizes, self.grouping, valid)
 
-    def match_at(self, pattern: Pattern, n: int) -> set[str]:
+    def match_at(self, pattern: RulePattern, n: int) -> set[str]:
         """Match the pattern with the rules at size n. Raises NoPattern on a difference.
 
         Returns the parts that were too large to compare, so an empty set is a full match.
@@ -354,5 +356,5 @@ class Encoding:
                 raise
             return {"goal", "moves"}
         if self.words(n).length != n + pattern.offset or not matches(self.sizes.sets, pattern, n, languages):
-            raise NoPattern(f"At n = {n} the rules break the pattern.")
+            raise NoRulePattern(f"At n = {n} the rules break the pattern.")
         return {part for part, root in zip(("start", "goal", "moves"), languages, strict=True) if root is None}

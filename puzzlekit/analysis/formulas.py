@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from puzzlekit.checks.automata import Automaton
-from puzzlekit.checks.theorem import Claim, Pattern
+from puzzlekit.checks.theorem import Claim, RulePattern
 from puzzlekit.engines.budget import Budget
 from puzzlekit.model.errors import LimitReached
 
@@ -61,7 +61,7 @@ def formula_fields(claim: Claim, budget: Budget) -> dict[str, Any]:
 
 def pattern_lines(written: dict[str, Any], label: Callable[[int], str]) -> tuple[str, ...]:
     """Describe the rule pattern that is `written` in a certificate. `label` names a letter."""
-    pattern = Pattern.read(written)
+    pattern = RulePattern.read(written)
     return (
         _introduction(written, pattern.offset),
         *_automaton_lines("start", pattern.start, label),

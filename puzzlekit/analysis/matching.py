@@ -5,8 +5,8 @@ the pattern gives exactly the start, the goals and the moves that the class has 
 the pattern was learned from, and a few larger ones.
 """
 
-from puzzlekit.analysis.families import Encoding, NoPattern, Sizes
-from puzzlekit.checks.theorem import Pattern
+from puzzlekit.analysis.families import FamilySizes, NoRulePattern, WordEncoding
+from puzzlekit.checks.theorem import RulePattern
 from puzzlekit.engines.induction.thresholds.finding import LARGEST_SCANNED, Threshold, thresholds
 from puzzlekit.model.errors import PuzzleError, PuzzlekitError
 from puzzlekit.model.text import brief
@@ -15,7 +15,7 @@ LARGEST_MATCHED = LARGEST_SCANNED
 _LARGEST_GIVEN = 64  # if the family was given as one puzzle, its own size is matched too, up to this size
 
 
-class Unmatched(NoPattern):
+class Unmatched(NoRulePattern):
     """The rules differ from the rule pattern at size `n`, or may differ at a size that is too large to compare."""
 
     def __init__(self, reason: str, n: int, matched: tuple[int, ...]) -> None:
@@ -24,23 +24,23 @@ class Unmatched(NoPattern):
         self.matched = matched  # the smaller sizes that did match
 
 
-def matched_at_usual_sizes(encoding: Encoding, pattern: Pattern) -> tuple[int, ...]:
+def matched_at_usual_sizes(encoding: WordEncoding, pattern: RulePattern) -> tuple[int, ...]:
     """Match the usual sizes and return them. That is enough for a claim about small sizes. Raises Unmatched."""
     return _match_sizes(encoding, pattern, [])
 
 
-def matched_for_every_size(encoding: Encoding, pattern: Pattern) -> tuple[int, ...]:
+def matched_for_every_size(encoding: WordEncoding, pattern: RulePattern) -> tuple[int, ...]:
     """Match the usual sizes and those around each threshold, and return them. Raises NoPattern or Unmatched.
 
     A claim for every n needs this.
     """
     sizes = encoding.sizes
     if encoding.match_at(pattern, sizes.smallest):
-        raise NoPattern("Even the smallest size of the puzzle is too large to match with the pattern.")
+        raise NoRulePattern("Even the smallest size of the puzzle is too large to match with the pattern.")
     return _match_sizes(encoding, pattern, thresholds(sizes.puzzle, sizes.smallest, sizes.budget.tick))
 
 
-def _sizes_to_match(sizes: Sizes, found: list[Threshold]) -> list[int]:
+def _sizes_to_match(sizes: FamilySizes, found: list[Threshold]) -> list[int]:
     wanted = {*sizes.learned, *sizes.larger}
     if type(sizes.given_size) is int and sizes.given_size <= _LARGEST_GIVEN:
         wanted.add(sizes.given_size)
@@ -50,7 +50,7 @@ def _sizes_to_match(sizes: Sizes, found: list[Threshold]) -> list[int]:
     return sorted(n for n in wanted if n >= sizes.smallest)
 
 
-def _match_sizes(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -> tuple[int, ...]:
+def _match_sizes(encoding: WordEncoding, pattern: RulePattern, found: list[Threshold]) -> tuple[int, ...]:
     sizes = encoding.sizes
     matched: list[int] = []
     for n in _sizes_to_match(sizes, found):
@@ -59,7 +59,7 @@ def _match_sizes(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -
             continue
         try:
             skipped_parts = match_at(encoding, pattern, n)
-        except NoPattern as obstacle:
+        except NoRulePattern as obstacle:
             raise Unmatched(str(obstacle), n, tuple(matched)) from None
         if not skipped_parts:
             matched.append(n)
@@ -75,7 +75,7 @@ def _match_sizes(encoding: Encoding, pattern: Pattern, found: list[Threshold]) -
     return tuple(matched)
 
 
-def match_at(encoding: Encoding, pattern: Pattern, n: int) -> set[str]:
+def match_at(encoding: WordEncoding, pattern: RulePattern, n: int) -> set[str]:
     """Match the pattern with the rules at any size n, and return the parts that were too large to compare.
 
     Raises NoPattern if they differ, or if the class fails at a size that the pattern was not learned from.
@@ -86,9 +86,9 @@ def match_at(encoding: Encoding, pattern: Pattern, n: int) -> set[str]:
         return encoding.match_at(pattern, n)
     try:
         return encoding.match_at(pattern, n)
-    except (NoPattern, MemoryError):
+    except (NoRulePattern, MemoryError):
         raise
     except Exception as error:
         if isinstance(error, PuzzlekitError) and not isinstance(error, PuzzleError):
             raise  # such as a limit, which is no fault of the class
-        raise NoPattern(f"At n = {n} the class fails with {brief(error)}.") from None
+        raise NoRulePattern(f"At n = {n} the class fails with {brief(error)}.") from None

@@ -21,7 +21,7 @@ from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import brief, counted, printable
 from puzzlekit.notation.reader import Reader, rereadable
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 
 MOST_SKIPPED = 2_000_000  # moves played before the first one shown
 _SEARCH_SHARE = 0.6  # of a time limit, which must also cover the drawing
@@ -45,7 +45,7 @@ def playback(
     *,
     moves: Any,
     solver: str | None,
-    wording: Wording,
+    wording: ReadingOptions,
     first: int,
     last: int | None,
     most: int,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.families import Encoding, NoPattern, Sizes
+from puzzlekit.analysis.families import FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.analysis.matching import Unmatched, matched_for_every_size
 from puzzlekit.checks.documents import VERSION, Malformed, Refuted
 from puzzlekit.checks.families import check_theorem
@@ -28,7 +28,7 @@ _NO_ENCODING = "No proof: the variables cannot be split into one equal group for
 class Proof(NamedTuple):
     claim: Claim
     document: dict[str, Any]  # the certificate
-    encoding: Encoding
+    encoding: WordEncoding
     matched: tuple[int, ...]  # the sizes at which the rules were matched with the pattern
 
 
@@ -40,16 +40,16 @@ class NoProof(Exception):
         self.unmatched = unmatched  # set if the pattern has a theorem, but the puzzle may not follow the pattern
 
 
-def encodings(sizes: Sizes, obstacles: list[str]) -> Iterator[Encoding]:
+def encodings(sizes: FamilySizes, obstacles: list[str]) -> Iterator[WordEncoding]:
     """Yield the encodings under which the family has a rule pattern, the plainest first.
 
     The reasons why other encodings have none are appended to `obstacles`.
     """
 
-    def has_pattern(encoding: Encoding) -> bool:
+    def has_pattern(encoding: WordEncoding) -> bool:
         try:
             _ = encoding.pattern
-        except NoPattern as obstacle:
+        except NoRulePattern as obstacle:
             obstacles.append(str(obstacle))
             return False
         return True
@@ -57,26 +57,26 @@ def encodings(sizes: Sizes, obstacles: list[str]) -> Iterator[Encoding]:
     by_variables = []
     try:
         for grouping in sizes.groupings():
-            encoding = Encoding(sizes, grouping)
+            encoding = WordEncoding(sizes, grouping)
             if has_pattern(encoding):
                 by_variables.append(encoding)
                 yield encoding
-    except NoPattern as obstacle:
+    except NoRulePattern as obstacle:
         if not sizes.is_rods:  # a rod puzzle needs no variables, as it has an encoding of its own
             obstacles.append(str(obstacle))
     if sizes.is_rods:
-        by_rods = Encoding(sizes, None)
+        by_rods = WordEncoding(sizes, None)
         if has_pattern(by_rods):
             yield by_rods
         return
     for encoding in by_variables:
-        with suppress(NoPattern):
+        with suppress(NoRulePattern):
             restricted = encoding.reachable_only()
             if has_pattern(restricted):
                 yield restricted
 
 
-def find_proof(sizes: Sizes, measure: str, *, share: float) -> Proof:
+def find_proof(sizes: FamilySizes, measure: str, *, share: float) -> Proof:
     """Find a theorem, within this share of the time left if there is a limit. Raises NoProof or LimitReached."""
     budget = sizes.budget
     with budget.at_most(share * budget.seconds_left):
@@ -85,11 +85,11 @@ def find_proof(sizes: Sizes, measure: str, *, share: float) -> Proof:
         try:
             with sizes.attempt(share=1, cpu_seconds=_MATCHING_SECONDS):
                 return Proof(claim, document, encoding, matched_for_every_size(encoding, encoding.pattern))
-        except NoPattern as obstacle:
+        except NoRulePattern as obstacle:
             raise NoProof(str(obstacle), obstacle if isinstance(obstacle, Unmatched) else None) from None
 
 
-def _theorem_of_pattern(sizes: Sizes, measure: str) -> tuple[Claim, dict[str, Any], Encoding]:
+def _theorem_of_pattern(sizes: FamilySizes, measure: str) -> tuple[Claim, dict[str, Any], WordEncoding]:
     obstacles: list[str] = []  # why encodings gave no pattern
     failures: list[str] = []  # why patterns gave no theorem, which tells the user more
     for encoding in encodings(sizes, obstacles):
@@ -112,7 +112,7 @@ def _certificate(measure: str, claim: Claim, pattern: dict[str, Any], evidence: 
     return {"version": VERSION, "kind": "theorem", "measure": measure, **contents}
 
 
-def _guesses(encoding: Encoding, measure: str, failures: list[str]) -> Iterator[tuple[Claim, dict[str, Any]]]:
+def _guesses(encoding: WordEncoding, measure: str, failures: list[str]) -> Iterator[tuple[Claim, dict[str, Any]]]:
     """Yield the guesses of both methods. If the caller accepts none, a reason is appended to `failures`."""
     sizes = encoding.sizes
     tries_potential = measure != "optimal_solutions"

@@ -7,13 +7,13 @@ import os
 from typing import Any, Unpack
 
 from puzzlekit.analysis.certificates import write_certificate
-from puzzlekit.analysis.families import Family, Sizes
+from puzzlekit.analysis.families import Family, FamilySizes
 from puzzlekit.analysis.formulas import formula_fields, pattern_lines
 from puzzlekit.analysis.options import Options, budget_for, lists_options
 from puzzlekit.analysis.proofs import NoProof, Proof, find_proof
 from puzzlekit.analysis.terms import MOST_TERMS, searched_terms
 from puzzlekit.checks.theorem import Claim
-from puzzlekit.engines.induction.recurrences import guessed
+from puzzlekit.engines.induction.recurrences import guess_formula
 from puzzlekit.model.errors import LimitReached, UsageError, suggestion
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.measures import MEASURES
@@ -61,7 +61,7 @@ def prove(
     if measure not in MEASURES:
         raise UsageError(f"There is no measure {brief(measure)}. {suggestion(measure, MEASURES)}")
     budget = budget_for(options)
-    sizes = Sizes(family, budget)
+    sizes = FamilySizes(family, budget)
     check_writable(certificate, family)
     limit = None
     try:
@@ -81,7 +81,7 @@ def prove(
     return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", seconds=budget.seconds, memory=budget.peak)
 
 
-def _proved_theorem(sizes: Sizes, measure: str, proof: Proof) -> Theorem:
+def _proved_theorem(sizes: FamilySizes, measure: str, proof: Proof) -> Theorem:
     return Theorem(
         status="proved",
         measure=measure,
@@ -100,7 +100,7 @@ def _values(claim: Claim) -> list[int | None]:
     return [None] * (claim.smallest - 1) + claim.minima(MOST_TERMS + 1 - claim.smallest)
 
 
-def _compare_with_search(sizes: Sizes, measure: str, claim: Claim, options: Options) -> None:
+def _compare_with_search(sizes: FamilySizes, measure: str, claim: Claim, options: Options) -> None:
     """Confirm a proved number of solutions by search, as a rule pattern merges moves that have the same effect."""
     if measure == "optimal_solutions":
         terms, limit = searched_terms(sizes, measure, options, largest=sizes.smallest + _COUNTS_COMPARED - 1)
@@ -110,7 +110,7 @@ def _compare_with_search(sizes: Sizes, measure: str, claim: Claim, options: Opti
             raise NoProof("Different moves lead to the same state, and a proof would count them as one move.")
 
 
-def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str, Any], str]:
+def _conjecture(sizes: FamilySizes, measure: str, options: Options) -> tuple[dict[str, Any], str]:
     """Search the small sizes and fit a formula. Return the fields of a `Theorem`, and a sentence on what was found."""
     budget = sizes.budget
     # Some time is kept for writing the formula.
@@ -124,10 +124,10 @@ def _conjecture(sizes: Sizes, measure: str, options: Options) -> tuple[dict[str,
     if any(type(term) is float and not term.is_integer() for term in terms):
         return fields, f"{found}, which are not all whole numbers."
     terms = [None if term is None else int(term) for term in terms]
-    if guess := guessed(terms, smallest, _SPARE_TERMS):
+    if guess := guess_formula(terms, smallest, _SPARE_TERMS):
         fields |= {"status": "conjectured", "values": _values(guess.claim), **formula_fields(guess.claim, budget)}
         return fields, f"{found}, which fit the {guess.kind}."
     longest = (len(terms) - _SPARE_TERMS) // 2  # a recurrence is determined by twice as many terms as its order
-    if longest < _LEAST_ORDER_TRIED or guessed(terms, smallest, spare=1):
+    if longest < _LEAST_ORDER_TRIED or guess_formula(terms, smallest, spare=1):
         return fields, f"{found}: too few terms to confirm a formula. A higher time limit may give more."
     return fields, f"{found}, and no polynomial or recurrence of up to {longest} terms fits them."

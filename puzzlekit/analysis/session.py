@@ -17,9 +17,9 @@ from puzzlekit.checks.replay import Replay
 from puzzlekit.engines import race, registry
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.hints.refutation import check_argument
+from puzzlekit.engines.hints.refutation import check_why_unsolvable
 from puzzlekit.engines.job import Job
-from puzzlekit.engines.method import Disk, Outcome, Question
+from puzzlekit.engines.method import DiskOptions, Outcome, Question
 from puzzlekit.engines.table import Table
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
@@ -90,7 +90,7 @@ class Session:
         self.rests_on: tuple[str, ...] = ()  # the hints that the searches so far have relied on
         self._explanation: tuple[str, ...] = ()
         self._offers_disk = False
-        self._disk: Disk | None = None
+        self._disk: DiskOptions | None = None
         self._stopped_by: str | None = None  # a limit that was already hit while the puzzle was validated
         try:
             with self.limited():
@@ -146,7 +146,7 @@ class Session:
         if not registry.matching("route", algorithm=self.algorithm, on_disk=True):
             raise UsageError(f"A search on disk runs bfs, bidirectional or dijkstra, and not {self.algorithm}.")
         self.engine = "compiled"
-        self._disk = Disk(disk, cluster)
+        self._disk = DiskOptions(disk, cluster)
         return self
 
     @contextmanager
@@ -181,7 +181,7 @@ class Session:
         try:
             with self.budget.at_most(self.budget.seconds_left / 2), self.limited():
                 argument = self.puzzle.why_unsolvable()
-                steps = check_argument(self.job, self.task.start, argument) if argument else 0
+                steps = check_why_unsolvable(self.job, self.task.start, argument) if argument else 0
         except LimitReached as stop:
             self._explain(f"why_unsolvable, with its check, hit its share of the limit on {stop.limit}.")
             return None

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar, Unpack
 import attrs
 
 from puzzlekit.analysis.certificates import (
-    TooLarge,
+    CertificateTooLarge,
     certified_rules,
     minimum_certificate,
     write_certificate,
@@ -96,7 +96,7 @@ def _certify(session: Session, found: Distance, path: "str | os.PathLike[str]") 
     try:
         with session.limited():
             write_certificate(path, minimum_certificate(session.job, found.distance))
-    except TooLarge as excess:
+    except CertificateTooLarge as excess:
         return f"the search is too large to certify, as {excess}"
     except LimitReached as stop:
         return f"the search is too large to certify within the limit on {stop.limit}"

@@ -28,17 +28,17 @@ def solver_named(session: Session, name: str) -> NamedSolver:
 
 def _derived_solver(session: Session) -> NamedSolver:
     """Derive a solver for the puzzle's family, and check that the rules at the puzzle's size follow its pattern."""
-    from puzzlekit.analysis.derivation import NoSolver, derived
-    from puzzlekit.analysis.families import NoPattern, Sizes
+    from puzzlekit.analysis.derivation import NoSolver, derive_solver
+    from puzzlekit.analysis.families import FamilySizes, NoRulePattern
     from puzzlekit.analysis.matching import match_at
 
     puzzle = session.puzzle
-    sizes = Sizes(puzzle, session.budget)
+    sizes = FamilySizes(puzzle, session.budget)
     n = getattr(puzzle, "n", None)
     if type(n) is not int or n < sizes.smallest:
         raise UsageError(f"The derived solver needs a size n of {sizes.smallest} or more.")
     try:
-        found = derived(sizes, {})
+        found = derive_solver(sizes, {})
     except NoSolver as obstacle:
         raise UsageError(f"No solver can be derived. {obstacle}") from None
     named = NamedSolver(found.solver(puzzle, n), None, found.optimality, found.matched, found.limit)
@@ -47,7 +47,7 @@ def _derived_solver(session: Session) -> NamedSolver:
             if not match_at(found.encoding, found.encoding.pattern, n):
                 named = named._replace(matched=tuple(sorted({*found.matched, n})))
         obstacle_to_match = "is too large to match"
-    except NoPattern as obstacle:
+    except NoRulePattern as obstacle:
         raise UsageError(f"The derived solver is for other rules. {obstacle}") from None
     except LimitReached as stop:
         named = named._replace(limit=stop.limit)

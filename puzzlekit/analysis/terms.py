@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.analysis.distances import Distances
 from puzzlekit.analysis.explore import explored
-from puzzlekit.analysis.families import Sizes
+from puzzlekit.analysis.families import FamilySizes
 from puzzlekit.analysis.options import Options
 from puzzlekit.analysis.session import Session
 from puzzlekit.model.errors import LimitReached
@@ -20,7 +20,7 @@ class Terms(NamedTuple):
 
 
 def searched_terms(
-    sizes: Sizes, measure: str, options: Options, *, cpu_seconds: float = inf, largest: int | None = None
+    sizes: FamilySizes, measure: str, options: Options, *, cpu_seconds: float = inf, largest: int | None = None
 ) -> Terms:
     """Measure one size after another, up to `largest` or until the budget is spent.
 

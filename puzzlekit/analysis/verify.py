@@ -19,20 +19,20 @@ from puzzlekit.analysis.options import PuzzleOptions, SearchFunction, lists_opti
 from puzzlekit.analysis.own_algorithm import run_function
 from puzzlekit.analysis.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.analysis.solvers import solver_named
-from puzzlekit.checks.replay import Replay, Steps
+from puzzlekit.checks.replay import Replay, StepCache
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.hints.estimates import EstimateProbe
 from puzzlekit.engines.hints.predecessors import InverseProbe
-from puzzlekit.engines.hints.probe import shown
-from puzzlekit.engines.hints.refutation import reject_argument
+from puzzlekit.engines.hints.probe import state_in_message
+from puzzlekit.engines.hints.refutation import reject_why_unsolvable
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.errors import InternalError, LimitReached, PuzzleError, UsageError
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.results import Verdict, Verification
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import counted, printable, shorten
-from puzzlekit.notation.reader import Listing, Reader, rereadable
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.reader import ParsedMoves, Reader, rereadable
+from puzzlekit.notation.wording import ReadingOptions
 
 SECONDS_FOR_CONTEXT = 3.0  # of CPU time, spent on distances when the verdict does not depend on them
 
@@ -95,7 +95,7 @@ def verify(
         return from_every_start(session, solver)
     if session.function:
         return _of_function(session, session.function)
-    return Judge(session, Wording.of(reading, names, template, encoding)).judge(rereadable(moves), solver)
+    return Judge(session, ReadingOptions.of(reading, names, template, encoding)).judge(rereadable(moves), solver)
 
 
 def _of_function(session: Session, function: SearchFunction) -> Verification:
@@ -106,7 +106,7 @@ def _of_function(session: Session, function: SearchFunction) -> Verification:
         reason = f"The algorithm hit the limit on {stop.limit}."
         return Verification(verdict="unknown", code="limit", reason=reason, limit=stop.limit, **session.work())
     work = session.work()
-    judge = Judge(session, Wording.of(None, None, None))
+    judge = Judge(session, ReadingOptions.of(None, None, None))
     verdict = judge.claim("The algorithm found no solution.") if found is None else judge.judge(found.moves)
     return attrs.evolve(verdict, algorithm=work["algorithm"], expanded=work["expanded"], states=work["states"])
 
@@ -116,7 +116,7 @@ class Judge:
 
     tries_other_readings = True
 
-    def __init__(self, session: Session, wording: Wording) -> None:
+    def __init__(self, session: Session, wording: ReadingOptions) -> None:
         self.session = session
         self.puzzle = session.puzzle
         self.task = session.task
@@ -146,7 +146,7 @@ class Judge:
     def forget_distances(self) -> None:
         """Discard cached distances, which may rest on a hint that has since failed. Only a subclass caches any."""
 
-    def steps_for(self, listed: Moves) -> Steps | None:
+    def steps_for(self, listed: Moves) -> StepCache | None:
         """Return a cache of steps for the replay of these moves. Only a subclass that judges many solutions has one."""
         return None
 
@@ -180,7 +180,7 @@ class Judge:
                 break
             self.forget_distances()
         changes: dict[str, Any] = {"cost": replay.cost, "length": length, "metric": self.puzzle.metric}
-        if isinstance(listed, Listing) and listed.text:
+        if isinstance(listed, ParsedMoves) and listed.text:
             text = listed.text
             rivals = text.rivals if self.tries_other_readings and not solved else ()
             changes["notes"] = (*result.notes, *text.notes, *self._other_readings(moves, rivals))
@@ -291,7 +291,7 @@ class Judge:
 
         # If an earlier verdict has cached an argument that the puzzle is unsolvable, this solution refutes it.
         if argument := vars(self).get("argument"):
-            reject_argument(session.job, self.task.start, argument, replay.played)
+            reject_why_unsolvable(session.job, self.task.start, argument, replay.played)
             del self.argument
         if wanted == "verdict":
             return verdict("legal", "minimum_skipped", f"{size} reach the goal. The minimum was not looked for.")
@@ -319,7 +319,7 @@ class Judge:
             return attrs.evolve(result, minimum=minimum, lower_bound=minimum, excess=0)
         if minimum is None or cheaper(replay.cost, minimum):
             if session.rests_on:
-                hint, start = session.rests_on[0], shown(self.task, self.task.start)
+                hint, start = session.rests_on[0], state_in_message(self.task, self.task.start)
                 missed = f"the search from {start} that trusted it missed a solution of {size}."
                 session.job.reject_hint(hint, f"{self.task.name}.{hint} is wrong: {missed}")
                 return verdict("legal", "minimum_unknown", f"{size} reach the goal.")  # `judge` then asks again

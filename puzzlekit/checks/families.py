@@ -15,9 +15,9 @@ from typing import Any
 
 from puzzlekit.checks.documents import malformed, member
 from puzzlekit.checks.reach import check_radius, check_states, from_the_start
-from puzzlekit.checks.recursion.counts import Solutions, States, check_count
-from puzzlekit.checks.recursion.minimum import Growing, Recursion
-from puzzlekit.checks.theorem import Claim, Induction, Pattern
+from puzzlekit.checks.recursion.counts import SolutionCounts, StateCounts, check_count
+from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
+from puzzlekit.checks.theorem import Claim, Induction, RulePattern
 from puzzlekit.model.measures import MEASURES
 
 
@@ -33,7 +33,7 @@ def check_theorem(document: dict[str, Any], tick: Callable[[], None]) -> None:
     """Raises Refuted unless the evidence proves the claim for every size of the pattern."""
     claim = Claim.read(member(document, "claim"))
     measure = measure_of(document)
-    pattern = Pattern.read(member(document, "pattern"))
+    pattern = RulePattern.read(member(document, "pattern"))
     evidence = member(document, "evidence")
     if isinstance(evidence, dict) and "layers" in evidence:
         _check_recursion(Recursion(pattern, evidence, tick), evidence, claim, measure)
@@ -51,11 +51,11 @@ def _check_recursion(recursion: Recursion, evidence: Any, claim: Claim, measure:
     if measure == "radius":
         malformed("a recursion cannot prove a radius")
     if measure == "states":  # reachability does not depend on which way is shortest
-        check_count(States(recursion), claim, recursion.pattern.offset, recursion.loop, evidence)
+        check_count(StateCounts(recursion), claim, recursion.pattern.offset, recursion.loop, evidence)
         return
-    lengths = Growing(recursion, evidence)
+    lengths = LengthRecurrence(recursion, evidence)
     lengths.check_slacks()
     if measure == "distance":
         lengths.check_claim(claim)
     else:
-        check_count(Solutions(lengths), claim, recursion.pattern.offset, lengths.period, evidence)
+        check_count(SolutionCounts(lengths), claim, recursion.pattern.offset, lengths.period, evidence)

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 
 from puzzlekit.checks.automata import Automaton, Product
 from puzzlekit.checks.documents import require
-from puzzlekit.checks.theorem import Claim, Induction, Pattern, check_terms
+from puzzlekit.checks.theorem import Claim, Induction, RulePattern, check_terms
 
 
-def from_the_start(pattern: Pattern) -> Pattern:
+def from_the_start(pattern: RulePattern) -> RulePattern:
     """Returns the pattern with the start as its goal, and with every move reversed."""
     return pattern._replace(goal=pattern.start, moves=pattern.moves.reversed())
 

@@ -15,12 +15,12 @@ from puzzlekit.model.printed import move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, printable, shorten
-from puzzlekit.notation.entries import Unreadable, Written
+from puzzlekit.notation.entries import DeferredMove, Unreadable
 
 _START: Final = object()  # stands for the puzzle's own start, as None may be a state
 
 # (state, id of an entry) -> (the entry, (its move, the next state)). Holding the entry stops its id from being reused.
-Steps = dict[tuple[State, int], tuple[Move, tuple[Move, State]]]
+StepCache = dict[tuple[State, int], tuple[Move, tuple[Move, State]]]
 
 
 class Replay:
@@ -30,7 +30,9 @@ class Replay:
     own moves, the list may hold the entries that the reader of move lists makes.
     """
 
-    def __init__(self, task: Task, moves: Iterable[Move], start: State = _START, known: Steps | None = None) -> None:
+    def __init__(
+        self, task: Task, moves: Iterable[Move], start: State = _START, known: StepCache | None = None
+    ) -> None:
         """`known` is a cache of legal steps, which several replays of one puzzle may share."""
         self._known = known
         self.task = task
@@ -71,7 +73,7 @@ class Replay:
         if type(move) is Unreadable:
             self.failure, self.code = move
             return None
-        if type(move) is Written:
+        if type(move) is DeferredMove:
             try:
                 move = move.resolve(self.state)
             except ValueError as rule:

@@ -28,7 +28,7 @@ def extended(terms: Sequence[int], recurrence: Sequence[int], length: int, strid
     return result
 
 
-class Growth(NamedTuple):
+class GrowthLemma(NamedTuple):
     """A lemma by which a sequence keeps growing, and so never turns negative.
 
     Let c be `recurrence`, of length m, and let r > 0 be `rate`. Suppose that
@@ -79,7 +79,7 @@ class Growth(NamedTuple):
         return lemma if self.scale == 1 else [*lemma, self.scale]
 
 
-def read_lemmas(data: Any) -> list[Growth]:
+def read_lemmas(data: Any) -> list[GrowthLemma]:
     """Reads a certificate's "lemmas", and checks that each holds."""
     lemmas = []
     for lemma in array(data, "lemmas", most=200):
@@ -88,12 +88,12 @@ def read_lemmas(data: Any) -> list[Growth]:
         coefficients, numerator, denominator, scale = array(lemma, "a lemma", 4)
         recurrence = tuple(integer(c, "a coefficient") for c in array(coefficients, "a lemma", most=300))
         rate = Fraction(integer(numerator, "a rate", below=1 << 200), integer(denominator, "a rate", 1, 1 << 200))
-        lemmas.append(Growth(recurrence, rate, integer(scale, "a scale", 1)))
+        lemmas.append(GrowthLemma(recurrence, rate, integer(scale, "a scale", 1)))
     require(all(lemma.holds for lemma in lemmas), "A growth lemma does not hold.")
     return lemmas
 
 
-def never_negative(terms: Sequence[int], order: int, lemmas: Sequence[Growth]) -> bool:
+def never_negative(terms: Sequence[int], order: int, lemmas: Sequence[GrowthLemma]) -> bool:
     """Whether these terms and all later ones are shown to be at least 0, given a recurrence of this order.
 
     They are if the sequence ends in `order` zeros, or if a lemma covers it. Failing that, it is enough that the

@@ -1,7 +1,7 @@
 """Checks a theorem that gives the minimum at every size, by one potential for all sizes.
 
-A `Pattern` writes the states of each size as words. A *potential* P maps each word to a number or to infinity. P is the
-exact distance to a goal if
+A `RulePattern` writes the states of each size as words. A *potential* P maps each word to a number or to infinity. P is
+the exact distance to a goal if
 
 1. P is 0 at every goal;
 2. no move lowers P by more than 1; and
@@ -38,7 +38,7 @@ from puzzlekit.checks.sequences import extended, never_negative, read_lemmas
 NO_SINGLE_START = "The pattern does not have exactly one start at each size."
 
 
-class Pattern(NamedTuple):
+class RulePattern(NamedTuple):
     """A puzzle at every size n. Its states are the words of n + `offset` letters, each letter below `values`.
 
     The three automata accept the start, the goals and the legal moves. A move is a word of (old, new) pairs.
@@ -51,7 +51,7 @@ class Pattern(NamedTuple):
     moves: Automaton
 
     @classmethod
-    def read(cls, data: Any) -> "Pattern":
+    def read(cls, data: Any) -> "RulePattern":
         values = integer(member(data, "values"), "values", 1, 1000)
         offset = integer(member(data, "offset"), "offset", -9, 99)
         start = Automaton.read(member(data, "start"), values)
@@ -105,7 +105,7 @@ class Claim(NamedTuple):
 class Induction:
     """The evidence for a potential. Call `check_goals`, `check_moves` and then `check_claim`."""
 
-    def __init__(self, pattern: Pattern, data: Any, tick: Callable[[], None]) -> None:
+    def __init__(self, pattern: RulePattern, data: Any, tick: Callable[[], None]) -> None:
         self.pattern = pattern
         self.tick = tick
         self._data = data

@@ -109,7 +109,7 @@ class Handler(NamedTuple):
     wants_position: bool
 
 
-class Program(NamedTuple):
+class TranslatedCode(NamedTuple):
     """A function's steps, the source line of each step, and its exception handlers."""
 
     steps: list[Step]
@@ -183,7 +183,7 @@ def _translate(op: dis.Instruction, code: CodeType) -> list[Step]:
 
 
 @lru_cache(maxsize=1024)
-def _assemble(code: CodeType, _filename: str) -> Program:
+def _assemble(code: CodeType, _filename: str) -> TranslatedCode:
     """The file's name is part of the cache's key, because code objects from different files can be equal."""
     bytecode = dis.Bytecode(code)
     steps: list[Step] = []
@@ -198,10 +198,12 @@ def _assemble(code: CodeType, _filename: str) -> Program:
         Handler(starts[entry.start], starts.get(entry.end, len(steps)), starts[entry.target], entry.depth, entry.lasti)
         for entry in (bytecode.exception_entries if catches else ())  # type: ignore[attr-defined]
     ]
-    return Program([(name, starts[arg] if name.startswith(JUMPS) else arg) for name, arg in steps], lines, handlers)
+    return TranslatedCode(
+        [(name, starts[arg] if name.startswith(JUMPS) else arg) for name, arg in steps], lines, handlers
+    )
 
 
-def listing(code: CodeType) -> Program | str:
+def listing(code: CodeType) -> TranslatedCode | str:
     """Translate the code, or return a phrase that names the obstacle. The result may contain "unknown" steps."""
     if not SUPPORTED:
         return "bytecode of a Python version that puzzlekit does not know"
@@ -223,7 +225,7 @@ def _obstacle_to_tracing(code: CodeType) -> str | None:
     return "try in a generator" if listed.handlers and code.co_flags & inspect.CO_GENERATOR else None
 
 
-def program(code: CodeType) -> Program | str:
+def program(code: CodeType) -> TranslatedCode | str:
     """Translate the code if the tracer can run all of it, or else return a phrase that names the obstacle."""
     return _obstacle_to_tracing(code) or listing(code)
 

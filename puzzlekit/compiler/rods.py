@@ -234,7 +234,7 @@ class _BySlot:
 
     def traced_goals(self) -> list[Guard]:
         """Trace `is_goal` once for each way to share the items out among the rods. Raises Untraceable."""
-        from puzzlekit.compiler.tracing.path import Diverged, Path
+        from puzzlekit.compiler.tracing.path import Diverged, TracePath
 
         steps = iter(range(_MOST_GOAL_PATHS))
 
@@ -248,7 +248,7 @@ class _BySlot:
         goals = []
         for shape in self._shapes():
 
-            def state(path: Path, items: Any, shape: tuple[int, ...] = shape) -> list[Any]:
+            def state(path: TracePath, items: Any, shape: tuple[int, ...] = shape) -> list[Any]:
                 ends = pairwise([0, *accumulate(shape)])
                 return [path.hold(state_class([path.hold(Stack(items[first:end])) for first, end in ends]))]
 

@@ -16,7 +16,7 @@ from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.costs import plus, units
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.model.soundness import explained
+from puzzlekit.model.soundness import diagnosing_mistakes
 
 Graph: TypeAlias = "nx.DiGraph[Any]"
 
@@ -48,7 +48,7 @@ def state_graph(
     def successors(state: State) -> Iterator[tuple[Move, State]]:
         budget.states, budget.depth = len(graph), search.depth
         statistics.expanded += 1
-        with explained(task.puzzle, state):
+        with diagnosing_mistakes(task.puzzle, state):
             for move, after in task.puzzle.successors(state):
                 budget.tick(headroom=200 * len(graph))
                 if task.hashable(after) not in graph:

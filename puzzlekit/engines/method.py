@@ -24,7 +24,7 @@ Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: t
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
 
-class Disk(NamedTuple):
+class DiskOptions(NamedTuple):
     """Where a search keeps its states, if not in memory."""
 
     folder: "str | os.PathLike[str]"
@@ -54,7 +54,7 @@ class Question:
     weight: float | None = None
     horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
-    disk: Disk | None = None
+    disk: DiskOptions | None = None
     most_states: float = inf
 
     @property

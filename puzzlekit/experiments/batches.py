@@ -19,7 +19,7 @@ from puzzlekit.experiments.columns import InstanceKey, RowLayout
 from puzzlekit.experiments.grader import Family, Judges
 from puzzlekit.model.errors import PuzzlekitError, UsageError
 from puzzlekit.model.text import brief
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 from puzzlekit.puzzles import registry
 
 # The columns that grading adds to a row. All but the last are attributes of a `Verification`.
@@ -40,7 +40,7 @@ class GradingJob(NamedTuple):
     """What is the same for all rows: where their columns are, how answers are worded, and the options for searches."""
 
     layout: RowLayout
-    wording: Wording
+    wording: ReadingOptions
     options: Options
 
     @property

@@ -24,7 +24,7 @@ from puzzlekit.checks.replay import Replay
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
 from puzzlekit.experiments.reuse import EarlierRows, digest_or_unique, matching_nothing
-from puzzlekit.experiments.store import Record
+from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model import costs
 from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
 from puzzlekit.model.text import brief, counted, plain, shorten
@@ -39,20 +39,20 @@ _SUBJECTS: dict[str, Subject] = {
 }
 
 
-class Cell(NamedTuple):
+class SweepCell(NamedTuple):
     """All that a worker needs for one measurement."""
 
     family: bytes  # the puzzle's class, pickled
     settings: bytes  # its parameters, pickled
-    blank: Record  # the row to fill in. It says what to measure, how, and for how long.
-    earlier: list[Record]  # the store's rows for the same name, parameters and measure
+    blank: StoreRecord  # the row to fill in. It says what to measure, how, and for how long.
+    earlier: list[StoreRecord]  # the store's rows for the same name, parameters and measure
     function: bytes | None = None  # the user's measure or algorithm, pickled
     trust_hints: bool = False
 
 
 def measure(
-    cell: Cell, *, memory: int, threads: int, progress: Any, keep: Callable[[str], None]
-) -> tuple[Record, bool]:
+    cell: SweepCell, *, memory: int, threads: int, progress: Any, keep: Callable[[str], None]
+) -> tuple[StoreRecord, bool]:
     """The cell's row, and whether that was reused from the store.
 
     `keep` is given the fingerprint that the row should have if this process has to be killed.

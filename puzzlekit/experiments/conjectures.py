@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from puzzlekit.analysis.formulas import recurrence_text
-from puzzlekit.engines.induction.recurrences import guessed
+from puzzlekit.engines.induction.recurrences import guess_formula
 
 LEAST_CONFIRMING = 2
 _MOST_TERMS = 60  # a recurrence is fitted to at most this many terms, and must still predict all the others
@@ -57,7 +57,7 @@ def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     terms = [known[size] for size in takewhile(known.__contains__, range(first, first + _MOST_TERMS))]
     if max(known) - first > _WIDEST_SPAN:
         return None
-    guess = guessed(terms, first, LEAST_CONFIRMING)
+    guess = guess_formula(terms, first, LEAST_CONFIRMING)
     if not guess:
         return None
     kind, claim, needed = guess

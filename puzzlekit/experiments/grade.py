@@ -23,7 +23,7 @@ from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.results import Grading
 from puzzlekit.notation.encoding import settled_encoding
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 from puzzlekit.puzzles import registry
 
 _WORTH_WORKERS = 2000  # rows; fewer are graded in this process
@@ -83,7 +83,7 @@ def grade(
     ['mine', 'suboptimal', 1]
     """
     budget = budget_for(options)
-    wording = Wording.of(reading, names, template, encoding)
+    wording = ReadingOptions.of(reading, names, template, encoding)
     layout = RowLayout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
     if not callable(puzzle):
         wording.check()

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Unpack
 from puzzlekit.analysis.options import Options, PuzzleOptions, budget_for
 from puzzlekit.analysis.session import Session
 from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
-from puzzlekit.checks.replay import Steps
+from puzzlekit.checks.replay import StepCache
 from puzzlekit.engines.machine import resident_bytes
 from puzzlekit.engines.table import Table
 from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
@@ -23,8 +23,8 @@ from puzzlekit.model.results import Verification
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.text import brief
-from puzzlekit.notation.reader import Listing, rereadable
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.reader import ParsedMoves, rereadable
+from puzzlekit.notation.wording import ReadingOptions
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
 
@@ -76,7 +76,7 @@ class Grader:
     ) -> None:
         self._puzzle = puzzle
         self._minimum = minimum
-        self._wording = Wording.of(reading, names, template, encoding)
+        self._wording = ReadingOptions.of(reading, names, template, encoding)
         self._judges = Judges(self._wording, options, tabled=minimum)
 
     def judge(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> Verification:
@@ -117,7 +117,7 @@ class Grader:
 class Judges:
     """Keeps a judge for each of the latest instances. Instances that differ only in their start share one table."""
 
-    def __init__(self, wording: Wording, options: Options, *, tabled: bool = True) -> None:
+    def __init__(self, wording: ReadingOptions, options: Options, *, tabled: bool = True) -> None:
         self._wording = wording
         self._tabled = tabled
         self._options = options.copy()
@@ -215,12 +215,12 @@ class TabledJudge(Judge):
     look_up: Any = None  # the table's function from a state to its distance, if there is a table
     bytes = 0  # the memory that its table took
 
-    def __init__(self, session: Session, wording: Wording) -> None:
+    def __init__(self, session: Session, wording: ReadingOptions) -> None:
         super().__init__(session, wording)
         self._known: dict[State, float | None] = {}
         self._given_up: dict[State, tuple[float, LimitReached]] = {}  # with the seconds that the search had
         self._confirmed = False
-        self._steps: Steps = {}
+        self._steps: StepCache = {}
 
     def afresh(self, answer: Any, wanted: Wanted = "all") -> Verification:
         """Judges an answer, with the limits on time and memory counted from now."""
@@ -228,10 +228,10 @@ class TabledJudge(Judge):
         with self.budget.renewed():
             return self.judge(_readable(answer), wanted=wanted)
 
-    def steps_for(self, listed: Moves) -> Steps | None:
+    def steps_for(self, listed: Moves) -> StepCache | None:
         if len(self._steps) > _MOST_REMEMBERED:
             self._steps.clear()
-        return self._steps if isinstance(listed, Listing) and listed.text and listed.text.is_short else None
+        return self._steps if isinstance(listed, ParsedMoves) and listed.text and listed.text.is_short else None
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
         if state not in self._known:

@@ -13,7 +13,7 @@ from uuid import uuid4
 from puzzlekit.analysis.own_algorithm import name_of
 from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.measures import AUTO, SEARCH, Function
-from puzzlekit.experiments.store import SETTLED, Record
+from puzzlekit.experiments.store import SETTLED, StoreRecord
 from puzzlekit.model.source import Opaque, source_digest
 
 _OLD_FINGERPRINT = re.compile(r"[0-9a-f]{64}(\+.*)?")
@@ -41,8 +41,8 @@ class EarlierRows:
 
     def __init__(
         self,
-        rows: Sequence[Record],
-        wanted: Record,
+        rows: Sequence[StoreRecord],
+        wanted: StoreRecord,
         family: Any,
         settings: Mapping[str, Any],
         function: Function | None,
@@ -76,7 +76,7 @@ class EarlierRows:
         digest = digest_or_unique((family_digest, sorted(self._settings.items())), self._family)
         return f"settings-{digest}{self.suffix}"
 
-    def stopped_row(self, fingerprint_of_settings: str) -> Record | None:
+    def stopped_row(self, fingerprint_of_settings: str) -> StoreRecord | None:
         """A row that was stopped before its puzzle was known, under limits that were no tighter."""
         if self._any_is_settled:  # that row may serve, which only making the puzzle can tell
             return None
@@ -85,12 +85,12 @@ class EarlierRows:
             found += filter(self._legacy.is_of_settings, self._old_rows)
         return found[0] if found else None
 
-    def reusable_row(self, fingerprint: Fingerprint, subject: Subject, tick: Callable[[], None]) -> Record | None:
+    def reusable_row(self, fingerprint: Fingerprint, subject: Subject, tick: Callable[[], None]) -> StoreRecord | None:
         """A row about this puzzle, and a settled row if there is one."""
         # The test for old rows hashes the puzzle's code, so it is made before any search for rules runs that code.
         old_row_serves = self._legacy.test_for(fingerprint.task, tick, subject) if self._legacy else None
 
-        def serves(row: Record) -> bool:
+        def serves(row: StoreRecord) -> bool:
             text, plus, rest = row.fingerprint.partition("+")
             return plus + rest == self.suffix and fingerprint.matches(text, subject)
 
@@ -100,7 +100,7 @@ class EarlierRows:
         return next(filter(old_row_serves, self._old_rows), found)
 
 
-def _answers(row: Record, wanted: Record) -> bool:
+def _answers(row: StoreRecord, wanted: StoreRecord) -> bool:
     """Whether a row about the same puzzle would make the wanted measurement needless."""
     if wanted.measure == SEARCH and (row.method, row.version) != (wanted.method, wanted.version):
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from puzzlekit.experiments.measures import FUNCTION, SEARCH, SOLVER
-from puzzlekit.experiments.store import Record
+from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model.costs import from_text, same_cost
 from puzzlekit.model.text import printable
 
@@ -22,7 +22,7 @@ def _is_minimum(found: Mapping[str, Any], key: str) -> bool | None:
     return None if cost is None or minimum is None else same_cost(cost, minimum)
 
 
-def _values_in(records: list[Record]) -> dict[str, Any]:
+def _values_in(records: list[StoreRecord]) -> dict[str, Any]:
     """Merges the results of the measurements. If several have a value for a key, the first one's is used."""
     found: dict[str, Any] = {}
     for record in reversed(records):
@@ -33,7 +33,9 @@ def _values_in(records: list[Record]) -> dict[str, Any]:
     return found
 
 
-def row_of(labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tuple[Record, bool]]) -> dict[str, Any]:
+def row_of(
+    labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tuple[StoreRecord, bool]]
+) -> dict[str, Any]:
     """Returns one row of a sweep.
 
     `labels` are the row's parameters, and its engine and algorithm if those are compared. `outcomes` has the row's

@@ -29,7 +29,7 @@ _SCHEMA = """CREATE TABLE results (
     PRIMARY KEY (puzzle, params, measure, method, fingerprint))"""
 
 
-class Record(NamedTuple):
+class StoreRecord(NamedTuple):
     """A row of the table."""
 
     puzzle: str
@@ -57,15 +57,15 @@ def _json(result: dict[str, Any]) -> str:
     return "{" + ", ".join(f'"{key}": {text(value)}' for key, value in result.items()) + "}"
 
 
-def _record(row: Sequence[Any]) -> Record:
+def _record(row: Sequence[Any]) -> StoreRecord:
     """The record for a row as SQLite gives it."""
-    columns = dict(zip(Record._fields, row, strict=True))
+    columns = dict(zip(StoreRecord._fields, row, strict=True))
     columns["fingerprint"] = columns["fingerprint"].partition(_TAG)[0]
     columns["result"] = json.loads(columns["result"], parse_int=lambda digits: printable(int(Decimal(digits))))
-    return Record(**columns)
+    return StoreRecord(**columns)
 
 
-class Store:
+class ResultStore:
     """An open store, which is made if it is missing. Every failure is raised as a UsageError."""
 
     def __init__(self, path: "str | os.PathLike[str]") -> None:
@@ -110,25 +110,25 @@ class Store:
         with self._database:
             yield
 
-    def records(self, puzzle: str) -> list[Record]:
+    def records(self, puzzle: str) -> list[StoreRecord]:
         with self._explained():
             rows = self._database.execute("SELECT * FROM results WHERE puzzle = ? ORDER BY rowid", [puzzle]).fetchall()
             return list(map(_record, rows))
 
-    def add(self, records: Sequence[Record]) -> None:
+    def add(self, records: Sequence[StoreRecord]) -> None:
         """Add all the records or none. A settled row is never replaced, whatever another sweep is doing."""
-        changes = ", ".join(f"{column} = excluded.{column}" for column in Record._fields[_KEY_COLUMNS:])
+        changes = ", ".join(f"{column} = excluded.{column}" for column in StoreRecord._fields[_KEY_COLUMNS:])
         statement = (
-            f"INSERT INTO results VALUES ({', '.join('?' * len(Record._fields))}) "
-            f"ON CONFLICT ({', '.join(Record._fields[:_KEY_COLUMNS])}) "
+            f"INSERT INTO results VALUES ({', '.join('?' * len(StoreRecord._fields))}) "
+            f"ON CONFLICT ({', '.join(StoreRecord._fields[:_KEY_COLUMNS])}) "
             f"DO UPDATE SET {changes} WHERE status NOT IN {SETTLED}"
         )
         with self._explained(), self._transaction():
             self._database.executemany(statement, [self._row(record) for record in records])
 
-    def _row(self, record: Record) -> tuple[Any, ...]:
+    def _row(self, record: StoreRecord) -> tuple[Any, ...]:
         """The record as SQLite takes it. If another release has settled the same key, a tag keeps both rows."""
-        key = " AND ".join(f"{column} = ?" for column in Record._fields[:_KEY_COLUMNS])
+        key = " AND ".join(f"{column} = ?" for column in StoreRecord._fields[:_KEY_COLUMNS])
         query = f"SELECT 1 FROM results WHERE {key} AND version != ? AND status IN {SETTLED}"
         if self._database.execute(query, [*record[:_KEY_COLUMNS], record.version]).fetchone():
             record = record._replace(fingerprint=f"{record.fingerprint}{_TAG}{record.version}")

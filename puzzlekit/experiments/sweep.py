@@ -26,7 +26,7 @@ from puzzlekit.experiments.measures import (
     methods_of,
 )
 from puzzlekit.experiments.rows import row_of
-from puzzlekit.experiments.store import Record, Store
+from puzzlekit.experiments.store import ResultStore, StoreRecord
 from puzzlekit.experiments.sweep_result import Sweep
 from puzzlekit.experiments.workers import WorkerPool
 from puzzlekit.model.errors import UsageError
@@ -107,11 +107,11 @@ def sweep(
 
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
     # Each task gets a copy of this record, with its own parameters, measure and method, and fills in the result.
-    blank = Record(name, "", "", "", "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
+    blank = StoreRecord(name, "", "", "", "", "", {}, None, 0.0, 0, seconds, 0, VERSION)
     pool = WorkerPool(workers, cluster, options.get("max_memory"), options.get("threads"), budget.warn)
     along = conjectures.size_parameter([{"params": point.params} for point in points]) if instances is None else None
     with ExitStack() as stack:
-        opened_store = None if store is None else stack.enter_context(closing(Store(store)))
+        opened_store = None if store is None else stack.enter_context(closing(ResultStore(store)))
         keeper = _ResultKeeper(opened_store, name, budget)
         ordered = sorted(points, key=lambda point: point.params[along] if along else 0)  # the quick ones first
         tasks = _tasks(family, ordered, chain(*plans.values()), blank, keeper, options)
@@ -149,7 +149,7 @@ def _tasks(
     family: Any,
     points: list[grids.Point],
     wanted: Iterable[Measurement],
-    blank: Record,
+    blank: StoreRecord,
     keeper: "_ResultKeeper",
     options: Options,
 ) -> list[GuardedTask]:
@@ -161,12 +161,14 @@ def _tasks(
         settings = packed(point.settings) if point.has_custom_values else pickle.dumps(point.settings)
         for measurement, function in functions.items():
             asked = blank._replace(params=point.key, measure=measurement.what, method=measurement.method)
-            cell = cells.Cell(code, settings, asked, keeper.earlier(asked), function, options.get("trust_hints", False))
+            cell = cells.SweepCell(
+                code, settings, asked, keeper.earlier(asked), function, options.get("trust_hints", False)
+            )
             tasks.append(GuardedTask(cells.measure, cell, blank.max_seconds))
     return tasks
 
 
-def _outcome(cell: cells.Cell, result: Any) -> tuple[Record, bool]:
+def _outcome(cell: cells.SweepCell, result: Any) -> tuple[StoreRecord, bool]:
     """Returns a task's record, and whether it came from the store. A lost task's record says what happened."""
     if not isinstance(result, Lost):
         return result  # type: ignore[no-any-return]
@@ -184,24 +186,24 @@ def _outcome(cell: cells.Cell, result: Any) -> tuple[Record, bool]:
 class _ResultKeeper:
     """Collects results, and stores them as they come. A failed write is tried again with the next results."""
 
-    def __init__(self, store: Store | None, puzzle: str, budget: Budget) -> None:
+    def __init__(self, store: ResultStore | None, puzzle: str, budget: Budget) -> None:
         self._store = store
         self._budget = budget
-        self.results: dict[tuple[str, str, str], tuple[Record, bool]] = {}  # by parameters, measure and method
-        self.unsaved: list[Record] = []
+        self.results: dict[tuple[str, str, str], tuple[StoreRecord, bool]] = {}  # by parameters, measure and method
+        self.unsaved: list[StoreRecord] = []
         self.notes: list[str] = []
-        self._earlier: dict[tuple[str, str], list[Record]] = {}  # by parameters and measure
+        self._earlier: dict[tuple[str, str], list[StoreRecord]] = {}  # by parameters and measure
         if store:
             for record in store.records(puzzle):
                 self._earlier.setdefault((record.params, record.measure), []).append(record)
 
-    def earlier(self, asked: Record) -> list[Record]:
+    def earlier(self, asked: StoreRecord) -> list[StoreRecord]:
         """Returns the stored records with these parameters and this measure. The worker decides whether one can be
         reused.
         """
         return self._earlier.get((asked.params, asked.measure), [])
 
-    def take(self, outcomes: list[tuple[Record, Record, bool]]) -> None:
+    def take(self, outcomes: list[tuple[StoreRecord, StoreRecord, bool]]) -> None:
         """Takes triples of the blank record that was sent, the filled record, and whether that came from the store."""
         for asked, record, was_stored in outcomes:
             self.results[asked.params, asked.measure, asked.method] = (record, was_stored)

@@ -69,7 +69,7 @@ class Mutation(NamedTuple):
     value: AbstractValue
 
 
-class Call(NamedTuple):
+class CallSite(NamedTuple):
     callee: AbstractValue
     positional: list[AbstractValue]
     keywords: dict[str, AbstractValue]
@@ -137,7 +137,7 @@ class Flow:
     def __init__(self, code: CodeType) -> None:
         self.assignments: list[Assignment] = []
         self.changes: list[Mutation] = []
-        self.calls: list[Call] = []
+        self.calls: list[CallSite] = []
         self.returns: list[AbstractValue] = []
         self.reads: set[str] = set()
         self._code = code
@@ -344,7 +344,7 @@ class Flow:
         result = _joined(operands)
         if callee.name.endswith(f"{ATTRIBUTES}.update"):
             self.changes.append(Mutation(callee.name.rpartition(".")[0], result))
-        self.calls.append(Call(callee, [], {}, result, unpacked=_joined(operands[2:])))
+        self.calls.append(CallSite(callee, [], {}, result, unpacked=_joined(operands[2:])))
         self._push(result)
 
     def _call(self, step: dis.Instruction, *, is_statement: bool) -> None:
@@ -383,7 +383,7 @@ class Flow:
         elif receiver and (is_statement or method in CHANGING_METHODS):
             self.changes.append(Mutation(callee.name.rpartition(".")[0], result))
         count = len(arguments) - len(names)
-        self.calls.append(Call(callee, arguments[:count], dict(zip(names, arguments[count:], strict=True)), result))
+        self.calls.append(CallSite(callee, arguments[:count], dict(zip(names, arguments[count:], strict=True)), result))
         self._push(result)
 
 

@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 _LONGEST_TUPLE = 1000  # characters
 
 
-class Printed(NamedTuple):
+class PrintedMove(NamedTuple):
     """A legal move, with its text as `solve` prints it and the state that it leads to."""
 
     text: str
@@ -28,16 +28,16 @@ class Printed(NamedTuple):
     after: State
 
 
-def printed_moves(task: Task, state: State) -> list[Printed]:
+def printed_moves(task: Task, state: State) -> list[PrintedMove]:
     """Return the legal moves of a state, with their texts."""
     puzzle = task.puzzle
     return [
-        Printed(_without_addresses(plain(puzzle.format_move(move))), move, after)
+        PrintedMove(_without_addresses(plain(puzzle.format_move(move))), move, after)
         for move, after in puzzle.successors(state)
     ]
 
 
-def move_printed_as(text: str, legal: Sequence[Printed], task: Task, state: State) -> Printed | None:
+def move_printed_as(text: str, legal: Sequence[PrintedMove], task: Task, state: State) -> PrintedMove | None:
     """Return the `legal` move with this text, or None. Raises PuzzleError if it fits two with different effects."""
     matches = _matches(_without_addresses(text), legal)
     if not matches:
@@ -55,7 +55,7 @@ def move_printed_as(text: str, legal: Sequence[Printed], task: Task, state: Stat
     return first
 
 
-def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
+def _matches(text: str, legal: Sequence[PrintedMove]) -> list[PrintedMove]:
     """Try ever looser comparisons of the texts, and return the matches of the first comparison that has any."""
     if exact := [option for option in legal if option.text == text]:
         return exact
@@ -67,7 +67,7 @@ def _matches(text: str, legal: Sequence[Printed]) -> list[Printed]:
     return reordered or _records_equal_to(wanted, legal)
 
 
-def _records_equal_to(text: str, legal: Sequence[Printed]) -> list[Printed]:
+def _records_equal_to(text: str, legal: Sequence[PrintedMove]) -> list[PrintedMove]:
     """Match the text of a bare tuple with named tuples. A proved solver may yield bare ones, which print unchecked."""
     records = [option for option in legal if hasattr(option.move, "_fields")]
     if not records or not text.startswith("(") or len(text) > _LONGEST_TUPLE:

@@ -21,7 +21,7 @@ from puzzlekit.model.text import brief
 _STATES_VETTED = 40
 _SUCCESSORS_VETTED = 1000  # in total, over the vetted states
 _MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
-GLANCE_SECONDS = 0.1  # the CPU time after which a check that is only a precaution gives up on very slow code
+PRECAUTION_SECONDS = 0.1  # the CPU time after which a check that is only a precaution gives up on very slow code
 _IMMUTABLE_TYPES = (tuple, frozenset, str, int, bool, float, type(None))
 
 
@@ -51,12 +51,12 @@ def vet(task: Task) -> None:
 
 def _vetted_states(task: Task) -> list[State]:
     """Return the first states of a breadth-first search in which each expansion is checked."""
-    deadline = thread_time() + GLANCE_SECONDS
+    deadline = thread_time() + PRECAUTION_SECONDS
     states = [task.start]
     seen = {task.start}
     successor_count = 0
     for state in islice(states, 1 + _STATES_VETTED):
-        for _, after in vetted_successors(task.puzzle, state, GLANCE_SECONDS):
+        for _, after in vetted_successors(task.puzzle, state, PRECAUTION_SECONDS):
             successor_count += 1
             if after not in seen:
                 seen.add(after)
@@ -182,7 +182,7 @@ def _paired_parts(first: State, second: State) -> Iterator[tuple[Any, Any]]:
 
 
 @contextmanager
-def explained(puzzle: Puzzle, state: State) -> Iterator[None]:
+def diagnosing_mistakes(puzzle: Puzzle, state: State) -> Iterator[None]:
     """Wrap the expansion of a state. If it fails or mutates the state, raise a PuzzleError that names the mistake."""
     before = hash(state)
     try:

@@ -22,7 +22,7 @@ from puzzlekit.model.data_flow import (
     ITEM,
     LENGTH,
     AbstractValue,
-    Call,
+    CallSite,
     Flow,
     blocks_of,
     flow_of,
@@ -76,7 +76,7 @@ def _variadic_parameters_of(code: CodeType) -> list[str]:
     return [name for name in (signature.varargs, signature.varkw) if name]
 
 
-def _all_arguments(call: Call) -> AbstractValue:
+def _all_arguments(call: CallSite) -> AbstractValue:
     return AbstractValue(reads=call.result.reads - {call.callee.name})
 
 
@@ -192,7 +192,7 @@ class VariableGraph:
         elif "." in value.name and ITEM not in value.name and not value.name.startswith("."):
             self.origins[variable].add(Variable(value.name, scope.function.__code__))  # such as pair[1]
 
-    def _add_call(self, scope: _Scope, call: Call, method: Variable) -> None:
+    def _add_call(self, scope: _Scope, call: CallSite, method: Variable) -> None:
         """Connect a call's arguments to the callee's parameters, and add the callee if it is given the puzzle."""
         for function, bound in self._callees(scope, call.callee.name):
             code = function.__code__

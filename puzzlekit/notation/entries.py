@@ -13,7 +13,7 @@ class Unreadable(NamedTuple):
     code: str = "unreadable_move"  # or "cut_off", "no_moves", "claims_unsolvable"
 
 
-class Written(NamedTuple):
+class DeferredMove(NamedTuple):
     """A move that can be identified only in the state where it is played, such as "move the top disk of A to C".
 
     `resolve(state)` returns the move, or raises ValueError with the rule that the move would break.

@@ -47,7 +47,7 @@ class _Sentence(NamedTuple):
     after_blank: bool
 
 
-class _Table(NamedTuple):
+class _OpenTable(NamedTuple):
     region: Region
     delimiter: str
     columns: Columns
@@ -70,7 +70,7 @@ class Outline:
         self._pieces = pieces
         self._classify = classify
         self._scanner = classify.scanner
-        self._table: _Table | None = None  # the latest
+        self._table: _OpenTable | None = None  # the latest
 
     def __iter__(self) -> Iterator[Item]:
         after_blank = False
@@ -125,15 +125,15 @@ class Outline:
             return Item(number, region, token.text, Line(LineKind.MOVES, (token,)))
         return Item(number, region, raw, self._classify(raw, ordinal is not None), style, ordinal, indent, is_heading)
 
-    def _table_under(self, header: Item) -> _Table | None:
+    def _table_under(self, header: Item) -> _OpenTable | None:
         """Returns the table that a line heads, or None if its cells do not name the fields of a move."""
         delimiter = header_delimiter(header.raw)
         columns = self._scanner.columns(tuple(cells_of(header.raw, delimiter)))
         if not columns or (delimiter == " " and not columns.all_known):
             return None
-        return _Table(header.region, delimiter, columns)
+        return _OpenTable(header.region, delimiter, columns)
 
-    def _row(self, table: _Table, number: int, region: Region, text: str) -> Item | None:
+    def _row(self, table: _OpenTable, number: int, region: Region, text: str) -> Item | None:
         """Returns the line as a row of the table, or None if it is not part of the table."""
         raw = text.strip()
         if region is not table.region or len(raw) > _LONGEST_ROW or raw.startswith("# "):

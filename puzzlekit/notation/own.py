@@ -20,7 +20,7 @@ from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
-from puzzlekit.notation.entries import Written
+from puzzlekit.notation.entries import DeferredMove
 from puzzlekit.notation.tokens import Token
 
 LONGEST_MOVE = 1000  # characters
@@ -182,7 +182,7 @@ class OwnNotation:
 
     def _make_letter(self, letter: str, times: str) -> Token:
         token = None if self.accepts_any_text else self._loosely(letter)
-        move = token.move if token else Written(partial(self._move_of_letter, letter))
+        move = token.move if token else DeferredMove(partial(self._move_of_letter, letter))
         groups = (("times", times),) if times else ()
         return Token(letter + times, None, groups, move)
 

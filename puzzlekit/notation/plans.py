@@ -17,7 +17,7 @@ from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
-from puzzlekit.notation.entries import Unreadable, Written
+from puzzlekit.notation.entries import DeferredMove, Unreadable
 
 _LONGEST_LINE = 100_000
 _STEP = re.compile(
@@ -31,19 +31,19 @@ _STEP = re.compile(
 )
 
 
-def setting(changes: dict[int, tuple[int | None, int]], number: int) -> str:
+def assignment_action(changes: dict[int, tuple[int | None, int]], number: int) -> str:
     """Names an action that sets variables. `changes` has each old value, or None if unknown, and each new value."""
     parts = (f"-v{variable}-{'x' if old is None else old}-{new}" for variable, (old, new) in changes.items())
     return f"pk-set{''.join(parts)}-n{number}"
 
 
-def playing(text: str, number: int) -> str:
+def move_action(text: str, number: int) -> str:
     """Names the action for the move with this text. The hash identifies the move, and the words are only for people."""
     words = re.findall(r"[a-z0-9]+", text.lower()[:40])
     return "-".join(["pk-play", *words, _hash(text), f"n{number}"])
 
 
-def finishing(number: int) -> str:
+def finish_action(number: int) -> str:
     """Names an action that only records that one of several goals is reached. It is not a move."""
     return f"pk-finish-n{number}"
 
@@ -78,9 +78,11 @@ class PlanReader:
                 if step is None:
                     yield Unreadable(f"Line {number} is not a step of an exported plan: {brief(line)}.")
                 elif step["changes"]:
-                    yield Written(partial(self._move_with_changes, re.findall(r"v(\d+)-(\w+)-(\d+)", step["changes"])))
+                    yield DeferredMove(
+                        partial(self._move_with_changes, re.findall(r"v(\d+)-(\w+)-(\d+)", step["changes"]))
+                    )
                 elif step["hash"]:
-                    yield Written(partial(self._move_with_hash, step["hash"]))
+                    yield DeferredMove(partial(self._move_with_hash, step["hash"]))
 
     @cached_property
     def _rules(self) -> RuleSet:

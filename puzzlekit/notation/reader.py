@@ -20,18 +20,18 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief
 from puzzlekit.notation import chats, plans
 from puzzlekit.notation.encoding import open_text, settled_encoding
-from puzzlekit.notation.entries import Entries, Unreadable, Written
+from puzzlekit.notation.entries import DeferredMove, Entries, Unreadable
 from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves, without_colours
 from puzzlekit.notation.lines import LineKind
 from puzzlekit.notation.texts import TextAnswer
 from puzzlekit.notation.verbatim import Lines, VerbatimReader, lines_of
-from puzzlekit.notation.wording import ReadingContext, Wording
+from puzzlekit.notation.wording import ReadingContext, ReadingOptions
 
 _HEAD = 1 << 16  # characters at the start of a text, which show what kind of text it is
 _LONGEST_CHAT = 1 << 26  # characters; a chat is parsed in memory
 
 
-class Listing(Moves):
+class ParsedMoves(Moves):
     """The entries that a `Reader` found. They can be iterated more than once.
 
     If they came from free text, `text` tells how that text was read.
@@ -45,7 +45,7 @@ class Listing(Moves):
 class Reader:
     """Reads any number of solutions of one puzzle."""
 
-    def __init__(self, puzzle: Puzzle, wording: Wording, tick: Callable[[], None]) -> None:
+    def __init__(self, puzzle: Puzzle, wording: ReadingOptions, tick: Callable[[], None]) -> None:
         self._puzzle = puzzle
         self._task = Task.of(puzzle)
         self._tick = tick
@@ -80,13 +80,13 @@ class Reader:
                 open_stream = partial(io.StringIO, "\n".join(lines), newline=None)
                 return self._from_stream(open_stream, all_moves=True, printed=printed)
             if printed:
-                return Listing(printed)
-        return Listing(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
+                return ParsedMoves(printed)
+        return ParsedMoves(lambda: (self._item(number, item) for number, item in enumerate(source, 1)))
 
     def _from_file(self, path: "os.PathLike[str]") -> Moves:
         encoding, notes = settled_encoding(path, self._context.wording.encoding)
         listed = self._from_stream(partial(open_text, path, encoding))
-        if isinstance(listed, Listing) and listed.text:
+        if isinstance(listed, ParsedMoves) and listed.text:
             listed.text.notes |= dict.fromkeys(notes)
         return listed
 
@@ -113,7 +113,7 @@ class Reader:
         if not self._is_text(item):
             return item
         if self._task.overrides("format_move") and self._context.scanner.accepts_any_text:
-            return Written(partial(self._text_or_move, item))
+            return DeferredMove(partial(self._text_or_move, item))
         return self._parsed(number, item)
 
     def _text_or_move(self, item: str, state: State) -> Move:
@@ -144,7 +144,7 @@ class Reader:
         if not printed and context.scanner.accepts_any_text:
             context = context.with_samples(self._verbatim.moves_along(lines()))
         text = TextAnswer(open_stream, context, self._tick, all_moves=all_moves, printed=printed)
-        return Listing(text.__iter__, text)
+        return ParsedMoves(text.__iter__, text)
 
     def _structured(self, open_stream: Callable[[], TextIO]) -> Moves | None:
         """Returns the moves if the text is the JSON of `solve`, a chat or a planner's plan, and otherwise None."""
@@ -157,17 +157,17 @@ class Reader:
                     reply = chats.reply_in_text(head + without_colours(stream.read(_LONGEST_CHAT)))
                 except chats.DamagedChat:
                     damaged = "The answer holds chat messages that are not valid JSON. Give the reply alone."
-                    return Listing(lambda: [Unreadable(damaged)])
+                    return ParsedMoves(lambda: [Unreadable(damaged)])
                 if reply is not None:
                     return self.read(reply)
             stream.seek(0)
             if plans.is_plan(stream):
-                return Listing(partial(plans.PlanReader(self._puzzle, self._tick).read, open_stream))
+                return ParsedMoves(partial(plans.PlanReader(self._puzzle, self._tick).read, open_stream))
         return None
 
-    def _from_json(self, open_stream: Callable[[], TextIO], head: str) -> Listing:
+    def _from_json(self, open_stream: Callable[[], TextIO], head: str) -> ParsedMoves:
         if says_unsolvable(head):
-            return Listing(lambda: [Unreadable("The answer says that there is no solution.", "claims_unsolvable")])
+            return ParsedMoves(lambda: [Unreadable("The answer says that there is no solution.", "claims_unsolvable")])
         is_whole = True
 
         def texts() -> Iterator[str]:
@@ -190,7 +190,7 @@ class Reader:
                 damaged = 'The file looks like the JSON of solve, but its list of "moves" is damaged.'
                 yield Unreadable(damaged, "cut_off")
 
-        return Listing(moves)
+        return ParsedMoves(moves)
 
 
 def rereadable(source: Any) -> Any:

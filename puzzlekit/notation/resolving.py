@@ -13,7 +13,7 @@ from puzzlekit.model.forms import Form, Idle
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.text import brief
-from puzzlekit.notation.entries import Unreadable, Written
+from puzzlekit.notation.entries import DeferredMove, Unreadable
 from puzzlekit.notation.fields import PLACES
 from puzzlekit.notation.tokens import Groups, Token
 
@@ -72,7 +72,7 @@ class Resolver:
         if first_half:
             yield Unreadable(f"The list ends in the middle of a move, after {brief(first_half.text)}.", "cut_off")
 
-    def _make_entry(self, form_id: int, named: Groups, first: int) -> tuple[Written, int]:
+    def _make_entry(self, form_id: int, named: Groups, first: int) -> tuple[DeferredMove, int]:
         """Returns the entry for a form's groups, with places numbered from `first`, and how often to play it."""
         form = self._forms[form_id]
         groups: dict[str, Any] = dict(named)
@@ -96,7 +96,7 @@ class Resolver:
                     numbers = f"they are numbered from {first} to {count - 1 + first}"
                     return _illegal(f"there is no {noun} {text}: {numbers}"), 1
                 groups[name] = int(text) - first
-        return Written(partial(form.read, **groups)), times
+        return DeferredMove(partial(form.read, **groups)), times
 
     def _checked(self, entry: Move, restatement: Token) -> Move:
         """Returns an entry that plays the same move, but fails if the restatement turns out to be another move."""
@@ -109,7 +109,7 @@ class Resolver:
             self._forms[id(form)] = form
             # A second notation may number the places differently, so either numbering may agree.
             readings = [self._entry(id(form), restatement.groups, first)[0] for first in (self._first, 1 - self._first)]
-        return Written(partial(self._agreed_move, entry, restatement, readings))
+        return DeferredMove(partial(self._agreed_move, entry, restatement, readings))
 
     def _agreed_move(self, entry: Move, restatement: Token, readings: list[Move], state: State) -> Move:
         """Returns the entry's move if some reading of the restatement is that move. Otherwise raises ValueError."""
@@ -131,7 +131,7 @@ class Resolver:
 
 
 def _resolved(entry: Move, state: State) -> Move:
-    return entry.resolve(state) if type(entry) is Written else entry
+    return entry.resolve(state) if type(entry) is DeferredMove else entry
 
 
 def _halves_differ(token: Token, restatement: Token) -> bool:
@@ -139,10 +139,10 @@ def _halves_differ(token: Token, restatement: Token) -> bool:
     return restatement.half == token.half and set(restatement.meaning).isdisjoint(token.meaning)
 
 
-def _illegal(problem: str) -> Written:
+def _illegal(problem: str) -> DeferredMove:
     """Returns an entry that is illegal in every state, for this reason."""
 
     def refuse(state: State) -> Move:
         raise ValueError(problem)
 
-    return Written(refuse)
+    return DeferredMove(refuse)

@@ -15,7 +15,7 @@ from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.soundness import same_state
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import brief, folded, shorten
-from puzzlekit.notation.entries import Written
+from puzzlekit.notation.entries import DeferredMove
 
 _PART = re.compile(r"[\[(]([^\[\]()]*)[\])]")  # `[2, 1]`
 _CELL = re.compile(r"-?\w+")
@@ -176,9 +176,9 @@ class StateRecognizer:
         """Whether a list of states may open with this value. Without a parser, only the start is evidence enough."""
         return isinstance(shown, ShownState) and (self._has_parser or self.is_start(shown))
 
-    def step_to(self, shown: ShownState) -> Written:
+    def step_to(self, shown: ShownState) -> DeferredMove:
         """Returns an entry for the cheapest move that leads to the shown state."""
-        return Written(partial(self._move_to, shown))
+        return DeferredMove(partial(self._move_to, shown))
 
     def _move_to(self, shown: ShownState, state: State) -> Move:
         if moves := [move for move, after in self._puzzle.successors(state) if self.is_same(shown, after)]:

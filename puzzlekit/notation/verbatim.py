@@ -14,7 +14,7 @@ from typing import Final, TextIO
 
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.moves import MoveText, spelling
-from puzzlekit.model.printed import Printed, move_printed_as, printed_moves
+from puzzlekit.model.printed import PrintedMove, move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.text import folded
@@ -95,7 +95,7 @@ class VerbatimReader:
             count += 1
         return count > 0
 
-    def _play(self, lines: Iterable[str]) -> Iterator[Printed | None]:
+    def _play(self, lines: Iterable[str]) -> Iterator[PrintedMove | None]:
         """Plays the lines from the start, and yields each move. At a line that is not legal, yields None and stops."""
         state = self._task.start
         for line in lines:
@@ -146,7 +146,7 @@ class VerbatimReader:
                 break
         return learnt
 
-    def _follow_line(self, line: str, state: State) -> list[Printed]:
+    def _follow_line(self, line: str, state: State) -> list[PrintedMove]:
         """Returns the legal moves that open a line, or that follow its marker or its label."""
         after_label = re.split(r"[:={>]", line, maxsplit=1)[-1]
         for text in dict.fromkeys([without_marker(line), line, after_label]):
@@ -154,7 +154,7 @@ class VerbatimReader:
                 return options
         return []
 
-    def _follow_text(self, text: str, state: State) -> Iterator[Printed]:
+    def _follow_text(self, text: str, state: State) -> Iterator[PrintedMove]:
         """Yields the moves at the start of lowered text, each time taking the longest legal move that fits."""
         at = 0
         while at < len(text):

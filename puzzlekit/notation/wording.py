@@ -25,7 +25,7 @@ from puzzlekit.notation.templates import form_for
 _RIVALS = ("from-0", "from-1"), ("items", "steps"), ("blank", "tile")  # pairs of opposed conventions
 
 
-class Wording(NamedTuple):
+class ReadingOptions(NamedTuple):
     """The arguments `reading`, `names`, `template` and `encoding` of the functions that read moves."""
 
     reading: frozenset[str] = frozenset()
@@ -40,7 +40,7 @@ class Wording(NamedTuple):
         names: str | Iterable[str] | None,
         template: str | None,
         encoding: str | None = None,
-    ) -> "Wording":
+    ) -> "ReadingOptions":
         """Checks and normalises the arguments. `reading` may be a result's whole `reading`, which includes any
         template.
         """
@@ -77,7 +77,7 @@ def _words_in(value: str | Iterable[str] | None) -> list[str]:
 class ReadingContext:
     """Everything that is needed to read one puzzle's moves under one set of options. Its caches serve many texts."""
 
-    def __init__(self, puzzle: Puzzle, wording: Wording) -> None:
+    def __init__(self, puzzle: Puzzle, wording: ReadingOptions) -> None:
         self.puzzle = puzzle
         self.wording = wording
         task = Task.of(puzzle)

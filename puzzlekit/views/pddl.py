@@ -76,7 +76,9 @@ def from_rules(problem: Problem) -> PddlTask | None:
     actions = []
     for number, (guard, effects, *_) in enumerate(cases):
         values = [(effect.target, effect.table[0]) for effect in effects]
-        name = plans.setting({variable: (_only_value(guard, variable), value) for variable, value in values}, number)
+        name = plans.assignment_action(
+            {variable: (_only_value(guard, variable), value) for variable, value in values}, number
+        )
         actions.append(Action(name, _facts(guard.items()), facts_that_are(True, values), facts_that_are(False, values)))
     start = facts_that_are(True, enumerate(problem.start))
     return PddlTask(actions, start, [_facts(goal.items()) for goal in rules.goals])
@@ -102,7 +104,7 @@ def from_graph(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> PddlTask:
         if cost != int(cost):
             raise UsageError(f"Planners take whole costs, not {brief(cost)}. Scale the costs up.")
         if state != after:
-            name = plans.playing(puzzle.format_move(edge["move"]), len(actions))
+            name = plans.move_action(puzzle.format_move(edge["move"]), len(actions))
             actions.append(Action(name, [names[state]], [names[after]], [names[state]], int(cost)))
     goals = [[names[state]] for state in goals_in(graph)]
     has_costs = any("cost" in edge for edge in graph.edges.values())
@@ -119,7 +121,7 @@ def texts(task: PddlTask) -> tuple[str, str]:
     """The texts of the domain file and of the problem file."""
     if task.needs_finish_action:
         goal = [_SOLVED]
-        finishes = [Action(plans.finishing(number), facts, goal, [], 0) for number, facts in enumerate(task.goals)]
+        finishes = [Action(plans.finish_action(number), facts, goal, [], 0) for number, facts in enumerate(task.goals)]
         task = task._replace(actions=task.actions + finishes)
     else:
         (goal,) = task.goals

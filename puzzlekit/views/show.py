@@ -16,7 +16,7 @@ from puzzlekit.model.extras import require
 from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.text import brief, counted
-from puzzlekit.notation.wording import Wording
+from puzzlekit.notation.wording import ReadingOptions
 from puzzlekit.views import player, sheet
 from puzzlekit.views.film import Film
 from puzzlekit.views.pictures import View
@@ -79,7 +79,7 @@ def show(
     suffix = suffixes[0] if output is None else check_suffix(output, suffixes)
     check_writable(output, puzzle, moves)
     session = Session(puzzle, **options)
-    wording = Wording.of(reading, names, template, encoding)
+    wording = ReadingOptions.of(reading, names, template, encoding)
     puzzle = session.puzzle
     options |= {"start": None, "goal": None}  # the session's puzzle already has these ends
     if graph or suffix in (".png", ".gif"):

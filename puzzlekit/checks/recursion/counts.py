@@ -11,12 +11,12 @@ from typing import Any
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member, require
 from puzzlekit.checks.recursion.layers import EMPTY, START, Key, ProofLayer, Way
-from puzzlekit.checks.recursion.minimum import MOST_BITS, Growing, Recursion, read_recurrence, require_obeyed
+from puzzlekit.checks.recursion.minimum import MOST_BITS, LengthRecurrence, Recursion, read_recurrence, require_obeyed
 from puzzlekit.checks.sequences import extended
 from puzzlekit.checks.theorem import NO_SINGLE_START, Claim, check_terms
 
 
-class Solutions:
+class SolutionCounts:
     """Counts the shortest solutions of each procedure's problem.
 
     A solution has just one last move of the top letter, or none, so it belongs to exactly one way. A procedure's count
@@ -25,7 +25,7 @@ class Solutions:
     levels of a residue class, and each product has a constant factor.
     """
 
-    def __init__(self, lengths: Growing) -> None:
+    def __init__(self, lengths: LengthRecurrence) -> None:
         self._recursion = lengths.recursion
         self._period = lengths.period
         self.first = self._recursion.first + 1
@@ -138,7 +138,7 @@ def seeds_of(
     return seeds
 
 
-class States:
+class StateCounts:
     """Counts the states that can be reached from the start.
 
     A *region* is the set of all words that one word leads to in some context. Each layer lists the "regions" that the
@@ -216,7 +216,9 @@ def is_symmetric(moves: Automaton) -> bool:
     return True
 
 
-def check_count(counts: Solutions | States, claim: Claim, offset: int, period: int, data: Mapping[str, Any]) -> None:
+def check_count(
+    counts: SolutionCounts | StateCounts, claim: Claim, offset: int, period: int, data: Mapping[str, Any]
+) -> None:
     """Checks that the counts obey "count_recurrence" in steps of `period`, and that the claim gives their totals."""
     recurrence = read_recurrence(member(data, "count_recurrence"))
     first = counts.first

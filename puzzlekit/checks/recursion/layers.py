@@ -16,13 +16,13 @@ from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import DEAD, Automaton
 from puzzlekit.checks.documents import array, integer, member, require
-from puzzlekit.checks.theorem import Pattern
+from puzzlekit.checks.theorem import RulePattern
 
 START, GOAL, MOVES = range(3)  # the kinds of automaton, as "keys" numbers them
 EMPTY = -1  # in place of a procedure's index: the procedure of no moves, from a word to itself
 
 Key = tuple[int, ...]  # (word,) for a start or a goal; (word before, word after) for a move
-Problem = tuple[int, int, int]  # (context, source word, target word)
+WordProblem = tuple[int, int, int]  # (context, source word, target word)
 
 
 class Way(NamedTuple):
@@ -33,7 +33,7 @@ class Way(NamedTuple):
     last: int  # then a procedure of the level below
 
 
-def automata_of(pattern: Pattern) -> tuple[Automaton, Automaton, Automaton]:
+def automata_of(pattern: RulePattern) -> tuple[Automaton, Automaton, Automaton]:
     """Returns the pattern's automata, to be indexed by START, GOAL and MOVES."""
     return pattern.start, pattern.goal, pattern.moves
 
@@ -60,14 +60,14 @@ class ProofLayer:
             unless the layer has exactly one start.
     """
 
-    def __init__(self, pattern: Pattern) -> None:
+    def __init__(self, pattern: RulePattern) -> None:
         self.pattern = pattern
         self.words = [(-1, 0)]  # only the empty word, which has no letter
         self.live = [automaton.accepting for automaton in automata_of(pattern)]
         self.keys = {
             (kind, state): {(0,) * _key_length(kind)} for kind in (START, GOAL, MOVES) for state in self.live[kind]
         }
-        self.problems: dict[Problem, int] = {}
+        self.problems: dict[WordProblem, int] = {}
         self.ways: list[list[Way]] = []
         self.answers: list[int] | None = None
         if 0 in self.live[START]:
@@ -161,7 +161,7 @@ class ProofLayer:
         """Returns the context of the tail, while this top letter stays unchanged."""
         return self.pattern.moves.arcs.get((context, (letter, letter)), DEAD)
 
-    def _way(self, problem: Problem, last_move: Key) -> Way | None:
+    def _way(self, problem: WordProblem, last_move: Key) -> Way | None:
         """Returns the way with this last move of the top letter, or with no such move if `last_move` is empty.
 
         The result is None if no path solves the problem in that way.
@@ -179,7 +179,7 @@ class ProofLayer:
             return None
         return Way(first, 1 if last_move else 0, last)
 
-    def _chosen_way(self, problem: Problem, data: list[Any]) -> Way:
+    def _chosen_way(self, problem: WordProblem, data: list[Any]) -> Way:
         context, _, target = problem
         last_move = tuple(map(self.word, data))
         if last_move:
@@ -190,7 +190,7 @@ class ProofLayer:
         assert way is not None
         return way
 
-    def _all_ways(self, problem: Problem) -> Iterator[Way]:
+    def _all_ways(self, problem: WordProblem) -> Iterator[Way]:
         context, _, _ = problem
         for last_move in [(), *self.moves(context)]:
             if way := self._way(problem, last_move):

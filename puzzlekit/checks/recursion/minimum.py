@@ -15,7 +15,7 @@ from typing import Any
 from puzzlekit.checks.documents import MOST_DIGITS, array, integer, member, require
 from puzzlekit.checks.recursion.layers import EMPTY, ProofLayer, Way
 from puzzlekit.checks.sequences import extended, never_negative, read_lemmas
-from puzzlekit.checks.theorem import NO_SINGLE_START, Claim, Pattern, check_terms
+from puzzlekit.checks.theorem import NO_SINGLE_START, Claim, RulePattern, check_terms
 
 _MOST_LEVELS = 5000
 MOST_BITS = 10 * MOST_DIGITS
@@ -24,7 +24,7 @@ MOST_BITS = 10 * MOST_DIGITS
 class Recursion:
     """The checked layers of a proof, and the lengths of their procedures at any level."""
 
-    def __init__(self, pattern: Pattern, data: Any, tick: Callable[[], None], *, complete: bool = True) -> None:
+    def __init__(self, pattern: RulePattern, data: Any, tick: Callable[[], None], *, complete: bool = True) -> None:
         """Without `complete`, the layers prove only upper bounds: see `ProofLayer.upon`."""
         self.pattern = pattern
         self.tick = tick
@@ -109,7 +109,7 @@ class Recursion:
         return slacks
 
 
-class Growing:
+class LengthRecurrence:
     """The recurrence that every length obeys from level `first` on, in steps of `period`. The constructor checks it.
 
     `check_slacks` then proves that the lengths are minimal, and `check_claim` compares them with the claim.

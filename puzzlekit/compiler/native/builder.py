@@ -16,7 +16,7 @@ from puzzlekit.compiler.native.tables import SLACK
 from puzzlekit.compiler.native.values import CellRef, Lazy, ListRef, Origins, Site, Value
 
 # Byte offsets in a worker's scratch memory. Entry points and the call log use the space between these two.
-KEYS = 0  # the keys of a lookup that missed
+KEYS_OFFSET = 0  # the keys of a lookup that missed
 ARENA = 4096  # lists and strings, which live until the call returns
 SCRATCH_BYTES = 4 << 20
 _FUEL = 1 << 20  # iterations of unbounded loops in one call. Python then takes over, because it can be interrupted.

@@ -12,7 +12,7 @@ from puzzlekit.compiler.native.tables import Memory
 FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")  # in the order of their numbers
 # Byte offsets in scratch memory
 LOG = 3080  # the address of the log
-COUNTDOWNS = 3088  # for each function, the number of calls to skip before the next is logged
+COUNTDOWNS_OFFSET = 3088  # for each function, the number of calls to skip before the next is logged
 ROWS = 4096  # in one log
 HEAD_WORDS = 2  # in a row, before the state
 
@@ -47,7 +47,7 @@ def logging_text(function: int, state_words: int, strides: Strides) -> str:
     The first time that it finds the log full, it jumps to `stuck` instead, so that Python empties the log.
     """
     return f"""log:
-        %countdown = getelementptr i8, ptr %scratch, i64 {COUNTDOWNS + 8 * function}
+        %countdown = getelementptr i8, ptr %scratch, i64 {COUNTDOWNS_OFFSET + 8 * function}
         %left = load i64, ptr %countdown
         %fewer = add i64 %left, -1
         store i64 %fewer, ptr %countdown

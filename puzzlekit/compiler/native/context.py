@@ -19,7 +19,7 @@ MOST_MEMBERS = 2048  # distinct values in all sets together
 
 
 @attrs.define
-class Hints:
+class CompilerFeedback:
     """What earlier passes and runs have shown to be compiled badly. It only grows, so recompiling comes to an end.
 
     Attributes:
@@ -67,7 +67,7 @@ class Context:
         letters: the domain of the characters of all strings in memory.
     """
 
-    def __init__(self, feedback: Hints) -> None:
+    def __init__(self, feedback: CompilerFeedback) -> None:
         self.feedback = feedback
         self.failures: list[Any] = [None]
         self.lookups: dict[Hashable, Any] = {}

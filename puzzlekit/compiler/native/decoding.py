@@ -9,24 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzlekit.compiler.decoding import shared
-from puzzlekit.compiler.native.layout import Field, Members, Record, Runs
+from puzzlekit.compiler.native.layout import LayoutField, RecordField, SequenceField, SetField
 from puzzlekit.compiler.native.records import make
 from puzzlekit.compiler.native.values import build
 
 Bits = NDArray[np.uint8]  # a row for each value, with its lowest bit first
 
 
-def unpack_rows(layout: Field, words: NDArray[np.uint64]) -> Iterable[Any]:
+def unpack_rows(layout: LayoutField, words: NDArray[np.uint64]) -> Iterable[Any]:
     """Return what `layout.unpack` would return for each row of words."""
     return _values(layout, np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, : layout.width])
 
 
-def _values(field: Field, bits: Bits) -> Iterable[Any]:
-    if isinstance(field, Record) and field.parts:
+def _values(field: LayoutField, bits: Bits) -> Iterable[Any]:
+    if isinstance(field, RecordField) and field.parts:
         return _records(field.kind, list(map(_values, field.parts, _cut(bits, field.parts))))
-    if isinstance(field, Runs) and field.lengths:
+    if isinstance(field, SequenceField) and field.lengths:
         return _sequences(field, bits)
-    if isinstance(field, Members) and not field.most:
+    if isinstance(field, SetField) and not field.most:
         members = field.context.pool.values[field.first :]
         flags = bits.tobytes()
         size = field.width
@@ -34,7 +34,7 @@ def _values(field: Field, bits: Bits) -> Iterable[Any]:
     return shared(bits, lambda row: field.unpack(sum(bit << index for index, bit in enumerate(row))))
 
 
-def _cut(bits: Bits, fields: Sequence[Field]) -> list[Bits]:
+def _cut(bits: Bits, fields: Sequence[LayoutField]) -> list[Bits]:
     """Split the columns into those of each field, followed by the remaining columns."""
     return np.split(bits, np.cumsum([field.width for field in fields]), axis=1)
 
@@ -46,7 +46,7 @@ def _records(kind: type, columns: list[Iterable[Any]]) -> Iterable[Any]:
     return rows if kind is tuple else map(tuple.__new__, repeat(kind), rows)
 
 
-def _sequences(field: Runs, bits: Bits) -> Iterable[Any]:
+def _sequences(field: SequenceField, bits: Bits) -> Iterable[Any]:
     """Unpack the items of all rows into one long tuple, and slice each sequence out of it."""
     *heads, rest = _cut(bits, field.lengths)
     numbers = (head @ (1 << np.arange(head.shape[1])) for head in heads)

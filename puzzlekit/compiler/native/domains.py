@@ -14,7 +14,7 @@ class Misfit(Exception):
     """A value does not have the type, range or shape that the machine code was compiled for."""
 
 
-class Full(Misfit):
+class DomainFull(Misfit):
     """A domain has no room for another value."""
 
     def __init__(self, domain: "Domain") -> None:
@@ -121,7 +121,7 @@ class Domain:
             raise Misfit
         code = self._free_code(value) if code is None else code
         if code >= self.capacity:
-            raise Full(self)
+            raise DomainFull(self)
         if code < len(self.values):
             self._reserved.remove(code)
             del self._codes[self.values[code]]

@@ -10,7 +10,7 @@ from typing import Any
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
-from puzzlekit.compiler.native.domains import Domain, Full, Misfit
+from puzzlekit.compiler.native.domains import Domain, DomainFull, Misfit
 from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable
 from puzzlekit.compiler.native.traits import has_standard_equality
@@ -40,7 +40,7 @@ _MOST_ROWS = 1 << 16  # of a direct table with several keys
 _NOTED_ENTRIES = 16  # the first distinct entries of each table, which are audited
 
 
-class Inexact(Exception):
+class TwinsDiffer(Exception):
     """The code gives different results for equal values, such as 1 and True, which share one code."""
 
 
@@ -95,7 +95,7 @@ class Lookup:
     def fill(self, words: tuple[int, ...]) -> bool:
         """Add the entry for these key words. Return whether it deserves an audit, as the table has had none like it.
 
-        Raises `Misfit`, `Inexact`, or whatever the user's code raises.
+        Raises `Misfit`, `TwinsDiffer`, or whatever the user's code raises.
         """
         choices = []  # for each key, its value and any twins
         first = 0
@@ -105,7 +105,7 @@ class Lookup:
         if not all(len(twins) == 1 for twins in choices):
             entries = set(map(partial(self._attempt, words), product(*choices)))
             if len(entries) > 1:
-                raise Inexact
+                raise TwinsDiffer
         entry = self._entry(words, [twins[0] for twins in choices])
         self.table.put(words, entry)
         is_new = entry not in self._noted and len(self._noted) < _NOTED_ENTRIES
@@ -153,7 +153,7 @@ class Lookup:
             return (-1 if code is None else code).to_bytes(8, "little", signed=True)
         try:
             return b"" if shape is UNUSED_RESULT else memory.encode(self._context, shape, result)
-        except Full:
+        except DomainFull:
             raise
         except Misfit:
             raise Misfit(result) from None
@@ -219,7 +219,7 @@ def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]]
     def combined(kind: type, read: Callable[..., Sequence[Any]], codes: Sequence[int]) -> Sequence[Any]:
         choices = [read([code]) for code in codes]
         if prod(map(len, choices)) > FEW_ROWS:
-            raise Inexact
+            raise TwinsDiffer
         return [build(kind, items) for items in product(*choices)]
 
     if isinstance(key, Atom):

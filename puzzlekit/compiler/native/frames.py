@@ -21,7 +21,7 @@ _MOST_STEPS = 3_000_000  # of bytecode, followed in one pass
 _MOST_INSTRUCTIONS = 60_000  # of LLVM, in one function
 
 
-class TooLarge(Exception):
+class FunctionTooLarge(Exception):
     """The function would take too long to compile. The message is the line that the compiler had reached."""
 
 
@@ -124,7 +124,7 @@ class _InlinedFrame(Instructions):
         stack = self.take_stack(b.path)
         b.tick()
         if b.steps > _MOST_STEPS or b.size > _MOST_INSTRUCTIONS:
-            raise TooLarge(b.place)
+            raise FunctionTooLarge(b.place)
         while True:
             self._arrive(position)
             name, argument = steps[position]

@@ -14,27 +14,27 @@ from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.records import make, parts_of
 from puzzlekit.compiler.native.values import build
 
-Place: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
+FieldPath: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
 MOST_PLANE_ITEMS = 128  # the most items of a sequence that is packed as bit planes
 
 
-class Outgrew(Misfit):
+class LayoutOverflow(Misfit):
     """The part of a state at `place` does not fit its field."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: FieldPath) -> None:
         self.place = place
 
 
 @attrs.define(eq=False)
-class Field:
+class LayoutField:
     """The packed form of one part of a state. `width` is its number of bits."""
 
-    place: Place
+    place: FieldPath
 
     def pack(self, value: Any) -> int:
-        """Return the value's bits. Raises `Outgrew` if the value does not fit."""
+        """Return the value's bits. Raises `LayoutOverflow` if the value does not fit."""
         raise NotImplementedError
 
     def unpack(self, bits: int) -> Any:
@@ -49,12 +49,12 @@ class Field:
     def words(self) -> int:
         return max(-(-self.width // 64), 1)
 
-    def inner(self) -> Sequence["Field"]:
+    def inner(self) -> Sequence["LayoutField"]:
         return ()
 
 
 @attrs.define(eq=False)
-class ScalarField(Field):
+class ScalarField(LayoutField):
     """A field that fills one register. `examples` are sampled values."""
 
     bits: int
@@ -66,12 +66,12 @@ class ScalarField(Field):
 
     def _checked(self, number: int) -> int:
         if number >> self.bits:
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         return number
 
 
 @attrs.define(eq=False)
-class Number(ScalarField):
+class NumberField(ScalarField):
     """An integer or a bool, stored as its difference from `low`."""
 
     low: int
@@ -79,7 +79,7 @@ class Number(ScalarField):
 
     def pack(self, value: Any) -> int:
         if type(value) is not self.kind:
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         return self._checked(value - self.low)
 
     def unpack(self, bits: int) -> Any:
@@ -87,7 +87,7 @@ class Number(ScalarField):
 
 
 @attrs.define(eq=False)
-class Coded(ScalarField):
+class CodedField(ScalarField):
     """Any hashable value, stored as its code in a domain."""
 
     domain: Domain
@@ -96,14 +96,14 @@ class Coded(ScalarField):
         try:
             return self._checked(self.domain.code(value))
         except Misfit:
-            raise Outgrew(self.place) from None
+            raise LayoutOverflow(self.place) from None
 
     def unpack(self, bits: int) -> Any:
         return self.domain.values[bits & (1 << self.bits) - 1]
 
 
 @attrs.define(eq=False)
-class Members(ScalarField):
+class SetField(ScalarField):
     """A frozenset, stored in one of two ways.
 
     If `most` is 0, it is a bitmap over the pool's codes from `first` on. Otherwise it is up to `most` numbers in rising
@@ -120,13 +120,13 @@ class Members(ScalarField):
 
     def pack(self, value: Any) -> int:
         if type(value) is not frozenset:
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         try:
             codes = sorted(map(self.context.pool.code, value))
         except Misfit:
-            raise Outgrew(self.place) from None
+            raise LayoutOverflow(self.place) from None
         if (codes and codes[0] < self.first) or 0 < self.most < len(codes):
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         if self.most:
             return sum(self._checked(code + 1) << index * self.bits for index, code in enumerate(codes))
         return self._checked(sum(1 << code - self.first for code in codes))
@@ -140,25 +140,25 @@ class Members(ScalarField):
 
 
 @attrs.define(eq=False)
-class Record(Field):
+class RecordField(LayoutField):
     """A record or a tuple of fixed length, with a field for each part. The first part has the lowest bits."""
 
     kind: type
-    parts: list[Field]
+    parts: list[LayoutField]
 
     @property
     def width(self) -> int:
         return sum(part.width for part in self.parts)
 
-    def inner(self) -> Sequence[Field]:
+    def inner(self) -> Sequence[LayoutField]:
         return self.parts
 
     def pack(self, value: Any) -> int:
         if type(value) is not self.kind:
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         values = parts_of(value)
         if len(values) != len(self.parts):
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         packed = 0
         for part, item in zip(reversed(self.parts), reversed(values), strict=True):
             packed = packed << part.width | part.pack(item)
@@ -173,7 +173,7 @@ class Record(Field):
 
 
 @attrs.define(eq=False)
-class Runs(Field):
+class SequenceField(LayoutField):
     """One sequence or, if `is_nested`, a tuple of sequences. They have at most `most` items in all.
 
     The lengths come first, and then the items. Items that fit in a byte are stored as *bit planes*: the lowest bit of
@@ -182,23 +182,23 @@ class Runs(Field):
     """
 
     kind: type
-    lengths: list[Number]
-    item: Field
+    lengths: list[NumberField]
+    item: LayoutField
     most: int
     is_nested: bool
 
     @property
     def has_planes(self) -> bool:
         item = self.item
-        is_byte_code = isinstance(item, Coded) and item.domain.capacity <= 256
-        is_byte_number = isinstance(item, Number) and item.low == 0 and item.bits <= 8
+        is_byte_code = isinstance(item, CodedField) and item.domain.capacity <= 256
+        is_byte_number = isinstance(item, NumberField) and item.low == 0 and item.bits <= 8
         return self.most <= MOST_PLANE_ITEMS and (is_byte_code or is_byte_number)
 
     @property
     def width(self) -> int:
         return sum(length.bits for length in self.lengths) + self.most * self.item.width
 
-    def inner(self) -> Sequence[Field]:
+    def inner(self) -> Sequence[LayoutField]:
         return [*self.lengths, self.item]
 
     def pack(self, value: Any) -> int:
@@ -208,7 +208,7 @@ class Runs(Field):
             or [*map(type, runs)] != [self.kind] * len(self.lengths)
             or sum(map(len, runs)) > self.most
         ):
-            raise Outgrew(self.place)
+            raise LayoutOverflow(self.place)
         return self.pack_codes(list(map(len, runs)), [self.item.pack(item) for run in runs for item in run])
 
     def pack_codes(self, lengths: Sequence[int], codes: Sequence[int]) -> int:
@@ -240,10 +240,10 @@ class Runs(Field):
         return runs if self.is_nested else runs[0]
 
 
-def has_twins(field: Field) -> bool:
+def has_twins(field: LayoutField) -> bool:
     """Whether unpacking may give a state that equals the packed one, but that code could tell from it."""
-    if isinstance(field, Coded):
+    if isinstance(field, CodedField):
         return bool(field.domain.twins)
-    if isinstance(field, Members):
+    if isinstance(field, SetField):
         return bool(field.context.pool.twins)
     return any(map(has_twins, field.inner()))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
-class TooLong(Exception):
+class LineLimitExceeded(Exception):
     """The work has run more lines than it was allowed."""
 
 
@@ -16,7 +16,7 @@ class _Stop(BaseException):
 
 
 def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
-    """Return the work's result and the lines that it ran. Raises `TooLong` after `most` lines."""
+    """Return the work's result and the lines that it ran. Raises `LineLimitExceeded` after `most` lines."""
     left = most
 
     def count(frame: Any, event: str, _: object) -> Any:
@@ -32,9 +32,9 @@ def within_lines(most: int, work: Callable[[], Result]) -> tuple[Result, int]:
     try:
         result = work()
     except _Stop:
-        raise TooLong from None
+        raise LineLimitExceeded from None
     finally:
         sys.settrace(earlier)
     if left < 0:  # a bare `except` caught the interruption, so the result cannot be trusted
-        raise TooLong
+        raise LineLimitExceeded
     return result, most - left

@@ -15,7 +15,7 @@ from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 from puzzlekit.compiler.native import memory
-from puzzlekit.compiler.native.builder import KEYS, Builder, CannotCompile
+from puzzlekit.compiler.native.builder import KEYS_OFFSET, Builder, CannotCompile
 from puzzlekit.compiler.native.filling import (
     LONGEST_KEY,
     UNUSED_RESULT,
@@ -25,7 +25,7 @@ from puzzlekit.compiler.native.filling import (
     stored_shape,
     vector_words,
 )
-from puzzlekit.compiler.native.line_limit import TooLong, within_lines
+from puzzlekit.compiler.native.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.compiler.native.records import has_parts, make
 from puzzlekit.compiler.native.snapshots import Unmodelled, guarded
 from puzzlekit.compiler.native.tables import DirectTable, HashedTable, WindowedTable, probe_function
@@ -86,7 +86,7 @@ def evaluate_examples(
                 except Exception:  # the result stays FAILED
                     pass
 
-    with suppress(TooLong):
+    with suppress(LineLimitExceeded):
         within_lines(_EXAMPLE_LINES, fill)
     return results
 
@@ -179,7 +179,7 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
 
     try:
         return within_lines(_FOLDING_LINES, folded)[0]
-    except TooLong:
+    except LineLimitExceeded:
         raise CannotCompile(f"runs over {_FOLDING_LINES:,} lines of Python to compute a constant") from None
     except (LimitReached, MemoryError):
         raise
@@ -388,7 +388,7 @@ def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
     onward = b.path.block
     b.path.block = miss
     for index, word in enumerate(words):
-        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * index)}")
+        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS_OFFSET + 8 * index)}")
     b.write(f"ret i64 -{lookup.number}")
     b.path.block = onward
     return memory.load_record(b, row, shape, memory.TABLE, table.value_offset)

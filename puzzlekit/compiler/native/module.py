@@ -19,7 +19,7 @@ from puzzlekit.compiler.native.builder import Builder, RestartPass
 from puzzlekit.compiler.native.call_log import FUNCTIONS, logging_text
 from puzzlekit.compiler.native.context import Context, Trap
 from puzzlekit.compiler.native.domains import Misfit
-from puzzlekit.compiler.native.layout import Field
+from puzzlekit.compiler.native.layout import LayoutField
 from puzzlekit.compiler.native.lookups import apply, check_pending
 from puzzlekit.compiler.native.packing import StatePacker
 from puzzlekit.compiler.native.primitives import primitive
@@ -29,12 +29,12 @@ from puzzlekit.compiler.native.tables import HashedTable, Memory, probe_function
 from puzzlekit.compiler.native.values import Bool, Const, Value, kind_of, leaves_of
 from puzzlekit.model.costs import whole_moves
 
-STEPPING = ("successors", "predecessors")  # the functions that produce states
+MOVE_FUNCTIONS = ("successors", "predecessors")  # the functions that produce states
 DEAD_END = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
 MOST_COST = 1 << 56  # units
 # Byte offsets in scratch memory
-FAILURE = 2048  # the number of the function that failed plus 1, and then its state
-COSTS = 3072  # the address at which to store the costs of the successors
+FAILURE_OFFSET = 2048  # the number of the function that failed plus 1, and then its state
+COSTS_OFFSET = 3072  # the address at which to store the costs of the successors
 _ROUNDING = Fraction(1, 1 << 20)  # the part of a unit by which a float estimate may fall short of a whole number
 _FLOAT_DIGITS = 17
 _MOST_PASSES = 200
@@ -49,16 +49,16 @@ class FinerCost(Misfit):
         self.denominator = denominator
 
 
-class Plan(NamedTuple):
+class CompilationPlan(NamedTuple):
     """The decisions that all of a puzzle's compiled functions share."""
 
-    layout: Field
+    layout: LayoutField
     most_successors: int
     scale: int  # units in a cost of 1, or 0 if the search ignores costs
     start: Sequence[int]  # the words of the packed start state
 
 
-def as_meant(cost: Any) -> Fraction:
+def intended_fraction(cost: Any) -> Fraction:
     """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
     exact = Fraction(*cost.as_integer_ratio())
     if isinstance(cost, float) and Fraction(repr(cost)) != exact:
@@ -74,7 +74,7 @@ def in_units(scale: int) -> Callable[[Any], int]:
     """Return a function that converts a cost to units, exactly. It raises FinerCost or OverflowError if it cannot."""
 
     def cost(number: Any) -> int:
-        exact = as_meant(number) * scale if 0 <= number < inf else Fraction(-1)
+        exact = intended_fraction(number) * scale if 0 <= number < inf else Fraction(-1)
         if exact.denominator > 1:
             raise FinerCost(exact.denominator)
         if not 0 <= exact < MOST_COST:
@@ -115,7 +115,7 @@ def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) 
     return operand(integers.within(b, integers.as_int(b, apply(b, convert, value)), 0, DEAD_END, "raises PuzzleError"))
 
 
-class Function:
+class CompiledFunction:
     """One method of the puzzle, compiled to LLVM IR.
 
     After a trap, Python computes the state's result and stores it with `answer`. The next call returns that answer.
@@ -127,7 +127,7 @@ class Function:
     """
 
     def __init__(
-        self, name: str, method: Any, cost: Any, context: Context, plan: Plan, tick: Callable[[], None]
+        self, name: str, method: Any, cost: Any, context: Context, plan: CompilationPlan, tick: Callable[[], None]
     ) -> None:
         self.name = name
         self._method = method
@@ -150,7 +150,7 @@ class Function:
             self.declarations = [*b.declarations, probe_function(self.words)]
             self.text = b.text(f"compiled_{name}") + "\n" + self._wrapper()
             return
-        raise frames.TooLarge(b.place)
+        raise frames.FunctionTooLarge(b.place)
 
     def answer(self, state: Sequence[int], result: int, successors: list[int], costs: list[int]) -> None:
         """Store Python's result for a state. `state` and `successors` are packed words."""
@@ -170,7 +170,7 @@ class Function:
         scale = self._plan.scale
         state = packer.unpack("%state")
         b.state_leaves = frozenset(leaves_of(state))
-        if self.name in STEPPING:
+        if self.name in MOVE_FUNCTIONS:
             emit = primitive(partial(self._emit, packer))
             b.call(_steps, Const(self._method), Const(self._cost), state, Const(emit))
             result = b.emit("load i64, ptr %made")
@@ -180,7 +180,7 @@ class Function:
         else:
             result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
         check_pending(b)
-        novelty.stop_if_new(b, result, self._plan.start, has_successors=self.name in STEPPING)
+        novelty.stop_if_new(b, result, self._plan.start, has_successors=self.name in MOVE_FUNCTIONS)
         b.write(f"ret i64 {result}")
         return [True]
 
@@ -192,7 +192,7 @@ class Function:
         packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
         if self._cost:
             units = _units(b, cost, self._plan.scale, in_units(self._plan.scale))
-            costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS)}{memory.TABLE}")
+            costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS_OFFSET)}{memory.TABLE}")
             novelty.note_cost(b, units)
             b.write(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
         b.write(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
@@ -210,8 +210,8 @@ class Function:
             f"%p{k} = getelementptr i64, ptr %state, i64 {k}\n%w{k} = load i64, ptr %p{k}" for k in range(self.words)
         )
         keys = "".join(f", i64 %w{k}" for k in range(self.words))
-        words_of_state = self.words if name in STEPPING else 0  # to copy for each successor of an answer
-        words_of_cost = 1 if name in STEPPING and self._cost else 0
+        words_of_state = self.words if name in MOVE_FUNCTIONS else 0  # to copy for each successor of an answer
+        words_of_cost = 1 if name in MOVE_FUNCTIONS and self._cost else 0
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0
@@ -231,16 +231,16 @@ class Function:
             %count = extractvalue {{i64, ptr, ptr}} %answer, 0
             %states = extractvalue {{i64, ptr, ptr}} %answer, 1
             %costs = extractvalue {{i64, ptr, ptr}} %answer, 2
-            %place = getelementptr i8, ptr %scratch, i64 {COSTS}
+            %place = getelementptr i8, ptr %scratch, i64 {COSTS_OFFSET}
             %target = load ptr, ptr %place
             call void @copy_words(ptr %out, ptr %states, i64 %count, i64 {words_of_state})
             call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {words_of_cost})
             ret i64 %count
             stuck:
             %failure = phi i64 [%result, %failed], [-1, %full]
-            %who = getelementptr i8, ptr %scratch, i64 {FAILURE}
+            %who = getelementptr i8, ptr %scratch, i64 {FAILURE_OFFSET}
             store i64 {FUNCTIONS.index(name) + 1}, ptr %who
-            %which = getelementptr i8, ptr %scratch, i64 {FAILURE + 8}
+            %which = getelementptr i8, ptr %scratch, i64 {FAILURE_OFFSET + 8}
             call void @copy_words(ptr %which, ptr %state, i64 1, i64 {self.words})
             ret i64 %failure
             }}
@@ -283,7 +283,7 @@ _COPY_WORDS = """define internal void @copy_words(ptr %target, ptr %source, i64 
     }"""
 
 
-def module_text(functions: Sequence[Function | RoundTrip]) -> str:
+def module_text(functions: Sequence[CompiledFunction | RoundTrip]) -> str:
     """Return the LLVM module that holds these functions."""
     declarations = dict.fromkeys(line for function in functions for line in function.declarations)
     return "\n".join([*declarations, _COPY_WORDS, *(function.text for function in functions), memory.METADATA])

@@ -8,7 +8,7 @@ feature. A new value in a lookup table counts too, but is noticed when Python fi
 from collections.abc import Sequence
 
 from puzzlekit.compiler.native import memory
-from puzzlekit.compiler.native.builder import KEYS, Builder
+from puzzlekit.compiler.native.builder import KEYS_OFFSET, Builder
 from puzzlekit.compiler.native.tables import Memory
 
 
@@ -63,6 +63,6 @@ def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors
     onward = b.path.block
     b.path.block = stop
     for position, word in enumerate(features):
-        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS + 8 * position)}")
+        b.write(f"store i64 {word}, ptr {b.offset('%scratch', KEYS_OFFSET + 8 * position)}")
     b.write(f"ret i64 -{b.context.number(novelty)}")
     b.path.block = onward

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 from puzzlekit.compiler import bytecode
 from puzzlekit.compiler.native.beliefs import Beliefs, operand_count
 from puzzlekit.compiler.tracing.calls import generate
-from puzzlekit.compiler.tracing.frame import NULL, Frame, Function
-from puzzlekit.compiler.tracing.path import Path
+from puzzlekit.compiler.tracing.frame import NULL, InterpretedFunction, TracerFrame
+from puzzlekit.compiler.tracing.path import TracePath
 from puzzlekit.model.errors import Untraceable
 
 Steps: TypeAlias = list[tuple[Callable[..., int | None], Any]]
@@ -34,7 +34,7 @@ class _Unobservable(BaseException):
     """The observer has used up its steps, or has reached an instruction that the interpreter does not know."""
 
 
-class _RealPath(Path):
+class _RealPath(TracePath):
     """A path on which every value is concrete, so that containers need no tracking."""
 
     def hold(self, container: Any) -> Any:
@@ -50,9 +50,9 @@ class Observer:
     def __init__(self, beliefs: Beliefs, steps: int) -> None:
         self.beliefs = beliefs
         self.steps = steps
-        self.path: Path = _RealPath(())
-        self.frame: Frame | None = None
-        self.linked: dict[CodeType, tuple[bytecode.Program, Steps]] = {}
+        self.path: TracePath = _RealPath(())
+        self.frame: TracerFrame | None = None
+        self.linked: dict[CodeType, tuple[bytecode.TranslatedCode, Steps]] = {}
         self.call_site: tuple[CodeType, int] | None = None  # of the next call; None for the method itself
 
     def observe(self, method: Callable[[Any], Any], state: Any) -> None:
@@ -74,12 +74,12 @@ class Observer:
         if self.call_site and not self.beliefs.was_inlined(*self.call_site, code):
             return function(*args, **kwargs)
         bound, starred = bytecode.bind(code, function.__defaults__ or (), function.__kwdefaults__ or {}, args, kwargs)
-        frame = _ObservedFrame(self, Function.of(self, function), bound | starred)
+        frame = _ObservedFrame(self, InterpretedFunction.of(self, function), bound | starred)
         result = frame.run()
         return generate(frame) if code.co_flags & inspect.CO_GENERATOR else result
 
 
-class _Step(NamedTuple):
+class _ObservedStep(NamedTuple):
     position: int
     operands: int
     run: Callable[..., int | None]
@@ -89,18 +89,18 @@ class _Step(NamedTuple):
 def _linked_step(position: int, name: str, argument: Any) -> tuple[Callable[..., int | None], Any]:
     run, count = getattr(_ObservedFrame, name), operand_count(name, argument)
     if count or name.startswith(("call", "loop")):
-        return _ObservedFrame.checked, _Step(position, count, run, argument)
+        return _ObservedFrame.checked, _ObservedStep(position, count, run, argument)
     return run, argument
 
 
-class _ObservedFrame(Frame):
+class _ObservedFrame(TracerFrame):
     """A frame whose cells, functions and iterators are real Python objects, so that they can be passed to any code."""
 
-    def __init__(self, observer: Observer, function: Function, variables: dict[str, Any]) -> None:
+    def __init__(self, observer: Observer, function: InterpretedFunction, variables: dict[str, Any]) -> None:
         self._observer = observer
         super().__init__(observer, function, variables)
 
-    def link(self) -> tuple[bytecode.Program, Steps]:
+    def link(self) -> tuple[bytecode.TranslatedCode, Steps]:
         code, linked = self.function.code, self._observer.linked
         if code not in linked:
             if isinstance(program := bytecode.listing(code), str):
@@ -108,7 +108,7 @@ class _ObservedFrame(Frame):
             linked[code] = program, [_linked_step(position, *step) for position, step in enumerate(program.steps)]
         return linked[code]
 
-    def checked(self, stack: list[Any], step: _Step) -> int | None:
+    def checked(self, stack: list[Any], step: _ObservedStep) -> int | None:
         observer, code = self._observer, self.function.code
         observer.steps -= 1
         if observer.steps < 0:

@@ -6,7 +6,7 @@ import attrs
 
 from puzzlekit.compiler.native import flow, integers, memory, scans, sequences
 from puzzlekit.compiler.native.builder import Builder, CannotCompile
-from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
+from puzzlekit.compiler.native.layout import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
 from puzzlekit.compiler.native.lookups import check_pending
 from puzzlekit.compiler.native.shapes import (
     allocate_items,
@@ -37,33 +37,33 @@ _CHUNK = 32  # bytes in an AVX2 vector. With wider vectors, LLVM 22 miscompiles 
 class StatePacker:
     """Treats a packed state as one LLVM integer of whole words. Every `offset` counts bits in that integer."""
 
-    def __init__(self, b: Builder, root: Field) -> None:
+    def __init__(self, b: Builder, root: LayoutField) -> None:
         self._b = b
         self._root = root
         self.words = root.words
         self._type = f"i{64 * self.words}"
 
-    def _shape(self, field: Field) -> Value:
-        if isinstance(field, Number):
+    def _shape(self, field: LayoutField) -> Value:
+        if isinstance(field, NumberField):
             high = field.low + (1 << field.bits) - 1
             return Bool("") if field.kind is bool else Int("", field.low, high, pick_examples(field.examples))
-        if isinstance(field, Coded):
+        if isinstance(field, CodedField):
             twins = [twin for group in field.domain.twins.values() for twin in group]
             return Atom("", field.domain, pick_examples([*field.examples, *twins]))
-        if isinstance(field, Members):
+        if isinstance(field, SetField):
             return BitSet("", pick_examples(field.examples))
-        if isinstance(field, Record):
+        if isinstance(field, RecordField):
             return Tup(tuple(map(self._shape, field.parts)), field.kind)
-        assert isinstance(field, Runs)
+        assert isinstance(field, SequenceField)
         runs = [
             Vec("", self._length_shape(field, length), self._item_shape(field), field.kind) for length in field.lengths
         ]
         return Tup(tuple(runs)) if field.is_nested else runs[0]
 
-    def _length_shape(self, field: Runs, length: Number) -> Value:
+    def _length_shape(self, field: SequenceField, length: NumberField) -> Value:
         return Int("", 0, field.most, pick_examples(length.examples)) if length.bits else Const(length.low)
 
-    def _item_shape(self, field: Runs) -> Value:
+    def _item_shape(self, field: SequenceField) -> Value:
         shape = self._shape(field.item)
         return shape if is_byte(shape) else item_shape(self._b, [shape])
 
@@ -80,21 +80,21 @@ class StatePacker:
         shifted = b.emit(f"lshr {self._type} {self._state}, {offset}") if offset else self._state
         return b.resize(b.resize(shifted, self._type, f"i{count}"), f"i{count}", kind)
 
-    def _read(self, field: Field, offset: int) -> Value:
+    def _read(self, field: LayoutField, offset: int) -> Value:
         b = self._b
         shape = self._shape(field)
-        if isinstance(field, Record):
+        if isinstance(field, RecordField):
             items = []
             for part in field.parts:
                 items.append(self._read(part, offset))
                 offset += part.width
             return Tup(tuple(items), field.kind)
-        if isinstance(field, Runs):
+        if isinstance(field, SequenceField):
             return self._read_runs(field, offset)
         (kind,) = memory.types(b.context, shape)
-        if not isinstance(field, Members):
+        if not isinstance(field, SetField):
             register = self._bits(offset, field.width, kind)
-            if isinstance(field, Number) and field.low:
+            if isinstance(field, NumberField) and field.low:
                 register = b.emit(f"add {kind} {register}, {field.low}")
         elif field.most:
             register = "0"
@@ -109,7 +109,7 @@ class StatePacker:
             register = b.emit(f"shl {kind} {self._bits(offset, field.bits, kind)}, {field.first}")
         return memory.from_registers(b, shape, iter([register]))
 
-    def _read_runs(self, field: Runs, offset: int) -> Value:
+    def _read_runs(self, field: SequenceField, offset: int) -> Value:
         b = self._b
         item = self._item_shape(field)
         lengths = []
@@ -131,7 +131,7 @@ class StatePacker:
             data = memory.item_address(b, data, operand(count), item)
         return Tup(tuple(runs)) if field.is_nested else runs[0]
 
-    def _read_planes(self, field: Runs, offset: int, first: int, target: str) -> None:
+    def _read_planes(self, field: SequenceField, offset: int, first: int, target: str) -> None:
         """Unpack one chunk of items, from index `first` on, and store them as bytes at `target`."""
         b = self._b
         count = min(field.most - first, _CHUNK)
@@ -162,35 +162,35 @@ class StatePacker:
         if bits < int(kind[1:]):
             self._b.require(self._b.emit(f"icmp ult {kind} {register}, {1 << bits}"), LAYOUT_OVERFLOW)
 
-    def _write(self, field: Field, value: Value, offset: int, packed: str) -> str:
+    def _write(self, field: LayoutField, value: Value, offset: int, packed: str) -> str:
         """Return the operand for `packed` with the value's bits added at the offset."""
         b = self._b
-        if isinstance(field, Record):
+        if isinstance(field, RecordField):
             for part, item in zip(field.parts, parts(b, value, field.kind, len(field.parts)), strict=True):
                 packed = self._write(part, item, offset, packed)
                 offset += part.width
             return packed
-        if isinstance(field, Runs):
+        if isinstance(field, SequenceField):
             return self._write_runs(field, value, offset, packed)
-        if isinstance(field, Members) and kind_of(value) is set:  # a state that holds a `set` cannot be hashed
+        if isinstance(field, SetField) and kind_of(value) is set:  # a state that holds a `set` cannot be hashed
             raise CannotCompile("raises TypeError")
         shape = self._shape(field)
         converted = convert(b, value, shape)
         (kind,) = memory.types(b.context, shape)
         (register,) = memory.registers(converted, shape)
-        if isinstance(field, Number):
+        if isinstance(field, NumberField):
             register = b.emit(f"sub {kind} {register}, {field.low}") if field.low else register
-        elif isinstance(field, Coded):
+        elif isinstance(field, CodedField):
             self._within(register, kind, field.bits)
-        elif isinstance(field, Members) and field.most:
+        elif isinstance(field, SetField) and field.most:
             return self._write_codes(field, register, offset, packed)
-        elif isinstance(field, Members):
+        elif isinstance(field, SetField):
             outside = b.emit(f"and {kind} {register}, {~((1 << field.bits) - 1 << field.first)}")
             b.require(b.emit(f"icmp eq {kind} {outside}, 0"), LAYOUT_OVERFLOW)
             register = b.emit(f"lshr {kind} {register}, {field.first}")
         return self._put(packed, register, kind, offset)
 
-    def _write_codes(self, field: Members, rest: str, offset: int, packed: str) -> str:
+    def _write_codes(self, field: SetField, rest: str, offset: int, packed: str) -> str:
         """Pack a set as a list of codes. `rest` holds the members that have not been written yet."""
         b = self._b
         kind = memory.set_type(b.context)
@@ -206,7 +206,7 @@ class StatePacker:
         b.require(b.emit(f"icmp eq {kind} {rest}, 0"), LAYOUT_OVERFLOW)
         return packed
 
-    def _write_runs(self, field: Runs, value: Value, offset: int, packed: str) -> str:
+    def _write_runs(self, field: SequenceField, value: Value, offset: int, packed: str) -> str:
         b = self._b
         item = self._item_shape(field)
         if isinstance(item, Int) and field.has_planes:
@@ -227,7 +227,7 @@ class StatePacker:
             packed = self._write_if_present(field, whole, index, offset + index * field.item.width, packed)
         return packed
 
-    def _write_if_present(self, field: Runs, whole: Vec, index: int, offset: int, packed: str) -> str:
+    def _write_if_present(self, field: SequenceField, whole: Vec, index: int, offset: int, packed: str) -> str:
         b = self._b
         is_present = integers.compare(b, "gt", whole.length, Const(index))
         if isinstance(is_present, Const) and not is_present.value:
@@ -243,7 +243,7 @@ class StatePacker:
         b.jump(onward)
         return b.emit(f"phi {self._type} [{more}, %{present.label}], [{packed}, %{skipping.label}]")
 
-    def _write_planes(self, field: Runs, runs: Sequence[Vec], offset: int, packed: str) -> str:
+    def _write_planes(self, field: SequenceField, runs: Sequence[Vec], offset: int, packed: str) -> str:
         b = self._b
         arguments = []
         total: Value = Const(0)
@@ -257,7 +257,7 @@ class StatePacker:
         return self._put(packed, b.emit(f"extractvalue {{{result}, i1}} {pair}, 0"), result, offset)
 
 
-def _planes_function(outer: Builder, field: Runs) -> tuple[str, str, str]:
+def _planes_function(outer: Builder, field: SequenceField) -> tuple[str, str, str]:
     """Return the name, result type and IR of a function that packs the field's sequences into bit planes.
 
     It also returns whether every item fits in its bits. It is not inlined, because a copy for each move would take long

@@ -14,14 +14,14 @@ from puzzlekit.compiler.native.domains import Domain, Misfit
 from puzzlekit.compiler.native.layout import (
     ANY_ITEM,
     MOST_PLANE_ITEMS,
-    Coded,
-    Field,
-    Members,
-    Number,
-    Place,
-    Record,
-    Runs,
+    CodedField,
+    FieldPath,
+    LayoutField,
+    NumberField,
+    RecordField,
     ScalarField,
+    SequenceField,
+    SetField,
 )
 from puzzlekit.compiler.native.records import has_parts, parts_of
 from puzzlekit.compiler.native.traits import signature
@@ -40,21 +40,21 @@ class Unpackable(Exception):
     """No layout suits the states. The message is a clause that says why."""
 
 
-class Planner:
+class LayoutInference:
     """Infers one layout. `growth` counts how often each part of the state has overflowed an earlier layout."""
 
-    def __init__(self, context: Context, growth: Counter[Place]) -> None:
+    def __init__(self, context: Context, growth: Counter[FieldPath]) -> None:
         self._context = context
         self._growth = growth
         self._domains: dict[Any, Domain] = {}
         self._open: list[ScalarField] = []  # the fields that may meet new values, and so get any spare bits
 
-    def layout(self, states: Sequence[Any]) -> Field:
+    def layout(self, states: Sequence[Any]) -> LayoutField:
         root = self._field(list(states), (), is_whole=True)
-        if isinstance(root, Coded) and len(root.domain.values) > 1:
+        if isinstance(root, CodedField) and len(root.domain.values) > 1:
             raise Unpackable("its states do not share one structure of tuples, frozensets, strings and frozen classes")
         for field in self._open:
-            if isinstance(field, Coded):
+            if isinstance(field, CodedField):
                 field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())
         if root.width > MOST_BITS:
             raise Unpackable(f"its states take over {MOST_BITS} bits")
@@ -64,18 +64,18 @@ class Planner:
                 field.bits += 1
                 if root.width > 64 * words or field.bits > self._most_bits(field):
                     field.bits -= 1
-        windows = [field.first + field.bits for field in self._open if isinstance(field, Members) and not field.most]
+        windows = [field.first + field.bits for field in self._open if isinstance(field, SetField) and not field.most]
         self._context.pool.reserve(min(max(windows, default=0), self._context.pool.capacity))
         return root
 
     def _most_bits(self, field: ScalarField) -> int:
-        if isinstance(field, Coded):
+        if isinstance(field, CodedField):
             return field.domain.capacity.bit_length() - 1
-        if isinstance(field, Members):
+        if isinstance(field, SetField):
             return MOST_MEMBERS.bit_length() if field.most else max(self._context.pool.capacity - field.first, 0)
         return 8 if _is_item(field.place) else 62
 
-    def _field(self, values: list[Any], place: Place, *, is_whole: bool = False) -> Field:
+    def _field(self, values: list[Any], place: FieldPath, *, is_whole: bool = False) -> LayoutField:
         kinds = set(map(type, values))
         grown = self._growth[place]
         kind = kinds.pop() if len(kinds) == 1 else None
@@ -89,11 +89,11 @@ class Planner:
             return self._sequence(values, kind, place)
         return self._coded(values, place)
 
-    def _number(self, values: list[Any], place: Place) -> Number:
+    def _number(self, values: list[Any], place: FieldPath) -> NumberField:
         low, high = min(values), max(values)
         grown = self._growth[place]
         if type(low) is bool:
-            return Number(place, 1, values, 0, bool)
+            return NumberField(place, 1, values, 0, bool)
         if 0 <= low < 64 or (low >= 0 and _is_item(place)):  # with no offset, small numbers can be stored as bytes
             low = 0
         extra_bits = 2 * (1 << grown) - 2  # 0, 2, 6, 14 and so on, so that a counter overflows only a few times
@@ -107,11 +107,11 @@ class Planner:
         if not low <= min(values) <= high < low + (1 << bits):
             raise Unpackable("its states hold integers of over 126 bits")
         self._context.feedback.wide_ints |= bits > 60
-        field = Number(place, bits, values, low, int)
+        field = NumberField(place, bits, values, low, int)
         self._open.append(field)
         return field
 
-    def _coded(self, values: list[Any], place: Place, *, is_letter: bool = False) -> Coded:
+    def _coded(self, values: list[Any], place: FieldPath, *, is_letter: bool = False) -> CodedField:
         distinct = list(dict.fromkeys(values))
         grown = self._growth[place]
         bits = (len(distinct) - 1).bit_length() + 2 * grown
@@ -128,11 +128,11 @@ class Planner:
                 domain.code(value)
         except Misfit:
             raise _too_many_values(values[0]) from None
-        field = Coded(place, min(bits, domain.capacity.bit_length() - 1), distinct, domain)
+        field = CodedField(place, min(bits, domain.capacity.bit_length() - 1), distinct, domain)
         self._open.append(field)
         return field
 
-    def _members(self, values: list[Any], place: Place) -> Members:
+    def _members(self, values: list[Any], place: FieldPath) -> SetField:
         context = self._context
         grown = self._growth[place]
         members = _sorted(list(frozenset().union(*values)))
@@ -151,15 +151,15 @@ class Planner:
         except Misfit:
             raise Unpackable("the sets in its states have too many members, or members such as NaN") from None
         first = 0 if grown else min(codes)
-        field = Members(place, context.pool.capacity if grown else max(codes) + 1 - first, members, context, first)
+        field = SetField(place, context.pool.capacity if grown else max(codes) + 1 - first, members, context, first)
         most = max(map(len, values)) + grown
         code_bits = context.pool.capacity.bit_length() + grown
         if field.bits > _WIDEST_BITMAP and 0 < most * code_bits < field.bits * 2 // 3:
-            field = Members(place, code_bits, members, context, 0, most)
+            field = SetField(place, code_bits, members, context, 0, most)
         self._open.append(field)
         return field
 
-    def _sequence(self, values: list[Any], kind: type, place: Place) -> Field:
+    def _sequence(self, values: list[Any], kind: type, place: FieldPath) -> LayoutField:
         """Return the field for tuples, records or strings that are taken apart."""
         rows = values if kind is str else list(map(parts_of, values))
         lengths = set(map(len, rows))
@@ -173,16 +173,16 @@ class Planner:
         is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_PLANE_ITEMS
         if is_long and _are_bytes(items) and self._growth[(*place, ANY_ITEM)] < 2:
             return self._runs([(row,) for row in rows], kind, place, is_nested=False)
-        return Record(
+        return RecordField(
             place,
             kind,
             [self._field(list(column), (*place, index)) for index, column in enumerate(zip(*rows, strict=True))],
         )
 
-    def _has_grown_inside(self, place: Place) -> bool:
+    def _has_grown_inside(self, place: FieldPath) -> bool:
         return sum(count for inner, count in self._growth.items() if inner[:-1] == place and inner) > 1
 
-    def _runs(self, rows: Sequence[Sequence[Any]], kind: type, place: Place, *, is_nested: bool) -> Runs:
+    def _runs(self, rows: Sequence[Sequence[Any]], kind: type, place: FieldPath, *, is_nested: bool) -> SequenceField:
         """Return a sequence field. Each row holds the sequences of one sampled state."""
         totals = {sum(map(len, row)) for row in rows}
         most = max(totals)
@@ -190,18 +190,18 @@ class Planner:
             most += (1 + most // 4) << self._growth[place]
         is_fixed = len({tuple(map(len, row)) for row in rows}) == 1 and not self._growth[place]
         lengths = [
-            Number(place, 0, [len(column[0])], len(column[0]), int)
+            NumberField(place, 0, [len(column[0])], len(column[0]), int)
             if is_fixed
-            else Number(place, most.bit_length(), list(set(map(len, column))), 0, int)
+            else NumberField(place, most.bit_length(), list(set(map(len, column))), 0, int)
             for column in zip(*rows, strict=True)
         ]
         items = [item for row in rows for run in row for item in run] or ["a" if kind is str else 0]
         item_place = (*place, ANY_ITEM)
         item = self._coded(items, item_place, is_letter=True) if kind is str else self._field(items, item_place)
-        return Runs(place, kind, lengths, item, max(most, 1), is_nested)
+        return SequenceField(place, kind, lengths, item, max(most, 1), is_nested)
 
 
-def _is_item(place: Place) -> bool:
+def _is_item(place: FieldPath) -> bool:
     return place[-1:] == (ANY_ITEM,)
 
 

@@ -55,7 +55,7 @@ def _globals_in(code: CodeType) -> set[str]:
     return {op.argval for op in dis.get_instructions(code) if op.opname.endswith(("_GLOBAL", "LOAD_NAME"))}
 
 
-class Watch:
+class PurityWatch:
     """Records all the data that some functions can reach, so that a later change can be noticed.
 
     It follows their globals, their closures, and every attribute whose name occurs in code that it has visited.

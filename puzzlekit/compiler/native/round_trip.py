@@ -6,7 +6,7 @@ from random import Random
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Builder
 from puzzlekit.compiler.native.context import Context
-from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
+from puzzlekit.compiler.native.layout import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
 from puzzlekit.compiler.native.lookups import check_pending
 from puzzlekit.compiler.native.packing import StatePacker
 
@@ -21,7 +21,7 @@ class RoundTrip:
     It has the signature of an entry point, and returns the state as its only successor.
     """
 
-    def __init__(self, context: Context, layout: Field, tick: Callable[[], None]) -> None:
+    def __init__(self, context: Context, layout: LayoutField, tick: Callable[[], None]) -> None:
         b = Builder(context, tick)
 
         def write() -> list[None]:
@@ -40,30 +40,30 @@ class RoundTrip:
         self.text = b.text(ROUND_TRIP, linkage="external")
 
 
-def random_bits(field: Field, chance: Random) -> int:
+def random_bits(field: LayoutField, chance: Random) -> int:
     """Return the bits of a random value that the field can hold. It need not occur in any state of the puzzle."""
     match field:
-        case Number():
+        case NumberField():
             return chance.getrandbits(field.bits)
-        case Coded():
+        case CodedField():
             return chance.randrange(min(len(field.domain.values), 1 << field.bits))
-        case Members() if field.most:
+        case SetField() if field.most:
             codes = range(min(len(field.context.pool.values), (1 << field.bits) - 1))
             chosen = sorted(chance.sample(codes, chance.randint(0, min(field.most, len(codes)))))
             return sum(code + 1 << index * field.bits for index, code in enumerate(chosen))
-        case Members():
+        case SetField():
             return chance.getrandbits(min(field.bits, field.context.pool.capacity - field.first))
-        case Record():
+        case RecordField():
             packed = 0
             for part in reversed(field.parts):
                 packed = packed << part.width | random_bits(part, chance)
             return packed
-    assert isinstance(field, Runs)
+    assert isinstance(field, SequenceField)
     lengths = _random_lengths(field, chance)
     return field.pack_codes(lengths, [random_bits(field.item, chance) for _ in range(sum(lengths))])
 
 
-def _random_lengths(field: Runs, chance: Random) -> list[int]:
+def _random_lengths(field: SequenceField, chance: Random) -> list[int]:
     """Return random lengths for the field's sequences. Half of the time, they fill the field."""
     if not any(length.bits for length in field.lengths):
         return [length.low for length in field.lengths]

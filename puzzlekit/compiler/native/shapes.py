@@ -12,7 +12,7 @@ import attrs
 
 from puzzlekit.compiler.native import memory
 from puzzlekit.compiler.native.builder import Builder, CannotCompile, RestartPass
-from puzzlekit.compiler.native.domains import Full, Misfit
+from puzzlekit.compiler.native.domains import DomainFull, Misfit
 from puzzlekit.compiler.native.lookups import any_int, apply, force, scalar_shape
 from puzzlekit.compiler.native.memory import HEADER, shape_key
 from puzzlekit.compiler.native.records import has_parts, is_only_fields, parts_of
@@ -321,7 +321,7 @@ def _constant(b: Builder, value: Const, shape: Value) -> Value:
         raise CannotCompile("creates objects in a loop, and their class compares them by identity")
     try:
         data = memory.encode(b.context, shape, value.value)
-    except Full:
+    except DomainFull:
         raise
     except Misfit:
         raise CannotCompile(_OTHER_SHAPE) from None

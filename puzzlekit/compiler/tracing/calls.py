@@ -10,23 +10,23 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from puzzlekit.compiler import bytecode
-from puzzlekit.compiler.tracing.frame import Frame, Function
+from puzzlekit.compiler.tracing.frame import InterpretedFunction, TracerFrame
 from puzzlekit.compiler.tracing.library import NOT_HANDLED, HeldMethod, call_builtin, call_method, call_natively
-from puzzlekit.compiler.tracing.path import OpenIterator, Path
+from puzzlekit.compiler.tracing.path import OpenIterator, TracePath
 from puzzlekit.model.errors import Untraceable
 
 
 class Interpreter:
     """Runs functions on one path."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: TracePath) -> None:
         self.path = path
         self.opaque: str | None = None  # the last function that had to run natively, and why
-        self.frame: Frame | None = None  # the last frame to run, for error messages
+        self.frame: TracerFrame | None = None  # the last frame to run, for error messages
 
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         path = self.path
-        if type(function) is Function:
+        if type(function) is InterpretedFunction:
             return self._interpret(function, args, kwargs)
         if type(function) is HeldMethod:
             member = getattr(type(function.owner), function.name)
@@ -43,7 +43,7 @@ class Interpreter:
             if any(map(path.is_open, [*args, *kwargs.values()])):
                 program = bytecode.program(function.__code__)  # or, as a text, why there is none
                 if not isinstance(program, str):
-                    return self._interpret(Function.of(self, function), args, kwargs)
+                    return self._interpret(InterpretedFunction.of(self, function), args, kwargs)
                 self.opaque = f"{function.__qualname__} uses {program}"
         elif (result := self.model_builtin(function, args, kwargs)) is not NOT_HANDLED:
             return result
@@ -57,8 +57,8 @@ class Interpreter:
         """The result of a built-in method's model, or NOT_HANDLED."""
         return call_method(self.path, method.owner, method.name, args, kwargs)
 
-    def _interpret(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        frame = Frame(self, function, self._bind(function, args, kwargs))
+    def _interpret(self, function: InterpretedFunction, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        frame = TracerFrame(self, function, self._bind(function, args, kwargs))
         if function.code.co_flags & inspect.CO_GENERATOR:
             frame.run()  # as far as the point where Python makes the generator
             return OpenIterator(generate(frame))
@@ -70,14 +70,14 @@ class Interpreter:
         self.frame = caller or frame
         return result
 
-    def _bind(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    def _bind(self, function: InterpretedFunction, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         bound, starred = bytecode.bind(function.code, function.defaults, function.keyword_defaults, args, kwargs)
         for name, values in starred.items():
             bound[name] = self.path.hold(values)
         return bound
 
 
-def generate(frame: Frame) -> Generator[Any, None, Any]:
+def generate(frame: TracerFrame) -> Generator[Any, None, Any]:
     """A Python generator that resumes the frame of an interpreted generator for each item."""
     while True:
         frame.stack.append(None)

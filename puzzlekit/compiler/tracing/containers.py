@@ -4,19 +4,19 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from puzzlekit.compiler.tracing.path import IMMUTABLE, OpenIterator, Path, Unknown, is_or_equals
+from puzzlekit.compiler.tracing.path import IMMUTABLE, OpenIterator, TracePath, Unknown, is_or_equals
 from puzzlekit.compiler.tracing.sums import Sum, total
 from puzzlekit.model.errors import Untraceable
 
 _COLLECTIONS = (tuple, list, set, frozenset, dict)
 
 
-def _is_sequence(path: Path, value: Any) -> bool:
+def _is_sequence(path: TracePath, value: Any) -> bool:
     """Whether it is a tuple or list that behaves just as the built-in ones do."""
     return type(value) in (tuple, list) or (isinstance(value, tuple) and id(value) in path.held)
 
 
-def occurrences(path: Path, container: Any, item: Any) -> Any:
+def occurrences(path: TracePath, container: Any, item: Any) -> Any:
     """`container.count(item)`."""
     sought = path.real(item)
     tests = (
@@ -28,21 +28,21 @@ def occurrences(path: Path, container: Any, item: Any) -> Any:
     return total(path, tests)
 
 
-def iterate(path: Path, value: Any) -> Iterator[Any]:
+def iterate(path: TracePath, value: Any) -> Iterator[Any]:
     """An iterator that may yield unknown values, so for the interpreter's own use only."""
     if type(value) is OpenIterator:
         return value.items
     return iter(value if id(value) in path.held else path.real(value))  # type: ignore[no-any-return]
 
 
-def matches(path: Path, left: Any, right: Any) -> bool:
+def matches(path: TracePath, left: Any, right: Any) -> bool:
     """Whether two items are equal, as a container tests it: by identity first."""
     if type(left) is Unknown or type(right) is Unknown:
         return path.unknown_matches(left, right)
     return left is right or path.truth(compare(path, operator.eq, left, right))
 
 
-def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+def compare(path: TracePath, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """Apply a comparison such as `operator.eq`. Sequences are compared item by item, up to the first difference."""
     if type(left) is Sum:
         return left.compared(function, right)
@@ -60,7 +60,7 @@ def compare(path: Path, function: Callable[[Any, Any], Any], left: Any, right: A
     return path.binary(function, left, right, pure=True)
 
 
-def contains(path: Path, container: Any, item: Any) -> Any:
+def contains(path: TracePath, container: Any, item: Any) -> Any:
     """`item in container`."""
     if type(container) is OpenIterator:
         return any(matches(path, member, item) for member in container.items)
@@ -85,7 +85,7 @@ def contains(path: Path, container: Any, item: Any) -> Any:
     return path.binary(operator.contains, container, item)
 
 
-def _hashes_alike(path: Path, known: tuple[Any, ...], held: tuple[Any, ...]) -> bool:
+def _hashes_alike(path: TracePath, known: tuple[Any, ...], held: tuple[Any, ...]) -> bool:
     """Whether two equal tuples have equal hashes. They may not, if a class's `__eq__` is looser than its `__hash__`."""
     hashes = (path.map(hash, part) if type(part) is Unknown else hash(part) for part in held)
     return all(matches(path, hash(part), held_hash) for part, held_hash in zip(known, hashes, strict=True))
@@ -99,7 +99,7 @@ def _hashable(unknown: Unknown) -> bool:
     return True
 
 
-def get_item(path: Path, container: Any, key: Any) -> Any:
+def get_item(path: TracePath, container: Any, key: Any) -> Any:
     if id(container) not in path.held:
         return path.binary(operator.getitem, container, key)
     key = path.real(key)
@@ -107,7 +107,7 @@ def get_item(path: Path, container: Any, key: Any) -> Any:
     return path.hold(found) if type(key) is slice and type(container) is not dict else found
 
 
-def set_item(path: Path, container: Any, key: Any, value: Any) -> None:
+def set_item(path: TracePath, container: Any, key: Any, value: Any) -> None:
     key = path.real(key)
     if id(container) not in path.held:
         path.real(container)[key] = path.real(value)
@@ -117,12 +117,12 @@ def set_item(path: Path, container: Any, key: Any, value: Any) -> None:
         container[key] = value
 
 
-def storable(path: Path, container: Any, value: Any) -> Any:
+def storable(path: TracePath, container: Any, value: Any) -> Any:
     """The value in a form that may be put in this container: real, unless the container is held."""
     return value if id(container) in path.held else path.real(value)
 
 
-def extend(path: Path, target: list[Any], items: Any, where: slice | None = None) -> None:
+def extend(path: TracePath, target: list[Any], items: Any, where: slice | None = None) -> None:
     """`target.extend(items)`, or `target[where] = items`. Reading the items may run code that uses the target."""
     if where is None and items is not target:
         for item in iterate(path, items):
@@ -135,7 +135,7 @@ def extend(path: Path, target: list[Any], items: Any, where: slice | None = None
         target[where or slice(len(target), None)] = [storable(path, target, item) for item in collected]
 
 
-def update(path: Path, target: dict[Any, Any], source: Any) -> None:
+def update(path: TracePath, target: dict[Any, Any], source: Any) -> None:
     """`target.update(source)`. Pairs are stored one by one, as the code that makes them may read the target."""
     if type(source) is not OpenIterator and id(source) not in path.held:
         source = path.real(source)
@@ -148,7 +148,7 @@ def update(path: Path, target: dict[Any, Any], source: Any) -> None:
             set_item(path, target, key, value)
 
 
-def arithmetic(path: Path, symbol: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+def arithmetic(path: TracePath, symbol: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """A binary operator, such as "+" or "+="."""
     in_place = symbol.endswith("=")
     if id(left) in path.held or id(right) in path.held:

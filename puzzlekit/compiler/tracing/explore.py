@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.compiler.tracing.calls import Interpreter
-from puzzlekit.compiler.tracing.path import Choice, Diverged, Path, Unknown
+from puzzlekit.compiler.tracing.path import Choice, Diverged, TracePath, Unknown
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.rules import Code, Guard, Rule, members, merged
 
@@ -37,13 +37,13 @@ class Tracer:
 
     def interpreter_for(self, choices: Sequence[Choice]) -> Interpreter:
         """A new interpreter, on the path that begins with these choices."""
-        return Interpreter(Path(choices))
+        return Interpreter(TracePath(choices))
 
     def branches(
         self,
         function: Callable[..., Any],
-        arguments: Callable[[Path, list[Unknown]], list[Any]],
-        read: Callable[[Path, Any], Any],
+        arguments: Callable[[TracePath, list[Unknown]], list[Any]],
+        read: Callable[[TracePath, Any], Any],
     ) -> Iterator[Branch]:
         """Yield a branch for each path through the function. Their guards are disjoint, and cover all states.
 
@@ -104,17 +104,17 @@ class Tracer:
         return str(self.domains[variable][value])
 
     def where_true(
-        self, function: Callable[..., Any], arguments: Callable[[Path, Any], list[Any]]
+        self, function: Callable[..., Any], arguments: Callable[[TracePath, Any], list[Any]]
     ) -> tuple[list[Guard], list[Guard]]:
         """The guards under which a test is true, and the guards under which it raises.
 
         Raises Diverged if plain execution disagrees with a branch on its samples.
         """
         found: dict[Any, list[Rule]] = {True: [], False: [], FAULT: []}
-        for guard, outcome in self.branches(function, arguments, Path.truth):
+        for guard, outcome in self.branches(function, arguments, TracePath.truth):
             for code in self.samples(guard):
                 try:
-                    plain: object = bool(function(*arguments(Path(()), self.decode(code))))
+                    plain: object = bool(function(*arguments(TracePath(()), self.decode(code))))
                 except Exception:
                     plain = FAULT
                 if plain is not outcome:

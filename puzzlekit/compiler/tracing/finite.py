@@ -7,7 +7,7 @@ from typing import Any
 
 from puzzlekit.compiler import decoding
 from puzzlekit.compiler.tracing.explore import FAULT, Tracer, TracerFactory
-from puzzlekit.compiler.tracing.path import Diverged, Path, Unknown
+from puzzlekit.compiler.tracing.path import Diverged, TracePath, Unknown
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
@@ -69,7 +69,7 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
     """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
     puzzle = task.puzzle
 
-    def effects_of(path: Path, changes: Any) -> tuple[Effect, ...] | None:
+    def effects_of(path: TracePath, changes: Any) -> tuple[Effect, ...] | None:
         if id(changes) not in path.held:
             changes = path.real(changes)
         if changes is None:

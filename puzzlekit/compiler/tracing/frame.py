@@ -10,11 +10,11 @@ from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any, Protocol
 
-from puzzlekit.compiler.bytecode import Program, program
+from puzzlekit.compiler.bytecode import TranslatedCode, program
 from puzzlekit.compiler.tracing import containers
 from puzzlekit.compiler.tracing.containers import iterate
 from puzzlekit.compiler.tracing.library import HeldMethod
-from puzzlekit.compiler.tracing.path import Internal, OpenIterator, Path, Unknown
+from puzzlekit.compiler.tracing.path import Internal, OpenIterator, TracePath, Unknown
 from puzzlekit.model.errors import Untraceable
 
 NULL = object()  # CPython's null on the stack, and also the mark of a missing value
@@ -29,8 +29,8 @@ _SELF_MATCHING = (bool, bytearray, bytes, dict, float, frozenset, int, list, set
 class Caller(Protocol):
     """The interpreter, as a frame sees it."""
 
-    path: Path
-    frame: "Frame | None"
+    path: TracePath
+    frame: "TracerFrame | None"
 
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
 
@@ -42,7 +42,7 @@ class SharedVariable(Internal):
     cell_contents: Any
 
 
-class Function(Internal):
+class InterpretedFunction(Internal):
     """A function that the interpreter runs."""
 
     def __init__(self, caller: Caller, code: CodeType, scope: dict[str, Any], builtins: Mapping[str, Any]) -> None:
@@ -55,7 +55,7 @@ class Function(Internal):
         self.cells: tuple[Any, ...] = ()
 
     @classmethod
-    def of(cls, caller: Caller, native: FunctionType) -> "Function":
+    def of(cls, caller: Caller, native: FunctionType) -> "InterpretedFunction":
         function = cls(caller, native.__code__, native.__globals__, getattr(native, "__builtins__", {}))
         function.defaults = native.__defaults__ or ()
         function.keyword_defaults = native.__kwdefaults__ or {}
@@ -67,13 +67,13 @@ class Function(Internal):
 
 
 # By the id of a code object, which the entry keeps alive.
-_linked: dict[int, tuple[CodeType, Program, list[tuple[Callable[..., int | None], Any]]]] = {}
+_linked: dict[int, tuple[CodeType, TranslatedCode, list[tuple[Callable[..., int | None], Any]]]] = {}
 
 
-class Frame:
+class TracerFrame:
     """One call in progress. An instruction's method returns None to go on, or else the position to jump to."""
 
-    def __init__(self, caller: Caller, function: Function, variables: dict[str, Any]) -> None:
+    def __init__(self, caller: Caller, function: InterpretedFunction, variables: dict[str, Any]) -> None:
         variables.update(zip(function.code.co_freevars, function.cells, strict=True))
         self.caller = caller
         self.path = caller.path
@@ -85,15 +85,15 @@ class Frame:
         self.position = 0
         self.suspended = False  # whether the last `run` ended at a yield
 
-    def link(self) -> tuple[Program, list[tuple[Callable[..., int | None], Any]]]:
+    def link(self) -> tuple[TranslatedCode, list[tuple[Callable[..., int | None], Any]]]:
         """The function's steps, each with the method that runs it."""
         code = self.function.code
         if id(code) not in _linked:
             if len(_linked) > _MOST_LINKED:
                 _linked.clear()
             assembled = program(code)
-            assert isinstance(assembled, Program)
-            _linked[id(code)] = code, assembled, [(getattr(Frame, name), arg) for name, arg in assembled.steps]
+            assert isinstance(assembled, TranslatedCode)
+            _linked[id(code)] = code, assembled, [(getattr(TracerFrame, name), arg) for name, arg in assembled.steps]
         return _linked[id(code)][1:]
 
     @property
@@ -436,7 +436,7 @@ class Frame:
     # Calls
 
     def make_function(self, stack: list[Any], flags: int) -> None:
-        stack[-1] = Function(self.caller, stack[-1], self.function.scope, self.function.builtins)
+        stack[-1] = InterpretedFunction(self.caller, stack[-1], self.function.scope, self.function.builtins)
         for flag in _FUNCTION_ATTRIBUTES:
             if flags & flag:
                 self.set_function_attribute(stack, flag)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from puzzlekit.compiler.tracing.containers import extend, iterate, matches, occurrences, storable, update
-from puzzlekit.compiler.tracing.path import Internal, OpenIterator, Path, Unknown, inert
+from puzzlekit.compiler.tracing.path import Internal, OpenIterator, TracePath, Unknown, inert
 from puzzlekit.compiler.tracing.sums import total
 from puzzlekit.model.errors import Untraceable
 
@@ -42,12 +42,12 @@ class HeldMethod(Internal):
         self.owner, self.name = owner, name
 
 
-def _lazily(path: Path, items: Iterator[Any]) -> OpenIterator:
+def _lazily(path: TracePath, items: Iterator[Any]) -> OpenIterator:
     """Wrap an iterator that makes new tuples, such as `zip`, so that each tuple is held."""
     return OpenIterator(map(path.hold, items))
 
 
-def call_builtin(path: Path, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+def call_builtin(path: TracePath, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
     """The result of a built-in call that can leave its arguments unknown, or NOT_HANDLED."""
     if id(function) in _REFLECTIVE:
         raise Untraceable(f"it calls {function.__name__}()")
@@ -102,7 +102,7 @@ def _by_type(classes: list[Any]) -> bool:
     return all(type(cls) is type for cls in classes)
 
 
-def call_method(path: Path, owner: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+def call_method(path: TracePath, owner: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
     """The result of a method of a held container, or NOT_HANDLED."""
     if kwargs or id(owner) not in path.held:
         return NOT_HANDLED
@@ -148,7 +148,7 @@ def _may_give_back(consumer: Callable[..., Any], count: int, position: int | str
     return (consumer is sum and position == 1) or (consumer is functools.reduce and position == 2)
 
 
-def call_natively(path: Path, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+def call_natively(path: TracePath, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
     """Let Python make the call, on real values."""
     is_text_or_set_method = type(getattr(function, "__self__", None)) in (str, set, frozenset)
     consumes = id(function) in _CONSUMERS or (is_text_or_set_method and function.__name__ in _CONSUMING_METHODS)

@@ -77,7 +77,7 @@ def _part(position: int) -> Callable[[Any], Any]:
     return lambda whole: tuple.__getitem__(whole, position)
 
 
-class Path:
+class TracePath:
     """One run of the code. It replays the given choices, and then takes the first option at each new fork.
 
     The other options go to `untried`, each as the list of choices that leads to it.

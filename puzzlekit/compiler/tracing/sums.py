@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from puzzlekit.compiler.tracing.path import Deferred, Path, Unknown
+from puzzlekit.compiler.tracing.path import Deferred, TracePath, Unknown
 
 _COMPARISONS = {operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge}
 
@@ -14,7 +14,7 @@ class Sum(Deferred):
 
     __slots__ = ("_known", "_path", "_terms", "_value")
 
-    def __init__(self, path: Path, known: int, terms: list[Unknown]) -> None:
+    def __init__(self, path: TracePath, known: int, terms: list[Unknown]) -> None:
         self._path = path
         self._known = known
         self._terms = terms
@@ -53,7 +53,7 @@ def _is_unknown_integer(item: Any) -> bool:
     return type(item) is Unknown and all(type(value) in (int, bool) for value in item.values.values())
 
 
-def total(path: Path, items: Iterator[Any]) -> Any:
+def total(path: TracePath, items: Iterator[Any]) -> Any:
     """`sum(items)`."""
     known: Any = 0
     terms: list[Unknown] = []

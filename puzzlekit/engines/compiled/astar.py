@@ -10,7 +10,7 @@ from puzzlekit.engines.compiled.guided import kernels
 from puzzlekit.engines.compiled.guided.kernels import CLOSED, FINISHED, FOUND, GOAL, HIGHEST, OVERFLOWED, UNIT
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_entries, with_room
 from puzzlekit.engines.compiled.hint_checks import no_evidence
-from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.paths import FoundSolution
 from puzzlekit.engines.compiled.runtime.arrays import aligned, enlarged, zeros
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space
@@ -29,7 +29,7 @@ def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
     return in_space(attempt, needs, lambda space: space.route(_search(space)))
 
 
-def _search(space: Space) -> Found | None:
+def _search(space: Space) -> FoundSolution | None:
     attempt, budget = space.attempt, space.attempt.budget
     guide = space.guide()
     transitions, checks = guide.transitions, guide.checks
@@ -74,7 +74,7 @@ def _search(space: Space) -> Found | None:
             raise EngineDeclined(TOO_COSTLY)
         if outcome == FOUND:
             codes = store.path_to(int(control[GOAL]))
-            return Found(len(codes) - 1, codes.copy)
+            return FoundSolution(len(codes) - 1, codes.copy)
         transitions.attend([worker], [store.slice(int(control[GOAL]), store.count)], attempt.statistics.expanded)
         if store.full:
             store.grow()

@@ -8,7 +8,7 @@ from functools import partial
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.paths import Found, walk_back
+from puzzlekit.engines.compiled.paths import FoundSolution, walk_back
 from puzzlekit.engines.compiled.search import Hit
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Guide, Needs, Space
@@ -34,7 +34,7 @@ def route(attempt: Attempt, *, only_if_strong: bool = False) -> Route | None:
     return in_space(attempt, Needs(goal_test=True, estimates=True, kernels=("sparse", "guided")), search)
 
 
-def _search(space: Space, guide: Guide) -> Found | None:
+def _search(space: Space, guide: Guide) -> FoundSolution | None:
     assert space.problem
     attempt, rules = space.attempt, space.problem.rules
     known = attempt.question.known
@@ -57,7 +57,7 @@ def _search(space: Space, guide: Guide) -> Found | None:
         finally:
             space.count(search.statistics.states, search.statistics.expanded)
         if hit:
-            return Found(hit[1], partial(_path, search, rules, hit))
+            return FoundSolution(hit[1], partial(_path, search, rules, hit))
         if not search.pruned:
             break
         if search.statistics.states < 2 * previous_states:  # so that all rounds together cost little more than the last

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import inf
 
 from puzzlekit.engines.answers import Route
-from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.search import Hit, Search
+from puzzlekit.engines.compiled.paths import FoundSolution
+from puzzlekit.engines.compiled.search import Hit, LayeredSearch
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space, Stores
 from puzzlekit.engines.method import Attempt
@@ -41,7 +41,7 @@ def find_route(space: Space, search: RouteSearch, *, symmetric: bool) -> Route |
     return lean_stores.in_best_store(lambda: search(space, lean_stores, False))
 
 
-def run_to_goal(space: Space, stores: Stores, search: Search, keeps_path: bool) -> Found | None:
+def run_to_goal(space: Space, stores: Stores, search: LayeredSearch, keeps_path: bool) -> FoundSolution | None:
     """Run a forward search until it meets a goal, or has ruled out any solution shorter than the known one."""
     attempt, known = space.attempt, space.attempt.question.known
     attempt.statistics = search.statistics
@@ -50,21 +50,21 @@ def run_to_goal(space: Space, stores: Stores, search: Search, keeps_path: bool) 
     return None if hit is None else solution_at(space, stores, search, hit, keeps_path)
 
 
-def solution_at(space: Space, stores: Stores, search: Search, hit: Hit, keeps_path: bool) -> Found:
+def solution_at(space: Space, stores: Stores, search: LayeredSearch, hit: Hit, keeps_path: bool) -> FoundSolution:
     """The solution that ends where a forward search stopped. Raises the puzzle's error if that is why it stopped."""
     code, depth = hit
     goal = space.confirm_stop(code, search.group, at_goals=True)
     if not keeps_path:
-        return Found(depth, None)
-    return Found(depth, lambda: stores.path_from_start(search, goal, depth))
+        return FoundSolution(depth, None)
+    return FoundSolution(depth, lambda: stores.path_from_start(search, goal, depth))
 
 
-def visit_reachable(space: Space, stores: Stores, horizon: int | None = None) -> Search:
+def visit_reachable(space: Space, stores: Stores, horizon: int | None = None) -> LayeredSearch:
     """Search up to the horizon, by default the question's. Raises the puzzle's error if its code fails on the way."""
     attempt = space.attempt
     last_depth = attempt.question.last_depth if horizon is None else horizon
 
-    def visit() -> Search:
+    def visit() -> LayeredSearch:
         search = stores.forward(stops_at_goals=False)
         attempt.statistics = search.statistics
         hit = stores.run_with_checkpoint(search, last_depth) if attempt.question.checkpoint else search.run(last_depth)

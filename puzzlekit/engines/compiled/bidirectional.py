@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.bfs import find_route, run_to_goal, solution_at
-from puzzlekit.engines.compiled.paths import Found
-from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.compiled.paths import FoundSolution
+from puzzlekit.engines.compiled.search import LayeredSearch
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Needs, Space, Stores
 from puzzlekit.engines.method import Attempt
@@ -73,11 +73,11 @@ def _search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
         first_half = stores.path_from_start(sides[0], middle, from_start)
         return first_half[:-1] + stores.path_to_goal(sides[-1], middle, to_goal, mirror)
 
-    return space.route(Found(from_start + to_goal, path if keeps_path else None), sides)
+    return space.route(FoundSolution(from_start + to_goal, path if keeps_path else None), sides)
 
 
 def _meet(
-    attempt: Attempt, sides: Sequence[Search], mirror: Symmetry | None, most_narrow_layers: float
+    attempt: Attempt, sides: Sequence[LayeredSearch], mirror: Symmetry | None, most_narrow_layers: float
 ) -> _Meeting | None:
     """`sides` has the forward search and then the backward one. With a mirror, the forward search is both."""
     depths = [0] * len(sides)
@@ -105,7 +105,7 @@ def _meet(
     return None
 
 
-def _record(attempt: Attempt, bound: int, sides: Sequence[Search]) -> None:
+def _record(attempt: Attempt, bound: int, sides: Sequence[LayeredSearch]) -> None:
     statistics, budget = attempt.statistics, attempt.budget
     statistics.bound = max(statistics.bound, bound)
     statistics.states = sum(side.statistics.states for side in sides)

@@ -24,13 +24,13 @@ from puzzlekit.engines.compiled.guided.kernels import (
     MOST_TOTAL,
     PASSED,
     TICKET,
-    Walk,
+    DepthFirstStack,
 )
 from puzzlekit.engines.compiled.hint_checks import no_evidence
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
-from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.paths import FoundSolution
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
-from puzzlekit.engines.compiled.runtime.threads import Team, team
+from puzzlekit.engines.compiled.runtime.threads import InParallel, thread_pool
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.space import Guide, Needs, Space
 from puzzlekit.engines.method import Attempt
@@ -42,13 +42,13 @@ def route(attempt: Attempt) -> Route | None:
     return in_space(attempt, needs, lambda space: space.route(_search(space)))
 
 
-def _search(space: Space) -> Found | None:
+def _search(space: Space) -> FoundSolution | None:
     attempt = space.attempt
     guide = space.guide()
     bound = max(guide.estimate, space.in_units(attempt.statistics.bound))
     limit = min(space.in_units(attempt.question.known), guide.most_moves)
     threads = [_Thread(guide, attempt.budget) for _ in range(attempt.budget.threads)]
-    with team(len(threads)) as together:
+    with thread_pool(len(threads)) as together:
         while bound < limit:
             if bound >= MOST_TOTAL:
                 raise EngineDeclined(TOO_COSTLY)
@@ -59,7 +59,9 @@ def _search(space: Space) -> Found | None:
     return None
 
 
-def _iteration(space: Space, guide: Guide, threads: list["_Thread"], together: Team, bound: int) -> Found | None:
+def _iteration(
+    space: Space, guide: Guide, threads: list["_Thread"], together: InParallel, bound: int
+) -> FoundSolution | None:
     """One depth-first search of the nodes whose cost plus estimate is within the bound."""
     attempt, transitions = space.attempt, guide.transitions
     for thread in threads:
@@ -95,7 +97,9 @@ class _Thread:
         self.worker = transitions.worker()
         self._evidence = guide.checks.new_evidence() if guide.checks else no_evidence()
         empty = zeros(0, np.int64)
-        self._walk = Walk(zeros(0), zeros(0), empty, empty, empty, transitions.width, transitions.most_successors)
+        self._walk = DepthFirstStack(
+            zeros(0), zeros(0), empty, empty, empty, transitions.width, transitions.most_successors
+        )
         self.make_room()
 
     def begin(self, packed_start: object) -> None:
@@ -130,10 +134,10 @@ class _Thread:
     def waiting_states(self) -> Array:
         return self._walk.stack[: self.worker.control[HEIGHT] * self._walk.width]
 
-    def solution(self) -> Found:
+    def solution(self) -> FoundSolution:
         depth = int(self.worker.control[DEPTH])
         codes = self._transitions.unpack(self._walk.path[: (depth + 1) * self._walk.width])
-        return Found(depth, codes.copy)
+        return FoundSolution(depth, codes.copy)
 
     def make_room(self) -> None:
         """Enlarge the arrays, if they cannot take the node on top of the stack and its successors."""

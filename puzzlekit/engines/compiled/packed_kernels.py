@@ -81,7 +81,7 @@ class PackedMoves(NamedTuple):
     has_costs: int = 0  # 1 if that code writes the costs of its moves to the workspace
 
 
-class Worker(NamedTuple):
+class Workspace(NamedTuple):
     """The workspace of one thread. Kernels allocate nothing, so all their temporary arrays are here."""
 
     batch: Words  # packed successors
@@ -95,7 +95,7 @@ class Worker(NamedTuple):
 
 
 @inlined
-def find_rows(guards: Guards, workspace: Worker, states: Words, at: int) -> None:
+def find_rows(guards: Guards, workspace: Workspace, states: Words, at: int) -> None:
     """Store in the workspace's `rows`, for each field of the state, where its bit set is in `guards.allows`."""
     for field in range(len(guards.fields) >> 2):
         packed = word_at(states, at + int_at(guards.fields, 4 * field))
@@ -104,7 +104,7 @@ def find_rows(guards: Guards, workspace: Worker, states: Words, at: int) -> None
 
 
 @inlined
-def enabled_in(guards: Guards, workspace: Worker, word: int) -> Any:
+def enabled_in(guards: Guards, workspace: Workspace, word: int) -> Any:
     """Return one word of the bit set of guards that hold in the state last passed to `find_rows`."""
     enabled = word_at(guards.allows, int_at(workspace.rows, 0) + word)
     for field in range(1, len(guards.fields) >> 2):
@@ -131,7 +131,9 @@ def fire(effects: Effects, rule: int, states: Words, at: int, batch: Words, to: 
 
 
 @inlined
-def successors(moves: PackedMoves, workspace: Worker, states: Words, at: int, batch: Words, to: int, width: int) -> Any:
+def successors(
+    moves: PackedMoves, workspace: Workspace, states: Words, at: int, batch: Words, to: int, width: int
+) -> Any:
     """Write the state's successors to `batch`. Returns their number, which is negative for a fallback."""
     if moves.function:
         return call_code(moves.function, address_of(states, at), address_of(batch, to), workspace.scratch)
@@ -147,13 +149,13 @@ def successors(moves: PackedMoves, workspace: Worker, states: Words, at: int, ba
 
 
 @inlined
-def cost_of(moves: PackedMoves, workspace: Worker, item: int) -> Any:
+def cost_of(moves: PackedMoves, workspace: Workspace, item: int) -> Any:
     """Return the cost of the move to successor number `item` of the state that was expanded last."""
     return int_at(workspace.costs, item) if moves.has_costs else 1
 
 
 @inlined
-def meets(guards: Guards, workspace: Worker, states: Words, at: int) -> Any:
+def meets(guards: Guards, workspace: Workspace, states: Words, at: int) -> Any:
     """Return 1 if the state meets any of the guards, 0 if it meets none, or a negative number for a fallback."""
     if guards.function:
         return call_code(guards.function, address_of(states, at), 0, workspace.scratch)
@@ -165,7 +167,7 @@ def meets(guards: Guards, workspace: Worker, states: Words, at: int) -> Any:
 
 
 @inlined
-def add_up(sums: Sums, workspace: Worker, states: Words, at: int) -> None:
+def add_up(sums: Sums, workspace: Workspace, states: Words, at: int) -> None:
     """Compute every lane for the state, four at a time, into the workspace's `sums`."""
     for lane in range(0, sums.lanes, 4):
         total = broadcast(0)
@@ -179,7 +181,7 @@ def add_up(sums: Sums, workspace: Worker, states: Words, at: int) -> None:
 
 
 @inlined
-def lowest_image(images: Sums, workspace: Worker, states: Words, at: int, to: int, width: int) -> None:
+def lowest_image(images: Sums, workspace: Workspace, states: Words, at: int, to: int, width: int) -> None:
     """Write the state's canonical state to the workspace's batch."""
     add_up(images, workspace, states, at)
     if width == 1:
@@ -201,7 +203,7 @@ def lowest_image(images: Sums, workspace: Worker, states: Words, at: int, to: in
 
 
 @inlined
-def orbit_size(images: Sums, workspace: Worker, states: Words, at: int, width: int) -> int:
+def orbit_size(images: Sums, workspace: Workspace, states: Words, at: int, width: int) -> int:
     """Return the size of the state's orbit: the number of symmetries, divided by those that fix the state."""
     add_up(images, workspace, states, at)
     fixing, symmetries = 0, images.lanes // width
@@ -211,7 +213,7 @@ def orbit_size(images: Sums, workspace: Worker, states: Words, at: int, width: i
 
 
 @inlined
-def estimate(heuristic: Heuristic, workspace: Worker, states: Words, at: int) -> Any:
+def estimate(heuristic: Heuristic, workspace: Workspace, states: Words, at: int) -> Any:
     """Return the state's estimate, HOPELESS for a dead end, or a negative number for a fallback."""
     if heuristic.function:
         return call_code(heuristic.function, address_of(states, at), 0, workspace.scratch)

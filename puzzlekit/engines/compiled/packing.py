@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from puzzlekit.engines.compiled.packed_kernels import BATCH, Effects, Guards, Sums, Worker
+from puzzlekit.engines.compiled.packed_kernels import BATCH, Effects, Guards, Sums, Workspace
 from puzzlekit.engines.compiled.rule_tables import guard_table, sum_table
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
@@ -20,10 +20,10 @@ _WIDE_FIELD_BITS = 12
 _FEW_GUARDS = 128
 
 
-def new_worker(width: int, most_successors: int, *, rows: int = 0, lanes: int = 0, scratch: int = 0) -> Worker:
+def new_workspace(width: int, most_successors: int, *, rows: int = 0, lanes: int = 0, scratch: int = 0) -> Workspace:
     """Return one thread's workspace, for states of `width` words. The keywords are the lengths of optional arrays."""
     batch_size = BATCH + most_successors
-    return Worker(
+    return Workspace(
         batch=zeros(batch_size * width),
         hashes=zeros(batch_size),
         rows=zeros(rows, np.int64),
@@ -79,9 +79,9 @@ class Packing:
     def unpack(self, states: Array) -> list[Code]:
         return list(map(tuple, self.values(states).tolist()))
 
-    def worker(self, rules: int, lanes: int) -> Worker:
+    def worker(self, rules: int, lanes: int) -> Workspace:
         """Return a workspace for so many rules, and for sums of so many lanes."""
-        return new_worker(self.width, rules, rows=len(self.sizes) + 1, lanes=lanes + 4)
+        return new_workspace(self.width, rules, rows=len(self.sizes) + 1, lanes=lanes + 4)
 
     def _guard_fields(self, guards: Sequence[Guard]) -> list[list[int]]:
         most_bits = _WIDE_FIELD_BITS if len(guards) <= _FEW_GUARDS else _NARROW_FIELD_BITS

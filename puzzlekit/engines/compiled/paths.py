@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from puzzlekit.engines.answers import Route, moves_along
-from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.compiled.search import LayeredSearch
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.engines.structure.symmetry import Symmetry
@@ -13,7 +13,7 @@ from puzzlekit.model.errors import InternalError
 from puzzlekit.model.rules import Code, RuleSet
 
 
-class Found(NamedTuple):
+class FoundSolution(NamedTuple):
     """A solution as a search in machine code reports it."""
 
     length: int
@@ -24,7 +24,7 @@ class SearchLayers(Protocol):
     def lies_at(self, code: Code, depth: int) -> bool: ...
 
 
-def route_of(attempt: Attempt, problem: Problem, found: Found | None) -> Route | None:
+def route_of(attempt: Attempt, problem: Problem, found: FoundSolution | None) -> Route | None:
     """The route for a solution over rules. Its states are recovered only when someone asks for the moves."""
     if found is None:
         return None
@@ -49,7 +49,7 @@ def descend(search: SearchLayers, rules: RuleSet, code: Code, depth: int, mirror
     return codes
 
 
-def walk_back(search: Search, rules: RuleSet, code: Code, depth: int) -> list[Code]:
+def walk_back(search: LayeredSearch, rules: RuleSet, code: Code, depth: int) -> list[Code]:
     """A path from a state at this depth back to the seed of a search over these rules."""
     if rules.reversed is not None:
         return descend(search, rules.reversed, code, depth)

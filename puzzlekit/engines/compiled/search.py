@@ -25,7 +25,7 @@ class Outgrown(Exception):
     """The search does not suit its way of storing states, so the caller should begin again with another way."""
 
 
-class Search(ABC):
+class LayeredSearch(ABC):
     """One breadth-first search from a set of seeds. Subclasses differ in how they store the states.
 
     With symmetries a search stores fewer states, but its counts and depths still cover every state.
@@ -130,7 +130,7 @@ def views_into(
             yield symmetry, maps
 
 
-class Images:
+class Canonicaliser:
     """Finds canonical states in Python, for any encoding that adds up one term for each variable's value."""
 
     def __init__(self, group: Sequence[Symmetry], term: Callable[[int, int], Sequence[int]]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from puzzlekit.engines.caching import cached_property
 from puzzlekit.engines.compiled.bfs import visit_reachable
-from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.compiled.search import LayeredSearch
 from puzzlekit.engines.compiled.spaces.rules import RuleSpace
 from puzzlekit.engines.compiled.spaces.space import Keeps, Needs
 from puzzlekit.engines.faults import raise_fault, rule_out_faults
@@ -33,7 +33,7 @@ def table(attempt: Attempt) -> Table:
     goals = list(dict.fromkeys(chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals)))
     stores = RuleSpace(attempt, Needs()).stores("depths")
 
-    def search_from_goals() -> Search:
+    def search_from_goals() -> LayeredSearch:
         search = stores.backward(goals)
         attempt.statistics = search.statistics
         search.run(attempt.question.last_depth)
@@ -43,7 +43,7 @@ def table(attempt: Attempt) -> Table:
     return _BackwardTable(attempt, stores.in_best_store(search_from_goals))
 
 
-def _search_from_start(attempt: Attempt, keeps: Keeps) -> Search:
+def _search_from_start(attempt: Attempt, keeps: Keeps) -> LayeredSearch:
     """This search meets only states with the start's tokens, so it may use the rules that are simplified for those."""
     rules = attempt.job.rules()
     space = RuleSpace(attempt, Needs(), Problem(rules, rules.encode(attempt.question.start), attempt.budget.tick))
@@ -53,14 +53,14 @@ def _search_from_start(attempt: Attempt, keeps: Keeps) -> Search:
 class _BackwardTable(Table):
     """It searches from the start too, but only when a question is about the reachable states."""
 
-    def __init__(self, attempt: Attempt, backward: Search) -> None:
+    def __init__(self, attempt: Attempt, backward: LayeredSearch) -> None:
         self._attempt = attempt
         self._job = attempt.job
         self._rules = attempt.job.rules()
         self._backward = backward
 
     @cached_property
-    def _forward(self) -> Search:
+    def _forward(self) -> LayeredSearch:
         return _search_from_start(self._attempt, "states")
 
     def distance(self, state: State) -> int | None:

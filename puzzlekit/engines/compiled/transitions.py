@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.packed_kernels import Guards, Heuristic, PackedMoves, Worker
+from puzzlekit.engines.compiled.packed_kernels import Guards, Heuristic, PackedMoves, Workspace
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.engines.structure.symmetry import Symmetry
@@ -37,10 +37,10 @@ class Transitions(Protocol):
 
     def unpack(self, states: Array) -> list[Code]: ...
 
-    def worker(self) -> Worker:
+    def worker(self) -> Workspace:
         """Return a new workspace, for one thread."""
 
-    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
+    def attend(self, workers: Sequence[Workspace], upcoming: Sequence[Array], expanded: int) -> bool:
         """Handle any fallback to Python that a kernel asked for. It must be called after each call of a kernel.
 
         Returns whether a kernel had stopped for that reason, and can now continue. `upcoming` are packed states that
@@ -74,10 +74,10 @@ class RuleTransitions:
         self.moves = PackedMoves(packing.guards(guards), packing.effects(rules.rules), images, heuristic)
         self.goals = packing.guards(goals)
 
-    def worker(self) -> Worker:
+    def worker(self) -> Workspace:
         return self.packing.worker(self.most_successors, max(1024 * self.width, self.moves.heuristic.entries.lanes))
 
-    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
+    def attend(self, workers: Sequence[Workspace], upcoming: Sequence[Array], expanded: int) -> bool:
         return False
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.dijkstra import costs_to
-from puzzlekit.engines.hints.probe import HintProbe, greedy_search, nearest_first, shown
+from puzzlekit.engines.hints.probe import HintProbe, greedy_search, nearest_first, state_in_message
 from puzzlekit.engines.hints.refutation import ShortSearch
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Attempt
@@ -126,7 +126,7 @@ class EstimateProbe(HintProbe):
                 if after in self._goals:
                     self._check_remaining(state, cost)
                 self.reject(
-                    f"is not consistent: it gives {printable(here)} in {shown(self.task, state)}, but "
+                    f"is not consistent: it gives {printable(here)} in {state_in_message(self.task, state)}, but "
                     f"{printable(there)} after the move {brief(self.task.puzzle.format_move(move))}, which costs "
                     f"{printable(cost)}.",
                     "If it never overestimates, say so with --trust-hints (trust_hints=True).",
@@ -137,7 +137,9 @@ class EstimateProbe(HintProbe):
         estimate = self._estimates[state]
         if not self.has_failed and self._exceeds(estimate, remaining, 0):
             truth = "which is a goal" if state in self._goals else f"from which a solution costs {printable(remaining)}"
-            self.reject(f"is too high: it gives {printable(estimate)} in {shown(self.task, state)}, {truth}.")
+            self.reject(
+                f"is too high: it gives {printable(estimate)} in {state_in_message(self.task, state)}, {truth}."
+            )
 
     def check_trail(self, trail: Trail, total: float) -> None:
         """Check each estimate along a solution against the rest of that solution's `total` cost."""

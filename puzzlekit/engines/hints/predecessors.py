@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import inf
 from random import Random
 
-from puzzlekit.engines.hints.probe import HintProbe, nearest_first, shown
+from puzzlekit.engines.hints.probe import HintProbe, nearest_first, state_in_message
 from puzzlekit.engines.hints.refutation import ShortSearch
 from puzzlekit.engines.job import Job
 from puzzlekit.engines.method import Question
@@ -31,7 +31,11 @@ class InventedStep(PuzzleError):
 
 
 def _invented(task: Task, before: State, state: State) -> str:
-    return f"gives a step that successors does not: from {shown(task, before)} to {shown(task, state)}."
+    return f"gives a step that successors does not: {_step_in_message(task, before, state)}."
+
+
+def _step_in_message(task: Task, before: State, after: State) -> str:
+    return f"from {state_in_message(task, before)} to {state_in_message(task, after)}"
 
 
 def confirm_steps(task: Task, states: Sequence[State]) -> None:
@@ -70,7 +74,7 @@ class InverseProbe(HintProbe):
     def check_step(self, state: State, after: State) -> None:
         """Given that a move leads from `state` to `after`, check that `predecessors` lists that step."""
         if self._lacks(after, state, backward=True):
-            self.reject(f"leaves out the step from {shown(self.task, state)} to {shown(self.task, after)}.")
+            self.reject(f"leaves out the step {_step_in_message(self.task, state, after)}.")
 
     def check(self, state: State, *, backward: bool) -> None:
         """Check the steps into and out of one state."""

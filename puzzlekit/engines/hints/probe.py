@@ -27,7 +27,7 @@ _SECONDS_PER_STEP = 25e-6
 _STATE_WIDTH = 400  # characters, in a message
 
 
-def shown(task: Task, state: State) -> str:
+def state_in_message(task: Task, state: State) -> str:
     """Format a state as one line, for a message."""
     return shorten(" / ".join(task.puzzle.format_state(state).splitlines()), _STATE_WIDTH)
 

@@ -5,7 +5,7 @@ from itertools import chain, pairwise, starmap, zip_longest
 from math import inf
 from typing import Any
 
-from puzzlekit.engines.hints.probe import HintProbe, greedy_search, nearest_first, shown
+from puzzlekit.engines.hints.probe import HintProbe, greedy_search, nearest_first, state_in_message
 from puzzlekit.engines.job import Job
 from puzzlekit.model.breadth_first import ROOT, path_to
 from puzzlekit.model.puzzle import State
@@ -80,20 +80,19 @@ class ShortSearch(HintProbe):
         return inf if estimate is None else estimate
 
 
-def check_argument(job: Job, start: State, argument: str) -> int:
+def check_why_unsolvable(job: Job, start: State, argument: str) -> int:
     """Reject the `argument` that `why_unsolvable` gave, if a short search finds a solution. Return the steps taken."""
     search = ShortSearch(job, "why_unsolvable", start)
     if not search.was_probed(start):
         if states := search.solution():
-            reject_argument(job, start, argument, len(states) - 1)
+            reject_why_unsolvable(job, start, argument, len(states) - 1)
         search.note_probed(start)
     return search.steps
 
 
-def reject_argument(job: Job, start: State, argument: str, length: int) -> None:
+def reject_why_unsolvable(job: Job, start: State, argument: str, length: int) -> None:
     """Record that `why_unsolvable` is wrong, because a solution of `length` moves is known."""
     task = job.task
-    fault = (
-        f"is wrong: it says {argument!r}, but a solution of {counted(length, 'move')} starts in {shown(task, start)}."
-    )
+    solution = f"a solution of {counted(length, 'move')} starts in {state_in_message(task, start)}"
+    fault = f"is wrong: it says {argument!r}, but {solution}."
     job.reject_hint("why_unsolvable", f"{task.name}.why_unsolvable {fault}")

@@ -26,8 +26,8 @@ from typing import Any, NamedTuple, TypeAlias
 from puzzlekit.checks.automata import Automaton, Node, Product
 from puzzlekit.checks.documents import Refuted
 from puzzlekit.checks.reach import from_the_start, word_counts
-from puzzlekit.checks.sequences import Growth, extended
-from puzzlekit.checks.theorem import Claim, Induction, Pattern
+from puzzlekit.checks.sequences import GrowthLemma, extended
+from puzzlekit.checks.theorem import Claim, Induction, RulePattern
 from puzzlekit.engines.induction.lemmas import lemmas_for
 from puzzlekit.engines.induction.patterns import learn, saturation_for, unroll
 from puzzlekit.engines.induction.recurrences import fit_claim, shortest_recurrence
@@ -67,7 +67,7 @@ class _TooSlow(Exception):
     """Saturation takes too much work at this size. The smaller sizes may still be enough."""
 
 
-def guesses(sets: Sets, pattern: Pattern, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
+def guesses(sets: Sets, pattern: RulePattern, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
     """Yield claims about the sizes from `smallest` on, each with its evidence, the simplest first."""
     if measure != "distance":
         pattern = from_the_start(pattern)
@@ -87,7 +87,7 @@ def guesses(sets: Sets, pattern: Pattern, smallest: int, measure: str) -> Iterat
                 return
 
 
-def _distance_diagrams(sets: Sets, pattern: Pattern, store: EdgeValuedDiagrams) -> Iterator[int]:
+def _distance_diagrams(sets: Sets, pattern: RulePattern, store: EdgeValuedDiagrams) -> Iterator[int]:
     """Yield the root node of the distances for each length from 0, until one takes too much work. Raises _TooWide."""
 
     def tick(work_limit: int) -> None:
@@ -151,7 +151,7 @@ def _heaviest_paths(graph: Product, potential: _WeightedAutomaton) -> Sequences:
 
 
 def _claims_from(
-    potential: _WeightedAutomaton, pattern: Pattern, smallest: int, measure: str, tick: Callable[[], None]
+    potential: _WeightedAutomaton, pattern: RulePattern, smallest: int, measure: str, tick: Callable[[], None]
 ) -> Iterator[tuple[Claim, dict[str, Any]]]:
     """Fit recurrences to a potential's sequences, and yield each claim for which lemmas are found."""
     automaton = potential.automaton
@@ -229,7 +229,7 @@ def _common_recurrence(groups: SequenceGroups, first: int, period: int) -> list[
     return shortest_recurrence(combined, spare=3)
 
 
-def _lemmas(induction: Induction, bounded: dict[str, Product]) -> list[Growth] | None:
+def _lemmas(induction: Induction, bounded: dict[str, Product]) -> list[GrowthLemma] | None:
     """Find lemmas for all the slacks. Unscaled lemmas come first, as they fit the oldest format of certificates."""
     slacks = set()
     for key, graph in bounded.items():

@@ -11,8 +11,8 @@ from random import Random
 from typing import Any
 
 from puzzlekit.checks.documents import Refuted
-from puzzlekit.checks.recursion.counts import Solutions, States
-from puzzlekit.checks.recursion.minimum import Growing, Recursion
+from puzzlekit.checks.recursion.counts import SolutionCounts, StateCounts
+from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.engines.induction.layers import LayerBuilder
 from puzzlekit.engines.induction.lemmas import lemmas_for
@@ -52,7 +52,7 @@ def _guess(
     recursion: Recursion, layers: dict[str, Any], smallest: int, measure: str
 ) -> tuple[Claim, dict[str, Any]] | None:
     if measure == "states":
-        return _guess_count(States(recursion), recursion, recursion.loop, smallest, layers)
+        return _guess_count(StateCounts(recursion), recursion, recursion.loop, smallest, layers)
     for stride in _STRIDES:
         evidence = evidence_of_optimality(recursion, layers, stride, strict=measure != "distance")
         if not evidence:
@@ -60,13 +60,13 @@ def _guess(
         if measure == "distance":
             claim = _claim_for(recursion.minimum, smallest, recursion.pattern.offset)
             return (claim, evidence) if claim else None
-        growing = Growing(recursion, evidence)
-        return _guess_count(Solutions(growing), recursion, growing.period, smallest, evidence)
+        growing = LengthRecurrence(recursion, evidence)
+        return _guess_count(SolutionCounts(growing), recursion, growing.period, smallest, evidence)
     return None
 
 
 def _guess_count(
-    counts: Solutions | States, recursion: Recursion, period: int, smallest: int, evidence: dict[str, Any]
+    counts: SolutionCounts | StateCounts, recursion: Recursion, period: int, smallest: int, evidence: dict[str, Any]
 ) -> tuple[Claim, dict[str, Any]] | None:
     recurrence = _common_recurrence(counts.vector, counts.first, period)
     if not recurrence:
@@ -90,7 +90,7 @@ def evidence_of_optimality(
     for spare_terms in 16, 64, 200 // stride:  # a slack may take many terms to settle into steady growth
         terms = min(2 * len(recurrence) + spare_terms, _MOST_EVIDENCE_TERMS)
         evidence = layers | {"period": period, "recurrence": recurrence, "lemmas": [], "terms": terms}
-        slacks = set().union(*map(recursion.slacks, Growing(recursion, evidence).classes()))
+        slacks = set().union(*map(recursion.slacks, LengthRecurrence(recursion, evidence).classes()))
         if strict:
             slacks |= {tuple(term - 1 for term in slack) for slack in slacks if any(slack)}
         if any(min(slack) < 0 for slack in slacks):

@@ -12,7 +12,7 @@ from typing import Any
 
 from puzzlekit.checks.automata import DEAD
 from puzzlekit.checks.recursion.counts import seeds_of
-from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, Problem, automata_of
+from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, WordProblem, automata_of
 from puzzlekit.engines.induction.recursion import EMPTY_WORD, MOST_KEYS, KeyPaths
 
 _LONGEST_LOOP = 24  # layers
@@ -23,7 +23,7 @@ class _LayerContents:
     def __init__(self) -> None:
         self.words: set[int] = set()
         self.keys: dict[tuple[int, int], set[Key]] = defaultdict(set)  # by automaton and state
-        self.problems: set[Problem] = set()
+        self.problems: set[WordProblem] = set()
         self.expanded_contexts: set[int] = set()  # those whose top moves have all been added
         self.regions: set[tuple[int, int]] = set()  # each is a context and a word
 
@@ -174,7 +174,7 @@ class LayerBuilder:
                 layer["regions"] = sorted([context, index[word]] for context, word in contents.regions)
             yield layer
 
-    def _written_problems(self, problems: set[Problem], index: dict[int, int]) -> list[list[Any]]:
+    def _written_problems(self, problems: set[WordProblem], index: dict[int, int]) -> list[list[Any]]:
         """Order the problems by their number of top moves, so that each comes after the one that it extends."""
         rows: list[tuple[int, list[Any]]] = []
         for context, source, target in problems:

@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import pairwise
 from math import lcm
 
-from puzzlekit.checks.sequences import Growth, extended, never_negative
+from puzzlekit.checks.sequences import GrowthLemma, extended, never_negative
 from puzzlekit.engines.induction.recurrences import shortest_recurrence
 
 _TERMS_FOR_ROOT = 600  # after so many, the ratio of two terms is the dominant root to many places
@@ -25,12 +25,12 @@ _LARGEST_WHOLE_RATE = 999
 
 def lemmas_for(
     sequences: Iterable[Sequence[int]], order: int, tick: Callable[[], None], *, scaled: bool
-) -> list[Growth] | None:
+) -> list[GrowthLemma] | None:
     """Return lemmas that cover all the sequences, or None if some sequence cannot be covered.
 
     Each sequence must obey a recurrence of the given order. `scaled` allows scaled lemmas.
     """
-    lemmas: list[Growth] = []
+    lemmas: list[GrowthLemma] = []
     for terms in sequences:
         differences = list(terms)
         while not never_negative(terms, order, lemmas):
@@ -43,7 +43,7 @@ def lemmas_for(
     return sorted(set(lemmas))
 
 
-def _lemma_for(terms: list[int], order: int, *, scaled: bool) -> Growth | None:
+def _lemma_for(terms: list[int], order: int, *, scaled: bool) -> GrowthLemma | None:
     recurrence = shortest_recurrence(terms[-2 * order :])
     if not recurrence:
         return None
@@ -53,15 +53,15 @@ def _lemma_for(terms: list[int], order: int, *, scaled: bool) -> Growth | None:
     return next((lemma for lemma in candidates if lemma.holds and lemma.covers(terms, order)), None)
 
 
-def _unscaled_lemmas(recurrence: list[int]) -> list[Growth]:
+def _unscaled_lemmas(recurrence: list[int]) -> list[GrowthLemma]:
     """Try the recurrence as it is, with rates up to its leading coefficient."""
     leading = recurrence[0]
     rates = [Fraction(leading * eighths, 8) for eighths in range(1, 9)]
     rates += map(Fraction, range(2, min(leading, _LARGEST_WHOLE_RATE + 1)))
-    return [Growth(tuple(recurrence), rate) for rate in rates]
+    return [GrowthLemma(tuple(recurrence), rate) for rate in rates]
 
 
-def _scaled_lemmas(recurrence: list[int], terms: list[int], order: int) -> Iterator[Growth]:
+def _scaled_lemmas(recurrence: list[int], terms: list[int], order: int) -> Iterator[GrowthLemma]:
     """Yield lemmas for a sequence whose recurrence has one dominant root r.
 
     Divide x^m (x - r) by the characteristic polynomial, and subtract the remainder. The result is a multiple of that
@@ -87,7 +87,7 @@ def _scaled_lemmas(recurrence: list[int], terms: list[int], order: int) -> Itera
                 gap = [Fraction(0)] * (power - len(recurrence))
                 coefficients = [root, *gap, *reversed(remainder)]
                 scale = lcm(*(coefficient.denominator for coefficient in coefficients))
-                lemma = Growth(tuple(int(coefficient * scale) for coefficient in coefficients), rate, scale)
+                lemma = GrowthLemma(tuple(int(coefficient * scale) for coefficient in coefficients), rate, scale)
                 if lemma.holds:
                     yield lemma
                     break

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from puzzlekit.checks.automata import Automaton
-from puzzlekit.checks.theorem import Pattern
+from puzzlekit.checks.theorem import RulePattern
 from puzzlekit.engines.symbolic.diagram import EdgeValuedDiagrams, Saturation
 from puzzlekit.engines.symbolic.sets import LEAF, NOTHING, Sets
 
@@ -80,7 +80,7 @@ def saturation_for(store: EdgeValuedDiagrams, sets: Sets, moves: int, letters: i
     return Saturation(store, sets, [letters] * length, by_top[::-1])
 
 
-def matches(sets: Sets, pattern: Pattern, n: int, languages: Languages) -> bool:
+def matches(sets: Sets, pattern: RulePattern, n: int, languages: Languages) -> bool:
     """Whether the rule pattern gives exactly these languages at size n. Those that are None are not compared."""
     automata = pattern.start, pattern.goal, pattern.moves
     pairs = zip(automata, languages, strict=True)
@@ -109,7 +109,7 @@ def fit_automaton(sets: Sets, roots: Iterable[int | None], shortest: int, *, mov
     return min(exact, key=lambda automaton: len(automaton.arcs), default=None)
 
 
-def reachable(sets: Sets, pattern: Pattern, longest: int) -> list[int]:
+def reachable(sets: Sets, pattern: RulePattern, longest: int) -> list[int]:
     """Return the set of reachable words for each length from 0. The list ends early if that takes too much work."""
     store = EdgeValuedDiagrams()
     store.tick = sets.tick

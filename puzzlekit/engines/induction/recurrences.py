@@ -74,7 +74,7 @@ class Guess(NamedTuple):
     needed: int  # the number of terms that determine the claim
 
 
-def guessed(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
+def guess_formula(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
     """Fit a polynomial, or else a recurrence, to the terms for the sizes from `first` on."""
     if polynomial := _fit_polynomial(terms, first, spare):
         return polynomial

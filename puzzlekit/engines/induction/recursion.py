@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import DEAD
 from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, automata_of, letters_of
-from puzzlekit.checks.theorem import Pattern
+from puzzlekit.checks.theorem import RulePattern
 
 MOST_KEYS = 64  # from one state of an automaton, at one level
 EMPTY_WORD = 0
@@ -58,7 +58,7 @@ class KeyPaths:
     are too many key words, but the paths are then only legal, and may not be shortest.
     """
 
-    def __init__(self, pattern: Pattern, tick: Callable[[], None], shape: KeyShape | None = None) -> None:
+    def __init__(self, pattern: RulePattern, tick: Callable[[], None], shape: KeyShape | None = None) -> None:
         self.pattern = pattern
         self.tick = tick
         self.words: list[tuple[int, int]] = [(-1, EMPTY_WORD)]  # each word's top letter and tail

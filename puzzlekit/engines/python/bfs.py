@@ -79,9 +79,11 @@ def layers(attempt: Attempt) -> None:
         _advance(attempt, space, search, horizon)
 
     if checkpoint := attempt.question.checkpoint:
-        from puzzlekit.engines.python.saving import SavedSearch
+        from puzzlekit.engines.python.saving import ResumablePythonSearch
 
-        checkpoint.drive(SavedSearch(search, attempt.statistics, run), "python", "python", attempt.question.last_depth)
+        checkpoint.drive(
+            ResumablePythonSearch(search, attempt.statistics, run), "python", "python", attempt.question.last_depth
+        )
     else:
         run(attempt.question.last_depth)
 

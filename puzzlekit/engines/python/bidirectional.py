@@ -12,7 +12,7 @@ from puzzlekit.engines.structure.problem import Problem
 from puzzlekit.model.breadth_first import RESIZE_BYTES, BreadthFirst, path_to
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.rules import Code, RuleSet
-from puzzlekit.model.soundness import explained, vetted_predecessors
+from puzzlekit.model.soundness import diagnosing_mistakes, vetted_predecessors
 
 _LEAST_PROBED = 10_000  # `predecessors` is checked on so many states of each side, and on an eighth of the rest
 
@@ -42,7 +42,7 @@ def _over_predecessors(attempt: Attempt) -> Route | None:
     probe = trust_predecessors(attempt)
 
     def successors(state: Any) -> Iterator[tuple[Any, Any]]:
-        with explained(task.puzzle, state):
+        with diagnosing_mistakes(task.puzzle, state):
             yield from ((move, task.hashable(after)) for move, after in task.puzzle.successors(state))
 
     forward = BreadthFirst([attempt.question.start], successors)

@@ -9,7 +9,7 @@ from typing import Any
 from puzzlekit.engines.method import Attempt
 from puzzlekit.model.costs import bound_from, units, whole_moves
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.soundness import explained
+from puzzlekit.model.soundness import diagnosing_mistakes
 
 
 def in_units(attempt: Attempt, cost: float) -> Any:
@@ -29,7 +29,7 @@ def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
     task = attempt.task
     found = []
     attempt.statistics.expanded += 1
-    with explained(task.puzzle, state):
+    with diagnosing_mistakes(task.puzzle, state):
         for move, after in task.puzzle.successors(state):
             attempt.budget.tick()
             hash(after)

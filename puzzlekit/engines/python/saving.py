@@ -11,7 +11,7 @@ from puzzlekit.storage.states import dump_states, load_states
 _STATES_READ_BACK = 100  # at each save, to find out early that the checkpoint could not be read
 
 
-class SavedSearch:
+class ResumablePythonSearch:
     """The search as a `checkpoint.Resumable`."""
 
     def __init__(self, search: BreadthFirst, statistics: Statistics, run: Callable[[int], None]) -> None:

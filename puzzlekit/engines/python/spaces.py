@@ -11,7 +11,7 @@ from puzzlekit.model.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.model.errors import EngineDeclined
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import holds
-from puzzlekit.model.soundness import GLANCE_SECONDS, could_mutate, mutation_error, vetted_successors
+from puzzlekit.model.soundness import PRECAUTION_SECONDS, could_mutate, mutation_error, vetted_successors
 
 BURST = 4096  # a search calls `check` after so many new states at the latest, as one state may have endless successors
 _CHECK_SECONDS = 0.002  # the aim for the time between calls of `check`
@@ -71,7 +71,7 @@ class PythonSpace:
             raise mutation_error(self._puzzle)
         if expanded and statistics.expanded > self._next_spot_check:
             self._next_spot_check = statistics.expanded + statistics.expanded // 8
-            vetted_successors(self._puzzle, self.decode(expanded[-1]), GLANCE_SECONDS)
+            vetted_successors(self._puzzle, self.decode(expanded[-1]), PRECAUTION_SECONDS)
         self._budget.states = len(known)
         if self._controls_collector:
             gc.collect(0)

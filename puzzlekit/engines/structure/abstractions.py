@@ -16,7 +16,7 @@ import attrs
 
 from puzzlekit.engines.structure.neighbours import clustered_groups, greedy_groups
 from puzzlekit.engines.structure.problem import Problem, listed
-from puzzlekit.engines.structure.tokens import Shuffle, Tokens, arrangements
+from puzzlekit.engines.structure.tokens import Shuffle, Tokens, count_arrangements
 from puzzlekit.model.rules import (
     CONSTANT,
     Code,
@@ -55,7 +55,7 @@ class Abstraction(NamedTuple):
 
     @property
     def states(self) -> int:
-        return arrangements(self.counts) if self.counts else prod(self.paid.sizes)
+        return count_arrangements(self.counts) if self.counts else prod(self.paid.sizes)
 
     def key(self) -> str:
         """Returns a hash of everything that determines the entries of the pattern database, and their meaning."""
@@ -114,7 +114,7 @@ def _token_groups(problem: Problem, tokens: Tokens, most_states: int, most_entri
         if entries_for(problem, group) > most_entries:
             return False
         kept = [counts[token] for token in (*group, *blanks)]
-        return arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
+        return count_arrangements([*kept, sum(counts) - sum(kept)]) <= most_states
 
     order = [token for token in dict.fromkeys(reversed(goal)) if token not in blanks]
     if not tokens.one_at_a_time or len(order) > _MOST_TOKENS_TO_CLUSTER:

@@ -17,7 +17,7 @@ def _inverse(code: Sequence[int]) -> Code:
     return tuple(sorted(range(len(code)), key=code.__getitem__))
 
 
-def inverted(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
+def inverted_rules(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
     """Returns the rules for the inverse permutations of the states.
 
     Returns None unless the states are permutations, every move is a swap, and the new rules are few enough.

@@ -6,8 +6,8 @@ from math import prod
 from typing import NamedTuple
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.structure.inverse import inverted
-from puzzlekit.engines.structure.tokens import arrangements, arrangements_of, conserved
+from puzzlekit.engines.structure.inverse import inverted_rules
+from puzzlekit.engines.structure.tokens import arrangements_of, conserved_tokens, count_arrangements
 from puzzlekit.model.breadth_first import BreadthFirst
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code, Guard, RuleSet, codes_of, count_codes
@@ -52,13 +52,13 @@ class Problem:
     def __init__(self, rules: RuleSet, start: Code, tick: Callable[[], None], *, simplified: bool = True) -> None:
         self.start = start
         self.tick = tick
-        self.rules, self.tokens = conserved(rules, start) if simplified else (rules, None)
+        self.rules, self.tokens = conserved_tokens(rules, start) if simplified else (rules, None)
         self.explanation: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
         """An upper bound on the number of reachable states."""
-        return arrangements(self.tokens.counts) if self.tokens else prod(self.rules.sizes)
+        return count_arrangements(self.tokens.counts) if self.tokens else prod(self.rules.sizes)
 
     @cached_property
     def goals(self) -> list[Code] | None:
@@ -109,10 +109,10 @@ def route_problem(rules: RuleSet, start: State, tick: Callable[[], None]) -> Pro
     problem = Problem(rules, rules.encode(start), tick)
     if not problem.tokens or problem.tokens.one_at_a_time:
         return problem
-    inverted_rules = inverted(problem.rules, problem.tokens)
-    if inverted_rules is None:
+    restated = inverted_rules(problem.rules, problem.tokens)
+    if restated is None:
         return problem
-    inverse = Problem(inverted_rules, inverted_rules.encode(start), tick)
+    inverse = Problem(restated, restated.encode(start), tick)
     if not inverse.tokens or not inverse.tokens.one_at_a_time:
         return problem
     inverse.explanation = ("States are inverted, to say which token is in each place.",)

@@ -55,12 +55,12 @@ class Tokens(NamedTuple):
         return all(len(shuffle.moved(blanks)) <= 1 for shuffle in self.shuffles)
 
 
-def arrangements(counts: Sequence[int]) -> int:
+def count_arrangements(counts: Sequence[int]) -> int:
     """Returns the number of distinct arrangements of tokens with these counts."""
     return factorial(sum(counts)) // prod(map(factorial, counts))
 
 
-def conserved(rules: RuleSet, code: Code) -> tuple[RuleSet, Tokens | None]:
+def conserved_tokens(rules: RuleSet, code: Code) -> tuple[RuleSet, Tokens | None]:
     """Returns simplified rules and the tokens of this state, if every move only rearranges tokens.
 
     The simplified rules agree with the original ones on all arrangements of those tokens. If some move does more than

@@ -16,7 +16,15 @@ from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptor
 from typing import Any, NamedTuple
 
 from puzzlekit.compiler.native.records import HOOKS, has_parts, is_generated, parts_of
-from puzzlekit.model.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, GLOBAL, Call, blocks_of, flow_of, root_of
+from puzzlekit.model.data_flow import (
+    CHANGING_FUNCTIONS,
+    CHANGING_METHODS,
+    GLOBAL,
+    CallSite,
+    blocks_of,
+    flow_of,
+    root_of,
+)
 from puzzlekit.model.introspection import functions_of
 from puzzlekit.model.libraries import is_pure_library, library_folders
 from puzzlekit.model.puzzle import Puzzle
@@ -252,7 +260,7 @@ def _changes_objects(block: CodeType) -> bool:
     return sets_attributes or any(target in block.co_freevars for target in targets)
 
 
-def _sorts_by_itself(call: Call) -> bool:
+def _sorts_by_itself(call: CallSite) -> bool:
     rows, _, method = call.callee.name.rpartition(".")
     key = call.keywords.get("key")
     return method == "sort" and key is not None and root_of(rows) in map(root_of, key.reads)
@@ -292,7 +300,7 @@ def _passes_a_parameter(block: CodeType, callees: set[str]) -> bool:
     )
 
 
-def _is_dynamic_getattr(call: Call) -> bool:
+def _is_dynamic_getattr(call: CallSite) -> bool:
     return call.callee.name == f"{GLOBAL}getattr" and not any(name.constant for name in call.positional[1:2])
 
 

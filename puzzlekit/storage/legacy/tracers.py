@@ -14,7 +14,7 @@ from puzzlekit.compiler.tracing.containers import matches
 from puzzlekit.compiler.tracing.explore import Tracer, TracerFactory
 from puzzlekit.compiler.tracing.finite import trace
 from puzzlekit.compiler.tracing.library import NOT_HANDLED, HeldMethod
-from puzzlekit.compiler.tracing.path import Choice, Path, Unknown, is_or_equals
+from puzzlekit.compiler.tracing.path import Choice, TracePath, Unknown, is_or_equals
 from puzzlekit.model.errors import Untraceable
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
@@ -22,7 +22,7 @@ from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
 
 
-class _EagerPath(Path):
+class _EagerPath(TracePath):
     """The first edition forked wherever two unknowns met, and did not join or split unknown tuples."""
 
     def joined(self, value: Any) -> Any:

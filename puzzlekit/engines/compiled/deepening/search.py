@@ -29,10 +29,10 @@ from puzzlekit.engines.compiled.deepening.tree_kernels import (
     Tree,
 )
 from puzzlekit.engines.compiled.packed_kernels import DEAD
-from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.paths import FoundSolution, route_of
 from puzzlekit.engines.compiled.patterns.pattern_database import DamagedDatabase
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.structure.pieces.model import Pieces
 from puzzlekit.model.errors import EngineDeclined
@@ -69,7 +69,7 @@ def route(attempt: Attempt) -> Route | None:
     codes = [problem.start]
     for move in moves or ():
         codes.append(pieces.moves[move].fire(codes[-1]))
-    return route_of(attempt, problem, None if moves is None else Found(len(moves), codes.copy))
+    return route_of(attempt, problem, None if moves is None else FoundSolution(len(moves), codes.copy))
 
 
 class PieceIdaStar:
@@ -137,7 +137,7 @@ class PieceIdaStar:
         limits = aligned([bound, split, _QUOTA], np.int64)
         outcomes: list[int] = []
         nodes = 0
-        with team(threads) as together:
+        with thread_pool(threads) as together:
             while outcomes != [FINISHED] * threads and FOUND not in outcomes:
                 budget.tick()
                 began = budget.own_seconds

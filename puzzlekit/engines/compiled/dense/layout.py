@@ -28,7 +28,7 @@ _GROUP = 4096  # the most combinations of values in a group
 _MoveMasks: TypeAlias = dict[tuple[frozenset[tuple[int, int]], int, int], int]
 
 
-class Layout:
+class BitmapLayout:
     """A numbering of states: `BLOCK * (CHUNK * chunk + block) + bit`, with each of the three parts in mixed radix.
 
     The variables that change most often select the bit, so that most moves stay within a block.

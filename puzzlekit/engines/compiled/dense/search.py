@@ -35,10 +35,10 @@ from puzzlekit.engines.compiled.dense.kernels import (
     BitMoves,
     SymmetryTables,
 )
-from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
+from puzzlekit.engines.compiled.dense.layout import BLOCK, BitmapLayout
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
-from puzzlekit.engines.compiled.runtime.threads import Team, team
-from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search
+from puzzlekit.engines.compiled.runtime.threads import InParallel, thread_pool
+from puzzlekit.engines.compiled.search import Canonicaliser, Hit, LayeredSearch, Outgrown
 from puzzlekit.engines.statistics import FAR
 from puzzlekit.engines.structure.symmetry import Symmetry
 from puzzlekit.model.errors import InternalError, LimitReached
@@ -53,17 +53,17 @@ _FIRST_SLAB, _LARGEST_SLAB = 1 << 22, 1 << 27  # bytes of cells
 _WASTEFUL_BYTES = 64  # for each state; above this, a hash table is far smaller
 
 
-def page_bytes(layout: Layout, planes: int) -> int:
+def page_bytes(layout: BitmapLayout, planes: int) -> int:
     """Return the size of a page with so many planes, including its flags, its list items and its row."""
     return layout.blocks * (64 + 32 * planes) + 8 * (128 + 4 + ROW)
 
 
-def fixed_bytes(layout: Layout, threads: int) -> int:
+def fixed_bytes(layout: BitmapLayout, threads: int) -> int:
     """Return the memory that a search needs besides its pages: the directory of chunks, and the workspaces."""
     return 4 * layout.chunks + threads * 8 * (RECORD * _BUFFERED_RECORDS + 2 * CHUNK)
 
 
-class DenseSearch(Search):
+class DenseSearch(LayeredSearch):
     """A breadth-first search that keeps two bits for each state, and the low `planes` bits of its depth.
 
     It takes at most `room` bytes. It raises Outgrown if its states are too scattered for bitmaps to hold them.
@@ -71,7 +71,7 @@ class DenseSearch(Search):
 
     def __init__(
         self,
-        layout: Layout,
+        layout: BitmapLayout,
         moves: BitMoves,
         seeds: Sequence[Code],
         stop_guards: Sequence[Guard],
@@ -122,7 +122,7 @@ class DenseSearch(Search):
 
     def run(self, horizon: int = FAR) -> Hit | None:
         control = self._bitmaps.control
-        with team(self._threads) as in_parallel:
+        with thread_pool(self._threads) as in_parallel:
             while not self.exhausted and not control[HIT] and control[DEPTH] <= horizon:
                 self.budget.tick()
                 depth = int(control[DEPTH])
@@ -223,7 +223,7 @@ class DenseSearch(Search):
             control[PLANES] += 1
         return _MOST_LAYERS_A_CALL if control[PLANES] == self._most_planes else (1 << int(control[PLANES])) - depth
 
-    def _expand_wide_layer(self, in_parallel: Team) -> list[int]:
+    def _expand_wide_layer(self, in_parallel: InParallel) -> list[int]:
         """Expand one layer on all threads. Returns a list of its size, which is empty if it has a stop state.
 
         The threads alternate between expanding and delivering, so that no two of them ever write to the same page.
@@ -294,8 +294,8 @@ class DenseSearch(Search):
         return self._depth_at(number)
 
     @cached_property
-    def _images(self) -> Images:
-        return Images(self.group, lambda variable, value: [value * self._layout.weights[variable]])
+    def _images(self) -> Canonicaliser:
+        return Canonicaliser(self.group, lambda variable, value: [value * self._layout.weights[variable]])
 
     def lies_at(self, code: Code, depth: int) -> bool:
         return self.depth_of(code) == depth % (1 << self._most_planes)

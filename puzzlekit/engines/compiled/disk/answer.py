@@ -17,14 +17,14 @@ from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.bidirectional import NO_GOAL_STATE
 from puzzlekit.engines.compiled.disk import paths
 from puzzlekit.engines.compiled.disk.claiming import FolderClaim, name_of_start
-from puzzlekit.engines.compiled.disk.crew import Crew, Threads
+from puzzlekit.engines.compiled.disk.crew import TaskRunner, TaskThreadPool
 from puzzlekit.engines.compiled.disk.folder import Folder, as_limit_or_refusal
 from puzzlekit.engines.compiled.disk.ledger import Ledger
-from puzzlekit.engines.compiled.disk.models import Model
+from puzzlekit.engines.compiled.disk.models import DiskModel
 from puzzlekit.engines.compiled.disk.over_code import CodeModel, saved_layout
 from puzzlekit.engines.compiled.disk.over_rules import RuleModel
 from puzzlekit.engines.compiled.disk.search import DiskSearch
-from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.paths import FoundSolution
 from puzzlekit.engines.compiled.spaces.code import CodeSpace
 from puzzlekit.engines.compiled.spaces.opening import in_space
 from puzzlekit.engines.compiled.spaces.rules import RuleSpace
@@ -161,7 +161,7 @@ class _DiskRun:
             found = self._result(search, code)
         return space.route(found)
 
-    def _model_of(self, space: Space) -> Model:
+    def _model_of(self, space: Space) -> DiskModel:
         if isinstance(space, RuleSpace):
             stores = space.stores("a path" if self._keeps_layers else "nothing", symmetric=self._requested != "bfs")
             return RuleModel(space, stores, self._ledger.plan, from_both_ends=self._from_both_ends)
@@ -170,7 +170,7 @@ class _DiskRun:
             self._ledger.clear()
         return CodeModel(space)
 
-    def _result(self, search: DiskSearch, code: Any) -> Found | None:
+    def _result(self, search: DiskSearch, code: Any) -> FoundSolution | None:
         """Record the answer in the ledger, and delete the files of states, which are not needed any more."""
         ledger = self._ledger
         if ledger.ending is None:  # the search stopped at the horizon
@@ -182,10 +182,10 @@ class _DiskRun:
         search.save()
         if code is None:
             return None
-        return Found(paths.distance_of(search), ledger.path.copy if ledger.path else None)
+        return FoundSolution(paths.distance_of(search), ledger.path.copy if ledger.path else None)
 
     @contextmanager
-    def _finished_search(self, model: Model) -> Iterator[DiskSearch]:
+    def _finished_search(self, model: DiskModel) -> Iterator[DiskSearch]:
         """Run the search to its end. Its threads or workers stay available while the caller recovers the path."""
         attempt, budget, folder, ledger = self._attempt, self._attempt.budget, self._folder, self._ledger
         depth = sum(len(side.layers) - 1 for side in ledger.sides)
@@ -207,9 +207,9 @@ class _DiskRun:
             )
 
     @contextmanager
-    def _executor(self, model: Model, meter: "_Meter") -> Iterator[Crew]:
+    def _executor(self, model: DiskModel, meter: "_Meter") -> Iterator[TaskRunner]:
         folder, budget = self._folder, self._attempt.budget
-        threads = Threads(model.forms, folder.path, budget, meter.tick)
+        threads = TaskThreadPool(model.forms, folder.path, budget, meter.tick)
         with threads.working():
             if self._cluster is None:
                 yield threads

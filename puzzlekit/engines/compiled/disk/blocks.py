@@ -7,15 +7,15 @@ import attrs
 import numpy as np
 
 from puzzlekit.engines.compiled.dense.kernels import CHUNK, RECORD
-from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
+from puzzlekit.engines.compiled.dense.layout import BLOCK, BitmapLayout
 from puzzlekit.engines.compiled.disk import kernels
 from puzzlekit.engines.compiled.disk.block_kernels import BUFFERED, LOCAL, STORED, ChunkWorkspace
 from puzzlekit.engines.compiled.disk.forms import ThreadWorkspace
 from puzzlekit.engines.compiled.disk.outbox import Cost
-from puzzlekit.engines.compiled.disk.records import Shape, number_of
-from puzzlekit.engines.compiled.disk.runs import Run
+from puzzlekit.engines.compiled.disk.records import RecordLayout, number_of
+from puzzlekit.engines.compiled.disk.runs import SortedRun
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
-from puzzlekit.engines.compiled.search import Images, Outgrown
+from puzzlekit.engines.compiled.search import Canonicaliser, Outgrown
 from puzzlekit.engines.structure.symmetry import MOST_SYMMETRIES, Symmetry
 from puzzlekit.model.errors import InternalError
 from puzzlekit.model.rules import Code, Guard, RuleSet, members
@@ -34,13 +34,13 @@ class BlockForm:
     Each of the `views` is a list of maps into the opposite side's states, as `views_into` yields them.
     """
 
-    shape = Shape(RECORD, bits=4, grain=CHUNK)
+    shape = RecordLayout(RECORD, bits=4, grain=CHUNK)
     scale = 0
     has_local_successors = True
 
     def __init__(
         self,
-        layout: Layout,
+        layout: BitmapLayout,
         rules: RuleSet,
         stop_guards: Sequence[Guard],
         group: Sequence[Symmetry],
@@ -56,9 +56,9 @@ class BlockForm:
         self._stop_guards = guards
         self._maps = layout.maps(group)
         self._views = list(map(layout.maps, views))
-        self._images: Images | None = None
+        self._images: Canonicaliser | None = None
         if len(group) > 1:
-            self._images = Images(group, lambda variable, value: [value * layout.weights[variable]])
+            self._images = Canonicaliser(group, lambda variable, value: [value * layout.weights[variable]])
 
     def new_arrays(self) -> _BlockArrays:
         chunk = ChunkWorkspace(
@@ -109,7 +109,7 @@ class BlockForm:
             workspace.output.advance(chunk.control.item(BUFFERED))
             yield local[: chunk.control[LOCAL]].reshape(-1, RECORD)
 
-    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[SortedRun]) -> None:
         chunk_ranges = np.array([key // CHUNK for run in opposite_runs for key in (run.samples[0], run.last)], np.int64)
         for maps in self._views:
             for at in range(0, len(records), _BATCH):

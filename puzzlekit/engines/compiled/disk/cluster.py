@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 from puzzlekit.engines import clusters
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.disk.crew import POLL_SECONDS, Stopped, Threads, shares
+from puzzlekit.engines.compiled.disk.crew import POLL_SECONDS, Stopped, TaskThreadPool, divide_memory
 from puzzlekit.engines.compiled.disk.folder import as_limit_or_refusal
-from puzzlekit.engines.compiled.disk.models import Model, Replica
-from puzzlekit.engines.compiled.disk.tasks import Bench, Done, Task
+from puzzlekit.engines.compiled.disk.models import DiskModel, Replica
+from puzzlekit.engines.compiled.disk.tasks import DiskTask, TaskResult, WorkspacePool
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.pickling import packed
 from puzzlekit.model.errors import LimitReached, UsageError
@@ -36,7 +36,7 @@ class _WorkerState(NamedTuple):
 
     folder: Path
     replica: Replica
-    bench: Bench
+    bench: WorkspacePool
 
 
 _worker_states: dict[str, _WorkerState] = {}  # by marker
@@ -78,13 +78,13 @@ def _worker_state(spec: _SearchSpec, recipe: bytes, codes: bytes) -> _WorkerStat
         budget = Budget(max_memory=spec.max_memory or memory)
         kernel_cache.load(budget, "disk")
         replica: Replica = pickle.loads(recipe)(budget, codes)
-        threads, size = shares(budget.room(), most_threads)
-        state = _WorkerState(spec.folder, replica, Bench(replica.forms, spec.folder, size, threads, tick))
+        threads, size = divide_memory(budget.room(), most_threads)
+        state = _WorkerState(spec.folder, replica, WorkspacePool(replica.forms, spec.folder, size, threads, tick))
         _worker_states[spec.marker] = state
         return state
 
 
-def _perform(message: bytes, recipe: bytes) -> tuple[Done, bytes] | None:
+def _perform(message: bytes, recipe: bytes) -> tuple[TaskResult, bytes] | None:
     """Does a task on a worker. Returns the result and the worker's codes, or None if the client must do the task."""
     spec, codes, task = pickle.loads(message)  # sent as bytes, since Dask would search a task's lists for other tasks
     try:
@@ -115,8 +115,8 @@ class ClusterRounds:
         queue: clusters.DaskQueue,
         spec: _SearchSpec,
         recipe: Any,
-        model: Model,
-        own_threads: Threads,
+        model: DiskModel,
+        own_threads: TaskThreadPool,
         tick: Callable[[], None],
     ) -> None:
         self._queue = queue
@@ -132,7 +132,7 @@ class ClusterRounds:
     def width(self) -> int:
         return max(self._queue.threads(), 1)
 
-    def run(self, tasks: Sequence[Task]) -> list[Done]:
+    def run(self, tasks: Sequence[DiskTask]) -> list[TaskResult]:
         if len(tasks) == 1:
             return self._own_threads.run(tasks)
         replies = self._replies(tasks)
@@ -143,7 +143,7 @@ class ClusterRounds:
         redone = iter(self._own_threads.run(rejected))
         return [done or next(redone) for done in accepted]
 
-    def _replies(self, tasks: Sequence[Task]) -> list[tuple[Done, bytes] | None]:
+    def _replies(self, tasks: Sequence[DiskTask]) -> list[tuple[TaskResult, bytes] | None]:
         """Returns what `_perform` returned for each task, in the order of the tasks."""
         codes = self._model.codes()
         numbers = [
@@ -164,7 +164,13 @@ class ClusterRounds:
 
 @contextmanager
 def on_cluster(
-    client: Any, folder: Path, marker: str, model: Model, home: Threads, budget: Budget, tick: Callable[[], None]
+    client: Any,
+    folder: Path,
+    marker: str,
+    model: DiskModel,
+    home: TaskThreadPool,
+    budget: Budget,
+    tick: Callable[[], None],
 ) -> Iterator[ClusterRounds]:
     """Checks that every worker can take part in the search, and frees the workers' memory at the end."""
     spec = _SearchSpec(folder, marker, budget.max_memory)

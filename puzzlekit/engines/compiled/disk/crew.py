@@ -11,7 +11,7 @@ from typing import Protocol
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.disk.forms import DiskForm
-from puzzlekit.engines.compiled.disk.tasks import LEAST_BYTES, Bench, Done, Task
+from puzzlekit.engines.compiled.disk.tasks import LEAST_BYTES, DiskTask, TaskResult, WorkspacePool
 from puzzlekit.model.errors import LimitReached
 
 POLL_SECONDS = 0.05
@@ -23,18 +23,18 @@ class Stopped(Exception):
     """Raised in a task whose search has ended, to make the task stop."""
 
 
-class Crew(Protocol):
+class TaskRunner(Protocol):
     """Performs rounds of tasks, either on this machine's threads or on a cluster."""
 
     @property
     def width(self) -> int:
         """How many tasks run at once."""
 
-    def run(self, tasks: Sequence[Task]) -> list[Done]:
+    def run(self, tasks: Sequence[DiskTask]) -> list[TaskResult]:
         """Perform the tasks, and return their results in the same order."""
 
 
-def shares(room: int, threads: int) -> tuple[int, int]:
+def divide_memory(room: int, threads: int) -> tuple[int, int]:
     """Return how many of the threads can work within `room` bytes, and how many bytes each of them gets."""
     room = max(room - _SPARE_BYTES, 0)
     threads = min(threads, room // LEAST_BYTES)
@@ -43,7 +43,7 @@ def shares(room: int, threads: int) -> tuple[int, int]:
     return threads, room // threads
 
 
-class Threads:
+class TaskThreadPool:
     """A thread pool for tasks. Use it within `working`, which stops the threads at the end.
 
     Only the thread that made the pool calls `tick`, which enforces the limits. That thread also performs the tasks
@@ -51,11 +51,11 @@ class Threads:
     """
 
     def __init__(self, forms: Sequence[DiskForm], folder: Path, budget: Budget, tick: Callable[[], None]) -> None:
-        self.width, size = shares(budget.room(), budget.threads)
-        self._workspaces = Bench(forms, folder, size, self.width, self._check_for_stop)
+        self.width, size = divide_memory(budget.room(), budget.threads)
+        self._workspaces = WorkspacePool(forms, folder, size, self.width, self._check_for_stop)
         self._tick = tick
         self._caller = get_ident()
-        self._queue = SimpleQueue[tuple[Task, Future[Done]] | None]()  # None tells a thread to end
+        self._queue = SimpleQueue[tuple[DiskTask, Future[TaskResult]] | None]()  # None tells a thread to end
         self._has_ended = Event()
         self._threads: list[Thread] = []
 
@@ -73,7 +73,7 @@ class Threads:
             except BaseException as error:
                 future.set_exception(error)
 
-    def run(self, tasks: Sequence[Task]) -> list[Done]:
+    def run(self, tasks: Sequence[DiskTask]) -> list[TaskResult]:
         if len(tasks) == 1 or self.width == 1:
             return list(map(self._workspaces.perform, tasks))
         while len(self._threads) < self.width:
@@ -84,7 +84,7 @@ class Threads:
             except RuntimeError:  # no room for its stack
                 raise LimitReached("memory") from None
             self._threads.append(thread)
-        futures = [Future[Done]() for _ in tasks]
+        futures = [Future[TaskResult]() for _ in tasks]
         for item in zip(tasks, futures, strict=True):
             self._queue.put(item)
         running = set(futures)

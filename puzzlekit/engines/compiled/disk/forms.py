@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
-from puzzlekit.engines.compiled.disk.records import Shape
-from puzzlekit.engines.compiled.disk.runs import Run
+from puzzlekit.engines.compiled.disk.records import RecordLayout
+from puzzlekit.engines.compiled.disk.runs import SortedRun
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.rules import Code
 
@@ -30,7 +30,7 @@ class DiskForm(Protocol):
         has_local_successors: whether `expand` yields successors itself, for which it must be given the previous layer.
     """
 
-    shape: Shape
+    shape: RecordLayout
     scale: int
     has_local_successors: bool
 
@@ -56,7 +56,7 @@ class DiskForm(Protocol):
         and without the states of `records` and `previous`.
         """
 
-    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[SortedRun]) -> None:
         """Write to the output the records that the opposite side would store for the states that these stand for.
 
         Records that cannot be in `opposite_runs` may be left out.

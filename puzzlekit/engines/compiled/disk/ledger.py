@@ -7,31 +7,33 @@ from typing import Any, Self
 import attrs
 
 from puzzlekit.engines.compiled.disk.outbox import Cost
-from puzzlekit.engines.compiled.disk.runs import Run
+from puzzlekit.engines.compiled.disk.runs import SortedRun
 from puzzlekit.model.rules import Code
 
 
 @attrs.define
-class Layer:
+class DiskLayer:
     """The states at one distance from the end where a search began."""
 
     cost: Cost  # that distance. Without costs, it is the depth.
     stored: int  # states in the runs
     states: int  # that the stored states stand for, by symmetry
-    runs: list[Run]  # no two hold the same state. The list is emptied once the layer is not needed.
+    runs: list[SortedRun]  # no two hold the same state. The list is emptied once the layer is not needed.
 
 
 @attrs.define
-class Side:
+class SideProgress:
     """A search from the start, or from the goals."""
 
-    layers: list[Layer] = attrs.Factory(list)
-    arrivals: dict[Cost, list[Run]] = attrs.Factory(dict)  # successors that are yet to be merged, by their total cost
-    settled: list[Run] = attrs.Factory(list)  # states that are known to be in the next layer
-    seen: list[list[Run]] = attrs.Factory(list)  # all layers, folded into a few sets, where moves may be one-way
+    layers: list[DiskLayer] = attrs.Factory(list)
+    arrivals: dict[Cost, list[SortedRun]] = attrs.Factory(
+        dict
+    )  # successors that are yet to be merged, by their total cost
+    settled: list[SortedRun] = attrs.Factory(list)  # states that are known to be in the next layer
+    seen: list[list[SortedRun]] = attrs.Factory(list)  # all layers, folded into a few sets, where moves may be one-way
     is_expanded: bool = True  # whether the successors of the last layer have been made
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[SortedRun]:
         for runs in [*(layer.runs for layer in self.layers), *self.arrivals.values(), self.settled, *self.seen]:
             yield from runs
 
@@ -61,7 +63,7 @@ class Ledger:
     """
 
     plan: dict[str, Any] = attrs.Factory(dict)
-    sides: list[Side] = attrs.Factory(list)
+    sides: list[SideProgress] = attrs.Factory(list)
     ending: str | None = None
     code: Code | None = None
     ends: list[int] = attrs.Factory(list)
@@ -69,7 +71,7 @@ class Ledger:
     layer_bytes: int = 0
     far_bytes: int = 0
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[SortedRun]:
         for side in self.sides:
             yield from side.runs()
 
@@ -93,8 +95,8 @@ class Ledger:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         sides = [
-            Side(
-                [Layer(_cost(cost), stored, states, _runs(rows)) for cost, stored, states, rows in side["layers"]],
+            SideProgress(
+                [DiskLayer(_cost(cost), stored, states, _runs(rows)) for cost, stored, states, rows in side["layers"]],
                 {_cost(cost): _runs(rows) for cost, rows in side["arrivals"].items()},
                 _runs(side["settled"]),
                 list(map(_runs, side["seen"])),
@@ -115,10 +117,12 @@ def _cost(text: str) -> Cost:
     return Fraction(text) if "/" in text else int(text)
 
 
-def _rows(runs: list[Run]) -> list[list[Any]]:
+def _rows(runs: list[SortedRun]) -> list[list[Any]]:
     """The runs as JSON. Their last two fields hold keys, which may have too many digits for decimal."""
     return [[*run[:-2], list(map(hex, run.samples)), hex(run.last)] for run in runs]
 
 
-def _runs(rows: list[list[Any]]) -> list[Run]:
-    return [Run._make([*facts, tuple(int(key, 16) for key in keys), int(last, 16)]) for *facts, keys, last in rows]
+def _runs(rows: list[list[Any]]) -> list[SortedRun]:
+    return [
+        SortedRun._make([*facts, tuple(int(key, 16) for key in keys), int(last, 16)]) for *facts, keys, last in rows
+    ]

@@ -28,7 +28,7 @@ class Replica(Protocol):
         """Take on another process's numbering of values. Returns False if it conflicts with this process's."""
 
 
-class Model(Replica, Protocol):
+class DiskModel(Replica, Protocol):
     """All that the process which drives a search knows of the puzzle.
 
     Attributes:

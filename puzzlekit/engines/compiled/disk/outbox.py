@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from puzzlekit.engines.compiled.disk.runs import Files, Run
+from puzzlekit.engines.compiled.disk.runs import RunFiles, SortedRun
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 
 Cost: TypeAlias = int | Fraction
@@ -21,7 +21,7 @@ class SortingWriter:
     Each cost then gets its own runs.
     """
 
-    def __init__(self, files: Files, size: int, scale: int) -> None:
+    def __init__(self, files: RunFiles, size: int, scale: int) -> None:
         self._files = files
         self._scale = scale
         # The cost is sorted as the most significant word of the key.
@@ -31,7 +31,7 @@ class SortingWriter:
         bytes_a_record = 8 if width == 1 else 16 * width + 8
         self._allocate(max(min(size, MOST_BYTES) // bytes_a_record, 1))
         self._used = 0  # words
-        self._written: dict[Cost, list[Run]] = {}
+        self._written: dict[Cost, list[SortedRun]] = {}
 
     def _allocate(self, records: int) -> None:
         words = records * self._shape.width
@@ -66,7 +66,7 @@ class SortingWriter:
             cost = Fraction(records.item(first, -1), self._scale)
             self._written.setdefault(cost, []).extend(runs)
 
-    def finish(self) -> dict[Cost, list[Run]]:
+    def finish(self) -> dict[Cost, list[SortedRun]]:
         """Empty the buffer, and return the runs written since the last call, by the cost of their moves."""
         self._flush()
         written, self._written = self._written, {}

@@ -18,11 +18,11 @@ from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
-from puzzlekit.engines.compiled.own_code.helper import Helper, has_failed
-from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.helper import PythonFallback, has_failed
+from puzzlekit.engines.compiled.own_code.program import JitProgram
 from puzzlekit.engines.compiled.own_code.saving import SavedLayout, adopt_codes, dump_layout
 from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
-from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.packed_kernels import Workspace
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.spaces.code import CodeSpace, prepared
 from puzzlekit.engines.structure.symmetry import Symmetry
@@ -77,27 +77,27 @@ class _CodeLock:
 class _CodeReplica:
     """The compiled methods of one process, which its threads share."""
 
-    def __init__(self, program: Program, helper: Helper) -> None:
+    def __init__(self, program: JitProgram, fallback: PythonFallback) -> None:
         self._program = program
-        self._helper = helper
+        self._fallback = fallback
         self.lock = _CodeLock()
         self._expanded = 0
         side_methods = [name for name in ("successors", "predecessors") if name in program.methods]
         self.forms: Sequence[DiskForm] = [
-            _CodeForm(CodeTransitions(program, helper, name), self, program.plan.scale) for name in side_methods
+            _CodeForm(CodeTransitions(program, fallback, name), self, program.plan.scale) for name in side_methods
         ]
 
-    def attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+    def attend(self, arrays: Workspace, upcoming: Array, expanded: int) -> bool:
         """Handle a thread's fallback to Python, if it asked for one. Returns whether its kernel can continue."""
         self._expanded += expanded
         if not has_failed(arrays.scratch):
             return False
         with self.lock.changing():
-            return self._helper.handle_failures([arrays.scratch], [upcoming.ravel()], self._expanded)
+            return self._fallback.handle_failures([arrays.scratch], [upcoming.ravel()], self._expanded)
 
     def codes(self) -> bytes:
         with self.lock.changing():
-            self._helper.auditor.confirm()
+            self._fallback.auditor.confirm()
             return dump_layout(self._program)
 
     def adopt(self, codes: bytes) -> bool:
@@ -116,7 +116,7 @@ class _CodeForm(StateForm):
     def _running(self) -> AbstractContextManager[object]:
         return self._replica.lock.running()
 
-    def _attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+    def _attend(self, arrays: Workspace, upcoming: Array, expanded: int) -> bool:
         return self._replica.attend(arrays, upcoming, expanded)
 
 
@@ -129,7 +129,7 @@ def _make_replica(
     puzzle: Puzzle, start: State, names: Sequence[str], successors: int, scale: int, budget: Budget, codes: bytes
 ) -> Replica:
     """Compile the named methods on a cluster's worker, with the layout of states that the driving process uses."""
-    program = Program(task_for(puzzle), budget, names, with_costs=bool(scale))
+    program = JitProgram(task_for(puzzle), budget, names, with_costs=bool(scale))
     return _CodeReplica(program, prepared(program, start, SavedLayout(codes, successors, scale)))
 
 
@@ -141,7 +141,7 @@ class CodeModel(_CodeReplica):
     is_reversible = False
 
     def __init__(self, space: CodeSpace) -> None:
-        super().__init__(space.program, space.helper)
+        super().__init__(space.program, space.fallback)
         self._space = space
         self._start = space.attempt.question.start
         self.seeds: Sequence[Sequence[Code]] = [[space.start], space.goals] if space.goals else [[space.start]]

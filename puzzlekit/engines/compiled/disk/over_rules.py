@@ -8,14 +8,14 @@ from typing import Any
 import attrs
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.dense.layout import Layout
+from puzzlekit.engines.compiled.dense.layout import BitmapLayout
 from puzzlekit.engines.compiled.disk.blocks import BlockForm
 from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.models import Replica
 from puzzlekit.engines.compiled.disk.outbox import Cost
 from puzzlekit.engines.compiled.disk.states import StateForm
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.search import Images, Outgrown, views_into
+from puzzlekit.engines.compiled.search import Canonicaliser, Outgrown, views_into
 from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores, StoreForm, with_images
 from puzzlekit.engines.compiled.spaces.rules import RuleSpace
 from puzzlekit.engines.compiled.transitions import RuleTransitions
@@ -54,9 +54,9 @@ class _RuleReplica:
             views = [maps for _, maps in views_into(group, opposite_group, settings.mirror, budget.tick)]
         stop_guards = with_images(settings.stop_guards, group)
         if settings.is_dense:
-            return BlockForm(Layout(settings.rules), rules, stop_guards, group, views, budget.tick)
+            return BlockForm(BitmapLayout(settings.rules), rules, stop_guards, group, views, budget.tick)
         transitions = RuleTransitions(rules, stop_guards, budget, group)
-        canonical = Images(group, transitions.packing.term).least if len(group) > 1 else transitions.pack
+        canonical = Canonicaliser(group, transitions.packing.term).least if len(group) > 1 else transitions.pack
         return StateForm(transitions, canonical, list(map(transitions.packing.images, views)), settings.test)
 
     def codes(self) -> bytes:
@@ -129,7 +129,7 @@ class RuleModel(_RuleReplica):
             "groups": groups,
             "mirror": mirror,
             "rules": rules.fingerprint,
-            "weights": Layout(rules).weights if is_dense else None,
+            "weights": BitmapLayout(rules).weights if is_dense else None,
         }
         attempt.explanation.append(f"Its layers on disk hold {'bitmaps' if is_dense else 'packed states'}.")
         if len(groups[0]) > 1:

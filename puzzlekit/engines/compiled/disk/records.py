@@ -16,7 +16,7 @@ def number_of(words: Array) -> int:
     return int.from_bytes(words.tobytes(), "little")
 
 
-class Shape(NamedTuple):
+class RecordLayout(NamedTuple):
     """The layout of a record, as `record_kernels` describes it, with the operations on sorted arrays of records."""
 
     width: int  # words in a record

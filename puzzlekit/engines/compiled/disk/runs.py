@@ -19,7 +19,7 @@ import zstandard
 
 from puzzlekit.engines.compiled.disk import kernels
 from puzzlekit.engines.compiled.disk.codec_kernels import RECENT_BITS
-from puzzlekit.engines.compiled.disk.records import Shape, number_of
+from puzzlekit.engines.compiled.disk.records import RecordLayout, number_of
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.errors import UsageError
 
@@ -33,7 +33,7 @@ _BLOCKS_A_WRITE = 16
 _INDEX_NUMBERS = 3  # the words in a row of the index before its two keys
 
 
-class Run(NamedTuple):
+class SortedRun(NamedTuple):
     """The details of a run's file, which are enough to plan tasks without reading it."""
 
     name: str
@@ -51,7 +51,7 @@ class Span(NamedTuple):
     low: int
     high: int
 
-    def among(self, runs: Iterable[Run]) -> list[Run]:
+    def among(self, runs: Iterable[SortedRun]) -> list[SortedRun]:
         """Return the runs whose range of keys overlaps this span."""
         return [run for run in runs if run.samples[0] < self.high and self.low <= run.last]
 
@@ -72,10 +72,10 @@ def damaged(path: Path, how: str = "is damaged") -> UsageError:
     return UsageError(f"{path} {how}, so the search cannot go on. Restore it from a copy, or name another folder.")
 
 
-class Files:
+class RunFiles:
     """Writes and reads the runs of one folder. It has buffers, so each thread needs its own."""
 
-    def __init__(self, folder: Path, shape: Shape) -> None:
+    def __init__(self, folder: Path, shape: RecordLayout) -> None:
         self.folder = folder
         self.shape = shape
         self.block = max(min(BLOCK, _BLOCK_WORDS // shape.width), 1)  # records in a full block
@@ -92,14 +92,14 @@ class Files:
         encoded = np.frombuffer(self._decompressor.decompress(data), np.uint8)
         kernels.decode(encoded, out.ravel(), self.shape.width, self.shape.bits)
 
-    def write(self, parts: Iterable[Array]) -> list[Run]:
+    def write(self, parts: Iterable[Array]) -> list[SortedRun]:
         """Write arrays of records, whose keys increase throughout, as one run. The list is empty if they are."""
         writer = Writer(self)
         for records in parts:
             writer.add(records)
         return writer.finish()
 
-    def read(self, run: Run, start: int, end: int) -> bytes:
+    def read(self, run: SortedRun, start: int, end: int) -> bytes:
         try:
             with open(self.folder / run.name, "rb") as file:
                 file.seek(start)
@@ -107,7 +107,7 @@ class Files:
         except FileNotFoundError:
             raise damaged(self.folder / run.name, "is missing") from None
 
-    def index(self, run: Run, span: Span) -> list[_IndexEntry]:
+    def index(self, run: SortedRun, span: Span) -> list[_IndexEntry]:
         """Return the index entries of the run's blocks that overlap the span."""
         key_words = self.shape.width - self.shape.bits
         index_bytes = 8 * (_INDEX_NUMBERS + 2 * key_words) * run.blocks
@@ -117,7 +117,7 @@ class Files:
         rows = np.frombuffer(data, np.uint64).reshape(run.blocks, -1)
         first_keys = rows[:, _INDEX_NUMBERS : _INDEX_NUMBERS + key_words]
         last_keys = rows[:, _INDEX_NUMBERS + key_words :]
-        key_shape = Shape(key_words)
+        key_shape = RecordLayout(key_words)
         entries = []
         for row in range(key_shape.below(last_keys, span.low), run.blocks):
             first = number_of(first_keys[row])
@@ -128,7 +128,7 @@ class Files:
             entries.append(_IndexEntry(start, end, records, checksum, first, number_of(last_keys[row])))
         return entries
 
-    def slices(self, span: Span, groups: Sequence[Sequence[Run]], most: int) -> Iterator[list[list[Array]]]:
+    def slices(self, span: Span, groups: Sequence[Sequence[SortedRun]], most: int) -> Iterator[list[list[Array]]]:
         """Read the span from many runs in step, in *slices* of consecutive keys that have about `most` records each.
 
         Each item is one slice. For each group of runs, it has a list of sorted arrays: one for each run that has
@@ -155,7 +155,7 @@ class Files:
 class _RunCursor:
     """Reads a span of one run, in order of keys."""
 
-    def __init__(self, files: Files, run: Run, span: Span) -> None:
+    def __init__(self, files: RunFiles, run: SortedRun, span: Span) -> None:
         self._files = files
         self._run = run
         self._span = span
@@ -202,7 +202,7 @@ class _RunCursor:
 class Writer:
     """Writes one run, from records that are added in order of their keys."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: RunFiles) -> None:
         self._files = files
         self._name = token_hex(8) + SUFFIX
         self._partial_block = files.shape.empty(files.block)  # collects records until they fill a block
@@ -248,7 +248,7 @@ class Writer:
         with open(self._files.folder / self._name, "ab") as file:
             file.writelines(parts)
 
-    def finish(self) -> list[Run]:
+    def finish(self) -> list[SortedRun]:
         """Complete the file. Returns a list of the run, or an empty list if no record was added."""
         parts = []
         if self._partial_records:
@@ -260,4 +260,6 @@ class Writer:
         blocks = len(self._index)
         blocks_a_sample = -(-blocks // _SAMPLES)
         samples = tuple(self._first_keys[::blocks_a_sample])
-        return [Run(self._name, self._records, self._size + len(index), blocks, crc32(index), samples, self._last_key)]
+        return [
+            SortedRun(self._name, self._records, self._size + len(index), blocks, crc32(index), samples, self._last_key)
+        ]

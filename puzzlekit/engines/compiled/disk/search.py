@@ -13,14 +13,14 @@ from itertools import chain, pairwise
 from typing import Any
 
 from puzzlekit.engines.compiled.disk import tasks
-from puzzlekit.engines.compiled.disk.crew import Crew
+from puzzlekit.engines.compiled.disk.crew import TaskRunner
 from puzzlekit.engines.compiled.disk.folder import Folder
-from puzzlekit.engines.compiled.disk.ledger import Layer, Ledger, Side
-from puzzlekit.engines.compiled.disk.models import Model
+from puzzlekit.engines.compiled.disk.ledger import DiskLayer, Ledger, SideProgress
+from puzzlekit.engines.compiled.disk.models import DiskModel
 from puzzlekit.engines.compiled.disk.outbox import Cost
-from puzzlekit.engines.compiled.disk.records import Shape
-from puzzlekit.engines.compiled.disk.runs import Files, Run, Span
-from puzzlekit.engines.compiled.disk.tasks import Done, Task
+from puzzlekit.engines.compiled.disk.records import RecordLayout
+from puzzlekit.engines.compiled.disk.runs import RunFiles, SortedRun, Span
+from puzzlekit.engines.compiled.disk.tasks import DiskTask, TaskResult
 from puzzlekit.engines.method import Attempt
 from puzzlekit.engines.statistics import Statistics
 
@@ -33,11 +33,11 @@ _UNTIDY_BYTES = 1 << 21  # bytes written between deletions of the runs that are 
 MOST_SETS = 8  # the earlier layers are merged when they form more sets of runs than this
 
 
-def _records(runs: Sequence[Run]) -> int:
+def _records(runs: Sequence[SortedRun]) -> int:
     return sum(run.records for run in runs)
 
 
-def spans_for(runs: Sequence[Run], shape: Shape, workers: int) -> list[Span]:
+def spans_for(runs: Sequence[SortedRun], shape: RecordLayout, workers: int) -> list[Span]:
     """Divide all keys into spans that hold about equally many of the runs' records, judging by their sampled keys."""
     total = _records(runs)
     tasks_a_worker = min(max(total // (workers * _GOOD_TASK), 1), _MOST_TASKS_A_WORKER)
@@ -61,12 +61,19 @@ class DiskSearch:
     """
 
     def __init__(
-        self, attempt: Attempt, model: Model, folder: Folder, ledger: Ledger, runner: Crew, *, keeps_layers: bool
+        self,
+        attempt: Attempt,
+        model: DiskModel,
+        folder: Folder,
+        ledger: Ledger,
+        runner: TaskRunner,
+        *,
+        keeps_layers: bool,
     ) -> None:
         self.model = model
         self.ledger = ledger
         self.sides = ledger.sides
-        self.files = Files(folder.path, model.forms[0].shape)
+        self.files = RunFiles(folder.path, model.forms[0].shape)
         self._attempt = attempt
         self._folder = folder
         self._runner = runner
@@ -76,7 +83,7 @@ class DiskSearch:
         if not self.sides:
             for form, seeds in zip(model.forms, model.seeds, strict=True):
                 seed_runs = self.files.write([form.shape.union(map(form.record, seeds))])
-                self.sides.append(Side(arrivals={0: seed_runs}))
+                self.sides.append(SideProgress(arrivals={0: seed_runs}))
         attempt.statistics = Statistics()
         for side in self.sides:
             for depth, layer in enumerate(side.layers):
@@ -96,12 +103,12 @@ class DiskSearch:
 
     def round(
         self,
-        function: Callable[..., Done],
+        function: Callable[..., TaskResult],
         side: int,
-        groups: Sequence[Sequence[Run]],
+        groups: Sequence[Sequence[SortedRun]],
         *details: Any,
         input_groups: int = 1,
-    ) -> Done:
+    ) -> TaskResult:
         """Perform a task for each span of keys, and return the sum of the results.
 
         Each task is passed those runs of each group that overlap its span, and then the `details`. The spans are chosen
@@ -111,10 +118,10 @@ class DiskSearch:
         # A cluster is slow to report its width, so it is not asked when there is work for only one task.
         workers = self._runner.width if _records(input_runs) >= 2 * LEAST_TASK else 1
         round_tasks = [
-            Task(function, side, span, [span.among(runs) for runs in groups], details)
+            DiskTask(function, side, span, [span.among(runs) for runs in groups], details)
             for span in spans_for(input_runs, self.files.shape, workers)
         ]
-        total = Done()
+        total = TaskResult()
         for result in self._runner.run(round_tasks):
             total.add(result)
         self.ledger.layer_bytes += sum(run.size for run in total.runs + total.local)
@@ -144,7 +151,7 @@ class DiskSearch:
             statistics.expanded = sum(layer.stored for side in sides for layer in side.layers)
         self.save()
 
-    def _note_successors(self, side: Side, result: Done) -> None:
+    def _note_successors(self, side: SideProgress, result: TaskResult) -> None:
         """Add the runs of the last layer's successors to the side's progress."""
         side.is_expanded = True
         cost = side.layers[-1].cost
@@ -171,17 +178,17 @@ class DiskSearch:
             older = [*chain(*side.seen)]
         groups = [side.arrivals.get(cost, []), side.settled, previous, older]
         result = self.round(tasks.merge, number, groups, input_groups=2)
-        layer = Layer(cost, result.stored, result.states, side.settled + result.runs)
+        layer = DiskLayer(cost, result.stored, result.states, side.settled + result.runs)
         side.arrivals.pop(cost, None)
         side.settled = []
         if result.hit is not None:
             ledger.ending = "goal"
             ledger.code = result.hit
-            side.layers.append(Layer(cost, stored=0, states=0, runs=[]))
+            side.layers.append(DiskLayer(cost, stored=0, states=0, runs=[]))
         elif layer.stored:
             self._add_layer(number, layer, result)
 
-    def _add_layer(self, number: int, layer: Layer, result: Done) -> None:
+    def _add_layer(self, number: int, layer: DiskLayer, result: TaskResult) -> None:
         side = self.sides[number]
         side.layers.append(layer)
         side.is_expanded = False
@@ -195,7 +202,7 @@ class DiskSearch:
             self._look_for_meeting(number)
         self._count_layer(side, len(side.layers) - 1, layer)
 
-    def _count_layer(self, side: Side, depth: int, layer: Layer) -> None:
+    def _count_layer(self, side: SideProgress, depth: int, layer: DiskLayer) -> None:
         """Add a layer to the attempt's statistics."""
         statistics, budget = self._attempt.statistics, self._attempt.budget
         if not layer.stored:  # the layer was abandoned at a goal

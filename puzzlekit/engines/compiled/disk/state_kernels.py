@@ -8,7 +8,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
     Guards,
     PackedMoves,
     Sums,
-    Worker,
+    Workspace,
     copy,
     cost_of,
     lowest_image,
@@ -24,7 +24,7 @@ WRITTEN = 0  # index into a workspace's `control`: the words that `expand_states
 
 
 @inlined
-def _expand(moves: PackedMoves, workspace: Worker, states: Words, out: Words, width: int) -> int:
+def _expand(moves: PackedMoves, workspace: Workspace, states: Words, out: Words, width: int) -> int:
     at, to, full = 0, 0, len(out) - len(workspace.costs) * (width + moves.has_costs)
     while at < len(states) and to <= full:
         generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
@@ -43,7 +43,7 @@ def _expand(moves: PackedMoves, workspace: Worker, states: Words, out: Words, wi
 
 
 @kernel
-def expand_states(moves: PackedMoves, workspace: Worker, states: Words, out: Words, width: int) -> int:
+def expand_states(moves: PackedMoves, workspace: Workspace, states: Words, out: Words, width: int) -> int:
     """Write canonical successors to `out` while it has room. Returns the number of states expanded.
 
     If moves have costs, each successor is followed by a word with the cost of its move.
@@ -52,7 +52,7 @@ def expand_states(moves: PackedMoves, workspace: Worker, states: Words, out: Wor
 
 
 @kernel
-def first_parent(moves: PackedMoves, workspace: Worker, states: Words, child: Words, cost: int) -> int:
+def first_parent(moves: PackedMoves, workspace: Workspace, states: Words, child: Words, cost: int) -> int:
     """Return the index of the first state with a move of this cost to the child, or else the number of states."""
     width = len(child)
     for number in range(len(states) // width):
@@ -66,7 +66,7 @@ def first_parent(moves: PackedMoves, workspace: Worker, states: Words, child: Wo
 
 
 @kernel
-def first_stop_state(stop_guards: Guards, workspace: Worker, states: Words, width: int) -> int:
+def first_stop_state(stop_guards: Guards, workspace: Workspace, states: Words, width: int) -> int:
     """Return the index of the first state that meets a stop guard, or else the number of states."""
     for number in range(len(states) // width):
         if meets(stop_guards, workspace, states, number * width):
@@ -75,7 +75,7 @@ def first_stop_state(stop_guards: Guards, workspace: Worker, states: Words, widt
 
 
 @kernel
-def sum_orbit_sizes(images: Sums, workspace: Worker, states: Words, width: int) -> int:
+def sum_orbit_sizes(images: Sums, workspace: Workspace, states: Words, width: int) -> int:
     """Return how many states these canonical states stand for."""
     total = 0
     for at in range(0, len(states), width):
@@ -84,7 +84,7 @@ def sum_orbit_sizes(images: Sums, workspace: Worker, states: Words, width: int) 
 
 
 @kernel
-def project_states(images: Sums, workspace: Worker, states: Words, out: Words, width: int) -> int:
+def project_states(images: Sums, workspace: Workspace, states: Words, out: Words, width: int) -> int:
     """Write the least image of each state to `out`."""
     for at in range(0, len(states), width):
         lowest_image(images, workspace, states, at, 0, width)

@@ -8,10 +8,10 @@ import numpy as np
 from puzzlekit.engines.compiled.disk import kernels
 from puzzlekit.engines.compiled.disk.forms import ThreadWorkspace
 from puzzlekit.engines.compiled.disk.outbox import Cost
-from puzzlekit.engines.compiled.disk.records import Shape
-from puzzlekit.engines.compiled.disk.runs import Run
+from puzzlekit.engines.compiled.disk.records import RecordLayout
+from puzzlekit.engines.compiled.disk.runs import SortedRun
 from puzzlekit.engines.compiled.disk.state_kernels import WRITTEN
-from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
+from puzzlekit.engines.compiled.packed_kernels import Sums, Workspace
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.model.rules import Code
@@ -38,7 +38,7 @@ class StateForm:
         views: Sequence[Sums] = (),
         test: Callable[[Code], bool] | None = None,
     ) -> None:
-        self.shape = Shape(transitions.width)
+        self.shape = RecordLayout(transitions.width)
         self._transitions = transitions
         self._canonical = canonical
         self._views = views
@@ -47,14 +47,14 @@ class StateForm:
         self._images = transitions.moves.images
         self._batch_size = max(min(_BATCH, transitions.quota // (1 + transitions.most_successors // 8)), 1)
 
-    def new_arrays(self) -> Worker:
+    def new_arrays(self) -> Workspace:
         return self._transitions.worker()
 
     def _running(self) -> AbstractContextManager[object]:
         """Return the context in which to call a kernel that may run the puzzle's compiled code."""
         return nullcontext()
 
-    def _attend(self, arrays: Worker, upcoming: Array, expanded: int) -> bool:
+    def _attend(self, arrays: Workspace, upcoming: Array, expanded: int) -> bool:
         """Handle any fallback to Python after such a call. Returns whether the kernel had stopped for one."""
         return False
 
@@ -122,7 +122,7 @@ class StateForm:
             self._attend(arrays, records, expanded)
         return iter(())  # This is no generator: the work is done even if the caller ignores the result.
 
-    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[Run]) -> None:
+    def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[SortedRun]) -> None:
         for images in self._views:
             for at in range(0, len(records), _BATCH):
                 batch = records[at : at + _BATCH]

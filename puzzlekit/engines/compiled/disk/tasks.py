@@ -17,7 +17,7 @@ import numpy as np
 
 from puzzlekit.engines.compiled.disk.forms import DiskForm
 from puzzlekit.engines.compiled.disk.outbox import Cost, SortingWriter
-from puzzlekit.engines.compiled.disk.runs import Files, Run, Span, Writer
+from puzzlekit.engines.compiled.disk.runs import RunFiles, SortedRun, Span, Writer
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.rules import Code
 
@@ -31,7 +31,7 @@ _READING_SHARE = 24
 
 
 @attrs.define
-class Done:
+class TaskResult:
     """The result of a task, or the sum of the results of a round.
 
     Attributes:
@@ -43,14 +43,14 @@ class Done:
         hit: the state that the task was looking for, if it found any.
     """
 
-    runs: list[Run] = attrs.Factory(list)
-    local: list[Run] = attrs.Factory(list)
-    far: dict[Cost, list[Run]] = attrs.Factory(dict)
+    runs: list[SortedRun] = attrs.Factory(list)
+    local: list[SortedRun] = attrs.Factory(list)
+    far: dict[Cost, list[SortedRun]] = attrs.Factory(dict)
     stored: int = 0
     states: int = 0
     hit: Code | None = None
 
-    def add(self, result: "Done") -> None:
+    def add(self, result: "TaskResult") -> None:
         self.runs += result.runs
         self.local += result.local
         for cost, runs in result.far.items():
@@ -61,13 +61,13 @@ class Done:
             self.hit = result.hit
 
 
-class Task(NamedTuple):
+class DiskTask(NamedTuple):
     """A call of `function(workspace, span, *groups, *details)`, for one side of the search."""
 
-    function: Callable[..., Done]
+    function: Callable[..., TaskResult]
     side: int
     span: Span
-    groups: Sequence[Sequence[Run]]
+    groups: Sequence[Sequence[SortedRun]]
     details: tuple[Any, ...] = ()
 
 
@@ -87,31 +87,31 @@ class TaskWorkspace:
         size -= _FIXED_BYTES
         # Once it has freed so large a block, glibc keeps smaller blocks for reuse, and spares their page faults.
         np.empty(min(size // 4, _KEPT_BY_MALLOC), np.uint8)
-        self.files = Files(folder, self.shape)
+        self.files = RunFiles(folder, self.shape)
         self.output = SortingWriter(self.files, size // _OUTPUT_SHARE, self.form.scale)
         self._most_read = max(size // _READING_SHARE // (8 * self.shape.width), 2 * self.files.block)
 
-    def perform(self, task: Task) -> Done:
+    def perform(self, task: DiskTask) -> TaskResult:
         self.form = self._forms[task.side]
         self.arrays = self._arrays_by_side[task.side]
         result = task.function(self, task.span, *task.groups, *task.details)
         result.far = self.output.finish()
         return result
 
-    def slices(self, span: Span, *groups: Sequence[Run]) -> Iterator[list[list[Array]]]:
+    def slices(self, span: Span, *groups: Sequence[SortedRun]) -> Iterator[list[list[Array]]]:
         """Read runs in step, in slices that fit in this workspace. The limits are checked for each slice."""
         for parts in self.files.slices(span, groups, self._most_read):
             self.tick()
             yield parts
 
-    def united(self, span: Span, runs: Sequence[Run]) -> Iterator[Array]:
+    def united(self, span: Span, runs: Sequence[SortedRun]) -> Iterator[Array]:
         """Yield the union of the runs within the span, as sorted arrays in order of their keys."""
         return (self.shape.union(parts) for (parts,) in self.slices(span, runs))
 
-    def compacted(self, span: Span, runs: Sequence[Run]) -> list[Run]:
+    def compacted(self, span: Span, runs: Sequence[SortedRun]) -> list[SortedRun]:
         """Return runs with the same records in the span, but so few that a block of each fits in memory at once."""
         runs = sorted(runs, key=lambda run: run.records)
-        temporary: set[Run] = set()
+        temporary: set[SortedRun] = set()
         while True:
             block_totals = accumulate(min(run.records, self.files.block) for run in runs[:MOST_RUNS])
             fitting = sum(total <= self._most_read for total in block_totals)
@@ -124,7 +124,7 @@ class TaskWorkspace:
             temporary.update(merged)
 
 
-class Bench:
+class WorkspacePool:
     """A process's pool of workspaces, of `size` bytes each. A thread that calls `perform` waits until one is free."""
 
     def __init__(
@@ -134,7 +134,7 @@ class Bench:
         self._idle = SimpleQueue[TaskWorkspace]()
         self._free = Semaphore(workspaces)
 
-    def perform(self, task: Task) -> Done:
+    def perform(self, task: DiskTask) -> TaskResult:
         with self._free:
             try:
                 workspace = self._idle.get_nowait()
@@ -146,8 +146,13 @@ class Bench:
 
 
 def merge(
-    workspace: TaskWorkspace, span: Span, arrivals: list[Run], settled: list[Run], previous: list[Run], older: list[Run]
-) -> Done:
+    workspace: TaskWorkspace,
+    span: Span,
+    arrivals: list[SortedRun],
+    settled: list[SortedRun],
+    previous: list[SortedRun],
+    older: list[SortedRun],
+) -> TaskResult:
     """Form the next layer by duplicate detection, count it, and look for a stop state in it.
 
     The layer is the `settled` states, which are known to be new, and those of the `arrivals` that are in neither the
@@ -155,7 +160,7 @@ def merge(
     A form with local successors also expands the layer here, while the previous layer is in memory.
     """
     form, shape = workspace.form, workspace.shape
-    result = Done()
+    result = TaskResult()
     new_writer = Writer(workspace.files)
     local_writer = Writer(workspace.files)
     slices = workspace.slices(span, workspace.compacted(span, arrivals), settled, previous, older)
@@ -164,7 +169,7 @@ def merge(
         new_writer.add(new)
         layer = shape.union([*settled_parts, new])
         stored, states = form.count_states(workspace, layer)
-        result.add(Done(stored=stored, states=states, hit=form.first_stop_state(workspace, layer)))
+        result.add(TaskResult(stored=stored, states=states, hit=form.first_stop_state(workspace, layer)))
         if result.hit is not None:
             break
         if form.has_local_successors:
@@ -175,41 +180,41 @@ def merge(
     return result
 
 
-def expand(workspace: TaskWorkspace, span: Span, layer: list[Run]) -> Done:
+def expand(workspace: TaskWorkspace, span: Span, layer: list[SortedRun]) -> TaskResult:
     """Write the successors of a layer. It is for forms without local successors, as `merge` expands the others."""
     for records in workspace.united(span, layer):
         workspace.form.expand(workspace, records, workspace.shape.empty())
-    return Done()
+    return TaskResult()
 
 
-def merge_runs(workspace: TaskWorkspace, span: Span, runs: list[Run]) -> Done:
+def merge_runs(workspace: TaskWorkspace, span: Span, runs: list[SortedRun]) -> TaskResult:
     """Write the union of the runs as one run."""
-    return Done(runs=workspace.files.write(workspace.united(span, runs)))
+    return TaskResult(runs=workspace.files.write(workspace.united(span, runs)))
 
 
-def project(workspace: TaskWorkspace, span: Span, layer: list[Run], opposite_runs: list[Run]) -> Done:
+def project(workspace: TaskWorkspace, span: Span, layer: list[SortedRun], opposite_runs: list[SortedRun]) -> TaskResult:
     """Write a layer's states as the opposite side would store them. They are returned as far successors of cost 1."""
     for (parts,) in workspace.slices(span, layer):
         for records in parts:
             workspace.form.project(workspace, records, opposite_runs)
-    return Done()
+    return TaskResult()
 
 
-def find_common(workspace: TaskWorkspace, span: Span, runs: list[Run], layer: list[Run]) -> Done:
+def find_common(workspace: TaskWorkspace, span: Span, runs: list[SortedRun], layer: list[SortedRun]) -> TaskResult:
     """Look for a state that is both in the runs and in the layer."""
     if not runs or not layer:
-        return Done()
+        return TaskResult()
     for run_parts, layer_parts in workspace.slices(span, workspace.compacted(span, runs), layer):
         common = workspace.shape.intersection(workspace.shape.union(run_parts), layer_parts)
         if len(common):
-            return Done(hit=workspace.form.code(common))
-    return Done()
+            return TaskResult(hit=workspace.form.code(common))
+    return TaskResult()
 
 
-def find_parent(workspace: TaskWorkspace, span: Span, layer: list[Run], child: Code, cost: Cost) -> Done:
+def find_parent(workspace: TaskWorkspace, span: Span, layer: list[SortedRun], child: Code, cost: Cost) -> TaskResult:
     """Look for a state of the layer that has a move of this cost to the child."""
     for records in workspace.united(span, layer):
         parent = workspace.form.first_parent(workspace, records, child, cost)
         if parent is not None:
-            return Done(hit=parent)
-    return Done()
+            return TaskResult(hit=parent)
+    return TaskResult()

@@ -17,7 +17,7 @@ from puzzlekit.engines.compiled.filling.kernels import ShapeGraph, ShapeLayer
 from puzzlekit.engines.compiled.packed_kernels import DEAD
 from puzzlekit.engines.compiled.piece_ranks import goal_states, order_ranks, reorderings, set_bits
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.structure.pieces.groups import Group
 from puzzlekit.engines.structure.pieces.model import Pieces
 
@@ -151,7 +151,7 @@ class SlidingFiller:
             flags = words.view(np.uint8)
             return kernels.next_sliding_layer(graph, seen, layer, next_layer, table, words, flags, control)
 
-        with team(threads) as together:
+        with thread_pool(threads) as together:
             for depth in count(1):
                 control[:2] = 0, min(depth, DEAD - 1)
                 while not all(together(work)):

@@ -18,7 +18,7 @@ from puzzlekit.engines.compiled.piece_ranks import (
     slot_numbers,
 )
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.engines.structure.pieces.groups import Group, entries, radices
 from puzzlekit.engines.structure.pieces.model import IDENTITY, Pieces, inverse_of
@@ -102,7 +102,7 @@ def _layer_sizes(
         return kernels.next_turning_layer(vectors, backwards, unranking, cells, scratch[thread], cursor, settings)
 
     unseen = total
-    with team(threads) as together:
+    with thread_pool(threads) as together:
         for depth in range(total + 1):
             size = 0
             for first in range(0, pairs, _COUNTING_QUOTA):
@@ -128,7 +128,7 @@ def fill(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
         pass
 
 
-class PieceSearch:
+class PieceExploration:
     """Counts the layers around the start. The group must have every piece that moves, and no two may look alike."""
 
     def __init__(self, pieces: Pieces, group: Group, budget: Budget) -> None:

@@ -11,7 +11,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
     HOPELESS,
     Guards,
     PackedMoves,
-    Worker,
+    Workspace,
     copy,
     cost_of,
     estimate,
@@ -74,7 +74,9 @@ def check_edge(
 
 
 @inlined
-def _mark_of_estimates(moves: PackedMoves, goals: Guards, workspace: Worker, states: Words, at: int, width: int) -> Any:
+def _mark_of_estimates(
+    moves: PackedMoves, goals: Guards, workspace: Workspace, states: Words, at: int, width: int
+) -> Any:
     """Return SUSPECT for a goal with a nonzero estimate, or if the estimate is inconsistent along a move."""
     parent_estimate = estimate(moves.heuristic, workspace, states, at)
     is_goal = meets(goals, workspace, states, at)
@@ -95,7 +97,7 @@ def _mark_of_estimates(moves: PackedMoves, goals: Guards, workspace: Worker, sta
 
 @kernel
 def mark_estimates(
-    moves: PackedMoves, goals: Guards, workspace: Worker, states: Words, marks: Bytes, width: int
+    moves: PackedMoves, goals: Guards, workspace: Workspace, states: Words, marks: Bytes, width: int
 ) -> int:
     """Mark each state by whether its estimate is consistent. Returns the number of successors generated."""
     workspace.control[0] = 0
@@ -106,7 +108,7 @@ def mark_estimates(
 
 @inlined
 def _leads_to(
-    moves: PackedMoves, workspace: Worker, states: Words, at: int, targets: Words, to: int, width: int
+    moves: PackedMoves, workspace: Workspace, states: Words, at: int, targets: Words, to: int, width: int
 ) -> Any:
     """Return 1 if a move leads from the state to the target, 0 if none does, or a negative number for a fallback."""
     generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
@@ -123,8 +125,8 @@ def _leads_to(
 def _mark_of_inverse(
     forward: PackedMoves,
     backward: PackedMoves,
-    workspace: Worker,
-    inner: Worker,
+    workspace: Workspace,
+    inner: Workspace,
     states: Words,
     at: int,
     width: int,
@@ -154,8 +156,8 @@ def _mark_of_inverse(
 def mark_inverses(
     forward: PackedMoves,
     backward: PackedMoves,
-    workspace: Worker,
-    inner: Worker,
+    workspace: Workspace,
+    inner: Workspace,
     states: Words,
     marks: Bytes,
     width: int,

@@ -26,7 +26,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
     Guards,
     Heuristic,
     PackedMoves,
-    Worker,
+    Workspace,
     copy,
     cost_of,
     estimate,
@@ -45,7 +45,7 @@ from puzzlekit.engines.compiled.runtime.intrinsics import (
     word_at,
 )
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
-from puzzlekit.engines.compiled.sparse.kernels import COUNT, Store, hash_batch, likely_number, probe, tag_of
+from puzzlekit.engines.compiled.sparse.kernels import COUNT, StateTable, hash_batch, likely_number, probe, tag_of
 
 PAUSED, FOUND, FINISHED, OVERFLOWED = range(4)  # what a search kernel returns; the last if a cost reached MOST_TOTAL
 # Indices into a workspace's `control`, in IDA*. HEIGHT is that of the stack. BEYOND is the least f-value above the
@@ -62,7 +62,7 @@ MOST_TOTAL = 1 << 58  # costs stay below this, so that priorities fit in a word
 TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate this high does not fit in 32 bits, so it is recomputed each time
 
 
-class Walk(NamedTuple):
+class DepthFirstStack(NamedTuple):
     """The depth-first search of one IDA* thread. `depths`, `costs` and `estimates` run parallel to `stack`."""
 
     path: Words  # the packed states from the start to the current state
@@ -87,7 +87,7 @@ class BucketQueue(NamedTuple):
     control: Ints
 
 
-class Graph(NamedTuple):
+class ReversedGraph(NamedTuple):
     """The moves into each state, in compressed sparse row form."""
 
     starts: Ints  # where each state's predecessors begin in `sources`, with one more item for the end
@@ -96,19 +96,19 @@ class Graph(NamedTuple):
 
 
 @kernel
-def estimate_of(heuristic: Heuristic, workspace: Worker, state: Words) -> int:
+def estimate_of(heuristic: Heuristic, workspace: Workspace, state: Words) -> int:
     """Return the estimate of one packed state, HOPELESS for a dead end, or a negative number for a fallback."""
     return estimate(heuristic, workspace, state, 0)  # type: ignore[no-any-return]
 
 
 @inlined
-def _is_at(walk: Walk, at: int, states: Words, state_at: int, width: int) -> Any:
+def _is_at(walk: DepthFirstStack, at: int, states: Words, state_at: int, width: int) -> Any:
     """Return whether the path's state at `at` equals another state. Most differ in the first word."""
     return word_at(walk.path, at) == word_at(states, state_at) and same(walk.path, at, states, state_at, width)
 
 
 @inlined
-def _is_on_path(walk: Walk, depth: int, width: int) -> bool:
+def _is_on_path(walk: DepthFirstStack, depth: int, width: int) -> bool:
     """Return whether the path's last state closes a cycle. Cycles of one or two moves are never pushed."""
     found = False
     for earlier in range(depth - 2):
@@ -120,8 +120,8 @@ def _is_on_path(walk: Walk, depth: int, width: int) -> bool:
 def _descend(
     moves: PackedMoves,
     goals: Guards,
-    walk: Walk,
-    workspace: Worker,
+    walk: DepthFirstStack,
+    workspace: Workspace,
     evidence: Evidence,
     tickets: Ints,
     bound: int,
@@ -195,8 +195,8 @@ def _descend(
 def descend(
     moves: PackedMoves,
     goals: Guards,
-    walk: Walk,
-    workspace: Worker,
+    walk: DepthFirstStack,
+    workspace: Workspace,
     evidence: Evidence,
     tickets: Ints,
     bound: int,
@@ -292,11 +292,11 @@ def _has_room(queue: BucketQueue, pushes: int) -> Any:
 def _best_first(
     moves: PackedMoves,
     goals: Guards,
-    store: Store,
+    store: StateTable,
     queue: BucketQueue,
     costs: Ints,
     estimates: Halves,
-    workspace: Worker,
+    workspace: Workspace,
     evidence: Evidence,
     limits: Ints,
     width: int,
@@ -369,11 +369,11 @@ def _best_first(
 def best_first(
     moves: PackedMoves,
     goals: Guards,
-    store: Store,
+    store: StateTable,
     queue: BucketQueue,
     costs: Ints,
     estimates: Halves,
-    workspace: Worker,
+    workspace: Workspace,
     evidence: Evidence,
     limits: Ints,
 ) -> int:
@@ -391,7 +391,9 @@ def best_first(
 
 
 @kernel
-def link(moves: PackedMoves, store: Store, graph: Graph, workspace: Worker, first: int, end: int) -> int:
+def link(
+    moves: PackedMoves, store: StateTable, graph: ReversedGraph, workspace: Workspace, first: int, end: int
+) -> int:
     """Build the graph of reversed moves from a range of states, in one of the two passes of a counting sort.
 
     While `graph.sources` is empty, it counts the moves into each state in `graph.starts`. For the second pass, the
@@ -420,7 +422,7 @@ def link(moves: PackedMoves, store: Store, graph: Graph, workspace: Worker, firs
 
 
 @kernel
-def mark_goals(goals: Guards, store: Store, distances: Ints, workspace: Worker, first: int, end: int) -> int:
+def mark_goals(goals: Guards, store: StateTable, distances: Ints, workspace: Workspace, first: int, end: int) -> int:
     """Set distances to 0 for goals and HOPELESS for other states. Returns a state that needs a fallback, or `end`."""
     for number in range(first, end):
         met = meets(goals, workspace, store.states, number * store.width)
@@ -440,7 +442,9 @@ def push_goals(queue: BucketQueue, distances: Ints) -> int:
 
 
 @kernel
-def spread_back(graph: Graph, queue: BucketQueue, distances: Ints, nexts: Halves, most_sources: int, quota: int) -> int:
+def spread_back(
+    graph: ReversedGraph, queue: BucketQueue, distances: Ints, nexts: Halves, most_sources: int, quota: int
+) -> int:
     """Continue Dijkstra's algorithm backwards from the goals. Returns FINISHED, OVERFLOWED or PAUSED.
 
     `nexts` receives each state's successor on a cheapest path to a goal. No state has more than `most_sources`

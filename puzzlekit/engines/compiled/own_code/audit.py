@@ -19,7 +19,7 @@ from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.observer import Observer, WrongBelief
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, random_bits
 from puzzlekit.engines.compiled.own_code.comparison import Comparison, MachineCodeRunner, Miscompiled
-from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.program import JitProgram
 from puzzlekit.engines.compiled.own_code.repetition import Repetition
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
@@ -36,7 +36,7 @@ class Auditor:
         seconds: the CPU time spent on repeating the calls that did something new.
     """
 
-    def __init__(self, program: Program, runner: MachineCodeRunner) -> None:
+    def __init__(self, program: JitProgram, runner: MachineCodeRunner) -> None:
         self._program = program
         self._runner = runner
         self._comparison = Comparison(program, runner)

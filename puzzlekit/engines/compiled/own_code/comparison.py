@@ -7,14 +7,14 @@ from itertools import islice
 from typing import Any, NoReturn, Protocol
 
 from puzzlekit.compiler.native.context import Trap
-from puzzlekit.compiler.native.module import STEPPING, as_meant
-from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.compiler.native.module import MOVE_FUNCTIONS, intended_fraction
+from puzzlekit.engines.compiled.own_code.program import JitProgram
 from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rules import Code
 from puzzlekit.model.text import brief
 
-_exact_cost = lru_cache(maxsize=1024, typed=True)(as_meant)
+_exact_cost = lru_cache(maxsize=1024, typed=True)(intended_fraction)
 
 
 class Miscompiled(EngineDeclined):
@@ -32,7 +32,7 @@ class MachineCodeRunner(Protocol):
 class Comparison:
     """Runs a method both ways, and raises Miscompiled if the results differ. A call that reaches a trap passes."""
 
-    def __init__(self, program: Program, runner: MachineCodeRunner) -> None:
+    def __init__(self, program: JitProgram, runner: MachineCodeRunner) -> None:
         self._program = program
         self._runner = runner
 
@@ -58,7 +58,7 @@ class Comparison:
         program = self._program
         has_costs = program.with_costs and name == "successors"
         try:
-            if name not in STEPPING:
+            if name not in MOVE_FUNCTIONS:
                 return program.run_python(name, state)[0] == result
             # Read one successor more than machine code produced, in case it missed some.
             expected = [

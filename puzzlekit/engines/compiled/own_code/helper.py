@@ -19,17 +19,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from puzzlekit.compiler.native.builder import KEYS, SCRATCH_BYTES
-from puzzlekit.compiler.native.call_log import COUNTDOWNS, FUNCTIONS
+from puzzlekit.compiler.native.builder import KEYS_OFFSET, SCRATCH_BYTES
+from puzzlekit.compiler.native.call_log import COUNTDOWNS_OFFSET, FUNCTIONS
 from puzzlekit.compiler.native.context import Trap
-from puzzlekit.compiler.native.domains import Full, Misfit
-from puzzlekit.compiler.native.filling import Inexact, Lookup
+from puzzlekit.compiler.native.domains import DomainFull, Misfit
+from puzzlekit.compiler.native.filling import Lookup, TwinsDiffer
 from puzzlekit.compiler.native.layout import has_twins
-from puzzlekit.compiler.native.module import COSTS, FAILURE, FinerCost
+from puzzlekit.compiler.native.module import COSTS_OFFSET, FAILURE_OFFSET, FinerCost
 from puzzlekit.compiler.native.novelty import Novelty
 from puzzlekit.compiler.native.snapshots import Unmodelled
 from puzzlekit.engines.compiled.own_code.audit import Auditor
-from puzzlekit.engines.compiled.own_code.program import Program, Replanned
+from puzzlekit.engines.compiled.own_code.program import JitProgram, Replanned
 from puzzlekit.engines.compiled.own_code.recompilation import RecompilationPolicy
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
 from puzzlekit.model.errors import EngineDeclined, LimitReached
@@ -56,22 +56,22 @@ class CallBuffers(NamedTuple):
 
 def has_failed(scratch: Array) -> bool:
     """Whether the thread with this scratch memory has stopped at a failure, and is waiting for the fallback."""
-    return bool(scratch[FAILURE // 8])
+    return bool(scratch[FAILURE_OFFSET // 8])
 
 
-def _unlogged_buffers(program: Program) -> CallBuffers:
+def _unlogged_buffers(program: JitProgram) -> CallBuffers:
     buffers = CallBuffers(zeros(SCRATCH_BYTES // 8), zeros(program.plan.most_successors, np.int64))
-    buffers.scratch[COSTS // 8] = buffers.costs.ctypes.data
+    buffers.scratch[COSTS_OFFSET // 8] = buffers.costs.ctypes.data
     return buffers
 
 
-class Helper:
+class PythonFallback:
     """The fallback of one search. It is valid for one layout of states.
 
     Its methods take the `name` of one of the puzzle's methods, and a packed state as `code`.
     """
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: JitProgram) -> None:
         self._program = program
         self.auditor = Auditor(program, self)
         self._policy = RecompilationPolicy(program, self.auditor)
@@ -82,7 +82,7 @@ class Helper:
         self._state = zeros(program.width)
         self._successors = zeros(program.plan.most_successors * program.width)
         self._buffers = _unlogged_buffers(program)
-        self._buffers.scratch[COUNTDOWNS // 8 :][: len(FUNCTIONS)] = _NEVER  # these buffers have no call log
+        self._buffers.scratch[COUNTDOWNS_OFFSET // 8 :][: len(FUNCTIONS)] = _NEVER  # these buffers have no call log
         self._addresses = self._successors.ctypes.data, self._buffers.scratch.ctypes.data
         self._scratch_words = memoryview(self._buffers.scratch)  # type: ignore[arg-type]
         self._successor_bytes = memoryview(self._successors).cast("B")  # type: ignore[arg-type]
@@ -130,7 +130,7 @@ class Helper:
 
     def _keys(self, count: int) -> tuple[int, ...]:
         """Return the words that the last failure left in scratch memory: a lookup's key, or a call's features."""
-        return tuple(self._scratch_words[KEYS // 8 : KEYS // 8 + count])
+        return tuple(self._scratch_words[KEYS_OFFSET // 8 : KEYS_OFFSET // 8 + count])
 
     def _fill(self, lookup: Lookup) -> Trap | bool:
         """Add the entry that missed, and return whether it deserves an audit. Return a trap if it cannot be added."""
@@ -138,9 +138,9 @@ class Helper:
         profile = self._policy.profile
         try:
             needs_audit = lookup.fill(self._keys(lookup.key_words))
-        except Inexact:
+        except TwinsDiffer:
             raise EngineDeclined(f"{_EQUAL_VALUES}, and {lookup.place} may treat them differently") from None
-        except Full as full:
+        except DomainFull as full:
             profile.pool_is_full |= full.domain is self._program.context.pool
             remedy = partial(feedback.native.update, lookup.sites)
             return profile.trap_for(lookup, "produces too many different values", remedy)
@@ -200,7 +200,7 @@ class Helper:
         for function in self._program.functions.values():
             function.trim_answers()
         # A record holds the function's number plus 1, and then the state.
-        records = [scratch[FAILURE // 8 :] for scratch in scratches if has_failed(scratch)]
+        records = [scratch[FAILURE_OFFSET // 8 :] for scratch in scratches if has_failed(scratch)]
         names = [FUNCTIONS[record[0] - 1] for record in records]
         for name, record in zip(names, records, strict=True):
             self.resolve(name, tuple(record[1 : 1 + width].tolist()))

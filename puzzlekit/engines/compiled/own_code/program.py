@@ -14,13 +14,20 @@ from math import lcm
 from time import perf_counter
 from typing import Any
 
-from puzzlekit.compiler.native.context import MOST_MEMBERS, Context, Hints, Trap
-from puzzlekit.compiler.native.domains import Domain, Full
-from puzzlekit.compiler.native.frames import TooLarge
-from puzzlekit.compiler.native.layout import Field, Outgrew, Place
-from puzzlekit.compiler.native.module import Function, Plan, as_meant, estimate_in_units, in_units, module_text
-from puzzlekit.compiler.native.planner import Planner, Unpackable
-from puzzlekit.compiler.native.purity import Watch
+from puzzlekit.compiler.native.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
+from puzzlekit.compiler.native.domains import Domain, DomainFull
+from puzzlekit.compiler.native.frames import FunctionTooLarge
+from puzzlekit.compiler.native.layout import FieldPath, LayoutField, LayoutOverflow
+from puzzlekit.compiler.native.module import (
+    CompilationPlan,
+    CompiledFunction,
+    estimate_in_units,
+    in_units,
+    intended_fraction,
+    module_text,
+)
+from puzzlekit.compiler.native.planner import LayoutInference, Unpackable
+from puzzlekit.compiler.native.purity import PurityWatch
 from puzzlekit.compiler.native.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.own_code import sampling
@@ -30,7 +37,7 @@ from puzzlekit.model.errors import EngineDeclined, LimitReached
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.rules import Code
-from puzzlekit.model.soundness import explained
+from puzzlekit.model.soundness import diagnosing_mistakes
 from puzzlekit.model.task import Task
 
 _MOST_PLANS = 24
@@ -66,7 +73,7 @@ def _declining_on_error() -> Iterator[None]:
         yield
     except Unpackable as obstacle:
         raise EngineDeclined(str(obstacle)) from None
-    except TooLarge as excess:
+    except FunctionTooLarge as excess:
         raise EngineDeclined(describe_trap(Trap("compiles to too much machine code", str(excess)))) from None
     except RecursionError:
         raise EngineDeclined("its calls and loops are nested too deeply") from None
@@ -76,7 +83,7 @@ def _declining_on_error() -> Iterator[None]:
         raise EngineDeclined(f"the compiler failed on its code ({type(error).__name__}: {error})") from error
 
 
-class Program:
+class JitProgram:
     """The machine code for the puzzle's methods that are listed in `names`. Call `sample_from`, and then `prepare`.
 
     Attributes:
@@ -97,19 +104,19 @@ class Program:
         self.methods: dict[str, Any] = {
             name: task.is_goal if name == "is_goal" else getattr(task.puzzle, name) for name in names
         }
-        self.sample = sampling.Sample()
-        self.feedback = Hints()
-        self.functions: dict[str, Function] = {}
+        self.sample = sampling.StateSample()
+        self.feedback = CompilerFeedback()
+        self.functions: dict[str, CompiledFunction] = {}
         self.seconds = 0.0
         self.obstacle = _RODS_OBSTACLE if isinstance(task, RodsTask) else None
         self.recompilations = 0
-        self._plan: Plan | None = None
+        self._plan: CompilationPlan | None = None
         self._plan_count = 0
-        self._overflows: Counter[Place] = Counter()  # how often each field of the layout has proved too small
+        self._overflows: Counter[FieldPath] = Counter()  # how often each field of the layout has proved too small
         self._scale = 1 if with_costs else 0
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> CompilationPlan:
         assert self._plan
         return self._plan
 
@@ -137,7 +144,7 @@ class Program:
         watched = list(self.methods.values())
         if self.with_costs:
             watched.append(self.task.puzzle.cost)
-        self._watch = Watch(watched, self.budget.tick)
+        self._watch = PurityWatch(watched, self.budget.tick)
         if self._watch.obstacle:
             raise EngineDeclined(self._watch.obstacle)
         with Assembler(self.task.name) as assembler:
@@ -155,41 +162,43 @@ class Program:
         self.functions = functions
         self.seconds += perf_counter() - began
 
-    def _new_plan(self, layout: Field | None) -> Plan:
+    def _new_plan(self, layout: LayoutField | None) -> CompilationPlan:
         """Return a plan that fits the sample. The layout is inferred, unless one is given."""
         self._plan_count += 1
         if self._plan_count > _MOST_PLANS:
             raise EngineDeclined("its states keep growing")
         with _declining_on_error():
-            layout = layout or Planner(self.context, self._overflows).layout(self.sample.states)
+            layout = layout or LayoutInference(self.context, self._overflows).layout(self.sample.states)
             start = self.sample.states[0]
             if layout.unpack(layout.pack(start)) != start:
                 raise Unpackable("a state that is rebuilt from its parts does not equal the original")
-        self._scale = lcm(self._scale, *(as_meant(cost).denominator for cost in set(self.sample.costs)))
+        self._scale = lcm(self._scale, *(intended_fraction(cost).denominator for cost in set(self.sample.costs)))
         if self._scale > _MOST_SCALE:
             raise EngineDeclined("its costs have no small common denominator")
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
         most_successors = max(_LEAST_SUCCESSOR_ROOM, _SUCCESSOR_HEADROOM * self.sample.most_successors)
-        return Plan(layout, most_successors, self._scale, _words(layout.pack(start), layout.words))
+        return CompilationPlan(layout, most_successors, self._scale, _words(layout.pack(start), layout.words))
 
-    def _compiled(self) -> dict[str, Function]:
+    def _compiled(self) -> dict[str, CompiledFunction]:
         """Compile every method to LLVM IR. Start again with a wider pool as long as the pool proves too small."""
         with _declining_on_error():
             while True:
                 self.context.start_afresh()
                 try:
                     functions = {name: self._compiled_method(name) for name in self.methods}
-                except Full as full:
+                except DomainFull as full:
                     if not self.widen(full.domain):
                         raise Unpackable("its code has too many constants") from None
                     continue
                 if not (self.context.pool.is_crowded and self.widen(self.context.pool)):
                     return functions
 
-    def _compiled_method(self, name: str) -> Function:
+    def _compiled_method(self, name: str) -> CompiledFunction:
         cost = self.task.puzzle.cost if self.with_costs and name == "successors" else None
-        return Function(name, self.methods[name], cost, context=self.context, plan=self.plan, tick=self.budget.tick)
+        return CompiledFunction(
+            name, self.methods[name], cost, context=self.context, plan=self.plan, tick=self.budget.tick
+        )
 
     def run_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
         """Return what the method's machine code must produce: its result, the successors, and their costs in units."""
@@ -198,7 +207,7 @@ class Program:
             return int(bool(task.is_goal(state))), [], []
         if name == "heuristic":
             return estimate_in_units(scale)(task.estimate(state)), [], []
-        with explained(task.puzzle, state):
+        with diagnosing_mistakes(task.puzzle, state):
             pairs = list(islice(self.methods[name](state), sampling.MOST_SUCCESSORS))
             successors = [task.hashable(after) for _, after in pairs]
         costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
@@ -250,7 +259,7 @@ class Program:
         """Return the words of the packed state. Raises Replanned if the state does not fit the layout."""
         try:
             packed = self.plan.layout.pack(state)
-        except Outgrew as overflow:
+        except LayoutOverflow as overflow:
             self._overflows[overflow.place] += 1
             raise self.replan(states=[state]) from None
         return self.words_of(packed)

@@ -12,7 +12,7 @@ from time import thread_time
 from puzzlekit.compiler.native.context import Trap
 from puzzlekit.compiler.native.filling import Lookup
 from puzzlekit.engines.compiled.own_code.audit import Auditor
-from puzzlekit.engines.compiled.own_code.program import Program, describe_trap
+from puzzlekit.engines.compiled.own_code.program import JitProgram, describe_trap
 from puzzlekit.model.errors import EngineDeclined
 
 _MOST_RECOMPILATIONS = 6  # after which the remedies of traps are not applied
@@ -49,7 +49,7 @@ class ExitProfile:
 class RecompilationPolicy:
     """The policy for one search. The fallback records its exits in `profile`."""
 
-    def __init__(self, program: Program, auditor: Auditor) -> None:
+    def __init__(self, program: JitProgram, auditor: Auditor) -> None:
         self._program = program
         self._auditor = auditor
         self.profile = ExitProfile()

@@ -12,12 +12,12 @@ import numpy as np
 from puzzlekit.compiler.native import call_log
 from puzzlekit.compiler.native.call_log import FUNCTIONS, HEAD_WORDS
 from puzzlekit.compiler.native.decoding import unpack_rows
-from puzzlekit.compiler.native.layout import Outgrew
-from puzzlekit.compiler.native.line_limit import TooLong, within_lines
-from puzzlekit.compiler.native.module import STEPPING
+from puzzlekit.compiler.native.layout import LayoutOverflow
+from puzzlekit.compiler.native.line_limit import LineLimitExceeded, within_lines
+from puzzlekit.compiler.native.module import MOVE_FUNCTIONS
 from puzzlekit.compiler.native.traits import has_standard_equality
 from puzzlekit.engines.compiled.own_code.comparison import Comparison
-from puzzlekit.engines.compiled.own_code.program import Program
+from puzzlekit.engines.compiled.own_code.program import JitProgram
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.model.errors import LimitReached
 from puzzlekit.model.puzzle import State
@@ -55,7 +55,7 @@ class _FirstCalls:
         return rows[list(new.values())]
 
 
-def _only_goal(program: Program) -> Code | None:
+def _only_goal(program: JitProgram) -> Code | None:
     """Return the packed goal, if the goal test only compares a state with it.
 
     The first goal tests are then not all repeated. The test is repeated on the goal itself instead.
@@ -65,17 +65,17 @@ def _only_goal(program: Program) -> Code | None:
         return None
     try:
         return program.words_of(program.plan.layout.pack(task.goal))
-    except Outgrew:
+    except LayoutOverflow:
         return None
 
 
-def _lines_per_state(program: Program) -> int:
+def _lines_per_state(program: JitProgram) -> int:
     """Estimate how many lines of Python it takes to repeat one call of `successors` and to compare the results."""
     sample, successors = program.sample, program.methods["successors"]
     states = sample.expanded[:: len(sample.expanded) // _COUNTED_STATES + 1]
     try:
         _, lines = within_lines(_SMALL_SEARCH_LINES, lambda: [list(successors(state)) for state in states])
-    except TooLong:
+    except LineLimitExceeded:
         return _SMALL_SEARCH_LINES
     successors_per_state = sample.successors // max(len(sample.expanded), 1)
     return lines // max(len(states), 1) + _COMPARING_LINES * (1 + successors_per_state)
@@ -87,7 +87,7 @@ class Repetition:
     `catch_up` and `finish` raise Miscompiled if a call differs. No machine code may be running while they do.
     """
 
-    def __init__(self, program: Program, comparison: Comparison) -> None:
+    def __init__(self, program: JitProgram, comparison: Comparison) -> None:
         self._program = program
         self._comparison = comparison
         # Each log by its address, with the scratch memory that points to it. Another thread may add a log at any time.
@@ -103,7 +103,7 @@ class Repetition:
         if self._only_goal is None and not self._first_goal_tests.are_over:
             strides["is_goal"] = 1
         if not self._first_expansions.are_over:
-            strides |= dict.fromkeys(STEPPING, 1)
+            strides |= dict.fromkeys(MOVE_FUNCTIONS, 1)
         for name, stride in strides.items():
             self._program.context.strides.set(FUNCTIONS.index(name), stride)
 

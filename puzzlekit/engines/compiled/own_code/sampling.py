@@ -30,7 +30,7 @@ _STEPS_PER_SIZE_CHECK = 8  # measuring a state is slow, unless it is a string
 
 
 @attrs.define
-class Sample:
+class StateSample:
     """What the random walks have seen.
 
     Attributes:
@@ -72,7 +72,7 @@ def _within_size(states: list[State], size_limit: int, step: int) -> list[State]
 
 
 def walk(
-    sample: Sample,
+    sample: StateSample,
     seeds: Sequence[State],
     successors: Callable[[State], Iterable[tuple[Move, State]]],
     cost: Callable[[State, Move], Any] | None,

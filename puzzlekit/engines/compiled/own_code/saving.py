@@ -14,33 +14,30 @@ import attrs
 
 from puzzlekit.compiler.native.context import Context
 from puzzlekit.compiler.native.domains import Domain, Misfit
-from puzzlekit.compiler.native.layout import Coded, Field, Members, Number, Record, Runs
-from puzzlekit.engines.checkpoint import OWN_CODE as FORM
+from puzzlekit.compiler.native.layout import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
 from puzzlekit.engines.checkpoint import Checkpoint, Fill
-from puzzlekit.engines.compiled.own_code.program import Program
-from puzzlekit.engines.compiled.own_code.sampling import Sample
+from puzzlekit.engines.compiled.own_code.program import JitProgram
+from puzzlekit.engines.compiled.own_code.sampling import StateSample
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.storage.states import dump_states, load_states
-
-__all__ = ["FORM", "SavedLayout", "SavedSearch", "adopt_codes", "dump_layout"]
 
 _MOST_EXAMPLES = 64  # of a field's values, from which the compiler guesses types
 
 
-def _describe(field: Field, domains: list[Domain]) -> tuple[Any, ...]:
+def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
     """The field as plain tuples. They name a domain by its index in `domains`, to which new domains are added."""
     match field:
-        case Number():
+        case NumberField():
             return "number", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.low, field.kind
-        case Coded():
+        case CodedField():
             if field.domain not in domains:
                 domains.append(field.domain)
             return "coded", field.place, field.bits, field.examples[:_MOST_EXAMPLES], domains.index(field.domain)
-        case Members():
+        case SetField():
             return "members", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.first, field.most
-        case Record():
+        case RecordField():
             return "record", field.place, field.kind, [_describe(part, domains) for part in field.parts]
-    assert isinstance(field, Runs)
+    assert isinstance(field, SequenceField)
     lengths = [_describe(length, domains) for length in field.lengths]
     item = _describe(field.item, domains)
     return "runs", field.place, field.kind, lengths, item, field.most, field.is_nested
@@ -50,31 +47,31 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
     """The field that `_describe` described."""
     match description:
         case "number", *attributes:
-            return Number(*attributes)
+            return NumberField(*attributes)
         case "coded", place, bits, examples, domain:
-            return Coded(place, bits, examples, domains[domain])
+            return CodedField(place, bits, examples, domains[domain])
         case "members", place, bits, examples, first, most:
-            return Members(place, bits, examples, context, first, most)
+            return SetField(place, bits, examples, context, first, most)
         case "record", place, kind, parts:
-            return Record(place, kind, [_revive(part, domains, context) for part in parts])
+            return RecordField(place, kind, [_revive(part, domains, context) for part in parts])
     _, place, kind, lengths, item, most, is_nested = description
     lengths = [_revive(length, domains, context) for length in lengths]
-    return Runs(place, kind, lengths, _revive(item, domains, context), most, is_nested)
+    return SequenceField(place, kind, lengths, _revive(item, domains, context), most, is_nested)
 
 
-def _described(program: Program) -> tuple[tuple[Any, ...], list[Domain]]:
+def _described(program: JitProgram) -> tuple[tuple[Any, ...], list[Domain]]:
     domains = [program.context.pool, program.context.letters]
     return _describe(program.plan.layout, domains), domains
 
 
-def dump_layout(program: Program) -> bytes:
+def dump_layout(program: JitProgram) -> bytes:
     """The program's layout, with the capacity and the values of each domain."""
     description, domains = _described(program)
     saved = [(domain.capacity, [*domain.values, *chain.from_iterable(domain.twins.values())]) for domain in domains]
     return dump_states((description, saved))
 
 
-def adopt_codes(program: Program, data: bytes) -> bool:
+def adopt_codes(program: JitProgram, data: bytes) -> bool:
     """Give values the codes that they have in the dumped layout of another process. False if the codes conflict."""
     _, domains = _described(program)
     _, saved = load_states(data)
@@ -92,7 +89,7 @@ class SavedLayout:
     _data: bytes
     _most_successors: int = 0  # of any state that the saved search met
     _scale: int = 0  # the units in a cost of 1, if moves have costs
-    layout: Field | None = None  # that the last call returned
+    layout: LayoutField | None = None  # that the last call returned
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self | None:
@@ -100,7 +97,7 @@ class SavedLayout:
         data = checkpoint.layout_bytes()
         return None if data is None else cls(data)
 
-    def __call__(self, context: Context, sample: Sample) -> Any:
+    def __call__(self, context: Context, sample: StateSample) -> Any:
         sample.most_successors = max(sample.most_successors, self._most_successors)
         if self._scale:
             sample.costs.append(Fraction(1, self._scale))
@@ -114,10 +111,10 @@ class SavedLayout:
         return self.layout
 
 
-class SavedSearch:
+class ResumableCodeSearch:
     """The search as a `checkpoint.Resumable`."""
 
-    def __init__(self, search: SparseSearch, program: Program) -> None:
+    def __init__(self, search: SparseSearch, program: JitProgram) -> None:
         self._search = search
         self._program = program
         self.statistics = search.statistics

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from puzzlekit.engines.compiled.own_code.helper import Helper
-from puzzlekit.engines.compiled.own_code.program import Program
-from puzzlekit.engines.compiled.packed_kernels import Guards, PackedMoves, Worker
-from puzzlekit.engines.compiled.packing import Packing, new_worker
+from puzzlekit.engines.compiled.own_code.helper import PythonFallback
+from puzzlekit.engines.compiled.own_code.program import JitProgram
+from puzzlekit.engines.compiled.packed_kernels import Guards, PackedMoves, Workspace
+from puzzlekit.engines.compiled.packing import Packing, new_workspace
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.transitions import no_estimates
 from puzzlekit.model.rules import Code
@@ -22,7 +22,7 @@ class CodeTransitions:
     """
 
     def __init__(
-        self, program: Program, fallback: Helper, method: str = "successors", *, has_goals: bool = True
+        self, program: JitProgram, fallback: PythonFallback, method: str = "successors", *, has_goals: bool = True
     ) -> None:
         self._program = program
         self._fallback = fallback
@@ -55,9 +55,9 @@ class CodeTransitions:
     def unpack(self, states: Array) -> list[Code]:
         return list(map(tuple, states.reshape(-1, self.width).tolist()))
 
-    def worker(self) -> Worker:
+    def worker(self) -> Workspace:
         buffers = self._fallback.new_buffers()
-        return new_worker(self.width, self.most_successors)._replace(scratch=buffers.scratch, costs=buffers.costs)
+        return new_workspace(self.width, self.most_successors)._replace(scratch=buffers.scratch, costs=buffers.costs)
 
-    def attend(self, workers: Sequence[Worker], upcoming: Sequence[Array], expanded: int) -> bool:
+    def attend(self, workers: Sequence[Workspace], upcoming: Sequence[Array], expanded: int) -> bool:
         return self._fallback.handle_failures([worker.scratch for worker in workers], upcoming, expanded)

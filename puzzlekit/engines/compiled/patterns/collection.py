@@ -98,7 +98,7 @@ class BuildCounts(NamedTuple):
     damaged: int = 0
 
 
-class _Totals(NamedTuple):
+class _DatabaseTotals(NamedTuple):
     entries: int
     cost: float
     peak_bytes: int  # while the databases are built
@@ -113,7 +113,7 @@ class PatternCollection:
         self.counts = BuildCounts()
         self.work = 0  # the nodes that the searches so far would take with the current databases; searches add to it
         self._work_at_loading = 0
-        self._totals_by_limit: dict[int, _Totals] = {}
+        self._totals_by_limit: dict[int, _DatabaseTotals] = {}
 
     def use(self, limit: int, budget: Budget) -> None:
         """Switches to the databases of this limit. Those that are neither in memory nor stored are built."""
@@ -197,16 +197,18 @@ class PatternCollection:
             text += f", {damaged} as their files were damaged"
         return text
 
-    def _totals(self, limit: int, budget: Budget) -> _Totals:
+    def _totals(self, limit: int, budget: Budget) -> _DatabaseTotals:
         if limit not in self._totals_by_limit:
             budget.tick()
             specs = self.generator.rough_patterns(limit, budget.tick)
             entries = sum(spec.entries for spec in specs)
             scratch_bytes = max((spec.scratch_bytes for spec in specs), default=0)
-            self._totals_by_limit[limit] = _Totals(entries, sum(spec.cost for spec in specs), entries + scratch_bytes)
+            self._totals_by_limit[limit] = _DatabaseTotals(
+                entries, sum(spec.cost for spec in specs), entries + scratch_bytes
+            )
         return self._totals_by_limit[limit]
 
-    def _higher_limits(self, most_bytes: float, budget: Budget) -> Iterator[tuple[int, _Totals]]:
+    def _higher_limits(self, most_bytes: float, budget: Budget) -> Iterator[tuple[int, _DatabaseTotals]]:
         """Yields, in ascending order, the limits that give more entries than there are now and fit in this size."""
         largest = max((database.spec.states for database in self.current.databases), default=0)
         for limit in _GROWTH_LIMITS:

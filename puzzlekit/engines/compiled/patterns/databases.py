@@ -25,9 +25,9 @@ from puzzlekit.engines.compiled.patterns.collection import (
 )
 from puzzlekit.engines.compiled.patterns.pattern_database import PatternDatabase, PatternSpec
 from puzzlekit.engines.compiled.ranked import projection
-from puzzlekit.engines.compiled.ranked.search import can_rank
+from puzzlekit.engines.compiled.ranked.search import can_rank_tokens
 from puzzlekit.engines.compiled.runtime.arrays import aligned
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.job import Job, kept_by_job
 from puzzlekit.engines.structure.abstractions import Abstraction, abstractions_for, choose_groups, entries_for
 from puzzlekit.engines.structure.problem import Problem
@@ -75,7 +75,7 @@ class ProjectionGenerator(PatternGenerator):
         abstractions, self.is_additive[limit] = abstractions_for(self._problem, self._groups(limit))
         specs, total_entries = [], 0
         for abstraction in abstractions:
-            if abstraction.counts is not None and not can_rank(abstraction.counts):
+            if abstraction.counts is not None and not can_rank_tokens(abstraction.counts):
                 continue
             total_entries += abstraction.entries
             if total_entries > self._room:
@@ -132,7 +132,7 @@ class ProjectionGenerator(PatternGenerator):
 
         total_states = sum(database.spec.states for database in databases)
         done_states, seconds, reported = 1, 0.0, 0
-        with team(threads) as together:
+        with thread_pool(threads) as together:
             while reported < len(databases):
                 began = perf_counter()
                 done_states += sum(together(work_for_a_round))

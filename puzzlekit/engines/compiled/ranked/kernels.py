@@ -18,7 +18,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
     Effects,
     Guards,
     Sums,
-    Worker,
+    Workspace,
     add_up,
     copy,
     enabled_in,
@@ -90,7 +90,7 @@ def _seek(ranking: Ranking, rank: int, state: Words, trail: Ints) -> None:
 
 
 @inlined
-def _mark(cells: Words, parity: int, worker: Worker, count: int) -> None:
+def _mark(cells: Words, parity: int, worker: Workspace, count: int) -> None:
     """Adds the unseen ranks among those in `worker.hashes` to the next layer."""
     for item in range(count):
         rank = I(word_at(worker.hashes, item))
@@ -112,7 +112,7 @@ def expand(
     cells: Words,
     parity: int,
     control: Ints,
-    worker: Worker,
+    worker: Workspace,
     trail: Ints,
     quota: int,
 ) -> bool:
@@ -165,7 +165,7 @@ def spread(
     seen: Words,
     queue: Words,
     control: Ints,
-    worker: Worker,
+    worker: Workspace,
     end: int,
 ) -> int:
     """Queues the unseen successors of the queued states from `control[CURSOR]` up to `end`."""
@@ -196,7 +196,7 @@ def spread(
 
 
 @kernel
-def record(index: Sums, table: Bytes, states: Words, width: int, worker: Worker, depth: int) -> int:
+def record(index: Sums, table: Bytes, states: Words, width: int, worker: Workspace, depth: int) -> int:
     """Writes this depth to those of the states' table entries that are still DEAD."""
     for number in range(len(states) // width):
         add_up(index, worker, states, number * width)

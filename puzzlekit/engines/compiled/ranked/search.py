@@ -11,7 +11,7 @@ from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.ranked import kernels
 from puzzlekit.engines.compiled.ranked.kernels import CURSOR, Ranking
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.statistics import FAR, Statistics
 from puzzlekit.model.rules import Code, RuleSet
 
@@ -19,7 +19,7 @@ _MOST_CELLS = 1 << 21  # in `Ranking.before`
 _QUOTA = 1 << 22  # successors that a thread generates between checks of the budget
 
 
-def can_rank(counts: Sequence[int]) -> bool:
+def can_rank_tokens(counts: Sequence[int]) -> bool:
     """Returns whether the table that ranks the arrangements of these tokens is small enough."""
     return prod(count + 1 for count in counts) * (len(counts) + 4) <= _MOST_CELLS
 
@@ -96,7 +96,7 @@ class RankedSearch:
                 self._guards, self._effects, self._ranking, self._cells, depth % 2, self._control, worker, trail, _QUOTA
             )
 
-        with team(len(self._workers)) as together:
+        with thread_pool(len(self._workers)) as together:
             while depth <= horizon and not self.exhausted:
                 self._control[CURSOR] = 0
                 budget.tick()

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 from puzzlekit.model.errors import LimitReached
 
 # Calls a function on every thread of a pool, with the thread's number, and returns the results in that order.
-Team: TypeAlias = Callable[[Callable[[int], Any]], list[Any]]
+InParallel: TypeAlias = Callable[[Callable[[int], Any]], list[Any]]
 
 
 @contextmanager
-def team(threads: int) -> Iterator[Team]:
+def thread_pool(threads: int) -> Iterator[InParallel]:
     """Open a thread pool. It is used through a function that runs `work(0)` to `work(threads - 1)` in parallel."""
     with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
 
@@ -26,6 +26,6 @@ def team(threads: int) -> Iterator[Team]:
         yield in_parallel
 
 
-def alone(work: Callable[[int], Any]) -> list[Any]:
+def on_calling_thread(work: Callable[[int], Any]) -> list[Any]:
     """Stand in for a thread pool, by running the work on the calling thread only."""
     return [work(0)]

@@ -9,18 +9,18 @@ import attrs
 import numpy as np
 
 from puzzlekit.compiler.native.decoding import unpack_rows
-from puzzlekit.compiler.native.layout import Field, Outgrew
+from puzzlekit.compiler.native.layout import LayoutField, LayoutOverflow
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks, check_inverses
 from puzzlekit.engines.compiled.own_code.comparison import Miscompiled
-from puzzlekit.engines.compiled.own_code.helper import Helper
-from puzzlekit.engines.compiled.own_code.program import Program, Replanned
+from puzzlekit.engines.compiled.own_code.helper import PythonFallback
+from puzzlekit.engines.compiled.own_code.program import JitProgram, Replanned
 from puzzlekit.engines.compiled.own_code.transitions import CodeTransitions
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards
-from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.paths import FoundSolution
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.arrays import Array
-from puzzlekit.engines.compiled.search import Hit, Search
+from puzzlekit.engines.compiled.search import Hit, LayeredSearch
 from puzzlekit.engines.compiled.spaces.space import Answer, Guide, Keeps, Needs, Space, Stores
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.hints.estimates import EstimateChecks
@@ -48,7 +48,7 @@ class _Programs:
         faults: how machine code was found to differ from Python. After that, no search of the job trusts any.
     """
 
-    idle: dict[tuple[tuple[str, ...], bool], list[Program]] = attrs.Factory(dict)
+    idle: dict[tuple[tuple[str, ...], bool], list[JitProgram]] = attrs.Factory(dict)
     faults: list[str] = attrs.Factory(list)
 
 
@@ -57,7 +57,7 @@ def _programs_of(job: Job) -> _Programs:
     return _Programs()
 
 
-def prepared(program: Program, start: State, saved_layout: Any) -> Helper:
+def prepared(program: JitProgram, start: State, saved_layout: Any) -> PythonFallback:
     """Sample states, compile, and try the code on the samples, as far as that is still to be done."""
     if not program.sample.states:
         program.sample_from([start])
@@ -65,10 +65,10 @@ def prepared(program: Program, start: State, saved_layout: Any) -> Helper:
             program.sample_from([program.task.goal], "predecessors")
     is_new = not program.functions
     program.prepare(saved_layout)
-    helper = Helper(program)
+    fallback = PythonFallback(program)
     if is_new:
-        helper.warm_up()
-    return helper
+        fallback.warm_up()
+    return fallback
 
 
 def _methods_for(needs: Needs, has_heuristic: bool) -> tuple[str, ...]:
@@ -99,19 +99,21 @@ def in_code_space(
     with_costs = needs.costs and attempt.task.has_costs
     programs = _programs_of(job)
     idle = programs.idle.setdefault((methods, with_costs), [])
-    program = idle.pop() if idle and not saved_layout else Program(job.task, job.budget, methods, with_costs=with_costs)
+    program = (
+        idle.pop() if idle and not saved_layout else JitProgram(job.task, job.budget, methods, with_costs=with_costs)
+    )
     try:
         if program.obstacle:
             raise EngineDeclined(program.obstacle)
         while True:
             try:
                 began = attempt.budget.own_seconds
-                helper = prepared(program, attempt.question.start, saved_layout)
+                fallback = prepared(program, attempt.question.start, saved_layout)
                 kernel_cache.load(job.budget, *needs.kernels)
                 attempt.preparation_seconds += attempt.budget.own_seconds - began
                 attempt.runs_compiled_code = True
-                answer = work(CodeSpace(attempt, program, helper, saved_layout, estimate_checks, inverse_probe))
-                helper.auditor.confirm()
+                answer = work(CodeSpace(attempt, program, fallback, saved_layout, estimate_checks, inverse_probe))
+                fallback.auditor.confirm()
                 if programs.faults:  # found by a search that takes turns with this one
                     raise EngineDeclined(programs.faults[0])
             except Replanned:
@@ -144,18 +146,18 @@ class CodeSpace(Space):
     def __init__(
         self,
         attempt: Attempt,
-        program: Program,
-        helper: Helper,
+        program: JitProgram,
+        fallback: PythonFallback,
         saved_layout: Any,
         estimate_checks: EstimateChecks | None,
         inverse_probe: InverseProbe | None,
     ) -> None:
         super().__init__(attempt)
         self.program = program
-        self.helper = helper
+        self.fallback = fallback
         self.has_saved_layout = bool(saved_layout) and saved_layout.layout is program.plan.layout
-        self.forward = CodeTransitions(program, helper)
-        self.backward = CodeTransitions(program, helper, "predecessors")
+        self.forward = CodeTransitions(program, fallback)
+        self.backward = CodeTransitions(program, fallback, "predecessors")
         self._inverse_probe = inverse_probe
         self._estimate_checks = None
         if estimate_checks:
@@ -175,12 +177,12 @@ class CodeSpace(Space):
         return _HashTables(self, keeps_parents=keeps == "a path")
 
     def guide(self) -> Guide:
-        estimate = self.helper.resolve("heuristic", self.start) if self._estimate_checks else 0
+        estimate = self.fallback.resolve("heuristic", self.start) if self._estimate_checks else 0
         split_depth = 3 + ceil(log(_SHARED_STATES, max(self.branching, 2)))
         return Guide(self.forward, estimate, split_depth, checks=self._estimate_checks)
 
     def transitions(self) -> CodeTransitions:
-        return CodeTransitions(self.program, self.helper, has_goals=False)
+        return CodeTransitions(self.program, self.fallback, has_goals=False)
 
     def goal_test(self) -> Guards:
         return self.forward.goals
@@ -188,14 +190,14 @@ class CodeSpace(Space):
     def codec(self) -> "_LayoutCodec":
         return _LayoutCodec(self.program.plan.layout)
 
-    def route(self, found: Found | None, searches: Sequence[Search] = ()) -> Route | None:
+    def route(self, found: FoundSolution | None, searches: Sequence[LayeredSearch] = ()) -> Route | None:
         """The moves and their costs come from the puzzle's Python, never from the machine code."""
         codes = found.codes() if found and found.codes else []
         length_only = Route.without_moves(found.length) if found and not codes else None
         if self._inverse_probe:
             states = list(map(self.program.unpack, codes))
             return self._checked_meeting(self._inverse_probe, states, searches) or length_only
-        states = self.helper.auditor.confirmed_path(codes) if codes else []
+        states = self.fallback.auditor.confirmed_path(codes) if codes else []
         if self._estimate_checks:
             return self._estimate_checks.conclude(states)
         return Route.through(self.attempt.task, states) if states else length_only
@@ -239,11 +241,11 @@ class _HashTables(Stores):
     def in_best_store(self, work: Callable[[], Answer]) -> Answer:
         return work()
 
-    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> Search:
+    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> LayeredSearch:
         space = self._space
         return self._open(space.forward if stops_at_goals else space.transitions(), [space.start], room)
 
-    def backward(self, goals: Sequence[Code], room: int | None = None) -> Search:
+    def backward(self, goals: Sequence[Code], room: int | None = None) -> LayeredSearch:
         return self._open(self._space.backward, goals, room)
 
     def _open(self, transitions: CodeTransitions, seeds: Sequence[Code], room: int | None) -> SparseSearch:
@@ -251,32 +253,33 @@ class _HashTables(Stores):
         room = budget.room() if room is None else room
         return SparseSearch(transitions, seeds, budget, room, keeps_parents=self._keeps_parents)
 
-    def path_from_start(self, search: Search, code: Code, depth: int) -> list[Code]:
+    def path_from_start(self, search: LayeredSearch, code: Code, depth: int) -> list[Code]:
         assert isinstance(search, SparseSearch)
         return search.path_to(code)
 
-    def path_to_goal(self, search: Search, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
+    def path_to_goal(self, search: LayeredSearch, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
         return self.path_from_start(search, code, depth)[::-1]
 
-    def run_with_checkpoint(self, search: Search, horizon: int) -> Hit | None:
+    def run_with_checkpoint(self, search: LayeredSearch, horizon: int) -> Hit | None:
+        from puzzlekit.engines.checkpoint import OWN_CODE
         from puzzlekit.engines.compiled.own_code import saving
 
         space = self._space
         checkpoint = space.attempt.question.checkpoint
         assert checkpoint and isinstance(search, SparseSearch)
-        saved = saving.SavedSearch(search, space.program)
-        hit: Hit | None = checkpoint.drive(saved, saving.FORM, "compiled", horizon, resumes=space.has_saved_layout)
+        saved = saving.ResumableCodeSearch(search, space.program)
+        hit: Hit | None = checkpoint.drive(saved, OWN_CODE, "compiled", horizon, resumes=space.has_saved_layout)
         return hit
 
 
 class _LayoutCodec:
-    def __init__(self, layout: Field) -> None:
+    def __init__(self, layout: LayoutField) -> None:
         self._layout = layout
 
     def pack(self, state: State) -> Array | None:
         try:
             packed = self._layout.pack(state)
-        except (Outgrew, TypeError):
+        except (LayoutOverflow, TypeError):
             return None
         return np.frombuffer(packed.to_bytes(8 * self._layout.words, "little"), np.uint64)
 

@@ -11,16 +11,16 @@ from math import inf, prod
 from typing import Any, Literal, NamedTuple
 
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.dense.layout import BLOCK, Layout
+from puzzlekit.engines.compiled.dense.layout import BLOCK, BitmapLayout
 from puzzlekit.engines.compiled.dense.search import ALL_PLANES, DenseSearch, fixed_bytes, page_bytes
 from puzzlekit.engines.compiled.paths import descend, walk_back
 from puzzlekit.engines.compiled.runtime import kernel_cache
-from puzzlekit.engines.compiled.search import Hit, Outgrown, Search
+from puzzlekit.engines.compiled.search import Hit, LayeredSearch, Outgrown
 from puzzlekit.engines.compiled.spaces.space import Answer, Keeps, Stores
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
 from puzzlekit.engines.compiled.transitions import RuleTransitions
 from puzzlekit.engines.method import Attempt
-from puzzlekit.engines.structure.pieces.groups import Group, can_rank, entries, ordered
+from puzzlekit.engines.structure.pieces.groups import Group, can_rank_group, entries, in_ranking_order
 from puzzlekit.engines.structure.pieces.model import Pieces
 from puzzlekit.engines.structure.pieces.turning import turning_pieces
 from puzzlekit.engines.structure.problem import Problem
@@ -93,8 +93,8 @@ class RuleStores(Stores):
         return fallbacks
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self._problem.rules)
+    def _layout(self) -> BitmapLayout:
+        return BitmapLayout(self._problem.rules)
 
     @cached_property
     def _planes(self) -> int:
@@ -112,9 +112,9 @@ class RuleStores(Stores):
         pieces = turning_pieces(self._problem)
         if not pieces or not pieces.are_distinct:
             return None
-        group = ordered(pieces, [piece for piece, orbit in enumerate(pieces.orbits) if len(orbit) > 1])
+        group = in_ranking_order(pieces, [piece for piece, orbit in enumerate(pieces.orbits) if len(orbit) > 1])
         is_compact = _CROWDED * entries(pieces, group) < prod(self._problem.rules.sizes) or PINNED == "ranked"
-        return (pieces, group) if group and can_rank(pieces, group) and is_compact else None
+        return (pieces, group) if group and can_rank_group(pieces, group) and is_compact else None
 
     def _rank_bytes(self) -> float:
         """The size of the ranked form, or infinity if it cannot be used. It can only count layers."""
@@ -126,7 +126,7 @@ class RuleStores(Stores):
             return inf
         from puzzlekit.engines.compiled.ranked import search
 
-        return self._problem.size // _RANKS_PER_BYTE if search.can_rank(self._problem.tokens.counts) else inf
+        return self._problem.size // _RANKS_PER_BYTE if search.can_rank_tokens(self._problem.tokens.counts) else inf
 
     def _allows_bitmaps(self) -> bool:
         rules = self._problem.rules
@@ -177,15 +177,15 @@ class RuleStores(Stores):
 
     # Opening searches
 
-    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> Search:
+    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> LayeredSearch:
         problem = self._problem
         watched = problem.goals_and_faults if stops_at_goals else problem.rules.faults
-        search: Search = self._open(problem.rules, [problem.start], watched, room)
+        search: LayeredSearch = self._open(problem.rules, [problem.start], watched, room)
         return search
 
-    def backward(self, goals: Sequence[Code], room: int | None = None) -> Search:
+    def backward(self, goals: Sequence[Code], room: int | None = None) -> LayeredSearch:
         assert self._problem.rules.reversed is not None
-        search: Search = self._open(self._problem.rules.reversed, goals, (), room)
+        search: LayeredSearch = self._open(self._problem.rules.reversed, goals, (), room)
         return search
 
     def _open(self, rules: RuleSet, seeds: Sequence[Code], watched: Sequence[Guard], room: int | None) -> Any:
@@ -224,11 +224,11 @@ class RuleStores(Stores):
     def _open_ranked(self, rules: RuleSet, seed: Code) -> Any:
         explanation = "The states are many arrangements of the same {}, so each gets a rank and two bits."
         if self._pieces:
-            from puzzlekit.engines.compiled.filling.turning import PieceSearch
+            from puzzlekit.engines.compiled.filling.turning import PieceExploration
 
             kernel_cache.load(self._budget, "filling")
             self._attempt.explanation.append(explanation.format("pieces"))
-            return PieceSearch(*self._pieces, self._budget)
+            return PieceExploration(*self._pieces, self._budget)
         from puzzlekit.engines.compiled.ranked.search import RankedSearch
 
         assert self._problem.tokens
@@ -238,13 +238,13 @@ class RuleStores(Stores):
 
     # Using them
 
-    def path_from_start(self, search: Search, code: Code, depth: int) -> list[Code]:
+    def path_from_start(self, search: LayeredSearch, code: Code, depth: int) -> list[Code]:
         return walk_back(search, self._problem.rules, code, depth)[::-1]
 
-    def path_to_goal(self, search: Search, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
+    def path_to_goal(self, search: LayeredSearch, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
         return descend(search, self._problem.rules, code, depth, mirror)
 
-    def run_with_checkpoint(self, search: Search, horizon: int) -> Hit | None:
+    def run_with_checkpoint(self, search: LayeredSearch, horizon: int) -> Hit | None:
         assert self._checkpoint
         hit: Hit | None = self._checkpoint.drive(search, self.form.name, "compiled", horizon)
         return hit

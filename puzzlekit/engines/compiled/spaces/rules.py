@@ -6,12 +6,12 @@ from math import inf
 from puzzlekit.engines.analyses import problem_for
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Worker
+from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Workspace
 from puzzlekit.engines.compiled.packing import Packing
-from puzzlekit.engines.compiled.paths import Found, route_of
+from puzzlekit.engines.compiled.paths import FoundSolution, route_of
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.arrays import Array
-from puzzlekit.engines.compiled.search import Search
+from puzzlekit.engines.compiled.search import LayeredSearch
 from puzzlekit.engines.compiled.spaces.rule_stores import RuleStores
 from puzzlekit.engines.compiled.spaces.space import Guide, Keeps, Needs, Space
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
@@ -97,7 +97,7 @@ class RuleSpace(Space):
     def goal_test(self) -> Guards:
         return self._goal_test
 
-    def symmetries_within(self, store: StateStore) -> tuple[Sums, Worker] | None:
+    def symmetries_within(self, store: StateStore) -> tuple[Sums, Workspace] | None:
         packing, budget = self._transitions.packing, self.attempt.budget
 
         def is_reachable(code: Code) -> bool:
@@ -113,7 +113,7 @@ class RuleSpace(Space):
     def codec(self) -> "_RuleCodec":
         return _RuleCodec(self.problem.rules, self._transitions.packing)
 
-    def route(self, found: Found | None, searches: Sequence[Search] = ()) -> Route | None:
+    def route(self, found: FoundSolution | None, searches: Sequence[LayeredSearch] = ()) -> Route | None:
         return route_of(self.attempt, self.problem, found)
 
     def confirm_stop(self, code: Code, group: Sequence[Symmetry], *, at_goals: bool) -> Code:

@@ -13,10 +13,10 @@ import attrs
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.compiled.hint_checks import CodeEstimateChecks
-from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Worker
-from puzzlekit.engines.compiled.paths import Found
+from puzzlekit.engines.compiled.packed_kernels import HOPELESS, Guards, Sums, Workspace
+from puzzlekit.engines.compiled.paths import FoundSolution
 from puzzlekit.engines.compiled.runtime.arrays import Array
-from puzzlekit.engines.compiled.search import Hit, Search
+from puzzlekit.engines.compiled.search import Hit, LayeredSearch
 from puzzlekit.engines.compiled.sparse.state_store import StateStore
 from puzzlekit.engines.compiled.transitions import Transitions
 from puzzlekit.engines.method import Attempt
@@ -85,23 +85,23 @@ class Stores(ABC):
         """Call `work`, which opens its searches here. It is called again if they outgrow their kind of store."""
 
     @abstractmethod
-    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> Search:
+    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> LayeredSearch:
         """A search from the start. It also stops where the puzzle's code raises. `room` is its limit in bytes."""
 
     @abstractmethod
-    def backward(self, goals: Sequence[Code], room: int | None = None) -> Search:
+    def backward(self, goals: Sequence[Code], room: int | None = None) -> LayeredSearch:
         """A search from these states, over the reversed moves."""
 
     @abstractmethod
-    def path_from_start(self, search: Search, code: Code, depth: int) -> list[Code]:
+    def path_from_start(self, search: LayeredSearch, code: Code, depth: int) -> list[Code]:
         """The states from the start to one that a forward search found at this depth."""
 
     @abstractmethod
-    def path_to_goal(self, search: Search, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
+    def path_to_goal(self, search: LayeredSearch, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
         """The states from one that is so far from a goal to that goal. `search` went back from the goals."""
 
     @abstractmethod
-    def run_with_checkpoint(self, search: Search, horizon: int) -> Hit | None:
+    def run_with_checkpoint(self, search: LayeredSearch, horizon: int) -> Hit | None:
         """Like `search.run`, but it resumes from the question's checkpoint, and saves to it."""
 
     def mirror(self) -> Symmetry | None:
@@ -155,7 +155,7 @@ class Space(ABC):
     def goal_test(self) -> Guards:
         """For the states that `transitions` packs. Ask again before each kernel call, as code may be recompiled."""
 
-    def symmetries_within(self, store: StateStore) -> tuple[Sums, Worker] | None:
+    def symmetries_within(self, store: StateStore) -> tuple[Sums, Workspace] | None:
         """For a store of all reachable states: the symmetries that keep that set, and a worker that can apply them."""
         return None
 
@@ -165,7 +165,7 @@ class Space(ABC):
     def codec(self) -> Codec: ...
 
     @abstractmethod
-    def route(self, found: Found | None, searches: Sequence[Search] = ()) -> Route | None:
+    def route(self, found: FoundSolution | None, searches: Sequence[LayeredSearch] = ()) -> Route | None:
         """Turn a search's result into the puzzle's own moves, and finish the checks of any hint that it used.
 
         `searches` are the two sides of a bidirectional search, among whose states `predecessors` is checked.

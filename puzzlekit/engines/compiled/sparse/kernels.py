@@ -20,7 +20,7 @@ from puzzlekit.engines.compiled.packed_kernels import (
     Guards,
     PackedMoves,
     Sums,
-    Worker,
+    Workspace,
     copy,
     estimate,
     lowest_image,
@@ -57,7 +57,7 @@ PRUNED = 24  # whether SLACK has excluded a state that is not a dead end
 NEXT, LAST, RESUME, RESUME_END = range(4)
 
 
-class Store(NamedTuple):
+class StateTable(NamedTuple):
     """The list of states and its hash index, which all threads share."""
 
     states: Words
@@ -79,23 +79,23 @@ def hash_of(data: Words, at: int, width: int) -> Any:
 
 
 @inlined
-def _bucket(store: Store, hashed: Any) -> Any:
+def _bucket(store: StateTable, hashed: Any) -> Any:
     """Return the first slot of the bucket at which probing for this hash begins."""
     return I(high_product(hashed, len(store.table) >> 3)) << 3
 
 
 @inlined
-def _next_bucket(store: Store, bucket: int) -> int:
+def _next_bucket(store: StateTable, bucket: int) -> int:
     return bucket + 8 if bucket + 8 < len(store.table) else 0
 
 
 @inlined
-def tag_of(store: Store, hashed: Any) -> Any:
+def tag_of(store: StateTable, hashed: Any) -> Any:
     return I(hashed & U(0xFFFFFFFF)) & ~store.number_mask
 
 
 @inlined
-def probe(store: Store, hashed: Any, data: Words, at: int, width: int) -> tuple[int, int]:
+def probe(store: StateTable, hashed: Any, data: Words, at: int, width: int) -> tuple[int, int]:
     """Look up the state in `data`. Returns its slot and number, or if it is absent, the slot for it and -1."""
     bucket, tag = _bucket(store, hashed), tag_of(store, hashed)
     while True:
@@ -116,7 +116,7 @@ def probe(store: Store, hashed: Any, data: Words, at: int, width: int) -> tuple[
 
 
 @inlined
-def hash_batch(store: Store, workspace: Worker, first: int, end: int, width: int) -> None:
+def hash_batch(store: StateTable, workspace: Workspace, first: int, end: int, width: int) -> None:
     """Hash a range of the batch's states, and prefetch their buckets."""
     for item in range(first, end):
         hashed = hash_of(workspace.batch, item * width, width)
@@ -125,7 +125,7 @@ def hash_batch(store: Store, workspace: Worker, first: int, end: int, width: int
 
 
 @inlined
-def likely_number(store: Store, hashed: Any) -> Any:
+def likely_number(store: StateTable, hashed: Any) -> Any:
     """Guess the number of the state with this hash from the tags alone, for prefetching. 0 if no tag matches."""
     bucket = _bucket(store, hashed)
     candidates = halves_equal(load(store.table, bucket), ~store.number_mask, tag_of(store, hashed))
@@ -134,7 +134,7 @@ def likely_number(store: Store, hashed: Any) -> Any:
 
 
 @inlined
-def _add_batch(store: Store, workspace: Worker, count: int, reserve_size: int, width: int) -> None:
+def _add_batch(store: StateTable, workspace: Workspace, count: int, reserve_size: int, width: int) -> None:
     """Insert those of the batch's first `count` states that are new."""
     for item in range(count):
         prefetch(store.states, likely_number(store, word_at(workspace.hashes, item)) * width)
@@ -160,7 +160,13 @@ def _add_batch(store: Store, workspace: Worker, count: int, reserve_size: int, w
 
 @inlined
 def _expand(
-    moves: PackedMoves, store: Store, workspace: Worker, claim_size: int, reserve_size: int, quota: int, width: int
+    moves: PackedMoves,
+    store: StateTable,
+    workspace: Workspace,
+    claim_size: int,
+    reserve_size: int,
+    quota: int,
+    width: int,
 ) -> bool:
     guards, end, slack, pruned = moves.guards, store.control[END], store.control[SLACK], False
     while quota > 0 and store.control[COUNT] <= store.safe_count and not store.control[HALT]:
@@ -202,7 +208,9 @@ def _expand(
 
 
 @kernel
-def expand(moves: PackedMoves, store: Store, workspace: Worker, claim_size: int, reserve_size: int, quota: int) -> bool:
+def expand(
+    moves: PackedMoves, store: StateTable, workspace: Workspace, claim_size: int, reserve_size: int, quota: int
+) -> bool:
     """Expand the frontier into the next layer. Returns True when no unclaimed state is left.
 
     The thread claims `claim_size` states at a time, and reserves `reserve_size` numbers at a time. It returns False
@@ -214,7 +222,7 @@ def expand(moves: PackedMoves, store: Store, workspace: Worker, claim_size: int,
 
 
 @kernel
-def first_stop_state(stop_guards: Guards, store: Store, workspace: Worker, first: int, end: int) -> int:
+def first_stop_state(stop_guards: Guards, store: StateTable, workspace: Workspace, first: int, end: int) -> int:
     """Return the number of the first state in the range that is a stop state or needs a fallback, or -1."""
     for number in range(first, end if stop_guards.words or stop_guards.function else first):
         if meets(stop_guards, workspace, store.states, number * store.width):
@@ -223,7 +231,7 @@ def first_stop_state(stop_guards: Guards, store: Store, workspace: Worker, first
 
 
 @kernel
-def sum_orbit_sizes(images: Sums, store: Store, workspace: Worker, first: int, end: int) -> int:
+def sum_orbit_sizes(images: Sums, store: StateTable, workspace: Workspace, first: int, end: int) -> int:
     """Return how many states the canonical states in the range stand for."""
     if not images.lanes:
         return end - first
@@ -234,7 +242,7 @@ def sum_orbit_sizes(images: Sums, store: Store, workspace: Worker, first: int, e
 
 
 @kernel
-def next_layer(store: Store) -> int:
+def next_layer(store: StateTable) -> int:
     """Make the newly found states the frontier."""
     store.control[FIRST] = store.control[CURSOR] = store.control[END]
     store.control[END] = store.control[COUNT]
@@ -246,8 +254,8 @@ def next_layer(store: Store) -> int:
 def advance(
     moves: PackedMoves,
     stop_guards: Guards,
-    store: Store,
-    workspace: Worker,
+    store: StateTable,
+    workspace: Workspace,
     sizes: Ints,
     claim_size: int,
     wide_size: int,
@@ -273,13 +281,13 @@ def advance(
 
 
 @kernel
-def find(store: Store, state: Words) -> int:
+def find(store: StateTable, state: Words) -> int:
     """Return the state's number, or -1 if it is not in the store."""
     return probe(store, hash_of(state, 0, store.width), state, 0, store.width)[1]
 
 
 @kernel
-def index_states(store: Store, first: int, end: int) -> int:
+def index_states(store: StateTable, first: int, end: int) -> int:
     """Add a range of the list to the hash index. No state in the range may be in the index already."""
     for number in range(first, end):
         if number + _AHEAD < end:
@@ -296,7 +304,7 @@ def index_states(store: Store, first: int, end: int) -> int:
 
 
 @kernel
-def renumber(store: Store, old: Ints, new: Ints) -> int:
+def renumber(store: StateTable, old: Ints, new: Ints) -> int:
     """Move each state numbered `old[i]` to the unused number `new[i]`. No other thread may use the store."""
     width = store.width
     for item in range(len(old)):
@@ -311,7 +319,7 @@ def renumber(store: Store, old: Ints, new: Ints) -> int:
 
 
 @kernel
-def meet(store: Store, images: Sums, opposite: Store, workspace: Worker, first: int, end: int) -> int:
+def meet(store: StateTable, images: Sums, opposite: StateTable, workspace: Workspace, first: int, end: int) -> int:
     """Look for a state in the range whose least image is in the opposite search's store. Returns -1 if none is.
 
     The result is twice the state's number, plus 1 if the image lies before the opposite search's frontier. Such a state

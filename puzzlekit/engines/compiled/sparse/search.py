@@ -15,11 +15,11 @@ import numpy as np
 
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.packed_kernels import Sums, Worker
+from puzzlekit.engines.compiled.packed_kernels import Sums, Workspace
 from puzzlekit.engines.compiled.packing import Packing
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
-from puzzlekit.engines.compiled.runtime.threads import Team, alone, team
-from puzzlekit.engines.compiled.search import Hit, Images, Outgrown, Search
+from puzzlekit.engines.compiled.runtime.threads import InParallel, on_calling_thread, thread_pool
+from puzzlekit.engines.compiled.search import Canonicaliser, Hit, LayeredSearch, Outgrown
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import (
     COUNT,
@@ -49,7 +49,7 @@ _LEAST_CLAIMS_A_QUOTA = 1024
 _MOST_LAYERS_A_CALL = 1 << 16
 
 
-class SparseSearch(Search):
+class SparseSearch(LayeredSearch):
     """A breadth-first search that stores each state in full.
 
     Args:
@@ -109,7 +109,7 @@ class SparseSearch(Search):
     def _canonical(self) -> Callable[[Code], Sequence[int]]:
         """The function that packs a state's canonical state, which is what the store holds."""
         if len(self.group) > 1:
-            return Images(self.group, self._packing.term).least
+            return Canonicaliser(self.group, self._packing.term).least
         return self._transitions.pack
 
     @property
@@ -126,7 +126,7 @@ class SparseSearch(Search):
         return np.repeat(np.arange(len(self._layer_starts) - 1), np.diff(self._layer_starts))
 
     def run(self, horizon: int = FAR) -> Hit | None:
-        with team(self._threads) as in_parallel:
+        with thread_pool(self._threads) as in_parallel:
             while True:
                 self.budget.tick()
                 if self.store.full:
@@ -146,12 +146,12 @@ class SparseSearch(Search):
                 if end - first >= WIDE:
                     self._is_new_layer = self._expand_round(in_parallel)
                 elif self._test:  # Python must see every layer
-                    self._is_new_layer = self._expand_round(alone)
+                    self._is_new_layer = self._expand_round(on_calling_thread)
                 else:
                     self._is_new_layer = self._expand_narrow_layers(horizon - self.statistics.radius)
                 self._handle_fallbacks()
 
-    def _count_frontier(self, in_parallel: Team, stored: int) -> None:
+    def _count_frontier(self, in_parallel: InParallel, stored: int) -> None:
         size = stored
         if len(self.group) > 1:
             images = self._transitions.moves.images
@@ -195,7 +195,7 @@ class SparseSearch(Search):
         return super().meet(opposite, mirror)
 
     def _meet(self, opposite: Self, maps: Sums) -> tuple[Code, bool] | None:
-        with team(self._threads) as in_parallel:
+        with thread_pool(self._threads) as in_parallel:
             results = self._in_slices(in_parallel, kernels.meet, self.store.raw, maps, opposite.store.raw)
         meetings = [divmod(result, 2) for result in results if result >= 0]
         if not meetings:
@@ -203,7 +203,7 @@ class SparseSearch(Search):
         number, is_earlier = max(meetings, key=lambda meeting: meeting[1])
         return self.store.code(number), bool(is_earlier)
 
-    def _in_slices(self, in_parallel: Team, kernel: Callable[..., int], *arguments: object) -> list[int]:
+    def _in_slices(self, in_parallel: InParallel, kernel: Callable[..., int], *arguments: object) -> list[int]:
         """Call `kernel(*arguments, workspace, first, end)` on ranges that cover the frontier. Returns the results."""
         first, end = int(self._control[FIRST]), int(self._control[END])
         if end - first < WIDE:
@@ -227,10 +227,10 @@ class SparseSearch(Search):
             self._stored += sum(stored)
             self.statistics.expanded = self._stored - stored[-1]
 
-    def _first_stop_state(self, in_parallel: Team, first: int, end: int) -> Code | None:
+    def _first_stop_state(self, in_parallel: InParallel, first: int, end: int) -> Code | None:
         transitions, store = self._transitions, self.store
 
-        def scan(workspace: Worker, start: int, stop: int) -> int:
+        def scan(workspace: Workspace, start: int, stop: int) -> int:
             number = kernels.first_stop_state(transitions.goals, store.raw, workspace, start, stop)
             return stop if number < 0 else number
 
@@ -247,7 +247,7 @@ class SparseSearch(Search):
                     return code
         return None
 
-    def _expand_round(self, in_parallel: Team) -> bool:
+    def _expand_round(self, in_parallel: InParallel) -> bool:
         """Expand the frontier on all threads for a while. Returns whether it was finished, and a new layer began."""
         store, transitions = self.store.raw, self._transitions
 
@@ -275,7 +275,7 @@ class SparseSearch(Search):
         for control in controls:
             control[[NEXT, LAST]] = 0
 
-    def _grow(self, in_parallel: Team) -> None:
+    def _grow(self, in_parallel: InParallel) -> None:
         if self._forgets:
             self._forget_old_layers()
         if max(self.store.count, self._stored) * self.store.bytes_a_state > self.most_bytes:

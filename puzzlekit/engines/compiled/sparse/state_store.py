@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.packed_kernels import Workspace
 from puzzlekit.engines.compiled.runtime.arrays import Array, aligned, enlarged, zeros
-from puzzlekit.engines.compiled.runtime.threads import Team, alone
+from puzzlekit.engines.compiled.runtime.threads import InParallel, on_calling_thread
 from puzzlekit.engines.compiled.sparse import kernels
 from puzzlekit.engines.compiled.sparse.kernels import COUNT
 from puzzlekit.engines.compiled.transitions import Transitions
@@ -57,7 +57,7 @@ class StateStore:
         states = aligned([transitions.pack(seed) for seed in seeds])
         self.control = zeros(32, np.int64)
         self.control[COUNT] = len(seeds)
-        self.raw = kernels.Store(
+        self.raw = kernels.StateTable(
             states=states,
             table=zeros(0, np.uint32),
             control=self.control,
@@ -84,7 +84,7 @@ class StateStore:
         if self._keeps_parents:
             self.raw = self.raw._replace(parents=enlarged(self.raw.parents, count, self.most, self._budget))
 
-    def grow(self, in_parallel: Team = alone, threads: int = 1) -> None:
+    def grow(self, in_parallel: InParallel = on_calling_thread, threads: int = 1) -> None:
         """Enlarge the store and rebuild its index. Raises LimitReached if it cannot grow by enough to be of use."""
         count = self.count
         wanted = 4 * count + _FEW_STATES if count < _SMALL_STORE else 2 * count
@@ -108,9 +108,9 @@ class StateStore:
 
     def scan(
         self,
-        in_parallel: Team,
-        workspaces: Sequence[Worker],
-        kernel: Callable[[Worker, int, int], int],
+        in_parallel: InParallel,
+        workspaces: Sequence[Workspace],
+        kernel: Callable[[Workspace, int, int], int],
         numbers: range,
         stride: int,
         expanded: int,
@@ -132,7 +132,7 @@ class StateStore:
                 part = taken[thread]
                 return range(kernel(workspaces[thread], part.start, part.stop), part.stop)
 
-            remainders = in_parallel(work) if len(workspaces) > 1 else alone(work)
+            remainders = in_parallel(work) if len(workspaces) > 1 else on_calling_thread(work)
             unfinished: list[range] = [part for part in remainders if part]
             upcoming = [self.slice(part.start, part.stop) for part in unfinished or taken]
             fell_back = self._transitions.attend(workspaces, upcoming, expanded + taken[0].start - numbers.start)

@@ -9,10 +9,10 @@ of 64 sources one bit of a word, so sources that reach a state at the same depth
 
 from typing import Any, NamedTuple
 
-from puzzlekit.engines.compiled.packed_kernels import PackedMoves, Sums, Worker, copy, lowest_image, same, successors
+from puzzlekit.engines.compiled.packed_kernels import PackedMoves, Sums, Workspace, copy, lowest_image, same, successors
 from puzzlekit.engines.compiled.runtime.intrinsics import bit_count, half_at, int_at, lowest_bit, put, word_at
 from puzzlekit.engines.compiled.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
-from puzzlekit.engines.compiled.sparse.kernels import Store, hash_of, probe
+from puzzlekit.engines.compiled.sparse.kernels import StateTable, hash_of, probe
 
 SOURCES = 64  # that are searched from at once
 MOST_WAYS = 1 << 40  # the most paths to a state that a kernel counts; Python must count any more
@@ -133,7 +133,7 @@ def count_routes(arcs: Arcs, source: int, depths: Ints, ways: Ints, queue: Ints)
 
 
 @kernel
-def least_images(images: Sums, store: Store, numbers: Ints, workspace: Worker) -> int:
+def least_images(images: Sums, store: StateTable, numbers: Ints, workspace: Workspace) -> int:
     """Write to `numbers`, for each stored state, the number of its canonical state, which must be stored too."""
     for number in range(len(numbers)):
         lowest_image(images, workspace, store.states, number * store.width, 0, store.width)
@@ -155,7 +155,7 @@ def _distance(diagram: Diagram, states: Words, at: int) -> Any:
 
 
 @kernel
-def descend(moves: PackedMoves, diagram: Diagram, descent: Descent, workspace: Worker, layers: int) -> int:
+def descend(moves: PackedMoves, diagram: Diagram, descent: Descent, workspace: Workspace, layers: int) -> int:
     """Move the layer up to `layers` steps nearer to the goal, along all shortest solutions.
 
     Returns 1, or 0 if it stopped before a layer with more than WIDEST states or a count above MOST_WAYS.

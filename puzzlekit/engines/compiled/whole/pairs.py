@@ -10,7 +10,7 @@ import numpy as np
 from puzzlekit.engines.budget import Budget
 from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.compiled.whole import kernels
 from puzzlekit.engines.compiled.whole.kernels import SOURCES, Arcs
 from puzzlekit.engines.state_graph import Spread, StateGraph
@@ -63,7 +63,7 @@ def spread(graph: StateGraph, budget: Budget) -> Spread:
                 return True
         return False
 
-    with team(threads) as in_parallel:
+    with thread_pool(threads) as in_parallel:
         while any(in_parallel(work)):
             budget.tick()
     return Spread(eccentricities[representatives[orbit_of]].tolist(), sum(totals), sum(pairs))

@@ -7,11 +7,11 @@ import numpy as np
 
 from puzzlekit.engines.compiled.astar import TOO_COSTLY
 from puzzlekit.engines.compiled.guided import kernels
-from puzzlekit.engines.compiled.guided.kernels import FINISHED, OVERFLOWED, Graph
+from puzzlekit.engines.compiled.guided.kernels import FINISHED, OVERFLOWED, ReversedGraph
 from puzzlekit.engines.compiled.guided.queue import new_queue, with_room
-from puzzlekit.engines.compiled.packed_kernels import Worker
+from puzzlekit.engines.compiled.packed_kernels import Workspace
 from puzzlekit.engines.compiled.runtime.arrays import Array, zeros
-from puzzlekit.engines.compiled.runtime.threads import team
+from puzzlekit.engines.compiled.runtime.threads import thread_pool
 from puzzlekit.engines.compiled.search import Outgrown
 from puzzlekit.engines.compiled.spaces.space import Space
 from puzzlekit.engines.compiled.sparse.search import SparseSearch
@@ -47,20 +47,20 @@ class ReachableStates:
         if hit:
             space.confirm_stop(hit[0], (), at_goals=False)
 
-    def _for_all_states(self, kernel: Callable[[Worker, int, int], int]) -> None:
+    def _for_all_states(self, kernel: Callable[[Workspace, int, int], int]) -> None:
         """Run `kernel(worker, first, end)` over every range of states, on all threads."""
         workers = [self._transitions.worker() for _ in range(self._budget.threads)]
         stride = max(int(self._transitions.quota / (self._space.branching + 1)), 1)
-        with team(len(workers)) as together:
+        with thread_pool(len(workers)) as together:
             self.store.scan(together, workers, kernel, range(self.store.count), stride, self.store.count)
 
-    def reversed_graph(self) -> Graph:
+    def reversed_graph(self) -> ReversedGraph:
         """The moves into each state. One pass over the states counts them, and a second writes them."""
         count = self.store.count
         self._budget.reserve(8 * count)
-        graph = Graph(zeros(count + 1, np.int64), zeros(0, np.uint32), zeros(0, np.int64))
+        graph = ReversedGraph(zeros(count + 1, np.int64), zeros(0, np.uint32), zeros(0, np.int64))
 
-        def link(worker: Worker, first: int, end: int) -> int:
+        def link(worker: Workspace, first: int, end: int) -> int:
             return kernels.link(self._transitions.moves, self.store.raw, graph, worker, first, end)
 
         self._for_all_states(link)
@@ -77,7 +77,7 @@ class ReachableStates:
         self._budget.reserve(28 * count)
         distances, next_states = zeros(count, np.int64), zeros(count, np.uint32)
 
-        def mark_goals(worker: Worker, first: int, end: int) -> int:
+        def mark_goals(worker: Workspace, first: int, end: int) -> int:
             return kernels.mark_goals(self._space.goal_test(), self.store.raw, distances, worker, first, end)
 
         self._space.goal_test()  # the first call may build tables, which only this thread may do

@@ -9,7 +9,7 @@ import numpy as np
 
 from puzzlekit.engines.answers import Route
 from puzzlekit.engines.caching import cached_property
-from puzzlekit.engines.compiled.guided.kernels import Graph
+from puzzlekit.engines.compiled.guided.kernels import ReversedGraph
 from puzzlekit.engines.compiled.packed_kernels import HOPELESS
 from puzzlekit.engines.compiled.runtime.arrays import Array
 from puzzlekit.engines.compiled.spaces.space import Codec, Space
@@ -165,7 +165,7 @@ class PackedTable(ListedTable):
 
 
 class PackedStateGraph(StateGraph):
-    def __init__(self, states: PackedStates, reversed_graph: Graph, orbits: Array | None) -> None:
+    def __init__(self, states: PackedStates, reversed_graph: ReversedGraph, orbits: Array | None) -> None:
         self._states = states
         self.size = len(states)
         self.orbits = orbits

@@ -137,7 +137,7 @@ def _scattered_items(task: RodsTask) -> Iterator[HookCall]:
 def _every_branch(task: FiniteTask, tick: Callable[[], None]) -> Iterator[HookCall]:
     """Trace the hooks, and yield calls on a few states for each of their branches."""
     from puzzlekit.compiler.tracing.explore import Tracer
-    from puzzlekit.compiler.tracing.path import Diverged, Path
+    from puzzlekit.compiler.tracing.path import Diverged, TracePath
 
     tracer = Tracer([list(domain) for domain in task.domains], tick)
 
@@ -150,7 +150,7 @@ def _every_branch(task: FiniteTask, tick: Callable[[], None]) -> Iterator[HookCa
             yield tracer.decode(tuple(code))
 
     def branch_calls(hook: str, *rest: Any) -> Iterator[HookCall]:
-        def arguments(path: Path, state: list[Any]) -> list[Any]:
+        def arguments(path: TracePath, state: list[Any]) -> list[Any]:
             return [path.hold(tuple(state)), *rest]
 
         with suppress(Untraceable, Diverged):

@@ -38,11 +38,11 @@ def entries(pieces: Pieces, group: Group) -> int:
     return prod(radices(pieces, group))
 
 
-def can_rank(pieces: Pieces, group: Group) -> bool:
+def can_rank_group(pieces: Pieces, group: Group) -> bool:
     return len({slot for piece in group for slot in pieces.slots_of(piece)}) <= _MOST_SLOTS
 
 
-def ordered(pieces: Pieces, group: Sequence[int]) -> Group:
+def in_ranking_order(pieces: Pieces, group: Sequence[int]) -> Group:
     """Sorts a group so that pieces which share their slots stand together, as ranking requires."""
     return tuple(sorted(group, key=lambda piece: (pieces.slots_of(piece), piece)))
 
@@ -59,7 +59,7 @@ def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
     goal_states = sum(prod(goal.allowed[piece].bit_count() for piece in group) for goal in pieces.goals)
     if goal_states > _MOST_GOAL_STATES:
         return False
-    return can_rank(pieces, tuple(group)) and entries(pieces, tuple(group)) <= most_entries
+    return can_rank_group(pieces, tuple(group)) and entries(pieces, tuple(group)) <= most_entries
 
 
 def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
@@ -71,13 +71,15 @@ def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] 
     fits = partial(_fits, pieces, most_entries)
     homes = pieces.homes
     if tick is None or homes is None:
-        return [ordered(pieces, group) for group in greedy_groups([[piece] for piece in order], fits)]
+        return [in_ranking_order(pieces, group) for group in greedy_groups([[piece] for piece in order], fits)]
     adjacent = [0] * len(pieces.slots)
     for move in pieces.moves:
         adjacent[move.source] |= 1 << move.target
         adjacent[move.target] |= 1 << move.source
     neighbours = [mask_of(homes.index(slot) for slot in members(adjacent[home]) if slot in homes) for home in homes]
-    return [ordered(pieces, group) for group in clustered_groups(order, neighbours, [1] * len(homes), fits, tick)]
+    return [
+        in_ranking_order(pieces, group) for group in clustered_groups(order, neighbours, [1] * len(homes), fits, tick)
+    ]
 
 
 def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetries) -> list[Group]:
@@ -102,7 +104,7 @@ def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetri
             if not _fits(pieces, most_entries, [*group, piece]):
                 break
             group.append(piece)
-        groups.append(ordered(pieces, group))
+        groups.append(in_ranking_order(pieces, group))
         for symmetry in diverse_symmetries(groups[-1], symmetries):
             covered |= _sources(group, symmetry)
     return groups
