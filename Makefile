@@ -6,7 +6,7 @@ WINDOWS_PYTHON := 3.12
 OLDEST_PYTHON := 3.11
 PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 # Once, for all test processes.
-COMPILE_KERNELS := -c 'from puzzlekit.engines.compiled.runtime.kernel_cache import compile_all; compile_all()'
+COMPILE_KERNELS := -c 'from puzzlekit.search.native.runtime.kernel_cache import compile_all; compile_all()'
 
 # Tests start many processes, which are slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -26,11 +26,11 @@ test-long: .venv/has-test
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
-	.envs/newest/bin/python $(PYTEST) $(addprefix tests/test_,tracing.py tracing_programs.py engines_agree.py algorithms.py fingerprints.py own_code.py defences.py)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/,frontends/test_tracing.py frontends/test_tracing_programs.py search/test_engines_agree.py search/test_algorithms.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
 
 # Each Python has its own bytecode, which the tracer and the compiler read.
 test-middle: .envs/middle/ready
-	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/test_,tracing.py fingerprints.py own_code.py defences.py)
+	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/,frontends/test_tracing.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py

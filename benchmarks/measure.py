@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.search.native.runtime import kernel_cache
 
 HERE = Path(__file__).parent
 MIB, GIB = 1 << 20, 1 << 30

@@ -17,9 +17,9 @@ from statistics import geometric_mean
 import psutil
 from measure import GIB, HERE, MIB, main, ours, row, run
 
-from puzzlekit.analysis.session import Session
+from puzzlekit.api.session import Session
 from puzzlekit.cli.loading import load_puzzle
-from puzzlekit.engines.method import Question
+from puzzlekit.search.method import Question
 
 # A class, and the cost below which all is searched: for 500,000 states or more, unless a goal is nearer.
 ZOO = {

@@ -17,13 +17,13 @@ from planted.faults import FAULTS, Fault
 from planted.large_faults import LARGE_FAULTS
 
 from puzzlekit import EngineDeclined
-from puzzlekit.compiler.native.context import Trap
-from puzzlekit.compiler.native.layout import LayoutOverflow
-from puzzlekit.engines.compiled.own_code.audit import Auditor
-from puzzlekit.engines.compiled.own_code.helper import PythonFallback
-from puzzlekit.engines.compiled.own_code.program import JitProgram
-from puzzlekit.engines.compiled.own_code.repetition import Repetition
-from puzzlekit.engines.compiled.spaces import code as code_space
+from puzzlekit.jit.driver.audit import Auditor
+from puzzlekit.jit.driver.fallback import PythonFallback
+from puzzlekit.jit.driver.program import JitProgram
+from puzzlekit.jit.driver.repetition import Repetition
+from puzzlekit.jit.layout.fields import LayoutOverflow
+from puzzlekit.jit.runtime.context import Trap
+from puzzlekit.search.native.spaces import code as code_space
 
 DEFENCES = {
     "operands": [(Auditor, "check_operands")],

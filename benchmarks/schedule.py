@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from measure import HERE, Run, run
 
-from puzzlekit.engines import registry
-from puzzlekit.engines.compiled.runtime import kernel_cache
+from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.portfolio import registry
 
 GRACE, LONGEST = 0.5, 60
 KORF = "14,1,9,6/4,8,12,5/7,2,3,0/10,11,13,15"

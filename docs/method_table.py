@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from puzzlekit.engines import registry
+from puzzlekit.search.portfolio import registry
 
 PAGE = Path(__file__).with_name("engines.md")
 HEADING = "| `--engine` | `--algorithm` | Notes |\n|---|---|---|\n"

@@ -3,14 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.analysis.distances import Distances, distances
-from puzzlekit.analysis.explore import explore, graph
-from puzzlekit.analysis.solve import distance, solve
-from puzzlekit.model.errors import EngineDeclined, LimitReached, PuzzleError, PuzzlekitError, UsageError
-from puzzlekit.model.finite import FinitePuzzle
-from puzzlekit.model.forms import Form
-from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.results import (
+from puzzlekit.api.distances import Distances, distances
+from puzzlekit.api.explore import explore, graph
+from puzzlekit.api.results import (
     Cache,
     Check,
     Derivation,
@@ -23,36 +18,41 @@ from puzzlekit.model.results import (
     Theorem,
     Verification,
 )
+from puzzlekit.api.solve import distance, solve
+from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.model.forms import Form
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rods import Rods, Stack
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
-from puzzlekit.model.version import VERSION
 from puzzlekit.puzzles.registry import catalogue
+from puzzlekit.support.errors import EngineDeclined, LimitReached, PuzzleError, PuzzlekitError, UsageError
+from puzzlekit.support.version import VERSION
 
 if TYPE_CHECKING:
-    from puzzlekit.analysis.cache import cache
-    from puzzlekit.analysis.check import check
-    from puzzlekit.analysis.derive import derive
-    from puzzlekit.analysis.prove import prove
-    from puzzlekit.analysis.verify import verify
+    from puzzlekit.api.cache import cache
+    from puzzlekit.api.check import check
+    from puzzlekit.api.derive import derive
+    from puzzlekit.api.prove import prove
+    from puzzlekit.api.verify import verify
     from puzzlekit.experiments.grade import grade
     from puzzlekit.experiments.grader import Grader
     from puzzlekit.experiments.sample import sample
     from puzzlekit.experiments.sweep import sweep
     from puzzlekit.experiments.sweep_result import Sweep
     from puzzlekit.views.export import Export, export
-    from puzzlekit.views.pictures import View
     from puzzlekit.views.plot import plot
     from puzzlekit.views.show import show
     from puzzlekit.views.tables import table
+    from puzzlekit.views.view import View
 
 # These names are imported from their modules on first use, which keeps start-up short.
 _LAZY_IMPORTS = {
-    "cache": "analysis.cache",
-    "check": "analysis.check",
-    "derive": "analysis.derive",
-    "prove": "analysis.prove",
-    "verify": "analysis.verify",
+    "cache": "api.cache",
+    "check": "api.check",
+    "derive": "api.derive",
+    "prove": "api.prove",
+    "verify": "api.verify",
     "grade": "experiments.grade",
     "Grader": "experiments.grader",
     "sample": "experiments.sample",

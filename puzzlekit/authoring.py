@@ -10,17 +10,17 @@ Besides the base classes, which `puzzlekit` also exports, these are:
 
 from typing import Any
 
-from puzzlekit.model.errors import PuzzleError, UsageError, suggestion
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import END, NUMBER, Form, Idle
+from puzzlekit.model.other_ends.changing import with_ends
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.reposing import with_ends
 from puzzlekit.model.rods import RodMove, Rods, Stack, rod_names
 from puzzlekit.model.rods.drawing import sized_disk
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError, UsageError, suggestion
+from puzzlekit.support.text import brief
 
 __all__ = ["END", "NUMBER", "FinitePuzzle", "Form", "Puzzle", "PuzzleError", "RodMove", "Rods", "Shape", "Solver"]
 __all__ += ["Idle", "Stack", "UsageError", "as_state", "brief", "rod_names", "sized_disk", "suggestion", "with_ends"]

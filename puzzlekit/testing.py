@@ -18,18 +18,18 @@ import networkx as nx
 
 import puzzlekit
 from puzzlekit.checks.replay import Replay
-from puzzlekit.compiler import rules_of
-from puzzlekit.engines.graph import distances_in
-from puzzlekit.engines.registry import engines
-from puzzlekit.model.breadth_first import BreadthFirst
+from puzzlekit.frontends import rules_of
 from puzzlekit.model.costs import same_cost
-from puzzlekit.model.errors import EngineDeclined, LimitReached, Untraceable
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.rules import RuleSet, holds
-from puzzlekit.model.soundness import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.model.task import Task
+from puzzlekit.model.validation import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.notation.reader import Reader
-from puzzlekit.notation.wording import ReadingOptions
+from puzzlekit.notation.reading_options import ReadingOptions
+from puzzlekit.rules.rule_set import RuleSet, holds
+from puzzlekit.search.graph import distances_in
+from puzzlekit.search.portfolio.registry import engines
+from puzzlekit.support.breadth_first import BreadthFirst
+from puzzlekit.support.errors import EngineDeclined, LimitReached, Untraceable
 
 __all__ = ["check_heuristic", "check_puzzle", "reachable_states", "walks"]
 

@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """No test reads or leaves pattern databases in the user's folders. The kernels are too slow to compile afresh."""
-    from puzzlekit.engines.compiled.runtime import kernel_cache
+    from puzzlekit.search.native.runtime import kernel_cache
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NUMBA_CACHE_DIR", str(kernel_cache.folder()))
@@ -42,7 +42,7 @@ def engine(request):
 @pytest.fixture
 def without_pieces(monkeypatch):
     """Tiles and pancakes then stand for puzzles that have only their rules to go by."""
-    monkeypatch.setattr("puzzlekit.engines.structure.pieces.reading.pieces_of", lambda problem: None)
+    monkeypatch.setattr("puzzlekit.rules.pieces.detection.pieces_of", lambda problem: None)
 
 
 @pytest.fixture

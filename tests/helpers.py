@@ -13,11 +13,11 @@ import attrs
 import networkx as nx
 
 import puzzlekit
-from puzzlekit import FinitePuzzle, Puzzle, compiler
+from puzzlekit import FinitePuzzle, Puzzle, frontends
 from puzzlekit.cli.loading import load_puzzle
-from puzzlekit.engines import checkpoint
-from puzzlekit.model.rules import holds
-from puzzlekit.model.soundness import task_for
+from puzzlekit.model.validation import task_for
+from puzzlekit.rules.rule_set import holds
+from puzzlekit.storage import checkpoint
 
 ROOT = Path(__file__).parents[1]
 USER_PUZZLES = ROOT / "benchmarks" / "user_puzzles.py"
@@ -33,8 +33,8 @@ def pinned(name):
     if name not in ("dense", "paged", "sparse", "ranked"):
         yield name
         return
-    from puzzlekit.engines.compiled.dense import layout, search
-    from puzzlekit.engines.compiled.spaces import rule_stores
+    from puzzlekit.search.native.spaces import rule_stores
+    from puzzlekit.search.native.stores.dense import layout, search
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(rule_stores, "PINNED", name.replace("paged", "dense")))
@@ -62,11 +62,11 @@ def dying_after(saves):
 @contextmanager
 def tiny_segments():
     """A search on disk then has many blocks, runs and tasks even for a small puzzle, and saves after each round."""
-    from puzzlekit.engines.compiled.disk import folder, outbox, runs, search, tasks
+    from puzzlekit.search.native.external import folder, run_writer, runs, search, tasks
 
     with (
         patch.object(runs, "BLOCK", 5),
-        patch.object(outbox, "MOST_BYTES", 1024),
+        patch.object(run_writer, "MOST_BYTES", 1024),
         patch.object(tasks, "MOST_RUNS", 3),
         patch.multiple(search, LEAST_TASK=16, MOST_SETS=2),
         patch.multiple(folder, MOST_SECONDS=0, _WORK_TO_LISTING=0),
@@ -149,7 +149,7 @@ def finite(domains, moves, apply, start=None, goal=None, is_goal=None):
 
 
 def rules_of(puzzle):
-    return compiler.rules_of(task_for(puzzle), lambda: None)
+    return frontends.rules_of(task_for(puzzle), lambda: None)
 
 
 def assert_rules_agree(puzzle, states=None):

@@ -7,13 +7,13 @@ from itertools import count, islice
 import numpy as np
 from hypothesis import strategies as st
 
-from puzzlekit.compiler.native.context import Trap
-from puzzlekit.compiler.native.decoding import unpack_rows
-from puzzlekit.compiler.native.module import in_units
-from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.compiled.own_code.helper import PythonFallback
-from puzzlekit.engines.compiled.own_code.program import JitProgram, Replanned
-from puzzlekit.model.soundness import task_for
+from puzzlekit.jit.driver.fallback import PythonFallback
+from puzzlekit.jit.driver.program import JitProgram, Replanned
+from puzzlekit.jit.frontend.entry_points import in_units
+from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
+from puzzlekit.jit.runtime.context import Trap
+from puzzlekit.model.validation import task_for
+from puzzlekit.support.limits.budget import Budget
 
 # In a template, a name in braces stands for any expression of that type.
 EXPRESSIONS = {

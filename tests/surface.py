@@ -31,11 +31,11 @@ import attrs
 
 import puzzlekit
 from puzzlekit.cli import main
-from puzzlekit.engines import registry
-from puzzlekit.engines.compiled.runtime import kernel_cache
 from puzzlekit.experiments import measures
 from puzzlekit.model.measures import MEASURES
 from puzzlekit.puzzles import Hanoi
+from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.portfolio import registry
 from puzzlekit.views import tables
 
 from helpers import ROOT

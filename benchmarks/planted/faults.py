@@ -10,21 +10,12 @@ from unittest import mock
 
 import puzzlekit
 from planted import puzzles
-from puzzlekit.compiler.native import (
-    domains,
-    filling,
-    flow,
-    integers,
-    iteration,
-    module,
-    operators,
-    packing,
-    scans,
-    sequences,
-    sets,
-)
-from puzzlekit.compiler.native.prelude import dicts, functions, lists
-from puzzlekit.engines.compiled.own_code import program  # noqa: F401 - patches must reach the names that it imports
+from puzzlekit.jit.driver import program  # noqa: F401 - patches must reach the names that it imports
+from puzzlekit.jit.frontend import entry_points
+from puzzlekit.jit.layout import packing
+from puzzlekit.jit.lowering import byte_scans, integers, iteration, lookup_misses, operators, sequences, sets, ssa
+from puzzlekit.jit.prelude import dicts, functions, lists
+from puzzlekit.jit.values import domains
 
 
 class Edit(NamedTuple):
@@ -120,13 +111,13 @@ FAULTS = [
     ),
     Fault(
         "unsigned-key",  # a table's negative key reaches Python as a large number
-        Edit(filling, "_reader", "(joined(words) ^ sign) - sign", "joined(words)"),
+        Edit(lookup_misses, "_reader", "(joined(words) ^ sign) - sign", "joined(words)"),
         puzzles.Ladders(),
     ),
     Fault(
         "joined-by-hash",  # constants are compared by hash where paths join, and -1 and -2 have the same hash
         Edit(
-            flow, "same", "exact_key(first.value) == exact_key(second.value)", "hash(first.value) == hash(second.value)"
+            ssa, "same", "exact_key(first.value) == exact_key(second.value)", "hash(first.value) == hash(second.value)"
         ),
         puzzles.Slope(),
     ),
@@ -147,19 +138,22 @@ FAULTS = [
     ),
     Fault(
         "truncated-cost",  # a cost that is finer than those sampled is rounded down
-        Edit(module, "in_units", "exact.denominator > 1", "False"),
+        Edit(entry_points, "in_units", "exact.denominator > 1", "False"),
         puzzles.Bridges(),
     ),
     Fault(
         "equal-prefix",  # sequences are compared without their lengths
         Edit(
-            scans, "same_bytes", "{operand(x.length)}, {operand(y.length)}", "{operand(x.length)}, {operand(x.length)}"
+            byte_scans,
+            "same_bytes",
+            "{operand(x.length)}, {operand(y.length)}",
+            "{operand(x.length)}, {operand(x.length)}",
         ),
         puzzles.Taboo(),
     ),
     Fault(
         "last-place-unscanned",  # a substring is missed at the very end
-        Edit(scans, "matches", "Const(len(pattern) - 1)", "Const(len(pattern))"),
+        Edit(byte_scans, "matches", "Const(len(pattern) - 1)", "Const(len(pattern))"),
         puzzles.Censor(),
         invariant="is_polite",
     ),

@@ -2,8 +2,10 @@
 
 from planted import large_puzzles
 from planted.faults import Edit, Fault
-from puzzlekit.compiler.native import integers, iteration, lookups, module, packing, sequences, sets
-from puzzlekit.compiler.native.prelude import functions, lists
+from puzzlekit.jit.frontend import entry_points
+from puzzlekit.jit.layout import packing
+from puzzlekit.jit.lowering import integers, iteration, lookups, sequences, sets
+from puzzlekit.jit.prelude import functions, lists
 
 LARGE_FAULTS: list[Fault] = [
     Fault(
@@ -30,7 +32,7 @@ LARGE_FAULTS: list[Fault] = [
     Fault(
         "goal-equals-true",  # the goal test's result is compared with True, so a count of 3 is not a goal
         Edit(
-            module.CompiledFunction,
+            entry_points.CompiledFunction,
             "_compile",
             "operators.condition(b, b.call(self._method, state))",
             'integers.compare(b, "eq", b.call(self._method, state), Const(True))',
@@ -39,7 +41,7 @@ LARGE_FAULTS: list[Fault] = [
     ),
     Fault(
         "cost-after-move",  # a move is priced in the state that it leads to
-        Edit(module, "_steps", "cost(state, move)", "cost(after, move)"),
+        Edit(entry_points, "_steps", "cost(state, move)", "cost(after, move)"),
         large_puzzles.Springboards(),
     ),
     Fault(

@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any, NoReturn
 
-from puzzlekit.model.errors import UsageError
+from puzzlekit.support.errors import UsageError
 
 FORMAT, VERSION = "puzzlekit-certificate", 2
 LARGEST_FILE = 128 << 20  # bytes

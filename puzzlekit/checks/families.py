@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 from puzzlekit.checks.documents import malformed, member
-from puzzlekit.checks.reach import check_radius, check_states, from_the_start
+from puzzlekit.checks.reachable import check_radius, check_states, from_the_start
 from puzzlekit.checks.recursion.counts import SolutionCounts, StateCounts, check_count
 from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
 from puzzlekit.checks.theorem import Claim, Induction, RulePattern

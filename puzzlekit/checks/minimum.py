@@ -16,7 +16,7 @@ from typing import Any
 from puzzlekit.checks.documents import integer, member, require
 from puzzlekit.checks.instance import Instance, check_layers, check_solution
 from puzzlekit.checks.potential import Potential
-from puzzlekit.model.recursion import deep_recursion
+from puzzlekit.support.recursion_limit import deep_recursion
 
 
 def claimed_minimum(document: dict[str, Any]) -> int | None:

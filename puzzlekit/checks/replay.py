@@ -11,11 +11,11 @@ from typing import Final
 from puzzlekit.model.costs import plus
 from puzzlekit.model.forms import Idle
 from puzzlekit.model.moves import MoveText
-from puzzlekit.model.printed import move_printed_as, printed_moves
+from puzzlekit.model.printed_moves import move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief, printable, shorten
 from puzzlekit.notation.entries import DeferredMove, Unreadable
+from puzzlekit.support.text import brief, printable, shorten
 
 _START: Final = object()  # stands for the puzzle's own start, as None may be a state
 

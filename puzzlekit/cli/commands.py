@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 import puzzlekit
+from puzzlekit.api.results import Solution
 from puzzlekit.cli.loading import function_or_name, load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
 from puzzlekit.cli.shared import (
@@ -22,11 +23,10 @@ from puzzlekit.cli.shared import (
     storage_of,
     wording_of,
 )
-from puzzlekit.engines.budget import Budget
-from puzzlekit.model.errors import LimitReached
-from puzzlekit.model.results import Solution
-from puzzlekit.model.text import plain
 from puzzlekit.puzzles import registry
+from puzzlekit.support.errors import LimitReached
+from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.text import plain
 
 _MOST_JSON_MOVES = 1_000_000  # by default, since a JSON object is built in memory
 

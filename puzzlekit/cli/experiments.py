@@ -11,11 +11,11 @@ import puzzlekit
 from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, split_settings
 from puzzlekit.cli.output import Terminal, fields_of, print_json
 from puzzlekit.cli.shared import BAD_INPUT, check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
-from puzzlekit.experiments import records
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.files import check_writable
-from puzzlekit.model.text import plain
+from puzzlekit.experiments import row_writer
 from puzzlekit.notation.encoding import open_text
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.files import check_writable
+from puzzlekit.support.text import plain
 
 
 def grade(args: Namespace, terminal: Terminal) -> int:
@@ -32,7 +32,7 @@ def grade(args: Namespace, terminal: Terminal) -> int:
             if args.json:
                 if next(row_numbers) > 1:
                     spool.write(", ")
-                spool.write(records.json_text(row))
+                spool.write(row_writer.json_text(row))
             elif not args.output:
                 terminal.clear()
                 print(plain(f"{next(row_numbers)}  {row['verdict'] or 'error'}: {row['reason'] or row['error']}"))
@@ -55,7 +55,7 @@ def grade(args: Namespace, terminal: Terminal) -> int:
 def sample(args: Namespace, terminal: Terminal) -> int:
     """Draw instances at an exact distance from the goal."""
     if args.output:
-        records.check_suffix(args.output)
+        row_writer.check_suffix(args.output)
         check_writable(args.output)
     puzzle = puzzle_of(args)
     choices = {"count": args.count, "seed": args.seed, "unique": args.unique, "prompt": args.prompt is not None}
@@ -69,11 +69,11 @@ def sample(args: Namespace, terminal: Terminal) -> int:
         terminal.say(note)
     terminal.finish(result, explain=args.explain)
     if args.output:
-        records.write_rows(args.output, result.instances)
+        row_writer.write_rows(args.output, result.instances)
     if args.json:
         print_json(fields_of(result))
     elif not args.output:
-        print(records.as_jsonl(result.instances), end="")
+        print(row_writer.as_jsonl(result.instances), end="")
     return 0 if result.population else 1
 
 
@@ -100,7 +100,7 @@ def sweep(args: Namespace, terminal: Terminal) -> int:
     else:
         print(puzzlekit.table(result, format=table_format), end="")
     if args.output:
-        records.write_text(args.output, puzzlekit.table(result, format=table_format))
+        row_writer.write_text(args.output, puzzlekit.table(result, format=table_format))
     plot_if_asked(args, terminal, result)
     if result.unsaved:
         terminal.say(f"{result.unsaved} of these measurements are not in the store.")

@@ -7,9 +7,9 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
+from puzzlekit.support.errors import UsageError, suggestion
 
 # The user's files that this command has run. A function must see the same classes as the puzzle in its file.
 _imported: dict[Path, ModuleType] = {}

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from puzzlekit.cli.loading import forget_files
 from puzzlekit.cli.output import Terminal, print_json
-from puzzlekit.cli.outputs import check_outputs
+from puzzlekit.cli.overwrites import check_outputs
 from puzzlekit.cli.parser import parse
 from puzzlekit.cli.shared import BAD_INPUT, INTERNAL_FAULT, INTERRUPTED, UNSETTLED
-from puzzlekit.model.errors import InternalError, LimitReached, PuzzlekitError
-from puzzlekit.model.text import shorten
+from puzzlekit.support.errors import InternalError, LimitReached, PuzzlekitError
+from puzzlekit.support.text import shorten
 
 _PACKAGE = Path(__file__).parents[1]
 _PRINTERS = [  # the files that write to standard output

@@ -9,11 +9,11 @@ from typing import IO, Any
 
 import attrs
 
-from puzzlekit.experiments.records import json_text
-from puzzlekit.model.progress import Progress
+from puzzlekit.api.results import Result
+from puzzlekit.experiments.row_writer import json_text
 from puzzlekit.model.puzzle import Move, Puzzle
-from puzzlekit.model.results import Result
-from puzzlekit.model.text import plain
+from puzzlekit.support.progress import Progress
+from puzzlekit.support.text import plain
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
 _MOST_REMEMBERED = 1 << 13  # moves whose text is cached

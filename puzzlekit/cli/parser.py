@@ -10,10 +10,10 @@ from typing import NoReturn
 
 import puzzlekit
 from puzzlekit.cli import commands, experiments, views
-from puzzlekit.engines.registry import algorithms, engines
 from puzzlekit.experiments import measures
-from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.measures import MEASURES
+from puzzlekit.search.portfolio.registry import algorithms, engines
+from puzzlekit.support.errors import UsageError, suggestion
 
 _EPILOG = """examples:
   puzzlekit solve hanoi n=3

@@ -11,9 +11,9 @@ from typing import Any
 import puzzlekit
 from puzzlekit.cli.loading import functions_or_names, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, print_json
-from puzzlekit.engines.budget import Budget
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.notation.encoding import LARGEST_FILE
+from puzzlekit.support.limits.budget import Budget
 
 BAD_INPUT = 2
 UNSETTLED = 3

@@ -5,7 +5,7 @@ from argparse import Namespace
 import puzzlekit
 from puzzlekit.cli.output import Terminal
 from puzzlekit.cli.shared import EXIT, open_view, options_of, puzzle_of, report, rereadable
-from puzzlekit.model.errors import UsageError
+from puzzlekit.support.errors import UsageError
 
 
 def show(args: Namespace, terminal: Terminal) -> int:

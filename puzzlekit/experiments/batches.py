@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from puzzlekit.analysis.options import Options
+from puzzlekit.api.options import Options
 from puzzlekit.experiments.columns import InstanceKey, RowLayout
 from puzzlekit.experiments.grader import Family, Judges
-from puzzlekit.model.errors import PuzzlekitError, UsageError
-from puzzlekit.model.text import brief
-from puzzlekit.notation.wording import ReadingOptions
+from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.puzzles import registry
+from puzzlekit.support.errors import PuzzlekitError, UsageError
+from puzzlekit.support.text import brief
 
 # The columns that grading adds to a row. All but the last are attributes of a `Verification`.
 KEYS = (
@@ -53,7 +53,7 @@ class GradingJob(NamedTuple):
         return True
 
     def packed(self) -> bytes:
-        from puzzlekit.engines.pickling import packed
+        from puzzlekit.support.class_pickling import packed
 
         sent = ("engine", "algorithm", "max_seconds", "trust_hints")
         options = {key: value for key, value in self.options.items() if key in sent}

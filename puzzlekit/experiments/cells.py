@@ -13,22 +13,22 @@ from numbers import Real
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.distances import Distances, finite_or_none
-from puzzlekit.analysis.explore import explored
-from puzzlekit.analysis.own_algorithm import name_of, run_function
-from puzzlekit.analysis.pairs import Pairs
-from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.solve import minimum_of
-from puzzlekit.analysis.solvers import solver_named
+from puzzlekit.api.all_pairs import Pairs
+from puzzlekit.api.distances import Distances, finite_or_none
+from puzzlekit.api.explore import explored
+from puzzlekit.api.named_solvers import solver_named
+from puzzlekit.api.session import Session
+from puzzlekit.api.solve import minimum_of
+from puzzlekit.api.user_algorithm import name_of, run_function
 from puzzlekit.checks.replay import Replay
-from puzzlekit.engines.fingerprint import Fingerprint, Subject
 from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
 from puzzlekit.experiments.reuse import EarlierRows, digest_or_unique, matching_nothing
 from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model import costs
-from puzzlekit.model.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
-from puzzlekit.model.text import brief, counted, plain, shorten
 from puzzlekit.puzzles import registry
+from puzzlekit.storage.fingerprint import Fingerprint, Subject
+from puzzlekit.support.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
+from puzzlekit.support.text import brief, counted, plain, shorten
 
 # What the result of each measure depends on. Any other measure runs the puzzle's own code.
 _SUBJECTS: dict[str, Subject] = {

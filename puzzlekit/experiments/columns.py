@@ -6,13 +6,13 @@ from typing import Any, Final, NamedTuple
 
 import attrs
 
-from puzzlekit.experiments.answers import BadRow
 from puzzlekit.experiments.grader import Family
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.text import brief, shorten
+from puzzlekit.experiments.row_reader import BadRow
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
 from puzzlekit.puzzles.texts import literal
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief, shorten
 
 MISSING: Final = object()
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
-from puzzlekit.analysis.formulas import recurrence_text
-from puzzlekit.engines.induction.recurrences import guess_formula
+from puzzlekit.proofs.formulas import recurrence_text
+from puzzlekit.proofs.recurrences import guess_formula
 
 LEAST_CONFIRMING = 2
 _MOST_TERMS = 60  # a recurrence is fitted to at most this many terms, and must still predict all the others
@@ -64,7 +64,7 @@ def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     predicted = claim.minima(max(known) - first + 1)
     if any(predicted[size - first] != value for size, value in known.items()):
         return None
-    from puzzlekit.analysis.closed_forms import closed_form
+    from puzzlekit.proofs.closed_forms import closed_form
 
     formula, holds_from = closed_form(claim) or (None, None)
     fit = {"kind": kind, "formula": formula, "holds_from": holds_from, "recurrence": recurrence_text(claim)}

@@ -11,20 +11,20 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Unpack
 
-from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.experiments.answers import ADVICE, read_rows
+from puzzlekit.api.options import Options, budget_for, lists_options
+from puzzlekit.api.results import Grading
 from puzzlekit.experiments.batches import KEYS, GradingJob, graded_by_workers, outcome_of
 from puzzlekit.experiments.columns import MISSING, InstanceKey, RowLayout, value_at
 from puzzlekit.experiments.grader import Family, Judges
-from puzzlekit.experiments.records import RowWriter, check_suffix
+from puzzlekit.experiments.row_reader import ADVICE, read_rows
+from puzzlekit.experiments.row_writer import RowWriter, check_suffix
 from puzzlekit.experiments.summary import Summary
-from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.files import check_writable
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.results import Grading
 from puzzlekit.notation.encoding import settled_encoding
-from puzzlekit.notation.wording import ReadingOptions
+from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.puzzles import registry
+from puzzlekit.support.errors import UsageError, suggestion
+from puzzlekit.support.files import check_writable
 
 _WORTH_WORKERS = 2000  # rows; fewer are graded in this process
 _MOST_COUNTED = 10_000  # instances whose rows are counted in the first pass

@@ -10,23 +10,23 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Unpack
 
-from puzzlekit.analysis.options import Options, PuzzleOptions, budget_for
-from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
+from puzzlekit.api.options import Options, PuzzleOptions, budget_for
+from puzzlekit.api.results import Verification
+from puzzlekit.api.session import Session
+from puzzlekit.api.verify import SECONDS_FOR_CONTEXT, Judge, Wanted
 from puzzlekit.checks.replay import StepCache
-from puzzlekit.engines.machine import resident_bytes
-from puzzlekit.engines.table import Table
-from puzzlekit.model.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
+from puzzlekit.model.other_ends.changing import ENDS
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.reposing import ENDS
-from puzzlekit.model.results import Verification
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.solver import Moves
-from puzzlekit.model.text import brief
 from puzzlekit.notation.reader import ParsedMoves, rereadable
-from puzzlekit.notation.wording import ReadingOptions
+from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
+from puzzlekit.rules.rule_set import RuleSet
+from puzzlekit.search.table import Table
+from puzzlekit.support.errors import EngineDeclined, InternalError, LimitReached, PuzzlekitError, UsageError
+from puzzlekit.support.limits.machine import resident_bytes
+from puzzlekit.support.text import brief
 
 SECONDS_A_SEARCH = 60.0
 _MOST_INSTANCES = 512

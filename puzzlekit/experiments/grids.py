@@ -10,14 +10,14 @@ from math import isfinite, prod
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from puzzlekit.experiments.answers import BadRow, read_rows
 from puzzlekit.experiments.columns import MISSING, value_at
-from puzzlekit.model.errors import UsageError
+from puzzlekit.experiments.row_reader import BadRow, read_rows
+from puzzlekit.model.other_ends.changing import ENDS
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.reposing import ENDS
-from puzzlekit.model.text import brief
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief
 
 MOST_CELLS = 100_000
 _RANGE = re.compile(r" ?(?P<first>-?\d{1,18})\.\.(?P<last>-?\d{1,18})(?:\.\.(?P<step>[1-9]\d{0,17}))?")

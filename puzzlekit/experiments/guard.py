@@ -27,8 +27,8 @@ from typing import IO, Any, NamedTuple
 
 import psutil
 
-from puzzlekit.engines import children
-from puzzlekit.engines.budget import CLOCK
+from puzzlekit.support import children
+from puzzlekit.support.limits.budget import CLOCK
 
 # A worker is killed when it has used a task's limit times this factor, plus the grace.
 _OVERRUN_FACTOR = 1.1

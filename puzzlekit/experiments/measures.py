@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from puzzlekit.analysis.own_algorithm import name_of
-from puzzlekit.engines.registry import algorithm_named, engine_named
-from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.text import brief
+from puzzlekit.api.user_algorithm import name_of
+from puzzlekit.search.portfolio.registry import algorithm_named, engine_named
+from puzzlekit.support.errors import UsageError, suggestion
+from puzzlekit.support.text import brief
 
 # Stores hold these texts, so they must not change.
 SOLVER = "solver:"  # followed by the name of a closed-form solver to replay

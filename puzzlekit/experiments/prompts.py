@@ -5,10 +5,10 @@ import re
 from itertools import islice
 from textwrap import dedent
 
-from puzzlekit.model.errors import UsageError, suggestion
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import registry
+from puzzlekit.support.errors import UsageError, suggestion
 
 _USUAL = """Solve this puzzle in as few moves as possible.
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
-from puzzlekit.analysis.own_algorithm import name_of
-from puzzlekit.engines.fingerprint import Fingerprint, Subject
+from puzzlekit.api.user_algorithm import name_of
 from puzzlekit.experiments.measures import AUTO, SEARCH, Function
 from puzzlekit.experiments.store import SETTLED, StoreRecord
-from puzzlekit.model.source import Opaque, source_digest
+from puzzlekit.model.code_digest import Opaque, source_digest
+from puzzlekit.storage.fingerprint import Fingerprint, Subject
 
 _OLD_FINGERPRINT = re.compile(r"[0-9a-f]{64}(\+.*)?")
 

@@ -6,7 +6,7 @@ from typing import Any
 from puzzlekit.experiments.measures import FUNCTION, SEARCH, SOLVER
 from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model.costs import from_text, same_cost
-from puzzlekit.model.text import printable
+from puzzlekit.support.text import printable
 
 _STATUSES = ("error", "unknown", "unsolvable", "solved", "complete")  # a row has the first that any measurement has
 

@@ -9,15 +9,15 @@ from hashlib import blake2b
 from heapq import nsmallest
 from typing import Any, Unpack
 
-from puzzlekit.analysis.distances import Distances, finite_or_none
-from puzzlekit.analysis.options import PuzzleOptions, lists_options
-from puzzlekit.analysis.session import Session
+from puzzlekit.api.distances import Distances, finite_or_none
+from puzzlekit.api.options import PuzzleOptions, lists_options
+from puzzlekit.api.results import Sample
+from puzzlekit.api.session import Session
 from puzzlekit.experiments.prompts import Prompts
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.results import Sample
-from puzzlekit.model.text import counted
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.parameters import whole
+from puzzlekit.support.text import counted
 
 MOST_INSTANCES = 1_000_000
 

@@ -9,9 +9,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.files import check_writable
-from puzzlekit.model.text import printable
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.files import check_writable
+from puzzlekit.support.text import printable
 
 APPLICATION, VERSION = int.from_bytes(b"pzkt"), 1
 SETTLED = ("solved", "unsolvable", "complete")  # the statuses that no further measurement could improve

@@ -11,9 +11,7 @@ from contextlib import ExitStack, closing
 from itertools import chain
 from typing import Any
 
-from puzzlekit.analysis.options import Options, budget_for, lists_options
-from puzzlekit.engines.budget import Budget
-from puzzlekit.engines.pickling import packed
+from puzzlekit.api.options import Options, budget_for, lists_options
 from puzzlekit.experiments import cells, conjectures, grids
 from puzzlekit.experiments.guard import GuardedTask, Lost
 from puzzlekit.experiments.measures import (
@@ -29,11 +27,13 @@ from puzzlekit.experiments.rows import row_of
 from puzzlekit.experiments.store import ResultStore, StoreRecord
 from puzzlekit.experiments.sweep_result import Sweep
 from puzzlekit.experiments.workers import WorkerPool
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.text import brief
-from puzzlekit.model.version import VERSION
 from puzzlekit.puzzles import registry
+from puzzlekit.support.class_pickling import packed
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.text import brief
+from puzzlekit.support.version import VERSION
 
 SECONDS_A_CELL = 600.0
 _MOST_GUESSES = 200

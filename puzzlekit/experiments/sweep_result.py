@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.api.results import Result
 from puzzlekit.experiments.conjectures import series
-from puzzlekit.model.html import table_html, text_html
-from puzzlekit.model.results import Result
-from puzzlekit.model.text import counted, plain, table_text
+from puzzlekit.support.html import table_html, text_html
+from puzzlekit.support.text import counted, plain, table_text
 
 
 def settings_text(params: Mapping[str, Any]) -> str:

@@ -11,12 +11,13 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from puzzlekit.engines import clusters, machine
-from puzzlekit.engines.budget import parse_bytes
 from puzzlekit.experiments.guard import Guard, GuardedTask, Lost
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.extras import require
-from puzzlekit.model.text import brief
+from puzzlekit.support import dask_runner
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.extras import require
+from puzzlekit.support.limits import machine
+from puzzlekit.support.limits.budget import parse_bytes
+from puzzlekit.support.text import brief
 
 MOST_WORKERS = 1024
 _WAIT_SECONDS = 0.5
@@ -49,7 +50,7 @@ def _run_guarded(task: GuardedTask, token: str) -> Any:
 
 def _run_on_cluster(task: GuardedTask, token: str) -> Any:
     if task.memory is None:
-        memory, threads = clusters.worker_resources()
+        memory, threads = dask_runner.worker_resources()
         task = task._replace(memory=memory // threads)
     return _run_guarded(task, token)
 
@@ -65,7 +66,7 @@ def _release(token: str) -> None:
 class OpenPool(NamedTuple):
     """A pool that is taking tasks."""
 
-    queue: clusters.TaskQueue
+    queue: dask_runner.TaskQueue
     submit: Callable[[GuardedTask], int]  # returns the task's number; the numbers count up from 0
     width: int  # about how many tasks run at once
 
@@ -73,7 +74,7 @@ class OpenPool(NamedTuple):
         """Returns the numbers and results of newly finished tasks. The list is empty if none finishes for a while."""
         killed = Lost(None, "Every worker of the cluster that took this task was killed.")
         results = self.queue.finished(_WAIT_SECONDS)
-        return [(number, killed if result is clusters.KILLED else result) for number, result in results]
+        return [(number, killed if result is dask_runner.KILLED else result) for number, result in results]
 
 
 class WorkerPool:
@@ -138,7 +139,7 @@ class WorkerPool:
     def _locally(self, expected_tasks: int, token: str) -> Iterator[OpenPool]:
         count, memory, threads = self._local_shares(expected_tasks)
         executor = ThreadPoolExecutor(count)
-        queue = clusters.TaskQueue(executor)
+        queue = dask_runner.TaskQueue(executor)
 
         def submit(task: GuardedTask) -> int:
             return queue.submit(_run_guarded, task._replace(memory=memory, threads=threads), token)
@@ -151,8 +152,8 @@ class WorkerPool:
 
     @contextmanager
     def _remotely(self, token: str) -> Iterator[OpenPool]:
-        with clusters.connected(self._cluster) as client:
-            queue = clusters.DaskQueue(client, self._warn)
+        with dask_runner.connected(self._cluster) as client:
+            queue = dask_runner.DaskQueue(client, self._warn)
 
             def submit(task: GuardedTask) -> int:
                 limited = task._replace(memory=self._memory, threads=self._threads or 1)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.finite_task import FiniteHooks, FiniteTask
 from puzzlekit.model.moves import spelling
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.scenes import Shape
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.text import brief
 
 
 class FinitePuzzle(FiniteHooks):

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.moves import move_meant, spelling
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.scenes import Cells
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.text import brief
 
 MOST_VALUES = 1 << 20
 MOST_MOVES = 1 << 20

@@ -13,8 +13,8 @@ from threading import Lock
 from typing import Any, Final, Self
 from weakref import WeakValueDictionary
 
-from puzzlekit.model.errors import PuzzleError
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.text import brief
 
 ENDS: Final = ("start", "goal")
 

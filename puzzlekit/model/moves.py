@@ -8,8 +8,8 @@ from enum import Enum
 from numbers import Number
 from typing import Any
 
-from puzzlekit.model.parts import compared_fields
-from puzzlekit.model.text import plain
+from puzzlekit.support.parts import compared_fields
+from puzzlekit.support.text import plain
 
 
 class MoveText(str):

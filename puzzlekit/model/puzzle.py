@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from puzzlekit.model.errors import PuzzleError, UsageError
 from puzzlekit.model.forms import Form
 from puzzlekit.model.members import Members
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.scenes import Shape, text_scene
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.text import brief
 
 State: TypeAlias = Any
 Move: TypeAlias = Any

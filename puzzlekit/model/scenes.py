@@ -8,8 +8,8 @@ from heapq import nlargest
 from math import ceil, isqrt
 from typing import Any, Literal, NamedTuple
 
-from puzzlekit.model.labels import columns, distinct_labels, extent, runs, wrapped
-from puzzlekit.model.text import plain, shorten
+from puzzlekit.support.labels import columns, distinct_labels, extent, runs, wrapped
+from puzzlekit.support.text import plain, shorten
 
 FONT = 0.6  # the size of a label's letters on a shape of height 1
 LETTER = 0.36  # their width

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from puzzlekit.model.text import counted, printable
+from puzzlekit.support.text import counted, printable
 
 
 class Moves:

@@ -13,11 +13,11 @@ from numbers import Integral, Rational
 from operator import eq
 from typing import Any
 
-from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.members import Members
 from puzzlekit.model.moves import move_meant, same_move
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.text import brief
 
 _PLAIN_NUMBERS = (int, float)
 

@@ -14,7 +14,7 @@ Free text streams through these stages:
 
 The modules share these terms:
 
-- *folded* text has plain ASCII signs and single spaces, as `puzzlekit.model.text.folded` gives it. *Lowered* text is
+- *folded* text has plain ASCII signs and single spaces, as `puzzlekit.support.text.folded` gives it. *Lowered* text is
   folded and in lower case.
 - A *form* is one way to write a puzzle's moves: a regular expression, and a function that makes the move.
 - A puzzle's *own notation* is what its `format_move` writes.

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import TextIO
 
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief
 
 LARGEST_FILE = 1 << 30
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import attrs
 
-from puzzlekit.model.text import folded
-from puzzlekit.notation.lines import NOTHING, Line, LineClassifier, LineKind
+from puzzlekit.notation.line_classifier import NOTHING, Line, LineClassifier, LineKind
 from puzzlekit.notation.markers import MarkerStyle, split
 from puzzlekit.notation.regions import Region
 from puzzlekit.notation.tables import Columns, cells_of, header_delimiter
+from puzzlekit.support.text import folded
 
 _MOST_MERGED = 200  # lines of prose in one item
 _LONGEST_ROW = 10_000  # characters

@@ -11,13 +11,13 @@ from hashlib import sha256
 from itertools import islice
 from typing import TextIO
 
-from puzzlekit.compiler import rules_of
-from puzzlekit.model.errors import Untraceable
+from puzzlekit.frontends import rules_of
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
 from puzzlekit.notation.entries import DeferredMove, Unreadable
+from puzzlekit.rules.rule_set import RuleSet
+from puzzlekit.support.errors import Untraceable
+from puzzlekit.support.text import brief
 
 _LONGEST_LINE = 100_000
 _STEP = re.compile(

@@ -11,21 +11,21 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any, TextIO
 
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.moves import MoveText
-from puzzlekit.model.printed import move_printed_as, printed_moves
+from puzzlekit.model.printed_moves import move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.solver import Moves
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
 from puzzlekit.notation import chats, plans
 from puzzlekit.notation.encoding import open_text, settled_encoding
 from puzzlekit.notation.entries import DeferredMove, Entries, Unreadable
-from puzzlekit.notation.layouts import is_solve_json, says_unsolvable, solve_json_moves, without_colours
-from puzzlekit.notation.lines import LineKind
-from puzzlekit.notation.texts import TextAnswer
+from puzzlekit.notation.line_classifier import LineKind
+from puzzlekit.notation.reading_options import ReadingContext, ReadingOptions
+from puzzlekit.notation.streams import is_solve_json, says_unsolvable, solve_json_moves, without_colours
+from puzzlekit.notation.text_answer import TextAnswer
 from puzzlekit.notation.verbatim import Lines, VerbatimReader, lines_of
-from puzzlekit.notation.wording import ReadingContext, ReadingOptions
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief
 
 _HEAD = 1 << 16  # characters at the start of a text, which show what kind of text it is
 _LONGEST_CHAT = 1 << 26  # characters; a chat is parsed in memory

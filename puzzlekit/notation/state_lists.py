@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from puzzlekit.model.soundness import same_state
-from puzzlekit.model.text import folded
+from puzzlekit.model.validation import same_state
 from puzzlekit.notation import cues
 from puzzlekit.notation.entries import Unreadable
-from puzzlekit.notation.lines import Line, LineClassifier, LineKind
+from puzzlekit.notation.line_classifier import Line, LineClassifier, LineKind
 from puzzlekit.notation.markers import LOOSE_NUMBERING
-from puzzlekit.notation.states import ShownState, StateRecognizer
+from puzzlekit.notation.state_recognizer import ShownState, StateRecognizer
 from puzzlekit.notation.tokens import Token
+from puzzlekit.support.text import folded
 
 # A few words before a state, such as `after move 2: `. A goal is only quoted, so it is not a state of the solution.
 _STATE_LABEL = re.compile(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?", re.IGNORECASE)

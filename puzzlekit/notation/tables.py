@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from puzzlekit.model.text import folded
 from puzzlekit.notation.fields import MoveField, MoveFields, words_of
 from puzzlekit.notation.tokens import Groups
+from puzzlekit.support.text import folded
 
 _DELIMITERS = "|\t;,"
 _HEADING = re.compile(r"(?:[\w #.%/-]|\([^()]*\)){0,40}")  # `Time (ms)`

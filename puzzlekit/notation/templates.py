@@ -12,11 +12,11 @@ from itertools import permutations
 
 import attrs
 
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import END, Form
-from puzzlekit.model.text import brief, folded
-from puzzlekit.notation.dialects import MoveScanner
 from puzzlekit.notation.fields import PLACES, MoveField, MoveFields, words_of
+from puzzlekit.notation.move_scanner import MoveScanner
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief, folded
 
 _SLOT = re.compile(r"\{(\w*)\}")
 _IGNORED = {"step": r"\d+", "_": r".*?"}  # the patterns of the slots that are not fields

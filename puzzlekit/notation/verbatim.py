@@ -14,12 +14,12 @@ from typing import Final, TextIO
 
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.moves import MoveText, spelling
-from puzzlekit.model.printed import PrintedMove, move_printed_as, printed_moves
+from puzzlekit.model.printed_moves import PrintedMove, move_printed_as, printed_moves
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import folded
 from puzzlekit.notation.entries import Entries
 from puzzlekit.notation.markers import without_marker
+from puzzlekit.support.text import folded
 
 _LONGEST_LINE = 1 << 20  # characters
 _MOST_LEARNT = 20_000  # texts of moves

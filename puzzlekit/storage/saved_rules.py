@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import attrs
 
-from puzzlekit.model.rules import Code, Effect, Guard, Rule, RuleSet
-from puzzlekit.model.source import Opaque, data_digest
+from puzzlekit.model.code_digest import Opaque, data_digest
+from puzzlekit.rules.rule_set import Code, Effect, Guard, Rule, RuleSet
 
 _PROBES = 64  # codes that are decoded for the digest of an encoding
 

@@ -10,8 +10,8 @@ from enum import Enum
 from io import BytesIO
 from typing import Any
 
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.rods.stacks import stacks
+from puzzlekit.support.errors import UsageError
 
 _PROTOCOL = 5
 

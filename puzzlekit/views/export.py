@@ -11,18 +11,18 @@ from typing import Any, Unpack
 import attrs
 import networkx as nx
 
-from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.options import PuzzleOptions, lists_options
-from puzzlekit.analysis.session import Session
-from puzzlekit.analysis.verify import SECONDS_FOR_CONTEXT
-from puzzlekit.engines.graph import distances_in
-from puzzlekit.engines.structure.problem import Problem
-from puzzlekit.experiments.records import check_suffix
-from puzzlekit.model.errors import EngineDeclined, LimitReached, UsageError
-from puzzlekit.model.files import check_writable, write_atomically
+from puzzlekit.api.bounded_graph import graph_within
+from puzzlekit.api.options import PuzzleOptions, lists_options
+from puzzlekit.api.results import Result
+from puzzlekit.api.session import Session
+from puzzlekit.api.verify import SECONDS_FOR_CONTEXT
+from puzzlekit.experiments.row_writer import check_suffix
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.results import Result
-from puzzlekit.model.text import brief, plain, printable
+from puzzlekit.rules.problem import Problem
+from puzzlekit.search.graph import distances_in
+from puzzlekit.support.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.support.files import check_writable, write_atomically
+from puzzlekit.support.text import brief, plain, printable
 from puzzlekit.views import pddl
 
 MOST_STATES = 500_000

@@ -16,13 +16,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from puzzlekit.engines.graph import goals_in
 from puzzlekit.experiments.summary import natural_order
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.text import cell_text, counted, plain, shorten
+from puzzlekit.search.graph import goals_in
+from puzzlekit.support.text import cell_text, counted, plain, shorten
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
-from puzzlekit.views.layout import layout
+from puzzlekit.views.graph_layout import layout
 
 _MOST_LABELLED = 100  # states in a graph that has labels and arrows
 _MOST_BARS = 200  # more layers are drawn as a line

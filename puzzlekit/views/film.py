@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from puzzlekit.analysis.playback import Playback
-from puzzlekit.model.errors import UsageError
+from puzzlekit.api.playback import Playback
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.text import plain, shorten
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import plain, shorten
+from puzzlekit.views.description import SIZES, settings
 from puzzlekit.views.frames import Frames, Scene
-from puzzlekit.views.variant import SIZES, settings
 
 MOST_DRAWN = 20_000_000  # shapes, over all scenes
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[-+]\d+)?")

@@ -12,11 +12,11 @@ from itertools import pairwise
 from math import hypot, isfinite
 from typing import NamedTuple, TypeAlias
 
-from puzzlekit.model.errors import PuzzleError, UsageError
-from puzzlekit.model.labels import columns, wrapped
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.scenes import FONT, LEADING, LETTER, MOST_SHAPES, Shape, height_for
-from puzzlekit.model.text import brief, plain, shorten
+from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.labels import columns, wrapped
+from puzzlekit.support.text import brief, plain, shorten
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 PALETTE = {

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from puzzlekit.engines.graph import goals_in
-from puzzlekit.engines.structure.problem import Problem
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.rules import CONSTANT, Guard, Rule, members, split
-from puzzlekit.model.text import brief
 from puzzlekit.notation import plans
+from puzzlekit.rules.problem import Problem
+from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, members, split
+from puzzlekit.search.graph import goals_in
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief
 
 MOST_ACTIONS = 50_000
 MOST_TOTAL_COST = (1 << 29) - 1  # Fast Downward keeps a path's cost in 30 bits, with a sign

@@ -4,15 +4,15 @@ import os
 from itertools import takewhile
 from typing import Any
 
+from puzzlekit.api.results import Exploration, Grading
 from puzzlekit.experiments.conjectures import series
-from puzzlekit.experiments.records import check_suffix
+from puzzlekit.experiments.row_writer import check_suffix
 from puzzlekit.experiments.sweep_result import Sweep, settings_text
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.extras import require
-from puzzlekit.model.files import check_writable
-from puzzlekit.model.results import Exploration, Grading
-from puzzlekit.model.text import brief
-from puzzlekit.views.pictures import View
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.extras import require
+from puzzlekit.support.files import check_writable
+from puzzlekit.support.text import brief
+from puzzlekit.views.view import View
 
 FIGURES = (".png", ".svg", ".pdf")
 

@@ -5,9 +5,9 @@ from html import escape
 from math import ceil, sqrt
 from typing import NamedTuple
 
-from puzzlekit.model.labels import columns
 from puzzlekit.model.scenes import FONT, LETTER
-from puzzlekit.model.text import plain
+from puzzlekit.support.labels import columns
+from puzzlekit.support.text import plain
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import THEME, Sprite
 

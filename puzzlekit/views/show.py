@@ -6,21 +6,21 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, Unpack
 
-from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.options import PuzzleOptions, lists_options
-from puzzlekit.analysis.playback import playback
-from puzzlekit.analysis.session import Session
-from puzzlekit.experiments.records import check_suffix
-from puzzlekit.model.errors import UsageError
-from puzzlekit.model.extras import require
-from puzzlekit.model.files import check_writable
+from puzzlekit.api.bounded_graph import graph_within
+from puzzlekit.api.options import PuzzleOptions, lists_options
+from puzzlekit.api.playback import playback
+from puzzlekit.api.session import Session
+from puzzlekit.experiments.row_writer import check_suffix
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.text import brief, counted
-from puzzlekit.notation.wording import ReadingOptions
+from puzzlekit.notation.reading_options import ReadingOptions
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.extras import require
+from puzzlekit.support.files import check_writable
+from puzzlekit.support.text import brief, counted
 from puzzlekit.views import player, sheet
 from puzzlekit.views.film import Film
-from puzzlekit.views.pictures import View
 from puzzlekit.views.plot import FIGURES
+from puzzlekit.views.view import View
 
 MOST_GRAPHED = 100_000  # states
 MOST_ANIMATED = 600  # moves in a GIF

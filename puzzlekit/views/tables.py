@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Callable
 
-from puzzlekit.experiments import records
+from puzzlekit.experiments import row_writer
 from puzzlekit.experiments.conjectures import series
 from puzzlekit.experiments.sweep_result import Sweep, settings_text
-from puzzlekit.model.errors import UsageError, suggestion
-from puzzlekit.model.text import cell_text, plain, printable, table_text
+from puzzlekit.support.errors import UsageError, suggestion
+from puzzlekit.support.text import cell_text, plain, printable, table_text
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "markdown", ".tex": "latex", ".txt": "bfile"}
 _LATEX_ESCAPES = {
@@ -69,9 +69,9 @@ def _bfile(sweep: Sweep) -> str:
 
 FORMATS: dict[str, Callable[[Sweep], str]] = {
     "table": lambda sweep: table_text(sweep.brief_records()) + "\n",
-    "csv": lambda sweep: records.as_csv(sweep.records),
-    "json": lambda sweep: records.json_text(sweep.records) + "\n",
-    "jsonl": lambda sweep: records.as_jsonl(sweep.records),
+    "csv": lambda sweep: row_writer.as_csv(sweep.records),
+    "json": lambda sweep: row_writer.json_text(sweep.records) + "\n",
+    "jsonl": lambda sweep: row_writer.as_jsonl(sweep.records),
     "markdown": _markdown,
     "latex": _latex,
     "bfile": _bfile,
@@ -81,7 +81,7 @@ FORMATS: dict[str, Callable[[Sweep], str]] = {
 def format_named(name: str | None, path: "str | os.PathLike[str] | None" = None) -> str:
     """The format asked for, or else the one that the file's name implies."""
     if name is None:
-        return "table" if path is None else SUFFIXES[records.check_suffix(path, SUFFIXES)]
+        return "table" if path is None else SUFFIXES[row_writer.check_suffix(path, SUFFIXES)]
     known = {"md": "markdown", "tex": "latex", "b-file": "bfile", "oeis": "bfile"}.get(name.lower(), name.lower())
     if known not in FORMATS:
         raise UsageError(f"There is no format {name!r}. {suggestion(name, FORMATS)}")

@@ -8,7 +8,7 @@ from itertools import chain, groupby, pairwise
 from math import ceil, floor
 from typing import NamedTuple, TextIO
 
-from puzzlekit.model.labels import columns as columns_of
+from puzzlekit.support.labels import columns as columns_of
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import GLIDING, Sprite, rgb
 

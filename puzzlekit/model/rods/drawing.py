@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from puzzlekit.model.labels import distinct_labels, extent
 from puzzlekit.model.rods.hooks import RodHooks
 from puzzlekit.model.rods.stacks import Stacks
 from puzzlekit.model.scenes import LETTER, Shape, height_for
+from puzzlekit.support.labels import distinct_labels, extent
 
 _MOST_KINDS_COMPARED = 300  # comparing all pairs of kinds takes quadratic time
 _SMALLEST_WIDTH = 2

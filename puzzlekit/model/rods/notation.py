@@ -12,7 +12,7 @@ from puzzlekit.model.forms import END, NUMBER, Form
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.rods.stacks import rod_names
 from puzzlekit.model.rods.task import RodsTask
-from puzzlekit.model.text import folded
+from puzzlekit.support.text import folded
 
 _ROD = "peg|rod|tower|pole|post|stack|tube|column|pillar|柱子?"
 _ITEM = "dis[ck]|ring|ball|block|plate|item|piece"

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, ClassVar, NamedTuple
 
-from puzzlekit.model.errors import UsageError
 from puzzlekit.model.forms import Form
 from puzzlekit.model.moves import spelling
 from puzzlekit.model.puzzle import Move, State
@@ -13,7 +12,8 @@ from puzzlekit.model.rods.notation import rod_forms
 from puzzlekit.model.rods.stacks import Stack, Stacks
 from puzzlekit.model.rods.task import Obstacle, RodsTask
 from puzzlekit.model.scenes import Shape
-from puzzlekit.model.text import brief, counted
+from puzzlekit.support.errors import UsageError
+from puzzlekit.support.text import brief, counted
 
 
 class RodMove(NamedTuple):

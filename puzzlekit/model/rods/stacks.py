@@ -5,7 +5,7 @@ from functools import cache
 from string import ascii_uppercase
 from typing import Any, ClassVar
 
-from puzzlekit.model.errors import UsageError, suggestion
+from puzzlekit.support.errors import UsageError, suggestion
 
 
 class Stack(tuple[Any, ...]):

@@ -10,14 +10,14 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from puzzlekit.model.errors import PuzzleError
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.rods.drawing import Stand, default_item_shapes
 from puzzlekit.model.rods.hooks import RodHooks
 from puzzlekit.model.rods.stacks import Stack, Stacks, rod_names, stacks
 from puzzlekit.model.scenes import Shape
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import brief
+from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.text import brief
 
 MOST_KINDS = 4095
 _MOST_CACHED_STACKS = 1 << 16

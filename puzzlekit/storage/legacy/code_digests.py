@@ -4,7 +4,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from puzzlekit.model.source import CodeHasher, Opaque
+from puzzlekit.model.code_digest import CodeHasher, Opaque
 from puzzlekit.storage.legacy.other_ends import as_released
 
 # Those releases hashed a function or class of puzzlekit's together with the name of its module. Here is all that a

@@ -10,8 +10,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from puzzlekit.model.finite_task import repeats_moves
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.storage.legacy.code_digests import old_digests
 from puzzlekit.storage.legacy.first_digest import FirstDigest, first_digest
 from puzzlekit.storage.legacy.tracers import old_rules, wording_hash

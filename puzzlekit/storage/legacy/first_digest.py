@@ -14,9 +14,9 @@ from pathlib import Path
 from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from puzzlekit.model.libraries import OWN_FOLDER, is_users, library_folders
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.storage.legacy.other_ends import as_released
+from puzzlekit.support.libraries import OWN_FOLDER, is_users, library_folders
 
 _GREATEST_DEPTH = 100
 _INERT = {

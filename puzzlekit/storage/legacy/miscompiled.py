@@ -15,8 +15,13 @@ from operator import methodcaller
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from puzzlekit.compiler.native.records import HOOKS, has_parts, is_generated, parts_of
-from puzzlekit.model.data_flow import (
+from puzzlekit.jit.values.records import HOOKS, has_parts, is_generated, parts_of
+from puzzlekit.model.code_digest import reached_values
+from puzzlekit.model.other_ends.introspection import functions_of
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.task import Task
+from puzzlekit.storage.states import load_states
+from puzzlekit.support.data_flow import (
     CHANGING_FUNCTIONS,
     CHANGING_METHODS,
     GLOBAL,
@@ -25,12 +30,7 @@ from puzzlekit.model.data_flow import (
     flow_of,
     root_of,
 )
-from puzzlekit.model.introspection import functions_of
-from puzzlekit.model.libraries import is_pure_library, library_folders
-from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.model.source import reached_values
-from puzzlekit.model.task import Task
-from puzzlekit.storage.states import load_states
+from puzzlekit.support.libraries import is_pure_library, library_folders
 
 _FAULTY_ROWS = range(65, 129)  # the lengths of the rows of small cells that LLVM unpacked wrongly
 _STATES_SAMPLED = 5000

@@ -7,8 +7,8 @@ those releases one member was different: the property `solvers` was a closure, w
 from functools import partial
 from typing import Any
 
+from puzzlekit.model.other_ends.variants import unproved_solvers
 from puzzlekit.model.solver import Solver
-from puzzlekit.model.variants import unproved_solvers
 
 
 def as_released(value: Any) -> Any:

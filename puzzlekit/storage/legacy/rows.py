@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, Protocol
 
-from puzzlekit.model.reposing import ends_given
-from puzzlekit.model.source import reached_values
+from puzzlekit.model.code_digest import reached_values
+from puzzlekit.model.other_ends.changing import ends_given
 from puzzlekit.model.task import Task
 from puzzlekit.storage.legacy.code_digests import old_digests
 from puzzlekit.storage.legacy.fingerprints import OldFingerprint, OldPuzzle

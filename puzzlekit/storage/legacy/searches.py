@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.storage.legacy.code_digests import old_digests
 from puzzlekit.storage.legacy.fingerprints import OldFingerprint, OldPuzzle
 from puzzlekit.storage.legacy.miscompiled import faulty_construct

@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
-from puzzlekit.compiler.rods import tabulate
-from puzzlekit.compiler.tracing.calls import Interpreter
-from puzzlekit.compiler.tracing.containers import matches
-from puzzlekit.compiler.tracing.explore import Tracer, TracerFactory
-from puzzlekit.compiler.tracing.finite import trace
-from puzzlekit.compiler.tracing.library import NOT_HANDLED, HeldMethod
-from puzzlekit.compiler.tracing.path import Choice, TracePath, Unknown, is_or_equals
-from puzzlekit.model.errors import Untraceable
+from puzzlekit.frontends.rods import tabulate
+from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED, HeldMethod
+from puzzlekit.frontends.tracer.calls import Interpreter
+from puzzlekit.frontends.tracer.containers import matches
+from puzzlekit.frontends.tracer.finite import trace
+from puzzlekit.frontends.tracer.path import Choice, TracePath, Unknown, is_or_equals
+from puzzlekit.frontends.tracer.tracer import Tracer, TracerFactory
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
-from puzzlekit.model.rules import RuleSet
 from puzzlekit.model.task import Task
+from puzzlekit.rules.rule_set import RuleSet
+from puzzlekit.support.errors import Untraceable
 
 
 class _EagerPath(TracePath):

@@ -17,16 +17,16 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from puzzlekit.analysis.bounded import graph_within
-from puzzlekit.analysis.session import Session
-from puzzlekit.engines.graph import distances_in, goals_in
+from puzzlekit.api.bounded_graph import graph_within
+from puzzlekit.api.session import Session
 from puzzlekit.model.costs import plus, same_cost
-from puzzlekit.model.errors import PuzzleError
-from puzzlekit.model.labels import distinct_labels
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
-from puzzlekit.model.text import plain, shorten
+from puzzlekit.search.graph import distances_in, goals_in
+from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.labels import distinct_labels
+from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.film import MOST_DRAWN, Film
 from puzzlekit.views.frames import Scene
 

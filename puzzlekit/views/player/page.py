@@ -9,12 +9,12 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from puzzlekit.analysis.session import Session
-from puzzlekit.model.errors import EngineDeclined, LimitReached
-from puzzlekit.model.text import plain
+from puzzlekit.api.session import Session
+from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.text import plain
+from puzzlekit.views.description import rules_in_words
 from puzzlekit.views.film import Film
 from puzzlekit.views.player.game import disambiguator, game_table
-from puzzlekit.views.variant import rules_in_words
 
 MOST_MOVES = 100_000
 _GAME_SECONDS = 60

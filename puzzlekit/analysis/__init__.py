@@ -1,1 +1,0 @@
-"""The verbs: choose an engine, then have the checks confirm its answer."""

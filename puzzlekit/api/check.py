@@ -1,0 +1,144 @@
+"""The verb `check`, which verifies a certificate.
+
+The evidence is judged by `puzzlekit.checks` alone. The tracer and the engines run only if a puzzle is given, to confirm
+that the certificate is about that puzzle.
+"""
+
+import os
+from math import inf
+from typing import Any
+
+from puzzlekit.api.certificates import SYMBOLIC_OPERATIONS, certified_rules
+from puzzlekit.api.equivalence import is_about
+from puzzlekit.api.results import Check
+from puzzlekit.checks.documents import Refuted, load, malformed, member, require
+from puzzlekit.checks.families import check_theorem, measure_of
+from puzzlekit.checks.instance import Instance
+from puzzlekit.checks.minimum import check_minimum, claimed_minimum
+from puzzlekit.checks.theorem import Claim, RulePattern
+from puzzlekit.model.measures import MEASURES
+from puzzlekit.model.other_ends.changing import with_ends
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.validation import task_for, vet
+from puzzlekit.proofs.families import Family, FamilySizes, NoRulePattern, WordEncoding
+from puzzlekit.proofs.formulas import pattern_lines, recurrence_text
+from puzzlekit.proofs.matching import matched_for_every_size
+from puzzlekit.rules.tokens import conserved_tokens
+from puzzlekit.search.job import Job
+from puzzlekit.search.method import Question
+from puzzlekit.search.portfolio import race
+from puzzlekit.search.symbolic.saturation import rule_out_faults
+from puzzlekit.support.errors import EngineDeclined, LimitReached, UsageError
+from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.recursion_limit import deep_recursion
+from puzzlekit.support.text import printable
+
+
+def check(
+    certificate: "str | os.PathLike[str]",
+    puzzle: Family | None = None,
+    *,
+    max_seconds: float | None = None,
+    max_memory: int | str | None = None,
+    start: Any = None,
+    goal: Any = None,
+) -> Check:
+    """Re-verify a certificate from `distance` or `prove`, with no code from the file.
+
+    Args:
+        puzzle: also confirm that the certificate's rules are this puzzle's; for a theorem, a family as for `prove`.
+            If its code raises in some states, a search must show that they do not come before the goal.
+        max_seconds: no limit by default.
+        max_memory: bytes, or a text such as "2G". Half of what is free by default.
+        start: another start for the puzzle, as for `distance`.
+        goal: another goal for the puzzle.
+
+    Returns:
+        A `Check`. If the evidence fails, `valid` is False and `reason` says where.
+
+    Raises:
+        UsageError: the file is not a certificate.
+        LimitReached: the check does not fit the limits.
+    """
+    budget = Budget(max_seconds, max_memory)
+    with budget.enforced():
+        if start is not None or goal is not None:
+            if not isinstance(puzzle, Puzzle):
+                raise UsageError("Another start or goal needs one puzzle to check the certificate against.")
+            puzzle = with_ends(puzzle, start, goal)
+        return _checked(load(certificate), puzzle, budget)
+
+
+def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
+    kind = member(document, "kind")
+    claim = "(not read)"
+    matched: tuple[int, ...] = ()
+    try:
+        if kind == "minimum":
+            minimum = claimed_minimum(document)
+            claim = "unsolvable" if minimum is None else f"the minimum is {printable(minimum)}"
+            _check_instance(document, puzzle, budget)
+        elif kind == "theorem":
+            claim = recurrence_text(Claim.read(member(document, "claim")))
+            measure = measure_of(document)
+            if measure != "distance":
+                claim = f"{MEASURES[measure]} is {claim}"
+            matched = _check_family(document, puzzle, budget)
+        else:
+            malformed('"kind" is neither "minimum" nor "theorem"')
+    except Refuted as failure:
+        return Check(valid=False, claim=claim, reason=str(failure), seconds=budget.seconds, memory=budget.peak)
+    lines: tuple[str, ...] = ()
+    if kind == "theorem":
+        lines = pattern_lines(document["pattern"], str)
+    confirmed = puzzle is not None
+    return Check(
+        valid=True,
+        claim=claim,
+        confirmed=confirmed,
+        matched=matched,
+        pattern=lines,
+        seconds=budget.seconds,
+        memory=budget.peak,
+    )
+
+
+def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> None:
+    """Check a certificate of one puzzle's minimum. Raises Refuted."""
+    instance = Instance(member(document, "puzzle"))
+    if puzzle is None:
+        return check_minimum(document, instance, budget.tick)
+    job = Job(task_for(puzzle), budget)
+    vet(job.task)
+    require(is_about(instance, job), "The certificate's rules, start or goals are not this puzzle's.")
+    check_minimum(document, instance, budget.tick)
+    return _rule_out_faults(job, claimed_minimum(document))
+
+
+def _rule_out_faults(job: Job, minimum: int | None) -> None:
+    """Show that no state in which the puzzle's code raises comes before the goal.
+
+    The traced rules simply have no move in such a state, so they describe the puzzle only if no search reaches one.
+    """
+    rules, start = certified_rules(job), job.task.start
+    if not conserved_tokens(rules, rules.encode(start))[0].faults:
+        return
+    try:
+        rule_out_faults(job, start, minimum, SYMBOLIC_OPERATIONS)
+    except EngineDeclined:
+        question = Question("route", start, "unwanted", known=inf if minimum is None else minimum)
+        if limit := race.answer(job, question, algorithm="bfs").limit:
+            raise LimitReached(limit) from None
+
+
+def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> tuple[int, ...]:
+    """Check a certificate of a theorem. Return the sizes at which the family matches its pattern. Raises Refuted."""
+    check_theorem(document, budget.tick)
+    if family is None:
+        return ()
+    try:
+        with deep_recursion(2000):
+            encoding = WordEncoding.read(FamilySizes(family, budget), document["pattern"])
+            return matched_for_every_size(encoding, RulePattern.read(document["pattern"]))
+    except NoRulePattern as obstacle:
+        raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None

@@ -1,0 +1,305 @@
+"""The verb `distances`, and the table that it returns: one search then answers questions about any state."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from math import inf
+from typing import TYPE_CHECKING, Any, Final, Unpack
+
+from puzzlekit.api.options import PuzzleOptions, lists_options
+from puzzlekit.api.session import Session
+from puzzlekit.api.state_checker import StateChecker
+from puzzlekit.model.costs import plus, same_cost
+from puzzlekit.model.moves import same_move
+from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.validation import same_state
+from puzzlekit.search.method import Question
+from puzzlekit.search.table import ListedTable, Table
+from puzzlekit.support.caching import cached_property
+from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.text import printable
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_START: Final[Any] = object()  # the default for a state, which cannot be None because None may be a state
+
+
+class Distances:
+    """Every state's distance to the nearest goal. A state may be given as its text, and defaults to the start.
+
+    Where moves have costs, distances are total costs, and the shortest solutions are the cheapest.
+    A value that is no state of the puzzle raises UsageError.
+
+    `len(table)`, `size`, `items`, `histogram`, `mean`, `dead_ends` and `array` are about the states that the start can
+    reach. They raise LimitReached if they need a list of those, and it does not fit the limits.
+
+    Attributes:
+        engine: the engine that built the table.
+    """
+
+    def __init__(self, session: Session, horizon: int | None = None) -> None:
+        self._session = session
+        self._task = session.task
+        self._budget = session.budget
+        self._table = session.table(horizon)
+        self._checker = StateChecker(session.task, self._table.reachable)
+        self.engine = session.outcome.engine
+
+    @contextmanager
+    def _limited(self) -> Iterator[None]:
+        """Enforce the limits on one query. Each query gets the whole time limit again."""
+        with self._budget.renewed(), self._session.limited():
+            yield
+
+    def _look_up(self, value: Any) -> tuple[State, float | None]:
+        """Convert a caller's value to a state, and return the state with its distance."""
+        task = self._task
+        if value is _START:
+            return task.start, self._table.distance(task.start)
+        try:
+            if isinstance(value, str) and not isinstance(task.start, str):
+                value = task.puzzle.parse_state(value)
+            state = task.as_state(value)
+        except PuzzleError as error:
+            raise UsageError(str(error)) from None
+        self._checker.refuse_other_types(state)
+        try:
+            distance = self._table.distance(state)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            self._checker.refuse_unfamiliar(state)
+            raise
+        if distance is None:
+            self._checker.refuse_unfamiliar(state)
+        return state, distance
+
+    def _best_steps(self, state: State) -> list[tuple[Move, State]]:
+        """Return the distinct moves that begin a shortest solution, with their next states. A goal has none."""
+        task = self._task
+        distance = self._table.distance(state)
+        if distance is None or (not distance and task.is_goal(state)):
+            return []
+        steps: list[tuple[Move, State]] = []
+        for move, after in task.puzzle.successors(state):
+            left = self._table.distance(after)
+            if left is None:
+                continue
+            if task.has_costs:
+                is_best = same_cost(plus(task.cost(state, move), left), distance)
+            else:
+                is_best = left == distance - 1
+            if is_best and not any(same_state(after, reached) and same_move(move, kept) for kept, reached in steps):
+                steps.append((move, after))
+        return steps
+
+    def distance(self, state: State = _START) -> float | None:
+        """The minimum number of moves from this state, or None if no goal can be reached. Also `table[state]`."""
+        with self._limited():
+            return printable(self._look_up(state)[1])  # type: ignore[no-any-return]
+
+    def __getitem__(self, state: State) -> float | None:
+        return self.distance(state)
+
+    __iter__ = __reversed__ = None  # or Python would iterate by indexing
+
+    @cached_property
+    def _listed(self) -> ListedTable:
+        """A table that lists the reachable states. It may take another search."""
+        if isinstance(self._table, ListedTable):
+            return self._table
+        with self._limited():
+            distance = self._table.distance(self._task.start)
+            question = Question("listing", self._task.start, known=inf if distance is None else distance)
+            table = self._session.ask_for_list(question).table
+        assert isinstance(table, ListedTable)
+        return table
+
+    @cached_property
+    def _counted(self) -> Table:
+        """A table that can count the reachable states."""
+        with self._limited():
+            return self._table if self._table.can_count else self._listed
+
+    @cached_property
+    def _solvable_count(self) -> int:
+        with self._limited():
+            return self._counted.solvable_count()
+
+    @cached_property
+    def _reachable_count(self) -> int:
+        with self._limited():
+            return self._counted.reachable_count()
+
+    @property
+    def size(self) -> int:
+        """The number of states, dead ends included. Unlike `len`, it may pass 2**63."""
+        return printable(self._reachable_count)  # type: ignore[no-any-return]
+
+    def __len__(self) -> int:
+        if self.size > sys.maxsize:
+            raise OverflowError("This table has too many states for len(). Use its size.")
+        return self.size
+
+    def __bool__(self) -> bool:
+        return True
+
+    def items(self) -> Iterator[tuple[State, float | None]]:
+        """Each state with its distance, or None for a dead end."""
+        listed = self._listed
+        with self._limited():
+            return listed.items()
+
+    def histogram(self) -> dict[float, int]:
+        """The number of states at each distance, nearest first. Dead ends are left out."""
+        counted = self._counted
+        with self._limited():
+            return counted.histogram()
+
+    def mean(self) -> float | None:
+        """The mean distance of the states that can reach a goal; None if there are none."""
+        if not self._solvable_count:
+            return None
+        with self._limited():
+            return float(Fraction(self._counted.total_distance(), self._solvable_count))
+
+    def dead_ends(self) -> list[State]:
+        """The states from which no goal can be reached."""
+        if self._solvable_count == self._reachable_count:
+            return []
+        with self._limited():
+            return self._listed.dead_ends()
+
+    def array(self) -> "NDArray[Any]":
+        """The distances in the order of `items`: integers, unless costs or dead ends (`inf`) need floats."""
+        listed = self._listed
+        with self._limited():
+            return listed.array()  # type: ignore[no-any-return]
+
+    def best_moves(self, state: State = _START) -> list[Move]:
+        """Every move that begins a shortest solution."""
+        with self._limited():
+            return [move for move, _ in self._best_steps(self._look_up(state)[0])]
+
+    def count(self, state: State = _START) -> float:
+        """The number of shortest solutions. It takes time for each state that lies on one.
+
+        It is `math.inf` if one of them can go round a circle of moves that cost nothing.
+        """
+        with self._limited():
+            state, distance = self._look_up(state)
+            if distance is None:
+                return 0
+            return printable(self._count_with_costs(state) if self._task.has_costs else self._count(state, distance))  # type: ignore[no-any-return]
+
+    def _count(self, state: State, distance: float, enough: float = inf) -> int:
+        """Count the shortest solutions layer by layer. `ways` has the number of paths to each state of the layer.
+
+        Every such path extends to a solution, so the count may stop early once it has reached `enough`.
+        """
+        ways: Mapping[State, int] = {state: 1}
+        left = int(distance)
+        while left and sum(ways.values()) < enough:
+            ways, left = self._table.descend(ways, left)
+            if left:
+                earlier, ways = ways, Counter[State]()
+                left -= 1
+                for before, number in earlier.items():
+                    self._budget.tick()
+                    for _, after in self._best_steps(before):
+                        ways[after] += number
+        return sum(ways.values())
+
+    def _count_with_costs(self, start: State) -> float:
+        """Count the cheapest solutions depth first. They differ in length, so there are no layers."""
+        ways: dict[State, int] = {}  # the number of cheapest solutions from each finished state
+        open_steps = {start: self._best_steps(start)}  # the stack of unfinished states
+        while open_steps:
+            self._budget.tick()
+            state, steps = next(reversed(open_steps.items()))
+            uncounted = [after for _, after in steps if after not in ways]
+            if not uncounted:
+                ways[state] = sum(ways[after] for _, after in steps) if steps else 1
+                open_steps.popitem()
+            elif uncounted[0] in open_steps:
+                return inf
+            else:
+                open_steps[uncounted[0]] = self._best_steps(uncounted[0])
+        return ways[start]
+
+    def is_unique(self, state: State = _START) -> bool:
+        """Whether there is exactly one shortest solution."""
+        if self._task.has_costs:
+            return self.count(state) == 1
+        with self._limited():
+            state, distance = self._look_up(state)
+            return distance is not None and self._count(state, distance, enough=2) == 1
+
+    def solutions(self, state: State = _START) -> Iterator[tuple[Move, ...]]:
+        """Yield every shortest solution that repeats no state, lazily."""
+        with self._limited():
+            state, distance = self._look_up(state)
+        if distance is None:
+            return
+        moves: list[Move] = []
+        untried: dict[State, Iterator[tuple[Move, State]]] = {}  # the steps left at each state of the current path
+        while True:
+            with self._limited():
+                steps = self._best_steps(state)
+            if not steps:
+                yield tuple(moves)
+            untried[state] = iter(steps)
+            step = _backtrack(untried)
+            if step is None:
+                return
+            move, state = step
+            moves[len(untried) - 1 :] = [move]
+
+    @cached_property
+    def _farthest(self) -> list[State]:
+        with self._limited():
+            return self._table.farthest()
+
+    def farthest(self) -> list[State]:
+        """The states with the greatest distance, among those that the start can reach and that can reach a goal."""
+        return list(self._farthest)
+
+    def __repr__(self) -> str:
+        return f"<Distances of {self._task.name} by the {self.engine} engine: {self.distance()} at the start>"
+
+
+def _backtrack(untried: dict[State, Iterator[tuple[Move, State]]]) -> tuple[Move, State] | None:
+    """Take the next step that leaves the current path, from its last state that has one. Drop the states after that."""
+    while untried:
+        for move, after in next(reversed(untried.values())):
+            if after not in untried:
+                return move, after
+        untried.popitem()
+    return None
+
+
+def finite_or_none(count: float) -> float | None:
+    """Replace infinity by None, because JSON has no infinity."""
+    return None if count == inf else count
+
+
+@lists_options
+def distances(puzzle: Puzzle, **options: Unpack[PuzzleOptions]) -> Distances:
+    """A table that answers for any state, and counts and lists the shortest solutions.
+
+    Returns:
+        The table, a `Distances`.
+
+    Raises:
+        LimitReached: the table does not fit the limits.
+        UsageError: an argument or option is wrong.
+        PuzzleError: the puzzle breaks the contract of its class.
+        EngineDeclined: the named engine or algorithm cannot take the puzzle.
+
+    >>> from puzzlekit.puzzles import Hanoi
+    >>> table = distances(Hanoi(4, pegs=4))
+    >>> table.distance(), table.count(), table["ADDD"]
+    (9, 22, 1)
+    """
+    return Distances(Session(puzzle, **options))

@@ -1,0 +1,39 @@
+"""Decides whether the puzzle in a certificate is a given puzzle, however its rules are worded."""
+
+from collections.abc import Iterable
+
+from puzzlekit.api.certificates import certified_rules, written_instance
+from puzzlekit.checks import instance as written
+from puzzlekit.checks.instance import Instance
+from puzzlekit.rules.rule_set import CONSTANT, Effect, Guard, Rule, mask_of
+from puzzlekit.rules.same_meaning import same_moves, same_states
+from puzzlekit.search.job import Job
+from puzzlekit.support.errors import EngineDeclined
+
+
+def is_about(certified: Instance, job: Job) -> bool:
+    """Whether the certificate has the start, the goals and the moves of the job's puzzle."""
+    start = job.task.start
+    tick = job.budget.tick
+    rules = certified_rules(job)
+    if (tuple(certified.sizes), certified.start) != (rules.sizes, rules.encode(start)):
+        return False
+    goals = list(map(_guard, certified.goals))
+    moves = [Rule(_guard(guard), tuple(_effects(effects))) for guard, effects in certified.rules]
+    try:
+        has_same_goals = same_states(goals, rules.goals or (), rules.sizes, tick)
+        return has_same_goals and same_moves(moves, rules.rules, rules.sizes, tick)
+    except EngineDeclined:  # the diagrams are too large, so only the wording of an earlier release can be recognised
+        from puzzlekit.storage.legacy.tracers import old_wordings
+
+        earlier = (old for old in old_wordings(job.task, tick) if old.goals is not None)
+        return any(certified.same_as(Instance(written_instance(old, start))) for old in earlier)
+
+
+def _guard(guard: written.Guard) -> Guard:
+    return {variable: mask_of(values) for variable, values in guard.items()}
+
+
+def _effects(effects: written.Effects) -> Iterable[Effect]:
+    for target, (source, table) in sorted(effects.items()):
+        yield Effect(target, CONSTANT if source is None else source, table)

@@ -1,1 +1,0 @@
-"""Structure that can be derived from a rule set alone: symmetries, conserved tokens, abstractions and pieces."""

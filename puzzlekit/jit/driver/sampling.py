@@ -1,0 +1,128 @@
+"""Samples a puzzle's states by random walks in Python.
+
+The compiler infers the layout of states from the sample, and the warm-up runs new machine code on it. The walks also
+measure how fast the puzzle's Python is, which is the speed that compiled code has to beat.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from random import Random
+from time import thread_time
+from typing import Any
+
+import attrs
+
+from puzzlekit.jit.values.records import has_parts, parts_of
+from puzzlekit.model.puzzle import Move, State
+from puzzlekit.support.errors import LimitReached
+
+MOST_SUCCESSORS = 1 << 16  # that are read from one state, whose generator might never end
+_MOST_STEPS = 1500
+_LEAST_STEPS = 30
+_MOST_SECONDS = 0.06  # of CPU time in the puzzle's code
+_LEAST_SECONDS_PER_SUCCESSOR = 2e-7  # as a coarse clock may not have moved at all
+_STEPS_PER_RESTART = 300  # after which the walk jumps to a state that it met earlier
+_KEPT_PER_STEP = 3  # new successors that join the sample. The walk goes on from the first.
+# States may grow without end, so the walk avoids those that are much larger than the seeds.
+_SIZE_FACTOR = 4
+_SIZE_ALLOWANCE = 100
+_STEPS_PER_SIZE_CHECK = 8  # measuring a state is slow, unless it is a string
+
+
+@attrs.define
+class StateSample:
+    """What the random walks have seen.
+
+    Attributes:
+        states: the states that the layout must fit. The first is the first walk's seed.
+        expanded: the states whose successors were generated without an error.
+        costs: the cost of one random move from each expanded state, if moves have costs.
+        most_successors: the greatest number of successors of one state.
+        successors: the number of successors of all expanded states together.
+        seconds: the CPU time that the puzzle's code took to generate them.
+    """
+
+    states: list[State] = attrs.Factory(list)
+    expanded: list[State] = attrs.Factory(list)
+    costs: list[Any] = attrs.Factory(list)
+    most_successors: int = 0
+    successors: int = 0
+    seconds: float = 0
+
+    @property
+    def seconds_per_state(self) -> float:
+        """The mean CPU time that Python takes to expand a state."""
+        return max(self.seconds, _LEAST_SECONDS_PER_SUCCESSOR * self.successors) / max(len(self.expanded), 1)
+
+
+def _size(state: Any) -> int:
+    """Return a rough size, which counts characters, members, parts and the bits of integers alike."""
+    if isinstance(state, str | frozenset):
+        return len(state)
+    if has_parts(type(state)):
+        return 1 + sum(map(_size, parts_of(state)))
+    return 1 + state.bit_length() if type(state) is int else 1
+
+
+def _within_size(states: list[State], size_limit: int, step: int) -> list[State]:
+    """Drop the states that are too large. On most steps, only strings are measured."""
+    if step % _STEPS_PER_SIZE_CHECK == 0:
+        return [state for state in states if _size(state) <= size_limit]
+    return [state for state in states if type(state) is not str or len(state) <= size_limit]
+
+
+def walk(
+    sample: StateSample,
+    seeds: Sequence[State],
+    successors: Callable[[State], Iterable[tuple[Move, State]]],
+    cost: Callable[[State, Move], Any] | None,
+    tick: Callable[[], None],
+) -> None:
+    """Add the seeds to the sample, and the states that a random walk from them meets.
+
+    Errors in the puzzle's code are ignored, because the search may end before it reaches the state that raises.
+    """
+    random = Random(len(sample.states))
+    visited = set(seeds)
+    restart_points = list(seeds)
+    seconds_before = sample.seconds
+    size_limit = _SIZE_FACTOR * max(map(_size, seeds)) + _SIZE_ALLOWANCE
+    state = seeds[0]
+    fruitless_steps = 0  # in a row
+    sample.states += seeds
+    for step in range(_MOST_STEPS):
+        tick()
+        is_out_of_time = sample.seconds - seconds_before > _MOST_SECONDS and step > _LEAST_STEPS
+        seems_exhausted = fruitless_steps > _LEAST_STEPS + len(visited) // 8
+        if is_out_of_time or seems_exhausted:
+            return
+        try:
+            began = thread_time()
+            pairs = list(islice(successors(state), MOST_SUCCESSORS))
+            sample.seconds += thread_time() - began
+            if cost and pairs:
+                move, _ = random.choice(pairs)
+                sample.costs.append(cost(state, move))
+            unvisited = [after for _, after in pairs if after not in visited]
+        except (LimitReached, MemoryError):
+            raise
+        except Exception:
+            state = random.choice(restart_points)
+            fruitless_steps += 1
+            continue
+        sample.expanded.append(state)
+        sample.successors += len(pairs)
+        sample.most_successors = max(sample.most_successors, len(pairs))
+
+        kept = _within_size(random.sample(unvisited, min(len(unvisited), _KEPT_PER_STEP)), size_limit, step)
+        if kept:
+            sample.states += kept
+            restart_points += kept
+            visited.add(kept[0])
+            fruitless_steps = 0
+        else:
+            # A successor that equals a visited state may still have other types in it, such as True for 1.
+            sample.states += [after for _, after in pairs[:1] if after in visited]
+            fruitless_steps += 1
+        is_restart_due = (step + 1) % _STEPS_PER_RESTART == 0
+        state = kept[0] if kept and not is_restart_due else random.choice(restart_points)

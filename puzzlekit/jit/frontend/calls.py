@@ -1,0 +1,397 @@
+"""Decides how each call is compiled: by a table lookup, by inlining the callee, or by inlining the prelude's model."""
+
+import inspect
+import operator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache, partial
+from itertools import islice
+from math import prod
+from types import FunctionType, GeneratorType, MethodType
+from typing import Any, TypeAlias
+
+from puzzlekit.frontends import bytecode
+from puzzlekit.jit.lowering import attributes, integers, operators, python_calls, ssa
+from puzzlekit.jit.lowering.builder import Builder, CannotCompile, CodePath
+from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
+from puzzlekit.jit.lowering.lookups import apply, depends_on_order
+from puzzlekit.jit.lowering.primitives import Primitive, python_kind
+from puzzlekit.jit.own_source import is_compilers_own
+from puzzlekit.jit.prelude import dicts, finite, functions, iterators, lists, sets
+from puzzlekit.jit.prelude.models import MODELS
+from puzzlekit.jit.runtime.mutation_guard import Snapshot
+from puzzlekit.jit.runtime.purity import MUTATING_METHODS, is_pure_function, is_pure_library_function
+from puzzlekit.jit.values.abstract import (
+    FRESH,
+    NO_ORIGINS,
+    NONE,
+    Atom,
+    BoundMethod,
+    Closure,
+    Const,
+    Generator,
+    Int,
+    Lazy,
+    ModelObject,
+    Origins,
+    Tup,
+    Value,
+    examples_of,
+    is_small,
+    kind_of,
+    leaves_of,
+    origins_of,
+    successful,
+    tuple_of,
+)
+from puzzlekit.jit.values.records import HOOKS, class_member, fields_of, has_parts, is_generated
+from puzzlekit.jit.values.traits import holds_mutable
+from puzzlekit.support.libraries import OWN_FOLDER
+
+Outcomes: TypeAlias = list[tuple[CodePath, Value]]
+
+_METHODS: dict[Any, type] = {
+    tuple: lists.SequenceMethods,
+    list: lists.ListMethods,
+    deque: lists.DequeMethods,
+    str: lists.StringMethods,
+    frozenset: sets.FrozenSetMethods,
+    set: sets.SetMethods,
+    int: functions.IntegerMethods,
+    GeneratorType: lists.GeneratorMethods,
+}
+_ORDERLESS = (len, bool, isinstance, type, frozenset, set)  # their results do not depend on the order of a set
+_CONTAINERS = (list, set, dict, deque)
+_STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)  # they look into no item
+_DEEPEST = 40  # nested inlined calls
+_DEEPEST_RECURSION = 12  # nested calls of one function, if a constant argument may end the recursion
+
+
+class _Drained(tuple[Any, ...]):
+    """All the items of an iterator. A table can hold these, but not the iterator itself."""
+
+
+def _holds_iterator(value: Any) -> bool:
+    return any(map(_holds_iterator, value)) if isinstance(value, tuple | list) else isinstance(value, Iterator)
+
+
+@cache
+def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[..., Any]:
+    """Return a function that calls its first argument, or that object's `method`, with the other arguments.
+
+    The last arguments are passed under the names in `keywords`. Calls of one form share a function, and so a table.
+    """
+
+    def invoke(target: Any, *values: Any) -> Any:
+        count = len(values) - len(keywords)
+        function = getattr(target, method) if method else target
+        # A frozen record can still be changed, by `object.__setattr__`.
+        records = [value for value in (target, *values) if not isinstance(value, tuple) and has_parts(type(value))]
+        snapshot = Snapshot(records, is_deep=False)
+        try:
+            result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+            if isinstance(result, Iterator):
+                result = _Drained(islice(result, FEW_ROWS))
+                if len(result) == FEW_ROWS:
+                    raise OverflowError("The iterator may be endless.")
+        finally:
+            snapshot.require_unchanged()
+        if _holds_iterator(result):
+            raise TypeError("A table entry is read many times, so it cannot hold an iterator.")
+        return result
+
+    return invoke
+
+
+def call(b: Builder, function: Any, /, *args: Value, **kwargs: Value) -> Value:
+    """Compile a call, join the paths on which it returns, and return its result."""
+    callee = function if isinstance(function, Value) else Const(function)
+    return ssa.merge_results(b, outcomes(b, callee, list(args), kwargs))
+
+
+def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile a call, and return the paths on which it returns, each with its result."""
+    if isinstance(function, BoundMethod):
+        return _call_method(b, function.owner, function.name, args, kwargs)
+    if isinstance(function, Closure):
+        return _enter(b, function, args, kwargs)
+    if not isinstance(function, Const):
+        return _in_python(b, function, args, kwargs)
+    target = function.value
+    if isinstance(target, Primitive):
+        result = target.compile(b, *args, **kwargs)
+        return [(b.path, NONE if result is None else result)]
+    if isinstance(target, MethodType):
+        return outcomes(b, Const(target.__func__), [_part(function, target.__self__), *args], kwargs)
+    if type(target) is partial:
+        first = [_part(function, value) for value in target.args]
+        fixed: dict[str, Value] = {name: _part(function, value) for name, value in target.keywords.items()}
+        return outcomes(b, _part(function, target.func), [*first, *args], fixed | kwargs)
+    if isinstance(target, operator.itemgetter):
+        return _inline(b, functions.get_items, [Const(target.__reduce__()[1]), *args], kwargs)
+    model = MODELS.get(target) if isinstance(target, Hashable) else None
+    if model is not None:
+        return _call_modelled(b, target, model, args, kwargs)
+    if isinstance(target, type) and has_parts(target):
+        return _construct(b, target, args, kwargs)
+    if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:
+        kind = python_kind(b, args[0])
+        if kind and class_member(kind, target.__name__) is target:
+            return _call_method(b, python_calls.with_type_guard(b, args[0]), target.__name__, args[1:], kwargs)
+    inner = target.__wrapped__ if hasattr(target, "cache_info") else target
+    if isinstance(inner, FunctionType) and not is_generated(inner) and not is_pure_library_function(inner):
+        if function.origins and inner is target:  # it was created during this call, so its cells may change
+            return _enter(b, _closure(inner, function.origins), args, kwargs)
+        return _call_python(b, inner, args, kwargs, target)
+    if not is_pure_function(target):
+        raise CannotCompile(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
+    return _in_python(b, function, args, kwargs)
+
+
+def _part(whole: Const, value: Any) -> Const:
+    return Const(value, whole.origins if holds_mutable(value) else NO_ORIGINS)
+
+
+def call_with_starred(b: Builder, function: Value, args: Value) -> Outcomes:
+    """Compile `function(*args)` for a sequence of unknown length. Only a model that takes `*args` is inlined."""
+    if isinstance(function, BoundMethod) and kind_of(b.resolved(function.owner)) in (set, frozenset):
+        target = getattr(sets.FrozenSetMethods, function.name, None)
+        first = [python_calls.with_type_guard(b, function.owner)]
+    else:
+        target = MODELS.get(getattr(function, "value", None))
+        first = []
+    if (
+        not isinstance(target, FunctionType)
+        or not target.__code__.co_flags & inspect.CO_VARARGS
+        or target is MODELS[zip]
+    ):
+        b.note_call_in_python()
+        return [(b.path, python_calls.in_python(b, _starred, function, args, is_orderless=False))]
+    variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
+    return b.run(_closure(target), variables | dict.fromkeys(starred, args), b.site, None)
+
+
+def _starred(function: Any, args: Any) -> Any:
+    if not is_pure_function(function) or isinstance(result := function(*args), Iterator):
+        raise TypeError("A table cannot stand for this call.")
+    return result
+
+
+def _finished(b: Builder, result: Value) -> Outcomes:
+    """Return the outcome of a call that was looked up. A drained iterator becomes an iterator again."""
+    if kind_of(result) is _Drained:
+        return _inline(b, iterators.iterate, [apply(b, tuple, python_calls.with_type_guard(b, result))], {})
+    if isinstance(result, Lazy) and any(isinstance(example, _Drained) for example in result.examples):
+        raise CannotCompile("calls a function that returns an iterator in some states and not in others")
+    return [(b.path, result)]
+
+
+def _in_python(
+    b: Builder,
+    target: Value,
+    args: list[Value],
+    kwargs: dict[str, Value],
+    method: str | None = None,
+    *,
+    is_orderless: bool = False,
+) -> Outcomes:
+    b.note_call_in_python()
+    invoke = _invoker(tuple(kwargs), method)
+    result = python_calls.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
+    operands = [target, *args, *kwargs.values()]
+    if kind_of(result) is _Drained and any(python_calls.holds_own_container(b, value) for value in operands):
+        raise CannotCompile("reads a list through an iterator that does not compile")
+    return _finished(b, result)
+
+
+def _looked_up(
+    b: Builder, target: Value, args: list[Value], kwargs: dict[str, Value], method: str | None = None
+) -> Outcomes:
+    """Compile the call as a lookup. If it fails on every example, emit nothing and return no outcomes."""
+    pending = list(b.path.unchecked)
+    try:
+        result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
+        if successful(examples_of(result)):
+            b.note_call_in_python()
+            return _finished(b, result)
+    except CannotCompile:
+        pass
+    b.path.unchecked = pending
+    return []
+
+
+def _accepts(model: Any, args: list[Value], kwargs: dict[str, Value]) -> bool:
+    """Whether the prelude's model takes these arguments."""
+    if not isinstance(model, FunctionType):
+        return not kwargs and len(args) == model.compile.__code__.co_argcount - 1
+    try:
+        bytecode.bind(model.__code__, model.__defaults__ or (), model.__kwdefaults__ or {}, args, kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def _needs_model(target: Any, values: list[Value]) -> bool:
+    """Whether a lookup would lose what the compiler knows of the values, or be slower than the inlined model."""
+    if target is next or MODELS.get(target) is finite.successors or (target in _CONTAINERS and not values):
+        return True
+    if target is range:
+        return not all(isinstance(value, Const) for value in values)
+    return any(isinstance(value, Int) or (isinstance(value, Tup) and target in _STRUCTURAL) for value in values)
+
+
+def _call_modelled(b: Builder, target: Any, model: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile a call of a builtin or library function that has a model in the prelude."""
+    values = [*args, *kwargs.values()]
+    is_safe = target in _ORDERLESS or not depends_on_order(*values)
+    may_look_up = is_safe and not _needs_model(target, values) and operators.prefers_lookup(b, *values)
+    if may_look_up and (found := _looked_up(b, Const(target), args, kwargs)):
+        return found
+    if not _accepts(model, args, kwargs):
+        return _in_python(b, Const(target), args, kwargs)
+    return outcomes(b, Const(model), args, kwargs) if isinstance(model, Primitive) else _inline(b, model, args, kwargs)
+
+
+def _call_python(
+    b: Builder, function: FunctionType, args: list[Value], kwargs: dict[str, Value], whole: Any
+) -> Outcomes:
+    """Compile a call of a user's function. `whole` is that function with any caching wrapper around it.
+
+    A call whose arguments take few values is looked up. Any other call is inlined. If that meets something which does
+    not compile, the call is looked up after all, unless its arguments cover the whole state.
+    """
+    values = [*args, *kwargs.values()]
+    leaves = leaves_of(*values)
+    can_look_up = all(map(is_small, values)) and not (
+        b.site in b.feedback.native
+        or (b.feedback.inlines_all and leaves)
+        or is_compilers_own(function.__code__)
+        or origins_of(*values)
+        or depends_on_order(*values)
+        or b.state_leaves <= set(leaves)
+    )
+    is_few = prod(map(cardinality, leaves)) <= FEW_ROWS or list(map(type, leaves)) == [Atom]
+    if can_look_up and is_few and (found := _looked_up(b, Const(whole), args, kwargs)):
+        return found
+    if not can_look_up:
+        return _inline(b, function, args, kwargs)
+    savepoint = b.savepoint()
+    results = b.follow(b.path, lambda: _inline(b, function, args, kwargs))
+    if any(not trap.reason.startswith("raises") for trap in b.traps[savepoint.traps :]):
+        b.roll_back(savepoint)
+        return _in_python(b, Const(whole), args, kwargs)
+    return results
+
+
+def _closure(function: Any, origins: Origins = NO_ORIGINS) -> Closure:
+    cells = tuple(Const(cell, origins) for cell in function.__closure__ or ())
+    defaults = tuple(map(Const, function.__defaults__ or ()))
+    keyword_defaults: dict[str, Value] = {name: Const(value) for name, value in (function.__kwdefaults__ or {}).items()}
+    return Closure(function.__code__, function.__globals__, cells, defaults, keyword_defaults)
+
+
+def _inline(b: Builder, function: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    return _enter(b, _closure(function), args, kwargs)
+
+
+def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Bind the arguments and inline the function. A generator's code is inlined later, where it is consumed."""
+    code = function.code
+    depth = sum(caller == id(code) for caller, _ in b.site)
+    may_recur = code.co_filename.startswith(OWN_FOLDER) or any(type(getattr(arg, "value", None)) is int for arg in args)
+    if len(b.site) > _DEEPEST or depth > (_DEEPEST_RECURSION if may_recur else 0):
+        raise CannotCompile(f"calls {code.co_name} recursively")
+    try:
+        variables, starred = bytecode.bind(code, function.defaults, function.keyword_defaults, args, kwargs)
+    except TypeError:
+        raise CannotCompile("raises TypeError") from None
+    for name, values in starred.items():
+        if isinstance(values, dict):
+            pairs = tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
+            variables[name] = ssa.merge_results(b, _inline(b, dicts.new_dict, [pairs], {}))
+        else:
+            variables[name] = tuple_of(values)
+    if code.co_flags & inspect.CO_GENERATOR:
+        return [(b.path, Generator(function, variables, b.new_cell(FRESH), b.site))]
+    return b.run(function, variables, b.site, None)
+
+
+def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile the creation of a record, as a `Tup` of its fields where that is exact."""
+    if all(isinstance(value, Const) for value in (*args, *kwargs.values())) and not origins_of(*args, *kwargs.values()):
+        return _in_python(b, Const(kind), args, kwargs)
+    maker: Any = kind.__new__ if issubclass(kind, tuple) else kind.__init__
+    signature = _closure(maker)
+    try:
+        bound, _ = bytecode.bind(signature.code, signature.defaults, signature.keyword_defaults, [NONE, *args], kwargs)
+    except TypeError:
+        raise CannotCompile("raises TypeError") from None
+    passed = [*args, *kwargs.values()]
+    fields = tuple(bound[name] for name in fields_of(kind) or ())
+    if any(
+        field not in passed and type(getattr(field, "value", None)).__module__ in ("dataclasses", "attr._make")
+        for field in fields
+    ):
+        return _in_python(b, Const(kind), args, kwargs)  # a field's default comes from a factory
+    record = Tup(fields, kind)
+    hooks = [] if issubclass(kind, tuple) else [getattr(kind, name) for name in HOOKS if hasattr(kind, name)]
+    if hooks and (python_calls.holds_own_container(b, record) or origins_of(record)):
+        # Creating the record again for a table would run the hook on mutable fields that may have changed since.
+        return _in_python(b, Const(kind), args, kwargs)
+    for hook in hooks:
+        call(b, hook, record)
+    return [(b.path, record)]
+
+
+def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile `owner.name(...)`: a user's method, a lookup, the prelude's model, or else a call in Python."""
+    kind = kind_of(b.resolved(owner))
+    member = class_member(kind, name) if kind and attributes.has_standard_lookup(kind) else None
+    if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and is_pure_library_function(member):
+        return _call_modelled(b, member, functions.evolve, [owner, *args], kwargs)
+    if kind and type(member) in (staticmethod, classmethod) and not isinstance(owner, Const):
+        attributes.with_method_guard(b, owner, name)
+        return outcomes(b, Const(getattr(kind, name)), args, kwargs)
+    if isinstance(member, FunctionType) and not is_generated(member) and not is_pure_library_function(member):
+        return outcomes(b, Const(member), [attributes.with_method_guard(b, owner, name), *args], kwargs)
+    if kind and issubclass(kind, ModelObject):
+        raise CannotCompile(f"calls .{name}(), which does not compile")
+    values = [owner, *args, *kwargs.values()]
+    if name in MUTATING_METHODS and kind is not str:
+        operators.require_mutable(b, owner)
+    elif _is_count_of_ones(owner, name, args):
+        return [(b.path, integers.count_ones(b, owner.operands[1]))]  # type: ignore[attr-defined]
+    elif _method_looks_up(b, kind, name, values) and (found := _looked_up(b, owner, args, kwargs, name)):
+        return found
+    is_tuple = kind and issubclass(kind, tuple) and has_parts(kind)
+    is_inherited = kind and class_member(kind, name) is class_member(tuple, name)
+    methods = _METHODS.get(tuple if is_tuple and is_inherited else kind)
+    if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.feedback.native)):
+        return _call_method(b, ssa.merge_results(b, _inline(b, dicts.new_dict, [owner], {})), name, args, kwargs)
+    model = getattr(methods, name, None) if methods and not hasattr(object, name) else None
+    is_coded = isinstance(owner, Const | Atom | Lazy) and all(
+        isinstance(value, Const | Atom | Lazy | Int) for value in values
+    )
+    stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name != "join"
+    if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.feedback.native):
+        return outcomes(b, Const(model), [python_calls.with_type_guard(b, owner), *args], kwargs)
+    if name in MUTATING_METHODS and kind is not str:
+        raise CannotCompile(f"calls .{name}(), which does not compile")
+    if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):
+        raise CannotCompile(f"calls a method of a {kind.__name__}, which might change it")
+    is_orderless = kind is dict or (kind is tuple and name in ("index", "count"))
+    return _in_python(b, owner, args, kwargs, name, is_orderless=is_orderless)
+
+
+def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:
+    is_real = kind is None or hasattr(kind, name)  # some methods exist only in the prelude
+    is_safe = kind in (set, frozenset) or not depends_on_order(*values)
+    return is_real and is_safe and not isinstance(values[0], Int) and operators.prefers_lookup(b, *values)
+
+
+def _is_count_of_ones(owner: Value, name: str, args: list[Value]) -> bool:
+    """Whether the call is the idiom `bin(number).count("1")`."""
+    if not (isinstance(owner, Lazy) and name == "count" and [getattr(arg, "value", None) for arg in args] == ["1"]):
+        return False
+    first, *rest = owner.operands
+    return owner.function is _invoker((), None) and getattr(first, "value", None) is bin and isinstance(rest[0], Int)

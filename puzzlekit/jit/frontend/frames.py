@@ -1,0 +1,174 @@
+"""The abstract interpreter: it follows every path through one inlined call.
+
+It always takes the earliest step at which a path waits, so all paths that reach a join point arrive before any goes on.
+"""
+
+import inspect
+from collections.abc import Sequence
+from os.path import basename
+
+from puzzlekit.jit.frontend.control_flow import control_flow_of
+from puzzlekit.jit.frontend.instructions import Instructions, Jumps
+from puzzlekit.jit.lowering import ssa
+from puzzlekit.jit.lowering.builder import Builder, CodePath, LoopExit
+from puzzlekit.jit.lowering.iteration import LoopBody, compile_for_loop
+from puzzlekit.jit.own_source import is_compilers_own
+from puzzlekit.jit.values.abstract import NULL, Closure, OperandStack, Site, Tup, Value
+from puzzlekit.jit.values.beliefs import Visit, operand_count
+
+_STACK = ".stack"  # the name of the slot that holds the operand stack between basic blocks
+_MOST_STEPS = 3_000_000  # of bytecode, followed in one pass
+_MOST_INSTRUCTIONS = 60_000  # of LLVM, in one function
+
+
+class FunctionTooLarge(Exception):
+    """The function would take too long to compile. The message is the line that the compiler had reached."""
+
+
+def run(
+    b: Builder, function: Closure, variables: dict[str, Value], site: Site, consume: LoopBody | None
+) -> list[tuple[CodePath, Value]]:
+    """Inline the function, and return the paths that return from it, each with its result.
+
+    For a generator, `consume` compiles the body of the loop that receives each yielded item.
+    """
+    outer = b.site, b.place
+    frame = _InlinedFrame(b, function, site, consume)
+    variables = variables | dict(zip(function.code.co_freevars, function.cells, strict=True))
+    b.path.slots.update({(frame.id, name): value for name, value in variables.items()})
+    first = len(b.exits)
+    try:
+        frame.region(0, len(frame.control_flow.steps), [frame.leave([], 0)])
+    finally:
+        b.site, b.place = outer
+    returned = ssa.merge(b, [path for _, path in frame.take_exits(first)])
+    return [(path, frame.take_stack(path)[-1]) for path in returned]
+
+
+class _InlinedFrame(Instructions):
+    def __init__(self, b: Builder, function: Closure, site: Site, consume: LoopBody | None) -> None:
+        super().__init__(b, function, consume)
+        self.control_flow = control_flow_of(function.code)
+        self._site = site
+        self._place = b.place
+        self._is_prelude = is_compilers_own(function.code)
+        is_generator = function.code.co_flags & inspect.CO_GENERATOR
+        self.begins_at = [name for name, _ in self.control_flow.steps].index("yield_value") if is_generator else -1
+
+    def leave(self, stack: Sequence[Value], target: int) -> tuple[int, CodePath]:
+        """Prepare the current path to go on at step `target`: save its stack, and drop its dead variables."""
+        slots = self.b.path.slots
+        live = self.control_flow.live.get(target, ())
+        for name in self.names:
+            if name not in live:
+                slots.pop((self.id, name), None)
+        slots[self.id, _STACK] = Tup(tuple(stack), OperandStack)
+        return target, self.b.path
+
+    def take_stack(self, path: CodePath) -> list[Value]:
+        stack = path.slots.pop((self.id, _STACK))
+        assert isinstance(stack, Tup)
+        return list(stack.items)
+
+    def take_exits(self, first: int) -> Jumps:
+        """Remove and return this frame's exits among those from index `first` on."""
+        exits = self.b.exits[first:]
+        self.b.exits[first:] = [leaving for leaving in exits if leaving.frame != self.id]
+        return [(leaving.target, leaving.path) for leaving in exits if leaving.frame == self.id]
+
+    def region(
+        self, first: int, last: int, jumps: Jumps, head: int | None = None, newest: int | None = None
+    ) -> list[CodePath]:
+        """Follow the paths in `jumps` while they stay between the steps `first` and `last`.
+
+        Return the paths that jump back to `head`. A path that leaves the region is added to the builder's exits. It
+        loses the variables of the generators that it abandons, which are the frames with an id above `newest`.
+        """
+        b = self.b
+        again = []
+        waiting: dict[int, list[CodePath]] = {}
+        is_entering = head == first
+        while True:
+            for target, path in jumps:
+                if target == head and not is_entering:
+                    again.append(path)
+                elif first <= target <= last:
+                    waiting.setdefault(target, []).append(path)
+                else:
+                    if newest:
+                        for key in [key for key in path.slots if type(key) is tuple and key[0] > newest]:
+                            del path.slots[key]
+                    b.exits.append(LoopExit(self.id, target, path))
+            if not waiting:
+                return again
+            position = min(waiting)
+            jumps = []
+            follow = self._loop if position in self.control_flow.loops and not is_entering else self._block
+            for path in ssa.merge(b, waiting.pop(position)):
+                jumps += b.follow(path, lambda: follow(position))  # noqa: B023
+            is_entering = False
+
+    def _arrive(self, position: int) -> None:
+        """Record the current step. A trap inside the prelude is reported at the user's line that called it."""
+        b, code = self.b, self.function.code
+        b.site = (*self._site, (id(code), position))
+        self.position = position
+        if self._is_prelude:
+            b.place = self._place
+        else:
+            b.place = f"line {self.control_flow.lines[position]} of {basename(code.co_filename)}, in {code.co_qualname}"
+
+    def _block(self, position: int) -> Jumps:
+        """Compile steps from this position up to the next jump or join point."""
+        b, steps = self.b, self.control_flow.steps
+        stack = self.take_stack(b.path)
+        b.tick()
+        if b.steps > _MOST_STEPS or b.size > _MOST_INSTRUCTIONS:
+            raise FunctionTooLarge(b.place)
+        while True:
+            self._arrive(position)
+            name, argument = steps[position]
+            b.steps += 1
+            if not self._is_prelude and (count := operand_count(name, argument)):
+                b.visits.append(Visit(id(self.function.code), position, list(map(b.resolved, stack[-count:]))))
+            if (jumps := getattr(self, name)(stack, argument)) is not None:
+                return jumps  # type: ignore[no-any-return]
+            position += 1
+            if position in self.control_flow.targets:
+                return [self.leave(stack, position)]
+
+    def _loop(self, head: int) -> Jumps:
+        """Compile the `while` or `for` loop that begins at `head`, and return the paths that leave it."""
+        b = self.b
+        last = self.control_flow.loops[head]
+        first_exit = len(b.exits)
+        name, target = self.control_flow.steps[head]
+        self._arrive(head)
+        if not name.startswith("for_iter"):
+
+            def body() -> tuple[list[CodePath], list[CodePath]]:
+                self._arrive(head)
+                b.burn_fuel()
+                return self.region(head, last, [(head, b.path)], head), []
+
+            ssa.loop(b, body, {})
+            return self.take_exits(first_exit)
+        stack = self.take_stack(b.path)
+        newest = next(b.serial)
+
+        def consume(item: Value) -> list[CodePath]:
+            where = b.site, b.place
+            again = self.region(head + 1, last, [self.leave([*stack, item], head + 1)], head, newest)
+            for path in again:
+                self.take_stack(path)
+            b.site, b.place = where
+            return again
+
+        source = stack[-2 if stack[-1] is NULL else -1]
+        rest = stack[:-1] if name == "for_iter" else [*stack, NULL]
+        finished = b.follow(b.path, lambda: compile_for_loop(b, source, consume))
+        jumps = []
+        for path in finished:
+            b.path = path
+            jumps.append(self.leave(rest, target))
+        return jumps + self.take_exits(first_exit)

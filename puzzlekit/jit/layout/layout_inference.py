@@ -1,0 +1,254 @@
+"""Infers a layout from sampled states.
+
+When a state does not fit, the search starts again with a new layout. Each field then gets more room, according to how
+often it has overflowed.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from puzzlekit.jit.layout.fields import (
+    ANY_ITEM,
+    MOST_PLANE_ITEMS,
+    CodedField,
+    FieldPath,
+    LayoutField,
+    NumberField,
+    RecordField,
+    ScalarField,
+    SequenceField,
+    SetField,
+)
+from puzzlekit.jit.runtime.context import MOST_MEMBERS, Context
+from puzzlekit.jit.values.domains import Domain, Misfit
+from puzzlekit.jit.values.records import has_parts, parts_of
+from puzzlekit.jit.values.traits import signature
+
+MOST_BITS = 4096  # in a state
+_MOST_CODE_BITS = 20
+_LARGE_DOMAIN_BITS = 14  # a domain that is too large for a byte has at least this many bits
+# A tuple, record or string that is this short, and takes this few values in the sample, gets one code as a whole.
+_SHORT = 6
+_FEW = 400
+_FEW_FIELDS = 4  # a tuple of up to this length gets a field for each position, each with its own range
+_WIDEST_BITMAP = 48  # a set that needs more bits than this may be stored as a list of codes
+
+
+class Unpackable(Exception):
+    """No layout suits the states. The message is a clause that says why."""
+
+
+class LayoutInference:
+    """Infers one layout. `growth` counts how often each part of the state has overflowed an earlier layout."""
+
+    def __init__(self, context: Context, growth: Counter[FieldPath]) -> None:
+        self._context = context
+        self._growth = growth
+        self._domains: dict[Any, Domain] = {}
+        self._open: list[ScalarField] = []  # the fields that may meet new values, and so get any spare bits
+
+    def layout(self, states: Sequence[Any]) -> LayoutField:
+        root = self._field(list(states), (), is_whole=True)
+        if isinstance(root, CodedField) and len(root.domain.values) > 1:
+            raise Unpackable("its states do not share one structure of tuples, frozensets, strings and frozen classes")
+        for field in self._open:
+            if isinstance(field, CodedField):
+                field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())
+        if root.width > MOST_BITS:
+            raise Unpackable(f"its states take over {MOST_BITS} bits")
+        words = root.words
+        for _ in range(64):  # share out the spare bits of the last word, which cost nothing
+            for field in self._open:
+                field.bits += 1
+                if root.width > 64 * words or field.bits > self._most_bits(field):
+                    field.bits -= 1
+        windows = [field.first + field.bits for field in self._open if isinstance(field, SetField) and not field.most]
+        self._context.pool.reserve(min(max(windows, default=0), self._context.pool.capacity))
+        return root
+
+    def _most_bits(self, field: ScalarField) -> int:
+        if isinstance(field, CodedField):
+            return field.domain.capacity.bit_length() - 1
+        if isinstance(field, SetField):
+            return MOST_MEMBERS.bit_length() if field.most else max(self._context.pool.capacity - field.first, 0)
+        return 8 if _is_item(field.place) else 62
+
+    def _field(self, values: list[Any], place: FieldPath, *, is_whole: bool = False) -> LayoutField:
+        kinds = set(map(type, values))
+        grown = self._growth[place]
+        kind = kinds.pop() if len(kinds) == 1 else None
+        values = list(dict.fromkeys(values)) if kind in (int, bool, str, frozenset) else values
+        if kind in (int, bool):
+            return self._number(values, place)
+        if kind is frozenset:
+            return self._members(values, place)
+        if (kind is str or has_parts(kind)) and (is_whole or grown > 1 or not _is_small(values)):
+            assert kind is not None
+            return self._sequence(values, kind, place)
+        return self._coded(values, place)
+
+    def _number(self, values: list[Any], place: FieldPath) -> NumberField:
+        low, high = min(values), max(values)
+        grown = self._growth[place]
+        if type(low) is bool:
+            return NumberField(place, 1, values, 0, bool)
+        if 0 <= low < 64 or (low >= 0 and _is_item(place)):  # with no offset, small numbers can be stored as bytes
+            low = 0
+        extra_bits = 2 * (1 << grown) - 2  # 0, 2, 6, 14 and so on, so that a counter overflows only a few times
+        span = (high - low) << extra_bits
+        if low and grown:
+            low -= span // 2
+        bits = max((max(span, high - low)).bit_length(), 1)
+        if max(-low, low + (1 << bits) - 1).bit_length() > 127:
+            low = 0 if min(values) >= 0 else -1 << 126
+            bits = 127
+        if not low <= min(values) <= high < low + (1 << bits):
+            raise Unpackable("its states hold integers of over 126 bits")
+        self._context.feedback.wide_ints |= bits > 60
+        field = NumberField(place, bits, values, low, int)
+        self._open.append(field)
+        return field
+
+    def _coded(self, values: list[Any], place: FieldPath, *, is_letter: bool = False) -> CodedField:
+        distinct = list(dict.fromkeys(values))
+        grown = self._growth[place]
+        bits = (len(distinct) - 1).bit_length() + 2 * grown
+        if bits > _MOST_CODE_BITS:
+            raise _too_many_values(values[0])
+        fits_byte = len(distinct) << 2 * grown <= (256 if _is_item(place) else 128)
+        capacity = 256 if fits_byte else 1 << max(bits, _LARGE_DOMAIN_BITS)
+        key = frozenset(map(signature, distinct)), capacity, place[:-1]
+        if key not in self._domains:
+            self._domains[key] = self._context.letters if is_letter else self._context.new_domain(capacity)
+        domain = self._domains[key]
+        try:
+            for value in [*_sorted(distinct), *values]:
+                domain.code(value)
+        except Misfit:
+            raise _too_many_values(values[0]) from None
+        field = CodedField(place, min(bits, domain.capacity.bit_length() - 1), distinct, domain)
+        self._open.append(field)
+        return field
+
+    def _members(self, values: list[Any], place: FieldPath) -> SetField:
+        context = self._context
+        grown = self._growth[place]
+        members = _sorted(list(frozenset().union(*values)))
+        needed = len(context.pool.values) + len(members) * (3 + 2 * grown) // 2
+        if needed > MOST_MEMBERS and len(members) > MOST_MEMBERS * 3 // 4:
+            raise Unpackable(f"the sets in its states have over {MOST_MEMBERS * 3 // 4} different members in all")
+        if grown or len(members) > 64:
+            context.widen_pool(min(needed, MOST_MEMBERS))
+        else:  # leave no spare room, which might push a set past one word
+            context.widen_pool(len(context.pool.values) + len(members))
+        try:
+            codes = [context.pool.code(member) for member in members] or [0]
+            for value in values:
+                for member in value:
+                    context.pool.code(member)
+        except Misfit:
+            raise Unpackable("the sets in its states have too many members, or members such as NaN") from None
+        first = 0 if grown else min(codes)
+        field = SetField(place, context.pool.capacity if grown else max(codes) + 1 - first, members, context, first)
+        most = max(map(len, values)) + grown
+        code_bits = context.pool.capacity.bit_length() + grown
+        if field.bits > _WIDEST_BITMAP and 0 < most * code_bits < field.bits * 2 // 3:
+            field = SetField(place, code_bits, members, context, 0, most)
+        self._open.append(field)
+        return field
+
+    def _sequence(self, values: list[Any], kind: type, place: FieldPath) -> LayoutField:
+        """Return the field for tuples, records or strings that are taken apart."""
+        rows = values if kind is str else list(map(parts_of, values))
+        lengths = set(map(len, rows))
+        if kind is str or len(lengths) > 1:
+            return self._runs([(row,) for row in rows], kind, place, is_nested=False)
+        items = [item for row in rows for item in row]
+        kinds = set(map(type, items))
+        is_nested = kind is tuple and kinds in ({tuple}, {str})
+        if is_nested and (self._has_grown_inside(place) or not _is_small(items)) and _are_runs(rows, items):
+            return self._runs(rows, kinds.pop(), place, is_nested=True)
+        is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_PLANE_ITEMS
+        if is_long and _are_bytes(items) and self._growth[(*place, ANY_ITEM)] < 2:
+            return self._runs([(row,) for row in rows], kind, place, is_nested=False)
+        return RecordField(
+            place,
+            kind,
+            [self._field(list(column), (*place, index)) for index, column in enumerate(zip(*rows, strict=True))],
+        )
+
+    def _has_grown_inside(self, place: FieldPath) -> bool:
+        return sum(count for inner, count in self._growth.items() if inner[:-1] == place and inner) > 1
+
+    def _runs(self, rows: Sequence[Sequence[Any]], kind: type, place: FieldPath, *, is_nested: bool) -> SequenceField:
+        """Return a sequence field. Each row holds the sequences of one sampled state."""
+        totals = {sum(map(len, row)) for row in rows}
+        most = max(totals)
+        if self._growth[place] or len(totals) > 1:
+            most += (1 + most // 4) << self._growth[place]
+        is_fixed = len({tuple(map(len, row)) for row in rows}) == 1 and not self._growth[place]
+        lengths = [
+            NumberField(place, 0, [len(column[0])], len(column[0]), int)
+            if is_fixed
+            else NumberField(place, most.bit_length(), list(set(map(len, column))), 0, int)
+            for column in zip(*rows, strict=True)
+        ]
+        items = [item for row in rows for run in row for item in run] or ["a" if kind is str else 0]
+        item_place = (*place, ANY_ITEM)
+        item = self._coded(items, item_place, is_letter=True) if kind is str else self._field(items, item_place)
+        return SequenceField(place, kind, lengths, item, max(most, 1), is_nested)
+
+
+def _is_item(place: FieldPath) -> bool:
+    return place[-1:] == (ANY_ITEM,)
+
+
+def _too_many_values(example: Any) -> Unpackable:
+    return Unpackable(f"its states hold a {type(example).__name__} that takes too many different values")
+
+
+def _sorted(values: list[Any]) -> list[Any]:
+    """Sort the values if they can be compared. Codes then rise with the values, so sorting a set is quick."""
+    try:
+        return sorted(values)
+    except TypeError:
+        return values
+
+
+def _is_small(values: list[Any]) -> bool:
+    """Whether tuples, records or strings are better coded whole than taken apart."""
+    distinct = set(values)
+    rows = [value if type(value) is str else parts_of(value) for value in distinct]
+    longest = max(map(len, rows))
+    items = [item for row in rows for item in row]
+    if any(type(item) is frozenset for item in items):
+        return False
+    if any(type(item) is not str and has_parts(type(item)) for item in items) and len(distinct) > _FEW // 4:
+        return False
+    combinations = prod(len({tuple(row[index : index + 1]) for row in rows}) for index in range(longest))
+    is_fixed = len(set(map(len, rows))) == 1
+    if is_fixed and combinations <= _FEW and longest <= 2 * _SHORT:
+        return True
+    return longest <= _SHORT and len(distinct) <= _FEW
+
+
+def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
+    """Whether these tuples of sequences look like stacks or the rows of a grid, and not like a list of pairs."""
+    letters = [letter for item in items for letter in item]
+    lengths = set(map(len, items))
+    if len(set(map(type, letters))) != 1 or not _are_bytes(letters):
+        return False
+    return max(sum(map(len, row)) for row in rows) <= MOST_PLANE_ITEMS and (len(lengths) > 1 or min(lengths) > 2)
+
+
+def _are_bytes(items: list[Any]) -> bool:
+    """Whether each of these items can be stored in a byte, as a number or as a code."""
+    distinct, kinds = set(items), set(map(type, items))
+    if kinds == {int}:
+        return all(0 <= item < 256 for item in distinct)
+    is_flat = all(
+        _is_small([item for item in distinct if type(item) is kind]) for kind in kinds if kind is str or has_parts(kind)
+    )
+    return len(distinct) <= 128 and frozenset not in kinds and is_flat

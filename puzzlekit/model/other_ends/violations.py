@@ -1,0 +1,39 @@
+"""Restates "does this invariant hold?" as a search for a goal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.other_ends.variants import namesake_class
+from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.task import Task
+
+# All that a search reads from a puzzle, other than its goal, its costs and the hints about its goal.
+_DELEGATED_METHODS = (
+    *("successors", "predecessors", "format_move", "format_state"),
+    *("moves", "apply"),
+    *("can_stack", "can_place", "can_rest", "can_move", "on_move", "describe"),
+)
+_DELEGATED_VALUES = "capacities", "loose_start", "move_class", "rod_word"
+
+
+def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> Puzzle:
+    """Return a puzzle whose goals are the states that break the invariant, and in which every move costs 1.
+
+    It has the same base class of puzzlekit's, so it is traced or compiled like the original. It delegates each rule to
+    the original puzzle, where `self.goal`, `self.is_goal` and `self.cost` keep their meaning.
+    """
+
+    def is_goal(self: Puzzle, state: State) -> bool:
+        return not invariant(state)
+
+    task = Task.of(puzzle)
+    members: dict[str, Any] = {"start": task.start, "is_goal": is_goal}
+    for name in (*_DELEGATED_METHODS, *_DELEGATED_VALUES):
+        # A member that the puzzle inherits stays inherited, because the engines recognise the base class's own.
+        if hasattr(task.base, name) and task.overrides(name):
+            member = getattr(puzzle, name)
+            members[name] = staticmethod(member) if name in _DELEGATED_METHODS else member
+    if isinstance(task, FiniteTask):
+        members["domains"] = list(task.member("domains"))
+    return namesake_class(type(puzzle), task.base, members)()

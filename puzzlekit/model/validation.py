@@ -1,0 +1,194 @@
+"""Catches the mistakes in a puzzle's class that would make a search wrong or endless.
+
+These are states that cannot be hashed, that are mutated or that are compared by address; an `__eq__` that disagrees
+with `__hash__`; and methods that are not deterministic. To *vet* a puzzle is to look for them near its start.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from itertools import combinations, islice
+from math import inf
+from time import thread_time
+from typing import Any
+
+from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.task import Task
+from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.parts import nested_parts
+from puzzlekit.support.text import brief
+
+_STATES_VETTED = 40
+_SUCCESSORS_VETTED = 1000  # in total, over the vetted states
+_MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
+PRECAUTION_SECONDS = 0.1  # the CPU time after which a check that is only a precaution gives up on very slow code
+_IMMUTABLE_TYPES = (tuple, frozenset, str, int, bool, float, type(None))
+
+
+def task_for(puzzle: Puzzle) -> Task:
+    """Return the puzzle's task, cleared of what an earlier verb cached. This runs none of the puzzle's code."""
+    if not isinstance(puzzle, Puzzle):
+        hint = "Call the class to make one." if isinstance(puzzle, type) else "Derive its class from puzzlekit.Puzzle."
+        raise UsageError(f"{brief(puzzle)} is not a puzzle. {hint}")
+    task = Task.of(puzzle)
+    task.forget()
+    return task
+
+
+def vet(task: Task) -> None:
+    """Check a puzzle on the states nearest its start. The limit is in CPU time, so load does not affect the check."""
+    puzzle, start = task.puzzle, task.start
+    if not task.overrides("is_goal"):
+        _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
+    _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
+    states = _vetted_states(task)
+    if not task.overrides("is_goal") and any(map(could_mutate, [task.goal, *states])):
+        # The goal test is ==, which must not take another state for the goal.
+        for first, second in combinations([task.goal, *states], 2):
+            if hash(first) != hash(second) and first == second:
+                raise loose_equality_error(puzzle, first, second)
+
+
+def _vetted_states(task: Task) -> list[State]:
+    """Return the first states of a breadth-first search in which each expansion is checked."""
+    deadline = thread_time() + PRECAUTION_SECONDS
+    states = [task.start]
+    seen = {task.start}
+    successor_count = 0
+    for state in islice(states, 1 + _STATES_VETTED):
+        for _, after in vetted_successors(task.puzzle, state, PRECAUTION_SECONDS):
+            successor_count += 1
+            if after not in seen:
+                seen.add(after)
+                states.append(after)
+        if successor_count > _SUCCESSORS_VETTED or thread_time() > deadline:
+            break
+    return states[:_STATES_VETTED]
+
+
+def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> list[tuple[Move, State]]:
+    """Return a state's successors, which are computed twice to expose hidden state and mutation.
+
+    If they take more than these seconds of CPU time, only the first few are checked and returned.
+    """
+    original_hash, original_repr = hash(state), _repr_or_none(state)
+    runs: list[list[tuple[Move, State]]] = []
+    hashable = Task.of(puzzle).hashable
+    name = type(puzzle).__name__
+    most = _MOVES_VETTED
+    deadline = thread_time() + seconds
+    for _ in range(2):
+        pairs = puzzle.successors(state)
+        if pairs is None:
+            raise PuzzleError(f"{name}.successors returned None. It must yield (move, next_state) pairs.")
+        runs.append([])
+        for pair in islice(pairs, most):
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise PuzzleError(f"{name}.successors gave {brief(pair)}. It must yield (move, next_state) pairs.")
+            hashable(pair[1])
+            runs[-1].append((pair[0], pair[1]))
+            if hash(state) != original_hash:
+                raise mutation_error(puzzle)
+            if len(runs) == 1 and thread_time() > deadline:
+                most = len(runs[0])
+                break
+        if hash(state) != original_hash or _repr_or_none(state) != original_repr:
+            raise mutation_error(puzzle)
+    first_run, second_run = runs
+    was_cut_short = most < _MOVES_VETTED  # the runs may then differ only because they iterate over a set
+    if not was_cut_short and {after for _, after in first_run} != {after for _, after in second_run}:
+        for (_, first), (_, second) in zip(first_run, second_run, strict=False):
+            _require_value_equality(puzzle, first, second, "successors")
+        raise nondeterminism_error(puzzle, "successors", state)
+    return first_run
+
+
+def vetted_predecessors(puzzle: Puzzle, state: State) -> Iterator[State]:
+    """Yield the states from the puzzle's `predecessors`, checked to be hashable."""
+    hashable = Task.of(puzzle).hashable
+    for pair in puzzle.predecessors(state):
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            name = type(puzzle).__name__
+            raise PuzzleError(f"{name}.predecessors gave {brief(pair)}. It must yield (move, previous_state) pairs.")
+        yield hashable(pair[1])
+
+
+def _repr_or_none(state: State) -> str | None:
+    try:
+        return repr(state)
+    except ValueError:  # an integer too long to print
+        return None
+
+
+def could_mutate(state: State) -> bool:
+    """Whether a state holds anything other than Python's own immutable types."""
+    return any(type(part) not in _IMMUTABLE_TYPES for part in nested_parts(state, into_records=False))
+
+
+def mutation_error(puzzle: Puzzle) -> PuzzleError:
+    return PuzzleError(
+        f"{type(puzzle).__name__} mutated a state. Build each next state anew and leave the old one as it is."
+    )
+
+
+def same_state(first: State, second: State) -> bool:
+    """Compare two states as a dict does, and hence as a search does. `__eq__` alone may be looser than `__hash__`."""
+    return first is second or (bool(first == second) and hash(first) == hash(second))
+
+
+def loose_equality_error(puzzle: Puzzle, first: State, second: State) -> PuzzleError:
+    """Return the error for two equal states with different hashes. It names the class that is at fault."""
+    differing = (left for left, right in _paired_parts(first, second) if hash(left) != hash(right))
+    culprit = next((part for part in differing if type(part) not in (tuple, frozenset)), first)
+    name = type(culprit).__name__
+    return PuzzleError(
+        f"{name}.__eq__ calls two states of {type(puzzle).__name__} equal that {name}.__hash__ tells apart. "
+        "Make both methods use the same fields."
+    )
+
+
+def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None) -> PuzzleError:
+    if member == "successors" and hasattr(puzzle, "apply"):
+        member = "apply"
+    where = "" if state is None else f" in state {brief(state)}"
+    return PuzzleError(
+        f"{type(puzzle).__name__}.{member} is not deterministic: it gave different answers{where}. "
+        "Remove randomness and hidden state, such as counters or iterators that run out."
+    )
+
+
+def _require_value_equality(puzzle: Puzzle, first: State, second: State, member: str) -> None:
+    """Given a state from each of two identical calls, raise the PuzzleError that explains why they differ, if they do.
+
+    Two successors may differ only because the calls yield them in different orders, so that alone raises nothing.
+    """
+    if first == second:
+        if hash(first) != hash(second):
+            raise loose_equality_error(puzzle, first, second)
+        return
+    for left, right in _paired_parts(first, second):
+        by_address = id(type(left).__eq__) == id(object.__eq__) and not isinstance(left, Enum)
+        if by_address and type(left) is type(right) and left is not right:
+            raise PuzzleError(
+                f"States of {type(puzzle).__name__} hold {type(left).__name__} objects, which have no __eq__ and "
+                "so are compared by address. Use @attrs.frozen, or define __eq__ and __hash__."
+            )
+    if member != "successors":
+        raise nondeterminism_error(puzzle, member)
+
+
+def _paired_parts(first: State, second: State) -> Iterator[tuple[Any, Any]]:
+    return zip(nested_parts(first, into_records=False), nested_parts(second, into_records=False), strict=False)
+
+
+@contextmanager
+def diagnosing_mistakes(puzzle: Puzzle, state: State) -> Iterator[None]:
+    """Wrap the expansion of a state. If it fails or mutates the state, raise a PuzzleError that names the mistake."""
+    before = hash(state)
+    try:
+        yield
+    except (TypeError, ValueError):
+        vetted_successors(puzzle, state)
+        raise
+    if hash(state) != before:
+        raise mutation_error(puzzle)

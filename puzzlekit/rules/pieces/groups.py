@@ -1,0 +1,136 @@
+"""Chooses the groups of pieces that get a pattern database each, and the symmetries under which each is looked up."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from math import prod
+from typing import TypeAlias
+
+from puzzlekit.rules.grouping import clustered_groups, greedy_groups
+from puzzlekit.rules.pieces.model import Pieces
+from puzzlekit.rules.pieces.symmetries import PieceSymmetries, PieceSymmetry
+from puzzlekit.rules.rule_set import mask_of, members
+
+Group: TypeAlias = tuple[int, ...]  # the numbers of some pieces
+
+_MOST_SLOTS = 64  # that a group can occupy, so that a set of them fits in a word
+_MOST_GOAL_STATES = 1 << 20  # of a group
+_MOST_SLIDING_PIECES = 8  # in a group, as there are tables over all their orders
+_MOST_SLIDING_SYMMETRIES = 4  # a node keeps the total under each symmetry in one word
+_MOST_TURNING_GROUPS = 8
+_MOST_TURNING_SYMMETRIES = 6  # for one group
+
+
+def radices(pieces: Pieces, group: Group) -> list[int]:
+    """Returns, for each piece of the group, how many locations the pieces before it leave free."""
+    taken: Counter[tuple[int, ...]] = Counter()
+    free_locations = []
+    for piece in group:
+        slots = pieces.slots_of(piece)
+        orientations = len(pieces.orbits[piece]) // len(slots)
+        free_locations.append(orientations * (len(slots) - taken[slots]))
+        taken[slots] += 1
+    return free_locations
+
+
+def entries(pieces: Pieces, group: Group) -> int:
+    """Returns the number of ways to place the group, which is the size of its pattern database."""
+    return prod(radices(pieces, group))
+
+
+def can_rank_group(pieces: Pieces, group: Group) -> bool:
+    return len({slot for piece in group for slot in pieces.slots_of(piece)}) <= _MOST_SLOTS
+
+
+def in_ranking_order(pieces: Pieces, group: Sequence[int]) -> Group:
+    """Sorts a group so that pieces which share their slots stand together, as ranking requires."""
+    return tuple(sorted(group, key=lambda piece: (pieces.slots_of(piece), piece)))
+
+
+def _last_home_first(pieces: Pieces, chosen: Iterable[int]) -> list[int]:
+    return sorted(chosen, key=lambda piece: pieces.goals[0].allowed[piece], reverse=True)
+
+
+def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
+    if pieces.slides and len(group) == 1:  # the kernel needs every sliding piece to be in some group
+        return True
+    if pieces.slides and len(group) > _MOST_SLIDING_PIECES:
+        return False
+    goal_states = sum(prod(goal.allowed[piece].bit_count() for piece in group) for goal in pieces.goals)
+    if goal_states > _MOST_GOAL_STATES:
+        return False
+    return can_rank_group(pieces, tuple(group)) and entries(pieces, tuple(group)) <= most_entries
+
+
+def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
+    """Partitions pieces that slide. Neighbours at the goal obstruct each other most, so they are grouped together.
+
+    Without `tick`, that clustering is skipped, which is quick and gives groups of the same sizes.
+    """
+    order = _last_home_first(pieces, range(len(pieces.start)))
+    fits = partial(_fits, pieces, most_entries)
+    homes = pieces.homes
+    if tick is None or homes is None:
+        return [in_ranking_order(pieces, group) for group in greedy_groups([[piece] for piece in order], fits)]
+    adjacent = [0] * len(pieces.slots)
+    for move in pieces.moves:
+        adjacent[move.source] |= 1 << move.target
+        adjacent[move.target] |= 1 << move.source
+    neighbours = [mask_of(homes.index(slot) for slot in members(adjacent[home]) if slot in homes) for home in homes]
+    return [
+        in_ranking_order(pieces, group) for group in clustered_groups(order, neighbours, [1] * len(homes), fits, tick)
+    ]
+
+
+def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetries) -> list[Group]:
+    """Chooses groups of pieces that turn. The groups are as large as fits, and may overlap.
+
+    Groups are added until each piece that matters to a goal is in one of them, or in a symmetric image of one.
+    """
+
+    def matters(piece: int) -> bool:
+        return any(goal.allowed[piece].bit_count() < len(pieces.orbits[piece]) for goal in pieces.goals)
+
+    order = _last_home_first(pieces, filter(matters, range(len(pieces.orbits))))
+    covered: set[int] = set()
+    groups: list[Group] = []
+    for position, first in enumerate(order):
+        if first in covered or len(groups) == _MOST_TURNING_GROUPS or not _fits(pieces, most_entries, [first]):
+            continue
+        candidates = [*order[position:], *reversed(order[:position])]
+        candidates.sort(key=lambda piece: pieces.orbits[piece] != pieces.orbits[first])  # the same orbit first
+        group: list[int] = []
+        for piece in candidates:
+            if not _fits(pieces, most_entries, [*group, piece]):
+                break
+            group.append(piece)
+        groups.append(in_ranking_order(pieces, group))
+        for symmetry in diverse_symmetries(groups[-1], symmetries):
+            covered |= _sources(group, symmetry)
+    return groups
+
+
+def _sources(group: Iterable[int], symmetry: PieceSymmetry) -> frozenset[int]:
+    """Returns the pieces of a state that a lookup of this group under this symmetry depends on."""
+    return frozenset(symmetry[piece].source for piece in group)
+
+
+def diverse_symmetries(group: Group, symmetries: PieceSymmetries) -> list[PieceSymmetry]:
+    """Chooses the symmetries for a group that turns. Each covers the pieces that the earlier ones cover least."""
+    waiting = {_sources(group, symmetry): symmetry for symmetry in reversed(symmetries.geometric)}
+    del waiting[frozenset(group)]
+    chosen = [symmetries.geometric[0]]
+    times_covered = Counter(group)
+    while waiting and len(chosen) < _MOST_TURNING_SYMMETRIES:
+        best = min(waiting, key=lambda sources: sum(times_covered[source] for source in sources))
+        times_covered.update(best)
+        chosen.append(waiting.pop(best))
+    return chosen
+
+
+def additive_symmetries(groups: list[Group], symmetries: PieceSymmetries) -> list[PieceSymmetry]:
+    """Chooses the symmetries for groups that slide. Each partitions the pieces in a different way."""
+    by_partition: dict[object, PieceSymmetry] = {}
+    for symmetry in symmetries.geometric:
+        by_partition.setdefault(frozenset(_sources(group, symmetry) for group in groups), symmetry)
+    return list(by_partition.values())[:_MOST_SLIDING_SYMMETRIES]

@@ -1,0 +1,213 @@
+"""Finds the pieces in rules that are always legal and lose no information, like the turns of a cube.
+
+A puzzle may be written in two ways, and both are recognised:
+
+- Moves shift values from variable to variable. Variables that always travel together, such as a corner's stickers, or
+  its number and its twist, then form one slot, and their values are one piece.
+- A variable stays in place while its value changes. The variable is then a piece, and its value is the location.
+
+A *spot* is a piece's location in the puzzle's own terms: the variables that hold the piece, with their values. Each
+piece's spots are found by following it from the start through all moves, and are then numbered as locations.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from puzzlekit.rules.pieces.model import IDENTITY, MOST_LOCATIONS, PieceGoal, PieceMove, Pieces
+from puzzlekit.rules.problem import Problem
+from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, mask_of
+
+Spot: TypeAlias = tuple[tuple[int, int], ...]  # variables with their values, in order
+Orbit: TypeAlias = dict[Spot, list[Spot]]  # the spots of one piece, with each spot's image under each move
+
+
+class _Bijection(NamedTuple):
+    """A move that takes the value x of each variable v to the variable `targets[v]`, as the value `tables[v][x]`."""
+
+    targets: list[int]
+    tables: list[tuple[int, ...]]
+
+
+def _bijection_of(rule: Rule, sizes: Sequence[int]) -> _Bijection | None:
+    """Returns None if the rule has a guard, or loses information."""
+    move = _Bijection(list(range(len(sizes))), [tuple(range(size)) for size in sizes])
+    for target, source, table in rule.effects:
+        if source == CONSTANT or len(set(table)) < sizes[source]:
+            return None
+        move.targets[source], move.tables[source] = target, table
+    is_permutation = {effect.source for effect in rule.effects} == {effect.target for effect in rule.effects}
+    return move if is_permutation and not rule.guard else None
+
+
+def _blocks(permutations: Sequence[Sequence[int]], size: int) -> list[int]:
+    """Partitions points into blocks that travel together, and returns the first point of each point's block.
+
+    All points of a block are moved by the same permutations, and each permutation maps a block into one block. A point
+    that never moves is a block by itself.
+    """
+    signatures: list[Hashable] = []
+    for point in range(size):
+        is_moved = tuple(image[point] != point for image in permutations)
+        signatures.append(is_moved if any(is_moved) else point)
+    blocks: list[int] = []
+    while True:
+        first_points: dict[Hashable, int] = {}
+        refined = [first_points.setdefault(signature, point) for point, signature in enumerate(signatures)]
+        if refined == blocks:
+            return blocks
+        blocks = refined
+        signatures = [(blocks[point], *(blocks[image[point]] for image in permutations)) for point in range(size)]
+
+
+class _PieceFinder:
+    """Splits the start into pieces, and follows them. Unless `joined`, each variable holds a piece of its own."""
+
+    def __init__(self, problem: Problem, moves: list[_Bijection], *, joined: bool) -> None:
+        self._problem = problem
+        self._moves = moves
+        start = problem.start
+        blocks = _blocks([move.targets for move in moves], len(start)) if joined else list(range(len(start)))
+        self.start_spots = [
+            tuple((variable, value) for variable, value in enumerate(start) if blocks[variable] == block)
+            for block in sorted(set(blocks))
+        ]
+        self._value_slots: dict[int, list[tuple[int, int]]] = {}  # each value's slot, for variables that stay
+        alike: dict[Hashable, list[int]] = {}
+        for variable in range(len(start)):
+            if all(move.targets[variable] == variable for move in moves):
+                alike.setdefault(tuple(move.tables[variable] for move in moves), []).append(variable)
+        for variables in alike.values():
+            self._assign_value_slots(variables)
+
+    def _assign_value_slots(self, variables: list[int]) -> None:
+        """Lets variables whose values change in the same way share their slots, unless two would be in one slot.
+
+        Values that travel together are tried first as the orientations of one slot, and then as separate slots.
+        """
+        first, start = variables[0], self._problem.start
+        size = self._problem.rules.sizes[first]
+        for blocks in _blocks([move.tables[first] for move in self._moves], size), range(size):
+            if len({blocks[start[variable]] for variable in variables}) == len(variables):
+                self._value_slots |= {variable: [(first, block) for block in blocks] for variable in variables}
+                return
+
+    def slot(self, spot: Spot) -> tuple[int, int]:
+        """Returns a name for the spot's slot."""
+        variable, value = spot[0]
+        return self._value_slots[variable][value] if variable in self._value_slots else (variable, 0)
+
+    def orbit(self, first: Spot) -> Orbit | None:
+        """Returns all the spots that a piece can reach from this one, or None if they are too many."""
+        orbit: Orbit = {first: []}
+        pending = [first]
+        for spot in pending:
+            self._problem.tick()
+            if len(spot) == 1:  # by far the commonest case, and three times as quick in this form
+                ((v, x),) = spot
+                orbit[spot] = [((targets[v], tables[v][x]),) for targets, tables in self._moves]
+            else:
+                orbit[spot] = [
+                    tuple(sorted((targets[v], tables[v][x]) for v, x in spot)) for targets, tables in self._moves
+                ]
+            fresh = set(orbit[spot]).difference(orbit)
+            pending += fresh
+            orbit |= {image: [] for image in fresh}
+            if len(orbit) > MOST_LOCATIONS:
+                return None
+        return orbit
+
+
+class _Locations:
+    """Numbers spots as locations. Pieces that move in the same way share their locations."""
+
+    def __init__(self) -> None:
+        self.slots: list[tuple[int, int]] = []  # the name of each location's slot
+        self.rows: list[list[int]] = []  # each location's image under each move
+        self._ranges: list[range] = []
+
+    def locate(self, orbit: Orbit, finder: _PieceFinder) -> tuple[range, dict[Spot, int]]:
+        """Returns the locations of a piece with this orbit, and the location of each spot."""
+        spots = sorted(orbit, key=lambda spot: (finder.slot(spot), spot))
+        for known in self._ranges:
+            if len(known) != len(spots):
+                continue
+            for guess in known:
+                if self.slots[guess] == finder.slot(spots[0]) and (numbers := self._match(orbit, spots[0], guess)):
+                    return known, numbers
+        locations = range(len(self.slots), len(self.slots) + len(spots))
+        self._ranges.append(locations)
+        numbers = dict(zip(spots, locations, strict=True))
+        self.slots += map(finder.slot, spots)
+        self.rows += [[numbers[image] for image in orbit[spot]] for spot in spots]
+        return locations, numbers
+
+    def _match(self, orbit: Orbit, first: Spot, location: int) -> dict[Spot, int] | None:
+        """Extends `first -> location` to a numbering of the orbit that agrees with all moves, if there is one."""
+        numbers, pending = {first: location}, [first]
+        for spot in pending:
+            row = self.rows[numbers[spot]]
+            if len(numbers) < len(orbit):
+                fresh = {image: at for image, at in zip(orbit[spot], row, strict=True) if image not in numbers}
+                numbers |= fresh
+                pending += fresh
+            if list(map(numbers.__getitem__, orbit[spot])) != row:
+                return None
+        return numbers
+
+
+def turning_pieces(problem: Problem) -> Pieces | None:
+    """Returns the pieces, or None if the rules are not of that kind or need too many locations."""
+    rules = [rule for rule in problem.rules.rules if rule.effects]
+    if not rules:
+        return None
+    moves = []
+    for rule in rules:
+        problem.tick()
+        if (move := _bijection_of(rule, problem.rules.sizes)) is None:
+            return None
+        moves.append(move)
+    for joined in True, False:
+        if pieces := _pieces(problem, rules, _PieceFinder(problem, moves, joined=joined)):
+            return pieces
+    return None
+
+
+def _pieces(problem: Problem, rules: list[Rule], finder: _PieceFinder) -> Pieces | None:
+    found = []
+    for spot in finder.start_spots:
+        if (orbit := finder.orbit(spot)) is None:
+            return None
+        found.append((min(orbit), spot, orbit))
+    # Sorting by each orbit's least spot gives other starts the same numbering, so that they share pattern databases.
+    found.sort(key=lambda piece: piece[:2])
+
+    locations = _Locations()
+    orbits, numberings, start = [], [], []
+    for _, start_spot, orbit in found:
+        problem.tick()
+        piece_locations, numbering = locations.locate(orbit, finder)
+        if len(locations.slots) > MOST_LOCATIONS:
+            return None
+        orbits.append(piece_locations)
+        numberings.append(numbering)
+        start.append(numbering[start_spot])
+
+    def goal(guard: Guard) -> PieceGoal:
+        def allowed(numbering: dict[Spot, int]) -> int:
+            return mask_of(at for spot, at in numbering.items() if all(guard.get(v, -1) >> x & 1 for v, x in spot))
+
+        problem.tick()
+        return PieceGoal(tuple(map(allowed, numberings)))
+
+    images = [bytes(column) + IDENTITY[len(column) :] for column in zip(*locations.rows, strict=True)]
+    slot_numbers = {slot: number for number, slot in enumerate(sorted(set(locations.slots)))}
+    return Pieces(
+        slots=tuple(slot_numbers[slot] for slot in locations.slots),
+        orbits=tuple(orbits),
+        moves=[PieceMove(0, 0, image, rule.fire) for image, rule in zip(images, rules, strict=True)],
+        goals=[goal(guard) for guard in problem.rules.goals or ()],
+        blank_sets=(0,),
+        start=bytes(start),
+        start_blank_set=0,
+        are_distinct=len({least_spot for least_spot, _, _ in found}) == len(found),
+    )

@@ -1,0 +1,130 @@
+"""What the methods that work on one call share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from puzzlekit import frontends
+from puzzlekit.model.costs import cheaper
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.task import Task
+from puzzlekit.model.validation import same_state
+from puzzlekit.rules.rule_set import RuleSet
+from puzzlekit.search.route import Route
+from puzzlekit.support.errors import EngineDeclined, Untraceable
+from puzzlekit.support.limits.budget import Budget
+
+Made = TypeVar("Made")
+Arguments = ParamSpec("Arguments")
+
+_WAIT_SECONDS = 0.005
+
+
+class Job:
+    """One call's task and budget, with all that is worth keeping between its questions, such as the rules.
+
+    Attributes:
+        obstacle: why the puzzle has no rules, once that is known.
+        trusts_hints: whether the user vouches for estimates that are admissible but not consistent.
+        failed_hints: what is wrong with each hint that has failed a check, by the name of the puzzle's method.
+        probed: the hints that have been checked around a start or a goal, each with that state.
+        solution: the cheapest that a search with a hint, or a hint's check, has found.
+        last_winner: the name of the schedule's row that answered the last question.
+    """
+
+    def __init__(self, task: Task, budget: Budget) -> None:
+        self.task = task
+        self.puzzle = task.puzzle
+        self.budget = budget
+        self.obstacle = "its moves have costs" if task.has_costs else None
+        self.notes: list[str] = []
+        self.trusts_hints = False
+        self.failed_hints: dict[str, str] = {}
+        self.probed: set[tuple[str, State]] = set()
+        self.solution: Route | None = None
+        self.last_winner: str | None = None
+        self._rules: RuleSet | None = None
+        self._kept: dict[object, tuple[object, Any]] = {}  # for `kept_by_job`: each function's arguments and result
+        self._being_made: set[object] = set()
+
+    @property
+    def may_have_rules(self) -> bool:
+        """Whether it is worth trying to get rules. This is known at once, while tracing takes time and may fail."""
+        if self._rules is not None:
+            return True
+        return frontends.front_end_for(self.task) is not None and not self.task.has_costs
+
+    @property
+    def was_traced(self) -> bool:
+        """Whether the attempt to get rules is over, with success or without."""
+        return bool(self._rules or self.obstacle)
+
+    def rules(self) -> RuleSet:
+        """The puzzle's rules, from the first front end that takes it. Raises EngineDeclined, with the obstacle."""
+        if not self.was_traced:
+            try:
+                self._rules = frontends.rules_of(self.task, self.budget.tick)
+            except Untraceable as obstacle:
+                self.obstacle = str(obstacle)
+        if self._rules is None:
+            raise EngineDeclined(self.obstacle)
+        return self._rules
+
+    @contextmanager
+    def using_rules(self, rules: RuleSet | None) -> Iterator[None]:
+        """Within this block the job has a saved search's rules in place of its own. With None, it has no rules."""
+        own = self._rules, self.obstacle, self._kept
+        if rules is None:
+            self.obstacle = self.obstacle or "its saved search runs without rules"
+        elif rules is not self._rules:
+            self.obstacle, self._kept = None, {}  # what was prepared from other rules does not fit these
+        self._rules = rules
+        try:
+            yield
+        finally:
+            self._rules, self.obstacle, self._kept = own
+
+    def note(self, text: str) -> None:
+        """Tell the user now, and in the result."""
+        if text not in self.notes:
+            self.notes.append(text)
+            self.budget.say(text)
+
+    def reject_hint(self, hint: str, fault: str, advice: str = "") -> None:
+        """Record that no verdict or lower bound may rest on this hint. `fault` is a sentence that shows a state."""
+        if hint not in self.failed_hints:
+            self.failed_hints[hint] = fault
+            self.note(f"{fault} No verdict rests on this hint. {advice}".rstrip())
+
+    def solution_through(self, states: Sequence[State] | None) -> Route | None:
+        """The route through these states. It is kept as an upper bound, should no search prove the minimum."""
+        if not states:
+            return None
+        route = Route.through(self.task, states)
+        is_solution = same_state(states[0], self.task.start) and self.task.is_goal(states[-1])
+        if is_solution and (self.solution is None or cheaper(route.distance, self.solution.distance)):
+            self.solution = route
+        return route
+
+
+def kept_by_job(make: Callable[Concatenate[Job, Arguments], Made]) -> Callable[Concatenate[Job, Arguments], Made]:
+    """Decorates a function of a job, so that the job keeps its last result.
+
+    The function runs again only for other positional arguments. Keyword arguments must not change its result.
+    """
+
+    @wraps(make)
+    def kept(job: Job, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Made:
+        while make in job._being_made:  # by another search, which is paused until this one gives up its turn
+            job.budget.sleep(_WAIT_SECONDS)
+        if make not in job._kept or job._kept[make][0] != arguments:
+            job._being_made.add(make)
+            try:
+                job._kept[make] = arguments, make(job, *arguments, **options)
+            finally:
+                job._being_made.remove(make)
+        result: Made = job._kept[make][1]
+        return result
+
+    return kept

@@ -1,0 +1,212 @@
+"""A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from math import inf
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+import attrs
+
+from puzzlekit.model.puzzle import State
+from puzzlekit.search.job import Job
+from puzzlekit.search.route import Route
+from puzzlekit.search.state_graph import StateGraph
+from puzzlekit.search.table import Table
+from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.search_statistics import FAR, Statistics
+
+if TYPE_CHECKING:  # it is slow to import
+    from puzzlekit.storage.checkpoint import Checkpoint
+
+Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
+Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
+Status: TypeAlias = Literal["answered", "stopped", "declined"]
+
+
+class DiskOptions(NamedTuple):
+    """Where a search keeps its states, if not in memory."""
+
+    folder: "str | os.PathLike[str]"
+    cluster: Any = None  # a Dask client, or a scheduler's address, whose workers share the folder
+
+
+@attrs.frozen
+class Question:
+    """What a verb wants to know.
+
+    Attributes:
+        kind: "route" asks for a shortest route from `start`, and "layers" for the number of states at each depth.
+            "table" asks for a `Table` of distances, "listing" for a `ListedTable`, and "graph" for a `StateGraph`.
+        moves: whether the route must have its moves. Optional moves are dropped if memory runs short.
+        known: the cost of a solution that the caller already has. Only cheaper routes are sought.
+        weight: for weighted A*, whose route may cost this many times the minimum.
+        horizon: the last depth of interest. Layers may end there. A table must then be able to list its layers, and
+            may give None for any greater distance.
+        checkpoint: where a search for layers is saved as it goes.
+        most_states: the search for a graph gives None if there are more states than this.
+    """
+
+    kind: Kind
+    start: State
+    moves: Literal["needed", "optional", "unwanted"] = "needed"
+    known: float = inf
+    weight: float | None = None
+    horizon: int | None = None
+    checkpoint: "Checkpoint | None" = None
+    disk: DiskOptions | None = None
+    most_states: float = inf
+
+    @property
+    def last_depth(self) -> int:
+        """The horizon as an integer that kernels can hold."""
+        return FAR if self.horizon is None else min(self.horizon, FAR)
+
+
+@attrs.frozen(kw_only=True)
+class Outcome:
+    """How an attempt ended.
+
+    Attributes:
+        route: if an answered question has none, there is no route that is cheaper than `Question.known`.
+        limit: the limit that stopped the attempt.
+        reason: why the method declined. In an answer with no route, why that proves that there is none, where the
+            proof is not simply that every reachable state was visited.
+        statistics: also holds the answer to a question about layers.
+        rests_on: the names of the puzzle's hints that the answer trusts.
+        seconds: the time of the search, without tracing and compiling.
+    """
+
+    status: Status
+    engine: str | None = None
+    algorithm: str | None = None
+    route: Route | None = None
+    table: Table | None = None
+    graph: StateGraph | None = None
+    limit: str | None = None
+    reason: str | None = None
+    statistics: Statistics = attrs.Factory(Statistics)
+    rests_on: tuple[str, ...] = ()
+    explanation: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+
+class Attempt:
+    """One run of a method: its inputs, and its progress, which counts even if the run never finishes."""
+
+    def __init__(self, job: Job, question: Question, source: Source = "code") -> None:
+        self.job = job
+        self.task = job.task
+        self.budget = job.budget
+        self.question = question
+        self.source = source
+        self.algorithm: str | None = None  # set by a method that chooses among several
+        self.statistics = Statistics()
+        self.rests_on: tuple[str, ...] = ()
+        self.argument: str | None = None  # becomes the `reason` of an answer
+        self.explanation: list[str] = []
+        self.preparation_seconds = 0.0  # spent on compiling, or on finding out whether the method applies
+        self.runs_compiled_code = False  # true while the puzzle's own code runs as machine code
+
+
+@attrs.frozen
+class Method:
+    """One algorithm of one engine.
+
+    Its module has a function for each kind of question that it answers, named after the kind. The function takes an
+    `Attempt` and the `options`, and returns what the question asks for, or None. It calls `attempt.budget.tick()`
+    often, which may pause or end it. If it cannot take the puzzle, it raises EngineDeclined with the reason.
+
+    Attributes:
+        module: its name within this package. It is imported when the method first runs.
+        summary: for the manual's table.
+        sources: where it can get the moves from. `on` picks one, and the first is the default.
+        takes_costs: whether its routes are cheapest ones where moves have costs.
+        hint: the puzzle's hint that it uses when it runs on the puzzle's code.
+        saves: whether it keeps checkpoints.
+        on_disk: whether it answers the questions that name a folder, and only those.
+    """
+
+    engine: str
+    algorithm: str
+    module: str
+    summary: str = ""
+    kinds: tuple[Kind, ...] = ("route",)
+    sources: tuple[Source, ...] = ("code",)
+    takes_costs: bool = False
+    hint: Literal["heuristic", "predecessors"] | None = None
+    saves: bool = False
+    on_disk: bool = False
+    options: Mapping[str, Any] = attrs.Factory(dict)
+
+    def on(self, source: Source) -> "Method":
+        """The same method, held to one source of moves. A search on rules uses no hints."""
+        assert source in self.sources
+        return attrs.evolve(self, sources=(source,), hint=self.hint if source == "code" else None)
+
+    def using(self, **options: Any) -> "Method":
+        return attrs.evolve(self, options={**self.options, **options})
+
+    def is_form_of(self, registered: "Method") -> bool:
+        """Whether this method was made from that one by `on` and `using`."""
+        return (self.engine, self.algorithm, self.module) == (
+            registered.engine,
+            registered.algorithm,
+            registered.module,
+        )
+
+    @property
+    def source(self) -> Source:
+        return self.sources[0]
+
+    @property
+    def needs_rules(self) -> bool:
+        return self.source == "rules"
+
+    @property
+    def needs_kernels(self) -> bool:
+        """Whether it runs the shared machine code, whose first use on a machine starts a compiler."""
+        return self.engine == "compiled"
+
+    @property
+    def compiles(self) -> bool:
+        """Whether it compiles the puzzle's own code."""
+        return self.needs_kernels and self.source == "code"
+
+    def reason_to_decline(self, job: Job, question: Question) -> str | None:
+        """Why it cannot answer, as far as that is known before it starts."""
+        if question.kind == "route" and job.task.has_costs and not self.takes_costs:
+            return "it counts moves, and these have costs"
+        return job.obstacle if self.needs_rules else None
+
+    def run(self, attempt: Attempt) -> Outcome:
+        try:
+            if reason := self.reason_to_decline(attempt.job, attempt.question):
+                raise EngineDeclined(reason)
+            function = getattr(import_module(f"{__package__}.{self.module}"), attempt.question.kind)
+            answer = function(attempt, **self.options)
+        except EngineDeclined as refusal:
+            return attrs.evolve(self.outcome(attempt, "declined"), reason=str(refusal))
+        except LimitReached as stop:
+            return self.outcome(attempt, "stopped", stop.limit)
+        except MemoryError:
+            return self.outcome(attempt, "stopped", "memory")
+        outcome = self.outcome(attempt, "answered")
+        if isinstance(answer, Table):
+            return attrs.evolve(outcome, table=answer)
+        if isinstance(answer, StateGraph):
+            return attrs.evolve(outcome, graph=answer)
+        return attrs.evolve(outcome, route=answer)
+
+    def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:
+        """The attempt's progress so far, without an answer."""
+        return Outcome(
+            status=status,
+            engine=self.engine,
+            algorithm=attempt.algorithm or self.algorithm,
+            limit=limit,
+            reason=attempt.argument,
+            statistics=attrs.evolve(attempt.statistics),
+            rests_on=attempt.rests_on,
+            explanation=tuple(dict.fromkeys(attempt.explanation)),
+        )

@@ -1,0 +1,123 @@
+"""Builds the tables with which kernels rank a group of pieces, and ranks arrays of states with numpy.
+
+`piece_kernels` defines the rank of pieces that turn. Pieces that slide are ranked by their set of slots and their
+*order*: the sequence in which they occupy those slots. A piece's *position* is its place in that sequence.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from math import factorial, prod
+
+import numpy as np
+
+from puzzlekit.rules.pieces.groups import Group, radices
+from puzzlekit.rules.pieces.model import IDENTITY, PieceGoal, Pieces
+from puzzlekit.rules.pieces.symmetries import PieceSymmetry
+from puzzlekit.search.native.pattern_databases.piece_kernels import PieceRanking
+from puzzlekit.support.arrays import Array, aligned, zeros
+
+
+def slot_numbers(pieces: Pieces, group: Group) -> dict[int, int]:
+    """Numbers the slots that the group can occupy, so that the slots of each piece are consecutive."""
+    slots = dict.fromkeys(slot for piece in group for slot in pieces.slots_of(piece))
+    return {slot: number for number, slot in enumerate(slots)}
+
+
+def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = None) -> Array:
+    """Returns the group's rows of `PieceRanking.terms`. Given a symmetry, they rank a state's image under it."""
+    terms = np.zeros((len(group), len(pieces.slots) + 2), np.int64)
+    numbers = slot_numbers(pieces, group)
+    sizes = radices(pieces, group)
+    for position, (piece, row) in enumerate(zip(group, terms, strict=True)):
+        orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
+        stride = prod(sizes[position + 1 :])
+        orientations = len(orbit) // len(slots)
+        weight = stride * orientations
+        # Earlier pieces of other orbits are always in lower slots, so the weights that they take off are added back.
+        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:position])
+        row[:2] = piece, weight
+        row[2:][orbit] = [
+            (stride * digit + weight * in_other_orbits) << 6 | numbers[slots[digit // orientations]]
+            for digit in range(len(orbit))
+        ]
+        if symmetry:
+            row[0] = symmetry[piece].source
+            row[2:] = row[2:][list(symmetry[piece].image[: len(pieces.slots)])]
+    return terms
+
+
+def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[bytes]) -> PieceRanking:
+    """Joins the terms of several groups, and the images of some moves, for the kernels."""
+    location_count = len(pieces.slots)
+    rows = b"".join(image[:location_count] for image in (*images, IDENTITY))
+    return PieceRanking(
+        terms=aligned(np.concatenate(terms) if terms else [], np.int64),
+        images=aligned(np.frombuffer(rows, np.uint8), np.uint8),
+        location_count=location_count,
+    )
+
+
+def ranks_of(terms: Array, states: Array) -> Array:
+    """Does what the kernels' `rank` does, for many states. Each row has the locations of the group's pieces only."""
+    by_piece = [row[2:][locations] for row, locations in zip(terms, states.T, strict=True)]
+    ranks = np.zeros(len(states), np.int64)
+    for position, packed in enumerate(by_piece):
+        in_lower_slots = sum((earlier & 63) < (packed & 63) for earlier in by_piece[:position])
+        ranks += (packed >> 6) - terms[position, 1] * in_lower_slots
+    return ranks
+
+
+def order_ranks(slots: Array) -> Array:
+    """Returns the rank of the order of some sliding pieces, for each row of their slots."""
+    ranks = np.zeros(len(slots), np.int64)
+    for later in range(slots.shape[1]):
+        for earlier in range(later):
+            ranks += (slots[:, earlier] < slots[:, later]) * factorial(later)
+    return ranks
+
+
+@cache
+def reorderings(size: int) -> Array:
+    """Returns a flat table of shape (8, 8, size!) of the ranks of orders.
+
+    At [old, new, order] is the order that results when the piece at position `old` moves to position `new`.
+    """
+    positions = np.zeros((1, 0), np.int8)  # of each piece, for each order by rank
+    for count in range(size):
+        extended = [
+            np.column_stack([positions + (positions >= last), np.full(len(positions), last, np.int8)])
+            for last in range(count + 1)
+        ]
+        positions = np.vstack(extended)
+    pieces = np.argsort(positions, axis=1)
+    ranks = np.arange(len(positions))
+
+    # When the pieces at two adjacent positions swap, only the digit of the higher-numbered piece changes.
+    weights = np.array([factorial(piece) for piece in range(size)])
+    left, right = pieces.T[:-1], pieces.T[1:]
+    swaps = ranks + np.where(left > right, weights[left], -weights[right])
+    table = zeros(8 * 8 * len(ranks), np.uint32).reshape(8, 8, len(ranks))
+    for old in range(size):
+        table[old, old] = ranks
+        for new in range(old + 1, size):
+            table[old, new] = swaps[new - 1][table[old, new - 1]]
+        for new in reversed(range(old)):
+            table[old, new] = swaps[new][table[old, new + 1]]
+    return table.ravel()
+
+
+def goal_states(pieces: Pieces, group: Group, goal: PieceGoal) -> Array:
+    """Returns a row of locations for each way in which the group's pieces can meet this goal."""
+    states = np.zeros((1, 0), np.uint8)
+    slots = np.array(pieces.slots, np.uint8)
+    for piece in group:
+        allowed = np.array([at for at in pieces.orbits[piece] if goal.allowed[piece] >> at & 1], np.uint8)
+        earlier, added = np.repeat(states, len(allowed), axis=0), np.tile(allowed, len(states))
+        has_own_slot = (slots[earlier] != slots[added][:, None]).all(axis=1)
+        states = np.column_stack([earlier, added])[has_own_slot]
+    return states
+
+
+def set_bits(words: Array, indices: Array, bits: Array) -> None:
+    """Sets one bit in the word at each index. Bit numbers are taken modulo 64."""
+    np.bitwise_or.at(words, indices, np.uint64(1) << (bits & 63).astype(np.uint64))

@@ -1,0 +1,290 @@
+"""The space of a puzzle whose own methods are compiled. It has no structure, so every search uses a hash table."""
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from math import ceil, inf, log
+from typing import Any
+
+import attrs
+import numpy as np
+
+from puzzlekit.jit.driver.comparison import Miscompiled
+from puzzlekit.jit.driver.fallback import PythonFallback
+from puzzlekit.jit.driver.program import JitProgram, Replanned
+from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
+from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
+from puzzlekit.model.costs import bound_from, units
+from puzzlekit.model.puzzle import State
+from puzzlekit.rules.rule_set import Code
+from puzzlekit.rules.symmetry import Symmetry
+from puzzlekit.search.hints.estimates import EstimateChecks
+from puzzlekit.search.hints.predecessors import InverseProbe, confirm_steps
+from puzzlekit.search.hints.trust import trust_heuristic, trust_predecessors
+from puzzlekit.search.job import Job, kept_by_job
+from puzzlekit.search.method import Attempt
+from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks, check_inverses
+from puzzlekit.search.native.packed.code_transitions import CodeTransitions
+from puzzlekit.search.native.packed.kernels import HOPELESS, Guards
+from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.native.spaces.space import Answer, Guide, Keeps, Needs, Space, Stores
+from puzzlekit.search.native.stores.layered_search import Hit, LayeredSearch
+from puzzlekit.search.native.stores.paths import FoundSolution
+from puzzlekit.search.native.stores.sparse.search import SparseSearch
+from puzzlekit.search.route import Route
+from puzzlekit.support.arrays import Array
+from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.search_statistics import Statistics
+
+_SHARED_STATES = 1000  # IDA* divides about so many subtrees among its threads
+_WALKS_FROM_ENDS = 100  # to check `predecessors` where the search's own states are gone
+
+
+@attrs.define
+class _Programs:
+    """A job's compiled code, which later searches reuse.
+
+    Attributes:
+        idle: the programs that no search is using, by the names of their methods and by whether they have costs.
+        faults: how machine code was found to differ from Python. After that, no search of the job trusts any.
+    """
+
+    idle: dict[tuple[tuple[str, ...], bool], list[JitProgram]] = attrs.Factory(dict)
+    faults: list[str] = attrs.Factory(list)
+
+
+@kept_by_job
+def _programs_of(job: Job) -> _Programs:
+    return _Programs()
+
+
+def prepared(program: JitProgram, start: State, saved_layout: Any) -> PythonFallback:
+    """Sample states, compile, and try the code on the samples, as far as that is still to be done."""
+    if not program.sample.states:
+        program.sample_from([start])
+        if "predecessors" in program.methods:
+            program.sample_from([program.task.goal], "predecessors")
+    is_new = not program.functions
+    program.prepare(saved_layout)
+    fallback = PythonFallback(program)
+    if is_new:
+        fallback.warm_up()
+    return fallback
+
+
+def _methods_for(needs: Needs, has_heuristic: bool) -> tuple[str, ...]:
+    wanted = {
+        "successors": True,
+        "is_goal": needs.goal_test,
+        "predecessors": needs.predecessors,
+        "heuristic": has_heuristic,
+    }
+    return tuple(name for name, is_wanted in wanted.items() if is_wanted)
+
+
+def in_code_space(
+    attempt: Attempt, needs: Needs, work: Callable[["CodeSpace"], Answer], saved_layout: Any = None
+) -> Answer:
+    """Compile the methods that are needed, and call `work`. Do both again whenever a state outgrows the layout.
+
+    `saved_layout` is that of a search which is to be resumed. By default it is read from the question's checkpoint.
+    """
+    job, checkpoint = attempt.job, attempt.question.checkpoint
+    if checkpoint:
+        from puzzlekit.search.native.spaces.code_saving import SavedLayout
+
+        saved_layout = SavedLayout.of(checkpoint)
+    estimate_checks = trust_heuristic(attempt) if needs.estimates else None
+    inverse_probe = trust_predecessors(attempt) if needs.predecessors else None
+    methods = _methods_for(needs, has_heuristic=estimate_checks is not None)
+    with_costs = needs.costs and attempt.task.has_costs
+    programs = _programs_of(job)
+    idle = programs.idle.setdefault((methods, with_costs), [])
+    program = (
+        idle.pop() if idle and not saved_layout else JitProgram(job.task, job.budget, methods, with_costs=with_costs)
+    )
+    try:
+        if program.obstacle:
+            raise EngineDeclined(program.obstacle)
+        while True:
+            try:
+                began = attempt.budget.own_seconds
+                fallback = prepared(program, attempt.question.start, saved_layout)
+                kernel_cache.load(job.budget, *needs.kernels)
+                attempt.preparation_seconds += attempt.budget.own_seconds - began
+                attempt.runs_compiled_code = True
+                answer = work(CodeSpace(attempt, program, fallback, saved_layout, estimate_checks, inverse_probe))
+                fallback.auditor.confirm()
+                if programs.faults:  # found by a search that takes turns with this one
+                    raise EngineDeclined(programs.faults[0])
+            except Replanned:
+                attempt.statistics = Statistics()
+                saved_layout = None
+                attempt.explanation.append("States outgrew their layout, so the search began again with a wider one.")
+                continue
+            attempt.explanation.append(
+                f"Its own {', '.join(methods)} compiled in {program.seconds:.2f} s. "
+                f"A state is {8 * program.width} bytes."
+            )
+            return answer
+    except EngineDeclined as refusal:
+        program.obstacle = str(refusal)
+        if isinstance(refusal, Miscompiled):
+            programs.faults.append(str(refusal))
+        raise
+    finally:
+        attempt.runs_compiled_code = False
+        idle.append(program)
+
+
+class CodeSpace(Space):
+    """A code is the words of a packed state. The space is valid for one layout.
+
+    Attributes:
+        has_saved_layout: whether states are packed as in the search that is to be resumed.
+    """
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        program: JitProgram,
+        fallback: PythonFallback,
+        saved_layout: Any,
+        estimate_checks: EstimateChecks | None,
+        inverse_probe: InverseProbe | None,
+    ) -> None:
+        super().__init__(attempt)
+        self.program = program
+        self.fallback = fallback
+        self.has_saved_layout = bool(saved_layout) and saved_layout.layout is program.plan.layout
+        self.forward = CodeTransitions(program, fallback)
+        self.backward = CodeTransitions(program, fallback, "predecessors")
+        self._inverse_probe = inverse_probe
+        self._estimate_checks = None
+        if estimate_checks:
+            self._estimate_checks = CodeEstimateChecks(attempt, estimate_checks, self.forward, program.unpack)
+
+        sample = program.sample
+        self.start = program.pack(attempt.question.start)
+        self.branching = sample.successors / max(len(sample.expanded), 1)
+        self.scale = program.plan.scale or 1
+        self.has_whole_costs = self.scale == 1 and all(type(cost) is int for cost in sample.costs)
+        self._has_float_costs = any(isinstance(cost, float) for cost in sample.costs)
+        if inverse_probe:
+            self.goals = [program.pack(attempt.task.goal)]
+            self.needs_path = True  # only the path can show that `predecessors` invented one of its steps
+
+    def stores(self, keeps: Keeps, *, symmetric: bool = False) -> Stores:
+        return _HashTables(self, keeps_parents=keeps == "a path")
+
+    def guide(self) -> Guide:
+        estimate = self.fallback.resolve("heuristic", self.start) if self._estimate_checks else 0
+        split_depth = 3 + ceil(log(_SHARED_STATES, max(self.branching, 2)))
+        return Guide(self.forward, estimate, split_depth, checks=self._estimate_checks)
+
+    def transitions(self) -> CodeTransitions:
+        return CodeTransitions(self.program, self.fallback, has_goals=False)
+
+    def goal_test(self) -> Guards:
+        return self.forward.goals
+
+    def codec(self) -> "_LayoutCodec":
+        return _LayoutCodec(self.program.plan.layout)
+
+    def route(self, found: FoundSolution | None, searches: Sequence[LayeredSearch] = ()) -> Route | None:
+        """The moves and their costs come from the puzzle's Python, never from the machine code."""
+        codes = found.codes() if found and found.codes else []
+        length_only = Route.without_moves(found.length) if found and not codes else None
+        if self._inverse_probe:
+            states = list(map(self.program.unpack, codes))
+            return self._checked_meeting(self._inverse_probe, states, searches) or length_only
+        states = self.fallback.auditor.confirmed_path(codes) if codes else []
+        if self._estimate_checks:
+            return self._estimate_checks.conclude(states)
+        return Route.through(self.attempt.task, states) if states else length_only
+
+    def _checked_meeting(self, probe: InverseProbe, states: list[State], searches: Sequence[Any]) -> Route | None:
+        attempt = self.attempt
+        confirm_steps(attempt.task, states)
+        route = attempt.job.solution_through(states)
+        if searches:
+            stores = [search.store for search in searches]
+            check_inverses(probe, (self.forward, self.backward), stores, self.program.unpack)
+        else:
+            probe.walk_from([attempt.question.start], backward=False, walks=_WALKS_FROM_ENDS)
+            probe.walk_from([attempt.task.goal], backward=True, walks=_WALKS_FROM_ENDS)
+        attempt.explanation += probe.conclude(attempt.question, states)
+        return route
+
+    def in_units(self, cost: float) -> int:
+        if cost == inf:
+            return HOPELESS
+        exact = Fraction(units(cost)) / units(1) * self.scale
+        # A total of floats is only nearly the sum of the fractions that its terms stand for.
+        is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
+        return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
+
+    def lower_bound(self, total: int) -> float:
+        exact = Fraction(units(total), self.scale)
+        is_power_of_two = self.scale.bit_count() == 1
+        if self._has_float_costs and not is_power_of_two:  # then each float may be a little below its fraction
+            exact -= exact / (1 << 50)
+        return bound_from(exact)
+
+
+class _HashTables(Stores):
+    """The only store for compiled code. It finds a path by keeping each state's parent."""
+
+    def __init__(self, space: CodeSpace, *, keeps_parents: bool) -> None:
+        self._space = space
+        self._keeps_parents = keeps_parents
+
+    def in_best_store(self, work: Callable[[], Answer]) -> Answer:
+        return work()
+
+    def forward(self, *, stops_at_goals: bool, room: int | None = None) -> LayeredSearch:
+        space = self._space
+        return self._open(space.forward if stops_at_goals else space.transitions(), [space.start], room)
+
+    def backward(self, goals: Sequence[Code], room: int | None = None) -> LayeredSearch:
+        return self._open(self._space.backward, goals, room)
+
+    def _open(self, transitions: CodeTransitions, seeds: Sequence[Code], room: int | None) -> SparseSearch:
+        budget = self._space.attempt.budget
+        room = budget.room() if room is None else room
+        return SparseSearch(transitions, seeds, budget, room, keeps_parents=self._keeps_parents)
+
+    def path_from_start(self, search: LayeredSearch, code: Code, depth: int) -> list[Code]:
+        assert isinstance(search, SparseSearch)
+        return search.path_to(code)
+
+    def path_to_goal(self, search: LayeredSearch, code: Code, depth: int, mirror: Symmetry | None) -> list[Code]:
+        return self.path_from_start(search, code, depth)[::-1]
+
+    def run_with_checkpoint(self, search: LayeredSearch, horizon: int) -> Hit | None:
+        from puzzlekit.search.native.spaces import code_saving
+        from puzzlekit.storage.checkpoint import OWN_CODE
+
+        space = self._space
+        checkpoint = space.attempt.question.checkpoint
+        assert checkpoint and isinstance(search, SparseSearch)
+        saved = code_saving.ResumableCodeSearch(search, space.program)
+        hit: Hit | None = checkpoint.drive(saved, OWN_CODE, "compiled", horizon, resumes=space.has_saved_layout)
+        return hit
+
+
+class _LayoutCodec:
+    def __init__(self, layout: LayoutField) -> None:
+        self._layout = layout
+
+    def pack(self, state: State) -> Array | None:
+        try:
+            packed = self._layout.pack(state)
+        except (LayoutOverflow, TypeError):
+            return None
+        return np.frombuffer(packed.to_bytes(8 * self._layout.words, "little"), np.uint64)
+
+    def unpack(self, words: Array) -> State:
+        return self._layout.unpack(int.from_bytes(words.tobytes(), "little"))
+
+    def unpack_rows(self, rows: Array) -> Iterable[State]:
+        return unpack_rows(self._layout, rows)

@@ -1,0 +1,288 @@
+"""Runs the chosen rows of the schedule in turns, until one answers or the limits stop them all.
+
+Each row runs on a fiber, which `Budget.tick` pauses when its turn is over. So no row loses its work to another. Tracing
+has a fiber too, and takes the turns of the rows that need rules until it has finished.
+"""
+
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import attrs
+
+from puzzlekit.model.costs import units
+from puzzlekit.search.hints.predecessors import InventedStep
+from puzzlekit.search.job import Job
+from puzzlekit.search.method import Outcome, Question
+from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.portfolio.runner import Runner
+from puzzlekit.search.portfolio.schedule import rows_for
+from puzzlekit.search.portfolio.shares import Shares
+from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
+
+_TRACING_SHARE = 1.5
+_TRACING_HEAD_START = 0.15  # seconds
+_SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
+_SECONDS_BEFORE_BUILDING = 0.6  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
+_NAP_SECONDS = 0.02  # while every fiber is waiting for something
+_WORTH_TELLING = 0.005  # seconds; less would print as 0.00
+_HOPELESS = 1000  # a forecast of so many times the seconds spent so far
+
+# For each class of puzzles, the name of the row that answered last, if that row keeps its tables.
+_rows_with_tables: WeakKeyDictionary[type, str] = WeakKeyDictionary()
+
+
+class _Bid(NamedTuple):
+    """A fiber that could have the next turn. The lowest claim gets it."""
+
+    claim: float
+    fiber: Fiber
+    runner: Runner | None  # None for tracing
+
+
+def answer(job: Job, question: Question, engine: str = "auto", algorithm: str = "auto") -> Outcome:
+    """The outcome of the first row to answer or, at a limit, of the row that proved the highest bound.
+
+    Raises EngineDeclined if every row declines.
+    """
+    return _Race(job, question, engine, algorithm).run()
+
+
+class _Race:
+    def __init__(self, job: Job, question: Question, engine: str, algorithm: str) -> None:
+        self._job = job
+        self._budget = job.budget
+        self._question = question
+        self._engine = engine
+        self._algorithm = algorithm
+        rows = rows_for(job, question, engine, algorithm)
+        favourite = job.last_winner or _rows_with_tables.get(type(job.puzzle))
+        rows.sort(key=lambda row: row.name != favourite)
+        self._runners = [Runner(row, job, question) for row in rows]
+        self._tracing = Fiber(self._trace, job.budget)
+        self._failed_hint_count = len(job.failed_hints)  # when the rows were last chosen
+        self._condition_seconds = 0.0  # spent on the conditions of rows that did not apply
+        self._main_ran_out_of_memory = False
+        self._began = perf_counter()
+
+    def _trace(self) -> None:
+        with suppress(EngineDeclined):
+            self._job.rules()
+
+    @property
+    def _running(self) -> list[Runner]:
+        return [runner for runner in self._runners if runner.is_running]
+
+    @property
+    def _seconds(self) -> float:
+        return perf_counter() - self._began
+
+    def run(self) -> Outcome:
+        limit = None
+        try:
+            with self._budget.enforced():
+                while bids := self._bids():
+                    if self._give_turn(bids):
+                        break
+                    self._reschedule_after_failed_hint()
+                    self._advise()
+        except LimitReached as stop:
+            limit = stop.limit
+        finally:
+            self._tracing.close()
+            for runner in self._runners:
+                runner.stop(limit)
+        return self._result(limit)
+
+    # Whose turn it is
+
+    def _bids(self) -> list[_Bid]:
+        ready = [runner for runner in self._running if self._wait_is_over(runner)]
+        python_may_finish = self._seconds < _SECONDS_BEFORE_BUILDING and any(
+            not runner.method.needs_rules and not runner.method.compiles for runner in ready
+        )
+        holds_back_kernels = python_may_finish and not kernel_cache.seems_stored()
+        shares = Shares(self._runners, self._seconds)
+        bids = []
+        for runner in ready:
+            if runner.method.needs_rules and not self._job.was_traced:
+                bids.append(_Bid(self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None))
+            elif not (holds_back_kernels and runner.method.needs_kernels):
+                bids.append(_Bid(shares.claim(runner), runner.fiber, runner))
+        return bids
+
+    def _wait_is_over(self, runner: Runner) -> bool:
+        match runner.row.waits_for:
+            case "memory":
+                return self._main_ran_out_of_memory
+            case "no rules":
+                if runner.has_begun or self._job.obstacle:
+                    return True
+                if not self._job.was_traced:
+                    return self._tracing.cpu_seconds > _SLOW_TRACING
+                return all(rival.has_declined for rival in self._runners if rival.row.is_main)
+            case "refusals":
+                return all(rival.has_declined for rival in self._runners if rival.row.waits_for in (None, "no rules"))
+        return True
+
+    def _give_turn(self, bids: list[_Bid]) -> bool:
+        """Let the lowest bidder run for one turn. Returns whether that answered the question."""
+        awake = [bid for bid in bids if bid.fiber.wakes_at <= perf_counter()]
+        if not awake:
+            self._budget.sleep(_NAP_SECONDS)
+            return False
+        _, fiber, runner = min(awake, key=lambda bid: bid.claim)
+        if runner is None:
+            fiber.take_turn()
+            return False
+        if runner.row.waits_for == "memory" and not runner.has_begun:
+            runner.attempt.statistics.bound = self._bound_without_hints()
+        self._run_for_a_turn(runner)
+        if not fiber.finished:
+            self._free_memory()
+            return False
+        if not runner.has_begun:  # its condition does not hold
+            self._runners.remove(runner)
+            self._condition_seconds += fiber.seconds
+            return False
+        return self._take_outcome(runner)
+
+    def _bound_without_hints(self) -> float:
+        return max(runner.bound for runner in self._runners if not runner.attempt.rests_on and not runner.has_declined)
+
+    def _run_for_a_turn(self, runner: Runner) -> None:
+        used_before = self._budget.used()
+        try:
+            runner.fiber.take_turn()
+        except InventedStep as error:
+            if self._algorithm != "auto":
+                raise
+            self._job.reject_hint("predecessors", str(error))
+            runner.outcome = runner.method.outcome(runner.attempt, "answered")
+        runner.bytes += self._budget.used() - used_before
+
+    def _take_outcome(self, runner: Runner) -> bool:
+        """Act on a runner that has just ended. Returns whether it has answered the question."""
+        outcome = runner.outcome = runner.outcome or runner.fiber.result
+        if outcome.limit == "memory":
+            self._after_running_out(runner)
+        elif outcome.limit:
+            raise LimitReached(outcome.limit)
+        if runner.has_answered and runner.failed_hint:  # then other searches with that hint have nothing to add
+            for rival in self._running:
+                if rival.method.hint == runner.failed_hint:
+                    rival.stop()
+        return runner.has_answered and not runner.failed_hint
+
+    def _reschedule_after_failed_hint(self) -> None:
+        """If another hint has failed, add the rows that a puzzle without it gets. The running attempts go on."""
+        if self._failed_hint_count == len(self._job.failed_hints):
+            return
+        self._failed_hint_count = len(self._job.failed_hints)
+        by_name = {runner.row.name: runner for runner in self._runners}
+        for row in rows_for(self._job, self._question, self._engine, self._algorithm):
+            if row.name in by_name:
+                by_name[row.name].row = row
+            else:
+                self._runners.append(Runner(row, self._job, self._question))
+
+    # Memory
+
+    def _free_memory(self) -> None:
+        """Once memory is half full, stop the searches that are far behind."""
+        if len(self._running) < 2 or self._budget.used() <= self._budget.room():
+            return
+        for runner in self._running:
+            is_needed = runner.row.is_main or (runner.row.is_lean and not runner.failed_hint)
+            if runner.has_begun and not is_needed and Shares(self._runners, self._seconds).share(runner) < LEAST_SHARE:
+                runner.stop()
+
+    def _after_running_out(self, stopped: Runner) -> None:
+        if stopped.row.is_main:
+            self._main_ran_out_of_memory = True
+            for runner in self._running:
+                is_hopeless = (runner.fiber.forecast or 0) > _HOPELESS * self._seconds
+                if is_hopeless or (not runner.row.is_lean and runner.bound <= stopped.bound):
+                    runner.stop()
+            return
+        was_crowded_out = any(runner.bytes > stopped.bytes for runner in self._running)
+        if stopped.row.is_lean and was_crowded_out and not self._main_ran_out_of_memory:
+            retry = attrs.evolve(stopped.row, waits_for="memory")
+            self._runners.append(Runner(retry, self._job, self._question))
+
+    # What the user is told
+
+    def _advise(self) -> None:
+        """Tell the user what keeps the search slow. The job shows each note only once."""
+        if self._engine != "auto" or self._main_ran_out_of_memory:
+            return
+        job, name = self._job, self._job.task.name
+        if job.may_have_rules and job.obstacle:
+            job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. See 'Tracing' in the manual.")
+        for runner in self._running:
+            if runner.method.needs_kernels and (runner.has_begun or not runner.row.waits_for):
+                return
+        for runner in self._runners:
+            if runner.method.compiles and runner.outcome and runner.has_declined:
+                reason = runner.outcome.reason
+                job.note(f"{name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
+                return
+
+    def _result(self, limit: str | None) -> Outcome:
+        begun = [runner for runner in self._runners if runner.has_begun]
+        searched = [runner for runner in begun if not runner.has_declined]
+        if not searched and not limit:
+            raise self._refusal(begun)
+        explanation = self._explanation(begun)
+        if not searched:
+            return Outcome(status="stopped", limit=limit, explanation=explanation)
+        best = max(searched, key=_merit)
+        assert best.outcome
+        outcome = best.outcome
+        if limit or not best.has_answered:  # even an answer is dropped, as the work behind it may have been interrupted
+            limit = limit or "memory"
+            outcome = attrs.evolve(outcome, status="stopped", limit=limit, route=None, table=None, graph=None)
+        elif not best.failed_hint:
+            self._remember_winner(best)
+        seconds = best.fiber.seconds - best.attempt.preparation_seconds
+        return attrs.evolve(outcome, explanation=explanation + outcome.explanation, seconds=seconds)
+
+    def _refusal(self, declined: list[Runner]) -> EngineDeclined:
+        """The error for a race in which every row declined. It gives the reason of the row that came nearest."""
+
+        def nearness(runner: Runner) -> tuple[bool, bool, bool]:
+            had_its_input = not (runner.method.needs_rules and self._job.obstacle)
+            return runner.row.is_main and not self._job.obstacle, runner.method.compiles, had_its_input
+
+        runner = max(declined, key=nearness)
+        assert runner.outcome
+        method, name, reason = runner.method, self._job.task.name, runner.outcome.reason
+        if method.on_disk:
+            return EngineDeclined(f"A search on disk cannot take {name}: {reason}.")
+        return EngineDeclined(f"The {method.engine} engine cannot run {method.algorithm} on {name}: {reason}.")
+
+    def _explanation(self, begun: list[Runner]) -> tuple[str, ...]:
+        lines = []
+        if self._tracing.seconds:
+            lines.append(f"Tracing the rules: {self._tracing.seconds:.2f} s.")
+        unfinished_conditions = sum(runner.fiber.seconds for runner in self._runners if not runner.has_begun)
+        if (seconds := self._condition_seconds + unfinished_conditions) >= _WORTH_TELLING:
+            lines.append(f"Finding out which methods apply: {seconds:.2f} s.")
+        if len(self._runners) > 1:
+            lines += map(str, begun)
+        return tuple(lines)
+
+    def _remember_winner(self, winner: Runner) -> None:
+        self._job.last_winner = winner.row.name
+        _rows_with_tables.pop(type(self._job.puzzle), None)
+        if winner.row.keeps_tables:
+            _rows_with_tables[type(self._job.puzzle)] = winner.row.name
+
+
+def _merit(runner: Runner) -> tuple[Any, ...]:
+    """A sort key: the runner with the greatest gives the race's outcome."""
+    hit_a_limit = runner.outcome is not None and runner.outcome.limit is not None
+    is_informative = runner.has_answered or runner.bound > 0 or hit_a_limit
+    return is_informative, not runner.failed_hint, runner.has_answered, units(runner.bound)

@@ -1,0 +1,91 @@
+"""One row of the schedule while it takes part in a race."""
+
+from puzzlekit.search.job import Job
+from puzzlekit.search.method import Attempt, Outcome, Question
+from puzzlekit.search.portfolio.schedule import Row
+from puzzlekit.support.limits.fibers import Fiber
+from puzzlekit.support.text import printable
+
+_CONDITION_HEAD_START = 0.4  # seconds for which a row's condition may go on at once, after its first turn
+
+
+class Runner:
+    """A row's attempt, on a fiber that can be paused. The fiber tests the row's condition, and then runs its method.
+
+    Attributes:
+        has_begun: whether the condition has been found to hold.
+        outcome: None until the attempt has ended.
+        bytes: how much the process has grown during its turns.
+    """
+
+    def __init__(self, row: Row, job: Job, question: Question) -> None:
+        self.row = row
+        self.method = row.method
+        self.attempt = Attempt(job, question, row.method.source)
+        self.fiber = Fiber(self._run, job.budget)
+        self.has_begun = False
+        self.outcome: Outcome | None = None
+        self.bytes = 0
+        self._condition_seconds = 0.0
+
+    def _run(self) -> Outcome | None:
+        """Returns None if the row's condition does not hold."""
+        job, question = self.attempt.job, self.attempt.question
+        # A method that is bound to decline runs all the same, so that its reason is recorded.
+        if not self.method.reason_to_decline(job, question) and not self.row.when(job, question):
+            return None
+        self.has_begun = True
+        self._condition_seconds = self.fiber.seconds_so_far
+        self.attempt.preparation_seconds += self._condition_seconds
+        return self.method.run(self.attempt)
+
+    def claim(self, share: float, head_start: float = 0) -> float:
+        """Its claim to the next turn, which goes to the lowest. Time spent on the condition does not count."""
+        if self.fiber.seconds and not self.has_begun:
+            head_start = max(head_start, _CONDITION_HEAD_START)
+        return self.fiber.claim(share, head_start + self._condition_seconds)
+
+    def stop(self, limit: str | None = None) -> None:
+        if self.outcome is None:
+            self.outcome = self.method.outcome(self.attempt, "stopped", limit)
+        self.fiber.close()
+
+    @property
+    def failed_hint(self) -> str | None:
+        """The name of a failed hint that this attempt uses. It then proves nothing, but may still find a solution."""
+        return next((hint for hint in self.attempt.rests_on if hint in self.attempt.job.failed_hints), None)
+
+    @property
+    def bound(self) -> float:
+        """The lower bound that it has proved."""
+        return 0 if self.failed_hint else self.attempt.statistics.bound
+
+    @property
+    def is_running(self) -> bool:
+        return self.outcome is None
+
+    @property
+    def has_answered(self) -> bool:
+        return self.outcome is not None and self.outcome.status == "answered"
+
+    @property
+    def has_declined(self) -> bool:
+        return self.outcome is not None and self.outcome.status == "declined"
+
+    def __str__(self) -> str:
+        """Its line in `--explain`."""
+        method = self.method
+        return f"{method.engine} {method.algorithm} {self.row.reason}: {self.fiber.seconds:.2f} s, {self._ending()}."
+
+    def _ending(self) -> str:
+        outcome = self.outcome
+        if self.failed_hint:
+            route = outcome.route if outcome else None
+            found = f"found a solution of {printable(route.distance)}" if route else "found no solution"
+            return f"{found}, and proved nothing, as the {self.failed_hint} failed a check"
+        if self.has_answered:
+            return "answered"
+        if outcome and self.has_declined:
+            return f"declined, as {outcome.reason}"
+        progress = f"got to {self.bound}" if self.bound else "did not finish"
+        return f"{progress}, and ran out of memory" if outcome and outcome.limit == "memory" else progress

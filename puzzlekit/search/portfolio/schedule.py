@@ -1,0 +1,316 @@
+"""The schedule: one table that says which methods run for a question, and how they share the time.
+
+The chosen rows take turns on one thread (see `race.py`), and the first to finish answers. Head starts are used up
+first, in the table's order. After that each row gets its share of the time, so no preparation costs much more than the
+search that it could have saved.
+
+`--engine` and `--algorithm` only select rows. A registered method that has no row gets a default one, which runs only
+when the method is named.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, TypeAlias
+
+import attrs
+
+from puzzlekit.search.analyses import pieces_for, problem_for
+from puzzlekit.search.hints.trust import can_trust_heuristic, can_trust_predecessors
+from puzzlekit.search.job import Job
+from puzzlekit.search.method import Method, Question
+from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.portfolio import registry
+from puzzlekit.support.errors import EngineDeclined
+
+# What a row may wait for before it starts:
+#   "memory":   a main row has run out of memory.
+#   "no rules": tracing has failed or is slow, or every main row has declined the rules.
+#   "refusals": every row that waits for neither memory nor refusals has declined.
+Wait: TypeAlias = Literal["memory", "no rules", "refusals"]
+Condition: TypeAlias = Callable[[Job, Question], bool]
+
+# Head starts, in seconds. Each is about what the next, faster method would need to get going.
+_BEFORE_TRACING = 0.05
+_BEFORE_COMPILING = 0.15
+_FOR_HINTS = 0.1
+_LOADING_KERNELS, _STARTING_LOADED_KERNELS = 0.4, 0.1
+_BEFORE_SIDE_SEARCHES = 0.3  # a further head start for a main row, as most of its searches are that short
+
+# Shares of the time. The usual one is 1.
+_COMPILING = 4  # compiling is soon over, and nearly always pays
+_BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
+_LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
+_LONG_SHOT = 0.1
+_SUPERSEDED = 0.02  # for a row that has fallen behind a faster form of the same search
+
+_LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of the memory that Python could search in
+
+
+def _always(job: Job, question: Question) -> bool:
+    return True
+
+
+@attrs.frozen
+class Row:
+    """One method, with the terms on which it runs.
+
+    Attributes:
+        name: unique in the table.
+        reason: why `auto` runs it. It completes a sentence of `--explain` whose subject is the method.
+        by_default: whether it runs when no algorithm is named.
+        by_name: whether it runs when its algorithm is named.
+        when: a further condition, which may be slow or need the rules. It is tested during the row's own turns.
+        head_start: seconds.
+        share: of the time, relative to the other rows' shares.
+        share_behind: its share while another row has proved a higher lower bound.
+        share_if_deep: its least share while the layers are many and narrow.
+        is_main: whether it is the fastest exhaustive search. If it runs out of memory, the rows whose bounds are no
+            higher are stopped too, as they would also run out.
+        is_lean: whether it stores so few states that it goes on even then.
+        keeps_tables: whether its tables last between calls. It then goes first for a class that it answered last.
+    """
+
+    name: str
+    method: Method
+    reason: str = "was asked for"
+    by_default: bool = True
+    by_name: bool = True
+    when: Condition = _always
+    waits_for: Wait | None = None
+    head_start: float = 0
+    share: float = 1
+    share_behind: float = 1
+    share_if_deep: float = 0
+    is_main: bool = False
+    is_lean: bool = False
+    keeps_tables: bool = False
+
+
+def _cannot_reverse(job: Job, question: Question) -> bool:
+    return problem_for(job, question.start).obstacle_to_reversing is not None
+
+
+def _has_pieces(job: Job, question: Question) -> bool:
+    return pieces_for(job, question.start) is not None
+
+
+def _has_no_pieces(job: Job, question: Question) -> bool:
+    return not _has_pieces(job, question)
+
+
+def _has_no_rules_yet(job: Job, question: Question) -> bool:
+    return job.obstacle is not None or not job.was_traced
+
+
+def _has_room_for_kernels(job: Job, question: Question) -> bool:
+    return kernel_cache.is_loaded() or job.budget.room() > _LOADING_BYTES
+
+
+def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Row]:
+    """Every row, for this puzzle and question. `is_named` says whether the user named an algorithm."""
+    # What the cells depend on
+    is_route = question.kind == "route"
+    has_rules = job.may_have_rules
+    weighs_costs = is_route and job.task.has_costs
+    has_heuristic = is_route and can_trust_heuristic(job)
+    has_predecessors = is_route and not has_heuristic and can_trust_predecessors(job)
+    has_hints = has_heuristic or has_predecessors
+    is_saved = question.checkpoint is not None
+    loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
+    has_rivals = has_hints or question.kind in ("listing", "graph")
+    main_head_start = loading if has_rivals and not is_named else loading + _BEFORE_SIDE_SEARCHES
+    # A named A* or IDA* takes the puzzle's heuristic if it has one, and otherwise pattern databases if it has rules.
+    uses_databases = not job.task.has_heuristic or engine == "compiled"
+    needs_databases = has_rules and not job.task.has_heuristic
+
+    # The terms that whole families of rows share
+    in_python = partial(
+        Row,
+        reason="needs no preparation",
+        waits_for="refusals" if is_saved else None,  # a checkpoint should hold the search that will get furthest
+        head_start=_BEFORE_TRACING if has_rules else _BEFORE_COMPILING,
+        share_behind=_LAGGING if has_hints and not is_named else _SUPERSEDED,
+    )
+    hinted_in_python = partial(
+        Row,
+        reason="trusts the puzzle's own hints",
+        head_start=_FOR_HINTS,
+        share_behind=_LAGGING,
+        is_lean=not is_named,
+    )
+    on_rules = partial(Row, head_start=main_head_start, share_behind=_LAGGING if is_route else 1, is_main=True)
+    on_code = partial(
+        Row,
+        reason="runs its own code as machine code",
+        when=_always if is_named or engine == "compiled" else _has_room_for_kernels,
+        waits_for="no rules" if has_rules else None,
+        share=_BESIDE_HINTS if has_hints and not is_named else _COMPILING,
+        share_behind=_LAGGING,
+        is_main=not has_rules,
+    )
+    hinted_on_code = partial(
+        on_code,
+        reason="trusts its hints, as machine code",
+        waits_for=None,
+        share=1 if has_rules and not is_named else _COMPILING,
+        is_main=is_named and not has_rules,
+        is_lean=not is_named,
+    )
+    informed_in_python = partial(hinted_in_python, waits_for="refusals" if needs_databases else None)
+    informed_on_code = hinted_on_code
+    if needs_databases:  # a search with no estimates is no substitute for one with pattern databases
+        informed_on_code = partial(hinted_on_code, waits_for="no rules", when=_has_no_rules_yet)
+    is_blind = not (engine == "python" and has_hints)
+    unless_rules: Wait | None = "no rules" if is_named and has_rules else None
+
+    return [
+        # The reference, which is too slow to run unless it is asked for
+        Row(
+            "graph bfs",
+            registry.GRAPH_BFS,
+            by_default=engine == "graph" and not weighs_costs,
+            by_name=engine == "graph",
+        ),
+        Row(
+            "graph dijkstra",
+            registry.GRAPH_DIJKSTRA,
+            by_default=engine == "graph" and weighs_costs,
+            by_name=engine == "graph",
+        ),
+        Row("graph astar", registry.GRAPH_ASTAR, by_default=False, by_name=engine == "graph"),
+        # Python, so that a small puzzle waits for no tracer and no compiler
+        in_python("python bfs", registry.PYTHON_BFS, by_default=is_blind and not weighs_costs),
+        in_python("python dijkstra", registry.PYTHON_DIJKSTRA, by_default=is_blind and weighs_costs),
+        Row(
+            "python bfs on rules",
+            registry.PYTHON_BFS.on("rules"),
+            "may finish on the rules before the kernels could load",
+            by_default=engine == "auto"
+            and question.kind in ("route", "layers")
+            and not is_saved
+            and not kernel_cache.is_loaded(),
+            by_name=False,
+            head_start=loading / 4,
+            share_behind=_SUPERSEDED,
+        ),
+        in_python(
+            "python bidirectional on rules",
+            registry.PYTHON_BIDIRECTIONAL.on("rules"),
+            by_default=False,
+            is_main=engine == "python",
+        ),
+        # Rules
+        Row(
+            "decision diagrams",
+            registry.SATURATION,
+            "is quick where the diagrams stay small",
+            by_default=question.horizon is None or engine == "symbolic",
+            head_start=loading / 3,
+            share=_LONG_SHOT,
+            share_if_deep=1,
+            is_lean=True,
+        ),
+        Row(
+            "idastar on pieces",
+            registry.PIECE_IDASTAR,
+            "has estimates for pieces that slide or turn",
+            by_name=uses_databases,
+            when=_has_pieces,
+            head_start=main_head_start if is_named else max(main_head_start / 3, 2 * loading / 3),  # it loads kernels
+            share_behind=_LONG_SHOT,
+            is_main=is_named,
+            is_lean=True,
+            keeps_tables=True,
+        ),
+        on_rules("bidirectional", registry.NATIVE_BIDIRECTIONAL.on("rules"), "needs only half the depth from each end"),
+        on_rules(
+            "symmetric bfs",
+            registry.NATIVE_BFS.on("rules").using(symmetric=True),
+            "cannot search back from the goals" if is_route else "visits the most states a second",
+            by_name=False,
+            when=_cannot_reverse if is_route else _always,
+        ),
+        on_rules("backward table", registry.BACKWARD_TABLE, "visits the most states a second"),
+        on_rules(
+            "enumeration",
+            registry.ENUMERATION.on("rules"),
+            "visits the most states a second",
+            by_default=question.kind != "table",
+            by_name=question.kind != "table",
+        ),
+        Row(
+            "bfhs after running out",
+            registry.NATIVE_BFHS.using(only_if_strong=True),
+            "prunes a search that ran out of memory",
+            by_name=False,
+            waits_for="memory",
+            is_lean=True,
+        ),
+        Row(
+            "bfs meanwhile",
+            registry.NATIVE_BFS.on("rules"),
+            "goes ahead while symmetries are sought",
+            by_default=not is_saved,
+            by_name=False,
+            share_behind=_SUPERSEDED,
+        ),
+        on_rules("bfs", registry.NATIVE_BFS.on("rules"), by_default=False),
+        on_rules("astar", registry.NATIVE_ASTAR.on("rules"), by_default=False, by_name=uses_databases),
+        on_rules(
+            "idastar",
+            registry.NATIVE_IDASTAR.on("rules"),
+            by_default=False,
+            by_name=uses_databases,
+            when=_has_no_pieces,
+        ),
+        on_rules("bfhs", registry.NATIVE_BFHS, by_default=False),
+        # Hints come after the rules, so that an answer which comes quickly rests on the rules alone
+        informed_in_python("python astar", registry.PYTHON_ASTAR, by_default=has_heuristic),
+        informed_in_python("python idastar", registry.PYTHON_IDASTAR, by_default=False),
+        hinted_in_python(
+            "python bidirectional", registry.PYTHON_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        ),
+        # The puzzle's own code, compiled
+        on_code("bfs on code", registry.NATIVE_BFS, by_default=not weighs_costs),
+        on_code("dijkstra on code", registry.NATIVE_DIJKSTRA, by_default=weighs_costs, waits_for=None, is_main=True),
+        on_code("enumeration on code", registry.ENUMERATION),
+        hinted_on_code(
+            "bidirectional on code", registry.NATIVE_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        ),
+        informed_on_code("astar on code", registry.NATIVE_ASTAR, by_default=has_heuristic),
+        informed_on_code("idastar on code", registry.NATIVE_IDASTAR, by_default=False),
+        on_code(
+            "idastar after running out",
+            registry.NATIVE_IDASTAR,
+            reason="needs little memory",
+            by_default=has_heuristic,
+            by_name=False,
+            waits_for="memory",
+            share=1,
+            is_main=False,
+            is_lean=True,
+        ),
+        # On disk, only one search can hold the folder. Its saved state decides whether it runs on rules or on code.
+        Row("search on disk", registry.DISK_BFS.using(algorithm="bfs" if is_named else "auto")),
+    ]
+
+
+def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
+    """The rows of the table that answer this question with this engine and algorithm, either of which may be "auto"."""
+    methods = registry.matching(question.kind, engine, algorithm, on_disk=question.disk is not None)
+    if not methods and question.kind != "route":  # for the other questions, an engine has only one algorithm
+        return rows_for(job, question, engine, "auto")
+    if not methods:
+        offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.matching("route", engine)))
+        raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
+    is_named = algorithm != "auto"
+    table = _table(job, question, engine, is_named)
+    rows = []
+    for row in table:
+        if any(map(row.method.is_form_of, methods)) and (row.by_name if is_named else row.by_default):
+            rows.append(attrs.evolve(row, reason="was asked for") if is_named else row)
+    if is_named:
+        unlisted = [method for method in methods if not any(row.method.is_form_of(method) for row in table)]
+        rows += [Row(f"{method.engine} {method.algorithm}", method) for method in unlisted]
+    # If the puzzle can have no rules, a row on rules stays only where it must explain why the request fails.
+    return [row for row in rows if job.may_have_rules or not row.method.needs_rules] or rows

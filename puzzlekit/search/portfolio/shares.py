@@ -1,0 +1,82 @@
+"""Adjusts each runner's share of the time, from the one in its row, to how the race is going."""
+
+from collections.abc import Sequence
+from math import exp, log
+
+from puzzlekit.search.portfolio.runner import Runner
+from puzzlekit.support.limits.fibers import LEAST_SHARE
+
+_GREATEST_SHARE = 4.0
+_SUPERSEDED_SHARE = 0.02  # for a search in Python, while the same search runs as machine code
+_DISCREDITED_SHARE = 0.09  # for a search whose hint has failed. It is below LEAST_SHARE, so it may lose its memory.
+_OVERTAKEN_HEAD_START = 0.25  # the fraction of its head start that a blind search keeps once IDA* has proved more
+_LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
+
+
+class Shares:
+    """A view of the race at one moment, `seconds` after it began."""
+
+    def __init__(self, runners: Sequence[Runner], seconds: float) -> None:
+        self._running = [runner for runner in runners if runner.is_running]
+        self._seconds = seconds
+        self._is_deep = _layers_are_many_and_narrow(runners)
+
+    def claim(self, runner: Runner) -> float:
+        """The runner's claim to the next turn, which goes to the lowest."""
+        share, row = self.share(runner), runner.row
+        if self._is_deep:  # the head starts are meant for wide searches
+            return runner.claim(max(share, row.share_if_deep))
+        if self._leading_idastar(runner):
+            return runner.claim(share, _OVERTAKEN_HEAD_START * row.head_start)
+        return runner.claim(share, row.head_start)
+
+    def share(self, runner: Runner) -> float:
+        row = runner.row
+        if runner.method.engine == "python" and self._runs_as_machine_code(runner.method.algorithm):
+            return _SUPERSEDED_SHARE
+        if runner.failed_hint:
+            return _DISCREDITED_SHARE
+        if runner.fiber.forecast is not None:
+            return self._share_by_forecast(runner, runner.fiber.forecast)
+        if row.is_main and (leader := self._leading_idastar(runner)):
+            return _share_behind_idastar(runner, leader)
+        return min(row.share, row.share_behind) if self._is_behind(runner) else row.share
+
+    def _runs_as_machine_code(self, algorithm: str) -> bool:
+        return any(rival.method.algorithm == algorithm and rival.attempt.runs_compiled_code for rival in self._running)
+
+    def _share_by_forecast(self, runner: Runner, seconds_needed: float) -> float:
+        """It reaches a full share once the others have had half the time that it still needs, and not finished."""
+        others_seconds = self._seconds - runner.fiber.seconds
+        return min(max(2 * others_seconds / max(seconds_needed, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
+
+    def _leading_idastar(self, runner: Runner) -> Runner | None:
+        """The IDA* with growing tables, if it has proved a higher bound than this runner, which has no heuristic."""
+        if runner.method.hint == "heuristic":
+            return None
+        return next((rival for rival in self._running if rival.row.keeps_tables and rival.bound > runner.bound), None)
+
+    def _is_behind(self, runner: Runner) -> bool:
+        """Whether a rival has proved a higher bound. A main search ignores the stopgaps that it will soon overtake."""
+        rivals = self._running
+        if runner.row.is_main:
+            rivals = [rival for rival in rivals if rival.row.share_behind >= LEAST_SHARE]
+        return any(rival.bound > runner.bound for rival in rivals)
+
+
+def _share_behind_idastar(runner: Runner, leader: Runner) -> float:
+    """A blind search gets less time the further it lags behind IDA*.
+
+    Its share is the leader's number of states over the number that it would need to reach the leader's bound, if its
+    own number goes on growing exponentially with the depth.
+    """
+    log_needed = log(max(runner.attempt.statistics.states, 2)) * leader.bound / max(runner.bound, 1)
+    log_ratio = log(leader.attempt.statistics.states + 1) - log_needed
+    return max(exp(min(log_ratio, 0)), LEAST_SHARE)
+
+
+def _layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
+    """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
+    # The bound of IDA* with tables comes from estimates, and so is no count of layers.
+    deepest = max(runners, key=lambda runner: 0 if runner.row.keeps_tables else runner.bound)
+    return _LEAST_SAMPLE < deepest.attempt.statistics.states <= deepest.bound**2

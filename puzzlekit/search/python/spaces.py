@@ -1,0 +1,102 @@
+"""The graph that a search in Python walks: that of the puzzle's own states, or that of the codes of its rules."""
+
+import gc
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any
+
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.validation import PRECAUTION_SECONDS, could_mutate, mutation_error, vetted_successors
+from puzzlekit.rules.rule_set import holds
+from puzzlekit.search.method import Attempt
+from puzzlekit.support.breadth_first import RESIZE_BYTES, Successors
+from puzzlekit.support.errors import EngineDeclined
+
+BURST = 4096  # a search calls `check` after so many new states at the latest, as one state may have endless successors
+_CHECK_SECONDS = 0.002  # the aim for the time between calls of `check`
+_FIRST_SPOT_CHECK = 64  # expansions
+
+
+class PythonSpace:
+    """The start, the successors and the goal test for one attempt.
+
+    A search calls `check` after every `stride` expansions. Doing that work for each state would slow it down.
+
+    Attributes:
+        decode: turns a state of this space into the puzzle's own object.
+        expanding: the state whose successors are being generated. The search sets it, so that an error can name it.
+    """
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self._puzzle = attempt.task.puzzle
+        self._budget = attempt.budget
+        self.start = attempt.question.start
+        self.successors: Successors = self._puzzle.successors
+        self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
+        self.decode: Callable[[Any], State] = lambda state: state
+        if attempt.source == "rules":
+            self._use_rules()
+        self.expanding = self.start
+        self.stride = 1
+        self._controls_collector = False
+        self._next_spot_check = _FIRST_SPOT_CHECK
+        self._checked_at = perf_counter()
+
+    def _use_rules(self) -> None:
+        """Rules are quicker than `apply`, which has to be called for the illegal moves too."""
+        rules = self._attempt.job.rules()
+        goals = rules.goals
+        if rules.faults or goals is None:
+            raise EngineDeclined("its code raises in some states, or is_goal does not trace")
+        self.start = rules.encode(self.start)
+        self.decode = rules.decode
+        self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
+        self.successors = lambda code: enumerate(rules.successors(code))
+
+    def check(self, expanded: Sequence[Any], known: Collection[Any]) -> None:
+        """Count the newly expanded states, tick the budget, and look for mistakes in the puzzle's class.
+
+        `known` holds every state that the search has met.
+        """
+        statistics = self._attempt.statistics
+        statistics.expanded += len(expanded)
+        if perf_counter() - self._checked_at < _CHECK_SECONDS:
+            self.stride = max(self.stride, 2 * len(expanded))
+        else:
+            self.stride = max(self.stride // 2, 1)
+        # A state that was changed in place is no longer found under its hash.
+        if expanded and could_mutate(expanded[-1]) and not all(map(known.__contains__, expanded)):
+            raise mutation_error(self._puzzle)
+        if expanded and statistics.expanded > self._next_spot_check:
+            self._next_spot_check = statistics.expanded + statistics.expanded // 8
+            vetted_successors(self._puzzle, self.decode(expanded[-1]), PRECAUTION_SECONDS)
+        self._budget.states = len(known)
+        if self._controls_collector:
+            gc.collect(0)
+            gc.enable()  # for the other searches, which take their turns inside `tick`
+        self._budget.tick(len(known) * RESIZE_BYTES)
+        if self._controls_collector:
+            gc.disable()
+        self._checked_at = perf_counter()
+
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        """Wraps a search's loop. If the loop fails, this names the puzzle's mistake, such as an unhashable state.
+
+        It also turns the garbage collector off, which would scan all the stored states again and again. `check`
+        collects the young garbage instead.
+        """
+        self._controls_collector = gc.isenabled()
+        try:
+            if self._controls_collector:
+                gc.disable()
+            yield
+        except (TypeError, ValueError):
+            vetted_successors(self._puzzle, self.decode(self.expanding))
+            raise
+        finally:
+            if self._controls_collector:
+                gc.enable()
+            self._controls_collector = False  # or a later `check` would leave the collector off

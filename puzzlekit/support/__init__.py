@@ -1,0 +1,1 @@
+"""General tools that know nothing about puzzles: text, files, errors, child processes and limits."""
