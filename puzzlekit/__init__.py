@@ -61,7 +61,7 @@ _LAZY_IMPORTS = {
     "table": "views.tables",
     "Export": "views.export",
     "export": "views.export",
-    "View": "views.pictures",
+    "View": "views.view",
     "plot": "views.plot",
     "show": "views.show",
 }

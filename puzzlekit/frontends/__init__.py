@@ -39,7 +39,5 @@ def rules_of(task: Task, tick: Callable[[], None]) -> RuleSet:
     front_end = front_end_for(task)
     if front_end is None:
         raise Untraceable("it is not a FinitePuzzle or Rods")
-    if task.has_own_moves:
-        raise Untraceable("it overrides successors, and only apply or the hooks of Rods can be traced")
     read_rules: Callable[..., RuleSet] = getattr(import_module(front_end.module), front_end.function)
     return read_rules(task, tick)

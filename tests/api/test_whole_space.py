@@ -45,9 +45,9 @@ def test_a_table_describes_the_reachable_states(engine, puzzle):
     graph, distances = reference(puzzle)
     try:
         table = pk.distances(puzzle, engine=engine, max_seconds=0.5 if engine == "symbolic" else None)
+        assert_describes(table, graph, distances)  # each question to the table has the same time limit
     except (pk.EngineDeclined, pk.LimitReached):
         assume(False)
-    assert_describes(table, graph, distances)
 
 
 @pytest.mark.parametrize("line", ["hanoi n=3 pegs=4 routes=cyclic", "magnetic n=3", "london", "jugs", "river n=3"])

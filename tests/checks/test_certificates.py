@@ -186,7 +186,7 @@ def test_the_checkers_import_no_engine():
         "import puzzlekit.checks.minimum, puzzlekit.checks.theorem\n"
         "print(sorted({name.split('.')[1] for name in sys.modules if name.startswith('puzzlekit.')}))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['checks', 'model']"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['checks', 'support']"
 
 
 def blocked_at(place, *, raises):

@@ -68,7 +68,7 @@ def test_the_checker_imports_no_engine():
     code = "import sys, types; sys.modules['puzzlekit'] = package = types.ModuleType('puzzlekit'); "
     code += f"package.__path__ = [{str(ROOT / 'puzzlekit')!r}]; import puzzlekit.checks.families; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {name.split(".")[1] for name in modules if name.startswith("puzzlekit.")} == {"checks", "model"}
+    assert {name.split(".")[1] for name in modules if name.startswith("puzzlekit.")} == {"checks", "model", "support"}
 
 
 @pytest.mark.parametrize(("name", "subject"), [("odd-on-b-theorem", OddOnB), ("hanoi-radius-theorem", Hanoi)])

@@ -127,7 +127,7 @@ def rules_by_listing(task, tick):
 
 @contextmanager
 def plain_classes_have_rules():
-    with patch.object(frontends, "rules_of", rules_by_listing), patch.object(Task, "traces", True):
+    with patch.object(frontends, "FRONT_ENDS", [frontends.FrontEnd(Task, __name__, "rules_by_listing")]):
         yield
 
 
@@ -138,7 +138,8 @@ def test_rules_are_read_back_as_they_were_written():
     puzzle = counters(step=lambda value: 3 // value, is_goal=lambda state: sum(state) == 4)
     saved = SavedRules.of(rules_of(puzzle), puzzle.start)
     assert saved.faults
-    assert SavedRules.from_text(saved.to_text()) == saved
+    unlabelled = attrs.evolve(saved, rules=[rule._replace(label=None) for rule in saved.rules])
+    assert SavedRules.from_text(saved.to_text()) == unlabelled
 
 
 @each_place

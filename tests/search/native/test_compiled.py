@@ -97,7 +97,7 @@ def test_the_kernels_are_cached_under_all_that_shapes_their_machine_code(tmp_pat
         patch.setattr(kernel_cache, "_SOURCES", sources := shutil.copytree(kernel_cache._SOURCES, tmp_path / "sources"))
         patch.setenv("NUMBA_NUM_THREADS", "1")
         assert name() == names[0]
-        for file in "runtime/native.py", "runtime/build.py", "dense/kernels.py", "packed_kernels.py":
+        for file in "runtime/native.py", "runtime/build.py", "stores/dense/kernels.py", "packed/kernels.py":
             (sources / file).write_text("edited")
             names.append(name())
         patch.setenv("NUMBA_OPT", "0")
