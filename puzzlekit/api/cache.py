@@ -29,14 +29,14 @@ def cache(
     Args:
         puzzle: the puzzle to build for. Its tables serve every start with the same goal.
         build: the most bytes that its tables may take, such as "1G".
-        prune: the bytes to keep, or 0. The least recently used files are deleted, and tables in memory are freed.
+        prune: the most bytes to keep; 0 keeps none. The least recently used files go first. Tables in memory are freed.
 
     Returns:
         A `Cache`. If the tables were not stored, its `built` is None and its `notes` say why.
 
     Raises:
         UsageError: a size is wrong, or only one of `puzzle` and `build` is given.
-        EngineDeclined: the puzzle's moves do not simply slide or turn pieces.
+        EngineDeclined: the puzzle's moves do not simply slide pieces, like tiles, or turn them, like pancakes.
         LimitReached: the tables need more time or memory than is allowed.
 
     >>> cache(prune="100G").deleted
@@ -44,7 +44,7 @@ def cache(
     """
     if (puzzle is None) != (build is None):
         raise UsageError("To build tables, give both a puzzle and a size, as in: cache sliding n=4 --build 1G.")
-    limit = pattern_files.size_limit()
+    limit = pattern_files.size_limit()  # raises for a bad PUZZLEKIT_CACHE_LIMIT, before anything is deleted
     deleted = []
     if prune is not None:
         deleted = pattern_files.prune(pattern_files.parse_size(prune, "The size to keep"))

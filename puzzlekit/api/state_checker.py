@@ -1,4 +1,4 @@
-"""Refuses a value that a table of distances is asked about, if the value is not a state of the puzzle.
+"""Checks that a value which is looked up in a table of distances is a state of the puzzle.
 
 Without this check, a mistyped state would be reported as a dead end. A plain `Puzzle` does not declare its states, so a
 value is compared with the states that the start can reach.
@@ -16,7 +16,7 @@ from puzzlekit.support.text import brief
 
 
 class StateChecker:
-    """Raises UsageError for a value that is not a state. `reachable` is None if the table has no list of states."""
+    """Raises UsageError for a value that is not a state. `reachable` is None unless the table is a `ListedTable`."""
 
     def __init__(self, task: Task, reachable: Collection[State] | None) -> None:
         self._task = task
@@ -39,7 +39,11 @@ class StateChecker:
             raise UsageError(f"{brief(value)} is not a state of {self._task.name}, whose states look like {example}.")
 
     def refuse_unfamiliar(self, value: Any) -> None:
-        """Refuse a value from which no goal was found, if it is unlike the reachable states or its text is refused."""
+        """Refuse a value that seems malformed. Call this only after its lookup has raised or has found no goal.
+
+        It must have no length or part that the reachable states lack. If those are not listed, `parse_state` must
+        accept the text that `format_state` makes of it.
+        """
         task = self._task
         if self._reachable is not None:
             if value not in self._reachable and not self._known_features.issuperset(_features(value)):

@@ -1,7 +1,7 @@
 """Reads the members of a puzzle, such as `start` and `goal`, and checks and caches their values.
 
 The cache is an object beside the puzzle, found by the puzzle's id. It cannot be kept on the puzzle, because the puzzle
-may be frozen, and because every private name on its class belongs to the user.
+may be frozen, and because any attribute name might clash with one of the user's.
 
 The default methods of `Puzzle` use this module, so it knows nothing of `Puzzle`. `Task` extends `Members` with
 everything that calls the puzzle's methods, and the object that `Members.of` returns is always the puzzle's task.
@@ -21,7 +21,7 @@ ENDS: Final = ("start", "goal")
 _class_by_base: dict[type, type["Members"]] = {}
 # An entry keeps its puzzle alive, so the id cannot be reused while the entry exists.
 _by_puzzle_id: WeakValueDictionary[int, Any] = WeakValueDictionary()
-# These are kept alive so that a puzzle's methods stay fast when they are called outside a verb.
+# Keeps recent entries alive, so that a puzzle's methods stay fast when no call such as `solve` holds its task.
 _recently_created: deque["Members"] = deque(maxlen=32)
 _lock = Lock()
 
@@ -95,7 +95,7 @@ class Members:
         return self.overrides("heuristic")
 
     def as_state(self, value: Any, role: str = "state") -> Any:
-        """Check a value, and return it in the form that `successors` yields. `role` is "start", "goal" or "state"."""
+        """Return the value as a checked state. A subclass may convert it. `role` is "start", "goal" or "state"."""
         return self.hashable(value, role)
 
     def hashable(self, value: Any, role: str = "state") -> Any:

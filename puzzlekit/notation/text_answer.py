@@ -1,7 +1,7 @@
-"""Reads the answer in a free text, by running the stages that the package's docstring lists.
+"""Finds the list of moves in a free text. `puzzlekit.notation` lists the stages and defines the terms.
 
-If that finds no real list of moves, the text is tried again as a list of states, and then by an inferred template. This
-module also settles the chosen list's conventions, such as whether pegs are numbered from 0.
+The text may be parsed again as a list of states or by an inferred template, if that fits better. This module also
+settles the chosen list's conventions, such as whether pegs are numbered from 0.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -77,13 +77,13 @@ class _ParsedText:
         return answer if answer and answer.is_mostly_moves else None
 
     def other_items(self) -> Iterator[Item]:
-        """Yields the reply's items that are prose, or that could not be read in full."""
+        """Yields the items after any prompt or reasoning that are prose, or that could not be read in full."""
         items = (event.item for event in self if event.item.line_number >= self.choice.reply_line)
         return (item for item in items if item.line.kind not in (LineKind.MOVES, LineKind.NOTHING))
 
 
 class TextAnswer:
-    """The answer in one text. Iterating yields its entries.
+    """The answer in one text. Iterating yields its entries: moves, or stand-ins such as `Unreadable`.
 
     Attributes:
         reading: the conventions that apply, each as a word that `--reading` takes, followed by any template.
@@ -122,7 +122,7 @@ class TextAnswer:
                 self.notes[f"The lines are read as {brief(template)}; --template changes that."] = None
         self._choice = self._parsed.choice
         self.candidates = 1 if printed else self._choice.candidates
-        self._entries = None  # they are kept if the text is short
+        self._entries = None  # cached only if the text is short
         if self._choice.answer and not self._choice.claim:
             self._choose_conventions(self._choice.answer)
             self._note_other_lists(self._choice.answer)
@@ -150,7 +150,7 @@ class TextAnswer:
     def _by_template(
         self, open_stream: Callable[[], TextIO], tick: Callable[[], None]
     ) -> tuple[_ParsedText, str] | None:
-        """Returns the text parsed by an inferred template, and that template, if at most one move was read without."""
+        """Infers a template if at most one move was found. Returns the new parse and the template, if they help."""
         moves = self._parsed.move_list
         if moves and moves.tokens > 1:
             return None
@@ -170,8 +170,8 @@ class TextAnswer:
     def _choose_convention(self, words: list[str], shown: str | None, doubt: str) -> None:
         """Adds one of the rival `words` to `reading`.
 
-        A word that the user pinned comes first, and then the one that the list has `shown`. Failing both, the first
-        word is the default, and a note that opens with `doubt` tells the user so.
+        A word that the user pinned wins, and then `shown`, the word that the list itself implies. Failing both, the
+        first word is the default, and a note that opens with `doubt` tells the user so.
         """
         pinned = [word for word in words if word in self._context.wording.reading]
         if pinned:
@@ -209,7 +209,7 @@ class TextAnswer:
 
     @property
     def cut_short(self) -> bool:
-        """Whether the answer's tag, fence or bracket is never closed."""
+        """Whether the answer's tag, fence or bracket is never closed. `[PLAN]` needs no `[PLAN END]`."""
         if self._printed or self._choice.answer is None:
             return False
         region = self._choice.answer.last.region
@@ -276,9 +276,13 @@ def _numbering_shown(evidence: Conventions) -> str | None:
 
 
 def _labels_shown(answer: Candidate, item_count: int) -> str | None:
-    """Returns whether the numbers before the moves are "items" or "steps", or None if they may be either."""
+    """Returns whether the numbers before the moves are "items" or "steps", or None if they may be either.
+
+    `item_count` is the number of kinds of item in a `Rods` puzzle, such as Hanoi's disks, and otherwise 0.
+    """
     evidence = answer.conventions
     count_up = evidence.first_label in (0, 1)
+    # `greatest_guess` is the greatest number in a table column of unknown meaning, or 0 if there is no such column.
     if evidence.greatest_guess > item_count or (evidence.greatest_guess and count_up):
         return "steps"
     if not count_up or (answer.opening.style is MarkerStyle.NUMBER and not item_count):

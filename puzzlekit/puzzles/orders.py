@@ -29,7 +29,8 @@ class Ordering(Ends, FinitePuzzle):
         return permutation(text, 1, "3 1 2")
 
 
-# Sets the size, the goal and the start. `default_start` is called last, so it may read the size and the goal.
+# Fills in the frozen puzzle's `n` (at most 1000), goal and start, by the steps that `parameters` describes.
+# `default_start` is called last, so it may read `n` and the goal.
 def settle_order(puzzle: Ordering, default_start: Callable[[], tuple[int, ...]]) -> None:
     first, last = (None if state is None else puzzle.parse_state(state) for state in given_ends(puzzle))
     settle(puzzle, n=size(puzzle.n, 1000, first, last))

@@ -1,4 +1,4 @@
-"""A rule set together with a start, and what can be read off the two."""
+"""A rule set with a start, and the facts by which a search is chosen: its size, its goals and its branching."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
@@ -25,7 +25,7 @@ class Neighbourhood(NamedTuple):
 
 
 def listed(guards: Sequence[Guard], sizes: Sequence[int], counts: Sequence[int] | None) -> list[Code] | None:
-    """The codes that meet any of the guards, or None if they are too many.
+    """The codes that meet any of the guards, or None if they are too many or too slow to list.
 
     With `counts`, only the codes in which each value occurs that many times are listed.
     """
@@ -33,10 +33,10 @@ def listed(guards: Sequence[Guard], sizes: Sequence[int], counts: Sequence[int] 
         if sum(count_codes(guard, sizes) for guard in guards) > MOST_GOALS:
             return None
         return list(dict.fromkeys(chain.from_iterable(codes_of(guard, sizes) for guard in guards)))
-    # A None among the steps is a dead end of the enumeration, which counts against its limit.
+    # The enumeration yields None at each dead end, so that limiting its steps also limits its time.
     steps: Iterator[Code | None] = chain.from_iterable(arrangements_of(guard, counts) for guard in guards)
     codes = [code for code in islice(steps, 10 * MOST_GOALS) if code is not None]
-    is_complete = len(codes) <= MOST_GOALS and next(steps, ()) == ()
+    is_complete = len(codes) <= MOST_GOALS and next(steps, ()) == ()  # no step is left
     return list(dict.fromkeys(codes)) if is_complete else None
 
 
@@ -44,8 +44,8 @@ class Problem:
     """A search problem over rules.
 
     Attributes:
-        tokens: set if every move only rearranges the values that the start has.
-        rules: if `simplified` and there are such tokens, these rules hold only for states with the same tokens.
+        tokens: the start's values, if `simplified` is true and every move only rearranges them. Otherwise None.
+        rules: if there are `tokens`, these are simplified, and hold only for arrangements of those tokens.
         explanation: lines for `--explain`.
     """
 
@@ -69,7 +69,7 @@ class Problem:
 
     @property
     def goals_and_faults(self) -> list[Guard]:
-        """The guards at which a search from the start must stop."""
+        """The guards at which a search must stop: the goals, and the states in which the puzzle's code raises."""
         return [*(self.rules.goals or ()), *self.rules.faults]
 
     @property
@@ -105,7 +105,11 @@ class Problem:
 
 
 def route_problem(rules: RuleSet, start: State, tick: Callable[[], None]) -> Problem:
-    """The problem, restated if possible so that each move shifts one token. Only then do pattern databases add up."""
+    """The problem of finding a path to a goal.
+
+    States are replaced by their inverse permutations if that makes each move shift one token, as additive pattern
+    databases require.
+    """
     problem = Problem(rules, rules.encode(start), tick)
     if not problem.tokens or problem.tokens.one_at_a_time:
         return problem

@@ -1,8 +1,11 @@
-"""Applies Python functions to small values: by constant folding, or by a lookup in a table that Python fills.
+"""Compiles a call of a Python function by constant folding, or as a lookup in a table that Python fills.
+
+The table's keys are the operands' *leaves*: the run-time values that they are computed from. `values.abstract` defines
+the other terms: small values, shapes, examples and origins.
 
 `apply` only builds a `Lazy`, and `force` emits the lookup when the result is needed. So a chain of operations on the
 same leaves is *fused* into one lookup. An operation might raise, so it is looked up even if its result is never needed:
-as part of another lookup if possible, and at the latest before the path forks.
+as part of another lookup if possible, and at the latest before the code branches.
 
 On a miss, the machine code stores the keys in scratch memory and returns. Python fills the entry and calls it again.
 """
@@ -105,7 +108,7 @@ def depends_on_order(*values: Value) -> bool:
 def fuses(*values: Value) -> bool:
     """Whether an operation on these values can be fused into a lookup that one of them needs anyway.
 
-    An integer or bool that is itself an operand rules that out.
+    It cannot if an operand is an `Int` or a `Bool`, though a `Lazy` operand may have those as leaves.
     """
     if not all(isinstance(value, Const | Lazy | Atom | Tup) for value in values):
         return False
@@ -132,7 +135,7 @@ def apply(
     """
     leaves = leaves_of(*operands)
     origins = origins_of(*operands)
-    local = tuple(
+    local = tuple(  # the operands that hold a mutable object which was created during the compiled call
         position for position, operand in enumerate(operands) if position not in copied and origins_of(operand)
     )
     reads_sequence = function is operator.getitem and kind_of(operands[0]) in (tuple, list) and not copied
@@ -147,8 +150,8 @@ def apply(
     obstacles: list[Unmodelled] = []
     examples = evaluate_examples(function, *operands, obstacles=obstacles)
     if obstacles and local and not origins <= b.feedback.native:
-        b.build_natively(origins, str(obstacles[0]))
-    if surprises := b.feedback.surprises.get((b.site, function)):
+        b.build_natively(origins, str(obstacles[0]))  # raises, to restart the pass
+    if surprises := b.feedback.surprises.get((b.site, function)):  # earlier results that were unlike the examples
         examples = pick_examples([*examples, *surprises])
     if any(map(holds_mutable, successful(examples))):
         is_shared = all(map(_is_shared, examples, evaluate_examples(function, *operands)))
@@ -315,7 +318,7 @@ def _identity(value: Any) -> Any:
 
 
 def force(b: Builder, value: Value, shape: Value) -> Value:
-    """Emit the lookup of a value, and return the result in this shape. A result that does not fit is a trap."""
+    """Emit the lookup of a value, and return it in this shape. If a result does not fit, Python takes over the call."""
     wanted = (shape.domain, shape.as_bit) if isinstance(shape, CodeQuery) else memory.shape_key(shape)
     if (value, wanted) in b.path.cache:
         return b.path.cache[value, wanted]  # type: ignore[no-any-return]

@@ -1,7 +1,7 @@
-"""Makes machine code log a fixed share of its calls, so that Python can repeat them and compare the results.
+"""Makes machine code log a sample of its calls, so that Python can repeat them and compare the results.
 
 Each thread has its own log. The log begins with the number of rows. A row holds the function's number, its result and
-the state.
+the state. The result of `successors` or `predecessors` is only the number of states.
 """
 
 import struct
@@ -10,7 +10,7 @@ from typing import Any
 from puzzlekit.jit.runtime.tables import Memory
 
 FUNCTIONS = ("successors", "predecessors", "is_goal", "heuristic")  # in the order of their numbers
-# Byte offsets in scratch memory
+# Byte offsets in a thread's scratch memory, which `lowering.builder` lays out
 LOG = 3080  # the address of the log
 COUNTDOWNS_OFFSET = 3088  # for each function, the number of calls to skip before the next is logged
 ROWS = 4096  # in one log
@@ -44,7 +44,8 @@ def take_rows(log: Any, state_words: int) -> Any:
 def logging_text(function: int, state_words: int, strides: Strides) -> str:
     """Return the IR that logs a call. It begins at the label `log`, and jumps to `done`.
 
-    The first time that it finds the log full, it jumps to `stuck` instead, so that Python empties the log.
+    The first call that finds the log full jumps to the caller's label `stuck` instead, which fails the call so that
+    Python empties the log. Until then, further calls are not logged.
     """
     return f"""log:
         %countdown = getelementptr i8, ptr %scratch, i64 {COUNTDOWNS_OFFSET + 8 * function}

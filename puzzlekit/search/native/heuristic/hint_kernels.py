@@ -1,8 +1,8 @@
 """Checks of a puzzle's *hints*: its compiled `heuristic` and `predecessors`.
 
 No kernel gives a verdict on a hint. It only selects suspect states, which Python then examines with the puzzle's own
-code. States are packed, as `packed_kernels` describes. The marking kernels count successors in item 0 of a workspace's
-`control`.
+code. `native.packed.kernels` describes packed states and the offsets `at` and `to`. The marking kernels count
+successors in item 0 of a workspace's `control`.
 """
 
 from typing import Any, NamedTuple
@@ -61,7 +61,7 @@ def check_edge(
     to: int,
     width: int,
 ) -> None:
-    """Record a move along which the estimate changes by more than the cost. It leads from `at` to `to`."""
+    """Record the move from `states[at]` to `batch[to]` if the estimate changes along it by more than its cost."""
     if abs(parent_estimate - child_estimate) <= cost:
         return
     if child_estimate >= HOPELESS:
@@ -110,7 +110,7 @@ def mark_estimates(
 def _leads_to(
     moves: PackedMoves, workspace: Workspace, states: Words, at: int, targets: Words, to: int, width: int
 ) -> Any:
-    """Return 1 if a move leads from the state to the target, 0 if none does, or a negative number for a fallback."""
+    """Return 1 if a move leads from the state to the target, else 0. A negative result defers to Python."""
     generated = successors(moves, workspace, states, at, workspace.batch, 0, width)
     if generated < 0:
         return generated
@@ -132,7 +132,7 @@ def _mark_of_inverse(
     width: int,
     is_backward: int,
 ) -> Any:
-    """Return the mark of one state. This is the compiled twin of `hints.predecessors.InverseProbe.check`."""
+    """Return the mark of one state. This is the compiled twin of `search.hints.predecessors.InverseProbe.check`."""
     batch = workspace.batch
     generated = successors(backward, workspace, states, at, batch, 0, width)
     for item in range(generated if is_backward else 0):
@@ -145,6 +145,7 @@ def _mark_of_inverse(
         is_matched = _leads_to(backward, inner, batch, item * width, states, at, width)
         if is_matched <= 0:
             return NEEDS_PYTHON if is_matched else SUSPECT
+        # If the move can be undone, the successor must also be listed as a predecessor.
         if not _leads_to(backward, inner, states, at, batch, item * width, width):
             leads_back = _leads_to(forward, inner, batch, item * width, states, at, width)
             if leads_back:
@@ -165,6 +166,7 @@ def mark_inverses(
 ) -> int:
     """Mark each state by whether the forward and backward moves around it are inverses of each other.
 
+    If `is_backward`, the states were reached from the goal, and each listed predecessor must also lead to its state.
     `inner` is a second workspace, for expanding a state's neighbours. Returns the number of states generated there.
     """
     inner.control[0] = 0

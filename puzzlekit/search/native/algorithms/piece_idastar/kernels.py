@@ -1,4 +1,4 @@
-"""One iteration of IDA* on pieces. `tree_kernels` describes the data layout.
+"""One iteration of IDA* on states that give each piece's location. `tree_kernels` describes the data layout.
 
 The search is depth first, but expands a batch of nodes at a time, so that their memory reads overlap and few branches
 are mispredicted. All threads walk the same tree down to a *split depth*. Each node at that depth is searched by the one
@@ -52,12 +52,13 @@ from puzzlekit.search.native.pattern_databases.piece_kernels import PieceRanking
 from puzzlekit.search.native.runtime.intrinsics import byte_at, byte_at_address, fetch_add, int_at, put
 from puzzlekit.search.native.runtime.native import Ints, inlined, kernel
 
-_MOST_DROPPED = 16  # a batch is closed early once it has generated this many times its size, as gaps drop most
+# The gap heuristic may prune most children, so a batch closes unfilled once it has generated this many times its size.
+_MOST_DROPPED = 16
 
 
 @kernel
 def read_entries(lookups: Ints, addresses: Ints) -> int:
-    """Replaces each lookup's address by the value there. Returns the first lookup that met damage, or -1."""
+    """Replaces each address by the database entry there. Returns the first lookup with a bad checksum, or -1."""
     for number in range(len(addresses)):
         if not is_intact(lookups, LOOKUP * number, addresses[number]):
             return number
@@ -67,6 +68,7 @@ def read_entries(lookups: Ints, addresses: Ints) -> int:
 
 @inlined
 def _is_goal(space: PieceSpace, tree: Tree, node: int) -> bool:
+    # The arc's upper half is the state of the move-pruning automaton, which determines where the blanks are.
     blank_set = int_at(space.blank_sets, int_at(tree.nodes, node + ARC) >> 32)
     for goal in range(0, len(space.goals), space.blank_set_count + space.piece_count * space.location_count):
         is_met, piece, line = byte_at(space.goals, goal + blank_set), 0, goal + space.blank_set_count
@@ -80,7 +82,7 @@ def _is_goal(space: PieceSpace, tree: Tree, node: int) -> bool:
 
 @inlined
 def _claims_node(tree: Tree, tickets: Ints) -> bool:
-    """Returns whether the next node at the split depth belongs to this thread."""
+    """Returns whether the next node at the split depth is this thread's. Draws a new ticket once the last is used."""
     control = tree.control
     if control[TICKET] < control[PASSED]:
         control[TICKET] = fetch_add(tickets, 0, 1)
