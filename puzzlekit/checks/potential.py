@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 from puzzlekit.checks.documents import Refuted, array, integer, malformed, member, require
 from puzzlekit.checks.instance import Effects, Guard, Instance
 
-MOST_CASES = 1_000_000  # of rules, after `Potential._cases` has split them
+MOST_CASES = 1_000_000  # the most cases that `Potential._cases` may split the rules into, in all
 _LEAF = 0  # the node below level 0, in the potential and in a set of states
 _END = 0  # the step that ends every move
 
@@ -39,7 +39,7 @@ StateSet = int | None
 
 
 class _Step(NamedTuple):
-    """What a move does to the variable of one level. A whole move is a chain of steps, down to level 0."""
+    """What a move does to the variable of one level. A move is a chain of steps, and has its top step's number."""
 
     changes: tuple[tuple[int, int], ...]  # (old value, new value), for each old value that the guard allows
     rest: int  # the number of the step for the level below
@@ -106,7 +106,10 @@ class Potential:
                 require(drop is None or drop <= 1, "A move lowers the potential by more than 1.")
 
     def check_upper_bound(self) -> None:
-        """Condition 3: only goals are left when the states with a move that lowers the potential are taken away."""
+        """Condition 3: every state of finite potential that no move lowers is a goal.
+
+        This assumes condition 2. A move that can lower the potential by more than 1 may be ignored.
+        """
         # For each node: the states of finite potential that no move within the levels up to the node's can lower.
         stuck: dict[int, StateSet] = {_LEAF: _LEAF}
         for nodes, moves in zip(self.levels, self.moves, strict=True):

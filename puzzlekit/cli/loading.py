@@ -11,7 +11,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
 from puzzlekit.support.errors import UsageError, suggestion
 
-# The user's files that this command has run. A function must see the same classes as the puzzle in its file.
+# The user's files that this command has run. Functions come from here, as a second run would define other classes.
 _imported: dict[Path, ModuleType] = {}
 
 
@@ -80,7 +80,7 @@ def function_or_name(text: str) -> Any:
 
 
 def functions_or_names(text: str) -> Any:
-    """Like `function_or_name`, for a text that may list several with commas. Several give a list."""
+    """Like `function_or_name`, for items between commas. Several give a list, unless all are plain names."""
     listed = list(map(function_or_name, text.split(",")))
     if all(isinstance(item, str) for item in listed):
         return text

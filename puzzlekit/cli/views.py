@@ -13,13 +13,13 @@ def show(args: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(args)
     if args.terminal and args.json:
         raise UsageError("--terminal and --json both need standard output. Give only one.")
-    names = "output", "solver", "reading", "names", "template", "graph", "terminal", "first", "last", "milliseconds"
+    passed = "output", "solver", "reading", "names", "template", "graph", "terminal", "first", "last", "milliseconds"
     with rereadable(args.moves) as moves:
         view = puzzlekit.show(
             puzzle,
             moves=moves,
             encoding=args.encoding,
-            **{name: getattr(args, name) for name in names},
+            **{name: getattr(args, name) for name in passed},
             **options_of(args, terminal),
         )
     outcome = str(view.outcome)
@@ -28,9 +28,9 @@ def show(args: Namespace, terminal: Terminal) -> int:
     if args.terminal:
         return EXIT[outcome]
     if view.outcome != "solved":
-        terminal.say(view.notes[0])
+        terminal.say(view.notes[0])  # the summary of what was played
     if not view.file:
-        view = view.saved(None)
+        view = view.saved(None)  # to a temporary file
         open_view(view, terminal)
     return report(args, terminal, view, outcome)
 

@@ -1,7 +1,7 @@
 """Reads the items of a JSON list one at a time, with ijson, so that a long list takes no more memory than a short one.
 
 This uses ijson's Python backend. Its C backend crashes the process on an integer of more than 4,300 digits, and
-alters or refuses a string that has half of a surrogate pair, as a reply that is cut off in an emoji may.
+alters or refuses a string that has half of a surrogate pair, such as text that was cut off within an emoji.
 """
 
 import re
@@ -15,6 +15,7 @@ _PIECE = 1 << 16  # characters
 _DEEPEST = 500  # levels within an item; the code that takes the items recurses over them
 _STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"'
 _UP_TO_LAST_COMMA = re.compile(rf'(?:[^"]*{_STRING})*[^"]*(?=,)')  # that is not inside a string
+# A constant or a trailing comma. Strings are matched too, so that their contents are skipped.
 _NONSTANDARD = re.compile(rf"(?P<string>{_STRING})|(?P<constant>NaN|-?Infinity)|,(?=\s*\])")
 _OPENINGS = ("start_array", "start_map")
 _CLOSINGS = ("end_array", "end_map")
@@ -55,7 +56,7 @@ def list_items(stream: TextIO) -> Iterator[Any]:
                 if depth == 0:
                     yield builder.value
     except (ijson.JSONError, ValueError) as error:
-        # ijson's position counts from the start of the piece or of the list, which would only mislead.
+        # Cut off ijson's position, which counts from the start of the piece or of the list, not of the file.
         raise DamagedList(shorten(re.split(r" at[ :]|: line ", str(error))[0])) from None
     with suppress(ijson.JSONError, ValueError, StopIteration):
         if next(events)[0] in _OPENINGS:
@@ -80,4 +81,5 @@ def _standard(text: str) -> bytes:
     def replacement(found: re.Match[str]) -> str:
         return "null" if found["constant"] else found["string"] or ""
 
+    # The space ends the last token. Half of a surrogate pair is encoded as its JSON escape.
     return f"{_NONSTANDARD.sub(replacement, text)} ".encode(errors="backslashreplace")

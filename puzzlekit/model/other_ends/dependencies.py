@@ -1,10 +1,12 @@
 """Finds the attributes that a puzzle's class computes from its start or goal, and the attributes that its rules read.
 
+An attribute of both kinds would be stale in a copy of the puzzle that has another start or goal.
+
 An *end* is the start or the goal. An *alias* of an end is a variable that holds the same value under another name, such
 as the parameter `target` in `self.goal = target`. A *size* is an integer attribute that an integer end was copied from,
-as in `self.goal = self.size = size`. A size describes the rules, so it is not an alias.
+as in `self.goal = self.size = size`. A size describes the rules, so it is an alias only if the new end lies outside it.
 
-The answers come from a `VariableGraph` and from the names of variables, so they are approximate.
+The answers come from names and from a `VariableGraph`, whose docstring defines its edges. They are approximate.
 """
 
 import inspect
@@ -41,11 +43,11 @@ def _have_equal_lengths(old: Any, new: Any) -> bool:
 
 
 def _attribute_names(variables: Iterable[Variable]) -> set[str]:
-    return {variable.name for variable in variables if variable.code is None}
+    return {variable.name for variable in variables if variable.code is None}  # only a local variable has code
 
 
 class Dependencies:
-    """Answers these questions for one puzzle. Throughout, `end` is "start" or "goal", and `state` is its new value."""
+    """The dependencies of one puzzle. Throughout, `end` is "start" or "goal", and `state` is its new value."""
 
     def __init__(self, puzzle: Puzzle) -> None:
         self._puzzle = puzzle
@@ -114,7 +116,7 @@ class Dependencies:
         if constructor is None:
             return None
         code = constructor.__code__
-        aliases = self._aliases(end, None)
+        aliases = self._aliases(end, None)  # with no new value, no size is an alias
         names = [name for name in parameters_of(code) if Variable(name, code) in aliases]
         if self._is_integer(end):  # a parameter with any other name may be a size
             names = [name for name in names if _is_named_like(end, name)]
@@ -132,7 +134,7 @@ class Dependencies:
         return (reached & {*self._attributes, *self.shared}) - sizes - {end}
 
     def _properties_in_use(self, end: str) -> list[str]:
-        """Return the properties among the end and the members that any method reads."""
+        """Return the properties that some method reads, and the end itself if it is a property."""
         names = {end, *_attribute_names(set().union(*self._graph.reads.values()))}
         family = type(self._puzzle)
         return [
@@ -142,16 +144,16 @@ class Dependencies:
     def _outgrown_bounds(self, end: str, state: State, aliases: set[Variable]) -> set[str]:
         """Return the numeric attributes that lie between the old goal and the new, and share an input with the old.
 
-        An example is `ceiling` in `self.goal, self.ceiling = 2 * half, 4 * half`. Such an input may describe the rules
-        too, as the text of a maze does, so it is not treated as an alias.
+        An example is `ceiling` in `self.goal, self.ceiling = 2 * half, 4 * half`. The shared input, `half`, is no
+        alias, because an input may describe the rules too, as the text of a maze does.
         """
         if not (end == "goal" and self._is_integer(end) and isinstance(state, int)):
             return set()
         inputs = reachable(self._aliases(end, state), self._graph.inputs)
         reached = reachable(aliases | (inputs - {Variable(end)}), self._graph.users, ENDS)
-        related = _attribute_names(reached - inputs).difference(ENDS)
-        computed = {name for name in related if not self._graph.origins[Variable(name)] & inputs}
-        values: dict[str, Any] = {name: self._attributes.get(name) for name in computed}
+        sharing_an_input = _attribute_names(reached - inputs).difference(ENDS)
+        not_copied = {name for name in sharing_an_input if not self._graph.origins[Variable(name)] & inputs}
+        values: dict[str, Any] = {name: self._attributes.get(name) for name in not_copied}
         old_goal = self._old_value(end)
         return {name for name, bound in values.items() if isinstance(bound, Real) and state > bound >= old_goal}
 
@@ -176,7 +178,7 @@ class Dependencies:
 
     def _pairs_of_ends(self) -> set[Variable]:
         """Return each variable that holds both ends and nothing else, as `pair` in `self.start, self.goal = pair`."""
-        items = reachable(map(Variable, ENDS), self._graph.origins)
+        items = reachable(map(Variable, ENDS), self._graph.origins)  # the graph spells `pair[0]` as "pair.[0]"
         pairs = {Variable(name.removesuffix(".[0]"), code) for name, code in items if name.endswith(".[0]")}
         return {
             pair
@@ -205,12 +207,12 @@ class Dependencies:
     def _is_size(self, name: str, end: str) -> bool:
         """Whether an integer end follows from this variable, as in `self.goal = self.size = size`."""
         origins = self._graph.origins
-        if name.startswith(CHAINED):
+        if name.startswith(CHAINED):  # the unnamed value in `a = b = x + 1`
             copies = [copy for copy, sources in origins.items() if name in {source.name for source in sources}]
             return any(self._is_size(copy.name, end) for copy in copies if copy.name not in ENDS)
-        is_kept = name == "n" or name in self._attributes
+        may_be_size = name == "n" or name in self._attributes
         names = [name, *(source.name for source in origins[Variable(name)])]
-        return is_kept and self._is_integer(end) and not any(_is_named_like(end, alias) for alias in names)
+        return may_be_size and self._is_integer(end) and not any(_is_named_like(end, alias) for alias in names)
 
     def _can_be_alias(self, variable: Variable, end: str, state: State) -> bool:
         if variable.code is None and variable.name not in self._attributes:

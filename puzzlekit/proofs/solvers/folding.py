@@ -1,9 +1,11 @@
-"""Folds the shortest paths of all levels into one program, whose moves are changes of letters.
+"""Folds the shortest paths of a proof by recursion (see `checks.recursion`) into one program for all levels.
 
-A *path* is named by its level and its index in that level's layer. The index EMPTY is the path with no moves.
+A state is a *word*, with one *letter* for each size of piece. Its *level* is its length, and its first letter is its
+*top*. The proof has a *layer* of words and shortest paths for each level. A *path* (the proof's name for it is
+"procedure") is identified by its level and its index in the layer. The index EMPTY is the path with no moves.
 
-1. At high levels the layers repeat. The paths of one loop of layers are merged by partition refinement, as the states
-   of an automaton are minimised. Each class of paths becomes a procedure, with its usual body.
+1. At high levels the layers repeat, with period `loop`. The paths of one period are merged by partition refinement, as
+   an automaton is minimised. Each class of paths becomes a procedure, with its usual body.
 2. The lower levels are then visited from the top down. Where a usual body does not produce the path that is needed,
    the procedure gets a case for that level.
 3. Procedures that only call another are bypassed, and those that are never called are dropped.
@@ -68,10 +70,10 @@ class _PathFolder:
         parts: list[int] = []
         # A layer gives only the last top move of a path, so the path is read from its end.
         while index != EMPTY:
-            way = layer.ways[index][0]
+            way = layer.ways[index][0]  # a path of this level, 0 or 1 top moves, then a path of the level below
             parts.append(way.last)
             if way.moves:
-                *_, (before, after) = self._recursion.data(level)["procedures"][index]
+                *_, (before, after) = self._recursion.data(level)["procedures"][index]  # the top move's two words
                 changes.append(self._change(level, before, after))
             index = way.first
         if len(parts) == len(changes):  # the path begins with a top move
@@ -115,7 +117,7 @@ class _PathFolder:
         for path in paths:
             level, index = path
             if index != EMPTY and path not in classes:
-                classes[path] = self._behaviour(level, index) * loop + level % loop
+                classes[path] = self._behaviour(level, index) * loop + level % loop  # the pair, as one number
                 paths += self._parts_in_loop(path)
         while True:  # split each class by the classes of its members' parts
             self._recursion.tick()
@@ -176,7 +178,7 @@ class _PathFolder:
             outline = self._outline(level, index)
             if not self._try_usual_body(level, number, outline):
                 exceptions.append((number, outline))
-        # The usual bodies have had the first choice of what the procedures do on the level below.
+        # Cases come last, as the paths that they require on the level below could conflict with a usual body's.
         for number, outline in exceptions:
             self._program.procedures[number].cases[level] = self._inlined(level, outline, 0)
 
@@ -199,7 +201,7 @@ class _PathFolder:
         required = self._required[level]
         behaviour = self._behaviour(level, index)
         number = next((number for number, path in required.items() if self._behaviour(level, path) == behaviour), None)
-        most_inlined = _MOST_INLINED if number is None else 1
+        most_inlined = _MOST_INLINED if number is None else 1  # an existing procedure is called for 2 moves or more
         if self._recursion.lengths(level)[index] <= most_inlined:
             return self._inlined(level, self._outline(level, index), drop)
         if number is None:

@@ -1,6 +1,7 @@
 """Prints a solver's program in two forms: as steps in words, as a textbook would, and as a Python module.
 
-In both, a procedure's first parameter `n` is its level. In the outermost body, `n` is the size of the puzzle.
+Of the procedures that differ only in constants, only one is printed: their *model*, whose parameters replace those
+constants. A procedure's first parameter `n` is its level. In the outermost body, `n` is the size of the puzzle.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from puzzlekit.proofs.solvers.templates import ITSELF, AffineNumber, MoveNaming,
 Parameters: TypeAlias = dict[Any, str]  # from a model's constant to the name of the parameter that replaces it
 Branch: TypeAlias = tuple[str | None, Body | None]  # a condition on n, or None for "otherwise", and its body
 
-_HEIGHT = "size"  # the parameter that holds the level of the whole puzzle, if any move depends on that
+_HEIGHT = "size"  # the printed name of the *height*, the whole puzzle's level; passed only if some move needs it
 _PARAMETER_LETTERS = "abcdefghijkl"  # stops short of n
 
 _HOW_TO_ATTACH = """To attach it to the puzzle's class:
@@ -39,7 +40,10 @@ _SOLVE_BY_LOOKUP = '''def solve(puzzle):
 
 
 class SolverPrinter:
-    """Prints a program whose moves are templates. `rods` selects names such as `transfer`, `source` and `target`."""
+    """Prints a program whose moves are templates, which yield moves or names of moves as `naming` says.
+
+    `rods` says that each move ends in (from rod, to rod), and selects names such as `transfer`, `source` and `target`.
+    """
 
     def __init__(self, program: SolverProgram, naming: MoveNaming, tick: Callable[[], None], *, rods: bool) -> None:
         self._program = program
@@ -137,7 +141,7 @@ class SolverPrinter:
             branches: list[Branch] = [
                 ("n > 0" if case is None else f"n == {case}", body)
                 for case, body in self._program.procedures[model].bodies
-                if body or case
+                if body or case is not None  # an empty usual body needs no branch
             ]
             definition = f"def {self._titles[model]}({', '.join(self._signature(model))}):"
             parts.append("\n".join([definition, *self._if_chain(branches, parameters)]))
@@ -186,7 +190,7 @@ def _rod_parameters(rods: list[str], *, source: str, target: str) -> Parameters:
 
 def _templates_in(program: SolverProgram) -> Iterator[MoveTemplate]:
     bodies = [body for procedure in program.procedures.values() for _, body in procedure.bodies]
-    bodies += [body for body in program.cases.values() if body]
+    bodies += [body for body in program.cases.values() if body]  # the usual outermost bodies hold only calls
     return (step.move for body in bodies for step in body if isinstance(step, MoveStep))
 
 
@@ -237,7 +241,7 @@ def _move_in_words(template: MoveTemplate, parameters: Parameters) -> str:
         _number(token) if isinstance(token, AffineNumber) else name_of.get(str(token), str(token)) for token in tokens
     )
     begins_with_word = type(tokens[0]) is str and len(tokens[0]) > 1 and tokens[0] not in name_of
-    return text if begins_with_word else f"play {text}"  # a bare "n - 1" would not read as a step
+    return text if begins_with_word else f"play {text}"  # a bare "n - 1" or "A" would not read as a step
 
 
 def _move_in_python(template: MoveTemplate, parameters: Parameters) -> str:

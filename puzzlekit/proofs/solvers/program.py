@@ -1,4 +1,4 @@
-"""A solver, as mutually recursive procedures whose only argument is the level.
+"""A solver, as mutually recursive procedures whose only argument is the *level*: how many sizes of piece take part.
 
 A procedure has a *usual* body, and may have *cases*: other bodies for particular low levels, like the base cases of a
 recursion. At level 0 and below, every procedure does nothing.
@@ -20,7 +20,7 @@ class CallStep(NamedTuple):
 
 
 class MoveStep(NamedTuple):
-    move: Any  # a change of letters after `folding`, and a `MoveTemplate` after `templates`
+    move: Any  # a `folding.LetterChange` at first, which `with_templates` replaces by a `MoveTemplate`
     drop: int  # the move belongs to the level this far below the body's own
 
 
@@ -88,5 +88,5 @@ class SolverProgram:
             lengths[lower] = {
                 number: length_of(procedure.body_at(lower), lower) for number, procedure in self.procedures.items()
             }
-            lengths.pop(lower - deepest_drop - 1, None)  # no call reaches that far down, and the numbers may be huge
+            lengths.pop(lower - deepest_drop - 1, None)  # no procedure calls that far down, and lengths may be huge
         return length_of(self.solution(level) or (), level)

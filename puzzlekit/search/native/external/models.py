@@ -1,4 +1,7 @@
-"""A puzzle as the search on disk sees it. `RuleModel` and `CodeModel` implement these interfaces."""
+"""A puzzle as the search on disk sees it. `RuleModel` and `CodeModel` implement these interfaces.
+
+Side 0 is the search from the start. Side 1, if there is one, is the search from the goals.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -11,7 +14,7 @@ from puzzlekit.support.limits.budget import Budget
 
 
 class Replica(Protocol):
-    """The part of a model that a process needs in order to perform tasks.
+    """The part of a model that a process needs in order to expand and merge its share of a layer.
 
     Compiled code numbers values as it meets them, and all processes must agree on that numbering. A search over rules
     has no such numbering.
@@ -19,7 +22,7 @@ class Replica(Protocol):
 
     @property
     def forms(self) -> Sequence[DiskForm]:
-        """The form of each side."""
+        """For each side, how it stores and expands its states."""
 
     def codes(self) -> bytes:
         """Return this process's numbering of values."""
@@ -32,7 +35,7 @@ class DiskModel(Replica, Protocol):
     """All that the process which drives a search knows of the puzzle.
 
     Attributes:
-        seeds: for each side, the states where it begins.
+        seeds: for each side, the states where it begins, as tuples of integers.
         groups: for each side, the symmetries that it uses. A search over compiled code has empty lists.
         mirror: a symmetry that swaps the start and the goal, so that a single side serves as both.
         is_reversible: whether every move can be undone.
@@ -46,10 +49,10 @@ class DiskModel(Replica, Protocol):
     rules: RuleSet | None
 
     def needs_projecting(self, side: int) -> bool:
-        """Return whether the opposite side would store this side's states as other records."""
+        """Return whether this side's states must be mapped by symmetries before they are sought in the other side."""
 
     def plan(self) -> dict[str, Any]:
-        """Return all that gives the records their meaning, to be saved with the search's progress."""
+        """Return how states are encoded on disk. A checkpoint saves this, so that a resumed search can read them."""
 
     def recipe(self) -> Callable[[Budget, bytes], Replica]:
         """Return a function that is sent to a cluster's workers, and makes a replica from a numbering of values."""

@@ -5,7 +5,7 @@ The policy chooses the limit:
 
 - A search starts at the limit that it asks for, or at a higher limit whose databases are already stored.
 - A search that can forecast its work calls `grow`, which raises the limit if building should cost less than it saves.
-- The databases stay within the memory budget. Beside a search that stores its states, they take a small share of it.
+- The databases stay within the memory budget. If the search stores its states, as A* does, they take only a quarter.
 
 Work is counted in search nodes, not in seconds, so that the same calls make the same choices.
 """
@@ -161,7 +161,7 @@ class PatternCollection:
             if best_limit:
                 self.use(best_limit, budget)
             elif work - self._work_at_loading > _COPY_COST * size and size < room:
-                self._read_into_memory(budget)
+                self._read_into_memory(budget)  # lookups are quicker there, and the work since loading repays the copy
         except LimitReached as stop:
             if stop.limit != "memory":  # without the memory, the search goes on with the databases that it has
                 raise
@@ -212,7 +212,7 @@ class PatternCollection:
         """Yields, in ascending order, the limits that give more entries than there are now and fit in this size."""
         largest = max((database.spec.states for database in self.current.databases), default=0)
         for limit in _GROWTH_LIMITS:
-            if largest < limit < 2 * most_bytes:
+            if largest < limit < 2 * most_bytes:  # an entry is a byte, and databases may fall short of their limit
                 totals = self._totals(limit, budget)
                 if self.current.entries < totals.entries <= most_bytes:
                     yield limit, totals
@@ -251,7 +251,7 @@ class PatternCollection:
         return DatabaseSet(limit, [databases[spec] for spec in specs], array)
 
     def _find(self, spec: PatternSpec, buffer: Array | None, budget: Budget) -> PatternDatabase | None:
-        """Returns the database if it is in memory or stored. Given a buffer, only a file is considered."""
+        """Returns the database from memory or a mapped file, or None. Given a buffer, reads the file into that."""
         path = self.generator.path_of(spec)
         if buffer is None:
             for database in self.current.databases:
