@@ -19,6 +19,7 @@ from puzzlekit.checks.theorem import Claim, RulePattern
 from puzzlekit.cli.loading import load_class
 from puzzlekit.proofs.families import FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.proofs.key_paths import KeyPaths
+from puzzlekit.proofs.solvers.program import CallStep, MoveStep, Procedure, SolverProgram
 from puzzlekit.puzzles import Hanoi, Magnetic, Rings
 from puzzlekit.support.limits.budget import Budget
 
@@ -359,3 +360,9 @@ def test_a_solver_without_a_proof_says_how_far_it_was_checked(cli):
     checked, none = (cli(f"derive {line} --json --max-seconds 30") for line in ("bicolor", "bottleneck"))
     assert (checked.status, checked.json["status"], checked.json["checked_to"] >= 3) == (3, "checked", True)
     assert (none.status, none.json["status"], none.json["procedures"]) == (3, "unknown", [])
+
+
+def test_a_solvers_length_is_counted_when_its_outermost_body_calls_further_down_than_any_procedure():
+    doubling = Procedure(usual=(CallStep(0, 1), MoveStep("move", 0), CallStep(0, 1)))
+    program = SolverProgram({0: doubling}, usual=[(CallStep(0, 3),)], cases={}, offset=0)
+    assert program.length(6) == len(list(program.moves(6))) == 7

@@ -1,6 +1,6 @@
 """Decides how the tracer makes each call.
 
-A Python function that is given unknown values is interpreted. A built-in that `library` models runs as that model.
+A Python function that is given unknown values is interpreted. A built-in that `builtin_models.py` models runs as that model.
 Anything else is called natively, by Python itself, on real values.
 """
 

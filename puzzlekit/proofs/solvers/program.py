@@ -72,6 +72,7 @@ class SolverProgram:
     def length(self, level: int) -> int:
         """Count the moves of the solution by dynamic programming over the levels, without playing them."""
         bodies = [body for procedure in self.procedures.values() for _, body in procedure.bodies]
+        bodies.append(self.solution(level) or ())
         deepest_drop = max((step.drop for body in bodies for step in body), default=1)
         lengths: dict[int, dict[int, int]] = {}  # by level and procedure
 

@@ -1,4 +1,4 @@
-"""Kernels on a flat array of packed states, each `width` words long, as `packed_kernels` describes them.
+"""Kernels on a flat array of packed states, each `width` words long, as `packed/kernels.py` describes them.
 
 They keep no progress between calls. A kernel that runs the puzzle's compiled code returns early at a state that must
 fall back to Python. Its result is then that state's index, so the caller can resume there.

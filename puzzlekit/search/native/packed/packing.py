@@ -1,4 +1,4 @@
-"""Packs states into 64-bit words, and turns a rule set into the tables that `packed_kernels` describes.
+"""Packs states into 64-bit words, and turns a rule set into the tables that `kernels.py` describes.
 
 Variables become bit fields, guards become lookup tables of bit sets, and effects become masks, rotations and lookups.
 """
