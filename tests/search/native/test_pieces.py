@@ -179,7 +179,7 @@ def test_the_search_matches_networkx(puzzle, batch, threads, excess):
 @at_least(20)
 @given(turning_puzzles() | reversal_puzzles(), st.integers(1, 3))
 def test_two_bits_a_state_count_the_layers_of_networkx(puzzle, threads):
-    with pinned("ranked") as engine, patch("puzzlekit.search.native.pattern_databases.build.turning._QUOTA", 64):
+    with pinned("ranked") as engine, patch("puzzlekit.search.native.pattern_databases.builders.turning._QUOTA", 64):
         found = pk.explore(puzzle, engine=engine, threads=threads)
     assert found.layers == list(map(len, nx.bfs_layers(reference(puzzle)[0], [puzzle.start])))
     assume("same pieces" in found.explanation[-1])

@@ -6,7 +6,7 @@ from functools import partial
 from puzzlekit.rules.pieces.groups import Group, additive_groups, covering_groups, entries
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.pieces.symmetries import PieceSymmetries, no_symmetries, symmetries_of
-from puzzlekit.search.native.pattern_databases.build import sliding, turning
+from puzzlekit.search.native.pattern_databases.builders import sliding, turning
 from puzzlekit.search.native.pattern_databases.collection import FREE_ENTRIES, PatternGenerator
 from puzzlekit.search.native.pattern_databases.database import PatternDatabase, PatternSpec
 from puzzlekit.support.limits.budget import Budget

@@ -21,7 +21,7 @@ from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.native.heuristic import kernels
 from puzzlekit.search.native.packed.kernels import Heuristic
 from puzzlekit.search.native.packed.packing import Packing
-from puzzlekit.search.native.pattern_databases.build import projection
+from puzzlekit.search.native.pattern_databases.builders import projection
 from puzzlekit.search.native.pattern_databases.collection import (
     BuildCounts,
     PatternCollection,

@@ -26,7 +26,7 @@ FAMILIES = {
     "ranked": "stores.ranked",
     "heuristic": "heuristic",
     "checksum": "pattern_databases",
-    "pattern-building": "pattern_databases.build",
+    "pattern-building": "pattern_databases.builders",
     "piece": "algorithms.piece_idastar",
     "enumeration": "algorithms.enumeration",
     "disk": "external",

@@ -224,7 +224,7 @@ class RuleStores(Stores):
     def _open_ranked(self, rules: RuleSet, seed: Code) -> Any:
         explanation = "The states are many arrangements of the same {}, so each gets a rank and two bits."
         if self._pieces:
-            from puzzlekit.search.native.pattern_databases.build.turning import PieceExploration
+            from puzzlekit.search.native.pattern_databases.builders.turning import PieceExploration
 
             kernel_cache.load(self._budget, "pattern-building")
             self._attempt.explanation.append(explanation.format("pieces"))

@@ -1,0 +1,149 @@
+"""Breadth-first search over the ranks of a group of pieces that turn, with two bits for each rank."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from puzzlekit.rules.pieces.groups import Group, entries, radices
+from puzzlekit.rules.pieces.model import IDENTITY, Pieces, inverse_of
+from puzzlekit.search.native.packed.kernels import DEAD
+from puzzlekit.search.native.pattern_databases.builders import kernels
+from puzzlekit.search.native.pattern_databases.builders.kernels import AHEAD, BATCH, MoveVectors, RankScratch, Unranking
+from puzzlekit.search.native.pattern_databases.piece_ranks import (
+    goal_states,
+    piece_ranking,
+    rank_terms,
+    ranks_of,
+    set_bits,
+    slot_numbers,
+)
+from puzzlekit.search.native.runtime.threads import thread_pool
+from puzzlekit.support.arrays import Array, aligned, zeros
+from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.search_statistics import FAR, Statistics
+
+_QUOTA = 1 << 20  # successors that a thread generates between checks of the budget
+_COUNTING_QUOTA = 1 << 18  # pairs of words that are counted between checks of the budget
+_PULL_RATIO = 1.5  # pulling is quicker than pushing once the unseen states are fewer than this many times the layer
+_LANES = 32  # moves in a vector
+
+
+def _unranking(pieces: Pieces, group: Group) -> Unranking:
+    meanings = np.zeros((len(group), 256), np.int64)
+    places = np.zeros((len(group), 64), np.uint8)
+    numbers = slot_numbers(pieces, group)
+    for position, piece in enumerate(group):
+        orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
+        orientations = len(orbit) // len(slots)
+        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:position])
+        free_below = numbers[slots[0]] - in_other_orbits
+        for digit in range(len(orbit)):
+            slot, orientation = divmod(digit, orientations)
+            meanings[position, digit] = (free_below + slot) << 8 | orientation
+        places[position, [numbers[slot] for slot in slots]] = orbit[::orientations]
+    return Unranking(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint8))
+
+
+def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: list[bytes]) -> MoveVectors:
+    strides = [prod(sizes[position + 1 :]) for position in range(len(sizes))]
+    location_count = len(pieces.slots)
+    padded_images = images + [IDENTITY] * (-len(images) % _LANES)
+    targets = np.array([list(image[:location_count]) for image in padded_images])
+    rows = []
+    for block in targets.reshape(-1, _LANES, location_count):
+        for row, stride in zip(terms, strides, strict=True):
+            moved = row[2:][block.T]
+            rows.append(np.hstack([moved & 63, (moved >> 6) // stride]).astype(np.uint8))
+    turns = np.repeat(terms[:, 1] // strides, _LANES).astype(np.uint8)
+    return MoveVectors(
+        rows=aligned(np.ascontiguousarray(np.array(rows)).view(np.uint64)),
+        turns=aligned(turns.view(np.uint64)),
+        strides=aligned(strides, np.int64),
+        width=8 * location_count,
+        moves=len(images),
+    )
+
+
+def _scratch(group_size: int) -> RankScratch:
+    most_states = BATCH + 64  # a batch that is not yet full takes the states of one more word
+    return RankScratch(
+        digits=zeros(3 * group_size + 3, np.int64),
+        states=zeros(most_states * group_size, np.uint8),
+        ranks=zeros(most_states, np.int64),
+        alive=zeros(most_states, np.int64),
+        found=zeros(_LANES * most_states + AHEAD, np.int64),
+        vectors=zeros(8 * group_size),
+    )
+
+
+def _layer_sizes(
+    pieces: Pieces, group: Group, seeds: Array, images: list[bytes], table: Array, budget: Budget
+) -> Iterator[int]:
+    """Searches from the seeds by these moves, and yields each layer's size. A non-empty table gets the depths."""
+    total = entries(pieces, group)
+    terms = rank_terms(pieces, group)
+    terms[:, 0] = range(len(group))  # a state here holds only the group's pieces
+    pairs = -(-total // 64)
+    budget.reserve(16 * pairs)
+    cells = zeros(2 * pairs)
+    seed_ranks = ranks_of(terms, seeds)
+    set_bits(cells, 2 * (seed_ranks >> 6), seed_ranks)
+
+    vectors = _move_vectors(pieces, terms, radices(pieces, group), images)
+    backwards = piece_ranking(pieces, [terms], map(inverse_of, images))
+    unranking = _unranking(pieces, group)
+    threads = budget.threads if total > _QUOTA // 8 else 1
+    scratch = [_scratch(len(group)) for _ in range(threads)]
+    cursor = zeros(1, np.int64)
+    settings = zeros(4, np.int64)
+
+    def work(thread: int) -> int:
+        return kernels.next_turning_layer(vectors, backwards, unranking, cells, scratch[thread], cursor, settings)
+
+    unseen = total
+    with thread_pool(threads) as together:
+        for depth in range(total + 1):
+            size = 0
+            for first in range(0, pairs, _COUNTING_QUOTA):
+                budget.tick()
+                end = min(first + _COUNTING_QUOTA, pairs)
+                size += kernels.count_layer(cells, depth % 2, table, min(depth, DEAD - 1), first, end)
+            if not size:
+                return
+            yield size
+            unseen -= size
+            pulls = unseen < _PULL_RATIO * size
+            cursor[0] = 0
+            settings[:] = depth % 2, total, pulls, _QUOTA // len(images) + 1
+            while not all(together(work)):
+                budget.tick()
+
+
+def fill(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
+    """Writes each entry's distance to a goal, up to DEAD - 1, into a table that is all DEAD."""
+    seeds = np.concatenate([goal_states(pieces, group, goal) for goal in pieces.goals])
+    images = list(dict.fromkeys(inverse_of(move.image) for move in pieces.moves))
+    for _ in _layer_sizes(pieces, group, seeds, images, table, budget):
+        pass
+
+
+class PieceExploration:
+    """Counts the layers around the start. The group must have every piece that moves, and no two may look alike."""
+
+    def __init__(self, pieces: Pieces, group: Group, budget: Budget) -> None:
+        self.statistics = Statistics()
+        self._budget = budget
+        seeds = np.array([[pieces.start[piece] for piece in group]])
+        images = list(dict.fromkeys(move.image for move in pieces.moves))
+        self._layer_sizes = _layer_sizes(pieces, group, seeds, images, zeros(0, np.uint8), budget)
+
+    def run(self, horizon: int = FAR) -> None:
+        statistics = self.statistics
+        for depth, size in enumerate(self._layer_sizes):
+            statistics.expanded = statistics.states
+            statistics.add_layers([size], depth)
+            self._budget.states, self._budget.depth = statistics.states, depth
+            if depth == horizon:
+                return
+        statistics.expanded = statistics.states
