@@ -1,4 +1,4 @@
-"""The results of sweeps, in an SQLite file: one row for each measurement of each version of a puzzle."""
+"""The results of sweeps, in an SQLite file: one row for each measurement and fingerprint of a puzzle."""
 
 import json
 import os
@@ -13,7 +13,8 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import printable
 
-APPLICATION, VERSION = int.from_bytes(b"pzkt"), 1
+APPLICATION = int.from_bytes(b"pzkt")
+VERSION = 1  # of the file's format
 SETTLED = ("solved", "unsolvable", "complete")  # the statuses that no further measurement could improve
 _BUSY_SECONDS = 120  # to wait for another sweep's lock
 # The start of an SQLite file, and where its header of 100 bytes keeps the two numbers that mark a store.
@@ -36,23 +37,23 @@ class StoreRecord(NamedTuple):
     params: str  # JSON, with sorted keys
     measure: str
     method: str  # the engine and algorithm that were asked for
-    fingerprint: str  # empty if the puzzle could not be made
+    fingerprint: str  # identifies the puzzle's code or rules (see `reuse.py`); empty after a very early failure
     status: str
     result: dict[str, Any]
     engine: str | None
     seconds: float
     memory: int
-    max_seconds: float
+    max_seconds: float  # this and `max_memory` are the limits that the measurement ran under
     max_memory: int
-    version: str  # the release that measured it
+    version: str  # the release of puzzlekit that measured it
 
 
 def _json(result: dict[str, Any]) -> str:
     """The result as JSON. `json.dumps` alone would refuse an integer of over 4300 digits."""
 
     def text(value: Any) -> str:
-        is_count = isinstance(value, int) and value > 1  # which leaves out True and False
-        return str(printable(int(value))) if is_count else json.dumps(value)
+        may_be_long = isinstance(value, int) and value > 1  # which leaves out True and False
+        return str(printable(int(value))) if may_be_long else json.dumps(value)
 
     return "{" + ", ".join(f'"{key}": {text(value)}' for key, value in result.items()) + "}"
 
@@ -85,7 +86,7 @@ class ResultStore:
         """Refuse any other kind of file by its header, because SQLite may write to a file as it opens it."""
         if not path.exists():
             return
-        header = b"no file"
+        header = b"no file"  # so a folder or an unreadable file is refused below, while an empty file passes
         with suppress(OSError):
             if path.is_file():
                 with path.open("rb") as file:

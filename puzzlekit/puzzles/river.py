@@ -3,8 +3,9 @@
 The rules: everyone must cross from the left bank to the right, in a boat that never crosses empty. No group, on a bank
 or in the boat, may break the rule of its `kind`, which `_danger` tests.
 
-A group of people is a sorted tuple of names: "A1" and "a1" for the agent and the actor of a couple, or "M" and "C". A
-state has the people on the left bank, and the side of the boat. A move is the crew, the group in the boat.
+A group of people is a sorted tuple of names: "M" and "C", or "A1" and "a1" for a couple's agent and actor (husband and
+wife in the classic puzzle). A state has the people on the left bank, and the side of the boat. A move is the crew, the
+group in the boat.
 """
 
 import re
@@ -80,8 +81,7 @@ class River(Ends, Puzzle):
     def why_unsolvable(self) -> str | None:
         if type(self) is not River or self.kind != "couples" or self.n > 100:
             return None
-        # Search the much smaller puzzle that only counts agents and actors. If it has no solution, neither has this
-        # one.
+        # Search the much smaller puzzle that only counts agents and actors. If that is unsolvable, so is this one.
         counts, seen = River(self.n, self.boat, "missionaries"), {_counted(self.start)}
         layer = set(seen)
         while layer := {after for state in layer for _, after in counts.successors(state)} - seen:
@@ -118,6 +118,7 @@ class River(Ends, Puzzle):
             r"(?:(?: from(?: the)? \w+(?: bank| side)?)? to(?: the)? (?:other (?:bank|side)|"
             r"(?P<bank>left|right|west|east|near|far|starting|original)(?: bank| side)?))?"
         )
+        # A list like "[A1, a1]", or a sentence like "A1 and a1 row back" that does not begin inside a bracket or quote.
         patterns = (
             rf"(?:cross )?[\[({{] ?(?P<crew>{crew}|) ?[\])}}]",
             rf"(?:{lead} |(?<![\[(] )(?<![\[(\"']))(?P<crew>{crew}){verb}{way}",

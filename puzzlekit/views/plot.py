@@ -28,7 +28,8 @@ def check_plottable(output: "str | os.PathLike[str] | None") -> str:
 def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[str] | None" = None) -> View:
     """Chart the layers that `explore` found, a sweep, or a grading against size, as ".png", ".svg" or ".pdf".
 
-    A sweep over instances charts its first measure other than the distance, with a line for each method.
+    A sweep with `instances` charts its first measure other than distance and cost, or else the seconds, for each
+    method.
 
     Args:
         result: an `Exploration`, a `Sweep` or a `Grading`.
@@ -69,11 +70,12 @@ def _is_plottable(value: Any) -> bool:
 
 
 def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | None]]]:
-    """For each method, each solvable instance's minimum and its value, or None if the method did not finish."""
+    """For each method, (optimal distance, value in `column`) for each instance. The value is None if it failed."""
     minima = {repr(row["params"]): row["distance"] for row in sweep.rows if row["distance"] is not None}
     lines: dict[str, list[tuple[Any, float | None]]] = {}
     for row in sweep.rows:
         minimum = minima.get(repr(row["params"]))
+        # Where a user's algorithm found no solution, the row is still "solved", but its cost is None.
         is_finished = row["status"] == "solved" and row.get("cost", 0) is not None
         if minimum is not None and (not is_finished or _is_plottable(row[column])):
             method = [row[option] for option in sweep.compared]

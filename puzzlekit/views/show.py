@@ -1,4 +1,4 @@
-"""`show`, which presents a solution as the player's page, a picture, or an animation in the terminal."""
+"""`show`, which presents a solution as an interactive HTML page, a picture, or an animation in the terminal."""
 
 import os
 import sys
@@ -44,11 +44,11 @@ def show(
     milliseconds: float = 800,
     **options: Unpack[PuzzleOptions],
 ) -> View:
-    """Show a shortest solution, a solver's, or given `moves` as `verify` reads them.
+    """Show a shortest solution, or that of the puzzle's named `solver`, or the given `moves`.
 
     Args:
-        output: a file. ".html" is the player, ".gif" an animation, ".svg" and ".png" a sheet of stills. Without one, a
-            notebook shows the player inline, and `open()` on the result shows it in the browser.
+        output: a file. ".html" is an interactive page, ".gif" an animation, ".svg" and ".png" a sheet of stills.
+            Without one, a notebook shows the page inline, and `open()` on the result shows it in the browser.
         graph: draw the state graph with the solution marked, as ".png", ".svg" or ".pdf".
         terminal: animate on standard output.
         first: the first move to show, counted from 1.
@@ -79,9 +79,9 @@ def show(
     suffix = suffixes[0] if output is None else check_suffix(output, suffixes)
     check_writable(output, puzzle, moves)
     session = Session(puzzle, **options)
-    wording = ReadingOptions.of(reading, names, template, encoding)
+    reading_options = ReadingOptions.of(reading, names, template, encoding)
     puzzle = session.puzzle
-    options |= {"start": None, "goal": None}  # the session's puzzle already has these ends
+    options |= {"start": None, "goal": None}  # `playback` must not apply these to the puzzle a second time
     if graph or suffix in (".png", ".gif"):
         require("matplotlib", "A picture of the graph" if graph else f"A {suffix} file", "pictures")
     with session.limited():
@@ -92,7 +92,7 @@ def show(
             )
         most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
         played = playback(
-            session, options, moves=moves, solver=solver, wording=wording, first=first, last=last, most=most
+            session, options, moves=moves, solver=solver, wording=reading_options, first=first, last=last, most=most
         )
         view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
         if state_graph is not None:

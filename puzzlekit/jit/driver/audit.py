@@ -4,9 +4,9 @@ There are five checks, and each works without the others:
 
 - Packing: machine code unpacks and repacks random states, which must come back unchanged.
 - Operands: on real states, the values that Python computes must be among those that the compiler assumed.
-- New states: a call that does something for the first time, such as taking a branch, is repeated in Python.
+- New states: a call that is the first to take some branch, for example, is repeated in Python. See `novelty.py`.
 - Repetition: a share of all calls is logged and repeated in Python. See `repetition.py`.
-- Path: Python checks each step of a solution, and its last state.
+- Path: Python repeats each step of a solution, and the goal test on its last state.
 """
 
 from collections.abc import Sequence
@@ -88,12 +88,12 @@ class Auditor:
         self.seconds += thread_time() - began
 
     def confirm(self) -> None:
-        """Finish the audits. This must be called before a result of the search is trusted."""
+        """Repeat the remaining logged calls, and look for side effects. Call this before trusting any result."""
         self.repetition.finish()
         self._program.confirm_purity()
 
     def confirmed_path(self, codes: Sequence[Code]) -> list[State]:
-        """Return the unpacked states of a solution, after checking each step and the goal test in Python."""
+        """Unpack a solution's states. Raises Miscompiled if machine code made up a step, or misjudged the goal."""
         states = list(map(self._program.unpack, codes))
         self._check_path(codes, states)
         return states
@@ -103,5 +103,5 @@ class Auditor:
         for code, (state, after) in zip(codes, pairwise(states), strict=False):
             program.budget.tick()
             if not any(successor == after for _, successor in program.methods["successors"](state)):
-                self._comparison.check("successors", code)
+                self._comparison.check("successors", code)  # if machine code is not to blame, `Route` reports the step
         self._comparison.check("is_goal", codes[-1])

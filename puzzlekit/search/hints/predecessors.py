@@ -20,6 +20,7 @@ from puzzlekit.search.job import Job
 from puzzlekit.search.method import Question
 from puzzlekit.support.errors import PuzzleError
 
+# Limits on effort, in the steps that `HintProbe` counts: calls of the puzzle's code, and states that they produce.
 _END_STEPS = 2000  # around the start, and as many around the goal
 SEARCHED_STEPS = 50_000  # for the states that one side of a bidirectional search has reached
 _WALKS = 4  # from each side's frontier
@@ -48,7 +49,8 @@ def confirm_steps(task: Task, states: Sequence[State]) -> None:
 class InverseProbe(HintProbe):
     """The checks for one search from both ends. Call `begin` before the search and `conclude` after it.
 
-    In its methods, `backward` says that the states were reached from the goal, and not from the start.
+    A failed check does not raise. It marks the hint as wrong for the whole job, which sets `has_failed`.
+    In the public methods, `backward` says that the states were reached from the goal, and not from the start.
     """
 
     def __init__(self, job: Job) -> None:
@@ -79,14 +81,14 @@ class InverseProbe(HintProbe):
     def check(self, state: State, *, backward: bool) -> None:
         """Check the steps into and out of one state."""
         self.steps += 1
-        # An invented step matters only if it leads towards the goal, since no search asks about other states.
+        # Searches call `predecessors` only on states reached from the goal, so invented steps matter only there.
         if backward:
             for before in self._neighbours(state, backward=True):
                 if self._lacks(before, state, backward=False):
                     self.reject(_invented(self.task, before, state))
         for after in self._neighbours(state, backward=False):
             self.check_step(state, after)
-            # A missing step into this state can be found only where it undoes a move out of it.
+            # If a move also leads back from `after`, `predecessors` must list that step too.
             if self._lacks(state, after, backward=True) and state in self._neighbours(after, backward=False):
                 self.check_step(after, state)
 

@@ -1,4 +1,4 @@
-"""Breadth-first search from the start, in Python."""
+"""Breadth-first search from the start, in Python. Each public function answers the `Question` of the same kind."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,7 +22,7 @@ def _advance(
     horizon: float = inf,
     is_goal: Callable[[Any], bool] | None = None,
 ) -> list[Any]:
-    """Take the search on to this depth, and record each layer. If it meets a goal, stop and return the path there."""
+    """Search to depth `horizon`, recording each layer's size. Returns the path to the first goal met, or else []."""
     parents, successors = search.parents, space.successors
     until_check = BURST
     with space.searching():
@@ -64,7 +64,8 @@ def route(attempt: Attempt) -> Route | None:
         attempt.statistics.states = 1
         return Route.through(attempt.task, [attempt.question.start])
     search = _begin(attempt, space, space.start)
-    path = _advance(attempt, space, search, attempt.question.known - 1, space.is_goal)
+    horizon = attempt.question.known - 1  # only a route shorter than the caller's known solution is wanted
+    path = _advance(attempt, space, search, horizon, space.is_goal)
     if not path:
         return None
     attempt.statistics.states = len(search.parents)
@@ -81,22 +82,21 @@ def layers(attempt: Attempt) -> None:
     if checkpoint := attempt.question.checkpoint:
         from puzzlekit.search.python.saving import ResumablePythonSearch
 
-        checkpoint.drive(
-            ResumablePythonSearch(search, attempt.statistics, run), "python", "python", attempt.question.last_depth
-        )
+        resumable = ResumablePythonSearch(search, attempt.statistics, run)
+        checkpoint.drive(resumable, form="python", engine="python", horizon=attempt.question.last_depth)
     else:
         run(attempt.question.last_depth)
 
 
 def table(attempt: Attempt) -> DictTable:
-    return DictTable(attempt.question.start, partial(_distances_from, attempt))
+    return DictTable(attempt.question.start, partial(_distances_to_goal, attempt))
 
 
 listing = table  # the table lists its states
 
 
-def _distances_from(attempt: Attempt, start: State) -> dict[State, float | None]:
-    """List all that this state reaches, with the moves reversed, and then search back from the goals among them."""
+def _distances_to_goal(attempt: Attempt, start: State) -> dict[State, float | None]:
+    """For each state that `start` reaches, its distance to a goal, or None. Searches forward, then back from goals."""
     task = attempt.task
     moves_into: dict[State, list[tuple[Any, State]]] = {}  # each move as its cost and the state that it leaves
 
@@ -116,7 +116,7 @@ def _distances_from(attempt: Attempt, start: State) -> dict[State, float | None]
     goals = list(filter(space.is_goal, forward.parents))
     distances: dict[State, float | None] = dict.fromkeys(forward.parents)
     if task.has_costs:
-        attempt.statistics.bound = 0  # the depths say nothing about costs
+        attempt.statistics.bound = 0  # `_advance` left a lower bound in moves, which does not hold for costs
         return distances | costs_to(goals, predecessors)
     backward = BreadthFirst(goals, predecessors)
     for state in backward:

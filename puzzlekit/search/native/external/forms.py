@@ -1,6 +1,7 @@
 """The interface between the search on disk and a way of storing states as records.
 
-There are two forms: a record is either one packed state (`StateForm`), or a block of 256 states (`BlockForm`).
+There are two forms: a record is either one packed state (`StateForm`), or a *block*, which is a bitmap of 256 states
+(`BlockForm`). A *chunk* is a range of blocks that is expanded at once, in the CPU's cache.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,7 @@ class ThreadWorkspace(Protocol):
 
 
 class DiskForm(Protocol):
-    """How one side of a search stores and expands its states. All threads share it.
+    """How the forward or the backward side of a search stores and expands its states. All threads share it.
 
     Attributes:
         shape: the layout of its records.
@@ -53,13 +54,14 @@ class DiskForm(Protocol):
         """Generate the successors of the records, and write them to the workspace's output.
 
         Local successors, which lie in the same chunks as the records, are yielded instead. They come in sorted order,
-        and without the states of `records` and `previous`.
+        and without the states of `records` and of `previous`, which is the same range of the previous layer.
         """
 
     def project(self, workspace: ThreadWorkspace, records: Array, opposite_runs: Sequence[SortedRun]) -> None:
-        """Write to the output the records that the opposite side would store for the states that these stand for.
+        """Write the states to the output as the opposite side would store them, so that the sides can be intersected.
 
-        Records that cannot be in `opposite_runs` may be left out.
+        The sides may use different symmetries, or mirror each other. Records that cannot be in `opposite_runs` may be
+        left out.
         """
 
     def first_parent(self, workspace: ThreadWorkspace, records: Array, child: Code, cost: Cost) -> Code | None:

@@ -1,7 +1,8 @@
 """Builds the tables with which kernels rank a group of pieces, and ranks arrays of states with numpy.
 
-`piece_kernels` defines the rank of pieces that turn. Pieces that slide are ranked by their set of slots and their
-*order*: the sequence in which they occupy those slots. A piece's *position* is its place in that sequence.
+`rules.pieces.model` defines slots, locations and orbits. `piece_kernels` defines the rank of pieces that turn, as in
+Rubik's cube. Pieces that slide are ranked by their set of slots and their *order*: the sequence in which they occupy
+those slots. A piece's *position* is its place in that sequence.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,17 +25,21 @@ def slot_numbers(pieces: Pieces, group: Group) -> dict[int, int]:
 
 
 def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = None) -> Array:
-    """Returns the group's rows of `PieceRanking.terms`. Given a symmetry, they rank a state's image under it."""
+    """Returns a row for each piece of the group: its number, its weight, and `term << 6 | slot` for each location.
+
+    Given a symmetry, the rows rank a state's image under it.
+    """
     terms = np.zeros((len(group), len(pieces.slots) + 2), np.int64)
     numbers = slot_numbers(pieces, group)
     sizes = radices(pieces, group)
-    for position, (piece, row) in enumerate(zip(group, terms, strict=True)):
+    for index, (piece, row) in enumerate(zip(group, terms, strict=True)):
         orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
-        stride = prod(sizes[position + 1 :])
+        stride = prod(sizes[index + 1 :])
         orientations = len(orbit) // len(slots)
         weight = stride * orientations
-        # Earlier pieces of other orbits are always in lower slots, so the weights that they take off are added back.
-        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:position])
+        # Ranking subtracts `weight` for each earlier piece in a lower slot. Earlier pieces of other orbits are always
+        # in lower slots but should not count, so the term makes up for them.
+        in_other_orbits = sum(pieces.slots_of(earlier) != slots for earlier in group[:index])
         row[:2] = piece, weight
         row[2:][orbit] = [
             (stride * digit + weight * in_other_orbits) << 6 | numbers[slots[digit // orientations]]
@@ -47,7 +52,7 @@ def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = No
 
 
 def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[bytes]) -> PieceRanking:
-    """Joins the terms of several groups, and the images of some moves, for the kernels."""
+    """Joins the terms of several groups for the kernels. `images` has each move's permutation of the locations."""
     location_count = len(pieces.slots)
     rows = b"".join(image[:location_count] for image in (*images, IDENTITY))
     return PieceRanking(
@@ -61,9 +66,9 @@ def ranks_of(terms: Array, states: Array) -> Array:
     """Does what the kernels' `rank` does, for many states. Each row has the locations of the group's pieces only."""
     by_piece = [row[2:][locations] for row, locations in zip(terms, states.T, strict=True)]
     ranks = np.zeros(len(states), np.int64)
-    for position, packed in enumerate(by_piece):
-        in_lower_slots = sum((earlier & 63) < (packed & 63) for earlier in by_piece[:position])
-        ranks += (packed >> 6) - terms[position, 1] * in_lower_slots
+    for index, packed in enumerate(by_piece):
+        in_lower_slots = sum((earlier & 63) < (packed & 63) for earlier in by_piece[:index])
+        ranks += (packed >> 6) - terms[index, 1] * in_lower_slots
     return ranks
 
 

@@ -1,4 +1,4 @@
-"""The space of a puzzle whose own methods are compiled. It has no structure, so every search uses a hash table."""
+"""The space of a puzzle whose own methods are compiled. Its states cannot be ranked, so it uses hash tables."""
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -35,8 +35,8 @@ from puzzlekit.support.arrays import Array
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.search_statistics import Statistics
 
-_SHARED_STATES = 1000  # IDA* divides about so many subtrees among its threads
-_WALKS_FROM_ENDS = 100  # to check `predecessors` where the search's own states are gone
+_SHARED_STATES = 1000  # IDA* divides the subtrees among its threads three levels below a layer of about this size
+_WALKS_FROM_ENDS = 100  # random walks that check `predecessors` if the search has no states in memory to check
 
 
 @attrs.define
@@ -58,7 +58,7 @@ def _programs_of(job: Job) -> _Programs:
 
 
 def prepared(program: JitProgram, start: State, saved_layout: Any) -> PythonFallback:
-    """Sample states, compile, and try the code on the samples, as far as that is still to be done."""
+    """Sample states, compile and warm up, unless already done. Returns the fallback for a new search."""
     if not program.sample.states:
         program.sample_from([start])
         if "predecessors" in program.methods:
@@ -86,7 +86,7 @@ def in_code_space(
 ) -> Answer:
     """Compile the methods that are needed, and call `work`. Do both again whenever a state outgrows the layout.
 
-    `saved_layout` is that of a search which is to be resumed. By default it is read from the question's checkpoint.
+    `saved_layout` is for resuming a search on disk. If the question has a checkpoint, its layout is used instead.
     """
     job, checkpoint = attempt.job, attempt.question.checkpoint
     if checkpoint:
@@ -137,7 +137,7 @@ def in_code_space(
 
 
 class CodeSpace(Space):
-    """A code is the words of a packed state. The space is valid for one layout.
+    """The compiled methods, for one layout of states. A `Code` here is a packed state, as a tuple of 64-bit words.
 
     Attributes:
         has_saved_layout: whether states are packed as in the search that is to be resumed.
@@ -196,13 +196,14 @@ class CodeSpace(Space):
         length_only = Route.without_moves(found.length) if found and not codes else None
         if self._inverse_probe:
             states = list(map(self.program.unpack, codes))
-            return self._checked_meeting(self._inverse_probe, states, searches) or length_only
+            return self._bidirectional_route(self._inverse_probe, states, searches) or length_only
         states = self.fallback.auditor.confirmed_path(codes) if codes else []
         if self._estimate_checks:
             return self._estimate_checks.conclude(states)
         return Route.through(self.attempt.task, states) if states else length_only
 
-    def _checked_meeting(self, probe: InverseProbe, states: list[State], searches: Sequence[Any]) -> Route | None:
+    def _bidirectional_route(self, probe: InverseProbe, states: list[State], searches: Sequence[Any]) -> Route | None:
+        """Check `predecessors`, and return the route through the states, or None if there are none."""
         attempt = self.attempt
         confirm_steps(attempt.task, states)
         route = attempt.job.solution_through(states)
@@ -218,7 +219,7 @@ class CodeSpace(Space):
     def in_units(self, cost: float) -> int:
         if cost == inf:
             return HOPELESS
-        exact = Fraction(units(cost)) / units(1) * self.scale
+        exact = Fraction(units(cost)) / units(1) * self.scale  # from the units of `model.costs` to this space's
         # A total of floats is only nearly the sum of the fractions that its terms stand for.
         is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
         return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
