@@ -1,7 +1,7 @@
 """Decides how the tracer makes each call.
 
-A Python function that is given unknown values is interpreted. A built-in that `builtin_models.py` models runs as that model.
-Anything else is called natively, by Python itself, on real values.
+A Python function that is given unknown values is interpreted. A built-in that `builtin_models.py` models runs as that
+model. Anything else is called natively, by Python itself, on real values.
 """
 
 import inspect

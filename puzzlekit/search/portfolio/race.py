@@ -121,7 +121,7 @@ class _Race:
                 if runner.has_begun or self._job.obstacle:
                     return True
                 if not self._job.was_traced:
-                    return self._tracing.cpu_seconds > _SLOW_TRACING
+                    return runner.method.compiles and self._tracing.cpu_seconds > _SLOW_TRACING
                 return all(rival.has_declined for rival in self._runners if rival.row.is_main)
             case "refusals":
                 return all(rival.has_declined for rival in self._runners if rival.row.waits_for in (None, "no rules"))

@@ -24,7 +24,8 @@ from puzzlekit.support.errors import EngineDeclined
 
 # What a row may wait for before it starts:
 #   "memory":   a main row has run out of memory.
-#   "no rules": tracing has failed or is slow, or every main row has declined the rules.
+#   "no rules": tracing has failed, or every main row has declined the rules. A row that compiles the puzzle's
+#               code also starts if tracing is slow.
 #   "refusals": every row that waits for neither memory nor refusals has declined.
 Wait: TypeAlias = Literal["memory", "no rules", "refusals"]
 Condition: TypeAlias = Callable[[Job, Question], bool]
@@ -110,58 +111,60 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
     """Every row, for this puzzle and question. `is_named` says whether the user named an algorithm."""
     # What the cells depend on
     is_route = question.kind == "route"
-    has_rules = job.may_have_rules
+    may_have_rules = job.may_have_rules
     weighs_costs = is_route and job.task.has_costs
     has_heuristic = is_route and can_trust_heuristic(job)
     has_predecessors = is_route and not has_heuristic and can_trust_predecessors(job)
     has_hints = has_heuristic or has_predecessors
+    wants_blind_python = engine != "python" or not has_hints
     is_saved = question.checkpoint is not None
     loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
     has_rivals = has_hints or question.kind in ("listing", "graph")
     main_head_start = loading if has_rivals and not is_named else loading + _BEFORE_SIDE_SEARCHES
-    # A named A* or IDA* takes the puzzle's heuristic if it has one, and otherwise pattern databases if it has rules.
-    uses_databases = not job.task.has_heuristic or engine == "compiled"
-    needs_databases = has_rules and not job.task.has_heuristic
+    # A named A* or IDA* runs on the puzzle's heuristic, or on pattern databases. The compiled engine tries both.
+    tries_databases = engine == "compiled" or not job.task.has_heuristic
+    has_only_databases = may_have_rules and not job.task.has_heuristic
+    # A named bidirectional search trusts `predecessors` only where the rules will not do.
+    predecessors_wait: Wait | None = "no rules" if is_named and may_have_rules else None
 
     # The terms that whole families of rows share
     in_python = partial(
         Row,
         reason="needs no preparation",
         waits_for="refusals" if is_saved else None,  # a checkpoint should hold the search that will get furthest
-        head_start=_BEFORE_TRACING if has_rules else _BEFORE_COMPILING,
+        head_start=_BEFORE_TRACING if may_have_rules else _BEFORE_COMPILING,
         share_behind=_LAGGING if has_hints and not is_named else _SUPERSEDED,
     )
-    hinted_in_python = partial(
+    with_hint_in_python = partial(
         Row,
         reason="trusts the puzzle's own hints",
+        waits_for="refusals" if has_only_databases else None,
         head_start=_FOR_HINTS,
-        share_behind=_LAGGING,
+        share_behind=_SUPERSEDED if is_named else _LAGGING,
         is_lean=not is_named,
     )
     on_rules = partial(Row, head_start=main_head_start, share_behind=_LAGGING if is_route else 1, is_main=True)
+    if_kernels_fit = _always if is_named or engine == "compiled" else _has_room_for_kernels
     on_code = partial(
         Row,
         reason="runs its own code as machine code",
-        when=_always if is_named or engine == "compiled" else _has_room_for_kernels,
-        waits_for="no rules" if has_rules else None,
+        when=if_kernels_fit,
+        waits_for="no rules" if may_have_rules else None,
         share=_BESIDE_HINTS if has_hints and not is_named else _COMPILING,
         share_behind=_LAGGING,
-        is_main=not has_rules,
+        is_main=not may_have_rules,
     )
-    hinted_on_code = partial(
-        on_code,
+    with_hint_on_code = partial(
+        Row,
         reason="trusts its hints, as machine code",
-        waits_for=None,
-        share=1 if has_rules and not is_named else _COMPILING,
-        is_main=is_named and not has_rules,
+        # A search with no estimates is no substitute for one with pattern databases, even if that declines.
+        when=_has_no_rules_yet if has_only_databases else if_kernels_fit,
+        waits_for="no rules" if has_only_databases else None,
+        share=1 if may_have_rules and not is_named else _COMPILING,
+        share_behind=_LAGGING,
+        is_main=is_named and not (may_have_rules and tries_databases),
         is_lean=not is_named,
     )
-    informed_in_python = partial(hinted_in_python, waits_for="refusals" if needs_databases else None)
-    informed_on_code = hinted_on_code
-    if needs_databases:  # a search with no estimates is no substitute for one with pattern databases
-        informed_on_code = partial(hinted_on_code, waits_for="no rules", when=_has_no_rules_yet)
-    is_blind = not (engine == "python" and has_hints)
-    unless_rules: Wait | None = "no rules" if is_named and has_rules else None
 
     return [
         # The reference, which is too slow to run unless it is asked for
@@ -179,8 +182,8 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
         ),
         Row("graph astar", registry.GRAPH_ASTAR, by_default=False, by_name=engine == "graph"),
         # Python, so that a small puzzle waits for no tracer and no compiler
-        in_python("python bfs", registry.PYTHON_BFS, by_default=is_blind and not weighs_costs),
-        in_python("python dijkstra", registry.PYTHON_DIJKSTRA, by_default=is_blind and weighs_costs),
+        in_python("python bfs", registry.PYTHON_BFS, by_default=wants_blind_python and not weighs_costs),
+        in_python("python dijkstra", registry.PYTHON_DIJKSTRA, by_default=wants_blind_python and weighs_costs),
         Row(
             "python bfs on rules",
             registry.PYTHON_BFS.on("rules"),
@@ -214,7 +217,7 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             "idastar on pieces",
             registry.PIECE_IDASTAR,
             "has estimates for pieces that slide or turn",
-            by_name=uses_databases,
+            by_name=tries_databases,
             when=_has_pieces,
             head_start=main_head_start if is_named else max(main_head_start / 3, 2 * loading / 3),  # it loads kernels
             share_behind=_LONG_SHOT,
@@ -255,30 +258,38 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             share_behind=_SUPERSEDED,
         ),
         on_rules("bfs", registry.NATIVE_BFS.on("rules"), by_default=False),
-        on_rules("astar", registry.NATIVE_ASTAR.on("rules"), by_default=False, by_name=uses_databases),
+        on_rules("astar", registry.NATIVE_ASTAR.on("rules"), by_default=False, by_name=tries_databases),
         on_rules(
             "idastar",
             registry.NATIVE_IDASTAR.on("rules"),
             by_default=False,
-            by_name=uses_databases,
+            by_name=tries_databases,
             when=_has_no_pieces,
         ),
         on_rules("bfhs", registry.NATIVE_BFHS, by_default=False),
         # Hints come after the rules, so that an answer which comes quickly rests on the rules alone
-        informed_in_python("python astar", registry.PYTHON_ASTAR, by_default=has_heuristic),
-        informed_in_python("python idastar", registry.PYTHON_IDASTAR, by_default=False),
-        hinted_in_python(
-            "python bidirectional", registry.PYTHON_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        with_hint_in_python("python astar", registry.PYTHON_ASTAR, by_default=has_heuristic),
+        with_hint_in_python("python idastar", registry.PYTHON_IDASTAR, by_default=False),
+        with_hint_in_python(
+            "python bidirectional",
+            registry.PYTHON_BIDIRECTIONAL,
+            by_default=has_predecessors,
+            waits_for=predecessors_wait,
         ),
         # The puzzle's own code, compiled
         on_code("bfs on code", registry.NATIVE_BFS, by_default=not weighs_costs),
         on_code("dijkstra on code", registry.NATIVE_DIJKSTRA, by_default=weighs_costs, waits_for=None, is_main=True),
         on_code("enumeration on code", registry.ENUMERATION),
-        hinted_on_code(
-            "bidirectional on code", registry.NATIVE_BIDIRECTIONAL, by_default=has_predecessors, waits_for=unless_rules
+        with_hint_on_code(
+            "bidirectional on code",
+            registry.NATIVE_BIDIRECTIONAL,
+            by_default=has_predecessors,
+            when=if_kernels_fit,
+            waits_for=predecessors_wait,
+            is_main=is_named and not may_have_rules,
         ),
-        informed_on_code("astar on code", registry.NATIVE_ASTAR, by_default=has_heuristic),
-        informed_on_code("idastar on code", registry.NATIVE_IDASTAR, by_default=False),
+        with_hint_on_code("astar on code", registry.NATIVE_ASTAR, by_default=has_heuristic),
+        with_hint_on_code("idastar on code", registry.NATIVE_IDASTAR, by_default=False),
         on_code(
             "idastar after running out",
             registry.NATIVE_IDASTAR,
@@ -292,13 +303,15 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
         ),
         # On disk, only one search can hold the folder. Its saved state decides whether it runs on rules or on code.
         Row("search on disk", registry.DISK_BFS.using(algorithm="bfs" if is_named else "auto")),
+        Row("bidirectional on disk", registry.DISK_BIDIRECTIONAL, by_default=False),
+        Row("dijkstra on disk", registry.DISK_DIJKSTRA, by_default=False),
     ]
 
 
 def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
     """The rows of the table that answer this question with this engine and algorithm, either of which may be "auto"."""
     methods = registry.matching(question.kind, engine, algorithm, on_disk=question.disk is not None)
-    if not methods and question.kind != "route":  # for the other questions, an engine has only one algorithm
+    if not methods and question.kind != "route" and algorithm != "auto":  # there, an engine has only one algorithm
         return rows_for(job, question, engine, "auto")
     if not methods:
         offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.matching("route", engine)))

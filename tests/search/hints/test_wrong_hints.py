@@ -350,6 +350,45 @@ def test_a_search_on_disk_goes_on_without_wrong_predecessors(tmp_path):
     assert pk.distance(Numbers(), disk=tmp_path / "right").rests_on == ("predecessors",)
 
 
+class Shortcut(pk.Puzzle):
+    """`predecessors` leaves out the step from 3 to 36, which wide layers hide from the checks around the ends."""
+
+    start, goal = 0, 40
+
+    def successors(self, n):
+        targets = {0: range(-3000, 0), 3: [36], 39: range(100, 2600)}.get(n, [])
+        yield from enumerate([*targets, *([n + 1] if 0 <= n < 40 else []), *([40] if n >= 100 else [])])
+
+    def predecessors(self, n):
+        sources = [0] if n < 0 else [39] if n >= 100 else [n - 1] if n else []
+        yield from enumerate([*sources, *(range(100, 2600) if n == 40 else [])])
+
+
+@pytest.mark.long
+def test_a_limit_just_after_predecessors_fail_on_disk_keeps_none_of_their_bound(tmp_path, monkeypatch):
+    from puzzlekit.search.native.external import driver
+
+    search = driver._DiskRun.answer
+
+    def stopped_if_blind(run):
+        if run._requested == "bfs":
+            raise pk.LimitReached("seconds")
+        return search(run)
+
+    monkeypatch.setattr(driver._DiskRun, "answer", stopped_if_blind)
+    found = pk.distance(Shortcut(), disk=tmp_path)
+    assert (found.status, found.upper_bound) == ("unknown", 40)
+    assert found.lower_bound <= 8
+
+
+def test_a_named_search_from_both_ends_waits_for_slow_rules_rather_than_trust_predecessors(monkeypatch):
+    monkeypatch.setattr("puzzlekit.search.portfolio.race._SLOW_TRACING", -1)
+    puzzle = having(Pancake, predecessors=lambda self, state: [(0, self.start)])(5)
+    found = pk.distance(puzzle, engine="python", algorithm="bidirectional")
+    assert (found.distance, found.rests_on) == (pk.distance(Pancake(5)).distance, ())
+    assert not any("failed a check" in line for line in found.explanation) and not found.notes
+
+
 # why_unsolvable
 
 

@@ -33,6 +33,7 @@ from puzzlekit.search.native.spaces.space import Needs, Space
 from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.route import Route
 from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.search_statistics import Statistics
 from puzzlekit.support.text import printable
 
 _METER_SECONDS = 0.2  # the least time between two measurements of the folder
@@ -81,6 +82,7 @@ def _answer(attempt: Attempt, algorithm: str, folder: Folder, cluster: Any) -> R
         else:
             if "predecessors" not in job.failed_hints:
                 return found
+    attempt.statistics = Statistics()  # its bound rested on the hint, and would outlast a limit that comes now
     attempt.rests_on = ()
     return _DiskRun(attempt, "bfs", folder, cluster).answer()
 

@@ -84,7 +84,7 @@ class PackedTable(ListedTable):
         self._scale = space.scale
         self._has_whole_costs = space.has_whole_costs
         self._units = units
-        self._next_states = next_states
+        self._next_states = next_states[:0].copy() if self._has_whole_costs else next_states  # frees what is not read
         self._search_from = search_from
         self._totals: dict[int, Any] = {}  # by the state's number
         self._other_tables: list[ListedTable] = []
