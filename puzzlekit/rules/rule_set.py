@@ -1,6 +1,12 @@
-"""A finite puzzle as data: what the fast engines work from.
+"""Rules: a finite puzzle as data, which the fast engines can analyse and run without the puzzle's own code.
 
-A state is a *code*: one index into its domain for each variable. A set of values is a bit mask over those indices.
+A state consists of *variables*, which are numbered from 0. Variable `v` takes the *values* from 0 to `sizes[v] - 1`.
+
+- A *code* is a state, written as a tuple with the value of each variable.
+- A *mask* is a set of values, written as an integer with one bit for each value.
+- A *guard* is a condition on codes. It gives some of the variables a mask of allowed values.
+- An *effect* computes the new value of one variable from the old value of at most one variable.
+- A *rule* is a guard with effects. A code that satisfies the guard has a move, which applies the effects.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,9 +18,9 @@ from typing import Any, Final, NamedTuple, TypeAlias
 import attrs
 
 Code: TypeAlias = tuple[int, ...]
-Guard: TypeAlias = dict[int, int]  # variable -> its allowed values; a variable left out may have any
+Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is left out may have any value
 
-CONSTANT: Final = -1
+CONSTANT: Final = -1  # the source of an effect that reads no variable
 _MOST_REVERSED_RULES = 100_000
 
 
@@ -30,12 +36,12 @@ class Effect(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """Where the guard holds, all the effects may happen at once, as one move.
+    """A move that is legal wherever the guard holds. The effects are simultaneous: all of them read the old values.
 
     Attributes:
-        label: which move it is, in the front end's terms: a `FinitePuzzle`'s own move, or the names of two rods.
-            One move may have several rules. It is None in a rule that an analysis has made up.
-        cost: of the move. A puzzle with a `cost` method gets no rules, so every search on rules takes this to be 1.
+        label: the move, in the front end's terms: a `FinitePuzzle`'s own move, or the names of two rods. One move may
+            have several rules. The label is None in a rule that an analysis has made up.
+        cost: the move's cost. A puzzle with a `cost` method gets no rules, so searches on rules assume that it is 1.
     """
 
     guard: Guard
@@ -44,17 +50,18 @@ class Rule(NamedTuple):
     cost: int = 1
 
     def fire(self, code: Code) -> Code:
+        """Return the code after the move. The guard is not tested."""
         after = list(code)
         for effect in self.effects:
             after[effect.target] = effect.value(code)
         return tuple(after)
 
     def key(self) -> tuple[frozenset[tuple[int, int]], tuple[Effect, ...], int]:
-        """A hashable value that is equal for rules that are written alike, whatever their labels."""
+        """Return a hashable value that is equal for rules with the same guard, effects and cost."""
         return frozenset(self.guard.items()), self.effects, self.cost
 
     def rewritten(self, guard: Guard, effects: Iterable[Effect], sizes: Sequence[int]) -> "Rule":
-        """A rule in normal form, with this one's label and cost."""
+        """Return a rule in normal form that has the given guard and effects, and this rule's label and cost."""
         return simplified(guard, effects, sizes)._replace(label=self.label, cost=self.cost)
 
 
@@ -63,6 +70,7 @@ def constant(target: int, value: int) -> Effect:
 
 
 def members(mask: int) -> Iterator[int]:
+    """Yield the positions of the bits that are set, lowest first."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
@@ -74,6 +82,7 @@ def mask_of(values: Iterable[int]) -> int:
 
 
 def allowed(guard: Guard, variable: int, sizes: Sequence[int]) -> int:
+    """Return the mask of the values that the guard allows for this variable."""
     return guard.get(variable, (1 << sizes[variable]) - 1)
 
 
@@ -82,10 +91,12 @@ def holds(guard: Guard, code: Code) -> bool:
 
 
 def guard_of(code: Code) -> Guard:
+    """Return the guard that only this code satisfies."""
     return {variable: 1 << value for variable, value in enumerate(code)}
 
 
 def codes_of(guard: Guard, sizes: Sequence[int]) -> Iterator[Code]:
+    """Yield every code that satisfies the guard."""
     return product(*(members(allowed(guard, variable, sizes)) for variable in range(len(sizes))))
 
 
@@ -94,7 +105,12 @@ def count_codes(guard: Guard, sizes: Sequence[int]) -> int:
 
 
 def simplified(guard: Guard, effects: Iterable[Effect], sizes: Sequence[int]) -> Rule:
-    """The rule in its normal form: no idle guard or effect, no table that could be a constant."""
+    """Return the rule with this guard and these effects, in normal form.
+
+    In normal form, the guard omits each variable that may have any value. The effects are sorted by target, and those
+    that keep their target's value are dropped. An effect with only one possible result is a constant. A table has 0
+    for each value that the guard excludes.
+    """
     kept = []
     for target, source, table in sorted(effects):
         if source != CONSTANT:
@@ -106,13 +122,15 @@ def simplified(guard: Guard, effects: Iterable[Effect], sizes: Sequence[int]) ->
                 source, table = CONSTANT, (outcomes.pop(),)
             else:
                 table = tuple(new if mask >> old & 1 else 0 for old, new in enumerate(table))
-        if source != CONSTANT or allowed(guard, target, sizes) != 1 << table[0]:
+        has_that_value_already = source == CONSTANT and allowed(guard, target, sizes) == 1 << table[0]
+        if not has_that_value_already:
             kept.append(Effect(target, source, table))
-    return Rule({v: mask for v, mask in guard.items() if mask != (1 << sizes[v]) - 1}, tuple(kept))
+    restrictions = {variable: mask for variable, mask in guard.items() if mask != (1 << sizes[variable]) - 1}
+    return Rule(restrictions, tuple(kept))
 
 
 def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterator[Rule]:
-    """The rule as one rule for each combination of values of these variables."""
+    """Split a rule into one rule for each combination of values that its guard allows for these variables."""
     chosen = list(variables)
     for values in product(*(members(allowed(rule.guard, variable, sizes)) for variable in chosen)):
         guard = rule.guard | {variable: 1 << value for variable, value in zip(chosen, values, strict=True)}
@@ -120,20 +138,28 @@ def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterato
 
 
 def merged(rules: list[Rule], sizes: Sequence[int]) -> list[Rule]:
-    """Join rules with disjoint guards that differ in one variable's values, and in effects that follow from it."""
+    """Return fewer rules that make the same moves. No two of the given guards may overlap. Labels and costs are lost.
+
+    Rules are joined if their guards differ in only one variable, and their effects differ only in ways that can be
+    written as tables over that variable.
+    """
     for variable in sorted({variable for rule in rules for variable in rule.guard}, reverse=True):
         if len(rules) < 2:
             break
         groups: dict[object, list[Rule]] = {}
         for rule in rules:
-            rest = frozenset(item for item in rule.guard.items() if item[0] != variable)
-            shape = tuple(e.target if e.source in (CONSTANT, variable) else e for e in rule.effects)
-            groups.setdefault((rest, shape), []).append(rule)
+            rest_of_guard = frozenset(item for item in rule.guard.items() if item[0] != variable)
+            # An effect that can become a table over this variable needs only the same target. Others must be equal.
+            effects = tuple(
+                effect.target if effect.source in (CONSTANT, variable) else effect for effect in rule.effects
+            )
+            groups.setdefault((rest_of_guard, effects), []).append(rule)
         rules = [group[0] if len(group) == 1 else _join(group, variable, sizes) for group in groups.values()]
     return [simplified(rule.guard, rule.effects, sizes) for rule in rules]
 
 
 def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
+    """Return one rule for a group of rules whose guards allow disjoint values of this variable."""
     masks = [allowed(rule.guard, variable, sizes) for rule in group]
     effects = []
     for versions in zip(*(rule.effects for rule in group), strict=True):
@@ -152,10 +178,11 @@ def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
 
 
 def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
-    """Rules that lead from each result of this rule to all the states that it can come from."""
+    """Yield the rules that undo this rule. They lead from each of its results to every code that has that result."""
     targets = {effect.target for effect in rule.effects}
     sources = [effect.source for effect in rule.effects if effect.source != CONSTANT]
-    # An old value can be read back where exactly one effect carries it away, and loses nothing on the way.
+    # An overwritten value can be recovered if exactly one effect reads it, through a table that is one-to-one.
+    # For the other variables that the effects read or write, each old value needs a reversed rule of its own.
     recoverable = set()
     for _, source, table in rule.effects:
         if source in targets and sources.count(source) == 1:
@@ -163,37 +190,52 @@ def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
             if len({table[value] for value in members(mask)}) == mask.bit_count():
                 recoverable.add(source)
     for case in split(rule, sorted(targets.union(sources) - recoverable), sizes):
-        guard, undo = dict(case.guard), {}
+        guard = dict(case.guard)
+        undo: dict[int, Effect] = {}
         for target, source, table in case.effects:
             if source == CONSTANT:
                 guard[target] = 1 << table[0]
             else:
-                back = {table[value]: value for value in members(allowed(case.guard, source, sizes))}
-                guard[target] = mask_of(back)
-                undo[source] = Effect(source, target, tuple(back.get(value, 0) for value in range(sizes[target])))
+                inverse = {table[value]: value for value in members(allowed(case.guard, source, sizes))}
+                guard[target] = mask_of(inverse)
+                undo[source] = Effect(source, target, tuple(inverse.get(value, 0) for value in range(sizes[target])))
         for target, _, _ in case.effects:
             if target not in undo:
-                undo[target] = constant(target, allowed(case.guard, target, sizes).bit_length() - 1)
+                only_old_value = allowed(case.guard, target, sizes).bit_length() - 1
+                undo[target] = constant(target, only_old_value)
         yield rule.rewritten(guard, undo.values(), sizes)
+
+
+def _in_order(guards: Iterable[Guard]) -> list[list[tuple[int, int]]]:
+    return sorted(sorted(guard.items()) for guard in guards)
 
 
 @attrs.frozen(eq=False, slots=False)
 class RuleSet:
-    """A puzzle's moves and goals over codes, with the translation to and from its own states."""
+    """A puzzle's moves and goals over codes, with the translation between codes and the puzzle's own states.
+
+    Attributes:
+        sizes: the number of values of each variable.
+        goals: a code is a goal if it satisfies any of these guards. If None, only the puzzle's `is_goal` can tell.
+        faults: the guards under which the puzzle's code raises. A fault is harmless unless a search reaches it.
+        value_name: gives the text for a variable's value, from the variable and the value.
+        decode_rows: decodes a numpy array with a code in each row. The rules that a front end makes have it.
+        why_no_goals: the reason why `goals` is None, for messages. If tracing reached a limit, it names the limit.
+    """
 
     sizes: tuple[int, ...]
     rules: Sequence[Rule]
-    goals: Sequence[Guard] | None  # None: only the puzzle's own `is_goal` can tell
-    faults: Sequence[Guard]  # where the puzzle's code raises: harmless unless a search gets there
+    goals: Sequence[Guard] | None
+    faults: Sequence[Guard]
     encode: Callable[[Any], Code]
     decode: Callable[[Code], Any]
     value_name: Callable[[int, int], str] = lambda variable, value: str(value)
-    decode_rows: Callable[[Any], Iterable[Any]] | None = None  # for an array of codes; the traced rules have it
-    why_no_goals: str = "is_goal does not trace"  # if `goals` is None; names the limit, if one was reached
+    decode_rows: Callable[[Any], Iterable[Any]] | None = None
+    why_no_goals: str = "is_goal does not trace"
 
     @cached_property
     def reversed(self) -> "RuleSet | None":
-        """The same states with every move reversed, or None if that takes too many rules."""
+        """A rule set with every move reversed, and no goals or faults. It is None if that takes too many rules."""
         rules: list[Rule] = []
         for rule in self.rules:
             for reverse in _reverse(rule, self.sizes):
@@ -204,14 +246,17 @@ class RuleSet:
 
     @cached_property
     def reversible(self) -> bool:
-        """True only where every move can be undone. False may also mean that the rules do not show it plainly."""
+        """Whether each reversed rule is also one of the rules, which proves that every move can be undone.
+
+        Rules are compared as they are written, so False does not prove that some move cannot be undone.
+        """
         if self.reversed is None:
             return False
         return {rule.key() for rule in self.reversed.rules} <= {rule.key() for rule in self.rules}
 
     @cached_property
     def activity(self) -> list[float]:
-        """For each variable, how many moves change it in a random state."""
+        """For each variable, the expected number of rules that are enabled and write to it, in a random code."""
         activity = [0.0] * len(self.sizes)
         for rule in self.rules:
             chance = prod(mask.bit_count() / self.sizes[variable] for variable, mask in rule.guard.items())
@@ -221,33 +266,35 @@ class RuleSet:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the domains' sizes, the moves, the goals and the faults."""
+        """A hash of the sizes, the rules, the goals and the faults. Stored files hold it, so it must never change."""
         from hashlib import sha256
 
         rules = sorted((sorted(rule.guard.items()), list(map(tuple, rule.effects))) for rule in self.rules)
-        tests = [guards and sorted(sorted(guard.items()) for guard in guards) for guards in (self.goals, self.faults)]
-        return sha256(
-            repr((self.sizes, rules, [test if test is None else [*test] for test in tests])).encode()
-        ).hexdigest()
+        goals = None if self.goals is None else _in_order(self.goals)
+        return sha256(repr((self.sizes, rules, [goals, _in_order(self.faults)])).encode()).hexdigest()
 
     @cached_property
-    def _permitted(self) -> list[list[int]]:
-        """For each variable and value, the set of rules that do not rule it out."""
-        by_mask: list[dict[int, int]] = [{} for _ in self.sizes]
+    def _rules_allowing(self) -> list[list[int]]:
+        """For each variable and value, the rules whose guards allow that value, as an integer with a bit a rule."""
+        by_mask: list[dict[int, int]] = [{} for _ in self.sizes]  # for each variable, the rules that test each mask
         for number, rule in enumerate(self.rules):
             bit = 1 << number
             for variable, mask in rule.guard.items():
                 by_mask[variable][mask] = by_mask[variable].get(mask, 0) | bit
-        everything = (1 << len(self.rules)) - 1
-        return [
-            [everything - sum(rules for mask, rules in masks.items() if not mask >> value & 1) for value in range(size)]
-            for size, masks in zip(self.sizes, by_mask, strict=True)
-        ]
+        all_rules = (1 << len(self.rules)) - 1
+        allowing = []
+        for size, masks in zip(self.sizes, by_mask, strict=True):
+            by_value = []
+            for value in range(size):
+                excluding = sum(rules for mask, rules in masks.items() if not mask >> value & 1)
+                by_value.append(all_rules - excluding)
+            allowing.append(by_value)
+        return allowing
 
     def enabled(self, code: Code) -> Iterator[int]:
-        """The numbers of the rules whose guards hold."""
+        """Yield the indices of the rules whose guards hold."""
         enabled = (1 << len(self.rules)) - 1
-        for by_value, value in zip(self._permitted, code, strict=True):
+        for by_value, value in zip(self._rules_allowing, code, strict=True):
             enabled &= by_value[value]
         return members(enabled)
 

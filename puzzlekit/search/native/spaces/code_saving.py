@@ -1,8 +1,12 @@
-"""Lets a checkpoint save and restore a search over a puzzle's own compiled code.
+"""Saves and restores a search over a puzzle's own compiled code.
 
-The file holds the *layout*, which says how a state is packed into bits, and then the packed states. The layout comes
-with its *domains*: the lists of values for which small codes stand. It is saved as plain tuples, each with the kind of
-a field and its attributes, so a saved search does not depend on how a later release would lay out the same states.
+Packed states can be read only with their *layout*, which says how a state is packed into bits, and with the layout's
+*domains*. A domain is a list of Python values, and a packed state holds a value's index in that list: its *code*. So a
+checkpoint holds the layout and the domains, and then the packed states. A search on disk saves its layout the same way.
+
+The layout is saved as plain tuples, each with a tag for the kind of field, and then the field's attributes. A resumed
+search uses that layout, even if this release would infer another. The tags and the order of the attributes are a stored
+format, and must not change.
 """
 
 from collections.abc import Sequence
@@ -21,11 +25,11 @@ from puzzlekit.search.native.stores.sparse.search import SparseSearch
 from puzzlekit.storage.checkpoint import Checkpoint, Fill
 from puzzlekit.storage.states import dump_states, load_states
 
-_MOST_EXAMPLES = 64  # of a field's values, from which the compiler guesses types
+_MOST_EXAMPLES = 64  # saved for each field; the compiler guesses types from these values
 
 
 def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
-    """The field as plain tuples. They name a domain by its index in `domains`, to which new domains are added."""
+    """Return the field as plain tuples, which name a domain by its index in `domains`. New domains are appended."""
     match field:
         case NumberField():
             return "number", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.low, field.kind
@@ -43,8 +47,8 @@ def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
     return "runs", field.place, field.kind, lengths, item, field.most, field.is_nested
 
 
-def _revive(description: Sequence[Any], domains: list[Domain], context: Context) -> Any:
-    """The field that `_describe` described."""
+def _rebuild(description: Sequence[Any], domains: list[Domain], context: Context) -> Any:
+    """Return the field for a description. This is the inverse of `_describe`."""
     match description:
         case "number", *attributes:
             return NumberField(*attributes)
@@ -53,27 +57,31 @@ def _revive(description: Sequence[Any], domains: list[Domain], context: Context)
         case "members", place, bits, examples, first, most:
             return SetField(place, bits, examples, context, first, most)
         case "record", place, kind, parts:
-            return RecordField(place, kind, [_revive(part, domains, context) for part in parts])
+            return RecordField(place, kind, [_rebuild(part, domains, context) for part in parts])
     _, place, kind, lengths, item, most, is_nested = description
-    lengths = [_revive(length, domains, context) for length in lengths]
-    return SequenceField(place, kind, lengths, _revive(item, domains, context), most, is_nested)
+    lengths = [_rebuild(length, domains, context) for length in lengths]
+    return SequenceField(place, kind, lengths, _rebuild(item, domains, context), most, is_nested)
 
 
-def _described(program: JitProgram) -> tuple[tuple[Any, ...], list[Domain]]:
+def _describe_layout(program: JitProgram) -> tuple[tuple[Any, ...], list[Domain]]:
+    """Return the layout's description and its domains. The two domains that every context has come first."""
     domains = [program.context.pool, program.context.letters]
     return _describe(program.plan.layout, domains), domains
 
 
 def dump_layout(program: JitProgram) -> bytes:
-    """The program's layout, with the capacity and the values of each domain."""
-    description, domains = _described(program)
-    saved = [(domain.capacity, [*domain.values, *chain.from_iterable(domain.twins.values())]) for domain in domains]
+    """Serialise the program's layout, with the capacity and the values of each domain."""
+    description, domains = _describe_layout(program)
+    saved = []
+    for domain in domains:
+        twins = chain.from_iterable(domain.twins.values())  # equal values that share a code, such as 1 and True
+        saved.append((domain.capacity, [*domain.values, *twins]))
     return dump_states((description, saved))
 
 
 def adopt_codes(program: JitProgram, data: bytes) -> bool:
-    """Give values the codes that they have in the dumped layout of another process. False if the codes conflict."""
-    _, domains = _described(program)
+    """Give values the codes that they have in another process's `dump_layout`. Return False if the codes conflict."""
+    _, domains = _describe_layout(program)
     _, saved = load_states(data)
     pairs = zip(domains, saved, strict=True)
     try:
@@ -84,35 +92,37 @@ def adopt_codes(program: JitProgram, data: bytes) -> bool:
 
 @attrs.define
 class SavedLayout:
-    """A dumped layout. Called with a new context, it fills that with the saved domains, and returns the layout."""
+    """The result of `dump_layout`, as the function that `JitProgram.prepare` calls in place of inferring a layout."""
 
     _data: bytes
-    _most_successors: int = 0  # of any state that the saved search met
-    _scale: int = 0  # the units in a cost of 1, if moves have costs
-    layout: LayoutField | None = None  # that the last call returned
+    _most_successors: int = 0  # the plan must have room for a state with this many successors
+    _scale: int = 0  # the number of units in a cost of 1, or 0 if none was saved
+    layout: LayoutField | None = None  # the result of the last call
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self | None:
-        """None unless the checkpoint holds a search over compiled code."""
+        """Return the checkpoint's layout, or None if the checkpoint holds no search over compiled code."""
         data = checkpoint.layout_bytes()
         return None if data is None else cls(data)
 
     def __call__(self, context: Context, sample: StateSample) -> Any:
+        """Fill a new context with the saved domains, and return the saved layout."""
+        # The rest of the plan is inferred from the sample, so the sample must show what the saved search needed.
         sample.most_successors = max(sample.most_successors, self._most_successors)
         if self._scale:
             sample.costs.append(Fraction(1, self._scale))
         description, saved = load_states(self._data)
-        pool_capacity, _, *other_capacities = (capacity for capacity, _ in saved)
+        pool_capacity, _letters_capacity, *other_capacities = (capacity for capacity, _ in saved)
         context.widen_pool(pool_capacity)
         domains = [context.pool, context.letters, *map(context.new_domain, other_capacities)]
         for domain, (_, values) in zip(domains, saved, strict=True):
             domain.adopt(values)
-        self.layout = _revive(description, domains, context)
+        self.layout = _rebuild(description, domains, context)
         return self.layout
 
 
 class ResumableCodeSearch:
-    """The search as a `checkpoint.Resumable`."""
+    """Wraps a sparse search as a `checkpoint.Resumable` whose snapshots begin with the program's layout."""
 
     def __init__(self, search: SparseSearch, program: JitProgram) -> None:
         self._search = search
