@@ -356,12 +356,20 @@ class Shortcut(pk.Puzzle):
     start, goal = 0, 40
 
     def successors(self, n):
-        targets = {0: range(-3000, 0), 3: [36], 39: range(100, 2600)}.get(n, [])
-        yield from enumerate([*targets, *([n + 1] if 0 <= n < 40 else []), *([40] if n >= 100 else [])])
+        for dead_end in range(-3000, 0 if n == 0 else -3000):
+            yield dead_end, dead_end
+        for detour in range(100, 2600 if n == 39 else 100):
+            yield detour, detour
+        if n == 3:
+            yield 1, 36
+        if n >= 0 and n != 40:
+            yield 0, min(n + 1, 40)
 
     def predecessors(self, n):
-        sources = [0] if n < 0 else [39] if n >= 100 else [n - 1] if n else []
-        yield from enumerate([*sources, *(range(100, 2600) if n == 40 else [])])
+        for detour in range(100, 2600 if n == 40 else 100):
+            yield 0, detour
+        if n != 0:
+            yield 0, min(max(n - 1, 0), 39)
 
 
 @pytest.mark.long
@@ -383,6 +391,7 @@ def test_a_limit_just_after_predecessors_fail_on_disk_keeps_none_of_their_bound(
 
 def test_a_named_search_from_both_ends_waits_for_slow_rules_rather_than_trust_predecessors(monkeypatch):
     monkeypatch.setattr("puzzlekit.search.portfolio.race._SLOW_TRACING", -1)
+    monkeypatch.setattr("puzzlekit.search.portfolio.race._TRACING_HEAD_START", -1)  # so any rival goes first
     puzzle = having(Pancake, predecessors=lambda self, state: [(0, self.start)])(5)
     found = pk.distance(puzzle, engine="python", algorithm="bidirectional")
     assert (found.distance, found.rests_on) == (pk.distance(Pancake(5)).distance, ())
