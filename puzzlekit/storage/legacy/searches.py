@@ -70,7 +70,7 @@ def _mismatch(expected: OldFingerprint, saved_python: str) -> Mismatch:
 def recognise_folder(
     owner: Mapping[str, Any], plans: Iterable[Mapping[str, Any]], task: Task, tick: Callable[[], None]
 ) -> OldSearch | None:
-    """`plans` are those of the folder's ledgers. None if its puzzle had no fingerprint. Raises Mismatch."""
+    """`plans` are those of the folder's searches. None if its puzzle had no fingerprint. Raises Mismatch."""
     if owner["fingerprint"] is None:
         return None
     subject = "layers" if owner["kind"] == "layers" else "distance"
@@ -83,8 +83,8 @@ def recognise_folder(
     return OldSearch(found.rules, faulty_construct(task, layouts) if layouts else None)
 
 
-def rename_ledgers(ledgers: dict[str, Any], start: Any, family: type, digest: str) -> None:
-    """The name of a ledger over compiled code ends with the digest of its start. Replace old digests by this one."""
+def rename_searches(searches: dict[str, Any], start: Any, family: type, digest: str) -> None:
+    """The name of a search over compiled code ends with the digest of its start. Replace old digests by this one."""
     for old_digest in old_digests(start, family):
-        for name in [name for name in ledgers if name.endswith(old_digest)]:
-            ledgers[name.removesuffix(old_digest) + digest] = ledgers.pop(name)
+        for name in [name for name in searches if name.endswith(old_digest)]:
+            searches[name.removesuffix(old_digest) + digest] = searches.pop(name)

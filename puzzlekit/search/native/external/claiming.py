@@ -71,7 +71,7 @@ class FolderClaim:
 
         job = self._job
         old_folder = self._folder
-        plans = [ledger.plan for ledger in old_folder.ledgers.values()]
+        plans = [progress.plan for progress in old_folder.searches.values()]
         old = recognise_folder(old_folder.owner, plans, job.task, job.budget.tick)
         if old is None:
             return None
@@ -83,13 +83,13 @@ class FolderClaim:
 
 
 def name_of_start(folder: Folder, start: Any, family: type) -> str:
-    """The text with which the names of the folder's ledgers end, for searches over compiled code from this state."""
+    """The text with which the names of the folder's searches end, for searches over compiled code from this state."""
     try:
         digest = source_digest(start, family)
     except Opaque:
         return repr(start)
     if folder.first_version < VERSION:
-        from puzzlekit.storage.legacy.searches import rename_ledgers
+        from puzzlekit.storage.legacy.searches import rename_searches
 
-        rename_ledgers(folder.ledgers, start, family, digest)
+        rename_searches(folder.searches, start, family, digest)
     return digest

@@ -22,7 +22,7 @@ from puzzlekit.search.native.external.claiming import FolderClaim, name_of_start
 from puzzlekit.search.native.external.code_model import CodeModel, saved_layout
 from puzzlekit.search.native.external.folder import Folder, as_limit_or_refusal
 from puzzlekit.search.native.external.models import DiskModel
-from puzzlekit.search.native.external.progress import Ledger
+from puzzlekit.search.native.external.progress import SavedProgress
 from puzzlekit.search.native.external.rule_model import RuleModel
 from puzzlekit.search.native.external.search import DiskSearch
 from puzzlekit.search.native.external.thread_pool import TaskRunner, TaskThreadPool
@@ -101,7 +101,7 @@ class _DiskRun:
         self._from_both_ends = self._choose_algorithm() == "bidirectional"
         # A path is found again from the layers. Costs are added up along the path, too.
         self._keeps_layers = self._has_costs or (self._is_route and attempt.question.moves == "needed")
-        self._ledger = self._find_ledger()
+        self._progress = self._find_progress()
 
     def _choose_algorithm(self) -> str:
         attempt, requested = self._attempt, self._requested
@@ -121,25 +121,25 @@ class _DiskRun:
             return problem_for(self._attempt.job, self._question.start).obstacle_to_reversing
         return None if has_predecessors(self._attempt.task) else NO_PREDECESSORS
 
-    def _find_ledger(self) -> Ledger:
+    def _find_progress(self) -> SavedProgress:
         """This question's progress in the folder. Its key is part of the stored format."""
-        job, start, ledgers = self._attempt.job, self._question.start, self._folder.ledgers
+        job, start, searches = self._attempt.job, self._question.start, self._folder.searches
         if self._attempt.source == "code":
             start_name: object = name_of_start(self._folder, start, type(job.puzzle))
         else:
             start_name = problem_for(job, start).start if self._is_route else job.rules().encode(start)
         key = f"{self._requested} from {start_name}"
         # Only a path can show that `predecessors` invented a step. But a search that was begun without one goes on so.
-        if self._attempt.source == "code" and self._from_both_ends and key not in ledgers:
+        if self._attempt.source == "code" and self._from_both_ends and key not in searches:
             self._keeps_layers = True
         if self._keeps_layers:
             key = f"{self._requested} with moves from {start_name}"
-        ledger = ledgers.setdefault(key, Ledger())
+        progress = searches.setdefault(key, SavedProgress())
         if (
-            ledger.ending == "bounded" and ledger.ends[0] < self._question.known
+            progress.ending == "bounded" and progress.ends[0] < self._question.known
         ):  # it stopped too soon for this question
-            ledger.clear()
-        return ledger
+            progress.clear()
+        return progress
 
     def answer(self) -> Route | None:
         needs = Needs(
@@ -148,8 +148,10 @@ class _DiskRun:
             costs=self._is_route,
             kernels=("disk",),
         )
-        is_saved_code = self._attempt.source == "code" and self._ledger.plan
-        return in_space(self._attempt, needs, self._search, saved_layout(self._ledger.plan) if is_saved_code else None)
+        is_saved_code = self._attempt.source == "code" and self._progress.plan
+        return in_space(
+            self._attempt, needs, self._search, saved_layout(self._progress.plan) if is_saved_code else None
+        )
 
     def _search(self, space: Space) -> Route | None:
         if self._from_both_ends and not space.goals:
@@ -157,8 +159,8 @@ class _DiskRun:
             return None
         model = self._model_of(space)
         with self._finished_search(model) as search:
-            code = self._ledger.code
-            if code is not None and self._ledger.ending == "goal":
+            code = self._progress.code
+            if code is not None and self._progress.ending == "goal":
                 code = space.confirm_stop(code, model.groups[0], at_goals=self._is_route)
             found = self._result(search, code)
         return space.route(found)
@@ -166,45 +168,45 @@ class _DiskRun:
     def _model_of(self, space: Space) -> DiskModel:
         if isinstance(space, RuleSpace):
             stores = space.stores("a path" if self._keeps_layers else "nothing", symmetric=self._requested != "bfs")
-            return RuleModel(space, stores, self._ledger.plan, from_both_ends=self._from_both_ends)
+            return RuleModel(space, stores, self._progress.plan, from_both_ends=self._from_both_ends)
         assert isinstance(space, CodeSpace)
         if not space.has_saved_layout:  # the saved states, if there are any, mean nothing in this layout
-            self._ledger.clear()
+            self._progress.clear()
         return CodeModel(space)
 
     def _result(self, search: DiskSearch, code: Any) -> FoundSolution | None:
-        """Record the answer in the ledger, and delete the files of states, which are not needed any more."""
-        ledger = self._ledger
-        if ledger.ending is None:  # the search stopped at the horizon
+        """Record the answer in the progress, and delete the files of states, which are not needed any more."""
+        progress = self._progress
+        if progress.ending is None:  # the search stopped at the horizon
             return None
-        if code is not None and self._keeps_layers and ledger.path is None:
-            ledger.path = paths.path_of(search, code)
-        for side in ledger.sides:
+        if code is not None and self._keeps_layers and progress.path is None:
+            progress.path = paths.path_of(search, code)
+        for side in progress.sides:
             side.forget()
         search.save()
         if code is None:
             return None
-        return FoundSolution(paths.distance_of(search), ledger.path.copy if ledger.path else None)
+        return FoundSolution(paths.distance_of(search), progress.path.copy if progress.path else None)
 
     @contextmanager
     def _finished_search(self, model: DiskModel) -> Iterator[DiskSearch]:
         """Run the search to its end. Its threads or workers stay available while the caller recovers the path."""
-        attempt, budget, folder, ledger = self._attempt, self._attempt.budget, self._folder, self._ledger
-        depth = sum(len(side.layers) - 1 for side in ledger.sides)
+        attempt, budget, folder, progress = self._attempt, self._attempt.budget, self._folder, self._progress
+        depth = sum(len(side.layers) - 1 for side in progress.sides)
         if depth > 0:
             attempt.job.note(f"It went on from what {folder.path} held, at depth {printable(depth)}.")
         attempt.preparation_seconds = budget.own_seconds
         meter = _Meter(attempt, folder)
         try:
             with self._executor(model, meter) as executor:
-                search = DiskSearch(attempt, model, folder, ledger, executor, keeps_layers=self._keeps_layers)
+                search = DiskSearch(attempt, model, folder, progress, executor, keeps_layers=self._keeps_layers)
                 meter.start()
                 search.run(self._question.last_depth, inf if self._has_costs else self._question.known)
                 yield search
         finally:
             budget.disk = budget.rate = None
             attempt.explanation.append(
-                f"It wrote {ledger.layer_bytes:,} bytes of layers, and {ledger.far_bytes:,} of successors that may "
+                f"It wrote {progress.layer_bytes:,} bytes of layers, and {progress.far_bytes:,} of successors that may "
                 f"cross segments. The folder held {folder.peak:,} bytes at most."
             )
 

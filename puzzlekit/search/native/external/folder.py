@@ -20,7 +20,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from puzzlekit.search.native.external.progress import Ledger
+from puzzlekit.search.native.external.progress import SavedProgress
 from puzzlekit.search.native.external.runs import SUFFIX, damaged
 from puzzlekit.support.errors import LimitReached, UsageError
 from puzzlekit.support.text import brief
@@ -63,7 +63,7 @@ class Folder:
     """A folder as its manifest describes it. Nothing is written until `claimed`.
 
     Attributes:
-        ledgers: the progress of each search, by a name for its question. `verify` asks several questions.
+        searches: the progress of each search, by a name for its question. `verify` asks several questions.
         owner: the kind of question and the record of the puzzle. It is empty in a new folder.
         version: of the manifest that was read. `first_version` is the version in which the folder began.
         peak: the most bytes that the folder has been seen to hold.
@@ -71,7 +71,7 @@ class Folder:
 
     def __init__(self, name: "str | os.PathLike[str]") -> None:
         self.path = Path(name).absolute()
-        self.ledgers: dict[str, Ledger] = {}
+        self.searches: dict[str, SavedProgress] = {}
         self.owner: dict[str, Any] = {}
         self.version = self.first_version = VERSION
         self.peak = 0
@@ -102,11 +102,11 @@ class Folder:
         self.owner = saved["owner"]
         self.version = saved["version"]
         self.first_version = saved.get("first_version", self.version)
-        self.ledgers = {key: Ledger.from_json(ledger) for key, ledger in saved["searches"].items()}
+        self.searches = {key: SavedProgress.from_json(progress) for key, progress in saved["searches"].items()}
         self._listed = self._sizes()
 
     def _sizes(self) -> dict[str, int]:
-        return {run.name: run.size for ledger in self.ledgers.values() for run in ledger.runs()}
+        return {run.name: run.size for progress in self.searches.values() for run in progress.runs()}
 
     @contextmanager
     def claimed(self, owner: dict[str, Any], *, afresh: bool) -> Iterator[None]:
@@ -124,7 +124,7 @@ class Folder:
                 raise busy
             self.owner = owner
             if afresh:
-                self.ledgers = {}
+                self.searches = {}
             self._check_runs()
             try:
                 self._sweep()  # first, as the disk may be full of what a killed search left
@@ -164,7 +164,7 @@ class Folder:
         return perf_counter() >= self._due
 
     def save(self) -> None:
-        """Replace the manifest, and delete the runs that no ledger lists. No task may be running."""
+        """Replace the manifest, and delete the runs that no search needs. No task may be running."""
         sizes = self._sizes()
         for name in sizes.keys() - self._listed.keys():
             with open(self.path / name, "ab") as file:
@@ -176,7 +176,7 @@ class Folder:
             "first_version": self.first_version,
             "release": RELEASE,
             "owner": self.owner,
-            "searches": {key: ledger.to_json() for key, ledger in self.ledgers.items()},
+            "searches": {key: progress.to_json() for key, progress in self.searches.items()},
         }
         line = json.dumps(manifest).encode()
         self.used()
@@ -194,7 +194,7 @@ class Folder:
         self._due = perf_counter() + max(pause, _WORK_TO_LISTING * listing)
 
     def tidy(self) -> None:
-        """Delete the runs that neither the manifest nor a ledger lists. No task may be running."""
+        """Delete the runs that neither the manifest nor a running search lists. No task may be running."""
         self.used()
         self._sweep(self._sizes())
 

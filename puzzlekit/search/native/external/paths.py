@@ -46,21 +46,21 @@ class _SideLayers:
 
 def distance_of(search: DiskSearch) -> int:
     """Return the number of moves in the solution, for a search without costs that met a goal or its other side."""
-    ledger = search.ledger
-    if ledger.ending == "goal":
-        return len(ledger.sides[0].layers) - 1
-    number, depth = ledger.ends
-    return len(ledger.sides[number].layers) - 1 + depth
+    progress = search.progress
+    if progress.ending == "goal":
+        return len(progress.sides[0].layers) - 1
+    number, depth = progress.ends
+    return len(progress.sides[number].layers) - 1 + depth
 
 
 def path_of(search: DiskSearch, code: Code) -> list[Code]:
     """Return the states from the start to a goal. `code` is the goal, or the state at which the two sides met."""
-    ledger, model = search.ledger, search.model
-    if ledger.ending == "goal":
-        return _SideLayers(search, 0).path_to_seed(code, len(ledger.sides[0].layers) - 1)[::-1]
-    number, opposite_depth = ledger.ends
+    progress, model = search.progress, search.model
+    if progress.ending == "goal":
+        return _SideLayers(search, 0).path_to_seed(code, len(progress.sides[0].layers) - 1)[::-1]
+    number, opposite_depth = progress.ends
     side = _SideLayers(search, number)
-    depth = len(ledger.sides[number].layers) - 1
+    depth = len(progress.sides[number].layers) - 1
     # `code` is canonical for the opposite side. The state that this side reached may be any member of its orbit.
     orbit = [symmetry(code) for symmetry in model.groups[number - 1]] or [code]
     candidates = (_preimage(model.mirror, image) for image in orbit)

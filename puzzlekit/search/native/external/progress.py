@@ -1,4 +1,4 @@
-"""The *ledger* of a search on disk: how far it has come, and which runs it still needs. The manifest saves it."""
+"""The *progress* of a search on disk: how far it has come, and which runs it still needs. The manifest saves it."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -47,7 +47,7 @@ class SideProgress:
 
 
 @attrs.define
-class Ledger:
+class SavedProgress:
     """The progress of the search for one question.
 
     Attributes:
@@ -76,7 +76,7 @@ class Ledger:
             yield from side.runs()
 
     def clear(self) -> None:
-        for name, value in attrs.asdict(Ledger(), recurse=False).items():
+        for name, value in attrs.asdict(SavedProgress(), recurse=False).items():
             setattr(self, name, value)
 
     def to_json(self) -> dict[str, Any]:
@@ -104,13 +104,13 @@ class Ledger:
             )
             for side in saved["sides"]
         ]
-        ledger = cls(**saved)
-        ledger.sides = sides
+        progress = cls(**saved)
+        progress.sides = sides
         if saved["code"] is not None:
-            ledger.code = tuple(saved["code"])
+            progress.code = tuple(saved["code"])
         if saved["path"] is not None:
-            ledger.path = list(map(tuple, saved["path"]))
-        return ledger
+            progress.path = list(map(tuple, saved["path"]))
+        return progress
 
 
 def _cost(text: str) -> Cost:

@@ -16,7 +16,7 @@ from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.external import tasks
 from puzzlekit.search.native.external.folder import Folder
 from puzzlekit.search.native.external.models import DiskModel
-from puzzlekit.search.native.external.progress import DiskLayer, Ledger, SideProgress
+from puzzlekit.search.native.external.progress import DiskLayer, SavedProgress, SideProgress
 from puzzlekit.search.native.external.records import RecordLayout
 from puzzlekit.search.native.external.run_writer import Cost
 from puzzlekit.search.native.external.runs import RunFiles, SortedRun, Span
@@ -55,7 +55,7 @@ def spans_for(runs: Sequence[SortedRun], shape: RecordLayout, workers: int) -> l
 
 
 class DiskSearch:
-    """A search that continues from the progress in `ledger`, or begins at the seeds if there is none.
+    """A search that continues from its saved `progress`, or begins at the seeds if that is empty.
 
     With `keeps_layers`, every layer stays on disk, so that a path can be recovered.
     """
@@ -65,14 +65,14 @@ class DiskSearch:
         attempt: Attempt,
         model: DiskModel,
         folder: Folder,
-        ledger: Ledger,
+        progress: SavedProgress,
         runner: TaskRunner,
         *,
         keeps_layers: bool,
     ) -> None:
         self.model = model
-        self.ledger = ledger
-        self.sides = ledger.sides
+        self.progress = progress
+        self.sides = progress.sides
         self.files = RunFiles(folder.path, model.forms[0].shape)
         self._attempt = attempt
         self._folder = folder
@@ -90,11 +90,11 @@ class DiskSearch:
                 self._count_layer(side, depth, layer)
 
     def save(self) -> None:
-        self.ledger.plan = self.model.plan()
+        self.progress.plan = self.model.plan()
         self._folder.save()
 
     def _save_if_due(self) -> None:
-        written = self.ledger.layer_bytes + self.ledger.far_bytes
+        written = self.progress.layer_bytes + self.progress.far_bytes
         if self._folder.is_due:
             self.save()
         elif written > self._tidied_at + _UNTIDY_BYTES:
@@ -124,17 +124,17 @@ class DiskSearch:
         total = TaskResult()
         for result in self._runner.run(round_tasks):
             total.add(result)
-        self.ledger.layer_bytes += sum(run.size for run in total.runs + total.local)
-        self.ledger.far_bytes += sum(run.size for run in chain(*total.far.values()))
+        self.progress.layer_bytes += sum(run.size for run in total.runs + total.local)
+        self.progress.far_bytes += sum(run.size for run in chain(*total.far.values()))
         return total
 
     def run(self, horizon: int, known: float) -> None:
         """Search to an ending, or until the layer at the horizon is done. `known` is a known solution's length."""
-        ledger, sides, statistics = self.ledger, self.sides, self._attempt.statistics
-        while not ledger.ending and len(sides[0].layers) <= horizon:
+        progress, sides, statistics = self.progress, self.sides, self._attempt.statistics
+        while not progress.ending and len(sides[0].layers) <= horizon:
             if statistics.bound >= known:
-                ledger.ending = "bounded"
-                ledger.ends = [int(statistics.bound)]
+                progress.ending = "bounded"
+                progress.ends = [int(statistics.bound)]
                 break
             frontier_sizes = [side.layers[-1].stored if side.layers else 0 for side in sides]
             number = frontier_sizes.index(min(frontier_sizes))
@@ -145,9 +145,9 @@ class DiskSearch:
                 self._note_successors(side, self.round(tasks.expand, number, [side.layers[-1].runs]))
             self._compact_seen(number)
             self._save_if_due()
-        if ledger.ending == "exhausted":
-            statistics.states = sum(layer.states for layer in sides[ledger.ends[0]].layers)
-            statistics.backward = ledger.ends != [0]
+        if progress.ending == "exhausted":
+            statistics.states = sum(layer.states for layer in sides[progress.ends[0]].layers)
+            statistics.backward = progress.ends != [0]
             statistics.expanded = sum(layer.stored for side in sides for layer in side.layers)
         self.save()
 
@@ -164,10 +164,10 @@ class DiskSearch:
 
     def _merge_next_layer(self, number: int) -> None:
         """Turn a side's cheapest arrivals into a layer, unless they are all duplicates or include a stop state."""
-        side, ledger = self.sides[number], self.ledger
+        side, progress = self.sides[number], self.progress
         if not side.arrivals and not side.settled:
-            ledger.ending = "exhausted"
-            ledger.ends = [number]
+            progress.ending = "exhausted"
+            progress.ends = [number]
             return
         cost: Cost = min(side.arrivals, default=len(side.layers))
         if self.model.is_reversible:  # then neighbours are at most a layer apart
@@ -182,8 +182,8 @@ class DiskSearch:
         side.arrivals.pop(cost, None)
         side.settled = []
         if result.hit is not None:
-            ledger.ending = "goal"
-            ledger.code = result.hit
+            progress.ending = "goal"
+            progress.code = result.hit
             side.layers.append(DiskLayer(cost, stored=0, states=0, runs=[]))
         elif layer.stored:
             self._add_layer(number, layer, result)
@@ -209,7 +209,7 @@ class DiskSearch:
             return
         if self._is_bidirectional:
             statistics.states += layer.states
-            if self.ledger.ending != "meeting":
+            if self.progress.ending != "meeting":
                 searched_depth = len(self.sides[0].layers) + len(self.sides[-1].layers) - 2
                 statistics.bound = max(searched_depth + 1, 0)
             budget.depth = int(statistics.bound)
@@ -229,7 +229,7 @@ class DiskSearch:
         times.
         """
         seen = self.sides[number].seen
-        if len(seen) <= MOST_SETS or self.ledger.ending:
+        if len(seen) <= MOST_SETS or self.progress.ending:
             return
         first = len(seen) - 2
         size = _records(seen[-1]) + _records(seen[-2])
@@ -256,7 +256,7 @@ class DiskSearch:
         for depth in depths:
             code = self.round(tasks.find_common, number, [runs, opposite_layers[depth].runs]).hit
             if code is not None:
-                self.ledger.ending = "meeting"
-                self.ledger.code = code
-                self.ledger.ends = [number, depth]
+                self.progress.ending = "meeting"
+                self.progress.code = code
+                self.progress.ends = [number, depth]
                 return

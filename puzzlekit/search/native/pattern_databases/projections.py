@@ -1,6 +1,6 @@
 """Pattern databases for any rules, made from projections. They guide A*, BFHS, and IDA* where there are no pieces.
 
-`structure.abstractions` chooses the smaller puzzles. The search kernels read all their databases from one array, and
+`rules.abstractions` chooses the smaller puzzles. The search kernels read all their databases from one array, and
 compute the index of each lookup as a sum of one term for each variable's value.
 """
 
