@@ -5,8 +5,12 @@ import random
 import shutil
 import subprocess
 
-import psutil
+import psutilfrom importlib import import_module
+
 import pytest
+
+from puzzlekit.search.native.runtime.native import Kernel
+from helpers import ROOT
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
@@ -85,6 +89,14 @@ def test_layers_are_not_listed_past_a_million(form):
 def test_a_table_answers_for_states_that_the_start_cannot_reach(engine):
     table = pk.distances(finite([range(4)], [0], lambda s, _: {0: min(s[0] + 1, 3)}, start=(2,)), engine=engine)
     assert (table[(0,)], table.best_moves((0,)), table.farthest()) == (3, [0], [(2,)])
+
+
+def test_every_kernel_has_its_machine_code():
+    files = (ROOT / "puzzlekit").rglob("*kernels.py")
+    modules = [import_module(".".join(file.relative_to(ROOT).with_suffix("").parts)) for file in files]
+    kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Kernel)}
+    assert {kernel.family for kernel in kernels} == set(kernel_cache.FAMILIES)
+    assert all(kernel_cache.object_code(kernel.family, kernel.name) for kernel in kernels)
 
 
 def test_the_kernels_are_cached_under_all_that_shapes_their_machine_code(tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import count
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 from llvmlite import binding
@@ -129,8 +130,10 @@ def _hand_to_numba() -> dict[Any, Any]:
 
 def build(family: str) -> dict[str, bytes]:
     """Returns the object code of each kernel of a family, by the kernel's name."""
-    module = import_module(f"{kernel_cache.package_of(family)}.kernels")
-    kernels = [value for value in vars(module).values() if type(value) is Kernel and value.family == family]
+    package = import_module(kernel_cache.package_of(family))
+    names = [module.name for module in iter_modules(package.__path__) if module.name.endswith("kernels")]
+    values = [value for name in names for value in vars(import_module(f"{package.__name__}.{name}")).values()]
+    kernels = dict.fromkeys(value for value in values if type(value) is Kernel and value.family == family)
     replacements = _hand_to_numba()
     return {kernel.name: _object_code(kernel, replacements[kernel]) for kernel in kernels}
 

@@ -19,7 +19,7 @@ from puzzlekit.support.compiler_process import CompilerProcess
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.limits.budget import Budget
 
-# Each family's package, within `search/native`. The package's `kernels.py` defines or imports all the family's kernels.
+# Each family's package, within `search/native`. The family has the kernels of all the package's `*kernels.py`.
 FAMILIES = {
     "dense": "stores.dense",
     "sparse": "stores.sparse",
