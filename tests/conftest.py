@@ -22,12 +22,17 @@ def own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def frozen_heap():
+    """Hides what is already there from the collector, which would spend a fifth of the tests' time on scanning it."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def usual_collection():
     """The command line makes the collector lazy, which would let the garbage of all later tests pile up."""
-    thresholds = gc.get_threshold()
-    yield
-    gc.set_threshold(*thresholds)
+    gc.set_threshold(5000)
 
 
 @pytest.fixture(params=["graph", "python", "dense", "sparse", "symbolic", "auto"])

@@ -91,7 +91,7 @@ def test_checkpoints_of_version_1_still_resume(form, tmp_path):
     assert json.loads(file.read_bytes().partition(b"\n")[0])["form"] == form
     with patch.object(checkpoint.Checkpoint, "drive", autospec=True, side_effect=checkpoint.Checkpoint.drive) as drive:
         assert pk.explore(STORED[form], checkpoint=tmp_path).layers == pk.explore(STORED[form]).layers
-    assert [call.args[2] for call in drive.call_args_list] == [form]
+    assert [call.kwargs.get("form") or call.args[2] for call in drive.call_args_list] == [form]
 
 
 @pytest.mark.parametrize(

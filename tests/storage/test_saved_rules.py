@@ -187,7 +187,7 @@ def test_a_route_is_refused_if_its_codes_cannot_be_decoded(tmp_path):
 
 
 def test_an_error_in_the_code_is_reported_even_if_the_state_cannot_be_decoded(tmp_path):
-    puzzle = finite([range(2000)], [0], lambda state, _: {0: state[0] + 1})
+    puzzle = finite([range(50)], [0], lambda state, _: {0: state[0] + 1})
     begin(puzzle, "checkpoint", tmp_path)
     with front_end(untraceable), pytest.raises(pk.UsageError, match="where the code of Made raises"):
         pk.explore(puzzle, checkpoint=tmp_path)

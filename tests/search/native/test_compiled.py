@@ -4,20 +4,18 @@ import os
 import random
 import shutil
 import subprocess
+from importlib import import_module
 
-import psutilfrom importlib import import_module
-
+import psutil
 import pytest
-
-from puzzlekit.search.native.runtime.native import Kernel
-from helpers import ROOT
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.puzzles import Hanoi, Rings
 from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.native.runtime.native import Kernel
 
-from helpers import USER_PUZZLES, command, finite, pinned, run
+from helpers import ROOT, USER_PUZZLES, command, finite, pinned, run
 
 
 def sliding(*settings):
