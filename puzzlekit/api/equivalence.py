@@ -23,7 +23,9 @@ def is_about(certified: Instance, job: Job) -> bool:
     try:
         has_same_goals = same_states(goals, rules.goals or (), rules.sizes, tick)
         return has_same_goals and same_moves(moves, rules.rules, rules.sizes, tick)
-    except EngineDeclined:  # the diagrams are too large, so only the wording of an earlier release can be recognised
+    except EngineDeclined:
+        # The rules are worded differently, and their decision diagrams are too large to compare. They may still match,
+        # word for word, the rules that an earlier release traced.
         from puzzlekit.storage.legacy.tracers import old_wordings
 
         earlier = (old for old in old_wordings(job.task, tick) if old.goals is not None)

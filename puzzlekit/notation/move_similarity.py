@@ -1,7 +1,8 @@
 """Tests of whether a piece of text is written like the moves beside it.
 
 Such text is probably meant as a move, even if it cannot be read as one. So it must be played or reported, and never
-dropped as a remark. In these tests, the `model` is a nearby token that is known to be a move.
+dropped as a remark. In these tests, the `model` is a nearby token that is known to be a move. A token's `form` is the
+pattern that matched it, or None if it is in the puzzle's own notation.
 """
 
 import re
@@ -55,7 +56,7 @@ def refers_to(mention: Token, step: Token) -> bool:
         return True
     if len(mention.groups) < 2:
         return False
-    if len(step.groups) > 1 and mention.meaning[1:] == step.meaning:
+    if len(step.groups) > 1 and mention.meaning[1:] == step.meaning:  # it adds a first value, such as the disk
         return True
     words = iter(re.findall(r"\w+", step.text.lower()))
     return all(value in words for value in mention.meaning)  # `in` consumes the iterator, so order counts
@@ -85,13 +86,11 @@ class MoveSimilarity:
         self._scanner = scanner
 
     def is_alike(self, token: Token, other: Token) -> bool:
-        """Whether two moves are in the same notation. Bare numbers never are, as they may be counts or parts of a
-        state.
-        """
-        if token.text.isdecimal() or other.text.isdecimal():
+        """Whether two moves are in the same notation."""
+        if token.text.isdecimal() or other.text.isdecimal():  # a bare number may be a count, or part of a state
             return False
         if token.form is not other.form:
-            return self._have_other_verbs(token, other)
+            return self._have_different_verbs(token, other)
         return token.form is None or is_wordy(token.text) == is_wordy(other.text)
 
     def is_another_move(self, token: Token, other: Token) -> bool:
@@ -107,6 +106,7 @@ class MoveSimilarity:
         differing = [(left, right) for left, right in pairs if left != right]
         if any(_are_same_sort(left, right) for left, right in differing):
             return True
+        # A form with numbered places cannot be played yet, as it is not known whether they count from 0 or from 1.
         return bool(differing) and not token.form.places and self._differ_when_played(token, other)
 
     def is_shortened_move(self, remark: str, token: Token) -> bool:
@@ -125,7 +125,7 @@ class MoveSimilarity:
     def renames_piece(self, text: str, model: Token) -> bool:
         """Whether a line is a move that calls its piece by another name: "red car left 2" beside "B down 1"."""
         named = _NAMED_PIECE.fullmatch(_without_remark(text))
-        if named is None or _shape(model.text) not in ("A a 0", "a A a 0"):
+        if named is None or _shape(model.text) not in ("A a 0", "a A a 0"):  # "B down 1", "move B down 1"
             return False
         known_piece = model.text.rsplit(" ", 2)[0]
         return self._whole_move(f"{known_piece} {named[1]}") is not None
@@ -134,7 +134,7 @@ class MoveSimilarity:
         tokens, rest = self._scanner.scan(text)
         return tokens[0] if len(tokens) == 1 and not rest else None
 
-    def _have_other_verbs(self, token: Token, other: Token) -> bool:
+    def _have_different_verbs(self, token: Token, other: Token) -> bool:
         """Whether the tokens open with two different verbs of the puzzle, as "fill B" and "pour B into A" do."""
         verbs = {text.partition(" ")[0].lower() for text in (token.text, other.text)}
         return len(verbs) == 2 and verbs <= self._scanner.verbs - {"move"}
@@ -161,9 +161,7 @@ class MoveSimilarity:
         return [start, *(after for _, after in islice(self._scanner.puzzle.successors(start), _STATES_PROBED))]
 
     def is_in_symbols(self, text: str, model: Token) -> bool:
-        """Whether the model is a short symbol, and the line, less its remark, is a row of symbols. They need not be
-        moves.
-        """
+        """Whether the model is a short symbol, and the line, less its remark, is a row of symbols, moves or not."""
         if not _SYMBOL.fullmatch(model.text) or self._is_legend(text):
             return False
         row = _without_remark(text)

@@ -1,7 +1,7 @@
 """Fits linear recurrences and polynomials to sequences of integers, in exact arithmetic.
 
 A *recurrence* is a list of coefficients c, for s[k] = c[0] s[k-1] + c[1] s[k-2] + ... Any few terms fit some
-recurrence, so each function takes a number of `spare` terms: those that must agree beyond the ones that determine it.
+recurrence, so each function takes `spare`: how many terms must confirm it, in addition to those that determine it.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from puzzlekit.checks.theorem import Claim
 
-_LONGEST_PERIOD = 24  # with which unsolvable sizes may recur; the checker accepts no more
+_LONGEST_PERIOD = 24  # of the pattern of unsolvable sizes; `Claim.read` accepts no longer period
 
 
 def shortest_recurrence(terms: Sequence[int], spare: int = 0) -> list[int] | None:
@@ -52,14 +52,14 @@ def fit_claim(values: Sequence[int | None], smallest: int, spare: int) -> Claim 
     recurrence = shortest_recurrence(numbers, spare)
     if recurrence is None:
         return None
-    while recurrence and not recurrence[-1]:
+    while recurrence and not recurrence[-1]:  # a final 0 only delays the recurrence, so more values are listed instead
         recurrence.pop()
     constant = 0
     if sum(recurrence) == 1:
         # The characteristic polynomial has the root 1. Dividing by x - 1 gives a shorter recurrence with a constant.
         recurrence = [partial_sum - 1 for partial_sum in accumulate(recurrence[:-1])]
         constant = numbers[-1] - sum(factor * numbers[-1 - back] for back, factor in enumerate(recurrence, 1))
-    expected = list(zip(numbers, values, strict=True))
+    expected = list(zip(numbers, values, strict=True))  # the pairs that `Claim.terms` must yield
     for listed in range(max(len(recurrence), 1), len(values) - spare + 1):
         for period in range(1, min(listed, _LONGEST_PERIOD) + 1):
             claim = Claim(smallest, list(values[:listed]), recurrence, constant, period)

@@ -69,7 +69,7 @@ def stabiliser(
 ) -> list[Symmetry]:
     """Returns a group of up to `most` symmetries that preserve the rules and this state. The identity comes first.
 
-    With `reachable_only`, no search is made for symmetries that rename only facts which never change after this state.
+    With `reachable_only`, it skips symmetries that rename only facts which are constant in all reachable states.
     """
     return _group(rules, code, None, tick, most, reachable_only=reachable_only)
 
@@ -79,7 +79,7 @@ def symmetries_within(
 ) -> list[Symmetry]:
     """Returns a group of symmetries that preserve the rules, and the set of states that the start can reach.
 
-    Only the start's image is tested: a symmetry that takes the start into that finite set maps the set onto itself.
+    Only the start's image is tested. If it is in the set, the set's image is a subset of equal size, so the set itself.
     """
     return _group(rules, start, is_reachable, tick, MOST_SYMMETRIES, reachable_only=True)
 
@@ -99,6 +99,7 @@ def _group(
         return group
     # Renaming only facts that are always true, or never, would merge no states that can be reached.
     varying = graph.varying(possible_values(rules, code, tick)) if reachable_only else None
+    # Each level is the colouring before it, with one more fact individualised.
     levels = [graph.initial_colours(None if is_allowed_image else code)]
     is_allowed = is_allowed_image or code.__eq__
     while len(cell := graph.shared_cell(levels[-1], varying)) and graph.work_left > 0:
@@ -201,7 +202,7 @@ class _RuleGraph:
             return nodes.setdefault(key, self.facts + len(nodes))
 
         edges += [(node("variable", variable), fact, _HAS_FACT) for fact, variable in enumerate(self.owners)]
-        self.keys = {rule.key(): rule for rule in rules.rules}
+        self.keys = {rule.key(): rule for rule in rules.rules}  # the distinct rules
         for number, (guard, effects, *_) in enumerate(self.keys.values()):
             rule = node("rule", number)
             for variable, mask in guard.items():

@@ -47,8 +47,8 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
     """Write the state graph as ".graphml", ".gexf", ".dot" or node-link ".json"; or the rules as ".pddl".
 
     Nodes are numbered from 0, the start. Each has `label`, `depth`, `goal`, and `distance` if it can reach a goal. Each
-    edge has `move`, and `cost` where moves have costs. For `x.pddl`, the problem goes to `x-problem.pddl`, and `verify`
-    reads a planner's plan as it is.
+    edge has `move`, and `cost` where moves have costs. For `x.pddl`, the problem goes to `x-problem.pddl`. A planner's
+    plan can be given to `verify` unedited.
 
     Args:
         output: the file, whose suffix picks the format.
@@ -58,7 +58,7 @@ def export(puzzle: Puzzle, *, output: "str | os.PathLike[str]", **options: Unpac
 
     Raises:
         LimitReached: the graph does not fit the limits.
-        UsageError: an option is wrong, or the file cannot be written.
+        UsageError: an option is wrong, the file cannot be written, or the graph has too many states to export.
         PuzzleError: the puzzle breaks the contract of its class.
     """
     suffix = check_suffix(output, SUFFIXES)
@@ -116,9 +116,9 @@ def _planning_task(session: Session) -> tuple[pddl.PddlTask, list[str]]:
 
 
 def _notes_on_faults(session: Session) -> list[str]:
-    """A warning about a puzzle whose code raises in some states, unless a short search settles the matter.
+    """A warning that the puzzle's code raises in some states, unless a short search finishes without meeting one.
 
-    If the search reaches such a state, the puzzle's own error propagates.
+    That search stops at the nearest goal. If it meets such a state, the puzzle's own error propagates.
     """
     with suppress(LimitReached), session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
         session.shortest(session.task.start, moves="unwanted")

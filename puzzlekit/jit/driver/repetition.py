@@ -1,4 +1,4 @@
-"""Repeats in Python some of the calls that a compiled search has logged.
+"""Detects miscompilation, by repeating in Python some of the calls that a compiled search has logged.
 
 Each thread's machine code logs one call in every *stride*. At first, every goal test and every *expansion* (a call of
 `successors` or `predecessors`) is logged. The first goal tests are all repeated. The first expansions are held back: if
@@ -29,12 +29,12 @@ _COMPARING_LINES = 8  # the estimated work of comparing, for each state and for 
 _COUNTED_STATES = 4  # sampled states on which the lines of `successors` are counted
 # The strides after the first calls. With these, each method's repetitions take a few percent of a search's time.
 _STRIDES = {"is_goal": 512, "successors": 16_384, "predecessors": 16_384, "heuristic": 131_072}
-_MOST_VISITS = 8  # to each of the first states, on average. IDA* might otherwise log a few states without end.
+_MOST_VISITS = 8  # rows logged for each distinct call allowed, as IDA* may log the same few states without end
 _WORTH_READING = 1024  # rows that a log must have to be read during the search
 
 
 class _FirstCalls:
-    """Tracks the opening phase, in which every call is logged. The phase is over after `most` distinct calls."""
+    """Tracks the opening phase, in which every call is logged, until `most` distinct calls or too many duplicates."""
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -138,7 +138,7 @@ class Repetition:
         if not taken:
             return
         rows = np.concatenate(taken)
-        is_goal_test = rows[:, 0] == FUNCTIONS.index("is_goal")
+        is_goal_test = rows[:, 0] == FUNCTIONS.index("is_goal")  # a row is: function number, result, packed state
         goal_tests = rows[is_goal_test]
         other_calls = rows[~is_goal_test]
         if not self._first_goal_tests.are_over:
@@ -162,7 +162,7 @@ class Repetition:
         packed = {state: int.from_bytes(row, "little") for state, row in zip(states, map(bytes, words), strict=True)}
 
         def pack(state: State) -> int:
-            """If the rows cover a whole search, most successors are among them, and need not be packed again."""
+            """`layout.pack`, with the rows as a cache. If they cover a whole search, most successors are among them."""
             return packed[state] if state in packed else layout.pack(state)
 
         for function, code, state in zip(rows[:, 0].tolist(), words.tolist(), states, strict=True):

@@ -33,6 +33,7 @@ class Rings(FinitePuzzle):
 
     n: int = None  # type: ignore[assignment]
     double: bool = False
+    # The arguments `start` and `goal`, stored under names that leave those two free for the properties below.
     __puzzlekit_start__: Any = attrs.field(default=None, converter=as_given, alias="start", repr=False)
     __puzzlekit_goal__: Any = attrs.field(default=None, converter=as_given, alias="goal", repr=False)
 
@@ -110,6 +111,7 @@ class Rings(FinitePuzzle):
             going_up = way.lower() in ("up", "on", "put", "上") if way else state[rings[0] - 1 : rings[0]] == (False,)
             return RingMove("up" if going_up else "down", rings)
 
+        # One ring, or two. The last lookahead keeps a step's number, as in "down 1 2. up 3", from being read as a ring.
         ring = rf"(?:rings? )?(?P<ring>{NUMBER})(?:(?: | and | ?[+&] ?)(?P<other>[12]){END}(?![.)] ?[a-z]))?"
         # These match, in order: "down 2", "ring 2 off", the same in Chinese, and "toggle 2" or a bare number.
         patterns = [
@@ -166,12 +168,12 @@ def _bits(state: Any) -> tuple[bool, ...]:
     return tuple(digit in (1, "1") for digit in state)
 
 
-# The solution as a walk along the path of all states: the places of the start and the goal, and `double`.
+# The state graph is one path, and a state's *place* is its index on it. Returns both ends' places, and `double`.
 def _walk(puzzle: Rings) -> tuple[int, int, bool]:
     return solvers.place_of(puzzle.start), solvers.place_of(puzzle.goal), puzzle.double
 
 
-# The place on that path after k moves. k must be `least` or more.
+# The place after k moves of the shortest solution. k must be `least` or more.
 def _place_after(puzzle: Rings, k: int, least: int = 0) -> int:
     walk = _walk(puzzle)
     if not isinstance(k, int) or not least <= k <= solvers.length(*walk):

@@ -1,4 +1,8 @@
-"""Adjusts each runner's share of the time, from the one in its row, to how the race is going."""
+"""Decides how much time each of the racing searches gets.
+
+A runner's row in `schedule.py` gives its usual *share*, a weight that is normally 1, and its *head start*, the seconds
+that it is not charged for. Both are adjusted here, mainly by comparing the lower bounds that the runners have proved.
+"""
 
 from collections.abc import Sequence
 from math import exp, log
@@ -8,7 +12,7 @@ from puzzlekit.support.limits.fibers import LEAST_SHARE
 
 _GREATEST_SHARE = 4.0
 _SUPERSEDED_SHARE = 0.02  # for a search in Python, while the same search runs as machine code
-_DISCREDITED_SHARE = 0.09  # for a search whose hint has failed. It is below LEAST_SHARE, so it may lose its memory.
+_DISCREDITED_SHARE = 0.09  # if its hint failed a check. Being below LEAST_SHARE, it may be stopped to free memory.
 _OVERTAKEN_HEAD_START = 0.25  # the fraction of its head start that a blind search keeps once IDA* has proved more
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 
@@ -22,7 +26,7 @@ class Shares:
         self._is_deep = _layers_are_many_and_narrow(runners)
 
     def claim(self, runner: Runner) -> float:
-        """The runner's claim to the next turn, which goes to the lowest."""
+        """The runner's time so far, less its head start, over its share. The lowest claim gets the next turn."""
         share, row = self.share(runner), runner.row
         if self._is_deep:  # the head starts are meant for wide searches
             return runner.claim(max(share, row.share_if_deep))
@@ -46,20 +50,20 @@ class Shares:
         return any(rival.method.algorithm == algorithm and rival.attempt.runs_compiled_code for rival in self._running)
 
     def _share_by_forecast(self, runner: Runner, seconds_needed: float) -> float:
-        """It reaches a full share once the others have had half the time that it still needs, and not finished."""
+        """The share grows with the time that the rivals have used. It is 1 when that is half of `seconds_needed`."""
         others_seconds = self._seconds - runner.fiber.seconds
         return min(max(2 * others_seconds / max(seconds_needed, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
 
     def _leading_idastar(self, runner: Runner) -> Runner | None:
-        """The IDA* with growing tables, if it has proved a higher bound than this runner, which has no heuristic."""
+        """The IDA* on pattern databases, if its bound is higher and this runner does not use the puzzle's heuristic."""
         if runner.method.hint == "heuristic":
             return None
         return next((rival for rival in self._running if rival.row.keeps_tables and rival.bound > runner.bound), None)
 
     def _is_behind(self, runner: Runner) -> bool:
-        """Whether a rival has proved a higher bound. A main search ignores the stopgaps that it will soon overtake."""
+        """Whether a rival has proved a higher bound."""
         rivals = self._running
-        if runner.row.is_main:
+        if runner.row.is_main:  # the fastest exhaustive search ignores slow rivals that only started sooner
             rivals = [rival for rival in rivals if rival.row.share_behind >= LEAST_SHARE]
         return any(rival.bound > runner.bound for rival in rivals)
 
@@ -77,6 +81,6 @@ def _share_behind_idastar(runner: Runner, leader: Runner) -> float:
 
 def _layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
     """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
-    # The bound of IDA* with tables comes from estimates, and so is no count of layers.
+    # The bound of IDA* comes from its pattern databases, and so is not a count of layers.
     deepest = max(runners, key=lambda runner: 0 if runner.row.keeps_tables else runner.bound)
     return _LEAST_SAMPLE < deepest.attempt.statistics.states <= deepest.bound**2

@@ -1,4 +1,7 @@
-"""Lets a checkpoint save and restore a breadth-first search in Python: its last layer, and all the states seen."""
+"""Lets a checkpoint save and restore a breadth-first search in Python: its last layer, and all the states seen.
+
+Parents are not saved, as only a search that counts layers uses this.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +15,7 @@ _STATES_READ_BACK = 100  # at each save, to find out early that the checkpoint c
 
 
 class ResumablePythonSearch:
-    """The search as a `checkpoint.Resumable`."""
+    """The search as a `checkpoint.Resumable`. `run(depth)` advances it to that depth."""
 
     def __init__(self, search: BreadthFirst, statistics: Statistics, run: Callable[[int], None]) -> None:
         self._search = search
@@ -33,4 +36,4 @@ class ResumablePythonSearch:
         fill(memoryview(data))
         self._search.layer, seen = load_states(data)
         self._search.parents = dict.fromkeys(seen)
-        self._search.depth = self.statistics.radius
+        self._search.depth = self.statistics.radius  # the checkpoint has already restored the statistics

@@ -1,4 +1,7 @@
-"""The *progress* of a search on disk: how far it has come, and which runs it still needs. The manifest saves it."""
+"""The *progress* of a search on disk: how far it has come, and which *runs* (sorted files of states) it still needs.
+
+It is saved as JSON in the folder's manifest, so that the search can be resumed.
+"""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -17,7 +20,7 @@ class DiskLayer:
 
     cost: Cost  # that distance. Without costs, it is the depth.
     stored: int  # states in the runs
-    states: int  # that the stored states stand for, by symmetry
+    states: int  # the stored states, and those that are symmetric to them
     runs: list[SortedRun]  # no two hold the same state. The list is emptied once the layer is not needed.
 
 
@@ -26,11 +29,9 @@ class SideProgress:
     """A search from the start, or from the goals."""
 
     layers: list[DiskLayer] = attrs.Factory(list)
-    arrivals: dict[Cost, list[SortedRun]] = attrs.Factory(
-        dict
-    )  # successors that are yet to be merged, by their total cost
-    settled: list[SortedRun] = attrs.Factory(list)  # states that are known to be in the next layer
-    seen: list[list[SortedRun]] = attrs.Factory(list)  # all layers, folded into a few sets, where moves may be one-way
+    arrivals: dict[Cost, list[SortedRun]] = attrs.Factory(dict)  # successors that may be duplicates, by total cost
+    settled: list[SortedRun] = attrs.Factory(list)  # successors that are known to be new, for the next layer
+    seen: list[list[SortedRun]] = attrs.Factory(list)  # if moves may be one-way: all layers, merged into a few sets
     is_expanded: bool = True  # whether the successors of the last layer have been made
 
     def runs(self) -> Iterator[SortedRun]:
@@ -48,18 +49,18 @@ class SideProgress:
 
 @attrs.define
 class SavedProgress:
-    """The progress of the search for one question.
+    """The progress of one search. A folder may hold several, for different questions.
 
     Attributes:
         plan: all that gives the records their meaning, such as their layout and the symmetries.
         ending: None while the search goes on. It ends at a "goal", at a "meeting" of its two sides, when a side is
             "exhausted", or when it is "bounded" by a solution that is already known.
         code: the state of the goal or the meeting.
-        ends: for a meeting, the side that reached it and its depth on the other side. Otherwise, the side that is
-            exhausted, or the bound.
+        ends: the details of the ending: [the side that reached it, its depth on the other side] for "meeting", [side]
+            for "exhausted", and [lower bound] for "bounded". A side is an index into `sides`.
         path: the solution, once it has been traced back.
         layer_bytes: all the bytes of layers that have been written.
-        far_bytes: all the bytes of successors that were written for other tasks to read.
+        far_bytes: all the bytes of successors that were written out to be merged in a later round.
     """
 
     plan: dict[str, Any] = attrs.Factory(dict)
