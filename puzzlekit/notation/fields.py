@@ -1,6 +1,6 @@
 """The fields of a move, such as its disk, source and target.
 
-A table's columns, a JSON object's keys and a template's slots are all read by matching them with these fields.
+They are matched with a table's columns, a JSON object's keys, or the slots of a template like "{source} to {target}".
 """
 
 import inspect
@@ -48,7 +48,7 @@ class MoveField(NamedTuple):
 
 @attrs.frozen
 class MoveFields:
-    """The fields of one form, in their usual order."""
+    """The fields of one form, in the order in which people usually write them."""
 
     form: Form
     all: tuple[MoveField, ...]
@@ -76,7 +76,7 @@ class MoveFields:
         return bool(present) and all(field.name in present for field in self.all if field.required)
 
     def named_in(self, remark: str) -> tuple[str, str] | None:
-        """Returns a field's name and value, if a remark such as "disk 2" names the piece that is moved."""
+        """Returns a field's name and value, if a remark beside a move, such as "disk 2", names the piece moved."""
         for field in self.all:
             if field.name in PLACES:
                 continue
@@ -123,9 +123,10 @@ def own_fields(puzzle: Puzzle, samples: Mapping[str, Any]) -> MoveFields | None:
     if len(names) != len(slots):
         names = [f"part{number}" for number in range(1, len(slots) + 1)]
 
-    def read(_: Any, /, **groups: str) -> Any:
+    def read(_state: Any, /, **groups: str) -> Any:
         parts = list(rows[0])
         for at, name in zip(slots, names, strict=True):
+            # Use the samples' letter case. An exact match comes first, as case may tell moves apart.
             spellings = {part.lower(): part for part in columns[at]} | {part: part for part in columns[at]}
             parts[at] = spellings.get(groups[name]) or spellings.get(groups[name].lower(), groups[name])
         return puzzle.parse_move("".join(parts))

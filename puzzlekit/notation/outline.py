@@ -1,6 +1,7 @@
-"""Makes an item of each line: its marker, its indent, and what its text holds. A table's rows are read by its header.
+"""Makes an `Item` of each line of a reply, such as a language model's: its bullet or number, indent and content.
 
-A Markdown parser would not do here. Replies indent and number as they please, and a list may be too long for memory.
+A table's rows are read by its header. A Markdown parser would not do here: replies indent and number irregularly, and a
+list may be too long for memory.
 """
 
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,7 @@ class Item:
 
     line_number: int
     region: Region
-    raw: str  # the text as it was written, less the marker
+    raw: str  # the text as it was written, less the marker (its bullet or number)
     line: Line
     style: MarkerStyle | None = None
     ordinal: int | None = None  # the number in its marker
@@ -64,17 +65,17 @@ def _paragraph(prose: list[_Sentence]) -> Iterator[Item]:
 
 
 class Outline:
-    """Iterating yields the items of a text, whose pieces come from `Regions`."""
+    """Iterating yields the items of a text. `pieces` are its lines, which `Regions` has split at tags and fences."""
 
     def __init__(self, pieces: Iterable[tuple[int, Region, str]], classify: LineClassifier) -> None:
         self._pieces = pieces
         self._classify = classify
         self._scanner = classify.scanner
-        self._table: _OpenTable | None = None  # the latest
+        self._table: _OpenTable | None = None  # the latest table; any later line of its region may be a row
 
     def __iter__(self) -> Iterator[Item]:
         after_blank = False
-        header: Item | None = None  # a line that may head a table; it is held back until the next line shows that
+        header: Item | None = None  # a possible table header, held back until the next line is read
         prose: list[_Sentence] = []
         for number, region, text in self._pieces:
             if not text or text.isspace():
@@ -111,7 +112,7 @@ class Outline:
             yield from _paragraph(prose)
 
     def _sentence(self, text: str) -> str | None:
-        """Returns the lowered line if it is plainly a sentence of prose, with no marker such as "Step 1:"."""
+        """Returns the lowered line if it is plainly a sentence of prose, with no "Step", "Move" or "Action" first."""
         is_plain = text.rstrip()[-1] in ".?!" and text[:4].lower() not in ("step", "move", "acti")
         return self._classify.sentence(text) if is_plain else None
 
@@ -123,7 +124,8 @@ class Outline:
         # A move in the puzzle's own notation may itself begin like a marker.
         if style and not self._scanner.forms and (token := self._scanner.own.exactly(text.strip())):
             return Item(number, region, token.text, Line(LineKind.MOVES, (token,)))
-        return Item(number, region, raw, self._classify(raw, ordinal is not None), style, ordinal, indent, is_heading)
+        line = self._classify(raw, numbered=ordinal is not None)
+        return Item(number, region, raw, line, style, ordinal, indent, is_heading)
 
     def _table_under(self, header: Item) -> _OpenTable | None:
         """Returns the table that a line heads, or None if its cells do not name the fields of a move."""
@@ -138,7 +140,7 @@ class Outline:
         raw = text.strip()
         if region is not table.region or len(raw) > _LONGEST_ROW or raw.startswith("# "):
             return None
-        if table.delimiter not in raw and not raw.isdecimal():
+        if table.delimiter not in raw and not raw.isdecimal():  # a lone number may be a row with only its first cell
             return None
         columns = table.columns
         cells = cells_of(text, table.delimiter)
@@ -148,7 +150,7 @@ class Outline:
             if columns.is_blank(cells):
                 return Item(number, region, raw, NOTHING)
 
-        # The cells do not make one move. The line is a gap, a damaged row, or text after the table.
+        # The cells do not make one move. The line is an ellipsis, a damaged row, or text after the table.
         if "..." in raw or "\u2026" in raw:
             return Item(number, region, raw, Line(LineKind.ELIDED), MarkerStyle.ROW)
         is_full = len(cells) == columns.width

@@ -1,7 +1,8 @@
-"""Turns tokens into entries that a replay can play.
+"""Turns the tokens of a written list of moves into *entries* to replay: moves, `DeferredMove`s and `Unreadable`s.
 
-This is where a list's conventions are applied, the two halves of a move are joined, repeat counts are expanded, and
-restatements are checked. A token that can be read but makes no sense becomes an entry that fails as an illegal move.
+It converts the names and numbers of places to indices, joins the halves of a move ("pick up", "put down"), expands
+repeat counts, and checks that a *restatement*, a second wording in the same step, is the same move. A token that can be
+read but makes no sense becomes an entry that fails as an illegal move.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +22,7 @@ MOST_REPEATS = 10_000  # of one move, as in R2
 
 
 class Resolver:
-    """Resolves tokens under one set of conventions.
+    """Resolves tokens under one list's conventions, which are these arguments.
 
     Args:
         names: the user's names for the places, such as pegs, in order. It is empty if the user gave none.
@@ -34,7 +35,7 @@ class Resolver:
         self._names = names
         self._first = first
         self._labels_are_steps = labels_are_steps
-        self._forms: dict[int, Form] = {}  # the cache takes a form's id, which is quicker to hash than the form
+        self._forms: dict[int, Form] = {}  # by id: `_entry` is cached on the id, which hashes faster than a form
         self._entry = lru_cache(4096)(self._make_entry)
 
     def entries(self, tokens: Iterable[Token | Unreadable]) -> Iterator[Move]:
@@ -114,7 +115,7 @@ class Resolver:
     def _agreed_move(self, entry: Move, restatement: Token, readings: list[Move], state: State) -> Move:
         """Returns the entry's move if some reading of the restatement is that move. Otherwise raises ValueError."""
         move = _resolved(entry, state)
-        broken_rules: list[str | None] = []
+        broken_rules: list[str | None] = []  # for each reading; the first uses the list's own numbering
         for reading in readings:
             try:
                 restated = _resolved(reading, state)

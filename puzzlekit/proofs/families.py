@@ -1,7 +1,7 @@
 """A family of puzzles, and the ways to write its states as words.
 
-A *family* is a puzzle at every size n. A *word* is a state, written with one *letter* for each size. An *encoding* is
-one way to choose those letters: from groups of the puzzle's variables, or from where its items lie on rods. Under an
+A *family* is a puzzle at every size n. A *word* is a state written as *letters*, and grows by one letter with n. An
+*encoding* chooses those letters: from groups of the puzzle's variables, or from where its items lie on rods. Under an
 encoding the family may have a *rule pattern*: three finite automata that give its start, goals and moves at every size.
 """
 
@@ -38,13 +38,12 @@ Family: TypeAlias = Callable[..., Puzzle] | Puzzle
 RECURSION_DEPTH = 2000  # for `deep_recursion`, since operations on words recurse once for each letter
 
 _LEARNED_UP_TO = 16  # a rule pattern is learned from the sizes up to this one
-_LEARNED_AT_LEAST_TO = 10  # which is enough if the larger sizes cannot be traced
+_LEARNED_AT_LEAST_TO = 10  # if larger sizes cannot be traced, the sizes up to this one suffice
 _LARGER = (33, 64)  # further sizes at which the pattern is matched with the rules
 _LARGEST_FIRST_SIZE = 4  # a family may refuse the sizes below this one
 _WIDEST_LETTER = 3  # variables
-# No domain may grow after this size, or on rods after this many sizes beyond the smallest.
-_DOMAINS_FIXED_FROM = 8
-_ROD_DOMAINS_FIXED_AFTER = 3
+_DOMAINS_FIXED_FROM = 8  # the largest domain of a variable may not grow after this size
+_ROD_DOMAINS_FIXED_AFTER = 3  # the same limit for rods, counted from the family's smallest size
 _REACHED_UP_TO = 11  # the automaton of the reachable states is learned from the sizes up to this one
 _DEPTHS = (2, 3)  # guesses at how many items `can_place` looks at, from the top of a stack
 
@@ -124,7 +123,7 @@ class FamilySizes:
 
     @cached_property
     def smallest(self) -> int:
-        """The first size, which is 1 unless the family refuses that."""
+        """The first size for which the family does not raise ValueError, which is usually 1."""
         for n in range(1, _LARGEST_FIRST_SIZE):
             try:
                 self.puzzle(n)
@@ -152,7 +151,7 @@ class FamilySizes:
 
     @property
     def larger(self) -> tuple[int, ...]:
-        """The sizes beyond the learned ones at which the pattern is always matched with the rules."""
+        """Larger sizes at which to compare the pattern with the rules. There are none if tracing ended early."""
         return _LARGER if self.learned[-1] == _LEARNED_UP_TO else ()
 
     @property
@@ -165,7 +164,7 @@ class FamilySizes:
         return job
 
     def _traced(self, n: int) -> tuple[RuleSet, Code]:
-        """Return the rules at size n and the encoded start. Raises NoPattern or Untraced."""
+        """Return the rules at size n and the encoded start. Raises NoRulePattern, or its subclass Untraced."""
         job = self.job(n)
         task = job.task
         if not task.declares_states:
@@ -183,7 +182,7 @@ class FamilySizes:
         return rules, rules.encode(task.start)
 
     def groupings(self) -> Iterator[Grouping]:
-        """Yield the ways to group the variables into letters, the likeliest first. Raises NoPattern."""
+        """Yield the ways to group the variables into letters, the likeliest first. Raises NoRulePattern."""
         width = self._letter_width()
         rules, start = self.traced(self.learned[-1])
         layouts = [False] if width == 1 else [False, True]
@@ -199,7 +198,7 @@ class FamilySizes:
         return rules.sizes
 
     def _letter_width(self) -> int:
-        """Return the number of variables that each size adds. Raises NoPattern unless they can form an alphabet."""
+        """Return how many variables each size adds. Raises NoRulePattern unless they can form an alphabet."""
         fixed_from = self.smallest + _ROD_DOMAINS_FIXED_AFTER if self.is_rods else _DOMAINS_FIXED_FROM
         widths = set()
         for n in self.learned[1:]:
@@ -267,7 +266,7 @@ class WordEncoding:
         return RodWords(task, self._alphabet, self.sizes.budget.tick)
 
     @contextmanager
-    def _declining_as_no_pattern(self) -> Iterator[None]:
+    def _convert_engine_declined(self) -> Iterator[None]:
         try:
             yield
         except EngineDeclined as obstacle:
@@ -275,9 +274,9 @@ class WordEncoding:
             raise NoRulePattern(f"No pattern can be read from {name}: {obstacle}.") from None
 
     def _languages(self, n: int) -> Languages:
-        """Return the diagrams of the start, the goals and the moves at size n."""
+        """Return the diagrams of the start, the goals and the moves at size n. One that is too large is None."""
         sets = self.sizes.sets
-        with self._declining_as_no_pattern():
+        with self._convert_engine_declined():
             words = self.words(n)
             languages = words.languages(sets)
         if not self.valid:
@@ -289,9 +288,9 @@ class WordEncoding:
 
     @cached_property
     def pattern(self) -> RulePattern:
-        """The rule pattern that reproduces the learned sizes, as far as they can be listed. Raises NoPattern."""
+        """The rule pattern that reproduces every diagram of the learned sizes. Raises NoRulePattern."""
         sizes = self.sizes
-        with self._declining_as_no_pattern():
+        with self._convert_engine_declined():
             offsets = {self.words(n).length - n for n in sizes.learned}
         if len(offsets) > 1:
             raise NoRulePattern("A proof needs each n to add one size of item.")
@@ -328,7 +327,7 @@ class WordEncoding:
         return None
 
     def reachable_only(self) -> "WordEncoding":
-        """Return this encoding without the unreachable states, which may stand in a proof's way. Raises NoPattern."""
+        """Return this encoding without the unreachable states, which may prevent a proof. Raises NoRulePattern."""
         sizes = self.sizes
         shortest = sizes.smallest + self.pattern.offset
         roots = reachable(sizes.sets, self.pattern, _REACHED_UP_TO + self.pattern.offset)
@@ -338,7 +337,7 @@ class WordEncoding:
         return WordEncoding(sizes, self.grouping, valid)
 
     def match_at(self, pattern: RulePattern, n: int) -> set[str]:
-        """Match the pattern with the rules at size n. Raises NoPattern on a difference.
+        """Compare the pattern with the rules at size n. Raises NoRulePattern on a difference.
 
         Returns the parts that were too large to compare, so an empty set is a full match.
         """

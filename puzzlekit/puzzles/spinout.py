@@ -1,4 +1,4 @@
-"""Spin-Out, whose dials follow the same path as the Chinese rings (OEIS A000975).
+"""Spin-Out, which has the same state graph as the Chinese rings. OEIS A000975 gives its shortest solution's length.
 
 The rules: each dial is upright or flat. Dial 1 may always turn. Any other dial may turn only when the dial before it is
 upright, and all dials before that lie flat. The puzzle is solved when all lie flat. An upright dial is like a ring on
@@ -64,6 +64,7 @@ class Spinout(Ends, FinitePuzzle):
     @property
     def solvers(self) -> Mapping[str, Solver]:
         gray = Rings(self.n, start=self.start, goal=self.goal).solvers["gray"]
+        # Each move of the rings names one ring. A subclass may change the rules, so its solver is not proved.
         return {"gray": Solver(lambda: (move.rings[0] for move in gray), gray.length, proved=type(self) is Spinout)}
 
     def draw(self, state: tuple[bool, ...]) -> Iterator[Shape]:

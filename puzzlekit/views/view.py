@@ -21,7 +21,7 @@ class View(Result):
     file: str | None = None
     """The file that the view was written to, if any."""
     outcome: str | None = None
-    """The status of the solution shown, or the verdict on the moves given."""
+    """The status from `solve`, or the verdict from `verify` if moves were given. It is None for a plot."""
     _content: bytes = attrs.field(repr=False)
     _suffix: str
 

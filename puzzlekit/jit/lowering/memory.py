@@ -1,7 +1,7 @@
 """How values are represented in registers and in memory.
 
 Machine code loads and stores them, and `encode` writes the same bytes from Python. A *record* here is a value's
-registers stored one after another, each in whole words.
+registers stored one after another, each in whole words. `jit.values.abstract` defines *shape*, *examples* and `KEEP`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,11 +31,12 @@ from puzzlekit.jit.values.abstract import (
 from puzzlekit.jit.values.domains import Misfit
 from puzzlekit.jit.values.records import is_only_fields, parts_of
 
-# Suffixes for loads and stores that tell LLVM which memory may overlap. The four kinds never do.
+# Suffixes for loads and stores, which tell LLVM that these four kinds of memory never overlap.
 TABLE = ", !invariant.load !0"  # memory that does not change during a call
 ITEM = ", !tbaa !6"  # the items of a sequence
 HEADER = ", !tbaa !7"  # the header of a list
 BITS = ", !tbaa !8"  # a mutable set
+# The nodes that those suffixes name, and `!1`, which marks a branch as nearly always taken.
 METADATA = """!0 = !{}
 !1 = !{!"branch_weights", i32 2000, i32 1}
 !2 = !{!"memory"}
@@ -49,6 +50,7 @@ _SCRAMBLER = 2654435761  # Knuth's multiplicative hash
 
 
 def set_type(context: Context) -> str:
+    """Return the LLVM type of a set: an integer with one bit for each possible member."""
     return f"i{context.pool.capacity}"
 
 
@@ -115,7 +117,7 @@ def _shuffled(b: Builder, examples: Examples) -> Examples:
 
 
 def shape_key(shape: Value) -> object:
-    """Return a key that is equal for shapes that differ only in their examples."""
+    """Return a key that is equal for shapes that differ only in their examples and origins."""
     match shape:
         case Int():
             return shape.low, shape.high

@@ -1,4 +1,7 @@
-"""Models of itertools, and of the builtins that return iterators."""
+"""Python versions of itertools and the iterator builtins, which the compiler inlines in place of the originals.
+
+The primitives `p.*` run at compile time, so a branch on a test such as `p.is_sequence` compiles only one side.
+"""
 
 import itertools
 import operator
@@ -12,6 +15,7 @@ from puzzlekit.jit.prelude.models import NOT_GIVEN, stands_for
 
 @stands_for(iter)
 def iterate(items: Any) -> Any:
+    """An iterator that a second loop resumes must store its index, as an inlined generator cannot be resumed."""
     if p.is_iterator(items):
         return items
     return (
@@ -57,14 +61,14 @@ def _zip(*sources: Any, strict: bool = False) -> Any:
 def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]:
     """Read each source exactly when Python would, and read none after the first that runs out."""
     index = 0
-    if _reach(before, 0):
+    if _all_have_index(before, 0):
         for item in driver:
-            if not _reach(after, index):
+            if not _all_have_index(after, index):
                 p.require(not strict, "raises ValueError")
                 return
             yield *[items[index] for items in before], item, *[items[index] for items in after]
             index += 1
-            if not strict and not _reach(before, index):
+            if not strict and not _all_have_index(before, index):
                 return
     elif strict:
         p.require(False, "calls zip with strict=True on an empty sequence")
@@ -72,7 +76,7 @@ def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]
         p.require(all(len(items) == index for items in (*before, *after)), "raises ValueError")
 
 
-def _reach(sequences: Any, index: int) -> bool:
+def _all_have_index(sequences: Any, index: int) -> bool:
     for items in sequences:  # noqa: SIM110
         if index >= len(items):
             return False
@@ -282,8 +286,8 @@ def _choices(pool: Any, count: int, chosen: Any, first: Any, gap: int | None) ->
             yield from _choices(pool, count - 1, (*chosen, index), 0 if gap is None else index + gap, gap)
 
 
-def _many_choices(pool: Any, count: int) -> Iterator[Any]:
-    """Yield the combinations of a size that is known only at run time."""
+def _combinations_by_loop(pool: Any, count: int) -> Iterator[Any]:
+    """Yield combinations by a loop. The recursion in `_choices` is inlined, so it needs a constant `count`."""
     chosen, index = list(range(count)), 0 if count <= len(pool) else -1
     while index >= 0:
         yield tuple([pool[member] for member in chosen])
@@ -300,16 +304,16 @@ def _combinations(items: Any, r: int) -> Any:
     pool = tuple(items)
     if p.is_unordered(pool):
         return _subsets(pool, r)
-    return _choices(pool, r, (), 0, 1) if p.is_constant(r) else _many_choices(pool, r)
+    return _choices(pool, r, (), 0, 1) if p.is_constant(r) else _combinations_by_loop(pool, r)
 
 
 def _subsets(pool: Any, count: int) -> Iterator[Any]:
     """Yield combinations of a set's members. The order of the combinations is unknown, and so is the order in each."""
     listed = p.in_storage_order(pool)
-    groups = _choices(listed, count, (), 0, 1) if p.is_constant(count) else _many_choices(listed, count)
-    shuffled = [p.unordered_tuple(group) for group in groups]
-    p.set_unordered(shuffled, True)
-    yield from shuffled
+    groups = _choices(listed, count, (), 0, 1) if p.is_constant(count) else _combinations_by_loop(listed, count)
+    subsets = [p.unordered_tuple(group) for group in groups]
+    p.set_unordered(subsets, True)
+    yield from subsets
 
 
 @stands_for(itertools.combinations_with_replacement)
@@ -325,6 +329,6 @@ def _permutations(items: Any, r: Any = None) -> Any:
     p.require(p.is_constant(count) and count >= 0, "calls permutations with a length that varies")
     if not p.is_unordered(pool):
         return _choices(pool, count, (), 0, None)
-    shuffled = list(_choices(p.in_storage_order(pool), count, (), 0, None))
-    p.set_unordered(shuffled, True)
-    return iter(shuffled)
+    orderings = list(_choices(p.in_storage_order(pool), count, (), 0, None))
+    p.set_unordered(orderings, True)
+    return iter(orderings)

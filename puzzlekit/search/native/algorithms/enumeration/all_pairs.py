@@ -15,12 +15,15 @@ from puzzlekit.search.state_graph import Spread, StateGraph
 from puzzlekit.support.arrays import Array, zeros
 from puzzlekit.support.limits.budget import Budget
 
-_TURN_SECONDS = 0.1  # between checks of the limits
-_STARTS_A_BATCH = 256  # whose results are counted together
+_TURN_SECONDS = 0.1  # how long the threads search between checks of the limits
+_STARTS_PER_BATCH = 256  # starts whose results one call of `np.unique` tallies
 
 
 def _batches(arcs: Arcs, weights: Array, budget: Budget) -> Iterator[tuple[int, Array]]:
-    """Yield the states of nonzero weight, in batches that lie close together and have one weight. Clears `weights`."""
+    """Yield the states of nonzero weight as (weight, up to SOURCES states), and clear `weights`.
+
+    A batch is searched from at once. Its states lie close together, so that their searches share most expansions.
+    """
     marks = zeros(len(weights), np.int64)
     queue = zeros(len(weights), np.int64)
     sources = zeros(SOURCES, np.int64)
@@ -72,13 +75,13 @@ def spread(graph: StateGraph, budget: Budget) -> Spread:
 def count_problems(graph: StateGraph, problems: Counter[tuple[int, int]], budget: Budget) -> Iterator[int]:
     """Count in `problems` the pairs of a start and a goal, by their distance and their number of shortest solutions.
 
-    Yields each start that has too many solutions for the kernel. The caller must count the pairs of that start itself.
+    Yields each start with more than `kernels.MOST_WAYS` shortest paths to some state. The caller must count its pairs.
     """
     kernel_cache.load(budget, "enumeration")
     arcs, size = Arcs(*graph.arrays()), graph.size
     depths, ways, queue = (zeros(size, np.int64) for _ in range(3))
     starts = iter(range(size))
-    while batch := list(islice(starts, _STARTS_A_BATCH)):
+    while batch := list(islice(starts, _STARTS_PER_BATCH)):
         keys = [zeros(0, np.int64)]  # a key is `solutions * size + distance`
         for start in batch:
             budget.tick()

@@ -53,7 +53,7 @@ class PackedStates:
 
 
 class _Levels(NamedTuple):
-    """The different distances that occur, in order."""
+    """The distinct distances, in increasing order, and the number of states at each."""
 
     units: Array
     distances: list[Any]  # as the puzzle's own costs add up; None for the dead ends
@@ -61,12 +61,12 @@ class _Levels(NamedTuple):
 
 
 class PackedTable(ListedTable):
-    """The distances of the states in a store.
+    """The distance to the nearest goal from each state in a store.
 
     Args:
-        units: each state's distance in the space's units, or HOPELESS.
-        next_states: each state's successor on a shortest solution. It is read only where costs are not whole.
-        search_from: makes the table of a state that the start cannot reach.
+        units: each state's distance as an integer, in which a cost of 1 is `space.scale`. HOPELESS marks a dead end.
+        next_states: each state's successor on a shortest solution. It is read only if some costs are not ints.
+        search_from: makes a new table with the given state as its start. It is called for states outside the store.
     """
 
     reachable: PackedStates
@@ -84,9 +84,9 @@ class PackedTable(ListedTable):
         self._scale = space.scale
         self._has_whole_costs = space.has_whole_costs
         self._units = units
-        self._next_states = next_states[:0].copy() if self._has_whole_costs else next_states  # frees what is not read
+        self._next_states = next_states[:0].copy() if self._has_whole_costs else next_states  # lets the array be freed
         self._search_from = search_from
-        self._totals: dict[int, Any] = {}  # by the state's number
+        self._totals: dict[int, Any] = {}  # caches `_total_cost`, by the state's number
         self._other_tables: list[ListedTable] = []
 
     def distance(self, state: State) -> float | None:
@@ -100,7 +100,7 @@ class PackedTable(ListedTable):
         return units if self._has_whole_costs or units == 0 else self._total_cost(number)
 
     def _total_cost(self, number: int) -> Any:
-        """The puzzle's own costs along a shortest solution, added up as they are for a route."""
+        """Add up the puzzle's own costs along a shortest solution, so that type and rounding match `Route.distance`."""
         path = [number]
         while path[-1] not in self._totals and self._units[path[-1]]:
             path.append(int(self._next_states[path[-1]]))
@@ -165,6 +165,8 @@ class PackedTable(ListedTable):
 
 
 class PackedStateGraph(StateGraph):
+    """Made by transposing the search's graph of predecessors."""
+
     def __init__(self, states: PackedStates, reversed_graph: ReversedGraph, orbits: Array | None) -> None:
         self._states = states
         self.size = len(states)
