@@ -30,7 +30,7 @@ def matched_at_usual_sizes(encoding: WordEncoding, pattern: RulePattern) -> tupl
 
 
 def matched_for_every_size(encoding: WordEncoding, pattern: RulePattern) -> tuple[int, ...]:
-    """Match the usual sizes and those around each threshold, and return them. Raises NoPattern or Unmatched.
+    """Match the usual sizes and those around each threshold, and return them. Raises NoRulePattern or Unmatched.
 
     A claim for every n needs this.
     """
@@ -78,7 +78,7 @@ def _match_sizes(encoding: WordEncoding, pattern: RulePattern, found: list[Thres
 def match_at(encoding: WordEncoding, pattern: RulePattern, n: int) -> set[str]:
     """Match the pattern with the rules at any size n, and return the parts that were too large to compare.
 
-    Raises NoPattern if they differ, or if the class fails at a size that the pattern was not learned from.
+    Raises NoRulePattern if they differ, or if the class fails at a size that the pattern was not learned from.
     """
     if n > LARGEST_MATCHED:
         return {"goal", "moves"}
