@@ -1,4 +1,4 @@
-"""`verify(every_start=True)`: runs a solver from every state, and compares its solutions with a table of distances."""
+"""`verify(every_start=True)`: checks that a solver is optimal from every reachable state that has a solution."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from puzzlekit.model.solver import Solver
 from puzzlekit.support.errors import InternalError, LimitReached
 from puzzlekit.support.text import counted, printable, shorten
 
-_MOST_MOVES_WITH_COSTS = 100 * MOST_REPLAYED  # a solver could make moves that cost nothing for ever
+_MOST_MOVES_WITH_COSTS = 100 * MOST_REPLAYED  # ends an endless run of free moves, which never exceeds the minimum
 
 
 class _Finding(NamedTuple):
@@ -27,7 +27,7 @@ def from_every_start(session: Session, name: str) -> SolverCheck:
     session.solver(name)  # raises if there is no such solver
     starts = failures = 0
     limit = None
-    first: dict[str, Any] | None = None
+    first: dict[str, Any] | None = None  # the failure nearest to a goal
     nearest: Any = None  # the least distance at which the solver fails
     try:
         table = Distances(session)
@@ -79,12 +79,12 @@ def _failure(
         moves_past_minimum = 0
         for _ in replay:
             session.budget.tick()
-            if cheaper(minimum, replay.cost) and not same_cost(minimum, replay.cost):
+            if cheaper(minimum, replay.cost) and not same_cost(minimum, replay.cost):  # by more than rounding
                 moves_past_minimum += 1
             if moves_past_minimum > patience or (session.task.has_costs and replay.played > _MOST_MOVES_WITH_COSTS):
                 reason = f"It is still going after {counted(replay.played, 'move')}."
                 return _Finding("suboptimal", "wasted_move", reason)
-        stated = solver.length if solver.states_length else replay.played
+        claimed_length = solver.length if solver.states_length else replay.played
     except (LimitReached, MemoryError, InternalError):
         raise
     except Exception as error:  # a solver that raises has failed from this start
@@ -97,8 +97,9 @@ def _failure(
     if not same_cost(replay.cost, minimum):
         costing = f" costing {printable(replay.cost)}" if session.task.has_costs else ""
         return _Finding("suboptimal", "wasted_move", f"It takes {moves}{costing}.")
-    if stated != replay.played:
-        return _Finding("incomplete", "solver_error", f"It claims {counted(stated, 'move')} but makes {replay.played}.")
+    if claimed_length != replay.played:
+        reason = f"It claims {counted(claimed_length, 'move')} but makes {replay.played}."
+        return _Finding("incomplete", "solver_error", reason)
     return None
 
 

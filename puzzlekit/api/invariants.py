@@ -35,12 +35,13 @@ def nearest_violation(session: Session, invariant: Invariant, max_depth: int | N
     """
     with session.limited():
         test = _test_of(session, invariant)
-        seeker = seeking_violation(session.puzzle, test)
-    with session.asking_of(seeker):
-        route = session.ask(Question("route", session.start, known=inf if max_depth is None else max_depth + 1)).route
+        goal_is_violation = seeking_violation(session.puzzle, test)
+    too_deep = inf if max_depth is None else max_depth + 1  # only shorter routes are sought
+    with session.asking_of(goal_is_violation):
+        route = session.ask(Question("route", session.start, known=too_deep)).route
     if route is None or (max_depth is not None and route.length > max_depth):
         return None
-    if not route.moves or route.length > MOST_REPLAYED:
+    if route.moves is None or route.length > MOST_REPLAYED:
         return {"length": printable(route.length), "state": None, "moves": None}
     with session.limited():
         replay = Replay(session.task, route.moves())

@@ -1,11 +1,11 @@
-"""Checks a theorem about every size of a puzzle, by the argument that its evidence is made for.
+"""Checks a theorem about every size of a puzzle, by passing it to the checker for its kind of proof.
 
 The certificate's `pattern` gives the puzzle at every size n, and its `claim` gives a number a(n) for each size. The
-`measure` says what a(n) counts. The `evidence` is either a potential (see `Induction`) or, if it has the key "layers",
-a recursion (see the package `recursion`).
+`measure` says what a(n) counts. The `evidence` is either a *potential*, which gives each state's distance (see
+`theorem.py`), or, if it has the key "layers", a *recursion* from each size to the one below (see `recursion/`).
 
-- distance: the length of a shortest solution. Either argument proves it.
-- states: the number of states that can be reached from the start. Either argument proves it.
+- distance: the length of a shortest solution. Either kind proves it.
+- states: the number of states that can be reached from the start. Either kind proves it.
 - radius: the greatest distance from the start to a reachable state. It needs a potential.
 - optimal_solutions: the number of shortest solutions. It needs a recursion.
 """
@@ -30,7 +30,7 @@ def measure_of(document: dict[str, Any]) -> str:
 
 
 def check_theorem(document: dict[str, Any], tick: Callable[[], None]) -> None:
-    """Raises Refuted unless the evidence proves the claim for every size of the pattern."""
+    """Raises Refuted unless the evidence proves the claim for every size, or Malformed if it cannot be read."""
     claim = Claim.read(member(document, "claim"))
     measure = measure_of(document)
     pattern = RulePattern.read(member(document, "pattern"))

@@ -86,6 +86,7 @@ def _add_threads(parser: ArgumentParser) -> None:
 def _add_search_options(
     parser: ArgumentParser, *, own_algorithm: bool = False, compares: bool = False, default_seconds: str = "no limit"
 ) -> None:
+    """The keyword arguments change only the help text."""
     own = ", or your own as FILE.py:FUNCTION" if own_algorithm else ""
     several = "; give several with commas to compare them" if compares else ""
     parser.add_argument("--engine", default="auto", metavar="NAME", help=", ".join(engines()) + several)
@@ -102,7 +103,9 @@ def _add_explain(parser: ArgumentParser) -> None:
 
 
 def _add_disk(parser: ArgumentParser) -> None:
-    parser.add_argument("--disk", metavar="DIR", help="keep the search in this folder, and resume one that is there")
+    parser.add_argument(
+        "--disk", metavar="DIR", help="keep states in this folder, not in memory; resumes a search there"
+    )
     parser.add_argument("--cluster", metavar="ADDRESS", help="with --disk: use this Dask scheduler's workers")
 
 
@@ -121,7 +124,8 @@ def _add_notation(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--reading",
         metavar="WORDS",
-        help="how to read ambiguous moves: from-0 or from-1; items or steps; blank or tile",
+        help="how to read ambiguous moves, joined by +: from-0 or from-1 (how places are numbered), "
+        "items or steps (what the 2 in '2: A -> B' is), blank or tile (which of them moves)",
     )
     parser.add_argument(
         "--names", metavar="NAMES", help="the text's names for the pegs or other places, such as left,middle,right"
@@ -155,7 +159,9 @@ def _list(parser: ArgumentParser) -> None:
 
 def _solve(parser: ArgumentParser) -> None:
     _add_puzzle(parser)
-    parser.add_argument("--solver", metavar="NAME", help="use this closed-form solver, or 'derived'")
+    parser.add_argument(
+        "--solver", metavar="NAME", help="a closed-form solver, or 'derived' for the one that 'derive' finds"
+    )
     parser.add_argument("--quick", action="store_true", help="settle for a good solution, with bounds on the minimum")
     parser.add_argument(
         "--max-moves",

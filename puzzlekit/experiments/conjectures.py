@@ -12,7 +12,7 @@ from puzzlekit.proofs.recurrences import guess_formula
 
 LEAST_CONFIRMING = 2
 _MOST_TERMS = 60  # a recurrence is fitted to at most this many terms, and must still predict all the others
-_WIDEST_SPAN = 10**5  # of sizes, since checking a guess computes every term in between
+_WIDEST_SPAN = 10**5  # from the least size to the greatest, since checking a guess computes every term in between
 
 
 def series(
@@ -20,8 +20,8 @@ def series(
 ) -> Iterator[tuple[dict[str, Any], dict[Any, Any]]]:
     """Splits rows into series, in which only the parameter `along` varies.
 
-    Each series is a pair: the values of the other parameters and of the `compared` options, and a dict from the values
-    of `along` to those of the column.
+    Each series is a pair: the values of the other parameters and of the `compared` options (engine or algorithm), and
+    a dict from the values of `along` to those of the column.
     """
     found: dict[str, tuple[dict[str, Any], dict[Any, Any]]] = {}
     for row in rows:
@@ -45,7 +45,7 @@ def size_parameter(rows: Sequence[Mapping[str, Any]]) -> str | None:
 
 
 def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
-    """Returns a description of the pattern in a series, or None if it finds none.
+    """Returns a formula or a recurrence for the values by size, or None if none fits or they are not all integers.
 
     The guess is fitted to the first run of consecutive sizes, and must also predict every later value that is known.
     """
@@ -60,12 +60,12 @@ def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
     guess = guess_formula(terms, first, LEAST_CONFIRMING)
     if not guess:
         return None
-    kind, claim, needed = guess
+    kind, claim, fitted_on = guess
     predicted = claim.minima(max(known) - first + 1)
     if any(predicted[size - first] != value for size, value in known.items()):
         return None
-    from puzzlekit.proofs.closed_forms import closed_form
+    from puzzlekit.proofs.closed_forms import closed_form  # sympy is slow to import
 
     formula, holds_from = closed_form(claim) or (None, None)
     fit = {"kind": kind, "formula": formula, "holds_from": holds_from, "recurrence": recurrence_text(claim)}
-    return fit | {"fitted_on": needed, "confirmed_by": len(known) - needed}
+    return fit | {"fitted_on": fitted_on, "confirmed_by": len(known) - fitted_on}

@@ -21,12 +21,12 @@ from puzzlekit.support.text import brief
 _STATES_VETTED = 40
 _SUCCESSORS_VETTED = 1000  # in total, over the vetted states
 _MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
-PRECAUTION_SECONDS = 0.1  # the CPU time after which a check that is only a precaution gives up on very slow code
+PRECAUTION_SECONDS = 0.1  # the CPU time after which vetting stops early, if the puzzle's code is very slow
 _IMMUTABLE_TYPES = (tuple, frozenset, str, int, bool, float, type(None))
 
 
 def task_for(puzzle: Puzzle) -> Task:
-    """Return the puzzle's task, cleared of what an earlier verb cached. This runs none of the puzzle's code."""
+    """Return the puzzle's task, cleared of what earlier searches cached. This runs none of the puzzle's code."""
     if not isinstance(puzzle, Puzzle):
         hint = "Call the class to make one." if isinstance(puzzle, type) else "Derive its class from puzzlekit.Puzzle."
         raise UsageError(f"{brief(puzzle)} is not a puzzle. {hint}")
@@ -38,6 +38,7 @@ def task_for(puzzle: Puzzle) -> Task:
 def vet(task: Task) -> None:
     """Check a puzzle on the states nearest its start. The limit is in CPU time, so load does not affect the check."""
     puzzle, start = task.puzzle, task.start
+    # The task's cached goal and start must equal a second reading of them.
     if not task.overrides("is_goal"):
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
     _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
@@ -95,7 +96,7 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
         if hash(state) != original_hash or _repr_or_none(state) != original_repr:
             raise mutation_error(puzzle)
     first_run, second_run = runs
-    was_cut_short = most < _MOVES_VETTED  # the runs may then differ only because they iterate over a set
+    was_cut_short = most < _MOVES_VETTED  # partial runs are not compared, as the order of successors may vary
     if not was_cut_short and {after for _, after in first_run} != {after for _, after in second_run}:
         for (_, first), (_, second) in zip(first_run, second_run, strict=False):
             _require_value_equality(puzzle, first, second, "successors")
@@ -148,7 +149,7 @@ def loose_equality_error(puzzle: Puzzle, first: State, second: State) -> PuzzleE
 
 
 def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None) -> PuzzleError:
-    if member == "successors" and hasattr(puzzle, "apply"):
+    if member == "successors" and hasattr(puzzle, "apply"):  # a FinitePuzzle gets its successors from `apply`
         member = "apply"
     where = "" if state is None else f" in state {brief(state)}"
     return PuzzleError(
@@ -160,7 +161,7 @@ def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None
 def _require_value_equality(puzzle: Puzzle, first: State, second: State, member: str) -> None:
     """Given a state from each of two identical calls, raise the PuzzleError that explains why they differ, if they do.
 
-    Two successors may differ only because the calls yield them in different orders, so that alone raises nothing.
+    Unequal successors are not in themselves an error, as the two calls may have yielded them in different orders.
     """
     if first == second:
         if hash(first) != hash(second):

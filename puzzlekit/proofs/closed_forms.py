@@ -15,7 +15,7 @@ from puzzlekit.checks.theorem import Claim
 
 _LONGEST_FORMULA = 150  # characters; beyond that, the recurrence is easier to read
 _HIGHEST_ORDER = 9
-_COMMON_PERIOD = 12  # this power of every root of unity of degree 1 or 2 is 1
+_COMMON_PERIOD = 12  # z**12 == 1 for every root of unity z that is rational or quadratic
 # What may be added to the exponent n, to simplify the factor of a rational root and of a pair of conjugate roots.
 _RATIONAL_SHIFTS = range(-8, 9)
 _CONJUGATE_SHIFTS = sorted(range(-4, 5), key=abs)
@@ -25,7 +25,7 @@ _X = sympy.Symbol("x")
 
 
 class _Term(NamedTuple):
-    """The term `factor * n**power * root**n`."""
+    """The term `factor * n**power * root**n`. If the factor is rational, sympy has it as `factor.p / factor.q`."""
 
     factor: Any
     power: int
@@ -54,7 +54,10 @@ def latex_of(formula: str) -> str:
 
 
 def closed_form(claim: Claim) -> tuple[str, int] | None:
-    """Return a formula in n and the n from which it holds, or None if no short formula with square roots exists."""
+    """Return a formula in n and the n from which it holds, or None.
+
+    There is none if it would be long or need more than one square root, or if unsolvable sizes keep recurring.
+    """
     order = len(claim.recurrence) + 1
     listed = len(claim.first)
     values = claim.minima(listed + 2 * order + 1)
@@ -74,10 +77,10 @@ def closed_form(claim: Claim) -> tuple[str, int] | None:
 
 def _solve(claim: Claim, values: Sequence[int | None]) -> list[_Term] | None:
     """Return the solution's terms, the fastest growing first. None if the roots need more than one square root."""
-    _, factors = _characteristic(claim).factor_list()
-    if any(factor.degree() > 2 for factor, _ in factors):
+    _, irreducibles = _characteristic(claim).factor_list()
+    if any(polynomial.degree() > 2 for polynomial, _ in irreducibles):
         return None
-    roots = [(root, multiplicity) for factor, multiplicity in factors for root in sympy.roots(factor)]
+    roots = [(root, multiplicity) for polynomial, multiplicity in irreducibles for root in sympy.roots(polynomial)]
     if len({surd for root, _ in roots for surd in root.atoms(sympy.Pow, type(sympy.I))}) > 1:
         return None
     basis = [_Term(1, power, root) for root, multiplicity in roots for power in range(multiplicity)]

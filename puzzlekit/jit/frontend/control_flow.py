@@ -1,4 +1,7 @@
-"""Control-flow analysis of one function's bytecode: its join points, its loops and its live variables."""
+"""Control-flow analysis of one function's bytecode: its join points, its loops and its live variables.
+
+A *step* is one instruction of the version-independent form that `frontends/bytecode.py` makes.
+"""
 
 from functools import lru_cache
 from types import CodeType
@@ -8,7 +11,8 @@ from puzzlekit.frontends import bytecode
 from puzzlekit.jit.lowering.builder import CannotCompile
 
 _ENDS = ("jump", "loop", "return_value", "raise_varargs", "reraise", "unknown", "delegate")  # never fall through
-_READS = ("load", "load_and_clear", "load_cell", "store_cell", "make_cell", "delete")  # need their variable
+# Steps that keep their variable live. A closure's variable holds a cell, so even a store into the cell reads it.
+_READS = ("load", "load_and_clear", "load_cell", "store_cell", "make_cell", "delete")
 
 
 class ControlFlow(NamedTuple):
@@ -28,7 +32,7 @@ def _following(steps: list[bytecode.Step], position: int) -> list[int]:
 
 
 def _edges(steps: list[bytecode.Step]) -> dict[int, list[int]]:
-    """Map each reachable step to its successors. Exception handlers are left out, as every exception is a trap."""
+    """Map each reachable step to its successors. Handlers are left out: a state that raises is left to Python."""
     edges: dict[int, list[int]] = {}
     pending = [0]
     while pending:
@@ -71,7 +75,7 @@ def _live_variables(steps: list[bytecode.Step], edges: dict[int, list[int]]) -> 
 def _analyse(code: CodeType, _filename: str) -> ControlFlow:
     """The file's name is part of the cache's key, because code objects from different files can be equal."""
     program = bytecode.listing(code)
-    if isinstance(program, str):
+    if isinstance(program, str):  # it names what could not be translated
         raise CannotCompile(f"uses {program}")
     steps = program.steps
     edges = _edges(steps)

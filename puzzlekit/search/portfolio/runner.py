@@ -1,4 +1,4 @@
-"""One row of the schedule while it takes part in a race."""
+"""Runs one search method, a row of the schedule, in the turns that the race gives it."""
 
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Attempt, Outcome, Question
@@ -6,16 +6,16 @@ from puzzlekit.search.portfolio.schedule import Row
 from puzzlekit.support.limits.fibers import Fiber
 from puzzlekit.support.text import printable
 
-_CONDITION_HEAD_START = 0.4  # seconds for which a row's condition may go on at once, after its first turn
+_CONDITION_HEAD_START = 0.4  # seconds of top priority for a condition that its first turn did not finish
 
 
 class Runner:
     """A row's attempt, on a fiber that can be paused. The fiber tests the row's condition, and then runs its method.
 
     Attributes:
-        has_begun: whether the condition has been found to hold.
+        has_begun: whether the method has been called, if only to decline.
         outcome: None until the attempt has ended.
-        bytes: how much the process has grown during its turns.
+        bytes: how much the process has grown during its turns, as measured by the race.
     """
 
     def __init__(self, row: Row, job: Job, question: Question) -> None:
@@ -40,7 +40,7 @@ class Runner:
         return self.method.run(self.attempt)
 
     def claim(self, share: float, head_start: float = 0) -> float:
-        """Its claim to the next turn, which goes to the lowest. Time spent on the condition does not count."""
+        """Its time used divided by its share; the lowest runs next. A finished condition's time is not counted."""
         if self.fiber.seconds and not self.has_begun:
             head_start = max(head_start, _CONDITION_HEAD_START)
         return self.fiber.claim(share, head_start + self._condition_seconds)

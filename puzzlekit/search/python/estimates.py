@@ -1,6 +1,6 @@
-"""What A* and IDA* in Python share.
+"""The heuristic, the expansion of a state and the lower bound, for A* and IDA* in Python.
 
-They add and compare costs in the exact units of `model/costs.py`. Where moves have no costs, a unit is one move.
+Costs are in *units*: exact integers or fractions (see `model/costs.py`). Where moves have no costs, a unit is one move.
 """
 
 from collections.abc import Callable
@@ -32,7 +32,7 @@ def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
     with diagnosing_mistakes(task.puzzle, state):
         for move, after in task.puzzle.successors(state):
             attempt.budget.tick()
-            hash(after)
+            hash(after)  # so that an unhashable state raises here, where it is diagnosed
             found.append((after, cost + (units(task.cost(state, move)) if task.has_costs else 1)))
     return found
 
