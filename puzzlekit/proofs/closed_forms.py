@@ -184,7 +184,9 @@ def _conjugate_pairs(terms: list[_Term]) -> Iterator[str]:
             yield binet
         else:
             for term in first, conjugate:
-                yield f"{prefix}{sympy.together(term.factor)}*{_exponential(term.root)}"
+                factor = sympy.together(term.factor)
+                text = f"({factor})" if factor.is_Add else str(factor)
+                yield f"{prefix}{text}*{_exponential(term.root)}"
 
 
 def _binet_form(first: _Term, conjugate: _Term, prefix: str) -> str | None:

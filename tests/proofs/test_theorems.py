@@ -207,3 +207,13 @@ def test_a_theorem_whose_numbers_are_all_scaled_is_rejected(tmp_path):
                 [name, [factor * t for t in terms]] for name, terms in document["evidence"][key]
             ]
         assert not accepts(document, tmp_path / "altered")
+
+
+@pytest.mark.parametrize("recurrence", [[2, 1], [1, 1], [4, -1], [0, 2], [2, -2], [3, -2]])
+@pytest.mark.parametrize("first", [[6, 10], [1, 7], [0, 3]])
+def test_a_printed_formula_gives_the_terms_of_its_recurrence(first, recurrence):
+    claim = Claim(0, first, recurrence, 0, 1)
+    formula, holds_from = closed_form(claim)
+    printed = sympy.sympify(formula)
+    for n, term in list(enumerate(claim.minima(6)))[holds_from:]:
+        assert sympy.expand(sympy.radsimp(printed.subs("n", n))) == term, formula

@@ -19,14 +19,12 @@ from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.bidirectional import NO_GOAL_STATE
 from puzzlekit.search.native.external import paths
 from puzzlekit.search.native.external.claiming import FolderClaim, name_of_start
-from puzzlekit.search.native.external.code_model import CodeModel, saved_layout
 from puzzlekit.search.native.external.folder import Folder, as_limit_or_refusal
 from puzzlekit.search.native.external.models import DiskModel
 from puzzlekit.search.native.external.progress import SavedProgress
 from puzzlekit.search.native.external.rule_model import RuleModel
 from puzzlekit.search.native.external.search import DiskSearch
 from puzzlekit.search.native.external.thread_pool import TaskRunner, TaskThreadPool
-from puzzlekit.search.native.spaces.code import CodeSpace
 from puzzlekit.search.native.spaces.opening import in_space
 from puzzlekit.search.native.spaces.rules import RuleSpace
 from puzzlekit.search.native.spaces.space import Needs, Space
@@ -148,10 +146,12 @@ class _DiskRun:
             costs=self._is_route,
             kernels=("disk",),
         )
-        is_saved_code = self._attempt.source == "code" and self._progress.plan
-        return in_space(
-            self._attempt, needs, self._search, saved_layout(self._progress.plan) if is_saved_code else None
-        )
+        layout = None
+        if self._attempt.source == "code" and self._progress.plan:
+            from puzzlekit.search.native.external.code_model import saved_layout
+
+            layout = saved_layout(self._progress.plan)
+        return in_space(self._attempt, needs, self._search, layout)
 
     def _search(self, space: Space) -> Route | None:
         if self._from_both_ends and not space.goals:
@@ -169,6 +169,10 @@ class _DiskRun:
         if isinstance(space, RuleSpace):
             stores = space.stores("a path" if self._keeps_layers else "nothing", symmetric=self._requested != "bfs")
             return RuleModel(space, stores, self._progress.plan, from_both_ends=self._from_both_ends)
+        # These import the compiler, which a search on rules is spared.
+        from puzzlekit.search.native.external.code_model import CodeModel
+        from puzzlekit.search.native.spaces.code import CodeSpace
+
         assert isinstance(space, CodeSpace)
         if not space.has_saved_layout:  # the saved states, if there are any, mean nothing in this layout
             self._progress.clear()

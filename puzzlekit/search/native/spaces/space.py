@@ -7,7 +7,7 @@ numbers of *units*. Where moves have no costs, a unit is one move.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
-from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import attrs
 
@@ -16,7 +16,6 @@ from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.rules.symmetry import Symmetry
 from puzzlekit.search.method import Attempt
-from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards, Sums, Workspace
 from puzzlekit.search.native.packed.transitions import Transitions
 from puzzlekit.search.native.stores.layered_search import Hit, LayeredSearch
@@ -24,6 +23,9 @@ from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.search.route import Route
 from puzzlekit.support.arrays import Array
+
+if TYPE_CHECKING:  # only a search over compiled code needs the import
+    from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks
 
 Answer = TypeVar("Answer")
 
@@ -62,7 +64,7 @@ class Guide(NamedTuple):
     estimate: int
     split_depth: int
     most_moves: float = inf
-    checks: CodeEstimateChecks | None = None
+    checks: "CodeEstimateChecks | None" = None
 
 
 class Codec(Protocol):
