@@ -12,7 +12,10 @@ from puzzlekit.puzzles import Hanoi
 import surface
 from helpers import ROOT
 
-each_part = pytest.mark.parametrize("part", surface.PARTS)
+# Finding the outputs runs every command.
+each_part = pytest.mark.parametrize(
+    "part", [pytest.param(part, marks=pytest.mark.long) if part == "outputs" else part for part in surface.PARTS]
+)
 
 
 @cache
@@ -46,6 +49,7 @@ def test_the_json_of_every_command_is_recorded():
     assert {line.split()[0] for line, _ in surface.recorded("outputs")} == commands
 
 
+@pytest.mark.long
 def test_each_row_of_the_table_of_commands_has_real_flags_and_keys():
     text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)(.*?) \| .* \| (.*) \|$", text, re.MULTILINE)

@@ -219,6 +219,7 @@ def lengthened(document):
                     yield altered
 
 
+@pytest.mark.long
 def test_a_procedure_that_is_legal_but_longer_is_refused_for_its_slack(certificates, tmp_path):
     document, reasons = certificates(OddOnB), set()
     lengths = Recursion(RulePattern.read(document["pattern"]), document["evidence"], lambda: None).lengths
@@ -232,6 +233,7 @@ def test_a_procedure_that_is_legal_but_longer_is_refused_for_its_slack(certifica
     assert "The steps of a procedure do not join up." in reasons
 
 
+@pytest.mark.long
 def test_a_key_word_cannot_be_left_out_nor_a_shorter_move_added(certificates, tmp_path):
     document = certificates(OddOnB)
     for layer in document["evidence"]["layers"]:
@@ -245,7 +247,7 @@ def test_a_key_word_cannot_be_left_out_nor_a_shorter_move_added(certificates, tm
     assert not accepts(document, tmp_path / "proof")
 
 
-@pytest.mark.parametrize("measure", ["distance", "states", "optimal_solutions"])
+@pytest.mark.parametrize("measure", ["distance", pytest.param("states", marks=pytest.mark.long), "optimal_solutions"])
 def test_a_claim_that_goes_wrong_late_or_is_about_another_measure_is_refused(measure, certificates, tmp_path):
     document = certificates(OddOnB, measure)
     first = Claim.read(document["claim"]).minima(300)

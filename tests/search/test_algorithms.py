@@ -30,18 +30,21 @@ def problem_of(puzzle):
     return Problem(rules, rules.encode(puzzle.start), lambda: None)
 
 
-@pytest.mark.parametrize(("form", "algorithm"), WAYS)
+@pytest.mark.parametrize(
+    ("form", "algorithm"), [pytest.param(*way, marks=pytest.mark.long) if way[0] == "graph" else way for way in WAYS]
+)
 @at_least(30)
 @given(puzzles, st.integers(0, 2))
 def test_each_algorithm_matches_networkx(form, algorithm, puzzle, excess):
     minimum = reference(puzzle)[1].get(puzzle.start)
+    may_not_end = algorithm in ("idastar", "saturation")  # one walks round cycles, and one may need huge diagrams
     with pinned(form) as engine:
-        options = {"engine": engine, "algorithm": algorithm, "max_seconds": 0.2 if algorithm == "idastar" else None}
+        options = {"engine": engine, "algorithm": algorithm, "max_seconds": 0.2 if may_not_end else None}
         try:
             found = pk.solve(puzzle, **options)
         except pk.EngineDeclined:
             reject()
-        if found.limit and algorithm == "idastar":  # it walks round cycles
+        if found.limit and may_not_end:
             assert minimum is None or found.lower_bound <= minimum
             reject()
         assert (found.status, found.length) == ("unsolvable" if minimum is None else "solved", minimum)

@@ -13,7 +13,11 @@ from puzzlekit.search.portfolio.registry import engines
 from helpers import assert_rules_agree, at_least, pinned, played, reference, rules_of
 from strategies import puzzles, rule_puzzles, unpatterned_puzzles
 
-FORMS = [name for name in engines() if name != "compiled"] + ["dense", "paged", "sparse"]
+FORMS = [name for name in engines() if name != "compiled"] + [
+    "dense",
+    pytest.param("paged", marks=pytest.mark.long),
+    "sparse",
+]
 
 
 def suited_to(form):

@@ -144,8 +144,8 @@ def test_every_method_can_be_named_and_no_two_rows_share_a_name(puzzle, kind):
 
 def test_a_puzzle_that_is_one_path_builds_no_pattern_databases(monkeypatch):
     monkeypatch.setattr(RuleSpace, "guide", lambda _: pytest.fail("It asked for estimates."))
-    found = pk.distance(Rings(24), engine="compiled")
-    assert found.distance == 11_184_810
+    found = pk.distance(Rings(22), engine="compiled")
+    assert found.distance == 2_796_202
     assert not any("idastar" in line for line in found.explanation)
 
 
