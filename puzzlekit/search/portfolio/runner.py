@@ -75,7 +75,8 @@ class Runner:
     def __str__(self) -> str:
         """Its line in `--explain`."""
         method = self.method
-        return f"{method.engine} {method.algorithm} {self.row.reason}: {self.fiber.seconds:.2f} s, {self._ending()}."
+        subject = f"{method.engine} {method.algorithm}, which {self.row.reason}"
+        return f"{subject}: {self.fiber.seconds:.2f} s, {self._ending()}."
 
     def _ending(self) -> str:
         outcome = self.outcome
@@ -87,5 +88,5 @@ class Runner:
             return "answered"
         if outcome and self.has_declined:
             return f"declined, as {outcome.reason}"
-        progress = f"got to {self.bound}" if self.bound else "did not finish"
+        progress = f"proved at least {printable(self.bound)}" if self.bound else "did not finish"
         return f"{progress}, and ran out of memory" if outcome and outcome.limit == "memory" else progress

@@ -57,7 +57,7 @@ class Row:
 
     Attributes:
         name: unique in the table.
-        reason: why `auto` runs it. It completes a sentence of `--explain` whose subject is the method.
+        reason: why `auto` runs it. In `--explain` it follows the method's name and "which".
         by_default: whether it runs when no algorithm is named.
         by_name: whether it runs when its algorithm is named.
         when: a further condition, which may be slow or need the rules. It is tested during the row's own turns.

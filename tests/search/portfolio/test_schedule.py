@@ -70,7 +70,7 @@ def test_a_try_that_never_ends_holds_up_no_other_and_is_wound_up(outcome_of):
     outcome = outcome_of(endless(3, ended), declining, lambda _: Route(7, 7, None))
     assert (outcome.status, outcome.algorithm, outcome.route.distance, ended) == ("answered", "try2", 7, [3])
     endings = [line.partition(" s, ")[2] for line in outcome.explanation]
-    assert endings == ["got to 3.", "declined, as it is shy.", "answered."]
+    assert endings == ["proved at least 3.", "declined, as it is shy.", "answered."]
 
 
 def test_a_limit_gives_the_highest_bound_and_names_the_try_that_proved_it(outcome_of):
