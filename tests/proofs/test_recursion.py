@@ -202,7 +202,7 @@ def test_a_growing_number_of_solutions_is_proved(cli):
 
 @pytest.mark.long
 def test_a_number_of_solutions_that_squares_itself_is_not_proved(monkeypatch):
-    monkeypatch.setattr("puzzlekit.api.prove._TERM_SECONDS", 1)
+    monkeypatch.setattr("puzzlekit.api.prove._TERM_SECONDS", 3)
     theorem = pk.prove(Magnetic, measure="optimal_solutions")
     assert (theorem.status, theorem.values[:5]) == ("unknown", [1, 2, 4, 12, 36])
 

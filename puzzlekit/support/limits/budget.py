@@ -218,8 +218,9 @@ class Budget:
         loops.
         """
         now = perf_counter()
-        if self.fiber and now > self.fiber.turn_ends:
-            self.fiber.pause()
+        fiber = self.fiber
+        if fiber and now > fiber.turn_ends and fiber.is_current:
+            fiber.pause()
             now = perf_counter()
         if now > self.deadline and CLOCK.now() > self.deadline:  # CLOCK is slower to read, and never ahead
             raise LimitReached("seconds")
@@ -235,9 +236,10 @@ class Budget:
 
     def sleep(self, seconds: float) -> None:
         """Waits, and lets other fibers run in the meantime."""
-        if self.fiber:
-            self.fiber.wakes_at = perf_counter() + seconds
-            self.fiber.pause()
+        fiber = self.fiber
+        if fiber and fiber.is_current:
+            fiber.wakes_at = perf_counter() + seconds
+            fiber.pause()
         else:
             with self._account.waiting():
                 sleep(seconds)

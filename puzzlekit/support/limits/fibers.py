@@ -36,6 +36,11 @@ class Fiber:
         return self._greenlet.dead
 
     @property
+    def is_current(self) -> bool:
+        """Whether the caller is running on this fiber. Threads that its work starts are not, so cannot pause it."""
+        return getcurrent() is self._greenlet
+
+    @property
     def seconds_so_far(self) -> float:
         """The length of all its turns, including the present one. It is valid only during a turn."""
         return self.seconds + perf_counter() - self._turn_began

@@ -6,6 +6,7 @@ import inspect
 import runpy
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -86,6 +87,17 @@ def test_an_answer_is_not_trusted_if_its_search_swallowed_an_interruption(outcom
 
     outcome = outcome_of(careless, max_seconds=0.01)
     assert (outcome.status, outcome.limit) == ("stopped", "seconds")
+
+
+def test_an_attempts_worker_threads_may_tick_after_its_turn_is_over(outcome_of):
+    def threaded(attempt):
+        time.sleep(2 * fibers.TURN_SECONDS)
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(attempt.budget.tick).result()
+            pool.submit(attempt.budget.sleep, 0.001).result()
+        return Route(7, 7, None)
+
+    assert outcome_of(threaded).route.distance == 7
 
 
 def test_the_others_go_on_when_one_runs_out_of_memory(outcome_of):
