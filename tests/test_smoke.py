@@ -56,6 +56,7 @@ def test_graphs_are_drawn_and_exported(tmp_path):
     assert all(file.stat().st_size > 500 for file in tmp_path.iterdir())
 
 
+@pytest.mark.long
 def test_a_users_class_is_swept_on_a_cluster_and_reused_from_the_store(tmp_path):
     from distributed import LocalCluster
 

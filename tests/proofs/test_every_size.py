@@ -168,6 +168,7 @@ def test_a_goal_that_changes_beyond_the_sizes_that_can_be_listed_gets_no_optimal
     assert (solution.optimal, solution.optimality) == (None, "optimal up to n = 9, by search")
 
 
+@pytest.mark.long
 def test_a_derived_solver_says_which_sizes_were_matched():
     derivation = pk.derive(Hanoi)
     assert all("n = 1 to 16, 33, 64." in text for text in (derivation.source, str(derivation)))
@@ -176,6 +177,7 @@ def test_a_derived_solver_says_which_sizes_were_matched():
     assert "proved optimal for every n (rules matched at n = 1 to 16, 33, 64, 70)" in str(solution)
 
 
+@pytest.mark.long
 def test_a_wall_clock_that_races_gives_the_same_theorem_and_solver(monkeypatch):
     began = time.perf_counter()
 

@@ -102,6 +102,7 @@ def test_four_pegs_are_not_proved(cli, tmp_path):
     assert not (tmp_path / "proof").exists()
 
 
+@pytest.mark.long
 def test_a_fit_alone_is_only_a_conjecture():
     theorem = pk.prove(
         lambda n: finite([range(n * n + 1)], [0], lambda s, _: {0: min(s[0] + 1, n * n)}), engine="python"

@@ -55,6 +55,7 @@ def test_the_error_names_the_damaged_row(tmp_path):
 
 
 @pytest.mark.parametrize("item", ["a, " * 3000, {"reply": "a, " * 3000}], ids=["strings", "objects"])
+@pytest.mark.long
 def test_memory_stays_flat_although_nearly_every_read_ends_inside_a_string(item):
     stream = io.StringIO(json.dumps([item] * 2000).removeprefix("["))
     items_of("[]")  # imports ijson
