@@ -33,6 +33,12 @@ class Symmetry(NamedTuple):
     variables: tuple[int, ...]
     values: tuple[tuple[int, ...], ...]
 
+    @classmethod
+    def from_json(cls, saved: Any) -> "Symmetry":
+        """Returns the symmetry that `json` wrote as these nested lists."""
+        variables, values = saved
+        return cls(tuple(variables), tuple(map(tuple, values)))
+
     def __call__(self, code: Code) -> Code:
         image = [0] * len(code)
         for variable, values, value in zip(self.variables, self.values, code, strict=True):

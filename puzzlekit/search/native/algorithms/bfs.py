@@ -12,13 +12,13 @@ from puzzlekit.search.route import Route
 from puzzlekit.support.errors import LimitReached
 from puzzlekit.support.search_statistics import FAR
 
-# Opens its searches in the stores, and runs them. The last argument says whether they keep a path.
-RouteSearch = Callable[[Space, Stores, bool], Route | None]
+# Opens its searches in the stores, and runs them.
+RouteSearch = Callable[[Space, Stores], Route | None]
 
 
 def route(attempt: Attempt, *, symmetric: bool = False) -> Route | None:
-    def search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
-        return space.route(run_to_goal(space, stores, stores.forward(stops_at_goals=True), keeps_path))
+    def search(space: Space, stores: Stores) -> Route | None:
+        return space.route(run_to_goal(space, stores, stores.forward(stops_at_goals=True)))
 
     return in_space(attempt, Needs(goal_test=True), lambda space: find_route(space, search, symmetric=symmetric))
 
@@ -33,28 +33,28 @@ def find_route(space: Space, search: RouteSearch, *, symmetric: bool) -> Route |
     if moves != "unwanted" or space.needs_path:
         stores = space.stores("a path", symmetric=symmetric)
         try:
-            return stores.in_best_store(lambda: search(space, stores, True))
+            return stores.in_best_store(lambda: search(space, stores))
         except LimitReached as stop:
             if moves != "optional" or stop.limit != "memory" or not stores.path_takes_memory:
                 raise
     lean_stores = space.stores("nothing", symmetric=symmetric)
-    return lean_stores.in_best_store(lambda: search(space, lean_stores, False))
+    return lean_stores.in_best_store(lambda: search(space, lean_stores))
 
 
-def run_to_goal(space: Space, stores: Stores, search: LayeredSearch, keeps_path: bool) -> FoundSolution | None:
+def run_to_goal(space: Space, stores: Stores, search: LayeredSearch) -> FoundSolution | None:
     """Run a forward search until it meets a goal, or has ruled out any solution shorter than the known one."""
     attempt, known = space.attempt, space.attempt.question.known
     attempt.statistics = search.statistics
     hit = search.run(FAR if known == inf else int(known) - 1)
     attempt.budget.used()
-    return None if hit is None else solution_at(space, stores, search, hit, keeps_path)
+    return None if hit is None else solution_at(space, stores, search, hit)
 
 
-def solution_at(space: Space, stores: Stores, search: LayeredSearch, hit: Hit, keeps_path: bool) -> FoundSolution:
+def solution_at(space: Space, stores: Stores, search: LayeredSearch, hit: Hit) -> FoundSolution:
     """The solution that ends where a forward search stopped. Raises the puzzle's error if that is why it stopped."""
     code, depth = hit
     goal = space.confirm_stop(code, search.group, at_goals=True)
-    if not keeps_path:
+    if not stores.keeps_path:
         return FoundSolution(depth, None)
     return FoundSolution(depth, lambda: stores.path_from_start(search, goal, depth))
 

@@ -48,7 +48,7 @@ def _route(space: Space) -> Route | None:
     return find_route(space, _search, symmetric=True)
 
 
-def _search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
+def _search(space: Space, stores: Stores) -> Route | None:
     attempt, room = space.attempt, space.attempt.budget.room()
     mirror = stores.mirror()
     if mirror:
@@ -62,18 +62,18 @@ def _search(space: Space, stores: Stores, keeps_path: bool) -> Route | None:
     except _LayersAreNarrow:
         attempt.explanation.append("The layers are many and narrow, so it goes on from the start alone.")
         del sides[1:]
-        return space.route(run_to_goal(space, stores, sides[0], keeps_path))
+        return space.route(run_to_goal(space, stores, sides[0]))
     if meeting is None:
         return space.route(None, sides)
     middle, from_start, to_goal = meeting
     if to_goal is None:
-        return space.route(solution_at(space, stores, sides[0], (middle, from_start), keeps_path))
+        return space.route(solution_at(space, stores, sides[0], (middle, from_start)))
 
     def path() -> list[Code]:
         first_half = stores.path_from_start(sides[0], middle, from_start)
         return first_half[:-1] + stores.path_to_goal(sides[-1], middle, to_goal, mirror)
 
-    return space.route(FoundSolution(from_start + to_goal, path if keeps_path else None), sides)
+    return space.route(FoundSolution(from_start + to_goal, path if stores.keeps_path else None), sides)
 
 
 def _meet(

@@ -32,7 +32,7 @@ from puzzlekit.search.native.spaces.opening import in_space
 from puzzlekit.search.native.spaces.space import Guide, Needs, Space
 from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.route import Route
-from puzzlekit.support.arrays import Array, zeros
+from puzzlekit.support.arrays import Array, enlarged, zeros
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.limits.budget import Budget
 
@@ -154,11 +154,7 @@ class _Thread:
             "estimates": nodes,
         }
         self._budget.reserve(8 * sum(sizes.values()))
-        arrays: dict[str, Any] = {name: _extended(getattr(walk, name), size) for name, size in sizes.items()}
+        arrays: dict[str, Any] = {
+            name: enlarged(getattr(walk, name), size, size, self._budget) for name, size in sizes.items()
+        }
         self._walk = walk._replace(**arrays)
-
-
-def _extended(array: Array, size: int) -> Array:
-    longer = zeros(max(size, len(array)), array.dtype)
-    longer[: len(array)] = array
-    return longer

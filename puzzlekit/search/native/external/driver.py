@@ -133,9 +133,8 @@ class _DiskRun:
         if self._keeps_layers:
             key = f"{self._requested} with moves from {start_name}"
         progress = searches.setdefault(key, SavedProgress())
-        if (
-            progress.ending == "bounded" and progress.ends[0] < self._question.known
-        ):  # it stopped too soon for this question
+        stopped_too_soon = progress.ending == "bounded" and progress.ends[0] < self._question.known
+        if stopped_too_soon:
             progress.clear()
         return progress
 

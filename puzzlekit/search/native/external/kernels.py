@@ -1,4 +1,4 @@
-"""Gathers the kernels of the search on disk in one module, so that they are compiled as one family."""
+"""Gathers the kernels of the search on disk in one module, for its drivers to call."""
 
 from puzzlekit.search.native.external.block_kernels import (
     count_block_states,

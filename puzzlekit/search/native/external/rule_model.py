@@ -70,10 +70,6 @@ def _is_goal(puzzle: Puzzle, decode: Callable[[Code], Any], code: Code) -> bool:
     return bool(puzzle.is_goal(decode(code)))
 
 
-def _saved_symmetry(saved: Any) -> Symmetry:
-    return Symmetry(tuple(saved[0]), tuple(map(tuple, saved[1])))
-
-
 class RuleModel(_RuleReplica):
     """A search over rules. `stores` chooses its form and symmetries, unless a `saved` plan has fixed them."""
 
@@ -92,8 +88,8 @@ class RuleModel(_RuleReplica):
             self._stop_guards = problem.rules.faults
         kernel_cache.load(space.attempt.budget, "disk")
         if saved:
-            groups = [list(map(_saved_symmetry, group)) for group in saved["groups"]]
-            mirror = _saved_symmetry(saved["mirror"]) if saved["mirror"] else None
+            groups = [list(map(Symmetry.from_json, group)) for group in saved["groups"]]
+            mirror = Symmetry.from_json(saved["mirror"]) if saved["mirror"] else None
             self._open(saved["form"] == "dense", groups, mirror)
             if any(saved[key] != self._plan[key] for key in ("rules", "weights")):
                 raise UsageError("The folder's states are laid out in another way. Name a new or empty folder.")

@@ -174,7 +174,7 @@ class CodeSpace(Space):
             self.needs_path = True  # only the path can show that `predecessors` invented one of its steps
 
     def stores(self, keeps: Keeps, *, symmetric: bool = False) -> Stores:
-        return _HashTables(self, keeps_parents=keeps == "a path")
+        return _HashTables(self, keeps)
 
     def guide(self) -> Guide:
         estimate = self.fallback.resolve("heuristic", self.start) if self._estimate_checks else 0
@@ -235,9 +235,9 @@ class CodeSpace(Space):
 class _HashTables(Stores):
     """The only store for compiled code. It finds a path by keeping each state's parent."""
 
-    def __init__(self, space: CodeSpace, *, keeps_parents: bool) -> None:
+    def __init__(self, space: CodeSpace, keeps: Keeps) -> None:
+        super().__init__(keeps)
         self._space = space
-        self._keeps_parents = keeps_parents
 
     def in_best_store(self, work: Callable[[], Answer]) -> Answer:
         return work()
@@ -252,7 +252,7 @@ class _HashTables(Stores):
     def _open(self, transitions: CodeTransitions, seeds: Sequence[Code], room: int | None) -> SparseSearch:
         budget = self._space.attempt.budget
         room = budget.room() if room is None else room
-        return SparseSearch(transitions, seeds, budget, room, keeps_parents=self._keeps_parents)
+        return SparseSearch(transitions, seeds, budget, room, keeps_parents=self.keeps_path)
 
     def path_from_start(self, search: LayeredSearch, code: Code, depth: int) -> list[Code]:
         assert isinstance(search, SparseSearch)

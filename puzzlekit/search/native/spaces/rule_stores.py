@@ -49,11 +49,11 @@ class RuleStores(Stores):
     """Its searches all have the same `form`."""
 
     def __init__(self, attempt: Attempt, problem: Problem, keeps: Keeps, *, symmetric: bool = False) -> None:
+        super().__init__(keeps)
         self._attempt = attempt
         self._budget = attempt.budget
         self._checkpoint = attempt.question.checkpoint
         self._problem = problem
-        self._keeps = keeps
         self._tests_goals_in_python = attempt.question.kind == "route" and problem.rules.goals is None
         self._symmetric = symmetric and not self._tests_goals_in_python
         self._stabilisers: dict[Code, list[Symmetry]] = {}
@@ -99,7 +99,7 @@ class RuleStores(Stores):
     @cached_property
     def _planes(self) -> int:
         """How many bits of each state's depth the bitmaps keep."""
-        if self._keeps == "a path":
+        if self.keeps_path:
             # Where moves can be undone, neighbours are at most a layer apart, so two bits tell their depths apart.
             return 2 if self._problem.rules.reversible else ALL_PLANES
         return ALL_PLANES if self._keeps == "depths" else 0
@@ -130,7 +130,7 @@ class RuleStores(Stores):
 
     def _allows_bitmaps(self) -> bool:
         rules = self._problem.rules
-        if self._tests_goals_in_python or (self._keeps == "a path" and rules.reversed is None):
+        if self._tests_goals_in_python or (self.keeps_path and rules.reversed is None):
             return False
         return self._layout.feasible(rules)
 
@@ -158,8 +158,7 @@ class RuleStores(Stores):
         """The symmetries that a search from these states uses. The identity is always among them."""
         rules, form = self._problem.rules, self.form.name
         if self._checkpoint and self._checkpoint.form == form:
-            saved = self._checkpoint.header["facts"]["group"]
-            return [Symmetry(tuple(variables), tuple(map(tuple, values))) for variables, values in saved]
+            return list(map(Symmetry.from_json, self._checkpoint.header["facts"]["group"]))
         can_use_symmetry = self._symmetric and len(seeds) == 1 and (form != "dense" or self._layout.local)
         if not can_use_symmetry or rules.reversed is None:
             return [identity(rules.sizes)]

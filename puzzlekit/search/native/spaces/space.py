@@ -82,6 +82,13 @@ class Codec(Protocol):
 class Stores(ABC):
     """Opens the breadth-first searches of one algorithm, each in the store that suits the space best."""
 
+    def __init__(self, keeps: Keeps) -> None:
+        self._keeps = keeps
+
+    @property
+    def keeps_path(self) -> bool:
+        return self._keeps == "a path"
+
     @abstractmethod
     def in_best_store(self, work: Callable[[], Answer]) -> Answer:
         """Call `work`, which opens its searches here. It is called again if they outgrow their kind of store."""
