@@ -17,6 +17,7 @@ _STRING = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"'
 _UP_TO_LAST_COMMA = re.compile(rf'(?:[^"]*{_STRING})*[^"]*(?=,)')  # that is not inside a string
 # A constant or a trailing comma. Strings are matched too, so that their contents are skipped.
 _NONSTANDARD = re.compile(rf"(?P<string>{_STRING})|(?P<constant>NaN|-?Infinity)|,(?=\s*\])")
+_TRAILING_COMMA = re.compile(r",\s*\]")
 _OPENINGS = ("start_array", "start_map")
 _CLOSINGS = ("end_array", "end_map")
 
@@ -81,5 +82,8 @@ def _standard(text: str) -> bytes:
     def replacement(found: re.Match[str]) -> str:
         return "null" if found["constant"] else found["string"] or ""
 
+    # Most pieces need no change, and these searches take far less time than matching every string.
+    if "NaN" in text or "Infinity" in text or _TRAILING_COMMA.search(text):
+        text = _NONSTANDARD.sub(replacement, text)
     # The space ends the last token. Half of a surrogate pair is encoded as its JSON escape.
-    return f"{_NONSTANDARD.sub(replacement, text)} ".encode(errors="backslashreplace")
+    return f"{text} ".encode(errors="backslashreplace")
