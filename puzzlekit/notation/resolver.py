@@ -45,14 +45,14 @@ class Resolver:
                 yield token
                 continue
             form, restatement = token.form, token.restatement
-            if form is None and token.groups:  # a one-letter move with a count
+            if first_half and token.half != "second":
+                yield _illegal(f"{brief(first_half.text)} is not finished")
+                first_half = None
+            elif form is None and token.groups:  # a one-letter move with a count
                 _, count = token.groups[0]
                 yield from repeat(token.move, int(count))
             elif form is None:
                 yield self._checked(token.move, restatement) if restatement else token.move
-            elif first_half and form.half != "second":
-                yield _illegal(f"{brief(first_half.text)} is not finished")
-                first_half = None
             elif not first_half and form.half == "second":
                 yield _illegal(f"{brief(token.text)} has no first half")
             elif form.half and restatement and _halves_differ(token, restatement):

@@ -210,5 +210,12 @@ def test_code_fences_are_joined_only_where_the_second_goes_on(parts):
     assert outcome(HANOI, text) == ("legal", 3)
 
 
+@pytest.mark.parametrize("between", ["Move D onto C", "Move D from place-D to place-C"])
+def test_no_move_is_played_while_a_block_is_in_the_hand(between):
+    puzzle = p.Blocks(start="A/B/C/D", goal="AB/CD", table=True)
+    assert pk.verify(puzzle, f"1. pick up B\n2. stack B on A\n3. {between}").verdict == "optimal"
+    assert "'pick up B' is not finished" in str(pk.verify(puzzle, f"1. pick up B\n2. {between}\n3. stack B on A"))
+
+
 def test_a_described_move_that_the_list_lacks_is_not_dropped():
     assert outcome(HANOI, f"{WORDED}\n\nMoving disk 2 from C to A is the key step.")[0] != "legal"
