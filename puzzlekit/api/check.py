@@ -9,9 +9,9 @@ from math import inf
 from typing import Any
 
 from puzzlekit.api.certificates import SYMBOLIC_OPERATIONS, certified_rules
-from puzzlekit.api.equivalence import is_about
+from puzzlekit.api.equivalence import require_same_puzzle
 from puzzlekit.api.results import Check
-from puzzlekit.checks.documents import Refuted, load, malformed, member, require
+from puzzlekit.checks.documents import Refuted, load, malformed, member
 from puzzlekit.checks.families import check_theorem, measure_of
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum, claimed_minimum
@@ -110,7 +110,7 @@ def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> No
         return check_minimum(document, instance, budget.tick)
     job = Job(task_for(puzzle), budget)
     vet(job.task)
-    require(is_about(instance, job), "The certificate's rules, start or goals are not this puzzle's.")
+    require_same_puzzle(instance, job)
     check_minimum(document, instance, budget.tick)
     return _rule_out_faults(job, claimed_minimum(document))
 

@@ -4,32 +4,38 @@ from collections.abc import Iterable
 
 from puzzlekit.api.certificates import certified_rules, written_instance
 from puzzlekit.checks import instance as written
+from puzzlekit.checks.documents import require
 from puzzlekit.checks.instance import Instance
 from puzzlekit.rules.rule_set import CONSTANT, Effect, Guard, Rule, mask_of
 from puzzlekit.rules.same_meaning import same_moves, same_states
 from puzzlekit.search.job import Job
 from puzzlekit.support.errors import EngineDeclined
 
+_ANOTHER_PUZZLE = "The certificate's rules, start or goals are not this puzzle's."
 
-def is_about(certified: Instance, job: Job) -> bool:
-    """Whether the certificate has the start, the goals and the moves of the job's puzzle."""
+
+def require_same_puzzle(certified: Instance, job: Job) -> None:
+    """Raises Refuted unless the certificate is shown to have the start, the goals and the moves of the job's puzzle."""
     start = job.task.start
     tick = job.budget.tick
     rules = certified_rules(job)
-    if (tuple(certified.sizes), certified.start) != (rules.sizes, rules.encode(start)):
-        return False
+    require((tuple(certified.sizes), certified.start) == (rules.sizes, rules.encode(start)), _ANOTHER_PUZZLE)
     goals = list(map(_guard, certified.goals))
     moves = [Rule(_guard(guard), tuple(_effects(effects))) for guard, effects in certified.rules]
     try:
-        has_same_goals = same_states(goals, rules.goals or (), rules.sizes, tick)
-        return has_same_goals and same_moves(moves, rules.rules, rules.sizes, tick)
+        require(same_states(goals, rules.goals or (), rules.sizes, tick), _ANOTHER_PUZZLE)
+        require(same_moves(moves, rules.rules, rules.sizes, tick), _ANOTHER_PUZZLE)
     except EngineDeclined:
         # The rules are worded differently, and their decision diagrams are too large to compare. They may still match,
         # word for word, the rules that an earlier release traced.
         from puzzlekit.storage.legacy.tracers import old_wordings
 
         earlier = (old for old in old_wordings(job.task, tick) if old.goals is not None)
-        return any(certified.same_as(Instance(written_instance(old, start))) for old in earlier)
+        require(
+            any(certified.same_as(Instance(written_instance(old, start))) for old in earlier),
+            "The certificate's rules are written differently from this puzzle's, and are too large to compare. "
+            "If it is the same puzzle, write the certificate again.",
+        )
 
 
 def _guard(guard: written.Guard) -> Guard:

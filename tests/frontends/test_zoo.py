@@ -63,8 +63,8 @@ def test_the_stored_files_are_of_rules_that_are_now_written_differently():
     assert old_rules(task_for(puzzle), lambda: None, 1).fingerprint != rules_of(puzzle).fingerprint
 
 
-@pytest.mark.parametrize("most_nodes", [10**6, 0])
-def test_a_certificate_is_confirmed_by_what_its_rules_mean(most_nodes, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("most_nodes", "reason"), [(10**6, "not this puzzle's"), (0, "too large to compare")])
+def test_a_certificate_is_confirmed_by_what_its_rules_mean(most_nodes, reason, tmp_path, monkeypatch):
     monkeypatch.setattr("puzzlekit.rules.same_meaning._MOST_NODES", most_nodes)
     if most_nodes:
         monkeypatch.setattr("puzzlekit.storage.legacy.tracers._EDITIONS", {})  # which leaves no earlier tracer to ask
@@ -73,7 +73,7 @@ def test_a_certificate_is_confirmed_by_what_its_rules_mean(most_nodes, tmp_path,
     document = json.loads((STORED / "certificate.json").read_text())
     del document["puzzle"]["rules"][-1]
     (tmp_path / "fewer.json").write_text(json.dumps(document))
-    assert "not this puzzle's" in pk.check(tmp_path / "fewer.json", puzzle).reason
+    assert reason in pk.check(tmp_path / "fewer.json", puzzle).reason
 
 
 def test_a_certificate_serves_a_class_that_says_the_same_in_other_words(tmp_path):
