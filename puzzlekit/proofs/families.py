@@ -123,14 +123,11 @@ class FamilySizes:
 
     @cached_property
     def smallest(self) -> int:
-        """The first size for which the family does not raise ValueError, which is usually 1."""
+        """The first size that the family does not refuse, which is usually 1."""
         for n in range(1, _LARGEST_FIRST_SIZE):
-            try:
-                self.puzzle(n)
-            except ValueError:
-                continue
-            self.puzzle(n + 1)  # a puzzle that cannot be resized raises its own error here
-            return n
+            if not self.refuses(n):
+                self.puzzle(n + 1)  # a puzzle that cannot be resized raises its own error here
+                return n
         self.puzzle(_LARGEST_FIRST_SIZE)
         return _LARGEST_FIRST_SIZE
 

@@ -12,8 +12,10 @@ import puzzlekit as pk
 import puzzlekit.api.prove  # it must read MOST_TERMS before a test patches that
 from puzzlekit.checks.theorem import Claim
 from puzzlekit.proofs.closed_forms import closed_form
+from puzzlekit.proofs.families import FamilySizes
 from puzzlekit.proofs.recurrences import fit_claim
 from puzzlekit.puzzles import Checkers, Hanoi, Rings
+from puzzlekit.support.limits.budget import Budget
 
 from helpers import ROOT, USER_PUZZLES, accepts, alter, at_least, finite, true_measures
 
@@ -96,6 +98,16 @@ def test_rules_that_change_with_n_get_no_false_theorem(changes, monkeypatch):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("refusal", [ValueError, AssertionError, KeyError])
+def test_a_family_begins_at_the_first_size_that_it_does_not_refuse(refusal):
+    def family(n):
+        if n < 2:
+            raise refusal
+        return Hanoi(n)
+
+    assert FamilySizes(family, Budget()).smallest == 2
+
+
 def test_four_pegs_are_not_proved(cli, tmp_path):
     outcome = cli("prove hanoi pegs=4 --json --max-seconds 6 --certificate", tmp_path / "proof")
     assert (outcome.status, outcome.json["status"], outcome.json["values"][:5]) == (3, "unknown", [1, 3, 5, 9, 13])
