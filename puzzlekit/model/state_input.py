@@ -27,11 +27,11 @@ def state_meant(task: Task, value: Any, role: str) -> State:
         state = _from_text(task, value) if isinstance(value, str) else _from_value(task, value)
         if state is not _NO_STATE:
             return task.as_state(state, "goal" if role == "goal" else "state")
-        cause = "Its states look like"
+        explanation = "Its states look like"
     except (PuzzleError, ValueError) as error:
-        cause = f"{str(error).rstrip('.')}. Its own start is"
+        explanation = f"{str(error).rstrip('.')}. Its own start is"
     example = shorten(task.puzzle.format_state(task.start))
-    raise UsageError(f"The {role} {brief(value)} is no state of {task.name}. {cause} {example}")
+    raise UsageError(f"The {role} {brief(value)} is no state of {task.name}. {explanation} {example}")
 
 
 def doubt_about_goal(task: Task) -> str | None:
@@ -42,7 +42,9 @@ def doubt_about_goal(task: Task) -> str | None:
     if not isinstance(goal, tuple | str):
         return None
     states = list(islice(BreadthFirst([task.start], task.puzzle.successors), _MOST_STATES_COMPARED))
-    lengths = {len(state) if isinstance(state, tuple | str) else len(goal) for state in states}
+    if not all(isinstance(state, tuple | str) for state in states):
+        return None
+    lengths = set(map(len, states))
     if len(lengths) > 1 or len(goal) in lengths:
         return None
     return f"The goal has length {len(goal)}, but the states near the start have {lengths.pop()}. Is it mistyped?"
@@ -67,7 +69,10 @@ def _is_named_tuple(value: Any) -> bool:
 
 
 def _shaped_like(model: Any, value: Any) -> Any:
-    """Replace the lists and sets in a value by the tuples, named tuples and frozensets that the model has there."""
+    """Replace the lists and sets in a value by the tuples, named tuples and frozensets that `model` has there.
+
+    Items beyond the length of `model` are shaped like its last item.
+    """
     if type(value) not in (list, tuple, set, frozenset):
         return value
     if isinstance(model, frozenset) or isinstance(value, set | frozenset):
@@ -81,14 +86,18 @@ def _shaped_like(model: Any, value: Any) -> Any:
 
 
 def _from_text(task: Task, text: str) -> State:
-    """Read a text with the puzzle's own `parse_state`; or else as a literal, or as the text of a nearby state."""
+    """Read a text with the puzzle's `parse_state`, or else as a literal. Return `_NO_STATE` if there is no reading.
+
+    If it is no literal, or the puzzle has its own `format_state`, prefer a state near the start that prints as it.
+    """
     puzzle = task.puzzle
-    if type(puzzle).parse_state.__qualname__ != "Puzzle.parse_state":
+    if type(puzzle).parse_state.__qualname__ != "Puzzle.parse_state":  # `overrides` would miss that of `Rods`
         return puzzle.parse_state(text)
     literal: Any = text
     if not isinstance(task.start, str):
         literal = _NO_STATE
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # `literal_eval` allows no calls, so read `frozenset({1})` as `({1})`.
             literal = _from_value(task, literal_eval(re.sub(r"\bfrozenset\(", "(", text.strip())))
     if literal is not _NO_STATE and not task.overrides("format_state"):
         return literal

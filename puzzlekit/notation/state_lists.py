@@ -14,18 +14,19 @@ from puzzlekit.notation.state_recognizer import ShownState, StateRecognizer
 from puzzlekit.notation.tokens import Token
 from puzzlekit.support.text import folded
 
-# A few words before a state, such as `after move 2: `. A goal is only quoted, so it is not a state of the solution.
+# A few words before a state, such as `after move 2: `. A line such as `goal: ...` restates the task, and is no step.
 _STATE_LABEL = re.compile(r"(?!goal|target)((?:[^\W\d]+ ){0,4}[^\W\d]{3,}(?: \d+)?) ?[:=] ?", re.IGNORECASE)
 
 
 class StateClassifier(LineClassifier):
     """A classifier whose tokens are states: each token's `move` is a `ShownState`.
 
-    A state that has a label, or that opens a row of states, may just repeat the previous state. Its token gets a group
-    named "again" to allow that.
+    A state that has a label, or is the first of several on a line, may repeat the previous state without a move. Its
+    token is flagged for `moves_between` by a dummy entry, "again", in `groups`.
     """
 
     def sentence(self, raw: str) -> str | None:
+        """Returns the line in lower case if it is plainly prose, or None if it may show a state."""
         return None if self.states.may_show(raw) else folded(raw).lower()
 
     def _classify(self, raw: str, numbered: bool) -> Line:
@@ -45,7 +46,10 @@ class StateClassifier(LineClassifier):
 
 
 def moves_between(tokens: Iterable[Token | Unreadable], states: StateRecognizer) -> Iterator[Token | Unreadable]:
-    """Replaces each state by the move that leads to it. The start, and a state that is only repeated, need no move."""
+    """Replaces each state by the move that leads to it, as a `DeferredMove` that is resolved during the replay.
+
+    The start state is dropped before the first move. So is any repeated state that is flagged "again".
+    """
     last: ShownState | None = None
     for token in tokens:
         if isinstance(token, Unreadable) or not isinstance(token.move, ShownState):

@@ -18,7 +18,7 @@ def walk(
 ) -> Reached:
     """Return the reachable objects with their parts. Shared and cyclic objects are expanded once, and scalars never.
 
-    `parts_of` returns None for an object that is to be left out. To continue an earlier walk, pass its result.
+    `parts_of` returns None for an object that is to be left out. An earlier result, as `reached`, grows in place.
     """
     if reached is None:
         reached = {}
@@ -36,7 +36,7 @@ def walk(
 
 
 def items_in(value: Any) -> list[Any]:
-    """Return the items of a built-in container, with a dict's keys and values in turn. Any other object has none."""
+    """Return the items of a built-in container, with a dict's keys and values alternating. Other objects have none."""
     if isinstance(value, dict):
         return [part for pair in value.items() for part in pair]
     return list(value) if isinstance(value, list | set | deque | bytearray | tuple | frozenset) else []

@@ -1,4 +1,9 @@
-"""Models of the built-in functions and methods that can work on unknown values. Any other is given real values."""
+"""The tracer's versions of built-in functions and methods, which avoid forking on every value of an unknown.
+
+A *held* container was made by the traced code and may have unknowns in it. An *open* value is a held container or a
+stand-in, such as an unknown. A call that is NOT_HANDLED here goes to `call_natively`, which makes its arguments *real*
+(concrete) and so forks the path. See `path.py`.
+"""
 
 import collections
 import functools
@@ -24,7 +29,8 @@ def _ids(*functions: object) -> frozenset[int]:
 _REFLECTIVE = _ids(locals, globals, vars, dir, eval, exec, sys._getframe, sys.exc_info, sys.exception)
 # These have no side effect on inert arguments, so they may be applied to every possible value of an unknown.
 _PURE = _ids(abs, bool, int, float, str, len, ord, chr, min, max, divmod, round, pow)
-# These only iterate over an iterator and only call a function, so a wrapper can stand in for either.
+# These only iterate over their arguments or call them, so they can be given wrappers that make each result real.
+# `repeat` is left out because it yields its argument itself.
 _CONSUMERS = _ids(
     *(sum, min, max, sorted, set, frozenset, map, filter, list, tuple, dict, zip, enumerate, bytes),
     *(math.prod, math.fsum, functools.reduce, collections.Counter, collections.deque),
@@ -74,7 +80,7 @@ def call_builtin(path: TracePath, function: Any, args: list[Any], kwargs: dict[s
             return path.map(lambda value: function(value, *rest), first)
         return NOT_HANDLED
     held = id(first) in path.held
-    if function is isinstance and held:
+    if function is isinstance and held:  # test an empty container of that type, so that the items stay unknown
         return isinstance(type(first)(), *map(path.real, rest)) if _by_type(rest) else NOT_HANDLED
     if rest or not (held or type(first) is OpenIterator):
         return NOT_HANDLED
@@ -131,7 +137,7 @@ def call_method(path: TracePath, owner: Any, name: str, args: list[Any], kwargs:
             for index, member in enumerate(owner):
                 if matches(path, member, item):
                     return index
-            return type(owner)().index(path.real(item))
+            return type(owner)().index(path.real(item))  # raises Python's own ValueError
     return NOT_HANDLED
 
 

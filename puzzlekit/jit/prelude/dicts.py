@@ -1,4 +1,8 @@
-"""Models of dict, defaultdict and Counter. They are meant for small dicts: a list of keys and a list of values."""
+"""What is compiled in place of dict, defaultdict and Counter: a list of keys, searched linearly, and a list of values.
+
+A list that was filled in a loop over a set is *unordered*: Python might have its items in another order. A lookup by
+key does not depend on that order, so it reads the lists through `p.in_storage_order` or `p.peek`.
+"""
 
 from collections import Counter as PythonCounter
 from collections import OrderedDict, defaultdict
@@ -64,7 +68,8 @@ class DictModel(ModelObject):
         if index < 0:
             p.append(self.listed_keys, key)
             p.append(self.listed_values, value)
-        elif p.outlives_set_loop(self.listed_values):  # the last write would win, so all writes must agree
+        elif p.outlives_set_loop(self.listed_values):
+            # The set's order would decide which write is last, so all writes to a key must agree.
             p.require(p.peek(self.listed_values)[index] == value, SET_ORDER)
         else:
             p.overwrite(self.listed_values, index, value)

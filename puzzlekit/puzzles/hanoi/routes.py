@@ -9,8 +9,8 @@ from puzzlekit.authoring import UsageError, brief, suggestion
 
 Arc: TypeAlias = tuple[str, str]
 
-PEG = r"R\d+|[A-Z]"  # the pattern for a peg's name
-_SHAPES = ("any", "cyclic", "linear", "star")
+PEG = r"R\d+|[A-Z]"  # a peg's name: A to Z, then R27, R28 and so on
+_SHAPES = ("any", "cyclic", "linear", "star")  # the named sets of routes; the hub of a star is peg B
 
 
 def parse_routes(routes: str | Iterable[str | Sequence[str]], pegs: Sequence[str]) -> frozenset[Arc]:

@@ -1,4 +1,8 @@
-"""Chooses the groups of pieces that get a pattern database each, and the symmetries under which each is looked up."""
+"""Chooses the groups of pieces that get a pattern database each, and the symmetries under which each is looked up.
+
+Pieces that *slide*, as in the 15-puzzle, get disjoint groups whose distances are added. Pieces that *turn*, as in
+Rubik's Cube, get groups that may overlap, and the greatest distance counts. `model.py` defines slots and locations.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +19,7 @@ Group: TypeAlias = tuple[int, ...]  # the numbers of some pieces
 
 _MOST_SLOTS = 64  # that a group can occupy, so that a set of them fits in a word
 _MOST_GOAL_STATES = 1 << 20  # of a group
-_MOST_SLIDING_PIECES = 8  # in a group, as there are tables over all their orders
+_MOST_SLIDING_PIECES = 8  # in a group, as building its database needs tables over all their permutations
 _MOST_SLIDING_SYMMETRIES = 4  # a node keeps the total under each symmetry in one word
 _MOST_TURNING_GROUPS = 8
 _MOST_TURNING_SYMMETRIES = 6  # for one group
@@ -47,7 +51,7 @@ def in_ranking_order(pieces: Pieces, group: Sequence[int]) -> Group:
     return tuple(sorted(group, key=lambda piece: (pieces.slots_of(piece), piece)))
 
 
-def _last_home_first(pieces: Pieces, chosen: Iterable[int]) -> list[int]:
+def _highest_goal_location_first(pieces: Pieces, chosen: Iterable[int]) -> list[int]:
     return sorted(chosen, key=lambda piece: pieces.goals[0].allowed[piece], reverse=True)
 
 
@@ -65,9 +69,9 @@ def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
 def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
     """Partitions pieces that slide. Neighbours at the goal obstruct each other most, so they are grouped together.
 
-    Without `tick`, that clustering is skipped, which is quick and gives groups of the same sizes.
+    If `tick` is None, the slow clustering is skipped, and pieces are grouped in the order of their goal locations.
     """
-    order = _last_home_first(pieces, range(len(pieces.start)))
+    order = _highest_goal_location_first(pieces, range(len(pieces.start)))
     fits = partial(_fits, pieces, most_entries)
     homes = pieces.homes
     if tick is None or homes is None:
@@ -85,13 +89,14 @@ def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] 
 def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetries) -> list[Group]:
     """Chooses groups of pieces that turn. The groups are as large as fits, and may overlap.
 
-    Groups are added until each piece that matters to a goal is in one of them, or in a symmetric image of one.
+    Groups are added until each piece that a goal constrains is in one of them or in a symmetric image of one, or there
+    are `_MOST_TURNING_GROUPS`. A piece that does not fit even by itself is left out.
     """
 
     def matters(piece: int) -> bool:
         return any(goal.allowed[piece].bit_count() < len(pieces.orbits[piece]) for goal in pieces.goals)
 
-    order = _last_home_first(pieces, filter(matters, range(len(pieces.orbits))))
+    order = _highest_goal_location_first(pieces, filter(matters, range(len(pieces.orbits))))
     covered: set[int] = set()
     groups: list[Group] = []
     for position, first in enumerate(order):
@@ -117,6 +122,7 @@ def _sources(group: Iterable[int], symmetry: PieceSymmetry) -> frozenset[int]:
 
 def diverse_symmetries(group: Group, symmetries: PieceSymmetries) -> list[PieceSymmetry]:
     """Chooses the symmetries for a group that turns. Each covers the pieces that the earlier ones cover least."""
+    # Of the symmetries that read the same pieces, keep the first. `geometric[0]` is the identity.
     waiting = {_sources(group, symmetry): symmetry for symmetry in reversed(symmetries.geometric)}
     del waiting[frozenset(group)]
     chosen = [symmetries.geometric[0]]

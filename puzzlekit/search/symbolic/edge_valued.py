@@ -125,11 +125,12 @@ class EdgeValuedDiagrams:
 class Saturation:
     """Computes each state's distance from a set of states, where every move costs 1.
 
-    A node is *saturated* when no move whose top is at or below the node's level can lower any of its values. Nodes
-    are saturated from the bottom up, and each new node is saturated before it is used. The diagrams on the way then
-    tend to stay far smaller than the layers of a breadth-first search.
+    A move's *top* is the highest level that it tests or changes, where level 0 is the bottom. A node is *saturated*
+    when no move whose top is at or below the node's level can lower any of its values. Nodes are saturated from the
+    bottom up, each before it is used. The intermediate diagrams then tend to stay far smaller than the layers of a
+    breadth-first search.
 
-    `sizes` and `moves_by_top` are indexed by level. The moves are as `Sets.moves_by_top` returns them.
+    `sizes` and `moves_by_top` are indexed by level. A move is a node of `Sets`, with arcs labelled (old, new value).
     """
 
     def __init__(
@@ -168,7 +169,7 @@ class Saturation:
         return self._distance_cache[states]
 
     def _image(self, level: int, move: int, node: int) -> Edge:
-        """Apply the part of a move from `level` down to a saturated node, and saturate the result."""
+        """Apply the levels of a move from `level` downward to a saturated node, at no cost. Saturate the result."""
         if move in self._identities:
             return 0, node
         if (move, node) in self._image_cache:
@@ -204,7 +205,7 @@ class Saturation:
                 assert source
                 image = self._image(level - 1, rest, source[1])
                 if image:
-                    best = store.minimum(edges[new], (source[0] + image[0] + 1, image[1]))
+                    best = store.minimum(edges[new], (source[0] + image[0] + 1, image[1]))  # 1 is the move's cost
                     if best != edges[new]:
                         edges[new] = best
                         lowered.add(new)

@@ -15,7 +15,7 @@ from greenlet import getcurrent, greenlet
 from puzzlekit.support.limits.budget import Budget
 
 TURN_SECONDS = 0.025
-LEAST_SHARE = 0.1  # of the time, so that a search that the schedule underrates can still finish
+LEAST_SHARE = 0.1  # schedulers' usual floor on a share of the time, so that an underrated search can still finish
 
 
 class Fiber:
@@ -26,8 +26,10 @@ class Fiber:
         self._greenlet = greenlet(work)
         self._greenlet.gr_context = copy_context()  # it inherits settings such as the precision of decimals
         self.result: Any = None
-        self.forecast: float | None = None  # how many more seconds the work expects to need
-        self.wakes_at = self.turn_ends = self._turn_began = 0.0
+        self.forecast: float | None = None  # seconds that the work still needs, as told to `Budget.forecast`
+        self.wakes_at = 0.0  # the `perf_counter` time at which its `Budget.sleep` ends
+        self.turn_ends = 0.0  # the `perf_counter` time after which `Budget.tick` pauses it
+        self._turn_began = 0.0
         self.seconds = 0.0  # the length of its finished turns
         self.cpu_seconds = 0.0  # this thread's CPU time in those turns
 
@@ -72,7 +74,7 @@ class Fiber:
             self._greenlet.throw()
 
     def claim(self, share: float, head_start: float = 0) -> float:
-        """Returns the fiber's time after one more turn, less the head start, divided by its share.
+        """Returns the fiber's virtual time after one more turn, as in stride scheduling. `head_start` is in seconds.
 
         If the fiber with the lowest claim always has the next turn, each fiber gets its share of the time.
         """
