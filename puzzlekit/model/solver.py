@@ -11,7 +11,7 @@ from puzzlekit.support.text import counted, printable
 class Moves:
     """A list of moves that is produced as it is read, and can be read again.
 
-    Use `length`, as `len()` overflows past 2**63 moves.
+    It has `length` and does not support `len()`, which cannot return 2**63 or more.
     """
 
     def __init__(self, moves: Callable[[], Iterable[Any]], length: int | Callable[[], int] | None = None) -> None:
@@ -23,7 +23,7 @@ class Moves:
 
     @property
     def states_length(self) -> bool:
-        """Whether `length` is known without running through the moves."""
+        """Whether a length was given, so that `length` need not count the moves."""
         return self._length is not None
 
     @cached_property

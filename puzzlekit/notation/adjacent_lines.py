@@ -5,6 +5,8 @@ ordinary prose would fail a good answer. The evidence is the line's marker, its 
 
 - It is `between` if it has steps on both sides, and `leading` if it comes before the first step.
 - It is `touching` if no blank line separates it from the steps.
+
+A `model` is a move or a step that was read successfully, with which the line is compared.
 """
 
 import re
@@ -21,6 +23,7 @@ from puzzlekit.support.text import folded
 
 _MOST_LEVELS = 50
 _LONGEST_CUT = 200  # characters of a step that may have been cut off
+# Single words that are headings or farewells, even in a list whose moves are single words.
 _HEADING = re.compile(r"(?:move|step|action|direction|solution|answer|plan|path|route|output|result|sequence|thank)s?")
 # A label for moves that are only talked about, and are not part of the solution: `scramble:`, `alternatively:`.
 _NOT_THE_SOLUTION = re.compile(
@@ -33,7 +36,7 @@ _ABOUT_SEVERAL = re.compile(r"(?!move (?:1|one) )[^.]*\b(?:\d+|all|the|two|three
 
 
 class AdjacentLines:
-    """The tests for the lines around one list. The caller adds the levels of the list's steps to `levels`."""
+    """The tests for the lines around one list. The caller adds each step's level of nesting to `levels`."""
 
     def __init__(self, classify: LineClassifier) -> None:
         self._classify = classify
@@ -59,10 +62,10 @@ class AdjacentLines:
     ) -> bool:
         """Whether the event's line is meant as a step. `step` is the nearest real step, with which it is compared."""
         item, classify = event.item, self._classify
-        line, text = item.line, folded(item.raw)
+        line, text = item.line, folded(item.raw)  # `text` keeps its case, whereas `line.text` is in lower case
         if line.kind is LineKind.ELIDED or self.is_listed(event):
             return True
-        if line.as_moves:
+        if line.as_moves:  # a state that could also be read as moves
             return self._is_row_like(item, step)
         if line.kind is LineKind.NOTHING or item.is_title or item.has_steps:
             return False

@@ -1,7 +1,7 @@
 """The first pass over a reply: chooses which of its lists is the answer, by the text alone.
 
-Runs of steps are joined into *candidates*, each of which is one whole list of moves. Only counts and a hash are kept of
-a candidate's moves, so that memory does not grow with its length.
+A *run* is a series of steps with only remarks between them. Runs are joined into *candidates*, each of which is one
+whole list of moves. Only counts and a hash are kept of a candidate's moves, so memory does not grow with its length.
 """
 
 import re
@@ -28,7 +28,10 @@ _MODULUS = (1 << 61) - 1
 
 @attrs.define
 class Conventions:
-    """What a list's numbers show of its conventions. A *label* is a number before a move, as in "2: A -> B"."""
+    """Evidence of whether a list numbers places (such as pegs) from 0 or 1, and of whether labels name steps or items.
+
+    A *label* is a number before a move, as in "2: A -> B".
+    """
 
     numbering: Form | None = None  # the first form that gave a place by its number
     has_zero: bool = False  # some place has the number 0
@@ -156,7 +159,8 @@ class Candidate:
 class AnswerChoice:
     """The outcome of the first pass, which `of` makes.
 
-    `answer` is the last list of the highest rank. If `claim` or `unreadable_answer` is set, it overrides that list.
+    `answer` is the list of the highest rank. A tie goes to the later list, unless both are commentary.
+    If `claim` or `unreadable_answer` is set, it overrides `answer`.
     """
 
     answer: Candidate | None = None
@@ -227,7 +231,7 @@ class AnswerChoice:
             self._resumable = self._open, self.answer, self.candidates
 
     def _close(self) -> None:
-        """Ends the open list, and makes it the answer if it ranks at least as high as the answer so far."""
+        """Ends the open list, and makes it the answer if it beats the answer so far."""
         new, best = self._open, self.answer
         if new is None:
             return
@@ -262,19 +266,19 @@ def _goes_on(earlier: Candidate, piece: Candidate) -> bool:
         return False
     if run.cue is Cue.CONTINUATION and run.region.kind == last.region.kind and run.region.kind in ("plain", "fence"):
         return True
-    if run.cue is Cue.SEQUEL:
+    if run.cue is Cue.SEQUEL:  # a second code fence, after only "and then" or the like
         opens_alike = piece.opening.line.tokens[0].repeats(earlier.opening.line.tokens[0])
         starts_again = run.restarts or (opens_alike and piece.tokens >= earlier.tokens)
         return not (starts_again or _is_copy(earlier, piece))
     if run.region is not last.region or _is_copy(earlier, piece):
         return False
-    if run.cue is Cue.PART:
+    if run.cue is Cue.PART:  # a weaker cue than CONTINUATION, such as "Next:"
         return True
     if not run.is_interrupted and run.level and last.level:
         return _style(run) is _style(last) or not piece.opening.after_blank
     if not run.is_interrupted:
         return not (last.level and _is_sentence(piece))
-    # Markdown lets every item be numbered "1.", and then a number that does not go on means nothing.
+    # Markdown lets every item be numbered "1.", and then a return to 1 does not mean a new list.
     is_all_ones = any(part.steps > 1 and part.opening.ordinal == part.closing.ordinal for part in (earlier, piece))
     return (is_all_ones or not run.restarts) and _style(run) is _style(last)
 

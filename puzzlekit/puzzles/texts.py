@@ -1,4 +1,4 @@
-"""Reads and writes states as text, for the families that share a notation."""
+"""Reads and writes the notations for states that several puzzles share: numbers, permutations and stacks."""
 
 import ast
 import json
@@ -19,6 +19,7 @@ def literal(value: Any) -> Any:
     return value
 
 
+# The list may be flat or nested, and the result is flat. `example` is a valid state, for the error message.
 def numbers(state: Any, example: str) -> tuple[int, ...]:
     """Whole numbers from a text or from a list, of rows or not. `_` is 0."""
     text = str(state)[:1_000_000].replace("_", " 0 ")
@@ -27,6 +28,7 @@ def numbers(state: Any, example: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", text)))
 
 
+# Reads each number from `least` upwards once, in any order. "312" is read as 3, 1, 2.
 def permutation(state: Any, least: int, example: str) -> tuple[int, ...]:
     """Digits may be run together."""
     found = numbers(" ".join(state) if isinstance(state, str) and state.isdecimal() else state, example)
@@ -47,6 +49,7 @@ def is_odd(order: Sequence[Any], goal: Sequence[Any]) -> bool:
     return swaps % 2 == 1
 
 
+# With `words`, names are never split into letters, even if the text has no spaces.
 def piles(state: Any, *, words: bool = False) -> tuple[tuple[str, ...], ...]:
     """Stacks of names, bottom first: "GR/B/-", or with spaces where names are longer than a letter."""
     state = literal(state)
@@ -60,7 +63,8 @@ def piles(state: Any, *, words: bool = False) -> tuple[tuple[str, ...], ...]:
         raise UsageError(f"{brief(state)} is not a state. Give stacks, bottom first, like 'GR/B/-'.") from None
 
 
-# The inverse of `piles`. Names are separated by spaces only if some name is longer than one letter.
+# Names are separated by spaces only if some name is longer than one letter. `piles` reads the result, but needs
+# `words` for a text such as "red/blue", in which no stack has two names.
 def piles_text(state: Sequence[Sequence[str]]) -> str:
     gap = " " * any(len(name) > 1 for pile in state for name in pile)
     return "/".join(gap.join(pile) or "-" for pile in state)

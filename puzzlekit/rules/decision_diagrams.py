@@ -17,7 +17,7 @@ from puzzlekit.support.errors import EngineDeclined
 
 NOTHING: Final = 0  # the empty set, at any level
 LEAF: Final = 1  # the set that holds only the empty word
-MOST_LOCAL_RULES = 50_000
+MOST_LOCAL_RULES = 50_000  # the most cases that `local_rules` may make by splitting
 
 Operation = Literal["union", "intersection", "difference"]
 
@@ -26,6 +26,7 @@ class Sets:
     """A store of MDD nodes, with the operations on them.
 
     In its methods, `sizes` gives each variable's number of values, and `order` lists the variables from level 0 up.
+    Long operations call `tick`, which raises if a limit has been reached.
     """
 
     def __init__(self, tick: Callable[[], None]) -> None:
@@ -114,7 +115,7 @@ class Sets:
             self.tick()
             effect_on = {effect.target: effect for effect in effects}
             levels = [level_of[variable] for variable in (*guard, *effect_on)]
-            if not levels:
+            if not levels:  # the rule tests nothing and changes nothing
                 continue
             node = identities[min(levels)]
             for variable in order[min(levels) : max(levels) + 1]:

@@ -1,8 +1,8 @@
 """The symbolic method: it answers questions from distance functions, and does not list the states.
 
 A *distance function* is a decision diagram that maps each state to a number of moves, and is computed from the rules by
-saturation. One function gives the distances to the goals. Another gives the distances from a start, and so tells which
-states are reachable. That includes the *faults*: the states in which the puzzle's code raises an exception.
+saturation (see `find_distances`). One function gives the distances to the goals. Another gives the distances from a
+start, and so tells which states are reachable, and whether one is a *fault*: a state in which the puzzle's code raises.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +22,7 @@ from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined, InternalError, UsageError
 from puzzlekit.support.search_statistics import FAR, MOST_LAYERS, Statistics
 
-DEEP = 2000  # from this distance on, solutions are counted by a kernel. Python would take as long as loading it.
+DEEP = 2000  # from this distance on, counting solutions in Python takes longer than loading a kernel to count them
 
 _Descend: TypeAlias = Callable[[Mapping[Code, int], int], tuple[Mapping[Code, int], int]]  # `Table.descend` on codes
 
@@ -97,8 +97,8 @@ def route(attempt: Attempt) -> Route | None:
     if distance is None:
         return None
     if attempt.question.moves == "unwanted":
-        return Route(distance, distance, None)
-    return Route(distance, distance, lambda: moves_along(job.task, map(rules.decode, descend(job, code))))
+        return Route(distance, length=distance, moves=None)
+    return Route(distance, length=distance, moves=lambda: moves_along(job.task, map(rules.decode, descend(job, code))))
 
 
 def layers(attempt: Attempt) -> None:
@@ -167,7 +167,7 @@ class _SymbolicTable(Table):
 
     @cached_property
     def _descend_in_kernel(self) -> _Descend | None:
-        """The compiled form of `descend`, or None if the kernel cannot take this puzzle."""
+        """The compiled form of `Table.descend`, or None if the kernel cannot take this puzzle."""
         from puzzlekit.search.native.algorithms.enumeration.solution_counts import Descender
 
         function = self._function

@@ -1,4 +1,4 @@
-"""Makes sure that a folder is the puzzle's own, and holds it while the puzzle's search runs."""
+"""Checks that the folder of a search on disk is new or belongs to this puzzle, and locks it while the search runs."""
 
 import os
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ from puzzlekit.storage.fingerprint import Fingerprint
 from puzzlekit.storage.owner import Claimant, Owner, SearchClaim
 from puzzlekit.storage.refusals import ANOTHER_PUZZLE, Mismatch
 
-_RESTARTED = "restarted"  # the subfolder that takes the place of a folder that has been set aside
+_RESTARTED = "restarted"  # the subfolder for a new search, if the folder's own is too old to resume
 _COMMANDS = {"layers": "explore", "route": "distance, solve or verify"}
 
 
 class FolderClaim:
-    """A job's claim to the named folder, for a question of this kind. Nothing is written until `held`.
+    """A job's claim to the named folder, for a `kind` of "layers" or "route". Nothing is written until `held`.
 
     Raises UsageError if the folder holds anything but this puzzle's search.
     """
@@ -41,7 +41,7 @@ class FolderClaim:
 
     @contextmanager
     def held(self) -> Iterator[Folder]:
-        """Lock the folder. Meanwhile the job has the rules of the folder's search, or no rules if that has none."""
+        """Lock the folder. Meanwhile the job uses the rules that the folder's search began with, if any."""
         owner = self._claim.owner
         with self._folder.claimed({"kind": self._kind, "puzzle": attrs.asdict(owner)}, afresh=self._begins_afresh):
             if not owner.is_known:
@@ -50,15 +50,17 @@ class FolderClaim:
                 yield self._folder
 
     def _claim_saved_search(self) -> SearchClaim | None:
-        """None if there is no search to go on with."""
+        """Return the claim to the folder's search, or None to begin afresh. Raises Mismatch if it is another's."""
         folder = self._folder
         if not folder.owner:
             return None
         if folder.owner["kind"] != self._kind:
             raise Mismatch(f"belongs to another search, by {_COMMANDS[folder.owner['kind']]}")
         claim = self._claim_current_format() if folder.version == VERSION else self._claim_old_format()
-        # A search whose code was opaque can never be resumed. It may be replaced by what could be the same puzzle's.
-        if claim is None and folder is self._folder and self._fingerprint.code is not None:
+        # A search whose code could not be hashed cannot be resumed. Only a puzzle that has no hash either may be the
+        # same puzzle, and so may overwrite it. A restart in the subfolder overwrites nothing.
+        was_restarted = folder is not self._folder
+        if claim is None and not was_restarted and self._fingerprint.code is not None:
             raise Mismatch(ANOTHER_PUZZLE)
         return claim
 
@@ -83,7 +85,10 @@ class FolderClaim:
 
 
 def name_of_start(folder: Folder, start: Any, family: type) -> str:
-    """The text with which the names of the folder's searches end, for searches over compiled code from this state."""
+    """Return the text that identifies `start` in the name of a search over compiled code.
+
+    `family` is the puzzle's class. Searches that an older format named differently are renamed in `folder.searches`.
+    """
     try:
         digest = source_digest(start, family)
     except Opaque:

@@ -1,4 +1,7 @@
-"""Sets of states in memory, as sorted arrays with a row for each record."""
+"""Sets of states in memory, as sorted arrays with a row for each record.
+
+A record is either one state, or a key and a bit vector that marks which of the states with that key are in the set.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -20,7 +23,7 @@ class RecordLayout(NamedTuple):
     """The layout of a record, as `record_kernels` describes it, with the operations on sorted arrays of records."""
 
     width: int  # words in a record
-    bits: int = 0  # how many of them are its bit vector; the rest are its key
+    bits: int = 0  # words (not bits) in its bit vector, which comes first; the other words are its key
     grain: int = 1  # work is divided only at keys that are multiples of this
 
     @property
@@ -61,9 +64,9 @@ class RecordLayout(NamedTuple):
         return self.difference(records, [self.difference(records, parts)])
 
     def sorted(self, records: Array, spare: Array, ends: Array) -> Array:
-        """Return the records sorted, with equal keys joined. It may overwrite all three arrays.
+        """Return the records sorted, with those of equal key merged into one. All three arrays may be overwritten.
 
-        `spare` must have as many words as the records, and `ends` must have an item for each record.
+        `spare` and `ends` are the merge sort's scratch space: as many words as the records, and one item per record.
         """
         words = records.ravel()
         if self.width == 1:

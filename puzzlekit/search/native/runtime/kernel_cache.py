@@ -106,14 +106,14 @@ def _start_compiler(family: str) -> CompilerProcess:
 def load(budget: Budget, *families: str) -> None:
     """Loads these families, and compiles those that are not cached, all at the same time.
 
-    Other searches run during the wait for a compiler. The wait counts against no time limit, unless the compiler hangs.
+    While it waits for a compiler, other fibers run. The wait counts against no time limit, unless the compiler hangs.
     """
     missing = [family for family in families if family not in _loaded]
     compilers = {family: _read_or_compile(family, budget) for family in missing}
     for family, compiler in compilers.items():
         if compiler:
             _finish_compiling(family, compiler, budget)
-        budget.remeasure()
+        budget.remeasure()  # loading has changed how much memory is free
 
 
 def _read_or_compile(family: str, budget: Budget) -> CompilerProcess | None:
