@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from enum import Enum
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from importlib import import_module
 from operator import attrgetter
@@ -48,6 +48,9 @@ _INERT = {
 }
 # Attributes through which code can reach anything at all.
 _REFLECTIVE = {"__globals__", "__subclasses__", "__builtins__"}
+_MOST_CACHED = 4096  # code objects
+_ATTRIBUTE_READS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+_LOOKUPS = ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME")
 # Objects that wrap a function, with the attributes that hold what they wrap.
 _WRAPPERS = [
     (property, ["fget"]),
@@ -98,6 +101,8 @@ class CodeHasher:
     An immutable value is hashed where it stands. An object that has an identity may be part of a cycle, so a label
     stands for it, and its contents are hashed once, afterwards.
     """
+
+    _uses_cached_bytecode_texts = True
 
     def __init__(self, family: Any) -> None:
         modules = [cls.__module__ for cls in getattr(family, "__mro__", ()) if issubclass(cls, Puzzle)]
@@ -151,6 +156,8 @@ class CodeHasher:
             return hex(value)
         if value is None or type(value) in (bool, float, complex, str, bytes, range):
             return repr(value)
+        if type(value) is CodeType and self._uses_cached_bytecode_texts and (text := _bytecode_text(value)):
+            return text
         if isinstance(value, ModuleType):
             if self._follows(value.__name__):
                 return self._label(value, self.module_name(value.__name__))
@@ -204,11 +211,7 @@ class CodeHasher:
         """The texts of its bytecode, defaults, closure, globals and imports."""
         code = function.__code__
         code = PLAIN_CODE.get(code, code)
-        blocks = [code]
-        for block in blocks:
-            blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
-        steps = [step for block in blocks for step in dis.get_instructions(block)]
-        names = frozenset(step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"))
+        names, lookups = _references(code)
         if names & _REFLECTIVE:
             raise Opaque(min(names & _REFLECTIVE))
         used: list[Any] = [code, function.__doc__, function.__kwdefaults__, *vars(function).items()]
@@ -216,16 +219,18 @@ class CodeHasher:
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # the cell is empty
                 used.append(cell.cell_contents)
-        for step in steps:
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                used.append(function.__globals__.get(step.argval, getattr(builtins, step.argval, None)))
-            elif step.opname == "IMPORT_NAME":
-                used.append(_imported(step.argval))
+        for operation, name in lookups:
+            if operation == "IMPORT_NAME":
+                used.append(_imported(name))
+            else:
+                used.append(function.__globals__.get(name, getattr(builtins, name, None)))
         return (self._text(value, names) for value in used)
 
 
 class _DataHasher(CodeHasher):
     """Follows no code. A class or a function is hashed by its name, without its module."""
+
+    _uses_cached_bytecode_texts = False
 
     def _follows(self, module: str | None) -> bool:
         return False
@@ -238,6 +243,8 @@ class _DataHasher(CodeHasher):
 
 
 class _Collector(CodeHasher):
+    _uses_cached_bytecode_texts = False  # as it must see the constants
+
     def __init__(self, family: Any) -> None:
         super().__init__(family)
         self.reached: list[Any] = []
@@ -246,6 +253,26 @@ class _Collector(CodeHasher):
         if type(value) not in (int, str, tuple):  # tables may hold millions of these
             self.reached.append(value)
         return super()._text(value, names)
+
+
+# This and `_references` are cached because a sweep hashes the same code for every cell.
+@lru_cache(_MOST_CACHED)
+def _bytecode_text(code: CodeType) -> str | None:
+    """The text for a code object. None if a constant, such as `...`, gets a label, which differs between digests."""
+    hasher = CodeHasher(None)
+    text = _hash(list(hasher._contents(code)))
+    return None if hasher._labelled else text
+
+
+@lru_cache(_MOST_CACHED)
+def _references(code: CodeType) -> tuple[frozenset[str], tuple[tuple[str, str], ...]]:
+    """The attributes that the code reads, and the operation and name of each look-up of a global or a module."""
+    blocks = [code]
+    for block in blocks:
+        blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
+    steps = [(step.opname, step.argval) for block in blocks for step in dis.get_instructions(block)]
+    attributes = frozenset(name for operation, name in steps if operation in _ATTRIBUTE_READS)
+    return attributes, tuple((operation, name) for operation, name in steps if operation in _LOOKUPS)
 
 
 def _imported(name: str) -> ModuleType:
