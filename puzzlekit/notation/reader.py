@@ -2,6 +2,8 @@
 
 A text is tried in this order: as moves exactly as `solve` prints them; as the output of a program, which is the JSON of
 `solve`, a chat or a planner's plan; and at last as free text.
+
+The result is a sequence of *entries*. Each is a move, or a placeholder such as `Unreadable` or `DeferredMove`.
 """
 
 import io
@@ -55,7 +57,7 @@ class Reader:
         self._rivals: dict[str, Reader] = {}
 
     def under(self, word: str) -> "Reader":
-        """Returns a reader with one more convention pinned, such as "from-0"."""
+        """Returns a reader with one more word in its `reading` option, such as "from-0" for numbering from 0."""
         if word not in self._rivals:
             wording = self._context.wording
             self._rivals[word] = Reader(self._puzzle, wording._replace(reading=wording.reading | {word}), self._tick)
@@ -91,21 +93,21 @@ class Reader:
         return listed
 
     def _printed(self, lines: Lines) -> Entries | None:
-        """Returns the moves if every line is as `solve` prints it, unless the user has pinned another meaning."""
+        """Returns the moves if every line is as `solve` prints it, unless the user's options may change its meaning."""
         wording, scanner = self._context.wording, self._context.scanner
         if wording.names or wording.template or (wording.reading and scanner.forms):
             return None
         return self._verbatim.reader(lines)
 
     def _needs_text_reader(self, items: Iterable[Any]) -> bool:
-        """Whether a list's items are texts, lists or dicts that the puzzle's forms or a template should read."""
+        """Whether a list's items are texts, lists or dicts to be matched against the puzzle's `forms` or a template."""
         context = self._context
         if not (context.scanner.forms or context.wording.template):
             return False
         return all(isinstance(item, list | dict) or self._is_text(item) for item in items)
 
     def _is_text(self, item: Any) -> bool:
-        """Whether an item is the text of a move, as opposed to a listed move that happens to be a string."""
+        """Whether an item is the text of a move, and not a string that is itself one of the puzzle's moves."""
         return isinstance(item, str) and item not in (getattr(self._task, "listed", None) or ())
 
     def _item(self, number: int, item: Any) -> Move:
@@ -136,6 +138,7 @@ class Reader:
     def _from_stream(
         self, open_stream: Callable[[], TextIO], *, all_moves: bool = False, printed: Entries | None = None
     ) -> Moves:
+        """Reads a text. With `all_moves`, no line is skipped as prose. `printed` is a result of `_printed`."""
         context = self._context
         lines = partial(lines_of, open_stream)
         printed = printed or self._printed(lines)

@@ -1,8 +1,10 @@
 """Guesses a proof by recursion on the largest piece.
 
-`layers` gives a shortest path for each subproblem, in layers that repeat. The lengths of those paths therefore obey a
-linear recurrence over the levels. A path is shortest at every level if no alternative is ever shorter, that is, if no
-slack between the two is ever negative. This module fits the recurrence, finds lemmas for the slacks, and fits a claim.
+A *level* is the number of letters in a state. A *layer* gives a path for each subproblem of one level, in terms of the
+level below (see `layers.py`). The layers come to repeat, so the paths' lengths obey a linear recurrence.
+
+A *slack* is an alternative's length minus the chosen path's. The paths are shortest if no slack is negative at any
+level. This module fits the recurrence, finds lemmas that show this of the slacks, and fits a formula: the *claim*.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,8 +23,8 @@ from puzzlekit.proofs.recurrences import fit_claim, shortest_recurrence
 
 # Each of these is tried in turn, the cheapest first.
 _HEIGHTS = (27, 54, 108)  # levels that are solved in the search for layers that repeat
-# The proof's period is this multiple of the layers' loop. The lemmas need one root of the recurrence to be larger than
-# all others, and a longer period merges roots such as 2 and -2.
+# The proof's period is this multiple of the number of layers that repeat. The lemmas need one root of the recurrence
+# to be larger than all others, and a longer period merges roots such as 2 and -2.
 _STRIDES = (1, 2, 3, 4, 6)
 _ORDERS = (12, 32, 96)  # the longest recurrence that is looked for
 _CLAIM_TERMS = (60, 200)  # to which a claim is fitted
@@ -31,7 +33,10 @@ _MOST_EVIDENCE_TERMS = 299  # the checker accepts no more
 
 
 def guesses(paths: KeyPaths, smallest: int, measure: str) -> Iterator[tuple[Claim, dict[str, Any]]]:
-    """Yield claims about the sizes from `smallest` on, each with its evidence, the simplest first."""
+    """Yield claims about the sizes from `smallest` on, each with its evidence, the simplest first.
+
+    `measure` is "distance", "optimal_solutions" or "states". The claims have yet to pass the checker.
+    """
     for recursion, layers in repeating_layers(paths, complete=True, regions=measure == "states"):
         with suppress(Refuted):
             if guess := _guess(recursion, layers, smallest, measure):
@@ -41,7 +46,7 @@ def guesses(paths: KeyPaths, smallest: int, measure: str) -> Iterator[tuple[Clai
 def repeating_layers(
     paths: KeyPaths, *, complete: bool, regions: bool = False
 ) -> Iterator[tuple[Recursion, dict[str, Any]]]:
-    """Yield layers that repeat and that the checker can read: both as it has read them, and as they are written."""
+    """Yield repeating layers, as the checker's `Recursion` and as certificate data. `LayerBuilder` has the options."""
     for height in _HEIGHTS:
         if layers := LayerBuilder(paths, height, complete=complete, regions=regions).repeating():
             with suppress(Refuted):
@@ -106,7 +111,7 @@ def _common_recurrence(vector_at: Callable[[int], Sequence[int]], first: int, pe
 
     A random linear combination of sequences almost surely obeys only the recurrences that all of them obey.
     """
-    spare = 3
+    spare = 3  # terms that confirm a recurrence, beyond those that determine it
     random = Random(0)
     factors = [random.getrandbits(30) for _ in vector_at(first)]
     for order in _ORDERS:

@@ -63,7 +63,7 @@ def layer_chart(layers: Sequence[int], title: str) -> Figure:
 
 
 def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, x_label: str, y_label: str) -> Figure:
-    """A line for each series, on a log scale."""
+    """A line for each series, on a log scale. `series` maps a line's name to its points, as {x: y}."""
     figure, axes = _axes(title)
     lines = []
     for number, points in enumerate(series.values()):
@@ -78,7 +78,9 @@ def growth_chart(series: Mapping[str, Mapping[Any, float]], title: str, x_label:
 
 
 def effort_chart(series: Mapping[str, Sequence[tuple[Any, float | None]]], title: str, y_label: str) -> Figure:
-    """Compares the effort of several methods. A point is an instance's minimum and the effort, or None if unfinished.
+    """Compares the effort of several methods. Each has a pair (minimum, effort) for each instance.
+
+    The minimum is the length of a shortest solution. The effort is None if the method did not finish.
 
     Each method's line joins the geometric means at the minima where it finished every instance. With fewer than three
     different minima, the line joins the method's efforts in increasing order instead, as in a cactus plot.
@@ -147,7 +149,7 @@ def _add_legend(axes: Any, lines: Sequence[Any], names: Collection[str]) -> None
 
 def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State], path_name: str) -> Figure:
     """The state graph, with the start, the goals and `path` marked."""
-    # The layout depends on the numbering. The start comes first, and the path's end last.
+    # The numbering decides the layout's orientation, so the start is always numbered first and the path's end last.
     in_order = [graph.graph["start"], *(state for state in graph if state not in path[-1:]), *path[-1:]]
     numbers = {state: number for number, state in enumerate(dict.fromkeys(in_order))}
     undirected: nx.Graph[int] = nx.empty_graph(len(numbers))

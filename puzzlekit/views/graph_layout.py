@@ -53,7 +53,7 @@ def _path_in_rows(along: Any) -> Any:
 
 
 def _pivot_mds(to_pivots: Any) -> Any:
-    """Pivot MDS (Brandes and Pich, 2006)."""
+    """Pivot MDS (Brandes and Pich, 2006). `to_pivots` has a row for each node: its distance to each pivot."""
     squares = to_pivots**2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]  # the eigenvectors of the two largest eigenvalues
@@ -66,6 +66,7 @@ def _majorised(places: Any, wanted: Any) -> Any:
     # The jitter separates nodes that a symmetry puts in one place.
     places = places + np.random.default_rng(0).normal(0, 0.2, places.shape)
     weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
+    # The weighted Laplacian is singular. Adding 1 to every entry makes it invertible, and centres the layout on 0.
     inverse = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1)
     for _ in range(_ITERATIONS):
         apart = np.hypot(*(axis[:, None] - axis for axis in places.T))

@@ -1,5 +1,8 @@
 """One path through the code: the guard that it has assumed so far, and the stand-ins for values that are not yet known.
 
+A variable's values are numbered by *index*. The *guard* maps a variable to a bit mask of the indices that it may still
+have on this path. A *fork* narrows one mask.
+
 A value is *open* if it is a stand-in (an `Internal`), or a container that may have stand-ins in it.
 """
 
@@ -14,7 +17,7 @@ from puzzlekit.support.errors import Untraceable
 
 IMMUTABLE = frozenset({bool, int, float, str, bytes, type(None), tuple, frozenset, range})
 _INERT = IMMUTABLE | {list, dict, set}  # reading these has no side effect
-_MOST_LOOPS = 300_000  # jumps on one path, after which a loop is taken to be endless
+_MOST_LOOPS = 300_000  # backward jumps on one path, after which a loop is taken to be endless
 
 Choice = tuple[int, int]  # a variable, and the mask of the values that a fork narrowed it to
 
@@ -99,6 +102,7 @@ class TracePath:
 
     @property
     def finished_choices(self) -> bool:
+        """Whether every given choice has been replayed. If a run ends before that, it has diverged."""
         return len(self._taken) >= len(self._choices)
 
     def count_loop(self) -> None:
@@ -138,7 +142,7 @@ class TracePath:
         return {index: value for index, value in unknown.values.items() if mask >> index & 1}
 
     def real(self, value: Any) -> Any:
-        """The value with nothing unknown in it, fit to hand to any code. The path forks as far as that takes."""
+        """The concrete value, which any code may be given. The path forks on each unknown that is still undecided."""
         if type(value) is Unknown:
             mask = self.guard.get(value.variable, 0)
             if mask.bit_count() == 1:  # the commonest case, as code often reads a variable again

@@ -1,7 +1,10 @@
 """Builds SSA form: it joins paths with phi nodes, and compiles loops.
 
-A loop is compiled on trial. If its body gives a slot a value that does not fit the slot's shape at the loop's head, the
-shape is widened and the loop is compiled again, until a fixed point is reached.
+A *slot* is an entry of `CodePath.slots`: a variable if its key is a tuple, and otherwise a heap object such as a list.
+A *shape* is the type that a slot's values are converted to where paths join. The shape `KEEP` needs no phi node.
+
+If a loop's body gives a slot a value that does not fit the slot's shape at the loop's head, the shape is widened and
+the loop is compiled again, until a fixed point is reached.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,9 +37,8 @@ from puzzlekit.jit.values.abstract import (
 from puzzlekit.jit.values.traits import exact_key
 
 Shapes: TypeAlias = dict[Any, Value]  # for each slot whose value differs between paths, the shape that they all take
-Body: TypeAlias = Callable[
-    [], tuple[list[CodePath], list[CodePath]]
-]  # returns the paths that repeat, and those that finish
+# Compiles a loop's body. It returns the paths that go back to the head, and those that finish the loop.
+Body: TypeAlias = Callable[[], tuple[list[CodePath], list[CodePath]]]
 
 _MOST_VERSIONS = 4  # copies of the code after a join point, each for values of other types
 _MOST_ATTEMPTS = 12  # to compile one loop
@@ -68,6 +70,7 @@ def same(first: Value, second: Value) -> bool:
 
 
 def _resolved(path: CodePath, value: Value) -> Value:
+    """Replace references to lists, also nested ones, by the lists' contents on this path."""
     if isinstance(value, ListRef):
         value = path.slots[value.key]
     if isinstance(value, Tup | StaticList) and not all(isinstance(item, Const) for item in value.items):
@@ -84,7 +87,7 @@ def _shape(b: Builder, paths: Sequence[CodePath], values: Sequence[Value], *, st
     if all(same(first, value) for value in values[1:]):
         return KEEP
     if isinstance(first, GeneratorStatus):
-        return BEGUN
+        return BEGUN  # the paths disagree on how far the generator has run
     if isinstance(first, Tup | StaticList) and not all(map(is_compact, values)):
         alike = [
             value
@@ -295,7 +298,7 @@ def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
         entering = None
         while entering is None:
             entering = _converted(b, shapes)
-        top = b.emit("load i64, ptr %top")
+        top = b.emit("load i64, ptr %top")  # the arena's allocation pointer
         before = b.path
         b.path = before.copy(b.new_block())
         phis = _enter(b, b.path, shapes)

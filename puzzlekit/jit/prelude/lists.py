@@ -1,7 +1,10 @@
-"""Models of the methods of tuples, lists, deques and strings.
+"""Python versions of the methods of tuples, lists, deques and strings, which are compiled in place of the built-ins.
 
 The classes only group functions, and `self` is the real container. The compiler also calls a few special methods that
 Python does not have: `__equals__`, `__compare__`, `__stepped__` for a slice with a step, and `__set_slice__`.
+
+A list is *unordered* if it was filled from a set, so that its order may differ from Python's. A method whose result
+would reveal that order traps. `p.drop(items, first)` pops the first item if `first` is true, and otherwise the last.
 """
 
 from collections import deque
@@ -38,6 +41,7 @@ def sequence(items: Any) -> Any:
 
 
 def _slice_end(end: Any, length: int, default: int, low: int, high: int) -> Any:
+    """Return a slice's start or stop as an index from `low` to `high`. A negative one counts from the end."""
     return default if end is None else min(max(end + length if end < 0 else end, low), high)
 
 
@@ -129,7 +133,7 @@ class _MutableSequenceMethods(SequenceMethods):
         p.drop(self, False)
 
     def remove(self: Any, item: Any) -> None:
-        unordered = p.is_unordered(self)
+        unordered = p.is_unordered(self)  # `index` would trap on an unordered list, but the index is not revealed
         p.set_unordered(self, False)
         del self[self.index(item)]
         p.set_unordered(self, unordered)
@@ -192,7 +196,7 @@ def sort_by(items: Any, key: Any, reverse: bool) -> None:
     is_total = p.has_total_order(keys)
     if not is_total:
         _require_ranks(keys, reverse)
-    if unordered and (key is not None or not is_total):
+    if unordered and (key is not None or not is_total):  # different items that tie would keep the set's order
         for index in range(1, len(items)):
             p.require(_precedes(keys[index - 1], keys[index], reverse) or items[index] == items[index - 1], SET_ORDER)
 

@@ -22,9 +22,13 @@ _MOST_CACHED_COSTS = 1 << 16
 
 
 def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
-    """This is one long function, as calls in its loop would slow it down."""
+    """Return the route that A* finds, or None if no route is cheaper than `attempt.question.known`.
+
+    Costs and estimates are in exact units (see `model/costs.py`). `prove` records a lower bound on the minimum.
+    This is one long function, as calls in its loop would slow it down.
+    """
     task, start = attempt.task, attempt.question.start
-    checks = trust_heuristic(attempt) if informed else None
+    checks = trust_heuristic(attempt) if informed else None  # spot checks of the heuristic; None if none is used
     space = PythonSpace(attempt)
     successors, is_goal, estimate = space.successors, space.is_goal, estimator(attempt)
     cost_of = task.puzzle.cost if task.has_costs else None
@@ -35,12 +39,12 @@ def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
     remaining = estimate(start) if checks else 0
     parents = {start: ROOT}
     best_costs = {start: 0}
-    estimates = {start: remaining}  # kept only where they are checked
+    estimates = {start: remaining}  # filled only if there is a heuristic
     units_of_cost: dict[Any, Any] = {}
     buckets = {(numerator * remaining, remaining): [(0, start)]} if remaining < limit else {}
     keys = list(buckets)  # a heap
     highest_priority = 0
-    expanded: list[State] = []  # since the last check
+    expanded: list[State] = []  # since the last `space.check`
     until_check = BURST
     path = None
     with space.searching():

@@ -1,7 +1,7 @@
 """Counts shortest solutions through a long stretch of narrow layers, in machine code.
 
-A decision diagram gives every state's distance to the goal. A *layer* is the states at one distance that lie on
-shortest solutions, each with its number of *ways*: the shortest paths that lead to it.
+A state's distance to the goal is the sum of the weights on its path through a decision diagram. A *layer* is the states
+at one distance that lie on shortest solutions, each with its number of *ways*: the shortest paths that lead to it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ Edges = Sequence[Sequence[tuple[int, int] | None]]
 
 
 def _flat_edges(edges: Edges, root: int) -> list[tuple[int, int]]:
-    """Return the edges of the nodes below the root as `kernels.Diagram` has them, in breadth-first order."""
+    """Return `Diagram.edges`, in breadth-first order: each edge's weight, and the offset of its child's edges or -1."""
     nodes = [root]
     offsets = {root: 0}
     next_offset = 2 * len(edges[root])
@@ -69,7 +69,10 @@ class Descender:
         )
 
     def descend(self, ways: Mapping[Code, int], distance: int) -> tuple[Mapping[Code, int], int]:
-        """Return the layer nearest to the goal that the kernel can reach from this layer, and its distance."""
+        """Return the layer nearest to the goal that the kernel can reach from this layer, and its distance.
+
+        The kernel stops before a layer that has more than WIDEST states, or a count that is too large.
+        """
         descent, transitions = self._descent, self._transitions
         factor = gcd(*ways.values())  # dividing it out keeps huge counts within a word
         if len(ways) > WIDEST or max(ways.values()) > MOST_WAYS * factor:

@@ -1,4 +1,7 @@
-"""Builds the arrays that the IDA* kernels take for the move pruning, the goals, the gaps and the search stack."""
+"""Builds the arrays that the IDA* kernels take for move pruning, the goals, the gap heuristic and the search stack.
+
+`tree_kernels` and `turning_kernels` describe the fields. `width` is the number of 8-byte words in a node.
+"""
 
 from itertools import accumulate
 
@@ -11,7 +14,7 @@ from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import CANDID
 from puzzlekit.search.native.algorithms.piece_idastar.turning_kernels import GapArrays
 from puzzlekit.support.arrays import Array, aligned, zeros
 
-_BATCH = 256  # candidates: enough to hide the latency of memory, and few enough to stay in the L1 cache
+_BATCH = 256  # children evaluated together: enough to hide the latency of memory, and few enough for the L1 cache
 
 
 def byte_array(data: bytes) -> Array:
@@ -58,12 +61,12 @@ def gap_arrays(pieces: Pieces, gaps: GapHeuristic | None) -> GapArrays:
 
 
 def _most_candidates(pieces: Pieces) -> int:
-    """A batch that is not yet full takes all the children of one more parent."""
+    """Returns the most children in a batch. One that is not yet full takes all the children of one more parent."""
     return _BATCH + max(map(len, pieces.moves_from))
 
 
 def tree_bytes(pieces: Pieces, width: int, bound: int) -> int:
-    """Returns the size of `Tree.nodes`: a batch for each depth from 0 to the bound, and two more for dual states."""
+    """Returns the size of `Tree.nodes`: a batch for each depth up to the bound, and two for dual (inverse) states."""
     return 8 * width * _most_candidates(pieces) * (bound + 3)
 
 
