@@ -97,7 +97,6 @@ def test_rules_that_change_with_n_get_no_false_theorem(changes, monkeypatch):
     assert theorem.status != "proved" or theorem.values == [(3 if changes(n) else 2) ** n - 1 for n in range(1, 65)]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("refusal", [ValueError, AssertionError, KeyError])
 def test_a_family_begins_at_the_first_size_that_it_does_not_refuse(refusal):
     def family(n):
@@ -108,6 +107,7 @@ def test_a_family_begins_at_the_first_size_that_it_does_not_refuse(refusal):
     assert FamilySizes(family, Budget()).smallest == 2
 
 
+@pytest.mark.long
 def test_four_pegs_are_not_proved(cli, tmp_path):
     outcome = cli("prove hanoi pegs=4 --json --max-seconds 6 --certificate", tmp_path / "proof")
     assert (outcome.status, outcome.json["status"], outcome.json["values"][:5]) == (3, "unknown", [1, 3, 5, 9, 13])
