@@ -140,7 +140,8 @@ def _finish_compiling(family: str, compiler: CompilerProcess, budget: Budget) ->
     with _lock:
         is_first_to_finish = _compilers.pop(family, None) is not None
     if is_first_to_finish and not os.path.exists(_path(family)):
-        budget.say("The kernels could not be stored. Set PUZZLEKIT_CACHE to a folder that can be written.")
+        variable = "NUMBA_CACHE_DIR" if os.environ.get("NUMBA_CACHE_DIR") else "PUZZLEKIT_CACHE"
+        budget.say(f"The kernels could not be stored. Set {variable} to a folder that can be written.")
 
 
 def object_code(family: str, kernel: str) -> bytes:
