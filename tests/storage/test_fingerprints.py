@@ -33,7 +33,7 @@ EDITS = {
     "a function's attribute": ("def f(): pass\nf.step = 1", "f.step", "step = 1", "step = 2"),
     "a list's attribute": ("class L(list): pass\nx = L()\nx.step = 1", "x.step", "step = 1", "step = 2"),
     "an enum's attribute": ("import enum\nE = enum.Enum('E', 'A')\nE.A.step = 1", "E.A.step", "step = 1", "step = 2"),
-    "an equal constant": ("def f(): return 1", "len(str(f()))", "return 1", "return 1.0"),
+    "an equal constant": ("def f(): return 1", "1 + isinstance(f(), float)", "return 1", "return 1.0"),
     "a constant beside an ellipsis": ("def f(): return ..., 1", "f()[1]", "..., 1", "..., 2"),
     "a docstring": ("class Level: '#'", "len(Level.__doc__)", "'#'", "'##'"),
     "a repr": ("class R:\n def __repr__(self): return '#'", "len(repr(R()))", "'#'", "'##'"),
