@@ -230,7 +230,7 @@ class CodeHasher:
 class _DataHasher(CodeHasher):
     """Follows no code. A class or a function is hashed by its name, without its module."""
 
-    _uses_cached_bytecode_texts = False
+    _uses_cached_bytecode_texts = False  # as it names types differently
 
     def _follows(self, module: str | None) -> bool:
         return False
@@ -255,7 +255,8 @@ class _Collector(CodeHasher):
         return super()._text(value, names)
 
 
-# This and `_references` are cached because a sweep hashes the same code for every cell.
+# This and `_references` are cached because a sweep hashes the same code for every cell. The cache's keys are sound, as
+# Python's `==` on code objects compares every field in `_CODE`, and tells constants such as 1 and 1.0 apart.
 @lru_cache(_MOST_CACHED)
 def _bytecode_text(code: CodeType) -> str | None:
     """The text for a code object. None if a constant, such as `...`, gets a label, which differs between digests."""

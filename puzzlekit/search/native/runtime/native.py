@@ -78,7 +78,8 @@ def _flatten(kinds: Any, values: Any, words: list[int]) -> None:
         elif isinstance(value, tuple):
             _flatten(kind.__annotations__.values(), value, words)
         elif value.dtype != kind.__metadata__[0] or value.ndim != 1 or not value.flags.c_contiguous:
-            raise InternalError(f"A kernel needs a flat array of {kind.__metadata__[0]}, and was given another kind.")
+            given = f"{value.dtype}, with shape {value.shape} and strides {value.strides}"
+            raise InternalError(f"A kernel needs a flat, contiguous array of {kind.__metadata__[0]}. It got {given}.")
         elif value.size and value.flags.writeable:  # several times quicker than `value.ctypes`
             words += ctypes.addressof(ctypes.c_char.from_buffer(value)), len(value)
         else:
