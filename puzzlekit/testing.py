@@ -45,7 +45,7 @@ def walks(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[tuple[list[M
         moves = []
         state = Task.of(puzzle).start
         for choice in choices:
-            if options := list(islice(puzzle.successors(state), _MOST_BRANCHES)):
+            if options := list(islice(Task.of(puzzle).successors(state), _MOST_BRANCHES)):
                 move, state = options[choice % len(options)]
                 moves.append(move)
         return moves, state
@@ -157,7 +157,7 @@ def _check_predecessors(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> None:
             before = next(iter(missing))
             raise AssertionError(f"predecessors leaves out the move from {puzzle.format_state(before)} to {text}.")
         for before in claimed:
-            leads = any(same_state(after, state) for _, after in puzzle.successors(before))
+            leads = any(same_state(after, state) for _, after in Task.of(puzzle).successors(before))
             _require(leads, f"predecessors gives {puzzle.format_state(before)}, from which no move leads to {text}.")
 
 
@@ -165,7 +165,7 @@ def _search_everything(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, fl
     """The state graph, and the distance of each state that can reach a goal."""
     task = task_for(puzzle)
     vet(task)
-    states = list(islice(BreadthFirst([task.start], puzzle.successors), MOST_STATES + 1))
+    states = list(islice(BreadthFirst([task.start], task.successors), MOST_STATES + 1))
     _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
     graph = puzzlekit.graph(puzzle)
     return graph, distances_in(graph)

@@ -115,7 +115,7 @@ class Pairs:
 
 def _graph(session: Session) -> StateGraph:
     """Return the graph of the reachable states. A small graph is listed here, which spares loading an engine."""
-    successors = session.puzzle.successors
+    successors = session.task.successors
     states = list(islice(BreadthFirst([session.start], successors), MOST_LISTED + 1))
     if len(states) <= MOST_LISTED:
         return DictStateGraph({state: [after for _, after in successors(state)] for state in states})

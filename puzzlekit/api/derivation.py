@@ -17,6 +17,7 @@ from puzzlekit.checks.documents import Refuted
 from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.solver import Solver
+from puzzlekit.model.task import Task
 from puzzlekit.notation.entries import DeferredMove
 from puzzlekit.proofs.by_recursion import evidence_of_optimality, repeating_layers
 from puzzlekit.proofs.families import RECURSION_DEPTH, FamilySizes, NoRulePattern, WordEncoding
@@ -77,7 +78,7 @@ class DerivedSolver(NamedTuple):
             raise UsageError(f"The derived solver has no solution for n = {n}. Leave the solver out.")
 
         def looked_up(wanted: Any, state: State) -> Move:
-            for move, _ in puzzle.successors(state):
+            for move, _ in Task.of(puzzle).successors(state):
                 if naming.name_of(puzzle, move) == wanted:
                     return move
             raise ValueError(f"{wanted} cannot be played")

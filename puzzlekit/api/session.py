@@ -97,6 +97,7 @@ class Session:
                 self._prepare(options)
         except LimitReached as stop:
             self._stopped_by = stop.limit
+            self.task.stop_probing()
 
     def _prepare(self, options: PuzzleOptions) -> None:
         """Validate the puzzle, and give it the start and the goal from the options."""
@@ -116,8 +117,14 @@ class Session:
     def _set_puzzle(self, puzzle: Puzzle) -> None:
         self.puzzle = puzzle
         self.task = task_for(puzzle)
-        self.job = Job(self.task, self.budget)
-        self.job.trusts_hints = self._trusts_hints
+        vars(self).pop("job", None)
+
+    @cached_property
+    def job(self) -> Job:
+        """It is made when first needed, because that runs the puzzle's code, which must happen under the limits."""
+        job = Job(self.task, self.budget)
+        job.trusts_hints = self._trusts_hints
+        return job
 
     @contextmanager
     def asking_of(self, substitute: Puzzle) -> Iterator[None]:

@@ -61,7 +61,7 @@ def run_function(session: Session, function: SearchFunction) -> FunctionSolution
 
     def successors(state: State) -> list[tuple[Move, State]]:
         budget.tick()
-        steps = list(task.puzzle.successors(state))
+        steps = list(task.successors(state))
         statistics.expanded += 1
         budget.states = statistics.states = statistics.states + len(steps)
         return steps

@@ -61,10 +61,16 @@ class Replay:
             if step is None:
                 return
             move, after = step
-            self.cost = plus(self.cost, task.cost(self.state, move)) if has_costs else self.cost + 1
+            self.cost = plus(self.cost, self._cost(move, after)) if has_costs else self.cost + 1
             self.state = after
             self.played += 1
             yield move
+
+    def _cost(self, move: Move, after: State) -> float:
+        task = self.task
+        if task.yields_costs and after is self.state and task.step(after, move) is None:
+            return 1  # an idle step, which `successors` does not yield, has the default cost
+        return task.cost(self.state, move)
 
     def _step(self, move: Move) -> tuple[Move, State] | None:
         """Returns the puzzle's own move for an entry, and the next state. On a failure, sets `failure` and returns
@@ -105,7 +111,7 @@ class Replay:
         """Says why a move is illegal: in the puzzle's own words, or else by listing some legal moves."""
         if type(move) is not MoveText and (rule := self.puzzle.why_illegal(self.state, move)):
             return rule
-        legal = [self.puzzle.format_move(option) for option, _ in islice(self.puzzle.successors(self.state), 20)]
+        legal = [self.puzzle.format_move(option) for option, _ in islice(self.task.successors(self.state), 20)]
         options = f"the legal moves are {shorten(', '.join(legal), 200)}" if legal else "no move is legal"
         shown = str(move) if isinstance(move, str) else printable(move)
         return f"{brief(shown)} cannot be played in {shorten(self.puzzle.format_state(self.state))}; {options}"

@@ -270,6 +270,6 @@ class TabledJudge(Judge):
         """Checks that the puzzle's own moves lead from the start to a goal along the table's falling distances."""
         state = self.task.start
         for left in reversed(range(minimum)):
-            state = next((after for _, after in self.puzzle.successors(state) if self.look_up(after) == left), state)
+            state = next((after for _, after in self.task.successors(state) if self.look_up(after) == left), state)
         if not self.task.is_goal(state):
             raise InternalError("The table of distances leads to no goal.")

@@ -51,7 +51,7 @@ class Prompts:
 
     def at(self, state: State, distance: int) -> str:
         """Returns the prompt for a start. Its example moves are the first in the alphabet, so they give no hint."""
-        successors = islice(self._puzzle.successors(state), _MOST_MOVES_SORTED)
+        successors = islice(Task.of(self._puzzle).successors(state), _MOST_MOVES_SORTED)
         legal = sorted(self._puzzle.format_move(move) for move, _ in successors)
         values = self._values | {"start": self._puzzle.format_state(state), "distance": str(distance)}
         values["moves"] = "; ".join(legal[:_MOVES_SHOWN])

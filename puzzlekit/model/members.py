@@ -7,12 +7,13 @@ The default methods of `Puzzle` use this module, so it knows nothing of `Puzzle`
 everything that calls the puzzle's methods, and the object that `Members.of` returns is always the puzzle's task.
 """
 
+import functools
 from collections import deque
-from functools import cached_property
 from threading import Lock
 from typing import Any, Final, Self
 from weakref import WeakValueDictionary
 
+from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import PuzzleError
 from puzzlekit.support.text import brief
 
@@ -58,7 +59,7 @@ class Members:
     def forget(self) -> None:
         """Drop every cached value, in case the puzzle is mutable and has changed."""
         for name in list(vars(self)):
-            if isinstance(getattr(type(self), name, None), cached_property):
+            if isinstance(getattr(type(self), name, None), functools.cached_property):
                 vars(self).pop(name, None)
 
     def overrides(self, name: str) -> bool:
@@ -88,6 +89,7 @@ class Members:
 
     @cached_property
     def has_costs(self) -> bool:
+        """Whether moves have costs. `Task` also looks at what `successors` yields."""
         return self.overrides("cost")
 
     @cached_property

@@ -33,7 +33,7 @@ def printed_moves(task: Task, state: State) -> list[PrintedMove]:
     puzzle = task.puzzle
     return [
         PrintedMove(_without_addresses(plain(puzzle.format_move(move))), move, after)
-        for move, after in puzzle.successors(state)
+        for move, after in task.successors(state)
     ]
 
 

@@ -39,8 +39,8 @@ class Puzzle:
         @property
         def goal(self) -> State: ...
 
-    def successors(self, state: State) -> Iterable[tuple[Move, State]]:
-        """Yield `(move, next_state)` for each legal move."""
+    def successors(self, state: State) -> Iterable[tuple[Any, ...]]:
+        """Yield `(move, next_state)` for each legal move, or `(move, next_state, cost)` for each."""
         raise PuzzleError(f"{type(self).__name__} needs a method successors(state) that yields (move, next_state).")
 
     def is_goal(self, state: State) -> bool:
@@ -53,7 +53,10 @@ class Puzzle:
         return {}
 
     def cost(self, state: State, move: Move) -> float:
-        """What a move costs; never negative. Where this is overridden, distances are total costs."""
+        """What a move costs; never negative. Where this is overridden, distances are total costs.
+
+        A puzzle whose `successors` yields the costs leaves this method out.
+        """
         return 1
 
     def heuristic(self, state: State) -> float:

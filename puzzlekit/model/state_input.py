@@ -41,7 +41,7 @@ def doubt_about_goal(task: Task) -> str | None:
     goal = task.goal
     if not isinstance(goal, tuple | str):
         return None
-    states = list(islice(BreadthFirst([task.start], task.puzzle.successors), _MOST_STATES_COMPARED))
+    states = list(islice(BreadthFirst([task.start], task.successors), _MOST_STATES_COMPARED))
     if not all(isinstance(state, tuple | str) for state in states):
         return None
     lengths = set(map(len, states))
@@ -101,6 +101,6 @@ def _from_text(task: Task, text: str) -> State:
             literal = _from_value(task, literal_eval(re.sub(r"\bfrozenset\(", "(", text.strip())))
     if literal is not _NO_STATE and not task.overrides("format_state"):
         return literal
-    states = islice(BreadthFirst([task.start], puzzle.successors), _MOST_STATES_SEARCHED)
+    states = islice(BreadthFirst([task.start], task.successors), _MOST_STATES_SEARCHED)
     words = text.split()
     return next((state for state in states if puzzle.format_state(state).split() == words), literal)

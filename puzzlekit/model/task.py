@@ -4,22 +4,25 @@ It calls the user's code and checks what comes back, so that a mistake in a puzz
 `FiniteTask` and `RodsTask` add what is known about the puzzles that derive from `FinitePuzzle` and `Rods`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from numbers import Integral, Rational
 from operator import eq
-from typing import Any
+from typing import Any, TypeAlias
 
 from puzzlekit.model.members import Members
 from puzzlekit.model.moves import move_meant, same_move
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.support.errors import PuzzleError
+from puzzlekit.support.caching import cached_property
+from puzzlekit.support.errors import PuzzleError, wrong_guess_suppressed
 from puzzlekit.support.text import brief
 
 _PLAIN_NUMBERS = (int, float)
+
+Step: TypeAlias = tuple[Move, State, Any]  # a move, the next state, and the move's cost
 
 
 class Task(Members):
@@ -42,31 +45,119 @@ class Task(Members):
             return self.puzzle.is_goal
         return partial(eq, self.goal)
 
+    @cached_property
+    def yields_costs(self) -> bool:
+        """Whether the puzzle's own `successors` yields `(move, state, cost)`. Its first item decides."""
+        if not self.has_own_moves:
+            return False
+        first = self._first_item(self.start)
+        if first is None and not self.overrides("is_goal"):
+            with wrong_guess_suppressed():  # the author need not expect a goal to be expanded
+                first = self._first_item(self.goal)
+        if not isinstance(first, tuple | list) or len(first) != 3:
+            return False
+        if self.overrides("cost"):
+            raise PuzzleError(
+                f"{self.name} gives its costs twice: successors yields (move, next_state, cost), and there is a method "
+                "cost. Remove the method, or yield (move, next_state)."
+            )
+        return True
+
+    def _first_item(self, state: State) -> Any:
+        items = self.puzzle.successors(state)
+        return next(iter(items), None) if isinstance(items, Iterable) else None
+
+    def stop_probing(self) -> None:
+        """Keep `has_costs` from running the puzzle's code again, after a limit has interrupted that code."""
+        vars(self).setdefault("yields_costs", False)
+
+    @cached_property
+    def has_costs(self) -> bool:
+        return self.overrides("cost") or self.yields_costs
+
+    @cached_property
+    def successors(self) -> Callable[[State], Iterable[tuple[Move, State]]]:
+        """A function that gives `(move, next_state)` for each move. It is the puzzle's own, unless that gives costs."""
+        own: Callable[[State], Iterable[Any]] = self.puzzle.successors
+        if not self.yields_costs:
+            return own
+
+        def without_costs(state: State) -> Iterator[tuple[Move, State]]:
+            for move, after, _ in own(state):
+                yield move, after
+
+        return without_costs
+
+    @cached_property
+    def steps(self) -> Callable[[State], Iterable[Step]]:
+        """A function that gives `(move, next_state, cost)` for each move, with the cost checked."""
+        own: Callable[[State], Iterable[Any]] = self.puzzle.successors
+        cost_of, checked = self.puzzle.cost, self.checked_cost
+
+        # These run once for each move of a search, so the usual costs are checked without a call.
+        def with_yielded_costs(state: State) -> Iterator[Step]:
+            for step in own(state):
+                move, after, cost = step
+                if (type(cost) is int and cost >= 0) or (type(cost) is float and 0.0 <= cost < inf):
+                    yield step
+                else:
+                    yield move, after, checked(cost, move)
+
+        def with_cost_method(state: State) -> Iterator[Step]:
+            for move, after in own(state):
+                cost = cost_of(state, move)
+                if (type(cost) is int and cost >= 0) or (type(cost) is float and 0.0 <= cost < inf):
+                    yield move, after, cost
+                else:
+                    yield move, after, checked(cost, move)
+
+        def with_unit_costs(state: State) -> Iterator[Step]:
+            for move, after in own(state):
+                yield move, after, 1
+
+        if self.yields_costs:
+            return with_yielded_costs
+        return with_cost_method if self.has_costs else with_unit_costs
+
     def step(self, state: State, requested: Move) -> tuple[Move, State] | None:
         """Play a move. Return the puzzle's own object for the move and the next state, or None if it is illegal."""
-        equal_steps = [(move, after) for move, after in self.puzzle.successors(state) if move == requested]
+        equal_steps = [(move, after) for move, after in self.successors(state) if move == requested]
         meant = move_meant(requested, [move for move, _ in equal_steps])
         if not meant:
             return None
         outcomes = [after for move, after in equal_steps if same_move(move, meant[0])]
-        if any(after != outcomes[0] for after in outcomes[1:]):
-            raise PuzzleError(
-                f"In {self.name}, the move {brief(requested)} leads from {brief(state)} to more than one state. "
-                "Give each successor a move of its own."
-            )
+        self._require_one_outcome(state, requested, outcomes)
         return meant[0], outcomes[0]
 
+    def _require_one_outcome(self, state: State, move: Move, outcomes: list[State]) -> None:
+        if any(after != outcomes[0] for after in outcomes[1:]):
+            raise PuzzleError(
+                f"In {self.name}, the move {brief(move)} leads from {brief(state)} to more than one state. "
+                "Give each successor a move of its own."
+            )
+
     def cost(self, state: State, move: Move) -> float:
-        """Return the puzzle's `cost`, checked to be a finite number that is not negative."""
-        cost = self.puzzle.cost(state, move)
+        """Return the checked cost of a legal move. To get the costs of all moves, `steps` is faster."""
+        if not self.yields_costs:
+            return self.checked_cost(self.puzzle.cost(state, move), move)
+        equal_steps = [step for step in self.steps(state) if step[0] == move]
+        meant = move_meant(move, [option for option, _, _ in equal_steps])
+        if not meant:
+            raise PuzzleError(f"{self.name} has no move {brief(move)} in {brief(state)}, so that move has no cost.")
+        steps = [step for step in equal_steps if same_move(step[0], meant[0])]
+        self._require_one_outcome(state, move, [after for _, after, _ in steps])
+        # A search would take the cheapest of a move that is yielded several times.
+        return min(cost for _, _, cost in steps)  # type: ignore[no-any-return]
+
+    def checked_cost(self, cost: Any, move: Move) -> float:
+        """Return the cost as one of Python's own numbers. Raises PuzzleError unless it is finite and not negative."""
         try:
             if 0 <= cost < inf:
-                return cost if type(cost) in _PLAIN_NUMBERS else _full_width(cost)
-        except TypeError:
+                return cost if type(cost) in _PLAIN_NUMBERS else _full_width(cost)  # type: ignore[no-any-return]
+        except (TypeError, ValueError):
             pass
-        raise PuzzleError(
-            f"{self.name}.cost gave {brief(cost)} for {brief(move)}. Costs are finite numbers, 0 or more."
-        )
+        source = "successors gave the cost" if self.yields_costs else "cost gave"
+        raise PuzzleError(f"{self.name}.{source} {brief(cost)} for {brief(move)}. Costs are finite numbers, 0 or more.")
 
     def estimate(self, state: State) -> float:
         """Return the puzzle's `heuristic`, checked to be a number that is not negative."""

@@ -4,7 +4,7 @@ These are states that cannot be hashed, that are mutated or that are compared by
 with `__hash__`; and methods that are not deterministic. To *vet* a puzzle is to look for them near its start.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
 from itertools import combinations, islice
@@ -13,7 +13,7 @@ from time import thread_time
 from typing import Any
 
 from puzzlekit.model.puzzle import Move, Puzzle, State
-from puzzlekit.model.task import Task
+from puzzlekit.model.task import Step, Task
 from puzzlekit.support.errors import PuzzleError, UsageError
 from puzzlekit.support.parts import nested_parts
 from puzzlekit.support.text import brief
@@ -22,6 +22,7 @@ _STATES_VETTED = 40
 _SUCCESSORS_VETTED = 1000  # in total, over the vetted states
 _MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
 PRECAUTION_SECONDS = 0.1  # the CPU time after which vetting stops early, if the puzzle's code is very slow
+_SHAPES = "(move, next_state) pairs, or (move, next_state, cost) triples"
 _IMMUTABLE_TYPES = (tuple, frozenset, str, int, bool, float, type(None))
 
 
@@ -73,21 +74,20 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
     If they take more than these seconds of CPU time, only the first few are checked and returned.
     """
     original_hash, original_repr = hash(state), _repr_or_none(state)
-    runs: list[list[tuple[Move, State]]] = []
-    hashable = Task.of(puzzle).hashable
-    name = type(puzzle).__name__
+    runs: list[list[Any]] = []
+    task = Task.of(puzzle)
     most = _MOVES_VETTED
     deadline = thread_time() + seconds
     for _ in range(2):
-        pairs = puzzle.successors(state)
-        if pairs is None:
-            raise PuzzleError(f"{name}.successors returned None. It must yield (move, next_state) pairs.")
+        items = puzzle.successors(state)
+        if not isinstance(items, Iterable):
+            raise PuzzleError(f"{task.name}.successors returned {brief(items)}. It must yield {_SHAPES}.")
         runs.append([])
-        for pair in islice(pairs, most):
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise PuzzleError(f"{name}.successors gave {brief(pair)}. It must yield (move, next_state) pairs.")
-            hashable(pair[1])
-            runs[-1].append((pair[0], pair[1]))
+        for item in islice(items, most):
+            if not isinstance(item, tuple | list) or len(item) not in (2, 3):
+                raise PuzzleError(f"{task.name}.successors gave {brief(item)}. It must yield {_SHAPES}.")
+            task.hashable(item[1])
+            runs[-1].append(tuple(item))
             if hash(state) != original_hash:
                 raise mutation_error(puzzle)
             if len(runs) == 1 and thread_time() > deadline:
@@ -95,23 +95,47 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
                 break
         if hash(state) != original_hash or _repr_or_none(state) != original_repr:
             raise mutation_error(puzzle)
-    first_run, second_run = runs
+    first_run, second_run = (_checked_steps(task, state, run) for run in runs)
     was_cut_short = most < _MOVES_VETTED  # partial runs are not compared, as the order of successors may vary
-    if not was_cut_short and {after for _, after in first_run} != {after for _, after in second_run}:
-        for (_, first), (_, second) in zip(first_run, second_run, strict=False):
+    if not was_cut_short and {step[1:] for step in first_run} != {step[1:] for step in second_run}:
+        for (_, first, _), (_, second, _) in zip(first_run, second_run, strict=False):
             _require_value_equality(puzzle, first, second, "successors")
         raise nondeterminism_error(puzzle, "successors", state)
-    return first_run
+    return [(move, after) for move, after, _ in first_run]
+
+
+def _checked_steps(task: Task, state: State, items: list[Any]) -> list[Step]:
+    """Check that all items have a cost or that none has, as at the start. Those without get None as their cost."""
+    for item in items:
+        if (len(item) == 3) != task.yields_costs:
+            raise _mixed_items_error(task, state, item)
+    if task.yields_costs:
+        return [(move, after, task.checked_cost(cost, move)) for move, after, cost in items]
+    return [(move, after, None) for move, after in items]
+
+
+def _mixed_items_error(task: Task, state: State, item: Any) -> PuzzleError:
+    found = f"{task.name}.successors gave {brief(item)} in {brief(state)}"
+    if task.yields_costs:
+        return PuzzleError(f"{found}, but its other moves have costs. Yield (move, next_state, cost) for every move.")
+    if next(iter(task.puzzle.successors(task.start)), None) is None:
+        return PuzzleError(f"{found}, but its start has no move to show that moves have costs. Give another start.")
+    return PuzzleError(f"{found}, but its other moves have no cost. Give every move a cost, or none.")
 
 
 def vetted_predecessors(puzzle: Puzzle, state: State) -> Iterator[State]:
-    """Yield the states from the puzzle's `predecessors`, checked to be hashable."""
-    hashable = Task.of(puzzle).hashable
-    for pair in puzzle.predecessors(state):
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            name = type(puzzle).__name__
-            raise PuzzleError(f"{name}.predecessors gave {brief(pair)}. It must yield (move, previous_state) pairs.")
-        yield hashable(pair[1])
+    """Yield the states from the puzzle's `predecessors`, checked to be hashable.
+
+    If `successors` yields costs, so may `predecessors`. They are ignored, as every cost is taken from `successors`.
+    """
+    task = Task.of(puzzle)
+    lengths = (2, 3) if task.yields_costs else (2,)
+    for item in puzzle.predecessors(state):
+        if not isinstance(item, tuple | list) or len(item) not in lengths:
+            raise PuzzleError(
+                f"{task.name}.predecessors gave {brief(item)}. It must yield (move, previous_state) pairs."
+            )
+        yield task.hashable(item[1])
 
 
 def _repr_or_none(state: State) -> str | None:

@@ -158,7 +158,7 @@ class MoveSimilarity:
     @cached_property
     def _states(self) -> list[State]:
         start = self._scanner.task.start
-        return [start, *(after for _, after in islice(self._scanner.puzzle.successors(start), _STATES_PROBED))]
+        return [start, *(after for _, after in islice(self._scanner.task.successors(start), _STATES_PROBED))]
 
     def is_in_symbols(self, text: str, model: Token) -> bool:
         """Whether the model is a short symbol, and the line, less its remark, is a row of symbols, moves or not."""

@@ -58,9 +58,9 @@ class OwnNotation:
         return {self.puzzle.format_move(move): move for move in islice(moves, _MOVES_SAMPLED)}
 
     def _moves_near_start(self) -> Iterator[Move]:
-        states = BreadthFirst([self.task.start], lambda state: islice(self.puzzle.successors(state), _MOVES_SAMPLED))
+        states = BreadthFirst([self.task.start], lambda state: islice(self.task.successors(state), _MOVES_SAMPLED))
         for state in islice(states, _STATES_SAMPLED_WITH_FORMS if self._has_forms else _STATES_SAMPLED):
-            yield from (move for move, _ in self.puzzle.successors(state))
+            yield from (move for move, _ in self.task.successors(state))
 
     @cached_property
     def _spellings(self) -> dict[str, str | None]:
@@ -188,7 +188,7 @@ class OwnNotation:
 
     def _move_of_letter(self, letter: str, state: State) -> Move:
         """Returns a letter's move. A letter that is legal as written keeps its case, as the sample may lack it."""
-        legal = {self.puzzle.format_move(move) for move, _ in self.puzzle.successors(state)}
+        legal = {self.puzzle.format_move(move) for move, _ in self.task.successors(state)}
         return MoveText(letter if letter in legal else self._spellings.get(letter.lower()) or letter)
 
 

@@ -97,13 +97,13 @@ class PlanReader:
             if int(variable) >= len(code) or old not in ("x", str(code[int(variable)])):
                 raise ValueError(f"the action does not fit the state {brief(self._puzzle.format_state(state))}")
             code[int(variable)] = int(new)
-        for move, after in self._puzzle.successors(state):
+        for move, after in Task.of(self._puzzle).successors(state):
             if list(self._rules.encode(after)) == code:
                 return move
         raise ValueError(f"no move has the action's effect in {brief(self._puzzle.format_state(state))}")
 
     def _move_with_hash(self, wanted: str, state: State) -> Move:
-        for move, _ in self._puzzle.successors(state):
+        for move, _ in Task.of(self._puzzle).successors(state):
             if _hash(self._puzzle.format_move(move)) == wanted:
                 return move
         raise ValueError(f"the action's move cannot be played in {brief(self._puzzle.format_state(state))}")

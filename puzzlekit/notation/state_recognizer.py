@@ -181,7 +181,7 @@ class StateRecognizer:
         return DeferredMove(partial(self._move_to, shown))
 
     def _move_to(self, shown: ShownState, state: State) -> Move:
-        if moves := [move for move, after in self._puzzle.successors(state) if self.is_same(shown, after)]:
+        if moves := [move for move, after in self._task.successors(state) if self.is_same(shown, after)]:
             return min(moves, key=partial(self._task.cost, state))
         raise ValueError(f"no move leads from {shorten(self._puzzle.format_state(state))} to {brief(shown.text)}")
 

@@ -118,7 +118,7 @@ class VerbatimReader:
         puzzle = self._task.puzzle
         if not puzzle.forms:
             return False
-        first = next(iter(puzzle.successors(self._task.start)), None)
+        first = next(iter(self._task.successors(self._task.start)), None)
         return first is None or self._parses(puzzle.format_move(first[0]))
 
     def _parses(self, line: str) -> bool:

@@ -49,7 +49,7 @@ def state_graph(
         budget.states, budget.depth = len(graph), search.depth
         statistics.expanded += 1
         with diagnosing_mistakes(task.puzzle, state):
-            for move, after in task.puzzle.successors(state):
+            for move, after, cost in task.steps(state):
                 budget.tick(headroom=200 * len(graph))
                 if task.hashable(after) not in graph:
                     add(after, search.depth)
@@ -57,7 +57,7 @@ def state_graph(
                     graph.add_edge(state, after, move=move, moves=[])
                 edge = graph.edges[state, after]
                 edge["moves"].append(move)
-                if task.has_costs and (cost := task.cost(state, move)) < edge.get("cost", inf):
+                if task.has_costs and cost < edge.get("cost", inf):
                     edge.update(move=move, cost=cost)
                 yield move, after
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import attrs
 
 from puzzlekit.model.costs import plus
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.model.task import Task
+from puzzlekit.model.task import Step, Task
 from puzzlekit.model.validation import loose_equality_error, same_state, vetted_successors
 from puzzlekit.support.errors import InternalError
 from puzzlekit.support.text import brief
@@ -31,8 +31,8 @@ class Route:
     @classmethod
     def through(cls, task: Task, states: Sequence[State]) -> "Route":
         length = len(states) - 1
-        steps = zip(states, moves_along(task, states), strict=False)
-        cost = reduce(plus, starmap(task.cost, steps), 0) if task.has_costs else length
+        costs = (cost for _, _, cost in _steps_along(task, states))
+        cost = reduce(plus, costs, 0) if task.has_costs else length
         return cls(cost, length, lambda: moves_along(task, states))
 
     @classmethod
@@ -42,18 +42,22 @@ class Route:
 
 def moves_along(task: Task, states: Iterable[State]) -> Iterator[Move]:
     """The cheapest move from each state to the next, as the puzzle's own `successors` yields it."""
+    return (move for move, _, _ in _steps_along(task, states))
+
+
+def _steps_along(task: Task, states: Iterable[State]) -> Iterator[Step]:
     for state, after in pairwise(states):
-        equals = [(move, outcome) for move, outcome in task.puzzle.successors(state) if outcome == after]
-        moves = [move for move, outcome in equals if same_state(outcome, after)]
-        if not moves:
+        equals = [step for step in task.steps(state) if step[1] == after]
+        steps = [step for step in equals if same_state(step[1], after)]
+        if not steps:
             vetted_successors(task.puzzle, state)
             raise InternalError(
                 f"The search went from {brief(state)} to {brief(after)}, but {task.name} has no such move. "
                 "If its methods are pure, this is a fault in puzzlekit."
             )
-        cheapest = min(moves, key=lambda move: task.cost(state, move)) if task.has_costs else moves[0]
-        for move, outcome in equals:
+        cheapest = min(steps, key=lambda step: step[2])
+        for move, outcome, _ in equals:
             # A replay could not tell this move from the right one.
-            if not same_state(outcome, after) and same_move(move, cheapest):
+            if not same_state(outcome, after) and same_move(move, cheapest[0]):
                 raise loose_equality_error(task.puzzle, outcome, after)
         yield cheapest

@@ -34,6 +34,9 @@ def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> P
         if hasattr(task.base, name) and task.overrides(name):
             member = getattr(puzzle, name)
             members[name] = staticmethod(member) if name in _DELEGATED_METHODS else member
+    if task.yields_costs:
+        members["successors"] = staticmethod(task.successors)
+        members.pop("predecessors", None)  # it may yield costs too
     if isinstance(task, FiniteTask):
         members["domains"] = list(task.member("domains"))
     return namesake_class(type(puzzle), task.base, members)()

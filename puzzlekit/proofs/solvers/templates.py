@@ -15,6 +15,7 @@ import attrs
 
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rods import Rods
+from puzzlekit.model.task import Task
 from puzzlekit.proofs.solvers.program import Body, CallStep, MoveStep, NoProgram, Procedure, SolverProgram
 
 # The factors of the level and of the height that are tried for a number in a move, the likeliest first.
@@ -175,7 +176,7 @@ class _Playthrough:
         """Find the puzzle's move from the word `before` to the current word."""
         state = self._sized.state_of(before)
         wanted = self._sized.state_of(self._word)
-        for move, after in self._sized.puzzle.successors(state):
+        for move, after in Task.of(self._sized.puzzle).successors(state):
             if after == wanted:
                 return move
         raise NoProgram("the rule pattern has a move that the puzzle does not allow")

@@ -93,7 +93,7 @@ def _deep_sample(task: Task) -> list[Any]:
     seen = {task.start}
     pending = [task.start]
     while pending and len(seen) < _STATES_SAMPLED:
-        fresh = [after for _, after in task.puzzle.successors(pending.pop()) if after not in seen]
+        fresh = [after for _, after in task.successors(pending.pop()) if after not in seen]
         seen.update(fresh)
         pending += fresh
     return list(seen)
