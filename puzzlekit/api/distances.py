@@ -82,14 +82,11 @@ class Distances:
         if distance is None or (not distance and task.is_goal(state)):
             return []
         steps: list[tuple[Move, State]] = []
-        for move, after in task.puzzle.successors(state):
+        for move, after, cost in task.steps(state):
             left = self._table.distance(after)
             if left is None:
                 continue
-            if task.has_costs:
-                is_best = same_cost(plus(task.cost(state, move), left), distance)
-            else:
-                is_best = left == distance - 1
+            is_best = same_cost(plus(cost, left), distance) if task.has_costs else left == distance - 1
             if is_best and not any(same_state(after, reached) and same_move(move, kept) for kept, reached in steps):
                 steps.append((move, after))
         return steps

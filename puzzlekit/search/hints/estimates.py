@@ -91,10 +91,9 @@ class EstimateProbe(HintProbe):
     def _estimated_moves(self, state: State, *, wholly: bool) -> list[tuple[Move, float, State]]:
         self._estimate(state)
         moves = []
-        successors = self.task.puzzle.successors(state) if wholly else self.moves(state)
-        for move, after in successors:
+        steps = self.task.steps(state)
+        for move, after, cost in steps if wholly else self.limited(steps):
             self._estimate(after)
-            cost = self.task.cost(state, move) if self.task.has_costs else 1
             if cost and (not self._least_cost or cost < self._least_cost):
                 self._least_cost = cost
             moves.append((move, cost, after))
@@ -305,11 +304,10 @@ class EstimateChecks:
             self.examine(reversed(states))
 
     def _check_trail(self, states: Sequence[State], route: Route) -> None:
-        assert route.moves
         trail: list[tuple[State, float]] = [(states[0], 0)]
-        for move, after in zip(route.moves(), states[1:], strict=True):
+        for after in states[1:]:
             state, spent = trail[-1]
-            trail.append((after, plus(spent, self._attempt.task.cost(state, move))))
+            trail.append((after, plus(spent, Route.through(self._attempt.task, [state, after]).distance)))
         self.probe.check_trail(trail, route.distance)
 
     def _check_that_none_was_missed(self) -> None:

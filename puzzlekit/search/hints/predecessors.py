@@ -42,7 +42,7 @@ def _step_in_message(task: Task, before: State, after: State) -> str:
 def confirm_steps(task: Task, states: Sequence[State]) -> None:
     """Raise InventedStep unless a move leads from each of these states to the next."""
     for state, after in pairwise(states):
-        if not any(same_state(outcome, after) for _, outcome in task.puzzle.successors(state)):
+        if not any(same_state(outcome, after) for _, outcome in task.successors(state)):
             raise InventedStep(f"{task.name}.predecessors {_invented(task, state, after)}")
 
 

@@ -9,7 +9,7 @@ from itertools import count
 from time import thread_time
 from typing import TypeVar
 
-from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.model.validation import same_state, vetted_predecessors
 from puzzlekit.search.job import Job
@@ -119,7 +119,7 @@ class HintProbe:
         finally:
             self._seconds += thread_time() - self._run_began
 
-    def _limited(self, neighbours: Iterable[Item]) -> Iterator[Item]:
+    def limited(self, neighbours: Iterable[Item]) -> Iterator[Item]:
         """Yield one state's neighbours, and set `was_cut_short` if there are too many or they take too long."""
         for number, neighbour in enumerate(neighbours, 1):
             self.steps += 1
@@ -129,16 +129,13 @@ class HintProbe:
                 self.was_cut_short = True
                 return
 
-    # The next three methods must be called through `run`, which starts their clock and catches their errors.
-
-    def moves(self, state: State) -> Iterator[tuple[Move, State]]:
-        return ((move, self.task.hashable(after)) for move, after in self._limited(self.task.puzzle.successors(state)))
+    # The next two methods must be called through `run`, which starts their clock and catches their errors.
 
     def successors(self, state: State) -> list[State]:
-        return [after for _, after in self.moves(state)]
+        return [self.task.hashable(after) for _, after in self.limited(self.task.successors(state))]
 
     def predecessors(self, state: State) -> list[State]:
-        return list(self._limited(vetted_predecessors(self.task.puzzle, state)))
+        return list(self.limited(vetted_predecessors(self.task.puzzle, state)))
 
     def leads_to(self, state: State, target: State) -> bool:
         """Whether a single move is found from the state to the target."""

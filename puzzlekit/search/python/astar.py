@@ -30,8 +30,8 @@ def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
     task, start = attempt.task, attempt.question.start
     checks = trust_heuristic(attempt) if informed else None  # spot checks of the heuristic; None if none is used
     space = PythonSpace(attempt)
-    successors, is_goal, estimate = space.successors, space.is_goal, estimator(attempt)
-    cost_of = task.puzzle.cost if task.has_costs else None
+    steps, is_goal, estimate = task.steps, space.is_goal, estimator(attempt)
+    has_costs = task.has_costs
     # A priority is cost + weight * estimate, multiplied by the weight's denominator so that it stays exact.
     numerator, denominator = Fraction(attempt.question.weight or 1).as_integer_ratio()
     limit = in_units(attempt, attempt.question.known)
@@ -71,12 +71,9 @@ def route(attempt: Attempt, *, informed: bool = True) -> Route | None:
             space.expanding = state
             expanded.append(state)
             total = cost + 1
-            for move, after in successors(state):
-                if cost_of:
-                    try:
-                        total = cost + units_of_cost[cost_of(state, move)]
-                    except (KeyError, TypeError):  # a cost that has not been validated yet
-                        total = cost + _cache_units(units_of_cost, task.cost(state, move))
+            for _, after, price in steps(state):
+                if has_costs:
+                    total = cost + (units_of_cost.get(price) or _cache_units(units_of_cost, price))
                 known = best_costs.get(after)
                 if checks:
                     remaining = estimate(after) if known is None else estimates[after]

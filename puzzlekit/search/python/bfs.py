@@ -101,8 +101,8 @@ def _distances_to_goal(attempt: Attempt, start: State) -> dict[State, float | No
     moves_into: dict[State, list[tuple[Any, State]]] = {}  # each move as its cost and the state that it leaves
 
     def successors(state: State) -> Iterator[tuple[Move, State]]:
-        for move, after in task.puzzle.successors(state):
-            moves_into.setdefault(after, []).append((task.cost(state, move) if task.has_costs else 1, state))
+        for move, after, cost in task.steps(state):
+            moves_into.setdefault(after, []).append((cost, state))
             yield move, after
 
     def predecessors(state: State) -> list[tuple[Any, State]]:
@@ -130,7 +130,7 @@ def graph(attempt: Attempt) -> StateGraph | None:
 
     def successors(state: State) -> list[tuple[Move, State]]:
         """Once the states are too many, no state has successors, and so the search ends."""
-        steps = list(attempt.task.puzzle.successors(state)) if len(search.parents) <= most_states else []
+        steps = list(attempt.task.successors(state)) if len(search.parents) <= most_states else []
         moves[state] = [after for _, after in steps]
         return steps
 

@@ -43,7 +43,7 @@ def _over_predecessors(attempt: Attempt) -> Route | None:
 
     def successors(state: Any) -> Iterator[tuple[Any, Any]]:
         with diagnosing_mistakes(task.puzzle, state):
-            yield from ((move, task.hashable(after)) for move, after in task.puzzle.successors(state))
+            yield from ((move, task.hashable(after)) for move, after in task.successors(state))
 
     forward = BreadthFirst([attempt.question.start], successors)
     backward = BreadthFirst([task.goal], lambda state: enumerate(vetted_predecessors(task.puzzle, state)))

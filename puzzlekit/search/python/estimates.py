@@ -30,10 +30,10 @@ def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
     found = []
     attempt.statistics.expanded += 1
     with diagnosing_mistakes(task.puzzle, state):
-        for move, after in task.puzzle.successors(state):
+        for _, after, price in task.steps(state):
             attempt.budget.tick()
             hash(after)  # so that an unhashable state raises here, where it is diagnosed
-            found.append((after, cost + (units(task.cost(state, move)) if task.has_costs else 1)))
+            found.append((after, cost + in_units(attempt, price)))
     return found
 
 

@@ -33,7 +33,7 @@ class PythonSpace:
         self._puzzle = attempt.task.puzzle
         self._budget = attempt.budget
         self.start = attempt.question.start
-        self.successors: Successors = self._puzzle.successors
+        self.successors: Successors = attempt.task.successors
         self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
         self.decode: Callable[[Any], State] = lambda state: state
         if attempt.source == "rules":
