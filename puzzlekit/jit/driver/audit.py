@@ -102,6 +102,6 @@ class Auditor:
         program = self._program
         for code, (state, after) in zip(codes, pairwise(states), strict=False):
             program.budget.tick()
-            if not any(successor == after for _, successor in program.methods["successors"](state)):
+            if not any(successor == after for _, successor in program.task.successors(state)):
                 self._comparison.check("successors", code)  # if machine code is not to blame, `Route` reports the step
         self._comparison.check("is_goal", codes[-1])

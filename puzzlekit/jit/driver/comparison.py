@@ -62,8 +62,8 @@ class Comparison:
                 return program.run_python(name, state)[0] == result
             # Read one successor more than machine code produced, in case it missed some.
             expected = [
-                (pack(after), self._units(program.task.cost(state, move)) if has_costs else 0)
-                for move, after in islice(program.methods[name](state), result + 1)
+                (pack(after), self._units(cost) if has_costs else 0)
+                for _, after, cost in islice(program.steps(name, state), result + 1)
             ]
         except (LimitReached, MemoryError, EngineDeclined):
             raise

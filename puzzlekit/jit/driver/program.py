@@ -9,6 +9,7 @@ import ctypes
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from math import lcm
 from time import perf_counter
@@ -18,8 +19,10 @@ from puzzlekit.jit.driver import sampling
 from puzzlekit.jit.driver.assemble import link
 from puzzlekit.jit.driver.assembler import Assembler
 from puzzlekit.jit.frontend.entry_points import (
+    NO_COSTS,
     CompilationPlan,
     CompiledFunction,
+    CostSource,
     estimate_in_units,
     in_units,
     intended_fraction,
@@ -34,7 +37,7 @@ from puzzlekit.jit.runtime.purity import PurityWatch
 from puzzlekit.jit.values.domains import Domain, DomainFull
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
-from puzzlekit.model.task import Task
+from puzzlekit.model.task import Step, Task
 from puzzlekit.model.validation import diagnosing_mistakes
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.support.errors import EngineDeclined, LimitReached
@@ -127,8 +130,14 @@ class JitProgram:
 
     def sample_from(self, states: Sequence[State], name: str = "successors") -> None:
         """Extend the sample by random walks from these states, along "successors" or "predecessors"."""
-        cost = self.task.cost if self.with_costs and name == "successors" else None
-        sampling.walk(self.sample, states, self.methods[name], cost, self.budget.tick)
+        sampling.walk(self.sample, states, partial(self.steps, name), self.budget.tick)
+
+    def steps(self, name: str, state: State) -> Iterable[Step]:
+        """Run "successors" or "predecessors" in Python. A step's cost is None if the machine code gives none."""
+        if name == "successors" and self.with_costs:
+            return self.task.steps(state)
+        pairs = self.task.successors if name == "successors" else self.methods[name]
+        return ((move, after, None) for move, after in pairs(state))
 
     def prepare(self, saved_layout: Any = None) -> None:
         """Plan, compile and link, as far as that is still to be done. Raises EngineDeclined if it is impossible.
@@ -195,9 +204,13 @@ class JitProgram:
                     return functions
 
     def _compiled_method(self, name: str) -> CompiledFunction:
-        cost = self.task.puzzle.cost if self.with_costs and name == "successors" else None
+        costs = NO_COSTS
+        if name == "successors" and self.task.yields_costs:
+            costs = CostSource(are_yielded=True, are_counted=self.with_costs)
+        elif name == "successors" and self.with_costs:
+            costs = CostSource(method=self.task.puzzle.cost, are_counted=True)
         return CompiledFunction(
-            name, self.methods[name], cost, context=self.context, plan=self.plan, tick=self.budget.tick
+            name, self.methods[name], costs, context=self.context, plan=self.plan, tick=self.budget.tick
         )
 
     def run_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
@@ -208,9 +221,9 @@ class JitProgram:
         if name == "heuristic":
             return estimate_in_units(scale)(task.estimate(state)), [], []
         with diagnosing_mistakes(task.puzzle, state):
-            pairs = list(islice(self.methods[name](state), sampling.MOST_SUCCESSORS))
-            successors = [task.hashable(after) for _, after in pairs]
-        costs = [task.cost(state, move) for move, _ in pairs] if scale and name == "successors" else []
+            steps = list(islice(self.steps(name, state), sampling.MOST_SUCCESSORS))
+            successors = [task.hashable(after) for _, after, _ in steps]
+        costs = [cost for _, _, cost in steps if cost is not None]
         try:
             return len(successors), successors, list(map(in_units(scale), costs))
         except OverflowError:

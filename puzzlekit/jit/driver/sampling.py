@@ -13,12 +13,14 @@ from typing import Any
 import attrs
 
 from puzzlekit.jit.values.records import has_parts, parts_of
-from puzzlekit.model.puzzle import Move, State
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.task import Step
 from puzzlekit.support.errors import LimitReached
 
 MOST_SUCCESSORS = 1 << 16  # that are read from one state, whose generator might never end
 _MOST_STEPS = 1500
 _LEAST_STEPS = 30
+_MOST_COSTS = 256
 _MOST_SECONDS = 0.06  # of CPU time in the puzzle's code
 _LEAST_SECONDS_PER_SUCCESSOR = 2e-7  # as a coarse clock may not have moved at all
 _STEPS_PER_RESTART = 300  # after which the walk jumps to a state that it met earlier
@@ -36,7 +38,7 @@ class StateSample:
     Attributes:
         states: the states that the layout must fit. The first is the first walk's seed.
         expanded: the states whose successors were generated without an error.
-        costs: the cost of one random move from each expanded state, if moves have costs.
+        costs: the first distinct costs of those states' moves, if the search counts costs.
         most_successors: the greatest number of successors of one state.
         successors: the number of successors of all expanded states together.
         seconds: the CPU time that the puzzle's code took to generate them.
@@ -74,16 +76,17 @@ def _within_size(states: list[State], size_limit: int, step: int) -> list[State]
 def walk(
     sample: StateSample,
     seeds: Sequence[State],
-    successors: Callable[[State], Iterable[tuple[Move, State]]],
-    cost: Callable[[State, Move], Any] | None,
+    steps_from: Callable[[State], Iterable[Step]],
     tick: Callable[[], None],
 ) -> None:
     """Add the seeds to the sample, and the states that a random walk from them meets.
 
+    `steps_from` gives each move with its state and its cost, which is None if the search ignores costs.
     Errors in the puzzle's code are ignored, because the search may end before it reaches the state that raises.
     """
     random = Random(len(sample.states))
     visited = set(seeds)
+    known_costs = {(type(cost), cost) for cost in sample.costs}
     restart_points = list(seeds)
     seconds_before = sample.seconds
     size_limit = _SIZE_FACTOR * max(map(_size, seeds)) + _SIZE_ALLOWANCE
@@ -98,12 +101,9 @@ def walk(
             return
         try:
             began = thread_time()
-            pairs = list(islice(successors(state), MOST_SUCCESSORS))
+            steps = list(islice(steps_from(state), MOST_SUCCESSORS))
             sample.seconds += thread_time() - began
-            if cost and pairs:
-                move, _ = random.choice(pairs)
-                sample.costs.append(cost(state, move))
-            unvisited = [after for _, after in pairs if after not in visited]
+            unvisited = [after for _, after, _ in steps if after not in visited]
         except (LimitReached, MemoryError):
             raise
         except Exception:
@@ -111,8 +111,12 @@ def walk(
             fruitless_steps += 1
             continue
         sample.expanded.append(state)
-        sample.successors += len(pairs)
-        sample.most_successors = max(sample.most_successors, len(pairs))
+        sample.successors += len(steps)
+        sample.most_successors = max(sample.most_successors, len(steps))
+        for _, _, cost in steps:
+            if cost is not None and len(known_costs) < _MOST_COSTS and (type(cost), cost) not in known_costs:
+                known_costs.add((type(cost), cost))
+                sample.costs.append(cost)
 
         kept = _within_size(random.sample(unvisited, min(len(unvisited), _KEPT_PER_STEP)), size_limit, step)
         if kept:
@@ -122,7 +126,7 @@ def walk(
             fruitless_steps = 0
         else:
             # A successor that equals a visited state may still have other types in it, such as True for 1.
-            sample.states += [after for _, after in pairs[:1] if after in visited]
+            sample.states += [after for _, after, _ in steps[:1] if after in visited]
             fruitless_steps += 1
         is_restart_due = (step + 1) % _STEPS_PER_RESTART == 0
         state = kept[0] if kept and not is_restart_due else random.choice(restart_points)

@@ -59,6 +59,23 @@ class CompilationPlan(NamedTuple):
     start: Sequence[int]  # the words of the packed start state
 
 
+class CostSource(NamedTuple):
+    """Where the costs of a function's moves come from.
+
+    Attributes:
+        method: the puzzle's `cost`, if it is to be called for each move.
+        are_yielded: whether the function yields `(move, state, cost)`.
+        are_counted: whether the search needs the costs.
+    """
+
+    method: Any = None
+    are_yielded: bool = False
+    are_counted: bool = False
+
+
+NO_COSTS = CostSource()
+
+
 def intended_fraction(cost: Any) -> Fraction:
     """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
     exact = Fraction(*cost.as_integer_ratio())
@@ -108,6 +125,13 @@ def _steps(successors: Any, cost: Any, state: Any, emit: Any) -> int:
     return 0
 
 
+def _steps_with_costs(successors: Any, state: Any, emit: Any) -> int:
+    """Like `_steps`, for a `successors` that yields its costs."""
+    for _, after, cost in successors(state):
+        emit(after, cost)
+    return 0
+
+
 def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) -> str:
     """Return the operand for a cost or estimate in units. `convert` is looked up for a value that is not an integer."""
     if kind_of(value) in (int, bool) and not isinstance(value, Const):
@@ -128,11 +152,17 @@ class CompiledFunction:
     """
 
     def __init__(
-        self, name: str, method: Any, cost: Any, context: Context, plan: CompilationPlan, tick: Callable[[], None]
+        self,
+        name: str,
+        method: Any,
+        costs: CostSource,
+        context: Context,
+        plan: CompilationPlan,
+        tick: Callable[[], None],
     ) -> None:
         self.name = name
         self._method = method
-        self._cost = cost
+        self._costs = costs
         self._plan = plan
         self._strides = context.strides
         self.words = plan.layout.words
@@ -173,7 +203,10 @@ class CompiledFunction:
         b.state_leaves = frozenset(leaves_of(state))
         if self.name in MOVE_FUNCTIONS:
             emit = primitive(partial(self._emit, packer))
-            b.call(_steps, Const(self._method), Const(self._cost), state, Const(emit))
+            if self._costs.are_yielded:
+                b.call(_steps_with_costs, Const(self._method), state, Const(emit))
+            else:
+                b.call(_steps, Const(self._method), Const(self._costs.method), state, Const(emit))
             result = b.emit("load i64, ptr %made")
         elif self.name == "is_goal":
             test = operators.condition(b, b.call(self._method, state))
@@ -191,7 +224,7 @@ class CompiledFunction:
         b.require(b.emit(f"icmp ult i64 {made}, {self._plan.most_successors}"), "has too many successors")
         b.record_effect("output", _OUTPUT)
         packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
-        if self._cost:
+        if self._costs.are_counted:
             units = _units(b, cost, self._plan.scale, in_units(self._plan.scale))
             costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS_OFFSET)}{memory.TABLE}")
             novelty.note_cost(b, units)
@@ -212,7 +245,7 @@ class CompiledFunction:
         )
         keys = "".join(f", i64 %w{k}" for k in range(self.words))
         words_of_state = self.words if name in MOVE_FUNCTIONS else 0  # to copy for each successor of an answer
-        words_of_cost = 1 if name in MOVE_FUNCTIONS and self._cost else 0
+        words_of_cost = 1 if self._costs.are_counted else 0
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0
