@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from puzzlekit.api.distances import Distances, distances
+from puzzlekit.api.adopted_distances import distances
+from puzzlekit.api.distances import Distances
 from puzzlekit.api.explore import explore, graph
 from puzzlekit.api.results import (
     Cache,
@@ -19,6 +20,8 @@ from puzzlekit.api.results import (
     Verification,
 )
 from puzzlekit.api.solve import distance, solve
+from puzzlekit.model.adopted.functions import from_functions
+from puzzlekit.model.adopted.problems import from_problem
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.forms import Form
 from puzzlekit.model.puzzle import Puzzle
@@ -105,6 +108,8 @@ __all__ = [
     "distances",
     "explore",
     "export",
+    "from_functions",
+    "from_problem",
     "grade",
     "graph",
     "plot",

@@ -17,16 +17,20 @@ except ImportError as missing:
 import networkx as nx
 
 import puzzlekit
+from puzzlekit.api.session import Session
 from puzzlekit.checks.replay import Replay
 from puzzlekit.frontends import rules_of
-from puzzlekit.model.costs import same_cost
+from puzzlekit.model.adopted.keys import KeyedTask, with_keys
+from puzzlekit.model.adopted.puzzle import Adopted
+from puzzlekit.model.costs import same_cost, units
+from puzzlekit.model.other_ends.variants import never_solved
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.model.validation import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.notation.reader import Reader
 from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.rules.rule_set import RuleSet, holds
-from puzzlekit.search.graph import distances_in
+from puzzlekit.search.graph import distances_in, state_graph
 from puzzlekit.search.portfolio.registry import engines
 from puzzlekit.support.breadth_first import BreadthFirst
 from puzzlekit.support.errors import EngineDeclined, LimitReached, Untraceable
@@ -40,15 +44,16 @@ _MOST_BRANCHES = 1000  # a walk chooses among this many of a state's moves, whic
 
 def walks(puzzle: Puzzle, max_moves: int = 50) -> st.SearchStrategy[tuple[list[Move], State]]:
     """A hypothesis strategy for legal moves from the start, with the state that they lead to."""
+    task = Task.of(with_keys(puzzle))
 
     def walk(choices: list[int]) -> tuple[list[Move], State]:
         moves = []
-        state = Task.of(puzzle).start
+        state = task.start
         for choice in choices:
-            if options := list(islice(Task.of(puzzle).successors(state), _MOST_BRANCHES)):
+            if options := list(islice(task.successors(state), _MOST_BRANCHES)):
                 move, state = options[choice % len(options)]
-                moves.append(move)
-        return moves, state
+                moves.append(task.own_move(move))
+        return moves, task.own_state(state)
 
     def choices_for(length: int) -> st.SearchStrategy[list[int]]:
         return st.lists(st.integers(0, _MOST_BRANCHES - 1), min_size=length, max_size=length)
@@ -74,8 +79,9 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
     >>> check_puzzle(Hanoi(2, routes="cyclic"))
     """
     vet(task := task_for(puzzle))
+    puzzle = task.puzzle if task.has_goal else never_solved(task.puzzle)
     try:
-        rules = rules_of(task, lambda: None)
+        rules = rules_of(Task.of(puzzle), lambda: None)
     except Untraceable:
         rules = None
     reader = Reader(puzzle, ReadingOptions(), lambda: None)
@@ -85,7 +91,8 @@ def check_puzzle(puzzle: Puzzle, *, examples: int = 30) -> None:
     )
     @given(walks(puzzle))
     def check_random_walks(walk: tuple[list[Move], State]) -> None:
-        _check_walk(puzzle, rules, reader, *walk)
+        moves, state = walk
+        _check_walk(puzzle, rules, reader, moves, task.as_state(state) if isinstance(task, KeyedTask) else state)
 
     check_random_walks()
     _check_against_search(puzzle)
@@ -100,7 +107,8 @@ def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: li
     successors = {after for _, after in vetted_successors(puzzle, state)}
     text = puzzle.format_state(state)
     task = Task.of(puzzle)
-    if isinstance(puzzle, puzzlekit.Rods) or task.overrides("format_state") or task.overrides("parse_state"):
+    has_notation = isinstance(puzzle, puzzlekit.Rods) or task.overrides("format_state") or task.overrides("parse_state")
+    if has_notation and not isinstance(puzzle, Adopted):  # which cannot be given a parser
         _require(
             _value_or_error(lambda: puzzle.parse_state(text)) == state, f"parse_state does not read back {text!r}."
         )
@@ -138,6 +146,8 @@ def check_heuristic(puzzle: Puzzle) -> None:
     Traceback (most recent call last):
     AssertionError: heuristic gives 2 in A, but the goal is only 1 away.
     """
+    puzzle = task_for(puzzle).puzzle
+    Task.of(puzzle).require_goal()
     _check_estimates(puzzle, _search_everything(puzzle)[1])
 
 
@@ -165,9 +175,9 @@ def _search_everything(puzzle: Puzzle) -> "tuple[nx.DiGraph[Any], dict[State, fl
     """The state graph, and the distance of each state that can reach a goal."""
     task = task_for(puzzle)
     vet(task)
-    states = list(islice(BreadthFirst([task.start], task.successors), MOST_STATES + 1))
+    states = list(islice(BreadthFirst(task.starts, task.successors), MOST_STATES + 1))
     _require(len(states) <= MOST_STATES, f"Over {MOST_STATES} states are reachable. Check a smaller instance.")
-    graph = puzzlekit.graph(puzzle)
+    graph = state_graph(Session(puzzle).job, task.starts)
     return graph, distances_in(graph)
 
 
@@ -184,7 +194,7 @@ def _check_against_search(puzzle: Puzzle) -> None:
     _check_estimates(puzzle, to_goal)
     if task.overrides("predecessors"):
         _check_predecessors(puzzle, graph)
-    minimum = to_goal.get(task.start)
+    minimum = min((to_goal[start] for start in task.starts if start in to_goal), key=units, default=None)
     argument = puzzle.why_unsolvable()
     _require(not argument or minimum is None, f"why_unsolvable says {argument!r}, but the minimum is {minimum}.")
     for engine in engines():

@@ -115,8 +115,10 @@ class Pairs:
 
 def _graph(session: Session) -> StateGraph:
     """Return the graph of the reachable states. A small graph is listed here, which spares loading an engine."""
+    if session.task.missing_moves:
+        raise EngineDeclined(session.task.missing_moves)
     successors = session.task.successors
-    states = list(islice(BreadthFirst([session.start], successors), MOST_LISTED + 1))
+    states = list(islice(BreadthFirst(session.task.starts, successors), MOST_LISTED + 1))
     if len(states) <= MOST_LISTED:
         return DictStateGraph({state: [after for _, after in successors(state)] for state in states})
     graph = session.ask_for_list(Question("graph", session.start, most_states=MOST_STATES)).graph

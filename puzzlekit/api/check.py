@@ -110,6 +110,7 @@ def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> No
         return check_minimum(document, instance, budget.tick)
     job = Job(task_for(puzzle), budget)
     vet(job.task)
+    job.task.require_goal()
     require_same_puzzle(instance, job)
     check_minimum(document, instance, budget.tick)
     return _rule_out_faults(job, claimed_minimum(document))

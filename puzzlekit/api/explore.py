@@ -10,6 +10,8 @@ from puzzlekit.api.invariants import Invariant, nearest_violation
 from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.results import Exploration
 from puzzlekit.api.session import Session
+from puzzlekit.model.adopted.keys import KeyedTask
+from puzzlekit.model.adopted.starts import ORIGIN
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.search.method import Outcome, Question
 from puzzlekit.search.portfolio import registry
@@ -130,7 +132,10 @@ def _explore_with_saves(session: Session, question: Question, folder: "str | os.
         return
     saved_engine = checkpoint.header.get("engine")
     if checkpoint.form:
-        job.note(f"It went on from a checkpoint at depth {printable(checkpoint.statistics.radius)}.")
+        depth = checkpoint.statistics.radius
+        if question.start is ORIGIN and checkpoint.form != "complete":
+            depth = max(depth - 1, 0)
+        job.note(f"It went on from a checkpoint at depth {printable(depth)}.")
     if checkpoint.form == "complete":
         algorithm = checkpoint.header["algorithm"]
         session.outcome = Outcome(
@@ -160,7 +165,8 @@ def graph(
     """The states reachable from the start, as a networkx `DiGraph`.
 
     A node has `depth` and `goal`. An edge has `move`, all its `moves` where several join the same states, and `cost`
-    where moves have costs. `graph.graph["start"]` is the start.
+    where moves have costs. `graph.graph["start"]` is the start. If the puzzle has a `key`, the nodes
+    are the keys, and each also has its `state`.
 
     Args:
         max_seconds: no limit by default.
@@ -182,4 +188,15 @@ def graph(
 
     session = Session(puzzle, max_seconds=max_seconds, max_memory=max_memory, start=start, goal=goal)
     with session.limited():
-        return state_graph(session.job, session.start)
+        built = state_graph(session.job, session.task.starts)
+        return _by_keys(session.task, built) if isinstance(session.task, KeyedTask) else built
+
+
+def _by_keys(task: KeyedTask, keyed: "nx.DiGraph[Any]") -> "nx.DiGraph[Any]":
+    """Return the graph with keys as its nodes, since the user's own states may not be hashable."""
+    plain = type(keyed)(start=task.start.key)
+    plain.add_nodes_from((state.key, {**data, "state": state.value}) for state, data in keyed.nodes(data=True))
+    for state, after, edge in keyed.edges(data=True):
+        moves = {"move": task.own_move(edge["move"]), "moves": list(map(task.own_move, edge["moves"]))}
+        plain.add_edge(state.key, after.key, **edge | moves)
+    return plain

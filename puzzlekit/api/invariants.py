@@ -23,7 +23,7 @@ def _test_of(session: Session, invariant: Invariant) -> Callable[[State], object
         raise UsageError(f"{session.task.name} has no method {brief(invariant)}. {suggestion(invariant, methods)}")
     if not callable(test):
         raise UsageError(f"The invariant must be a function of a state, or a method's name, not {brief(invariant)}.")
-    if test(session.start) is None:
+    if test(session.task.own_state(session.task.start)) is None:
         raise UsageError("The invariant gave None at the start. Make it return True or False.")
     return test
 
@@ -44,9 +44,9 @@ def nearest_violation(session: Session, invariant: Invariant, max_depth: int | N
     if route.moves is None or route.length > MOST_REPLAYED:
         return {"length": printable(route.length), "state": None, "moves": None}
     with session.limited():
-        replay = Replay(session.task, route.moves())
+        replay = Replay(session.task, route.moves(), session.task.starts[route.start_index])
         moves = list(replay)
-        if replay.failure or test(replay.state):
+        if replay.failure or test(session.task.own_state(replay.state)):
             raise InternalError("The moves that lead to a violation do not replay. Is the invariant pure?")
         return {
             "length": route.length,

@@ -13,7 +13,7 @@ from puzzlekit.api.options import Options
 from puzzlekit.api.session import Session
 from puzzlekit.api.solve import solve
 from puzzlekit.api.verify import SECONDS_FOR_CONTEXT, verify
-from puzzlekit.checks.replay import Replay
+from puzzlekit.checks.replay import Replay, start_for
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.solver import Moves
@@ -29,6 +29,7 @@ _VERIFY_SECONDS = 20  # the default limit on verifying the moves, as a picture s
 
 
 class Playback(NamedTuple):
+    start: State  # of the whole solution
     states: list[State]  # one more than the moves
     moves: list[Move]
     skipped: int  # the number of moves before the first that is shown
@@ -60,7 +61,7 @@ def playback(
         raise UsageError(f"The first move to show must be from 1 to {MOST_SKIPPED + 1:,}, not {brief(first)}.")
     if last is not None and not (isinstance(last, int) and last >= first - 1):
         raise UsageError(f"The last move to show, {brief(last)}, must not come before the first, {first}.")
-    puzzle = session.puzzle
+    puzzle, task = session.puzzle, session.task
     first_wasted = None
     if session.budget.deadline < inf:
         options = {**options, "max_seconds": _SEARCH_SHARE * session.budget.seconds_left}
@@ -70,10 +71,12 @@ def playback(
         outcome, summary = str(solution.status), str(solution)
         length = solution.length or 0
         last_showable = length
+        start = next(map(task.as_state, solution.path), task.start) if len(task.starts) > 1 else task.start
     else:
         moves = rereadable(moves)
         checked = verify(puzzle, moves, **wording._asdict(), **_with_time_limit(options))
         listed = Reader(puzzle, wording, session.budget.tick).read(moves)
+        start = start_for(task, listed, session.budget.tick)
         outcome, summary = checked.verdict, f"{checked.verdict}: {checked.reason}"
         first_wasted = checked.first_wasted
         length = checked.first_error - 1 if checked.first_error else checked.length or 0
@@ -86,7 +89,7 @@ def playback(
             f"This view takes up to {most:,} moves, and these are {printable(end - first + 1)}. "
             f"Choose a range, such as --first {first} --last {first + min(most, 1000) - 1}."
         )
-    replay = Replay(session.task, listed).run(session.budget.tick, most=first - 1)
+    replay = Replay(task, listed, start).run(session.budget.tick, most=first - 1)
     states = [replay.state]
     shown = []
     count = end - first + 1
@@ -96,7 +99,7 @@ def playback(
         shown.append(move)
         states.append(replay.state)
     wasted = [first_wasted] if first_wasted and first <= first_wasted <= end else []
-    played = Playback(states, shown, first - 1, outcome, summary, replay.failure, wasted, replay.solved)
+    played = Playback(start, states, shown, first - 1, outcome, summary, replay.failure, wasted, replay.solved)
     return played if moves is None and solver is None else _with_all_wasted_moves(played, session)
 
 
@@ -126,4 +129,4 @@ def _distance_function(session: Session) -> Callable[[State], float | None]:
     try:
         return session.table().distance
     except EngineDeclined:
-        return distances_in(state_graph(session.job, session.task.start)).get
+        return distances_in(state_graph(session.job, session.task.starts)).get

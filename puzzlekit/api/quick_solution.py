@@ -11,6 +11,7 @@ import attrs
 
 from puzzlekit.api.results import Solution
 from puzzlekit.api.session import MOST_REPLAYED, Session, Unproved, bound_at
+from puzzlekit.api.solutions import with_moves
 from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, units
 from puzzlekit.model.solver import Moves
@@ -55,7 +56,7 @@ class _Incumbent:
         except Unproved as failure:
             self._record(failure.route, 0)
         except LimitReached as stop:
-            self._record(self.session.job.solution, bound_at(stop))
+            self._record(self.session.best_solution, bound_at(stop))
             raise
         else:
             is_exact = weight in (None, 1) or outcome.route is None
@@ -105,7 +106,8 @@ def _result(session: Session, best: _Incumbent, limit: str | None) -> Solution:
         return attrs.evolve(result, status="unsolvable", reason="A complete search found no goal.")
     if route.moves is None:
         return attrs.evolve(result, limit=limit, lower_bound=best.bound)
-    result = attrs.evolve(result, status="solved", moves=Moves(route.moves, route.length), solver=best.solver or None)
+    result = with_moves(result, session.task, Moves(route.moves, route.length), route.start_index)
+    result = attrs.evolve(result, solver=best.solver or None)
     result = attrs.evolve(result, lower_bound=min(best.bound, route.distance), upper_bound=route.distance)
     if best.is_proved:
         return attrs.evolve(result, optimal=True, distance=route.distance)

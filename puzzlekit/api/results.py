@@ -1,12 +1,12 @@
 """The results that the verbs, such as `solve` and `verify`, return. Each is a frozen record that prints as a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeAlias
 
 import attrs
 
 from puzzlekit.model.measures import MEASURES
-from puzzlekit.model.solver import Moves
+from puzzlekit.model.solver import Moves, States
 from puzzlekit.support.html import table_html, text_html
 from puzzlekit.support.text import counted, plain, printable, table_text
 
@@ -113,6 +113,7 @@ class Solution(Distance):
     """Moves that reach the goal. There are none unless the status is `solved`."""
 
     moves: Moves = attrs.field(factory=lambda: Moves(tuple, 0), eq=False)
+    _path: States = attrs.field(factory=lambda: States(tuple), eq=False, repr=False)
     optimal: bool | None = None
     """True where a search or a theorem proved it; None where that is not known."""
     solver: str | None = None
@@ -121,6 +122,11 @@ class Solution(Distance):
     """For the derived solver only: whether it is proved optimal for every n, or up to which size search agrees."""
     matched: tuple[int, ...] = ()
     """For the derived solver only: the sizes at which the puzzle's rules were matched with the solver's pattern."""
+
+    @property
+    def path(self) -> Iterable[Any]:
+        """The start, and the state after each move. They are produced as they are read, and can be read again."""
+        return self._path
 
     @property
     def length(self) -> int | None:

@@ -13,12 +13,16 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 import attrs
 
 from puzzlekit.api.options import PuzzleOptions, budget_for
+from puzzlekit.api.several_starts import route_from_a_start, through_origin, without_origin
 from puzzlekit.checks.replay import Replay
+from puzzlekit.model.adopted.starts import ORIGIN, with_origin
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.other_ends.changing import ENDS, ends_given, moved_end_note, with_ends
+from puzzlekit.model.other_ends.variants import never_solved
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.state_input import doubt_about_goal
+from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
 from puzzlekit.search.hints.refutation import check_why_unsolvable
 from puzzlekit.search.job import Job
@@ -27,7 +31,7 @@ from puzzlekit.search.portfolio import race, registry
 from puzzlekit.search.route import Route
 from puzzlekit.search.table import Table
 from puzzlekit.support.caching import cached_property
-from puzzlekit.support.errors import InternalError, LimitReached, PuzzleError, UsageError, suggestion
+from puzzlekit.support.errors import EngineDeclined, InternalError, LimitReached, PuzzleError, UsageError, suggestion
 from puzzlekit.support.text import brief, counted
 
 MOST_REPLAYED = 100_000  # moves; a longer route would take longer to replay than to find
@@ -98,6 +102,7 @@ class Session:
         except LimitReached as stop:
             self._stopped_by = stop.limit
             self.task.stop_probing()
+            self.job = Job(self.task, self.budget)  # it only holds the notes, as no search will run
 
     def _prepare(self, options: PuzzleOptions) -> None:
         """Validate the puzzle, and give it the start and the goal from the options."""
@@ -115,14 +120,20 @@ class Session:
                 self.job.note(warning)
 
     def _set_puzzle(self, puzzle: Puzzle) -> None:
-        self.puzzle = puzzle
         self.task = task_for(puzzle)
+        self.puzzle = self.task.puzzle
         vars(self).pop("job", None)
 
     @cached_property
     def job(self) -> Job:
-        """It is made when first needed, because that runs the puzzle's code, which must happen under the limits."""
-        job = Job(self.task, self.budget)
+        """The engines expect one start and a goal test, so the job's task may be that of a stand-in.
+
+        The job is made when first needed, because that runs the puzzle's code, which must happen under the limits.
+        """
+        task = self.task if self.task.has_goal else Task.of(never_solved(self.puzzle))
+        if len(task.starts) > 1:
+            task = Task.of(with_origin(task))
+        job = Job(task, self.budget)
         job.trusts_hints = self._trusts_hints
         return job
 
@@ -169,9 +180,18 @@ class Session:
 
     @property
     def start(self) -> State:
-        """The start state. Reading it may run the puzzle's code, and so may raise LimitReached."""
+        """The start of a question about the whole puzzle. For several starts, it is their made-up origin.
+
+        Reading it may run the puzzle's code, and so may raise LimitReached.
+        """
         with self.limited():
-            return self.task.start
+            return self.job.task.start
+
+    @property
+    def best_solution(self) -> Route | None:
+        """The cheapest solution that the searches have met, which need not be a shortest one."""
+        route = self.job.solution
+        return route_from_a_start(self.task, route) if route and self.job.task.start is ORIGIN else route
 
     def briefly(self, seconds: float) -> AbstractContextManager[None]:
         """Limit the CPU time of optional work. A search on disk counts wall time, because this thread only waits."""
@@ -215,6 +235,10 @@ class Session:
         """
         if self._stopped_by:
             raise SearchStopped(self._stopped_by)
+        if question.kind not in ("layers", "graph"):
+            self.task.require_goal()
+        if question.kind not in ("layers", "route") and self.task.missing_moves:
+            raise EngineDeclined(self.task.missing_moves)
         self.outcome = outcome = self._answer(question, engine or self.engine, algorithm or self.algorithm)
         fault = next(filter(None, map(self.job.failed_hints.get, outcome.rests_on)), None)
         if not fault:
@@ -229,7 +253,8 @@ class Session:
         route = outcome.route
         if route and route.moves and route.length <= MOST_REPLAYED:
             with self.limited():
-                replay = Replay(self.task, route.moves(), question.start).run(self.budget.tick)
+                start = self.task.starts[route.start_index] if question.start is ORIGIN else question.start
+                replay = Replay(self.task, route.moves(), start).run(self.budget.tick)
             if not replay.solved or not same_cost(replay.cost, route.distance):
                 raise InternalError(f"The {outcome.engine} engine's solution does not replay. {replay.failure or ''}")
         if fault:
@@ -237,7 +262,12 @@ class Session:
         return outcome
 
     def _answer(self, question: Question, engine: str, algorithm: str) -> Outcome:
-        outcome = race.answer(self.job, attrs.evolve(question, disk=self._disk), engine, algorithm)
+        question = attrs.evolve(question, disk=self._disk)
+        if question.start is ORIGIN:
+            outcome = race.answer(self.job, through_origin(self.task, question), engine, algorithm)
+            outcome = without_origin(self.task, outcome)
+        else:
+            outcome = race.answer(self.job, question, engine, algorithm)
         if outcome.limit == "memory" and self._offers_disk and self._disk is None:
             self.job.note("Memory ran out. If the puzzle compiles, --disk DIR keeps its search on a disk instead.")
         return outcome

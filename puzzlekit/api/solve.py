@@ -17,7 +17,8 @@ from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.quick_solution import quick_solution
 from puzzlekit.api.results import Distance, Solution
 from puzzlekit.api.session import MOST_REPLAYED, Session, Unproved, bound_at
-from puzzlekit.api.user_algorithm import run_function
+from puzzlekit.api.solutions import with_moves
+from puzzlekit.api.user_algorithm import FunctionSolution, run_function
 from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.puzzle import Move, Puzzle
@@ -63,6 +64,7 @@ def distance(
     21
     """
     session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
+    session.task.require_goal()
     if session.function:
         if certificate is not None:
             raise UsageError("Your own algorithm proves no minimum. Leave it or the certificate out.")
@@ -123,7 +125,7 @@ def solve(
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
     Returns:
-        A `Solution`: a `Distance` that also has `moves`, which are made as they are read.
+        A `Solution`: a `Distance` that also has `moves` and their `path` of states, which are made as they are read.
 
     Raises:
         PuzzleError: a solver makes an illegal move or stops short. A long one may raise this as it is read.
@@ -139,6 +141,7 @@ def solve(
     (3, True)
     """
     session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
+    session.task.require_goal()
     if session.function and solver is not None:
         raise UsageError("Give either a solver or your own algorithm, not both.")
     if quick and (solver is not None or session.algorithm != "auto" or session.function):
@@ -159,8 +162,10 @@ def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
     if solver is not None:
         return _by_solver(session, solver)
     if session.function:
-        found, moves = _by_function(session, Solution)
-        return found if moves is None else attrs.evolve(found, status="solved", reason=None, moves=moves)
+        unknown, found = _by_function(session, Solution)
+        if found is None:
+            return unknown
+        return with_moves(unknown, session.task, Moves(found.moves.copy, len(found.moves)), found.start_index)
     if session.engine == session.algorithm == "auto":
         proved = session.proved_solver()
         if proved:
@@ -189,7 +194,7 @@ def _search(
     try:
         route = session.shortest(session.start, moves=moves)
     except LimitReached as stop:
-        route, bound = session.job.solution, bound_at(stop)
+        route, bound = session.best_solution, bound_at(stop)
         # The search may have been stopped after its bound had already reached the cost of its best solution.
         if not route or cheaper(bound, route.distance) or session.rests_on:
             return unknown(route, lower_bound=bound, limit=stop.limit)
@@ -201,7 +206,7 @@ def _search(
     return attrs.evolve(solved, distance=route.distance, lower_bound=route.distance, upper_bound=route.distance), route
 
 
-def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves | None]:
+def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, FunctionSolution | None]:
     """Run the user's own algorithm. Its solution is only an upper bound, so the status is always "unknown"."""
     assert session.function
     found = limit = None
@@ -214,7 +219,7 @@ def _by_function(session: Session, result: type[Answer]) -> tuple[Answer, Moves 
         reason = None if limit else f"{unknown.algorithm} found no solution, which does not prove that there is none"
         return attrs.evolve(unknown, reason=reason), None
     reason = f"the solution that {unknown.algorithm} found is not proved shortest"
-    return attrs.evolve(unknown, upper_bound=found.cost, reason=reason), Moves(found.moves.copy, len(found.moves))
+    return attrs.evolve(unknown, upper_bound=found.cost, reason=reason), found
 
 
 def _by_search(session: Session) -> tuple[Solution, Route | None]:
@@ -222,7 +227,7 @@ def _by_search(session: Session) -> tuple[Solution, Route | None]:
     if route and route.moves:
         moves = Moves(route.moves, route.length)
         optimal = True if found.status == "solved" else None
-        return attrs.evolve(found, status="solved", reason=None, moves=moves, optimal=optimal), route
+        return with_moves(attrs.evolve(found, optimal=optimal), session.task, moves, route.start_index), route
     return found, None
 
 
@@ -242,7 +247,7 @@ def _by_short_search(session: Session, solver: str) -> Solution | None:
     with session.limited():
         replay = Replay(session.task, closed_form).run(most=_LONGEST_SEARCHED + 1)
     if route and replay.solved and same_cost(replay.cost, route.distance) and replay.played == closed_form.length:
-        return attrs.evolve(found, moves=closed_form, solver=solver)
+        return with_moves(attrs.evolve(found, solver=solver), session.task, closed_form)
     return found
 
 
@@ -267,9 +272,8 @@ def _by_solver(session: Session, name: str) -> Solution:
             # Play the first moves now, so that an early mistake raises here and not while the caller reads the moves.
             for _ in islice(moves, MOST_REPLAYED):
                 session.budget.tick()
-    return Solution(
+    solution = Solution(
         status="solved",
-        moves=moves,
         solver=name,
         optimal=named.optimal,
         optimality=named.optimality,
@@ -277,3 +281,4 @@ def _by_solver(session: Session, name: str) -> Solution:
         limit=named.limit,
         **session.work(searched=False),
     )
+    return with_moves(solution, task, moves)

@@ -7,6 +7,7 @@ value is compared with the states that the start can reach.
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.support.caching import cached_property
@@ -73,7 +74,7 @@ def _type_of(value: Any) -> type:
 
 def _features(value: Any) -> Iterator[Hashable]:
     """Yield the lengths of a value's tuples and strings, the letters of its strings, and its other atomic parts."""
-    for part in nested_parts(value, into_records=True):
+    for part in nested_parts(value.key if type(value) is Keyed else value, into_records=True):
         if isinstance(part, tuple):
             yield "length", len(part)
         elif isinstance(part, str | bytes):

@@ -4,7 +4,7 @@ from math import inf
 from time import process_time
 from typing import Any, NamedTuple
 
-from puzzlekit.api.distances import Distances
+from puzzlekit.api.adopted_distances import distances_for
 from puzzlekit.api.explore import explored
 from puzzlekit.api.options import Options
 from puzzlekit.api.session import Session
@@ -51,6 +51,6 @@ def _measured(session: Session, measure: str) -> Any:
     if session.why_unsolvable():
         return None if measure == "distance" else 0
     if measure == "optimal_solutions":
-        return Distances(session).count()
+        return distances_for(session).count()
     route = session.shortest(session.start, moves="unwanted")
     return route.distance if route else None

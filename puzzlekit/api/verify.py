@@ -20,7 +20,7 @@ from puzzlekit.api.options import PuzzleOptions, SearchFunction, lists_options
 from puzzlekit.api.results import Verdict, Verification
 from puzzlekit.api.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.api.user_algorithm import run_function
-from puzzlekit.checks.replay import Replay, StepCache
+from puzzlekit.checks.replay import Replay, StepCache, start_for
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.solver import Moves
@@ -117,6 +117,7 @@ class Judge:
     tries_other_readings = True
 
     def __init__(self, session: Session, wording: ReadingOptions) -> None:
+        session.task.require_goal()
         self.session = session
         self.puzzle = session.puzzle
         self.task = session.task
@@ -141,7 +142,7 @@ class Judge:
     def confirm(self, minimum: float) -> None:
         """Find and replay a solution at the minimum, as evidence for calling a longer solution suboptimal."""
         if minimum <= MOST_REPLAYED:
-            self.session.shortest(self.task.start, moves="optional")
+            self.session.shortest(self.session.start, moves="optional")
 
     def forget_distances(self) -> None:
         """Discard cached distances, which may rest on a hint that has since failed. Only a subclass caches any."""
@@ -157,7 +158,9 @@ class Judge:
             with self.session.limited():
                 reader = self._reader  # creating it checks the option `reading`, even if a solver gives the moves
                 listed = reader.read(moves) if solver is None else solver_named(self.session, solver).solver
-                replay = Replay(self.task, listed, known=self.steps_for(listed))
+                replay = Replay(
+                    self.task, listed, start_for(self.task, listed, self.budget.tick), self.steps_for(listed)
+                )
                 trail = _trail(replay)
                 solved = replay.run(self.budget.tick).solved
                 length = _length(listed, replay, countable=solver is None)
@@ -196,7 +199,9 @@ class Judge:
         notes = []
         for word in rivals:
             with suppress(LimitReached), self.session.limited():
-                if Replay(self.task, self._reader.under(word).read(moves)).run(self.budget.tick).solved:
+                listed = self._reader.under(word).read(moves)
+                start = start_for(self.task, listed, self.budget.tick)
+                if Replay(self.task, listed, start).run(self.budget.tick).solved:
                     notes.append(f"With --reading {word} these moves would solve the puzzle.")
         return notes
 
@@ -220,7 +225,7 @@ class Judge:
         elif wanted != "verdict":
             try:
                 with suppress(Unproved), self.session.briefly(SECONDS_FOR_CONTEXT), self.session.limited():
-                    minimum = self.distance(self.task.start)
+                    minimum = self.distance(self.session.start)
                     unsolvable = minimum is None
                     if unsolvable or not replay.played:
                         distance_left = minimum
@@ -253,7 +258,7 @@ class Judge:
             )
         try:
             with self.session.limited():
-                minimum = self.distance(self.task.start)
+                minimum = self.distance(self.session.start)
         except LimitReached as stop:
             reason = f"{claim} The search hit its limit on {stop.limit} before it could tell."
             return found(verdict="unknown", reason=reason, limit=stop.limit, **self.session.work())
@@ -297,7 +302,7 @@ class Judge:
             return verdict("legal", "minimum_skipped", f"{size} reach the goal. The minimum was not looked for.")
         try:
             self._check_hints_along(trail, replay.cost)
-            minimum = self.distance(self.task.start, at_most=replay.cost)
+            minimum = self.distance(self.session.start, at_most=replay.cost)
         except Unproved as failure:
             rival = ""
             if failure.route and failure.route.distance and cheaper(failure.route.distance, replay.cost):

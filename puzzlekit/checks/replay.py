@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Final
 
-from puzzlekit.model.costs import plus
+from puzzlekit.model.costs import plus, units
 from puzzlekit.model.forms import Idle
 from puzzlekit.model.moves import MoveText
 from puzzlekit.model.printed_moves import move_printed_as, printed_moves
@@ -115,3 +115,18 @@ class Replay:
         options = f"the legal moves are {shorten(', '.join(legal), 200)}" if legal else "no move is legal"
         shown = str(move) if isinstance(move, str) else printable(move)
         return f"{brief(shown)} cannot be played in {shorten(self.puzzle.format_state(self.state))}; {options}"
+
+
+def start_for(task: Task, moves: Iterable[Move], tick: Callable[[], None]) -> State:
+    """Returns the start that the moves are taken to begin at, as they do not name it.
+
+    That is the one from which they solve the puzzle most cheaply, or else the one from which most of them are legal.
+    """
+    if len(task.starts) == 1:
+        return task.start
+
+    def merit(start: State) -> tuple[bool, float]:
+        replay = Replay(task, moves, start).run(tick)
+        return (True, -units(replay.cost)) if replay.solved else (False, replay.played)
+
+    return max(task.starts, key=merit)

@@ -23,6 +23,8 @@ from puzzlekit.cli.shared import (
     storage_of,
     wording_of,
 )
+from puzzlekit.model.adopted.puzzle import Adopted
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
 from puzzlekit.support.errors import LimitReached
 from puzzlekit.support.limits.budget import Budget
@@ -75,8 +77,12 @@ def solve(args: Namespace, terminal: Terminal) -> int:
     moves: list[str] = []
     limit = None
     length = None
+    start = None
     try:
         with budget.enforced():
+            start = _start_used(puzzle, solution)
+            if start is not None and not args.json:
+                terminal.say(f"From the start {start}:")
             if args.json and solution.moves.states_length:
                 length = solution.length  # known in advance, so it is reported even if a limit cuts the moves short
             for texts in batches:
@@ -90,11 +96,24 @@ def solve(args: Namespace, terminal: Terminal) -> int:
         limit = stop.limit
         terminal.say(f"The moves are cut short by the limit on {limit}. Raise --max-{limit} to get them all.")
     if args.json:
-        listing = {"length": length, "moves": moves, "truncated": bool(limit) or (length or 0) > len(moves)}
+        listing: dict[str, Any] = {
+            "length": length,
+            "moves": moves,
+            "truncated": bool(limit) or (length or 0) > len(moves),
+        }
+        if start is not None:
+            listing["start"] = start
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
     elif not limit and (terminal.interactive or args.quick or _needs_summary(solution)):
         terminal.say(str(solution))
     return EXIT["unknown" if limit else solution.status]
+
+
+def _start_used(puzzle: Puzzle, solution: Solution) -> str | None:
+    """The text of the solution's start, if the puzzle has several."""
+    if solution.status != "solved" or not (isinstance(puzzle, Adopted) and puzzle.adoption.other_starts):
+        return None
+    return puzzle.format_state(next(iter(solution.path)))
 
 
 def _needs_summary(solution: Solution) -> bool:

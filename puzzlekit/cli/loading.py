@@ -7,6 +7,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from puzzlekit.cli.user_puzzles import family_in
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.puzzles import registry
 from puzzlekit.support.errors import UsageError, suggestion
@@ -41,28 +42,19 @@ def split_settings(settings: Sequence[str]) -> dict[str, str]:
 
 
 def names_a_file(name: str) -> bool:
-    """Whether a puzzle's name is like file.py or file.py:ClassName, and so is not from the catalogue."""
+    """Whether a puzzle's name is like file.py or file.py:name, and so is not from the catalogue."""
     return name.endswith(".py") or ":" in name[1:]
 
 
-def load_class(name: str) -> type[Puzzle]:
-    """The class that the name stands for. A file that defines only one puzzle class needs no class name."""
+def load_class(name: str) -> Any:
+    """The class that the name stands for, or a function that makes puzzles. A file with one puzzle needs no name."""
     if not names_a_file(name):
         return registry.find(name)
     if name.endswith(".py"):
         path, wanted = name, ""
     else:
         path, _, wanted = name.rpartition(":")
-    module = _import(Path(path))
-    classes = {key: cls for key, cls in vars(module).items() if isinstance(cls, type) and issubclass(cls, Puzzle)}
-    defined_here = [key for key, cls in classes.items() if cls.__module__ == module.__name__]
-    if not wanted and len(defined_here) != 1:
-        raise UsageError(f"Name the class, as in {path}:ClassName. {suggestion('', defined_here)}")
-    if wanted and wanted not in classes:
-        if hasattr(module, wanted):
-            raise UsageError(f"{wanted} in {path} is not a class derived from puzzlekit.Puzzle.")
-        raise UsageError(f"{path} has no puzzle class {wanted!r}. {suggestion(wanted, defined_here)}")
-    return classes[wanted or defined_here[0]]
+    return family_in(_import(Path(path)), Path(path), wanted)
 
 
 def function_or_name(text: str) -> Any:

@@ -67,7 +67,7 @@ def _whole_number(text: str) -> int:
 
 
 def _add_puzzle(parser: ArgumentParser, *, optional: bool = False) -> None:
-    source = "a catalogue name, or path/to/file.py:ClassName"
+    source = "a catalogue name, or path/to/file.py, with :NAME if it has several puzzles"
     parser.add_argument("puzzle", metavar="PUZZLE", nargs="?" if optional else None, help=source)
     parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help="the puzzle's parameters")
 
@@ -254,7 +254,7 @@ def _grade(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="JSON or CSV rows; by default each has puzzle, params and answer")
     parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help="parameters for every row")
     parser.add_argument(
-        "--puzzle", metavar="PUZZLE", help="the puzzle for every row: a catalogue name, or file.py:ClassName"
+        "--puzzle", metavar="PUZZLE", help="the puzzle for every row: a catalogue name, or file.py[:NAME]"
     )
     parser.add_argument(
         "--answer", default="answer", metavar="COLUMN", help="where the answer is, such as response or choices.0.text"

@@ -27,7 +27,7 @@ def show(args: Namespace, terminal: Terminal) -> int:
         outcome = "solved"  # showing someone's moves succeeds even if they are wrong
     if args.terminal:
         return EXIT[outcome]
-    if view.outcome != "solved":
+    if view.outcome not in ("solved", "complete"):
         terminal.say(view.notes[0])  # the summary of what was played
     if not view.file:
         view = view.saved(None)  # to a temporary file

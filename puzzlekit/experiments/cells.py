@@ -13,8 +13,9 @@ from numbers import Real
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from puzzlekit.api.adopted_distances import distances_for
 from puzzlekit.api.all_pairs import Pairs
-from puzzlekit.api.distances import Distances, finite_or_none
+from puzzlekit.api.distances import finite_or_none
 from puzzlekit.api.explore import explored
 from puzzlekit.api.named_solvers import solver_named
 from puzzlekit.api.session import Session
@@ -128,7 +129,7 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
         result = {"least_eccentricity": min(eccentricities), "mean_eccentricity": fmean(eccentricities)}
         return "complete", pairs.figures() | result
     if what == "optimal_solutions":
-        return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(Distances(session).count())}
+        return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(distances_for(session).count())}
     name = what.removeprefix(SOLVER)
     with session.limited():
         solver = solver_named(session, name).solver
@@ -149,7 +150,7 @@ def _by_function(session: Session, what: str, function: Function) -> tuple[str, 
         result = {"expanded": session.outcome.statistics.expanded, "cost": _number(cost)}
         return "complete", result | _exactly("exact_cost", cost)
     with session.limited():
-        value = function(session.puzzle)
+        value = function(session.task.own_puzzle)
     if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # a numpy scalar
         value = value.item()
     if not isinstance(value, Real | Decimal | str | None):

@@ -15,6 +15,7 @@ from puzzlekit.api.options import Options, budget_for, lists_options
 from puzzlekit.api.results import Grading
 from puzzlekit.experiments.batches import KEYS, GradingJob, graded_by_workers, outcome_of
 from puzzlekit.experiments.columns import MISSING, InstanceKey, RowLayout, value_at
+from puzzlekit.experiments.families import family_if_adopted
 from puzzlekit.experiments.grader import Family, Judges
 from puzzlekit.experiments.row_reader import ADVICE, read_rows
 from puzzlekit.experiments.row_writer import RowWriter, check_suffix
@@ -60,7 +61,7 @@ def grade(
 
     Args:
         answers: the rows, or the path of a JSON or CSV file.
-        puzzle: the class or catalogue name of every row's puzzle.
+        puzzle: the class or catalogue name of every row's puzzle, or a puzzle from `from_functions` or `from_problem`.
         params: parameters that hold for every row.
         answer: the column of the answer.
         param: the column of each further parameter, such as `{"n": "disks"}`.
@@ -84,6 +85,7 @@ def grade(
     """
     budget = budget_for(options)
     wording = ReadingOptions.of(reading, names, template, encoding)
+    puzzle = family_if_adopted(puzzle)
     layout = RowLayout(_checked(puzzle, [*(params or ()), *(param or ())]), params or {}, answer, param or {})
     if not callable(puzzle):
         wording.check()

@@ -237,7 +237,7 @@ class TabledJudge(Judge):
         if state not in self._known:
             found = self.look_up(state) if self.look_up else self._searched(state, at_most)
             if len(self._known) > _MOST_REMEMBERED:
-                self._known = {start: self._known[start] for start in self._known.keys() & {self.task.start}}
+                self._known = {start: self._known[start] for start in self._known.keys() & {self.session.start}}
             self._known[state] = found
         return self._known[state]
 
@@ -268,7 +268,8 @@ class TabledJudge(Judge):
 
     def _descend_table(self, minimum: int) -> None:
         """Checks that the puzzle's own moves lead from the start to a goal along the table's falling distances."""
-        state = self.task.start
+        starts = self.task.starts
+        state = next((start for start in starts if self.look_up(start) == minimum), starts[0])
         for left in reversed(range(minimum)):
             state = next((after for _, after in self.task.successors(state) if self.look_up(after) == left), state)
         if not self.task.is_goal(state):

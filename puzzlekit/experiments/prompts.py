@@ -5,6 +5,7 @@ import re
 from itertools import islice
 from textwrap import dedent
 
+from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import registry
@@ -36,7 +37,7 @@ class Prompts:
         if not task.overrides("is_goal"):
             goal = puzzle.format_state(task.goal)
         self._values = settings | {
-            "rules": _rules(type(puzzle)),
+            "rules": puzzle.adoption.rules if isinstance(puzzle, Adopted) else _rules(type(puzzle)),
             "params": ", ".join(f"{key}={value}" for key, value in settings.items()) or "none",
             "goal": goal or "as the rules say",
         }
@@ -47,7 +48,9 @@ class Prompts:
             if slot not in known:
                 raise UsageError(f"The prompt has no slot {{{slot}}} to fill. {suggestion(slot, known)}")
         if not self._values["rules"] and "{rules}" in self._template:
-            raise UsageError(f"Put the rules in the docstring of {task.name}, or give a template for the prompt.")
+            is_of_functions = isinstance(puzzle, Adopted) and puzzle.adoption.problem is None
+            owner = "the successor function" if is_of_functions else task.name
+            raise UsageError(f"Put the rules in the docstring of {owner}, or give a template for the prompt.")
 
     def at(self, state: State, distance: int) -> str:
         """Returns the prompt for a start. Its example moves are the first in the alphabet, so they give no hint."""

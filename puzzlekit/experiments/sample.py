@@ -14,6 +14,7 @@ from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.results import Sample
 from puzzlekit.api.session import Session
 from puzzlekit.experiments.prompts import Prompts
+from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.parameters import whole
@@ -79,7 +80,7 @@ def sample(
             text = puzzle.format_state(state)
             yield blake2b(f"{seed} {text}".encode(errors="replace"), digest_size=16).digest(), text, population, state
 
-    name = registry.name_of(type(puzzle))
+    name = session.task.name if isinstance(puzzle, Adopted) else registry.name_of(type(puzzle))
     settings = registry.settings_of(puzzle)
     instances: list[dict[str, Any]] = []
     if table:

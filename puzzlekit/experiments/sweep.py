@@ -13,6 +13,7 @@ from typing import Any
 
 from puzzlekit.api.options import Options, budget_for, lists_options
 from puzzlekit.experiments import cells, conjectures, grids
+from puzzlekit.experiments.families import family_if_adopted
 from puzzlekit.experiments.guard import GuardedTask, Lost
 from puzzlekit.experiments.measures import (
     EFFORTS,
@@ -41,7 +42,7 @@ _MOST_GUESSES = 200
 
 @lists_options
 def sweep(
-    puzzle: str | Callable[..., Puzzle],
+    puzzle: str | Callable[..., Puzzle] | Puzzle,
     grid: Mapping[str, Any] | None = None,
     *,
     measure: Any = "distance",
@@ -57,7 +58,8 @@ def sweep(
     A measurement that times out, raises or is killed becomes a row that says so.
 
     Args:
-        puzzle: a catalogue name, a puzzle class, or a function that makes puzzles.
+        puzzle: a catalogue name, a puzzle class, or a function that makes puzzles. A puzzle from `from_functions` or
+            `from_problem` may be given itself, and has the parameters `start` and `goal`.
         grid: each parameter's values: an iterable, one value, or a text such as "1..12" or "3,4".
         measure: one or several of "distance", "states", "radius", "optimal_solutions", "diameter", "mean_distance",
             "least_eccentricity", "mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
@@ -82,12 +84,12 @@ def sweep(
     ([1, 3, 7, 15, 31, 63], '2**n - 1')
     """
     options: Any = {name: more.pop(name) for name in Options.__annotations__ if name in more}
-    family = registry.find(puzzle) if isinstance(puzzle, str) else puzzle
+    family = registry.find(puzzle) if isinstance(puzzle, str) else family_if_adopted(puzzle)
     budget = budget_for(options)
     if not callable(family):
         raise UsageError(f"{brief(family)} is one puzzle. Give its class, its name, or a function that makes puzzles.")
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
-    name = registry.name_of(family) if is_class else registry.name_in_messages(family)  # type: ignore[arg-type]
+    name = registry.name_of(family) if is_class else registry.name_in_messages(family)
 
     # A puzzle may have parameters with these two names, and they are then part of the grid.
     instances = None if registry.takes(family, "instances") else more.pop("instances", None)

@@ -34,6 +34,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.support import libraries
 
@@ -204,7 +205,8 @@ class CodeHasher:
             yield sorted(map(self._text, thing))
             return
         yield from map(self._text, _parts(thing))
-        if not isinstance(thing, type | ModuleType) and self._follows(type(thing).__module__):
+        is_followed = not isinstance(thing, type | ModuleType) and self._follows(type(thing).__module__)
+        if is_followed or isinstance(thing, Adopted):  # our class, whose attributes hold the user's functions
             yield from map(self._text, _attributes(thing))
 
     def _function_contents(self, function: FunctionType) -> Iterator[str]:

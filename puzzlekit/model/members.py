@@ -35,6 +35,8 @@ class Members:
         base: the base class of puzzlekit's that the puzzle derives from: `Puzzle`, `FinitePuzzle` or `Rods`.
     """
 
+    advice_on_hashing = "Build states from tuples, frozensets and frozen attrs classes."
+
     def __init__(self, puzzle: object, base: type) -> None:
         self.puzzle = puzzle
         self.name = type(puzzle).__name__
@@ -66,10 +68,13 @@ class Members:
         """Whether the puzzle replaces this member of its base class."""
         return name in vars(self.puzzle) or getattr(type(self.puzzle), name) is not getattr(self.base, name)
 
-    def member(self, name: str, alternative: str = "") -> Any:
-        """Return the value of a field or property. If there is none, the PuzzleError ends with `alternative`."""
-        if not hasattr(type(self.puzzle), name) and name not in vars(self.puzzle):
-            raise PuzzleError(f"{self.name} needs a field or property {name!r}{alternative}.")
+    def _has(self, name: str) -> bool:
+        return hasattr(type(self.puzzle), name) or name in vars(self.puzzle)
+
+    def member(self, name: str) -> Any:
+        """Return the value of a field or property. Raises PuzzleError if there is none."""
+        if not self._has(name):
+            raise PuzzleError(f"{self.name} needs a field or property {name!r}.")
         value = getattr(self.puzzle, name)
         if getattr(value, "__self__", None) is self.puzzle:
             raise PuzzleError(f"{self.name}.{name} is a method. Put @property above it.")
@@ -81,7 +86,21 @@ class Members:
 
     @cached_property
     def goal(self) -> Any:
-        return self.as_state(self.member("goal", " (or a method is_goal)"), "goal")
+        self.require_goal()
+        return self.as_state(self.member("goal"), "goal")
+
+    @property
+    def has_goal(self) -> bool:
+        return self._has("goal") or self.overrides("is_goal")
+
+    @property
+    def has_goal_state(self) -> bool:
+        """Whether the one goal is `goal`, and not whatever `is_goal` accepts."""
+        return self._has("goal") and not self.overrides("is_goal")
+
+    def require_goal(self) -> None:
+        if not self.has_goal:
+            raise PuzzleError(f"{self.name} needs a field or property 'goal' (or a method is_goal).")
 
     @cached_property
     def has_own_moves(self) -> bool:
@@ -106,7 +125,6 @@ class Members:
             hash(value)
         except TypeError as error:
             raise PuzzleError(
-                f"The {role} {brief(value)} of {self.name} is not hashable ({error}). "
-                "Build states from tuples, frozensets and frozen attrs classes."
+                f"The {role} {brief(value)} of {self.name} is not hashable ({error}). {self.advice_on_hashing}"
             ) from None
         return value

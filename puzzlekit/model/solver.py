@@ -38,11 +38,28 @@ class Moves:
             on_move(move)
 
     def __repr__(self) -> str:
-        shown = [str(move) for move in islice(self, 4)]
-        if len(shown) == 4:
-            shown[-1] = "..."
         size = counted(self.length, "move") if self.states_length else "moves"
-        return f"<{size}: {', '.join(shown)}>"
+        return f"<{size}: {_first_few(self)}>"
+
+
+class States:
+    """The states along a solution. Like its moves, they are produced as they are read, and can be read again."""
+
+    def __init__(self, states: Callable[[], Iterable[Any]]) -> None:
+        self._states = states
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._states())
+
+    def __repr__(self) -> str:
+        return f"<states: {_first_few(self)}>"
+
+
+def _first_few(items: Iterable[Any]) -> str:
+    shown = [str(item) for item in islice(items, 4)]
+    if len(shown) == 4:
+        shown[-1] = "..."
+    return ", ".join(shown)
 
 
 class Solver(Moves):

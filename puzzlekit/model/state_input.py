@@ -6,10 +6,14 @@ converted to the types of the start state, and compared with the states near the
 
 import re
 from ast import literal_eval
+from collections import deque
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from puzzlekit.model.adopted.keys import KeyedTask
+from puzzlekit.model.adopted.puzzle import is_array
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.support.breadth_first import BreadthFirst
@@ -41,7 +45,7 @@ def doubt_about_goal(task: Task) -> str | None:
     goal = task.goal
     if not isinstance(goal, tuple | str):
         return None
-    states = list(islice(BreadthFirst([task.start], task.successors), _MOST_STATES_COMPARED))
+    states = list(islice(BreadthFirst(task.starts, task.successors), _MOST_STATES_COMPARED))
     if not all(isinstance(state, tuple | str) for state in states):
         return None
     lengths = set(map(len, states))
@@ -54,6 +58,8 @@ def _from_value(task: Task, value: Any) -> State:
     """Convert a value to the type of the start state. Return `_NO_STATE` if it is of another kind."""
     if task.declares_states:
         return value
+    if isinstance(task, KeyedTask):
+        return _keyed_state(task, value)
     start = task.start
     state = _shaped_like(start, value)
     if isinstance(start, tuple) and isinstance(state, tuple):
@@ -62,6 +68,27 @@ def _from_value(task: Task, value: Any) -> State:
         are_numbers = isinstance(start, int | float) and isinstance(state, int | float)
         fits = are_numbers or start is None or isinstance(state, type(start))
     return state if fits else _NO_STATE
+
+
+def _keyed_state(task: KeyedTask, value: Any) -> State:
+    """A state with a key may have any type. Only a list or a tuple, as a text gives them, is converted."""
+    start = task.own_state(task.start)
+    if type(value) in (list, tuple) and type(value) is not type(start):
+        value = _mutable_like(start, value)
+    if isinstance(value, Keyed | type(start)):
+        with suppress(TypeError, LookupError, AttributeError):  # from the key, if the value has the wrong parts
+            return task.as_state(value)
+    return _NO_STATE
+
+
+def _mutable_like(model: Any, value: Any) -> Any:
+    if is_array(model):
+        import numpy as np
+
+        return np.array(value, model.dtype)
+    if _is_named_tuple(model):
+        return _shaped_like(model, value)
+    return type(model)(value) if type(model) in (list, tuple, set, deque, bytearray) else value
 
 
 def _is_named_tuple(value: Any) -> bool:
@@ -94,13 +121,13 @@ def _from_text(task: Task, text: str) -> State:
     if type(puzzle).parse_state.__qualname__ != "Puzzle.parse_state":  # `overrides` would miss that of `Rods`
         return puzzle.parse_state(text)
     literal: Any = text
-    if not isinstance(task.start, str):
+    if not isinstance(task.own_state(task.start), str):
         literal = _NO_STATE
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             # `literal_eval` allows no calls, so read `frozenset({1})` as `({1})`.
             literal = _from_value(task, literal_eval(re.sub(r"\bfrozenset\(", "(", text.strip())))
     if literal is not _NO_STATE and not task.overrides("format_state"):
         return literal
-    states = islice(BreadthFirst([task.start], task.successors), _MOST_STATES_SEARCHED)
+    states = islice(BreadthFirst(task.starts, task.successors), _MOST_STATES_SEARCHED)
     words = text.split()
     return next((state for state in states if puzzle.format_state(state).split() == words), literal)

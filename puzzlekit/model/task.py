@@ -33,6 +33,16 @@ class Task(Members):
     declares_states = False
     """Whether the class says which values are states, by its domains or its rods, so that `as_state` can tell."""
 
+    advice_on_equality = "Use @attrs.frozen, or define __eq__ and __hash__."
+
+    missing_moves: str | None = None
+    """A message, if `successors` was seen to leave out moves that only a table of distances needs."""
+
+    @cached_property
+    def starts(self) -> tuple[State, ...]:
+        """The different states at which a solution may begin. The first is `start`."""
+        return (self.start,)
+
     @property
     def lists_moves(self) -> bool:
         """Whether every move of the puzzle is known without a state: from `moves()`, or from the items and rods."""
@@ -51,7 +61,7 @@ class Task(Members):
         if not self.has_own_moves:
             return False
         first = self._first_item(self.start)
-        if first is None and not self.overrides("is_goal"):
+        if first is None and self.has_goal_state:
             with wrong_guess_suppressed():  # the author need not expect a goal to be expanded
                 first = self._first_item(self.goal)
         if not isinstance(first, tuple | list) or len(first) != 3:
@@ -79,14 +89,7 @@ class Task(Members):
     def successors(self) -> Callable[[State], Iterable[tuple[Move, State]]]:
         """A function that gives `(move, next_state)` for each move. It is the puzzle's own, unless that gives costs."""
         own: Callable[[State], Iterable[Any]] = self.puzzle.successors
-        if not self.yields_costs:
-            return own
-
-        def without_costs(state: State) -> Iterator[tuple[Move, State]]:
-            for move, after, _ in own(state):
-                yield move, after
-
-        return without_costs
+        return partial(_without_costs, own) if self.yields_costs else own
 
     @cached_property
     def steps(self) -> Callable[[State], Iterable[Step]]:
@@ -121,33 +124,35 @@ class Task(Members):
 
     def step(self, state: State, requested: Move) -> tuple[Move, State] | None:
         """Play a move. Return the puzzle's own object for the move and the next state, or None if it is illegal."""
-        equal_steps = [(move, after) for move, after in self.successors(state) if move == requested]
-        meant = move_meant(requested, [move for move, _ in equal_steps])
+        step = self._step_by(state, requested)
+        return None if step is None else (step[0], step[1])
+
+    def _step_by(self, state: State, requested: Move) -> Step | None:
+        """Return the step that a move stands for. Its cost is 0 unless `successors` yields the costs."""
+        if self.yields_costs:
+            equal_steps = [step for step in self.steps(state) if step[0] == requested]
+        else:
+            equal_steps = [(move, after, 0) for move, after in self.successors(state) if move == requested]
+        meant = move_meant(requested, [move for move, _, _ in equal_steps])
         if not meant:
             return None
-        outcomes = [after for move, after in equal_steps if same_move(move, meant[0])]
-        self._require_one_outcome(state, requested, outcomes)
-        return meant[0], outcomes[0]
-
-    def _require_one_outcome(self, state: State, move: Move, outcomes: list[State]) -> None:
-        if any(after != outcomes[0] for after in outcomes[1:]):
+        steps = [step for step in equal_steps if same_move(step[0], meant[0])]
+        if any(after != steps[0][1] for _, after, _ in steps[1:]):
             raise PuzzleError(
-                f"In {self.name}, the move {brief(move)} leads from {brief(state)} to more than one state. "
+                f"In {self.name}, the move {brief(requested)} leads from {brief(state)} to more than one state. "
                 "Give each successor a move of its own."
             )
+        # Of a move that is yielded several times, a search takes the cheapest.
+        return min(steps, key=lambda step: step[2])
 
     def cost(self, state: State, move: Move) -> float:
         """Return the checked cost of a legal move. To get the costs of all moves, `steps` is faster."""
         if not self.yields_costs:
             return self.checked_cost(self.puzzle.cost(state, move), move)
-        equal_steps = [step for step in self.steps(state) if step[0] == move]
-        meant = move_meant(move, [option for option, _, _ in equal_steps])
-        if not meant:
+        step = self._step_by(state, move)
+        if step is None:
             raise PuzzleError(f"{self.name} has no move {brief(move)} in {brief(state)}, so that move has no cost.")
-        steps = [step for step in equal_steps if same_move(step[0], meant[0])]
-        self._require_one_outcome(state, move, [after for _, after, _ in steps])
-        # A search would take the cheapest of a move that is yielded several times.
-        return min(cost for _, _, cost in steps)  # type: ignore[no-any-return]
+        return step[2]  # type: ignore[no-any-return]
 
     def checked_cost(self, cost: Any, move: Move) -> float:
         """Return the cost as one of Python's own numbers. Raises PuzzleError unless it is finite and not negative."""
@@ -171,8 +176,37 @@ class Task(Members):
             f"{self.name}.heuristic gave {brief(estimate)} for {brief(state)}. It must be a number, 0 or more."
         )
 
+    # The task of an adopted puzzle may wrap its states and moves. `as_state` wraps a state, and these unwrap.
+
+    @property
+    def own_puzzle(self) -> Puzzle:
+        """The puzzle as the user knows it."""
+        return self.puzzle
+
+    def own_state(self, state: State) -> State:
+        return state
+
+    def own_move(self, move: Move) -> Move:
+        return move
+
+    # Further checks of an adopted puzzle, which `validation.py` runs. Each raises PuzzleError.
+
+    def check_adapters(self, state: State) -> None:
+        """Check the author's functions on a state that is about to be expanded."""
+
+    def check_expansion(self, state: State, steps: list[Step], again: list[Step]) -> None:
+        """Check the results of expanding a state twice."""
+
+    def check_alike(self, first: State, second: State, passed: set[State]) -> None:
+        """Check that two equal states behave alike. `passed` holds the states on the way to either."""
+
 
 Task.register_for(Puzzle)
+
+
+def _without_costs(successors: Callable[[State], Iterable[Step]], state: State) -> Iterator[tuple[Move, State]]:
+    for move, after, _ in successors(state):
+        yield move, after
 
 
 def _full_width(number: Any) -> Any:

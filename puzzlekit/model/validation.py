@@ -12,13 +12,17 @@ from math import inf
 from time import thread_time
 from typing import Any
 
+from puzzlekit.model.adopted.keys import with_keys
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Step, Task
+from puzzlekit.support.breadth_first import ROOT, path_to
 from puzzlekit.support.errors import PuzzleError, UsageError
 from puzzlekit.support.parts import nested_parts
 from puzzlekit.support.text import brief
 
 _STATES_VETTED = 40
+_STARTS_VETTED = 10
 _SUCCESSORS_VETTED = 1000  # in total, over the vetted states
 _MOVES_VETTED = 100_000  # for one state, which may have infinitely many successors
 PRECAUTION_SECONDS = 0.1  # the CPU time after which vetting stops early, if the puzzle's code is very slow
@@ -31,7 +35,7 @@ def task_for(puzzle: Puzzle) -> Task:
     if not isinstance(puzzle, Puzzle):
         hint = "Call the class to make one." if isinstance(puzzle, type) else "Derive its class from puzzlekit.Puzzle."
         raise UsageError(f"{brief(puzzle)} is not a puzzle. {hint}")
-    task = Task.of(puzzle)
+    task = Task.of(with_keys(puzzle))
     task.forget()
     return task
 
@@ -40,11 +44,11 @@ def vet(task: Task) -> None:
     """Check a puzzle on the states nearest its start. The limit is in CPU time, so load does not affect the check."""
     puzzle, start = task.puzzle, task.start
     # The task's cached goal and start must equal a second reading of them.
-    if not task.overrides("is_goal"):
+    if task.has_goal_state:
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")
     _require_value_equality(puzzle, start, task.as_state(puzzle.start, "start"), "start")
     states = _vetted_states(task)
-    if not task.overrides("is_goal") and any(map(could_mutate, [task.goal, *states])):
+    if task.has_goal_state and any(map(could_mutate, [task.goal, *states])):
         # The goal test is ==, which must not take another state for the goal.
         for first, second in combinations([task.goal, *states], 2):
             if hash(first) != hash(second) and first == second:
@@ -54,15 +58,20 @@ def vet(task: Task) -> None:
 def _vetted_states(task: Task) -> list[State]:
     """Return the first states of a breadth-first search in which each expansion is checked."""
     deadline = thread_time() + PRECAUTION_SECONDS
-    states = [task.start]
-    seen = {task.start}
+    states = list(task.starts[:_STARTS_VETTED])
+    parents = dict.fromkeys(states, ROOT)
+    uncompared = {state: state for state in states}  # maps an equal state to the object that was met first
     successor_count = 0
     for state in islice(states, 1 + _STATES_VETTED):
         for _, after in vetted_successors(task.puzzle, state, PRECAUTION_SECONDS):
             successor_count += 1
-            if after not in seen:
-                seen.add(after)
+            if after not in parents:
+                parents[after] = state
+                uncompared[after] = after
                 states.append(after)
+            elif type(after) is Keyed and after in uncompared and thread_time() < deadline:
+                passed = {*path_to(after, parents), *path_to(state, parents)}
+                task.check_alike(uncompared.pop(after), after, passed)
         if successor_count > _SUCCESSORS_VETTED or thread_time() > deadline:
             break
     return states[:_STATES_VETTED]
@@ -76,6 +85,7 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
     original_hash, original_repr = hash(state), _repr_or_none(state)
     runs: list[list[Any]] = []
     task = Task.of(puzzle)
+    task.check_adapters(state)
     most = _MOVES_VETTED
     deadline = thread_time() + seconds
     for _ in range(2):
@@ -97,6 +107,8 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
             raise mutation_error(puzzle)
     first_run, second_run = (_checked_steps(task, state, run) for run in runs)
     was_cut_short = most < _MOVES_VETTED  # partial runs are not compared, as the order of successors may vary
+    if not was_cut_short:
+        task.check_expansion(state, first_run, second_run)
     if not was_cut_short and {step[1:] for step in first_run} != {step[1:] for step in second_run}:
         for (_, first, _), (_, second, _) in zip(first_run, second_run, strict=False):
             _require_value_equality(puzzle, first, second, "successors")
@@ -152,13 +164,13 @@ def could_mutate(state: State) -> bool:
 
 def mutation_error(puzzle: Puzzle) -> PuzzleError:
     return PuzzleError(
-        f"{type(puzzle).__name__} mutated a state. Build each next state anew and leave the old one as it is."
+        f"{Task.of(puzzle).name} mutated a state. Build each next state anew and leave the old one as it is."
     )
 
 
 def same_state(first: State, second: State) -> bool:
     """Compare two states as a dict does, and hence as a search does. `__eq__` alone may be looser than `__hash__`."""
-    return first is second or (bool(first == second) and hash(first) == hash(second))
+    return first is second or (hash(first) == hash(second) and bool(first == second))
 
 
 def loose_equality_error(puzzle: Puzzle, first: State, second: State) -> PuzzleError:
@@ -167,7 +179,7 @@ def loose_equality_error(puzzle: Puzzle, first: State, second: State) -> PuzzleE
     culprit = next((part for part in differing if type(part) not in (tuple, frozenset)), first)
     name = type(culprit).__name__
     return PuzzleError(
-        f"{name}.__eq__ calls two states of {type(puzzle).__name__} equal that {name}.__hash__ tells apart. "
+        f"{name}.__eq__ calls two states of {Task.of(puzzle).name} equal that {name}.__hash__ tells apart. "
         "Make both methods use the same fields."
     )
 
@@ -177,7 +189,7 @@ def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None
         member = "apply"
     where = "" if state is None else f" in state {brief(state)}"
     return PuzzleError(
-        f"{type(puzzle).__name__}.{member} is not deterministic: it gave different answers{where}. "
+        f"{Task.of(puzzle).name}.{member} is not deterministic: it gave different answers{where}. "
         "Remove randomness and hidden state, such as counters or iterators that run out."
     )
 
@@ -195,8 +207,8 @@ def _require_value_equality(puzzle: Puzzle, first: State, second: State, member:
         by_address = id(type(left).__eq__) == id(object.__eq__) and not isinstance(left, Enum)
         if by_address and type(left) is type(right) and left is not right:
             raise PuzzleError(
-                f"States of {type(puzzle).__name__} hold {type(left).__name__} objects, which have no __eq__ and "
-                "so are compared by address. Use @attrs.frozen, or define __eq__ and __hash__."
+                f"States of {Task.of(puzzle).name} hold {type(left).__name__} objects, which have no __eq__ and "
+                f"so are compared by address. {Task.of(puzzle).advice_on_equality}"
             )
     if member != "successors":
         raise nondeterminism_error(puzzle, member)

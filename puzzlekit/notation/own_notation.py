@@ -58,7 +58,7 @@ class OwnNotation:
         return {self.puzzle.format_move(move): move for move in islice(moves, _MOVES_SAMPLED)}
 
     def _moves_near_start(self) -> Iterator[Move]:
-        states = BreadthFirst([self.task.start], lambda state: islice(self.task.successors(state), _MOVES_SAMPLED))
+        states = BreadthFirst(self.task.starts, lambda state: islice(self.task.successors(state), _MOVES_SAMPLED))
         for state in islice(states, _STATES_SAMPLED_WITH_FORMS if self._has_forms else _STATES_SAMPLED):
             yield from (move for move, _ in self.task.successors(state))
 

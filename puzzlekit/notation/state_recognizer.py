@@ -147,7 +147,7 @@ class StateRecognizer:
         return _squeezed(shown.text) == _squeezed(self._puzzle.format_state(state))
 
     def is_start(self, shown: ShownState) -> bool:
-        return self.is_same(shown, self._task.start)
+        return any(self.is_same(shown, start) for start in self._task.starts)
 
     def is_start_or_goal(self, text: str) -> bool:
         """Whether the text opens with the start or with a goal. Replies often restate those two."""

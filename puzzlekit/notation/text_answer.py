@@ -263,7 +263,7 @@ class TextAnswer:
                     reason += " To read another wording, give --template or --names."
                 yield Unreadable(reason)
                 return
-        if not task.is_goal(task.start):
+        if not any(map(task.is_goal, task.starts)):
             seen = f" Line {items[0].line_number} is not a move: {brief(items[0].raw)}." if items else ""
             yield Unreadable(f"No moves were found.{seen}{example_sentence(classify)}", "no_moves")
 

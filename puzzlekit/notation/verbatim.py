@@ -10,6 +10,7 @@ the start, and each is compared with the legal moves of its state.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
+from itertools import islice
 from typing import Final, TextIO
 
 from puzzlekit.model.finite_task import FiniteTask
@@ -46,14 +47,14 @@ class VerbatimReader:
 
     def reader(self, lines: Lines) -> Entries | None:
         """Returns a function that yields the moves, or None unless each line that is not blank is a printed move."""
-        if not any(line.strip() for line in lines()) and not self._are_legal(lines()):
+        if not any(line.strip() for line in lines()) and not self._starts_of(lines):
             return None
         unlisted = next(self._unlisted(lines()), None)
         if unlisted is None:
             return lambda: (self._listed(line) for line in lines() if line.strip())
-        if self._parser_refuses(unlisted) or not self._are_legal(lines()):
+        if self._parser_refuses(unlisted) or not (starts := self._starts_of(lines)):
             return None
-        return lambda: (option.move for option in self._play(lines()) if option)
+        return lambda: (option.move for option in self._play(lines(), starts[0]) if option)
 
     def _unlisted(self, lines: Iterable[str]) -> Iterator[str]:
         """Yields the lines that cannot be recognised by their text alone, and so need a state."""
@@ -86,18 +87,21 @@ class VerbatimReader:
         is_printed = type(move) is not MoveText and spelling(task.puzzle.format_move(move)) == spelling(line)
         return move if is_printed else _NO_MOVE
 
-    def _are_legal(self, lines: Iterable[str]) -> bool:
-        """Whether the lines are one or more moves that can be played from the start."""
+    def _starts_of(self, lines: Lines) -> list[State]:
+        """Returns a list of the first start from which the lines are legal, or an empty list."""
+        return list(islice((start for start in self._task.starts if self._are_legal(lines(), start)), 1))
+
+    def _are_legal(self, lines: Iterable[str], start: State) -> bool:
+        """Whether the lines are one or more moves that can be played from this start."""
         count = 0
-        for option in self._play(lines):
+        for option in self._play(lines, start):
             if option is None:
                 return False
             count += 1
         return count > 0
 
-    def _play(self, lines: Iterable[str]) -> Iterator[PrintedMove | None]:
-        """Plays the lines from the start, and yields each move. At a line that is not legal, yields None and stops."""
-        state = self._task.start
+    def _play(self, lines: Iterable[str], state: State) -> Iterator[PrintedMove | None]:
+        """Plays the lines from a state, and yields each move. At a line that is not legal, yields None and stops."""
         for line in lines:
             self._tick()
             option = move_printed_as(line, self._legal(state), self._task, state)
@@ -135,16 +139,19 @@ class VerbatimReader:
         them.
         """
         learnt: dict[str, Move] = {}
-        start = state = self._task.start
+        state = self._task.start
         for line in lines:
             self._tick()
-            options = self._follow_line(line, state) or self._follow_line(line, start)  # a list may begin again
+            options = self._follow_line(line, state) or self._follow_from_a_start(line)  # a list may begin again
             for option in options:
                 learnt[option.text] = option.move
                 state = option.after
             if len(learnt) > _MOST_LEARNT:
                 break
         return learnt
+
+    def _follow_from_a_start(self, line: str) -> list[PrintedMove]:
+        return max((self._follow_line(line, start) for start in self._task.starts), key=len)
 
     def _follow_line(self, line: str, state: State) -> list[PrintedMove]:
         """Returns the legal moves that open a line, or that follow its marker or its label."""

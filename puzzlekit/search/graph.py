@@ -1,6 +1,6 @@
 """The reference engine: build the state graph, and let networkx search it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Any, TypeAlias, cast
 
@@ -25,20 +25,20 @@ _END = -1  # an extra node, one free step past every goal
 
 def state_graph(
     job: Job,
-    start: State,
+    starts: Sequence[State],
     statistics: Statistics | None = None,
     *,
     until_goal: bool = False,
     most: float = inf,
     horizon: float = inf,
 ) -> Graph:
-    """The graph of the states that `start` reaches.
+    """The graph of the states that the starts reach.
 
     It ends early at the horizon, at more than `most` states, or, if `until_goal`, at the first layer with a goal.
     """
     task, budget = job.task, job.budget
     statistics = statistics or Statistics()
-    graph: Graph = nx.DiGraph(start=start)
+    graph: Graph = nx.DiGraph(start=starts[0])
 
     def add(state: State, depth: int) -> None:
         if state is None:
@@ -61,8 +61,9 @@ def state_graph(
                     edge.update(move=move, cost=cost)
                 yield move, after
 
-    add(start, 0)
-    search = BreadthFirst([start], successors)
+    for start in starts:
+        add(start, 0)
+    search = BreadthFirst(starts, successors)
     while search.layer and not (until_goal and any(graph.nodes[state]["goal"] for state in search.layer)):
         statistics.add_layers([len(search.layer)], search.depth)
         if not until_goal:
@@ -76,7 +77,7 @@ def state_graph(
 def route(attempt: Attempt, *, weighted: bool = False, informed: bool = False) -> Route | None:
     """By breadth-first search; if `weighted`, by Dijkstra's algorithm; and if `informed` too, by A*."""
     task = attempt.task
-    graph = state_graph(attempt.job, attempt.question.start, attempt.statistics, until_goal=not task.has_costs)
+    graph = state_graph(attempt.job, [attempt.question.start], attempt.statistics, until_goal=not task.has_costs)
     if not goals_in(graph):
         return None
     if informed and task.has_heuristic:
@@ -105,7 +106,7 @@ def _numbered(graph: Graph) -> Graph:
 
 def layers(attempt: Attempt) -> None:
     start, horizon = attempt.question.start, attempt.question.last_depth
-    graph = state_graph(attempt.job, start, attempt.statistics, horizon=horizon)
+    graph = state_graph(attempt.job, [start], attempt.statistics, horizon=horizon)
     sizes = list(map(len, nx.bfs_layers(graph, [start])))
     attempt.statistics = Statistics(expanded=len(graph))
     attempt.statistics.add_layers(sizes, len(sizes) - 1)
@@ -113,7 +114,7 @@ def layers(attempt: Attempt) -> None:
 
 def table(attempt: Attempt) -> Table:
     def distances_from(start: State) -> dict[State, float | None]:
-        graph = state_graph(attempt.job, start, attempt.statistics)
+        graph = state_graph(attempt.job, [start], attempt.statistics)
         if attempt.task.has_costs:
             return dict.fromkeys(graph) | distances_in(graph)
         by_distance = nx.bfs_layers(graph.reverse(copy=False), goals_in(graph))
@@ -124,6 +125,10 @@ def table(attempt: Attempt) -> Table:
 
 def goals_in(graph: Graph) -> list[State]:
     return [state for state, data in graph.nodes(data=True) if data["goal"]]
+
+
+def starts_in(graph: Graph) -> list[State]:
+    return [state for state, data in graph.nodes(data=True) if data["depth"] == 0]
 
 
 def exact_cost(before: State, after: State, edge: dict[str, Any]) -> Any:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
 
 import attrs
 
 from puzzlekit.model.costs import plus
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Step, Task
 from puzzlekit.model.validation import loose_equality_error, same_state, vetted_successors
-from puzzlekit.support.errors import InternalError
+from puzzlekit.support.errors import InternalError, PuzzleError
 from puzzlekit.support.text import brief
 
 
@@ -22,11 +22,13 @@ class Route:
     Attributes:
         distance: its total cost, which is its length where moves have no costs.
         moves: generates the moves anew on each call, as they may be too many to hold. None if they were not recorded.
+        start_index: which of the task's `starts` it begins at, if the question was about all of them.
     """
 
     distance: float
     length: int
     moves: Callable[[], Iterable[Move]] | None
+    start_index: int = 0
 
     @classmethod
     def through(cls, task: Task, states: Sequence[State]) -> "Route":
@@ -46,11 +48,18 @@ def moves_along(task: Task, states: Iterable[State]) -> Iterator[Move]:
 
 
 def _steps_along(task: Task, states: Iterable[State]) -> Iterator[Step]:
-    for state, after in pairwise(states):
+    remaining = iter(states)
+    state = next(remaining, None)
+    for after in remaining:
         equals = [step for step in task.steps(state) if step[1] == after]
         steps = [step for step in equals if same_state(step[1], after)]
         if not steps:
             vetted_successors(task.puzzle, state)
+            if type(after) is Keyed:
+                raise PuzzleError(
+                    f"{brief(state)} has no move to {brief(after)}, but another state with its key has. "
+                    "Put into the key all that the moves and the goal depend on."
+                )
             raise InternalError(
                 f"The search went from {brief(state)} to {brief(after)}, but {task.name} has no such move. "
                 "If its methods are pure, this is a fault in puzzlekit."
@@ -61,3 +70,4 @@ def _steps_along(task: Task, states: Iterable[State]) -> Iterator[Step]:
             if not same_state(outcome, after) and same_move(move, cheapest[0]):
                 raise loose_equality_error(task.puzzle, outcome, after)
         yield cheapest
+        state = cheapest[1]  # a state with a key may differ from the equal one that the search kept

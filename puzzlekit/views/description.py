@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.finite import FinitePuzzle
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rods.puzzle import Rods
@@ -69,8 +70,10 @@ def rules_in_words(task: Task) -> list[str]:
     """The rules as sentences, for a person who is to play the puzzle."""
     puzzle = task.puzzle
     described = next(cls for cls in type(puzzle).__mro__ if _docstring(cls))
-    rules = []
-    if described not in (Puzzle, FinitePuzzle, Rods):
+    rules: list[str] = []
+    if isinstance(puzzle, Adopted):
+        rules += filter(None, re.split(r"\n\s*\n", puzzle.adoption.rules)[:1])
+    elif described not in (Puzzle, FinitePuzzle, Rods):
         text = _docstring(described)
         variant = "" if described.__name__ == task.name else f"A variant of {described.__name__}, which is: "
         rules.append(variant + re.split(r"\n\s*\n|\nArgs:", text)[0])

@@ -86,6 +86,7 @@ def _graph(session: Session, most: int, subject: str = "An export") -> "nx.DiGra
 def _export_pddl(session: Session, path: Path) -> Export:
     problem = path.with_stem(f"{path.stem}-problem")
     check_writable(problem, session.puzzle)
+    session.task.require_goal()
     with session.limited():
         task, notes = _planning_task(session)
         texts = pddl.texts(task)

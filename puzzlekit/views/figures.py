@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from puzzlekit.experiments.summary import natural_order
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.search.graph import goals_in
+from puzzlekit.search.graph import goals_in, starts_in
 from puzzlekit.support.text import cell_text, counted, plain, shorten
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
@@ -167,7 +167,8 @@ def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State
         route = places[[numbers[state] for state in path]]
         axes.plot(*route.T, color=PALETTE["red"], linewidth=2 + 2 * scale, zorder=2, label=path_name, gid="path")
     goals = [numbers[state] for state in goals_in(graph)]
-    axes.scatter(*places[0], s=150, marker="s", color=PALETTE["blue"], zorder=4, label="start")
+    starts = [numbers[state] for state in starts_in(graph)]
+    axes.scatter(*places[starts].T, s=150, marker="s", color=PALETTE["blue"], zorder=4, label="start")
     if goals:
         size = 330 if len(goals) < 10 else 30 + 120 * scale
         axes.scatter(*places[goals].T, s=size, marker="*", color=PALETTE["green"], zorder=5, label="goal")

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from puzzlekit.api.playback import Playback
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.task import Task
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.description import SIZES, settings
@@ -61,7 +62,7 @@ def title_of(puzzle: Puzzle) -> str:
     """The name of the class, the size, and each parameter that differs from its default."""
     size = getattr(puzzle, "size", None) or getattr(puzzle, "n", None)
     chosen = [setting for setting in settings(puzzle) if setting.chosen]
-    parts = [type(puzzle).__name__]
+    parts = [Task.of(puzzle).name]
     if isinstance(size, int | str):
         size_text = size if isinstance(size, str) else f"n = {size}"
         is_repeated = any(setting.name in SIZES or setting.value == size_text for setting in chosen)

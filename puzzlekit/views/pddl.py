@@ -15,7 +15,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.notation import plans
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, members, split
-from puzzlekit.search.graph import goals_in
+from puzzlekit.search.graph import goals_in, starts_in
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import brief
 
@@ -108,12 +108,12 @@ def from_graph(puzzle: Puzzle, graph: "nx.DiGraph[Any]") -> PddlTask:
             actions.append(Action(name, [names[state]], [names[after]], [names[state]], int(cost)))
     goals = [[names[state]] for state in goals_in(graph)]
     has_costs = any("cost" in edge for edge in graph.edges.values())
-    return PddlTask(actions, [names[graph.graph["start"]]], goals, has_costs)
+    return PddlTask(actions, [names[start] for start in starts_in(graph)], goals, has_costs)
 
 
 def greatest_path_cost(graph: "nx.DiGraph[Any]") -> int:
     """The highest cost of a path that an optimal search could meet."""
-    reached = nx.single_source_dijkstra_path_length(graph, graph.graph["start"], weight="cost")
+    reached = nx.multi_source_dijkstra_path_length(graph, starts_in(graph), weight="cost")
     return int(max((reached[state] + cost for state, _, cost in graph.edges(data="cost", default=1)), default=0))
 
 

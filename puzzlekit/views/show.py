@@ -90,6 +90,8 @@ def show(
             raise UsageError(
                 f"A picture takes up to {MOST_GRAPHED:,} states. Make the puzzle smaller, or use explore --plot."
             )
+        if state_graph is not None and not session.task.has_goal and moves is None and solver is None:
+            return _finished(_bare_graph(session, state_graph, suffix), output)
         most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
         played = playback(
             session, options, moves=moves, solver=solver, wording=reading_options, first=first, last=last, most=most
@@ -109,8 +111,20 @@ def show(
             return view(content=b"", suffix=".txt")
         else:
             content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
-    finished = view(content=content, seconds=session.budget.seconds)
-    return finished if output is None else finished.saved(output)
+    return _finished(view(content=content, seconds=session.budget.seconds), output)
+
+
+def _finished(view: View, output: "str | os.PathLike[str] | None") -> View:
+    return view if output is None else view.saved(output)
+
+
+def _bare_graph(session: Session, state_graph: Any, suffix: str) -> View:
+    """The picture of a puzzle that has no goal, and so no solution to mark."""
+    from puzzlekit.views import figures
+
+    content = figures.rendered(figures.graph_picture(session.puzzle, state_graph, (), ""), suffix)
+    notes = (counted(len(state_graph), "state"),)
+    return View(outcome="complete", suffix=suffix, notes=notes, content=content, seconds=session.budget.seconds)
 
 
 def _rendered(film: Film, session: Session, suffix: str, milliseconds: float) -> bytes:

@@ -21,7 +21,8 @@ class View(Result):
     file: str | None = None
     """The file that the view was written to, if any."""
     outcome: str | None = None
-    """The status from `solve`, or the verdict from `verify` if moves were given. It is None for a plot."""
+    """The status from `solve`, or the verdict from `verify` if moves were given. It is "complete" for the graph of a
+    puzzle that has no goal, and None for a plot."""
     _content: bytes = attrs.field(repr=False)
     _suffix: str
 

@@ -9,8 +9,9 @@ import pytest
 import puzzlekit
 from puzzlekit import Puzzle, PuzzleError
 from puzzlekit.model.task import Task
+from puzzlekit.testing import check_puzzle
 
-ENGINES = ["graph"]
+ENGINES = ["graph", "python", "auto"]
 
 
 class Tolls(Puzzle):
@@ -106,3 +107,29 @@ def test_limits_hold_while_the_first_item_is_awaited():
     began = time.monotonic()
     assert puzzlekit.distance(with_items(never), max_seconds=0.2).limit == "seconds"
     assert time.monotonic() - began < 5
+
+
+def test_machine_code_reads_the_costs():
+    found = puzzlekit.distance(Tolls(), engine="compiled")
+    assert (found.distance, found.engine) == (17, "compiled")
+
+
+def test_the_other_verbs_read_the_costs(tmp_path):
+    puzzle = Tolls()
+    table = puzzlekit.distances(puzzle)
+    assert (table[7], table.best_moves(8), table.count()) == (5, ["step"], 4)
+    verdict = puzzlekit.verify(puzzle, "jump\njump\ntaxi\njump")
+    assert (verdict.verdict, verdict.cost, verdict.first_wasted) == ("suboptimal", 22, 3)
+    assert puzzlekit.graph(puzzle).edges[0, 1] == {"move": "step", "moves": ["taxi", "step"], "cost": 2}
+    assert puzzlekit.explore(puzzle, invariant=lambda n: n != 4).violation["length"] == 2
+    assert puzzlekit.show(puzzle, output=tmp_path / "tolls.html").outcome == "solved"
+    check_puzzle(puzzle, examples=5)
+
+
+def test_predecessors_may_yield_costs_too():
+    class BothWays(Tolls):
+        def predecessors(self, n):
+            yield from (("back", before, 1) for before in (n - 1, n - 3) if 0 <= before < 10)
+
+    check_puzzle(BothWays(), examples=2)
+    assert puzzlekit.verify(BothWays(), ["jump", "jump", "jump", "step"]).verdict == "optimal"

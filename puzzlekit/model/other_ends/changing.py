@@ -17,7 +17,10 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.model.adopted.keys import with_keys
+from puzzlekit.model.adopted.puzzle import AdoptedTask
 from puzzlekit.model.members import ENDS
+from puzzlekit.model.other_ends.adopted import adopted_with_ends
 from puzzlekit.model.other_ends.dependencies import Dependencies
 from puzzlekit.model.other_ends.introspection import attributes_of, functions_of
 from puzzlekit.model.other_ends.reconstruction import Recipe, is_same
@@ -53,10 +56,14 @@ def with_ends(puzzle: Puzzle, start: Any = None, goal: Any = None) -> Puzzle:
         UsageError: a value is not a state of this puzzle; or the rules read an attribute that was computed from the old
             start or goal, and the puzzle cannot be constructed again with the new one.
     """
-    task = Task.of(puzzle)
+    task = Task.of(with_keys(puzzle))
     values = {"start": start, "goal": goal}
     ends = {end: state_meant(task, value, end) for end, value in values.items() if value is not None}
-    return EndChanger(puzzle).with_ends(ends) if ends else puzzle
+    if not ends:
+        return puzzle
+    if isinstance(task, AdoptedTask):
+        return adopted_with_ends(task.own_puzzle, {end: task.own_state(state) for end, state in ends.items()})
+    return EndChanger(puzzle).with_ends(ends)
 
 
 def moved_end_note(before: Puzzle, after: Puzzle, requested: Collection[str]) -> str | None:

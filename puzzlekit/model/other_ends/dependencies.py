@@ -63,6 +63,11 @@ class Dependencies:
         """Return these members, and the attributes and methods that they read, directly or not."""
         return _attribute_names(reachable(map(Variable, members), self._graph.reads))
 
+    def computed_from(self, names: Iterable[str]) -> set[str]:
+        """Return the attributes that are computed from these, or from the variables that these are copies of."""
+        sources = reachable(map(Variable, names), self._graph.origins)
+        return _attribute_names(reachable(sources, self._graph.users)) & self._attributes.keys()
+
     def written_by(self, members: Iterable[str]) -> set[str]:
         """Return the attributes that these members write, directly or not."""
         return {written.name for name in self.read_by(members) for written in self._graph.writes[Variable(name)]}

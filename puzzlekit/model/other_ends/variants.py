@@ -21,17 +21,17 @@ from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.solver import Solver
 
 HINTS_FOR_OWN_ENDS = "heuristic", "why_unsolvable"
-_ENDS_GIVEN = "__puzzlekit_given__"  # only generated subclasses have this member
+ENDS_GIVEN = "__puzzlekit_given__"  # only generated subclasses and adopted puzzles have this member
 
 
 def ends_given(puzzle: Puzzle) -> tuple[str, ...]:
     """Return the names of the ends that a variant overrides. Any other puzzle has none."""
-    return getattr(puzzle, _ENDS_GIVEN, ())
+    return getattr(puzzle, ENDS_GIVEN, ())
 
 
 def is_generated(cls: type) -> bool:
     """Whether this class was generated for a variant."""
-    return _ENDS_GIVEN in vars(cls)
+    return ENDS_GIVEN in vars(cls)
 
 
 def family_of(puzzle: Puzzle) -> type[Puzzle]:
@@ -43,7 +43,7 @@ def variant_of(puzzle: Puzzle, ends: Mapping[str, State]) -> Puzzle:
     """Return a variant with these ends. The caller must make sure that no attribute goes stale."""
     family = family_of(puzzle)
     has_solvers_attribute = "solvers" in vars(puzzle) and not is_cached_property(family, "solvers")
-    overrides: dict[str, Any] = {**ends, _ENDS_GIVEN: (*ends_given(puzzle), *ends)}
+    overrides: dict[str, Any] = {**ends, ENDS_GIVEN: (*ends_given(puzzle), *ends)}
     overrides |= {name: getattr(Puzzle, name) for name in HINTS_FOR_OWN_ENDS}
     if "goal" in ends:
         overrides["is_goal"] = Puzzle.is_goal
@@ -58,6 +58,15 @@ def variant_of(puzzle: Puzzle, ends: Mapping[str, State]) -> Puzzle:
     if has_solvers_attribute:
         vars(variant)["solvers"] = {name: Solver(moves) for name, moves in vars(puzzle)["solvers"].items()}
     return variant
+
+
+def never_solved(puzzle: Puzzle) -> Puzzle:
+    """Return a stand-in for a puzzle that has no goal. Its `is_goal` accepts no state, as the engines expect a test."""
+
+    def is_goal(self: Puzzle, state: State) -> bool:
+        return False
+
+    return _copy_as(namesake_class(type(puzzle), type(puzzle), {"is_goal": is_goal}), puzzle)
 
 
 def namesake_class(family: type, base: type, members: Mapping[str, Any]) -> type[Puzzle]:

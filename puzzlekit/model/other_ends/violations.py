@@ -1,8 +1,10 @@
 """Restates "does this invariant hold?" as a search for a goal."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from puzzlekit.model.adopted.puzzle import AdoptedTask, changed
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.other_ends.variants import namesake_class
 from puzzlekit.model.puzzle import Puzzle, State
@@ -17,6 +19,10 @@ _DELEGATED_METHODS = (
 _DELEGATED_VALUES = "capacities", "loose_start", "move_class", "rod_word"
 
 
+def _breaks(invariant: Callable[[State], object], state: State) -> bool:
+    return not invariant(state)
+
+
 def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> Puzzle:
     """Return a puzzle whose goals are the states that break the invariant, and in which every move costs 1.
 
@@ -24,10 +30,15 @@ def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> P
     the original puzzle, where `self.goal`, `self.is_goal` and `self.cost` keep their meaning.
     """
 
+    task = Task.of(puzzle)
+    if isinstance(task, AdoptedTask):
+        own = task.own_puzzle
+        rules = {"successors": Task.of(own).successors, "is_goal": partial(_breaks, invariant)}
+        return changed(own, rules, without=("goal", "heuristic"), has_costs=False)
+
     def is_goal(self: Puzzle, state: State) -> bool:
         return not invariant(state)
 
-    task = Task.of(puzzle)
     members: dict[str, Any] = {"start": task.start, "is_goal": is_goal}
     for name in (*_DELEGATED_METHODS, *_DELEGATED_VALUES):
         # A member that the puzzle inherits stays inherited, because the engines recognise the base class's own.

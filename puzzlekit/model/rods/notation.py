@@ -138,7 +138,7 @@ def _rod_words(task: RodsTask) -> dict[str, str]:
     words = dict(zip(_ORDINALS, names, strict=False))
     if len(names) == len(_SIDES):
         words |= dict(zip(_SIDES, names, strict=True))
-        goal = None if task.overrides("is_goal") else task.goal
+        goal = task.goal if task.has_goal_state else None
         # "Source", "spare" and "target" apply only if one whole tower moves from one rod to another.
         occupied = [name for state in (task.start, goal) if state for name in names if state[name]]
         if goal and len(occupied) == len(set(occupied)) == 2:

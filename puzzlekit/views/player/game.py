@@ -38,7 +38,7 @@ _GOALS_LISTED = 4
 def game_table(film: Film, session: Session) -> dict[str, Any] | None:
     """The table, or None if the puzzle has too many states or moves."""
     puzzle, task = session.puzzle, session.task
-    graph = graph_within(session, _MOST_STATES)
+    graph = graph_within(session, _MOST_STATES, [film.played.start])
     if graph is None or graph.number_of_edges() > _MOST_EDGES or len(graph) * len(film.opening) > MOST_DRAWN:
         return None
     numbers = {state: number for number, state in enumerate(graph)}
