@@ -35,6 +35,16 @@ def usual_collection():
     gc.set_threshold(5000)
 
 
+@pytest.fixture(autouse=True)
+def nothing_kept():
+    """Tests alter the tracer and the compiler, so none may inherit the rules or the machine code of another."""
+    from puzzlekit.frontends import kept_rules
+    from puzzlekit.search.native.spaces import kept_code
+
+    kept_rules.forget()
+    kept_code.forget()
+
+
 @pytest.fixture(params=["graph", "python", "dense", "sparse", "symbolic", "auto"])
 def engine(request):
     """The name of each engine in turn, with the compiled one pinned to each of its forms."""

@@ -1,5 +1,6 @@
-"""`cache`: lists and prunes the stored pattern databases, and builds a puzzle's databases ahead of its searches."""
+"""`cache`: lists and prunes the stored pattern databases and machine code, and builds a puzzle's databases ahead."""
 
+import os
 import sys
 from datetime import datetime
 from typing import Any, Unpack
@@ -8,12 +9,19 @@ from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.results import Cache
 from puzzlekit.api.session import Session
 from puzzlekit.model.puzzle import Puzzle
-from puzzlekit.storage import pattern_files
+from puzzlekit.storage import code_files, pattern_files
+from puzzlekit.storage.cache import CachedFile
+from puzzlekit.storage.cache import prune as prune_files
 from puzzlekit.support.errors import EngineDeclined, UsageError
 from puzzlekit.support.limits.budget import parse_bytes
 from puzzlekit.support.text import counted
 
-_GUIDANCE_MODULE = "puzzlekit.search.native.algorithms.piece_idastar.guidance"
+# The modules that keep things in memory for later calls. Each has a function `forget`.
+_KEEPERS = (
+    "puzzlekit.search.native.algorithms.piece_idastar.guidance",
+    "puzzlekit.search.native.spaces.kept_code",
+    "puzzlekit.frontends.kept_rules",
+)
 
 
 @lists_options
@@ -24,12 +32,12 @@ def cache(
     prune: int | str | None = None,
     **options: Unpack[PuzzleOptions],
 ) -> Cache:
-    """Lists the stored pattern databases, after pruning them or building a puzzle's ahead of its searches.
+    """Lists the stored pattern databases and machine code, after pruning them or building a puzzle's databases.
 
     Args:
         puzzle: the puzzle to build for. Its tables serve every start with the same goal.
         build: the most bytes that its tables may take, such as "1G".
-        prune: the most bytes to keep; 0 keeps none. The least recently used files go first. Tables in memory are freed.
+        prune: the most bytes to keep; 0 keeps none. The least recently used files go first. Those in memory are freed.
 
     Returns:
         A `Cache`. If the tables were not stored, its `built` is None and its `notes` say why.
@@ -47,24 +55,30 @@ def cache(
     limit = pattern_files.size_limit()  # raises for a bad PUZZLEKIT_CACHE_LIMIT, before anything is deleted
     deleted = []
     if prune is not None:
-        deleted = pattern_files.prune(pattern_files.parse_size(prune, "The size to keep"))
-        if _GUIDANCE_MODULE in sys.modules:  # otherwise no tables are in memory, and the import would be slow
-            sys.modules[_GUIDANCE_MODULE].forget()
+        most_bytes = pattern_files.parse_size(prune, "The size to keep")
+        deleted = prune_files(_stored_files(), most_bytes, [pattern_files.folder(), code_files.folder()])
+        for keeper in _KEEPERS:
+            if keeper in sys.modules:  # otherwise it keeps nothing, and the import would be slow
+                sys.modules[keeper].forget()
     build_fields = {}
     if puzzle is not None and build is not None:
         build_fields = _build(Session(puzzle, **options), parse_bytes(build, "The size to build"))
     return Cache(
         folder=str(pattern_files.folder()),
-        files=list(map(_row, pattern_files.list_files())),
+        files=list(map(_row, _stored_files())),
         deleted=list(map(_row, deleted)),
         size_limit=limit,
         **build_fields,
     )
 
 
-def _row(file: pattern_files.DatabaseFile) -> dict[str, Any]:
+def _stored_files() -> list[CachedFile]:
+    return sorted([*pattern_files.list_files(), *code_files.list_files()], reverse=True)
+
+
+def _row(file: CachedFile) -> dict[str, Any]:
     used = datetime.fromtimestamp(file.last_used).isoformat(" ", "minutes")
-    return {"name": file.path.name, "bytes": file.size, "used": used}
+    return {"name": os.path.relpath(file.path, pattern_files.folder()), "bytes": file.size, "used": used}
 
 
 def _build(session: Session, most_bytes: int) -> dict[str, Any]:

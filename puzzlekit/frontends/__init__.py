@@ -24,7 +24,7 @@ class FrontEnd(NamedTuple):
 
 
 FRONT_ENDS = [
-    FrontEnd(FiniteTask, "puzzlekit.frontends.tracer.finite", "trace"),
+    FrontEnd(FiniteTask, "puzzlekit.frontends.kept_rules", "rules_for"),
     FrontEnd(RodsTask, "puzzlekit.frontends.rods", "tabulate"),
 ]
 

@@ -5,14 +5,26 @@ a file that does not match its hash as missing. Pattern databases have their own
 """
 
 import os
+import re
+import shutil
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.files import write_atomically
 
 _HASH_BYTES = 32
+_ABANDONED_SECONDS = 3600  # a half-written file of this age was left by a process that was killed
+
+
+class CachedFile(NamedTuple):
+    last_used: float
+    path: Path
+    size: int
 
 
 def folder() -> Path:
@@ -47,3 +59,49 @@ def write_parts(path: Path, *parts: bytes | memoryview) -> None:
     with suppress(OSError, UsageError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, *parts)
+
+
+def paths_in(subfolder: Path, names: re.Pattern[str]) -> list[Path]:
+    """Returns the files whose names match, and so none of the user's own."""
+    try:
+        return [path for path in subfolder.iterdir() if names.fullmatch(path.name)]
+    except OSError:
+        return []
+
+
+def list_files(subfolder: Path, names: re.Pattern[str]) -> list[CachedFile]:
+    """Returns the files whose names match, with the most recently used first."""
+    files = []
+    for path in paths_in(subfolder, names):
+        with suppress(OSError):
+            status = path.stat()
+            files.append(CachedFile(max(status.st_atime, status.st_mtime), path, status.st_size))
+    return sorted(files, reverse=True)
+
+
+def prune(files: Iterable[CachedFile], most_bytes: int, subfolders: Iterable[Path]) -> list[CachedFile]:
+    """Deletes the least recently used of these files until the rest fit in this size. Returns the deleted files.
+
+    It also deletes what killed processes have left half-written in the subfolders.
+    """
+    for subfolder in subfolders:
+        with suppress(OSError):
+            for unfinished in subfolder.glob(".writing-*"):
+                if time.time() - unfinished.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(unfinished)
+    kept = sorted(files, reverse=True)
+    excess = sum(file.size for file in kept) - most_bytes
+    deleted = []
+    while excess > 0 and kept:
+        oldest = kept.pop()
+        with suppress(OSError):
+            oldest.path.unlink()
+            excess -= oldest.size
+            deleted.append(oldest)
+    return deleted
+
+
+def note_use(path: Path) -> None:
+    """Sets the file's access time, which many file systems do not update by themselves."""
+    with suppress(OSError):
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))

@@ -10,27 +10,17 @@ This module imports nothing heavy, so that `puzzlekit cache` is quick.
 
 import os
 import re
-import shutil
-import time
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 from puzzlekit.storage import cache
+from puzzlekit.storage.cache import note_use as note_use
 from puzzlekit.support.limits.budget import parse_bytes
 
 VERSION = 3
 LEAST_STORED = 100_000  # abstract states; a smaller database is quicker to build than to store
 _DEFAULT_SIZE_LIMIT = "8G"
 _NAME_OF_ANY_VERSION = re.compile(r"v\d+-[0-9a-f]{32,64}(-[0-9.]+)?")
-_ABANDONED_SECONDS = 3600  # a half-written file of this age was left by a process that was killed
-
-
-class DatabaseFile(NamedTuple):
-    last_used: float
-    path: Path
-    size: int
 
 
 def folder() -> Path:
@@ -47,29 +37,17 @@ def path_for(puzzle_key: str, contents_key: str, entries: int) -> Path:
     return folder() / f"{_prefix(puzzle_key)}{contents_hash}-{entries}"
 
 
-def _paths() -> list[Path]:
-    """Returns the pattern databases in the folder, and none of the user's own files."""
-    try:
-        return [path for path in folder().iterdir() if _NAME_OF_ANY_VERSION.fullmatch(path.name)]
-    except OSError:
-        return []
-
-
 def stored_entry_counts(puzzle_key: str) -> set[int]:
     """Returns the number of entries of each database that is stored for this puzzle."""
     prefix = _prefix(puzzle_key)
-    suffixes = [path.name.rpartition("-")[2] for path in _paths() if path.name.startswith(prefix)]
+    paths = cache.paths_in(folder(), _NAME_OF_ANY_VERSION)
+    suffixes = [path.name.rpartition("-")[2] for path in paths if path.name.startswith(prefix)]
     return {int(suffix) for suffix in suffixes if suffix.isdigit()}
 
 
-def list_files() -> list[DatabaseFile]:
+def list_files() -> list[cache.CachedFile]:
     """Returns all stored databases, with the most recently used first."""
-    files = []
-    for path in _paths():
-        with suppress(OSError):
-            status = path.stat()
-            files.append(DatabaseFile(max(status.st_atime, status.st_mtime), path, status.st_size))
-    return sorted(files, reverse=True)
+    return cache.list_files(folder(), _NAME_OF_ANY_VERSION)
 
 
 def parse_size(size: int | str, name: str) -> int:
@@ -81,33 +59,9 @@ def size_limit() -> int:
     return parse_size(os.environ.get("PUZZLEKIT_CACHE_LIMIT") or _DEFAULT_SIZE_LIMIT, "PUZZLEKIT_CACHE_LIMIT")
 
 
-def prune(most_bytes: int) -> list[DatabaseFile]:
-    """Deletes the least recently used databases until the rest fit in this size. Returns the deleted files."""
-    with suppress(OSError):
-        for unfinished in folder().glob(".writing-*"):
-            if time.time() - unfinished.stat().st_mtime > _ABANDONED_SECONDS:
-                shutil.rmtree(unfinished)
-    kept = list_files()
-    excess = sum(file.size for file in kept) - most_bytes
-    deleted = []
-    while excess > 0 and kept:
-        oldest = kept.pop()
-        with suppress(OSError):
-            oldest.path.unlink()
-            excess -= oldest.size
-            deleted.append(oldest)
-    return deleted
-
-
-def note_use(path: Path) -> None:
-    """Sets the file's access time, which many file systems do not update by themselves."""
-    with suppress(OSError):
-        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
-
-
 def write(path: Path, *parts: bytes | memoryview) -> None:
     """Writes a file, after pruning others to make room for it. A file larger than the whole limit is not written."""
     room_for_others = size_limit() - sum(map(len, parts))
     if room_for_others >= 0:
-        prune(room_for_others)
+        cache.prune(list_files(), room_for_others, [folder()])
         cache.write_parts(path, *parts)

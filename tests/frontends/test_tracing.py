@@ -12,6 +12,7 @@ import attrs
 import pytest
 
 import puzzlekit as pk
+from puzzlekit.frontends import kept_rules
 from puzzlekit.puzzles import Hanoi, London, Pancake, Rings
 from puzzlekit.support.errors import Untraceable
 
@@ -269,6 +270,7 @@ def test_the_limit_on_tracing_counts_steps_and_is_named(monkeypatch):
     monkeypatch.setattr("puzzlekit.frontends.tracer.tracer.MOST_STEPS", 20_000)
     assert_rules_agree(puzzle)
     monkeypatch.setattr("puzzlekit.frontends.tracer.tracer.MOST_STEPS", 2_000)
+    kept_rules.forget()
     with pytest.raises(Untraceable, match="limit of 2,000 steps"):
         rules_of(puzzle)
 

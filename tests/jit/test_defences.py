@@ -9,9 +9,11 @@ import attrs
 import pytest
 
 import puzzlekit as pk
+from puzzlekit.jit.frontend import ends
 from puzzlekit.jit.layout import packing
 from puzzlekit.jit.lowering import attributes, integers
 from puzzlekit.jit.values.abstract import Const
+from puzzlekit.search.native.spaces import kept_code
 
 from helpers import ROOT, made
 
@@ -137,6 +139,7 @@ def test_each_fault_changes_the_undefended_verdict_but_not_that_of_auto(defence)
     with case.fault():
         with defences_off():
             assert pk.distance(case.puzzle, engine="compiled").distance != case.minimum
+        kept_code.forget()  # that code was never audited
         assert pk.distance(case.puzzle).distance == case.minimum
 
 
@@ -150,12 +153,7 @@ def test_a_fixed_share_of_a_large_search_is_repeated():
 @pytest.mark.long
 def test_the_goal_itself_is_tested_however_far_it_lies():
     puzzle = made(0, lambda n: [("on", (n + 1) % 60_000), ("back", n // 2)], goal=50_000)
-    fault = Edit(
-        integers,
-        "compare",
-        "if x_high < y_low or",
-        'if name == "eq" and 50_000 in (x_low, y_low):\n        return Const(False)\n    if x_high < y_low or',
-    )
+    fault = Edit(ends.StoredState, "is_argument", 'difference = "0"', 'difference = "1"')
     with fault(), defences_off(but="repetition"), pytest.raises(pk.EngineDeclined, match=r"is_goal .* state 50000"):
         pk.distance(puzzle, engine="compiled")
 

@@ -1,16 +1,21 @@
 """Turns the LLVM IR of a puzzle's class into object code, in another process, while other searches go on.
 
+Object code is stored under a hash of the IR, of LLVM's version and of the processor, so it is never out of date.
+
 If the environment variable PUZZLEKIT_DUMP_LLVM names a folder, each module is also written there, as it was generated
-(`001-Hanoi.generated.ll`) and as LLVM optimised it (`001-Hanoi.optimised.ll`).
+(`001-Hanoi.generated.ll`) and as LLVM optimised it (`001-Hanoi.optimised.ll`). No stored code is used then.
 """
 
 import marshal
 import os
 import re
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 import llvmlite
+from llvmlite import binding
 
 from puzzlekit.jit.driver import assemble
 from puzzlekit.support import children
@@ -22,25 +27,66 @@ _DUMP_VARIABLE = "PUZZLEKIT_DUMP_LLVM"
 _LONGEST_NAME = 50  # characters of the class's name in the name of a dump
 
 
-class Assembler:
-    """A context manager that compiles one module. LLVM's process starts on entry, and loads while the IR is written."""
+class CodeStore(Protocol):
+    """Keeps object code between processes. It may lose any of it."""
 
-    def __init__(self, class_name: str) -> None:
+    def has_any(self, source_hash: str) -> bool: ...
+
+    def read(self, source_hash: str, contents_hash: str) -> bytes | None: ...
+
+    def write(self, source_hash: str, contents_hash: str, code: bytes) -> None: ...
+
+
+def is_dumping() -> bool:
+    return bool(os.environ.get(_DUMP_VARIABLE))
+
+
+class Assembler:
+    """A context manager that compiles one module.
+
+    `source` stands for the Python code. If the store has nothing for it, LLVM is sure to be needed, so its process
+    starts on entry, and loads while the IR is written.
+    """
+
+    def __init__(self, class_name: str, store: CodeStore | None = None, source: bytes = b"") -> None:
         self._class_name = class_name
+        self._store = None if is_dumping() else store
+        self._source_hash = sha256(source).hexdigest()
+        self._llvm: CompilerProcess | None = None
 
     def __enter__(self) -> Self:
-        libraries = str(Path(llvmlite.__file__).parents[1])  # -S starts quickly, but leaves site-packages off the path
-        self._llvm = CompilerProcess(["-S", assemble.__file__], {"PYTHONPATH": libraries}, "LLVM failed on its code")
+        if not (self._store and self._store.has_any(self._source_hash)):
+            self._llvm = _start_llvm()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._llvm.close()
+        if self._llvm:
+            self._llvm.close()
 
     def object_code(self, text: str, budget: Budget) -> bytes:
-        folder = os.environ.get(_DUMP_VARIABLE)
-        optimised_path = _dump(Path(folder), self._class_name, text) if folder else None
+        contents_hash = sha256(_toolchain() + text.encode()).hexdigest()
+        if self._store and (stored := self._store.read(self._source_hash, contents_hash)):
+            return stored
+        self._llvm = self._llvm or _start_llvm()
+        optimised_path = _dump(Path(os.environ[_DUMP_VARIABLE]), self._class_name, text) if is_dumping() else None
         children.send(self._llvm.process, marshal.dumps((text, optimised_path)), is_last=True)
-        return self._llvm.wait(budget)
+        code = self._llvm.wait(budget)
+        if self._store:
+            self._store.write(self._source_hash, contents_hash, code)
+        return code
+
+
+def _start_llvm() -> CompilerProcess:
+    libraries = str(Path(llvmlite.__file__).parents[1])  # -S starts quickly, but leaves site-packages off the path
+    return CompilerProcess(["-S", assemble.__file__], {"PYTHONPATH": libraries}, "LLVM failed on its code")
+
+
+@cache
+def _toolchain() -> bytes:
+    """Returns all that determines a module's object code, besides its IR."""
+    processor = binding.get_process_triple(), binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    facts = llvmlite.__version__, binding.llvm_version_info, processor, Path(assemble.__file__).read_bytes()
+    return sha256(repr(facts).encode()).digest()
 
 
 def _dump(folder: Path, class_name: str, text: str) -> str:

@@ -72,7 +72,7 @@ class Auditor:
                 if observer.steps <= 0 or isinstance(self._runner.run_machine_code(name, code), Trap):
                     continue
                 try:
-                    observer.observe(program.methods[name], program.unpack(code))
+                    observer.observe(program.compiled_methods[name], program.unpack(code))
                 except WrongBelief as wrong:
                     operands = " and ".join(map(brief, wrong.operands))
                     self._comparison.fail(f"{wrong.place} has {operands} in Python, which its machine code ruled out")

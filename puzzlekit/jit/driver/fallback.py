@@ -154,6 +154,7 @@ class PythonFallback:
         except Exception as error:
             return profile.trap_for(lookup, f"raises {type(error).__name__}")
         profile.counts[lookup] += 1
+        self._program.filled_entries += 1
         return needs_audit
 
     def resolve(self, name: str, code: Code) -> int:
@@ -264,6 +265,7 @@ class PythonFallback:
             raise policy.refusal()
         self.auditor.check_new_code()
         program.confirm_purity()
+        program.is_warmed_up = True
         policy.start_profile()
 
     def _first_traps(self, codes: Sequence[Code]) -> Counter[Trap | Lookup]:

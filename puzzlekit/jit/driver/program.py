@@ -3,9 +3,13 @@
 The *plan* fixes how a state is packed into words, how many successors a state may have, and the unit of costs. It is
 inferred from a sample, so a search may meet a state that does not fit. The program is then *replanned*, and the search
 must start again. *Recompiling* keeps the plan, and only replaces the machine code, so the search can go on.
+
+A program may be *assigned* to a later call, whose puzzle behaves alike. The audits that run during a search
+then start again, on that puzzle.
 """
 
 import ctypes
+import inspect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +20,10 @@ from time import perf_counter
 from typing import Any
 
 from puzzlekit.jit.driver import sampling
-from puzzlekit.jit.driver.assemble import link
-from puzzlekit.jit.driver.assembler import Assembler
+from puzzlekit.jit.driver.assembler import Assembler, CodeStore
+from puzzlekit.jit.driver.layout_domains import domains_of, values_of
+from puzzlekit.jit.driver.linking import portable
+from puzzlekit.jit.frontend.ends import StoredState, packed_goal
 from puzzlekit.jit.frontend.entry_points import (
     NO_COSTS,
     CompilationPlan,
@@ -29,9 +35,10 @@ from puzzlekit.jit.frontend.entry_points import (
     module_text,
 )
 from puzzlekit.jit.frontend.frames import FunctionTooLarge
-from puzzlekit.jit.layout.fields import FieldPath, LayoutField, LayoutOverflow
+from puzzlekit.jit.layout.fields import FieldPath, LayoutField, LayoutOverflow, has_twins
 from puzzlekit.jit.layout.layout_inference import LayoutInference, Unpackable
 from puzzlekit.jit.layout.round_trip import ROUND_TRIP, RoundTrip
+from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
 from puzzlekit.jit.runtime.purity import PurityWatch
 from puzzlekit.jit.values.domains import Domain, DomainFull
@@ -48,6 +55,9 @@ _MOST_SCALE = 1 << 48  # units in a cost of 1
 # A plan has room for this multiple of the most successors that a sampled state had, and for at least the minimum.
 _SUCCESSOR_HEADROOM = 4
 _LEAST_SUCCESSOR_ROOM = 32
+# Estimates of the memory that a program holds
+_BASE_BYTES = 2 << 20
+_BYTES_PER_ENTRY = 400  # of a table or a domain
 _WORD_MASK = (1 << 64) - 1
 _RODS_OBSTACLE = "a Rods puzzle compiles only as rules, and rules cannot use its own costs, heuristic or successors"
 # An entry point takes the addresses of a state, of room for its successors, and of scratch memory.
@@ -98,25 +108,100 @@ class JitProgram:
         seconds: the total time spent on planning, compiling and linking.
         obstacle: why the puzzle cannot be compiled, if that is known in advance or from an earlier search.
         recompilations: how often the code was recompiled with new feedback.
+        compiled_for: the puzzle whose methods were compiled, and fill the tables.
+        compiled_methods: that puzzle's methods.
+        has_constant_goal: whether the puzzle's one goal is a constant in the machine code.
+        is_warmed_up: whether the code has passed the audits that come before a search.
+        filled_entries: how many entries Python has added to lookup tables.
     """
 
-    def __init__(self, task: Task, budget: Budget, names: Sequence[str], *, with_costs: bool) -> None:
-        self.task = task
-        self.budget = budget
+    def __init__(
+        self, task: Task, budget: Budget, names: Sequence[str], *, with_costs: bool, store: CodeStore | None = None
+    ) -> None:
         self.with_costs = with_costs
-        self.methods: dict[str, Any] = {
-            name: task.is_goal if name == "is_goal" else getattr(task.puzzle, name) for name in names
-        }
+        self._names = names
+        self._store = store
+        self.assign(task, budget)
+        self.compiled_for = task.puzzle
+        self.compiled_methods = self.methods
+        self.has_constant_goal = False
+        self.is_warmed_up = False
+        self.filled_entries = 0
         self.sample = sampling.StateSample()
         self.feedback = CompilerFeedback()
         self.functions: dict[str, CompiledFunction] = {}
-        self.seconds = 0.0
         self.obstacle = _RODS_OBSTACLE if isinstance(task, RodsTask) else None
-        self.recompilations = 0
         self._plan: CompilationPlan | None = None
-        self._plan_count = 0
+        self._goal: StoredState | None = None  # if the goal test reads it from memory
+        self._watches: list[PurityWatch] = []  # on the puzzle that was compiled, and on the task's if that is another
         self._overflows: Counter[FieldPath] = Counter()  # how often each field of the layout has proved too small
         self._scale = 1 if with_costs else 0
+
+    def assign(self, task: Task, budget: Budget) -> None:
+        """Make the program work for this call. If it has machine code, ask `is_out_of_date` and `accepts_ends` next."""
+        self.task = task
+        self.budget = budget
+        self.methods: dict[str, Any] = {
+            name: task.is_goal if name == "is_goal" else getattr(task.puzzle, name) for name in self._names
+        }
+        self.seconds = 0.0
+        self.recompilations = 0
+        self._plan_count = 0
+
+    def _tick(self) -> None:
+        """What outlives a call must not hold that call's budget."""
+        self.budget.tick()
+
+    def is_out_of_date(self) -> bool:
+        """Whether anything that the compiled puzzle's code can reach has changed since it was compiled."""
+        return self._watches[0].changed() is not None
+
+    def accepts_ends(self, start: State) -> bool:
+        """Make the machine code search from this start to the task's goal. Return False if they do not fit the plan."""
+        layout = self.plan.layout
+        try:
+            self.plan.start.set(self.words_of(layout.pack(start)))
+        except LayoutOverflow:
+            return False
+        if self._goal and not self._store_goal(self._goal):
+            return False
+        for failure in self.context.failures:
+            if isinstance(failure, Novelty):
+                failure.forget()
+        del self._watches[1:]
+        if self.task.puzzle is not self.compiled_for:
+            self._watches.append(self._new_watch())
+        return self.is_reusable
+
+    def _store_goal(self, stored: StoredState) -> bool:
+        packed = packed_goal(self.plan.layout, self.task.goal)
+        if packed is not None:
+            stored.set(self.words_of(packed))
+        return packed is not None
+
+    def _new_watch(self) -> PurityWatch:
+        watched = list(self.methods.values())
+        if self.with_costs:
+            watched.append(self.task.puzzle.cost)
+        return PurityWatch(watched, self._tick)
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether it has machine code, and no twins, which would make it decline states that new code could handle."""
+        return bool(self.functions) and not has_twins(self.plan.layout)
+
+    def coded_values(self) -> list[Any]:
+        """Return the objects that packed states refer to by their codes."""
+        domains = domains_of(self._plan.layout) if self._plan else []
+        return [value for domain in domains for value in values_of(domain)]
+
+    @property
+    def memory(self) -> int:
+        """About how many bytes the program holds, besides the puzzle's own data."""
+        answers = sum(function.answer_count for function in self.functions.values())
+        codes = sum(len(domain.values) for domain in domains_of(self.plan.layout))
+        states = len(self.sample.states) * self.width
+        return _BASE_BYTES + _BYTES_PER_ENTRY * (self.filled_entries + answers + codes + states)
 
     @property
     def plan(self) -> CompilationPlan:
@@ -150,26 +235,32 @@ class JitProgram:
         if not self._plan:
             self.context = Context(self.feedback)
             self._plan = self._new_plan(saved_layout(self.context, self.sample) if saved_layout else None)
-        watched = list(self.methods.values())
-        if self.with_costs:
-            watched.append(self.task.puzzle.cost)
-        self._watch = PurityWatch(watched, self.budget.tick)
-        if self._watch.obstacle:
-            raise EngineDeclined(self._watch.obstacle)
-        with Assembler(self.task.name) as assembler:
+        self.compiled_for = self.task.puzzle
+        self.compiled_methods = self.methods
+        with Assembler(self.task.name, self._store, self._source()) as assembler:
+            watch = self._new_watch()
+            self._watches = [watch]
+            if watch.obstacle:
+                raise EngineDeclined(watch.obstacle)
             functions = self._compiled()
             for function in functions.values():
                 if not function.can_finish and len(set(function.traps)) == 1:  # every call would reach this trap
                     raise EngineDeclined(describe_trap(function.traps[0]))
             self.confirm_purity()
             with _declining_on_error():
-                round_trip = RoundTrip(self.context, self.plan.layout, self.budget.tick)
-            self._linker = link(assembler.object_code(module_text([*functions.values(), round_trip]), self.budget))
+                round_trip = RoundTrip(self.context, self.plan.layout, self._tick)
+            module = portable(module_text([*functions.values(), round_trip]))
+            self._linker = module.link(assembler.object_code(module.text, self.budget))
         self.addresses = {name: self._linker.get_function_address(name) for name in functions}
         self.calls = {name: _CALL(self._linker.get_function_address(name)) for name in (*functions, ROUND_TRIP)}
         self.scans = {name: _SCAN(self._linker.get_function_address(f"first_failing_{name}")) for name in functions}
         self.functions = functions
         self.seconds += perf_counter() - began
+
+    def _source(self) -> bytes:
+        """Return what is quick to find, and differs between most programs."""
+        codes = [getattr(inspect.unwrap(method), "__code__", None) for method in self.methods.values()]
+        return repr((self.task.name, self._names, self.with_costs, [code and code.co_code for code in codes])).encode()
 
     def _new_plan(self, layout: LayoutField | None) -> CompilationPlan:
         """Return a plan that fits the sample. The layout is inferred, unless one is given."""
@@ -187,7 +278,9 @@ class JitProgram:
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
         most_successors = max(_LEAST_SUCCESSOR_ROOM, _SUCCESSOR_HEADROOM * self.sample.most_successors)
-        return CompilationPlan(layout, most_successors, self._scale, _words(layout.pack(start), layout.words))
+        stored_start = StoredState(layout.words)
+        stored_start.set(_words(layout.pack(start), layout.words))
+        return CompilationPlan(layout, most_successors, self._scale, stored_start)
 
     def _compiled(self) -> dict[str, CompiledFunction]:
         """Compile every method to LLVM IR. Start again with a wider pool as long as the pool proves too small."""
@@ -209,9 +302,13 @@ class JitProgram:
             costs = CostSource(are_yielded=True, are_counted=self.with_costs)
         elif name == "successors" and self.with_costs:
             costs = CostSource(method=self.task.puzzle.cost, are_counted=True)
-        return CompiledFunction(
-            name, self.methods[name], costs, context=self.context, plan=self.plan, tick=self.budget.tick
-        )
+        method = self.methods[name]
+        if name == "is_goal" and not self.task.overrides(name):
+            goal = StoredState(self.width)
+            self.has_constant_goal = not self._store_goal(goal)
+            self._goal = None if self.has_constant_goal else goal
+            method = self._goal or method
+        return CompiledFunction(name, method, costs, context=self.context, plan=self.plan, tick=self._tick)
 
     def run_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
         """Return what the method's machine code must produce: its result, the successors, and their costs in units."""
@@ -244,7 +341,7 @@ class JitProgram:
 
     def confirm_purity(self) -> None:
         """Raise EngineDeclined if the puzzle's code has had a side effect, which machine code would not reproduce."""
-        changed = self._watch.changed()
+        changed = next(filter(None, (watch.changed() for watch in self._watches)), None)
         if changed is None:
             return
         # With every call inlined, the compiler may find the line of the side effect.
@@ -265,6 +362,7 @@ class JitProgram:
         if states := list(states):
             self.sample_from(states)
         self.functions = {}
+        self.is_warmed_up = False
         self._plan = None
         return Replanned()
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from puzzlekit.jit.driver.comparison import Comparison
 from puzzlekit.jit.driver.program import JitProgram
+from puzzlekit.jit.driver.sampling import lines_per_state
 from puzzlekit.jit.frontend.entry_points import MOVE_FUNCTIONS
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutOverflow
 from puzzlekit.jit.runtime import call_log
 from puzzlekit.jit.runtime.call_log import FUNCTIONS, HEAD_WORDS
-from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.jit.values.traits import has_standard_equality
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
@@ -26,7 +26,6 @@ from puzzlekit.support.errors import LimitReached
 _FIRST_GOAL_TESTS = 20_000  # distinct states on which every goal test is repeated
 _SMALL_SEARCH_LINES = 2_000_000  # a search is small if repeating all its expansions takes fewer lines of Python
 _COMPARING_LINES = 8  # the estimated work of comparing, for each state and for each successor
-_COUNTED_STATES = 4  # sampled states on which the lines of `successors` are counted
 # The strides after the first calls. With these, each method's repetitions take a few percent of a search's time.
 _STRIDES = {"is_goal": 512, "successors": 16_384, "predecessors": 16_384, "heuristic": 131_072}
 _MOST_VISITS = 8  # rows logged for each distinct call allowed, as IDA* may log the same few states without end
@@ -71,14 +70,10 @@ def _only_goal(program: JitProgram) -> Code | None:
 
 def _lines_per_state(program: JitProgram) -> int:
     """Estimate how many lines of Python it takes to repeat one call of `successors` and to compare the results."""
-    sample, successors = program.sample, program.methods["successors"]
-    states = sample.expanded[:: len(sample.expanded) // _COUNTED_STATES + 1]
-    try:
-        _, lines = within_lines(_SMALL_SEARCH_LINES, lambda: [list(successors(state)) for state in states])
-    except LineLimitExceeded:
-        return _SMALL_SEARCH_LINES
+    sample = program.sample
+    lines = lines_per_state(sample.expanded, program.methods["successors"], _SMALL_SEARCH_LINES)
     successors_per_state = sample.successors // max(len(sample.expanded), 1)
-    return lines // max(len(states), 1) + _COMPARING_LINES * (1 + successors_per_state)
+    return lines + _COMPARING_LINES * (1 + successors_per_state)
 
 
 class Repetition:

@@ -12,6 +12,7 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.jit.values.records import has_parts, parts_of
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Step
@@ -21,7 +22,10 @@ MOST_SUCCESSORS = 1 << 16  # that are read from one state, whose generator might
 _MOST_STEPS = 1500
 _LEAST_STEPS = 30
 _MOST_COSTS = 256
-_MOST_SECONDS = 0.06  # of CPU time in the puzzle's code
+# A walk's length depends on lines of Python, so that every process takes the same sample and finds the stored code.
+_MOST_LINES = 600_000
+_COUNTED_STATES = 4  # on which the lines are counted
+_MOST_SECONDS = 0.2  # of CPU time in the puzzle's code, whose lines may call slow libraries
 _LEAST_SECONDS_PER_SUCCESSOR = 2e-7  # as a coarse clock may not have moved at all
 _STEPS_PER_RESTART = 300  # after which the walk jumps to a state that it met earlier
 _KEPT_PER_STEP = 3  # new successors that join the sample. The walk goes on from the first.
@@ -73,6 +77,22 @@ def _within_size(states: list[State], size_limit: int, step: int) -> list[State]
     return [state for state in states if type(state) is not str or len(state) <= size_limit]
 
 
+def lines_per_state(states: Sequence[State], expand: Callable[[State], Iterable[Any]], most: int) -> int:
+    """Estimate from a few of these states how many lines of Python one expansion takes. It runs at most `most`."""
+    counted = states[:: len(states) // _COUNTED_STATES + 1]
+    try:
+        _, lines = within_lines(most, lambda: [list(islice(expand(state), MOST_SUCCESSORS)) for state in counted])
+    except LineLimitExceeded:
+        return most
+    return lines // max(len(counted), 1)
+
+
+def _affordable_steps(states: Sequence[State], expand: Callable[[State], Iterable[Any]]) -> int:
+    """It is a power of two, so that a few lines more or less seldom change it."""
+    lines = lines_per_state(states, expand, _MOST_LINES // _LEAST_STEPS * _COUNTED_STATES)
+    return 1 << (_MOST_LINES // (lines + 1)).bit_length() - 1
+
+
 def walk(
     sample: StateSample,
     seeds: Sequence[State],
@@ -93,9 +113,13 @@ def walk(
     state = seeds[0]
     fruitless_steps = 0  # in a row
     sample.states += seeds
+    expanded_before = len(sample.expanded)
+    most_steps = _MOST_STEPS
     for step in range(_MOST_STEPS):
         tick()
-        is_out_of_time = sample.seconds - seconds_before > _MOST_SECONDS and step > _LEAST_STEPS
+        if step == _LEAST_STEPS:
+            most_steps = _affordable_steps(sample.expanded[expanded_before:], steps_from)
+        is_out_of_time = step > _LEAST_STEPS and (step > most_steps or sample.seconds - seconds_before > _MOST_SECONDS)
         seems_exhausted = fruitless_steps > _LEAST_STEPS + len(visited) // 8
         if is_out_of_time or seems_exhausted:
             return

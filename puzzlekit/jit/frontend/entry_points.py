@@ -15,6 +15,7 @@ from math import floor, inf, ulp
 from typing import Any, NamedTuple
 
 from puzzlekit.jit.frontend import calls, frames
+from puzzlekit.jit.frontend.ends import StoredState
 from puzzlekit.jit.layout.fields import LayoutField
 from puzzlekit.jit.layout.packing import StatePacker
 from puzzlekit.jit.layout.round_trip import RoundTrip
@@ -56,7 +57,7 @@ class CompilationPlan(NamedTuple):
     layout: LayoutField
     most_successors: int
     scale: int  # units in a cost of 1, or 0 if the search ignores costs
-    start: Sequence[int]  # the words of the packed start state
+    start: StoredState
 
 
 class CostSource(NamedTuple):
@@ -141,7 +142,7 @@ def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) 
 
 
 class CompiledFunction:
-    """One method of the puzzle, compiled to LLVM IR.
+    """One method of the puzzle, compiled to LLVM IR. In place of a goal test, `method` may be the stored goal.
 
     After a trap, Python computes the state's result and stores it with `answer`. The next call returns that answer.
 
@@ -196,7 +197,13 @@ class CompiledFunction:
             self._answers.clear()
             self._answered.clear()
 
+    @property
+    def answer_count(self) -> int:
+        return len(self._answered)
+
     def _compile(self, b: Builder) -> list[bool]:
+        if isinstance(self._method, StoredState):
+            return self._finish(b, self._method.is_argument(b))
         packer = StatePacker(b, self._plan.layout)
         scale = self._plan.scale
         state = packer.unpack("%state")
@@ -213,8 +220,11 @@ class CompiledFunction:
             result = b.resize(test.register, "i1", "i64") if isinstance(test, Bool) else str(int(test.value))  # type: ignore[attr-defined]
         else:
             result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
+        return self._finish(b, result)
+
+    def _finish(self, b: Builder, result: str) -> list[bool]:
         check_pending(b)
-        novelty.stop_if_new(b, result, self._plan.start, has_successors=self.name in MOVE_FUNCTIONS)
+        novelty.stop_if_new(b, result, self._plan.start.load(b), has_successors=self.name in MOVE_FUNCTIONS)
         b.write(f"ret i64 {result}")
         return [True]
 

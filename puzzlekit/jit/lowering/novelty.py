@@ -18,8 +18,12 @@ class Novelty:
     def __init__(self, words: int) -> None:
         self.words = words
         self._unseen = Memory(8 * words)
-        self._unseen.bytes[:] = b"\xff" * 8 * words
         self.address = self._unseen.address
+        self.forget()
+
+    def forget(self) -> None:
+        """Make every feature new again."""
+        self._unseen.bytes[:] = b"\xff" * 8 * self.words
 
     def mark_seen(self, features: Sequence[int]) -> None:
         unseen = memoryview(self._unseen.bytes).cast("Q")
@@ -41,8 +45,8 @@ def _words(b: Builder, address: str, count: int) -> list[str]:
     return [b.emit(f"load i64, ptr {b.offset(address, 8 * index)}") for index in range(count)]
 
 
-def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors: bool) -> None:
-    """Emit the test for new features, at the end of a function. `start` has the words of the packed start state."""
+def stop_if_new(b: Builder, result: str, start: Sequence[str], *, has_successors: bool) -> None:
+    """Emit the test for new features, at the end of a function. `start` has the packed start state, in registers."""
     state = _words(b, "%state", len(start))
     if has_successors:
         with b.counting(result) as index:
@@ -55,7 +59,7 @@ def stop_if_new(b: Builder, result: str, start: Sequence[int], *, has_successors
     novelty = Novelty(len(features))
     new = "0"
     for position, word in enumerate(features):
-        unseen = b.emit(f"load i64, ptr {memory.pointer(novelty.address + 8 * position)}{memory.TABLE}")
+        unseen = b.emit(f"load i64, ptr {b.offset(memory.pointer(novelty.address), 8 * position)}{memory.TABLE}")
         new_in_word = b.emit(f"and i64 {word}, {unseen}")
         new = b.emit(f"or i64 {new}, {new_in_word}")
     stop = b.new_block()

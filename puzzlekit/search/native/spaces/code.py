@@ -1,15 +1,19 @@
 """The space of a puzzle whose own methods are compiled. Its states cannot be ranked, so it uses hash tables."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from math import ceil, inf, log
 from typing import Any
 
 import attrs
 import numpy as np
+from greenlet import GreenletExit
 
+from puzzlekit.jit.driver.assembler import is_dumping
 from puzzlekit.jit.driver.comparison import Miscompiled
 from puzzlekit.jit.driver.fallback import PythonFallback
+from puzzlekit.jit.driver.layout_domains import detached
 from puzzlekit.jit.driver.program import JitProgram, Replanned
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
@@ -26,12 +30,16 @@ from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks, ch
 from puzzlekit.search.native.packed.code_transitions import CodeTransitions
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards
 from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.native.spaces import kept_code
+from puzzlekit.search.native.spaces.kept_code import KeptProgram, Purpose
 from puzzlekit.search.native.spaces.space import Answer, Guide, Keeps, Needs, Space, Stores
 from puzzlekit.search.native.stores.layered_search import Hit, LayeredSearch
 from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.native.stores.sparse.search import SparseSearch
 from puzzlekit.search.route import Route
+from puzzlekit.storage import code_files
 from puzzlekit.support.arrays import Array
+from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.search_statistics import Statistics
 
@@ -44,11 +52,11 @@ class _Programs:
     """A job's compiled code, which later searches reuse.
 
     Attributes:
-        idle: the programs that no search is using, by the names of their methods and by whether they have costs.
+        idle: the programs that no search is using, and that are not kept for later calls.
         faults: how machine code was found to differ from Python. After that, no search of the job trusts any.
     """
 
-    idle: dict[tuple[tuple[str, ...], bool], list[JitProgram]] = attrs.Factory(dict)
+    idle: dict[Purpose, list[KeptProgram]] = attrs.Factory(dict)
     faults: list[str] = attrs.Factory(list)
 
 
@@ -63,10 +71,9 @@ def prepared(program: JitProgram, start: State, saved_layout: Any) -> PythonFall
         program.sample_from([start])
         if "predecessors" in program.methods:
             program.sample_from([program.task.goal], "predecessors")
-    is_new = not program.functions
     program.prepare(saved_layout)
     fallback = PythonFallback(program)
-    if is_new:
+    if not program.is_warmed_up:
         fallback.warm_up()
     return fallback
 
@@ -96,44 +103,91 @@ def in_code_space(
     estimate_checks = trust_heuristic(attempt) if needs.estimates else None
     inverse_probe = trust_predecessors(attempt) if needs.predecessors else None
     methods = _methods_for(needs, has_heuristic=estimate_checks is not None)
-    with_costs = needs.costs and attempt.task.has_costs
-    programs = _programs_of(job)
-    idle = programs.idle.setdefault((methods, with_costs), [])
-    program = (
-        idle.pop() if idle and not saved_layout else JitProgram(job.task, job.budget, methods, with_costs=with_costs)
-    )
-    try:
-        if program.obstacle:
-            raise EngineDeclined(program.obstacle)
+    purpose = Purpose(methods, with_costs=needs.costs and attempt.task.has_costs)
+    # A saved search numbers values as its files do, and a dump should show a compilation.
+    is_private = bool(saved_layout or checkpoint or attempt.question.disk or is_dumping())
+
+    def search(kept: KeptProgram) -> Answer:
+        nonlocal saved_layout
+        program = kept.program
         while True:
             try:
-                began = attempt.budget.own_seconds
-                fallback = prepared(program, attempt.question.start, saved_layout)
-                kernel_cache.load(job.budget, *needs.kernels)
-                attempt.preparation_seconds += attempt.budget.own_seconds - began
+                with _preparing(attempt):
+                    fallback = prepared(program, attempt.question.start, saved_layout)
+                    kernel_cache.load(job.budget, *needs.kernels)
                 attempt.runs_compiled_code = True
                 answer = work(CodeSpace(attempt, program, fallback, saved_layout, estimate_checks, inverse_probe))
                 fallback.auditor.confirm()
-                if programs.faults:  # found by a search that takes turns with this one
-                    raise EngineDeclined(programs.faults[0])
+                return answer
             except Replanned:
                 attempt.statistics = Statistics()
                 saved_layout = None
                 attempt.explanation.append("States outgrew their layout, so the search began again with a wider one.")
-                continue
-            attempt.explanation.append(
-                f"Its own {', '.join(methods)} compiled in {program.seconds:.2f} s. "
-                f"A state is {8 * program.width} bytes."
-            )
-            return answer
+
+    idle = _programs_of(job).idle.setdefault(purpose, [])
+    kept = idle.pop() if idle and not saved_layout else None
+    if kept is None and not is_private:
+        with _preparing(attempt):
+            kept = kept_code.borrow(job, purpose, attempt.question.start)
+    if kept:
+        with suppress(_Unsuited), _using(attempt, kept, idle):
+            return search(kept)
+        attempt.statistics = Statistics()
+    program = JitProgram(job.task, job.budget, methods, with_costs=purpose.with_costs, store=code_files)
+    with _preparing(attempt):
+        kept = kept_code.for_new_program(job, purpose, program, may_be_kept=not (is_private or program.obstacle))
+    with _using(attempt, kept, idle):
+        return search(kept)
+
+
+@contextmanager
+def _preparing(attempt: Attempt) -> Iterator[None]:
+    began = attempt.budget.own_seconds
+    yield
+    attempt.preparation_seconds += attempt.budget.own_seconds - began
+
+
+class _Unsuited(Exception):
+    """A program from an earlier call cannot do this search, though a new one may."""
+
+
+@contextmanager
+def _using(attempt: Attempt, kept: KeptProgram, idle: list[KeptProgram]) -> Iterator[None]:
+    """Wrap a search with this program. Afterwards the program is kept for the process, or else added to `idle`."""
+    program, faults = kept.program, _programs_of(attempt.job).faults
+    is_intact = False  # a limit can interrupt Python anywhere, even while it changes a table
+    is_wanted = True
+    try:
+        if program.obstacle:
+            raise EngineDeclined(program.obstacle)
+        yield
+        if faults:  # found by a search that takes turns with this one
+            raise EngineDeclined(faults[0])
+        if kept.mixes_puzzles():
+            raise EngineDeclined("its states hold objects of another puzzle")
+        is_intact = True
+        how = f"compiled in {program.seconds:.2f} s" if program.seconds else "had been compiled before"
+        attempt.explanation.append(f"Its own {', '.join(program.methods)} {how}. A state is {8 * program.width} bytes.")
+    except GreenletExit:  # another search has answered, and this one was paused at a tick
+        is_intact = not faults
+        raise
     except EngineDeclined as refusal:
+        is_fault = isinstance(refusal, Miscompiled) and not kept.mixes_puzzles()
+        if kept.borrowed_as and not (is_fault or faults):
+            is_wanted = False
+            raise _Unsuited from None
         program.obstacle = str(refusal)
-        if isinstance(refusal, Miscompiled):
-            programs.faults.append(str(refusal))
+        if is_fault:
+            faults.append(str(refusal))
+            kept_code.forget()
         raise
     finally:
+        if attempt.runs_compiled_code and is_wanted and not program.obstacle:
+            for note in getattr(program.context, "notes", ()):
+                attempt.job.note(note)
         attempt.runs_compiled_code = False
-        idle.append(program)
+        if is_wanted and not (is_intact and kept_code.keep(kept)):
+            idle.append(kept)
 
 
 class CodeSpace(Space):
@@ -277,9 +331,14 @@ class _LayoutCodec:
     def __init__(self, layout: LayoutField) -> None:
         self._layout = layout
 
+    @cached_property
+    def _own_layout(self) -> LayoutField:
+        """Packing may add to the domains, which another thread's search may be using by now."""
+        return detached(self._layout)
+
     def pack(self, state: State) -> Array | None:
         try:
-            packed = self._layout.pack(state)
+            packed = self._own_layout.pack(state)
         except (LayoutOverflow, TypeError):
             return None
         return np.frombuffer(packed.to_bytes(8 * self._layout.words, "little"), np.uint64)

@@ -11,11 +11,11 @@ format, and must not change.
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
 from typing import Any, Self
 
 import attrs
 
+from puzzlekit.jit.driver.layout_domains import values_of
 from puzzlekit.jit.driver.program import JitProgram
 from puzzlekit.jit.driver.sampling import StateSample
 from puzzlekit.jit.layout.fields import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
@@ -72,10 +72,7 @@ def _describe_layout(program: JitProgram) -> tuple[tuple[Any, ...], list[Domain]
 def dump_layout(program: JitProgram) -> bytes:
     """Serialise the program's layout, with the capacity and the values of each domain."""
     description, domains = _describe_layout(program)
-    saved = []
-    for domain in domains:
-        twins = chain.from_iterable(domain.twins.values())  # equal values that share a code, such as 1 and True
-        saved.append((domain.capacity, [*domain.values, *twins]))
+    saved = [(domain.capacity, values_of(domain)) for domain in domains]
     return dump_states((description, saved))
 
 

@@ -1,0 +1,498 @@
+"""Describes all that some members of a puzzle can read, so that rules or machine code made from them can be reused.
+
+Two puzzles with the same description *behave alike* in those members. So does one puzzle at two times. The description
+follows globals, closures and defaults, and each attribute whose name is read by code that it has met. That leaves out a
+start or a goal that the members do not read. If the code can read attributes by computed names, all are followed.
+
+Unlike `model/code_digest.py`, the description is valid in one process only, and is made on every call. So it names
+code and classes by their addresses, and leaves plain data and library objects to `pickle`, which is fast.
+"""
+
+import builtins
+import gc
+import pickle
+import sys
+from abc import ABC
+from collections import defaultdict, deque
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
+from functools import cached_property, lru_cache, partialmethod
+from hashlib import sha256
+from operator import attrgetter, methodcaller
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    GetSetDescriptorType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias
+
+from puzzlekit.frontends.code_names import names_in
+from puzzlekit.model.members import Members
+from puzzlekit.model.other_ends.introspection import functions_of
+from puzzlekit.model.other_ends.variants import family_of
+from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.support import libraries
+from puzzlekit.support.errors import LimitReached
+from puzzlekit.support.object_graph import SCALARS, walk
+
+# By its id, each container that holds only plain data, with its digest and the length of its pickle.
+PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
+
+_BYTES_PER_PICKLED_BYTE = 16
+_MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
+_CACHED_CLASSES = 128
+_HEAP_TYPE = 1 << 9  # the flag of a class that is not built in
+# With any of these, code can read attributes that it does not name.
+_REFLECTIVE = {
+    *("getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "astuple", "asdict", "fields", "format"),
+    *("format_map", "dumps", "__dict__", "__getattribute__", "__slots__", "__getstate__", "__reduce__"),
+    "__reduce_ex__",
+}
+_UNBOUNDED = {"__globals__", "__subclasses__", "__builtins__"}  # through these, code can reach anything at all
+# These methods of a puzzle read its start, but cannot run unless its code passes the puzzle itself somewhere.
+_WHOLE_OBJECT_METHODS = {
+    *("__init__", "__new__", "__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "__init_subclass__"),
+    *("__eq__", "__ne__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__", "__repr__", "__str__"),
+    *("__getstate__", "__setstate__", "__reduce__", "__copy__", "__deepcopy__", "__replace__", "__match_args__"),
+}
+_INERT_BASES = (object, tuple, Generic, Protocol, ABC)  # they read no attributes of their subclasses' instances
+_WRAPPERS: list[tuple[Any, tuple[str, ...]]] = [  # with the attributes that hold what they wrap
+    (property, ("fget", "fset")),
+    (cached_property, ("func",)),
+    (staticmethod, ("__func__",)),
+    (classmethod, ("__func__",)),
+    (partialmethod, ("func", "args", "keywords")),
+]
+# For each built-in class that a user's class may derive from, how to get an instance's contents.
+_CONTENTS: dict[type, Callable[[Any], Any]] = {
+    object: lambda value: None,
+    int: int.__repr__,
+    float: float.__repr__,
+    str: str.__repr__,
+    tuple: lambda value: list(tuple.__iter__(value)),
+    list: list.copy,
+    set: lambda value: list(set.__iter__(value)),
+    frozenset: lambda value: list(frozenset.__iter__(value)),
+    dict: lambda value: list(dict.items(value)),
+    defaultdict: lambda value: (value.default_factory, list(dict.items(value))),
+    deque: lambda value: (value.maxlen, list(deque.__iter__(value))),
+}
+
+
+class Behaviour(NamedTuple):
+    """The description of some members of a puzzle.
+
+    Attributes:
+        size: the bytes of data that the digest covers.
+        individuals: the objects that equal only themselves. The digest covers their contents, but not which they are.
+        caches: each `functools` cache, with its counts, which fall only when it is cleared.
+        pinned: the objects whose addresses are in the digest, and which must therefore stay alive.
+    """
+
+    digest: bytes
+    size: int
+    individuals: list[Any]
+    caches: list[tuple[Any, Any]]
+    pinned: list[Any]
+
+    def is_like(self, earlier: "Behaviour") -> bool:
+        """A cache that was cleared counts as a change, as its old entries may have been out of date."""
+        for cache, before in earlier.caches:
+            now = cache.cache_info()
+            if now.hits < before.hits or now.misses < before.misses:
+                return False
+        return self.digest == earlier.digest
+
+    def with_current_counts(self) -> "Behaviour":
+        return self._replace(caches=[(cache, cache.cache_info()) for cache, _ in self.caches])
+
+    def holds_unshared(self, values: list[Any], other: "Behaviour") -> bool:
+        """Whether the values hold an individual that differs between two puzzles which behave alike."""
+        pairs = zip(self.individuals, other.individuals, strict=True)
+        unshared = {id(individual) for pair in pairs if pair[0] is not pair[1] for individual in pair}
+        return bool(unshared) and not unshared.isdisjoint(walk(values, _parts_of))
+
+    @property
+    def memory(self) -> int:
+        """About how many bytes the described data take."""
+        return _BYTES_PER_PICKLED_BYTE * self.size
+
+
+def _parts_of(value: Any) -> list[Any]:
+    return [] if isinstance(value, type | ModuleType | FunctionType) else gc.get_referents(value)
+
+
+class _Opaque(Exception):
+    """The code can read something that cannot be described, such as a file."""
+
+
+def behaviour_of(puzzle: Puzzle, members: Iterable[str], plain_data: PlainData) -> Behaviour | None:
+    """Describe the named members, or return None if that cannot be done.
+
+    `plain_data` saves the work on containers that several descriptions share. It is valid until user code changes them.
+    """
+    try:
+        return _Describer(puzzle, members, plain_data).describe()
+    except (LimitReached, MemoryError):
+        raise
+    except Exception:  # `pickle` fails in many ways
+        return None
+
+
+def _is_library(module: str) -> bool:
+    """Whether a module's code is taken never to change. A puzzle's adapters are ours, so our code is followed."""
+    package = libraries.package_of(module)
+    is_known = libraries.is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names
+    return is_known and package != "puzzlekit" and not libraries.is_users(module)
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith("puzzlekit.") and not module.startswith("puzzlekit.puzzles")
+
+
+def _module_of(function: FunctionType) -> str:
+    return str(function.__globals__.get("__name__", ""))
+
+
+@lru_cache(maxsize=_CACHED_CLASSES)
+def _is_library_class(kind: type) -> bool:
+    # A class that was run from a string, with no name for its module, claims to belong to the builtins.
+    is_nameless = kind.__module__ == "builtins" and bool(kind.__flags__ & _HEAP_TYPE)
+    return not is_nameless and (_is_library(kind.__module__) or issubclass(kind, Members))
+
+
+@lru_cache(maxsize=_CACHED_CLASSES)
+def _has_active_library_base(kind: type) -> bool:
+    """Whether a library's methods run on the class's instances, and so read attributes that no user code names."""
+    return any(base not in _INERT_BASES and _is_library_class(base) for base in kind.__mro__)
+
+
+def _is_dunder(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__") and not name.startswith("__puzzlekit")
+
+
+@lru_cache(maxsize=_CACHED_CLASSES)
+def _slots_of(kind: type) -> dict[str, MemberDescriptorType]:
+    members = (item for base in reversed(kind.__mro__) for item in vars(base).items())
+    return {name: member for name, member in members if isinstance(member, MemberDescriptorType)}
+
+
+def _stand_in(*_: Any) -> None:
+    """Stands in a pickle for an object that is described otherwise. The pickle is never loaded."""
+
+
+class _Hasher(pickle.Pickler):
+    """Hashes one value's pickle. `reduce` replaces each object other than plain data, or leaves it to `pickle`."""
+
+    def __init__(self, value: Any, reduce: Callable[[Any], Any]) -> None:
+        self.hash = sha256()
+        self.size = 0
+        self.is_plain = True
+        self._reduce = reduce
+        super().__init__(self, pickle.HIGHEST_PROTOCOL)
+        self.dump(value)
+        self.clear_memo()  # the pickler refers to itself, and so lives until the next garbage collection
+
+    def write(self, data: Any) -> None:
+        view = data.raw() if isinstance(data, pickle.PickleBuffer) else data
+        self.hash.update(view)
+        self.size += len(view)
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is complex or value is complex or value is _stand_in:
+            return NotImplemented
+        self.is_plain = False
+        return self._reduce(value)
+
+
+class _Owner(NamedTuple):
+    """An instance, class or module, with the names of the attributes that have been followed."""
+
+    number: int
+    value: Any
+    followed: set[str]
+
+
+class _Describer:
+    """Makes one description. Objects are numbered in the order in which they are met, and each is described once."""
+
+    def __init__(self, puzzle: Puzzle, members: Iterable[str], plain_data: PlainData) -> None:
+        self._puzzle = puzzle
+        self._plain_data = plain_data
+        self._digests: PlainData = {}  # these may hold the numbers of objects, which no other description shares
+        self._hash = sha256()
+        self._size = 0
+        self._numbers = {id(puzzle): 0}
+        self._objects: list[Any] = [puzzle]
+        self._owners = [_Owner(0, puzzle, set())]
+        self._names = set(members)
+        self._follows_all = False
+        self._is_passed_whole = False  # whether code may use a puzzle otherwise than to get at its attributes
+        self._individuals: list[Any] = [puzzle]
+        self._caches: list[tuple[Any, Any]] = []
+        self._pinned: list[Any] = []
+
+    def describe(self) -> Behaviour:
+        self._record(sorted(self._names), self._built_in_contents(self._puzzle))
+        described = 1
+        is_growing = True
+        while is_growing:  # newly described code may name further attributes of the objects before it
+            while described < len(self._objects):
+                self._describe(described, self._objects[described])
+                described += 1
+            progress = len(self._names), self._follows_all, self._is_passed_whole
+            for owner in self._owners:
+                self._follow_attributes(owner)
+            has_new_names = progress != (len(self._names), self._follows_all, self._is_passed_whole)
+            is_growing = has_new_names or described < len(self._objects)
+        if self._is_passed_whole:
+            self._record(self._address(family_of(self._puzzle)))
+        return Behaviour(self._hash.digest(), self._size, self._individuals, self._caches, self._pinned)
+
+    # Writing
+
+    def _record(self, *parts: Any) -> None:
+        self._hash.update(repr([self._token(part) for part in parts]).encode(errors="backslashreplace"))
+
+    def _token(self, value: Any) -> object:
+        """Return plain data that stands for the value."""
+        if value is None or type(value) in (str, bool):
+            return value
+        if type(value) in SCALARS or type(value) in (tuple, frozenset, list, dict, set):
+            return self._digest(value)
+        return self._reference(value)
+
+    def _digest(self, value: Any, reduce: Callable[[Any], Any] | None = None) -> bytes:
+        if id(value) not in self._digests:
+            entry = self._plain_data.get(id(value))
+            if entry is None:
+                hasher = _Hasher(value, reduce or self._reduced)
+                entry = value, hasher.hash.digest(), hasher.size
+                if hasher.is_plain:
+                    self._plain_data[id(value)] = entry
+            self._digests[id(value)] = entry
+            self._size += entry[2]
+        return self._digests[id(value)][1]
+
+    def _reduced(self, value: Any) -> Any:
+        kind: Any = type(value)
+        if isinstance(value, tuple) and not kind.__dictoffset__ and not _is_library_class(kind):
+            return _stand_in, (kind, *tuple.__iter__(value))  # a named tuple, of which a table may have very many
+        if kind.__module__ == "numpy" and kind.__hash__ not in (None, object.__hash__):  # likewise numpy's scalars
+            return NotImplemented
+        return _stand_in, (self._reference(value),)
+
+    def _reference(self, value: Any) -> int:
+        self._is_passed_whole |= isinstance(value, Puzzle)
+        return self._number(value)
+
+    def _number(self, value: Any) -> int:
+        if id(value) not in self._numbers:
+            if len(self._objects) == _MOST_OBJECTS:
+                raise _Opaque
+            self._numbers[id(value)] = len(self._objects)
+            self._objects.append(value)
+        return self._numbers[id(value)]
+
+    def _address(self, value: Any) -> str:
+        self._pinned.append(value)
+        return hex(id(value))
+
+    # Objects
+
+    def _describe(self, number: int, value: Any) -> None:
+        kind: Any = type(value)
+        if isinstance(value, type):
+            self._describe_class(number, value)
+        elif isinstance(value, ModuleType):
+            self._record("module", self._address(value))
+            self._owners.append(_Owner(number, value, set()))
+        elif kind is FunctionType:
+            self._individuals.append(value)
+            self._describe_function(value)
+        elif kind is MethodType:
+            owner = self._number(value.__self__) if isinstance(value.__self__, Puzzle) else None
+            self._record("method", value.__func__, value.__self__ if owner is None else str(owner))
+        elif kind is BuiltinFunctionType:
+            owner = value.__self__
+            is_function = owner is None or isinstance(owner, ModuleType)
+            self._record("built-in", value.__name__, self._address(value) if is_function else owner)
+        elif kind in (MemberDescriptorType, GetSetDescriptorType):
+            self._record("descriptor", self._address(value))
+        elif isinstance(value, Members):
+            raise _Opaque
+        else:
+            if kind.__eq__ is object.__eq__:
+                self._individuals.append(value)
+            if _is_library_class(kind):
+                self._describe_library_object(value)
+            else:
+                self._record("instance", kind, self._built_in_contents(value))
+                self._owners.append(_Owner(number, value, set()))
+
+    def _describe_class(self, number: int, kind: type) -> None:
+        self._record("class", self._address(kind))
+        if not _is_library_class(kind):
+            self._record(type(kind), *kind.__bases__)
+            self._owners.append(_Owner(number, kind, set()))
+
+    def _built_in_contents(self, value: Any) -> Any:
+        """Return what an instance of a user's class holds besides its attributes."""
+        for base in type(value).__mro__:
+            if base in _CONTENTS:
+                return _CONTENTS[base](value)
+            if isinstance(vars(base).get("__new__"), BuiltinFunctionType) or not base.__flags__ & _HEAP_TYPE:
+                break
+        raise _Opaque
+
+    def _describe_library_object(self, value: Any) -> None:
+        kind = type(value)
+        self._follows_all |= kind in (attrgetter, methodcaller)
+        wrapped = next((names for wrapper, names in _WRAPPERS if isinstance(value, wrapper)), None)
+        if wrapped:
+            self._record(kind, *(getattr(value, name) for name in wrapped))
+        elif hasattr(kind, "cache_info"):
+            self._caches.append((value, value.cache_info()))
+            self._record("cache", self._address(value), value.__wrapped__)
+        elif isinstance(value, MappingProxyType):
+            self._record(kind, dict(value))
+        elif isinstance(value, KeysView | ValuesView | ItemsView):
+            self._record(kind, list(value))
+        else:
+            self._hash.update(
+                self._digest(value, lambda part: NotImplemented if part is value else self._reduced(part))
+            )
+
+    # Code
+
+    def _describe_function(self, function: FunctionType) -> None:
+        cells = [[] if cell == CellType() else [cell.cell_contents] for cell in function.__closure__ or ()]
+        self._record("function", self._address(function.__code__), vars(function))
+        for contents in cells:  # even a library's function may wrap one of the user's
+            self._record(*contents)
+        module = _module_of(function)
+        if _is_library(module):
+            return
+        self._record(function.__defaults__, function.__kwdefaults__)
+        names = names_in(function.__code__)
+        if names.attributes & _UNBOUNDED:
+            raise _Opaque
+        self._names |= names.attributes
+        if _is_ours(module):  # it computes no names, and passes a puzzle only to its task
+            self._names |= names.strings
+        else:
+            self._follows_all |= bool(names.attributes & _REFLECTIVE)
+        for name in names.globals:
+            value = function.__globals__.get(name, vars(builtins).get(name, _stand_in))
+            self._record(name, value)
+            if not _is_ours(module):
+                self._check_use(value, is_whole=name in names.escaping or name in dict(names.handed_on))
+        for name in names.imports:
+            if name not in sys.modules:  # or the import is relative
+                raise _Opaque
+            self._record(sys.modules[name], sys.modules[name.partition(".")[0]])
+
+    def _check_use(self, value: Any, *, is_whole: bool) -> None:
+        """Take note of a global that the user's code reads, or of a member of a library."""
+        if not isinstance(value, type | FunctionType | BuiltinFunctionType):
+            return
+        module = value.__module__ or "builtins"
+        if _is_library(module):
+            if not libraries.is_pure(module, value.__name__):
+                raise _Opaque
+            self._follows_all |= value.__name__ in _REFLECTIVE
+        self._is_passed_whole |= is_whole and isinstance(value, type) and issubclass(value, Puzzle)
+
+    # Attributes
+
+    def _follow_attributes(self, owner: _Owner) -> None:
+        value = owner.value
+        if isinstance(value, ModuleType):
+            attributes = self._module_attributes(value)
+        elif isinstance(value, type):
+            attributes = self._class_attributes(value)
+        else:
+            attributes = self._instance_attributes(value)
+        found = {name: [attribute] for name, attribute in attributes.items()}
+        if value is self._puzzle:  # its class is left out, as another start may come with a generated subclass
+            for kind in type(value).__mro__:
+                members = {} if _is_library_class(kind) else self._class_attributes(kind)
+                for name, member in members.items():
+                    found.setdefault(name, []).append(member)
+        for name in sorted(found.keys() - owner.followed):
+            owner.followed.add(name)
+            self._record(str(owner.number), name, name in attributes, *found[name])
+
+    def _module_attributes(self, module: ModuleType) -> dict[str, Any]:
+        members = dict(vars(module))
+        if not _is_library(module.__name__):
+            if self._follows_all and not _is_ours(module.__name__):
+                return {name: member for name, member in members.items() if not _is_dunder(name)}
+            return {name: members[name] for name in self._names & members.keys()}
+        if self._follows_all and not libraries.is_pure_library(module.__name__):
+            raise _Opaque
+        attributes = {}
+        for name in self._names & members.keys():
+            member = members[name]
+            if not libraries.is_pure(module.__name__, name):
+                raise _Opaque
+            if callable(member) or type(member) in SCALARS or isinstance(member, ModuleType):
+                attributes[name] = member
+        return attributes
+
+    def _instance_attributes(self, value: Any) -> dict[str, Any]:
+        kind: type = type(value)
+        attributes = dict(object.__getattribute__(value, "__dict__")) if kind.__dictoffset__ else {}
+        for name, slot in _slots_of(kind).items():
+            try:
+                attributes[name] = slot.__get__(value)
+            except AttributeError:  # the slot is empty
+                continue
+        if self._follows_all or _has_active_library_base(kind):
+            return attributes
+        return {name: attributes[name] for name in self._names & attributes.keys()}
+
+    def _class_attributes(self, kind: type) -> dict[str, Any]:
+        is_puzzle = issubclass(kind, Puzzle)
+        is_ours = _is_ours(kind.__module__)
+        follows_all = not is_ours and (self._follows_all or _has_active_library_base(kind))
+        attributes = {}
+        for name, member in list(vars(kind).items()):
+            if not _is_dunder(name):
+                is_followed = name in self._names or (follows_all and name != "_abc_impl")
+            elif is_puzzle and name in _WHOLE_OBJECT_METHODS:
+                is_followed = self._is_passed_whole or self._follows_all
+            else:  # Python calls special methods that no code names
+                is_method = callable(member) or isinstance(member, staticmethod | classmethod)
+                is_switched_off = member is None and name != "__doc__"
+                is_followed = is_method or is_switched_off or name in self._names or name == "__match_args__"
+            if not is_followed:
+                continue
+            attributes[name] = member
+            if name == "__match_args__":
+                self._names.update(member)
+            if is_puzzle and not is_ours and not isinstance(member, staticmethod):
+                self._is_passed_whole |= any(map(_passes_self, functions_of(member)))
+        return attributes
+
+
+def _passes_self(method: FunctionType) -> bool:
+    module = _module_of(method)
+    return not (_is_ours(module) or _is_library(module)) and _uses_first_argument_whole(method, set())
+
+
+def _uses_first_argument_whole(function: Any, visited: set[FunctionType]) -> bool:
+    """Whether the function, or a helper that it hands the argument to, does more than get at its attributes."""
+    if type(function) is not FunctionType or _is_library(_module_of(function)) or not function.__code__.co_argcount:
+        return True
+    if function in visited:
+        return False
+    visited.add(function)
+    argument = function.__code__.co_varnames[0]
+    names = names_in(function.__code__)
+    helpers = [function.__globals__.get(name) for variable, name in names.handed_on if variable == argument]
+    return argument in names.escaping or any(_uses_first_argument_whole(helper, visited) for helper in helpers)
