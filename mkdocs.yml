@@ -29,6 +29,7 @@ nav:
   - index.md
   - tutorial.md
   - puzzles.md
+  - adopting.md
   - catalogue.md
   - whole-space.md
   - engines.md

@@ -139,7 +139,7 @@ def _check_family(document: dict[str, Any], family: Family | None, budget: Budge
         return ()
     try:
         with deep_recursion(2000):
-            encoding = WordEncoding.read(FamilySizes(family, budget), document["pattern"])
+            encoding = WordEncoding.read(FamilySizes(family, budget, measure_of(document)), document["pattern"])
             return matched_for_every_size(encoding, RulePattern.read(document["pattern"]))
     except NoRulePattern as obstacle:
         raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None

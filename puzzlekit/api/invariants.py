@@ -6,6 +6,7 @@ from typing import Any
 
 from puzzlekit.api.session import MOST_REPLAYED, Session
 from puzzlekit.checks.replay import Replay
+from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.other_ends.violations import seeking_violation
 from puzzlekit.model.puzzle import State
 from puzzlekit.search.method import Question
@@ -17,9 +18,13 @@ Invariant = Callable[[State], object] | str
 
 def _test_of(session: Session, invariant: Invariant) -> Callable[[State], object]:
     """Return the invariant as a function, given the function itself or the name of one of the puzzle's methods."""
-    test = getattr(session.puzzle, invariant, None) if isinstance(invariant, str) else invariant
+    owner: Any = session.task.own_puzzle
+    if isinstance(owner, Adopted):
+        owner = owner.adoption.problem  # only a problem has methods that the user wrote
+    members = vars(type(owner))
+    test = getattr(owner, invariant, None) if isinstance(invariant, str) else invariant
     if isinstance(invariant, str) and not callable(test):
-        methods = [name for name, member in vars(type(session.puzzle)).items() if callable(member) and name[0] != "_"]
+        methods = [name for name, member in members.items() if callable(member) and name[0] != "_"]
         raise UsageError(f"{session.task.name} has no method {brief(invariant)}. {suggestion(invariant, methods)}")
     if not callable(test):
         raise UsageError(f"The invariant must be a function of a state, or a method's name, not {brief(invariant)}.")

@@ -61,7 +61,7 @@ def prove(
     if measure not in MEASURES:
         raise UsageError(f"There is no measure {brief(measure)}. {suggestion(measure, MEASURES)}")
     budget = budget_for(options)
-    sizes = FamilySizes(family, budget)
+    sizes = FamilySizes(family, budget, measure)
     check_writable(certificate, family)
     limit = None
     try:

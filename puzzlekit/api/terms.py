@@ -8,6 +8,7 @@ from puzzlekit.api.adopted_distances import distances_for
 from puzzlekit.api.explore import explored
 from puzzlekit.api.options import Options
 from puzzlekit.api.session import Session
+from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.proofs.families import FamilySizes
 from puzzlekit.support.errors import LimitReached
 
@@ -43,7 +44,7 @@ def searched_terms(
 
 
 def _measured(session: Session, measure: str) -> Any:
-    if measure in ("states", "radius"):
+    if measure in MEASURES_WITHOUT_GOAL:
         reach = explored(session)
         if reach.limit:
             raise LimitReached(reach.limit)

@@ -6,3 +6,4 @@ MEASURES = {
     "states": "the number of reachable states",
     "radius": "the greatest distance from the start",
 }
+MEASURES_WITHOUT_GOAL = ("states", "radius")

@@ -17,7 +17,7 @@ from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Step, Task
 from puzzlekit.support.breadth_first import ROOT, path_to
-from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.errors import PuzzleError, UsageError, wrong_guess_suppressed
 from puzzlekit.support.parts import nested_parts
 from puzzlekit.support.text import brief
 
@@ -121,9 +121,21 @@ def _checked_steps(task: Task, state: State, items: list[Any]) -> list[Step]:
     for item in items:
         if (len(item) == 3) != task.yields_costs:
             raise _mixed_items_error(task, state, item)
+    if items and task.yields_costs and _is_bare_state(task, state, items[0]):
+        raise PuzzleError(f"{task.name}.successors gave only the state {brief(items[0])}. It must yield {_SHAPES}.")
     if task.yields_costs:
         return [(move, after, task.checked_cost(cost, move)) for move, after, cost in items]
     return [(move, after, None) for move, after in items]
+
+
+def _is_bare_state(task: Task, state: State, triple: Any) -> bool:
+    """Whether a triple is a state of three parts, which has been yielded without its move."""
+    if not isinstance(state, tuple) or list(map(type, state)) != list(map(type, triple)):
+        return False
+    with wrong_guess_suppressed():
+        list(islice(task.puzzle.successors(triple[1]), 1))
+        return False
+    return True
 
 
 def _mixed_items_error(task: Task, state: State, item: Any) -> PuzzleError:

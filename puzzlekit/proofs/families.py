@@ -8,7 +8,7 @@ encoding the family may have a *rule pattern*: three finite automata that give i
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, TypeAlias
 
 import attrs
@@ -16,8 +16,11 @@ import attrs
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member
 from puzzlekit.checks.theorem import RulePattern
+from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
+from puzzlekit.model.other_ends.variants import never_solved
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.rods.task import RodsTask
+from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
 from puzzlekit.proofs.learning import Languages, fit_automaton, matches, reachable, restrict_to_invariant, unroll
 from puzzlekit.proofs.rod_words import Letter, RodWords
@@ -68,7 +71,7 @@ class Words(Protocol):
 
 def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
     """Return a function from n to a copy of this puzzle with that size."""
-    name = type(puzzle).__name__
+    name = Task.of(puzzle).name
     if attrs.has(type(puzzle)):
         aliases = {field.alias for field in attrs.fields(type(puzzle)) if field.init}
         change: Any = attrs.evolve
@@ -86,13 +89,20 @@ def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
     return lambda n: change(puzzle, n=n)
 
 
+def _with_a_goal_test(family: Callable[[int], Puzzle], n: int) -> Puzzle:
+    puzzle = family(n)
+    task = task_for(puzzle)
+    return puzzle if task.has_goal else never_solved(task.puzzle)
+
+
 class FamilySizes:
     """A family at each of its sizes, with what is computed once for each size.
 
     The family is a class that takes `n`, a function from n to a puzzle, or one puzzle whose field `n` is to vary.
+    It needs no goal if the `measure` does not depend on one.
     """
 
-    def __init__(self, family: Any, budget: Budget) -> None:
+    def __init__(self, family: Any, budget: Budget, measure: str = "distance") -> None:
         self.given_size: int | None = None  # set if the family was given as one puzzle
         if isinstance(family, Puzzle):
             self.puzzle = _resizing(family)
@@ -101,6 +111,8 @@ class FamilySizes:
             self.puzzle = (lambda n: family(n=n)) if isinstance(family, type) else family
         else:
             raise UsageError("Give a puzzle's class, or a function from n to a puzzle.")
+        if measure in MEASURES_WITHOUT_GOAL:
+            self.puzzle = partial(_with_a_goal_test, self.puzzle)
         self.budget = budget
         self.sets = Sets(budget.tick)  # one store for all sizes, so that their diagrams can be compared
         self.job = cache(self._job)

@@ -86,3 +86,19 @@ def test_a_sweep_counts_states_and_reports_the_missing_goal():
     (counted,) = puzzlekit.sweep(Clock, measure="states", workers=1).rows
     (solved,) = puzzlekit.sweep(Clock, workers=1).rows
     assert (counted["states"], solved["status"]) == (8, "error")
+
+
+class Row(Switches):
+    def __init__(self, n):
+        self.n, self.domains, self.start = n, [(0, 1)] * n, (0,) * n
+
+    def moves(self):
+        return range(self.n)
+
+
+def test_a_theorem_about_the_states_needs_none(tmp_path):
+    theorem = puzzlekit.prove(Row, measure="states", certificate=tmp_path / "states.json")
+    assert (theorem.status, theorem.formula) == ("proved", "2**n")
+    assert puzzlekit.check(tmp_path / "states.json", Row).valid
+    with pytest.raises(PuzzleError, match="needs a field or property 'goal'"):
+        puzzlekit.prove(Row)

@@ -87,6 +87,12 @@ def test_pairs_and_triples_may_not_be_mixed(engine, where):
         puzzlekit.distance(extra, engine=engine)
 
 
+def test_a_bare_state_of_three_parts_is_not_taken_for_a_move_with_a_cost():
+    puzzle = with_items(lambda state: [(state[0] + 1, state[1], state[2])], start=(0, 0, 0))
+    with pytest.raises(PuzzleError, match=r"gave only the state \(1, 0, 0\)"):
+        puzzlekit.distance(puzzle)
+
+
 def test_costs_may_not_be_given_twice():
     with pytest.raises(PuzzleError, match="gives its costs twice"):
         puzzlekit.distance(with_items(lambda n: [("up", n + 1, 1)], cost=lambda self, state, move: 1))

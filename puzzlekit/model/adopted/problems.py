@@ -191,7 +191,7 @@ def _of_node(h: Callable[[Any], Any], node: Callable[[State], Any], state: State
 
 def _heuristic_of(problem: Any, dialect: _Dialect, start: State) -> Callable[[State], Any] | None:
     h: Callable[[Any], Any] | None = getattr(problem, dialect.heuristic, None)
-    if h is None or _has_code_of(h, _zero, _abstract):
+    if not callable(h) or _has_code_of(h, _zero, _abstract):
         return None
     if dialect.heuristic != "h":
         return h

@@ -1,6 +1,7 @@
 """The class of adopted puzzles, and its task."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -57,7 +58,9 @@ class Adopted(Puzzle):
         return bool(key(state) == key(self.goal))
 
     def format_move(self, move: Move) -> str:
-        return self.format_state(move) if self.adoption.moves_are_states else str(move)
+        if not self.adoption.moves_are_states:
+            return str(move)
+        return " / ".join(self.format_state(move).splitlines())  # a move is one line, though a state may be a grid
 
     def format_state(self, state: State) -> str:
         if is_array(state):
@@ -114,6 +117,12 @@ class AdoptedTask(Task):
     def check_expansion(self, state: State, steps: list[Step], again: list[Step]) -> None:
         """A solution is replayed by comparing moves, which the author's own search never had to do."""
         if self.puzzle.adoption.moves_are_states:
+            for (first, _, _), (second, _, _) in pairwise(steps):
+                if hash(first) != hash(second) and first == second:
+                    raise PuzzleError(
+                        f"{type(first).__name__}.__eq__ calls two states equal that __hash__ tells apart. "
+                        f"{self.advice_on_equality}"
+                    )
             return
         addresses = {id(move) for move, _, _ in again}
         for move, _, _ in steps:

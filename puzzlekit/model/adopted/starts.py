@@ -3,7 +3,7 @@
 Such a move is free if moves have costs, and else counts as one move like any other.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -20,13 +20,6 @@ class Origin(Enum):
 
 
 ORIGIN = Origin.ORIGIN
-
-
-def _successors(entries: tuple[Any, ...], successors: Callable[[State], Iterable[Any]], state: State) -> Iterator[Any]:
-    if state is ORIGIN:
-        yield from entries
-    else:
-        yield from successors(state)
 
 
 def _unless_origin(function: Callable[[State], Any], at_origin: Any, state: State) -> Any:
@@ -49,7 +42,7 @@ def with_origin(task: Task) -> Adopted:
         entries = tuple((move, start, 0) for move, start in entries)
     members = {
         "start": ORIGIN,
-        "successors": partial(_successors, entries, puzzle.successors),
+        "successors": partial(_unless_origin, puzzle.successors, entries),
         "is_goal": partial(_unless_origin, task.is_goal, False),
         "format_state": partial(_unless_origin, puzzle.format_state, "the starts"),
         "format_move": puzzle.format_move,

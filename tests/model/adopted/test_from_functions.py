@@ -148,6 +148,24 @@ class Plain:
         self.n = n
 
 
+class Loose(Plain):
+    def __eq__(self, other):
+        return isinstance(other, Loose)
+
+    def __hash__(self):
+        return self.n
+
+    def __str__(self):
+        return f"row {self.n}\nand another row\n"
+
+
+def test_a_state_that_prints_as_a_grid_is_one_line_as_a_move():
+    puzzle = from_functions(Loose(0), lambda state: [Loose(state.n + 1), Loose(state.n + 2)], Loose(4), key=str)
+    lines = list(map(puzzle.format_move, puzzlekit.solve(puzzle).moves))
+    assert lines == ["row 2 / and another row", "row 4 / and another row"]
+    assert puzzlekit.verify(puzzle, "\n".join(lines)).verdict == "optimal"
+
+
 @pytest.mark.parametrize(
     ("start", "successors", "yields", "message"),
     [
@@ -161,6 +179,7 @@ class Plain:
         (0, lambda n: [(n + 1, -1)], "state,cost", "gave the cost -1"),
         ([0], lambda row: [[*row, 0]], "state", "is not hashable .* Give key="),
         (Plain(0), lambda state: [Plain(state.n + 1)], "state", "compared by address. Give key="),
+        (Loose(0), lambda state: [Loose(1), Loose(2)], "state", "that __hash__ tells apart. Give key="),
         (0, lambda n: [(np.array([1, 0]), n + 1)], "move,state", "moves of Adopted are ndarray objects"),
         (0, lambda n: [(Plain(1), n + 1)], "move,state", "moves of Adopted are Plain objects"),
     ],

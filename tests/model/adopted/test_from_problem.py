@@ -151,6 +151,12 @@ def test_representations_and_the_docstring_are_used():
     assert prompt == "Hop to 9. hop 1; hop 4"
 
 
+def test_an_invariant_may_be_a_method_of_the_problem_and_h_may_be_a_number():
+    problem = variant(Third, is_low=lambda self, state: state[0] < self.h, h=8)
+    assert puzzlekit.explore(from_problem(problem), invariant="is_low").violation["moves"] == ["4", "4"]
+    assert puzzlekit.distance(from_problem(problem)).distance == 3
+
+
 def test_states_that_are_lists_need_a_key():
     problem = variant(
         Simple, initial_state=[0], result=lambda self, s, hop: [s[0] + hop], is_goal=lambda _, s: s == [9]
