@@ -170,8 +170,9 @@ def _repr_or_none(state: State) -> str | None:
 
 
 def could_mutate(state: State) -> bool:
-    """Whether a state holds anything other than Python's own immutable types."""
-    return any(type(part) not in _IMMUTABLE_TYPES for part in nested_parts(state, into_records=False))
+    """Whether a state holds anything other than Python's own immutable types. Only its key counts, if it has one."""
+    hashed = state.key if type(state) is Keyed else state
+    return any(type(part) not in _IMMUTABLE_TYPES for part in nested_parts(hashed, into_records=False))
 
 
 def mutation_error(puzzle: Puzzle) -> PuzzleError:
