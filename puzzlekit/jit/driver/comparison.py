@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any, NoReturn, Protocol
 
 from puzzlekit.jit.driver.program import JitProgram
-from puzzlekit.jit.frontend.entry_points import MOVE_FUNCTIONS, intended_fraction
+from puzzlekit.jit.frontend.cost_units import FRACTION_BITS, intended_fraction
+from puzzlekit.jit.frontend.entry_points import MOVE_FUNCTIONS
 from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
@@ -76,4 +77,9 @@ class Comparison:
 
     def _units(self, cost: Any) -> Fraction | int:
         """Return the cost in units, without rounding, so that a cost which the compiler rounded shows as different."""
-        return (cost if type(cost) is int else _exact_cost(cost)) * self._program.plan.scale
+        plan = self._program.plan
+        if plan.has_real_costs:
+            numerator, denominator = cost.as_integer_ratio()
+            whole, rest = divmod(numerator * plan.scale << FRACTION_BITS, denominator)
+            return whole + Fraction(rest, denominator) if rest else int(whole)
+        return (cost if type(cost) is int else _exact_cost(cost)) * plan.scale

@@ -22,7 +22,8 @@ import numpy as np
 from puzzlekit.jit.driver.audit import Auditor
 from puzzlekit.jit.driver.program import JitProgram, Replanned
 from puzzlekit.jit.driver.recompilation import RecompilationPolicy
-from puzzlekit.jit.frontend.entry_points import COSTS_OFFSET, FAILURE_OFFSET, FinerCost
+from puzzlekit.jit.frontend.cost_units import FRACTION_BITS
+from puzzlekit.jit.frontend.entry_points import COSTS_OFFSET, FAILURE_OFFSET
 from puzzlekit.jit.layout.fields import has_twins
 from puzzlekit.jit.lowering.builder import KEYS_OFFSET, SCRATCH_BYTES
 from puzzlekit.jit.lowering.lookup_misses import Lookup, TwinsDiffer
@@ -60,7 +61,8 @@ def has_failed(scratch: Array) -> bool:
 
 
 def _unlogged_buffers(program: JitProgram) -> CallBuffers:
-    buffers = CallBuffers(zeros(SCRATCH_BYTES // 8), zeros(program.plan.most_successors, np.int64))
+    costs = zeros(program.plan.words_of_cost * program.plan.most_successors, np.int64)
+    buffers = CallBuffers(zeros(SCRATCH_BYTES // 8), costs)
     buffers.scratch[COSTS_OFFSET // 8] = buffers.costs.ctypes.data
     return buffers
 
@@ -124,6 +126,9 @@ class PythonFallback:
         size = 8 * self._program.width
         data = self._successor_bytes
         costs = self._buffers.costs[:count].tolist()
+        if self._program.plan.has_real_costs:
+            fractions = self._buffers.costs[self._program.plan.most_successors :][:count].tolist()
+            costs = [(units << FRACTION_BITS) + fraction for units, fraction in zip(costs, fractions, strict=True)]
         return [
             (int.from_bytes(data[index * size : (index + 1) * size], "little"), costs[index]) for index in range(count)
         ]
@@ -169,10 +174,7 @@ class PythonFallback:
         program = self._program
         if has_twins(program.plan.layout):  # then unpacking might give Python the wrong one of two equal values
             raise EngineDeclined(f"{_EQUAL_VALUES}, and its code may treat them differently")
-        try:
-            result, successors, costs = program.run_python(name, program.unpack(code))
-        except FinerCost as finer:
-            raise program.replan(denominator=finer.denominator) from None
+        result, successors, costs = program.run_python(name, program.unpack(code))
         if len(successors) > program.plan.most_successors:
             raise program.replan(successors=len(successors))
         words = [word for successor in successors for word in program.pack(successor)]

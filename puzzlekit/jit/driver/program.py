@@ -15,7 +15,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from math import lcm
 from time import perf_counter
 from typing import Any
 
@@ -23,15 +22,13 @@ from puzzlekit.jit.driver import sampling
 from puzzlekit.jit.driver.assembler import Assembler, CodeStore
 from puzzlekit.jit.driver.layout_domains import domains_of, values_of
 from puzzlekit.jit.driver.linking import portable
+from puzzlekit.jit.frontend.cost_units import Scale, UnfitCost, estimate_in_units, in_fractions, in_units, scale_for
 from puzzlekit.jit.frontend.ends import StoredState, packed_goal
 from puzzlekit.jit.frontend.entry_points import (
     NO_COSTS,
     CompilationPlan,
     CompiledFunction,
     CostSource,
-    estimate_in_units,
-    in_units,
-    intended_fraction,
     module_text,
 )
 from puzzlekit.jit.frontend.frames import FunctionTooLarge
@@ -51,7 +48,6 @@ from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.budget import Budget
 
 _MOST_PLANS = 24
-_MOST_SCALE = 1 << 48  # units in a cost of 1
 # A plan has room for this multiple of the most successors that a sampled state had, and for at least the minimum.
 _SUCCESSOR_HEADROOM = 4
 _LEAST_SUCCESSOR_ROOM = 32
@@ -116,9 +112,17 @@ class JitProgram:
     """
 
     def __init__(
-        self, task: Task, budget: Budget, names: Sequence[str], *, with_costs: bool, store: CodeStore | None = None
+        self,
+        task: Task,
+        budget: Budget,
+        names: Sequence[str],
+        *,
+        with_costs: bool,
+        allows_real_costs: bool = False,
+        store: CodeStore | None = None,
     ) -> None:
         self.with_costs = with_costs
+        self._allows_real_costs = allows_real_costs
         self._names = names
         self._store = store
         self.assign(task, budget)
@@ -135,7 +139,6 @@ class JitProgram:
         self._goal: StoredState | None = None  # if the goal test reads it from memory
         self._watches: list[PurityWatch] = []  # on the puzzle that was compiled, and on the task's if that is another
         self._overflows: Counter[FieldPath] = Counter()  # how often each field of the layout has proved too small
-        self._scale = 1 if with_costs else 0
 
     def assign(self, task: Task, budget: Budget) -> None:
         """Make the program work for this call. If it has machine code, ask `is_out_of_date` and `accepts_ends` next."""
@@ -272,15 +275,13 @@ class JitProgram:
             start = self.sample.states[0]
             if layout.unpack(layout.pack(start)) != start:
                 raise Unpackable("a state that is rebuilt from its parts does not equal the original")
-        self._scale = lcm(self._scale, *(intended_fraction(cost).denominator for cost in set(self.sample.costs)))
-        if self._scale > _MOST_SCALE:
-            raise EngineDeclined("its costs have no small common denominator")
+        scale = scale_for(self.sample.costs, allows_real=self._allows_real_costs) if self.with_costs else Scale(0)
         if self.sample.most_successors >= sampling.MOST_SUCCESSORS:
             raise EngineDeclined(f"a state has {sampling.MOST_SUCCESSORS} successors or more")
         most_successors = max(_LEAST_SUCCESSOR_ROOM, _SUCCESSOR_HEADROOM * self.sample.most_successors)
         stored_start = StoredState(layout.words)
         stored_start.set(_words(layout.pack(start), layout.words))
-        return CompilationPlan(layout, most_successors, self._scale, stored_start)
+        return CompilationPlan(layout, most_successors, scale.units, stored_start, scale.is_real)
 
     def _compiled(self) -> dict[str, CompiledFunction]:
         """Compile every method to LLVM IR. Start again with a wider pool as long as the pool proves too small."""
@@ -311,8 +312,11 @@ class JitProgram:
         return CompiledFunction(name, method, costs, context=self.context, plan=self.plan, tick=self._tick)
 
     def run_python(self, name: str, state: State) -> tuple[int, list[State], list[int]]:
-        """Return what the method's machine code must produce: its result, the successors, and their costs in units."""
-        task, scale = self.task, self.plan.scale
+        """Return what the method's machine code must produce: its result, the successors, and their costs in units.
+
+        Raises Replanned if a cost does not fit the plan.
+        """
+        task, scale = self.task, self.plan.cost_scale
         if name == "is_goal":
             return int(bool(task.is_goal(state))), [], []
         if name == "heuristic":
@@ -321,10 +325,11 @@ class JitProgram:
             steps = list(islice(self.steps(name, state), sampling.MOST_SUCCESSORS))
             successors = [task.hashable(after) for _, after, _ in steps]
         costs = [cost for _, _, cost in steps if cost is not None]
+        convert = in_fractions(scale.units) if scale.is_real else in_units(scale.units)
         try:
-            return len(successors), successors, list(map(in_units(scale), costs))
-        except OverflowError:
-            raise EngineDeclined("a move's cost is too large for machine code") from None
+            return len(successors), successors, list(map(convert, costs))
+        except UnfitCost:
+            raise self.replan(costs=costs) from None
 
     def widen(self, domain: Domain) -> bool:
         """Double the domain's capacity for the next compilation, or return False. Only the pool can grow."""
@@ -352,12 +357,12 @@ class JitProgram:
                     raise EngineDeclined(describe_trap(trap))
         raise EngineDeclined(f"its code changes {changed}, which outlives the call")
 
-    def replan(self, *, states: Iterable[State] = (), successors: int = 0, denominator: int = 1) -> Replanned:
+    def replan(self, *, states: Iterable[State] = (), successors: int = 0, costs: Iterable[Any] = ()) -> Replanned:
         """Discard the plan and the code, and return the exception for the caller to raise.
 
-        The next plan has room for these states, for this many successors, and for units `denominator` times as fine.
+        The next plan has room for these states, for this many successors, and for these costs.
         """
-        self._scale *= denominator
+        self.sample.costs += costs
         self.sample.most_successors = max(self.sample.most_successors, successors)
         if states := list(states):
             self.sample_from(states)

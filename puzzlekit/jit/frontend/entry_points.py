@@ -4,51 +4,38 @@ All entry points have one signature. They take the addresses of a packed state, 
 worker's scratch memory. They return the number of successors, whether the state is a goal, or its estimate. A negative
 result is minus the number of a failure.
 
-Costs and estimates are integers, counted in *units*. The plan's scale says how many units make a cost of 1.
+Costs and estimates are integers (see `cost_units.py`). The fractions of real costs follow the room for their units.
 """
 
 import struct
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from functools import cache, partial
-from math import floor, inf, ulp
+from functools import partial
 from typing import Any, NamedTuple
 
 from puzzlekit.jit.frontend import calls, frames
+from puzzlekit.jit.frontend.cost_units import FRACTION_BITS, Scale, cost_words, estimate_word
+from puzzlekit.jit.frontend.cost_units import in_units as in_units
 from puzzlekit.jit.frontend.ends import StoredState
 from puzzlekit.jit.layout.fields import LayoutField
 from puzzlekit.jit.layout.packing import StatePacker
 from puzzlekit.jit.layout.round_trip import RoundTrip
 from puzzlekit.jit.lowering import integers, memory, novelty, operators
 from puzzlekit.jit.lowering.builder import Builder, RestartPass
-from puzzlekit.jit.lowering.lookups import apply, check_pending
+from puzzlekit.jit.lowering.lookups import check_pending
 from puzzlekit.jit.lowering.primitives import primitive
 from puzzlekit.jit.lowering.shapes import operand
 from puzzlekit.jit.runtime.call_log import FUNCTIONS, logging_text
 from puzzlekit.jit.runtime.context import Context, Trap
 from puzzlekit.jit.runtime.tables import HashedTable, Memory, probe_function
-from puzzlekit.jit.values.abstract import Bool, Const, Value, kind_of, leaves_of
-from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.model.costs import whole_moves
+from puzzlekit.jit.values.abstract import Const, Value, leaves_of
 
 MOVE_FUNCTIONS = ("successors", "predecessors")  # the functions that produce states
-DEAD_END = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
-MOST_COST = 1 << 56  # units
 # Byte offsets in scratch memory
 FAILURE_OFFSET = 2048  # the number of the function that failed plus 1, and then its state
 COSTS_OFFSET = 3072  # the address at which to store the costs of the successors
-_ROUNDING = Fraction(1, 1 << 20)  # the part of a unit by which a float estimate may fall short of a whole number
-_FLOAT_DIGITS = 17
 _MOST_PASSES = 200
 _MOST_ANSWERS = 50_000
 _OUTPUT = frozenset({()})  # the site that stands for the list of successors in an effect
-
-
-class FinerCost(Misfit):
-    """A cost is not a whole number of units. The scale must be multiplied by `denominator`."""
-
-    def __init__(self, denominator: int) -> None:
-        self.denominator = denominator
 
 
 class CompilationPlan(NamedTuple):
@@ -58,6 +45,15 @@ class CompilationPlan(NamedTuple):
     most_successors: int
     scale: int  # units in a cost of 1, or 0 if the search ignores costs
     start: StoredState
+    has_real_costs: bool
+
+    @property
+    def cost_scale(self) -> Scale:
+        return Scale(self.scale, self.has_real_costs)
+
+    @property
+    def words_of_cost(self) -> int:
+        return 2 if self.has_real_costs else 1
 
 
 class CostSource(NamedTuple):
@@ -77,48 +73,6 @@ class CostSource(NamedTuple):
 NO_COSTS = CostSource()
 
 
-def intended_fraction(cost: Any) -> Fraction:
-    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
-    exact = Fraction(*cost.as_integer_ratio())
-    if isinstance(cost, float) and Fraction(repr(cost)) != exact:
-        for digits in range(1, _FLOAT_DIGITS + 1):
-            simple = exact.limit_denominator(10**digits)
-            if abs(simple - exact) <= ulp(cost):
-                return simple
-    return exact
-
-
-@cache
-def in_units(scale: int) -> Callable[[Any], int]:
-    """Return a function that converts a cost to units, exactly. It raises FinerCost or OverflowError if it cannot."""
-
-    def cost(number: Any) -> int:
-        exact = intended_fraction(number) * scale if 0 <= number < inf else Fraction(-1)
-        if exact.denominator > 1:
-            raise FinerCost(exact.denominator)
-        if not 0 <= exact < MOST_COST:
-            raise OverflowError("The cost is negative or too large.")
-        return int(exact)
-
-    return cost
-
-
-@cache
-def estimate_in_units(scale: int) -> Callable[[Any], int]:
-    """Return a function that converts an estimate to units. It rounds so that an admissible estimate stays so."""
-
-    def estimate(number: Any) -> int:
-        if not number >= 0:
-            raise ValueError("The estimate is negative.")
-        if number == inf:
-            return DEAD_END
-        if not scale:
-            return min(whole_moves(number), MOST_COST)
-        return min(floor(Fraction(*number.as_integer_ratio()) * scale + _ROUNDING), MOST_COST)
-
-    return estimate
-
-
 def _steps(successors: Any, cost: Any, state: Any, emit: Any) -> int:
     """The loop around a puzzle's `successors`. Like the prelude, it is compiled and never run by Python."""
     for move, after in successors(state):
@@ -131,14 +85,6 @@ def _steps_with_costs(successors: Any, state: Any, emit: Any) -> int:
     for _, after, cost in successors(state):
         emit(after, cost)
     return 0
-
-
-def _units(b: Builder, value: Value, scale: int, convert: Callable[[Any], int]) -> str:
-    """Return the operand for a cost or estimate in units. `convert` is looked up for a value that is not an integer."""
-    if kind_of(value) in (int, bool) and not isinstance(value, Const):
-        number = integers.within(b, integers.as_int(b, value), 0, MOST_COST // (scale or 1) - 1, "raises PuzzleError")
-        return operand(integers.arithmetic(b, "mul", number, Const(scale or 1)))
-    return operand(integers.within(b, integers.as_int(b, apply(b, convert, value)), 0, DEAD_END, "raises PuzzleError"))
 
 
 class CompiledFunction:
@@ -186,6 +132,8 @@ class CompiledFunction:
 
     def answer(self, state: Sequence[int], result: int, successors: list[int], costs: list[int]) -> None:
         """Store Python's result for a state. `state` and `successors` are packed words."""
+        if self._plan.has_real_costs:
+            costs = [cost >> FRACTION_BITS for cost in costs] + [cost % (1 << FRACTION_BITS) for cost in costs]
         kept = Memory(8 * (len(successors) + len(costs) + 1))
         self._answered.append(kept)
         struct.pack_into(f"<{len(successors) + len(costs)}Q", kept.bytes, 0, *successors, *costs)
@@ -205,7 +153,6 @@ class CompiledFunction:
         if isinstance(self._method, StoredState):
             return self._finish(b, self._method.is_argument(b))
         packer = StatePacker(b, self._plan.layout)
-        scale = self._plan.scale
         state = packer.unpack("%state")
         b.state_leaves = frozenset(leaves_of(state))
         if self.name in MOVE_FUNCTIONS:
@@ -217,9 +164,9 @@ class CompiledFunction:
             result = b.emit("load i64, ptr %made")
         elif self.name == "is_goal":
             test = operators.condition(b, b.call(self._method, state))
-            result = b.resize(test.register, "i1", "i64") if isinstance(test, Bool) else str(int(test.value))  # type: ignore[attr-defined]
+            result = operand(integers.as_int(b, test))
         else:
-            result = _units(b, b.call(self._method, state), scale, estimate_in_units(scale))
+            result = estimate_word(b, b.call(self._method, state), self._plan.cost_scale)
         return self._finish(b, result)
 
     def _finish(self, b: Builder, result: str) -> list[bool]:
@@ -235,10 +182,12 @@ class CompiledFunction:
         b.record_effect("output", _OUTPUT)
         packer.pack(after, b.offset("%out", b.emit(f"mul i64 {made}, {8 * self.words}")))
         if self._costs.are_counted:
-            units = _units(b, cost, self._plan.scale, in_units(self._plan.scale))
+            words = cost_words(b, cost, self._plan.cost_scale)
             costs = b.emit(f"load ptr, ptr {b.offset('%scratch', COSTS_OFFSET)}{memory.TABLE}")
-            novelty.note_cost(b, units)
-            b.write(f"store i64 {units}, ptr {b.emit(f'getelementptr i64, ptr {costs}, i64 {made}')}")
+            novelty.note_cost(b, words[0])
+            place = b.emit(f"getelementptr i64, ptr {costs}, i64 {made}")
+            for index, word in enumerate(words):
+                b.write(f"store i64 {word}, ptr {b.offset(place, 8 * index * self._plan.most_successors)}")
         b.write(f"store i64 {b.emit(f'add i64 {made}, 1')}, ptr %made")
 
     def _wrapper(self) -> str:
@@ -256,6 +205,11 @@ class CompiledFunction:
         keys = "".join(f", i64 %w{k}" for k in range(self.words))
         words_of_state = self.words if name in MOVE_FUNCTIONS else 0  # to copy for each successor of an answer
         words_of_cost = 1 if self._costs.are_counted else 0
+        copy_fractions = ""
+        if words_of_cost and self._plan.has_real_costs:
+            copy_fractions = f"""%fractions = getelementptr i64, ptr %costs, i64 %count
+                %their_place = getelementptr i64, ptr %target, i64 {self._plan.most_successors}
+                call void @copy_words(ptr %their_place, ptr %fractions, i64 %count, i64 1)"""
         return f"""define i64 @{name}(ptr %state, ptr %out, ptr %scratch) {{
             %result = call i64 @compiled_{name}(ptr %state, ptr %out, ptr %scratch)
             %fine = icmp sge i64 %result, 0
@@ -279,6 +233,7 @@ class CompiledFunction:
             %target = load ptr, ptr %place
             call void @copy_words(ptr %out, ptr %states, i64 %count, i64 {words_of_state})
             call void @copy_words(ptr %target, ptr %costs, i64 %count, i64 {words_of_cost})
+            {copy_fractions}
             ret i64 %count
             stuck:
             %failure = phi i64 [%result, %failed], [-1, %full]

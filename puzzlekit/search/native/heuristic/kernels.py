@@ -4,6 +4,9 @@ Layout. IDA* keeps an explicit stack for each thread. A* keeps its states in the
 their costs and parents in parallel arrays, and their numbers in a `BucketQueue`. Dijkstra's algorithm uses the same
 queue on a graph of reversed moves.
 
+A* can also add real costs, each of which has a second word for its fraction of a unit. Costs are then compared exactly,
+but priorities leave the fractions out. So a state may be expanded again, and the first goal need not be the cheapest.
+
 Invariant. All progress is kept in those arrays, so a kernel can return PAUSED between two expansions and be called
 again. It does so when it has done `quota` work, when an array is full, or when compiled code must fall back to Python.
 In the last case it first puts the state back, to be expanded again.
@@ -54,9 +57,13 @@ HEIGHT, BEYOND, PASSED, TICKET, EXPANDED, GENERATED, DEPTH = range(7)
 # list (SPARE), the ENTRIES ever allocated, and the HIGHEST priority popped. A* also keeps the number of the GOAL that
 # it found, and its count of expansions (CLOSED).
 BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED = range(7)
+# Indices into A*'s `limits`. It takes no solution that costs LIMIT and LIMIT_FRACTION or more, and ends at a priority
+# above LAST_PRIORITY. Priorities keep only the bits in PRIORITY_MASK.
+WEIGHT, LIMIT, LIMIT_FRACTION, LAST_PRIORITY, PRIORITY_MASK, MOST_SUCCESSORS, QUOTA = range(7)
 UNIT = 4  # a priority is UNIT * cost + weight * estimate, so the heuristic can be weighted in quarters
 CACHED = 1024  # slots in the cache of buckets
 MOST_TOTAL = 1 << 58  # costs stay below this, so that priorities fit in a word
+WHOLE_UNIT = 1 << 62  # in the fraction of a real cost
 TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate this high does not fit in 32 bits, so it is recomputed each time
 
 
@@ -287,20 +294,27 @@ def _has_room(queue: BucketQueue, pushes: int) -> Any:
 
 
 @inlined
+def _is_less(units: int, fraction: int, other_units: int, other_fraction: int) -> Any:
+    return units < other_units or (units == other_units and fraction < other_fraction)
+
+
+@inlined
 def _best_first(
     moves: PackedMoves,
     goals: Guards,
     store: StateTable,
     queue: BucketQueue,
     costs: Ints,
+    fractions: Ints,
     estimates: Halves,
     workspace: Workspace,
     evidence: Evidence,
     limits: Ints,
     width: int,
 ) -> int:
-    weight, limit, most_successors, quota = limits[0], limits[1], limits[2], limits[3]
-    is_checked = len(estimates) > 0
+    weight, most_successors, quota = limits[WEIGHT], limits[MOST_SUCCESSORS], limits[QUOTA]
+    limit, limit_fraction, priority_mask = limits[LIMIT], limits[LIMIT_FRACTION], limits[PRIORITY_MASK]
+    is_checked, is_real = len(estimates) > 0, len(fractions) > 0
     while quota > 0 and store.control[COUNT] <= store.safe_count and _has_room(queue, most_successors + 1):
         if not queue.control[WAITING]:
             return FINISHED
@@ -311,6 +325,12 @@ def _best_first(
         cost, queue.control[GOAL] = costs[parent] >> 1, parent
         if cost >= MOST_TOTAL:
             return OVERFLOWED
+        parent_h = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
+        parent_fraction = int_at(fractions, parent) if is_real else 0
+        if priority > limits[LAST_PRIORITY]:
+            return FINISHED
+        if not _is_less(cost + max(parent_h, 0), parent_fraction, limit, limit_fraction):  # the limit has been lowered
+            continue
         children = meets(goals, workspace, store.states, parent * width)
         if children > 0:
             return FOUND
@@ -323,11 +343,18 @@ def _best_first(
             prefetch(costs, number)
             if is_checked:
                 prefetch(estimates, number)
-        parent_h = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
         for item in range(children):
             spent, hashed, to = cost + cost_of(moves, workspace, item), word_at(workspace.hashes, item), item * width
             slot, number = probe(store, hashed, workspace.batch, to, width)
             is_no_better = number >= 0 and int_at(costs, number) >> 1 <= spent
+            fraction = 0
+            if is_real:
+                fraction = parent_fraction + int_at(workspace.costs, most_successors + item)
+                spent += fraction // WHOLE_UNIT
+                fraction &= WHOLE_UNIT - 1
+                is_no_better = number >= 0 and int_at(costs, number) >> 1 < spent
+                if number >= 0 and int_at(costs, number) >> 1 == spent:
+                    is_no_better = int_at(fractions, number) <= fraction
             if is_no_better and not is_checked:
                 continue
             child_h = half_at(estimates, number) if is_checked and number >= 0 else TOO_HIGH_TO_KEEP
@@ -342,7 +369,7 @@ def _best_first(
                 )
             if is_no_better:
                 continue
-            if spent + child_h >= limit:
+            if not _is_less(spent + child_h, fraction, limit, limit_fraction):
                 if is_checked and child_h < HOPELESS:
                     add_to_sample(evidence, CUT_OFF, evidence.cut_off, workspace.batch, to, width)
                 continue
@@ -353,7 +380,9 @@ def _best_first(
                 if is_checked:
                     estimates[number] = min(child_h, TOO_HIGH_TO_KEEP)
             costs[number], store.parents[number] = 2 * spent, parent
-            push(queue, number, UNIT * spent + weight * child_h)
+            if is_real:
+                fractions[number] = fraction
+            push(queue, number, (UNIT * spent + weight * child_h) & priority_mask)
         if children < 0:
             push(queue, parent, priority)
             break
@@ -370,6 +399,7 @@ def best_first(
     store: StateTable,
     queue: BucketQueue,
     costs: Ints,
+    fractions: Ints,
     estimates: Halves,
     workspace: Workspace,
     evidence: Evidence,
@@ -379,13 +409,15 @@ def best_first(
 
     Args:
         costs: for each state, twice the cost of the best known path to it, plus 1 once it has been expanded.
+        fractions: the fraction of that cost if costs are real. Otherwise it is empty.
         estimates: each state's estimate if the heuristic is to be checked. Otherwise it is empty.
-        limits: four numbers: the weight of estimates, the cost from which solutions are of no use, the most successors
-            of a state, and the quota.
+        limits: the numbers from WEIGHT to QUOTA. The caller may lower a limit between calls.
     """
     if store.width == 1:
-        return _best_first(moves, goals, store, queue, costs, estimates, workspace, evidence, limits, 1)
-    return _best_first(moves, goals, store, queue, costs, estimates, workspace, evidence, limits, store.width)
+        return _best_first(moves, goals, store, queue, costs, fractions, estimates, workspace, evidence, limits, 1)
+    return _best_first(
+        moves, goals, store, queue, costs, fractions, estimates, workspace, evidence, limits, store.width
+    )
 
 
 @kernel

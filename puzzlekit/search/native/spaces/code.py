@@ -27,6 +27,7 @@ from puzzlekit.search.hints.trust import trust_heuristic, trust_predecessors
 from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks, check_inverses
+from puzzlekit.search.native.heuristic.kernels import WHOLE_UNIT
 from puzzlekit.search.native.packed.code_transitions import CodeTransitions
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards
 from puzzlekit.search.native.runtime import kernel_cache
@@ -103,7 +104,8 @@ def in_code_space(
     estimate_checks = trust_heuristic(attempt) if needs.estimates else None
     inverse_probe = trust_predecessors(attempt) if needs.predecessors else None
     methods = _methods_for(needs, has_heuristic=estimate_checks is not None)
-    purpose = Purpose(methods, with_costs=needs.costs and attempt.task.has_costs)
+    with_costs = needs.costs and attempt.task.has_costs
+    purpose = Purpose(methods, with_costs, allows_real_costs=with_costs and needs.real_costs)
     # A saved search numbers values as its files do, and a dump should show a compilation.
     is_private = bool(saved_layout or checkpoint or attempt.question.disk or is_dumping())
 
@@ -133,7 +135,14 @@ def in_code_space(
         with suppress(_Unsuited), _using(attempt, kept, idle):
             return search(kept)
         attempt.statistics = Statistics()
-    program = JitProgram(job.task, job.budget, methods, with_costs=purpose.with_costs, store=code_files)
+    program = JitProgram(
+        job.task,
+        job.budget,
+        methods,
+        with_costs=with_costs,
+        allows_real_costs=purpose.allows_real_costs,
+        store=code_files,
+    )
     with _preparing(attempt):
         kept = kept_code.for_new_program(job, purpose, program, may_be_kept=not (is_private or program.obstacle))
     with _using(attempt, kept, idle):
@@ -222,6 +231,9 @@ class CodeSpace(Space):
         self.branching = sample.successors / max(len(sample.expanded), 1)
         self.scale = program.plan.scale or 1
         self.has_whole_costs = self.scale == 1 and all(type(cost) is int for cost in sample.costs)
+        self.has_real_costs = program.plan.has_real_costs
+        if self.has_real_costs:
+            self.usual_costs = self.in_units(min(filter(None, sample.costs))), self.in_units(max(sample.costs))
         self._has_float_costs = any(isinstance(cost, float) for cost in sample.costs)
         if inverse_probe:
             self.goals = [program.pack(attempt.task.goal)]
@@ -277,6 +289,12 @@ class CodeSpace(Space):
         # A total of floats is only nearly the sum of the fractions that its terms stand for.
         is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
         return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
+
+    def with_fraction(self, cost: float) -> tuple[int, int]:
+        if cost == inf or not self.has_real_costs:
+            return super().with_fraction(cost)
+        exact = Fraction(units(cost)) / units(1) * self.scale
+        return divmod(min(ceil(exact * WHOLE_UNIT), HOPELESS * WHOLE_UNIT), WHOLE_UNIT)
 
     def lower_bound(self, total: int) -> float:
         exact = Fraction(units(total), self.scale)

@@ -28,6 +28,7 @@ class Purpose(NamedTuple):
 
     methods: tuple[str, ...]
     with_costs: bool
+    allows_real_costs: bool
 
 
 class _Key(NamedTuple):

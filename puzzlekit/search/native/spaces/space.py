@@ -1,7 +1,8 @@
 """What an algorithm in machine code may ask of a puzzle.
 
 States are *codes* here: tuples of integers that only the space can turn into the puzzle's own objects. Costs are whole
-numbers of *units*. Where moves have no costs, a unit is one move.
+numbers of *units*. Where moves have no costs, a unit is one move. Only *real* costs, such as square roots, also have a
+fraction of a unit.
 """
 
 from abc import ABC, abstractmethod
@@ -39,12 +40,14 @@ class Needs:
     """What an algorithm uses besides successors. A space that cannot give it declines.
 
     Attributes:
+        real_costs: whether it adds the fractions of real costs. If not, it gets no space that has them.
         kernels: the families of kernels that it runs on packed states.
     """
 
     goal_test: bool = False
     predecessors: bool = False
     costs: bool = False
+    real_costs: bool = False
     estimates: bool = False
     kernels: tuple[str, ...] = ("sparse",)
 
@@ -132,6 +135,8 @@ class Space(ABC):
         branching: about how many successors a state has, or more.
         scale: the number of units in a cost of 1.
         has_whole_costs: whether a total in units is just the number that the puzzle's own costs add up to.
+        has_real_costs: whether each move's cost has a fraction, which follows the room for the units in a workspace.
+        usual_costs: the least and the greatest positive cost that are known, in units. Others may occur.
         needs_path: whether a route must be traced even if nobody wants its moves, so that it can be checked.
     """
 
@@ -141,6 +146,8 @@ class Space(ABC):
     problem: Problem | None = None
     scale = 1
     has_whole_costs = True
+    has_real_costs = False
+    usual_costs = 1, 1
     needs_path = False
 
     def __init__(self, attempt: Attempt) -> None:
@@ -192,6 +199,10 @@ class Space(ABC):
     def in_units(self, cost: float) -> int:
         """The fewest units that are no less than the cost."""
         return int(min(cost, HOPELESS))
+
+    def with_fraction(self, cost: float) -> tuple[int, int]:
+        """The least units and fraction that are no less than the cost."""
+        return self.in_units(cost), 0
 
     def lower_bound(self, total: int) -> float:
         """A number that no solution of so many units costs less than."""
