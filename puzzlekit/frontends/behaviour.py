@@ -15,6 +15,7 @@ import sys
 from abc import ABC
 from collections import defaultdict, deque
 from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
+from contextlib import suppress
 from functools import cached_property, lru_cache, partialmethod
 from hashlib import sha256
 from operator import attrgetter, methodcaller
@@ -44,6 +45,9 @@ PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
 
 _BYTES_PER_PICKLED_BYTE = 16
 _MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
+_CONTAINERS = (tuple, frozenset, list, dict, set)
+_MANY_ITEMS = 2000
+_MOST_UNSHARED_BYTES = 16 << 20
 _CACHED_CLASSES = 128
 _HEAP_TYPE = 1 << 9  # the flag of a class that is not built in
 # With any of these, code can read attributes that it does not name.
@@ -186,14 +190,18 @@ def _stand_in(*_: Any) -> None:
 
 
 class _Hasher(pickle.Pickler):
-    """Hashes one value's pickle. `reduce` replaces each object other than plain data, or leaves it to `pickle`."""
+    """Hashes one value's pickle. `reduce` replaces each object other than plain data, or leaves it to `pickle`.
 
-    def __init__(self, value: Any, reduce: Callable[[Any], Any]) -> None:
+    Without `reduce`, it takes only plain data, does not note which parts are shared, and is several times as fast.
+    """
+
+    def __init__(self, value: Any, reduce: Callable[[Any], Any] | None) -> None:
         self.hash = sha256()
         self.size = 0
         self.is_plain = True
         self._reduce = reduce
         super().__init__(self, pickle.HIGHEST_PROTOCOL)
+        self.fast = reduce is None
         self.dump(value)
         self.clear_memo()  # the pickler refers to itself, and so lives until the next garbage collection
 
@@ -201,12 +209,23 @@ class _Hasher(pickle.Pickler):
         view = data.raw() if isinstance(data, pickle.PickleBuffer) else data
         self.hash.update(view)
         self.size += len(view)
+        if self.fast and self.size > _MOST_UNSHARED_BYTES:
+            raise _Opaque
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is complex or value is complex or value is _stand_in:
             return NotImplemented
+        if self._reduce is None:
+            raise _Opaque
         self.is_plain = False
         return self._reduce(value)
+
+
+def _hashed(value: Any, reduce: Callable[[Any], Any]) -> _Hasher:
+    if type(value) in _CONTAINERS and len(value) > _MANY_ITEMS:
+        with suppress(_Opaque, ValueError, RecursionError):  # the last two are for a cycle
+            return _Hasher(value, None)
+    return _Hasher(value, reduce)
 
 
 class _Owner(NamedTuple):
@@ -262,7 +281,7 @@ class _Describer:
         """Return plain data that stands for the value."""
         if value is None or type(value) in (str, bool):
             return value
-        if type(value) in SCALARS or type(value) in (tuple, frozenset, list, dict, set):
+        if type(value) in SCALARS or type(value) in _CONTAINERS:
             return self._digest(value)
         return self._reference(value)
 
@@ -270,7 +289,7 @@ class _Describer:
         if id(value) not in self._digests:
             entry = self._plain_data.get(id(value))
             if entry is None:
-                hasher = _Hasher(value, reduce or self._reduced)
+                hasher = _hashed(value, reduce or self._reduced)
                 entry = value, hasher.hash.digest(), hasher.size
                 if hasher.is_plain:
                     self._plain_data[id(value)] = entry

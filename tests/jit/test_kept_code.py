@@ -261,6 +261,39 @@ def test_code_is_dropped_if_the_instance_that_fills_its_tables_has_changed(compi
     assert not is_reused(compilations, Rings(2))
 
 
+def test_a_late_side_effect_on_another_instance_is_noticed(compilations):
+    class Growing(pk.Puzzle):
+        start = 0
+
+        def __init__(self, goal):
+            self.goal = goal
+            self.steps = [1]
+
+        def successors(self, n):
+            if n == 50_000:
+                self.steps[0] = 2
+            yield "on", n + self.steps[0]
+
+    assert compiled(Growing(100)) == 100
+    with pytest.raises(pk.EngineDeclined, match="changes"):
+        compiled(Growing(60_000))
+
+
+@pytest.mark.parametrize("entry", [1.0, True, (1,), [1]])
+def test_one_entry_of_a_large_table_is_noticed(entry):
+    class Tolls(pk.Puzzle):
+        start, goal = 0, 5
+
+        def __init__(self, last):
+            self.tolls = dict.fromkeys(range(5000), 1) | {-1: last}
+
+        def successors(self, n):
+            yield "on", n + self.tolls[n % 3]
+
+    compiled(Tolls(1))
+    assert [kept_code.has_machine_code(Job(task_for(Tolls(last)), Budget())) for last in (1, entry)] == [True, False]
+
+
 def test_a_cache_that_is_cleared_after_a_change_is_noticed():
     scope = script()
     scope["cached"]()
@@ -354,6 +387,14 @@ def test_a_table_stays_right_while_its_code_serves_others(compilations):
     other = pk.distances(puzzle, engine="compiled", start=("b", 5), goal=("b", 30))
     assert compilations.call_count == before
     assert (table["a", 3], other["b", 10]) == (37, 20)
+
+
+def test_puzzles_from_the_same_functions_share_their_code(compilations):
+    def neighbours(n):
+        return [3 * n % 1009, (n + 7) % 1009]
+
+    ends = (1, 77), (2, 77), (2, 99)
+    assert [is_reused(compilations, pk.from_functions(start, neighbours, goal)) for start, goal in ends] == [0, 1, 1]
 
 
 def test_old_programs_are_let_go(compilations):

@@ -174,6 +174,7 @@ class PythonFallback:
         program = self._program
         if has_twins(program.plan.layout):  # then unpacking might give Python the wrong one of two equal values
             raise EngineDeclined(f"{_EQUAL_VALUES}, and its code may treat them differently")
+        program.watch_own_puzzle()
         result, successors, costs = program.run_python(name, program.unpack(code))
         if len(successors) > program.plan.most_successors:
             raise program.replan(successors=len(successors))

@@ -62,6 +62,10 @@ _CALL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
 _SCAN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3, ctypes.c_int64, ctypes.c_int64)
 
 
+class Impure(EngineDeclined):
+    """The puzzle's code has had a side effect, which machine code would not reproduce."""
+
+
 class Replanned(Exception):
     """The plan was discarded. The states that were packed so far are invalid, so the search must start again."""
 
@@ -172,9 +176,12 @@ class JitProgram:
             if isinstance(failure, Novelty):
                 failure.forget()
         del self._watches[1:]
-        if self.task.puzzle is not self.compiled_for:
-            self._watches.append(self._new_watch())
         return self.is_reusable
+
+    def watch_own_puzzle(self) -> None:
+        """Call this before Python handles a trap. Code that does not trap has its side effects on `compiled_for`."""
+        if self.task.puzzle is not self.compiled_for and len(self._watches) == 1:
+            self._watches.append(self._new_watch())
 
     def _store_goal(self, stored: StoredState) -> bool:
         packed = packed_goal(self.plan.layout, self.task.goal)
@@ -263,7 +270,8 @@ class JitProgram:
     def _source(self) -> bytes:
         """Return what is quick to find, and differs between most programs."""
         codes = [getattr(inspect.unwrap(method), "__code__", None) for method in self.methods.values()]
-        return repr((self.task.name, self._names, self.with_costs, [code and code.co_code for code in codes])).encode()
+        plan = self.plan.layout.width, self.plan.most_successors, self.plan.scale, self.recompilations
+        return repr((self.task.name, plan, [code and code.co_code for code in codes])).encode()
 
     def _new_plan(self, layout: LayoutField | None) -> CompilationPlan:
         """Return a plan that fits the sample. The layout is inferred, unless one is given."""
@@ -345,7 +353,7 @@ class JitProgram:
         self.prepare()
 
     def confirm_purity(self) -> None:
-        """Raise EngineDeclined if the puzzle's code has had a side effect, which machine code would not reproduce."""
+        """Raise Impure if the puzzle's code has had a side effect."""
         changed = next(filter(None, (watch.changed() for watch in self._watches)), None)
         if changed is None:
             return
@@ -354,8 +362,8 @@ class JitProgram:
         for function in self._compiled().values():
             for trap in function.traps:
                 if trap.reason.startswith("changes"):
-                    raise EngineDeclined(describe_trap(trap))
-        raise EngineDeclined(f"its code changes {changed}, which outlives the call")
+                    raise Impure(describe_trap(trap))
+        raise Impure(f"its code changes {changed}, which outlives the call")
 
     def replan(self, *, states: Iterable[State] = (), successors: int = 0, costs: Iterable[Any] = ()) -> Replanned:
         """Discard the plan and the code, and return the exception for the caller to raise.

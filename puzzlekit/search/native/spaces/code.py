@@ -14,7 +14,7 @@ from puzzlekit.jit.driver.assembler import is_dumping
 from puzzlekit.jit.driver.comparison import Miscompiled
 from puzzlekit.jit.driver.fallback import PythonFallback
 from puzzlekit.jit.driver.layout_domains import detached
-from puzzlekit.jit.driver.program import JitProgram, Replanned
+from puzzlekit.jit.driver.program import Impure, JitProgram, Replanned
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
 from puzzlekit.model.costs import bound_from, units
@@ -182,7 +182,7 @@ def _using(attempt: Attempt, kept: KeptProgram, idle: list[KeptProgram]) -> Iter
         raise
     except EngineDeclined as refusal:
         is_fault = isinstance(refusal, Miscompiled) and not kept.mixes_puzzles()
-        if kept.borrowed_as and not (is_fault or faults):
+        if kept.borrowed_as and not (is_fault or faults or isinstance(refusal, Impure)):
             is_wanted = False
             raise _Unsuited from None
         program.obstacle = str(refusal)
