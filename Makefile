@@ -55,6 +55,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
+	$(BIN)/python benchmarks/everyday_code.py
 	$(BIN)/python benchmarks/planted_faults.py
 	$(BIN)/python benchmarks/disk.py
 	$(BIN)/python benchmarks/whole_space.py

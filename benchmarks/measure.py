@@ -108,6 +108,6 @@ def main(sections: Sequence[Callable[[], None]]) -> None:
     """Run the sections named on the command line, or all."""
     kernel_cache.compile_all()  # so that no row pays for compiling
     header()
-    for section in sections:
-        if len(sys.argv) == 1 or section.__name__ in sys.argv:
-            section()
+    named = [section for section in sections if section.__name__ in sys.argv]
+    for section in named or sections:
+        section()

@@ -3,8 +3,6 @@
 Each figure comes from a process of its own, which this script also runs: own_code.py --one WHO THREADS CASE.
 """
 
-import heapq
-import itertools
 import json
 import random
 import resource
@@ -16,6 +14,7 @@ from statistics import geometric_mean
 
 import psutil
 from measure import GIB, HERE, MIB, main, ours, row, run
+from plain_python import textbook_bfs, textbook_dijkstra
 
 from puzzlekit.api.session import Session
 from puzzlekit.cli.loading import load_puzzle
@@ -57,37 +56,6 @@ def load(case: str):
     return load_puzzle(str(HERE / name.replace(":", ".py:")), settings)
 
 
-def textbook_bfs(successors, start, is_goal, limit):
-    parents, layer = {start: None}, [start]
-    for _ in range(limit - 1):
-        previous, layer = layer, []
-        for state in previous:
-            for _, after in successors(state):
-                if after not in parents:
-                    parents[after] = state
-                    layer.append(after)
-                    if is_goal(after):
-                        return parents
-    return parents
-
-
-def textbook_dijkstra(successors, start, is_goal, limit, cost):
-    parents, best, order = {start: None}, {start: 0}, itertools.count()
-    frontier = [(0, next(order), start)]
-    while frontier:
-        spent, _, state = heapq.heappop(frontier)
-        if spent > best[state]:
-            continue
-        if is_goal(state):
-            break
-        for move, after in successors(state):
-            total = spent + cost(state, move)
-            if total < best.get(after, limit):
-                best[after], parents[after] = total, state
-                heapq.heappush(frontier, (total, next(order), after))
-    return parents
-
-
 def scrambled(puzzle, moves: int):
     chance, state = random.Random(moves), puzzle.start
     for _ in range(100):
@@ -113,11 +81,13 @@ def one(who: str, threads: str, case: str, limit: str) -> None:
     if who != "textbook":
         states = session.ask(Question("route", start, known=int(limit)), algorithm=algorithm).statistics.states
     elif task.has_costs:
-        states = len(kept := textbook_dijkstra(puzzle.successors, start, task.is_goal, int(limit), puzzle.cost))
+        kept = textbook_dijkstra(puzzle.successors, puzzle.cost, start, None, task.is_goal, int(limit))
     else:
-        states = len(kept := textbook_bfs(puzzle.successors, start, task.is_goal, int(limit)))  # noqa: F841 - as freeing takes time
+        kept = textbook_bfs(puzzle.successors, start, None, task.is_goal, int(limit))
     seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    if who != "textbook":
+    if who == "textbook":
+        states = len(kept.parents)  # they are kept until now, as freeing them takes time
+    else:
         seconds = session.outcome.seconds
     print(json.dumps({"states": states, "seconds": seconds, "bytes": (peak - before) / states, "wait": wait}))
 
