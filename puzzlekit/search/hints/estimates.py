@@ -8,7 +8,7 @@ edges that would expose it. So probes also continue from the states that the sea
 the start and the goal.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import islice
@@ -28,6 +28,7 @@ from puzzlekit.search.route import Route
 from puzzlekit.support.text import brief, printable
 
 Trail = Iterable[tuple[State, float]]  # states along a solution, each with the cost of getting there
+KnownEstimate = Callable[[State], float | None]  # gives the estimate of a state, if the search has kept it
 
 # A *group* is one kind of state that the search left unexpanded, such as its dead ends or its frontier.
 _START_STEPS = 1500  # for the probe around the start
@@ -39,10 +40,21 @@ _MOST_SAMPLED = 1 << 14  # states in one group
 # An excess is put down to rounding if it is at most 1 / 10**12 of the estimate, or 1 / 10**9 of the cheapest move.
 _PARTS_OF_ESTIMATE = 10**12
 _PARTS_OF_COST = 10**9
+_SCREENED_AT_ONCE = 16  # states
+_MOST_SCREENED = 2**52  # a greater estimate could lose a whole number when it is rounded
 
 
 def _may_be_rounded(number: float) -> bool:
     return isinstance(number, float | Decimal) and number != int(number)
+
+
+def _batches(states: Iterable[State]) -> Iterator[list[State]]:
+    """Batches that begin small, as the puzzle's code may be slow."""
+    remaining = iter(states)
+    size = 1
+    while batch := list(islice(remaining, size)):
+        yield batch
+        size = min(2 * size, _SCREENED_AT_ONCE)
 
 
 class EstimateProbe(HintProbe):
@@ -80,6 +92,42 @@ class EstimateProbe(HintProbe):
     def expand_all(self, states: Iterable[State], steps: float) -> None:
         for state in self.within(steps, states):
             self.expand(state)
+
+    def screen_all(self, states: Iterable[State], steps: float, known: KnownEstimate) -> None:
+        """Make the same checks as `expand_all` does of an untrusted heuristic, but quicker, and without a record."""
+        for batch in self.within(steps, _batches(states)):
+            steps_before = self.steps
+            doubtful = self.run(partial(self._doubtful, known=known), batch)
+            if doubtful is None or self.was_cut_short:
+                self.steps, doubtful = steps_before, batch
+            self.expand_all(doubtful, steps)
+
+    def _doubtful(self, states: list[State], known: KnownEstimate) -> list[State]:
+        """Those states that are not plainly in order. Their steps are left for `expand` to count."""
+        doubtful = []
+        for state in states:
+            steps_before = self.steps
+            self.steps += 2
+            if not self._is_plainly_in_order(state, known):
+                doubtful.append(state)
+                self.steps = steps_before
+        return doubtful
+
+    def _is_plainly_in_order(self, state: State, known: KnownEstimate) -> bool:
+        """Rounding here can hide only an excess that `_exceeds` would excuse."""
+        task = self.task
+        here = known(state)
+        if here is None:
+            here = task.estimate(state)
+        if type(here) not in (int, float) or not here < _MOST_SCREENED or (here and task.is_goal(state)):
+            return False
+        for _, after, cost in self.limited(task.steps(state)):
+            there = known(after)
+            if there is None:
+                there = task.estimate(after)
+            if not here - there <= cost or (there and task.is_goal(after)):
+                return False
+        return True
 
     def _estimate(self, state: State) -> float:
         if state not in self._estimates:
@@ -265,7 +313,9 @@ class EstimateChecks:
         """Check the moves from each of these states, for as long as the steps for one group last."""
         self.probe.expand_all(states, _GROUP_STEPS + more_steps)
 
-    def conclude(self, states: Sequence[State] | None, waiting: Iterable[State] = ()) -> Route | None:
+    def conclude(
+        self, states: Sequence[State] | None, waiting: Iterable[State] = (), known: KnownEstimate = lambda _: None
+    ) -> Route | None:
         """Run the checks that follow a search, and return its solution as a route.
 
         `states` lists the states along the solution, or is None if there is none. `waiting` gives the states that are
@@ -275,7 +325,10 @@ class EstimateChecks:
         frontier = [*islice(waiting, _MOST_SAMPLED), *self._cut_off.shuffled()]
         groups = [self._suspects.shuffled(), frontier, self._dead_ends.shuffled()]
         for group in groups:
-            self.examine(group, self._attempt.statistics.states)
+            if self._attempt.job.trusts_hints:
+                self.examine(group, self._attempt.statistics.states)
+            else:
+                self.probe.screen_all(group, _GROUP_STEPS + self._attempt.statistics.states, known)
         Random(0).shuffle(frontier)  # so that the descents do not all begin at the head of the queue
         self.finish(states, route, groups)
         return route

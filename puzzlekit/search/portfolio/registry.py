@@ -38,9 +38,7 @@ PYTHON_BIDIRECTIONAL = Method(
     sources=_CODE_OR_RULES,
     hint="predecessors",
 )
-PYTHON_DIJKSTRA = Method(
-    "python", "dijkstra", "python.astar", "takes costs", takes_costs=True, options={"informed": False}
-)
+PYTHON_DIJKSTRA = Method("python", "dijkstra", "python.dijkstra", "takes costs", takes_costs=True)
 PYTHON_ASTAR = Method(
     "python", "astar", "python.astar", "takes costs and your `heuristic`", takes_costs=True, hint="heuristic"
 )

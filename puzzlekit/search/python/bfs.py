@@ -1,14 +1,16 @@
 """Breadth-first search from the start, in Python. Each public function answers the `Question` of the same kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from math import inf
+from operator import sub
 from typing import Any
 
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.search.backward_dijkstra import costs_to
 from puzzlekit.search.method import Attempt
-from puzzlekit.search.python.spaces import BURST, PythonSpace
+from puzzlekit.search.python.spaces import BURST, NO_GOAL, PythonSpace
 from puzzlekit.search.route import Route
 from puzzlekit.search.state_graph import DictStateGraph, StateGraph
 from puzzlekit.search.table import DictTable
@@ -20,37 +22,58 @@ def _advance(
     space: PythonSpace,
     search: BreadthFirst,
     horizon: float = inf,
-    is_goal: Callable[[Any], bool] | None = None,
+    *,
+    seeks_goal: bool = False,
 ) -> list[Any]:
     """Search to depth `horizon`, recording each layer's size. Returns the path to the first goal met, or else []."""
-    parents, successors = search.parents, space.successors
-    until_check = BURST
+    parents, successors, expanded = search.parents, space.successors, space.expanded
+    # One queue holds all the layers, so that a space with many narrow layers costs no more than another.
+    queue = search.layer
+    pending = iter(queue)
+    done = 0  # the states of the queue that have been expanded
+    layer_ends = [len(queue)]  # in the queue: of the layer at `search.depth`, and of any later one that is complete
+    last_of_layer = queue[-1] if queue else None
+    is_goal, goal = space.is_goal, space.goal
+    compares_to_goal = seeks_goal and goal is not NO_GOAL  # which is quicker than a call
     with space.searching():
-        while search.layer and search.depth < horizon:
+        while done < len(queue) and search.depth < horizon:
             attempt.budget.depth = search.depth + 1
-            next_layer: list[Any] = []
-            first = 0
-            while states := search.layer[first : first + space.stride]:
-                for state in states:
-                    space.expanding = state
-                    for _, after in successors(state):
-                        if after not in parents:
-                            parents[after] = state
-                            next_layer.append(after)
-                            if is_goal and is_goal(after):
-                                attempt.statistics.expanded += states.index(state) + 1
-                                return path_to(after, parents)
-                            until_check -= 1
-                            if not until_check:
-                                until_check = BURST
-                                space.check((), parents)
-                first += len(states)
-                space.check(states, parents)
-            search.layer = next_layer
-            search.depth += 1
-            if next_layer:
-                attempt.statistics.add_layers([len(next_layer)], search.depth)
+            # Every further layer takes at least one expansion, so these cannot pass the horizon.
+            count = int(min(space.stride, layer_ends[0] - done + horizon - search.depth - 1))
+            until_tick = BURST
+            for state in islice(pending, count):
+                expanded.append(state)
+                for _, after in successors(state):
+                    if after not in parents:
+                        parents[after] = state
+                        queue.append(after)
+                        if goal == after if compares_to_goal else seeks_goal and is_goal(after):
+                            attempt.statistics.expanded += len(expanded)
+                            _record_layers(attempt, search, layer_ends)
+                            return path_to(after, parents)
+                        until_tick -= 1
+                        if not until_tick:
+                            until_tick = BURST
+                            space.tick(parents)
+                if state is last_of_layer:
+                    layer_ends.append(len(queue))
+                    last_of_layer = queue[-1]
+            _record_layers(attempt, search, layer_ends)
+            done += len(expanded)
+            space.check(parents)
+    search.layer = queue[done:]
     return []
+
+
+def _record_layers(attempt: Attempt, search: BreadthFirst, layer_ends: list[int]) -> None:
+    """Count the layers that have been completed, and keep only the last one's end."""
+    sizes = list(map(sub, layer_ends[1:], layer_ends))
+    del layer_ends[:-1]
+    if sizes and not sizes[-1]:  # the search is over
+        sizes.pop()
+    search.depth += len(sizes)
+    if sizes:
+        attempt.statistics.add_layers(sizes, search.depth)
 
 
 def _begin(attempt: Attempt, space: PythonSpace, start: Any) -> BreadthFirst:
@@ -65,7 +88,7 @@ def route(attempt: Attempt) -> Route | None:
         return Route.through(attempt.task, [attempt.question.start])
     search = _begin(attempt, space, space.start)
     horizon = attempt.question.known - 1  # only a route shorter than the caller's known solution is wanted
-    path = _advance(attempt, space, search, horizon, space.is_goal)
+    path = _advance(attempt, space, search, horizon, seeks_goal=True)
     if not path:
         return None
     attempt.statistics.states = len(search.parents)

@@ -1,10 +1,10 @@
 """The graph that a search in Python walks: that of the puzzle's own states, or that of the codes of its rules."""
 
 import gc
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any
+from typing import Any, Final
 
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.validation import PRECAUTION_SECONDS, could_mutate, mutation_error, vetted_successors
@@ -13,9 +13,10 @@ from puzzlekit.search.method import Attempt
 from puzzlekit.support.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.support.errors import EngineDeclined
 
-BURST = 4096  # a search calls `check` after so many new states at the latest, as one state may have endless successors
-_CHECK_SECONDS = 0.002  # the aim for the time between calls of `check`
-_FIRST_SPOT_CHECK = 64  # expansions
+NO_GOAL: Final[Any] = object()
+BURST = 4096  # a search calls `tick` after so many new states at the latest, as one state may have endless successors
+_CHECK_SECONDS = 0.005  # the aim for the time between calls of `check`
+_SPOT_CHECK_GAP = 64  # the fewest expansions before a state's successors are computed twice, and between two such
 
 
 class PythonSpace:
@@ -24,8 +25,10 @@ class PythonSpace:
     A search calls `check` after every `stride` expansions. Doing that work for each state would slow it down.
 
     Attributes:
+        goal: the state that `is_goal` compares with, or NO_GOAL if the test is any other.
         decode: turns a state of this space into the puzzle's own object.
-        expanding: the state whose successors are being generated. The search sets it, so that an error can name it.
+        expanded: the states that have been expanded since the last `check`. The search adds each one before it
+            generates the successors, so that an error can name the state.
     """
 
     def __init__(self, attempt: Attempt) -> None:
@@ -35,13 +38,14 @@ class PythonSpace:
         self.start = attempt.question.start
         self.successors: Successors = attempt.task.successors
         self.is_goal: Callable[[Any], bool] = attempt.task.is_goal
+        self.goal = attempt.task.goal if attempt.task.has_goal_state else NO_GOAL
         self.decode: Callable[[Any], State] = lambda state: state
         if attempt.source == "rules":
             self._use_rules()
-        self.expanding = self.start
+        self.expanded: list[Any] = []
         self.stride = 1
         self._controls_collector = False
-        self._next_spot_check = _FIRST_SPOT_CHECK
+        self._next_spot_check = _SPOT_CHECK_GAP
         self._checked_at = perf_counter()
 
     def _use_rules(self) -> None:
@@ -52,15 +56,16 @@ class PythonSpace:
             raise EngineDeclined("its code raises in some states, or is_goal does not trace")
         self.start = rules.encode(self.start)
         self.decode = rules.decode
+        self.goal = NO_GOAL
         self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
         self.successors = lambda code: enumerate(rules.successors(code))
 
-    def check(self, expanded: Sequence[Any], known: Collection[Any]) -> None:
+    def check(self, known: Collection[Any]) -> None:
         """Count the newly expanded states, tick the budget, and look for mistakes in the puzzle's class.
 
         `known` holds every state that the search has met.
         """
-        statistics = self._attempt.statistics
+        statistics, expanded = self._attempt.statistics, self.expanded
         statistics.expanded += len(expanded)
         if perf_counter() - self._checked_at < _CHECK_SECONDS:
             self.stride = max(self.stride, 2 * len(expanded))
@@ -70,8 +75,14 @@ class PythonSpace:
         if expanded and could_mutate(expanded[-1]) and not all(map(known.__contains__, expanded)):
             raise mutation_error(self._puzzle)
         if expanded and statistics.expanded > self._next_spot_check:
-            self._next_spot_check = statistics.expanded + statistics.expanded // 8
+            self._next_spot_check = statistics.expanded + max(statistics.expanded // 8, _SPOT_CHECK_GAP)
             vetted_successors(self._puzzle, self.decode(expanded[-1]), PRECAUTION_SECONDS)
+        expanded.clear()
+        self.tick(known)
+        self._checked_at = perf_counter()
+
+    def tick(self, known: Collection[Any]) -> None:
+        """Tick the budget. This may be called in the middle of an expansion."""
         self._budget.states = len(known)
         if self._controls_collector:
             gc.collect(0)
@@ -79,13 +90,12 @@ class PythonSpace:
         self._budget.tick(len(known) * RESIZE_BYTES)
         if self._controls_collector:
             gc.disable()
-        self._checked_at = perf_counter()
 
     @contextmanager
     def searching(self) -> Iterator[None]:
         """Wraps a search's loop. If the loop fails, this names the puzzle's mistake, such as an unhashable state.
 
-        It also turns the garbage collector off, which would scan all the stored states again and again. `check`
+        It also turns the garbage collector off, which would scan all the stored states again and again. `tick`
         collects the young garbage instead.
         """
         self._controls_collector = gc.isenabled()
@@ -94,9 +104,10 @@ class PythonSpace:
                 gc.disable()
             yield
         except (TypeError, ValueError):
-            vetted_successors(self._puzzle, self.decode(self.expanding))
+            if self.expanded:
+                vetted_successors(self._puzzle, self.decode(self.expanded[-1]))
             raise
         finally:
             if self._controls_collector:
                 gc.enable()
-            self._controls_collector = False  # or a later `check` would leave the collector off
+            self._controls_collector = False  # or a later `tick` would leave the collector off
