@@ -1,6 +1,7 @@
 """A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
 
 import os
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from math import inf
@@ -14,6 +15,7 @@ from puzzlekit.search.route import Route
 from puzzlekit.search.state_graph import StateGraph
 from puzzlekit.search.table import Table
 from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.search_statistics import FAR, Statistics
 
 if TYPE_CHECKING:  # it is slow to import
@@ -22,6 +24,22 @@ if TYPE_CHECKING:  # it is slow to import
 Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
+
+
+_COMPILER_MODULES = (
+    "numpy",
+    "llvmlite.binding",
+    "puzzlekit.jit.frontend.entry_points",
+    "puzzlekit.jit.driver.fallback",
+)
+
+
+def _load_compiler(budget: Budget) -> None:
+    """Import the compiler in steps. Nothing can interrupt an import, and another search may answer in the meantime."""
+    for module in _COMPILER_MODULES:
+        if module not in sys.modules:
+            import_module(module)
+            budget.tick()
 
 
 class DiskOptions(NamedTuple):
@@ -183,6 +201,8 @@ class Method:
         try:
             if reason := self.reason_to_decline(attempt.job, attempt.question):
                 raise EngineDeclined(reason)
+            if self.compiles:
+                _load_compiler(attempt.budget)
             function = getattr(import_module(f"{__package__}.{self.module}"), attempt.question.kind)
             answer = function(attempt, **self.options)
         except EngineDeclined as refusal:

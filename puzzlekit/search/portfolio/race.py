@@ -1,7 +1,8 @@
 """Runs the chosen rows of the schedule in turns, until one answers or the limits stop them all.
 
 Each row runs on a fiber, which `Budget.tick` pauses when its turn is over. So no row loses its work to another. Tracing
-has a fiber too, and takes the turns of the rows that need rules until it has finished.
+has a fiber too, and takes the turns of the rows that need rules until it has finished. For a puzzle without rules,
+`pace.py` decides which rows may have a turn.
 """
 
 from contextlib import suppress
@@ -16,8 +17,9 @@ from puzzlekit.search.hints.predecessors import InventedStep
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Outcome, Question
 from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.portfolio.pace import SHORT_TURN, Pace
 from puzzlekit.search.portfolio.runner import Runner
-from puzzlekit.search.portfolio.schedule import rows_for
+from puzzlekit.search.portfolio.schedule import has_room_for_kernels, rows_for
 from puzzlekit.search.portfolio.shares import Shares
 from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
@@ -26,8 +28,10 @@ _TRACING_SHARE = 1.5
 _TRACING_HEAD_START = 0.15  # seconds
 _SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
 _SECONDS_BEFORE_BUILDING = 0.6  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
-_NAP_SECONDS = 0.02  # while every fiber is waiting for something
+_NAP_SECONDS = 0.005  # while every fiber is waiting for something
 _WORTH_TELLING = 0.005  # seconds; less would print as 0.00
+_LONG_SEARCH = 1.0  # seconds, after which the user is told why the search stays in Python
+_LONG_WAIT = 3.0  # seconds, after which machine code that is not yet ready is worth a note too
 _HOPELESS = 1000  # a forecast of so many times the seconds spent so far
 
 # For each class of puzzles, the name of the row that answered last, if that row keeps its tables.
@@ -65,6 +69,8 @@ class _Race:
         self._failed_hint_count = len(job.failed_hints)  # when the rows were last chosen
         self._condition_seconds = 0.0  # spent on the conditions of rows that did not apply
         self._main_ran_out_of_memory = False
+        self._lacked_room_to_compile = False
+        self._pace = Pace(job, question)
         self._began = perf_counter()
 
     def _trace(self) -> None:
@@ -83,7 +89,7 @@ class _Race:
         limit = None
         try:
             with self._budget.enforced():
-                while bids := self._bids():
+                while not self._pace.collect_answer() and (bids := self._bids()):
                     if self._give_turn(bids):
                         break
                     self._reschedule_after_failed_hint()
@@ -91,19 +97,27 @@ class _Race:
         except LimitReached as stop:
             limit = stop.limit
         finally:
+            self._pace.close()
             self._tracing.close()
+            had_machine_code = any(map(self._has_taken_over, self._runners))
             for runner in self._runners:
                 runner.stop(limit)
-        return self._result(limit)
+        outcome = self._result(limit)
+        if outcome.engine == "python" if outcome.status == "answered" else not had_machine_code:
+            self._explain_python(is_over=True)
+        return outcome
 
     # Whose turn it is
 
     def _bids(self) -> list[_Bid]:
         ready = [runner for runner in self._running if self._wait_is_over(runner)]
+        if self._is_paced:
+            ready = self._pace.allowed(ready)
         python_may_finish = self._seconds < _SECONDS_BEFORE_BUILDING and any(
             not runner.method.needs_rules and not runner.method.compiles for runner in ready
         )
-        holds_back_kernels = python_may_finish and not kernel_cache.seems_stored()
+        wants_kernels = any(runner.method.needs_kernels for runner in ready)
+        holds_back_kernels = python_may_finish and wants_kernels and not kernel_cache.seems_stored()
         shares = Shares(self._runners, self._seconds)
         bids = []
         for runner in ready:
@@ -112,6 +126,11 @@ class _Race:
             elif not (holds_back_kernels and runner.method.needs_kernels):
                 bids.append(_Bid(shares.claim(runner), runner.fiber, runner))
         return bids
+
+    @property
+    def _is_paced(self) -> bool:
+        has_no_rules = not self._job.may_have_rules or self._job.obstacle is not None
+        return self._engine == "auto" and has_no_rules and not self._main_ran_out_of_memory
 
     def _wait_is_over(self, runner: Runner) -> bool:
         match runner.row.waits_for:
@@ -146,6 +165,7 @@ class _Race:
         if not runner.has_begun:  # its condition does not hold
             self._runners.remove(runner)
             self._condition_seconds += fiber.seconds
+            self._lacked_room_to_compile |= runner.row.when is has_room_for_kernels
             return False
         return self._take_outcome(runner)
 
@@ -155,7 +175,7 @@ class _Race:
     def _run_for_a_turn(self, runner: Runner) -> None:
         used_before = self._budget.used()
         try:
-            runner.fiber.take_turn()
+            runner.fiber.take_turn(SHORT_TURN if self._is_paced and self._pace.wants_short_turn else None)
         except InventedStep as error:
             if self._algorithm != "auto":
                 raise
@@ -201,6 +221,7 @@ class _Race:
 
     def _after_running_out(self, stopped: Runner) -> None:
         if stopped.row.is_main:
+            self._pace.close()
             self._main_ran_out_of_memory = True
             for runner in self._running:
                 is_hopeless = (runner.fiber.forecast or 0) > _HOPELESS * self._seconds
@@ -221,14 +242,44 @@ class _Race:
         job, name = self._job, self._job.task.name
         if job.may_have_rules and job.obstacle:
             job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. See 'Tracing' in the manual.")
-        for runner in self._running:
-            if runner.method.needs_kernels and (runner.has_begun or not runner.row.waits_for):
-                return
-        for runner in self._runners:
+        compiled = (runner for runner in self._running if runner.method.needs_kernels)
+        if self._pace.has_lost_twin or not any(runner.has_begun or not runner.row.waits_for for runner in compiled):
+            self._explain_python(is_over=False)
+
+    def _has_taken_over(self, runner: Runner) -> bool:
+        """Whether the runner is machine code that has done more than Python, or that runs on rules."""
+        if not runner.method.needs_kernels or not runner.has_begun or runner.has_declined:
+            return False
+        in_python = [rival.bound for rival in self._runners if rival.method.engine == "python"]
+        is_ahead = runner.bound > max(in_python, default=0)
+        return runner.method.needs_rules or is_ahead or self._pace.has_overtaken(runner)
+
+    def _explain_python(self, *, is_over: bool) -> None:
+        """Say why the search is in Python, if it is a long one."""
+        began_in_python = any(runner.method.engine == "python" and runner.has_begun for runner in self._runners)
+        if self._engine != "auto" or self._seconds < _LONG_SEARCH or not began_in_python:
+            return
+        if reason := self._obstacle_to_compiling() or (self._delay_of_machine_code() if is_over else None):
+            name = self._job.task.name
+            self._job.note(f"{name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
+
+    def _obstacle_to_compiling(self) -> str | None:
+        # The search with a hint compiles the most, so its reason holds whichever method is to blame.
+        for runner in sorted(self._runners, key=lambda runner: runner.method.hint is None):
             if runner.method.compiles and runner.outcome and runner.has_declined:
-                reason = runner.outcome.reason
-                job.note(f"{name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
-                return
+                return runner.outcome.reason
+        return "too little memory is left to load the compiler" if self._lacked_room_to_compile else None
+
+    def _delay_of_machine_code(self) -> str | None:
+        """Why machine code that was not refused did not take over."""
+        compiled = [runner for runner in self._runners if runner.method.needs_kernels]
+        if any(runner.outcome and runner.outcome.limit == "memory" for runner in compiled if runner.has_begun):
+            return "its search in machine code ran out of memory"
+        if not compiled or self._seconds < _LONG_WAIT:
+            return None
+        if any(runner.attempt.statistics.expanded for runner in compiled):
+            return "its machine code had not caught up when the search ended"
+        return "its machine code was not ready when the search ended"
 
     def _result(self, limit: str | None) -> Outcome:
         begun = [runner for runner in self._runners if runner.has_begun]

@@ -50,6 +50,13 @@ class Runner:
             self.outcome = self.method.outcome(self.attempt, "stopped", limit)
         self.fiber.close()
 
+    def take_over(self, outcome: Outcome, seconds: float) -> None:
+        """End with the outcome that a copy of this attempt has reached, after so many seconds in all."""
+        self.outcome = outcome
+        self.fiber.close()
+        self.fiber.seconds = seconds
+        self.attempt.statistics = outcome.statistics
+
     @property
     def failed_hint(self) -> str | None:
         """The name of a failed hint that this attempt uses. It then proves nothing, but may still find a solution."""

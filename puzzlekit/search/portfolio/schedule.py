@@ -4,6 +4,8 @@ The chosen rows take turns on one thread (see `race.py`), and the first to finis
 first, in the table's order. After that each row gets its share of the time, so no preparation costs much more than the
 search that it could have saved.
 
+For a puzzle without rules, `auto` does not share the time in this way: see `pace.py`.
+
 `--engine` and `--algorithm` only select rows. A registered method that has no row gets a default one, which runs only
 when the method is named.
 """
@@ -103,7 +105,7 @@ def _has_no_rules_yet(job: Job, question: Question) -> bool:
     return job.obstacle is not None or not job.was_traced
 
 
-def _has_room_for_kernels(job: Job, question: Question) -> bool:
+def has_room_for_kernels(job: Job, question: Question) -> bool:
     return kernel_cache.is_loaded() or job.budget.room() > _LOADING_BYTES
 
 
@@ -116,6 +118,7 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
     has_heuristic = is_route and can_trust_heuristic(job)
     has_predecessors = is_route and not has_heuristic and can_trust_predecessors(job)
     has_hints = has_heuristic or has_predecessors
+    hint_leads = engine == "auto" and not may_have_rules  # then the blind searches only wait for a hint to fail
     wants_blind_python = engine != "python" or not has_hints
     is_saved = question.checkpoint is not None
     loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
@@ -141,10 +144,10 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
         waits_for="refusals" if has_only_databases else None,
         head_start=_FOR_HINTS,
         share_behind=_SUPERSEDED if is_named else _LAGGING,
-        is_lean=not is_named,
+        is_lean=not is_named and not hint_leads,
     )
     on_rules = partial(Row, head_start=main_head_start, share_behind=_LAGGING if is_route else 1, is_main=True)
-    if_kernels_fit = _always if is_named or engine == "compiled" else _has_room_for_kernels
+    if_kernels_fit = _always if is_named or engine == "compiled" else has_room_for_kernels
     on_code = partial(
         Row,
         reason="runs its own code as machine code",
@@ -162,8 +165,8 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
         waits_for="no rules" if has_only_databases else None,
         share=1 if may_have_rules and not is_named else _COMPILING,
         share_behind=_LAGGING,
-        is_main=is_named and not (may_have_rules and tries_databases),
-        is_lean=not is_named,
+        is_main=hint_leads or (is_named and not (may_have_rules and tries_databases)),
+        is_lean=not is_named and not hint_leads,
     )
 
     return [
@@ -286,7 +289,7 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             by_default=has_predecessors,
             when=if_kernels_fit,
             waits_for=predecessors_wait,
-            is_main=is_named and not may_have_rules,
+            is_main=hint_leads or (is_named and not may_have_rules),
         ),
         with_hint_on_code("astar on code", registry.NATIVE_ASTAR, by_default=has_heuristic),
         with_hint_on_code("idastar on code", registry.NATIVE_IDASTAR, by_default=False),

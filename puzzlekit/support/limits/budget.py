@@ -249,6 +249,10 @@ class Budget:
         if self.fiber:
             self.fiber.forecast = seconds
 
+    def silence(self) -> None:
+        """Stops all calls of the progress callback."""
+        self._progress = None
+
     def say(self, message: str, *, compiling: bool = False) -> None:
         """Passes a message to the progress callback, if there is one."""
         if self._progress:

@@ -47,13 +47,13 @@ class Fiber:
         """The length of all its turns, including the present one. It is valid only during a turn."""
         return self.seconds + perf_counter() - self._turn_began
 
-    def take_turn(self) -> None:
-        """Runs the work until it ends or its turn does. An exception in the work is raised here."""
+    def take_turn(self, seconds: float | None = None) -> None:
+        """Runs the work until it ends or its turn does, by default a usual one. Its exceptions are raised here."""
         outer = self._budget.fiber
         self._budget.fiber = self
         self._greenlet.parent = getcurrent()
         self._turn_began = perf_counter()
-        self.turn_ends = self._turn_began + TURN_SECONDS
+        self.turn_ends = self._turn_began + (seconds or TURN_SECONDS)
         cpu_began = thread_time()
         try:
             self.result = self._greenlet.switch()
