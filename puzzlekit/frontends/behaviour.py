@@ -92,6 +92,7 @@ class Behaviour(NamedTuple):
 
     Attributes:
         size: the bytes of data that the digest covers.
+        objects: all that it covers besides plain data.
         individuals: the objects that equal only themselves. The digest covers their contents, but not which they are.
         caches: each `functools` cache, with its counts, which fall only when it is cleared.
         pinned: the objects whose addresses are in the digest, and which must therefore stay alive.
@@ -99,6 +100,7 @@ class Behaviour(NamedTuple):
 
     digest: bytes
     size: int
+    objects: list[Any]
     individuals: list[Any]
     caches: list[tuple[Any, Any]]
     pinned: list[Any]
@@ -120,6 +122,16 @@ class Behaviour(NamedTuple):
         unshared = {id(individual) for pair in pairs if pair[0] is not pair[1] for individual in pair}
         return bool(unshared) and not unshared.isdisjoint(walk(values, _parts_of))
 
+    def covers(self, values: list[Any]) -> bool:
+        """Whether the description has each individual in these values, and each class that a user wrote."""
+        described = set(map(id, self.objects))
+        for value, _ in walk(values, lambda value: None if id(value) in described else _parts_of(value)).values():
+            kind: Any = type(value)
+            is_harmless = _is_library_class(value) if isinstance(value, type) else kind.__eq__ is not object.__eq__
+            if not is_harmless:
+                return False
+        return True
+
     @property
     def memory(self) -> int:
         """About how many bytes the described data take."""
@@ -134,13 +146,16 @@ class _Opaque(Exception):
     """The code can read something that cannot be described, such as a file."""
 
 
-def behaviour_of(puzzle: Puzzle, members: Iterable[str], plain_data: PlainData) -> Behaviour | None:
+def behaviour_of(
+    puzzle: Puzzle, members: Iterable[str], plain_data: PlainData, argument: Any = None
+) -> Behaviour | None:
     """Describe the named members, or return None if that cannot be done.
 
+    `argument` is a state that the members get, through which they may reach further code and data.
     `plain_data` saves the work on containers that several descriptions share. It is valid until user code changes them.
     """
     try:
-        return _Describer(puzzle, members, plain_data).describe()
+        return _Describer(puzzle, members, plain_data).describe(argument)
     except (LimitReached, MemoryError):
         raise
     except Exception:  # `pickle` fails in many ways
@@ -255,8 +270,8 @@ class _Describer:
         self._caches: list[tuple[Any, Any]] = []
         self._pinned: list[Any] = []
 
-    def describe(self) -> Behaviour:
-        self._record(sorted(self._names), self._built_in_contents(self._puzzle))
+    def describe(self, argument: Any) -> Behaviour:
+        self._record(sorted(self._names), self._built_in_contents(self._puzzle), argument)
         described = 1
         is_growing = True
         while is_growing:  # newly described code may name further attributes of the objects before it
@@ -270,7 +285,7 @@ class _Describer:
             is_growing = has_new_names or described < len(self._objects)
         if self._is_passed_whole:
             self._record(self._address(family_of(self._puzzle)))
-        return Behaviour(self._hash.digest(), self._size, self._individuals, self._caches, self._pinned)
+        return Behaviour(self._hash.digest(), self._size, self._objects, self._individuals, self._caches, self._pinned)
 
     # Writing
 

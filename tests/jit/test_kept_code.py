@@ -261,6 +261,39 @@ def test_code_is_dropped_if_the_instance_that_fills_its_tables_has_changed(compi
     assert not is_reused(compilations, Rings(2))
 
 
+def test_code_that_only_the_states_lead_to_is_watched_too():
+    steps = [1]
+
+    @attrs.frozen
+    class Place:
+        n: int
+
+        def following(self):
+            return attrs.evolve(self, n=self.n + steps[0])
+
+    puzzle = made(Place(0), lambda place: [("on", place.following())], is_goal=lambda place: place.n >= 60)
+    assert compiled(puzzle) == 60
+    steps[0] = 2
+    assert compiled(puzzle) == 30
+    Place.following = lambda self: Place(self.n + 3)
+    assert compiled(puzzle) == 20
+
+
+def test_objects_that_a_later_start_brings_are_watched_too(compilations):
+    class Wheel:
+        def __init__(self, step):
+            self.step = step
+
+    def turns(state):
+        yield "on", (state[0] + state[1].step, state[1])
+
+    first, second = Wheel(1), Wheel(2)
+    puzzle = made((0, first), turns, is_goal=lambda state: state[0] >= 60)
+    assert [compiled(puzzle, start=(0, wheel)) for wheel in (first, second)] == [60, 30]
+    second.step = 3
+    assert compiled(puzzle, start=(0, second)) == 20
+
+
 def test_a_late_side_effect_on_another_instance_is_noticed(compilations):
     class Growing(pk.Puzzle):
         start = 0

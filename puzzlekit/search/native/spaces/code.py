@@ -144,7 +144,9 @@ def in_code_space(
         store=code_files,
     )
     with _preparing(attempt):
-        kept = kept_code.for_new_program(job, purpose, program, may_be_kept=not (is_private or program.obstacle))
+        kept = kept_code.for_new_program(
+            job, purpose, program, attempt.question.start, may_be_kept=not (is_private or program.obstacle)
+        )
     with _using(attempt, kept, idle):
         return search(kept)
 

@@ -50,10 +50,12 @@ def _key(job: Job, purpose: Purpose) -> _Key:
     return _Key(purpose, task.name, tuple(members), task.yields_costs)
 
 
-def _described(puzzle: Puzzle, members: tuple[str, ...], plain_data: "PlainData") -> "Behaviour | None":
+def _described(
+    puzzle: Puzzle, members: tuple[str, ...], plain_data: "PlainData", start: State = None
+) -> "Behaviour | None":
     from puzzlekit.frontends.behaviour import behaviour_of
 
-    return behaviour_of(puzzle, members, plain_data)
+    return behaviour_of(puzzle, members, plain_data, start)
 
 
 @attrs.define(eq=False)
@@ -61,6 +63,7 @@ class KeptProgram:
     """A program, with what is needed to tell which puzzles it serves.
 
     Attributes:
+        start: of the first search. States bring code and data of their own, so each description includes this one.
         behaviour: of the origin's compiled members, or None if the program must not outlive its job.
         job: the last job that it served, for whose further searches it needs no checks.
         borrowed_as: the behaviour of the job's puzzle, if an earlier job compiled the program.
@@ -70,10 +73,16 @@ class KeptProgram:
     program: "JitProgram"
     key: _Key
     origin: Puzzle
+    start: State
     behaviour: "Behaviour | None"
     job: "weakref.ref[Job] | None"
     borrowed_as: "Behaviour | None" = None
     goal: "Behaviour | None" = None
+
+    def described_alike(self, puzzle: Puzzle, plain_data: "PlainData") -> "Behaviour | None":
+        """Return the puzzle's behaviour, if it is the one that the program was compiled for."""
+        behaviour = _described(puzzle, self.key.members, plain_data, self.start)
+        return behaviour if behaviour and self.behaviour and behaviour.is_like(self.behaviour) else None
 
     def mixes_puzzles(self) -> bool:
         """Whether states hold objects that equal only themselves, and that the origin and the borrower do not share."""
@@ -96,26 +105,21 @@ forget = _shelf.clear
 
 
 def has_machine_code(job: Job) -> bool:
-    """Whether this process holds machine code that will probably serve the job. It takes a millisecond or so."""
-    behaviours: dict[tuple[str, ...], Behaviour | None] = {}
+    """Whether this process holds machine code that will probably serve the job. It is quick."""
     for kept in _shelf.items(lambda kept: kept.key.class_name == job.task.name):
         assert kept.behaviour
-        if kept.behaviour.size > _QUICKLY_DESCRIBED:
-            return True
-        members = kept.key.members
-        if members not in behaviours:
-            behaviours[members] = _described(job.puzzle, members, {})
-        behaviour = behaviours[members]
-        if behaviour and behaviour.is_like(kept.behaviour):
+        if kept.behaviour.size > _QUICKLY_DESCRIBED or kept.described_alike(job.puzzle, {}):
             return True
     return False
 
 
-def for_new_program(job: Job, purpose: Purpose, program: "JitProgram", *, may_be_kept: bool) -> KeptProgram:
+def for_new_program(
+    job: Job, purpose: Purpose, program: "JitProgram", start: State, *, may_be_kept: bool
+) -> KeptProgram:
     """Record the behaviour of a puzzle that is about to be compiled."""
     key = _key(job, purpose)
-    behaviour = _described(job.puzzle, key.members, {}) if may_be_kept else None
-    return KeptProgram(program, key, job.puzzle, behaviour, weakref.ref(job))
+    behaviour = _described(job.puzzle, key.members, {}, start) if may_be_kept else None
+    return KeptProgram(program, key, job.puzzle, start, behaviour, weakref.ref(job))
 
 
 def borrow(job: Job, purpose: Purpose, start: State) -> KeptProgram | None:
@@ -126,16 +130,15 @@ def borrow(job: Job, purpose: Purpose, start: State) -> KeptProgram | None:
         if kept.job and kept.job() is job and _shelf.take(kept):
             return kept
     plain_data: PlainData = {}
-    behaviour = _described(job.puzzle, key.members, plain_data) if candidates else None
     for kept in candidates:
-        assert kept.behaviour
-        if not (behaviour and behaviour.is_like(kept.behaviour) and kept.has_goal_of(job.puzzle) and _shelf.take(kept)):
+        behaviour = kept.described_alike(job.puzzle, plain_data)
+        if not (behaviour and kept.has_goal_of(job.puzzle) and _shelf.take(kept)):
             continue
-        origin = behaviour if kept.origin is job.puzzle else _described(kept.origin, key.members, plain_data)
+        is_origin_unchanged = kept.origin is job.puzzle or kept.described_alike(kept.origin, plain_data)
         kept.job = weakref.ref(job)
         kept.borrowed_as = behaviour
         kept.program.assign(job.task, job.budget)
-        if not (origin and origin.is_like(kept.behaviour)) or kept.program.is_out_of_date():
+        if not is_origin_unchanged or kept.program.is_out_of_date():
             continue
         is_fit = kept.program.accepts_ends(start)
         if kept.mixes_puzzles():
@@ -155,6 +158,8 @@ def keep(kept: KeptProgram) -> bool:
     if kept.borrowed_as and program.compiled_for is not kept.origin:  # the borrower had it recompiled
         kept.origin = program.compiled_for
         kept.behaviour = kept.borrowed_as
+    if not kept.behaviour.covers(program.coded_values()):  # another start or goal has brought them
+        return False
     kept.behaviour = kept.behaviour.with_current_counts()
     kept.goal = _described(program.task.puzzle, ("goal",), {}) if program.has_constant_goal else None
     return _shelf.put(kept, program.memory + kept.behaviour.memory)
