@@ -109,6 +109,15 @@ def test_a_goal_that_cannot_be_packed_is_still_met(compilations):
     assert reused == [False, True, False, False, False, False]
 
 
+def test_states_with_both_1_and_true_share_code_only_with_the_same_start(compilations):
+    def switches(lamps):
+        return [(at, (*lamps[:at], not lamps[at], *lamps[at + 1 :])) for at in range(6)]
+
+    puzzle = made((1,) * 6, switches, is_goal=lambda lamps: not any(lamps))
+    assert [is_reused(compilations, puzzle) for _ in range(2)] == [False, True]
+    assert not is_reused(compilations, puzzle, start=(True,) * 6)
+
+
 def beyond(puzzle, n):
     return n + puzzle.start
 

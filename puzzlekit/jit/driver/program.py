@@ -39,6 +39,7 @@ from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
 from puzzlekit.jit.runtime.purity import PurityWatch
 from puzzlekit.jit.values.domains import Domain, DomainFull
+from puzzlekit.jit.values.traits import exact_key
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Step, Task
@@ -176,7 +177,8 @@ class JitProgram:
             if isinstance(failure, Novelty):
                 failure.forget()
         del self._watches[1:]
-        return self.is_reusable
+        # With twins, unpacking may give another type than this start would ever lead to.
+        return not has_twins(layout) or exact_key(start) == exact_key(self.sample.states[0])
 
     def watch_own_puzzle(self) -> None:
         """Call this before Python handles a trap. Code that does not trap has its side effects on `compiled_for`."""
@@ -194,11 +196,6 @@ class JitProgram:
         if self.with_costs:
             watched.append(self.task.puzzle.cost)
         return PurityWatch(watched, self._tick)
-
-    @property
-    def is_reusable(self) -> bool:
-        """Whether it has machine code, and no twins, which would make it decline states that new code could handle."""
-        return bool(self.functions) and not has_twins(self.plan.layout)
 
     def coded_values(self) -> list[Any]:
         """Return the objects that packed states refer to by their codes."""

@@ -153,7 +153,7 @@ def borrow(job: Job, purpose: Purpose, start: State) -> KeptProgram | None:
 def keep(kept: KeptProgram) -> bool:
     """Put a program on the shelf after a search in which it did not fail. Return False if it cannot be kept."""
     program = kept.program
-    if kept.behaviour is None or not program.is_reusable:
+    if kept.behaviour is None or not program.functions:
         return False
     if kept.borrowed_as and program.compiled_for is not kept.origin:  # the borrower had it recompiled
         kept.origin = program.compiled_for
