@@ -92,8 +92,7 @@ def test_a_puzzle_can_be_pickled():
 
 
 @pytest.mark.parametrize("yields", ["state", "state,cost", "move,state"])
-@pytest.mark.parametrize("other_starts", [()])
-def test_it_runs_as_machine_code(yields, other_starts):
+def test_it_runs_as_machine_code(yields):
     def plain(n):
         return [after for after in (n + 1, 2 * n) if after <= 3000]
 
@@ -104,7 +103,7 @@ def test_it_runs_as_machine_code(yields, other_starts):
         return [("on", n + 1), ("double", 2 * n)] if n <= 1500 else [("on", min(n + 1, 3000))]
 
     successors = {"state": plain, "state,cost": priced, "move,state": named}[yields]
-    puzzle = from_functions(1, successors, 2999, yields=yields, other_starts=other_starts)
+    puzzle = from_functions(1, successors, 2999, yields=yields)
     found = puzzlekit.distance(puzzle, engine="compiled")
     assert (found.engine, found.distance) == ("compiled", puzzlekit.distance(puzzle, engine="graph").distance)
 
