@@ -76,6 +76,7 @@ FILES = {
     "illegal.txt": "A>C A>C",
     "wasteful.txt": "A>B B>C",
     "never.py": "def holds(*_):\n    return False",
+    "starts.py": "import puzzlekit\npuzzle = puzzlekit.from_functions(0, lambda n: [n + 1], 3, other_starts=[2])",
 }
 
 RUNS = [
@@ -97,6 +98,7 @@ RUNS = [
     "distance nothing",
     "list",
     "solve hanoi n=2 --quick",
+    "solve starts.py",
     "explore hanoi n=2 --invariant never.py:holds",
     "explore hanoi n=2 --disk search",
     "verify hanoi n=2 --moves illegal.txt",
