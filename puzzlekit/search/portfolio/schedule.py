@@ -16,7 +16,8 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from puzzlekit.search.analyses import pieces_for, problem_for
+from puzzlekit.rules.problem import MOST_GOALS
+from puzzlekit.search.analyses import goal_count, obstacle_to_backward_table, pieces_for, problem_for
 from puzzlekit.search.hints.trust import can_trust_heuristic, can_trust_predecessors
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Method, Question
@@ -91,6 +92,14 @@ class Row:
 
 def _cannot_reverse(job: Job, question: Question) -> bool:
     return problem_for(job, question.start).obstacle_to_reversing is not None
+
+
+def _has_no_backward_table(job: Job, question: Question) -> bool:
+    return obstacle_to_backward_table(job.rules()) is not None
+
+
+def _has_many_goals_to_list(job: Job, question: Question) -> bool:
+    return goal_count(job.rules()) > MOST_GOALS and not _has_no_backward_table(job, question)
 
 
 def _has_pieces(job: Job, question: Question) -> bool:
@@ -241,8 +250,17 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             "enumeration",
             registry.ENUMERATION.on("rules"),
             "visits the most states a second",
-            by_default=question.kind != "table",
-            by_name=question.kind != "table",
+            when=_has_no_backward_table if question.kind == "table" else _always,
+        ),
+        Row(
+            "enumeration beside many goals",
+            registry.ENUMERATION.on("rules"),
+            "may reach far fewer states than lead to the goals",
+            by_default=question.kind == "table",
+            by_name=question.kind == "table",
+            when=_has_many_goals_to_list,
+            head_start=main_head_start,
+            is_lean=True,
         ),
         Row(
             "bfhs after running out",

@@ -1,13 +1,14 @@
 """A table of distances from one breadth-first search back from the goals, over the reversed rules."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from math import inf
 from typing import Any
 
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.problem import Problem
-from puzzlekit.rules.rule_set import codes_of, count_codes, holds
+from puzzlekit.rules.rule_set import Code, codes_of, holds
+from puzzlekit.search.analyses import obstacle_to_backward_table
 from puzzlekit.search.faults import raise_fault, rule_out_faults
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.bfs import visit_reachable
@@ -19,18 +20,16 @@ from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined, InternalError
 from puzzlekit.support.search_statistics import FAR
 
-_MOST_GOALS = 1_000_000
+_GOALS_PER_TICK = 4096
 
 
 def table(attempt: Attempt) -> Table:
     rules = attempt.job.rules()
-    if rules.goals is None or sum(count_codes(guard, rules.sizes) for guard in rules.goals) > _MOST_GOALS:
-        raise EngineDeclined("it searches back from the goals, and cannot list them")
-    if rules.reversed is None:
-        raise EngineDeclined("it searches back from the goals, and cannot reverse the rules")
+    if obstacle := obstacle_to_backward_table(rules):
+        raise EngineDeclined(obstacle)
     if rules.faults:
         _search_from_start(attempt, "nothing")  # raises the puzzle's error, if a reachable state has one
-    goals = list(dict.fromkeys(chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals)))
+    goals = _goals(attempt)
     stores = RuleSpace(attempt, Needs()).stores("depths")
 
     def search_from_goals() -> LayeredSearch:
@@ -41,6 +40,16 @@ def table(attempt: Attempt) -> Table:
         return search
 
     return _BackwardTable(attempt, stores.in_best_store(search_from_goals))
+
+
+def _goals(attempt: Attempt) -> list[Code]:
+    rules = attempt.job.rules()
+    codes = chain.from_iterable(codes_of(guard, rules.sizes) for guard in rules.goals or ())
+    goals: dict[Code, None] = {}
+    while batch := dict.fromkeys(islice(codes, _GOALS_PER_TICK)):
+        goals |= batch
+        attempt.budget.tick()
+    return list(goals)
 
 
 def _search_from_start(attempt: Attempt, keeps: Keeps) -> LayeredSearch:

@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from puzzlekit.model.puzzle import State
-from puzzlekit.rules.rule_set import Code, codes_of, count_codes
+from puzzlekit.rules.rule_set import Code, codes_of
+from puzzlekit.search.analyses import goal_count
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.enumeration import kernels
@@ -54,7 +55,7 @@ def _only_goal_of_reversible(space: Space) -> Code | None:
     if not space.problem or space.attempt.question.known == inf:
         return None
     rules = space.problem.rules
-    if not rules.goals or not rules.reversible or sum(count_codes(guard, rules.sizes) for guard in rules.goals) != 1:
+    if not rules.goals or not rules.reversible or goal_count(rules) != 1:
         return None
     return next(codes_of(rules.goals[0], rules.sizes))
 
