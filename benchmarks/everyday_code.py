@@ -66,10 +66,12 @@ REPEATED = {
     "weak_estimate SIZE=900": (0, 1),
 }
 SMALL_BOARDS = [
-    "...J...HHJBBAA.J...EECCGIDF..GIDF...",
+    "G.E.H.G.E.HDAA...DCCF.II..FBB...FJJJ",
+    "CE..B.CEDDB.AA...I.F.JJI.FGGHH.F....",
     ".I.GGG.I.ED.AAJED...JE...FF.B.HHCCB.",
     "CIJJJ.CI..F.AA..F..BBEEE..GG..DDD.HH",
-    "D.....D.H.GGAAH...III.JJEEEFFB.CC..B",
+    ".JJFII...FCCAA.....GGBHH.D.B...D..EE",
+    "BFFF..B.D.I.AAD.IC..D..C..GGGHEEJJ.H",
 ]
 LARGE_BOARD = "BB.C...D.CEE.DAAFGH.IIFGH.JKK.LLJ..."
 

@@ -21,6 +21,7 @@ from puzzlekit.search.portfolio.pace import SHORT_TURN, Pace
 from puzzlekit.search.portfolio.runner import Runner
 from puzzlekit.search.portfolio.schedule import has_room_for_kernels, rows_for
 from puzzlekit.search.portfolio.shares import Shares
+from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
 
@@ -116,16 +117,18 @@ class _Race:
         python_may_finish = self._seconds < _SECONDS_BEFORE_BUILDING and any(
             not runner.method.needs_rules and not runner.method.compiles for runner in ready
         )
-        wants_kernels = any(runner.method.needs_kernels for runner in ready)
-        holds_back_kernels = python_may_finish and wants_kernels and not kernel_cache.seems_stored()
         shares = Shares(self._runners, self._seconds)
         bids = []
         for runner in ready:
             if runner.method.needs_rules and not self._job.was_traced:
                 bids.append(_Bid(self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None))
-            elif not (holds_back_kernels and runner.method.needs_kernels):
+            elif not (python_may_finish and runner.method.needs_kernels) or self._kernels_seem_stored:
                 bids.append(_Bid(shares.claim(runner), runner.fiber, runner))
         return bids
+
+    @cached_property
+    def _kernels_seem_stored(self) -> bool:
+        return kernel_cache.seems_stored()
 
     @property
     def _is_paced(self) -> bool:

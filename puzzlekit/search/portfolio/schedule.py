@@ -16,6 +16,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
+from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.rules.problem import MOST_GOALS
 from puzzlekit.search.analyses import goal_count, obstacle_to_backward_table, pieces_for, problem_for
 from puzzlekit.search.hints.trust import can_trust_heuristic, can_trust_predecessors
@@ -35,6 +36,7 @@ Condition: TypeAlias = Callable[[Job, Question], bool]
 
 # Head starts, in seconds. Each is about what the next, faster method would need to get going.
 _BEFORE_TRACING = 0.05
+_BEFORE_TRACING_FOR_TABLE = 0.125  # the memo is about as quick as rules in Python, so only the kernels would gain
 _BEFORE_COMPILING = 0.15
 _FOR_HINTS = 0.1
 _LOADING_KERNELS, _STARTING_LOADED_KERNELS = 0.4, 0.1
@@ -67,6 +69,7 @@ class Row:
         head_start: seconds.
         share: of the time, relative to the other rows' shares.
         share_behind: its share while another row has proved a higher lower bound.
+        head_start_if_deep: its head start while the layers are many and narrow.
         share_if_deep: its least share while the layers are many and narrow.
         is_main: whether it is the fastest exhaustive search. If it runs out of memory, the rows whose bounds are no
             higher are stopped too, as they would also run out.
@@ -84,6 +87,7 @@ class Row:
     head_start: float = 0
     share: float = 1
     share_behind: float = 1
+    head_start_if_deep: float = 0
     share_if_deep: float = 0
     is_main: bool = False
     is_lean: bool = False
@@ -129,6 +133,8 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
     has_hints = has_heuristic or has_predecessors
     hint_leads = engine == "auto" and not may_have_rules  # then the blind searches only wait for a hint to fail
     wants_blind_python = engine != "python" or not has_hints
+    has_apply = isinstance(job.task, FiniteTask) and job.task.lists_moves
+    remembers_moves = engine == "auto" and question.kind in ("table", "listing") and has_apply and may_have_rules
     is_saved = question.checkpoint is not None
     loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
     has_rivals = has_hints or question.kind in ("listing", "graph")
@@ -194,7 +200,19 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
         ),
         Row("graph astar", registry.GRAPH_ASTAR, by_default=False, by_name=engine == "graph"),
         # Python, so that a small puzzle waits for no tracer and no compiler
-        in_python("python bfs", registry.PYTHON_BFS, by_default=wants_blind_python and not weighs_costs),
+        in_python(
+            "python bfs",
+            registry.PYTHON_BFS,
+            by_default=wants_blind_python and not weighs_costs and not remembers_moves,
+        ),
+        in_python(
+            "python table with a memo",
+            registry.PYTHON_BFS.using(remembers_moves=True),
+            by_default=remembers_moves,
+            by_name=False,
+            head_start=_BEFORE_TRACING_FOR_TABLE,
+            head_start_if_deep=_BEFORE_TRACING_FOR_TABLE,
+        ),
         in_python("python dijkstra", registry.PYTHON_DIJKSTRA, by_default=wants_blind_python and weighs_costs),
         Row(
             "python bfs on rules",

@@ -28,8 +28,8 @@ class Shares:
     def claim(self, runner: Runner) -> float:
         """The runner's time so far, less its head start, over its share. The lowest claim gets the next turn."""
         share, row = self.share(runner), runner.row
-        if self._is_deep:  # the head starts are meant for wide searches
-            return runner.claim(max(share, row.share_if_deep))
+        if self._is_deep:  # most head starts are meant for wide searches
+            return runner.claim(max(share, row.share_if_deep), row.head_start_if_deep)
         if self._leading_idastar(runner):
             return runner.claim(share, _OVERTAKEN_HEAD_START * row.head_start)
         return runner.claim(share, row.head_start)
@@ -37,6 +37,8 @@ class Shares:
     def share(self, runner: Runner) -> float:
         row = runner.row
         if runner.method.engine == "python" and self._runs_as_machine_code(runner.method.algorithm):
+            return _SUPERSEDED_SHARE
+        if runner.method.engine == "python" and self._is_outcounted(runner):
             return _SUPERSEDED_SHARE
         if runner.failed_hint:
             return _DISCREDITED_SHARE
@@ -48,6 +50,13 @@ class Shares:
 
     def _runs_as_machine_code(self, algorithm: str) -> bool:
         return any(rival.method.algorithm == algorithm and rival.attempt.runs_compiled_code for rival in self._running)
+
+    def _is_outcounted(self, runner: Runner) -> bool:
+        """Whether machine code has met more states. Bounds cannot tell that, where every state must be visited."""
+        if runner.attempt.question.kind == "route":
+            return False
+        states = runner.attempt.statistics.states
+        return any(rival.method.needs_kernels and rival.attempt.statistics.states > states for rival in self._running)
 
     def _share_by_forecast(self, runner: Runner, seconds_needed: float) -> float:
         """The share grows with the time that the rivals have used. It is 1 when that is half of `seconds_needed`."""

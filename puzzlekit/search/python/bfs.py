@@ -1,6 +1,5 @@
 """Breadth-first search from the start, in Python. Each public function answers the `Question` of the same kind."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from math import inf
@@ -8,7 +7,6 @@ from operator import sub
 from typing import Any
 
 from puzzlekit.model.puzzle import Move, State
-from puzzlekit.search.backward_dijkstra import costs_to
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.python.spaces import BURST, NO_GOAL, PythonSpace
 from puzzlekit.search.route import Route
@@ -111,40 +109,13 @@ def layers(attempt: Attempt) -> None:
         run(attempt.question.last_depth)
 
 
-def table(attempt: Attempt) -> DictTable:
-    return DictTable(attempt.question.start, partial(_distances_to_goal, attempt))
+def table(attempt: Attempt, *, remembers_moves: bool = False) -> DictTable:
+    from puzzlekit.search.python.distances import distances_from  # which a search for a route need not load
+
+    return DictTable(attempt.question.start, partial(distances_from, attempt, remembers_moves=remembers_moves))
 
 
 listing = table  # the table lists its states
-
-
-def _distances_to_goal(attempt: Attempt, start: State) -> dict[State, float | None]:
-    """For each state that `start` reaches, its distance to a goal, or None. Searches forward, then back from goals."""
-    task = attempt.task
-    moves_into: dict[State, list[tuple[Any, State]]] = {}  # each move as its cost and the state that it leaves
-
-    def successors(state: State) -> Iterator[tuple[Move, State]]:
-        for move, after, cost in task.steps(state):
-            moves_into.setdefault(after, []).append((cost, state))
-            yield move, after
-
-    def predecessors(state: State) -> list[tuple[Any, State]]:
-        attempt.budget.tick()
-        return moves_into.get(state, [])
-
-    space = PythonSpace(attempt)
-    space.successors = successors
-    forward = _begin(attempt, space, start)
-    _advance(attempt, space, forward)
-    goals = list(filter(space.is_goal, forward.parents))
-    distances: dict[State, float | None] = dict.fromkeys(forward.parents)
-    if task.has_costs:
-        attempt.statistics.bound = 0  # `_advance` left a lower bound in moves, which does not hold for costs
-        return distances | costs_to(goals, predecessors)
-    backward = BreadthFirst(goals, predecessors)
-    for state in backward:
-        distances[state] = backward.depth
-    return distances
 
 
 def graph(attempt: Attempt) -> StateGraph | None:
