@@ -1,7 +1,6 @@
 """A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
 
 import os
-import sys
 from collections.abc import Mapping
 from importlib import import_module
 from math import inf
@@ -14,8 +13,8 @@ from puzzlekit.search.job import Job
 from puzzlekit.search.route import Route
 from puzzlekit.search.state_graph import StateGraph
 from puzzlekit.search.table import Table
+from puzzlekit.support.compiler_imports import load_compiler
 from puzzlekit.support.errors import EngineDeclined, LimitReached
-from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.search_statistics import FAR, Statistics
 
 if TYPE_CHECKING:  # it is slow to import
@@ -24,22 +23,6 @@ if TYPE_CHECKING:  # it is slow to import
 Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
-
-
-_COMPILER_MODULES = (
-    "numpy",
-    "llvmlite.binding",
-    "puzzlekit.jit.frontend.entry_points",
-    "puzzlekit.jit.driver.fallback",
-)
-
-
-def _load_compiler(budget: Budget) -> None:
-    """Import the compiler in steps. Nothing can interrupt an import, and another search may answer in the meantime."""
-    for module in _COMPILER_MODULES:
-        if module not in sys.modules:
-            import_module(module)
-            budget.tick()
 
 
 class DiskOptions(NamedTuple):
@@ -124,6 +107,7 @@ class Attempt:
         self.argument: str | None = None  # becomes the `reason` of an answer
         self.explanation: list[str] = []
         self.preparation_seconds = 0.0  # spent on compiling, or on finding out whether the method applies
+        self.never_freed: list[Any] | None = None  # in a process that is about to end, a search adds its states to this
         self.runs_compiled_code = False  # true while the puzzle's own code runs as machine code
 
 
@@ -202,7 +186,7 @@ class Method:
             if reason := self.reason_to_decline(attempt.job, attempt.question):
                 raise EngineDeclined(reason)
             if self.compiles:
-                _load_compiler(attempt.budget)
+                load_compiler(attempt.budget)
             function = getattr(import_module(f"{__package__}.{self.module}"), attempt.question.kind)
             answer = function(attempt, **self.options)
         except EngineDeclined as refusal:

@@ -45,7 +45,7 @@ _ALLOWANCE_WITH_STAND_IN = 10.0
 _LEAST_GAIN = 1.25  # the factor by which a twin must be faster than Python
 _LEAST_CPU_SHARE = 0.7  # if the lead gets less of a core, then the stand-in is in its way
 _TRIAL_SECONDS = 0.006  # of CPU time for a blind search, so that the answer for a tiny puzzle rests on no hint
-SHORT_TURN = 0.002  # seconds, for a search that is about to lose its turns
+SHORT_TURN = 0.004  # seconds
 
 
 class Pace:
@@ -69,10 +69,6 @@ class Pace:
         if self._stand_in:
             self._stand_in.close()
             self._stand_in = None
-
-    @property
-    def has_stand_in(self) -> bool:
-        return self._stand_in is not None
 
     def collect_answer(self) -> bool:
         """Whether the stand-in has answered. Its runner then has the outcome."""
@@ -105,6 +101,7 @@ class Pace:
         self.has_lost_twin = twin is None
         if twin and self._may_run(twin, lead):
             is_waiting = twin.fiber.wakes_at > perf_counter()  # for LLVM, which a stand-in leaves only one core
+            self.wants_short_turn = self._stand_in is not None  # so that its answer is noticed soon
             return python_side if is_waiting and not self._stand_in else [twin]
         self._review_stand_in()
         blind = next((runner for runner in compiled if not runner.method.hint), None)

@@ -5,7 +5,8 @@ which is only paused, meets the same thing later.
 """
 
 from itertools import islice
-from time import perf_counter
+from math import inf
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 import attrs
@@ -23,8 +24,13 @@ from puzzlekit.support.forks import Fork
 from puzzlekit.support.limits import machine
 
 _QUICKLY_WATCHED = 200 << 20  # bytes; a larger process may hold tables that take long to look through
+_WATCHING_SECONDS = 0.05  # of CPU time
 _STEPS_WATCHED = 100  # of the start, which may have endless successors
 _EXPLANATION = "The search in Python went on in a copy of this process, while this one compiled."
+
+
+class _TooMuchData(Exception):
+    """The puzzle's code reaches more data than can be watched without delaying the answer."""
 
 
 class _Answer(NamedTuple):
@@ -73,6 +79,7 @@ class StandIn:
         """This runs in the copy."""
         runner, budget = self.runner, self._job.budget
         budget.silence()
+        runner.attempt.never_freed = []  # freeing the states would only delay the answer
         while not runner.fiber.finished:
             runner.fiber.take_turn()
             if runner.failed_hint or budget.used() > budget.room():  # half of the memory is for the original
@@ -123,12 +130,22 @@ class StandIn:
 
         task, start = self._job.task, self.runner.attempt.question.start
         methods = [getattr(task.puzzle, name) for name in ("cost", "heuristic", "is_goal") if task.overrides(name)]
-        watch = PurityWatch([task.puzzle.successors, *methods], lambda: None)
-        with wrong_guess_suppressed():
-            list(islice(task.steps(start), _STEPS_WATCHED))
-            task.estimate(start)
-            task.is_goal(start)
-        changed = watch.changed()
+        deadline = thread_time() + _WATCHING_SECONDS
+
+        def tick() -> None:
+            if thread_time() > deadline:
+                raise _TooMuchData
+
+        try:
+            watch = PurityWatch([task.puzzle.successors, *methods], tick)
+            with wrong_guess_suppressed():
+                list(islice(task.steps(start), _STEPS_WATCHED))
+                task.estimate(start)
+                task.is_goal(start)
+            deadline = inf  # comparing is quicker than walking
+            changed = watch.changed()
+        except _TooMuchData:
+            return []
         return [changed] if changed else []
 
 

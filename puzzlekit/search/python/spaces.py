@@ -84,6 +84,8 @@ class PythonSpace:
     def tick(self, known: Collection[Any]) -> None:
         """Tick the budget. This may be called in the middle of an expansion."""
         self._budget.states = len(known)
+        if self._attempt.never_freed == []:
+            self._attempt.never_freed.append(known)
         if self._controls_collector:
             gc.collect(0)
             gc.enable()  # for the other searches, which take their turns inside `tick`

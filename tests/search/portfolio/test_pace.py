@@ -88,7 +88,7 @@ def endless_compiler(monkeypatch):
         while True:
             budget.tick()
 
-    monkeypatch.setattr(method, "_load_compiler", compile_forever)
+    monkeypatch.setattr(method, "load_compiler", compile_forever)
     monkeypatch.setattr(pace, "_ALLOWANCE", 0.01)
     monkeypatch.setattr(pace, "_ALLOWANCE_WITH_STAND_IN", 60)
 
@@ -98,7 +98,7 @@ def refusing_compiler(monkeypatch):
     def refuse(budget):
         raise EngineDeclined("it is shy")
 
-    monkeypatch.setattr(method, "_load_compiler", refuse)
+    monkeypatch.setattr(method, "load_compiler", refuse)
 
 
 @pytest.fixture
