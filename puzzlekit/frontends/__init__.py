@@ -2,6 +2,8 @@
 
 A puzzle has rules if one of the front ends accepts its task and succeeds. Nothing else decides that, so a new front end
 needs only a line in `FRONT_ENDS`.
+
+`behaviour.py` tells when rules or machine code that were made for one puzzle serve another.
 """
 
 from collections.abc import Callable

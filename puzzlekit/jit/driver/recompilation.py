@@ -68,6 +68,7 @@ class RecompilationPolicy:
         is_costly = spent > plain_python_seconds / 4 or is_most_of_the_time
         if (is_costly or profile.pool_is_full) and self.recompile(least_exits=max(profile.counts.total() / 4, 1)):
             self._auditor.check_new_code()
+            self._program.is_warmed_up = True
             self.start_profile(expanded)
         elif spent > max(plain_python_seconds, _SECONDS_BEFORE_GIVING_UP):
             raise self.refusal()
@@ -86,6 +87,7 @@ class RecompilationPolicy:
         if repr(program.feedback) == feedback_before:
             return False
         program.recompilations += 1
+        program.is_warmed_up = False  # the search may be abandoned before the new code is audited
         try:
             program.recompile()
         except EngineDeclined:
