@@ -29,23 +29,23 @@ MOST_RATIO, ALLOWANCE = 1.15, 0.05  # times the textbook's seconds, and seconds 
 
 # The files in `everyday/`, each with the constants at which the textbook needs about 20 s.
 IDIOMS = {
-    "asserts": "SIZE=11",
-    "big_table": "SIZE=2200",
-    "caught_next": "SIZE=4001",
-    "complex_positions": "SIZE=2200",
-    "counter": "SIZE=40_000_003",
+    "asserts": "SIZE=10",  # 7 s, but the next size takes 7 GiB
+    "big_table": "SIZE=1700",
+    "caught_next": "SIZE=3301",
+    "complex_positions": "SIZE=2100",
+    "counter": "SIZE=24_000_001",
     "finite_asserts": "SIZE=13",
-    "long_board": "CELLS=72 PAWNS='abcd'",
-    "made_up_start": "SIZE=3000",
-    "memo": "SIZE=280",
-    "numpy_scalars": "SIZE=36",
+    "long_board": "CELLS=189",
+    "made_up_start": "SIZE=2900",
+    "memo": "SIZE=265",
+    "numpy_scalars": "SIZE=34",
     "plain_class": "SIZE=170",
-    "ragged_moves": "SIZE=160",
+    "ragged_moves": "SIZE=150",
     "root_costs": "SIZE=1400",
-    "scratch_object": "SIZE=210",
-    "set_order": "SIZE=14",
-    "sliced_range": "SIZE=13",
-    "weak_estimate": "SIZE=1900",
+    "scratch_object": "SIZE=215",
+    "set_order": "SIZE=15",
+    "sliced_range": "SIZE=12",
+    "weak_estimate": "SIZE=1650",
 }
 # The classes in `everyday/stays_in_python.py`, each with sizes from a short search to a long one.
 IN_PYTHON = {
@@ -57,7 +57,7 @@ IN_PYTHON = {
     "GuidedTolls": (100, 300, 600, 1200),
     "Hills": (100, 300, 600, 1100),
     "GuidedHills": (100, 300, 600, 1100),
-    "Tiles": (30, 40, 50, 60),
+    "Tiles": (20, 30, 36, 50),
 }
 # A case that is long enough to be compiled, and another start for it.
 REPEATED = {

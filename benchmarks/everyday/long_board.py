@@ -3,18 +3,16 @@
 import puzzlekit
 
 CELLS = 81
-PAWNS = "abc"
-GOAL = PAWNS[::-1]
 
 
 class P(puzzlekit.Puzzle):
-    start = PAWNS + "".join("#" if i % 9 in (2, 6) and i // 9 % 3 == 1 else "." for i in range(len(PAWNS), CELLS))
+    start = "abc" + "".join("#" if i % 9 in (2, 6) and i // 9 % 3 == 1 else "." for i in range(3, CELLS))
 
     def is_goal(self, board):
-        return board.endswith(GOAL)
+        return board.endswith("cba")
 
     def successors(self, board):
-        for pawn in PAWNS:
+        for pawn in "abc":
             at = board.index(pawn)
             for step in 1, 9:
                 to = at + step
