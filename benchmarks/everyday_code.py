@@ -49,7 +49,7 @@ IDIOMS = {
 }
 # The classes in `everyday/stays_in_python.py`, each with sizes from a short search to a long one.
 IN_PYTHON = {
-    "Rewriting": (10, 14, 15, 17),
+    "Rewriting": (10, 13, 14, 16),
     "Mediants": (11, 15, 17, 19),
     "Maze": (100, 400, 800, 1500),
     "GuidedMaze": (100, 300, 600, 1200),

@@ -43,7 +43,6 @@ _ALLOWANCE = 3 * _PREPARATION_SECONDS  # enough to be recompiled twice
 _ALLOWANCE_WITH_STAND_IN = 10.0
 
 _LEAST_GAIN = 1.25  # the factor by which a twin must be faster than Python
-_LEAST_CPU_SHARE = 0.7  # if the lead gets less of a core, then the stand-in is in its way
 _TRIAL_SECONDS = 0.006  # of CPU time for a blind search, so that the answer for a tiny puzzle rests on no hint
 SHORT_TURN = 0.004  # seconds
 
@@ -185,7 +184,7 @@ class Pace:
         stand_in = self._stand_in
         if stand_in is None:
             return
-        seconds = stand_in.original_seconds
-        is_in_the_way = seconds > _PREPARATION_SECONDS and stand_in.original_cpu_seconds < _LEAST_CPU_SHARE * seconds
+        # On a busy machine the two wait for a core. A passing load is no reason to give the advantage up.
+        is_in_the_way = stand_in.original_wait > stand_in.advantage / 2
         if is_in_the_way or stand_in.advantage < _SIDE_SHARE * (perf_counter() - self._began):
             self.close()

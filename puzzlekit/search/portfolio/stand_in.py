@@ -64,16 +64,13 @@ class StandIn:
     @property
     def advantage(self) -> float:
         """The seconds by which the copy is ahead of the original."""
-        return self.age - self.original_seconds
+        return self.age - (self.runner.fiber.seconds - self._seconds_before)
 
     @property
-    def original_seconds(self) -> float:
-        """The length of the turns that the original has had since it was copied."""
-        return self.runner.fiber.seconds - self._seconds_before
-
-    @property
-    def original_cpu_seconds(self) -> float:
-        return self.runner.fiber.cpu_seconds - self._cpu_seconds_before
+    def original_wait(self) -> float:
+        """The seconds of its turns in which the original has had no core, since it was copied."""
+        fiber = self.runner.fiber
+        return (fiber.seconds - self._seconds_before) - (fiber.cpu_seconds - self._cpu_seconds_before)
 
     def _finish(self) -> _Answer | None:
         """This runs in the copy."""
