@@ -170,7 +170,8 @@ class Pace:
     # The stand-in
 
     def _can_have_stand_in(self, seconds: float) -> bool:
-        return self._suits_stand_in and seconds > _PER_FORKED_BYTE * machine.resident_bytes()
+        is_repaid = seconds > _PER_FORKED_BYTE * machine.resident_bytes()
+        return is_repaid and self._suits_stand_in and machine.has_idle_core()
 
     @cached_property
     def _suits_stand_in(self) -> bool:

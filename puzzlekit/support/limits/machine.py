@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 _CGROUPS = Path("/sys/fs/cgroup")
+_LOAD = Path("/proc/loadavg")
 _OWN_GROUPS = Path("/proc/self/cgroup")
 
 
@@ -76,6 +77,15 @@ def _rlimit_room() -> list[int]:
         if soft_limit != resource.RLIM_INFINITY:
             rooms.append(soft_limit - taken)
     return rooms
+
+
+def has_idle_core() -> bool:
+    """Returns whether Linux has fewer threads to run than cores, at this moment. Other systems are assumed to."""
+    try:
+        running = int(_LOAD.read_text().split()[3].partition("/")[0])
+    except (OSError, ValueError, IndexError):
+        return True
+    return running < (os.cpu_count() or 1)
 
 
 def cores() -> int:

@@ -13,6 +13,7 @@ from puzzlekit.search import method
 from puzzlekit.search.portfolio import pace, race, schedule
 from puzzlekit.support import forks
 from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.limits.machine import has_idle_core
 
 from helpers import Endless, made, played
 
@@ -70,6 +71,7 @@ def with_stand_in(eager, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("only Linux forks")
     monkeypatch.setattr(forks, "can_fork", lambda budget: True)
+    monkeypatch.setattr(pace.machine, "has_idle_core", lambda: True)
     monkeypatch.setattr(pace.kernel_cache, "seems_stored", lambda: True)
     before = psutil.Process().children()
     yield
@@ -193,6 +195,15 @@ def test_a_counter_that_a_stand_in_leaves_behind_is_named(with_stand_in, endless
 
 def test_a_limit_ends_the_stand_in(with_stand_in, endless_compiler):
     assert pk.distance(Endless(), max_seconds=0.2).limit == "seconds"
+
+
+@pytest.mark.parametrize(("running", "has_stand_in"), [(3, True), (4, False)])
+def test_a_stand_in_needs_an_idle_core(running, has_stand_in, with_stand_in, endless_compiler, monkeypatch, tmp_path):
+    (tmp_path / "loadavg").write_text(f"0.52 0.58 0.59 {running}/467 12345\n")
+    monkeypatch.setattr(pace.machine, "_LOAD", tmp_path / "loadavg")
+    monkeypatch.setattr(pace.machine, "has_idle_core", has_idle_core)
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
+    assert (IN_A_COPY in pk.distance(Hilly()).explanation) == has_stand_in
 
 
 def test_without_a_stand_in_the_compiler_has_only_its_allowance(without_stand_in, endless_compiler):
