@@ -61,7 +61,8 @@ IN_PYTHON = {
 }
 # A case that is long enough to be compiled, and another start for it.
 REPEATED = {
-    "caught_next SIZE=2001": (2, 1),
+    "asserts SIZE=10": (1, 0, *range(2, 10)),
+    "root_costs SIZE=700": (0, 1),
     "memo SIZE=140": (1, 0, 0),
     "weak_estimate SIZE=900": (0, 1),
 }
