@@ -65,6 +65,10 @@ class Scale(NamedTuple):
 
 def intended_fraction(cost: Any) -> Fraction:
     """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
+    if isinstance(cost, Integral):  # numpy's integers have no `as_integer_ratio`
+        return Fraction(int(cost))
+    if not isinstance(cost, Rational | Decimal):
+        cost = float(cost)  # as the task does with numpy's floats
     exact = Fraction(*cost.as_integer_ratio())
     if isinstance(cost, float) and Fraction(repr(cost)) != exact:
         for digits in range(1, _FLOAT_DIGITS + 1):

@@ -165,7 +165,14 @@ def test_a_cost_from_python_keeps_its_fraction():
 
 def test_numpys_floats_are_real_costs_too():
     table = np.array(ROOTS, np.float32) * np.float32(1e-5)
-    assert_exactly_optimal(ladder(lambda n: float(table[n % 4])), "dijkstra")
+    assert_exactly_optimal(ladder(lambda n: table[n % 4]), "dijkstra")
+
+
+@pytest.mark.parametrize("kind", [np.int64, np.uint8, np.float64, np.float32])
+def test_numpys_numbers_serve_as_whole_costs_and_estimates(kind):
+    table = np.array([3, 1, 4, 2], kind)
+    puzzle = made(0, lambda n: [("on", n + 1, table[n % 4])], goal=400, heuristic=lambda n: table[1] * (n < 400))
+    assert pk.distance(puzzle, engine="compiled", algorithm="astar").distance == 1000
 
 
 def test_costs_too_unlike_for_two_words_are_left_to_python():

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 
 from puzzlekit.frontends.shelf import Shelf
+from puzzlekit.model.other_ends.variants import family_of
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.search.job import Job
 
@@ -108,7 +109,10 @@ def has_machine_code(job: Job) -> bool:
     """Whether this process holds machine code that will probably serve the job. It is quick."""
     for kept in _shelf.items(lambda kept: kept.key.class_name == job.task.name):
         assert kept.behaviour
-        if kept.behaviour.size > _QUICKLY_DESCRIBED or kept.described_alike(job.puzzle, {}):
+        if kept.behaviour.size > _QUICKLY_DESCRIBED:
+            if family_of(kept.origin) is family_of(job.puzzle):
+                return True
+        elif kept.described_alike(job.puzzle, {}):
             return True
     return False
 
