@@ -25,7 +25,25 @@ EXPRESSIONS = {
         ({tuple} + (5,))[{int} % 2 - 1] | {list}.count({int}) | ({list} + [x]).index(x) | {str}.find({str})
         D.get({int}, {int}) | TABLE[{int} % 4] | TABLE.get({int}, 9) | next(({int} for v in {ints} if {bool}), -1)
         helper({int}, {int}) | inner({int}) | divmod({int}, 3)[0] | {int}.bit_length() | {str}.count('a')
-        bin({int}).count('1') | ({int} and {int}) | {point}.total | Counter({ints})[{int}] | {list}[{int}]""",
+        bin({int}).count('1') | ({int} and {int}) | {point}.total | Counter({ints})[{int}] | {list}[{int}]
+        int({float}) | round({float}) | math.floor({float}) | int({complex}.real) | int({numpy}) | {list}[{numpy}]
+        BIG[{int} % 50, {int} % 40] | BIG.get(({int}, {int}), 3) | GRID[{int} % 60 - 9][{int} % 45]
+        FAR.get({complex}, 0)
+        {box}.size | len({box}.items) | {box}.total() | remembered({int}) | DEFAULTS[{int} % 9, {int}] | checked({int})
+        bisect_left(sorted({ints}), {int}) | len(str({list})) | len({{(v, x, y, a) for v in {ints}}})""",
+    "float": """f | 0.5 | -1.25
+        ({int} / ({int} or 4)) | ({float} + {float}) | ({float} * {int}) | ({int} - {float}) | abs({float}) | -{float}
+        math.sqrt(abs({int})) | math.hypot({int}, {int}) | (abs({float}) ** 0.3) | abs({complex}) | float({numpy})
+        max({float}, {float}) | ({complex}.imag % 3) | ({complex}.real // 2) | ({float} if {bool} else {float})""",
+    "complex": """z | 1j | (2 - 1j)
+        complex({int}, {int}) | ({complex} + {complex}) | ({complex} * {complex}) | ({complex} - {int}) | -{complex}
+        ({int} * {complex}) | {complex}.conjugate() | ({complex} if {bool} else {complex})""",
+    "numpy": """n | ARRAY[1, 2]
+        ARRAY[{int} % 41, {int} % 30] | ARRAY[{numpy}][{int} % 7] | ({numpy} + {int}) | ({int} * {numpy}) | -{numpy}
+        ({numpy} // ({int} or 3)) | ({numpy} % 5) | abs({numpy}) | ({numpy} & {numpy})""",
+    "box": """B | C
+        Box({int}, {list}) | copy({box}) | deepcopy({box}) | ({box} if {bool} else {box}) | ({box} + {int})
+        [B, C][{int} % 2]""",
     "bool": """p.flag | True
         ({int} < {int}) | ({int} == {int}) | ({int} != {int}) | (0 <= {int} < 4) | (not {sized}) | (not {int})
         ({int} in {sized_ints}) | ({int} in map(abs, {ints}))
@@ -33,7 +51,9 @@ EXPRESSIONS = {
         ({tuple} == {tuple}) | ({list} == {list}) | ({str} >= {str}) | ({bool} and {bool}) | ({bool} or {bool})
         any({bool} for v in {ints}) | all({bool} for v in {ints}) | {set}.isdisjoint({ints}) | ({point} == p)
         {str}.startswith({str}) | {str}.endswith({str}) | ({bool} is True) | ({bool} ^ {bool}) | (L is M)
-        isinstance({int} or {bool}, bool) | (({int}, {int}) in PAIRS) | ({tuple} == {list}) | ({int} / 2 == {int})""",
+        isinstance({int} or {bool}, bool) | (({int}, {int}) in PAIRS) | ({tuple} == {list}) | ({int} / 2 == {int})
+        ({float} < {int}) | ({float} == {float}) | ({complex} != {int}) | bool({numpy} < {int}) | (not {complex})
+        (({int}, {int}) in BIG) | ({complex} in FAR) | ({box} == {box}) | ({box} is B) | (not {box})""",
     "tuple": """t | () | (1, 2) | (x, y)
         ({int},) | ({tuple} + {tuple}) | {tuple}[{end}:{end}] | {tuple}[::-1] | tuple({ints}) | (*{ints}, {int})
         {tuple}[{end}:{end}:2] | ({tuple} * ({int} % 3)) | ({tuple} if {bool} else {tuple}) | divmod({int}, 4)""",
@@ -55,7 +75,9 @@ EXPRESSIONS = {
         ({int} for v in {ints}) | map(abs, {ints}) | filter(None, {ints}) | chain({ints}, {ints}) | counted({int} % 4)
         (i * v for i, v in enumerate({ints})) | (i - v for i, v in zip({ints}, {tuple})) | islice({ints}, 2)
         (i - 2 * v for i, v in combinations({tuple}, 2)) | (i * v for i, v in product({tuple}, (1, -1)))
-        accumulate({tuple}) | (len(list(g)) for _, g in groupby({str})) | (i - v for i, v in pairwise({list}))""",
+        accumulate({tuple}) | (len(list(g)) for _, g in groupby({str})) | (i - v for i, v in pairwise({list}))
+        range({int} % 7)[{end}:{end}:-1] | range(1, {int} % 9, 2)[{end}:] | GRID[{int} % 51][:3]
+        nsmallest(2, {list})""",
     "sized_ints": "t | s\n{tuple} | {list} | {set} | D | range({int} % 6)",
     "sized": "t | w\n{sized_ints} | {str}",
     "end": "None | 1 | -1 | 2\n{int} % 7 - 3",
@@ -66,20 +88,66 @@ STATEMENTS = """x = {int} | y = {int} | x += {int} | x, y = y, {int} | u = {str}
     G[0] = M | S.add({int} % 9) | T.discard({int}) | T = S | S = set({ints}) | S -= {set} | T.update({tuple})
     D[{int} % 5] = {int} | D.pop({int}, 0) | D = {{v: {int} for v in {ints}}} | x, *L = *{tuple}, y
     x = S.pop() if S else 1 | g = counted(3); x = next(g); y = sum(g) | x = next(iter({set}), 0)
-    items = iter({tuple}); x = next(items, 3); y = sum(items) | yield out(x, y, L, S, u)"""
-BLOCKS = [*["if {bool}:", "for v in {ints}:"] * 2, "while (fuel := fuel - 1) > 0 and {bool}:"]
+    items = iter({tuple}); x = next(items, 3); y = sum(items) | yield out(x, y, L, S, u)
+    f = {float} | z = {complex} | n = {numpy} | B = {box} | C = {box} | {box}.size = {int} | B.size += {int}
+    {box}.items.append({int}) | C.items = {list} | heappush(L, {int}) | x = heappop(M) if M else 0 | heapify(M)
+    self.calls += 1 | LOG.append({int}) | L.remove({int}) | x = D[{int}] | x = next(v for v in {ints} if {bool})
+    assert {bool} | M.append(0); M[0], y = {int}, M[0]; x += sum(M); M[0] = y; M.pop()
+    for v in {set}: old = G[1][0]; G[1][0] = v; T.add(sum(G[1]) % 7); G[1][0] = old if {bool} else v"""
+HANDLERS = [
+    "except (IndexError, KeyError):",
+    "except ValueError:",
+    "except Exception:",
+    "except Odd as error:",
+    "finally:",
+]
+BLOCKS = [*["if {bool}:", "for v in {ints}:", "try:"] * 2, "while (fuel := fuel - 1) > 0 and {bool}:"]
 PUZZLE = """
-from collections import Counter
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from copy import copy, deepcopy
+from heapq import heapify, heappop, heappush, nsmallest
 from itertools import accumulate, chain, combinations, groupby, islice, pairwise, product
 from typing import NamedTuple
+import numpy
 import puzzlekit
 
+GRID = [[(row * column + row) % 11 - 2 for column in range(45 - row % 2)] for row in range(51)]
+BIG = {{(row, column): cell for row, cells in enumerate(GRID) for column, cell in enumerate(cells) if cell != 5}}
+FAR = {{complex(row * row * row, column - 3): cell for (row, column), cell in BIG.items()}}
+ARRAY, DEFAULTS, MEMO, LOG = numpy.array([row[:30] for row in GRID[:41]]), defaultdict(lambda: 4, BIG), {{2: 9}}, []
 TABLE, PAIRS = {{0: 3, 1: -1, 2: 8, 3: 0}}, {{(0, 1), (2, 2), (1, 0)}}
 
 class Point(NamedTuple):
     u: int
     flag: bool
     total = property(lambda self: self.u + self.flag)
+
+class Box:
+    def __init__(self, size, items):
+        self.size, self.items = size, items
+    def __eq__(self, other):
+        return self.size == other.size and self.items == other.items
+    def __add__(self, more):
+        return Box(self.size + more, self.items)
+    def __len__(self):
+        return self.size % 2
+    def total(self):
+        return self.size + sum(self.items)
+
+class Odd(ValueError):
+    pass
+
+def checked(n):
+    if n % 4 == 3:
+        raise Odd(n)
+    return n
+
+def remembered(n):
+    if n not in MEMO:
+        MEMO[n] = n * n % 7
+    return MEMO[n]
 
 def helper(a, b=2):
     if a > b:
@@ -98,6 +166,7 @@ def out(x, y, L, S, u):
 
 class Made(puzzlekit.Puzzle):
     start = goal = (1, (2, 0, 3), frozenset({{-9, 5, 12}}), "abc", Point(0, True))
+    calls = 0
 
     def cost(self, state, move):
         return move
@@ -106,12 +175,14 @@ class Made(puzzlekit.Puzzle):
         a, t, s, w, p = state
         x, y, v, fuel, u, L, M, S, T, D = a, p.u, 1, 6, w, list(t), [a], set(s), {{2}}, {{1: a}}
         G = [L, [y]]
+        f, z, n, B, C = a / 4, complex(a, y), ARRAY[a, y], Box(a, M), Box(y, [1])
         def inner(n):
             return n + x
         yield out(x + 1, y + len(t), [*L[1:], a], {{a, *S}} - {{y * 7 - 9}}, w[1:] + "abc"[a % 3])
 {body}
         yield out(x, y, L, S, u)
         yield out(sum(D.values()), len(G[0]), M, T, w)
+        yield out(int(4 * f + z.real - 2 * z.imag), int(n) + B.size - 2 * C.size, B.items + C.items, T, w)
 """
 
 
@@ -128,7 +199,7 @@ class _Writer(dict):
         is_leaf = self._depth == 0 or self._chance.random() < 0.3
         template = self._chance.choice(_options(text.partition("\n")[0] if is_leaf else text))
         written = template.format_map(_Writer(self._chance, self._depth - 1))
-        return f"({written})" if kind == "int" else written
+        return f"({written})" if kind in ("int", "float", "complex", "numpy") else written
 
 
 def _block(chance, indent, *, in_loop=False):
@@ -137,8 +208,10 @@ def _block(chance, indent, *, in_loop=False):
         if indent < 4 and chance.random() < 0.3:
             head = chance.choice(BLOCKS)
             lines.append("    " * indent + head.format_map(_Writer(chance, 2)))
-            lines += _block(chance, indent + 1, in_loop=in_loop or not head.startswith("if"))
-            if chance.random() < 0.3:
+            lines += _block(chance, indent + 1, in_loop=in_loop or head.startswith(("for", "while")))
+            if head == "try:":
+                lines += ["    " * indent + chance.choice(HANDLERS), *_block(chance, indent + 1, in_loop=in_loop)]
+            elif chance.random() < 0.3:
                 lines += ["    " * indent + "else:", *_block(chance, indent + 1, in_loop=in_loop)]
         else:
             leaving = ["if {bool}: break", "if {bool}: continue"] * 4 if in_loop else []
@@ -161,6 +234,7 @@ def puzzle_from(source):
 
 _PROGRAM_ERRORS = (
     ArithmeticError,
+    AssertionError,
     AttributeError,
     LookupError,
     NameError,
@@ -182,8 +256,8 @@ def _python_steps(puzzle, state):
 
     try:
         sys.settrace(watch)
-        pairs = list(islice(puzzle.successors(state), 200))
-        return [(after, puzzle.cost(state, move)) for move, after in pairs] if len(pairs) < 200 else None
+        steps = list(islice(task_for(puzzle).steps(state), 200))
+        return [(after, cost) for _, after, cost in steps] if len(steps) < 200 else None
     except _PROGRAM_ERRORS:
         return None
     finally:
@@ -195,7 +269,8 @@ def compared(puzzle, most=400):
 
     The audit of new states is off, so that it hides nothing. The other audits run last, and must find no fault.
     """
-    steps, states = {puzzle.start: _python_steps(puzzle, puzzle.start)}, [puzzle.start]
+    start = task_for(puzzle).start
+    steps, states = {start: _python_steps(puzzle, start)}, [start]
     for state in states:
         for after, _ in steps[state] or ():
             if after not in steps and len(states) < most:

@@ -52,6 +52,8 @@ _WITH_ARGUMENT = {  # these become the named step, with the instruction's resolv
     "MAKE_CELL": "make_cell",
     "LOAD_DEREF": "load_cell",
     "STORE_DEREF": "store_cell",
+    "STORE_ATTR": "store_attribute",
+    "STORE_GLOBAL": "store_global",
     "IMPORT_NAME": "import_module",
     "IMPORT_FROM": "import_member",
     "JUMP_IF_TRUE_OR_POP": "jump_or_pop_if_true",
@@ -93,6 +95,11 @@ _INTRINSICS: dict[str, list[Step]] = {
 }
 _CONVERSIONS = (None, str, repr, ascii)
 _COMMON_CONSTANTS: list[Any] = getattr(opcode, "_common_constants", [])
+_UNTRACEABLE = {
+    "delegate": "yield from",
+    "store_attribute": "an assignment to an attribute",
+    "store_global": "an assignment to a global",
+}
 JUMPS = ("jump", "loop", "for_iter", "delegate")  # the prefixes of the names of steps that have a target
 
 
@@ -217,8 +224,10 @@ def _obstacle_to_tracing(code: CodeType) -> str | None:
     if isinstance(listed := listing(code), str):
         return listed
     for name, argument in listed.steps:
-        if name in ("unknown", "delegate"):
-            return f"the instruction {argument}" if name == "unknown" else "yield from"
+        if name == "unknown":
+            return f"the instruction {argument}"
+        if name in _UNTRACEABLE:
+            return _UNTRACEABLE[name]
     for inner in code.co_consts:
         if isinstance(inner, CodeType) and (obstacle := _obstacle_to_tracing(inner)):
             return obstacle

@@ -57,6 +57,12 @@ def is_pure_library(module: str) -> bool:
     return package_of(module) in _PURE | _PURE_BUT_FOR_READERS
 
 
+def is_library(module: str) -> bool:
+    """Whether the module is Python's, ours or a pure library's. The catalogue counts as a user's code."""
+    is_known = is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names
+    return is_known and not module.startswith("puzzlekit.puzzles")
+
+
 def is_pure(module: str, name: str) -> bool:
     """Whether this member of a library is known to take nothing from files, the clock or the environment."""
     package = package_of(module)

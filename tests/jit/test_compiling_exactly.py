@@ -4,6 +4,7 @@ Here, a fault that an audit catches fails.
 """
 
 import platform
+from collections import deque
 from contextlib import suppress
 from itertools import count, cycle
 from random import Random
@@ -16,7 +17,6 @@ from llvmlite import binding
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.jit.driver import assemble
-from puzzlekit.jit.driver.assembler import Assembler
 from puzzlekit.jit.driver.comparison import Miscompiled
 from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.jit.runtime.purity import PurityWatch
@@ -26,16 +26,6 @@ from everyday import FUNCTIONS
 from helpers import ROOT, made
 from programs import compared
 from subjects import Subject, as_plain_puzzle
-
-
-@pytest.fixture
-def in_process():
-    """Run LLVM in this process, which saves starting another for each of many small programs."""
-    with (
-        patch.multiple(Assembler, __enter__=lambda self: self, __exit__=lambda *_: None),
-        patch.object(Assembler, "object_code", lambda self, text, budget: assemble.object_code(text)),
-    ):
-        yield
 
 
 def count_compiled(subjects):
@@ -243,7 +233,7 @@ def test_code_that_does_not_end_is_stopped_even_if_it_catches_everything(capsys)
     assert capsys.readouterr().err == ""
 
 
-x = [[number] for number in range(1000)]
+x = [deque([number]) for number in range(1000)]
 
 
 def test_a_global_that_only_shares_an_attributes_name_is_not_watched():

@@ -395,12 +395,12 @@ def sorts_ties(cards):
 
 def logs(n):
     CALLS.append(n)
-    yield "on", (n + 1) % 50
+    yield "on", (n + bool(CALLS)) % 50
 
 
 def log_through_helper(n):
     CALLS.append(n)
-    return n
+    return n if CALLS else 0
 
 
 def logs_in_a_helper(state):
@@ -421,8 +421,8 @@ def prints(n):
         ),
         (frozenset({40, 9, 17}), keeps_the_order, keeps_the_order, "order of a set"),
         (frozenset({Card(1, 2), Card(1, 60)}), sorts_ties, sorts_ties, "order of a set"),
-        (0, logs, logs, "changes a list"),
-        ((0, 0), logs_in_a_helper, log_through_helper, "changes a list"),
+        (0, logs, logs, "changes the list `CALLS`"),
+        ((0, 0), logs_in_a_helper, log_through_helper, "changes the list `CALLS`"),
         (0, prints, prints, "calls print"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -433,7 +433,7 @@ def test_what_stays_in_python_is_named_with_its_line(start, successors, culprit,
         pk.explore(made(start, successors), engine="compiled", max_seconds=5)
 
 
-STEPS = {n: 1 + n % 2 for n in range(5000)}
+STEPS = {n / 4: 1 + n % 2 for n in range(5000)}
 
 
 def reads_a_large_dict(n):
@@ -462,14 +462,14 @@ class Counting(pk.Puzzle):
 
     def successors(self, n):
         self.calls += 1
-        yield "on", n + 1
+        yield "on", n + (self.calls > 0)
 
 
 def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
     puzzle = finite([range(10)] * 3, range(3), lambda state, k: {k: log_through_helper(state[k]) % 9 + 1})
     with (
         patch.object(frontends, "rules_of", side_effect=Untraceable("x")),
-        pytest.raises(pk.EngineDeclined, match="changes a list"),
+        pytest.raises(pk.EngineDeclined, match="changes the list `CALLS`"),
     ):
         pk.explore(puzzle, engine="compiled")
 
@@ -478,7 +478,7 @@ def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
 def test_auto_says_why_it_stays_in_python():
     (note,) = pk.distance(Counting()).notes
     assert "slower python engine, as line " in note
-    assert "changes an attribute" in note
+    assert "changes the attribute `calls`" in note
 
 
 def test_code_that_tells_equal_states_apart_is_left_to_python():

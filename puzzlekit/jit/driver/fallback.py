@@ -31,7 +31,7 @@ from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.call_log import COUNTDOWNS_OFFSET, FUNCTIONS
 from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
-from puzzlekit.jit.values.domains import DomainFull, Misfit
+from puzzlekit.jit.values.domains import DomainFull, Misfit, Surprise
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.support.arrays import Array, zeros
 from puzzlekit.support.errors import EngineDeclined, LimitReached
@@ -150,7 +150,8 @@ class PythonFallback:
             remedy = partial(feedback.native.update, lookup.sites)
             return profile.trap_for(lookup, "produces too many different values", remedy)
         except Misfit as misfit:
-            remedy = partial(feedback.expect, lookup.operation, misfit.args)
+            operation = misfit.operation if isinstance(misfit, Surprise) else lookup.operation
+            remedy = partial(feedback.expect, operation, misfit.args)
             return profile.trap_for(lookup, "produces a value of an unexpected type", remedy)
         except Unmodelled as obstacle:
             return profile.trap_for(lookup, str(obstacle))
@@ -263,7 +264,7 @@ class PythonFallback:
             if not policy.recompile(least_exits=max(len(codes) / _FREQUENT_IN_WARM_UP, 1)):
                 break
         if 2 * traps.total() > len(codes):
-            for code in codes[:_DIAGNOSED_STATES]:
+            for code in codes[:: len(codes) // _DIAGNOSED_STATES + 1]:
                 self._resolve_speculatively("successors", code)  # raises Replanned if the plan is to blame
             raise policy.refusal()
         self.auditor.check_new_code()

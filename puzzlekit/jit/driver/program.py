@@ -12,13 +12,14 @@ import ctypes
 import inspect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from time import perf_counter
 from typing import Any
 
 from puzzlekit.jit.driver import sampling
+from puzzlekit.jit.driver.advice import describe_trap
 from puzzlekit.jit.driver.assembler import Assembler, CodeStore
 from puzzlekit.jit.driver.layout_domains import domains_of, values_of
 from puzzlekit.jit.driver.linking import portable
@@ -32,13 +33,16 @@ from puzzlekit.jit.frontend.entry_points import (
     module_text,
 )
 from puzzlekit.jit.frontend.frames import FunctionTooLarge
-from puzzlekit.jit.layout.fields import FieldPath, LayoutField, LayoutOverflow, has_twins
-from puzzlekit.jit.layout.layout_inference import LayoutInference, Unpackable
+from puzzlekit.jit.layout.fields import FieldPath, LayoutOverflow, Unpackable, has_twins
+from puzzlekit.jit.layout.forms import attributes_left_out
+from puzzlekit.jit.layout.layout_inference import LayoutInference
 from puzzlekit.jit.layout.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
 from puzzlekit.jit.runtime.purity import PurityWatch
+from puzzlekit.jit.values.abstract import AttributesNeeded
 from puzzlekit.jit.values.domains import Domain, DomainFull
+from puzzlekit.jit.values.objects import Role
 from puzzlekit.jit.values.traits import exact_key
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
@@ -49,6 +53,7 @@ from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.budget import Budget
 
 _MOST_PLANS = 24
+_DIAGNOSED_STATES = 100  # on which Python must raise an error that a trap is blamed on
 # A plan has room for this multiple of the most successors that a sampled state had, and for at least the minimum.
 _SUCCESSOR_HEADROOM = 4
 _LEAST_SUCCESSOR_ROOM = 32
@@ -71,11 +76,6 @@ class Replanned(Exception):
     """The plan was discarded. The states that were packed so far are invalid, so the search must start again."""
 
 
-def describe_trap(trap: Trap) -> str:
-    """Return the trap's line and reason, as a reason to decline the puzzle."""
-    return f"{trap.place}, {trap.reason}" if trap.place else f"its code {trap.reason}"
-
-
 def _words(packed: int, count: int) -> Code:
     return tuple([packed >> shift & _WORD_MASK for shift in range(0, 64 * count, 64)])
 
@@ -91,7 +91,7 @@ def _declining_on_error() -> Iterator[None]:
         raise EngineDeclined(describe_trap(Trap("compiles to too much machine code", str(excess)))) from None
     except RecursionError:
         raise EngineDeclined("its calls and loops are nested too deeply") from None
-    except (LimitReached, MemoryError):
+    except (LimitReached, MemoryError, AttributesNeeded):
         raise
     except Exception as error:
         raise EngineDeclined(f"the compiler failed on its code ({type(error).__name__}: {error})") from error
@@ -195,6 +195,9 @@ class JitProgram:
         watched = list(self.methods.values())
         if self.with_costs:
             watched.append(self.task.puzzle.cost)
+        watched.append(type(self.sample.states[0]))  # a state's methods may be called without naming its class
+        for kind, left_out in self.context.state_attributes.items():
+            watched += [kind, *(left.value for left in left_out.values() if left.role is Role.FIXED)]
         return PurityWatch(watched, self._tick)
 
     def coded_values(self) -> list[Any]:
@@ -231,6 +234,12 @@ class JitProgram:
         pairs = self.task.successors if name == "successors" else self.methods[name]
         return ((move, after, None) for move, after in pairs(state))
 
+    def _goals(self) -> list[State]:
+        return [self.task.goal] if "is_goal" in self.methods and not self.task.overrides("is_goal") else []
+
+    def _following(self, state: State) -> Iterator[State]:
+        return (after for _, after in self.task.successors(state))
+
     def prepare(self, saved_layout: Any = None) -> None:
         """Plan, compile and link, as far as that is still to be done. Raises EngineDeclined if it is impossible.
 
@@ -239,9 +248,24 @@ class JitProgram:
         if self.functions:
             return
         began = perf_counter()
+        while True:
+            is_new_plan = not self._plan
+            try:
+                self._compile_and_link(saved_layout)
+                break
+            except AttributesNeeded as needed:  # states must be packed with more of their attributes
+                self.feedback.promote(needed.args[0])
+                self._plan = None
+                if saved_layout or not is_new_plan:
+                    raise Replanned from None
+                self._plan_count -= 1
+        self.seconds += perf_counter() - began
+
+    def _compile_and_link(self, saved_layout: Any) -> None:
         if not self._plan:
             self.context = Context(self.feedback)
-            self._plan = self._new_plan(saved_layout(self.context, self.sample) if saved_layout else None)
+            self._plan = self._new_plan(saved_layout)
+            self.context.state_attributes = attributes_left_out(self.plan.layout)
         self.compiled_for = self.task.puzzle
         self.compiled_methods = self.methods
         with Assembler(self.task.name, self._store, self._source()) as assembler:
@@ -249,10 +273,11 @@ class JitProgram:
             self._watches = [watch]
             if watch.obstacle:
                 raise EngineDeclined(watch.obstacle)
+            self.context.side_effects = watch.side_effects
             functions = self._compiled()
             for function in functions.values():
                 if not function.can_finish and len(set(function.traps)) == 1:  # every call would reach this trap
-                    raise EngineDeclined(describe_trap(function.traps[0]))
+                    raise EngineDeclined(self.describe(function.traps[0]))
             self.confirm_purity()
             with _declining_on_error():
                 round_trip = RoundTrip(self.context, self.plan.layout, self._tick)
@@ -262,7 +287,16 @@ class JitProgram:
         self.calls = {name: _CALL(self._linker.get_function_address(name)) for name in (*functions, ROUND_TRIP)}
         self.scans = {name: _SCAN(self._linker.get_function_address(f"first_failing_{name}")) for name in functions}
         self.functions = functions
-        self.seconds += perf_counter() - began
+
+    def describe(self, trap: Trap) -> str:
+        """Return the trap's line and reason, as a reason to decline the puzzle."""
+
+        def run_python() -> None:
+            for state in self.sample.states[:: len(self.sample.states) // _DIAGNOSED_STATES + 1]:
+                for name in self.methods:
+                    self.run_python(name, state)
+
+        return describe_trap(trap, run_python)
 
     def _source(self) -> bytes:
         """Return what is quick to find, and differs between most programs."""
@@ -270,13 +304,17 @@ class JitProgram:
         plan = self.plan.layout.width, self.plan.most_successors, self.plan.scale, self.recompilations
         return repr((self.task.name, plan, [code and code.co_code for code in codes])).encode()
 
-    def _new_plan(self, layout: LayoutField | None) -> CompilationPlan:
-        """Return a plan that fits the sample. The layout is inferred, unless one is given."""
+    def _new_plan(self, saved_layout: Any) -> CompilationPlan:
+        """Return a plan that fits the sample. The layout is inferred, unless one was saved."""
         self._plan_count += 1
         if self._plan_count > _MOST_PLANS:
             raise EngineDeclined("its states keep growing")
         with _declining_on_error():
-            layout = layout or LayoutInference(self.context, self._overflows).layout(self.sample.states)
+            if saved_layout:
+                layout = saved_layout(self.context, self.sample)
+            else:
+                inference = LayoutInference(self.context, self._overflows)
+                layout = inference.layout(self.sample.states, self._goals(), self._following)
             start = self.sample.states[0]
             if layout.unpack(layout.pack(start)) != start:
                 raise Unpackable("a state that is rebuilt from its parts does not equal the original")
@@ -356,11 +394,16 @@ class JitProgram:
             return
         # With every call inlined, the compiler may find the line of the side effect.
         self.feedback.inlines_all = True
-        for function in self._compiled().values():
-            for trap in function.traps:
-                if trap.reason.startswith("changes"):
-                    raise Impure(describe_trap(trap))
+        with suppress(AttributesNeeded):
+            for function in self._compiled().values():
+                for trap in function.traps:
+                    if trap.reason.startswith("changes"):
+                        raise Impure(describe_trap(trap))
         raise Impure(f"its code changes {changed}, which outlives the call")
+
+    def counters_left_behind(self) -> list[str]:
+        """Return the names of the counters and logs that the puzzle's Python adds to, and its machine code does not."""
+        return self._watches[0].changed_counters() if self._watches else []
 
     def replan(self, *, states: Iterable[State] = (), successors: int = 0, costs: Iterable[Any] = ()) -> Replanned:
         """Discard the plan and the code, and return the exception for the caller to raise.

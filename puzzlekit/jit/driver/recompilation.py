@@ -10,7 +10,7 @@ from collections.abc import Callable
 from time import thread_time
 
 from puzzlekit.jit.driver.audit import Auditor
-from puzzlekit.jit.driver.program import JitProgram, describe_trap
+from puzzlekit.jit.driver.program import JitProgram
 from puzzlekit.jit.lowering.lookup_misses import Lookup
 from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.support.errors import EngineDeclined
@@ -105,4 +105,4 @@ class RecompilationPolicy:
         """Return the error that gives up the search. It names the most frequent cause of exits."""
         cause, _ = self.profile.counts.most_common(1)[0]
         trap = cause if isinstance(cause, Trap) else Trap(cause.reason_for_misses(), cause.place)
-        return EngineDeclined(describe_trap(trap))
+        return EngineDeclined(self._program.describe(trap))

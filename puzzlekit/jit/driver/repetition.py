@@ -15,6 +15,7 @@ from puzzlekit.jit.driver.sampling import lines_per_state
 from puzzlekit.jit.frontend.entry_points import MOVE_FUNCTIONS
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutOverflow
+from puzzlekit.jit.layout.forms import ConvertedField
 from puzzlekit.jit.runtime import call_log
 from puzzlekit.jit.runtime.call_log import FUNCTIONS, HEAD_WORDS
 from puzzlekit.jit.values.traits import has_standard_equality
@@ -154,11 +155,13 @@ class Repetition:
         layout = self._program.plan.layout
         words = np.ascontiguousarray(rows[:, HEAD_WORDS:])
         states = list(unpack_rows(layout, words))
-        packed = {state: int.from_bytes(row, "little") for state, row in zip(states, map(bytes, words), strict=True)}
+        packed = {}
+        if not isinstance(layout, ConvertedField):  # whose equal states may be packed differently
+            packed = dict(zip(states, (int.from_bytes(row, "little") for row in map(bytes, words)), strict=True))
 
         def pack(state: State) -> int:
             """`layout.pack`, with the rows as a cache. If they cover a whole search, most successors are among them."""
-            return packed[state] if state in packed else layout.pack(state)
+            return packed[state] if packed and state in packed else layout.pack(state)
 
         for function, code, state in zip(rows[:, 0].tolist(), words.tolist(), states, strict=True):
             self._program.budget.tick()

@@ -11,15 +11,17 @@ from types import FunctionType, GeneratorType, MethodType
 from typing import Any, TypeAlias
 
 from puzzlekit.frontends import bytecode
-from puzzlekit.jit.lowering import attributes, integers, operators, python_calls, ssa
+from puzzlekit.jit.frontend import outer_data
+from puzzlekit.jit.lowering import attributes, errors, instances, integers, operators, python_calls, sequences, ssa
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, CodePath
 from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
 from puzzlekit.jit.lowering.lookups import apply, depends_on_order
+from puzzlekit.jit.lowering.numbers import is_in_registers
 from puzzlekit.jit.lowering.primitives import Primitive, python_kind
 from puzzlekit.jit.own_source import is_compilers_own
-from puzzlekit.jit.prelude import dicts, finite, functions, iterators, lists, sets
+from puzzlekit.jit.prelude import dicts, finite, functions, heaps, iterators, lists, numbers, sets
 from puzzlekit.jit.prelude.models import MODELS
-from puzzlekit.jit.runtime.mutation_guard import Snapshot
+from puzzlekit.jit.runtime.mutation_guard import Snapshot, Unmodelled
 from puzzlekit.jit.runtime.purity import MUTATING_METHODS, is_pure_function, is_pure_library_function
 from puzzlekit.jit.values.abstract import (
     FRESH,
@@ -27,9 +29,11 @@ from puzzlekit.jit.values.abstract import (
     NONE,
     Atom,
     BoundMethod,
+    CaughtError,
     Closure,
     Const,
     Generator,
+    Ignored,
     Int,
     Lazy,
     ModelObject,
@@ -37,6 +41,7 @@ from puzzlekit.jit.values.abstract import (
     Tup,
     Value,
     examples_of,
+    ignored_among,
     is_small,
     kind_of,
     leaves_of,
@@ -44,7 +49,8 @@ from puzzlekit.jit.values.abstract import (
     successful,
     tuple_of,
 )
-from puzzlekit.jit.values.records import HOOKS, class_member, fields_of, has_parts, is_generated
+from puzzlekit.jit.values.objects import is_ordinary_class
+from puzzlekit.jit.values.records import HOOKS, class_member, fields_of, has_parts, is_compound_number, is_generated
 from puzzlekit.jit.values.traits import holds_mutable
 from puzzlekit.support.libraries import OWN_FOLDER
 
@@ -57,12 +63,14 @@ _METHODS: dict[Any, type] = {
     str: lists.StringMethods,
     frozenset: sets.FrozenSetMethods,
     set: sets.SetMethods,
-    int: functions.IntegerMethods,
+    int: numbers.IntegerMethods,
+    complex: numbers.ComplexMethods,
     GeneratorType: lists.GeneratorMethods,
 }
 _ORDERLESS = (len, bool, isinstance, type, frozenset, set)  # their results do not depend on the order of a set
 _CONTAINERS = (list, set, dict, deque)
 _STRUCTURAL = (len, bool, isinstance, type, tuple, list, reversed, enumerate, zip, iter)  # they look into no item
+_CHANGING = {setattr, object.__setattr__, *heaps.CHANGING}  # they change their first argument
 _DEEPEST = 40  # nested inlined calls
 _DEEPEST_RECURSION = 12  # nested calls of one function, if a constant argument may end the recursion
 
@@ -93,13 +101,15 @@ def _invoker(keywords: tuple[str, ...], method: str | None = None) -> Callable[.
             if isinstance(result, Iterator):
                 result = _Drained(islice(result, FEW_ROWS))
                 if len(result) == FEW_ROWS:
-                    raise OverflowError("The iterator may be endless.")
+                    raise Unmodelled(f"calls a function that runs in Python and yields over {FEW_ROWS:,} items")
         finally:
             snapshot.require_unchanged()
         if _holds_iterator(result):
-            raise TypeError("A table entry is read many times, so it cannot hold an iterator.")
+            # A table entry is read many times.
+            raise Unmodelled("calls a function that runs in Python and returns a container of iterators")
         return result
 
+    vars(invoke)["method"] = method  # for messages
     return invoke
 
 
@@ -111,11 +121,22 @@ def call(b: Builder, function: Any, /, *args: Value, **kwargs: Value) -> Value:
 
 def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
     """Compile a call, and return the paths on which it returns, each with its result."""
+    ignored = ignored_among([function, *args, *kwargs.values()])
+    if ignored and not _passes_on_ignored(function):
+        if isinstance(function, BoundMethod) and not outer_data.is_unread(b, function.owner):
+            raise ignored.as_error()
+        if not isinstance(function, Ignored) and any(python_calls.holds_own_container(b, arg) for arg in args):
+            raise ignored.as_error()
+        return [(b.path, ignored)]
     if isinstance(function, BoundMethod):
         return _call_method(b, function.owner, function.name, args, kwargs)
     if isinstance(function, Closure):
         return _enter(b, function, args, kwargs)
+    if instances.is_instance(function):
+        return _call_method(b, function, "__call__", args, kwargs)
     if not isinstance(function, Const):
+        if ignored:
+            raise ignored.as_error()
         return _in_python(b, function, args, kwargs)
     target = function.value
     if isinstance(target, Primitive):
@@ -132,20 +153,47 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
     model = MODELS.get(target) if isinstance(target, Hashable) else None
     if model is not None:
         return _call_modelled(b, target, model, args, kwargs)
-    if isinstance(target, type) and has_parts(target):
+    if errors.is_plain_error(target) and not kwargs:
+        return [(b.path, Tup((function,), CaughtError))]
+    if isinstance(target, type) and has_parts(target) and not is_compound_number(target):
         return _construct(b, target, args, kwargs)
+    if isinstance(target, type) and is_ordinary_class(target):
+        return _instantiate(b, target, args, kwargs)
+    if target is super and len(args) == 2 and isinstance(args[0], Const) and instances.is_instance(args[1]):
+        return [(b.path, Tup(tuple(args), instances.Super))]
     if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:
         kind = python_kind(b, args[0])
         if kind and class_member(kind, target.__name__) is target:
             return _call_method(b, python_calls.with_type_guard(b, args[0]), target.__name__, args[1:], kwargs)
     inner = target.__wrapped__ if hasattr(target, "cache_info") else target
+    if isinstance(inner, FunctionType) and is_generated(inner) and any(map(instances.is_instance, args)):
+        return _inline(b, inner, args, kwargs)
     if isinstance(inner, FunctionType) and not is_generated(inner) and not is_pure_library_function(inner):
         if function.origins and inner is target:  # it was created during this call, so its cells may change
             return _enter(b, _closure(inner, function.origins), args, kwargs)
-        return _call_python(b, inner, args, kwargs, target)
+        results = _call_python(b, inner, args, kwargs, target)
+        if inner is not target:
+            for path, result in results:
+                b.path = path
+                sequences.keep_in_cache(b, result)
+        return results
     if not is_pure_function(target):
         raise CannotCompile(f"calls {getattr(target, '__name__', type(target).__name__)}, which does not compile")
     return _in_python(b, function, args, kwargs)
+
+
+def _passes_on_ignored(function: Value) -> bool:
+    """Whether the callee is inlined, so that its own steps deal with an ignored argument."""
+    if isinstance(function, BoundMethod):
+        return instances.is_instance(function.owner) or kind_of(function.owner) is instances.Super
+    if not isinstance(function, Const):
+        return not isinstance(function, Ignored)
+    target = function.value
+    if isinstance(target, type):
+        return is_ordinary_class(target)
+    if isinstance(target, Primitive | MethodType | partial) or target is setattr or target is object.__setattr__:
+        return True
+    return isinstance(inspect.unwrap(target), FunctionType) and not is_pure_library_function(inspect.unwrap(target))
 
 
 def _part(whole: Const, value: Any) -> Const:
@@ -173,7 +221,7 @@ def call_with_starred(b: Builder, function: Value, args: Value) -> Outcomes:
 
 def _starred(function: Any, args: Any) -> Any:
     if not is_pure_function(function) or isinstance(result := function(*args), Iterator):
-        raise TypeError("A table cannot stand for this call.")
+        raise Unmodelled("passes a varying number of arguments to a function that does not compile")
     return result
 
 
@@ -195,6 +243,8 @@ def _in_python(
     *,
     is_orderless: bool = False,
 ) -> Outcomes:
+    if ignored := ignored_among(instances.ignored_in(b, value) or value for value in (target, *args, *kwargs.values())):
+        raise ignored.as_error()
     b.note_call_in_python()
     invoke = _invoker(tuple(kwargs), method)
     result = python_calls.in_python(b, invoke, target, *args, *kwargs.values(), is_orderless=is_orderless)
@@ -208,7 +258,7 @@ def _looked_up(
     b: Builder, target: Value, args: list[Value], kwargs: dict[str, Value], method: str | None = None
 ) -> Outcomes:
     """Compile the call as a lookup. If it fails on every example, emit nothing and return no outcomes."""
-    pending = list(b.path.unchecked)
+    pending, cache = list(b.path.unchecked), dict(b.path.cache)
     try:
         result = apply(b, _invoker(tuple(kwargs), method), target, *args, *kwargs.values())
         if successful(examples_of(result)):
@@ -216,7 +266,7 @@ def _looked_up(
             return _finished(b, result)
     except CannotCompile:
         pass
-    b.path.unchecked = pending
+    b.path.unchecked, b.path.cache = pending, cache
     return []
 
 
@@ -235,8 +285,14 @@ def _needs_model(target: Any, values: list[Value]) -> bool:
     """Whether a lookup would lose what the compiler knows of the values, or be slower than the inlined model."""
     if target is next or MODELS.get(target) is finite.successors or (target in _CONTAINERS and not values):
         return True
+    if target in (str, repr, hasattr, getattr):  # their models look up what is small
+        return False
+    if target in _CHANGING:
+        return True
     if target is range:
         return not all(isinstance(value, Const) for value in values)
+    if any(map(is_in_registers, values)):
+        return True
     return any(isinstance(value, Int) or (isinstance(value, Tup) and target in _STRUCTURAL) for value in values)
 
 
@@ -306,6 +362,8 @@ def _enter(b: Builder, function: Closure, args: list[Value], kwargs: dict[str, V
     except TypeError:
         raise CannotCompile("raises TypeError") from None
     for name, values in starred.items():
+        if ignored := ignored_among(values.values() if isinstance(values, dict) else values):
+            raise ignored.as_error()
         if isinstance(values, dict):
             pairs = tuple_of(tuple_of((Const(key), value)) for key, value in values.items())
             variables[name] = ssa.merge_results(b, _inline(b, dicts.new_dict, [pairs], {}))
@@ -345,6 +403,10 @@ def _construct(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Valu
 
 def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
     """Compile `owner.name(...)`: a user's method, a lookup, the prelude's model, or else a call in Python."""
+    if not kwargs and (model := outer_data.method_call(b, owner, name, args)):
+        return outcomes(b, *model, {})
+    if instances.is_instance(owner) or kind_of(owner) is instances.Super:
+        return _call_member(b, *instances.method_of(owner, name), args, kwargs)
     kind = kind_of(b.resolved(owner))
     member = class_member(kind, name) if kind and attributes.has_standard_lookup(kind) else None
     if name == "_replace" and has_parts(kind) and isinstance(member, FunctionType) and is_pure_library_function(member):
@@ -368,19 +430,46 @@ def _call_method(b: Builder, owner: Value, name: str, args: list[Value], kwargs:
     methods = _METHODS.get(tuple if is_tuple and is_inherited else kind)
     if kind is dict and (name == "__or__" or (name == "copy" and b.site in b.feedback.native)):
         return _call_method(b, ssa.merge_results(b, _inline(b, dicts.new_dict, [owner], {})), name, args, kwargs)
-    model = getattr(methods, name, None) if methods and not hasattr(object, name) else None
+    method = getattr(methods, name, None) if methods and not hasattr(object, name) else None
     is_coded = isinstance(owner, Const | Atom | Lazy) and all(
         isinstance(value, Const | Atom | Lazy | Int) for value in values
     )
     stays_small = is_coded and kind in (str, tuple) and name[0] != "_" and name != "join"
-    if model and _accepts(model, [owner, *args], kwargs) and not (stays_small and b.site not in b.feedback.native):
-        return outcomes(b, Const(model), [python_calls.with_type_guard(b, owner), *args], kwargs)
+    if method and _accepts(method, [owner, *args], kwargs) and not (stays_small and b.site not in b.feedback.native):
+        return outcomes(b, Const(method), [python_calls.with_type_guard(b, owner), *args], kwargs)
     if name in MUTATING_METHODS and kind is not str:
         raise CannotCompile(f"calls .{name}(), which does not compile")
     if kind and kind.__hash__ is None and kind.__module__ not in ("builtins", "collections"):
         raise CannotCompile(f"calls a method of a {kind.__name__}, which might change it")
     is_orderless = kind is dict or (kind is tuple and name in ("index", "count"))
     return _in_python(b, owner, args, kwargs, name, is_orderless=is_orderless)
+
+
+def _call_member(b: Builder, instance: Tup, member: Any, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile a call of a member of an instance's class."""
+    if member is object.__init__ and not args and not kwargs:
+        return [(b.path, NONE)]
+    if isinstance(member, staticmethod | classmethod):
+        return outcomes(b, Const(member.__get__(None, python_kind(b, instance))), args, kwargs)
+    if isinstance(member, FunctionType):
+        return _inline(b, member, [instance, *args], kwargs)
+    if hasattr(member, "cache_info") or member is object.__setattr__:
+        return outcomes(b, Const(member), [instance, *args], kwargs)
+    raise CannotCompile(f"calls a method of a {instances.class_of(instance).__name__} that is not written in Python")
+
+
+def _instantiate(b: Builder, kind: type, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    """Compile the creation of an instance of an ordinary class.
+
+    Python creates it if it has few possible arguments, until the compiler sees it change or finds its class in states.
+    """
+    values = [*args, *kwargs.values()]
+    is_needed = kind in b.context.state_attributes or b.site in b.feedback.native or origins_of(*values)
+    has_few = all(map(is_small, values)) and cardinality(Tup(tuple(values))) <= FEW_ROWS
+    if has_few and not is_needed and (found := _looked_up(b, Const(kind), args, kwargs)):
+        return found
+    instance = instances.new_instance(b, kind)
+    return [(path, instance) for path, _ in _call_method(b, instance, "__init__", args, kwargs)]
 
 
 def _method_looks_up(b: Builder, kind: type | None, name: str, values: list[Value]) -> bool:

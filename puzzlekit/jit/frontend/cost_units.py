@@ -9,7 +9,6 @@ They are counted in *units*, and the *scale* says how many units make a cost of 
 Estimates are always whole, and are rounded so that an admissible one stays so.
 """
 
-import struct
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -18,9 +17,10 @@ from math import ceil, floor, frexp, inf, lcm, ulp
 from numbers import Integral, Rational
 from typing import Any, NamedTuple
 
-from puzzlekit.jit.lowering import integers
+from puzzlekit.jit.lowering import floats, integers, numbers
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.lookups import apply
+from puzzlekit.jit.lowering.memory import float_literal
 from puzzlekit.jit.lowering.shapes import operand
 from puzzlekit.jit.values.abstract import Atom, Const, Lazy, Value, examples_of, kind_of, successful
 from puzzlekit.jit.values.domains import Misfit
@@ -175,12 +175,11 @@ def estimate_in_units(scale: Scale) -> Callable[[Any], int]:
     return estimate
 
 
-def _float_bits(number: Any) -> int:
-    """Return the bits of the float that equals a number of any type."""
+def _equal_float(number: Any) -> float:
+    """Return the float that equals a number of any type."""
     if float(number) != number:
         raise UnfitCost
-    bits: int = struct.unpack("<q", struct.pack("<d", float(number)))[0]
-    return bits
+    return float(number)
 
 
 # In machine code
@@ -188,6 +187,7 @@ def _float_bits(number: Any) -> int:
 
 def cost_words(b: Builder, value: Value, scale: Scale) -> list[str]:
     """Return the operand for a cost's units and, if costs are real, the one for its fraction."""
+    value = numbers.unboxed(b, value)
     if scale.is_real:
         return _real_cost(b, _exact_double(b, value), scale.units)
     if _is_computed(value, int, bool):
@@ -202,6 +202,7 @@ def cost_words(b: Builder, value: Value, scale: Scale) -> list[str]:
 
 def estimate_word(b: Builder, value: Value, scale: Scale) -> str:
     """Return the operand for an estimate in units."""
+    value = numbers.unboxed(b, value)
     if _is_computed(value, int, bool) and not scale.is_real:
         return _whole(b, value, scale.units or 1)
     if _is_computed(value, int, bool, float):
@@ -229,26 +230,21 @@ def _exact_double(b: Builder, value: Value) -> str:
     if _is_computed(value, int, bool):
         whole = integers.within(b, integers.as_int(b, value), 0, 1 << 53, _ERROR)
         return b.emit(f"sitofp i64 {operand(whole)} to double")
-    bits = integers.within(b, integers.as_int(b, apply(b, _float_bits, value)), -(1 << 63), (1 << 63) - 1, _ERROR)
-    return b.emit(f"bitcast i64 {operand(bits)} to double")
-
-
-def _literal(number: float) -> str:
-    return "0x" + struct.pack(">d", number).hex()
+    return floats.as_float(b, value if kind_of(value) is float else apply(b, _equal_float, value))
 
 
 def _holds(b: Builder, left: str, comparison: str, right: float) -> str:
-    return b.emit(f"fcmp {comparison} double {left}, {_literal(right)}")
+    return b.emit(f"fcmp {comparison} double {left}, {float_literal(right)}")
 
 
 def _real_cost(b: Builder, cost: str, scale: int) -> list[str]:
     """Every operation here is exact, as the scale is a power of two and is at least 1."""
-    scaled = b.emit(f"fmul double {cost}, {_literal(scale)}")
+    scaled = b.emit(f"fmul double {cost}, {float_literal(scale)}")
     b.require(_holds(b, scaled, "oge", 0), _ERROR)
     b.require(_holds(b, scaled, "olt", MOST_COST), _UNFIT)
     units = b.emit(f"fptosi double {scaled} to i64")
     rest = b.emit(f"fsub double {scaled}, {b.emit(f'sitofp i64 {units} to double')}")
-    scaled_rest = b.emit(f"fmul double {rest}, {_literal(1 << FRACTION_BITS)}")
+    scaled_rest = b.emit(f"fmul double {rest}, {float_literal(1 << FRACTION_BITS)}")
     fraction = b.emit(f"fptosi double {scaled_rest} to i64")
     b.require(b.emit(f"fcmp oeq double {scaled_rest}, {b.emit(f'sitofp i64 {fraction} to double')}"), _UNFIT)
     return [units, fraction]
@@ -258,14 +254,14 @@ def _float_cost(b: Builder, cost: str, scale: int) -> str:
     """Round to the nearest unit, and require that `intended_fraction` would give just that."""
     b.require(_holds(b, cost, "oge", 0), _ERROR)
     b.require(_holds(b, cost, "olt", _UNAMBIGUOUS / scale**2), _UNFIT)
-    scaled = b.emit(f"fmul double {cost}, {_literal(scale)}")
+    scaled = b.emit(f"fmul double {cost}, {float_literal(scale)}")
     units = b.emit(f"fptosi double {b.emit(f'fadd double {scaled}, 0.5')} to i64")
     # The fused operation does not round the product, so it gives the error, times the scale.
     negated = b.emit(f"fneg double {b.emit(f'sitofp i64 {units} to double')}")
-    error = b.intrinsic("fma.f64", "double", ("double", cost), ("double", _literal(scale)), ("double", negated))
+    error = b.intrinsic("fma.f64", "double", ("double", cost), ("double", float_literal(scale)), ("double", negated))
     size = b.intrinsic("fabs.f64", "double", ("double", error))
     exponent = b.emit(f"and i64 {b.emit(f'bitcast double {cost} to i64')}, {0x7FF << 52}")
-    allowed = b.emit(f"fmul double {b.emit(f'bitcast i64 {exponent} to double')}, {_literal(scale * ulp(1))}")
+    allowed = b.emit(f"fmul double {b.emit(f'bitcast i64 {exponent} to double')}, {float_literal(scale * ulp(1))}")
     b.require(b.emit(f"fcmp ole double {size}, {allowed}"), _UNFIT)
     return units
 
@@ -273,19 +269,19 @@ def _float_cost(b: Builder, cost: str, scale: int) -> str:
 def _float_estimate(b: Builder, estimate: str, scale: Scale) -> str:
     def at_most_the_limit(number: str) -> str:
         is_less = _holds(b, number, "olt", MOST_COST)
-        return b.emit(f"select i1 {is_less}, double {number}, double {_literal(MOST_COST)}")
+        return b.emit(f"select i1 {is_less}, double {number}, double {float_literal(MOST_COST)}")
 
     b.require(_holds(b, estimate, "oge", 0), _ERROR)
     number = at_most_the_limit(estimate)
     if scale.is_real:
-        scaled = b.emit(f"fmul double {number}, {_literal(scale.units * _CAUTION)}")
+        scaled = b.emit(f"fmul double {number}, {float_literal(scale.units * _CAUTION)}")
     elif not scale.units:
-        lowered = b.emit(f"fsub double {number}, {_literal(_ROUNDING)}")
+        lowered = b.emit(f"fsub double {number}, {float_literal(_ROUNDING)}")
         scaled = b.intrinsic("ceil.f64", "double", ("double", lowered))
     else:
-        product = b.emit(f"fmul double {number}, {_literal(scale.units)}")
-        raised = b.emit(f"fadd double {product}, {_literal(_ROUNDING)}")
-        lowered = b.emit(f"fmul double {product}, {_literal(_ROUNDING_MARGIN)}")
+        product = b.emit(f"fmul double {number}, {float_literal(scale.units)}")
+        raised = b.emit(f"fadd double {product}, {float_literal(_ROUNDING)}")
+        lowered = b.emit(f"fmul double {product}, {float_literal(_ROUNDING_MARGIN)}")
         scaled = b.emit(f"select i1 {_holds(b, product, 'olt', _WHOLE_FLOATS)}, double {raised}, double {lowered}")
     units = b.emit(f"fptosi double {at_most_the_limit(scaled)} to i64")
     return b.emit(f"select i1 {_holds(b, estimate, 'oeq', inf)}, i64 {DEAD_END}, i64 {units}")

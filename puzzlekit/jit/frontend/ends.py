@@ -17,6 +17,7 @@ from puzzlekit.jit.layout.fields import (
     SequenceField,
     SetField,
 )
+from puzzlekit.jit.layout.forms import ConvertedField, reason_not_to_count
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.runtime.tables import Memory
@@ -59,6 +60,8 @@ def packed_goal(layout: LayoutField, goal: Any) -> int | None:
 
 
 def _packs_equals_alike(field: Any) -> bool:
+    if type(field) is ConvertedField:
+        return reason_not_to_count(field, compares_keys=False) is None and _packs_equals_alike(field.plain)
     if type(field) is CodedField:
         return field.domain.promise_if_all(has_standard_equality)
     if type(field) in (RecordField, SequenceField):

@@ -1,20 +1,22 @@
 """Compiles the steps of `bytecode`. Each step has a method of the same name."""
 
 import builtins
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import attrs
 
 from puzzlekit.frontends import bytecode
-from puzzlekit.jit.frontend import calls
-from puzzlekit.jit.lowering import attributes, operators, python_calls, sequences, ssa
+from puzzlekit.jit.frontend import calls, outer_data
+from puzzlekit.jit.lowering import attributes, constants, errors, instances, operators, python_calls, sequences, ssa
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, CodePath
 from puzzlekit.jit.lowering.iteration import LoopBody, compile_for_loop
 from puzzlekit.jit.lowering.lookups import apply, depends_on_order
 from puzzlekit.jit.lowering.shapes import SET_ORDER, fixed_length, parts
 from puzzlekit.jit.prelude import dicts, functions
 from puzzlekit.jit.prelude.models import MODELS
+from puzzlekit.jit.runtime.mutation_guard import Unmodelled
 from puzzlekit.jit.values.abstract import (
     NONE,
     NULL,
@@ -25,6 +27,7 @@ from puzzlekit.jit.values.abstract import (
     CellRef,
     Closure,
     Const,
+    Ignored,
     Lazy,
     MaybeUnset,
     Slice,
@@ -33,6 +36,7 @@ from puzzlekit.jit.values.abstract import (
     Unusable,
     Value,
     Vec,
+    ignored_among,
     is_small,
     kind_of,
     tuple_of,
@@ -43,8 +47,8 @@ Values: TypeAlias = list[Value]
 
 RETURN = 1 << 30  # the target of a return, which lies past every real step
 _UNKNOWN = {
-    **dict.fromkeys(("STORE_ATTR", "DELETE_ATTR"), "changes an attribute"),
-    **dict.fromkeys(("STORE_GLOBAL", "DELETE_GLOBAL"), "changes a global"),
+    "DELETE_ATTR": "deletes an attribute",
+    "DELETE_GLOBAL": "deletes a global",
     **dict.fromkeys(("BEFORE_WITH", "LOAD_SPECIAL"), "uses `with`"),
 }
 
@@ -64,9 +68,12 @@ def _joined(*texts: str) -> str:
 
 
 def _unpacked(items: Any, count: int) -> tuple[Any, ...]:
-    if len(items) != count:
+    if isinstance(items, Iterator):
+        raise Unmodelled("unpacks an iterator that outlives the call")
+    unpacked = tuple(islice(items, count + 1))
+    if len(unpacked) != count:
         raise ValueError("wrong number of values to unpack")
-    return tuple(items)
+    return unpacked
 
 
 class Instructions:
@@ -110,8 +117,23 @@ class Instructions:
     def unknown(self, stack: Values, name: str) -> None:
         raise CannotCompile(_UNKNOWN.get(name, f"uses the bytecode instruction {name}, which does not compile"))
 
-    def raise_varargs(self, stack: Values, _: int) -> None:
-        raise CannotCompile("raises an exception")
+    # Exceptions
+
+    def raise_varargs(self, stack: Values, count: int) -> Jumps:
+        if count != 1:
+            raise CannotCompile("raises an exception")
+        return self.reraise(stack, 0)
+
+    def reraise(self, stack: Values, _: int) -> Jumps:
+        errors.throw(self.b, stack.pop())
+        return []
+
+    def push_exc_info(self, stack: Values, _: None) -> None:
+        stack.insert(-1, NONE)  # in place of the exception that was being handled before
+
+    def check_exc_match(self, stack: Values, _: None) -> None:
+        wanted = stack.pop()
+        stack.append(errors.matches(self.b, stack[-1], wanted))
 
     # The stack and variables
 
@@ -146,7 +168,7 @@ class Instructions:
         stack.append(self.b.path.slots.pop((self.id, name), UNSET))
 
     def store(self, stack: Values, name: str) -> None:
-        self.b.path.slots[self.id, name] = stack.pop()
+        self.b.path.slots[self.id, name] = errors.as_variable(stack.pop())
         if self.b.path.slots[self.id, name] is UNSET:
             del self.b.path.slots[self.id, name]
 
@@ -157,25 +179,36 @@ class Instructions:
     def make_cell(self, stack: Values, name: str) -> None:
         self.b.path.slots[self.id, name] = self.b.new_cell(self.b.path.slots.get((self.id, name), UNSET))
 
+    def _is_unread(self, name: str) -> bool:
+        return self.b.context.side_effects.is_unread(name, self.b.site)
+
     def load_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
         if isinstance(cell, CellRef):
             stack.append(self._read(cell.key))
+        elif self._is_unread(name):
+            stack.append(Ignored())
         else:  # a real cell, of a function that existed before the call
             stack.append(apply(self.b, getattr, cell, Const("cell_contents"), only_reads=True))
 
     def store_cell(self, stack: Values, name: str) -> None:
         cell = self._read((self.id, name))
-        if not isinstance(cell, CellRef):
-            raise CannotCompile(f"changes the outer variable {name}")
-        self.b.path.slots[cell.key] = stack.pop()
+        if isinstance(cell, CellRef):
+            self.b.path.slots[cell.key] = errors.as_variable(stack.pop())
+        else:
+            self.store_global(stack, name)
+
+    def store_global(self, stack: Values, name: str) -> None:
+        if not self._is_unread(name):
+            raise CannotCompile(f"changes the outer variable `{name}`, which the puzzle's code also reads")
+        stack.pop()
 
     def load_global(self, stack: Values, name: str) -> None:
         scope = self.function.scope if name in self.function.scope else vars(builtins)
         if name not in scope:
             raise CannotCompile("raises NameError")
         self.b.context.global_names[id(scope[name])] = name
-        stack.append(Const(scope[name]))
+        stack.append(Ignored() if self._is_unread(name) else Const(scope[name]))
 
     def import_module(self, stack: Values, name: str) -> None:
         level, members = _take(stack, 2)
@@ -186,6 +219,10 @@ class Instructions:
 
     def attribute(self, stack: Values, name: str) -> None:
         stack[-1] = attributes.attribute(self.b, stack[-1], name)
+
+    def store_attribute(self, stack: Values, name: str) -> None:
+        value, owner = _take(stack, 2)
+        attributes.assign(self.b, owner, name, value)
 
     # Operators
 
@@ -212,14 +249,29 @@ class Instructions:
         stack.append(operators.negation(self.b, result) if negate else result)
 
     def contains_op(self, stack: Values, negate: int) -> None:
-        result = operators.contains(self.b, stack.pop(), stack.pop())
+        item, container = _take(stack, 2)
+        result = outer_data.contains(self.b, container, item) or operators.contains(self.b, container, item)
         stack.append(operators.negation(self.b, result) if negate else result)
 
-    def binary_subscr(self, stack: Values, _: None) -> None:
-        stack.append(operators.get_item(self.b, *_take(stack, 2)))
+    def binary_subscr(self, stack: Values, _: None) -> Jumps | None:
+        b = self.b
+        container, key = _take(stack, 2)
+        if outer_data.is_unread(b, container):
+            stack.append(Ignored())
+        elif call := outer_data.item_call(b, container, key):
+            return self._onward(stack, calls.outcomes(b, *call, {}))
+        else:
+            stack.append(constants.item_of(b, container, key) or operators.get_item(b, container, key))
+        return None
 
     def store_subscr(self, stack: Values, _: None) -> None:
         value, container, key = _take(stack, 3)
+        if isinstance(container, Ignored) or outer_data.is_unread(self.b, container):
+            return
+        if needed := ignored_among([value, key]):
+            raise needed.as_error()
+        if outer_data.is_memo(self.b, container):
+            container = outer_data.stored_in(self.b, container)
         operators.require_mutable(self.b, container)
         if isinstance(container, Tup):
             self._method(container, "__setitem__", key, value)
@@ -231,7 +283,7 @@ class Instructions:
     def delete_subscr(self, stack: Values, _: None) -> None:
         container, key = _take(stack, 2)
         operators.require_mutable(self.b, container)
-        if ends := operators.slice_ends(key):
+        if not isinstance(container, Tup) and (ends := operators.slice_ends(key)):
             self._method(container, "__set_slice__", *ends, Const(()))
         else:
             self._method(container, "__delitem__", key)
@@ -241,10 +293,17 @@ class Instructions:
         is_plain = all(isinstance(part, Const) and part.value == "" for part in spec)
         if is_plain and function in (str, format) and isinstance(value, Vec) and value.kind is str:
             return value
-        value = python_calls.immutable_copy(self.b, value)
-        if depends_on_order(value) or not (is_small(value) or isinstance(value, Vec | Tup)):
-            return Unusable(SET_ORDER)
-        return apply(self.b, function, value, *spec, is_total=is_plain)
+        if ignored := instances.ignored_in(self.b, value):
+            return ignored
+        try:
+            value = python_calls.immutable_copy(self.b, value)
+            if depends_on_order(value):
+                return Unusable(SET_ORDER)
+            return apply(self.b, function, value, *spec, is_total=is_plain)
+        except CannotCompile as refusal:
+            if not is_plain:
+                raise
+            return Unusable(str(refusal))
 
     def format(self, stack: Values, convert: Callable[[Any], str] | None) -> None:
         value, spec = _take(stack, 2)

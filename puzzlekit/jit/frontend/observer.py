@@ -132,6 +132,12 @@ class _ObservedFrame(TracerFrame):
     def store_cell(self, stack: list[Any], name: str) -> None:
         self.variables[name].cell_contents = stack.pop()
 
+    def store_global(self, stack: list[Any], name: str) -> None:
+        self.function.scope[name] = stack.pop()
+
+    def store_attribute(self, stack: list[Any], name: str) -> None:
+        setattr(stack.pop(), name, stack.pop())
+
     def make_function(self, stack: list[Any], flags: int) -> None:
         code = stack[-1]
         stack[-1] = FunctionType(code, self.function.scope, closure=tuple(CellType() for _ in code.co_freevars))

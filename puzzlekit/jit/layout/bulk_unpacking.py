@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from puzzlekit.frontends.decoding import shared
 from puzzlekit.jit.layout.fields import LayoutField, RecordField, SequenceField, SetField
+from puzzlekit.jit.layout.forms import ConvertedField
 from puzzlekit.jit.values.abstract import build
 from puzzlekit.jit.values.records import make
 
@@ -22,6 +23,8 @@ def unpack_rows(layout: LayoutField, words: NDArray[np.uint64]) -> Iterable[Any]
 
 
 def _values(field: LayoutField, bits: Bits) -> Iterable[Any]:
+    if isinstance(field, ConvertedField):
+        return map(field.thaw, _values(field.plain, bits))
     if isinstance(field, RecordField) and field.parts:
         return _records(field.kind, list(map(_values, field.parts, _cut(bits, field.parts))))
     if isinstance(field, SequenceField) and field.lengths:

@@ -5,6 +5,7 @@ checkpoints store states in this form.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import attrs
@@ -18,6 +19,12 @@ FieldPath: TypeAlias = tuple[int, ...]  # the indices that lead from the state t
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
 MOST_PLANE_ITEMS = 128  # the most items of a sequence that is packed as bit planes
+# For each bit, a table that translates a byte to "0" or "1"
+_DIGIT_OF_BIT = [bytes(b"01"[byte >> bit & 1] for byte in range(256)) for bit in range(8)]
+
+
+class Unpackable(Exception):
+    """No layout suits the states. The message is a clause that says why."""
 
 
 class LayoutOverflow(Misfit):
@@ -209,15 +216,20 @@ class SequenceField(LayoutField):
             or sum(map(len, runs)) > self.most
         ):
             raise LayoutOverflow(self.place)
-        return self.pack_codes(list(map(len, runs)), [self.item.pack(item) for run in runs for item in run])
+        items = list(chain.from_iterable(runs))
+        if self.has_planes and isinstance(self.item, NumberField) and set(map(type, items)) == {self.item.kind}:
+            self.item.pack(min(items))  # if the least and the greatest fit, all do
+            self.item.pack(max(items))
+            return self.pack_codes(list(map(len, runs)), items)
+        return self.pack_codes(list(map(len, runs)), list(map(self.item.pack, items)))
 
     def pack_codes(self, lengths: Sequence[int], codes: Sequence[int]) -> int:
         """Pack the field from the length of each sequence and the packed bits of each item."""
         size = self.item.width
         if self.has_planes:
-            rows = [f"{code:08b}" for code in reversed(codes)] or ["0" * 8]
-            planes = [int("".join(plane), 2) for plane in zip(*rows, strict=True)][::-1]
-            packed = sum(plane << index * self.most for index, plane in enumerate(planes))
+            row = bytes(codes).ljust(self.most, b"\0")
+            digits = b"".join([row.translate(_DIGIT_OF_BIT[bit]) for bit in range(size)])
+            packed = int(digits[::-1] or b"0", 2)
         else:
             packed = sum(code << index * size for index, code in enumerate(codes))
         for field, length in zip(reversed(self.lengths), reversed(lengths), strict=True):

@@ -5,7 +5,7 @@ often it has overflowed.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from typing import Any
 
@@ -15,29 +15,31 @@ from puzzlekit.jit.layout.fields import (
     CodedField,
     FieldPath,
     LayoutField,
+    LayoutOverflow,
     NumberField,
     RecordField,
     ScalarField,
     SequenceField,
     SetField,
+    Unpackable,
 )
+from puzzlekit.jit.layout.form_inference import FormInference
+from puzzlekit.jit.layout.forms import PLAIN, ConvertedField, StateForm
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, Context
 from puzzlekit.jit.values.domains import Domain, Misfit
-from puzzlekit.jit.values.records import has_parts, parts_of
+from puzzlekit.jit.values.records import has_parts, is_compound_number, parts_of
 from puzzlekit.jit.values.traits import signature
 
 MOST_BITS = 4096  # in a state
 _MOST_CODE_BITS = 20
+_MOST_NUMBER_BITS = 62  # to which spare bits widen a number
 _LARGE_DOMAIN_BITS = 14  # a domain that is too large for a byte has at least this many bits
 # A tuple, record or string that is this short, and takes this few values in the sample, gets one code as a whole.
 _SHORT = 6
 _FEW = 400
 _FEW_FIELDS = 4  # a tuple of up to this length gets a field for each position, each with its own range
+_BOARD_VALUES = 64
 _WIDEST_BITMAP = 48  # a set that needs more bits than this may be stored as a list of codes
-
-
-class Unpackable(Exception):
-    """No layout suits the states. The message is a clause that says why."""
 
 
 class LayoutInference:
@@ -48,11 +50,43 @@ class LayoutInference:
         self._growth = growth
         self._domains: dict[Any, Domain] = {}
         self._open: list[ScalarField] = []  # the fields that may meet new values, and so get any spare bits
+        self._pool_window = 0  # the codes of the pool below this have a bit in some set of the state
 
-    def layout(self, states: Sequence[Any]) -> LayoutField:
-        root = self._field(list(states), (), is_whole=True)
+    def layout(
+        self, states: Sequence[Any], goals: Sequence[Any], successors: Callable[[Any], Iterable[Any]]
+    ) -> LayoutField:
+        """`successors` gives the states that follow a state. Raises Unpackable, or AttributesNeeded."""
+        form = FormInference(self._context.feedback, successors).form(states, goals)
+        if form.root == PLAIN and not form.odd_states:
+            root = self._whole(list(states), ())
+        else:
+            root = self._converted(form, states)
+        if root.width > MOST_BITS:
+            raise Unpackable(f"its states take over {MOST_BITS} bits")
+        self._context.pool.reserve(min(self._pool_window, self._context.pool.capacity))
+        return root
+
+    def _converted(self, form: StateForm, states: Sequence[Any]) -> ConvertedField:
+        try:
+            keys, payloads = zip(*map(form.freeze, states), strict=True)
+        except LayoutOverflow:
+            raise Unpackable("its states hold the same list or object twice") from None
+        if not form.keeps_equality() and len(set(zip(states, keys, strict=True))) > len(set(states)):
+            raise Unpackable(f"{type(states[-1]).__name__}.__eq__ takes states with different contents as equal")
+        key = self._whole(list(keys), (0,))
+        if form.key_parts is None:
+            return ConvertedField((), form, key, key.words)
+        padding = NumberField((1,), 64 * key.words - key.width, [0], 0, int)
+        payload = self._whole(list(payloads), (2,))
+        return ConvertedField((), form, RecordField((), tuple, [key, padding, payload]), key.words)
+
+    def _whole(self, values: list[Any], place: FieldPath) -> LayoutField:
+        """Return a field that has words of its own."""
+        self._open = []
+        root = self._field(values, place, is_whole=True)
         if isinstance(root, CodedField) and len(root.domain.values) > 1:
-            raise Unpackable("its states do not share one structure of tuples, frozensets, strings and frozen classes")
+            kinds = sorted({type(value).__name__ for value in values})
+            raise Unpackable(f"its states are of the type{'s' * (len(kinds) > 1)} {' and '.join(kinds)}")
         for field in self._open:
             if isinstance(field, CodedField):
                 field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())
@@ -64,8 +98,11 @@ class LayoutInference:
                 field.bits += 1
                 if root.width > 64 * words or field.bits > self._most_bits(field):
                     field.bits -= 1
+        for field in self._open:
+            if isinstance(field, NumberField) and field.low:
+                _centre(field)
         windows = [field.first + field.bits for field in self._open if isinstance(field, SetField) and not field.most]
-        self._context.pool.reserve(min(max(windows, default=0), self._context.pool.capacity))
+        self._pool_window = max([self._pool_window, *windows])
         return root
 
     def _most_bits(self, field: ScalarField) -> int:
@@ -73,7 +110,7 @@ class LayoutInference:
             return field.domain.capacity.bit_length() - 1
         if isinstance(field, SetField):
             return MOST_MEMBERS.bit_length() if field.most else max(self._context.pool.capacity - field.first, 0)
-        return 8 if _is_item(field.place) else 62
+        return 8 if _is_item(field.place) else _MOST_NUMBER_BITS
 
     def _field(self, values: list[Any], place: FieldPath, *, is_whole: bool = False) -> LayoutField:
         kinds = set(map(type, values))
@@ -84,7 +121,11 @@ class LayoutInference:
             return self._number(values, place)
         if kind is frozenset:
             return self._members(values, place)
-        if (kind is str or has_parts(kind)) and (is_whole or grown > 1 or not _is_small(values)):
+        if (
+            (kind is str or has_parts(kind))
+            and not is_compound_number(kind)
+            and (is_whole or grown > 1 or not _is_small(values))
+        ):
             assert kind is not None
             return self._sequence(values, kind, place)
         return self._coded(values, place)
@@ -173,11 +214,21 @@ class LayoutInference:
         is_long = kind is tuple and _FEW_FIELDS < len(rows[0]) <= MOST_PLANE_ITEMS
         if is_long and _are_bytes(items) and self._growth[(*place, ANY_ITEM)] < 2:
             return self._runs([(row,) for row in rows], kind, place, is_nested=False)
+        if kind is tuple and _is_signed_board(rows):  # any cell may come to hold what another does
+            cells = list(dict.fromkeys(items))
+            return RecordField(place, kind, [self._sequence_cell(cells, (*place, ANY_ITEM)) for _ in rows[0]])
         return RecordField(
             place,
             kind,
             [self._field(list(column), (*place, index)) for index, column in enumerate(zip(*rows, strict=True))],
         )
+
+    def _sequence_cell(self, cells: list[Any], place: FieldPath) -> LayoutField:
+        """Return the field for one number of a board, or for one row."""
+        if type(cells[0]) is int:
+            return self._number(cells, place)
+        numbers = list({number for row in cells for number in row})
+        return RecordField(place, tuple, [self._number(numbers, place) for _ in cells[0]])
 
     def _has_grown_inside(self, place: FieldPath) -> bool:
         return sum(count for inner, count in self._growth.items() if inner[:-1] == place and inner) > 1
@@ -199,6 +250,14 @@ class LayoutInference:
         item_place = (*place, ANY_ITEM)
         item = self._coded(items, item_place, is_letter=True) if kind is str else self._field(items, item_place)
         return SequenceField(place, kind, lengths, item, max(most, 1), is_nested)
+
+
+def _centre(field: NumberField) -> None:
+    """Leave as much room below the sampled numbers as above them, but none for negative ones if there were none."""
+    least, greatest = min(field.examples), max(field.examples)
+    low = least - ((1 << field.bits) - 1 - (greatest - least)) // 2
+    if field.bits <= _MOST_NUMBER_BITS and abs(least) < 1 << _MOST_NUMBER_BITS:
+        field.low = max(low, 0) if least >= 0 and field.low > 0 else low
 
 
 def _is_item(place: FieldPath) -> bool:
@@ -231,7 +290,8 @@ def _is_small(values: list[Any]) -> bool:
     is_fixed = len(set(map(len, rows))) == 1
     if is_fixed and combinations <= _FEW and longest <= 2 * _SHORT:
         return True
-    return longest <= _SHORT and len(distinct) <= _FEW
+    is_still_growing = len(distinct) > _FEW // 8 and 3 * len(distinct) > 4 * len(set(values[: len(values) // 2]))
+    return longest <= _SHORT and len(distinct) <= _FEW and not is_still_growing
 
 
 def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
@@ -241,6 +301,17 @@ def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
     if len(set(map(type, letters))) != 1 or not _are_bytes(letters):
         return False
     return max(sum(map(len, row)) for row in rows) <= MOST_PLANE_ITEMS and (len(lengths) > 1 or min(lengths) > 2)
+
+
+def _is_signed_board(rows: Sequence[Sequence[Any]]) -> bool:
+    """Whether each holds many small integers, some of them negative, either directly or in rows of one length."""
+    cells = {cell for row in rows for cell in row}
+    count = len(rows[0])
+    if set(map(type, cells)) == {tuple} and len(set(map(len, cells))) == 1:
+        count *= len(next(iter(cells)))
+        cells = {number for row in cells for number in row}
+    is_small = set(map(type, cells)) == {int} and min(cells) < 0 and max(cells) - min(cells) < _BOARD_VALUES
+    return is_small and count > 2 * _FEW_FIELDS
 
 
 def _are_bytes(items: list[Any]) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import attrs
 
 from puzzlekit.jit.layout.fields import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
+from puzzlekit.jit.layout.form_code import frozen_state, thawed_state
+from puzzlekit.jit.layout.forms import ConvertedField, plain_layout
 from puzzlekit.jit.lowering import byte_scans, integers, memory, sequences, ssa
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import check_pending
@@ -32,7 +34,8 @@ class StatePacker:
 
     def __init__(self, b: Builder, root: LayoutField) -> None:
         self._b = b
-        self._root = root
+        self._form = root.form if isinstance(root, ConvertedField) else None
+        self._root = plain_layout(root)
         self.words = root.words
         self._type = f"i{64 * self.words}"
 
@@ -64,7 +67,8 @@ class StatePacker:
 
     def unpack(self, address: str) -> Value:
         self._state = self._b.emit(f"load {self._type}, ptr {address}, align 8")
-        return self._read(self._root, 0)
+        plain = self._read(self._root, 0)
+        return thawed_state(self._b, self._form, plain) if self._form else plain
 
     def _bits(self, offset: int, count: int, kind: str = "i64") -> str:
         b = self._b
@@ -142,6 +146,8 @@ class StatePacker:
     # Packing
 
     def pack(self, value: Value, address: str) -> None:
+        if self._form:
+            value = frozen_state(self._b, self._form, value)
         self._b.write(f"store {self._type} {self._write(self._root, value, 0, '0')}, ptr {address}, align 8")
 
     def _put(self, packed: str, register: str, kind: str, offset: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from puzzlekit.jit.layout.fields import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
+from puzzlekit.jit.layout.forms import ConvertedField, plain_layout
 from puzzlekit.jit.layout.packing import StatePacker
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder
@@ -25,7 +26,7 @@ class RoundTrip:
         b = Builder(context, tick)
 
         def write() -> list[None]:
-            packer = StatePacker(b, layout)
+            packer = StatePacker(b, plain_layout(layout))
             state = packer.unpack("%state")
             kept = b.allocate(memory.item_bytes(context, state))
             memory.store_item(b, kept, 0, state, state)
@@ -43,6 +44,8 @@ class RoundTrip:
 def random_bits(field: LayoutField, chance: Random) -> int:
     """Return the bits of a random value that the field can hold. It need not occur in any state of the puzzle."""
     match field:
+        case ConvertedField():
+            return random_bits(field.plain, chance)
         case NumberField():
             return chance.getrandbits(field.bits)
         case CodedField():

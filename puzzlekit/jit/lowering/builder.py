@@ -12,7 +12,7 @@ import attrs
 
 from puzzlekit.jit.runtime.context import Context, Trap
 from puzzlekit.jit.runtime.tables import SLACK
-from puzzlekit.jit.values.abstract import CellRef, Lazy, ListRef, Origins, Site, Value
+from puzzlekit.jit.values.abstract import CellRef, Const, Lazy, ListRef, Origins, Site, Value
 from puzzlekit.jit.values.beliefs import Visit
 
 # Byte offsets in a worker's scratch memory. Entry points and the call log use the space between these two.
@@ -33,6 +33,14 @@ class CannotCompile(Exception):
     def __init__(self, reason: str, remedy: Callable[[], object] | None = None) -> None:
         super().__init__(reason)
         self.remedy = remedy
+
+
+class Raises(CannotCompile):
+    """Python raises exactly this error on the current path. It ends in a trap, unless the user's code has a handler."""
+
+    def __init__(self, error: type[BaseException]) -> None:
+        super().__init__(f"raises {error.__name__}")
+        self.error = error
 
 
 class PathEnded(Exception):
@@ -77,6 +85,20 @@ class LoopExit(NamedTuple):
     path: CodePath
 
 
+class Handler(NamedTuple):
+    """The innermost `try` around the current step. `enter` sends the current path there, with the class of an error."""
+
+    enter: Callable[[Value], None]
+    is_outside_generator: bool = False  # a StopIteration that leaves a generator becomes a RuntimeError
+
+
+def is_catchable(error: type[BaseException]) -> bool:
+    """Whether machine code may catch the error. The others may come from a model's guess, and not from Python."""
+    is_users = error.__module__ != "builtins" and not error.__module__.startswith("puzzlekit.")
+    is_a_test = issubclass(error, (LookupError, ValueError, ArithmeticError, StopIteration, AssertionError))
+    return issubclass(error, Exception) and (is_a_test or is_users or error in (Exception, RuntimeError))
+
+
 class ContainerEffect(NamedTuple):
     """An action, such as "append" or "read", on the lists or sets that were created at these sites."""
 
@@ -118,8 +140,11 @@ class Builder:
         self.declarations: dict[str, None] = {}
         self.site: Site = ()
         self.place = ""  # the current line of the user's code, in words
+        self.frame = 0  # the id of the frame that is running
+        self.handler: Handler | None = None
         self.loop_depth = 0
         self.set_loops: list[int] = []  # for each enclosing loop over a set, the number of effects before it
+        self.write_checks: list[Any] = []  # the `WriteCheck` of each enclosing loop over a set that has one
         self.state_leaves: frozenset[Value] = frozenset()  # the leaves of the unpacked state
         self.steps = 0  # bytecode steps followed so far
         self.sources: dict[Value, tuple[Any, int]] = {}  # the vector and the index that an item was loaded from
@@ -212,8 +237,31 @@ class Builder:
         if condition != "true":
             self.continue_if(condition, f"trap{self._trap(reason, remedy)}")
 
+    def _handler_of(self, error: type[BaseException]) -> Handler | None:
+        if not self.handler or not is_catchable(error):
+            return None
+        return None if self.handler.is_outside_generator and issubclass(error, StopIteration) else self.handler
+
+    def raise_unless(self, condition: str, error: type[Exception]) -> None:
+        """Like `require`, where Python raises exactly this error if the condition is false."""
+        if self._handler_of(error):
+            self.catch_unless(condition, Const(error))
+        else:
+            self.require(condition, f"raises {error.__name__}")
+
+    def catch_unless(self, condition: str, error: Value) -> None:
+        """Go on if the condition holds. Otherwise go to the current handler, with this class of error."""
+        assert self.handler
+        onward, self.path = self.branch(condition)
+        self.note_branch(False)
+        self.handler.enter(error)
+        self.path = onward
+
     def refuse(self, refusal: CannotCompile) -> None:
-        """End the current path in a trap."""
+        """End the current path in a trap, or send it to the handler of the error that it raises."""
+        if isinstance(refusal, Raises) and (handler := self._handler_of(refusal.error)):
+            handler.enter(Const(refusal.error))
+            return
         number = self._trap(str(refusal), refusal.remedy)
         self.write(f"br label %trap{number}")
         self.traps.append(self.context.failures[number])

@@ -9,22 +9,26 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-from puzzlekit.jit.lowering.builder import Builder, CannotCompile
-from puzzlekit.jit.lowering.lookups import any_int, evaluate_examples
-from puzzlekit.jit.lowering.shapes import materialise
+from puzzlekit.jit.lowering.builder import Builder, CannotCompile, Raises
+from puzzlekit.jit.lowering.lookups import any_int, apply, evaluate_examples
+from puzzlekit.jit.lowering.shapes import convert, materialise, parts
 from puzzlekit.jit.values.abstract import (
     EXAMPLE_COUNT,
     INT64_MIN,
     INT128_MAX,
     INT128_MIN,
+    Atom,
     Bool,
     Const,
     Int,
+    Lazy,
     Value,
     bounds,
+    examples_of,
     int_type,
     kind_of,
 )
+from puzzlekit.jit.values.records import numpy_content
 
 COMPARISONS = {"lt": "slt", "le": "sle", "eq": "eq", "ne": "ne", "gt": "sgt", "ge": "sge"}
 ARITHMETIC = {"add", "sub", "mul", "floordiv", "mod", "lshift", "rshift", "and", "or", "xor", "min", "max"}
@@ -39,7 +43,13 @@ def is_number(value: Value) -> bool:
 
 
 def as_int(b: Builder, value: Value) -> Value:
-    """Convert a number to an `Int` or a constant integer. True counts as 1."""
+    """Convert a number to an `Int` or a constant integer. True counts as 1, and so does numpy's 1."""
+    kind = kind_of(value)
+    if kind and numpy_content(kind) is int:
+        (value,) = parts(b, value, kind, 1)
+    elif kind is None and isinstance(value, Atom | Lazy):  # such as an item of a list that also holds strings
+        value = apply(b, operator.index, value, only_reads=True)
+        return convert(b, value, any_int(b, examples_of(value)))
     value = materialise(b, value)
     if isinstance(value, Bool):
         return Int(b.resize(value.register, "i1", "i64"), 0, 1, [0, 1] * (EXAMPLE_COUNT // 2))
@@ -233,6 +243,14 @@ def require(b: Builder, condition: Value, reason: str, remedy: Any = None) -> No
         b.require(condition.register, reason, remedy)
     elif not (isinstance(condition, Const) and condition.value):
         raise CannotCompile(reason, remedy)
+
+
+def raise_unless(b: Builder, condition: Value, error: type[Exception]) -> None:
+    """Like `require`, where Python raises exactly this error if the condition is false."""
+    if isinstance(condition, Bool):
+        b.raise_unless(condition.register, error)
+    elif not (isinstance(condition, Const) and condition.value):
+        raise Raises(error)
 
 
 def select(b: Builder, condition: Value, yes: Value, no: Value) -> Value:

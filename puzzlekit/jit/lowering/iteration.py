@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from puzzlekit.jit.lowering import integers, sequences, set_order, sets, ssa
+from puzzlekit.jit.lowering import instances, integers, sequences, set_order, sets, ssa
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, CodePath, LoopExit
 from puzzlekit.jit.lowering.lookups import apply, depends_on_order
 from puzzlekit.jit.lowering.shapes import SET_ORDER, fixed_length, item_at, operand
+from puzzlekit.jit.lowering.write_checks import Painting, UndoLog, WriteCheck
 from puzzlekit.jit.values.abstract import (
     BEGUN,
     EXHAUSTED,
@@ -26,6 +27,7 @@ from puzzlekit.jit.values.abstract import (
     MAX_LENGTH,
     BitSet,
     Bool,
+    BoundMethod,
     Const,
     Generator,
     Int,
@@ -83,7 +85,13 @@ def compile_for_loop(b: Builder, source: Value, consume: LoopBody) -> list[CodeP
     content = b.resolved(source)
     if isinstance(content, Generator):
         return _generate(b, content, consume)
+    if instances.is_instance(content):
+        if hasattr(instances.class_of(content), "__next__"):
+            raise CannotCompile("loops over an object that has its own __next__")
+        return compile_for_loop(b, b.call(BoundMethod(content, "__iter__")), consume)
     if isinstance(content, Tup) and issubclass(content.kind, ModelObject):
+        if content.kind is not Positions and not hasattr(content.kind, "__iter__"):
+            raise CannotCompile("raises TypeError")
         if content.kind is Positions:
             return _count(b, *content.items, consume)  # type: ignore[call-arg,arg-type]
         return compile_for_loop(b, b.call(content.kind.__iter__, content), consume)  # type: ignore[attr-defined]
@@ -171,12 +179,19 @@ def _unrolled(
 
 
 def _cursor_loop(
-    b: Builder, first: Value, shape: Value, step: Step, consume: LoopBody, *, unordered: bool
+    b: Builder,
+    first: Value,
+    shape: Value,
+    step: Step,
+    consume: LoopBody,
+    *,
+    unordered: bool,
+    check: WriteCheck | None = None,
 ) -> list[CodePath]:
     """Compile a loop that is not unrolled. Its progress is a *cursor*, which starts as `first` and has this shape.
 
     `step(cursor)` returns whether there is another item, and a function that returns that item and the next cursor. An
-    `unordered` loop is compiled only as far as its outcome is the same in any order.
+    `unordered` loop is compiled only as far as its outcome is the same in any order. It may need a `check` for that.
     """
     key = next(b.serial), "cursor"
     following: list[Value] = []  # holds the next cursor, once the body has been compiled
@@ -195,6 +210,8 @@ def _cursor_loop(
             return consume(item)
 
         again = b.follow(going, iteration)
+        if check:
+            again = [after for path in again for after in b.follow(path, partial(_checked, b, check))]
         for path in again:
             path.slots[key] = following[0]
         return again, [finished]
@@ -204,6 +221,8 @@ def _cursor_loop(
     if not unordered:
         return ssa.loop(b, body, shapes).finished
     b.set_loops.append(len(b.effects))
+    outer_checks = b.write_checks
+    b.write_checks = [*outer_checks, check] if check else outer_checks
     try:
         loop = ssa.loop(b, body, shapes)
         while dependent := set_order.dependent_slots(b, loop) - {key}:
@@ -212,7 +231,15 @@ def _cursor_loop(
             loop = ssa.loop(b, body, shapes)
     finally:
         b.set_loops.pop()
+        b.write_checks = outer_checks
     actions = b.shared_actions(loop.savepoint)
+    if not check and (overwritten := set_order.overwritten(actions)):
+        b.roll_back(loop.savepoint)
+        is_read = any("read" in actions[site] for site in overwritten)
+        check = (UndoLog if is_read else Painting)(b, overwritten)
+        return _cursor_loop(b, first, shape, step, consume, unordered=True, check=check)
+    if check:
+        actions = {site: done - {"checked"} or {"read"} for site, done in actions.items()}
     appended = set_order.sites_where(actions, "append")
     if not set_order.commute(actions) or appended & b.context.escaped:
         b.roll_back(loop.savepoint)
@@ -224,10 +251,14 @@ def _cursor_loop(
     if exits := b.exits[loop.savepoint.exits :]:
         del b.exits[loop.savepoint.exits :]
         rest = partial(_cursor_loop, b, following[0], shape, step, consume, unordered=False)
-        b.exits += _orderless_exits(
-            b, loop, exits, rest, has_effects=any(done != {"read"} for done in actions.values())
-        )
+        has_effects = bool(check) or any(done != {"read"} for done in actions.values())
+        b.exits += _orderless_exits(b, loop, exits, rest, has_effects=has_effects)
     return loop.finished
+
+
+def _checked(b: Builder, check: WriteCheck) -> list[CodePath]:
+    check.after_iteration()
+    return [b.path]
 
 
 def _orderless_exits(

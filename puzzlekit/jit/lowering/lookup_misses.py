@@ -1,6 +1,7 @@
 """Python's side of a lookup: it chooses the kind of table, decodes the keys that missed, and computes the entry."""
 
 import inspect
+import struct
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
@@ -19,6 +20,7 @@ from puzzlekit.jit.values.abstract import (
     BitSet,
     Bool,
     Const,
+    Float,
     Int,
     Lazy,
     Site,
@@ -27,10 +29,12 @@ from puzzlekit.jit.values.abstract import (
     Vec,
     bounds,
     build,
+    kind_of,
     leaves_of,
     successful,
 )
 from puzzlekit.jit.values.domains import Domain, DomainFull, Misfit
+from puzzlekit.jit.values.records import has_parts
 from puzzlekit.jit.values.traits import has_standard_equality
 
 FEW_ROWS = 4096  # rows that Python can fill in a moment
@@ -63,6 +67,8 @@ def cardinality(value: Value) -> float:
         return max(len(value.domain.values), EXAMPLE_COUNT)
     if isinstance(value, Int):
         return min(value.high - value.low + 1, 2 * max([EXAMPLE_COUNT, *map(abs, successful(value.examples))]))
+    if isinstance(value, Float):
+        return FEW_ROWS
     if isinstance(value, Lazy | Tup):
         return prod(map(cardinality, leaves_of(value)))
     return 1 if isinstance(value, Const) else inf
@@ -83,6 +89,8 @@ class Lookup:
         self._readers = [_reader(b.context, key) for key in keys]
         self.operation = lazy.site, lazy.function
         self.sites = _sites_in(lazy)
+        kinds = [kind_of(operand) for operand in lazy.operands if not isinstance(operand, Const)]
+        self._operand_kinds = list(dict.fromkeys(kind.__name__ for kind in kinds if kind))
         # Another table would create such an object again, and the two copies might not be equal.
         self._keeps_new_object = bool(lazy.origins) and shape is not UNUSED_RESULT
         self.place = b.place
@@ -123,9 +131,13 @@ class Lookup:
                 container = f"the {kind} `{name}`, which" if name else f"a {kind} that"
                 return f"reads {container} has {len(constant):,} entries"
         for constant in constants:
-            if inspect.isroutine(constant):
+            if inspect.isroutine(constant) or (isinstance(constant, type) and not has_parts(constant)):
                 return f"calls `{constant.__name__}`, which runs in Python, with too many different arguments"
-        return "applies an operation that runs in Python to too many different values"
+        methods = [getattr(function, "method", None) for function, _ in self._steps]
+        if method := next(filter(None, reversed(methods)), None):
+            return f"calls .{method}(), which runs in Python, on too many different values"
+        kinds = " and ".join(self._operand_kinds) or "operand"
+        return f"applies an operation that runs in Python to too many different values of {kinds}"
 
     def _attempt(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes | None:
         try:
@@ -227,6 +239,8 @@ def _reader(context: Context, key: Value) -> tuple[int, Callable[[Sequence[int]]
         return 1, lambda words: twins.get(words[0]) or (values[words[0]],)
     if isinstance(key, Bool):
         return 1, lambda words: (bool(words[0]),)
+    if isinstance(key, Float):
+        return 1, lambda words: struct.unpack("<d", struct.pack("<Q", words[0]))
     if isinstance(key, Int):
         bits = int(key.type[1:])
         sign = 1 << bits - 1

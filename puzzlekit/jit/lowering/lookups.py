@@ -13,12 +13,13 @@ On a miss, the machine code stores the keys in scratch memory and returns. Pytho
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from itertools import islice
 from math import prod
 from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 from puzzlekit.jit.lowering import memory
-from puzzlekit.jit.lowering.builder import KEYS_OFFSET, Builder, CannotCompile
+from puzzlekit.jit.lowering.builder import KEYS_OFFSET, Builder, CannotCompile, Raises
 from puzzlekit.jit.lowering.lookup_misses import (
     LONGEST_KEY,
     UNUSED_RESULT,
@@ -39,11 +40,13 @@ from puzzlekit.jit.values.abstract import (
     INT128_MAX,
     INT128_MIN,
     NO_ORIGINS,
+    NONE,
     Atom,
     BitSet,
     Bool,
     Const,
     Examples,
+    Float,
     Int,
     Lazy,
     Site,
@@ -59,10 +62,13 @@ from puzzlekit.jit.values.abstract import (
     pick_examples,
     successful,
 )
+from puzzlekit.jit.values.domains import Misfit
 from puzzlekit.jit.values.records import has_parts, make
 from puzzlekit.jit.values.traits import exact_key, holds_mutable, holds_set, lacks_sets
 from puzzlekit.support.errors import LimitReached
 
+OTHER_SHAPE = "makes a value whose type or length differs from those in the sampled states"
+_WITHOUT_EXAMPLES = "without examples"  # the key of the first such value in a path's cache
 _FOLDING_LINES = 10_000_000  # of Python, to fold one constant
 _EXAMPLE_LINES = 100_000  # of Python, to compute all the examples of one value
 _MOST_FUSED_ROWS = 256  # above this, operands with different leaves are looked up first, and become the keys
@@ -151,17 +157,40 @@ def apply(
     examples = evaluate_examples(function, *operands, obstacles=obstacles)
     if obstacles and local and not origins <= b.feedback.native:
         b.build_natively(origins, str(obstacles[0]))  # raises, to restart the pass
+    is_new_each_time = False
+    if function is operator.getitem and isinstance(operands[0], Const) and not successful(examples):
+        examples = pick_examples(_some_values(operands[0].value))
+    elif _has_mutable(examples):
+        is_new_each_time = not all(map(_is_shared, examples, evaluate_examples(function, *operands)))
     if surprises := b.feedback.surprises.get((b.site, function)):  # earlier results that were unlike the examples
         examples = pick_examples([*examples, *surprises])
-    if any(map(holds_mutable, successful(examples))):
-        is_shared = all(map(_is_shared, examples, evaluate_examples(function, *operands)))
-        origins = origins if is_shared else origins | {b.site}
-    else:
+        is_new_each_time |= _has_mutable(surprises) and function is not operator.getitem
+    if is_new_each_time:
+        origins |= {b.site}
+    elif not _has_mutable(examples):
         origins = NO_ORIGINS
     lazy = Lazy(function, operands, leaves, examples, b.site, origins)
     if not is_total:
         b.path.unchecked.append(lazy)
+    if not successful(examples):
+        b.path.cache.setdefault(_WITHOUT_EXAMPLES, lazy)
     return lazy
+
+
+def _has_mutable(examples: Examples) -> bool:
+    return any(map(holds_mutable, successful(examples)))
+
+
+def _some_values(container: Any) -> list[Any]:
+    """Return examples of what a dict holds, for when no example of a key is among its keys."""
+    return list(islice(container.values(), _MOST_FUSED_ROWS)) if type(container) is dict else []
+
+
+def ask_for_examples(b: Builder) -> None:
+    """Call this before a path ends in a trap. If a value has no examples, which may be why, Python finds one."""
+    if lazy := b.path.cache.get(_WITHOUT_EXAMPLES):
+        b.path.unchecked = []
+        force(b, lazy, NONE)  # no result fits this shape, so each is reported as a surprise
 
 
 def _is_shared(first: Any, second: Any) -> bool:
@@ -188,15 +217,17 @@ def _fold(b: Builder, function: Callable[..., Any], operands: list[Any], origins
         raise
     except Unmodelled as obstacle:
         b.build_natively(origins, str(obstacle))
+    except Misfit:
+        raise CannotCompile(OTHER_SHAPE) from None
     except Exception as error:
-        raise CannotCompile(f"raises {type(error).__name__}") from None
+        raise Raises(type(error)) from None
 
 
 def _packed(b: Builder, value: Value) -> Value:
     """Return the value in a form that can be an operand of a `Lazy`."""
     if isinstance(value, Tup) and has_parts(value.kind):
         return apply(b, make, Const(value.kind), *value.items, is_total=True)
-    if not isinstance(value, Const | Int | Bool | Atom | Lazy | BitSet | Vec):
+    if not isinstance(value, Const | Int | Bool | Float | Atom | Lazy | BitSet | Vec):
         raise CannotCompile(
             getattr(value, "reason", "passes a generator, function or container to code that does not compile")
         )
@@ -228,8 +259,10 @@ def any_int(b: Builder, examples: Examples) -> Int:
 def scalar_shape(b: Builder, value: Value) -> Value:
     """Return a shape that holds the small value in one register."""
     kind, examples = kind_of(value), examples_of(value)
-    if isinstance(value, Int | Bool | Atom):
+    if isinstance(value, Int | Bool | Float | Atom):
         return value
+    if kind is float:
+        return Float("", examples)
     if kind is int:
         return Int("", *bounds(value), examples) if isinstance(value, Const) else any_int(b, examples)
     return Bool("") if kind is bool else Atom("", b.context.domain_for(examples), examples, origins_of(value))
@@ -273,6 +306,8 @@ def _words(b: Builder, key: Value) -> list[str]:
             mask = b.emit(f"xor i64 {past_end}, -1")
             words.append(b.emit(f"and i64 {word}, {mask}"))
         return [length, *words]
+    if isinstance(key, Float):
+        return [b.emit(f"bitcast double {key.register} to i64")]
     (kind,) = memory.types(b.context, key)
     (register,) = memory.registers(key, key)
     shifted = (
@@ -297,7 +332,8 @@ def _steps(leaves: Sequence[Value], results: Sequence[Value]) -> tuple[list[Any]
         elif isinstance(value, Const):
             indices[value] = len(leaves) + len(steps)
             steps.append((None, value.value))
-            names.append(id(value.value) if holds_set(value.value) else exact_key(value.value))
+            is_only_itself = holds_set(value.value) or type(value.value) is complex
+            names.append(id(value.value) if is_only_itself else exact_key(value.value))
         elif missing := [operand for operand in value.operands if operand not in indices]:  # type: ignore[attr-defined]
             pending += missing
         else:
@@ -354,7 +390,7 @@ def _direct_row(b: Builder, table: DirectTable, words: list[str]) -> tuple[str, 
     return row, indices
 
 
-def _hashed_row(b: Builder, table: HashedTable, words: list[str]) -> str:
+def hashed_row(b: Builder, table: HashedTable, words: list[str]) -> str:
     b.declarations[probe_function(len(words))] = None
     arguments = [f"ptr {memory.pointer(table.memory.address)}", *(f"i64 {word}" for word in (table.stride, *words))]
     return b.emit(f"call ptr @probe{len(words)}({', '.join(arguments)})")
@@ -371,9 +407,9 @@ def _windowed_row(b: Builder, table: WindowedTable, words: list[str]) -> str:
     b.continue_if(fits, outside.label)
     onward = b.path.block
     b.path.block = outside
-    hashed_row = _hashed_row(b, table.hashed, words)
+    outer_row = hashed_row(b, table.hashed, words)
     b.jump(onward)
-    return b.emit(f"phi ptr [{direct_row}, %{before.label}], [{hashed_row}, %{outside.label}]")
+    return b.emit(f"phi ptr [{direct_row}, %{before.label}], [{outer_row}, %{outside.label}]")
 
 
 def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
@@ -382,7 +418,7 @@ def _read(b: Builder, lookup: Lookup, words: list[str], shape: Value) -> Value:
     if isinstance(table, DirectTable):
         row, _ = _direct_row(b, table, words)
     elif isinstance(table, HashedTable):
-        row = _hashed_row(b, table, words)
+        row = hashed_row(b, table, words)
     else:
         row = _windowed_row(b, table, words)
     miss = b.new_block()

@@ -4,6 +4,7 @@ Machine code loads and stores them, and `encode` writes the same bytes from Pyth
 registers stored one after another, each in whole words. `jit.values.abstract` defines *shape*, *examples* and `KEEP`.
 """
 
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from puzzlekit.jit.values.abstract import (
     Bool,
     Const,
     Examples,
+    Float,
     Int,
     MemoryList,
     MutableSet,
@@ -61,6 +63,8 @@ def types(context: Context, shape: Value) -> list[str]:
             return [shape.type]
         case Bool():
             return ["i1"]
+        case Float():
+            return ["double"]
         case Atom():
             return ["i64"]
         case BitSet():
@@ -76,7 +80,7 @@ def types(context: Context, shape: Value) -> list[str]:
 
 def registers(value: Value, shape: Value) -> list[str]:
     """Return the registers of a value that has been converted to the shape, in the order of `types`."""
-    if isinstance(shape, Int | Bool | Atom | BitSet):
+    if isinstance(shape, Int | Bool | Float | Atom | BitSet):
         return [value.register]  # type: ignore[attr-defined]
     if isinstance(shape, MemoryList | MutableSet):
         return [value.address]  # type: ignore[attr-defined]
@@ -94,6 +98,8 @@ def from_registers(b: Builder, shape: Value, source: Iterator[str], kept: Value 
             return Int(next(source), shape.low, shape.high, _shuffled(b, shape.examples))
         case Atom():
             return Atom(next(source), shape.domain, _shuffled(b, shape.examples), shape.origins)
+        case Float():
+            return Float(next(source), _shuffled(b, shape.examples))
         case Bool() | BitSet():
             return attrs.evolve(shape, register=next(source))
         case MemoryList() | MutableSet():
@@ -143,7 +149,7 @@ def _stored_type(kind: str) -> str:
 
 
 def _bytes_of(kind: str) -> int:
-    return 8 if kind in ("ptr", "i1") else int(kind[1:]) // 8
+    return 8 if kind in ("ptr", "i1", "double") else int(kind[1:]) // 8
 
 
 def record_bytes(context: Context, shape: Value) -> int:
@@ -199,6 +205,8 @@ def encode(context: Context, shape: Value, value: Any) -> bytes:
             return value.to_bytes(8, "little")  # type: ignore[no-any-return]
         case Int() if kind is int and shape.low <= value <= shape.high:
             return value.to_bytes(_bytes_of(shape.type), "little", signed=True)  # type: ignore[no-any-return]
+        case Float() if kind is float and value == value:
+            return struct.pack("<d", value)
         case BitSet() if kind is shape.kind:
             bits = sum(1 << context.pool.code(member) for member in value)
             return bits.to_bytes(context.pool.capacity // 8, "little")
@@ -214,6 +222,15 @@ def encode(context: Context, shape: Value, value: Any) -> bytes:
 
 def encode_items(context: Context, shape: Value, values: Sequence[Any]) -> bytes:
     return b"".join(encode(context, shape, value)[: 1 if is_byte(shape) else None] for value in values)
+
+
+def float_literal(number: float) -> str:
+    return "0x" + struct.pack(">d", number).hex()
+
+
+def zero(kind: str) -> str:
+    """Return a literal of this LLVM type, for a register whose value does not matter."""
+    return {"ptr": "null", "double": "0.0"}.get(kind, "0")
 
 
 def pointer(address: int) -> str:

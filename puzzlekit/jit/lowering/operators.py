@@ -10,11 +10,11 @@ from enum import Enum
 from functools import cache, partial, reduce
 from typing import Any
 
-from puzzlekit.jit.lowering import byte_scans, integers, sequences, sets
+from puzzlekit.jit.lowering import byte_scans, instances, integers, numbers, sequences, sets
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
 from puzzlekit.jit.lowering.lookups import apply, force, fuses
-from puzzlekit.jit.lowering.overloads import is_overloaded, overloaded
+from puzzlekit.jit.lowering.overloads import is_overloaded, on_instances, overloaded
 from puzzlekit.jit.lowering.python_calls import immutable_copy, in_python
 from puzzlekit.jit.lowering.shapes import in_memory, parts
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
@@ -45,10 +45,23 @@ from puzzlekit.jit.values.abstract import (
     origins_of,
     successful,
 )
-from puzzlekit.jit.values.records import ABSENT, class_member, fields_of, has_parts, works_on_fields, written_method
-from puzzlekit.jit.values.traits import compares_by_value, has_standard_equality, holds_mutable, holds_nan
+from puzzlekit.jit.values.records import (
+    ABSENT,
+    class_member,
+    fields_of,
+    has_parts,
+    numpy_content,
+    works_on_fields,
+    written_method,
+)
+from puzzlekit.jit.values.traits import (
+    compares_by_value,
+    has_own_inequality,
+    has_standard_equality,
+    holds_mutable,
+    holds_nan,
+)
 
-CHANGES_OUTSIDE = "changes a list, set or dict that outlives the call"
 _MOST_LEAVES_CODED = 3  # of a value whose code is looked up, in order to compare it with an `Atom`
 
 
@@ -64,6 +77,8 @@ def prefers_lookup(b: Builder, *values: Value) -> bool:
 
 def _fused(b: Builder, *values: Value) -> bool:
     """Whether an operator is best looked up. On numbers that are in registers, an instruction is quicker."""
+    if any(map(numbers.is_in_registers, values)):
+        return False
     is_bare = all(map(integers.is_number, values)) and any(isinstance(value, Int | Bool) for value in values)
     return not is_bare and prefers_lookup(b, *values)
 
@@ -78,7 +93,11 @@ def _stays_small(b: Builder, *values: Value) -> bool:
 
 def own_method(value: Value, name: str) -> Any:
     """Return the method of a record's class or of a model if it is written in Python, and otherwise None."""
-    return written_method(value.kind, name) if isinstance(value, Tup) else None
+    return written_method(_class_of(value), name) if isinstance(value, Tup) else None
+
+
+def _class_of(value: Tup) -> type:
+    return instances.class_of(value) if instances.is_instance(value) else value.kind
 
 
 def _model_method(value: Value, name: str) -> Any:
@@ -92,10 +111,13 @@ def truth(b: Builder, value: Value) -> Value:
         return content
     if isinstance(content, Int):
         return integers.compare(b, "ne", content, Const(0))
+    if numbers.is_in_registers(content):
+        return truth(b, compare(b, "ne", numbers.unboxed(b, content), Const(0)))
     if isinstance(content, BitSet | MutableSet):
         return sets.truth(b, content)
     if isinstance(content, Tup) and not issubclass(content.kind, tuple):
-        name = next((name for name in ("__bool__", "__len__") if class_member(content.kind, name) is not ABSENT), None)
+        kind = _class_of(content)
+        name = next((name for name in ("__bool__", "__len__") if class_member(kind, name) is not ABSENT), None)
         if name is None:
             return TRUE
         method = own_method(content, name)
@@ -123,6 +145,8 @@ def unary(b: Builder, function: Callable[[Any], Any], value: Value) -> Value:
         if function is operator.pos:
             return integers.as_int(b, value)
         return integers.arithmetic(b, "sub", Const(-1 if function is operator.invert else 0), value)
+    if function is operator.neg and numbers.is_in_registers(value) and numpy_content(kind_of(value)) is not bool:
+        return numbers.negated(b, value)
     if method := own_method(value, f"__{function.__name__}__"):
         return b.call(method, value)
     return in_python(b, function, value, is_orderless=False)
@@ -136,8 +160,13 @@ def is_mutable(b: Builder, value: Value) -> bool:
 
 def require_mutable(b: Builder, value: Value) -> None:
     """Prepare for a change to the value. Restart the pass if the call created it, and otherwise end the path."""
-    if not is_mutable(b, value):
-        b.build_natively(origins_of(value), getattr(b.resolved(value), "reason", CHANGES_OUTSIDE))
+    if is_mutable(b, value):
+        return
+    kind = kind_of(value)
+    name = b.context.global_names.get(id(value.value)) if isinstance(value, Const) else None
+    what = f"the {kind.__name__} `{name}`" if kind and name else f"a {kind.__name__ if kind else 'container'}"
+    reason = f"changes {what} that {'Python has to create' if origins_of(value) else 'outlives the call'}"
+    b.build_natively(origins_of(value), getattr(b.resolved(value), "reason", reason))
 
 
 @cache
@@ -146,7 +175,7 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 
     def call(x: Any, y: Any) -> Any:
         if hasattr(x, f"__{function.__name__}__"):
-            raise ValueError("The operator would change its operand in place.")
+            raise Unmodelled("changes a container in place, where the sampled states had an immutable value")
         return function(x, y)
 
     return call
@@ -154,7 +183,7 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 
 def _kinds(value: Value) -> set[type]:
     """Return the types that the value has been seen to have."""
-    kind = kind_of(value)
+    kind = instances.class_of(value) if instances.is_instance(value) else kind_of(value)
     return {kind} if kind else set(map(type, successful(examples_of(value))))
 
 
@@ -162,7 +191,8 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
     """Compile a binary operator. `function` is its function in the `operator` module."""
     name = function.__name__.rstrip("_")
     if name[0] == "i":  # an in-place operator, such as `iadd`
-        if is_mutable(b, x) or any(class_member(kind, f"__{name}__") is not ABSENT for kind in _kinds(x)):
+        is_container = is_mutable(b, x) and not instances.is_instance(x)
+        if is_container or any(class_member(kind, f"__{name}__") is not ABSENT for kind in _kinds(x)):
             require_mutable(b, x)
             # For `list += y`, Python tries `y.__radd__` first.
             if any(is_overloaded(kind, f"__r{name[1:]}__") for kind in _kinds(y)):
@@ -170,12 +200,20 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
             return b.call(BoundMethod(x, f"__{name}__"), y)
         name = name[1:]
         function = _on_immutable(function)
+    if instances.is_instance(x) or instances.is_instance(y):
+        if result := on_instances(b, name, x, y):
+            return result
+        raise CannotCompile("raises TypeError")
     if _fused(b, x, y):
         return apply(b, function, x, y)
+    if numbers.is_number(x) and numbers.is_number(y) and (result := numbers.binary(b, name, x, y)):
+        return result
     if method := _model_method(x, f"__{name}__"):
         return b.call(method, x, y)
     if result := overloaded(b, function, name, x, y):
         return result
+    if sets.is_set(x) and getattr(kind_of(y), "imitates", None) is set:
+        y = b.call(frozenset, y)
     if _model_method(y, f"__{name}__"):
         b.build_natively(origins_of(x), "combines a dict with one that outlives the call")
     if integers.is_number(x) and integers.is_number(y):
@@ -185,6 +223,9 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
             return integers.arithmetic(b, "mul", x, x)
         if name in integers.ARITHMETIC:
             return integers.arithmetic(b, name, x, y)
+    if name in ("sub", "and") and sets.is_set(x) and sets.is_large_constant(y):
+        sets.list_instead(b, x)
+        return b.call(BoundMethod(x, "__filtered__"), y, Const(name == "and"))
     if name in sets.OPERATIONS and sets.is_set(x) and sets.is_set(y):
         return sets.combine(b, name, x, y)
     kind, y_kind = sequences.base_kind(b, x), sequences.base_kind(b, y)
@@ -203,14 +244,21 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
 def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
     """Compile a comparison. `name` is "eq", "lt" or the like."""
     function = getattr(operator, name)
+    if instances.is_instance(x) or instances.is_instance(y):
+        return _compare_instances(b, name, x, y)
     if name in ("eq", "ne"):
         for atom, other in (x, y), (y, x):
-            if isinstance(atom, Atom) and _has_code(atom, other) and (isinstance(other, Const) or not fuses(x, y)):
+            if (
+                isinstance(atom, Atom)
+                and not numbers.is_in_registers(other)
+                and _has_code(atom, other)
+                and (isinstance(other, Const) or not fuses(x, y))
+            ):
                 return Bool(b.emit(f"icmp {name} i64 {atom.register}, {byte_scans.code_in(b, other, atom)}"))
     if _fused(b, x, y) or (isinstance(x, Const) and isinstance(y, Const)):
         return apply(b, function, x, y)
-    if integers.is_number(x) and integers.is_number(y):
-        return integers.compare(b, name, x, y)
+    if numbers.is_number(x) and numbers.is_number(y):
+        return numbers.compare(b, name, x, y) or in_python(b, function, x, y)
     if sets.is_set(x) and sets.is_set(y):
         return sets.compare(b, name, x, y)
     if result := overloaded(b, function, name, x, y):
@@ -227,6 +275,16 @@ def compare(b: Builder, name: str, x: Value, y: Value) -> Value:
     if sequences.base_kind(b, x) is sequences.base_kind(b, y) is not None and not _stays_small(b, x, y):
         return b.call(BoundMethod(x, "__compare__"), y, Const(function))
     return in_python(b, function, x, y)
+
+
+def _compare_instances(b: Builder, name: str, x: Value, y: Value) -> Value:
+    if name == "ne" and not any(has_own_inequality(kind) for value in (x, y) for kind in _kinds(b.resolved(value))):
+        return negation(b, _compare_instances(b, "eq", x, y))
+    if result := on_instances(b, name, x, y):
+        return result
+    if name not in ("eq", "ne"):
+        raise CannotCompile("raises TypeError")
+    return identical(b, x, y) if name == "eq" else negation(b, identical(b, x, y))
 
 
 def _same_item(x: Any, y: Any) -> bool:
@@ -306,7 +364,9 @@ def _equals_only_its_own_kind(kind: type | None) -> bool:
     """Whether an instance never equals one of another type. The caller has dealt with two numbers, and two sets."""
     if kind and issubclass(kind, Enum):
         return class_member(kind, "__eq__") is class_member(object, "__eq__")
-    return kind in (int, bool, str, list, deque, set, frozenset, type(None)) or has_parts(kind)
+    if numpy_content(kind):  # it is compared with each item of a sequence
+        return False
+    return kind in (int, bool, float, str, list, deque, set, frozenset, type(None)) or has_parts(kind)
 
 
 def _all(b: Builder, tests: list[Value]) -> Value:
@@ -319,7 +379,7 @@ def _all(b: Builder, tests: list[Value]) -> Value:
 def _is(x: Any, y: Any) -> bool:
     """Return `x is y`. Raise for equal numbers or tuples, whose identity machine code does not keep."""
     if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum | None) and x == y:
-        raise ValueError("Only Python knows whether these equal values are the same object.")
+        raise Unmodelled(f"uses `is` on two equal values of the type {type(x).__name__}")
     return x is y
 
 
@@ -327,6 +387,11 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
     """Compile `x is y`."""
     if isinstance(x, Const) and isinstance(y, Const):
         return Const(x.value is y.value)
+    if instances.is_instance(x) and instances.is_instance(y):
+        return identical(b, x.items[0], y.items[0]) if x.kind is y.kind else FALSE
+    for instance, other in (x, y), (y, x):
+        if instances.is_instance(instance) and isinstance(other, Const) and type(other.value) is _class_of(instance):
+            raise CannotCompile("compares an object with a constant by identity")
     if isinstance(x, ListRef) and isinstance(y, ListRef):
         return Const(x.key == y.key)
     if isinstance(x, Atom | Lazy | Const) and isinstance(y, Atom | Lazy | Const) and origins_of(x) and origins_of(y):
@@ -352,6 +417,8 @@ def contains(b: Builder, container: Value, item: Value) -> Value:
     content = b.resolved(container)
     if method := own_method(content, "__contains__"):
         return truth(b, b.call(method, content, item))
+    if instances.is_instance(item) and is_small(content) and kind_of(content) in (set, frozenset, dict):
+        item = immutable_copy(b, item)
     is_hashed = isinstance(content, Const) and isinstance(content.value, set | frozenset | dict)
     if prefers_lookup(b, content, item) or (is_hashed and is_small(item) and cardinality(item) <= FEW_ROWS**2):
         return apply(b, operator.contains, content, item)
@@ -382,6 +449,13 @@ def slice_ends(key: Value) -> tuple[Value, ...]:
     return key.items if isinstance(key, Tup) and key.kind is Slice else ()
 
 
+def _is_long_row(container: Value, index: Int) -> bool:
+    """Whether it is a looked-up row of some constant, which is better copied whole than looked up cell by cell."""
+    if not isinstance(container, Lazy) or container.origins or index in container.leaves:
+        return False
+    return cardinality(container) * max(map(len, successful(container.examples))) > FEW_ROWS
+
+
 def get_item(b: Builder, container: Value, key: Value) -> Value:
     """Compile `container[key]`."""
     if method := own_method(container, "__getitem__"):
@@ -392,8 +466,12 @@ def get_item(b: Builder, container: Value, key: Value) -> Value:
         if is_sequence and not (is_coded and b.site not in b.feedback.native):
             part = sequences.get_slice(b, container, *ends)
             return b.call(BoundMethod(container, "__stepped__"), *ends) if part is None else part
-    elif is_sequence and (
-        not is_coded or (b.site in b.feedback.native and not isinstance(container, Const) and not origins_of(container))
-    ):
+    elif (
+        is_sequence
+        and (
+            not is_coded
+            or (b.site in b.feedback.native and not isinstance(container, Const) and not origins_of(container))
+        )
+    ) or (is_sequence and isinstance(key, Int) and _is_long_row(container, key)):
         return sequences.get_item(b, container, key)
     return in_python(b, operator.getitem, container, key)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from numbers import Number
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from puzzlekit.jit.lowering import integers
-from puzzlekit.jit.lowering.builder import Builder
+from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply, force
 from puzzlekit.jit.lowering.python_calls import in_python, with_type_guard
 from puzzlekit.jit.values.abstract import Atom, Bool, Const, Lazy, ModelObject, Tup, Value, kind_of
@@ -76,10 +77,7 @@ def overloaded(b: Builder, function: Callable[[Any, Any], Any], name: str, x: Va
             result = b.call(method, attempt.owner, attempt.other)
             if isinstance(result, Const) and result.value is NotImplemented:
                 continue
-            if isinstance(result, Atom | Lazy):
-                test = force(b, apply(b, _is_implemented, result, only_reads=True), Bool(""))
-                integers.require(b, test, "uses an operator whose method returns NotImplemented")
-            return result
+            return _implemented(b, result)
         if _compares_tuples(attempt):
             return None
         if not _surely_declines(attempt):
@@ -91,3 +89,32 @@ def _compares_tuples(attempt: _OperatorCall) -> bool:
     is_ordering = attempt.name in ("__lt__", "__le__", "__gt__", "__ge__")
     is_inherited = class_member(attempt.kind, attempt.name) is class_member(tuple, attempt.name)
     return is_ordering and is_inherited and issubclass(attempt.other_kind, tuple)
+
+
+def on_instances(b: Builder, name: str, x: Value, y: Value) -> Value | None:
+    """Compile an operator on an instance of an ordinary class. Return None if both operands' classes decline."""
+    left, right = _class_of(b, x), _class_of(b, y)
+    for attempt in _attempts(with_type_guard(b, x), left, with_type_guard(b, y), right, name):
+        member = class_member(attempt.kind, attempt.name)
+        if isinstance(member, FunctionType):
+            result = b.call(member, attempt.owner, attempt.other)
+            if not (isinstance(result, Const) and result.value is NotImplemented):
+                return _implemented(b, result)
+        elif not (_surely_declines(attempt) or (name in MIRRORED and is_built_in(member, attempt.name))):
+            raise CannotCompile(f"applies an operator to a {left.__name__} and a {right.__name__}")
+    return None
+
+
+def _class_of(b: Builder, value: Value) -> type:
+    kind = kind_of(b.resolved(value))
+    if kind is None:
+        raise CannotCompile(getattr(value, "reason", "applies an operator to an object and a value whose type varies"))
+    return getattr(kind, "imitates", kind) if issubclass(kind, ModelObject) else kind
+
+
+def _implemented(b: Builder, result: Value) -> Value:
+    """Return the result of an operator's method, with a guard that it is not NotImplemented."""
+    if isinstance(result, Atom | Lazy):
+        test = force(b, apply(b, _is_implemented, result, only_reads=True), Bool(""))
+        integers.require(b, test, "uses an operator whose method returns NotImplemented")
+    return result

@@ -4,18 +4,34 @@ A primitive runs at compile time and emits code. The prelude calls it without it
 primitives return a constant, so a branch on their result is folded and only one side is compiled.
 """
 
+import dataclasses
 from abc import ABCMeta
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import UnionType
 from typing import Any
 
 import attrs
 
-from puzzlekit.jit.lowering import attributes, byte_scans, integers, operators, python_calls, sequences, sets
+from puzzlekit.jit.lowering import (
+    attributes,
+    byte_scans,
+    constants,
+    copying,
+    floats,
+    instances,
+    integers,
+    numbers,
+    operators,
+    python_calls,
+    sequences,
+    sets,
+)
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.iteration import Positions, SequenceIterator
+from puzzlekit.jit.lowering.lookup_misses import cardinality
 from puzzlekit.jit.lowering.lookups import apply
-from puzzlekit.jit.lowering.shapes import in_memory, parts
+from puzzlekit.jit.lowering.shapes import in_memory, item_at, parts
+from puzzlekit.jit.values import abstract
 from puzzlekit.jit.values.abstract import (
     EXHAUSTED,
     KEEP,
@@ -23,6 +39,7 @@ from puzzlekit.jit.values.abstract import (
     Atom,
     Bool,
     Const,
+    Float,
     Generator,
     Int,
     Lazy,
@@ -34,14 +51,18 @@ from puzzlekit.jit.values.abstract import (
     Value,
     Vec,
     examples_of,
-    is_small,
     kind_of,
+    leaves_of,
     pick_examples,
     successful,
     tuple_of,
 )
+from puzzlekit.jit.values.objects import is_ordinary_class
 from puzzlekit.jit.values.records import ABSENT, class_member, fields_of
-from puzzlekit.jit.values.traits import is_totally_ordered, orders_by_parts
+from puzzlekit.jit.values.traits import is_totally_ordered, orders_by_parts, signature
+
+_MOST_POOLED = 1 << 15  # values that a member is estimated to take, which is often far more than it does
+_MOST_LEAVES_POOLED = 3  # of a value that may have few enough variants to be given a code
 
 
 @attrs.frozen
@@ -61,7 +82,11 @@ def python_kind(b: Builder, value: Value) -> type | None:
 
 @primitive
 def require(b: Builder, holds: Value, reason: Const) -> None:
-    integers.require(b, operators.condition(b, holds), reason.value)
+    """Trap unless the condition holds. The reason is a clause, or the class of the error that Python would raise."""
+    if isinstance(reason.value, str):
+        integers.require(b, operators.condition(b, holds), reason.value)
+    else:
+        integers.raise_unless(b, operators.condition(b, holds), reason.value)
 
 
 @primitive
@@ -93,7 +118,7 @@ def type_of(b: Builder, value: Value) -> Value:
 def length(b: Builder, value: Value) -> Value:
     if method := operators.own_method(value, "__len__"):
         return b.call(method, value)
-    if is_small(value) and not (isinstance(value, Tup) and sequences.base_kind(b, value)):
+    if abstract.is_small(value) and not (isinstance(value, Tup) and sequences.base_kind(b, value)):
         return apply(b, len, value)
     return sets.size(b, value) if sets.is_set(value) else sequences.length(b, value)
 
@@ -112,21 +137,30 @@ def instance(b: Builder, kind: Const, *fields: Value) -> Value:
 @primitive
 def evolved(b: Builder, record: Value, *changes: Value) -> Value:
     """Return a copy of the record with some fields replaced. Each change is a pair of a name and a value."""
+    if instances.is_instance(record) and dataclasses.is_dataclass(instances.class_of(record)):
+        fields = dataclasses.fields(instances.class_of(record))
+        values = {field.name: attributes.attribute(b, record, field.name) for field in fields if field.init}
+        return b.call(instances.class_of(record), **values | _by_name(b, changes))
     kind = kind_of(record)
     names = fields_of(kind) if kind else None
     if not (kind and names):
         raise CannotCompile("replaces fields of an object that is not a named tuple or a simple frozen class")
     values = dict(zip(names, parts(b, record, kind, len(names)), strict=True))
-    for change in changes:
-        name, value = sequences.static_items(b, change) or ()
+    return b.call(kind, **values | _by_name(b, changes))
+
+
+def _by_name(b: Builder, pairs: Sequence[Value]) -> dict[str, Value]:
+    values = {}
+    for pair in pairs:
+        name, value = sequences.static_items(b, pair) or ()
         assert isinstance(name, Const)
         values[name.value] = value
-    return b.call(kind, **values)
+    return values
 
 
 @primitive
-def in_python(b: Builder, function: Const, value: Value) -> Value:
-    return python_calls.in_python(b, function.value, value, is_orderless=False)
+def in_python(b: Builder, function: Const, *values: Value) -> Value:
+    return python_calls.in_python(b, function.value, *values, is_orderless=False)
 
 
 @primitive
@@ -134,6 +168,35 @@ def get_attribute(b: Builder, owner: Value, name: Value) -> Value:
     if not isinstance(name, Const):
         return python_calls.in_python(b, getattr, owner, name)
     return attributes.attribute(b, owner, name.value)
+
+
+@primitive
+def has_attribute(b: Builder, owner: Value, name: Value) -> Value:
+    if not (instances.is_instance(owner) and isinstance(name, Const)):
+        return python_calls.in_python(b, hasattr, owner, name)
+    if ignored := abstract.ignored_among([instances.own_attribute(b, owner, name.value) or NONE]):
+        raise ignored.as_error()
+    if instances.own_attribute(b, owner, name.value):
+        return Const(True)
+    member = class_member(instances.class_of(owner), name.value)
+    if member is ABSENT and class_member(instances.class_of(owner), "__getattr__") is ABSENT:
+        return Const(False)
+    return python_calls.in_python(b, hasattr, owner, name)
+
+
+@primitive
+def assign_attribute(b: Builder, owner: Value, name: Value, value: Value) -> None:
+    if not isinstance(name, Const):
+        raise CannotCompile("assigns to an attribute whose name varies")
+    attributes.assign(b, owner, name.value, value)
+
+
+@primitive
+def store_attribute(b: Builder, owner: Value, name: Value, value: Value) -> None:
+    """Like `assign_attribute`, without the class's own `__setattr__`."""
+    if not isinstance(name, Const):
+        raise CannotCompile("assigns to an attribute whose name varies")
+    attributes.store(b, owner, name.value, value)
 
 
 same_item = primitive(operators.same_item)
@@ -148,6 +211,8 @@ def model_of(b: Builder, value: Tup) -> Value:
 def has_keys(b: Builder, value: Value) -> Value:
     """Whether the value has `keys`, which is how `dict.update` tells a mapping from a list of pairs."""
     kind = kind_of(b.resolved(value))
+    if instances.is_instance(value):
+        return Const(hasattr(instances.class_of(value), "keys"))
     if isinstance(value, Const | Atom | Lazy) or not kind or class_member(kind, "__getattr__") is not ABSENT:
         return python_calls.in_python(b, hasattr, value, Const("keys"))
     return Const(class_member(kind, "keys") is not ABSENT)
@@ -198,6 +263,25 @@ def exhaust(b: Builder, iterator: Value) -> None:
     b.path.slots[iterator.status.key] = EXHAUSTED
 
 
+# Copying
+
+is_immutable, is_of_state = primitive(copying.is_immutable), primitive(copying.is_of_state)
+copied, address_unless_claimed = primitive(copying.copied), primitive(copying.address_unless_claimed)
+SHARED_CONTAINER = copying.SHARED_CONTAINER
+
+
+@primitive
+def is_ordinary(b: Builder, value: Value) -> Value:
+    """Whether the value is an instance of an ordinary class, and either lives in machine code or is a constant."""
+    return Const(instances.is_instance(value) or (isinstance(value, Const) and is_ordinary_class(type(value.value))))
+
+
+@primitive
+def is_small(b: Builder, value: Value) -> Value:
+    """Whether a lookup on the value needs few entries."""
+    return Const(abstract.is_small(value) and len(leaves_of(value)) <= _MOST_LEAVES_POOLED)
+
+
 # Integers
 
 
@@ -218,6 +302,29 @@ absolute, count_ones, bit_length = map(primitive, (integers.absolute, integers.c
 def is_exactly_int(b: Builder, value: Value) -> Value:
     """Whether the value's likely type is int and not bool. Arithmetic on the value checks that guess."""
     return Const(kind_of(value) is int)
+
+
+# Other numbers
+
+unboxed, whole, to_float = map(primitive, (numbers.unboxed, floats.whole, floats.to_float))
+truncated, square_root = map(primitive, (floats.truncated, floats.square_root))
+
+
+@primitive
+def is_real(b: Builder, value: Value) -> Value:
+    """Whether the value's likely type is int, bool or float. Arithmetic on the value checks that guess."""
+    return Const(floats.is_real(value))
+
+
+@primitive
+def seems_whole(b: Builder, value: Value) -> Value:
+    return Const(floats.is_real(value) and floats.seems_whole(value))
+
+
+@primitive
+def absolute_number(b: Builder, value: Value) -> Value:
+    """Return `abs` of a float, a complex number or a numpy scalar, or None for any other value."""
+    return numbers.absolute(b, value) or NONE
 
 
 # Sequences
@@ -326,7 +433,7 @@ def _is_totally_ordered(b: Builder, value: Value) -> bool:
     if isinstance(content, Tup | StaticList):
         is_lexical = isinstance(content, StaticList) or orders_by_parts(content.kind)
         return is_lexical and all(_is_totally_ordered(b, item) for item in content.items)
-    return isinstance(content, Int | Bool)
+    return isinstance(content, Int | Bool | Float)
 
 
 @primitive
@@ -409,13 +516,62 @@ def new_set(b: Builder) -> Value:
 
 
 @primitive
+def is_listed_here(b: Builder) -> Value:
+    """Whether an earlier pass found that the set which the calling model creates must be a list."""
+    return Const(b.site[:-1] in b.feedback.listed_sets)
+
+
+def _changes_later(b: Builder, value: Value) -> bool:
+    """Whether the value is an instance whose attributes may change after a set has recorded them."""
+    return instances.is_instance(value) and bool(b.context.side_effects.reassigned & instances.boxes_of(value).keys())
+
+
+def _suits_pool(b: Builder, member: Value) -> bool:
+    if _changes_later(b, member):
+        return False
+    member = python_calls.immutable_copy(b, member) if instances.is_instance(member) else member
+    if not abstract.is_small(member):
+        return False
+    is_like_others = set(map(signature, successful(examples_of(member)))) <= set(map(signature, b.context.pool.values))
+    return is_like_others or (len(leaves_of(member)) <= _MOST_LEAVES_POOLED and cardinality(member) <= _MOST_POOLED)
+
+
+@primitive
+def list_members_if_many(b: Builder, target: MutableSet, member: Value) -> None:
+    """Restart the pass, with the set as a list, if the member is large or a bit for each member has proved too slow."""
+    has_missed = any(site[:-1] == b.site[:-1] for site in b.feedback.native)
+    if has_missed or not _suits_pool(b, member):
+        sets.list_instead(b, target)
+
+
+@primitive
 def singleton(b: Builder, member: Value, adding: Const) -> Value:
+    if _changes_later(b, member):
+        raise CannotCompile("makes a frozenset of objects whose attributes change")
     return sets.singleton(b, python_calls.immutable_copy(b, member), adding=adding.value)
 
 
 @primitive
 def update(b: Builder, name: Const, target: MutableSet, other: Value) -> None:
     sets.update(b, name.value, target, other)
+
+
+# Constant dicts
+
+
+@primitive
+def position_of(b: Builder, entries: Const, key: Value) -> Value:
+    """Return the position of the key in the dict, or -1."""
+    return constants.position_of(b, entries.value, key) or constants.looked_up_position(b, entries.value, key)
+
+
+@primitive
+def value_at(b: Builder, entries: Const, position: Value) -> Value:
+    """Return the dict's value at a position that is not -1."""
+    values = constants.values_of(b, entries.value)
+    if values is None:
+        raise CannotCompile("reads a dict that holds NaN, or values that are equal but not alike")
+    return item_at(b, values, integers.as_int(b, position))
 
 
 # Finite puzzles

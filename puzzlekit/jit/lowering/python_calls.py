@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from puzzlekit.jit.lowering import sequences, sets
+from puzzlekit.jit.lowering import instances, sequences, sets
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply, depends_on_order
 from puzzlekit.jit.lowering.shapes import SET_ORDER
@@ -16,11 +16,15 @@ from puzzlekit.jit.values.abstract import (
     Slice,
     StaticList,
     Tup,
+    Unusable,
     Value,
     Vec,
     kind_of,
     leaves_of,
+    operation_of,
 )
+from puzzlekit.jit.values.domains import Surprise
+from puzzlekit.jit.values.objects import rebuilt
 from puzzlekit.jit.values.records import has_parts
 
 
@@ -33,12 +37,27 @@ def immutable_copy(b: Builder, value: Value) -> Value:
         return apply(b, list, Tup(tuple(immutable_copy(b, item) for item in content.items)), is_total=True)
     if isinstance(content, MemoryList) and content.kind is list:
         return sequences.frozen(b, content, list)
+    if instances.is_instance(content):
+        return _rebuilt(b, content)
+    if isinstance(content, Tup) and getattr(content.kind, "imitates", None) is bytes:
+        return apply(b, bytes, content.items[0], is_total=True)
     if isinstance(content, Tup) and content.kind is Slice:
         return apply(b, slice, *content.items, is_total=True)
     if isinstance(content, Tup) and has_parts(content.kind):
         items = tuple(immutable_copy(b, item) for item in content.items)
         return content if items == content.items else Tup(items, content.kind)
     return content
+
+
+def _rebuilt(b: Builder, instance: Tup) -> Value:
+    kind: Any = instances.class_of(instance)
+    if kind.__eq__ is object.__eq__:
+        return Unusable(f"passes a {kind.__name__}, which is compared by identity, to code that does not compile")
+    values: dict[str, Value] = {
+        name: Const(left.value) for name, left in instances.unpacked_attributes(b, kind).items()
+    }
+    values |= {name: immutable_copy(b, value) for name, value in instances.boxed_attributes(b, instance).items()}
+    return apply(b, rebuilt, Const(kind), Const(tuple(values)), *values.values(), is_total=True)
 
 
 def holds_own_container(b: Builder, value: Value) -> bool:
@@ -65,9 +84,9 @@ def in_python(b: Builder, function: Callable[..., Any], *values: Value, is_order
     return apply(b, function, *operands, copied=copied)
 
 
-def _of_kind(value: Any, kind: type) -> Any:
+def _of_kind(value: Any, kind: type, operation: Any) -> Any:
     if type(value) is not kind:
-        raise ValueError("The value's type differs from that of its examples.")
+        raise Surprise(operation, value)
     return value
 
 
@@ -75,4 +94,4 @@ def with_type_guard(b: Builder, value: Value) -> Value:
     """Return the value, with a guard that it has the type of its examples."""
     if not isinstance(value, Atom | Lazy):
         return value
-    return apply(b, _of_kind, value, Const(kind_of(value)), only_reads=True)
+    return apply(b, _of_kind, value, Const(kind_of(value)), operation_of(value), only_reads=True)

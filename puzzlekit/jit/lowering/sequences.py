@@ -11,11 +11,12 @@ from functools import partial, reduce
 import attrs
 
 from puzzlekit.jit.lowering import integers, memory
-from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
+from puzzlekit.jit.lowering.builder import Builder, CannotCompile, Raises, RestartPass
 from puzzlekit.jit.lowering.integers import arithmetic, as_int, assumed, compare, select
 from puzzlekit.jit.lowering.memory import HEADER
 from puzzlekit.jit.lowering.shapes import (
     OVERRUN,
+    READ_ONLY,
     SET_ORDER,
     agree_on_items,
     allocate_items,
@@ -35,6 +36,7 @@ from puzzlekit.jit.lowering.shapes import (
     write_items,
 )
 from puzzlekit.jit.values.abstract import (
+    CACHE_SITE,
     KEEP,
     MAX_LENGTH,
     Const,
@@ -49,6 +51,8 @@ from puzzlekit.jit.values.abstract import (
     bounds,
     examples_of,
     is_byte,
+    is_of_state,
+    is_read_only,
     is_small,
     kind_of,
     pick_examples,
@@ -57,7 +61,7 @@ from puzzlekit.jit.values.abstract import (
 )
 from puzzlekit.jit.values.traits import exact_key
 
-_OUT_OF_RANGE = "raises IndexError"
+_CHANGES_CACHE = "changes the result of a cached function, which outlives the call"
 _MOST_STATIC = 512  # items of a static sequence
 _DATA, _LENGTH, _CAPACITY = range(3)  # the words of a list's header
 
@@ -133,16 +137,16 @@ def length(b: Builder, value: Value) -> Value:
     return Const(len(content.items)) if isinstance(content, Tup | StaticList) else view(b, value).length
 
 
-def _position(b: Builder, index: Value, count: Value) -> Value:
+def checked_position(b: Builder, index: Value, count: Value) -> Value:
     """Return the index as an offset from the start, with a bounds check."""
     index = as_int(b, index)
     if bounds(index)[0] < 0:
         index = select(b, compare(b, "lt", index, Const(0)), _unchecked_sum(b, index, count), index)
     if isinstance(index, Int) and index.type == "i64" and (index.low < 0 or index.high >= bounds(count)[0]):
-        b.require(b.emit(f"icmp ult i64 {index.register}, {operand(count)}"), _OUT_OF_RANGE)
+        b.raise_unless(b.emit(f"icmp ult i64 {index.register}, {operand(count)}"), IndexError)
     else:
-        integers.require(b, compare(b, "ge", index, Const(0)), _OUT_OF_RANGE)
-        integers.require(b, compare(b, "lt", index, count), _OUT_OF_RANGE)
+        integers.raise_unless(b, compare(b, "ge", index, Const(0)), IndexError)
+        integers.raise_unless(b, compare(b, "lt", index, count), IndexError)
     return assumed(b, index, 0, bounds(count)[1] - 1)
 
 
@@ -152,13 +156,13 @@ def _unchecked_sum(b: Builder, negative: Value, count: Value) -> Value:
 
 def read(b: Builder, vector: Vec, index: Value) -> Value:
     if vector.item is KEEP:
-        raise CannotCompile(_OUT_OF_RANGE)
-    return item_at(b, vector, _position(b, index, vector.length))
+        raise Raises(IndexError)
+    return item_at(b, vector, checked_position(b, index, vector.length))
 
 
 def get_item(b: Builder, value: Value, index: Value) -> Value:
     if isinstance(index, Const) and (items := static_items(b, value)) is not None:
-        return items[bounds(_position(b, index, Const(len(items))))[0]]
+        return items[bounds(checked_position(b, index, Const(len(items))))[0]]
     return read(b, in_order(b, view(b, value)), index)
 
 
@@ -301,20 +305,52 @@ def _require_shape(b: Builder, target: MemoryList, item: Value) -> None:
         raise RestartPass
 
 
+def require_writable(b: Builder, content: Value) -> None:
+    """Trap if the list or set is part of the state that the call was given, or of a cached result."""
+    sites = {content.site} if isinstance(content, StaticList) else getattr(content, "sites", set())
+    if not any(map(is_read_only, sites)):
+        return
+    reason = "changes the state that it was given" if any(map(is_of_state, sites)) else _CHANGES_CACHE
+    if all(map(is_read_only, sites)) or not isinstance(content, MemoryList):
+        raise CannotCompile(reason)
+    b.require(b.emit(f"icmp ne i64 {_header(b, content, _CAPACITY)}, {READ_ONLY}"), reason)
+
+
+def keep_in_cache(b: Builder, value: Value) -> None:
+    """Make a cached function's result read-only, since Python would return the changed object next time."""
+    content = b.resolved(value)
+    if isinstance(content, Tup | StaticList):
+        for item in content.items:
+            keep_in_cache(b, item)
+    if isinstance(value, ListRef) and isinstance(content, StaticList) and not is_read_only(content.site):
+        b.path.slots[value.key] = attrs.evolve(content, site=CACHE_SITE + content.site)
+    elif isinstance(value, ListRef) and isinstance(content, MemoryList):
+        _set_header(b, content, _CAPACITY, str(READ_ONLY))
+        b.path.slots[value.key] = attrs.evolve(content, sites=content.sites | {CACHE_SITE + b.site})
+
+
 def set_item(b: Builder, target: Value, index: Value, value: Value, *, in_any_order: bool = False) -> None:
     """Compile `target[index] = value`. `in_any_order` says that the index is valid even if the list is unordered."""
     content = b.resolved(target)
+    require_writable(b, content)
     if isinstance(target, ListRef) and isinstance(content, StaticList) and isinstance(index, Const):
         items = list(content.items)
-        items[bounds(_position(b, index, Const(len(items))))[0]] = value
+        items[bounds(checked_position(b, index, Const(len(items))))[0]] = value
         b.path.slots[target.key] = attrs.evolve(content, items=tuple(items))
         return
     stored = in_memory(b, target, [value])
     item = _fit_to_list(b, stored, value)
     vector = view(b, stored, quietly=True)
     vector = vector if in_any_order else in_order(b, vector)
-    b.record_effect(("fill", exact_key(value.value)) if isinstance(value, Const) else "write", stored.sites)
-    memory.store_item(b, vector.data, operand(_position(b, index, vector.length)), item, stored.item)
+    position = operand(checked_position(b, index, vector.length))
+    checks = [check for check in b.write_checks if check.sites & stored.sites]
+    for check in checks:
+        check.before_write(memory.item_address(b, vector.data, position, stored.item), item, stored.item)
+    if checks:
+        b.record_effect("checked", stored.sites)
+    else:
+        b.record_effect(("fill", exact_key(value.value)) if isinstance(value, Const) else "store", stored.sites)
+    memory.store_item(b, vector.data, position, item, stored.item)
 
 
 def _make_room(b: Builder, target: MemoryList, needed: str) -> None:
@@ -336,6 +372,7 @@ def _make_room(b: Builder, target: MemoryList, needed: str) -> None:
 def extend(b: Builder, target: Value, source: Value) -> None:
     """Append the items of a sequence to a list or deque."""
     content = b.resolved(target)
+    require_writable(b, content)
     items = static_items(b, source)
     if isinstance(content, StaticList) and isinstance(source, Vec) and not source.unordered:
         count = fixed_length(source)
@@ -373,6 +410,7 @@ def drop(b: Builder, target: Value, *, first: bool) -> Value:
     """Remove and return the first or the last item of a list or deque."""
     item = get_item(b, target, Const(0 if first else -1))
     content = b.resolved(target)
+    require_writable(b, content)
     if isinstance(target, ListRef) and isinstance(content, StaticList):
         b.path.slots[target.key] = attrs.evolve(content, items=content.items[1:] if first else content.items[:-1])
         return item

@@ -71,8 +71,19 @@ def _only_accumulates(phi: Phi, users: dict[str, list[str]], heads: set[str]) ->
 
 
 def commute(actions: dict[Site, set[Hashable]]) -> bool:
-    """Whether the actions can be done in any order: each container gets one kind of action, which is not "write"."""
-    return all(len(done) == 1 and done != {"write"} for done in actions.values())
+    """Whether the actions can be done in any order: each container gets one kind, which overwrites nothing."""
+    return all(len(done) == 1 and not done & {"write", "store", "checked"} for done in actions.values())
+
+
+def overwritten(actions: dict[Site, set[Hashable]]) -> Origins:
+    """Return the sites of the lists that a loop might restore: its actions do not commute, but keep the lengths."""
+    changing_length = {"append", "write"}
+    return frozenset(
+        site
+        for site, done in actions.items()
+        if any(action in ("store", "checked") or isinstance(action, tuple) for action in done)
+        and not (done & changing_length or commute({site: done}))
+    )
 
 
 def sites_where(actions: dict[Site, set[Hashable]], action: str) -> Origins:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from puzzlekit.jit.lowering.builder import Builder, CannotCompile
+from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
 from puzzlekit.jit.lowering.lookup_misses import CodeQuery
 from puzzlekit.jit.lowering.lookups import force
 from puzzlekit.jit.lowering.memory import BITS, set_type
+from puzzlekit.jit.lowering.sequences import require_writable
 from puzzlekit.jit.lowering.shapes import convert, materialise, members_of
+from puzzlekit.jit.runtime.context import MOST_MEMBERS
 from puzzlekit.jit.values.abstract import (
     Atom,
     BitSet,
@@ -27,6 +29,20 @@ OPERATIONS = ("or", "and", "xor", "sub")
 
 def is_set(value: Value) -> bool:
     return kind_of(value) in (set, frozenset)
+
+
+def is_large_constant(value: Value) -> bool:
+    """Whether the value is a constant set with too many members for a bit each."""
+    return isinstance(value, Const) and is_set(value) and len(value.value) > MOST_MEMBERS // 2
+
+
+def list_instead(b: Builder, value: Value) -> None:
+    """Restart the pass so that the call of `set` which created this set creates a list, unless that has been tried."""
+    callers = {site[:-1] for site in value.sites} if isinstance(value, MutableSet) else set()
+    if not callers <= b.feedback.listed_sets:
+        b.feedback.listed_sets |= callers
+        b.context.items.clear()
+        raise RestartPass
 
 
 def snapshot(b: Builder, value: Value) -> BitSet:
@@ -93,6 +109,7 @@ def combine(b: Builder, name: str, x: Value, y: Value) -> Value:
 
 def update(b: Builder, name: str, target: MutableSet, y: Value) -> None:
     """Compile one of the `OPERATIONS` in place."""
+    require_writable(b, target)
     other = snapshot(b, y)
     b.record_effect("remove" if name in ("and", "sub") else name, target.sites)
     _store(b, target, _bits(b, name, _load(b, target), other.register), other.members if name in ("or", "xor") else ())

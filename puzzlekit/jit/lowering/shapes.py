@@ -6,14 +6,16 @@ is one of the conversions.
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import attrs
 
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
-from puzzlekit.jit.lowering.lookups import any_int, apply, force, scalar_shape
+from puzzlekit.jit.lowering.lookups import OTHER_SHAPE, any_int, apply, force, scalar_shape
 from puzzlekit.jit.lowering.memory import HEADER, shape_key
+from puzzlekit.jit.runtime.context import MOST_MEMBERS
 from puzzlekit.jit.values.abstract import (
     KEEP,
     MAX_LENGTH,
@@ -24,6 +26,7 @@ from puzzlekit.jit.values.abstract import (
     BitSet,
     Bool,
     Const,
+    Float,
     GeneratorStatus,
     Int,
     Lazy,
@@ -39,27 +42,30 @@ from puzzlekit.jit.values.abstract import (
     Vec,
     bounds,
     examples_of,
+    ignored_among,
     is_byte,
+    is_read_only,
     is_small,
     kind_of,
     leaves_of,
+    operation_of,
     origins_of,
     pick_examples,
     placeholder_for,
     successful,
 )
-from puzzlekit.jit.values.domains import DomainFull, Misfit
-from puzzlekit.jit.values.records import has_parts, is_only_fields, parts_of
+from puzzlekit.jit.values.domains import DomainFull, Misfit, Surprise
+from puzzlekit.jit.values.records import fields_of, has_parts, is_compound_number, is_only_fields, parts_of
 from puzzlekit.jit.values.traits import holds_identity, holds_mutable, lacks_sets
 
 SET_ORDER = "depends on the order of a set"
 _MIXED = "keeps values of different types in one variable or list"
-_OTHER_SHAPE = "makes a value whose type or length differs from those in the sampled states"
 _OUT_OF_RANGE = "makes a number far outside the range of those in the sampled states"
 _WIDEST_SHUFFLE = 64  # bytes. No common processor has wider vectors, so LLVM's handling of them is little tested.
 _FEWEST_SHUFFLED = 4  # items. Fewer are stored one by one.
 _FIRST_CAPACITY = 32  # items of a list
 _CHUNK = 32  # bytes that a loop copies at a time
+READ_ONLY = -1  # the capacity of a list that may not be changed
 OVERRUN = 128  # the most bytes that are copied without a loop, and so the most that a copy writes past its end
 
 
@@ -88,12 +94,12 @@ def fixed_length(value: Value) -> int | None:
     return lengths.pop() if len(lengths) == 1 else None
 
 
-def _checked_parts(value: Any, kind: Any, length: int) -> Sequence[Any]:
+def _checked_parts(value: Any, kind: Any, length: int, operation: Any) -> Sequence[Any]:
     if type(value) is not kind:
-        raise Misfit
+        raise Surprise(operation, value)
     items = parts_of(value) if has_parts(kind) else value
     if len(items) != length or not is_only_fields(value):
-        raise Misfit
+        raise Surprise(operation, value)
     return items
 
 
@@ -104,19 +110,19 @@ def _nth(parts: Sequence[Any], index: int) -> Any:
 def parts(b: Builder, value: Value, kind: type, length: int) -> Sequence[Value]:
     """Return the items of a sequence or record, with a guard that it has this kind and length."""
     if isinstance(value, Tup | StaticList | Vec) and value.kind is not kind:
-        raise CannotCompile(_OTHER_SHAPE)
+        raise CannotCompile(OTHER_SHAPE)
     if isinstance(value, Tup | StaticList):
         if len(value.items) != length:
-            raise CannotCompile(_OTHER_SHAPE)
+            raise CannotCompile(OTHER_SHAPE)
         return value.items
     if isinstance(value, Vec):
         if value.unordered and length > 1:
             raise CannotCompile(SET_ORDER)
         if bounds(value.length) != (length, length):
-            b.require(b.emit(f"icmp eq i64 {operand(value.length)}, {length}"), _OTHER_SHAPE)
+            b.require(b.emit(f"icmp eq i64 {operand(value.length)}, {length}"), OTHER_SHAPE)
         return [item_at(b, value, Const(index)) for index in range(length)]
     if (value, kind, length) not in b.path.cache:
-        whole = apply(b, _checked_parts, value, Const(kind), Const(length), only_reads=True)
+        whole = apply(b, _checked_parts, value, Const(kind), Const(length), operation_of(value), only_reads=True)
         b.path.cache[value, kind, length] = [
             apply(b, _nth, whole, Const(index), is_total=True) for index in range(length)
         ]
@@ -167,7 +173,8 @@ def members_of(b: Builder, value: Value) -> Sequence[Any]:
 
 def is_compact(value: Value) -> bool:
     """Whether the value is better kept as one code than as a register for each part, because one lookup gives it."""
-    if not is_small(value) or len(leaves_of(value)) > 1:
+    leaves = leaves_of(value)
+    if not is_small(value) or len(leaves) > 1 or is_compound_number(kind_of(value)) or Float in map(type, leaves):
         return False
     return not any(map(holds_mutable, successful(examples_of(value))))
 
@@ -178,11 +185,10 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
     Small values of different types can always share a domain, but not if `strict` is set.
     """
     if unusable := [value for value in values if isinstance(value, Unusable)]:
-        return unusable[0]
+        return ignored_among(unusable) or unusable[0]
     kinds = set(map(kind_of, values))
     kind = next(iter(kinds)) if len(kinds) == 1 else None
     classes = set(map(type, values))
-    examples = pick_examples(example for value in values for example in examples_of(value))
     if MaybeUnset in kinds or any(value is UNSET for value in values):
         inner = [
             value.items[1] if isinstance(value, Tup) and value.kind is MaybeUnset else value
@@ -192,12 +198,19 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
         return Tup((Bool(""), join(b, [b.resolved(value) for value in inner])), MaybeUnset)
     if classes & {MemoryList, StaticList, MutableSet}:
         return _join_mutable(b, values, kind)
+    examples = pick_examples(chain.from_iterable(map(examples_of, values)))
     if kind is int:
         shapes = [scalar_shape(b, value) for value in values]
         spans = [bounds(shape if isinstance(shape, Int) else any_int(b, ())) for shape in shapes]
         return Int("", min(low for low, _ in spans), max(high for _, high in spans), examples)
     if kind is bool:
         return Bool("")
+    if kind is float:
+        return Float("", examples)
+    if kind and is_compound_number(kind):
+        count = len(fields_of(kind) or ())
+        columns = zip(*(_example_parts(value, count) for value in values), strict=True)
+        return Tup(tuple(join(b, column) for column in columns), kind)
     if kind in (set, frozenset):
         members = pick_examples(member for value in values for member in members_of(b, value))
         return BitSet("", members, kind, origins_of(*values))
@@ -291,8 +304,7 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
         raise CannotCompile(value.reason)
     if isinstance(shape, Tup) and shape.kind is MaybeUnset:
         if value is UNSET:
-            zeros = ("null" if kind == "ptr" else "0" for kind in memory.types(b.context, shape))
-            return memory.from_registers(b, shape, zeros)
+            return memory.from_registers(b, shape, map(memory.zero, memory.types(b.context, shape)))
         value = value if isinstance(value, Tup) and value.kind is MaybeUnset else Tup((TRUE, value), MaybeUnset)
     if isinstance(shape, MemoryList):
         return _as_list(b, value, shape)
@@ -311,23 +323,29 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
             return value
     if isinstance(value, Vec) and value.unordered:
         raise CannotCompile(SET_ORDER)
-    if isinstance(shape, MutableSet) or (type(value) in (Int, Bool, BitSet, Vec) and not isinstance(shape, Atom)):
-        raise CannotCompile(_OTHER_SHAPE)
+    if isinstance(shape, MutableSet) or (
+        type(value) in (Int, Bool, Float, BitSet, Vec) and not isinstance(shape, Atom)
+    ):
+        raise CannotCompile(OTHER_SHAPE)
     return force(b, value, shape)
 
 
 def _constant(b: Builder, value: Const, shape: Value) -> Value:
     if value.origins and b.loop_depth and holds_identity(value.value):  # Python would create one in each iteration
         raise CannotCompile("creates objects in a loop, and their class compares them by identity")
+    if isinstance(shape, BitSet) and kind_of(value) is shape.kind and len(value.value) > MOST_MEMBERS:
+        raise CannotCompile(f"uses a set of {len(value.value):,} members in a way that does not compile")
     try:
         data = memory.encode(b.context, shape, value.value)
     except DomainFull:
         raise
     except Misfit:
-        raise CannotCompile(_OTHER_SHAPE) from None
+        raise CannotCompile(OTHER_SHAPE) from None
     if isinstance(shape, Vec):
         address = memory.pointer(int.from_bytes(data[:8], "little"))
         return attrs.evolve(shape, data=address, length=convert(b, Const(len(value.value)), shape.length))
+    if isinstance(shape, Float):
+        return Float(memory.float_literal(value.value), examples_of(value))
     number = int.from_bytes(data, "little", signed=True)
     return memory.from_registers(b, shape, iter([str(number)]))
 
@@ -355,10 +373,10 @@ def have_same_encoding(stored: Value, wanted: Value) -> bool:
 
 def _as_vector(b: Builder, value: Vec | Tup, shape: Vec) -> Vec:
     if value.kind is not shape.kind:
-        raise CannotCompile(_OTHER_SHAPE)
+        raise CannotCompile(OTHER_SHAPE)
     length = value.length if isinstance(value, Vec) else Const(len(value.items))
     if isinstance(shape.length, Const) and bounds(length) != bounds(shape.length):
-        b.require(b.emit(f"icmp eq i64 {operand(length)}, {shape.length.value}"), _OTHER_SHAPE)
+        b.require(b.emit(f"icmp eq i64 {operand(length)}, {shape.length.value}"), OTHER_SHAPE)
     if isinstance(value, Vec) and value.unordered and not shape.unordered:
         b.require(b.emit(f"icmp ule i64 {operand(length)}, 1"), SET_ORDER)
     fitted = convert(b, length, shape.length)
@@ -488,6 +506,8 @@ def new_list(b: Builder, item: Value, sites: Origins, kind: type, length: Value,
         item_bytes = b.emit(f"mul i64 {operand(capacity)}, {size}")
         data = b.allocate(b.emit(f"add i64 {OVERRUN}, {item_bytes}"))
     header = b.allocate(3 * 8)
+    if all(map(is_read_only, sites)):
+        capacity = Const(READ_ONLY)
     for index, field in enumerate([f"ptr {data}", f"i64 {operand(length)}", f"i64 {operand(capacity)}"]):
         b.write(f"store {field}, ptr {b.offset(header, 8 * index)}{HEADER}")
     return MemoryList(header, item, sites, kind)

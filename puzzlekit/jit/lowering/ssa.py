@@ -33,6 +33,7 @@ from puzzlekit.jit.values.abstract import (
     Value,
     Vec,
     bounds,
+    ignored_among,
 )
 from puzzlekit.jit.values.traits import exact_key
 
@@ -42,6 +43,7 @@ Body: TypeAlias = Callable[[], tuple[list[CodePath], list[CodePath]]]
 
 _MOST_VERSIONS = 4  # copies of the code after a join point, each for values of other types
 _MOST_ATTEMPTS = 12  # to compile one loop
+_STORING = {"append", "write", "store", "checked"}  # the actions that may put a new object in an older container
 _RESULT = 0, "result"  # a slot for a call's result. No frame has the id 0.
 
 
@@ -255,7 +257,7 @@ def fork(b: Builder, condition: str) -> tuple[CodePath, CodePath]:
 def _widened(b: Builder, old: Value, new: Value, at_head: Value | None) -> Value:
     """Return the next shape for a loop's slot. A range that has grown goes straight to the widest, so loops settle."""
     if new is KEEP or isinstance(old, Unusable):
-        return old
+        return ignored_among([old, new]) or old
     if isinstance(new, Tup | StaticList):
         old_items = _items_like(new, old)
         head_items = _items_like(new, at_head)
@@ -316,7 +318,7 @@ def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
             returning = [
                 (path.block, _registers(values, shapes)) for path, values in zip(again, converted, strict=True)
             ]
-            stores = any(done & {"append", "write"} for done in b.shared_actions(savepoint).values())
+            stores = any(done & _STORING for done in b.shared_actions(savepoint).values())
             # If nothing that an iteration allocates can outlive it, each iteration reuses the same part of the arena.
             if not stores and all(kind != "ptr" for _, kind, _ in phis):
                 head.block.lines.insert(0, f"store i64 {top}, ptr %top")

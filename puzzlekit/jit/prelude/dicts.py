@@ -12,6 +12,7 @@ from typing import Any
 from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.shapes import SET_ORDER
 from puzzlekit.jit.prelude.lists import position
+from puzzlekit.jit.prelude.models import raises_as_python
 from puzzlekit.jit.values.abstract import ModelObject
 
 _REQUIRED = object()
@@ -54,12 +55,14 @@ class DictModel(ModelObject):
     def __contains__(self, key: Any) -> Any:
         return position(p.in_storage_order(self.listed_keys), key) >= 0
 
+    @raises_as_python
     def __getitem__(self, key: Any) -> Any:
         index = position(p.in_storage_order(self.listed_keys), key)
         return self.missing(key) if index < 0 else p.in_storage_order(self.listed_values)[index]
 
+    @raises_as_python
     def missing(self, key: Any) -> Any:
-        p.require(self.default_factory is not None, "raises KeyError")
+        p.require(self.default_factory is not None, KeyError)
         self[key] = value = self.default_factory()
         return value
 
@@ -74,13 +77,15 @@ class DictModel(ModelObject):
         else:
             p.overwrite(self.listed_values, index, value)
 
+    @raises_as_python
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
 
+    @raises_as_python
     def pop(self, key: Any, default: Any = _REQUIRED) -> Any:
         index = position(p.in_storage_order(self.listed_keys), key)
         if index < 0:
-            p.require(default is not _REQUIRED, "raises KeyError")
+            p.require(default is not _REQUIRED, KeyError)
             return default
         _take(self.listed_keys, index)
         return _take(self.listed_values, index)
@@ -153,9 +158,11 @@ class DefaultDictModel(DictModel):
 class CounterModel(DictModel):
     imitates = PythonCounter
 
+    @raises_as_python
     def missing(self, key: Any) -> int:
         return 0
 
+    @raises_as_python
     def __delitem__(self, key: Any) -> None:
         self.pop(key, 0)
 

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -15,22 +16,24 @@ from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.shapes import SET_ORDER
 from puzzlekit.jit.prelude import dicts
 from puzzlekit.jit.prelude.iterators import running_totals
-from puzzlekit.jit.prelude.lists import sequence, sort_by
-from puzzlekit.jit.prelude.models import MODELS, NOT_GIVEN, stands_for
-from puzzlekit.jit.prelude.sets import members
+from puzzlekit.jit.prelude.lists import sequence, slice_indices, sort_by
+from puzzlekit.jit.prelude.models import MODELS, NOT_GIVEN, raises_as_python, stands_for
+from puzzlekit.jit.prelude.sets import ListedSet, members
 from puzzlekit.jit.values.abstract import ModelObject
 
-_COPIED_BY_METHOD = (list, set, dict, collections.deque, collections.defaultdict, collections.Counter)
+_SUM_COMPENSATES = sys.version_info >= (3, 12)  # for rounding errors, so that repeated addition gives another result
 
 # Containers
 
 
 @stands_for(tuple)
+@raises_as_python
 def _tuple(items: Any = ()) -> Any:
     return p.to_tuple(sequence(items))
 
 
 @stands_for(list)
+@raises_as_python
 def _list(items: Any = ()) -> Any:
     return p.to_list(items, list) if p.is_sequence(items) else sequence(items)
 
@@ -47,7 +50,7 @@ def _frozenset(items: Any = ()) -> Any:
 
 @stands_for(set)
 def _set(items: Any = ()) -> Any:
-    made = p.new_set()
+    made = p.instance(ListedSet, []) if p.is_listed_here() else p.new_set()
     made.update(items)
     return made
 
@@ -55,36 +58,6 @@ def _set(items: Any = ()) -> Any:
 @stands_for(attrs.evolve, dataclasses.replace, getattr(copy, "replace", attrs.evolve))
 def evolve(record: Any, /, **changes: Any) -> Any:
     return p.evolved(record, *changes.items())
-
-
-@stands_for(copy.copy)
-def _copy(value: Any) -> Any:
-    if type(value) in _COPIED_BY_METHOD:
-        return value.copy()
-    p.require(
-        isinstance(value, (tuple, frozenset, str, int)) and not hasattr(type(value), "__copy__"),
-        "calls copy.copy on an object that is not a built-in container",
-    )
-    return value
-
-
-@stands_for(copy.deepcopy)
-def _deepcopy(value: Any) -> Any:
-    """Copy a list of flat items. A list that occurs twice is a trap, because the copy would have to share it too."""
-    if type(value) is list:
-        for index, item in enumerate(value):
-            p.require(
-                not isinstance(item, list) or all(item is not earlier for earlier in value[:index]),
-                "makes a deep copy of a list that holds the same list twice",
-            )
-        return [_copy_flat(item) for item in value]
-    return _copy_flat(value)
-
-
-def _copy_flat(value: Any) -> Any:
-    for item in value if isinstance(value, (list, tuple)) else (value,):
-        p.require(item is None or isinstance(item, (str, int)), "makes a deep copy of deeply nested containers")
-    return _copy(value) if isinstance(value, list) else value
 
 
 class RangeModel(ModelObject):
@@ -97,8 +70,13 @@ class RangeModel(ModelObject):
     def __len__(self) -> int:
         return max(0, -((self.start - self.stop) // self.step))
 
-    def __getitem__(self, index: int) -> int:
-        p.require(-len(self) <= index < len(self), "raises IndexError")
+    @raises_as_python
+    def __getitem__(self, index: Any) -> Any:
+        if p.seems(index, slice):
+            first, end, step = slice_indices(index.start, index.stop, index.step, len(self))
+            return range(self.start + self.step * first, self.start + self.step * end, self.step * step)
+        index = p.as_int(index)
+        p.require(-len(self) <= index < len(self), IndexError)
         return self.start + self.step * (index + len(self) if index < 0 else index)
 
     def __contains__(self, number: int) -> bool:
@@ -113,13 +91,13 @@ class RangeModel(ModelObject):
 
 @stands_for(range)
 def _range(start: int, stop: int | None = None, step: int = 1) -> Any:
-    p.require(step != 0, "raises ValueError")
+    p.require(step != 0, ValueError)
     if stop is None:
         start, stop = 0, start
     return p.instance(RangeModel, p.as_int(start), p.as_int(stop), p.as_int(step))
 
 
-# Numbers and types
+# Types
 
 
 @stands_for(isinstance)
@@ -134,43 +112,14 @@ def _bool(value: Any = False) -> bool:
     return not not value  # noqa: SIM208
 
 
-@stands_for(int)
-def _int(value: Any) -> Any:
-    return p.as_int(value) if p.seems(value, (bool,)) or p.is_exactly_int(value) else p.in_python(int, value)
-
-
-@stands_for(abs)
-def _abs(value: Any) -> Any:
-    return p.absolute(value) if p.is_exactly_int(value) else p.in_python(abs, value)
-
-
-@stands_for(divmod)
-def _divmod(x: Any, y: Any) -> Any:
-    p.require(isinstance(x, (int, float)) and isinstance(y, (int, float)), "calls divmod on something not a number")
-    return x // y, x % y
-
-
-class IntegerMethods:
-    bit_count = staticmethod(p.count_ones)
-    bit_length = staticmethod(p.bit_length)
-
-
-@stands_for(math.gcd)
-def _gcd(x: int, y: int) -> Any:
-    x, y = abs(p.as_int(x)), abs(p.as_int(y))
-    while y:
-        x, y = y, x % y
-    return x
-
-
 # Reductions
 
 
 @stands_for(sum)
+@raises_as_python
 def _sum(items: Any, start: Any = 0) -> Any:
     for item in items:
-        if not p.seems(item, int):
-            # Python's `sum` compensates for rounding errors, so repeated addition could give another result.
+        if _SUM_COMPENSATES and not p.seems(item, int):
             p.require(not isinstance(item, float), "calls sum on floats, which machine code might round differently")
         start = start + item
     return start
@@ -184,6 +133,7 @@ def _prod(items: Any, *, start: Any = 1) -> Any:
 
 
 @stands_for(any)
+@raises_as_python
 def _any(items: Any) -> bool:
     for item in items:  # noqa: SIM110
         if item:
@@ -192,6 +142,7 @@ def _any(items: Any) -> bool:
 
 
 @stands_for(all)
+@raises_as_python
 def _all(items: Any) -> bool:
     for item in items:  # noqa: SIM110
         if not item:
@@ -199,12 +150,13 @@ def _all(items: Any) -> bool:
     return True
 
 
+@raises_as_python
 def _best(name: str, beats: Callable[[Any, Any], Any], arguments: Any, key: Any, default: Any) -> Any:
     """The model of `min` and `max`. If the items came from a set, a tie between different items is a trap."""
     listed = sequence(arguments[0]) if len(arguments) == 1 else arguments
     items = p.in_storage_order(listed)
     if len(items) == 0:
-        p.require(default is not NOT_GIVEN, "raises ValueError")
+        p.require(default is not NOT_GIVEN, ValueError)
         return default
     best = items[0]
     rank = best if key is None else key(best)
@@ -221,16 +173,19 @@ def _best(name: str, beats: Callable[[Any, Any], Any], arguments: Any, key: Any,
 
 
 @stands_for(min)
+@raises_as_python
 def _min(*arguments: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
     return _best("min", operator.lt, arguments, key, default)
 
 
 @stands_for(max)
+@raises_as_python
 def _max(*arguments: Any, key: Any = None, default: Any = NOT_GIVEN) -> Any:
     return _best("max", operator.gt, arguments, key, default)
 
 
 @stands_for(sorted)
+@raises_as_python
 def _sorted(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
     listed = _list(items)
     sort_by(listed, key, reverse)
@@ -255,7 +210,6 @@ def _reduce(function: Any, items: Any, result: Any = NOT_GIVEN) -> Any:
 MODELS |= {
     len: p.length,
     type: p.type_of,
-    getattr: p.get_attribute,
     dict: dicts.new_dict,
     collections.defaultdict: dicts.new_defaultdict,
     collections.Counter: dicts.new_counter,
@@ -280,15 +234,17 @@ MODELS |= {
 # Parts of the language
 
 
+@raises_as_python
 def get_items(keys: Any, items: Any) -> Any:
     """The model of a call of `operator.itemgetter(*keys)`."""
     return items[keys[0]] if len(keys) == 1 else tuple([items[key] for key in keys])
 
 
+@raises_as_python
 def unpack(items: Any, before: int, after: int) -> Any:
     """Unpack for an assignment with a starred name, which has `before` names before it and `after` names after it."""
     items = tuple(items)
-    p.require(len(items) >= before + after, "raises ValueError")
+    p.require(len(items) >= before + after, ValueError)
     middle = list(items[before : len(items) - after])
     return *[items[index] for index in range(before)], middle, *[items[index - after] for index in range(after)]
 

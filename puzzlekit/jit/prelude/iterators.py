@@ -10,10 +10,11 @@ from typing import Any
 
 from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.iteration import SequenceIterator
-from puzzlekit.jit.prelude.models import NOT_GIVEN, stands_for
+from puzzlekit.jit.prelude.models import NOT_GIVEN, raises_as_python, stands_for
 
 
 @stands_for(iter)
+@raises_as_python
 def iterate(items: Any) -> Any:
     """An iterator that a second loop resumes must store its index, as an inlined generator cannot be resumed."""
     if p.is_iterator(items):
@@ -26,15 +27,17 @@ def iterate(items: Any) -> Any:
 
 
 @stands_for(next)
+@raises_as_python
 def _next(items: Any, default: Any = NOT_GIVEN) -> Any:
     p.require(p.is_iterator(items), "advances an iterator that outlives the call")
     for item in items:
         return item
-    p.require(default is not NOT_GIVEN, "raises StopIteration")
+    p.require(default is not NOT_GIVEN, StopIteration)
     return default
 
 
 @stands_for(enumerate)
+@raises_as_python
 def _enumerate(items: Any, start: int = 0) -> Iterator[Any]:
     for item in items:
         yield start, item
@@ -42,6 +45,7 @@ def _enumerate(items: Any, start: int = 0) -> Iterator[Any]:
 
 
 @stands_for(reversed)
+@raises_as_python
 def _reversed(items: Any) -> Any:
     p.require(p.is_sequence(items) or isinstance(items, range), "calls reversed on something that is not a sequence")
     return (items[index] for index in range(len(items) - 1, -1, -1))
@@ -58,13 +62,14 @@ def _zip(*sources: Any, strict: bool = False) -> Any:
     return _zipped(sources[:driver], sources[driver], sources[driver + 1 :], strict)
 
 
+@raises_as_python
 def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]:
     """Read each source exactly when Python would, and read none after the first that runs out."""
     index = 0
     if _all_have_index(before, 0):
         for item in driver:
             if not _all_have_index(after, index):
-                p.require(not strict, "raises ValueError")
+                p.require(not strict, ValueError)
                 return
             yield *[items[index] for items in before], item, *[items[index] for items in after]
             index += 1
@@ -73,7 +78,7 @@ def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]
     elif strict:
         p.require(False, "calls zip with strict=True on an empty sequence")
     if strict:
-        p.require(all(len(items) == index for items in (*before, *after)), "raises ValueError")
+        p.require(all(len(items) == index for items in (*before, *after)), ValueError)
 
 
 def _all_have_index(sequences: Any, index: int) -> bool:
@@ -84,6 +89,7 @@ def _all_have_index(sequences: Any, index: int) -> bool:
 
 
 @stands_for(map)
+@raises_as_python
 def _map(function: Any, items: Any, *more: Any) -> Any:
     if more:
         return (function(*row) for row in zip(items, *more))  # noqa: B905
@@ -91,6 +97,7 @@ def _map(function: Any, items: Any, *more: Any) -> Any:
 
 
 @stands_for(filter)
+@raises_as_python
 def _filter(test: Any, items: Any) -> Any:
     return (item for item in items if (item if test is None else test(item)))
 
@@ -111,6 +118,7 @@ def _compress(items: Any, selectors: Any) -> Any:
 
 
 @stands_for(itertools.chain.from_iterable)
+@raises_as_python
 def _flatten(sources: Any) -> Iterator[Any]:
     for source in sources:
         yield from source
@@ -300,7 +308,7 @@ def _combinations_by_loop(pool: Any, count: int) -> Iterator[Any]:
 
 @stands_for(itertools.combinations)
 def _combinations(items: Any, r: int) -> Any:
-    p.require(r >= 0, "raises ValueError")
+    p.require(r >= 0, ValueError)
     pool = tuple(items)
     if p.is_unordered(pool):
         return _subsets(pool, r)

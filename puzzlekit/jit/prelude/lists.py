@@ -14,6 +14,7 @@ from typing import Any
 from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.byte_scans import WIDEST_SCAN
 from puzzlekit.jit.lowering.shapes import SET_ORDER
+from puzzlekit.jit.prelude.models import raises_as_python
 
 _PARTIAL_ORDER = "sorts values that are only partly ordered"
 
@@ -30,6 +31,7 @@ def position(items: Any, item: Any) -> Any:
     return -1
 
 
+@raises_as_python
 def sequence(items: Any) -> Any:
     """Return the items as a sequence. An iterable that is not one is collected into a list."""
     if p.is_sequence(items):
@@ -45,6 +47,14 @@ def _slice_end(end: Any, length: int, default: int, low: int, high: int) -> Any:
     return default if end is None else min(max(end + length if end < 0 else end, low), high)
 
 
+def slice_indices(start: Any, stop: Any, step: Any, count: int) -> Any:
+    """Return what `slice(start, stop, step).indices(count)` does."""
+    step = 1 if step is None else step
+    if step > 0:
+        return _slice_end(start, count, 0, 0, count), _slice_end(stop, count, count, 0, count), step
+    return _slice_end(start, count, count - 1, -1, count - 1), _slice_end(stop, count, -1, -1, count - 1), step
+
+
 class GeneratorMethods:
     def __contains__(self: Any, item: Any) -> bool:
         return any(p.same_item(member, item) for member in self)
@@ -54,10 +64,11 @@ class SequenceMethods:
     def __contains__(self: Any, item: Any) -> Any:
         return position(p.in_storage_order(self), item) >= 0
 
+    @raises_as_python
     def index(self: Any, item: Any) -> Any:
         p.require(not p.is_unordered(self), SET_ORDER)
         index = position(self, item)
-        p.require(index >= 0, "raises ValueError")
+        p.require(index >= 0, ValueError)
         return index
 
     def count(self: Any, item: Any) -> Any:
@@ -76,11 +87,7 @@ class SequenceMethods:
         return test(len(self), len(other))
 
     def __stepped__(self: Any, start: Any, stop: Any, step: Any) -> Any:
-        count = len(self)
-        if step > 0:
-            first, end = _slice_end(start, count, 0, 0, count), _slice_end(stop, count, count, 0, count)
-        else:
-            first, end = _slice_end(start, count, count - 1, -1, count - 1), _slice_end(stop, count, -1, -1, count - 1)
+        first, end, step = slice_indices(start, stop, step, len(self))
         return _of_same_type(self, [self[index] for index in range(first, end, step)])
 
     def __mul__(self: Any, times: int) -> Any:
@@ -126,16 +133,20 @@ class _MutableSequenceMethods(SequenceMethods):
             self[target] = self[target - 1]
         self[index] = item
 
+    @raises_as_python
     def __delitem__(self: Any, index: int) -> None:
-        p.require(-len(self) <= index < len(self), "raises IndexError")
+        p.require(-len(self) <= index < len(self), IndexError)
         for target in range(index + len(self) if index < 0 else index, len(self) - 1):
             self[target] = self[target + 1]
         p.drop(self, False)
 
+    @raises_as_python
     def remove(self: Any, item: Any) -> None:
-        unordered = p.is_unordered(self)  # `index` would trap on an unordered list, but the index is not revealed
+        index = position(p.in_storage_order(self), item)  # the index is not revealed, so the order does not matter
+        p.require(index >= 0, ValueError)
+        unordered = p.is_unordered(self)
         p.set_unordered(self, False)
-        del self[self.index(item)]
+        del self[index]
         p.set_unordered(self, unordered)
 
     def reverse(self: Any) -> None:
@@ -148,6 +159,7 @@ class ListMethods(_MutableSequenceMethods):
     def __add__(self: Any, other: Any) -> Any:
         return p.to_list(self, list).__iadd__(other)
 
+    @raises_as_python
     def pop(self: Any, index: int = -1) -> Any:
         if p.is_constant(index) and index in (0, -1):
             return p.drop(self, index == 0)
@@ -172,7 +184,7 @@ class ListMethods(_MutableSequenceMethods):
         items = list(self)
         self.clear()  # in Python, the key function sees an empty list
         sort_by(items, key, reverse)
-        p.require(not self, "raises ValueError")
+        p.require(not self, ValueError)
         self.extend(items)
 
 
@@ -221,9 +233,11 @@ class DequeMethods(_MutableSequenceMethods):
         p.require(self.maxlen is None, "copies a deque that has a maxlen")
         return p.to_list(self, deque)
 
+    @raises_as_python
     def pop(self: Any) -> Any:
         return p.drop(self, False)
 
+    @raises_as_python
     def popleft(self: Any) -> Any:
         return p.drop(self, True)
 
@@ -252,9 +266,10 @@ class StringMethods(SequenceMethods):
     def __contains__(self: Any, part: Any) -> Any:
         return self.find(part) >= 0
 
+    @raises_as_python
     def index(self: Any, part: Any, start: Any = None) -> Any:
         index = self.find(part, start)
-        p.require(index >= 0, "raises ValueError")
+        p.require(index >= 0, ValueError)
         return index
 
     def rfind(self: Any, part: Any) -> Any:

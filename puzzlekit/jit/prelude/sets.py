@@ -1,9 +1,13 @@
 """Models of the methods of set and frozenset. The classes only group functions, and `self` is the real set."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.shapes import SET_ORDER
+from puzzlekit.jit.prelude.lists import position
+from puzzlekit.jit.prelude.models import raises_as_python
+from puzzlekit.jit.values.abstract import ModelObject
 
 
 def members(items: Any, adding: bool = True) -> Any:
@@ -53,16 +57,22 @@ class FrozenSetMethods:
     def __contains__(self: Any, item: Any) -> bool:
         return item in self
 
+    def __filtered__(self: Any, other: Any, keeps_members: bool) -> Any:
+        """The compiler calls this for `&` and `-` with a large constant set."""
+        return type(self)([item for item in self if (item in other) is keeps_members])
+
 
 class SetMethods(FrozenSetMethods):
     def add(self: Any, item: Any) -> None:
+        p.list_members_if_many(self, item)
         p.update("or", self, p.singleton(item, True))
 
     def discard(self: Any, item: Any) -> None:
         p.update("sub", self, p.singleton(item, False))
 
+    @raises_as_python
     def remove(self: Any, item: Any) -> None:
-        p.require(item in self, "raises KeyError")
+        p.require(item in self, KeyError)
         self.discard(item)
 
     def pop(self: Any) -> Any:
@@ -106,3 +116,63 @@ class SetMethods(FrozenSetMethods):
     def __ixor__(self: Any, other: Any) -> Any:
         p.update("xor", self, other)
         return self
+
+
+class ListedSet(ModelObject):
+    """A set that is searched linearly, as its members, such as whole states, take too many values for a bit each."""
+
+    fields = ("listed",)
+    imitates = set
+    listed: Any
+
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    def __contains__(self, item: Any) -> Any:
+        return position(p.in_storage_order(self.listed), item) >= 0
+
+    def __iter__(self) -> Iterator[Any]:
+        count = len(self)
+        for item in p.unordered_tuple(tuple(p.in_storage_order(self.listed))):
+            yield item
+            p.require(len(self) == count, "changes a set while it loops over it")
+
+    def add(self, item: Any) -> None:
+        if position(p.peek(self.listed), item) < 0:
+            p.append(self.listed, item)
+
+    def discard(self, item: Any) -> None:
+        if item in self:
+            self.listed.remove(item)
+
+    @raises_as_python
+    def remove(self, item: Any) -> None:
+        p.require(item in self, KeyError)
+        self.listed.remove(item)
+
+    def update(self, *others: Any) -> None:
+        for other in others:
+            for item in other:
+                self.add(item)
+
+    def copy(self) -> Any:
+        return p.instance(ListedSet, list(self.listed))
+
+    def __ior__(self, other: Any) -> Any:
+        p.require(isinstance(other, (set, frozenset)), "raises TypeError")
+        self.update(other)
+        return self
+
+    def __or__(self, other: Any) -> Any:
+        return self.copy().__ior__(other)
+
+    def __sub__(self, other: Any) -> Any:
+        p.require(isinstance(other, (set, frozenset)), "raises TypeError")
+        return p.instance(ListedSet, [item for item in p.in_storage_order(self.listed) if item not in other])
+
+    def __and__(self, other: Any) -> Any:
+        p.require(isinstance(other, (set, frozenset)), "raises TypeError")
+        return p.instance(ListedSet, [item for item in p.in_storage_order(self.listed) if item in other])
+
+    def __eq__(self, other: Any) -> Any:
+        return isinstance(other, (set, frozenset)) and len(self) == len(other) and all(item in other for item in self)

@@ -3,16 +3,19 @@
 A *pass* follows all paths through one method. It starts again whenever it learns that an earlier assumption was wrong.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
 import attrs
 
 from puzzlekit.jit.runtime.call_log import Strides
+from puzzlekit.jit.runtime.side_effects import SideEffects
 from puzzlekit.jit.runtime.tables import SLACK, Memory
 from puzzlekit.jit.values.abstract import Examples, Site, Value, successful
 from puzzlekit.jit.values.domains import Domain
-from puzzlekit.jit.values.traits import lacks_sets, signature
+from puzzlekit.jit.values.objects import Role, Unpacked
+from puzzlekit.jit.values.traits import is_hashable, lacks_sets, signature
+from puzzlekit.support.errors import EngineDeclined
 
 MOST_CODES = 1 << 16  # distinct values in a domain that is not part of the state's layout
 MOST_MEMBERS = 2048  # distinct values in all sets together
@@ -26,6 +29,9 @@ class CompilerFeedback:
         native: sites whose results must be computed by machine code, and not looked up in a table.
         surprises: results that were unlike the examples, by site and function. They join the examples.
         wide_lists: sites whose lists held integers that did not fit in a byte.
+        listed_sets: calls of `set` whose results get too many different members for a bit each.
+        attribute_names: for each ordinary class, the attributes that its instances get.
+        roles: by class and name, the attributes of states that have proved not to be fixed, or not even ignored.
         wide_ints: whether integers of unknown range get 128 bits in place of 64.
         inlines_all: whether to inline helpers that could be looked up. That reveals the line of a side effect.
         pool_bits: the capacity of the pool, which is the width of a set.
@@ -34,9 +40,20 @@ class CompilerFeedback:
     native: set[Site] = attrs.Factory(set)
     surprises: dict[Hashable, list[Any]] = attrs.Factory(dict)
     wide_lists: set[Site] = attrs.Factory(set)
+    listed_sets: set[Site] = attrs.Factory(set)
+    attribute_names: dict[type, dict[str, None]] = attrs.Factory(dict)
+    roles: dict[tuple[type, str], Role] = attrs.Factory(dict)
     wide_ints: bool = False
     inlines_all: bool = False
     pool_bits: int = 64
+
+    def promote(self, attributes: Collection[tuple[type, str]]) -> None:
+        """Give these attributes of states their next role. Raises EngineDeclined if none has one."""
+        roles = {attribute: self.roles.get(attribute, Role.FIXED) for attribute in attributes}
+        if all(role is Role.PACKED for role in roles.values()):
+            raise EngineDeclined("its code depends on a counter or a log that it changes")
+        for attribute, role in roles.items():
+            self.roles[attribute] = Role.IGNORED if role is Role.FIXED else Role.PACKED
 
     def expect(self, operation: Hashable, results: Iterable[Any]) -> None:
         self.surprises.setdefault(operation, []).extend(results)
@@ -74,7 +91,10 @@ class Context:
         self.items: dict[Site, Value] = {}  # the shape of the items of the lists created at each site
         self.members: dict[Site, list[Any]] = {}  # examples of the members of the sets created at each site
         self.escaped: set[Site] = set()  # the sites of lists that may have aliases which the compiler does not track
-        self.global_names: dict[int, str] = {}  # for messages: the name of each global that was read, by its id
+        self.global_names: dict[int, str] = {}  # for messages: the name of each global or attribute read, by its id
+        self.side_effects = SideEffects()
+        self.state_attributes: dict[type, dict[str, Unpacked]] = {}  # by class, those that packed states leave out
+        self.bulk_copies: dict[Hashable, tuple[Any, Any]] = {}  # each constant container, with a copy of it
         self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}
         self._stored: dict[bytes, Memory] = {}
@@ -90,7 +110,7 @@ class Context:
     def domain_for(self, examples: Examples, capacity: int = MOST_CODES) -> Domain:
         """Return the domain for values like these. Each mix of types has its own, so 1 and True seldom share one."""
         values = successful(examples)
-        by_address = not all(map(_is_hashable, values))
+        by_address = not all(map(is_hashable, values))
         key = frozenset(map(signature, values)), capacity, by_address
         if key not in self._domains:
             self._domains[key] = self.new_domain(capacity, by_address=by_address)
@@ -123,11 +143,3 @@ class Context:
         """Register a failure, and return its number."""
         self.failures.append(failure)
         return len(self.failures) - 1
-
-
-def _is_hashable(value: Any) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True

@@ -8,6 +8,10 @@ import mmap
 import struct
 from collections.abc import Sequence
 from math import prod
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from puzzlekit.support.errors import LimitReached
 
@@ -74,6 +78,22 @@ class HashedTable:
         self.stride = self._head.size + value_bytes
         self.memory = Memory(16)
         self.clear()
+
+    @classmethod
+    def holding(cls, keys: NDArray[np.int64], values: NDArray[np.int64]) -> Self:
+        """Return a table that cannot grow, with one word as the value of each row of keys. The rows must differ."""
+        count, key_words = keys.shape
+        table = cls(key_words, 8)
+        table.clear(count.bit_length() + 2)
+        hashed = np.zeros(count, np.uint64)
+        for column in keys.view(np.uint64).T:
+            hashed = ((hashed ^ hashed >> np.uint64(29)) + column) * np.uint64(MULTIPLIER)
+        homes = (hashed >> np.uint64(64 - table._bits)).astype(np.int64)
+        order, ranks = np.argsort(homes), np.arange(count)
+        places = np.maximum.accumulate(homes[order] - ranks) + ranks  # the first free row from each home on
+        rows = np.frombuffer(table._rows.bytes, np.int64).reshape(-1, key_words + 2)
+        rows[places] = np.column_stack([np.ones(count, np.int64), keys, values])[order]
+        return table
 
     def __len__(self) -> int:
         return len(self._places)

@@ -28,6 +28,9 @@ Site: TypeAlias = tuple[tuple[int, int], ...]
 Origins: TypeAlias = frozenset[Site]
 Examples: TypeAlias = Sequence[Any]
 
+STATE_SITE: Site = ((0, 0),)  # the beginning of the site of every list and set in the state that a call was given
+CACHE_SITE: Site = ((0, -1),)  # likewise, of those that a function with `functools.cache` has returned
+
 EXAMPLE_COUNT = 16  # examples that each value carries
 FAILED: Final[Any] = object()  # takes the place of an example that could not be computed
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
@@ -72,6 +75,14 @@ class Bool(Value):
 
 
 @attrs.define(eq=False)
+class Float(Value):
+    """A float in a `double` register. It is never NaN."""
+
+    register: str
+    examples: Examples
+
+
+@attrs.define(eq=False)
 class Atom(Value):
     """Any Python object, represented in a register by its code in a domain."""
 
@@ -102,6 +113,7 @@ class Tup(Value):
 
     items: tuple[Value, ...]
     kind: type = tuple
+    built: Examples | None = attrs.field(default=None, init=False)  # its examples, once `examples_of` has made them
 
 
 @attrs.define(eq=False)
@@ -117,6 +129,7 @@ class Vec(Value):
     kind: type
     unordered: bool = False
     origins: Origins = NO_ORIGINS
+    built: Examples | None = attrs.field(default=None, init=False)  # as for `Tup`
 
 
 @attrs.define(eq=False)
@@ -210,6 +223,34 @@ class Unusable(Value):
     reason: str
 
 
+class AttributesNeeded(Exception):
+    """The code depends on attributes that states are packed without. The argument has their classes and names."""
+
+
+class Ignored(Unusable):
+    """A value that is not computed, since nothing seems to depend on it, such as a counter or a state's parent.
+
+    `sources` are the attributes of states that it comes from, each as a class and a name.
+    """
+
+    def __init__(self, sources: frozenset[tuple[type, str]] = frozenset()) -> None:
+        self.sources = sources
+
+    def as_error(self) -> AttributesNeeded:
+        return AttributesNeeded(self.sources)
+
+    @property
+    def reason(self) -> str:  # type: ignore[override]
+        """A use may not become a trap, because Python would not get the true value from a packed state either."""
+        raise self.as_error()
+
+
+def ignored_among(values: Iterable[Value]) -> Ignored | None:
+    """Return the value that results from any of these being ignored, or None if none is."""
+    sources = [value.sources for value in values if isinstance(value, Ignored)]
+    return Ignored(frozenset().union(*sources)) if sources else None
+
+
 class GeneratorStatus(Value):
     """How far a generator has run: `FRESH`, `BEGUN` or `EXHAUSTED`."""
 
@@ -232,8 +273,20 @@ class ModelObject:
     imitates: type
 
 
+def model_imitating(kind: type) -> type[ModelObject]:
+    """Return the prelude's model of a built-in class."""
+    return next(model for model in ModelObject.__subclasses__() if vars(model).get("imitates") is kind)
+
+
 class Slice(ModelObject):
     fields = ("start", "stop", "step")
+    imitates = slice
+
+
+class CaughtError(ModelObject):
+    """An exception, of which only the class is known. It can be raised and caught, and any other use is a trap."""
+
+    fields = ("<class>",)
 
 
 NULL = Value()  # CPython's null on the operand stack
@@ -248,14 +301,24 @@ def int_type(low: int, high: int) -> str:
     return "i64" if low >= INT64_MIN and high <= INT64_MAX else "i128"
 
 
+def is_read_only(site: Site) -> bool:
+    return site[:1] in (STATE_SITE, CACHE_SITE)
+
+
+def is_of_state(site: Site) -> bool:
+    return site[:1] == STATE_SITE
+
+
 def successful(examples: Examples) -> list[Any]:
     return [example for example in examples if example is not FAILED]
 
 
 def pick_examples(values: Iterable[Any]) -> Examples:
-    """Choose `EXAMPLE_COUNT` examples, evenly spaced among the values and including each type that occurs."""
+    """Choose `EXAMPLE_COUNT` examples, evenly spaced among the values and including each type and length of tuple."""
     values = successful(list(values))
-    chosen = list({type(value): value for value in values}.values())[:EXAMPLE_COUNT]
+    chosen = list({len(value) if type(value) is tuple else type(value): value for value in values}.values())[
+        :EXAMPLE_COUNT
+    ]
     rest = EXAMPLE_COUNT - len(chosen)
     if not values:
         return [FAILED] * EXAMPLE_COUNT
@@ -267,6 +330,8 @@ def build(kind: type, items: Iterable[Any]) -> Any:
     """Create a string, record or container of this kind from its items."""
     if kind is str:
         return "".join(items)
+    if kind is tuple:
+        return tuple(items)
     return make(kind, *items) if has_parts(kind) else kind(items)
 
 
@@ -274,7 +339,7 @@ def _built(kind: type, rows: Iterable[Sequence[Any]]) -> Examples:
     made = []
     for row in rows:
         try:
-            made.append(FAILED if any(item is FAILED for item in row) else build(kind, row))
+            made.append(FAILED if id(FAILED) in map(id, row) else build(kind, row))
         except Exception:
             made.append(FAILED)
     return made
@@ -283,20 +348,22 @@ def _built(kind: type, rows: Iterable[Sequence[Any]]) -> Examples:
 def examples_of(value: Value) -> Examples:
     """Return `EXAMPLE_COUNT` examples of the value. Those that are not available are `FAILED`."""
     match value:
-        case Int() | Atom() | Lazy():
+        case Int() | Float() | Atom() | Lazy():
             return value.examples
         case Const():
             return [value.value] * EXAMPLE_COUNT
         case Bool():
             return [False, True] * (EXAMPLE_COUNT // 2)
+        case Tup() | Vec() if value.built is not None:
+            return value.built
         case Tup() if value.items and has_parts(value.kind):
-            return _built(value.kind, zip(*map(examples_of, value.items), strict=True))
+            value.built = _built(value.kind, zip(*map(examples_of, value.items), strict=True))
+            return value.built
         case Vec():
             items, lengths = list(examples_of(value.item)) * 8, examples_of(value.length)
-            return _built(
-                value.kind,
-                (items[start : start + (1 if length is FAILED else length)] for start, length in enumerate(lengths)),
-            )
+            rows = (items[start : start + (1 if length is FAILED else length)] for start, length in enumerate(lengths))
+            value.built = _built(value.kind, rows)
+            return value.built
         case BitSet():
             return _built(value.kind, (successful(value.members[start : start + 3]) for start in range(EXAMPLE_COUNT)))
     return [FAILED] * EXAMPLE_COUNT
@@ -311,6 +378,8 @@ def kind_of(value: Value) -> type | None:
             return int
         case Bool():
             return bool
+        case Float():
+            return float
         case Atom() | Lazy():
             kinds = {type(example) for example in value.examples if example is not FAILED}
             return kinds.pop() if len(kinds) == 1 else None
@@ -342,11 +411,16 @@ def placeholder_for(examples: Iterable[Any]) -> Lazy:
     return Lazy(id, (), (), pick_examples(examples))
 
 
+def operation_of(value: Value) -> Const:
+    """Return the site and function that made a `Lazy`, or None for any other value."""
+    return Const((value.site, value.function) if isinstance(value, Lazy) else None)
+
+
 def is_small(value: Value) -> bool:
     """Whether the value can be turned back into a Python object, so that Python can fill a table from it."""
     if isinstance(value, Tup):
         return has_parts(value.kind) and all(map(is_small, value.items))
-    return isinstance(value, Const | Int | Bool | Atom | Lazy)
+    return isinstance(value, Const | Int | Bool | Float | Atom | Lazy)
 
 
 def leaves_of(*values: Value) -> tuple[Value, ...]:

@@ -15,6 +15,7 @@ from puzzlekit.jit.values.abstract import (
     BoundMethod,
     Closure,
     Const,
+    Float,
     Int,
     MemoryList,
     MutableSet,
@@ -94,6 +95,8 @@ def fits(belief: Value, value: Any) -> bool:
             return kind is int and belief.low <= value <= belief.high
         case Bool():
             return kind is bool
+        case Float():
+            return kind is float
         case Tup() if has_parts(belief.kind):
             return kind is belief.kind and _all_fit(belief.items, parts_of(value))
         case Tup():

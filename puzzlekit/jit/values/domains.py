@@ -14,6 +14,14 @@ class Misfit(Exception):
     """A value does not have the type, range or shape that the machine code was compiled for."""
 
 
+class Surprise(Misfit):
+    """The operation, given by its site and function, has had a result that is unlike its examples."""
+
+    def __init__(self, operation: Any, result: Any) -> None:
+        super().__init__(result)
+        self.operation = operation
+
+
 class DomainFull(Misfit):
     """A domain has no room for another value."""
 

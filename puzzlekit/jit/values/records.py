@@ -1,10 +1,12 @@
 """Recognises records, and looks up class members as Python does.
 
 A *record* is an instance of a named tuple, frozen dataclass or frozen attrs class that is nothing but its fields. The
-compiler may take a record apart, keep the fields in registers, and later create it again.
+compiler may take a record apart, keep the fields in registers, and later create it again. A complex number and a numpy
+scalar count as records too, of their two floats and of the Python number that they hold.
 """
 
 import dataclasses
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -19,6 +21,7 @@ ABSENT: Any = object()  # the result of `class_member` for a name that neither t
 HOOKS = ("__attrs_pre_init__", "__post_init__", "__attrs_post_init__")  # methods that run on each new instance
 
 _GENERATED_FILES = ("<string>", "<attrs generated")
+_NUMPY_INTEGER = re.compile(r"u?(int\d+|intc|longlong)")
 _SEQUENCE_PROTOCOL = ("__eq__", "__iter__", "__len__", "__getitem__", "__contains__", "__reversed__", "__bool__")
 
 
@@ -69,12 +72,27 @@ def _declared_fields(kind: type) -> tuple[Any, ...]:
     return tuple(attrs.fields(kind)) if attrs.has(kind) else ()
 
 
+def numpy_content(kind: Any) -> type | None:
+    """Return int, float or bool for a type of numpy's scalars that holds exactly such a number, and otherwise None."""
+    if getattr(kind, "__module__", None) != "numpy":
+        return None
+    if _NUMPY_INTEGER.fullmatch(kind.__name__):
+        return int
+    return {"float64": float, "bool": bool, "bool_": bool}.get(kind.__name__)
+
+
+def is_compound_number(kind: Any) -> bool:
+    return kind is complex or numpy_content(kind) is not None
+
+
 @lru_cache(maxsize=256)
 def fields_of(kind: Any) -> tuple[str, ...] | None:
     """Return the field names of a record class, or None for any other class.
 
     A class that creates, reads or compares its instances in its own way is not a record class.
     """
+    if is_compound_number(kind):
+        return ("real", "imag") if kind is complex else ("<content>",)
     base = tuple if issubclass(kind, tuple) else object
     if class_member(type(kind), "__call__") is not vars(type)["__call__"]:
         return None
@@ -111,7 +129,7 @@ def _object_fields(kind: Any) -> tuple[str, ...] | None:
     else:
         return None
     names = tuple(field.name for field in fields)
-    if not is_plain or any(is_data_descriptor(class_member(kind, name)) for name in names if not _is_slot(kind, name)):
+    if not is_plain or any(is_data_descriptor(class_member(kind, name)) for name in names if not is_slot(kind, name)):
         return None
     hooks = [class_member(kind, name) for name in HOOKS if hasattr(kind, name)]
     return names if all(_only_validates(hook, names) for hook in hooks) else None
@@ -122,7 +140,7 @@ def is_data_descriptor(member: Any) -> bool:
     return hasattr(type(member), "__set__") or hasattr(type(member), "__delete__")
 
 
-def _is_slot(kind: type, name: str) -> bool:
+def is_slot(kind: type, name: str) -> bool:
     member = class_member(kind, name)
     return isinstance(member, MemberDescriptorType) and member.__name__ == name
 
@@ -174,12 +192,16 @@ def is_only_fields(record: Any) -> bool:
 def parts_of(value: Any) -> Sequence[Any]:
     """Return the items of a tuple, or the field values of a record."""
     kind: Any = type(value)
-    return value if isinstance(value, tuple) else [getattr(value, name) for name in fields_of(kind) or ()]
+    if isinstance(value, tuple):
+        return value
+    return [value.item()] if numpy_content(kind) else [getattr(value, name) for name in fields_of(kind) or ()]
 
 
 def make(kind: Any, *parts: Any) -> Any:
     """Create a tuple or record from its parts."""
-    return parts if kind is tuple else kind(**dict(zip(fields_of(kind) or (), parts, strict=True)))
+    if kind is tuple:
+        return parts
+    return kind(*parts) if is_compound_number(kind) else kind(**dict(zip(fields_of(kind) or (), parts, strict=True)))
 
 
 def has_parts(kind: Any) -> bool:

@@ -16,6 +16,7 @@ from puzzlekit.jit.values.records import (
     own_attributes,
     parts_of,
     works_on_fields,
+    written_method,
 )
 
 _PLAIN = frozenset({int, str, bool, type(None), bytes})
@@ -29,8 +30,25 @@ def compares_by_value(value: Any) -> bool:
     return kind.__hash__ is not None and kind.__eq__ is not object.__eq__
 
 
+def is_hashable(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def reads_like_dict(kind: type) -> bool:
+    """Whether the class is dict, or a subclass that finds and stores its entries as dict does."""
+    names = ("__getitem__", "__contains__", "get", "setdefault", "__setitem__", "__iter__", "__len__")
+    return issubclass(kind, dict) and not any(written_method(kind, name) for name in names)
+
+
 def exact_key(value: Any) -> object:
-    """Return a key that is equal only for values that no code can tell apart. It differs for 1 and True."""
+    """Return a key that is equal only for values that no code can tell apart. It differs for 1 and True.
+
+    The one exception is the sign of a zero in a complex number.
+    """
     kind = type(value)
     if kind in _PLAIN:
         return kind, value
@@ -38,13 +56,35 @@ def exact_key(value: Any) -> object:
         return kind, tuple(map(exact_key, value))
     if kind is frozenset:
         return kind, frozenset(map(exact_key, value))
-    if kind in (float, complex, range, slice):
+    if kind is complex:  # turning a direction changes the signs of its zeros all the time
+        return kind, value
+    if kind in (float, range, slice):
         return kind, repr(value)
     if isinstance(value, tuple):
         return kind, tuple(map(exact_key, attributes_of(value)))
     if not compares_by_value(value) or callable(value):
         return kind, id(value)
     return kind, value, tuple(map(exact_key, attributes_of(value)))
+
+
+def is_same_data(first: Any, second: Any) -> bool:
+    """Whether no code can tell the two apart, short of changing them or comparing containers by identity."""
+    kind = type(first)
+    if first is second or kind is not type(second):
+        return first is second
+    if kind in (list, tuple):
+        return len(first) == len(second) and all(map(is_same_data, first, second))
+    if kind is dict:
+        return is_same_data(list(first.items()), list(second.items()))
+    if kind is set:
+        return exact_key(frozenset(first)) == exact_key(frozenset(second))
+    if isinstance(first, MethodType):
+        return bool(first == second)
+    return not holds_mutable(first) and exact_key(first) == exact_key(second)
+
+
+def is_immutable(value: Any) -> bool:
+    return not holds_mutable(value)
 
 
 def slot_names(kind: type) -> list[str]:
@@ -87,6 +127,8 @@ def is_atomic(value: Any) -> bool:
 
 def holds_mutable(value: Any) -> bool:
     """Whether the value may hold something mutable. True for any type that is not known to be immutable."""
+    if type(value) is tuple:
+        return not _PLAIN.issuperset(map(type, value)) and any(map(holds_mutable, value))
     if is_atomic(value):
         return False
     if isinstance(value, FunctionType):

@@ -143,7 +143,7 @@ class StandIn:
             changed = watch.changed()
         except _TooMuchData:
             return []
-        return [changed] if changed else []
+        return [*watch.changed_counters(), *([changed] if changed else [])]
 
 
 def _positions(task: Task, state: State, route: Route) -> list[int]:

@@ -379,6 +379,8 @@ def _best_first(
                 claim(store.table, slot, tag_of(store, hashed) | number + 1)
                 if is_checked:
                     estimates[number] = min(child_h, TOO_HIGH_TO_KEEP)
+            elif width > 1 and store.key_width < width:  # the words after the key belong to the cheaper path
+                copy(workspace.batch, to, store.states, number * width, width)
             costs[number], store.parents[number] = 2 * spent, parent
             if is_real:
                 fractions[number] = fraction

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from puzzlekit.jit.driver.fallback import PythonFallback
 from puzzlekit.jit.driver.program import JitProgram
+from puzzlekit.jit.layout.forms import key_words
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.search.native.packed.kernels import Guards, PackedMoves, Workspace
 from puzzlekit.search.native.packed.packing import Packing, new_workspace
@@ -29,6 +30,7 @@ class CodeTransitions:
         self._method = method
         self._has_goals = has_goals
         self.width = program.width
+        self.key_width = key_words(program.plan.layout)
         self.most_successors = program.plan.most_successors
         successors_per_second = (program.sample.successors + 1) / (program.sample.seconds + 1e-6)
         self.quota = int(min(max(_PYTHON_SECONDS_PER_CALL * successors_per_second, _LEAST_QUOTA), _MOST_QUOTA))

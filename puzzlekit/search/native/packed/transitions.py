@@ -18,11 +18,13 @@ class Transitions(Protocol):
 
     Attributes:
         width: the number of words in a packed state.
+        key_width: how many of those words, from the first on, tell states apart.
         most_successors: the most that any one state has.
         quota: how many successors a kernel may generate before it returns, so that limits and Ctrl-C are noticed.
     """
 
     width: int
+    key_width: int
     most_successors: int
     quota: int
 
@@ -63,7 +65,7 @@ class RuleTransitions:
         self.packing = packing
         self.pack = packing.pack
         self.unpack = packing.unpack
-        self.width = packing.width
+        self.width = self.key_width = packing.width
         self.most_successors = len(rules.rules)
         self.quota = _QUOTA
         guards = [rule.guard for rule in rules.rules]

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 from greenlet import GreenletExit
 
+from puzzlekit.jit.driver.advice import with_advice
 from puzzlekit.jit.driver.assembler import is_dumping
 from puzzlekit.jit.driver.comparison import Miscompiled
 from puzzlekit.jit.driver.fallback import PythonFallback
@@ -17,6 +18,7 @@ from puzzlekit.jit.driver.layout_domains import detached
 from puzzlekit.jit.driver.program import Impure, JitProgram, Replanned
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
+from puzzlekit.jit.layout.forms import reason_not_to_count
 from puzzlekit.model.costs import bound_from, units
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
@@ -116,6 +118,7 @@ def in_code_space(
             try:
                 with _preparing(attempt):
                     fallback = prepared(program, attempt.question.start, saved_layout)
+                    _require_exact_identity(attempt, needs, program.plan.layout)
                     kernel_cache.load(job.budget, *needs.kernels)
                 attempt.runs_compiled_code = True
                 answer = work(CodeSpace(attempt, program, fallback, saved_layout, estimate_checks, inverse_probe))
@@ -182,7 +185,10 @@ def _using(attempt: Attempt, kept: KeptProgram, idle: list[KeptProgram]) -> Iter
     except GreenletExit:  # another search has answered, and this one was paused at a tick
         is_intact = not faults
         raise
+    except _CannotCount as refusal:
+        raise EngineDeclined(with_advice(str(refusal))) from None
     except EngineDeclined as refusal:
+        refusal.args = (with_advice(str(refusal)),)
         is_fault = isinstance(refusal, Miscompiled) and not kept.mixes_puzzles()
         if kept.borrowed_as and not (is_fault or faults or isinstance(refusal, Impure)):
             is_wanted = False
@@ -194,11 +200,28 @@ def _using(attempt: Attempt, kept: KeptProgram, idle: list[KeptProgram]) -> Iter
         raise
     finally:
         if attempt.runs_compiled_code and is_wanted and not program.obstacle:
-            for note in getattr(program.context, "notes", ()):
-                attempt.job.note(note)
+            _note_counters(attempt.job, program.counters_left_behind())
         attempt.runs_compiled_code = False
         if is_wanted and not (is_intact and kept_code.keep(kept)):
             idle.append(kept)
+
+
+def _note_counters(job: Job, names: list[str]) -> None:
+    if names:
+        listed = " and ".join(f"`{name}`" for name in names)
+        job.note(f"Machine code does not keep {listed} up to date. The result's `expanded` counts the expanded states.")
+
+
+def _require_exact_identity(attempt: Attempt, needs: Needs, layout: LayoutField) -> None:
+    """Decline unless equal states are sure to be found equal, if the answer or the algorithm depends on that."""
+    question = attempt.question
+    reason = reason_not_to_count(layout, compares_keys=question.disk is None)
+    if reason and (question.kind != "route" or needs.predecessors):
+        raise _CannotCount(f"{reason}, so machine code can find a solution, but cannot count or match states")
+
+
+class _CannotCount(EngineDeclined):
+    """The program is of no use for this question, though it may be for another."""
 
 
 class CodeSpace(Space):

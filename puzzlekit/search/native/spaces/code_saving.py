@@ -19,6 +19,8 @@ from puzzlekit.jit.driver.layout_domains import values_of
 from puzzlekit.jit.driver.program import JitProgram
 from puzzlekit.jit.driver.sampling import StateSample
 from puzzlekit.jit.layout.fields import CodedField, LayoutField, NumberField, RecordField, SequenceField, SetField
+from puzzlekit.jit.layout.form_saving import FormReader, describe_form
+from puzzlekit.jit.layout.forms import ConvertedField
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.domains import Domain, Misfit
 from puzzlekit.search.native.stores.sparse.search import SparseSearch
@@ -41,6 +43,8 @@ def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
             return "members", field.place, field.bits, field.examples[:_MOST_EXAMPLES], field.first, field.most
         case RecordField():
             return "record", field.place, field.kind, [_describe(part, domains) for part in field.parts]
+        case ConvertedField():
+            return "converted", describe_form(field.form), _describe(field.plain, domains), field.key_words
     assert isinstance(field, SequenceField)
     lengths = [_describe(length, domains) for length in field.lengths]
     item = _describe(field.item, domains)
@@ -114,7 +118,12 @@ class SavedLayout:
         domains = [context.pool, context.letters, *map(context.new_domain, other_capacities)]
         for domain, (_, values) in zip(domains, saved, strict=True):
             domain.adopt(values)
-        self.layout = _rebuild(description, domains, context)
+        if description[0] == "converted":
+            _, form, plain, key_words = description
+            form = FormReader(sample.states).state_form(form)
+            self.layout = ConvertedField((), form, _rebuild(plain, domains, context), key_words)
+        else:
+            self.layout = _rebuild(description, domains, context)
         return self.layout
 
 

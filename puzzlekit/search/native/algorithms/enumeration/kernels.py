@@ -137,7 +137,9 @@ def least_images(images: Sums, store: StateTable, numbers: Ints, workspace: Work
     """Write to `numbers`, for each stored state, the number of its canonical state, which must be stored too."""
     for number in range(len(numbers)):
         lowest_image(images, workspace, store.states, number * store.width, 0, store.width)
-        numbers[number] = probe(store, hash_of(workspace.batch, 0, store.width), workspace.batch, 0, store.width)[1]
+        numbers[number] = probe(
+            store, hash_of(store, workspace.batch, 0, store.width), workspace.batch, 0, store.width
+        )[1]
     return 0
 
 

@@ -64,15 +64,21 @@ class StateTable(NamedTuple):
     table: Halves
     control: Ints
     width: int  # words in a state
+    key_width: int  # how many of them, from the first on, tell states apart
     number_mask: int  # the bits of an entry that hold the state's number
     safe_count: int  # while COUNT is at most this, there is room for every thread to finish its claim
     parents: Halves  # the number of each state's parent; empty if parents are not kept
 
 
 @inlined
-def hash_of(data: Words, at: int, width: int) -> Any:
+def _key_width(store: StateTable, width: int) -> int:
+    return 1 if width == 1 else store.key_width  # so that a constant width of 1 still removes the loops
+
+
+@inlined
+def hash_of(store: StateTable, data: Words, at: int, width: int) -> Any:
     mixed = U(0x243F6A8885A308D3)
-    for word in range(width):
+    for word in range(_key_width(store, width)):
         mixed ^= word_at(data, at + word)
         mixed = high_product(mixed, U(0x9E3779B97F4A7C15)) ^ mixed * U(0x9E3779B97F4A7C15)
     return mixed * U(0xD6E8FEB86659FD93)
@@ -106,7 +112,7 @@ def probe(store: StateTable, hashed: Any, data: Words, at: int, width: int) -> t
             slot = bucket + lowest_bit(candidates)
             candidates &= candidates - U(1)
             number, difference = (acquire(store.table, slot) & store.number_mask) - 1, U(0)
-            for word in range(width):
+            for word in range(_key_width(store, width)):
                 difference |= word_at(store.states, number * width + word) ^ word_at(data, at + word)
             if not difference:
                 return slot, number
@@ -119,7 +125,7 @@ def probe(store: StateTable, hashed: Any, data: Words, at: int, width: int) -> t
 def hash_batch(store: StateTable, workspace: Workspace, first: int, end: int, width: int) -> None:
     """Hash a range of the batch's states, and prefetch their buckets."""
     for item in range(first, end):
-        hashed = hash_of(workspace.batch, item * width, width)
+        hashed = hash_of(store, workspace.batch, item * width, width)
         put(workspace.hashes, item, hashed)
         prefetch(store.table, _bucket(store, hashed))
 
@@ -283,7 +289,7 @@ def advance(
 @kernel
 def find(store: StateTable, state: Words) -> int:
     """Return the state's number, or -1 if it is not in the store."""
-    return probe(store, hash_of(state, 0, store.width), state, 0, store.width)[1]
+    return probe(store, hash_of(store, state, 0, store.width), state, 0, store.width)[1]
 
 
 @kernel
@@ -291,8 +297,10 @@ def index_states(store: StateTable, first: int, end: int) -> int:
     """Add a range of the list to the hash index. No state in the range may be in the index already."""
     for number in range(first, end):
         if number + _AHEAD < end:
-            prefetch(store.table, _bucket(store, hash_of(store.states, (number + _AHEAD) * store.width, store.width)))
-        hashed = hash_of(store.states, number * store.width, store.width)
+            prefetch(
+                store.table, _bucket(store, hash_of(store, store.states, (number + _AHEAD) * store.width, store.width))
+            )
+        hashed = hash_of(store, store.states, number * store.width, store.width)
         bucket = _bucket(store, hashed)
         while True:
             empty = halves_equal(load(store.table, bucket), -1, 0)
@@ -308,7 +316,7 @@ def renumber(store: StateTable, old: Ints, new: Ints) -> int:
     """Move each state numbered `old[i]` to the unused number `new[i]`. No other thread may use the store."""
     width = store.width
     for item in range(len(old)):
-        hashed = hash_of(store.states, old[item] * width, width)
+        hashed = hash_of(store, store.states, old[item] * width, width)
         slot, _ = probe(store, hashed, store.states, old[item] * width, width)
         for word in range(width):
             store.states[new[item] * width + word] = store.states[old[item] * width + word]
@@ -333,7 +341,7 @@ def meet(store: StateTable, images: Sums, opposite: StateTable, workspace: Works
                 lowest_image(images, workspace, store.states, (batch + item) * width, item * width, width)
             else:
                 copy(store.states, (batch + item) * width, workspace.batch, item * width, width)
-            put(workspace.hashes, item, hash_of(workspace.batch, item * width, width))
+            put(workspace.hashes, item, hash_of(store, workspace.batch, item * width, width))
             prefetch(opposite.table, _bucket(opposite, word_at(workspace.hashes, item)))
         for item in range(count):
             number = probe(opposite, word_at(workspace.hashes, item), workspace.batch, item * width, width)[1]

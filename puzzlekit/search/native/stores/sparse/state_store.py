@@ -62,6 +62,7 @@ class StateStore:
             table=zeros(0, np.uint32),
             control=self.control,
             width=transitions.width,
+            key_width=transitions.key_width,
             number_mask=0,
             safe_count=-1,
             parents=zeros(0, np.uint32),

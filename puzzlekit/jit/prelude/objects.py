@@ -1,0 +1,105 @@
+"""Models of the functions that copy objects of any class, write them as text, or use their attributes."""
+
+import collections
+import copy
+from typing import Any
+
+import numpy as np
+
+from puzzlekit.jit.lowering import primitives as p
+from puzzlekit.jit.prelude.models import MODELS, NOT_GIVEN, stands_for
+
+_DEFAULT_STR: Any = object.__str__
+_DICTS = (dict, collections.defaultdict, collections.Counter)
+_FLAT = (np.ndarray, bytearray)
+_COPIED_BY_METHOD = (list, set, collections.deque, *_DICTS, *_FLAT)
+
+
+@stands_for(copy.copy)
+def _copy(value: Any) -> Any:
+    if hasattr(type(value), "__copy__") and p.is_ordinary(value):
+        return value.__copy__()
+    if p.is_ordinary(value):
+        return p.copied(value, lambda part: part)
+    if type(value) in _COPIED_BY_METHOD:
+        return value.copy()
+    is_kept = type(value) in (tuple, frozenset) or p.is_immutable(value)
+    return value if is_kept else p.in_python(copy.copy, value)
+
+
+@stands_for(copy.deepcopy)
+def _deepcopy(value: Any) -> Any:
+    return _deep(value, None if p.is_of_state(value) else [])
+
+
+def claim(claimed: Any, container: Any) -> None:
+    """Trap if the container has been claimed before. `claimed` has the addresses of those that are in memory."""
+    address = p.address_unless_claimed(claimed, container)
+    if address is not None:
+        p.require(address not in claimed, p.SHARED_CONTAINER)
+        claimed.append(address)
+
+
+def _deep(value: Any, claimed: Any) -> Any:
+    """A container that occurs twice is a trap, because the copy would have to share it too. No state has one."""
+    if p.is_immutable(value):
+        return value
+    kind = type(value)
+    if kind is tuple:
+        return tuple([_deep(item, claimed) for item in value])
+    if not (p.is_ordinary(value) or kind in _COPIED_BY_METHOD) or (kind in _FLAT and p.is_small(value)):
+        return p.in_python(copy.deepcopy, value)
+    if claimed is not None:
+        claim(claimed, value)
+    if kind is list or kind is collections.deque:
+        items = [_deep(item, claimed) for item in value]
+        return items if kind is list else collections.deque(items)
+    if kind in _FLAT:
+        return value.copy()
+    if kind is set:
+        p.require(all(p.is_immutable(member) for member in value), "makes a deep copy of a set of mutable objects")
+        return set(value)
+    if kind in _DICTS:
+        copied = value.copy()
+        for key, item in value.items():
+            p.require(p.is_immutable(key), "makes a deep copy of a dict with mutable keys")
+            if not p.is_immutable(item):
+                copied[key] = _deep(item, claimed)
+        return copied
+    p.require(not hasattr(kind, "__deepcopy__"), "makes a deep copy of an object that has its own __deepcopy__")
+    return p.copied(value, lambda part: _deep(part, claimed))
+
+
+def mapped(function: Any, items: Any) -> Any:
+    return [function(item) for item in items]
+
+
+@stands_for(repr)
+def _repr(value: Any) -> Any:
+    if p.is_small(value) or type(value) not in (list, tuple):
+        return value.__repr__() if p.is_ordinary(value) else p.in_python(repr, value)
+    items = ", ".join([_repr(item) for item in value])
+    if type(value) is list:
+        return p.concatenate("[", items, "]")
+    return p.concatenate("(", items, ",)" if len(value) == 1 else ")")
+
+
+@stands_for(str)
+def _str(value: Any) -> Any:
+    if p.is_small(value):
+        return p.in_python(str, value)
+    if p.is_ordinary(value):
+        return value.__repr__() if type(value).__str__ is _DEFAULT_STR else value.__str__()
+    if type(value) is str:
+        return value
+    return _repr(value) if type(value) in (list, tuple) else p.in_python(str, value)
+
+
+@stands_for(getattr)
+def _getattr(owner: Any, name: Any, default: Any = NOT_GIVEN) -> Any:
+    if default is NOT_GIVEN:
+        return p.get_attribute(owner, name)
+    return p.get_attribute(owner, name) if hasattr(owner, name) else default
+
+
+MODELS |= {hasattr: p.has_attribute, setattr: p.assign_attribute, object.__setattr__: p.store_attribute}
