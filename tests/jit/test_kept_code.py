@@ -303,6 +303,43 @@ def test_objects_that_a_later_start_brings_are_watched_too(compilations):
     assert compiled(puzzle, start=(0, second)) == 20
 
 
+def test_a_counter_and_a_filled_memo_are_no_change_but_an_entry_put_in_by_hand_is(compilations):
+    class Steps(dict):
+        def __missing__(self, n):
+            self[n] = step = 1 + n % 2
+            return step
+
+    class Walk(pk.Puzzle):
+        start, goal = 0, 4001
+        calls = 0
+        steps = Steps()
+
+        def successors(self, n):
+            self.calls += 1
+            if n < 9000:
+                yield "on", n + self.steps[n]
+
+    puzzle = Walk()
+    assert [compiled(puzzle), compiled(puzzle)] == [2001, 2001]
+    assert compilations.call_count == 1
+    Walk.steps[8001] = 500
+    assert compiled(puzzle, goal=8501) == 4002
+
+
+def test_the_note_on_a_counter_reaches_every_call_that_uses_the_code(compilations):
+    class Counting(pk.Puzzle):
+        start, goal = 0, 50
+        calls = 0
+
+        def successors(self, n):
+            self.calls += 1
+            yield "on", n + 1
+
+    for _ in range(2):
+        assert "calls" in " ".join(pk.distance(Counting(), engine="compiled", algorithm="bfs").notes)
+    assert compilations.call_count == 1
+
+
 def test_a_late_side_effect_on_another_instance_is_noticed(compilations):
     class Growing(pk.Puzzle):
         start = 0

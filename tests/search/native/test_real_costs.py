@@ -127,6 +127,45 @@ def test_square_roots_with_a_straight_line_estimate(algorithm):
     assert_exactly_optimal(Slopes((49, 3)), algorithm)
 
 
+def wide_field(cost, heuristic):
+    """It has too many different costs and estimates for a table."""
+
+    def moves(at):
+        x, y = at
+        return [(way, to, cost(*to)) for way, to in enumerate([(x + 1, y), (x, y + 1)]) if max(to) < 160]
+
+    return made((0, 0), moves, goal=(159, 159), heuristic=lambda at: heuristic(159 - at[0], 159 - at[1]))
+
+
+@pytest.mark.parametrize("heuristic", [math.hypot, lambda dx, dy: dx + dy, lambda dx, dy: math.sqrt(dx * dx + dy * dy)])
+def test_real_costs_and_estimates_are_converted_without_tables(heuristic):
+    puzzle = wide_field(lambda x, y: 1 + math.sqrt(x * 977 + y * y) % 1 if x else 1.5, heuristic)
+    assert_exactly_optimal(puzzle, "astar")
+
+
+@pytest.mark.parametrize("divisor", [1, 3, 100])
+@pytest.mark.parametrize("rare", [0, 1 / 7, 2.0**-30])
+def test_computed_floats_with_a_common_denominator_are_whole_units(divisor, rare):
+    def cost(x, y):
+        return (divisor + (x * 977 + y * y) % 5003) / divisor + (rare if x + y == 310 else 0.0)
+
+    puzzle = wide_field(cost, lambda dx, dy: math.sqrt(dx * dx + dy * dy))
+    distance = pk.distance(puzzle, engine="compiled", algorithm="astar").distance
+    assert distance == pytest.approx(exact_costs(puzzle)[1][puzzle.start], rel=1e-15, abs=0)
+
+
+def test_a_computed_estimate_of_moves_is_rounded_up_and_may_be_infinite():
+    def estimate(at):
+        return math.sqrt((90 - at[0]) ** 2 + (70 - at[1]) ** 2) if at[0] <= 90 and at[1] <= 70 else math.inf
+
+    puzzle = made(
+        (0, 0), lambda at: [(0, (at[0] + 1, at[1])), (1, (at[0], at[1] + 1))], goal=(90, 70), heuristic=estimate
+    )
+    result = pk.distance(puzzle, engine="compiled", algorithm="astar")
+    assert result.distance == 160
+    assert result.states <= 91 * 71
+
+
 def search(puzzle, **question):
     attempt = Attempt(Job(task_for(puzzle), Budget()), Question("route", puzzle.start, **question), "code")
     return astar.route(attempt), attempt

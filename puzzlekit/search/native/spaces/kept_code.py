@@ -16,6 +16,7 @@ from puzzlekit.frontends.shelf import Shelf
 from puzzlekit.model.other_ends.variants import family_of
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.search.job import Job
+from puzzlekit.support.object_graph import are_identical
 
 if TYPE_CHECKING:  # these imports are slow, and are not needed until something has been compiled
     from puzzlekit.frontends.behaviour import Behaviour, PlainData
@@ -162,6 +163,10 @@ def keep(kept: KeptProgram) -> bool:
     if kept.borrowed_as and program.compiled_for is not kept.origin:  # the borrower had it recompiled
         kept.origin = program.compiled_for
         kept.behaviour = kept.borrowed_as
+    if program.context.side_effects.memos:  # the search has filled them, and the next call will find them so
+        filled = _described(kept.origin, kept.key.members, {}, kept.start)
+        if filled and are_identical(filled.individuals, kept.behaviour.individuals):
+            kept.behaviour = filled
     if not kept.behaviour.covers(program.coded_values()):  # another start or goal has brought them
         return False
     kept.behaviour = kept.behaviour.with_current_counts()
