@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from puzzlekit.jit.driver.fallback import PythonFallback
 from puzzlekit.jit.driver.program import JitProgram, Replanned
-from puzzlekit.jit.frontend.entry_points import in_units
+from puzzlekit.jit.frontend.cost_units import in_units
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.model.validation import task_for

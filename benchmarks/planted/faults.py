@@ -11,11 +11,12 @@ from unittest import mock
 import puzzlekit
 from planted import puzzles
 from puzzlekit.jit.driver import program  # noqa: F401 - patches must reach the names that it imports
-from puzzlekit.jit.frontend import entry_points
+from puzzlekit.jit.frontend import cost_units
 from puzzlekit.jit.layout import packing
 from puzzlekit.jit.lowering import byte_scans, integers, iteration, lookup_misses, operators, sequences, sets, ssa
 from puzzlekit.jit.prelude import dicts, functions, lists
 from puzzlekit.jit.values import domains
+from puzzlekit.search.native.spaces import kept_code
 
 
 class Edit(NamedTuple):
@@ -44,6 +45,8 @@ class Edit(NamedTuple):
         modules = [loaded for name, loaded in sys.modules.items() if name.startswith("puzzlekit.")]
         importers = [loaded for loaded in modules if vars(loaded).get(self.name) is original]
         with ExitStack() as patches:
+            kept_code.forget()  # code that was compiled before has no fault, and this code must not outlive the patch
+            patches.callback(kept_code.forget)
             for holder in {self.owner, *importers}:
                 patches.enter_context(mock.patch.object(holder, self.name, edited))
             yield
@@ -138,7 +141,7 @@ FAULTS = [
     ),
     Fault(
         "truncated-cost",  # a cost that is finer than those sampled is rounded down
-        Edit(entry_points, "in_units", "exact.denominator > 1", "False"),
+        Edit(cost_units, "in_units", "exact.denominator > 1", "False"),
         puzzles.Bridges(),
     ),
     Fault(

@@ -1,4 +1,4 @@
-"""The verb `distances`, and the table that it returns: one search then answers questions about any state."""
+"""The table that `distances` returns: one search then answers questions about any state."""
 
 import sys
 from collections import Counter
@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from math import inf
-from typing import TYPE_CHECKING, Any, Final, Unpack
+from typing import TYPE_CHECKING, Any, Final
 
-from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.session import Session
 from puzzlekit.api.state_checker import StateChecker
 from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.moves import same_move
-from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import same_state
 from puzzlekit.search.method import Question
 from puzzlekit.search.table import ListedTable, Table
@@ -279,24 +278,3 @@ def _backtrack(untried: dict[State, Iterator[tuple[Move, State]]]) -> tuple[Move
 def finite_or_none(count: float) -> float | None:
     """Replace infinity by None, because JSON has no infinity."""
     return None if count == inf else count
-
-
-@lists_options
-def distances(puzzle: Puzzle, **options: Unpack[PuzzleOptions]) -> Distances:
-    """A table that answers for any state, and counts and lists the shortest solutions.
-
-    Returns:
-        The table, a `Distances`.
-
-    Raises:
-        LimitReached: the table does not fit the limits.
-        UsageError: an argument or option is wrong.
-        PuzzleError: the puzzle breaks the contract of its class.
-        EngineDeclined: the named engine or algorithm cannot take the puzzle.
-
-    >>> from puzzlekit.puzzles import Hanoi
-    >>> table = distances(Hanoi(4, pegs=4))
-    >>> table.distance(), table.count(), table["ADDD"]
-    (9, 22, 1)
-    """
-    return Distances(Session(puzzle, **options))

@@ -439,7 +439,7 @@ class Sample(Result):
 
 @attrs.frozen(kw_only=True)
 class Cache(Result):
-    """The stored pattern databases."""
+    """The stored pattern databases and machine code."""
 
     folder: str
     files: list[dict[str, Any]]

@@ -10,6 +10,7 @@ code and classes by their addresses, and leaves plain data and library objects t
 
 import builtins
 import gc
+import marshal
 import pickle
 import sys
 from abc import ABC
@@ -239,6 +240,8 @@ class _Hasher(pickle.Pickler):
 def _hashed(value: Any, reduce: Callable[[Any], Any]) -> _Hasher:
     if type(value) in _CONTAINERS and len(value) > _MANY_ITEMS:
         with suppress(_Opaque, ValueError, RecursionError):  # the last two are for a cycle
+            if type(next(iter(value))) is complex:  # pickle is slow on these; marshal's version 2 ignores sharing
+                return _Hasher(marshal.dumps(value, 2), None)
             return _Hasher(value, None)
     return _Hasher(value, reduce)
 

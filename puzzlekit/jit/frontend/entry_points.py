@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from puzzlekit.jit.frontend import calls, frames
 from puzzlekit.jit.frontend.cost_units import FRACTION_BITS, Scale, cost_words, estimate_word
-from puzzlekit.jit.frontend.cost_units import in_units as in_units
 from puzzlekit.jit.frontend.ends import StoredState
 from puzzlekit.jit.layout.fields import LayoutField
 from puzzlekit.jit.layout.packing import StatePacker

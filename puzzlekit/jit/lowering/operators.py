@@ -449,9 +449,13 @@ def slice_ends(key: Value) -> tuple[Value, ...]:
     return key.items if isinstance(key, Tup) and key.kind is Slice else ()
 
 
-def _is_long_row(container: Value, index: Int) -> bool:
-    """Whether it is a looked-up row of some constant, which is better copied whole than looked up cell by cell."""
-    if not isinstance(container, Lazy) or container.origins or index in container.leaves:
+def _is_better_copied(b: Builder, container: Value, index: Value) -> bool:
+    """Whether a coded sequence, such as a long row of a constant, is better copied whole than looked up by item."""
+    if isinstance(container, Const) or origins_of(container):
+        return False
+    if b.site in b.feedback.native:
+        return True
+    if not isinstance(container, Lazy) or kind_of(index) is not int or set(leaves_of(index)) <= set(container.leaves):
         return False
     return cardinality(container) * max(map(len, successful(container.examples))) > FEW_ROWS
 
@@ -466,12 +470,6 @@ def get_item(b: Builder, container: Value, key: Value) -> Value:
         if is_sequence and not (is_coded and b.site not in b.feedback.native):
             part = sequences.get_slice(b, container, *ends)
             return b.call(BoundMethod(container, "__stepped__"), *ends) if part is None else part
-    elif (
-        is_sequence
-        and (
-            not is_coded
-            or (b.site in b.feedback.native and not isinstance(container, Const) and not origins_of(container))
-        )
-    ) or (is_sequence and isinstance(key, Int) and _is_long_row(container, key)):
+    elif is_sequence and (not is_coded or _is_better_copied(b, container, key)):
         return sequences.get_item(b, container, key)
     return in_python(b, operator.getitem, container, key)
