@@ -88,6 +88,15 @@ def test_only_what_cannot_influence_a_move_counts_as_harmless():
         table[n] = n
         return lambda: table[n]
 
+    def forgets_an_argument(x, y):
+        if x not in table:
+            table[x] = y > 25
+        return table[x]
+
+    def computes_first(x, y):
+        value = x + y
+        return table.setdefault(x, value)
+
     def leaks(n):
         log.append(n)
         return math.prod(log)
@@ -96,6 +105,7 @@ def test_only_what_cannot_influence_a_move_counts_as_harmless():
     assert side_effects_of(remembers) == ([], 0, 1)
     for function in numbers_states, prunes, opens_a_door, counts_visits, hands_on, leaks:
         assert side_effects_of(function) == ([], 0, 0), function
+    assert side_effects_of(forgets_an_argument) == side_effects_of(computes_first) == ([], 0, 0)
 
 
 def test_a_note_names_a_counter_that_machine_code_does_not_keep_up():

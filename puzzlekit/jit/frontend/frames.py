@@ -4,6 +4,7 @@ It always takes the earliest step at which a path waits, so all paths that reach
 """
 
 import inspect
+import os
 from collections.abc import Sequence
 from functools import partial
 from os.path import basename
@@ -22,8 +23,10 @@ from puzzlekit.jit.prelude import dicts
 from puzzlekit.jit.prelude.models import RAISING_AS_PYTHON
 from puzzlekit.jit.values.abstract import NONE, NULL, CaughtError, Closure, OperandStack, Site, Tup, Value
 from puzzlekit.jit.values.beliefs import Visit, operand_count
+from puzzlekit.support.libraries import OWN_FOLDER
 
 _STACK = ".stack"  # the name of the slot that holds the operand stack between basic blocks
+_ADAPTERS = os.path.join(OWN_FOLDER, "model", "")  # our own code that stands between the engines and the user's
 _MOST_STEPS = 3_000_000  # of bytecode, followed in one pass
 _MOST_INSTRUCTIONS = 60_000  # of LLVM, in one function
 
@@ -153,7 +156,7 @@ class _InlinedFrame(Instructions):
             b.handler = self._outer_handler
         b.frame = self.id
         self.position = position
-        if self._is_prelude:
+        if self._is_prelude or code.co_filename.startswith(_ADAPTERS):
             b.place = self._place
         else:
             b.place = f"line {self.control_flow.lines[position]} of {basename(code.co_filename)}, in {code.co_qualname}"

@@ -32,6 +32,7 @@ from puzzlekit.jit.values.equality import Equality, equality_of
 from puzzlekit.jit.values.objects import Role, Unpacked, attributes_by_name, is_ordinary_class
 from puzzlekit.jit.values.records import has_parts, is_compound_number, numpy_content, parts_of
 from puzzlekit.jit.values.traits import is_hashable, is_same_data
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.support.object_graph import SCALARS, items_in, walk
 
 _MOST_ODD = 8  # states
@@ -122,10 +123,15 @@ class FormInference:
         kinds = Counter(map(type, values))
         if all(map(_needs_no_form, kinds)):
             return PLAIN
+        for enclosing, name in self._enclosing:
+            if enclosing in kinds:
+                raise Unpackable(f"its code depends on `{name}`, which links each {enclosing.__name__} to another")
         kind: Any = kinds.most_common(1)[0][0]
         if number := _number_form(values, kinds):
             return number
         if len(kinds) == 1:
+            if kind is deque and any(value.maxlen is not None for value in values):
+                raise Unpackable(f"its states hold a deque with a maxlen{self._place()}")
             if kind in (list, deque, tuple) or (has_parts(kind) and not is_compound_number(kind)):
                 return self._sequence_form(values, kind)
             if kind is set:
@@ -148,7 +154,8 @@ class FormInference:
         return PLAIN
 
     def _place(self) -> str:
-        return f" in the attribute `{self._enclosing[-1][1]}`" if self._enclosing else ""
+        names = [name for kind, name in self._enclosing if kind is not Keyed]
+        return f" in the attribute `{names[-1]}`" if names else ""
 
     def _sequence_form(self, values: list[Any], kind: type) -> Form:
         rows = values if kind in (list, deque) else list(map(parts_of, values))
@@ -164,10 +171,6 @@ class FormInference:
         return PLAIN if is_immutable and all(part == PLAIN for part in parts) else PartsForm(kind, parts)
 
     def _instance_form(self, values: list[Any], kind: Any) -> Form:
-        if kind in (enclosing for enclosing, _ in self._enclosing):
-            raise Unpackable(
-                f"its code depends on `{self._enclosing[-1][1]}`, which links each {kind.__name__} to another"
-            )
         equality = _BY_IDENTITY if kind.__eq__ is object.__eq__ else equality_of(values[-1])
         rows = list(map(attributes_by_name, values))
         names = list(dict.fromkeys(name for row in rows for name in row))

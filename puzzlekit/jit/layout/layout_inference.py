@@ -86,7 +86,9 @@ class LayoutInference:
         root = self._field(values, place, is_whole=True)
         if isinstance(root, CodedField) and len(root.domain.values) > 1:
             kinds = sorted({type(value).__name__ for value in values})
-            raise Unpackable(f"its states are of the type{'s' * (len(kinds) > 1)} {' and '.join(kinds)}")
+            if len(kinds) > 1:
+                raise Unpackable(f"its states have different types: {' and '.join(kinds)}")
+            raise Unpackable(f"each of its states is a {kinds[0]}, which cannot be taken apart")
         for field in self._open:
             if isinstance(field, CodedField):
                 field.bits = max(field.bits, (len(field.domain.values) - 1).bit_length())

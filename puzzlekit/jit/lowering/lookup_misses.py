@@ -136,8 +136,8 @@ class Lookup:
         methods = [getattr(function, "method", None) for function, _ in self._steps]
         if method := next(filter(None, reversed(methods)), None):
             return f"calls .{method}(), which runs in Python, on too many different values"
-        kinds = " and ".join(self._operand_kinds) or "operand"
-        return f"applies an operation that runs in Python to too many different values of {kinds}"
+        kinds = " and ".join(self._operand_kinds)
+        return f"applies an operation that runs in Python to too many different {kinds + ' ' if kinds else ''}values"
 
     def _attempt(self, words: tuple[int, ...], keys: Sequence[Any]) -> bytes | None:
         try:

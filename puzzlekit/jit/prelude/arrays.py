@@ -204,17 +204,17 @@ class BytesModel(ModelObject):
         return self.numbers[key]
 
     def __contains__(self, byte: Any) -> Any:
-        return _byte(byte) in self.numbers
+        return _sought(byte) in self.numbers
 
     @raises_as_python
     def index(self, byte: Any) -> Any:
-        return self.numbers.index(_byte(byte))
+        return self.numbers.index(_sought(byte))
 
     def find(self, byte: Any) -> Any:
         return self.index(byte) if byte in self else -1
 
     def count(self, byte: Any) -> Any:
-        return self.numbers.count(_byte(byte))
+        return self.numbers.count(_sought(byte))
 
     def __eq__(self, other: Any) -> Any:
         return isinstance(other, (bytes, bytearray)) and tuple(self.numbers) == _numbers_of(other)
@@ -235,6 +235,14 @@ class BytearrayModel(BytesModel):
 
     def copy(self) -> Any:
         return p.instance(BytearrayModel, list(self.numbers))
+
+
+def _sought(value: Any) -> Any:
+    """Return the byte that a search in bytes looks for."""
+    if isinstance(value, bytes):
+        p.require(len(value) == 1, "searches bytes for several bytes, which does not compile")
+        return value[0]
+    return _byte(value)
 
 
 def _byte(value: Any) -> Any:

@@ -1,14 +1,15 @@
 """Reads from bytecode how each name is used, to find the side effects that cannot influence a puzzle's moves.
 
 There are two kinds. An *unread* variable or container is only ever added to, as a counter or a log is. A *memo* is a
-dict that is only read by key, and in which a function stores the result that it did not find there.
+dict that is only read by key, and in which a function stores what it did not find there, computed from the key alone.
 
 A name is that of a global, a closure's variable or an attribute of any object, so unrelated uses of one name count
 together. A value whose use cannot be followed counts as read.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -31,6 +32,7 @@ _STATEMENT_OPERANDS = {
     "store_subscr": 3,
 }
 _BUILDERS = ("build_tuple", "build_list", "build_set", "build_string", "build_slice")
+_KEY_MAKERS = {"tuple", "map", "str", "repr", "frozenset"}  # with which people make a key of a list, a board or a set
 _BY_COMPUTED_NAME = {"__dict__", "vars", "globals", "getmembers"}
 
 
@@ -43,6 +45,7 @@ class _Step:
     operands: list["_Step"] = attrs.Factory(list)
     users: list["_Step"] = attrs.Factory(list)
     code: CodeType | None = None
+    position: int = 0
     skipped: list["_Step"] = attrs.Factory(list)  # for a branch, the steps that it jumps over
 
     def expression(self) -> Hashable:
@@ -60,7 +63,7 @@ class _Step:
 def _linked(code: CodeType, steps: list[bytecode.Step]) -> list[_Step]:
     """Link each step with its operands. What is on the stack at a jump, or at any rarer step, has an unknown use."""
     targets = {argument for name, argument in steps if name.startswith(bytecode.JUMPS)}
-    linked = [_Step(name, argument, code=code) for name, argument in steps]
+    linked = [_Step(*step, code=code, position=position) for position, step in enumerate(steps)]
     stack: list[_Step] = []
 
     def take(count: int) -> list[_Step]:
@@ -95,9 +98,8 @@ def _linked(code: CodeType, steps: list[bytecode.Step]) -> list[_Step]:
     return linked
 
 
-def _flows_only_to(step: _Step, stores: Iterable[_Step]) -> bool:
+def _flows_only_to(step: _Step, stores: Collection[_Step]) -> bool:
     """Whether the step's result serves only to compute what one of these stores assigns, as in `count += 1`."""
-    stores = list(stores)
     for user in step.users:
         callees = [(operand.name, operand.argument) for operand in user.operands[:2]] if user.name == "call" else []
         if user.name == "arithmetic" or ("load_global", "max") in callees or ("load_global", "min") in callees:
@@ -114,7 +116,12 @@ class _Access:
 
     action: str
     step: _Step
-    key: Hashable = None
+    container: _Step | None = None
+    key_step: _Step | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self.key_step and self.key_step.expression()
 
 
 def local_name(code: CodeType, name: str) -> Hashable:
@@ -129,6 +136,7 @@ class NameUses:
         self._loads: dict[Hashable, list[_Step]] = defaultdict(list)
         self._stores: dict[Hashable, list[_Step]] = defaultdict(list)
         self._texts: set[str] = set()  # `getattr` might be given any of these
+        self._steps: dict[CodeType, list[_Step]] = {}
         self._is_complete = True
         for code in codes:
             listed = bytecode.listing(code)
@@ -136,7 +144,8 @@ class NameUses:
                 self._is_complete = False
                 continue
             self._texts.update(constant for constant in code.co_consts if isinstance(constant, str))
-            for step in _linked(code, listed.steps):
+            self._steps[code] = _linked(code, listed.steps)
+            for step in self._steps[code]:
                 if step.name in (*_LOADS, "import_member"):
                     self._loads[step.argument].append(step)
                 elif step.name in _STORES:
@@ -145,15 +154,14 @@ class NameUses:
                     self._loads[id(code), step.argument].append(step)
 
     def unread_variables(self) -> set[str]:
-        """Return the names that are assigned, and that are read only to compute their own next value."""
-        return {
-            name
-            for name, stores in self._stores.items()
-            if isinstance(name, str)
-            and self._is_complete
-            and name not in self._texts
-            and all(_flows_only_to(load, stores) for load in self._loads.get(name, ()))
-        }
+        """Return the names that are assigned, and that are read only to compute the next values of such names."""
+        unread = {name for name in self._stores if isinstance(name, str) and self._is_complete} - self._texts
+        while True:
+            stores = {store for name in unread for store in self._stores[name]}
+            read = {name for name in unread if not all(_flows_only_to(load, stores) for load in self._loads[name])}
+            if not read:
+                return unread
+            unread -= read
 
     def reassigned_attributes(self) -> set[str]:
         """Return the attributes that some code other than a constructor assigns."""
@@ -226,8 +234,67 @@ class NameUses:
             )
             if not (has_store and has_read and has_one_key) or is_updated or actions & {"add", "other"}:
                 return None
+            if not _depends_only_on_key(self._steps[code], accesses):
+                return None
             storing.add(code)
         return storing if storing or (fills_itself and by_code) else None
+
+
+def _variable(step: _Step) -> str | None:
+    """Return the name of the function's own variable that the step loads, if it loads one."""
+    is_own_cell = step.name == "load_cell" and step.code is not None and step.argument in step.code.co_cellvars
+    return step.argument if step.name == "load" or is_own_cell else None
+
+
+def _determined_by(key: _Step, assignments: dict[str, list[_Step]]) -> set[str]:
+    """Return the variables whose values can be told from the key, as `x` and `y` from `(x, tuple(y))`."""
+    if name := _variable(key):
+        stores = assignments.get(name, [])
+        return {name} | (_determined_by(stores[0].operands[0], assignments | {name: []}) if len(stores) == 1 else set())
+    callees = {operand.argument for operand in key.operands[:2] if operand.name == "load_global"}
+    if key.name == "build_tuple" or (key.name == "call" and callees & _KEY_MAKERS):
+        return set[str]().union(*(_determined_by(operand, assignments) for operand in key.operands))
+    return set()
+
+
+def _depends_only_on_key(steps: list[_Step], accesses: list[_Access]) -> bool:
+    """Whether the code from a memo's first use to its last store reads no variable but those of the key.
+
+    Otherwise an entry would depend on which call came first. The object that holds the memo may be read too.
+    """
+    assignments: dict[str, list[_Step]] = defaultdict(list)
+    for step in steps:
+        if step.name in ("store", "store_cell"):
+            assignments[step.argument].append(step)
+    allowed = set()
+    for access in accesses:
+        assert access.key_step and access.container
+        allowed |= _determined_by(access.key_step, assignments)
+        allowed.update(filter(None, map(_variable, [access.container, *access.container.operands])))
+    storing = [
+        access.step.call() or access.step for access in accesses if access.action == "store" or _is_setdefault(access)
+    ]
+    last = max(step.position for step in storing)
+    is_missing = steps[0].code is not None and steps[0].code.co_name == "__missing__"
+    first = 0 if is_missing else min(access.container.position for access in accesses if access.container)
+    for before, step in pairwise(steps[:first]):  # such as `x, y = key`
+        if step.name == "unpack_sequence" and _variable(before) in allowed:
+            targets = steps[step.position + 1 : step.position + 1 + step.argument]
+            allowed.update(target.argument for target in targets if assignments.get(target.argument) == [target])
+    code = steps[0].code
+    assert code
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    for name, stores in assignments.items():
+        if name not in parameters and all(store.position >= first for store in stores):
+            allowed.add(name)
+    values = [operand for step in storing for operand in _tree(step)]
+    return all(_variable(step) in (None, *allowed) for step in [*steps[first:last], *values])
+
+
+def _tree(step: _Step) -> Iterator[_Step]:
+    yield step
+    for operand in step.operands:
+        yield from _tree(operand)
 
 
 def _is_setdefault(access: _Access) -> bool:
@@ -248,14 +315,14 @@ def _access(container: _Step, user: _Step) -> _Access:
     roles = [index for index, operand in enumerate(user.operands) if operand is container]
     match user.name, roles:
         case "store_subscr", [1]:
-            return _Access("store", user, user.operands[2].expression())
+            return _Access("store", user, container, user.operands[2])
         case "binary_subscr", [0]:
-            return _Access("read", user, user.operands[1].expression())
+            return _Access("read", user, container, user.operands[1])
         case "contains_op", [1]:
-            return _Access("test", user, user.operands[0].expression())
+            return _Access("test", user, container, user.operands[0])
         case "attribute", [0] if call := user.call():
             if user.argument in ("get", "setdefault") and len(call.operands) > 2:
-                return _Access("default", user, call.operands[2].expression())
+                return _Access("default", user, container, call.operands[2])
             if user.argument in ADDING_METHODS and [step.name for step in call.users] == ["pop_top"]:
                 return _Access("add", user)
     return _Access("other", user)

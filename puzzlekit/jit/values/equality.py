@@ -53,6 +53,15 @@ class _Probe:
     __getattr__ = __getitem__ = __iter__ = __len__ = __bool__ = __repr__ = __index__ = __call__ = _inspect
 
 
+for _name in "add sub mul floordiv mod pow and or xor lshift rshift".split():  # noqa: SIM905
+    setattr(_Probe, f"__{_name}__", _Probe._inspect)
+    setattr(_Probe, f"__r{_name}__", _Probe._inspect)
+
+
+def _hash_of(instance: Any, _: Any) -> int:
+    return hash(instance.__hash__())  # which inspects a probe that is returned as it is
+
+
 def _run(instance: Any, test: Any, real: set[str], caches: Collection[str], differing: Collection[str] = ()) -> Any:
     """Run the test on two copies of the instance with probes. Return its result and the probes that it compared.
 
@@ -92,7 +101,7 @@ def equality_of(instance: Any) -> Equality:
     hashed: set[str] = set()
     try:
         if kind.__hash__ is not None:
-            _run(instance, lambda first, _: hash(first), hashed, caches)
+            _run(instance, _hash_of, hashed, caches)
     except Exception:
         hashed = set(everything)
     try:
