@@ -105,7 +105,8 @@ def test_only_what_cannot_influence_a_move_counts_as_harmless():
     assert side_effects_of(remembers) == ([], 0, 1)
     for function in numbers_states, prunes, opens_a_door, counts_visits, hands_on, leaks:
         assert side_effects_of(function) == ([], 0, 0), function
-    assert side_effects_of(forgets_an_argument) == side_effects_of(computes_first) == ([], 0, 0)
+    for function in forgets_an_argument, computes_first:
+        assert "more than their keys" in PurityWatch([function], lambda: None).obstacle
 
 
 def test_a_note_names_a_counter_that_machine_code_does_not_keep_up():
@@ -296,3 +297,71 @@ def test_a_search_over_converted_states_can_be_saved(make, tmp_path):
 @pytest.mark.parametrize("make", [ordinary.complex_walk, ordinary.points_in_sets])
 def test_converted_states_can_be_searched_on_disk(make, tmp_path):
     assert pk.explore(make(), disk=tmp_path).layers == pk.explore(make(), engine="python").layers
+
+
+class Walker:
+    def __init__(self, at, key=None, depth=0):
+        self.at, self.key, self.depth = at, key, depth
+        self.is_armed = at >= 3000
+
+    def __hash__(self):
+        return hash(self.at)
+
+    def __eq__(self, other):
+        return self.at == other.at
+
+
+class HashesItsKey(Walker):
+    def __hash__(self):
+        return hash((self.at, self.key))
+
+
+class TestsForNone(Walker):
+    __test__ = False
+    __hash__ = Walker.__hash__
+
+    def __eq__(self, other):
+        return self.at == other.at and (self.key is None) == (other.key is None)
+
+
+class ComparesItsKeyLater(Walker):
+    __hash__ = Walker.__hash__
+
+    def __eq__(self, other):
+        return self.at == other.at and self.is_armed == other.is_armed and (not self.is_armed or self.key == other.key)
+
+
+@pytest.mark.parametrize("kind", [HashesItsKey, TestsForNone, ComparesItsKeyLater])
+def test_an_attribute_that_tells_states_apart_only_late_is_not_lost(kind):
+    def successors(walker):
+        if walker.at < 3005:
+            yield "step", kind(walker.at + 1, walker.key)
+        if walker.at == 3000:
+            yield "take", kind(3000, "key")
+
+    rules = made(kind(0), successors, is_goal=lambda walker: walker.at == 3005 and walker.key is not None)
+    assert pk.distance(rules, engine="compiled").distance == 3006
+
+
+def test_an_ignored_attribute_that_raises_a_caught_error_is_kept():
+    def successors(walker):
+        try:
+            1 // (walker.depth - 3000)
+        except ZeroDivisionError:
+            yield "jump", Walker(walker.at + 20, None, walker.depth + 20)
+        yield "step", Walker(walker.at + 1, None, walker.depth + 1)
+
+    rules = made(Walker(0), successors, is_goal=lambda walker: walker.at == 3050)
+    assert pk.distance(rules, engine="compiled").distance == 3031
+
+
+def test_a_generator_that_is_added_to_a_log_still_runs():
+    log = []
+
+    def following(n):
+        steps = [1, 2, 3]
+        log.extend(steps.pop() for _ in range(n % 3))
+        return [(n + steps[-1]) % 500]
+
+    with pytest.raises(pk.EngineDeclined, match="changes a list"):
+        pk.explore(puzzle(0, following), engine="compiled")

@@ -85,10 +85,9 @@ def test_natural_classes_run_wholly_in_machine_code(line):
     ],
 )
 @pytest.mark.long
-def test_auto_runs_the_zoo_as_machine_code(line, minimum):
-    found = pk.solve(puzzle := natural(line), max_seconds=60)
+def test_the_zoo_runs_as_machine_code(line, minimum):
+    found = pk.solve(puzzle := natural(line), engine="compiled", max_seconds=60)
     assert (found.distance, found.notes) == (minimum, ())
-    assert found.engine == "compiled" or "Klotski" in line  # which Python finishes in about the compiler's time
     assert puzzle.is_goal(played(puzzle, found.moves))
 
 
@@ -475,7 +474,8 @@ def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
 
 
 @pytest.mark.long
-def test_auto_says_why_it_stays_in_python():
+def test_auto_says_why_it_stays_in_python(monkeypatch):
+    monkeypatch.setattr("puzzlekit.search.portfolio.race._LONG_SEARCH", 0.1)
     (note,) = pk.distance(Counting()).notes
     assert "slower python engine, as line " in note
     assert "changes the attribute `calls`" in note

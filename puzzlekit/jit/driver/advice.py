@@ -13,6 +13,7 @@ _ONE_TYPE = "Give it one type in all states"
 # The first pattern that occurs in a reason decides.
 _ADVICE = {
     r"order of a set": "Loop over sorted(...), or use sum, min, max, any or a comprehension",
+    r"more than their keys": "Put every argument into the key, or use functools.cache",
     r"changes the state that": "Copy the part that changes first",
     r"outlives the call|outer variable|depends on a counter": (
         "Keep it in a local variable or in the state; for a cache, use functools.cache"

@@ -127,6 +127,8 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
             raise ignored.as_error()
         if not isinstance(function, Ignored) and any(python_calls.holds_own_container(b, arg) for arg in args):
             raise ignored.as_error()
+        if (b.handler and ignored.sources) or any(isinstance(arg, Generator | Closure) for arg in args):
+            raise ignored.as_error()
         return [(b.path, ignored)]
     if isinstance(function, BoundMethod):
         return _call_method(b, function.owner, function.name, args, kwargs)

@@ -64,7 +64,7 @@ class Scale(NamedTuple):
 
 
 def intended_fraction(cost: Any) -> Fraction:
-    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction that rounds to it."""
+    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction within one ulp."""
     if isinstance(cost, Integral):  # numpy's integers have no `as_integer_ratio`
         return Fraction(int(cost))
     if not isinstance(cost, Rational | Decimal):

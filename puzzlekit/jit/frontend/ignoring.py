@@ -1,6 +1,7 @@
 """Lets `Ignored` values flow through the steps that only compute with them, such as `self.path + [move]`.
 
-The result of such a step is ignored too. Any other use shows that machine code needs the value after all.
+The result of such a step is ignored too. Any other use shows that machine code needs the value after all. So
+does a step within `try`, as it might raise. Elsewhere, an error that such a step would raise in Python is lost.
 """
 
 from puzzlekit.jit.lowering import operators
@@ -38,6 +39,8 @@ def absorbs(b: Builder, stack: list[Value], name: str, argument: object) -> bool
     result = ignored_among(operands)
     if result is None:
         return False
+    if b.handler and result.sources:
+        raise result.as_error()
     if name == "arithmetic" and argument[0].endswith("=") and operators.is_mutable(b, operands[0]):  # type: ignore[index]
         raise result.as_error()
     stack[-count:] = [result]

@@ -11,13 +11,14 @@ from typing import Any
 
 from puzzlekit.jit.lowering import constants, integers
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
+from puzzlekit.jit.lowering.iteration import SequenceIterator
 from puzzlekit.jit.lowering.lookups import apply
 from puzzlekit.jit.lowering.primitives import primitive
 from puzzlekit.jit.lowering.python_calls import in_python
 from puzzlekit.jit.prelude import constants as models
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
 from puzzlekit.jit.runtime.name_uses import ADDING_METHODS
-from puzzlekit.jit.values.abstract import NONE, Bool, Const, Value, is_small
+from puzzlekit.jit.values.abstract import NONE, Bool, Const, Generator, Value, is_small, kind_of
 from puzzlekit.jit.values.records import ABSENT, class_member, written_method
 from puzzlekit.jit.values.traits import reads_like_dict
 
@@ -40,7 +41,7 @@ def is_memo(b: Builder, container: Value) -> bool:
 
 
 def stored_in(b: Builder, memo: Value) -> Value:
-    """Return the dict that has what the current frame stored in the memo, or None if the frame stores nothing."""
+    """Return the dict that has what the current frame stored in the memo, or `NONE` if the frame stores nothing."""
     return b.path.slots.get((b.frame, f"{STORED}{id(_outer(memo))}"), NONE)
 
 
@@ -113,9 +114,14 @@ def contains(b: Builder, container: Value, key: Value) -> Value | None:
     return position and integers.compare(b, "ge", position, Const(0))
 
 
+def _is_used_up(value: Value) -> bool:
+    """Whether adding the value to a container would run its code, or advance it."""
+    return isinstance(value, Generator) or kind_of(value) is SequenceIterator
+
+
 def method_call(b: Builder, container: Value, name: str, args: list[Value]) -> Call | None:
     """Return the call that stands for `container.name(*args)`."""
-    if name in ADDING_METHODS and is_unread(b, container):
+    if name in ADDING_METHODS and is_unread(b, container) and not any(map(_is_used_up, args)):
         return Const(primitive(lambda b: NONE)), []
     if name not in ("get", "setdefault") or len(args) not in (1, 2):
         return None

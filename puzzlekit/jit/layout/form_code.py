@@ -1,6 +1,7 @@
 """Emits the code that thaws a plain value into a user's state, and freezes a state again. See `forms.py`.
 
-The lists and sets of a thawed state are read-only, because in Python other states may share them.
+The lists and sets of a thawed state are read-only, because in Python other states may share them. A *site* is
+the point in the code that creates a list. All lists from one site hold items of one type, so each form has its own.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -32,6 +33,7 @@ from puzzlekit.jit.prelude.objects import claim, mapped
 from puzzlekit.jit.values.abstract import NONE, STATE_SITE, Atom, Const, Lazy, Tup, Unusable, Value, kind_of, tuple_of
 
 _ODD_STATE = "has a state whose shape differs from that of the others"
+_CLAIMS = 0, 1  # marks the site of the list of claimed containers. No code object has the id 0.
 _MOST_UNROLLED = 16  # items that are converted without a loop
 
 
@@ -117,7 +119,7 @@ class _Freezer:
 
     def __init__(self, b: Builder) -> None:
         self._b = b
-        with _at(b, ((0, 1), *b.site)):
+        with _at(b, (_CLAIMS, *b.site)):
             self._claimed = sequences.from_items(b, [], list)
 
     def frozen(self, form: Form, value: Value) -> Value:

@@ -29,7 +29,7 @@ from puzzlekit.jit.layout.forms import (
 from puzzlekit.jit.runtime.context import CompilerFeedback
 from puzzlekit.jit.values.abstract import AttributesNeeded
 from puzzlekit.jit.values.equality import Equality, equality_of
-from puzzlekit.jit.values.objects import Role, Unpacked, attributes_by_name, is_ordinary_class
+from puzzlekit.jit.values.objects import LeftOut, Role, attributes_by_name, is_ordinary_class
 from puzzlekit.jit.values.records import has_parts, is_compound_number, numpy_content, parts_of
 from puzzlekit.jit.values.traits import is_hashable, is_same_data
 from puzzlekit.model.keyed import Keyed
@@ -57,7 +57,7 @@ def contents_of(value: Any) -> list[Any]:
 def _odd_rows(values: dict[int, Any], *, is_root: bool) -> set[int]:
     """Return the numbers of the states in which this part, or a part of it, has a type or length that is rare there.
 
-    Within a state, a rare type counts only in the first state, since a longer search may well meet it again.
+    Below the root, only the start may be odd, since a longer search may well meet a rare type again.
     """
 
     def outline(value: Any) -> object:
@@ -89,7 +89,7 @@ class FormInference:
         self._feedback = feedback
         self._successors = successors
         self._states: Sequence[Any] = ()
-        self._left_out: dict[type, dict[str, Unpacked]] = {}
+        self._left_out: dict[type, dict[str, LeftOut]] = {}
         self._enclosing: list[tuple[type, str]] = []  # the attributes that lead to the current part
 
     def form(self, states: Sequence[Any], goals: Sequence[Any]) -> StateForm:
@@ -180,9 +180,8 @@ class FormInference:
         for name, left in left_out.items():
             if left.role is Role.FIXED and not _is_fixed(rows, name, left.value):
                 raise AttributesNeeded(frozenset({(kind, name)}))
-        packed = sorted(
-            (name for name in names if name not in left_out), key=lambda name: name not in equality.compared
-        )
+        identifying = equality.compared | equality.hashed
+        packed = sorted((name for name in names if name not in left_out), key=lambda name: name not in identifying)
         parts = []
         for name in packed:
             if not all(name in row for row in rows):
@@ -190,13 +189,14 @@ class FormInference:
             self._enclosing.append((kind, name))
             parts.append(self._form([row[name] for row in rows]))
             self._enclosing.pop()
-        compared = len(equality.compared.intersection(packed))
-        return InstanceForm(kind, tuple(packed), tuple(parts), compared, equality.is_by_attributes, left_out)
+        compared = identifying.intersection(packed)
+        is_by_attributes = equality.is_by_attributes and compared <= equality.compared
+        return InstanceForm(kind, tuple(packed), tuple(parts), len(compared), is_by_attributes, left_out)
 
     def _attributes_left_out(
         self, kind: type, rows: list[dict[str, Any]], names: list[str], equality: Equality
-    ) -> dict[str, Unpacked]:
-        left_out = {name: Unpacked(Role.IGNORED, None) for name in equality.caches}
+    ) -> dict[str, LeftOut]:
+        left_out = {name: LeftOut(Role.IGNORED, None) for name in equality.caches}
         for name in names:
             value = next(row[name] for row in rows if name in row)
             role = self._feedback.roles.get((kind, name), Role.FIXED)
@@ -206,10 +206,10 @@ class FormInference:
             if name in left_out:
                 if role is Role.PACKED:
                     raise Unpackable(f"its code depends on `{name}`, which {kind.__name__} assigns as it is compared")
-            elif role is Role.FIXED and (is_shared or (not is_compared and _is_fixed(rows, name, value))):
-                left_out[name] = Unpacked(Role.FIXED, value)
+            elif role is Role.FIXED and (is_shared or (name not in equality.compared and _is_fixed(rows, name, value))):
+                left_out[name] = LeftOut(Role.FIXED, value)
             elif role is not Role.PACKED and not is_compared:
-                left_out[name] = Unpacked(Role.IGNORED, value)
+                left_out[name] = LeftOut(Role.IGNORED, value)
                 self._feedback.roles[kind, name] = Role.IGNORED
         return left_out
 

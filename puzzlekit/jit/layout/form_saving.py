@@ -26,7 +26,7 @@ from puzzlekit.jit.layout.forms import (
     StateForm,
 )
 from puzzlekit.jit.values.equality import equality_of
-from puzzlekit.jit.values.objects import Role, Unpacked, attributes_by_name
+from puzzlekit.jit.values.objects import LeftOut, Role, attributes_by_name
 from puzzlekit.support.object_graph import walk
 
 _BUILT_IN = (tuple, list, deque, bytes, bytearray, complex)
@@ -79,11 +79,11 @@ class FormReader:
             raise Unpackable(f"its saved search has states that hold a {name}, and its own states do not")
         return type(self._examples[name][0])
 
-    def _left_out(self, kind: str, name: str, role: str) -> Unpacked:
+    def _left_out(self, kind: str, name: str, role: str) -> LeftOut:
         rows = map(attributes_by_name, self._examples[kind])
         value = next((row[name] for row in rows if name in row), None)
         is_cache = name in equality_of(self._examples[kind][0]).caches
-        return Unpacked(Role[role], None if is_cache else value)
+        return LeftOut(Role[role], None if is_cache else value)
 
     def _form(self, description: Sequence[Any]) -> Form:
         match description:

@@ -13,11 +13,11 @@ import attrs
 import numpy as np
 
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
-from puzzlekit.jit.values.objects import Role, Unpacked, attributes_by_name, rebuilt
+from puzzlekit.jit.values.objects import LeftOut, Role, attributes_by_name, rebuilt
 from puzzlekit.jit.values.records import has_parts, make, numpy_content, parts_of
 from puzzlekit.jit.values.traits import is_hashable, is_same_data
 
-FORM = (-2,)  # the place of an overflow that is not a field's
+FORM = (-2,)  # the path that a LayoutOverflow names if the form does not fit. No field has this path.
 
 
 def _require(fits: bool) -> None:
@@ -190,7 +190,7 @@ class InstanceForm(Form):
     """An instance of an ordinary class, as a tuple of the attributes `names`.
 
     Attributes:
-        compared: how many of the names, from the first on, `__eq__` depends on.
+        compared: how many of the names, from the first on, `__eq__` or `__hash__` may depend on.
         is_by_attributes: whether instances are equal exactly when those attributes are.
         left_out: the other attributes.
     """
@@ -200,7 +200,7 @@ class InstanceForm(Form):
     parts: tuple[Form, ...]
     compared: int
     is_by_attributes: bool
-    left_out: dict[str, Unpacked] = attrs.field(eq=False)
+    left_out: dict[str, LeftOut] = attrs.field(eq=False)
 
     def freeze(self, value: Any, claimed: set[int]) -> Any:
         _claim(value, self.kind, claimed)
@@ -309,7 +309,7 @@ def plain_layout(layout: LayoutField) -> LayoutField:
     return layout.plain if isinstance(layout, ConvertedField) else layout
 
 
-def attributes_left_out(layout: LayoutField) -> dict[type, dict[str, Unpacked]]:
+def attributes_left_out(layout: LayoutField) -> dict[type, dict[str, LeftOut]]:
     """Return the ordinary classes whose instances the layout takes apart, each with the attributes that it omits."""
     forms = layout.form.root.forms() if isinstance(layout, ConvertedField) else ()
     return {form.kind: form.left_out for form in forms if isinstance(form, InstanceForm)}

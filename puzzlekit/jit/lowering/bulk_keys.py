@@ -48,7 +48,7 @@ def _flattened(keys: Sequence[Any]) -> _Flattening:
     (kind, *others) = kinds
     if not others and has_parts(kind) and not issubclass(kind, tuple) and not has_own_inequality(kind):
         return _of_parts(list(map(parts_of, keys)), kind)
-    if not others and is_ordinary_class(kind) and compares_by_value(keys[0]) and equality_of(keys[0]).is_by_attributes:
+    if not others and is_ordinary_class(kind) and compares_by_value(keys[0]) and _is_keyed_by_attributes(keys[0]):
         return _of_instances(keys, sorted(equality_of(keys[0]).compared))
     codes = {key: code for code, key in enumerate(dict.fromkeys(keys))}
     if len(codes) <= _MOST_CODES and all(map(has_standard_equality, codes)):
@@ -89,6 +89,11 @@ def _of_parts(rows: Sequence[Any], kind: type) -> _Flattening:
         return [number for part, item in zip(inner, items, strict=True) for number in part.emit(b, item)]
 
     return _Flattening([column for part in inner for column in part.columns], emit)
+
+
+def _is_keyed_by_attributes(instance: Any) -> bool:
+    equality = equality_of(instance)
+    return equality.is_by_attributes and equality.hashed <= equality.compared
 
 
 def _of_instances(keys: Sequence[Any], names: list[str]) -> _Flattening:

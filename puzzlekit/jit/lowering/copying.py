@@ -101,7 +101,7 @@ def copied(b: Builder, original: Value, copy_part: Value) -> Value:
         raise CannotCompile(f"copies a {kind.__name__}, which has its own way of being pickled")
     instance = instances.new_instance(b, kind)
     for index, (name, part) in enumerate(parts.items()):
-        if name not in instances.unpacked_attributes(b, kind):
+        if name not in instances.left_out_attributes(b, kind):
             with instances.site_of_part(b, index):
                 part = b.call(copy_part, part)
         instances.set_attribute(b, instance, name, part)

@@ -19,7 +19,7 @@ from puzzlekit.jit.values.abstract import (
     Tup,
     Value,
 )
-from puzzlekit.jit.values.objects import InstanceModel, Role, Unpacked, instance_model
+from puzzlekit.jit.values.objects import InstanceModel, LeftOut, Role, instance_model
 from puzzlekit.jit.values.records import ABSENT, class_member
 from puzzlekit.jit.values.traits import is_same_data
 
@@ -47,7 +47,7 @@ def boxes_of(instance: Tup) -> dict[str, Value]:
     return dict(zip(instance.kind.fields, instance.items, strict=True))
 
 
-def unpacked_attributes(b: Builder, kind: type) -> Mapping[str, Unpacked]:
+def left_out_attributes(b: Builder, kind: type) -> Mapping[str, LeftOut]:
     """Return the attributes that packed states leave out. No instance of the class has a box for them."""
     return b.context.state_attributes.get(kind, {})
 
@@ -57,7 +57,7 @@ def ignored_in(b: Builder, value: Value) -> Ignored | None:
     if not is_instance(value):
         return None
     kind = class_of(value)
-    sources = {(kind, name) for name, left in unpacked_attributes(b, kind).items() if left.role is Role.IGNORED}
+    sources = {(kind, name) for name, left in left_out_attributes(b, kind).items() if left.role is Role.IGNORED}
     return Ignored(frozenset(sources)) if sources else None
 
 
@@ -101,7 +101,7 @@ def new_instance(b: Builder, kind: type, contents: Mapping[str, Value] | None = 
     """Create an instance with these attributes."""
     contents = contents or {}
     _require_boxes(b, kind, list(contents))
-    names = tuple(name for name in _box_names(b, kind) if name not in unpacked_attributes(b, kind)) or (_IDENTITY,)
+    names = tuple(name for name in _box_names(b, kind) if name not in left_out_attributes(b, kind)) or (_IDENTITY,)
     boxes = []
     for index, name in enumerate(names):
         with site_of_part(b, index):
@@ -112,7 +112,7 @@ def new_instance(b: Builder, kind: type, contents: Mapping[str, Value] | None = 
 def own_attribute(b: Builder, instance: Tup, name: str) -> Value | None:
     """Return what the instance itself holds under this name, or None if it is certain to hold nothing."""
     kind = class_of(instance)
-    if left_out := unpacked_attributes(b, kind).get(name):
+    if left_out := left_out_attributes(b, kind).get(name):
         return Const(left_out.value) if left_out.role is Role.FIXED else Ignored(frozenset({(kind, name)}))
     box = boxes_of(instance).get(name)
     if box is None:
@@ -138,7 +138,7 @@ def boxed_attributes(b: Builder, instance: Tup) -> dict[str, Value]:
 def set_attribute(b: Builder, instance: Tup, name: str, value: Value) -> None:
     """Store the value in the instance itself, whatever descriptors its class has."""
     kind = class_of(instance)
-    if left_out := unpacked_attributes(b, kind).get(name):
+    if left_out := left_out_attributes(b, kind).get(name):
         if left_out.role is Role.FIXED and not (isinstance(value, Const) and is_same_data(value.value, left_out.value)):
             raise AttributesNeeded(frozenset({(kind, name)}))
         return

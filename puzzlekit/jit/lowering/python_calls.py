@@ -54,7 +54,7 @@ def _rebuilt(b: Builder, instance: Tup) -> Value:
     if kind.__eq__ is object.__eq__:
         return Unusable(f"passes a {kind.__name__}, which is compared by identity, to code that does not compile")
     values: dict[str, Value] = {
-        name: Const(left.value) for name, left in instances.unpacked_attributes(b, kind).items()
+        name: Const(left.value) for name, left in instances.left_out_attributes(b, kind).items()
     }
     values |= {name: immutable_copy(b, value) for name, value in instances.boxed_attributes(b, instance).items()}
     return apply(b, rebuilt, Const(kind), Const(tuple(values)), *values.values(), is_total=True)

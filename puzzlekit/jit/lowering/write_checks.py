@@ -28,7 +28,7 @@ class WriteCheck:
 
 
 class Painting(WriteCheck):
-    """Every write must replace one and the same background value with another value. So none is overwritten."""
+    """Every write must replace one and the same background value with another value. So no item is written twice."""
 
     def __init__(self, b: Builder, sites: Origins) -> None:
         super().__init__(b, sites)

@@ -13,7 +13,7 @@ from puzzlekit.jit.runtime.side_effects import SideEffects
 from puzzlekit.jit.runtime.tables import SLACK, Memory
 from puzzlekit.jit.values.abstract import Examples, Site, Value, successful
 from puzzlekit.jit.values.domains import Domain
-from puzzlekit.jit.values.objects import Role, Unpacked
+from puzzlekit.jit.values.objects import LeftOut, Role
 from puzzlekit.jit.values.traits import is_hashable, lacks_sets, signature
 from puzzlekit.support.errors import EngineDeclined
 
@@ -93,7 +93,7 @@ class Context:
         self.escaped: set[Site] = set()  # the sites of lists that may have aliases which the compiler does not track
         self.global_names: dict[int, str] = {}  # for messages: the name of each global or attribute read, by its id
         self.side_effects = SideEffects()
-        self.state_attributes: dict[type, dict[str, Unpacked]] = {}  # by class, those that packed states leave out
+        self.state_attributes: dict[type, dict[str, LeftOut]] = {}  # by class, those that packed states leave out
         self.bulk_copies: dict[Hashable, tuple[Any, Any]] = {}  # each constant container, with a copy of it
         self.strides = Strides()
         self._domains: dict[Hashable, Domain] = {}

@@ -36,6 +36,10 @@ _KEY_MAKERS = {"tuple", "map", "str", "repr", "frozenset"}  # with which people 
 _BY_COMPUTED_NAME = {"__dict__", "vars", "globals", "getmembers"}
 
 
+class LooseMemo(Exception):
+    """A dict is used like a memo, but the function of this name may compute an entry from more than its key."""
+
+
 @attrs.define(eq=False)
 class _Step:
     """A step, with the steps that gave it its operands and those that take its result."""
@@ -215,7 +219,7 @@ class NameUses:
     def memo_codes(self, names: Iterable[Hashable], *, fills_itself: bool) -> set[CodeType] | None:
         """Return the code that stores into a dict, if that is a memo. Otherwise return None.
 
-        A dict `fills_itself` if reading an absent key stores a value.
+        A dict `fills_itself` if reading an absent key stores a value. Raises LooseMemo.
         """
         by_code: dict[Any, list[_Access]] = defaultdict(list)
         for access in self._accesses(names):
@@ -235,7 +239,7 @@ class NameUses:
             if not (has_store and has_read and has_one_key) or is_updated or actions & {"add", "other"}:
                 return None
             if not _depends_only_on_key(self._steps[code], accesses):
-                return None
+                raise LooseMemo(code.co_name)
             storing.add(code)
         return storing if storing or (fills_itself and by_code) else None
 

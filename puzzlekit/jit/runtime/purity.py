@@ -15,7 +15,7 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.jit.runtime.name_uses import NameUses, local_name
+from puzzlekit.jit.runtime.name_uses import LooseMemo, NameUses, local_name
 from puzzlekit.jit.runtime.side_effects import SideEffects
 from puzzlekit.jit.values.records import HOOKS, class_member, is_compound_number
 from puzzlekit.jit.values.traits import holds_mutable, is_same_data, reads_like_dict
@@ -156,7 +156,12 @@ class PurityWatch:
             if type(container) in _LOGS and uses.is_unread(names):
                 unread_containers.add(id(container))
             elif reads_like_dict(type(container)):
-                codes = uses.memo_codes(names, fills_itself=hasattr(container, "__missing__"))
+                try:
+                    codes = uses.memo_codes(names, fills_itself=hasattr(container, "__missing__"))
+                except LooseMemo as loose:  # it may be full by now, and would then never be seen to change
+                    what = "values that may depend on more than their keys"
+                    self.obstacle = f"{loose} fills `{reading.label}` with {what}"
+                    continue
                 if codes is not None:
                     memos[id(container)] = codes
         return SideEffects(

@@ -1,15 +1,22 @@
 """Finds out which attributes an ordinary class compares, by running its `__eq__` and `__hash__` on probes.
 
 A *probe* stands in for an attribute. It can only be compared with its twin in the other instance. If the code
-does anything else with it, the attribute gets its real value, and counts as *inspected*.
+does anything else with it, the attribute gets its real value, and counts as *inspected*. A probe cannot notice `is`, or
+a branch that is not taken. So the attributes that the code's bytecode mentions count as compared too.
 """
 
+import inspect
 from collections.abc import Collection
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends import bytecode
 from puzzlekit.jit.values.objects import attributes_by_name, rebuilt
-from puzzlekit.jit.values.records import written_method
+from puzzlekit.jit.values.records import class_member, written_method
+from puzzlekit.support.data_flow import blocks_of
+
+_BY_COMPUTED_NAME = {"__dict__", "__slots__", "vars", "getattr", "attrgetter", "astuple", "asdict"}
+_CALLED_IMPLICITLY = ("__str__", "__repr__", "__iter__", "__len__", "__getitem__")
 
 
 class Equality(NamedTuple):
@@ -18,7 +25,7 @@ class Equality(NamedTuple):
     Attributes:
         compared: the attributes that `__eq__` may depend on.
         hashed: the attributes that `__hash__` may depend on.
-        is_by_attributes: whether two instances are equal exactly when all the compared attributes are.
+        is_by_attributes: whether `__eq__` was seen to compare each of those with `==`, and to need them all equal.
         caches: the attributes that `__hash__` or `__eq__` assigns.
     """
 
@@ -92,6 +99,29 @@ def _assigned_in(kind: type, *methods: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def _mentioned(kind: type, *methods: str) -> set[str]:
+    """Return the names in these methods, and in the functions and the members of the class that they name."""
+    names = set(methods)
+    reached: list[Any] = [class_member(kind, name) for name in methods]
+    for member in reached:
+        function = inspect.unwrap(getattr(member, "fget", None) or getattr(member, "func", member))
+        if not isinstance(function, FunctionType):
+            continue
+        new = {name for code in blocks_of(function.__code__) for name in code.co_names} - names
+        names |= new
+        sought = new | {function.__name__}  # its own name leads to what `super()` reaches
+        members = [vars(base)[name] for base in kind.__mro__ for name in sought if name in vars(base)]
+        named = [*members, *(function.__globals__.get(name) for name in new)]
+        reached += [found for found in named if all(found is not known for known in reached)]
+    return names
+
+
+def _mentioned_attributes(instance: Any, *methods: str) -> frozenset[str]:
+    names = _mentioned(type(instance), *methods)
+    attributes = frozenset(attributes_by_name(instance))
+    return attributes if names & _BY_COMPUTED_NAME else attributes & names
+
+
 def equality_of(instance: Any) -> Equality:
     """Describe the class of an instance that has its own `__eq__`."""
     kind: Any = type(instance)
@@ -104,6 +134,7 @@ def equality_of(instance: Any) -> Equality:
             _run(instance, _hash_of, hashed, caches)
     except Exception:
         hashed = set(everything)
+    hashed |= _mentioned_attributes(instance, "__hash__") - caches
     try:
         result, compared = _run(instance, kind.__eq__, inspected, caches)
         if result is not True:
@@ -112,4 +143,7 @@ def equality_of(instance: Any) -> Equality:
         notices_all = all(_run(instance, kind.__eq__, inspected, caches, names)[0] is False for names in changes)
     except Exception:
         return Equality(everything, frozenset(hashed), False, caches)
-    return Equality(frozenset(compared | inspected), frozenset(hashed), notices_all and not inspected, caches)
+    if notices_all and not inspected and _mentioned_attributes(instance, "__eq__") - caches <= compared:
+        return Equality(frozenset(compared), frozenset(hashed), True, caches)
+    mentioned = _mentioned_attributes(instance, "__eq__", "__hash__", *_CALLED_IMPLICITLY) - caches
+    return Equality(mentioned | compared | inspected, frozenset(hashed), False, caches)

@@ -71,7 +71,7 @@ def rebuilt(kind: type, names: tuple[str, ...], *values: Any) -> Any:
 
 
 class Role(Enum):
-    """What becomes of an attribute that takes no part in comparing states. Each role gives way to the next."""
+    """What becomes of an attribute of states. The compiler promotes it from one role to the next as the code needs."""
 
     FIXED = auto()  # it is the same in all states, and is a constant in machine code
     IGNORED = auto()  # nothing depends on it, as with a parent or a depth
@@ -79,8 +79,8 @@ class Role(Enum):
 
 
 @attrs.frozen
-class Unpacked:
-    """An attribute that packed states leave out. An unpacked state gets `value`, which is made up unless fixed."""
+class LeftOut:
+    """An attribute that packed states leave out. A state that is unpacked gets `value`: the start's, if ignored."""
 
     role: Role
     value: Any
