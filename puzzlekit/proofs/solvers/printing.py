@@ -30,7 +30,7 @@ _SOLVE_BY_LOOKUP = '''def solve(puzzle):
     """The puzzle's own moves, for which those above stand."""
     state = puzzle.start
     for wanted in moves(puzzle.n):
-        for move, after in Task.of(puzzle).successors(state):
+        for move, after in puzzle.successors(state):
             if {name} == wanted:
                 break
         else:
