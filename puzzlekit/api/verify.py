@@ -124,6 +124,7 @@ class Judge:
         self.budget = session.budget
         self._wording = wording
         self._has_seen_solution = False
+        self._solution_length: int | None = None  # of the latest solution that was replayed
 
     @cached_property
     def _reader(self) -> Reader:
@@ -132,7 +133,11 @@ class Judge:
     @cached_property
     def argument(self) -> str | None:
         """The puzzle's own argument that it has no solution, if it has one that has not been refuted."""
-        return self.session.why_unsolvable()
+        argument = self.session.why_unsolvable()
+        if argument and self._solution_length is not None:
+            reject_why_unsolvable(self.session.job, self.task.start, argument, self._solution_length)
+            return None
+        return argument
 
     def distance(self, state: State, at_most: float | None = None) -> float | None:
         """Return the distance to a goal, or None if there is none. `at_most` is the cost of a known solution."""
@@ -294,6 +299,7 @@ class Judge:
             work = session.work(searched=wanted != "verdict")
             return Verification(verdict=name, code=code, reason=reason, unsolvable=False, distance_left=0, **work)
 
+        self._solution_length = replay.played
         # If an earlier verdict has cached an argument that the puzzle is unsolvable, this solution refutes it.
         if argument := vars(self).get("argument"):
             reject_why_unsolvable(session.job, self.task.start, argument, replay.played)

@@ -60,7 +60,7 @@ class Task(Members):
         """Whether the puzzle's own `successors` yields `(move, state, cost)`. Its first item decides."""
         if not self.has_own_moves:
             return False
-        first = self._first_item(self.start)
+        first = self.first_item
         if first is None and self.has_goal_state:
             with wrong_guess_suppressed():  # the author need not expect a goal to be expanded
                 first = self._first_item(self.goal)
@@ -72,6 +72,11 @@ class Task(Members):
                 "cost. Remove the method, or yield (move, next_state)."
             )
         return True
+
+    @cached_property
+    def first_item(self) -> Any:
+        """The first item that `successors` gave for the start, or None."""
+        return self._first_item(self.start)
 
     def _first_item(self, state: State) -> Any:
         items = self.puzzle.successors(state)

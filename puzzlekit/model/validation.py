@@ -82,10 +82,28 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
 
     If they take more than these seconds of CPU time, only the first few are checked and returned.
     """
+    task = Task.of(puzzle)
+    try:
+        runs, was_cut_short = _two_runs(task, state, seconds)
+    finally:  # It explains the errors of the runs. Coming first, it would use up a `seen` set unnoticed.
+        task.check_adapters(state)
+    if not runs[0] and state is task.start and task.first_item is not None:
+        raise nondeterminism_error(puzzle, "successors", state)
+    first_run, second_run = (_checked_steps(task, state, run) for run in runs)
+    if not was_cut_short:  # partial runs are not compared, as the order of successors may vary
+        task.check_expansion(state, first_run, second_run)
+    if not was_cut_short and {step[1:] for step in first_run} != {step[1:] for step in second_run}:
+        for (_, first, _), (_, second, _) in zip(first_run, second_run, strict=False):
+            _require_value_equality(puzzle, first, second, "successors")
+        raise nondeterminism_error(puzzle, "successors", state)
+    return [(move, after) for move, after, _ in first_run]
+
+
+def _two_runs(task: Task, state: State, seconds: float) -> tuple[list[list[Any]], bool]:
+    """Return the items of two calls of `successors`, and whether the time limit cut them short."""
     original_hash, original_repr = hash(state), _repr_or_none(state)
     runs: list[list[Any]] = []
-    task = Task.of(puzzle)
-    task.check_adapters(state)
+    puzzle = task.puzzle
     most = _MOVES_VETTED
     deadline = thread_time() + seconds
     for _ in range(2):
@@ -105,15 +123,7 @@ def vetted_successors(puzzle: Puzzle, state: State, seconds: float = inf) -> lis
                 break
         if hash(state) != original_hash or _repr_or_none(state) != original_repr:
             raise mutation_error(puzzle)
-    first_run, second_run = (_checked_steps(task, state, run) for run in runs)
-    was_cut_short = most < _MOVES_VETTED  # partial runs are not compared, as the order of successors may vary
-    if not was_cut_short:
-        task.check_expansion(state, first_run, second_run)
-    if not was_cut_short and {step[1:] for step in first_run} != {step[1:] for step in second_run}:
-        for (_, first, _), (_, second, _) in zip(first_run, second_run, strict=False):
-            _require_value_equality(puzzle, first, second, "successors")
-        raise nondeterminism_error(puzzle, "successors", state)
-    return [(move, after) for move, after, _ in first_run]
+    return runs, most < _MOVES_VETTED
 
 
 def _checked_steps(task: Task, state: State, items: list[Any]) -> list[Step]:
@@ -203,7 +213,7 @@ def nondeterminism_error(puzzle: Puzzle, member: str, state: State | None = None
     where = "" if state is None else f" in state {brief(state)}"
     return PuzzleError(
         f"{Task.of(puzzle).name}.{member} is not deterministic: it gave different answers{where}. "
-        "Remove randomness and hidden state, such as counters or iterators that run out."
+        "Remove randomness and hidden state, such as a set of seen states or an iterator that runs out."
     )
 
 

@@ -186,3 +186,20 @@ def test_a_state_that_prints_as_a_grid_is_one_line_as_a_move():
 def test_items_that_do_not_fit_are_named(start, successors, yields, message):
     with pytest.raises(PuzzleError, match=message):
         puzzlekit.distance(from_functions(start, successors, lambda _: False, yields=yields), engine="python")
+
+
+@pytest.mark.parametrize("as_class", [False, True])
+def test_a_seen_set_left_in_the_successor_function_is_an_error_and_no_verdict(as_class):
+    seen = set()
+
+    def following(n):
+        fresh = [("step", after) for after in (n + 1, n * 2) if after not in seen]
+        seen.update(after for _, after in fresh)
+        return fresh
+
+    class Leftover(puzzlekit.Puzzle):
+        start, goal = 1, 10
+        successors = staticmethod(following)
+
+    with pytest.raises(PuzzleError, match="not deterministic"):
+        puzzlekit.solve(Leftover() if as_class else from_functions(1, following, 10, yields="move,state"))

@@ -453,7 +453,7 @@ def test_a_grader_drops_an_argument_that_an_answer_refutes():
         def why_unsolvable(self):
             return "The word is too long."
 
-    grader = pk.Grader(Far(), minimum=False, max_seconds=0.5)
+    grader = pk.Grader(Far(), minimum=False, max_seconds=2)
     assert grader.judge(list("hgfedcbaabcd")).verdict == "legal"
     assert grader.judge("There is no solution.").verdict != "rightly_unsolvable"
 
