@@ -629,3 +629,63 @@ def set_minus_a_large_one():
 def dict_of_dicts():
     arcs = {node: {(node * step + 1) % 3001: step for step in range(1, 2 + node % 4)} for node in range(3001)}
     return puzzle(0, lambda node: list(arcs.setdefault(node, {})), cost=lambda node, to: arcs[node].get(to) or math.inf)
+
+
+# Values that may be None, hashes and transposition
+
+
+@listed
+def moves_that_return_none():
+    def slid(board, step):
+        blank = board.index(0)
+        if not 0 <= blank + step < 9 or (abs(step) == 1 and blank // 3 != (blank + step) // 3):
+            return None
+        cells = list(board)
+        cells[blank], cells[blank + step] = cells[blank + step], 0
+        return tuple(cells) if cells[0] < 3 else None
+
+    def following(board):
+        children = [slid(board, 1), slid(board, -1), slid(board, 3), slid(board, -3)]
+        return [child for child in children if child is not None]
+
+    return puzzle((1, 2, 3, 4, 0, 5, 6, 7, 8), following)
+
+
+class Child:
+    def __init__(self, parent, cells):
+        self.parent, self.cells = parent, cells
+        self.depth = 0 if self.parent is None else self.parent.depth + 1
+
+    def __hash__(self):
+        return hash(tuple(self.cells))
+
+    def __eq__(self, other):
+        return self.cells == other.cells
+
+
+@listed
+def parent_read_back_in_the_constructor():
+    def following(node):
+        return [Child(node, node.cells[:count][::-1] + node.cells[count:]) for count in (2, 5, 6)]
+
+    return puzzle(Child(None, list(range(6))), following)
+
+
+@listed
+def hash_as_key():
+    def following(rows):
+        return [[list(column) for column in zip(*rows[::-1], strict=False)], [rows[0][1:] + rows[0][:1], *rows[1:]]]
+
+    return with_key([[0, -1, 2], [2, 2, 0], [0, 0, 0]], following, lambda rows: hash(tuple(map(tuple, rows))))
+
+
+@listed
+def rows_of_a_tall_grid():
+    lines = ["".join(".#"[(row * row + column) % 7 == 0] for column in range(70)) for row in range(1100)]
+
+    class Grid:
+        def __getitem__(self, at):
+            return lines[at[0]][at[1]]
+
+    grid = Grid()
+    return on_grid(lambda row, column: grid[row * 18, column] == ".")

@@ -28,7 +28,10 @@ EXPRESSIONS = {
         bin({int}).count('1') | ({int} and {int}) | {point}.total | Counter({ints})[{int}] | {list}[{int}]
         int({float}) | round({float}) | math.floor({float}) | int({complex}.real) | int({numpy}) | {list}[{numpy}]
         BIG[{int} % 50, {int} % 40] | BIG.get(({int}, {int}), 3) | GRID[{int} % 60 - 9][{int} % 45]
-        FAR.get({complex}, 0)
+        FAR.get({complex}, 0) | hash({int}) | (hash(({tuple}, {int})) % 1000) | partial(helper, b={int})({int})
+        ({maybe} or B).size | sum(Q or ()) | sum(m.total() for m in [*R, {maybe}] if m is not None)
+        sum(v * i for v, i in Counter({ints}).most_common({end})) | sum(map(max, zip(*(({int}, v) for v in {ints}))))
+        sum(map(min, zip(*[{list} for v in range({int} % 3)]))) | BOARD[{int}, {int}]
         {box}.size | len({box}.items) | {box}.total() | remembered({int}) | DEFAULTS[{int} % 9, {int}] | checked({int})
         bisect_left(sorted({ints}), {int}) | len(str({list})) | len({{(v, x, y, a) for v in {ints}}})""",
     "float": """f | 0.5 | -1.25
@@ -44,6 +47,7 @@ EXPRESSIONS = {
     "box": """B | C
         Box({int}, {list}) | copy({box}) | deepcopy({box}) | ({box} if {bool} else {box}) | ({box} + {int})
         [B, C][{int} % 2]""",
+    "maybe": "O | None | B\n({box} if {bool} else None) | R[{int} % len(R)] | ({maybe} if {bool} else {maybe})",
     "bool": """p.flag | True
         ({int} < {int}) | ({int} == {int}) | ({int} != {int}) | (0 <= {int} < 4) | (not {sized}) | (not {int})
         ({int} in {sized_ints}) | ({int} in map(abs, {ints}))
@@ -53,7 +57,8 @@ EXPRESSIONS = {
         {str}.startswith({str}) | {str}.endswith({str}) | ({bool} is True) | ({bool} ^ {bool}) | (L is M)
         isinstance({int} or {bool}, bool) | (({int}, {int}) in PAIRS) | ({tuple} == {list}) | ({int} / 2 == {int})
         ({float} < {int}) | ({float} == {float}) | ({complex} != {int}) | bool({numpy} < {int}) | (not {complex})
-        (({int}, {int}) in BIG) | ({complex} in FAR) | ({box} == {box}) | ({box} is B) | (not {box})""",
+        (({int}, {int}) in BIG) | ({complex} in FAR) | ({box} == {box}) | ({box} is B) | (not {box})
+        ({maybe} is None) | (not {maybe}) | (Q is None) | (Q == {list}) | ({int} is ZERO)""",
     "tuple": """t | () | (1, 2) | (x, y)
         ({int},) | ({tuple} + {tuple}) | {tuple}[{end}:{end}] | {tuple}[::-1] | tuple({ints}) | (*{ints}, {int})
         {tuple}[{end}:{end}:2] | ({tuple} * ({int} % 3)) | ({tuple} if {bool} else {tuple}) | divmod({int}, 4)""",
@@ -92,6 +97,7 @@ STATEMENTS = """x = {int} | y = {int} | x += {int} | x, y = y, {int} | u = {str}
     f = {float} | z = {complex} | n = {numpy} | B = {box} | C = {box} | {box}.size = {int} | B.size += {int}
     {box}.items.append({int}) | C.items = {list} | heappush(L, {int}) | x = heappop(M) if M else 0 | heapify(M)
     self.calls += 1 | LOG.append({int}) | L.remove({int}) | x = D[{int}] | x = next(v for v in {ints} if {bool})
+    O = {maybe} | R.append({maybe}) | Q = {tuple} if {bool} else None | Q = {list} if {bool} else False
     assert {bool} | M.append(0); M[0], y = {int}, M[0]; x += sum(M); M[0] = y; M.pop()
     for v in {set}: old = G[1][0]; G[1][0] = v; T.add(sum(G[1]) % 7); G[1][0] = old if {bool} else v"""
 HANDLERS = [
@@ -107,6 +113,7 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from copy import copy, deepcopy
+from functools import partial
 from heapq import heapify, heappop, heappush, nsmallest
 from itertools import accumulate, chain, combinations, groupby, islice, pairwise, product
 from typing import NamedTuple
@@ -135,6 +142,12 @@ class Box:
         return self.size % 2
     def total(self):
         return self.size + sum(self.items)
+
+class Board:
+    def __getitem__(self, at):
+        return GRID[at[0] % 51][at[1] % 44]
+
+BOARD, ZERO = Board(), 0
 
 class Odd(ValueError):
     pass
@@ -176,6 +189,7 @@ class Made(puzzlekit.Puzzle):
         x, y, v, fuel, u, L, M, S, T, D = a, p.u, 1, 6, w, list(t), [a], set(s), {{2}}, {{1: a}}
         G = [L, [y]]
         f, z, n, B, C = a / 4, complex(a, y), ARRAY[a, y], Box(a, M), Box(y, [1])
+        O, Q, R = None, None, [None]
         def inner(n):
             return n + x
         yield out(x + 1, y + len(t), [*L[1:], a], {{a, *S}} - {{y * 7 - 9}}, w[1:] + "abc"[a % 3])

@@ -46,6 +46,7 @@ PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
 
 _BYTES_PER_PICKLED_BYTE = 16
 _MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
+_MOST_SCALARS = 20_000  # of numpy's, likewise
 _CONTAINERS = (tuple, frozenset, list, dict, set)
 _MANY_ITEMS = 2000
 _MOST_UNSHARED_BYTES = 16 << 20
@@ -263,6 +264,7 @@ class _Describer:
         self._digests: PlainData = {}  # these may hold the numbers of objects, which no other description shares
         self._hash = sha256()
         self._size = 0
+        self._scalars = 0
         self._numbers = {id(puzzle): 0}
         self._objects: list[Any] = [puzzle]
         self._owners = [_Owner(0, puzzle, set())]
@@ -320,6 +322,9 @@ class _Describer:
         if isinstance(value, tuple) and not kind.__dictoffset__ and not _is_library_class(kind):
             return _stand_in, (kind, *tuple.__iter__(value))  # a named tuple, of which a table may have very many
         if kind.__module__ == "numpy" and kind.__hash__ not in (None, object.__hash__):  # likewise numpy's scalars
+            self._scalars += 1
+            if self._scalars > _MOST_SCALARS:
+                raise _Opaque
             return NotImplemented
         return _stand_in, (self._reference(value),)
 

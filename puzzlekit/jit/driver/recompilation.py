@@ -66,7 +66,8 @@ class RecompilationPolicy:
         plain_python_seconds = (expanded - profile.expanded_before) * self._program.sample.seconds_per_state
         is_most_of_the_time = spent > max(_SECONDS_PER_PROFILE, (thread_time() - profile.began) / 2)
         is_costly = spent > plain_python_seconds / 4 or is_most_of_the_time
-        if (is_costly or profile.pool_is_full) and self.recompile(least_exits=max(profile.counts.total() / 4, 1)):
+        least_exits = max(max(profile.counts.values()) / 4, 1)  # one line, inlined many times, makes many causes
+        if (is_costly or profile.pool_is_full) and self.recompile(least_exits):
             self._auditor.check_new_code()
             self._program.is_warmed_up = True
             self.start_profile(expanded)
@@ -98,6 +99,7 @@ class RecompilationPolicy:
         if isinstance(cause, Lookup):
             if cause.key_words > 1:
                 self._program.feedback.native.update(cause.sites)  # compute the result in place of looking it up
+                self._program.feedback.has_outgrown_sample = True
         elif cause.remedy and self._program.recompilations < _MOST_RECOMPILATIONS:
             cause.remedy()
 

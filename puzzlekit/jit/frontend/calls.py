@@ -79,6 +79,13 @@ class _Drained(tuple[Any, ...]):
     """All the items of an iterator. A table can hold these, but not the iterator itself."""
 
 
+class _Partial(ModelObject):
+    """A `functools.partial` that was made during the call."""
+
+    fields = ("func", "args", "<names>", "<keyword arguments>")
+    imitates = partial
+
+
 def _holds_iterator(value: Any) -> bool:
     return any(map(_holds_iterator, value)) if isinstance(value, tuple | list) else isinstance(value, Iterator)
 
@@ -136,6 +143,8 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return _enter(b, function, args, kwargs)
     if instances.is_instance(function):
         return _call_method(b, function, "__call__", args, kwargs)
+    if isinstance(function, Tup) and function.kind is _Partial:
+        return _call_partial(b, function, args, kwargs)
     if not isinstance(function, Const):
         if ignored:
             raise ignored.as_error()
@@ -146,6 +155,9 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return [(b.path, NONE if result is None else result)]
     if isinstance(target, MethodType):
         return outcomes(b, Const(target.__func__), [_part(function, target.__self__), *args], kwargs)
+    if target is partial and args:
+        bound = Tup(tuple(args[1:])), Const(tuple(kwargs)), Tup(tuple(kwargs.values()))
+        return [(b.path, Tup((args[0], *bound), _Partial))]
     if type(target) is partial:
         first = [_part(function, value) for value in target.args]
         fixed: dict[str, Value] = {name: _part(function, value) for name, value in target.keywords.items()}
@@ -184,6 +196,13 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
     return _in_python(b, function, args, kwargs)
 
 
+def _call_partial(b: Builder, made: Tup, args: list[Value], kwargs: dict[str, Value]) -> Outcomes:
+    function, first, names, values = made.items
+    if not (isinstance(first, Tup) and isinstance(names, Const) and isinstance(values, Tup)):
+        raise CannotCompile("calls one of several partial functions, whose arguments differ")
+    return outcomes(b, function, [*first.items, *args], dict(zip(names.value, values.items, strict=True)) | kwargs)
+
+
 def _passes_on_ignored(function: Value) -> bool:
     """Whether the callee is inlined, so that its own steps deal with an ignored argument."""
     if isinstance(function, BoundMethod):
@@ -210,11 +229,9 @@ def call_with_starred(b: Builder, function: Value, args: Value) -> Outcomes:
     else:
         target = MODELS.get(getattr(function, "value", None))
         first = []
-    if (
-        not isinstance(target, FunctionType)
-        or not target.__code__.co_flags & inspect.CO_VARARGS
-        or target is MODELS[zip]
-    ):
+    if target is MODELS[zip]:
+        return _inline(b, iterators.columns, [args], {})
+    if not isinstance(target, FunctionType) or not target.__code__.co_flags & inspect.CO_VARARGS:
         b.note_call_in_python()
         return [(b.path, python_calls.in_python(b, _starred, function, args, is_orderless=False))]
     variables, starred = bytecode.bind(target.__code__, (), _closure(target).keyword_defaults, first, {})
@@ -329,6 +346,8 @@ def _call_python(
         or b.state_leaves <= set(leaves)
     )
     is_few = prod(map(cardinality, leaves)) <= FEW_ROWS or list(map(type, leaves)) == [Atom]
+    if b.feedback.has_outgrown_sample and len(leaves) > 1 and Int in map(type, leaves):
+        is_few = False
     if can_look_up and is_few and (found := _looked_up(b, Const(whole), args, kwargs)):
         return found
     if not can_look_up:

@@ -10,7 +10,7 @@ from functools import partial
 from os.path import basename
 
 from puzzlekit.frontends import bytecode
-from puzzlekit.jit.frontend import ignoring
+from puzzlekit.jit.frontend import ignoring, nullables
 from puzzlekit.jit.frontend.control_flow import control_flow_of
 from puzzlekit.jit.frontend.instructions import RETURN, Instructions, Jumps
 from puzzlekit.jit.frontend.outer_data import STORED
@@ -172,6 +172,8 @@ class _InlinedFrame(Instructions):
             self._arrive(position, stack)
             name, argument = steps[position]
             b.steps += 1
+            if nullable := nullables.first_used(stack, name, argument):
+                return self._each_case(nullable, stack, position)
             if self._has_beliefs and (count := operand_count(name, argument)):
                 b.visits.append(Visit(*b.site[-1], list(map(b.resolved, stack[-count:]))))
             if b.handler:
@@ -183,6 +185,15 @@ class _InlinedFrame(Instructions):
             position += 1
             if position in self.control_flow.targets:
                 return [self.leave(stack, position)]
+
+    def _each_case(self, nullable: Tup, stack: list[Value], position: int) -> Jumps:
+        """Compile the rest of the block once with the value, and once with None or False in its place."""
+        jumps: Jumps = []
+        for path, value in nullables.cases(self.b, nullable):
+            operands = tuple(value if item is nullable else item for item in stack)
+            path.slots[self.id, _STACK] = Tup(operands, OperandStack)
+            jumps += self.b.follow(path, partial(self._block, position))
+        return jumps
 
     def _step(self, name: str, stack: list[Value], argument: object) -> Jumps | None:
         try:

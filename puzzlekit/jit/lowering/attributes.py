@@ -107,6 +107,7 @@ def assign(b: Builder, owner: Value, name: str, value: Value) -> None:
 def store(b: Builder, owner: Value, name: str, value: Value) -> None:
     """Compile `object.__setattr__(owner, name, value)`."""
     if isinstance(owner, Ignored) or _is_unread(b, owner, name):
+        instances.note_link(b, owner, name, value)
         return
     if not instances.is_instance(owner):
         outlives = f"changes the attribute `{name}` of an object that outlives the call"

@@ -14,7 +14,7 @@ from puzzlekit.jit.lowering import integers, memory, sequences
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.bulk_keys import KeyIndex
 from puzzlekit.jit.lowering.bulk_values import copy_in_bulk
-from puzzlekit.jit.lowering.lookup_misses import cardinality
+from puzzlekit.jit.lowering.lookup_misses import LONGEST_KEY, cardinality
 from puzzlekit.jit.lowering.python_calls import in_python
 from puzzlekit.jit.lowering.shapes import item_at
 from puzzlekit.jit.values.abstract import Atom, Bool, Const, Lazy, Tup, Value, Vec, kind_of, leaves_of
@@ -134,6 +134,8 @@ def item_of(b: Builder, container: Value, index: Value) -> Value | None:
         if type(row) not in _SEQUENCES or not row:
             return None
         size, row = size * len(row), row[0]
+    if type(row) in (str, bytes) and len(row) > LONGEST_KEY:  # a row of a grid, which the next index will read
+        return None
     varying = [index for index in indices if not isinstance(index, Const)]
     if size <= LARGE or not is_large(range(size), *varying):
         return None

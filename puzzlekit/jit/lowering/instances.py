@@ -24,6 +24,7 @@ from puzzlekit.jit.values.records import ABSENT, class_member
 from puzzlekit.jit.values.traits import is_same_data
 
 _IDENTITY = "<identity>"  # the box of a class that has no attributes, as `is` compares the first boxes
+_LINK = "link"  # in a path's cache, with the name of an attribute
 
 
 class Super(ModelObject):
@@ -113,7 +114,9 @@ def own_attribute(b: Builder, instance: Tup, name: str) -> Value | None:
     """Return what the instance itself holds under this name, or None if it is certain to hold nothing."""
     kind = class_of(instance)
     if left_out := left_out_attributes(b, kind).get(name):
-        return Const(left_out.value) if left_out.role is Role.FIXED else Ignored(frozenset({(kind, name)}))
+        if left_out.role is Role.FIXED:
+            return Const(left_out.value)
+        return _latest_link(b, instance, name) or Ignored(frozenset({(kind, name)}))
     box = boxes_of(instance).get(name)
     if box is None:
         return None
@@ -122,6 +125,17 @@ def own_attribute(b: Builder, instance: Tup, name: str) -> Value | None:
         return content.items[0] if content.items else None
     _require_set(b, box, name)
     return sequences.get_item(b, box, Const(0))
+
+
+def note_link(b: Builder, owner: Value, name: str, value: Value) -> None:
+    """Record a store that is dropped. If it links two instances, the code may read it back, as in `if self.parent`."""
+    b.path.cache[_LINK, name] = (owner, value, b.loops_begun) if is_instance(value) else None
+
+
+def _latest_link(b: Builder, instance: Tup, name: str) -> Value | None:
+    """A later iteration of a loop might store another link, so none outlasts the beginning of a loop."""
+    owner, value, loops_begun = b.path.cache.get((_LINK, name)) or (None, None, 0)
+    return value if owner is instance and loops_begun == b.loops_begun else None
 
 
 def _require_set(b: Builder, box: Value, name: str) -> None:
@@ -141,6 +155,7 @@ def set_attribute(b: Builder, instance: Tup, name: str, value: Value) -> None:
     if left_out := left_out_attributes(b, kind).get(name):
         if left_out.role is Role.FIXED and not (isinstance(value, Const) and is_same_data(value.value, left_out.value)):
             raise AttributesNeeded(frozenset({(kind, name)}))
+        note_link(b, instance, name, value)
         return
     if isinstance(value, Ignored):
         raise value.as_error()

@@ -25,6 +25,7 @@ from puzzlekit.jit.values.abstract import (
     INT64_MIN,
     KEEP,
     MAX_LENGTH,
+    NONE,
     BitSet,
     Bool,
     BoundMethod,
@@ -281,7 +282,8 @@ def _orderless_exits(
             if any(isinstance(path.slots.get(slot), StaticList | MemoryList | Tup) for slot in carried):
                 b.refuse(CannotCompile(SET_ORDER))
                 continue
-            path.slots.update({slot: Unusable(SET_ORDER) for slot in carried if slot in path.slots})
+            varying = [slot for slot in carried if not isinstance(path.slots.get(slot, NONE), Const)]
+            path.slots.update(dict.fromkeys(varying, Unusable(SET_ORDER)))
         if not are_alike:
             others = len(b.exits)
             as_if_it_stayed = CodePath(path.block, dict(loop.head.slots), dict(path.cache), list(path.unchecked))

@@ -107,7 +107,9 @@ def from_registers(b: Builder, shape: Value, source: Iterator[str], kept: Value 
         case Vec():
             return attrs.evolve(shape, data=next(source), length=from_registers(b, shape.length, source))
         case Tup() | StaticList():
-            kept_items = kept.items if isinstance(kept, Tup | StaticList) else [None] * len(shape.items)
+            kept_items: Sequence[Value | None] = [None] * len(shape.items)
+            if isinstance(kept, Tup | StaticList) and kept.kind is shape.kind and len(kept.items) == len(shape.items):
+                kept_items = kept.items
             parts = (
                 from_registers(b, item, source, kept_item)
                 for item, kept_item in zip(shape.items, kept_items, strict=True)

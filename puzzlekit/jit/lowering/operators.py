@@ -15,8 +15,8 @@ from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
 from puzzlekit.jit.lowering.lookups import apply, force, fuses
 from puzzlekit.jit.lowering.overloads import is_overloaded, on_instances, overloaded
-from puzzlekit.jit.lowering.python_calls import immutable_copy, in_python
-from puzzlekit.jit.lowering.shapes import in_memory, parts
+from puzzlekit.jit.lowering.python_calls import holds_own_container, immutable_copy, in_python
+from puzzlekit.jit.lowering.shapes import NoCommonShape, in_memory, parts
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
 from puzzlekit.jit.values.abstract import (
     FALSE,
@@ -32,6 +32,7 @@ from puzzlekit.jit.values.abstract import (
     MemoryList,
     ModelObject,
     MutableSet,
+    Nullable,
     Slice,
     StaticList,
     Tup,
@@ -45,6 +46,7 @@ from puzzlekit.jit.values.abstract import (
     origins_of,
     successful,
 )
+from puzzlekit.jit.values.objects import is_ordinary_class
 from puzzlekit.jit.values.records import (
     ABSENT,
     class_member,
@@ -62,6 +64,7 @@ from puzzlekit.jit.values.traits import (
     holds_nan,
 )
 
+_CACHED_INTEGERS = range(-5, 257)  # CPython has one object for each
 _MOST_LEAVES_CODED = 3  # of a value whose code is looked up, in order to compare it with an `Atom`
 
 
@@ -96,6 +99,13 @@ def own_method(value: Value, name: str) -> Any:
     return written_method(_class_of(value), name) if isinstance(value, Tup) else None
 
 
+def _container_method(container: Value, name: str) -> Any:
+    """Like `own_method`, and also for a constant of the user's own class, such as a grid."""
+    if isinstance(container, Const) and is_ordinary_class(type(container.value)):
+        return written_method(type(container.value), name)
+    return own_method(container, name)
+
+
 def _class_of(value: Tup) -> type:
     return instances.class_of(value) if instances.is_instance(value) else value.kind
 
@@ -115,6 +125,8 @@ def truth(b: Builder, value: Value) -> Value:
         return truth(b, compare(b, "ne", numbers.unboxed(b, content), Const(0)))
     if isinstance(content, BitSet | MutableSet):
         return sets.truth(b, content)
+    if kind_of(content) is Nullable:
+        raise NoCommonShape
     if isinstance(content, Tup) and not issubclass(content.kind, tuple):
         kind = _class_of(content)
         name = next((name for name in ("__bool__", "__len__") if class_member(kind, name) is not ABSENT), None)
@@ -378,9 +390,18 @@ def _all(b: Builder, tests: list[Value]) -> Value:
 
 def _is(x: Any, y: Any) -> bool:
     """Return `x is y`. Raise for equal numbers or tuples, whose identity machine code does not keep."""
-    if type(x) is type(y) and compares_by_value(x) and not isinstance(x, bool | Enum | None) and x == y:
+    is_unique = isinstance(x, bool | Enum | None) or (type(x) is int and x in _CACHED_INTEGERS)
+    if type(x) is type(y) and compares_by_value(x) and not is_unique and x == y:
         raise Unmodelled(f"uses `is` on two equal values of the type {type(x).__name__}")
     return x is y
+
+
+def _keeps_identity(value: Value) -> bool:
+    """Whether a table gets the very object that Python would have: a constant, or an item of one by its index."""
+    if isinstance(value, Lazy) and value.function is operator.getitem:
+        container, index = value.operands
+        return isinstance(container, Const) and type(container.value) in (tuple, list) and isinstance(index, Int)
+    return isinstance(value, Const)
 
 
 def identical(b: Builder, x: Value, y: Value) -> Value:
@@ -409,19 +430,26 @@ def identical(b: Builder, x: Value, y: Value) -> Value:
         return Bool(b.emit(f"icmp eq ptr {in_memory(b, x).address}, {in_memory(b, y).address}"))
     if not (is_small(x) and is_small(y)):
         raise CannotCompile("uses `is` on two containers")
-    return apply(b, _is, x, y)
+    is_exact = Const in (type(x), type(y)) and _keeps_identity(x) and _keeps_identity(y) and not origins_of(x, y)
+    return apply(b, operator.is_ if is_exact else _is, x, y)
+
+
+def _holds_container(b: Builder, instance: Tup) -> bool:
+    return any(holds_own_container(b, part) for part in instances.boxed_attributes(b, instance).values())
 
 
 def contains(b: Builder, container: Value, item: Value) -> Value:
     """Compile `item in container`."""
     content = b.resolved(container)
-    if method := own_method(content, "__contains__"):
+    if method := _container_method(content, "__contains__"):
         return truth(b, b.call(method, content, item))
     if instances.is_instance(item) and is_small(content) and kind_of(content) in (set, frozenset, dict):
         item = immutable_copy(b, item)
     is_hashed = isinstance(content, Const) and isinstance(content.value, set | frozenset | dict)
     if prefers_lookup(b, content, item) or (is_hashed and is_small(item) and cardinality(item) <= FEW_ROWS**2):
         return apply(b, operator.contains, content, item)
+    if isinstance(content, MutableSet) and instances.is_instance(item) and _holds_container(b, item):
+        sets.list_instead(b, content)
     if sets.is_set(content):
         return sets.contains(b, content, immutable_copy(b, item))
     if (
@@ -462,7 +490,7 @@ def _is_better_copied(b: Builder, container: Value, index: Value) -> bool:
 
 def get_item(b: Builder, container: Value, key: Value) -> Value:
     """Compile `container[key]`."""
-    if method := own_method(container, "__getitem__"):
+    if method := _container_method(container, "__getitem__"):
         return b.call(method, container, key)
     is_sequence = sequences.base_kind(b, container)
     is_coded = isinstance(container, Const | Atom | Lazy)

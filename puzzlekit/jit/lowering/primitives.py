@@ -30,7 +30,7 @@ from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.iteration import Positions, SequenceIterator
 from puzzlekit.jit.lowering.lookup_misses import cardinality
 from puzzlekit.jit.lowering.lookups import apply
-from puzzlekit.jit.lowering.shapes import in_memory, item_at, parts
+from puzzlekit.jit.lowering.shapes import in_memory, item_at, operand, parts
 from puzzlekit.jit.values import abstract
 from puzzlekit.jit.values.abstract import (
     EXHAUSTED,
@@ -293,6 +293,17 @@ def as_int(b: Builder, value: Value) -> Value:
 @primitive
 def arithmetic(b: Builder, name: Const, x: Value, y: Value) -> Value:
     return integers.arithmetic(b, name.value, x, y)
+
+
+@primitive
+def wrapping(b: Builder, instruction: Const, x: Value, y: Value) -> Value:
+    """Apply an LLVM instruction to the low 64 bits of two integers. The result is signed."""
+    words = [integers.as_int(b, value) for value in (x, y)]
+    operands = [b.resize(word.register, word.type, "i64") if isinstance(word, Int) else operand(word) for word in words]
+    register = b.emit(f"{instruction.value} i64 {', '.join(operands)}")
+    return Int(
+        register, abstract.INT64_MIN, abstract.INT64_MAX, pick_examples([abstract.INT64_MIN, abstract.INT64_MAX])
+    )
 
 
 absolute, count_ones, bit_length = map(primitive, (integers.absolute, integers.count_ones, integers.bit_length))

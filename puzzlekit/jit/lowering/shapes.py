@@ -13,7 +13,7 @@ import attrs
 
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
-from puzzlekit.jit.lowering.lookups import OTHER_SHAPE, any_int, apply, force, scalar_shape
+from puzzlekit.jit.lowering.lookups import OTHER_SHAPE, any_int, apply, check_pending, force, scalar_shape
 from puzzlekit.jit.lowering.memory import HEADER, shape_key
 from puzzlekit.jit.runtime.context import MOST_MEMBERS
 from puzzlekit.jit.values.abstract import (
@@ -34,6 +34,7 @@ from puzzlekit.jit.values.abstract import (
     MaybeUnset,
     MemoryList,
     MutableSet,
+    Nullable,
     Origins,
     StaticList,
     Tup,
@@ -63,6 +64,7 @@ _MIXED = "keeps values of different types in one variable or list"
 _OUT_OF_RANGE = "makes a number far outside the range of those in the sampled states"
 _WIDEST_SHUFFLE = 64  # bytes. No common processor has wider vectors, so LLVM's handling of them is little tested.
 _FEWEST_SHUFFLED = 4  # items. Fewer are stored one by one.
+_MOST_LEAVES_CODED = 4  # of a tuple that shares a domain with None
 _FIRST_CAPACITY = 32  # items of a list
 _CHUNK = 32  # bytes that a loop copies at a time
 READ_ONLY = -1  # the capacity of a list that may not be changed
@@ -196,6 +198,8 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
             if value is not UNSET
         ]
         return Tup((Bool(""), join(b, [b.resolved(value) for value in inner])), MaybeUnset)
+    if nullable := _join_nullable(b, values, strict=strict):
+        return nullable
     if classes & {MemoryList, StaticList, MutableSet}:
         return _join_mutable(b, values, kind)
     examples = pick_examples(chain.from_iterable(map(examples_of, values)))
@@ -230,6 +234,26 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
             if isinstance(value, Atom) and all(map(value.domain.admits, successful(examples))):
                 return Atom("", value.domain, examples, origins_of(*values))
     return Atom("", general, examples, origins_of(*values))
+
+
+def _is_null(value: Value) -> bool:
+    return isinstance(value, Const) and (value.value is None or value.value is False)
+
+
+def _join_nullable(b: Builder, values: Sequence[Value], *, strict: bool) -> Value | None:
+    """Return a `Nullable` shape, if None or False meets values that are too many to have a code each."""
+    joined = [value for value in values if isinstance(value, Tup) and value.kind is Nullable]
+    nulls = [*filter(_is_null, values), *(value.items[2] for value in joined)]
+    others = [value for value in values if not _is_null(value) and value not in joined]
+    if not nulls or len({null.value for null in nulls if isinstance(null, Const)}) > 1:
+        if joined:
+            raise NoCommonShape
+        return None
+    suit_codes = [is_small(value) and len(leaves_of(value)) <= _MOST_LEAVES_CODED for value in others]
+    if not joined and (strict or not others or any(suit_codes)):
+        return None
+    present = join(b, [*others, *(value.items[1] for value in joined)], strict=strict)
+    return present if isinstance(present, Unusable) else Tup((Bool(""), present, nulls[0]), Nullable)
 
 
 def _join_vectors(b: Builder, values: Sequence[Value], kind: type) -> Vec:
@@ -302,10 +326,8 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
         return shape
     if isinstance(value, Unusable):
         raise CannotCompile(value.reason)
-    if isinstance(shape, Tup) and shape.kind is MaybeUnset:
-        if value is UNSET:
-            return memory.from_registers(b, shape, map(memory.zero, memory.types(b.context, shape)))
-        value = value if isinstance(value, Tup) and value.kind is MaybeUnset else Tup((TRUE, value), MaybeUnset)
+    if isinstance(shape, Tup) and shape.kind in (MaybeUnset, Nullable):
+        return _as_flagged(b, value, shape)
     if isinstance(shape, MemoryList):
         return _as_list(b, value, shape)
     value = b.resolved(value)
@@ -328,6 +350,41 @@ def convert(b: Builder, value: Value, shape: Value) -> Value:
     ):
         raise CannotCompile(OTHER_SHAPE)
     return force(b, value, shape)
+
+
+def _as_flagged(b: Builder, value: Value, shape: Tup) -> Value:
+    """Convert to a `MaybeUnset` or a `Nullable`. Where the flag is clear, the other registers hold zeros."""
+    flag_shape, inner, *null = shape.items
+    if value is UNSET or (null and _is_null(value)):
+        if null and shape_key(value) != shape_key(null[0]):
+            raise CannotCompile(OTHER_SHAPE)
+        return memory.from_registers(b, shape, map(memory.zero, memory.types(b.context, shape)))
+    if not (isinstance(value, Tup) and value.kind is shape.kind):
+        return Tup((convert(b, TRUE, flag_shape), convert(b, value, inner), *null), shape.kind)
+    flag, present, *own_null = value.items
+    if list(map(shape_key, own_null)) != list(map(shape_key, null)):
+        raise CannotCompile(OTHER_SHAPE)
+    assert isinstance(flag, Bool)
+    if shape_key(present) != shape_key(inner):
+        present = _converted_if(b, flag, present, inner)
+    return Tup((flag, present, *null), shape.kind)
+
+
+def _converted_if(b: Builder, flag: Bool, value: Value, shape: Value) -> Value:
+    """Convert the value only where the flag is set, as a conversion could read through a pointer that is zero."""
+    check_pending(b)
+    _, skipping = b.branch(flag.register)
+    registers = memory.registers(convert(b, value, shape), shape)
+    check_pending(b)
+    converting = b.path.block
+    b.jump(b.new_block())
+    skipping.block.lines.append(f"br label %{b.path.block.label}")
+    b.path.cache = skipping.cache
+    phis = [
+        b.emit(f"phi {kind} [{register}, %{converting.label}], [{memory.zero(kind)}, %{skipping.block.label}]")
+        for kind, register in zip(memory.types(b.context, shape), registers, strict=True)
+    ]
+    return memory.from_registers(b, shape, iter(phis))
 
 
 def _constant(b: Builder, value: Const, shape: Value) -> Value:

@@ -27,6 +27,7 @@ from puzzlekit.jit.values.abstract import (
     ListRef,
     MaybeUnset,
     MemoryList,
+    Nullable,
     StaticList,
     Tup,
     Unusable,
@@ -96,7 +97,7 @@ def _shape(b: Builder, paths: Sequence[CodePath], values: Sequence[Value], *, st
             for value in values
             if type(value) is type(first) and value.kind is first.kind and len(value.items) == len(first.items)
         ]
-        if len(alike) == len(values) and first.kind is not MaybeUnset:
+        if len(alike) == len(values) and first.kind not in (MaybeUnset, Nullable):
             columns = zip(*(value.items for value in alike), strict=True)
             items = tuple(_shape(b, paths, column, strict=strict) for column in columns)
             return KEEP if all(item is KEEP for item in items) else attrs.evolve(first, items=items)
@@ -295,6 +296,7 @@ def _widen(b: Builder, shapes: Shapes, head: CodePath, again: list[CodePath]) ->
 def loop(b: Builder, body: Body, shapes: Shapes) -> Loop:
     """Compile a loop. `shapes` starts with the slots that are known to change in it, and gains the others."""
     check_pending(b)
+    b.loops_begun += 1
     savepoint = b.savepoint()
     for _ in range(_MOST_ATTEMPTS):
         entering = None

@@ -202,6 +202,13 @@ class CounterModel(DictModel):
             for _ in range(count):
                 yield key
 
+    def most_common(self, n: Any = None) -> Any:
+        ranked = list(self.items())
+        if n is None and p.is_unordered(ranked):  # ties keep the set's order, so the result is unordered too
+            return ranked
+        ranked.sort(key=lambda entry: entry[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
     def total(self) -> Any:
         return sum(self.values())
 

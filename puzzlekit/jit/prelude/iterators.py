@@ -81,6 +81,27 @@ def _zipped(before: Any, driver: Any, after: Any, strict: bool) -> Iterator[Any]
         p.require(all(len(items) == index for items in (*before, *after)), ValueError)
 
 
+def columns(rows: Any) -> Any:
+    """The model of `zip(*rows)`, where the number of rows varies."""
+    p.require(all(p.is_sequence(row) for row in rows), "passes a varying number of iterators to zip")
+    return _columns(tuple(rows))
+
+
+def _columns(rows: Any) -> Iterator[Any]:
+    if len(rows) == 0:
+        return
+    if isinstance(rows[0], tuple) and p.is_constant(len(rows[0])):  # then each column may have a type of its own
+        for index in range(len(rows[0])):
+            if not _all_have_index(rows, index):
+                return
+            yield tuple([row[index] for row in rows])
+        return
+    index = 0
+    while _all_have_index(rows, index):
+        yield tuple([row[index] for row in rows])
+        index += 1
+
+
 def _all_have_index(sequences: Any, index: int) -> bool:
     for items in sequences:  # noqa: SIM110
         if index >= len(items):

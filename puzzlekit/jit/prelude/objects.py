@@ -1,7 +1,8 @@
-"""Models of the functions that copy objects of any class, write them as text, or use their attributes."""
+"""Models of the functions that copy objects of any class, hash them, write them as text, or use their attributes."""
 
 import collections
 import copy
+import sys
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,11 @@ _DEFAULT_STR: Any = object.__str__
 _DICTS = (dict, collections.defaultdict, collections.Counter)
 _FLAT = (np.ndarray, bytearray)
 _COPIED_BY_METHOD = (list, set, collections.deque, *_DICTS, *_FLAT)
+_MODULUS = sys.hash_info.modulus
+# CPython hashes a tuple by xxHash, with these three of its primes.
+_PRIME_1, _PRIME_2, _PRIME_5 = 11400714785074694791, 14029467366897019727, 2870177450012600261
+_EMPTY_TUPLE_SALT = 3527539
+_IN_PLACE_OF_MINUS_ONE = 1546275796
 
 
 @stands_for(copy.copy)
@@ -72,6 +78,31 @@ def _deep(value: Any, claimed: Any) -> Any:
 
 def mapped(function: Any, items: Any) -> Any:
     return [function(item) for item in items]
+
+
+@stands_for(hash)
+def _hash(value: Any) -> Any:
+    """It gives exactly CPython's numbers, as some code takes a state's hash for its identity."""
+    if p.is_exactly_int(value):
+        number = p.as_int(value)
+        p.require(-_MODULUS < number < _MODULUS, "hashes a very large integer")
+        return -2 if number == -1 else number
+    if p.is_small(value):
+        return p.in_python(hash, value)
+    if p.is_ordinary(value):
+        p.require(type(value).__hash__ is not object.__hash__, "hashes an object that is compared by identity")
+        result = p.as_int(value.__hash__())
+        p.require(-(1 << 63) <= result < 1 << 63, "hashes a very large integer")
+        return -2 if result == -1 else result
+    if type(value).__hash__ is not tuple.__hash__:
+        return p.in_python(hash, value)
+    total = _PRIME_5
+    for item in value:
+        total = p.wrapping("add", total, p.wrapping("mul", _hash(item), _PRIME_2))
+        total = p.wrapping("or", p.wrapping("shl", total, 31), p.wrapping("lshr", total, 33))
+        total = p.wrapping("mul", total, _PRIME_1)
+    total = p.wrapping("add", total, len(value) ^ _PRIME_5 ^ _EMPTY_TUPLE_SALT)
+    return _IN_PLACE_OF_MINUS_ONE if total == -1 else total
 
 
 @stands_for(repr)

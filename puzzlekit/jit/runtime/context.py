@@ -34,6 +34,8 @@ class CompilerFeedback:
         roles: by class and name, the attributes of states that have proved not to be fixed, or not even ignored.
         wide_ints: whether integers of unknown range get 128 bits in place of 64.
         inlines_all: whether to inline helpers that could be looked up. That reveals the line of a side effect.
+        has_outgrown_sample: whether a lookup on several keys has missed too often. The sampled numbers then say
+            little about how many values others take.
         pool_bits: the capacity of the pool, which is the width of a set.
     """
 
@@ -45,6 +47,7 @@ class CompilerFeedback:
     roles: dict[tuple[type, str], Role] = attrs.Factory(dict)
     wide_ints: bool = False
     inlines_all: bool = False
+    has_outgrown_sample: bool = False
     pool_bits: int = 64
 
     def promote(self, attributes: Collection[tuple[type, str]]) -> None:

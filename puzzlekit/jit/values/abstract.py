@@ -263,6 +263,13 @@ class MaybeUnset:
     """The kind of a `Tup` for a variable that only some paths have set. Its items are a flag and the value."""
 
 
+class Nullable:
+    """The kind of a `Tup` for a container or an object that may be None or False instead.
+
+    Its items are a flag, the value if the flag is set, and the constant. A step that uses it splits the path first.
+    """
+
+
 class ModelObject:
     """The base of the classes that stand for Python's own, such as dict and range. `imitates` is that class.
 

@@ -19,6 +19,7 @@ from puzzlekit.jit.values.abstract import (
     Int,
     MemoryList,
     MutableSet,
+    Nullable,
     StaticList,
     Tup,
     Value,
@@ -99,6 +100,8 @@ def fits(belief: Value, value: Any) -> bool:
             return kind is float
         case Tup() if has_parts(belief.kind):
             return kind is belief.kind and _all_fit(belief.items, parts_of(value))
+        case Tup() if belief.kind is Nullable:
+            return any(fits(choice, value) for choice in belief.items[1:])
         case Tup():
             return kind is getattr(belief.kind, "imitates", kind)
         case StaticList():
