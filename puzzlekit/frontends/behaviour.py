@@ -46,7 +46,6 @@ PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
 
 _BYTES_PER_PICKLED_BYTE = 16
 _MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
-_MOST_SCALARS = 20_000  # of numpy's, likewise
 _CONTAINERS = (tuple, frozenset, list, dict, set)
 _MANY_ITEMS = 2000
 _MOST_UNSHARED_BYTES = 16 << 20
@@ -323,7 +322,7 @@ class _Describer:
             return _stand_in, (kind, *tuple.__iter__(value))  # a named tuple, of which a table may have very many
         if kind.__module__ == "numpy" and kind.__hash__ not in (None, object.__hash__):  # likewise numpy's scalars
             self._scalars += 1
-            if self._scalars > _MOST_SCALARS:
+            if self._scalars > _MOST_OBJECTS:
                 raise _Opaque
             return NotImplemented
         return _stand_in, (self._reference(value),)

@@ -9,8 +9,12 @@ from puzzlekit.jit.driver.assembler import Assembler
 @pytest.fixture
 def in_process():
     """Run LLVM in this process, which saves starting another for each of many small programs."""
+
+    def compile_here(self, text, budget, is_draft):
+        return assemble.object_code(text)
+
     with (
         patch.multiple(Assembler, __enter__=lambda self: self, __exit__=lambda *_: None),
-        patch.object(Assembler, "object_code", lambda self, text, budget: assemble.object_code(text)),
+        patch.multiple(Assembler, object_code=compile_here, is_slow_on=lambda self, text: False),
     ):
         yield

@@ -12,23 +12,26 @@ from typing import Any
 from llvmlite import binding
 
 
-def host() -> Any:
+def host(effort: int = 3) -> Any:
     """Returns LLVM's target machine for this processor, with all of the processor's instruction sets enabled."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     features = binding.get_host_cpu_features().flatten()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
+    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=effort, jit=True)
 
 
-def object_code(text: str, dump_path: str | None = None) -> bytes:
-    """Optimises and compiles a module of LLVM IR. The optimised IR is also written to `dump_path`, if there is one."""
-    machine = host()
+def object_code(text: str, dump_path: str | None = None, is_draft: bool = False) -> bytes:
+    """Optimises and compiles a module of LLVM IR. The optimised IR is also written to `dump_path`, if there is one.
+
+    A draft is not optimised. It takes a twentieth of the time to compile, and runs at about half the speed.
+    """
+    machine = host(0) if is_draft else host()
     module = binding.parse_assembly(text)
     module.triple = machine.triple
     module.data_layout = str(machine.target_data)
     module.verify()
-    options = binding.create_pipeline_tuning_options(speed_level=2)
+    options = binding.create_pipeline_tuning_options(speed_level=0 if is_draft else 2)
     options.slp_vectorization = True
     options.loop_unrolling = False
     passes = binding.create_pass_builder(machine, options)

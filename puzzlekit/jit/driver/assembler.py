@@ -24,6 +24,7 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.limits.budget import Budget
 
 _DUMP_VARIABLE = "PUZZLEKIT_DUMP_LLVM"
+_QUICKLY_OPTIMISED = 2000  # lines of IR, which take about a third of a second
 _LONGEST_NAME = 50  # characters of the class's name in the name of a dump
 
 
@@ -52,6 +53,7 @@ class Assembler:
         self._class_name = class_name
         self._store = None if is_dumping() else store
         self._source_hash = sha256(source).hexdigest()
+        self._contents_hash = ""
         self._llvm: CompilerProcess | None = None
 
     def __enter__(self) -> Self:
@@ -60,20 +62,46 @@ class Assembler:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._llvm:
             self._llvm.close()
 
-    def object_code(self, text: str, budget: Budget) -> bytes:
-        contents_hash = sha256(_toolchain() + text.encode()).hexdigest()
-        if self._store and (stored := self._store.read(self._source_hash, contents_hash)):
+    def object_code(self, text: str, budget: Budget, *, is_draft: bool = False) -> bytes:
+        if stored := self._stored(text, is_draft=is_draft):
             return stored
+        self.begin(text, is_draft=is_draft)
+        return self.finish(budget)
+
+    def is_slow_on(self, text: str) -> bool:
+        """Whether optimised code would take so long that the search should begin on a draft."""
+        return text.count("\n") > _QUICKLY_OPTIMISED and not self._stored(text, is_draft=False)
+
+    def _stored(self, text: str, *, is_draft: bool) -> bytes | None:
+        return self._store.read(self._source_hash, _hash_of(text, is_draft)) if self._store else None
+
+    def begin(self, text: str, *, is_draft: bool = False) -> None:
         self._llvm = self._llvm or _start_llvm()
+        self._contents_hash = _hash_of(text, is_draft)
         optimised_path = _dump(Path(os.environ[_DUMP_VARIABLE]), self._class_name, text) if is_dumping() else None
-        children.send(self._llvm.process, marshal.dumps((text, optimised_path)), is_last=True)
+        children.send(self._llvm.process, marshal.dumps((text, optimised_path, is_draft)), is_last=True)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._llvm is not None and self._llvm.process.poll() is not None
+
+    def finish(self, budget: Budget) -> bytes:
+        """Wait for the code that `begin` asked for, and store it."""
+        assert self._llvm
         code = self._llvm.wait(budget)
         if self._store:
-            self._store.write(self._source_hash, contents_hash, code)
+            self._store.write(self._source_hash, self._contents_hash, code)
         return code
+
+
+def _hash_of(text: str, is_draft: bool) -> str:
+    return sha256(_toolchain() + bytes([is_draft]) + text.encode()).hexdigest()
 
 
 def _start_llvm() -> CompilerProcess:

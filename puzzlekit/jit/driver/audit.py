@@ -27,6 +27,7 @@ from puzzlekit.support.text import brief
 
 _OBSERVED_STEPS = 2000  # bytecode instructions whose operands are checked, for each method
 _ROUND_TRIPS = 24
+_COMPARED_AGAIN = 200  # states for each method
 
 
 class Auditor:
@@ -48,6 +49,14 @@ class Auditor:
         """Run the checks that are due after each compilation."""
         self.check_packing()
         self.check_operands()
+
+    def check_optimised_code(self) -> None:
+        """The IR is that of the draft, but LLVM has done far more to it. So the new states are compared again."""
+        self.check_packing()
+        for name, codes in self._new_states.items():
+            for code in codes[:: len(codes) // _COMPARED_AGAIN + 1]:
+                self._program.budget.tick()
+                self._check_new(name, code)
 
     def check_packing(self) -> None:
         """Have machine code unpack and repack random states. LLVM has bugs of its own, which vary by processor."""

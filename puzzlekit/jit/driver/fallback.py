@@ -44,6 +44,7 @@ _WARM_UP_STATES = 200
 _FREQUENT_IN_WARM_UP = 20  # a trap is worth recompiling for if one state in this many reaches it
 _DIAGNOSED_STATES = 40  # that are run in Python before a failed warm-up gives up
 _PURITY_CHECK_SHARE = 0.01  # of a search's CPU time
+_SECONDS_BEFORE_OPTIMISING = 0.3  # a search often begins again with a wider layout within this time
 _NEVER = 1 << 62  # calls before the next is logged
 _EQUAL_VALUES = "its states hold values that are equal but not alike, such as 1 and True"
 
@@ -219,6 +220,10 @@ class PythonFallback:
         if records and self._policy.profile.counts:
             self._policy.review(expanded)
         self._check_purity_if_due()
+        if thread_time() - self._began > _SECONDS_BEFORE_OPTIMISING and self._program.optimise():
+            self._program.is_warmed_up = False  # the search may be abandoned before the new code is audited
+            self.auditor.check_optimised_code()
+            self._program.is_warmed_up = True
         return bool(records)
 
     def _seconds_without_audits(self) -> float:

@@ -4,6 +4,8 @@ The *plan* fixes how a state is packed into words, how many successors a state m
 inferred from a sample, so a search may meet a state that does not fit. The program is then *replanned*, and the search
 must start again. *Recompiling* keeps the plan, and only replaces the machine code, so the search can go on.
 
+A large program may begin as a *draft*, which LLVM has not optimised. The optimiser then runs beside the search.
+
 A program may be *assigned* to a later call, whose puzzle behaves alike. The audits that run during a search
 then start again, on that puzzle.
 """
@@ -22,7 +24,7 @@ from puzzlekit.jit.driver import sampling
 from puzzlekit.jit.driver.advice import describe_trap
 from puzzlekit.jit.driver.assembler import Assembler, CodeStore
 from puzzlekit.jit.driver.layout_domains import domains_of, values_of
-from puzzlekit.jit.driver.linking import portable
+from puzzlekit.jit.driver.linking import PortableModule, portable
 from puzzlekit.jit.frontend.cost_units import Scale, UnfitCost, estimate_in_units, in_fractions, in_units, scale_for
 from puzzlekit.jit.frontend.ends import StoredState, packed_goal
 from puzzlekit.jit.frontend.entry_points import (
@@ -125,11 +127,15 @@ class JitProgram:
         with_costs: bool,
         allows_real_costs: bool = False,
         store: CodeStore | None = None,
+        may_draft: bool = False,
     ) -> None:
         self.with_costs = with_costs
         self._allows_real_costs = allows_real_costs
         self._names = names
         self._store = store
+        self._may_draft = may_draft
+        self._draft: PortableModule | None = None  # the module, as long as its machine code is a draft
+        self._optimiser: Assembler | None = None
         self.assign(task, budget)
         self.compiled_for = task.puzzle
         self.compiled_methods = self.methods
@@ -262,6 +268,7 @@ class JitProgram:
         self.seconds += perf_counter() - began
 
     def _compile_and_link(self, saved_layout: Any) -> None:
+        self.stop_optimising()
         if not self._plan:
             self.context = Context(self.feedback)
             self._plan = self._new_plan(saved_layout)
@@ -282,11 +289,42 @@ class JitProgram:
             with _declining_on_error():
                 round_trip = RoundTrip(self.context, self.plan.layout, self._tick)
             module = portable(module_text([*functions.values(), round_trip]))
-            self._linker = module.link(assembler.object_code(module.text, self.budget))
+            self._draft = module if self._may_draft and assembler.is_slow_on(module.text) else None
+            code = assembler.object_code(module.text, self.budget, is_draft=self._draft is not None)
+        self._link(module, code, functions)
+
+    def _link(self, module: PortableModule, code: bytes, functions: dict[str, CompiledFunction]) -> None:
+        self._linker = module.link(code)
         self.addresses = {name: self._linker.get_function_address(name) for name in functions}
         self.calls = {name: _CALL(self._linker.get_function_address(name)) for name in (*functions, ROUND_TRIP)}
         self.scans = {name: _SCAN(self._linker.get_function_address(f"first_failing_{name}")) for name in functions}
         self.functions = functions
+
+    def optimise(self) -> bool:
+        """Have a draft optimised, without waiting. Return True if this call has replaced the machine code.
+
+        No machine code may be running. Call `stop_optimising` when the search ends.
+        """
+        if self._draft is None:
+            return False
+        if self._optimiser is None:
+            self._optimiser = Assembler(self.task.name, self._store, self._source())
+            self._optimiser.begin(self._draft.text)
+        if not self._optimiser.has_ended:
+            return False
+        module, self._draft = self._draft, None
+        try:
+            self._link(module, self._optimiser.finish(self.budget), self.functions)
+        except EngineDeclined:  # the optimiser has failed, but the draft still works
+            return False
+        finally:
+            self.stop_optimising()
+        return True
+
+    def stop_optimising(self) -> None:
+        if self._optimiser:
+            self._optimiser.close()
+            self._optimiser = None
 
     def describe(self, trap: Trap) -> str:
         """Return the trap's line and reason, as a reason to decline the puzzle."""

@@ -219,11 +219,10 @@ class LayoutInference:
         if kind is tuple and _is_signed_board(rows):  # any cell may come to hold what another does
             cells = list(dict.fromkeys(items))
             return RecordField(place, kind, [self._sequence_cell(cells, (*place, ANY_ITEM)) for _ in rows[0]])
-        return RecordField(
-            place,
-            kind,
-            [self._field(list(column), (*place, index)) for index, column in enumerate(zip(*rows, strict=True))],
-        )
+        columns = list(map(list, zip(*rows, strict=True)))
+        if kinds == {frozenset} and _share_members(columns):  # any of the sets may come to hold what another does
+            columns = [items] * len(columns)
+        return RecordField(place, kind, [self._field(column, (*place, index)) for index, column in enumerate(columns)])
 
     def _sequence_cell(self, cells: list[Any], place: FieldPath) -> LayoutField:
         """Return the field for one number of a board, or for one row."""
@@ -288,12 +287,18 @@ def _is_small(values: list[Any]) -> bool:
         return False
     if any(type(item) is not str and has_parts(type(item)) for item in items) and len(distinct) > _FEW // 4:
         return False
+    if longest > 1 and len(distinct) > 1 and all(map(_is_position, items)):  # a random walk moves only a few of them
+        return False
     combinations = prod(len({tuple(row[index : index + 1]) for row in rows}) for index in range(longest))
     is_fixed = len(set(map(len, rows))) == 1
     if is_fixed and combinations <= _FEW and longest <= 2 * _SHORT:
         return True
     is_still_growing = len(distinct) > _FEW // 8 and 3 * len(distinct) > 4 * len(set(values[: len(values) // 2]))
     return longest <= _SHORT and len(distinct) <= _FEW and not is_still_growing
+
+
+def _is_position(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) > 1 and all(type(part) is int for part in value)
 
 
 def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
@@ -303,6 +308,12 @@ def _are_runs(rows: Sequence[Sequence[Any]], items: list[Any]) -> bool:
     if len(set(map(type, letters))) != 1 or not _are_bytes(letters):
         return False
     return max(sum(map(len, row)) for row in rows) <= MOST_PLANE_ITEMS and (len(lengths) > 1 or min(lengths) > 2)
+
+
+def _share_members(columns: list[list[Any]]) -> bool:
+    """Whether these columns of sets have most of their members in common with another column."""
+    counts = Counter(member for column in columns for member in frozenset().union(*column))
+    return 2 * sum(count > 1 for count in counts.values()) > len(counts)
 
 
 def _is_signed_board(rows: Sequence[Sequence[Any]]) -> bool:

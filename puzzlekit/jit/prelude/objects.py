@@ -11,6 +11,8 @@ from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.prelude.models import MODELS, NOT_GIVEN, stands_for
 
 _DEFAULT_STR: Any = object.__str__
+_DEFAULT_HASH: Any = object.__hash__
+_TUPLE_HASH: Any = tuple.__hash__
 _DICTS = (dict, collections.defaultdict, collections.Counter)
 _FLAT = (np.ndarray, bytearray)
 _COPIED_BY_METHOD = (list, set, collections.deque, *_DICTS, *_FLAT)
@@ -90,11 +92,11 @@ def _hash(value: Any) -> Any:
     if p.is_small(value):
         return p.in_python(hash, value)
     if p.is_ordinary(value):
-        p.require(type(value).__hash__ is not object.__hash__, "hashes an object that is compared by identity")
+        p.require(type(value).__hash__ is not _DEFAULT_HASH, "hashes an object that is compared by identity")
         result = p.as_int(value.__hash__())
         p.require(-(1 << 63) <= result < 1 << 63, "hashes a very large integer")
         return -2 if result == -1 else result
-    if type(value).__hash__ is not tuple.__hash__:
+    if type(value).__hash__ is not _TUPLE_HASH:
         return p.in_python(hash, value)
     total = _PRIME_5
     for item in value:

@@ -145,6 +145,7 @@ def in_code_space(
         with_costs=with_costs,
         allows_real_costs=purpose.allows_real_costs,
         store=code_files,
+        may_draft=not is_private,
     )
     with _preparing(attempt):
         kept = kept_code.for_new_program(
@@ -199,6 +200,7 @@ def _using(attempt: Attempt, kept: KeptProgram, idle: list[KeptProgram]) -> Iter
             kept_code.forget()
         raise
     finally:
+        program.stop_optimising()
         if attempt.runs_compiled_code and is_wanted and not program.obstacle:
             _note_counters(attempt.job, program.counters_left_behind())
         attempt.runs_compiled_code = False
