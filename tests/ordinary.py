@@ -689,3 +689,78 @@ def rows_of_a_tall_grid():
 
     grid = Grid()
     return on_grid(lambda row, column: grid[row * 18, column] == ".")
+
+
+# Packed digits, copies and tables of functions
+
+
+@listed
+def digits_of_a_number():
+    def following(number):
+        digits = [int(letter) for letter in str(abs(number))]
+        turned = digits[1:] + digits[:1]
+        yield -sum(digit * 10 ** (6 - place) for place, digit in enumerate(turned))
+        yield int(str(number)[:-2] + str(number)[:-3:-1])
+
+    return puzzle(1234567, following)
+
+
+class Spot:
+    def __init__(self, at):
+        self.at = at
+
+    def __hash__(self):
+        return self.at
+
+    def __eq__(self, other):
+        return self.at == other.at
+
+
+class Shelves:
+    def __init__(self, spots):
+        self.spots = spots
+
+    def __hash__(self):
+        return hash(tuple(map(frozenset, self.spots.values())))
+
+    def __eq__(self, other):
+        return self.spots == other.spots
+
+    def copy(self):
+        other = Shelves.__new__(Shelves)
+        other.spots = copy.deepcopy(self.spots)
+        return other
+
+
+@listed
+def deep_copy_of_a_dict_of_sets_of_objects():
+    def following(shelves):
+        for shelf in range(3):
+            for spot in shelves.spots[shelf]:
+                after = shelves.copy()
+                after.spots[shelf].remove(spot)
+                after.spots[(shelf + 1) % 3].add(spot)
+                yield after
+
+    return puzzle(Shelves({0: set(map(Spot, range(5))), 1: set(), 2: set()}), following)
+
+
+@listed
+def functions_from_a_table():
+    def turn(first):
+        def turned(cells):
+            for place in range(first, first + 30):
+                cells[place % 7], cells[(place + 2) % 7] = cells[(place + 2) % 7], cells[place % 7]
+            cells.sort(key=lambda cell: cell % 2 and cell < first)
+
+        return turned
+
+    moves = [(f"turn {first}", turn(first)) for first in range(12)]
+
+    def following(row):
+        for _, function in moves:
+            cells = list(row)
+            function(cells)
+            yield tuple(cells)
+
+    return puzzle(tuple(range(7)), following)

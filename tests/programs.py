@@ -31,6 +31,7 @@ EXPRESSIONS = {
         FAR.get({complex}, 0) | hash({int}) | (hash(({tuple}, {int})) % 1000) | partial(helper, b={int})({int})
         ({maybe} or B).size | sum(Q or ()) | sum(m.total() for m in [*R, {maybe}] if m is not None)
         sum(v * i for v, i in Counter({ints}).most_common({end})) | sum(map(max, zip(*(({int}, v) for v in {ints}))))
+        int(str({int} * 9973)[:3] + u.replace('a', '1').strip('bc')[:1]) | (3 ** ({int} % 4 - x % 2) > 2)
         sum(map(min, zip(*[{list} for v in range({int} % 3)]))) | BOARD[{int}, {int}]
         {box}.size | len({box}.items) | {box}.total() | remembered({int}) | DEFAULTS[{int} % 9, {int}] | checked({int})
         bisect_left(sorted({ints}), {int}) | len(str({list})) | len({{(v, x, y, a) for v in {ints}}})""",

@@ -13,11 +13,12 @@ from unittest.mock import patch
 import attrs
 import networkx
 import numpy as np
+import psutil
 import pytest
 
 import puzzlekit as pk
 from puzzlekit.frontends.shelf import Shelf
-from puzzlekit.jit.driver import assembler
+from puzzlekit.jit.driver import assembler, fallback
 from puzzlekit.jit.driver.assembler import Assembler
 from puzzlekit.jit.lowering import integers
 from puzzlekit.jit.values.abstract import Const
@@ -572,3 +573,39 @@ def test_another_process_finds_the_stored_code_whatever_its_hash_seed(compilatio
 def test_asking_for_machine_code_loads_nothing_heavy():
     check = f"import sys, {kept_code.__name__}; " + "sys.exit(len({'numpy', 'llvmlite'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+# Drafts
+
+
+@pytest.fixture
+def drafts(compilations, monkeypatch):
+    monkeypatch.setattr(assembler, "_QUICKLY_OPTIMISED", 0)
+
+
+def counting_up():
+    return made(0, lambda n: [(step, (n * 3 + step) % 20_011) for step in (1, 2)], goal=-1)
+
+
+def were_drafts(compilations):
+    return [call.kwargs["is_draft"] for call in compilations.call_args_list]
+
+
+def test_a_short_search_ends_on_its_draft_and_leaves_no_process(drafts, compilations, monkeypatch):
+    monkeypatch.setattr(fallback, "_SECONDS_BEFORE_OPTIMISING", -1)
+    monkeypatch.setattr(Assembler, "has_ended", False)
+    before = psutil.Process().children()
+    assert pk.explore(counting_up(), engine="compiled").layers == pk.explore(counting_up(), engine="graph").layers
+    assert set(were_drafts(compilations)) == {True}
+    assert psutil.Process().children() == before
+
+
+def test_optimised_code_replaces_the_draft_during_the_search_and_is_stored(drafts, compilations, monkeypatch):
+    monkeypatch.setattr(fallback, "_SECONDS_BEFORE_OPTIMISING", -1)
+    monkeypatch.setattr(Assembler, "has_ended", True)  # so the search waits for it
+    expected = pk.explore(counting_up(), engine="graph").layers
+    for _ in range(2):
+        kept_code.forget()
+        assert pk.explore(counting_up(), engine="compiled").layers == expected
+    first, *_, last = were_drafts(compilations)
+    assert (first, last) == (True, False)

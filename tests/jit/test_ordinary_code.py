@@ -365,3 +365,17 @@ def test_a_generator_that_is_added_to_a_log_still_runs():
 
     with pytest.raises(pk.EngineDeclined, match="changes a list"):
         pk.explore(puzzle(0, following), engine="compiled")
+
+
+def test_a_position_that_the_sample_took_for_one_of_few_is_taken_apart():
+    def successors(state):
+        (row, column), heading = state
+        yield "turn", ((row, column), (heading + 1) % 4)
+        down, right = ordinary.STEPS[heading]
+        is_door = (row, column, heading) == (9, 9, 0) or row > 9 or column > 9
+        size = 150 if is_door else 10
+        if 0 <= row + down < size and 0 <= column + right < size:
+            yield "on", ((row + down, column + right), heading)
+
+    rules = made(((0, 0), 0), successors)
+    assert pk.explore(rules, engine="compiled").layers == pk.explore(rules, engine="python").layers

@@ -6,9 +6,10 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.jit.layout.fields import LayoutField
+from puzzlekit.jit.layout.fields import CodedField, FieldPath, LayoutField
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.domains import Domain
+from puzzlekit.jit.values.records import has_parts
 
 
 def _parts(field: LayoutField) -> dict[str, Any]:
@@ -22,6 +23,14 @@ def domains_of(field: LayoutField) -> list[Domain]:
         if isinstance(part, Domain | Context):
             domains.append(part.pool if isinstance(part, Context) else part)
     return list(dict.fromkeys(chain(domains, *map(domains_of, field.inner()))))
+
+
+def crowded_places(field: LayoutField, most: int) -> list[FieldPath]:
+    """Return the places of tuples and records that are coded whole, and have taken more values than this."""
+    if isinstance(field, CodedField):
+        is_crowded = len(field.domain.values) > most and all(has_parts(type(value)) for value in field.examples)
+        return [field.place] if is_crowded else []
+    return [place for inner in field.inner() for place in crowded_places(inner, most)]
 
 
 def values_of(domain: Domain) -> list[Any]:

@@ -23,7 +23,7 @@ from typing import Any
 from puzzlekit.jit.driver import sampling
 from puzzlekit.jit.driver.advice import describe_trap
 from puzzlekit.jit.driver.assembler import Assembler, CodeStore
-from puzzlekit.jit.driver.layout_domains import domains_of, values_of
+from puzzlekit.jit.driver.layout_domains import crowded_places, domains_of, values_of
 from puzzlekit.jit.driver.linking import PortableModule, portable
 from puzzlekit.jit.frontend.cost_units import Scale, UnfitCost, estimate_in_units, in_fractions, in_units, scale_for
 from puzzlekit.jit.frontend.ends import StoredState, packed_goal
@@ -37,7 +37,7 @@ from puzzlekit.jit.frontend.entry_points import (
 from puzzlekit.jit.frontend.frames import FunctionTooLarge
 from puzzlekit.jit.layout.fields import FieldPath, LayoutOverflow, Unpackable, has_twins
 from puzzlekit.jit.layout.forms import attributes_left_out
-from puzzlekit.jit.layout.layout_inference import LayoutInference
+from puzzlekit.jit.layout.layout_inference import TAKEN_APART, LayoutInference
 from puzzlekit.jit.layout.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
@@ -456,6 +456,14 @@ class JitProgram:
         self.is_warmed_up = False
         self._plan = None
         return Replanned()
+
+    def take_parts_apart(self, most_values: int) -> None:
+        """Raise Replanned if a part that has one code, such as a position, has taken more values than this."""
+        places = crowded_places(self.plan.layout, most_values)
+        if places := [place for place in places if self._overflows[place] < TAKEN_APART]:
+            for place in places:
+                self._overflows[place] = TAKEN_APART
+            raise self.replan()
 
     def pack(self, state: State) -> Code:
         """Return the words of the packed state. Raises Replanned if the state does not fit the layout."""

@@ -16,6 +16,8 @@ from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.support.errors import EngineDeclined
 
 _MOST_RECOMPILATIONS = 6  # after which the remedies of traps are not applied
+# Of a tuple or record that is coded whole. Each new one misses in every table that it is a key of.
+_SURELY_FEW_VALUES, _MOST_CODED_VALUES = 64, 1000
 # CPU seconds spent in the fallback, within one profile
 _SECONDS_BEFORE_REVIEW = 0.4
 _SECONDS_BEFORE_GIVING_UP = 0.8
@@ -61,6 +63,8 @@ class RecompilationPolicy:
         """Recompile, or raise EngineDeclined, if the exits cost too much. `expanded` counts the search's states."""
         profile = self.profile
         spent = profile.fallback_seconds
+        if spent > _SECONDS_BEFORE_REVIEW / 4:
+            self._program.take_parts_apart(_MOST_CODED_VALUES)
         if spent < _SECONDS_BEFORE_REVIEW and not profile.pool_is_full:
             return
         plain_python_seconds = (expanded - profile.expanded_before) * self._program.sample.seconds_per_state
@@ -72,6 +76,7 @@ class RecompilationPolicy:
             self._program.is_warmed_up = True
             self.start_profile(expanded)
         elif spent > max(plain_python_seconds, _SECONDS_BEFORE_GIVING_UP):
+            self._program.take_parts_apart(_SURELY_FEW_VALUES)
             raise self.refusal()
         elif spent > _SECONDS_PER_PROFILE:
             self.start_profile(expanded)
@@ -97,7 +102,7 @@ class RecompilationPolicy:
 
     def _add_feedback(self, cause: Trap | Lookup) -> None:
         if isinstance(cause, Lookup):
-            if cause.key_words > 1:
+            if cause.key_words > 1 or cause.has_integer_key:
                 self._program.feedback.native.update(cause.sites)  # compute the result in place of looking it up
                 self._program.feedback.has_outgrown_sample = True
         elif cause.remedy and self._program.recompilations < _MOST_RECOMPILATIONS:

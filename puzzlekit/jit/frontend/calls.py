@@ -148,6 +148,7 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
     if not isinstance(function, Const):
         if ignored:
             raise ignored.as_error()
+        b.unknown_calls += cardinality(Tup((*args, *kwargs.values()))) > FEW_ROWS
         return _in_python(b, function, args, kwargs)
     target = function.value
     if isinstance(target, Primitive):
@@ -173,6 +174,9 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return _construct(b, target, args, kwargs)
     if isinstance(target, type) and is_ordinary_class(target):
         return _instantiate(b, target, args, kwargs)
+    made = args[0].value if target is object.__new__ and len(args) == 1 and isinstance(args[0], Const) else None
+    if isinstance(made, type) and is_ordinary_class(made) and not kwargs:
+        return [(b.path, instances.new_instance(b, made))]
     if target is super and len(args) == 2 and isinstance(args[0], Const) and instances.is_instance(args[1]):
         return [(b.path, Tup(tuple(args), instances.Super))]
     if inspect.ismethoddescriptor(target) and getattr(target, "__objclass__", None) in (*_METHODS, dict) and args:

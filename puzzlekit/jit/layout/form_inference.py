@@ -90,6 +90,7 @@ class FormInference:
         self._successors = successors
         self._states: Sequence[Any] = ()
         self._left_out: dict[type, dict[str, LeftOut]] = {}
+        self._depth_in_sequences = 0  # an instance among others, such as a piece, is no node of a search
         self._enclosing: list[tuple[type, str]] = []  # the attributes that lead to the current part
 
     def form(self, states: Sequence[Any], goals: Sequence[Any]) -> StateForm:
@@ -165,7 +166,9 @@ class FormInference:
         is_uniform = all(map(_needs_no_form, kinds)) or (len(kinds) == 1 and not _is_mixed(rows))
         has_one_length = len(set(map(len, rows))) == 1 and len(rows[0]) <= _MOST_PARTS
         if kind is deque or (kind in (tuple, list) and (is_uniform or not has_one_length)):
+            self._depth_in_sequences += 1
             item = self._form(items)
+            self._depth_in_sequences -= 1
             return PLAIN if is_immutable and item == PLAIN else ItemsForm(kind, item)
         parts = tuple(self._form(list(column)) for column in zip(*rows, strict=True))
         return PLAIN if is_immutable and all(part == PLAIN for part in parts) else PartsForm(kind, parts)
@@ -200,6 +203,10 @@ class FormInference:
         for name in names:
             value = next(row[name] for row in rows if name in row)
             role = self._feedback.roles.get((kind, name), Role.FIXED)
+            is_likely_needed = kind is Keyed or (self._depth_in_sequences and type(value) in SCALARS)
+            varies = all(name in row for row in rows) and not _is_fixed(rows, name, value)
+            if is_likely_needed and varies and name not in left_out:
+                role = Role.PACKED  # finding that out would take a pass for each attribute
             is_compared = name in equality.compared | equality.hashed
             # A compared attribute is fixed only if it is shared, as one that merely starts out equal will often change.
             is_shared = not _needs_no_form(type(value)) and all(row.get(name) is value for row in rows)

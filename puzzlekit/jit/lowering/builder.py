@@ -144,6 +144,7 @@ class Builder:
         self.handler: Handler | None = None
         self.loop_depth = 0
         self.loops_begun = 0
+        self.unknown_calls = 0  # of functions that are chosen at run time, on values too large for a lookup
         self.set_loops: list[int] = []  # for each enclosing loop over a set, the number of effects before it
         self.write_checks: list[Any] = []  # the `WriteCheck` of each enclosing loop over a set that has one
         self.state_leaves: frozenset[Value] = frozenset()  # the leaves of the unpacked state

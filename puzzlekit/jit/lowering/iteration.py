@@ -56,6 +56,7 @@ Step: TypeAlias = Callable[[Any], tuple[Value, Callable[[], tuple[Value, Value]]
 
 _MOST_UNROLLED = 3000  # instructions written for one unrolled loop
 _MOST_UNROLLED_STEPS = 100_000  # bytecode steps followed for one unrolled loop
+_MOST_FUNCTIONS = 64  # in a loop that is unrolled whatever its size
 _MOST_EXITS = 4  # early exits from a loop over a set. Each needs a copy of the loop, to look for a second exit.
 _LARGEST_BOUND = 1 << 62  # of a range, so that adding the step cannot overflow
 _FREE_ITERATIONS = 1024  # a range that is never longer than this burns no fuel
@@ -147,7 +148,22 @@ def _each_constant(b: Builder, source: Const, consume: LoopBody) -> list[CodePat
         return finished
     table = Const(items, source.origins)
     ends = Const(0), Const(len(items)), Const(1), Const(False)
-    return _count(b, *ends, lambda index: consume(apply(b, operator.getitem, table, index, is_total=True)))
+
+    def rolled() -> list[CodePath]:
+        return _count(b, *ends, lambda index: consume(apply(b, operator.getitem, table, index, is_total=True)))
+
+    if len(items) > _MOST_FUNCTIONS or not any(map(_holds_function, items)):
+        return rolled()
+    savepoint, calls_before = b.savepoint(), b.unknown_calls
+    finished = b.follow(b.path, rolled)
+    if b.unknown_calls == calls_before:
+        return finished
+    b.roll_back(savepoint)  # a function can be inlined only where it is a constant
+    return _unrolled(b, len(items), lambda index: Const(items[index], source.origins), consume, must=True) or []
+
+
+def _holds_function(item: Any) -> bool:
+    return any(map(callable, item)) if isinstance(item, tuple) else callable(item)
 
 
 def _unrolled(

@@ -96,6 +96,7 @@ class Lookup:
         self.place = b.place
         self.number = b.context.number(self)
         self.key_words = sum(words for words, _ in self._readers)
+        self.has_integer_key = Int in map(type, keys)
         size = memory.record_bytes(b.context, stored_shape(shape))
         self.table = _table_for(keys, self.key_words, size)
         self._noted: set[bytes] = set()

@@ -193,6 +193,12 @@ def _on_immutable(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
     return call
 
 
+def _whole_power(base: Any, exponent: Any) -> Any:
+    if exponent < 0:
+        raise Unmodelled("raises an integer to a power that is negative in only some states")
+    return base**exponent
+
+
 def _kinds(value: Value) -> set[type]:
     """Return the types that the value has been seen to have."""
     kind = instances.class_of(value) if instances.is_instance(value) else kind_of(value)
@@ -233,6 +239,8 @@ def binary(b: Builder, function: Callable[[Any, Any], Any], x: Value, y: Value) 
             return integers.arithmetic(b, "lshift", Const(1), y)
         if name == "pow" and isinstance(y, Const) and y.value == 2:
             return integers.arithmetic(b, "mul", x, x)
+        if name == "pow" and len({exponent < 0 for exponent in successful(examples_of(y))}) > 1:
+            return apply(b, _whole_power, x, y)  # examples are combined freely, so the negative ones may never occur
         if name in integers.ARITHMETIC:
             return integers.arithmetic(b, name, x, y)
     if name in ("sub", "and") and sets.is_set(x) and sets.is_large_constant(y):

@@ -28,7 +28,7 @@ from puzzlekit.jit.lowering import (
 )
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.iteration import Positions, SequenceIterator
-from puzzlekit.jit.lowering.lookup_misses import cardinality
+from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
 from puzzlekit.jit.lowering.lookups import apply
 from puzzlekit.jit.lowering.shapes import in_memory, item_at, operand, parts
 from puzzlekit.jit.values import abstract
@@ -280,6 +280,16 @@ def is_ordinary(b: Builder, value: Value) -> Value:
 def is_small(b: Builder, value: Value) -> Value:
     """Whether a lookup on the value needs few entries."""
     return Const(abstract.is_small(value) and len(leaves_of(value)) <= _MOST_LEAVES_POOLED)
+
+
+def _has_missed(b: Builder) -> bool:
+    """Whether a lookup in the calling model has missed too often."""
+    return any(site[:-1] == b.site[:-1] for site in b.feedback.native)
+
+
+@primitive
+def takes_many_values(b: Builder, value: Value) -> Value:
+    return Const(not isinstance(value, Const) and (cardinality(value) > FEW_ROWS or _has_missed(b)))
 
 
 # Integers
@@ -550,8 +560,7 @@ def _suits_pool(b: Builder, member: Value) -> bool:
 @primitive
 def list_members_if_many(b: Builder, target: MutableSet, member: Value) -> None:
     """Restart the pass, with the set as a list, if the member is large or a bit for each member has proved too slow."""
-    has_missed = any(site[:-1] == b.site[:-1] for site in b.feedback.native)
-    if has_missed or not _suits_pool(b, member):
+    if _has_missed(b) or not _suits_pool(b, member):
         sets.list_instead(b, target)
 
 

@@ -8,6 +8,9 @@ from puzzlekit.jit.prelude.models import raises_as_python, stands_for
 
 _LONGEST_SIDE = 1 << 24  # the squares of a few such integers add up exactly in a float
 
+DIGITS = "0123456789"
+_NOT_DIGITS = "calls int on a text that has more than a sign and digits"
+
 
 @stands_for(int)
 @raises_as_python
@@ -15,7 +18,20 @@ def _int(value: Any) -> Any:
     number = p.unboxed(value)
     if p.seems(number, bool) or p.is_exactly_int(number):
         return p.as_int(number)
+    if p.seems(value, str) and not p.is_small(value):
+        return _from_decimal(value)
     return p.truncated(number) if p.is_real(number) else p.in_python(int, value)
+
+
+def _from_decimal(text: str) -> int:
+    is_negative = text[:1] == "-"
+    digits = text[1:] if is_negative else text
+    number = 0
+    p.require(len(digits) > 0, _NOT_DIGITS)
+    for digit in digits:
+        p.require(digit in DIGITS, _NOT_DIGITS)
+        number = 10 * number + DIGITS.find(digit)
+    return -number if is_negative else number
 
 
 @stands_for(float)

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from puzzlekit.jit.lowering import primitives as p
+from puzzlekit.jit.lowering.lookups import OTHER_SHAPE
+from puzzlekit.jit.prelude.dicts import new_dict
 from puzzlekit.jit.prelude.models import MODELS, NOT_GIVEN, stands_for
+from puzzlekit.jit.prelude.numbers import DIGITS
 
 _DEFAULT_STR: Any = object.__str__
 _DEFAULT_HASH: Any = object.__hash__
@@ -65,17 +68,26 @@ def _deep(value: Any, claimed: Any) -> Any:
     if kind in _FLAT:
         return value.copy()
     if kind is set:
-        p.require(all(p.is_immutable(member) for member in value), "makes a deep copy of a set of mutable objects")
+        are_values = all(p.is_immutable(member) or p.in_python(_equals_its_copy, member) for member in value)
+        p.require(are_values, "makes a deep copy of a set of objects that are compared by identity")
         return set(value)
     if kind in _DICTS:
-        copied = value.copy()
-        for key, item in value.items():
-            p.require(p.is_immutable(key), "makes a deep copy of a dict with mutable keys")
-            if not p.is_immutable(item):
-                copied[key] = _deep(item, claimed)
-        return copied
+        p.require(all(p.is_immutable(key) for key in value), "makes a deep copy of a dict with mutable keys")
+        if all(p.is_immutable(item) for item in value.values()):
+            return value.copy()
+        source = value
+        if p.is_small(value):
+            p.require(kind is dict, "makes a deep copy of a defaultdict of containers that outlives the call")
+            source = new_dict(value)
+        values = [_deep(item, claimed) for item in source.listed_values]
+        return p.instance(p.model_of(source), list(source.listed_keys), values, source.default_factory)
     p.require(not hasattr(kind, "__deepcopy__"), "makes a deep copy of an object that has its own __deepcopy__")
     return p.copied(value, lambda part: _deep(part, claimed))
+
+
+def _equals_its_copy(member: Any) -> bool:
+    """Then the member serves as its own copy, since machine code cannot change an object that is in a set."""
+    return bool(copy.deepcopy(member) == member)
 
 
 def mapped(function: Any, items: Any) -> Any:
@@ -119,6 +131,9 @@ def _repr(value: Any) -> Any:
 
 @stands_for(str)
 def _str(value: Any) -> Any:
+    if p.is_exactly_int(value) and p.takes_many_values(value):
+        p.require(type(value) is int, OTHER_SHAPE)
+        return _decimal(p.as_int(value))
     if p.is_small(value):
         return p.in_python(str, value)
     if p.is_ordinary(value):
@@ -126,6 +141,17 @@ def _str(value: Any) -> Any:
     if type(value) is str:
         return value
     return _repr(value) if type(value) in (list, tuple) else p.in_python(str, value)
+
+
+def _decimal(number: int) -> str:
+    letters, rest = [], abs(number)
+    while rest >= 10:
+        letters.append(DIGITS[rest % 10])
+        rest //= 10
+    letters.append(DIGITS[rest % 10])
+    if number < 0:
+        letters.append("-")
+    return "".join(letters[::-1])
 
 
 @stands_for(getattr)

@@ -150,8 +150,10 @@ class PurityWatch:
         memos = {}
         for reading in self._readings:
             container = reading.container
+            if container is None:
+                continue
             names = self._names.get(id(container), {None}) | _names_in_own_methods(container)
-            if container is None or None in names:
+            if None in names:
                 continue
             if type(container) in _LOGS and uses.is_unread(names):
                 unread_containers.add(id(container))

@@ -32,7 +32,10 @@ def class_member(kind: type, name: str) -> Any:
 
 
 def _defining_class(kind: type, name: str) -> type | None:
-    return next((base for base in kind.__mro__ if name in vars(base)), None)
+    for base in kind.__mro__:
+        if name in base.__dict__:
+            return base
+    return None
 
 
 def is_generated(method: Any) -> bool:

@@ -18,6 +18,7 @@ from puzzlekit.jit.values.records import (
     works_on_fields,
     written_method,
 )
+from puzzlekit.support.object_graph import are_identical
 
 _PLAIN = frozenset({int, str, bool, type(None), bytes})
 _IMMUTABLE = (frozenset, Enum, Number, range, slice, type, re.Match, re.Pattern, attrgetter, itemgetter)
@@ -73,11 +74,13 @@ def is_same_data(first: Any, second: Any) -> bool:
     if first is second or kind is not type(second):
         return first is second
     if kind in (list, tuple):
-        return len(first) == len(second) and all(map(is_same_data, first, second))
+        return are_identical(first, second) or (len(first) == len(second) and all(map(is_same_data, first, second)))
     if kind is dict:
         return is_same_data(list(first.items()), list(second.items()))
+    if kind in (set, frozenset) and set(map(id, first)) == set(map(id, second)):  # as after a copy
+        return True
     if kind is set:
-        return exact_key(frozenset(first)) == exact_key(frozenset(second))
+        return len(first) == len(second) and exact_key(frozenset(first)) == exact_key(frozenset(second))
     if isinstance(first, MethodType):
         return bool(first == second)
     return not holds_mutable(first) and exact_key(first) == exact_key(second)
