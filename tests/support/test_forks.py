@@ -1,7 +1,10 @@
 """A copy of the process gives a result or nothing, and leaves no trace."""
 
+import io
 import os
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -53,8 +56,11 @@ def test_a_copy_gives_up_rather_than_have_an_effect(tmp_path, capfd):
         lambda: (tmp_path / "new").write_text("new"),
         (tmp_path / "kept").unlink,
         lambda: subprocess.run([sys.executable, "-c", "pass"]),
+        socket.socket,
+        lambda: shutil.copy(tmp_path / "kept", tmp_path / "copy"),
+        lambda: io.FileIO(tmp_path / "kept", "r+").write(b"lost"),
     ]
-    assert [result_of(careless(effect)) for effect in effects] == [None] * 4
+    assert [result_of(careless(effect)) for effect in effects] == [None] * len(effects)
     assert result_of((tmp_path / "kept").read_text) == "kept"
     assert (os.listdir(tmp_path), capfd.readouterr().out) == (["kept"], "")
 

@@ -59,6 +59,8 @@ class Pace:
         self._job = job
         self._question = question
         self._stand_in: StandIn | None = None
+        # Its stand-in has given up. So its code prints or the like, which machine code cannot do, or it will soon fail.
+        self._abandoned_lead: Runner | None = None
         self._overtaken_by: set[Runner] = set()
         self._began = perf_counter()
         self.wants_short_turn = False
@@ -75,6 +77,7 @@ class Pace:
         if stand_in is None or not stand_in.has_ended():
             return False
         self.close()
+        self._abandoned_lead = stand_in.runner
         return stand_in.runner.is_running and not stand_in.runner.failed_hint and stand_in.hand_over()
 
     def allowed(self, ready: Sequence[Runner]) -> list[Runner]:
@@ -134,7 +137,8 @@ class Pace:
             return True
         if self._stand_in and self._stand_in.age < _ALLOWANCE_WITH_STAND_IN:
             return True
-        return twin.fiber.seconds < _ALLOWANCE + _SIDE_SHARE * lead.fiber.seconds
+        allowance = 0 if lead is self._abandoned_lead else _ALLOWANCE
+        return twin.fiber.seconds < allowance + _SIDE_SHARE * lead.fiber.seconds
 
     def has_overtaken(self, runner: Runner) -> bool:
         return runner in self._overtaken_by
