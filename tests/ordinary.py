@@ -764,3 +764,9 @@ def functions_from_a_table():
             yield tuple(cells)
 
     return puzzle(tuple(range(7)), following)
+
+
+@listed
+def bound_method_of_a_large_dict():
+    arcs = {cell: [((cell[0] + 1) % SIDE, toll), (cell[1], cell[0])] for cell, toll in TOLLS.items()}
+    return puzzle((0, 1), arcs.get)

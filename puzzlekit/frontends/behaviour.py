@@ -39,16 +39,17 @@ from puzzlekit.model.other_ends.variants import family_of
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.support import libraries
 from puzzlekit.support.errors import LimitReached
-from puzzlekit.support.object_graph import SCALARS, walk
+from puzzlekit.support.object_graph import SCALARS, collector_paused, walk
 
 # By its id, each container that holds only plain data, with its digest and the length of its pickle.
 PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
 
 _BYTES_PER_PICKLED_BYTE = 16
 _MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
+_MOST_ITEMS = 300_000  # of one container, likewise
 _CONTAINERS = (tuple, frozenset, list, dict, set)
 _MANY_ITEMS = 2000
-_MOST_UNSHARED_BYTES = 16 << 20
+_MOST_BYTES = 16 << 20  # of one pickle
 _CACHED_CLASSES = 128
 _HEAP_TYPE = 1 << 9  # the flag of a class that is not built in
 # With any of these, code can read attributes that it does not name.
@@ -156,7 +157,8 @@ def behaviour_of(
     `plain_data` saves the work on containers that several descriptions share. It is valid until user code changes them.
     """
     try:
-        return _Describer(puzzle, members, plain_data).describe(argument)
+        with collector_paused():
+            return _Describer(puzzle, members, plain_data).describe(argument)
     except (LimitReached, MemoryError):
         raise
     except Exception:  # `pickle` fails in many ways
@@ -225,7 +227,7 @@ class _Hasher(pickle.Pickler):
         view = data.raw() if isinstance(data, pickle.PickleBuffer) else data
         self.hash.update(view)
         self.size += len(view)
-        if self.fast and self.size > _MOST_UNSHARED_BYTES:
+        if self.size > _MOST_BYTES:
             raise _Opaque
 
     def reducer_override(self, value: Any) -> Any:
@@ -238,6 +240,8 @@ class _Hasher(pickle.Pickler):
 
 
 def _hashed(value: Any, reduce: Callable[[Any], Any]) -> _Hasher:
+    if type(value) in _CONTAINERS and len(value) > _MOST_ITEMS:
+        raise _Opaque
     if type(value) in _CONTAINERS and len(value) > _MANY_ITEMS:
         with suppress(_Opaque, ValueError, RecursionError):  # the last two are for a cycle
             if type(next(iter(value))) is complex:  # pickle is slow on these; marshal's version 2 ignores sharing

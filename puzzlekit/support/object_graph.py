@@ -3,9 +3,11 @@
 Each caller says what counts as a part of an object, because each must notice different changes.
 """
 
+import gc
 import operator
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 Reached: TypeAlias = dict[int, tuple[Any, Sequence[Any]]]  # each object and its parts, by the object's id
@@ -45,3 +47,15 @@ def items_in(value: Any) -> list[Any]:
 def are_identical(before: Sequence[Any], after: Sequence[Any]) -> bool:
     """Whether both sequences hold the very same objects. It calls no `__eq__`, which could be a user's code."""
     return len(before) == len(after) and all(map(operator.is_, before, after))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Wrap work on a large table, which the garbage collector would scan again and again. It must not tick a budget."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

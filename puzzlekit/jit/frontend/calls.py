@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache, partial
 from itertools import islice
 from math import prod
-from types import FunctionType, GeneratorType, MethodType
+from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType
 from typing import Any, TypeAlias
 
 from puzzlekit.frontends import bytecode
@@ -156,6 +156,11 @@ def outcomes(b: Builder, function: Value, args: list[Value], kwargs: dict[str, V
         return [(b.path, NONE if result is None else result)]
     if isinstance(target, MethodType):
         return outcomes(b, Const(target.__func__), [_part(function, target.__self__), *args], kwargs)
+    if isinstance(target, BuiltinMethodType) and isinstance(target.__self__, dict) and not function.origins:
+        if target.__name__ == "__getitem__" and class_member(type(target.__self__), "__getitem__") is dict.__getitem__:
+            return _inline(b, MODELS[operator.getitem], [Const(target.__self__), *args], kwargs)
+        if target.__name__ == "get" and class_member(type(target.__self__), "get") is dict.get:
+            return _call_method(b, Const(target.__self__), "get", args, kwargs)
     if target is partial and args:
         bound = Tup(tuple(args[1:])), Const(tuple(kwargs)), Tup(tuple(kwargs.values()))
         return [(b.path, Tup((args[0], *bound), _Partial))]

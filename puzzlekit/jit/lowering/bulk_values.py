@@ -29,7 +29,7 @@ from puzzlekit.jit.values.abstract import (
     pick_examples,
 )
 from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.jit.values.records import has_parts, is_compound_number, is_only_fields, parts_of
+from puzzlekit.jit.values.records import has_parts, is_compound_number, is_only_fields, numpy_content, parts_of
 from puzzlekit.jit.values.traits import is_hashable
 
 Words = NDArray[np.int64]  # a row of words for each value
@@ -75,8 +75,10 @@ def _encoded(context: Context, values: Sequence[Any], levels: int, depth: int) -
         return Bool(""), _column(values)
     if kind is float and not np.isnan((words := _column(values, np.float64)).view(np.float64)).any():
         return Float("", _examples(values)), words
-    distinct, positions = _distinct_objects(values)
-    if is_compound_number(kind) or (len(distinct) > _FEW_VALUES and depth < _DEEPEST):
+    if numpy_content(kind):
+        shape, words = _encoded(context, np.array(values, kind).tolist(), 0, depth + 1)
+        return Tup((shape,), kind), words
+    if is_compound_number(kind) or (depth < _DEEPEST and _are_many(values)):
         if kind is list or (kind is tuple and len(set(map(len, values))) > 1):
             return _sequences(context, values, kind, 0, depth)
         if kind in (dict, set) and max(map(len, values)) <= _MOST_SEARCHED:
@@ -86,7 +88,12 @@ def _encoded(context: Context, values: Sequence[Any], levels: int, depth: int) -
             parts = [_encoded(context, column, 0, depth + 1) for column in columns]
             if parts:
                 return Tup(tuple(shape for shape, _ in parts), kind), np.hstack([words for _, words in parts])
-    return _coded(context, distinct, positions)
+    return _coded(context, *_distinct_objects(values))
+
+
+def _are_many(values: Sequence[Any]) -> bool:
+    """Whether there are over `_FEW_VALUES` distinct objects. The first few values usually show that."""
+    return any(len(set(map(id, part))) > _FEW_VALUES for part in (values[:_MOST_EXAMINED], values))
 
 
 def _sequences(context: Context, rows: Sequence[Any], kind: type, levels: int, depth: int) -> tuple[Value, Words]:
@@ -111,7 +118,8 @@ def _searched_linearly(context: Context, values: Sequence[Any], kind: type, dept
 def _distinct_objects(values: Sequence[Any]) -> tuple[list[Any], Words]:
     """Return the distinct objects in the order in which they first occur, and the position of each value among them."""
     addresses = np.fromiter(map(id, values), np.uint64, len(values))
-    distinct = np.unique(addresses)
+    ordered = np.sort(addresses)  # `np.unique` hashes, which is many times slower on addresses
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     ranks = np.searchsorted(distinct, addresses)
     first = np.empty(len(distinct), np.int64)
     first[ranks[::-1]] = np.arange(len(values))[::-1]  # the last assignment stands

@@ -20,6 +20,7 @@ from puzzlekit.jit.lowering.shapes import item_at
 from puzzlekit.jit.values.abstract import Atom, Bool, Const, Lazy, Tup, Value, Vec, kind_of, leaves_of
 from puzzlekit.jit.values.domains import Misfit
 from puzzlekit.jit.values.records import numpy_content
+from puzzlekit.support.object_graph import collector_paused
 
 Copy = TypeVar("Copy")
 
@@ -32,7 +33,8 @@ def _copy_of(b: Builder, container: Any, purpose: Hashable, make: Callable[[], C
     key = id(container), purpose
     if key not in b.context.bulk_copies:
         try:
-            b.context.bulk_copies[key] = container, make()
+            with collector_paused():
+                b.context.bulk_copies[key] = container, make()
         except Misfit:
             b.context.bulk_copies[key] = container, None
     return b.context.bulk_copies[key][1]  # type: ignore[no-any-return]

@@ -21,7 +21,7 @@ from puzzlekit.jit.values.records import HOOKS, class_member, is_compound_number
 from puzzlekit.jit.values.traits import holds_mutable, is_same_data, reads_like_dict
 from puzzlekit.support.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, blocks_of
 from puzzlekit.support.libraries import OWN_FOLDER, is_library, is_pure, is_pure_library, library_folders
-from puzzlekit.support.object_graph import SCALARS, Reached, are_identical, walk
+from puzzlekit.support.object_graph import SCALARS, Reached, are_identical, collector_paused, walk
 
 MUTATING_METHODS = CHANGING_METHODS | {
     "send",
@@ -253,7 +253,8 @@ class PurityWatch:
                 self.obstacle = f"it uses {module}.{value.__name__}, whose result may differ from call to call"
             return []
         if isinstance(value, dict | list | set | deque | bytearray):
-            parts = self._watch_contents(label, value)
+            with collector_paused():
+                parts = self._watch_contents(label, value)
             if isinstance(value, defaultdict):
                 parts += self._labelled(label, [value.default_factory])
             return parts + self._as_owner(label, value)
