@@ -4,9 +4,6 @@ The copy is a help that may fail. It must leave no trace, so it gives up as soon
 file, start a program or use the network. It has none of this process's open files.
 """
 
-import _socket
-import builtins
-import io
 import os
 import pickle
 import signal
@@ -24,10 +21,8 @@ from puzzlekit.support.limits.budget import Budget
 Result = TypeVar("Result")
 
 _ORPHAN_CHECK_SECONDS = 0.25
-_EFFECTS = (  # functions of `os`. `subprocess` needs `pipe`, and `shutil` and `pathlib` need the others.
-    *("remove", "unlink", "rename", "replace", "mkdir", "rmdir", "link", "symlink", "truncate", "chmod", "chown"),
-    *("utime", "system", "pipe", "fork", "forkpty", "posix_spawn", "posix_spawnp", "execv", "execve", "kill", "killpg"),
-)
+_EFFECTS = ("socket.", "subprocess.", "sqlite3.", "shutil.", "os.")  # how the names of audit events begin
+_HARMLESS = ("os.listdir", "os.scandir")
 
 
 def can_fork(budget: Budget) -> bool:
@@ -111,25 +106,10 @@ class _Forbidden:
     __getattr__ = _give_up
 
 
-def _forbid_effects() -> None:
-    """Replace the functions that have effects. An audit hook would halve the speed of `deepcopy`, which calls `id`."""
-    import resource
-
-    open_file, open_descriptor = io.open, os.open
-
-    def read_file(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-        return _give_up() if set(mode) - set("rbt") else open_file(file, mode, *arguments, **options)
-
-    def read_descriptor(path: Any, flags: int, *arguments: Any, **options: Any) -> int:
-        return _give_up() if flags & (os.O_WRONLY | os.O_RDWR) else open_descriptor(path, flags, *arguments, **options)
-
-    vars(builtins)["open"] = vars(io)["open"] = read_file
-    vars(os).update(dict.fromkeys(_EFFECTS, _give_up), open=read_descriptor)
-    vars(_socket)["socket"] = type("socket", (), {"__init__": _give_up})
-    # A library may write without those functions. The system then ends the copy.
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    for limit in resource.RLIMIT_FSIZE, resource.RLIMIT_CORE:
-        resource.setrlimit(limit, (0, 0))
+def _watch_for_effects(event: str, arguments: tuple[Any, ...]) -> None:
+    is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if is_write or (event.startswith(_EFFECTS) and event not in _HARMLESS):
+        _give_up()
 
 
 def _isolate(parent: int, to_parent: int) -> None:
@@ -151,4 +131,4 @@ def _isolate(parent: int, to_parent: int) -> None:
             os.dup2(unusable, descriptor)
     sys.dont_write_bytecode = True
     sys.stdin = sys.stdout = sys.stderr = _Forbidden()
-    _forbid_effects()
+    sys.addaudithook(_watch_for_effects)

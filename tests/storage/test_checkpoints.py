@@ -101,11 +101,12 @@ def test_checkpoints_of_version_1_still_resume(form, tmp_path):
         ("dials", f"{ROOT}/tests/stored/first-tracer/dials.py:Dials", []),
         ("python", f"{ROOT}/tests/stored/0.3.0/authored.py:Namer", []),
         pytest.param("own-code", f"{ROOT}/tests/stored/mixed_states.py:Mixed", [], marks=pytest.mark.long),
+        pytest.param("converted", f"{ROOT}/tests/stored/converted_states.py:Flips", [], marks=pytest.mark.long),
     ],
-    ids=["dense", "dials", "python", "own-code"],
+    ids=["dense", "dials", "python", "own-code", "converted"],
 )
 def test_checkpoints_of_version_3_still_resume(folder, name, parameters, tmp_path):
-    if folder in ("python", "own-code") and sys.version_info[:2] != (3, 11):
+    if folder in ("python", "own-code", "converted") and sys.version_info[:2] != (3, 11):
         pytest.skip("It holds a hash of Python 3.11's bytecode.")
     shutil.copytree(ROOT / "tests/stored/checkpoint-3" / folder, tmp_path, dirs_exist_ok=True)
     puzzle = load_puzzle(name, parameters)
