@@ -46,7 +46,7 @@ PlainData: TypeAlias = dict[int, tuple[Any, bytes, int]]
 
 _BYTES_PER_PICKLED_BYTE = 16
 _MOST_OBJECTS = 5000  # other than plain data. More would take about as long to describe as to compile.
-_MOST_ITEMS = 300_000  # of one container, likewise
+_MOST_ITEMS = 300_000  # of one container. More would delay the first search for long.
 _CONTAINERS = (tuple, frozenset, list, dict, set)
 _MANY_ITEMS = 2000
 _MOST_BYTES = 16 << 20  # of one pickle

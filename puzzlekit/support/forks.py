@@ -4,6 +4,7 @@ The copy is a help that may fail. It must leave no trace, so it gives up as soon
 file, start a program or use the network. It has none of this process's open files.
 """
 
+import copy
 import os
 import pickle
 import signal
@@ -112,6 +113,14 @@ def _watch_for_effects(event: str, arguments: tuple[Any, ...]) -> None:
         _give_up()
 
 
+def _unaudited_id(value: object, address_hash: Callable[[object], int] = object.__hash__) -> int:
+    """`id` calls the audit hook, which makes `deepcopy` take over twice as long.
+
+    An object's default hash is its address, rotated by four bits. Those bits are zero for all that can be copied.
+    """
+    return address_hash(value) << 4
+
+
 def _isolate(parent: int, to_parent: int) -> None:
     def end_if_orphaned(*_: object) -> None:
         if os.getppid() != parent:
@@ -131,4 +140,5 @@ def _isolate(parent: int, to_parent: int) -> None:
             os.dup2(unusable, descriptor)
     sys.dont_write_bytecode = True
     sys.stdin = sys.stdout = sys.stderr = _Forbidden()
+    vars(copy)["id"] = _unaudited_id
     sys.addaudithook(_watch_for_effects)

@@ -51,7 +51,10 @@ def are_identical(before: Sequence[Any], after: Sequence[Any]) -> bool:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Wrap work on a large table, which the garbage collector would scan again and again. It must not tick a budget."""
+    """Wrap work on a large table, which the garbage collector would scan again and again.
+
+    The work must not tick a budget, since other searches would then take their turns with the collector off.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

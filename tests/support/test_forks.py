@@ -1,5 +1,6 @@
 """A copy of the process gives a result or nothing, and leaves no trace."""
 
+import copy
 import io
 import os
 import shutil
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -58,11 +60,21 @@ def test_a_copy_gives_up_rather_than_have_an_effect(tmp_path, capfd):
         lambda: subprocess.run([sys.executable, "-c", "pass"]),
         socket.socket,
         lambda: shutil.copy(tmp_path / "kept", tmp_path / "copy"),
-        lambda: io.FileIO(tmp_path / "kept", "r+").write(b"lost"),
+        lambda: io.FileIO(tmp_path / "kept", "w"),
+        partial(os.remove, tmp_path / "kept"),
     ]
     assert [result_of(careless(effect)) for effect in effects] == [None] * len(effects)
     assert result_of((tmp_path / "kept").read_text) == "kept"
     assert (os.listdir(tmp_path), capfd.readouterr().out) == (["kept"], "")
+
+
+def test_deepcopy_in_a_copy_still_shares_what_its_memo_names():
+    def work():
+        shared, twice = [1], [2]
+        copied = copy.deepcopy([shared, twice, twice], {id(shared): shared})
+        return copied[0] is shared, copied[1] is twice, copied[1] is copied[2]
+
+    assert result_of(work) == (True, False, True)
 
 
 def test_a_copy_cannot_use_the_files_that_are_open(tmp_path):

@@ -51,7 +51,7 @@ class Auditor:
         self.check_operands()
 
     def check_optimised_code(self) -> None:
-        """The IR is that of the draft, but LLVM has done far more to it. So the new states are compared again."""
+        """LLVM has done far more than for the draft, so the states that did something new are compared again."""
         self.check_packing()
         for name, codes in self._new_states.items():
             for code in codes[:: len(codes) // _COMPARED_AGAIN + 1]:

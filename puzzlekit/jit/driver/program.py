@@ -37,7 +37,7 @@ from puzzlekit.jit.frontend.entry_points import (
 from puzzlekit.jit.frontend.frames import FunctionTooLarge
 from puzzlekit.jit.layout.fields import FieldPath, LayoutOverflow, Unpackable, has_twins
 from puzzlekit.jit.layout.forms import attributes_left_out
-from puzzlekit.jit.layout.layout_inference import TAKEN_APART, LayoutInference
+from puzzlekit.jit.layout.layout_inference import OVERFLOWS_TO_TAKE_APART, LayoutInference
 from puzzlekit.jit.layout.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
@@ -301,9 +301,9 @@ class JitProgram:
         self.functions = functions
 
     def optimise(self) -> bool:
-        """Have a draft optimised, without waiting. Return True if this call has replaced the machine code.
+        """Start the optimiser on a draft or, once it has ended, link its code. Return whether this call linked it.
 
-        No machine code may be running. Call `stop_optimising` when the search ends.
+        It never waits. No machine code may be running. Call `stop_optimising` when the search ends.
         """
         if self._draft is None:
             return False
@@ -458,11 +458,14 @@ class JitProgram:
         return Replanned()
 
     def take_parts_apart(self, most_values: int) -> None:
-        """Raise Replanned if a part that has one code, such as a position, has taken more values than this."""
+        """If a part with one code, such as a position, has taken more values than this, plan a field for each item.
+
+        It then raises Replanned.
+        """
         places = crowded_places(self.plan.layout, most_values)
-        if places := [place for place in places if self._overflows[place] < TAKEN_APART]:
+        if places := [place for place in places if self._overflows[place] < OVERFLOWS_TO_TAKE_APART]:
             for place in places:
-                self._overflows[place] = TAKEN_APART
+                self._overflows[place] = OVERFLOWS_TO_TAKE_APART
             raise self.replan()
 
     def pack(self, state: State) -> Code:

@@ -16,8 +16,9 @@ from puzzlekit.jit.runtime.context import Trap
 from puzzlekit.support.errors import EngineDeclined
 
 _MOST_RECOMPILATIONS = 6  # after which the remedies of traps are not applied
-# Of a tuple or record that is coded whole. Each new one misses in every table that it is a key of.
-_SURELY_FEW_VALUES, _MOST_CODED_VALUES = 64, 1000
+# Values of a tuple or record that is coded whole. Each new one misses in every table that it is a key of.
+_MOST_CODED_VALUES = 1000  # with more, it is taken apart early
+_SURELY_FEW_VALUES = 64  # with more, it is taken apart before the search is given up
 # CPU seconds spent in the fallback, within one profile
 _SECONDS_BEFORE_REVIEW = 0.4
 _SECONDS_BEFORE_GIVING_UP = 0.8

@@ -82,7 +82,7 @@ class _Drained(tuple[Any, ...]):
 class _Partial(ModelObject):
     """A `functools.partial` that was made during the call."""
 
-    fields = ("func", "args", "<names>", "<keyword arguments>")
+    fields = ("<function>", "<arguments>", "<names>", "<keyword arguments>")
     imitates = partial
 
 

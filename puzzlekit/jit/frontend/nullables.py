@@ -1,4 +1,4 @@
-"""Splits the path before a step that uses a `Nullable`, so that no other part of the compiler has to deal with one."""
+"""Splits the path before a step that uses a `Nullable`, so that operators and calls never get one."""
 
 from puzzlekit.jit.lowering import ssa
 from puzzlekit.jit.lowering.builder import Builder, CodePath

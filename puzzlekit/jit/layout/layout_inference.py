@@ -31,7 +31,7 @@ from puzzlekit.jit.values.records import has_parts, is_compound_number, parts_of
 from puzzlekit.jit.values.traits import signature
 
 MOST_BITS = 4096  # in a state
-TAKEN_APART = 2  # overflows, after which a tuple, record or string is no longer coded whole
+OVERFLOWS_TO_TAKE_APART = 2  # a tuple, record or string that has had one code as a whole
 _MOST_CODE_BITS = 20
 _MOST_NUMBER_BITS = 62  # to which spare bits widen a number
 _LARGE_DOMAIN_BITS = 14  # a domain that is too large for a byte has at least this many bits
@@ -127,7 +127,7 @@ class LayoutInference:
         if (
             (kind is str or has_parts(kind))
             and not is_compound_number(kind)
-            and (is_whole or grown >= TAKEN_APART or not _is_small(values))
+            and (is_whole or grown >= OVERFLOWS_TO_TAKE_APART or not _is_small(values))
         ):
             assert kind is not None
             return self._sequence(values, kind, place)

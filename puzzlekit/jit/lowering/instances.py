@@ -128,12 +128,18 @@ def own_attribute(b: Builder, instance: Tup, name: str) -> Value | None:
 
 
 def note_link(b: Builder, owner: Value, name: str, value: Value) -> None:
-    """Record a store that is dropped. If it links two instances, the code may read it back, as in `if self.parent`."""
+    """Record a store that is dropped. If it links two instances, the code may read it back, as in `if self.parent`.
+
+    Any other store under this name ends the earlier link, as its owner may be the same instance.
+    """
     b.path.cache[_LINK, name] = (owner, value, b.loops_begun) if is_instance(value) else None
 
 
 def _latest_link(b: Builder, instance: Tup, name: str) -> Value | None:
-    """A later iteration of a loop might store another link, so none outlasts the beginning of a loop."""
+    """Return the instance that was just stored in this ignored attribute, or None.
+
+    A later iteration of a loop might store another, so no link outlasts the beginning of a loop.
+    """
     owner, value, loops_begun = b.path.cache.get((_LINK, name)) or (None, None, 0)
     return value if owner is instance and loops_begun == b.loops_begun else None
 

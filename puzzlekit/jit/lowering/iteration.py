@@ -25,7 +25,6 @@ from puzzlekit.jit.values.abstract import (
     INT64_MIN,
     KEEP,
     MAX_LENGTH,
-    NONE,
     BitSet,
     Bool,
     BoundMethod,
@@ -298,7 +297,8 @@ def _orderless_exits(
             if any(isinstance(path.slots.get(slot), StaticList | MemoryList | Tup) for slot in carried):
                 b.refuse(CannotCompile(SET_ORDER))
                 continue
-            varying = [slot for slot in carried if not isinstance(path.slots.get(slot, NONE), Const)]
+            # A constant was assigned on the way to this exit, so it owes nothing to the earlier members.
+            varying = [slot for slot in carried & path.slots.keys() if not isinstance(path.slots[slot], Const)]
             path.slots.update(dict.fromkeys(varying, Unusable(SET_ORDER)))
         if not are_alike:
             others = len(b.exits)

@@ -125,7 +125,7 @@ def truth(b: Builder, value: Value) -> Value:
         return truth(b, compare(b, "ne", numbers.unboxed(b, content), Const(0)))
     if isinstance(content, BitSet | MutableSet):
         return sets.truth(b, content)
-    if kind_of(content) is Nullable:
+    if kind_of(content) is Nullable:  # the result of a special method, which no step has split
         raise NoCommonShape
     if isinstance(content, Tup) and not issubclass(content.kind, tuple):
         kind = _class_of(content)

@@ -64,7 +64,7 @@ _MIXED = "keeps values of different types in one variable or list"
 _OUT_OF_RANGE = "makes a number far outside the range of those in the sampled states"
 _WIDEST_SHUFFLE = 64  # bytes. No common processor has wider vectors, so LLVM's handling of them is little tested.
 _FEWEST_SHUFFLED = 4  # items. Fewer are stored one by one.
-_MOST_LEAVES_CODED = 4  # of a tuple that shares a domain with None
+_MOST_LEAVES_BESIDE_NONE = 4  # of a tuple that shares a domain with None, in place of being `Nullable`
 _FIRST_CAPACITY = 32  # items of a list
 _CHUNK = 32  # bytes that a loop copies at a time
 READ_ONLY = -1  # the capacity of a list that may not be changed
@@ -237,6 +237,7 @@ def join(b: Builder, values: Sequence[Value], *, strict: bool = False) -> Value:
 
 
 def _is_null(value: Value) -> bool:
+    """Whether the value is None or False, the two ways in which code says that there is no result."""
     return isinstance(value, Const) and (value.value is None or value.value is False)
 
 
@@ -249,7 +250,7 @@ def _join_nullable(b: Builder, values: Sequence[Value], *, strict: bool) -> Valu
         if joined:
             raise NoCommonShape
         return None
-    suit_codes = [is_small(value) and len(leaves_of(value)) <= _MOST_LEAVES_CODED for value in others]
+    suit_codes = [is_small(value) and len(leaves_of(value)) <= _MOST_LEAVES_BESIDE_NONE for value in others]
     if not joined and (strict or not others or any(suit_codes)):
         return None
     present = join(b, [*others, *(value.items[1] for value in joined)], strict=strict)

@@ -203,11 +203,11 @@ class CounterModel(DictModel):
                 yield key
 
     def most_common(self, n: Any = None) -> Any:
-        ranked = list(self.items())
-        if n is None and p.is_unordered(ranked):  # ties keep the set's order, so the result is unordered too
-            return ranked
-        ranked.sort(key=lambda entry: entry[1], reverse=True)
-        return ranked if n is None else ranked[: max(n, 0)]
+        entries = list(self.items())
+        if n is None and p.is_unordered(entries):
+            return entries  # ties would keep the set's order. Any use of this list's order traps, so it needs no sort.
+        entries.sort(key=lambda entry: entry[1], reverse=True)
+        return entries if n is None else entries[: max(n, 0)]
 
     def total(self) -> Any:
         return sum(self.values())

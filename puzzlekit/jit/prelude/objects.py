@@ -99,7 +99,7 @@ def _hash(value: Any) -> Any:
     """It gives exactly CPython's numbers, as some code takes a state's hash for its identity."""
     if p.is_exactly_int(value):
         number = p.as_int(value)
-        p.require(-_MODULUS < number < _MODULUS, "hashes a very large integer")
+        number = number % _MODULUS if number >= 0 else -(-number % _MODULUS)
         return -2 if number == -1 else number
     if p.is_small(value):
         return p.in_python(hash, value)

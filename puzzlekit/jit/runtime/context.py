@@ -34,8 +34,8 @@ class CompilerFeedback:
         roles: by class and name, the attributes of states that have proved not to be fixed, or not even ignored.
         wide_ints: whether integers of unknown range get 128 bits in place of 64.
         inlines_all: whether to inline helpers that could be looked up. That reveals the line of a side effect.
-        has_outgrown_sample: whether a lookup on several keys has missed too often. The sampled numbers then say
-            little about how many values others take.
+        has_outgrown_sample: whether a lookup on an integer or on several keys has missed too often. The sampled
+            numbers then say little about how many values others take.
         pool_bits: the capacity of the pool, which is the width of a set.
     """
 

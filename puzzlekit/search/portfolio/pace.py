@@ -77,8 +77,10 @@ class Pace:
         if stand_in is None or not stand_in.has_ended():
             return False
         self.close()
+        if stand_in.runner.is_running and not stand_in.runner.failed_hint and stand_in.hand_over():
+            return True
         self._abandoned_lead = stand_in.runner
-        return stand_in.runner.is_running and not stand_in.runner.failed_hint and stand_in.hand_over()
+        return False
 
     def allowed(self, ready: Sequence[Runner]) -> list[Runner]:
         """Those of the runners that may bid for the next turn."""

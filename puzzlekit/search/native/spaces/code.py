@@ -145,7 +145,7 @@ def in_code_space(
         with_costs=with_costs,
         allows_real_costs=purpose.allows_real_costs,
         store=code_files,
-        may_draft=not is_private,
+        may_draft=not is_private,  # a saved search is a long one, and a dump should show optimised code
     )
     with _preparing(attempt):
         kept = kept_code.for_new_program(
