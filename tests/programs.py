@@ -59,7 +59,7 @@ EXPRESSIONS = {
         isinstance({int} or {bool}, bool) | (({int}, {int}) in PAIRS) | ({tuple} == {list}) | ({int} / 2 == {int})
         ({float} < {int}) | ({float} == {float}) | ({complex} != {int}) | bool({numpy} < {int}) | (not {complex})
         (({int}, {int}) in BIG) | ({complex} in FAR) | ({box} == {box}) | ({box} is B) | (not {box})
-        ({maybe} is None) | (not {maybe}) | (Q is None) | (Q == {list}) | ({int} is ZERO)""",
+        ({maybe} is None) | (not {maybe}) | (Q is None) | (Q == {list}) | (x is ZERO)""",
     "tuple": """t | () | (1, 2) | (x, y)
         ({int},) | ({tuple} + {tuple}) | {tuple}[{end}:{end}] | {tuple}[::-1] | tuple({ints}) | (*{ints}, {int})
         {tuple}[{end}:{end}:2] | ({tuple} * ({int} % 3)) | ({tuple} if {bool} else {tuple}) | divmod({int}, 4)""",

@@ -475,7 +475,9 @@ def test_a_change_that_a_finite_puzzles_helper_hides_is_noticed():
 
 @pytest.mark.long
 def test_auto_says_why_it_stays_in_python(monkeypatch):
-    monkeypatch.setattr("puzzlekit.search.portfolio.race._LONG_SEARCH", 0.1)
+    monkeypatch.setattr("puzzlekit.search.portfolio.race._LONG_SEARCH", 0.01)
+    monkeypatch.setattr("puzzlekit.search.portfolio.pace.Pace._begin_if_due", lambda self, lead: True)
+    monkeypatch.setattr("puzzlekit.search.portfolio.pace._ALLOWANCE", 60)
     (note,) = pk.distance(Counting()).notes
     assert "slower python engine, as line " in note
     assert "changes the attribute `calls`" in note
