@@ -251,11 +251,14 @@ def _hashed(value: Any, reduce: Callable[[Any], Any]) -> _Hasher:
 
 
 class _Owner(NamedTuple):
-    """An instance, class or module, with the names of the attributes that have been followed."""
+    """An instance, class or module, with how many definitions of each attribute have been followed.
+
+    A puzzle and each of its classes may define a name, and these definitions need not be met in the same round.
+    """
 
     number: int
     value: Any
-    followed: set[str]
+    followed: dict[str, int]
 
 
 class _Describer:
@@ -270,7 +273,7 @@ class _Describer:
         self._scalars = 0
         self._numbers = {id(puzzle): 0}
         self._objects: list[Any] = [puzzle]
-        self._owners = [_Owner(0, puzzle, set())]
+        self._owners = [_Owner(0, puzzle, {})]
         self._names = set(members)
         self._follows_all = False
         self._is_passed_whole = False  # whether code may use a puzzle otherwise than to get at its attributes
@@ -355,7 +358,7 @@ class _Describer:
             self._describe_class(number, value)
         elif isinstance(value, ModuleType):
             self._record("module", self._address(value))
-            self._owners.append(_Owner(number, value, set()))
+            self._owners.append(_Owner(number, value, {}))
         elif kind is FunctionType:
             self._individuals.append(value)
             self._describe_function(value)
@@ -377,13 +380,13 @@ class _Describer:
                 self._describe_library_object(value)
             else:
                 self._record("instance", kind, self._built_in_contents(value))
-                self._owners.append(_Owner(number, value, set()))
+                self._owners.append(_Owner(number, value, {}))
 
     def _describe_class(self, number: int, kind: type) -> None:
         self._record("class", self._address(kind))
         if not _is_library_class(kind):
             self._record(type(kind), *kind.__bases__)
-            self._owners.append(_Owner(number, kind, set()))
+            self._owners.append(_Owner(number, kind, {}))
 
     def _built_in_contents(self, value: Any) -> Any:
         """Return what an instance of a user's class holds besides its attributes."""
@@ -468,9 +471,10 @@ class _Describer:
                 members = {} if _is_library_class(kind) else self._class_attributes(kind)
                 for name, member in members.items():
                     found.setdefault(name, []).append(member)
-        for name in sorted(found.keys() - owner.followed):
-            owner.followed.add(name)
-            self._record(str(owner.number), name, name in attributes, *found[name])
+        for name in sorted(found):
+            if owner.followed.get(name) != len(found[name]):
+                owner.followed[name] = len(found[name])
+                self._record(str(owner.number), name, name in attributes, *found[name])
 
     def _module_attributes(self, module: ModuleType) -> dict[str, Any]:
         members = dict(vars(module))
@@ -509,6 +513,8 @@ class _Describer:
         for name, member in list(vars(kind).items()):
             if not _is_dunder(name):
                 is_followed = name in self._names or (follows_all and name != "_abc_impl")
+            elif name == "__annotate_func__":  # from Python 3.14, this computes the class's type hints
+                is_followed = "__annotations__" in self._names
             elif is_puzzle and name in _WHOLE_OBJECT_METHODS:
                 is_followed = self._is_passed_whole or self._follows_all
             else:  # Python calls special methods that no code names

@@ -57,7 +57,7 @@ def names_in(code: CodeType) -> CodeNames:
                 imports.add(step.argval)
             elif step.opname == "MATCH_CLASS":  # the names of its attributes are constants
                 attributes.update(_strings_in(block.co_consts))
-            if step.opname.startswith(_VARIABLE_READS):
+            if step.opname.startswith(_VARIABLE_READS) and not _loads_closure(step, block):
                 loaded = list(step.argval) if isinstance(step.argval, tuple) else [step.argval]  # may be two at once
                 if _takes_attribute(steps[position + 1]) or _is_counted(following[0], following[1:]):
                     loaded.pop()
@@ -90,6 +90,11 @@ def _is_counted(step: dis.Instruction, following: Sequence[dis.Instruction]) -> 
     is_number = amount.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and type(amount.argval) is int
     is_stored_back = store.opname == step.opname.replace("LOAD", "STORE") and store.argval == step.argval
     return is_number and addition.argrepr == "+=" and is_stored_back
+
+
+def _loads_closure(step: dis.Instruction, block: CodeType) -> bool:
+    """Whether the step hands a variable's cell to a nested function, as Python does from 3.13 with `LOAD_FAST`."""
+    return step.opname.startswith("LOAD_FAST") and step.argval in (*block.co_cellvars, *block.co_freevars)
 
 
 def _takes_attribute(step: dis.Instruction) -> bool:

@@ -99,3 +99,21 @@ def test_moves_that_equal_only_themselves_are_not_shared(traced_moves):
 def test_the_catalogues_tiles_are_traced_once_for_all_starts(traced_moves):
     first, second = (Sliding(rows=2, cols=2, start=start) for start in ((1, 2, 0, 3), (0, 2, 1, 3)))
     assert [is_reused(traced_moves, puzzle) for puzzle in (first, second)] == [False, True]
+
+
+def test_the_fields_of_a_puzzle_that_passes_itself_on_are_compared(traced_moves):
+    @attrs.define
+    class Handing(pk.FinitePuzzle):
+        step: int
+        domains = (range(5),)
+        start = (0,)
+        goal = (3,)
+
+        def moves(self):
+            return ["turn"]
+
+        def apply(self, state, move):
+            [puzzle] = [self]
+            return {0: (state[0] + puzzle.step) % 5}
+
+    assert [is_reused(traced_moves, Handing(step)) for step in (1, 1, 2)] == [False, True, False]
