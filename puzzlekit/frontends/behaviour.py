@@ -9,6 +9,7 @@ code and classes by their addresses, and leaves plain data and library objects t
 """
 
 import builtins
+import decimal
 import gc
 import marshal
 import pickle
@@ -27,14 +28,16 @@ from types import (
     GetSetDescriptorType,
     MappingProxyType,
     MemberDescriptorType,
+    MethodDescriptorType,
     MethodType,
+    MethodWrapperType,
     ModuleType,
+    WrapperDescriptorType,
 )
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias
 
 from puzzlekit.frontends.code_names import names_in
 from puzzlekit.model.members import Members
-from puzzlekit.model.other_ends.introspection import functions_of
 from puzzlekit.model.other_ends.variants import family_of
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.support import libraries
@@ -52,6 +55,7 @@ _MANY_ITEMS = 2000
 _MOST_BYTES = 16 << 20  # of one pickle
 _CACHED_CLASSES = 128
 _HEAP_TYPE = 1 << 9  # the flag of a class that is not built in
+_IMMUTABLE_TYPE = 1 << 8  # no class that is written in Python has this flag
 # With any of these, code can read attributes that it does not name.
 _REFLECTIVE = {
     *("getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "astuple", "asdict", "fields", "format"),
@@ -59,7 +63,9 @@ _REFLECTIVE = {
     "__reduce_ex__",
 }
 _UNBOUNDED = {"__globals__", "__subclasses__", "__builtins__"}  # through these, code can reach anything at all
-# These methods of a puzzle read its start, but cannot run unless its code passes the puzzle itself somewhere.
+_COPIERS = {"deepcopy", "dumps"}  # their results depend on which containers are shared
+_DECIMAL_SETTINGS = attrgetter("prec", "rounding", "Emin", "Emax")
+# These methods of a puzzle read its start, but cannot run unless its code passes the puzzle or its class somewhere.
 _WHOLE_OBJECT_METHODS = {
     *("__init__", "__new__", "__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "__init_subclass__"),
     *("__eq__", "__ne__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__", "__repr__", "__str__"),
@@ -165,7 +171,7 @@ def behaviour_of(
         return None
 
 
-def _is_library(module: str) -> bool:
+def _is_unchanging(module: str) -> bool:
     """Whether a module's code is taken never to change. A puzzle's adapters are ours, so our code is followed."""
     package = libraries.package_of(module)
     is_known = libraries.is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names
@@ -182,9 +188,17 @@ def _module_of(function: FunctionType) -> str:
 
 @lru_cache(maxsize=_CACHED_CLASSES)
 def _is_library_class(kind: type) -> bool:
-    # A class that was run from a string, with no name for its module, claims to belong to the builtins.
-    is_nameless = kind.__module__ == "builtins" and bool(kind.__flags__ & _HEAP_TYPE)
-    return not is_nameless and (_is_library(kind.__module__) or issubclass(kind, Members))
+    # A class that a call has made, as with `type(...)` or `make_dataclass`, may claim a library's module.
+    is_in_its_module = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+    is_genuine = is_in_its_module or bool(kind.__flags__ & _IMMUTABLE_TYPE)
+    return is_genuine and (_is_unchanging(kind.__module__) or issubclass(kind, Members))
+
+
+def _is_library_callable(value: Any) -> bool:
+    if isinstance(value, type):
+        return _is_library_class(value)
+    is_function = isinstance(value, FunctionType | BuiltinFunctionType)
+    return is_function and _is_unchanging(value.__module__ or "builtins")
 
 
 @lru_cache(maxsize=_CACHED_CLASSES)
@@ -204,7 +218,7 @@ def _slots_of(kind: type) -> dict[str, MemberDescriptorType]:
 
 
 def _stand_in(*_: Any) -> None:
-    """Stands in a pickle for an object that is described otherwise. The pickle is never loaded."""
+    """Stands for a missing global, and in a pickle for an object that is described otherwise. No pickle is loaded."""
 
 
 class _Hasher(pickle.Pickler):
@@ -277,12 +291,15 @@ class _Describer:
         self._names = set(members)
         self._follows_all = False
         self._is_passed_whole = False  # whether code may use a puzzle otherwise than to get at its attributes
+        self._sees_sharing = False  # whether code can tell one container from an equal one
         self._individuals: list[Any] = [puzzle]
         self._caches: list[tuple[Any, Any]] = []
         self._pinned: list[Any] = []
 
     def describe(self, argument: Any) -> Behaviour:
         self._record(sorted(self._names), self._built_in_contents(self._puzzle), argument)
+        family = family_of(self._puzzle)
+        self._record(self._address(family), type(family), _DECIMAL_SETTINGS(decimal.getcontext()))
         described = 1
         is_growing = True
         while is_growing:  # newly described code may name further attributes of the objects before it
@@ -294,8 +311,9 @@ class _Describer:
                 self._follow_attributes(owner)
             has_new_names = progress != (len(self._names), self._follows_all, self._is_passed_whole)
             is_growing = has_new_names or described < len(self._objects)
-        if self._is_passed_whole:
-            self._record(self._address(family_of(self._puzzle)))
+        if self._sees_sharing:  # only one pickle of all the containers shows what they have in common
+            containers = [value for value, _, _ in self._digests.values() if type(value) in _CONTAINERS]
+            self._hash.update(_Hasher(containers, self._reduced).hash.digest())
         return Behaviour(self._hash.digest(), self._size, self._objects, self._individuals, self._caches, self._pinned)
 
     # Writing
@@ -354,6 +372,8 @@ class _Describer:
 
     def _describe(self, number: int, value: Any) -> None:
         kind: Any = type(value)
+        if _is_library_callable(value):
+            self._check_library_member(value)
         if isinstance(value, type):
             self._describe_class(number, value)
         elif isinstance(value, ModuleType):
@@ -365,11 +385,13 @@ class _Describer:
         elif kind is MethodType:
             owner = self._number(value.__self__) if isinstance(value.__self__, Puzzle) else None
             self._record("method", value.__func__, value.__self__ if owner is None else str(owner))
-        elif kind is BuiltinFunctionType:
+        elif kind in (BuiltinFunctionType, MethodWrapperType):
             owner = value.__self__
+            self._follows_all |= value.__name__ in _REFLECTIVE
             is_function = owner is None or isinstance(owner, ModuleType)
             self._record("built-in", value.__name__, self._address(value) if is_function else owner)
-        elif kind in (MemberDescriptorType, GetSetDescriptorType):
+        elif kind in (MemberDescriptorType, GetSetDescriptorType, MethodDescriptorType, WrapperDescriptorType):
+            self._follows_all |= callable(value) and value.__name__ in _REFLECTIVE
             self._record("descriptor", self._address(value))
         elif isinstance(value, Members):
             raise _Opaque
@@ -385,6 +407,7 @@ class _Describer:
     def _describe_class(self, number: int, kind: type) -> None:
         self._record("class", self._address(kind))
         if not _is_library_class(kind):
+            self._follows_all |= bool(vars(kind).get("_is_runtime_protocol"))
             self._record(type(kind), *kind.__bases__)
             self._owners.append(_Owner(number, kind, {}))
 
@@ -399,6 +422,8 @@ class _Describer:
 
     def _describe_library_object(self, value: Any) -> None:
         kind = type(value)
+        if not libraries.is_pure(kind.__module__, kind.__name__):  # such as a path, through which a file is read
+            raise _Opaque
         self._follows_all |= kind in (attrgetter, methodcaller)
         wrapped = next((names for wrapper, names in _WRAPPERS if isinstance(value, wrapper)), None)
         if wrapped:
@@ -423,9 +448,9 @@ class _Describer:
         for contents in cells:  # even a library's function may wrap one of the user's
             self._record(*contents)
         module = _module_of(function)
-        if _is_library(module):
+        if _is_unchanging(module):
             return
-        self._record(function.__defaults__, function.__kwdefaults__)
+        self._record(function.__defaults__, function.__kwdefaults__, function.__name__, function.__doc__)
         names = names_in(function.__code__)
         if names.attributes & _UNBOUNDED:
             raise _Opaque
@@ -434,26 +459,27 @@ class _Describer:
             self._names |= names.strings
         else:
             self._follows_all |= bool(names.attributes & _REFLECTIVE)
+            self._sees_sharing |= names.compares_identities
+        is_boilerplate = _is_ours(module) or function.__code__.co_filename.startswith("<attrs")
         for name in names.globals:
             value = function.__globals__.get(name, vars(builtins).get(name, _stand_in))
-            self._record(name, value)
-            if not _is_ours(module):
-                self._check_use(value, is_whole=name in names.escaping or name in dict(names.handed_on))
+            if not is_boilerplate:
+                self._record(name, value)
+                is_whole = name in names.escaping or name in dict(names.handed_on)
+                self._is_passed_whole |= is_whole and isinstance(value, type) and issubclass(value, Puzzle)
+            elif not _is_library_callable(value):
+                self._record(name, value)
         for name in names.imports:
-            if name not in sys.modules:  # or the import is relative
+            if name not in sys.modules:
                 raise _Opaque
             self._record(sys.modules[name], sys.modules[name.partition(".")[0]])
 
-    def _check_use(self, value: Any, *, is_whole: bool) -> None:
-        """Take note of a global that the user's code reads, or of a member of a library."""
-        if not isinstance(value, type | FunctionType | BuiltinFunctionType):
-            return
-        module = value.__module__ or "builtins"
-        if _is_library(module):
-            if not libraries.is_pure(module, value.__name__):
-                raise _Opaque
-            self._follows_all |= value.__name__ in _REFLECTIVE
-        self._is_passed_whole |= is_whole and isinstance(value, type) and issubclass(value, Puzzle)
+    def _check_library_member(self, member: Any) -> None:
+        """Take note of a library's function or class that the user's code or data holds."""
+        if member is id or not libraries.is_pure(member.__module__ or "builtins", member.__name__):
+            raise _Opaque
+        self._follows_all |= member.__name__ in _REFLECTIVE
+        self._sees_sharing |= member.__name__ in _COPIERS
 
     # Attributes
 
@@ -466,7 +492,7 @@ class _Describer:
         else:
             attributes = self._instance_attributes(value)
         found = {name: [attribute] for name, attribute in attributes.items()}
-        if value is self._puzzle:  # its class is left out, as another start may come with a generated subclass
+        if value is self._puzzle:  # its classes are merged, as another start may come with a generated subclass
             for kind in type(value).__mro__:
                 members = {} if _is_library_class(kind) else self._class_attributes(kind)
                 for name, member in members.items():
@@ -478,7 +504,9 @@ class _Describer:
 
     def _module_attributes(self, module: ModuleType) -> dict[str, Any]:
         members = dict(vars(module))
-        if not _is_library(module.__name__):
+        if not _is_unchanging(module.__name__):
+            if "__getattr__" in members and not _is_ours(module.__name__):
+                raise _Opaque
             if self._follows_all and not _is_ours(module.__name__):
                 return {name: member for name, member in members.items() if not _is_dunder(name)}
             return {name: members[name] for name in self._names & members.keys()}
@@ -526,19 +554,29 @@ class _Describer:
             attributes[name] = member
             if name == "__match_args__":
                 self._names.update(member)
-            if is_puzzle and not is_ours and not isinstance(member, staticmethod):
-                self._is_passed_whole |= any(map(_passes_self, functions_of(member)))
+            if is_puzzle and not is_ours:
+                self._is_passed_whole |= _passes_self(member)
         return attributes
 
 
-def _passes_self(method: FunctionType) -> bool:
-    module = _module_of(method)
-    return not (_is_ours(module) or _is_library(module)) and _uses_first_argument_whole(method, set())
+def _passes_self(member: Any) -> bool:
+    """Whether a member of a class may use the instance or the class otherwise than to get at their attributes."""
+    if isinstance(member, FunctionType):
+        module = _module_of(member)
+        if _is_ours(module) or _is_unchanging(module):
+            return _passes_self(vars(member).get("__wrapped__"))
+        return _uses_first_argument_whole(member, set())
+    if isinstance(member, staticmethod | MemberDescriptorType):
+        return False
+    for wrapper, names in _WRAPPERS:
+        if isinstance(member, wrapper):
+            return any(_passes_self(getattr(member, name)) for name in names)
+    return hasattr(type(member), "__get__")
 
 
 def _uses_first_argument_whole(function: Any, visited: set[FunctionType]) -> bool:
     """Whether the function, or a helper that it hands the argument to, does more than get at its attributes."""
-    if type(function) is not FunctionType or _is_library(_module_of(function)) or not function.__code__.co_argcount:
+    if type(function) is not FunctionType or _is_unchanging(_module_of(function)) or not function.__code__.co_argcount:
         return True
     if function in visited:
         return False

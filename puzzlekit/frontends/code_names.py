@@ -12,6 +12,7 @@ from puzzlekit.support.data_flow import blocks_of
 _ATTRIBUTE_READS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM")
 _GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 _VARIABLE_READS = ("LOAD_FAST", "LOAD_DEREF", "STORE_FAST_LOAD_FAST", *_GLOBAL_READS)  # prefixes
+_CONSTANT_READS = ("LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_SMALL_INT")
 _SKIPPED = ("EXTENDED_ARG", "NOP")
 _SHUFFLES = ("COPY", "SWAP")
 
@@ -21,9 +22,11 @@ class CodeNames(NamedTuple):
 
     Attributes:
         attributes: the attributes that it reads, of any object.
+        imports: the modules that it imports. The name in a relative import starts with a dot.
         strings: its string constants.
         handed_on: each variable that is the first argument of a global function, with that function's name.
         escaping: the variables and globals that it uses otherwise than so, or to get at their attributes.
+        compares_identities: whether it applies `is` to anything but a constant.
     """
 
     attributes: frozenset[str]
@@ -32,6 +35,7 @@ class CodeNames(NamedTuple):
     strings: frozenset[str]
     handed_on: frozenset[tuple[str, str]]
     escaping: frozenset[str]
+    compares_identities: bool
 
 
 @lru_cache(maxsize=4096)
@@ -42,6 +46,7 @@ def names_in(code: CodeType) -> CodeNames:
     strings: set[str] = set()
     handed_on: set[tuple[str, str]] = set()
     escaping: set[str] = set()
+    compares_identities = False
     for block in blocks_of(code):
         steps = [step for step in dis.get_instructions(block) if step.opname not in _SKIPPED]
         strings.update(_strings_in(block.co_consts))
@@ -54,7 +59,10 @@ def names_in(code: CodeType) -> CodeNames:
             elif step.opname in _GLOBAL_READS:
                 global_names.add(step.argval)
             elif step.opname == "IMPORT_NAME":
-                imports.add(step.argval)
+                is_relative = steps[position - 2].argval != 0
+                imports.add(f".{step.argval}" if is_relative else step.argval)
+            elif step.opname == "IS_OP":
+                compares_identities |= step.is_jump_target or steps[position - 1].opname not in _CONSTANT_READS
             elif step.opname == "MATCH_CLASS":  # the names of its attributes are constants
                 attributes.update(_strings_in(block.co_consts))
             if step.opname.startswith(_VARIABLE_READS) and not _loads_closure(step, block):
@@ -71,6 +79,7 @@ def names_in(code: CodeType) -> CodeNames:
         frozenset(strings),
         frozenset(handed_on),
         frozenset(escaping),
+        compares_identities,
     )
 
 
