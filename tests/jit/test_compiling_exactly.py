@@ -190,10 +190,28 @@ def test_a_board_of_81_cells_is_packed_rightly(processor):
 
 @pytest.mark.long
 def test_rows_of_any_length_are_packed_rightly(processor):
-    lengths = range(2, 131) if IS_THOROUGH else (5, 9, 31, 32, 33, 64, 65, 97, 128, 129)
+    usual = (5, 9, 31, 32, 33, 64, 65, 97, 128, 129, 256, 401, 1024)
+    lengths = (*range(2, 131), *range(131, 1025, 19), 1024, 1025) if IS_THOROUGH else usual
     for cells, values in zip(lengths, cycle((2, 3, 7, 16, 33, 70, 200))):
         kind = str if cells % 2 else tuple
-        assert list(compared(row_puzzle(cells, values, kind), most=20)) == [None], (cells, values)
+        puzzle = row_puzzle(cells, values if cells < 400 else min(values, 7), kind)  # a state has at most 4096 bits
+        assert list(compared(puzzle, most=20)) == [None], (cells, values)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("cells", "kind"), [(65, str), (128, tuple), (200, str), (200, tuple)])
+def test_long_rows_are_searched_rightly(cells, kind, in_process):
+    blank, mark, absent = "ab?" if kind is str else (0, 1, 2)
+    join = "".join if kind is str else tuple
+
+    def successors(row):
+        yield 1 + row.index(mark) + 1000 * row.count(blank), row[1:] + row[:1]
+        yield 1 + (absent in row) + 2 * (mark in row[70:]) + 4 * row[3:].count(mark), row[7:] + row[:7]
+        if kind is str:
+            yield 2 + row.find("bb") + 1000 * row.find("ab", 63) + 1000, row[-1:] + row[:-1]
+
+    puzzle = made(join([mark] * 2 + [blank] * (cells - 2)), successors, cost=lambda _, move: move)
+    assert list(compared(puzzle, most=cells)) == [None]
 
 
 @pytest.mark.long

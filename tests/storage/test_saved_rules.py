@@ -264,6 +264,8 @@ def test_the_front_end_of_these_tests_is_used_by_a_new_search(tmp_path):
         pytest.param("before-0.3/old_puzzles.py:Grid", "before-0.3/grid-disk", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "own-code.v2.checkpoint", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "checkpoint-3/own-code", marks=pytest.mark.long),
+        pytest.param("long_row.py:Pawns", "long-row.v2.checkpoint", marks=pytest.mark.long),
+        pytest.param("long_row.py:Pawns", "checkpoint-3/long-row", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "disk-1/own-code", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "disk-2/own-code", marks=pytest.mark.long),
     ],

@@ -18,7 +18,7 @@ from puzzlekit.jit.values.records import make, parts_of
 FieldPath: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
-MOST_PLANE_ITEMS = 128  # the most items of a sequence that is packed as bit planes
+MOST_PLANE_ITEMS = 1024  # the most items of a sequence that is packed as bit planes
 # For each bit, a table that translates a byte to "0" or "1"
 _DIGIT_OF_BIT = [bytes(b"01"[byte >> bit & 1] for byte in range(256)) for bit in range(8)]
 
@@ -193,13 +193,14 @@ class SequenceField(LayoutField):
     item: LayoutField
     most: int
     is_nested: bool
+    allows_planes: bool
 
     @property
     def has_planes(self) -> bool:
         item = self.item
         is_byte_code = isinstance(item, CodedField) and item.domain.capacity <= 256
         is_byte_number = isinstance(item, NumberField) and item.low == 0 and item.bits <= 8
-        return self.most <= MOST_PLANE_ITEMS and (is_byte_code or is_byte_number)
+        return self.allows_planes and (is_byte_code or is_byte_number)
 
     @property
     def width(self) -> int:

@@ -251,7 +251,7 @@ class LayoutInference:
         items = [item for row in rows for run in row for item in run] or ["a" if kind is str else 0]
         item_place = (*place, ANY_ITEM)
         item = self._coded(items, item_place, is_letter=True) if kind is str else self._field(items, item_place)
-        return SequenceField(place, kind, lengths, item, max(most, 1), is_nested)
+        return SequenceField(place, kind, lengths, item, max(most, 1), is_nested, most <= MOST_PLANE_ITEMS)
 
 
 def _centre(field: NumberField) -> None:

@@ -88,15 +88,20 @@ def low_bits(b: Builder, count: Value, kind: str = "i64") -> str:
     return b.emit(f"select i1 {is_partial}, {kind} {mask}, {kind} -1")
 
 
-def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
-    """Return a mask of the indices below 64 at which the pattern occurs, or None if the items are not bytes."""
+def matches(b: Builder, vector: Vec, pattern: Sequence[Value], first: Value) -> Int | None:
+    """Return a mask of where the pattern occurs at the 64 indices from `first`, or None if the items are not bytes.
+
+    `first` must be from 0 to the vector's length.
+    """
     if not is_byte(vector.item) or len(pattern) > WIDEST_SCAN or not pattern:
         return None
     bytes_ = [_byte_for(b, vector.item, item) for item in pattern]
     if None in bytes_:
         return None
     width = chunk_width(min(bounds(vector.length)[1], WIDEST_SCAN))
-    starts = arithmetic(b, "max", arithmetic(b, "sub", vector.length, Const(len(pattern) - 1)), Const(0))
+    data = b.offset(vector.data, operand(first))
+    remaining = arithmetic(b, "sub", vector.length, first)
+    starts = arithmetic(b, "max", arithmetic(b, "sub", remaining, Const(len(pattern) - 1)), Const(0))
     found = low_bits(b, arithmetic(b, "min", starts, Const(WIDEST_SCAN)))
     for index, (byte, is_possible) in enumerate(filter(None, bytes_)):
 
@@ -104,7 +109,7 @@ def matches(b: Builder, vector: Vec, pattern: Sequence[Value]) -> Int | None:
             first_lane = b.emit(f"insertelement {kind} zeroinitializer, i8 {byte}, i32 0")
             return b.emit(f"shufflevector {kind} {first_lane}, {kind} {first_lane}, <{width} x i32> zeroinitializer")
 
-        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(vector.data, index), width, broadcast)}")
+        found = b.emit(f"and i64 {found}, {_scan(b, b.offset(data, index), width, broadcast)}")
         found = b.emit(f"select i1 {is_possible}, i64 {found}, i64 0")
     return Int(found, INT64_MIN, INT64_MAX, pick_examples([1]))
 

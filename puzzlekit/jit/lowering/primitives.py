@@ -401,13 +401,13 @@ def to_memory(b: Builder, target: Value) -> None:
 
 
 @primitive
-def matches(b: Builder, value: Value, pattern: Value) -> Value:
-    """Return a mask of the indices at which the pattern occurs, or None if the search needs a loop."""
+def matches(b: Builder, value: Value, pattern: Value, first: Value) -> Value:
+    """Return a mask of where the pattern occurs at the 64 indices from `first`, or None if that needs a loop."""
     is_letter = isinstance(pattern, Atom) and pattern.domain is b.context.letters
     items = [pattern] if is_letter else sequences.static_items(b, pattern)
     if items is None or isinstance(b.resolved(value), StaticList | Tup):
         return NONE
-    return byte_scans.matches(b, sequences.view(b, value), items) or NONE
+    return byte_scans.matches(b, sequences.view(b, value), items, first) or NONE
 
 
 @primitive

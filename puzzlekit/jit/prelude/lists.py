@@ -19,12 +19,24 @@ from puzzlekit.jit.prelude.models import raises_as_python
 _PARTIAL_ORDER = "sorts values that are only partly ordered"
 
 
+def _scanned(items: Any, pattern: Any) -> Any:
+    """Return the first index of the pattern, -1 if it is absent, or None unless the items can be scanned as bytes."""
+    found = p.matches(items, pattern, 0)
+    if found is None:
+        return None
+    if len(items) > WIDEST_SCAN and not found:
+        for first in range(WIDEST_SCAN, len(items), WIDEST_SCAN):
+            if later := p.matches(items, pattern, first):
+                return first + p.lowest_bit(later)
+    return p.lowest_bit(found)
+
+
 def position(items: Any, item: Any) -> Any:
     """Return the index of the item, or -1 if it is absent."""
     if (index := p.constant_position(items, item)) is not None:
         return index
-    if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
-        return p.lowest_bit(found)
+    if (index := _scanned(items, (item,))) is not None:
+        return index
     for index in range(len(items)):
         if p.same_item(items[index], item):
             return index
@@ -73,8 +85,12 @@ class SequenceMethods:
 
     def count(self: Any, item: Any) -> Any:
         items = p.in_storage_order(self)
-        if len(items) <= WIDEST_SCAN and (found := p.matches(items, (item,))) is not None:
-            return p.ones(found)
+        if (found := p.matches(items, (item,), 0)) is not None:
+            total = p.ones(found)
+            if len(items) > WIDEST_SCAN:
+                for first in range(WIDEST_SCAN, len(items), WIDEST_SCAN):
+                    total += p.ones(p.matches(items, (item,), first))
+            return total
         return sum(p.same_item(member, item) for member in items)
 
     def __equals__(self: Any, other: Any) -> bool:
@@ -255,8 +271,8 @@ class StringMethods(SequenceMethods):
             first = max(start + len(self) if start < 0 else start, 0)
             index = self[first:].find(part)
             return -1 if index < 0 or first > len(self) else first + index
-        if len(self) <= WIDEST_SCAN and (found := p.matches(self, part)) is not None:
-            return p.lowest_bit(found)
+        if (index := _scanned(self, part)) is not None:
+            return index
         p.require(isinstance(part, str), "raises TypeError")
         for index in range(len(self) - len(part) + 1):
             if self[index : index + len(part)] == part:

@@ -28,6 +28,7 @@ from puzzlekit.storage.checkpoint import Checkpoint, Fill
 from puzzlekit.storage.states import dump_states, load_states
 
 _MOST_EXAMPLES = 64  # saved for each field; the compiler guesses types from these values
+_MOST_PLANE_ITEMS_IN_RUNS = 128  # a longer sequence is in bit planes only if it has the tag "long runs"
 
 
 def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
@@ -48,7 +49,8 @@ def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
     assert isinstance(field, SequenceField)
     lengths = [_describe(length, domains) for length in field.lengths]
     item = _describe(field.item, domains)
-    return "runs", field.place, field.kind, lengths, item, field.most, field.is_nested
+    tag = "long runs" if field.has_planes and field.most > _MOST_PLANE_ITEMS_IN_RUNS else "runs"
+    return tag, field.place, field.kind, lengths, item, field.most, field.is_nested
 
 
 def _rebuild(description: Sequence[Any], domains: list[Domain], context: Context) -> Any:
@@ -62,9 +64,10 @@ def _rebuild(description: Sequence[Any], domains: list[Domain], context: Context
             return SetField(place, bits, examples, context, first, most)
         case "record", place, kind, parts:
             return RecordField(place, kind, [_rebuild(part, domains, context) for part in parts])
-    _, place, kind, lengths, item, most, is_nested = description
+    tag, place, kind, lengths, item, most, is_nested = description
+    allows_planes = tag == "long runs" or most <= _MOST_PLANE_ITEMS_IN_RUNS
     lengths = [_rebuild(length, domains, context) for length in lengths]
-    return SequenceField(place, kind, lengths, _rebuild(item, domains, context), most, is_nested)
+    return SequenceField(place, kind, lengths, _rebuild(item, domains, context), most, is_nested, allows_planes)
 
 
 def _describe_layout(program: JitProgram) -> tuple[tuple[Any, ...], list[Domain]]:
