@@ -39,11 +39,11 @@ IDIOMS = {
     "made_up_start": "SIZE=2900",
     "memo": "SIZE=265",
     "numpy_scalars": "SIZE=34",
-    "plain_class": "SIZE=170",
+    "plain_class": "SIZE=220",
     "ragged_moves": "SIZE=150",
     "root_costs": "SIZE=1400",
     "scratch_object": "SIZE=215",
-    "set_order": "SIZE=15",
+    "set_order": "SIZE=34",
     "sliced_range": "SIZE=12",
     "weak_estimate": "SIZE=1650",
 }
