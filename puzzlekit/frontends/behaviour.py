@@ -60,12 +60,12 @@ _IMMUTABLE_TYPE = 1 << 8  # no class that is written in Python has this flag
 _REFLECTIVE = {
     *("getattr", "hasattr", "vars", "dir", "attrgetter", "methodcaller", "astuple", "asdict", "fields", "format"),
     *("format_map", "dumps", "__dict__", "__getattribute__", "__slots__", "__getstate__", "__reduce__"),
-    "__reduce_ex__",
+    *("__reduce_ex__", "Formatter"),
 }
 _UNBOUNDED = {"__globals__", "__subclasses__", "__builtins__"}  # through these, code can reach anything at all
-_COPIERS = {"deepcopy", "dumps"}  # their results depend on which containers are shared
-_DECIMAL_SETTINGS = attrgetter("prec", "rounding", "Emin", "Emax")
-# These methods of a puzzle read its start, but cannot run unless its code passes the puzzle or its class somewhere.
+_SENSITIVE_TO_SHARING = {"deepcopy", "dumps", "is_", "is_not"}
+_DECIMAL_SETTINGS = attrgetter("prec", "rounding", "Emin", "Emax", "traps")
+# These methods of a puzzle read its start, but run only if its code names them, or passes on the puzzle or its class.
 _WHOLE_OBJECT_METHODS = {
     *("__init__", "__new__", "__post_init__", "__attrs_pre_init__", "__attrs_post_init__", "__init_subclass__"),
     *("__eq__", "__ne__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__", "__repr__", "__str__"),
@@ -218,7 +218,7 @@ def _slots_of(kind: type) -> dict[str, MemberDescriptorType]:
 
 
 def _stand_in(*_: Any) -> None:
-    """Stands for a missing global, and in a pickle for an object that is described otherwise. No pickle is loaded."""
+    """Stands in a pickle for an object that is described otherwise. The pickle is never loaded."""
 
 
 class _Hasher(pickle.Pickler):
@@ -286,12 +286,13 @@ class _Describer:
         self._size = 0
         self._scalars = 0
         self._numbers = {id(puzzle): 0}
+        self._mutable_numbers: dict[int, int] = {}
         self._objects: list[Any] = [puzzle]
         self._owners = [_Owner(0, puzzle, {})]
         self._names = set(members)
         self._follows_all = False
         self._is_passed_whole = False  # whether code may use a puzzle otherwise than to get at its attributes
-        self._sees_sharing = False  # whether code can tell one container from an equal one
+        self._sees_sharing = False  # whether code asks which containers are the same object
         self._individuals: list[Any] = [puzzle]
         self._caches: list[tuple[Any, Any]] = []
         self._pinned: list[Any] = []
@@ -299,7 +300,8 @@ class _Describer:
     def describe(self, argument: Any) -> Behaviour:
         self._record(sorted(self._names), self._built_in_contents(self._puzzle), argument)
         family = family_of(self._puzzle)
-        self._record(self._address(family), type(family), _DECIMAL_SETTINGS(decimal.getcontext()))
+        self._record(self._address(family), family.__name__, type(family))
+        self._record(repr(_DECIMAL_SETTINGS(decimal.getcontext())))
         described = 1
         is_growing = True
         while is_growing:  # newly described code may name further attributes of the objects before it
@@ -325,6 +327,8 @@ class _Describer:
         """Return plain data that stands for the value."""
         if value is None or type(value) in (str, bool):
             return value
+        if type(value) in (list, dict, set):  # a write under one of its names shows under the others
+            return self._digest(value), self._mutable_numbers.setdefault(id(value), len(self._mutable_numbers))
         if type(value) in SCALARS or type(value) in _CONTAINERS:
             return self._digest(value)
         return self._reference(value)
@@ -408,7 +412,7 @@ class _Describer:
         self._record("class", self._address(kind))
         if not _is_library_class(kind):
             self._follows_all |= bool(vars(kind).get("_is_runtime_protocol"))
-            self._record(type(kind), *kind.__bases__)
+            self._record(kind.__name__, type(kind), *kind.__bases__)
             self._owners.append(_Owner(number, kind, {}))
 
     def _built_in_contents(self, value: Any) -> Any:
@@ -450,7 +454,8 @@ class _Describer:
         module = _module_of(function)
         if _is_unchanging(module):
             return
-        self._record(function.__defaults__, function.__kwdefaults__, function.__name__, function.__doc__)
+        self._record(function.__defaults__, function.__kwdefaults__, function.__doc__)
+        self._record(function.__name__, function.__qualname__)
         names = names_in(function.__code__)
         if names.attributes & _UNBOUNDED:
             raise _Opaque
@@ -460,10 +465,11 @@ class _Describer:
         else:
             self._follows_all |= bool(names.attributes & _REFLECTIVE)
             self._sees_sharing |= names.compares_identities
-        is_boilerplate = _is_ours(module) or function.__code__.co_filename.startswith("<attrs")
+        # What our code and that of attrs do with a library's `getattr` or `id` has no bearing on the moves.
+        is_trusted = _is_ours(module) or function.__code__.co_filename.startswith("<attrs")
         for name in names.globals:
-            value = function.__globals__.get(name, vars(builtins).get(name, _stand_in))
-            if not is_boilerplate:
+            value = function.__globals__.get(name, vars(builtins).get(name, NotImplemented))
+            if not is_trusted:
                 self._record(name, value)
                 is_whole = name in names.escaping or name in dict(names.handed_on)
                 self._is_passed_whole |= is_whole and isinstance(value, type) and issubclass(value, Puzzle)
@@ -479,7 +485,7 @@ class _Describer:
         if member is id or not libraries.is_pure(member.__module__ or "builtins", member.__name__):
             raise _Opaque
         self._follows_all |= member.__name__ in _REFLECTIVE
-        self._sees_sharing |= member.__name__ in _COPIERS
+        self._sees_sharing |= member.__name__ in _SENSITIVE_TO_SHARING
 
     # Attributes
 
@@ -544,7 +550,7 @@ class _Describer:
             elif name == "__annotate_func__":  # from Python 3.14, this computes the class's type hints
                 is_followed = "__annotations__" in self._names
             elif is_puzzle and name in _WHOLE_OBJECT_METHODS:
-                is_followed = self._is_passed_whole or self._follows_all
+                is_followed = self._is_passed_whole or self._follows_all or name in self._names
             else:  # Python calls special methods that no code names
                 is_method = callable(member) or isinstance(member, staticmethod | classmethod)
                 is_switched_off = member is None and name != "__doc__"

@@ -98,6 +98,32 @@ def whole_puzzle_in_a_partial_method(_):
         yield puzzle
 
 
+def special_method_called_by_name(_):
+    class Printed(Dial):
+        def step(self):
+            return int(self.__str__())
+
+        def __str__(self):
+            return self.name
+
+    puzzle = Printed()
+    for puzzle.name in "12":
+        yield puzzle
+
+
+def scratch_list_under_two_names(_):
+    class Writing(Dial):
+        def step(self):
+            self.setting[0] = 2
+            return self.other[0]
+
+    row = [1]
+    for setting in [1], row:
+        puzzle = Writing(setting)
+        puzzle.other = row
+        yield puzzle
+
+
 def file_read_late(folder):
     class Loaded(Dial):
         @cached_property
@@ -231,6 +257,8 @@ CASES = [
     generated_helper_class,
     whole_puzzle_in_a_wrapper,
     whole_puzzle_in_a_partial_method,
+    special_method_called_by_name,
+    scratch_list_under_two_names,
     file_read_late,
     identity_of_a_list,
     list_shared_by_two_attributes,

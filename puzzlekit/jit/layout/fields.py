@@ -18,7 +18,7 @@ from puzzlekit.jit.values.records import make, parts_of
 FieldPath: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence
 
-MOST_PLANE_ITEMS = 1024  # the most items of a sequence that is packed as bit planes
+MOST_PLANE_ITEMS = 1024  # the longest row for which a new layout chooses a sequence in bit planes
 # For each bit, a table that translates a byte to "0" or "1"
 _DIGIT_OF_BIT = [bytes(b"01"[byte >> bit & 1] for byte in range(256)) for bit in range(8)]
 
@@ -183,9 +183,9 @@ class RecordField(LayoutField):
 class SequenceField(LayoutField):
     """One sequence or, if `is_nested`, a tuple of sequences. They have at most `most` items in all.
 
-    The lengths come first, and then the items. Items that fit in a byte are stored as *bit planes*: the lowest bit of
-    every item, then the next bit of every item, and so on. Vector instructions convert quickly between bytes and
-    planes.
+    The lengths come first, and then the items. With `allows_planes`, items that fit in a byte are stored as *bit
+    planes*: the lowest bit of every item, then the next bit of every item, and so on. Vector instructions convert
+    quickly between bytes and planes. It is false for a very long sequence, and in some layouts that were saved.
     """
 
     kind: type

@@ -34,7 +34,7 @@ _LONG_SHOT_SHARE = 0.02  # of the lead's time, for a blind search in machine cod
 # How long the lead runs alone, in seconds
 _BEFORE_KEPT_CODE = 0.015  # starting that costs about as much
 _BEFORE_COMPILING = 0.15  # if the compiler is loaded
-_BEFORE_LOADING = _PREPARATION_SECONDS  # a stand-in delays the answer by about 0.1 s, which must stay a small part
+_BEFORE_LOADING = _PREPARATION_SECONDS  # sooner, the 0.1 s that a stand-in costs would be a large part of the time
 _BEFORE_PAUSING = 2 * _PREPARATION_SECONDS  # without a stand-in
 _PER_FORKED_BYTE = 0.2 / (1 << 30)  # ten times what copying the process takes
 
@@ -191,7 +191,7 @@ class Pace:
         stand_in = self._stand_in
         if stand_in is None:
             return
-        # On a busy machine the two wait for a core. The advantage is given up once that has cost as much.
+        # On a busy machine the two wait for a core. The copy goes once the waiting exceeds its advantage.
         is_in_the_way = stand_in.original_wait > stand_in.advantage
         if is_in_the_way or stand_in.advantage < _SIDE_SHARE * (perf_counter() - self._began):
             self.close()

@@ -28,7 +28,8 @@ from puzzlekit.storage.checkpoint import Checkpoint, Fill
 from puzzlekit.storage.states import dump_states, load_states
 
 _MOST_EXAMPLES = 64  # saved for each field; the compiler guesses types from these values
-_MOST_PLANE_ITEMS_IN_RUNS = 128  # a longer sequence is in bit planes only if it has the tag "long runs"
+# Under the tag "runs", a sequence of more items is packed item by item. Under "long runs", it is in bit planes.
+_MOST_PLANE_ITEMS_IN_RUNS = 128
 
 
 def _describe(field: LayoutField, domains: list[Domain]) -> tuple[Any, ...]:
