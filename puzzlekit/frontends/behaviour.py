@@ -8,13 +8,13 @@ Unlike `model/code_digest.py`, the description is valid in one process only, and
 code and classes by their addresses, and leaves plain data and library objects to `pickle`, which is fast.
 """
 
+import abc
 import builtins
 import decimal
 import gc
 import marshal
 import pickle
 import sys
-from abc import ABC
 from collections import defaultdict, deque
 from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from contextlib import suppress
@@ -63,6 +63,7 @@ _REFLECTIVE = {
     *("__reduce_ex__", "Formatter"),
 }
 _UNBOUNDED = {"__globals__", "__subclasses__", "__builtins__"}  # through these, code can reach anything at all
+_UNDESCRIBED = {"__annotations__", "shares_memory", "may_share_memory"}  # these read what no description holds
 _SENSITIVE_TO_SHARING = {"deepcopy", "dumps", "is_", "is_not"}
 _DECIMAL_SETTINGS = attrgetter("prec", "rounding", "Emin", "Emax", "traps")
 # These methods of a puzzle read its start, but run only if its code names them, or passes on the puzzle or its class.
@@ -71,7 +72,7 @@ _WHOLE_OBJECT_METHODS = {
     *("__eq__", "__ne__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__", "__repr__", "__str__"),
     *("__getstate__", "__setstate__", "__reduce__", "__copy__", "__deepcopy__", "__replace__", "__match_args__"),
 }
-_INERT_BASES = (object, tuple, Generic, Protocol, ABC)  # they read no attributes of their subclasses' instances
+_INERT_BASES = (object, tuple, Generic, Protocol, abc.ABC)  # they read no attributes of their subclasses' instances
 _WRAPPERS: list[tuple[Any, tuple[str, ...]]] = [  # with the attributes that hold what they wrap
     (property, ("fget", "fset")),
     (cached_property, ("func",)),
@@ -413,6 +414,9 @@ class _Describer:
         if not _is_library_class(kind):
             self._follows_all |= bool(vars(kind).get("_is_runtime_protocol"))
             self._record(kind.__name__, type(kind), *kind.__bases__)
+            if isinstance(kind, abc.ABCMeta):
+                registered, *_ = abc._get_dump(kind)  # type: ignore[attr-defined]  # no public function lists them
+                self._record(len(registered))
             self._owners.append(_Owner(number, kind, {}))
 
     def _built_in_contents(self, value: Any) -> Any:
@@ -435,6 +439,8 @@ class _Describer:
         elif hasattr(kind, "cache_info"):
             self._caches.append((value, value.cache_info()))
             self._record("cache", self._address(value), value.__wrapped__)
+        elif hasattr(kind, "getEffectiveLevel"):  # a logger is pickled by its name alone
+            self._record(self._address(value), value.level, value.getEffectiveLevel())
         elif isinstance(value, MappingProxyType):
             self._record(kind, dict(value))
         elif isinstance(value, KeysView | ValuesView | ItemsView):
@@ -457,7 +463,7 @@ class _Describer:
         self._record(function.__defaults__, function.__kwdefaults__, function.__doc__)
         self._record(function.__name__, function.__qualname__)
         names = names_in(function.__code__)
-        if names.attributes & _UNBOUNDED:
+        if names.attributes & (_UNBOUNDED | _UNDESCRIBED):
             raise _Opaque
         self._names |= names.attributes
         if _is_ours(module):  # it computes no names, and passes a puzzle only to its task
@@ -482,7 +488,11 @@ class _Describer:
 
     def _check_library_member(self, member: Any) -> None:
         """Take note of a library's function or class that the user's code or data holds."""
-        if member is id or not libraries.is_pure(member.__module__ or "builtins", member.__name__):
+        if (
+            member is id
+            or member.__name__ in _UNDESCRIBED
+            or not libraries.is_pure(member.__module__ or "builtins", member.__name__)
+        ):
             raise _Opaque
         self._follows_all |= member.__name__ in _REFLECTIVE
         self._sees_sharing |= member.__name__ in _SENSITIVE_TO_SHARING
@@ -548,7 +558,7 @@ class _Describer:
             if not _is_dunder(name):
                 is_followed = name in self._names or (follows_all and name != "_abc_impl")
             elif name == "__annotate_func__":  # from Python 3.14, this computes the class's type hints
-                is_followed = "__annotations__" in self._names
+                is_followed = False
             elif is_puzzle and name in _WHOLE_OBJECT_METHODS:
                 is_followed = self._is_passed_whole or self._follows_all or name in self._names
             else:  # Python calls special methods that no code names

@@ -1,8 +1,10 @@
 """Each case makes two puzzles that look alike and move differently. The second must not get the rules of the first."""
 
+import abc
 import copy
 import dataclasses
 import decimal
+import logging
 import sys
 from functools import cached_property, partial, partialmethod, wraps
 from types import ModuleType
@@ -238,6 +240,33 @@ def decimal_rounding(_):
             yield puzzle
 
 
+def class_registered_late(_):
+    class Fast(abc.ABC):  # noqa: B024
+        pass
+
+    puzzle = Dial(lambda: 2 if issubclass(range, Fast) else 1)
+    yield puzzle
+    Fast.register(range)
+    yield puzzle
+
+
+def level_of_a_logger(_):
+    logger = logging.getLogger("dial")
+    for level in logging.DEBUG, logging.NOTSET:
+        logger.setLevel(level)
+        yield Dial(lambda: logger.level)
+
+
+def type_hint(_):
+    for kind in int, bool:
+
+        def function():
+            pass
+
+        function.__annotations__ = {"return": kind}
+        yield Dial(lambda function=function: len(function.__annotations__["return"].__name__))
+
+
 def relative_import(folder):
     (folder / "dial_package").mkdir()
     (folder / "dial_package/types.py").write_text("SIZE = 1")
@@ -269,6 +298,9 @@ CASES = [
     name_of_a_function,
     property_of_the_metaclass,
     decimal_rounding,
+    class_registered_late,
+    level_of_a_logger,
+    type_hint,
     relative_import,
 ]
 
