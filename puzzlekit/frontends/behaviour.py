@@ -62,8 +62,8 @@ _REFLECTIVE = {
     *("format_map", "dumps", "__dict__", "__getattribute__", "__slots__", "__getstate__", "__reduce__"),
     *("__reduce_ex__", "Formatter"),
 }
-_UNBOUNDED = {"__globals__", "__subclasses__", "__builtins__"}  # through these, code can reach anything at all
-_UNDESCRIBED = {"__annotations__", "shares_memory", "may_share_memory"}  # these read what no description holds
+# Through these, code can reach what no description holds.
+_UNDESCRIBED = {"__globals__", "__subclasses__", "__builtins__", "__annotations__", "shares_memory", "may_share_memory"}
 _SENSITIVE_TO_SHARING = {"deepcopy", "dumps", "is_", "is_not"}
 _DECIMAL_SETTINGS = attrgetter("prec", "rounding", "Emin", "Emax", "traps")
 # These methods of a puzzle read its start, but run only if its code names them, or passes on the puzzle or its class.
@@ -174,9 +174,8 @@ def behaviour_of(
 
 def _is_unchanging(module: str) -> bool:
     """Whether a module's code is taken never to change. A puzzle's adapters are ours, so our code is followed."""
-    package = libraries.package_of(module)
-    is_known = libraries.is_pure_library(module) or module.partition(".")[0] in sys.stdlib_module_names
-    return is_known and package != "puzzlekit" and not libraries.is_users(module)
+    is_another_package = libraries.package_of(module) != "puzzlekit"
+    return libraries.is_library(module) and is_another_package and not libraries.is_users(module)
 
 
 def _is_ours(module: str) -> bool:
@@ -463,7 +462,7 @@ class _Describer:
         self._record(function.__defaults__, function.__kwdefaults__, function.__doc__)
         self._record(function.__name__, function.__qualname__)
         names = names_in(function.__code__)
-        if names.attributes & (_UNBOUNDED | _UNDESCRIBED):
+        if names.attributes & _UNDESCRIBED:
             raise _Opaque
         self._names |= names.attributes
         if _is_ours(module):  # it computes no names, and passes a puzzle only to its task

@@ -51,9 +51,9 @@ def are_identical(before: Sequence[Any], after: Sequence[Any]) -> bool:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Wrap work on a large table, which the garbage collector would scan again and again.
+    """Wrap work on many objects, which the garbage collector would scan again and again.
 
-    The work must not tick a budget, since other searches would then take their turns with the collector off.
+    The work must not tick a budget with the collector off, since other searches take their turns then.
     """
     was_enabled = gc.isenabled()
     gc.disable()

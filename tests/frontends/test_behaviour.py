@@ -34,6 +34,11 @@ class Dial(pk.FinitePuzzle):
         return self.setting()
 
 
+def renamed(puzzle):
+    for puzzle.name in "12":
+        yield puzzle
+
+
 def name_of_the_class(_):
     class One(Dial):
         @classmethod
@@ -83,9 +88,7 @@ def whole_puzzle_in_a_wrapper(_):
         def __str__(self):
             return self.name
 
-    puzzle = Wrapped()
-    for puzzle.name in "12":
-        yield puzzle
+    return renamed(Wrapped())
 
 
 def whole_puzzle_in_a_partial_method(_):
@@ -95,9 +98,7 @@ def whole_puzzle_in_a_partial_method(_):
         def __repr__(self):
             return self.name
 
-    puzzle = Printed()
-    for puzzle.name in "12":
-        yield puzzle
+    return renamed(Printed())
 
 
 def special_method_called_by_name(_):
@@ -108,9 +109,7 @@ def special_method_called_by_name(_):
         def __str__(self):
             return self.name
 
-    puzzle = Printed()
-    for puzzle.name in "12":
-        yield puzzle
+    return renamed(Printed())
 
 
 def scratch_list_under_two_names(_):

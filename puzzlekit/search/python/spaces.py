@@ -12,6 +12,7 @@ from puzzlekit.rules.rule_set import holds
 from puzzlekit.search.method import Attempt
 from puzzlekit.support.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.object_graph import collector_paused
 
 NO_GOAL: Final[Any] = object()
 BURST = 4096  # a search calls `tick` after so many new states at the latest, as one state may have endless successors
@@ -101,15 +102,12 @@ class PythonSpace:
         collects the young garbage instead.
         """
         self._controls_collector = gc.isenabled()
-        try:
-            if self._controls_collector:
-                gc.disable()
-            yield
-        except (TypeError, ValueError):
-            if self.expanded:
-                vetted_successors(self._puzzle, self.decode(self.expanded[-1]))
-            raise
-        finally:
-            if self._controls_collector:
-                gc.enable()
-            self._controls_collector = False  # or a later `tick` would leave the collector off
+        with collector_paused():
+            try:
+                yield
+            except (TypeError, ValueError):
+                if self.expanded:
+                    vetted_successors(self._puzzle, self.decode(self.expanded[-1]))
+                raise
+            finally:
+                self._controls_collector = False  # or a later `tick` would leave the collector off
