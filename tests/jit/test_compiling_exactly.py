@@ -16,10 +16,10 @@ from llvmlite import binding
 
 import puzzlekit as pk
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.jit.driver import assemble
 from puzzlekit.jit.driver.comparison import Miscompiled
-from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
-from puzzlekit.jit.runtime.purity import PurityWatch
+from puzzlekit.support.line_limit import LineLimitExceeded, within_lines
 
 from constructs import TOPICS, generated_subject
 from everyday import FUNCTIONS

@@ -11,7 +11,7 @@ import pytest
 from ordinary import PUZZLES, puzzle
 
 import puzzlekit as pk
-from puzzlekit.jit.runtime.purity import PurityWatch
+from puzzlekit.frontends.purity.watch import PurityWatch
 
 from helpers import dying_after, made, reference
 from programs import compared

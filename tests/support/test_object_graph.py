@@ -2,9 +2,9 @@
 
 import pytest
 
+from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.tracer.snapshots import is_unchanged, snapshot
 from puzzlekit.jit.runtime.mutation_guard import Snapshot, Unmodelled
-from puzzlekit.jit.runtime.purity import PurityWatch
 from puzzlekit.support.object_graph import items_in, walk
 
 

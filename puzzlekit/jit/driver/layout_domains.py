@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.records import has_parts
 from puzzlekit.jit.layout.fields import CodedField, FieldPath, LayoutField
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.domains import Domain
-from puzzlekit.jit.values.records import has_parts
 
 
 def _parts(field: LayoutField) -> dict[str, Any]:

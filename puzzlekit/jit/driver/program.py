@@ -20,6 +20,8 @@ from itertools import islice
 from time import perf_counter
 from typing import Any
 
+from puzzlekit.frontends.purity.watch import PurityWatch
+from puzzlekit.frontends.traits import exact_key
 from puzzlekit.jit.driver import sampling
 from puzzlekit.jit.driver.advice import describe_trap
 from puzzlekit.jit.driver.assembler import Assembler, CodeStore
@@ -41,11 +43,9 @@ from puzzlekit.jit.layout.layout_inference import OVERFLOWS_TO_TAKE_APART, Layou
 from puzzlekit.jit.layout.round_trip import ROUND_TRIP, RoundTrip
 from puzzlekit.jit.lowering.novelty import Novelty
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, CompilerFeedback, Context, Trap
-from puzzlekit.jit.runtime.purity import PurityWatch
 from puzzlekit.jit.values.abstract import AttributesNeeded
 from puzzlekit.jit.values.domains import Domain, DomainFull
 from puzzlekit.jit.values.objects import Role
-from puzzlekit.jit.values.traits import exact_key
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Step, Task

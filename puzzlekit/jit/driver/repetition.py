@@ -9,6 +9,7 @@ import weakref
 
 import numpy as np
 
+from puzzlekit.frontends.traits import has_standard_equality
 from puzzlekit.jit.driver.comparison import Comparison
 from puzzlekit.jit.driver.program import JitProgram
 from puzzlekit.jit.driver.sampling import lines_per_state
@@ -18,7 +19,6 @@ from puzzlekit.jit.layout.fields import LayoutOverflow
 from puzzlekit.jit.layout.forms import ConvertedField
 from puzzlekit.jit.runtime import call_log
 from puzzlekit.jit.runtime.call_log import FUNCTIONS, HEAD_WORDS
-from puzzlekit.jit.values.traits import has_standard_equality
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.support.arrays import Array

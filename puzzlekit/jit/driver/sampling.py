@@ -12,11 +12,11 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
-from puzzlekit.jit.values.records import has_parts, parts_of
+from puzzlekit.frontends.records import has_parts, parts_of
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Step
 from puzzlekit.support.errors import LimitReached
+from puzzlekit.support.line_limit import LineLimitExceeded, within_lines
 
 MOST_SUCCESSORS = 1 << 16  # that are read from one state, whose generator might never end
 _MOST_STEPS = 1500

@@ -11,6 +11,9 @@ from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType
 from typing import Any, TypeAlias
 
 from puzzlekit.frontends import bytecode
+from puzzlekit.frontends.purity.watch import MUTATING_METHODS, is_pure_function, is_pure_library_function
+from puzzlekit.frontends.records import HOOKS, class_member, fields_of, has_parts, is_compound_number, is_generated
+from puzzlekit.frontends.traits import holds_mutable
 from puzzlekit.jit.frontend import outer_data
 from puzzlekit.jit.lowering import attributes, errors, instances, integers, operators, python_calls, sequences, ssa
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, CodePath
@@ -22,7 +25,6 @@ from puzzlekit.jit.own_source import is_compilers_own
 from puzzlekit.jit.prelude import dicts, finite, functions, heaps, iterators, lists, numbers, sets
 from puzzlekit.jit.prelude.models import MODELS
 from puzzlekit.jit.runtime.mutation_guard import Snapshot, Unmodelled
-from puzzlekit.jit.runtime.purity import MUTATING_METHODS, is_pure_function, is_pure_library_function
 from puzzlekit.jit.values.abstract import (
     FRESH,
     NO_ORIGINS,
@@ -50,8 +52,6 @@ from puzzlekit.jit.values.abstract import (
     tuple_of,
 )
 from puzzlekit.jit.values.objects import is_ordinary_class
-from puzzlekit.jit.values.records import HOOKS, class_member, fields_of, has_parts, is_compound_number, is_generated
-from puzzlekit.jit.values.traits import holds_mutable
 from puzzlekit.support.libraries import OWN_FOLDER
 
 Outcomes: TypeAlias = list[tuple[CodePath, Value]]

@@ -8,6 +8,8 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from puzzlekit.frontends.records import class_member, works_on_fields
+from puzzlekit.frontends.traits import has_standard_equality
 from puzzlekit.jit.layout.fields import (
     CodedField,
     LayoutField,
@@ -21,8 +23,6 @@ from puzzlekit.jit.layout.forms import ConvertedField, reason_not_to_count
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.runtime.tables import Memory
-from puzzlekit.jit.values.records import class_member, works_on_fields
-from puzzlekit.jit.values.traits import has_standard_equality
 
 
 class StoredState:

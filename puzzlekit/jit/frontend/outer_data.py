@@ -1,6 +1,6 @@
 """Compiles the uses of containers that outlive a call: large constants, memos, and logs that nothing reads.
 
-Each function returns None if the container needs no special treatment. `runtime/name_uses.py` defines the terms.
+Each function returns None if the container needs no special treatment. `purity/name_uses.py` defines the terms.
 """
 
 from collections import Counter, defaultdict
@@ -9,6 +9,9 @@ from functools import partial
 from types import MethodType
 from typing import Any
 
+from puzzlekit.frontends.purity.name_uses import ADDING_METHODS
+from puzzlekit.frontends.records import ABSENT, class_member, written_method
+from puzzlekit.frontends.traits import reads_like_dict
 from puzzlekit.jit.lowering import constants, integers
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.iteration import SequenceIterator
@@ -17,10 +20,7 @@ from puzzlekit.jit.lowering.primitives import primitive
 from puzzlekit.jit.lowering.python_calls import in_python
 from puzzlekit.jit.prelude import constants as models
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
-from puzzlekit.jit.runtime.name_uses import ADDING_METHODS
 from puzzlekit.jit.values.abstract import NONE, Bool, Const, Generator, Value, is_small, kind_of
-from puzzlekit.jit.values.records import ABSENT, class_member, written_method
-from puzzlekit.jit.values.traits import reads_like_dict
 
 Call = tuple[Value, list[Value]]  # a model, and the arguments to call it with
 

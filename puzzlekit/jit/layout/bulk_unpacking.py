@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzlekit.frontends.decoding import shared
+from puzzlekit.frontends.records import make
 from puzzlekit.jit.layout.fields import LayoutField, RecordField, SequenceField, SetField
 from puzzlekit.jit.layout.forms import ConvertedField
 from puzzlekit.jit.values.abstract import build
-from puzzlekit.jit.values.records import make
 
 Bits = NDArray[np.uint8]  # a row for each value, with its lowest bit first
 

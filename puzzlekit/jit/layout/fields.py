@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 
 import attrs
 
+from puzzlekit.frontends.records import make, parts_of
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.abstract import build
 from puzzlekit.jit.values.domains import Domain, Misfit
-from puzzlekit.jit.values.records import make, parts_of
 
 FieldPath: TypeAlias = tuple[int, ...]  # the indices that lead from the state to a part
 ANY_ITEM = -1  # in a field's path, stands for every item of a sequence

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from puzzlekit.frontends.records import has_parts, is_compound_number, numpy_content, parts_of
+from puzzlekit.frontends.traits import is_hashable, is_same_data
 from puzzlekit.jit.layout.fields import LayoutOverflow, Unpackable
 from puzzlekit.jit.layout.forms import (
     PLAIN,
@@ -30,8 +32,6 @@ from puzzlekit.jit.runtime.context import CompilerFeedback
 from puzzlekit.jit.values.abstract import AttributesNeeded
 from puzzlekit.jit.values.equality import Equality, equality_of
 from puzzlekit.jit.values.objects import LeftOut, Role, attributes_by_name, is_ordinary_class
-from puzzlekit.jit.values.records import has_parts, is_compound_number, numpy_content, parts_of
-from puzzlekit.jit.values.traits import is_hashable, is_same_data
 from puzzlekit.model.keyed import Keyed
 from puzzlekit.support.object_graph import SCALARS, items_in, walk
 

@@ -12,10 +12,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from puzzlekit.frontends.records import has_parts, make, numpy_content, parts_of
+from puzzlekit.frontends.traits import is_hashable, is_same_data
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
 from puzzlekit.jit.values.objects import LeftOut, Role, attributes_by_name, rebuilt
-from puzzlekit.jit.values.records import has_parts, make, numpy_content, parts_of
-from puzzlekit.jit.values.traits import is_hashable, is_same_data
 
 FORM = (-2,)  # the path that a LayoutOverflow names if the form does not fit. No field has this path.
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from typing import Any
 
+from puzzlekit.frontends.records import has_parts, is_compound_number, parts_of
+from puzzlekit.frontends.traits import signature
 from puzzlekit.jit.layout.fields import (
     ANY_ITEM,
     MOST_PLANE_ITEMS,
@@ -27,8 +29,6 @@ from puzzlekit.jit.layout.form_inference import FormInference
 from puzzlekit.jit.layout.forms import PLAIN, ConvertedField, StateForm
 from puzzlekit.jit.runtime.context import MOST_MEMBERS, Context
 from puzzlekit.jit.values.domains import Domain, Misfit
-from puzzlekit.jit.values.records import has_parts, is_compound_number, parts_of
-from puzzlekit.jit.values.traits import signature
 
 MOST_BITS = 4096  # in a state
 OVERFLOWS_TO_TAKE_APART = 2  # a tuple, record or string that has had one code as a whole

@@ -9,6 +9,15 @@ from functools import cached_property
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
+from puzzlekit.frontends.records import (
+    ABSENT,
+    class_member,
+    field_position,
+    is_built_in,
+    is_data_descriptor,
+    is_slot,
+    written_method,
+)
 from puzzlekit.jit.lowering import instances
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply
@@ -30,15 +39,6 @@ from puzzlekit.jit.values.abstract import (
     kind_of,
     origins_of,
     successful,
-)
-from puzzlekit.jit.values.records import (
-    ABSENT,
-    class_member,
-    field_position,
-    is_built_in,
-    is_data_descriptor,
-    is_slot,
-    written_method,
 )
 
 _CHANGING = (ModelObject, GeneratorType)  # kinds whose instances change as they are used

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from puzzlekit.frontends.records import fields_of, has_parts, is_compound_number, parts_of
+from puzzlekit.frontends.traits import compares_by_value, has_own_inequality, has_standard_equality
 from puzzlekit.jit.lowering import attributes, floats, instances, integers, memory, numbers
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.bulk_values import Words, columns_of
@@ -23,8 +25,6 @@ from puzzlekit.jit.values.abstract import Const, Int, Tup, Value, is_small, kind
 from puzzlekit.jit.values.domains import Misfit
 from puzzlekit.jit.values.equality import equality_of
 from puzzlekit.jit.values.objects import is_ordinary_class
-from puzzlekit.jit.values.records import fields_of, has_parts, is_compound_number, parts_of
-from puzzlekit.jit.values.traits import compares_by_value, has_own_inequality, has_standard_equality
 
 _LARGEST = 1 << 53  # of the integers in a key. Floats and complex numbers hold these exactly.
 _SPARSEST = 8  # cells of an array for each key

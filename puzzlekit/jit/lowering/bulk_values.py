@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from puzzlekit.frontends.records import has_parts, is_compound_number, is_only_fields, numpy_content, parts_of
+from puzzlekit.frontends.traits import is_hashable
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.abstract import (
@@ -29,8 +31,6 @@ from puzzlekit.jit.values.abstract import (
     pick_examples,
 )
 from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.jit.values.records import has_parts, is_compound_number, is_only_fields, numpy_content, parts_of
-from puzzlekit.jit.values.traits import is_hashable
 
 Words = NDArray[np.int64]  # a row of words for each value
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from puzzlekit.frontends.traits import has_standard_equality
 from puzzlekit.jit.lowering import integers
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.integers import arithmetic, as_int
@@ -25,7 +26,6 @@ from puzzlekit.jit.values.abstract import (
     pick_examples,
     successful,
 )
-from puzzlekit.jit.values.traits import has_standard_equality
 
 WIDEST_SCAN = 64  # bytes that are compared at once
 

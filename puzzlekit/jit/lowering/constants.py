@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from puzzlekit.frontends.records import numpy_content
 from puzzlekit.jit.lowering import integers, memory, sequences
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.bulk_keys import KeyIndex
@@ -19,7 +20,6 @@ from puzzlekit.jit.lowering.python_calls import in_python
 from puzzlekit.jit.lowering.shapes import item_at
 from puzzlekit.jit.values.abstract import Atom, Bool, Const, Lazy, Tup, Value, Vec, kind_of, leaves_of
 from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.jit.values.records import numpy_content
 from puzzlekit.support.object_graph import collector_paused
 
 Copy = TypeVar("Copy")

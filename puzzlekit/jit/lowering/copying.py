@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from puzzlekit.frontends import traits
+from puzzlekit.frontends.records import has_parts
 from puzzlekit.jit.lowering import instances
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled
-from puzzlekit.jit.values import abstract, traits
+from puzzlekit.jit.values import abstract
 from puzzlekit.jit.values.abstract import (
     KEEP,
     NONE,
@@ -29,7 +31,6 @@ from puzzlekit.jit.values.abstract import (
     successful,
 )
 from puzzlekit.jit.values.objects import attributes_by_name, is_copied_by_attributes
-from puzzlekit.jit.values.records import has_parts
 
 SHARED_CONTAINER = "holds the same list or object twice, in a state or in something that it copies"
 

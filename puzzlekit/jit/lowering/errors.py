@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.records import class_member, is_built_in
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, Raises, is_catchable
 from puzzlekit.jit.lowering.lookups import apply, check_pending, force
 from puzzlekit.jit.values.abstract import (
@@ -22,7 +23,6 @@ from puzzlekit.jit.values.abstract import (
     kind_of,
     pick_examples,
 )
-from puzzlekit.jit.values.records import class_member, is_built_in
 
 
 def is_plain_error(target: Any) -> bool:

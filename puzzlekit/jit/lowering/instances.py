@@ -7,6 +7,8 @@ from typing import Any, TypeGuard
 import attrs
 
 from puzzlekit.frontends import bytecode
+from puzzlekit.frontends.records import ABSENT, class_member
+from puzzlekit.frontends.traits import is_same_data
 from puzzlekit.jit.lowering import integers, sequences
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
 from puzzlekit.jit.values.abstract import (
@@ -20,8 +22,6 @@ from puzzlekit.jit.values.abstract import (
     Value,
 )
 from puzzlekit.jit.values.objects import InstanceModel, LeftOut, Role, instance_model
-from puzzlekit.jit.values.records import ABSENT, class_member
-from puzzlekit.jit.values.traits import is_same_data
 
 _IDENTITY = "<identity>"  # the box of a class that has no attributes, as `is` compares the first boxes
 _LINK = "link"  # in a path's cache, with the name of an attribute

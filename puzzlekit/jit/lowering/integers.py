@@ -9,6 +9,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+from puzzlekit.frontends.records import numpy_content
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, Raises
 from puzzlekit.jit.lowering.lookups import any_int, apply, evaluate_examples
 from puzzlekit.jit.lowering.shapes import convert, materialise, parts
@@ -28,7 +29,6 @@ from puzzlekit.jit.values.abstract import (
     int_type,
     kind_of,
 )
-from puzzlekit.jit.values.records import numpy_content
 
 COMPARISONS = {"lt": "slt", "le": "sle", "eq": "eq", "ne": "ne", "gt": "sgt", "ge": "sge"}
 ARITHMETIC = {"add", "sub", "mul", "floordiv", "mod", "lshift", "rshift", "and", "or", "xor", "min", "max"}

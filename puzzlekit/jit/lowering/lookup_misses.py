@@ -8,6 +8,8 @@ from itertools import product
 from math import inf, prod
 from typing import Any
 
+from puzzlekit.frontends.records import has_parts
+from puzzlekit.frontends.traits import has_standard_equality
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.runtime.context import Context
@@ -34,8 +36,6 @@ from puzzlekit.jit.values.abstract import (
     successful,
 )
 from puzzlekit.jit.values.domains import Domain, DomainFull, Misfit
-from puzzlekit.jit.values.records import has_parts
-from puzzlekit.jit.values.traits import has_standard_equality
 
 FEW_ROWS = 4096  # rows that Python can fill in a moment
 LONGEST_KEY = 64  # items of a sequence that is used as a key

@@ -18,6 +18,8 @@ from math import prod
 from types import BuiltinFunctionType, MethodType
 from typing import Any
 
+from puzzlekit.frontends.records import has_parts, make
+from puzzlekit.frontends.traits import exact_key, holds_mutable, holds_set, lacks_sets
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import KEYS_OFFSET, Builder, CannotCompile, Raises
 from puzzlekit.jit.lowering.lookup_misses import (
@@ -29,7 +31,6 @@ from puzzlekit.jit.lowering.lookup_misses import (
     stored_shape,
     vector_words,
 )
-from puzzlekit.jit.runtime.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.jit.runtime.mutation_guard import Unmodelled, guarded
 from puzzlekit.jit.runtime.tables import DirectTable, HashedTable, WindowedTable, probe_function
 from puzzlekit.jit.values.abstract import (
@@ -63,9 +64,8 @@ from puzzlekit.jit.values.abstract import (
     successful,
 )
 from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.jit.values.records import has_parts, make
-from puzzlekit.jit.values.traits import exact_key, holds_mutable, holds_set, lacks_sets
 from puzzlekit.support.errors import LimitReached
+from puzzlekit.support.line_limit import LineLimitExceeded, within_lines
 
 OTHER_SHAPE = "makes a value whose type or length differs from those in the sampled states"
 _WITHOUT_EXAMPLES = "without examples"  # the key of the first such value in a path's cache

@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.records import is_only_fields, parts_of
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.runtime.context import Context
 from puzzlekit.jit.values.abstract import (
@@ -31,7 +32,6 @@ from puzzlekit.jit.values.abstract import (
     is_byte,
 )
 from puzzlekit.jit.values.domains import Misfit
-from puzzlekit.jit.values.records import is_only_fields, parts_of
 
 # Suffixes for loads and stores, which tell LLVM that these four kinds of memory never overlap.
 TABLE = ", !invariant.load !0"  # memory that does not change during a call

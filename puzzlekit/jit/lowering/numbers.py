@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from puzzlekit.frontends.records import is_compound_number, numpy_content
 from puzzlekit.jit.lowering import floats, integers
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.lowering.shapes import parts
 from puzzlekit.jit.values.abstract import INT64_MAX, Const, Float, Tup, Value, kind_of
-from puzzlekit.jit.values.records import is_compound_number, numpy_content
 
 _ZERO = Const(0.0)
 # From this version on, a real operand is not converted to a complex number first. That affects the signs of zeros.

@@ -10,6 +10,22 @@ from enum import Enum
 from functools import cache, partial, reduce
 from typing import Any
 
+from puzzlekit.frontends.records import (
+    ABSENT,
+    class_member,
+    fields_of,
+    has_parts,
+    numpy_content,
+    works_on_fields,
+    written_method,
+)
+from puzzlekit.frontends.traits import (
+    compares_by_value,
+    has_own_inequality,
+    has_standard_equality,
+    holds_mutable,
+    holds_nan,
+)
 from puzzlekit.jit.lowering import byte_scans, instances, integers, numbers, sequences, sets
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookup_misses import FEW_ROWS, cardinality
@@ -47,22 +63,6 @@ from puzzlekit.jit.values.abstract import (
     successful,
 )
 from puzzlekit.jit.values.objects import is_ordinary_class
-from puzzlekit.jit.values.records import (
-    ABSENT,
-    class_member,
-    fields_of,
-    has_parts,
-    numpy_content,
-    works_on_fields,
-    written_method,
-)
-from puzzlekit.jit.values.traits import (
-    compares_by_value,
-    has_own_inequality,
-    has_standard_equality,
-    holds_mutable,
-    holds_nan,
-)
 
 _CACHED_INTEGERS = range(-5, 257)  # CPython has one object for each
 _MOST_LEAVES_CODED = 3  # of a value whose code is looked up, in order to compare it with an `Atom`

@@ -5,13 +5,13 @@ from numbers import Number
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from puzzlekit.frontends.records import ABSENT, class_member, is_built_in, works_on_fields, written_method
+from puzzlekit.frontends.traits import has_own_inequality
 from puzzlekit.jit.lowering import integers
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply, force
 from puzzlekit.jit.lowering.python_calls import in_python, with_type_guard
 from puzzlekit.jit.values.abstract import Atom, Bool, Const, Lazy, ModelObject, Tup, Value, kind_of
-from puzzlekit.jit.values.records import ABSENT, class_member, is_built_in, works_on_fields, written_method
-from puzzlekit.jit.values.traits import has_own_inequality
 
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 

@@ -12,6 +12,8 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.records import ABSENT, class_member, fields_of
+from puzzlekit.frontends.traits import is_totally_ordered, orders_by_parts, signature
 from puzzlekit.jit.lowering import (
     attributes,
     byte_scans,
@@ -58,8 +60,6 @@ from puzzlekit.jit.values.abstract import (
     tuple_of,
 )
 from puzzlekit.jit.values.objects import is_ordinary_class
-from puzzlekit.jit.values.records import ABSENT, class_member, fields_of
-from puzzlekit.jit.values.traits import is_totally_ordered, orders_by_parts, signature
 
 _MOST_POOLED = 1 << 15  # values that a member is estimated to take, which is often far more than it does
 _MOST_LEAVES_POOLED = 3  # of a value that may have few enough variants to be given a code

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from puzzlekit.frontends.records import has_parts
 from puzzlekit.jit.lowering import instances, sequences, sets
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile
 from puzzlekit.jit.lowering.lookups import apply, depends_on_order
@@ -25,7 +26,6 @@ from puzzlekit.jit.values.abstract import (
 )
 from puzzlekit.jit.values.domains import Surprise
 from puzzlekit.jit.values.objects import rebuilt
-from puzzlekit.jit.values.records import has_parts
 
 
 def immutable_copy(b: Builder, value: Value) -> Value:

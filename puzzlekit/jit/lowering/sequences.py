@@ -10,6 +10,7 @@ from functools import partial, reduce
 
 import attrs
 
+from puzzlekit.frontends.traits import exact_key
 from puzzlekit.jit.lowering import integers, memory
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, Raises, RestartPass
 from puzzlekit.jit.lowering.integers import arithmetic, as_int, assumed, compare, select
@@ -59,7 +60,6 @@ from puzzlekit.jit.values.abstract import (
     successful,
     tuple_of,
 )
-from puzzlekit.jit.values.traits import exact_key
 
 _CHANGES_CACHE = "changes the result of a cached function, which outlives the call"
 _MOST_STATIC = 512  # items of a static sequence

@@ -11,6 +11,8 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.records import fields_of, has_parts, is_compound_number, is_only_fields, parts_of
+from puzzlekit.frontends.traits import holds_identity, holds_mutable, lacks_sets
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import Builder, CannotCompile, RestartPass
 from puzzlekit.jit.lowering.lookups import OTHER_SHAPE, any_int, apply, check_pending, force, scalar_shape
@@ -56,8 +58,6 @@ from puzzlekit.jit.values.abstract import (
     successful,
 )
 from puzzlekit.jit.values.domains import DomainFull, Misfit, Surprise
-from puzzlekit.jit.values.records import fields_of, has_parts, is_compound_number, is_only_fields, parts_of
-from puzzlekit.jit.values.traits import holds_identity, holds_mutable, lacks_sets
 
 SET_ORDER = "depends on the order of a set"
 _MIXED = "keeps values of different types in one variable or list"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
+from puzzlekit.frontends.traits import exact_key
 from puzzlekit.jit.lowering import memory
 from puzzlekit.jit.lowering.builder import BasicBlock, Builder, CannotCompile, CodePath, PathEnded, Savepoint
 from puzzlekit.jit.lowering.lookups import any_int, check_pending
@@ -36,7 +37,6 @@ from puzzlekit.jit.values.abstract import (
     bounds,
     ignored_among,
 )
-from puzzlekit.jit.values.traits import exact_key
 
 Shapes: TypeAlias = dict[Any, Value]  # for each slot whose value differs between paths, the shape that they all take
 # Compiles a loop's body. It returns the paths that go back to the head, and those that finish the loop.

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from puzzlekit.frontends.records import numpy_content
 from puzzlekit.jit.lowering import primitives as p
 from puzzlekit.jit.lowering.builder import Builder
 from puzzlekit.jit.prelude.models import raises_as_python, stands_for
 from puzzlekit.jit.values.abstract import Const, ModelObject, Tup, Value
-from puzzlekit.jit.values.records import numpy_content
 
 _NOT_MODELLED = "uses an array in a way that does not compile"
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import attrs
 
+from puzzlekit.frontends.purity.side_effects import SideEffects
+from puzzlekit.frontends.traits import is_hashable, lacks_sets, signature
 from puzzlekit.jit.runtime.call_log import Strides
-from puzzlekit.jit.runtime.side_effects import SideEffects
 from puzzlekit.jit.runtime.tables import SLACK, Memory
 from puzzlekit.jit.values.abstract import Examples, Site, Value, successful
 from puzzlekit.jit.values.domains import Domain
 from puzzlekit.jit.values.objects import LeftOut, Role
-from puzzlekit.jit.values.traits import is_hashable, lacks_sets, signature
 from puzzlekit.support.errors import EngineDeclined
 
 MOST_CODES = 1 << 16  # distinct values in a domain that is not part of the state's layout

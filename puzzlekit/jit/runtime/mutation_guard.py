@@ -11,8 +11,8 @@ from functools import cache, partial
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from puzzlekit.jit.values.records import own_attributes
-from puzzlekit.jit.values.traits import compares_by_value, holds_mutable, is_atomic, slot_names
+from puzzlekit.frontends.records import own_attributes
+from puzzlekit.frontends.traits import compares_by_value, holds_mutable, is_atomic, slot_names
 from puzzlekit.support.object_graph import are_identical, items_in, walk
 
 _MOST_OBJECTS = 10_000

@@ -1,4 +1,4 @@
-"""What the compiler knows about values: its abstract values, and tests on concrete Python objects.
+"""What the compiler knows about values: its abstract values, and what it believes about them.
 
 Nothing here emits code. `abstract.py` defines the terms that the later stages use.
 """

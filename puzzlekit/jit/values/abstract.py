@@ -18,8 +18,8 @@ from typing import Any, Final, TypeAlias
 
 import attrs
 
+from puzzlekit.frontends.records import has_parts, make
 from puzzlekit.jit.values.domains import Domain
-from puzzlekit.jit.values.records import has_parts, make
 
 # A point in the inlined code: for each call on the stack, the id of its code object and the position in that code.
 Site: TypeAlias = tuple[tuple[int, int], ...]

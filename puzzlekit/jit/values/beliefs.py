@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence, Sized
 from types import CodeType
 from typing import Any, NamedTuple
 
+from puzzlekit.frontends.records import has_parts, parts_of
+from puzzlekit.frontends.traits import compares_by_value, holds_mutable, holds_nan
 from puzzlekit.jit.values.abstract import (
     BitSet,
     Bool,
@@ -27,8 +29,6 @@ from puzzlekit.jit.values.abstract import (
     bounds,
     kind_of,
 )
-from puzzlekit.jit.values.records import has_parts, parts_of
-from puzzlekit.jit.values.traits import compares_by_value, holds_mutable, holds_nan
 
 _OPERAND_COUNTS = {
     **dict.fromkeys(("attribute", "unary", "to_bool", "unary_not", "store", "store_cell", "get_iter"), 1),

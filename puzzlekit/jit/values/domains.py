@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from puzzlekit.jit.values.traits import exact_key, holds_nan, signature
+from puzzlekit.frontends.traits import exact_key, holds_nan, signature
 
 Trait: TypeAlias = Callable[[Any], bool]
 

@@ -11,8 +11,8 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends import bytecode
+from puzzlekit.frontends.records import class_member, written_method
 from puzzlekit.jit.values.objects import attributes_by_name, rebuilt
-from puzzlekit.jit.values.records import class_member, written_method
 from puzzlekit.support.data_flow import blocks_of
 
 _BY_COMPUTED_NAME = {"__dict__", "__slots__", "vars", "getattr", "attrgetter", "astuple", "asdict"}

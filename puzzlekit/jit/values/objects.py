@@ -13,9 +13,9 @@ from typing import Any, Generic, Protocol
 
 import attrs
 
+from puzzlekit.frontends.records import ABSENT, class_member, has_parts, own_attributes
+from puzzlekit.frontends.traits import slot_names
 from puzzlekit.jit.values.abstract import ModelObject
-from puzzlekit.jit.values.records import ABSENT, class_member, has_parts, own_attributes
-from puzzlekit.jit.values.traits import slot_names
 from puzzlekit.model.keyed import Keyed
 from puzzlekit.support.libraries import is_library
 

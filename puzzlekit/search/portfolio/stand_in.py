@@ -123,7 +123,7 @@ class StandIn:
     @cached_property
     def _changed_data(self) -> list[str]:
         """The names of the counters and other data that the puzzle's code changes when it expands the start."""
-        from puzzlekit.jit.runtime.purity import PurityWatch
+        from puzzlekit.frontends.purity.watch import PurityWatch
 
         task, start = self._job.task, self.runner.attempt.question.start
         methods = [getattr(task.puzzle, name) for name in ("cost", "heuristic", "is_goal") if task.overrides(name)]

@@ -15,7 +15,7 @@ from operator import methodcaller
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from puzzlekit.jit.values.records import HOOKS, has_parts, is_generated, parts_of
+from puzzlekit.frontends.records import HOOKS, has_parts, is_generated, parts_of
 from puzzlekit.model.code_digest import reached_values
 from puzzlekit.model.other_ends.introspection import functions_of
 from puzzlekit.model.puzzle import Puzzle

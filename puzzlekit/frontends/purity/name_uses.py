@@ -16,7 +16,7 @@ from typing import Any
 import attrs
 
 from puzzlekit.frontends import bytecode
-from puzzlekit.jit.values.records import HOOKS
+from puzzlekit.frontends.records import HOOKS
 
 ADDING_METHODS = ("append", "appendleft", "add", "extend", "update")
 _LOADS = ("attribute", "load_global", "load_cell")

@@ -1,13 +1,12 @@
 """The changes that a puzzle's code makes to data that outlives a call, and that machine code may leave out.
 
-`name_uses.py` defines the terms, and `purity.py` finds the data.
+`name_uses.py` defines the terms, and `watch.py` finds the data.
 """
 
+from collections.abc import Sequence
 from types import CodeType
 
 import attrs
-
-from puzzlekit.jit.values.abstract import Site
 
 
 @attrs.frozen
@@ -27,6 +26,9 @@ class SideEffects:
     reassigned: frozenset[str] = frozenset()
     codes: frozenset[int] = frozenset()
 
-    def is_unread(self, name: str, site: Site) -> bool:
-        """Whether the variable is unread, and the code at this site is among the code that was examined for that."""
+    def is_unread(self, name: str, site: Sequence[tuple[int, int]]) -> bool:
+        """Whether the variable is unread, and the code at this site is among the code that was examined for that.
+
+        A site has the id of a code object, and a position in that code, for each call on the stack.
+        """
         return name in self.unread_variables and site[-1][0] in self.codes

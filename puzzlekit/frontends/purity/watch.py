@@ -1,4 +1,4 @@
-"""Checks that a puzzle's code changes nothing that outlives a call. Machine code has all such data folded in.
+"""Checks that a puzzle's code changes nothing that outlives a call. Rules and machine code have such data folded in.
 
 Counters, logs and memos are the exceptions, as they cannot influence the moves. `name_uses.py` recognises them.
 """
@@ -15,10 +15,10 @@ from typing import Any
 
 import attrs
 
-from puzzlekit.jit.runtime.name_uses import LooseMemo, NameUses, local_name
-from puzzlekit.jit.runtime.side_effects import SideEffects
-from puzzlekit.jit.values.records import HOOKS, class_member, is_compound_number
-from puzzlekit.jit.values.traits import holds_mutable, is_same_data, reads_like_dict
+from puzzlekit.frontends.purity.name_uses import LooseMemo, NameUses, local_name
+from puzzlekit.frontends.purity.side_effects import SideEffects
+from puzzlekit.frontends.records import HOOKS, class_member, is_compound_number
+from puzzlekit.frontends.traits import holds_mutable, is_same_data, reads_like_dict
 from puzzlekit.support.data_flow import CHANGING_FUNCTIONS, CHANGING_METHODS, blocks_of
 from puzzlekit.support.libraries import OWN_FOLDER, is_library, is_pure, is_pure_library, library_folders
 from puzzlekit.support.object_graph import SCALARS, Reached, are_identical, collector_paused, walk

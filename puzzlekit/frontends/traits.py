@@ -1,4 +1,4 @@
-"""Tests on concrete Python values that decide how machine code may treat them. Each errs on the safe side."""
+"""Tests on concrete Python values that decide how the tracer and machine code may treat them. Each errs on the safe side."""
 
 import re
 from enum import Enum
@@ -8,7 +8,7 @@ from operator import attrgetter, itemgetter
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from puzzlekit.jit.values.records import (
+from puzzlekit.frontends.records import (
     class_member,
     has_parts,
     is_built_in,
