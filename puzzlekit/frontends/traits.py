@@ -1,4 +1,4 @@
-"""Tests on concrete Python values that decide how the tracer and machine code may treat them. Each errs on the safe side."""
+"""Tests that decide how the tracer and machine code may treat a Python value. Each errs on the safe side."""
 
 import re
 from enum import Enum

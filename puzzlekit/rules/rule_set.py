@@ -221,6 +221,7 @@ class RuleSet:
         value_name: gives the text for a variable's value, from the variable and the value.
         decode_rows: decodes a numpy array with a code in each row. The rules that a front end makes have it.
         why_no_goals: the reason why `goals` is None, for messages. If tracing reached a limit, it names the limit.
+        shape: for a plain puzzle, how its states were divided into variables. `encode` may then raise OutsideRules.
     """
 
     sizes: tuple[int, ...]
@@ -232,6 +233,7 @@ class RuleSet:
     value_name: Callable[[int, int], str] = lambda variable, value: str(value)
     decode_rows: Callable[[Any], Iterable[Any]] | None = None
     why_no_goals: str = "is_goal does not trace"
+    shape: Any = None
 
     @cached_property
     def reversed(self) -> "RuleSet | None":

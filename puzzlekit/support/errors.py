@@ -21,6 +21,10 @@ class EngineDeclined(PuzzlekitError):
     """An engine cannot take this puzzle. The message says why."""
 
 
+class OutsideRules(EngineDeclined):
+    """A plain puzzle's rules cover what its start can reach, and this state is not like those."""
+
+
 class LimitReached(PuzzlekitError):
     """A search ran out of `limit`, which is "seconds" or "memory".
 

@@ -1,1 +1,1 @@
-"""Finds the data that a puzzle's code can reach, and notices when the code changes it. `watch.py` is the entry point."""
+"""Finds the data that a puzzle's code can reach, and notices when the code changes it."""

@@ -101,20 +101,24 @@ class PurityWatch:
 
     Attributes:
         obstacle: a clause about something reachable that cannot be watched, or None.
+        codes: all the puzzle's code that the functions can reach.
+        may_have_effects: whether that code names something like `print` or `time.sleep`.
         side_effects: the changes that are harmless, and that `changed` overlooks.
     """
 
     def __init__(self, roots: Iterable[Any], tick: Callable[[], None]) -> None:
         self._tick = tick
         self.obstacle: str | None = None
+        self.may_have_effects = False
         self._attribute_names = set(_IMPLICIT_NAMES)
         self._labels: dict[int, str] = {}  # by id, the name through which each object was first reached
         self._owners: list[tuple[Any, set[str]]] = []  # objects with attributes, and the names followed on each
         self._names: dict[int, set[Hashable]] = defaultdict(set)  # of each container; None if it is inside another
         self._readings: list[_Reading] = []
-        self._codes: list[CodeType] = []
+        self.codes: list[CodeType] = []
         self._named_classes: dict[type, None] = {}  # code may call these, unlike the class of an object that it reads
         self._reached: Reached = {}
+        self._rows: dict[int, str] = {}  # the labels of containers that are watched together, by id
         roots = list(roots)
         self._named_classes.update({root: None for root in roots if isinstance(root, type)})
         self._walk(self._labelled("self", roots))
@@ -129,6 +133,7 @@ class PurityWatch:
             if constructed >= self._named_classes.keys():
                 break
         self.obstacle = obstacle
+        self.may_have_effects |= not self._attribute_names.isdisjoint(("print", "open", "write"))
         self.side_effects = self._harmless_side_effects()
         self._unread = list(filter(self._is_unread, self._readings))
         self._readings = [reading for reading in self._readings if not self._is_unread(reading)]
@@ -145,7 +150,7 @@ class PurityWatch:
                 return
 
     def _harmless_side_effects(self) -> SideEffects:
-        uses = NameUses(self._codes)
+        uses = NameUses(self.codes)
         unread_containers = set()
         memos = {}
         for reading in self._readings:
@@ -171,13 +176,21 @@ class PurityWatch:
             frozenset(unread_containers),
             memos,
             frozenset(uses.reassigned_attributes()),
-            frozenset(map(id, self._codes)),
+            frozenset(map(id, self.codes)),
         )
 
     def _is_unread(self, reading: _Reading) -> bool:
         if reading.container is None:
             return reading.label in self.side_effects.unread_variables
         return id(reading.container) in self.side_effects.unread_containers
+
+    def reaches(self, value: Any) -> bool:
+        """Whether the object is among those that are watched."""
+        return id(value) in self._reached or id(value) in self._rows
+
+    def label_of(self, value: Any) -> str:
+        """The name through which a watched object is reached."""
+        return self._labels.get(id(value)) or self._rows[id(value)]
 
     def changed_counters(self) -> list[str]:
         """Return the names of the counters and logs that Python has changed since the watch began."""
@@ -220,6 +233,7 @@ class PurityWatch:
             if kinds in ({list}, {set}, {dict}):
                 read = partial(_contents_of_dicts if kinds == {dict} else _contents_of_rows, items)
                 self._readings.append(reading := _Reading(label, read, read(), items))
+                self._rows |= dict.fromkeys(map(id, items), label)
                 items = reading.first
             parts += _worth_visiting(items)
         return self._labelled(label, parts)
@@ -249,6 +263,7 @@ class PurityWatch:
             return self._visit_function(value) if is_puzzles else []
         if isinstance(value, BuiltinFunctionType) and isinstance(value.__self__, ModuleType):
             module = value.__self__.__name__
+            self.may_have_effects |= not is_pure_library(module)
             if not is_pure(module, value.__name__):
                 self.obstacle = f"it uses {module}.{value.__name__}, whose result may differ from call to call"
             return []
@@ -276,7 +291,7 @@ class PurityWatch:
 
     def _visit_function(self, function: FunctionType) -> list[Any]:
         codes = list(blocks_of(function.__code__))
-        self._codes += codes
+        self.codes += codes
         self._attribute_names.update(*(code.co_names for code in codes))
         parts = []
         for name in set[str]().union(*map(_globals_in, codes)):

@@ -68,7 +68,7 @@ def call_builtin(path: TracePath, function: Any, args: list[Any], kwargs: dict[s
         return _lazily(path, enumerate(iterate(path, first), *map(path.real, rest), **options))
     if kwargs:
         return NOT_HANDLED
-    if function is next and type(first) is OpenIterator:
+    if function is next and isinstance(first, OpenIterator):
         return next(first.items, *rest)
     if function is itertools.pairwise and not rest:
         return _lazily(path, itertools.pairwise(iterate(path, first)))
@@ -82,7 +82,7 @@ def call_builtin(path: TracePath, function: Any, args: list[Any], kwargs: dict[s
     held = id(first) in path.held
     if function is isinstance and held:  # test an empty container of that type, so that the items stay unknown
         return isinstance(type(first)(), *map(path.real, rest)) if _by_type(rest) else NOT_HANDLED
-    if rest or not (held or type(first) is OpenIterator):
+    if rest or not (held or isinstance(first, OpenIterator)):
         return NOT_HANDLED
     if function is any or function is all:
         return function(map(path.truth, iterate(path, first)))
@@ -161,7 +161,7 @@ def call_natively(path: TracePath, function: Callable[..., Any], args: list[Any]
 
     def for_python(value: Any, position: int | str) -> Any:
         if consumes and isinstance(value, Internal) and not _may_give_back(function, len(args), position):
-            if type(value) is OpenIterator:
+            if isinstance(value, OpenIterator):
                 return map(path.real, value.items)
             if callable(value) and position in (0, "key"):
                 return lambda *inner: path.real(value(*inner))

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from puzzlekit.frontends.tracer.path import IMMUTABLE, OpenIterator, TracePath, Unknown, is_or_equals
+from puzzlekit.frontends.tracer.path import IMMUTABLE, Deferred, OpenIterator, TracePath, Unknown, is_or_equals
 from puzzlekit.frontends.tracer.sums import Sum, total
 from puzzlekit.support.errors import Untraceable
 
@@ -30,8 +30,10 @@ def occurrences(path: TracePath, container: Any, item: Any) -> Any:
 
 def iterate(path: TracePath, value: Any) -> Iterator[Any]:
     """An iterator that may yield unknown values, so for the interpreter's own use only."""
-    if type(value) is OpenIterator:
+    if isinstance(value, OpenIterator):
         return value.items
+    if isinstance(value, Deferred):
+        return value.items()
     return iter(value if id(value) in path.held else path.real(value))  # type: ignore[no-any-return]
 
 
@@ -62,7 +64,7 @@ def compare(path: TracePath, function: Callable[[Any, Any], Any], left: Any, rig
 
 def contains(path: TracePath, container: Any, item: Any) -> Any:
     """`item in container`."""
-    if type(container) is OpenIterator:
+    if isinstance(container, OpenIterator):
         return any(matches(path, member, item) for member in container.items)
     if id(container) in path.held:
         if type(container) is dict:
@@ -137,7 +139,7 @@ def extend(path: TracePath, target: list[Any], items: Any, where: slice | None =
 
 def update(path: TracePath, target: dict[Any, Any], source: Any) -> None:
     """`target.update(source)`. Pairs are stored one by one, as the code that makes them may read the target."""
-    if type(source) is not OpenIterator and id(source) not in path.held:
+    if not isinstance(source, OpenIterator) and id(source) not in path.held:
         source = path.real(source)
     if hasattr(source, "keys"):
         for key, value in dict(source).items():
@@ -152,7 +154,7 @@ def arithmetic(path: TracePath, symbol: str, function: Callable[[Any, Any], Any]
     """A binary operator, such as "+" or "+="."""
     in_place = symbol.endswith("=")
     if id(left) in path.held or id(right) in path.held:
-        if symbol == "+=" and type(left) is list and (type(right) is OpenIterator or _is_sequence(path, right)):
+        if symbol == "+=" and type(left) is list and (isinstance(right, OpenIterator) or _is_sequence(path, right)):
             extend(path, left, right)
             return left
         joins = symbol in ("+", "+=") and _is_sequence(path, left) and _is_sequence(path, right)

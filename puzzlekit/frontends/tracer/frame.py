@@ -308,7 +308,9 @@ class TracerFrame:
     def set_update(self, stack: list[Any], depth: int) -> None:
         items = stack.pop()
         # A set's order depends on how it was filled, so Python fills it from the very same kind of thing.
-        stack[-depth].update(map(self.path.real, items.items) if type(items) is OpenIterator else self.path.real(items))
+        stack[-depth].update(
+            map(self.path.real, items.items) if isinstance(items, OpenIterator) else self.path.real(items)
+        )
 
     def map_add(self, stack: list[Any], depth: int) -> None:
         key, value = self._take(stack, 2)

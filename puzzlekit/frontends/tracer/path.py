@@ -51,6 +51,10 @@ class Deferred(Internal):
         """The real value. The path forks on the variables that it depends on."""
         raise NotImplementedError
 
+    def items(self) -> Iterator[Any]:
+        """An iterator over the value. It may yield unknown values."""
+        return iter(self.settled())
+
 
 class OpenIterator(Internal):
     """An iterator that may yield unknown values."""

@@ -1,0 +1,66 @@
+"""Compares traced rules with the puzzle's own code on some states, as a defence against a fault in the tracer."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from random import Random
+from typing import TypeVar
+
+from puzzlekit.frontends.shapes.layout import Layout
+from puzzlekit.frontends.shapes.sampling import successors_of
+from puzzlekit.model.puzzle import State
+from puzzlekit.model.task import Task
+from puzzlekit.rules.rule_set import Guard, RuleSet, holds
+from puzzlekit.support.errors import OutsideRules, Untraceable, wrong_guess_suppressed
+from puzzlekit.support.line_limit import LineLimitExceeded, within_lines
+from puzzlekit.support.text import brief
+
+Result = TypeVar("Result")
+
+_MOST_LINES = 1_000_000  # of Python, for one state
+_SAMPLED_STATES = 20
+_GUARDS = 60  # of the rules, of the goals and of the faults, on each of which one state is compared
+
+
+def run_on_guess(work: Callable[[], Result]) -> Result | None:
+    """Run the puzzle's code on a state that its author may never have expected. Returns None if the code raises."""
+    with wrong_guess_suppressed(), suppress(SystemExit):
+        try:
+            return within_lines(_MOST_LINES, work)[0]
+        except LineLimitExceeded:
+            raise Untraceable("its code does not end on some state") from None
+    return None
+
+
+def compare_with_python(
+    task: Task, rules: RuleSet, layout: Layout, reachable: Sequence[State], tick: Callable[[], None]
+) -> None:
+    """Raises Untraceable if the rules and the code differ in some state."""
+    random = Random(0)
+
+    def states_within(guards: Sequence[Guard]) -> Iterator[State]:
+        for guard in random.sample(guards, min(len(guards), _GUARDS)):
+            yield layout.random_state(random, guard)
+
+    guards = [[rule.guard for rule in rules.rules], rules.goals or (), rules.faults, [{}] * _SAMPLED_STATES]
+    guessed = (state for some in guards for state in states_within(some))
+    for state in *reachable[:: 1 + len(reachable) // _SAMPLED_STATES], *guessed:
+        tick()
+        with suppress(OutsideRules):
+            if not _agree(task, rules, state):
+                raise Untraceable(f"it ran differently in {brief(state)} when it was traced")
+
+
+def _agree(task: Task, rules: RuleSet, state: State) -> bool:
+    code = rules.encode(state)
+    successors = run_on_guess(partial(successors_of, task, state))
+    is_goal = False if rules.goals is None else run_on_guess(lambda: bool(task.is_goal(state)))
+    is_fault = any(holds(guard, code) for guard in rules.faults)
+    if successors is None or is_goal is None or is_fault:
+        return is_fault and (successors is None or is_goal is None)
+    if is_goal != any(holds(guard, code) for guard in rules.goals or ()):
+        return False
+    try:
+        return set(map(rules.encode, successors)) == set(rules.successors(code))
+    except OutsideRules:
+        return False

@@ -1,0 +1,283 @@
+"""Guesses the shape of a puzzle's states from a sample. A wrong guess costs time, and never a wrong rule."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+from puzzlekit.frontends.joining.equality import is_plain_tuple_class
+from puzzlekit.frontends.joining.record import is_plain_record
+from puzzlekit.frontends.records import is_only_fields, parts_of
+from puzzlekit.frontends.shapes.domains import Domain, Misfit, order_key
+from puzzlekit.frontends.shapes.sampling import Sample
+from puzzlekit.frontends.shapes.shape import Flags, Leaf, Part, Row, Shape, members_of
+from puzzlekit.frontends.shapes.stacks import Only, Slots, Towers
+
+_LARGEST_COUNTER = 63  # a greater integer is taken for a set of bits, if the code has operators on bits
+_WELL_SAMPLED = 20  # changes of a cell, after which the sample is taken to show all its values
+_SHORT = 3  # items of a sorted tuple, which get a variable each
+
+
+class Preferences(NamedTuple):
+    """What is guessed where the sample allows several shapes. The defaults suit most puzzles."""
+
+    least_bit_set: int | None = _LARGEST_COUNTER + 1  # None if no integer is a set of bits
+    has_ordered_stacks: bool = True
+    shares_domains: bool = True
+    splits_pairs: bool = False  # whether a pair such as (row, column) is two variables, and not one
+
+
+class Model(NamedTuple):
+    """The closed shape of one size of a family, which the shapes of its other sizes are to resemble."""
+
+    shape: Shape
+    size: int
+    wanted_size: int
+
+
+def _column(sample: Sample, take: Callable[[Any], Any]) -> Sample:
+    return Sample(list(map(take, sample.states)), [(take(before), take(after)) for before, after in sample.moves])
+
+
+def _kind_of(sample: Sample) -> Any:
+    kinds = set(map(type, sample.states))
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _is_sequence(kind: Any) -> bool:
+    return kind is str or (kind is not None and is_plain_tuple_class(kind))
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if type(value) is str else parts_of(value)
+
+
+def _is_sorted_set(sample: Sample) -> bool:
+    if _kind_of(sample) is not tuple or max(map(len, sample.states)) < 2 or len(set(sample.states)) < 2:
+        return False
+    return all(first < second for value in sample.states for first, second in pairwise(map(order_key, value)))
+
+
+def _number_in(item: str) -> int:
+    (digits,) = re.findall(r"\d+", item)
+    return int(digits)
+
+
+def _field(place: int) -> Callable[[Any], Any]:
+    return lambda item: parts_of(item)[place]
+
+
+_SIZES: list[Callable[[Any], Any]] = [lambda item: item, _field(0), _field(1), _field(2), abs, _number_in, str.lower]
+
+
+class Guesser:
+    def __init__(self, preferences: Preferences) -> None:
+        self._preferences = preferences
+
+    def shape(self, sample: Sample, *, is_state: bool = True) -> Shape:
+        """The shape of the whole state, or of one part of it. It has yet to include the sample."""
+        kind, values = _kind_of(sample), sample.states
+        if kind is frozenset or self._is_bit_set(sample):
+            return Flags(kind, Domain())
+        if _is_sequence(kind) and not self._is_word(sample, is_state=is_state):
+            lengths = set(map(len, values))
+            if _is_sorted_set(sample) and (len(lengths) > 1 or max(lengths) > _SHORT):
+                return Flags(kind, Domain())
+            if len(lengths) > 1:
+                return Only(_slots(_column(sample, lambda value: (value,)), kind))
+            if is_state or not self._is_point(values):
+                return self._row(kind, sample)
+        elif kind and is_plain_record(kind) and all(map(is_only_fields, values)):
+            if is_state or not self._is_point(values):
+                return self._row(kind, sample)
+        return Leaf(Domain())
+
+    def _is_bit_set(self, sample: Sample) -> bool:
+        least = self._preferences.least_bit_set
+        return _kind_of(sample) is int and least is not None and min(sample.states) >= 0 and max(sample.states) >= least
+
+    def _is_word(self, sample: Sample, *, is_state: bool) -> bool:
+        """Whether these are strings such as "left" and "right", which are used whole."""
+        if is_state or _kind_of(sample) is not str:
+            return False
+        words = set(sample.states)
+        return set(map(len, words)) == {1} or (len(words) <= 4 and all(len(set(word)) > 2 for word in words))
+
+    def _is_point(self, values: Sequence[Any]) -> bool:
+        is_pair = type(values[0]) is not str and len(parts_of(values[0])) == 2
+        are_atoms = is_pair and all(type(part) in (int, str, bool) for value in values for part in parts_of(value))
+        return are_atoms and not self._preferences.splits_pairs
+
+    def _row(self, kind: type, sample: Sample) -> Row:
+        length = len(_items(sample.states[0]))
+        if kind is str:
+            row = Row(kind, length, [Part(place, Leaf(Domain())) for place in range(length)])
+        else:
+            columns = _columns(sample)
+            parts = list(self._stacks(sample, columns))
+            taken = {place for part in parts for place in part.places}  # type: ignore[union-attr]
+            rest = [place for place in range(length) if place not in taken]
+            parts += [Part(place, self.shape(columns[place], is_state=False)) for place in rest]
+            row = Row(kind, length, parts)
+        if self._preferences.shares_domains and _is_sequence(kind):
+            _share_domains(row, sample)
+        return row
+
+    def _stacks(self, sample: Sample, columns: list[Sample]) -> Iterator[Part]:
+        """The groups of places in a row that hold stacks or sets, between which items move."""
+        kinds = list(map(_kind_of, columns))
+        for kind in dict.fromkeys(kinds):
+            places = tuple(place for place, other in enumerate(kinds) if other is kind)
+            if _is_sequence(kind):
+                places = self._stack_places(places, columns)
+            elif not (kind is frozenset or any(self._is_bit_set(columns[place]) for place in places)):
+                continue
+            if len(places) < 2:
+                continue
+            stacks = _column(sample, lambda value, places=places: tuple([_items(value)[place] for place in places]))  # type: ignore[misc]
+            if self._preferences.has_ordered_stacks and (towers := _towers(stacks, kind, _SIZES, (True, False))):
+                yield Part(places, towers)
+            elif _is_sequence(kind):
+                yield Part(places, _slots(stacks, kind))
+
+    def _stack_places(self, places: tuple[int, ...], columns: list[Sample]) -> tuple[int, ...]:
+        lengths = {place: set(map(len, columns[place].states)) for place in places}
+        varying = [place for place in places if len(lengths[place]) > 1]
+        if all(self._is_word(columns[place], is_state=False) for place in varying):
+            return ()
+        if len(places) == len(columns):
+            return places
+        return tuple(place for place in places if place in varying or lengths[place] == {0})
+
+
+def _columns(sample: Sample) -> list[Sample]:
+    states = zip(*map(_items, sample.states), strict=True)
+    befores = zip(*(_items(before) for before, _ in sample.moves), strict=True)
+    afters = zip(*(_items(after) for _, after in sample.moves), strict=True)
+    return [
+        Sample(list(values), list(zip(next(befores, ()), next(afters, ()), strict=True))) for values in list(states)
+    ]
+
+
+def _slots(stacks: Sample, kind: type) -> Slots:
+    changes = [pair for before, after in stacks.moves for pair in zip(before, after, strict=True) if all(pair)]
+    same_first = sum(before[0] == after[0] for before, after in changes)
+    same_last = sum(before[-1] == after[-1] for before, after in changes)
+    return Slots(kind, len(stacks.states[0]), is_top_first=same_last > same_first)
+
+
+def _towers(
+    stacks: Sample, kind: type, measures: Sequence[Callable[[Any], Any]], directions: Sequence[bool]
+) -> Towers | None:
+    """Towers, if under some measure of size the stacks always hold the same sizes, and hold them in order."""
+    for size_of in measures:
+        with suppress(Exception, Misfit):
+            first, *others = (
+                Counter(map(size_of, chain.from_iterable(members_of(kind, stack) for stack in state)))
+                for state in stacks.states
+            )
+            if any(counts.items() != first.items() for counts in others) or (len(first) == 1 < first.total() - 2):
+                continue
+            for descends in directions:
+                with suppress(Misfit):
+                    towers = Towers(
+                        kind, len(stacks.states[0]), size_of, sorted(first, key=order_key), descends=descends
+                    )
+                    for state in stacks.states:
+                        towers.include(state)
+                    towers.spread()
+                    return towers
+    return None
+
+
+def _cells(shape: Shape, sample: Sample) -> Iterator[tuple[Leaf, Sample]]:
+    """The leaves of a tuple or string, and of those nested in it."""
+    if type(shape) is Leaf:
+        yield shape, sample
+    elif type(shape) is Row and _is_sequence(shape.kind):
+        columns = _columns(sample)
+        for places, part in shape.parts:
+            if isinstance(places, int):
+                yield from _cells(part, columns[places])
+
+
+def _share_domains(row: Row, sample: Sample) -> None:
+    """Give one domain to the cells between which values may travel. Symmetries and pieces are found only then."""
+    if len({type(part.shape) for part in row.parts}) > 1:
+        columns = _columns(sample)
+        cells = [(shape, columns[places]) for places, shape in row.parts if type(shape) is Leaf]  # type: ignore[index]
+    else:
+        cells = list(_cells(row, sample))
+    contents = [Counter(values) for values in zip(*(column.states for _, column in cells), strict=True)]
+    are_tokens = all(counts.items() == contents[0].items() for counts in contents)
+    all_values = set[Any]().union(*(column.states for _, column in cells))
+    groups: dict[Any, Domain] = {}
+    for leaf, column in cells:
+        kinds = frozenset(map(type, column.states)) - {type(None)}
+        is_well_sampled = sum(before != after for before, after in column.moves) >= _WELL_SAMPLED
+        values = set(column.states)
+        alike = {value for value in all_values if type(value) in kinds}
+        is_narrow = is_well_sampled and 2 * len(values) <= len(alike) + 1 < 2 * len(alike)
+        key = None if are_tokens else frozenset(values) if is_narrow else kinds
+        leaf.domain = groups.setdefault(key, Domain())
+
+
+def resembling(like: Shape, sample: Sample, model: Model) -> Shape:
+    """A shape for the sample that is built as `like` is. Raises Misfit."""
+    return _Resembler(model).shape(like, sample)
+
+
+class _Resembler:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._uses = Counter(id(shape.domain) for shape in model.shape.walk() if type(shape) is Leaf)
+        self._domains: dict[int, Domain] = {}
+
+    def _domain(self, like: Domain) -> Domain:
+        """A shared domain is an alphabet, which must be the same at every size even if a small one uses less of it."""
+        if self._uses[id(like)] == 1:
+            return Domain()
+        is_alphabet = len(like.known) < self._model.size
+        return self._domains.setdefault(id(like), Domain(like.known if is_alphabet else ()))
+
+    def shape(self, like: Shape, sample: Sample) -> Shape:
+        match like:
+            case Leaf():
+                return Leaf(self._domain(like.domain))
+            case Flags():
+                return Flags(like.kind, Domain(self._members(like.universe.values)))
+            case Only():
+                return Only(self.shape(like.stacks, _column(sample, lambda value: (value,))))
+            case Slots():
+                return Slots(like.kind, len(sample.states[0]), is_top_first=like.is_top_first)
+            case Towers():
+                if towers := _towers(sample, like.kind, [like.size_of], [like.descends]):
+                    return towers
+            case Row() if _kind_of(sample) is like.kind and len(set(map(len, map(_items, sample.states)))) == 1:
+                return self._row(like, sample)
+        raise Misfit("its states have another shape at another size")
+
+    def _members(self, members: list[Any]) -> range:
+        """If the members are the integers up to about the model's size, those up to about the wanted size."""
+        _, size, wanted_size = self._model
+        if abs(len(members) - size) > 1 or set(map(type, members)) != {int} or members[-1] - members[0] >= len(members):
+            return range(0)
+        return range(members[0], members[-1] + 1 + wanted_size - size)
+
+    def _row(self, like: Row, sample: Sample) -> Row:
+        length = len(_items(sample.states[0]))
+        parts = like.parts
+        if length != like.length:
+            if not isinstance(parts[0].places, int):
+                parts = [Part(tuple(range(length)), parts[0].shape)]
+            else:  # the places at the ends may be special, so those in the middle are repeated or left out
+                middle = like.length // 2
+                ends = min(length // 2, middle - 1)
+                chosen = [*parts[:ends], *[parts[middle]] * (length - 2 * ends), *parts[like.length - ends :]]
+                parts = [Part(place, part.shape) for place, part in enumerate(chosen)]
+        shapes = [
+            self.shape(part.shape, _column(sample, lambda value, p=part: p.taken_from(_items(value)))) for part in parts
+        ]  # type: ignore[misc]
+        return Row(like.kind, length, [Part(part.places, shape) for part, shape in zip(parts, shapes, strict=True)])

@@ -1,0 +1,62 @@
+"""A shape with its variables numbered: the translation between states and codes."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any
+
+from puzzlekit.frontends.shapes.bounds import Bound
+from puzzlekit.frontends.shapes.domains import Misfit
+from puzzlekit.frontends.shapes.shape import Shape, Variable
+from puzzlekit.model.puzzle import State
+from puzzlekit.rules.rule_set import Code, Guard, members
+from puzzlekit.support.errors import OutsideRules, Untraceable
+from puzzlekit.support.text import brief
+
+MOST_VARIABLES = 1000
+
+
+class Layout:
+    """It is valid until the shape is numbered again.
+
+    Attributes:
+        bounds: those on which the closure of the shape rests. A state that breaks one has no code.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.variables: list[Variable] = []
+        shape.number(self.variables)
+        if not 0 < len(self.variables) <= MOST_VARIABLES:
+            raise Untraceable(f"its states have {len(self.variables):,} variables, and not 1 to {MOST_VARIABLES:,}")
+        self.sizes = tuple(len(variable.names) for variable in self.variables)
+        self.bounds: Sequence[Bound] = ()
+
+    def encode(self, state: State) -> Code:
+        """Raises OutsideRules."""
+        values = [0] * len(self.sizes)
+        try:
+            self.shape.encode(state, values)
+        except Misfit as misfit:
+            raise OutsideRules(f"{brief(state)} is unlike the states that the start can reach: {misfit}") from None
+        code = tuple(values)
+        if not all(bound.allows(code) for bound in self.bounds):
+            raise OutsideRules(f"{brief(state)} holds more than the states that the start can reach")
+        return code
+
+    def decode_rows(self, rows: Any) -> Iterator[State]:
+        return map(self.shape.decode, rows.tolist())
+
+    def value_name(self, variable: int, value: int) -> str:
+        return self.variables[variable].names[value]
+
+    def random_state(self, random: Random, guard: Guard) -> State:
+        """A state whose code meets the guard, unless that code has a gap in a stack.
+
+        Most rules need a stretch of equal values, so one value is favoured, to a degree that is itself random.
+        """
+        favourite, bias = random.randrange(max(self.sizes)), random.choice((0, 0.5, 0.9, 1))
+        code = [favourite % size if random.random() < bias else random.randrange(size) for size in self.sizes]
+        for variable, mask in guard.items():
+            if not mask >> code[variable] & 1:
+                code[variable] = random.choice(list(members(mask)))
+        return self.shape.decode(tuple(code))
