@@ -77,7 +77,7 @@ def measure(
         session = Session(puzzle, engine=engine, algorithm=algorithm, trust_hints=cell.trust_hints, **limits)
         subject = _SUBJECTS.get(record.measure, "solver")
         with session.limited():
-            fingerprint = Fingerprint(session.task, session.job.rules)
+            fingerprint = Fingerprint(session.task, session.job.declared_rules)
             if reusable := rows.reusable_row(fingerprint, subject, session.budget.tick):
                 return reusable, True
             text = fingerprint.text(subject)

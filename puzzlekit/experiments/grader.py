@@ -155,7 +155,7 @@ class Judges:
         session = judge.session
         rules = None
         with suppress(LimitReached, EngineDeclined), session.limited():
-            rules = session.job.rules() if self._shared else None
+            rules = session.job.declared_rules() if self._shared else None
         if rules and (shared := self._shared.get(rules.fingerprint)):
             table_rules, shared_table = shared
             if shared_table:
@@ -169,7 +169,7 @@ class Judges:
         # A table that lists the reachable states has only those of its own start, so it cannot be shared.
         if table is None or table.reachable is None:
             with suppress(LimitReached, EngineDeclined), session.budget.renewed(), session.limited():
-                rules = session.job.rules()
+                rules = session.job.declared_rules()
                 if rules.goals:
                     self._shared[rules.fingerprint] = _Shared(rules, table)
             if len(self._shared) > _MOST_SHARED:

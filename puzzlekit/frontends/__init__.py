@@ -1,8 +1,6 @@
 """The front ends: the ways to turn a puzzle into rules, which are data that the fast engines can analyse.
 
-A puzzle has rules if one of the front ends accepts its task and succeeds. Nothing else decides that, so a new front end
-needs only a line in `FRONT_ENDS`.
-
+`rods.py` reads the hooks of a `Rods`, `tracer/` the `apply` of a `FinitePuzzle`, and `shapes/` any `successors`.
 `behaviour.py` tells when rules or machine code that were made for one puzzle serve another.
 """
 
@@ -14,7 +12,6 @@ from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import RuleSet
-from puzzlekit.support.errors import Untraceable
 
 
 class FrontEnd(NamedTuple):
@@ -25,21 +22,36 @@ class FrontEnd(NamedTuple):
     function: str
 
 
-FRONT_ENDS = [
+class Effort(NamedTuple):
+    """How a plain puzzle is to be traced.
+
+    Attributes:
+        most_steps: over all the shapes that are tried. About a million take a second.
+        like: the rules of another size of the same family, whose variables these are to resemble.
+        sizes: that size, and this puzzle's.
+    """
+
+    most_steps: int
+    like: RuleSet | None = None
+    sizes: tuple[int, int] = (0, 0)
+
+
+FULL_EFFORT = Effort(20_000_000)
+HASTY_EFFORT = Effort(1_500_000)  # for a caller that can do without rules
+FRONT_ENDS = [  # for the tasks that list their moves
     FrontEnd(FiniteTask, "puzzlekit.frontends.kept_rules", "rules_for"),
     FrontEnd(RodsTask, "puzzlekit.frontends.rods", "tabulate"),
 ]
 
 
-def front_end_for(task: Task) -> FrontEnd | None:
-    """The first front end that accepts the task. It may still fail on the puzzle's code."""
-    return next((front_end for front_end in FRONT_ENDS if isinstance(task, front_end.task_class)), None)
-
-
-def rules_of(task: Task, tick: Callable[[], None]) -> RuleSet:
+def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT) -> RuleSet:
     """The task's rules. `tick` is called often, and raises to stop the work. Raises Untraceable, with the reason."""
-    front_end = front_end_for(task)
-    if front_end is None:
-        raise Untraceable("it is not a FinitePuzzle or Rods")
+    if not task.lists_moves:
+        from puzzlekit.frontends.shapes.lifting import lift
+        from puzzlekit.frontends.shapes.resembling import Model
+
+        model = Model(effort.like.shape, *effort.sizes) if effort.like else None
+        return lift(task, tick, effort.most_steps, model)
+    front_end = next(front_end for front_end in FRONT_ENDS if isinstance(task, front_end.task_class))
     read_rules: Callable[..., RuleSet] = getattr(import_module(front_end.module), front_end.function)
     return read_rules(task, tick)

@@ -31,7 +31,7 @@ forget = _shelf.clear
 def rules_for(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
     """The puzzle's rules, for which only what no earlier trace has covered is traced. Raises Untraceable."""
     plain_data: PlainData = {}
-    moves = None if task.has_own_moves else behaviour_of(task.puzzle, _MOVE_MEMBERS, plain_data)
+    moves = behaviour_of(task.puzzle, _MOVE_MEMBERS, plain_data)
     if moves is None:
         return trace(task, tick)
     whole = behaviour_of(task.puzzle, (*_MOVE_MEMBERS, "is_goal"), plain_data)

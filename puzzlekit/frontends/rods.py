@@ -37,8 +37,6 @@ def _new_tracer(domains: Sequence[Sequence[Any]], tick: Callable[[], None]) -> "
 
 def tabulate(task: RodsTask, tick: Callable[[], None], make_tracer: "TracerFactory" = _new_tracer) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle."""
-    if task.has_own_moves:
-        raise Untraceable("it overrides successors, and only the hooks of Rods can be traced")
     count = sum(map(len, task.start))
     if count > MOST_ITEMS or len(task.kinds) > MOST_KINDS:
         raise Untraceable(f"rules are made for up to {MOST_ITEMS} items of up to {MOST_KINDS} kinds")

@@ -151,5 +151,5 @@ class FiniteTask(Task):
 
 
 def repeats_moves(task: Task) -> bool:
-    """Whether `moves()` may list a move twice. Counting paths through the rules would then count that move twice."""
-    return isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves)
+    """Whether the rules and the moves may differ in number, so that paths through the rules cannot be counted."""
+    return not task.lists_moves or (isinstance(task, FiniteTask) and len(task.listed or ()) < len(task.moves))

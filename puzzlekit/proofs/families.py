@@ -6,6 +6,7 @@ encoding the family may have a *rule pattern*: three finite automata that give i
 """
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -16,6 +17,7 @@ import attrs
 from puzzlekit.checks.automata import Automaton
 from puzzlekit.checks.documents import array, integer, member
 from puzzlekit.checks.theorem import RulePattern
+from puzzlekit.frontends import Effort
 from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.model.other_ends.variants import never_solved
 from puzzlekit.model.puzzle import Puzzle, State
@@ -25,14 +27,17 @@ from puzzlekit.model.validation import task_for, vet
 from puzzlekit.proofs.learning import Languages, fit_automaton, matches, reachable, restrict_to_invariant, unroll
 from puzzlekit.proofs.rod_words import Letter, RodWords
 from puzzlekit.proofs.thresholds.finding import REFUSALS
+from puzzlekit.proofs.thresholds.probes import MODEL_SIZE
 from puzzlekit.proofs.thresholds.watching import exclusive
 from puzzlekit.proofs.variable_words import Grouping, VariableWords
 from puzzlekit.rules.decision_diagrams import Sets
 from puzzlekit.rules.rule_set import Code, RuleSet
+from puzzlekit.rules.tokens import conserved_tokens
 from puzzlekit.search.job import Job
 from puzzlekit.search.symbolic.distance_function import variable_orders
+from puzzlekit.search.symbolic.saturation import rule_out_faults
 from puzzlekit.support.caching import cached_property
-from puzzlekit.support.errors import EngineDeclined, PuzzleError, UsageError
+from puzzlekit.support.errors import EngineDeclined, PuzzleError, UsageError, wrong_guess_suppressed
 from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.recursion_limit import deep_recursion
 
@@ -43,6 +48,8 @@ RECURSION_DEPTH = 2000  # for `deep_recursion`, since operations on words recurs
 _LEARNED_UP_TO = 16  # a rule pattern is learned from the sizes up to this one
 _LEARNED_AT_LEAST_TO = 10  # if larger sizes cannot be traced, the sizes up to this one suffice
 _LARGER = (33, 64)  # further sizes at which the pattern is matched with the rules
+_MOST_STEPS = 8_000_000  # for tracing one size of a plain class
+_FAULT_OPERATIONS = 1e6  # for a diagram that shows its faults to be unreachable
 _LARGEST_FIRST_SIZE = 4  # a family may refuse the sizes below this one
 _WIDEST_LETTER = 3  # variables
 _DOMAINS_FIXED_FROM = 8  # the largest domain of a variable may not grow after this size
@@ -75,11 +82,18 @@ def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
     if attrs.has(type(puzzle)):
         aliases = {field.alias for field in attrs.fields(type(puzzle)) if field.init}
         change: Any = attrs.evolve
-    else:
-        aliases = set(getattr(puzzle, "__dataclass_fields__", ()))
+    elif dataclasses.is_dataclass(puzzle):
+        aliases = {field.name for field in dataclasses.fields(puzzle) if field.init}
         change = dataclasses.replace
+    else:
+        arguments = _constructor_arguments(puzzle)
+        aliases = arguments.keys() & {"n"}
+        change = lambda puzzle, n: type(puzzle)(**arguments | {"n": n})  # noqa: E731
     if "n" not in aliases:
-        raise UsageError(f"{name} has no field n. Make it an attrs class or a dataclass that has one.")
+        raise UsageError(
+            f"{name} cannot be made at another size. Give it a parameter n, and keep each parameter of its __init__ "
+            "in an attribute of the same name."
+        )
     # The class may have filled in a start and a goal for its own size. They are reset to None, provided that doing so
     # gives the same puzzle.
     unset = dict.fromkeys(aliases & {"start", "goal"})
@@ -87,6 +101,16 @@ def _resizing(puzzle: Any) -> Callable[[int], Puzzle]:
         if unset and change(puzzle, **unset) == puzzle:
             return lambda n: change(puzzle, n=n, **unset)
     return lambda n: change(puzzle, n=n)
+
+
+def _constructor_arguments(puzzle: Any) -> dict[str, Any]:
+    """The attributes named like the parameters of `__init__`, provided that they make the same puzzle again."""
+    with wrong_guess_suppressed():
+        names = inspect.signature(type(puzzle)).parameters
+        arguments = {name: getattr(puzzle, name) for name in names if hasattr(puzzle, name)}
+        if vars(type(puzzle)(**arguments)) == vars(puzzle):
+            return arguments
+    return {}
 
 
 def _with_a_goal_test(family: Callable[[int], Puzzle], n: int) -> Puzzle:
@@ -165,7 +189,13 @@ class FamilySizes:
 
     @property
     def is_rods(self) -> bool:
-        return isinstance(self.job(self.smallest).task, RodsTask)
+        task = self.job(self.smallest).task
+        return isinstance(task, RodsTask) and task.lists_moves
+
+    @property
+    def model(self) -> RuleSet | None:
+        """For a plain class, the rules of `MODEL_SIZE`, whose variables those of all other sizes resemble."""
+        return None if self.job(self.smallest).task.lists_moves else self.traced(MODEL_SIZE)[0]
 
     def _job(self, n: int) -> Job:
         job = Job(task_for(self.puzzle(n)), self.budget)
@@ -176,19 +206,21 @@ class FamilySizes:
         """Return the rules at size n and the encoded start. Raises NoRulePattern, or its subclass Untraced."""
         job = self.job(n)
         task = job.task
-        if not task.declares_states:
-            raise NoRulePattern(
-                f"A proof needs a FinitePuzzle, with variables for each size, or a Rods; {task.name} is a plain Puzzle."
-            )
+        effort = Effort(_MOST_STEPS)
+        if not task.lists_moves and n != MODEL_SIZE:
+            effort = Effort(_MOST_STEPS, self.traced(MODEL_SIZE)[0], (MODEL_SIZE, n))
         try:
             with exclusive(self.budget.tick):
-                rules = job.rules()
+                rules = job.rules(effort)
         except EngineDeclined as obstacle:
             raise Untraced(f"No pattern can be read from {task.name}: {obstacle}.") from None
-        if rules.goals is None or rules.faults:
-            problem = "its code raises in some states" if rules.faults else f"its {rules.why_no_goals}"
-            raise NoRulePattern(f"No pattern can be read from {task.name}: {problem}.")
-        return rules, rules.encode(task.start)
+        if rules.goals is None:
+            error = NoRulePattern if task.lists_moves else Untraced
+            raise error(f"No pattern can be read from {task.name}: its {rules.why_no_goals}.")
+        start = rules.encode(task.start)
+        if rules.faults and (task.lists_moves or not _never_reaches_fault(job, start)):
+            raise NoRulePattern(f"No pattern can be read from {task.name}: its code raises in some states.")
+        return rules, start
 
     def groupings(self) -> Iterator[Grouping]:
         """Yield the ways to group the variables into letters, the likeliest first. Raises NoRulePattern."""
@@ -221,6 +253,16 @@ class FamilySizes:
             if n > fixed_from and max(domains) > max(self._domain_sizes(fixed_from)):
                 raise NoRulePattern("A proof needs domains that do not grow with n.")
         return widths.pop()
+
+
+def _never_reaches_fault(job: Job, start: Code) -> bool:
+    """A plain class may raise in states such as a board with no blank. If it can reach one, its own error is raised."""
+    if conserved_tokens(job.rules(), start)[0].faults:
+        try:
+            rule_out_faults(job, job.task.start, None, _FAULT_OPERATIONS)
+        except EngineDeclined:
+            return False
+    return True
 
 
 def _read_pile(data: Any) -> tuple[Any, ...]:

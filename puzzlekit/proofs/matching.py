@@ -37,7 +37,7 @@ def matched_for_every_size(encoding: WordEncoding, pattern: RulePattern) -> tupl
     sizes = encoding.sizes
     if encoding.match_at(pattern, sizes.smallest):
         raise NoRulePattern("Even the smallest size of the puzzle is too large to match with the pattern.")
-    return _match_sizes(encoding, pattern, thresholds(sizes.puzzle, sizes.smallest, sizes.budget.tick))
+    return _match_sizes(encoding, pattern, thresholds(sizes.puzzle, sizes.smallest, sizes.budget.tick, sizes.model))
 
 
 def _sizes_to_match(sizes: FamilySizes, found: list[Threshold]) -> list[int]:

@@ -22,6 +22,7 @@ Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is le
 
 CONSTANT: Final = -1  # the source of an effect that reads no variable
 _MOST_REVERSED_RULES = 100_000
+_LIGHT_WORK = 100_000  # variables times rules. The kernels test 64 rules at a time against each variable.
 
 
 class Effect(NamedTuple):
@@ -255,6 +256,11 @@ class RuleSet:
         if self.reversed is None:
             return False
         return {rule.key() for rule in self.reversed.rules} <= {rule.key() for rule in self.rules}
+
+    @property
+    def is_light(self) -> bool:
+        """Whether finding a state's enabled rules takes no longer than compiled code usually does for its moves."""
+        return len(self.sizes) * len(self.rules) <= _LIGHT_WORK
 
     @cached_property
     def activity(self) -> list[float]:

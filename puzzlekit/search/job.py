@@ -12,7 +12,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.validation import same_state
 from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.search.route import Route
-from puzzlekit.support.errors import EngineDeclined, Untraceable
+from puzzlekit.support.errors import EngineDeclined, OutsideRules, Untraceable
 from puzzlekit.support.limits.budget import Budget
 
 Made = TypeVar("Made")
@@ -51,25 +51,57 @@ class Job:
     @property
     def may_have_rules(self) -> bool:
         """Whether it is worth trying to get rules. This is known at once, while tracing takes time and may fail."""
-        if self._rules is not None:
-            return True
-        return frontends.front_end_for(self.task) is not None and not self.task.has_costs
+        return self._rules is not None or not self.task.has_costs
+
+    @property
+    def declares_rules(self) -> bool:
+        """Whether the class lists its moves, as a `FinitePuzzle` or `Rods` does. Its rules are then quick to get."""
+        return self.task.lists_moves and self.may_have_rules
 
     @property
     def was_traced(self) -> bool:
         """Whether the attempt to get rules is over, with success or without."""
         return bool(self._rules or self.obstacle)
 
-    def rules(self) -> RuleSet:
-        """The puzzle's rules, from the first front end that takes it. Raises EngineDeclined, with the obstacle."""
+    def rules(self, effort: frontends.Effort = frontends.FULL_EFFORT) -> RuleSet:
+        """The puzzle's rules. Raises EngineDeclined, with the obstacle. Only the first call's `effort` counts."""
         if not self.was_traced:
             try:
-                self._rules = frontends.rules_of(self.task, self.budget.tick)
+                self._rules = frontends.rules_of(self.task, self.budget.tick, effort)
             except Untraceable as obstacle:
                 self.obstacle = str(obstacle)
         if self._rules is None:
             raise EngineDeclined(self.obstacle)
         return self._rules
+
+    def declared_rules(self) -> RuleSet:
+        """As `rules`, for a caller that only saves work by them. It declines a plain puzzle, which is slow to trace."""
+        if not self.task.lists_moves:
+            raise EngineDeclined("it is a plain puzzle")
+        return self.rules()
+
+    def rules_to_save(self) -> RuleSet:
+        """As `rules`, for a saved search. It declines a plain puzzle whose own code would be as good."""
+        if self.task.lists_moves:
+            return self.rules()
+        rules = self.rules(frontends.HASTY_EFFORT)
+        if not rules.is_light or rules.goals is None:
+            raise EngineDeclined("its own code is quicker than its rules")
+        return rules
+
+    def obstacle_to_rules(self, kind: str, start: State) -> str | None:
+        """Why no search on rules can answer a question of this kind from this start, as far as that is known yet."""
+        rules = self._rules
+        if rules is None or rules.shape is None:
+            return self.obstacle
+        if rules.goals is None and kind != "layers":
+            return f"its {rules.why_no_goals}"
+        if start is not self.task.start:
+            try:
+                rules.encode(start)
+            except OutsideRules as outside:
+                return str(outside)
+        return None
 
     @contextmanager
     def using_rules(self, rules: RuleSet | None) -> Iterator[None]:

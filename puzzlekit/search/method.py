@@ -179,7 +179,7 @@ class Method:
         """Why it cannot answer, as far as that is known before it starts."""
         if question.kind == "route" and job.task.has_costs and not self.takes_costs:
             return "it counts moves, and these have costs"
-        return job.obstacle if self.needs_rules else None
+        return job.obstacle_to_rules(question.kind, question.start) if self.needs_rules else None
 
     def run(self, attempt: Attempt) -> Outcome:
         try:

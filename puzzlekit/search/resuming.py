@@ -19,7 +19,7 @@ def claim_checkpoint(job: Job, checkpoint: Checkpoint) -> RuleSet | None:
         UsageError: the saved search is another puzzle's.
         Unconfirmed: there is no way to tell, either now or when the search is resumed.
     """
-    fingerprint = Fingerprint(job.task, job.rules)
+    fingerprint = Fingerprint(job.task, job.rules_to_save)
     if fingerprint.code is None and fingerprint.rules is None:
         raise Unconfirmed(f"{fingerprint.obstacle} To keep checkpoints, give it that data as a field or a global.")
     claimant = Claimant(fingerprint, job.budget.tick, seeks_goal=False)

@@ -30,7 +30,7 @@ from puzzlekit.frontends.tracer import containers
 from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED, HeldMethod, call_builtin, call_natively
 from puzzlekit.frontends.tracer.calls import Interpreter
 from puzzlekit.frontends.tracer.frame import InterpretedFunction
-from puzzlekit.frontends.tracer.path import Internal, OpenIterator
+from puzzlekit.frontends.tracer.path import OpenIterator
 from puzzlekit.support.errors import LimitReached, Untraceable
 from puzzlekit.support.libraries import is_library, is_pure_library
 from puzzlekit.support.line_limit import LineLimitExceeded, within_lines

@@ -7,8 +7,8 @@ from puzzlekit.frontends.joining import prelude
 from puzzlekit.frontends.joining.cases import truth_of
 from puzzlekit.frontends.joining.conditions import Condition, Conditions
 from puzzlekit.frontends.joining.interpreter import JoiningInterpreter
-from puzzlekit.frontends.joining.stand_in import Primitive
 from puzzlekit.frontends.joining.path import JoiningPath
+from puzzlekit.frontends.joining.stand_in import Primitive
 from puzzlekit.frontends.joining.variables import Unjoinable
 from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.tracer.path import Diverged

@@ -29,19 +29,11 @@ class Preferences(NamedTuple):
     splits_pairs: bool = False  # whether a pair such as (row, column) is two variables, and not one
 
 
-class Model(NamedTuple):
-    """The closed shape of one size of a family, which the shapes of its other sizes are to resemble."""
-
-    shape: Shape
-    size: int
-    wanted_size: int
-
-
-def _column(sample: Sample, take: Callable[[Any], Any]) -> Sample:
+def column_of(sample: Sample, take: Callable[[Any], Any]) -> Sample:
     return Sample(list(map(take, sample.states)), [(take(before), take(after)) for before, after in sample.moves])
 
 
-def _kind_of(sample: Sample) -> Any:
+def common_kind(sample: Sample) -> Any:
     kinds = set(map(type, sample.states))
     return kinds.pop() if len(kinds) == 1 else None
 
@@ -50,12 +42,12 @@ def _is_sequence(kind: Any) -> bool:
     return kind is str or (kind is not None and is_plain_tuple_class(kind))
 
 
-def _items(value: Any) -> Sequence[Any]:
+def items_of(value: Any) -> Sequence[Any]:
     return value if type(value) is str else parts_of(value)
 
 
 def _is_sorted_set(sample: Sample) -> bool:
-    if _kind_of(sample) is not tuple or max(map(len, sample.states)) < 2 or len(set(sample.states)) < 2:
+    if common_kind(sample) is not tuple or max(map(len, sample.states)) < 2 or len(set(sample.states)) < 2:
         return False
     return all(first < second for value in sample.states for first, second in pairwise(map(order_key, value)))
 
@@ -78,7 +70,7 @@ class Guesser:
 
     def shape(self, sample: Sample, *, is_state: bool = True) -> Shape:
         """The shape of the whole state, or of one part of it. It has yet to include the sample."""
-        kind, values = _kind_of(sample), sample.states
+        kind, values = common_kind(sample), sample.states
         if kind is frozenset or self._is_bit_set(sample):
             return Flags(kind, Domain())
         if _is_sequence(kind) and not self._is_word(sample, is_state=is_state):
@@ -86,7 +78,7 @@ class Guesser:
             if _is_sorted_set(sample) and (len(lengths) > 1 or max(lengths) > _SHORT):
                 return Flags(kind, Domain())
             if len(lengths) > 1:
-                return Only(_slots(_column(sample, lambda value: (value,)), kind))
+                return Only(_slots(column_of(sample, lambda value: (value,)), kind))
             if is_state or not self._is_point(values):
                 return self._row(kind, sample)
         elif kind and is_plain_record(kind) and all(map(is_only_fields, values)):
@@ -96,11 +88,13 @@ class Guesser:
 
     def _is_bit_set(self, sample: Sample) -> bool:
         least = self._preferences.least_bit_set
-        return _kind_of(sample) is int and least is not None and min(sample.states) >= 0 and max(sample.states) >= least
+        return (
+            common_kind(sample) is int and least is not None and min(sample.states) >= 0 and max(sample.states) >= least
+        )
 
     def _is_word(self, sample: Sample, *, is_state: bool) -> bool:
         """Whether these are strings such as "left" and "right", which are used whole."""
-        if is_state or _kind_of(sample) is not str:
+        if is_state or common_kind(sample) is not str:
             return False
         words = set(sample.states)
         return set(map(len, words)) == {1} or (len(words) <= 4 and all(len(set(word)) > 2 for word in words))
@@ -111,7 +105,7 @@ class Guesser:
         return are_atoms and not self._preferences.splits_pairs
 
     def _row(self, kind: type, sample: Sample) -> Row:
-        length = len(_items(sample.states[0]))
+        length = len(items_of(sample.states[0]))
         if kind is str:
             row = Row(kind, length, [Part(place, Leaf(Domain())) for place in range(length)])
         else:
@@ -127,7 +121,7 @@ class Guesser:
 
     def _stacks(self, sample: Sample, columns: list[Sample]) -> Iterator[Part]:
         """The groups of places in a row that hold stacks or sets, between which items move."""
-        kinds = list(map(_kind_of, columns))
+        kinds = list(map(common_kind, columns))
         for kind in dict.fromkeys(kinds):
             places = tuple(place for place, other in enumerate(kinds) if other is kind)
             if _is_sequence(kind):
@@ -136,8 +130,8 @@ class Guesser:
                 continue
             if len(places) < 2:
                 continue
-            stacks = _column(sample, lambda value, places=places: tuple([_items(value)[place] for place in places]))  # type: ignore[misc]
-            if self._preferences.has_ordered_stacks and (towers := _towers(stacks, kind, _SIZES, (True, False))):
+            stacks = column_of(sample, lambda value, places=places: tuple([items_of(value)[place] for place in places]))  # type: ignore[misc]
+            if self._preferences.has_ordered_stacks and (towers := towers_for(stacks, kind, _SIZES, (True, False))):
                 yield Part(places, towers)
             elif _is_sequence(kind):
                 yield Part(places, _slots(stacks, kind))
@@ -153,9 +147,9 @@ class Guesser:
 
 
 def _columns(sample: Sample) -> list[Sample]:
-    states = zip(*map(_items, sample.states), strict=True)
-    befores = zip(*(_items(before) for before, _ in sample.moves), strict=True)
-    afters = zip(*(_items(after) for _, after in sample.moves), strict=True)
+    states = zip(*map(items_of, sample.states), strict=True)
+    befores = zip(*(items_of(before) for before, _ in sample.moves), strict=True)
+    afters = zip(*(items_of(after) for _, after in sample.moves), strict=True)
     return [
         Sample(list(values), list(zip(next(befores, ()), next(afters, ()), strict=True))) for values in list(states)
     ]
@@ -168,7 +162,7 @@ def _slots(stacks: Sample, kind: type) -> Slots:
     return Slots(kind, len(stacks.states[0]), is_top_first=same_last > same_first)
 
 
-def _towers(
+def towers_for(
     stacks: Sample, kind: type, measures: Sequence[Callable[[Any], Any]], directions: Sequence[bool]
 ) -> Towers | None:
     """Towers, if under some measure of size the stacks always hold the same sizes, and hold them in order."""
@@ -187,7 +181,7 @@ def _towers(
                     )
                     for state in stacks.states:
                         towers.include(state)
-                    towers.spread()
+                    towers.spread(towers)
                     return towers
     return None
 
@@ -222,62 +216,3 @@ def _share_domains(row: Row, sample: Sample) -> None:
         is_narrow = is_well_sampled and 2 * len(values) <= len(alike) + 1 < 2 * len(alike)
         key = None if are_tokens else frozenset(values) if is_narrow else kinds
         leaf.domain = groups.setdefault(key, Domain())
-
-
-def resembling(like: Shape, sample: Sample, model: Model) -> Shape:
-    """A shape for the sample that is built as `like` is. Raises Misfit."""
-    return _Resembler(model).shape(like, sample)
-
-
-class _Resembler:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._uses = Counter(id(shape.domain) for shape in model.shape.walk() if type(shape) is Leaf)
-        self._domains: dict[int, Domain] = {}
-
-    def _domain(self, like: Domain) -> Domain:
-        """A shared domain is an alphabet, which must be the same at every size even if a small one uses less of it."""
-        if self._uses[id(like)] == 1:
-            return Domain()
-        is_alphabet = len(like.known) < self._model.size
-        return self._domains.setdefault(id(like), Domain(like.known if is_alphabet else ()))
-
-    def shape(self, like: Shape, sample: Sample) -> Shape:
-        match like:
-            case Leaf():
-                return Leaf(self._domain(like.domain))
-            case Flags():
-                return Flags(like.kind, Domain(self._members(like.universe.values)))
-            case Only():
-                return Only(self.shape(like.stacks, _column(sample, lambda value: (value,))))
-            case Slots():
-                return Slots(like.kind, len(sample.states[0]), is_top_first=like.is_top_first)
-            case Towers():
-                if towers := _towers(sample, like.kind, [like.size_of], [like.descends]):
-                    return towers
-            case Row() if _kind_of(sample) is like.kind and len(set(map(len, map(_items, sample.states)))) == 1:
-                return self._row(like, sample)
-        raise Misfit("its states have another shape at another size")
-
-    def _members(self, members: list[Any]) -> range:
-        """If the members are the integers up to about the model's size, those up to about the wanted size."""
-        _, size, wanted_size = self._model
-        if abs(len(members) - size) > 1 or set(map(type, members)) != {int} or members[-1] - members[0] >= len(members):
-            return range(0)
-        return range(members[0], members[-1] + 1 + wanted_size - size)
-
-    def _row(self, like: Row, sample: Sample) -> Row:
-        length = len(_items(sample.states[0]))
-        parts = like.parts
-        if length != like.length:
-            if not isinstance(parts[0].places, int):
-                parts = [Part(tuple(range(length)), parts[0].shape)]
-            else:  # the places at the ends may be special, so those in the middle are repeated or left out
-                middle = like.length // 2
-                ends = min(length // 2, middle - 1)
-                chosen = [*parts[:ends], *[parts[middle]] * (length - 2 * ends), *parts[like.length - ends :]]
-                parts = [Part(place, part.shape) for place, part in enumerate(chosen)]
-        shapes = [
-            self.shape(part.shape, _column(sample, lambda value, p=part: p.taken_from(_items(value)))) for part in parts
-        ]  # type: ignore[misc]
-        return Row(like.kind, length, [Part(part.places, shape) for part, shape in zip(parts, shapes, strict=True)])

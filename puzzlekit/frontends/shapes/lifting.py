@@ -17,20 +17,22 @@ from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.shapes.bounds import bounds_of
 from puzzlekit.frontends.shapes.comparison import compare_with_python, run_on_guess
 from puzzlekit.frontends.shapes.domains import Misfit
-from puzzlekit.frontends.shapes.inference import Guesser, Model, Preferences, resembling
+from puzzlekit.frontends.shapes.inference import Guesser, Preferences
 from puzzlekit.frontends.shapes.layout import MOST_VARIABLES, Layout
+from puzzlekit.frontends.shapes.resembling import Model, resembling
 from puzzlekit.frontends.shapes.sampling import Sample, sample, successors_of
 from puzzlekit.frontends.shapes.shape import Flags, Leaf, Shape, Writer
 from puzzlekit.frontends.shapes.stacks import Slots
 from puzzlekit.frontends.traits import is_hashable
 from puzzlekit.model.adopted.puzzle import Adopted
+from puzzlekit.model.adopted.starts import ORIGIN
 from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import Guard, Rule, RuleSet
-from puzzlekit.support.errors import Untraceable
+from puzzlekit.support.errors import LimitReached, Untraceable
 from puzzlekit.support.recursion_limit import deep_recursion
+from puzzlekit.support.text import brief
 
-MOST_STEPS = 20_000_000  # for one puzzle, over all its shapes
 _BIT_OPERATORS = ("<<", ">>", "&", "^")
 _STEPS_PER_PROBE = 300
 _STEPS_PER_ROUND = 20_000
@@ -42,41 +44,48 @@ class _Successor(NamedTuple):
     writer: Writer
 
 
-def lift(task: Task, tick: Callable[[], None], model: Model | None = None) -> RuleSet:
+def lift(task: Task, tick: Callable[[], None], most_steps: int, model: Model | None = None) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle that the likeliest shape met."""
-    if type(task.start) is Keyed or len(task.starts) > 1:
-        raise Untraceable("its states are compared by a key, or it has several starts")
-    lifter = _Lifter(task, tick)
-    obstacles = []
-    for shape, probes in lifter.shapes(model):
-        try:
-            with deep_recursion(MOST_VARIABLES):
-                return lifter.rules(shape, probes=probes)
-        except Untraceable as obstacle:
-            obstacles.append(obstacle)
-            if lifter.is_exhausted:
-                break
-    raise Untraceable(str(obstacles[0] if obstacles else lifter.misfit))
+    if task.has_costs:
+        raise Untraceable("its moves have costs")
+    if type(task.start) is Keyed:
+        raise Untraceable("its states are compared by a key")
+    if task.start is ORIGIN or len(task.starts) > 1:
+        raise Untraceable("it has several starts")
+    try:
+        with deep_recursion(MOST_VARIABLES):
+            return _Lifter(task, Allowance(most_steps, tick)).best_rules(model)
+    except (LimitReached, MemoryError):
+        raise
+    except Exception as error:  # rules are optional, and the puzzle's own values may raise wherever they are touched
+        raise Untraceable(f"tracing failed with {brief(error)}") from error
 
 
 class _Lifter:
-    def __init__(self, task: Task, tick: Callable[[], None]) -> None:
+    def __init__(self, task: Task, allowance: Allowance) -> None:
         self._task = task
-        self._tick = tick
-        self._allowance = Allowance(MOST_STEPS, tick)
+        self._tick = tick = allowance.tick
+        self._allowance = allowance
         self._sample = sample(task, tick)
         goal_test = [task.puzzle.is_goal] if _has_own_goal_test(task) else []
         self._watch = PurityWatch([task.puzzle.successors, *goal_test, type(task.start)], tick)
         self._unjoinable: set[Hashable] = set()
-        self.misfit: Misfit | None = None  # why the sample fits no shape
+        self._misfit: Misfit | None = None  # why the sample fits no shape
 
-    @property
-    def is_exhausted(self) -> bool:
-        return self._allowance.used > self._allowance.most
+    def best_rules(self, model: Model | None) -> RuleSet:
+        obstacles = []
+        for shape, probes in self._shapes(model):
+            try:
+                return self.rules(shape, probes=probes)
+            except Untraceable as obstacle:
+                obstacles.append(obstacle)
+                if self._allowance.used > self._allowance.most:
+                    break
+        raise Untraceable(str(obstacles[0] if obstacles else self._misfit))
 
     # Guessing
 
-    def shapes(self, model: Model | None) -> Iterator[tuple[Shape, bool]]:
+    def _shapes(self, model: Model | None) -> Iterator[tuple[Shape, bool]]:
         """Yield the distinct shapes that fit the sample, the likeliest first, with whether to probe each."""
         outlines = set()
         for make, wants_probes in self._guesses(model):
@@ -85,7 +94,7 @@ class _Lifter:
                 for state in self._sample.states:
                     shape.include(state)
             except Misfit as misfit:
-                self.misfit = self.misfit or misfit
+                self._misfit = self._misfit or misfit
                 continue
             if self._task.has_goal_state:
                 with suppress(Misfit):
@@ -98,7 +107,7 @@ class _Lifter:
     def _guesses(self, model: Model | None) -> Iterator[tuple[Callable[[Sample], Shape], bool]]:
         if model:
             for probes in True, False:
-                yield partial(resembling, model.shape, model=model), probes
+                yield partial(resembling, model), probes
         usual = Preferences() if self._has_bit_operators() else Preferences(least_bit_set=None)
         yield self._guesser(usual), True
         yield self._guesser(usual._replace(has_ordered_stacks=False)), True

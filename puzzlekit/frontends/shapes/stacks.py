@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
 from typing import Any, Final
 
 from puzzlekit.frontends.joining.conditions import NEVER, Condition
@@ -34,6 +33,10 @@ _EMPTY: Final = ("empty slot", None, ())  # a slot's value, which no puzzle uses
 
 def _order_of_piles(piles: Piles) -> list[Any]:
     return [(rod, order_key(item)) for rod, pile in enumerate(piles) for item in pile]
+
+
+def _kinds_in(domain: Domain) -> list[Any]:
+    return sorted({item for piles in domain.known for pile in piles for item in pile}, key=order_key)
 
 
 class Towers(Shape):
@@ -85,33 +88,28 @@ class Towers(Shape):
         changes = list(map(Domain.add, self.domains, self._piles(value)))
         return any(changes)
 
-    def spread(self) -> None:
-        """Let every size lie in each way in which some size does, if sizes differ in nothing but their items' sizes.
+    def spread(self, other: "Towers") -> None:
+        """Let each size lie in every way in which a size with as many items, of as many kinds, lies in the other.
 
         Samples move only the smallest items, and this saves a round of widening for each of the others.
         """
-        kinds = [
-            sorted({x for piles in domain.known for pile in piles for x in pile}, key=order_key)
-            for domain in self.domains
-        ]
-        for count in set(map(len, kinds)):
-            alike = [(domain, items) for domain, items in zip(self.domains, kinds, strict=True) if len(items) == count]
-            patterns = {
-                tuple(tuple(map(items.index, pile)) for pile in piles)
-                for domain, items in alike
-                for piles in domain.known
-            }
-            totals = {id(domain): {sum(map(len, piles)) for piles in domain.known} for domain, _ in alike}
-            for (domain, items), pattern in product(alike, patterns):
-                if sum(map(len, pattern)) in totals[id(domain)]:
-                    domain.add(tuple(tuple(items[number] for number in pile) for pile in pattern))
+        patterns: dict[tuple[int, int], set[tuple[tuple[int, ...], ...]]] = {}
+        for domain in other.domains:
+            kinds = _kinds_in(domain)
+            for piles in domain.known:
+                pattern = tuple(tuple(map(kinds.index, pile)) for pile in piles)
+                patterns.setdefault((len(kinds), sum(map(len, piles))), set()).add(pattern)
+        for domain in self.domains if other.count == self.count else ():
+            kinds, count = _kinds_in(domain), sum(map(len, next(iter(domain.known))))
+            for pattern in patterns.get((len(kinds), count), ()):
+                domain.add(tuple(tuple(kinds[number] for number in pile) for pile in pattern))
 
     def number(self, variables: list[Variable]) -> None:
         self._first = len(variables)
         self._stand_ins = ()
         for domain in self.domains:
             domain.settle(_order_of_piles)
-            items = sorted({item for piles in domain.values for pile in piles for item in pile}, key=order_key)
+            items = _kinds_in(domain)
             variables.append(Variable([_name_of(piles, items) for piles in domain.values]))
 
     def encode(self, value: Any, code: list[int]) -> None:

@@ -22,8 +22,6 @@ _RERUNS = 50  # of a move on one state, to tell a move that is not deterministic
 
 def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory = Tracer) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle."""
-    if task.has_own_moves:
-        raise Untraceable("it overrides successors, and only apply can be traced")
     puzzle = task.puzzle
     domains = task.domains
     if len(domains) > MOST_VARIABLES or any(len(domain) > MOST_VALUES for domain in domains):

@@ -183,7 +183,7 @@ class _Playthrough:
 
 
 def _naming_for(samples: Sequence[_PlayedMove]) -> MoveNaming:
-    if all(isinstance(sample.puzzle, Rods) for sample in samples):
+    if all(isinstance(sample.puzzle, Rods) and Task.of(sample.puzzle).lists_moves for sample in samples):
         return ITSELF if all(type(sample.move[0]) is int for sample in samples) else BY_RODS
     return ITSELF if all(_is_literal(sample.move) for sample in samples) else BY_TEXT
 

@@ -20,6 +20,7 @@ from puzzlekit.model.validation import task_for
 from puzzlekit.proofs.thresholds.probes import HookCall, probe, rare_calls
 from puzzlekit.proofs.thresholds.sites import Log, LogKey, Part, Site
 from puzzlekit.proofs.thresholds.watching import Watcher, exclusive
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.support.errors import LimitReached
 
 LARGEST_SCANNED = 260  # a little past 256, which is a likely bound
@@ -47,19 +48,27 @@ class Threshold(NamedTuple):
         return cls(n, key.part, key.site.place)
 
 
-def thresholds(puzzle_at: Callable[[int], Puzzle], smallest: int, tick: Callable[[], None]) -> list[Threshold]:
-    """Return the sizes at which the family's code first does something new, in ascending order."""
+def thresholds(
+    puzzle_at: Callable[[int], Puzzle], smallest: int, tick: Callable[[], None], model: RuleSet | None = None
+) -> list[Threshold]:
+    """Return the sizes at which the family's code first does something new, in ascending order.
+
+    A plain class needs a `model`, which is its rules at `MODEL_SIZE`.
+    """
     with exclusive(tick):
         rare: dict[int, list[HookCall]] = {}
         for n in _SMALL_SIZES:
             with suppress(ValueError):  # a size that the family refuses
-                rare[n] = rare_calls(task_for(puzzle_at(n)), tick)
+                rare[n] = rare_calls(task_for(puzzle_at(n)), n, tick, model)
         with Watcher(type(puzzle_at(smallest))) as watcher:
-            return sorted(set(_Scan(puzzle_at, watcher, tick).thresholds(smallest, rare)))
+            return sorted(set(_Scan(puzzle_at, watcher, tick, model).thresholds(smallest, rare)))
 
 
 class _Scan:
-    def __init__(self, puzzle_at: Callable[[int], Puzzle], watcher: Watcher, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, puzzle_at: Callable[[int], Puzzle], watcher: Watcher, tick: Callable[[], None], model: RuleSet | None
+    ) -> None:
+        self._model = model
         self._puzzle_at = puzzle_at
         self._watcher = watcher
         self._tick = tick
@@ -68,7 +77,7 @@ class _Scan:
         puzzle = None
         try:
             puzzle = self._puzzle_at(log.n)
-            probe(task_for(puzzle), log, full=full, extra_calls=extra_calls)
+            probe(task_for(puzzle), log, self._model, full=full, extra_calls=extra_calls)
         except (MemoryError, LimitReached):
             raise
         except Exception as error:

@@ -12,14 +12,16 @@ from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
+from puzzlekit.frontends import HASTY_EFFORT, rules_of
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.stacks import Stack, stacks
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.proofs.thresholds.sites import Log, Site
-from puzzlekit.rules.rule_set import Guard
-from puzzlekit.support.errors import LimitReached, Untraceable
+from puzzlekit.rules.rule_set import Code, Guard, RuleSet
+from puzzlekit.support.errors import LimitReached, OutsideRules, Untraceable
 
+MODEL_SIZE = 11  # of a plain class. It is large enough that a set of bits is not taken for a counter.
 _ITEMS_AT_EACH_END = 2
 _MOVES_AT_EACH_END = 6
 _MOST_VALUES = 4  # of a variable, with which whole states are filled
@@ -28,7 +30,8 @@ _RANDOM_STATES = 60
 # These sites are in no source file. The probes report to them directly.
 _ENDS = Site("the start or the goal")
 _CAPACITIES = Site("the capacities")
-_RESULTS = {name: Site(f"a new result of {name}") for name in ("apply", "is_goal", "can_move", "can_place", "can_rest")}
+_HOOKS = ("successors", "apply", "is_goal", "can_move", "can_place", "can_rest")
+_RESULTS = {name: Site(f"a new result of {name}") for name in _HOOKS}
 
 
 class HookCall(NamedTuple):
@@ -36,12 +39,14 @@ class HookCall(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
+def probe(task: Task, log: Log, model: RuleSet | None, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
     """Call the puzzle's hooks. `log` must be the active log, to which the watched code writes."""
     roles = ["start"] if task.overrides("is_goal") else ["start", "goal"]
-    for role in roles:
+    for role in () if model else roles:
         log.add_outcome(_ENDS, (role, _summary_of(task, role)))
-    if isinstance(task, RodsTask):
+    if model:
+        calls = list(_state_calls(task, log, model, full=full))
+    elif isinstance(task, RodsTask):
         calls = list(_rod_calls(task, log, full=full))
     else:
         assert isinstance(task, FiniteTask)
@@ -49,7 +54,10 @@ def probe(task: Task, log: Log, *, full: bool, extra_calls: Sequence[HookCall] =
     for hook, arguments in [*calls, *extra_calls]:
         log.part = "goal" if hook == "is_goal" else "moves"
         try:
-            result = _RESULTS[hook].test(getattr(task.puzzle, hook)(*arguments))
+            result = getattr(task.puzzle, hook)(*arguments)
+            if hook == "successors":
+                result = list(result)
+            _RESULTS[hook].test(result)
             if hook in ("can_move", "can_rest"):
                 log.add_outcome(_RESULTS[hook], (*arguments[1:], bool(result)))
         except (MemoryError, LimitReached):
@@ -113,8 +121,55 @@ def _variable_calls(task: FiniteTask, *, full: bool) -> Iterator[HookCall]:
             yield HookCall("is_goal", (state,))
 
 
-def rare_calls(task: Task, tick: Callable[[], None]) -> list[HookCall]:
+def _state_calls(task: Task, log: Log, model: RuleSet, *, full: bool) -> Iterator[HookCall]:
+    """Calls of a plain class, on states in which the variables up to some place have one value, and the rest another."""
+    from puzzlekit.frontends.shapes.resembling import Model, layout_like
+
+    layout = layout_like(task, Model(model.shape, MODEL_SIZE, log.n))
+    sizes = layout.sizes
+    states = {"start": task.start} | ({"goal": task.goal} if task.has_goal_state else {})
+    for role, state in states.items():
+        with suppress(OutsideRules):
+            log.add_outcome(_ENDS, (role, frozenset(layout.encode(state))))
+    count = min(max(sizes), _MOST_VALUES)
+    places = range(len(sizes)) if full else sorted({0, 1, len(sizes) - 2, len(sizes) - 1} - {-1})
+    codes = (
+        tuple((first if variable < place else rest) % size for variable, size in enumerate(sizes))
+        for first, rest in product(range(count), repeat=2)
+        for place in (places if first != rest else [0])
+    )
+    for state in *states.values(), *map(layout.shape.decode, dict.fromkeys(codes)):
+        yield from _calls_on(task, state)
+
+
+def _calls_on(task: Task, state: Any) -> Iterator[HookCall]:
+    yield HookCall("successors", (state,))
+    if task.overrides("is_goal"):
+        yield HookCall("is_goal", (state,))
+
+
+def _every_rule(task: Task, n: int, tick: Callable[[], None], model: RuleSet) -> Iterator[HookCall]:
+    """Trace a plain class, and yield calls on a few states for each of its rules and goals."""
+    with suppress(Untraceable):
+        rules = rules_of(task, tick, HASTY_EFFORT._replace(like=model, sizes=(MODEL_SIZE, n)))
+        guards = [*(rule.guard for rule in rules.rules), *(rules.goals or ())]
+        for code in dict.fromkeys(code for guard in guards for code in _codes_within(guard, rules.sizes)):
+            yield from _calls_on(task, rules.decode(code))
+
+
+def _codes_within(guard: Guard, sizes: Sequence[int]) -> Iterator[Code]:
+    for value in range(min(max(sizes, default=0), _MOST_VALUES)):
+        code = [value % size for size in sizes]
+        for variable, allowed in guard.items():
+            if not allowed >> code[variable] & 1:
+                code[variable] = allowed.bit_length() - 1
+        yield tuple(code)
+
+
+def rare_calls(task: Task, n: int, tick: Callable[[], None], model: RuleSet | None) -> list[HookCall]:
     """Return calls that reach the branches which a probe's regular states may miss. Use it only at small sizes."""
+    if model:
+        return list(_every_rule(task, n, tick, model))
     if isinstance(task, RodsTask):
         return list(_scattered_items(task))
     assert isinstance(task, FiniteTask)
@@ -141,21 +196,14 @@ def _every_branch(task: FiniteTask, tick: Callable[[], None]) -> Iterator[HookCa
 
     tracer = Tracer([list(domain) for domain in task.domains], tick)
 
-    def states_within(guard: Guard) -> Iterator[tuple[Any, ...]]:
-        for value in range(min(max(tracer.sizes, default=0), _MOST_VALUES)):
-            code = [value % size for size in tracer.sizes]
-            for variable, allowed in guard.items():
-                if not allowed >> code[variable] & 1:
-                    code[variable] = allowed.bit_length() - 1
-            yield tracer.decode(tuple(code))
-
     def branch_calls(hook: str, *rest: Any) -> Iterator[HookCall]:
         def arguments(path: TracePath, state: list[Any]) -> list[Any]:
             return [path.hold(tuple(state)), *rest]
 
         with suppress(Untraceable, Diverged):
             for guard, _ in tracer.branches(getattr(task.puzzle, hook), arguments, lambda path, result: None):
-                yield from (HookCall(hook, (state, *rest)) for state in states_within(guard))
+                states = map(tracer.decode, _codes_within(guard, tracer.sizes))
+                yield from (HookCall(hook, (state, *rest)) for state in states)
 
     for move in task.moves:
         yield from branch_calls("apply", move)

@@ -1,4 +1,4 @@
-"""Decides whose turn it is for a puzzle without rules, so that `auto` is never much slower than one search in Python.
+"""Decides which search of a puzzle's own code has the turn, so that `auto` is never much slower than one search in Python.
 
 That one search is the *lead*: the search with a hint if there is one, and otherwise the blind one. Its *twin* is the
 same search in machine code. Preparing the twin takes about half a second of this process's time, may be in vain, and
@@ -127,10 +127,8 @@ class Pace:
     def _may_run(self, twin: Runner, lead: Runner) -> bool:
         if not twin.fiber.seconds:
             return self._begin_if_due(lead)
-        # What the twin has searched, in seconds of Python
-        worth = twin.attempt.statistics.expanded * lead.fiber.seconds / max(lead.attempt.statistics.expanded, 1)
-        progress = lead.fiber.seconds + (self._stand_in.advantage if self._stand_in else 0)
-        if worth > progress + _PREPARATION_SECONDS:  # the margin covers the twin's audits
+        worth = _worth(twin, lead)
+        if self._is_ahead(twin, lead):
             self._overtaken_by.add(twin)
         if twin in self._overtaken_by:
             self.close()
@@ -142,6 +140,17 @@ class Pace:
         allowance = 0 if lead is self._abandoned_lead else _ALLOWANCE
         return twin.fiber.seconds < allowance + _SIDE_SHARE * lead.fiber.seconds
 
+    def _is_ahead(self, runner: Runner, lead: Runner) -> bool:
+        progress = lead.fiber.seconds + (self._stand_in.advantage if self._stand_in else 0)
+        return _worth(runner, lead) > progress + _PREPARATION_SECONDS  # the margin covers a twin's audits
+
+    def give_way_to(self, on_rules: Sequence[Runner]) -> None:
+        """Dismiss the stand-in for good, if one of these searches on rules has overtaken its blind search."""
+        lead = self._stand_in.runner if self._stand_in else None
+        if lead and not lead.method.hint and any(self._is_ahead(runner, lead) for runner in on_rules):
+            self._suits_stand_in = False
+            self.close()
+
     def has_overtaken(self, runner: Runner) -> bool:
         return runner in self._overtaken_by
 
@@ -151,7 +160,7 @@ class Pace:
         if seconds < _BEFORE_KEPT_CODE:
             self.wants_short_turn = kernel_cache.is_loaded()
             return False
-        if not self._has_machine_code:
+        if not self.has_machine_code:
             if seconds < (_BEFORE_COMPILING if kernel_cache.is_loaded() else _BEFORE_LOADING):
                 return False
             if seconds < _BEFORE_PAUSING and not self._can_have_stand_in(seconds):
@@ -161,17 +170,17 @@ class Pace:
 
             with suppress(OSError):
                 self._stand_in = StandIn(lead)
-                if not self._has_machine_code:
+                if not self.has_machine_code:
                     self._stand_in.use_spare_time()
         return True
 
     @cached_property
-    def _has_machine_code(self) -> bool:
+    def has_machine_code(self) -> bool:
         if not kernel_cache.is_loaded():
             return False
-        from puzzlekit.search.native.spaces.kept_code import has_machine_code
+        from puzzlekit.search.native.spaces import kept_code
 
-        return has_machine_code(self._job)
+        return kept_code.has_machine_code(self._job)
 
     # The stand-in
 
@@ -195,3 +204,8 @@ class Pace:
         is_in_the_way = stand_in.original_wait > stand_in.advantage
         if is_in_the_way or stand_in.advantage < _SIDE_SHARE * (perf_counter() - self._began):
             self.close()
+
+
+def _worth(runner: Runner, lead: Runner) -> float:
+    """What the runner has searched, in seconds of the lead's search."""
+    return runner.attempt.statistics.expanded * lead.fiber.seconds / max(lead.attempt.statistics.expanded, 1)

@@ -1,8 +1,8 @@
 """Runs the chosen rows of the schedule in turns, until one answers or the limits stop them all.
 
 Each row runs on a fiber, which `Budget.tick` pauses when its turn is over. So no row loses its work to another. Tracing
-has a fiber too, and takes the turns of the rows that need rules until it has finished. For a puzzle without rules,
-`pace.py` decides which rows may have a turn.
+has a fiber too, and takes the turns of the rows that need rules until it has finished. For a plain puzzle,
+`sides.py` and `pace.py` decide which rows may have a turn.
 """
 
 from contextlib import suppress
@@ -19,8 +19,9 @@ from puzzlekit.search.method import Outcome, Question
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.portfolio.pace import SHORT_TURN, Pace
 from puzzlekit.search.portfolio.runner import Runner
-from puzzlekit.search.portfolio.schedule import has_room_for_kernels, rows_for
+from puzzlekit.search.portfolio.schedule import has_room_for_kernels, rows_for, rules_run_beside_code
 from puzzlekit.search.portfolio.shares import Shares
+from puzzlekit.search.portfolio.sides import Sides
 from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
@@ -72,6 +73,9 @@ class _Race:
         self._main_ran_out_of_memory = False
         self._lacked_room_to_compile = False
         self._pace = Pace(job, question)
+        self._sides = None
+        if rules_run_beside_code(job, question, engine, algorithm):
+            self._sides = Sides(job, question, self._pace if engine == "auto" else None)
         self._began = perf_counter()
 
     def _trace(self) -> None:
@@ -111,8 +115,12 @@ class _Race:
     # Whose turn it is
 
     def _bids(self) -> list[_Bid]:
+        if self._sides and self._job.obstacle_to_rules(self._question.kind, self._question.start):
+            self._runners = [runner for runner in self._runners if not runner.method.needs_rules]
         ready = [runner for runner in self._running if self._wait_is_over(runner)]
-        if self._is_paced:
+        if self._sides and not self._main_ran_out_of_memory:
+            ready = self._sides.allowed(ready, self._runners)
+        elif self._is_paced:
             ready = self._pace.allowed(ready)
         python_may_finish = self._seconds < _SECONDS_BEFORE_BUILDING and any(
             not runner.method.needs_rules and not runner.method.compiles for runner in ready
@@ -132,7 +140,7 @@ class _Race:
 
     @property
     def _is_paced(self) -> bool:
-        has_no_rules = not self._job.may_have_rules or self._job.obstacle is not None
+        has_no_rules = not self._job.declares_rules or self._job.obstacle is not None
         return self._engine == "auto" and has_no_rules and not self._main_ran_out_of_memory
 
     def _wait_is_over(self, runner: Runner) -> bool:
@@ -243,7 +251,7 @@ class _Race:
         if self._engine != "auto" or self._main_ran_out_of_memory:
             return
         job, name = self._job, self._job.task.name
-        if job.may_have_rules and job.obstacle:
+        if job.declares_rules and job.obstacle:
             job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. See 'Tracing' in the manual.")
         compiled = (runner for runner in self._running if runner.method.needs_kernels)
         if self._pace.has_lost_twin or not any(runner.has_begun or not runner.row.waits_for for runner in compiled):
@@ -321,6 +329,8 @@ class _Race:
         lines = []
         if self._tracing.seconds:
             lines.append(f"Tracing the rules: {self._tracing.seconds:.2f} s.")
+        if self._sides and (obstacle := self._job.obstacle_to_rules(self._question.kind, self._question.start)):
+            lines.append(f"{self._job.task.name} gets no symmetry, estimates or diagrams, as {obstacle}.")
         unfinished_conditions = sum(runner.fiber.seconds for runner in self._runners if not runner.has_begun)
         if (seconds := self._condition_seconds + unfinished_conditions) >= _WORTH_TELLING:
             lines.append(f"Finding out which methods apply: {seconds:.2f} s.")

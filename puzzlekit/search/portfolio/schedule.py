@@ -4,7 +4,7 @@ The chosen rows take turns on one thread (see `race.py`), and the first to finis
 first, in the table's order. After that each row gets its share of the time, so no preparation costs much more than the
 search that it could have saved.
 
-For a puzzle without rules, `auto` does not share the time in this way: see `pace.py`.
+For a plain puzzle, `auto` does not share the time in this way: see `sides.py` and `pace.py`.
 
 `--engine` and `--algorithm` only select rows. A registered method that has no row gets a default one, which runs only
 when the method is named.
@@ -122,11 +122,32 @@ def has_room_for_kernels(job: Job, question: Question) -> bool:
     return kernel_cache.is_loaded() or job.budget.room() > _LOADING_BYTES
 
 
-def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Row]:
-    """Every row, for this puzzle and question. `is_named` says whether the user named an algorithm."""
+def _relies_on_rules(job: Job, question: Question, engine: str, algorithm: str) -> bool:
+    """Whether the searches on rules come first. For a plain puzzle they do only if its code cannot serve as well."""
+    if not job.may_have_rules or job.declares_rules:
+        return job.may_have_rules
+    if question.checkpoint or question.disk:  # whether it runs on rules was settled when the search was claimed
+        return job.was_traced and job.obstacle is None
+    if engine == "symbolic" or (question.kind == "route" and algorithm in ("bfhs", "saturation")):
+        return True
+    if question.kind == "route" and algorithm in ("astar", "idastar"):
+        return not job.task.has_heuristic and engine in ("auto", "compiled")
+    return question.kind == "route" and algorithm == "bidirectional" and not job.task.overrides("predecessors")
+
+
+def rules_run_beside_code(job: Job, question: Question, engine: str, algorithm: str) -> bool:
+    """Whether a plain puzzle is traced while its own code is searched, as `sides.py` describes."""
+    if not job.may_have_rules or job.declares_rules or question.checkpoint or question.disk:
+        return False
+    return engine in ("auto", "compiled") and algorithm == "auto" and question.kind in ("route", "layers", "table")
+
+
+def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Row]:
+    """Every row, for this puzzle and question."""
     # What the cells depend on
+    is_named = algorithm != "auto"
     is_route = question.kind == "route"
-    may_have_rules = job.may_have_rules
+    may_have_rules = _relies_on_rules(job, question, engine, algorithm)
     weighs_costs = is_route and job.task.has_costs
     has_heuristic = is_route and can_trust_heuristic(job)
     has_predecessors = is_route and not has_heuristic and can_trust_predecessors(job)
@@ -220,6 +241,7 @@ def _table(job: Job, question: Question, engine: str, is_named: bool) -> list[Ro
             "may finish on the rules before the kernels could load",
             by_default=engine == "auto"
             and question.kind in ("route", "layers")
+            and may_have_rules
             and not is_saved
             and not kernel_cache.is_loaded(),
             by_name=False,
@@ -356,7 +378,7 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
         offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.matching("route", engine)))
         raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
     is_named = algorithm != "auto"
-    table = _table(job, question, engine, is_named)
+    table = _table(job, question, engine, algorithm)
     rows = []
     for row in table:
         if any(map(row.method.is_form_of, methods)) and (row.by_name if is_named else row.by_default):
@@ -364,5 +386,11 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
     if is_named:
         unlisted = [method for method in methods if not any(row.method.is_form_of(method) for row in table)]
         rows += [Row(f"{method.engine} {method.algorithm}", method) for method in unlisted]
-    # If the puzzle can have no rules, a row on rules stays only where it must explain why the request fails.
-    return [row for row in rows if job.may_have_rules or not row.method.needs_rules] or rows
+    if _relies_on_rules(job, question, engine, algorithm):
+        return rows
+    if rules_run_beside_code(job, question, engine, algorithm):
+        # The code's tables can also answer for states that are unlike the start, so only a diagram is worth having.
+        unwanted = [row for row in rows if row.method.needs_rules and row.method is not registry.SATURATION]
+        return [row for row in rows if question.kind != "table" or row not in unwanted]
+    # A row on rules stays only where it must explain why the request fails.
+    return [row for row in rows if not row.method.needs_rules] or rows

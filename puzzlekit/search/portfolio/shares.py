@@ -23,7 +23,7 @@ class Shares:
     def __init__(self, runners: Sequence[Runner], seconds: float) -> None:
         self._running = [runner for runner in runners if runner.is_running]
         self._seconds = seconds
-        self._is_deep = _layers_are_many_and_narrow(runners)
+        self._is_deep = layers_are_many_and_narrow(runners)
 
     def claim(self, runner: Runner) -> float:
         """The runner's time so far, less its head start, over its share. The lowest claim gets the next turn."""
@@ -88,7 +88,7 @@ def _share_behind_idastar(runner: Runner, leader: Runner) -> float:
     return max(exp(min(log_ratio, 0)), LEAST_SHARE)
 
 
-def _layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
+def layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
     """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
     # The bound of IDA* comes from its pattern databases, and so is not a count of layers.
     deepest = max(runners, key=lambda runner: 0 if runner.row.keeps_tables else runner.bound)

@@ -30,7 +30,7 @@ class FolderClaim:
         self._kind = kind
         restarted = Path(name, _RESTARTED).absolute()
         self._folder = Folder(restarted if (restarted / MANIFEST).exists() else name)
-        self._fingerprint = Fingerprint(job.task, job.rules)
+        self._fingerprint = Fingerprint(job.task, job.rules_to_save)
         self._claimant = Claimant(self._fingerprint, job.budget.tick, seeks_goal=kind == "route")
         try:
             claim = self._claim_saved_search()
