@@ -8,7 +8,7 @@ import attrs
 
 from puzzlekit.frontends.behaviour import Behaviour, PlainData, behaviour_of
 from puzzlekit.frontends.shelf import Shelf
-from puzzlekit.frontends.tracer.finite import trace
+from puzzlekit.frontends.tracer.finite import Joined, trace
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.rules.rule_set import RuleSet
 
@@ -33,7 +33,7 @@ def rules_for(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
     plain_data: PlainData = {}
     moves = behaviour_of(task.puzzle, _MOVE_MEMBERS, plain_data)
     if moves is None:
-        return trace(task, tick)
+        return _trace(task, tick)
     whole = behaviour_of(task.puzzle, (*_MOVE_MEMBERS, "is_goal"), plain_data)
     rules = None
     for kept in _shelf.items(lambda kept: moves.is_like(kept.moves) and _has_same_values(task, moves, kept)):
@@ -46,12 +46,21 @@ def rules_for(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
         _shelf.take(kept)
         break
     if rules is None:
-        rules = trace(task, tick)
+        rules = _trace(task, tick)
     conditions = sum(len(rule.guard) + len(rule.effects) for rule in rules.rules) + sum(map(len, rules.goals or ()))
     _shelf.put(
         _Kept(rules, moves.with_current_counts(), whole), _BYTES_PER_CONDITION * conditions + (whole or moves).memory
     )
     return rules
+
+
+def _trace(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
+    def make_joined() -> Joined:
+        from puzzlekit.frontends.shapes.declared import JoinedFinite  # slow to import, and seldom needed
+
+        return JoinedFinite(task, tick)
+
+    return trace(task, tick, make_joined=make_joined)
 
 
 def _has_same_values(task: FiniteTask, moves: Behaviour, kept: _Kept) -> bool:
@@ -62,4 +71,4 @@ def _has_same_values(task: FiniteTask, moves: Behaviour, kept: _Kept) -> bool:
 def _goals_only(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
     without_moves = copy(task)
     without_moves.moves = []
-    return trace(without_moves, tick)
+    return _trace(without_moves, tick)

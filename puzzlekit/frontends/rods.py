@@ -7,6 +7,7 @@ it is *by slot*: a variable says which kind of item is at one height on one rod.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain, compress, pairwise, permutations
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,19 @@ from puzzlekit.frontends import decoding
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.stacks import Stack, stacks
 from puzzlekit.model.rods.task import MOST_KINDS, RodsTask
-from puzzlekit.rules.rule_set import Code, Effect, Guard, Rule, RuleSet, constant, guard_of, mask_of, simplified
+from puzzlekit.rules.rule_set import (
+    Code,
+    Effect,
+    Guard,
+    Rule,
+    RuleSet,
+    codes_of,
+    constant,
+    guard_of,
+    holds,
+    mask_of,
+    simplified,
+)
 from puzzlekit.support.errors import PuzzlekitError, Untraceable, UsageError
 from puzzlekit.support.text import brief
 
@@ -26,6 +39,7 @@ MOST_CONDITIONS = 10_000_000  # in all the guards together, which bounds the mem
 _CONDITIONS_PER_RULE = 20  # charged for each rule, besides those of its guard
 _MOST_SHAPES = 3000  # combinations of the rods' heights, for each of which `is_goal` is traced
 _MOST_GOAL_PATHS = 6000
+_GOALS_COMPARED = 50  # with the puzzle's own test, of those that the joining tracer gives
 _EMPTY = 0  # the value of an empty slot; kind k is value k + 1
 
 
@@ -35,8 +49,10 @@ def _new_tracer(domains: Sequence[Sequence[Any]], tick: Callable[[], None]) -> "
     return Tracer(domains, tick)
 
 
-def tabulate(task: RodsTask, tick: Callable[[], None], make_tracer: "TracerFactory" = _new_tracer) -> RuleSet:
-    """The puzzle's rules. Raises Untraceable, with the obstacle."""
+def tabulate(
+    task: RodsTask, tick: Callable[[], None], make_tracer: "TracerFactory" = _new_tracer, *, may_join: bool = True
+) -> RuleSet:
+    """The puzzle's rules. Raises Untraceable, with the obstacle. `may_join` lets the joining tracer read `is_goal`."""
     count = sum(map(len, task.start))
     if count > MOST_ITEMS or len(task.kinds) > MOST_KINDS:
         raise Untraceable(f"rules are made for up to {MOST_ITEMS} items of up to {MOST_KINDS} kinds")
@@ -61,11 +77,16 @@ def tabulate(task: RodsTask, tick: Callable[[], None], make_tracer: "TracerFacto
             goals = [guard_of(encoding.encode(task.goal))]
         except UsageError:
             goals = []
-    elif isinstance(encoding, _BySlot):
-        try:
-            goals = encoding.traced_goals()
-        except Untraceable as obstacle:
-            why_no_goals += f" ({obstacle})"
+    else:
+        attempts = [encoding.traced_goals] if isinstance(encoding, _BySlot) else []
+        if may_join:
+            attempts.append(partial(_joined_goals, task, encoding, tick))
+        for attempt in attempts:
+            try:
+                goals = attempt()
+                break
+            except Untraceable as obstacle:
+                why_no_goals = f"is_goal does not trace ({obstacle})"
     return RuleSet(
         encoding.sizes,
         rules,
@@ -77,6 +98,21 @@ def tabulate(task: RodsTask, tick: Callable[[], None], make_tracer: "TracerFacto
         encoding.decode_rows,
         why_no_goals,
     )
+
+
+def _joined_goals(task: RodsTask, encoding: "_ByItem | _BySlot", tick: Callable[[], None]) -> list[Guard]:
+    from puzzlekit.frontends.shapes import declared
+
+    if isinstance(encoding, _ByItem):
+        stand_ins = partial(declared.stacks_by_item, encoding.items, len(task.names))
+    else:
+        stand_ins = partial(declared.stacks_by_slot, encoding.kinds, encoding.slots)
+    goals = declared.rod_goals(task, encoding.sizes, stand_ins, tick)
+    for guard in [guard_of(encoding.encode(task.start)), *goals[:: 1 + len(goals) // _GOALS_COMPARED]]:
+        state = encoding.decode(code := next(codes_of(guard, encoding.sizes)))
+        if bool(task.puzzle.is_goal(state)) != any(holds(goal, code) for goal in goals):
+            raise Untraceable("it ran differently when it was traced")
+    return list(filter(encoding.may_occur, goals)) if isinstance(encoding, _BySlot) else goals
 
 
 def _impossible(task: RodsTask, state: State) -> UsageError:
@@ -261,7 +297,7 @@ class _BySlot:
             taken = [slot for slots, height in zip(self.slots, shape, strict=True) for slot in slots[:height]]
             has_shape = dict.fromkeys(range(len(self.sizes)), 1 << _EMPTY) | dict.fromkeys(taken, self.filled)
             goals += [has_shape | {taken[item]: mask << 1 for item, mask in guard.items()} for guard in guards]
-        return list(filter(self._may_occur, goals))
+        return list(filter(self.may_occur, goals))
 
     def _shapes(self) -> list[tuple[int, ...]]:
         """Each way to share the items out among the rods, as the rods' heights."""
@@ -278,7 +314,7 @@ class _BySlot:
                 raise Untraceable(f"the rods can have over {_MOST_SHAPES} combinations of heights")
         return shapes
 
-    def _may_occur(self, guard: Guard) -> bool:
+    def may_occur(self, guard: Guard) -> bool:
         """Whether a state may meet the guard. It cannot if the guard asks for more items of a kind than there are."""
         if self.task.overrides("on_move"):
             return True

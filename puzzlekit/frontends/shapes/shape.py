@@ -1,7 +1,7 @@
 """What every shape can do, and the shapes of single values, of rows of cells, and of sets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -44,23 +44,27 @@ class Writer:
         self.overflowing: list[int] = []
 
     def set_value(self, variable: int, domain: Domain, value: Any) -> None:
+        if not self.set_if_known(variable, domain.index, value):
+            self.widenings.append(partial(domain.add, self.path.real(value)))
+            self.overflowing.append(variable)
+
+    def set_if_known(self, variable: int, indices: Mapping[Any, int], value: Any) -> bool:
+        """Set the variable, and return True, on the paths where the traced value is among its values."""
         path = self.path
         value = path.joined(value)
         if type(value) is Unknown:
             options = path.possible(value)
-            fitting = sum([1 << index for index, option in options.items() if option in domain.index])
+            fitting = sum([1 << index for index, option in options.items() if option in indices])
             if path.holds(path.decided(path.conditions.test(value.variable, fitting))):
                 table = [0] * path.conditions.sizes[value.variable]
                 for index, option in options.items():
-                    table[index] = domain.index.get(option, 0)
+                    table[index] = indices.get(option, 0)
                 self.effects.append(Effect(variable, value.variable, tuple(table)))
-                return
+                return True
         value = path.real(value)
-        if value in domain.index:
-            self.effects.append(Effect(variable, CONSTANT, (domain.index[value],)))
-        else:
-            self.widenings.append(partial(domain.add, value))
-            self.overflowing.append(variable)
+        if value in indices:
+            self.effects.append(Effect(variable, CONSTANT, (indices[value],)))
+        return value in indices
 
     def set_flag(self, variable: int, condition: Condition) -> None:
         conditions = self.path.conditions

@@ -2,25 +2,65 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from puzzlekit.frontends import decoding
 from puzzlekit.frontends.tracer.path import Diverged, TracePath, Unknown
-from puzzlekit.frontends.tracer.tracer import FAULT, Tracer, TracerFactory
+from puzzlekit.frontends.tracer.tracer import FAULT, TooManyPaths, Tracer, TracerFactory
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import nondeterminism_error
-from puzzlekit.rules.rule_set import Code, Effect, Guard, Rule, RuleSet, constant, mask_of, merged
+from puzzlekit.rules.rule_set import Code, Effect, Guard, Rule, RuleSet, constant, holds, mask_of, merged
 from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.text import brief
 
+Result = TypeVar("Result")
+
 MOST_VALUES = 4096
 MOST_VARIABLES = 2000
+_MANY_PATHS = 500  # for one call, from which the joining tracer is likely to be quicker
+_GUARDS_COMPARED = 20  # of those that the joining tracer gives for one call
 _RERUNS = 50  # of a move on one state, to tell a move that is not deterministic from a fault of the tracer
 
 
-def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory = Tracer) -> RuleSet:
+class Joined(Protocol):
+    """A slower tracer that needs far fewer paths. Its methods raise Untraceable."""
+
+    def move(self, move: Move) -> tuple[list[Rule], list[Guard]]: ...
+    def goals(self) -> tuple[list[Guard], list[Guard]]: ...
+
+
+class _TwoTracers:
+    """Takes the paths one by one. Once a call has many, it lets the joining tracer try each call first."""
+
+    def __init__(self, tracer: Tracer, make_joined: Callable[[], Joined] | None) -> None:
+        self._tracer = tracer
+        self._make_joined = make_joined
+        self._joined: Joined | None = None
+        self._most_paths = tracer.most_paths
+
+    def result(self, by_paths: Callable[[], Result], by_joining: Callable[[Joined], Result]) -> Result:
+        if self._make_joined and not self._joined:
+            self._tracer.most_paths = min(self._most_paths, _MANY_PATHS)
+            with suppress(TooManyPaths):
+                return by_paths()
+        if self._make_joined:
+            with suppress(Untraceable):
+                self._joined = self._joined or self._make_joined()
+                return by_joining(self._joined)
+        self._make_joined = None
+        self._tracer.most_paths = self._most_paths
+        return by_paths()
+
+
+def trace(
+    task: FiniteTask,
+    tick: Callable[[], None],
+    make_tracer: TracerFactory = Tracer,
+    make_joined: Callable[[], Joined] | None = None,
+) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle."""
     puzzle = task.puzzle
     domains = task.domains
@@ -31,15 +71,18 @@ def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory
     def encode(state: State) -> Code:
         return tuple([domain[value][0] for domain, value in zip(domains, state, strict=True)])
 
+    tracers = _TwoTracers(tracer, make_joined)
     rules: list[Rule] = []
     faults: list[Guard] = []
     for move in task.moves:
         try:
-            legal, faulty = _trace_move(task, tracer, move)
+            legal, faulty = tracers.result(
+                partial(_trace_move, task, tracer, move), partial(_joined_move, task, tracer, move)
+            )
         except Diverged:
             raise nondeterminism_error(puzzle, "apply") from None
         rules += [rule._replace(label=move) for rule in legal]
-        faults += [rule.guard for rule in faulty]
+        faults += faulty
 
     goals: list[Guard] | None = None
     why_no_goals = "is_goal does not trace"
@@ -47,7 +90,10 @@ def trace(task: FiniteTask, tick: Callable[[], None], make_tracer: TracerFactory
         goals = [{variable: _equal_to(value, tracer.domains[variable]) for variable, value in enumerate(task.goal)}]
     else:
         try:
-            goals, raising = tracer.where_true(puzzle.is_goal, lambda path, state: [path.hold(tuple(state))])
+            goals, raising = tracers.result(
+                partial(tracer.where_true, puzzle.is_goal, lambda path, state: [path.hold(tuple(state))]),
+                partial(_joined_goals, task, tracer),
+            )
             faults += raising
         except Untraceable as obstacle:
             why_no_goals += f" ({obstacle})"
@@ -65,7 +111,7 @@ def _equal_to(goal: Any, domain: Sequence[Any]) -> int:
     return mask_of(index for index, value in enumerate(domain) if goal is value or goal == value)
 
 
-def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Rule]]:
+def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Guard]]:
     """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
     puzzle = task.puzzle
 
@@ -94,13 +140,7 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
                 effects[target] = constant(target, value)
         return tuple(sorted(effects.values()))
 
-    def run_in_python(state: State) -> Any:
-        try:
-            changes = puzzle.apply(state, move)
-            return None if changes is None else task.changed(state, move, changes)
-        except Exception:
-            return FAULT
-
+    run_in_python = partial(_run_in_python, task, move)
     legal, faulty = [], []
     for guard, effects in tracer.branches(
         puzzle.apply, lambda path, state: [path.hold(tuple(state)), move], effects_of
@@ -118,4 +158,41 @@ def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule
                 if any(run_in_python(state) != actual for _ in range(_RERUNS)):
                     raise nondeterminism_error(puzzle, "apply", state)
                 raise Untraceable(f"the move {brief(move)} ran differently in {brief(state)} when it was traced")
-    return merged(legal, tracer.sizes), merged(faulty, tracer.sizes)
+    return merged(legal, tracer.sizes), [rule.guard for rule in merged(faulty, tracer.sizes)]
+
+
+def _run_in_python(task: FiniteTask, move: Move, state: State) -> Any:
+    try:
+        changes = task.puzzle.apply(state, move)
+        return None if changes is None else task.changed(state, move, changes)
+    except Exception:
+        return FAULT
+
+
+def _codes_to_compare(tracer: Tracer, guards: Sequence[Guard]) -> list[Code]:
+    chosen = guards[:: 1 + len(guards) // _GUARDS_COMPARED]
+    return [code for guard in [*chosen, {}, {}] for code in tracer.samples(guard)]
+
+
+def _joined_move(task: FiniteTask, tracer: Tracer, move: Move, joined: Joined) -> tuple[list[Rule], list[Guard]]:
+    legal, faulty = joined.move(move)
+    for code in _codes_to_compare(tracer, [*(rule.guard for rule in legal), *faulty]):
+        expected: Any = next((tracer.decode(rule.fire(code)) for rule in legal if holds(rule.guard, code)), None)
+        if any(holds(guard, code) for guard in faulty):
+            expected = FAULT
+        if _run_in_python(task, move, tracer.decode(code)) != expected:
+            raise Untraceable("it ran differently when it was traced")
+    return legal, faulty
+
+
+def _joined_goals(task: FiniteTask, tracer: Tracer, joined: Joined) -> tuple[list[Guard], list[Guard]]:
+    goals, raising = joined.goals()
+    for code in _codes_to_compare(tracer, [*goals, *raising]):
+        expected = FAULT if any(holds(guard, code) for guard in raising) else any(holds(goal, code) for goal in goals)
+        try:
+            actual: object = bool(task.puzzle.is_goal(tracer.decode(code)))
+        except Exception:
+            actual = FAULT
+        if actual is not expected:
+            raise Untraceable("it ran differently when it was traced")
+    return goals, raising

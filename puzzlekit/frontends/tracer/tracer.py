@@ -16,6 +16,10 @@ _BACKGROUNDS = 16  # random states, from which a sample takes the variables that
 FAULT = object()  # the outcome where the code raises
 
 
+class TooManyPaths(Untraceable):
+    pass
+
+
 class Branch(NamedTuple):
     """The states that take one path, and the function's outcome in them."""
 
@@ -31,6 +35,7 @@ class Tracer:
         self.sizes = tuple(map(len, domains))
         self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
         self._tick = tick
+        self.most_paths = MOST_PATHS
         self._steps = 0
         self._random = Random(0)
         self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(_BACKGROUNDS)]
@@ -65,7 +70,7 @@ class Tracer:
                 return interpreter, FAULT
 
         pending: list[tuple[Choice, ...]] = [()]
-        for _ in range(MOST_PATHS):
+        for _ in range(self.most_paths):
             self._tick()
             choices = pending.pop()
             interpreter, outcome = run(choices)
@@ -84,7 +89,7 @@ class Tracer:
             if self._steps > MOST_STEPS:
                 raise Untraceable(f"tracing reached its limit of {MOST_STEPS:,} steps{_where(interpreter)}")
         cause = f", because {interpreter.opaque} and so needs all its arguments read" if interpreter.opaque else ""
-        raise Untraceable(f"one call has over {MOST_PATHS} branches{_where(interpreter)}{cause}")
+        raise TooManyPaths(f"one call has over {self.most_paths} branches{_where(interpreter)}{cause}")
 
     def samples(self, guard: Guard) -> Iterator[Code]:
         """Two codes where the guard holds, on which to compare a branch with plain execution."""

@@ -1,7 +1,7 @@
 """Words a puzzle's rules just as earlier releases did, because their files hold a hash of that wording.
 
-A file's `tracer` key gives the *edition* of the tracer that it was saved with. The second edition is still the current
-tracer. If a change to the tracer alters its wording, undo that change here in a subclass, as for the first edition.
+A file's `tracer` key gives the *edition* of the tracer that it was saved with. The second edition is the current tracer,
+without the joining one. If a change to the tracer alters its wording, undo that change here in a subclass, as for the first edition.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -66,7 +66,7 @@ def old_rules(task: Task, tick: Callable[[], None], edition: int) -> RuleSet | N
         if isinstance(task, FiniteTask):
             return trace(task, tick, _EDITIONS[edition])
         if isinstance(task, RodsTask):
-            return tabulate(task, tick, _EDITIONS[edition])
+            return tabulate(task, tick, _EDITIONS[edition], may_join=False)
     except Untraceable:
         pass
     return None

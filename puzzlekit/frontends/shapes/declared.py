@@ -1,0 +1,99 @@
+"""Runs the joining tracer on a `FinitePuzzle` or `Rods`, over the variables that its class declares."""
+
+import operator
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from puzzlekit.frontends.joining.mappings import Pairs
+from puzzlekit.frontends.joining.path import JoiningPath
+from puzzlekit.frontends.joining.rules import TracedMove, guards_of, rules_from
+from puzzlekit.frontends.joining.sequences import Items
+from puzzlekit.frontends.joining.stand_in import current
+from puzzlekit.frontends.joining.tracer import Allowance, JoiningTracer
+from puzzlekit.frontends.purity.watch import PurityWatch
+from puzzlekit.frontends.shapes.shape import Writer
+from puzzlekit.frontends.shapes.stacks import SlottedStack
+from puzzlekit.frontends.tracer.path import Unknown
+from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.puzzle import Move
+from puzzlekit.model.rods.stacks import Stack
+from puzzlekit.model.rods.task import RodsTask
+from puzzlekit.rules.rule_set import Effect, Guard, Rule
+from puzzlekit.support.errors import Untraceable
+
+MOST_STEPS = 20_000_000
+_MOST_GOAL_STEPS = 2_000_000  # for a rod puzzle, which can be searched without
+
+
+class JoinedFinite:
+    """Traces those of a `FinitePuzzle`'s moves and goals that have too many paths. Its methods raise Untraceable."""
+
+    def __init__(self, task: FiniteTask, tick: Callable[[], None]) -> None:
+        self._task = task
+        self._tick = tick
+        self._indices = [{value: index for value, (index, _) in domain.items()} for domain in task.domains]
+        self._unknowns = [Unknown(number, dict(enumerate(domain))) for number, domain in enumerate(task.domains)]
+        watch = PurityWatch([task.puzzle.apply, task.puzzle.is_goal], tick)
+        self._tracer = JoiningTracer(list(map(len, task.domains)), watch, Allowance(MOST_STEPS, tick), set[Hashable]())
+
+    def _state(self) -> Any:
+        return self._tracer.path.hold(tuple(self._unknowns))
+
+    def move(self, move: Move) -> tuple[list[Rule], list[Guard]]:
+        """The move's rules, and the guards under which it raises or breaks the contract of `apply`."""
+        conditions = self._tracer.conditions
+        outcomes, faults = self._tracer.results(self._task.puzzle.apply, lambda: [self._state(), move], self._effects)
+        legal = [TracedMove(where, effects, 0) for where, effects in outcomes if effects is not None]
+        return rules_from(conditions, legal, self._tick), guards_of(conditions, faults, "the states in which it raises")
+
+    def _effects(self, changes: Any) -> list[Effect] | None:
+        path = self._tracer.path
+        changes = current(changes)
+        if type(changes) is Pairs:
+            changes = dict(pair for presence, pair in changes.view("items").entries if path.holds(presence))
+        elif id(changes) not in path.held:
+            changes = path.real(changes)
+        if changes is None:
+            return None
+        if not isinstance(changes, Mapping):
+            raise TypeError
+        writer = Writer(path)
+        for key, value in changes.items():
+            target = operator.index(key)
+            if target < 0 or not writer.set_if_known(target, self._indices[target], value):
+                raise ValueError
+        return writer.effects
+
+    def goals(self) -> tuple[list[Guard], list[Guard]]:
+        """The guards under which `is_goal` is true, and those under which it raises."""
+        true, raising = self._tracer.where_true(self._task.puzzle.is_goal, lambda: [self._state()])
+        guards = partial(guards_of, self._tracer.conditions, what="its goals")
+        return guards(true), guards(raising)
+
+
+def stacks_by_item(items: Sequence[Any], rods: int, path: JoiningPath) -> list[Any]:
+    """Stand-ins for stacks, where variable i is the rod of item i, and the last item lies lowest."""
+    placed = list(enumerate(items))[::-1]
+    return [
+        Items(path, Stack, [(path.conditions.test(variable, 1 << rod), item) for variable, item in placed])
+        for rod in range(rods)
+    ]
+
+
+def stacks_by_slot(kinds: Sequence[Any], slots: Sequence[range], path: JoiningPath) -> list[Any]:
+    """Stand-ins for stacks in these slots, whose values number the kinds from 1."""
+    return [SlottedStack(path, Stack, rod, dict(enumerate(kinds, 1)), is_top_first=False) for rod in slots]
+
+
+def rod_goals(
+    task: RodsTask, sizes: Sequence[int], stacks: Callable[[JoiningPath], list[Any]], tick: Callable[[], None]
+) -> list[Guard]:
+    """The guards under which a rod puzzle's own `is_goal` is true. Raises Untraceable."""
+    watch = PurityWatch([task.puzzle.is_goal], tick)
+    tracer = JoiningTracer(sizes, watch, Allowance(_MOST_GOAL_STEPS, tick), set[Hashable]())
+    stand_ins = stacks(tracer.path)
+    true, raising = tracer.where_true(task.puzzle.is_goal, lambda: [tracer.path.hold(type(task.start)(stand_ins))])
+    if raising:
+        raise Untraceable("it raises in some states")
+    return guards_of(tracer.conditions, true, "its goals")
