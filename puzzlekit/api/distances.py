@@ -17,7 +17,7 @@ from puzzlekit.model.validation import same_state
 from puzzlekit.search.method import Question
 from puzzlekit.search.table import ListedTable, Table
 from puzzlekit.support.caching import cached_property
-from puzzlekit.support.errors import PuzzleError, UsageError
+from puzzlekit.support.errors import LimitReached, OutsideRules, PuzzleError, UsageError
 from puzzlekit.support.text import printable
 
 if TYPE_CHECKING:
@@ -67,12 +67,23 @@ class Distances:
         self._checker.refuse_other_types(state)
         try:
             distance = self._table.distance(state)
+        except OutsideRules as outside:
+            self._use_list_instead(outside)
+            return self._look_up(state)
         except (LookupError, TypeError, ValueError, AttributeError):
             self._checker.refuse_unfamiliar(state)
             raise
         if distance is None:
             self._checker.refuse_unfamiliar(state)
         return state, distance
+
+    def _use_list_instead(self, outside: OutsideRules) -> None:
+        """A plain puzzle's rules cover only states like its start. A listed table can search its code from any state."""
+        try:
+            self._table = self._listed
+        except LimitReached:
+            raise UsageError(f"{outside}. To ask about it, make it the start.") from None
+        self._checker = StateChecker(self._task, self._table.reachable)
 
     def _best_steps(self, state: State) -> list[tuple[Move, State]]:
         """Return the distinct moves that begin a shortest solution, with their next states. A goal has none."""

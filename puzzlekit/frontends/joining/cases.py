@@ -5,6 +5,7 @@ A *simple* value is a real value that cannot change, an `Unknown`, or a `Cases`.
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
@@ -15,6 +16,7 @@ from puzzlekit.frontends.traits import exact_key, has_standard_equality, holds_m
 from puzzlekit.rules.rule_set import mask_of, members
 
 MOST_PAIRS = 70_000  # of cases, that an operator is applied to
+_MANY_COUNTED = 8  # conditions
 
 
 class Cases(Deferred):
@@ -217,13 +219,11 @@ def count_of(path: JoiningPath, conditions: Iterable[Condition]) -> Any:
     listed = list(map(path.decided, conditions))
     undecided = tuple([condition for condition in listed if condition > ALWAYS])
     certain = listed.count(ALWAYS)
+    if len(undecided) > _MANY_COUNTED and (shared := reduce(operator.and_, map(store.support, undecided))):
+        # As in a count of the items that equal the last one. The diagram would have to count every value at once.
+        undecided = tuple(map(partial(store.both, path.fork_on(shared.bit_length() - 1)), undecided))
     key = "count", undecided, certain
     if key not in path.memo:
-        exactly = [ALWAYS]
-        for condition in sorted(undecided, key=store.variables.__getitem__, reverse=True):
-            exactly = [
-                store.either(store.without(same, condition), store.both(one_fewer, condition))
-                for same, one_fewer in zip([*exactly, NEVER], [NEVER, *exactly], strict=True)
-            ]
+        exactly = store.by_count(undecided)
         path.memo[key] = of_cases(path, [(where, certain + count) for count, where in enumerate(exactly)])
     return path.memo[key]

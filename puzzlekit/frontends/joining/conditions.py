@@ -34,8 +34,11 @@ class Conditions:
         self._all_values = [(1 << size) - 1 for size in sizes]
         self._nodes: dict[object, Condition] = {}
         self._tests: dict[tuple[int, int], Condition] = {}
+        self._value_tests: dict[int, list[Condition]] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
         self._negations = {NEVER: ALWAYS, ALWAYS: NEVER}
+        self._supports = {NEVER: 0, ALWAYS: 0}
+        self._guard_counts = {NEVER: 0, ALWAYS: 1}
         self._hulls: dict[Condition, Guard] = {}
 
     def _node(self, variable: int, masks: dict[Condition, int]) -> Condition:
@@ -59,6 +62,12 @@ class Conditions:
         if (variable, mask) not in self._tests:
             self._tests[variable, mask] = self._node(variable, {ALWAYS: mask} if mask else {})
         return self._tests[variable, mask]
+
+    def value_tests(self, variable: int) -> list[Condition]:
+        """For each value of the variable, the condition that the variable has that value."""
+        if variable not in self._value_tests:
+            self._value_tests[variable] = [self.test(variable, 1 << value) for value in range(self.sizes[variable])]
+        return self._value_tests[variable]
 
     def as_test(self, condition: Condition) -> tuple[int, int] | None:
         """The variable and the mask, if the condition tests exactly one variable."""
@@ -129,9 +138,31 @@ class Conditions:
         """Neighbours are combined first. So lists that differ in a few places share most of their work."""
         level = list(conditions)
         while len(level) > 1:
-            odd_one = level[-1:] if len(level) % 2 else []
-            level = [*map(self.either, level[::2], level[1::2]), *odd_one]
+            level = self.united_in_pairs(level)
         return level[0] if level else NEVER
+
+    def united_in_pairs(self, conditions: Sequence[Condition]) -> list[Condition]:
+        odd_one = conditions[-1:] if len(conditions) % 2 else []
+        return [*map(self.either, conditions[::2], conditions[1::2]), *odd_one]
+
+    def by_count(self, conditions: Iterable[Condition]) -> list[Condition]:
+        """For each count from 0, the condition that just so many of these hold."""
+        exactly = [ALWAYS]
+        for condition in sorted(conditions, key=self.variables.__getitem__, reverse=True):
+            exactly = [
+                self.either(self.without(same, condition), self.both(one_fewer, condition))
+                for same, one_fewer in zip([*exactly, NEVER], [NEVER, *exactly], strict=True)
+            ]
+        return exactly
+
+    def support(self, condition: Condition) -> int:
+        """A bit for each variable that the condition depends on."""
+        if condition not in self._supports:
+            variables = 1 << self.variables[condition]
+            for child, _ in self.edges[condition]:
+                variables |= self.support(child)
+            self._supports[condition] = variables
+        return self._supports[condition]
 
     def hull(self, condition: Condition) -> Guard:
         """The strictest guard that holds wherever the condition does. The caller must not change it."""
@@ -157,14 +188,9 @@ class Conditions:
 
     def guard_count(self, condition: Condition) -> int:
         """How many guards `guards` would yield."""
-        counts = {NEVER: 0, ALWAYS: 1}
-
-        def count(node: Condition) -> int:
-            if node not in counts:
-                counts[node] = sum([count(child) for child, _ in self.edges[node]])
-            return counts[node]
-
-        return count(condition)
+        if condition not in self._guard_counts:
+            self._guard_counts[condition] = sum([self.guard_count(child) for child, _ in self.edges[condition]])
+        return self._guard_counts[condition]
 
     def guards(self, condition: Condition) -> Iterator[Guard]:
         """Yield disjoint guards that together make up the condition, in an order that depends on nothing else."""

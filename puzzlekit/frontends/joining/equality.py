@@ -1,7 +1,7 @@
 """Equality and membership of any traced values, as conditions."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.cases import is_simple, is_undecided, related, truth_of
@@ -10,8 +10,10 @@ from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.stand_in import Entry, StandIn, current, opened
 from puzzlekit.frontends.records import class_member
 from puzzlekit.frontends.tracer.path import Unknown
+from puzzlekit.frontends.traits import exact_key
 
 _ATOMS = (int, bool, str, type(None))
+_FEW_VALUES = 32  # of an unknown, which are quicker to compare than to look up
 
 
 def family_of(kind: type) -> type | None:
@@ -31,18 +33,22 @@ def is_plain_tuple_class(kind: type) -> bool:
     return all(class_member(kind, name) is class_member(tuple, name) for name in ("__new__", "__init__", "__hash__"))
 
 
+def _is_flat(value: Any) -> bool:
+    """Whether this is an atom, or a pair of atoms such as (row, column)."""
+    return type(value) in _ATOMS or (type(value) is tuple and len(value) == 2 and all(type(x) in _ATOMS for x in value))
+
+
 def equality(path: JoiningPath, left: Any, right: Any) -> Condition:
     """The condition under which two values are equal, as a container tests it: by identity first."""
     if left is right:
         return ALWAYS
-    if type(left) is Unknown and type(right) in _ATOMS:
+    if type(left) is Unknown and _is_flat(right):
         left, right = right, left
-    if type(left) in _ATOMS:
-        if type(right) in _ATOMS:
+    if _is_flat(left):
+        if _is_flat(right):
             return ALWAYS if left == right else NEVER
         if type(right) is Unknown:
-            mask = sum([1 << index for index, value in path.possible(right).items() if left == value])
-            return path.decided(path.conditions.test(right.variable, mask))
+            return path.decided(path.conditions.test(right.variable, _mask_where_equal(path, left, right)))
     if isinstance(left, StandIn) or isinstance(right, StandIn):
         return _with_stand_in(path, left, right)
     if id(left) in path.held or id(right) in path.held:
@@ -55,6 +61,17 @@ def equality(path: JoiningPath, left: Any, right: Any) -> Condition:
             return condition
     left, right = path.real(left), path.real(right)
     return ALWAYS if left is right else truth_of(path, left == right)
+
+
+def _mask_where_equal(path: JoiningPath, value: Any, unknown: Unknown) -> int:
+    if len(unknown.values) <= _FEW_VALUES:
+        return sum([1 << index for index, option in path.possible(unknown).items() if value == option])
+    key = "mask", id(unknown), exact_key(value)
+    if key not in path.memo:
+        path.steps += len(unknown.values)
+        mask = sum([1 << index for index, option in unknown.values.items() if value == option])
+        path.memo[key] = mask, unknown  # the unknown stays alive, so that its id is not reused
+    return path.memo[key][0]  # type: ignore[no-any-return]
 
 
 def _with_stand_in(path: JoiningPath, left: Any, right: Any) -> Condition:
@@ -86,7 +103,10 @@ def all_equal(path: JoiningPath, left: Sequence[Any], right: Sequence[Any]) -> C
     return path.conditions.all_of(conditions)
 
 
-def membership(path: JoiningPath, entries: Iterable[Entry], item: Any) -> Condition:
+def membership(path: JoiningPath, entries: Sequence[Entry], item: Any) -> Condition:
     """The condition under which some entry is present and equals the item."""
+    variables = {member.variable for _, member in entries if type(member) is Unknown}
+    if type(item) is Unknown and variables - {item.variable}:
+        item = path.real(item)  # or the diagram would need a node for each set of values that the members may have
     both = path.conditions.both
     return path.conditions.any_of([both(presence, equality(path, member, item)) for presence, member in entries])

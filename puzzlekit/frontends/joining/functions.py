@@ -31,14 +31,14 @@ from puzzlekit.frontends.joining.frame import iterator_over
 from puzzlekit.frontends.joining.mappings import Pairs
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.record import Record, is_plain_record
-from puzzlekit.frontends.joining.sequences import Items, sequence_of
+from puzzlekit.frontends.joining.sequences import Items, certain, sequence_of
 from puzzlekit.frontends.joining.sets import Members, presence_in
 from puzzlekit.frontends.joining.stand_in import Contents, Entry, StandIn, current
 from puzzlekit.frontends.joining.texts import is_text
 from puzzlekit.frontends.records import parts_of
 from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED
 from puzzlekit.frontends.tracer.frame import NULL, Caller
-from puzzlekit.frontends.tracer.path import OpenIterator
+from puzzlekit.frontends.tracer.path import OpenIterator, Unknown
 from puzzlekit.frontends.traits import is_totally_ordered
 from puzzlekit.support.errors import Untraceable
 
@@ -48,8 +48,8 @@ _MOST_COMBINATIONS = 20_000
 class Runner(Caller, Protocol):
     """The interpreter, as these functions see it."""
 
-    path: JoiningPath
-
+    @property
+    def path(self) -> JoiningPath: ...
     def contents(self, iterable: Any) -> Contents: ...
     def contents_ahead(self, iterable: Any) -> Contents | None: ...
 
@@ -85,7 +85,7 @@ def _dict(runner: Runner, source: Any = NULL) -> Any:
     if source is not NULL and type(source) is not Pairs:
         return NOT_HANDLED
     pairs = Pairs(runner.path)
-    if source is not NULL:
+    if type(source) is Pairs:
         source.reads += 1
         pairs.restore(source.saved())
     return pairs
@@ -126,8 +126,9 @@ def _deepcopy(runner: Runner, value: Any) -> Any:
 
 def replaced(runner: Runner, record: Any, /, **changes: Any) -> Any:
     """A copy of a record with other values in some fields."""
-    if is_plain_record(type(record)):
-        record = Record(runner.path, type(record), list(parts_of(record)))
+    kind: Any = type(record)
+    if is_plain_record(kind):
+        record = Record(runner.path, kind, list(parts_of(record)))
     return record.replaced(changes) if type(record) is Record else NOT_HANDLED
 
 
@@ -301,7 +302,26 @@ def _are_comparable(keys: list[Any]) -> bool:
 
 
 def sorted_list(runner: Runner, iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
-    return sequence_of(runner.path, list, _ordered(runner, runner.contents(iterable), key, reverse))
+    contents = runner.contents(iterable)
+    contents = _as_tokens(runner.path, contents) or contents
+    return sequence_of(runner.path, list, _ordered(runner, contents, key, reverse))
+
+
+def _as_tokens(path: JoiningPath, contents: Contents) -> Contents | None:
+    """The conserved tokens in no order, if the items are just the values of all the variables."""
+    items = [item for presence, item in contents.entries if presence == ALWAYS and type(item) is Unknown]
+    variables = sorted(item.variable for item in items)
+    if not path.tokens or len(items) < len(contents.entries) or variables != list(range(len(path.conditions.sizes))):
+        return None
+    values = items[0].values
+    if len(values) < len(path.tokens.counts) or not all(
+        item.values.keys() == values.keys() and all(item.values[index] is values[index] for index in values)
+        for item in items
+    ):
+        return None
+    path.tokens.were_used = True
+    tokens = [values[index] for index, count in enumerate(path.tokens.counts) for _ in range(count)]
+    return Contents(certain(tokens), is_unordered=True)
 
 
 def _extreme(function: Callable[..., Any], runner: Runner, *args: Any, key: Any = None, default: Any = NULL) -> Any:

@@ -320,7 +320,7 @@ class JoiningInterpreter(Interpreter):
 
 def _is_replace_method(function: Any) -> bool:
     """Whether this is the method that `namedtuple` writes for each of its classes."""
-    return function.__name__ == "_replace" and function.__module__ == "collections"
+    return (function.__module__, function.__name__) == ("collections", "_replace")
 
 
 def _generate(frame: JoiningFrame, iterator: LoopIterator) -> Iterator[Any]:

@@ -99,7 +99,7 @@ def arithmetic(path: JoiningPath, symbol: str, function: Callable[[Any, Any], An
         if result is not NOT_HANDLED:
             return result
     if symbol == "%" and type(left) is str and path.is_open(right) and is_immutable(path, right):
-        return LazyText(lambda: left % path.real(right))  # type: ignore[arg-type]
+        return LazyText(lambda: left % path.real(right))
     if symbol in ("+", "+=") and (text := _concatenation(path, left, right)) is not None:
         return text
     if Cases in (type(left), type(right)):

@@ -11,6 +11,7 @@ from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.object_graph import SCALARS
 
 MOST_PATHS = 6000  # in one scope
+_WIDE_FORK = 100  # options
 _STEPS_PER_CHARGE = 2000
 _STEPS_PER_PATH = 30  # charged for going back, and for merging
 
@@ -19,11 +20,34 @@ class NoState(Exception):
     """The path holds only for codes that stand for no state, such as a stack with a gap in it."""
 
 
+class WideFork(BaseException):
+    """The call forks on very many values of a variable. The trace must begin again, and fork on that variable first.
+
+    Each path then does the work before the fork on one value, and not on all.
+    """
+
+    def __init__(self, variable: int) -> None:
+        self.variable = variable
+
+
+class Tokens:
+    """Says that all the variables together hold each index just so many times.
+
+    Attributes:
+        were_used: whether a trace has relied on that.
+    """
+
+    def __init__(self, counts: Sequence[int]) -> None:
+        self.counts = counts
+        self.were_used = False
+
+
 class Scope:
     """A stretch of code whose paths are run one after another: a whole call, or one turn of a loop.
 
     Attributes:
         assumed: what the current path has assumed since the scope began.
+        chosen: those of its assumptions that were one of many options. Such a fork often recurs.
         untried: for each path that has yet to run, the choices that lead to it.
         has_forked: whether the scope has more than one path.
     """
@@ -33,6 +57,7 @@ class Scope:
         self.entry_guard = guard
         self.entry_real_tuples = real_tuples
         self.assumed = ALWAYS
+        self.chosen: set[Condition] = set()
         self.choices: tuple[int, ...] = ()
         self.taken: list[int] = []
         self.untried: list[tuple[int, ...]] = []
@@ -52,6 +77,7 @@ class JoiningPath(TracePath):
 
     Attributes:
         scopes: the scopes that are open, the outermost first.
+        tokens: what is known of every state that matters to this trace.
         memo: results that depend on no path.
         immutable: by id, the tuples and stand-ins that were seen to hold nothing mutable.
     """
@@ -61,6 +87,8 @@ class JoiningPath(TracePath):
         self.conditions = conditions
         self.condition = ALWAYS
         self.scopes: list[Scope] = []
+        self.reports_wide_fork = False
+        self.tokens: Tokens | None = None
         self.memo: dict[Hashable, Any] = {}
         self.immutable: dict[int, Any] = {}
         self._charge = charge
@@ -106,6 +134,7 @@ class JoiningPath(TracePath):
         if not scope.untried:
             return False
         scope.choices, scope.taken, scope.assumed = scope.untried.pop(), [], ALWAYS
+        scope.chosen = set()
         return True
 
     def close_scope(self) -> None:
@@ -126,6 +155,10 @@ class JoiningPath(TracePath):
     def choose(self, options: Sequence[Condition]) -> int:
         """Assume one of these disjoint conditions, and return its index. A later path takes each of the others."""
         scope, conditions = self.scopes[-1], self.conditions
+        if len(options) > 2:
+            for outer in self.scopes:
+                if known := outer.chosen.intersection(options):
+                    return options.index(known.pop())
         if scope.is_replaying:
             index = scope.choices[len(scope.taken)]
             if index >= len(options) or not self.allows(options[index]):
@@ -144,6 +177,8 @@ class JoiningPath(TracePath):
                 scope.untried += [(*scope.taken, other) for other in reversed(possible[1:])]
         scope.taken.append(index)
         option = options[index]
+        if len(options) > 2:
+            scope.chosen.add(option)
         narrowed = conditions.both(self.condition, option)
         if narrowed != self.condition:
             self.condition = narrowed
@@ -162,7 +197,14 @@ class JoiningPath(TracePath):
         return self.choose((condition, self.conditions.negated(condition))) == 0
 
     def _fork(self, variable: int, options: Sequence[int]) -> int:
+        if self.reports_wide_fork and len(options) > _WIDE_FORK and len(self.scopes) == 1:
+            raise WideFork(variable)
         return options[self.choose([self.conditions.test(variable, mask) for mask in options])]
+
+    def fork_on(self, variable: int) -> Condition:
+        """Assume one value of the variable, and return that condition."""
+        tests = self.conditions.value_tests(variable)
+        return tests[self.choose(tests)]
 
     def map(self, function: Callable[[Any], Any], unknown: Unknown, *others: Any, compares: bool = False) -> Any:
         """No unknown holds a mutable result, since a change to that would escape the join of a loop's turn."""

@@ -38,18 +38,31 @@ def rules_from(conditions: Conditions, moves: Iterable[TracedMove], tick: Callab
         alike: dict[tuple[int, ...], list[tuple[Condition, tuple[Effect, ...]]]] = {}
         for effects, where in by_effects.items():
             targets = tuple(effect.target for effect in effects)
-            alike.setdefault(targets, []).append((conditions.any_of(where), effects))
+            alike.setdefault(targets, []).extend((condition, effects) for condition in _united(conditions, where))
         for group in alike.values():
             made = []
             for condition, effects in group:
                 tick()
                 made += [simplified(guard, effects, sizes) for guard in guards_of(conditions, condition, "its moves")]
-            if label is not None and len(group) > 1 and len(made) <= _MOST_MERGED and _are_disjoint(conditions, group):
+            differ_in_effects = 1 < len(group) == len({effects for _, effects in group})
+            may_merge = label is not None and differ_in_effects and len(made) <= _MOST_MERGED
+            if may_merge and _are_disjoint(conditions, group):
                 made = merged(made, sizes)
             rules |= {rule.key(): rule._replace(label=label) for rule in made}
             if len(rules) > MOST_GUARDS:
                 raise Untraceable(f"its moves take over {MOST_GUARDS:,} rules")
     return sorted(rules.values(), key=lambda rule: (rule.effects, sorted(rule.guard.items())))
+
+
+def _united(conditions: Conditions, parts: list[Condition]) -> list[Condition]:
+    """The union of the parts, unless it takes more guards than they do."""
+    separate = sum(map(conditions.guard_count, parts))
+    level = parts
+    while len(level) > 1:
+        level = conditions.united_in_pairs(level)
+        if sum(map(conditions.guard_count, level)) > separate * (2 if len(level) > 1 else 1):
+            return parts
+    return level
 
 
 def _are_disjoint(conditions: Conditions, group: list[tuple[Condition, Any]]) -> bool:

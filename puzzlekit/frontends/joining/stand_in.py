@@ -76,7 +76,8 @@ class StandIn(Deferred):
             return value.items() if isinstance(value, StandIn) else iter(value)
         contents = self.contents()
         if contents is None:
-            return iter(self.opened())
+            items: Iterator[Any] = iter(self.opened())
+            return items
         return (item for presence, item in contents.in_order() if self.path.holds(presence))
 
     def item(self, key: Any) -> Any:

@@ -15,6 +15,7 @@ from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.shapes.shape import Writer
 from puzzlekit.frontends.shapes.stacks import SlottedStack
 from puzzlekit.frontends.tracer.path import Unknown
+from puzzlekit.frontends.tracer.tracer import MOST_STEPS
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move
 from puzzlekit.model.rods.stacks import Stack
@@ -22,7 +23,6 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.rules.rule_set import Effect, Guard, Rule
 from puzzlekit.support.errors import Untraceable
 
-MOST_STEPS = 20_000_000
 _MOST_GOAL_STEPS = 2_000_000  # for a rod puzzle, which can be searched without
 
 

@@ -42,6 +42,10 @@ def _is_sequence(kind: Any) -> bool:
     return kind is str or (kind is not None and is_plain_tuple_class(kind))
 
 
+def _are_records(kind: Any, values: Sequence[Any]) -> bool:
+    return kind is not None and is_plain_record(kind) and all(map(is_only_fields, values))
+
+
 def items_of(value: Any) -> Sequence[Any]:
     return value if type(value) is str else parts_of(value)
 
@@ -81,9 +85,8 @@ class Guesser:
                 return Only(_slots(column_of(sample, lambda value: (value,)), kind))
             if is_state or not self._is_point(values):
                 return self._row(kind, sample)
-        elif kind and is_plain_record(kind) and all(map(is_only_fields, values)):
-            if is_state or not self._is_point(values):
-                return self._row(kind, sample)
+        elif _are_records(kind, values) and (is_state or not self._is_point(values)):
+            return self._row(kind, sample)
         return Leaf(Domain())
 
     def _is_bit_set(self, sample: Sample) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
-from puzzlekit.frontends.joining.bits import Bits, bits_of
+from puzzlekit.frontends.joining.bits import Bits
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.equality import is_plain_tuple_class
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -73,7 +73,13 @@ class Writer:
 
 
 class Shape(ABC):
-    """The shape of a state, or of one part of it."""
+    """The shape of a state, or of one part of it.
+
+    Attributes:
+        blank: if one cell of every state has a certain value and no other cell does, a tuple of that value.
+    """
+
+    blank: tuple[Any] | None = None
 
     @abstractmethod
     def include(self, value: Any) -> bool:
@@ -271,7 +277,7 @@ def traced_members(path: JoiningPath, kind: type, value: Any) -> Sequence[Entry]
         return certain(members_of(kind, path.real(value)))
     require_kind(value, kind)
     if type(value) is Bits:
-        *bits, sign = bits_of(path, value) or ()
+        *bits, sign = value.bits
         if path.holds(sign):
             members_of(int, -1)
         return [(bit, place) for place, bit in enumerate(bits) if bit]

@@ -73,7 +73,7 @@ class Towers(Shape):
             raise Misfit(f"the item {brief(item)} has none of the sizes of the start's items") from None
 
     def _piles(self, stacks: Sequence[Any]) -> list[Piles]:
-        piles = [[()] * self.count for _ in self.domains]
+        piles: list[list[tuple[Any, ...]]] = [[()] * self.count for _ in self.domains]
         for rod, stack in enumerate(stacks):
             items = members_of(self.kind, stack)
             items = items if self._is_ordered else sorted(items, key=order_key)

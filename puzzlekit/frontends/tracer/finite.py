@@ -4,11 +4,12 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Any, Protocol, TypeVar
 
 from puzzlekit.frontends import decoding
 from puzzlekit.frontends.tracer.path import Diverged, TracePath, Unknown
-from puzzlekit.frontends.tracer.tracer import FAULT, TooManyPaths, Tracer, TracerFactory
+from puzzlekit.frontends.tracer.tracer import FAULT, SlowCall, Tracer, TracerFactory
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import nondeterminism_error
@@ -20,7 +21,7 @@ Result = TypeVar("Result")
 
 MOST_VALUES = 4096
 MOST_VARIABLES = 2000
-_MANY_PATHS = 500  # for one call, from which the joining tracer is likely to be quicker
+_MANY_STEPS = 200_000  # for one call, from which the joining tracer is likely to be quicker
 _GUARDS_COMPARED = 20  # of those that the joining tracer gives for one call
 _RERUNS = 50  # of a move on one state, to tell a move that is not deterministic from a fault of the tracer
 
@@ -33,25 +34,24 @@ class Joined(Protocol):
 
 
 class _TwoTracers:
-    """Takes the paths one by one. Once a call has many, it lets the joining tracer try each call first."""
+    """Takes the paths one by one. Once a call is slow, it lets the joining tracer try each call first."""
 
     def __init__(self, tracer: Tracer, make_joined: Callable[[], Joined] | None) -> None:
         self._tracer = tracer
         self._make_joined = make_joined
         self._joined: Joined | None = None
-        self._most_paths = tracer.most_paths
 
     def result(self, by_paths: Callable[[], Result], by_joining: Callable[[Joined], Result]) -> Result:
         if self._make_joined and not self._joined:
-            self._tracer.most_paths = min(self._most_paths, _MANY_PATHS)
-            with suppress(TooManyPaths):
+            self._tracer.most_call_steps = _MANY_STEPS
+            with suppress(SlowCall):
                 return by_paths()
         if self._make_joined:
             with suppress(Untraceable):
                 self._joined = self._joined or self._make_joined()
                 return by_joining(self._joined)
         self._make_joined = None
-        self._tracer.most_paths = self._most_paths
+        self._tracer.most_call_steps = inf
         return by_paths()
 
 

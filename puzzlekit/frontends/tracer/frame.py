@@ -29,9 +29,10 @@ _SELF_MATCHING = (bool, bytearray, bytes, dict, float, frozenset, int, list, set
 class Caller(Protocol):
     """The interpreter, as a frame sees it."""
 
-    path: TracePath
     frame: "TracerFrame | None"
 
+    @property
+    def path(self) -> TracePath: ...
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
 
 

@@ -53,7 +53,8 @@ class Deferred(Internal):
 
     def items(self) -> Iterator[Any]:
         """An iterator over the value. It may yield unknown values."""
-        return iter(self.settled())
+        items: Iterator[Any] = iter(self.settled())
+        return items
 
 
 class OpenIterator(Internal):
@@ -139,8 +140,11 @@ class TracePath:
 
     def possible(self, unknown: Unknown) -> dict[int, Any]:
         """The unknown's values that the guard still allows, by the variable's index."""
-        self.steps += len(unknown.values)
         mask = self.guard.get(unknown.variable)
+        if mask and mask.bit_count() == 1 and (index := mask.bit_length() - 1) in unknown.values:
+            self.steps += 1
+            return {index: unknown.values[index]}
+        self.steps += len(unknown.values)
         if mask is None:
             return unknown.values
         return {index: value for index, value in unknown.values.items() if mask >> index & 1}

@@ -1,6 +1,7 @@
 """Runs a function again and again under the tracer's interpreter, until every path through it has been taken."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,8 +17,8 @@ _BACKGROUNDS = 16  # random states, from which a sample takes the variables that
 FAULT = object()  # the outcome where the code raises
 
 
-class TooManyPaths(Untraceable):
-    pass
+class SlowCall(Untraceable):
+    """One call has taken more steps than `Tracer.most_call_steps`."""
 
 
 class Branch(NamedTuple):
@@ -35,7 +36,7 @@ class Tracer:
         self.sizes = tuple(map(len, domains))
         self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
         self._tick = tick
-        self.most_paths = MOST_PATHS
+        self.most_call_steps = inf
         self._steps = 0
         self._random = Random(0)
         self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(_BACKGROUNDS)]
@@ -70,7 +71,8 @@ class Tracer:
                 return interpreter, FAULT
 
         pending: list[tuple[Choice, ...]] = [()]
-        for _ in range(self.most_paths):
+        steps_before = self._steps
+        for _ in range(MOST_PATHS):
             self._tick()
             choices = pending.pop()
             interpreter, outcome = run(choices)
@@ -88,8 +90,10 @@ class Tracer:
             self._steps += path.steps + len(self.sizes) + _STEPS_PER_PATH
             if self._steps > MOST_STEPS:
                 raise Untraceable(f"tracing reached its limit of {MOST_STEPS:,} steps{_where(interpreter)}")
+            if self._steps - steps_before > self.most_call_steps:
+                raise SlowCall
         cause = f", because {interpreter.opaque} and so needs all its arguments read" if interpreter.opaque else ""
-        raise TooManyPaths(f"one call has over {self.most_paths} branches{_where(interpreter)}{cause}")
+        raise Untraceable(f"one call has over {MOST_PATHS} branches{_where(interpreter)}{cause}")
 
     def samples(self, guard: Guard) -> Iterator[Code]:
         """Two codes where the guard holds, on which to compare a branch with plain execution."""

@@ -122,7 +122,7 @@ def _variable_calls(task: FiniteTask, *, full: bool) -> Iterator[HookCall]:
 
 
 def _state_calls(task: Task, log: Log, model: RuleSet, *, full: bool) -> Iterator[HookCall]:
-    """Calls of a plain class, on states in which the variables up to some place have one value, and the rest another."""
+    """Calls of a plain class, on states whose variables have one value up to some place, and another after it."""
     from puzzlekit.frontends.shapes.resembling import Model, layout_like
 
     layout = layout_like(task, Model(model.shape, MODEL_SIZE, log.n))

@@ -1,4 +1,4 @@
-"""Decides which search of a puzzle's own code has the turn, so that `auto` is never much slower than one search in Python.
+"""Gives out the turns on a puzzle's own code, so that `auto` is never much slower than one search in Python.
 
 That one search is the *lead*: the search with a hint if there is one, and otherwise the blind one. Its *twin* is the
 same search in machine code. Preparing the twin takes about half a second of this process's time, may be in vain, and

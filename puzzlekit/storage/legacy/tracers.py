@@ -1,7 +1,8 @@
 """Words a puzzle's rules just as earlier releases did, because their files hold a hash of that wording.
 
-A file's `tracer` key gives the *edition* of the tracer that it was saved with. The second edition is the current tracer,
-without the joining one. If a change to the tracer alters its wording, undo that change here in a subclass, as for the first edition.
+A file's `tracer` key gives the *edition* of the tracer that it was saved with. The second edition is the current
+tracer, without the joining one. If a change to the tracer alters its wording, undo that change here in a subclass, as
+for the first edition.
 """
 
 from collections.abc import Callable, Iterator, Sequence
