@@ -4,6 +4,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from puzzlekit.support.errors import Untraceable
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=36, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -58,6 +60,16 @@ def engine(request):
 def without_pieces(monkeypatch):
     """Tiles and pancakes then stand for puzzles that have only their rules to go by."""
     monkeypatch.setattr("puzzlekit.rules.pieces.detection.pieces_of", lambda problem: None)
+
+
+@pytest.fixture
+def without_lifting(monkeypatch):
+    """A plain class then gets no rules, so that the searches on its own code are the ones that are tested."""
+
+    def decline(*_):
+        raise Untraceable("this test says so")
+
+    monkeypatch.setattr("puzzlekit.frontends.shapes.lifting.lift", decline)
 
 
 @pytest.fixture

@@ -201,19 +201,19 @@ class Made(puzzlekit.Puzzle):
 """
 
 
-def _options(text):
+def options_in(text):
     return [option.strip() for line in text.splitlines() for option in line.split(" | ")]
 
 
-class _Writer(dict):
-    def __init__(self, chance, depth):
-        self._chance, self._depth = chance, depth
+class Writer(dict):
+    def __init__(self, chance, depth, expressions=EXPRESSIONS):
+        self._chance, self._depth, self._expressions = chance, depth, expressions
 
     def __missing__(self, kind):
-        text = EXPRESSIONS[kind]
+        text = self._expressions[kind]
         is_leaf = self._depth == 0 or self._chance.random() < 0.3
-        template = self._chance.choice(_options(text.partition("\n")[0] if is_leaf else text))
-        written = template.format_map(_Writer(self._chance, self._depth - 1))
+        template = self._chance.choice(options_in(text.partition("\n")[0] if is_leaf else text))
+        written = template.format_map(Writer(self._chance, self._depth - 1, self._expressions))
         return f"({written})" if kind in ("int", "float", "complex", "numpy") else written
 
 
@@ -222,7 +222,7 @@ def _block(chance, indent, *, in_loop=False):
     for _ in range(chance.randint(1, 3)):
         if indent < 4 and chance.random() < 0.3:
             head = chance.choice(BLOCKS)
-            lines.append("    " * indent + head.format_map(_Writer(chance, 2)))
+            lines.append("    " * indent + head.format_map(Writer(chance, 2)))
             lines += _block(chance, indent + 1, in_loop=in_loop or head.startswith(("for", "while")))
             if head == "try:":
                 lines += ["    " * indent + chance.choice(HANDLERS), *_block(chance, indent + 1, in_loop=in_loop)]
@@ -230,7 +230,9 @@ def _block(chance, indent, *, in_loop=False):
                 lines += ["    " * indent + "else:", *_block(chance, indent + 1, in_loop=in_loop)]
         else:
             leaving = ["if {bool}: break", "if {bool}: continue"] * 4 if in_loop else []
-            lines.append("    " * indent + chance.choice(_options(STATEMENTS) + leaving).format_map(_Writer(chance, 2)))
+            lines.append(
+                "    " * indent + chance.choice(options_in(STATEMENTS) + leaving).format_map(Writer(chance, 2))
+            )
     return lines
 
 

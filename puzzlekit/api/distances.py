@@ -17,12 +17,13 @@ from puzzlekit.model.validation import same_state
 from puzzlekit.search.method import Question
 from puzzlekit.search.table import ListedTable, Table
 from puzzlekit.support.caching import cached_property
-from puzzlekit.support.errors import LimitReached, OutsideRules, PuzzleError, UsageError
+from puzzlekit.support.errors import OutsideRules, PuzzleError, UsageError
 from puzzlekit.support.text import printable
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_LEAST_BYTES_PER_STATE = 16  # in a listed table
 _START: Final[Any] = object()  # the default for a state, which cannot be None because None may be a state
 
 
@@ -78,11 +79,10 @@ class Distances:
         return state, distance
 
     def _use_list_instead(self, outside: OutsideRules) -> None:
-        """A plain puzzle's rules cover only states like its start. A listed table can search its code from any state."""
-        try:
-            self._table = self._listed
-        except LimitReached:
-            raise UsageError(f"{outside}. To ask about it, make it the start.") from None
+        """A plain puzzle's rules cover only states like its start, but a listed table can search from any state."""
+        if self._reachable_count * _LEAST_BYTES_PER_STATE > self._budget.room():
+            raise UsageError(f"{outside}. If it is a state, make it the start of another table.") from None
+        self._table = self._listed
         self._checker = StateChecker(self._task, self._table.reachable)
 
     def _best_steps(self, state: State) -> list[tuple[Move, State]]:

@@ -14,6 +14,7 @@ from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
 from puzzlekit.cli.shared import (
     EXIT,
     check_plot,
+    finish,
     options_of,
     plot_if_asked,
     preparing,
@@ -70,7 +71,7 @@ def solve(args: Namespace, terminal: Terminal) -> int:
     solution = puzzlekit.solve(
         puzzle, solver=args.solver, quick=args.quick, **storage_of(args), **options_of(args, terminal)
     )
-    terminal.finish(solution, explain=args.explain)
+    finish(args, terminal, solution)
     # The moves are generated as they are printed, so the limits apply here too.
     most = _MOST_JSON_MOVES if args.json and args.max_moves is None else args.max_moves
     batches = move_texts(puzzle, solution.moves if most is None else islice(solution.moves, min(most, sys.maxsize)))

@@ -10,7 +10,16 @@ import attrs
 import puzzlekit
 from puzzlekit.cli.loading import functions_or_names, load_class, names_a_file, split_settings
 from puzzlekit.cli.output import Terminal, fields_of, print_json
-from puzzlekit.cli.shared import BAD_INPUT, check_plot, options_of, plot_if_asked, puzzle_of, rereadable, wording_of
+from puzzlekit.cli.shared import (
+    BAD_INPUT,
+    check_plot,
+    finish,
+    options_of,
+    plot_if_asked,
+    puzzle_of,
+    rereadable,
+    wording_of,
+)
 from puzzlekit.experiments import row_writer
 from puzzlekit.notation.encoding import open_text
 from puzzlekit.support.errors import UsageError
@@ -67,7 +76,7 @@ def sample(args: Namespace, terminal: Terminal) -> int:
     result = puzzlekit.sample(puzzle, distance=args.distance, **choices, **options_of(args, terminal))
     for note in result.notes:
         terminal.say(note)
-    terminal.finish(result, explain=args.explain)
+    finish(args, terminal, result)
     if args.output:
         row_writer.write_rows(args.output, result.instances)
     if args.json:

@@ -53,15 +53,13 @@ class Terminal:
             self._bar.close()
             self._bar = None
 
-    def finish(self, result: Result, *, explain: bool) -> None:
-        """Ends the progress line. With `explain`, it then reports how the result was found."""
-        self.clear()
-        if explain:
-            for line in result.explanation:
-                self.say(line)
-            method = " ".join(filter(None, [result.engine, result.algorithm])) or "no search"
-            work = f"{result.states} states met, {result.expanded} expanded"
-            self.say(f"{method}: {work}, {result.seconds:.2f} s, {result.memory / 2**20:.0f} MiB")
+    def explain(self, result: Result) -> None:
+        """Reports how the result was found."""
+        for line in result.explanation:
+            self.say(line)
+        method = " ".join(filter(None, [result.engine, result.algorithm])) or "no search"
+        work = f"{result.states} states met, {result.expanded} expanded"
+        self.say(f"{method}: {work}, {result.seconds:.2f} s, {result.memory / 2**20:.0f} MiB")
 
     def say(self, message: str) -> None:
         self.clear()

@@ -40,7 +40,8 @@ def preparing(args: Namespace) -> Iterator[None]:
 
 def puzzle_of(args: Namespace) -> Puzzle:
     with preparing(args):
-        return load_puzzle(args.puzzle, args.settings)
+        puzzle = args.loaded_puzzle = load_puzzle(args.puzzle, args.settings)
+    return puzzle
 
 
 def options_of(args: Namespace, terminal: Terminal) -> Any:
@@ -58,9 +59,21 @@ def wording_of(args: Namespace) -> Any:
     return {name: getattr(args, name) for name in ("reading", "names", "template")}
 
 
+def finish(args: Namespace, terminal: Terminal, result: Any) -> None:
+    """Ends the progress line. With --explain, it then reports whether there are rules, and how the result was found."""
+    terminal.clear()
+    if not getattr(args, "explain", False):
+        return
+    from puzzlekit.api.tracing_report import tracing_report
+
+    if "loaded_puzzle" in args and (line := tracing_report(args.loaded_puzzle, result.explanation, args.max_memory)):
+        terminal.say(line)
+    terminal.explain(result)
+
+
 def report(args: Namespace, terminal: Terminal, result: Any, outcome: str) -> int:
     """Prints the result as text or JSON, and returns the exit status for `outcome`."""
-    terminal.finish(result, explain=getattr(args, "explain", False))
+    finish(args, terminal, result)
     if args.json:
         print_json(fields_of(result))
     else:

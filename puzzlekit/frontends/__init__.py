@@ -5,21 +5,12 @@
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import RuleSet
-
-
-class FrontEnd(NamedTuple):
-    """Reads the rules of one class of tasks. `function` names its entry point, which is imported on first use."""
-
-    task_class: type[Task]
-    module: str
-    function: str
 
 
 class Effort(NamedTuple):
@@ -38,20 +29,20 @@ class Effort(NamedTuple):
 
 FULL_EFFORT = Effort(20_000_000)
 HASTY_EFFORT = Effort(1_500_000)  # for a caller that can do without rules
-FRONT_ENDS = [  # for the tasks that list their moves
-    FrontEnd(FiniteTask, "puzzlekit.frontends.kept_rules", "rules_for"),
-    FrontEnd(RodsTask, "puzzlekit.frontends.rods", "tabulate"),
-]
 
 
 def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT) -> RuleSet:
     """The task's rules. `tick` is called often, and raises to stop the work. Raises Untraceable, with the reason."""
-    if not task.lists_moves:
-        from puzzlekit.frontends.shapes.lifting import lift
-        from puzzlekit.frontends.shapes.resembling import Model
+    if isinstance(task, FiniteTask) and task.lists_moves:
+        from puzzlekit.frontends.kept_rules import rules_for
 
-        model = Model(effort.like.shape, *effort.sizes) if effort.like else None
-        return lift(task, tick, effort.most_steps, model)
-    front_end = next(front_end for front_end in FRONT_ENDS if isinstance(task, front_end.task_class))
-    read_rules: Callable[..., RuleSet] = getattr(import_module(front_end.module), front_end.function)
-    return read_rules(task, tick)
+        return rules_for(task, tick)
+    if isinstance(task, RodsTask) and task.lists_moves:
+        from puzzlekit.frontends.rods import tabulate
+
+        return tabulate(task, tick)
+    from puzzlekit.frontends.shapes.lifting import lift
+    from puzzlekit.frontends.shapes.resembling import Model
+
+    model = Model(effort.like.shape, *effort.sizes) if effort.like else None
+    return lift(task, tick, effort.most_steps, model)

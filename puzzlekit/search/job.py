@@ -14,6 +14,7 @@ from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.search.route import Route
 from puzzlekit.support.errors import EngineDeclined, OutsideRules, Untraceable
 from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.text import counted
 
 Made = TypeVar("Made")
 Arguments = ParamSpec("Arguments")
@@ -102,6 +103,14 @@ class Job:
             except OutsideRules as outside:
                 return str(outside)
         return None
+
+    def tracing_report(self) -> str | None:
+        """A sentence on what tracing has given, or None if it has not ended."""
+        if self._rules is None:
+            return self.obstacle and f"{self.task.name} gets no rules, as {self.obstacle}."
+        rules = self._rules
+        found = f"{self.task.name} gets {counted(len(rules.rules), 'rule')} on {counted(len(rules.sizes), 'variable')}"
+        return f"{found}, but its {rules.why_no_goals}." if rules.goals is None else f"{found}."
 
     @contextmanager
     def using_rules(self, rules: RuleSet | None) -> Iterator[None]:

@@ -14,7 +14,7 @@ import puzzlekit as pk
 from puzzlekit.api import certificates
 from puzzlekit.puzzles import Hanoi, Rings
 
-from helpers import ROOT, Arcs, accepts, alter, at_least, finite, rules_of
+from helpers import ROOT, Endless, accepts, alter, at_least, finite, rules_of
 from strategies import puzzles
 
 STORED = ROOT / "tests" / "stored"
@@ -134,7 +134,7 @@ def test_a_search_too_large_to_certify_says_so(tmp_path, monkeypatch):
 
 def test_a_puzzle_without_rules_or_a_file_without_a_folder_is_refused_first(tmp_path):
     with pytest.raises(pk.EngineDeclined, match="rules as data"):
-        pk.distance(Arcs(()), certificate=tmp_path / "proof")
+        pk.distance(Endless(), certificate=tmp_path / "proof")
     with pytest.raises(pk.UsageError, match="Cannot write"):
         pk.distance(Hanoi(30, 4), certificate=tmp_path / "no" / "proof")
 

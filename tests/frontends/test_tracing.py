@@ -300,7 +300,7 @@ def test_what_cannot_be_followed_is_refused(apply, reason):
         rules_of(finite([range(2)], [0], apply))
 
 
-def test_overriding_successors_rules_out_tracing():
+def test_an_overridden_successors_is_traced_in_place_of_apply():
     class Shortcut(Rings):
         def successors(self, state):
             yield from super().successors(state)
@@ -308,8 +308,7 @@ def test_overriding_successors_rules_out_tracing():
 
     assert pk.distance(Shortcut(12)).distance == 1
     assert pk.verify(Shortcut(12), "cheat").verdict == "optimal"
-    with pytest.raises(pk.EngineDeclined, match="overrides successors"):
-        pk.distance(Shortcut(12), engine="symbolic")
+    assert pk.distance(Shortcut(12), engine="symbolic").distance == 1
     assert pk.distance(Shortcut(12), engine="compiled").distance == 1
 
 

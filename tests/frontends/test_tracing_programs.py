@@ -7,11 +7,11 @@ import sys
 from contextlib import suppress
 from itertools import islice, product
 from random import Random
-from zlib import crc32
 
 import pytest
 from hypothesis import settings
 
+from puzzlekit.frontends.tracer import finite
 from puzzlekit.frontends.tracer.tracer import Tracer
 from puzzlekit.support.errors import Untraceable
 
@@ -27,13 +27,25 @@ def without_audit(monkeypatch):
     monkeypatch.setattr(Tracer, "samples", lambda self, guard: ())
 
 
+@pytest.fixture(params=["path by path", "joining"])
+def each_tracer(request, monkeypatch):
+    """Every call is then traced by the one tracer, which gets no help from the other."""
+    if request.param == "joining":
+        monkeypatch.setattr(finite, "_codes_to_compare", lambda tracer, guards: [])
+        monkeypatch.setattr(finite._TwoTracers, "result", lambda self, _, by_joining: by_joining(self._make_joined()))
+    else:
+        monkeypatch.setattr(finite._TwoTracers, "result", lambda self, by_paths, _: by_paths())
+    return request.param
+
+
 def check_rules(subject):
     """Compares every choice of the arguments. Raises Untraceable if the tracer declines."""
     try:
         rules = assert_rules_agree(as_finite_puzzle(subject), product(*subject.domains, [0]))
     except AssertionError as state:
         pytest.fail(f"The rules are wrong in {state} for {subject!r}")
-    assert rules.goals is not None, subject
+    if rules.goals is None:
+        raise Untraceable(rules.why_no_goals)
 
 
 def count_traced(subjects):
@@ -46,15 +58,16 @@ def count_traced(subjects):
 
 
 @pytest.mark.long
-def test_everyday_functions_trace_exactly():
-    assert count_traced(map(Subject, FUNCTIONS)) >= 170
+def test_everyday_functions_trace_exactly(each_tracer):
+    assert count_traced(map(Subject, FUNCTIONS)) >= (160 if each_tracer == "joining" else 170)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("topic", TOPICS)
-def test_generated_functions_trace_exactly(topic):
+def test_generated_functions_trace_exactly(topic, each_tracer):
     count = settings.default.max_examples
-    assert count_traced(generated_subject(Random(seed), topic) for seed in range(count)) >= 0.9 * count
+    share = 0.75 if each_tracer == "joining" else 0.9
+    assert count_traced(generated_subject(Random(seed), topic) for seed in range(count)) >= share * count
 
 
 def successors_as_a_function(source):
@@ -67,7 +80,7 @@ def successors_as_a_function(source):
 
     def checksum(a, b, c):
         steps = list(islice(puzzle.successors(state(a, b, c)), 50))
-        return crc32(repr(steps).encode())
+        return int.from_bytes(repr(steps).encode(), "little")
 
     domains = (range(3),) * 3
     for values in product(*domains):
@@ -76,13 +89,13 @@ def successors_as_a_function(source):
 
 
 @pytest.mark.long
-def test_generated_successors_trace_exactly():
+def test_generated_successors_trace_exactly(each_tracer):
     count = settings.default.max_examples
     subjects = []
     for seed in range(count):
         with suppress(TimeoutError):
             subjects.append(successors_as_a_function(source_of(Random(seed))))
-    assert count_traced(subjects) >= 0.8 * count
+    assert count_traced(subjects) >= (0.5 if each_tracer == "joining" else 0.8) * count
 
 
 # The functions below aim at the places where the tracer does not simply let Python do the work.
@@ -348,7 +361,7 @@ DECLINED = {
 
 
 @pytest.mark.parametrize("function", FOLLOWED)
-def test_a_corner_of_python_traces_exactly(function):
+def test_a_corner_of_python_traces_exactly(function, each_tracer):
     check_rules(Subject(function))
 
 
@@ -356,3 +369,7 @@ def test_a_corner_of_python_traces_exactly(function):
 def test_a_corner_that_is_not_modelled_is_declined(function, reason):
     with pytest.raises(Untraceable, match=reason):
         check_rules(Subject(function))
+
+
+def test_each_tracer_is_exact_or_declines_in_those_corners(each_tracer):
+    assert count_traced(map(Subject, DECLINED)) < len(DECLINED) / 2

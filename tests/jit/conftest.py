@@ -6,6 +6,11 @@ from puzzlekit.jit.driver import assemble
 from puzzlekit.jit.driver.assembler import Assembler
 
 
+@pytest.fixture(autouse=True)
+def only_own_code(without_lifting):
+    """Rules would otherwise answer for many of these classes."""
+
+
 @pytest.fixture
 def in_process():
     """Run LLVM in this process, which saves starting another for each of many small programs."""

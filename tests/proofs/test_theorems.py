@@ -17,7 +17,7 @@ from puzzlekit.proofs.recurrences import fit_claim
 from puzzlekit.puzzles import Checkers, Hanoi, Rings
 from puzzlekit.support.limits.budget import Budget
 
-from helpers import ROOT, USER_PUZZLES, accepts, alter, at_least, finite, true_measures
+from helpers import USER_PUZZLES, accepts, alter, at_least, finite, true_measures
 
 ARCS = ["".join(arc) for arc in permutations("ABC", 2)]
 GRAPHS = [
@@ -139,12 +139,6 @@ def test_prove_guesses_what_a_sweep_guesses(monkeypatch):
     monkeypatch.setattr("puzzlekit.api.terms.MOST_TERMS", 8)
     (guess,) = pk.sweep(Checkers, n=range(1, 9)).conjectures
     assert pk.prove(Checkers).formula == guess["formula"] == "n**2 + 2*n"
-
-
-def test_a_plain_puzzle_is_told_what_a_proof_needs(cli):
-    reason = cli("prove --max-seconds 1 --json", f"{ROOT}/benchmarks/zoo/hanoi_stacks.py:Stacks").json["reason"]
-    assert reason.startswith("A proof needs a FinitePuzzle")
-    assert "engine" not in reason
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_an_edit_changes_the_fingerprint(case, written):
 
 
 @pytest.mark.parametrize("cause", UNSEEN)
-def test_what_could_change_unseen_has_no_fingerprint(cause, written):
+def test_what_could_change_unseen_has_no_fingerprint(cause, written, without_lifting):
     found = fingerprint(written(CLASS.format(*UNSEEN[cause])))
     assert (found.text("distance"), cause in found.obstacle, found.matches(".", "distance")) == (None, True, False)
 
@@ -123,7 +123,7 @@ def test_a_puzzle_that_reads_a_file_is_measured_again_and_keeps_no_checkpoint(wr
         assert (reach.radius, "saves nothing" in reach.notes[0]) == (8 // step, True)
 
 
-def test_a_checkpoint_from_another_python_is_not_blamed_on_an_edit(written, tmp_path, monkeypatch):
+def test_a_checkpoint_from_another_python_is_not_blamed_on_an_edit(without_lifting, written, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("puzzlekit.storage.owner.PYTHON", "3.9")
         patch.setattr("puzzlekit.storage.fingerprint.source_digest", lambda *_, **__: "of other bytecode")

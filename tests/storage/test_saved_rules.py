@@ -15,7 +15,6 @@ from puzzlekit import frontends
 from puzzlekit.cli.loading import load_class
 from puzzlekit.experiments import cells
 from puzzlekit.experiments.store import ResultStore
-from puzzlekit.model.task import Task
 from puzzlekit.puzzles import Hanoi, Pancake
 from puzzlekit.rules.rule_set import Effect, Rule, RuleSet, constant, split
 from puzzlekit.storage.checkpoint import Checkpoint
@@ -77,7 +76,7 @@ def assert_refused(puzzle, place, folder, cause="another puzzle"):
 def front_end(change):
     """Rules come from `change(rules)`, given the real rules."""
     real = frontends.rules_of
-    with patch.object(frontends, "rules_of", lambda task, tick: change(real(task, tick))):
+    with patch.object(frontends, "rules_of", lambda *arguments: change(real(*arguments))):
         yield
 
 
@@ -112,7 +111,7 @@ def untraceable(rules):
     raise Untraceable("this test says so")
 
 
-def rules_by_listing(task, tick):
+def rules_by_listing(task, *_):
     """Rules for any small puzzle: one variable numbers the states, and each move is a rule."""
     states = list(BreadthFirst([task.start], task.puzzle.successors))
     number = {state: index for index, state in enumerate(states)}
@@ -127,7 +126,7 @@ def rules_by_listing(task, tick):
 
 @contextmanager
 def plain_classes_have_rules():
-    with patch.object(frontends, "FRONT_ENDS", [frontends.FrontEnd(Task, __name__, "rules_by_listing")]):
+    with patch("puzzlekit.frontends.shapes.lifting.lift", rules_by_listing):
         yield
 
 

@@ -38,8 +38,10 @@ def attribute_of(caller: Caller, path: JoiningPath, owner: Any, name: str) -> An
         if _is_method(kind, name):
             return HeldMethod(owner, name)
         member = class_member(kind, name)
-        if type(member) is property:
+        if type(member) is property and class_member(kind, "__getattr__") is ABSENT:
             return caller.call(member.fget, [owner], {})
+        if name == "__dict__":  # a change to it would be lost
+            raise Untraceable("it reads __dict__")
         if name == "__class__":
             return kind
         if type(member) in (staticmethod, classmethod) or not (member is ABSENT or hasattr(member, "__get__")):

@@ -13,6 +13,7 @@ from puzzlekit.frontends.tracer.path import Unknown
 from puzzlekit.frontends.traits import exact_key
 
 _ATOMS = (int, bool, str, type(None))
+_TUPLE_METHODS = ("__new__", "__init__", "__hash__", "__getitem__", "__contains__", "__bool__", "__reversed__")
 _FEW_VALUES = 32  # of an unknown, which are quicker to compare than to look up
 
 
@@ -27,10 +28,10 @@ def family_of(kind: type) -> type | None:
 
 
 def is_plain_tuple_class(kind: type) -> bool:
-    """Whether the class is tuple, or a subclass that makes and compares its instances as tuple does."""
+    """Whether the class is tuple, or a subclass that makes and treats its instances as tuple does."""
     if family_of(kind) is not tuple or class_member(type(kind), "__call__") is not vars(type)["__call__"]:
         return False
-    return all(class_member(kind, name) is class_member(tuple, name) for name in ("__new__", "__init__", "__hash__"))
+    return all(class_member(kind, name) is class_member(tuple, name) for name in _TUPLE_METHODS)
 
 
 def _is_flat(value: Any) -> bool:

@@ -51,8 +51,9 @@ def _linked(code: CodeType, _filename: str) -> tuple[PreparedCode, _Steps]:
     return found, [(getattr(JoiningFrame, name), argument) for name, argument in found.program.steps]
 
 
-def iterator_over(path: JoiningPath, contents: Contents) -> LoopIterator:
-    entries = iter(contents.entries)
+def iterator_over(path: JoiningPath, contents: Contents, entries: Iterator[Entry] | None = None) -> LoopIterator:
+    """`entries` takes the place of a plain loop over those of the contents."""
+    entries = entries or iter(contents.entries)
 
     def items() -> Iterator[Any]:
         contents.in_order()
@@ -134,7 +135,11 @@ class JoiningFrame(TracerFrame):
         contents = value.contents() if isinstance(value, StandIn) else None
         if contents is None and type(value) is Unknown and (parts := self.path.parts(value)):
             contents = Contents(certain(parts))
-        iterator = LoopIterator(iterate(self.path, value)) if contents is None else iterator_over(self.path, contents)
+        if contents is None:
+            iterator = LoopIterator(iterate(self.path, value))
+        else:
+            entries = value.looped(contents) if isinstance(value, StandIn) else None
+            iterator = iterator_over(self.path, contents, entries)
         iterator.is_private = not is_iterator(value)
         iterator.source = None if iterator.is_private else value
         stack[-1] = iterator
@@ -279,9 +284,10 @@ class JoiningFrame(TracerFrame):
     def arithmetic(self, stack: list[Any], operation: tuple[str, Callable[[Any, Any], Any]]) -> None:
         right, left = stack.pop(), stack[-1]
         symbol, function = operation
+        is_list = type(left) is Items and left.is_mutable
         if type(right) is type(left) is int:
             stack[-1] = function(left, right)
-        elif symbol == "+=" and type(left) is Items and left.is_mutable:
+        elif symbol == "+=" and is_list and not operations.has_own_operator(symbol, left, right):
             self.caller.extend(left, right)
         else:
             if symbol.endswith("="):

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import operator
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Protocol
 
@@ -26,7 +26,7 @@ from puzzlekit.frontends.joining.cases import (
     merged,
     truth_of,
 )
-from puzzlekit.frontends.joining.conditions import ALWAYS
+from puzzlekit.frontends.joining.conditions import ALWAYS, Condition
 from puzzlekit.frontends.joining.frame import iterator_over
 from puzzlekit.frontends.joining.mappings import Pairs
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -195,8 +195,7 @@ def _reversed(runner: Runner, sequence: Any) -> Any:
     sequence = current(sequence)
     if type(sequence) is not Items:
         return NOT_HANDLED
-    entries, is_unordered = sequence.contents()
-    return iterator_over(runner.path, Contents(entries[::-1], is_unordered))
+    return iterator_over(runner.path, sequence.contents(), sequence.looped_backwards())
 
 
 def _iter(runner: Runner, iterable: Any) -> Any:
@@ -215,12 +214,16 @@ def _enumerate(runner: Runner, iterable: Any, start: Any = 0) -> Any:
     path, contents = runner.path, _optional_contents(iterable)
     if contents is None:
         return NOT_HANDLED
-    presences = [ALWAYS] * path.real(start)
-    entries: list[Entry] = []
-    for presence, item in contents.in_order():
-        entries.append((presence, path.hold((count_of(path, presences), item))))
-        presences.append(presence)
-    return iterator_over(path, Contents(entries))
+    contents.in_order()
+    first = operator.index(path.real(start))
+
+    def numbered(entries: Iterator[Entry]) -> Iterator[Entry]:
+        passed: list[Condition] = []
+        for presence, item in entries:
+            yield presence, path.hold((mapped(path, first.__add__, count_of(path, passed)), item))
+            passed.append(presence)
+
+    return iterator_over(path, contents, numbered(current(iterable).looped(contents)))
 
 
 def _selections(function: Callable[..., Any], runner: Runner, iterable: Any, r: Any = None) -> Any:
@@ -276,8 +279,11 @@ def _sum(runner: Runner, iterable: Any, start: Any = 0) -> Any:
     return total
 
 
-def _ordered(runner: Runner, contents: Contents, key: Any, reverse: Any) -> list[Entry]:
-    """The entries in sorted order. The path forks on each key that is unknown, and on whether its item is present."""
+def _ordered(runner: Runner, contents: Contents, key: Any, reverse: Any, pick: Any = None) -> list[Entry]:
+    """The entries in sorted order. The path forks on each key that is unknown, and on whether its item is present.
+
+    `pick` is `min` or `max`, if only the first entry is wanted. They differ from a sort where the order is partial.
+    """
     path = runner.path
     keyed = []
     for presence, item in contents.entries:
@@ -287,6 +293,8 @@ def _ordered(runner: Runner, contents: Contents, key: Any, reverse: Any) -> list
     if not all(map(is_totally_ordered, keys)) or not _are_comparable(keys):
         keyed = [pair for pair in keyed if path.holds(pair[1][0])]
         Contents([entry for _, entry in keyed], contents.is_unordered).in_order()
+        if pick and keyed:
+            keyed = [pick(keyed, key=operator.itemgetter(0))]
     keyed.sort(key=operator.itemgetter(0), reverse=bool(path.real(reverse)))
     if key is not None and any(first[0] == second[0] for first, second in itertools.pairwise(keyed)):
         contents.in_order()
@@ -335,7 +343,7 @@ def _extreme(function: Callable[..., Any], runner: Runner, *args: Any, key: Any 
         for item in reversed(items):
             result = combined(path, function, item, result)
         return result
-    candidates = _ordered(runner, contents, key, function is max)
+    candidates = _ordered(runner, contents, key, function is max, function)
     if default is not NULL and is_simple(path, default):
         candidates.append((ALWAYS, default))
     ordered = Items(path, list, candidates)

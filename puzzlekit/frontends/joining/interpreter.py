@@ -3,7 +3,7 @@
 import inspect
 import operator
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from functools import _lru_cache_wrapper, lru_cache, partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -39,6 +39,7 @@ from puzzlekit.support.object_graph import are_identical
 MOST_LINES = 1_000_000  # of Python in one native call, which may be on a state that its author never expected
 _STEPS_PER_CALL = 10
 _WITH_EFFECTS = (print, open, input, id, breakpoint)
+_ATTRIBUTE_WRITERS = ("setattr", "delattr", "__setattr__", "__delattr__")
 _PURE = (abs, int, float, bool, len, ord, chr, divmod, round, pow, bin, min, max, sum, operator.neg, operator.not_)
 _PURE_METHODS = ("get", "index", "count", "find")  # of real containers
 _SET_QUERIES = ("union", "intersection", "difference", "symmetric_difference", "issubset", "issuperset", "isdisjoint")
@@ -298,7 +299,10 @@ class JoiningInterpreter(Interpreter):
         has_effects = any(function is other for other in _WITH_EFFECTS)
         if has_effects or (module and is_library(module) and not is_pure_library(module) and function is not sys.exit):
             raise Untraceable(f"it calls {getattr(function, '__name__', function)}()")
-        if getattr(function, "__name__", None) in MUTATING_METHODS:
+        name = getattr(function, "__name__", None)
+        if name in _ATTRIBUTE_WRITERS:
+            raise Untraceable(f"it calls {name}()")
+        if name in MUTATING_METHODS:
             self.before_writing_to(owner)
         if function is not sum and (result := call_builtin(path, function, args, kwargs)) is not NOT_HANDLED:
             return result
@@ -323,7 +327,7 @@ def _is_replace_method(function: Any) -> bool:
     return (function.__module__, function.__name__) == ("collections", "_replace")
 
 
-def _generate(frame: JoiningFrame, iterator: LoopIterator) -> Iterator[Any]:
+def _generate(frame: JoiningFrame, iterator: LoopIterator) -> Generator[Any, None, Any]:
     """Resume the frame of an interpreted generator for each item."""
     while True:
         if frame.suspended:
@@ -331,7 +335,7 @@ def _generate(frame: JoiningFrame, iterator: LoopIterator) -> Iterator[Any]:
         value = frame.run()
         if not frame.suspended:
             iterator.result = value
-            return
+            return value
         yield value
 
 

@@ -1,6 +1,6 @@
 """The stand-in for a dict whose keys are real, and are present only under some conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.cases import is_simple, merged
@@ -25,14 +25,20 @@ class Pairs(Container):
     def view(self, name: str) -> Contents:
         """What the method `keys`, `values` or `items` yields."""
         self.reads += 1
-        entries = []
-        for key, (presence, value) in self.entries.items():
-            item = self.path.hold((key, value)) if name == "items" else key if name == "keys" else value
-            entries.append((presence, item))
+        entries = [(presence, self._item_of(key, name)) for key, (presence, _) in self.entries.items()]
         return Contents(entries, self.is_unordered)
 
     def contents(self) -> Contents:
         return self.view("keys")
+
+    def looped(self, contents: Contents, name: str = "keys") -> Iterator[Entry]:
+        """A value is looked up when its turn comes, as an earlier turn may have replaced it."""
+        keys = self.while_unchanged(self.contents().entries, lambda: list(self.view("keys").entries))
+        return ((presence, self._item_of(key, name)) for presence, key in keys)
+
+    def _item_of(self, key: Any, name: str) -> Any:
+        value = self.entries[key][1]
+        return self.path.hold((key, value)) if name == "items" else key if name == "keys" else value
 
     def parts(self) -> Sequence[Any]:
         return [value for _, value in self.entries.values()]
@@ -137,6 +143,9 @@ class View(StandIn):
 
     def contents(self) -> Contents:
         return self._owner.view(self._name)
+
+    def looped(self, contents: Contents) -> Iterator[Entry]:
+        return self._owner.looped(contents, self._name)
 
     def truth(self) -> Condition:
         return self._owner.truth()

@@ -33,6 +33,7 @@ from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.object_graph import SCALARS
 
 _MOST_COMPARED = 200  # members of a real set, with each of which an unknown value is compared
+_SEQUENCE_OPERATORS = {"+": ("__add__", "__radd__", "__iadd__"), "*": ("__mul__", "__rmul__", "__imul__")}
 _ORDERS = {  # whether each comparison is strict, and whether it is reflected
     operator.le: (False, False),
     operator.lt: (True, False),
@@ -88,9 +89,20 @@ def _with_cases(path: JoiningPath, function: Callable[[Any, Any], Any], left: An
     return mapped(path, lambda value: function(left, value), right)
 
 
+def has_own_operator(symbol: str, left: Any, right: Any) -> bool:
+    """Whether a stand-in is added to or multiplied by an object whose class has a method in Python for that."""
+    if not (isinstance(left, StandIn) or isinstance(right, StandIn)):
+        return False
+    names = _SEQUENCE_OPERATORS.get(symbol.rstrip("="), ())
+    kinds = [value.kind if isinstance(value, StandIn) else type(value) for value in (left, right)]
+    return any(written_method(kind, name) for kind in kinds if kind not in (tuple, list, str, int) for name in names)
+
+
 def arithmetic(path: JoiningPath, symbol: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """A binary operator, such as "+" or "+="."""
     left, right = current(left), current(right)
+    if has_own_operator(symbol, left, right):
+        return containers.arithmetic(path, symbol, function, opened(left), opened(right))
     changes_left = symbol.endswith("=") and not isinstance(left, StandIn) and not is_immutable(path, left)
     if isinstance(left, StandIn) and (result := left.operate(symbol, right, reflected=False)) is not NOT_HANDLED:
         return result

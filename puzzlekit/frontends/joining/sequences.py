@@ -2,7 +2,7 @@
 
 import operator
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.cases import count_of, has_types, is_simple, is_undecided, mapped, merged, values_of
@@ -21,6 +21,7 @@ from puzzlekit.frontends.joining.stand_in import (
 from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED
 from puzzlekit.frontends.tracer.containers import iterate
 from puzzlekit.frontends.tracer.path import Unknown
+from puzzlekit.support.errors import Untraceable
 
 _TOP_SLICES = (slice(None, 1), slice(0, 1), slice(-1, None))
 
@@ -82,6 +83,28 @@ class Items(Container):
 
     def parts(self) -> Sequence[Any]:
         return [item for _, item in self.entries]
+
+    def looped(self, contents: Contents) -> Iterator[Entry]:
+        return self._by_place() if self.kind is list else self.while_unchanged(self.entries, self._identities)
+
+    def looped_backwards(self) -> Iterator[Entry]:
+        return self.while_unchanged(self.entries[::-1], self._identities)
+
+    def _identities(self) -> list[tuple[Condition, int]]:
+        return [(presence, id(item)) for presence, item in self.entries]
+
+    def _by_place(self) -> Iterator[Entry]:
+        """Python counts the items that it has passed. So entries may change, but not the presences of those."""
+        passed: list[Condition] = []
+        while True:
+            entries = self.entries if self.escaped is None else certain(self.escaped)
+            presences = [presence for presence, _ in entries[: len(passed)]]
+            if presences != passed and {*presences, *passed} != {ALWAYS}:
+                raise Untraceable("a list may change while a loop runs over it")
+            if len(passed) >= len(entries):
+                return
+            passed.append(entries[len(passed)][0])
+            yield entries[len(passed) - 1]
 
     def present(self) -> list[Any]:
         """The items. The path forks on whether each is present."""
@@ -297,7 +320,10 @@ class Items(Container):
         if type(key) is not slice:
             self.entries[self._existing_place(key)] = ALWAYS, value
             return
+        length = len(self.entries)
         new = list(contents_of(self.path, value).in_order())
+        if len(self.entries) != length:
+            raise Untraceable("a list changes its length while a slice of it is assigned")
         if key.step in (None, 1):
             self.entries[self._span(key)] = new
         else:

@@ -1,13 +1,13 @@
 """The stand-in for a set or frozenset, each of whose possible members is present under a condition."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.cases import boolean, cases_of, is_undecided
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.sequences import contents_of
-from puzzlekit.frontends.joining.stand_in import Container, Contents, StandIn, Unmergeable, current
+from puzzlekit.frontends.joining.stand_in import Container, Contents, Entry, StandIn, Unmergeable, current
 from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED
 
 Presence = dict[Any, Condition]  # for each possible member
@@ -48,6 +48,9 @@ class Members(Container):
             return Contents([(ALWAYS, member) for member in self.kind(list(self.presence))])
         decided = self.path.decided
         return Contents([(known, member) for member, where in self.presence.items() if (known := decided(where))], True)
+
+    def looped(self, contents: Contents) -> Iterator[Entry]:
+        return self.while_unchanged(contents.entries, lambda: self.presence)
 
     def opened_copy(self) -> Any:
         """Other code might depend on the order of the members, so it gets the set only if that order is known."""

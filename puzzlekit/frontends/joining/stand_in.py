@@ -70,6 +70,10 @@ class StandIn(Deferred):
         """What a loop over it yields, or None if only `opened` can tell."""
         return None
 
+    def looped(self, contents: Contents) -> Iterator[Entry]:
+        """The entries of its contents, for a loop whose body may change it."""
+        return iter(contents.entries)
+
     def items(self) -> Iterator[Any]:
         value = self.current()
         if value is not self:
@@ -78,7 +82,8 @@ class StandIn(Deferred):
         if contents is None:
             items: Iterator[Any] = iter(self.opened())
             return items
-        return (item for presence, item in contents.in_order() if self.path.holds(presence))
+        contents.in_order()
+        return (item for presence, item in self.looped(contents) if self.path.holds(presence))
 
     def item(self, key: Any) -> Any:
         return NOT_HANDLED
@@ -133,6 +138,21 @@ class Container(StandIn):
 
     def opened_copy(self) -> Any:
         raise NotImplementedError
+
+    def while_unchanged(self, entries: Sequence[Entry], summary: Callable[[], Any]) -> Iterator[Entry]:
+        """An iterator over these entries, which raises Untraceable if the container's summary changes meanwhile."""
+        if not self.is_mutable:
+            return iter(entries)
+        listed, expected = list(entries), summary()
+
+        def checked() -> Iterator[Entry]:
+            for entry in *listed, None:
+                if self.escaped is not None or summary() != expected:
+                    raise Untraceable(f"a {self.kind.__name__} may change while a loop runs over it")
+                if entry:
+                    yield entry
+
+        return checked()
 
     def saved(self) -> Contents:
         """A copy of all that can change. Raises Unmergeable."""

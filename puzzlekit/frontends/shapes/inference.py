@@ -210,6 +210,8 @@ def _share_domains(row: Row, sample: Sample) -> None:
     contents = [Counter(values) for values in zip(*(column.states for _, column in cells), strict=True)]
     are_tokens = all(counts.items() == contents[0].items() for counts in contents)
     all_values = set[Any]().union(*(column.states for _, column in cells))
+    texts = [part for part in row.walk() if type(part) is Row and part.kind is str]
+    characters = {id(cell.shape) for text in texts for cell in text.parts}
     groups: dict[Any, Domain] = {}
     for leaf, column in cells:
         kinds = frozenset(map(type, column.states)) - {type(None)}
@@ -218,4 +220,4 @@ def _share_domains(row: Row, sample: Sample) -> None:
         alike = {value for value in all_values if type(value) in kinds}
         is_narrow = is_well_sampled and 2 * len(values) <= len(alike) + 1 < 2 * len(alike)
         key = None if are_tokens else frozenset(values) if is_narrow else kinds
-        leaf.domain = groups.setdefault(key, Domain())
+        leaf.domain = groups.setdefault((key, id(leaf) in characters), Domain())

@@ -329,8 +329,8 @@ class _Race:
         lines = []
         if self._tracing.seconds:
             lines.append(f"Tracing the rules: {self._tracing.seconds:.2f} s.")
-        if self._sides and (obstacle := self._job.obstacle_to_rules(self._question.kind, self._question.start)):
-            lines.append(f"{self._job.task.name} gets no symmetry, estimates or diagrams, as {obstacle}.")
+        if self._sides and self._tracing.seconds and (report := self._job.tracing_report()):
+            lines.append(report)
         unfinished_conditions = sum(runner.fiber.seconds for runner in self._runners if not runner.has_begun)
         if (seconds := self._condition_seconds + unfinished_conditions) >= _WORTH_TELLING:
             lines.append(f"Finding out which methods apply: {seconds:.2f} s.")

@@ -258,7 +258,7 @@ def test_a_long_search_in_python_says_why(call, without_stand_in, refusing_compi
 def test_a_short_search_gets_no_note(without_stand_in, refusing_compiler, monkeypatch):
     monkeypatch.setattr(race, "_LONG_SEARCH", math.inf)
     found = pk.distance(Field())
-    assert found.notes == () and "declined, as it is shy" in found.explanation[1]
+    assert found.notes == () and any("declined, as it is shy" in line for line in found.explanation)
 
 
 def test_the_python_engine_needs_no_excuse(every_search_is_long):
