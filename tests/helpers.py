@@ -152,9 +152,9 @@ def rules_of(puzzle):
     return frontends.rules_of(task_for(puzzle), lambda: None)
 
 
-def assert_rules_agree(puzzle, states=None):
+def assert_rules_agree(puzzle, states=None, rules=None):
     """In every state, the rules give the successors, goals and errors that the puzzle's own code gives."""
-    rules = rules_of(puzzle)
+    rules = rules or rules_of(puzzle)
     for state in product(*puzzle.domains) if states is None else states:
         code = rules.encode(state)
         assert rules.decode(code) == state
@@ -269,6 +269,11 @@ SMALL = [
 def small(line):
     name, *settings = line.split()
     return load_puzzle(name, settings)
+
+
+def zoo(line):
+    name, *settings = line.split()
+    return load_puzzle(str(ROOT / "benchmarks/zoo" / name.replace(":", ".py:")), settings)
 
 
 def reference(puzzle):

@@ -38,7 +38,8 @@ EXPRESSIONS = {
         {int} + {int} | {int} - {int} | {int} * {int} % 5 | max({int}, {int}) | {int} if {bool} else {int}
         t[{int} % 3]
         w.find('b') | w.count('a') | t.count({int}) | sum(t) | sum(s) | min(s, default=2) | b >> i & 1 | b.bit_count()
-        (P[i] or (0,))[-1] | sum(P[j]) | max(Q[i], default=0) | int(bool({bool})) | sum(1 for k in s if {bool}) | len(seen)
+        (P[i] or (0,))[-1] | sum(P[j]) | max(Q[i], default=0) | int(bool({bool}))
+        sum(1 for k in s if {bool}) | len(seen)
         next((k for k in range(3) if {bool}), 0) | sum(map(sum, g)) | scratch[0] | table.get({int}, 1) | t.index(max(t))
         sorted(t)[1] | len(set(w)) | bin(b).count('1') | next(iter(s), 0) | 6 // ({int} + 2) | sum(seen)""",
     "bool": """p.flag | P[i] | i in s | w[i] == 'a' | b & 1 << 2 * i | t[i] < t[j] | i != j | x

@@ -84,6 +84,8 @@ def _explain(error: Exception) -> tuple[int, str]:
     hint = "Set PUZZLEKIT_DEBUG=1 for the traceback."
     libraries = (str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<")  # "<": generated code
     frames = traceback.extract_tb(error.__traceback__)
+    if isinstance(error.__cause__, StopIteration):  # only that error has the frames of the generator that raised it
+        frames += traceback.extract_tb(error.__cause__.__traceback__)
     for frame in reversed(frames):
         if not frame.filename.startswith(libraries):
             return BAD_INPUT, f"{frame.filename}, line {frame.lineno}, in {frame.name}: {what}. {hint}"

@@ -7,10 +7,6 @@ A set of cells is an integer, with bit `6 * row + column` for each cell, so `a &
 piece is a vehicle's letter with its cells. All the walls together are one more piece, "x", which never moves. A state
 is a tuple of pieces, with the red car first. A piece's lane is the tuple of the places that it can have, and is the
 domain of its variable.
-
-The plain way to test a move would be to collect the occupied cells of all pieces. But the tracer would then fork on
-every combination of their places. So `_outcomes` works out in advance which places of which other pieces would block a
-move, and `apply` tests those pieces one at a time. Each test becomes one condition of a rule's guard.
 """
 
 import re
@@ -29,7 +25,6 @@ _EXIT_ROW = 2  # from 0
 _DEFAULT = "IBBxooIooLDDJAALooJoKEEMFFKooMGGHHHM"
 
 Piece = tuple[str, int]  # a letter, and the cells that it covers, as bits; the walls are one piece
-Obstacles = list[tuple[int, tuple[Piece, ...]]]  # the index of another piece, and its places that are in the way
 
 
 class Drive(NamedTuple):
@@ -75,21 +70,20 @@ def _red_car(pieces: tuple[Piece, ...]) -> Piece:
     return named_red[0]
 
 
-@lru_cache(4096)
-def _outcomes(pieces: tuple[Piece, ...], drive: Drive) -> tuple[int, dict[Piece, tuple[Piece, Obstacles]]]:
-    """The mover's index; and for each place that it can make this drive from, where it ends and what would stop it."""
-    mover = [letter for letter, _ in pieces].index(drive.vehicle)
-    places, outcomes = lane(pieces[mover]), {}
-    # `start` and `end` are indices into the lane, `drive.cells` apart.
-    for start, end in enumerate(range(drive.cells, drive.cells + len(places))):
-        if 0 <= end < len(places):
-            # The cells that the vehicle covers at any point of the drive.
-            swept = reduce(or_, (bits for _, bits in places[min(start, end) : max(start, end) + 1]))
-            # For each piece, its places that overlap those cells. The mover cannot block itself.
-            blocking = [tuple(place for place in lane(piece) if place[1] & swept) for piece in pieces]
-            obstacles = [(other, bad) for other, bad in enumerate(blocking) if bad and other != mover]
-            outcomes[places[start]] = places[end], obstacles
-    return mover, outcomes
+@lru_cache(64)
+def _letters(pieces: tuple[Piece, ...]) -> str:
+    return "".join(letter for letter, _ in pieces)
+
+
+@cache
+def _sweep(piece: Piece, cells: int) -> tuple[Piece | None, int]:
+    """Where a drive ends, or None if that is off the board; and the cells that the vehicle covers on its way."""
+    places = lane(piece)
+    start = places.index(piece)
+    end = start + cells
+    if not 0 <= end < len(places):
+        return None, 0
+    return places[end], reduce(or_, [bits for _, bits in places[min(start, end) : max(start, end) + 1]])
 
 
 @attrs.frozen
@@ -133,13 +127,12 @@ class Rushhour(Ends, FinitePuzzle):
             yield from (Drive(places[0][0], cells) for cells in range(-farthest, farthest + 1) if cells)
 
     def apply(self, state: tuple[Piece, ...], drive: Drive) -> dict[int, Piece] | None:
-        mover, outcomes = _outcomes(self.start, drive)
-        # The vehicle would leave the board.
-        if state[mover] not in outcomes:
+        mover = _letters(self.start).index(drive.vehicle)
+        end, swept = _sweep(state[mover], drive.cells)
+        if end is None:
             return None
-        end, obstacles = outcomes[state[mover]]
-        for other, in_the_way in obstacles:
-            if state[other] in in_the_way:
+        for other, piece in enumerate(state):
+            if other != mover and piece[1] & swept:
                 return None
         return {mover: end}
 

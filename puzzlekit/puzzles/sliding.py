@@ -1,10 +1,8 @@
 """Sliding tiles: the 8-puzzle, the 15-puzzle and their kin (OEIS A089473, A090166).
 
 The rules: numbered tiles fill a rectangle except for one cell, the blank. A move slides a neighbouring tile into the
-blank. A state has the tile in each cell, row by row, with 0 for the blank.
-
-A move holds the blank's cell as well as its direction. So `apply` need not search the state for the blank, and each
-move is traced as one small rule.
+blank. A state has the tile in each cell, row by row, with 0 for the blank. A move has the blank's cell as well as its
+direction.
 """
 
 from collections.abc import Iterator

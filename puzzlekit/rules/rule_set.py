@@ -41,7 +41,8 @@ class Rule(NamedTuple):
 
     Attributes:
         label: the move, in the front end's terms: a `FinitePuzzle`'s own move, or the names of two rods. One move may
-            have several rules. The label is None in a rule that an analysis has made up.
+            have several rules. The label is None in a rule that an analysis has made up, and in a plain
+            puzzle's rule if its move depends on the state.
         cost: the move's cost. A puzzle with a `cost` method gets no rules, so searches on rules assume that it is 1.
     """
 

@@ -14,18 +14,13 @@ from puzzlekit.model.validation import task_for
 from puzzlekit.storage.legacy.tracers import old_rules
 from puzzlekit.support.breadth_first import BreadthFirst
 
-from helpers import ROOT, assert_rules_agree, finite, rules_of
+from helpers import ROOT, assert_rules_agree, finite, rules_of, zoo
 
 STORED = ROOT / "tests/stored/first-tracer"
 
 
 def dials():
     return load_puzzle(f"{STORED / 'dials.py'}:Dials", [])
-
-
-def zoo(line):
-    name, *settings = line.split()
-    return load_puzzle(str(ROOT / "benchmarks/zoo" / name.replace(":", ".py:")), settings)
 
 
 @pytest.mark.parametrize(

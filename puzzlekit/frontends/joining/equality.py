@@ -11,6 +11,7 @@ from puzzlekit.frontends.joining.stand_in import Entry, StandIn, current, opened
 from puzzlekit.frontends.records import class_member
 from puzzlekit.frontends.tracer.path import Unknown
 from puzzlekit.frontends.traits import exact_key
+from puzzlekit.model.rods.stacks import Stacks
 
 _ATOMS = (int, bool, str, type(None))
 _TUPLE_METHODS = ("__new__", "__init__", "__hash__", "__getitem__", "__contains__", "__bool__", "__reversed__")
@@ -31,7 +32,8 @@ def is_plain_tuple_class(kind: type) -> bool:
     """Whether the class is tuple, or a subclass that makes and treats its instances as tuple does."""
     if family_of(kind) is not tuple or class_member(type(kind), "__call__") is not vars(type)["__call__"]:
         return False
-    return all(class_member(kind, name) is class_member(tuple, name) for name in _TUPLE_METHODS)
+    like = Stacks if issubclass(kind, Stacks) else tuple  # `Stacks` only adds the names of rods as indices
+    return all(class_member(kind, name) is class_member(like, name) for name in _TUPLE_METHODS)
 
 
 def _is_flat(value: Any) -> bool:
