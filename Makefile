@@ -26,11 +26,11 @@ test-long: .venv/has-test
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
-	.envs/newest/bin/python $(PYTEST) $(addprefix tests/,frontends/test_kept_rules.py frontends/test_tracing.py frontends/test_tracing_programs.py search/test_engines_agree.py search/test_algorithms.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
+	.envs/newest/bin/python $(PYTEST) $(addprefix tests/,frontends/test_kept_rules.py frontends/test_lifting.py frontends/test_tracing.py frontends/test_tracing_programs.py search/test_engines_agree.py search/test_algorithms.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
 
 # Each Python has its own bytecode, which the tracer and the compiler read.
 test-middle: .envs/middle/ready
-	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/,frontends/test_kept_rules.py frontends/test_tracing.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
+	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/,frontends/test_kept_rules.py frontends/test_lifting.py frontends/test_tracing.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py
@@ -56,6 +56,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/everyday_code.py
+	$(BIN)/python benchmarks/plain_rules.py
 	$(BIN)/python benchmarks/planted_faults.py
 	$(BIN)/python benchmarks/disk.py
 	$(BIN)/python benchmarks/whole_space.py
