@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import HERE, in_turn, main, ours, row, whole, within
+from measure import HERE, Run, in_turn, main, ours, row, whole
 
 ZOO = HERE / "zoo"
 FAMILIES = (
@@ -29,11 +29,21 @@ def theorems() -> None:
         row(f"prove, check, derive `{family}`", measured, "20 s each", max(proving, checking, deriving) <= 20)
 
 
+def uncached(line: str, minimum: int) -> Run:
+    """With no pattern database stored."""
+    with tempfile.TemporaryDirectory() as empty:
+        return ours(f"distance {line}", {"distance": minimum}, PUZZLEKIT_CACHE=empty)
+
+
 def minima() -> None:
-    within(f"distance {ZOO}/first_drafts.py:Tower n=64", {"distance": 2**64 - 1}, 5)
-    within(f"distance {ZOO}/first_drafts.py:Rings n=100", {"distance": 2**101 // 3}, 5)
-    within(f"distance {ZOO}/plain_pieces.py:Pancakes", {"distance": 27}, 5)
-    within(f"distance {ZOO}/plain_pieces.py:StringCube", {"distance": 12}, 10)
+    for line, minimum, seconds in (
+        ("first_drafts.py:Tower n=64", 2**64 - 1, 5),
+        ("first_drafts.py:Rings n=100", 2**101 // 3, 5),
+        ("plain_pieces.py:Pancakes", 27, 5),
+        ("plain_pieces.py:StringCube", 12, 10),
+    ):
+        (runs,) = in_turn(partial(uncached, f"{ZOO / line}", minimum))
+        row(f"`{line}`", f"{whole(runs):.2f} s", f"{seconds} s", whole(runs) <= seconds)
 
 
 def against_the_catalogue() -> None:
@@ -41,8 +51,8 @@ def against_the_catalogue() -> None:
         ("first_drafts.py:Slide", f"sliding {KORFS_FIRST}", 57),
         ("plain_families.py:Star n=16", "hanoi n=16 pegs=4 routes=star source=B", 480),
     ):
-        lines = f"distance {ZOO / plain}", f"distance {catalogued}"
-        own, theirs = map(whole, in_turn(*(partial(ours, line, {"distance": minimum}) for line in lines)))
+        runs = in_turn(partial(uncached, f"{ZOO / plain}", minimum), partial(uncached, catalogued, minimum))
+        own, theirs = map(whole, runs)
         measured = f"{own:.2f} s; the catalogue {theirs:.2f} s"
         row(f"`{plain}`", measured, f"{MOST_SECONDS_BEHIND} s more", own <= theirs + MOST_SECONDS_BEHIND)
 

@@ -19,7 +19,7 @@ import pytest
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES_WITH_PROOFS = ("tutorial.md", "proofs.md")  # which are slow
+PAGES_WITH_PROOFS = ("README.md", "tutorial.md", "proofs.md")  # which are slow
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 

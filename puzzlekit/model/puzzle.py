@@ -70,8 +70,8 @@ class Puzzle:
     def predecessors(self, state: State) -> Iterable[tuple[Move, State]]:
         """Yield `(move, previous_state)` for each move that leads here, so that a search can run from both ends.
 
-        Searches check it against `successors`, and a result that used it says so. A `FinitePuzzle` or `Rods` whose
-        rules can be traced does not need it.
+        Searches check it against `successors`, and a result that used it says so. A puzzle that can be traced
+        does not need it.
         """
         raise PuzzleError(f"{type(self).__name__} has no method predecessors(state).")
 

@@ -61,7 +61,8 @@ class Layout:
         if self.tokens:
             return self.shape.decode(_random_arrangement(random, guard, self.tokens))
         favourite, bias = random.randrange(max(self.sizes)), random.choice((0, 0.5, 0.9, 1))
-        code = [favourite % size if random.random() < bias else random.randrange(size) for size in self.sizes]
+        chance = random.random  # much quicker than `randrange`
+        code = [favourite % size if chance() < bias else int(chance() * size) for size in self.sizes]
         for variable, mask in guard.items():
             if not mask >> code[variable] & 1:
                 code[variable] = random.choice(list(members(mask)))

@@ -156,6 +156,8 @@ class Pace:
 
     def _begin_if_due(self, lead: Runner) -> bool:
         """Whether the lead has run alone for long enough. It then gets its stand-in, if it can have one."""
+        if self._stand_in:  # tracing has taken the turns since then
+            return True
         seconds = lead.fiber.seconds
         if seconds < _BEFORE_KEPT_CODE:
             self.wants_short_turn = kernel_cache.is_loaded()
