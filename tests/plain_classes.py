@@ -46,7 +46,8 @@ EXPRESSIONS = {
         ({int} < {int}) | ({int} == {int}) | ({int} in t) | ({int} in s) | (not {bool}) | ({bool} and {bool})
         ({bool} or {bool}) | any({bool} for k in s) | all(k > {int} for k in P[j]) | ('ab' in w) | w.startswith('a')
         (s <= {{0, 1, 2}}) | (t == (1, 1, 1)) | (g[0] == g[1]) | (P[i][-1:] < P[j][-1:]) | ({int} in seen)
-        (w[:i] == 'a' * i)
+        (w[:i] == 'a' * i) | any(SETS[k] for k in t if k) | ((1, 2) in [(k, 2 // k) for k in t if k])
+        ([w[:k] for k in t if {bool}].count('a') == 1) | ('1a' in [f'{{k}}{{w[k]}}' for k in t if {bool}])
         ({int} in Q[i]) | (t < t[::-1]) | (b == 5) | (w[i] != w[j]) | (list(t) == sorted(t)) | s.isdisjoint(Q[j])""",
 }
 CARRIED = """x += {int} | x = {int} | seen.append({int}) | scratch[0] = {int} | table[{int} % 3] = {int} | pass | pass
@@ -60,6 +61,7 @@ from typing import NamedTuple
 import puzzlekit
 
 PAIRS = (0, 1), (1, 2), (2, 0), (1, 0)
+SETS = {{1: frozenset(), 2: frozenset({{5}})}}
 
 class Point(NamedTuple):
     u: int

@@ -42,7 +42,7 @@ def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT)
 
         return tabulate(task, tick)
     from puzzlekit.frontends.shapes.lifting import lift
-    from puzzlekit.frontends.shapes.resembling import Model
+    from puzzlekit.frontends.shapes.resembling import ModelShape
 
-    model = Model(effort.like.shape, *effort.sizes) if effort.like else None
+    model = ModelShape(effort.like.shape, *effort.sizes) if effort.like else None
     return lift(task, tick, effort.most_steps, model)

@@ -222,7 +222,57 @@ def raises_far_away(row):
         raise ValueError("the row is full")
 
 
+LINKS = {1: frozenset(), 2: frozenset({5})}
+
+
+def counting(row):
+    for place, cell in enumerate(row):
+        yield place, (*row[:place], (cell + 1) % 3, *row[place + 1 :])
+
+
+def item_is_undefined_where_absent(row):
+    yield from counting(row)
+    if not any(LINKS[cell] for cell in row if cell):
+        yield "links", (2, 2, 2)
+    if f"{row[0]}!" not in [f"{cell}?" for cell in row if cell] and (1, 2) in [(k, k + 1) for k in row if k]:
+        yield "texts", (0, 0, 0)
+    yield "least", (min((k for k in range(3) if row[k]), key=lambda k: 6 // row[k], default=1), 1, 1)
+
+
+def aliased_iterator(row):
+    yield from counting(row)
+    items = alias = iter((1, 2, 3, 4))
+    total = 0
+    for item in items:
+        if row[0]:
+            next(alias, 0)
+        total += item
+    yield "sum", (row[0], total % 4 % 3, total % 3)
+
+
+def any_stops_early(row):
+    yield from counting(row)
+    piles = [[row[0], row[2]], [row[1], 1]]
+    any(pile.pop() == 0 for pile in piles)
+    yield "tops", (piles[0][-1], piles[1][-1], 0)
+
+
+def name_of_a_move_raises(row):
+    yield from counting(row)
+    yield "%d" % (None, 1, 2)[row[0]] if row[1] else "go", row[::-1]  # noqa: UP031
+
+
+def ones_become_true(row):
+    for place, cell in enumerate(row):
+        yield place, (*row[:place], not cell, *row[place + 1 :])
+
+
 TRAPS = {
+    item_is_undefined_where_absent: (0, 0, 0),
+    aliased_iterator: (0, 0, 0),
+    any_stops_early: (0, 0, 0),
+    name_of_a_move_raises: (1, 0, 0),
+    ones_become_true: (0, 1, 0),
     rare_value: (0,) * 11,
     turn_depends_on_an_earlier_one: (0,) * 5,
     turn_changes_an_outer_list: (0,) * 5,
@@ -249,6 +299,12 @@ def first_member(members):
         break
 
 
+def tells_true_from_one(state):
+    yield "a", ("flag", True)
+    if state[1] is True:
+        yield "b", ("end", 0)
+
+
 def remembering(count, seen=[]):  # noqa: B006
     seen.append(count)
     yield "up", (count + len(seen)) % 3
@@ -258,6 +314,7 @@ def remembering(count, seen=[]):  # noqa: B006
     ("puzzle", "reason"),
     [
         (made(frozenset({0, 8, 16}), first_member), r"order of a set's members.*first_member \(.*line \d+"),
+        (made(("number", 1), tells_true_from_one), "both 1 and True"),
         (made(0, remembering), "default argument"),
         (made(0, lambda count: [("up", count + 1)]), "over 1,024 values"),
         (made(0, lambda count: [("up", 1 - count, 2)]), "costs"),

@@ -4,7 +4,7 @@ import operator
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
 
-from puzzlekit.frontends.joining.cases import has_types, is_undecided, mapped, values_of
+from puzzlekit.frontends.joining.cases import has_types, is_symbolic, mapped, values_of
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.record import Record
 from puzzlekit.frontends.joining.stand_in import StandIn, current
@@ -25,7 +25,7 @@ def attribute_of(caller: Caller, path: JoiningPath, owner: Any, name: str) -> An
     if name in ("__context__", "__traceback__"):  # Python fills these in, and the interpreter does not
         raise Untraceable(f"it reads {name}")
     owner = current(owner)
-    if is_undecided(owner):
+    if is_symbolic(owner):
         kinds = set(map(type, values_of(path, owner)))
         if all(field_position(kind, name) is not None for kind in kinds):
             return mapped(path, operator.attrgetter(name), owner)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import starmap
 from typing import Any
 
-from puzzlekit.frontends.joining.cases import count_of, is_undecided, of_cases
+from puzzlekit.frontends.joining.cases import count_of, is_symbolic, of_cases
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.stand_in import Entry, StandIn
@@ -30,7 +30,7 @@ def bits_of(path: JoiningPath, value: Any) -> list[Condition] | None:
     """The bits of an integer, with its sign last. None for any other value."""
     if type(value) is Bits:
         return value.bits
-    if is_undecided(value):
+    if is_symbolic(value):
         value = path.real(value)
     if type(value) not in (int, bool):
         return None

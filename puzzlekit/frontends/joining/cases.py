@@ -20,7 +20,7 @@ _MANY_COUNTED = 8  # conditions
 
 
 class Cases(Deferred):
-    """Distinct real values with disjoint conditions, one of which holds on the current path.
+    """Distinct real values with disjoint conditions, one of which holds wherever the value is defined.
 
     Attributes:
         key: equal for objects with the same cases.
@@ -46,7 +46,7 @@ def is_simple(path: JoiningPath, value: Any) -> bool:
     return id(value) not in path.held and not holds_mutable(value)
 
 
-def is_undecided(value: Any) -> bool:
+def is_symbolic(value: Any) -> bool:
     return type(value) in (Unknown, Cases)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from puzzlekit.frontends import bytecode
 from puzzlekit.frontends.joining.turns import Loop
 
+_READS = ("load", "load_and_clear")
 _ASSIGNMENTS = {"store_attribute": "an assignment to an attribute", "store_global": "an assignment to a global"}
 # Python runs this only when it throws an exception into a generator, which the interpreter never does.
 _UNREACHED = ("unknown", "CLEANUP_THROW")
@@ -17,12 +18,12 @@ class PreparedCode(NamedTuple):
     """A function's steps. The argument of a loop's first step is a `Loop`.
 
     Attributes:
-        read_once: the variables that only one step reads.
+        read_once: the variables that only one step reads, with the position of that step.
         obstacle: a phrase that names something which the interpreter cannot run, or None.
     """
 
     program: bytecode.TranslatedCode
-    read_once: frozenset[str]
+    read_once: dict[str, int]
     obstacle: str | None
 
 
@@ -53,8 +54,9 @@ def _prepared(code: CodeType, _filename: str) -> PreparedCode | str:
             steps.append(("decline_inlining", None))
         else:
             steps.append((name, argument))
-    reads = Counter(variable for name, variable in program.steps if name in ("load", "load_and_clear"))
-    read_once = frozenset(variable for variable, count in reads.items() if count == 1)
+    reads = [(step[1], position) for position, step in enumerate(program.steps) if step[0] in _READS]
+    counts = Counter(variable for variable, _ in reads)
+    read_once = {variable: position for variable, position in reads if counts[variable] == 1}
     obstacle = next(filter(None, map(obstacle_in, program.steps)), None)
     return PreparedCode(program._replace(steps=steps), read_once, obstacle)
 

@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from puzzlekit.frontends.joining.cases import is_simple, is_undecided, related, truth_of
+from puzzlekit.frontends.joining.cases import is_simple, is_symbolic, related, truth_of
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.stand_in import Entry, StandIn, current, opened
@@ -58,7 +59,7 @@ def equality(path: JoiningPath, left: Any, right: Any) -> Condition:
         left, right = path.joined(left), path.joined(right)
         if (condition := _of_sequences(path, left, right)) is not None:
             return condition
-    if (is_undecided(left) or is_undecided(right)) and is_simple(path, left) and is_simple(path, right):
+    if (is_symbolic(left) or is_symbolic(right)) and is_simple(path, left) and is_simple(path, right):
         condition = related(path, operator.eq, left, right)
         if condition is not None:
             return condition
@@ -106,10 +107,17 @@ def all_equal(path: JoiningPath, left: Sequence[Any], right: Sequence[Any]) -> C
     return path.conditions.all_of(conditions)
 
 
+def matching(path: JoiningPath, entry: Entry, item: Any) -> Condition:
+    """The condition under which an entry is present and equals the item."""
+    presence, member = entry
+    if presence == ALWAYS:
+        return equality(path, member, item)
+    return path.conditions.both(presence, path.where_present(presence, partial(equality, path, member, item), NEVER))
+
+
 def membership(path: JoiningPath, entries: Sequence[Entry], item: Any) -> Condition:
     """The condition under which some entry is present and equals the item."""
     variables = {member.variable for _, member in entries if type(member) is Unknown}
     if type(item) is Unknown and variables - {item.variable}:
         item = path.real(item)  # or the diagram would need a node for each set of values that the members may have
-    both = path.conditions.both
-    return path.conditions.any_of([both(presence, equality(path, member, item)) for presence, member in entries])
+    return path.conditions.any_of([matching(path, entry, item) for entry in entries])

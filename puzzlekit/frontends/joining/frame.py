@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from puzzlekit.frontends.bytecode import TranslatedCode
 from puzzlekit.frontends.joining import operations, prelude
 from puzzlekit.frontends.joining.attributes import attribute_of
-from puzzlekit.frontends.joining.cases import boolean, is_undecided, mapped, truth_of
+from puzzlekit.frontends.joining.cases import boolean, is_symbolic, mapped, truth_of
 from puzzlekit.frontends.joining.code import PreparedCode, prepared
 from puzzlekit.frontends.joining.conditions import ALWAYS
 from puzzlekit.frontends.joining.mappings import Pairs
@@ -16,7 +16,7 @@ from puzzlekit.frontends.joining.path import JoiningPath, NoState
 from puzzlekit.frontends.joining.sequences import Items, certain, contents_of, sequence_of
 from puzzlekit.frontends.joining.sets import Members
 from puzzlekit.frontends.joining.snapshot import is_iterator
-from puzzlekit.frontends.joining.stand_in import Contents, Entry, StandIn, current, opened
+from puzzlekit.frontends.joining.stand_in import Contents, Entry, StandIn, current, opened, refuse_set_order
 from puzzlekit.frontends.joining.texts import LazyText, is_text, text_entries
 from puzzlekit.frontends.joining.turns import Link, Loop, LoopIterator, Turn
 from puzzlekit.frontends.joining.variables import Unjoinable, Unmerged
@@ -56,7 +56,7 @@ def iterator_over(path: JoiningPath, contents: Contents, entries: Iterator[Entry
     entries = entries or iter(contents.entries)
 
     def items() -> Iterator[Any]:
-        contents.in_order()
+        contents.require_order()
         yield from (item for presence, item in entries if path.holds(presence))
 
     iterator = LoopIterator(items(), entries)
@@ -141,7 +141,7 @@ class JoiningFrame(TracerFrame):
             entries = value.looped(contents) if isinstance(value, StandIn) else None
             iterator = iterator_over(self.path, contents, entries)
         iterator.is_private = not is_iterator(value)
-        iterator.source = None if iterator.is_private else value
+        iterator.container, iterator.source = (value, None) if iterator.is_private else (None, value)
         stack[-1] = iterator
 
     def for_iter(self, stack: list[Any], loop: Loop) -> int | None:  # type: ignore[override]
@@ -233,7 +233,7 @@ class JoiningFrame(TracerFrame):
         if chain:
             self.caller.turns.append(Turn(self.path, self.caller.watch, site, chain, entry))
         elif link.iterator.is_unordered:
-            Contents([entry, entry], is_unordered=True).in_order()
+            refuse_set_order()
 
     def _leave_loops(self, has_ended: Callable[[Link], bool]) -> None:
         turns = self.caller.turns
@@ -338,7 +338,7 @@ class JoiningFrame(TracerFrame):
 
         if is_text(value) and not spec and convert in (None, str):
             stack[-1] = value
-        elif is_undecided(value) and operations.is_inert(path, value):
+        elif is_symbolic(value) and operations.is_inert(path, value):
             stack[-1] = mapped(path, text_of, value)
         elif path.is_open(value) and not spec and operations.is_immutable(path, value):
             stack[-1] = LazyText(lambda: text_of(path.real(value)))
@@ -415,7 +415,7 @@ class JoiningFrame(TracerFrame):
         super().call_unpacking(stack, None)
 
     def unpack_sequence(self, stack: list[Any], count: int) -> None:
-        if is_undecided(stack[-1]) and type(stack[-1]) is not Unknown:
+        if is_symbolic(stack[-1]) and type(stack[-1]) is not Unknown:
             stack[-1] = self.path.real(stack[-1])
         super().unpack_sequence(stack, count)
 

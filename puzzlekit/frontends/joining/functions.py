@@ -21,12 +21,12 @@ from puzzlekit.frontends.joining.cases import (
     count_of,
     has_types,
     is_simple,
-    is_undecided,
+    is_symbolic,
     mapped,
     merged,
     truth_of,
 )
-from puzzlekit.frontends.joining.conditions import ALWAYS, Condition
+from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.frame import iterator_over
 from puzzlekit.frontends.joining.mappings import Pairs
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -40,7 +40,7 @@ from puzzlekit.frontends.tracer.builtin_models import NOT_HANDLED
 from puzzlekit.frontends.tracer.frame import NULL, Caller
 from puzzlekit.frontends.tracer.path import OpenIterator, Unknown
 from puzzlekit.frontends.traits import is_totally_ordered
-from puzzlekit.support.errors import Untraceable
+from puzzlekit.support.errors import LimitReached, Untraceable
 
 _MOST_COMBINATIONS = 20_000
 
@@ -54,7 +54,7 @@ class Runner(Caller, Protocol):
     def contents_ahead(self, iterable: Any) -> Contents | None: ...
 
 
-Model = Callable[..., Any]  # takes the interpreter, and then the function's own arguments
+BuiltinModel = Callable[..., Any]  # takes the interpreter, and then the function's own arguments
 
 # Containers
 
@@ -144,7 +144,7 @@ def _len(runner: Runner, value: Any) -> Any:
 
 
 def _bool(runner: Runner, value: Any) -> Any:
-    return NOT_HANDLED if is_undecided(value) else boolean(runner.path, truth_of(runner.path, value))
+    return NOT_HANDLED if is_symbolic(value) else boolean(runner.path, truth_of(runner.path, value))
 
 
 def _int(runner: Runner, value: Any) -> Any:
@@ -214,7 +214,7 @@ def _enumerate(runner: Runner, iterable: Any, start: Any = 0) -> Any:
     path, contents = runner.path, _optional_contents(iterable)
     if contents is None:
         return NOT_HANDLED
-    contents.in_order()
+    contents.require_order()
     first = operator.index(path.real(start))
 
     def numbered(entries: Iterator[Entry]) -> Iterator[Entry]:
@@ -258,7 +258,10 @@ def _any_or_all(function: Callable[..., bool], runner: Runner, iterable: Any) ->
     if contents is None:
         return NOT_HANDLED
     deciding = conditions.both if function is any else conditions.without
-    is_decided = conditions.any_of([deciding(presence, truth_of(path, item)) for presence, item in contents.entries])
+    is_decided = conditions.any_of(
+        deciding(presence, path.where_present(presence, partial(truth_of, path, item), NEVER))
+        for presence, item in contents.entries
+    )
     return boolean(path, is_decided if function is any else conditions.negated(is_decided))
 
 
@@ -287,17 +290,24 @@ def _ordered(runner: Runner, contents: Contents, key: Any, reverse: Any, pick: A
     path = runner.path
     keyed = []
     for presence, item in contents.entries:
-        if not path.is_open(item) or path.holds(presence):
+        if path.is_open(item) and not path.holds(presence):
+            continue
+        try:
             keyed.append((path.real(item if key is None else runner.call(key, [item], {})), (presence, item)))
+        except (MemoryError, LimitReached):
+            raise
+        except Exception:
+            if path.holds(presence):  # or else Python would not have asked for this key
+                raise
     keys = [sort_key for sort_key, _ in keyed]
     if not all(map(is_totally_ordered, keys)) or not _are_comparable(keys):
         keyed = [pair for pair in keyed if path.holds(pair[1][0])]
-        Contents([entry for _, entry in keyed], contents.is_unordered).in_order()
+        Contents([entry for _, entry in keyed], contents.is_unordered).require_order()
         if pick and keyed:
             keyed = [pick(keyed, key=operator.itemgetter(0))]
     keyed.sort(key=operator.itemgetter(0), reverse=bool(path.real(reverse)))
     if key is not None and any(first[0] == second[0] for first, second in itertools.pairwise(keyed)):
-        contents.in_order()
+        contents.require_order()
     return [(presence, sort_key if key is None else item) for sort_key, (presence, item) in keyed]
 
 
@@ -337,7 +347,7 @@ def _extreme(function: Callable[..., Any], runner: Runner, *args: Any, key: Any 
     path = runner.path
     contents = runner.contents(args[0] if len(args) == 1 else path.hold(args))
     items = [item for _, item in contents.entries]
-    are_numbers = key is None and any(map(is_undecided, items)) and all(has_types(path, x, int) for x in items)
+    are_numbers = key is None and any(map(is_symbolic, items)) and all(has_types(path, x, int) for x in items)
     if are_numbers and all(presence == ALWAYS for presence, _ in contents.entries):
         result = items.pop()
         for item in reversed(items):
@@ -354,13 +364,13 @@ def _extreme(function: Callable[..., Any], runner: Runner, *args: Any, key: Any 
     return default
 
 
-def _operator(function: Callable[[Any, Any], Any]) -> Model:
+def _operator(function: Callable[[Any, Any], Any]) -> BuiltinModel:
     return lambda runner, left, right: operations.compare(runner.path, function, left, right)
 
 
 # These are modelled even on real arguments, so that a loop can add to their results.
-CONSTRUCTORS: dict[Any, Model] = {list: partial(sequence_from, list), set: partial(_set, set), dict: _dict}
-MODELS: dict[Any, Model] = {
+CONSTRUCTORS: dict[Any, BuiltinModel] = {list: partial(sequence_from, list), set: partial(_set, set), dict: _dict}
+MODELS: dict[Any, BuiltinModel] = {
     **CONSTRUCTORS,
     **{function: _operator(function) for function in (operator.eq, operator.ne, operator.lt, operator.gt)},
     **{function: partial(_any_or_all, function) for function in (any, all)},

@@ -10,7 +10,7 @@ from typing import Any
 
 from puzzlekit.frontends.joining import functions, operations, prelude
 from puzzlekit.frontends.joining.attributes import kind_of
-from puzzlekit.frontends.joining.cases import is_undecided, mapped
+from puzzlekit.frontends.joining.cases import is_symbolic, mapped
 from puzzlekit.frontends.joining.code import PreparedCode, prepared
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER
 from puzzlekit.frontends.joining.equality import is_plain_tuple_class
@@ -36,7 +36,7 @@ from puzzlekit.support.libraries import is_library, is_pure_library
 from puzzlekit.support.line_limit import LineLimitExceeded, within_lines
 from puzzlekit.support.object_graph import are_identical
 
-MOST_LINES = 1_000_000  # of Python in one native call, which may be on a state that its author never expected
+MOST_LINES = 1_000_000  # of Python in one call that is not interpreted, on a state that its author may not expect
 _STEPS_PER_CALL = 10
 _WITH_EFFECTS = (print, open, input, id, breakpoint)
 _ATTRIBUTE_WRITERS = ("setattr", "delattr", "__setattr__", "__delattr__")
@@ -89,7 +89,9 @@ class JoiningInterpreter(Interpreter):
             return
         if self._running_ahead:
             raise Unjoinable(self._running_ahead[-1])
-        self.faults = self.path.conditions.either(self.faults, self.path.condition)
+        path = self.path
+        self.faults = path.conditions.either(self.faults, path.condition)
+        path.ended = path.conditions.either(path.ended, path.condition)
 
     # The puzzle's own data
 
@@ -130,7 +132,7 @@ class JoiningInterpreter(Interpreter):
         frame = iterable.generator if type(iterable) is LoopIterator else None
         if frame is None or not iterable.is_private or (site := (frame.function.code, frame.origin)) in self.unjoinable:
             return None
-        snapshot = Snapshot(self.path, self.watch, [frame.function])
+        snapshot = Snapshot(self.path, self.watch, _roots_of(frame))
         cells = snapshot.cell_values()
         self._running_ahead.append(site)
         try:
@@ -205,7 +207,7 @@ class JoiningInterpreter(Interpreter):
 
     def _model(self, function: Any, args: list[Any], kwargs: dict[str, Any], *, is_open: bool) -> Any:
         path = self.path
-        if type(function) not in (type, BuiltinFunctionType, FunctionType) and not isinstance(function, type):
+        if type(function) not in (BuiltinFunctionType, FunctionType) and not isinstance(function, type):
             is_getter = type(function) is operator.itemgetter and len(args) == 1 and is_open and not kwargs
             return self._items_got(function, args[0]) if is_getter else NOT_HANDLED
         owner = getattr(function, "__self__", None)
@@ -235,7 +237,7 @@ class JoiningInterpreter(Interpreter):
         path = self.path
         places = [place for place, argument in enumerate(args) if path.is_open(argument)]
         args = list(map(path.joined, args))
-        if len(places) != 1 or not is_undecided(args[places[0]]):
+        if len(places) != 1 or not is_symbolic(args[places[0]]):
             return NOT_HANDLED
         if not all(operations.is_inert(path, argument) for argument in args):
             return NOT_HANDLED
@@ -247,7 +249,7 @@ class JoiningInterpreter(Interpreter):
         path, name = self.path, method.__name__
         if type(owner) is str and name == "join" and len(args) == 1:
             return joined_text(path, owner, self.contents(args[0]))
-        if type(owner) is str and name == "format" and all(operations.is_immutable(path, value) for value in args):
+        if type(owner) is str and name == "format" and operations.never_fails(path, method, args):
             return LazyText(lambda: method(*map(path.real, args)))
         if type(owner) in (set, frozenset) and name in _SET_QUERIES:
             members = Members(path, type(owner), dict.fromkeys(owner, ALWAYS))
@@ -258,7 +260,7 @@ class JoiningInterpreter(Interpreter):
 
     def _call_method(self, method: HeldMethod, args: list[Any], kwargs: dict[str, Any]) -> Any:
         path, owner, name = self.path, current(method.owner), method.name
-        if is_undecided(owner):
+        if is_symbolic(owner):
             if not kwargs and not any(map(path.is_open, args)) and name != "join":
                 return mapped(path, operator.methodcaller(name, *args), owner)
             return self.call(getattr(path.real(owner), name), args, kwargs)
@@ -320,6 +322,17 @@ class JoiningInterpreter(Interpreter):
             raise Untraceable("a call does not end on some state") from None
         path.steps += lines
         return result
+
+
+def _roots_of(generator: JoiningFrame) -> list[Any]:
+    """What a generator expression can get at: its closure, and the container that it loops over."""
+    roots: list[Any] = [generator.function]
+    for value in generator.variables.values():
+        if type(value) is not LoopIterator:
+            roots.append(value)
+        else:
+            roots += _roots_of(value.generator) if value.generator else [value.container]
+    return roots
 
 
 def _is_replace_method(function: Any) -> bool:

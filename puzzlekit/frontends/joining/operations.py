@@ -1,7 +1,7 @@
 """Python's operators on any traced values. What no stand-in handles is left to `tracer/containers.py`."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.bits import Bits
@@ -11,7 +11,7 @@ from puzzlekit.frontends.joining.cases import (
     combined,
     has_types,
     is_simple,
-    is_undecided,
+    is_symbolic,
     mapped,
     related,
     truth_of,
@@ -44,7 +44,7 @@ _ORDERS = {  # whether each comparison is strict, and whether it is reflected
 
 def is_inert(path: JoiningPath, value: Any) -> bool:
     """Whether the value is real or simple, and operators on it run none of the user's code."""
-    if is_undecided(value):
+    if is_symbolic(value):
         return all(map(inert, values_of(path, value)))
     return not path.is_open(value) and inert(value)
 
@@ -56,6 +56,21 @@ def is_immutable(path: JoiningPath, value: Any) -> bool:
     if isinstance(value, tuple):
         return all(is_immutable(path, part) for part in value)
     return type(value) is LazyText or is_simple(path, value)
+
+
+def never_fails(path: JoiningPath, formatter: Callable[..., str], arguments: Sequence[Any]) -> bool:
+    """Whether a text can be formatted from any values of these arguments, so that formatting it can be put off."""
+    if not all(is_simple(path, argument) for argument in arguments):
+        return False
+    options = [list(values_of(path, argument)) for argument in arguments]
+    try:
+        first = [values[0] for values in options]
+        for place, values in enumerate(options):
+            for value in values:
+                formatter(*first[:place], value, *first[place + 1 :])
+    except Exception:
+        return False
+    return True
 
 
 def negation(path: JoiningPath, value: Any) -> Any:
@@ -72,19 +87,19 @@ def unary(path: JoiningPath, function: Callable[[Any], Any], value: Any) -> Any:
         return value.operate("-", 0, reflected=True)
     if type(value) is Cases and is_inert(path, value):
         return mapped(path, function, value)
-    if function in (str, repr) and path.is_open(value) and not is_undecided(value) and is_immutable(path, value):
+    if function in (str, repr) and path.is_open(value) and not is_symbolic(value) and is_immutable(path, value):
         return value if function is str and is_text(value) else LazyText(lambda: function(path.real(value)))
     return path.unary(function, value)
 
 
 def _with_cases(path: JoiningPath, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """Apply an operator to inert operands, of which one at least has cases."""
-    if is_undecided(left) and is_undecided(right):
+    if is_symbolic(left) and is_symbolic(right):
         cannot_raise = function in (operator.add, operator.iadd, operator.sub, operator.isub)
         if cannot_raise and has_types(path, left, int, bool) and has_types(path, right, int, bool):
             return combined(path, function, left, right)
         right = path.real(right)
-    if is_undecided(left):
+    if is_symbolic(left):
         return mapped(path, lambda value: function(value, right), left)
     return mapped(path, lambda value: function(left, value), right)
 
@@ -110,8 +125,10 @@ def arithmetic(path: JoiningPath, symbol: str, function: Callable[[Any, Any], An
         result = right.operate(symbol, left, reflected=True)
         if result is not NOT_HANDLED:
             return result
-    if symbol == "%" and type(left) is str and path.is_open(right) and is_immutable(path, right):
-        return LazyText(lambda: left % path.real(right))
+    if symbol == "%" and type(left) is str and path.is_open(right):
+        values = right if type(right) is tuple else [right]
+        if never_fails(path, lambda *parts: left % (parts if type(right) is tuple else parts[0]), values):
+            return LazyText(lambda: left % path.real(right))
     if symbol in ("+", "+=") and (text := _concatenation(path, left, right)) is not None:
         return text
     if Cases in (type(left), type(right)):
@@ -135,7 +152,7 @@ def _concatenation(path: JoiningPath, left: Any, right: Any) -> Any:
     if LazyText in (type(left), type(right)):
         are_strings = all(type(value) is LazyText or has_types(path, value, str) for value in (left, right))
         return LazyText(lambda: path.real(left) + path.real(right)) if are_strings else None
-    if not (is_undecided(left) and is_undecided(right)):
+    if not (is_symbolic(left) and is_symbolic(right)):
         return None
     first, second = characters_of(path, left), characters_of(path, right)
     return None if first is None or second is None else sequence_of(path, str, certain(first + second))
@@ -208,9 +225,9 @@ def contains(path: JoiningPath, container: Any, item: Any) -> Any:
         return contains(path, container.opened(), item) if condition is None else boolean(path, condition)
     if type(container) is tuple and id(container) in path.held:
         return boolean(path, membership(path, certain(container), item))
-    if type(item) is Cases and is_inert(path, container) and not is_undecided(container):
+    if type(item) is Cases and is_inert(path, container) and not is_symbolic(container):
         return mapped(path, lambda value: value in container, item)
-    if path.is_open(item) and not is_undecided(item) and _can_compare_members(path, container, item):
+    if path.is_open(item) and not is_symbolic(item) and _can_compare_members(path, container, item):
         return boolean(path, membership(path, certain(container), item))
     return containers.contains(path, container, item)
 

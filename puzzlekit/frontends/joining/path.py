@@ -1,14 +1,16 @@
 """A path that assumes a condition, and that can go back to the beginning of a loop's turn."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition, Conditions
 from puzzlekit.frontends.tracer.path import Diverged, TracePath, Unknown
 from puzzlekit.frontends.traits import holds_mutable
 from puzzlekit.rules.rule_set import Guard
-from puzzlekit.support.errors import Untraceable
+from puzzlekit.support.errors import LimitReached, Untraceable
 from puzzlekit.support.object_graph import SCALARS
+
+Result = TypeVar("Result")
 
 MOST_PATHS = 6000  # in one scope
 _WIDE_FORK = 100  # options
@@ -30,7 +32,11 @@ class WideFork(BaseException):
         self.variable = variable
 
 
-class Tokens:
+class _WouldFork(BaseException):
+    pass
+
+
+class TokenCounts:
     """Says that all the variables together hold each index just so many times.
 
     Attributes:
@@ -47,7 +53,7 @@ class Scope:
 
     Attributes:
         assumed: what the current path has assumed since the scope began.
-        chosen: those of its assumptions that were one of many options. Such a fork often recurs.
+        chosen: a cache of those assumptions that were one of many options, as the code often repeats such a fork.
         untried: for each path that has yet to run, the choices that lead to it.
         has_forked: whether the scope has more than one path.
     """
@@ -73,10 +79,12 @@ class Scope:
 class JoiningPath(TracePath):
     """One object serves for all the paths of a call, so that stand-ins can keep a reference to it.
 
-    `guard` holds wherever `condition` does, but may allow more. It is replaced, and never changed in place.
+    The scopes take the place of the base class's lists of choices. `guard` holds wherever `condition` does, but may
+    allow more. It is replaced, and never changed in place.
 
     Attributes:
         scopes: the scopes that are open, the outermost first.
+        ended: the codes that no path needs to follow further: they have raised, or they stand for no state.
         tokens: what is known of every state that matters to this trace.
         memo: results that depend on no path.
         immutable: by id, the tuples and stand-ins that were seen to hold nothing mutable.
@@ -87,8 +95,10 @@ class JoiningPath(TracePath):
         self.conditions = conditions
         self.condition = ALWAYS
         self.scopes: list[Scope] = []
+        self.ended = NEVER
         self.reports_wide_fork = False
-        self.tokens: Tokens | None = None
+        self._may_fork = True
+        self.tokens: TokenCounts | None = None
         self.memo: dict[Hashable, Any] = {}
         self.immutable: dict[int, Any] = {}
         self._charge = charge
@@ -104,12 +114,13 @@ class JoiningPath(TracePath):
 
     # Scopes
 
-    def begin_call(self) -> Scope:
+    def begin_call(self) -> None:
         """Forget all paths so far, and open the scope of a whole call."""
         self.condition, self.guard, self._real_tuples = ALWAYS, {}, {}
         self.scopes = []
+        self.ended = NEVER
         self.forget_objects()
-        return self.open_scope()
+        self.open_scope()
 
     def forget_objects(self) -> None:
         """Call this between the paths of a whole call, when no container of the last path is in use."""
@@ -152,8 +163,53 @@ class JoiningPath(TracePath):
     def allows(self, condition: Condition) -> bool:
         return bool(self.conditions.both(self.condition, condition))
 
+    def where_present(self, presence: Condition, work: Callable[[], Result], absent: Result) -> Result:
+        """Work on an entry's item, which is defined only where the entry is present. The caller masks the result.
+
+        If the work would fork or raise, the path first forks on the presence, and gives `absent` where it is false.
+        """
+        if presence != ALWAYS:
+            may_fork, self._may_fork = self._may_fork, False
+            try:
+                return work()
+            except (MemoryError, LimitReached):
+                raise
+            except (_WouldFork, Exception):
+                pass
+            finally:
+                self._may_fork = may_fork
+        return work() if self.holds(presence) else absent
+
+    def choose_state(self, options: Sequence[Condition]) -> int:
+        """As `choose`, where the codes that meet no option stand for no state."""
+        conditions = self.conditions
+        self.ended = conditions.either(self.ended, conditions.negated(self._union(options)))
+        return self.choose(options)
+
+    def _union(self, options: Sequence[Condition]) -> Condition:
+        key = "union", tuple(options)
+        if key not in self.memo:
+            self.memo[key] = self.conditions.any_of(options)
+        return self.memo[key]  # type: ignore[no-any-return]
+
     def choose(self, options: Sequence[Condition]) -> int:
-        """Assume one of these disjoint conditions, and return its index. A later path takes each of the others."""
+        """Assume one of these disjoint conditions, and return its index. A later path takes each of the others.
+
+        Raises Untraceable unless the options cover the path, as the remaining codes would be lost.
+        """
+        conditions = self.conditions
+        are_opposites = len(options) == 2 and conditions.negated(options[0]) == options[1]
+        uncovered = NEVER if are_opposites else conditions.without(self.condition, self._union(options))
+        if uncovered and conditions.without(uncovered, self.ended):
+            raise Untraceable("it looks at an item that may be absent") if self._may_fork else _WouldFork
+        if self._may_fork:
+            return self._choose(options)
+        possible = [index for index, option in enumerate(options) if self.allows(option)]
+        if len(possible) != 1 or self.allows(conditions.negated(options[possible[0]])):
+            raise _WouldFork
+        return possible[0]
+
+    def _choose(self, options: Sequence[Condition]) -> int:
         scope, conditions = self.scopes[-1], self.conditions
         if len(options) > 2:
             for outer in self.scopes:
@@ -191,13 +247,13 @@ class JoiningPath(TracePath):
         return index
 
     def holds(self, condition: Condition) -> bool:
-        """Whether the condition holds on this path, which forks if that is not yet decided."""
+        """Branch on the condition: the path forks, unless it has decided that already. `allows` never forks."""
         if condition <= ALWAYS:
             return condition == ALWAYS
         return self.choose((condition, self.conditions.negated(condition))) == 0
 
     def _fork(self, variable: int, options: Sequence[int]) -> int:
-        if self.reports_wide_fork and len(options) > _WIDE_FORK and len(self.scopes) == 1:
+        if self.reports_wide_fork and self._may_fork and len(options) > _WIDE_FORK and len(self.scopes) == 1:
             raise WideFork(variable)
         return options[self.choose([self.conditions.test(variable, mask) for mask in options])]
 

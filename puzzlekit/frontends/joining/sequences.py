@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from puzzlekit.frontends.joining.cases import count_of, has_types, is_simple, is_undecided, mapped, merged, values_of
+from puzzlekit.frontends.joining.cases import count_of, has_types, is_simple, is_symbolic, mapped, merged, values_of
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
-from puzzlekit.frontends.joining.equality import equality, family_of, membership
+from puzzlekit.frontends.joining.equality import family_of, matching, membership
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.stand_in import (
     Container,
@@ -58,7 +58,7 @@ def characters_of(path: JoiningPath, value: Any) -> list[Any] | None:
     """The characters of a simple value that is a string of a known length. None for any other value."""
     if type(value) is str:
         return list(value)
-    if not is_undecided(value) or not has_types(path, value, str):
+    if not is_symbolic(value) or not has_types(path, value, str):
         return None
     lengths = set(map(len, values_of(path, value)))
     if len(lengths) != 1:
@@ -218,7 +218,7 @@ class Items(Container):
     def _operand(self, other: Any) -> Contents | None:
         """The contents of a sequence of the same family, or else None."""
         family, other = family_of(self.kind), current(other)
-        if is_undecided(other):
+        if is_symbolic(other):
             items = characters_of(self.path, other) if family is str else self.path.parts(other)
             if items is not None and family in (str, tuple):
                 return Contents(certain(items))
@@ -242,14 +242,14 @@ class Items(Container):
         if len(items) > len(entries):
             return NEVER
         if len(items) == len(entries):
-            matches = [equality(self.path, entry[1], item) for entry, item in zip(entries, items, strict=True)]
-            return conditions.all_of([*matches, *(presence for presence, _ in entries)])
+            matches = [matching(self.path, entry, item) for entry, item in zip(entries, items, strict=True)]
+            return conditions.all_of(matches)
         matched = {0: ALWAYS}  # for each count, where the entries so far amount to that many of the items
         for presence, item in entries:
             further = {count: conditions.without(where, presence) for count, where in matched.items()}
             for count, where in matched.items():
                 if count < len(items):
-                    match = conditions.both(where, conditions.both(presence, equality(self.path, item, items[count])))
+                    match = conditions.both(where, matching(self.path, (presence, item), items[count]))
                     further[count + 1] = conditions.either(further.get(count + 1, NEVER), match)
             matched = {count: where for count, where in further.items() if where}
         return matched.get(len(items), NEVER)
@@ -268,9 +268,8 @@ class Items(Container):
     # Methods
 
     def _first_place_of(self, item: Any) -> int:
-        conditions = self.path.conditions
-        for place, (presence, member) in enumerate(self.contents().in_order()):
-            if self.path.holds(conditions.both(presence, equality(self.path, member, item))):
+        for place, entry in enumerate(self.contents().in_order()):
+            if self.path.holds(matching(self.path, entry, item)):
                 return place
         raise ValueError("the item is not in the sequence")
 
@@ -278,9 +277,7 @@ class Items(Container):
         path = self.path
         match name, args:
             case "count", [item]:
-                both = path.conditions.both
-                entries = self.contents().entries
-                return count_of(path, [both(presence, equality(path, member, item)) for presence, member in entries])
+                return count_of(path, [matching(path, entry, item) for entry in self.contents().entries])
             case "index", [item]:
                 return count_of(path, [presence for presence, _ in self.entries[: self._first_place_of(item)]])
             case "copy", []:
@@ -316,6 +313,7 @@ class Items(Container):
         return self.entries.pop(self._existing_place(index))[1]
 
     def set_item(self, key: Any, value: Any) -> None:
+        self.reads += 1  # since it matters what was there before
         key = self.path.real(key)
         if type(key) is not slice:
             self.entries[self._existing_place(key)] = ALWAYS, value
@@ -374,4 +372,4 @@ class Items(Container):
 
 
 def _is_real(path: JoiningPath, value: Any) -> bool:
-    return not is_undecided(value) and is_simple(path, value)
+    return not is_symbolic(value) and is_simple(path, value)

@@ -1,9 +1,10 @@
 """The stand-in for a set or frozenset, each of whose possible members is present under a condition."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from puzzlekit.frontends.joining.cases import boolean, cases_of, is_undecided
+from puzzlekit.frontends.joining.cases import boolean, cases_of, is_symbolic
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.sequences import contents_of
@@ -21,8 +22,8 @@ def presence_in(path: JoiningPath, contents: Contents) -> Presence:
     conditions = path.conditions
     presence: Presence = {}
     for outer, item in contents.entries:
-        item = path.joined(item)
-        if not is_undecided(item) and path.is_open(item):
+        item = path.where_present(outer, partial(path.joined, item), item)
+        if not is_symbolic(item) and path.is_open(item):
             if not path.holds(outer):
                 continue
             outer, item = ALWAYS, path.real(item)
@@ -61,7 +62,7 @@ class Members(Container):
         for entry in contents.entries:
             if self.path.holds(entry[0]):
                 present.append(entry)
-                Contents(present, is_unordered=True).in_order()
+                Contents(present, is_unordered=True).require_order()
         return self.kind([member for _, member in present])
 
     def truth(self) -> Condition:
@@ -77,7 +78,7 @@ class Members(Container):
         if type(other) is Members:
             other.reads += 1
             return other.presence
-        if is_undecided(other):
+        if is_symbolic(other):
             other = self.path.real(other)
         return dict.fromkeys(other, ALWAYS) if type(other) in (set, frozenset) else None
 
@@ -117,7 +118,7 @@ class Members(Container):
         return is_subset
 
     def operate(self, symbol: str, other: Any, *, reflected: bool) -> Any:
-        other = self.path.real(other) if is_undecided(other) else other
+        other = self.path.real(other) if is_symbolic(other) else other
         presence = self._operand(other)
         if presence is None or symbol.rstrip("=") not in _OPERATORS.values():
             return NOT_HANDLED

@@ -1,7 +1,14 @@
-"""The base classes of the stand-ins for containers, integers and records."""
+"""The base classes of the stand-ins for containers, integers and records.
+
+Three functions turn a stand-in into something plainer. Each goes further than the one before, and each may fork.
+
+    current(value)      what an operation acts on: usually the stand-in itself, or the container that has replaced it
+    opened(value)       no stand-in on the outside: a held tuple, list or dict, whose items may still be unknown
+    path.real(value)    no stand-in anywhere, so that any code may have it. It calls `settled`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from puzzlekit.frontends.joining.conditions import Condition
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -29,10 +36,17 @@ class Contents(NamedTuple):
     entries: Sequence[Entry]
     is_unordered: bool = False
 
-    def in_order(self) -> Sequence[Entry]:
+    def require_order(self) -> None:
         if self.is_unordered and len(self.entries) > 1:
-            raise Untraceable("it may depend on the order of a set's members, which sorted() would fix")
+            refuse_set_order()
+
+    def in_order(self) -> Sequence[Entry]:
+        self.require_order()
         return self.entries
+
+
+def refuse_set_order() -> NoReturn:
+    raise Untraceable("it may depend on the order of a set's members, which sorted() would fix")
 
 
 class StandIn(Deferred):
@@ -82,7 +96,7 @@ class StandIn(Deferred):
         if contents is None:
             items: Iterator[Any] = iter(self.opened())
             return items
-        contents.in_order()
+        contents.require_order()
         return (item for presence, item in self.looped(contents) if self.path.holds(presence))
 
     def item(self, key: Any) -> Any:

@@ -1,6 +1,7 @@
 """The methods of strings whose characters are unknown, and texts that are formatted only if they are needed."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from puzzlekit.frontends.joining.cases import boolean, mapped, values_of
@@ -52,7 +53,7 @@ def joined_text(path: JoiningPath, separator: Any, contents: Contents) -> Any:
     entries: list[Entry] = []
     is_first = True
     for presence, item in contents.in_order():
-        characters = text_entries(path, item)
+        characters = path.where_present(presence, partial(text_entries, path, item), None)
         if between or characters is None:
             if not path.holds(presence):
                 continue

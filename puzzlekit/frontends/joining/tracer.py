@@ -149,14 +149,14 @@ class _Run(Generic[Outcome]):
     def _take(self, value: Any) -> None:
         """Read a result in a scope of its own, so that the forks which that takes do not split the code after it."""
         path = self._path
-        if path.is_replaying:
+        if path.is_replaying:  # an earlier path has recorded this result
             return
 
         def record() -> None:
             outcome = self._read(value)
             self.outcomes.append((path.condition, outcome))
 
-        path.open_scope().has_forked = True
+        path.open_scope().has_forked = True  # so that its assumptions end with it
         while True:
             self._attempt(record)
             if not path.take_next_path():

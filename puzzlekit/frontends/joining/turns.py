@@ -24,6 +24,7 @@ class LoopIterator(OpenIterator):
     """An iterator that tells a loop under which condition each item is present.
 
     Attributes:
+        container: what it runs over, if that is no iterator.
         generator: the frame that makes the items, if one is interpreted.
         result: what that generator has returned.
         source: the iterator that this one wraps, if the traced code may have that too.
@@ -32,11 +33,10 @@ class LoopIterator(OpenIterator):
         grown: the ids of those containers that the loop has added to.
     """
 
-    __slots__ = ("entries", "generator", "grown", "is_private", "is_unordered", "reads", "result", "source")
-
     def __init__(self, items: Iterator[Any], entries: Iterator[Entry] | None = None) -> None:
         super().__init__(items)
         self.entries = entries
+        self.container: Any = None
         self.generator: Any = None
         self.result: Any = None
         self.source: Any = None
@@ -47,7 +47,7 @@ class LoopIterator(OpenIterator):
 
 
 class Loop(NamedTuple):
-    """A `for` or a `yield from` in some code. `head` and `end` are the positions of its first step, and of the next."""
+    """A `for` or a `yield from`. `head` is the position of its first step, and `end` of the step after the loop."""
 
     head: int
     end: int
@@ -59,7 +59,7 @@ class ChainFrame(Protocol):
     variables: dict[str, Any]
     position: int
     suspended: bool
-    read_once: frozenset[str]
+    read_once: dict[str, int]
 
 
 class Link(NamedTuple):
@@ -106,10 +106,11 @@ class Turn:
     def _roots(self) -> list[Any]:
         """The values that the turn can get at. It cannot get at the iterators of the loops that are running."""
         roots = [self.entry[1]]
-        for frame, _, _ in self.chain:
+        for frame, loop, _ in self.chain:
             roots += [value for value in frame.stack if not isinstance(value, OpenIterator)]
             for name, value in frame.variables.items():
-                is_spent = name in frame.read_once and is_iterator(value)
+                # The only step that reads the variable lies before the loop, so the turn cannot use it.
+                is_spent = frame.read_once.get(name, loop.head) < loop.head and is_iterator(value)
                 if not (is_spent and _is_running(value, frame.stack)):
                     roots.append(value)
         return roots

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from puzzlekit.frontends.joining.conditions import Condition, Conditions
-from puzzlekit.frontends.joining.path import Tokens
+from puzzlekit.frontends.joining.path import TokenCounts
 from puzzlekit.frontends.joining.tracer import Arguments, JoiningTracer
 from puzzlekit.frontends.shapes.domains import Domain, Misfit
 from puzzlekit.frontends.shapes.layout import Layout
@@ -71,7 +71,7 @@ def traced_goals(
     """Where `is_goal` is true, and where it raises."""
     conditions = tracer.conditions
     _, counts = _on_arrangements(layout, rules, start)
-    tracer.path.tokens = tokens = Tokens(counts) if counts else None
+    tracer.path.tokens = tokens = TokenCounts(counts) if counts else None
     where, raising = tracer.where_true(is_goal, arguments)
     if tokens and conditions.guard_count(where) > _MANY_GOALS:
         arranged = _among_arrangements(conditions, where, tokens.counts)

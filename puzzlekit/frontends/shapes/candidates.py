@@ -15,7 +15,7 @@ from puzzlekit.frontends.shapes.comparison import run_on_guess
 from puzzlekit.frontends.shapes.domains import Misfit
 from puzzlekit.frontends.shapes.inference import Guesser, Preferences
 from puzzlekit.frontends.shapes.layout import Layout
-from puzzlekit.frontends.shapes.resembling import Model, resembling
+from puzzlekit.frontends.shapes.resembling import ModelShape, resembling
 from puzzlekit.frontends.shapes.sampling import Sample, successors_of
 from puzzlekit.frontends.shapes.shape import Flags, Leaf, Shape
 from puzzlekit.frontends.shapes.stacks import Slots
@@ -42,7 +42,7 @@ class Candidates:
         self._sample = sample
         self._watch = watch
 
-    def shapes(self, model: Model | None) -> Iterator[tuple[Shape, bool]]:
+    def shapes(self, model: ModelShape | None) -> Iterator[tuple[Shape, bool]]:
         """Yield the distinct shapes that fit the sample, the likeliest first, with whether to probe each."""
         outlines = set()
         for guess in self._guesses(model):
@@ -63,7 +63,7 @@ class Candidates:
                 outlines.add(outline)
                 yield shape, probes
 
-    def _guesses(self, model: Model | None) -> Iterator[_Guess]:
+    def _guesses(self, model: ModelShape | None) -> Iterator[_Guess]:
         usual = Preferences() if self._has_bit_operators() else Preferences(least_bit_set=None)
 
         def guess(preferences: Preferences) -> _Guess:

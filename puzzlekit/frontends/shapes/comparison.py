@@ -6,6 +6,7 @@ from functools import partial
 from random import Random
 from typing import TypeVar
 
+from puzzlekit.frontends.joining.interpreter import MOST_LINES
 from puzzlekit.frontends.shapes.layout import Layout
 from puzzlekit.frontends.shapes.sampling import successors_of
 from puzzlekit.model.puzzle import State
@@ -17,7 +18,6 @@ from puzzlekit.support.text import brief
 
 Result = TypeVar("Result")
 
-_MOST_LINES = 1_000_000  # of Python, for one state
 _SAMPLED_STATES = 20
 _GUARDS = 60  # of the rules, of the goals and of the faults, on each of which one state is compared
 
@@ -26,7 +26,7 @@ def run_on_guess(work: Callable[[], Result]) -> Result | None:
     """Run the puzzle's code on a state that its author may never have expected. Returns None if the code raises."""
     with wrong_guess_suppressed(), suppress(SystemExit):
         try:
-            return within_lines(_MOST_LINES, work)[0]
+            return within_lines(MOST_LINES, work)[0]
         except LineLimitExceeded:
             raise Untraceable("its code does not end on some state") from None
     return None

@@ -1,12 +1,13 @@
 """The values that a variable of a shape may have, in an order that depends on nothing but the values."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum
 from numbers import Real
 from typing import Any
 
 from puzzlekit.frontends.records import has_parts, parts_of
-from puzzlekit.frontends.traits import has_standard_equality, holds_mutable, holds_nan, holds_set
+from puzzlekit.frontends.traits import exact_key, has_standard_equality, holds_mutable, holds_nan, holds_set
 from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.text import brief
 
@@ -48,12 +49,14 @@ class Domain:
     Attributes:
         values: sorted, as of the last call of `settle`.
         index: of each of those values.
+        twins: pairs of one of its values and an equal value of another type that was met too, such as 1 and True.
     """
 
     def __init__(self, values: Iterable[Any] = ()) -> None:
         self.values: list[Any] = []
         self.index: dict[Any, int] = {}
-        self.known: dict[Any, None] = {}  # also the values that were added since
+        self.known: dict[Any, Any] = {}  # each value by itself, also those that were added since
+        self.twins: dict[object, tuple[Any, Any]] = {}
         for value in values:
             self.add(value)
 
@@ -61,14 +64,22 @@ class Domain:
         """Returns whether the value is new."""
         try:
             if value in self.known:
+                self.note(value)
                 return False
         except TypeError:
             raise Misfit(f"a state holds {brief(value)}, which cannot be hashed") from None
         require_atom(value)
-        self.known[value] = None
+        self.known[value] = value
         if len(self.known) > MOST_VALUES:
             raise Misfit(f"a part of its states takes over {MOST_VALUES:,} values, such as {brief(value)}")
         return True
+
+    def note(self, value: Any) -> None:
+        """Add to `twins`, if the value is one."""
+        with suppress(TypeError):
+            known = self.known.get(value, value)
+            if known is not value and exact_key(known) != exact_key(value):
+                self.twins[exact_key(value)] = known, value
 
     def settle(self, key: Any = order_key) -> None:
         if len(self.values) < len(self.known):

@@ -65,7 +65,8 @@ def _field(place: int) -> Callable[[Any], Any]:
     return lambda item: parts_of(item)[place]
 
 
-_SIZES: list[Callable[[Any], Any]] = [lambda item: item, _field(0), _field(1), _field(2), abs, _number_in, str.lower]
+# The ways in which an item may show its size, as 3, (3, "red"), -3 and "disk 3" do
+_MEASURES: list[Callable[[Any], Any]] = [lambda item: item, _field(0), _field(1), _field(2), abs, _number_in, str.lower]
 
 
 class Guesser:
@@ -134,7 +135,7 @@ class Guesser:
             if len(places) < 2:
                 continue
             stacks = column_of(sample, lambda value, places=places: tuple([items_of(value)[place] for place in places]))  # type: ignore[misc]
-            if self._preferences.has_ordered_stacks and (towers := towers_for(stacks, kind, _SIZES, (True, False))):
+            if self._preferences.has_ordered_stacks and (towers := towers_for(stacks, kind, _MEASURES, (True, False))):
                 yield Part(places, towers)
             elif _is_sequence(kind):
                 yield Part(places, _slots(stacks, kind))
@@ -175,7 +176,8 @@ def towers_for(
                 Counter(map(size_of, chain.from_iterable(members_of(kind, stack) for stack in state)))
                 for state in stacks.states
             )
-            if any(counts.items() != first.items() for counts in others) or (len(first) == 1 < first.total() - 2):
+            is_no_measure = len(first) == 1 and first.total() > _SHORT  # it gives many items one size
+            if is_no_measure or any(counts.items() != first.items() for counts in others):
                 continue
             for descends in directions:
                 with suppress(Misfit):
@@ -218,6 +220,7 @@ def _share_domains(row: Row, sample: Sample) -> None:
         is_well_sampled = sum(before != after for before, after in column.moves) >= _WELL_SAMPLED
         values = set(column.states)
         alike = {value for value in all_values if type(value) in kinds}
-        is_narrow = is_well_sampled and 2 * len(values) <= len(alike) + 1 < 2 * len(alike)
+        # A cell that takes at most about half of its kind's values, such as a side beside counters, keeps to those.
+        is_narrow = is_well_sampled and len(alike) > 1 and 2 * len(values) <= len(alike) + 1
         key = None if are_tokens else frozenset(values) if is_narrow else kinds
         leaf.domain = groups.setdefault((key, id(leaf) in characters), Domain())

@@ -1,4 +1,4 @@
-"""Traces a plain puzzle to rules: guesses a shape, widens it until it is closed, and compares the rules with Python."""
+"""*Lifts* a plain puzzle to rules: guesses a shape, widens it until it is closed, and checks the rules on Python."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -15,9 +15,10 @@ from puzzlekit.frontends.shapes.bounds import bounds_of
 from puzzlekit.frontends.shapes.candidates import Candidates, probe
 from puzzlekit.frontends.shapes.comparison import compare_with_python
 from puzzlekit.frontends.shapes.layout import MOST_VARIABLES, Layout
-from puzzlekit.frontends.shapes.resembling import Model
+from puzzlekit.frontends.shapes.resembling import ModelShape
 from puzzlekit.frontends.shapes.sampling import sample
 from puzzlekit.frontends.shapes.shape import Shape, Writer
+from puzzlekit.frontends.shapes.twins import require_no_twins
 from puzzlekit.frontends.traits import is_hashable
 from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.adopted.starts import ORIGIN
@@ -36,7 +37,7 @@ class _Successor(NamedTuple):
     writer: Writer
 
 
-def lift(task: Task, tick: Callable[[], None], most_steps: int, model: Model | None = None) -> RuleSet:
+def lift(task: Task, tick: Callable[[], None], most_steps: int, model: ModelShape | None = None) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle that the likeliest shape met."""
     if task.has_costs:
         raise Untraceable("its moves have costs")
@@ -63,7 +64,7 @@ class _Lifter:
         self._watch = PurityWatch([task.puzzle.successors, *goal_test, type(task.start)], tick)
         self._unjoinable: set[Hashable] = set()
 
-    def best_rules(self, model: Model | None) -> RuleSet:
+    def best_rules(self, model: ModelShape | None) -> RuleSet:
         obstacles = []
         candidates = Candidates(self._task, self._sample, self._watch)
         for shape, probes in candidates.shapes(model):
@@ -91,11 +92,12 @@ class _Lifter:
             overflows = [(where, writer) for where, (_, writer) in outcomes if writer.widenings]
             self._allowance.charge(_STEPS_PER_ROUND)
             if overflows and not any(variable.weights for variable in layout.variables):
-                rules = []
+                rules = []  # no bound can exclude those moves, so the shape will be widened
             else:
                 rules = rules_from(tracer.conditions, moves, self._tick)
                 overflows = self._possible(overflows, layout, tracer, rules)
             if not overflows:
+                require_no_twins(shape, self._watch)
                 closed = without_assumed_blank(layout, rules, start) if shape.blank else rules
                 return self._rule_set(layout, tracer, closed, faults)
             for _, writer in overflows:
@@ -149,7 +151,7 @@ class _Lifter:
 
 
 def _has_own_goal_test(task: Task) -> bool:
-    """An adopted puzzle's class has a goal test, which only compares the state with the goal."""
+    """Whether the user wrote an `is_goal`. That of an adopted puzzle's class only compares the state with the goal."""
     return "is_goal" in vars(task.puzzle) if type(task.puzzle) is Adopted else task.overrides("is_goal")
 
 
@@ -162,7 +164,7 @@ def _arguments(shape: Shape, tracer: JoiningTracer) -> list[Any]:
 
 
 def _arguments_with_blank(shape: Shape, tracer: JoiningTracer, places: list[Condition]) -> list[Any]:
-    tracer.path.choose(places)
+    tracer.path.choose_state(places)
     return _arguments(shape, tracer)
 
 

@@ -18,7 +18,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.support.errors import Untraceable
 
 
-class Model(NamedTuple):
+class ModelShape(NamedTuple):
     """The closed shape of one size of a family, which the shapes of its other sizes are to resemble."""
 
     shape: Shape
@@ -26,7 +26,7 @@ class Model(NamedTuple):
     wanted_size: int
 
 
-def layout_like(task: Task, model: Model) -> Layout:
+def layout_like(task: Task, model: ModelShape) -> Layout:
     """A layout that holds the start and the goal, and is built like the model's. Raises ValueError if there is none."""
     try:
         shape = resembling(model, Sample([task.start], []))
@@ -39,13 +39,13 @@ def layout_like(task: Task, model: Model) -> Layout:
         raise ValueError(str(obstacle)) from None
 
 
-def resembling(model: Model, sample: Sample) -> Shape:
+def resembling(model: ModelShape, sample: Sample) -> Shape:
     """A shape for the sample that is built as the model's is. Raises Misfit."""
     return _Resembler(model).shape(model.shape, sample)
 
 
 class _Resembler:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelShape) -> None:
         self._model = model
         self._uses = Counter(id(shape.domain) for shape in model.shape.walk() if type(shape) is Leaf)
         self._domains: dict[int, Domain] = {}

@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends.joining.bits import Bits
+from puzzlekit.frontends.joining.cases import values_of
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
 from puzzlekit.frontends.joining.equality import is_plain_tuple_class
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -19,6 +20,8 @@ from puzzlekit.frontends.shapes.domains import Domain, Misfit, order_key
 from puzzlekit.frontends.tracer.path import Unknown
 from puzzlekit.rules.rule_set import CONSTANT, Code, Effect
 from puzzlekit.support.text import brief
+
+_NEGATIVE_BITS = "an integer that it uses as a set of bits becomes negative"
 
 
 class Variable(NamedTuple):
@@ -44,6 +47,11 @@ class Writer:
         self.overflowing: list[int] = []
 
     def set_value(self, variable: int, domain: Domain, value: Any) -> None:
+        value = self.path.joined(value)
+        if type(value) is not Unknown:
+            value = self.path.real(value)
+        for option in values_of(self.path, value):
+            domain.note(option)
         if not self.set_if_known(variable, domain.index, value):
             self.widenings.append(partial(domain.add, self.path.real(value)))
             self.overflowing.append(variable)
@@ -108,6 +116,10 @@ class Shape(ABC):
     def outline(self) -> Any:
         """A value that is equal for shapes which divide a state in the same way."""
 
+    def domains_in_use(self) -> Sequence[Domain]:
+        """Those of this shape itself, and not of its parts."""
+        return ()
+
     def walk(self) -> Iterator["Shape"]:
         yield self
 
@@ -148,6 +160,9 @@ class Leaf(Shape):
     def write(self, writer: Writer, value: Any) -> None:
         if value is not self._unknown:
             writer.set_value(self.variable, self.domain, value)
+
+    def domains_in_use(self) -> Sequence[Domain]:
+        return [self.domain]
 
     def outline(self) -> Any:
         return Leaf, frozenset(self.domain.known)
@@ -247,7 +262,7 @@ def members_of(kind: type, value: Any) -> Sequence[Any]:
     if kind is not int:
         return value  # type: ignore[no-any-return]
     if value < 0:
-        raise Misfit("an integer that it uses as a set of bits becomes negative")
+        raise Misfit(_NEGATIVE_BITS)
     return [place for place in range(value.bit_length()) if value >> place & 1]
 
 
@@ -279,7 +294,7 @@ def traced_members(path: JoiningPath, kind: type, value: Any) -> Sequence[Entry]
     if type(value) is Bits:
         *bits, sign = value.bits
         if path.holds(sign):
-            members_of(int, -1)
+            raise Misfit(_NEGATIVE_BITS)
         return [(bit, place) for place, bit in enumerate(bits) if bit]
     if type(value) is Members:
         return [(where, member) for member, where in value.presence.items() if where]
@@ -357,6 +372,7 @@ class Flags(Shape):
         presence = dict.fromkeys(self.universe.values, NEVER)
         for where, member in entries:
             if member in presence:
+                self.universe.note(member)
                 presence[member] = path.conditions.either(presence[member], where)
             elif path.holds(where):
                 writer.widenings.append(partial(self.universe.add, member))
@@ -364,6 +380,9 @@ class Flags(Shape):
         for variable, where in enumerate(presence.values(), self._first):
             if where != path.conditions.test(variable, 0b10):
                 writer.set_flag(variable, where)
+
+    def domains_in_use(self) -> Sequence[Domain]:
+        return [self.universe]
 
     def outline(self) -> Any:
         return Flags, self.kind

@@ -59,6 +59,7 @@ class Towers(Shape):
         self.domains = [Domain() for _ in sizes]
         self._ranks = {size: rank for rank, size in enumerate(sizes)}
         self._item_ranks: dict[Any, int] = {}
+        self._items = Domain()  # which notices an item that equals another of a different type
         self._is_ordered = kind not in (int, frozenset)
         self._first = 0
         self._stand_ins: tuple[Any, ...] = ()
@@ -68,6 +69,7 @@ class Towers(Shape):
         try:
             if item not in self._item_ranks:
                 self._item_ranks[item] = self._ranks[self.size_of(item)]
+            self._items.add(item)
             return self._item_ranks[item]
         except Exception:
             raise Misfit(f"the item {brief(item)} has none of the sizes of the start's items") from None
@@ -91,6 +93,7 @@ class Towers(Shape):
     def spread(self, other: "Towers") -> None:
         """Let each size lie in every way in which a size with as many items, of as many kinds, lies in the other.
 
+        So if disk 1 was seen on every peg, every disk may be on every peg. `other` may be this shape.
         Samples move only the smallest items, and this saves a round of widening for each of the others.
         """
         patterns: dict[tuple[int, int], set[tuple[tuple[int, ...], ...]]] = {}
@@ -179,6 +182,9 @@ class Towers(Shape):
         if self._is_ordered:
             require_order(path, ranked, strictly=False)
         return masks
+
+    def domains_in_use(self) -> Sequence[Domain]:
+        return [self._items]
 
     def outline(self) -> Any:
         return Towers, self.kind, len(self.domains)
@@ -271,6 +277,9 @@ class Slots(Shape):
         require_kind(stack, self.kind)
         return [item for presence, item in contents_of(path, stack).in_order() if path.holds(presence)]
 
+    def domains_in_use(self) -> Sequence[Domain]:
+        return [self.domain]
+
     def outline(self) -> Any:
         return Slots, self.kind
 
@@ -296,7 +305,7 @@ class SlottedStack(StandIn):
         return self._items[:height][:: -1 if self._is_top_first else 1]
 
     def current(self) -> Any:
-        return sequence_of(self.path, self.kind, certain(self._of_height(self.path.choose(self._heights))))
+        return sequence_of(self.path, self.kind, certain(self._of_height(self.path.choose_state(self._heights))))
 
     def opened(self) -> Any:
         stack = self.current()

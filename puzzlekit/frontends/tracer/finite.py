@@ -34,7 +34,7 @@ class Joined(Protocol):
 
 
 class _TwoTracers:
-    """Takes the paths one by one. Once a call is slow, it lets the joining tracer try each call first."""
+    """Takes the paths one by one. Once a call is slow, the joining tracer takes over, until its first failure."""
 
     def __init__(self, tracer: Tracer, make_joined: Callable[[], Joined] | None) -> None:
         self._tracer = tracer

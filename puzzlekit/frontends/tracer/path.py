@@ -168,8 +168,12 @@ class TracePath:
                 return self._real_tuples[id(value)]
             del self.held[id(value)]
             keys = range(len(value)) if type(value) is list else list(value)
-            for key in keys:
-                value[key] = self.real(value[key])
+            try:
+                for key in keys:
+                    value[key] = self.real(value[key])
+            except BaseException:
+                self.held[id(value)] = value  # the joining tracer may go on after a fork that it had forbidden
+                raise
         elif isinstance(value, Deferred):
             return value.settled()
         elif isinstance(value, Internal):

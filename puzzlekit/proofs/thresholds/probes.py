@@ -123,9 +123,9 @@ def _variable_calls(task: FiniteTask, *, full: bool) -> Iterator[HookCall]:
 
 def _state_calls(task: Task, log: Log, model: RuleSet, *, full: bool) -> Iterator[HookCall]:
     """Calls of a plain class, on states whose variables have one value up to some place, and another after it."""
-    from puzzlekit.frontends.shapes.resembling import Model, layout_like
+    from puzzlekit.frontends.shapes.resembling import ModelShape, layout_like
 
-    layout = layout_like(task, Model(model.shape, MODEL_SIZE, log.n))
+    layout = layout_like(task, ModelShape(model.shape, MODEL_SIZE, log.n))
     sizes = layout.sizes
     states = {"start": task.start} | ({"goal": task.goal} if task.has_goal_state else {})
     for role, state in states.items():

@@ -35,7 +35,7 @@ class Sides:
         self._question = question
         self._pace = pace
         self._began = perf_counter()
-        self._has_begun = False
+        self._may_trace = False
         self._has_had_tracing_start = False
         self._has_had_rules_start = False
         self._credit = 0.0  # the seconds that the rules' side is owed
@@ -56,23 +56,24 @@ class Sides:
         if not (on_rules and on_code):
             return on_rules or on_code
         self._grant_starts(on_code, runners)
-        if not self._has_begun:
+        if not self._may_trace:
             return on_code
         for waiting, other in (on_code, on_rules), (on_rules, on_code):
             if all(runner.fiber.wakes_at > now for runner in waiting):
                 return other
         share = self._share_of_rules(runners)
         is_rules_turn = self._credit > 0
+        # The credit grows at the rules' share, and falls by one for each second in which the rules run.
         self._last_turn = now, share - 1 if is_rules_turn else share
         return on_rules if is_rules_turn else on_code
 
     def _grant_starts(self, on_code: Sequence[Runner], runners: Sequence[Runner]) -> None:
         searched = sum(runner.fiber.seconds - runner.attempt.preparation_seconds for runner in runners)
         if self._pace is None:
-            self._has_begun |= searched > _BEFORE_TRACING and any(r.attempt.runs_compiled_code for r in runners)
+            self._may_trace |= searched > _BEFORE_TRACING and any(r.attempt.runs_compiled_code for r in runners)
         else:
             would_compile = any(runner.method.compiles for runner in on_code) and not self._pace.has_machine_code
-            self._has_begun |= would_compile or searched > _BEFORE_TRACING or self._job.was_traced
+            self._may_trace |= would_compile or searched > _BEFORE_TRACING or self._job.was_traced
             if would_compile and not self._has_had_tracing_start:
                 self._has_had_tracing_start = True
                 self._credit += _TRACING_START
