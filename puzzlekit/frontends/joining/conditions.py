@@ -34,7 +34,6 @@ class Conditions:
         self._all_values = [(1 << size) - 1 for size in sizes]
         self._nodes: dict[object, Condition] = {}
         self._tests: dict[tuple[int, int], Condition] = {}
-        self._value_tests: dict[int, list[Condition]] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
         self._negations = {NEVER: ALWAYS, ALWAYS: NEVER}
         self._supports = {NEVER: 0, ALWAYS: 0}
@@ -65,9 +64,7 @@ class Conditions:
 
     def value_tests(self, variable: int) -> list[Condition]:
         """For each value of the variable, the condition that the variable has that value."""
-        if variable not in self._value_tests:
-            self._value_tests[variable] = [self.test(variable, 1 << value) for value in range(self.sizes[variable])]
-        return self._value_tests[variable]
+        return [self.test(variable, 1 << value) for value in range(self.sizes[variable])]
 
     def as_test(self, condition: Condition) -> tuple[int, int] | None:
         """The variable and the mask, if the condition tests exactly one variable."""

@@ -13,23 +13,13 @@ from puzzlekit.support.object_graph import SCALARS
 Result = TypeVar("Result")
 
 MOST_PATHS = 6000  # in one scope
-_WIDE_FORK = 100  # options
+_WIDE_FORK = 8  # values of a variable
 _STEPS_PER_CHARGE = 2000
 _STEPS_PER_PATH = 30  # charged for going back, and for merging
 
 
 class NoState(Exception):
     """The path holds only for codes that stand for no state, such as a stack with a gap in it."""
-
-
-class WideFork(BaseException):
-    """The call forks on very many values of a variable. The trace must begin again, and fork on that variable first.
-
-    Each path then does the work before the fork on one value, and not on all.
-    """
-
-    def __init__(self, variable: int) -> None:
-        self.variable = variable
 
 
 class _WouldFork(BaseException):
@@ -54,11 +44,13 @@ class Scope:
     Attributes:
         assumed: what the current path has assumed since the scope began.
         chosen: a cache of those assumptions that were one of many options, as the code often repeats such a fork.
-        untried: for each path that has yet to run, the choices that lead to it.
+        premise: what the current path has assumed before its first choice.
+        untried: for each path that has yet to run, its premise and the choices that lead to it.
+        result_count: that of the path, when the current path began.
         has_forked: whether the scope has more than one path.
     """
 
-    def __init__(self, condition: Condition, guard: Guard, real_tuples: dict[int, Any]) -> None:
+    def __init__(self, condition: Condition, guard: Guard, real_tuples: dict[int, Any], result_count: int) -> None:
         self.entry_condition = condition
         self.entry_guard = guard
         self.entry_real_tuples = real_tuples
@@ -66,7 +58,9 @@ class Scope:
         self.chosen: set[Condition] = set()
         self.choices: tuple[int, ...] = ()
         self.taken: list[int] = []
-        self.untried: list[tuple[int, ...]] = []
+        self.premise = ALWAYS
+        self.untried: list[tuple[Condition, tuple[int, ...]]] = []
+        self.result_count = result_count
         self.has_forked = False
         self.path_count = 1
 
@@ -85,6 +79,7 @@ class JoiningPath(TracePath):
     Attributes:
         scopes: the scopes that are open, the outermost first.
         ended: the codes that no path needs to follow further: they have raised, or they stand for no state.
+        result_count: how many results of the call have been handed over, on all paths.
         tokens: what is known of every state that matters to this trace.
         memo: results that depend on no path.
         immutable: by id, the tuples and stand-ins that were seen to hold nothing mutable.
@@ -96,7 +91,7 @@ class JoiningPath(TracePath):
         self.condition = ALWAYS
         self.scopes: list[Scope] = []
         self.ended = NEVER
-        self.reports_wide_fork = False
+        self.result_count = 0
         self._may_fork = True
         self.tokens: TokenCounts | None = None
         self.memo: dict[Hashable, Any] = {}
@@ -128,7 +123,7 @@ class JoiningPath(TracePath):
         self.immutable.clear()
 
     def open_scope(self) -> Scope:
-        scope = Scope(self.condition, self.guard, self._real_tuples)
+        scope = Scope(self.condition, self.guard, self._real_tuples, self.result_count)
         self._real_tuples = dict(self._real_tuples)
         self.scopes.append(scope)
         return scope
@@ -144,8 +139,14 @@ class JoiningPath(TracePath):
         self._real_tuples = dict(scope.entry_real_tuples)
         if not scope.untried:
             return False
-        scope.choices, scope.taken, scope.assumed = scope.untried.pop(), [], ALWAYS
+        scope.premise, scope.choices = scope.untried.pop()
+        scope.assumed = scope.premise
+        scope.taken = []
         scope.chosen = set()
+        scope.result_count = self.result_count
+        if scope.premise != ALWAYS:
+            self.condition = self.conditions.both(self.condition, scope.premise)
+            self.guard = self.conditions.hull(self.condition)
         return True
 
     def close_scope(self) -> None:
@@ -192,10 +193,11 @@ class JoiningPath(TracePath):
             self.memo[key] = self.conditions.any_of(options)
         return self.memo[key]  # type: ignore[no-any-return]
 
-    def choose(self, options: Sequence[Condition]) -> int:
+    def choose(self, options: Sequence[Condition], *, as_premises: bool = False) -> int:
         """Assume one of these disjoint conditions, and return its index. A later path takes each of the others.
 
-        Raises Untraceable unless the options cover the path, as the remaining codes would be lost.
+        Raises Untraceable unless the options cover the path, as the remaining codes would be lost. With
+        `as_premises`, a later path assumes its option from its beginning, and so does its work on fewer values.
         """
         conditions = self.conditions
         are_opposites = len(options) == 2 and conditions.negated(options[0]) == options[1]
@@ -203,13 +205,13 @@ class JoiningPath(TracePath):
         if uncovered and conditions.without(uncovered, self.ended):
             raise Untraceable("it looks at an item that may be absent") if self._may_fork else _WouldFork
         if self._may_fork:
-            return self._choose(options)
+            return self._choose(options, as_premises=as_premises)
         possible = [index for index, option in enumerate(options) if self.allows(option)]
         if len(possible) != 1 or self.allows(conditions.negated(options[possible[0]])):
             raise _WouldFork
         return possible[0]
 
-    def _choose(self, options: Sequence[Condition]) -> int:
+    def _choose(self, options: Sequence[Condition], *, as_premises: bool) -> int:
         scope, conditions = self.scopes[-1], self.conditions
         if len(options) > 2:
             for outer in self.scopes:
@@ -230,7 +232,11 @@ class JoiningPath(TracePath):
                 scope.path_count += len(possible) - 1
                 if scope.path_count > MOST_PATHS:
                     raise Untraceable(f"it has over {MOST_PATHS:,} branches")
-                scope.untried += [(*scope.taken, other) for other in reversed(possible[1:])]
+                others = reversed(possible[1:])
+                if as_premises and scope.result_count == self.result_count:  # or those results would be repeated
+                    scope.untried += [(conditions.both(scope.assumed, options[other]), ()) for other in others]
+                else:
+                    scope.untried += [(scope.premise, (*scope.taken, other)) for other in others]
         scope.taken.append(index)
         option = options[index]
         if len(options) > 2:
@@ -253,9 +259,8 @@ class JoiningPath(TracePath):
         return self.choose((condition, self.conditions.negated(condition))) == 0
 
     def _fork(self, variable: int, options: Sequence[int]) -> int:
-        if self.reports_wide_fork and self._may_fork and len(options) > _WIDE_FORK and len(self.scopes) == 1:
-            raise WideFork(variable)
-        return options[self.choose([self.conditions.test(variable, mask) for mask in options])]
+        tests = [self.conditions.test(variable, mask) for mask in options]
+        return options[self.choose(tests, as_premises=len(options) >= _WIDE_FORK)]
 
     def fork_on(self, variable: int) -> Condition:
         """Assume one value of the variable, and return that condition."""

@@ -1,14 +1,13 @@
 """Runs a function under the joining interpreter until every path through it has been taken."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from puzzlekit.frontends.joining import prelude
 from puzzlekit.frontends.joining.cases import truth_of
 from puzzlekit.frontends.joining.conditions import Condition, Conditions
 from puzzlekit.frontends.joining.interpreter import JoiningInterpreter
-from puzzlekit.frontends.joining.path import JoiningPath, WideFork
+from puzzlekit.frontends.joining.path import JoiningPath
 from puzzlekit.frontends.joining.stand_in import Primitive
 from puzzlekit.frontends.joining.variables import Unjoinable
 from puzzlekit.frontends.purity.watch import PurityWatch
@@ -76,15 +75,11 @@ class JoiningTracer:
     def _trace(
         self, function: Any, arguments: Arguments, read: Callable[[Any], Outcome], *, reads_items: bool
     ) -> Trace[Outcome]:
-        self.path.reports_wide_fork = not reads_items
         while True:
             run = _Run(JoiningInterpreter(self.path, self._watch, self._unjoinable), read)
             try:
                 with deep_recursion(len(self.conditions.sizes)):
                     run.every_path(function, arguments, reads_items=reads_items)
-            except WideFork as fork:
-                self.path.reports_wide_fork = False
-                arguments = partial(_after_fork, self.path, fork.variable, arguments)
             except Unjoinable as loop:
                 if loop.site in self._unjoinable:
                     raise Untraceable(f"a loop cannot be followed{run.place}") from None
@@ -95,11 +90,6 @@ class JoiningTracer:
                 raise type(obstacle)(f"{obstacle}{run.place}") from None
             else:
                 return Trace(run.outcomes, run.interpreter.faults)
-
-
-def _after_fork(path: JoiningPath, variable: int, arguments: Arguments) -> list[Any]:
-    path.fork_on(variable)
-    return arguments()
 
 
 class _Run(Generic[Outcome]):
@@ -149,6 +139,7 @@ class _Run(Generic[Outcome]):
     def _take(self, value: Any) -> None:
         """Read a result in a scope of its own, so that the forks which that takes do not split the code after it."""
         path = self._path
+        path.result_count += 1
         if path.is_replaying:  # an earlier path has recorded this result
             return
 

@@ -19,11 +19,12 @@ from puzzlekit.search.portfolio.runner import Runner
 from puzzlekit.search.portfolio.shares import layers_are_many_and_narrow
 
 _SMALL_SHARE = 0.1
+_SHARE_OF_TRACING = 0.07  # less, as its start has delayed the code already
 _SHARE_IF_DEEP = 0.75  # for tracing, as no search of such a space keeps up with a decision diagram
 
 # In seconds
 _BEFORE_TRACING = 0.5  # that the code searches alone, unless it is compiled sooner
-_TRACING_START = 0.3  # an advance on the small share
+_TRACING_START = 0.3
 _RULES_START = 1.0  # in which favoured rules often answer, so that the code need not be compiled at all
 
 
@@ -34,7 +35,6 @@ class Sides:
         self._job = job
         self._question = question
         self._pace = pace
-        self._began = perf_counter()
         self._may_trace = False
         self._has_had_tracing_start = False
         self._has_had_rules_start = False
@@ -87,10 +87,7 @@ class Sides:
 
     def _share_of_rules(self, runners: Sequence[Runner]) -> float:
         if not self._job.was_traced:
-            if layers_are_many_and_narrow(runners):
-                return _SHARE_IF_DEEP
-            is_repaying = self._has_had_tracing_start and perf_counter() - self._began < _TRACING_START / _SMALL_SHARE
-            return 0 if is_repaying else _SMALL_SHARE
+            return _SHARE_IF_DEEP if layers_are_many_and_narrow(runners) else _SHARE_OF_TRACING
         running = [runner for runner in runners if runner.is_running]
         by_rules = self._progress([runner for runner in running if runner.method.needs_rules])
         if self._prefers_rules(runners):
