@@ -75,6 +75,12 @@ def _letters(pieces: tuple[Piece, ...]) -> str:
     return "".join(letter for letter, _ in pieces)
 
 
+@lru_cache(4096)
+def _crossing(pieces: tuple[Piece, ...], cells: int) -> list[int]:
+    """The indices of the pieces whose lanes meet these cells."""
+    return [index for index, piece in enumerate(pieces) if any(bits & cells for _, bits in lane(piece))]
+
+
 @cache
 def _sweep(piece: Piece, cells: int) -> tuple[Piece | None, int]:
     """Where a drive ends, or None if that is off the board; and the cells that the vehicle covers on its way."""
@@ -131,8 +137,8 @@ class Rushhour(Ends, FinitePuzzle):
         end, swept = _sweep(state[mover], drive.cells)
         if end is None:
             return None
-        for other, piece in enumerate(state):
-            if other != mover and piece[1] & swept:
+        for other in _crossing(self.start, swept):
+            if other != mover and state[other][1] & swept:
                 return None
         return {mover: end}
 
