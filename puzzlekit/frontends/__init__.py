@@ -20,11 +20,13 @@ class Effort(NamedTuple):
         most_steps: over all the shapes that are tried. About a million take a second.
         like: the rules of another size of the same family, whose variables these are to resemble.
         sizes: that size, and this puzzle's.
+        note_setback: called at each sign that the trace will be long, or in vain.
     """
 
     most_steps: int
     like: RuleSet | None = None
     sizes: tuple[int, int] = (0, 0)
+    note_setback: Callable[[], None] = lambda: None
 
 
 FULL_EFFORT = Effort(20_000_000)
@@ -41,8 +43,9 @@ def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT)
         from puzzlekit.frontends.rods import tabulate
 
         return tabulate(task, tick)
+    from puzzlekit.frontends.joining.tracer import Allowance
     from puzzlekit.frontends.shapes.lifting import lift
     from puzzlekit.frontends.shapes.resembling import ModelShape
 
     model = ModelShape(effort.like.shape, *effort.sizes) if effort.like else None
-    return lift(task, tick, effort.most_steps, model)
+    return lift(task, Allowance(effort.most_steps, tick, effort.note_setback), model)

@@ -219,7 +219,7 @@ def raises_far_away(row):
     for place, cell in enumerate(row):
         yield place, (*row[:place], 1 - cell, *row[place + 1 :])
     if sum(row) == 9:
-        raise ValueError("the row is full")
+        raise ValueError(f"the row is full: {row}")
 
 
 LINKS = {1: frozenset(), 2: frozenset({5})}
@@ -291,6 +291,15 @@ def test_a_trap_gets_exact_rules(trap):
 def test_a_state_that_raises_is_reported_by_a_search_on_rules():
     with pytest.raises(ValueError, match="the row is full"):
         pk.explore(made(TRAPS[raises_far_away], raises_far_away), engine="symbolic")
+
+
+def test_the_message_of_an_error_takes_no_branches():
+    def checked_flips(stack):
+        if stack[0] == stack[1]:
+            raise ValueError(f"{stack} repeats a pancake")
+        return flips(stack)
+
+    assert len(assert_exact(made(SHUFFLED, checked_flips)).faults) == 12
 
 
 def first_member(members):

@@ -50,6 +50,8 @@ def _prepared(code: CodeType, _filename: str) -> PreparedCode | str:
             steps.append((name, Loop(position, argument, assigned)))
         elif name in ("unknown", *_ASSIGNMENTS):
             steps.append(("refuse", obstacle_in((name, argument))))
+        elif name == "call" and program.steps[position + 1] == ("raise_varargs", 1):
+            steps.append(("call_to_raise", argument))
         elif name == "is_op" and _is_inlining_test(program.steps[position - 1]):
             steps.append(("decline_inlining", None))
         else:

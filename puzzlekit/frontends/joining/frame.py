@@ -69,6 +69,7 @@ class JoiningFrame(TracerFrame):
 
     Attributes:
         consumer: while a generator makes an item for an interpreted loop, that loop.
+        is_raising: whether the result of the call that it is making will be raised at once.
         origin: for a function of the prelude, what tells this use of it from others.
     """
 
@@ -79,6 +80,7 @@ class JoiningFrame(TracerFrame):
         super().__init__(caller, function, variables)
         self.consumer: Link | None = None
         self.is_generator = False
+        self.is_raising = False
         self.is_prelude = function.scope is vars(prelude)
         self.origin: Hashable = None
 
@@ -409,6 +411,13 @@ class JoiningFrame(TracerFrame):
     def dict_merge(self, stack: list[Any], depth: int) -> None:
         stack[-1], stack[-depth - 1] = opened(stack[-1]), opened(stack[-depth - 1])
         super().dict_merge(stack, depth)
+
+    def call_to_raise(self, stack: list[Any], argument: Any) -> None:
+        self.is_raising = True
+        try:
+            self.call(stack, argument)
+        finally:
+            self.is_raising = False
 
     def call_unpacking(self, stack: list[Any], _: None) -> None:
         stack[-1] = opened(stack[-1])

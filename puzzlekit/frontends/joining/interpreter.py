@@ -40,6 +40,7 @@ MOST_LINES = 1_000_000  # of Python in one call that is not interpreted, on a st
 _STEPS_PER_CALL = 10
 _WITH_EFFECTS = (print, open, input, id, breakpoint)
 _ATTRIBUTE_WRITERS = ("setattr", "delattr", "__setattr__", "__delattr__")
+_PLAIN_ERRORS = (AssertionError, Exception, IndexError, KeyError, RuntimeError, TypeError, ValueError)
 _PURE = (abs, int, float, bool, len, ord, chr, divmod, round, pow, bin, min, max, sum, operator.neg, operator.not_)
 _PURE_METHODS = ("get", "index", "count", "find")  # of real containers
 _SET_QUERIES = ("union", "intersection", "difference", "symmetric_difference", "issubset", "issuperset", "isdisjoint")
@@ -170,12 +171,20 @@ class JoiningInterpreter(Interpreter):
         is_open = any(map(path.is_open, args)) or any(map(path.is_open, kwargs.values()))
         if kind is _lru_cache_wrapper and is_open:
             return self.call(function.__wrapped__, args, kwargs)
+        if is_open and not kwargs and self._is_uncaught_error(function):
+            return function()  # its message would need the whole state, and only the fact that it is raised matters
         result = self._model(function, args, kwargs, is_open=is_open)
         if result is not NOT_HANDLED:
             return result
         if kind is FunctionType and self._is_interpreted(function, is_open=is_open):
             return self._interpret(InterpretedFunction.of(self, function), args, kwargs)
         return self._call_natively(function, args, kwargs)
+
+    def _is_uncaught_error(self, function: Any) -> bool:
+        """Whether this call makes a built-in exception that is raised at once, and that no handler can catch."""
+        if type(function) is not type or function not in _PLAIN_ERRORS or not self.running:
+            return False
+        return self.running[-1].is_raising and not any(frame.program.handlers for frame in self.running)
 
     def _is_interpreted(self, function: FunctionType, *, is_open: bool) -> bool:
         code = prepared(function.__code__)

@@ -13,6 +13,7 @@ from puzzlekit.support.object_graph import SCALARS
 Result = TypeVar("Result")
 
 MOST_PATHS = 6000  # in one scope
+_MANY_PATHS = MOST_PATHS // 20
 _WIDE_FORK = 8  # values of a variable
 _STEPS_PER_CHARGE = 2000
 _STEPS_PER_PATH = 30  # charged for going back, and for merging
@@ -85,7 +86,7 @@ class JoiningPath(TracePath):
         immutable: by id, the tuples and stand-ins that were seen to hold nothing mutable.
     """
 
-    def __init__(self, conditions: Conditions, charge: Callable[[int], None]) -> None:
+    def __init__(self, conditions: Conditions, charge: Callable[[int], None], note_setback: Callable[[], None]) -> None:
         super().__init__(())
         self.conditions = conditions
         self.condition = ALWAYS
@@ -97,6 +98,7 @@ class JoiningPath(TracePath):
         self.memo: dict[Hashable, Any] = {}
         self.immutable: dict[int, Any] = {}
         self._charge = charge
+        self._note_setback = note_setback
 
     def pay(self) -> None:
         """Report the steps that were taken. This may pause the trace, or end it."""
@@ -230,6 +232,8 @@ class JoiningPath(TracePath):
             if len(possible) > 1:
                 scope.has_forked = True
                 scope.path_count += len(possible) - 1
+                if scope.path_count > _MANY_PATHS:
+                    self._note_setback()
                 if scope.path_count > MOST_PATHS:
                     raise Untraceable(f"it has over {MOST_PATHS:,} branches")
                 others = reversed(possible[1:])

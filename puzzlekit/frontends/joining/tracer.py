@@ -20,9 +20,14 @@ Arguments = Callable[[], list[Any]]
 
 
 class Allowance:
-    """The steps that tracing one puzzle may take. They are counted so that a busy machine gives the same answer."""
+    """The steps that tracing one puzzle may take. They are counted so that a busy machine gives the same answer.
 
-    def __init__(self, steps: int, tick: Callable[[], None]) -> None:
+    Attributes:
+        note_setback: called at each sign that the trace will be long, or in vain.
+    """
+
+    def __init__(self, steps: int, tick: Callable[[], None], note_setback: Callable[[], None] = lambda: None) -> None:
+        self.note_setback = note_setback
         self.most = steps
         self.used = 0
         self.tick = tick
@@ -55,7 +60,7 @@ class JoiningTracer:
         if watch.obstacle:
             raise Untraceable(watch.obstacle)
         self.conditions = Conditions(sizes, allowance.charge)
-        self.path = JoiningPath(self.conditions, allowance.charge)
+        self.path = JoiningPath(self.conditions, allowance.charge, allowance.note_setback)
         self._watch = watch
         self._unjoinable = unjoinable
 

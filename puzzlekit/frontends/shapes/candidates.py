@@ -12,7 +12,7 @@ from puzzlekit.frontends.joining.tracer import Allowance
 from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.shapes.arrangements import sampled_blank
 from puzzlekit.frontends.shapes.comparison import run_on_guess
-from puzzlekit.frontends.shapes.domains import Misfit
+from puzzlekit.frontends.shapes.domains import MOST_VALUES, Misfit
 from puzzlekit.frontends.shapes.inference import Guesser, Preferences
 from puzzlekit.frontends.shapes.layout import Layout
 from puzzlekit.frontends.shapes.resembling import ModelShape, resembling
@@ -116,3 +116,5 @@ def probe(task: Task, shape: Shape, allowance: Allowance) -> None:
         state = widening[-1] if widening else None  # the frontier is the likeliest place for another new value
         if widening:
             layout = Layout(shape)
+            if max(layout.sizes) > MOST_VALUES // 5:
+                allowance.note_setback()

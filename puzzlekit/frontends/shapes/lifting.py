@@ -1,6 +1,6 @@
 """*Lifts* a plain puzzle to rules: guesses a shape, widens it until it is closed, and checks the rules on Python."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ class _Successor(NamedTuple):
     writer: Writer
 
 
-def lift(task: Task, tick: Callable[[], None], most_steps: int, model: ModelShape | None = None) -> RuleSet:
+def lift(task: Task, allowance: Allowance, model: ModelShape | None = None) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle that the likeliest shape met."""
     if task.has_costs:
         raise Untraceable("its moves have costs")
@@ -47,7 +47,7 @@ def lift(task: Task, tick: Callable[[], None], most_steps: int, model: ModelShap
         raise Untraceable("it has several starts")
     try:
         with deep_recursion(MOST_VARIABLES):
-            return _Lifter(task, Allowance(most_steps, tick)).best_rules(model)
+            return _Lifter(task, allowance).best_rules(model)
     except (LimitReached, MemoryError):
         raise
     except Exception as error:  # rules are optional, and the puzzle's own values may raise wherever they are touched
@@ -72,6 +72,7 @@ class _Lifter:
                 return self.rules(shape, probes=probes)
             except Untraceable as obstacle:
                 obstacles.append(obstacle)
+                self._allowance.note_setback()
                 if self._allowance.used > self._allowance.most:
                     break
         raise Untraceable(str(obstacles[0] if obstacles else candidates.misfit))

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from puzzlekit.frontends import FULL_EFFORT
 from puzzlekit.model.costs import units
 from puzzlekit.search.hints.predecessors import InventedStep
 from puzzlekit.search.job import Job
@@ -79,8 +80,9 @@ class _Race:
         self._began = perf_counter()
 
     def _trace(self) -> None:
+        effort = FULL_EFFORT._replace(note_setback=self._sides.end_tracing_start) if self._sides else FULL_EFFORT
         with suppress(EngineDeclined):
-            self._job.rules()
+            self._job.rules(effort)
 
     @property
     def _running(self) -> list[Runner]:

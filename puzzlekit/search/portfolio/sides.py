@@ -4,6 +4,7 @@ The searches on the code are one *side*, and tracing with the searches on rules 
 and the other gets a small share. So a class loses little if it gets no rules, or if they turn out not to help.
 
 1. The code runs alone, until it would be compiled. Tracing then gets a short start, as most classes need no more.
+   A setback ends that start.
 2. Until tracing ends, the code is favoured.
 3. The rules are then favoured, unless the code has a hint or the rules are slow to evaluate.
 4. Either side takes the favour from the other by getting further in spite of its small share.
@@ -66,6 +67,11 @@ class Sides:
         # The credit grows at the rules' share, and falls by one for each second in which the rules run.
         self._last_turn = now, share - 1 if is_rules_turn else share
         return on_rules if is_rules_turn else on_code
+
+    def end_tracing_start(self) -> None:
+        """Tracing has met a setback, so its short start will not be enough."""
+        self._has_had_tracing_start = True
+        self._credit = min(self._credit, 0)
 
     def _grant_starts(self, on_code: Sequence[Runner], runners: Sequence[Runner]) -> None:
         searched = sum(runner.fiber.seconds - runner.attempt.preparation_seconds for runner in runners)

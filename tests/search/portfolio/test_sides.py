@@ -14,10 +14,10 @@ def endless_tracer(monkeypatch):
     """Returns a list that gets an item when tracing begins."""
     began = []
 
-    def lift(task, tick, *_):
+    def lift(task, allowance, _):
         began.append(task)
         while True:
-            tick()
+            allowance.tick()
 
     monkeypatch.setattr(lifting, "lift", lift)
     return began
@@ -30,7 +30,7 @@ def test_a_short_search_is_not_traced(endless_tracer):
 
 def test_the_code_answers_although_tracing_never_ends(endless_tracer, monkeypatch):
     monkeypatch.setattr(sides, "_BEFORE_TRACING", 0)
-    assert pk.distance(zoo("first_drafts:Tower n=8")).distance == 255
+    assert pk.distance(zoo("first_drafts:Tower n=10")).distance == 1023
     assert endless_tracer
 
 
