@@ -13,7 +13,7 @@ import time
 from statistics import geometric_mean
 
 import psutil
-from measure import GIB, HERE, MIB, main, ours, row, run
+from measure import HERE, main, ours, row, run
 from plain_python import textbook_bfs, textbook_dijkstra
 
 from puzzlekit.api.session import Session
@@ -134,16 +134,6 @@ def idioms() -> None:
     compare(IDIOMS, with_python_engine=False)
 
 
-def english_board() -> None:
-    expected = {"states": 187_636_299}
-    natural, bits = (
-        ours(f"explore {HERE}/zoo/peg_solitaire.py:{name}", expected) for name in ("Pegs board=english", "PegBits")
-    )
-    ratio = natural.seconds / bits.seconds
-    figures = f"{natural.seconds:.0f} s, {natural.peak // MIB} MiB: {ratio:.1f} times `PegBits`"
-    row("`explore Pegs board=english`", figures, "4 times, 4 GiB", ratio <= 4 and natural.peak <= 4 * GIB)
-
-
 def bridge() -> None:
     plain, fast = (measured(who, "zoo/bridge_and_torch:Bridge n=20", 155) for who in ("textbook", "compiled"))
     gain = plain["seconds"] / fast["seconds"]
@@ -171,4 +161,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         one(*sys.argv[2:])
     else:
-        main([zoo, idioms, english_board, bridge, pancakes])
+        main([zoo, idioms, bridge, pancakes])

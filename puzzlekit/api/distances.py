@@ -79,10 +79,11 @@ class Distances:
         return state, distance
 
     def _use_list_instead(self, outside: OutsideRules) -> None:
-        """A plain puzzle's rules cover only states like its start, but a listed table can search from any state."""
+        """A plain puzzle's rules cover only states like its start, but a table of its own code has no such limit."""
         if self._reachable_count * _LEAST_BYTES_PER_STATE > self._budget.room():
             raise UsageError(f"{outside}. If it is a state, make it the start of another table.") from None
-        self._table = self._listed
+        with self._session.job.using_rules(None):
+            self._table = self._new_list()
         self._checker = StateChecker(self._task, self._table.reachable)
 
     def _best_steps(self, state: State) -> list[tuple[Move, State]]:
@@ -114,8 +115,9 @@ class Distances:
     @cached_property
     def _listed(self) -> ListedTable:
         """A table that lists the reachable states. It may take another search."""
-        if isinstance(self._table, ListedTable):
-            return self._table
+        return self._table if isinstance(self._table, ListedTable) else self._new_list()
+
+    def _new_list(self) -> ListedTable:
         with self._limited():
             distance = self._table.distance(self._task.start)
             question = Question("listing", self._task.start, known=inf if distance is None else distance)

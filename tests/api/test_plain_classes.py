@@ -53,6 +53,7 @@ def test_auto_solves_what_the_code_alone_could_not(line, minimum):
 def test_a_table_from_rules_answers_for_a_state_outside_them():
     table = pk.distances(Tower(4), engine="symbolic")
     assert table[(4,), (3, 2, 1), ()] == 8
+    assert dict(table.items()) == dict(pk.distances(Tower(4), engine="graph").items())
     assert table[(4, 3, 1, 2), (), ()] == pk.distances(Tower(4), engine="graph")[(4, 3, 1, 2), (), ()] is not None
     with pytest.raises(pk.UsageError, match="no state of Tower"):
         table[(9,), (), ()]

@@ -221,7 +221,10 @@ class Row(Shape):
             part.shape.encode(part.taken_from(items), code)
 
     def decode(self, code: Code) -> Any:
-        items = self._placed(lambda shape: shape.decode(code))
+        if len(self.parts) == 1 < self.length:  # that part has all the places, in order
+            items = self.parts[0].shape.decode(code)
+        else:
+            items = self._placed(lambda shape: shape.decode(code))
         if self.kind is str:
             return "".join(items)
         return self.kind(items) if self._is_tuple else make(self.kind, *items)

@@ -1,5 +1,6 @@
 """The shapes of stacks. Each is the shape of a tuple of stacks, between which items move."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Final
@@ -27,6 +28,7 @@ from puzzlekit.support.text import brief
 
 Piles = tuple[tuple[Any, ...], ...]  # the items of one size on each rod
 
+_DECODED_TOGETHER = 5  # variables
 _HIGHEST = 200  # slots in one stack
 _EMPTY: Final = ("empty slot", None, ())  # a slot's value, which no puzzle uses as an item
 
@@ -62,6 +64,7 @@ class Towers(Shape):
         self._items = Domain()  # which notices an item that equals another of a different type
         self._is_ordered = kind not in (int, frozenset)
         self._first = 0
+        self._groups: list[tuple[int, int, dict[Code, Piles]]] = []  # runs of variables, with their decoded values
         self._stand_ins: tuple[Any, ...] = ()
 
     def rank_of(self, item: Any) -> int:
@@ -114,6 +117,10 @@ class Towers(Shape):
             domain.settle(_order_of_piles)
             items = _kinds_in(domain)
             variables.append(Variable([_name_of(piles, items) for piles in domain.values]))
+        firsts = range(self._first, len(variables), _DECODED_TOGETHER)
+        self._groups = [(first, min(first + _DECODED_TOGETHER, len(variables)), {}) for first in firsts]
+        if self.descends:
+            self._groups.reverse()
 
     def encode(self, value: Any, code: list[int]) -> None:
         code[self._first : self._first + len(self.domains)] = map(Domain.index_of, self.domains, self._piles(value))
@@ -123,10 +130,20 @@ class Towers(Shape):
         return numbered[::-1] if self.descends else numbered
 
     def decode(self, code: Code) -> tuple[Any, ...]:
-        all_piles = [domain.values[code[variable]] for variable, domain in self._in_stack_order()]
-        return tuple(
-            container_of(self.kind, [item for piles in all_piles for item in piles[rod]]) for rod in range(self.count)
-        )
+        stacks = None
+        for first, last, decoded in self._groups:
+            values = tuple(code[first:last])
+            parts = decoded.get(values) or decoded.setdefault(values, self._parts_of_stacks(first, values))
+            stacks = parts if stacks is None else tuple(map(operator.add, stacks, parts))
+        stacks = stacks or ((),) * self.count
+        return stacks if self.kind is tuple else tuple([container_of(self.kind, items) for items in stacks])
+
+    def _parts_of_stacks(self, first: int, values: Code) -> Piles:
+        """The items that these values of consecutive variables put on each rod."""
+        all_piles = [self.domains[rank].values[value] for rank, value in enumerate(values, first - self._first)]
+        if self.descends:
+            all_piles.reverse()
+        return tuple(tuple(item for piles in all_piles for item in piles[rod]) for rod in range(self.count))
 
     def stand_in(self, path: JoiningPath) -> tuple[Any, ...]:
         if not self._stand_ins or self._stand_ins[0].path is not path:

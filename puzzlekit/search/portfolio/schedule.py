@@ -128,6 +128,8 @@ def _relies_on_rules(job: Job, question: Question, engine: str, algorithm: str) 
         return job.may_have_rules
     if question.checkpoint or question.disk:  # whether it runs on rules was settled when the search was claimed
         return job.was_traced and job.obstacle is None
+    if question.kind == "listing":  # as when a decision diagram has answered, and its states are then wanted
+        return job.was_traced and not job.obstacle_to_rules("listing", question.start) and job.rules().is_light
     if engine == "symbolic" or (question.kind == "route" and algorithm in ("bfhs", "saturation")):
         return True
     if question.kind == "route" and algorithm in ("astar", "idastar"):
