@@ -148,16 +148,7 @@ def test_a_search_on_disk_outlives_a_worker_that_is_killed_in_a_layer(client, tm
     assert found.layers == pk.explore(Hanoi(15, 4)).layers
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "hanoi n=5 pegs=4 routes=cyclic",
-        "pancake start=2,4,6,8,1,3,5,7",
-        "ZOO/hanoi_stacks.py:Stacks n=6",
-        "ZOO/sokoban.py:Pushes level=microban3",
-    ],
-)
-def test_workers_find_what_one_process_does(line, client, tmp_path, tiny_tasks):
+def check_workers_against_one_process(line, client, tmp_path):
     name, *settings = line.replace("ZOO", f"{ROOT}/benchmarks/zoo").split()
     puzzle = load_puzzle(name, settings)
     found = pk.explore(puzzle, disk=tmp_path / "layers", cluster=client, max_depth=25)
@@ -165,6 +156,19 @@ def test_workers_find_what_one_process_does(line, client, tmp_path, tiny_tasks):
     assert found.layers == pk.explore(puzzle, max_depth=25).layers
     assert solution.distance == pk.distance(puzzle).distance
     assert tasks_done_by_workers(found) > 4
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["hanoi n=5 pegs=4 routes=cyclic", "pancake start=2,4,6,8,1,3,5,7", "ZOO/sokoban.py:Sokoban level=microban3"],
+)
+def test_workers_find_what_one_process_does_on_rules(line, client, tmp_path, tiny_tasks):
+    check_workers_against_one_process(line, client, tmp_path)
+
+
+@pytest.mark.parametrize("line", ["ZOO/hanoi_stacks.py:Stacks n=6", "ZOO/sokoban.py:Pushes level=microban3"])
+def test_workers_find_what_one_process_does_on_own_code(line, client, tmp_path, tiny_tasks, without_lifting):
+    check_workers_against_one_process(line, client, tmp_path)
 
 
 def test_workers_test_a_goal_that_does_not_trace(client, tmp_path, tiny_tasks):

@@ -159,7 +159,7 @@ def test_quick_solves_what_is_out_of_reach(monkeypatch):
 
 
 @pytest.mark.long
-def test_quick_uses_closed_forms_and_hints_and_may_prove_or_give_up(cli):
+def test_quick_uses_closed_forms_and_hints_and_may_prove_or_give_up(cli, without_pieces):
     tower = pk.solve(Hanoi(40, 5), quick=True, max_seconds=1)
     assert (tower.solver, tower.optimal, tower.length) == ("frame-stewart", None, tower.upper_bound)
     stack = pk.solve(Gaps(start=Random(2).sample(range(1, 41), 40)), quick=True, max_seconds=1.5)
