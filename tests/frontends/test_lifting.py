@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
@@ -42,8 +43,17 @@ def reachable(puzzle, most=2000):
     return pending
 
 
+def assert_rows_decode(rules, states):
+    codes = list(map(rules.encode, states))
+    decoded = list(rules.decode_rows(np.array(codes, np.uint16)))
+    assert decoded == states
+    assert repr(decoded) == repr(list(map(rules.decode, codes)))  # which also compares the types
+
+
 def assert_exact(puzzle):
-    rules = assert_rules_agree(puzzle, reachable(puzzle))
+    states = reachable(puzzle)
+    rules = assert_rules_agree(puzzle, states)
+    assert_rows_decode(rules, states)
     assert rules.goals is not None, rules.why_no_goals
     return rules
 
@@ -59,6 +69,7 @@ def check_generated_class(chance):
         rules = None
     assume(rules and rules.goals is not None)
     assert_rules_agree(puzzle, states, rules)
+    assert_rows_decode(rules, states)
     if len(states) < 2000 and not rules.faults:
         graph, distances = reference(puzzle)
         assert pk.distance(puzzle, engine="symbolic").distance == distances.get(puzzle.start)
@@ -142,6 +153,14 @@ def frogs(row):
     return [(old, row.replace(old, new)) for old, new in hops if old in row]
 
 
+def spelling(word):
+    if word:
+        yield "erase", word[:-1]
+    if len(word) < 6:
+        for letter in "abc":
+            yield letter, word + letter
+
+
 def flips(stack):
     return [(k, stack[:k][::-1] + stack[k:]) for k in range(2, len(stack) + 1)]
 
@@ -150,6 +169,7 @@ SHUFFLED = (2, 4, 6, 8, 10, 12, 1, 3, 5, 7, 9, 11)
 SHAPES = {
     "a record with a set": made(Lamps(frozenset(), 0), lamplighter),
     "stacks in any order, and bits": made(Yard(("bca", "", ""), 0), shunting),
+    "one stack": made("ab", spelling, goal="cab"),
     "a set for each peg": made((frozenset({1, 2, 3, 4}), frozenset(), frozenset()), pegs_as_sets),
     "one blank, which the code relies on": made("T" * 9 + "_" + "F" * 9, frogs),
     "a goal that sorts": made(SHUFFLED, flips, is_goal=lambda stack: list(stack) == sorted(stack)),

@@ -1,8 +1,7 @@
 """A shape with its variables numbered: the translation between states and codes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from puzzlekit.frontends.shapes.bounds import Bound
 from puzzlekit.frontends.shapes.domains import Misfit
@@ -46,9 +45,6 @@ class Layout:
         if self.tokens and any(code.count(value) != count for value, count in enumerate(self.tokens)):
             raise OutsideRules(f"{brief(state)} is no rearrangement of the start")
         return code
-
-    def decode_rows(self, rows: Any) -> Iterator[State]:
-        return map(self.shape.decode, rows.tolist())
 
     def value_name(self, variable: int, value: int) -> str:
         return self.variables[variable].names[value]

@@ -141,7 +141,7 @@ class _Lifter:
             layout.encode,
             layout.shape.decode,
             layout.value_name,
-            layout.decode_rows,
+            layout.shape.decode_rows,
             why_no_goals,
             shape=layout.shape,
         )

@@ -1,11 +1,13 @@
 """What every shape can do, and the shapes of single values, of rows of cells, and of sets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
+from itertools import compress, starmap, tee
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+from puzzlekit.frontends import decoding
 from puzzlekit.frontends.joining.bits import Bits
 from puzzlekit.frontends.joining.cases import values_of
 from puzzlekit.frontends.joining.conditions import ALWAYS, NEVER, Condition
@@ -105,6 +107,10 @@ class Shape(ABC):
     def decode(self, code: Code) -> Any: ...
 
     @abstractmethod
+    def decode_rows(self, rows: Any) -> Iterable[Any]:
+        """Decode a numpy array with a code in each row. It is several times as fast as `decode` on each."""
+
+    @abstractmethod
     def stand_in(self, path: JoiningPath) -> Any:
         """What the traced code gets for every value of this shape."""
 
@@ -153,6 +159,9 @@ class Leaf(Shape):
 
     def decode(self, code: Code) -> Any:
         return self.domain.values[code[self.variable]]
+
+    def decode_rows(self, rows: Any) -> Iterable[Any]:
+        return map(self.domain.values.__getitem__, rows[:, self.variable].tolist())
 
     def stand_in(self, path: JoiningPath) -> Unknown:
         return self._unknown
@@ -221,13 +230,24 @@ class Row(Shape):
             part.shape.encode(part.taken_from(items), code)
 
     def decode(self, code: Code) -> Any:
-        if len(self.parts) == 1 < self.length:  # that part has all the places, in order
-            items = self.parts[0].shape.decode(code)
-        else:
-            items = self._placed(lambda shape: shape.decode(code))
+        items = self._placed(lambda shape: shape.decode(code))
         if self.kind is str:
             return "".join(items)
         return self.kind(items) if self._is_tuple else make(self.kind, *items)
+
+    def decode_rows(self, rows: Any) -> Iterable[Any]:
+        columns: list[Iterable[Any]] = [()] * self.length
+        for places, shape in self.parts:
+            values = shape.decode_rows(rows)
+            if isinstance(places, int):
+                columns[places] = values
+            else:
+                for index, copy in enumerate(tee(values, len(places))):
+                    columns[places[index]] = map(itemgetter(index), copy)
+        items = zip(*columns, strict=True) if columns else [()] * len(rows)
+        if self.kind is str:
+            return map("".join, items)
+        return map(self.kind, items) if self._is_tuple else starmap(partial(make, self.kind), items)
 
     def stand_in(self, path: JoiningPath) -> Any:
         items = self._placed(lambda shape: shape.stand_in(path))
@@ -357,6 +377,11 @@ class Flags(Shape):
 
     def decode(self, code: Code) -> Any:
         return container_of(self.kind, list(compress(self.universe.values, code[self._first :])))
+
+    def decode_rows(self, rows: Any) -> Iterable[Any]:
+        members = self.universe.values
+        flags = rows[:, self._first : self._first + len(members)]
+        return decoding.shared(flags, lambda row: container_of(self.kind, list(compress(members, row))))
 
     def stand_in(self, path: JoiningPath) -> Any:
         if self._stand_in is None or self._stand_in.path is not path:

@@ -1,10 +1,12 @@
 """The shapes of stacks. Each is the shape of a tuple of stacks, between which items move."""
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
+from operator import getitem
 from typing import Any, Final
 
+from puzzlekit.frontends import decoding
 from puzzlekit.frontends.joining.conditions import NEVER, Condition
 from puzzlekit.frontends.joining.equality import all_equal, family_of
 from puzzlekit.frontends.joining.path import JoiningPath
@@ -28,7 +30,6 @@ from puzzlekit.support.text import brief
 
 Piles = tuple[tuple[Any, ...], ...]  # the items of one size on each rod
 
-_DECODED_TOGETHER = 5  # variables
 _HIGHEST = 200  # slots in one stack
 _EMPTY: Final = ("empty slot", None, ())  # a slot's value, which no puzzle uses as an item
 
@@ -64,7 +65,6 @@ class Towers(Shape):
         self._items = Domain()  # which notices an item that equals another of a different type
         self._is_ordered = kind not in (int, frozenset)
         self._first = 0
-        self._groups: list[tuple[int, int, dict[Code, Piles]]] = []  # runs of variables, with their decoded values
         self._stand_ins: tuple[Any, ...] = ()
 
     def rank_of(self, item: Any) -> int:
@@ -117,10 +117,6 @@ class Towers(Shape):
             domain.settle(_order_of_piles)
             items = _kinds_in(domain)
             variables.append(Variable([_name_of(piles, items) for piles in domain.values]))
-        firsts = range(self._first, len(variables), _DECODED_TOGETHER)
-        self._groups = [(first, min(first + _DECODED_TOGETHER, len(variables)), {}) for first in firsts]
-        if self.descends:
-            self._groups.reverse()
 
     def encode(self, value: Any, code: list[int]) -> None:
         code[self._first : self._first + len(self.domains)] = map(Domain.index_of, self.domains, self._piles(value))
@@ -130,20 +126,29 @@ class Towers(Shape):
         return numbered[::-1] if self.descends else numbered
 
     def decode(self, code: Code) -> tuple[Any, ...]:
-        stacks = None
-        for first, last, decoded in self._groups:
-            values = tuple(code[first:last])
-            parts = decoded.get(values) or decoded.setdefault(values, self._parts_of_stacks(first, values))
-            stacks = parts if stacks is None else tuple(map(operator.add, stacks, parts))
-        stacks = stacks or ((),) * self.count
-        return stacks if self.kind is tuple else tuple([container_of(self.kind, items) for items in stacks])
+        all_piles = [domain.values[code[variable]] for variable, domain in self._in_stack_order()]
+        return tuple(
+            container_of(self.kind, [item for piles in all_piles for item in piles[rod]]) for rod in range(self.count)
+        )
 
-    def _parts_of_stacks(self, first: int, values: Code) -> Piles:
-        """The items that these values of consecutive variables put on each rod."""
-        all_piles = [self.domains[rank].values[value] for rank, value in enumerate(values, first - self._first)]
-        if self.descends:
-            all_piles.reverse()
-        return tuple(tuple(item for piles in all_piles for item in piles[rod]) for rod in range(self.count))
+    def decode_rows(self, rows: Any) -> Iterable[tuple[Any, ...]]:
+        return zip(*(self._stacks_on(rod, rows) for rod in range(self.count)), strict=True)
+
+    def _stacks_on(self, rod: int, rows: Any) -> list[Any]:
+        """One rod's stack in each row. Rows that differ only on other rods share theirs."""
+        import numpy as np
+
+        distinct_piles = []  # on this rod, for each size
+        pile_numbers = np.empty((len(rows), len(self.domains)), rows.dtype, order="F")
+        for column, (variable, domain) in enumerate(self._in_stack_order()):
+            piles = [value[rod] for value in domain.values]
+            distinct_piles.append(list(dict.fromkeys(piles)))
+            pile_numbers[:, column] = np.take(list(map(distinct_piles[-1].index, piles)), rows[:, variable])
+
+        def stack(numbers: list[int]) -> Any:
+            return container_of(self.kind, list(chain.from_iterable(map(getitem, distinct_piles, numbers))))
+
+        return decoding.shared(pile_numbers, stack)
 
     def stand_in(self, path: JoiningPath) -> tuple[Any, ...]:
         if not self._stand_ins or self._stand_ins[0].path is not path:
@@ -262,9 +267,15 @@ class Slots(Shape):
             code[slots.start : slots.start + len(items)] = map(self.domain.index_of, self._turned(items))
 
     def decode(self, code: Code) -> tuple[Any, ...]:
-        values = self.domain.values
-        stacks = ([values[code[slot]] for slot in slots if code[slot]] for slots in self._slots)
-        return tuple(container_of(self.kind, self._turned(items)) for items in stacks)
+        return tuple(self._stack(code[slots.start : slots.stop]) for slots in self._slots)
+
+    def decode_rows(self, rows: Any) -> Iterable[tuple[Any, ...]]:
+        columns = (decoding.shared(rows[:, slots.start : slots.stop], self._stack) for slots in self._slots)
+        return zip(*columns, strict=True)
+
+    def _stack(self, slot_values: Sequence[int]) -> Any:
+        items = [self.domain.values[value] for value in slot_values if value]
+        return container_of(self.kind, self._turned(items))
 
     def stand_in(self, path: JoiningPath) -> tuple[Any, ...]:
         if not self._stand_ins or self._stand_ins[0].path is not path:
@@ -355,6 +366,9 @@ class Only(Shape):
 
     def decode(self, code: Code) -> Any:
         return self.stacks.decode(code)[0]
+
+    def decode_rows(self, rows: Any) -> Iterable[Any]:
+        return (stack for (stack,) in self.stacks.decode_rows(rows))
 
     def stand_in(self, path: JoiningPath) -> Any:
         return self.stacks.stand_in(path)[0]
