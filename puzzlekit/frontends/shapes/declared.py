@@ -1,7 +1,6 @@
 """Runs the joining tracer on a `FinitePuzzle` or `Rods`, over the variables that its class declares."""
 
-import operator
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from puzzlekit.frontends.joining.tracer import Allowance, JoiningTracer
 from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.shapes.shape import Writer
 from puzzlekit.frontends.shapes.stacks import SlottedStack
+from puzzlekit.frontends.tracer.finite import assignments_in
 from puzzlekit.frontends.tracer.path import Unknown
 from puzzlekit.frontends.tracer.tracer import MOST_STEPS
 from puzzlekit.model.finite_task import FiniteTask
@@ -52,16 +52,12 @@ class JoinedFinite:
         changes = current(changes)
         if type(changes) is Pairs:
             changes = dict(pair for presence, pair in changes.view("items").entries if path.holds(presence))
-        elif id(changes) not in path.held:
-            changes = path.real(changes)
-        if changes is None:
+        assignments = assignments_in(path, changes)
+        if assignments is None:
             return None
-        if not isinstance(changes, Mapping):
-            raise TypeError
         writer = Writer(path)
-        for key, value in changes.items():
-            target = operator.index(key)
-            if target < 0 or not writer.set_if_known(target, self._indices[target], value):
+        for target, value in assignments:
+            if not writer.set_if_known(target, self._indices[target], value):
                 raise ValueError
         return writer.effects
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress, starmap, tee
+from itertools import compress, tee
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -230,10 +230,7 @@ class Row(Shape):
             part.shape.encode(part.taken_from(items), code)
 
     def decode(self, code: Code) -> Any:
-        items = self._placed(lambda shape: shape.decode(code))
-        if self.kind is str:
-            return "".join(items)
-        return self.kind(items) if self._is_tuple else make(self.kind, *items)
+        return self._from_items(self._placed(lambda shape: shape.decode(code)))
 
     def decode_rows(self, rows: Any) -> Iterable[Any]:
         columns: list[Iterable[Any]] = [()] * self.length
@@ -245,9 +242,13 @@ class Row(Shape):
                 for index, copy in enumerate(tee(values, len(places))):
                     columns[places[index]] = map(itemgetter(index), copy)
         items = zip(*columns, strict=True) if columns else [()] * len(rows)
+        return map(self._from_items, items)
+
+    @property
+    def _from_items(self) -> Callable[[Sequence[Any]], Any]:
         if self.kind is str:
-            return map("".join, items)
-        return map(self.kind, items) if self._is_tuple else starmap(partial(make, self.kind), items)
+            return "".join
+        return self.kind if self._is_tuple else lambda items: make(self.kind, *items)
 
     def stand_in(self, path: JoiningPath) -> Any:
         items = self._placed(lambda shape: shape.stand_in(path))
@@ -376,12 +377,13 @@ class Flags(Shape):
             code[self._first + self.universe.index_of(member)] = 1
 
     def decode(self, code: Code) -> Any:
-        return container_of(self.kind, list(compress(self.universe.values, code[self._first :])))
+        return self._container(code[self._first :])
 
     def decode_rows(self, rows: Any) -> Iterable[Any]:
-        members = self.universe.values
-        flags = rows[:, self._first : self._first + len(members)]
-        return decoding.shared(flags, lambda row: container_of(self.kind, list(compress(members, row))))
+        return decoding.shared(rows[:, self._first : self._first + len(self.universe.values)], self._container)
+
+    def _container(self, flags: Sequence[int]) -> Any:
+        return container_of(self.kind, list(compress(self.universe.values, flags)))
 
     def stand_in(self, path: JoiningPath) -> Any:
         if self._stand_in is None or self._stand_in.path is not path:

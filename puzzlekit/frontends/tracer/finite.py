@@ -1,7 +1,7 @@
 """Gets the rules of a `FinitePuzzle`, by tracing `apply` once for each move, and then `is_goal`."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from puzzlekit.frontends import decoding
 from puzzlekit.frontends.tracer.path import Diverged, TracePath, Unknown
-from puzzlekit.frontends.tracer.tracer import FAULT, SlowCall, Tracer, TracerFactory
+from puzzlekit.frontends.tracer.tracer import FAULT, SlowCall, Tracer, TracerFactory, truth_in_python
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import nondeterminism_error
@@ -111,22 +111,37 @@ def _equal_to(goal: Any, domain: Sequence[Any]) -> int:
     return mask_of(index for index, value in enumerate(domain) if goal is value or goal == value)
 
 
+def assignments_in(path: TracePath, changes: Any) -> Iterator[tuple[int, Any]] | None:
+    """The variables and traced values in a result of `apply`, or None if the move is illegal.
+
+    It raises, perhaps lazily, where the result breaks the contract of `apply`.
+    """
+    if id(changes) not in path.held:
+        changes = path.real(changes)
+    if changes is None:
+        return None
+    if not isinstance(changes, Mapping):
+        raise TypeError
+    return ((_variable_named_by(key), value) for key, value in changes.items())
+
+
+def _variable_named_by(key: Any) -> int:
+    variable = operator.index(key)
+    if variable < 0:
+        raise IndexError
+    return variable
+
+
 def _trace_move(task: FiniteTask, tracer: Tracer, move: Move) -> tuple[list[Rule], list[Guard]]:
     """A move's rules, and the guards under which it raises or breaks the contract of `apply`."""
     puzzle = task.puzzle
 
     def effects_of(path: TracePath, changes: Any) -> tuple[Effect, ...] | None:
-        if id(changes) not in path.held:
-            changes = path.real(changes)
-        if changes is None:
+        assignments = assignments_in(path, changes)
+        if assignments is None:
             return None
-        if not isinstance(changes, Mapping):
-            raise TypeError
         effects = {}
-        for key, value in changes.items():
-            target = operator.index(key)
-            if target < 0:
-                raise IndexError
+        for target, value in assignments:
             domain = task.domains[target]
             value = path.joined(value)
             if type(value) is Unknown:
@@ -189,10 +204,6 @@ def _joined_goals(task: FiniteTask, tracer: Tracer, joined: Joined) -> tuple[lis
     goals, raising = joined.goals()
     for code in _codes_to_compare(tracer, [*goals, *raising]):
         expected = FAULT if any(holds(guard, code) for guard in raising) else any(holds(goal, code) for goal in goals)
-        try:
-            actual: object = bool(task.puzzle.is_goal(tracer.decode(code)))
-        except Exception:
-            actual = FAULT
-        if actual is not expected:
+        if truth_in_python(task.puzzle.is_goal, tracer.decode(code)) is not expected:
             raise Untraceable("it ran differently when it was traced")
     return goals, raising

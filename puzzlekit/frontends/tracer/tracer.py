@@ -119,14 +119,14 @@ class Tracer:
 
         Raises Diverged if plain execution disagrees with a branch on its samples.
         """
+
+        def plain_test(state: tuple[Any, ...]) -> Any:
+            return function(*arguments(TracePath(()), state))
+
         found: dict[Any, list[Rule]] = {True: [], False: [], FAULT: []}
         for guard, outcome in self.branches(function, arguments, TracePath.truth):
             for code in self.samples(guard):
-                try:
-                    plain: object = bool(function(*arguments(TracePath(()), self.decode(code))))
-                except Exception:
-                    plain = FAULT
-                if plain is not outcome:
+                if truth_in_python(plain_test, self.decode(code)) is not outcome:
                     raise Diverged
             found[outcome].append(Rule(guard, ()))
         true, faults = ([rule.guard for rule in merged(found[key], self.sizes)] for key in (True, FAULT))
@@ -134,6 +134,14 @@ class Tracer:
 
 
 TracerFactory: TypeAlias = Callable[[Sequence[Sequence[Any]], Callable[[], None]], Tracer]
+
+
+def truth_in_python(test: Callable[[Any], Any], state: tuple[Any, ...]) -> object:
+    """True, False or FAULT, by an ordinary call."""
+    try:
+        return bool(test(state))
+    except Exception:
+        return FAULT
 
 
 def _where(interpreter: Interpreter) -> str:
