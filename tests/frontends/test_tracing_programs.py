@@ -38,28 +38,29 @@ def each_tracer(request, monkeypatch):
     return request.param
 
 
-def check_rules(subject):
+def check_rules(subject, tracer="path by path"):
     """Compares every choice of the arguments. Raises Untraceable if the tracer declines."""
     try:
         rules = assert_rules_agree(as_finite_puzzle(subject), product(*subject.domains, [0]))
     except AssertionError as state:
         pytest.fail(f"The rules are wrong in {state} for {subject!r}")
-    if rules.goals is None:
+    if tracer == "joining" and rules.goals is None:
         raise Untraceable(rules.why_no_goals)
+    assert rules.goals is not None, subject
 
 
-def count_traced(subjects):
+def count_traced(subjects, tracer):
     traced = 0
     for subject in subjects:
         with suppress(Untraceable):
-            check_rules(subject)
+            check_rules(subject, tracer)
             traced += 1
     return traced
 
 
 @pytest.mark.long
 def test_everyday_functions_trace_exactly(each_tracer):
-    assert count_traced(map(Subject, FUNCTIONS)) >= (160 if each_tracer == "joining" else 170)
+    assert count_traced(map(Subject, FUNCTIONS), each_tracer) >= (160 if each_tracer == "joining" else 170)
 
 
 @pytest.mark.long
@@ -67,7 +68,8 @@ def test_everyday_functions_trace_exactly(each_tracer):
 def test_generated_functions_trace_exactly(topic, each_tracer):
     count = settings.default.max_examples
     share = 0.75 if each_tracer == "joining" else 0.9
-    assert count_traced(generated_subject(Random(seed), topic) for seed in range(count)) >= share * count
+    subjects = (generated_subject(Random(seed), topic) for seed in range(count))
+    assert count_traced(subjects, each_tracer) >= share * count
 
 
 def successors_as_a_function(source):
@@ -95,7 +97,7 @@ def test_generated_successors_trace_exactly(each_tracer):
     for seed in range(count):
         with suppress(TimeoutError):
             subjects.append(successors_as_a_function(source_of(Random(seed))))
-    assert count_traced(subjects) >= (0.5 if each_tracer == "joining" else 0.8) * count
+    assert count_traced(subjects, each_tracer) >= (0.5 if each_tracer == "joining" else 0.8) * count
 
 
 # The functions below aim at the places where the tracer does not simply let Python do the work.
@@ -372,4 +374,4 @@ def test_a_corner_that_is_not_modelled_is_declined(function, reason):
 
 
 def test_each_tracer_is_exact_or_declines_in_those_corners(each_tracer):
-    assert count_traced(map(Subject, DECLINED)) < len(DECLINED) / 2
+    assert count_traced(map(Subject, DECLINED), each_tracer) < len(DECLINED) / 2
