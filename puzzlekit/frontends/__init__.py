@@ -11,6 +11,7 @@ from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import RuleSet
+from puzzlekit.support.errors import Untraceable
 
 
 class Effort(NamedTuple):
@@ -35,6 +36,8 @@ HASTY_EFFORT = Effort(1_500_000)  # for a caller that can do without rules
 
 def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT) -> RuleSet:
     """The task's rules. `tick` is called often, and raises to stop the work. Raises Untraceable, with the reason."""
+    if task.has_costs:
+        raise Untraceable("its moves have costs")
     if isinstance(task, FiniteTask) and task.lists_moves:
         from puzzlekit.frontends.kept_rules import rules_for
 

@@ -7,14 +7,18 @@ But a float such as 0.1 only approximates the number that its author meant. So e
 bound on the rounding errors of its terms. Two totals count as the same if their doubts explain the difference.
 """
 
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil, inf, nextafter, ulp
+from numbers import Integral, Rational
 from typing import Any, Self
 
 _ONE = 1 << 96  # units in a cost of 1: enough to make everyday floats whole, as integers add far faster than fractions
 _TOLERANCE = 1e-9  # how far rounding may have raised a float estimate above a whole number of moves
 _ULPS = 2  # the error that is assumed in an inexact float, in units in the last place
+_FLOAT_DIGITS = 17
+_RELATIVE_ULP = 2.0**-52  # at most
 
 
 class FloatTotal(float):
@@ -49,6 +53,33 @@ def _units(number: Any) -> Any:
     return Fraction(numerator * _ONE, denominator) if rest else whole
 
 
+def intended_fraction(cost: Any) -> Fraction:
+    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction within one ulp."""
+    if isinstance(cost, Integral):  # numpy's integers have no `as_integer_ratio`
+        return Fraction(int(cost))
+    if not isinstance(cost, Rational | Decimal):
+        cost = float(cost)  # as the task does with numpy's floats
+    exact = Fraction(*cost.as_integer_ratio())
+    if isinstance(cost, float) and Fraction(repr(cost)) != exact:
+        for digits in range(1, _FLOAT_DIGITS + 1):
+            simple = exact.limit_denominator(10**digits)
+            if abs(simple - exact) <= ulp(cost):
+                return simple
+    return exact
+
+
+def total_as(kind: type, exact: int | Fraction, *, are_exact: bool) -> Any:
+    """Convert a sum of intended fractions to a total of this type: int, float, Fraction or Decimal.
+
+    `are_exact` says that no term was a rounded float. Otherwise the doubt is the most that such terms could have.
+    """
+    if kind is float:
+        return FloatTotal(units(exact), 0.0 if are_exact else _ULPS * _RELATIVE_ULP * float(exact))
+    if kind is Decimal:
+        return Decimal(exact.numerator) / exact.denominator
+    return kind(exact)
+
+
 def bound_from(exact: Any) -> float:
     """Convert units to an int or a float, rounding down, so that a lower bound stays one."""
     if exact % _ONE == 0:
@@ -60,6 +91,11 @@ def bound_from(exact: Any) -> float:
 def whole_moves(estimate: Any) -> int:
     """Round an estimate up to a whole number of moves, ignoring an excess that float rounding could explain."""
     return ceil(estimate - _TOLERANCE)  # type: ignore[no-any-return]
+
+
+def is_exact_as_float(cost: int | Fraction) -> bool:
+    """Whether a float can hold this cost, and then carries no doubt."""
+    return float(cost) == cost and not _rounding(float(cost))
 
 
 def _doubt(number: Any) -> float:

@@ -49,7 +49,8 @@ def inverted_rules(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
     for shuffle in tokens.shuffles:
         for case in split(shuffle.rule(sizes), shuffle.sources, sizes):
             if case.effects and (guard := inverse_guard(case.guard)):
-                rule = Rule(guard, tuple(sorted(constant(effect.table[0], effect.target) for effect in case.effects)))
+                effects = sorted(constant(effect.table[0], effect.target) for effect in case.effects)
+                rule = Rule(guard, tuple(effects), cost=case.cost)
                 swaps.setdefault(tuple(effect.target for effect in rule.effects), {})[rule.key()] = rule
         if size * sum(map(len, swaps.values())) > _MOST_CONDITIONS:
             return None

@@ -6,17 +6,21 @@ A state consists of *variables*, which are numbered from 0. Variable `v` takes t
 - A *mask* is a set of values, written as an integer with one bit for each value.
 - A *guard* is a condition on codes. It gives some of the variables a mask of allowed values.
 - An *effect* computes the new value of one variable from the old value of at most one variable.
-- A *rule* is a guard with effects. A code that satisfies the guard has a move, which applies the effects.
+- A *rule* is a guard with effects and a cost. A code that satisfies the guard has a move, which applies the effects.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from math import prod
+from math import lcm, prod
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import attrs
 
+from puzzlekit.model.costs import is_exact_as_float, total_as
+
+Cost: TypeAlias = int | Fraction
 Code: TypeAlias = tuple[int, ...]
 Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is left out may have any value
 
@@ -43,13 +47,13 @@ class Rule(NamedTuple):
         label: the move, in the front end's terms: a `FinitePuzzle`'s own move, or the names of two rods. One move may
             have several rules. The label is None in a rule that an analysis has made up, and in a plain
             puzzle's rule if its move depends on the state.
-        cost: the move's cost. A puzzle with a `cost` method gets no rules, so searches on rules assume that it is 1.
+        cost: the move's exact cost, which may be 0. A float is held as its `intended_fraction`.
     """
 
     guard: Guard
     effects: tuple[Effect, ...]
     label: Any = None
-    cost: int = 1
+    cost: Cost = 1
 
     def fire(self, code: Code) -> Code:
         """Return the code after the move. The guard is not tested."""
@@ -58,7 +62,7 @@ class Rule(NamedTuple):
             after[effect.target] = effect.value(code)
         return tuple(after)
 
-    def key(self) -> tuple[frozenset[tuple[int, int]], tuple[Effect, ...], int]:
+    def key(self) -> tuple[frozenset[tuple[int, int]], tuple[Effect, ...], Cost]:
         """Return a hashable value that is equal for rules with the same guard, effects and cost."""
         return frozenset(self.guard.items()), self.effects, self.cost
 
@@ -140,10 +144,10 @@ def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterato
 
 
 def merged(rules: list[Rule], sizes: Sequence[int]) -> list[Rule]:
-    """Return fewer rules that make the same moves. No two of the given guards may overlap. Labels and costs are lost.
+    """Return fewer rules that make the same moves. No two of the given guards may overlap. Labels are lost.
 
-    Rules are joined if their guards differ in only one variable, and their effects differ only in ways that can be
-    written as tables over that variable.
+    Rules of equal cost are joined if their guards differ in only one variable, and their effects differ only in ways
+    that can be written as tables over that variable.
     """
     for variable in sorted({variable for rule in rules for variable in rule.guard}, reverse=True):
         if len(rules) < 2:
@@ -155,9 +159,9 @@ def merged(rules: list[Rule], sizes: Sequence[int]) -> list[Rule]:
             effects = tuple(
                 effect.target if effect.source in (CONSTANT, variable) else effect for effect in rule.effects
             )
-            groups.setdefault((rest_of_guard, effects), []).append(rule)
+            groups.setdefault((rest_of_guard, effects, rule.cost), []).append(rule)
         rules = [group[0] if len(group) == 1 else _join(group, variable, sizes) for group in groups.values()]
-    return [simplified(rule.guard, rule.effects, sizes) for rule in rules]
+    return [simplified(rule.guard, rule.effects, sizes)._replace(cost=rule.cost) for rule in rules]
 
 
 def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
@@ -176,7 +180,7 @@ def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
     guard = group[0].guard | {variable: sum(masks)}
     if guard[variable] == (1 << sizes[variable]) - 1:
         del guard[variable]
-    return Rule(guard, tuple(effects))
+    return Rule(guard, tuple(effects), cost=group[0].cost)
 
 
 def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
@@ -224,6 +228,7 @@ class RuleSet:
         decode_rows: decodes a numpy array with a code in each row. The rules that a front end makes have it.
         why_no_goals: the reason why `goals` is None, for messages. If tracing reached a limit, it names the limit.
         shape: for a plain puzzle, how its states were divided into variables. `encode` may then raise OutsideRules.
+        cost_type: the type of a sum of the puzzle's own costs: int, float, Fraction or Decimal.
     """
 
     sizes: tuple[int, ...]
@@ -236,6 +241,25 @@ class RuleSet:
     decode_rows: Callable[[Any], Iterable[Any]] | None = None
     why_no_goals: str = "is_goal does not trace"
     shape: Any = None
+    cost_type: type = int
+
+    @cached_property
+    def has_costs(self) -> bool:
+        """Whether any rule costs other than 1. If none does, a search that counts moves finds the cheapest route."""
+        return any(rule.cost != 1 for rule in self.rules)
+
+    @cached_property
+    def cost_scale(self) -> int:
+        """The least number that makes every cost whole when it is multiplied by it. For square roots, it is huge."""
+        return lcm(*{rule.cost.denominator for rule in self.rules})
+
+    def total(self, exact: Cost) -> Any:
+        """A sum of the rules' costs, as the number that the puzzle's own costs would add up to."""
+        return total_as(self.cost_type, exact, are_exact=self._has_exact_costs)
+
+    @cached_property
+    def _has_exact_costs(self) -> bool:
+        return self.cost_type is not float or all(map(is_exact_as_float, {rule.cost for rule in self.rules}))
 
     @cached_property
     def reversed(self) -> "RuleSet | None":
@@ -278,9 +302,11 @@ class RuleSet:
         """A hash of the sizes, the rules, the goals and the faults. Stored files hold it, so it must never change."""
         from hashlib import sha256
 
-        rules = sorted((sorted(rule.guard.items()), list(map(tuple, rule.effects))) for rule in self.rules)
+        rules: list[Any] = [(sorted(rule.guard.items()), list(map(tuple, rule.effects))) for rule in self.rules]
+        if self.has_costs:
+            rules = [(*moves, str(rule.cost)) for moves, rule in zip(rules, self.rules, strict=True)]
         goals = None if self.goals is None else _in_order(self.goals)
-        return sha256(repr((self.sizes, rules, [goals, _in_order(self.faults)])).encode()).hexdigest()
+        return sha256(repr((self.sizes, sorted(rules), [goals, _in_order(self.faults)])).encode()).hexdigest()
 
     @cached_property
     def _rules_allowing(self) -> list[list[int]]:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from puzzlekit.rules.reachable_values import possible_values
-from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, mask_of, members, simplified
+from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, mask_of, members
 
 MOST_SYMMETRIES = 120
 _MOST_EDGES = 200_000
@@ -63,7 +63,7 @@ class Symmetry(NamedTuple):
                 outcomes = [outcome for _, outcome in sorted(zip(self.values[source], outcomes, strict=True))]
                 source = self.variables[source]
             effects.append(Effect(self.variables[target], source, tuple(outcomes)))
-        return simplified(self.guard(rule.guard), effects, sizes)
+        return rule.rewritten(self.guard(rule.guard), effects, sizes)
 
 
 def identity(sizes: Sequence[int]) -> Symmetry:

@@ -11,7 +11,19 @@ from typing import NamedTuple
 
 import attrs
 
-from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, mask_of, members, simplified
+from puzzlekit.rules.rule_set import (
+    CONSTANT,
+    Code,
+    Cost,
+    Effect,
+    Guard,
+    Rule,
+    RuleSet,
+    allowed,
+    mask_of,
+    members,
+    simplified,
+)
 
 
 class Shuffle(NamedTuple):
@@ -19,6 +31,7 @@ class Shuffle(NamedTuple):
 
     guard: Guard
     sources: dict[int, int]
+    cost: Cost = 1
 
     def moved(self, blanks: set[int]) -> list[int]:
         """Returns the variables whose tokens the rule moves, except those that its guard requires to be blank."""
@@ -30,9 +43,8 @@ class Shuffle(NamedTuple):
 
     def rule(self, sizes: Sequence[int]) -> Rule:
         unchanged = tuple(range(sizes[0]))
-        return simplified(
-            self.guard, [Effect(target, source, unchanged) for target, source in self.sources.items()], sizes
-        )
+        effects = [Effect(target, source, unchanged) for target, source in self.sources.items()]
+        return simplified(self.guard, effects, sizes)._replace(cost=self.cost)
 
 
 class Tokens(NamedTuple):
@@ -76,7 +88,7 @@ def conserved_tokens(rules: RuleSet, code: Code) -> tuple[RuleSet, Tokens | None
         if (sources := _sources(rule, sizes)) is None:
             return rules, None
         if sources and (guard := _loosened(rule.guard, counts)) is not None:
-            shuffles.append(Shuffle(guard, sources))
+            shuffles.append(Shuffle(guard, sources, rule.cost))
 
     def possible(guards: Sequence[Guard]) -> list[Guard]:
         return [guard for guard in guards if _loosened(guard, counts) is not None]

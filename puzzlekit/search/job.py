@@ -38,7 +38,7 @@ class Job:
         self.task = task
         self.puzzle = task.puzzle
         self.budget = budget
-        self.obstacle = "its moves have costs" if task.has_costs else None
+        self.obstacle: str | None = None
         self.notes: list[str] = []
         self.trusts_hints = False
         self.failed_hints: dict[str, str] = {}
@@ -50,19 +50,19 @@ class Job:
         self._being_made: set[object] = set()
 
     @property
-    def may_have_rules(self) -> bool:
-        """Whether it is worth trying to get rules. This is known at once, while tracing takes time and may fail."""
-        return self._rules is not None or not self.task.has_costs
-
-    @property
     def declares_rules(self) -> bool:
         """Whether the class lists its moves, as a `FinitePuzzle` or `Rods` does. Its rules are then quick to get."""
-        return self.task.lists_moves and self.may_have_rules
+        return self.task.lists_moves
 
     @property
     def was_traced(self) -> bool:
         """Whether the attempt to get rules is over, with success or without."""
         return bool(self._rules or self.obstacle)
+
+    @property
+    def has_unit_costs(self) -> bool:
+        """Whether every move is known to cost 1. Of a puzzle that gives costs, only its rules can show that."""
+        return not self.task.has_costs or (self._rules is not None and not self._rules.has_costs)
 
     def rules(self, effort: frontends.Effort = frontends.FULL_EFFORT) -> RuleSet:
         """The puzzle's rules. Raises EngineDeclined, with the obstacle. Only the first call's `effort` counts."""

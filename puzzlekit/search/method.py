@@ -123,7 +123,8 @@ class Method:
         module: its name within this package. It is imported when the method first runs.
         summary: for the manual's table.
         sources: where it can get the moves from. `on` picks one, and the first is the default.
-        takes_costs: whether its routes are cheapest ones where moves have costs.
+        takes_costs: whether its routes give the least total cost where moves have costs, and so do its tables on
+            rules. A table on the puzzle's own code always does.
         hint: the puzzle's hint that it uses when it runs on the puzzle's code.
         saves: whether it keeps checkpoints.
         on_disk: whether it answers the questions that name a folder, and only those.
@@ -175,11 +176,21 @@ class Method:
         """Whether it compiles the puzzle's own code."""
         return self.needs_kernels and self.source == "code"
 
+    @property
+    def _kinds_that_count_moves(self) -> tuple[Kind, ...]:
+        """The questions that it can answer only if every move costs 1."""
+        if self.takes_costs:
+            return ()
+        return ("route", "table") if self.needs_rules else ("route",)
+
     def reason_to_decline(self, job: Job, question: Question) -> str | None:
         """Why it cannot answer, as far as that is known before it starts."""
-        if question.kind == "route" and job.task.has_costs and not self.takes_costs:
+        if self.needs_rules and (obstacle := job.obstacle_to_rules(question.kind, question.start)):
+            return obstacle
+        has_costs = not job.has_unit_costs if self.needs_rules else job.task.has_costs
+        if has_costs and question.kind in self._kinds_that_count_moves:
             return "it counts moves, and these have costs"
-        return job.obstacle_to_rules(question.kind, question.start) if self.needs_rules else None
+        return None
 
     def run(self, attempt: Attempt) -> Outcome:
         try:
@@ -200,6 +211,8 @@ class Method:
             return attrs.evolve(outcome, table=answer)
         if isinstance(answer, StateGraph):
             return attrs.evolve(outcome, graph=answer)
+        if answer and attempt.task.has_costs and not self.takes_costs:  # each move costs 1, perhaps as a float
+            answer = attrs.evolve(answer, distance=attempt.job.rules().total(answer.length))
         return attrs.evolve(outcome, route=answer)
 
     def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:

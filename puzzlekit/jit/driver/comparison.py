@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any, NoReturn, Protocol
 
 from puzzlekit.jit.driver.program import JitProgram
-from puzzlekit.jit.frontend.cost_units import FRACTION_BITS, intended_fraction
+from puzzlekit.jit.frontend.cost_units import FRACTION_BITS
 from puzzlekit.jit.frontend.entry_points import MOVE_FUNCTIONS
 from puzzlekit.jit.runtime.context import Trap
+from puzzlekit.model.costs import intended_fraction
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.support.errors import EngineDeclined, LimitReached

@@ -24,12 +24,12 @@ from puzzlekit.jit.lowering.memory import float_literal
 from puzzlekit.jit.lowering.shapes import operand
 from puzzlekit.jit.values.abstract import Atom, Const, Lazy, Value, examples_of, kind_of, successful
 from puzzlekit.jit.values.domains import Misfit
+from puzzlekit.model.costs import intended_fraction
 from puzzlekit.support.errors import EngineDeclined
 
 DEAD_END = 1 << 60  # the estimate of a state that leads to no goal. Real totals stay well below it.
 MOST_COST = 1 << 56  # units
 FRACTION_BITS = 62
-_FLOAT_DIGITS = 17
 _ERROR = "raises PuzzleError"
 _UNFIT = "has a cost that is much finer or larger than those sampled"
 
@@ -61,21 +61,6 @@ class Scale(NamedTuple):
 
     units: int
     is_real: bool = False
-
-
-def intended_fraction(cost: Any) -> Fraction:
-    """Return the cost as a fraction. A float such as 0.1 stands for a simple fraction within one ulp."""
-    if isinstance(cost, Integral):  # numpy's integers have no `as_integer_ratio`
-        return Fraction(int(cost))
-    if not isinstance(cost, Rational | Decimal):
-        cost = float(cost)  # as the task does with numpy's floats
-    exact = Fraction(*cost.as_integer_ratio())
-    if isinstance(cost, float) and Fraction(repr(cost)) != exact:
-        for digits in range(1, _FLOAT_DIGITS + 1):
-            simple = exact.limit_denominator(10**digits)
-            if abs(simple - exact) <= ulp(cost):
-                return simple
-    return exact
 
 
 def scale_for(sampled: Iterable[Any], *, allows_real: bool) -> Scale:

@@ -124,8 +124,8 @@ def has_room_for_kernels(job: Job, question: Question) -> bool:
 
 def _relies_on_rules(job: Job, question: Question, engine: str, algorithm: str) -> bool:
     """Whether the searches on rules come first. For a plain puzzle they do only if its code cannot serve as well."""
-    if not job.may_have_rules or job.declares_rules:
-        return job.may_have_rules
+    if job.declares_rules:
+        return True
     if question.checkpoint or question.disk:  # whether it runs on rules was settled when the search was claimed
         return job.was_traced and job.obstacle is None
     if question.kind == "listing":  # as when a decision diagram has answered, and its states are then wanted
@@ -139,7 +139,7 @@ def _relies_on_rules(job: Job, question: Question, engine: str, algorithm: str) 
 
 def rules_run_beside_code(job: Job, question: Question, engine: str, algorithm: str) -> bool:
     """Whether a plain puzzle is traced while its own code is searched, as `sides.py` describes."""
-    if not job.may_have_rules or job.declares_rules or question.checkpoint or question.disk:
+    if job.declares_rules or question.checkpoint or question.disk:
         return False
     return engine in ("auto", "compiled") and algorithm == "auto" and question.kind in ("route", "layers", "table")
 
@@ -341,7 +341,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
         ),
         # The puzzle's own code, compiled
         on_code("bfs on code", registry.NATIVE_BFS, by_default=not weighs_costs),
-        on_code("dijkstra on code", registry.NATIVE_DIJKSTRA, by_default=weighs_costs, waits_for=None, is_main=True),
+        on_code("dijkstra on code", registry.NATIVE_DIJKSTRA, by_default=weighs_costs),
         on_code("enumeration on code", registry.ENUMERATION),
         with_hint_on_code(
             "bidirectional on code",

@@ -46,6 +46,8 @@ class RuleSpace(Space):
         self.problem = problem = problem or _problem_of(attempt)
         self.start = problem.start
         self.branching = len(problem.rules.rules)
+        if needs.costs and problem.rules.has_costs:
+            raise EngineDeclined("its moves have costs")
         if needs.estimates and problem.obstacle_to_shortcuts:
             raise EngineDeclined(problem.obstacle_to_shortcuts)
         if needs.predecessors:
