@@ -217,6 +217,8 @@ class Judge:
         state = shorten(self.puzzle.format_state(replay.state))
         ending = "" if self.puzzle.is_goal(replay.state) else ", which is not a goal"
         reason = f"After {counted(replay.played, 'legal move')} the state is {state}{ending}."
+        if lack := self.task.why_not_goal(replay.state):
+            reason = f"After {counted(replay.played, 'legal move')}, {lack}."
         if replay.failure:
             return "incomplete", "cut_off", f"{replay.failure} {reason}"
         return "incomplete", "goal_not_reached", reason

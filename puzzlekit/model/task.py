@@ -33,6 +33,9 @@ class Task(Members):
     declares_states = False
     """Whether the class says which values are states, by its domains or its rods, so that `as_state` can tell."""
 
+    is_interpreted = False
+    """Whether its methods only interpret a description, such as PDDL. They are slow, and are not worth compiling."""
+
     advice_on_equality = "Use @attrs.frozen, or define __eq__ and __hash__."
 
     missing_moves: str | None = None
@@ -180,6 +183,10 @@ class Task(Members):
         raise PuzzleError(
             f"{self.name}.heuristic gave {brief(estimate)} for {brief(state)}. It must be a number, 0 or more."
         )
+
+    def why_not_goal(self, state: State) -> str | None:
+        """Return a clause that names what a state lacks to be a goal, if the task can tell."""
+        return None
 
     # The task of an adopted puzzle may wrap its states and moves. `as_state` wraps a state, and these unwrap.
 

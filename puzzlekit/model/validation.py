@@ -43,6 +43,8 @@ def task_for(puzzle: Puzzle) -> Task:
 def vet(task: Task) -> None:
     """Check a puzzle on the states nearest its start. The limit is in CPU time, so load does not affect the check."""
     puzzle, start = task.puzzle, task.start
+    if task.is_interpreted and task.lists_moves:  # none of the user's code makes its states
+        return
     # The task's cached goal and start must equal a second reading of them.
     if task.has_goal_state:
         _require_value_equality(puzzle, task.goal, task.as_state(puzzle.goal, "goal"), "goal")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from puzzlekit.puzzles.london import London
     from puzzlekit.puzzles.magnetic import Magnetic
     from puzzlekit.puzzles.pancake import Pancake
+    from puzzlekit.puzzles.pddl import Pddl
     from puzzlekit.puzzles.rings import Rings
     from puzzlekit.puzzles.river import River
     from puzzlekit.puzzles.rushhour import Rushhour
@@ -42,6 +43,7 @@ __all__ = [
     "London",
     "Magnetic",
     "Pancake",
+    "Pddl",
     "Rings",
     "River",
     "Rushhour",

@@ -20,6 +20,7 @@ FAMILIES = (
     *("hanoi", "magnetic", "bicolor", "bottleneck", "london", "blocks", "ballsort"),
     *("rings", "spinout", "lightsout"),
     *("sliding", "pancake", "topspin", "cube", "river", "checkers", "jugs", "rushhour"),
+    "pddl",
 )
 
 

@@ -95,7 +95,12 @@ def test_all_pairs_counts_unsolvable_pairs():
 
 
 def test_every_family_has_a_small_instance_here():
-    assert {line.split()[0] for line in SMALL} == set(registry.FAMILIES) == {name.lower() for name in p.__all__}
+    elsewhere = {"pddl"}  # it has no instance without files
+    assert (
+        {line.split()[0] for line in SMALL} | elsewhere
+        == set(registry.FAMILIES)
+        == {name.lower() for name in p.__all__}
+    )
 
 
 @pytest.mark.long

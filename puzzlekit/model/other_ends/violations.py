@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import attrs
+
 from puzzlekit.model.adopted.puzzle import AdoptedTask, changed
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.other_ends.variants import namesake_class
+from puzzlekit.model.pddl.puzzle import PlanningTask
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.task import Task
 
@@ -50,4 +53,6 @@ def seeking_violation(puzzle: Puzzle, invariant: Callable[[State], object]) -> P
         members.pop("predecessors", None)  # it may yield costs too
     if isinstance(task, FiniteTask):
         members["domains"] = list(task.member("domains"))
+    if isinstance(task, PlanningTask):
+        members["definition"] = attrs.evolve(task.definition, has_metric=False)
     return namesake_class(type(puzzle), task.base, members)()
