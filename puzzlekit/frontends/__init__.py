@@ -1,6 +1,7 @@
 """The front ends: the ways to turn a puzzle into rules, which are data that the fast engines can analyse.
 
 `rods.py` reads the hooks of a `Rods`, `tracer/` the `apply` of a `FinitePuzzle`, and `shapes/` any `successors`.
+`pddl/` grounds a planning task.
 `behaviour.py` tells when rules or machine code that were made for one puzzle serve another.
 """
 
@@ -22,12 +23,14 @@ class Effort(NamedTuple):
         like: the rules of another size of the same family, whose variables these are to resemble.
         sizes: that size, and this puzzle's.
         note_setback: called at each sign that the trace will be long, or in vain.
+        reserve: called with the bytes that a child process uses, and raises if they do not fit.
     """
 
     most_steps: int
     like: RuleSet | None = None
     sizes: tuple[int, int] = (0, 0)
     note_setback: Callable[[], None] = lambda: None
+    reserve: Callable[[int], None] = lambda size: None
 
 
 FULL_EFFORT = Effort(20_000_000)
@@ -36,6 +39,10 @@ HASTY_EFFORT = Effort(1_500_000)  # for a caller that can do without rules
 
 def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT) -> RuleSet:
     """The task's rules. `tick` is called often, and raises to stop the work. Raises Untraceable, with the reason."""
+    if task.is_interpreted:
+        from puzzlekit.frontends.pddl.grounding import planning_rules
+
+        return planning_rules(task, tick, effort.reserve)
     if task.has_costs:
         raise Untraceable("its moves have costs")
     if isinstance(task, FiniteTask) and task.lists_moves:

@@ -67,6 +67,7 @@ class Job:
     def rules(self, effort: frontends.Effort = frontends.FULL_EFFORT) -> RuleSet:
         """The puzzle's rules. Raises EngineDeclined, with the obstacle. Only the first call's `effort` counts."""
         if not self.was_traced:
+            effort = effort._replace(reserve=self.budget.reserve)
             try:
                 self._rules = frontends.rules_of(self.task, self.budget.tick, effort)
             except Untraceable as obstacle:

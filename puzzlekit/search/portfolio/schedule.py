@@ -176,6 +176,8 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
         head_start=_BEFORE_TRACING if may_have_rules else _BEFORE_COMPILING,
         share_behind=_LAGGING if has_hints and not is_named else _SUPERSEDED,
     )
+    if job.task.is_interpreted and engine == "auto":  # it would only take time from the rules, unless there are none
+        in_python = partial(in_python, head_start=0, share=_SUPERSEDED)
     with_hint_in_python = partial(
         Row,
         reason="trusts the puzzle's own hints",

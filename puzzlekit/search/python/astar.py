@@ -102,7 +102,7 @@ class _Search:
         task, space, checks = self._attempt.task, self.space, self._checks
         successors: Callable[[State], Iterable[Any]] = task.puzzle.successors
         is_goal, heuristic, has_costs = space.is_goal, task.puzzle.heuristic, task.has_costs
-        cost_of = task.puzzle.cost if task.overrides("cost") else None
+        cost_of = task.puzzle.cost if task.has_costs and not task.yields_costs else None
         goal, has_goal = space.goal, space.goal is not NO_GOAL
         nodes, buckets, heap, ages, expanded = self._nodes, self._buckets, self._heap, self._ages, space.expanded
         numerator, denominator = self._numerator, self._denominator

@@ -29,7 +29,7 @@ def route(attempt: Attempt) -> Route | None:
     is_goal, convert = space.is_goal, unit_converter(task)
     goal, has_goal = space.goal, space.goal is not NO_GOAL
     successors: Callable[[State], Iterable[Any]] = task.puzzle.successors if task.has_costs else task.steps
-    cost_of = task.puzzle.cost if task.overrides("cost") else None
+    cost_of = task.puzzle.cost if task.has_costs and not task.yields_costs else None
     limit = units(attempt.question.known)
     has_limit = limit != inf
 
