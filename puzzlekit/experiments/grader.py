@@ -125,7 +125,7 @@ class Judges:
             self._options["max_seconds"] = SECONDS_A_SEARCH
         self._room = budget_for(options, ENDS).room() // 2  # bytes for all tables together
         self._judges: OrderedDict[Any, TabledJudge] = OrderedDict()
-        self._shared: OrderedDict[str, _Shared] = OrderedDict()  # by the fingerprint of the rules
+        self._shared: OrderedDict[tuple[str, type], _Shared] = OrderedDict()  # by the rules' fingerprint and cost type
 
     def of(self, puzzle: Puzzle | Family, settings: Mapping[str, Any], answers: int = 1) -> "TabledJudge":
         """Returns the judge of an instance. `answers` is the number of answers that the judge is expected to get."""
@@ -156,7 +156,7 @@ class Judges:
         rules = None
         with suppress(LimitReached, EngineDeclined), session.limited():
             rules = session.job.declared_rules() if self._shared else None
-        if rules and (shared := self._shared.get(rules.fingerprint)):
+        if rules and (shared := self._shared.get((rules.fingerprint, rules.cost_type))):
             table_rules, shared_table = shared
             if shared_table:
                 judge.look_up = lambda state: shared_table.distance(table_rules.decode(rules.encode(state)))
@@ -171,7 +171,7 @@ class Judges:
             with suppress(LimitReached, EngineDeclined), session.budget.renewed(), session.limited():
                 rules = session.job.declared_rules()
                 if rules.goals:
-                    self._shared[rules.fingerprint] = _Shared(rules, table)
+                    self._shared[rules.fingerprint, rules.cost_type] = _Shared(rules, table)
             if len(self._shared) > _MOST_SHARED:
                 self._shared.popitem(last=False)
 

@@ -97,9 +97,9 @@ class PlanReader:
             if int(variable) >= len(code) or old not in ("x", str(code[int(variable)])):
                 raise ValueError(f"the action does not fit the state {brief(self._puzzle.format_state(state))}")
             code[int(variable)] = int(new)
-        for move, after in Task.of(self._puzzle).successors(state):
-            if list(self._rules.encode(after)) == code:
-                return move
+        steps = [step for step in Task.of(self._puzzle).steps(state) if list(self._rules.encode(step[1])) == code]
+        if steps:
+            return min(steps, key=lambda step: step[2])[0]
         raise ValueError(f"no move has the action's effect in {brief(self._puzzle.format_state(state))}")
 
     def _move_with_hash(self, wanted: str, state: State) -> Move:

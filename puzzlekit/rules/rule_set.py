@@ -249,6 +249,13 @@ class RuleSet:
         return any(rule.cost != 1 for rule in self.rules)
 
     @cached_property
+    def without_costs(self) -> "RuleSet":
+        """The same moves at a cost of 1 each, for the questions that count moves."""
+        if not self.has_costs:
+            return self
+        return attrs.evolve(self, rules=[rule._replace(cost=1) for rule in self.rules], cost_type=int)
+
+    @cached_property
     def cost_scale(self) -> int:
         """The least number that makes every cost whole when it is multiplied by it. For square roots, it is huge."""
         return lcm(*{rule.cost.denominator for rule in self.rules})

@@ -7,6 +7,7 @@ match such states. Running the puzzle's code on one gives the user the error tha
 from typing import NoReturn
 
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.task import Task
 from puzzlekit.model.validation import vetted_successors
 from puzzlekit.rules.rule_set import Code, RuleSet, holds
 from puzzlekit.search.job import Job
@@ -20,6 +21,7 @@ def raise_fault(puzzle: Puzzle, rules: RuleSet, code: Code) -> NoReturn:
     state = rules.decode(code)
     puzzle.is_goal(state)
     vetted_successors(puzzle, state)
+    list(Task.of(puzzle).steps(state))  # which checks the costs
     raise InternalError(f"The traced rules of {type(puzzle).__name__} disagree with its code in {brief(state)}.")
 
 

@@ -83,13 +83,13 @@ class Job:
         return self.rules()
 
     def rules_to_save(self) -> RuleSet:
-        """As `rules`, for a saved search. It declines a plain puzzle whose own code would be as good."""
+        """The rules for a saved search, without costs. It declines a plain puzzle whose own code would be as good."""
         if self.task.lists_moves:
-            return self.rules()
+            return self.rules().without_costs
         rules = self.rules(frontends.HASTY_EFFORT)
         if not rules.is_light or rules.goals is None:
             raise EngineDeclined("its own code is quicker than its rules")
-        return rules
+        return rules.without_costs
 
     def obstacle_to_rules(self, kind: str, start: State) -> str | None:
         """Why no search on rules can answer a question of this kind from this start, as far as that is known yet."""
