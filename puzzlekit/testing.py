@@ -20,6 +20,7 @@ import puzzlekit
 from puzzlekit.api.session import Session
 from puzzlekit.checks.replay import Replay
 from puzzlekit.frontends import rules_of
+from puzzlekit.frontends.pricing import exact_cost, moves_from
 from puzzlekit.model.adopted.keys import KeyedTask, with_keys
 from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.costs import same_cost, units
@@ -123,6 +124,8 @@ def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: li
     if rules:
         code = rules.encode(state)
         _require(set(map(rules.decode, rules.successors(code))) == successors, f"The traced moves differ in {text}.")
+        priced = {(rules.encode(after), exact_cost(cost)) for _, after, cost in task.steps(state)}
+        _require(moves_from(rules, code) == priced, f"The traced costs differ in {text}.")
         if rules.goals is not None:
             is_traced_goal = any(holds(goal, code) for goal in rules.goals)
             _require(is_traced_goal == bool(puzzle.is_goal(state)), f"The traced goal test differs in {text}.")

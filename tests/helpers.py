@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from itertools import product
+from math import inf
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,6 +16,8 @@ import networkx as nx
 import puzzlekit
 from puzzlekit import FinitePuzzle, Puzzle, frontends
 from puzzlekit.cli.loading import load_puzzle
+from puzzlekit.frontends.pricing import moves_from
+from puzzlekit.model.costs import intended_fraction
 from puzzlekit.model.validation import task_for
 from puzzlekit.rules.rule_set import holds
 from puzzlekit.storage import checkpoint
@@ -152,19 +155,29 @@ def rules_of(puzzle):
     return frontends.rules_of(task_for(puzzle), lambda: None)
 
 
+def exact_steps(puzzle, state):
+    """Each move with its next state and its cost, as an int or a Fraction. It raises for a cost that is not valid."""
+    for move, after, *yielded in puzzle.successors(state):
+        cost = yielded[0] if yielded else puzzle.cost(state, move)
+        if not 0 <= cost < inf:
+            raise ValueError(cost)
+        yield move, after, cost if type(cost) is int else intended_fraction(cost)
+
+
 def assert_rules_agree(puzzle, states=None, rules=None):
-    """In every state, the rules give the successors, goals and errors that the puzzle's own code gives."""
+    """In every state, the rules give the successors, costs, goals and errors that the puzzle's own code gives."""
     rules = rules or rules_of(puzzle)
     for state in product(*puzzle.domains) if states is None else states:
         code = rules.encode(state)
         assert rules.decode(code) == state
         try:
-            plain, solved = {after for _, after in puzzle.successors(state)}, bool(puzzle.is_goal(state))
+            plain = {(after, cost) for _, after, cost in exact_steps(puzzle, state)}
+            solved = bool(puzzle.is_goal(state))
         except Exception:
             assert any(holds(guard, code) for guard in rules.faults), state
             continue
         assert not any(holds(guard, code) for guard in rules.faults), state
-        assert {rules.decode(after) for after in rules.successors(code)} == plain, state
+        assert {(rules.decode(after), cost) for after, cost in moves_from(rules, code)} == plain, state
         if rules.goals is not None:
             assert any(holds(guard, code) for guard in rules.goals) == solved, state
     return rules
@@ -277,13 +290,13 @@ def zoo(line):
 
 
 def reference(puzzle):
-    """The state graph, built without the product's help, and each state's distance to a goal."""
+    """The state graph, built without the product's help, and each state's exact distance to a goal."""
     graph, pending = nx.MultiDiGraph(), [puzzle.start]
     graph.add_node(puzzle.start)
     for state in pending:
-        for move, after in puzzle.successors(state):
+        for move, after, cost in exact_steps(puzzle, state):
             pending += [after] * (after not in graph)
-            graph.add_edge(state, after, move=move)
+            graph.add_edge(state, after, move=move, weight=cost)
     goals = [state for state in graph if puzzle.is_goal(state)]
     return graph, nx.multi_source_dijkstra_path_length(graph.reverse(), goals) if goals else {}
 

@@ -103,6 +103,14 @@ class Made(puzzlekit.Puzzle):
 {loops}
         {ending}
 """
+COSTS = "{int} | abs({int}) | i + j | abs({int}) / 10 | 3 if {bool} else 0 | (i + abs({int})) ** 0.5"
+COST_METHOD = """
+    def cost(self, state, move):
+        c, t, g, w, s, b, P, Q, p = parts(state)
+        x, i, j = move
+        seen, scratch, table = [], [0, 1], {{}}
+        return {cost}
+"""
 LOOP = """\
         c, t, g, w, s, b, P, Q, p = parts(state)
         {loop}
@@ -114,7 +122,7 @@ LOOP = """\
             {after}"""
 
 
-def source_of(chance):
+def source_of(chance, costs=None):
     def written(text):
         return chance.choice(options_in(text)).format_map(Writer(chance, 2, EXPRESSIONS))
 
@@ -127,6 +135,8 @@ def source_of(chance):
     loops = []
     for number, name in enumerate([*names, chance.choice(names)]):
         item = f"({number}, i, j), {listed(results)}"
+        if costs == "yielded":
+            item += f", {written(COSTS)}"
         loops.append(
             LOOP.format(
                 loop=written(LOOPS),
@@ -137,7 +147,7 @@ def source_of(chance):
                 after=written(CARRIED),
             )
         )
-    return CLASS.format(
+    source = CLASS.format(
         constants="; ".join(f"{name} = {start}" for name, start, _ in PARTS.values()),
         names=listed(names),
         start=listed(starts),
@@ -145,9 +155,10 @@ def source_of(chance):
         loops="\n".join(loops),
         ending="return" if yields else "return found",
     )
+    return source + COST_METHOD.format(cost=written(COSTS)) if costs == "method" else source
 
 
-def generated_class(chance):
-    """The source, to show when a test fails, and the puzzle."""
-    source = source_of(chance)
+def generated_class(chance, costs=None):
+    """The source, to show when a test fails, and the puzzle. `costs` may be "yielded" or "method"."""
+    source = source_of(chance, costs)
     return source, puzzle_from(source)

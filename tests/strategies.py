@@ -1,6 +1,10 @@
 """Generated puzzles: one-way moves, several goals or none, start equal to goal, values that cannot be ordered."""
 
+from copy import copy
+from decimal import Decimal
+from fractions import Fraction
 from itertools import permutations
+from math import pi, sqrt
 
 import attrs
 from hypothesis import strategies as st
@@ -207,5 +211,42 @@ def symmetric_puzzles(draw):
     return Tabled((values,) * count, tuple(sorted(rules)), (0,) * count, (goal,))
 
 
+WHOLE_COSTS = [(1, 2, 3, 7), (0, 0, 1, 5), (0, 1), (2,), (0,), (1,), (1, 40, 1000)]
+COSTS = [
+    *WHOLE_COSTS,
+    (Fraction(1, 3), Fraction(5, 2), 0, 1),
+    (Decimal("0.1"), Decimal("2.75"), 1),
+    (0.1, 0.2, 0.3, 0.0),
+    (1.0,),
+    (1.0, sqrt(2), pi),
+]
+
+
+@st.composite
+def with_costs(draw, puzzles, kinds_of_costs=COSTS):
+    """One of the puzzles, with a `cost` method that depends on the move, and perhaps on the state."""
+    puzzle = copy(draw(puzzles))
+    random = draw(st.randoms(use_true_random=True))
+    table = tuple(random.choices(draw(st.sampled_from(kinds_of_costs)), k=11))
+    if isinstance(puzzle, Rods):
+        items, names = [*ITEMS, 0, 1, 2, 3, 5], rod_names(5)
+        methods = [
+            lambda self, state, move: table[items.index(move[0])],
+            lambda self, state, move: table[(3 * names.index(move.source) + names.index(move.target)) % 11],
+            lambda self, state, move: table[len(state[move.target]) + items.index(move[0]) % 5],
+        ]
+    else:
+        variable = random.randrange(len(puzzle.domains))
+        values = list(puzzle.domains[variable])
+        methods = [
+            lambda self, state, move: table[move % 11],
+            lambda self, state, move: table[(move + values.index(state[variable])) % 11],
+        ]
+    members = {"__slots__": (), "cost": draw(st.sampled_from(methods))}
+    object.__setattr__(puzzle, "__class__", type(f"Weighted{type(puzzle).__name__}", (type(puzzle),), members))
+    return puzzle
+
+
 unpatterned_puzzles = rule_puzzles() | rod_puzzles() | hanois()
 puzzles = unpatterned_puzzles | token_puzzles() | located_puzzles() | symmetric_puzzles()
+weighted_puzzles = with_costs(puzzles)

@@ -38,6 +38,8 @@ class CertificateTooLarge(Exception):
 def certified_rules(job: Job) -> RuleSet:
     """The puzzle's rules. Raises EngineDeclined unless there are rules that include the goals."""
     try:
+        if job.task.has_costs:
+            raise EngineDeclined("its moves have costs")
         if job.rules().goals is None:
             raise EngineDeclined(f"its {job.rules().why_no_goals}")
     except EngineDeclined as obstacle:

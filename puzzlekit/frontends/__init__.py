@@ -1,7 +1,7 @@
 """The front ends: the ways to turn a puzzle into rules, which are data that the fast engines can analyse.
 
 `rods.py` reads the hooks of a `Rods`, `tracer/` the `apply` of a `FinitePuzzle`, and `shapes/` any `successors`.
-`pddl/` grounds a planning task.
+`pddl/` grounds a planning task. `pricing.py` gives the rules their costs.
 `behaviour.py` tells when rules or machine code that were made for one puzzle serve another.
 """
 
@@ -12,7 +12,6 @@ from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import RuleSet
-from puzzlekit.support.errors import Untraceable
 
 
 class Effort(NamedTuple):
@@ -43,8 +42,6 @@ def rules_of(task: Task, tick: Callable[[], None], effort: Effort = FULL_EFFORT)
         from puzzlekit.frontends.pddl.grounding import planning_rules
 
         return planning_rules(task, tick, effort.reserve)
-    if task.has_costs:
-        raise Untraceable("its moves have costs")
     if isinstance(task, FiniteTask) and task.lists_moves:
         from puzzlekit.frontends.kept_rules import rules_for
 

@@ -12,7 +12,7 @@ from puzzlekit.frontends.tracer.finite import Joined, trace
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.rules.rule_set import RuleSet
 
-_MOVE_MEMBERS = ("domains", "moves", "apply")
+_MOVE_MEMBERS = ("domains", "moves", "apply", "cost")
 _BYTES_PER_CONDITION = 200  # in a guard or an effect, with its share of what the rule set caches
 
 
@@ -40,7 +40,7 @@ def rules_for(task: FiniteTask, tick: Callable[[], None]) -> RuleSet:
         if whole and kept.whole and whole.is_like(kept.whole):
             rules = kept.rules
         elif not kept.rules.faults:  # the faults of its moves could not be told from those of its `is_goal`
-            rules = attrs.evolve(_goals_only(task, tick), rules=kept.rules.rules)
+            rules = attrs.evolve(_goals_only(task, tick), rules=kept.rules.rules, cost_type=kept.rules.cost_type)
         else:
             continue
         _shelf.take(kept)

@@ -7,12 +7,13 @@ it is *by slot*: a variable says which kind of item is at one height on one rod.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, chain, compress, pairwise, permutations
 from typing import TYPE_CHECKING, Any
 
 from puzzlekit.frontends import decoding
-from puzzlekit.model.puzzle import State
+from puzzlekit.frontends.pricing import CostCase, ExactCosts, Pricer
+from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.rods.stacks import Stack, stacks
 from puzzlekit.model.rods.task import MOST_KINDS, RodsTask
 from puzzlekit.rules.rule_set import (
@@ -26,12 +27,15 @@ from puzzlekit.rules.rule_set import (
     guard_of,
     holds,
     mask_of,
+    members,
     simplified,
 )
 from puzzlekit.support.errors import PuzzlekitError, Untraceable, UsageError
 from puzzlekit.support.text import brief
 
 if TYPE_CHECKING:  # the tracer is slow to import, and most rod puzzles do not need it
+    from puzzlekit.frontends.joining.path import JoiningPath
+    from puzzlekit.frontends.shapes.declared import JoinedRodCosts
     from puzzlekit.frontends.tracer.tracer import Tracer, TracerFactory
 
 MOST_ITEMS = 1000
@@ -70,6 +74,13 @@ def tabulate(
         raise
     except Exception as error:  # the combination may never arise in play
         raise Untraceable(f"a hook raised {brief(error)} on some combination of items and rods") from None
+    faults: Sequence[Guard] = ()
+    cost_type: type = int
+    if task.has_costs:
+        pricer = _pricer(task, encoding, tick)
+        rules = [part for rule in rules for part in pricer.priced(rule, _moves_of(task, encoding, rule))]
+        faults = pricer.faults
+        cost_type = pricer.costs.type_of_totals()
     goals: list[Guard] | None = None
     why_no_goals = "is_goal does not trace"
     if not task.overrides("is_goal"):
@@ -91,23 +102,45 @@ def tabulate(
         encoding.sizes,
         rules,
         goals,
-        (),
+        faults,
         encoding.encode,
         encoding.decode,
         encoding.label,
         encoding.decode_rows,
         why_no_goals,
+        cost_type=cost_type,
     )
+
+
+def _moves_of(task: RodsTask, encoding: "_ByItem | _BySlot", rule: Rule) -> Iterator[tuple[Guard, Move]]:
+    """The puzzle's own moves that a rule stands for, each with the part of the guard in which it is the move."""
+    for guard, item in encoding.movers(rule):
+        yield guard, type(task.puzzle).move_class(item, *rule.label)
+
+
+def _pricer(task: RodsTask, encoding: "_ByItem | _BySlot", tick: Callable[[], None]) -> Pricer:
+    @cache
+    def tracer() -> "JoinedRodCosts":
+        from puzzlekit.frontends.shapes.declared import JoinedRodCosts
+
+        return JoinedRodCosts(task, encoding.sizes, encoding.stand_ins, tick)
+
+    def trace_cost(guard: Guard, move: Move, exact: ExactCosts) -> list[CostCase]:
+        return tracer().cases(guard, move, exact)
+
+    def samples(guard: Guard, move: Move) -> Iterator[State]:
+        tick()
+        code = encoding.code_within(guard)
+        if holds(guard, code):
+            yield encoding.decode(code)
+
+    return Pricer(task, encoding.sizes, trace_cost, samples)
 
 
 def _joined_goals(task: RodsTask, encoding: "_ByItem | _BySlot", tick: Callable[[], None]) -> list[Guard]:
     from puzzlekit.frontends.shapes import declared
 
-    if isinstance(encoding, _ByItem):
-        stand_ins = partial(declared.stacks_by_item, encoding.items, len(task.names))
-    else:
-        stand_ins = partial(declared.stacks_by_slot, encoding.kinds, encoding.slots)
-    goals = declared.rod_goals(task, encoding.sizes, stand_ins, tick)
+    goals = declared.rod_goals(task, encoding.sizes, encoding.stand_ins, tick)
     for guard in [guard_of(encoding.encode(task.start)), *goals[:: 1 + len(goals) // _GOALS_COMPARED]]:
         state = encoding.decode(code := next(codes_of(guard, encoding.sizes)))
         if bool(task.puzzle.is_goal(state)) != any(holds(goal, code) for goal in goals):
@@ -180,6 +213,18 @@ class _ByItem:
     def label(self, variable: int, value: int) -> str:
         return self.task.names[value]
 
+    def stand_ins(self, path: "JoiningPath") -> list[Any]:
+        from puzzlekit.frontends.shapes.declared import stacks_by_item
+
+        return stacks_by_item(self.items, len(self.task.names), path)
+
+    def code_within(self, guard: Guard) -> Code:
+        return next(codes_of(guard, self.sizes))
+
+    def movers(self, rule: Rule) -> Iterator[tuple[Guard, Any]]:
+        """The item that the rule moves, with the rule's guard."""
+        yield rule.guard, self.items[rule.effects[0].target]
+
     def rules(self) -> Iterator[Rule]:
         names = self.task.names
         count = len(self.items)
@@ -241,6 +286,27 @@ class _BySlot:
 
     def label(self, variable: int, value: int) -> str:
         return "empty" if value == _EMPTY else str(self.kinds[value - 1])
+
+    def stand_ins(self, path: "JoiningPath") -> list[Any]:
+        from puzzlekit.frontends.shapes.declared import stacks_by_slot
+
+        return stacks_by_slot(self.kinds, self.slots, path)
+
+    def code_within(self, guard: Guard) -> Code:
+        """A code with no gap in a stack. It meets the guard unless the guard asks for a gap."""
+        code = list(next(codes_of(guard, self.sizes)))
+        for slots in self.slots:
+            for upper, lower in pairwise(reversed(slots)):
+                if code[upper] != _EMPTY and code[lower] == _EMPTY:
+                    code[lower] = next(members(guard.get(lower, self.filled) & self.filled or self.filled))
+        return tuple(code)
+
+    def movers(self, rule: Rule) -> Iterator[tuple[Guard, Any]]:
+        """Each kind of item that the rule may move, with the part of the guard in which it does."""
+        origin = self.slots[self.task.names.index(rule.label[0])]
+        top = next(effect.target for effect in rule.effects if effect.target in origin)
+        for value in members(rule.guard[top]):
+            yield rule.guard | {top: 1 << value}, self.kinds[value - 1]
 
     def _stacks_that_take(self, value: int, height: int) -> list[Guard]:
         """Guards for the stacks of this height that the item may go on. Their variables are levels on the rod."""

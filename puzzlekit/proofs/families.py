@@ -137,6 +137,7 @@ class FamilySizes:
             raise UsageError("Give a puzzle's class, or a function from n to a puzzle.")
         if measure in MEASURES_WITHOUT_GOAL:
             self.puzzle = partial(_with_a_goal_test, self.puzzle)
+        self._measure = measure
         self.budget = budget
         self.sets = Sets(budget.tick)  # one store for all sizes, so that their diagrams can be compared
         self.job = cache(self._job)
@@ -206,12 +207,14 @@ class FamilySizes:
         """Return the rules at size n and the encoded start. Raises NoRulePattern, or its subclass Untraced."""
         job = self.job(n)
         task = job.task
+        if task.has_costs and self._measure not in MEASURES_WITHOUT_GOAL:
+            raise NoRulePattern(f"The moves of {task.name} have costs, and a proof counts moves.")
         effort = Effort(_MOST_STEPS)
         if not task.lists_moves and n != MODEL_SIZE:
             effort = Effort(_MOST_STEPS, self.traced(MODEL_SIZE)[0], (MODEL_SIZE, n))
         try:
             with exclusive(self.budget.tick):
-                rules = job.rules(effort)
+                rules = job.rules(effort).without_costs
         except EngineDeclined as obstacle:
             raise Untraced(f"No pattern can be read from {task.name}: {obstacle}.") from None
         if rules.goals is None:

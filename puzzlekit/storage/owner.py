@@ -90,7 +90,7 @@ class Claimant:
     def _needs_code(self, rules: RuleSet | None) -> bool:
         if rules is None:
             return True
-        return self._seeks_goal and (rules.goals is None or self._task.has_costs)
+        return self._seeks_goal and rules.goals is None
 
     def _mean_the_same(self, saved: SavedRules, current: SavedRules) -> bool:
         """Raises EngineDeclined if the rules are too large to compare."""

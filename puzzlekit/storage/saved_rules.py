@@ -2,6 +2,7 @@
 
 A rule set has two halves. Its guards and effects are data, and are saved. Its *encoding*, the functions between states
 and codes, is code, and is not. A digest of some decoded states is saved instead, by which to recognise the encoding.
+There are no costs to save, as a saved search on rules counts moves (see `Job.rules_to_save`).
 """
 
 import json

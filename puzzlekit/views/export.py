@@ -19,6 +19,7 @@ from puzzlekit.api.verify import SECONDS_FOR_CONTEXT
 from puzzlekit.experiments.row_writer import check_suffix
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.rules.problem import Problem
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.search.graph import distances_in
 from puzzlekit.support.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.support.files import check_writable, write_atomically
@@ -103,28 +104,42 @@ def _planning_task(session: Session) -> tuple[pddl.PddlTask, list[str]]:
         rules = session.job.rules()
         problem = Problem(rules, rules.encode(session.task.start), session.budget.tick)
         if task := pddl.from_rules(problem):
-            return task, _notes_on_faults(session) if problem.rules.faults else []
+            return task, _notes_on_rules(session, problem.rules)
     graph = _graph(session, pddl.MOST_ACTIONS, "Its rules do not fit PDDL, and a list of its states")
     task = pddl.from_graph(session.puzzle, graph)
-    notes = ["The task lists every state, as the rules do not trace, have costs, or are too many."]
-    total = pddl.greatest_path_cost(graph)
-    if total > pddl.MOST_TOTAL_COST:
-        notes.append(
-            f"Totals of cost reach {brief(total)}, and Fast Downward's 32-bit numbers may overflow past "
-            f"{pddl.MOST_TOTAL_COST:,}. Scale the costs down, or use a planner with wider numbers."
-        )
-    return task, notes
+    notes = ["The task lists every state, as the rules do not trace or are too many."]
+    return task, notes + _notes_on_overflow(pddl.greatest_path_cost(graph))
 
 
-def _notes_on_faults(session: Session) -> list[str]:
-    """A warning that the puzzle's code raises in some states, unless a short search finishes without meeting one.
-
-    That search stops at the nearest goal. If it meets such a state, the puzzle's own error propagates.
-    """
-    with suppress(LimitReached), session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
-        session.shortest(session.task.start, moves="unwanted")
+def _notes_on_overflow(total: int) -> list[str]:
+    if total <= pddl.MOST_TOTAL_COST:
         return []
-    return [f"{session.task.name} raises in some states, which may be reachable. The task lacks the moves that raise."]
+    return [
+        f"Totals of cost reach {brief(total)}, and Fast Downward's 32-bit numbers may overflow past "
+        f"{pddl.MOST_TOTAL_COST:,}. Scale the costs down, or use a planner with wider numbers."
+    ]
+
+
+def _notes_on_rules(session: Session, rules: RuleSet) -> list[str]:
+    """Warnings of totals that may overflow, and of states in which the puzzle's code raises.
+
+    A short search for the nearest goal decides on both. If it meets such a state, the puzzle's own error propagates.
+    """
+    if not rules.faults and not rules.has_costs:
+        return []
+    notes = []
+    reached: float = 0  # a cost that a planner's search must reach
+    try:
+        with session.budget.at_most(min(SECONDS_FOR_CONTEXT, session.budget.seconds_left / 2)):
+            if route := session.shortest(session.task.start, moves="unwanted"):
+                reached = route.distance
+    except LimitReached:
+        if rules.faults:
+            name = session.task.name
+            notes.append(f"{name} raises in some states, which may be reachable. The task lacks the moves that raise.")
+    if rules.has_costs:
+        notes += _notes_on_overflow(int(reached) + int(max(rule.cost for rule in rules.rules)))
+    return notes
 
 
 def _large_integers_to_text(graph: "nx.DiGraph[int]") -> tuple[str, ...]:

@@ -45,9 +45,9 @@ class PddlTask(NamedTuple):
 
 
 def from_rules(problem: Problem) -> PddlTask | None:
-    """The task for a puzzle's rules, or None if it needs too many actions or the goal test has no rules."""
+    """The task for a puzzle's rules. None if it needs too many actions, a cost is not whole, or goals are unknown."""
     rules = problem.rules
-    if rules.goals is None:
+    if rules.goals is None or rules.cost_scale != 1:
         return None
     # A STRIPS effect is a constant. So a rule that copies a variable is split into a case for each of its values.
     cases: list[Rule] = []
@@ -74,14 +74,15 @@ def from_rules(problem: Problem) -> PddlTask | None:
         )
 
     actions = []
-    for number, (guard, effects, *_) in enumerate(cases):
+    for number, (guard, effects, _, cost) in enumerate(cases):
         values = [(effect.target, effect.table[0]) for effect in effects]
         name = plans.assignment_action(
             {variable: (_only_value(guard, variable), value) for variable, value in values}, number
         )
-        actions.append(Action(name, _facts(guard.items()), facts_that_are(True, values), facts_that_are(False, values)))
+        adds, deletes = facts_that_are(True, values), facts_that_are(False, values)
+        actions.append(Action(name, _facts(guard.items()), adds, deletes, int(cost)))
     start = facts_that_are(True, enumerate(problem.start))
-    return PddlTask(actions, start, [_facts(goal.items()) for goal in rules.goals])
+    return PddlTask(actions, start, [_facts(goal.items()) for goal in rules.goals], rules.has_costs)
 
 
 def _facts(tests: Iterable[tuple[int, int]]) -> list[str]:

@@ -346,7 +346,6 @@ def remembering(count, seen=[]):  # noqa: B006
         (made(("number", 1), tells_true_from_one), "both 1 and True"),
         (made(0, remembering), "default argument"),
         (made(0, lambda count: [("up", count + 1)]), "over 1,024 values"),
-        (made(0, lambda count: [("up", 1 - count, 2)]), "costs"),
     ],
 )
 def test_a_class_without_exact_rules_is_declined_with_the_reason(puzzle, reason):

@@ -119,5 +119,5 @@ def test_numbers_that_overflow_a_format_get_a_note_or_a_safe_form(tmp_path):
         assert (len(written.notes), read(written.file).nodes["0"]["distance"]) == (2, str(2**63))
     pk.export(puzzle, output=tmp_path / "graph.json")
     assert json.loads((tmp_path / "graph.json").read_text())["nodes"][0]["distance"] == 2**63
-    assert "32-bit" in str(pk.export(two_roads([2**28] * 3, [1])[0], output=tmp_path / "task.pddl"))
+    assert "32-bit" in str(pk.export(two_roads([2**27] * 5, [2**27] * 6)[0], output=tmp_path / "task.pddl"))
     assert "32-bit" not in str(pk.export(two_roads([7] * 3, [1])[0], output=tmp_path / "task.pddl"))

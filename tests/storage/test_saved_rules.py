@@ -267,6 +267,8 @@ def test_the_front_end_of_these_tests_is_used_by_a_new_search(tmp_path):
         pytest.param("long_row.py:Pawns", "checkpoint-3/long-row", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "disk-1/own-code", marks=pytest.mark.long),
         pytest.param("mixed_states.py:Mixed", "disk-2/own-code", marks=pytest.mark.long),
+        ("costs-without-rules/tolls.py:Dials", "costs-without-rules/checkpoint"),
+        pytest.param("costs-without-rules/tolls.py:Dials", "costs-without-rules/disk", marks=pytest.mark.long),
     ],
 )
 def test_a_stored_search_of_a_plain_class_goes_on_after_it_gains_rules(name, saved, tmp_path):
@@ -293,6 +295,22 @@ def test_a_search_that_began_without_rules_goes_on_once_its_class_traces(place, 
     assert_goes_on(counters(), place, tmp_path)
 
 
+@saved_under_this_python
+@pytest.mark.long
+def test_a_stored_search_for_the_cheapest_route_goes_on_after_its_costs_trace(tmp_path):
+    shutil.copytree(STORED / "costs-without-rules/route", tmp_path, dirs_exist_ok=True)
+    found = pk.distance(stored_class("costs-without-rules/tolls.py:Dials")(), disk=tmp_path)
+    assert (found.distance, "went on from" in found.notes[0]) == (12, True)
+
+
+@each_place
+def test_a_count_of_layers_goes_on_whatever_the_costs(place, tmp_path):
+    """The costs break the symmetry of the pegs, by which the saved states are reduced."""
+    tolled = type("Tolled", (Hanoi,), {"cost": lambda self, state, move: ord(move.target) + move.disk})
+    begin(tolled(4, 4), place, tmp_path)
+    assert_goes_on(Hanoi(4, 4), place, tmp_path)
+
+
 def is_reused(family, store, name=None):
     """Whether the store's row serves again. A sweep would ask in another process, where nothing is patched."""
     with closing(ResultStore(store)) as opened:
@@ -312,6 +330,7 @@ def is_reused(family, store, name=None):
         ("before-0.3/old_puzzles.py:Grid", "before-0.3/store.db"),
         ("0.3.0/authored.py:Namer", "0.3.0/store.db"),
         ("0.3.0/authored.py:Namer", "two-halves.v1.db"),
+        ("costs-without-rules/tolls.py:Dials", "costs-without-rules/store.db"),
     ],
 )
 def test_a_stored_row_of_a_plain_class_serves_after_it_gains_rules(name, store, tmp_path):

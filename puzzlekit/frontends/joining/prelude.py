@@ -26,5 +26,10 @@ def chained(iterables: Iterable[Iterable[Any]]) -> Iterator[Any]:
             yield item
 
 
+def priced(successors: Callable[[Any], Iterable[Any]], cost: Callable[[Any, Any], Any], state: Any) -> Iterator[Any]:
+    for move, after in successors(state):
+        yield move, after, cost(state, move)
+
+
 def equals(left: Any, right: Any) -> Any:
     return left == right

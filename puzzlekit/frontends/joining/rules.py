@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends.joining.conditions import NEVER, Condition, Conditions
-from puzzlekit.rules.rule_set import Effect, Guard, Rule, merged, simplified
+from puzzlekit.rules.rule_set import Cost, Effect, Guard, Rule, merged, simplified
 from puzzlekit.support.errors import Untraceable
 
 MOST_GUARDS = 100_000
@@ -17,6 +17,7 @@ class TracedMove(NamedTuple):
     condition: Condition
     effects: Iterable[Effect]
     label: Any
+    cost: Cost = 1
 
 
 def guards_of(conditions: Conditions, condition: Condition, what: str) -> list[Guard]:
@@ -28,13 +29,13 @@ def guards_of(conditions: Conditions, condition: Condition, what: str) -> list[G
 def rules_from(conditions: Conditions, moves: Iterable[TracedMove], tick: Callable[[], None]) -> list[Rule]:
     """Rules for these moves, in an order that does not depend on the order of the moves."""
     sizes = conditions.sizes
-    by_label: dict[Any, dict[tuple[Effect, ...], list[Condition]]] = {}
-    for condition, effects, label in moves:
+    by_label_and_cost: dict[tuple[Any, Cost], dict[tuple[Effect, ...], list[Condition]]] = {}
+    for condition, effects, label, cost in moves:
         tick()
         normal = simplified(conditions.hull(condition), effects, sizes).effects
-        by_label.setdefault(label, {}).setdefault(normal, []).append(condition)
+        by_label_and_cost.setdefault((label, cost), {}).setdefault(normal, []).append(condition)
     rules: dict[Any, Rule] = {}
-    for label, by_effects in by_label.items():
+    for (label, cost), by_effects in by_label_and_cost.items():
         alike: dict[tuple[int, ...], list[tuple[Condition, tuple[Effect, ...]]]] = {}
         for effects, where in by_effects.items():
             targets = tuple(effect.target for effect in effects)
@@ -48,10 +49,11 @@ def rules_from(conditions: Conditions, moves: Iterable[TracedMove], tick: Callab
             may_merge = label is not None and differ_in_effects and len(made) <= _MOST_MERGED
             if may_merge and _are_disjoint(conditions, group):
                 made = merged(made, sizes)
-            rules |= {rule.key(): rule._replace(label=label) for rule in made}
+            made = [rule._replace(label=label, cost=cost) for rule in made]
+            rules |= {rule.key(): rule for rule in made}
             if len(rules) > MOST_GUARDS:
                 raise Untraceable(f"its moves take over {MOST_GUARDS:,} rules")
-    return sorted(rules.values(), key=lambda rule: (rule.effects, sorted(rule.guard.items())))
+    return sorted(rules.values(), key=lambda rule: (rule.effects, sorted(rule.guard.items()), rule.cost))
 
 
 def _united(conditions: Conditions, parts: list[Condition]) -> list[Condition]:

@@ -7,8 +7,9 @@ from random import Random
 from typing import TypeVar
 
 from puzzlekit.frontends.joining.interpreter import MOST_LINES
+from puzzlekit.frontends.pricing import exact_cost, moves_from
 from puzzlekit.frontends.shapes.layout import Layout
-from puzzlekit.frontends.shapes.sampling import successors_of
+from puzzlekit.frontends.shapes.sampling import steps_of
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import Guard, RuleSet, holds
@@ -53,14 +54,14 @@ def compare_with_python(
 
 def _agree(task: Task, rules: RuleSet, state: State) -> bool:
     code = rules.encode(state)
-    successors = run_on_guess(partial(successors_of, task, state))
+    steps = run_on_guess(partial(steps_of, task, state))
     is_goal = False if rules.goals is None else run_on_guess(lambda: bool(task.is_goal(state)))
     is_fault = any(holds(guard, code) for guard in rules.faults)
-    if successors is None or is_goal is None or is_fault:
-        return is_fault and (successors is None or is_goal is None)
+    if steps is None or is_goal is None or is_fault:
+        return is_fault and (steps is None or is_goal is None)
     if is_goal != any(holds(guard, code) for guard in rules.goals or ()):
         return False
     try:
-        return set(map(rules.encode, successors)) == set(rules.successors(code))
+        return {(rules.encode(after), exact_cost(cost)) for _, after, cost in steps} == moves_from(rules, code)
     except OutsideRules:
         return False

@@ -9,6 +9,7 @@ from puzzlekit.frontends.joining.conditions import Condition
 from puzzlekit.frontends.joining.rules import TracedMove, guards_of, rules_from
 from puzzlekit.frontends.joining.sequences import contents_of
 from puzzlekit.frontends.joining.tracer import Allowance, JoiningTracer
+from puzzlekit.frontends.pricing import ExactCosts
 from puzzlekit.frontends.purity.watch import PurityWatch
 from puzzlekit.frontends.shapes.arrangements import places_of_blank, traced_goals, without_assumed_blank
 from puzzlekit.frontends.shapes.bounds import bounds_of
@@ -24,7 +25,7 @@ from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.adopted.starts import ORIGIN
 from puzzlekit.model.keyed import Keyed
 from puzzlekit.model.task import Task
-from puzzlekit.rules.rule_set import Guard, Rule, RuleSet
+from puzzlekit.rules.rule_set import Cost, Guard, Rule, RuleSet
 from puzzlekit.support.errors import LimitReached, Untraceable
 from puzzlekit.support.recursion_limit import deep_recursion
 from puzzlekit.support.text import brief
@@ -35,12 +36,11 @@ _STEPS_PER_ROUND = 20_000
 class _Successor(NamedTuple):
     label: Any
     writer: Writer
+    cost: Cost
 
 
 def lift(task: Task, allowance: Allowance, model: ModelShape | None = None) -> RuleSet:
     """The puzzle's rules. Raises Untraceable, with the obstacle that the likeliest shape met."""
-    if task.has_costs:
-        raise Untraceable("its moves have costs")
     if type(task.start) is Keyed:
         raise Untraceable("its states are compared by a key")
     if task.start is ORIGIN or len(task.starts) > 1:
@@ -61,7 +61,12 @@ class _Lifter:
         self._allowance = allowance
         self._sample = sample(task, tick)
         goal_test = [task.puzzle.is_goal] if _has_own_goal_test(task) else []
-        self._watch = PurityWatch([task.puzzle.successors, *goal_test, type(task.start)], tick)
+        self._steps: Any = task.puzzle.successors  # the function to trace, which yields triples if moves have costs
+        cost_method = []
+        if task.has_costs and not task.yields_costs:
+            self._steps = partial(prelude.priced, task.puzzle.successors, task.puzzle.cost)
+            cost_method = [task.puzzle.cost]
+        self._watch = PurityWatch([task.puzzle.successors, *cost_method, *goal_test, type(task.start)], tick)
         self._unjoinable: set[Hashable] = set()
 
     def best_rules(self, model: ModelShape | None) -> RuleSet:
@@ -88,9 +93,14 @@ class _Lifter:
             if shape.blank:
                 places = places_of_blank(tracer.conditions, layout, start)
                 arguments = partial(_arguments_with_blank, shape, tracer, places)
-            outcomes, faults = tracer.items(self._task.puzzle.successors, arguments, partial(_read, shape, tracer))
-            moves = [TracedMove(where, w.effects, label) for where, (label, w) in outcomes if not w.widenings]
-            overflows = [(where, writer) for where, (_, writer) in outcomes if writer.widenings]
+            costs = ExactCosts(self._task) if self._task.has_costs else None
+            outcomes, faults = tracer.items(self._steps, arguments, partial(_read, shape, tracer, costs))
+            moves = [
+                TracedMove(where, writer.effects, label, cost)
+                for where, (label, writer, cost) in outcomes
+                if not writer.widenings
+            ]
+            overflows = [(where, writer) for where, (_, writer, _) in outcomes if writer.widenings]
             self._allowance.charge(_STEPS_PER_ROUND)
             if overflows and not any(variable.weights for variable in layout.variables):
                 rules = []  # no bound can exclude those moves, so the shape will be widened
@@ -100,7 +110,7 @@ class _Lifter:
             if not overflows:
                 require_no_twins(shape, self._watch)
                 closed = without_assumed_blank(layout, rules, start) if shape.blank else rules
-                return self._rule_set(layout, tracer, closed, faults)
+                return self._rule_set(layout, tracer, closed, faults, costs.type_of_totals() if costs else int)
             for _, writer in overflows:
                 for widen in writer.widenings:
                     widen()
@@ -117,7 +127,9 @@ class _Lifter:
         layout.bounds = [bound for bound in bounds if any(map(bound.excludes, hulls))]
         return [overflow for overflow, hull in zip(overflows, hulls, strict=True) if not _is_excluded(layout, hull)]
 
-    def _rule_set(self, layout: Layout, tracer: JoiningTracer, rules: Sequence[Rule], faults: Condition) -> RuleSet:
+    def _rule_set(
+        self, layout: Layout, tracer: JoiningTracer, rules: Sequence[Rule], faults: Condition, cost_type: type
+    ) -> RuleSet:
         task, conditions = self._task, tracer.conditions
         goals: list[Guard] | None = None
         why_no_goals = "is_goal does not trace"
@@ -144,6 +156,7 @@ class _Lifter:
             layout.shape.decode_rows,
             why_no_goals,
             shape=layout.shape,
+            cost_type=cost_type,
         )
         compare_with_python(task, rule_set, layout, self._sample.states, self._tick)
         if name := self._watch.changed():
@@ -169,9 +182,11 @@ def _arguments_with_blank(shape: Shape, tracer: JoiningTracer, places: list[Cond
     return _arguments(shape, tracer)
 
 
-def _read(shape: Shape, tracer: JoiningTracer, item: Any) -> _Successor:
+def _read(shape: Shape, tracer: JoiningTracer, costs: ExactCosts | None, item: Any) -> _Successor:
     path = tracer.path
-    move, after = (part for presence, part in contents_of(path, item).in_order() if path.holds(presence))
+    parts = [part for presence, part in contents_of(path, item).in_order() if path.holds(presence)]
+    move, after, traced_cost = parts if costs else [*parts, 1]
     writer = Writer(path)
     shape.write(writer, after)
-    return _Successor(move if not path.is_open(move) and is_hashable(move) else None, writer)
+    cost = costs.of(path.real(traced_cost)) if costs and not writer.widenings else 1
+    return _Successor(move if not path.is_open(move) and is_hashable(move) else None, writer, cost)

@@ -1,15 +1,17 @@
 """Samples a puzzle's states by random walks, which are the same in every process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from puzzlekit.frontends.shapes.domains import order_key
 from puzzlekit.frontends.traits import holds_set
 from puzzlekit.model.puzzle import State
-from puzzlekit.model.task import Task
+from puzzlekit.model.task import Step, Task
 from puzzlekit.support.errors import Untraceable, wrong_guess_suppressed
+
+Item = TypeVar("Item")
 
 MOST_SUCCESSORS = 2000  # of one state
 _STEPS = 120
@@ -24,7 +26,15 @@ class Sample(NamedTuple):
 
 
 def successors_of(task: Task, state: State) -> list[State]:
-    found = [after for _, after in islice(task.successors(state), MOST_SUCCESSORS + 1)]
+    return [after for _, after in _within_limit(task.successors(state))]
+
+
+def steps_of(task: Task, state: State) -> list[Step]:
+    return _within_limit(task.steps(state))
+
+
+def _within_limit(items: Iterable[Item]) -> list[Item]:
+    found = list(islice(items, MOST_SUCCESSORS + 1))
     if len(found) > MOST_SUCCESSORS:
         raise Untraceable(f"a state has over {MOST_SUCCESSORS:,} successors")
     return found

@@ -1,4 +1,4 @@
-"""Gets the rules of a `FinitePuzzle`, by tracing `apply` once for each move, and then `is_goal`."""
+"""Gets the rules of a `FinitePuzzle`, by tracing `apply` for each move, `cost` for each rule, and then `is_goal`."""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,12 +8,13 @@ from math import inf
 from typing import Any, Protocol, TypeVar
 
 from puzzlekit.frontends import decoding
+from puzzlekit.frontends.pricing import CostCase, ExactCosts, Pricer
 from puzzlekit.frontends.tracer.path import Diverged, TracePath, Unknown
 from puzzlekit.frontends.tracer.tracer import FAULT, SlowCall, Tracer, TracerFactory, truth_in_python
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import nondeterminism_error
-from puzzlekit.rules.rule_set import Code, Effect, Guard, Rule, RuleSet, constant, holds, mask_of, merged
+from puzzlekit.rules.rule_set import Code, Cost, Effect, Guard, Rule, RuleSet, constant, holds, mask_of, merged
 from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.text import brief
 
@@ -30,6 +31,7 @@ class Joined(Protocol):
     """A slower tracer that needs far fewer paths. Its methods raise Untraceable."""
 
     def move(self, move: Move) -> tuple[list[Rule], list[Guard]]: ...
+    def costs(self, guard: Guard, move: Move, exact: ExactCosts) -> list[CostCase]: ...
     def goals(self) -> tuple[list[Guard], list[Guard]]: ...
 
 
@@ -84,6 +86,13 @@ def trace(
         rules += [rule._replace(label=move) for rule in legal]
         faults += faulty
 
+    cost_type: type = int
+    if task.has_costs:
+        pricer = _pricer(task, tracer, tracers, tick)
+        rules = [part for rule in rules for part in pricer.priced(rule, [(rule.guard, rule.label)])]
+        faults += pricer.faults
+        cost_type = pricer.costs.type_of_totals()
+
     goals: list[Guard] | None = None
     why_no_goals = "is_goal does not trace"
     if not task.overrides("is_goal"):
@@ -102,8 +111,48 @@ def trace(
     distinct_faults = list({frozenset(guard.items()): guard for guard in faults}.values())
     decode_rows = partial(decoding.tuples, tracer.domains)
     return RuleSet(
-        tracer.sizes, rules, goals, distinct_faults, encode, tracer.decode, tracer.label, decode_rows, why_no_goals
+        tracer.sizes,
+        rules,
+        goals,
+        distinct_faults,
+        encode,
+        tracer.decode,
+        tracer.label,
+        decode_rows,
+        why_no_goals,
+        cost_type=cost_type,
     )
+
+
+def _pricer(task: FiniteTask, tracer: Tracer, tracers: _TwoTracers, tick: Callable[[], None]) -> Pricer:
+    def trace_cost(guard: Guard, move: Move, exact: ExactCosts) -> list[CostCase]:
+        return tracers.result(
+            partial(_trace_cost, task, tracer, guard, move, exact), lambda joined: joined.costs(guard, move, exact)
+        )
+
+    def samples(guard: Guard, move: Move) -> Iterator[State]:
+        tick()
+        for code in tracer.samples(guard):
+            state = tracer.decode(code)
+            _run_in_python(task, move, state)  # as a search does first, in case `apply` leaves something for `cost`
+            yield state
+
+    return Pricer(task, tracer.sizes, trace_cost, samples)
+
+
+def _trace_cost(task: FiniteTask, tracer: Tracer, guard: Guard, move: Move, exact: ExactCosts) -> list[CostCase]:
+    def arguments(path: TracePath, state: list[Unknown]) -> list[Any]:
+        path.guard.update(guard)
+        return [path.hold(tuple(state)), move]
+
+    def cost_of(path: TracePath, cost: Any) -> Cost:
+        return exact.of(path.real(cost))
+
+    try:
+        branches = list(tracer.branches(task.puzzle.cost, arguments, cost_of))
+    except Diverged:
+        raise nondeterminism_error(task.puzzle, "cost") from None
+    return [CostCase(narrowed, None if cost is FAULT else cost) for narrowed, cost in branches]
 
 
 def _equal_to(goal: Any, domain: Sequence[Any]) -> int:

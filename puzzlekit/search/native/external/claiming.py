@@ -9,11 +9,13 @@ from typing import Any
 import attrs
 
 from puzzlekit.model.code_digest import Opaque, source_digest
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.search.job import Job
 from puzzlekit.search.native.external.folder import MANIFEST, VERSION, Folder
 from puzzlekit.storage.fingerprint import Fingerprint
 from puzzlekit.storage.owner import Claimant, Owner, SearchClaim
 from puzzlekit.storage.refusals import ANOTHER_PUZZLE, Mismatch
+from puzzlekit.support.errors import EngineDeclined
 
 _RESTARTED = "restarted"  # the subfolder for a new search, if the folder's own is too old to resume
 _COMMANDS = {"layers": "explore", "route": "distance, solve or verify"}
@@ -30,7 +32,7 @@ class FolderClaim:
         self._kind = kind
         restarted = Path(name, _RESTARTED).absolute()
         self._folder = Folder(restarted if (restarted / MANIFEST).exists() else name)
-        self._fingerprint = Fingerprint(job.task, job.rules_to_save)
+        self._fingerprint = Fingerprint(job.task, self._find_rules)
         self._claimant = Claimant(self._fingerprint, job.budget.tick, seeks_goal=kind == "route")
         try:
             claim = self._claim_saved_search()
@@ -38,6 +40,11 @@ class FolderClaim:
             raise self._folder.refusal(str(mismatch)) from None
         self._begins_afresh = claim is None
         self._claim = claim or self._claimant.claim_over(self._fingerprint.rules)
+
+    def _find_rules(self) -> RuleSet:
+        if self._kind == "route" and self._job.task.has_costs:
+            raise EngineDeclined("on disk, only the puzzle's own code gives costs")
+        return self._job.rules_to_save()
 
     @contextmanager
     def held(self) -> Iterator[Folder]:
