@@ -194,8 +194,9 @@ class Session:
         return route_from_a_start(self.task, route) if route and self.job.task.start is ORIGIN else route
 
     def briefly(self, seconds: float) -> AbstractContextManager[None]:
-        """Limit the CPU time of optional work. A search on disk counts wall time, because this thread only waits."""
-        return self.budget.at_most_cpu(seconds) if self._disk is None else self.budget.at_most(seconds)
+        """Limit the CPU time of optional work. Wall time counts where this thread may only wait for other processes."""
+        may_wait = self._disk is not None or self.task.is_interpreted
+        return self.budget.at_most(seconds) if may_wait else self.budget.at_most_cpu(seconds)
 
     def why_unsolvable(self) -> str | None:
         """Return the puzzle's argument that it has no solution, unless a short search refutes the argument.

@@ -24,6 +24,7 @@ from puzzlekit.checks.replay import Replay, StepCache, start_for
 from puzzlekit.model.costs import cheaper, excess, plus, same_cost
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.solver import Moves
+from puzzlekit.model.task import Task
 from puzzlekit.notation.reader import ParsedMoves, Reader, rereadable
 from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.search.hints.estimates import EstimateProbe
@@ -35,6 +36,7 @@ from puzzlekit.support.errors import InternalError, LimitReached, PuzzleError, U
 from puzzlekit.support.text import counted, printable, shorten
 
 SECONDS_FOR_CONTEXT = 3.0  # of CPU time, spent on distances when the verdict does not depend on them
+_SECONDS_FOR_PLAN = 60.0
 
 # What the caller wants to know: only whether the moves solve the puzzle, also the minimum, or also the distances along
 # the way, which show the first wasted move.
@@ -50,6 +52,7 @@ def verify(
     *,
     solver: str | None = None,
     every_start: bool = False,
+    minimum: bool = True,
     reading: str | Iterable[str] | None = None,
     names: str | Iterable[str] | None = None,
     template: str | None = None,
@@ -60,10 +63,13 @@ def verify(
 ) -> Verification:
     """Replay a solution and compare it with the minimum, which always comes from a search.
 
+    For a PDDL task, `max_seconds` is 60 by default, as many tasks that have plans are too large for that search.
+
     Args:
         moves: an iterable of moves or of their texts; one text; or the `pathlib.Path` of a file.
         solver: the name of one of the puzzle's solvers, in place of `moves`.
         every_start: test that solver from every reachable state that can reach a goal. The result is a `SolverCheck`.
+        minimum: false skips all search, unless the moves say that there is no solution. A solution is then `legal`.
         reading: pins the conventions of a text: "from-0" or "from-1", "items" or "steps", "blank" or "tile".
         names: what a text calls the pegs or other places, in their order: "left,middle,right".
         template: the wording of a text's moves: "Lege Scheibe {item} von {source} nach {target}".
@@ -88,17 +94,21 @@ def verify(
     sources = [moves is not None, solver is not None, callable(options.get("algorithm"))]
     if sources.count(True) != 1:
         raise UsageError("Give either moves (--moves FILE), a solver (--solver NAME) or your own algorithm to verify.")
+    if isinstance(puzzle, Puzzle) and Task.of(puzzle).is_interpreted and options.get("max_seconds") is None:
+        options["max_seconds"] = _SECONDS_FOR_PLAN
     session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
     if every_start:
         if solver is None or disk is not None:
             raise UsageError("--every-start tests a solver, in memory. Give --solver NAME, and no --disk.")
         return from_every_start(session, solver)
+    wanted: Wanted = "all" if minimum else "verdict"
     if session.function:
-        return _of_function(session, session.function)
-    return Judge(session, ReadingOptions.of(reading, names, template, encoding)).judge(rereadable(moves), solver)
+        return _of_function(session, session.function, wanted)
+    judge = Judge(session, ReadingOptions.of(reading, names, template, encoding))
+    return judge.judge(rereadable(moves), solver, wanted=wanted)
 
 
-def _of_function(session: Session, function: SearchFunction) -> Verification:
+def _of_function(session: Session, function: SearchFunction, wanted: Wanted) -> Verification:
     """Judge the answer of the user's own algorithm, and report its counts of states. None claims "unsolvable"."""
     try:
         found = run_function(session, function)
@@ -107,7 +117,10 @@ def _of_function(session: Session, function: SearchFunction) -> Verification:
         return Verification(verdict="unknown", code="limit", reason=reason, limit=stop.limit, **session.work())
     work = session.work()
     judge = Judge(session, ReadingOptions.of(None, None, None))
-    verdict = judge.claim("The algorithm found no solution.") if found is None else judge.judge(found.moves)
+    if found is None:
+        verdict = judge.claim("The algorithm found no solution.")
+    else:
+        verdict = judge.judge(found.moves, wanted=wanted)
     return attrs.evolve(verdict, algorithm=work["algorithm"], expanded=work["expanded"], states=work["states"])
 
 
@@ -214,11 +227,12 @@ class Judge:
         """Return the verdict, the code and the reason for moves that do not solve the puzzle."""
         if replay.failure and replay.code != "cut_off":
             return "illegal" if replay.code == "illegal_move" else "malformed", str(replay.code), replay.failure
-        state = shorten(self.puzzle.format_state(replay.state))
-        ending = "" if self.puzzle.is_goal(replay.state) else ", which is not a goal"
-        reason = f"After {counted(replay.played, 'legal move')} the state is {state}{ending}."
         if lack := self.task.why_not_goal(replay.state):
             reason = f"After {counted(replay.played, 'legal move')}, {lack}."
+        else:
+            state = shorten(self.puzzle.format_state(replay.state))
+            ending = "" if self.puzzle.is_goal(replay.state) else ", which is not a goal"
+            reason = f"After {counted(replay.played, 'legal move')} the state is {state}{ending}."
         if replay.failure:
             return "incomplete", "cut_off", f"{replay.failure} {reason}"
         return "incomplete", "goal_not_reached", reason

@@ -191,12 +191,13 @@ def verify(args: Namespace, terminal: Terminal) -> int:
             moves,
             solver=args.solver,
             every_start=args.every_start,
+            minimum=not args.no_minimum,
             encoding=args.encoding,
             **wording_of(args),
             **storage_of(args),
             **options_of(args, terminal),
         )
-    return report(args, terminal, result, result.verdict)
+    return report(args, terminal, result, "valid" if args.no_minimum and result.verdict == "legal" else result.verdict)
 
 
 def cache(args: Namespace, terminal: Terminal) -> int:

@@ -32,6 +32,7 @@ def grade(args: Namespace, terminal: Terminal) -> int:
     check_plot(args)
     choices = {name: getattr(args, name) for name in ("answer", "by", "output", "encoding", "workers", "cluster")}
     choices |= {"params": split_settings(args.settings), "param": split_settings(args.param), **wording_of(args)}
+    choices["minimum"] = not args.no_minimum
     choices["puzzle"] = load_class(args.puzzle) if names_a_file(args.puzzle or "") else args.puzzle
     row_numbers = count(1)
     # With --json the rows wait in a file, because they may not fit in memory.

@@ -239,11 +239,16 @@ def _export(parser: ArgumentParser) -> None:
     _add_search_options(parser)
 
 
+def _add_no_minimum(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-minimum", action="store_true", help="only replay the moves, and skip the search")
+
+
 def _verify(parser: ArgumentParser) -> None:
     _add_puzzle(parser)
     parser.add_argument("--moves", metavar="FILE", help="the file with the solution; - is standard input")
     parser.add_argument("--solver", metavar="NAME", help="verify this closed-form solver instead")
     parser.add_argument("--every-start", action="store_true", help="test the solver from every reachable state")
+    _add_no_minimum(parser)
     _add_notation(parser)
     _add_search_options(parser, own_algorithm=True)
     _add_explain(parser)
@@ -271,6 +276,7 @@ def _grade(parser: ArgumentParser) -> None:
     )
     _add_plot(parser, "the success rate against size")
     _add_output(parser, "write the results to a .jsonl, .json or .csv file")
+    _add_no_minimum(parser)
     _add_notation(parser)
     _add_search_options(parser, default_seconds="60 for each search")
     _add_workers(parser)

@@ -42,6 +42,7 @@ class GradingJob(NamedTuple):
     layout: RowLayout
     wording: ReadingOptions
     options: Options
+    seeks_minimum: bool
 
     @property
     def can_travel(self) -> bool:
@@ -57,7 +58,7 @@ class GradingJob(NamedTuple):
 
         sent = ("engine", "algorithm", "max_seconds", "trust_hints")
         options = {key: value for key, value in self.options.items() if key in sent}
-        return packed((self.layout.puzzle, self.wording, options))
+        return packed((self.layout.puzzle, self.wording, options, self.seeks_minimum))
 
 
 def outcome_of(judges: Judges, family: Family | None, instance: InstanceKey, answer: Any, answers: int) -> Outcome:
@@ -69,7 +70,7 @@ def outcome_of(judges: Judges, family: Family | None, instance: InstanceKey, ans
         size = getattr(judge.puzzle, "size", None) or getattr(judge.puzzle, "n", None)
         about["puzzle"] = family if isinstance(family, str) else judge.task.name
         about["size"] = size if isinstance(size, int | float | str) else None
-        result = judge.afresh(answer)
+        result = judge.afresh(answer, "all" if judges.seeks_minimum else "verdict")
     except PuzzlekitError as error:
         return about | {"error": str(error)}
     except Exception as error:
@@ -179,5 +180,6 @@ def _in_worker(batch: Any, *, memory: int, threads: int, progress: Any, keep: An
 @lru_cache(1)
 def _kept_judges(packed: bytes, memory: int, threads: int, progress: Any) -> tuple[Family | None, Judges]:
     """Cached, so that a worker keeps its tables from one batch to the next."""
-    family, wording, options = pickle.loads(packed)
-    return family, Judges(wording, options | {"max_memory": memory, "threads": threads, "progress": progress})
+    family, wording, options, seeks_minimum = pickle.loads(packed)
+    options |= {"max_memory": memory, "threads": threads, "progress": progress}
+    return family, Judges(wording, options, seeks_minimum=seeks_minimum)

@@ -1,12 +1,15 @@
 """Finds the puzzle, the parameters and the answer in a row that is to be graded."""
 
 import json
+import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Final, NamedTuple
 
 import attrs
 
 from puzzlekit.experiments.grader import Family
+from puzzlekit.experiments.named_files import file_parameters, filled, own_file_error
 from puzzlekit.experiments.row_reader import BadRow
 from puzzlekit.puzzles import registry
 from puzzlekit.puzzles.settings import settings_in
@@ -37,6 +40,13 @@ def value_at(row: Any, path: str) -> Any:
     if path.lower() in known or not dot:
         return known.get(path.lower(), MISSING)
     return value_at(known.get(first.lower()), rest)
+
+
+def _cell(row: Mapping[str, Any], column: str) -> Any:
+    value = value_at(row, column)
+    if value is MISSING:
+        raise UsageError(f"The row has no {column!r}. It has {shorten(', '.join(map(str, row)), 200)}.")
+    return value
 
 
 class InstanceKey(NamedTuple):
@@ -77,17 +87,27 @@ class RowLayout:
             raise UsageError(row.error)
         if not isinstance(row, Mapping):
             raise UsageError(f"The row {brief(row)} is not an object with {', '.join(self.needed)}.")
-        values = {column: value_at(row, column) for column in self.needed}
-        for column, value in values.items():
-            if value is MISSING:
-                raise UsageError(f"The row has no {column!r}. It has {shorten(', '.join(map(str, row)), 200)}.")
+        values = {column: _cell(row, column) for column in self.needed}
         name = str(values["puzzle"]).strip().lower() if self.puzzle is None else None
         named = {key: values[column] for key, column in self.columns.items() if values[column] not in (None, "")}
-        settings = settings_in({**self.params, **self._own_params(row, name), **named})
+        settings = settings_in(self._with_files_checked(row, name) | named)
         try:
             return InstanceKey(name, json.dumps(settings, sort_keys=True)), values[self.answer]
         except (ValueError, TypeError, RecursionError):
             raise UsageError(f"The params {brief(settings)} are not all plain values.") from None
+
+    def _with_files_checked(self, row: Mapping[str, Any], name: str | None) -> dict[str, Any]:
+        """Returns the user's parameters, with the slots in their paths filled, and then the row's own."""
+        given, own = dict(self.params), self._own_params(row, name)
+        for key, names_file in file_parameters(self.puzzle or str(name)).items():
+            if isinstance(given.get(key), str | os.PathLike) and names_file(given[key]):
+                given[key] = filled(os.fspath(given[key]), partial(_cell, row))
+            if key in own and names_file(own[key]):
+                # The row may repeat what the user's options name, as a row from `sample` does.
+                value = own.pop(key)
+                if key not in self.columns and value != given.get(key):
+                    raise own_file_error(key, value)
+        return given | own
 
     def _own_params(self, row: Mapping[str, Any], name: str | None) -> dict[str, Any]:
         """Returns the parameters in the row's "params" column."""

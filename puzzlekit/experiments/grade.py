@@ -43,6 +43,7 @@ def grade(
     params: Mapping[str, Any] | None = None,
     answer: str = "answer",
     param: Mapping[str, str] | None = None,
+    minimum: bool = True,
     by: str | Iterable[str] | None = None,
     output: "str | os.PathLike[str] | None" = None,
     on_result: Callable[[dict[str, Any]], object] | None = None,
@@ -56,15 +57,16 @@ def grade(
 ) -> Grading:
     """Verify each row's `answer` against its `puzzle` and `params`. Other columns pass through.
 
-    Rows name catalogue puzzles only. The limits apply to each search, and `max_seconds` is 60 by default. A column may
-    be a dotted path, such as "choices.0.text".
+    Rows name catalogue puzzles only, and no files unless `params` or `param` says so. The limits apply to each search,
+    and `max_seconds` is 60 by default. A column may be a dotted path, such as "choices.0.text".
 
     Args:
         answers: the rows, or the path of a JSON or CSV file.
         puzzle: the class or catalogue name of every row's puzzle, or a puzzle from `from_functions` or `from_problem`.
-        params: parameters that hold for every row.
+        params: parameters that hold for every row. The path of a PDDL file may have columns in it: "tasks/{id}.pddl".
         answer: the column of the answer.
         param: the column of each further parameter, such as `{"n": "disks"}`.
+        minimum: as for `verify`.
         by: the columns that group the summary, in place of "puzzle" and "size".
         output: a ".jsonl", ".json" or ".csv" file that gets each result as it is ready. `results` is then empty.
         on_result: called with each result, in order. `results` is then empty.
@@ -102,7 +104,7 @@ def grade(
     columns_with_size = list(dict.fromkeys([*columns, *_DERIVED]))
     by_size = Summary(columns_with_size)
 
-    job = GradingJob(layout, wording, options)
+    job = GradingJob(layout, wording, options, minimum)
     if workers is None and cluster is None and (contents.rows < _WORTH_WORKERS or not job.can_travel):
         graded = _graded_here(rows(), job, contents.counts)
     else:
@@ -192,7 +194,7 @@ class _InputSurvey(NamedTuple):
 def _graded_here(
     rows: Iterable[Any], job: GradingJob, counts: Counter[InstanceKey]
 ) -> Generator[tuple[Any, Row], None, None]:
-    judges = Judges(job.wording, job.options)
+    judges = Judges(job.wording, job.options, seeks_minimum=job.seeks_minimum)
     for row in rows:
         parts = job.layout.parts_or_error(row)
         if isinstance(parts, str):

@@ -77,7 +77,7 @@ class Grader:
         self._puzzle = puzzle
         self._minimum = minimum
         self._wording = ReadingOptions.of(reading, names, template, encoding)
-        self._judges = Judges(self._wording, options, tabled=minimum)
+        self._judges = Judges(self._wording, options, seeks_minimum=minimum)
 
     def judge(self, answer: Any, puzzle: Puzzle | Family | None = None, params: Any = None) -> Verification:
         """Returns the verdict, as `verify` does. `first_wasted` and `distance_left` are None unless a table has them.
@@ -117,9 +117,9 @@ class Grader:
 class Judges:
     """Keeps a judge for each of the latest instances. Instances that differ only in their start share one table."""
 
-    def __init__(self, wording: ReadingOptions, options: Options, *, tabled: bool = True) -> None:
+    def __init__(self, wording: ReadingOptions, options: Options, *, seeks_minimum: bool = True) -> None:
         self._wording = wording
-        self._tabled = tabled
+        self.seeks_minimum = seeks_minimum
         self._options = options.copy()
         if options.get("max_seconds") is None:
             self._options["max_seconds"] = SECONDS_A_SEARCH
@@ -137,7 +137,7 @@ class Judges:
         judge = TabledJudge(Session(made, **self._options), self._wording)
         before = resident_bytes()
         self._make_room()
-        if self._tabled and not judge.argument:
+        if self.seeks_minimum and not judge.argument:
             self._equip(judge, answers)
         judge.bytes = max(0, resident_bytes() - before)
         self._judges[key] = judge
@@ -153,6 +153,9 @@ class Judges:
     def _equip(self, judge: "TabledJudge", answers: int) -> None:
         """Gives a judge its table of distances: a shared table, or a new one if it can be built within the limits."""
         session = judge.session
+        seconds = SECONDS_FOR_CONTEXT + answers * _SECONDS_AN_ANSWER
+        if session.task.is_interpreted and seconds < 2 * SECONDS_FOR_CONTEXT:
+            return  # most planning tasks are far too large for a table, so only many answers justify the attempt
         rules = None
         with suppress(LimitReached, EngineDeclined), session.limited():
             rules = session.job.declared_rules() if self._shared else None
@@ -163,7 +166,7 @@ class Judges:
             return
         table = None
         with suppress(LimitReached, EngineDeclined):
-            with session.budget.at_most(SECONDS_FOR_CONTEXT + answers * _SECONDS_AN_ANSWER), session.limited():
+            with session.budget.at_most(seconds), session.limited():
                 table = session.table()
             judge.look_up = table.distance
         # A table that lists the reachable states has only those of its own start, so it cannot be shared.

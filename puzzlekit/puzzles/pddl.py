@@ -17,6 +17,10 @@ from puzzlekit.notation.encoding import read_text
 from puzzlekit.puzzles.parameters import as_given
 
 
+def _names_file(value: object) -> bool:
+    return not (isinstance(value, str) and re.search(r"\(\s*define\s*[(;]", value, re.IGNORECASE))
+
+
 @attrs.frozen
 class Pddl(PlanningPuzzle):
     """A classical planning task, from a domain and a problem in PDDL.
@@ -25,8 +29,10 @@ class Pddl(PlanningPuzzle):
         domain, problem: each is the name of a file, or the PDDL text itself.
     """
 
-    domain: "str | os.PathLike[str]" = attrs.field(converter=as_given, repr=brief)
-    problem: "str | os.PathLike[str]" = attrs.field(converter=as_given, repr=brief)
+    domain: "str | os.PathLike[str]" = attrs.field(converter=as_given, repr=brief, metadata={"names_file": _names_file})
+    problem: "str | os.PathLike[str]" = attrs.field(
+        converter=as_given, repr=brief, metadata={"names_file": _names_file}
+    )
     __puzzlekit_sources__: tuple[Source, Source] = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -39,12 +45,8 @@ class Pddl(PlanningPuzzle):
         return read_definition(*self.__puzzlekit_sources__)
 
 
-def is_pddl_text(value: object) -> bool:
-    return isinstance(value, str) and bool(re.search(r"\(\s*define\s*[(;]", value, re.IGNORECASE))
-
-
 def _source(role: str, value: "str | os.PathLike[str]") -> Source:
-    if is_pddl_text(value):
+    if not _names_file(value):
         return Source(f"The {role}", re.sub("\r\n?", "\n", str(value)))
     if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in os.fspath(value):
         raise UsageError(f"{role} must be the name of a PDDL file, not {brief(value)}.")

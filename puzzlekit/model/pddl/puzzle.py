@@ -2,12 +2,14 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from puzzlekit.model.forms import Form
 from puzzlekit.model.pddl.definition import Definition
 from puzzlekit.model.pddl.formulas import Atom, atom_text
 from puzzlekit.model.pddl.interpreter import Interpreter, interpreter_of
+from puzzlekit.model.pddl.notation import action_forms
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.support.caching import cached_property
@@ -50,6 +52,10 @@ class PlanningPuzzle(Puzzle):
         if not inside or not inside[1].split():
             raise UsageError("Write an action like (name argument argument).")
         return tuple(inside[1].lower().split())
+
+    @property
+    def forms(self) -> Sequence[Form]:
+        return action_forms(self.definition)
 
     def format_state(self, state: State) -> str:
         return " ".join(map(atom_text, sorted(state))) or "()"

@@ -12,6 +12,7 @@ from puzzlekit.model.pddl.formulas import (
     Compound,
     Formula,
     Quantified,
+    Type,
     Variables,
     bound,
     conjuncts,
@@ -94,12 +95,12 @@ class QueryCompiler:
 
     def _stages(self, variables: Variables, parts: list[tuple[Formula, bool]]) -> Iterator[_Stage]:
         """Test each part as soon as its variables are bound. Bind more by the atom that should match fewest facts."""
-        unbound = {name: self._definition.objects_of(kind) for name, kind in variables}
+        unbound = dict(variables)
         while True:
             tests = []
             waiting = []
             for part, negated in parts:
-                if unbound and any(term in unbound for atom, _ in literals(part) for term in atom):
+                if unbound and _mentioned(part, unbound):
                     waiting.append((part, negated))
                 else:
                     tests.append(self.test(part, negated=negated))
@@ -113,20 +114,28 @@ class QueryCompiler:
                 atom = min(atoms, key=lambda atom: self._matches_expected(atom, unbound.keys()))
                 parts.remove((atom, False))
                 yield self._join(atom, {term: unbound.pop(term) for term in atom if term in unbound})
+            elif choices := [(part, negated) for part, negated in parts if _alternatives(part, negated)]:
+                part, negated = choices[0]
+                parts.remove(choices[0])
+                new = tuple((name, unbound.pop(name)) for name in _mentioned(part, unbound))
+                queries = [
+                    self.query(new + own, body, negated=sign) for own, body, sign in _alternatives(part, negated)
+                ]
+                yield partial(_union, [name for name, _ in new], queries)
             else:
                 name = next(iter(unbound))
-                yield partial(_enumerate, name, unbound.pop(name))
+                yield partial(_enumerate, name, self._definition.objects_of(unbound.pop(name)))
 
     def _matches_expected(self, atom: Atom, unbound: Set[str]) -> float:
         facts = self._start if atom[0] in self._changing else self._static
         index = facts.index(atom[0], _known_positions(atom, unbound))
         return sum(map(len, index.values())) / len(index) if index else 1
 
-    def _join(self, atom: Atom, new: dict[str, dict[str, None]]) -> _Stage:
-        """`new` has the variables that the atom binds, each with the objects of its type."""
+    def _join(self, atom: Atom, new: dict[str, Type]) -> _Stage:
+        """`new` has the variables that the atom binds."""
         positions = _known_positions(atom, new.keys())
         known = tuple(atom[position] for position in positions)
-        places = [(name, atom.index(name), objects) for name, objects in new.items()]
+        places = [(name, atom.index(name), self._definition.objects_of(kind)) for name, kind in new.items()]
         repeats_variable = len(positions) + len(new) < len(atom) - 1
         static = None if atom[0] in self._changing else self._static
 
@@ -147,6 +156,20 @@ class QueryCompiler:
         return join
 
 
+def _mentioned(formula: Formula, variables: Iterable[str]) -> list[str]:
+    terms = {term for atom, _ in literals(formula) for term in atom}
+    return [name for name in variables if name in terms]
+
+
+def _alternatives(formula: Formula, negated: bool) -> list[tuple[Variables, Formula, bool]]:
+    """The ways to meet a disjunction or an existential formula, each with its own variables and its sign."""
+    if isinstance(formula, Quantified):
+        return [(formula.variables, formula.body, negated)] if (formula.operator == "exists") != negated else []
+    if isinstance(formula, Compound):  # `conjuncts` leaves only disjunctions
+        return [((), part, not sign) for part, sign in conjuncts(formula, negated=not negated)]
+    return []
+
+
 def _known_positions(atom: Atom, unbound: Set[str]) -> tuple[int, ...]:
     return tuple(position for position in range(1, len(atom)) if atom[position] not in unbound)
 
@@ -158,6 +181,13 @@ def _filter(tests: list[Test], facts: Facts, bindings: Iterable[Binding]) -> Ite
                 break
         else:
             yield binding
+
+
+def _union(names: list[str], queries: list[Query], facts: Facts, bindings: Iterable[Binding]) -> Iterator[Binding]:
+    for binding in bindings:
+        choices = {tuple(map(found.__getitem__, names)) for query in queries for found in query(facts, binding)}
+        for choice in choices:
+            yield binding | dict(zip(names, choice, strict=True))
 
 
 def _enumerate(name: str, objects: Iterable[str], facts: Facts, bindings: Iterable[Binding]) -> Iterator[Binding]:

@@ -277,6 +277,8 @@ class _Reader:
         for key, part in zip(section[2::2], _groups(section, section[3::2]), strict=True):
             if key in (":duration", ":condition"):
                 raise section.unsupported(_TEMPORAL)
+            if key == ":vars":
+                raise section.unsupported("the :vars of PDDL 1.2")
             if key not in keys:
                 raise part.error(f"An action has no part {shown(key)}. {suggestion(shown(key), keys)}")
             if parts.setdefault(key, part) is not part:
