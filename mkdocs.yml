@@ -31,6 +31,7 @@ nav:
   - puzzles.md
   - adopting.md
   - catalogue.md
+  - planning.md
   - whole-space.md
   - engines.md
   - disk.md

@@ -83,14 +83,18 @@ class Replay:
             try:
                 move = move.resolve(self.state)
             except ValueError as rule:
-                self.failure = f"Move {self.played + 1} is illegal: {str(rule).rstrip('.')}."
+                self._fail(str(rule))
                 return None
         if type(move) is Idle:
             return move.move, self.state
         step = self._step_by_text(move) if type(move) is MoveText else self.task.step(self.state, move)
         if step is None:
-            self.failure = f"Move {self.played + 1} is illegal: {self._broken_rule(move).rstrip('.')}."
+            self._fail(self._broken_rule(move))
         return step
+
+    def _fail(self, rule: str) -> None:
+        sentence = rule if rule.endswith("?") else f"{rule.rstrip('.')}."
+        self.failure = f"Move {self.played + 1} is illegal: {sentence}"
 
     def run(self, tick: Callable[[], None] = lambda: None, most: int | None = None) -> "Replay":
         """Plays the remaining moves, or at most `most` of them, and returns this replay."""

@@ -12,7 +12,7 @@ from puzzlekit.experiments.grader import Family
 from puzzlekit.experiments.named_files import file_parameters, filled, own_file_error
 from puzzlekit.experiments.row_reader import BadRow
 from puzzlekit.puzzles import registry
-from puzzlekit.puzzles.settings import settings_in
+from puzzlekit.puzzles.settings import ENDS, settings_in
 from puzzlekit.puzzles.texts import literal
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import brief, shorten
@@ -119,6 +119,7 @@ class RowLayout:
         # The file has a layout of its own, so its "params" may describe a language model. Keep only the puzzle's.
         try:
             family = self.puzzle if callable(self.puzzle) else registry.find(name or str(self.puzzle))
-            return {key: value for key, value in settings_in(params).items() if registry.takes(family, key)}
+            own = settings_in(params)
+            return {key: value for key, value in own.items() if key in ENDS or registry.takes(family, key)}
         except UsageError:
             return {}

@@ -6,6 +6,9 @@ from itertools import islice
 from textwrap import dedent
 
 from puzzlekit.model.adopted.puzzle import Adopted
+from puzzlekit.model.pddl.definition import Definition
+from puzzlekit.model.pddl.formulas import atom_text, formula_text
+from puzzlekit.model.pddl.puzzle import PlanningTask
 from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import registry
@@ -42,6 +45,10 @@ class Prompts:
             "goal": goal or "as the rules say",
         }
         usual = _USUAL.replace("in as few moves", "at as low a cost") if task.has_costs else _USUAL
+        if isinstance(task, PlanningTask):
+            usual = usual.replace("Parameters: {params}\n", "")
+            self._values["rules"] = _planning_rules(task.definition)
+            self._values["goal"] = goal or formula_text(task.definition.goal, {})
         self._template = template or usual
         known = [*self._values, "start", "moves", "distance"]
         for slot in _SLOT.findall(self._template):
@@ -66,3 +73,15 @@ def _rules(family: type[Puzzle]) -> str:
     text = inspect.cleandoc(family.__doc__ or "").partition(">>>")[0]
     summary, _, parameters = text.partition("Args:\n")
     return (summary + dedent(parameters.partition("\n\n")[0])).replace("`", "").strip()
+
+
+def _planning_rules(definition: Definition) -> str:
+    """Returns the domain, and all that the problem says besides its start and its goal."""
+    objects = (f"{name} ({', '.join(sorted(kinds))})" for name, kinds in definition.objects.items())
+    lines = [definition.domain_text.strip(), "", f"Objects, with their types: {', '.join(objects)}"]
+    if static := sorted(definition.facts - definition.start):
+        lines.append(f"Always true: {' '.join(map(atom_text, static))}")
+    if definition.has_metric and definition.values:
+        values = (f"(= {atom_text(term)} {value})" for term, value in definition.values.items())
+        lines.append(f"Values: {' '.join(values)}")
+    return "\n".join(lines)

@@ -21,31 +21,39 @@ _LINE = re.compile(
 _LINE_COMMENT = re.compile(r"^[ \t]*;.*|(?<=\))[ \t]*;(?![ \t]*\().*", re.MULTILINE)
 
 
-def _lines(open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> Iterator[str]:
-    """Yield each line that is not blank, in lower case and without its comment."""
+def _lines(open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> Iterator[tuple[str, str]]:
+    """Yield each line that is not blank, in lower case, as its steps and its comment."""
     for line in lines_of(open_stream):
         tick()
-        if line.strip():
-            yield without_colours(line).partition(";")[0].strip().lower()
+        steps, sign, comment = without_colours(line).lower().partition(";")
+        if steps.strip() or sign:
+            yield steps.strip(), comment.strip()
 
 
 def is_competition_plan(open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> bool:
-    """A text of comments alone is a plan with no steps. If the times go back, the text holds more than one plan."""
-    latest = None
-    for line in _lines(open_stream, tick):
-        latest = latest or 0.0
-        if not line:
+    """A text of comments alone is a plan with no steps.
+
+    These are left to the reader of free text: times that go back, which suggest several plans, and a single line with
+    `;` between its steps.
+    """
+    latest = 0.0
+    line_count = 0
+    may_be_row = False
+    for steps, comment in _lines(open_stream, tick):
+        line_count += 1
+        if not steps:
             continue
-        found = _LINE.fullmatch(line)
+        found = _LINE.fullmatch(steps)
         if not found or float(found["time"] or latest) < latest:
             return False
         latest = float(found["time"] or latest)
-    return latest is not None
+        may_be_row = comment.startswith("(")
+    return line_count > (1 if may_be_row else 0)
 
 
 def plan_steps(open_stream: Callable[[], TextIO], tick: Callable[[], None]) -> Iterator[Move]:
-    for line in _lines(open_stream, tick):
-        for step in _STEP.findall(line):
+    for steps, _ in _lines(open_stream, tick):
+        for step in _STEP.findall(steps):
             yield tuple(step.split())
 
 

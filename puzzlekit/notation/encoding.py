@@ -45,11 +45,6 @@ def open_text(path: "str | os.PathLike[str]", encoding: str | None = None, newli
         raise UsageError(f"Cannot read {os.fspath(path)}: {error.strerror}.") from None
 
 
-def read_text(path: "str | os.PathLike[str]") -> str:
-    with open_text(path) as stream:
-        return stream.read()
-
-
 def settled_encoding(path: "str | os.PathLike[str]", encoding: str | None) -> tuple[str, list[str]]:
     """Returns the encoding for all passes over a file, and a note for the user if it is a guess that may be wrong."""
     with open_text(path, encoding) as stream:

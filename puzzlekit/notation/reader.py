@@ -1,8 +1,7 @@
 """The entry point for reading a solution from a file, a text, chat messages, or a list of moves or of their texts.
 
-A text is tried in this order: for a PDDL task, as a plan in the competitions' format; as moves exactly as `solve`
-prints them; as the output of a program, which is the JSON of `solve`, a chat or a planner's plan for an exported
-puzzle; and at last as free text.
+A text is tried in this order: as moves exactly as `solve` prints them; as the output of a program, which is the JSON of
+`solve`, a chat or a planner's plan; and at last as free text.
 
 The result is a sequence of *entries*. Each is a move, or a placeholder such as `Unreadable` or `DeferredMove`.
 """
@@ -141,15 +140,15 @@ class Reader:
         self, open_stream: Callable[[], TextIO], *, all_moves: bool = False, printed: Entries | None = None
     ) -> Moves:
         """Reads a text. With `all_moves`, no line is skipped as prose. `printed` is a result of `_printed`."""
-        reads_pddl = self._task.is_interpreted and not self._task.overrides("format_move")
-        if reads_pddl and not self._context.wording.template and is_competition_plan(open_stream, self._tick):
-            return ParsedMoves(partial(plan_steps, open_stream, self._tick))
         context = self._context
         lines = partial(lines_of, open_stream)
-        printed = printed or self._printed(lines)
+        reads_pddl = self._task.is_interpreted and not self._task.overrides("format_move")
+        printed = None if reads_pddl else printed or self._printed(lines)
         if not printed and (structured := self._structured(open_stream)):
             return structured
         if reads_pddl:
+            if not context.wording.template and is_competition_plan(open_stream, self._tick):
+                return ParsedMoves(partial(plan_steps, open_stream, self._tick))
             with open_stream() as stream:
                 open_stream = partial(io.StringIO, without_comments(stream.read()))
         if not printed and context.scanner.accepts_any_text:

@@ -187,7 +187,7 @@ class Method:
         """Why it cannot answer, as far as that is known before it starts."""
         if self.needs_rules and (obstacle := job.obstacle_to_rules(question.kind, question.start)):
             return obstacle
-        if self.compiles and job.task.is_interpreted:
+        if self.compiles and job.task.is_interpreted and not self.on_disk:  # a search on disk chooses its source later
             return job.obstacle or "it runs as machine code only by its rules"
         has_costs = not job.has_unit_costs if self.needs_rules else job.task.has_costs
         if has_costs and question.kind in self._kinds_that_count_moves:

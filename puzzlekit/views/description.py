@@ -12,6 +12,8 @@ import attrs
 
 from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.finite import FinitePuzzle
+from puzzlekit.model.pddl.formulas import formula_text
+from puzzlekit.model.pddl.puzzle import PlanningTask
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rods.puzzle import Rods
 from puzzlekit.model.rods.task import RodsTask
@@ -73,6 +75,10 @@ def rules_in_words(task: Task) -> list[str]:
     rules: list[str] = []
     if isinstance(puzzle, Adopted):
         rules += filter(None, re.split(r"\n\s*\n", puzzle.adoption.rules)[:1])
+    elif isinstance(task, PlanningTask):
+        rules.append("Each move is an action of the planning domain. The picture lists the facts that hold.")
+        if not task.is_replaced("is_goal"):
+            rules.append(f"The goal is {formula_text(task.definition.goal, {})}.")
     elif described not in (Puzzle, FinitePuzzle, Rods):
         text = _docstring(described)
         variant = "" if described.__name__ == task.name else f"A variant of {described.__name__}, which is: "

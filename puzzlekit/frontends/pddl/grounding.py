@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import attrs
 
+from puzzlekit.frontends.pddl.audit import GroupAudit
 from puzzlekit.frontends.pddl.conditions import Condition
 from puzzlekit.frontends.pddl.encoding import Encoding
-from puzzlekit.frontends.pddl.goals import goal_guards
+from puzzlekit.frontends.pddl.formulas import Grounder
 from puzzlekit.frontends.pddl.operators import rules_from
 from puzzlekit.frontends.pddl.sas import SasTask
 from puzzlekit.frontends.pddl.translator import translate
@@ -44,7 +45,7 @@ def planning_rules(task: Task, tick: Callable[[], None], reserve: Callable[[int]
     else:
         translation = _translation(task.definition, task.start, tick, reserve)
         _shelf.put(translation, _BYTES_PER_RULE * len(translation.moves.rules))
-    if task.overrides("is_goal") and not task.has_goal_state:
+    if task.is_replaced("is_goal") and not task.has_goal_state:
         return attrs.evolve(translation.moves, why_no_goals="goal is tested by Python code")
     try:
         return attrs.evolve(translation.moves, goals=_goals(task, translation.encoding, tick))
@@ -53,15 +54,23 @@ def planning_rules(task: Task, tick: Callable[[], None], reserve: Callable[[int]
 
 
 def _translation(
-    definition: Definition, start: State, tick: Callable[[], None], reserve: Callable[[int], None]
+    definition: Definition,
+    start: State,
+    tick: Callable[[], None],
+    reserve: Callable[[int], None],
+    *,
+    finds_groups: bool = True,
 ) -> _Translation:
     writer = Writer(definition)
-    sas = SasTask(translate(writer.domain(), writer.problem(start), tick, reserve), writer.names, tick)
+    output = translate(writer.domain(), writer.problem(start), tick, reserve, finds_groups=finds_groups)
+    sas = SasTask(output, writer.names, tick)
     try:
         rules = rules_from(sas, definition, tick)
     except RecursionError:
         raise Untraceable("its conditions depend on too many facts") from None
     encoding = Encoding(sas.facts, start)
+    if sas.groups and GroupAudit(sas, definition, Grounder(definition, encoding, tick), tick).finds_fault(rules):
+        return _translation(definition, start, tick, reserve, finds_groups=False)
     moves = RuleSet(
         encoding.sizes,
         rules,
@@ -78,7 +87,7 @@ def _translation(
 
 def _goals(task: PlanningTask, encoding: Encoding, tick: Callable[[], None]) -> Condition:
     if not task.has_goal_state:
-        return goal_guards(task.definition, encoding, tick)
+        return Grounder(task.definition, encoding, tick).condition(task.definition.goal, {})
     try:
         return [guard_of(encoding.encode(task.goal))]
     except OutsideRules:

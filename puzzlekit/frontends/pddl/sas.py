@@ -39,6 +39,7 @@ class SasTask:
 
     Attributes:
         facts: for each basic variable, the fact that each value stands for; None for "none of those".
+        groups: lists of facts of which at most one holds.
         sizes: of all the variables.
         start: the values of all the variables. A derived one keeps its value unless an axiom applies.
     """
@@ -64,6 +65,12 @@ class SasTask:
         self.facts = [list(map(self._fact, values)) for values in basic.values()]
         self.sizes = tuple(map(len, (basic | derived).values()))
         self._renumbered = {old: new for new, old in enumerate(basic | derived)}
+        self.groups = [group for own in self.facts if len(group := list(filter(None, own))) > 1]
+        for _ in range(self._count()):
+            self._skip_to("begin_mutex_group")
+            places = map(self._condition, self._take(self._count()))
+            self.groups.append(list(filter(None, (self.facts[at][mask.bit_length() - 1] for at, mask in places))))
+            self._skip_to("end_mutex_group")
         self._skip_to("begin_state")
         values = self._take(len(self.sizes) + 1)
         self.start = [int(values[old]) for old in self._renumbered]

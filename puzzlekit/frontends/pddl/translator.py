@@ -20,6 +20,7 @@ from puzzlekit.support.text import plain, shorten
 _POLL_SECONDS = 0.005
 _OUT_OF_MEMORY = 20  # its exit status
 _OPTIONS = ("--keep-unimportant-variables", "--keep-no-ops", "--sas-file", "task.sas")
+_NO_GROUPS = ("--invariant-generation-max-candidates", "0")
 # This is `python -m`, with two savings: no garbage is collected, and no object is freed at the end. The thread ends the
 # child if the parent dies.
 _LAUNCHER = """
@@ -31,7 +32,9 @@ os._exit(0)
 """
 
 
-def translate(domain: str, problem: str, tick: Callable[[], None], reserve: Callable[[int], None]) -> str:
+def translate(
+    domain: str, problem: str, tick: Callable[[], None], reserve: Callable[[int], None], *, finds_groups: bool
+) -> str:
     """Return the task in the translator's output format. Raises Untraceable.
 
     `reserve` is called with the bytes that the child uses. It and `tick` raise to stop the work.
@@ -42,7 +45,7 @@ def translate(domain: str, problem: str, tick: Callable[[], None], reserve: Call
             folder = Path(name)
             (folder / "domain.pddl").write_text(domain, "ascii")
             (folder / "problem.pddl").write_text(problem, "ascii")
-            status = _run(folder, installed_in, tick, reserve)
+            status = _run(folder, installed_in, _OPTIONS if finds_groups else _OPTIONS + _NO_GROUPS, tick, reserve)
             if status == 0:
                 return (folder / "task.sas").read_text("ascii")
             log = (folder / "log").read_text("ascii", "replace").strip()
@@ -66,12 +69,14 @@ def _installation_folder() -> Path:
     return Path(module.origin).absolute().parents[2]
 
 
-def _run(folder: Path, installed_in: Path, tick: Callable[[], None], reserve: Callable[[int], None]) -> int:
+def _run(
+    folder: Path, installed_in: Path, options: tuple[str, ...], tick: Callable[[], None], reserve: Callable[[int], None]
+) -> int:
     """Run the translator in a folder, and return its exit status."""
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen(
             # It needs only Python's own library, so -S saves the time of the site's start-up files.
-            [sys.executable, "-S", "-P", "-c", _LAUNCHER, "domain.pddl", "problem.pddl", *_OPTIONS],
+            [sys.executable, "-S", "-P", "-c", _LAUNCHER, "domain.pddl", "problem.pddl", *options],
             env={**os.environ, "PYTHONPATH": str(installed_in), "PYTHONHASHSEED": "0"},
             cwd=folder,
             stdin=subprocess.PIPE,

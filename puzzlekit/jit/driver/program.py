@@ -146,6 +146,8 @@ class JitProgram:
         self.feedback = CompilerFeedback()
         self.functions: dict[str, CompiledFunction] = {}
         self.obstacle = _RODS_OBSTACLE if isinstance(task, RodsTask) else None
+        if task.is_interpreted:
+            self.obstacle = "it runs as machine code only by its rules"
         self._plan: CompilationPlan | None = None
         self._goal: StoredState | None = None  # if the goal test reads it from memory
         self._watches: list[PurityWatch] = []  # on the puzzle that was compiled, and on the task's if that is another

@@ -47,6 +47,7 @@ class Definition:
     """A planning task.
 
     Attributes:
+        domain_text: as the user wrote it.
         objects: for each object and constant, its types with all their supertypes.
         predicates: the number of arguments of each.
         strata: the derivations, in groups that negate only the predicates of earlier groups.
@@ -55,6 +56,7 @@ class Definition:
         has_metric: whether the problem minimises `total-cost`. If not, every action costs 1.
     """
 
+    domain_text: str
     objects: Mapping[str, frozenset[str]]
     predicates: Mapping[str, int]
     actions: Mapping[str, Action]

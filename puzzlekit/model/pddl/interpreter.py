@@ -109,19 +109,17 @@ class Interpreter:
     def _is_fluent_fact(self, atom: Atom) -> bool:
         return atom[0] in self._definition.fluents and not any(term.startswith("?") for term in atom)
 
-    def successors(self, state: State) -> list[tuple[Atom, State]]:
-        """The legal moves and their results, sorted so that the order does not depend on the hashes of strings."""
+    def successors(self, state: State) -> Iterator[tuple[Atom, State]]:
+        """Yield the legal moves and their results, in an order that does not depend on the hashes of strings."""
         facts = self._facts_in(state)
         by_trigger = self._actions_by_trigger
-        steps = {}
-        for trigger in (None, *state.intersection(by_trigger)):
+        for trigger in (None, *sorted(fact for fact in state if fact in by_trigger)):
             for compiled in by_trigger[trigger]:
                 action = compiled.action
                 for binding in compiled.bindings(facts, {}):
                     move = (action.name, *[binding[name] for name, _ in action.parameters])
                     if self._definition.cost(move) is not None:
-                        steps[move] = compiled.apply(state, facts, binding)
-        return sorted(steps.items())
+                        yield move, compiled.apply(state, facts, binding)
 
     def result(self, state: State, move: Atom) -> State | None:
         """The state after a move, or None if the move is illegal."""

@@ -35,7 +35,7 @@ def action_forms(definition: Definition) -> list[Form]:
         rf"{action}{objects}{clause_end}",  # STACK A B
         rf"{action}(?= ?(?:[,.;\]'\"]|$))",  # wait
         rf"\( ?{no_fact}{objects} ?\)",  # (fly a b)
-        rf"^\( ?{no_fact}{words} ?\)$",  # (fly here there), alone on its line
-        rf"^{no_fact}\({words} ?\)$",  # fly(a, b), likewise
+        rf"^\( ?{no_fact}{words} ?\)(?= ?(?:[\[\\.,:]|- |$))",  # (fly here there), at the start of a line
+        rf"^{no_fact}\({words} ?\)$",  # fly(a, b), alone on its line
     ]
     return [Form(pattern, _move) for pattern in patterns]

@@ -2,7 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil, sqrt
 from typing import Any
 
 from puzzlekit.model.forms import Form
@@ -11,12 +12,14 @@ from puzzlekit.model.pddl.formulas import Atom, atom_text
 from puzzlekit.model.pddl.interpreter import Interpreter, interpreter_of
 from puzzlekit.model.pddl.notation import action_forms
 from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.scenes import LETTER, MOST_SHAPES, Shape
 from puzzlekit.model.task import Task
 from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import PuzzleError, UsageError
 from puzzlekit.support.text import brief
 
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_LEAST_ROWS, _LEAST_LETTERS = 12, 24  # of a column in the picture
 
 
 class PlanningPuzzle(Puzzle):
@@ -69,6 +72,15 @@ class PlanningPuzzle(Puzzle):
         except PuzzleError as error:
             raise UsageError(str(error)) from None
 
+    def draw(self, state: State) -> Iterator[Shape]:
+        """The facts, in columns that are the same for all states."""
+        definition = PlanningTask.of(self).definition
+        width = LETTER * max([_LEAST_LETTERS, *(len(atom_text(fact)) + 2 for fact in definition.start)])
+        rows = max(_LEAST_ROWS, ceil(sqrt(len(definition.start) * width)))
+        for number, fact in enumerate(sorted(state)[:MOST_SHAPES]):
+            column, row = divmod(number, rows)
+            yield Shape(fact, column * width, row, width, kind="text", label=atom_text(fact))
+
 
 def _is_atom(value: Any) -> bool:
     return isinstance(value, tuple) and len(value) > 0 and all(isinstance(part, str) for part in value)
@@ -86,26 +98,19 @@ class PlanningTask(Task):
     def interpreter(self) -> Interpreter:
         return interpreter_of(self.definition)
 
+    def is_replaced(self, name: str) -> bool:
+        """Whether a subclass, or a variant with another goal, has replaced this member of `PlanningPuzzle`."""
+        return super().overrides(name)
+
+    def overrides(self, name: str) -> bool:
+        """To the engines, the definition's goal and costs are the puzzle's own."""
+        if name == "is_goal":
+            return type(self.puzzle).is_goal is not Puzzle.is_goal
+        return self.is_replaced(name) or (name == "cost" and self.definition.has_metric)
+
     @property
     def lists_moves(self) -> bool:
-        return not self.has_own_moves and not self.overrides("cost")
-
-    @property
-    def has_goal(self) -> bool:
-        return True
-
-    @property
-    def has_goal_state(self) -> bool:
-        """Only a puzzle that was given another goal has one."""
-        return type(self.puzzle).is_goal is Puzzle.is_goal
-
-    @cached_property
-    def is_goal(self) -> Callable[[State], bool]:
-        return self.puzzle.is_goal
-
-    @cached_property
-    def has_costs(self) -> bool:
-        return self.definition.has_metric or self.overrides("cost") or self.yields_costs
+        return not self.is_replaced("successors") and not self.is_replaced("cost")
 
     def as_state(self, value: Any, role: str = "state") -> State:
         """A state may be given with static facts, which are dropped."""
@@ -133,7 +138,7 @@ class PlanningTask(Task):
         return None if after is None else (requested, after)
 
     def why_not_goal(self, state: State) -> str | None:
-        return None if self.overrides("is_goal") else self.interpreter.unmet_goals(state)
+        return None if self.is_replaced("is_goal") else self.interpreter.unmet_goals(state)
 
 
 PlanningTask.register_for(PlanningPuzzle)

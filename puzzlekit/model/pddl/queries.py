@@ -40,7 +40,7 @@ class Facts:
         index = self._indexes.get((predicate, positions))
         if index is None:
             index = {}
-            for fact in self._by_predicate.get(predicate, ()):
+            for fact in sorted(self._by_predicate.get(predicate, ())):
                 index.setdefault(tuple(map(fact.__getitem__, positions)), []).append(fact)
             self._indexes[predicate, positions] = index
         return index
@@ -186,7 +186,7 @@ def _filter(tests: list[Test], facts: Facts, bindings: Iterable[Binding]) -> Ite
 def _union(names: list[str], queries: list[Query], facts: Facts, bindings: Iterable[Binding]) -> Iterator[Binding]:
     for binding in bindings:
         choices = {tuple(map(found.__getitem__, names)) for query in queries for found in query(facts, binding)}
-        for choice in choices:
+        for choice in sorted(choices):
             yield binding | dict(zip(names, choice, strict=True))
 
 

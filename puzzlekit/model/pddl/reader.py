@@ -60,6 +60,7 @@ class _Sections:
             raise UsageError(plain(f"{source.name} has no (define ({kind} NAME) ...).{advice}"))
         if len(wanted) > 1:
             raise wanted[1].error(f"This is a second {kind}. Keep one in each file.")
+        self.text = source.text
         self.whole: Group = wanted[0]
         for item in whole:
             if isinstance(item, Group) and (item.head or "").startswith(":"):
@@ -148,6 +149,7 @@ class _Reader:
         if not self._problem[":goal"]:
             raise self._problem.whole.error("The problem has no (:goal ...).")
         return Definition(
+            domain_text=self._domain.text,
             objects=self._objects,
             predicates=self._predicates,
             actions=actions,

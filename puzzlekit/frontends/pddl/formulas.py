@@ -1,4 +1,4 @@
-"""Grounds the goal of a planning task, and writes it as guards on the translator's variables."""
+"""Grounds a formula, such as the goal, and writes it as guards on the translator's variables."""
 
 from collections.abc import Callable
 from itertools import product
@@ -10,19 +10,15 @@ from puzzlekit.model.pddl.formulas import Atom, Binding, Compound, Formula, Quan
 from puzzlekit.support.errors import Untraceable
 
 
-def goal_guards(definition: Definition, encoding: Encoding, tick: Callable[[], None]) -> Condition:
-    """Raises Untraceable if they would be too many."""
-    return _Grounder(definition, encoding, tick).condition(definition.goal, {}, negated=False)
-
-
-class _Grounder:
+class Grounder:
     def __init__(self, definition: Definition, encoding: Encoding, tick: Callable[[], None]) -> None:
         self._definition = definition
         self._encoding = encoding
         self._logic = Logic(encoding.sizes, tick)
         self._derived: dict[tuple[Atom, bool], Condition | None] = {}  # None while it is being made
 
-    def condition(self, formula: Formula, binding: Binding, *, negated: bool) -> Condition:
+    def condition(self, formula: Formula, binding: Binding, *, negated: bool = False) -> Condition:
+        """Raises Untraceable if the guards would be too many."""
         if isinstance(formula, Quantified):
             names = [name for name, _ in formula.variables]
             choices = product(*(self._definition.objects_of(kind) for _, kind in formula.variables))
