@@ -39,6 +39,7 @@ from planning import BEST, FERRY, METRIC, ONE_VAN, ferry
         ("(at van east)", "(at van)", "at takes 2 arguments, but (at van) has 1"),
         ("(aboard ?c) (ferry-at ?p)", "(abord ?c) (ferry-at ?p)", "line 14: The predicate abord is not declared. Did"),
         ("(aboard ?c) (ferry-at ?p)", "(aboard ?x) (ferry-at ?p)", "The variable ?x is not declared"),
+        ("van - car", "van \u2013 car", "line 2: \u2013 is not a name"),
         ("van - car", "van - truck", "The type truck is not declared"),
         ("(:goal (and (at van east)))", "", "has no (:goal ...)"),
         ("(and (at van east))", "(at van east) (empty)", "':goal' takes 1 part"),

@@ -1,6 +1,7 @@
 """Logic on *conditions*. A condition is a list of guards, and holds if any of them does."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import inf
 from typing import TypeAlias
 
 from puzzlekit.rules.rule_set import Guard, allowed
@@ -14,24 +15,39 @@ _MOST_GUARDS = 5000  # in one condition
 def both(first: Guard, second: Guard) -> Guard | None:
     """The guard that holds where both do, or None if they contradict each other."""
     joined = dict(first)
-    for variable, mask in second.items():
-        joined[variable] = joined.get(variable, mask) & mask
-        if not joined[variable]:
-            return None
-    return joined
+    return joined if _narrow(joined, second) else None
+
+
+def _narrow(guard: Guard, by: Guard) -> bool:
+    """Change a guard so that it implies another. Return False if that leaves it impossible."""
+    for variable, mask in by.items():
+        guard[variable] = guard.get(variable, mask) & mask
+        if not guard[variable]:
+            return False
+    return True
 
 
 class Logic:
-    """Combines conditions on variables of these sizes. Raises Untraceable if a result would be too large."""
+    """Combines conditions on variables of these sizes. Raises Untraceable if a result would be too large.
 
-    def __init__(self, sizes: Sequence[int], tick: Callable[[], None]) -> None:
+    `most_work` bounds all its work together, in variables of guards.
+    """
+
+    def __init__(self, sizes: Sequence[int], tick: Callable[[], None], most_work: float = inf) -> None:
         self.sizes = sizes
-        self.tick = tick
+        self._tick = tick
+        self._work_left = most_work
+
+    def spend(self, work: int) -> None:
+        self._tick()
+        self._work_left -= work
+        if self._work_left < 0:
+            raise Untraceable("its conditions have too many cases")
 
     def _listed(self, guards: Iterable[Guard | None]) -> Condition:
         distinct = {}
         for guard in guards:
-            self.tick()
+            self.spend(1 + len(guard or ()))
             if guard == {}:
                 return [{}]
             if guard is not None:
@@ -44,8 +60,16 @@ class Logic:
         return self._listed(guard for condition in conditions for guard in condition)
 
     def all_of(self, conditions: Iterable[Condition]) -> Condition:
-        result: Condition = [{}]
-        for condition in sorted(conditions, key=len):  # the short ones rule out cases of the long ones
+        """It stops reading the conditions once they contradict each other."""
+        certain: Guard = {}
+        choices = []
+        for condition in conditions:
+            if len(condition) > 1:
+                choices.append(condition)
+            elif not condition or not _narrow(certain, condition[0]):
+                return []
+        result = [certain]
+        for condition in sorted(choices, key=len):  # the short ones rule out cases of the long ones
             result = self._listed(both(first, second) for first in result for second in condition)
         return result
 

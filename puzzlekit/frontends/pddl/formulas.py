@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
+from math import inf
 
 from puzzlekit.frontends.pddl.conditions import Condition, Logic
 from puzzlekit.frontends.pddl.encoding import Encoding
@@ -9,12 +10,16 @@ from puzzlekit.model.pddl.definition import Definition
 from puzzlekit.model.pddl.formulas import Atom, Binding, Compound, Formula, Quantified, bound, conjuncts
 from puzzlekit.support.errors import Untraceable
 
+_WORK_FOR_LITERAL = 20  # grounding one takes about as long as copying a guard of this size
+
 
 class Grounder:
-    def __init__(self, definition: Definition, encoding: Encoding, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, definition: Definition, encoding: Encoding, tick: Callable[[], None], most_work: float = inf
+    ) -> None:
         self._definition = definition
         self._encoding = encoding
-        self._logic = Logic(encoding.sizes, tick)
+        self._logic = Logic(encoding.sizes, tick, most_work)
         self._derived: dict[tuple[Atom, bool], Condition | None] = {}  # None while it is being made
 
     def condition(self, formula: Formula, binding: Binding, *, negated: bool = False) -> Condition:
@@ -36,7 +41,7 @@ class Grounder:
         return self._logic.all_of(parts) if is_conjunction else self._logic.any_of(parts)
 
     def _literal(self, fact: Atom, *, negated: bool) -> Condition:
-        self._logic.tick()
+        self._logic.spend(_WORK_FOR_LITERAL)
         if fact[0] in self._definition.derived:
             return self._derived_literal(fact, negated=negated)
         if place := self._encoding.places.get(fact):

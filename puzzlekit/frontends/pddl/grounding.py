@@ -22,6 +22,7 @@ from puzzlekit.rules.rule_set import RuleSet, guard_of
 from puzzlekit.support.errors import OutsideRules, Untraceable
 
 _BYTES_PER_RULE = 1000
+_MOST_WORK_ON_GOAL = 5_000_000  # about a second, after which Python tests the goal
 
 
 class _Translation(NamedTuple):
@@ -87,7 +88,7 @@ def _translation(
 
 def _goals(task: PlanningTask, encoding: Encoding, tick: Callable[[], None]) -> Condition:
     if not task.has_goal_state:
-        return Grounder(task.definition, encoding, tick).condition(task.definition.goal, {})
+        return Grounder(task.definition, encoding, tick, _MOST_WORK_ON_GOAL).condition(task.definition.goal, {})
     try:
         return [guard_of(encoding.encode(task.goal))]
     except OutsideRules:

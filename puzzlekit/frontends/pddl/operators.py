@@ -16,12 +16,13 @@ from puzzlekit.frontends.pddl.conditions import Condition, Logic
 from puzzlekit.frontends.pddl.sas import Assignment, Operator, SasTask
 from puzzlekit.model.pddl.definition import Definition
 from puzzlekit.model.pddl.formulas import Atom, atom_text
-from puzzlekit.rules.rule_set import Effect, Guard, Rule, allowed, members, merged, simplified
+from puzzlekit.rules.rule_set import Effect, Guard, Rule, allowed, constant, members, merged, simplified
 from puzzlekit.support.errors import Untraceable
 from puzzlekit.support.text import plain, shorten
 
 _MOST_CASES = 5000  # of one operator
 _MOST_ADDED_RULES = 200_000  # by all splitting together
+_WORK_ON_CONDITIONS, _WORK_PER_MOVE = 5_000_000, 1000  # as `Logic` counts it: the first is about a second
 
 
 def rules_from(task: SasTask, definition: Definition, tick: Callable[[], None]) -> list[Rule]:
@@ -29,7 +30,7 @@ def rules_from(task: SasTask, definition: Definition, tick: Callable[[], None]) 
     by_move: dict[Atom, list[Operator]] = defaultdict(list)
     for operator in task.operators():
         by_move[operator.move].append(operator)
-    builder = _Builder(task, tick)
+    builder = _Builder(task, tick, _WORK_ON_CONDITIONS + _WORK_PER_MOVE * len(by_move))
     has_derived_variables = len(task.sizes) > len(task.facts)
     rules = []
     for move, operators in by_move.items():
@@ -47,12 +48,12 @@ def rules_from(task: SasTask, definition: Definition, tick: Callable[[], None]) 
 
 
 class _Builder:
-    def __init__(self, task: SasTask, tick: Callable[[], None]) -> None:
+    def __init__(self, task: SasTask, tick: Callable[[], None], most_work: int) -> None:
         self._sizes = task.sizes
         self._basic_count = len(task.facts)
         self._defaults = task.start
         self._tick = tick
-        self._logic = Logic(task.sizes, tick)
+        self._logic = Logic(task.sizes, tick, most_work)
         self._axioms: dict[int, Condition] = defaultdict(list)  # under which each derived variable leaves its default
         for condition, target, value in task.axioms():
             if value != task.start[target]:
@@ -154,7 +155,9 @@ class _Builder:
                     break
                 table[value] = outcomes.bit_length() - 1
             else:
-                return Effect(target, source, tuple(table))
+                results = {table[value] for value in members(allowed(guard, source, self._sizes))}
+                # `simplified` would find the constants too, but again for each case of the operator.
+                return constant(target, results.pop()) if len(results) == 1 else Effect(target, source, tuple(table))
         return None
 
     def _outcomes(self, target: int, assignments: list[Assignment], guard: Guard) -> int:

@@ -102,6 +102,8 @@ def _typed_list(owner: Group, items: Sequence[Any]) -> Iterator[tuple[str, Type]
         if isinstance(item, Group):
             raise item.error(f"A name is expected in place of {shown(item)}.")
         if not item.startswith("-"):
+            if not (item[0].isalnum() or item[0] in "?_"):  # such as a dash that a word processor has made of a '-'
+                raise owner.error(f"{shown(item)} is not a name, in {shown(owner)}.")
             names.append(item)
             continue
         kind = item[1:] or next(remaining, None)
