@@ -75,7 +75,7 @@ def saturation_for(store: EdgeValuedDiagrams, sets: Sets, moves: int, letters: i
         lower_moves = arcs.get((0, 0), NOTHING)  # those that are legal under every top letter, and keep it
         for letter in range(1, letters):
             lower_moves = sets.combine("intersection", lower_moves, arcs.get((letter, letter), NOTHING))
-        by_top.append([sets.combine("difference", moves, sets.lift(lower_moves, letters))])
+        by_top.append({sets.combine("difference", moves, sets.lift(lower_moves, letters)): 1})
         moves = lower_moves
     return Saturation(store, sets, [letters] * length, by_top[::-1])
 

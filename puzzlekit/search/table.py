@@ -109,7 +109,7 @@ class DictTable(ListedTable):
 
     def histogram(self) -> dict[Any, int]:
         if self._histogram is None:
-            self._histogram = _merged_counts(Counter(self.reachable.values()))
+            self._histogram = merged_counts(Counter(self.reachable.values()))
         return dict(self._histogram)
 
     def items(self) -> Iterator[tuple[State, Any]]:
@@ -126,7 +126,7 @@ class DictTable(ListedTable):
         return [state for state, distance in self.reachable.items() if distance is None]
 
 
-def _merged_counts(counts: Counter[Any]) -> dict[Any, int]:
+def merged_counts(counts: Counter[Any]) -> dict[Any, int]:
     """The counts in order of distance, with distances that differ only by rounding taken together."""
     merged: dict[Any, int] = {}
     previous = None

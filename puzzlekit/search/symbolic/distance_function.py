@@ -4,6 +4,7 @@ The order of the variables can decide whether saturation takes milliseconds or n
 several configurations in turns, and keeps the result of the first to finish.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -12,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 import attrs
 
-from puzzlekit.rules.decision_diagrams import LEAF, Sets
-from puzzlekit.rules.rule_set import Code, Guard, RuleSet, allowed, members
+from puzzlekit.rules.decision_diagrams import LEAF, Sets, local_rules
+from puzzlekit.rules.rule_set import Code, Guard, Rule, RuleSet, allowed, members
 from puzzlekit.search.symbolic.edge_valued import Edge, EdgeValuedDiagrams, Saturation
 from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.budget import Budget
@@ -93,6 +94,21 @@ class DistanceFunction:
         data = packed.to_bytes(width * (greatest + 1), "little")
         return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
 
+    def counts_by_distance(self, most: int) -> Counter[int] | None:
+        """As `histogram`, for distances that lie far apart. None if there are more than `most` different ones."""
+
+        def combined(edges: Sequence[tuple[int, Counter[int] | None]]) -> Counter[int] | None:
+            counts = Counter[int]()
+            for weight, below in edges:
+                if below is None:
+                    return None
+                self.store.tick()
+                counts.update({weight + distance: count for distance, count in below.items()})
+            return counts if len(counts) <= most else None
+
+        at_leaf: Counter[int] | None = Counter({0: 1})
+        return self.store.fold(self.root, at_leaf, combined)
+
     def nearest(self, guard: Guard) -> tuple[int, Code] | None:
         """Return the least finite distance among the states that satisfy the guard, and a state that has it."""
         if not self.root:
@@ -117,8 +133,8 @@ class DistanceFunction:
         distance, values = best[self.root[1]]
         return distance, self._code(values)
 
-    def farthest_within(self, domain: "DistanceFunction") -> Iterator[Code]:
-        """Yield the states of greatest finite distance among those where `domain` is finite.
+    def farthest_within(self, domain: "DistanceFunction", slack: int = 0) -> Iterator[Code]:
+        """Yield the states of greatest finite distance, or up to `slack` less, among those where `domain` is finite.
 
         Both functions must have the same variable order.
         """
@@ -149,15 +165,16 @@ class DistanceFunction:
         with deep_recursion(len(self.order)):
             if greatest_under(roots) is None:
                 return
-        pending: list[tuple[_NodePair, tuple[int, ...]]] = [(roots, ())]
+        pending: list[tuple[_NodePair, tuple[int, ...], int]] = [(roots, (), slack)]
         while pending:
             self.store.count_operation()
-            pair, values = pending.pop()
+            pair, values, slack_left = pending.pop()
             if len(values) == len(self.order):
                 yield self._code(values)
             for distance, value, children in branches(pair):
-                if distance == greatest[pair]:
-                    pending.append((children, (value, *values)))
+                shortfall = (greatest[pair] or 0) - distance
+                if shortfall <= slack_left:
+                    pending.append((children, (value, *values), slack_left - shortfall))
 
     def _code(self, values_by_level: Sequence[int]) -> Code:
         return tuple(value for _, value in sorted(zip(self.order, values_by_level, strict=True)))
@@ -186,6 +203,30 @@ class _Configuration(NamedTuple):
     is_monolithic: bool
 
 
+def _weighted_moves(
+    sets: Sets, rules: RuleSet, configuration: _Configuration, *, backward: bool
+) -> list[dict[int, int]]:
+    """Return, for each level, the moves that have their top there, each with its least weight."""
+    order = configuration.order
+    by_weight: dict[int, list[Rule]] = {}
+    for rule in local_rules(rules.rules, rules.sizes):
+        sets.tick()
+        by_weight.setdefault(int(rule.cost), []).append(rule)
+    weighted: list[dict[int, int]] = [{} for _ in order]
+    for weight in sorted(by_weight):
+        by_top = sets.moves_by_top(by_weight[weight], rules.sizes, order, backward=backward)
+        if configuration.is_monolithic:
+            lifted: list[int] = []
+            for variable, moves in zip(order, by_top, strict=True):
+                lifted = [sets.lift(move, rules.sizes[variable]) for move in lifted] + moves
+            by_top = [[] for _ in order[1:]]
+            by_top.append([sets.union(lifted)])
+        for weights, moves in zip(weighted, by_top, strict=False):
+            for move in moves:
+                weights.setdefault(move, weight)
+    return weighted
+
+
 def _saturate(
     rules: RuleSet,
     seeds: Sequence[Guard],
@@ -199,13 +240,7 @@ def _saturate(
     store = EdgeValuedDiagrams()
     sets = Sets(budget.tick)
     fiber = budget.fiber
-    by_top = sets.moves_by_top(rules.rules, rules.sizes, order, backward=backward)
-    if configuration.is_monolithic:
-        lifted: list[int] = []
-        for variable, moves in zip(order, by_top, strict=True):
-            lifted = [sets.lift(move, rules.sizes[variable]) for move in lifted] + moves
-        by_top = [[] for _ in order[1:]]
-        by_top.append([sets.union(lifted)])
+    by_top = _weighted_moves(sets, rules, configuration, backward=backward)
     saturation = Saturation(store, sets, [rules.sizes[variable] for variable in order], by_top)
 
     def tick() -> None:
@@ -246,6 +281,8 @@ def find_distances(
     order: list[int] | None = None,
 ) -> DistanceFunction:
     """Return the distances from the states that satisfy any guard in `seeds`, or with `backward` to those states.
+
+    The rules' costs must be whole numbers: see `weights.py`.
 
     The configurations take turns, and the one that expects to finish first gets most of the time. A configuration
     gives up as soon as it expects to need more than `max_operations`. If all give up, EngineDeclined is raised.

@@ -6,7 +6,7 @@ which makes the form canonical: functions that differ only by a constant have th
 therefore an edge, whose weight is the function's minimum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
 from puzzlekit.rules.decision_diagrams import LEAF, NOTHING, Sets
@@ -123,7 +123,7 @@ class EdgeValuedDiagrams:
 
 
 class Saturation:
-    """Computes each state's distance from a set of states, where every move costs 1.
+    """Computes each state's distance from a set of states: the least total weight of a path from there.
 
     A move's *top* is the highest level that it tests or changes, where level 0 is the bottom. A node is *saturated*
     when no move whose top is at or below the node's level can lower any of its values. Nodes are saturated from the
@@ -131,16 +131,19 @@ class Saturation:
     breadth-first search.
 
     `sizes` and `moves_by_top` are indexed by level. A move is a node of `Sets`, with arcs labelled (old, new value).
+    `moves_by_top` maps each move to its weight, which may be 0.
     """
 
     def __init__(
-        self, store: EdgeValuedDiagrams, sets: Sets, sizes: Sequence[int], moves_by_top: Sequence[Sequence[int]]
+        self, store: EdgeValuedDiagrams, sets: Sets, sizes: Sequence[int], moves_by_top: Sequence[Mapping[int, int]]
     ) -> None:
         self._store = store
         self._arcs = sets.arcs
         self._sizes = sizes
         self._identities = set(sets.identities(sizes))
-        self._top_arcs = [[arc for move in moves for arc in sets.arcs[move]] for moves in moves_by_top]
+        self._top_arcs = [
+            [(*arc, weight) for move, weight in moves.items() for arc in sets.arcs[move]] for moves in moves_by_top
+        ]
         self._image_cache: dict[tuple[int, int], Edge] = {}
         self._distance_cache: dict[int, Edge] = {}
         self.work_by_level: list[int] = []  # the store's `work` when each level's first node was saturated
@@ -198,14 +201,14 @@ class Saturation:
             store.count_operation()
             pending = lowered
             lowered = set()
-            for (old, new), rest in self._top_arcs[level]:
+            for (old, new), rest, weight in self._top_arcs[level]:
                 if old not in pending:
                     continue
                 source = edges[old]
                 assert source
                 image = self._image(level - 1, rest, source[1])
                 if image:
-                    best = store.minimum(edges[new], (source[0] + image[0] + 1, image[1]))  # 1 is the move's cost
+                    best = store.minimum(edges[new], (source[0] + image[0] + weight, image[1]))
                     if best != edges[new]:
                         edges[new] = best
                         lowered.add(new)

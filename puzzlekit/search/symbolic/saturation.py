@@ -1,23 +1,27 @@
 """The symbolic method: it answers questions from distance functions, and does not list the states.
 
-A *distance function* is a decision diagram that maps each state to a number of moves, and is computed from the rules by
+A *distance function* is a decision diagram that maps each state to a total weight, and is computed from the rules by
 saturation (see `find_distances`). One function gives the distances to the goals. Another gives the distances from a
 start, and so tells which states are reachable, and whether one is a *fault*: a state in which the puzzle's code raises.
+Without costs, every move weighs 1. `weights.py` has the weights of moves with costs.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from math import inf
 from typing import Any, TypeAlias
 
 from puzzlekit.model.finite_task import repeats_moves
 from puzzlekit.model.puzzle import State
-from puzzlekit.rules.rule_set import Code, guard_of
+from puzzlekit.rules.rule_set import Code, Cost, RuleSet, guard_of
 from puzzlekit.search.faults import confirm_goal, raise_fault
 from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.route import Route, moves_along
 from puzzlekit.search.symbolic.distance_function import DistanceFunction, find_distances
-from puzzlekit.search.table import Table
+from puzzlekit.search.symbolic.weights import Weights, WeightsWithLength
+from puzzlekit.search.table import Table, merged_counts
 from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import EngineDeclined, InternalError, UsageError
 from puzzlekit.support.search_statistics import FAR, MOST_LAYERS, Statistics
@@ -28,30 +32,54 @@ _Descend: TypeAlias = Callable[[Mapping[Code, int], int], tuple[Mapping[Code, in
 
 
 @kept_by_job
-def to_goal(job: Job, *, max_operations: float = inf) -> DistanceFunction:
-    """Return every state's distance to a goal. Raises EngineDeclined once it expects to exceed `max_operations`."""
-    rules = job.rules()
+def route_weights(job: Job) -> WeightsWithLength:
+    return WeightsWithLength(job.rules())
+
+
+@kept_by_job
+def _cost_weights(job: Job) -> Weights:
+    """Costs alone make a smaller diagram than costs with lengths, and give it a meaningful greatest value and sum."""
+    return Weights(job.rules())
+
+
+def _distances_to_goal(job: Job, weights: Weights, max_operations: float = inf) -> DistanceFunction:
+    rules = weights.rules
     if rules.goals is None:
         raise EngineDeclined("is_goal does not trace")
     return find_distances(rules, rules.goals, job.budget, backward=True, max_operations=max_operations)
 
 
 @kept_by_job
-def _solvable_count(job: Job) -> int:
+def to_goal(job: Job, *, max_operations: float = inf) -> DistanceFunction:
+    """Return every state's distance to a goal, in the `route_weights`.
+
+    Raises EngineDeclined once it expects to exceed `max_operations`.
+    """
+    return _distances_to_goal(job, route_weights(job), max_operations)
+
+
+@kept_by_job
+def _cost_to_goal(job: Job) -> DistanceFunction:
+    """Return every state's distance to a goal, in the `_cost_weights`."""
+    return _distances_to_goal(job, _cost_weights(job)) if job.rules().has_costs else to_goal(job)
+
+
+@kept_by_job
+def _solvable_count(job: Job, function: DistanceFunction) -> int:
     """Count the states that can reach a goal, whether or not the start can reach them."""
-    return to_goal(job).count()
+    return function.count()
 
 
 def _from_start(
-    job: Job, start: State, max_operations: float = inf, order: list[int] | None = None
+    job: Job, rules: RuleSet, start: State, max_operations: float = inf, order: list[int] | None = None
 ) -> DistanceFunction:
-    """Return every state's distance from `start`. `order` fixes the diagram's order of variables."""
-    seeds = [guard_of(job.rules().encode(start))]
-    return find_distances(job.rules(), seeds, job.budget, backward=False, max_operations=max_operations, order=order)
+    """Return every state's distance from `start`, by rules whose costs are weights. `order` is that of the diagram."""
+    seeds = [guard_of(rules.encode(start))]
+    return find_distances(rules, seeds, job.budget, backward=False, max_operations=max_operations, order=order)
 
 
 def _check_faults(job: Job, from_start: DistanceFunction, within: float = inf) -> None:
-    """Raise the puzzle's own error if a fault is fewer than `within` moves from the start."""
+    """Raise the puzzle's own error if a fault is nearer to the start than `within`."""
     for guard in job.rules().faults:
         if nearest := from_start.nearest(guard):
             depth, code = nearest
@@ -59,51 +87,62 @@ def _check_faults(job: Job, from_start: DistanceFunction, within: float = inf) -
                 raise_fault(job.puzzle, job.rules(), code)
 
 
-def rule_out_faults(job: Job, start: State, distance: int | None, max_operations: float = inf) -> None:
-    """Raise the puzzle's own error if a fault is nearer to `start` than `distance`. None means any distance."""
-    if job.rules().faults:
-        _check_faults(job, _from_start(job, start, max_operations), inf if distance is None else distance)
+def rule_out_faults(job: Job, start: State, distance: Cost | None, max_operations: float = inf) -> None:
+    """Raise the puzzle's own error if a fault is nearer to `start` than this exact cost. None means any cost."""
+    if not job.rules().faults:
+        return
+    if distance is None:
+        _check_faults(job, _from_start(job, job.rules().without_costs, start, max_operations))
+    else:
+        weights = _cost_weights(job)
+        _check_faults(job, _from_start(job, weights.rules, start, max_operations), weights.weight(distance))
 
 
 def descend(job: Job, code: Code) -> Iterator[Code]:
     """Yield the states of a shortest solution from this state, which must have one."""
-    rules = job.rules()
+    rules = route_weights(job).rules
     distance = to_goal(job)
     yield code
-    for moves_left in reversed(range(distance(code) or 0)):
-        nearer = next((after for after in rules.successors(code) if distance(after) == moves_left), None)
-        if nearer is None:
+    left = distance(code)
+    while left:
+        for number in rules.enabled(code):
+            rule = rules.rules[number]
+            after = rule.fire(code)
+            if distance(after) == left - rule.cost:
+                break
+        else:
             raise InternalError("The symbolic distances are inconsistent: a state has no successor nearer to a goal.")
-        code = nearer
+        code, left = after, left - int(rule.cost)
         yield code
     confirm_goal(job.puzzle, rules, code)
 
 
-def _to_goal_with_statistics(attempt: Attempt) -> DistanceFunction:
-    """Return the distances to the goals, and record in the attempt how many states they cover."""
-    function = to_goal(attempt.job)
-    attempt.statistics = Statistics(states=_solvable_count(attempt.job), backward=True)
-    return function
+def _record_statistics(attempt: Attempt, function: DistanceFunction) -> None:
+    """Record how many states the distances to the goals cover."""
+    attempt.statistics = Statistics(states=_solvable_count(attempt.job, function), backward=True)
 
 
 def route(attempt: Attempt) -> Route | None:
     job = attempt.job
-    rules = job.rules()
+    rules, weights = job.rules(), route_weights(job)
     start = attempt.question.start
-    distances = _to_goal_with_statistics(attempt)
+    distances = to_goal(job)
+    _record_statistics(attempt, distances)
     code = rules.encode(start)
-    distance = distances(code)
-    rule_out_faults(job, start, distance)
-    if distance is None:
+    weight = distances(code)
+    rule_out_faults(job, start, None if weight is None else weights.cost(weight))
+    if weight is None:
         return None
+    distance, length = rules.total(weights.cost(weight)), weights.length(weight)
     if attempt.question.moves == "unwanted":
-        return Route(distance, length=distance, moves=None)
-    return Route(distance, length=distance, moves=lambda: moves_along(job.task, map(rules.decode, descend(job, code))))
+        return Route(distance, length, moves=None)
+    return Route(distance, length, moves=lambda: moves_along(job.task, map(rules.decode, descend(job, code))))
 
 
 def layers(attempt: Attempt) -> None:
-    from_start = _from_start(attempt.job, attempt.question.start)
-    _check_faults(attempt.job, from_start)
+    job = attempt.job
+    from_start = _from_start(job, job.rules().without_costs, attempt.question.start)
+    _check_faults(job, from_start)
     states = from_start.count()
     radius = from_start.greatest()
     layer_sizes = from_start.histogram(states, radius) if radius < MOST_LAYERS else None
@@ -111,7 +150,9 @@ def layers(attempt: Attempt) -> None:
 
 
 def table(attempt: Attempt) -> Table:
-    return _SymbolicTable(attempt.job, _to_goal_with_statistics(attempt), attempt.question.start)
+    function = _cost_to_goal(attempt.job)
+    _record_statistics(attempt, function)
+    return _SymbolicTable(attempt.job, function, attempt.question.start)
 
 
 class _SymbolicTable(Table):
@@ -120,6 +161,7 @@ class _SymbolicTable(Table):
     def __init__(self, job: Job, function: DistanceFunction, start: State) -> None:
         self._job = job
         self._rules = job.rules()
+        self._weights = _cost_weights(job)
         self._function = function
         self._start = start
         if self._rules.faults:
@@ -127,18 +169,25 @@ class _SymbolicTable(Table):
 
     @cached_property
     def _reached(self) -> DistanceFunction:
-        """The distances from the start. Both diagrams have one order of variables, so that they can be combined."""
-        return _from_start(self._job, self._start, order=list(self._function.order))
+        """The moves from the start. Both diagrams have one order of variables, so that they can be combined."""
+        return _from_start(self._job, self._rules.without_costs, self._start, order=list(self._function.order))
 
-    def distance(self, state: State) -> int | None:
+    def _total(self, weight: int) -> Any:
+        return self._rules.total(self._weights.cost(weight))
+
+    def distance(self, state: State) -> float | None:
         code = self._rules.encode(state)
-        distance = self._function(code)
+        weight = self._function(code)
         if self._rules.faults and self._reached(code) is None:  # the reachable states have been checked already
-            rule_out_faults(self._job, state, distance)
-        return distance
+            rule_out_faults(self._job, state, None if weight is None else self._weights.cost(weight))
+        return None if weight is None else self._total(weight)
 
     def farthest(self) -> list[State]:
-        return list(map(self._rules.decode, self._function.farthest_within(self._reached)))
+        slack = 0
+        if self._rules.cost_type is float and self.solvable_count():  # totals are the same if rounding explains the gap
+            doubt = self._total(self._reachable_distances.greatest()).doubt
+            slack = self._weights.weight(2 * Fraction(doubt))
+        return list(map(self._rules.decode, self._function.farthest_within(self._reached, slack)))
 
     @cached_property
     def _reachable_distances(self) -> DistanceFunction:
@@ -150,8 +199,8 @@ class _SymbolicTable(Table):
     def solvable_count(self) -> int:
         return self._reachable_distances.count()
 
-    def total_distance(self) -> int:
-        return self._reachable_distances.total()
+    def total_distance(self) -> Cost:
+        return self._weights.cost(self._reachable_distances.total())
 
     def histogram(self) -> dict[Any, int]:
         function = self._reachable_distances
@@ -159,11 +208,21 @@ class _SymbolicTable(Table):
         if not solvable:
             return {}
         greatest = function.greatest()
-        if greatest >= MOST_LAYERS:
+        counts: Mapping[int, int] | None = None
+        if greatest < MOST_LAYERS:
+            counts = dict(enumerate(function.histogram(solvable, greatest)))
+        elif self._rules.has_costs:
+            counts = function.counts_by_distance(MOST_LAYERS)
+        if counts is None:
             raise UsageError(
-                f"A histogram needs all distances below {MOST_LAYERS:,}. The size and the mean have no such limit."
+                f"A histogram holds up to {MOST_LAYERS:,} distances. The size and the mean have no such limit."
             )
-        return {distance: count for distance, count in enumerate(function.histogram(solvable, greatest)) if count}
+        if self._rules.cost_type is not float:
+            return {self._total(weight): counts[weight] for weight in sorted(counts) if counts[weight]}
+        totals = Counter[Any]()  # different weights may round to one float
+        for weight, count in counts.items():
+            totals[self._total(weight)] += count
+        return merged_counts(+totals)
 
     @cached_property
     def _descend_in_kernel(self) -> _Descend | None:
