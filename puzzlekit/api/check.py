@@ -5,6 +5,7 @@ that the certificate is about that puzzle.
 """
 
 import os
+from decimal import Decimal
 from math import inf
 from typing import Any
 
@@ -23,6 +24,7 @@ from puzzlekit.model.validation import task_for, vet
 from puzzlekit.proofs.families import Family, FamilySizes, NoRulePattern, WordEncoding
 from puzzlekit.proofs.formulas import pattern_lines, recurrence_text
 from puzzlekit.proofs.matching import matched_for_every_size
+from puzzlekit.rules.rule_set import Cost
 from puzzlekit.rules.tokens import conserved_tokens
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Question
@@ -32,6 +34,8 @@ from puzzlekit.support.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.recursion_limit import deep_recursion
 from puzzlekit.support.text import printable
+
+_LARGEST_SHOWN_DENOMINATOR = 10**6  # a larger one is likely to come from an irrational cost
 
 
 def check(
@@ -75,8 +79,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
     matched: tuple[int, ...] = ()
     try:
         if kind == "minimum":
-            minimum = claimed_minimum(document)
-            claim = "unsolvable" if minimum is None else f"the minimum is {printable(minimum)}"
+            claim = _claim_text(claimed_minimum(document))
             _check_instance(document, puzzle, budget)
         elif kind == "theorem":
             claim = recurrence_text(Claim.read(member(document, "claim")))
@@ -103,6 +106,19 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
     )
 
 
+def _claim_text(minimum: Cost | None) -> str:
+    if minimum is None:
+        return "unsolvable"
+    if minimum.denominator == 1:
+        return f"the minimum is {printable(minimum.numerator)}"
+    decimal = Decimal(minimum.numerator) / minimum.denominator
+    if decimal == minimum:
+        return f"the minimum is {decimal}"
+    if minimum.denominator <= _LARGEST_SHOWN_DENOMINATOR:
+        return f"the minimum is {minimum}"
+    return f"the minimum is about {decimal:.15g}"
+
+
 def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> None:
     """Check a certificate of one puzzle's minimum. Raises Refuted."""
     instance = Instance(member(document, "puzzle"))
@@ -116,7 +132,7 @@ def _check_instance(document: dict[str, Any], puzzle: Any, budget: Budget) -> No
     return _rule_out_faults(job, claimed_minimum(document))
 
 
-def _rule_out_faults(job: Job, minimum: int | None) -> None:
+def _rule_out_faults(job: Job, minimum: Cost | None) -> None:
     """Show that no state in which the puzzle's code raises comes before the goal.
 
     The traced rules simply have no move in such a state, so they describe the puzzle only if no search reaches one.
@@ -127,8 +143,8 @@ def _rule_out_faults(job: Job, minimum: int | None) -> None:
     try:
         rule_out_faults(job, start, minimum, SYMBOLIC_OPERATIONS)
     except EngineDeclined:
-        question = Question("route", start, "unwanted", known=inf if minimum is None else minimum)
-        if limit := race.answer(job, question, algorithm="bfs").limit:
+        question = Question("route", start, "unwanted", known=inf if minimum is None else rules.total(minimum))
+        if limit := race.answer(job, question, algorithm="dijkstra" if rules.has_costs else "bfs").limit:
             raise LimitReached(limit) from None
 
 

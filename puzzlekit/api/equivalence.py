@@ -1,6 +1,7 @@
 """Decides whether the puzzle in a certificate is a given puzzle, however its rules are worded."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 from puzzlekit.api.certificates import certified_rules, written_instance
 from puzzlekit.checks import instance as written
@@ -15,13 +16,16 @@ _ANOTHER_PUZZLE = "The certificate's rules, start or goals are not this puzzle's
 
 
 def require_same_puzzle(certified: Instance, job: Job) -> None:
-    """Raises Refuted unless the certificate is shown to have the start, the goals and the moves of the job's puzzle."""
+    """Raises Refuted unless the certificate is shown to have the start, goals, moves and costs of the job's puzzle."""
     start = job.task.start
     tick = job.budget.tick
     rules = certified_rules(job)
     require((tuple(certified.sizes), certified.start) == (rules.sizes, rules.encode(start)), _ANOTHER_PUZZLE)
     goals = list(map(_guard, certified.goals))
-    moves = [Rule(_guard(guard), tuple(_effects(effects))) for guard, effects in certified.rules]
+    moves = [
+        Rule(_guard(guard), tuple(_effects(effects)), cost=Fraction(cost, certified.scale))
+        for guard, effects, cost in certified.rules
+    ]
     try:
         require(same_states(goals, rules.goals or (), rules.sizes, tick), _ANOTHER_PUZZLE)
         require(same_moves(moves, rules.rules, rules.sizes, tick), _ANOTHER_PUZZLE)

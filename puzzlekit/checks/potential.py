@@ -3,13 +3,17 @@
 A *potential* P maps each state to a whole number or to infinity. Suppose that
 
 1. P is 0 at every goal, and
-2. P(s) <= P(t) + 1 for every move from s to t.
+2. P(s) <= P(t) + w for every move from s to t, where w > 0 is the move's *weight*.
 
-Then no solution from s is shorter than P(s), and there is none where P(s) is infinite. If also
+Then no solution from s weighs less than P(s), and there is none where P(s) is infinite. If also
 
-3. every state of finite P is a goal, or has a move that lowers P by exactly 1,
+3. every state of finite P is a goal, or has a move that lowers P by exactly its weight,
 
-then P(s) is the exact distance from s to a goal.
+then P(s) is the exact weight of the lightest solution from s.
+
+Without costs, every move weighs 1. With costs, a move of c units weighs c * N + 1, where N is the number of states. So
+no move weighs 0, and a cycle of free moves cannot satisfy condition 3. Some cheapest solution repeats no state, and so
+has fewer than N moves. The least cost is therefore the least weight divided by N, rounded down.
 
 The diagram has one level for each variable, with level 0 at the bottom. In the certificate, "order" gives each level's
 variable, "levels" gives its nodes, and "root" is the edge into the top level. A node has an edge for each value of its
@@ -26,7 +30,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.documents import Refuted, array, integer, malformed, member, require
-from puzzlekit.checks.instance import Effects, Guard, Instance
+from puzzlekit.checks.instance import Effects, Guard, Instance, Rule
 
 MOST_CASES = 1_000_000  # the most cases that `Potential._cases` may split the rules into, in all
 _LEAF = 0  # the node below level 0, in the potential and in a set of states
@@ -74,9 +78,18 @@ class Potential:
         self._drops: dict[tuple[int, int | None, int], int | None] = {}
         self._steepest_sets: dict[tuple[int, int, int], StateSet] = {}
         self._differences: dict[tuple[int, int], StateSet] = {}
+        self._state_count = prod(instance.sizes)
         self.moves = self._moves_by_top_level()
 
-    def of_start(self) -> int | None:
+    def _weight(self, cost: int) -> int:
+        return cost * self._state_count + 1 if self.instance.has_costs else 1
+
+    def cost_of_start(self) -> int | None:
+        """Returns the cost, in units, that the potential of the start stands for. None if that is infinite."""
+        weight = self._of_start()
+        return weight // self._state_count if weight is not None and self.instance.has_costs else weight
+
+    def _of_start(self) -> int | None:
         """Returns the potential of the start, or None if it is infinite."""
         total, edge = 0, self.root
         for variable in reversed(self.order):
@@ -99,24 +112,24 @@ class Potential:
                 nodes = {_child_at_no_cost(self.edges[node][value]) for node in nodes for value in values}
 
     def check_lower_bound(self) -> None:
-        """Condition 2: no move lowers the potential by more than 1."""
+        """Condition 2: no move lowers the potential by more than its weight."""
         for nodes, moves in zip(self.levels, self.moves, strict=True):
             for node, move in product(nodes, moves):
                 drop = self._drop(move, node, node)
-                require(drop is None or drop <= 1, "A move lowers the potential by more than 1.")
+                require(drop is None or drop <= moves[move], "A move lowers the potential by more than its weight.")
 
     def check_upper_bound(self) -> None:
-        """Condition 3: every state of finite potential that no move lowers is a goal.
+        """Condition 3: every state of finite potential that no move lowers by its weight is a goal.
 
-        This assumes condition 2. A move that can lower the potential by more than 1 may be ignored.
+        This assumes condition 2. A move that can lower the potential by more than its weight may be ignored.
         """
         # For each node: the states of finite potential that no move within the levels up to the node's can lower.
         stuck: dict[int, StateSet] = {_LEAF: _LEAF}
         for nodes, moves in zip(self.levels, self.moves, strict=True):
             for node in nodes:
                 stuck[node] = self._set([None if edge is None else stuck[edge[1]] for edge in self.edges[node]])
-                for move in moves:
-                    if self._drop(move, node, node) == 1:
+                for move, weight in moves.items():
+                    if self._drop(move, node, node) == weight:
                         stuck[node] = self._minus(stuck[node], self._steepest(move, node, node))
         remaining = stuck[self.root[1]] if self.root else None
         for goal in self.instance.goals:
@@ -134,13 +147,13 @@ class Potential:
             states = self._set([states if value in allowed else None for value in range(size)])
         return states
 
-    def _cases(self) -> Iterator[tuple[Guard, Effects]]:
+    def _cases(self) -> Iterator[Rule]:
         """Yields the rules, split into cases in which the guard fixes each variable that another is set from.
 
         Within a case, each variable's new value then depends only on its own old value.
         """
         cases = 0
-        for guard, effects in self.instance.rules:
+        for guard, effects, cost in self.instance.rules:
             sources = list(
                 {source for target, (source, _) in effects.items() if source is not None and source != target}
             )
@@ -150,13 +163,13 @@ class Potential:
                 malformed(f"its rules have over {MOST_CASES} cases")
             for values in product(*options):
                 fixed = {source: frozenset([value]) for source, value in zip(sources, values, strict=True)}
-                yield guard | fixed, effects
+                yield Rule(guard | fixed, effects, cost)
 
-    def _moves_by_top_level(self) -> list[set[int]]:
-        """Returns, for each level, the first steps of the moves whose highest variable lies at that level."""
-        by_top: list[set[int]] = [set() for _ in self.order]
+    def _moves_by_top_level(self) -> list[dict[int, int]]:
+        """Returns, for each level, the moves whose highest variable lies at that level, each with its least weight."""
+        by_top: list[dict[int, int]] = [{} for _ in self.order]
         level_of = {variable: level for level, variable in enumerate(self.order)}
-        for guard, effects in self._cases():
+        for guard, effects, cost in self._cases():
             self.tick()
             top = max((level_of[variable] for variable in (*guard, *effects)), default=-1)
             number = _END
@@ -168,7 +181,8 @@ class Potential:
                 if number == len(self.steps):
                     self.steps.append(step)
             if number != _END:
-                by_top[top].add(number)
+                weight = self._weight(cost)
+                by_top[top][number] = min(weight, by_top[top].get(number, weight))
         return by_top
 
     def _branches(self, step: int, before: int | None, after: int) -> list[tuple[int, int, int, int]]:

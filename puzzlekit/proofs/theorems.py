@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from puzzlekit.checks.documents import VERSION, Malformed, Refuted
+from puzzlekit.checks.documents import VERSION_WITHOUT_COSTS, Malformed, Refuted
 from puzzlekit.checks.families import check_theorem
 from puzzlekit.checks.recursion.layers import GOAL
 from puzzlekit.checks.theorem import Claim
@@ -109,7 +109,7 @@ def _theorem_of_pattern(sizes: FamilySizes, measure: str) -> tuple[Claim, dict[s
 
 def _certificate(measure: str, claim: Claim, pattern: dict[str, Any], evidence: dict[str, Any]) -> dict[str, Any]:
     contents = {"claim": claim._asdict(), "pattern": pattern, "evidence": evidence}
-    return {"version": VERSION, "kind": "theorem", "measure": measure, **contents}
+    return {"version": VERSION_WITHOUT_COSTS, "kind": "theorem", "measure": measure, **contents}
 
 
 def _guesses(encoding: WordEncoding, measure: str, failures: list[str]) -> Iterator[tuple[Claim, dict[str, Any]]]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from puzzlekit.rules.decision_diagrams import Sets
-from puzzlekit.rules.rule_set import Guard, Rule
+from puzzlekit.rules.rule_set import Cost, Guard, Rule
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.recursion_limit import deep_recursion
 
@@ -27,7 +27,7 @@ def same_states(left: Sequence[Guard], right: Sequence[Guard], sizes: Sequence[i
 
 
 def same_moves(left: Sequence[Rule], right: Sequence[Rule], sizes: Sequence[int], tick: Callable[[], None]) -> bool:
-    """Whether both lists of rules join the same pairs of states. Moves that change nothing are ignored."""
+    """Whether both lists of rules join the same pairs of states, at the same least costs. Idle moves are ignored."""
     shared = {rule.key() for rule in left} & {rule.key() for rule in right}
     only_left = [rule for rule in left if rule.key() not in shared]
     only_right = [rule for rule in right if rule.key() not in shared]
@@ -41,14 +41,23 @@ def same_moves(left: Sequence[Rule], right: Sequence[Rule], sizes: Sequence[int]
 
 
 def _same_diagram(left: Iterable[Rule], right: Iterable[Rule], sizes: Sequence[int], tick: Callable[[], None]) -> bool:
+    """Whether, for every cost, the moves that cost no more are the same on both sides."""
     sets = _bounded_sets(tick)
-    idle_moves = sets.identities(sizes)[-1]
-
-    def diagram(rules: Iterable[Rule]) -> int:
-        return sets.union([sets.all_moves(list(rules), sizes, range(len(sizes))), idle_moves])
-
+    by_cost: dict[Cost, tuple[list[Rule], list[Rule]]] = {}
+    for side, rules in enumerate((left, right)):
+        for rule in rules:
+            by_cost.setdefault(rule.cost, ([], []))[side].append(rule)
+    order = range(len(sizes))
+    cheaper_moves = sets.identities(sizes)[-1]
     with deep_recursion(_CALLS_PER_VARIABLE * len(sizes)):
-        return diagram(left) == diagram(right)
+        for cost in sorted(by_cost):
+            on_left, on_right = (
+                sets.union([sets.all_moves(rules, sizes, order), cheaper_moves]) for rules in by_cost[cost]
+            )
+            if on_left != on_right:
+                return False
+            cheaper_moves = on_left
+    return True
 
 
 def _bounded_sets(tick: Callable[[], None]) -> Sets:

@@ -3,9 +3,11 @@
 import json
 import subprocess
 import sys
-from collections import deque
+from fractions import Fraction
+from heapq import heappop, heappush
 from unittest.mock import Mock, patch
 
+import attrs
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -15,31 +17,34 @@ from puzzlekit.api import certificates
 from puzzlekit.puzzles import Hanoi, Rings
 
 from helpers import ROOT, Endless, accepts, alter, at_least, finite, rules_of
-from strategies import puzzles
+from strategies import hanois, puzzles, rod_puzzles, rule_puzzles, with_costs
 
 STORED = ROOT / "tests" / "stored"
 
 
 def true_minimum(puzzle):
-    """Breadth-first search on a certificate's own rules, as docs/certificates.md defines them."""
+    """Dijkstra's algorithm on a certificate's own rules, as docs/certificates.md defines them."""
 
     def meets(state, guard):
         return all(state[variable] in values for variable, values in guard)
 
-    depths = {tuple(puzzle["start"]): 0}
-    queue = deque(depths)
-    while queue:
-        state = queue.popleft()
+    seen, heap = set(), [(0, tuple(puzzle["start"]))]
+    while heap:
+        depth, state = heappop(heap)
         if any(meets(state, goal) for goal in puzzle["goals"]):
-            return depths[state]
-        for rule in puzzle["rules"]:
+            return Fraction(depth, puzzle.get("scale", 1))
+        for rule in puzzle["rules"] if state not in seen else ():
             if meets(state, rule["if"]):
                 changes = {t: table[0 if source is None else state[source]] for t, source, table in rule["set"]}
                 after = tuple(changes.get(variable, value) for variable, value in enumerate(state))
-                if after not in depths:
-                    depths[after] = depths[state] + 1
-                    queue.append(after)
+                heappush(heap, (depth + rule.get("cost", 1), after))
+        seen.add(state)
     return "unsolvable"
+
+
+def claim_of(document):
+    minimum = document["claim"]["minimum"]
+    return Fraction(*minimum) if type(minimum) is list else minimum
 
 
 def certificate(puzzle, file, evidence):
@@ -60,15 +65,27 @@ def certificate(puzzle, file, evidence):
 @at_least(20)
 @given(puzzles, st.randoms(use_true_random=True))
 def test_no_alteration_that_falsifies_the_claim_is_accepted(tmp_path_factory, evidence, puzzle, random):
-    file = tmp_path_factory.mktemp("proof") / "proof.json"
+    check_alterations(tmp_path_factory.mktemp("proof") / "proof.json", evidence, puzzle, random)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("evidence", ["potential", "solution", "layers"])
+@settings(max_examples=settings().max_examples * 2 // 3)
+@at_least(20)
+@given(with_costs(rule_puzzles(most_variables=4) | rod_puzzles() | hanois()), st.randoms(use_true_random=True))
+def test_no_alteration_that_falsifies_a_claim_about_costs_is_accepted(tmp_path_factory, evidence, puzzle, random):
+    check_alterations(tmp_path_factory.mktemp("proof") / "proof.json", evidence, puzzle, random)
+
+
+def check_alterations(file, evidence, puzzle, random):
     assume(rules_of(puzzle).goals is not None)
     document = certificate(puzzle, file, evidence)
     assert pk.check(file, puzzle).valid
-    assert document["claim"]["minimum"] == true_minimum(document["puzzle"])
+    assert claim_of(document) == true_minimum(document["puzzle"])
     for _ in range(25):
         altered = alter(document, random, ["claim", "puzzle", "puzzle", "evidence"])
         if accepts(altered, file):
-            assert altered["claim"]["minimum"] == true_minimum(altered["puzzle"])
+            assert claim_of(altered) == true_minimum(altered["puzzle"])
 
 
 def shortcut(document):
@@ -150,7 +167,7 @@ def test_a_puzzle_without_rules_or_a_file_without_a_folder_is_refused_first(tmp_
         (lambda text: text.replace('"minimum":7', '"minimum":' + "7" * 5000), "digits"),
         (lambda text: text.replace('"minimum":7', '"minimum":7.0'), "whole number"),
         (lambda text: text.replace('"minimum":7', '"minimum":6,"minimum":7'), "twice"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 4'), "Upgrade"),
     ],
 )
 def test_a_damaged_file_is_refused_cleanly(cli, tmp_path, monkeypatch, spoil, message):
@@ -223,3 +240,105 @@ def test_no_table_hides_an_error_behind_a_state_that_the_start_cannot_reach(engi
     assert table[(55,)] == 44
     with pytest.raises(KeyError, match="a typo"):
         table[(45,)]
+
+
+# Costs
+
+
+def tolled(cost, n=3):
+    return type("Tolled", (Hanoi,), {"cost": lambda self, state, move: cost(move)})(n)
+
+
+def by_quarters(move):
+    return (move.disk - 1) / 4 + (move.target == "B")
+
+
+def set_costs(document, cost):
+    for rule in document["puzzle"]["rules"]:
+        rule["cost"] = cost(rule["cost"])
+
+
+COST_FORGERIES = {
+    "dearer rules": lambda d: set_costs(d, lambda cost: cost + 1),
+    "cheaper rules": lambda d: set_costs(d, lambda cost: cost // 2),
+    "free rules": lambda d: set_costs(d, lambda cost: 0),
+    "free rules that cost": lambda d: set_costs(d, lambda cost: cost or 1),
+    "scale": lambda d: d["puzzle"].update(scale=8),
+    "cheaper twins": lambda d: d["puzzle"]["rules"].extend([rule | {"cost": 0} for rule in d["puzzle"]["rules"]]),
+    "claim up": lambda d: d["claim"].update(minimum=[int(claim_of(d) * 4) + 1, 4]),
+    "claim down": lambda d: d["claim"].update(minimum=[int(claim_of(d) * 4) - 1, 4]),
+    "claim between": lambda d: d["claim"].update(minimum=[int(claim_of(d) * 8) + 1, 8]),
+}
+
+
+@pytest.mark.parametrize("evidence", ["potential", "solution", "layers"])
+@pytest.mark.parametrize("name", COST_FORGERIES)
+def test_each_forgery_of_costs_is_rejected(tmp_path, name, evidence):
+    document = certificate(tolled(by_quarters), tmp_path / "proof", evidence)
+    COST_FORGERIES[name](document)
+    assert true_minimum(document["puzzle"]) != claim_of(document)
+    assert not accepts(document, tmp_path / "proof")
+
+
+def test_a_cycle_of_free_moves_proves_no_solution(tmp_path):
+    """With a potential of 0 everywhere, each state has a move that lowers it by just that move's cost."""
+    document = certificate(tolled(lambda move: 0, n=1), tmp_path / "proof", "potential")
+    document["puzzle"]["rules"] = [rule for rule in document["puzzle"]["rules"] if rule["set"] != [[0, None, [2]]]]
+    document["evidence"]["potential"]["levels"] = [[[[0, 0]] * 3]]
+    assert (claim_of(document), true_minimum(document["puzzle"])) == (0, "unsolvable")
+    assert not accepts(document, tmp_path / "proof")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda d: d.update(version=2),
+        lambda d: d["puzzle"].pop("scale"),
+        lambda d: d["puzzle"].update(scale=0),
+        lambda d: d["puzzle"]["rules"][0].pop("cost"),
+        lambda d: d["puzzle"]["rules"][0].update(cost=-1),
+        lambda d: d["puzzle"]["rules"][0].update(cost=0.5),
+        lambda d: d["claim"].update(minimum=[1, 0]),
+    ],
+)
+def test_costs_that_are_not_well_formed_are_refused(tmp_path, spoil):
+    document = certificate(tolled(by_quarters), file := tmp_path / "proof", "potential")
+    spoil(document)
+    file.write_text(json.dumps(document))
+    with pytest.raises(pk.UsageError, match="well-formed"):
+        pk.check(file)
+
+
+@pytest.mark.parametrize("evidence", ["potential", "layers"])
+def test_a_certificate_of_version_3_checks_against_its_costs_alone(evidence):
+    file = STORED / f"tolls-{evidence}.v3.json"
+    assert str(pk.check(file, tolled(by_quarters))) == "valid, for this puzzle: the minimum is 3"
+    for other in Hanoi(3), tolled(lambda move: 2 * by_quarters(move)), tolled(lambda move: by_quarters(move) or 0.25):
+        assert not pk.check(file, other).valid
+
+
+def test_a_count_of_moves_certifies_only_costs_of_one():
+    assert pk.check(STORED / "hanoi-3.v2.json", tolled(lambda move: 1)).valid
+    assert not pk.check(STORED / "hanoi-3.v2.json", tolled(lambda move: 2)).valid
+    assert not pk.check(
+        STORED / "hanoi-cyclic-theorem.v1.json", attrs.evolve(tolled(lambda _: 2), routes="cyclic")
+    ).valid
+
+
+@pytest.mark.parametrize("by_diagram", [True, False])
+def test_a_fault_counts_if_it_is_cheaper_than_the_goal(by_diagram, tmp_path, monkeypatch):
+    def walker(toll, beyond):
+        def walk(state, step):
+            return {0: (state[0] + step) % 200} if state[0] != 100 else beyond()
+
+        puzzle = finite([range(200)], [-1, 1], walk, (0,), (1,))
+        type(puzzle).cost = lambda self, state, step: toll if step == 1 else 1
+        return puzzle
+
+    if not by_diagram:
+        monkeypatch.setattr("puzzlekit.api.check.rule_out_faults", Mock(side_effect=pk.EngineDeclined))
+    pk.distance(walker(90, lambda: None), certificate=tmp_path / "near")
+    assert pk.check(tmp_path / "near", walker(90, lambda: 1 // 0)).valid
+    pk.distance(walker(110, lambda: None), certificate=tmp_path / "far")
+    with pytest.raises(ZeroDivisionError):
+        pk.check(tmp_path / "far", walker(110, lambda: 1 // 0))
