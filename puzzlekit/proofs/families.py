@@ -25,7 +25,7 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
 from puzzlekit.proofs.learning import Languages, fit_automaton, matches, reachable, restrict_to_invariant, unroll
-from puzzlekit.proofs.rod_words import Letter, RodWords
+from puzzlekit.proofs.rod_words import COSTS_OBSTACLE, Letter, RodWords
 from puzzlekit.proofs.thresholds.finding import REFUSALS
 from puzzlekit.proofs.thresholds.probes import MODEL_SIZE
 from puzzlekit.proofs.thresholds.watching import exclusive
@@ -207,8 +207,8 @@ class FamilySizes:
         """Return the rules at size n and the encoded start. Raises NoRulePattern, or its subclass Untraced."""
         job = self.job(n)
         task = job.task
-        if task.has_costs and self._measure not in MEASURES_WITHOUT_GOAL:
-            raise NoRulePattern(f"The moves of {task.name} have costs, and a proof counts moves.")
+        if task.has_costs and self._measure != "states":
+            raise NoRulePattern(f"No pattern can be read from {task.name}: {COSTS_OBSTACLE}.")
         effort = Effort(_MOST_STEPS)
         if not task.lists_moves and n != MODEL_SIZE:
             effort = Effort(_MOST_STEPS, self.traced(MODEL_SIZE)[0], (MODEL_SIZE, n))

@@ -30,6 +30,7 @@ Pile: TypeAlias = tuple[Piece, ...]
 Letter: TypeAlias = tuple[Pile, ...]
 Futures: TypeAlias = tuple[int, ...]  # the number of each rod's future
 
+COSTS_OBSTACLE = "its moves have costs, and a pattern only counts moves"
 _MOST_LETTERS = 200  # for one size
 _MOST_FACES = 12
 _MOST_ITEMS_OF_A_SIZE = 4  # more suggests that the items have no order of sizes at all
@@ -62,8 +63,10 @@ class RodWords:
     def __init__(
         self, task: RodsTask, alphabet: dict[Letter, int], tick: Callable[[], None], depth: int | None = None
     ) -> None:
-        if task.has_own_moves or task.has_costs:
-            raise EngineDeclined(f"it defines its own {'successors' if task.has_own_moves else 'cost'} method")
+        if task.has_own_moves:
+            raise EngineDeclined("it defines its own successors method")
+        if task.has_costs:
+            raise EngineDeclined(COSTS_OBSTACLE)
         self.task = task
         self._alphabet = alphabet
         self._tick = tick

@@ -10,23 +10,23 @@ from xml.etree import ElementTree
 
 import networkx as nx
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pyperplan import planner, search
 
 import puzzlekit as pk
 from puzzlekit.model.task import Task
-from puzzlekit.puzzles import Hanoi, Rings
+from puzzlekit.puzzles import Hanoi, Pddl, Rings
 from puzzlekit.support.labels import distinct_labels
 from puzzlekit.views.description import rules_in_words
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import Frames
 from puzzlekit.views.graph_layout import layout
 
-from helpers import SMALL, Arcs, Endless, Marked, Tolls, reference, small
+from helpers import SMALL, Arcs, Endless, Marked, Tolls, at_least, reference, rules_of, small
 from pictured import Chinese, Ferry, Grid, Long, Twins
-from strategies import puzzles
+from strategies import WHOLE_COSTS, hanois, puzzles, rule_puzzles, with_costs
 
 
 def texts_in(file):
@@ -272,6 +272,20 @@ def test_a_planner_agrees_on_generated_puzzles(puzzle, tmp_path_factory):
     graph, to_goal = reference(puzzle)
     if len(graph) < 200:
         assert second_opinion(puzzle, tmp_path_factory.mktemp("plan")) == ("optimal" if to_goal else None)
+
+
+@at_least(8)
+@settings(max_examples=12)
+@given(puzzle=with_costs(rule_puzzles(most_variables=4) | hanois(), WHOLE_COSTS))
+def test_an_exported_task_has_the_costs_of_the_rules(puzzle, tmp_path_factory):
+    task = pk.export(puzzle, output=tmp_path_factory.mktemp("plan") / "x.pddl")
+    assert not any("lists every state" in note for note in task.notes)
+    assume(rules_of(puzzle).has_costs and puzzle.start in (to_goal := reference(puzzle)[1]))
+    assume(not puzzle.is_goal(puzzle.start))
+    exported = Pddl(task.file, task.problem)
+    plan = pk.solve(exported, engine="python")
+    assert plan.distance == to_goal[puzzle.start]
+    assert pk.verify(puzzle, "\n".join(map(exported.format_move, plan.moves))).verdict == "optimal"
 
 
 def test_a_plan_file_comes_back_and_is_checked_step_by_step(cli, tmp_path):
