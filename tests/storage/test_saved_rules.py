@@ -311,6 +311,18 @@ def test_a_count_of_layers_goes_on_whatever_the_costs(place, tmp_path):
     assert_goes_on(Hanoi(4, 4), place, tmp_path)
 
 
+def test_a_route_on_disk_runs_on_rules_only_if_every_move_costs_one(tmp_path):
+    def costing(toll):
+        puzzle = counters()
+        type(puzzle).cost = lambda self, state, move: toll
+        return puzzle
+
+    found = pk.distance(costing(1), disk=tmp_path)
+    assert (found.distance, found.algorithm) == (9, "bidirectional")
+    with pytest.raises(pk.UsageError, match="another puzzle"):
+        pk.distance(costing(2), disk=tmp_path)
+
+
 def is_reused(family, store, name=None):
     """Whether the store's row serves again. A sweep would ask in another process, where nothing is patched."""
     with closing(ResultStore(store)) as opened:

@@ -63,7 +63,7 @@ _LEAST_SUCCESSOR_ROOM = 32
 _BASE_BYTES = 2 << 20
 _BYTES_PER_ENTRY = 400  # of a table or a domain
 _WORD_MASK = (1 << 64) - 1
-_RODS_OBSTACLE = "a Rods puzzle compiles only as rules, and rules cannot use its own costs, heuristic or successors"
+_RODS_OBSTACLE = "a Rods puzzle compiles only as rules, and this search needs its own code"
 # An entry point takes the addresses of a state, of room for its successors, and of scratch memory.
 _CALL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
 # A scan takes an array of states in place of the one state, and then a range of indices in that array.

@@ -42,9 +42,11 @@ class FolderClaim:
         self._claim = claim or self._claimant.claim_over(self._fingerprint.rules)
 
     def _find_rules(self) -> RuleSet:
-        if self._kind == "route" and self._job.task.has_costs:
-            raise EngineDeclined("on disk, only the puzzle's own code gives costs")
-        return self._job.rules_to_save()
+        """On disk, a search on rules counts moves. Only a search on the puzzle's own code adds up costs."""
+        rules = self._job.rules_to_save()
+        if self._kind == "route" and (self._job.rules().has_costs or rules.cost_type is not int):
+            raise EngineDeclined("its moves have costs")
+        return rules
 
     @contextmanager
     def held(self) -> Iterator[Folder]:

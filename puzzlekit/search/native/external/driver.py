@@ -95,7 +95,7 @@ class _DiskRun:
         self._folder = folder
         self._cluster = cluster
         self._is_route = attempt.question.kind == "route"
-        self._has_costs = self._is_route and attempt.task.has_costs
+        self._has_costs = self._is_route and not attempt.job.has_unit_costs
         self._from_both_ends = self._choose_algorithm() == "bidirectional"
         # A path is found again from the layers. Costs are added up along the path, too.
         self._keeps_layers = self._has_costs or (self._is_route and attempt.question.moves == "needed")
