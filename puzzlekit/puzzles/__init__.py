@@ -1,4 +1,4 @@
-"""The catalogue of puzzles. Each family is written with the same public names that your own puzzles can use."""
+"""The catalogue of puzzles. Each family but `Pddl` is written with the public names that your own puzzles can use."""
 
 # Users' saved searches are tied to a hash of these classes and of every helper that they reach. The hash covers
 # bytecode, constants, local names and docstrings, so an edit to any of those makes the saved searches unusable.

@@ -143,6 +143,13 @@ def test_a_fact_that_is_deleted_and_added_again_stays_beside_its_supposed_rival(
     assert pk.distance(puzzle).status == "solved"
 
 
+def test_a_table_is_right_for_a_state_that_breaks_the_translators_groups():
+    cheat = "(:action cheat :precondition (and (empty) (aboard van)) :effect (at van east)) (:action wait"
+    puzzle = ferry("(:action wait", cheat, METRIC, "")
+    table = pk.distances(puzzle, engine="symbolic")
+    assert [table.distance(f"(aboard van) (ferry-at west) {more}") for more in ("", "(empty)")] == [2, 1]
+
+
 def test_names_may_hold_any_signs():
     puzzle = ferry("isle", "île,1", "heard", "added", "hoot", "added")
     assert_rules_agree(puzzle, reference(puzzle)[0])

@@ -4,31 +4,26 @@ The translator takes it that an action which adds one fact of a group, and delet
 true. But the action may also add the deleted fact again, and the addition wins.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from puzzlekit.frontends.pddl.conditions import both
+from puzzlekit.frontends.pddl.encoding import Encoding
 from puzzlekit.frontends.pddl.formulas import Grounder
-from puzzlekit.frontends.pddl.sas import SasTask
 from puzzlekit.model.pddl.definition import Action, Definition
 from puzzlekit.model.pddl.formulas import TRUE, Atom, Quantified, bound
 from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, allowed, members
 
 
 class GroupAudit:
-    def __init__(self, task: SasTask, definition: Definition, grounder: Grounder, tick: Callable[[], None]) -> None:
-        self._task = task
+    def __init__(self, definition: Definition, encoding: Encoding, tick: Callable[[], None]) -> None:
         self._definition = definition
-        self._grounder = grounder
+        self._encoding = encoding
+        self._grounder = Grounder(definition, encoding, tick)
         self._tick = tick
-        self._groups_of: dict[Atom | None, set[int]] = defaultdict(set)
-        for number, group in enumerate(task.groups):
-            for fact in group:
-                self._groups_of[fact].add(number)
 
     def finds_fault(self, rules: Iterable[Rule]) -> bool:
         """Whether some rule makes a fact true, while its action may add again a rival fact that the rule requires."""
-        facts = self._task.facts
+        facts, groups_of = self._encoding.facts, self._encoding.groups_of
         plain_additions = {name: _plain_additions(action) for name, action in self._definition.actions.items()}
         for rule in rules:
             made = [facts[target][table[0]] for target, source, table in rule.effects if source == CONSTANT]
@@ -38,18 +33,19 @@ class GroupAudit:
             for guard, new in self._new_facts(rule):
                 for variable, mask in guard.items():
                     old = facts[variable][mask.bit_length() - 1]
-                    are_rivals = old != new and not self._groups_of[new].isdisjoint(self._groups_of[old])
-                    if old and are_rivals and mask.bit_count() == 1 and self._may_add(rule.label, guard, old):
+                    if old is None or old == new or mask.bit_count() > 1:
+                        continue
+                    if groups_of[new].intersection(groups_of.get(old, ())) and self._may_add(rule.label, guard, old):
                         return True
         return False
 
-    def _new_facts(self, rule: Rule) -> Iterator[tuple[Guard, Atom | None]]:
+    def _new_facts(self, rule: Rule) -> Iterator[tuple[Guard, Atom]]:
         """Yield each fact of a group that the rule may make true, with the guard under which it does."""
         for target, source, table in rule.effects:
-            values = [0] if source == CONSTANT else members(allowed(rule.guard, source, self._task.sizes))
+            values = [0] if source == CONSTANT else members(allowed(rule.guard, source, self._encoding.sizes))
             for value in values:
-                fact = self._task.facts[target][table[value]]
-                if self._groups_of[fact] and (source, value) != (target, table[value]):
+                fact = self._encoding.facts[target][table[value]]
+                if fact in self._encoding.groups_of and (source, value) != (target, table[value]):
                     yield rule.guard if source == CONSTANT else rule.guard | {source: 1 << value}, fact
 
     def _may_add(self, move: Atom, guard: Guard, fact: Atom) -> bool:

@@ -69,8 +69,8 @@ def _translation(
         rules = rules_from(sas, definition, tick)
     except RecursionError:
         raise Untraceable("its conditions depend on too many facts") from None
-    encoding = Encoding(sas.facts, start)
-    if sas.groups and GroupAudit(sas, definition, Grounder(definition, encoding, tick), tick).finds_fault(rules):
+    encoding = Encoding(sas.facts, sas.groups, start)
+    if sas.groups and GroupAudit(definition, encoding, tick).finds_fault(rules):
         return _translation(definition, start, tick, reserve, finds_groups=False)
     moves = RuleSet(
         encoding.sizes,

@@ -80,7 +80,13 @@ class _Builder:
                 if may_overlap:
                     covered.append(guard)
         self._added_rules += max(0, len(rules) - len(operators))
-        return merged(rules, self._sizes) if len(operators) > 1 else rules
+        return self._merged(rules) if len(operators) > 1 and len(rules) > 1 else rules
+
+    def _merged(self, rules: list[Rule]) -> list[Rule]:
+        """The part that all the guards share is set aside, as merging takes time for each variable."""
+        shared = dict(set(rules[0].guard.items()).intersection(*(rule.guard.items() for rule in rules)))
+        own = [Rule(dict(rule.guard.items() - shared.items()), rule.effects) for rule in rules]
+        return [Rule(shared | rule.guard, rule.effects) for rule in merged(own, self._sizes)]
 
     def _check_count(self, added: int, move: Atom) -> None:
         if added > _MOST_CASES:
