@@ -50,7 +50,7 @@ def ferry(*replacements):
 
 MEMBERS = {"small": ["a"], "thing": ["a", "b"], "place": ["x", "y", "z"], "(either small place)": ["a", "x", "y", "z"]}
 FLUENTS = {"p": [], "q": [], "on": ["thing"], "lit": ["place"]}
-# `at` is changed only by moving it, so that the translator gives it a variable with several values.
+# `at` is changed only by moving or removing it, so that the translator gives it a variable with several values.
 READ = FLUENTS | {"at": ["place"], "link": ["place", "place"], "=": ["place", "place"]}
 
 
@@ -118,9 +118,15 @@ class RandomTask:
         scope = {"?u": "place", "?t": self._random.choice(["place", "place", *MEMBERS])}
         condition = ["and", self._formula(scope, 2)]
         effect = ["and", self._effect(scope, 2), self._effect(scope, 2)]
-        if scope["?t"] == "place" and self._random.random() < 0.7:
+        moving = ["and", ["not", ["at", "?u"]], ["at", "?t"]]
+        style = self._random.choice(["always", "always", "maybe", "maybe", "vanish", "never"])
+        if style == "vanish":
+            effect.append(["when", self._formula(scope, 1), moving[1]])
+        elif style == "always" and scope["?t"] == "place":
             condition.append(["at", "?u"])
-            effect += [["not", ["at", "?u"]], ["at", "?t"]]
+            effect.append(moving)
+        elif style == "maybe" and scope["?t"] == "place":
+            effect.append(["when", ["and", ["at", "?u"], self._formula(scope, 1)], moving])
         return scope, condition, effect, self._random.choice([0, 1, 2, ["toll", "?u"]])
 
     def puzzle(self):
