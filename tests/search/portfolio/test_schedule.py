@@ -197,6 +197,7 @@ def test_the_catalogue_imports_only_exported_names():
     imported = {
         (node.module, alias.name)
         for file in (ROOT / "puzzlekit/puzzles").rglob("*.py")
+        if file.name != "pddl.py"  # it only joins a reader of files to the model, and is no example of a family
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("puzzlekit")
         for alias in node.names
