@@ -63,6 +63,13 @@ class Abstraction(NamedTuple):
         return sha256(repr(parts).encode()).hexdigest()
 
 
+def suits_large_databases(problem: Problem) -> bool:
+    """Whether these abstractions are the ones to use. They count moves, and add up only if each move is local."""
+    if problem.rules.has_costs:
+        return False
+    return problem.tokens is not None or all(len(rule.effects) <= 1 for rule in problem.rules.rules)
+
+
 def choose_groups(problem: Problem, most_states: int, most_entries: int) -> list[list[int]]:
     """Returns groups whose abstractions stay within both limits, and well below the size of the puzzle itself."""
     size = min(problem.size, 10**30)  # so that it fits a float

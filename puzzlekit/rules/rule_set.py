@@ -25,7 +25,8 @@ Code: TypeAlias = tuple[int, ...]
 Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is left out may have any value
 
 CONSTANT: Final = -1  # the source of an effect that reads no variable
-_MOST_REVERSED_RULES = 100_000
+MOST_REVERSED_RULES = 100_000
+_HUGE_COST = 1e300  # a greater one might not fit in a float
 _LIGHT_WORK = 100_000  # variables times rules. The kernels test 64 rules at a time against each variable.
 
 
@@ -183,10 +184,17 @@ def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
     return Rule(guard, tuple(effects), cost=group[0].cost)
 
 
-def _reverse(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
+def reversals(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
     """Yield the rules that undo this rule. They lead from each of its results to every code that has that result."""
     targets = {effect.target for effect in rule.effects}
     sources = [effect.source for effect in rule.effects if effect.source != CONSTANT]
+    if not sources and all(allowed(rule.guard, target, sizes).bit_count() == 1 for target in targets):  # for speed
+        guard = rule.guard | {target: 1 << table[0] for target, _, table in rule.effects if sizes[target] > 1}
+        old_values = [
+            constant(target, allowed(rule.guard, target, sizes).bit_length() - 1) for target in sorted(targets)
+        ]
+        yield Rule(guard, tuple(old for old in old_values if old not in rule.effects), rule.label, rule.cost)
+        return
     # An overwritten value can be recovered if exactly one effect reads it, through a table that is one-to-one.
     # For the other variables that the effects read or write, each old value needs a reversed rule of its own.
     recoverable = set()
@@ -256,6 +264,12 @@ class RuleSet:
         return attrs.evolve(self, rules=[rule._replace(cost=1) for rule in self.rules], cost_type=int)
 
     @cached_property
+    def mean_cost(self) -> float:
+        """Of the rules that are not free, or 1 if all are."""
+        costs = [float(min(rule.cost, _HUGE_COST)) for rule in self.rules if rule.cost]
+        return sum(costs) / len(costs) if costs else 1
+
+    @cached_property
     def cost_scale(self) -> int:
         """The least number that makes every cost whole when it is multiplied by it. For square roots, it is huge."""
         return lcm(*{rule.cost.denominator for rule in self.rules})
@@ -273,9 +287,9 @@ class RuleSet:
         """A rule set with every move reversed, and no goals or faults. It is None if that takes too many rules."""
         rules: list[Rule] = []
         for rule in self.rules:
-            for reverse in _reverse(rule, self.sizes):
+            for reverse in reversals(rule, self.sizes):
                 rules.append(reverse)
-                if len(rules) > _MOST_REVERSED_RULES:
+                if len(rules) > MOST_REVERSED_RULES:
                     return None
         return attrs.evolve(self, rules=rules, goals=(), faults=())
 

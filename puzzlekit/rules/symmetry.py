@@ -10,18 +10,22 @@ symmetry, which only costs speed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from puzzlekit.rules.reachable_values import possible_values
-from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, mask_of, members
+from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, constant, mask_of, members
+from puzzlekit.support.numbering import numbered
 
 MOST_SYMMETRIES = 120
 _MOST_EDGES = 200_000
 _MOST_WORK = 20_000_000  # edges that one graph may follow in all
 _LEAST_ROUND = 5000  # the overhead of one round of refinement, counted in edges
+_RULE_WORK = 150  # likewise, for mapping one rule in Python
+_RULES_A_TICK = 256
+_GOAL = -2  # the cost by which a goal, written as a rule, differs from every real rule
 
 # The kinds of edge. An edge that is followed backwards has _REVERSED added to its kind.
 _HAS_FACT, _ALLOWS, _TESTS, _SETS, _COPIES_FOR, _COPIES_FROM, _COPIES_TO, _REVERSED = range(1, 9)
@@ -101,7 +105,7 @@ def _group(
 ) -> list[Symmetry]:
     """Returns a group whose generators map `code` to an allowed image, or to itself if there is no such test."""
     group = [identity(rules.sizes)]
-    if not (graph := _RuleGraph.of(rules, tick)):
+    if not (graph := RuleGraph.of(rules, tick)):
         return group
     # Renaming only facts that are always true, or never, would merge no states that can be reached.
     varying = graph.varying(possible_values(rules, code, tick)) if reachable_only else None
@@ -118,7 +122,7 @@ def _group(
         for fact in other_facts:
             if graph.work_left <= 0 or any(graph.image(symmetry, first_fact) == fact for symmetry in group):
                 continue
-            candidates = _isomorphisms(graph, next_colours, graph, graph.individualised(colours, fact))
+            candidates = isomorphisms(graph, next_colours, graph, graph.individualised(colours, fact))
             generator = next((symmetry for symmetry in candidates if is_allowed(symmetry(code))), None)
             if generator is None:
                 continue
@@ -135,12 +139,12 @@ def mirror(rules: RuleSet, start: Code, goal: Code, tick: Callable[[], None]) ->
 
     A state is then as far from the goal as its image is from the start.
     """
-    if rules.reversed is None or not (forward := _RuleGraph.of(rules, tick)):
+    if rules.reversed is None or not (forward := RuleGraph.of(rules, tick)):
         return None
-    backward = forward if rules.reversible else _RuleGraph.of(rules.reversed, tick)
+    backward = forward if rules.reversible else RuleGraph.of(rules.reversed, tick)
     if not backward:
         return None
-    found = _isomorphisms(backward, backward.initial_colours(goal), forward, forward.initial_colours(start))
+    found = isomorphisms(backward, backward.initial_colours(goal), forward, forward.initial_colours(start))
     return next((symmetry for symmetry in found if symmetry(goal) == start), None)
 
 
@@ -158,7 +162,7 @@ def _closure(generators: list[Symmetry], unit: Symmetry, most: int) -> list[Symm
     return group
 
 
-def _isomorphisms(source: "_RuleGraph", colours: Any, target: "_RuleGraph", target_colours: Any) -> Iterator[Symmetry]:
+def isomorphisms(source: "RuleGraph", colours: Any, target: "RuleGraph", target_colours: Any) -> Iterator[Symmetry]:
     """Yields maps from the source's rules onto the target's that respect the colours, by depth-first search."""
     pending = [(colours, target_colours, None)]
     while pending and source.work_left > 0:
@@ -175,13 +179,19 @@ def _isomorphisms(source: "_RuleGraph", colours: Any, target: "_RuleGraph", targ
             yield symmetry
 
 
+def edge_count(rules: RuleSet) -> int:
+    """Returns about how many edges the graph of these rules has."""
+    edges = sum(len(rule.guard) + sum([3 * len(effect.table) for effect in rule.effects]) for rule in rules.rules)
+    return edges + sum(rules.sizes)
+
+
 def _mixed(numbers: Any) -> Any:
     """Hashes each word of an array."""
     numbers = (numbers ^ numbers >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
     return (numbers ^ numbers >> np.uint64(29)) * np.uint64(0xD6E8FEB86659FD93)
 
 
-class _RuleGraph:
+class RuleGraph:
     """A rule set as a graph with coloured edges.
 
     The first nodes are the facts. The others stand for variables, for rules, for a guard's test of one variable, and
@@ -189,50 +199,68 @@ class _RuleGraph:
     """
 
     @classmethod
-    def of(cls, rules: RuleSet, tick: Callable[[], None]) -> "_RuleGraph | None":
+    def of(cls, rules: RuleSet, tick: Callable[[], None]) -> "RuleGraph | None":
         """Returns the graph, or None if it would be empty or too large."""
-        edges = sum(len(rule.guard) + sum(3 * len(e.table) for e in rule.effects) for rule in rules.rules)
-        return cls(rules, tick) if rules.sizes and edges + sum(rules.sizes) <= _MOST_EDGES else None
+        return cls(rules, tick) if rules.sizes and edge_count(rules) <= _MOST_EDGES else None
 
-    def __init__(self, rules: RuleSet, tick: Callable[[], None]) -> None:
+    def __init__(self, rules: RuleSet, tick: Callable[[], None], goals: Sequence[Guard] = ()) -> None:
+        """A symmetry must also map the `goals` onto themselves."""
         self.rules = rules
         self.tick = tick
         self.work_left = _MOST_WORK
         sizes = rules.sizes
         *self.firsts, self.facts = accumulate(sizes, initial=0)  # each variable's first fact, and the number of facts
         self.owners = [variable for variable, size in enumerate(sizes) for _ in range(size)]
-        nodes: dict[Any, int] = {}
-        edges: list[tuple[int, int, int]] = []
+        self.keys = {rule.key(): rule for rule in chain(rules.rules, (Rule(goal, (), cost=_GOAL) for goal in goals))}
+        self._distinct = distinct = list(self.keys.values())
+        tick()
+        self._tests = tests = numbered([rule.guard.items() for rule in distinct])
+        self._effects = effects = numbered([rule.effects for rule in distinct])
+        tick()
+        self._first_rule = first_rule = self.facts + len(sizes)
+        first_test = first_rule + len(distinct)
+        self.nodes = first_test + len(tests.distinct)
 
-        def node(*key: Any) -> int:
-            return nodes.setdefault(key, self.facts + len(nodes))
-
-        edges += [(node("variable", variable), fact, _HAS_FACT) for fact, variable in enumerate(self.owners)]
-        self.keys = {rule.key(): rule for rule in rules.rules}  # the distinct rules
-        for number, (guard, effects, *_) in enumerate(self.keys.values()):
-            rule = node("rule", number)
-            for variable, mask in guard.items():
-                is_new = ("test", variable, mask) not in nodes
-                test = node("test", variable, mask)
-                if is_new:
-                    edges += [(test, self.firsts[variable] + value, _ALLOWS) for value in members(mask)]
-                edges.append((rule, test, _TESTS))
-            for target, source, table in effects:
-                if source == CONSTANT:
-                    edges.append((rule, self.firsts[target] + table[0], _SETS))
-                    continue
-                for value in members(allowed(guard, source, sizes)):
-                    old_fact, new_fact = self.firsts[source] + value, self.firsts[target] + table[value]
-                    copy = node("copy", number, old_fact, new_fact)
-                    edges += [(copy, rule, _COPIES_FOR), (copy, old_fact, _COPIES_FROM), (copy, new_fact, _COPIES_TO)]
-        self.nodes = self.facts + len(nodes)
-        tails, heads, kinds = np.array(edges).T
+        edges = [(self.facts + variable, fact, _HAS_FACT) for fact, variable in enumerate(self.owners)]
+        for test, (variable, mask) in enumerate(tests.distinct, first_test):
+            edges += [(test, self.firsts[variable] + value, _ALLOWS) for value in members(mask)]
+        set_facts = [
+            self.firsts[target] + table[0] if source == CONSTANT else -1 for target, source, table in effects.distinct
+        ]
+        heads, owners = np.array(set_facts, int)[effects.numbers], effects.owners
+        for number in dict.fromkeys(owners[heads < 0].tolist()):
+            edges += self._copy_edges(distinct[number], first_rule + number)
+        columns: list[Any] = [
+            np.array(edges).T,
+            [first_rule + tests.owners, first_test + tests.numbers, np.full(len(tests.numbers), _TESTS)],
+            np.array([first_rule + owners, heads, np.full(len(heads), _SETS)])[:, heads >= 0],
+        ]
+        tails, heads, kinds = np.hstack(columns)
         self.tails, self.heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
         self.kinds = _mixed(np.concatenate([kinds, kinds + _REVERSED]).astype(np.uint64))
 
-    def initial_colours(self, code: Code | None) -> Any:
+    def _copy_edges(self, rule: Rule, rule_node: int) -> list[tuple[int, int, int]]:
+        """Makes a node for each value that the rule copies, and returns their edges."""
+        edges = []
+        for target, source, table in rule.effects:
+            if source != CONSTANT:
+                for value in members(allowed(rule.guard, source, self.rules.sizes)):
+                    old_fact, new_fact = self.firsts[source] + value, self.firsts[target] + table[value]
+                    copy = self.nodes
+                    edges += [
+                        (copy, rule_node, _COPIES_FOR),
+                        (copy, old_fact, _COPIES_FROM),
+                        (copy, new_fact, _COPIES_TO),
+                    ]
+                    self.nodes += 1
+        return edges
+
+    def initial_colours(self, code: Code | None, fact_colours: Any = 1) -> Any:
         """Returns the refined colouring in which the facts of this state, if one is given, stand apart."""
         colours = np.ones(self.nodes, np.uint64)
+        colours[: self.facts] = fact_colours
+        cost_hashes = [hash(rule.cost) % (1 << 64) for rule in self._distinct]
+        colours[self._first_rule : self._first_rule + len(cost_hashes)] = np.array(cost_hashes, np.uint64)
         if code is not None:
             colours[np.add(self.firsts, code)] = 2
         return self._refined(colours)
@@ -273,12 +301,18 @@ class _RuleGraph:
         variable = self.owners[fact]
         return self.firsts[symmetry.variables[variable]] + symmetry.values[variable][fact - self.firsts[variable]]
 
-    def matching(self, colours: Any, target: "_RuleGraph", target_colours: Any) -> Symmetry | None:
-        """Returns the map that pairs facts of equal colour, if it really takes these rules onto the target's."""
+    def matching(self, colours: Any, target: "RuleGraph", target_colours: Any) -> Symmetry | None:
+        """Returns the map that pairs facts of equal colour, if it really takes these rules onto the target's.
+
+        Where several facts have one colour, it moves as few of them as it can.
+        """
         sizes = self.rules.sizes
-        images = np.empty(self.facts, int)
-        images[np.argsort(colours[: self.facts])] = np.argsort(target_colours[: self.facts])
-        variables = tuple(target.owners[images[first]] for first in self.firsts)
+        images = np.arange(self.facts)
+        moved = np.flatnonzero(colours[: self.facts] != target_colours[: self.facts])
+        images[moved[np.argsort(colours[moved], kind="stable")]] = moved[
+            np.argsort(target_colours[moved], kind="stable")
+        ]
+        variables = tuple(target.owners[image] for image in images[self.firsts].tolist())
         values = tuple(
             tuple((images[first : first + size] - target.firsts[variable]).tolist())
             for first, size, variable in zip(self.firsts, sizes, variables, strict=True)
@@ -286,6 +320,35 @@ class _RuleGraph:
         if any(sorted(new) != [*range(sizes[variable])] for variable, new in zip(variables, values, strict=True)):
             return None
         symmetry = Symmetry(variables, values)
-        self.work_left -= 100 * len(self.tails) // 8  # mapping the rules in Python is much slower than refining
-        preserves_rules = {symmetry.rule(rule, sizes).key() for rule in self.keys.values()} == target.keys.keys()
-        return symmetry if preserves_rules else None
+        return symmetry if self._maps_rules(symmetry, target) else None
+
+    def _maps_rules(self, symmetry: Symmetry, target: "RuleGraph") -> bool:
+        """Whether the images of the rules are the target's rules. A symmetry is one-to-one, so a subset will do."""
+        if len(self.keys) != len(target.keys):
+            return False
+        tests = {test: next(iter(symmetry.guard(dict([test])).items())) for test in self._tests.distinct}
+        constants = {
+            effect: constant(symmetry.variables[effect.target], symmetry.values[effect.target][effect.table[0]])
+            for effect in self._effects.distinct
+            if effect.source == CONSTANT
+        }
+        is_affected = np.full(len(self._distinct), target is not self)
+        changed_tests = np.array([test != image for test, image in tests.items()], bool)
+        changed_effects = np.array([constants.get(effect) != effect for effect in self._effects.distinct], bool)
+        is_affected[self._tests.owners[changed_tests[self._tests.numbers]]] = True
+        is_affected[self._effects.owners[changed_effects[self._effects.numbers]]] = True
+        self.work_left -= _LEAST_ROUND + _RULE_WORK * (len(tests) + len(constants) + len(self.tails) // 1000)
+        for count, number in enumerate(np.flatnonzero(is_affected).tolist()):
+            if count % _RULES_A_TICK == 0:
+                self.tick()
+            rule = self._distinct[number]
+            if all(map(constants.__contains__, rule.effects)):
+                guard = frozenset(map(tests.__getitem__, rule.guard.items()))
+                key = guard, tuple(sorted(map(constants.__getitem__, rule.effects))), rule.cost
+                self.work_left -= _RULE_WORK
+            else:
+                key = symmetry.rule(rule, self.rules.sizes).key()
+                self.work_left -= _RULE_WORK * sum(len(effect.table) for effect in rule.effects) // 2
+            if key not in target.keys:
+                return False
+        return True

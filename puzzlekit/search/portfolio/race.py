@@ -228,7 +228,7 @@ class _Race:
         if len(self._running) < 2 or self._budget.used() <= self._budget.room():
             return
         for runner in self._running:
-            is_needed = runner.row.is_main or (runner.row.is_lean and not runner.failed_hint)
+            is_needed = runner.row.is_lean and not runner.failed_hint
             if runner.has_begun and not is_needed and Shares(self._runners, self._seconds).share(runner) < LEAST_SHARE:
                 runner.stop()
 

@@ -63,8 +63,22 @@ NATIVE_BIDIRECTIONAL = Method(
     sources=_CODE_OR_RULES,
     hint="predecessors",
 )
+BIDIRECTIONAL_DIJKSTRA = Method(
+    "compiled",
+    "bidirectional",
+    "native.algorithms.bidirectional_dijkstra",
+    "takes costs, on rules; counts only the goals whose facts can hold together",
+    sources=_RULES,
+    takes_costs=True,
+)
 NATIVE_DIJKSTRA = Method(
-    "compiled", "dijkstra", "native.algorithms.astar", "takes costs", takes_costs=True, options={"informed": False}
+    "compiled",
+    "dijkstra",
+    "native.algorithms.astar",
+    "takes costs",
+    sources=_CODE_OR_RULES,
+    takes_costs=True,
+    options={"informed": False},
 )
 NATIVE_ASTAR = Method(
     "compiled",
@@ -105,6 +119,7 @@ ENUMERATION = Method(
     "native.algorithms.enumeration.driver",
     kinds=("table", "listing", "graph"),
     sources=_CODE_OR_RULES,
+    takes_costs=True,
 )
 
 _on_disk = partial(Method, "compiled", module="native.external.driver", takes_costs=True, on_disk=True)
@@ -132,6 +147,7 @@ METHODS = [
     PYTHON_IDASTAR,
     NATIVE_BFS,
     NATIVE_BIDIRECTIONAL,
+    BIDIRECTIONAL_DIJKSTRA,
     NATIVE_DIJKSTRA,
     NATIVE_ASTAR,
     NATIVE_IDASTAR,

@@ -68,6 +68,11 @@ class Runner:
         return 0 if self.failed_hint else self.attempt.statistics.bound
 
     @property
+    def has_databases(self) -> bool:
+        """Whether it searches with pattern databases."""
+        return self.method.needs_rules and self.method.algorithm in ("astar", "idastar", "bfhs")
+
+    @property
     def is_running(self) -> bool:
         return self.outcome is None
 

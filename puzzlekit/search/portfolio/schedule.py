@@ -47,6 +47,7 @@ _COMPILING = 4  # compiling is soon over, and nearly always pays
 _BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
 _LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
 _LONG_SHOT = 0.1
+_OUTSIDER = 0.05  # as a long shot, but the row may be stopped to free memory
 _SUPERSEDED = 0.02  # for a row that has fallen behind a faster form of the same search
 
 _LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of the memory that Python could search in
@@ -74,6 +75,7 @@ class Row:
         is_main: whether it is the fastest exhaustive search. If it runs out of memory, the rows whose bounds are no
             higher are stopped too, as they would also run out.
         is_lean: whether it stores so few states that it goes on even then.
+        is_informed: whether its bound comes from estimates. Blind searches get less time while they lag behind it.
         keeps_tables: whether its tables last between calls. It then goes first for a class that it answered last.
     """
 
@@ -91,6 +93,7 @@ class Row:
     share_if_deep: float = 0
     is_main: bool = False
     is_lean: bool = False
+    is_informed: bool = False
     keeps_tables: bool = False
 
 
@@ -99,7 +102,7 @@ def _cannot_reverse(job: Job, question: Question) -> bool:
 
 
 def _has_no_backward_table(job: Job, question: Question) -> bool:
-    return obstacle_to_backward_table(job.rules()) is not None
+    return job.rules().has_costs or obstacle_to_backward_table(job.rules()) is not None
 
 
 def _has_many_goals_to_list(job: Job, question: Question) -> bool:
@@ -112,6 +115,27 @@ def _has_pieces(job: Job, question: Question) -> bool:
 
 def _has_no_pieces(job: Job, question: Question) -> bool:
     return not _has_pieces(job, question)
+
+
+def _estimates_come_first(job: Job, question: Question) -> bool:
+    """Whether breadth-first search from both ends is at a loss: moves have costs, or the goals leave variables free."""
+    problem = problem_for(job, question.start)
+    rules = problem.rules
+    if problem.obstacle_to_shortcuts:
+        return False
+    if rules.has_costs:
+        return True
+    return problem.goals is None if problem.tokens else goal_count(rules) > len(rules.goals or ())
+
+
+def _estimates_come_later(job: Job, question: Question) -> bool:
+    can_estimate = problem_for(job, question.start).obstacle_to_shortcuts is None
+    return can_estimate and not _estimates_come_first(job, question) and not _has_pieces(job, question)
+
+
+def _cannot_meet_by_layers(job: Job, question: Question) -> bool:
+    problem = problem_for(job, question.start)
+    return problem.rules.has_costs or (problem.obstacle_to_shortcuts is None and problem.goals is None)
 
 
 def _has_no_rules_yet(job: Job, question: Question) -> bool:
@@ -208,6 +232,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
         is_main=hint_leads or (is_named and not (may_have_rules and tries_databases)),
         is_lean=not is_named and not hint_leads,
     )
+    growing_astar = registry.NATIVE_ASTAR.on("rules").using(starts_small=True)
 
     return [
         # The reference, which is too slow to run unless it is asked for
@@ -259,6 +284,14 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             is_main=engine == "python",
         ),
         # Rules
+        on_rules(
+            "astar first",
+            growing_astar,
+            "improves its estimates as it goes",
+            by_name=False,
+            when=_estimates_come_first,
+            is_informed=True,
+        ),
         Row(
             "decision diagrams",
             registry.SATURATION,
@@ -279,9 +312,24 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             share_behind=_LONG_SHOT,
             is_main=is_named,
             is_lean=True,
+            is_informed=True,
             keeps_tables=True,
         ),
         on_rules("bidirectional", registry.NATIVE_BIDIRECTIONAL.on("rules"), "needs only half the depth from each end"),
+        on_rules(
+            "bidirectional dijkstra",
+            registry.BIDIRECTIONAL_DIJKSTRA,
+            "needs only half the cost from each end",
+            when=_cannot_meet_by_layers,
+        ),
+        Row(
+            "astar later",
+            growing_astar,
+            "may find estimates that help",
+            by_name=False,
+            when=_estimates_come_later,
+            share_behind=_OUTSIDER,
+        ),
         on_rules(
             "symmetric bfs",
             registry.NATIVE_BFS.on("rules").using(symmetric=True),
@@ -323,6 +371,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             share_behind=_SUPERSEDED,
         ),
         on_rules("bfs", registry.NATIVE_BFS.on("rules"), by_default=False),
+        on_rules("dijkstra", registry.NATIVE_DIJKSTRA.on("rules"), by_default=False),
         on_rules("astar", registry.NATIVE_ASTAR.on("rules"), by_default=False, by_name=tries_databases),
         on_rules(
             "idastar",

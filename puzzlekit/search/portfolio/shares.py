@@ -13,7 +13,8 @@ from puzzlekit.support.limits.fibers import LEAST_SHARE
 _GREATEST_SHARE = 4.0
 _SUPERSEDED_SHARE = 0.02  # for a search in Python, while the same search runs as machine code
 _DISCREDITED_SHARE = 0.09  # if its hint failed a check. Being below LEAST_SHARE, it may be stopped to free memory.
-_OVERTAKEN_HEAD_START = 0.25  # the fraction of its head start that a blind search keeps once IDA* has proved more
+_OUTRUN_SHARE = 0.03  # the least for a blind search behind one that stores its states too, and so needs the memory
+_OVERTAKEN_HEAD_START = 0.25  # the fraction of its head start that a blind search keeps once an informed one leads
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
 
 
@@ -30,7 +31,7 @@ class Shares:
         share, row = self.share(runner), runner.row
         if self._is_deep:  # most head starts are meant for wide searches
             return runner.claim(max(share, row.share_if_deep), row.head_start_if_deep)
-        if self._leading_idastar(runner):
+        if self._informed_leader(runner):
             return runner.claim(share, _OVERTAKEN_HEAD_START * row.head_start)
         return runner.claim(share, row.head_start)
 
@@ -44,8 +45,8 @@ class Shares:
             return _DISCREDITED_SHARE
         if runner.fiber.forecast is not None:
             return self._share_by_forecast(runner, runner.fiber.forecast)
-        if row.is_main and (leader := self._leading_idastar(runner)):
-            return _share_behind_idastar(runner, leader)
+        if row.is_main and (leader := self._informed_leader(runner)):
+            return _share_behind_leader(runner, leader)
         return min(row.share, row.share_behind) if self._is_behind(runner) else row.share
 
     def _runs_as_machine_code(self, algorithm: str) -> bool:
@@ -63,11 +64,12 @@ class Shares:
         others_seconds = self._seconds - runner.fiber.seconds
         return min(max(2 * others_seconds / max(seconds_needed, 1e-3), LEAST_SHARE), _GREATEST_SHARE)
 
-    def _leading_idastar(self, runner: Runner) -> Runner | None:
-        """The IDA* on pattern databases, if its bound is higher and this runner does not use the puzzle's heuristic."""
-        if runner.method.hint == "heuristic":
+    def _informed_leader(self, runner: Runner) -> Runner | None:
+        """The informed search with the highest bound, if that is higher and this runner has no estimates itself."""
+        if runner.method.hint == "heuristic" or runner.row.is_informed:
             return None
-        return next((rival for rival in self._running if rival.row.keeps_tables and rival.bound > runner.bound), None)
+        leaders = [rival for rival in self._running if rival.row.is_informed and rival.bound > runner.bound]
+        return max(leaders, key=lambda rival: rival.bound, default=None)
 
     def _is_behind(self, runner: Runner) -> bool:
         """Whether a rival has proved a higher bound."""
@@ -77,19 +79,21 @@ class Shares:
         return any(rival.bound > runner.bound for rival in rivals)
 
 
-def _share_behind_idastar(runner: Runner, leader: Runner) -> float:
-    """A blind search gets less time the further it lags behind IDA*.
+def _share_behind_leader(runner: Runner, leader: Runner) -> float:
+    """A blind search gets less time the further it lags behind an informed one.
 
     Its share is the leader's number of states over the number that it would need to reach the leader's bound, if its
     own number goes on growing exponentially with the depth.
     """
-    log_needed = log(max(runner.attempt.statistics.states, 2)) * leader.bound / max(runner.bound, 1)
+    own_bound = max(runner.bound, runner.attempt.job.mean_cost)
+    log_needed = log(max(runner.attempt.statistics.states, 2)) * leader.bound / own_bound
     log_ratio = log(leader.attempt.statistics.states + 1) - log_needed
-    return max(exp(min(log_ratio, 0)), LEAST_SHARE)
+    return max(exp(min(log_ratio, 0)), LEAST_SHARE if leader.row.is_lean else _OUTRUN_SHARE)
 
 
 def layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
     """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
-    # The bound of IDA* comes from its pattern databases, and so is not a count of layers.
-    deepest = max(runners, key=lambda runner: 0 if runner.row.keeps_tables else runner.bound)
-    return _LEAST_SAMPLE < deepest.attempt.statistics.states <= deepest.bound**2
+    # A bound that comes from pattern databases is not a count of layers.
+    deepest = max(runners, key=lambda runner: 0 if runner.has_databases else runner.bound)
+    layers = 0 if deepest.has_databases else deepest.bound / deepest.attempt.job.mean_cost
+    return _LEAST_SAMPLE < deepest.attempt.statistics.states <= layers**2

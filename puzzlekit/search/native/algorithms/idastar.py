@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from puzzlekit.search.method import Attempt
-from puzzlekit.search.native.algorithms.astar import QUOTA, TOO_COSTLY
+from puzzlekit.search.native.algorithms.best_first import MOST_QUOTA, TOO_COSTLY
 from puzzlekit.search.native.heuristic import kernels
 from puzzlekit.search.native.heuristic.hint_checks import no_evidence
 from puzzlekit.search.native.heuristic.kernels import (
@@ -29,7 +29,7 @@ from puzzlekit.search.native.heuristic.kernels import (
 from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.runtime.threads import InParallel, thread_pool
 from puzzlekit.search.native.spaces.opening import in_space
-from puzzlekit.search.native.spaces.space import Guide, Needs, Space
+from puzzlekit.search.native.spaces.space import Guide, Needs, SearchProgress, Space
 from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.route import Route
 from puzzlekit.support.arrays import Array, enlarged, zeros
@@ -46,7 +46,7 @@ def _search(space: Space) -> FoundSolution | None:
     attempt = space.attempt
     guide = space.guide()
     bound = max(guide.estimate, space.in_units(attempt.statistics.bound))
-    limit = min(space.in_units(attempt.question.known), guide.most_moves)
+    limit = min(space.in_units(attempt.question.known), guide.most_cost)
     threads = [_Thread(guide, attempt.budget) for _ in range(attempt.budget.threads)]
     with thread_pool(len(threads)) as together:
         while bound < limit:
@@ -56,6 +56,8 @@ def _search(space: Space) -> FoundSolution | None:
             if found := _iteration(space, guide, threads, together, bound):
                 return found
             bound = min(int(thread.worker.control[BEYOND]) for thread in threads)
+            if guide.sharpener and bound < limit:
+                guide.sharpener.attend(SearchProgress(bound, attempt.statistics.states))
     return None
 
 
@@ -122,7 +124,7 @@ class _Thread:
             tickets,
             bound,
             self._guide.split_depth,
-            min(transitions.quota, QUOTA),
+            min(transitions.quota, MOST_QUOTA),
         )
 
     def take_counts(self) -> tuple[int, int]:

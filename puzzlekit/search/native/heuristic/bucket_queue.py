@@ -20,7 +20,7 @@ def new_queue(most: int) -> BucketQueue:
         heap=zeros(0, np.int64),
         cache=zeros(2 * CACHED, np.int64),
         entries=zeros(2 * most, np.uint32),
-        control=zeros(8, np.int64),
+        control=zeros(16, np.int64),
     )
 
 

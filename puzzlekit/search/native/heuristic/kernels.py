@@ -32,6 +32,7 @@ from puzzlekit.search.native.packed.kernels import (
     cost_of,
     estimate,
     meets,
+    rename,
     same,
     successors,
 )
@@ -55,11 +56,13 @@ PAUSED, FOUND, FINISHED, OVERFLOWED = range(4)  # what a search kernel returns; 
 HEIGHT, BEYOND, PASSED, TICKET, EXPANDED, GENERATED, DEPTH = range(7)
 # Indices into BucketQueue.control: the BUCKETS in the heap, the states WAITING in them, the first entry of the free
 # list (SPARE), the ENTRIES ever allocated, and the HIGHEST priority popped. A* also keeps the number of the GOAL that
-# it found, and its count of expansions (CLOSED).
-BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED = range(7)
+# it found, its count of expansions (CLOSED), and of the estimates that it computed (ESTIMATED). In a search from both
+# ends, MEETING is 1 more than the number of the state in which the best solution so far crosses to the other side.
+BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED, ESTIMATED, MEETING = range(9)
 # Indices into A*'s `limits`. It takes no solution that costs LIMIT and LIMIT_FRACTION or more, and ends at a priority
-# above LAST_PRIORITY. Priorities keep only the bits in PRIORITY_MASK.
-WEIGHT, LIMIT, LIMIT_FRACTION, LAST_PRIORITY, PRIORITY_MASK, MOST_SUCCESSORS, QUOTA = range(7)
+# above LAST_PRIORITY. Priorities keep only the bits in PRIORITY_MASK. The states with numbers below STALE may have been
+# queued under an earlier heuristic, so they are estimated again before they are expanded.
+WEIGHT, LIMIT, LIMIT_FRACTION, LAST_PRIORITY, PRIORITY_MASK, MOST_SUCCESSORS, STALE, QUOTA = range(8)
 UNIT = 4  # a priority is UNIT * cost + weight * estimate, so the heuristic can be weighted in quarters
 CACHED = 1024  # slots in the cache of buckets
 MOST_TOTAL = 1 << 58  # costs stay below this, so that priorities fit in a word
@@ -90,6 +93,14 @@ class BucketQueue(NamedTuple):
     cache: Ints  # the same pairs, by a hash of the priority
     entries: Halves  # pairs of a state's number and the next entry; they are numbered from 1, so that 0 ends a list
     control: Ints
+
+
+class Side(NamedTuple):
+    """The states that one best-first search has found."""
+
+    store: StateTable
+    costs: Ints  # for each state, twice the cost of the best known path to it, plus 1 once it has been expanded
+    fractions: Ints  # the fraction of that cost if costs are real; otherwise it is empty
 
 
 class ReversedGraph(NamedTuple):
@@ -152,7 +163,7 @@ def _descend(
             if control[TICKET] != control[PASSED] - 1:
                 continue
         copy(walk.stack, height * width, walk.path, at, width)
-        if moves.function and _is_on_path(walk, depth, width):  # rules have a bound on the depth instead
+        if (moves.function or moves.has_costs) and _is_on_path(walk, depth, width):  # else the bound limits the depth
             continue
         children = meets(goals, workspace, walk.path, at) if entry & 1 else 0
         if children > 0:
@@ -299,19 +310,34 @@ def _is_less(units: int, fraction: int, other_units: int, other_fraction: int) -
 
 
 @inlined
+def _meet(opposite: Side, hashed: Any, states: Words, at: int, cost: int, fraction: int, limits: Ints) -> bool:
+    """If the opposite search has this state, and the two paths make a better solution, lower the limit to its cost."""
+    number = probe(opposite.store, hashed, states, at, opposite.store.width)[1]
+    if number < 0:
+        return False
+    fraction += int_at(opposite.fractions, number) if len(opposite.fractions) else 0
+    cost += (int_at(opposite.costs, number) >> 1) + fraction // WHOLE_UNIT
+    fraction &= WHOLE_UNIT - 1
+    if not _is_less(cost, fraction, limits[LIMIT], limits[LIMIT_FRACTION]):
+        return False
+    limits[LIMIT], limits[LIMIT_FRACTION] = cost, fraction
+    return True
+
+
+@inlined
 def _best_first(
     moves: PackedMoves,
     goals: Guards,
-    store: StateTable,
+    side: Side,
+    opposite: Side,
     queue: BucketQueue,
-    costs: Ints,
-    fractions: Ints,
     estimates: Halves,
     workspace: Workspace,
     evidence: Evidence,
     limits: Ints,
     width: int,
 ) -> int:
+    store, costs, fractions = side.store, side.costs, side.fractions
     weight, most_successors, quota = limits[WEIGHT], limits[MOST_SUCCESSORS], limits[QUOTA]
     limit, limit_fraction, priority_mask = limits[LIMIT], limits[LIMIT_FRACTION], limits[PRIORITY_MASK]
     is_checked, is_real = len(estimates) > 0, len(fractions) > 0
@@ -329,6 +355,13 @@ def _best_first(
         parent_fraction = int_at(fractions, parent) if is_real else 0
         if priority > limits[LAST_PRIORITY]:
             return FINISHED
+        if parent < limits[STALE]:
+            new_h = estimate(moves.heuristic, workspace, store.states, parent * width)
+            queue.control[ESTIMATED] += 1
+            if new_h > parent_h:
+                if _is_less(cost + new_h, parent_fraction, limit, limit_fraction):
+                    push(queue, parent, UNIT * cost + weight * new_h)
+                continue
         if not _is_less(cost + max(parent_h, 0), parent_fraction, limit, limit_fraction):  # the limit has been lowered
             continue
         children = meets(goals, workspace, store.states, parent * width)
@@ -336,6 +369,9 @@ def _best_first(
             return FOUND
         if not children:
             children = successors(moves, workspace, store.states, parent * width, workspace.batch, 0, width)
+        if len(moves.renamings.steps):
+            for item in range(children):
+                rename(moves.renamings, workspace, workspace.batch, item * width, store.parents[:0])
         hash_batch(store, workspace, 0, children, width)
         for item in range(children):
             number = likely_number(store, word_at(workspace.hashes, item))
@@ -360,6 +396,7 @@ def _best_first(
             child_h = half_at(estimates, number) if is_checked and number >= 0 else TOO_HIGH_TO_KEEP
             if child_h == TOO_HIGH_TO_KEEP:
                 child_h = estimate(moves.heuristic, workspace, workspace.batch, to)
+                queue.control[ESTIMATED] += 1
             if child_h < 0:
                 children = -1
                 break
@@ -385,6 +422,8 @@ def _best_first(
             if is_real:
                 fractions[number] = fraction
             push(queue, number, (UNIT * spent + weight * child_h) & priority_mask)
+            if len(opposite.costs) and _meet(opposite, hashed, workspace.batch, to, spent, fraction, limits):
+                queue.control[MEETING] = number + 1
         if children < 0:
             push(queue, parent, priority)
             break
@@ -398,10 +437,9 @@ def _best_first(
 def best_first(
     moves: PackedMoves,
     goals: Guards,
-    store: StateTable,
+    side: Side,
+    opposite: Side,
     queue: BucketQueue,
-    costs: Ints,
-    fractions: Ints,
     estimates: Halves,
     workspace: Workspace,
     evidence: Evidence,
@@ -410,16 +448,14 @@ def best_first(
     """Continue A*. Returns FOUND, FINISHED, OVERFLOWED or PAUSED, the last also if the store or the queue is full.
 
     Args:
-        costs: for each state, twice the cost of the best known path to it, plus 1 once it has been expanded.
-        fractions: the fraction of that cost if costs are real. Otherwise it is empty.
+        opposite: the search from the other end. If there is none, its `costs` are empty.
         estimates: each state's estimate if the heuristic is to be checked. Otherwise it is empty.
         limits: the numbers from WEIGHT to QUOTA. The caller may lower a limit between calls.
     """
-    if store.width == 1:
-        return _best_first(moves, goals, store, queue, costs, fractions, estimates, workspace, evidence, limits, 1)
-    return _best_first(
-        moves, goals, store, queue, costs, fractions, estimates, workspace, evidence, limits, store.width
-    )
+    width = side.store.width
+    if width == 1:
+        return _best_first(moves, goals, side, opposite, queue, estimates, workspace, evidence, limits, 1)
+    return _best_first(moves, goals, side, opposite, queue, estimates, workspace, evidence, limits, width)
 
 
 @kernel

@@ -7,8 +7,8 @@ from puzzlekit.jit.driver.program import JitProgram
 from puzzlekit.jit.layout.forms import key_words
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.search.native.packed.kernels import Guards, PackedMoves, Workspace
-from puzzlekit.search.native.packed.packing import Packing, new_workspace
-from puzzlekit.search.native.packed.transitions import no_estimates
+from puzzlekit.search.native.packed.packing import new_workspace
+from puzzlekit.search.native.packed.transitions import no_moves
 from puzzlekit.support.arrays import Array
 
 # A kernel call may do what Python would do in this time, as at worst Python has to repeat all of it.
@@ -34,8 +34,7 @@ class CodeTransitions:
         self.most_successors = program.plan.most_successors
         successors_per_second = (program.sample.successors + 1) / (program.sample.seconds + 1e-6)
         self.quota = int(min(max(_PYTHON_SECONDS_PER_CALL * successors_per_second, _LEAST_QUOTA), _MOST_QUOTA))
-        packing = Packing(())
-        self._no_rules = PackedMoves(packing.guards(()), packing.effects(()), packing.images(()), no_estimates())
+        self._no_rules = no_moves()
 
     @property
     def moves(self) -> PackedMoves:

@@ -5,7 +5,8 @@ arrays. By convention `at` is the index of the first word of a state that is rea
 A *field* is a run of neighbouring variables, whose joint value indexes a lookup table.
 
 The symmetries of a group map a state to its *images*, which together are its *orbit*. The lexicographically least image
-is the *canonical state*, and is the only member of the orbit that a search stores.
+is the *canonical state*, and is the only member of the orbit that a search stores. A group that is too large to list is
+applied as `Renamings`.
 
 Successors, goal tests and estimates come either from tables that `packing` makes of a rule set, or from the puzzle's
 own compiled code, whose address is then in `function`. Compiled code returns a negative number when it cannot handle a
@@ -15,11 +16,15 @@ state. The kernel must then return, so that the search can *fall back to Python*
 from typing import Any, NamedTuple
 
 from puzzlekit.search.native.runtime.intrinsics import (
+    add_shorts,
     address_of,
     broadcast,
     byte_at,
     call_code,
+    greatest_short,
+    half_at,
     int_at,
+    last_short,
     load,
     lowest_bit,
     plus,
@@ -28,19 +33,24 @@ from puzzlekit.search.native.runtime.intrinsics import (
     store,
     word_at,
 )
-from puzzlekit.search.native.runtime.native import Bytes, I, Ints, U, Words, inlined
+from puzzlekit.search.native.runtime.native import Bytes, Halves, I, Ints, U, Words, inlined
 
 BATCH = 256  # states that are looked up together, so that their cache misses overlap
 DEAD = 255  # in a pattern database: no goal can be reached
 HOPELESS = 1 << 60  # the estimate of such a state
+PARTITIONS = 15  # the most that an estimate takes the greatest of
 
 
 class Guards(NamedTuple):
-    """A list of conditions on a state, as tables. A state meets the guards that all of its fields allow."""
+    """A list of conditions on a state, as tables. A state meets the guards that all of its fields allow.
+
+    If the guards are many, each bit set is followed by a *summary*, which has a bit for each word that is not 0.
+    """
 
     fields: Ints  # 4 numbers for each field: word, shift, mask, and the offset of its table in `allows`
     allows: Words  # for each value of each field, a bit set of the guards that allow the value
     words: int  # the length of such a bit set
+    summary_words: int = 0
     function: int = 0  # the address of a compiled test that replaces the tables, or 0
 
 
@@ -61,12 +71,40 @@ class Sums(NamedTuple):
     lanes: int
 
 
+class PartitionedTables(NamedTuple):
+    """The tables of several cost partitions, interleaved so that one lookup serves all the partitions.
+
+    An entry is a vector of 16 shorts: a distance for each partition, and then a flag that is 1 for a dead end.
+    """
+
+    places: Ints  # 3 numbers for each variable that a table reads: word, shift and mask
+    lookups: Halves  # for each table: its first entry, its number of variables, and for each its place and stride
+    entries: Words
+    unit: int  # what a distance of 1 stands for
+
+
+class Renamings(NamedTuple):
+    """Symmetries that are applied to a state for as long as one of them lowers it.
+
+    A *fact* is a variable's having a value, and its *rank* is its number here. Of two states, the lower has the fact of
+    the lowest rank that they do not share. The states of one orbit need not all end at the same state.
+    """
+
+    places: Ints  # 4 numbers for each variable: word, shift, mask, and where its values begin in `ranks`
+    ranks: Halves
+    facts: Halves  # for each rank: the variable and the value
+    images: Halves  # for each symmetry, the image of each rank
+    starts: Ints  # for each symmetry, its first step; and then the end of the last
+    steps: Halves  # for each variable that a symmetry changes: it, its source, and its lowest moved rank, ascending
+
+
 class Heuristic(NamedTuple):
-    """Additive pattern databases: the estimate is the greatest of several totals of entries, or 0 if none."""
+    """Pattern databases: the estimate is the greatest of several totals of entries, or 0 if there are none."""
 
     entries: Sums  # each lane computes the index of one entry in `table`
     ends: Ints  # for each total, the lane after its last
     table: Bytes  # all the databases, end to end
+    partitioned: PartitionedTables  # replaces those databases, if it has any tables
     function: int = 0  # the address of a compiled heuristic that replaces the tables, or 0
 
 
@@ -76,9 +114,12 @@ class PackedMoves(NamedTuple):
     guards: Guards  # one for each rule
     effects: Effects
     images: Sums  # a lane for each word of each symmetric image; no lanes if symmetry is not used
+    renamings: Renamings
     heuristic: Heuristic
+    costs: Ints  # of each rule, if `has_costs`
+    fractions: Ints  # of a unit, for each rule, if the costs are real
     function: int = 0  # the address of compiled code that replaces the guards and effects, or 0
-    has_costs: int = 0  # 1 if that code writes the costs of its moves to the workspace
+    has_costs: int = 0  # 1 if `successors` writes the costs of the moves to the workspace
 
 
 class Workspace(NamedTuple):
@@ -86,7 +127,7 @@ class Workspace(NamedTuple):
 
     batch: Words  # packed successors
     hashes: Words  # the hash of each state in the batch
-    rows: Ints  # the result of `find_rows`
+    rows: Ints  # the result of `find_rows`, or a state's values while it is renamed or estimated
     sums: Words  # the result of `add_up`
     control: Ints  # counters that outlive a call; each family of kernels names its own
     sources: Ints  # the number of the parent of each state in the batch
@@ -97,10 +138,11 @@ class Workspace(NamedTuple):
 @inlined
 def find_rows(guards: Guards, workspace: Workspace, states: Words, at: int) -> None:
     """Store in the workspace's `rows`, for each field of the state, where its bit set is in `guards.allows`."""
+    row_words = guards.words + guards.summary_words
     for field in range(len(guards.fields) >> 2):
         packed = word_at(states, at + int_at(guards.fields, 4 * field))
         value = I(packed >> U(int_at(guards.fields, 4 * field + 1))) & int_at(guards.fields, 4 * field + 2)
-        put(workspace.rows, field, int_at(guards.fields, 4 * field + 3) + value * guards.words)
+        put(workspace.rows, field, int_at(guards.fields, 4 * field + 3) + value * row_words)
 
 
 @inlined
@@ -131,6 +173,32 @@ def fire(effects: Effects, rule: int, states: Words, at: int, batch: Words, to: 
 
 
 @inlined
+def _fire_enabled(
+    moves: PackedMoves,
+    workspace: Workspace,
+    word: int,
+    states: Words,
+    at: int,
+    batch: Words,
+    to: int,
+    count: int,
+    width: int,
+) -> int:
+    """Add the successors by one word of rules to the `count` that are written already. Returns the new count."""
+    enabled = enabled_in(moves.guards, workspace, word)
+    while enabled:
+        rule = 64 * word + lowest_bit(enabled)
+        fire(moves.effects, rule, states, at, batch, to + count * width, width)
+        if moves.has_costs:
+            put(workspace.costs, count, int_at(moves.costs, rule))
+            if len(moves.fractions):
+                put(workspace.costs, len(moves.fractions) + count, int_at(moves.fractions, rule))
+        enabled &= enabled - U(1)
+        count += 1
+    return count
+
+
+@inlined
 def successors(
     moves: PackedMoves, workspace: Workspace, states: Words, at: int, batch: Words, to: int, width: int
 ) -> Any:
@@ -139,12 +207,15 @@ def successors(
         return call_code(moves.function, address_of(states, at), address_of(batch, to), workspace.scratch)
     find_rows(moves.guards, workspace, states, at)
     count = 0
-    for word in range(moves.guards.words):
-        enabled = enabled_in(moves.guards, workspace, word)
-        while enabled:
-            fire(moves.effects, 64 * word + lowest_bit(enabled), states, at, batch, to + count * width, width)
-            enabled &= enabled - U(1)
-            count += 1
+    if not moves.guards.summary_words:
+        for word in range(moves.guards.words):
+            count = _fire_enabled(moves, workspace, word, states, at, batch, to, count, width)
+    for part in range(moves.guards.summary_words):
+        candidates = enabled_in(moves.guards, workspace, moves.guards.words + part)
+        while candidates:
+            word = 64 * part + lowest_bit(candidates)
+            count = _fire_enabled(moves, workspace, word, states, at, batch, to, count, width)
+            candidates &= candidates - U(1)
     return count
 
 
@@ -213,10 +284,96 @@ def orbit_size(images: Sums, workspace: Workspace, states: Words, at: int, width
 
 
 @inlined
+def _read_ranks(renamings: Renamings, ranks: Ints, states: Words, at: int) -> None:
+    places = renamings.places
+    for variable in range(len(places) >> 2):
+        packed = word_at(states, at + int_at(places, 4 * variable))
+        value = I(packed >> U(int_at(places, 4 * variable + 1))) & int_at(places, 4 * variable + 2)
+        put(ranks, variable, half_at(renamings.ranks, int_at(places, 4 * variable + 3) + value))
+
+
+@inlined
+def _change_by(renamings: Renamings, symmetry: int, ranks: Ints) -> Any:
+    """Return a number that is negative if the symmetry lowers the state with these ranks, and 0 if it fixes it."""
+    steps, images = renamings.steps, symmetry * len(renamings.ranks)
+    lowest_gained = lowest_lost = len(renamings.ranks)
+    for step in range(int_at(renamings.starts, symmetry), int_at(renamings.starts, symmetry + 1)):
+        if half_at(steps, 3 * step + 2) > min(lowest_gained, lowest_lost):
+            break
+        old = int_at(ranks, half_at(steps, 3 * step))
+        new = half_at(renamings.images, images + int_at(ranks, half_at(steps, 3 * step + 1)))
+        if old != new:
+            lowest_gained, lowest_lost = min(lowest_gained, new), min(lowest_lost, old)
+    return lowest_gained - lowest_lost
+
+
+@inlined
+def _apply(renamings: Renamings, symmetry: int, ranks: Ints, states: Words, at: int) -> None:
+    """Replace the state, both packed and as ranks, by its image. The second half of `ranks` is scratch space."""
+    steps, places, images = renamings.steps, renamings.places, symmetry * len(renamings.ranks)
+    first, end, spare = int_at(renamings.starts, symmetry), int_at(renamings.starts, symmetry + 1), len(places) >> 2
+    for step in range(first, end):
+        new = half_at(renamings.images, images + int_at(ranks, half_at(steps, 3 * step + 1)))
+        put(ranks, spare + step - first, new)
+    for step in range(first, end):
+        variable, new = half_at(steps, 3 * step), int_at(ranks, spare + step - first)
+        difference = half_at(renamings.facts, 2 * new + 1) ^ half_at(renamings.facts, 2 * int_at(ranks, variable) + 1)
+        word = at + int_at(places, 4 * variable)
+        put(states, word, word_at(states, word) ^ U(difference) << U(int_at(places, 4 * variable + 1)))
+        put(ranks, variable, new)
+
+
+@inlined
+def rename(renamings: Renamings, workspace: Workspace, states: Words, at: int, traced: Halves) -> None:
+    """Lower a state in place, until no symmetry can. The ranks in `traced` are renamed along with it.
+
+    After a success it tries the symmetry before. So the swaps of neighbouring objects act as an insertion sort.
+    """
+    _read_ranks(renamings, workspace.rows, states, at)
+    count = len(renamings.starts) - 1
+    symmetry = failures = 0
+    while failures < count:
+        if _change_by(renamings, symmetry, workspace.rows) < 0:
+            _apply(renamings, symmetry, workspace.rows, states, at)
+            for item in range(len(traced)):
+                traced[item] = renamings.images[symmetry * len(renamings.ranks) + I(traced[item])]
+            symmetry, failures = max(symmetry - 1, 0), 0
+        else:
+            symmetry, failures = symmetry + 1 if symmetry + 1 < count else 0, failures + 1
+
+
+@inlined
+def mark_fixing(renamings: Renamings, workspace: Workspace, states: Words, at: int, marks: Bytes, to: int) -> None:
+    """Write a flag for each symmetry, which says whether it leaves the state as it is."""
+    _read_ranks(renamings, workspace.rows, states, at)
+    for symmetry in range(len(renamings.starts) - 1):
+        marks[to + symmetry] = _change_by(renamings, symmetry, workspace.rows) == 0
+
+
+@inlined
+def _partitioned_estimate(tables: PartitionedTables, values: Ints, states: Words, at: int) -> Any:
+    places, lookups = tables.places, tables.lookups
+    for place in range(len(places) // 3):
+        packed = word_at(states, at + int_at(places, 3 * place))
+        put(values, place, I(packed >> U(int_at(places, 3 * place + 1))) & int_at(places, 3 * place + 2))
+    totals, cursor = broadcast(0), 0
+    while cursor < len(lookups):
+        entry, end = half_at(lookups, cursor), cursor + 2 + 2 * half_at(lookups, cursor + 1)
+        cursor += 2
+        while cursor < end:
+            entry += int_at(values, half_at(lookups, cursor)) * half_at(lookups, cursor + 1)
+            cursor += 2
+        totals = add_shorts(totals, load(tables.entries, 4 * entry))
+    return HOPELESS if last_short(totals) else greatest_short(totals) * tables.unit
+
+
+@inlined
 def estimate(heuristic: Heuristic, workspace: Workspace, states: Words, at: int) -> Any:
     """Return the state's estimate, HOPELESS for a dead end, or a negative number for a fallback."""
     if heuristic.function:
         return call_code(heuristic.function, address_of(states, at), 0, workspace.scratch)
+    if len(heuristic.partitioned.lookups):
+        return _partitioned_estimate(heuristic.partitioned, workspace.rows, states, at)
     add_up(heuristic.entries, workspace, states, at)
     best, largest_entry, lane = 0, 0, 0
     for total in range(len(heuristic.ends)):

@@ -3,21 +3,23 @@
 Variables become bit fields, guards become lookup tables of bit sets, and effects become masks, rotations and lookups.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, Rule, allowed, members
 from puzzlekit.rules.symmetry import Symmetry
 from puzzlekit.search.native.packed.kernels import BATCH, Effects, Guards, Sums, Workspace
-from puzzlekit.search.native.packed.rule_tables import guard_table, sum_table
+from puzzlekit.search.native.packed.rule_tables import joint_table, sum_table, value_tables, with_summaries
 from puzzlekit.support.arrays import Array, aligned, zeros
+from puzzlekit.support.limits.budget import Budget
+from puzzlekit.support.numbering import numbered
 
-_ONES = (1 << 64) - 1
 # A field of n bits has a table of 2**n rows. Fields are wide only where the rows are short.
 _NARROW_FIELD_BITS = 8
 _WIDE_FIELD_BITS = 12
 _FEW_GUARDS = 128
+_MANY_GUARDS = 512  # beyond this, summaries spare a state most words of the bit sets
 
 
 def new_workspace(width: int, most_successors: int, *, rows: int = 0, lanes: int = 0, scratch: int = 0) -> Workspace:
@@ -81,11 +83,16 @@ class Packing:
 
     def worker(self, rules: int, lanes: int) -> Workspace:
         """Return a workspace for so many rules, and for sums of so many lanes."""
-        return new_workspace(self.width, rules, rows=len(self.sizes) + 1, lanes=lanes + 4)
+        return new_workspace(self.width, rules, rows=2 * len(self.sizes) + 1, lanes=lanes + 4)
 
-    def _guard_fields(self, guards: Sequence[Guard]) -> list[list[int]]:
-        most_bits = _WIDE_FIELD_BITS if len(guards) <= _FEW_GUARDS else _NARROW_FIELD_BITS
-        return self._fields({variable for guard in guards for variable in guard}, most_bits)
+    def place(self, variable: int) -> tuple[int, int, int]:
+        """Return the word, the shift and the mask by which a kernel reads a variable."""
+        return *self.places[variable], self._mask(variable)
+
+    def _guard_fields(self, tested: Iterable[int], count: int) -> list[list[int]]:
+        if count <= _FEW_GUARDS:
+            return self._fields(tested, _WIDE_FIELD_BITS)
+        return self._fields(tested, _NARROW_FIELD_BITS)
 
     def _fields(self, variables: Iterable[int], most_bits: int) -> list[list[int]]:
         """Cover the variables with fields: runs of neighbours in one word. There is always at least one field."""
@@ -102,21 +109,27 @@ class Packing:
     def _field_place(self, field: Sequence[int]) -> tuple[int, int]:
         return self.places[field[0]] if field else (0, 0)
 
-    def table_bytes(self, guards: Sequence[Guard]) -> int:
-        """Return about how many bytes the tables for these guards take."""
-        rows = sum(1 << sum(self.bits[variable] for variable in field) for field in self._guard_fields(guards))
-        return rows * (len(guards) // 8 + 8)
-
-    def guards(self, guards: Sequence[Guard]) -> Guards:
+    def guards(self, guards: Sequence[Guard], budget: Budget | None = None) -> Guards:
         """Return the tables by which the kernels find all the guards that hold in a state."""
+        return self.guards_from(value_tables(guards, self.sizes), len(guards), budget)
+
+    def guards_from(self, by_value: Mapping[int, Array], count: int, budget: Budget | None) -> Guards:
+        """As `guards`, from the `value_tables` of so many guards."""
+        words = -(-count // 64)
+        tested_fields = self._guard_fields(by_value, count)
+        if budget:  # the tables are copied twice while they are built
+            rows = sum(1 << sum(self.bits[variable] for variable in field) for field in tested_fields)
+            budget.reserve(3 * rows * 8 * (words + 1))
         fields, tables = [], []
         offset = 0
-        for field in self._guard_fields(guards):
-            table = guard_table(guards, field, [1 << self.bits[variable] for variable in field])
+        for field in tested_fields:
+            table = joint_table(by_value, field, [1 << self.bits[variable] for variable in field], count)
+            if count > _MANY_GUARDS:
+                table = with_summaries(table)
             fields.append((*self._field_place(field), len(table) - 1, offset))
             tables.append(table.ravel())
             offset += table.size
-        return Guards(aligned(fields, np.int64), aligned(np.concatenate(tables)), words=-(-len(guards) // 64))
+        return Guards(aligned(fields, np.int64), aligned(np.concatenate(tables)), words, table.shape[1] - words)
 
     def sums(self, terms: Sequence[Sequence[Sequence[int]]]) -> Sums:
         """Return the tables by which the kernels add up, for each lane, `terms[lane][variable][value]` of a state."""
@@ -152,23 +165,18 @@ class Packing:
 
     def effects(self, rules: Sequence[Rule]) -> Effects:
         """Return the tables by which the kernels apply each rule."""
-        masks: list[tuple[int, int]] = []
-        spans: list[int] = []
+        step_counts = np.zeros((len(rules), self.width, 2), np.int64)  # of copies, and of lookups
         steps: list[tuple[int, int, int, int]] = []
         tables: list[int] = []
         offsets: dict[tuple[tuple[int, ...], int], int] = {}  # in `tables`, by an effect's table and its target's shift
-        for guard, effects, *_ in rules:
-            for word in range(self.width):
-                kept_bits, set_bits = _ONES, 0
+        for number, (guard, effects, *_) in enumerate(rules):
+            reading = [effect for effect in effects if effect.source != CONSTANT]
+            for word in range(self.width if reading else 0):
                 lookups = []
                 copies: dict[tuple[int, int], int] = {}  # masks by source word and rotation; each takes one step
-                for target, source, table in effects:
+                for target, source, table in reading:
                     target_word, shift = self.places[target]
                     if target_word != word:
-                        continue
-                    kept_bits &= ~(self._mask(target) << shift)
-                    if source == CONSTANT:
-                        set_bits |= table[0] << shift
                         continue
                     source_word, source_shift = self.places[source]
                     is_copy = all(table[value] == value for value in members(allowed(guard, source, self.sizes)))
@@ -180,11 +188,26 @@ class Packing:
                         offsets[table, shift] = len(tables)
                         tables += [value << shift for value in table]
                     lookups.append((source_word, -source_shift % 64, self._mask(source), offsets[table, shift]))
-                masks.append((kept_bits, set_bits))
-                spans += [len(steps), len(steps) + len(copies)]
+                step_counts[number, word] = len(copies), len(lookups)
                 steps += [(*key, mask, 0) for key, mask in copies.items()]
                 steps += lookups
-        return Effects(aligned(masks), aligned([*spans, len(steps)], np.int64), aligned(steps), aligned(tables))
+        spans = np.concatenate([[0], np.cumsum(step_counts)])
+        return Effects(aligned(self._masks(rules)), aligned(spans, np.int64), aligned(steps), aligned(tables))
+
+    def _masks(self, rules: Sequence[Rule]) -> Array:
+        """For each rule and word: the bits that no effect writes, and the bits that the constant effects set."""
+        effects = numbered([rule.effects for rule in rules])
+        words = np.array([self.places[effect.target][0] for effect in effects.distinct], np.int64)
+        bits = np.zeros((len(effects.distinct), 2), np.uint64)
+        for number, (target, source, table) in enumerate(effects.distinct):
+            shift = self.places[target][1]
+            bits[number] = self._mask(target) << shift, table[0] << shift if source == CONSTANT else 0
+        masks = np.zeros((len(rules) * self.width, 2), np.uint64)
+        rows = effects.owners * self.width + words[effects.numbers]
+        for column in 0, 1:
+            np.add.at(masks[:, column], rows, bits[effects.numbers, column])  # no two effects share a bit
+        masks[:, 0] = ~masks[:, 0]
+        return masks
 
     def _mask(self, variable: int) -> int:
         return (1 << self.bits[variable]) - 1

@@ -1,12 +1,23 @@
 """A puzzle's successors and goal test as the kernels on packed states take them, and their version for rule sets."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
 
 from puzzlekit.rules.rule_set import Code, Guard, RuleSet
 from puzzlekit.rules.symmetry import Symmetry
-from puzzlekit.search.native.packed.kernels import Guards, Heuristic, PackedMoves, Workspace
+from puzzlekit.search.native.packed.kernels import (
+    Guards,
+    Heuristic,
+    PackedMoves,
+    PartitionedTables,
+    Renamings,
+    Workspace,
+)
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.rule_costs import CostScale
 from puzzlekit.support.arrays import Array, zeros
 from puzzlekit.support.limits.budget import Budget
 
@@ -51,7 +62,13 @@ class Transitions(Protocol):
 
 
 class RuleTransitions:
-    """The transitions of a rule set. With a `group` of symmetries, they generate canonical states only."""
+    """The transitions of a list of rules. With symmetries, the searches store canonical states only.
+
+    Args:
+        group: all the symmetries of a small group. A large one is given to `use` instead.
+        scale: for the rules' costs, if these count.
+        guards: tables that replace those of the rules' own guards.
+    """
 
     def __init__(
         self,
@@ -59,7 +76,9 @@ class RuleTransitions:
         goals: Sequence[Guard],
         budget: Budget,
         group: Sequence[Symmetry] = (),
-        heuristic: Heuristic | None = None,
+        *,
+        scale: CostScale | None = None,
+        guards: Guards | None = None,
     ) -> None:
         packing = Packing(rules.sizes)
         self.packing = packing
@@ -68,21 +87,36 @@ class RuleTransitions:
         self.width = self.key_width = packing.width
         self.most_successors = len(rules.rules)
         self.quota = _QUOTA
-        guards = [rule.guard for rule in rules.rules]
-        table_bytes = packing.table_bytes(guards) + packing.table_bytes(goals)
-        budget.reserve(3 * table_bytes)  # the tables are copied twice while they are built
-        heuristic = heuristic or no_estimates()
-        images = packing.images(group if len(group) > 1 else ())
-        self.moves = PackedMoves(packing.guards(guards), packing.effects(rules.rules), images, heuristic)
-        self.goals = packing.guards(goals)
+        self.moves = no_moves()._replace(
+            guards=guards or packing.guards([rule.guard for rule in rules.rules], budget),
+            effects=packing.effects(rules.rules),
+        )
+        if len(group) > 1:
+            self.use(images=packing.images(group))
+        if scale:
+            self.use(costs=scale.whole_parts(rules.rules), fractions=scale.fractions(rules.rules), has_costs=1)
+        self.goals = packing.guards(goals, budget)
+
+    def use(self, **parts: Any) -> None:
+        """Replace some parts of `moves`, such as the heuristic."""
+        self.moves = self.moves._replace(**parts)
 
     def worker(self) -> Workspace:
-        return self.packing.worker(self.most_successors, max(1024 * self.width, self.moves.heuristic.entries.lanes))
+        worker = self.packing.worker(self.most_successors, max(1024 * self.width, self.moves.heuristic.entries.lanes))
+        if len(self.moves.fractions):
+            return worker._replace(costs=zeros(2 * self.most_successors, np.int64))
+        return worker
 
     def attend(self, workers: Sequence[Workspace], upcoming: Sequence[Array], expanded: int) -> bool:
         return False
 
 
-def no_estimates() -> Heuristic:
-    """Return the heuristic that is 0 for every state."""
-    return Heuristic(Packing(()).sums([]), zeros(0, "int64"), zeros(0, "uint8"))
+@cache
+def no_moves() -> PackedMoves:
+    """Return the moves of no rules, with no symmetries, no costs, and an estimate of 0 for every state."""
+    packing = Packing(())
+    ints, halves = np.zeros(0, np.int64), np.zeros(0, np.uint32)
+    renamings = Renamings(ints, halves, halves, halves, np.zeros(1, np.int64), halves)
+    partitioned = PartitionedTables(ints, halves, np.zeros(0, np.uint64), 1)
+    heuristic = Heuristic(packing.sums([]), ints, np.zeros(0, np.uint8), partitioned)
+    return PackedMoves(packing.guards(()), packing.effects(()), packing.images(()), renamings, heuristic, ints, ints)

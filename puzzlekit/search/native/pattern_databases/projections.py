@@ -21,6 +21,7 @@ from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.native.heuristic import kernels
 from puzzlekit.search.native.packed.kernels import Heuristic
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.transitions import no_moves
 from puzzlekit.search.native.pattern_databases.builders import projection
 from puzzlekit.search.native.pattern_databases.collection import (
     BuildCounts,
@@ -193,7 +194,8 @@ class Projections:
         packing = Packing(self._problem.rules.sizes)
         summary = self._collection.describe(additive=is_additive, symmetries=len(symmetries))
         description = f"{summary} ({self._collection.describe_building(BuildCounts())})"
-        return ProjectionHeuristic(Heuristic(packing.sums(lookups), run_ends, array), is_additive, description, packing)
+        arrays = no_moves().heuristic._replace(entries=packing.sums(lookups), ends=run_ends, table=array)
+        return ProjectionHeuristic(arrays, is_additive, description, packing)
 
     @cached_property
     def _symmetries(self) -> Sequence[Symmetry]:

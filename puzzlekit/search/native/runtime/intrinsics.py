@@ -1,7 +1,8 @@
 """Machine operations that kernels need and numba lacks: 256-bit vectors, atomics, prefetching and unchecked access.
 
 Each function here emits the LLVM IR of one operation, which LLVM lowers for any processor. A kernel calls the operation
-without the `builder` argument. A vector has four lanes of 64 bits, a word has 64 bits, and a half has 32.
+without the `builder` argument. A vector has four lanes of 64 bits, a word has 64 bits, a half has 32, and
+a short has 16.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,7 @@ _I32 = ir.IntType(32)
 I64 = ir.IntType(64)
 LANES = ir.VectorType(I64, 4)
 _OCTETS = ir.VectorType(_I8, 32)
+_SHORTS = ir.VectorType(ir.IntType(16), 16)
 
 # The names of the types that operations take and return.
 _VECTOR = "vector"
@@ -127,6 +129,24 @@ def lane_sum(builder: Any, vector: Any) -> Any:
     return _call(builder, "llvm.vector.reduce.add.v4i64", I64, vector)
 
 
+@_operation(_VECTOR, _VECTOR, _VECTOR)
+def add_shorts(builder: Any, a: Any, b: Any) -> Any:
+    """Adds sixteen pairs of shorts. A sum that does not fit becomes the greatest short."""
+    shorts = builder.bitcast(a, _SHORTS), builder.bitcast(b, _SHORTS)
+    return builder.bitcast(_call(builder, "llvm.uadd.sat.v16i16", _SHORTS, *shorts), LANES)
+
+
+@_operation(_INDEX, _VECTOR)
+def greatest_short(builder: Any, vector: Any) -> Any:
+    shorts = builder.bitcast(vector, _SHORTS)
+    return builder.zext(_call(builder, "llvm.vector.reduce.umax.v16i16", _SHORTS.element, shorts), I64)
+
+
+@_operation(_INDEX, _VECTOR)
+def last_short(builder: Any, vector: Any) -> Any:
+    return builder.zext(builder.extract_element(builder.bitcast(vector, _SHORTS), _I32(15)), I64)
+
+
 @_operation(_INDEX, _WORD)
 def lowest_bit(builder: Any, word: Any) -> Any:
     """The position of the lowest set bit. The word must not be zero."""
@@ -190,6 +210,11 @@ def put_byte_at_address(builder: Any, address: Any, value: Any) -> None:
 @_operation(_INDEX, None, _INDEX)
 def half_at(builder: Any, data: Any, index: Any) -> Any:
     return builder.zext(builder.load(builder.gep(data, [index])), I64)
+
+
+@_operation("void", None, _INDEX, _INDEX)
+def put_half(builder: Any, data: Any, index: Any, value: Any) -> None:
+    builder.store(builder.trunc(value, _I32), builder.gep(data, [index]))
 
 
 @_operation(_INDEX, _WORD)

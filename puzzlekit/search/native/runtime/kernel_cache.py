@@ -25,6 +25,8 @@ FAMILIES = {
     "sparse": "stores.sparse",
     "ranked": "stores.ranked",
     "heuristic": "heuristic",
+    "facts": "facts",
+    "partitioning": "partitioning",
     "checksum": "pattern_databases",
     "pattern-building": "pattern_databases.builders",
     "piece": "algorithms.piece_idastar",

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from fractions import Fraction
-from math import ceil, inf, log
+from math import ceil, log
 from typing import Any
 
 import attrs
@@ -19,7 +18,6 @@ from puzzlekit.jit.driver.program import Impure, JitProgram, Replanned
 from puzzlekit.jit.layout.bulk_unpacking import unpack_rows
 from puzzlekit.jit.layout.fields import LayoutField, LayoutOverflow
 from puzzlekit.jit.layout.forms import reason_not_to_count
-from puzzlekit.model.costs import bound_from, units
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.rules.symmetry import Symmetry
@@ -29,9 +27,8 @@ from puzzlekit.search.hints.trust import trust_heuristic, trust_predecessors
 from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.heuristic.hint_checks import CodeEstimateChecks, check_inverses
-from puzzlekit.search.native.heuristic.kernels import WHOLE_UNIT
 from puzzlekit.search.native.packed.code_transitions import CodeTransitions
-from puzzlekit.search.native.packed.kernels import HOPELESS, Guards
+from puzzlekit.search.native.packed.kernels import Guards
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.native.spaces import kept_code
 from puzzlekit.search.native.spaces.kept_code import KeptProgram, Purpose
@@ -261,7 +258,8 @@ class CodeSpace(Space):
         self.has_real_costs = program.plan.has_real_costs
         if self.has_real_costs:
             self.usual_costs = self.in_units(min(filter(None, sample.costs))), self.in_units(max(sample.costs))
-        self._has_float_costs = any(isinstance(cost, float) for cost in sample.costs)
+        is_power_of_two = self.scale.bit_count() == 1
+        self.has_rounded_costs = not is_power_of_two and any(isinstance(cost, float) for cost in sample.costs)
         if inverse_probe:
             self.goals = [program.pack(attempt.task.goal)]
             self.needs_path = True  # only the path can show that `predecessors` invented one of its steps
@@ -308,27 +306,6 @@ class CodeSpace(Space):
             probe.walk_from([attempt.task.goal], backward=True, walks=_WALKS_FROM_ENDS)
         attempt.explanation += probe.conclude(attempt.question, states)
         return route
-
-    def in_units(self, cost: float) -> int:
-        if cost == inf:
-            return HOPELESS
-        exact = Fraction(units(cost)) / units(1) * self.scale  # from the units of `model.costs` to this space's
-        # A total of floats is only nearly the sum of the fractions that its terms stand for.
-        is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
-        return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
-
-    def with_fraction(self, cost: float) -> tuple[int, int]:
-        if cost == inf or not self.has_real_costs:
-            return super().with_fraction(cost)
-        exact = Fraction(units(cost)) / units(1) * self.scale
-        return divmod(min(ceil(exact * WHOLE_UNIT), HOPELESS * WHOLE_UNIT), WHOLE_UNIT)
-
-    def lower_bound(self, total: int) -> float:
-        exact = Fraction(units(total), self.scale)
-        is_power_of_two = self.scale.bit_count() == 1
-        if self._has_float_costs and not is_power_of_two:  # then each float may be a little below its fraction
-            exact -= exact / (1 << 50)
-        return bound_from(exact)
 
 
 class _HashTables(Stores):

@@ -3,8 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+from puzzlekit.rules.abstractions import suits_large_databases
+from puzzlekit.search.analyses import problem_for
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.spaces.space import Answer, Needs, Space
+
+
+def _suits_reduction(attempt: Attempt, needs: Needs) -> bool:
+    """Whether it is a search for a cheapest route that is not better served by a few large pattern databases."""
+    if attempt.question.kind != "route" or not needs.costs:
+        return False
+    if needs.starts_small or not needs.estimates:
+        return True
+    return not suits_large_databases(problem_for(attempt.job, attempt.question.start))
 
 
 def in_space(attempt: Attempt, needs: Needs, work: Callable[[Space], Answer], saved_layout: Any = None) -> Answer:
@@ -14,6 +25,10 @@ def in_space(attempt: Attempt, needs: Needs, work: Callable[[Space], Answer], sa
     `saved_layout` is for resuming a search over compiled code on disk.
     """
     # Each kind of space is slow to import, and most calls need only one.
+    if attempt.source == "rules" and _suits_reduction(attempt, needs):
+        from puzzlekit.search.native.spaces.reduced import ReducedSpace
+
+        return work(ReducedSpace(attempt, needs))
     if attempt.source == "rules":
         from puzzlekit.search.native.spaces.rules import RuleSpace
 

@@ -10,13 +10,15 @@ from contextlib import suppress
 from math import inf, prod
 from typing import Any, Literal, NamedTuple
 
+from puzzlekit.rules.generators import fixing
 from puzzlekit.rules.pieces.groups import Group, can_rank_group, entries, in_ranking_order
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.pieces.turning import turning_pieces
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code, Guard, RuleSet
-from puzzlekit.rules.symmetry import Symmetry, identity, mirror, stabiliser
+from puzzlekit.rules.symmetry import MOST_SYMMETRIES, Symmetry, identity, mirror, stabiliser
 from puzzlekit.search.method import Attempt
+from puzzlekit.search.native.packed.packing import Packing
 from puzzlekit.search.native.packed.transitions import RuleTransitions
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.native.spaces.space import Answer, Keeps, Stores
@@ -24,6 +26,7 @@ from puzzlekit.search.native.stores.dense.layout import BLOCK, BitmapLayout
 from puzzlekit.search.native.stores.dense.search import ALL_PLANES, DenseSearch, fixed_bytes, page_bytes
 from puzzlekit.search.native.stores.layered_search import Hit, LayeredSearch, Outgrown
 from puzzlekit.search.native.stores.paths import descend, walk_back
+from puzzlekit.search.native.stores.sparse.renamer import Renamer
 from puzzlekit.search.native.stores.sparse.search import SparseSearch
 from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import LimitReached
@@ -32,6 +35,7 @@ PINNED: str | None = None  # tests set this to insist on one form
 _SMALL_BYTES = 1 << 24  # bitmaps this small are cheap, however empty they stay
 _CROWDED = 8  # states in a block of the bitmaps, from which they beat a hash table
 _RANKS_PER_BYTE = 4
+_LARGE_GROUP = 20  # a smaller group of listed symmetries cannot have been cut short among interchangeable objects
 
 
 class StoreForm(NamedTuple):
@@ -72,6 +76,8 @@ class RuleStores(Stores):
 
     def _forms(self) -> list[StoreForm]:
         """The forms to try in turn. A hash table gives way when it has a fraction of the next form's fixed size."""
+        if self._renamer:
+            return [StoreForm("sparse")]
         saved = self._checkpoint.form if self._checkpoint else None
         wanted = PINNED or saved
         rank_bytes = self._rank_bytes()
@@ -154,6 +160,24 @@ class RuleStores(Stores):
     def _can_apply(self, symmetry: Symmetry) -> bool:
         return self.form.name != "dense" or self._layout.keeps(symmetry)
 
+    def _stabiliser(self, seed: Code) -> list[Symmetry]:
+        if seed not in self._stabilisers:  # a symmetry of the rules is one of the reversed rules too
+            self._stabilisers[seed] = stabiliser(self._problem.rules, seed, self._budget.tick)
+        return self._stabilisers[seed]
+
+    @cached_property
+    def _renamer(self) -> Renamer | None:
+        """For interchangeable objects, if they give far more symmetries than can be listed."""
+        problem, rules = self._problem, self._problem.rules
+        if not self._symmetric or self._checkpoint or PINNED not in (None, "sparse") or rules.faults:
+            return None
+        if rules.reversed is None or len(self._stabiliser(problem.start)) < _LARGE_GROUP:
+            return None
+        goals = rules.goals if self._attempt.question.kind == "route" else None
+        generators = fixing(rules, problem.start, goals or (), self._budget.tick)
+        renamer = Renamer.of_objects(Packing(rules.sizes), generators)
+        return renamer if renamer and renamer.order and renamer.order > 2 * MOST_SYMMETRIES else None
+
     def group(self, seeds: Sequence[Code]) -> list[Symmetry]:
         """The symmetries that a search from these states uses. The identity is always among them."""
         rules, form = self._problem.rules, self.form.name
@@ -162,14 +186,11 @@ class RuleStores(Stores):
         can_use_symmetry = self._symmetric and len(seeds) == 1 and (form != "dense" or self._layout.local)
         if not can_use_symmetry or rules.reversed is None:
             return [identity(rules.sizes)]
-        seed = seeds[0]
-        if seed not in self._stabilisers:  # a symmetry of the rules is one of the reversed rules too
-            self._stabilisers[seed] = stabiliser(rules, seed, self._budget.tick)
-        return list(filter(self._can_apply, self._stabilisers[seed]))
+        return list(filter(self._can_apply, self._stabiliser(seeds[0])))
 
     def mirror(self) -> Symmetry | None:
         problem = self._problem
-        if not problem.goals or len(problem.goals) > 1:
+        if not problem.goals or len(problem.goals) > 1 or self._renamer:
             return None
         symmetry = mirror(problem.rules, problem.start, problem.goals[0], self._budget.tick)
         return symmetry if symmetry and self._can_apply(symmetry) else None
@@ -194,19 +215,25 @@ class RuleStores(Stores):
         budget, explain = self._budget, self._attempt.explanation.append
         kernel_cache.load(budget, self.form.name)
         room = budget.room() if room is None else min(room, budget.room())
-        group = self.group(seeds)
+        renamer = self._renamer
+        group = [identity(rules.sizes)] if renamer else self.group(seeds)
         if len(group) > 1:
             explain(f"{len(group)} symmetries keep the rules and the state where a search begins.")
         watched = with_images(watched, group)
         if self.form.name == "sparse":
             forgets = self._keeps == "nothing" and rules.reversible
             explain(f"A search began with packed states in a hash table{', keeping three layers' if forgets else ''}.")
+            transitions = RuleTransitions(rules, watched, budget, group)
+            if renamer:
+                explain(f"{renamer}.")
+                transitions.use(renamings=renamer.raw)
             return SparseSearch(
-                RuleTransitions(rules, watched, budget, group),
+                transitions,
                 seeds,
                 budget,
                 room,
                 group=group,
+                renamer=renamer,
                 test=self._is_goal if self._tests_goals_in_python else None,
                 most_bytes=self.form.most_bytes,
                 forgets=forgets,

@@ -12,10 +12,11 @@ from puzzlekit.search.faults import confirm_goal, raise_fault
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards, Sums, Workspace
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.rule_costs import CostScale, scale_of
 from puzzlekit.search.native.packed.transitions import RuleTransitions
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.native.spaces.rule_stores import RuleStores
-from puzzlekit.search.native.spaces.space import Guide, Keeps, Needs, Space
+from puzzlekit.search.native.spaces.space import Guide, Keeps, Needs, Sharpener, Space
 from puzzlekit.search.native.stores.layered_search import LayeredSearch
 from puzzlekit.search.native.stores.paths import FoundSolution, route_of
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
@@ -33,7 +34,7 @@ def _problem_of(attempt: Attempt) -> Problem:
     if question.kind == "route":
         return problem_for(job, question.start)
     # Simplified rules hold only for states with the start's tokens, and a table may be asked about any state.
-    rules = job.rules()
+    rules = job.rules() if question.kind in ("table", "listing") else job.rules().without_costs
     return Problem(rules, rules.encode(question.start), job.budget.tick, simplified=question.kind == "layers")
 
 
@@ -46,8 +47,7 @@ class RuleSpace(Space):
         self.problem = problem = problem or _problem_of(attempt)
         self.start = problem.start
         self.branching = len(problem.rules.rules)
-        if needs.costs and problem.rules.has_costs:
-            raise EngineDeclined("its moves have costs")
+        self.cost_scale = self._use_costs() if needs.costs and attempt.task.has_costs else None
         if needs.estimates and problem.obstacle_to_shortcuts:
             raise EngineDeclined(problem.obstacle_to_shortcuts)
         if needs.predecessors:
@@ -57,6 +57,19 @@ class RuleSpace(Space):
         if needs.goal_test and attempt.question.kind != "route" and problem.rules.goals is None:
             raise EngineDeclined("is_goal does not trace")
         attempt.explanation += problem.explanation
+
+    def _use_costs(self) -> CostScale | None:
+        """Returns None if every rule costs 1."""
+        rules = self.problem.rules
+        self.has_whole_costs = rules.cost_type is int
+        if not rules.has_costs:
+            return None
+        scale = scale_of(rules, allows_real=self._needs.real_costs)
+        self.scale, self.has_real_costs = scale
+        self.has_rounded_costs = rules.cost_type is float and (scale.is_real or scale.units.bit_count() > 1)
+        costs = {rule.cost for rule in rules.rules if rule.cost} or {1}
+        self.usual_costs = int(min(costs) * scale.units), int(max(costs) * scale.units)
+        return scale
 
     def stores(self, keeps: Keeps, *, symmetric: bool = False) -> RuleStores:
         return RuleStores(self.attempt, self.problem, keeps, symmetric=symmetric)
@@ -71,21 +84,26 @@ class RuleSpace(Space):
         kernel_cache.load(job.budget, "ranked", *self._needs.kernels)
         heuristic = projections_for(job, start).heuristic("hasty" if attempt.question.weight else "thorough")
         job.budget.forecast(None)
-        transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget, heuristic=heuristic.arrays)
-        estimate = heuristic.estimate(problem.start)
-        if estimate < HOPELESS:
-            self.prove(estimate)
+        transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget)
+        transitions.use(heuristic=heuristic.arrays)
         attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
         attempt.explanation.append(f"Estimates come from {heuristic.description}.")
-        if job.task.has_heuristic:
-            attempt.explanation.append(f"{job.task.name}.heuristic played no part in this search.")
-        return Guide(transitions, estimate, problem.probe.depth + _SPLIT_BEYOND_PROBE, most_moves=problem.size)
+        return self._guide(transitions, heuristic.estimate(problem.start))
+
+    def _guide(self, transitions: RuleTransitions, estimate: int, sharpener: Sharpener | None = None) -> Guide:
+        task, problem = self.attempt.task, self.problem
+        if estimate < HOPELESS:
+            self.prove(estimate)
+        if task.has_heuristic:
+            self.attempt.explanation.append(f"{task.name}.heuristic played no part in this search.")
+        split_depth = 0 if self._needs.stores_states else problem.probe.depth + _SPLIT_BEYOND_PROBE
+        return Guide(transitions, estimate, split_depth, problem.size * self.usual_costs[1], sharpener=sharpener)
 
     @cached_property
     def _transitions(self) -> RuleTransitions:
         rules, budget = self.problem.rules, self.attempt.budget
         kernel_cache.load(budget, *self._needs.kernels)
-        return RuleTransitions(rules, rules.faults, budget)
+        return RuleTransitions(rules, rules.faults, budget, scale=self.cost_scale)
 
     def transitions(self) -> RuleTransitions:
         return self._transitions
@@ -93,8 +111,7 @@ class RuleSpace(Space):
     @cached_property
     def _goal_test(self) -> Guards:
         packing, goals = self._transitions.packing, self.problem.rules.goals or ()
-        self.attempt.budget.reserve(3 * packing.table_bytes(goals))
-        return packing.guards(goals)
+        return packing.guards(goals, self.attempt.budget)
 
     def goal_test(self) -> Guards:
         return self._goal_test

@@ -7,17 +7,20 @@ fraction of a unit.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from math import inf
+from fractions import Fraction
+from math import ceil, inf
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import attrs
 
+from puzzlekit.model.costs import bound_from, units
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.rules.symmetry import Symmetry
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards, Sums, Workspace
+from puzzlekit.search.native.packed.rule_costs import FRACTION_BITS
 from puzzlekit.search.native.packed.transitions import Transitions
 from puzzlekit.search.native.stores.layered_search import Hit, LayeredSearch
 from puzzlekit.search.native.stores.paths import FoundSolution
@@ -41,6 +44,8 @@ class Needs:
 
     Attributes:
         real_costs: whether it adds the fractions of real costs. If not, it gets no space that has them.
+        stores_states: whether it is A*, which can use symmetries.
+        starts_small: whether its estimates must be cheap at first, as the search may be a short one.
         kernels: the families of kernels that it runs on packed states.
     """
 
@@ -49,7 +54,32 @@ class Needs:
     costs: bool = False
     real_costs: bool = False
     estimates: bool = False
+    stores_states: bool = False
+    starts_small: bool = False
     kernels: tuple[str, ...] = ("sparse",)
+
+
+class SearchProgress(NamedTuple):
+    """What a `Sharpener` is told about a search.
+
+    Attributes:
+        bound: the lower bound that it has reached.
+        estimated: how many estimates it has computed.
+        stored: if it stores its states, those and their costs, as in `kernels.Side`.
+    """
+
+    bound: int
+    estimated: int
+    stored: tuple[StateStore, Array] | None = None
+
+
+class Sharpener(Protocol):
+    """Improves a guide's transitions while they are searched."""
+
+    quota: int  # the successors that the search should generate before it calls `attend` again
+
+    def attend(self, progress: SearchProgress) -> bool:
+        """Returns whether the heuristic has changed."""
 
 
 class Guide(NamedTuple):
@@ -59,15 +89,16 @@ class Guide(NamedTuple):
         transitions: with the goal test, and with the heuristic if the algorithm asked for estimates.
         estimate: of the start.
         split_depth: a depth with enough states to share among threads.
-        most_moves: no solution that repeats no state is longer.
+        most_cost: no solution that repeats no state costs more.
         checks: gather evidence against the heuristic, if it is the puzzle's own.
     """
 
     transitions: Transitions
     estimate: int
-    split_depth: int
-    most_moves: float = inf
+    split_depth: int = 0
+    most_cost: float = inf
     checks: "CodeEstimateChecks | None" = None
+    sharpener: Sharpener | None = None
 
 
 class Codec(Protocol):
@@ -135,6 +166,7 @@ class Space(ABC):
         branching: about how many successors a state has, or more.
         scale: the number of units in a cost of 1.
         has_whole_costs: whether a total in units is just the number that the puzzle's own costs add up to.
+        has_rounded_costs: whether the puzzle's own costs are floats that only approximate their units.
         has_real_costs: whether each move's cost has a fraction, which follows the room for the units in a workspace.
         usual_costs: the least and the greatest positive cost that are known, in units. Others may occur.
         needs_path: whether a route must be traced even if nobody wants its moves, so that it can be checked.
@@ -146,6 +178,7 @@ class Space(ABC):
     problem: Problem | None = None
     scale = 1
     has_whole_costs = True
+    has_rounded_costs = False
     has_real_costs = False
     usual_costs = 1, 1
     needs_path = False
@@ -198,15 +231,26 @@ class Space(ABC):
 
     def in_units(self, cost: float) -> int:
         """The fewest units that are no less than the cost."""
-        return int(min(cost, HOPELESS))
+        if cost == inf:
+            return HOPELESS
+        exact = Fraction(units(cost)) / units(1) * self.scale  # from the units of `model.costs` to this space's
+        # A total of floats is only nearly the sum of the fractions that its terms stand for.
+        is_nearly_whole = abs(exact - round(exact)) < exact / (1 << 44)
+        return min(round(exact) if is_nearly_whole else ceil(exact), HOPELESS)
 
     def with_fraction(self, cost: float) -> tuple[int, int]:
         """The least units and fraction that are no less than the cost."""
-        return self.in_units(cost), 0
+        if cost == inf or not self.has_real_costs:
+            return self.in_units(cost), 0
+        exact = Fraction(units(cost)) / units(1) * self.scale
+        return divmod(min(ceil(exact * (1 << FRACTION_BITS)), HOPELESS << FRACTION_BITS), 1 << FRACTION_BITS)
 
     def lower_bound(self, total: int) -> float:
         """A number that no solution of so many units costs less than."""
-        return total
+        exact = Fraction(units(total), self.scale)
+        if self.has_rounded_costs:  # then each float may be a little below its fraction
+            exact -= exact / (1 << 50)
+        return bound_from(exact)
 
     def prove(self, total: int) -> None:
         """Record that no solution costs fewer units."""

@@ -25,13 +25,17 @@ class SearchLayers(Protocol):
 
 
 def route_of(attempt: Attempt, problem: Problem, found: FoundSolution | None) -> Route | None:
-    """The route for a solution over rules. Its states are recovered only when someone asks for the moves."""
+    """The route for a solution over rules. Without costs, its states are recovered only on demand."""
     if found is None:
         return None
+    if problem.rules.has_costs:
+        assert found.codes
+        return Route.through(attempt.task, list(map(problem.rules.decode, found.codes())))
+    distance = problem.rules.total(found.length)  # a cost of 1 may be a float
     if found.codes is None or attempt.question.moves == "unwanted":
-        return Route.without_moves(found.length)
+        return Route(distance, found.length, None)
     codes, task = cache(found.codes), attempt.task
-    return Route(found.length, found.length, lambda: moves_along(task, map(problem.rules.decode, codes())))
+    return Route(distance, found.length, lambda: moves_along(task, map(problem.rules.decode, codes())))
 
 
 def descend(search: SearchLayers, rules: RuleSet, code: Code, depth: int, mirror: Symmetry | None = None) -> list[Code]:

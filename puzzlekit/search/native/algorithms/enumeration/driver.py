@@ -51,11 +51,11 @@ def _table(space: Space) -> ListedTable:
 
 
 def _only_goal_of_reversible(space: Space) -> Code | None:
-    """The goal, if there is only one, the start is known to reach it, and every move can be undone."""
+    """The goal, if there is only one, the start is known to reach it, and every move costs 1 and can be undone."""
     if not space.problem or space.attempt.question.known == inf:
         return None
     rules = space.problem.rules
-    if not rules.goals or not rules.reversible or goal_count(rules) != 1:
+    if rules.has_costs or not rules.goals or not rules.reversible or goal_count(rules) != 1:
         return None
     return next(codes_of(rules.goals[0], rules.sizes))
 

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from puzzlekit.rules.rule_set import Code
-from puzzlekit.search.native.algorithms.astar import TOO_COSTLY
+from puzzlekit.search.native.algorithms.best_first import TOO_COSTLY
 from puzzlekit.search.native.heuristic import kernels
 from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_room
 from puzzlekit.search.native.heuristic.kernels import FINISHED, OVERFLOWED, ReversedGraph

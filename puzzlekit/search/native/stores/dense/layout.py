@@ -12,7 +12,7 @@ import numpy as np
 
 from puzzlekit.rules.rule_set import CONSTANT, Code, Effect, Guard, Rule, RuleSet, allowed, members, split
 from puzzlekit.rules.symmetry import Symmetry
-from puzzlekit.search.native.packed.rule_tables import guard_table, sum_table
+from puzzlekit.search.native.packed.rule_tables import joint_table, sum_table, value_tables
 from puzzlekit.search.native.stores.dense.kernels import CHUNK, STOP, BitMoves, SymmetryTables
 from puzzlekit.support.arrays import Array, aligned
 from puzzlekit.support.caching import cached_property
@@ -202,7 +202,10 @@ class BitmapLayout:
         inner_ends = [sum(lanes >= least for lanes, _ in inner_moves) for least in (3, 2, 1, 0)]
 
         groups = self.levels[1], *self._groups
-        tables = [guard_table(guards, group, [self.sizes[variable] for variable in group]) for group in groups]
+        by_value = value_tables(guards, self.sizes)
+        tables = [
+            joint_table(by_value, group, [self.sizes[variable] for variable in group], len(guards)) for group in groups
+        ]
         return BitMoves(
             inner=aligned([row for _, row in inner_moves]),
             inner_ends=aligned(inner_ends, np.int64),

@@ -19,13 +19,16 @@ from puzzlekit.search.native.packed.kernels import (
     HOPELESS,
     Guards,
     PackedMoves,
+    Renamings,
     Sums,
     Workspace,
     copy,
     estimate,
     lowest_image,
+    mark_fixing,
     meets,
     orbit_size,
+    rename,
     successors,
 )
 from puzzlekit.search.native.runtime.intrinsics import (
@@ -41,7 +44,7 @@ from puzzlekit.search.native.runtime.intrinsics import (
     put,
     word_at,
 )
-from puzzlekit.search.native.runtime.native import Halves, I, Ints, U, Words, inlined, kernel
+from puzzlekit.search.native.runtime.native import Bytes, Halves, I, Ints, U, Words, inlined, kernel
 
 _AHEAD = 32  # states to prefetch
 
@@ -195,6 +198,8 @@ def _expand(
             for item in range(first_item, first_item + generated):
                 if moves.images.lanes:
                     lowest_image(moves.images, workspace, workspace.batch, item * width, count * width, width)
+                elif len(moves.renamings.steps):
+                    rename(moves.renamings, workspace, workspace.batch, item * width, store.table[:0])
                 elif slack < HOPELESS:
                     remaining = estimate(moves.heuristic, workspace, workspace.batch, item * width)
                     if remaining > slack:
@@ -245,6 +250,28 @@ def sum_orbit_sizes(images: Sums, store: StateTable, workspace: Workspace, first
     for number in range(first, end):
         total += orbit_size(images, workspace, store.states, number * store.width, store.width)
     return total
+
+
+@kernel
+def mark_fixing_renamings(renamings: Renamings, states: Words, width: int, workspace: Workspace, marks: Bytes) -> int:
+    """For each state in turn, write a flag for each symmetry that says whether it fixes the state."""
+    for number in range(len(states) // width):
+        mark_fixing(renamings, workspace, states, number * width, marks, number * (len(renamings.starts) - 1))
+    return 0
+
+
+@kernel
+def rename_all(renamings: Renamings, states: Words, width: int, workspace: Workspace, traced: Halves) -> int:
+    """Lower each state in place. The ranks in `traced` are renamed along with all of them."""
+    for at in range(0, len(states), width):
+        rename(renamings, workspace, states, at, traced)
+    return 0
+
+
+@kernel
+def list_successors(moves: PackedMoves, workspace: Workspace, state: Words) -> int:
+    """Write one state's successors to the workspace, and return their number."""
+    return successors(moves, workspace, state, 0, workspace.batch, 0, len(state))  # type: ignore[no-any-return]
 
 
 @kernel

@@ -34,6 +34,7 @@ from puzzlekit.search.native.stores.sparse.kernels import (
     RESUME_END,
     SLACK,
 )
+from puzzlekit.search.native.stores.sparse.renamer import Renamer
 from puzzlekit.search.native.stores.sparse.state_store import SLICE, StateStore
 from puzzlekit.support.arrays import Array, zeros
 from puzzlekit.support.caching import cached_property
@@ -47,6 +48,7 @@ _MOST_CLAIMED = 256  # the states of the frontier that a thread claims at a time
 _MOST_SUCCESSORS_A_CLAIM = 16384
 _LEAST_CLAIMS_A_QUOTA = 1024
 _MOST_LAYERS_A_CALL = 1 << 16
+_COUNTED_AT_ONCE = 1 << 16  # states whose orbits a renamer counts
 
 
 class SparseSearch(LayeredSearch):
@@ -54,6 +56,7 @@ class SparseSearch(LayeredSearch):
 
     Args:
         room: the store's limit, in bytes.
+        renamer: for interchangeable objects, in place of a group. The transitions must use it too.
         test: a further condition for stop states, which is evaluated in Python.
         most_bytes: it raises Outgrown once its states would take more than this, including any that it forgot.
         forgets: whether to keep only the last three layers, which is enough if every move can be undone.
@@ -68,6 +71,7 @@ class SparseSearch(LayeredSearch):
         room: int,
         *,
         group: Sequence[Symmetry] = (),
+        renamer: Renamer | None = None,
         test: Callable[[Code], bool] | None = None,
         most_bytes: float = inf,
         forgets: bool = False,
@@ -78,6 +82,7 @@ class SparseSearch(LayeredSearch):
         self.most_bytes = most_bytes
         self._transitions = transitions
         self._test = test
+        self._renamer = renamer
         self._threads = budget.threads
         self._workspaces = [transitions.worker() for _ in range(self._threads)]
         self._forgets = forgets
@@ -92,7 +97,7 @@ class SparseSearch(LayeredSearch):
             transitions.quota // _LEAST_CLAIMS_A_QUOTA,
         )
         self._claim_size = max(claim_size, 1)
-        seeds = list(dict.fromkeys(seeds))  # the group fixes the seed, so the seed is already canonical
+        seeds = list(dict.fromkeys(renamer.lowest(seeds) if renamer else seeds))  # a group fixes the seed
         margin = self._threads * (self._claim_size * transitions.most_successors + _RESERVE_SIZE)
         self.store = StateStore(transitions, seeds, budget, room, margin, keeps_parents=keeps_parents)
         self._control = self.store.control
@@ -108,6 +113,8 @@ class SparseSearch(LayeredSearch):
     @cached_property
     def _canonical(self) -> Callable[[Code], Sequence[int]]:
         """The function that packs a state's canonical state, which is what the store holds."""
+        if renamer := self._renamer:
+            return lambda code: self._transitions.pack(renamer.lowest([code])[0])
         if len(self.group) > 1:
             return Canonicaliser(self.group, self._packing.term).least
         return self._transitions.pack
@@ -145,7 +152,7 @@ class SparseSearch(LayeredSearch):
                     return None
                 if end - first >= WIDE:
                     self._is_new_layer = self._expand_round(in_parallel)
-                elif self._test:  # Python must see every layer
+                elif self._test or self._renamer:  # Python must see every layer
                     self._is_new_layer = self._expand_round(on_calling_thread)
                 else:
                     self._is_new_layer = self._expand_narrow_layers(horizon - self.statistics.radius)
@@ -153,6 +160,12 @@ class SparseSearch(LayeredSearch):
 
     def _count_frontier(self, in_parallel: InParallel, stored: int) -> None:
         size = stored
+        if self._renamer:
+            first, end = self._control[[FIRST, END]].tolist()
+            size = 0
+            for start in range(first, end, _COUNTED_AT_ONCE):
+                size += self._renamer.sum_orbit_sizes(self.store.slice(start, min(start + _COUNTED_AT_ONCE, end)))
+                self.budget.tick()
         if len(self.group) > 1:
             images = self._transitions.moves.images
             size = sum(self._in_slices(in_parallel, kernels.sum_orbit_sizes, images, self.store.raw))

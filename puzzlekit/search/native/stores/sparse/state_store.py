@@ -48,6 +48,7 @@ class StateStore:
         self._transitions = transitions
         self._budget = budget
         self._margin = margin
+        self._seed_count = len(seeds)
         self._keeps_parents = keeps_parents
         parent_bytes = 4 if keeps_parents else 0
         self.bytes_a_state = 8 * transitions.width + 4 / _MOST_LOAD + extra + parent_bytes
@@ -162,8 +163,8 @@ class StateStore:
         return kernels.find(self.raw, np.asarray(words, np.uint64))
 
     def path_to(self, number: int) -> list[Code]:
-        """Return the states from the seed to this state. The store must keep parents, and have a single seed."""
+        """Return the states from a seed to this state. The store must keep parents."""
         numbers = [number]
-        while numbers[-1]:
+        while numbers[-1] >= self._seed_count:
             numbers.append(self.raw.parents.item(numbers[-1]))
         return self._transitions.unpack(self.rows()[numbers[::-1]].ravel())
