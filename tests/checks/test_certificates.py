@@ -5,6 +5,7 @@ import subprocess
 import sys
 from fractions import Fraction
 from heapq import heappop, heappush
+from math import sqrt
 from unittest.mock import Mock, patch
 
 import attrs
@@ -323,6 +324,21 @@ def test_a_count_of_moves_certifies_only_costs_of_one():
     assert not pk.check(
         STORED / "hanoi-cyclic-theorem.v1.json", attrs.evolve(tolled(lambda _: 2), routes="cyclic")
     ).valid
+
+
+@pytest.mark.parametrize(
+    ("cost", "claim"),
+    [
+        (lambda move: move.disk, str(2**41 - 42)),
+        (lambda move: move.disk // 40 / 10, "0.1"),
+        (lambda move: Fraction(move.disk // 40, 3), "1/3"),
+        (lambda move: move.disk // 40 * sqrt(2), "about 1.41421356237310"),
+    ],
+)
+def test_a_cheapest_solution_is_certified_without_walking_its_moves(cost, claim, tmp_path):
+    assert pk.distance(tolled(cost, n=40), certificate=tmp_path / "proof", engine="symbolic").certified
+    checked = pk.check(tmp_path / "proof", tolled(cost, n=40))
+    assert (checked.valid, checked.claim) == (True, f"the minimum is {claim}")
 
 
 @pytest.mark.parametrize("by_diagram", [True, False])

@@ -134,6 +134,7 @@ SATURATION = Method(
     "the distances of all states at once",
     kinds=("route", "layers", "table"),
     sources=_RULES,
+    takes_costs=True,
 )
 
 METHODS = [
