@@ -26,7 +26,6 @@ Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is le
 
 CONSTANT: Final = -1  # the source of an effect that reads no variable
 MOST_REVERSED_RULES = 100_000
-_HUGE_COST = 1e300  # a greater one might not fit in a float
 _LIGHT_WORK = 100_000  # variables times rules. The kernels test 64 rules at a time against each variable.
 
 
@@ -262,12 +261,6 @@ class RuleSet:
         if not self.has_costs:
             return self
         return attrs.evolve(self, rules=[rule._replace(cost=1) for rule in self.rules], cost_type=int)
-
-    @cached_property
-    def mean_cost(self) -> float:
-        """Of the rules that are not free, or 1 if all are."""
-        costs = [float(min(rule.cost, _HUGE_COST)) for rule in self.rules if rule.cost]
-        return sum(costs) / len(costs) if costs else 1
 
     @cached_property
     def cost_scale(self) -> int:

@@ -64,11 +64,6 @@ class Job:
         """Whether every move is known to cost 1. Of a puzzle that gives costs, only its rules can show that."""
         return not self.task.has_costs or (self._rules is not None and not self._rules.has_costs)
 
-    @property
-    def mean_cost(self) -> float:
-        """Of a move, roughly. It is 1 until the rules tell."""
-        return self._rules.mean_cost if self._rules else 1
-
     def rules(self, effort: frontends.Effort = frontends.FULL_EFFORT) -> RuleSet:
         """The puzzle's rules. Raises EngineDeclined, with the obstacle. Only the first call's `effort` counts."""
         if not self.was_traced:

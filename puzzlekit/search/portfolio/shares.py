@@ -5,9 +5,15 @@ that it is not charged for. Both are adjusted here, mainly by comparing the lowe
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from math import exp, log
+from typing import Any
 
+from puzzlekit.model.costs import units
+from puzzlekit.search.job import Job, kept_by_job
 from puzzlekit.search.portfolio.runner import Runner
+from puzzlekit.support.breadth_first import BreadthFirst
+from puzzlekit.support.errors import wrong_guess_suppressed
 from puzzlekit.support.limits.fibers import LEAST_SHARE
 
 _GREATEST_SHARE = 4.0
@@ -15,7 +21,9 @@ _SUPERSEDED_SHARE = 0.02  # for a search in Python, while the same search runs a
 _DISCREDITED_SHARE = 0.09  # if its hint failed a check. Being below LEAST_SHARE, it may be stopped to free memory.
 _OUTRUN_SHARE = 0.03  # the least for a blind search behind one that stores its states too, and so needs the memory
 _OVERTAKEN_HEAD_START = 0.25  # the fraction of its head start that a blind search keeps once an informed one leads
+_HUGE_RATIO = 1000  # of two bounds
 _LEAST_SAMPLE = 200  # states, from which to judge the shape of the layers
+_SAMPLED_STATES = 10  # from which to judge the size of the costs
 
 
 class Shares:
@@ -85,8 +93,8 @@ def _share_behind_leader(runner: Runner, leader: Runner) -> float:
     Its share is the leader's number of states over the number that it would need to reach the leader's bound, if its
     own number goes on growing exponentially with the depth.
     """
-    own_bound = max(runner.bound, runner.attempt.job.mean_cost)
-    log_needed = log(max(runner.attempt.statistics.states, 2)) * leader.bound / own_bound
+    ratio = min(leader.bound, _HUGE_RATIO * runner.bound) / runner.bound if runner.bound else _HUGE_RATIO
+    log_needed = log(max(runner.attempt.statistics.states, 2)) * ratio
     log_ratio = log(leader.attempt.statistics.states + 1) - log_needed
     return max(exp(min(log_ratio, 0)), LEAST_SHARE if leader.row.is_lean else _OUTRUN_SHARE)
 
@@ -95,5 +103,22 @@ def layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
     """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
     # A bound that comes from pattern databases is not a count of layers.
     deepest = max(runners, key=lambda runner: 0 if runner.has_databases else runner.bound)
-    layers = 0 if deepest.has_databases else deepest.bound / deepest.attempt.job.mean_cost
-    return _LEAST_SAMPLE < deepest.attempt.statistics.states <= layers**2
+    attempt = deepest.attempt
+    states = attempt.statistics.states
+    if states <= _LEAST_SAMPLE or deepest.has_databases:
+        return False
+    if attempt.task.has_costs and attempt.question.kind == "route":
+        return bool(states * _cost_of_a_layer(attempt.job) ** 2 <= units(deepest.bound) ** 2)
+    return states <= deepest.bound**2
+
+
+@kept_by_job
+def _cost_of_a_layer(job: Job) -> Any:
+    """The greatest cost near the start, in units. A bound on the cost, divided by it, is a low guess at the moves."""
+    task = job.task
+    dearest = 0
+    with wrong_guess_suppressed():  # a search reports the error, if it gets this far
+        for state in islice(BreadthFirst([task.start], task.successors), _SAMPLED_STATES):
+            for _, _, cost in islice(task.steps(state), _LEAST_SAMPLE):
+                dearest = max(dearest, units(cost))
+    return dearest or units(1)

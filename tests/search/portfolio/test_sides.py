@@ -4,7 +4,7 @@ import pytest
 
 import puzzlekit as pk
 from puzzlekit.frontends.shapes import lifting
-from puzzlekit.search.portfolio import sides
+from puzzlekit.search.portfolio import shares, sides
 
 from helpers import made, rules_of, zoo
 
@@ -51,3 +51,19 @@ def test_the_code_answers_if_only_the_goal_test_has_no_rules(monkeypatch):
 def test_the_rules_answer_where_the_code_could_not():
     found = pk.explore(zoo("first_drafts:Tower n=25"))
     assert (found.states, found.engine) == (3**25, "symbolic")
+
+
+def test_large_costs_do_not_make_a_wide_space_pass_for_a_deep_one(endless_tracer, monkeypatch):
+    def successors(state):
+        return [(k, state ^ 1 << k, 1000 + k) for k in range(13)]
+
+    verdicts = []
+
+    def judge(runners):
+        verdicts.append(shares.layers_are_many_and_narrow(runners))
+        return verdicts[-1]
+
+    monkeypatch.setattr(sides, "_BEFORE_TRACING", 0)
+    monkeypatch.setattr(sides, "layers_are_many_and_narrow", judge)
+    assert pk.distance(made(0, successors, goal=2**13 - 1)).distance == 13078
+    assert set(verdicts) == {False}
