@@ -197,6 +197,16 @@ def put_byte(builder: Any, data: Any, index: Any, value: Any) -> None:
     builder.store(builder.trunc(value, _I8), builder.gep(data, [index]))
 
 
+@_operation(_INDEX, None, _INDEX)
+def short_at(builder: Any, data: Any, index: Any) -> Any:
+    return builder.zext(builder.load(builder.gep(data, [index])), I64)
+
+
+@_operation("void", None, _INDEX, _INDEX)
+def put_short(builder: Any, data: Any, index: Any, value: Any) -> None:
+    builder.store(builder.trunc(value, ir.IntType(16)), builder.gep(data, [index]))
+
+
 @_operation(_INDEX, _INDEX)
 def byte_at_address(builder: Any, address: Any) -> Any:
     return builder.zext(builder.load(builder.inttoptr(address, _I8.as_pointer())), I64)

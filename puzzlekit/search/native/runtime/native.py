@@ -21,6 +21,7 @@ from puzzlekit.support.errors import InternalError
 Words: TypeAlias = Annotated[Array, np.dtype("uint64")]
 Ints: TypeAlias = Annotated[Array, np.dtype("int64")]
 Halves: TypeAlias = Annotated[Array, np.dtype("uint32")]
+Shorts: TypeAlias = Annotated[Array, np.dtype("uint16")]
 Bytes: TypeAlias = Annotated[Array, np.dtype("uint8")]
 
 # Casts for use in kernels, where numba makes a float of any sum of a signed and an unsigned integer.
