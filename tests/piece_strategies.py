@@ -1,6 +1,8 @@
 """Generated puzzles whose pieces slide or turn, each written in one of the ways that people write them."""
 
+from fractions import Fraction
 from itertools import permutations
+from math import sqrt
 
 from hypothesis import strategies as st
 
@@ -75,10 +77,10 @@ def random_walk(random, state, moves, turns):
 
 
 @st.composite
-def turning_puzzles(draw):
+def turning_puzzles(draw, sizes=((6, 1), (5, 1), (4, 2), (3, 3), (4, 3))):
     """Moves are cycles with twists. Some puzzles are symmetric, or have one-way moves or pieces that look alike."""
     random = draw(st.randoms(use_true_random=True))
-    count, turns = random.choice([(6, 1), (5, 1), (4, 2), (3, 3), (4, 3)])
+    count, turns = random.choice(sizes)
     moves, is_round = [], random.random() < 0.5
     for _ in range(1 if is_round else 3):
         cycle = random.sample(range(count), random.randint(2, count))
@@ -98,10 +100,10 @@ def turning_puzzles(draw):
 
 
 @st.composite
-def reversal_puzzles(draw):
+def reversal_puzzles(draw, sizes=((7, 1), (6, 1), (4, 2))):
     """Moves reverse, rotate or exchange blocks of a row, and may flip the pieces. Each parts only a few neighbours."""
     random = draw(st.randoms(use_true_random=True))
-    count, turns = random.choice([(7, 1), (6, 1), (4, 2)])
+    count, turns = random.choice(sizes)
     row, kind = [(at, 0) for at in range(count)], random.choice(["prefix", "prefix", "any", "ring", "blocks"])
     spans = [(a, b) for a in range(1 if kind == "prefix" else count) for b in range(a + 1, count + 1)]
     moves = [(*row[:a], *((at, turns - 1) for at in reversed(range(a, b))), *row[b:]) for a, b in spans]
@@ -116,10 +118,10 @@ def reversal_puzzles(draw):
 
 
 @st.composite
-def sliding_puzzles(draw):
+def sliding_puzzles(draw, sizes=(7, 6, 6, 5)):
     """Tiles slide on a ring with chords. Puzzles vary in symmetry, one-way arcs, blanks, equal tiles and goals."""
     random = draw(st.randoms(use_true_random=True))
-    count = random.choice([7, 6, 6, 5])
+    count = random.choice(sizes)
     arcs = {(at, (at + 1) % count) for at in range(count)} | set(random.sample(list(permutations(range(count), 2)), 2))
     if random.random() < 0.5:
         arcs |= {(-a % count, -b % count) for a, b in arcs}
@@ -136,3 +138,45 @@ def sliding_puzzles(draw):
 
 
 piece_puzzles = turning_puzzles() | reversal_puzzles() | sliding_puzzles()
+
+PALETTES = [
+    [1, 2, 3],
+    [0, 1, 1, 2, 5],
+    [2.5],
+    [1, 40, 300, 700],
+    [0.1, 0.2, 0.3, 0.7],
+    [Fraction(1, n) for n in range(1, 8)],
+    [sqrt(n) for n in range(1, 8)],
+    [1, 1 + 2**-45, 1 + 2**-44],  # the kernels cannot tell these apart
+]
+
+
+@st.composite
+def with_costs(draw, puzzles, slides=False):
+    """Gives a puzzle costs that depend on the move, on the tile that slides, or on one or two of its variables."""
+    puzzle, random = draw(puzzles), draw(st.randoms(use_true_random=True))
+    palette, moves = random.choice(PALETTES), list(puzzle.moves())
+    by_move = {move: random.choice(palette) for move in moves}
+    if random.random() < 0.5:  # more often the same for a move and its inverse, or its mirror image
+        by_kind = [random.choice(palette) for _ in range(8)]
+        by_move = {
+            move: by_kind[abs(move[0] - move[1]) if slides else sum(at != to for to, (at, _) in enumerate(move))]
+            for move in moves
+        }
+    by_value = {value: random.choice(palette) for domain in puzzle.domains for value in domain}
+    read = {move: [move[0]] * 2 if slides else random.choices(range(len(puzzle.start)), k=2) for move in moves}
+    cost = random.choice(
+        [
+            lambda self, state, move: by_move[move],
+            lambda self, state, move: by_move[move],
+            lambda self, state, move: by_value[state[read[move][0]]],
+            lambda self, state, move: by_move[move] * by_value[state[read[move][0]]],
+            lambda self, state, move: max(by_value[state[read[move][0]]], by_value[state[read[move][1]]]),
+        ]
+    )
+    return type("Costly", (type(puzzle),), {"cost": cost})()
+
+
+costly_turns = with_costs(turning_puzzles([(5, 1), (4, 2), (3, 3)]))
+costly_reversals = with_costs(reversal_puzzles([(5, 1), (5, 1), (6, 1), (3, 2), (4, 2)]))
+costly_puzzles = costly_turns | costly_reversals | with_costs(sliding_puzzles([5, 6]), slides=True)

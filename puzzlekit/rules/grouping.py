@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from random import Random
 
-from puzzlekit.rules.rule_set import mask_of
+from puzzlekit.rules.rule_set import mask_of, members
 
 _RESTARTS = 8
 
@@ -27,17 +27,23 @@ def clustered_groups(
     weights: Sequence[int],
     fits: Callable[[list[int]], bool],
     tick: Callable[[], None],
+    importance: Sequence[int] | None = None,
 ) -> list[list[int]]:
     """Returns groups that keep as many neighbours together as hill climbing with restarts can manage.
 
     `neighbours` has a mask of items for each item. Only items of equal weight are swapped, so that groups still fit.
+    With `importance`, two neighbours count as much as the less important of them.
     """
 
     def score(*groups: list[int]) -> int:
         total = 0
         for group in groups:
             mask = mask_of(group)
-            total += sum((neighbours[item] & mask).bit_count() for item in group)
+            if importance is None:
+                total += sum((neighbours[item] & mask).bit_count() for item in group)
+            else:
+                pairs = ((item, other) for item in group for other in members(neighbours[item] & mask))
+                total += sum(min(importance[item], importance[other]) for item, other in pairs)
         return total
 
     def climb(order: Sequence[int]) -> list[list[int]]:

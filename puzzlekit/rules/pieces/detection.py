@@ -11,6 +11,6 @@ _MOST_GOALS = 1000  # goal guards; the search tries each of them on every node a
 def pieces_of(problem: Problem) -> Pieces | None:
     if problem.rules.faults or len(problem.rules.goals or ()) > _MOST_GOALS:
         return None
-    if pieces := turning_pieces(problem):
+    if pieces := turning_pieces(problem, rejoins=problem.rules.has_costs):
         return pieces
     return sliding_pieces(problem, problem.tokens) if problem.tokens else None

@@ -18,11 +18,15 @@ from puzzlekit.rules.rule_set import mask_of, members
 Group: TypeAlias = tuple[int, ...]  # the numbers of some pieces
 
 _MOST_SLOTS = 64  # that a group can occupy, so that a set of them fits in a word
+_LARGEST_ORBIT = 256  # of a piece in a group, so that its digit of a rank fits in a byte
 _MOST_GOAL_STATES = 1 << 20  # of a group
 _MOST_SLIDING_PIECES = 8  # in a group, as building its database needs tables over all their permutations
 _MOST_SLIDING_SYMMETRIES = 4  # a node keeps the total under each symmetry in one word
-_MOST_TURNING_GROUPS = 8
-_MOST_TURNING_SYMMETRIES = 6  # for one group
+# Pieces that turn get up to this many groups, and symmetries for each group. A large puzzle gets more, because each of
+# its moves touches only a few pieces, and so an estimate sees little unless the lookups cover nearly all of them.
+_USUAL_TURNING_GROUPS, _MOST_TURNING_GROUPS = 8, 128
+_PIECES_A_GROUP = 4
+_USUAL_TURNING_SYMMETRIES = 6
 
 
 def radices(pieces: Pieces, group: Group) -> list[int]:
@@ -43,6 +47,8 @@ def entries(pieces: Pieces, group: Group) -> int:
 
 
 def can_rank_group(pieces: Pieces, group: Group) -> bool:
+    if any(len(pieces.orbits[piece]) > _LARGEST_ORBIT for piece in group):
+        return False
     return len({slot for piece in group for slot in pieces.slots_of(piece)}) <= _MOST_SLOTS
 
 
@@ -69,9 +75,14 @@ def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
 def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
     """Partitions pieces that slide. Neighbours at the goal obstruct each other most, so they are grouped together.
 
-    If `tick` is None, the slow clustering is skipped, and pieces are grouped in the order of their goal locations.
+    Costly pieces come first, and count for more. If `tick` is None, the slow clustering is skipped, and pieces are
+    grouped in the order of their costs and goal locations.
     """
     order = _highest_goal_location_first(pieces, range(len(pieces.start)))
+    mean_costs = None
+    if not pieces.has_fixed_costs:
+        mean_costs = [sum(costs) // pieces.unit // len(costs) for costs in zip(*pieces.costs_by_piece, strict=True)]
+        order.sort(key=mean_costs.__getitem__, reverse=True)
     fits = partial(_fits, pieces, most_entries)
     homes = pieces.homes
     if tick is None or homes is None:
@@ -81,27 +92,29 @@ def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] 
         adjacent[move.source] |= 1 << move.target
         adjacent[move.target] |= 1 << move.source
     neighbours = [mask_of(homes.index(slot) for slot in members(adjacent[home]) if slot in homes) for home in homes]
-    return [
-        in_ranking_order(pieces, group) for group in clustered_groups(order, neighbours, [1] * len(homes), fits, tick)
-    ]
+    groups = clustered_groups(order, neighbours, [1] * len(homes), fits, tick, mean_costs)
+    return [in_ranking_order(pieces, group) for group in groups]
 
 
 def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetries) -> list[Group]:
     """Chooses groups of pieces that turn. The groups are as large as fits, and may overlap.
 
     Groups are added until each piece that a goal constrains is in one of them or in a symmetric image of one, or there
-    are `_MOST_TURNING_GROUPS`. A piece that does not fit even by itself is left out.
+    are too many. The orbits take turns. A piece that does not fit even by itself is left out.
     """
 
     def matters(piece: int) -> bool:
         return any(goal.allowed[piece].bit_count() < len(pieces.orbits[piece]) for goal in pieces.goals)
 
     order = _highest_goal_location_first(pieces, filter(matters, range(len(pieces.orbits))))
-    covered: set[int] = set()
     groups: list[Group] = []
-    for position, first in enumerate(order):
-        if first in covered or len(groups) == _MOST_TURNING_GROUPS or not _fits(pieces, most_entries, [first]):
-            continue
+    groups_by_orbit: Counter[range] = Counter()
+    most_groups = min(max(_USUAL_TURNING_GROUPS, len(order) // _PIECES_A_GROUP), _MOST_TURNING_GROUPS)
+    waiting = [piece for piece in order if _fits(pieces, most_entries, [piece])]
+    while waiting and len(groups) < most_groups:
+        first = min(waiting, key=lambda piece: groups_by_orbit[pieces.orbits[piece]])
+        groups_by_orbit[pieces.orbits[first]] += 1
+        position = order.index(first)
         candidates = [*order[position:], *reversed(order[:position])]
         candidates.sort(key=lambda piece: pieces.orbits[piece] != pieces.orbits[first])  # the same orbit first
         group: list[int] = []
@@ -111,7 +124,8 @@ def covering_groups(pieces: Pieces, most_entries: int, symmetries: PieceSymmetri
             group.append(piece)
         groups.append(in_ranking_order(pieces, group))
         for symmetry in diverse_symmetries(groups[-1], symmetries):
-            covered |= _sources(group, symmetry)
+            covered = _sources(group, symmetry)
+            waiting = [piece for piece in waiting if piece not in covered]
     return groups
 
 
@@ -127,7 +141,8 @@ def diverse_symmetries(group: Group, symmetries: PieceSymmetries) -> list[PieceS
     del waiting[frozenset(group)]
     chosen = [symmetries.geometric[0]]
     times_covered = Counter(group)
-    while waiting and len(chosen) < _MOST_TURNING_SYMMETRIES:
+    within_reach = len(frozenset(group).union(*waiting))
+    while waiting and len(chosen) < max(_USUAL_TURNING_SYMMETRIES, within_reach // len(group) + 1):
         best = min(waiting, key=lambda sources: sum(times_covered[source] for source in sources))
         times_covered.update(best)
         chosen.append(waiting.pop(best))

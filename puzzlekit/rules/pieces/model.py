@@ -4,38 +4,58 @@ A *slot* holds at most one piece. A *location* is a slot together with an orient
 
 - Pieces that slide have one orientation. A move takes one piece to a blank slot. Which moves are legal depends only on
   the *blank set*, the set of slots that are blank.
-- Where pieces turn, every move is always legal. The only blank set is then the empty one.
+- Where pieces turn, every move is always legal. The only blank set is then the empty one. (A move whose
+  cost depends on the state is only assumed to be, and `costs.py` has the exact condition.)
 """
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import attrs
 
-from puzzlekit.rules.rule_set import Code
+from puzzlekit.rules.pieces.costs import MOVED_PIECE, Cases, CostCase, CostDiagram, least_cost, unit_for
+from puzzlekit.rules.rule_set import Code, Cost
 from puzzlekit.support.caching import cached_property
 
-MOST_LOCATIONS = 256  # so that a location is a byte, and `bytes.translate` applies a move
-IDENTITY = bytes(range(MOST_LOCATIONS))
+Locations: TypeAlias = tuple[int, ...]  # one for each piece, or the image of each location
+Spot: TypeAlias = tuple[tuple[int, int], ...]  # a location in the rules' terms: variables with their values, in order
 
 
 class PieceMove(NamedTuple):
     before: int  # the number of the blank set in which the move is legal
     after: int  # the number of the blank set that it leads to
-    image: bytes  # where it takes each location
+    image: Locations  # where it takes each location
     fire: Callable[[Code], Code]  # the same move, on a state of the rules
     source: int = 0  # where pieces slide: the slot that the piece leaves
+    cases: Cases = (CostCase({}, 1),)
+    cases_after: Cases = ()  # where pieces turn: the same cases, as guards on the state after the move
 
     @property
     def target(self) -> int:
         """Where pieces slide: the slot that the piece goes to."""
         return self.image[self.source]
 
+    @property
+    def has_fixed_cost(self) -> bool:
+        return not self.cases[0].guard
+
+    def moved(self, locations: Locations) -> Locations:
+        return tuple(map(self.image.__getitem__, locations))
+
 
 class PieceGoal(NamedTuple):
     allowed: tuple[int, ...]  # for each piece, a mask of locations
     blank_sets: tuple[int, ...] = (0,)  # the numbers of the blank sets that are allowed
+
+
+class StateCosts(NamedTuple):
+    """What is needed to work out the costs of pieces that turn, if those depend on the state."""
+
+    sizes: tuple[int, ...]  # of the rules' variables
+    spots: list[dict[int, Spot]]  # for each piece and location, but only the variables that some case tests
+    diagram: CostDiagram
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -45,20 +65,57 @@ class Pieces:
     moves: Sequence[PieceMove]
     goals: Sequence[PieceGoal]
     blank_sets: tuple[int, ...]  # each as a mask of slots
-    start: bytes  # the location of each piece
+    start: Locations  # the location of each piece
     start_blank_set: int
     are_distinct: bool  # False if this model numbers pieces that look alike in the puzzle's own states
+    state_costs: StateCosts | None = None
 
     @property
     def slides(self) -> bool:
         return bool(self.blank_sets[0])
 
     @cached_property
+    def costs(self) -> list[Cost]:
+        """The distinct costs, in ascending order."""
+        return sorted({case.cost for move in self.moves for case in move.cases})
+
+    @cached_property
+    def unit(self) -> Fraction:
+        """The amount in which searches and their estimates count costs."""
+        return unit_for(self.costs)
+
+    @cached_property
+    def has_fixed_costs(self) -> bool:
+        return all(move.has_fixed_cost for move in self.moves)
+
+    @cached_property
+    def has_costs(self) -> bool:
+        """Whether some move costs other than one unit. If none does, a search can count moves."""
+        return not self.has_fixed_costs or any(cost != self.unit for cost in self.costs)
+
+    @cached_property
+    def costs_by_piece(self) -> list[tuple[Cost, ...]]:
+        """Where pieces slide: what each move costs for each piece."""
+        pieces = range(len(self.start))
+        return [tuple(least_cost(move.cases, {MOVED_PIECE: piece}) or 0 for piece in pieces) for move in self.moves]
+
+    @cached_property
     def key(self) -> str:
-        """A hash of everything but the start."""
-        moves = [(move.before, move.after, move.image[: len(self.slots)].hex(), move.source) for move in self.moves]
-        facts = self.slots, self.orbits, moves, list(map(tuple, self.goals)), self.blank_sets
+        """A hash of everything but the start. Costs that are all equal are left out, as they change no estimate."""
+        moves = [(move.before, move.after, move.image, move.source) for move in self.moves]
+        goals = [(list(map(hex, goal.allowed)), goal.blank_sets) for goal in self.goals]
+        facts: list[object] = [self.slots, self.orbits, moves, goals, self.blank_sets]
+        if self.has_costs:
+            facts += [[(sorted(guard.items()), str(cost)) for guard, cost in move.cases] for move in self.moves]
+        if self.state_costs:
+            facts += [move.cases_after for move in self.moves]
+            facts += [sorted(spots.items()) for spots in self.state_costs.spots]
         return sha256(repr(facts).encode()).hexdigest()
+
+    @cached_property
+    def inverse_images(self) -> list[Locations]:
+        """For each move, where it takes each location from."""
+        return [inverse_of(move.image) for move in self.moves]
 
     @cached_property
     def moves_from(self) -> list[list[int]]:
@@ -69,11 +126,11 @@ class Pieces:
         return numbers
 
     @cached_property
-    def homes(self) -> bytes | None:
+    def homes(self) -> Locations | None:
         """Each piece's location at the goal, or None unless there is exactly one goal state."""
         if len(self.goals) != 1 or any(mask.bit_count() != 1 for mask in self.goals[0].allowed):
             return None
-        homes = bytes(mask.bit_length() - 1 for mask in self.goals[0].allowed)
+        homes = tuple(mask.bit_length() - 1 for mask in self.goals[0].allowed)
         return homes if len({self.slots[home] for home in homes}) == len(homes) else None
 
     @cached_property
@@ -84,14 +141,30 @@ class Pieces:
         """Returns the slots that the piece may come to."""
         return self._slots_by_orbit[self.orbits[piece]]
 
-    def is_goal(self, locations: bytes, blank_set: int) -> bool:
+    def is_goal(self, locations: Locations, blank_set: int) -> bool:
         return any(
             all(mask >> at & 1 for mask, at in zip(goal.allowed, locations, strict=True))
             for goal in self.goals
             if blank_set in goal.blank_sets
         )
 
+    def cost_of(self, numbers: Sequence[int]) -> Cost:
+        """Returns the exact cost of making these moves from the start."""
+        locations = self.start
+        total: Cost = 0
+        for move in map(self.moves.__getitem__, numbers):
+            known = {}
+            if self.slides:
+                known = {MOVED_PIECE: locations.index(move.source)}
+            elif self.state_costs:
+                for spots, at in zip(self.state_costs.spots, locations, strict=True):
+                    known.update(spots[at])
+            cost = least_cost(move.cases, known)
+            assert cost is not None
+            total += cost
+            locations = move.moved(locations)
+        return total
 
-def inverse_of(image: bytes) -> bytes:
-    """Returns the inverse of a permutation of all 256 locations."""
-    return bytes.maketrans(image, IDENTITY)
+
+def inverse_of(image: Locations) -> Locations:
+    return tuple(sorted(range(len(image)), key=image.__getitem__))

@@ -4,17 +4,26 @@ Sequences are ordered by length, and then as in a dictionary. A sequence is *red
 from the same blank set and takes each piece to the same location. The earliest shortest solution has no redundant part,
 because replacing that part would give an earlier solution. So that solution is never pruned.
 
+With costs, the earlier sequence must also cost no more, whatever the state. A sequence is then redundant too if a later
+one with the same effect always costs less. So the earliest of the cheapest solutions is never pruned.
+
 The argument holds only for a search that follows every path. A search that also drops the states it has met before
 could lose both of two equivalent paths, so only IDA* uses this pruning.
 """
 
-from collections.abc import Callable
-from math import inf
+from collections.abc import Callable, Iterator
+from math import inf, lcm
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from puzzlekit.rules.pieces.model import Pieces
+from puzzlekit.support.arrays import Array
 
 MoveSequence: TypeAlias = tuple[int, ...]  # the numbers of the moves
+
+_MOST_RIVALS = 4  # sequences with one effect that later ones are compared with
+_CHUNK = 1 << 16  # locations that are moved by one call of numpy
 
 
 class PruningAutomaton(NamedTuple):
@@ -49,38 +58,95 @@ def pruning_automaton(pieces: Pieces, most_sequences: float, tick: Callable[[], 
     return PruningAutomaton(arcs, blank_sets, length, len(redundant), next_sequences)
 
 
+class _CostComparison:
+    """Compares the costs of sequences exactly, as multiples of one fraction."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self._pieces = pieces
+        scale = lcm(*(cost.denominator for cost in pieces.costs))
+        self._least = [int(move.cases[0].cost * scale) for move in pieces.moves]
+        self._by_piece = None
+        if pieces.slides and not pieces.has_fixed_costs:
+            self._by_piece = [[int(cost * scale) for cost in costs] for costs in pieces.costs_by_piece]
+
+    def most_extra(self, sequence: MoveSequence, rival: MoveSequence) -> float:
+        """Returns an upper bound on the sequence's cost minus its rival's, over the states that allow the rival."""
+        moves = self._pieces.moves
+        if self._by_piece is None:
+            if not all(moves[number].has_fixed_cost for number in sequence):  # then it might not even be legal
+                return inf
+            return sum(map(self._least.__getitem__, sequence)) - sum(map(self._least.__getitem__, rival))
+        extras: dict[int, list[int]] = {}  # for the slot in which a piece starts, and each piece that it may be
+        for sign, numbers in (1, sequence), (-1, rival):
+            origins: dict[int, int] = {}
+            for number in numbers:
+                move, costs = moves[number], self._by_piece[number]
+                origin = origins[move.target] = origins.pop(move.source, move.source)
+                so_far = extras.get(origin) or [0] * len(costs)
+                extras[origin] = [extra + sign * cost for extra, cost in zip(so_far, costs, strict=True)]
+        return sum(map(max, extras.values()))
+
+
+class _Path(NamedTuple):
+    sequence: MoveSequence
+    first: int  # the blank set that it starts from
+    last: int
+    effect: bytes  # an array: where it takes the locations that were occupied before it
+
+
 def _redundant_sequences(
     pieces: Pieces, most_sequences: float, tick: Callable[[], None]
 ) -> tuple[set[MoveSequence], int, float]:
-    """Returns the minimal redundant sequences, and the automaton's `length` and `next_sequences`.
-
-    A sequence's *effect* is where it takes the locations that were occupied before it.
-    """
-    locations = range(len(pieces.slots))
-    occupied = [bytes(at for at in locations if not blanks >> pieces.slots[at] & 1) for blanks in pieces.blank_sets]
-    known_effects = [{effect} for effect in occupied]  # by the blank set that a sequence starts from
-    # Each item is a sequence, its first and last blank sets, and its effect.
-    layer: list[tuple[MoveSequence, int, int, bytes]] = [((), n, n, effect) for n, effect in enumerate(occupied)]
+    """Returns the redundant sequences that have no shorter such part, and the `length` and `next_sequences`."""
+    comparison = _CostComparison(pieces) if pieces.has_costs else None
+    images = np.array([move.image for move in pieces.moves], np.min_scalar_type(len(pieces.slots) - 1))
+    layer = []
+    for number, blanks in enumerate(pieces.blank_sets):
+        occupied = [at for at, slot in enumerate(pieces.slots) if not blanks >> slot & 1]
+        layer.append(_Path((), number, number, np.array(occupied, images.dtype).tobytes()))
+    # For the blank set that they start from, and their effect: some sequences that are not redundant.
+    known: list[dict[bytes, tuple[MoveSequence, ...]]] = [{path.effect: ((),)} for path in layer]
     redundant: set[MoveSequence] = set()
     length = compared = 0
     while layer:
-        compared += sum(len(pieces.moves_from[last]) for _, _, last, _ in layer)
+        compared += sum(len(pieces.moves_from[path.last]) for path in layer)
         if compared > most_sequences:
             return redundant, length, compared
-        unpruned = {sequence for sequence, *_ in layer}
         next_layer = []
-        for sequence, first, last, effect in layer:
-            tick()
-            for number in pieces.moves_from[last]:
-                if sequence and (*sequence[1:], number) not in unpruned:  # a shorter part is redundant already
+        for path in _extended(pieces, images, layer, tick):
+            sequence, first, _, effect = path
+            rivals = known[first].get(effect, ())
+            if rivals:
+                if comparison is None or any(comparison.most_extra(rival, sequence) <= 0 for rival in rivals):
+                    redundant.add(sequence)
                     continue
-                move = pieces.moves[number]
-                new_effect = effect.translate(move.image)
-                if new_effect in known_effects[first]:
-                    redundant.add((*sequence, number))
-                else:
-                    known_effects[first].add(new_effect)
-                    next_layer.append(((*sequence, number), first, move.after, new_effect))
-        layer = next_layer
+                redundant.update(rival for rival in rivals if comparison.most_extra(sequence, rival) < 0)
+                rivals = tuple(rival for rival in rivals if rival not in redundant)[: _MOST_RIVALS - 1]
+            known[first][effect] = (*rivals, sequence)
+            next_layer.append(path)
+        layer = [path for path in next_layer if path.sequence not in redundant] if comparison else next_layer
         length += 1
     return redundant, length, inf
+
+
+def _extended(pieces: Pieces, images: Array, layer: list[_Path], tick: Callable[[], None]) -> Iterator[_Path]:
+    """Yields each path of the layer with one more move, in order, unless a shorter part of it is redundant."""
+    unpruned = {path.sequence for path in layer}
+    size = len(layer[0].effect)
+    step = 1 + _CHUNK // (size * max(map(len, pieces.moves_from)) + 1)
+    for start in range(0, len(layer), step):
+        tick()
+        extensions = [
+            (path, number)
+            for path in layer[start : start + step]
+            for number in pieces.moves_from[path.last]
+            if not path.sequence or (*path.sequence[1:], number) in unpruned
+        ]
+        if not extensions:
+            continue
+        before = np.frombuffer(b"".join([path.effect for path, _ in extensions]), images.dtype)
+        numbers = np.array([number for _, number in extensions])
+        after = images[numbers[:, None], before.reshape(len(numbers), -1)].tobytes()
+        for row, (path, number) in enumerate(extensions):
+            effect = after[row * size : row * size + size]
+            yield _Path((*path.sequence, number), path.first, pieces.moves[number].after, effect)

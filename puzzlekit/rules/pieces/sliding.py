@@ -1,10 +1,14 @@
-"""Finds the pieces in rules where each move slides one token, and depends only on which places are blank."""
+"""Finds the pieces in rules where each move slides one token, and depends only on which places are blank.
+
+A move's cost may also depend on the token that slides.
+"""
 
 from collections.abc import Iterator
 
-from puzzlekit.rules.pieces.model import IDENTITY, PieceGoal, PieceMove, Pieces
+from puzzlekit.rules.pieces.costs import MOVED_PIECE, Cases, CostCase, sorted_cases
+from puzzlekit.rules.pieces.model import PieceGoal, PieceMove, Pieces
 from puzzlekit.rules.problem import Problem
-from puzzlekit.rules.rule_set import Guard, mask_of, members
+from puzzlekit.rules.rule_set import Cost, Guard, mask_of, members
 from puzzlekit.rules.tokens import Shuffle, Tokens
 
 _MOST_SLOTS = 40  # so that a set of slots, an order and a distance fit in one word
@@ -18,8 +22,10 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
         return None
     (blank,) = tokens.blanks
     tiles = mask_of(token for token, count in enumerate(tokens.counts) if count and token != blank)
-    if any(mask & tiles not in (0, tiles) for shuffle in tokens.shuffles for mask in shuffle.guard.values()):
-        return None  # some guard tells one tile from another
+    for shuffle in tokens.shuffles:
+        telling = {slot for slot, mask in shuffle.guard.items() if mask & tiles not in (0, tiles)}
+        if not telling.issubset(shuffle.moved({blank})):
+            return None  # the guard tells apart tiles that stay where they are
 
     # For a quick first test: the slots that each rule needs to be blank.
     needs = [mask_of(slot for slot, mask in shuffle.guard.items() if not mask & tiles) for shuffle in tokens.shuffles]
@@ -36,12 +42,12 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
 
     # Search the blank sets that the start can reach.
     start_blanks = mask_of(slot for slot, token in enumerate(problem.start) if token == blank)
-    slides: dict[tuple[int, int, int], Shuffle] = {}
+    slides: dict[tuple[int, int, int], list[Shuffle]] = {}
     queue, seen = [start_blanks], {start_blanks}
     for blanks in queue:
         problem.tick()
         for source, target, shuffle in slides_from(blanks):
-            slides[blanks, source, target] = shuffle
+            slides.setdefault((blanks, source, target), []).append(shuffle)
             after = blanks ^ (1 << source) ^ (1 << target)
             if after not in seen:
                 seen.add(after)
@@ -51,13 +57,15 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
 
     # Everything is sorted, so that other starts get the same numbering and can share pattern databases.
     numbers = {blanks: number for number, blanks in enumerate(sorted(seen))}
+    placed = sorted((token, slot) for slot, token in enumerate(problem.start) if token != blank)
     moves = []
-    for (blanks, source, target), shuffle in sorted(slides.items()):
-        image = bytearray(IDENTITY)
+    for (blanks, source, target), shuffles in sorted(slides.items()):
+        if (cases := _cases(shuffles, source, [token for token, _ in placed])) is None:
+            return None
+        image = list(range(length))
         image[source], image[target] = target, source
         after = blanks ^ (1 << source) ^ (1 << target)
-        moves.append(PieceMove(numbers[blanks], numbers[after], bytes(image), shuffle.fire, source))
-    placed = sorted((token, slot) for slot, token in enumerate(problem.start) if token != blank)
+        moves.append(PieceMove(numbers[blanks], numbers[after], tuple(image), shuffles[0].fire, source, cases))
 
     def goal(guard: Guard) -> PieceGoal:
         allowed = [mask_of(slot for slot in range(length) if guard.get(slot, -1) >> token & 1) for token, _ in placed]
@@ -69,7 +77,23 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
         moves=moves,
         goals=[goal(guard) for guard in problem.rules.goals or ()],
         blank_sets=tuple(numbers),
-        start=bytes(slot for _, slot in placed),
+        start=tuple(slot for _, slot in placed),
         start_blank_set=numbers[start_blanks],
         are_distinct=all(tokens.counts[token] == 1 for token in members(tiles)),
+    )
+
+
+def _cases(shuffles: list[Shuffle], source: int, tiles: list[int]) -> Cases | None:
+    """Returns the cases of the slide that these rules make, or None unless every piece may make it."""
+    if len(shuffles) == 1 and source not in shuffles[0].guard:
+        return (CostCase({}, shuffles[0].cost),)
+    pieces_by_cost: dict[Cost, int] = {}
+    for piece, tile in enumerate(tiles):
+        costs = [shuffle.cost for shuffle in shuffles if shuffle.guard.get(source, -1) >> tile & 1]
+        if not costs:
+            return None
+        pieces_by_cost[min(costs)] = pieces_by_cost.get(min(costs), 0) | 1 << piece
+    is_fixed = len(pieces_by_cost) == 1
+    return sorted_cases(
+        CostCase({} if is_fixed else {MOVED_PIECE: mask}, cost) for cost, mask in pieces_by_cost.items()
     )

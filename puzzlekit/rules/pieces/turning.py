@@ -13,12 +13,18 @@ piece's spots are found by following it from the start through all moves, and ar
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from puzzlekit.rules.pieces.model import IDENTITY, MOST_LOCATIONS, PieceGoal, PieceMove, Pieces
-from puzzlekit.rules.problem import Problem
-from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, mask_of
+import attrs
 
-Spot: TypeAlias = tuple[tuple[int, int], ...]  # variables with their values, in order
-Orbit: TypeAlias = dict[Spot, list[Spot]]  # the spots of one piece, with each spot's image under each move
+from puzzlekit.rules.pieces.costs import Cases, CostCase, cost_diagram, sorted_cases
+from puzzlekit.rules.pieces.model import PieceGoal, PieceMove, Pieces, Spot, StateCosts
+from puzzlekit.rules.pieces.rejoining import WholeMove, whole_moves
+from puzzlekit.rules.problem import Problem
+from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, mask_of, members
+
+Orbit: TypeAlias = dict[Spot, list[Spot]]  # a piece's spots, each with its images under the moves that act on it
+
+_MOST_LOCATIONS = 1 << 16  # the kernels hold a location in 16 bits
+_LARGEST_ORBIT = 1024  # following a piece takes time in proportion to its locations
 
 
 class _Bijection(NamedTuple):
@@ -26,13 +32,22 @@ class _Bijection(NamedTuple):
 
     targets: list[int]
     tables: list[tuple[int, ...]]
+    written: list[int]  # the variables that it may change
+
+    def cases_after(self, cases: Cases) -> Cases:
+        """Restates the cases' guards as conditions on the state after the move."""
+
+        def after(guard: Guard) -> Guard:
+            return {self.targets[v]: mask_of(self.tables[v][x] for x in members(mask)) for v, mask in guard.items()}
+
+        return tuple(CostCase(after(guard), cost) for guard, cost in cases)
 
 
-def _bijection_of(rule: Rule, sizes: Sequence[int]) -> _Bijection | None:
-    """Returns None if the rule has a guard, or loses information."""
-    move = _Bijection(list(range(len(sizes))), [tuple(range(size)) for size in sizes])
+def _bijection_of(rule: Rule, unchanged: list[tuple[int, ...]]) -> _Bijection | None:
+    """Returns None if the rule has a guard, or loses information. `unchanged` lists each variable's values."""
+    move = _Bijection(list(range(len(unchanged))), unchanged.copy(), [effect.target for effect in rule.effects])
     for target, source, table in rule.effects:
-        if source == CONSTANT or len(set(table)) < sizes[source]:
+        if source == CONSTANT or len(set(table)) < len(unchanged[source]):
             return None
         move.targets[source], move.tables[source] = target, table
     is_permutation = {effect.source for effect in rule.effects} == {effect.target for effect in rule.effects}
@@ -65,12 +80,20 @@ class _PieceFinder:
     def __init__(self, problem: Problem, moves: list[_Bijection], *, joined: bool) -> None:
         self._problem = problem
         self._moves = moves
+        self._acting: list[list[int]] = [[] for _ in problem.start]  # the numbers of the moves that write each variable
+        for number, move in enumerate(moves):
+            for variable in move.written:
+                self._acting[variable].append(number)
         start = problem.start
         blocks = _blocks([move.targets for move in moves], len(start)) if joined else list(range(len(start)))
         self.start_spots = [
             tuple((variable, value) for variable, value in enumerate(start) if blocks[variable] == block)
             for block in sorted(set(blocks))
         ]
+        self._acting_on_block = {
+            spot[0][0]: sorted({number for variable, _ in spot for number in self._acting[variable]})
+            for spot in self.start_spots
+        }
         self._value_slots: dict[int, list[tuple[int, int]]] = {}  # each value's slot, for variables that stay
         alike: dict[Hashable, list[int]] = {}
         for variable in range(len(start)):
@@ -96,23 +119,28 @@ class _PieceFinder:
         variable, value = spot[0]
         return self._value_slots[variable][value] if variable in self._value_slots else (variable, 0)
 
+    def acting_on(self, spot: Spot) -> list[int]:
+        """Returns the numbers of the moves that may change the spot. On a large puzzle, those are few."""
+        return self._acting[spot[0][0]] if len(spot) == 1 else self._acting_on_block[spot[0][0]]
+
     def orbit(self, first: Spot) -> Orbit | None:
         """Returns all the spots that a piece can reach from this one, or None if they are too many."""
         orbit: Orbit = {first: []}
         pending = [first]
         for spot in pending:
             self._problem.tick()
+            moves = map(self._moves.__getitem__, self.acting_on(spot))
             if len(spot) == 1:  # by far the commonest case, and three times as quick in this form
                 ((v, x),) = spot
-                orbit[spot] = [((targets[v], tables[v][x]),) for targets, tables in self._moves]
+                orbit[spot] = [((targets[v], tables[v][x]),) for targets, tables, _ in moves]
             else:
                 orbit[spot] = [
-                    tuple(sorted((targets[v], tables[v][x]) for v, x in spot)) for targets, tables in self._moves
+                    tuple(sorted([(targets[v], tables[v][x]) for v, x in spot])) for targets, tables, _ in moves
                 ]
             fresh = set(orbit[spot]).difference(orbit)
             pending += fresh
             orbit |= {image: [] for image in fresh}
-            if len(orbit) > MOST_LOCATIONS:
+            if len(orbit) > _LARGEST_ORBIT:
                 return None
         return orbit
 
@@ -122,7 +150,8 @@ class _Locations:
 
     def __init__(self) -> None:
         self.slots: list[tuple[int, int]] = []  # the name of each location's slot
-        self.rows: list[list[int]] = []  # each location's image under each move
+        self.acting: list[list[int]] = []  # the moves that act on each location
+        self.rows: list[list[int]] = []  # each location's image under each of those moves
         self._ranges: list[range] = []
 
     def locate(self, orbit: Orbit, finder: _PieceFinder) -> tuple[range, dict[Spot, int]]:
@@ -132,19 +161,24 @@ class _Locations:
             if len(known) != len(spots):
                 continue
             for guess in known:
-                if self.slots[guess] == finder.slot(spots[0]) and (numbers := self._match(orbit, spots[0], guess)):
+                if self.slots[guess] == finder.slot(spots[0]) and (
+                    numbers := self._match(orbit, finder, spots[0], guess)
+                ):
                     return known, numbers
         locations = range(len(self.slots), len(self.slots) + len(spots))
         self._ranges.append(locations)
         numbers = dict(zip(spots, locations, strict=True))
         self.slots += map(finder.slot, spots)
+        self.acting += map(finder.acting_on, spots)
         self.rows += [[numbers[image] for image in orbit[spot]] for spot in spots]
         return locations, numbers
 
-    def _match(self, orbit: Orbit, first: Spot, location: int) -> dict[Spot, int] | None:
+    def _match(self, orbit: Orbit, finder: _PieceFinder, first: Spot, location: int) -> dict[Spot, int] | None:
         """Extends `first -> location` to a numbering of the orbit that agrees with all moves, if there is one."""
         numbers, pending = {first: location}, [first]
         for spot in pending:
+            if finder.acting_on(spot) != self.acting[numbers[spot]]:
+                return None
             row = self.rows[numbers[spot]]
             if len(numbers) < len(orbit):
                 fresh = {image: at for image, at in zip(orbit[spot], row, strict=True) if image not in numbers}
@@ -155,24 +189,33 @@ class _Locations:
         return numbers
 
 
-def turning_pieces(problem: Problem) -> Pieces | None:
-    """Returns the pieces, or None if the rules are not of that kind or need too many locations."""
+def turning_pieces(problem: Problem, *, rejoins: bool = False) -> Pieces | None:
+    """Returns the pieces, or None if the rules are not of that kind or need too many locations.
+
+    With `rejoins`, guards are taken for the cases of costs. The caller must then heed `Pieces.state_costs`.
+    """
     rules = [rule for rule in problem.rules.rules if rule.effects]
-    if not rules:
+    if rejoins and any(rule.guard for rule in rules):
+        wholes = whole_moves(problem)
+    else:
+        wholes = [WholeMove(rule, [CostCase({}, rule.cost)]) for rule in rules]
+    if not wholes:
         return None
+    unchanged = [tuple(range(size)) for size in problem.rules.sizes]
     moves = []
-    for rule in rules:
+    for whole in wholes:
         problem.tick()
-        if (move := _bijection_of(rule, problem.rules.sizes)) is None:
+        if (move := _bijection_of(whole.rule, unchanged)) is None:
             return None
         moves.append(move)
     for joined in True, False:
-        if pieces := _pieces(problem, rules, _PieceFinder(problem, moves, joined=joined)):
+        if pieces := _pieces(problem, wholes, moves, joined=joined):
             return pieces
     return None
 
 
-def _pieces(problem: Problem, rules: list[Rule], finder: _PieceFinder) -> Pieces | None:
+def _pieces(problem: Problem, wholes: list[WholeMove], bijections: list[_Bijection], *, joined: bool) -> Pieces | None:
+    finder = _PieceFinder(problem, bijections, joined=joined)
     found = []
     for spot in finder.start_spots:
         if (orbit := finder.orbit(spot)) is None:
@@ -186,7 +229,7 @@ def _pieces(problem: Problem, rules: list[Rule], finder: _PieceFinder) -> Pieces
     for _, start_spot, orbit in found:
         problem.tick()
         piece_locations, numbering = locations.locate(orbit, finder)
-        if len(locations.slots) > MOST_LOCATIONS:
+        if len(locations.slots) > _MOST_LOCATIONS:
             return None
         orbits.append(piece_locations)
         numberings.append(numbering)
@@ -199,15 +242,39 @@ def _pieces(problem: Problem, rules: list[Rule], finder: _PieceFinder) -> Pieces
         problem.tick()
         return PieceGoal(tuple(map(allowed, numberings)))
 
-    images = [bytes(column) + IDENTITY[len(column) :] for column in zip(*locations.rows, strict=True)]
+    images = [list(range(len(locations.slots))) for _ in wholes]
+    for at, (acting, row) in enumerate(zip(locations.acting, locations.rows, strict=True)):
+        for number, target in zip(acting, row, strict=True):
+            images[number][at] = target
+    moves = []
+    for whole, bijection, image in zip(wholes, bijections, images, strict=True):
+        cases = sorted_cases(whole.cases)
+        moves.append(
+            PieceMove(0, 0, tuple(image), whole.rule.fire, cases=cases, cases_after=bijection.cases_after(cases))
+        )
     slot_numbers = {slot: number for number, slot in enumerate(sorted(set(locations.slots)))}
-    return Pieces(
+    pieces = Pieces(
         slots=tuple(slot_numbers[slot] for slot in locations.slots),
         orbits=tuple(orbits),
-        moves=[PieceMove(0, 0, image, rule.fire) for image, rule in zip(images, rules, strict=True)],
+        moves=moves,
         goals=[goal(guard) for guard in problem.rules.goals or ()],
         blank_sets=(0,),
-        start=bytes(start),
+        start=tuple(start),
         start_blank_set=0,
         are_distinct=len({least_spot for least_spot, _, _ in found}) == len(found),
     )
+    return pieces if pieces.has_fixed_costs else _with_state_costs(problem, pieces, numberings)
+
+
+def _with_state_costs(problem: Problem, pieces: Pieces, numberings: list[dict[Spot, int]]) -> Pieces | None:
+    """Returns None if the costs depend on the state in too many ways."""
+    sizes = problem.rules.sizes
+    diagram = cost_diagram((move.cases for move in pieces.moves), sizes, pieces.unit, {}, problem.tick)
+    if diagram is None:
+        return None
+    tested = {variable for move in pieces.moves for case in move.cases + move.cases_after for variable in case.guard}
+    spots = [
+        {at: tuple(fact for fact in spot if fact[0] in tested) for spot, at in numbering.items()}
+        for numbering in numberings
+    ]
+    return attrs.evolve(pieces, state_costs=StateCosts(sizes, spots, diagram))

@@ -104,6 +104,7 @@ PIECE_IDASTAR = Method(
     "native.algorithms.piece_idastar.search",
     "on [pieces](pieces.md), with tables that grow",
     sources=_RULES,
+    takes_costs=True,
 )
 NATIVE_BFHS = Method(
     "compiled",

@@ -1,7 +1,6 @@
 """Pieces that slide or turn: their estimates, pruning, search and exploration, each against networkx."""
 
 from collections import Counter
-from contextlib import contextmanager
 from itertools import islice
 from unittest.mock import patch
 
@@ -9,36 +8,22 @@ import networkx as nx
 import pytest
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
+from piece_helpers import eager, no_tick, pieces_of, zoo
 from piece_strategies import piece_puzzles, reversal_puzzles, sliding_puzzles, turning_puzzles
 
 import puzzlekit as pk
 from puzzlekit.api.session import Session
-from puzzlekit.cli.loading import load_puzzle
 from puzzlekit.puzzles import Cube, Pancake, Sliding
 from puzzlekit.rules.pieces.gaps import gap_heuristic_of
 from puzzlekit.rules.pieces.move_pruning import pruning_automaton
 from puzzlekit.rules.pieces.symmetries import symmetries_of
-from puzzlekit.search.analyses import pieces_for, problem_for
+from puzzlekit.search.analyses import problem_for
 from puzzlekit.search.native.algorithms.piece_idastar import guidance as library
-from puzzlekit.search.native.algorithms.piece_idastar import layout, search
 from puzzlekit.search.native.packed.kernels import DEAD
-from puzzlekit.search.native.pattern_databases import collection, piece_generator
+from puzzlekit.search.native.pattern_databases import piece_generator
 from puzzlekit.support.limits.budget import Budget
 
-from helpers import ROOT, at_least, pinned, played, reference
-
-
-def no_tick():
-    pass
-
-
-def zoo(line):
-    name, *settings = line.split(" ", 2)
-    return load_puzzle(f"{ROOT}/benchmarks/zoo/{name}", settings)
-
-
-def pieces_of(puzzle):
-    return pieces_for(Session(puzzle).job, puzzle.start)
+from helpers import at_least, finite, pinned, played, reference
 
 
 def walk(puzzle):
@@ -54,7 +39,7 @@ def walk(puzzle):
         code, afters = codes[locations, blank_set], set()
         for move in map(pieces.moves.__getitem__, pieces.moves_from[blank_set]):
             afters.add(problem.rules.decode(after := move.fire(code)))
-            if (node := (locations.translate(move.image), move.after)) not in codes:
+            if (node := (move.moved(locations), move.after)) not in codes:
                 pending.append(node)
             assert codes.setdefault(node, after) == after
         state = problem.rules.decode(code)
@@ -103,7 +88,7 @@ def test_symmetric_and_dual_states_are_as_far_from_the_goal(puzzle):
     )
     assume(by_locations and (symmetries.dual or len(symmetries.geometric) > 1))
     for locations, distance in islice(by_locations.items(), 200):
-        images = [bytes(image[locations[source]] for source, image in symmetry) for symmetry in symmetries.geometric]
+        images = [tuple(image.location_in(locations) for image in symmetry) for symmetry in symmetries.geometric]
         images += [symmetries.dual(locations)] if symmetries.dual else []
         assert {by_locations.get(image, distance) for image in images} == {distance}
         assert pieces.slides or set(images) <= set(by_locations)
@@ -121,7 +106,7 @@ def test_pruning_leaves_a_shortest_path_to_every_state(puzzle, sequences):
         while layer:
             seen |= layer
             found = {locations: depth for locations, _ in layer} | found
-            layer = {(at.translate(pieces.moves[m].image), to) for at, state in layer for m, to in arcs[state]} - seen
+            layer = {(pieces.moves[m].moved(at), to) for at, state in layer for m, to in arcs[state]} - seen
             depth += 1
             if len(found) == len(free):
                 break
@@ -138,22 +123,6 @@ def test_pruning_leaves_the_cubes_canonical_sequences():  # Korf (1997) has 18, 
         counts = sum((Counter({to: count}) for state, count in counts.items() for _, to in arcs[state]), Counter())
         totals.append(counts.total())
     assert totals == [18, 243, 3240, 43254]
-
-
-@contextmanager
-def eager(batch):
-    """Lowers the thresholds, so that small puzzles also get growing databases, threads and pauses."""
-    library.forget()
-    with (
-        patch.multiple(collection, LEAST_WORK=0, FREE_ENTRIES=8),
-        patch.multiple(library, _FIRST_SEQUENCES=20, _SEQUENCE_COST=0.5),
-        patch.multiple(piece_generator, FREE_ENTRIES=8, _DATABASE_COST=50, _SHAPE_GRAPH_COST=0.1),
-        patch.multiple(search, _PARALLEL_FROM=0, _SUBTREES_A_THREAD=3, _QUOTA=300),
-        patch.object(layout, "_BATCH", batch),
-        patch("puzzlekit.rules.pieces.gaps._LEAST_USEFUL_ESTIMATE", 2),
-    ):
-        yield
-    library.forget()
 
 
 @pytest.mark.long
@@ -247,3 +216,24 @@ def test_tables_stay_within_the_memory_allowed():
     assert (found.status, found.limit) == ("unknown", "seconds")
     assert 60 < found.lower_bound <= 82
     assert found.memory < 40 << 20
+
+
+@pytest.mark.long
+def test_a_cube_of_over_256_locations_agrees_with_a_search_from_both_ends():
+    puzzle = zoo("large_cube.py n=8 turns=5")
+    assert len(pieces_of(puzzle).slots) > 256
+    with eager(256):
+        found = pk.solve(puzzle, algorithm="idastar")
+    assert "pieces, of which the greatest counts" in " ".join(found.explanation)
+    assert puzzle.is_goal(played(puzzle, found.moves))
+    assert found.length == pk.distance(puzzle, algorithm="bidirectional").distance
+
+
+def test_a_piece_may_have_over_256_locations():
+    def apply(state, move):
+        return {0: (state[0] + move) % 300, 1: (state[1] + move * move) % 7}
+
+    puzzle = finite([range(300), range(7)], [1, 17, 101], apply, (0, 0), (280, 3))
+    found = pk.solve(puzzle, engine="compiled", algorithm="idastar")
+    assert "nodes a second" in found.explanation[-1]
+    assert found.length == reference(puzzle)[1][puzzle.start]

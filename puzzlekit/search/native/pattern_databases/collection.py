@@ -34,6 +34,7 @@ _GAIN = 0.7  # a search's nodes fall with about this power of the databases' siz
 _COPY_COST = 0.02  # nodes for each byte that is read from a mapped file into memory
 _NODES_A_SECOND = 30e6  # used only to keep within a time limit, and to warn of a long wait
 _LONG_WAIT_SECONDS = 3
+_MOST_LISTED = 12  # databases whose sizes the user is told one by one
 _TIME_SHARE = 0.25  # of the time that is left, which building may take
 _MEMORY_SHARE = 0.9  # of the memory that is left, which the databases may take
 
@@ -181,7 +182,10 @@ class PatternCollection:
     def describe(self, *, additive: bool, symmetries: int) -> str:
         """Returns a phrase for the user about the current databases, and how the search combines them."""
         databases = self.current.databases
-        sizes = " + ".join(str(len(database.spec.members)) for database in databases) or "no"
+        counts = [len(database.spec.members) for database in databases]
+        sizes = " + ".join(map(str, counts)) or "no"
+        if len(counts) > _MOST_LISTED:
+            sizes = f"up to {max(counts)}"
         parts = [
             f"{counted(len(databases), 'pattern database')} over {sizes} {self.generator.member_noun}",
             "added up" if additive else "of which the greatest counts",

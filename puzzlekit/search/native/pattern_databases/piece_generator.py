@@ -7,8 +7,10 @@ from puzzlekit.rules.pieces.groups import Group, additive_groups, covering_group
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.pieces.symmetries import PieceSymmetries, no_symmetries, symmetries_of
 from puzzlekit.search.native.pattern_databases.builders import sliding, turning
+from puzzlekit.search.native.pattern_databases.builders.costs.relaxation import STEP_BYTES
 from puzzlekit.search.native.pattern_databases.collection import FREE_ENTRIES, PatternGenerator
 from puzzlekit.search.native.pattern_databases.database import PatternDatabase, PatternSpec
+from puzzlekit.support.arrays import Array
 from puzzlekit.support.limits.budget import Budget
 
 STARTING_LIMIT = 0  # stands for the databases that a search starts with: tiny ones, chosen with no analysis
@@ -20,6 +22,7 @@ _SHAPE_GRAPH_COST = 3  # for each number in the graph
 _SLIDING_ENTRY_COST = 0.7
 _TURNING_ENTRY_COST = 0.15
 _TURNING_MOVE_COST = 0.025  # for each entry and move
+_COSTS_FACTOR = 4  # how many times as long an entry takes to fill where moves have costs
 
 
 class PieceGenerator(PatternGenerator):
@@ -31,6 +34,7 @@ class PieceGenerator(PatternGenerator):
         self.puzzle_key = pieces.key
         self._pieces = pieces
         self._starts_empty = starts_empty
+        self._extra_entries = STEP_BYTES if pieces.has_costs else 0
         self._symmetries: PieceSymmetries | None = None
         self._patterns: dict[int, list[PatternSpec]] = {}
 
@@ -69,11 +73,15 @@ class PieceGenerator(PatternGenerator):
             scratch_bytes = sliding.bytes_to_fill(pieces, len(group))
         else:
             cost = size * (_TURNING_ENTRY_COST + _TURNING_MOVE_COST * len(pieces.moves))
-            scratch_bytes = size // 4  # two bits an entry
-        return PatternSpec(group, entries=size, states=size, cost=_DATABASE_COST + cost, scratch_bytes=scratch_bytes)
+            scratch_bytes = size * (17 if pieces.has_costs else 2) // 8
+        if pieces.has_costs:
+            cost *= _COSTS_FACTOR
+        return PatternSpec(group, size + self._extra_entries, size, _DATABASE_COST + cost, scratch_bytes)
 
     def likely_limits(self, entry_counts: set[int], above: int) -> list[int]:
-        limits = {1 << (count - 1).bit_length() for count in entry_counts}  # the next powers of two
+        limits = {
+            1 << (count - self._extra_entries - 1).bit_length() for count in entry_counts
+        }  # the next powers of two
         return [limit for limit in limits if limit > above]
 
     def contents_key(self, spec: PatternSpec) -> str:
@@ -82,7 +90,13 @@ class PieceGenerator(PatternGenerator):
     def fill(self, blanks: Iterable[PatternDatabase], budget: Budget) -> Iterator[PatternDatabase]:
         """All threads work on one database at a time."""
         pieces = self._pieces
-        fill_table = sliding.SlidingFiller(pieces, budget) if pieces.slides else partial(turning.fill, pieces, budget)
+        fill_table: Callable[[Array, Group], None]
+        if pieces.has_costs:
+            fill_table = partial(sliding.fill_with_costs if pieces.slides else turning.fill_with_costs, pieces, budget)
+        else:
+            fill_table = (
+                sliding.SlidingFiller(pieces, budget) if pieces.slides else partial(turning.fill, pieces, budget)
+            )
         for database in blanks:
             fill_table(database.values, database.spec.members)
             yield database

@@ -6,15 +6,17 @@ those slots. A piece's *position* is its place in that sequence.
 """
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import cache
 from math import factorial, prod
 
 import numpy as np
 
+from puzzlekit.rules.pieces.costs import CostDiagram
 from puzzlekit.rules.pieces.groups import Group, radices
-from puzzlekit.rules.pieces.model import IDENTITY, PieceGoal, Pieces
+from puzzlekit.rules.pieces.model import Locations, PieceGoal, Pieces
 from puzzlekit.rules.pieces.symmetries import PieceSymmetry
-from puzzlekit.search.native.pattern_databases.piece_kernels import PieceRanking
+from puzzlekit.search.native.pattern_databases.piece_kernels import CostArrays, PieceRanking
 from puzzlekit.support.arrays import Array, aligned, zeros
 
 
@@ -46,20 +48,56 @@ def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = No
             for digit in range(len(orbit))
         ]
         if symmetry:
-            row[0] = symmetry[piece].source
-            row[2:] = row[2:][list(symmetry[piece].image[: len(pieces.slots)])]
+            source, source_orbit, image = symmetry[piece]
+            row[0] = source
+            row[2:][source_orbit] = row[2:][list(image)]
     return terms
 
 
-def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[bytes]) -> PieceRanking:
+def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[Locations]) -> PieceRanking:
     """Joins the terms of several groups for the kernels. `images` has each move's permutation of the locations."""
     location_count = len(pieces.slots)
-    rows = b"".join(image[:location_count] for image in (*images, IDENTITY))
     return PieceRanking(
         terms=aligned(np.concatenate(terms) if terms else [], np.int64),
-        images=aligned(np.frombuffer(rows, np.uint8), np.uint8),
+        images=aligned([*images, range(location_count)], np.uint16),
         location_count=location_count,
     )
+
+
+def row_starts(orbits: Sequence[range]) -> Array:
+    """For a table with a row for each piece and a cell for each location of its orbit: the index of location 0."""
+    lengths = np.array(list(map(len, orbits)), np.int64)
+    starts: Array = np.cumsum(lengths) - lengths - np.array([orbit.start for orbit in orbits], np.int64)
+    return starts
+
+
+def fixed_cost_diagram(pieces: Pieces, unit: Fraction) -> CostDiagram:
+    """Returns the diagram that gives each move the least that it can cost."""
+    return CostDiagram([move.cases[0].cost // unit for move in pieces.moves], [])
+
+
+def cost_arrays(pieces: Pieces, group: Sequence[int], diagram: CostDiagram) -> CostArrays:
+    """Lays out the costs for states that hold the locations of these pieces."""
+    facts: list[int] = []
+    count = 0
+    if pieces.state_costs:
+        spots = [pieces.state_costs.spots[piece][at] for piece in group for at in pieces.orbits[piece]]
+        count = max(map(len, spots))
+        spare = len(pieces.state_costs.sizes) << 32  # about a variable that no diagram reads
+        for spot in spots:
+            facts += [variable << 32 | value + 1 for variable, value in spot] + [spare] * (count - len(spot))
+    return CostArrays(
+        roots=aligned(diagram.roots, np.int64),
+        nodes=aligned(diagram.nodes, np.int64),
+        facts=aligned(facts, np.int64),
+        fact_starts=aligned(count * row_starts([pieces.orbits[piece] for piece in group]), np.int64),
+        fact_count=count,
+    )
+
+
+def unknown_values(pieces: Pieces) -> Array:
+    """Returns the working memory in which the kernels note the values of the variables."""
+    return zeros(1 + len(pieces.state_costs.sizes) if pieces.state_costs else 1, np.int64)
 
 
 def ranks_of(terms: Array, states: Array) -> Array:
@@ -81,21 +119,26 @@ def order_ranks(slots: Array) -> Array:
     return ranks
 
 
-@cache
-def reorderings(size: int) -> Array:
-    """Returns a flat table of shape (8, 8, size!) of the ranks of orders.
-
-    At [old, new, order] is the order that results when the piece at position `old` moves to position `new`.
-    """
-    positions = np.zeros((1, 0), np.int8)  # of each piece, for each order by rank
+def pieces_in_order(size: int) -> Array:
+    """Returns a row for each order, by rank, with the number within the group of the piece at each position."""
+    positions = np.zeros((1, 0), np.int8)  # of each piece
     for count in range(size):
         extended = [
             np.column_stack([positions + (positions >= last), np.full(len(positions), last, np.int8)])
             for last in range(count + 1)
         ]
         positions = np.vstack(extended)
-    pieces = np.argsort(positions, axis=1)
-    ranks = np.arange(len(positions))
+    return np.argsort(positions, axis=1)
+
+
+@cache
+def reorderings(size: int) -> Array:
+    """Returns a flat table of shape (8, 8, size!) of the ranks of orders.
+
+    At [old, new, order] is the order that results when the piece at position `old` moves to position `new`.
+    """
+    pieces = pieces_in_order(size)
+    ranks = np.arange(len(pieces))
 
     # When the pieces at two adjacent positions swap, only the digit of the higher-numbered piece changes.
     weights = np.array([factorial(piece) for piece in range(size)])
@@ -113,10 +156,10 @@ def reorderings(size: int) -> Array:
 
 def goal_states(pieces: Pieces, group: Group, goal: PieceGoal) -> Array:
     """Returns a row of locations for each way in which the group's pieces can meet this goal."""
-    states = np.zeros((1, 0), np.uint8)
-    slots = np.array(pieces.slots, np.uint8)
+    states = np.zeros((1, 0), np.uint16)
+    slots = np.array(pieces.slots, np.uint16)
     for piece in group:
-        allowed = np.array([at for at in pieces.orbits[piece] if goal.allowed[piece] >> at & 1], np.uint8)
+        allowed = np.array([at for at in pieces.orbits[piece] if goal.allowed[piece] >> at & 1], np.uint16)
         earlier, added = np.repeat(states, len(allowed), axis=0), np.tile(allowed, len(states))
         has_own_slot = (slots[earlier] != slots[added][:, None]).all(axis=1)
         states = np.column_stack([earlier, added])[has_own_slot]

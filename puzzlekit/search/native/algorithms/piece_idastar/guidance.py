@@ -16,6 +16,7 @@ from puzzlekit.support.limits.budget import Budget
 
 _FIRST_SEQUENCES = 4000  # of moves, which are compared to find the redundant ones
 _MOST_SEQUENCES = 1_000_000
+_MOST_COMPARED_LOCATIONS = 100_000_000  # over all the sequences, whose effects are held in memory
 _SEQUENCE_COST = 100  # in search nodes
 _PRUNING_SHARE = 0.2  # of the search's work, which the comparing of sequences may take
 
@@ -64,7 +65,8 @@ class PieceGuidance:
     def improve(self, forecast: float, budget: Budget) -> None:
         """Strengthens the pruning and the databases where that should pay, before an iteration of so many nodes."""
         work = forecast + self.collection.work
-        sequences = min(_PRUNING_SHARE * work / _SEQUENCE_COST, _MOST_SEQUENCES)
+        most_sequences = min(_MOST_SEQUENCES, _MOST_COMPARED_LOCATIONS / len(self.pieces.slots))
+        sequences = min(_PRUNING_SHARE * work / _SEQUENCE_COST, most_sequences)
         if sequences >= self.pruning.next_sequences:
             self._build_pruning(sequences, budget)
         if self._wants_databases:
@@ -88,7 +90,8 @@ _kept: PieceGuidance | None = None  # only for the last puzzle, as it may hold g
 def guidance_for(pieces: Pieces, budget: Budget) -> PieceGuidance:
     """Returns the guidance that was kept for these pieces, or else starts it afresh."""
     global _kept
-    kernel_cache.load(budget, "piece", "pattern-building")
+    families = ("piece-cost", "pattern-cost") if pieces.has_costs else ("pattern-building",)
+    kernel_cache.load(budget, "piece", *families)
     guidance = _kept
     if guidance is None or guidance.pieces.key != pieces.key or guidance.folder != pattern_files.folder():
         guidance = _kept = None  # frees the old databases first

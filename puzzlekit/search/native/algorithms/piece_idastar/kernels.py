@@ -6,6 +6,7 @@ thread that draws its number from the shared counter `tickets`.
 
 `limits` holds the bound, the split depth, and the number of nodes after which the kernel returns PAUSED. The caller
 must know that no goal is nearer than the bound, because only nodes at the bound are tested for being goals.
+`costs/kernels.py` has the same search for moves with costs.
 """
 
 from typing import Any
@@ -49,11 +50,11 @@ from puzzlekit.search.native.algorithms.piece_idastar.turning_kernels import (
     write_turning_node,
 )
 from puzzlekit.search.native.pattern_databases.piece_kernels import PieceRanking
-from puzzlekit.search.native.runtime.intrinsics import byte_at, byte_at_address, fetch_add, int_at, put
+from puzzlekit.search.native.runtime.intrinsics import byte_at, byte_at_address, fetch_add, int_at, put, short_at
 from puzzlekit.search.native.runtime.native import Ints, inlined, kernel
 
 # The gap heuristic may prune most children, so a batch closes unfilled once it has generated this many times its size.
-_MOST_DROPPED = 16
+MOST_DROPPED = 16
 
 
 @kernel
@@ -67,14 +68,18 @@ def read_entries(lookups: Ints, addresses: Ints) -> int:
 
 
 @inlined
-def _is_goal(space: PieceSpace, tree: Tree, node: int) -> bool:
+def is_goal(space: PieceSpace, tree: Tree, node: int, slides: bool) -> bool:
     # The arc's upper half is the state of the move-pruning automaton, which determines where the blanks are.
     blank_set = int_at(space.blank_sets, int_at(tree.nodes, node + ARC) >> 32)
-    for goal in range(0, len(space.goals), space.blank_set_count + space.piece_count * space.location_count):
+    for goal in range(0, len(space.goals), space.goal_size):
         is_met, piece, line = byte_at(space.goals, goal + blank_set), 0, goal + space.blank_set_count
         while is_met and piece < space.piece_count:
-            is_met = byte_at(space.goals, line + byte_at(tree.node_bytes, 8 * (node + HEADER) + piece))
-            piece, line = piece + 1, line + space.location_count
+            if slides:
+                location = byte_at(tree.node_bytes, 8 * (node + HEADER) + piece)
+            else:
+                location = short_at(tree.node_shorts, 4 * (node + HEADER) + piece)
+            is_met = byte_at(space.goals, line + int_at(space.row_starts, piece) + location)
+            piece += 1
         if is_met:
             return True
     return False
@@ -91,7 +96,7 @@ def _claims_node(tree: Tree, tickets: Ints) -> bool:
 
 
 @inlined
-def _next_parents(tree: Tree, tickets: Ints, split: int) -> tuple[Any, Any]:
+def next_parents(tree: Tree, tickets: Ints, split: int) -> tuple[Any, Any]:
     """Returns the range of offsets of the deepest nodes that this thread has to expand, or (0, 0) if there are none."""
     control, levels = tree.control, tree.levels
     while control[DEPTH] >= 0:
@@ -109,7 +114,7 @@ def _next_parents(tree: Tree, tickets: Ints, split: int) -> tuple[Any, Any]:
 
 
 @inlined
-def _record_expanded(tree: Tree, split: int, expanded: int, generated: int) -> None:
+def record_expanded(tree: Tree, split: int, expanded: int, generated: int) -> None:
     """Moves the cursor past the expanded nodes. Above the split depth, only thread 0 counts them."""
     control = tree.control
     put(
@@ -123,14 +128,14 @@ def _record_expanded(tree: Tree, split: int, expanded: int, generated: int) -> N
 
 
 @inlined
-def _go_down(space: PieceSpace, tree: Tree, count: int, moves_left: int) -> bool:
+def go_down(space: PieceSpace, tree: Tree, count: int, moves_left: int, slides: bool) -> bool:
     """Completes the children with their arcs and parents, and descends to them. Returns True if one is a goal."""
     depth = tree.control[DEPTH] + 1
     to = depth * tree.level_words
     for item in range(count):
         put(tree.nodes, to + ARC, int_at(tree.candidates, int_at(tree.alive, item) + ARC))
         put(tree.nodes, to + PARENT, int_at(tree.candidates, int_at(tree.alive, item) + PARENT))
-        if not moves_left and _is_goal(space, tree, to):
+        if not moves_left and is_goal(space, tree, to, slides):
             tree.control[RESULT] = to
             return True
         to += tree.width
@@ -148,22 +153,22 @@ def _go_down(space: PieceSpace, tree: Tree, count: int, moves_left: int) -> bool
 def search_sliding(space: PieceSpace, sliding: SlidingArrays, tree: Tree, tickets: Ints, limits: Ints) -> int:
     bound, split, quota = limits[0], limits[1], limits[2]
     while quota > 0:
-        parent, end = _next_parents(tree, tickets, split)
+        parent, end = next_parents(tree, tickets, split)
         if not end:
             return FINISHED
         depth, count, expanded = tree.control[DEPTH], 0, 0
         while parent < end and count < tree.batch:
             count = add_sliding_candidates(space, sliding, tree, parent, count)
             parent, expanded = parent + tree.width, expanded + 1
-        _record_expanded(tree, split, expanded, count)
-        quota, count = quota - count - 1, prune_sliding(space, sliding, tree, count, bound - depth - 1)
+        record_expanded(tree, split, expanded, count)
+        quota, count = quota - count - 1, prune_sliding(space, sliding, tree, count, bound - depth - 1, False)
         if count < 0:
             return DAMAGED
         for item in range(count):
             write_sliding_node(
                 space, sliding, tree, int_at(tree.alive, item), (depth + 1) * tree.level_words + item * tree.width
             )
-        if _go_down(space, tree, count, bound - depth - 1):
+        if go_down(space, tree, count, bound - depth - 1, True):
             return FOUND
     return PAUSED
 
@@ -180,23 +185,26 @@ def search_turning(
 ) -> int:
     bound, split, quota = limits[0], limits[1], limits[2]
     while quota > 0:
-        parent, end = _next_parents(tree, tickets, split)
+        parent, end = next_parents(tree, tickets, split)
         if not end:
             return FINISHED
         depth, count, expanded, generated = tree.control[DEPTH], 0, 0, 0
-        while parent < end and count < tree.batch and generated < _MOST_DROPPED * tree.batch:
+        while parent < end and count < tree.batch and generated < MOST_DROPPED * tree.batch:
             state = int_at(tree.nodes, parent + ARC) >> 32
             generated += int_at(space.arc_starts, state + 1) - int_at(space.arc_starts, state)
             count = add_turning_candidates(ranking, space, gaps, tree, parent, count, bound - depth - 1)
             parent, expanded = parent + tree.width, expanded + 1
-        _record_expanded(tree, split, expanded, generated)
-        quota, count = quota - generated - 1, prune_turning(ranking, space, turning, tree, count, bound - depth - 1)
+        record_expanded(tree, split, expanded, generated)
+        quota, count = (
+            quota - generated - 1,
+            prune_turning(ranking, space, turning, tree, count, bound - depth - 1, False),
+        )
         if count < 0:
             return DAMAGED
         for item in range(count):
             write_turning_node(
                 ranking, space, tree, int_at(tree.alive, item), (depth + 1) * tree.level_words + item * tree.width
             )
-        if _go_down(space, tree, count, bound - depth - 1):
+        if go_down(space, tree, count, bound - depth - 1, False):
             return FOUND
     return PAUSED

@@ -10,16 +10,25 @@ import numpy as np
 
 from puzzlekit.rules.pieces.gaps import GapHeuristic
 from puzzlekit.rules.pieces.groups import additive_symmetries, diverse_symmetries
-from puzzlekit.rules.pieces.model import Pieces
+from puzzlekit.rules.pieces.model import Locations, Pieces
 from puzzlekit.rules.pieces.symmetries import PieceSymmetries
 from puzzlekit.rules.rule_set import mask_of
 from puzzlekit.search.native.algorithms.piece_idastar import kernels
-from puzzlekit.search.native.algorithms.piece_idastar.layout import byte_array, gap_arrays
+from puzzlekit.search.native.algorithms.piece_idastar.costs import kernels as cost_kernels
+from puzzlekit.search.native.algorithms.piece_idastar.layout import gap_arrays
 from puzzlekit.search.native.algorithms.piece_idastar.sliding_kernels import CHUNK, ORDER_AT, VALUE_AT, SlidingArrays
-from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import HEADER, PieceSpace, Tree
+from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import HEADER, LOOKUP, STEP, PieceSpace, Tree
 from puzzlekit.search.native.algorithms.piece_idastar.turning_kernels import TurningArrays
+from puzzlekit.search.native.pattern_databases.builders.costs.relaxation import STEP_BYTES
 from puzzlekit.search.native.pattern_databases.database import DamagedDatabase, PatternDatabase
-from puzzlekit.search.native.pattern_databases.piece_ranks import piece_ranking, rank_terms, ranks_of, reorderings
+from puzzlekit.search.native.pattern_databases.piece_ranks import (
+    cost_arrays,
+    fixed_cost_diagram,
+    piece_ranking,
+    rank_terms,
+    ranks_of,
+    reorderings,
+)
 from puzzlekit.support.arrays import Array, aligned
 
 _NO_PARENT = (1 << 64) - 1  # -1 as a word
@@ -28,7 +37,7 @@ _NO_PARENT = (1 << 64) - 1  # -1 as a word
 class RootNode(NamedTuple):
     node: Array
     values: list[int]  # the result of each lookup
-    estimate: int
+    estimate: int  # in units
 
 
 class Lookups(ABC):
@@ -37,9 +46,12 @@ class Lookups(ABC):
     symmetry_count: int  # the most symmetries under which one database is read
     reads_dual = False
 
-    def __init__(self, databases: Sequence[PatternDatabase], lookups: Sequence[tuple[int, int, int]]) -> None:
+    def __init__(
+        self, pieces: Pieces, databases: Sequence[PatternDatabase], lookups: Sequence[tuple[int, int, int]]
+    ) -> None:
         """Each lookup is given as the number of its database, and its fields FIRST and LAST."""
         self.databases = databases
+        self._pieces = pieces
         self._database_numbers = [number for number, _, _ in lookups]
         rows = []
         for number, first, last in lookups:
@@ -59,21 +71,33 @@ class Lookups(ABC):
             raise DamagedDatabase(self.databases[self._database_numbers[damaged_lookup]].spec)
         return values.tolist()  # type: ignore[no-any-return]
 
+    def _in_units(self, values: list[int]) -> list[int]:
+        """Converts the lookups' results. With costs, it also notes each database's step for the kernels."""
+        if not self._pieces.has_costs:
+            return values
+        ends = [self.databases[number].spec.states for number in self._database_numbers]
+        by_byte = [self._read([end + byte for end in ends]) for byte in range(STEP_BYTES)]
+        steps = [int.from_bytes(step, "little") for step in zip(*by_byte, strict=True)]
+        self._rows[STEP::LOOKUP] = steps
+        return [value * step for value, step in zip(values, steps, strict=True)]
+
+    def _root_node(self, locations: Locations, blank_set: int, totals: int = 0, words: Sequence[int] = ()) -> Array:
+        packed = np.array(locations, np.uint8 if self._pieces.slides else np.uint16).tobytes()
+        location_words = np.frombuffer(packed + bytes(-len(packed) % 8), np.uint64).tolist()
+        arc = blank_set << 32  # the automaton starts in the state that has the blank set's number
+        node = [arc, _NO_PARENT, totals, *location_words, *words]
+        if self._pieces.has_costs:
+            node.append(0)
+        padding = [0] * (-len(node) % 4)
+        return np.array(node + padding, np.uint64).view(np.int64)
+
     @abstractmethod
-    def root(self, locations: bytes, blank_set: int) -> RootNode:
+    def root(self, locations: Locations, blank_set: int) -> RootNode:
         """Returns this state as the root of a search tree. Raises DamagedDatabase if an entry cannot be trusted."""
 
     @abstractmethod
     def search(self, space: PieceSpace, tree: Tree, tickets: Array, limits: Array) -> int:
-        """Runs one thread's search until its quota is spent. Returns PAUSED, FOUND, FINISHED or DAMAGED."""
-
-
-def _root_node(locations: bytes, blank_set: int, totals: int = 0, lookup_words: Sequence[int] = ()) -> Array:
-    location_words = np.frombuffer(locations + bytes(-len(locations) % 8), np.uint64).tolist()
-    arc = blank_set << 32  # the automaton starts in the state that has the blank set's number
-    node = [arc, _NO_PARENT, totals, *location_words, *lookup_words]
-    padding = [0] * (-len(node) % 4)
-    return np.array(node + padding, np.uint64).view(np.int64)
+        """Runs one thread's search until its quota is spent. Returns an outcome that `tree_kernels` lists."""
 
 
 @cache
@@ -100,7 +124,7 @@ class AdditiveLookups(Lookups):
         orders = [reorderings(size) for size in sizes]
         offsets = {size: sum(map(len, orders[:number])) for number, size in enumerate(sizes)}
         lookups = [(number, offsets[len(group)], factorial(len(group))) for number, group in enumerate(groups)]
-        super().__init__(databases, lookups * self.symmetry_count)
+        super().__init__(pieces, databases, lookups * self.symmetry_count)
 
         piece_count = len(pieces.start)
         lookup_of_piece = np.zeros((self.symmetry_count, piece_count), np.int64)
@@ -122,12 +146,15 @@ class AdditiveLookups(Lookups):
             moves=len(pieces.moves),
             lookup_offset=HEADER + -(-piece_count // 8),
         )
+        tariffs = pieces.costs_by_piece if pieces.has_costs else []
+        in_units = {cost: cost // pieces.unit for cost in pieces.costs}
+        self._costs = aligned([in_units[cost] for tariff in tariffs for cost in tariff], np.int64)
 
-    def root(self, locations: bytes, blank_set: int) -> RootNode:
+    def root(self, locations: Locations, blank_set: int) -> RootNode:
         words, indices = [], []
         for symmetry in self._symmetries:
             for group in self._groups:
-                slots = [symmetry[piece].image[locations[symmetry[piece].source]] for piece in group]
+                slots = [symmetry[piece].location_in(locations) for piece in group]
                 order = sum(factorial(k) * sum(earlier < slot for earlier in slots[:k]) for k, slot in enumerate(slots))
                 combination = sum(comb(slot, k) for k, slot in enumerate(sorted(slots), 1))
                 words.append(mask_of(slots) | order << ORDER_AT)
@@ -135,11 +162,14 @@ class AdditiveLookups(Lookups):
         values = self._read(indices)
         words = [word | value << VALUE_AT for word, value in zip(words, values, strict=True)]
         run = len(self._groups)
-        totals = [sum(values[first : first + run]) for first in range(0, len(values), run)]
+        estimates = self._in_units(values)
+        totals = [sum(estimates[first : first + run]) for first in range(0, len(values), run)]
         packed_totals = sum(total << 16 * number for number, total in enumerate(totals))
-        return RootNode(_root_node(locations, blank_set, packed_totals, words), values, max(totals))
+        return RootNode(self._root_node(locations, blank_set, packed_totals, words), values, max(totals))
 
     def search(self, space: PieceSpace, tree: Tree, tickets: Array, limits: Array) -> int:
+        if self._pieces.has_costs:
+            return cost_kernels.search_sliding_with_costs(space, self._arrays, self._costs, tree, tickets, limits)
         return kernels.search_sliding(space, self._arrays, tree, tickets, limits)
 
 
@@ -173,22 +203,28 @@ class MaximumLookups(Lookups):
                     self._terms.append(terms)
                     lookups.append((number, first, first + terms.size))
                     first += terms.size
-        super().__init__(databases, lookups + lookups if dual else lookups)
+        super().__init__(pieces, databases, lookups + lookups if dual else lookups)
 
-        owners = places = b""
+        owners: Sequence[int] = ()
+        places = []
         if dual:
             owners = dual.owners
-            places = b"".join(row[: len(pieces.slots)] for row in dual.places)
-        self._arrays = TurningArrays(self._rows, byte_array(owners), byte_array(places), direct=len(lookups))
+            places = [row[at] for row, orbit in zip(dual.places, pieces.orbits, strict=True) for at in orbit]
+        self._arrays = TurningArrays(self._rows, aligned(owners, np.uint16), aligned(places, np.uint16), len(lookups))
+        diagram = pieces.state_costs.diagram if pieces.state_costs else fixed_cost_diagram(pieces, pieces.unit)
+        self._costs = cost_arrays(pieces, range(len(pieces.start)), diagram)
         self._ranking = piece_ranking(pieces, self._terms, (move.image for move in pieces.moves))
         self._gaps = gap_arrays(pieces, gaps)
 
-    def root(self, locations: bytes, blank_set: int) -> RootNode:
+    def root(self, locations: Locations, blank_set: int) -> RootNode:
         states = [locations, self._dual(locations)] if self._dual else [locations]
         rows = np.array([list(state) for state in states])
         ranks = [ranks_of(terms, rows[:, terms[:, 0]]) for terms in self._terms]
         values = self._read(np.array(ranks, np.int64).T.ravel().tolist())
-        return RootNode(_root_node(locations, blank_set), values, max(values, default=0))
+        return RootNode(self._root_node(locations, blank_set), values, max(self._in_units(values), default=0))
 
     def search(self, space: PieceSpace, tree: Tree, tickets: Array, limits: Array) -> int:
-        return kernels.search_turning(space, self._ranking, self._arrays, self._gaps, tree, tickets, limits)
+        arrays = space, self._ranking, self._arrays, self._gaps
+        if self._pieces.has_costs:
+            return cost_kernels.search_turning_with_costs(*arrays, self._costs, tree, tickets, limits)
+        return kernels.search_turning(*arrays, tree, tickets, limits)

@@ -3,7 +3,7 @@
 An entry's index is `rank of the set of slots * number of orders + rank of the order`, where the *order* says in which
 sequence the group's pieces occupy those slots. After its locations, a node has a word for each lookup, which holds the
 set of slots as a mask, the rank of the order, and the entry's value. The node's TOTALS holds the sum of those values
-under each symmetry, in 16 bits each.
+under each symmetry, in 16 bits each. With costs there is only one symmetry, and TOTALS holds its sum in units.
 
 A move changes one lookup under each symmetry. Its word is updated by a few table reads, whatever the size of the group.
 A lookup's FIRST is its offset in `SlidingArrays.orders`, and its LAST is its number of orders.
@@ -21,10 +21,12 @@ from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import (
     FIRST,
     HEADER,
     LAST,
+    LEFT,
     LOOKUP,
     MOVE,
     PARENT,
     RESULT,
+    STEP,
     TOTALS,
     VALUES,
     PieceSpace,
@@ -86,7 +88,9 @@ def add_sliding_candidates(space: PieceSpace, sliding: SlidingArrays, tree: Tree
 
 
 @inlined
-def _prefetch_entries(space: PieceSpace, sliding: SlidingArrays, tree: Tree, symmetry: int, count: int) -> None:
+def _prefetch_entries(
+    space: PieceSpace, sliding: SlidingArrays, tree: Tree, symmetry: int, count: int, has_costs: bool
+) -> None:
     """Works out the address of each candidate's entry under this symmetry, and prefetches it."""
     candidates, by_piece, slots = tree.candidates, symmetry * space.piece_count, 2 * symmetry * sliding.moves
     for item in range(count):
@@ -110,15 +114,18 @@ def _prefetch_entries(space: PieceSpace, sliding: SlidingArrays, tree: Tree, sym
         put(candidates, candidate + LOOKUP_NUMBER, number)
         put(candidates, candidate + WORDS + symmetry, used | order << ORDER_AT)
         old = word >> VALUE_AT & 255
-        put(candidates, candidate + TOTALS, int_at(candidates, candidate + TOTALS) - (old << 16 * symmetry))
+        share = old * int_at(sliding.lookups, lookup + STEP) if has_costs else old << 16 * symmetry
+        put(candidates, candidate + TOTALS, int_at(candidates, candidate + TOTALS) - share)
 
 
 @inlined
-def prune_sliding(space: PieceSpace, sliding: SlidingArrays, tree: Tree, count: int, moves_left: int) -> Any:
+def prune_sliding(
+    space: PieceSpace, sliding: SlidingArrays, tree: Tree, count: int, moves_left: int, has_costs: bool
+) -> Any:
     """Drops the candidates that exceed the bound. Returns how many remain, or -1 if a database is damaged."""
     candidates, excess = tree.candidates, U(tree.control[EXCESS] - 1)
     for symmetry in range(sliding.symmetries):
-        _prefetch_entries(space, sliding, tree, symmetry, count)
+        _prefetch_entries(space, sliding, tree, symmetry, count, has_costs)
         kept = 0
         for item in range(count):
             candidate = int_at(tree.alive, item)
@@ -128,17 +135,19 @@ def prune_sliding(space: PieceSpace, sliding: SlidingArrays, tree: Tree, count: 
                 tree.control[RESULT] = int_at(sliding.lookups, lookup + DATABASE)
                 return -1
             value = byte_at_address(address)
-            totals = int_at(candidates, candidate + TOTALS) + (value << 16 * symmetry)
+            share = value * int_at(sliding.lookups, lookup + STEP) if has_costs else value << 16 * symmetry
+            totals = int_at(candidates, candidate + TOTALS) + share
             put(candidates, candidate + TOTALS, totals)
             put(
                 candidates,
                 candidate + WORDS + symmetry,
                 int_at(candidates, candidate + WORDS + symmetry) | value << VALUE_AT,
             )
-            value = totals >> 16 * symmetry & 0xFFFF
-            excess = min(excess, U(value - moves_left - 1))  # within the bound, this wraps to a huge number
+            value = totals if has_costs else totals >> 16 * symmetry & 0xFFFF
+            left = int_at(candidates, candidate + LEFT) if has_costs else moves_left
+            excess = min(excess, U(value - left - 1))  # within the bound, this wraps to a huge number
             put(tree.alive, kept, candidate)
-            kept += value <= moves_left
+            kept += value <= left
         count = kept
     tree.control[EXCESS] = I(excess) + 1
     return count

@@ -1,7 +1,8 @@
 """The data layout of IDA* on pieces.
 
 A *node* is a row of words: its arc, the offset of its parent, the totals of its estimates (where databases add up), and
-then a byte for each piece's location. An *arc* is the move that led to the node, with the state that the move-pruning
+then each piece's location, in a byte where pieces slide and in 16 bits where they turn. If moves have costs, its last
+word is what its path has cost. An *arc* is the move that led to the node, with the state that the move-pruning
 automaton is in afterwards. Each depth has its own part of `Tree.nodes`, which holds the surviving children of one batch
 of nodes from the depth above. So the ancestors of every waiting node are still in place.
 
@@ -14,9 +15,10 @@ from typing import NamedTuple
 
 from puzzlekit.search.native.pattern_databases.kernels import BLOCK_BITS, checksum
 from puzzlekit.search.native.runtime.intrinsics import byte_at_address, int_at, put_byte_at_address, word_at_address
-from puzzlekit.search.native.runtime.native import Bytes, Ints, inlined
+from puzzlekit.search.native.runtime.native import Bytes, Ints, Shorts, inlined
 
-PAUSED, FOUND, FINISHED, DAMAGED = range(4)  # what a search kernel returns
+# What a search kernel returns. The last two arise only with costs.
+PAUSED, FOUND, FINISHED, DAMAGED, TOO_DEEP, AIMLESS = range(6)
 
 ARC, PARENT, TOTALS, HEADER = range(4)  # the fields of a node; HEADER is the number of words before the locations
 MOVE = 0xFFFFFFFF  # masks the move of an arc, whose upper half is the automaton's state
@@ -24,6 +26,7 @@ MOVE = 0xFFFFFFFF  # masks the move of an arc, whose upper half is the automaton
 # A candidate starts with ARC, PARENT and TOTALS, like a node.
 ADDRESS = 3  # of the database entry that is being looked up
 EXTRA = 4  # the first of the fields that differ between sliding and turning
+LEFT = 9  # only with costs: the bound less the cost of the candidate's path
 CANDIDATE = 10  # words in a candidate
 
 # The fields of a depth in `Tree.levels`: the offsets between which its nodes wait, and how many it has had in all.
@@ -33,6 +36,7 @@ LEVEL = 3  # words for a depth
 # The fields of a lookup. The first three are the addresses of its database's arrays. VERIFIED is 0 if all of it is
 # known to be intact. DATABASE is the database's number. FIRST and LAST differ between sliding and turning.
 VALUES, VERIFIED, CHECKSUMS, SEED, DATABASE, FIRST, LAST = range(7)
+STEP = 7  # only with costs: the units for which 1 stands in the database
 LOOKUP = 8  # words in a lookup
 
 # The fields of `Tree.control`.
@@ -44,7 +48,7 @@ EXPANDED, GENERATED = 4, 5
 RESULT = 6  # the offset of the goal node after FOUND, or the number of the database after DAMAGED
 THREAD = 7
 
-NO_EXCESS = 1 << 40  # the value of EXCESS while nothing has been pruned
+NO_EXCESS = 1 << 60  # the value of EXCESS while nothing has been pruned
 
 
 class Tree(NamedTuple):
@@ -52,15 +56,17 @@ class Tree(NamedTuple):
 
     nodes: Ints
     node_bytes: Bytes  # the same memory as `nodes`
+    node_shorts: Shorts  # and again
     levels: Ints
     candidates: Ints
     alive: Ints  # the offsets of the candidates that are not yet pruned
-    gap_scratch: Ints  # for one parent: the piece in each slot, then whether each pair of neighbours has a gap
+    gap_scratch: Ints  # for one parent: the piece in each slot, then a number for each pair of neighbours
+    values: Ints  # for one parent: the variables on which costs depend
     control: Ints
     width: int  # words in a node, a multiple of 4
     level_words: int  # words of `nodes` for each depth
     batch: int  # once there are this many candidates, no further parent is expanded
-    dual_offset: int  # where the candidates' dual states are written in `node_bytes`
+    dual_offset: int  # where the candidates' dual states are written in `node_shorts`
 
 
 class PieceSpace(NamedTuple):
@@ -69,9 +75,10 @@ class PieceSpace(NamedTuple):
     arc_starts: Ints  # where the arcs that leave each state of the automaton start in `arcs`
     arcs: Ints
     blank_sets: Ints  # the blank set in each state of the automaton
-    goals: Bytes  # for each goal: whether it allows each blank set, then each location of each piece
+    goals: Bytes  # for each goal: whether it allows each blank set, then each location of each piece's orbit
+    row_starts: Ints  # for each piece: where its row starts in such a table of the orbits, less its first location
+    goal_size: int
     piece_count: int
-    location_count: int
     blank_set_count: int
 
 

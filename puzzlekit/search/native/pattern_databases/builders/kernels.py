@@ -30,11 +30,13 @@ from puzzlekit.search.native.runtime.intrinsics import (
     prefetch,
     put,
     put_byte,
+    put_short,
     set_bits,
+    short_at,
     store,
     word_at,
 )
-from puzzlekit.search.native.runtime.native import Bytes, Halves, I, Ints, U, Words, inlined, kernel
+from puzzlekit.search.native.runtime.native import Bytes, Halves, I, Ints, Shorts, U, Words, inlined, kernel
 
 RUN = 128  # pairs of words that a thread takes at a time
 BATCH = 128  # states that are expanded together
@@ -47,7 +49,7 @@ class Unranking(NamedTuple):
 
     radices: Ints
     meanings: Ints  # for each piece and digit: `free slots below the piece << 8 | orientation`
-    places: Bytes  # for each piece and slot: the piece's first location in that slot
+    places: Shorts  # for each piece and slot: the piece's first location in that slot
 
 
 class MoveVectors(NamedTuple):
@@ -64,7 +66,7 @@ class RankScratch(NamedTuple):
     """The working memory of one thread."""
 
     digits: Ints  # of the rank that was last turned into a state
-    states: Bytes  # the batch
+    states: Shorts  # the batch
     ranks: Ints  # of the states in the batch
     alive: Ints  # while pulling: the states for which no predecessor has been found yet
     found: Ints  # ranks of neighbouring states, which are looked up together
@@ -85,7 +87,14 @@ def count_layer(cells: Words, parity: int, table: Bytes, depth: int, first: int,
 
 
 @inlined
-def _unrank(unranking: Unranking, scratch: RankScratch, step: int, at: int, is_first: bool) -> None:
+def restart_unranking(unranking: Unranking, scratch: RankScratch) -> None:
+    """Makes 0 the previous rank."""
+    for piece in range(len(unranking.radices)):
+        scratch.digits[3 * piece + DIGIT], scratch.digits[3 * piece + FREE] = 0, -1
+
+
+@inlined
+def unrank(unranking: Unranking, scratch: RankScratch, step: int, at: int, is_first: bool) -> None:
     """Writes the state whose rank is `step` above the previous one. Only pieces whose digits change are placed anew."""
     size, current = len(unranking.radices), scratch.digits
     changed = size
@@ -101,17 +110,19 @@ def _unrank(unranking: Unranking, scratch: RankScratch, step: int, at: int, is_f
         for _ in range(meaning >> 8):
             higher &= higher - 1
         put(current, 3 * piece + 3 + FREE, free ^ higher & -higher)
-        put(current, 3 * piece + LOCATION, byte_at(unranking.places, 64 * piece + lowest_bit(higher)) + (meaning & 255))
+        put(
+            current, 3 * piece + LOCATION, short_at(unranking.places, 64 * piece + lowest_bit(higher)) + (meaning & 255)
+        )
     for piece in range(size):
-        put_byte(scratch.states, at + piece, int_at(current, 3 * piece + LOCATION))
+        put_short(scratch.states, at + piece, int_at(current, 3 * piece + LOCATION))
 
 
 @inlined
-def _rank_successors(vectors: MoveVectors, scratch: RankScratch, at: int, block: int, count: int) -> None:
+def rank_successors(vectors: MoveVectors, scratch: RankScratch, at: int, block: int, count: int) -> None:
     """Writes the ranks of one state's successors under a block of 32 moves to `scratch.found`, from `count` on."""
     size, work = len(vectors.strides), scratch.vectors
     for piece in range(size):
-        line = vectors.width * (block * size + piece) + 8 * byte_at(scratch.states, at + piece)
+        line = vectors.width * (block * size + piece) + 8 * short_at(scratch.states, at + piece)
         slots = load(vectors.rows, line)
         digits = load(vectors.rows, line + 4)
         turns = load(vectors.turns, 4 * piece)
@@ -137,7 +148,7 @@ def _push(vectors: MoveVectors, cells: Words, parity: int, scratch: RankScratch,
     for block in range((vectors.moves + 31) >> 5):
         count, fresh, step = 0, 0, min(32, vectors.moves - 32 * block)
         for item in range(states):
-            _rank_successors(vectors, scratch, item * len(vectors.strides), block, count)
+            rank_successors(vectors, scratch, item * len(vectors.strides), block, count)
             count += step
         for item in range(count):
             prefetch(cells, int_at(scratch.found, item + AHEAD) >> 6 << 1)
@@ -192,8 +203,7 @@ def next_turning_layer(
     are unseen. For pulling, `ranking` holds the inverses of the moves.
     """
     parity, total, pulls, quota, size = settings[0], settings[1], settings[2], settings[3], len(unranking.radices)
-    for piece in range(size):
-        scratch.digits[3 * piece + DIGIT], scratch.digits[3 * piece + FREE] = 0, -1
+    restart_unranking(unranking, scratch)
     last, count, finished = 0, 0, 0
     while quota > 0 and not finished:
         first = fetch_add(cursor, 0, RUN)
@@ -205,7 +215,7 @@ def next_turning_layer(
                 set_bits(cells, 2 * pair + 1 - parity, this_parity)
             while chosen and 64 * pair + lowest_bit(chosen) < total:
                 index = 64 * pair + lowest_bit(chosen)
-                _unrank(unranking, scratch, index - last, count * size, not count)
+                unrank(unranking, scratch, index - last, count * size, not count)
                 put(scratch.ranks, count, index)
                 chosen, last, count = chosen & (chosen - U(1)), index, count + 1
             if count >= BATCH:

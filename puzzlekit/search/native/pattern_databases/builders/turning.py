@@ -1,22 +1,35 @@
-"""Breadth-first search over the ranks of a group of pieces that turn, with two bits for each rank."""
+"""Breadth-first search over the ranks of a group of pieces that turn, with two bits for each rank.
+
+Where the moves have costs, `relaxation` runs the search instead.
+"""
 
 from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from itertools import chain
 from math import prod
 
 import numpy as np
 
+from puzzlekit.rules.pieces.costs import CostDiagram, cost_diagram
 from puzzlekit.rules.pieces.groups import Group, entries, radices
-from puzzlekit.rules.pieces.model import IDENTITY, Pieces, inverse_of
+from puzzlekit.rules.pieces.model import Locations, Pieces
+from puzzlekit.rules.rule_set import Guard
 from puzzlekit.search.native.packed.kernels import DEAD
 from puzzlekit.search.native.pattern_databases.builders import kernels
+from puzzlekit.search.native.pattern_databases.builders.costs import kernels as cost_kernels
+from puzzlekit.search.native.pattern_databases.builders.costs.relaxation import Relaxation
 from puzzlekit.search.native.pattern_databases.builders.kernels import AHEAD, BATCH, MoveVectors, RankScratch, Unranking
 from puzzlekit.search.native.pattern_databases.piece_ranks import (
+    cost_arrays,
+    fixed_cost_diagram,
     goal_states,
     piece_ranking,
     rank_terms,
     ranks_of,
     set_bits,
     slot_numbers,
+    unknown_values,
 )
 from puzzlekit.search.native.runtime.threads import thread_pool
 from puzzlekit.support.arrays import Array, aligned, zeros
@@ -31,7 +44,7 @@ _LANES = 32  # moves in a vector
 
 def _unranking(pieces: Pieces, group: Group) -> Unranking:
     meanings = np.zeros((len(group), 256), np.int64)
-    places = np.zeros((len(group), 64), np.uint8)
+    places = np.zeros((len(group), 64), np.uint16)
     numbers = slot_numbers(pieces, group)
     for position, piece in enumerate(group):
         orbit, slots = pieces.orbits[piece], pieces.slots_of(piece)
@@ -42,14 +55,13 @@ def _unranking(pieces: Pieces, group: Group) -> Unranking:
             slot, orientation = divmod(digit, orientations)
             meanings[position, digit] = (free_below + slot) << 8 | orientation
         places[position, [numbers[slot] for slot in slots]] = orbit[::orientations]
-    return Unranking(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint8))
+    return Unranking(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint16))
 
 
-def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: list[bytes]) -> MoveVectors:
+def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: list[Locations]) -> MoveVectors:
     strides = [prod(sizes[position + 1 :]) for position in range(len(sizes))]
     location_count = len(pieces.slots)
-    padded_images = images + [IDENTITY] * (-len(images) % _LANES)
-    targets = np.array([list(image[:location_count]) for image in padded_images])
+    targets = np.array([*images, *[range(location_count)] * (-len(images) % _LANES)])
     rows = []
     for block in targets.reshape(-1, _LANES, location_count):
         for row, stride in zip(terms, strides, strict=True):
@@ -69,7 +81,7 @@ def _scratch(group_size: int) -> RankScratch:
     most_states = BATCH + 64  # a batch that is not yet full takes the states of one more word
     return RankScratch(
         digits=zeros(3 * group_size + 3, np.int64),
-        states=zeros(most_states * group_size, np.uint8),
+        states=zeros(most_states * group_size, np.uint16),
         ranks=zeros(most_states, np.int64),
         alive=zeros(most_states, np.int64),
         found=zeros(_LANES * most_states + AHEAD, np.int64),
@@ -77,13 +89,19 @@ def _scratch(group_size: int) -> RankScratch:
     )
 
 
+def _own_terms(pieces: Pieces, group: Group) -> Array:
+    """Returns the terms that rank a state which holds only the group's pieces."""
+    terms = rank_terms(pieces, group)
+    terms[:, 0] = range(len(group))
+    return terms
+
+
 def _layer_sizes(
-    pieces: Pieces, group: Group, seeds: Array, images: list[bytes], table: Array, budget: Budget
+    pieces: Pieces, group: Group, seeds: Array, images: list[Locations], table: Array, budget: Budget
 ) -> Iterator[int]:
     """Searches from the seeds by these moves, and yields each layer's size. A non-empty table gets the depths."""
     total = entries(pieces, group)
-    terms = rank_terms(pieces, group)
-    terms[:, 0] = range(len(group))  # a state here holds only the group's pieces
+    terms = _own_terms(pieces, group)
     pairs = -(-total // 64)
     budget.reserve(16 * pairs)
     cells = zeros(2 * pairs)
@@ -91,7 +109,7 @@ def _layer_sizes(
     set_bits(cells, 2 * (seed_ranks >> 6), seed_ranks)
 
     vectors = _move_vectors(pieces, terms, radices(pieces, group), images)
-    backwards = piece_ranking(pieces, [terms], map(inverse_of, images))
+    backwards = piece_ranking(pieces, [terms], np.argsort(images, axis=1))
     unranking = _unranking(pieces, group)
     threads = budget.threads if total > _QUOTA // 8 else 1
     scratch = [_scratch(len(group)) for _ in range(threads)]
@@ -123,9 +141,36 @@ def _layer_sizes(
 def fill(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
     """Writes each entry's distance to a goal, up to DEAD - 1, into a table that is all DEAD."""
     seeds = np.concatenate([goal_states(pieces, group, goal) for goal in pieces.goals])
-    images = list(dict.fromkeys(inverse_of(move.image) for move in pieces.moves))
+    images = list(dict.fromkeys(pieces.inverse_images))
     for _ in _layer_sizes(pieces, group, seeds, images, table, budget):
         pass
+
+
+def _abstract_costs(pieces: Pieces, group: Group, unit: Fraction, budget: Budget) -> CostDiagram:
+    """Returns the least that each move can cost, given where it has left the group's pieces."""
+    if pieces.state_costs is None:
+        return fixed_cost_diagram(pieces, unit)
+    sizes, spots, _ = pieces.state_costs
+    hidden: Guard = {}
+    for piece in set(range(len(spots))).difference(group):
+        for variable, value in chain.from_iterable(spots[piece].values()):
+            hidden[variable] = hidden.get(variable, 0) | 1 << value
+    diagram = cost_diagram((move.cases_after for move in pieces.moves), sizes, unit, hidden, budget.tick)
+    return diagram or fixed_cost_diagram(pieces, unit)
+
+
+def fill_with_costs(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
+    """Writes the cost from each entry to a goal into a table that is all DEAD, as `relaxation` describes."""
+    total = entries(pieces, group)
+    terms = _own_terms(pieces, group)
+    relaxation = Relaxation(pieces, total, budget)
+    for goal in pieces.goals:
+        relaxation.add_goals(ranks_of(terms, goal_states(pieces, group, goal)))
+    vectors = _move_vectors(pieces, terms, radices(pieces, group), pieces.inverse_images)
+    costs = cost_arrays(pieces, group, _abstract_costs(pieces, group, relaxation.unit, budget))
+    arguments = vectors, _unranking(pieces, group), costs, _scratch(len(group)), unknown_values(pieces)
+    relaxation.run(partial(cost_kernels.relax_turning, *arguments), _QUOTA // len(pieces.moves) + 1)
+    relaxation.write(table, total, lambda first, end: relaxation.distances[first:end])
 
 
 class PieceExploration:
