@@ -29,7 +29,9 @@ FAMILIES = {
     "partitioning": "partitioning",
     "checksum": "pattern_databases",
     "pattern-building": "pattern_databases.builders",
+    "pattern-cost": "pattern_databases.builders.costs",
     "piece": "algorithms.piece_idastar",
+    "piece-cost": "algorithms.piece_idastar.costs",
     "enumeration": "algorithms.enumeration",
     "disk": "external",
 }
