@@ -11,7 +11,8 @@ The argument holds only for a search that follows every path. A search that also
 could lose both of two equivalent paths, so only IDA* uses this pruning.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from math import inf, lcm
 from typing import NamedTuple, TypeAlias
 
@@ -87,11 +88,8 @@ class _CostComparison:
         return sum(map(max, extras.values()))
 
 
-class _Path(NamedTuple):
-    sequence: MoveSequence
-    first: int  # the blank set that it starts from
-    last: int
-    effect: bytes  # an array: where it takes the locations that were occupied before it
+# A sequence, its first and last blank sets, and its *effect*: an array of where it takes the occupied locations.
+_Path: TypeAlias = tuple[MoveSequence, int, int, bytes]
 
 
 def _redundant_sequences(
@@ -100,53 +98,62 @@ def _redundant_sequences(
     """Returns the redundant sequences that have no shorter such part, and the `length` and `next_sequences`."""
     comparison = _CostComparison(pieces) if pieces.has_costs else None
     images = np.array([move.image for move in pieces.moves], np.min_scalar_type(len(pieces.slots) - 1))
-    layer = []
+    layer: list[_Path] = []
     for number, blanks in enumerate(pieces.blank_sets):
         occupied = [at for at, slot in enumerate(pieces.slots) if not blanks >> slot & 1]
-        layer.append(_Path((), number, number, np.array(occupied, images.dtype).tobytes()))
-    # For the blank set that they start from, and their effect: some sequences that are not redundant.
-    known: list[dict[bytes, tuple[MoveSequence, ...]]] = [{path.effect: ((),)} for path in layer]
+        layer.append(((), number, number, np.array(occupied, images.dtype).tobytes()))
+    # By first blank set and effect: with costs, some sequences that are not redundant.
+    known: list[dict[bytes, tuple[MoveSequence, ...]]] = [{effect: ((),)} for *_, effect in layer]
     redundant: set[MoveSequence] = set()
     length = compared = 0
     while layer:
-        compared += sum(len(pieces.moves_from[path.last]) for path in layer)
+        compared += sum(len(pieces.moves_from[last]) for _, _, last, _ in layer)
         if compared > most_sequences:
             return redundant, length, compared
         next_layer = []
-        for path in _extended(pieces, images, layer, tick):
+        for path in chain.from_iterable(_extended(pieces, images, layer, tick)):
             sequence, first, _, effect = path
-            rivals = known[first].get(effect, ())
-            if rivals:
-                if comparison is None or any(comparison.most_extra(rival, sequence) <= 0 for rival in rivals):
-                    redundant.add(sequence)
-                    continue
-                redundant.update(rival for rival in rivals if comparison.most_extra(sequence, rival) < 0)
-                rivals = tuple(rival for rival in rivals if rival not in redundant)[: _MOST_RIVALS - 1]
-            known[first][effect] = (*rivals, sequence)
+            if effect not in known[first]:
+                known[first][effect] = (sequence,) if comparison else ()
+                next_layer.append(path)
+                continue
+            rivals = known[first][effect]
+            if comparison is None or any(comparison.most_extra(rival, sequence) <= 0 for rival in rivals):
+                redundant.add(sequence)
+                continue
+            redundant.update(rival for rival in rivals if comparison.most_extra(sequence, rival) < 0)
+            known[first][effect] = (*(rival for rival in rivals if rival not in redundant), sequence)[:_MOST_RIVALS]
             next_layer.append(path)
-        layer = [path for path in next_layer if path.sequence not in redundant] if comparison else next_layer
+        layer = [path for path in next_layer if path[0] not in redundant] if comparison else next_layer
         length += 1
     return redundant, length, inf
 
 
-def _extended(pieces: Pieces, images: Array, layer: list[_Path], tick: Callable[[], None]) -> Iterator[_Path]:
-    """Yields each path of the layer with one more move, in order, unless a shorter part of it is redundant."""
-    unpruned = {path.sequence for path in layer}
-    size = len(layer[0].effect)
+def _extended(pieces: Pieces, images: Array, layer: list[_Path], tick: Callable[[], None]) -> Iterator[Iterable[_Path]]:
+    """Yields, in order and in batches, each path with one more move, unless a shorter part of it is redundant."""
+    followers: dict[tuple[int, MoveSequence], list[int]] = {}  # the last moves of the paths that begin in each way
+    for sequence, first, _, _ in layer:
+        if sequence:
+            followers.setdefault((first, sequence[:-1]), []).append(sequence[-1])
+    afters = [move.after for move in pieces.moves]
+    size = len(layer[0][-1])
     step = 1 + _CHUNK // (size * max(map(len, pieces.moves_from)) + 1)
     for start in range(0, len(layer), step):
         tick()
-        extensions = [
-            (path, number)
-            for path in layer[start : start + step]
-            for number in pieces.moves_from[path.last]
-            if not path.sequence or (*path.sequence[1:], number) in unpruned
+        sequences, firsts, lasts, effects = zip(*layer[start : start + step], strict=True)
+        next_moves = [
+            followers.get((afters[sequence[0]], sequence[1:]), []) if sequence else pieces.moves_from[last]
+            for sequence, last in zip(sequences, lasts, strict=True)
         ]
-        if not extensions:
+        counts, numbers = list(map(len, next_moves)), list(chain.from_iterable(next_moves))
+        if not numbers:
             continue
-        before = np.frombuffer(b"".join([path.effect for path, _ in extensions]), images.dtype)
-        numbers = np.array([number for _, number in extensions])
-        after = images[numbers[:, None], before.reshape(len(numbers), -1)].tobytes()
-        for row, (path, number) in enumerate(extensions):
-            effect = after[row * size : row * size + size]
-            yield _Path((*path.sequence, number), path.first, pieces.moves[number].after, effect)
+        before = np.frombuffer(b"".join(effects), images.dtype).reshape(len(effects), -1).repeat(counts, axis=0)
+        after = images.take(np.array(numbers)[:, None] * images.shape[1] + before)
+        yield zip(
+            [(*sequence, move) for sequence, moves in zip(sequences, next_moves, strict=True) for move in moves],
+            np.repeat(firsts, counts).tolist(),
+            map(afters.__getitem__, numbers),
+            after.view(f"V{size}").ravel().tolist(),  # each row as bytes
+            strict=True,
+        )
