@@ -89,7 +89,7 @@ class PieceIdaStar:
         guidance = self._guidance
         guidance.begin_search(self._budget)
         too_long = ceil(limit / self._pieces.unit)
-        bound = max(1, int(self._attempt.statistics.bound / self._pieces.unit))
+        bound = 1  # even if a rival has proved more, as the cheap iterations show how large the databases should be
         forecast = 0.0
         nodes = 0
         while True:
