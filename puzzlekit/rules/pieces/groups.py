@@ -1,7 +1,8 @@
 """Chooses the groups of pieces that get a pattern database each, and the symmetries under which each is looked up.
 
 Pieces that *slide*, as in the 15-puzzle, get disjoint groups whose distances are added. Pieces that *turn*, as in
-Rubik's Cube, get groups that may overlap, and the greatest distance counts. `model.py` defines slots and locations.
+Rubik's Cube, get groups that may overlap, and the greatest distance counts, unless their costs let them add up too.
+`model.py` defines slots and locations.
 """
 
 from collections import Counter
@@ -73,19 +74,19 @@ def _fits(pieces: Pieces, most_entries: int, group: list[int]) -> bool:
 
 
 def additive_groups(pieces: Pieces, most_entries: int, tick: Callable[[], None] | None) -> list[Group]:
-    """Partitions pieces that slide. Neighbours at the goal obstruct each other most, so they are grouped together.
+    """Partitions the pieces. Neighbours at the goal obstruct each other most, so they are grouped together.
 
     Costly pieces come first, and count for more. If `tick` is None, the slow clustering is skipped, and pieces are
     grouped in the order of their costs and goal locations.
     """
     order = _highest_goal_location_first(pieces, range(len(pieces.start)))
     mean_costs = None
-    if not pieces.has_fixed_costs:
+    if pieces.slides and not pieces.has_fixed_costs:
         mean_costs = [sum(costs) // pieces.unit // len(costs) for costs in zip(*pieces.costs_by_piece, strict=True)]
         order.sort(key=mean_costs.__getitem__, reverse=True)
     fits = partial(_fits, pieces, most_entries)
     homes = pieces.homes
-    if tick is None or homes is None:
+    if tick is None or homes is None or not pieces.slides:
         return [in_ranking_order(pieces, group) for group in greedy_groups([[piece] for piece in order], fits)]
     adjacent = [0] * len(pieces.slots)
     for move in pieces.moves:

@@ -22,6 +22,8 @@ from puzzlekit.support.caching import cached_property
 Locations: TypeAlias = tuple[int, ...]  # one for each piece, or the image of each location
 Spot: TypeAlias = tuple[tuple[int, int], ...]  # a location in the rules' terms: variables with their values, in order
 
+_SMALL_PART = 4  # one part in so many
+
 
 class PieceMove(NamedTuple):
     before: int  # the number of the blank set in which the move is legal
@@ -92,6 +94,19 @@ class Pieces:
     def has_costs(self) -> bool:
         """Whether some move costs other than one unit. If none does, a search can count moves."""
         return not self.has_fixed_costs or any(cost != self.unit for cost in self.costs)
+
+    @cached_property
+    def is_additive(self) -> bool:
+        """Whether each move is charged to one piece, so that the estimates for disjoint groups of pieces add up.
+
+        Where pieces turn, that is the piece which decides the move's cost. The move is then free for the other groups,
+        which pays only if the least cost is a small part of the usual one.
+        """
+        if self.slides:
+            return True
+        if any(len({variable for case in move.cases for variable in case.guard}) != 1 for move in self.moves):
+            return False
+        return _SMALL_PART * self.costs[0] <= self.costs[len(self.costs) // 2]
 
     @cached_property
     def costs_by_piece(self) -> list[tuple[Cost, ...]]:

@@ -52,7 +52,7 @@ class PieceGenerator(PatternGenerator):
         return self._patterns[limit]
 
     def rough_patterns(self, limit: int, tick: Callable[[], None]) -> list[PatternSpec]:
-        if self._pieces.slides:
+        if self._pieces.is_additive:
             return list(map(self._spec, additive_groups(self._pieces, limit, None)))
         return self.patterns(limit, tick)
 
@@ -61,7 +61,7 @@ class PieceGenerator(PatternGenerator):
         if is_starting and self._starts_empty:
             return []
         most_entries = FREE_ENTRIES if is_starting else limit
-        if self._pieces.slides:
+        if self._pieces.is_additive:
             return additive_groups(self._pieces, most_entries, None if is_starting else tick)
         return covering_groups(self._pieces, most_entries, self.symmetries(limit, tick))
 

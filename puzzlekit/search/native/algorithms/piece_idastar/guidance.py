@@ -7,7 +7,7 @@ from puzzlekit.rules.pieces.gaps import gap_heuristic_of
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.pieces.move_pruning import pruning_automaton
 from puzzlekit.search.native.algorithms.piece_idastar.layout import piece_space
-from puzzlekit.search.native.algorithms.piece_idastar.lookups import AdditiveLookups, Lookups, MaximumLookups
+from puzzlekit.search.native.algorithms.piece_idastar.lookups import Lookups, SlidingLookups, TurningLookups
 from puzzlekit.search.native.pattern_databases.collection import PatternCollection
 from puzzlekit.search.native.pattern_databases.piece_generator import STARTING_LIMIT, PieceGenerator
 from puzzlekit.search.native.runtime import kernel_cache
@@ -44,15 +44,15 @@ class PieceGuidance:
         if lookups is None or lookups.databases is not databases:
             symmetries = self._generator.symmetries(limit, budget.tick)
             if self.pieces.slides:
-                lookups = AdditiveLookups(self.pieces, databases, symmetries)
+                lookups = SlidingLookups(self.pieces, databases, symmetries)
             else:
-                lookups = MaximumLookups(self.pieces, databases, symmetries, self.gaps)
+                lookups = TurningLookups(self.pieces, databases, symmetries, self.gaps)
             self._lookups = lookups
         return lookups
 
     def describe(self, lookups: Lookups) -> str:
         """Returns a phrase for the user about the current databases."""
-        text = self.collection.describe(additive=self.pieces.slides, symmetries=lookups.symmetry_count)
+        text = self.collection.describe(additive=self.pieces.is_additive, symmetries=lookups.symmetry_count)
         return f"{text}, and for the dual state" if lookups.reads_dual else text
 
     def begin_search(self, budget: Budget) -> None:

@@ -142,7 +142,8 @@ class PieceIdaStar:
         lookups = guidance.lookups(self._budget)
         root = lookups.root(pieces.start, pieces.start_blank_set)
         gap_estimate = guidance.gaps.estimate(pieces, pieces.start) if guidance.gaps else 0
-        if lookups.databases and 2 * root.estimate < gap_estimate:  # the databases would prune next to nothing
+        # Such databases would prune next to nothing. With costs, a few more pieces in each can change that.
+        if lookups.databases and 2 * root.estimate < gap_estimate and not pieces.has_costs:
             guidance.give_up_databases(self._budget)
             return self._evaluate_start()
         self._start_estimate = max(root.estimate, gap_estimate)

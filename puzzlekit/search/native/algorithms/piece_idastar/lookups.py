@@ -112,7 +112,7 @@ def _combinations(chunks: int) -> Array:
     return aligned(table & 0xFFFFFFFF, np.uint32)
 
 
-class AdditiveLookups(Lookups):
+class SlidingLookups(Lookups):
     """For pieces that slide. The databases add up under each symmetry, and the greatest total counts."""
 
     def __init__(self, pieces: Pieces, databases: Sequence[PatternDatabase], symmetries: PieceSymmetries) -> None:
@@ -173,8 +173,8 @@ class AdditiveLookups(Lookups):
         return kernels.search_sliding(space, self._arrays, tree, tickets, limits)
 
 
-class MaximumLookups(Lookups):
-    """For pieces that turn. The greatest entry counts.
+class TurningLookups(Lookups):
+    """For pieces that turn. The greatest entry counts, or the sum if `Pieces.is_additive`.
 
     The lookups are tried in turns, one symmetry at a time and the largest database first. Then all are repeated for the
     dual state.
@@ -210,7 +210,9 @@ class MaximumLookups(Lookups):
         if dual:
             owners = dual.owners
             places = [row[at] for row, orbit in zip(dual.places, pieces.orbits, strict=True) for at in orbit]
-        self._arrays = TurningArrays(self._rows, aligned(owners, np.uint16), aligned(places, np.uint16), len(lookups))
+        self._arrays = TurningArrays(
+            self._rows, aligned(owners, np.uint16), aligned(places, np.uint16), len(lookups), pieces.is_additive
+        )
         diagram = pieces.state_costs.diagram if pieces.state_costs else fixed_cost_diagram(pieces, pieces.unit)
         self._costs = cost_arrays(pieces, range(len(pieces.start)), diagram)
         self._ranking = piece_ranking(pieces, self._terms, (move.image for move in pieces.moves))
@@ -221,7 +223,9 @@ class MaximumLookups(Lookups):
         rows = np.array([list(state) for state in states])
         ranks = [ranks_of(terms, rows[:, terms[:, 0]]) for terms in self._terms]
         values = self._read(np.array(ranks, np.int64).T.ravel().tolist())
-        return RootNode(self._root_node(locations, blank_set), values, max(self._in_units(values), default=0))
+        estimates = self._in_units(values)
+        estimate = sum(estimates) if self._pieces.is_additive else max(estimates, default=0)
+        return RootNode(self._root_node(locations, blank_set), values, estimate)
 
     def search(self, space: PieceSpace, tree: Tree, tickets: Array, limits: Array) -> int:
         arrays = space, self._ranking, self._arrays, self._gaps

@@ -26,6 +26,7 @@ from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import (
     PARENT,
     RESULT,
     STEP,
+    TOTALS,
     VALUES,
     PieceSpace,
     Tree,
@@ -52,6 +53,7 @@ class TurningArrays(NamedTuple):
     owners: Shorts  # `DualMap.owners`
     places: Shorts  # `DualMap.places`, in rows that start at `PieceSpace.row_starts`
     direct: int  # the number of lookups of the state itself; any later lookups are of its dual
+    adds: int  # only with costs: 1 if the lookups add up, in a candidate's TOTALS
 
 
 class GapArrays(NamedTuple):
@@ -176,7 +178,8 @@ def prune_turning(
                 return -1
             value = byte_at_address(int_at(candidates, candidate + ADDRESS))
             if has_costs:
-                value *= int_at(turning.lookups, lookup + STEP)
+                value = value * int_at(turning.lookups, lookup + STEP) + int_at(candidates, candidate + TOTALS)
+                put(candidates, candidate + TOTALS, value if turning.adds else 0)
             left = int_at(candidates, candidate + LEFT) if has_costs else moves_left
             excess = min(excess, U(value - left - 1))  # within the bound, this wraps to a huge number
             put(tree.alive, kept, candidate)

@@ -11,7 +11,7 @@ from math import prod
 
 import numpy as np
 
-from puzzlekit.rules.pieces.costs import CostDiagram, cost_diagram
+from puzzlekit.rules.pieces.costs import CostCase, CostDiagram, cost_diagram
 from puzzlekit.rules.pieces.groups import Group, entries, radices
 from puzzlekit.rules.pieces.model import Locations, Pieces
 from puzzlekit.rules.rule_set import Guard
@@ -151,11 +151,18 @@ def _abstract_costs(pieces: Pieces, group: Group, unit: Fraction, budget: Budget
     if pieces.state_costs is None:
         return fixed_cost_diagram(pieces, unit)
     sizes, spots, _ = pieces.state_costs
+    moves = [move.cases_after for move in pieces.moves]
     hidden: Guard = {}
-    for piece in set(range(len(spots))).difference(group):
-        for variable, value in chain.from_iterable(spots[piece].values()):
-            hidden[variable] = hidden.get(variable, 0) | 1 << value
-    diagram = cost_diagram((move.cases_after for move in pieces.moves), sizes, unit, hidden, budget.tick)
+    if pieces.is_additive:  # another group's piece stands for one more value, for which the move is free
+        hidden = {variable: 1 << size for variable, size in enumerate(sizes)}
+        moves = [(CostCase({variable: hidden[variable] for variable in cases[0].guard}, 0), *cases) for cases in moves]
+    else:
+        for piece in set(range(len(spots))).difference(group):
+            for variable, value in chain.from_iterable(spots[piece].values()):
+                hidden[variable] = hidden.get(variable, 0) | 1 << value
+    diagram = cost_diagram(moves, sizes, unit, hidden, budget.tick)
+    if diagram is None and pieces.is_additive:
+        return CostDiagram([0] * len(moves), [])
     return diagram or fixed_cost_diagram(pieces, unit)
 
 

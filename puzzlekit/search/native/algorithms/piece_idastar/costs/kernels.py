@@ -42,6 +42,7 @@ from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import (
     PAUSED,
     RESULT,
     TOO_DEEP,
+    TOTALS,
     PieceSpace,
     Tree,
 )
@@ -184,6 +185,7 @@ def _add_turning_candidates(
         else:
             add_turning_candidate(ranking, tree, parent, arc, count)
             put(tree.candidates, CANDIDATE * count + LEFT, left - cost)
+            put(tree.candidates, CANDIDATE * count + TOTALS, 0)
             count += 1
     tree.control[EXCESS] = excess
     return count
