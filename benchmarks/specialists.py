@@ -22,6 +22,7 @@ from puzzlekit.puzzles import Sliding
 KORF, MINIMA = HERE / "korf10.txt", [57, 55, 59, 56, 56, 52, 52, 50, 46, 59]
 BUILDING_THERE = 12.1
 CUBE, PERMUTATIONS = f"{HERE}/zoo/rubiks_cube.py", f"{HERE}/zoo/permutations.py"
+WEIGHTED = f"{HERE}/zoo/weighted_pieces.py"
 SCRAMBLES = [
     ("D2 B' R2 U2 F' D' L U' L D2 R2 U'", 12, 4.9),
     ("F2 R' B R' B R B2 U2 R' U2 R F2 D", 13, 13.8),
@@ -132,6 +133,26 @@ def pancakes() -> None:
     row("`Spin n=16 seed=1`", f"{found.cpu:.2f} s", f"{scaled(18.5):.1f} s", found.cpu <= scaled(18.5))
 
 
+def large_cubes() -> None:
+    for n, turns in (8, 6), (8, 8), (13, 6):
+        found = afresh(["distance", f"{HERE}/zoo/large_cube.py", f"n={n}", f"turns={turns}"], {"status": "solved"})
+        measured = f"{found.json['distance']} turns; {found.cpu:.1f} s, {found.peak // MIB} MiB"
+        row(f"a cube of side {n}, scrambled by {turns} turns", measured, "60 s", found.cpu <= 60)
+
+
+def weighted() -> None:
+    """Five random starts each, and a cube. Every run builds its own databases."""
+    families = [("Tiles", weight) for weight in ("heavy", "inverse", "root")]
+    families += [("Pancakes", weight) for weight in ("length", "top", "bottom", "larger", "largest")]
+    for name, weight in families:
+        words = ["distance", f"{WEIGHTED}:{name}", f"weight={weight}"]
+        seconds = [afresh([*words, f"seed={seed}"], {"status": "solved"}).cpu for seed in range(1, 6)]
+        measured = f"median {median(seconds):.1f} s, slowest {max(seconds):.1f} s"
+        row(f"`{name} weight={weight}`", measured, "60 s", max(seconds) <= 60)
+    found = afresh(["distance", f"{WEIGHTED}:HandCube", f"scramble={SCRAMBLES[0][0]}"], {"status": "solved"})
+    row("`HandCube`, scrambled by 12 turns", f"{found.cpu:.1f} s", "60 s", found.cpu <= 60)
+
+
 def whole_spaces() -> None:
     """On one thread, so that the search's seconds are CPU seconds."""
     models = [f"{CUBE}:{name}" for name in ("Pieces", "Stickers", "Located")]
@@ -147,4 +168,4 @@ def whole_spaces() -> None:
 
 
 if __name__ == "__main__":
-    main([fifteen, twenty_four, cubes, cubes_confirmed, pancakes, whole_spaces])
+    main([fifteen, twenty_four, cubes, cubes_confirmed, pancakes, large_cubes, weighted, whole_spaces])

@@ -57,14 +57,20 @@ def cost_in(pieces, move, locations):
 
 
 def walk(puzzle):
+    """As `followed`, for a generated puzzle that is worth testing."""
+    pieces = pieces_of(puzzle)
+    assume(pieces and pieces.goals and pieces.has_costs)
+    found = followed(puzzle, pieces)
+    assume(len(found[2]) > 20)
+    return found
+
+
+def followed(puzzle, pieces):
     """Returns the pieces, the cost of each move from each (locations, blank set), and its least cost to a goal.
 
     On the way, it checks that the pieces have the same moves as the puzzle, at the same costs.
     """
-    pieces = pieces_of(puzzle)
-    assume(pieces and pieces.goals and pieces.has_costs)
     graph, to_goal = cheapest(puzzle)
-    assume(len(graph) > 20)
     problem = problem_for(Session(puzzle).job, puzzle.start)
     pending = [(pieces.start, pieces.start_blank_set)]
     codes, costs = {pending[0]: problem.start}, {}
@@ -193,9 +199,23 @@ def test_the_search_matches_networkx(puzzle, batch, threads):
 )
 def test_weighted_tiles_and_pancakes_agree_with_dijkstra(line):
     puzzle = zoo(f"weighted_pieces.py:{line}")
-    found = pk.solve(puzzle, **IDASTAR)
+    with eager(256):
+        found = pk.solve(puzzle, **IDASTAR)
     assert "Estimates" in " ".join(found.explanation)
     assert paid(puzzle, found.moves) == paid(puzzle, pk.solve(puzzle, engine="python", algorithm="dijkstra").moves)
+
+
+def test_databases_add_up_where_one_pancake_decides_the_cost():
+    puzzle = zoo("weighted_pieces.py:Pancakes n=6 weight=bottom")
+    pieces, _, distances = followed(puzzle, pieces_of(puzzle))
+    library.forget()
+    guidance = library.guidance_for(pieces, Budget())
+    guidance.collection.use(128, Budget())
+    lookups = guidance.lookups(Budget())
+    assert guidance.describe(lookups) == "2 pattern databases over 3 + 3 pieces, added up"
+    roots = {node: lookups.root(*node) for node in distances}
+    assert all(max(root.values) <= root.estimate <= distances[node] for node, root in roots.items())
+    assert any(max(root.values) < root.estimate == distances[node] for node, root in roots.items())
 
 
 def costing(base, cost):
