@@ -11,13 +11,16 @@ A *slot* holds at most one piece. A *location* is a slot together with an orient
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from hashlib import sha256
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import attrs
 
 from puzzlekit.rules.pieces.costs import MOVED_PIECE, Cases, CostCase, CostDiagram, least_cost, unit_for
 from puzzlekit.rules.rule_set import Code, Cost
 from puzzlekit.support.caching import cached_property
+
+if TYPE_CHECKING:
+    from puzzlekit.support.arrays import Array
 
 Locations: TypeAlias = tuple[int, ...]  # one for each piece, or the image of each location
 Spot: TypeAlias = tuple[tuple[int, int], ...]  # a location in the rules' terms: variables with their values, in order
@@ -128,9 +131,17 @@ class Pieces:
         return sha256(repr(facts).encode()).hexdigest()
 
     @cached_property
-    def inverse_images(self) -> list[Locations]:
-        """For each move, where it takes each location from."""
-        return [inverse_of(move.image) for move in self.moves]
+    def images(self) -> "Array":
+        """A row for each move, with its image."""
+        import numpy as np
+
+        return np.array([move.image for move in self.moves], np.min_scalar_type(len(self.slots) - 1))
+
+    def moves_on(self, group: Sequence[int]) -> list[int]:
+        """Returns one move for each way in which moves change the locations that these pieces may come to."""
+        locations = [at for orbit in {self.orbits[piece] for piece in group} for at in orbit]
+        numbers = {row.tobytes(): number for number, row in enumerate(self.images[:, locations])}
+        return sorted(numbers.values())
 
     @cached_property
     def moves_from(self) -> list[list[int]]:

@@ -19,7 +19,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from puzzlekit.rules.pieces.model import Pieces
-from puzzlekit.support.arrays import Array
 
 MoveSequence: TypeAlias = tuple[int, ...]  # the numbers of the moves
 
@@ -97,11 +96,10 @@ def _redundant_sequences(
 ) -> tuple[set[MoveSequence], int, float]:
     """Returns the redundant sequences that have no shorter such part, and the `length` and `next_sequences`."""
     comparison = _CostComparison(pieces) if pieces.has_costs else None
-    images = np.array([move.image for move in pieces.moves], np.min_scalar_type(len(pieces.slots) - 1))
     layer: list[_Path] = []
     for number, blanks in enumerate(pieces.blank_sets):
         occupied = [at for at, slot in enumerate(pieces.slots) if not blanks >> slot & 1]
-        layer.append(((), number, number, np.array(occupied, images.dtype).tobytes()))
+        layer.append(((), number, number, np.array(occupied, pieces.images.dtype).tobytes()))
     # By first blank set and effect: with costs, some sequences that are not redundant.
     known: list[dict[bytes, tuple[MoveSequence, ...]]] = [{effect: ((),)} for *_, effect in layer]
     redundant: set[MoveSequence] = set()
@@ -111,7 +109,7 @@ def _redundant_sequences(
         if compared > most_sequences:
             return redundant, length, compared
         next_layer = []
-        for path in chain.from_iterable(_extended(pieces, images, layer, tick)):
+        for path in chain.from_iterable(_extended(pieces, layer, tick)):
             sequence, first, _, effect = path
             if effect not in known[first]:
                 known[first][effect] = (sequence,) if comparison else ()
@@ -129,12 +127,13 @@ def _redundant_sequences(
     return redundant, length, inf
 
 
-def _extended(pieces: Pieces, images: Array, layer: list[_Path], tick: Callable[[], None]) -> Iterator[Iterable[_Path]]:
+def _extended(pieces: Pieces, layer: list[_Path], tick: Callable[[], None]) -> Iterator[Iterable[_Path]]:
     """Yields, in order and in batches, each path with one more move, unless a shorter part of it is redundant."""
     followers: dict[tuple[int, MoveSequence], list[int]] = {}  # the last moves of the paths that begin in each way
     for sequence, first, _, _ in layer:
         if sequence:
             followers.setdefault((first, sequence[:-1]), []).append(sequence[-1])
+    images = pieces.images
     afters = [move.after for move in pieces.moves]
     size = len(layer[0][-1])
     step = 1 + _CHUNK // (size * max(map(len, pieces.moves_from)) + 1)

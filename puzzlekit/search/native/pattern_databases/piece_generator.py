@@ -72,7 +72,8 @@ class PieceGenerator(PatternGenerator):
             cost = _SLIDING_ENTRY_COST * size + _SHAPE_GRAPH_COST * sliding.graph_size(pieces, len(group))
             scratch_bytes = sliding.bytes_to_fill(pieces, len(group))
         else:
-            cost = size * (_TURNING_ENTRY_COST + _TURNING_MOVE_COST * len(pieces.moves))
+            moves = len(pieces.moves if pieces.has_costs else pieces.moves_on(group))
+            cost = size * (_TURNING_ENTRY_COST + _TURNING_MOVE_COST * moves)
             scratch_bytes = size * (17 if pieces.has_costs else 2) // 8
         if pieces.has_costs:
             cost *= _COSTS_FACTOR

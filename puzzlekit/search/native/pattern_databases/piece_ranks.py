@@ -5,7 +5,7 @@ Rubik's cube. Pieces that slide are ranked by their set of slots and their *orde
 those slots. A piece's *position* is its place in that sequence.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from math import factorial, prod
@@ -14,7 +14,7 @@ import numpy as np
 
 from puzzlekit.rules.pieces.costs import CostDiagram
 from puzzlekit.rules.pieces.groups import Group, radices
-from puzzlekit.rules.pieces.model import Locations, PieceGoal, Pieces
+from puzzlekit.rules.pieces.model import PieceGoal, Pieces
 from puzzlekit.rules.pieces.symmetries import PieceSymmetry
 from puzzlekit.search.native.pattern_databases.piece_kernels import CostArrays, PieceRanking
 from puzzlekit.support.arrays import Array, aligned, zeros
@@ -54,12 +54,12 @@ def rank_terms(pieces: Pieces, group: Group, symmetry: PieceSymmetry | None = No
     return terms
 
 
-def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Iterable[Locations]) -> PieceRanking:
+def piece_ranking(pieces: Pieces, terms: Sequence[Array], images: Array) -> PieceRanking:
     """Joins the terms of several groups for the kernels. `images` has each move's permutation of the locations."""
     location_count = len(pieces.slots)
     return PieceRanking(
         terms=aligned(np.concatenate(terms) if terms else [], np.int64),
-        images=aligned([*images, range(location_count)], np.uint16),
+        images=aligned(np.vstack([images, np.arange(location_count)]), np.uint16),
         location_count=location_count,
     )
 

@@ -215,7 +215,7 @@ class TurningLookups(Lookups):
         )
         diagram = pieces.state_costs.diagram if pieces.state_costs else fixed_cost_diagram(pieces, pieces.unit)
         self._costs = cost_arrays(pieces, range(len(pieces.start)), diagram)
-        self._ranking = piece_ranking(pieces, self._terms, (move.image for move in pieces.moves))
+        self._ranking = piece_ranking(pieces, self._terms, pieces.images)
         self._gaps = gap_arrays(pieces, gaps)
 
     def root(self, locations: Locations, blank_set: int) -> RootNode:

@@ -13,7 +13,7 @@ import numpy as np
 
 from puzzlekit.rules.pieces.costs import CostCase, CostDiagram, cost_diagram
 from puzzlekit.rules.pieces.groups import Group, entries, radices
-from puzzlekit.rules.pieces.model import Locations, Pieces
+from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.rule_set import Guard
 from puzzlekit.search.native.packed.kernels import DEAD
 from puzzlekit.search.native.pattern_databases.builders import kernels
@@ -58,10 +58,10 @@ def _unranking(pieces: Pieces, group: Group) -> Unranking:
     return Unranking(aligned(radices(pieces, group), np.int64), aligned(meanings, np.int64), aligned(places, np.uint16))
 
 
-def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: list[Locations]) -> MoveVectors:
+def _move_vectors(pieces: Pieces, terms: Array, sizes: list[int], images: Array) -> MoveVectors:
     strides = [prod(sizes[position + 1 :]) for position in range(len(sizes))]
     location_count = len(pieces.slots)
-    targets = np.array([*images, *[range(location_count)] * (-len(images) % _LANES)])
+    targets = np.vstack([images, np.tile(np.arange(location_count), (-len(images) % _LANES, 1))])
     rows = []
     for block in targets.reshape(-1, _LANES, location_count):
         for row, stride in zip(terms, strides, strict=True):
@@ -97,7 +97,7 @@ def _own_terms(pieces: Pieces, group: Group) -> Array:
 
 
 def _layer_sizes(
-    pieces: Pieces, group: Group, seeds: Array, images: list[Locations], table: Array, budget: Budget
+    pieces: Pieces, group: Group, seeds: Array, images: Array, table: Array, budget: Budget
 ) -> Iterator[int]:
     """Searches from the seeds by these moves, and yields each layer's size. A non-empty table gets the depths."""
     total = entries(pieces, group)
@@ -141,7 +141,7 @@ def _layer_sizes(
 def fill(pieces: Pieces, budget: Budget, table: Array, group: Group) -> None:
     """Writes each entry's distance to a goal, up to DEAD - 1, into a table that is all DEAD."""
     seeds = np.concatenate([goal_states(pieces, group, goal) for goal in pieces.goals])
-    images = list(dict.fromkeys(pieces.inverse_images))
+    images = np.argsort(pieces.images[pieces.moves_on(group)], axis=1)
     for _ in _layer_sizes(pieces, group, seeds, images, table, budget):
         pass
 
@@ -173,7 +173,7 @@ def fill_with_costs(pieces: Pieces, budget: Budget, table: Array, group: Group) 
     relaxation = Relaxation(pieces, total, budget)
     for goal in pieces.goals:
         relaxation.add_goals(ranks_of(terms, goal_states(pieces, group, goal)))
-    vectors = _move_vectors(pieces, terms, radices(pieces, group), pieces.inverse_images)
+    vectors = _move_vectors(pieces, terms, radices(pieces, group), np.argsort(pieces.images, axis=1))
     costs = cost_arrays(pieces, group, _abstract_costs(pieces, group, relaxation.unit, budget))
     arguments = vectors, _unranking(pieces, group), costs, _scratch(len(group)), unknown_values(pieces)
     relaxation.run(partial(cost_kernels.relax_turning, *arguments), _QUOTA // len(pieces.moves) + 1)
@@ -187,7 +187,7 @@ class PieceExploration:
         self.statistics = Statistics()
         self._budget = budget
         seeds = np.array([[pieces.start[piece] for piece in group]])
-        images = list(dict.fromkeys(move.image for move in pieces.moves))
+        images = pieces.images[pieces.moves_on(group)]
         self._layer_sizes = _layer_sizes(pieces, group, seeds, images, zeros(0, np.uint8), budget)
 
     def run(self, horizon: int = FAR) -> None:
