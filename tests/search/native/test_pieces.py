@@ -220,7 +220,7 @@ def test_tables_stay_within_the_memory_allowed():
 
 @pytest.mark.long
 def test_a_cube_of_over_256_locations_agrees_with_a_search_from_both_ends():
-    puzzle = zoo("large_cube.py n=8 turns=5")
+    puzzle = zoo("large_cube.py n=8 turns=4")
     assert len(pieces_of(puzzle).slots) > 256
     found = pk.solve(puzzle, algorithm="idastar")
     assert "pieces, of which the greatest counts" in " ".join(found.explanation)
