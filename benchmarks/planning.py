@@ -62,27 +62,18 @@ def domain_file(problem: Path) -> Path:
 def solve(tool: str, problem: Path, seconds: float) -> Solved | None:
     domain = domain_file(problem)
     with tempfile.TemporaryDirectory() as folder:
-        plan = Path(folder, "plan")
-        if tool in PLANNERS:
-            package, search = PLANNERS[tool]
-            driver = next(Path(find_spec(package).origin).parent.glob("*/fast-downward.py"))
-            words = [
-                driver,
-                "--sas-file",
-                Path(folder, "sas"),
-                "--plan-file",
-                plan,
-                domain,
-                problem,
-                "--search",
-                search,
-            ]
-        else:
-            words = ["-m", "puzzlekit", "solve", "pddl", f"domain={domain}", f"problem={problem}", "--threads", 1]
-        result = run([sys.executable, *words], seconds=seconds, memory=MEMORY, PUZZLEKIT_CACHE=folder)
-        text = "".join(path.read_text() for path in Path(folder).glob("plan*")) if tool in PLANNERS else result.out
-    cost = re.search(r"; cost = (\d+)", text)
-    return Solved(int(cost[1]), result.seconds) if cost and result.status == 0 else None
+        if tool not in PLANNERS:
+            words = ["-m", "puzzlekit", "solve", "pddl", f"domain={domain}", f"problem={problem}", "--json"]
+            result = run(
+                [sys.executable, *words, "--threads", 1], seconds=seconds, memory=MEMORY, PUZZLEKIT_CACHE=folder
+            )
+            return Solved(result.json["distance"], result.seconds) if result.status == 0 else None
+        package, search = PLANNERS[tool]
+        driver = next(Path(find_spec(package).origin).parent.glob("*/fast-downward.py"))
+        files = ["--sas-file", Path(folder, "task"), "--plan-file", Path(folder, "plan"), domain, problem]
+        result = run([sys.executable, driver, *files, "--search", search], seconds=seconds, memory=MEMORY)
+        plans = "".join(path.read_text() for path in Path(folder).glob("plan*"))
+        return Solved(int(re.search(r"; cost = (\d+)", plans)[1]), result.seconds) if result.status == 0 else None
 
 
 def compare(problem: Path) -> Results:

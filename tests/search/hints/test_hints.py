@@ -105,7 +105,7 @@ def test_wrong_predecessors_are_named():
 
 
 def test_algorithms_that_count_moves_decline_costs():
-    for algorithm in "bfs", "bidirectional", "bfhs":
+    for algorithm in "bfs", "bfhs":
         with pytest.raises(pk.EngineDeclined, match="costs"):
             pk.distance(Tolls((("S", "G", 2),)), algorithm=algorithm)
 

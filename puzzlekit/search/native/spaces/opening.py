@@ -10,8 +10,8 @@ from puzzlekit.search.native.spaces.space import Answer, Needs, Space
 
 
 def _suits_reduction(attempt: Attempt, needs: Needs) -> bool:
-    """Whether it is a search for a cheapest route that is not better served by a few large pattern databases."""
-    if attempt.question.kind != "route" or not needs.costs:
+    """Whether it is a search in memory for a cheapest route, that is not better served by a few large pattern databases."""
+    if attempt.question.kind != "route" or attempt.question.disk or not needs.costs:
         return False
     if needs.starts_small or not needs.estimates:
         return True
