@@ -10,7 +10,7 @@ from puzzlekit.search.native.spaces.space import Answer, Needs, Space
 
 
 def _suits_reduction(attempt: Attempt, needs: Needs) -> bool:
-    """Whether it is a search in memory for a cheapest route, that is not better served by a few large pattern databases."""
+    """Whether it seeks a cheapest route in memory, and is not better served by a few large pattern databases."""
     if attempt.question.kind != "route" or attempt.question.disk or not needs.costs:
         return False
     if needs.starts_small or not needs.estimates:
