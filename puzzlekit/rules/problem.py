@@ -86,7 +86,7 @@ class Problem:
             return obstacle
         if self.goals is None:
             return f"it has over {MOST_GOALS:,} goals"
-        return "its rules are too many to reverse" if self.rules.reversed is None else None
+        return "its rules are too many to reverse" if self.rules.find_reversed(self.tick) is None else None
 
     @cached_property
     def probe(self) -> Neighbourhood:

@@ -25,7 +25,7 @@ Code: TypeAlias = tuple[int, ...]
 Guard: TypeAlias = dict[int, int]  # each variable's mask; a variable that is left out may have any value
 
 CONSTANT: Final = -1  # the source of an effect that reads no variable
-MOST_REVERSED_RULES = 100_000
+_MOST_REVERSED_RULES = 100_000
 _LIGHT_WORK = 100_000  # variables times rules. The kernels test 64 rules at a time against each variable.
 
 
@@ -183,26 +183,46 @@ def _join(group: list[Rule], variable: int, sizes: Sequence[int]) -> Rule:
     return Rule(guard, tuple(effects), cost=group[0].cost)
 
 
-def reversals(rule: Rule, sizes: Sequence[int]) -> Iterator[Rule]:
-    """Yield the rules that undo this rule. They lead from each of its results to every code that has that result."""
+def _forgotten(rule: Rule, sizes: Sequence[int]) -> list[int]:
+    """Return the variables that the effects read or write, except those whose old values can be recovered.
+
+    An overwritten value can be recovered if exactly one effect reads it, through a table that is one-to-one.
+    """
     targets = {effect.target for effect in rule.effects}
     sources = [effect.source for effect in rule.effects if effect.source != CONSTANT]
-    if not sources and all(allowed(rule.guard, target, sizes).bit_count() == 1 for target in targets):  # for speed
-        guard = rule.guard | {target: 1 << table[0] for target, _, table in rule.effects if sizes[target] > 1}
-        old_values = [
-            constant(target, allowed(rule.guard, target, sizes).bit_length() - 1) for target in sorted(targets)
-        ]
-        yield Rule(guard, tuple(old for old in old_values if old not in rule.effects), rule.label, rule.cost)
-        return
-    # An overwritten value can be recovered if exactly one effect reads it, through a table that is one-to-one.
-    # For the other variables that the effects read or write, each old value needs a reversed rule of its own.
     recoverable = set()
     for _, source, table in rule.effects:
         if source in targets and sources.count(source) == 1:
             mask = allowed(rule.guard, source, sizes)
             if len({table[value] for value in members(mask)}) == mask.bit_count():
                 recoverable.add(source)
-    for case in split(rule, sorted(targets.union(sources) - recoverable), sizes):
+    return sorted(targets.union(sources) - recoverable)
+
+
+def reversed_rules(rules: Iterable[Rule], sizes: Sequence[int], tick: Callable[[], None]) -> list[Rule] | None:
+    """Return the rules that undo these, or None if they would be too many.
+
+    Each combination of values that a rule forgets needs a reversed rule of its own.
+    """
+    forgetting, count = [], 0
+    for rule in rules:
+        tick()
+        forgotten = _forgotten(rule, sizes)
+        forgetting.append((rule, forgotten))
+        count += prod([allowed(rule.guard, variable, sizes).bit_count() for variable in forgotten])
+        if count > _MOST_REVERSED_RULES:
+            return None
+    undoing = []
+    for rule, forgotten in forgetting:
+        for reverse in _reverse(rule, forgotten, sizes):
+            tick()
+            undoing.append(reverse)
+    return undoing
+
+
+def _reverse(rule: Rule, forgotten: list[int], sizes: Sequence[int]) -> Iterator[Rule]:
+    """Yield the rules that undo this rule. They lead from each of its results to every code that has that result."""
+    for case in split(rule, forgotten, sizes):
         guard = dict(case.guard)
         undo: dict[int, Effect] = {}
         for target, source, table in case.effects:
@@ -278,13 +298,14 @@ class RuleSet:
     @cached_property
     def reversed(self) -> "RuleSet | None":
         """A rule set with every move reversed, and no goals or faults. It is None if that takes too many rules."""
-        rules: list[Rule] = []
-        for rule in self.rules:
-            for reverse in reversals(rule, self.sizes):
-                rules.append(reverse)
-                if len(rules) > MOST_REVERSED_RULES:
-                    return None
-        return attrs.evolve(self, rules=rules, goals=(), faults=())
+        return self.find_reversed(lambda: None)
+
+    def find_reversed(self, tick: Callable[[], None]) -> "RuleSet | None":
+        """As `reversed`, for a caller that may be the first to ask, and must keep to its limits meanwhile."""
+        if "reversed" not in vars(self):
+            rules = reversed_rules(self.rules, self.sizes, tick)
+            vars(self)["reversed"] = None if rules is None else attrs.evolve(self, rules=rules, goals=(), faults=())
+        return self.reversed
 
     @cached_property
     def reversible(self) -> bool:

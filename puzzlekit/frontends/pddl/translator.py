@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,8 @@ from puzzlekit.support import children
 from puzzlekit.support.errors import LimitReached, Untraceable
 from puzzlekit.support.text import plain, shorten
 
-_POLL_SECONDS = 0.005
+_POLL_SECONDS = 0.003
+_POLLS_AN_INSPECTION = 25  # of the child's memory and activity, which would slow it if they share a core
 _OUT_OF_MEMORY = 20  # its exit status
 _OPTIONS = ("--keep-unimportant-variables", "--keep-no-ops", "--sas-file", "task.sas")
 _NO_GROUPS = ("--invariant-generation-max-candidates", "0")
@@ -85,9 +87,13 @@ def _run(
         )
     try:
         activity = children.Activity(process.pid)
-        while process.poll() is None:
+        for polls in count(1):
+            if process.poll() is not None:
+                break
             time.sleep(_POLL_SECONDS)
             tick()
+            if polls % _POLLS_AN_INSPECTION:
+                continue
             reserve(_resident_bytes(process.pid))
             activity.update()
             if fault := activity.fault():

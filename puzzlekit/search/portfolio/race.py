@@ -254,7 +254,7 @@ class _Race:
             return
         job, name = self._job, self._job.task.name
         if job.declares_rules and job.obstacle:
-            job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. See 'Tracing' in the manual.")
+            job.note(f"{name} gets no symmetry, estimates or diagrams, as {job.obstacle}. {self._see('Tracing')}")
         compiled = (runner for runner in self._running if runner.method.needs_kernels)
         if self._pace.has_lost_twin or not any(runner.has_begun or not runner.row.waits_for for runner in compiled):
             self._explain_python(is_over=False)
@@ -274,7 +274,11 @@ class _Race:
             return
         if reason := self._obstacle_to_compiling() or (self._delay_of_machine_code() if is_over else None):
             name = self._job.task.name
-            self._job.note(f"{name} runs on the slower python engine, as {reason}. See 'Compiling' in the manual.")
+            self._job.note(f"{name} runs on the slower python engine, as {reason}. {self._see('Compiling')}")
+
+    def _see(self, section: str) -> str:
+        """A pointer to the manual. A planning task is neither traced nor compiled, and has a page of its own."""
+        return f"See '{'Planning tasks' if self._job.task.is_interpreted else section}' in the manual."
 
     def _obstacle_to_compiling(self) -> str | None:
         # The search with a hint compiles the most, so its reason holds whichever method is to blame.
@@ -330,7 +334,8 @@ class _Race:
     def _explanation(self, begun: list[Runner]) -> tuple[str, ...]:
         lines = []
         if self._tracing.seconds:
-            lines.append(f"Tracing the rules: {self._tracing.seconds:.2f} s.")
+            work = "Translating the task" if self._job.task.is_interpreted else "Tracing the rules"
+            lines.append(f"{work}: {self._tracing.seconds:.2f} s.")
         if self._sides and self._tracing.seconds and (report := self._job.tracing_report()):
             lines.append(report)
         unfinished_conditions = sum(runner.fiber.seconds for runner in self._runners if not runner.has_begun)

@@ -274,7 +274,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             and not is_saved
             and not kernel_cache.is_loaded(),
             by_name=False,
-            head_start=loading / 4,
+            head_start=loading / 8 if job.task.is_interpreted else loading / 4,
             share_behind=_SUPERSEDED,
         ),
         in_python(
@@ -290,6 +290,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             "improves its estimates as it goes",
             by_name=False,
             when=_estimates_come_first,
+            head_start_if_deep=loading / 2,
             is_informed=True,
         ),
         Row(
@@ -309,7 +310,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             by_name=tries_databases,
             when=_has_pieces,
             head_start=main_head_start if is_named else max(main_head_start / 3, 2 * loading / 3),  # it loads kernels
-            share_behind=_LONG_SHOT,
+            share_behind=_LAGGING,
             is_main=is_named,
             is_lean=True,
             is_informed=True,

@@ -73,7 +73,7 @@ def test_states_wider_than_a_word_are_compared_whole():
 
 
 def test_a_path_is_found_when_rules_cannot_be_reversed(monkeypatch):
-    monkeypatch.setattr("puzzlekit.rules.rule_set.MOST_REVERSED_RULES", 1)
+    monkeypatch.setattr("puzzlekit.rules.rule_set._MOST_REVERSED_RULES", 1)
     assert pk.solve(Hanoi(3, routes="cyclic"), engine="compiled").length == 21
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import attrs
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from puzzlekit.rules.generators import generators
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.relevance import relevant_variables, restricted
-from puzzlekit.rules.rule_set import MOST_REVERSED_RULES, Code, Rule, members, reversals
+from puzzlekit.rules.rule_set import Code, Rule, members, reversed_rules
 from puzzlekit.rules.symmetry import RuleGraph
 from puzzlekit.search.native.facts.matrix import RuleMatrix, mask_from
 from puzzlekit.search.native.facts.pairs import possible_pairs
@@ -110,17 +110,18 @@ class Reduction:
             return None
         return [tuple(fact - first for fact, first in zip(members(row), firsts, strict=False)) for row in found]
 
-    def reversed_rules(self) -> RuleMatrix:
+    def undoing_rules(self) -> RuleMatrix:
         """The rules that undo these. Raises EngineDeclined if they are too many."""
         firsts, sizes = self.rules.firsts, self.sizes
-        undoing: list[Rule] = []
+        narrowed = []
         for rule, row in zip(self.rules.rules, map(mask_from, self.rules.before), strict=True):
             self._budget.tick()
             # Each value that a target may have had needs a rule of its own, so it pays to know the possible ones.
             guard = {target: row >> firsts[target] & (1 << sizes[target]) - 1 for target, _, _ in rule.effects}
-            undoing += islice(reversals(rule._replace(guard=rule.guard | guard), sizes), MOST_REVERSED_RULES)
-            if len(undoing) >= MOST_REVERSED_RULES:
-                raise EngineDeclined("its rules are too many to reverse")
+            narrowed.append(rule._replace(guard=rule.guard | guard))
+        undoing = reversed_rules(narrowed, sizes, self._budget.tick)
+        if undoing is None:
+            raise EngineDeclined("its rules are too many to reverse")
         return self.tightened(undoing)
 
     def symmetries(self, *, keep_start: bool) -> list[Array]:

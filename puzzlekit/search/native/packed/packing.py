@@ -12,6 +12,7 @@ from puzzlekit.rules.symmetry import Symmetry
 from puzzlekit.search.native.packed.kernels import BATCH, Effects, Guards, Sums, Workspace
 from puzzlekit.search.native.packed.rule_tables import joint_table, sum_table, value_tables, with_summaries
 from puzzlekit.support.arrays import Array, aligned, zeros
+from puzzlekit.support.caching import cached_property
 from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.numbering import numbered
 
@@ -19,6 +20,7 @@ from puzzlekit.support.numbering import numbered
 _NARROW_FIELD_BITS = 8
 _WIDE_FIELD_BITS = 12
 _FEW_GUARDS = 128
+_FEW_STATES = 1024  # are unpacked in one step, which takes a word for each value
 _MANY_GUARDS = 512  # beyond this, summaries spare a state most words of the bit sets
 
 
@@ -73,10 +75,17 @@ class Packing:
     def values(self, states: Array) -> Array:
         """Unpack an array of states into a matrix, with a row for each state and a column for each variable."""
         rows = states.reshape(-1, self.width)
+        if len(rows) <= _FEW_STATES:
+            words, shifts, masks = self._place_columns
+            return np.array(rows[:, words] >> shifts & masks, np.uint16)
         codes = np.empty((len(rows), len(self.sizes)), np.uint16)
         for variable, ((word, shift), bits) in enumerate(zip(self.places, self.bits, strict=True)):
             codes[:, variable] = rows[:, word] >> np.uint64(shift) & np.uint64((1 << bits) - 1)
         return codes
+
+    @cached_property
+    def _place_columns(self) -> Array:
+        return np.array([self.place(variable) for variable in range(len(self.sizes))], np.uint64).reshape(-1, 3).T
 
     def unpack(self, states: Array) -> list[Code]:
         return list(map(tuple, self.values(states).tolist()))

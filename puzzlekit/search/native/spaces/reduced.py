@@ -94,7 +94,7 @@ class ReducedSpace(RuleSpace):
         goals = reduction.goal_states(MOST_GOALS)
         if goals is None:
             raise EngineDeclined(f"it has over {MOST_GOALS:,} goals")
-        backward = self._transitions_of(reduction.reversed_rules())
+        backward = self._transitions_of(reduction.undoing_rules())
         self._use(Renamer.exact(reduction.packing, reduction.symmetries(keep_start=True)), self._forward, backward)
         if self._renamer:
             goals = list(dict.fromkeys(self._renamer.lowest(goals)))

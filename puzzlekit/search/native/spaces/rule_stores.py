@@ -136,7 +136,7 @@ class RuleStores(Stores):
 
     def _allows_bitmaps(self) -> bool:
         rules = self._problem.rules
-        if self._tests_goals_in_python or (self.keeps_path and rules.reversed is None):
+        if self._tests_goals_in_python or (self.keeps_path and rules.find_reversed(self._budget.tick) is None):
             return False
         return self._layout.feasible(rules)
 
@@ -171,7 +171,7 @@ class RuleStores(Stores):
         problem, rules = self._problem, self._problem.rules
         if not self._symmetric or self._checkpoint or PINNED not in (None, "sparse") or rules.faults:
             return None
-        if rules.reversed is None or len(self._stabiliser(problem.start)) < _LARGE_GROUP:
+        if rules.find_reversed(self._budget.tick) is None or len(self._stabiliser(problem.start)) < _LARGE_GROUP:
             return None
         goals = rules.goals if self._attempt.question.kind == "route" else None
         generators = fixing(rules, problem.start, goals or (), self._budget.tick)
