@@ -229,6 +229,7 @@ class RuleGraph:
         ]
         heads, owners = np.array(set_facts, int)[effects.numbers], effects.owners
         for number in dict.fromkeys(owners[heads < 0].tolist()):
+            tick()
             edges += self._copy_edges(distinct[number], first_rule + number)
         columns: list[Any] = [
             np.array(edges).T,

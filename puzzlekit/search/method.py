@@ -24,6 +24,9 @@ Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
+# Why a search with estimates has proved that there is no solution.
+ALL_SEARCHED_OR_DEAD = "Every state that can be reached was either searched or shown to lead to no goal."
+
 
 class DiskOptions(NamedTuple):
     """Where a search keeps its states, if not in memory."""

@@ -189,3 +189,11 @@ def test_the_translator_is_held_to_the_limits_and_leaves_nothing_behind(limits, 
 def test_the_translator_is_never_imported():
     rules_of(ferry("one-van", "fresh"))
     assert not [name for name in sys.modules if name.startswith("fast_downward")]
+
+
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+def test_a_variable_of_an_effect_is_not_that_of_the_condition_around_it(engine):
+    domain = """(define (domain d) (:predicates (p ?x) (q ?x))
+        (:action a :effect (when (exists (?x) (p ?x)) (forall (?x) (q ?x)))))"""
+    problem = "(define (problem p) (:domain d) (:objects a b) (:init (p a)) (:goal (q b)))"
+    assert pk.distance(Pddl(domain, problem), engine=engine).distance == 1

@@ -1,6 +1,6 @@
 """Searches on reduced rules, against networkx: costs, cost partitioning, dead ends and large symmetries."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import islice
 from math import comb, factorial
@@ -17,6 +17,7 @@ from puzzlekit.model.costs import same_cost
 from puzzlekit.puzzles import Hanoi
 from puzzlekit.rules.problem import Problem
 from puzzlekit.search.native.facts.reduction import Reduction
+from puzzlekit.search.native.facts.symmetries import symmetries_of
 from puzzlekit.search.native.heuristic.kernels import estimate_of
 from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.packed.rule_costs import scale_of
@@ -39,11 +40,11 @@ def eager():
         "_FIRST_WORK": 300,
         "_LEAST_QUOTA": 4,
         "_SYMMETRY_WORK": 0,
-        "_SYMMETRY_WORK_A_CONDITION": 0,
+        "_SYMMETRY_WORK_AN_EDGE": 0,
         "_SAMPLES": 40,
     }
     with (
-        patch.multiple("puzzlekit.search.native.spaces.sharpening", **settings),
+        patch.multiple("puzzlekit.search.native.spaces.refinement", **settings),
         patch("puzzlekit.search.native.spaces.opening.suits_large_databases", return_value=False),
     ):
         yield
@@ -147,6 +148,15 @@ def test_a_move_into_a_dead_end_is_never_made():
     assert [rule.effects[0].target for rule in reduced(puzzle).rules.rules] == list(range(9))
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "astar", "idastar"])
+def test_an_estimate_too_large_for_machine_code_is_no_dead_end(algorithm):
+    puzzle = finite([range(1201)], range(1200), lambda state, at: {0: at + 1} if state[0] == at else None, goal=(1200,))
+    type(puzzle).cost = lambda self, state, move: 10**15 - 1
+    with suppress(pk.EngineDeclined):
+        assert pk.distance(puzzle, engine="compiled", algorithm=algorithm).distance == 1200 * (10**15 - 1)
+    assert pk.distance(puzzle).distance == 1200 * (10**15 - 1)
+
+
 # Symmetry
 
 
@@ -154,16 +164,16 @@ def test_a_move_into_a_dead_end_is_never_made():
 @given(object_puzzles(objects=(3, 4), alike=True))
 def test_an_exact_renamer_keeps_one_state_of_each_orbit(puzzle):
     reduction = reduced(puzzle)
-    generators = reduction.symmetries(keep_start=True)
+    generators = symmetries_of(reduction, fix_start=True)
     renamer = Renamer.exact(reduction.packing, generators)
     assume(renamer and reduction.is_possible(reduction.problem.start))
     codes = list(map(reduction.problem.rules.encode, islice(reference(puzzle)[0], 200)))
-    for code, lowest in zip(codes, renamer.lowest(codes), strict=True):
+    for code, lowest in zip(codes, renamer.canonical_codes(codes), strict=True):
         traced = renamer.new_trace()
-        renamer.lower(np.array(reduction.packing.pack(code), np.uint64), traced)
+        renamer.canonicalise(np.array(reduction.packing.pack(code), np.uint64), traced)
         assert renamer.restored(lowest, traced) == code
         images = [renamer.restored(code, traced), renamer.restored(renamer.restored(code, traced), traced)]
-        assert renamer.lowest(images) == [lowest, lowest]
+        assert renamer.canonical_codes(images) == [lowest, lowest]
 
 
 @pytest.mark.long

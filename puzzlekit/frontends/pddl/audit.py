@@ -21,7 +21,7 @@ class GroupAudit:
         self._grounder = Grounder(definition, encoding, tick)
         self._tick = tick
 
-    def finds_fault(self, rules: Iterable[Rule]) -> bool:
+    def has_invalid_group(self, rules: Iterable[Rule]) -> bool:
         """Whether some rule makes a fact true, while its action may add again a rival fact that the rule requires."""
         facts, groups_of = self._encoding.facts, self._encoding.groups_of
         plain_additions = {name: _plain_additions(action) for name, action in self._definition.actions.items()}

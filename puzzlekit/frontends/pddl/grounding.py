@@ -22,6 +22,7 @@ from puzzlekit.rules.rule_set import RuleSet, guard_of
 from puzzlekit.support.errors import OutsideRules, Untraceable
 
 _BYTES_PER_RULE = 1000
+_MOST_VALUES = 1 << 14  # of a variable
 _MOST_WORK_ON_GOAL = 5_000_000  # about a second, after which Python tests the goal
 
 
@@ -70,7 +71,9 @@ def _translation(
     except RecursionError:
         raise Untraceable("its conditions depend on too many facts") from None
     encoding = Encoding(sas.facts, sas.groups, start)
-    if sas.groups and GroupAudit(definition, encoding, tick).finds_fault(rules):
+    if max(encoding.sizes, default=0) > _MOST_VALUES:
+        raise Untraceable(f"over {_MOST_VALUES:,} of its facts make one variable")
+    if sas.groups and GroupAudit(definition, encoding, tick).has_invalid_group(rules):
         return _translation(definition, start, tick, reserve, finds_groups=False)
     moves = RuleSet(
         encoding.sizes,

@@ -205,7 +205,7 @@ class _Reader:
         if arities.setdefault(group.head, arity) != arity:
             raise group.error(f"{shown(group.head)} is declared twice, with different numbers of arguments.")
 
-    def _variables(self, owner: Group, items: Sequence[Any], scope: Scope) -> tuple[Variables, Scope]:
+    def _variables(self, owner: Group, items: Sequence[Any], scope: Scope, suffix: str = "") -> tuple[Variables, Scope]:
         """Return the variables that a typed list declares, and the scope in which they are known."""
         variables = []
         declared: Scope = {}
@@ -214,7 +214,7 @@ class _Reader:
                 raise owner.error(f"A variable begins with '?', but {shown(name)} in {shown(owner)} does not.")
             if name in declared:
                 raise owner.error(f"{shown(owner)} declares {shown(name)} twice.")
-            declared[name] = f"{scope[name]}?" if name in scope else name  # no word of the text has a second '?'
+            declared[name] = (f"{scope[name]}?" if name in scope else name) + suffix  # no word has a second '?'
             variables.append((declared[name], self._checked_type(owner, kind)))
         return tuple(variables), scope | declared
 
@@ -303,7 +303,9 @@ class _Reader:
             change.deletes.append(self._basic_atom(_operands(group, 1)[0], scope))
         elif head == "forall":
             declaration, body = _operands(group, 2)
-            variables, inner = self._variables(declaration, declaration, scope)
+            # These variables come to enclose the conditions so far, so they must differ from those conditions' own.
+            suffix = f"?{len(change.variables)}" if change.condition is not TRUE else ""
+            variables, inner = self._variables(declaration, declaration, scope, suffix)
             action.changes.append(Change(change.variables + variables, change.condition, [], []))
             self._read_effect(body, inner, action, action.changes[-1])
         elif head == "when":

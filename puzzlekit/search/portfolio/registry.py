@@ -84,7 +84,7 @@ NATIVE_ASTAR = Method(
     "compiled",
     "astar",
     "native.algorithms.astar",
-    "with pattern databases; or with costs and your `heuristic`",
+    "takes costs; with estimates from the rules, or your `heuristic`",
     sources=_CODE_OR_RULES,
     takes_costs=True,
     hint="heuristic",

@@ -68,7 +68,7 @@ class Runner:
         return 0 if self.failed_hint else self.attempt.statistics.bound
 
     @property
-    def has_databases(self) -> bool:
+    def has_estimates_from_rules(self) -> bool:
         """Whether it searches with pattern databases."""
         return self.method.needs_rules and self.method.algorithm in ("astar", "idastar", "bfhs")
 

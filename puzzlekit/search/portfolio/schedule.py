@@ -47,7 +47,7 @@ _COMPILING = 4  # compiling is soon over, and nearly always pays
 _BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
 _LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
 _LONG_SHOT = 0.1
-_OUTSIDER = 0.05  # as a long shot, but the row may be stopped to free memory
+_EXPENDABLE = 0.05  # as a long shot, but the row may be stopped to free memory
 _SUPERSEDED = 0.02  # for a row that has fallen behind a faster form of the same search
 
 _LOADING_BYTES = 100 << 20  # with less room, LLVM and numpy would take most of the memory that Python could search in
@@ -72,7 +72,7 @@ class Row:
         share_behind: its share while another row has proved a higher lower bound.
         head_start_if_deep: its head start while the layers are many and narrow.
         share_if_deep: its least share while the layers are many and narrow.
-        is_main: whether it is the fastest exhaustive search. If it runs out of memory, the rows whose bounds are no
+        is_main: whether it is among the likeliest to answer. If it runs out of memory, the rows whose bounds are no
             higher are stopped too, as they would also run out.
         is_lean: whether it stores so few states that it goes on even then.
         is_informed: whether its bound comes from estimates. Blind searches get less time while they lag behind it.
@@ -118,7 +118,7 @@ def _has_no_pieces(job: Job, question: Question) -> bool:
 
 
 def _estimates_come_first(job: Job, question: Question) -> bool:
-    """Whether breadth-first search from both ends is at a loss: moves have costs, or the goals leave variables free."""
+    """Whether breadth-first search from both ends is unsuitable: moves have costs, or goals leave variables free."""
     problem = problem_for(job, question.start)
     rules = problem.rules
     if problem.obstacle_to_shortcuts:
@@ -133,7 +133,7 @@ def _estimates_come_later(job: Job, question: Question) -> bool:
     return can_estimate and not _estimates_come_first(job, question) and not _has_pieces(job, question)
 
 
-def _cannot_meet_by_layers(job: Job, question: Question) -> bool:
+def _needs_bidirectional_dijkstra(job: Job, question: Question) -> bool:
     problem = problem_for(job, question.start)
     return problem.rules.has_costs or (problem.obstacle_to_shortcuts is None and problem.goals is None)
 
@@ -321,7 +321,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             "bidirectional dijkstra",
             registry.BIDIRECTIONAL_DIJKSTRA,
             "needs only half the cost from each end",
-            when=_cannot_meet_by_layers,
+            when=_needs_bidirectional_dijkstra,
         ),
         Row(
             "astar later",
@@ -329,7 +329,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             "may find estimates that help",
             by_name=False,
             when=_estimates_come_later,
-            share_behind=_OUTSIDER,
+            share_behind=_EXPENDABLE,
         ),
         on_rules(
             "symmetric bfs",

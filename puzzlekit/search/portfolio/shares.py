@@ -102,10 +102,10 @@ def _share_behind_leader(runner: Runner, leader: Runner) -> float:
 def layers_are_many_and_narrow(runners: Sequence[Runner]) -> bool:
     """Whether the mean layer has no more states than there are layers. That is usual where solutions are recursive."""
     # A bound that comes from pattern databases is not a count of layers.
-    deepest = max(runners, key=lambda runner: 0 if runner.has_databases else runner.bound)
+    deepest = max(runners, key=lambda runner: 0 if runner.has_estimates_from_rules else runner.bound)
     attempt = deepest.attempt
     states = attempt.statistics.states
-    if states <= _LEAST_SAMPLE or deepest.has_databases:
+    if states <= _LEAST_SAMPLE or deepest.has_estimates_from_rules:
         return False
     if attempt.task.has_costs and attempt.question.kind == "route":
         return bool(states * _cost_of_a_layer(attempt.job) ** 2 <= units(deepest.bound) ** 2)

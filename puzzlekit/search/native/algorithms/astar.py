@@ -8,17 +8,8 @@ state is left that could lead to a cheaper one.
 
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.best_first import MOST_QUOTA, BestFirstSearch
-from puzzlekit.search.native.heuristic.kernels import (
-    ESTIMATED,
-    FINISHED,
-    FOUND,
-    GOAL,
-    LAST_PRIORITY,
-    LIMIT,
-    LIMIT_FRACTION,
-    STALE,
-    UNIT,
-)
+from puzzlekit.search.native.heuristic.kernels import LAST_PRIORITY, LIMIT, LIMIT_FRACTION, STALE, UNIT
+from puzzlekit.search.native.heuristic.queue_kernels import ESTIMATED, FINISHED, FOUND, GOAL
 from puzzlekit.search.native.spaces.opening import in_space
 from puzzlekit.search.native.spaces.space import Needs, SearchProgress, Space
 from puzzlekit.search.native.stores.paths import FoundSolution
@@ -31,22 +22,22 @@ def route(attempt: Attempt, *, informed: bool = True, starts_small: bool = False
         costs=True,
         real_costs=True,
         estimates=informed,
-        stores_states=True,
+        merges_duplicates=True,
         starts_small=starts_small,
         kernels=("sparse", "heuristic"),
     )
-    return in_space(attempt, needs, lambda space: space.route(_search(space)))
+    return in_space(attempt, needs, lambda space: space.route(_search(space, informed)))
 
 
-def _search(space: Space) -> FoundSolution | None:
+def _search(space: Space, informed: bool) -> FoundSolution | None:
     guide = space.guide()
-    sharpener = guide.sharpener
+    refiner = guide.refiner
     if (guide.estimate, 0) >= space.with_fraction(space.attempt.question.known):
         return None
-    search = BestFirstSearch(space, guide, [space.start], space.attempt.budget.room())
+    search = BestFirstSearch(space, guide, [space.start], space.attempt.budget.room(), informed=informed)
     goal = None
     while True:
-        outcome = search.advance(sharpener.quota if sharpener else MOST_QUOTA)
+        outcome = search.advance(refiner.quota if refiner else MOST_QUOTA)
         space.prove(min(search.limit[0], search.bound))
         if outcome == FOUND:
             goal = int(search.control[GOAL])
@@ -56,7 +47,7 @@ def _search(space: Space) -> FoundSolution | None:
             units = int(search.costs[goal]) >> 1
             search.limits[[LIMIT, LIMIT_FRACTION, LAST_PRIORITY]] = units, search.fractions[goal], UNIT * units
         progress = SearchProgress(search.bound, int(search.control[ESTIMATED]), (search.store, search.costs))
-        if sharpener and sharpener.attend(progress):
+        if refiner and refiner.refine_if_due(progress):
             search.limits[STALE] = search.store.count
     if goal is None:
         return None

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzlekit.rules.rule_set import Code
-from puzzlekit.search.native.heuristic import kernels
+from puzzlekit.search.native.heuristic import kernels, queue_kernels
 from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_entries, with_room
 from puzzlekit.search.native.heuristic.hint_checks import no_evidence
 from puzzlekit.search.native.heuristic.kernels import (
-    CLOSED,
-    GOAL,
-    HIGHEST,
+    LAST_PRIORITY,
     LIMIT,
     LIMIT_FRACTION,
-    OVERFLOWED,
+    MOST_SUCCESSORS,
+    PRIORITY_MASK,
     QUOTA,
     UNIT,
+    WEIGHT,
     Side,
 )
+from puzzlekit.search.native.heuristic.queue_kernels import CLOSED, GOAL, HIGHEST, OVERFLOWED
 from puzzlekit.search.native.spaces.space import Guide, Space
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.support.arrays import aligned, enlarged, zeros
@@ -42,7 +43,7 @@ class BestFirstSearch:
         control: the counters of the queue.
     """
 
-    def __init__(self, space: Space, guide: Guide, seeds: Sequence[Code], room: int) -> None:
+    def __init__(self, space: Space, guide: Guide, seeds: Sequence[Code], room: int, *, informed: bool) -> None:
         self._space = space
         self._budget = budget = space.attempt.budget
         self._checks = checks = guide.checks
@@ -57,10 +58,10 @@ class BestFirstSearch:
         self.control = self._queue.control
         self._worker = transitions.worker()
         self._counted = 0
-        is_blind = not (checks or guide.estimate or guide.sharpener)
-        mask = -_bucket_width(space) if space.has_real_costs and is_blind else -1
-        limit = space.with_fraction(space.attempt.question.known)
-        self.limits = aligned([self.weight, *limit, _NO_LIMIT, mask, transitions.most_successors, 0, 0], np.int64)
+        self.limits = zeros(QUOTA + 1, np.int64)
+        self.limits[[WEIGHT, LAST_PRIORITY, MOST_SUCCESSORS]] = self.weight, _NO_LIMIT, transitions.most_successors
+        self.limits[[LIMIT, LIMIT_FRACTION]] = space.with_fraction(space.attempt.question.known)
+        self.limits[PRIORITY_MASK] = -_bucket_width(space) if space.has_real_costs and not informed else -1
         self.costs = zeros(0, np.int64)
         self.fractions = zeros(0, np.int64)
         # Estimates are kept only to check them.
@@ -68,7 +69,7 @@ class BestFirstSearch:
         self._evidence = checks.new_evidence() if checks else no_evidence()
         self._make_room(len(seeds) + self._most_pushes)
         for number in range(len(seeds)):
-            kernels.push(self._queue, number, self.weight * guide.estimate)
+            queue_kernels.push(self._queue, number, self.weight * guide.estimate)
 
     @property
     def side(self) -> Side:
@@ -81,10 +82,10 @@ class BestFirstSearch:
 
     @property
     def bound(self) -> int:
-        """No solution through a state that is still in the queue costs fewer units.
+        """No solution that is still to be found costs fewer units.
 
-        That state is in the queue with its true cost. So the highest priority that was taken from the queue, divided by
-        the weight and rounded up, is a lower bound.
+        Some state on its path is queued with its cost along that path. So the highest priority that was taken from the
+        queue, divided by the weight and rounded up, is a lower bound.
         """
         rounding_up = 0 if self._space.has_real_costs else self.weight - 1  # a real cost need not be whole
         return (int(self.control[HIGHEST]) + rounding_up) // self.weight
@@ -124,7 +125,7 @@ class BestFirstSearch:
         self.control[CLOSED] = 0
         if outcome == OVERFLOWED:
             raise EngineDeclined(TOO_COSTLY)
-        if outcome == kernels.PAUSED:
+        if outcome == queue_kernels.PAUSED:
             upcoming = store.slice(int(self.control[GOAL]), store.count)
             transitions.attend([self._worker], [upcoming], space.attempt.statistics.expanded)
         return outcome
@@ -133,7 +134,8 @@ class BestFirstSearch:
 def _bucket_width(space: Space) -> int:
     """Return a power of two. Dijkstra's algorithm may take priorities that differ by less than it in any order.
 
-    Few states are then expanded twice, as few moves cost so little. With estimates, a move may not raise the priority.
+    Few states are then expanded twice, as few moves cost so little. With estimates, many moves leave the priority as it
+    is, so the buckets must be exact.
     """
     least, greatest = space.usual_costs
     return 1 << max(UNIT * min(least, greatest // _BUCKETS_PER_MOVE), 1).bit_length() - 1

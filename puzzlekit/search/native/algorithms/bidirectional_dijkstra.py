@@ -8,7 +8,8 @@ that is still in the other.
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.best_first import BestFirstSearch
 from puzzlekit.search.native.algorithms.bidirectional import NO_GOAL_STATE
-from puzzlekit.search.native.heuristic.kernels import FINISHED, LIMIT, LIMIT_FRACTION, MEETING
+from puzzlekit.search.native.heuristic.kernels import LIMIT, LIMIT_FRACTION
+from puzzlekit.search.native.heuristic.queue_kernels import FINISHED, MEETING
 from puzzlekit.search.native.spaces.reduced import ReducedSpace
 from puzzlekit.search.native.spaces.space import Guide, Needs
 from puzzlekit.search.native.stores.paths import FoundSolution
@@ -28,8 +29,8 @@ def route(attempt: Attempt) -> Route | None:
         return Route.through(attempt.task, [attempt.question.start]) if attempt.question.known > 0 else None
     room = attempt.budget.room() // 2
     sides = [
-        BestFirstSearch(space, Guide(forward, 0), [space.start], room),
-        BestFirstSearch(space, Guide(backward, 0), goals, room),
+        BestFirstSearch(space, Guide(forward, 0), [space.start], room, informed=False),
+        BestFirstSearch(space, Guide(backward, 0), goals, room, informed=False),
     ]
     return space.route(_search(space, sides))
 

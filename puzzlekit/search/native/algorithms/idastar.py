@@ -11,21 +11,19 @@ import numpy as np
 
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.best_first import MOST_QUOTA, TOO_COSTLY
-from puzzlekit.search.native.heuristic import kernels
+from puzzlekit.search.native.heuristic import idastar_kernels
 from puzzlekit.search.native.heuristic.hint_checks import no_evidence
-from puzzlekit.search.native.heuristic.kernels import (
+from puzzlekit.search.native.heuristic.idastar_kernels import (
     BEYOND,
     DEPTH,
     EXPANDED,
-    FINISHED,
-    FOUND,
     GENERATED,
     HEIGHT,
-    MOST_TOTAL,
     PASSED,
     TICKET,
     DepthFirstStack,
 )
+from puzzlekit.search.native.heuristic.queue_kernels import FINISHED, FOUND, MOST_TOTAL
 from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.runtime.threads import InParallel, thread_pool
 from puzzlekit.search.native.spaces.opening import in_space
@@ -56,8 +54,8 @@ def _search(space: Space) -> FoundSolution | None:
             if found := _iteration(space, guide, threads, together, bound):
                 return found
             bound = min(int(thread.worker.control[BEYOND]) for thread in threads)
-            if guide.sharpener and bound < limit:
-                guide.sharpener.attend(SearchProgress(bound, attempt.statistics.states))
+            if guide.refiner and bound < limit:
+                guide.refiner.refine_if_due(SearchProgress(bound, attempt.statistics.states))
     return None
 
 
@@ -115,7 +113,7 @@ class _Thread:
     def descend(self, tickets: Array, bound: int) -> int:
         """Run the kernel for one quota of work, and return its outcome."""
         transitions = self._transitions
-        return kernels.descend(
+        return idastar_kernels.descend(
             transitions.moves,
             transitions.goals,
             self._walk,

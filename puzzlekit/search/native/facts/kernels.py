@@ -3,8 +3,8 @@
 Layout. A *pair table* has a row for each fact, which holds the facts that may be true with it, and one more row of all
 the facts that may be true at all. Each rule has a row of the facts that may hold before it, and one of those after it.
 
-Invariant. A pair is left out only if no state on a way from the start to a goal has it. Likewise, a rule's rows hold
-every state in which the rule is used on such a way.
+Invariant. A pair is left out only if no state on a path from the start to a goal has it. Likewise, a rule's rows hold
+every state in which the rule is used on such a path.
 """
 
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ class RuleRows(NamedTuple):
     tables: Ints
 
 
-class Spreading(NamedTuple):
+class Fixpoint(NamedTuple):
     """One direction's search for pairs. A *time* is the number of visits to rules so far."""
 
     reached: Words  # a pair table
@@ -171,16 +171,16 @@ def tighten(rules: RuleRows, pairs: Words, scratch: Words, first: int, end: int)
 
 
 @inlined
-def _reach(spreading: Spreading, pairs: Words, rows: Words, at: int, fact: int, words: int) -> None:
+def _reach(fixpoint: Fixpoint, pairs: Words, rows: Words, at: int, fact: int, words: int) -> None:
     """Record that the fact can hold with each fact of a row, as far as the pair table allows that."""
-    reached, now, singles = spreading.reached, spreading.clock[0], len(spreading.grown_at) - 1
+    reached, now, singles = fixpoint.reached, fixpoint.clock[0], len(fixpoint.grown_at) - 1
     for word in range(words):
         known = word_at(reached, fact * words + word)
         new = word_at(rows, at + word) & word_at(pairs, fact * words + word) & ~known
         if new:
             put(reached, fact * words + word, known | new)
-            put(spreading.grown_at, fact, now)
-            put(spreading.grown_at, singles, now)
+            put(fixpoint.grown_at, fact, now)
+            put(fixpoint.grown_at, singles, now)
         while new:
             partner = 64 * word + lowest_bit(new)
             new &= new - U(1)
@@ -188,29 +188,29 @@ def _reach(spreading: Spreading, pairs: Words, rows: Words, at: int, fact: int, 
                 _add(reached, singles * words, fact)
             else:
                 _add(reached, partner * words, fact)
-                put(spreading.grown_at, partner, now)
+                put(fixpoint.grown_at, partner, now)
 
 
 @kernel
-def seed(rules: RuleRows, spreading: Spreading, pairs: Words) -> int:
+def add_first_pairs(rules: RuleRows, fixpoint: Fixpoint, pairs: Words) -> int:
     """Reach the pairs within the `before` of each usable rule. These rules stand for the start, or for the goals."""
     for rule in range(len(rules.is_usable)):
-        for fact in range(len(spreading.grown_at) - 1 if rules.is_usable[rule] else 0):
+        for fact in range(len(fixpoint.grown_at) - 1 if rules.is_usable[rule] else 0):
             if has(rules.before, rule * rules.words, fact):
-                _reach(spreading, pairs, rules.before, rule * rules.words, fact, rules.words)
+                _reach(fixpoint, pairs, rules.before, rule * rules.words, fact, rules.words)
     return 0
 
 
 @inlined
-def _last_news(rules: RuleRows, rule: int, spreading: Spreading, sources: Words, scratch: Words) -> Any:
+def _last_input_change(rules: RuleRows, rule: int, fixpoint: Fixpoint, sources: Words, scratch: Words) -> Any:
     """Return the time at which a row last grew that the rule depends on, or -1 if the rule cannot be used yet."""
-    singles, listed = len(spreading.grown_at) - 1, 2 * rules.words
+    singles, listed = len(fixpoint.grown_at) - 1, 2 * rules.words
     latest = 0
     for item in range(int_at(rules.involved_starts, rule), int_at(rules.involved_starts, rule + 1)):
         count = _list_few(rules, sources, rule * rules.words, int_at(rules.involved, item), scratch, listed)
-        grown_at = int_at(spreading.grown_at, singles) if count < 0 else 0
+        grown_at = int_at(fixpoint.grown_at, singles) if count < 0 else 0
         for value in range(count):
-            grown_at = max(grown_at, int_at(spreading.grown_at, I(word_at(scratch, listed + value))))
+            grown_at = max(grown_at, int_at(fixpoint.grown_at, I(word_at(scratch, listed + value))))
         if not grown_at:
             return -1
         latest = max(latest, grown_at)
@@ -220,7 +220,7 @@ def _last_news(rules: RuleRows, rule: int, spreading: Spreading, sources: Words,
 @kernel
 def spread(
     rules: RuleRows,
-    spreading: Spreading,
+    fixpoint: Fixpoint,
     pairs: Words,
     sources: Words,
     results: Words,
@@ -231,17 +231,17 @@ def spread(
     """Apply a range of rules to the reached pairs. They lead from the rows in `sources` to those in `results`."""
     words = rules.words
     for rule in range(first, end):
-        spreading.clock[0] += 1
+        fixpoint.clock[0] += 1
         if (
             not rules.is_usable[rule]
-            or _last_news(rules, rule, spreading, sources, scratch) < spreading.visited_at[rule]
+            or _last_input_change(rules, rule, fixpoint, sources, scratch) < fixpoint.visited_at[rule]
         ):
             continue
-        spreading.visited_at[rule] = spreading.clock[0]
+        fixpoint.visited_at[rule] = fixpoint.clock[0]
         at = rule * words
         for word in range(words):
             put(scratch, words + word, word_at(sources, at + word))
-        _narrow(rules, rule, spreading.reached, scratch, words, scratch)
+        _narrow(rules, rule, fixpoint.reached, scratch, words, scratch)
         if not _allows_involved(rules, rule, scratch, words):
             continue
         _write_changed(rules, rule, scratch)
@@ -253,6 +253,6 @@ def spread(
         for word in range(words):
             new = word_at(scratch, word) & word_at(results, at + word)
             while new:
-                _reach(spreading, pairs, scratch, words, 64 * word + lowest_bit(new), words)
+                _reach(fixpoint, pairs, scratch, words, 64 * word + lowest_bit(new), words)
                 new &= new - U(1)
     return 0

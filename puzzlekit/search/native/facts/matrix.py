@@ -31,6 +31,7 @@ class RuleMatrix:
 
     Attributes:
         firsts: each variable's first fact, and then the number of facts.
+        facts_of: each variable's facts, as a mask.
         raw: the arrays as the kernels take them.
     """
 
@@ -54,7 +55,7 @@ class RuleMatrix:
         targets = details[effects.numbers, 0]
         keys = np.sort(np.concatenate([tests.owners * len(sizes) + tested, effects.owners * len(sizes) + targets]))
         owners, involved = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(sizes))
-        facts_of = [(1 << end) - (1 << first) for first, end in pairwise(firsts)]
+        self.facts_of = facts_of = [(1 << end) - (1 << first) for first, end in pairwise(firsts)]
         self.raw = RuleRows(
             firsts=np.array(firsts, np.int64),
             words=words,

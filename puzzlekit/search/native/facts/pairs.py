@@ -1,4 +1,4 @@
-"""Finds the pairs of facts that no state on a way from the start to a goal has. Planners call them mutexes.
+"""Finds the pairs of facts that no state on a path from the start to a goal has. Planners call them mutexes.
 
 The search for pairs goes forwards from the start and backwards from the goals in turn, as each direction's result
 sharpens the other's (Alcazar and Torralba, ICAPS 2015).
@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzlekit.rules.rule_set import Code, Rule, guard_of
 from puzzlekit.search.native.facts import kernels
-from puzzlekit.search.native.facts.kernels import Spreading
+from puzzlekit.search.native.facts.kernels import Fixpoint
 from puzzlekit.search.native.facts.matrix import RuleMatrix
 from puzzlekit.support.arrays import Array
 from puzzlekit.support.limits.budget import Budget
@@ -47,19 +47,19 @@ def _all_pairs(rules: RuleMatrix, budget: Budget) -> Array:
 
 def _reached_pairs(rules: RuleMatrix, seeds: RuleMatrix, pairs: Array, *, is_backward: bool) -> Array | None:
     """The pairs that the rules reach from the seeds, within the given pairs. None if that takes too many passes."""
-    spreading = Spreading(
+    fixpoint = Fixpoint(
         reached=np.zeros_like(pairs),
         grown_at=np.zeros(rules.firsts[-1] + 1, np.int64),
         visited_at=np.zeros(len(rules.rules), np.int64),
         clock=np.ones(1, np.int64),
     )
-    kernels.seed(seeds.raw, spreading, pairs)
+    kernels.add_first_pairs(seeds.raw, fixpoint, pairs)
     sources, results = (rules.raw.after, rules.raw.before) if is_backward else (rules.raw.before, rules.raw.after)
     scratch = rules.new_scratch()
     for _ in range(_MOST_PASSES):
-        began = int(spreading.clock[0])
+        began = int(fixpoint.clock[0])
         for first, end in rules.parts():
-            kernels.spread(rules.raw, spreading, pairs, sources, results, scratch, first, end)
-        if spreading.grown_at.max() <= began:
-            return spreading.reached
+            kernels.spread(rules.raw, fixpoint, pairs, sources, results, scratch, first, end)
+        if fixpoint.grown_at.max() <= began:
+            return fixpoint.reached
     return None

@@ -5,7 +5,7 @@ A push may take two entries: one for the state, and one for the header of a new 
 
 import numpy as np
 
-from puzzlekit.search.native.heuristic.kernels import BUCKETS, CACHED, WAITING, BucketQueue
+from puzzlekit.search.native.heuristic.queue_kernels import BUCKETS, CACHED, WAITING, BucketQueue
 from puzzlekit.support.arrays import enlarged, zeros
 from puzzlekit.support.errors import LimitReached
 from puzzlekit.support.limits.budget import Budget

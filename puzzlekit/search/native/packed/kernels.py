@@ -15,16 +15,14 @@ state. The kernel must then return, so that the search can *fall back to Python*
 
 from typing import Any, NamedTuple
 
+from puzzlekit.search.native.packed.partition_kernels import PartitionedTables, partitioned_estimate
+from puzzlekit.search.native.packed.renaming_kernels import Renamings
 from puzzlekit.search.native.runtime.intrinsics import (
-    add_shorts,
     address_of,
     broadcast,
     byte_at,
     call_code,
-    greatest_short,
-    half_at,
     int_at,
-    last_short,
     load,
     lowest_bit,
     plus,
@@ -33,12 +31,11 @@ from puzzlekit.search.native.runtime.intrinsics import (
     store,
     word_at,
 )
-from puzzlekit.search.native.runtime.native import Bytes, Halves, I, Ints, U, Words, inlined
+from puzzlekit.search.native.runtime.native import Bytes, I, Ints, U, Words, inlined
 
 BATCH = 256  # states that are looked up together, so that their cache misses overlap
 DEAD = 255  # in a pattern database: no goal can be reached
 HOPELESS = 1 << 60  # the estimate of such a state
-PARTITIONS = 15  # the most that an estimate takes the greatest of
 
 
 class Guards(NamedTuple):
@@ -69,33 +66,6 @@ class Sums(NamedTuple):
     fields: Ints  # as in Guards
     terms: Words  # for each value of each field, its term in every lane, padded to a multiple of 4 lanes
     lanes: int
-
-
-class PartitionedTables(NamedTuple):
-    """The tables of several cost partitions, interleaved so that one lookup serves all the partitions.
-
-    An entry is a vector of 16 shorts: a distance for each partition, and then a flag that is 1 for a dead end.
-    """
-
-    places: Ints  # 3 numbers for each variable that a table reads: word, shift and mask
-    lookups: Halves  # for each table: its first entry, its number of variables, and for each its place and stride
-    entries: Words
-    unit: int  # what a distance of 1 stands for
-
-
-class Renamings(NamedTuple):
-    """Symmetries that are applied to a state for as long as one of them lowers it.
-
-    A *fact* is a variable's having a value, and its *rank* is its number here. Of two states, the lower has the fact of
-    the lowest rank that they do not share. The states of one orbit need not all end at the same state.
-    """
-
-    places: Ints  # 4 numbers for each variable: word, shift, mask, and where its values begin in `ranks`
-    ranks: Halves
-    facts: Halves  # for each rank: the variable and the value
-    images: Halves  # for each symmetry, the image of each rank
-    starts: Ints  # for each symmetry, its first step; and then the end of the last
-    steps: Halves  # for each variable that a symmetry changes: it, its source, and its lowest moved rank, ascending
 
 
 class Heuristic(NamedTuple):
@@ -284,96 +254,13 @@ def orbit_size(images: Sums, workspace: Workspace, states: Words, at: int, width
 
 
 @inlined
-def _read_ranks(renamings: Renamings, ranks: Ints, states: Words, at: int) -> None:
-    places = renamings.places
-    for variable in range(len(places) >> 2):
-        packed = word_at(states, at + int_at(places, 4 * variable))
-        value = I(packed >> U(int_at(places, 4 * variable + 1))) & int_at(places, 4 * variable + 2)
-        put(ranks, variable, half_at(renamings.ranks, int_at(places, 4 * variable + 3) + value))
-
-
-@inlined
-def _change_by(renamings: Renamings, symmetry: int, ranks: Ints) -> Any:
-    """Return a number that is negative if the symmetry lowers the state with these ranks, and 0 if it fixes it."""
-    steps, images = renamings.steps, symmetry * len(renamings.ranks)
-    lowest_gained = lowest_lost = len(renamings.ranks)
-    for step in range(int_at(renamings.starts, symmetry), int_at(renamings.starts, symmetry + 1)):
-        if half_at(steps, 3 * step + 2) > min(lowest_gained, lowest_lost):
-            break
-        old = int_at(ranks, half_at(steps, 3 * step))
-        new = half_at(renamings.images, images + int_at(ranks, half_at(steps, 3 * step + 1)))
-        if old != new:
-            lowest_gained, lowest_lost = min(lowest_gained, new), min(lowest_lost, old)
-    return lowest_gained - lowest_lost
-
-
-@inlined
-def _apply(renamings: Renamings, symmetry: int, ranks: Ints, states: Words, at: int) -> None:
-    """Replace the state, both packed and as ranks, by its image. The second half of `ranks` is scratch space."""
-    steps, places, images = renamings.steps, renamings.places, symmetry * len(renamings.ranks)
-    first, end, spare = int_at(renamings.starts, symmetry), int_at(renamings.starts, symmetry + 1), len(places) >> 2
-    for step in range(first, end):
-        new = half_at(renamings.images, images + int_at(ranks, half_at(steps, 3 * step + 1)))
-        put(ranks, spare + step - first, new)
-    for step in range(first, end):
-        variable, new = half_at(steps, 3 * step), int_at(ranks, spare + step - first)
-        difference = half_at(renamings.facts, 2 * new + 1) ^ half_at(renamings.facts, 2 * int_at(ranks, variable) + 1)
-        word = at + int_at(places, 4 * variable)
-        put(states, word, word_at(states, word) ^ U(difference) << U(int_at(places, 4 * variable + 1)))
-        put(ranks, variable, new)
-
-
-@inlined
-def rename(renamings: Renamings, workspace: Workspace, states: Words, at: int, traced: Halves) -> None:
-    """Lower a state in place, until no symmetry can. The ranks in `traced` are renamed along with it.
-
-    After a success it tries the symmetry before. So the swaps of neighbouring objects act as an insertion sort.
-    """
-    _read_ranks(renamings, workspace.rows, states, at)
-    count = len(renamings.starts) - 1
-    symmetry = failures = 0
-    while failures < count:
-        if _change_by(renamings, symmetry, workspace.rows) < 0:
-            _apply(renamings, symmetry, workspace.rows, states, at)
-            for item in range(len(traced)):
-                traced[item] = renamings.images[symmetry * len(renamings.ranks) + I(traced[item])]
-            symmetry, failures = max(symmetry - 1, 0), 0
-        else:
-            symmetry, failures = symmetry + 1 if symmetry + 1 < count else 0, failures + 1
-
-
-@inlined
-def mark_fixing(renamings: Renamings, workspace: Workspace, states: Words, at: int, marks: Bytes, to: int) -> None:
-    """Write a flag for each symmetry, which says whether it leaves the state as it is."""
-    _read_ranks(renamings, workspace.rows, states, at)
-    for symmetry in range(len(renamings.starts) - 1):
-        marks[to + symmetry] = _change_by(renamings, symmetry, workspace.rows) == 0
-
-
-@inlined
-def _partitioned_estimate(tables: PartitionedTables, values: Ints, states: Words, at: int) -> Any:
-    places, lookups = tables.places, tables.lookups
-    for place in range(len(places) // 3):
-        packed = word_at(states, at + int_at(places, 3 * place))
-        put(values, place, I(packed >> U(int_at(places, 3 * place + 1))) & int_at(places, 3 * place + 2))
-    totals, cursor = broadcast(0), 0
-    while cursor < len(lookups):
-        entry, end = half_at(lookups, cursor), cursor + 2 + 2 * half_at(lookups, cursor + 1)
-        cursor += 2
-        while cursor < end:
-            entry += int_at(values, half_at(lookups, cursor)) * half_at(lookups, cursor + 1)
-            cursor += 2
-        totals = add_shorts(totals, load(tables.entries, 4 * entry))
-    return HOPELESS if last_short(totals) else greatest_short(totals) * tables.unit
-
-
-@inlined
 def estimate(heuristic: Heuristic, workspace: Workspace, states: Words, at: int) -> Any:
     """Return the state's estimate, HOPELESS for a dead end, or a negative number for a fallback."""
     if heuristic.function:
         return call_code(heuristic.function, address_of(states, at), 0, workspace.scratch)
     if len(heuristic.partitioned.lookups):
-        return _partitioned_estimate(heuristic.partitioned, workspace.rows, states, at)
+        found = partitioned_estimate(heuristic.partitioned, workspace.rows, states, at)
+        return HOPELESS if found < 0 else found
     add_up(heuristic.entries, workspace, states, at)
     best, largest_entry, lane = 0, 0, 0
     for total in range(len(heuristic.ends)):

@@ -120,6 +120,8 @@ class Packing:
 
     def guards(self, guards: Sequence[Guard], budget: Budget | None = None) -> Guards:
         """Return the tables by which the kernels find all the guards that hold in a state."""
+        if budget:
+            budget.reserve(3 * max(self.sizes, default=0) * len(guards))  # for the flags of one variable
         return self.guards_from(value_tables(guards, self.sizes), len(guards), budget)
 
     def guards_from(self, by_value: Mapping[int, Array], count: int, budget: Budget | None) -> Guards:

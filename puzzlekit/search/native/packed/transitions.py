@@ -12,11 +12,11 @@ from puzzlekit.search.native.packed.kernels import (
     Guards,
     Heuristic,
     PackedMoves,
-    PartitionedTables,
-    Renamings,
     Workspace,
 )
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.partition_kernels import PartitionedTables
+from puzzlekit.search.native.packed.renaming_kernels import Renamings
 from puzzlekit.search.native.packed.rule_costs import CostScale
 from puzzlekit.support.arrays import Array, zeros
 from puzzlekit.support.limits.budget import Budget
@@ -117,6 +117,6 @@ def no_moves() -> PackedMoves:
     packing = Packing(())
     ints, halves = np.zeros(0, np.int64), np.zeros(0, np.uint32)
     renamings = Renamings(ints, halves, halves, halves, np.zeros(1, np.int64), halves)
-    partitioned = PartitionedTables(ints, halves, np.zeros(0, np.uint64), 1)
+    partitioned = PartitionedTables(ints, halves, np.zeros(0, np.uint64), step=1, most=0)
     heuristic = Heuristic(packing.sums([]), ints, np.zeros(0, np.uint8), partitioned)
     return PackedMoves(packing.guards(()), packing.effects(()), packing.images(()), renamings, heuristic, ints, ints)

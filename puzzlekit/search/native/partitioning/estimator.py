@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from puzzlekit.search.native.facts.reduction import Reduction
-from puzzlekit.search.native.packed.kernels import PARTITIONS, PartitionedTables
+from puzzlekit.search.native.packed.partition_kernels import PARTITIONS, PartitionedTables
 from puzzlekit.search.native.partitioning.lookups import lay_out
-from puzzlekit.search.native.partitioning.partition import Partition, Samples, Share
+from puzzlekit.search.native.partitioning.partition import Part, Partition, Samples
 from puzzlekit.search.native.partitioning.projection import CALL_WORK, Pattern, Projection, Projector
 from puzzlekit.support.arrays import Array
 from puzzlekit.support.limits.budget import Budget
@@ -27,10 +27,10 @@ from puzzlekit.support.text import counted
 _COST_BITS = 20  # greater costs are rounded down, so that distances fit in 32 bits
 _HIGHEST_CEILING = 1 << 31
 
-# A projection's size counts its states and its moves.
+# A projection's size counts its states and its moves. Its limit is the free memory, and a round's work, over a divisor.
 _LEAST_SIZE, _MOST_SIZE = 500, 1 << 24
-_BYTES_PER_SIZE = 1000  # of free memory. Many projections are kept, and the search needs most of the room.
-_WORK_PER_SIZE = 80  # of a round, which then has time to grow one pattern to the largest size
+_MEMORY_DIVISOR = 1000  # many projections are kept, and the search needs most of the room.
+_WORK_DIVISOR = 80  # a round then has time to grow one pattern to the largest size
 _SIZE_RANGE = 100  # the ratio of a round's largest size limit to its smallest
 _GROWTH_PER_SIZE = 2000  # the work for which a partition's patterns may grow, as a multiple of their size limit
 _GROWTH_SHARE = 0.25  # likewise, as a part of the round
@@ -64,13 +64,15 @@ class Estimator:
         shift = max(int(costs.max(initial=0)).bit_length() - _COST_BITS, 0)
         self._cost_unit = 1 << shift
         self._costs = costs >> shift
-        most_size = max(min(_MOST_SIZE, budget.room() // _BYTES_PER_SIZE), _LEAST_SIZE)
+        most_size = max(min(_MOST_SIZE, budget.room() // _MEMORY_DIVISOR), _LEAST_SIZE)
         self._projector = projector = Projector(reduction, most_size, budget)
-        self._partitions: list[list[Share]] = []
+        self._partitions: list[list[Part]] = []
         self._in_use: dict[Pattern, _Alone] = {}
         goal_variables = sorted(set().union(*(goal.guard for goal in reduction.goals.rules)))
         projections = (projector.project((variable,), most_size) for variable in goal_variables)
-        self._atoms = [projection for projection in projections if projection]  # from which all patterns grow
+        self._goal_projections = [
+            projection for projection in projections if projection
+        ]  # from which all patterns grow
 
     @property
     def work(self) -> int:
@@ -78,7 +80,7 @@ class Estimator:
 
     def describe(self) -> str:
         """A phrase for `--explain`."""
-        patterns = {share.projection.pattern for shares in self._partitions for share in shares}
+        patterns = {part.projection.pattern for parts in self._partitions for part in parts}
         if not patterns:
             return "no projection, as none has helped"
         subject = f"{counted(len(patterns), 'projection')} on up to {counted(max(map(len, patterns)), 'variable')}"
@@ -89,9 +91,9 @@ class Estimator:
         """Make a first partition, of the goal's variables alone. `start` is a matrix with one code."""
         samples = Samples(start.astype(np.int64), _HIGHEST_CEILING)
         partition = Partition(self._projector, self._costs, samples, self._random)
-        for atom in self._atoms:
-            partition.offer(atom, even_if_useless=True)
-        self._partitions = [[share for share in partition.shares.values() if share.values.any()]]
+        for single in self._goal_projections:
+            partition.offer(single, even_if_useless=True)
+        self._partitions = [[part for part in partition.parts.values() if part.values.any()]]
         self._lay_out(min(int(partition.totals[0]), _HIGHEST_CEILING))
 
     def improve(self, codes: Array, bound: int, work: int) -> float:
@@ -104,10 +106,10 @@ class Estimator:
         samples = Samples(
             codes.astype(np.int64), min(2 * (bound + int(self._costs.max(initial=0))) + 1, _HIGHEST_CEILING)
         )
-        totals = [self._copy(shares, samples).totals for shares in self._partitions]
+        totals = [self._copy(parts, samples).totals for parts in self._partitions]
         mean_before = np.minimum(totals, samples.ceiling).max(axis=0).mean()
         while True:
-            most_size = max(int(work / _WORK_PER_SIZE / _SIZE_RANGE ** self._random.random()), _LEAST_SIZE)
+            most_size = max(int(work / _WORK_DIVISOR / _SIZE_RANGE ** self._random.random()), _LEAST_SIZE)
             began = self.work
             if self._random.random() < _CHANCE_TO_COPY:
                 best = int(np.argmax(np.minimum(totals, samples.ceiling).sum(axis=1)))
@@ -116,7 +118,7 @@ class Estimator:
                 partition = self._ordered(samples, most_size)
             growth = max(self.work - began, min(_GROWTH_SHARE * work, _GROWTH_PER_SIZE * most_size))
             self._grow(partition, most_size, self.work + growth)
-            self._partitions.append(list(partition.shares.values()))
+            self._partitions.append(list(partition.parts.values()))
             totals.append(partition.totals)
             self._drop_weak(totals, samples.ceiling)
             self._projector.work += _PARTITION_WORK
@@ -130,23 +132,23 @@ class Estimator:
         self.tables = lay_out(self._partitions, self._packing, self._cost_unit, ceiling)
         self._projector.work += 5 * len(self.tables.entries)
 
-    def _copy(self, shares: list[Share], samples: Samples) -> Partition:
+    def _copy(self, parts: list[Part], samples: Samples) -> Partition:
         partition = Partition(self._projector, self._costs, samples, self._random)
-        partition.adopt(shares)
+        partition.adopt(parts)
         return partition
 
     def _ordered(self, samples: Samples, most_size: int) -> Partition:
         partition = Partition(self._projector, self._costs, samples, self._random)
-        if self._atoms and self._random.random() < _CHANCE_OF_NEW_PATTERN:
-            partition.grow(self._random.choice(self._atoms), most_size)
+        if self._goal_projections and self._random.random() < _CHANCE_OF_NEW_PATTERN:
+            partition.grow(self._random.choice(self._goal_projections), most_size)
         for projection in self._order_for(samples.codes[self._random.randrange(len(samples.codes))], samples.ceiling):
-            if projection.pattern not in partition.shares:
+            if projection.pattern not in partition.parts:
                 partition.offer(projection)
         return partition
 
     def _order_for(self, code: Array, ceiling: int) -> list[Projection]:
         """The projections in use, by their estimate of the code over the costs that they would take from the others."""
-        projections = [*self._atoms, *(share.projection for shares in self._partitions for share in shares)]
+        projections = [*self._goal_projections, *(part.projection for parts in self._partitions for part in parts)]
         self._in_use = {projection.pattern: self._alone(projection) for projection in projections}
         wanted = np.zeros_like(self._costs)
         for projection, _, needs in self._in_use.values():
@@ -165,17 +167,19 @@ class Estimator:
     def _alone(self, projection: Projection) -> _Alone:
         if projection.pattern not in self._in_use:
             values = self._projector.distances(projection, self._costs).values
-            self._in_use[projection.pattern] = _Alone(projection, values, self._projector.needs(projection, values))
+            self._in_use[projection.pattern] = _Alone(
+                projection, values, self._projector.saturated_costs(projection, values)
+            )
         return self._in_use[projection.pattern]
 
     def _grow(self, partition: Partition, most_size: int, ends: float) -> None:
         """Grow the partition's patterns, and new ones from the goal's other variables, until the work ends."""
-        covered = set().union(*partition.shares)
-        seeds = [share.projection for share in partition.shares.values() if share.projection.size < most_size]
-        seeds += [atom for atom in self._atoms if atom.pattern[0] not in covered]
+        covered = set().union(*partition.parts)
+        seeds = [part.projection for part in partition.parts.values() if part.projection.size < most_size]
+        seeds += [single for single in self._goal_projections if single.pattern[0] not in covered]
         self._random.shuffle(seeds)
         for seed in seeds:
-            if self.work < ends and (seed.pattern in partition.shares or covered.isdisjoint(seed.pattern)):
+            if self.work < ends and (seed.pattern in partition.parts or covered.isdisjoint(seed.pattern)):
                 partition.grow(seed, most_size)
 
     def _drop_weak(self, totals: list[Array], ceiling: int) -> None:

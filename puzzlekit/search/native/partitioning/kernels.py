@@ -16,7 +16,7 @@ KINDS, MOST_MOVES = range(2)  # indices into `Scratch.counts`
 _LOW_HALF = (1 << 32) - 1
 _UNCHANGED, _SET = -1, -2  # how a rule treats a variable, unless its effect reads a variable of the pattern
 _FAR_TOO_MANY = 1 << 40
-_MOST_TRIED = 48  # rules of one kind, or goals, among which a route's best match is sought
+_MOST_RULES_TRIED, _MOST_GOALS_TRIED = 768, 48  # among which the best match for a route is sought
 
 
 class Changers(NamedTuple):
@@ -31,7 +31,7 @@ class Scratch(NamedTuple):
 
     counts: Ints
     place_of: Ints  # for each variable, its place in the pattern
-    treatments: Ints  # for each place: _UNCHANGED, _SET, or the effect that reads another place or the same one
+    effect_types: Ints  # for each place: _UNCHANGED, _SET, or the effect that reads another place or the same one
     is_listed: Bytes  # for each rule
     listed: Ints  # the rules that change the pattern
     kind_of: Ints  # parallel to `listed`
@@ -71,9 +71,9 @@ def _bits(rows: Words, at: int, first: int, count: int) -> Any:
 
 
 @inlined
-def _find_treatments(rules: RuleRows, rule: int, places: int, scratch: Scratch) -> None:
+def _find_effect_types(rules: RuleRows, rule: int, places: int, scratch: Scratch) -> None:
     for place in range(places):
-        put(scratch.treatments, place, _UNCHANGED)
+        put(scratch.effect_types, place, _UNCHANGED)
     for item in range(int_at(rules.effect_starts, rule), int_at(rules.effect_starts, rule + 1)):
         effect = int_at(rules.effects, item)
         place, source = (
@@ -81,16 +81,16 @@ def _find_treatments(rules: RuleRows, rule: int, places: int, scratch: Scratch) 
             int_at(rules.details, 3 * effect + 1),
         )
         if place >= 0:
-            put(scratch.treatments, place, effect if source >= 0 and int_at(scratch.place_of, source) >= 0 else _SET)
+            put(scratch.effect_types, place, effect if source >= 0 and int_at(scratch.place_of, source) >= 0 else _SET)
 
 
 @inlined
 def _write_signature(rules: RuleRows, rule: int, pattern: Ints, scratch: Scratch, to: int) -> Any:
     """Write all that tells the rule's kind from others. Returns its length, which depends only on the pattern."""
-    _find_treatments(rules, rule, len(pattern), scratch)
+    _find_effect_types(rules, rule, len(pattern), scratch)
     length = 0
     for place in range(len(pattern)):
-        put(scratch.signatures, to + length, int_at(scratch.treatments, place))
+        put(scratch.signatures, to + length, int_at(scratch.effect_types, place))
         length += 1
         end = int_at(rules.firsts, int_at(pattern, place) + 1)
         for first in range(int_at(rules.firsts, int_at(pattern, place)), end, 64):
@@ -154,7 +154,7 @@ def find_kinds(rules: RuleRows, changers: Changers, pattern: Ints, scratch: Scra
             moves = 1
             for place in range(len(pattern)):
                 moves *= count_values(rules, rules.before, rule * rules.words, pattern[place])
-                if scratch.treatments[place] == _SET:
+                if scratch.effect_types[place] == _SET:
                     moves *= count_values(rules, rules.after, rule * rules.words, pattern[place])
                 moves = min(moves, _FAR_TOO_MANY >> 16)
             most_moves += moves if moves < _FAR_TOO_MANY >> 16 else _FAR_TOO_MANY
@@ -206,24 +206,24 @@ def _multiply(scratch: Scratch, first: int, count: int, options: int) -> int:
 @inlined
 def _write_moves(rules: RuleRows, rule: int, pattern: Ints, strides: Ints, scratch: Scratch, first: int) -> int:
     """List all the rule's moves between abstract states, digit by digit. Returns their number."""
-    _find_treatments(rules, rule, len(pattern), scratch)
+    _find_effect_types(rules, rule, len(pattern), scratch)
     put(scratch.moves, first, 0)
     count, at = 1, rule * rules.words
     for place in range(len(pattern)):
-        variable, treatment, stride = pattern[place], scratch.treatments[place], strides[place]
+        variable, effect_type, stride = pattern[place], scratch.effect_types[place], strides[place]
         first_fact, size = rules.firsts[variable], rules.firsts[variable + 1] - rules.firsts[variable]
         options = 0
         for value in range(size):
             if has(rules.before, at, first_fact + value):
-                target = value * stride if treatment == _UNCHANGED else 0
+                target = value * stride if effect_type == _UNCHANGED else 0
                 for other in range(len(pattern)):  # a digit that is computed from this one is added here
-                    effect = int_at(scratch.treatments, other)
+                    effect = int_at(scratch.effect_types, other)
                     if effect >= 0 and rules.details[3 * effect + 1] == variable:
                         target += rules.tables[rules.details[3 * effect + 2] + value] * strides[other]
                 put(scratch.options, options, target << 32 | value * stride)
                 options += 1
         count = _multiply(scratch, first, count, options)
-        if treatment == _SET:
+        if effect_type == _SET:
             options = 0
             for value in range(size):
                 if has(rules.after, at, first_fact + value):
@@ -357,8 +357,8 @@ def find_distances(graph: Graph, costs: Ints, distances: Distances, heap: Words,
 
 
 @kernel
-def find_needs(graph: Graph, values: Halves, needs: Ints) -> int:
-    """Raise each kind's need, from 0, to the least cost under which no move lowers a value by more than it costs."""
+def find_saturated_costs(graph: Graph, values: Halves, needs: Ints) -> int:
+    """Find each kind's *saturated cost*: the most by which one of its moves lowers a value. `needs` begins as zeros."""
     for state in range(len(values)):
         value = half_at(values, state)
         for item in range(half_at(graph.starts, state), half_at(graph.starts, state + 1)):
@@ -428,14 +428,14 @@ def vote_for_flaws(
                     if count < fewest:
                         best, fewest = rule, count
                     tried += 1
-                    if not count or tried == 16 * _MOST_TRIED:
+                    if not count or tried == _MOST_RULES_TRIED:
                         break
             if best >= 0:
                 if _violations(rules, best, code, votes, weight):
                     weight = weights[1]
                 _fire(rules, best, code)
         best, fewest = -1, variables + 1
-        for goal in range(min(len(goals.is_usable), _MOST_TRIED)):
+        for goal in range(min(len(goals.is_usable), _MOST_GOALS_TRIED)):
             count = _violations(goals, goal, code, votes, 0)
             if count < fewest:
                 best, fewest = goal, count

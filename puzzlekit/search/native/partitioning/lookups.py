@@ -4,23 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzlekit.search.native.packed.kernels import PARTITIONS, PartitionedTables
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.partition_kernels import PARTITIONS, PartitionedTables
 from puzzlekit.search.native.partitioning.kernels import UNREACHED
-from puzzlekit.search.native.partitioning.partition import Share
+from puzzlekit.search.native.partitioning.partition import Part
 from puzzlekit.support.arrays import aligned, zeros
 
 ENTRY_BYTES = 2 * (PARTITIONS + 1)
 _GREATEST_SHORT = (1 << 16) - 1
+_GREATEST_ESTIMATE = 1 << 55
 
 
-def lay_out(partitions: Sequence[Sequence[Share]], packing: Packing, cost_unit: int, ceiling: int) -> PartitionedTables:
+def lay_out(partitions: Sequence[Sequence[Part]], packing: Packing, cost_unit: int, ceiling: int) -> PartitionedTables:
     """The values are rounded down, as far as needed for estimates up to `ceiling` to fit in 16 bits.
 
     `cost_unit` is what a value of 1 stands for in the search's own units.
     """
     shift = (ceiling // _GREATEST_SHORT).bit_length()
-    projections = {share.projection.pattern: share.projection for shares in partitions for share in shares}
+    projections = {part.projection.pattern: part.projection for parts in partitions for part in parts}
     variables = sorted(set().union(*projections))
     place_of = {variable: place for place, variable in enumerate(variables)}
     lookups, firsts, count = [], {}, 0
@@ -34,12 +35,13 @@ def lay_out(partitions: Sequence[Sequence[Share]], packing: Packing, cost_unit: 
     words = zeros(count * ENTRY_BYTES // 8)
     entries = words.view(np.uint16).reshape(count, PARTITIONS + 1)
     flagged = set()
-    for column, shares in enumerate(partitions):
-        for projection, values, *_ in shares:
+    for column, parts in enumerate(partitions):
+        for projection, values, *_ in parts:
             table = entries[firsts[projection.pattern] :][: projection.states]
             table[:, column] = np.minimum(values >> shift, _GREATEST_SHORT)
             if projection.pattern not in flagged:  # the dead ends are the same under any costs
                 flagged.add(projection.pattern)
                 table[:, PARTITIONS] = values == UNREACHED
     places = aligned([packing.place(variable) for variable in variables], np.int64)
-    return PartitionedTables(places, aligned(lookups, np.uint32), words, cost_unit << shift)
+    step = min(cost_unit << shift, _GREATEST_ESTIMATE)
+    return PartitionedTables(places, aligned(lookups, np.uint32), words, step, _GREATEST_ESTIMATE // step)

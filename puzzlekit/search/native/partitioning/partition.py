@@ -33,7 +33,7 @@ class Samples(NamedTuple):
         return np.minimum(values[projection.states_of(self.codes)], self.ceiling).astype(np.int64)
 
 
-class Share(NamedTuple):
+class Part(NamedTuple):
     """A projection's part in a partition.
 
     Attributes:
@@ -49,10 +49,10 @@ class Share(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    """A projection that would replace the shares whose patterns it contains, with their costs and the free ones."""
+    """A projection that would replace the parts whose patterns it contains, with their costs and the free ones."""
 
     projection: Projection
-    replaced: list[Share]
+    replaced: list[Part]
     costs: Array
     distances: Distances
     sampled: Array
@@ -60,10 +60,10 @@ class _Trial(NamedTuple):
 
 
 class Partition:
-    """Shares of the costs.
+    """The parts of one partition of the costs.
 
     Attributes:
-        free_costs: what no share has taken.
+        free_costs: what no part has taken.
         totals: the estimate of each sample.
     """
 
@@ -72,12 +72,12 @@ class Partition:
         self._samples = samples
         self._random = random
         self.free_costs = costs.copy()
-        self.shares: dict[Pattern, Share] = {}
+        self.parts: dict[Pattern, Part] = {}
         self.totals = np.zeros(len(samples.codes), np.int64)
 
-    def adopt(self, shares: Iterable[Share]) -> None:
-        """Take over the shares of another partition. This one must be empty."""
-        for projection, values, taken, _ in shares:
+    def adopt(self, parts: Iterable[Part]) -> None:
+        """Take over the parts of another partition. This one must be empty."""
+        for projection, values, taken, _ in parts:
             self._add(projection, values, self._samples.read(projection, values), taken)
             self._projector.work += CALL_WORK + len(taken)
 
@@ -88,29 +88,29 @@ class Partition:
         if even_if_useless or self._gain(sampled, []) > 0:
             self._add(projection, distances.values, sampled)
 
-    def _gain(self, sampled: Array, replaced: Sequence[Share]) -> int:
+    def _gain(self, sampled: Array, replaced: Sequence[Part]) -> int:
         totals = self.totals + sampled
-        for share in replaced:
-            totals -= share.sampled
+        for part in replaced:
+            totals -= part.sampled
         ceiling = self._samples.ceiling
         return int(np.minimum(totals, ceiling).sum() - np.minimum(self.totals, ceiling).sum())
 
     def _add(self, projection: Projection, values: Array, sampled: Array, taken: Array | None = None) -> None:
         if taken is None:
-            taken = self._projector.needs(projection, values)
+            taken = self._projector.saturated_costs(projection, values)
         self.free_costs[projection.graph.rules] -= taken
-        self.shares[projection.pattern] = Share(projection, values, taken, sampled)
+        self.parts[projection.pattern] = Part(projection, values, taken, sampled)
         self.totals += sampled
 
     def _try(self, projection: Projection) -> _Trial:
         variables = set(projection.pattern)
-        replaced = [share for pattern, share in self.shares.items() if variables.issuperset(pattern)]
+        replaced = [part for pattern, part in self.parts.items() if variables.issuperset(pattern)]
         costs = self.free_costs.copy()
-        for share in replaced:
-            costs[share.projection.graph.rules] += share.taken
+        for part in replaced:
+            costs[part.projection.graph.rules] += part.taken
         distances = self._projector.distances(projection, costs)
         sampled = self._samples.read(projection, distances.values)
-        self._projector.work += CALL_WORK * (5 + len(replaced)) // 5 + 100 * len(self.shares) + len(costs)
+        self._projector.work += CALL_WORK * (5 + len(replaced)) // 5 + 100 * len(self.parts) + len(costs)
         return _Trial(projection, replaced, costs, distances, sampled, self._gain(sampled, replaced))
 
     def grow(self, seed: Projection, most_size: int) -> None:
@@ -124,9 +124,9 @@ class Partition:
                 best, stalls = current, 0
         if best.gain <= 0:
             return
-        for share in best.replaced:
-            del self.shares[share.projection.pattern]
-            self.totals -= share.sampled
+        for part in best.replaced:
+            del self.parts[part.projection.pattern]
+            self.totals -= part.sampled
         self.free_costs = best.costs
         self._add(best.projection, best.distances.values, best.sampled)
 

@@ -70,7 +70,7 @@ class Projector:
         self._scratch = Scratch(
             counts=np.zeros(2, np.int64),
             place_of=np.full(len(sizes), -1, np.int64),
-            treatments=np.zeros(_MOST_VARIABLES, np.int64),
+            effect_types=np.zeros(_MOST_VARIABLES, np.int64),
             is_listed=np.zeros(count, np.uint8),
             listed=zeros(count, np.int64),
             kind_of=zeros(count, np.int64),
@@ -142,11 +142,11 @@ class Projector:
         self.work += CALL_WORK + _SEARCH_WORK * projection.size + len(graph.rules)
         return found
 
-    def needs(self, projection: Projection, values: Array) -> Array:
+    def saturated_costs(self, projection: Projection, values: Array) -> Array:
         """The least costs under which these values stay lower bounds. They are parallel to the graph's `rules`."""
         graph = projection.graph
         by_kind = np.zeros(len(graph.kind_starts) - 1, np.int64)
-        kernels.find_needs(graph, values, by_kind)
+        kernels.find_saturated_costs(graph, values, by_kind)
         self.work += CALL_WORK + _SEARCH_WORK * projection.size // 2 + 2 * len(graph.rules)
         return np.repeat(by_kind, np.diff(graph.kind_starts))
 

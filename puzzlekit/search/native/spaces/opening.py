@@ -10,7 +10,7 @@ from puzzlekit.search.native.spaces.space import Answer, Needs, Space
 
 
 def _suits_reduction(attempt: Attempt, needs: Needs) -> bool:
-    """Whether it seeks a cheapest route in memory, and is not better served by a few large pattern databases."""
+    """Whether the attempt is a search in memory for a cheapest route, and a few large databases would not do better."""
     if attempt.question.kind != "route" or attempt.question.disk or not needs.costs:
         return False
     if needs.starts_small or not needs.estimates:

@@ -35,7 +35,7 @@ PINNED: str | None = None  # tests set this to insist on one form
 _SMALL_BYTES = 1 << 24  # bitmaps this small are cheap, however empty they stay
 _CROWDED = 8  # states in a block of the bitmaps, from which they beat a hash table
 _RANKS_PER_BYTE = 4
-_LARGE_GROUP = 20  # a smaller group of listed symmetries cannot have been cut short among interchangeable objects
+_LARGE_GROUP = 20  # with fewer listed symmetries, the list was not cut short, so no generators are sought
 
 
 class StoreForm(NamedTuple):

@@ -9,14 +9,14 @@ from puzzlekit.rules.rule_set import Code, RuleSet, holds
 from puzzlekit.rules.symmetry import Symmetry, symmetries_within
 from puzzlekit.search.analyses import problem_for
 from puzzlekit.search.faults import confirm_goal, raise_fault
-from puzzlekit.search.method import Attempt
+from puzzlekit.search.method import ALL_SEARCHED_OR_DEAD, Attempt
 from puzzlekit.search.native.packed.kernels import HOPELESS, Guards, Sums, Workspace
 from puzzlekit.search.native.packed.packing import Packing
 from puzzlekit.search.native.packed.rule_costs import CostScale, scale_of
 from puzzlekit.search.native.packed.transitions import RuleTransitions
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.native.spaces.rule_stores import RuleStores
-from puzzlekit.search.native.spaces.space import Guide, Keeps, Needs, Sharpener, Space
+from puzzlekit.search.native.spaces.space import Guide, Keeps, Needs, Refiner, Space
 from puzzlekit.search.native.stores.layered_search import LayeredSearch
 from puzzlekit.search.native.stores.paths import FoundSolution, route_of
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
@@ -86,18 +86,18 @@ class RuleSpace(Space):
         job.budget.forecast(None)
         transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget)
         transitions.use(heuristic=heuristic.arrays)
-        attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
+        attempt.argument = ALL_SEARCHED_OR_DEAD
         attempt.explanation.append(f"Estimates come from {heuristic.description}.")
         return self._guide(transitions, heuristic.estimate(problem.start))
 
-    def _guide(self, transitions: RuleTransitions, estimate: int, sharpener: Sharpener | None = None) -> Guide:
+    def _guide(self, transitions: RuleTransitions, estimate: int, refiner: Refiner | None = None) -> Guide:
         task, problem = self.attempt.task, self.problem
         if estimate < HOPELESS:
             self.prove(estimate)
         if task.has_heuristic:
             self.attempt.explanation.append(f"{task.name}.heuristic played no part in this search.")
-        split_depth = 0 if self._needs.stores_states else problem.probe.depth + _SPLIT_BEYOND_PROBE
-        return Guide(transitions, estimate, split_depth, problem.size * self.usual_costs[1], sharpener=sharpener)
+        split_depth = 0 if self._needs.merges_duplicates else problem.probe.depth + _SPLIT_BEYOND_PROBE
+        return Guide(transitions, estimate, split_depth, problem.size * self.usual_costs[1], refiner=refiner)
 
     @cached_property
     def _transitions(self) -> RuleTransitions:

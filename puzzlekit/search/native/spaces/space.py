@@ -44,7 +44,7 @@ class Needs:
 
     Attributes:
         real_costs: whether it adds the fractions of real costs. If not, it gets no space that has them.
-        stores_states: whether it is A*, which can use symmetries.
+        merges_duplicates: whether it stores its states, and so gains from symmetries that are found while it runs.
         starts_small: whether its estimates must be cheap at first, as the search may be a short one.
         kernels: the families of kernels that it runs on packed states.
     """
@@ -54,13 +54,13 @@ class Needs:
     costs: bool = False
     real_costs: bool = False
     estimates: bool = False
-    stores_states: bool = False
+    merges_duplicates: bool = False
     starts_small: bool = False
     kernels: tuple[str, ...] = ("sparse",)
 
 
 class SearchProgress(NamedTuple):
-    """What a `Sharpener` is told about a search.
+    """What a `Refiner` is told about a search.
 
     Attributes:
         bound: the lower bound that it has reached.
@@ -73,12 +73,12 @@ class SearchProgress(NamedTuple):
     stored: tuple[StateStore, Array] | None = None
 
 
-class Sharpener(Protocol):
-    """Improves a guide's transitions while they are searched."""
+class Refiner(Protocol):
+    """Improves a guide's estimates, and adds symmetries, while a search runs."""
 
-    quota: int  # the successors that the search should generate before it calls `attend` again
+    quota: int  # the successors that the search should generate before it calls `refine_if_due`
 
-    def attend(self, progress: SearchProgress) -> bool:
+    def refine_if_due(self, progress: SearchProgress) -> bool:
         """Returns whether the heuristic has changed."""
 
 
@@ -98,7 +98,7 @@ class Guide(NamedTuple):
     split_depth: int = 0
     most_cost: float = inf
     checks: "CodeEstimateChecks | None" = None
-    sharpener: Sharpener | None = None
+    refiner: Refiner | None = None
 
 
 class Codec(Protocol):
@@ -167,7 +167,7 @@ class Space(ABC):
         scale: the number of units in a cost of 1.
         has_whole_costs: whether a total in units is just the number that the puzzle's own costs add up to.
         has_rounded_costs: whether the puzzle's own costs are floats that only approximate their units.
-        has_real_costs: whether each move's cost has a fraction, which follows the room for the units in a workspace.
+        has_real_costs: whether each move's cost also has a fraction, at `most_successors` further on in a workspace.
         usual_costs: the least and the greatest positive cost that are known, in units. Others may occur.
         needs_path: whether a route must be traced even if nobody wants its moves, so that it can be checked.
     """

@@ -7,9 +7,10 @@ import numpy as np
 
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.search.native.algorithms.best_first import TOO_COSTLY
-from puzzlekit.search.native.heuristic import kernels
+from puzzlekit.search.native.heuristic import table_kernels
 from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_room
-from puzzlekit.search.native.heuristic.kernels import FINISHED, OVERFLOWED, ReversedGraph
+from puzzlekit.search.native.heuristic.queue_kernels import FINISHED, OVERFLOWED
+from puzzlekit.search.native.heuristic.table_kernels import ReversedGraph
 from puzzlekit.search.native.packed.kernels import Workspace
 from puzzlekit.search.native.runtime.threads import thread_pool
 from puzzlekit.search.native.spaces.space import Space
@@ -61,7 +62,7 @@ class ReachableStates:
         graph = ReversedGraph(zeros(count + 1, np.int64), zeros(0, np.uint32), zeros(0, np.int64))
 
         def link(worker: Workspace, first: int, end: int) -> int:
-            return kernels.link(self._transitions.moves, self.store.raw, graph, worker, first, end)
+            return table_kernels.link(self._transitions.moves, self.store.raw, graph, worker, first, end)
 
         self._for_all_states(link)
         moves = int(np.cumsum(graph.starts, out=graph.starts)[-1])
@@ -78,7 +79,7 @@ class ReachableStates:
         distances, next_states = zeros(count, np.int64), zeros(count, np.uint32)
 
         def mark_goals(worker: Workspace, first: int, end: int) -> int:
-            return kernels.mark_goals(self._space.goal_test(), self.store.raw, distances, worker, first, end)
+            return table_kernels.mark_goals(self._space.goal_test(), self.store.raw, distances, worker, first, end)
 
         self._space.goal_test()  # the first call may build tables, which only this thread may do
         self._for_all_states(mark_goals)
@@ -94,11 +95,11 @@ class ReachableStates:
         most_sources = int(np.diff(graph.starts).max())
         entries = min(2 * (self.store.count + len(graph.sources) + most_sources) + 64, self._budget.room() // 8)
         queue = with_room(new_queue(entries), 1)
-        kernels.push_goals(queue, distances)
+        table_kernels.push_goals(queue, distances)
         outcome = None
         while outcome != FINISHED:
             self._budget.tick()
             queue = with_room(queue, most_sources)
-            outcome = kernels.spread_back(graph, queue, distances, next_states, most_sources, _QUOTA)
+            outcome = table_kernels.spread_back(graph, queue, distances, next_states, most_sources, _QUOTA)
             if outcome == OVERFLOWED:
                 raise EngineDeclined(TOO_COSTLY)

@@ -9,7 +9,7 @@ import numpy as np
 
 from puzzlekit.model.costs import plus
 from puzzlekit.model.puzzle import State
-from puzzlekit.search.native.heuristic.kernels import ReversedGraph
+from puzzlekit.search.native.heuristic.table_kernels import ReversedGraph
 from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.spaces.space import Codec, Space
 from puzzlekit.search.native.stores.sparse.state_store import StateStore

@@ -15,7 +15,7 @@ from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.piece_idastar.costs.kernels import BOUND
 from puzzlekit.search.native.algorithms.piece_idastar.iterations import Iteration, PieceIdaStar, solution_in
-from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import AIMLESS, NO_EXCESS, TOO_DEEP
+from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import NO_EXCESS, RUN_TOO_LONG, TOO_DEEP
 from puzzlekit.search.native.pattern_databases.builders.costs.relaxation import median_units
 from puzzlekit.search.native.pattern_databases.database import DamagedDatabase
 from puzzlekit.support.errors import EngineDeclined
@@ -82,7 +82,7 @@ class CostIdaStar(PieceIdaStar):
         iteration = self._new_iteration(bound, self._depth, forecast, more_limits)
         with closing(self._events(iteration)) as events:
             for outcome, tree in events:
-                if outcome == AIMLESS:
+                if outcome == RUN_TOO_LONG:
                     raise EngineDeclined(
                         f"over {longest_run} moves in a row can cost next to nothing, "
                         "and only a search that stores its states can get through those"

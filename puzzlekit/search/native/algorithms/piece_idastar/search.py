@@ -7,7 +7,7 @@ from puzzlekit.model.costs import cheaper, same_cost, units
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.rules.problem import Problem
 from puzzlekit.search.analyses import pieces_for, problem_for
-from puzzlekit.search.method import Attempt
+from puzzlekit.search.method import ALL_SEARCHED_OR_DEAD, Attempt
 from puzzlekit.search.native.algorithms.piece_idastar.cost_iterations import CostIdaStar
 from puzzlekit.search.native.algorithms.piece_idastar.iterations import PieceIdaStar
 from puzzlekit.search.native.stores.paths import FoundSolution, route_of
@@ -20,7 +20,7 @@ def route(attempt: Attempt) -> Route | None:
     problem = problem_for(job, start)
     if (pieces := pieces_for(job, start)) is None:
         raise EngineDeclined(problem.obstacle_to_shortcuts or _why_no_pieces(problem))
-    attempt.argument = "Every state that can be reached was either searched or shown to lead to no goal."
+    attempt.argument = ALL_SEARCHED_OR_DEAD
     if pieces.is_goal(pieces.start, pieces.start_blank_set):
         moves: list[int] | None = []
     elif pieces.goals:

@@ -18,7 +18,7 @@ from puzzlekit.search.native.runtime.intrinsics import byte_at_address, int_at, 
 from puzzlekit.search.native.runtime.native import Bytes, Ints, Shorts, inlined
 
 # What a search kernel returns. The last two arise only with costs.
-PAUSED, FOUND, FINISHED, DAMAGED, TOO_DEEP, AIMLESS = range(6)
+PAUSED, FOUND, FINISHED, DAMAGED, TOO_DEEP, RUN_TOO_LONG = range(6)
 
 ARC, PARENT, TOTALS, HEADER = range(4)  # the fields of a node; HEADER is the number of words before the locations
 MOVE = 0xFFFFFFFF  # masks the move of an arc, whose upper half is the automaton's state

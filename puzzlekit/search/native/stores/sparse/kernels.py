@@ -19,18 +19,16 @@ from puzzlekit.search.native.packed.kernels import (
     HOPELESS,
     Guards,
     PackedMoves,
-    Renamings,
     Sums,
     Workspace,
     copy,
     estimate,
     lowest_image,
-    mark_fixing,
     meets,
     orbit_size,
-    rename,
     successors,
 )
+from puzzlekit.search.native.packed.renaming_kernels import Renamings, mark_fixing, rename
 from puzzlekit.search.native.runtime.intrinsics import (
     acquire,
     claim,
@@ -199,7 +197,7 @@ def _expand(
                 if moves.images.lanes:
                     lowest_image(moves.images, workspace, workspace.batch, item * width, count * width, width)
                 elif len(moves.renamings.steps):
-                    rename(moves.renamings, workspace, workspace.batch, item * width, store.table[:0])
+                    rename(moves.renamings, workspace.rows, workspace.batch, item * width, store.table[:0])
                 elif slack < HOPELESS:
                     remaining = estimate(moves.heuristic, workspace, workspace.batch, item * width)
                     if remaining > slack:
@@ -256,7 +254,7 @@ def sum_orbit_sizes(images: Sums, store: StateTable, workspace: Workspace, first
 def mark_fixing_renamings(renamings: Renamings, states: Words, width: int, workspace: Workspace, marks: Bytes) -> int:
     """For each state in turn, write a flag for each symmetry that says whether it fixes the state."""
     for number in range(len(states) // width):
-        mark_fixing(renamings, workspace, states, number * width, marks, number * (len(renamings.starts) - 1))
+        mark_fixing(renamings, workspace.rows, states, number * width, marks, number * (len(renamings.starts) - 1))
     return 0
 
 
@@ -264,7 +262,7 @@ def mark_fixing_renamings(renamings: Renamings, states: Words, width: int, works
 def rename_all(renamings: Renamings, states: Words, width: int, workspace: Workspace, traced: Halves) -> int:
     """Lower each state in place. The ranks in `traced` are renamed along with all of them."""
     for at in range(0, len(states), width):
-        rename(renamings, workspace, states, at, traced)
+        rename(renamings, workspace.rows, states, at, traced)
     return 0
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from puzzlekit.rules.generators import Objects, interchangeable, whole_group
 from puzzlekit.rules.rule_set import Code
-from puzzlekit.search.native.packed.kernels import Renamings
 from puzzlekit.search.native.packed.packing import Packing
+from puzzlekit.search.native.packed.renaming_kernels import Renamings
 from puzzlekit.search.native.stores.sparse import kernels
 from puzzlekit.support.arrays import Array
 
@@ -102,17 +102,17 @@ class Renamer:
         subject = f"{self.order:,} symmetries" if self.order else f"The products of {self._count} symmetries"
         return f"{subject} keep the rules{reason}"
 
-    def lower(self, states: Array, traced: Array = _NOT_TRACED) -> Array:
+    def canonicalise(self, states: Array, traced: Array = _NOT_TRACED) -> Array:
         """Renames packed states in place, and returns them. See `new_trace` for `traced`."""
         kernels.rename_all(self.raw, states, self._packing.width, self._worker, traced)
         return states
 
-    def lowest(self, codes: Sequence[Code]) -> list[Code]:
+    def canonical_codes(self, codes: Sequence[Code]) -> list[Code]:
         states = np.array([self._packing.pack(code) for code in codes], np.uint64).ravel()
-        return self._packing.unpack(self.lower(states))
+        return self._packing.unpack(self.canonicalise(states))
 
     def new_trace(self) -> Array:
-        """Returns an array in which `lower` can record the product of all its renamings, for `restored`."""
+        """Returns an array in which `canonicalise` can record the product of all its renamings, for `restored`."""
         return np.arange(len(self._ranks), dtype=np.uint32)
 
     def restored(self, code: Code, traced: Array) -> Code:
@@ -123,7 +123,7 @@ class Renamer:
         return tuple(values[np.argsort(variables)].tolist())
 
     def sum_orbit_sizes(self, states: Array) -> int:
-        """Returns how many states these lowest ones stand for. The renamer must come from `of_objects`."""
+        """Returns how many states these canonical ones stand for. The renamer must come from `of_objects`."""
         assert self.order
         width = self._packing.width
         marks = np.zeros(len(states) // width * self._count, np.uint8)

@@ -97,7 +97,7 @@ class SparseSearch(LayeredSearch):
             transitions.quota // _LEAST_CLAIMS_A_QUOTA,
         )
         self._claim_size = max(claim_size, 1)
-        seeds = list(dict.fromkeys(renamer.lowest(seeds) if renamer else seeds))  # a group fixes the seed
+        seeds = list(dict.fromkeys(renamer.canonical_codes(seeds) if renamer else seeds))  # a group fixes the seed
         margin = self._threads * (self._claim_size * transitions.most_successors + _RESERVE_SIZE)
         self.store = StateStore(transitions, seeds, budget, room, margin, keeps_parents=keeps_parents)
         self._control = self.store.control
@@ -114,7 +114,7 @@ class SparseSearch(LayeredSearch):
     def _canonical(self) -> Callable[[Code], Sequence[int]]:
         """The function that packs a state's canonical state, which is what the store holds."""
         if renamer := self._renamer:
-            return lambda code: self._transitions.pack(renamer.lowest([code])[0])
+            return lambda code: self._transitions.pack(renamer.canonical_codes([code])[0])
         if len(self.group) > 1:
             return Canonicaliser(self.group, self._packing.term).least
         return self._transitions.pack

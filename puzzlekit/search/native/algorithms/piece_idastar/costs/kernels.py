@@ -26,7 +26,6 @@ from puzzlekit.search.native.algorithms.piece_idastar.sliding_kernels import (
     write_sliding_node,
 )
 from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import (
-    AIMLESS,
     ARC,
     CANDIDATE,
     DAMAGED,
@@ -41,6 +40,7 @@ from puzzlekit.search.native.algorithms.piece_idastar.tree_kernels import (
     PARENT,
     PAUSED,
     RESULT,
+    RUN_TOO_LONG,
     TOO_DEEP,
     TOTALS,
     PieceSpace,
@@ -63,7 +63,7 @@ from puzzlekit.search.native.runtime.native import Ints, inlined, kernel
 BOUND, SPLIT, QUOTA, FIRST_BOUND = range(4)
 PROVED = 4  # a node that costs less is not tested for being a goal
 SLIGHT = 5  # the most that a slight move costs
-LONGEST_RUN = 6  # of slight moves; a longer one makes the kernel return AIMLESS
+LONGEST_RUN = 6  # of slight moves; a longer one makes the kernel return RUN_TOO_LONG
 
 _REPEATED = -1
 
@@ -75,7 +75,7 @@ def _spent(tree: Tree, node: int) -> Any:
 
 @inlined
 def _inspect(space: PieceSpace, tree: Tree, node: int, limits: Ints, slides: bool) -> Any:
-    """Returns PAUSED if the node is to be expanded, and otherwise FOUND, AIMLESS or _REPEATED."""
+    """Returns PAUSED if the node is to be expanded, and otherwise FOUND, RUN_TOO_LONG or _REPEATED."""
     end = HEADER + ((space.piece_count + 7) >> 3 if slides else (space.piece_count + 3) >> 2)
     later, earlier, run = node, int_at(tree.nodes, node + PARENT), 0
     while earlier >= 0 and _spent(tree, later) - _spent(tree, earlier) <= int_at(limits, SLIGHT):
@@ -88,7 +88,7 @@ def _inspect(space: PieceSpace, tree: Tree, node: int, limits: Ints, slides: boo
     if _spent(tree, node) >= int_at(limits, PROVED) and is_goal(space, tree, node, slides):
         tree.control[RESULT] = node
         return FOUND
-    return AIMLESS if run > int_at(limits, LONGEST_RUN) else PAUSED
+    return RUN_TOO_LONG if run > int_at(limits, LONGEST_RUN) else PAUSED
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Shares a search's time with the work that shortens it: improving the estimates, and finding the symmetries.
 
-Neither is done before the search has taken about as long, so a short search pays little for them. Work is counted in
-about nanoseconds, and not measured, so that the same call makes the same choices.
+Neither is done before the search has taken about as long, so a short search pays little for them. Work is counted as
+in `partitioning/projection.py`.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ _WALK_STEPS = 40
 _FIRST_WORK = 3_000_000  # of the search before the first round of improvement, and of that round
 _ROUND_SHARE = 0.5  # a round's work, as a part of all that the search has done
 _STATE_WORK = 150  # for storing and queueing a state
-_SYMMETRY_WORK, _SYMMETRY_WORK_A_CONDITION = 10_000_000, 1500
+_SYMMETRY_WORK, _SYMMETRY_WORK_AN_EDGE = 10_000_000, 1000
 _MOST_WORK_A_CALL, _LEAST_QUOTA = 10_000_000, 1024
 
 # Improving gets as much work as the search while it gains, and less after each round that gains too little.
@@ -34,8 +34,8 @@ _SMALL_GAIN = 0.002  # as a part of the bound
 _FADING, _LEAST_EFFORT = 0.75, 0.1
 
 
-class PartitionSharpener:
-    """A `Sharpener` for the transitions of a reduced problem.
+class PartitionRefiner:
+    """A `Refiner` for the transitions of a reduced problem.
 
     Args:
         estimator: None for a search without estimates.
@@ -56,6 +56,9 @@ class PartitionSharpener:
         self._estimator = estimator
         self._use_symmetries = use_symmetries
         self._start = np.array(transitions.pack(reduction.problem.start), np.uint64)
+        rows = reduction.rules.raw
+        edges = len(rows.involved) + int(np.diff(rows.details[2::3], append=len(rows.tables))[rows.effects].sum())
+        self._symmetry_work = _SYMMETRY_WORK + _SYMMETRY_WORK_AN_EDGE * edges
         self._random = Random(0)
         self._search_work = 0
         self._next_round_at: float = _FIRST_WORK
@@ -75,11 +78,10 @@ class PartitionSharpener:
         self._transitions.use(heuristic=self._transitions.moves.heuristic._replace(partitioned=estimator.tables))
         self._attempt.explanation[self._explained_at] = f"Estimates come from {estimator.describe()}."
 
-    def attend(self, progress: SearchProgress) -> bool:
+    def refine_if_due(self, progress: SearchProgress) -> bool:
         self._count_work(progress)
         estimator = self._estimator
-        symmetry_work = _SYMMETRY_WORK + _SYMMETRY_WORK_A_CONDITION * len(self._reduction.rules.raw.involved)
-        if self._use_symmetries and self._search_work + (estimator.work if estimator else 0) > symmetry_work:
+        if self._use_symmetries and self._search_work + (estimator.work if estimator else 0) > self._symmetry_work:
             self._use_symmetries()
             self._use_symmetries = None
         if not estimator or self._search_work < self._next_round_at:
@@ -104,7 +106,7 @@ class PartitionSharpener:
         self.quota = max(min(_MOST_WORK_A_CALL, self._search_work // 4) // state_work, _LEAST_QUOTA)
 
     def _expanded_states(self, store: StateStore, costs: Array) -> Array:
-        """A sample of the states whose estimates were too low to spare them. Others fill it up, if those are few."""
+        """A sample of the expanded states, whose estimates were too low. If they are few, open states are added."""
         draws = np.frombuffer(self._random.randbytes(4 * _DRAWS), "<u4")
         oldest = store.count // 8
         numbers = oldest + draws[: store.count] % (store.count - oldest)
