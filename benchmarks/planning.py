@@ -1,10 +1,10 @@
 """puzzlekit beside two optimal planners, on tasks of the planning competitions. Linux only.
 
     python benchmarks/planning.py FOLDER           the 24 fixed tasks
-    python benchmarks/planning.py FOLDER --draw 60 --seed 1    so many others, drawn at random
+    python benchmarks/planning.py FOLDER --draw 60 so many others, drawn at random
 
 FOLDER is a copy of the public repository aibasel/downward-benchmarks. Each tool runs as a whole process on one core,
-so its time includes starting Python and translating the task.
+so its time includes starting Python and translating the task. A draw of 60 takes about an hour and a half.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,9 @@ from puzzlekit.search.native.runtime import kernel_cache
 
 SECONDS = 10
 PATIENCE = 60  # a task is drawn only if some tool solves it in so many seconds
+DOMAINS = 30  # from which tasks are drawn
 MEMORY = 6 * GIB
+CORES = os.sched_getaffinity(0)
 PLANNERS = {"iPDB": ("up_fast_downward", "astar(ipdb(max_time=3))"), "SymK": ("up_symk", "sym_bd()")}
 TOOLS = ["puzzlekit", *PLANNERS]
 
@@ -83,6 +86,12 @@ def compare(problem: Path) -> Results:
     return results
 
 
+def is_solved_with_patience(problem: Path) -> bool:
+    """These runs are not reported, so they may use all the cores."""
+    with ThreadPoolExecutor(len(CORES), initializer=os.sched_setaffinity, initargs=(0, CORES)) as pool:
+        return any(list(pool.map(lambda tool: solve(tool, problem, PATIENCE), TOOLS)))
+
+
 def optimal_domains(folder: Path) -> list[str]:
     """The domains of the optimal tracks, as the repository's own script lists them."""
     return run([sys.executable, folder / "suites.py", "optimal"]).json
@@ -91,19 +100,19 @@ def optimal_domains(folder: Path) -> list[str]:
 def drawn(folder: Path, seed: int) -> Iterator[tuple[str, Results]]:
     """Yield tasks that some tool solves, from each domain in turn, with their results.
 
-    The domains come in random order, and each task is a random one of its domain. After a task that no tool solves,
+    The domains are drawn at random too. After a task that no tool solves,
     only the domain's smaller files are still drawn.
     """
     random = Random(seed)
     waiting = {}
-    for domain in optimal_domains(folder):
+    for domain in random.sample(optimal_domains(folder), DOMAINS):
         problems = [path for path in sorted((folder / domain).glob("*.pddl")) if "domain" not in path.name]
         waiting[domain] = [path for path in problems if f"{domain}/{path.stem}" not in FIXED.split()]
     while domains := [domain for domain, problems in waiting.items() if problems]:
         for domain in random.sample(domains, len(domains)):
             problem = waiting[domain].pop(random.randrange(len(waiting[domain])))
             results = compare(problem)
-            if any(results.values()) or any(solve(tool, problem, PATIENCE) for tool in TOOLS):
+            if any(results.values()) or is_solved_with_patience(problem):
                 yield f"{domain}/{problem.stem}", results
             else:
                 print(f"No tool solves {domain}/{problem.stem}.", file=sys.stderr, flush=True)
@@ -128,7 +137,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     kernel_cache.compile_all()
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    os.sched_setaffinity(0, [min(CORES)])
     folder = options.folder.absolute()
     if options.draw:
         tasks = islice(drawn(folder, options.seed), options.draw)

@@ -103,7 +103,7 @@ def test_an_engine_that_cannot_honour_costs_declines():
 
     assert pk.distance(Heavy(2)).distance == 4
     with pytest.raises(pk.EngineDeclined, match="costs"):
-        pk.distance(Heavy(2), engine="compiled")
+        pk.distance(Heavy(2), engine="compiled", algorithm="bfs")
 
 
 def test_an_answer_that_rests_on_a_hint_says_so():

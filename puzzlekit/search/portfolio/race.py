@@ -31,6 +31,7 @@ _TRACING_SHARE = 1.5
 _TRACING_HEAD_START = 0.15  # seconds
 _SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
 _SECONDS_BEFORE_BUILDING = 0.6  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
+_WORTH_COMPILING = 30  # seconds. A compiler ends with the process, so a shorter search would start it in vain.
 _NAP_SECONDS = 0.005  # while every fiber is waiting for something
 _WORTH_TELLING = 0.005  # seconds; less would print as 0.00
 _LONG_SEARCH = 1.0  # seconds, after which the user is told why the search stays in Python
@@ -140,6 +141,10 @@ class _Race:
     def _kernels_seem_stored(self) -> bool:
         return kernel_cache.seems_stored()
 
+    @cached_property
+    def _partitioning_seems_stored(self) -> bool:
+        return kernel_cache.seems_stored("partitioning")
+
     @property
     def _is_paced(self) -> bool:
         has_no_rules = not self._job.declares_rules or self._job.obstacle is not None
@@ -149,6 +154,8 @@ class _Race:
         match runner.row.waits_for:
             case "memory":
                 return self._main_ran_out_of_memory
+            case "long search":
+                return self._partitioning_seems_stored or self._seconds > _WORTH_COMPILING
             case "no rules":
                 if runner.has_begun or self._job.obstacle:
                     return True

@@ -31,7 +31,8 @@ from puzzlekit.support.errors import EngineDeclined
 #   "no rules": tracing has failed, or every main row has declined the rules. A row that compiles the puzzle's
 #               code also starts if tracing is slow.
 #   "refusals": every row that waits for neither memory nor refusals has declined.
-Wait: TypeAlias = Literal["memory", "no rules", "refusals"]
+#   "long search": the search is long enough to repay compiling the kernels of cost partitioning, or they are cached.
+Wait: TypeAlias = Literal["memory", "no rules", "refusals", "long search"]
 Condition: TypeAlias = Callable[[Job, Question], bool]
 
 # Head starts, in seconds. Each is about what the next, faster method would need to get going.
@@ -329,6 +330,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             "may find estimates that help",
             by_name=False,
             when=_estimates_come_later,
+            waits_for="long search",
             share_behind=_EXPENDABLE,
         ),
         on_rules(

@@ -4,6 +4,8 @@ Variables become bit fields, guards become lookup tables of bit sets, and effect
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -180,18 +182,15 @@ class Packing:
         steps: list[tuple[int, int, int, int]] = []
         tables: list[int] = []
         offsets: dict[tuple[tuple[int, ...], int], int] = {}  # in `tables`, by an effect's table and its target's shift
-        for number, (guard, effects, *_) in enumerate(rules):
-            reading = [effect for effect in effects if effect.source != CONSTANT]
-            for word in range(self.width if reading else 0):
+        for number, rule in enumerate(rules):
+            reading = [effect for effect in rule.effects if effect.source != CONSTANT]
+            for word, effects in groupby(sorted(reading), lambda effect: self.places[effect.target][0]):
                 lookups = []
                 copies: dict[tuple[int, int], int] = {}  # masks by source word and rotation; each takes one step
-                for target, source, table in reading:
-                    target_word, shift = self.places[target]
-                    if target_word != word:
-                        continue
+                for target, source, table in effects:
+                    shift = self.places[target][1]
                     source_word, source_shift = self.places[source]
-                    is_copy = all(table[value] == value for value in members(allowed(guard, source, self.sizes)))
-                    if is_copy:
+                    if _is_copy(table, allowed(rule.guard, source, self.sizes)):
                         key = source_word, (shift - source_shift) % 64
                         copies[key] = copies.get(key, 0) | (self._mask(source) & self._mask(target)) << shift
                         continue
@@ -222,3 +221,9 @@ class Packing:
 
     def _mask(self, variable: int) -> int:
         return (1 << self.bits[variable]) - 1
+
+
+@lru_cache(4096)
+def _is_copy(table: tuple[int, ...], mask: int) -> bool:
+    """Whether an effect's table keeps each value of the mask."""
+    return all(table[value] == value for value in members(mask))

@@ -90,9 +90,10 @@ def is_loaded() -> bool:
     return bool(_loaded)
 
 
-def seems_stored() -> bool:
-    """Guesses whether kernels are cached, without the import of llvmlite that `_path` needs."""
-    return is_loaded() or any(folder().glob(f"*-{_version()}-*"))
+def seems_stored(family: str | None = None) -> bool:
+    """Guesses whether this family or any is cached, without the import of llvmlite that `_path` needs."""
+    has_loaded = family in _loaded if family else is_loaded()
+    return has_loaded or any(folder().glob(f"{family or '*'}-{_version()}-*"))
 
 
 def _start_compiler(family: str) -> CompilerProcess:
