@@ -66,7 +66,12 @@ def finish(args: Namespace, terminal: Terminal, result: Any) -> None:
         return
     from puzzlekit.api.tracing_report import tracing_report
 
-    if "loaded_puzzle" in args and (line := tracing_report(args.loaded_puzzle, result.explanation, args.max_memory)):
+    has_time_left = getattr(result, "limit", None) != "seconds"
+    if (
+        has_time_left
+        and "loaded_puzzle" in args
+        and (line := tracing_report(args.loaded_puzzle, result.explanation, args.max_memory))
+    ):
         terminal.say(line)
     terminal.explain(result)
 

@@ -67,7 +67,10 @@ def suits_large_databases(problem: Problem) -> bool:
     """Whether these abstractions are the ones to use. They count moves, and add up only if each move is local."""
     if problem.rules.has_costs:
         return False
-    return problem.tokens is not None or all(len(rule.effects) <= 1 for rule in problem.rules.rules)
+    if problem.tokens:
+        return True
+    has_one_goal = problem.goals is not None and len(problem.goals) == 1
+    return has_one_goal and all(len(rule.effects) <= 1 for rule in problem.rules.rules)
 
 
 def choose_groups(problem: Problem, most_states: int, most_entries: int) -> list[list[int]]:

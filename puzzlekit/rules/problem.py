@@ -76,7 +76,7 @@ class Problem:
     def obstacle_to_shortcuts(self) -> str | None:
         """Why no state may be skipped, so that only breadth-first search from the start will do; or None."""
         if self.rules.goals is None:
-            return self.rules.why_no_goals
+            return f"its {self.rules.why_no_goals}"
         return "its code raises in some states, which a shortcut could pass unnoticed" if self.rules.faults else None
 
     @property

@@ -97,13 +97,18 @@ class Job:
         if rules is None or rules.shape is None:
             return self.obstacle
         if rules.goals is None and kind != "layers":
-            return f"its {rules.why_no_goals}"
+            return self.missing_goal_test
         if start is not self.task.start:
             try:
                 rules.encode(start)
             except OutsideRules as outside:
                 return str(outside)
         return None
+
+    @property
+    def missing_goal_test(self) -> str | None:
+        """Why the rules have no goals, if there are rules and they have none."""
+        return f"its {self._rules.why_no_goals}" if self._rules and self._rules.goals is None else None
 
     def tracing_report(self) -> str | None:
         """A sentence on what tracing has given, or None if it has not ended."""

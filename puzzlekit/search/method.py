@@ -24,6 +24,7 @@ Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
+COUNTS_MOVES = "it counts moves, and these have costs"  # a reason to decline
 # Why a search with estimates has proved that there is no solution.
 ALL_SEARCHED_OR_DEAD = "Every state that can be reached was either searched or shown to lead to no goal."
 
@@ -191,10 +192,11 @@ class Method:
         if self.needs_rules and (obstacle := job.obstacle_to_rules(question.kind, question.start)):
             return obstacle
         if self.compiles and job.task.is_interpreted and not self.on_disk:  # a search on disk chooses its source later
-            return job.obstacle or "it runs as machine code only by its rules"
+            obstacle = job.obstacle_to_rules(question.kind, question.start) or job.missing_goal_test
+            return obstacle or "it runs as machine code only by its rules"
         has_costs = not job.has_unit_costs if self.needs_rules else job.task.has_costs
         if has_costs and question.kind in self._kinds_that_count_moves:
-            return "it counts moves, and these have costs"
+            return COUNTS_MOVES
         return None
 
     def run(self, attempt: Attempt) -> Outcome:

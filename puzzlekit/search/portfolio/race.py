@@ -327,9 +327,10 @@ class _Race:
     def _refusal(self, declined: list[Runner]) -> EngineDeclined:
         """The error for a race in which every row declined. It gives the reason of the row that came nearest."""
 
-        def nearness(runner: Runner) -> tuple[bool, bool, bool]:
+        def nearness(runner: Runner) -> tuple[bool, ...]:
             had_its_input = not (runner.method.needs_rules and self._job.obstacle)
-            return runner.row.is_main and not self._job.obstacle, runner.method.compiles, had_its_input
+            is_main = runner.row.is_main and not self._job.obstacle
+            return not runner.has_declined_costs, is_main, runner.method.compiles, had_its_input
 
         runner = max(declined, key=nearness)
         assert runner.outcome
@@ -349,7 +350,7 @@ class _Race:
         if (seconds := self._condition_seconds + unfinished_conditions) >= _WORTH_TELLING:
             lines.append(f"Finding out which methods apply: {seconds:.2f} s.")
         if len(self._runners) > 1:
-            lines += map(str, begun)
+            lines += [str(runner) for runner in begun if not runner.has_declined_costs]
         return tuple(lines)
 
     def _remember_winner(self, winner: Runner) -> None:

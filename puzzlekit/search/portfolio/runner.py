@@ -1,7 +1,7 @@
 """Runs one search method, a row of the schedule, in the turns that the race gives it."""
 
 from puzzlekit.search.job import Job
-from puzzlekit.search.method import Attempt, Outcome, Question
+from puzzlekit.search.method import COUNTS_MOVES, Attempt, Outcome, Question
 from puzzlekit.search.portfolio.schedule import Row
 from puzzlekit.support.limits.fibers import Fiber
 from puzzlekit.support.text import printable
@@ -83,6 +83,11 @@ class Runner:
     @property
     def has_declined(self) -> bool:
         return self.outcome is not None and self.outcome.status == "declined"
+
+    @property
+    def has_declined_costs(self) -> bool:
+        """Whether it declined only because its method counts moves, which says nothing about the other methods."""
+        return self.outcome is not None and self.outcome.reason == COUNTS_MOVES
 
     def __str__(self) -> str:
         """Its line in `--explain`."""

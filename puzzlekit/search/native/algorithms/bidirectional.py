@@ -18,7 +18,7 @@ from puzzlekit.search.native.stores.layered_search import LayeredSearch
 from puzzlekit.search.native.stores.paths import FoundSolution
 from puzzlekit.search.route import Route
 
-NO_GOAL_STATE = "No state that moves can make is a goal."
+NO_GOAL_STATE = "The moves cannot make any of the goal states."
 # After so many layers that average fewer states than this, looking for a meeting costs more than it saves.
 _MANY_LAYERS, _NARROW_LAYER = 1000, 2000
 

@@ -17,6 +17,7 @@ from threading import Lock
 from puzzlekit.storage import cache as files
 from puzzlekit.support.compiler_process import CompilerProcess
 from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.limits import machine
 from puzzlekit.support.limits.budget import Budget
 
 # Each family's package, within `search/native`. The family has the kernels of all the package's `*kernels.py`.
@@ -81,8 +82,8 @@ def _path(family: str) -> Path:
     from llvmlite import binding
 
     cpu = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    machine = binding.get_process_triple(), cpu, llvmlite.__version__
-    return folder() / f"{family}-{_version()}-{sha256(repr(machine).encode()).hexdigest()[:16]}"
+    target = binding.get_process_triple(), cpu, llvmlite.__version__
+    return folder() / f"{family}-{_version()}-{sha256(repr(target).encode()).hexdigest()[:16]}"
 
 
 def is_loaded() -> bool:
@@ -109,16 +110,20 @@ def _start_compiler(family: str) -> CompilerProcess:
 
 
 def load(budget: Budget, *families: str) -> None:
-    """Loads these families, and compiles those that are not cached, all at the same time.
+    """Loads these families, and compiles those that are not cached, as many at a time as there are cores.
 
     While it waits for a compiler, other fibers run. The wait counts against no time limit, unless the compiler hangs.
     """
-    missing = [family for family in families if family not in _loaded]
-    compilers = {family: _read_or_compile(family, budget) for family in missing}
-    for family, compiler in compilers.items():
-        if compiler:
-            _finish_compiling(family, compiler, budget)
+    running: list[tuple[str, CompilerProcess]] = []
+    for family in [family for family in families if family not in _loaded]:
+        if running and len(running) >= machine.cores():  # so that a run that is cut short still leaves some cached
+            _finish_compiling(*running.pop(0), budget)
+        if compiler := _read_or_compile(family, budget):
+            running.append((family, compiler))
         budget.remeasure()  # loading has changed how much memory is free
+    for family, compiler in running:
+        _finish_compiling(family, compiler, budget)
+        budget.remeasure()
 
 
 def _read_or_compile(family: str, budget: Budget) -> CompilerProcess | None:
