@@ -72,7 +72,7 @@ def with_stand_in(eager, monkeypatch):
         pytest.skip("only Linux forks")
     monkeypatch.setattr(forks, "can_fork", lambda budget: True)
     monkeypatch.setattr(pace.machine, "has_idle_core", lambda: True)
-    monkeypatch.setattr(pace.kernel_cache, "seems_stored", lambda: True)
+    monkeypatch.setattr(pace.kernel_cache, "seems_stored", lambda *_: True)
     before = psutil.Process().children()
     yield
     assert psutil.Process().children() == before
