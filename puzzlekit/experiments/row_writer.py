@@ -62,8 +62,8 @@ WRITERS: dict[str, Callable[[Rows], str]] = {
 class RowWriter:
     """A context manager that writes one row each time it is called.
 
-    The file is valid after every row, so the rows survive a kill. If `marked`, a CSV file begins with a byte order
-    mark.
+    The file is valid after every row, so the rows survive a kill. Only the row being written can be cut short, as the
+    system may end a write between two pages. If `marked`, a CSV file begins with a byte order mark.
     """
 
     def __init__(self, path: "str | os.PathLike[str]", columns: Sequence[str], *, marked: bool) -> None:

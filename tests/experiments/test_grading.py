@@ -305,7 +305,9 @@ def test_a_kill_keeps_the_rows_that_were_done(tmp_path):
         while process.poll() is None and not (output.exists() and output.stat().st_size > 100_000):
             time.sleep(0.02)
         process.kill()
-    rows = list(map(json.loads, output.read_text().splitlines()))
+    *lines, unfinished = output.read_text().split("\n")
+    assert not unfinished or output.stat().st_size % 4096 == 0  # a killed write may end between two pages
+    rows = list(map(json.loads, lines))
     assert 0 < len(rows) < 60_000
     assert [row["id"] for row in rows] == list(range(len(rows)))
     assert essentials(rows) == [EXPECTED[k % 6] for k in range(len(rows))]
