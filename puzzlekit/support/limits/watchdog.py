@@ -18,7 +18,8 @@ from puzzlekit.support.errors import LimitReached
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_WIND_UP = 0.2  # between two interruptions, so that `finally` clauses can run
-_UNSAFE = (__name__, "contextlib")  # modules that are never interrupted, as they are entering or leaving a block
+# These modules are never interrupted. They enter or leave a block, or run callbacks whose exceptions Python prints.
+_UNSAFE = (__name__, "contextlib", "weakref", "_weakrefset")
 
 
 class _Overrun(BaseException):
