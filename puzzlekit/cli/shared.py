@@ -67,12 +67,10 @@ def finish(args: Namespace, terminal: Terminal, result: Any) -> None:
     from puzzlekit.api.tracing_report import tracing_report
 
     has_time_left = getattr(result, "limit", None) != "seconds"
-    if (
-        has_time_left
-        and "loaded_puzzle" in args
-        and (line := tracing_report(args.loaded_puzzle, result.explanation, args.max_memory))
-    ):
-        terminal.say(line)
+    if has_time_left and "loaded_puzzle" in args:
+        line = tracing_report(args.loaded_puzzle, result.explanation, args.max_memory)
+        if line:
+            terminal.say(line)
     terminal.explain(result)
 
 

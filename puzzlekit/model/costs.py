@@ -88,6 +88,11 @@ def bound_from(exact: Any) -> float:
     return nearest if units(nearest) <= exact else nextafter(nearest, -inf)
 
 
+def below_float_error(exact: Fraction) -> Fraction:
+    """Lower a bound on a sum of fractions, so that it also holds for the sum of the floats that stand for them."""
+    return exact - exact / (1 << 50)
+
+
 def whole_moves(estimate: Any) -> int:
     """Round an estimate up to a whole number of moves, ignoring an excess that float rounding could explain."""
     return ceil(estimate - _TOLERANCE)  # type: ignore[no-any-return]

@@ -4,7 +4,7 @@ Here a symmetry is a *permutation*: an array with the image of each fact. Facts 
 """
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from math import factorial
 from typing import NamedTuple
 
@@ -41,8 +41,10 @@ class Objects(NamedTuple):
 
 
 def permutation_of(symmetry: Symmetry) -> Array:
-    firsts = list(accumulate(map(len, symmetry.values), initial=0))
-    return np.array([firsts[variable] + value for variable, values in zip(*symmetry, strict=True) for value in values])
+    sizes = list(map(len, symmetry.values))
+    firsts = np.cumsum([0, *sizes])
+    images: Array = np.repeat(firsts[[*symmetry.variables]], sizes) + np.concatenate(symmetry.values)
+    return images
 
 
 def generators(graph: RuleGraph, colours: Array, varying: Array, is_allowed: Callable[[Array], bool]) -> list[Array]:

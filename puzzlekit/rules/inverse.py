@@ -7,14 +7,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from puzzlekit.rules.rule_set import Code, Guard, Rule, RuleSet, constant, members, merged, split
+from puzzlekit.rules.rule_set import Guard, Rule, RuleSet, constant, inverse_of, members, merged, split
 from puzzlekit.rules.tokens import Tokens
 
 _MOST_CONDITIONS = 200_000  # in the guards of the new rules
-
-
-def _inverse(code: Sequence[int]) -> Code:
-    return tuple(sorted(range(len(code)), key=code.__getitem__))
 
 
 def inverted_rules(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
@@ -64,6 +60,6 @@ def inverted_rules(rules: RuleSet, tokens: Tokens) -> RuleSet | None:
         rules=new_rules,
         goals=inverse_guards(rules.goals),
         faults=inverse_guards(rules.faults),
-        encode=lambda state: _inverse(rules.encode(state)),
-        decode=lambda code: rules.decode(_inverse(code)),
+        encode=lambda state: inverse_of(rules.encode(state)),
+        decode=lambda code: rules.decode(inverse_of(code)),
     )

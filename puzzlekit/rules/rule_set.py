@@ -83,6 +83,10 @@ def members(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
+def inverse_of(permutation: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(permutation)), key=permutation.__getitem__))
+
+
 def mask_of(values: Iterable[int]) -> int:
     return sum(1 << value for value in set(values))
 

@@ -310,9 +310,8 @@ class RuleGraph:
         sizes = self.rules.sizes
         images = np.arange(self.facts)
         moved = np.flatnonzero(colours[: self.facts] != target_colours[: self.facts])
-        images[moved[np.argsort(colours[moved], kind="stable")]] = moved[
-            np.argsort(target_colours[moved], kind="stable")
-        ]
+        by_colour = moved[np.argsort(colours[moved], kind="stable")]
+        images[by_colour] = moved[np.argsort(target_colours[moved], kind="stable")]
         variables = tuple(target.owners[image] for image in images[self.firsts].tolist())
         values = tuple(
             tuple((images[first : first + size] - target.firsts[variable]).tolist())

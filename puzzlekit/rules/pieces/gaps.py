@@ -18,7 +18,8 @@ from itertools import pairwise, product
 from typing import NamedTuple, TypeAlias
 
 from puzzlekit.rules.pieces.costs import least_cost
-from puzzlekit.rules.pieces.model import Locations, PieceMove, Pieces, inverse_of
+from puzzlekit.rules.pieces.model import Locations, PieceMove, Pieces
+from puzzlekit.rules.rule_set import inverse_of
 
 Pair: TypeAlias = tuple[int, int]  # two slots or locations; the same one twice stands for it and a wall beside it
 Neighbours: TypeAlias = tuple[int, int, int]  # two pieces, and the kind of their locations

@@ -190,7 +190,3 @@ class Pieces:
             total += cost
             locations = move.moved(locations)
         return total
-
-
-def inverse_of(image: Locations) -> Locations:
-    return tuple(sorted(range(len(image)), key=image.__getitem__))

@@ -11,8 +11,8 @@ and a geometric symmetry counts if it maps each piece's goal locations onto anot
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from puzzlekit.rules.pieces.model import Locations, PieceGoal, PieceMove, Pieces, inverse_of
-from puzzlekit.rules.rule_set import Cost, Effect, Rule, RuleSet, constant, mask_of, members
+from puzzlekit.rules.pieces.model import Locations, PieceGoal, PieceMove, Pieces
+from puzzlekit.rules.rule_set import Cost, Effect, Rule, RuleSet, constant, inverse_of, mask_of, members
 from puzzlekit.rules.symmetry import stabiliser
 
 _MOST_SYMMETRIES = 600  # many of them only twist all pieces alike, and so give no new lookup

@@ -39,16 +39,18 @@ def _search(space: Space, informed: bool) -> FoundSolution | None:
     while True:
         outcome = search.advance(refiner.quota if refiner else MOST_QUOTA)
         space.prove(min(search.limit[0], search.bound))
+        if outcome == FINISHED:
+            break
         if outcome == FOUND:
             goal = int(search.control[GOAL])
-        if outcome == FINISHED or (outcome == FOUND and not space.has_real_costs):
-            break
-        if outcome == FOUND and goal is not None:
+            if not space.has_real_costs:
+                break
             units = int(search.costs[goal]) >> 1
             search.limits[[LIMIT, LIMIT_FRACTION, LAST_PRIORITY]] = units, search.fractions[goal], UNIT * units
-        progress = SearchProgress(search.bound, int(search.control[ESTIMATED]), (search.store, search.costs))
-        if refiner and refiner.refine_if_due(progress):
-            search.limits[STALE] = search.store.count
+        if refiner:
+            progress = SearchProgress(search.bound, int(search.control[ESTIMATED]), (search.store, search.costs))
+            if refiner.refine_if_due(progress):
+                search.limits[STALE] = search.store.count
     if goal is None:
         return None
     if guide.checks:

@@ -139,7 +139,7 @@ def write_guards(rules: RuleRows, starts: Ints, tests: Ints, test_rows: Words) -
 def tighten(rules: RuleRows, pairs: Words, scratch: Words, first: int, end: int) -> int:
     """For a range of rules, reduce `before` to what the pair table allows, and work out `after`.
 
-    A rule with no value left for some variable is marked as unusable. `scratch` has room for three rows and some facts.
+    A rule with no value left for some variable is marked as unusable. `scratch` has room for two rows and some facts.
     """
     words, before, after = rules.words, rules.before, rules.after
     for rule in range(first, end):

@@ -70,9 +70,7 @@ class Estimator:
         self._in_use: dict[Pattern, _Alone] = {}
         goal_variables = sorted(set().union(*(goal.guard for goal in reduction.goals.rules)))
         projections = (projector.project((variable,), most_size) for variable in goal_variables)
-        self._goal_projections = [
-            projection for projection in projections if projection
-        ]  # from which all patterns grow
+        self._goal_projections = list(filter(None, projections))  # from which all patterns grow
 
     @property
     def work(self) -> int:
@@ -103,9 +101,8 @@ class Estimator:
         """
         ends = self.work + work
         bound //= self._cost_unit
-        samples = Samples(
-            codes.astype(np.int64), min(2 * (bound + int(self._costs.max(initial=0))) + 1, _HIGHEST_CEILING)
-        )
+        ceiling = min(2 * (bound + int(self._costs.max(initial=0))) + 1, _HIGHEST_CEILING)
+        samples = Samples(codes.astype(np.int64), ceiling)
         totals = [self._copy(parts, samples).totals for parts in self._partitions]
         mean_before = np.minimum(totals, samples.ceiling).max(axis=0).mean()
         while True:

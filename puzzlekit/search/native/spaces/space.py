@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias, Type
 
 import attrs
 
-from puzzlekit.model.costs import bound_from, units
+from puzzlekit.model.costs import below_float_error, bound_from, units
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code
@@ -248,9 +248,7 @@ class Space(ABC):
     def lower_bound(self, total: int) -> float:
         """A number that no solution of so many units costs less than."""
         exact = Fraction(units(total), self.scale)
-        if self.has_rounded_costs:  # then each float may be a little below its fraction
-            exact -= exact / (1 << 50)
-        return bound_from(exact)
+        return bound_from(below_float_error(exact) if self.has_rounded_costs else exact)
 
     def prove(self, total: int) -> None:
         """Record that no solution costs fewer units."""

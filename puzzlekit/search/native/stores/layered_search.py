@@ -13,6 +13,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from puzzlekit.rules.generators import permutation_of
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.rules.symmetry import Symmetry
 from puzzlekit.support.limits.budget import Budget
@@ -141,10 +142,7 @@ class Canonicaliser:
         fact_terms = np.array(
             [term(variable, value) for variable, size in enumerate(sizes) for value in range(size)], np.uint64
         )
-        image_terms = []
-        for symmetry in group:
-            image_facts = np.repeat(self._first_facts[[*symmetry.variables]], sizes) + np.concatenate(symmetry.values)
-            image_terms.append(fact_terms[image_facts])
+        image_terms = [fact_terms[permutation_of(symmetry)] for symmetry in group]
         self._terms = np.array(image_terms)  # by symmetry, fact and word
 
     def least(self, code: Code) -> list[int]:

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from puzzlekit.model.costs import bound_from, is_exact_as_float, units
+from puzzlekit.model.costs import below_float_error, bound_from, is_exact_as_float, units
 from puzzlekit.rules.pieces.model import Pieces
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.piece_idastar.guidance import guidance_for
@@ -41,7 +41,6 @@ _QUOTA = 1 << 18  # nodes that a thread generates between checks of the budget a
 _PARALLEL_FROM = 50_000  # an iteration with fewer nodes forecast runs on one thread
 _SUBTREES_A_THREAD = 500  # enough for all threads to finish at about the same time
 _MOST_GROWTH = 100  # the highest factor by which an iteration is forecast to exceed the one before
-_FLOAT_ERROR = Fraction(1, 1 << 50)  # a float may fall short of the fraction that it stands for by this share, at most
 
 
 class Iteration:
@@ -119,7 +118,7 @@ class PieceIdaStar:
         """Converts a lower bound from units to the puzzle's own costs."""
         exact = count * self._pieces.unit
         if self._attempt.job.rules().cost_type is float and not all(map(is_exact_as_float, self._pieces.costs)):
-            exact -= exact * _FLOAT_ERROR
+            exact = below_float_error(exact)
         return bound_from(units(exact))
 
     def _prove(self, count: int) -> None:

@@ -80,17 +80,26 @@ class Renamer:
     @classmethod
     def exact(cls, packing: Packing, generators: Sequence[Array]) -> Self | None:
         """Returns an exact renamer for the group or for a part of it, or None if it finds none."""
-        of_objects = cls.of_objects(packing, generators)
+        return cls._of_small_group(packing, generators) or cls.of_objects(packing, generators)
+
+    @classmethod
+    def _of_small_group(cls, packing: Packing, generators: Sequence[Array]) -> Self | None:
+        """Returns an exact renamer for the whole group, or None if the group is too large to list."""
         group = whole_group(generators, _MOST_LISTED) if generators else None
-        if group is None or (of_objects and of_objects.order == len(group) + 1):
+        if group is None:
+            return None
+        of_objects = cls.of_objects(packing, generators)
+        if of_objects and of_objects.order == len(group) + 1:
             return of_objects
         return cls(packing, group, [], len(group) + 1)
 
     @classmethod
     def greedy(cls, packing: Packing, generators: Sequence[Array]) -> Self | None:
         """Returns a renamer that uses all the generators, or None if there are none."""
-        if not generators or whole_group(generators, _MOST_LISTED):
-            return cls.exact(packing, generators)
+        if not generators:
+            return None
+        if exact := cls._of_small_group(packing, generators):
+            return exact
         sets, others = interchangeable(generators)
         swaps = [swap for objects in sets for swap in objects.swaps(sum(packing.sizes))]
         return cls(packing, [*swaps, *others, *map(np.argsort, others)], sets, None)
