@@ -144,6 +144,7 @@ def test_views_samples_and_checks_take_it(kind, tmp_path):
     check_puzzle(puzzle, examples=3)
 
 
+@pytest.mark.long
 def test_generated_states_are_the_users_own():
     from hypothesis import find
 

@@ -143,7 +143,9 @@ def test_real_costs_and_estimates_are_converted_without_tables(heuristic):
     assert_exactly_optimal(puzzle, "astar")
 
 
-@pytest.mark.parametrize("divisor", [1, 3, 100])
+@pytest.mark.parametrize(
+    "divisor", [pytest.param(1, marks=pytest.mark.long), pytest.param(3, marks=pytest.mark.long), 100]
+)
 @pytest.mark.parametrize("rare", [0, 1 / 7, 2.0**-30])
 def test_computed_floats_with_a_common_denominator_are_whole_units(divisor, rare):
     def cost(x, y):
