@@ -4,6 +4,7 @@ import gc
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from unittest.mock import Mock
 
 import changing_rules
@@ -101,6 +102,25 @@ def test_watching_leaves_the_code_as_it_was():
 def test_functions_that_the_collector_has_frozen_are_watched_too():
     gc.freeze()
     assert 70 in threshold_sizes(Disk70)
+
+
+def test_watching_does_not_break_the_tuples_that_another_thread_is_building():
+    done = Event()
+
+    def build_tuples():
+        while not done.is_set():
+            tuple(number for number in range(1000))
+
+    # With few other objects, a listing would end before the threads took turns.
+    _ballast = [[] for _ in range(300_000)]
+    with ThreadPoolExecutor(1) as pool:
+        builder = pool.submit(build_tuples)
+        try:
+            with Watcher(Lamps) as watcher:
+                watcher.run_and_discover(lambda log: Lamps(2).is_free((1, 1), 1), 2, by_operand=False)
+        finally:
+            done.set()
+        assert builder.exception() is None
 
 
 def test_a_fingerprint_is_the_same_during_a_watch():

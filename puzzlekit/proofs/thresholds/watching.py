@@ -8,8 +8,10 @@ import linecache
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import _lru_cache_wrapper
+from functools import _lru_cache_wrapper, partial
 from inspect import getattr_static
+from itertools import chain, compress, repeat
+from operator import call, is_
 from threading import RLock, Thread
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
@@ -43,6 +45,25 @@ def _is_generated(code: CodeType, module: str) -> bool:
     )
 
 
+def _live_objects(kind: type) -> list[Any]:
+    """List the objects of exactly this type.
+
+    CPython raises SystemError in a thread that is building a tuple, if anything else refers to that tuple. A listing
+    of all objects does. So it is made, filtered and emptied with no bytecode in between, at which threads could switch.
+    """
+    listing: list[object] = []
+    found: list[Any] = []
+    all_objects = chain.from_iterable(map(call, [gc.get_objects]))
+    is_of_kind = map(is_, map(type, listing), repeat(kind))
+    steps: list[Callable[[], None]] = [
+        partial(listing.extend, all_objects),
+        partial(found.extend, compress(listing, is_of_kind)),
+        listing.clear,
+    ]
+    list(map(call, steps))
+    return found
+
+
 class Watcher:
     """A context manager. Inside its block, the user's functions run instrumented code once they are discovered.
 
@@ -60,7 +81,7 @@ class Watcher:
     def __enter__(self) -> Self:
         gc.unfreeze()  # or the collector would not list every function
         gc.collect()  # earlier proofs leave millions of dead objects, which each listing would go through
-        caches = (thing for thing in gc.get_objects() if type(thing) is _lru_cache_wrapper)
+        caches = _live_objects(_lru_cache_wrapper)
         self._caches = [cache for cache in caches if self._is_watched(getattr(cache, "__module__", None))]
         return self
 
@@ -87,7 +108,7 @@ class Watcher:
     def _functions_in_files(self) -> list[FunctionType]:
         if not self._instrumented:
             return []
-        functions = (thing for thing in gc.get_objects() if type(thing) is FunctionType)
+        functions = _live_objects(FunctionType)
         return [function for function in functions if function.__code__.co_filename in self._instrumented]
 
     def run(self, probe: Callable[[Log], None], n: int, *, by_operand: bool = False) -> Log:
