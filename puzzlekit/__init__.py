@@ -8,18 +8,16 @@ from puzzlekit.api.distances import Distances
 from puzzlekit.api.explore import explore, graph
 from puzzlekit.api.results import (
     Cache,
-    Check,
-    Derivation,
     Distance,
     Exploration,
     Grading,
     Sample,
     Solution,
     SolverCheck,
-    Theorem,
     Verification,
 )
 from puzzlekit.api.solve import distance, solve
+from puzzlekit.api.theorem_results import Check, Derivation, SolverTheorem, Theorem
 from puzzlekit.model.adopted.functions import from_functions
 from puzzlekit.model.adopted.problems import from_problem
 from puzzlekit.model.finite import FinitePuzzle
@@ -94,6 +92,7 @@ __all__ = [
     "Solution",
     "Solver",
     "SolverCheck",
+    "SolverTheorem",
     "Stack",
     "Sweep",
     "Theorem",

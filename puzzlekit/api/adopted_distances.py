@@ -12,6 +12,7 @@ from puzzlekit.model.costs import same_cost, units
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.state_input import state_meant
 from puzzlekit.support.caching import cached_property
+from puzzlekit.support.lazy_list import LazyList
 from puzzlekit.support.text import printable
 
 _STARTS: Final[Any] = object()  # the default for a state
@@ -61,8 +62,9 @@ class AdoptedDistances(Distances):
     def dead_ends(self) -> list[State]:
         return list(map(self._task.own_state, super().dead_ends()))
 
-    def farthest(self) -> list[State]:
-        return list(map(self._task.own_state, super().farthest()))
+    def farthest(self) -> LazyList:
+        states = super().farthest()
+        return LazyList(states.size, lambda index: self._task.own_state(states[index]))
 
 
 def distances_for(session: Session, horizon: int | None = None) -> Distances:

@@ -14,6 +14,7 @@ from puzzlekit.search.method import Question
 from puzzlekit.search.state_graph import DictStateGraph, Spread, StateGraph
 from puzzlekit.support.breadth_first import BreadthFirst
 from puzzlekit.support.errors import EngineDeclined, UsageError
+from puzzlekit.support.text import ExactFraction
 
 MOST_STATES = 1_000_000
 MOST_COUNTED = 5000  # states, for which the shortest solutions of each pair are counted
@@ -94,10 +95,13 @@ class Pairs:
         """Return the fields of an `Exploration` that are single numbers."""
         eccentricities, total, solvable = self.spread
         size = self._graph.size
-        mean = total / solvable if solvable else None
         return {
             "diameter": max(eccentricities),
-            "mean_distance": mean,
+            "total_distance": total,
+            "mean_distance": total / solvable if solvable else None,
+            "exact_mean_distance": ExactFraction(total, solvable) if solvable else None,
+            "total_eccentricity": sum(eccentricities),
+            "exact_mean_eccentricity": ExactFraction(sum(eccentricities), size),
             "unsolvable_pairs": size * (size - 1) - solvable,
         }
 

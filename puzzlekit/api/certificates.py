@@ -13,7 +13,7 @@ from heapq import heappop, heappush
 from itertools import pairwise, starmap
 from typing import Any
 
-from puzzlekit.checks.documents import FORMAT, LARGEST_FILE, MOST_DIGITS, VERSION, VERSION_WITHOUT_COSTS, Refuted
+from puzzlekit.checks.documents import FORMAT, LARGEST_FILE, MOST_DIGITS, PLAIN_VERSION, VERSION, Refuted
 from puzzlekit.checks.instance import Instance
 from puzzlekit.checks.minimum import check_minimum
 from puzzlekit.model.costs import same_cost
@@ -102,7 +102,7 @@ def minimum_certificate(job: Job, minimum: float | None) -> dict[str, Any]:
     if not _is_same_minimum(minimum, None if exact is None else rules.total(exact)):
         raise InternalError(f"The answer {minimum} differs from that of its own certificate, which is {exact}.")
     document = {
-        "version": VERSION if rules.has_costs else VERSION_WITHOUT_COSTS,
+        "version": VERSION if rules.has_costs else PLAIN_VERSION,
         "kind": "minimum",
         "claim": {"minimum": _written_minimum(exact)},
         "puzzle": puzzle,

@@ -11,7 +11,7 @@ from typing import Any
 
 from puzzlekit.api.certificates import SYMBOLIC_OPERATIONS, certified_rules
 from puzzlekit.api.equivalence import require_same_puzzle
-from puzzlekit.api.results import Check
+from puzzlekit.api.theorem_results import Check
 from puzzlekit.checks.documents import Refuted, load, malformed, member
 from puzzlekit.checks.families import check_theorem, measure_of
 from puzzlekit.checks.instance import Instance
@@ -21,8 +21,9 @@ from puzzlekit.model.measures import MEASURES
 from puzzlekit.model.other_ends.changing import with_ends
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.validation import task_for, vet
-from puzzlekit.proofs.families import Family, FamilySizes, NoRulePattern, WordEncoding
-from puzzlekit.proofs.formulas import pattern_lines, recurrence_text
+from puzzlekit.proofs.encodings import WordEncoding
+from puzzlekit.proofs.families import RECURSION_DEPTH, Family, FamilySizes, NoRulePattern
+from puzzlekit.proofs.formulas import Statement, pattern_lines
 from puzzlekit.proofs.matching import matched_for_every_size
 from puzzlekit.rules.rule_set import Cost
 from puzzlekit.rules.tokens import conserved_tokens
@@ -33,7 +34,7 @@ from puzzlekit.search.symbolic.saturation import rule_out_faults
 from puzzlekit.support.errors import EngineDeclined, LimitReached, UsageError
 from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.recursion_limit import deep_recursion
-from puzzlekit.support.text import printable
+from puzzlekit.support.text import brief, printable
 
 _LARGEST_SHOWN_DENOMINATOR = 10**6  # a larger one is likely to come from an irrational cost
 
@@ -82,7 +83,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
             claim = _claim_text(claimed_minimum(document))
             _check_instance(document, puzzle, budget)
         elif kind == "theorem":
-            claim = recurrence_text(Claim.read(member(document, "claim")))
+            claim = str(Statement.of(document))
             measure = measure_of(document)
             if measure != "distance":
                 claim = f"{MEASURES[measure]} is {claim}"
@@ -101,6 +102,7 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
         confirmed=confirmed,
         matched=matched,
         pattern=lines,
+        solver=_solver_name(document) if kind == "theorem" else None,
         seconds=budget.seconds,
         memory=budget.peak,
     )
@@ -153,9 +155,37 @@ def _check_family(document: dict[str, Any], family: Family | None, budget: Budge
     check_theorem(document, budget.tick)
     if family is None:
         return ()
+    pattern = RulePattern.read(document["pattern"])
     try:
-        with deep_recursion(2000):
+        with deep_recursion(RECURSION_DEPTH):
             encoding = WordEncoding.read(FamilySizes(family, budget, measure_of(document)), document["pattern"])
-            return matched_for_every_size(encoding, RulePattern.read(document["pattern"]))
+            matched = matched_for_every_size(encoding, pattern)
+            return _match_solver(document, encoding, pattern, matched) if "solver" in document else matched
     except NoRulePattern as obstacle:
         raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None
+
+
+def _solver_name(document: dict[str, Any]) -> str | None:
+    if "solver" not in document:
+        return None
+    name = member(document["solver"], "name")
+    if not isinstance(name, str):
+        malformed("the solver's name is no text")
+    return name
+
+
+def _match_solver(
+    document: dict[str, Any], encoding: WordEncoding, pattern: RulePattern, of_rules: tuple[int, ...]
+) -> tuple[int, ...]:
+    """Confirm that the family's solver of the certificate's name is the one that the certificate describes."""
+    from puzzlekit.api.derivation import NoSolver
+    from puzzlekit.api.solver_proof import source_for
+    from puzzlekit.proofs.user_solvers.induction import NoInduction, SolverEvidence, SolverInduction
+
+    name = str(_solver_name(document))
+    evidence = SolverEvidence(document["solver"], Claim.read(document["claim"]))
+    try:
+        source, _ = source_for(encoding.sizes, name, {})
+        return SolverInduction(source, encoding, pattern).match(evidence, of_rules)
+    except (NoInduction, NoSolver, UsageError) as obstacle:
+        raise Refuted(f"The puzzle's solver {brief(name)} is not shown to be the certificate's. {obstacle}") from None

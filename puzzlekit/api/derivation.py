@@ -7,6 +7,7 @@ is compared with exact search at the sizes that search can reach.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple
@@ -15,18 +16,18 @@ from puzzlekit.api.options import Options
 from puzzlekit.api.terms import Terms, searched_terms
 from puzzlekit.checks.documents import Refuted
 from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
-from puzzlekit.model.puzzle import Move, Puzzle, State
+from puzzlekit.model.costs import is_total
+from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.solver import Solver
-from puzzlekit.model.task import Task
-from puzzlekit.notation.entries import DeferredMove
 from puzzlekit.proofs.by_recursion import evidence_of_optimality, repeating_layers
-from puzzlekit.proofs.families import RECURSION_DEPTH, FamilySizes, NoRulePattern, WordEncoding
-from puzzlekit.proofs.key_paths import KeyPaths, KeyShape, TooManyKeys
+from puzzlekit.proofs.encodings import WordEncoding, encodings
+from puzzlekit.proofs.families import RECURSION_DEPTH, FamilySizes, NoRulePattern
 from puzzlekit.proofs.matching import Unmatched, matched_at_usual_sizes
 from puzzlekit.proofs.solvers.folding import fold_paths
 from puzzlekit.proofs.solvers.program import NoProgram, SolverProgram
-from puzzlekit.proofs.solvers.templates import ITSELF, MoveNaming, SizedPuzzle, fill, with_templates
-from puzzlekit.proofs.theorems import NoProof, Proof, encodings, find_proof
+from puzzlekit.proofs.solvers.templates import ITSELF, MoveNaming, NamedMove, SizedPuzzle, fill, with_templates
+from puzzlekit.proofs.theorems import NoProof, Proof, find_proof
+from puzzlekit.search.symbolic.key_paths import KeyPaths, KeyShape, TooManyKeys
 from puzzlekit.support.errors import LimitReached, UsageError
 from puzzlekit.support.recursion_limit import deep_recursion
 
@@ -62,6 +63,7 @@ class DerivedSolver(NamedTuple):
     checked_to: int | None = None  # without a proof, the largest size at which search agrees
     reason: str | None = None  # why there is no proof
     limit: str | None = None  # the limit that ended the search for a proof, or the checking of larger sizes
+    why_unproved: str | None = None  # the part of the reason that is about the proof
 
     @property
     def optimality(self) -> str:
@@ -77,16 +79,10 @@ class DerivedSolver(NamedTuple):
         if self.program.solution(height) is None:
             raise UsageError(f"The derived solver has no solution for n = {n}. Leave the solver out.")
 
-        def looked_up(wanted: Any, state: State) -> Move:
-            for move, _ in Task.of(puzzle).successors(state):
-                if naming.name_of(puzzle, move) == wanted:
-                    return move
-            raise ValueError(f"{wanted} cannot be played")
-
         def moves() -> Iterator[Move]:
             for template, level in self.program.moves(height):
                 value = fill(template.value, level, height)
-                yield value if naming is ITSELF else DeferredMove(partial(looked_up, value))
+                yield value if naming is ITSELF else NamedMove(naming, value).deferred(puzzle)
 
         return Solver(moves, partial(self.program.length, height))
 
@@ -204,13 +200,15 @@ class _SolverSearch:
             checked_to=checked_to,
             reason=reason,
             limit=self.limit or minima.limit,
+            why_unproved=self._why_unproved,
         )
 
 
 def _sizes_in_agreement(recursion: Recursion, smallest: int, minima: list[Any]) -> int:
     """Count the sizes, from the smallest up, before the candidate's length first differs from the minimum."""
     for count, minimum in enumerate(minima):
-        if recursion.minimum(smallest + count + recursion.pattern.offset) != minimum:
+        length = recursion.minimum(smallest + count + recursion.pattern.offset)
+        if not is_total(minimum, None if length is None else Fraction(length, recursion.pattern.scale)):
             return count
     return len(minima)
 

@@ -5,9 +5,9 @@ from typing import Any, Unpack
 
 from puzzlekit.api.derivation import DerivedSolver, NoSolver, derive_solver
 from puzzlekit.api.options import Options, budget_for, lists_options
-from puzzlekit.api.results import Derivation, matched_text
+from puzzlekit.api.theorem_results import Derivation, matched_text
 from puzzlekit.proofs.families import Family, FamilySizes
-from puzzlekit.proofs.formulas import formula_fields
+from puzzlekit.proofs.formulas import Statement, formula_fields
 from puzzlekit.proofs.solvers.printing import SolverPrinter
 from puzzlekit.support.errors import LimitReached, UsageError
 from puzzlekit.support.files import check_writable, write_atomically
@@ -67,14 +67,14 @@ def _solver_fields(sizes: FamilySizes, solver: DerivedSolver, printer: SolverPri
         "status": "proved" if solver.proof else "checked",
         "procedures": printer.procedures(),
         "solutions": printer.solutions(),
-        "source": printer.python(header),
+        "source": printer.python(header, yields_costs=sizes.job(sizes.learned[-1]).task.yields_costs),
         "matched": solver.matched,
         "checked_to": solver.checked_to,
         "reason": solver.reason,
         "limit": solver.limit,
     }
     if solver.proof:
-        stated = formula_fields(solver.proof.claim, sizes.budget)
+        stated = formula_fields(Statement.of(solver.proof.document), sizes.budget)
         fields |= {"formula": stated["formula"], "limit": stated.get("limit")}
     return fields
 

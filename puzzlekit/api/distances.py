@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from puzzlekit.api.session import Session
 from puzzlekit.api.state_checker import StateChecker
-from puzzlekit.model.costs import plus, same_cost
+from puzzlekit.model.costs import plus, same_cost, simplest
 from puzzlekit.model.moves import same_move
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.validation import same_state
@@ -18,6 +18,7 @@ from puzzlekit.search.method import Question
 from puzzlekit.search.table import ListedTable, Table
 from puzzlekit.support.caching import cached_property
 from puzzlekit.support.errors import OutsideRules, PuzzleError, UsageError
+from puzzlekit.support.lazy_list import LazyList
 from puzzlekit.support.text import printable
 
 if TYPE_CHECKING:
@@ -33,8 +34,8 @@ class Distances:
     Where moves have costs, distances are total costs, and the shortest solutions are the cheapest.
     A value that is no state of the puzzle raises UsageError.
 
-    `len(table)`, `size`, `items`, `histogram`, `mean`, `dead_ends` and `array` are about the states that the start can
-    reach. They raise LimitReached if they need a list of those, and it does not fit the limits.
+    `len(table)`, `size`, `items`, `histogram`, `total`, the means, `dead_ends` and `array` are about the states that
+    the start can reach. They raise LimitReached if they need a list of those, and it does not fit the limits.
 
     Attributes:
         engine: the engine that built the table.
@@ -166,12 +167,21 @@ class Distances:
         with self._limited():
             return counted.histogram()
 
-    def mean(self) -> float | None:
-        """The mean distance of the states that can reach a goal; None if there are none."""
+    def total(self) -> int | Fraction:
+        """The exact sum of the distances of the states that can reach a goal."""
         if not self._solvable_count:
-            return None
+            return 0
         with self._limited():
-            return float(Fraction(self._counted.total_distance(), self._solvable_count))
+            return printable(simplest(self._counted.total_distance()))  # type: ignore[no-any-return]
+
+    def exact_mean(self) -> Fraction | None:
+        """The mean distance of those states; None if there are none."""
+        return Fraction(self.total(), self._solvable_count) if self._solvable_count else None
+
+    def mean(self) -> float | None:
+        """That mean as a float."""
+        mean = self.exact_mean()
+        return None if mean is None else float(mean)
 
     def dead_ends(self) -> list[State]:
         """The states from which no goal can be reached."""
@@ -266,13 +276,16 @@ class Distances:
             moves[len(untried) - 1 :] = [move]
 
     @cached_property
-    def _farthest(self) -> list[State]:
+    def _farthest(self) -> LazyList:
         with self._limited():
-            return self._table.farthest()
+            return LazyList.of(self._table.farthest())
 
-    def farthest(self) -> list[State]:
-        """The states with the greatest distance, among those that the start can reach and that can reach a goal."""
-        return list(self._farthest)
+    def farthest(self) -> LazyList:
+        """The states with the greatest distance, among those that the start can reach and that can reach a goal.
+
+        The sequence is lazy. It has a length, takes an index or a slice, and equals a list of the same states.
+        """
+        return self._farthest
 
     def __repr__(self) -> str:
         return f"<Distances of {self._task.name} by the {self.engine} engine: {self.distance()} at the start>"

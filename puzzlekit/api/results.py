@@ -1,11 +1,11 @@
 """The results that the verbs, such as `solve` and `verify`, return. Each is a frozen record that prints as a report."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 import attrs
 
-from puzzlekit.model.measures import MEASURES
 from puzzlekit.model.solver import Moves, States
 from puzzlekit.support.html import table_html, text_html
 from puzzlekit.support.text import counted, plain, printable, table_text
@@ -14,8 +14,6 @@ Status: TypeAlias = Literal["solved", "unsolvable", "unknown"]
 Verdict: TypeAlias = Literal[
     "optimal", "suboptimal", "legal", "incomplete", "illegal", "malformed", "unknown", "rightly_unsolvable"
 ]
-_MOST_PATTERN_LINES = 30
-_FEWEST_OMITTED_LINES = 6  # it is not worth abridging a pattern to save fewer
 
 
 def trusting(members: tuple[str, ...]) -> str:
@@ -32,17 +30,6 @@ def sizes_text(sizes: tuple[int, ...]) -> str:
         else:
             runs.append([n])
     return "n = " + ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
-
-
-def matched_text(sizes: tuple[int, ...]) -> str:
-    return f"The puzzle's rules were matched with the pattern at {sizes_text(sizes)}."
-
-
-def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
-    more = len(pattern) - _MOST_PATTERN_LINES
-    if more < _FEWEST_OMITTED_LINES:
-        return pattern
-    return (*pattern[:_MOST_PATTERN_LINES], f"  ... and {more} more lines, which --json has")
 
 
 @attrs.frozen(kw_only=True)
@@ -162,6 +149,11 @@ class Exploration(Result):
     """The greatest distance between two states. The fields from here to `eccentricities` need `all_pairs`."""
     mean_distance: float | None = None
     """The mean over the ordered pairs of different states that have a solution."""
+    exact_mean_distance: Fraction | None = None
+    total_distance: int | None = None
+    """The sum over those pairs. Where every move can be undone, that is twice the graph's Wiener index."""
+    exact_mean_eccentricity: Fraction | None = None
+    total_eccentricity: int | None = None
     unsolvable_pairs: int | None = None
     problems: list[dict[str, int]] | None = attrs.field(default=None, repr=False)
     """The `count` of start-goal problems for each `distance` and number of `optimal_solutions`. None past 5,000
@@ -193,6 +185,7 @@ class Exploration(Result):
             lines += [f"diameter {self.diameter}, mean distance {self.mean_distance:.4f}"]
             if self.unsolvable_pairs:
                 lines[-1] += f", {counted(self.unsolvable_pairs, 'unsolvable pair')}"
+            lines += [f"total distance {self.total_distance}, so the mean is exactly {self.exact_mean_distance}"]
             values = [record["eccentricity"] for record in self.eccentricities]
             lines += [f"eccentricities from {min(values)} to {max(values)}, mean {sum(values) / len(values):.4f}"]
         if self.problems:
@@ -259,131 +252,6 @@ class SolverCheck(Verification):
     def score(self) -> float:
         """1 if it is optimal from every start, and else 0."""
         return float(self.verdict == "optimal")
-
-
-@attrs.frozen(kw_only=True)
-class Theorem(Result):
-    """The minimum, or another measure, as a function of the size n."""
-
-    status: Literal["proved", "conjectured", "unknown"]
-    formula: str | None = None
-    """A closed form in Python's syntax, or the recurrence where there is no readable one."""
-    holds_from: int | None = None
-    """The least n for the formula."""
-    recurrence: str | None = None
-    values: list[int | None] = attrs.field(factory=list, repr=False)
-    """The values for n = 1 to 64; if the status is `unknown`, as many as search found. A value is None where there is
-    no solution, or no puzzle of that size."""
-    pattern: tuple[str, ...] = attrs.field(default=(), repr=False)
-    """The rules that a proof is about, as lines of text."""
-    matched: tuple[int, ...] = ()
-    """The sizes at which that pattern was matched against the puzzle's own rules."""
-    reason: str | None = None
-    """Why there is no proof."""
-    measure: str = "distance"
-    latex: str | None = None
-    """The formula or the recurrence, as an equation for a_n."""
-    growth: float | None = None
-    """The factor by which the value grows with each size, for large n. It is 1 for a polynomial."""
-
-    def __str__(self) -> str:
-        lines = [f"{self.status}: {self.reason or MEASURES[self.measure] + ' a(n) of the pattern below is'}"]
-        if self.formula != self.recurrence:
-            lines.append(f"  a(n) = {self.formula} for n >= {self.holds_from}")
-        if self.recurrence:
-            lines.append(f"  {self.recurrence}")
-        lines.append("  " + ", ".join("-" if value is None else str(value) for value in self.values[:12]) + ", ...")
-        if self.growth and self.growth > 1 and not self.growth.is_integer():
-            lines.append(f"  which grows like {self.growth:.6g}**n")
-        if self.matched:
-            lines += ["", *_abridged(self.pattern), "", matched_text(self.matched)]
-        return "\n".join(map(plain, lines))
-
-
-@attrs.frozen(kw_only=True)
-class Derivation(Result):
-    """A recursive solver for every size n."""
-
-    status: Literal["proved", "checked", "unknown"]
-    """Whether it is proved optimal for every n, or `checked_to` some size by search. `unknown` has no solver."""
-    procedures: list[dict[str, Any]] = attrs.field(factory=list)
-    """Each has a `name`, `parameters`, `steps`, and `cases` with other steps for small n. At n = 0 it does nothing."""
-    solutions: list[dict[str, Any]] = attrs.field(factory=list)
-    """The `steps` that solve size n, or None, under the first `condition` that holds or is None."""
-    source: str | None = attrs.field(default=None, repr=False)
-    """The solver as the source of a Python module."""
-    file: str | None = None
-    formula: str | None = None
-    """The number of moves, as from `prove`."""
-    matched: tuple[int, ...] = ()
-    """The sizes at which the solver's pattern was matched against the puzzle's own rules."""
-    checked_to: int | None = None
-    reason: str | None = None
-    """Why there is no solver, or why a `checked` one is not proved."""
-
-    def __str__(self) -> str:
-        if self.status == "unknown":
-            return plain(f"unknown: {self.reason}")
-        lines = [*self._headline(), *self._procedure_lines(), "", *self._solution_lines()]
-        if self.procedures:
-            lines.append("At n = 0 a procedure does nothing.")
-        lines.append(matched_text(self.matched))
-        if self.file:
-            lines.append(f"Written to {self.file}.")
-        return "\n".join(map(plain, lines))
-
-    def _headline(self) -> Iterator[str]:
-        if self.status == "proved":
-            yield "proved: this solver is optimal for every n"
-            is_recurrence = "a(" in str(self.formula)
-            yield f"  {self.formula}" if is_recurrence else f"  a(n) = {self.formula}"
-        else:
-            yield f"checked: this solver is optimal up to n = {self.checked_to}, by search; beyond, that is not proved"
-        if self.reason:
-            yield f"  {self.reason}"
-
-    def _procedure_lines(self) -> Iterator[str]:
-        for procedure in self.procedures:
-            yield ""
-            yield f"{procedure['name']}({', '.join(procedure['parameters'])}):"
-            for n, steps in procedure["cases"].items():
-                yield f"  if n == {n}, only: {'; '.join(steps) or 'nothing'}"
-            for step in procedure["steps"]:
-                yield f"  {step}"
-
-    def _solution_lines(self) -> Iterator[str]:
-        for solution in self.solutions:
-            when = ""
-            if solution["condition"]:
-                when = f" if {solution['condition']}"
-            elif len(self.solutions) > 1:
-                when = " otherwise"
-            steps = "there is no solution" if solution["steps"] is None else "; ".join(solution["steps"]) or "nothing"
-            yield f"To solve size n{when}: {steps}"
-
-
-@attrs.frozen(kw_only=True)
-class Check(Result):
-    """Whether a certificate proves its claim."""
-
-    valid: bool
-    claim: str
-    reason: str | None = None
-    """What fails."""
-    confirmed: bool = False
-    """Whether the certificate's rules were also found to be those of a given puzzle."""
-    matched: tuple[int, ...] = ()
-    """For a theorem, the sizes at which its pattern was matched with that puzzle's rules."""
-    pattern: tuple[str, ...] = attrs.field(default=(), repr=False)
-
-    def __str__(self) -> str:
-        if not self.valid:
-            return f"invalid: {self.reason} The claim was: {self.claim}"
-        subject = "this puzzle" if self.confirmed else "the rules in the file"
-        lines = [f"valid, for {subject}: {self.claim}", *_abridged(self.pattern)]
-        if self.matched:
-            lines.append(matched_text(self.matched))
-        return "\n".join(lines)
 
 
 @attrs.frozen(kw_only=True)

@@ -1,5 +1,6 @@
 """Finds the first terms of a family's sequence, such as its minima for n = 1, 2, 3..., by searching each size."""
 
+from collections.abc import Callable
 from math import inf
 from time import process_time
 from typing import Any, NamedTuple
@@ -10,9 +11,8 @@ from puzzlekit.api.options import Options
 from puzzlekit.api.session import Session
 from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.proofs.families import FamilySizes
+from puzzlekit.proofs.guessing import MOST_TERMS
 from puzzlekit.support.errors import LimitReached
-
-MOST_TERMS = 64
 
 
 class Terms(NamedTuple):
@@ -21,9 +21,15 @@ class Terms(NamedTuple):
 
 
 def searched_terms(
-    sizes: FamilySizes, measure: str, options: Options, *, cpu_seconds: float = inf, largest: int | None = None
+    sizes: FamilySizes,
+    measure: str,
+    options: Options,
+    *,
+    cpu_seconds: float = inf,
+    largest: int | None = None,
+    are_enough: Callable[[list[Any]], bool] = lambda values: False,
 ) -> Terms:
-    """Measure one size after another, up to `largest` or until the budget is spent.
+    """Measure one size after another, up to `largest`, until the values are enough, or until the budget is spent.
 
     `cpu_seconds` applies only if the user has given no time limit.
     """
@@ -38,6 +44,8 @@ def searched_terms(
                 session = Session(sizes.puzzle(n), **options | {"max_seconds": budget.seconds_left})
                 with session.budget.at_most_cpu(cpu_deadline - process_time(), process_time):
                     values.append(_measured(session, measure))
+                if are_enough(values):
+                    break
     except LimitReached as stop:
         return Terms(values, stop.limit)
     return Terms(values, None)
@@ -49,6 +57,8 @@ def _measured(session: Session, measure: str) -> Any:
         if reach.limit:
             raise LimitReached(reach.limit)
         return getattr(reach, measure)
+    if measure == "mean_distance":
+        return distances_for(session).exact_mean()
     if session.why_unsolvable():
         return None if measure == "distance" else 0
     if measure == "optimal_solutions":

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from puzzlekit.support.errors import UsageError
 
 FORMAT, VERSION = "puzzlekit-certificate", 3
-VERSION_WITHOUT_COSTS = 2  # which is written wherever it suffices, so that earlier releases can check the file too
+PLAIN_VERSION = 2  # which is written wherever it suffices, so that earlier releases can check the file too
 LARGEST_FILE = 128 << 20  # bytes
 MOST_DIGITS = 4000
 

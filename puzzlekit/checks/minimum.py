@@ -15,7 +15,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from puzzlekit.checks.documents import VERSION_WITHOUT_COSTS, array, integer, malformed, member, require
+from puzzlekit.checks.documents import PLAIN_VERSION, array, integer, malformed, member, require
 from puzzlekit.checks.instance import Instance, check_layers, check_solution
 from puzzlekit.checks.potential import Potential
 from puzzlekit.support.recursion_limit import deep_recursion
@@ -41,7 +41,7 @@ def _claimed_units(document: dict[str, Any], instance: Instance) -> int | None:
 
 def check_minimum(document: dict[str, Any], instance: Instance, tick: Callable[[], None]) -> None:
     """Raises Refuted unless the evidence proves both bounds."""
-    if instance.has_costs and member(document, "version") <= VERSION_WITHOUT_COSTS:
+    if instance.has_costs and member(document, "version") <= PLAIN_VERSION:
         malformed("its version has no costs")  # an earlier release would take every cost for 1
     distance = _claimed_units(document, instance)
     evidence = member(document, "evidence")

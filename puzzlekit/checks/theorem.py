@@ -33,6 +33,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import Arc, Automaton, Node, Product
 from puzzlekit.checks.documents import array, integer, member, require
+from puzzlekit.checks.move_costs import MoveCosts
 from puzzlekit.checks.sequences import extended, never_negative, read_lemmas
 
 NO_SINGLE_START = "The pattern does not have exactly one start at each size."
@@ -42,6 +43,7 @@ class RulePattern(NamedTuple):
     """A puzzle at every size n. Its states are the words of n + `offset` letters, each letter below `values`.
 
     The three automata accept the start, the goals and the legal moves. A move is a word of (old, new) pairs.
+    Without `costs`, every move costs 1.
     """
 
     values: int
@@ -49,6 +51,7 @@ class RulePattern(NamedTuple):
     start: Automaton
     goal: Automaton
     moves: Automaton
+    costs: MoveCosts | None = None
 
     @classmethod
     def read(cls, data: Any) -> "RulePattern":
@@ -57,7 +60,30 @@ class RulePattern(NamedTuple):
         start = Automaton.read(member(data, "start"), values)
         goal = Automaton.read(member(data, "goal"), values)
         moves = Automaton.read(member(data, "moves"), values, pairs=True)
-        return cls(values, offset, start, goal, moves)
+        costs = MoveCosts.read(data["costs"]) if "costs" in data else None
+        return cls(values, offset, start, goal, moves, costs)
+
+    def written(self) -> dict[str, Any]:
+        """Returns the pattern as a certificate stores it."""
+        automata = {"start": self.start.written(), "goal": self.goal.written(), "moves": self.moves.written()}
+        costs = {"costs": self.costs.written()} if self.costs else {}
+        return automata | {"values": self.values, "offset": self.offset} | costs
+
+    @property
+    def scale(self) -> int:
+        """The number of units in a cost of 1. A claim about the distance counts units."""
+        return self.costs.scale if self.costs else 1
+
+    def cost_number(self, state: int, letters: tuple[int, int]) -> int:
+        """Returns the index, in the lists of `costs_at`, of the cost of the moves that first change a letter so."""
+        if not self.costs:
+            return 1
+        require((state, letters) in self.costs.numbers, "A move has no cost.")
+        return self.costs.numbers[state, letters]
+
+    def costs_at(self, level: int) -> list[int]:
+        """Returns the costs of changing the top letter of a word of this length. The first, 0, is that of no move."""
+        return self.costs.at(level) if self.costs else [0, 1]
 
 
 class Claim(NamedTuple):

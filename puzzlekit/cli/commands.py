@@ -131,10 +131,12 @@ def distance(args: Namespace, terminal: Terminal) -> int:
 
 
 def prove(args: Namespace, terminal: Terminal) -> int:
-    """Prove the minimum for every n."""
+    """Prove the minimum for every n, or that a recursive solver attains it."""
     with preparing(args):
         family = load_family(args.puzzle, args.settings)
-    result = puzzlekit.prove(family, measure=args.measure, certificate=args.certificate, **options_of(args, terminal))
+    result = puzzlekit.prove(
+        family, measure=args.measure, solver=args.solver, certificate=args.certificate, **options_of(args, terminal)
+    )
     if args.certificate and result.status != "proved":
         terminal.say("No certificate was written: there is no proof.")
     return report(args, terminal, result, result.status)

@@ -186,6 +186,7 @@ def _prove(parser: ArgumentParser) -> None:
     _add_puzzle(parser)
     _add_certificate(parser)
     parser.add_argument("--measure", default="distance", metavar="NAME", help=", ".join(MEASURES))
+    parser.add_argument("--solver", metavar="NAME", help="prove this solver legal and optimal, or refute it")
     _add_search_options(parser)
 
 

@@ -22,7 +22,7 @@ INTERRUPTED = 130
 # The exit status for each status or verdict of a result.
 EXIT = {
     **dict.fromkeys(("solved", "complete", "optimal", "proved", "valid", "rightly_unsolvable"), 0),
-    **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid", "violated"), 1),
+    **dict.fromkeys(("unsolvable", "suboptimal", "incomplete", "illegal", "invalid", "violated", "refuted"), 1),
     "malformed": BAD_INPUT,
     **dict.fromkeys(("unknown", "legal", "conjectured", "checked"), UNSETTLED),
 }

@@ -7,6 +7,7 @@ import pickle
 import traceback
 from collections.abc import Callable
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from math import isfinite
 from numbers import Real
@@ -22,7 +23,7 @@ from puzzlekit.api.session import Session
 from puzzlekit.api.solve import minimum_of
 from puzzlekit.api.user_algorithm import name_of, run_function
 from puzzlekit.checks.replay import Replay
-from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, Function
+from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, SUMS, Function
 from puzzlekit.experiments.reuse import EarlierRows, digest_or_unique, matching_nothing
 from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model import costs
@@ -36,6 +37,7 @@ _SUBJECTS: dict[str, Subject] = {
     "distance": "distance",
     "explore": "layers",
     "pairs": "layers",
+    SUMS: "layers",
     "optimal_solutions": "solutions",
 }
 
@@ -123,11 +125,12 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
         if reach.limit:
             raise LimitReached(reach.limit)
         return "complete", {"states": reach.states, "radius": reach.radius}
-    if what == "pairs":
+    if what in ("pairs", SUMS):
         pairs = Pairs(session)
         eccentricities = pairs.spread.eccentricities
         result = {"least_eccentricity": min(eccentricities), "mean_eccentricity": fmean(eccentricities)}
-        return "complete", pairs.figures() | result
+        figures = {key: str(value) if isinstance(value, Fraction) else value for key, value in pairs.figures().items()}
+        return "complete", figures | result
     if what == "optimal_solutions":
         return "complete", {what: 0 if session.why_unsolvable() else finite_or_none(distances_for(session).count())}
     name = what.removeprefix(SOLVER)
@@ -155,8 +158,9 @@ def _by_function(session: Session, what: str, function: Function) -> tuple[str, 
         value = value.item()
     if not isinstance(value, Real | Decimal | str | None):
         raise UsageError(f"The measure {name_of(function)} gave {brief(value)}. Return a number, a text or None.")
+    exact = {"exact_value": str(value)} if isinstance(value, Fraction) else {}
     value = value if isinstance(value, str) else _number(value)
-    return "complete", {"value": None if isinstance(value, float) and not isfinite(value) else value}
+    return "complete", {"value": None if isinstance(value, float) and not isfinite(value) else value} | exact
 
 
 def _exactly(key: str, total: Any) -> dict[str, str]:

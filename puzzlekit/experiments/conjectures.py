@@ -1,18 +1,12 @@
-"""Guesses a polynomial or a linear recurrence for a column of a sweep, in exact arithmetic.
-
-The first terms determine the guess, and at least `LEAST_CONFIRMING` further terms must agree with it.
-"""
+"""Splits a sweep's rows into series, and states a conjecture about each series that a formula fits."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 from puzzlekit.proofs.formulas import recurrence_text
-from puzzlekit.proofs.recurrences import guess_formula
+from puzzlekit.proofs.guessing import guess_formula
 
-LEAST_CONFIRMING = 2
-_MOST_TERMS = 60  # a recurrence is fitted to at most this many terms, and must still predict all the others
-_WIDEST_SPAN = 10**5  # from the least size to the greatest, since checking a guess computes every term in between
+UNSOLVABLE = object()
 
 
 def series(
@@ -44,28 +38,25 @@ def size_parameter(rows: Sequence[Mapping[str, Any]]) -> str | None:
     return "n" if counts.get("n", 0) > 1 else max(counts, key=counts.__getitem__, default=None)
 
 
-def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
-    """Returns a formula or a recurrence for the values by size, or None if none fits or they are not all integers.
+def term_of(row: Mapping[str, Any], column: str) -> Any:
+    """Returns a row's value as exactly as it is known. That is UNSOLVABLE for a distance where there is no solution."""
+    if column == "distance" and row["status"] == "unsolvable":
+        return UNSOLVABLE
+    exact = row.get(f"exact_{column}")
+    return row.get(column) if exact is None else exact
 
-    The guess is fitted to the first run of consecutive sizes, and must also predict every later value that is known.
-    """
-    known = {size: value for size, value in values.items() if value is not None}
-    if not known or any(isinstance(value, str) or value != int(value) for value in known.values()):
+
+def conjecture(values: Mapping[int, Any]) -> dict[str, Any] | None:
+    """Returns a formula or a recurrence for the values by size, or None if none fits. A value of None is unknown."""
+    if any(isinstance(value, str) for value in values.values()):
         return None
-    known = {size: int(value) for size, value in known.items()}
-    first = min(known)
-    terms = [known[size] for size in takewhile(known.__contains__, range(first, first + _MOST_TERMS))]
-    if max(known) - first > _WIDEST_SPAN:
-        return None
-    guess = guess_formula(terms, first, LEAST_CONFIRMING)
+    guess = guess_formula(
+        {size: None if value is UNSOLVABLE else value for size, value in values.items() if value is not None}
+    )
     if not guess:
-        return None
-    kind, claim, fitted_on = guess
-    predicted = claim.minima(max(known) - first + 1)
-    if any(predicted[size - first] != value for size, value in known.items()):
         return None
     from puzzlekit.proofs.closed_forms import closed_form  # sympy is slow to import
 
-    formula, holds_from = closed_form(claim) or (None, None)
-    fit = {"kind": kind, "formula": formula, "holds_from": holds_from, "recurrence": recurrence_text(claim)}
-    return fit | {"fitted_on": fitted_on, "confirmed_by": len(known) - fitted_on}
+    formula, holds_from = closed_form(guess.claim) or (None, None)
+    fit = {"kind": guess.kind, "formula": formula, "holds_from": holds_from, "recurrence": recurrence_text(guess.claim)}
+    return fit | {"fitted_on": guess.fitted_on, "confirmed_by": guess.confirmed_by}

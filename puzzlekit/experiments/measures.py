@@ -17,8 +17,10 @@ from puzzlekit.support.text import brief
 SOLVER = "solver:"  # followed by the name of a closed-form solver to replay
 FUNCTION = "function:"  # followed by the name of a user's function
 SEARCH = "search"  # a search for the minimum that records its effort
+SUMS = "pair_sums"  # the same work as "pairs", under a name that no stored row without the exact sums has
 AUTO = "auto auto"  # the default engine and algorithm
 
+MEANS = ("mean_distance", "mean_eccentricity")  # each is a float, and has an exact form too
 EFFORTS = ("expanded", "seconds", "memory")
 # Each column, and the measurement that gives it.
 MEASURES = {
@@ -27,6 +29,7 @@ MEASURES = {
     "radius": "explore",
     "optimal_solutions": "optimal_solutions",
     **dict.fromkeys(("diameter", "mean_distance", "least_eccentricity", "mean_eccentricity"), "pairs"),
+    **dict.fromkeys(("total_distance", "total_eccentricity", "exact_mean_distance", "exact_mean_eccentricity"), SUMS),
     **dict.fromkeys(EFFORTS, SEARCH),
 }
 # The other columns of a row, whose names a user's function cannot have.
@@ -88,7 +91,7 @@ def columns_of(measure: Any, *, needs_distance: bool) -> dict[str, Function | No
             name = "optimal_solutions" if name in ("solutions", "count") else name.replace("-", "_")
             if name not in MEASURES:
                 raise UsageError(f"There is no measure {brief(name)}. {suggestion(name, MEASURES)}")
-        elif name in MEASURES or name in _TAKEN:
+        elif MEASURES.get(name, SUMS) != SUMS or name in _TAKEN:  # a function may take the place of a sum
             raise UsageError(f"Rows have a {name} already. Give the function another name.")
         columns[name] = function
     return columns | ({"distance": None} if needs_distance else {})
@@ -135,6 +138,8 @@ def measurements(
             wanted.append(Measurement(f"{FUNCTION}{name}", AUTO, function))
         elif MEASURES[name] != SEARCH and not (name == "distance" and search_gives_distance):
             wanted.append(Measurement(MEASURES[name], for_the_rest))
+    if Measurement(SUMS, for_the_rest) in wanted:
+        wanted = [measurement for measurement in wanted if measurement.what != "pairs"]
     if solver:
         wanted.append(Measurement(f"{SOLVER}{solver}", for_the_rest))
     return list(dict.fromkeys(wanted))

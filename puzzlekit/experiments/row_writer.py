@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.files import write_atomically
+from puzzlekit.support.text import ExactFraction
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=+@]|-(?![\d.]+$))")  # a negative number is harmless
 
@@ -19,7 +20,11 @@ Rows = Sequence[Mapping[str, Any]]
 
 
 def json_text(value: Any) -> str:
-    return json.dumps(value, default=float)
+    return json.dumps(value, default=_for_json)
+
+
+def _for_json(number: Any) -> str | float:
+    return str(number) if isinstance(number, ExactFraction) else float(number)
 
 
 def _for_spreadsheet(value: Any) -> str:

@@ -1,12 +1,12 @@
 """Joins the measurements of one cell of a sweep into its row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from puzzlekit.experiments.measures import FUNCTION, SEARCH, SOLVER
+from puzzlekit.experiments.measures import FUNCTION, MEANS, SEARCH, SOLVER
 from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model.costs import from_text, same_cost
-from puzzlekit.support.text import printable
+from puzzlekit.support.text import ExactFraction, printable
 
 _STATUSES = ("error", "unknown", "unsolvable", "solved", "complete")  # a row has the first that any measurement has
 
@@ -33,8 +33,19 @@ def _values_in(records: list[StoreRecord]) -> dict[str, Any]:
     return found
 
 
+def _fractions(records: list[StoreRecord], columns: Collection[str]) -> dict[str, ExactFraction]:
+    """Returns the exact form of each column that has one. The store holds a fraction as a text."""
+    texts: dict[str, str | None] = {}
+    for record in records:
+        texts |= {name: record.result.get(f"exact_{name}") for name in MEANS if f"exact_{name}" in record.result}
+        if record.measure.startswith(FUNCTION):
+            texts[record.measure.removeprefix(FUNCTION)] = record.result.get("exact_value")
+    wanted = {column.removeprefix("exact_") for column in columns}
+    return {f"exact_{name}": ExactFraction(text) for name, text in texts.items() if text and name in wanted}
+
+
 def row_of(
-    labels: Mapping[str, Any], columns: Iterable[str], outcomes: list[tuple[StoreRecord, bool]]
+    labels: Mapping[str, Any], columns: Collection[str], outcomes: list[tuple[StoreRecord, bool]]
 ) -> dict[str, Any]:
     """Returns one row of a sweep.
 
@@ -47,6 +58,7 @@ def row_of(
     statuses = {record.status for record in records}
     status = next(status for status in _STATUSES if status in statuses)
     row = {**labels, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
+    row |= _fractions(records, columns)
     if "cost" in row:  # some row of the sweep has a user's algorithm
         cost_key = "cost" if first.method.startswith(FUNCTION) else "distance"
         gave_up = first.status == "complete" and "cost" not in found

@@ -62,7 +62,8 @@ def sweep(
             `from_problem` may be given itself, and has the parameters `start` and `goal`.
         grid: each parameter's values: an iterable, one value, or a text such as "1..12" or "3,4".
         measure: one or several of "distance", "states", "radius", "optimal_solutions", "diameter", "mean_distance",
-            "least_eccentricity", "mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
+            "least_eccentricity", "mean_eccentricity", "total_distance", "total_eccentricity", "exact_mean_distance",
+            "exact_mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
         solver: the name of a closed-form solver, whose solution is replayed and compared with the minimum.
         store: an SQLite file that keeps the measurements. Those that it already has are not made again.
         guess: look for a polynomial or a linear recurrence in each series.
@@ -230,8 +231,9 @@ class _ResultKeeper:
 def _guesses(rows: list[dict[str, Any]], columns: list[str], along: str) -> list[dict[str, Any]]:
     """Returns the conjectures about the columns that do not vary from run to run or with the algorithm."""
     repeatable = [column for column in columns if column not in (*EFFORTS, "cost")]
+    terms = [row | {column: conjectures.term_of(row, column) for column in repeatable} for row in rows]
     all_series = [
-        (column, others, values) for column in repeatable for others, values in conjectures.series(rows, column, along)
+        (column, others, values) for column in repeatable for others, values in conjectures.series(terms, column, along)
     ]
     guesses = []
     for column, others, values in all_series[:_MOST_GUESSES]:

@@ -8,8 +8,10 @@ import attrs
 
 from puzzlekit.api.results import Result
 from puzzlekit.experiments.conjectures import series
+from puzzlekit.experiments.measures import MEANS
+from puzzlekit.proofs.guessing import support_text
 from puzzlekit.support.html import table_html, text_html
-from puzzlekit.support.text import counted, plain, table_text
+from puzzlekit.support.text import plain, table_text
 
 
 def settings_text(params: Mapping[str, Any]) -> str:
@@ -30,7 +32,8 @@ class Sweep(Result):
     along: str | None
     """The parameter that series run along: `n`, or else the integer parameter with the most values."""
     conjectures: list[dict[str, Any]]
-    """For each series and column with a pattern: `params`, `column`, `formula`, `recurrence` and `confirmed_by`."""
+    """For each series and column with a pattern: `params`, `column`, `formula`, `recurrence`, and how many
+    terms it is `fitted_on` and `confirmed_by`."""
     unsaved: int = 0
     """How many measurements the store failed to take."""
     axes: tuple[str, ...] = ()
@@ -77,7 +80,7 @@ class Sweep(Result):
             rule = guess["recurrence"]
             if guess["formula"]:
                 rule = f"a(n) = {guess['formula']} for n >= {guess['holds_from']}"
-            support = f"  Fitted on {counted(guess['fitted_on'], 'term')}, confirmed by {guess['confirmed_by']} more."
+            support = f"  {support_text(guess['fitted_on'], guess['confirmed_by'])}"
             if guess["column"] == "distance" and along == "n":
                 support += f" Try: puzzlekit prove {name or self.puzzle} {settings}".rstrip()
             lines += [f"Conjecture for {subject}: {rule}", support]
@@ -91,7 +94,7 @@ class Sweep(Result):
 
 
 def _rounded(key: str, row: Mapping[str, Any], value: Any) -> Any:
-    is_long = key in row and key in ("seconds", "mean_distance", "mean_eccentricity")
+    is_long = key in row and key in ("seconds", *MEANS)
     return round(value, 4) if is_long and value is not None else value
 
 

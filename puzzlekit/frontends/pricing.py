@@ -11,7 +11,7 @@ from fractions import Fraction
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from puzzlekit.model.costs import intended_fraction
+from puzzlekit.model.costs import intended_fraction, is_exact_as_float, simplest, total_as
 from puzzlekit.model.puzzle import Move, State
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import Code, Cost, Guard, Rule, RuleSet, merged
@@ -33,8 +33,7 @@ def exact_cost(cost: Any) -> Cost:
     """A checked cost, as a rule holds it."""
     if type(cost) is int:
         return cost
-    exact = intended_fraction(cost)
-    return exact.numerator if exact.denominator == 1 else exact
+    return simplest(intended_fraction(cost))
 
 
 def moves_from(rules: RuleSet, code: Code) -> set[tuple[Code, Cost]]:
@@ -65,6 +64,12 @@ class ExactCosts:
             raise Untraceable("its costs mix Fraction and Decimal, which cannot be added")
         return next((kind for kind in (float, Fraction, Decimal) if kind in types), int)
 
+    def total(self, exact: Cost) -> Any:
+        """A sum of the costs so far, as the number that the puzzle's own costs would add up to."""
+        kind = self.type_of_totals()
+        are_exact = kind is not float or all(map(is_exact_as_float, self._converted.values()))
+        return total_as(kind, exact, are_exact=are_exact)
+
 
 class Pricer:
     """Gives costs to the rules of a puzzle that lists its moves. Its methods raise Untraceable.
@@ -90,7 +95,7 @@ class Pricer:
         self._sizes = sizes
         self._trace = trace
         self._samples = samples
-        self._reads_state = _may_read_first_argument(task.puzzle.cost)
+        self._reads_state = may_read_first_argument(task.puzzle.cost)
         self._added_rules = 0
 
     def priced(self, rule: Rule, moves: Iterable[tuple[Guard, Move]]) -> list[Rule]:
@@ -146,7 +151,7 @@ def _place_of(method: Any) -> str:
     return f", in {code.co_qualname} ({code.co_filename}, line {code.co_firstlineno})" if code else ""
 
 
-def _may_read_first_argument(method: Any) -> bool:
+def may_read_first_argument(method: Any) -> bool:
     """False only if the bytecode never names that argument. Most costs depend on the move alone, and need no tracer."""
     position = 1 if type(method) is MethodType else 0
     function = method.__func__ if type(method) is MethodType else method

@@ -167,8 +167,7 @@ class _ByItem:
         """The encoding, or None unless the items are distinct, fit on any rod and can be stacked in only one order."""
         puzzle = task.puzzle
         items = task.kinds
-        free_form = puzzle.loose_start or any(map(task.overrides, ("can_place", "can_rest", "on_move")))
-        if free_form or len(items) != count or min(task.room, default=count) < count:
+        if task.is_free_form:
             return None
         below = []
         for i, upper in enumerate(items):

@@ -207,7 +207,7 @@ class CodeHasher:
         yield from map(self._text, _parts(thing))
         is_followed = not isinstance(thing, type | ModuleType) and self._follows(type(thing).__module__)
         if is_followed or isinstance(thing, Adopted):  # our class, whose attributes hold the user's functions
-            yield from map(self._text, _attributes(thing))
+            yield from map(self._text, attributes_of(thing))
 
     def _function_contents(self, function: FunctionType) -> Iterator[str]:
         """The texts of its bytecode, defaults, closure, globals and imports."""
@@ -333,7 +333,7 @@ def _is_boilerplate(name: str, member: Any) -> bool:
     return member.__code__.co_filename.startswith(("<attrs", *libraries.library_folders()))
 
 
-def _attributes(thing: Any) -> list[Any]:
+def attributes_of(thing: Any) -> list[Any]:
     """An instance's attributes by name, without its cached properties, which follow from the rest."""
     kind = type(thing)
     slots = {name for cls in kind.__mro__ for name, member in vars(cls).items() if type(member) is MemberDescriptorType}

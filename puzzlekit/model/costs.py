@@ -68,6 +68,11 @@ def intended_fraction(cost: Any) -> Fraction:
     return exact
 
 
+def simplest(number: int | Fraction) -> int | Fraction:
+    """Return a whole number as an int."""
+    return number.numerator if number.denominator == 1 else number
+
+
 def total_as(kind: type, exact: int | Fraction, *, are_exact: bool) -> Any:
     """Convert a sum of intended fractions to a total of this type: int, float, Fraction or Decimal.
 
@@ -139,6 +144,13 @@ def same_cost(first: Any, second: Any) -> bool:
     if inf in (first, second):
         return bool(first == second)
     return bool(abs(units(first) - units(second)) <= units(_doubt(first) + _doubt(second)))
+
+
+def is_total(total: Any, exact: int | Fraction | None) -> bool:
+    """Whether a sum of a puzzle's own costs stands for this exact number. None, for no solution, equals only itself."""
+    if total is None or exact is None:
+        return total is exact
+    return same_cost(total, total_as(float, exact, are_exact=False) if isinstance(total, float) else exact)
 
 
 def as_text(total: Any) -> str:

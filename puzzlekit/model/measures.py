@@ -5,5 +5,6 @@ MEASURES = {
     "optimal_solutions": "the number of shortest solutions",
     "states": "the number of reachable states",
     "radius": "the greatest distance from the start",
+    "mean_distance": "the mean distance to a goal",
 }
-MEASURES_WITHOUT_GOAL = ("states", "radius")
+MEASURES_WITHOUT_GOAL = ("states", "radius")  # these ignore costs too

@@ -1,6 +1,7 @@
 """The base class of every puzzle."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from puzzlekit.model.forms import Form
@@ -47,10 +48,14 @@ class Puzzle:
         """Whether the puzzle is solved. By default, whether the state equals `goal`."""
         return bool(state == Members.of(self).goal)
 
-    @property
-    def solvers(self) -> Mapping[str, Callable[[], Iterable[Move]]]:
-        """Closed forms by name. Each takes no argument and yields moves; a `Solver` also knows its length."""
-        return {}
+    if TYPE_CHECKING:
+
+        @property
+        def solvers(self) -> Mapping[str, Callable[[], Iterable[Move]]]:
+            """Closed forms by name. Each takes no argument and yields moves; a `Solver` also knows its length."""
+
+    else:
+        solvers = MappingProxyType({})  # no property, so that an `__init__` may assign to it
 
     def cost(self, state: State, move: Move) -> float:
         """What a move costs; never negative. Where this is overridden, distances are total costs.

@@ -85,6 +85,11 @@ class Solver(Moves):
     def __call__(self) -> Iterator[Any]:
         return iter(self)
 
+    @property
+    def function(self) -> Callable[[], Iterable[Any]]:
+        """The callable that yields the moves."""
+        return self._moves
+
     def unproved(self) -> "Solver":
         """Return a solver with the same moves and length that is not marked as proved."""
         return Solver(self._moves, self._length)

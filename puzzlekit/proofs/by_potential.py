@@ -13,7 +13,7 @@ The guess takes four steps:
    add the potential up along the start.
 4. Fit one linear recurrence to all those sequences, and find lemmas that show that no slack is negative.
 
-For the measures other than "distance", the potential is the distance from the start instead.
+For the states and the radius, the potential is the distance from the start instead. The mean distance needs both.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,13 +24,15 @@ from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.checks.automata import Automaton, Node, Product
-from puzzlekit.checks.documents import Refuted
+from puzzlekit.checks.documents import Malformed, Refuted
+from puzzlekit.checks.families import checked_potential
+from puzzlekit.checks.mean import DistanceSums
 from puzzlekit.checks.reachable import from_the_start, word_counts
 from puzzlekit.checks.sequences import GrowthLemma, extended
 from puzzlekit.checks.theorem import Claim, Induction, RulePattern
 from puzzlekit.proofs.learning import learn, saturation_for, unroll
 from puzzlekit.proofs.lemmas import lemmas_for
-from puzzlekit.proofs.recurrences import fit_claim, shortest_recurrence
+from puzzlekit.proofs.recurrences import claim_for, fit_claim, shortest_recurrence
 from puzzlekit.rules.decision_diagrams import NOTHING, Sets
 from puzzlekit.search.symbolic.edge_valued import EdgeValuedDiagrams
 
@@ -85,6 +87,27 @@ def guesses(sets: Sets, pattern: RulePattern, smallest: int, measure: str) -> It
                 yield from _claims_from(potential, pattern, smallest, measure, sets.tick)
             if is_cut_short:
                 return
+
+
+def guesses_of_mean(
+    sets: Sets, pattern: RulePattern, smallest: int
+) -> Iterator[tuple[dict[str, Claim], dict[str, Any]]]:
+    """Yield the claims about the total of the distances and the count of the states, with their evidence."""
+
+    def potential_for(measure: str, of_pattern: RulePattern) -> tuple[Induction, dict[str, Any]] | None:
+        for _, evidence in guesses(sets, pattern, smallest, measure):
+            with suppress(Refuted, Malformed):
+                return checked_potential(of_pattern, evidence, sets.tick), evidence
+        return None
+
+    to_goal = potential_for("distance", pattern)
+    from_start = to_goal and potential_for("states", from_the_start(pattern))
+    if not (to_goal and from_start):
+        return
+    sums = DistanceSums(to_goal[0], from_start[0])
+    total, count = (claim_for(measured, smallest, pattern.offset) for measured in (sums.total, sums.count))
+    if total and count:
+        yield {"claim": total, "count": count}, to_goal[1] | {"from_start": from_start[1]}
 
 
 def _distance_diagrams(sets: Sets, pattern: RulePattern, store: EdgeValuedDiagrams) -> Iterator[int]:

@@ -16,10 +16,10 @@ from puzzlekit.checks.documents import Refuted
 from puzzlekit.checks.recursion.counts import SolutionCounts, StateCounts
 from puzzlekit.checks.recursion.minimum import LengthRecurrence, Recursion
 from puzzlekit.checks.theorem import Claim
-from puzzlekit.proofs.key_paths import KeyPaths
 from puzzlekit.proofs.layers import LayerBuilder
 from puzzlekit.proofs.lemmas import lemmas_for
-from puzzlekit.proofs.recurrences import fit_claim, shortest_recurrence
+from puzzlekit.proofs.recurrences import claim_for, shortest_recurrence
+from puzzlekit.search.symbolic.key_paths import KeyPaths
 
 # Each of these is tried in turn, the cheapest first.
 _HEIGHTS = (27, 54, 108)  # levels that are solved in the search for layers that repeat
@@ -27,7 +27,6 @@ _HEIGHTS = (27, 54, 108)  # levels that are solved in the search for layers that
 # to be larger than all others, and a longer period merges roots such as 2 and -2.
 _STRIDES = (1, 2, 3, 4, 6)
 _ORDERS = (12, 32, 96)  # the longest recurrence that is looked for
-_CLAIM_TERMS = (60, 200)  # to which a claim is fitted
 
 _MOST_EVIDENCE_TERMS = 299  # the checker accepts no more
 
@@ -63,7 +62,7 @@ def _guess(
         if not evidence:
             continue
         if measure == "distance":
-            claim = _claim_for(recursion.minimum, smallest, recursion.pattern.offset)
+            claim = claim_for(recursion.minimum, smallest, recursion.pattern.offset)
             return (claim, evidence) if claim else None
         growing = LengthRecurrence(recursion, evidence)
         return _guess_count(SolutionCounts(growing), recursion, growing.period, smallest, evidence)
@@ -73,10 +72,10 @@ def _guess(
 def _guess_count(
     counts: SolutionCounts | StateCounts, recursion: Recursion, period: int, smallest: int, evidence: dict[str, Any]
 ) -> tuple[Claim, dict[str, Any]] | None:
-    recurrence = _common_recurrence(counts.vector, counts.first, period)
+    recurrence = common_recurrence(counts.vector, counts.first, period)
     if not recurrence:
         return None
-    claim = _claim_for(counts.total, smallest, recursion.pattern.offset)
+    claim = claim_for(counts.total, smallest, recursion.pattern.offset)
     return (claim, evidence | {"count_recurrence": recurrence}) if claim else None
 
 
@@ -89,7 +88,7 @@ def evidence_of_optimality(
     solutions needs that.
     """
     period = stride * recursion.loop
-    recurrence = _common_recurrence(recursion.lengths, recursion.first, period)
+    recurrence = common_recurrence(recursion.vector, recursion.first, period)
     if not recurrence:
         return None
     for spare_terms in 16, 64, 200 // stride:  # a slack may take many terms to settle into steady growth
@@ -106,7 +105,7 @@ def evidence_of_optimality(
     return None
 
 
-def _common_recurrence(vector_at: Callable[[int], Sequence[int]], first: int, period: int) -> list[int] | None:
+def common_recurrence(vector_at: Callable[[int], Sequence[int]], first: int, period: int) -> list[int] | None:
     """Find one recurrence for every entry of a vector and for a constant, from level `first` on in steps of `period`.
 
     A random linear combination of sequences almost surely obeys only the recurrences that all of them obey.
@@ -127,11 +126,3 @@ def _admitting_constants(recurrence: list[int]) -> list[int]:
     if sum(recurrence) == 1:
         return recurrence
     return [coefficient - previous for coefficient, previous in zip([*recurrence, 0], [-1, *recurrence], strict=True)]
-
-
-def _claim_for(value_at_level: Callable[[int], int | None], smallest: int, offset: int) -> Claim | None:
-    for count in _CLAIM_TERMS:
-        values = [value_at_level(n + offset) for n in range(smallest, smallest + count)]
-        if claim := fit_claim(values, smallest, spare=8):
-            return claim
-    return None

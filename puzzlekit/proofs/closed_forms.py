@@ -4,7 +4,6 @@ The solution is a sum of terms `factor * n**power * root**n`, over the roots of 
 finds the roots and the factors. The printing is done here, to get `floor(2**(n+1)/3)` and Binet's form for surds.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from math import lcm
 from typing import Any, NamedTuple
@@ -73,6 +72,17 @@ def closed_form(claim: Claim) -> tuple[str, int] | None:
     if len(text) > _LONGEST_FORMULA or holds_from > claim.smallest + listed:
         return None
     return text, holds_from
+
+
+def closed_quotient(dividend: Claim, divisor: Claim) -> tuple[str, int] | None:
+    """As `closed_form`, for the quotient of two claims."""
+    above, below = closed_form(dividend), closed_form(divisor)
+    if not (above and below) or 0 in divisor.minima(_COMMON_PERIOD + len(divisor.first))[len(divisor.first) :]:
+        return None
+    numerator, denominator = sympy.fraction(
+        sympy.together(sympy.sympify(f"({above[0]})/({below[0]})", {"n": _N}), deep=False)
+    )
+    return str(sympy.powsimp(numerator) / sympy.powsimp(denominator)), max(above[1], below[1])
 
 
 def _solve(claim: Claim, values: Sequence[int | None]) -> list[_Term] | None:
@@ -162,13 +172,21 @@ def _rational_term(term: _Term) -> str:
     parts = []
     if term.power:
         parts.append(_power_of_n(term.power))
-    if term.root != 1:
+    divisors = [str(factor.q)] if factor.q > 1 else []
+    if term.root.p == 1 and term.root.q > 1:
+        divisors.append(_exponential(1 / term.root))
+    elif term.root != 1:
         parts.append(_exponential(term.root, shift))
     if abs(factor.p) != 1 or not parts:
         parts.insert(0, str(abs(factor.p)))
     sign = "-" if factor < 0 else ""
-    divisor = f"/{factor.q}" if factor.q > 1 else ""
-    return sign + "*".join(parts) + divisor
+    return sign + _divided("*".join(parts), divisors)
+
+
+def _divided(text: str, divisors: list[str]) -> str:
+    if len(divisors) > 1:
+        return f"{text}/({'*'.join(divisors)})"
+    return "/".join([text, *divisors])
 
 
 def _conjugate_pairs(terms: list[_Term]) -> Iterator[str]:
@@ -190,7 +208,7 @@ def _conjugate_pairs(terms: list[_Term]) -> Iterator[str]:
 
 
 def _binet_form(first: _Term, conjugate: _Term, prefix: str) -> str | None:
-    """Print two terms as (r**(n+k) - s**(n+k))/d, or with a plus, if some shift k gives them a common divisor d."""
+    """Print two terms as c*(r**(n+k) - s**(n+k))/d, or with a plus, if some shift k gives them a common factor."""
     for shift in _CONJUGATE_SHIFTS:
         factor, conjugate_factor = (
             sympy.expand(sympy.radsimp(term.factor / term.root**shift)) for term in (first, conjugate)
@@ -199,11 +217,9 @@ def _binet_form(first: _Term, conjugate: _Term, prefix: str) -> str | None:
             continue
         operator = "+" if factor == conjugate_factor else "-"
         text = f"{prefix}({_exponential(first.root, shift)} {operator} {_exponential(conjugate.root, shift)})"
-        divisor = str(sympy.expand(sympy.radsimp(1 / factor)))
-        if divisor.startswith("-"):
-            divisor = divisor[1:]
-            text = f"-{text}"
-        if divisor == "1":
-            return text
-        return f"{text}/{divisor}" if re.fullmatch(r"\d+|sqrt\(\d+\)", divisor) else f"{text}/({divisor})"
+        rational, surd = factor.as_coeff_Mul()
+        rational *= surd**2  # the surd moves into the divisor
+        multiple = f"{abs(rational.p)}*" if abs(rational.p) > 1 else ""
+        divisors = [str(number) for number in (rational.q, *surd.as_ordered_factors()) if number != 1]
+        return ("-" if rational < 0 else "") + _divided(multiple + text, divisors)
     return None

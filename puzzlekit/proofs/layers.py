@@ -6,6 +6,7 @@ the top letter on its shortest path. A layer refers only to the layer below, and
 regular puzzle come to repeat, and finitely many of them describe every size. See `key_paths` for keys and contexts.
 """
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -13,59 +14,24 @@ from typing import Any
 from puzzlekit.checks.automata import DEAD
 from puzzlekit.checks.recursion.counts import seeds_of
 from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, WordProblem, automata_of
-from puzzlekit.proofs.key_paths import EMPTY_WORD, MOST_KEYS, KeyPaths
+from puzzlekit.search.symbolic.key_paths import EMPTY_WORD, MOST_KEYS, KeyPaths
 
 _LONGEST_LOOP = 24  # layers
 _FEWEST_REPEATS = 4  # layers beyond the evidence, which must repeat it
 
 
-class _LayerContents:
-    def __init__(self) -> None:
-        self.words: set[int] = set()
-        self.keys: dict[tuple[int, int], set[Key]] = defaultdict(set)  # by automaton and state
-        self.problems: set[WordProblem] = set()
-        self.expanded_contexts: set[int] = set()  # those whose top moves have all been added
-        self.regions: set[tuple[int, int]] = set()  # each is a context and a word
+class LayerWriter(ABC):
+    """Collects the words and the keys of the levels up to `height`, and writes the layers. A subclass adds the rest."""
 
-
-class LayerBuilder:
-    """Collects the layers that the solutions of all levels up to `height` depend on.
-
-    With `complete`, the layers hold every alternative to each path too, which a proof of optimality needs. With
-    `regions`, they also hold what is needed to count the states. A *region* is the set of words that can be reached
-    from one word in one context.
-    """
-
-    def __init__(self, paths: KeyPaths, height: int, *, complete: bool, regions: bool = False) -> None:
+    def __init__(self, paths: KeyPaths, height: int) -> None:
         self._paths = paths
-        self._is_complete = complete
-        self._has_regions = regions
-        self._layers = [_LayerContents() for _ in range(height + 1)]
-        paths.top_moves(0, 2 * MOST_KEYS)  # if the keys keep multiplying, this raises TooManyKeys before any search
-        for level in range(1, height + 1):
-            self._add_solution(level)
-
-    def _add_solution(self, level: int) -> None:
-        paths = self._paths
-        nearest = paths.nearest_goal(level)
-        for kind in START, GOAL:
-            self._layers[level].keys.setdefault((kind, 0), set())  # the checker needs the entry even if it is empty
-            for key in paths.keys(kind, 0, level):
-                if self._is_complete or kind == START or (nearest and key == (nearest[1],)):
-                    self._add_key(kind, 0, key)
-        if self._is_complete:
-            for start, goal in paths.ends(level):
-                self._add_problem(0, start, goal)
-        elif nearest:
-            self._add_problem(0, *nearest)
-        if self._has_regions:
-            for (start,) in paths.keys(START, 0, level):
-                self._add_region(0, start)
+        self._words: list[set[int]] = [set() for _ in range(height + 1)]
+        self._keys: list[dict[tuple[int, int], set[Key]]] = [defaultdict(set) for _ in self._words]  # by kind and state
 
     def _add_word(self, word: int) -> None:
         """Add a word and all its tails."""
         while word != EMPTY_WORD:
-            words = self._layers[self._paths.level(word)].words
+            words = self._words[self._paths.level(word)]
             if word in words:
                 return
             words.add(word)
@@ -74,7 +40,7 @@ class LayerBuilder:
     def _add_key(self, kind: int, state: int, key: Key) -> None:
         if key[0] == EMPTY_WORD:
             return
-        keys = self._layers[self._paths.level(key[0])].keys[kind, state]
+        keys = self._keys[self._paths.level(key[0])][kind, state]
         if key not in keys:
             keys.add(key)
             self._add_parts(kind, state, key)
@@ -86,6 +52,78 @@ class LayerBuilder:
         letters, tails = zip(*(self._paths.words[word] for word in key), strict=True)
         letter = letters if kind == MOVES else letters[0]
         self._add_key(kind, automata_of(self._paths.pattern)[kind].arcs[state, letter], tails)
+
+    @abstractmethod
+    def _written_procedures(self, level: int, index: dict[int, int]) -> dict[str, Any]:
+        """Return a layer's other keys. `index` has each word's position in its layer. The levels come in order."""
+
+    def _written(self) -> Iterator[dict[str, Any]]:
+        """Yield the layers from level 1 up, in the format of certificates."""
+        paths = self._paths
+        index = {EMPTY_WORD: 0}
+        for level in range(1, len(self._words)):
+            # Alphabetical order stays the same as words grow longer in the middle, so the positions repeat too.
+            words = sorted(self._words[level], key=paths.spellings.__getitem__)
+            index |= {word: position for position, word in enumerate(words)}
+            keys = [
+                [kind, state, sorted([index[word] for word in key] for key in accepted)]
+                for (kind, state), accepted in self._keys[level].items()
+            ]
+            spelt = [[paths.words[word][0], index[paths.words[word][1]]] for word in words]
+            yield {"words": spelt, "keys": sorted(keys)} | self._written_procedures(level, index)
+
+    def repeating(self) -> dict[str, Any] | None:
+        """Return the fewest layers whose last few repeat from then on, or None if no repetition shows."""
+        # The top third is left out, because those layers lack what levels above `height` would need.
+        layers = list(self._written())[: 2 * len(self._words) // 3]
+        for count in range(1, len(layers) - _FEWEST_REPEATS + 1):
+            longest_loop = min(count, len(layers) - count - _FEWEST_REPEATS + 1, _LONGEST_LOOP)
+            for loop in range(1, longest_loop + 1):
+                if all(layers[at] == layers[at - loop] for at in range(count, len(layers))):
+                    return {"layers": layers[:count], "first": count - loop + 1}
+        return None
+
+
+class _LayerContents:
+    def __init__(self) -> None:
+        self.problems: set[WordProblem] = set()
+        self.expanded_contexts: set[int] = set()  # those whose top moves have all been added
+        self.regions: set[tuple[int, int]] = set()  # each is a context and a word
+
+
+class LayerBuilder(LayerWriter):
+    """Collects the layers that the solutions of all levels up to `height` depend on.
+
+    With `complete`, the layers hold every alternative to each path too, which a proof of optimality needs. With
+    `regions`, they also hold what is needed to count the states. A *region* is the set of words that can be reached
+    from one word in one context.
+    """
+
+    def __init__(self, paths: KeyPaths, height: int, *, complete: bool, regions: bool = False) -> None:
+        super().__init__(paths, height)
+        self._is_complete = complete
+        self._has_regions = regions
+        self._layers = [_LayerContents() for _ in range(height + 1)]
+        paths.top_moves(0, 2 * MOST_KEYS)  # if the keys keep multiplying, this raises TooManyKeys before any search
+        for level in range(1, height + 1):
+            self._add_solution(level)
+
+    def _add_solution(self, level: int) -> None:
+        paths = self._paths
+        nearest = paths.nearest_goal(level)
+        for kind in START, GOAL:
+            self._keys[level].setdefault((kind, 0), set())  # the checker needs the entry even if it is empty
+            for key in paths.keys(kind, 0, level):
+                if self._is_complete or kind == START or (nearest and key == (nearest[1],)):
+                    self._add_key(kind, 0, key)
+        if self._is_complete:
+            for start, goal in paths.ends(level):
+                self._add_problem(0, start, goal)
+        elif nearest:
+            self._add_problem(0, *nearest)
+        if self._has_regions:
+            for (start,) in paths.keys(START, 0, level):
+                self._add_region(0, start)
 
     def _add_top_moves(self, context: int, level: int) -> list[Key]:
         moves = self._paths.top_moves(context, level)
@@ -151,28 +189,16 @@ class LayerBuilder:
         for letter, tail in seeds:
             self._add_region(paths.context_under(context, letter), tail)
 
-    def _written(self) -> Iterator[dict[str, Any]]:
-        """Yield the layers from level 1 up, in the format of certificates."""
-        paths = self._paths
-        index = {EMPTY_WORD: 0}  # each word's position in its own layer
-        for level, contents in enumerate(self._layers[1:], 1):
-            # Alphabetical order stays the same as words grow longer in the middle, so the positions repeat too.
-            words = sorted(contents.words, key=paths.spellings.__getitem__)
-            index |= {word: position for position, word in enumerate(words)}
-            keys = [
-                [kind, state, sorted([index[word] for word in key] for key in accepted)]
-                for (kind, state), accepted in contents.keys.items()
-            ]
-            nearest = paths.nearest_goal(level)
-            layer = {
-                "words": [[paths.words[word][0], index[paths.words[word][1]]] for word in words],
-                "keys": sorted(keys),
-                "procedures": self._written_problems(contents.problems, index),
-                "goal": index[nearest[1]] if nearest else None,
-            }
-            if self._has_regions:
-                layer["regions"] = sorted([context, index[word]] for context, word in contents.regions)
-            yield layer
+    def _written_procedures(self, level: int, index: dict[int, int]) -> dict[str, Any]:
+        contents = self._layers[level]
+        nearest = self._paths.nearest_goal(level)
+        written = {
+            "procedures": self._written_problems(contents.problems, index),
+            "goal": index[nearest[1]] if nearest else None,
+        }
+        if self._has_regions:
+            written["regions"] = sorted([context, index[word]] for context, word in contents.regions)
+        return written
 
     def _written_problems(self, problems: set[WordProblem], index: dict[int, int]) -> list[list[Any]]:
         """Order the problems by their number of top moves, so that each comes after the one that it extends."""
@@ -182,14 +208,3 @@ class LayerBuilder:
             last_move = [index[word] for word in path.last_top_move] if path else None
             rows.append((path.top_moves if path else -1, [context, index[source], index[target], last_move]))
         return [row for _, row in sorted(rows)]
-
-    def repeating(self) -> dict[str, Any] | None:
-        """Return the fewest layers whose last few repeat from then on, or None if no repetition shows."""
-        # The top third is left out, because those layers lack what levels above `height` would need.
-        layers = list(self._written())[: 2 * len(self._layers) // 3]
-        for count in range(1, len(layers) - _FEWEST_REPEATS + 1):
-            longest_loop = min(count, len(layers) - count - _FEWEST_REPEATS + 1, _LONGEST_LOOP)
-            for loop in range(1, longest_loop + 1):
-                if all(layers[at] == layers[at - loop] for at in range(count, len(layers))):
-                    return {"layers": layers[:count], "first": count - loop + 1}
-        return None

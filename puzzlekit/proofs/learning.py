@@ -6,11 +6,16 @@ accepts exactly those words at every size that was listed.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import cache
-from typing import Any, TypeAlias
+from math import lcm
+from typing import Any, NamedTuple, TypeAlias
 
 from puzzlekit.checks.automata import Automaton
+from puzzlekit.checks.move_costs import CostSequence, MoveArc, MoveCosts
 from puzzlekit.checks.theorem import RulePattern
+from puzzlekit.model.costs import simplest
+from puzzlekit.proofs.recurrences import shortest_recurrence
 from puzzlekit.rules.decision_diagrams import LEAF, NOTHING, Sets
 from puzzlekit.search.symbolic.edge_valued import EdgeValuedDiagrams, Saturation
 
@@ -20,6 +25,12 @@ Languages: TypeAlias = tuple[int | None, int | None, int | None]
 _MOST_WORK = 100_000  # operations on diagrams, in the search for the reachable states
 _WINDOWS = (8, 5, 11, 3)  # those that `learn` is tried with
 _BEFORE, _AFTER = 0, 1  # positions in a move's pair of letters
+_SPARE_COSTS = 3  # levels that confirm a recurrence for the costs, beyond those that determine it
+
+
+class LearnedMoves(NamedTuple):
+    automaton: Automaton
+    costs: MoveCosts | None
 
 
 def learn(
@@ -52,15 +63,25 @@ def learn(
     return Automaton(arcs, accepting), states
 
 
-def unroll(sets: Sets, automaton: Automaton, longest: int) -> list[int]:
-    """Return the diagram of the words that the automaton accepts, for each length from 0 to `longest`."""
+def unroll(sets: Sets, automaton: Automaton, longest: int, costs: MoveCosts | None = None) -> list[int]:
+    """Return the diagram of the words that the automaton accepts, for each length from 0 to `longest`.
+
+    With `costs`, the diagrams are of priced moves.
+    """
+
+    def priced(state: int, letter: Any, length: int) -> Any:
+        if not costs or (state, letter) not in costs.numbers:
+            return letter
+        return *letter, simplest(Fraction(costs.cost(costs.numbers[state, letter], length), costs.scale))
+
     leaving = {state: automaton.leaving(state) for state in {0, *automaton.arcs.values()}}
     nodes = {state: LEAF if state in automaton.accepting else NOTHING for state in leaving}
     roots = [nodes[0]]
-    for _ in range(longest):
+    for length in range(1, longest + 1):
         sets.tick()
         nodes = {
-            state: sets.node((letter, nodes[target]) for letter, target in arcs) for state, arcs in leaving.items()
+            state: sets.node((priced(state, letter, length), nodes[target]) for letter, target in arcs)
+            for state, arcs in leaving.items()
         }
         roots.append(nodes[0])
     return roots
@@ -82,31 +103,67 @@ def saturation_for(store: EdgeValuedDiagrams, sets: Sets, moves: int, letters: i
 
 def matches(sets: Sets, pattern: RulePattern, n: int, languages: Languages) -> bool:
     """Whether the rule pattern gives exactly these languages at size n. Those that are None are not compared."""
-    automata = pattern.start, pattern.goal, pattern.moves
-    pairs = zip(automata, languages, strict=True)
-    return all(root in (None, unroll(sets, automaton, n + pattern.offset)[-1]) for automaton, root in pairs)
+    parts = zip((pattern.start, pattern.goal, pattern.moves), (None, None, pattern.costs), languages, strict=True)
+    length = n + pattern.offset
+    return all(root in (None, unroll(sets, automaton, length, costs)[-1]) for automaton, costs, root in parts)
 
 
-def fit_automaton(sets: Sets, roots: Iterable[int | None], shortest: int, *, moves: bool = False) -> Automaton | None:
-    """Return a small automaton that accepts exactly these sets, or None if none is found.
+def fit_automaton(sets: Sets, roots: Iterable[int | None], shortest: int) -> Automaton | None:
+    """Return a small automaton that accepts exactly these sets of states, or None if none is found.
 
     `roots` has the sets of words of length `shortest`, `shortest + 1` and so on. It is read up to its first None.
     """
     # The family says nothing about shorter words. The likeliest choice is a puzzle of size 0 that has one state, the
     # empty word, and no moves.
-    known = [NOTHING] * shortest
-    if known and not moves:
+    known = _by_length(roots, shortest)
+    if shortest:
         known[0] = LEAF
+    learned = (learn(known, sets.arcs.__getitem__, window) for window in _WINDOWS)
+    exact = [automaton for automaton, _ in filter(None, learned) if unroll(sets, automaton, len(known) - 1) == known]
+    return min(exact, key=lambda automaton: len(automaton.arcs), default=None)
+
+
+def fit_moves(sets: Sets, roots: Iterable[int | None], shortest: int, *, priced: bool) -> LearnedMoves | None:
+    """As `fit_automaton`, for sets of moves."""
+
+    def without_costs(node: int) -> list[tuple[Any, int]]:
+        return [(letter[:2], child) for letter, child in sets.arcs[node]]
+
+    known = _by_length(roots, shortest)
+    exact = []
+    for automaton, nodes in filter(None, (learn(known, without_costs, window) for window in _WINDOWS)):
+        costs = _fit_costs(sets, automaton, nodes) if priced else None
+        if unroll(sets, automaton, len(known) - 1, costs) == known:
+            exact.append(LearnedMoves(automaton, costs))
+    return min(exact, key=lambda moves: len(moves.automaton.arcs), default=None)
+
+
+def _by_length(roots: Iterable[int | None], shortest: int) -> list[int]:
+    known = [NOTHING] * shortest
     for root in roots:
         if root is None:
             break
         known.append(root)
-    exact = []
-    for window in _WINDOWS:
-        learned = learn(known, sets.arcs.__getitem__, window)
-        if learned and unroll(sets, learned[0], len(known) - 1) == known:
-            exact.append(learned[0])
-    return min(exact, key=lambda automaton: len(automaton.arcs), default=None)
+    return known
+
+
+def _fit_costs(sets: Sets, automaton: Automaton, nodes: list[list[int]]) -> MoveCosts | None:
+    """Read each arc's costs off the nodes of its state, and fit a recurrence. A level without the arc has 0."""
+    found: dict[MoveArc, list[Any]] = {}
+    for state, by_length in enumerate(nodes):
+        for position, node in enumerate(by_length[1:]):
+            for (old, new, *price), _ in sets.arcs[node]:
+                if price and (state, (old, new)) in automaton.arcs:
+                    found.setdefault((state, (old, new)), [0] * (len(by_length) - 1))[position] = price[0]
+    scale = lcm(*(cost.denominator for costs in found.values() for cost in costs))
+    sequences = {}
+    for arc, costs in found.items():
+        units = [int(cost * scale) for cost in costs]
+        recurrence = shortest_recurrence(units, _SPARE_COSTS)
+        if recurrence is None:
+            return None
+        sequences[arc] = CostSequence(tuple(units[: len(recurrence)]), tuple(recurrence))
+    return MoveCosts(scale, sequences)
 
 
 def reachable(sets: Sets, pattern: RulePattern, longest: int) -> list[int]:

@@ -6,7 +6,8 @@ the pattern was learned from, and a few larger ones.
 """
 
 from puzzlekit.checks.theorem import RulePattern
-from puzzlekit.proofs.families import FamilySizes, NoRulePattern, WordEncoding
+from puzzlekit.proofs.encodings import WordEncoding
+from puzzlekit.proofs.families import FamilySizes, NoRulePattern
 from puzzlekit.proofs.thresholds.finding import LARGEST_SCANNED, Threshold, thresholds
 from puzzlekit.support.errors import PuzzleError, PuzzlekitError
 from puzzlekit.support.text import brief

@@ -1,24 +1,27 @@
-"""Fits linear recurrences and polynomials to sequences of integers, in exact arithmetic.
+"""Fits linear recurrences to sequences of numbers, in exact arithmetic.
 
 A *recurrence* is a list of coefficients c, for s[k] = c[0] s[k-1] + c[1] s[k-2] + ... Any few terms fit some
 recurrence, so each function takes `spare`: how many terms must confirm it, in addition to those that determine it.
+
+A sequence of integers gets only integer coefficients. A sequence with fractions, such as of means, may get fractions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import accumulate, islice, pairwise
-from math import comb
-from typing import NamedTuple
+from itertools import accumulate, islice
+from typing import Any
 
 from puzzlekit.checks.theorem import Claim
+from puzzlekit.model.costs import simplest
 
 _LONGEST_PERIOD = 24  # of the pattern of unsolvable sizes; `Claim.read` accepts no longer period
+_CLAIM_TERMS = (60, 200)  # to which a claim is fitted, in turn
 
 
-def shortest_recurrence(terms: Sequence[int], spare: int = 0) -> list[int] | None:
+def shortest_recurrence(terms: Sequence[int | Fraction], spare: int = 0) -> list[Any] | None:
     """Find the shortest recurrence by the Berlekamp-Massey algorithm.
 
-    Returns None if its coefficients are not integers, or if there are too few spare terms.
+    Returns None if there are too few spare terms, or if the terms are integers and the coefficients are not.
     """
     connection = [Fraction(1)]  # the connection polynomial, from its constant term up
     order = 0
@@ -41,12 +44,16 @@ def shortest_recurrence(terms: Sequence[int], spare: int = 0) -> list[int] | Non
         shift += 1
     padded = connection + [Fraction(0)] * order
     coefficients = [-factor for factor in padded[1 : order + 1]]
-    if 2 * order + spare > len(terms) or any(coefficient.denominator != 1 for coefficient in coefficients):
+    if 2 * order + spare > len(terms) or (_are_whole(terms) and not _are_whole(coefficients)):
         return None
-    return [int(coefficient) for coefficient in coefficients]
+    return list(map(simplest, coefficients))
 
 
-def fit_claim(values: Sequence[int | None], smallest: int, spare: int) -> Claim | None:
+def _are_whole(numbers: Sequence[int | Fraction]) -> bool:
+    return all(number.denominator == 1 for number in numbers)
+
+
+def fit_claim(values: Sequence[Any], smallest: int, spare: int) -> Claim | None:
     """Return the simplest claim that gives these values from size `smallest` on. A value of None means unsolvable."""
     numbers = [value or 0 for value in values]
     recurrence = shortest_recurrence(numbers, spare)
@@ -68,32 +75,10 @@ def fit_claim(values: Sequence[int | None], smallest: int, spare: int) -> Claim 
     return None
 
 
-class Guess(NamedTuple):
-    kind: str  # "polynomial" or "recurrence"
-    claim: Claim
-    needed: int  # the number of terms that determine the claim
-
-
-def guess_formula(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
-    """Fit a polynomial, or else a recurrence, to the terms for the sizes from `first` on."""
-    if polynomial := _fit_polynomial(terms, first, spare):
-        return polynomial
-    claim = fit_claim(terms, first, spare)
-    shortest = shortest_recurrence([term or 0 for term in terms], spare)
-    if not claim or shortest is None:
-        return None
-    return Guess("recurrence", claim, 2 * len(shortest))
-
-
-def _fit_polynomial(terms: Sequence[int | None], first: int, spare: int) -> Guess | None:
-    """A polynomial of degree d has constant d-th differences, and that fact is itself a recurrence."""
-    differences = [term for term in terms if term is not None]
-    if len(differences) < len(terms):
-        return None
-    for degree in range(len(terms) - spare):
-        if len(set(differences)) == 1:
-            recurrence = [(-1) ** (back + 1) * comb(degree, back) for back in range(1, degree + 1)]
-            claim = Claim(first, list(terms[: max(degree, 1)]), recurrence, differences[0], 1)
-            return Guess("polynomial", claim, degree + 1)
-        differences = [later - earlier for earlier, later in pairwise(differences)]
+def claim_for(value_at_level: Callable[[int], int | None], smallest: int, offset: int) -> Claim | None:
+    """Fit a claim to values that can be computed at any level, and that are known to obey some recurrence."""
+    for count in _CLAIM_TERMS:
+        values = [value_at_level(n + offset) for n in range(smallest, smallest + count)]
+        if claim := fit_claim(values, smallest, spare=8):
+            return claim
     return None

@@ -2,17 +2,18 @@
 
 Each variable has a *level* in the diagram, and level 0 is at the bottom. A *word* is a path from the top level down
 to the leaf, and has one *letter* for each level. In a set of states, a letter is the variable's value. In a set of
-moves, a letter is a pair: the variable's value before the move and after it.
+moves, a letter is a pair: the variable's value before the move and after it. In a set of *priced* moves, the
+first letter that a move changes is a triple, which ends in the move's cost.
 
 A diagram is named by the number of its root node. Nodes are shared, so two sets are equal exactly if their numbers
 are. No path skips a level.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Any, Final, Literal
 
-from puzzlekit.rules.rule_set import CONSTANT, Effect, Guard, Rule, allowed, members, split
+from puzzlekit.rules.rule_set import CONSTANT, Cost, Effect, Guard, Rule, allowed, members, split
 from puzzlekit.support.errors import EngineDeclined
 
 NOTHING: Final = 0  # the empty set, at any level
@@ -98,6 +99,39 @@ class Sets:
         for variable, moves_at_level in zip(order, self.moves_by_top(rules, sizes, order), strict=True):
             moves = self.union([self.lift(moves, sizes[variable]), *moves_at_level])
         return moves
+
+    def moves_by_cost(self, rules: Sequence[Rule], sizes: Sequence[int], order: Sequence[int]) -> dict[Cost, int]:
+        """Return `all_moves` for the rules of each cost."""
+        by_cost: dict[Cost, list[Rule]] = {}
+        for rule in rules:
+            by_cost.setdefault(rule.cost, []).append(rule)
+        return {cost: self.all_moves(group, sizes, order) for cost, group in by_cost.items()}
+
+    def priced(self, moves_by_cost: Mapping[Cost, int]) -> int:
+        """Return all these moves as one set of priced moves. A move that has several costs gets the least."""
+        marked: dict[tuple[int, Cost], int] = {}
+
+        def with_cost(node: int, cost: Cost) -> int:
+            if node not in (NOTHING, LEAF) and (node, cost) not in marked:
+                arcs = [
+                    ((old, new), with_cost(rest, cost)) if old == new else ((old, new, cost), rest)
+                    for (old, new), rest in self.arcs[node]
+                ]
+                marked[node, cost] = self.node(arcs)
+            return marked.get((node, cost), node)
+
+        cheaper = priced = NOTHING
+        for cost, moves in sorted(moves_by_cost.items()):
+            priced = self.combine("union", priced, with_cost(self.combine("difference", moves, cheaper), cost))
+            cheaper = self.combine("union", cheaper, moves)
+        return priced
+
+    def word(self, letters: Sequence[int]) -> int:
+        """Return the set that holds just this word."""
+        node = LEAF
+        for letter in reversed(letters):
+            node = self.node([(letter, node)])
+        return node
 
     def moves_by_top(
         self, rules: Sequence[Rule], sizes: Sequence[int], order: Sequence[int], *, backward: bool = False

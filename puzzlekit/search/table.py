@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import inf
 from typing import Any
 
-from puzzlekit.model.costs import same_cost, units
+from puzzlekit.model.costs import intended_fraction, same_cost, units
 from puzzlekit.model.puzzle import State
 from puzzlekit.support.errors import EngineDeclined
 
@@ -25,7 +25,7 @@ class Table(ABC):
         """The distance to the nearest goal, or None if no goal can be reached."""
 
     @abstractmethod
-    def farthest(self) -> list[State]:
+    def farthest(self) -> Sequence[State]:
         """The reachable states with the greatest finite distance."""
 
     def layer(self, distance: int) -> Iterable[State]:
@@ -59,7 +59,7 @@ class Table(ABC):
 
     def total_distance(self) -> Fraction | int:
         """The exact sum of the distances of those states."""
-        return Fraction(sum(units(distance) * count for distance, count in self.histogram().items()), units(1))
+        return sum(intended_fraction(distance) * count for distance, count in self.histogram().items())
 
 
 class ListedTable(Table):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _FRAMES_PER_LEVEL = 8
+_LEAST_LIMIT = 200
 
 
 @contextmanager
@@ -19,4 +20,6 @@ def deep_recursion(levels: int) -> Iterator[None]:
         yield
     finally:
         # Subtract, and do not restore the old value, because searches that take turns may end in any order.
-        sys.setrecursionlimit(sys.getrecursionlimit() - frames)
+        # A user's code may have set a limit of its own meanwhile.
+        if sys.getrecursionlimit() > frames + _LEAST_LIMIT:
+            sys.setrecursionlimit(sys.getrecursionlimit() - frames)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 _SAFE_BITS = 2000  # Python's limit on printing integers can be set no lower than 640 digits
@@ -19,6 +20,15 @@ class _LongInt(int):
         if spec.endswith(tuple("boxX")):
             return int.__format__(self, spec)
         return format(Decimal(self), spec.removesuffix("d"))
+
+
+class ExactFraction(Fraction):
+    """A fraction that JSON holds as a text such as "2/3". Any other fraction is written as a float."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(Fraction(self))
 
 
 def printable(number: Any) -> Any:

@@ -1,6 +1,7 @@
 """`plot`, which picks the numbers out of a result for a chart. matplotlib is imported only when a chart is made."""
 
 import os
+from fractions import Fraction
 from itertools import takewhile
 from typing import Any
 
@@ -66,7 +67,7 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
 
 def _is_plottable(value: Any) -> bool:
     """Whether the value is a positive number that fits in a float, as a log scale needs."""
-    return isinstance(value, int | float) and 0 < value < 10**300
+    return isinstance(value, int | float | Fraction) and 0 < value < 10**300
 
 
 def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | None]]]:

@@ -17,10 +17,11 @@ import puzzlekit as pk
 from puzzlekit.checks.recursion.minimum import Recursion
 from puzzlekit.checks.theorem import Claim, RulePattern
 from puzzlekit.cli.loading import load_class
-from puzzlekit.proofs.families import FamilySizes, NoRulePattern, WordEncoding
-from puzzlekit.proofs.key_paths import KeyPaths
+from puzzlekit.proofs.encodings import WordEncoding
+from puzzlekit.proofs.families import FamilySizes, NoRulePattern
 from puzzlekit.proofs.solvers.program import CallStep, MoveStep, Procedure, SolverProgram
 from puzzlekit.puzzles import Hanoi, Magnetic, Rings
+from puzzlekit.search.symbolic.key_paths import KeyPaths
 from puzzlekit.support.limits.budget import Budget
 
 from helpers import ROOT, accepts, alter, at_least, finite, reference, true_measures

@@ -17,4 +17,5 @@ induction on the level and on the length of a path.
 - `layers` checks the procedures of one level, and lists all the other ways.
 - `minimum` checks that the layers repeat, and that at no level is another way shorter.
 - `counts` derives the numbers of shortest solutions and of reachable states from the same layers.
+- `solver` checks that a given solver is legal at every level, from layers of the same kind.
 """

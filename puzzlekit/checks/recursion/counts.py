@@ -41,10 +41,10 @@ class SolutionCounts:
         return level if level < self.first else self.first + (level - self.first) % self._period
 
     def _ties(self, level: int, index: int) -> list[Way]:
-        """Returns the ways of a procedure that are as short as its chosen way."""
+        """Returns the ways of a procedure that are as short as its chosen way. A move's cost number is its cost, 1."""
         here, below = self._recursion.lengths(level), self._recursion.lengths(level - 1)
         ways = self._recursion.layer(level).ways[index]
-        return [way for way in ways if here[way.first] + way.moves + below[way.last] == here[index]]
+        return [way for way in ways if here[way.first] + way.move + below[way.last] == here[index]]
 
     def _answers(self, level: int) -> list[int]:
         """Returns the procedures from the start to the nearest goals."""

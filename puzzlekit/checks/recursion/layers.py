@@ -11,7 +11,7 @@ these keys:
 - "goal": the goal nearest to the start, or null if no goal can be reached.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import DEAD, Automaton
@@ -29,7 +29,7 @@ class Way(NamedTuple):
     """One way to solve a problem, in three parts."""
 
     first: int  # a procedure of this level
-    moves: int  # then 0 or 1 moves that change the top letter
+    move: int  # then a move of the top letter, as its `RulePattern.cost_number`, or 0 for no move
     last: int  # then a procedure of the level below
 
 
@@ -82,25 +82,40 @@ class ProofLayer:
         """
         layer = cls(below.pattern)
         layer._read_words(below, data, complete=complete)
+        layer._read_procedures(data, tick)
+        return layer
+
+    def _read_procedures(self, data: Any, tick: Callable[[], None]) -> None:
         # A chosen way can use only the procedures that were read before it, so no procedure depends on itself.
         rows = [array(row, "a procedure", 4) for row in array(member(data, "procedures"), "procedures")]
         for context, source, target, last_move in rows:
-            problem = integer(context, "a context", 0), layer.word(source), layer.word(target)
-            is_new = problem not in layer.problems and source != target
+            problem = integer(context, "a context", 0), self.word(source), self.word(target)
+            is_new = problem not in self.problems and source != target
             require(is_new, "A procedure leads from a word to itself, or is given twice.")
-            layer.problems[problem] = len(layer.ways)
+            self.problems[problem] = len(self.ways)
             if last_move is None:
-                layer.ways.append([])
+                self.ways.append([])
             else:
-                layer.ways.append([layer._chosen_way(problem, array(last_move, "a move", most=2))])
-        if complete:
-            for problem, ways in zip(layer.problems, layer.ways, strict=True):
+                self.ways.append([self._chosen_way(problem, array(last_move, "a move", most=2))])
+        if self._complete:
+            for problem, ways in zip(self.problems, self.ways, strict=True):
                 tick()
-                other_ways = set(layer._all_ways(problem)).difference(ways)
+                other_ways = set(self._all_ways(problem)).difference(ways)
                 require(ways or not other_ways, "A problem is marked as unsolvable, but has a solution.")
                 ways += sorted(other_ways)
-        layer._read_answers(member(data, "goal"))
-        return layer
+        self._read_answers(member(data, "goal"))
+
+    def lengths(self, costs: Sequence[int], below: Sequence[int]) -> list[int]:
+        """Returns each procedure's length, from the costs of a level and the lengths of the level below.
+
+        A problem with no solution gets 0. The list ends in an extra 0, which the index EMPTY, or -1, finds.
+        """
+        here = [0] * (len(self.ways) + 1)
+        for index, ways in enumerate(self.ways):
+            if ways:
+                chosen = ways[0]
+                here[index] = here[chosen.first] + costs[chosen.move] + below[chosen.last]
+        return here
 
     def word(self, index: Any) -> int:
         """Reads the index of one of this layer's words from the certificate."""
@@ -177,7 +192,11 @@ class ProofLayer:
         last = self.below.procedure(self.under(context, letter), tail, target_tail)
         if last is None:
             return None
-        return Way(first, 1 if last_move else 0, last)
+        return Way(first, self._cost_number(context, last_move) if last_move else 0, last)
+
+    def _cost_number(self, context: int, move: Key) -> int:
+        before, after = move
+        return self.pattern.cost_number(context, (self.words[before][0], self.words[after][0]))
 
     def _chosen_way(self, problem: WordProblem, data: list[Any]) -> Way:
         context, _, target = problem

@@ -7,6 +7,10 @@ affine function of the lengths below, and those functions repeat with the layers
 A *rival* of a procedure is a way that was not chosen. Its *slack* is the amount by which it is longer than the
 procedure. A slack is a sum of lengths and a constant, so it obeys the recurrence too. Its first few terms, as many as
 "terms" says, and the "lemmas" then show that it is never negative. That proves the lower bound.
+
+Where moves have costs, a length is a total cost. A level's lengths then depend on its costs too, which follow linearly
+from the costs of a few levels below. So the recurrence is checked on the lengths and those costs together. The lower
+bound also needs the costs not to be negative, so each counts as a slack.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +28,8 @@ MOST_BITS = 10 * MOST_DIGITS
 class Recursion:
     """The checked layers of a proof, and the lengths of their procedures at any level."""
 
+    layer_class = ProofLayer
+
     def __init__(self, pattern: RulePattern, data: Any, tick: Callable[[], None], *, complete: bool = True) -> None:
         """Without `complete`, the layers prove only upper bounds: see `ProofLayer.upon`."""
         self.pattern = pattern
@@ -33,9 +39,9 @@ class Recursion:
         self.loop = len(self.written) + 1 - self.first  # the number of layers that repeat
         # The layer `first` is read a second time, on top of the last layer, which closes the loop. Its two readings
         # must have the same live states, so that the layer after it is valid on top of either.
-        self.layers = [ProofLayer(pattern)]
+        self.layers = [self.layer_class(pattern)]
         for layer in [*self.written, self.written[self.first - 1]]:
-            self.layers.append(ProofLayer.upon(self.layers[-1], layer, tick, complete=complete))
+            self.layers.append(self.layer_class.upon(self.layers[-1], layer, tick, complete=complete))
         require(self.layers[-1].live == self.layers[self.first].live, "The automata do not repeat with the layers.")
         self._lengths: list[list[int]] = [[0]]
 
@@ -54,23 +60,22 @@ class Recursion:
         return self.written[place - 1]
 
     def lengths(self, level: int) -> list[int]:
-        """Returns the length of each procedure of a level, with 0 for a problem that has no solution.
-
-        The list ends in an extra 0, so that the index EMPTY, which is -1, finds the empty procedure's length.
-        """
+        """Returns the length of each procedure of a level, as `ProofLayer.lengths` does."""
         require(level <= _MOST_LEVELS, "The evidence needs too many levels.")
         while len(self._lengths) <= level:
             self.tick()
-            procedures = self.layer(len(self._lengths)).ways
-            below = self._lengths[-1]
-            here = [0] * (len(procedures) + 1)
-            for index, ways in enumerate(procedures):
-                if ways:
-                    chosen = ways[0]
-                    here[index] = here[chosen.first] + chosen.moves + below[chosen.last]
+            current = len(self._lengths)
+            here = self.layer(current).lengths(self.pattern.costs_at(current), self._lengths[-1])
             require(max(here).bit_length() <= MOST_BITS, "The evidence needs numbers that are too long.")
             self._lengths.append(here)
         return self._lengths[level]
+
+    def vector(self, level: int) -> list[int]:
+        """Returns all the numbers of a level from which those of the higher levels follow."""
+        costs = self.pattern.costs
+        if not costs:
+            return self.lengths(level)
+        return [*self.lengths(level), *(cost for ahead in range(costs.memory) for cost in costs.at(level + ahead))]
 
     def minimum(self, level: int) -> int | None:
         """Returns the length of the procedure from the start to the named goal, or None if no goal is reached."""
@@ -99,13 +104,16 @@ class Recursion:
 
         here = column_numbers([self.lengths(level) for level in levels])
         below = column_numbers([self.lengths(level - 1) for level in levels])
+        costs = column_numbers([self.pattern.costs_at(level) for level in levels])
         columns = list(numbers)
-        rivals = {(here[index], here[way.first], way.moves, below[way.last]) for index, way in self.rivals(levels[0])}
-        slacks = set()
-        for chosen, first, moves, last in rivals:
+        rivals = {
+            (here[way.first], costs[way.move], below[way.last], here[index]) for index, way in self.rivals(levels[0])
+        }
+        slacks = {columns[cost] for cost in costs} if self.pattern.costs else set()
+        for rival in rivals:
             self.tick()
-            lengths = zip(columns[first], columns[last], columns[chosen], strict=True)
-            slacks.add(tuple([before + moves + after - least for before, after, least in lengths]))
+            lengths = zip(*(columns[part] for part in rival), strict=True)
+            slacks.add(tuple([before + move + after - least for before, move, after, least in lengths]))
         return slacks
 
 
@@ -122,7 +130,7 @@ class LengthRecurrence:
         require(self.period % recursion.loop == 0, "The period is not a multiple of the number of layers that repeat.")
         self.recurrence = read_recurrence(member(data, "recurrence"))
         self.terms = integer(member(data, "terms"), "terms", len(self.recurrence) + 2, 300)
-        require_obeyed(self.recurrence, [recursion.lengths(level) for level in self.levels(recursion.first)])
+        require_obeyed(self.recurrence, [recursion.vector(level) for level in self.levels(recursion.first)])
 
     def levels(self, first: int) -> range:
         return range(first, first + self.period * self.terms, self.period)

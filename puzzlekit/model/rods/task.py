@@ -74,6 +74,14 @@ class RodsTask(Task):
         return kinds
 
     @cached_property
+    def is_free_form(self) -> bool:
+        """Whether the rods that the items lie on may say too little: items turn, are equal, or have limits to obey."""
+        count = sum(map(len, self.start))
+        if self.puzzle.loose_start or any(map(self.overrides, ("can_place", "can_rest", "on_move"))):
+            return True
+        return len(self.kinds) != count or min(self.room, default=count) < count
+
+    @cached_property
     def _items_at_start(self) -> Counter[Any]:
         return Counter(chain.from_iterable(self.start))
 

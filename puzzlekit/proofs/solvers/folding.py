@@ -16,13 +16,13 @@ from typing import NamedTuple, TypeAlias
 
 from puzzlekit.checks.recursion.layers import EMPTY
 from puzzlekit.checks.recursion.minimum import Recursion
-from puzzlekit.proofs.solvers.program import Body, CallStep, MoveStep, NoProgram, Procedure, SolverProgram, Step
+from puzzlekit.proofs.solvers.changes import ChangePattern, LetterChange
+from puzzlekit.proofs.solvers.program import Body, CallStep, MoveStep, Procedure, SolverProgram, Step
 
-# For each letter that a move changes: its depth from the top, its old value and its new value.
-LetterChange: TypeAlias = tuple[tuple[int, int, int], ...]
 _PathName: TypeAlias = tuple[int, int]  # a level and an index
 
-_DEEPEST_CHANGE = 12  # letters from the top
+_REGULAR_LEVELS = 12  # that must lie under a level before its paths can stand for those of all higher levels
+_COMPARED_LOOPS = 4  # of layers, on which the changes of a usual body are fitted
 _MOST_INLINED = 9  # a path of at most so many moves is written out, and gets no procedure of its own
 
 
@@ -41,13 +41,14 @@ def fold_paths(recursion: Recursion) -> SolverProgram:
 class _PathFolder:
     def __init__(self, recursion: Recursion) -> None:
         self._recursion = recursion
-        # From this level up, no change of letters reaches down into the layers that do not repeat. So one loop of
-        # layers from here stands for all higher levels.
-        self._base = recursion.first + _DEEPEST_CHANGE + recursion.loop
+        # One loop of layers from here stands for all higher levels.
+        self._base = recursion.first + _REGULAR_LEVELS + recursion.loop
+        self._move_count = cache(self._count_moves)
         self._outline = cache(self._find_outline)
         self._behaviour = cache(self._find_behaviour)
         self._behaviour_numbers: dict[_PathOutline, int] = {}
-        self._usual: dict[int, _PathOutline] = {}  # each procedure's usual body, whose parts are procedures
+        # Each procedure's usual body: its top moves, and the procedures around them.
+        self._usual: dict[int, tuple[list[ChangePattern], tuple[int, ...]]] = {}
         # For each level up to the base: the path that each procedure must produce there.
         self._required: list[dict[int, int]] = [{} for _ in range(self._base + 1)]
         self._program = SolverProgram({}, [None] * recursion.loop, {}, recursion.pattern.offset)
@@ -72,7 +73,7 @@ class _PathFolder:
         while index != EMPTY:
             way = layer.ways[index][0]  # a path of this level, 0 or 1 top moves, then a path of the level below
             parts.append(way.last)
-            if way.moves:
+            if way.move:
                 *_, (before, after) = self._recursion.data(level)["procedures"][index]  # the top move's two words
                 changes.append(self._change(level, before, after))
             index = way.first
@@ -86,14 +87,24 @@ class _PathFolder:
         for depth in range(level):
             if before == after:
                 break
-            if depth == _DEEPEST_CHANGE:
-                raise NoProgram("a move changes pieces of too many sizes")
             words = self._recursion.layer(level - depth).words
             old, before = words[before]
             new, after = words[after]
             if old != new:
                 change.append((depth, old, new))
         return tuple(change)
+
+    def _count_moves(self, level: int, index: int) -> int:
+        if index == EMPTY:
+            return 0
+        changes, parts = self._outline(level, index)
+        return len(changes) + sum(self._move_count(level - 1, part) for part in parts)
+
+    def _usual_changes(self, level: int, index: int) -> list[ChangePattern]:
+        """Fit a pattern to each top move of a path, which has the same index in each later loop of layers."""
+        levels = [level + loops * self._recursion.loop for loops in range(_COMPARED_LOOPS)]
+        versions = zip(*(self._outline(later, index).changes for later in levels), strict=True)
+        return [ChangePattern.fitting(dict(zip(levels, changes, strict=True))) for changes in versions]
 
     def _find_behaviour(self, level: int, index: int) -> int:
         """Return a number that is equal for two paths of one level if they make the same changes."""
@@ -140,8 +151,9 @@ class _PathFolder:
         procedure_of = self._classes(solutions)
         for (level, index), number in procedure_of.items():
             parts = tuple(procedure_of.get(part, EMPTY) for part in self._parts_in_loop((level, index)))
-            self._usual[number] = _PathOutline(self._outline(level, index).changes, parts)
-            self._program.procedures[number] = Procedure(_body(self._usual[number]))
+            if number not in self._usual:
+                self._usual[number] = self._usual_changes(level, index), parts
+                self._program.procedures[number] = Procedure(_body(*self._usual[number]))
             if level == self._base:
                 self._required[level][number] = index
         for level, index in solutions:
@@ -183,15 +195,20 @@ class _PathFolder:
             self._program.procedures[number].cases[level] = self._inlined(level, outline, 0)
 
     def _try_usual_body(self, level: int, number: int, outline: _PathOutline) -> bool:
-        usual = self._usual.get(number)
-        if usual is None or usual.changes != outline.changes:
+        if number not in self._usual:
             return False
-        return self._try_requiring(level - 1, list(zip(usual.parts, outline.parts, strict=True)))
+        changes, parts = self._usual[number]
+        if tuple(change.at(level) for change in changes) != outline.changes:
+            return False
+        return self._try_requiring(level - 1, list(zip(parts, outline.parts, strict=True)))
 
     def _inlined(self, level: int, outline: _PathOutline, drop: int) -> Body:
         body = self._steps_for(level - 1, outline.parts[0], drop + 1)
         for change, part in zip(outline.changes, outline.parts[1:], strict=True):
-            body += (MoveStep(change, drop), *self._steps_for(level - 1, part, drop + 1))
+            body += (
+                MoveStep(ChangePattern.fitting({level: change}), drop),
+                *self._steps_for(level - 1, part, drop + 1),
+            )
         return body
 
     def _steps_for(self, level: int, index: int, drop: int) -> Body:
@@ -202,7 +219,7 @@ class _PathFolder:
         behaviour = self._behaviour(level, index)
         number = next((number for number, path in required.items() if self._behaviour(level, path) == behaviour), None)
         most_inlined = _MOST_INLINED if number is None else 1  # an existing procedure is called for 2 moves or more
-        if self._recursion.lengths(level)[index] <= most_inlined:
+        if self._move_count(level, index) <= most_inlined:
             return self._inlined(level, self._outline(level, index), drop)
         if number is None:
             number = len(self._program.procedures)
@@ -211,12 +228,12 @@ class _PathFolder:
         return (CallStep(number, drop),)
 
 
-def _body(outline: _PathOutline) -> Body:
-    """Write an outline whose parts are procedures as a body."""
+def _body(changes: list[ChangePattern], parts: tuple[int, ...]) -> Body:
+    """Write top moves and the procedures around them as a body."""
     steps: list[Step] = []
-    for position, part in enumerate(outline.parts):
+    for position, part in enumerate(parts):
         if position:
-            steps.append(MoveStep(outline.changes[position - 1], 0))
+            steps.append(MoveStep(changes[position - 1], 0))
         if part != EMPTY:
             steps.append(CallStep(part, 1))
     return tuple(steps)

@@ -26,11 +26,13 @@ _HOW_TO_ATTACH = """To attach it to the puzzle's class:
 """
 _SOLVE_DIRECTLY = """def solve(puzzle):
     return moves(puzzle.n)"""
-_SOLVE_BY_LOOKUP = '''def solve(puzzle):
+# `prove --solver` knows this function by its text, so a change to it must still recognise the files that users have.
+STEP_TARGETS = {False: "move, after", True: "move, after, _"}  # by whether `successors` yields costs
+SOLVE_BY_LOOKUP = '''def solve(puzzle):
     """The puzzle's own moves, for which those above stand."""
     state = puzzle.start
     for wanted in moves(puzzle.n):
-        for move, after in puzzle.successors(state):
+        for {step} in puzzle.successors(state):
             if {name} == wanted:
                 break
         else:
@@ -134,7 +136,7 @@ class SolverPrinter:
                 arguments.append(_literal(constant) if python else str(constant))
         return f"{self._titles[model]}({', '.join(arguments)})"
 
-    def python(self, header: str) -> str:
+    def python(self, header: str, *, yields_costs: bool) -> str:
         """Return the source of a module of generators, whose docstring begins with `header`."""
         parts = [f'"""{header}\n\n{_HOW_TO_ATTACH}"""']
         for model, parameters in self._parameters.items():
@@ -146,7 +148,8 @@ class SolverPrinter:
             definition = f"def {self._titles[model]}({', '.join(self._signature(model))}):"
             parts.append("\n".join([definition, *self._if_chain(branches, parameters)]))
         parts.append("\n".join(["def moves(n):", *self._if_chain(self._outermost_branches(), {}, outermost=True)]))
-        parts.append(_SOLVE_DIRECTLY if self._naming is ITSELF else _SOLVE_BY_LOOKUP.format(name=self._naming.code))
+        by_lookup = SOLVE_BY_LOOKUP.format(name=self._naming.code, step=STEP_TARGETS[yields_costs])
+        parts.append(_SOLVE_DIRECTLY if self._naming is ITSELF else by_lookup)
         return "\n\n\n".join(parts) + "\n"
 
     def _if_chain(self, branches: list[Branch], parameters: Parameters, *, outermost: bool = False) -> list[str]:

@@ -20,7 +20,7 @@ class CallStep(NamedTuple):
 
 
 class MoveStep(NamedTuple):
-    move: Any  # a `folding.LetterChange` at first, which `with_templates` replaces by a `MoveTemplate`
+    move: Any  # a `ChangePattern` at first, which `with_templates` replaces by a `MoveTemplate`
     drop: int  # the move belongs to the level this far below the body's own
 
 

@@ -16,6 +16,7 @@ import attrs
 from puzzlekit.model.puzzle import Move, Puzzle, State
 from puzzlekit.model.rods import Rods
 from puzzlekit.model.task import Task
+from puzzlekit.notation.entries import DeferredMove
 from puzzlekit.proofs.solvers.program import Body, CallStep, MoveStep, NoProgram, Procedure, SolverProgram
 
 # The factors of the level and of the height that are tried for a number in a move, the likeliest first.
@@ -63,6 +64,22 @@ class MoveNaming(NamedTuple):
 
     code: str  # a Python expression for the name, in terms of `move` and `puzzle`
     name_of: Callable[[Puzzle, Move], Any]
+
+
+class NamedMove(NamedTuple):
+    naming: MoveNaming
+    name: Any
+
+    def deferred(self, puzzle: Puzzle) -> DeferredMove:
+        """Return an entry that a replay resolves to the legal move of this name."""
+
+        def looked_up(state: State) -> Move:
+            for move, _ in Task.of(puzzle).successors(state):
+                if self.naming.name_of(puzzle, move) == self.name:
+                    return move
+            raise ValueError(f"{self.name} cannot be played")
+
+        return DeferredMove(looked_up)
 
 
 ITSELF = MoveNaming("move", lambda _, move: move)
@@ -156,7 +173,7 @@ class _Playthrough:
                 changes = self._call(step.procedure, level - step.drop)
             else:
                 top = self._height - (level - step.drop)
-                changes = {top + depth: new for depth, _, new in step.move}
+                changes = {top + depth: new for depth, _, new in step.move.at(level - step.drop)}
             for place, letter in changes.items():
                 self._word[place] = letter
             effect |= changes
@@ -173,13 +190,14 @@ class _Playthrough:
         return self._effects[number, level]
 
     def _move_from(self, before: Sequence[int]) -> Move:
-        """Find the puzzle's move from the word `before` to the current word."""
+        """Find the puzzle's cheapest move from the word `before` to the current word."""
         state = self._sized.state_of(before)
         wanted = self._sized.state_of(self._word)
-        for move, after in Task.of(self._sized.puzzle).successors(state):
-            if after == wanted:
-                return move
-        raise NoProgram("the rule pattern has a move that the puzzle does not allow")
+        steps = [step for step in Task.of(self._sized.puzzle).steps(state) if step[1] == wanted]
+        if not steps:
+            raise NoProgram("the rule pattern has a move that the puzzle does not allow")
+        move, _, _ = min(steps, key=lambda step: step[2])
+        return move
 
 
 def _naming_for(samples: Sequence[_PlayedMove]) -> MoveNaming:

@@ -60,24 +60,34 @@ def thresholds(
         for n in _SMALL_SIZES:
             with suppress(ValueError):  # a size that the family refuses
                 rare[n] = rare_calls(task_for(puzzle_at(n)), n, tick, model)
+
+        def call_hooks(puzzle: Puzzle, log: Log, is_full: bool) -> None:
+            probe(task_for(puzzle), log, model, full=is_full, extra_calls=rare.get(log.n, ()) if is_full else ())
+
         with Watcher(type(puzzle_at(smallest))) as watcher:
-            return sorted(set(_Scan(puzzle_at, watcher, tick, model).thresholds(smallest, rare)))
+            return Scan(puzzle_at, call_hooks, watcher, tick).thresholds(smallest, list(rare))
 
 
-class _Scan:
+class Scan:
+    """Probes many sizes under a watcher. `exercise` runs the code of one size, for a light or a full probe."""
+
     def __init__(
-        self, puzzle_at: Callable[[int], Puzzle], watcher: Watcher, tick: Callable[[], None], model: RuleSet | None
+        self,
+        puzzle_at: Callable[[int], Puzzle],
+        exercise: Callable[[Puzzle, Log, bool], None],
+        watcher: Watcher,
+        tick: Callable[[], None],
     ) -> None:
-        self._model = model
+        self._exercise = exercise
         self._puzzle_at = puzzle_at
         self._watcher = watcher
         self._tick = tick
 
-    def _probe(self, log: Log, *, full: bool, extra_calls: Sequence[HookCall] = ()) -> None:
+    def _probe(self, log: Log, *, full: bool) -> None:
         puzzle = None
         try:
             puzzle = self._puzzle_at(log.n)
-            probe(task_for(puzzle), log, self._model, full=full, extra_calls=extra_calls)
+            self._exercise(puzzle, log, full)
         except (MemoryError, LimitReached):
             raise
         except Exception as error:
@@ -89,9 +99,9 @@ class _Scan:
         self._tick()
         return self._watcher.run(partial(self._probe, full=False), n)
 
-    def _full_probe(self, n: int, extra_calls: Sequence[HookCall] = ()) -> Log:
+    def _full_probe(self, n: int) -> Log:
         self._tick()
-        run = partial(self._probe, full=True, extra_calls=extra_calls)
+        run = partial(self._probe, full=True)
         log = self._watcher.run_and_discover(run, n, by_operand=n in _SMALL_SIZES)
         log.part = "setup"
         if not any(key.site is _FAILURE for key in log.outcomes):
@@ -99,9 +109,13 @@ class _Scan:
                 self._watcher.add_unseen_comparisons(log, self._puzzle_at(n))
         return log
 
-    def thresholds(self, smallest: int, rare: dict[int, list[HookCall]]) -> Iterator[Threshold]:
+    def thresholds(self, smallest: int, small_sizes: Sequence[int] = _SMALL_SIZES) -> list[Threshold]:
+        """Return the thresholds in ascending order. The small sizes get full probes."""
+        return sorted(set(self._thresholds(smallest, small_sizes)))
+
+    def _thresholds(self, smallest: int, small_sizes: Sequence[int]) -> Iterator[Threshold]:
         self._full_probe(smallest)  # discovers most of the puzzle's code at little cost
-        small_logs = [self._full_probe(n, calls) for n, calls in rare.items()]
+        small_logs = list(map(self._full_probe, small_sizes))
         logs = list(map(self._light_probe, range(smallest, _ALWAYS_SCANNED + 1)))
         largest_log = self._light_probe(LARGEST_SCANNED)
         if _may_change_late(logs, largest_log):

@@ -30,7 +30,7 @@ _RANDOM_STATES = 60
 # These sites are in no source file. The probes report to them directly.
 _ENDS = Site("the start or the goal")
 _CAPACITIES = Site("the capacities")
-_HOOKS = ("successors", "apply", "is_goal", "can_move", "can_place", "can_rest")
+_HOOKS = ("successors", "apply", "is_goal", "can_move", "can_place", "can_rest", "cost")
 _RESULTS = {name: Site(f"a new result of {name}") for name in _HOOKS}
 
 
@@ -58,12 +58,23 @@ def probe(task: Task, log: Log, model: RuleSet | None, *, full: bool, extra_call
             if hook == "successors":
                 result = list(result)
             _RESULTS[hook].test(result)
+            if task.overrides("cost"):
+                _call_cost(task, hook, arguments, result)
             if hook in ("can_move", "can_rest"):
                 log.add_outcome(_RESULTS[hook], (*arguments[1:], bool(result)))
         except (MemoryError, LimitReached):
             raise
         except Exception:
             continue  # these arguments may never arise in play
+
+
+def _call_cost(task: Task, hook: str, arguments: tuple[Any, ...], result: Any) -> None:
+    """Ask for the cost of each move that another hook has just allowed."""
+    if hook == "successors":
+        for move, *_ in result:
+            task.puzzle.cost(arguments[0], move)
+    elif hook == "apply" and result is not None:
+        task.puzzle.cost(*arguments)
 
 
 def _summary_of(task: Task, role: str) -> Hashable:
@@ -94,6 +105,13 @@ def _rod_calls(task: RodsTask, log: Log, *, full: bool) -> Iterator[HookCall]:
         yield from (HookCall("can_move", (kind, *route)) for route in permutations(names, 2))
         yield from (HookCall("can_rest", (kind, name)) for name in names)
         yield HookCall("can_place", (kind, Stack()))
+    if task.overrides("cost"):
+        for tower, height, (source, target) in product(towers, heights, permutations(range(len(names)), 2)):
+            # The item is on top of the source. The smaller ones are on a third rod, if there is one.
+            spare = min({*range(len(names))} - {source, target}, default=target)
+            contents = {spare: tower[height + 1 :], source: tower[: height + 1]}
+            state = stacks(names, (contents.get(rod, ()) for rod in range(len(names))))
+            yield HookCall("cost", (state, type(puzzle).move_class(tower[height], names[source], names[target])))
     for upper, lower in product(kinds, _ends(kinds, _LOWER_ITEMS_AT_EACH_END)):
         yield HookCall("can_place", (upper, Stack([lower])))
     for tower, height in product(towers, heights):

@@ -11,9 +11,10 @@ import ast
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType
+from typing import Protocol
 
 from puzzlekit.model.code_digest import PLAIN_CODE
 from puzzlekit.proofs.thresholds import gaps
@@ -179,7 +180,15 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
 
-def _with_sites(code: CodeType, sites: dict[str, Site]) -> CodeType:
+class Preparation(Hashable, Protocol):
+    """A further change to the syntax tree, which is made before the sites are added."""
+
+    placeholder: str  # a constant that the changed tree may hold, and that is replaced by this object
+
+    def prepared(self, tree: ast.Module) -> ast.Module: ...
+
+
+def _with_sites(code: CodeType, sites: Mapping[str, object]) -> CodeType:
     def replaced(constant: object) -> object:
         if isinstance(constant, CodeType):
             return _with_sites(constant, sites)
@@ -189,7 +198,7 @@ def _with_sites(code: CodeType, sites: dict[str, Site]) -> CodeType:
 
 
 @lru_cache(maxsize=32)
-def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
+def rewritten(filename: str, source: str, preparation: Preparation | None = None) -> dict[CodeType, CodeType]:
     """Map the plain code of each function in a file to its instrumented code.
 
     Code objects compare by value, so a function's `__code__` is a key unless it was compiled from another source.
@@ -198,8 +207,13 @@ def rewritten(filename: str, source: str) -> dict[CodeType, CodeType]:
     try:
         with warnings.catch_warnings(action="ignore"):  # the user has seen them when the file was imported
             plain = compile(source, filename, "exec", dont_inherit=True)
-            tree = ast.fix_missing_locations(rewriter.visit(ast.parse(source, filename)))
-            reporting = _with_sites(compile(tree, filename, "exec", dont_inherit=True), rewriter.sites)
+            tree = ast.parse(source, filename)
+            constants: dict[str, object] = {}
+            if preparation:
+                tree = ast.fix_missing_locations(preparation.prepared(tree))
+                constants[preparation.placeholder] = preparation
+            tree = ast.fix_missing_locations(rewriter.visit(tree))
+            reporting = _with_sites(compile(tree, filename, "exec", dont_inherit=True), constants | rewriter.sites)
     except (SyntaxError, ValueError):  # the file was edited since, or is a notebook's cell with its own syntax
         return {}
     twins: dict[tuple[str, int], list[CodeType]] = defaultdict(list)

@@ -17,7 +17,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 
 from puzzlekit.proofs.thresholds.gaps import numbers
-from puzzlekit.proofs.thresholds.rewriting import rewritten
+from puzzlekit.proofs.thresholds.rewriting import Preparation, rewritten
 from puzzlekit.proofs.thresholds.sites import ACTIVE_LOG, Log, Site
 from puzzlekit.support.data_flow import blocks_of
 from puzzlekit.support.libraries import is_pure_library, is_users, package_of
@@ -68,9 +68,15 @@ class Watcher:
     """A context manager. Inside its block, the user's functions run instrumented code once they are discovered.
 
     Replacing `__code__` reaches every way to call a function: properties, operators, constructors and callbacks.
+    A watcher may be entered again, and then remembers the files that it has discovered.
+
+    Attributes:
+        modules: further modules to watch, although they are not the user's.
     """
 
-    def __init__(self, puzzle_class: type) -> None:
+    def __init__(self, puzzle_class: type, preparation: Preparation | None = None) -> None:
+        self.modules: set[str] = set()
+        self._preparation = preparation
         self._package = package_of(puzzle_class.__module__)  # a puzzle may be installed like any library
         self._instrumented: dict[str, dict[CodeType, CodeType]] = {}  # for each file, from plain to instrumented code
         self._plain: dict[CodeType, CodeType] = {}  # from instrumented to plain code
@@ -83,6 +89,11 @@ class Watcher:
         gc.collect()  # earlier proofs leave millions of dead objects, which each listing would go through
         caches = _live_objects(_lru_cache_wrapper)
         self._caches = [cache for cache in caches if self._is_watched(getattr(cache, "__module__", None))]
+        try:
+            self._instrument()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -101,8 +112,8 @@ class Watcher:
             function.__code__ = self._plain.get(function.__code__, function.__code__)
 
     def _is_watched(self, module: str | None) -> bool:
-        if module is None:
-            return True  # code that `exec` ran with a bare dict
+        if module is None or module in self.modules:
+            return True  # code that `exec` ran with a bare dict has no module
         return is_users(module) or (package_of(module) == self._package and not is_pure_library(module))
 
     def _functions_in_files(self) -> list[FunctionType]:
@@ -154,13 +165,19 @@ class Watcher:
     def _rewrite(self, frames_by_file: dict[str, FrameType]) -> None:
         for filename, frame in frames_by_file.items():
             linecache.checkcache(filename)
-            pairs = rewritten(filename, "".join(linecache.getlines(filename, frame.f_globals)))
+            pairs = rewritten(filename, "".join(linecache.getlines(filename, frame.f_globals)), self._preparation)
             self._instrumented[filename] = pairs
             self._plain |= {reporting: plain for plain, reporting in pairs.items()}
+        self._instrument()
+
+    def _instrument(self) -> None:
         self._functions = self._functions_in_files()
         for function in self._functions:
             code = function.__code__
             function.__code__ = self._instrumented[code.co_filename].get(code, code)
+
+    def is_sourceless(self, code: CodeType) -> bool:
+        return code in self._sourceless
 
     def add_unseen_comparisons(self, log: Log, puzzle: object) -> None:
         """Code with no source cannot be instrumented. Log each number that it can name as compared with n."""

@@ -15,6 +15,9 @@ from puzzlekit.puzzles.hanoi.routes import Arc
 
 _KEPT = 6  # towers up to this height are unfolded once, then replayed from a list
 
+# `prove --solver` reads the plain generators of this module in place of their namesakes here.
+__puzzlekit_restated__ = "puzzlekit.puzzles.hanoi.restated"
+
 
 class DiskMove(NamedTuple):
     disk: int

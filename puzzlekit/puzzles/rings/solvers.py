@@ -11,6 +11,9 @@ from itertools import accumulate
 from operator import xor
 from typing import NamedTuple
 
+# `prove --solver` reads the plain generators of this module in place of their namesakes here.
+__puzzlekit_restated__ = "puzzlekit.puzzles.rings.restated"
+
 
 class RingMove(NamedTuple):
     direction: str  # "up" onto the bar, or "down" off it

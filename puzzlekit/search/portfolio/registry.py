@@ -137,6 +137,14 @@ SATURATION = Method(
     sources=_RULES,
     takes_costs=True,
 )
+RECURSION = Method(
+    "symbolic",
+    "recursion",
+    "symbolic.recursion",
+    "recursion on the largest piece, between any two states",
+    sources=("rules", "code"),
+    takes_costs=True,
+)
 
 METHODS = [
     GRAPH_BFS,
@@ -161,6 +169,7 @@ METHODS = [
     DISK_BIDIRECTIONAL,
     DISK_DIJKSTRA,
     SATURATION,
+    RECURSION,
 ]
 
 

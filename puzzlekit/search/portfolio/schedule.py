@@ -17,6 +17,7 @@ from typing import Literal, TypeAlias
 import attrs
 
 from puzzlekit.model.finite_task import FiniteTask
+from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.rules.problem import MOST_GOALS
 from puzzlekit.search.analyses import goal_count, obstacle_to_backward_table, pieces_for, problem_for
 from puzzlekit.search.hints.trust import can_trust_heuristic, can_trust_predecessors
@@ -45,6 +46,7 @@ _BEFORE_SIDE_SEARCHES = 0.3  # a further head start for a main row, as most of i
 
 # Shares of the time. The usual one is 1.
 _COMPILING = 4  # compiling is soon over, and nearly always pays
+_IF_IT_APPLIES = 4  # for a method that either declines at once, or nearly always answers first
 _BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
 _LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
 _LONG_SHOT = 0.1
@@ -155,7 +157,7 @@ def _relies_on_rules(job: Job, question: Question, engine: str, algorithm: str) 
         return job.was_traced and job.obstacle is None
     if question.kind == "listing":  # as when a decision diagram has answered, and its states are then wanted
         return job.was_traced and not job.obstacle_to_rules("listing", question.start) and job.rules().is_light
-    if engine == "symbolic" or (question.kind == "route" and algorithm in ("bfhs", "saturation")):
+    if engine == "symbolic" or (question.kind == "route" and algorithm in ("bfhs", "saturation", "recursion")):
         return True
     if question.kind == "route" and algorithm in ("astar", "idastar"):
         return not job.task.has_heuristic and engine in ("auto", "compiled")
@@ -183,6 +185,7 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
     wants_blind_python = engine != "python" or not has_hints
     has_apply = isinstance(job.task, FiniteTask) and job.task.lists_moves
     remembers_moves = engine == "auto" and question.kind in ("table", "listing") and has_apply and may_have_rules
+    has_rules_by_slot = is_route and isinstance(job.task, RodsTask) and job.task.lists_moves and job.task.is_free_form
     is_saved = question.checkpoint is not None
     loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
     has_rivals = has_hints or question.kind in ("listing", "graph")
@@ -302,6 +305,25 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             head_start=loading / 3,
             share=_LONG_SHOT,
             share_if_deep=1,
+            is_lean=True,
+        ),
+        Row(
+            "recursion",
+            registry.RECURSION.on("rules"),
+            "suits pieces that move only while the smaller ones are out of the way",
+            head_start=loading / 3,
+            share=_LONG_SHOT,
+            share_if_deep=_IF_IT_APPLIES,
+            is_lean=True,
+        ),
+        Row(
+            "recursion on rods",
+            registry.RECURSION.on("code"),
+            "needs no rules for items that stack by size",
+            by_default=has_rules_by_slot,
+            by_name=has_rules_by_slot,
+            share=_LONG_SHOT,
+            share_if_deep=_IF_IT_APPLIES,
             is_lean=True,
         ),
         Row(

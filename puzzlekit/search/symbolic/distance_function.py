@@ -5,9 +5,10 @@ several configurations in turns, and keeps the result of the first to finish.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from math import exp, inf, log
 from typing import NamedTuple, TypeAlias
 
@@ -17,6 +18,7 @@ from puzzlekit.rules.decision_diagrams import LEAF, Sets, local_rules
 from puzzlekit.rules.rule_set import Code, Guard, Rule, RuleSet, allowed, members
 from puzzlekit.search.symbolic.edge_valued import Edge, EdgeValuedDiagrams, Saturation
 from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.lazy_list import LazyList
 from puzzlekit.support.limits.budget import Budget
 from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
 from puzzlekit.support.recursion_limit import deep_recursion
@@ -133,48 +135,42 @@ class DistanceFunction:
         distance, values = best[self.root[1]]
         return distance, self._code(values)
 
-    def farthest_within(self, domain: "DistanceFunction", slack: int = 0) -> Iterator[Code]:
-        """Yield the states of greatest finite distance, or up to `slack` less, among those where `domain` is finite.
-
-        Both functions must have the same variable order.
-        """
-        if not self.root or not domain.root:
-            return
-        greatest: dict[_NodePair, int | None] = {(LEAF, LEAF): 0}
-
-        def branches(pair: _NodePair) -> list[tuple[int, int, _NodePair]]:
-            """List each value under which both are finite: the greatest distance, the value, and the children."""
-            found = []
-            edges = zip(self.store.edges[pair[0]], domain.store.edges[pair[1]], strict=True)
-            for value, (edge, domain_edge) in enumerate(edges):
-                if edge and domain_edge:
-                    children = edge[1], domain_edge[1]
-                    rest = greatest_under(children)
-                    if rest is not None:
-                        found.append((edge[0] + rest, value, children))
-            return found
-
-        def greatest_under(pair: _NodePair) -> int | None:
-            if pair not in greatest:
-                self.store.count_operation()
-                found = branches(pair)
-                greatest[pair] = max(found)[0] if found else None
-            return greatest[pair]
-
-        roots = self.root[1], domain.root[1]
-        with deep_recursion(len(self.order)):
-            if greatest_under(roots) is None:
-                return
-        pending: list[tuple[_NodePair, tuple[int, ...], int]] = [(roots, (), slack)]
-        while pending:
+    def farthest(self, slack: int = 0) -> LazyList:
+        """Return the states of greatest finite distance, or up to `slack` less."""
+        if not self.root:
+            return LazyList.of([])
+        edges = self.store.edges
+        # For each node, the greatest distance under it, and how many states fall short of that by each amount.
+        greatest = {LEAF: 0}
+        shortfalls = {LEAF: Counter({0: 1})}
+        for node in chain.from_iterable(self.store.levels(self.root)):
             self.store.count_operation()
-            pair, values, slack_left = pending.pop()
-            if len(values) == len(self.order):
-                yield self._code(values)
-            for distance, value, children in branches(pair):
-                shortfall = (greatest[pair] or 0) - distance
-                if shortfall <= slack_left:
-                    pending.append((children, (value, *values), slack_left - shortfall))
+            greatest[node] = max(weight + greatest[child] for weight, child in filter(None, edges[node]))
+            shortfalls[node] = Counter()
+            for weight, child in filter(None, edges[node]):
+                loss = greatest[node] - weight - greatest[child]
+                below = shortfalls[child].items()
+                shortfalls[node].update({loss + short: count for short, count in below if loss + short <= slack})
+        root = self.root[1]
+
+        def state_at(index: int) -> Code:
+            node, slack_left = root, slack
+            values = []
+            while node != LEAF:
+                for value, edge in enumerate(edges[node]):
+                    if not edge:
+                        continue
+                    weight, child = edge
+                    left = slack_left - (greatest[node] - weight - greatest[child])
+                    states = sum(count for short, count in shortfalls[child].items() if short <= left)
+                    if index < states:
+                        values.append(value)
+                        node, slack_left = child, left
+                        break
+                    index -= states
+            return self._code(values[::-1])
+
+        return LazyList(shortfalls[root].total(), state_at)
 
     def _code(self, values_by_level: Sequence[int]) -> Code:
         return tuple(value for _, value in sorted(zip(self.order, values_by_level, strict=True)))

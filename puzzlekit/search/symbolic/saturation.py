@@ -23,7 +23,8 @@ from puzzlekit.search.symbolic.distance_function import DistanceFunction, find_d
 from puzzlekit.search.symbolic.weights import Weights, WeightsWithLength
 from puzzlekit.search.table import Table, merged_counts
 from puzzlekit.support.caching import cached_property
-from puzzlekit.support.errors import EngineDeclined, InternalError, UsageError
+from puzzlekit.support.errors import EngineDeclined, InternalError, UsageError, wrong_guess_suppressed
+from puzzlekit.support.lazy_list import LazyList
 from puzzlekit.support.search_statistics import FAR, MOST_LAYERS, Statistics
 
 DEEP = 2000  # from this distance on, counting solutions in Python takes longer than loading a kernel to count them
@@ -182,12 +183,24 @@ class _SymbolicTable(Table):
             rule_out_faults(self._job, state, None if weight is None else self._weights.cost(weight))
         return None if weight is None else self._total(weight)
 
-    def farthest(self) -> list[State]:
+    def farthest(self) -> LazyList:
+        function = self._reachable_distances
+        if not function.root:
+            return LazyList.of([])
+        greatest = function.greatest()
         slack = 0
-        if self._rules.cost_type is float and self.solvable_count():  # totals are the same if rounding explains the gap
-            doubt = self._total(self._reachable_distances.greatest()).doubt
-            slack = self._weights.weight(2 * Fraction(doubt))
-        return list(map(self._rules.decode, self._function.farthest_within(self._reached, slack)))
+        if self._rules.cost_type is float:  # totals are the same if rounding explains the gap
+            slack = self._weights.weight(2 * Fraction(self._total(greatest).doubt))
+        codes = function.farthest(slack)
+
+        def is_farthest(value: Any) -> bool:
+            with wrong_guess_suppressed():  # the value may be no state at all
+                code = self._rules.encode(value)
+                distance = function(code)
+                return distance is not None and distance >= greatest - slack and self._rules.decode(code) == value
+            return False
+
+        return LazyList(codes.size, lambda index: self._rules.decode(codes[index]), is_farthest)
 
     @cached_property
     def _reachable_distances(self) -> DistanceFunction:

@@ -9,6 +9,8 @@ are key words.
   or a goal, and the words before and after for a move. The `kind` START, GOAL or MOVES names the automaton.
 - A *context* is the state of the moves' automaton after it has read the higher letters, which stay as they are. It
   determines which moves are legal in the rest of the word. The context of a whole word is 0.
+
+Where moves have costs, a path's *length* is its total cost, in the pattern's units.
 """
 
 from collections import defaultdict
@@ -18,7 +20,7 @@ from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.automata import DEAD
-from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, automata_of, letters_of
+from puzzlekit.checks.recursion.layers import GOAL, MOVES, START, Key, WordProblem, automata_of, letters_of
 from puzzlekit.checks.theorem import RulePattern
 
 MOST_KEYS = 64  # from one state of an automaton, at one level
@@ -72,7 +74,13 @@ class KeyPaths:
         self.shortest = cache(self._find_shortest)
         self._arrivals = cache(self._find_arrivals)
         self._accepts_any = cache(self._find_accepts_any)
-        self._leaving = cache(lambda kind, state: self._automata[kind].leaving(state))
+        self._arcs_from: dict[tuple[int, int], list[tuple[Any, int]]] = defaultdict(list)  # by kind and state
+        for kind, automaton in enumerate(self._automata):
+            for (state, letter), target in automaton.arcs.items():
+                self._arcs_from[kind, state].append((letter, target))
+
+    def _leaving(self, kind: int, state: int) -> list[tuple[Any, int]]:
+        return self._arcs_from[kind, state]
 
     def word(self, letter: int, tail: int) -> int:
         """Return the number of the word that has this top letter and this tail."""
@@ -153,6 +161,15 @@ class KeyPaths:
         moves = [self._prepend(pair, key) for pair, target in arcs for key in self.keys(MOVES, target, level - 1)]
         return sorted(moves, key=self._spelt)
 
+    def _cost(self, context: int, move: Key) -> int:
+        costs = self.pattern.costs
+        if not costs:
+            return 1
+        before, after = move
+        return costs.cost(
+            costs.numbers[context, (self._top_letter(before), self._top_letter(after))], self.level(after)
+        )
+
     def _shortest_below(self, context: int, source: int, target: int) -> ShortestPath | None:
         """Return the shortest path on which the top letter stays as it is."""
         letter, tail = self.words[source]
@@ -187,7 +204,8 @@ class KeyPaths:
                 if after in done:
                     continue
                 if approach := self._shortest_below(context, word, before):
-                    heappush(frontier, (length + approach.length + 1, count + 1, index))
+                    extension = approach.length + self._cost(context, moves[index])
+                    heappush(frontier, (length + extension, count + 1, index))
         return arrivals
 
     def _find_shortest(self, context: int, source: int, target: int) -> ShortestPath | None:
@@ -203,6 +221,20 @@ class KeyPaths:
         return min(
             candidates, key=lambda path: (path.length, path.top_moves, self._spelt(path.last_top_move)), default=None
         )
+
+    def parts(self, problem: WordProblem) -> Iterator[WordProblem | Key]:
+        """Yield the parts of a problem's shortest path from the last to the first: problems below, and top moves."""
+        context, source, target = problem
+        while source != target:
+            path = self.shortest(context, source, target)
+            assert path
+            letter, tail = self.words[path.last_top_move[1] if path.last_top_move else source]
+            if tail != self.words[target][1]:
+                yield self.context_under(context, letter), tail, self.words[target][1]
+            if not path.last_top_move:
+                return
+            yield path.last_top_move
+            target = path.last_top_move[0]
 
     def ends(self, level: int) -> list[tuple[int, int]]:
         """Pair the start of this level with each goal. The list is empty unless there is exactly one start."""

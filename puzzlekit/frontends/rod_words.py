@@ -18,6 +18,7 @@ from itertools import chain, combinations_with_replacement, pairwise, permutatio
 from math import inf
 from typing import Any, NamedTuple, TypeAlias
 
+from puzzlekit.frontends.pricing import ExactCosts, may_read_first_argument
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.stacks import Stack, stacks
 from puzzlekit.model.rods.task import RodsTask
@@ -30,7 +31,6 @@ Pile: TypeAlias = tuple[Piece, ...]
 Letter: TypeAlias = tuple[Pile, ...]
 Futures: TypeAlias = tuple[int, ...]  # the number of each rod's future
 
-COSTS_OBSTACLE = "its moves have costs, and a pattern only counts moves"
 _MOST_LETTERS = 200  # for one size
 _MOST_FACES = 12
 _MOST_ITEMS_OF_A_SIZE = 4  # more suggests that the items have no order of sizes at all
@@ -58,16 +58,25 @@ class RodWords:
 
     With a `depth`, `can_place` is shown only that many items from the top of a stack. That is a guess at how far the
     hook looks, for use where whole stacks are too many to list.
+
+    With `costs`, the diagram of the moves is priced.
     """
 
     def __init__(
-        self, task: RodsTask, alphabet: dict[Letter, int], tick: Callable[[], None], depth: int | None = None
+        self,
+        task: RodsTask,
+        alphabet: dict[Letter, int],
+        tick: Callable[[], None],
+        depth: int | None = None,
+        *,
+        costs: ExactCosts | None = None,
     ) -> None:
         if task.has_own_moves:
             raise EngineDeclined("it defines its own successors method")
-        if task.has_costs:
-            raise EngineDeclined(COSTS_OBSTACLE)
+        if costs and may_read_first_argument(task.puzzle.cost):
+            raise EngineDeclined("its cost depends on the state, and not on the move alone")
         self.task = task
+        self._costs = costs
         self._alphabet = alphabet
         self._tick = tick
         self._depth = depth if task.overrides("can_place") else 1
@@ -200,6 +209,14 @@ class RodWords:
             return None
         return self._letters(level)[tuple(piles)]
 
+    def _price(self, item: Any, source: int, target: int) -> list[Any]:
+        """Return the move's cost in a list, which is empty if the moves are not priced."""
+        if not self._costs:
+            return []
+        puzzle, names = self.task.puzzle, self.task.names
+        move = type(puzzle).move_class(item, names[source], names[target])
+        return [self._costs.of(puzzle.cost(self.task.start, move))]
+
     def _moves(self, sets: Sets) -> int:
         """Build the diagram of the moves. One letter changes, and the smaller items must keep off its two rods."""
 
@@ -218,7 +235,7 @@ class RodWords:
             self._tick()
             if not remaining:
                 return NOTHING
-            arcs = []
+            arcs: list[tuple[Any, int]] = []
             for letter, old, after in self._next_letters(remaining, rods):
                 arcs.append(((old, old), with_one_move(remaining - 1, after)))
                 for source, target in permutations(self._rods, 2):
@@ -226,7 +243,8 @@ class RodWords:
                         continue
                     new = self._after_move(remaining - 1, rods, letter, source, target)
                     if new is not None:
-                        arcs.append(((old, new), keeping_off(remaining - 1, after, source, target)))
+                        price = self._price(self._item(remaining - 1, letter[source][-1]), source, target)
+                        arcs.append(((old, new, *price), keeping_off(remaining - 1, after, source, target)))
             return sets.node(arcs)
 
         return with_one_move(self.length, self._empty_rods)
@@ -243,6 +261,14 @@ class RodWords:
         numbers = [self._letters(level).get(tuple(map(tuple, piles[level]))) for level in reversed(range(self.length))]
         word = [number for number in numbers if number is not None]
         return word if len(word) == self.length and self.state_of(word) == state else None
+
+    def is_valid(self, word: Sequence[int]) -> bool:
+        rods: Futures | None = self._empty_rods
+        for remaining, wanted in zip(range(self.length, 0, -1), word, strict=True):
+            if rods is not None:
+                choices = self._next_letters(remaining, rods)
+                rods = next((after for _, number, after in choices if number == wanted), None)
+        return rods is not None
 
     def state_of(self, word: Sequence[int]) -> State:
         letters = list(self._alphabet)
@@ -275,12 +301,12 @@ class RodWords:
         """Return the diagrams of the start, the goals and the moves. A set that is too large to list is None."""
         goals = moves = None
         with suppress(_TooMany):
-            goals = sets.union(_only(sets, word) for word in self._goal_words())
+            goals = sets.union(sets.word(word) for word in self._goal_words())
         with suppress(_TooMany):
             moves = self._moves(sets)
         start = self.word_of(self.task.start)
         assert start is not None
-        return _only(sets, start), goals, moves
+        return sets.word(start), goals, moves
 
     def label(self, number: int) -> str:
         """Name a letter: "A" for one disk on rod A, "B'" for one that has turned once, "A1A2" for two of one size."""
@@ -291,14 +317,6 @@ class RodWords:
             for name, pile in zip(self.task.names, letter, strict=True)
             for index, turns in pile
         )
-
-
-def _only(sets: Sets, word: Sequence[int]) -> int:
-    """Return the set that holds just this word."""
-    node = LEAF
-    for letter in reversed(word):
-        node = sets.node([(letter, node)])
-    return node
 
 
 def _by_size(task: RodsTask, tick: Callable[[], None]) -> list[list[Any]]:
