@@ -7,6 +7,7 @@ that the certificate is about that puzzle.
 import os
 from decimal import Decimal
 from math import inf
+from sys import maxsize
 from typing import Any
 
 from puzzlekit.api.certificates import SYMBOLIC_OPERATIONS, certified_rules
@@ -77,7 +78,7 @@ def check(
 def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) -> Check:
     kind = member(document, "kind")
     claim = "(not read)"
-    matched: tuple[int, ...] = ()
+    of_family: dict[str, Any] = {}
     try:
         if kind == "minimum":
             claim = _claim_text(claimed_minimum(document))
@@ -87,25 +88,13 @@ def _checked(document: dict[str, Any], puzzle: Family | None, budget: Budget) ->
             measure = measure_of(document)
             if measure != "distance":
                 claim = f"{MEASURES[measure]} is {claim}"
-            matched = _check_family(document, puzzle, budget)
+            of_family = _check_family(document, puzzle, budget)
         else:
             malformed('"kind" is neither "minimum" nor "theorem"')
     except Refuted as failure:
         return Check(valid=False, claim=claim, reason=str(failure), seconds=budget.seconds, memory=budget.peak)
-    lines: tuple[str, ...] = ()
-    if kind == "theorem":
-        lines = pattern_lines(document["pattern"], str)
     confirmed = puzzle is not None
-    return Check(
-        valid=True,
-        claim=claim,
-        confirmed=confirmed,
-        matched=matched,
-        pattern=lines,
-        solver=_solver_name(document) if kind == "theorem" else None,
-        seconds=budget.seconds,
-        memory=budget.peak,
-    )
+    return Check(valid=True, claim=claim, confirmed=confirmed, **of_family, seconds=budget.seconds, memory=budget.peak)
 
 
 def _claim_text(minimum: Cost | None) -> str:
@@ -150,19 +139,22 @@ def _rule_out_faults(job: Job, minimum: Cost | None) -> None:
             raise LimitReached(limit) from None
 
 
-def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> tuple[int, ...]:
-    """Check a certificate of a theorem. Return the sizes at which the family matches its pattern. Raises Refuted."""
+def _check_family(document: dict[str, Any], family: Family | None, budget: Budget) -> dict[str, Any]:
+    """Check a certificate of a theorem, and return the fields of a `Check` that only a theorem has. Raises Refuted."""
     check_theorem(document, budget.tick)
+    fields: dict[str, Any] = {"pattern": pattern_lines(document["pattern"], str), "solver": _solver_name(document)}
     if family is None:
-        return ()
+        return fields
     pattern = RulePattern.read(document["pattern"])
     try:
         with deep_recursion(RECURSION_DEPTH):
             encoding = WordEncoding.read(FamilySizes(family, budget, measure_of(document)), document["pattern"])
-            matched = matched_for_every_size(encoding, pattern)
-            return _match_solver(document, encoding, pattern, matched) if "solver" in document else matched
+            fields["matched"] = matched_for_every_size(encoding, pattern)
+            if "solver" in document:
+                fields["solver_matched"] = _match_solver(document, encoding, pattern, fields["matched"])
     except NoRulePattern as obstacle:
         raise Refuted(f"The puzzle is not shown to follow the certificate's pattern. {obstacle}") from None
+    return fields
 
 
 def _solver_name(document: dict[str, Any]) -> str | None:
@@ -186,6 +178,8 @@ def _match_solver(
     evidence = SolverEvidence(document["solver"], Claim.read(document["claim"]))
     try:
         source, _ = source_for(encoding.sizes, name, {})
-        return SolverInduction(source, encoding, pattern).match(evidence, of_rules)
+        induction = SolverInduction(source, encoding, pattern)
+        induction.follows_pattern_below = maxsize
+        return induction.match(evidence, of_rules)
     except (NoInduction, NoSolver, UsageError) as obstacle:
         raise Refuted(f"The puzzle's solver {brief(name)} is not shown to be the certificate's. {obstacle}") from None

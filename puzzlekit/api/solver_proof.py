@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
+from sys import maxsize
 from typing import Any
 
 from puzzlekit.api.certificates import write_certificate
@@ -93,7 +94,8 @@ class _SolverProver:
         self._runs: dict[int, Run] = {}
         self._induction: SolverInduction | None = None
         self._evidence: SolverEvidence | None = None  # set only if it is legal at every size that it solves
-        self._matched: tuple[int, ...] = ()
+        self._rules_matched: tuple[int, ...] = ()
+        self._solver_matched: tuple[int, ...] = ()
         self._why_not_legal = ""
         # The minimum
         self._proof: Proof | None = None
@@ -112,7 +114,8 @@ class _SolverProver:
         if not self._proof:
             self._search_minima()
         counterexample = self._counterexample()
-        fields = self._minimum_fields() | self._solver_fields() | {"matched": self._matched}
+        fields = self._minimum_fields() | self._solver_fields() | {"solver_matched": self._solver_matched}
+        fields["matched"] = self._proof.matched if self._proof else self._rules_matched
         fields["limit"] = self._limit or fields.get("limit")
         if counterexample:
             checked_to = min(self._optimal_to(), counterexample["n"] - 1)
@@ -177,7 +180,7 @@ class _SolverProver:
         self._runs.setdefault(n, run)
 
     def _has_certain_fault(self) -> bool:
-        return any(run.fault and not run.gives_up for run in self._runs.values())
+        return any(run.fails for run in self._runs.values())
 
     def _encoding(self) -> WordEncoding:
         if known := self._proof or self._derived:
@@ -197,22 +200,33 @@ class _SolverProver:
             self._why_not_legal = str(obstacle)
         self._take_runs()
 
+    def _match_rules(self, encoding: WordEncoding) -> None:
+        """Match the rules with the pattern, unless the search for the minimum's proof has done that."""
+        try:
+            if self._proof:
+                self._rules_matched = self._proof.matched
+            elif not self._unmatched:
+                self._rules_matched = matched_for_every_size(encoding, encoding.pattern)
+        except Unmatched as obstacle:
+            self._unmatched = obstacle
+
     def _run_induction(self, induction: SolverInduction, encoding: WordEncoding) -> None:
-        of_rules: tuple[int, ...] = ()
+        induction.follow(self._sizes.learned)
+        is_readable = self._sizes.learned[-1] in induction.runs
+        if is_readable:
+            self._match_rules(encoding)
+            induction.follows_pattern_below = self._unmatched.n if self._unmatched else maxsize
         try:
             evidence = induction.evidence()
             if self._unmatched:
                 raise self._unmatched
-            of_rules = self._proof.matched if self._proof else matched_for_every_size(encoding, encoding.pattern)
         except (NoInduction, Unmatched) as obstacle:
             # There will be no proof, but a size at which something changes may still give a counterexample.
             self._why_not_legal = str(obstacle)
-            self._unmatched = obstacle if isinstance(obstacle, Unmatched) else self._unmatched
-            is_readable = self._sizes.learned[-1] in induction.runs
-            if is_readable and not any(run.fault and not run.gives_up for run in induction.runs.values()):
-                induction.follow(induction.sizes_to_match([self._unmatched.n] if self._unmatched else []))
+            if is_readable:
+                induction.follow_telling_sizes([self._unmatched.n] if self._unmatched else [])
             return
-        self._matched = induction.match(evidence, of_rules)
+        self._solver_matched = induction.match(evidence, self._rules_matched)
         self._evidence = evidence
         if self._proof:
             smallest = self._sizes.smallest
@@ -318,7 +332,7 @@ class _SolverProver:
         run = self._runs.get(n)
         if run is None:
             return None
-        if run.fault and not run.gives_up:
+        if run.fails:
             return False
         if not self._knows_minimum(n):
             return None
@@ -336,16 +350,22 @@ class _SolverProver:
     def _optimal_to(self) -> int:
         return next(n for n in count(self._sizes.smallest) if not self._is_optimal(n)) - 1
 
-    def _counterexample(self) -> dict[str, Any] | None:
-        n = self._least_failing()
-        # The fault may have begun at a size that was passed over.
-        while n and self._induction and n > self._sizes.smallest and n - 1 not in self._runs:
+    def _narrow_down(self) -> None:
+        """A fault may have begun at a size that was passed over, so bisect the gap below it."""
+        while (n := self._least_failing()) and self._induction:
+            below = max((size for size in self._runs if size < n), default=n - 1)
+            if below == n - 1:
+                return
+            middle = (below + n) // 2
             with self._step("The search for the least size", share=0.5, cpu_seconds=MATCHING_SECONDS):
-                self._induction.follow([n - 1])
+                self._induction.follow([middle])
             self._take_runs()
-            if self._least_failing() == n:
-                break
-            n = self._least_failing()
+            if middle not in self._runs:
+                return
+
+    def _counterexample(self) -> dict[str, Any] | None:
+        self._narrow_down()
+        n = self._least_failing()
         if n is None:
             return None
         run = self._runs[n]

@@ -20,6 +20,10 @@ def matched_text(sizes: tuple[int, ...]) -> str:
     return f"The puzzle's rules were matched with the pattern at {sizes_text(sizes)}."
 
 
+def _solver_matched_text(sizes: tuple[int, ...]) -> str:
+    return f"The solver was matched with the proof's procedures at {sizes_text(sizes)}."
+
+
 def _abridged(pattern: tuple[str, ...]) -> tuple[str, ...]:
     more = len(pattern) - _MOST_PATTERN_LINES
     if more < _FEWEST_OMITTED_LINES:
@@ -87,7 +91,7 @@ class SolverTheorem(Theorem):
     """Whether a solver is legal and optimal at every size.
 
     The `formula` and the fields that go with it are those of the minimum, if that is proved. Otherwise `values` has the
-    minima that search found. At the sizes in `matched`, both the rules and the solver were compared with the proof.
+    minima that search found.
     """
 
     solver: str
@@ -95,6 +99,8 @@ class SolverTheorem(Theorem):
     """Whether it is proved that the solver's moves are legal, and reach a goal, at every size."""
     legal_sizes: tuple[int, ...] = ()
     """The sizes at which its moves were followed, and found to be so."""
+    solver_matched: tuple[int, ...] = ()
+    """The sizes at which the solver was matched with the procedures that the proof is about."""
     checked_to: int | None = None
     """Unless it is `proved`, it is optimal at all sizes up to this one."""
     solver_formula: str | None = None
@@ -117,9 +123,10 @@ class SolverTheorem(Theorem):
             lines += [f"{self._subject.capitalize()} a(n) is", *self._formula_lines()]
         if self.status == "proved":
             lines += ["", *_abridged(self.pattern), ""]
-        if self.matched:
-            matched = "rules and the solver were matched with the proof"
-            lines.append(f"The puzzle's {matched} at {sizes_text(self.matched)}.")
+        if self.matched and (self.formula or self.legal_for_every_n):
+            lines.append(matched_text(self.matched))
+        if self.solver_matched:
+            lines.append(_solver_matched_text(self.solver_matched))
         return "\n".join(map(plain, lines))
 
     def _headline(self) -> str:
@@ -230,6 +237,8 @@ class Check(Result):
     pattern: tuple[str, ...] = attrs.field(default=(), repr=False)
     solver: str | None = None
     """The name of the solver that the certificate shows to be legal and optimal, if it has one."""
+    solver_matched: tuple[int, ...] = ()
+    """The sizes at which that puzzle's solver was matched with the certificate's."""
 
     def __str__(self) -> str:
         if not self.valid:
@@ -242,4 +251,6 @@ class Check(Result):
         lines += _abridged(self.pattern)
         if self.matched:
             lines.append(matched_text(self.matched))
+        if self.solver_matched:
+            lines.append(_solver_matched_text(self.solver_matched))
         return "\n".join(lines)

@@ -162,8 +162,8 @@ def _best_shift(term: _Term) -> int:
         return abs(factor.p) > 1, factor.q > 1, abs(shift)
 
     best = min(_RATIONAL_SHIFTS, key=untidiness)
-    removes_numerator = abs((term.factor / term.root**best).p) == 1
-    return best if removes_numerator or term.factor.q > 1 else 0
+    removes_factor = abs(term.factor / term.root**best) == 1
+    return best if removes_factor or term.factor.q > 1 else 0
 
 
 def _rational_term(term: _Term) -> str:

@@ -106,6 +106,15 @@ class WordEncoding:
             return VariableWords(rules, start, self.grouping, priced=self.sizes.has_costs)
         return self._rod_words(n)
 
+    def words_without_moves(self, n: int) -> Words:
+        """Return words that can only translate states, at a size that is known to follow the pattern."""
+        if not self.grouping or self.sizes.job(n).was_traced:
+            return self.words(n)
+        rules = self.sizes.without_moves(n)
+        if not self.grouping.fits(len(rules.sizes)):
+            return self.words(n)
+        return VariableWords(rules, rules.encode(self.sizes.job(n).task.start), self.grouping)
+
     def _rod_words(self, n: int, depth: int | None = None) -> RodWords:
         task = self.sizes.job(n).task
         if not isinstance(task, RodsTask):

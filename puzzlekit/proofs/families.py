@@ -5,14 +5,16 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from operator import getitem
 from typing import Any, TypeAlias
 
 import attrs
 
 from puzzlekit.frontends import Effort
+from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.model.other_ends.variants import never_solved
-from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
@@ -205,6 +207,31 @@ class FamilySizes:
         if rules.faults and (task.lists_moves or not _never_reaches_fault(job, start)):
             raise NoRulePattern(f"No pattern can be read from {task.name}: its code raises in some states.")
         return rules, start
+
+    def without_moves(self, n: int) -> RuleSet:
+        """Return the variables of size n as a rule set with no rules, which spares tracing a large size.
+
+        For a plain class they are only a guess, as tracing could have found more values. Raises NoRulePattern.
+        """
+        task = self.job(n).task
+        if isinstance(task, FiniteTask) and task.lists_moves:
+            domains = [list(domain) for domain in task.domains]
+
+            def encode(state: State) -> Code:
+                return tuple([domain[value][0] for domain, value in zip(task.domains, state, strict=True)])
+
+            return RuleSet(
+                tuple(map(len, domains)), [], [], [], encode, lambda code: tuple(map(getitem, domains, code))
+            )
+        if not self.model:
+            return self.traced(n)[0]
+        from puzzlekit.frontends.shapes.resembling import ModelShape, layout_like
+
+        try:
+            layout = layout_like(task, ModelShape(self.model.shape, MODEL_SIZE, n, is_closed=True))
+        except ValueError:
+            return self.traced(n)[0]
+        return RuleSet(layout.sizes, [], [], [], layout.encode, layout.shape.decode)
 
     def groupings(self) -> list[Grouping]:
         """List the ways to group the variables into letters, the likeliest first. Raises NoRulePattern."""

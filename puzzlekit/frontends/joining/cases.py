@@ -185,20 +185,33 @@ def _outcomes(
 ) -> tuple[Condition, Condition]:
     """Where the relation is True, and where it gives no bool."""
     conditions = path.conditions
-    true, failing = [], []
+    failing = []
+    rows: list[tuple[Condition, set[int]]] = []  # each left case, with the right cases that it is related to
     for left_condition, left_item in left:
         path.steps += len(right)
         path.count_loop()
-        partners = []
-        for right_condition, right_item in right:
+        partners = set()
+        for index, (right_condition, right_item) in enumerate(right):
             try:
                 result = relation(left_item, right_item)
             except Exception:
                 result = None
-            partners.append(right_condition if result is True else NEVER)
-            if type(result) is not bool:
+            if result is True:
+                partners.add(index)
+            elif result is not False:
                 failing.append(conditions.both(left_condition, right_condition))
-        true.append(conditions.both(left_condition, conditions.any_of(partners)))
+        rows.append((left_condition, partners))
+    # Under an order, each case has the partners of the one before it, and a few more.
+    true = []
+    previous: set[int] = set()
+    union = NEVER
+    for left_condition, partners in sorted(rows, key=lambda row: len(row[1])):
+        if not previous <= partners:
+            previous, union = set(), NEVER
+        added = partners - previous
+        parts = [condition if index in added else NEVER for index, (condition, _) in enumerate(right)]
+        previous, union = partners, conditions.either(union, conditions.any_of(parts))
+        true.append(conditions.both(left_condition, union))
     return conditions.any_of(true), conditions.any_of(failing)
 
 

@@ -35,6 +35,7 @@ class Conditions:
         self._nodes: dict[object, Condition] = {}
         self._tests: dict[tuple[int, int], Condition] = {}
         self._conjunctions: dict[tuple[Condition, Condition], Condition] = {}
+        self._disjunctions: dict[tuple[Condition, Condition], Condition] = {}
         self._negations = {NEVER: ALWAYS, ALWAYS: NEVER}
         self._supports = {NEVER: 0, ALWAYS: 0}
         self._guard_counts = {NEVER: 0, ALWAYS: 1}
@@ -115,9 +116,37 @@ class Conditions:
         return result
 
     def either(self, left: Condition, right: Condition) -> Condition:
-        if left == NEVER or right == NEVER:
-            return left or right
-        return self.negated(self.both(self.negated(left), self.negated(right)))
+        if left > right:
+            left, right = right, left
+        if left == ALWAYS:
+            return ALWAYS
+        if left in (NEVER, right):
+            return right
+        result = self._disjunctions.get((left, right))
+        if result is None:
+            result = self._disjunctions[left, right] = self._disjoin(left, right)
+        return result
+
+    def _disjoin(self, upper: Condition, lower: Condition) -> Condition:
+        if self.variables[upper] > self.variables[lower]:
+            upper, lower = lower, upper
+        variable = self.variables[upper]
+        lower_edges = self.edges[lower] if self.variables[lower] == variable else ((lower, self._all_values[variable]),)
+        masks: dict[Condition, int] = {}
+        in_upper = 0
+        for upper_child, upper_mask in self.edges[upper]:
+            in_upper |= upper_mask
+            for lower_child, lower_mask in lower_edges:
+                if mask := upper_mask & lower_mask:
+                    child = self.either(upper_child, lower_child)
+                    masks[child] = masks.get(child, 0) | mask
+                    upper_mask ^= mask
+            if upper_mask:
+                masks[upper_child] = masks.get(upper_child, 0) | upper_mask
+        for lower_child, lower_mask in lower_edges:
+            if mask := lower_mask & ~in_upper:
+                masks[lower_child] = masks.get(lower_child, 0) | mask
+        return self._node(variable, masks)
 
     def without(self, kept: Condition, removed: Condition) -> Condition:
         return self.both(kept, self.negated(removed))

@@ -24,6 +24,7 @@ class ModelShape(NamedTuple):
     shape: Shape
     size: int
     wanted_size: int
+    is_closed: bool = False  # whether the new shape is to have all the model's values, as it will not be traced
 
 
 def layout_like(task: Task, model: ModelShape) -> Layout:
@@ -53,7 +54,7 @@ class _Resembler:
     def _domain(self, like: Domain) -> Domain:
         """A shared domain is an alphabet, which must be the same at every size even if a small one uses less of it."""
         if self._uses[id(like)] == 1:
-            return Domain()
+            return Domain(like.known if self._model.is_closed else ())
         is_alphabet = len(like.known) < self._model.size
         return self._domains.setdefault(id(like), Domain(like.known if is_alphabet else ()))
 
@@ -77,7 +78,7 @@ class _Resembler:
 
     def _members(self, members: list[Any]) -> range:
         """If the members are the integers up to about the model's size, those up to about the wanted size."""
-        _, size, wanted_size = self._model
+        size, wanted_size = self._model.size, self._model.wanted_size
         if abs(len(members) - size) > 1 or set(map(type, members)) != {int} or members[-1] - members[0] >= len(members):
             return range(0)
         return range(members[0], members[-1] + 1 + wanted_size - size)

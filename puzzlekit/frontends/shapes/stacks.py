@@ -66,13 +66,15 @@ class Towers(Shape):
         self._is_ordered = kind not in (int, frozenset)
         self._first = 0
         self._stand_ins: tuple[Any, ...] = ()
+        self._unchanging: set[Any] = set()  # the situations in which `write` has found that a variable keeps its value
 
     def rank_of(self, item: Any) -> int:
         """The place of the item's size among the sizes. Raises Misfit."""
         try:
             if item not in self._item_ranks:
                 self._item_ranks[item] = self._ranks[self.size_of(item)]
-            self._items.add(item)
+            if self._items.known.get(item) is not item:
+                self._items.add(item)
             return self._item_ranks[item]
         except Exception:
             raise Misfit(f"the item {brief(item)} has none of the sizes of the start's items") from None
@@ -113,6 +115,7 @@ class Towers(Shape):
     def number(self, variables: list[Variable]) -> None:
         self._first = len(variables)
         self._stand_ins = ()
+        self._unchanging = set()
         for domain in self.domains:
             domain.settle(_order_of_piles)
             items = _kinds_in(domain)
@@ -175,8 +178,13 @@ class Towers(Shape):
         hull = path.conditions.hull(path.condition)
         for rank, domain in enumerate(self.domains if changed else ()):
             variable = self._first + rank
+            path.steps += len(domain.values) * len(changed)
+            situation = variable, hull.get(variable), *[(rod, *masks.get(rank, ())) for rod, masks in changed.items()]
+            if situation in self._unchanging:
+                continue
             table = list(range(len(domain.values)))
             is_changed = False
+            widenings = len(writer.widenings)
             for index in members(hull[variable]) if variable in hull else range(len(table)):
                 piles = list(domain.values[index])
                 for rod, masks in changed.items():
@@ -186,9 +194,10 @@ class Towers(Shape):
                 elif domain.index[tuple(piles)] != index:
                     table[index] = domain.index[tuple(piles)]
                     is_changed = True
-            path.steps += len(table) * len(changed)
             if is_changed:
                 writer.effects.append(Effect(variable, variable, tuple(table)))
+            elif len(writer.widenings) == widenings:
+                self._unchanging.add(situation)
 
     def _masks_by_rank(self, path: JoiningPath, stack: Any) -> dict[int, list[tuple[int, Any]]]:
         """Each size's items in a traced stack, with the values of that size's variable for which they are present."""

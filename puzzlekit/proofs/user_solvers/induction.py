@@ -24,6 +24,7 @@ from puzzlekit.support.caching import cached_property
 from puzzlekit.support.text import brief
 
 _LARGEST_SIZES = (16, 27, 54, 108)  # that are followed in the search for layers that repeat, in turn
+_ALWAYS_FOLLOWED = 64
 _LARGEST_FOLLOWED = 600  # a plain recursion does not get much deeper
 _SPARE_LENGTHS = 3
 _NO_REPETITION = "Its calls do not repeat from one size to the next."
@@ -43,10 +44,12 @@ class SolverInduction:
 
     Attributes:
         runs: what the solver does at each size that could be followed.
+        follows_pattern_below: the rules of smaller sizes are known to follow the pattern, and are not matched again.
     """
 
     def __init__(self, source: SolverSource, encoding: WordEncoding, pattern: RulePattern) -> None:
         self.runs: dict[int, Run] = {}
+        self.follows_pattern_below = 0
         self._source = source
         self._encoding = encoding
         self._sizes = encoding.sizes
@@ -56,15 +59,14 @@ class SolverInduction:
             int, Solution
         ] = {}  # by size, where the solver has no fault and the rules are the pattern's
         self._obstacles: dict[int, str] = {}  # why another size has none
-        self._matched: set[int] = set()  # the sizes at which the rules are known to be the pattern's
 
     def follow(self, wanted: Iterable[int]) -> None:
         """Follow the solver at these sizes, in ascending order, until it fails at one."""
         done = self._solutions.keys() | self._obstacles.keys()
-        sizes = [n for n in sorted(set(wanted) - done) if n <= _LARGEST_FOLLOWED and not self._sizes.refuses(n)]
+        sizes = self._members(set(wanted) - done)
         self._source.read(sizes)
         for n in sizes:
-            if n not in self._source.calls or any(_fails(run) for size, run in self.runs.items() if size < n):
+            if n not in self._source.calls or any(run.fails for size, run in self.runs.items() if size < n):
                 return
             try:
                 self._follow(n, self._source.calls[n])
@@ -80,19 +82,23 @@ class SolverInduction:
         pattern: RulePattern | None = self._pattern
         if n > LARGEST_MATCHED:
             self._obstacles[n] = f"The size n = {n} is too large to match."
-        else:
+        if n >= self.follows_pattern_below:
             try:
-                if not match_at(self._encoding, self._pattern, n):
-                    self._matched.add(n)
+                if match_at(self._encoding, self._pattern, n) and n > LARGEST_MATCHED:
+                    pattern = self._encoding.pattern_of_size(n)
             except NoRulePattern as obstacle:
                 self._obstacles[n] = str(obstacle)
-        if n in self._obstacles:
-            pattern = self._encoding.pattern_of_size(n)
+                pattern = self._encoding.pattern_of_size(n)
         if pattern is None:
             return
-        player = CallPlayer(self._sizes.job(n).task, self._encoding.words(n), pattern.moves, self._sizes.budget.tick)
-        self.runs[n], played = player.play(call)
-        if _fails(self.runs[n]):
+        task, tick = self._sizes.job(n).task, self._sizes.budget.tick
+        try:
+            player = CallPlayer(task, self._encoding.words_without_moves(n), pattern.moves, tick)
+            self.runs[n], played = player.play(call)
+        except OutsideWords:
+            player = CallPlayer(task, self._encoding.words(n), pattern.moves, tick)
+            self.runs[n], played = player.play(call)
+        if self.runs[n].fails:
             self._obstacles[n] = f"At n = {n} it fails."
         if n not in self._obstacles:
             self._solutions[n] = self._paths.solution(player.start, played)
@@ -164,33 +170,46 @@ class SolverInduction:
             found for found in self._source.thresholds() if not self._sizes.refuses(min(found.n, LARGEST_MATCHED + 1))
         ]
 
-    def sizes_to_match(self, of_rules: Iterable[int]) -> list[int]:
-        """Return the given sizes, the usual ones, and those around the solver's thresholds."""
-        wanted = {*of_rules, *self._sizes.learned, *self._sizes.larger}
+    def follow_telling_sizes(self, others: Iterable[int] = ()) -> list[int]:
+        """Follow the solver at the usual sizes, around its thresholds, and at the `others`. Return those sizes.
+
+        The largest size is among them, as it shows any lasting change whose cause the watching has missed.
+        """
+        self.follow(self._usual_sizes)
+        if any(run.fails for run in self.runs.values()):
+            return self._usual_sizes
+        wanted = {*self._usual_sizes, *others}
+        if self.follows_pattern_below > LARGEST_MATCHED:
+            wanted.add(LARGEST_MATCHED)
         for threshold in self._thresholds:
             wanted |= {threshold.n - 1, threshold.n, threshold.n + 1}
-        sizes = (n for n in sorted(wanted) if self._sizes.smallest <= n <= _LARGEST_FOLLOWED)
-        return [n for n in sizes if not self._sizes.refuses(n)]
+        sizes = self._members(wanted)
+        self.follow(sizes)
+        return sizes
+
+    @property
+    def _usual_sizes(self) -> list[int]:
+        """Where the rules must be matched first, a size takes much longer."""
+        cheap = range(min(self.follows_pattern_below, _ALWAYS_FOLLOWED + 1))
+        return self._members({*cheap, *self._sizes.learned, *self._sizes.larger})
+
+    def _members(self, sizes: Iterable[int]) -> list[int]:
+        wanted = (n for n in sorted(sizes) if self._sizes.smallest <= n <= _LARGEST_FOLLOWED)
+        return [n for n in wanted if not self._sizes.refuses(n)]
 
     def match(self, evidence: SolverEvidence, of_rules: Iterable[int]) -> tuple[int, ...]:
-        """Compare the solver with the layers, and return the sizes at which the rules were matched too.
+        """Compare the solver with the layers, and return the sizes at which that was done. Raises NoInduction.
 
-        `of_rules` has the sizes that matching the rules has chosen. Raises NoInduction.
+        `of_rules` has the sizes at which the rules were matched.
         """
-        sizes = self.sizes_to_match(of_rules)
-        self.follow(sizes)
+        sizes = self.follow_telling_sizes(of_rules)
+        self._require(n for n in sizes if n <= LARGEST_MATCHED)
         for threshold in self._thresholds:
             if threshold.n > LARGEST_MATCHED:
                 raise NoInduction(
                     f"It may change near n = {brief(threshold.n)}, because of {threshold.place}, "
                     "and that size is too large to match."
                 )
-        sizes = [n for n in sizes if n <= LARGEST_MATCHED]
-        self._require(sizes)
         if (n := self._first_difference(evidence, self._solutions)) is not None:
             raise NoInduction(f"At n = {n} it does not go on as it does at the smaller sizes.")
-        return tuple(sorted(self._matched & self._solutions.keys()))
-
-
-def _fails(run: Run) -> bool:
-    return run.fault is not None and not run.gives_up
+        return tuple(sorted(self._solutions))

@@ -48,6 +48,11 @@ class Run(NamedTuple):
         """Whether the solver raises or stops before its first move, which is right where there is no solution."""
         return self.fault is not None and not self.length and self.fault.verdict != "illegal"
 
+    @property
+    def fails(self) -> bool:
+        """Whether the solver is wrong here, whatever the minimum is."""
+        return self.fault is not None and not self.gives_up
+
 
 class OutsideWords(Exception):
     """The solver reaches a state that has no word."""

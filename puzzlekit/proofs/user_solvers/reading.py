@@ -111,14 +111,14 @@ class Reader:
         body.steps[-1] = call
         body.is_translating = False
 
-    def _variables(self, frame: FrameType, loop: Loop) -> Hashable:
+    def _variables(self, frame: FrameType, loop: Loop) -> Any:
         hidden = (*loop.variables, ".0")  # a generator expression keeps its iterator as ".0"
         try:
             return self._snapshots.of([value for name, value in frame.f_locals.items() if name not in hidden])
         except NoSnapshot:
             raise Unreadable(HAS_EFFECTS) from None
 
-    def _key_of_move(self, move: Any) -> Hashable:
+    def _key_of_move(self, move: Any) -> Any:
         if type(move) is NamedMove:
             return move.naming, self._key_of_move(move.name)
         try:

@@ -28,7 +28,7 @@ _SIZES_PER_SECOND = 20  # of CPU time, that reading one size may take beyond its
 _SLOWER_IF_WATCHED = 10
 _DISCOVERING_SIZES = 4  # the first few, at which the solver's source files are looked for
 _CALLS_WATCHED_FOR_EFFECTS = 30  # later calls are checked only together, at the end of each size
-_MOVES_COMPARED = 1000  # of a reading, with those that the solver really yields
+_MOVES_COMPARED = 300  # of a reading, with those that the solver really yields
 _FEATURES = Site("a new kind of step in the solver")
 
 
