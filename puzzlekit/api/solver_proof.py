@@ -41,6 +41,7 @@ _SEARCH_SECONDS = 10.0
 _SHORT_SOLUTION = 1000
 _SMALL_SIZES = 16
 _MOST_REPLAYED = 200_000  # moves of one size, or ten times those of the size before if that is more
+_WORTH_MATCHING = 33  # the rules' larger sizes are matched only for a solver that can be read up to this size
 _MOST_LISTED = 1000  # moves of a shorter solution
 _CLAIM_TERMS = 600  # on which the solver's length is compared with the minimum, before the checker does it for all
 
@@ -212,7 +213,8 @@ class _SolverProver:
 
     def _run_induction(self, induction: SolverInduction, encoding: WordEncoding) -> None:
         induction.follow(self._sizes.learned)
-        is_readable = self._sizes.learned[-1] in induction.runs
+        self._source.read(range(self._sizes.smallest, _WORTH_MATCHING + 1))
+        is_readable = _WORTH_MATCHING in self._source.calls
         if is_readable:
             self._match_rules(encoding)
             induction.follows_pattern_below = self._unmatched.n if self._unmatched else maxsize

@@ -94,6 +94,7 @@ class RodWords:
         self._future_numbers: dict[Any, int] = {}
         self._checked_stacks: set[tuple[Any, ...]] = set()
         self._letters = cache(self._list_letters)
+        self._items = cache(self._list_items)
         self._future = cache(self._find_future)
 
     def _faces_of(self, item: Any) -> list[Any]:
@@ -271,12 +272,16 @@ class RodWords:
         return rods is not None
 
     def state_of(self, word: Sequence[int]) -> State:
-        letters = list(self._alphabet)
         contents: list[list[Any]] = [[] for _ in self._rods]
         for level, number in zip(reversed(range(self.length)), word, strict=True):
-            for stack, pile in zip(contents, letters[number], strict=True):
-                stack += [self._item(level, piece) for piece in pile]
+            for rod, item in self._items(level, number):
+                contents[rod].append(item)
         return stacks(self.task.names, contents)
+
+    def _list_items(self, level: int, number: int) -> list[tuple[int, Any]]:
+        """List the items that a letter stands for, each with its rod, and each pile from the bottom up."""
+        letter = list(self._alphabet)[number]
+        return [(rod, self._item(level, piece)) for rod, pile in enumerate(letter) for piece in pile]
 
     def _valid_words(self) -> list[list[int]]:
         prefixes: list[tuple[list[int], Futures]] = [([], self._empty_rods)]

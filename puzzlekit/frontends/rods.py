@@ -112,6 +112,12 @@ def tabulate(
     )
 
 
+def by_item_without_moves(task: RodsTask, tick: Callable[[], None]) -> RuleSet | None:
+    """The encoding by item as a rule set with no rules, or None if that encoding does not fit."""
+    encoding = _ByItem.fitting(task, sum(map(len, task.start)), tick)
+    return encoding and RuleSet(encoding.sizes, [], [], [], encoding.encode, encoding.decode)
+
+
 def _moves_of(task: RodsTask, encoding: "_ByItem | _BySlot", rule: Rule) -> Iterator[tuple[Guard, Move]]:
     """The puzzle's own moves that a rule stands for, each with the part of the guard in which it is the move."""
     for guard, item in encoding.movers(rule):

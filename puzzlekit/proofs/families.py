@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import attrs
 
 from puzzlekit.frontends import Effort
+from puzzlekit.frontends.rods import by_item_without_moves
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.model.other_ends.variants import never_solved
@@ -223,8 +224,9 @@ class FamilySizes:
             return RuleSet(
                 tuple(map(len, domains)), [], [], [], encode, lambda code: tuple(map(getitem, domains, code))
             )
-        if not self.model:
-            return self.traced(n)[0]
+        if isinstance(task, RodsTask) and task.lists_moves:
+            return by_item_without_moves(task, self.budget.tick) or self.traced(n)[0]
+        assert self.model
         from puzzlekit.frontends.shapes.resembling import ModelShape, layout_like
 
         try:
@@ -247,7 +249,9 @@ class FamilySizes:
         """Return how many variables each size adds. Raises NoRulePattern unless they can form an alphabet."""
         fixed_from = self.smallest + _ROD_DOMAINS_FIXED_AFTER if self.is_rods else _DOMAINS_FIXED_FROM
         widths = set()
-        for n in self.learned[1:]:
+        for n in range(self.smallest + 1, _LEARNED_UP_TO + 1):
+            if n > _LEARNED_AT_LEAST_TO and n not in self.learned:  # the larger sizes are traced only if these pass
+                break
             domains = self._domain_sizes(n)
             width = len(domains) - len(self._domain_sizes(n - 1))
             widths.add(width)

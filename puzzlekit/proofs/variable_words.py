@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.decision_diagrams import LEAF, NOTHING, Sets
-from puzzlekit.rules.rule_set import Code, RuleSet, guard_of
+from puzzlekit.rules.rule_set import Code, RuleSet, guard_of, inverse_of
 from puzzlekit.search.symbolic.distance_function import variable_orders
 from puzzlekit.support.errors import OutsideRules
 
@@ -69,6 +69,7 @@ class VariableWords:
         self.length = len(self._groups)
         self._sized = self._groups[: self.length - sum(grouping.extras)]
         self._order = [variable for group in self._groups for variable in group][::-1]  # from level 0 up
+        self._positions = inverse_of(self._order[::-1])  # of each variable, from the top
         shared = [max((rules.sizes[group[digit]] for group in self._sized), default=1) for digit in range(self._width)]
         self._radices = [shared] * len(self._sized)  # for each letter
         self._radices += [[rules.sizes[extra]] for (extra,) in self._groups[len(self._sized) :]]
@@ -118,6 +119,8 @@ class VariableWords:
         return root if self._width == 1 else merge_levels(root, 0)
 
     def state_of(self, word: Sequence[int]) -> State:
+        if self._width == 1:
+            return self._rules.decode(tuple([word[position] for position in self._positions]))
         code = [0] * len(self._order)
         for group, radices, letter in zip(self._groups, self._radices, word, strict=True):
             for variable, value in zip(group, _digits(letter, radices), strict=True):
@@ -130,6 +133,8 @@ class VariableWords:
             code = self._rules.encode(state)
         except OutsideRules:
             return None
+        if self._width == 1:
+            return [code[variable] for variable in reversed(self._order)]
         word = []
         for group, radices in zip(self._groups, self._radices, strict=True):
             letter = 0
@@ -174,8 +179,6 @@ def likely_groupings(rules: RuleSet, start: Code, width: int, n: int) -> list[Gr
 
 
 def _digits(letter: int, radices: Sequence[int]) -> list[int]:
-    if len(radices) == 1:
-        return [letter]
     return [letter // prod(radices[digit + 1 :]) % radix for digit, radix in enumerate(radices)]
 
 

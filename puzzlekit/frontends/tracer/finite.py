@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 MOST_VALUES = 4096
 MOST_VARIABLES = 2000
 _MANY_STEPS = 200_000  # for one call, from which the joining tracer is likely to be quicker
+# Once the whole puzzle has taken many steps, starting that tracer costs little, so it gets the middling calls too.
+_LONG_TRACE, _MANY_STEPS_IN_LONG_TRACE = 600_000, 20_000
 _GUARDS_COMPARED = 20  # of those that the joining tracer gives for one call
 _RERUNS = 50  # of a move on one state, to tell a move that is not deterministic from a fault of the tracer
 
@@ -45,7 +47,8 @@ class _TwoTracers:
 
     def result(self, by_paths: Callable[[], Result], by_joining: Callable[[Joined], Result]) -> Result:
         if self._make_joined and not self._joined:
-            self._tracer.most_call_steps = _MANY_STEPS
+            is_long = self._tracer.steps > _LONG_TRACE
+            self._tracer.most_call_steps = _MANY_STEPS_IN_LONG_TRACE if is_long else _MANY_STEPS
             with suppress(SlowCall):
                 return by_paths()
         if self._make_joined:

@@ -37,7 +37,7 @@ class Tracer:
         self._unknowns = [Unknown(variable, dict(enumerate(domain))) for variable, domain in enumerate(domains)]
         self._tick = tick
         self.most_call_steps = inf
-        self._steps = 0
+        self.steps = 0
         self._random = Random(0)
         self._backgrounds = [[self._random.randrange(size) for size in self.sizes] for _ in range(_BACKGROUNDS)]
 
@@ -71,7 +71,7 @@ class Tracer:
                 return interpreter, FAULT
 
         pending: list[tuple[Choice, ...]] = [()]
-        steps_before = self._steps
+        steps_before = self.steps
         for _ in range(MOST_PATHS):
             self._tick()
             choices = pending.pop()
@@ -87,10 +87,10 @@ class Tracer:
             pending += path.untried
             if not pending:
                 return
-            self._steps += path.steps + len(self.sizes) + _STEPS_PER_PATH
-            if self._steps > MOST_STEPS:
+            self.steps += path.steps + len(self.sizes) + _STEPS_PER_PATH
+            if self.steps > MOST_STEPS:
                 raise Untraceable(f"tracing reached its limit of {MOST_STEPS:,} steps{_where(interpreter)}")
-            if self._steps - steps_before > self.most_call_steps:
+            if self.steps - steps_before > self.most_call_steps:
                 raise SlowCall
         cause = f", because {interpreter.opaque} and so needs all its arguments read" if interpreter.opaque else ""
         raise Untraceable(f"one call has over {MOST_PATHS} branches{_where(interpreter)}{cause}")

@@ -176,7 +176,7 @@ class SolverInduction:
         The largest size is among them, as it shows any lasting change whose cause the watching has missed.
         """
         self.follow(self._usual_sizes)
-        if any(run.fails for run in self.runs.values()):
+        if self._source.obstacles or any(run.fails for run in self.runs.values()):
             return self._usual_sizes
         wanted = {*self._usual_sizes, *others}
         if self.follows_pattern_below > LARGEST_MATCHED:

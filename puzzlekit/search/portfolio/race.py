@@ -28,6 +28,7 @@ from puzzlekit.support.errors import EngineDeclined, LimitReached
 from puzzlekit.support.limits.fibers import LEAST_SHARE, Fiber
 
 _TRACING_SHARE = 1.5
+_TRACING_SHARE_IF_DEEP = 24  # no search of many narrow layers keeps up with the symbolic engine, which needs rules
 _TRACING_HEAD_START = 0.15  # seconds
 _SLOW_TRACING = 0.5  # CPU seconds, after which the puzzle's own code is compiled too
 _SECONDS_BEFORE_BUILDING = 0.6  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
@@ -129,10 +130,11 @@ class _Race:
             not runner.method.needs_rules and not runner.method.compiles for runner in ready
         )
         shares = Shares(self._runners, self._seconds)
+        tracing_share = _TRACING_SHARE_IF_DEEP if shares.is_deep and not self._sides else _TRACING_SHARE
         bids = []
         for runner in ready:
             if runner.method.needs_rules and not self._job.was_traced:
-                bids.append(_Bid(self._tracing.claim(_TRACING_SHARE, _TRACING_HEAD_START), self._tracing, None))
+                bids.append(_Bid(self._tracing.claim(tracing_share, _TRACING_HEAD_START), self._tracing, None))
             elif not (python_may_finish and runner.method.needs_kernels) or self._kernels_seem_stored:
                 bids.append(_Bid(shares.claim(runner), runner.fiber, runner))
         return bids

@@ -46,7 +46,7 @@ _BEFORE_SIDE_SEARCHES = 0.3  # a further head start for a main row, as most of i
 
 # Shares of the time. The usual one is 1.
 _COMPILING = 4  # compiling is soon over, and nearly always pays
-_IF_IT_APPLIES = 4  # for a method that either declines at once, or nearly always answers first
+_IF_IT_APPLIES = 100  # for a method that either declines at once, or nearly always answers first in a deep space
 _BESIDE_HINTS = 0.5  # for a blind search, while an informed one runs
 _LAGGING = 0.3  # for a row that has proved less than another, but may yet overtake it
 _LONG_SHOT = 0.1
@@ -185,7 +185,8 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
     wants_blind_python = engine != "python" or not has_hints
     has_apply = isinstance(job.task, FiniteTask) and job.task.lists_moves
     remembers_moves = engine == "auto" and question.kind in ("table", "listing") and has_apply and may_have_rules
-    has_rules_by_slot = is_route and isinstance(job.task, RodsTask) and job.task.lists_moves and job.task.is_free_form
+    has_rods = is_route and isinstance(job.task, RodsTask) and job.task.lists_moves
+    has_rules_by_slot = has_rods and isinstance(job.task, RodsTask) and job.task.is_free_form
     is_saved = question.checkpoint is not None
     loading = _STARTING_LOADED_KERNELS if kernel_cache.is_loaded() else _LOADING_KERNELS
     has_rivals = has_hints or question.kind in ("listing", "graph")
@@ -312,7 +313,6 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             registry.RECURSION.on("rules"),
             "suits pieces that move only while the smaller ones are out of the way",
             head_start=loading / 3,
-            share=_LONG_SHOT,
             share_if_deep=_IF_IT_APPLIES,
             is_lean=True,
         ),
@@ -320,9 +320,9 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             "recursion on rods",
             registry.RECURSION.on("code"),
             "needs no rules for items that stack by size",
-            by_default=has_rules_by_slot,
-            by_name=has_rules_by_slot,
-            share=_LONG_SHOT,
+            by_default=has_rods,
+            by_name=has_rods,
+            waits_for=None if has_rules_by_slot else "no rules",
             share_if_deep=_IF_IT_APPLIES,
             is_lean=True,
         ),

@@ -32,12 +32,12 @@ class Shares:
     def __init__(self, runners: Sequence[Runner], seconds: float) -> None:
         self._running = [runner for runner in runners if runner.is_running]
         self._seconds = seconds
-        self._is_deep = layers_are_many_and_narrow(runners)
+        self.is_deep = layers_are_many_and_narrow(runners)
 
     def claim(self, runner: Runner) -> float:
         """The runner's time so far, less its head start, over its share. The lowest claim gets the next turn."""
         share, row = self.share(runner), runner.row
-        if self._is_deep:  # most head starts are meant for wide searches
+        if self.is_deep:  # most head starts are meant for wide searches
             return runner.claim(max(share, row.share_if_deep), row.head_start_if_deep)
         if self._informed_leader(runner):
             return runner.claim(share, _OVERTAKEN_HEAD_START * row.head_start)

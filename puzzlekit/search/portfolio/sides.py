@@ -21,7 +21,7 @@ from puzzlekit.search.portfolio.shares import layers_are_many_and_narrow
 
 _SMALL_SHARE = 0.1
 _SHARE_OF_TRACING = 0.07  # less, as its start has delayed the code already
-_SHARE_IF_DEEP = 0.75  # for tracing, as no search of such a space keeps up with a decision diagram
+_SHARE_IF_DEEP = 0.85  # for tracing, as no search of such a space keeps up with a decision diagram
 
 # In seconds
 _BEFORE_TRACING = 0.5  # that the code searches alone, unless it is compiled sooner
@@ -85,7 +85,8 @@ class Sides:
                 self._credit += _TRACING_START
         if self._job.was_traced and not self._has_had_rules_start:
             self._has_had_rules_start = True
-            self._credit = _RULES_START if self._prefers_rules(runners) else 0
+            may_answer_soon = self._prefers_rules(runners) or layers_are_many_and_narrow(runners)
+            self._credit = _RULES_START if may_answer_soon else 0
 
     def _prefers_rules(self, runners: Sequence[Runner]) -> bool:
         has_hint = any(runner.method.hint and runner.is_running and not runner.failed_hint for runner in runners)
