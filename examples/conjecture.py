@@ -1,12 +1,9 @@
 """Test a closed form of your own: on four pegs, is it best to park half of the disks?
 
 It prints:
-    n=1 optimal: 1 move, and no solution is shorter.
-    ...
-    n=6 optimal: 17 moves, and no solution is shorter.
-    n=7 optimal: 25 moves, and no solution is shorter.
-    n=8 optimal: 33 moves, and no solution is shorter.
-    n=9 suboptimal: 49 moves, but the minimum is 41. ...
+    refuted: the solver 'halves' first misses the minimum at n = 9
+      It makes 49 moves, but the minimum is 41.
+      An optimal solution: Move disk 1 from A to ...
 """
 
 from collections.abc import Callable, Iterator
@@ -39,5 +36,4 @@ class Halving(Hanoi):
 
 
 if __name__ == "__main__":
-    for n in range(1, 10):
-        print(f"n={n}", puzzlekit.verify(Halving(n, pegs=4), solver="halves"))
+    print(puzzlekit.prove(Halving(1, pegs=4), solver="halves"))

@@ -43,6 +43,7 @@ def output_of(line, cli):
 def test_a_page_shows_what_really_happens(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # one of a page's files may import another
     text, names = page.read_text(encoding="utf-8"), {"__name__": "manual"}
     for language, title, body in BLOCK.findall(text):
         if title:

@@ -115,7 +115,7 @@ def tabulate(
 def by_item_without_moves(task: RodsTask, tick: Callable[[], None]) -> RuleSet | None:
     """The encoding by item as a rule set with no rules, or None if that encoding does not fit."""
     encoding = _ByItem.fitting(task, sum(map(len, task.start)), tick)
-    return encoding and RuleSet(encoding.sizes, [], [], [], encoding.encode, encoding.decode)
+    return RuleSet(encoding.sizes, [], [], [], encoding.encode, encoding.decode) if encoding else None
 
 
 def _moves_of(task: RodsTask, encoding: "_ByItem | _BySlot", rule: Rule) -> Iterator[tuple[Guard, Move]]:

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from fractions import Fraction
 
 import pandas
 import pytest
@@ -129,7 +130,29 @@ def test_a_polynomial_is_found_and_a_series_with_no_confirmed_pattern_gets_no_gu
     assert conjecture({1: 3, 2: 8, 3: 15, 4: 24}) is None  # one term would be too little to confirm it
     assert conjecture(dict(enumerate([1, 3, 5, 9, 13, 17, 25, 33, 41, 49, 65, 81]))) is None
     assert conjecture(dict(enumerate([1, 2, 4, 8, 16, 31]))) is None
-    assert conjecture({1: 0.5, 2: 1.0, 3: 1.5, 4: 2.0}) is None
+    assert conjecture(dict(enumerate([1, 3, 5, 9, 13, 17]))) is None  # it only runs straight for a while
+    assert conjecture({1: 0.5, 2: 1.0, 3: 1.5, 4: 2.0})["formula"] == "n/2"
+
+
+def test_a_guess_allows_irregular_first_terms_and_fractions():
+    late = conjecture(dict(enumerate([1, 3, 5, 9, 13, 21, 37, 69, 133], 1)))
+    assert (late["formula"], late["holds_from"], late["fitted_on"], late["confirmed_by"]) == ("2**(n-2) + 5", 4, 7, 2)
+    assert conjecture({n: 2**n + Fraction(5, 3**n) for n in range(1, 8)})["formula"] == "2**n + 5/3**n"
+
+
+def mean_to_goal(puzzle):
+    return pk.distances(puzzle).exact_mean()
+
+
+def test_a_sweep_fits_formulas_to_exact_sums_and_means(cli, tmp_path):
+    line = "sweep rings n=1..8 --measure mean_distance,total_distance --json --store"
+    for was_stored in False, True:
+        found = cli(line, tmp_path / "store.db").json
+        row = found["rows"][1]
+        assert (row["stored"], row["total_distance"], row["exact_mean_distance"]) == (was_stored, 20, "5/3")
+        assert [guess["formula"] for guess in found["conjectures"]] == ["(2**n + 1)/3", "(8**n - 2**n)/3"]
+    own = pk.sweep(Hanoi, n=range(1, 7), measure=mean_to_goal)
+    assert (own.rows[0]["exact_mean_to_goal"], own.conjectures[0]["formula"]) == (Fraction(2, 3), "(2**(n+1) - 2)/3")
 
 
 def test_a_sweep_can_be_written_in_every_format(cli, tmp_path):

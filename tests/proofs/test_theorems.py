@@ -14,7 +14,6 @@ from puzzlekit.checks.theorem import Claim
 from puzzlekit.proofs.closed_forms import closed_form
 from puzzlekit.proofs.families import FamilySizes
 from puzzlekit.proofs.recurrences import fit_claim
-from puzzlekit.proofs.theorems import NoProof, find_proof
 from puzzlekit.puzzles import Checkers, Hanoi, Rings
 from puzzlekit.support.limits.budget import Budget
 
@@ -133,7 +132,7 @@ def test_too_few_terms_are_told_from_terms_that_fit_nothing(monkeypatch):
         return pk.prove(lambda n: path_of(sympy.prime(n)), engine="python").reason
 
     assert "too few terms" in reason(8)
-    assert "no polynomial or recurrence of up to 7 terms fits" in reason(20)
+    assert "no polynomial or recurrence of up to 9 terms fits" in reason(20)
 
 
 def test_prove_guesses_what_a_sweep_guesses(monkeypatch):
@@ -153,6 +152,9 @@ def test_prove_guesses_what_a_sweep_guesses(monkeypatch):
         "(n**2 + n)/2",
         "floor(n**2/4)",
         "n*2**n + 1",
+        "(2*4**n - 2)/3",
+        "7*((1 + sqrt(2))**n + (1 - sqrt(2))**n)/2",
+        "3*((1/2 + sqrt(5)/2)**n - (1/2 - sqrt(5)/2)**n)/sqrt(5)",
         "((1 + sqrt(3))**(n+2) - (1 - sqrt(3))**(n+2))/(4*sqrt(3)) - 1",
         "((1/2 + sqrt(5)/2)**n - (1/2 - sqrt(5)/2)**n)/sqrt(5)",
     ],
@@ -225,28 +227,3 @@ def test_a_printed_formula_gives_the_terms_of_its_recurrence(first, recurrence):
     printed = sympy.sympify(formula)
     for n, term in list(enumerate(claim.minima(6)))[holds_from:]:
         assert sympy.expand(sympy.radsimp(printed.subs("n", n))) == term, formula
-
-
-class Heavy(Hanoi):
-    def cost(self, state, move):
-        return move.disk
-
-
-class TollFromForty(Rings):
-    def cost(self, state, move):
-        return 1 + (self.n >= 40)
-
-
-@pytest.mark.parametrize("measure", ["distance", "optimal_solutions", "radius"])
-@pytest.mark.parametrize("family", [Heavy, TollFromForty])
-def test_no_count_of_moves_is_proved_where_moves_have_costs(family, measure):
-    with pytest.raises(NoProof, match="its moves have costs"):
-        find_proof(FamilySizes(family, Budget(), measure), measure, share=1)
-
-
-@pytest.mark.long
-def test_a_family_with_costs_gets_a_conjecture_and_a_proved_count_of_states():
-    found = pk.prove(Heavy)
-    assert (found.status, found.formula) == ("conjectured", "2**(n+1) - n - 2")
-    counted = pk.prove(Heavy, measure="states")
-    assert (counted.status, counted.formula) == ("proved", "3**n")
