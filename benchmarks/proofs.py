@@ -3,10 +3,12 @@
 import tempfile
 from itertools import combinations, permutations
 from pathlib import Path
+from random import Random
 
 from measure import GIB, HERE, MIB, main, ours, row, within
 
 CYCLE = "hanoi pegs=4 routes=cyclic target=C"
+RICHER = Path(HERE).parent / "tests/richer_families.py"
 
 
 def symbolic() -> None:
@@ -66,5 +68,23 @@ def families() -> None:
         row(f"`{family.rpartition(':')[2]}`", f"{measured}; {proof.seconds:.1f} s", "20 s", proof.seconds <= 20)
 
 
+def solvers() -> None:
+    for line in "hanoi", "hanoi routes=cyclic", "hanoi routes=linear", "rings":
+        within(f"prove {line} --solver recursive", {"status": "proved"}, 20)
+    for name in "Weighted", "Heavy", "Shortcut", "Sierpinski":
+        for verb in "prove", "derive":
+            within(f"{verb} {RICHER}:{name}", {"status": "proved"}, 20)
+
+
+def two_states() -> None:
+    random = Random(0)
+    start, goal = ("".join(random.choices("ABC", k=200)) for _ in range(2))
+    for family in "hanoi routes=AB+AC+BA+BC+CB", "hanoi routes=cyclic", f"{RICHER}:Heavy":
+        found = ours(f"distance {family} n=200 start={start} goal={goal}", {"status": "solved"})
+        work = f"`distance {family.rpartition(':')[2]} n=200`, between random states"
+        row(work, f"{found.seconds:.1f} s", "5 s", found.seconds <= 5)
+    within("distance magnetic n=200", {"status": "solved"}, 5)
+
+
 if __name__ == "__main__":
-    main([symbolic, cycle, theorems, families])
+    main([symbolic, cycle, theorems, families, solvers, two_states])

@@ -7,7 +7,6 @@ that the certificate is about that puzzle.
 import os
 from decimal import Decimal
 from math import inf
-from sys import maxsize
 from typing import Any
 
 from puzzlekit.api.certificates import SYMBOLIC_OPERATIONS, certified_rules
@@ -179,7 +178,7 @@ def _match_solver(
     try:
         source, _ = source_for(encoding.sizes, name, {})
         induction = SolverInduction(source, encoding, pattern)
-        induction.follows_pattern_below = maxsize
+        induction.trust_pattern()
         return induction.match(evidence, of_rules)
     except (NoInduction, NoSolver, UsageError) as obstacle:
         raise Refuted(f"The puzzle's solver {brief(name)} is not shown to be the certificate's. {obstacle}") from None

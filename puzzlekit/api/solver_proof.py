@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from sys import maxsize
+from math import inf
 from typing import Any
 
 from puzzlekit.api.certificates import write_certificate
@@ -19,9 +19,9 @@ from puzzlekit.api.session import Session
 from puzzlekit.api.terms import searched_terms
 from puzzlekit.api.theorem_fields import proved_fields, value_fields
 from puzzlekit.api.theorem_results import SolverTheorem
-from puzzlekit.checks.documents import VERSION
+from puzzlekit.checks.documents import VERSION, Refuted
 from puzzlekit.checks.families import check_theorem
-from puzzlekit.model.costs import cheaper, is_total, same_cost
+from puzzlekit.model.costs import cheaper, is_total, simplest
 from puzzlekit.proofs.encodings import WordEncoding, encodings
 from puzzlekit.proofs.families import FamilySizes, NoRulePattern
 from puzzlekit.proofs.formulas import Statement, formula_fields
@@ -107,7 +107,7 @@ class _SolverProver:
     def fields(self) -> dict[str, Any]:
         """Do the work, and return the fields of the result."""
         self._replay_sizes(short_only=True)
-        if not self._has_certain_fault():
+        if not self._has_certain_fault() and not self._gives_up_wrongly():
             self._prove_minimum()
             self._prove_legal()
             if self._evidence is None and not self._has_certain_fault():
@@ -122,16 +122,26 @@ class _SolverProver:
             checked_to = min(self._optimal_to(), counterexample["n"] - 1)
             fields |= {"counterexample": counterexample, "checked_to": checked_to if checked_to > 0 else None}
             return fields | {"status": "refuted", "reason": f"At n = {counterexample['n']}: {counterexample['reason']}"}
-        if self._proof and self._evidence:
-            document = self._proof.document | {"version": VERSION, "solver": self._evidence.data}
-            with self._step("The last check", share=1, cpu_seconds=MATCHING_SECONDS):
-                check_theorem(document, self._sizes.budget.tick)
-                self.document = document
-                return fields | {"status": "proved"}
+        if self._proof and self._evidence and self._certify(self._proof, self._evidence):
+            return fields | {"status": "proved"}
         reason = self._why_unproved()
         if self._optimal_to() < self._sizes.smallest:
             return fields | {"status": "unknown", "reason": f"No size could be checked. {reason}", "limit": self._limit}
         return fields | {"status": "checked", "checked_to": self._optimal_to(), "reason": reason, "limit": self._limit}
+
+    def _certify(self, proof: Proof, evidence: SolverEvidence) -> bool:
+        """Have the checker confirm both halves together."""
+        document = proof.document | {"version": VERSION, "solver": evidence.data}
+        try:
+            with self._sizes.attempt(share=1, cpu_seconds=MATCHING_SECONDS):
+                check_theorem(document, self._sizes.budget.tick)
+        except Refuted:
+            return False
+        except LimitReached as stop:
+            self._limit = stop.limit
+            return False
+        self.document = document
+        return True
 
     @contextmanager
     def _step(self, subject: str, *, share: float, cpu_seconds: float) -> Iterator[None]:
@@ -150,7 +160,7 @@ class _SolverProver:
             reasons.append(f"The solver is not proved legal for every n. {why}")
         if not self._proof:
             reasons.append(f"The minimum is not proved for every n. {self._why_no_minimum}")
-        return " ".join(reasons) or self._why_not_legal
+        return " ".join(reasons) or "The solver's length is not shown to be the minimum for every n."
 
     # The solver
 
@@ -183,6 +193,14 @@ class _SolverProver:
     def _has_certain_fault(self) -> bool:
         return any(run.fails for run in self._runs.values())
 
+    def _gives_up_wrongly(self) -> bool:
+        """Whether the first size at which the solver makes no move has a solution."""
+        n = next((n for n, run in self._runs.items() if run.gives_up), None)
+        if n is None:
+            return False
+        self._search_minimum(n)
+        return self._is_optimal(n) is False
+
     def _encoding(self) -> WordEncoding:
         if known := self._proof or self._derived:
             return known.encoding
@@ -214,10 +232,10 @@ class _SolverProver:
     def _run_induction(self, induction: SolverInduction, encoding: WordEncoding) -> None:
         induction.follow(self._sizes.learned)
         self._source.read(range(self._sizes.smallest, _WORTH_MATCHING + 1))
-        is_readable = _WORTH_MATCHING in self._source.calls
+        is_readable = not self._source.obstacles
         if is_readable:
             self._match_rules(encoding)
-            induction.follows_pattern_below = self._unmatched.n if self._unmatched else maxsize
+            induction.trust_pattern(below=self._unmatched.n if self._unmatched else inf)
         try:
             evidence = induction.evidence()
             if self._unmatched:
@@ -290,8 +308,8 @@ class _SolverProver:
             return
 
         def is_refuted(minima: list[Any]) -> bool:
-            self._minima = dict(enumerate(minima, sizes.smallest))
-            return self._least_failing() in self._minima
+            self._minima |= dict(enumerate(minima, sizes.smallest))
+            return self._least_failing() in range(sizes.smallest + len(minima))
 
         with budget.at_most(0.7 * budget.seconds_left):
             _, limit = searched_terms(
@@ -299,11 +317,14 @@ class _SolverProver:
             )
         self._limit = self._limit or limit
         # Later sizes matter if the solver fails there, or if the rules change there.
-        later = {self._least_failing(), self._unmatched.n if self._unmatched else None}
-        for n in sorted(later & (self._runs.keys() - self._minima.keys()), key=lambda n: n or 0):
-            with suppress(LimitReached), self._session(n or 0) as session:
-                route = session.shortest(session.start, moves="unwanted")
-                self._minima[n or 0] = route.distance if route else None
+        later = self._least_failing(), self._unmatched.n if self._unmatched else None
+        for n in sorted(n for n in self._runs if n in later and n not in self._minima):
+            self._search_minimum(n)
+
+    def _search_minimum(self, n: int) -> None:
+        with suppress(LimitReached), self._session(n) as session:
+            route = session.shortest(session.start, moves="unwanted")
+            self._minima[n] = route.distance if route else None
 
     @contextmanager
     def _session(self, n: int) -> Iterator[Session]:
@@ -341,7 +362,7 @@ class _SolverProver:
         minimum = self._minimum(n)
         if run.gives_up or minimum is None:
             return (run.gives_up and minimum is None) if not run.is_cut_short else None
-        is_minimum = is_total(run.cost, minimum) if self._proof else same_cost(run.cost, minimum)
+        is_minimum = is_total(minimum, run.cost)
         if run.is_cut_short:
             return False if cheaper(minimum, run.cost) and not is_minimum else None
         return is_minimum
@@ -378,7 +399,7 @@ class _SolverProver:
             **fault._asdict(),
             "first_error": printable(run.length + 1) if fault.verdict == "illegal" else None,
             "length": None if run.fault or run.is_cut_short else run.length,
-            "cost": printable(run.cost),
+            "cost": printable(simplest(run.cost)),
             "minimum": minimum,
             "shorter": None if run.fault else self._optimal_moves(n),
         }
@@ -387,7 +408,6 @@ class _SolverProver:
         size = f"{'over ' if run.is_cut_short else ''}{counted(run.length, 'move')}"
         if self._sizes.has_costs:
             size += f" costing {run.cost}"
-            minimum = float(minimum) if isinstance(run.cost, float) and minimum % 1 else minimum
         return f"It makes {size}, but the minimum is {minimum}."
 
     def _optimal_moves(self, n: int) -> list[str] | None:

@@ -68,7 +68,10 @@ def closed_form(claim: Claim) -> tuple[str, int] | None:
     # The formula obeys the claim's recurrence by construction, so agreeing on this many values proves it.
     wrong_sizes = [n for n, value in enumerate(values, claim.smallest) if _value(terms, n) != value]
     holds_from = max(wrong_sizes) + 1 if wrong_sizes else claim.smallest
-    text = _with_rounding(terms) or _sum(terms)
+    is_whole = all(
+        number.denominator == 1 for number in (*claim.recurrence, claim.constant, *values[listed:]) if number
+    )
+    text = (is_whole and _with_rounding(terms)) or _sum(terms)
     if len(text) > _LONGEST_FORMULA or holds_from > claim.smallest + listed:
         return None
     return text, holds_from

@@ -138,6 +138,7 @@ def test_a_guess_allows_irregular_first_terms_and_fractions():
     late = conjecture(dict(enumerate([1, 3, 5, 9, 13, 21, 37, 69, 133], 1)))
     assert (late["formula"], late["holds_from"], late["fitted_on"], late["confirmed_by"]) == ("2**(n-2) + 5", 4, 7, 2)
     assert conjecture({n: 2**n + Fraction(5, 3**n) for n in range(1, 8)})["formula"] == "2**n + 5/3**n"
+    assert "floor" not in conjecture({n: Fraction(2 ** (n + 1) // 3, 10) for n in range(1, 10)})["formula"]
 
 
 def mean_to_goal(puzzle):

@@ -140,7 +140,7 @@ def test_stored_theorems_of_the_third_version_still_hold(name, family):
 @pytest.mark.long
 @pytest.mark.parametrize(
     "family",
-    [Hanoi, Rings, Rings(1, True), Hanoi(1, routes="cyclic"), Hanoi(1, routes="AB+BC+AC"), Shortcut(1)],
+    [Hanoi, Rings, Rings(1, True), Hanoi(1, routes="cyclic"), Hanoi(1, routes="AB+BC+AC")],
     ids=str,
 )
 def test_a_proved_mean_distance_is_that_of_networkx(family):

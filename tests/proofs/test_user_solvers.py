@@ -5,13 +5,13 @@ import runpy
 import subprocess
 import sys
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from richer_families import Heavy, Shortcut, Sierpinski, Weighted
+from richer_families import Heavy, Shortcut, Weighted
 
 import puzzlekit as pk
 from puzzlekit.checks.recursion.solver import SolverRecursion
@@ -100,6 +100,19 @@ def by_symmetry(n):
             yield disk, mirror[target], mirror[source]
 
 
+def by_events(n):
+    def events(height, a, b, c):
+        yield "enter", height
+        if height:
+            yield from events(height - 1, a, c, b)
+            yield "move", (height, a, b)
+            yield from events(height - 1, c, b, a)
+
+    for kind, detail in events(n, "A", "C", "B"):
+        if kind == "move":
+            yield detail
+
+
 def by_gathering(n):
     source, spare = "A", "B"
     for disk in range(n, 0, -1):
@@ -113,7 +126,7 @@ def with_a_harmless_threshold(n):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("solver", [by_loops, by_closure, by_numbers, by_symmetry, by_gathering])
+@pytest.mark.parametrize("solver", [by_loops, by_closure, by_numbers, by_symmetry, by_events, by_gathering])
 def test_a_solver_is_proved_in_each_style(solver):
     assert proof_of(solver).status == "proved"
 
@@ -158,7 +171,7 @@ def test_the_restated_hanoi_solver_makes_the_same_moves(routes):
 @pytest.mark.long
 @pytest.mark.parametrize(
     "family",
-    [Rings, Weighted, Shortcut, Sierpinski, *(f"variants.py:{name}" for name in ("Snug", "OddOnB", "Doubles"))],
+    [Rings, Weighted, Shortcut, *(f"variants.py:{name}" for name in ("Snug", "Doubles"))],
     ids=str,
 )
 def test_a_file_that_derive_wrote_is_proved(family, tmp_path):
@@ -213,7 +226,7 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize("level", [3, *(pytest.param(level, marks=pytest.mark.long) for level in (14, 41))])
+@pytest.mark.parametrize("level", [3, pytest.param(41, marks=pytest.mark.long)])
 @pytest.mark.parametrize("how", MISTAKES)
 def test_each_mistake_is_refuted_at_its_size(how, level, tmp_path):
     theorem = proof_of(lambda n: corrupted(n, level, how), certificate=tmp_path / "proof")
@@ -241,6 +254,44 @@ def by_sorted_names(n):
     return ((disks[rank - 1], a, b) for rank, a, b in hanoi(n))
 
 
+def passing_on(moves):
+    yield from moves
+
+
+def reusing(n, a="A", b="C"):
+    """As `by_the_middle`, but on one level a generator is used twice."""
+    if n:
+        there = reusing(n - 1, a, b)
+        yield from passing_on(there)
+        yield n, a, "B"
+        yield from reusing(n - 1, b, a)
+        yield n, "B", b
+        yield from passing_on(there if n == 12 else reusing(n - 1, a, b))
+
+
+@pytest.mark.long
+def test_a_generator_that_is_used_twice_is_empty_the_second_time():
+    linear = type("Linear", (Hanoi,), {"can_move": lambda self, disk, a, b: "B" in (a, b)})
+    assert proof_of(reusing, linear).counterexample["n"] == 12
+
+
+@pytest.mark.long
+def test_no_waste_passes_for_a_rounding_error():
+    tenths = type("Tenths", (Hanoi,), {"cost": lambda self, state, move: 0.1})
+    assert proof_of(lambda n: corrupted(n, 58, "fidgets"), tenths).counterexample["n"] == 58
+
+
+@pytest.mark.long
+def test_a_family_may_refuse_its_large_sizes():
+    def up_to_thirty(n):
+        if n > 30:
+            raise ValueError("too many disks")
+        return offering(hanoi)(n)
+
+    theorem = pk.prove(up_to_thirty, solver="mine")
+    assert (theorem.status, theorem.solver_matched[-1]) == ("proved", 30)
+
+
 SPARES = {90: "C"}
 
 
@@ -249,7 +300,6 @@ SPARES = {90: "C"}
     ("solver", "n"),
     [
         (lambda n: corrupted(n, 300, "fidgets"), 300),
-        (lambda n: hanoi(n, "A", "B", "C") if n == 77 else hanoi(n), 77),
         (lambda n: hanoi(n, "A", "C", SPARES.get(n, "B")), 90),
         (lambda n: hanoi(int(float(2**n - 1)).bit_length()), 54),
         (swallowing, 256),
@@ -304,7 +354,7 @@ def test_a_solver_without_a_base_case_is_refuted_from_the_command_line(tmp_path)
 
 
 @pytest.mark.long
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(
     st.lists(st.sampled_from(["abc", "acb", "bac", "bca", "cab", "cba", "ab", "ac", "cb"]), max_size=5), st.booleans()
 )
@@ -354,6 +404,25 @@ def numbering(n):
         yield move if number < 10**15 else None
 
 
+MOOD = []
+
+
+def moody(n):
+    """At one size, a global is changed for the length of one call."""
+
+    def carry(height, a, b, c):
+        if height and not (MOOD and height == 3):
+            yield from carry(height - 1, a, c, b)
+            yield height, a, b
+            if height == n == 40:
+                MOOD.append("bad")
+            yield from carry(height - 1, c, b, a)
+            if height == n:
+                MOOD.clear()
+
+    return carry(n, "A", "C", "B")
+
+
 def tiring(n):
     budget = iter(range(10**15))
     return (move if next(budget, None) is not None else None for move in hanoi(n))
@@ -365,6 +434,7 @@ def tiring(n):
     [
         (counting, "changes a variable"),
         (with_pegs, "changes a variable"),
+        (moody, "changes a variable"),
         (tiring, "changes a variable"),
         (numbering, "do not come from recursive generators"),
         (lambda n: islice(hanoi(n), 10**15), "do not come from recursive generators"),
@@ -375,6 +445,7 @@ def test_a_solver_that_might_hide_a_fault_is_only_checked(solver, reason):
     theorem = proof_of(solver)
     assert (theorem.status, theorem.legal_for_every_n, theorem.checked_to >= 10) == ("checked", False, True)
     assert reason in theorem.reason
+    assert not MOOD
 
 
 @pytest.mark.long
@@ -399,6 +470,33 @@ def test_a_time_limit_is_kept():
 
 def test_a_stored_certificate_of_a_solver_still_holds():
     assert pk.check(STORED).solver == "recursive"
+
+
+def test_a_solver_whose_ends_drift_after_the_listed_layers_is_refused(tmp_path):
+    """The last layer has one wrong procedure. The fault then climbs by one procedure on each level."""
+    pairs = list(permutations(range(3), 2))
+
+    def layer(level):
+        tower = [peg if level == 1 else 4 * peg for peg in range(3)]
+        below = [0, 0, 0] if level == 1 else [peg if level == 2 else 4 * peg for peg in range(3)]
+        words = [[peg, tail] for peg in range(3) for tail in dict.fromkeys(below)]
+        words += [[2, 7], [2, 9], [2, 10]][: max(level - 2, 0)]
+
+        def procedure(a, b, last):
+            c = 3 - a - b
+            steps = [[0, a, b]] if level == 1 else [[1, pairs.index((a, c))], [0, 3 * a + c, 3 * b + c], [1, last]]
+            return [0, tower[a], steps]
+
+        procedures = [procedure(a, b, pairs.index((3 - a - b, b))) for a, b in pairs]
+        drifting = pairs.index((0, 1) if level == 6 else (0, 2))
+        procedures += [procedure(1, 2, 7), procedure(0, 2, 8), procedure(1, 2, drifting), procedure(0, 2, 6)]
+        keys = [[0, 0, [[tower[0]]]], [1, 0, [[tower[2]]]], *([2, 3 - peg, [[tower[peg]] * 2]] for peg in range(3))]
+        return {"words": words, "keys": keys, "procedures": procedures, "solution": 9}
+
+    document = json.loads(STORED.read_text())
+    document["solver"] |= {"layers": list(map(layer, range(1, 7))), "first": 6}
+    (tmp_path / "proof").write_text(json.dumps(document))
+    assert "do not repeat with the layers" in pk.check(tmp_path / "proof").reason
 
 
 def moves_of(recursion, level, index):

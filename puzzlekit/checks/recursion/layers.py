@@ -117,6 +117,10 @@ class ProofLayer:
                 here[index] = here[chosen.first] + costs[chosen.move] + below[chosen.last]
         return here
 
+    def require_same(self, other: "ProofLayer") -> None:
+        """Checks that another reading of the same data, upon another layer, offers the same to the layer above."""
+        require(self.live == other.live, "The automata do not repeat with the layers.")
+
     def word(self, index: Any) -> int:
         """Reads the index of one of this layer's words from the certificate."""
         return integer(index, "a word", 0, len(self.words))

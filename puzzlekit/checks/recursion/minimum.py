@@ -38,11 +38,11 @@ class Recursion:
         self.first = integer(member(data, "first"), "first", 1, len(self.written) + 1)
         self.loop = len(self.written) + 1 - self.first  # the number of layers that repeat
         # The layer `first` is read a second time, on top of the last layer, which closes the loop. Its two readings
-        # must have the same live states, so that the layer after it is valid on top of either.
+        # must agree on all that they take from below, so that the layer after it is valid on top of either.
         self.layers = [self.layer_class(pattern)]
         for layer in [*self.written, self.written[self.first - 1]]:
             self.layers.append(self.layer_class.upon(self.layers[-1], layer, tick, complete=complete))
-        require(self.layers[-1].live == self.layers[self.first].live, "The automata do not repeat with the layers.")
+        self.layers[-1].require_same(self.layers[self.first])
         self._lengths: list[list[int]] = [[0]]
 
     def place(self, level: int) -> int:

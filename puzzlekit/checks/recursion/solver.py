@@ -47,6 +47,12 @@ class SolverLayer(ProofLayer):
             self._steps.append(steps)
         self._read_solution(member(data, "solution"))
 
+    def require_same(self, other: ProofLayer) -> None:
+        """A procedure's last word is not in the data, but follows from the layer below."""
+        super().require_same(other)
+        is_same = isinstance(other, SolverLayer) and self.ends == other.ends
+        require(is_same, "The ends of the solver's procedures do not repeat with the layers.")
+
     def _read_step(self, context: int, word: int, written: Any) -> tuple[tuple[int, int], int]:
         """Checks a step that is taken from this word. Returns the step, and the word that it leads to."""
         failure = "The steps of the solver do not join up."

@@ -1,7 +1,7 @@
 """A solver's solution of one size, as a graph of calls. It is small even if the solution is exponentially long."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +23,11 @@ class Call:
 
     steps: tuple[Any, ...]
     length: int = attrs.field(init=False)
+    raises: bool = attrs.field(init=False)
+
+    @raises.default
+    def _has_exception(self) -> bool:
+        return any(step.raises if type(step) is Call else type(step) is Raised for step in self.steps)
 
     @length.default
     def _count_moves(self) -> int:
@@ -39,13 +44,13 @@ class Call:
             else:
                 pending.pop()
 
-    def calls(self) -> list["Call"]:
-        """List this call and all that it leads to, each once."""
+    def calls(self, skipped: Container["Call"] = ()) -> list["Call"]:
+        """List this call and all that it leads to, each once, without going into the skipped calls."""
         found = [self]  # grows while it is walked
         seen = {self}
         for call in found:
             for step in call.steps:
-                if type(step) is Call and step not in seen:
+                if type(step) is Call and step not in seen and step not in skipped:
                     seen.add(step)
                     found.append(step)
         return found
@@ -74,19 +79,35 @@ class CallTable:
             self._calls[key] = Call(tuple(steps))
         return self._calls[key]
 
-    def translated(self, root: Call, translate: Callable[[Any], Any], *, backwards: bool = False) -> Call:
-        """Return the call that has the translation of each move, in the same order or `backwards`."""
-        copies: dict[Call, Call] = {}
 
-        def copy_of(step: Any) -> Any:
-            if type(step) is not Call:
-                return step if type(step) is Raised else translate(step)
-            if step not in copies:
-                copies[step] = self.call([copy_of(part) for part in step.steps[:: -1 if backwards else 1]])
-            return copies[step]
+class Translation:
+    """Replaces each move of a call by a list of moves, which it learns once for each different move."""
 
-        copy_of(root)
-        return copies[root]
+    def __init__(self, table: CallTable) -> None:
+        self._table = table
+        self._moves: dict[Hashable, list[Any]] = {}
+        self._calls: dict[Call, Call] = {}
+
+    def new_moves(self, root: Call) -> list[Any]:
+        """List the moves whose translations must be learned before `of` can take this call."""
+        steps = (step for call in root.calls(self._calls) for step in call.steps)
+        moves = {self._table.key_of(step): step for step in steps if type(step) not in (Call, Raised)}
+        return [move for key, move in moves.items() if key not in self._moves]
+
+    def learn(self, move: Any, translated: list[Any]) -> None:
+        self._moves[self._table.key_of(move)] = translated
+
+    def of(self, call: Call, *, backwards: bool = False) -> Call:
+        """Return the translated call. One translation must always be used in the same direction."""
+        if call not in self._calls:
+            steps: list[Any] = []
+            for step in reversed(call.steps) if backwards else call.steps:
+                if type(step) is Call:
+                    steps.append(self.of(step, backwards=backwards))
+                else:
+                    steps += [step] if type(step) is Raised else self._moves[self._table.key_of(step)]
+            self._calls[call] = self._table.call(steps)
+        return self._calls[call]
 
 
 def features_of(root: Call) -> set[Hashable]:

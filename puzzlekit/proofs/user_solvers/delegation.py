@@ -1,9 +1,10 @@
 """Rewrites a solver's code, so that a reader sees each place where one generator passes on the moves of another.
 
-These forms are known. Each passes on every move, and treats all of them alike, so the reader need not run it in full:
+These forms are known. Each takes every move, and treats equal moves alike, so the reader need not run it in full:
 
     yield from MOVES
-    for move in MOVES: yield EXPRESSION        also as a generator expression, and over `reversed(list(MOVES))`
+    for move in MOVES: BODY        where the body has only `yield` and `if`; also over `reversed(list(MOVES))`
+    (EXPRESSION for move in MOVES if TEST)
     map(function, MOVES), chain(MOVES, ...)
 
 The rewritten code behaves as before, unless the reader itself is taking the generator's moves. So any other use of a
@@ -23,9 +24,10 @@ from puzzlekit.proofs.user_solvers.snapshots import is_fresh
 
 
 class Loop(NamedTuple):
-    """A loop whose body only yields one expression."""
+    """A loop whose body only yields, perhaps under conditions."""
 
-    variables: tuple[str, ...]
+    inputs: tuple[str, ...]  # the names that the body reads, besides the loop's own variables
+    place: tuple[int, int] = (0, 0)  # its line and column
     is_unchanged: bool = False  # whether it yields each move as it is
     is_backwards: bool = False
 
@@ -78,7 +80,7 @@ HOOKS = _Hooks()
 
 
 def _mapped(function: Callable[[Any], Any], moves: Iterable[Any]) -> Iterator[Any]:
-    for move in HOOKS.looped(moves, (("move",),)):
+    for move in HOOKS.looped(moves, (("function",),)):
         yield function(move)
 
 
@@ -105,14 +107,37 @@ def _reversed_moves(node: ast.expr) -> ast.expr | None:
     return None
 
 
-def _looped(target: ast.expr, moves: ast.expr, item: ast.expr) -> ast.expr:
-    """Return the iterable for a loop over `moves` that yields `item`."""
+def _names_in(expression: ast.expr) -> set[str]:
+    return {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
+
+
+def _expressions_of(body: list[ast.stmt]) -> list[ast.expr] | None:
+    """List the tests and the yielded values of a loop's body. None if it has any other statement."""
+    expressions: list[ast.expr] = []
+    for statement in body:
+        match statement:
+            case ast.Expr(ast.Yield(ast.expr() as item)):
+                expressions.append(item)
+            case ast.If(test, then, otherwise) if (inner := _expressions_of(then + otherwise)) is not None:
+                expressions += [test, *inner]
+            case ast.Continue() | ast.Pass():
+                pass
+            case _:
+                return None
+    return expressions
+
+
+def _looped(target: ast.expr, moves: ast.expr, expressions: list[ast.expr], *, is_one_yield: bool = True) -> ast.expr:
+    """Return the iterable for a loop over `moves` whose body evaluates these expressions."""
+    item = expressions[0] if is_one_yield else ast.Tuple(expressions, ast.Load())
     if any(isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await) for node in ast.walk(item)):
         return moves
-    variables = tuple(node.id for node in ast.walk(target) if isinstance(node, ast.Name))
+    if any(isinstance(node, ast.Attribute | ast.Subscript) for node in ast.walk(target)):
+        return moves
+    inputs = tuple(sorted(_names_in(item) - _names_in(target)))
     is_unchanged = isinstance(target, ast.Name) and isinstance(item, ast.Name) and target.id == item.id
     backwards = _reversed_moves(moves)
-    description: Any = variables, is_unchanged, backwards is not None
+    description: Any = inputs, (moves.lineno, moves.col_offset), is_unchanged, backwards is not None
     return _hook("looped", backwards or moves, ast.Constant(description))
 
 
@@ -144,20 +169,20 @@ class _Rewriter(ast.NodeTransformer):
             return node
         name = "reversed move"  # which no variable of the user's can have
         target, item = ast.Name(name, ast.Store()), ast.Name(name, ast.Load())
-        return ast.copy_location(ast.For(target, _looped(target, moves, item), [ast.Expr(ast.Yield(item))], []), node)
+        return ast.copy_location(ast.For(target, _looped(target, moves, [item]), [ast.Expr(ast.Yield(item))], []), node)
 
     def visit_For(self, node: ast.For) -> ast.AST:
         self.generic_visit(node)
-        match node.body:
-            case [ast.Expr(ast.Yield(ast.expr() as item))] if not self._is_guarded:
-                node.iter = _looped(node.target, node.iter, item)
+        if not self._is_guarded and (expressions := _expressions_of(node.body)):
+            is_one_yield = len(node.body) == 1 and isinstance(node.body[0], ast.Expr)
+            node.iter = _looped(node.target, node.iter, expressions, is_one_yield=is_one_yield)
         return node
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
         self.generic_visit(node)
         match node.generators:
-            case [ast.comprehension(ifs=[], is_async=0) as loop]:
-                loop.iter = _looped(loop.target, loop.iter, node.elt)
+            case [ast.comprehension(is_async=0) as loop]:
+                loop.iter = _looped(loop.target, loop.iter, [node.elt, *loop.ifs], is_one_yield=not loop.ifs)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:

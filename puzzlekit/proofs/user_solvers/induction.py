@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from fractions import Fraction
 from itertools import islice
+from math import inf
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.documents import Malformed, Refuted
 from puzzlekit.checks.recursion.solver import SolverRecursion, check_solver
 from puzzlekit.checks.theorem import Claim, RulePattern
-from puzzlekit.model.costs import is_total
 from puzzlekit.proofs.by_recursion import common_recurrence
 from puzzlekit.proofs.encodings import WordEncoding
 from puzzlekit.proofs.families import NoRulePattern
@@ -44,12 +43,11 @@ class SolverInduction:
 
     Attributes:
         runs: what the solver does at each size that could be followed.
-        follows_pattern_below: the rules of smaller sizes are known to follow the pattern, and are not matched again.
     """
 
     def __init__(self, source: SolverSource, encoding: WordEncoding, pattern: RulePattern) -> None:
         self.runs: dict[int, Run] = {}
-        self.follows_pattern_below = 0
+        self._follows_pattern_below: float = 0
         self._source = source
         self._encoding = encoding
         self._sizes = encoding.sizes
@@ -59,6 +57,13 @@ class SolverInduction:
             int, Solution
         ] = {}  # by size, where the solver has no fault and the rules are the pattern's
         self._obstacles: dict[int, str] = {}  # why another size has none
+
+    def trust_pattern(self, below: float = inf) -> None:
+        """Note that the rules have been matched with the pattern, for the sizes below this one.
+
+        Those sizes need not be traced any more, so many more of them are followed.
+        """
+        self._follows_pattern_below = below
 
     def follow(self, wanted: Iterable[int]) -> None:
         """Follow the solver at these sizes, in ascending order, until it fails at one."""
@@ -77,18 +82,26 @@ class SolverInduction:
             except Irregular as obstacle:
                 self._obstacles[n] = f"At n = {n} {obstacle}."
 
-    def _follow(self, n: int, call: Call) -> None:
-        """Play a size. If it breaks the pattern, its own rules still give the contexts in which to look for a fault."""
-        pattern: RulePattern | None = self._pattern
+    def _pattern_at(self, n: int) -> RulePattern | None:
+        """Return a pattern that gives the contexts of a size, or None if there is none.
+
+        A size that breaks the family's pattern, or is too large to match, cannot count towards a proof. It can still
+        show a fault, so it gets a pattern of its own rules.
+        """
+        is_trusted = n < self._follows_pattern_below
         if n > LARGEST_MATCHED:
             self._obstacles[n] = f"The size n = {n} is too large to match."
-        if n >= self.follows_pattern_below:
+            return self._pattern if is_trusted else self._encoding.pattern_of_size(n)
+        if not is_trusted:
             try:
-                if match_at(self._encoding, self._pattern, n) and n > LARGEST_MATCHED:
-                    pattern = self._encoding.pattern_of_size(n)
+                match_at(self._encoding, self._pattern, n)
             except NoRulePattern as obstacle:
                 self._obstacles[n] = str(obstacle)
-                pattern = self._encoding.pattern_of_size(n)
+                return self._encoding.pattern_of_size(n)
+        return self._pattern
+
+    def _follow(self, n: int, call: Call) -> None:
+        pattern = self._pattern_at(n)
         if pattern is None:
             return
         task, tick = self._sizes.job(n).task, self._sizes.budget.tick
@@ -160,7 +173,7 @@ class SolverInduction:
                 return n
             # Of several moves with the same effect, the pattern has only the cheapest.
             length = lengths[n - smallest]
-            if length is not None and not is_total(self.runs[n].cost, Fraction(length, self._pattern.scale)):
+            if length is not None and self.runs[n].cost * self._pattern.scale != length:
                 return n
         return None
 
@@ -179,7 +192,7 @@ class SolverInduction:
         if self._source.obstacles or any(run.fails for run in self.runs.values()):
             return self._usual_sizes
         wanted = {*self._usual_sizes, *others}
-        if self.follows_pattern_below > LARGEST_MATCHED:
+        if self._follows_pattern_below > LARGEST_MATCHED:
             wanted.add(LARGEST_MATCHED)
         for threshold in self._thresholds:
             wanted |= {threshold.n - 1, threshold.n, threshold.n + 1}
@@ -190,7 +203,7 @@ class SolverInduction:
     @property
     def _usual_sizes(self) -> list[int]:
         """Where the rules must be matched first, a size takes much longer."""
-        cheap = range(min(self.follows_pattern_below, _ALWAYS_FOLLOWED + 1))
+        cheap = (n for n in range(_ALWAYS_FOLLOWED + 1) if n < self._follows_pattern_below)
         return self._members({*cheap, *self._sizes.learned, *self._sizes.larger})
 
     def _members(self, sizes: Iterable[int]) -> list[int]:

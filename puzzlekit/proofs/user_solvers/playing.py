@@ -14,7 +14,7 @@ import attrs
 
 from puzzlekit.checks.automata import DEAD, Automaton
 from puzzlekit.checks.replay import Replay
-from puzzlekit.model.costs import plus
+from puzzlekit.frontends.pricing import exact_cost
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.notation.entries import Unreadable
@@ -39,7 +39,7 @@ class Run(NamedTuple):
     """What a solver does at one size. If it has a fault, the length and the cost are those of the moves before it."""
 
     length: int
-    cost: Any
+    cost: Any  # an integer or a fraction
     fault: Fault | None = None
     is_cut_short: bool = False  # whether the solver had more moves than were played
 
@@ -78,7 +78,7 @@ def replayed(task: Task, moves: Iterable[Any], most: int, tick: Callable[[], Non
         for latest in moves:
             yield _entry(task, latest)
 
-    replay = Replay(task, entries()).run(tick, most)
+    replay = _ExactReplay(task, entries()).run(tick, most)
     if replay.played == most:
         return Run(replay.played, replay.cost, is_cut_short=True)
     return _run_of(replay, latest)
@@ -109,6 +109,13 @@ def _run_of(replay: Replay, latest_move: Any) -> Run:
     return Run(printable(replay.played), replay.cost, fault)
 
 
+class _ExactReplay(Replay):
+    """Adds up the fractions that the costs stand for, so that no waste can pass for a rounding error."""
+
+    def _cost(self, move: Any, after: State) -> Any:
+        return exact_cost(super()._cost(move, after))
+
+
 class _Stopped(Exception):
     """A move has failed."""
 
@@ -126,7 +133,7 @@ class CallPlayer:
         self._arcs = moves.arcs
         self._tick = tick
         self.start = self._word = self._word_of(task.start)
-        self._replay = Replay(task, ())  # holds the count and the cost of the moves so far
+        self._replay = _ExactReplay(task, ())  # holds the count and the cost of the moves so far
         self._is_state_stale = False  # whether calls were skipped since the replay's state was set
         self._latest_move: Any = None
         self._known: dict[Call, dict[int, dict[tuple[int, tuple[int, ...]], Played]]] = {}  # by level and situation
@@ -168,14 +175,12 @@ class CallPlayer:
                 self._word = before[: len(before) - level] + played.after
                 self._is_state_stale = True
                 self._replay.played += played.length
-                self._replay.cost = plus(self._replay.cost, played.cost)
+                self._replay.cost += played.cost
                 return played
         self._tick()
         steps = [self._play_call(step) if type(step) is Call else self._play_move(step) for step in call.steps]
         level = max((step.level for step in steps), default=0)
-        cost = 0
-        for step in steps:
-            cost = plus(cost, step.cost)
+        cost = sum(step.cost for step in steps)
         length = sum(step.length for step in steps)
         played = Played(level, self._word[len(before) - level :], tuple(steps), length, cost)
         by_level.setdefault(level, {})[self._situation(before, level)] = played
@@ -185,10 +190,9 @@ class CallPlayer:
         self._refresh_state()
         replay = self._replay
         self._latest_move = move.name if type(move) is NamedMove else move
-        cost_before, replay.cost = replay.cost, 0
+        cost_before = replay.cost
         replay.remaining = iter([_entry(self._task, move)])
-        cost = replay.run().cost
-        replay.cost = plus(cost_before, cost)
+        cost = replay.run().cost - cost_before
         if replay.failure:
             raise _Stopped
         before, after = self._word, self._word_of(replay.state)

@@ -16,7 +16,7 @@ from typing import Any
 
 from puzzlekit.proofs.solvers.printing import SOLVE_BY_LOOKUP, STEP_TARGETS
 from puzzlekit.proofs.solvers.templates import BY_RODS, BY_TEXT, MoveNaming, NamedMove
-from puzzlekit.proofs.user_solvers.calls import Call, CallTable, Raised
+from puzzlekit.proofs.user_solvers.calls import Call, CallTable, Raised, Translation
 from puzzlekit.proofs.user_solvers.delegation import ACTIVE_READER, Loop
 from puzzlekit.proofs.user_solvers.snapshots import NoSnapshot, Snapshots, is_fresh
 from puzzlekit.support.errors import LimitReached
@@ -26,6 +26,7 @@ _STEPS_IN_ALL, _STEPS_IN_ONE_CALL = 1000, 20
 _FREE_SIZE = 20
 
 HAS_EFFECTS = "it changes a variable or an object as it runs. Pass all that a call needs in its arguments"
+_RAISES_IN_LOOP = "it raises an exception inside a loop"
 _TOO_MANY_CALLS = "too few of its calls have the same arguments"
 
 
@@ -51,13 +52,14 @@ class _Body:
 
 
 class Reader:
-    """Reads the solver of one size. `after_call` runs after each call that is read, and may raise Unreadable."""
+    """Reads the solver of one size. `at_each_call` runs before and after each call, and may raise Unreadable."""
 
-    def __init__(self, n: int, after_call: Callable[[], None]) -> None:
-        self._after_call = after_call
+    def __init__(self, n: int, at_each_call: Callable[[], None]) -> None:
+        self._at_each_call = at_each_call
         self._snapshots = Snapshots()
         self._table = CallTable(self._key_of_move)
         self._known: dict[Hashable, Call | None] = {}  # None while the call is being read
+        self._translations: dict[Hashable, Translation] = {}  # by loop and inputs
         self._bodies = [_Body(None)]
         self._steps_left = _STEPS_IN_ALL * (n + _FREE_SIZE)
         self._longest_body = _STEPS_IN_ONE_CALL * (n + _FREE_SIZE)
@@ -84,37 +86,40 @@ class Reader:
         self._add_step(self._call_of(moves))
 
     def feed(self, moves: Iterable[Any], loop: Loop, frame: FrameType) -> Iterator[Any]:
-        """Give a loop each different move of a call once, and add the call as the loop translates it."""
+        """Be a loop's iterable. Give it each different move of a call once, and add the call as the loop translates it.
+
+        After each `yield` here, the loop's body runs, and `_take` appends what that yields to the steps.
+        """
         source = self._call_of(moves)
         if not source.steps:
             return
-        body = self._bodies[-1]
         last = source.end_move(0 if loop.is_backwards else -1)
-        if type(last) is Raised or (loop.is_backwards and any(type(step) is Raised for step in _leaves(source))):
-            raise Unreadable("it raises an exception inside a loop")
+        if source.raises and (loop.is_backwards or type(last) is Raised):
+            raise Unreadable(_RAISES_IN_LOOP)
+        body = self._bodies[-1]
         body.is_translating = True
-        if loop.is_unchanged:
-            call = self._table.translated(source, lambda move: move, backwards=True) if loop.is_backwards else source
-        else:
-            before = self._variables(frame, loop)
-            different = {self._key_of_move(move): move for move in _leaves(source) if type(move) is not Raised}
-            translations = {}
-            for key, move in different.items():
+        end = len(body.steps)
+        call = source
+        if loop.is_backwards or not loop.is_unchanged:
+            inputs = self._inputs(frame, loop)
+            translation = self._translations.setdefault((frame.f_code, loop, inputs), Translation(self._table))
+            for move in translation.new_moves(source):
                 yield move
-                translations[key] = body.steps.pop()
-                if self._variables(frame, loop) != before:
+                translation.learn(move, body.steps[end:])
+                del body.steps[end:]
+                self._at_each_call()
+                if self._inputs(frame, loop) != inputs:
                     raise Unreadable(HAS_EFFECTS)
-            call = self._table.translated(
-                source, lambda move: translations[self._key_of_move(move)], backwards=loop.is_backwards
-            )
+            call = translation.of(source, backwards=loop.is_backwards)
         yield last  # so that the loop's variables end as they would have
-        body.steps[-1] = call
+        body.steps[end:] = [call]
         body.is_translating = False
 
-    def _variables(self, frame: FrameType, loop: Loop) -> Any:
-        hidden = (*loop.variables, ".0")  # a generator expression keeps its iterator as ".0"
+    def _inputs(self, frame: FrameType, loop: Loop) -> Any:
+        """Take a snapshot of the local variables that a loop's translation depends on."""
+        variables = frame.f_locals
         try:
-            return self._snapshots.of([value for name, value in frame.f_locals.items() if name not in hidden])
+            return self._snapshots.of([variables.get(name) for name in loop.inputs])
         except NoSnapshot:
             raise Unreadable(HAS_EFFECTS) from None
 
@@ -140,6 +145,7 @@ class Reader:
     def _call_of(self, moves: Any) -> Call:
         if not is_fresh(moves):
             return self._take(moves)
+        self._at_each_call()
         code = moves.gi_code
         if _rebinds_outer_variables(code):
             raise Unreadable(HAS_EFFECTS)
@@ -148,7 +154,7 @@ class Reader:
         arguments = list(moves.gi_frame.f_locals.values())
         try:
             key = code, self._snapshots.of(arguments)
-        except NoSnapshot:
+        except NoSnapshot:  # such as a generator among the arguments, which the call must really use up
             return self._take(moves)
         if key in self._known:
             moves.close()
@@ -157,7 +163,7 @@ class Reader:
         call = self._known[key] = self._take(moves)
         with suppress(NoSnapshot):
             if key == (code, self._snapshots.of(arguments)):
-                self._after_call()
+                self._at_each_call()
                 return call
         raise Unreadable(HAS_EFFECTS)
 
@@ -166,7 +172,10 @@ class Reader:
         frame = generator.gi_frame
         names = self._call_of(frame.f_globals["moves"](frame.f_locals["puzzle"].n))
         generator.close()
-        return self._table.translated(names, lambda name: NamedMove(naming, name))
+        translation = Translation(self._table)
+        for name in translation.new_moves(names):
+            translation.learn(name, [NamedMove(naming, name)])
+        return translation.of(names)
 
     def _take(self, moves: Any) -> Call:
         """Run an iterable to its end."""
@@ -179,15 +188,11 @@ class Reader:
             raise
         except Exception as error:
             if body.is_translating:
-                raise Unreadable("it raises an exception inside a loop") from None
+                raise Unreadable(_RAISES_IN_LOOP) from None
             body.steps.append(Raised(error))
         finally:
             self._bodies.pop()
         return self._table.call(body.steps)
-
-
-def _leaves(root: Call) -> Iterator[Any]:
-    return (step for call in root.calls() for step in call.steps if type(step) is not Call)
 
 
 @lru_cache(256)

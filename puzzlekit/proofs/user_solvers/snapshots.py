@@ -1,10 +1,10 @@
 """Takes hashable copies of a generator's arguments, so that two calls with equal copies must yield the same moves.
 
-The puzzle, classes, modules and a function's globals are not copied. `reading.py` checks that those never change.
+The puzzle, classes, modules and a function's globals are not copied. `shared_data.py` checks that those never change.
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
@@ -24,7 +24,7 @@ _SHARED = (Puzzle, type, ModuleType, _lru_cache_wrapper)
 
 
 class NoSnapshot(Exception):
-    """A value has a state that cannot be seen, as a half-used iterator has."""
+    """A value has a state that cannot be seen, as an iterator has."""
 
 
 def is_fresh(value: Any) -> bool:
@@ -37,7 +37,6 @@ class Snapshots:
 
     def __init__(self) -> None:
         self._shared: dict[int, Any] = {}  # keeps each object alive, so that no other gets its id
-        self._generators: dict[Any, Hashable] = {}  # as they were before they began
         self._open: list[int] = []  # the objects that are being copied, which may refer to themselves
 
     def of(self, value: Any) -> Any:
@@ -56,8 +55,8 @@ class Snapshots:
         if isinstance(value, _SHARED):
             self._shared[id(value)] = value
             return _SHARED, id(value)
-        if kind is GeneratorType:
-            return self._of_generator(value)
+        if kind is GeneratorType and getgeneratorstate(value) == GEN_CLOSED:
+            return kind, GEN_CLOSED
         if id(value) in self._open:
             return object, self._open.index(id(value))
         self._open.append(id(value))
@@ -65,13 +64,6 @@ class Snapshots:
             return kind, tuple(map(self.of, _parts(value))), getattr(value, "__code__", None)
         finally:
             self._open.pop()
-
-    def _of_generator(self, generator: Any) -> Hashable:
-        if is_fresh(generator):
-            self._generators[generator] = generator.gi_code, *map(self.of, generator.gi_frame.f_locals.values())
-        elif generator not in self._generators and getgeneratorstate(generator) != GEN_CLOSED:
-            raise NoSnapshot
-        return self._generators.get(generator, GEN_CLOSED)
 
 
 def _parts(value: Any) -> list[Any]:

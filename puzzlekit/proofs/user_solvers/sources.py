@@ -8,7 +8,6 @@ from importlib import import_module
 from itertools import islice, zip_longest
 from typing import Any
 
-from puzzlekit.model.code_digest import Opaque, source_digest
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.solver import Solver
 from puzzlekit.model.task import Task
@@ -20,14 +19,14 @@ from puzzlekit.proofs.thresholds.sites import Log, Site
 from puzzlekit.proofs.thresholds.watching import Watcher, exclusive
 from puzzlekit.proofs.user_solvers.calls import Call, CallTable, Raised, features_of
 from puzzlekit.proofs.user_solvers.delegation import HOOKS
-from puzzlekit.proofs.user_solvers.reading import HAS_EFFECTS, Reader, TooManyMoves, Unreadable
+from puzzlekit.proofs.user_solvers.reading import Reader, TooManyMoves, Unreadable
+from puzzlekit.proofs.user_solvers.shared_data import SharedData
 from puzzlekit.support.errors import LimitReached
 from puzzlekit.support.text import brief
 
 _SIZES_PER_SECOND = 20  # of CPU time, that reading one size may take beyond its first second
 _SLOWER_IF_WATCHED = 10
 _DISCOVERING_SIZES = 4  # the first few, at which the solver's source files are looked for
-_CALLS_WATCHED_FOR_EFFECTS = 30  # later calls are checked only together, at the end of each size
 _MOVES_COMPARED = 300  # of a reading, with those that the solver really yields
 _FEATURES = Site("a new kind of step in the solver")
 
@@ -58,6 +57,9 @@ class SolverSource(ABC):
     def read(self, wanted: Iterable[int]) -> None:
         """Read these sizes in ascending order, until one cannot be read."""
 
+    def _unread(self, wanted: Iterable[int]) -> list[int]:
+        return [n for n in sorted(set(wanted) - self.calls.keys()) if not self.sizes.refuses(n)]
+
     def thresholds(self) -> list[Threshold]:
         """Return the sizes at which the solver first behaves in a new way."""
         return []
@@ -77,7 +79,7 @@ class ProgramSource(SolverSource):
         return Solver(lambda: (playable(move, puzzle) for move in self.calls[n].moves()))
 
     def read(self, wanted: Iterable[int]) -> None:
-        for n in set(wanted) - self.calls.keys():
+        for n in self._unread(wanted):
             self.sizes.budget.tick()
             self.calls[n] = self._calls_at(n + self._program.offset)
 
@@ -107,7 +109,6 @@ class CodeSource(SolverSource):
     def __init__(self, sizes: FamilySizes, name: str) -> None:
         super().__init__(sizes, name)
         self._watcher = Watcher(type(sizes.job(sizes.smallest).puzzle), HOOKS)
-        self._calls_to_watch = _CALLS_WATCHED_FOR_EFFECTS
 
     def solver(self, n: int) -> Solver:
         return self._solver_of(self.sizes.puzzle(n))
@@ -149,7 +150,7 @@ class CodeSource(SolverSource):
             raise Unreadable("it takes too long" if stop.limit == "seconds" else "it needs too much memory") from None
 
     def read(self, wanted: Iterable[int]) -> None:
-        unread = sorted(set(wanted) - self.calls.keys())
+        unread = self._unread(wanted)
         if not unread or unread[0] >= min(self.obstacles, default=unread[-1] + 1):
             return
         found = {}
@@ -172,11 +173,11 @@ class CodeSource(SolverSource):
     def _read_size(self, n: int) -> Call:
         if n >= self.sizes.smallest + _DISCOVERING_SIZES:
             with suppress(TooManyMoves), self._briefly(n):
-                return self._read_without_effects(n)
+                return self._reading_of(self.sizes.puzzle(n), n)
         with self._briefly(n, _SLOWER_IF_WATCHED):
             self._watcher.run_and_discover(self._try_reading, n, by_operand=False)
             try:
-                return self._read_without_effects(n)
+                return self._reading_of(self.sizes.puzzle(n), n)
             except TooManyMoves as obstacle:
                 if obstacle.code and self._watcher.is_sourceless(obstacle.code):
                     raise Unreadable(
@@ -185,13 +186,10 @@ class CodeSource(SolverSource):
                 raise
 
     def _try_reading(self, log: Log) -> None:
-        puzzle = self.sizes.puzzle(log.n)
         with suppress(Unreadable):
-            Reader(log.n, self.sizes.budget.tick).read(lambda: self._function_of(puzzle)())
+            self._reading_of(self.sizes.puzzle(log.n), log.n)
 
-    def _read_without_effects(self, n: int) -> Call:
-        """Read a size, and confirm that doing so changes none of the data that the solver's code can reach."""
-        puzzle = self.sizes.puzzle(n)
+    def _reading_of(self, puzzle: Puzzle, n: int) -> Call:
         try:
             function = self._function_of(puzzle)
         except (LimitReached, MemoryError):
@@ -199,23 +197,12 @@ class CodeSource(SolverSource):
         except Exception as error:
             return Call((Raised(error),))
 
-        def digest() -> str:
-            try:
-                return source_digest(function, type(puzzle))
-            except Opaque as unseen:
-                raise Unreadable(f"it uses {unseen}, which could change unseen") from None
-
-        def after_call() -> None:
+        def at_each_call() -> None:
             self.sizes.budget.tick()
-            self._calls_to_watch -= 1
-            if self._calls_to_watch >= 0 and digest() != before:
-                raise Unreadable(HAS_EFFECTS)
+            shared.check()
 
-        before = digest()
-        call = Reader(n, after_call).read(function)
-        if digest() != before:
-            raise Unreadable(HAS_EFFECTS)
-        return call
+        with SharedData(function, type(puzzle)) as shared:
+            return Reader(n, at_each_call).read(function)
 
     def _compare_with_real_moves(self, n: int, call: Call) -> None:
         """A defence against a wrong reading, and against a restatement that differs from its solver."""
@@ -241,7 +228,7 @@ class CodeSource(SolverSource):
                 raise Unreadable
             try:
                 with self._briefly(log.n, _SLOWER_IF_WATCHED):
-                    call = Reader(log.n, self.sizes.budget.tick).read(lambda: self._function_of(puzzle)())
+                    call = self._reading_of(puzzle, log.n)
             except Unreadable:
                 hopeless_from = log.n
                 raise
