@@ -89,6 +89,7 @@ RUNS = [
     "verify hanoi n=2 --solver recursive",
     "verify hanoi n=3 pegs=4 --solver recursive",
     "prove rings",
+    "prove rings --solver recursive",
     "sample hanoi n=2 --distance 1",
     "grade answers.jsonl",
     "sweep hanoi n=1..6 --measure distance,states,radius,optimal_solutions --solver recursive",

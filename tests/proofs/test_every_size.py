@@ -209,7 +209,7 @@ def test_a_wall_clock_that_races_gives_the_same_theorem_and_solver(monkeypatch):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("cap", ["_GUESSING_SECONDS", "_MATCHING_SECONDS"])
+@pytest.mark.parametrize("cap", ["_GUESSING_SECONDS", "MATCHING_SECONDS"])
 def test_a_proof_that_ran_out_of_cpu_time_names_the_limit(cap, monkeypatch, few_terms):
     monkeypatch.setattr(f"puzzlekit.proofs.theorems.{cap}", 0.0)
     derivation = pk.derive(Hanoi)
