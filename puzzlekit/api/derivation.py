@@ -26,7 +26,7 @@ from puzzlekit.proofs.matching import Unmatched, matched_at_usual_sizes
 from puzzlekit.proofs.solvers.folding import fold_paths
 from puzzlekit.proofs.solvers.program import NoProgram, SolverProgram
 from puzzlekit.proofs.solvers.templates import ITSELF, MoveNaming, NamedMove, SizedPuzzle, fill, with_templates
-from puzzlekit.proofs.theorems import NoProof, Proof, find_proof
+from puzzlekit.proofs.theorems import Proof, ProofAttempt, attempt_proof
 from puzzlekit.search.symbolic.key_paths import KeyPaths, KeyShape, TooManyKeys
 from puzzlekit.support.errors import LimitReached, UsageError
 from puzzlekit.support.recursion_limit import deep_recursion
@@ -89,11 +89,11 @@ class DerivedSolver(NamedTuple):
 
 def derive_solver(sizes: FamilySizes, options: Options) -> DerivedSolver:
     """Find the family's solver. On failure, raise LimitReached if a limit cut any attempt short, or else NoSolver."""
-    search = _SolverSearch(sizes, options)
-    proof = search.proof()
+    attempt = attempt_proof(sizes, "distance", share=0.5)
+    search = _SolverSearch(sizes, options, attempt)
     try:
         with deep_recursion(RECURSION_DEPTH), sizes.budget.enforced():
-            return search.optimal(proof) if proof else search.checked()
+            return search.optimal(attempt.proof) if attempt.proof else search.checked()
     except (NoSolver, NoProgram, NoRulePattern) as obstacle:
         if search.limit and not isinstance(obstacle, Unmatched):
             raise LimitReached(search.limit) from None
@@ -105,23 +105,12 @@ def derive_solver(sizes: FamilySizes, options: Options) -> DerivedSolver:
 class _SolverSearch:
     """One search for a solver. It remembers why there is no proof, and whether any limit was reached."""
 
-    def __init__(self, sizes: FamilySizes, options: Options) -> None:
+    def __init__(self, sizes: FamilySizes, options: Options, attempt: ProofAttempt) -> None:
         self._sizes = sizes
         self._options = options
-        self._why_unproved: str | None = None
-        self._unmatched: Unmatched | None = None
-        self.limit: str | None = None  # the limit that cut short an attempt which might have succeeded
-
-    def proof(self) -> Proof | None:
-        try:
-            return find_proof(self._sizes, "distance", share=0.5)
-        except NoProof as failure:
-            self._why_unproved = str(failure)
-            self._unmatched = failure.unmatched
-        except LimitReached as stop:
-            self._why_unproved = f"The search for a proof hit its limit on {stop.limit}."
-            self.limit = stop.limit
-        return None
+        self._why_unproved = attempt.reason
+        self._unmatched = attempt.unmatched
+        self.limit = attempt.limit  # the limit that cut short an attempt which might have succeeded
 
     def _candidates(self, encoding: WordEncoding) -> Iterator[tuple[Recursion, dict[str, Any]]]:
         """Yield a candidate for each shape that gives one, with its layers as they are written in a certificate."""

@@ -4,6 +4,7 @@ If no proof is found, it searches the small sizes, and offers a formula that fit
 """
 
 import os
+from functools import partial
 from time import process_time
 from typing import Any, Unpack
 
@@ -17,7 +18,7 @@ from puzzlekit.model.measures import MEASURES
 from puzzlekit.proofs.families import Family, FamilySizes
 from puzzlekit.proofs.formulas import Statement
 from puzzlekit.proofs.guessing import LEAST_CONFIRMING, guess_formula, support_text
-from puzzlekit.proofs.theorems import NoProof, find_proof
+from puzzlekit.proofs.theorems import NoProof, attempt_proof
 from puzzlekit.support.errors import LimitReached, UsageError, suggestion
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import brief
@@ -77,28 +78,19 @@ def prove(
         if measure != "distance":
             raise UsageError("A solver is compared with the minimum. Leave out either the solver or the measure.")
         return prove_solver(sizes, solver, certificate, options)
-    limit = None
-    changes_at = 0
-    try:
-        proof = find_proof(sizes, measure, share=_PROOF_SHARE)
-        _compare_with_search(sizes, measure, proof.claim, options)
-    except NoProof as failure:
-        reason = str(failure)
-        changes_at = failure.unmatched.n if failure.unmatched else 0
-    except LimitReached as stop:
-        reason = f"The search for a proof hit its limit on {stop.limit}."
-        limit = stop.limit
-    else:
+    confirm = partial(_compare_with_search, sizes, measure, options)
+    proof, reason, unmatched, limit = attempt_proof(sizes, measure, share=_PROOF_SHARE, confirm=confirm)
+    if proof:
         if certificate is not None:
             write_certificate(certificate, proof.document)
         fields = proved_fields(sizes, proof)
         return Theorem(status="proved", measure=measure, **fields, seconds=budget.seconds, memory=budget.peak)
-    fields, finding = _conjecture(sizes, measure, options, changes_at)
+    fields, finding = _conjecture(sizes, measure, options, changes_at=unmatched.n if unmatched else 0)
     fields["limit"] = limit or fields["limit"]
     return Theorem(**fields, measure=measure, reason=f"{reason} {finding}", seconds=budget.seconds, memory=budget.peak)
 
 
-def _compare_with_search(sizes: FamilySizes, measure: str, claim: Claim, options: Options) -> None:
+def _compare_with_search(sizes: FamilySizes, measure: str, options: Options, claim: Claim) -> None:
     """Confirm a proved number of solutions by search, as a rule pattern merges moves that have the same effect."""
     if measure == "optimal_solutions":
         terms, limit = searched_terms(sizes, measure, options, largest=sizes.smallest + _COUNTS_COMPARED - 1)

@@ -27,7 +27,7 @@ from puzzlekit.proofs.families import FamilySizes, NoRulePattern
 from puzzlekit.proofs.formulas import Statement, formula_fields
 from puzzlekit.proofs.guessing import MOST_TERMS, guess_formula
 from puzzlekit.proofs.matching import Unmatched, matched_for_every_size
-from puzzlekit.proofs.theorems import MATCHING_SECONDS, NoProof, Proof, find_proof
+from puzzlekit.proofs.theorems import MATCHING_SECONDS, Proof, attempt_proof
 from puzzlekit.proofs.user_solvers.induction import NoInduction, SolverEvidence, SolverInduction
 from puzzlekit.proofs.user_solvers.playing import Fault, Run, replayed
 from puzzlekit.proofs.user_solvers.sources import CodeSource, ProgramSource, SolverSource, guarded_moves
@@ -100,6 +100,7 @@ class _SolverProver:
         self._why_not_legal = ""
         # The minimum
         self._proof: Proof | None = None
+        self._statement: Statement | None = None  # of the proof
         self._minima: dict[int, Any] = {}  # from search
         self._unmatched: Unmatched | None = None
         self._why_no_minimum = ""
@@ -116,10 +117,9 @@ class _SolverProver:
             self._search_minima()
         counterexample = self._counterexample()
         fields = self._minimum_fields() | self._solver_fields() | {"solver_matched": self._solver_matched}
-        fields["matched"] = self._proof.matched if self._proof else self._rules_matched
         fields["limit"] = self._limit or fields.get("limit")
         if counterexample:
-            checked_to = min(self._optimal_to(), counterexample["n"] - 1)
+            checked_to = self._optimal_to()
             fields |= {"counterexample": counterexample, "checked_to": checked_to if checked_to > 0 else None}
             return fields | {"status": "refuted", "reason": f"At n = {counterexample['n']}: {counterexample['reason']}"}
         if self._proof and self._evidence and self._certify(self._proof, self._evidence):
@@ -265,9 +265,9 @@ class _SolverProver:
         if self._evidence is None or self._has_certain_fault():
             return False
         lengths = self._evidence.claim.minima(_CLAIM_TERMS)
-        minima = self._proof.claim.minima(_CLAIM_TERMS) if self._proof else lengths
-        if not self._proof and None in lengths:
-            return False
+        if not self._proof:
+            return None not in lengths
+        minima = self._proof.claim.minima(_CLAIM_TERMS)
         return all(minimum is None for length, minimum in zip(lengths, minima, strict=True) if length is None)
 
     def _solver_fields(self) -> dict[str, Any]:
@@ -289,15 +289,14 @@ class _SolverProver:
         if self._derived:
             self._proof = self._derived.proof
             self._why_no_minimum = self._derived.why_unproved or ""
-            return
-        try:
-            self._proof = find_proof(self._sizes, "distance", share=0.4)
-        except NoProof as failure:
-            self._why_no_minimum = str(failure)
-            self._unmatched = failure.unmatched
-        except LimitReached as stop:
-            self._why_no_minimum = f"The search for a proof hit its limit on {stop.limit}."
-            self._limit = stop.limit
+        else:
+            attempt = attempt_proof(self._sizes, "distance", share=0.4)
+            self._proof = attempt.proof
+            self._why_no_minimum = attempt.reason
+            self._unmatched = attempt.unmatched
+            self._limit = attempt.limit or self._limit
+        if self._proof:
+            self._statement = Statement.of(self._proof.document)
 
     def _search_minima(self) -> None:
         """Search the sizes that the solver was run at, until it is refuted or time is up."""
@@ -336,9 +335,9 @@ class _SolverProver:
         return self._proof is not None or n in self._minima
 
     def _minimum(self, n: int) -> Any:
-        if not self._proof:
+        if not self._statement:
             return self._minima.get(n)
-        return Statement.of(self._proof.document).values(n + 1 - self._sizes.smallest)[-1]
+        return self._statement.values(n + 1 - self._sizes.smallest)[-1]
 
     def _minimum_fields(self) -> dict[str, Any]:
         sizes = self._sizes
@@ -346,7 +345,8 @@ class _SolverProver:
             return proved_fields(sizes, self._proof)
         searched = next(n for n in count(sizes.smallest) if n not in self._minima)
         values = [self._minima[n] for n in range(sizes.smallest, searched)]
-        return value_fields(values, sizes.smallest) | {"has_costs": bool(values) and sizes.has_costs}
+        has_costs = bool(values) and sizes.has_costs
+        return value_fields(values, sizes.smallest) | {"has_costs": has_costs, "matched": self._rules_matched}
 
     # Both together
 

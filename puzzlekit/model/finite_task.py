@@ -91,6 +91,10 @@ class FiniteTask(Task):
                 tables[id(domain)] = table
         return [tables[id(domain)] for domain in domains]
 
+    def code_of(self, state: State) -> tuple[int, ...]:
+        """Return the index of each value in its domain."""
+        return tuple([domain[value][0] for domain, value in zip(self.domains, state, strict=True)])
+
     def _outside(self, culprit: str, position: int, value: Any) -> PuzzleError:
         return PuzzleError(
             f"{culprit} sets variable {position} to {brief(value)}, "

@@ -15,7 +15,7 @@ from puzzlekit.frontends.rods import by_item_without_moves
 from puzzlekit.model.finite_task import FiniteTask
 from puzzlekit.model.measures import MEASURES_WITHOUT_GOAL
 from puzzlekit.model.other_ends.variants import never_solved
-from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
@@ -217,12 +217,8 @@ class FamilySizes:
         task = self.job(n).task
         if isinstance(task, FiniteTask) and task.lists_moves:
             domains = [list(domain) for domain in task.domains]
-
-            def encode(state: State) -> Code:
-                return tuple([domain[value][0] for domain, value in zip(task.domains, state, strict=True)])
-
             return RuleSet(
-                tuple(map(len, domains)), [], [], [], encode, lambda code: tuple(map(getitem, domains, code))
+                tuple(map(len, domains)), [], [], [], task.code_of, lambda code: tuple(map(getitem, domains, code))
             )
         if isinstance(task, RodsTask) and task.lists_moves:
             return by_item_without_moves(task, self.budget.tick) or self.traced(n)[0]

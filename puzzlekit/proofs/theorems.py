@@ -4,7 +4,7 @@ The methods are a potential function and a recursion on the largest piece. Each 
 The first that it accepts is a theorem about the rule pattern, which is then matched with the family's own rules.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from puzzlekit.checks.documents import PLAIN_VERSION, VERSION, Malformed, Refuted
@@ -17,6 +17,7 @@ from puzzlekit.proofs.encodings import WordEncoding, encodings
 from puzzlekit.proofs.families import FamilySizes, NoRulePattern
 from puzzlekit.proofs.matching import Unmatched, matched_for_every_size
 from puzzlekit.search.symbolic.key_paths import KeyPaths, TooManyKeys
+from puzzlekit.support.errors import LimitReached
 
 # CPU time, for when the user gives no time limit. Matching gets more, because a theorem has been found by then.
 _GUESSING_SECONDS = 40.0
@@ -38,6 +39,30 @@ class NoProof(Exception):
     def __init__(self, reason: str, unmatched: Unmatched | None = None) -> None:
         super().__init__(reason)
         self.unmatched = unmatched  # set if the pattern has a theorem, but the puzzle may not follow the pattern
+
+
+class ProofAttempt(NamedTuple):
+    """A proof, or why there is none."""
+
+    proof: Proof | None = None
+    reason: str = ""
+    unmatched: Unmatched | None = None
+    limit: str | None = None
+
+
+def attempt_proof(
+    sizes: FamilySizes, measure: str, *, share: float, confirm: Callable[[Claim], None] | None = None
+) -> ProofAttempt:
+    """As `find_proof`, but a failure is returned. `confirm` may reject a proved claim by raising as that does."""
+    try:
+        proof = find_proof(sizes, measure, share=share)
+        if confirm:
+            confirm(proof.claim)
+    except NoProof as failure:
+        return ProofAttempt(reason=str(failure), unmatched=failure.unmatched)
+    except LimitReached as stop:
+        return ProofAttempt(reason=f"The search for a proof hit its limit on {stop.limit}.", limit=stop.limit)
+    return ProofAttempt(proof)
 
 
 def find_proof(sizes: FamilySizes, measure: str, *, share: float) -> Proof:

@@ -84,7 +84,7 @@ class VariableWords:
     @property
     def total_height(self) -> int:
         """The sum over the rules of the highest level that each touches. It is least where the grouping is right."""
-        level_of = {variable: level for level, variable in enumerate(self._order)}
+        level_of = inverse_of(self._order)
         touched = ([*rule.guard, *(effect.target for effect in rule.effects)] for rule in self._rules.rules)
         return sum(max(map(level_of.__getitem__, variables), default=0) for variables in touched)
 

@@ -72,10 +72,6 @@ def trace(
     if len(domains) > MOST_VARIABLES or any(len(domain) > MOST_VALUES for domain in domains):
         raise Untraceable(f"tracing takes up to {MOST_VARIABLES} variables of up to {MOST_VALUES} values each")
     tracer = make_tracer([list(domain) for domain in domains], tick)
-
-    def encode(state: State) -> Code:
-        return tuple([domain[value][0] for domain, value in zip(domains, state, strict=True)])
-
     tracers = _TwoTracers(tracer, make_joined)
     rules: list[Rule] = []
     faults: list[Guard] = []
@@ -118,7 +114,7 @@ def trace(
         rules,
         goals,
         distinct_faults,
-        encode,
+        task.code_of,
         tracer.decode,
         tracer.label,
         decode_rows,

@@ -53,9 +53,8 @@ class SolverInduction:
         self._sizes = encoding.sizes
         self._pattern = pattern
         self._paths = SolverPaths(pattern, self._sizes.budget.tick)
-        self._solutions: dict[
-            int, Solution
-        ] = {}  # by size, where the solver has no fault and the rules are the pattern's
+        # By size, where the solver has no fault and the rules are the pattern's.
+        self._solutions: dict[int, Solution] = {}
         self._obstacles: dict[int, str] = {}  # why another size has none
 
     def trust_pattern(self, below: float = inf) -> None:

@@ -76,6 +76,7 @@ class MoveMemo:
 
     def __init__(self, task: FiniteTask, start: State) -> None:
         self._task = task
+        self.encode = task.code_of
         self._values = [list(domain) for domain in task.domains]
         self._expanded = self._misses = self._next_comparison = 0
         # Moves that first read the same variable are looked up together. A case is made when its value first occurs.
@@ -91,9 +92,6 @@ class MoveMemo:
             except Exception:
                 raise Unsuitable from None
         self._cases: list[tuple[int, dict[int, _Case]]] = [(variable, {}) for variable in self._moves]
-
-    def encode(self, state: State) -> Code:
-        return tuple([domain[value][0] for domain, value in zip(self._task.domains, state, strict=True)])
 
     def decode(self, code: Code) -> State:
         return tuple(map(getitem, self._values, code))

@@ -59,13 +59,12 @@ def route(attempt: Attempt) -> Route | None:
             problem = 0, *ends
             path = paths.shortest(*problem)
             assert path
-            costs = paths.pattern.costs
-            length = _move_count(paths, problem) if costs else path.length
+            length = _move_count(paths, problem) if paths.pattern.costs else path.length
     except TooManyKeys:
         raise EngineDeclined(_TOO_MANY_KEYS) from None
     except RecursionError:
         raise EngineDeclined("this Python does not let it recurse so deeply") from None
-    distance = words.total(simplest(Fraction(path.length, costs.scale if costs else 1)))
+    distance = words.total(simplest(Fraction(path.length, paths.pattern.scale)))
     if attempt.question.moves == "unwanted":
         return Route(distance, length, moves=None)
     paths.tick = lambda: None  # the moves are read after the search, and its limits, have ended
