@@ -46,6 +46,10 @@ class Result:
     """How many states the search reached."""
     expanded: int = 0
     """How many states it generated the successors of. Symmetric states count once; the symbolic engine expands none."""
+    generated: int | None = 0
+    """How many successors those states had, with duplicates. None for a search in bitmaps, on disk or for a table."""
+    reopened: int = 0
+    """How often A* found a cheaper path to a state that it had expanded, and so queued the state again."""
     seconds: float = 0.0
     memory: int = 0
     """The most bytes that the call added to the process, as sampled."""
@@ -83,6 +87,8 @@ class Distance(Result):
     """What the distance counts."""
     certified: bool | None = None
     """Whether a certificate was written; None if none was asked for."""
+    weight: float | None = None
+    """For weighted A*: the solution that it found, of `upper_bound`, costs at most this many times the minimum."""
 
     def __str__(self) -> str:
         if self.status == "solved":
@@ -128,10 +134,19 @@ class Solution(Distance):
         elif self.optimal:
             source = f"optimal by {self.engine} search"
         elif self.lower_bound is not None:
-            source = f"perhaps not optimal: the minimum is from {self.lower_bound} to {self.upper_bound}"
+            claim = f"at most {self.weight:g} times the minimum" if self.weight else "perhaps not optimal"
+            source = f"{claim}: the minimum is from {self.lower_bound} to {self.upper_bound}"
         else:
             source = f"from the solver {self.solver}, not searched"
         return plain(f"{counted(self.moves.length, 'move')}, {source}{trusting(self.rests_on)}")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C has ended a quick search. `solution` is the best that it had found."""
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__()
+        self.solution = solution
 
 
 @attrs.frozen(kw_only=True)

@@ -44,6 +44,8 @@ class Work(TypedDict):
     algorithm: str | None
     states: int
     expanded: int
+    generated: int | None
+    reopened: int
     seconds: float
     memory: int
     notes: tuple[str, ...]
@@ -167,6 +169,10 @@ class Session:
         self._disk = DiskOptions(disk, cluster)
         return self
 
+    @property
+    def is_on_disk(self) -> bool:
+        return self._disk is not None
+
     @contextmanager
     def limited(self) -> Iterator[None]:
         """Raise LimitReached in this block soon after a limit is passed. Use it around all of the puzzle's code."""
@@ -195,7 +201,7 @@ class Session:
 
     def briefly(self, seconds: float) -> AbstractContextManager[None]:
         """Limit the CPU time of optional work. Wall time counts where this thread may only wait for other processes."""
-        may_wait = self._disk is not None or self.task.is_interpreted
+        may_wait = self.is_on_disk or self.task.is_interpreted
         return self.budget.at_most(seconds) if may_wait else self.budget.at_most_cpu(seconds)
 
     def why_unsolvable(self) -> str | None:
@@ -251,16 +257,40 @@ class Session:
             needs_checks = outcome.rests_on or outcome.engine == "compiled"
             is_premature = needs_checks and not cheaper(outcome.statistics.bound, question.known)
             raise SearchStopped(outcome.limit, 0 if fault or is_premature else outcome.statistics.bound)
-        route = outcome.route
-        if route and route.moves and route.length <= MOST_REPLAYED:
-            with self.limited():
-                start = self.task.starts[route.start_index] if question.start is ORIGIN else question.start
-                replay = Replay(self.task, route.moves(), start).run(self.budget.tick)
-            if not replay.solved or not same_cost(replay.cost, route.distance):
-                raise InternalError(f"The {outcome.engine} engine's solution does not replay. {replay.failure or ''}")
+        if outcome.route:
+            self.confirm(outcome.route, question.start)
         if fault:
             raise Unproved(fault, outcome.route)
         return outcome
+
+    def seek(self, *, keeps_improving: bool) -> None:
+        """Have the seekers look for solutions, of which the job keeps the best. See `search/portfolio/anytime.py`."""
+        from puzzlekit.search.portfolio.anytime import Anytime  # few calls need it
+
+        question = Question("solution", self.start)
+        search = Anytime(self.job, question, self.engine, self.algorithm, keeps_improving=keeps_improving)
+        try:
+            search.run()
+        except KeyboardInterrupt:
+            self._record_seeking(search.outcome(), question)
+            raise
+        self._record_seeking(search.outcome(), question)
+
+    def _record_seeking(self, outcome: Outcome, question: Question) -> None:
+        self.outcome = without_origin(self.task, outcome) if question.start is ORIGIN else outcome
+        self.rests_on = outcome.rests_on
+        self._explain(*outcome.explanation)
+
+    def confirm(self, route: Route, start: State) -> None:
+        """Replay a route with the puzzle's own code, unless it is very long. Raises InternalError if it is wrong."""
+        if not route.moves or route.length > MOST_REPLAYED:
+            return
+        with self.limited():
+            start = self.task.starts[route.start_index] if start is ORIGIN else start
+            replay = Replay(self.task, route.moves(), start).run(self.budget.tick)
+        if not replay.solved or not same_cost(replay.cost, route.distance):
+            engine = self.outcome.engine
+            raise InternalError(f"The {engine} engine's solution does not replay. {replay.failure or ''}")
 
     def _answer(self, question: Question, engine: str, algorithm: str) -> Outcome:
         question = attrs.evolve(question, disk=self._disk)
@@ -332,6 +362,8 @@ class Session:
             algorithm=outcome.algorithm,
             states=outcome.statistics.states,
             expanded=outcome.statistics.expanded,
+            generated=outcome.statistics.generated if outcome.statistics.expanded else 0,
+            reopened=outcome.statistics.reopened,
             seconds=self.budget.seconds,
             memory=self.budget.peak,
             notes=tuple(self.job.notes),

@@ -41,7 +41,7 @@ def without_origin(task: Task, outcome: Outcome) -> Outcome:
         route=outcome.route and route_from_a_start(task, outcome.route),
         table=table and _TableWithoutOrigin(table, _first_cost(task)),
         graph=outcome.graph and _GraphWithoutOrigin(outcome.graph),
-        statistics=_statistics(outcome.statistics, _first_cost(task)),
+        statistics=_statistics(task, outcome.statistics),
     )
 
 
@@ -54,14 +54,15 @@ def route_from_a_start(task: Task, route: Route) -> Route:
     return Route(distance, route.length - 1, lambda: islice(moves(), 1, None), start_index)
 
 
-def _statistics(statistics: Statistics, first_cost: int) -> Statistics:
+def _statistics(task: Task, statistics: Statistics) -> Statistics:
     return attrs.evolve(
         statistics,
         states=max(statistics.states - 1, 0),
         expanded=max(statistics.expanded - 1, 0),
+        generated=statistics.generated and max(statistics.generated - len(task.starts), 0),
         layers=statistics.layers and statistics.layers[1:],
         radius=max(statistics.radius - 1, 0),
-        bound=max(statistics.bound - 1, 0) if first_cost else statistics.bound,
+        bound=max(statistics.bound - 1, 0) if _first_cost(task) else statistics.bound,
     )
 
 

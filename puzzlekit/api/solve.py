@@ -6,6 +6,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 from typing import Any, Literal, TypeVar, Unpack
 
@@ -14,15 +15,17 @@ import attrs
 from puzzlekit.api.certificates import CertificateTooLarge, certified_rules, minimum_certificate, write_certificate
 from puzzlekit.api.named_solvers import solver_named
 from puzzlekit.api.options import PuzzleOptions, lists_options
-from puzzlekit.api.quick_solution import quick_solution
+from puzzlekit.api.quick_solution import sought_solution
 from puzzlekit.api.results import Distance, Solution
 from puzzlekit.api.session import MOST_REPLAYED, Session, Unproved, bound_at
 from puzzlekit.api.solutions import with_moves
 from puzzlekit.api.user_algorithm import FunctionSolution, run_function
+from puzzlekit.api.weighted import checked_weight, weighted_solution
 from puzzlekit.checks.replay import Replay
 from puzzlekit.model.costs import cheaper, same_cost
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.model.solver import Moves
+from puzzlekit.search.portfolio.registry import is_seeker
 from puzzlekit.search.route import Route
 from puzzlekit.support.errors import LimitReached, PuzzleError, UsageError
 from puzzlekit.support.files import check_writable
@@ -39,6 +42,7 @@ def distance(
     puzzle: Puzzle,
     *,
     certificate: "str | os.PathLike[str] | None" = None,
+    weight: float | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
     **options: Unpack[PuzzleOptions],
@@ -48,6 +52,7 @@ def distance(
     Args:
         certificate: a file for evidence that `check` accepts. Where the search is too large to certify, the answer
             still comes, with `certified` False and the reason in `notes`.
+        weight: run weighted A*, whose solution costs at most this many times the minimum.
         disk: a new or empty folder, for a search that is too large for memory. Repeating the call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
 
@@ -65,22 +70,45 @@ def distance(
     """
     session = Session(puzzle, takes_function=True, **options).storing(disk, cluster)
     session.task.require_goal()
-    if session.function:
+    exact_weight = checked_weight(session, weight)
+    if session.function or exact_weight > 1 or is_seeker(session.algorithm):
         if certificate is not None:
-            raise UsageError("Your own algorithm proves no minimum. Leave it or the certificate out.")
-        return _by_function(session, Distance)[0]
+            method = "Your own algorithm" if session.function else "That search"
+            raise UsageError(f"{method} proves no minimum. Leave it or the certificate out.")
+        return bounds_of(session, exact_weight)
     if certificate is not None:
         check_writable(certificate, puzzle)
         with suppress(LimitReached), session.limited():  # the search will report the limit
             certified_rules(session.job)
     found, _ = minimum_of(session)
     if certificate is None:
-        return found
+        return _with_advice(session, found)
     obstacle = "the minimum is unknown" if found.status == "unknown" else _certify(session, found, certificate)
     if obstacle:
         session.job.note(f"No certificate was written: {obstacle}.")
     budget, notes = session.budget, tuple(session.job.notes)
     return attrs.evolve(found, certified=not obstacle, notes=notes, seconds=budget.seconds, memory=budget.peak)
+
+
+def bounds_of(session: Session, weight: Fraction) -> Distance:
+    """Run a search that promises no shortest solution: the user's own, a weighted one, or a seeker."""
+    if session.function:
+        return _by_function(session, Distance)[0]
+    solution = _solution(session, None, weight, quick=False)
+    fields = {field.name: getattr(solution, field.name) for field in attrs.fields(Distance)}
+    if solution.status != "solved" or solution.optimal:
+        return Distance(**fields)
+    claim = f"costs at most {solution.weight:g} times the minimum" if solution.weight else "is not proved shortest"
+    reason = f"the solution that {solution.algorithm} found {claim}"
+    return attrs.evolve(Distance(**fields), status="unknown", reason=reason)
+
+
+def _with_advice(session: Session, found: Answer) -> Answer:
+    """Point to the quick search, if a limit has left the user without any solution."""
+    if found.status != "unknown" or found.limit not in ("seconds", "memory") or found.upper_bound is not None:
+        return found
+    session.job.note("For a solution that need not be shortest, try solve --quick, or quick=True in Python.")
+    return attrs.evolve(found, notes=tuple(session.job.notes))
 
 
 def minimum_of(session: Session) -> tuple[Distance, Route | None]:
@@ -106,6 +134,7 @@ def solve(
     *,
     solver: str | None = None,
     quick: bool = False,
+    weight: float | None = None,
     on_move: Callable[[Move], object] | None = None,
     disk: "str | os.PathLike[str] | None" = None,
     cluster: Any = None,
@@ -119,7 +148,8 @@ def solve(
     Args:
         solver: the name of one of the puzzle's closed forms, or "derived" for the one that `derive` finds.
         quick: settle for the best solution found in `max_seconds`, 10 by default. The minimum then lies between
-            `lower_bound` and `upper_bound`.
+            `lower_bound` and `upper_bound`. After Ctrl-C, the KeyboardInterrupt has the best so far as its `solution`.
+        weight: run weighted A*, whose solution costs at most this many times the minimum.
         on_move: called with each move in turn.
         disk: a new or empty folder, for a search that is too large for memory. Repeating the call resumes it.
         cluster: with `disk`, a Dask scheduler's address or a `distributed.Client`, whose workers share the folder.
@@ -144,20 +174,28 @@ def solve(
     session.task.require_goal()
     if session.function and solver is not None:
         raise UsageError("Give either a solver or your own algorithm, not both.")
-    if quick and (solver is not None or session.algorithm != "auto" or session.function):
-        raise UsageError("A quick solution chooses its own method. Leave the solver and the algorithm out.")
+    exact_weight = checked_weight(session, weight)
+    if solver is not None and weight is not None:
+        raise UsageError("A solver does not search, so it takes no weight. Leave one of them out.")
+    has_exact_algorithm = session.algorithm != "auto" and not is_seeker(session.algorithm)
+    if quick and (solver is not None or has_exact_algorithm or session.function):
+        raise UsageError("A quick solution chooses its own method. Leave the solver, the algorithm and the weight out.")
     if quick and disk is not None:
         raise UsageError("A quick solution is sought in memory. Leave --quick or --disk out.")
-    try:
-        solution = _solution(session, solver, quick=quick)
-    except LimitReached as stop:
-        solution = Solution(status="unknown", limit=stop.limit, lower_bound=0, **session.work(searched=False))
+    solution = _solution(session, solver, exact_weight, quick=quick)
     if on_move:
         solution.moves.run(on_move)
     return solution
 
 
-def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
+def _solution(session: Session, solver: str | None, weight: Fraction, *, quick: bool) -> Solution:
+    try:
+        return _by_best_source(session, solver, weight, quick=quick)
+    except LimitReached as stop:
+        return Solution(status="unknown", limit=stop.limit, lower_bound=0, **session.work(searched=False))
+
+
+def _by_best_source(session: Session, solver: str | None, weight: Fraction, *, quick: bool) -> Solution:
     """Choose where the moves come from, and get them."""
     if solver is not None:
         return _by_solver(session, solver)
@@ -170,9 +208,11 @@ def _solution(session: Session, solver: str | None, *, quick: bool) -> Solution:
         proved = session.proved_solver()
         if proved:
             return _by_short_search(session, proved) or _by_solver(session, proved)
-    if quick and not session.why_unsolvable():
-        return quick_solution(session)
-    return _by_search(session)[0]
+    if (quick or is_seeker(session.algorithm)) and not session.why_unsolvable():
+        return sought_solution(session, keeps_improving=quick)
+    if weight > 1 and not session.why_unsolvable():
+        return weighted_solution(session, weight)
+    return _with_advice(session, _by_search(session)[0])
 
 
 def _search(

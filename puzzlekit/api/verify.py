@@ -121,7 +121,8 @@ def _of_function(session: Session, function: SearchFunction, wanted: Wanted) -> 
         verdict = judge.claim("The algorithm found no solution.")
     else:
         verdict = judge.judge(found.moves, wanted=wanted)
-    return attrs.evolve(verdict, algorithm=work["algorithm"], expanded=work["expanded"], states=work["states"])
+    verdict = attrs.evolve(verdict, algorithm=work["algorithm"], states=work["states"])
+    return attrs.evolve(verdict, expanded=work["expanded"], generated=work["generated"], reopened=work["reopened"])
 
 
 class Judge:

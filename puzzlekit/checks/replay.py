@@ -103,6 +103,10 @@ class Replay:
                 tick()
         return self
 
+    def states(self) -> list[State]:
+        """Plays the remaining moves, and returns the present state and the state after each."""
+        return [self.state, *(self.state for _ in self)]
+
     @property
     def solved(self) -> bool:
         return self.failure is None and bool(self.task.is_goal(self.state))

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 import puzzlekit
-from puzzlekit.api.results import Solution
+from puzzlekit.api.results import Interrupted, Solution
 from puzzlekit.cli.loading import function_or_name, load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
 from puzzlekit.cli.shared import (
@@ -68,11 +68,20 @@ def solve(args: Namespace, terminal: Terminal) -> int:
     """Print a shortest solution, one move a line."""
     puzzle = puzzle_of(args)
     budget = Budget(args.max_seconds, args.max_memory)
-    solution = puzzlekit.solve(
-        puzzle, solver=args.solver, quick=args.quick, **storage_of(args), **options_of(args, terminal)
-    )
+    options = storage_of(args) | options_of(args, terminal)
+    try:
+        solution = puzzlekit.solve(puzzle, solver=args.solver, quick=args.quick, weight=args.weight, **options)
+    except Interrupted as interruption:
+        _print_solution(args, terminal, puzzle, interruption.solution, Budget())
+        raise
+    if args.quick:  # the search has used up the time, as it should
+        budget = Budget(args.max_seconds, args.max_memory)
+    return _print_solution(args, terminal, puzzle, solution, budget)
+
+
+def _print_solution(args: Namespace, terminal: Terminal, puzzle: Puzzle, solution: Solution, budget: Budget) -> int:
+    """The moves are generated as they are printed, so the limits apply here too."""
     finish(args, terminal, solution)
-    # The moves are generated as they are printed, so the limits apply here too.
     most = _MOST_JSON_MOVES if args.json and args.max_moves is None else args.max_moves
     batches = move_texts(puzzle, solution.moves if most is None else islice(solution.moves, min(most, sys.maxsize)))
     moves: list[str] = []
@@ -126,7 +135,8 @@ def _needs_summary(solution: Solution) -> bool:
 def distance(args: Namespace, terminal: Terminal) -> int:
     """Find the minimum number of moves."""
     puzzle = puzzle_of(args)
-    result = puzzlekit.distance(puzzle, certificate=args.certificate, **storage_of(args), **options_of(args, terminal))
+    options = storage_of(args) | options_of(args, terminal)
+    result = puzzlekit.distance(puzzle, certificate=args.certificate, weight=args.weight, **options)
     return report(args, terminal, result, "unknown" if result.certified is False else result.status)
 
 

@@ -13,7 +13,7 @@ from puzzlekit.api.results import Result
 from puzzlekit.experiments.row_writer import json_text
 from puzzlekit.model.puzzle import Move, Puzzle
 from puzzlekit.support.progress import Progress
-from puzzlekit.support.text import plain
+from puzzlekit.support.text import plain, printable
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
 _MOST_REMEMBERED = 1 << 13  # moves whose text is cached
@@ -41,6 +41,8 @@ class Terminal:
             if self._bar is None:
                 self._bar = tqdm(total=progress.total or None, initial=progress.done, leave=False, bar_format="{desc}")
             work = f"depth {progress.depth:,}, {progress.states:,} states" if progress.states else "working"
+            if progress.best is not None:
+                work = f"best so far {printable(progress.best)}, {progress.states:,} states"
             if progress.disk is not None:
                 work += f", {progress.rate or 0:,.0f} a second, {progress.disk / 2**20:,.0f} MiB on disk"
             self._bar.bar_format = "{bar:30} {n:,} of {total:,}, {desc}" if progress.total else work + ", {desc}"
@@ -59,6 +61,10 @@ class Terminal:
             self.say(line)
         method = " ".join(filter(None, [result.engine, result.algorithm])) or "no search"
         work = f"{result.states} states met, {result.expanded} expanded"
+        if result.generated:
+            work += f", {result.generated} generated"
+        if result.reopened:
+            work += f", {result.reopened} reopened"
         self.say(f"{method}: {work}, {result.seconds:.2f} s, {result.memory / 2**20:.0f} MiB")
 
     def say(self, message: str) -> None:

@@ -98,6 +98,12 @@ def _add_search_options(
     _add_limits(parser, default_seconds)
 
 
+def _add_weight(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--weight", type=float, metavar="W", help="run weighted A*, whose solution costs at most W times the minimum"
+    )
+
+
 def _add_explain(parser: ArgumentParser) -> None:
     parser.add_argument("--explain", action="store_true", help="report which method was chosen, why, and its cost")
 
@@ -163,6 +169,7 @@ def _solve(parser: ArgumentParser) -> None:
         "--solver", metavar="NAME", help="a closed-form solver, or 'derived' for the one that 'derive' finds"
     )
     parser.add_argument("--quick", action="store_true", help="settle for a good solution, with bounds on the minimum")
+    _add_weight(parser)
     parser.add_argument(
         "--max-moves",
         type=_whole_number,
@@ -177,6 +184,7 @@ def _solve(parser: ArgumentParser) -> None:
 def _distance(parser: ArgumentParser) -> None:
     _add_puzzle(parser)
     _add_certificate(parser)
+    _add_weight(parser)
     _add_search_options(parser, own_algorithm=True)
     _add_explain(parser)
     _add_disk(parser)

@@ -98,6 +98,11 @@ class Members:
         """Whether the one goal is `goal`, and not whatever `is_goal` accepts."""
         return self._has("goal") and not self.overrides("is_goal")
 
+    @property
+    def names_a_goal(self) -> bool:
+        """Whether there is a `goal`, even if `is_goal` accepts other states too."""
+        return self._has("goal")
+
     def require_goal(self) -> None:
         if not self.has_goal:
             raise PuzzleError(f"{self.name} needs a field or property 'goal' (or a method is_goal).")

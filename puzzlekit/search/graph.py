@@ -51,6 +51,7 @@ def state_graph(
         with diagnosing_mistakes(task.puzzle, state):
             for move, after, cost in task.steps(state):
                 budget.tick(headroom=200 * len(graph))
+                statistics.add_generated(1)
                 if task.hashable(after) not in graph:
                     add(after, search.depth)
                 if not graph.has_edge(state, after):
@@ -88,7 +89,7 @@ def route(attempt: Attempt, *, weighted: bool = False, informed: bool = False) -
     graph.add_edges_from([(goal, _END) for goal in goals_in(graph)], cost=0)
 
     def estimate(node: int, _: int) -> Any:
-        return 0 if node == _END else units(task.estimate(graph.nodes[node]["state"]))
+        return 0 if node == _END else attempt.question.weight * units(task.estimate(graph.nodes[node]["state"]))
 
     if informed:
         path = nx.astar_path(graph, 0, _END, heuristic=estimate, weight=exact_cost)
@@ -108,7 +109,7 @@ def layers(attempt: Attempt) -> None:
     start, horizon = attempt.question.start, attempt.question.last_depth
     graph = state_graph(attempt.job, [start], attempt.statistics, horizon=horizon)
     sizes = list(map(len, nx.bfs_layers(graph, [start])))
-    attempt.statistics = Statistics(expanded=len(graph))
+    attempt.statistics = Statistics(expanded=len(graph), generated=attempt.statistics.generated)
     attempt.statistics.add_layers(sizes, len(sizes) - 1)
 
 

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from puzzlekit import frontends
+from puzzlekit.model.adopted.starts import ORIGIN
 from puzzlekit.model.costs import cheaper
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
@@ -30,7 +31,8 @@ class Job:
         trusts_hints: whether the user vouches for estimates that are admissible but not consistent.
         failed_hints: what is wrong with each hint that has failed a check, by the name of the puzzle's method.
         probed: the hints that have been checked around a start or a goal, each with that state.
-        solution: the cheapest that a search with a hint, or a hint's check, has found.
+        solution: the cheapest that a seeker, a search with a hint, or a hint's check has found.
+        solution_states: the states along it.
         last_winner: the name of the schedule's row that answered the last question.
     """
 
@@ -44,6 +46,7 @@ class Job:
         self.failed_hints: dict[str, str] = {}
         self.probed: set[tuple[str, State]] = set()
         self.solution: Route | None = None
+        self.solution_states: Sequence[State] = ()
         self.last_winner: str | None = None
         self._rules: RuleSet | None = None
         self._kept: dict[object, tuple[object, Any]] = {}  # for `kept_by_job`: each function's arguments and result
@@ -151,7 +154,9 @@ class Job:
         route = Route.through(self.task, states)
         is_solution = same_state(states[0], self.task.start) and self.task.is_goal(states[-1])
         if is_solution and (self.solution is None or cheaper(route.distance, self.solution.distance)):
-            self.solution = route
+            self.solution, self.solution_states = route, states
+            has_made_up_move = states[0] is ORIGIN and not self.task.has_costs
+            self.budget.best = route.distance - 1 if has_made_up_move else route.distance
         return route
 
 

@@ -1,13 +1,15 @@
 """A question about a puzzle, a method that answers it, one attempt to do so, and its outcome."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from importlib import import_module
 from math import inf
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import attrs
 
+from puzzlekit.model.costs import cheaper
 from puzzlekit.model.puzzle import State
 from puzzlekit.search.job import Job
 from puzzlekit.search.route import Route
@@ -20,7 +22,7 @@ from puzzlekit.support.search_statistics import FAR, Statistics
 if TYPE_CHECKING:  # it is slow to import
     from puzzlekit.storage.checkpoint import Checkpoint
 
-Kind: TypeAlias = Literal["route", "layers", "table", "listing", "graph"]
+Kind: TypeAlias = Literal["route", "solution", "layers", "table", "listing", "graph"]
 Source: TypeAlias = Literal["code", "rules"]  # where a search gets its moves: the puzzle's methods, or its rule set
 Status: TypeAlias = Literal["answered", "stopped", "declined"]
 
@@ -43,6 +45,7 @@ class Question:
     Attributes:
         kind: "route" asks for a shortest route from `start`, and "layers" for the number of states at each depth.
             "table" asks for a `Table` of distances, "listing" for a `ListedTable`, and "graph" for a `StateGraph`.
+            "solution" asks for any solutions, which a method passes to `Attempt.offer` as it finds them.
         moves: whether the route must have its moves. Optional moves are dropped if memory runs short.
         known: the cost of a solution that the caller already has. Only cheaper routes are sought.
         weight: for weighted A*, whose route may cost this many times the minimum.
@@ -56,7 +59,7 @@ class Question:
     start: State
     moves: Literal["needed", "optional", "unwanted"] = "needed"
     known: float = inf
-    weight: float | None = None
+    weight: Fraction = Fraction(1)
     horizon: int | None = None
     checkpoint: "Checkpoint | None" = None
     disk: DiskOptions | None = None
@@ -113,6 +116,13 @@ class Attempt:
         self.preparation_seconds = 0.0  # spent on compiling, or on finding out whether the method applies
         self.never_freed: list[Any] | None = None  # in a process that is about to end, a search adds its states to this
         self.runs_compiled_code = False  # true while the puzzle's own code runs as machine code
+        self.best: Route | None = None  # the cheapest solution that it has offered
+
+    def offer(self, states: Sequence[State]) -> None:
+        """Give the job the solution through these states."""
+        route = self.job.solution_through(states)
+        if route and (self.best is None or cheaper(route.distance, self.best.distance)):
+            self.best = route
 
 
 @attrs.frozen
@@ -224,13 +234,16 @@ class Method:
 
     def outcome(self, attempt: Attempt, status: Status, limit: str | None = None) -> Outcome:
         """The attempt's progress so far, without an answer."""
+        statistics = attrs.evolve(attempt.statistics)
+        if attempt.question.checkpoint:  # which does not keep this count
+            statistics.generated = None
         return Outcome(
             status=status,
             engine=self.engine,
             algorithm=attempt.algorithm or self.algorithm,
             limit=limit,
             reason=attempt.argument,
-            statistics=attrs.evolve(attempt.statistics),
+            statistics=statistics,
             rests_on=attempt.rests_on,
             explanation=tuple(dict.fromkeys(attempt.explanation)),
         )

@@ -15,12 +15,15 @@ class BreadthFirst:
     Attributes:
         parents: maps each state found so far to the state that it was reached from, or to `ROOT`.
         layer: the states found so far that are `depth` moves from the nearest seed.
+        generated: how many successors the `expanded` states have had, with duplicates.
     """
 
     def __init__(self, seeds: Iterable[Any], successors: Successors) -> None:
         self.parents: dict[Any, Any] = dict.fromkeys(seeds, ROOT)
         self.layer = list(self.parents)
         self.depth = 0
+        self.expanded = 0
+        self.generated = 0
         self._successors = successors
 
     def deepen(self) -> Iterator[Any]:
@@ -29,7 +32,9 @@ class BreadthFirst:
         self.layer = layer = []
         self.depth += 1
         for state in previous:
+            self.expanded += 1
             for _, after in successors(state):
+                self.generated += 1
                 if after not in parents:
                     parents[after] = state
                     layer.append(after)

@@ -1,5 +1,7 @@
 """The report that a running search passes to the user's `progress` callback."""
 
+from typing import Any
+
 import attrs
 
 
@@ -20,3 +22,5 @@ class Progress:
     """The bytes in the folder of a search on disk."""
     rate: float | None = None
     """The states per second that a search on disk has found, in this call."""
+    best: Any = None
+    """The length, or the cost, of the best solution so far, if there is one."""

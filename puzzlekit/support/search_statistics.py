@@ -17,6 +17,8 @@ class Statistics:
         bound: a lower bound on the cost of a solution.
         backward: whether `states` counts the states that lead to a goal, and not those that the start leads to.
         expanded: the number of states whose successors were generated.
+        generated: the number of those successors, with duplicates. None if the search does not count them.
+        reopened: how often a cheaper path put an expanded state back in the queue.
     """
 
     states: int = 0
@@ -25,6 +27,11 @@ class Statistics:
     bound: float = 0
     backward: bool = False
     expanded: int = 0
+    generated: int | None = None
+    reopened: int = 0
+
+    def add_generated(self, count: int) -> None:
+        self.generated = (self.generated or 0) + count
 
     def add_layers(self, sizes: list[int], last_depth: int) -> None:
         """Record layers that are complete and hold no goal."""

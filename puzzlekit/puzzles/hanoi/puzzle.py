@@ -17,6 +17,7 @@ import attrs
 
 from puzzlekit.authoring import Rods, Shape, Solver, UsageError, as_state, brief, rod_names, sized_disk
 from puzzlekit.puzzles.hanoi import solvers
+from puzzlekit.puzzles.hanoi.any_ends import with_any_ends
 from puzzlekit.puzzles.hanoi.pegs import with_letters
 from puzzlekit.puzzles.hanoi.routes import PEG, Arc, joins_three_pegs, parse_routes
 from puzzlekit.puzzles.hanoi.solvers import DiskMove
@@ -121,7 +122,7 @@ class Hanoi(Rods):
             return reason.replace(" on ", " on the smaller ") if int(clash[1]) > int(clash[2]) else reason
         return reason
 
-    @property
+    @with_any_ends
     def solvers(self) -> Mapping[str, Solver]:
         """Those that fit these pegs, routes and ends. A subclass inherits them as claims, no longer as proved."""
         n, (first, last, arcs), found = self.n, self.__puzzlekit_setup__, {}

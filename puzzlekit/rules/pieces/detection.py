@@ -6,11 +6,16 @@ from puzzlekit.rules.pieces.turning import turning_pieces
 from puzzlekit.rules.problem import Problem
 
 _MOST_GOALS = 1000  # goal guards; the search tries each of them on every node at the bound
+_MOST_SLIDING_SLOTS = (
+    40  # so that a set of slots, an order and a distance fit in one word of a pattern database's search
+)
 
 
-def pieces_of(problem: Problem) -> Pieces | None:
+def pieces_of(problem: Problem, *, most_sliding_slots: int = _MOST_SLIDING_SLOTS) -> Pieces | None:
     if problem.rules.faults or len(problem.rules.goals or ()) > _MOST_GOALS:
         return None
     if pieces := turning_pieces(problem, rejoins=problem.rules.has_costs):
         return pieces
-    return sliding_pieces(problem, problem.tokens) if problem.tokens else None
+    if problem.tokens and len(problem.start) <= most_sliding_slots:
+        return sliding_pieces(problem, problem.tokens)
+    return None

@@ -73,6 +73,7 @@ class Pieces:
     start: Locations  # the location of each piece
     start_blank_set: int
     are_distinct: bool  # False if this model numbers pieces that look alike in the puzzle's own states
+    code_at: Callable[[Locations], Code]  # the state of the rules in which the pieces have these locations
     state_costs: StateCosts | None = None
 
     @property

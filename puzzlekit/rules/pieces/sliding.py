@@ -6,19 +6,18 @@ A move's cost may also depend on the token that slides.
 from collections.abc import Iterator
 
 from puzzlekit.rules.pieces.costs import MOVED_PIECE, Cases, CostCase, sorted_cases
-from puzzlekit.rules.pieces.model import PieceGoal, PieceMove, Pieces
+from puzzlekit.rules.pieces.model import Locations, PieceGoal, PieceMove, Pieces
 from puzzlekit.rules.problem import Problem
-from puzzlekit.rules.rule_set import Cost, Guard, mask_of, members
+from puzzlekit.rules.rule_set import Code, Cost, Guard, mask_of, members
 from puzzlekit.rules.tokens import Shuffle, Tokens
 
-_MOST_SLOTS = 40  # so that a set of slots, an order and a distance fit in one word
 _MOST_MOVES = 20_000  # over all blank sets
 
 
 def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
     """Returns the pieces, or None if the rules are not of that kind or are too large."""
     length = len(problem.start)
-    if len(tokens.blanks) != 1 or not tokens.one_at_a_time or length > _MOST_SLOTS:
+    if len(tokens.blanks) != 1 or not tokens.one_at_a_time:
         return None
     (blank,) = tokens.blanks
     tiles = mask_of(token for token, count in enumerate(tokens.counts) if count and token != blank)
@@ -71,6 +70,10 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
         allowed = [mask_of(slot for slot in range(length) if guard.get(slot, -1) >> token & 1) for token, _ in placed]
         return PieceGoal(tuple(allowed), tuple(number for blanks, number in numbers.items() if permits(guard, blanks)))
 
+    def code_at(locations: Locations) -> Code:
+        tokens_by_slot = {slot: token for (token, _), slot in zip(placed, locations, strict=True)}
+        return tuple(tokens_by_slot.get(slot, blank) for slot in range(length))
+
     return Pieces(
         slots=tuple(range(length)),
         orbits=(range(length),) * len(placed),
@@ -80,6 +83,7 @@ def sliding_pieces(problem: Problem, tokens: Tokens) -> Pieces | None:
         start=tuple(slot for _, slot in placed),
         start_blank_set=numbers[start_blanks],
         are_distinct=all(tokens.counts[token] == 1 for token in members(tiles)),
+        code_at=code_at,
     )
 
 

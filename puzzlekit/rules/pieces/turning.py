@@ -11,15 +11,16 @@ piece's spots are found by following it from the start through all moves, and ar
 """
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import attrs
 
 from puzzlekit.rules.pieces.costs import Cases, CostCase, cost_diagram, sorted_cases
-from puzzlekit.rules.pieces.model import PieceGoal, PieceMove, Pieces, Spot, StateCosts
+from puzzlekit.rules.pieces.model import Locations, PieceGoal, PieceMove, Pieces, Spot, StateCosts
 from puzzlekit.rules.pieces.rejoining import WholeMove, whole_moves
 from puzzlekit.rules.problem import Problem
-from puzzlekit.rules.rule_set import CONSTANT, Guard, Rule, mask_of, members
+from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, Rule, mask_of, members
 
 Orbit: TypeAlias = dict[Spot, list[Spot]]  # a piece's spots, each with its images under the moves that act on it
 
@@ -262,8 +263,16 @@ def _pieces(problem: Problem, wholes: list[WholeMove], bijections: list[_Bijecti
         start=tuple(start),
         start_blank_set=0,
         are_distinct=len({least_spot for least_spot, _, _ in found}) == len(found),
+        code_at=partial(_code_at, numberings),
     )
     return pieces if pieces.has_fixed_costs else _with_state_costs(problem, pieces, numberings)
+
+
+def _code_at(numberings: list[dict[Spot, int]], locations: Locations) -> Code:
+    values: dict[int, int] = {}
+    for numbering, location in zip(numberings, locations, strict=True):
+        values.update(next(spot for spot, at in numbering.items() if at == location))
+    return tuple(value for _, value in sorted(values.items()))
 
 
 def _with_state_costs(problem: Problem, pieces: Pieces, numberings: list[dict[Spot, int]]) -> Pieces | None:

@@ -19,8 +19,8 @@ def trust_heuristic(attempt: Attempt) -> EstimateChecks | None:
     if attempt.task.has_heuristic:
         attempt.argument = "Every state that can be reached was either searched or estimated at infinity."
         return EstimateChecks(attempt)
-    if attempt.question.weight:
-        raise EngineDeclined("a quick search needs heuristic(state), or rules that trace")
+    if attempt.question.weight > 1:
+        raise EngineDeclined("a weight needs heuristic(state), or rules that trace")
     attempt.explanation.append("The puzzle has no heuristic(state), so every estimate is 0.")
     attempt.argument = "No state that can be reached is a goal."
     return None

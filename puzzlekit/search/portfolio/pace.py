@@ -55,8 +55,9 @@ class Pace:
         has_lost_twin: whether the lead has no twin, or none any more.
     """
 
-    def __init__(self, job: Job, question: Question) -> None:
+    def __init__(self, job: Job, question: Question, *, may_fork: bool) -> None:
         self._job = job
+        self._may_fork = may_fork
         self._question = question
         self._stand_in: StandIn | None = None
         # Its stand-in has given up. So its code prints or the like, which machine code cannot do, or it will soon fail.
@@ -188,7 +189,7 @@ class Pace:
 
     def _can_have_stand_in(self, seconds: float) -> bool:
         is_repaid = seconds > _PER_FORKED_BYTE * machine.resident_bytes()
-        return is_repaid and self._suits_stand_in and machine.has_idle_core()
+        return self._may_fork and is_repaid and self._suits_stand_in and machine.has_idle_core()
 
     @cached_property
     def _suits_stand_in(self) -> bool:

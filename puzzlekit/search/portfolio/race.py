@@ -56,11 +56,13 @@ def answer(job: Job, question: Question, engine: str = "auto", algorithm: str = 
 
     Raises EngineDeclined if every row declines.
     """
-    return _Race(job, question, engine, algorithm).run()
+    return Race(job, question, engine, algorithm).run()
 
 
-class _Race:
-    def __init__(self, job: Job, question: Question, engine: str, algorithm: str) -> None:
+class Race:
+    """One race. If it `shares_time` with other work, the caller gives it turns, and it forks no stand-in."""
+
+    def __init__(self, job: Job, question: Question, engine: str, algorithm: str, *, shares_time: bool = False) -> None:
         self._job = job
         self._budget = job.budget
         self._question = question
@@ -75,11 +77,13 @@ class _Race:
         self._condition_seconds = 0.0  # spent on the conditions of rows that did not apply
         self._main_ran_out_of_memory = False
         self._lacked_room_to_compile = False
-        self._pace = Pace(job, question)
+        self._pace = Pace(job, question, may_fork=not shares_time)
         self._sides = None
         if rules_run_beside_code(job, question, engine, algorithm):
             self._sides = Sides(job, question, self._pace if engine == "auto" else None)
         self._began = perf_counter()
+        self._had_machine_code = False
+        self.has_answer = False
 
     def _trace(self) -> None:
         effort = FULL_EFFORT._replace(note_setback=self._sides.end_tracing_start) if self._sides else FULL_EFFORT
@@ -98,23 +102,49 @@ class _Race:
         limit = None
         try:
             with self._budget.enforced():
-                while not self._pace.collect_answer() and (bids := self._bids()):
-                    if self._give_turn(bids):
-                        break
-                    self._reschedule_after_failed_hint()
+                while self.take_turn():
                     self._advise()
         except LimitReached as stop:
             limit = stop.limit
         finally:
-            self._pace.close()
-            self._tracing.close()
-            had_machine_code = any(map(self._has_taken_over, self._runners))
-            for runner in self._runners:
-                runner.stop(limit)
-        outcome = self._result(limit)
-        if outcome.engine == "python" if outcome.status == "answered" else not had_machine_code:
+            self.stop(limit)
+        begun = [runner for runner in self._runners if runner.has_begun]
+        if not limit and all(runner.has_declined for runner in begun):
+            raise self._refusal(begun)
+        outcome = self.outcome(limit)
+        if outcome.engine == "python" if outcome.status == "answered" else not self._had_machine_code:
             self._explain_python(is_over=True)
         return outcome
+
+    def take_turn(self) -> bool:
+        """Give one row a turn. Returns whether the race goes on."""
+        self.has_answer = self._pace.collect_answer()
+        if self.has_answer or not (bids := self._bids()):
+            return False
+        self.has_answer = self._give_turn(bids)
+        if not self.has_answer:
+            self._reschedule_after_failed_hint()
+        return not self.has_answer
+
+    def trace_for_a_turn(self) -> None:
+        self._tracing.take_turn()
+
+    def stop(self, limit: str | None) -> None:
+        self._pace.close()
+        self._tracing.close()
+        self._had_machine_code = any(map(self._has_taken_over, self._runners))
+        for runner in self._runners:
+            runner.stop(limit)
+
+    @property
+    def bound(self) -> float:
+        return max((runner.bound for runner in self._runners if not runner.has_declined), default=0, key=units)
+
+    @property
+    def checked_bound(self) -> float:
+        """The highest bound that rests on no hint and on no compiled code. Those are checked when a search ends."""
+        runners = [runner for runner in self._runners if not (runner.attempt.rests_on or runner.method.compiles)]
+        return max((runner.bound for runner in runners if not runner.has_declined), default=0, key=units)
 
     # Whose turn it is
 
@@ -307,11 +337,10 @@ class _Race:
             return "its machine code had not caught up when the search ended"
         return "its machine code was not ready when the search ended"
 
-    def _result(self, limit: str | None) -> Outcome:
+    def outcome(self, limit: str | None) -> Outcome:
+        """The outcome of a race that has been stopped."""
         begun = [runner for runner in self._runners if runner.has_begun]
         searched = [runner for runner in begun if not runner.has_declined]
-        if not searched and not limit:
-            raise self._refusal(begun)
         explanation = self._explanation(begun)
         if not searched:
             return Outcome(status="stopped", limit=limit, explanation=explanation)

@@ -146,6 +146,30 @@ RECURSION = Method(
     takes_costs=True,
 )
 
+_seeker = partial(Method, kinds=("solution",), takes_costs=True)
+_on_rules = partial(_seeker, "compiled", sources=_RULES)
+PYTHON_BEAM = _seeker("python", "beam", "python.beam", "on your `heuristic`, and on how unlike the goal a state looks")
+NATIVE_BEAM = _on_rules("beam", "native.algorithms.quick.beam", "on each piece's distance from its goal")
+GREEDY = _on_rules("greedy", "native.algorithms.quick.greedy", "greedy best-first search, on relaxed plans")
+SUBGOALS = _on_rules("subgoals", "native.algorithms.quick.subgoals", "the goal's conditions, one after another")
+SUBGROUPS = _on_rules(
+    "subgroups", "native.algorithms.groups.subgroups", "pieces that turn, through ever smaller groups"
+)
+STABILISERS = _on_rules(
+    "stabilisers",
+    "native.algorithms.groups.stabilisers",
+    "pieces that turn, one by one; also proves that pieces which turn or slide cannot be solved",
+    kinds=("solution", "route"),
+)
+_FALLING_WEIGHTS = "weighted A* with falling weights"
+PYTHON_ANYTIME = _seeker("python", "anytime", "weighted", _FALLING_WEIGHTS, options={"astar": PYTHON_ASTAR})
+NATIVE_ANYTIME = _seeker(
+    "compiled", "anytime", "weighted", _FALLING_WEIGHTS, sources=_CODE_OR_RULES, options={"astar": NATIVE_ASTAR}
+)
+_NEAR_A_SOLUTION = "exact searches among the states near a solution"
+PYTHON_SHORTENING = _seeker("python", "shortening", "python.shortening", _NEAR_A_SOLUTION)
+NATIVE_SHORTENING = _on_rules("shortening", "native.algorithms.quick.shortening", _NEAR_A_SOLUTION)
+
 METHODS = [
     GRAPH_BFS,
     GRAPH_DIJKSTRA,
@@ -170,6 +194,16 @@ METHODS = [
     DISK_DIJKSTRA,
     SATURATION,
     RECURSION,
+    PYTHON_BEAM,
+    NATIVE_BEAM,
+    GREEDY,
+    SUBGOALS,
+    SUBGROUPS,
+    STABILISERS,
+    PYTHON_ANYTIME,
+    NATIVE_ANYTIME,
+    PYTHON_SHORTENING,
+    NATIVE_SHORTENING,
 ]
 
 
@@ -191,6 +225,11 @@ def matching(kind: Kind, engine: str = "auto", algorithm: str = "auto", *, on_di
         and engine in ("auto", method.engine)
         and algorithm in ("auto", method.algorithm)
     ]
+
+
+def is_seeker(algorithm: str) -> bool:
+    """Whether the algorithm finds solutions, and not the minimum."""
+    return algorithm != "auto" and bool(matching("solution", algorithm=algorithm))
 
 
 def engine_named(name: str) -> str:

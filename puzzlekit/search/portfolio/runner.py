@@ -101,8 +101,10 @@ class Runner:
             route = outcome.route if outcome else None
             found = f"found a solution of {printable(route.distance)}" if route else "found no solution"
             return f"{found}, and proved nothing, as the {self.failed_hint} failed a check"
+        if self.attempt.best:
+            return f"found a solution of {printable(self.attempt.best.distance)}"
         if self.has_answered:
-            return "answered"
+            return "found no solution" if self.attempt.question.kind == "solution" else "answered"
         if outcome and self.has_declined:
             return f"declined, as {outcome.reason}"
         progress = f"proved at least {printable(self.bound)}" if self.bound else "did not finish"

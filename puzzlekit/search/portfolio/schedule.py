@@ -12,6 +12,7 @@ when the method is named.
 
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import Literal, TypeAlias
 
 import attrs
@@ -114,6 +115,13 @@ def _has_many_goals_to_list(job: Job, question: Question) -> bool:
 
 def _has_pieces(job: Job, question: Question) -> bool:
     return pieces_for(job, question.start) is not None
+
+
+def _may_be_unsolvable(job: Job, question: Question) -> bool:
+    """Whether a stabiliser chain has anything to decide. Sliding pieces too many for IDA* still have tokens."""
+    if question.known < inf or job.solution:
+        return False
+    return _has_pieces(job, question) or problem_for(job, question.start).tokens is not None
 
 
 def _has_no_pieces(job: Job, question: Question) -> bool:
@@ -339,6 +347,14 @@ def _table(job: Job, question: Question, engine: str, algorithm: str) -> list[Ro
             is_informed=True,
             keeps_tables=True,
         ),
+        Row(
+            "stabilisers",
+            registry.STABILISERS,
+            "may show that the pieces cannot be solved",
+            by_name=False,
+            when=_may_be_unsolvable,
+            is_lean=True,
+        ),
         on_rules("bidirectional", registry.NATIVE_BIDIRECTIONAL.on("rules"), "needs only half the depth from each end"),
         on_rules(
             "bidirectional dijkstra",
@@ -452,8 +468,11 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
     methods = registry.matching(question.kind, engine, algorithm, on_disk=question.disk is not None)
     if not methods and question.kind != "route" and algorithm != "auto":  # there, an engine has only one algorithm
         return rows_for(job, question, engine, "auto")
+    if registry.is_seeker(algorithm):
+        raise EngineDeclined(f"The algorithm {algorithm} proves no minimum. Use it with solve, distance or sweep.")
     if not methods:
-        offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.matching("route", engine)))
+        names = dict.fromkeys(method.algorithm for method in registry.matching("route", engine))
+        offer = ", ".join(name for name in names if not registry.is_seeker(name))
         raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
     is_named = algorithm != "auto"
     table = _table(job, question, engine, algorithm)

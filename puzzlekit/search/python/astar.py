@@ -10,6 +10,7 @@ Ties go to the state that seems nearest the goal, and then to the newest. The se
 A node here also has the state's estimate twice: exactly, and as the int or float that the heuristic gave. The second
 form *screens* each move for consistency, which is far quicker than exact arithmetic. It can hide only an excess that
 the checks would put down to rounding. An estimate that is unfit for the screen has NaN there, and so never passes.
+Once a node has been expanded, `_CLOSED` stands in place of its state.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -36,6 +37,7 @@ from puzzlekit.support.errors import PuzzleError
 
 _MOST_INT = int(MOST_FLOAT)
 _REMAINING = itemgetter(3)  # a node's exact estimate
+_CLOSED = object()
 
 
 class _NotWhole(Exception):
@@ -67,8 +69,9 @@ class _Search:
         self._checks = checks
         self._convert = unit_converter(attempt.task)
         # A priority is cost + weight * estimate, multiplied by the weight's denominator so that it stays exact.
-        self._numerator, self._denominator = Fraction(attempt.question.weight or 1).as_integer_ratio()
+        self._numerator, self._denominator = attempt.question.weight.as_integer_ratio()
         self._highest_priority: Any = 0
+        self._generated = 0
 
         start = attempt.question.start
         first_estimate = attempt.task.estimate(start)
@@ -121,13 +124,14 @@ class _Search:
                 if priority > self._highest_priority:
                     self._highest_priority = priority
                     bucket.sort(key=_REMAINING, reverse=True)
-                spent, state, _, own_remaining, own_estimate = bucket.pop()
+                current = bucket.pop()
                 if not bucket:
                     del buckets[heappop(heap)]
             else:
-                priority, _, _, (spent, state, _, own_remaining, own_estimate) = heappop(heap)
+                priority, _, _, current = heappop(heap)
                 if priority > self._highest_priority:
                     self._highest_priority = priority
+            spent, state, _, own_remaining, own_estimate = current
             if spent is None:  # a cheaper node has replaced this one
                 continue
             if goal == state if has_goal else is_goal(state):
@@ -136,9 +140,12 @@ class _Search:
                 self.check()
                 stride, until_tick = space.stride, BURST
             expanded.append(state)
+            current[1] = _CLOSED
+            generated = 0
             if not has_costs:
                 total = spent + one
             for step in successors(state):
+                generated += 1
                 if has_costs:
                     if cost_of:
                         move, after = step
@@ -187,6 +194,8 @@ class _Search:
                     continue
                 if node:
                     node[0] = None
+                    if node[1] is _CLOSED:
+                        self._attempt.statistics.reopened += 1
                 node = nodes[after] = [total, after, state, remaining, estimate]
                 if is_weighted:
                     priority = denominator * total + numerator * remaining
@@ -197,6 +206,7 @@ class _Search:
                 else:
                     buckets[priority] = [node]
                     heappush(heap, priority)
+            self._generated += generated
         return None
 
     def _exact(self, number: Any, in_units: Any) -> Any:
@@ -232,7 +242,9 @@ class _Search:
         for node in self._nodes.values():
             node[0] *= ONE
             node[3] *= ONE
-        waiting = [*chain.from_iterable(self._buckets.values()), self._nodes[self.space.expanded.pop()]]
+        broken_off = self.space.expanded.pop()
+        self._nodes[broken_off][1] = broken_off
+        waiting = [*chain.from_iterable(self._buckets.values()), self._nodes[broken_off]]
         self._buckets.clear()
         self._heap = sorted(self._entry(node) for node in waiting if node[0] is not None)
 
@@ -240,6 +252,7 @@ class _Search:
         """Record the progress and the lower bound, and have the space check the expanded states."""
         attempt = self._attempt
         attempt.statistics.states = len(self._nodes)
+        attempt.statistics.generated = self._generated
         bound = Fraction(self._highest_priority * in_units(attempt, 1), self._numerator * self._one)
         prove(attempt, min(bound, in_units(attempt, attempt.question.known)))
         self.space.check(self._nodes)

@@ -39,14 +39,17 @@ def _advance(
             # Every further layer takes at least one expansion, so these cannot pass the horizon.
             count = int(min(space.stride, layer_ends[0] - done + horizon - search.depth - 1))
             until_tick = BURST
+            generated = 0
             for state in islice(pending, count):
                 expanded.append(state)
                 for _, after in successors(state):
+                    generated += 1
                     if after not in parents:
                         parents[after] = state
                         queue.append(after)
                         if goal == after if compares_to_goal else seeks_goal and is_goal(after):
                             attempt.statistics.expanded += len(expanded)
+                            attempt.statistics.add_generated(generated)
                             _record_layers(attempt, search, layer_ends)
                             return path_to(after, parents)
                         until_tick -= 1
@@ -58,6 +61,7 @@ def _advance(
                     last_of_layer = queue[-1]
             _record_layers(attempt, search, layer_ends)
             done += len(expanded)
+            attempt.statistics.add_generated(generated)
             space.check(parents)
     search.layer = queue[done:]
     return []

@@ -69,17 +69,23 @@ def _meet(attempt: Attempt, forward: BreadthFirst, backward: BreadthFirst) -> li
     Layers are finished whole, one side at a time, so the first state that both sides know lies on a shortest solution.
     """
     statistics, budget = attempt.statistics, attempt.budget
+
+    def record_counts() -> None:
+        statistics.states = budget.states = len(forward.parents) + len(backward.parents)
+        statistics.expanded = forward.expanded + backward.expanded
+        statistics.generated = forward.generated + backward.generated
+
     if forward.layer[0] in backward.parents:
         return forward.layer
     statistics.bound = 1
     while statistics.bound < attempt.question.known:
         side, opposite = (backward, forward) if len(backward.layer) < len(forward.layer) else (forward, backward)
-        statistics.expanded += len(side.layer)
         for state in side.deepen():
-            statistics.states = budget.states = len(side.parents) + len(opposite.parents)
+            record_counts()
             budget.tick(statistics.states * RESIZE_BYTES)
             if state in opposite.parents:
                 return path_to(state, forward.parents) + path_to(state, backward.parents)[-2::-1]
+        record_counts()
         if not side.layer:
             statistics.states = len(side.parents)
             statistics.backward = side is backward

@@ -37,7 +37,7 @@ def route(attempt: Attempt) -> Route | None:
     buckets = {0: nodes[start]} if limit > 0 else {}
     costs = list(buckets)  # a heap
     following: Node | None = None  # the rest of the present bucket
-    spent = 0
+    spent = generated = 0
     expanded, stride, until_tick = space.expanded, space.stride, BURST
     with space.searching():
         while following or costs:
@@ -48,13 +48,14 @@ def route(attempt: Attempt) -> Route | None:
             if cheapest is None:  # a cheaper node has replaced this one
                 continue
             if goal == state if has_goal else is_goal(state):
-                _check(attempt, space, nodes, spent)
+                _check(attempt, space, nodes, spent, generated)
                 return Route.through(task, path_through(nodes, state))
             if len(expanded) >= stride:
-                _check(attempt, space, nodes, spent)
+                _check(attempt, space, nodes, spent, generated)
                 stride, until_tick = space.stride, BURST
             expanded.append(state)
             for step in successors(state):
+                generated += 1
                 if cost_of:
                     move, after = step
                     cost = cost_of(state, move)
@@ -89,12 +90,13 @@ def route(attempt: Attempt) -> Route | None:
                 else:
                     node[3] = first
                     buckets[total] = node
-        _check(attempt, space, nodes, spent)
+        _check(attempt, space, nodes, spent, generated)
     return None
 
 
-def _check(attempt: Attempt, space: PythonSpace, nodes: dict[State, Node], spent: Any) -> None:
+def _check(attempt: Attempt, space: PythonSpace, nodes: dict[State, Node], spent: Any, generated: int) -> None:
     """Record the progress and the lower bound, and have the space check the expanded states."""
     attempt.statistics.states = len(nodes)
+    attempt.statistics.generated = generated
     attempt.statistics.bound = bound_from(spent)
     space.check(nodes)

@@ -34,6 +34,7 @@ def steps(attempt: Attempt, state: State, cost: Any) -> list[tuple[State, Any]]:
             attempt.budget.tick()
             hash(after)  # so that an unhashable state raises here, where it is diagnosed
             found.append((after, cost + in_units(attempt, price)))
+    attempt.statistics.add_generated(len(found))
     return found
 
 

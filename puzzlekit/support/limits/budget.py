@@ -139,6 +139,7 @@ class Budget:
         # The running search sets these for progress reports. Only a search on disk sets the last two.
         self.states = 0
         self.depth = 0
+        self.best: Any = None  # the cost of the best solution so far
         self.disk: int | None = None  # bytes
         self.rate: float | None = None  # states a second
 
@@ -232,7 +233,9 @@ class Budget:
             self.reserve(headroom)
             if self._progress and now - self._reported > _REPORT_SECONDS:
                 self._reported = now
-                self._progress(Progress(self.states, self.depth, self.seconds, disk=self.disk, rate=self.rate))
+                self._progress(
+                    Progress(self.states, self.depth, self.seconds, disk=self.disk, rate=self.rate, best=self.best)
+                )
 
     def sleep(self, seconds: float) -> None:
         """Waits, and lets other fibers run in the meantime."""
@@ -309,11 +312,11 @@ class Budget:
             yield
 
     @contextmanager
-    def renewed(self) -> Iterator[None]:
+    def renewed(self, at_least: float = 0) -> Iterator[None]:
         """Gives the block the whole time limit again, as for a later question to a finished table."""
         outer = (self.deadline, self._began)
         self._began = perf_counter()
-        self.deadline = CLOCK.now() + self._allowed
+        self.deadline = CLOCK.now() + max(self._allowed, at_least)
         try:
             yield
         finally:

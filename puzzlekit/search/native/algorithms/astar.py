@@ -8,7 +8,7 @@ state is left that could lead to a cheaper one.
 
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.best_first import MOST_QUOTA, BestFirstSearch
-from puzzlekit.search.native.heuristic.kernels import LAST_PRIORITY, LIMIT, LIMIT_FRACTION, STALE, UNIT
+from puzzlekit.search.native.heuristic.kernels import LAST_PRIORITY, LIMIT, LIMIT_FRACTION, STALE
 from puzzlekit.search.native.heuristic.queue_kernels import ESTIMATED, FINISHED, FOUND, GOAL
 from puzzlekit.search.native.spaces.opening import in_space
 from puzzlekit.search.native.spaces.space import Needs, SearchProgress, Space
@@ -46,7 +46,7 @@ def _search(space: Space, informed: bool) -> FoundSolution | None:
             if not space.has_real_costs:
                 break
             units = int(search.costs[goal]) >> 1
-            search.limits[[LIMIT, LIMIT_FRACTION, LAST_PRIORITY]] = units, search.fractions[goal], UNIT * units
+            search.limits[[LIMIT, LIMIT_FRACTION, LAST_PRIORITY]] = units, search.fractions[goal], search.unit * units
         if refiner:
             progress = SearchProgress(search.bound, int(search.control[ESTIMATED]), (search.store, search.costs))
             if refiner.refine_if_due(progress):

@@ -15,11 +15,20 @@ from puzzlekit.search.native.heuristic.kernels import (
     MOST_SUCCESSORS,
     PRIORITY_MASK,
     QUOTA,
+    TOO_HIGH,
     UNIT,
     WEIGHT,
     Side,
 )
-from puzzlekit.search.native.heuristic.queue_kernels import CLOSED, GOAL, HIGHEST, OVERFLOWED
+from puzzlekit.search.native.heuristic.queue_kernels import (
+    CLOSED,
+    GENERATED,
+    GOAL,
+    HIGHEST,
+    MOST_TOTAL,
+    OVERFLOWED,
+    REOPENED,
+)
 from puzzlekit.search.native.spaces.space import Guide, Space
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.support.arrays import aligned, enlarged, zeros
@@ -38,7 +47,7 @@ class BestFirstSearch:
     """The states of a search from these seeds, and its queue. `room` is its limit in bytes.
 
     Attributes:
-        weight: a priority is UNIT * cost + weight * estimate.
+        unit, weight: a priority is unit * cost + weight * estimate.
         limits: as `kernels.best_first` takes them.
         control: the counters of the queue.
     """
@@ -48,7 +57,10 @@ class BestFirstSearch:
         self._budget = budget = space.attempt.budget
         self._checks = checks = guide.checks
         self._transitions = transitions = guide.transitions
-        self.weight = round(UNIT * (space.attempt.question.weight or 1))
+        self.weight, self.unit = space.attempt.question.weight.as_integer_ratio()
+        too_high = MOST_TOTAL // self.weight
+        if self.weight > 1 and guide.estimate >= too_high:
+            raise EngineDeclined(TOO_COSTLY)
         self._most_pushes = transitions.most_successors + 1  # in one expansion
         extra_bytes = _BYTES_PER_STATE + (_BYTES_PER_ESTIMATE if checks else 0)
         if space.has_real_costs:
@@ -59,7 +71,8 @@ class BestFirstSearch:
         self._worker = transitions.worker()
         self._counted = 0
         self.limits = zeros(QUOTA + 1, np.int64)
-        self.limits[[WEIGHT, LAST_PRIORITY, MOST_SUCCESSORS]] = self.weight, _NO_LIMIT, transitions.most_successors
+        self.limits[[UNIT, WEIGHT, TOO_HIGH]] = self.unit, self.weight, too_high
+        self.limits[[LAST_PRIORITY, MOST_SUCCESSORS]] = _NO_LIMIT, transitions.most_successors
         self.limits[[LIMIT, LIMIT_FRACTION]] = space.with_fraction(space.attempt.question.known)
         self.limits[PRIORITY_MASK] = -_bucket_width(space) if space.has_real_costs and not informed else -1
         self.costs = zeros(0, np.int64)
@@ -120,9 +133,11 @@ class BestFirstSearch:
         )
         if self._checks:
             self._checks.report_falls()
-        space.count(store.count - self._counted, int(self.control[CLOSED]))
+        expanded, generated, reopened = self.control[[CLOSED, GENERATED, REOPENED]].tolist()
+        space.count(store.count - self._counted, expanded, generated)
+        space.attempt.statistics.reopened += reopened
         self._counted = store.count
-        self.control[CLOSED] = 0
+        self.control[[CLOSED, GENERATED, REOPENED]] = 0
         if outcome == OVERFLOWED:
             raise EngineDeclined(TOO_COSTLY)
         if outcome == queue_kernels.PAUSED:
@@ -138,4 +153,4 @@ def _bucket_width(space: Space) -> int:
     is, so the buckets must be exact.
     """
     least, greatest = space.usual_costs
-    return 1 << max(UNIT * min(least, greatest // _BUCKETS_PER_MOVE), 1).bit_length() - 1
+    return 1 << max(min(least, greatest // _BUCKETS_PER_MOVE), 1).bit_length() - 1

@@ -55,7 +55,7 @@ def _search(space: Space, guide: Guide) -> FoundSolution | None:
         try:
             hit = search.run()
         finally:
-            space.count(search.statistics.states, search.statistics.expanded)
+            space.count(search.statistics.states, search.statistics.expanded, search.statistics.generated or 0)
         if hit:
             return FoundSolution(hit[1], partial(_path, search, rules, hit))
         if not search.pruned:

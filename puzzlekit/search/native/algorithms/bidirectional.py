@@ -110,5 +110,7 @@ def _record(attempt: Attempt, bound: int, sides: Sequence[LayeredSearch]) -> Non
     statistics.bound = max(statistics.bound, bound)
     statistics.states = sum(side.statistics.states for side in sides)
     statistics.expanded = sum(side.statistics.expanded for side in sides)
+    counts = [side.statistics.generated for side in sides if side.statistics.generated is not None]
+    statistics.generated = sum(counts) if counts else None
     budget.states, budget.depth = statistics.states, bound
     budget.used()

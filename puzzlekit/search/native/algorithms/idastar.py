@@ -74,7 +74,8 @@ def _iteration(
         if guide.checks:
             guide.checks.report_falls()
         for thread in threads:
-            space.count(*thread.take_counts())
+            generated, expanded = thread.take_counts()
+            space.count(generated, expanded, generated)  # with no table of states, it cannot tell which are new
             thread.make_room()
         if FOUND in outcomes:
             return threads[outcomes.index(FOUND)].solution()

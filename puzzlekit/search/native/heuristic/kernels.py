@@ -22,11 +22,12 @@ from puzzlekit.search.native.heuristic.queue_kernels import (
     ESTIMATED,
     FINISHED,
     FOUND,
+    GENERATED,
     GOAL,
     MEETING,
-    MOST_TOTAL,
     OVERFLOWED,
     PAUSED,
+    REOPENED,
     WAITING,
     BucketQueue,
     has_room,
@@ -57,11 +58,11 @@ from puzzlekit.search.native.runtime.intrinsics import (
 from puzzlekit.search.native.runtime.native import Halves, Ints, Words, inlined, kernel
 from puzzlekit.search.native.stores.sparse.kernels import COUNT, StateTable, hash_batch, likely_number, probe, tag_of
 
-# Indices into A*'s `limits`. It takes no solution that costs LIMIT and LIMIT_FRACTION or more, and ends at a priority
-# above LAST_PRIORITY. Priorities keep only the bits in PRIORITY_MASK. The states with numbers below STALE may have been
-# queued under an earlier heuristic, so they are estimated again before they are expanded.
-WEIGHT, LIMIT, LIMIT_FRACTION, LAST_PRIORITY, PRIORITY_MASK, MOST_SUCCESSORS, STALE, QUOTA = range(8)
-UNIT = 4  # a priority is UNIT * cost + weight * estimate, so the heuristic can be weighted in quarters
+# Indices into A*'s `limits`. A priority is UNIT * cost + WEIGHT * estimate, with only the bits in PRIORITY_MASK. It
+# fits in a word while cost + estimate is below TOO_HIGH. A* takes no solution that costs LIMIT and LIMIT_FRACTION or
+# more, and ends at a priority above LAST_PRIORITY. The states with numbers below STALE may have been queued under an
+# earlier heuristic, so they are estimated again before they are expanded.
+UNIT, WEIGHT, PRIORITY_MASK, TOO_HIGH, LIMIT, LIMIT_FRACTION, LAST_PRIORITY, MOST_SUCCESSORS, STALE, QUOTA = range(10)
 WHOLE_UNIT = 1 << 62  # in the fraction of a real cost
 TOO_HIGH_TO_KEEP = (1 << 32) - 1  # an estimate this high does not fit in 32 bits, so it is recomputed each time
 
@@ -114,7 +115,8 @@ def _best_first(
     width: int,
 ) -> int:
     store, costs, fractions = side.store, side.costs, side.fractions
-    weight, most_successors, quota = limits[WEIGHT], limits[MOST_SUCCESSORS], limits[QUOTA]
+    unit, weight, too_high = limits[UNIT], limits[WEIGHT], limits[TOO_HIGH]
+    most_successors, quota = limits[MOST_SUCCESSORS], limits[QUOTA]
     limit, limit_fraction, priority_mask = limits[LIMIT], limits[LIMIT_FRACTION], limits[PRIORITY_MASK]
     is_checked, is_real = len(estimates) > 0, len(fractions) > 0
     while quota > 0 and store.control[COUNT] <= store.safe_count and has_room(queue, most_successors + 1):
@@ -125,9 +127,9 @@ def _best_first(
         if costs[parent] & 1:
             continue
         cost, queue.control[GOAL] = costs[parent] >> 1, parent
-        if cost >= MOST_TOTAL:
+        if cost >= too_high:
             return OVERFLOWED
-        parent_h = (priority - UNIT * cost) // weight if weight != UNIT else priority // UNIT - cost
+        parent_h = (priority - unit * cost) // weight if weight > 1 else priority - cost
         parent_fraction = int_at(fractions, parent) if is_real else 0
         if priority > limits[LAST_PRIORITY]:
             return FINISHED
@@ -136,7 +138,7 @@ def _best_first(
             queue.control[ESTIMATED] += 1
             if new_h > parent_h:
                 if _is_less(cost + new_h, parent_fraction, limit, limit_fraction):
-                    push(queue, parent, UNIT * cost + weight * new_h)
+                    push(queue, parent, unit * cost + weight * new_h)
                 continue
         if not _is_less(cost + max(parent_h, 0), parent_fraction, limit, limit_fraction):  # the limit has been lowered
             continue
@@ -186,6 +188,8 @@ def _best_first(
                 if is_checked and child_h < HOPELESS:
                     add_to_sample(evidence, CUT_OFF, evidence.cut_off, workspace.batch, to, width)
                 continue
+            if weight > 1 and spent + child_h >= too_high:
+                return OVERFLOWED
             if number < 0:
                 number = fetch_add(store.control, COUNT, 1)
                 copy(workspace.batch, to, store.states, number * width, width)
@@ -194,10 +198,11 @@ def _best_first(
                     estimates[number] = min(child_h, TOO_HIGH_TO_KEEP)
             elif width > 1 and store.key_width < width:  # the words after the key belong to the cheaper path
                 copy(workspace.batch, to, store.states, number * width, width)
+            queue.control[REOPENED] += int_at(costs, number) & 1
             costs[number], store.parents[number] = 2 * spent, parent
             if is_real:
                 fractions[number] = fraction
-            push(queue, number, (UNIT * spent + weight * child_h) & priority_mask)
+            push(queue, number, (unit * spent + weight * child_h) & priority_mask)
             if len(opposite.costs) and _meet(opposite, hashed, workspace.batch, to, spent, fraction, limits):
                 queue.control[MEETING] = number + 1
         if children < 0:
@@ -205,6 +210,7 @@ def _best_first(
             break
         costs[parent] |= 1
         queue.control[CLOSED] += 1
+        queue.control[GENERATED] += children
         quota -= children
     return PAUSED
 
@@ -226,7 +232,7 @@ def best_first(
     Args:
         opposite: the search from the other end. If there is none, its `costs` are empty.
         estimates: each state's estimate if the heuristic is to be checked. Otherwise it is empty.
-        limits: the numbers from WEIGHT to QUOTA. The caller may lower a limit between calls.
+        limits: the numbers from UNIT to QUOTA. The caller may lower a limit between calls.
     """
     width = side.store.width
     if width == 1:

@@ -15,9 +15,9 @@ from puzzlekit.search.native.runtime.native import Halves, I, Ints, U, inlined, 
 PAUSED, FOUND, FINISHED, OVERFLOWED = range(4)  # what a search kernel returns; the last if a cost reached MOST_TOTAL
 # Indices into BucketQueue.control: the BUCKETS in the heap, the states WAITING in them, the first entry of the free
 # list (SPARE), the ENTRIES ever allocated, and the HIGHEST priority popped. A* also keeps the number of the GOAL that
-# it found, its count of expansions (CLOSED), and of the estimates that it computed (ESTIMATED). In a search from both
-# ends, MEETING is 1 more than the number of the state in which the best solution so far crosses to the other side.
-BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED, ESTIMATED, MEETING = range(9)
+# it found, and its counts of the states CLOSED, GENERATED, REOPENED and ESTIMATED. In a search from both ends, MEETING
+# is 1 more than the number of the state in which the best solution so far crosses to the other side.
+BUCKETS, WAITING, SPARE, ENTRIES, HIGHEST, GOAL, CLOSED, GENERATED, REOPENED, ESTIMATED, MEETING = range(11)
 CACHED = 1024  # slots in the cache of buckets
 MOST_TOTAL = 1 << 58  # costs stay below this, so that priorities fit in a word
 

@@ -34,6 +34,8 @@ FAMILIES = {
     "piece": "algorithms.piece_idastar",
     "piece-cost": "algorithms.piece_idastar.costs",
     "enumeration": "algorithms.enumeration",
+    "quick": "algorithms.quick",
+    "groups": "algorithms.groups",
     "disk": "external",
 }
 

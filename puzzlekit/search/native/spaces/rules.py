@@ -82,7 +82,7 @@ class RuleSpace(Space):
         job, start = attempt.job, attempt.question.start
         job.budget.forecast(inf)
         kernel_cache.load(job.budget, "ranked", *self._needs.kernels)
-        heuristic = projections_for(job, start).heuristic("hasty" if attempt.question.weight else "thorough")
+        heuristic = projections_for(job, start).heuristic("hasty" if attempt.question.weight > 1 else "thorough")
         job.budget.forecast(None)
         transitions = RuleTransitions(problem.rules, problem.rules.goals or (), job.budget)
         transitions.use(heuristic=heuristic.arrays)

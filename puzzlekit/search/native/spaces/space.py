@@ -255,9 +255,10 @@ class Space(ABC):
         statistics = self.attempt.statistics
         statistics.bound = max(statistics.bound, self.lower_bound(total))
 
-    def count(self, states: int, expanded: int) -> None:
+    def count(self, states: int, expanded: int, generated: int) -> None:
         """Add to the attempt's counts."""
         statistics, budget = self.attempt.statistics, self.attempt.budget
         statistics.states += states
         statistics.expanded += expanded
+        statistics.add_generated(generated)
         budget.states, budget.depth = statistics.states, int(statistics.bound)

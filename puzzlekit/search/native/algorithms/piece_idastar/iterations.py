@@ -191,6 +191,7 @@ class PieceIdaStar:
             generated += int(tree.control[GENERATED])
             tree.control[[EXPANDED, GENERATED]] = 0
         statistics.states += generated
+        statistics.add_generated(generated)
         self._budget.states = statistics.states
         self._guidance.collection.work += generated
         return generated

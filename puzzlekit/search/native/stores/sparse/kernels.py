@@ -54,8 +54,8 @@ COUNT = 8  # the numbers that have been reserved
 CURSOR = 16  # the first state of the frontier that no thread has claimed
 PRUNED = 24  # whether SLACK has excluded a state that is not a dead end
 # Indices into a workspace's `control`. NEXT..LAST are the numbers that the thread has reserved and not yet used.
-# RESUME..RESUME_END are the states that it has claimed and not yet expanded.
-NEXT, LAST, RESUME, RESUME_END = range(4)
+# RESUME..RESUME_END are the states that it has claimed and not yet expanded. GENERATED counts its successors.
+NEXT, LAST, RESUME, RESUME_END, GENERATED = range(5)
 
 
 class StateTable(NamedTuple):
@@ -77,12 +77,17 @@ def _key_width(store: StateTable, width: int) -> int:
 
 
 @inlined
-def hash_of(store: StateTable, data: Words, at: int, width: int) -> Any:
+def hash_words(data: Words, at: int, count: int) -> Any:
     mixed = U(0x243F6A8885A308D3)
-    for word in range(_key_width(store, width)):
+    for word in range(count):
         mixed ^= word_at(data, at + word)
         mixed = high_product(mixed, U(0x9E3779B97F4A7C15)) ^ mixed * U(0x9E3779B97F4A7C15)
     return mixed * U(0xD6E8FEB86659FD93)
+
+
+@inlined
+def hash_of(store: StateTable, data: Words, at: int, width: int) -> Any:
+    return hash_words(data, at, _key_width(store, width))
 
 
 @inlined
@@ -193,6 +198,7 @@ def _expand(
                 _add_batch(store, workspace, count, reserve_size, width)
                 workspace.control[RESUME], store.control[HALT] = parent, 1
                 return False
+            workspace.control[GENERATED] += generated
             for item in range(first_item, first_item + generated):
                 if moves.images.lanes:
                     lowest_image(moves.images, workspace, workspace.batch, item * width, count * width, width)

@@ -26,6 +26,7 @@ from puzzlekit.search.native.stores.sparse.kernels import (
     CURSOR,
     END,
     FIRST,
+    GENERATED,
     HALT,
     LAST,
     NEXT,
@@ -156,6 +157,7 @@ class SparseSearch(LayeredSearch):
                     self._is_new_layer = self._expand_round(on_calling_thread)
                 else:
                     self._is_new_layer = self._expand_narrow_layers(horizon - self.statistics.radius)
+                self.statistics.generated = sum(int(workspace.control[GENERATED]) for workspace in self._workspaces)
                 self._handle_fallbacks()
 
     def _count_frontier(self, in_parallel: InParallel, stored: int) -> None:

@@ -1,0 +1,35 @@
+"""Shortens the job's solution again and again, by exact searches in ever larger neighbourhoods of its states."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from puzzlekit.model.puzzle import State
+from puzzlekit.search.method import Attempt
+
+# Takes a solution's states, and how many more states it may visit. Returns the states of a solution that is no worse,
+# and whether it has visited every state that there is.
+Shorten: TypeAlias = Callable[[Sequence[State], int], tuple[list[State], bool]]
+
+_GROWTH = 4
+_WAIT_SECONDS = 0.02
+
+
+def keep_shortening(attempt: Attempt, shorten: Shorten, least_size: int) -> None:
+    """A neighbourhood grows only when it has given no shorter solution. Another search's solution starts afresh."""
+    job = attempt.job
+    size = least_size
+    while True:
+        states = job.solution_states
+        if not states:
+            attempt.budget.tick()
+            attempt.budget.sleep(_WAIT_SECONDS)
+            continue
+        shorter, is_whole_space = shorten(states, size)
+        was_overtaken = job.solution_states is not states
+        attempt.offer(shorter)
+        if is_whole_space:
+            return
+        if was_overtaken:
+            size = least_size
+        elif job.solution_states is states:
+            size *= _GROWTH
