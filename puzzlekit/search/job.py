@@ -32,7 +32,6 @@ class Job:
         failed_hints: what is wrong with each hint that has failed a check, by the name of the puzzle's method.
         probed: the hints that have been checked around a start or a goal, each with that state.
         solution: the cheapest that a seeker, a search with a hint, or a hint's check has found.
-        solution_states: the states along it.
         last_winner: the name of the schedule's row that answered the last question.
     """
 
@@ -46,7 +45,7 @@ class Job:
         self.failed_hints: dict[str, str] = {}
         self.probed: set[tuple[str, State]] = set()
         self.solution: Route | None = None
-        self.solution_states: Sequence[State] = ()
+        self._solution_states: Sequence[State] = ()
         self.last_winner: str | None = None
         self._rules: RuleSet | None = None
         self._kept: dict[object, tuple[object, Any]] = {}  # for `kept_by_job`: each function's arguments and result
@@ -147,6 +146,11 @@ class Job:
             self.failed_hints[hint] = fault
             self.note(f"{fault} No verdict rests on this hint. {advice}".rstrip())
 
+    @property
+    def states_of_solution(self) -> Sequence[State]:
+        """The states along `solution`. It is the same object until a cheaper solution comes."""
+        return self._solution_states
+
     def solution_through(self, states: Sequence[State] | None) -> Route | None:
         """The route through these states. It is kept as an upper bound, should no search prove the minimum."""
         if not states:
@@ -154,7 +158,7 @@ class Job:
         route = Route.through(self.task, states)
         is_solution = same_state(states[0], self.task.start) and self.task.is_goal(states[-1])
         if is_solution and (self.solution is None or cheaper(route.distance, self.solution.distance)):
-            self.solution, self.solution_states = route, states
+            self.solution, self._solution_states = route, states
             has_made_up_move = states[0] is ORIGIN and not self.task.has_costs
             self.budget.best = route.distance - 1 if has_made_up_move else route.distance
         return route

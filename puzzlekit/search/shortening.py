@@ -19,17 +19,17 @@ def keep_shortening(attempt: Attempt, shorten: Shorten, least_size: int) -> None
     job = attempt.job
     size = least_size
     while True:
-        states = job.solution_states
+        states = job.states_of_solution
         if not states:
             attempt.budget.tick()
             attempt.budget.sleep(_WAIT_SECONDS)
             continue
         shorter, is_whole_space = shorten(states, size)
-        was_overtaken = job.solution_states is not states
+        was_overtaken = job.states_of_solution is not states
         attempt.offer(shorter)
         if is_whole_space:
             return
         if was_overtaken:
             size = least_size
-        elif job.solution_states is states:
+        elif job.states_of_solution is states:
             size *= _GROWTH

@@ -10,8 +10,8 @@ A *spot* is a piece's location in the puzzle's own terms: the variables that hol
 piece's spots are found by following it from the start through all moves, and are then numbered as locations.
 """
 
-from collections.abc import Hashable, Sequence
-from functools import partial
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 import attrs
@@ -236,13 +236,6 @@ def _pieces(problem: Problem, wholes: list[WholeMove], bijections: list[_Bijecti
         numberings.append(numbering)
         start.append(numbering[start_spot])
 
-    def goal(guard: Guard) -> PieceGoal:
-        def allowed(numbering: dict[Spot, int]) -> int:
-            return mask_of(at for spot, at in numbering.items() if all(guard.get(v, -1) >> x & 1 for v, x in spot))
-
-        problem.tick()
-        return PieceGoal(tuple(map(allowed, numberings)))
-
     images = [list(range(len(locations.slots))) for _ in wholes]
     for at, (acting, row) in enumerate(zip(locations.acting, locations.rows, strict=True)):
         for number, target in zip(acting, row, strict=True):
@@ -258,7 +251,7 @@ def _pieces(problem: Problem, wholes: list[WholeMove], bijections: list[_Bijecti
         slots=tuple(slot_numbers[slot] for slot in locations.slots),
         orbits=tuple(orbits),
         moves=moves,
-        goals=[goal(guard) for guard in problem.rules.goals or ()],
+        goals=list(_goals(problem, numberings)),
         blank_sets=(0,),
         start=tuple(start),
         start_blank_set=0,
@@ -266,6 +259,32 @@ def _pieces(problem: Problem, wholes: list[WholeMove], bijections: list[_Bijecti
         code_at=partial(_code_at, numberings),
     )
     return pieces if pieces.has_fixed_costs else _with_state_costs(problem, pieces, numberings)
+
+
+def _goals(problem: Problem, numberings: list[dict[Spot, int]]) -> Iterator[PieceGoal]:
+    holders: dict[int, list[tuple[int, int, int]]] = {}  # for each variable: a piece, its location, and the value
+    for piece, numbering in enumerate(numberings):
+        for spot, at in numbering.items():
+            for variable, value in spot:
+                holders.setdefault(variable, []).append((piece, at, value))
+
+    @cache
+    def forbidden_by(variable: int, mask: int) -> list[tuple[int, int]]:
+        """The pieces that this test bars from some location, each with the mask of those locations."""
+        forbidden: dict[int, int] = {}
+        for piece, at, value in holders.get(variable, ()):
+            if not mask >> value & 1:
+                forbidden[piece] = forbidden.get(piece, 0) | 1 << at
+        return list(forbidden.items())
+
+    everywhere = [mask_of(numbering.values()) for numbering in numberings]
+    for guard in problem.rules.goals or ():
+        problem.tick()
+        allowed = everywhere.copy()
+        for test in guard.items():
+            for piece, locations in forbidden_by(*test):
+                allowed[piece] &= ~locations
+        yield PieceGoal(tuple(allowed))
 
 
 def _code_at(numberings: list[dict[Spot, int]], locations: Locations) -> Code:

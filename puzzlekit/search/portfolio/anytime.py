@@ -2,9 +2,12 @@
 
 The seekers of `seekers.py` take turns with the race of `race.py`, and with the tracing that both need. The job keeps
 the best solution. A seeker's share of the time depends on how its own best solution compares with those of the others.
+
+If a plain puzzle is slow to trace, the seekers begin on observed rules (see `frontends/observed/`). They start again on
+the traced rules only if those arrive before any of them has found a solution.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import inf
 from time import perf_counter
@@ -16,50 +19,56 @@ from puzzlekit.model.costs import cheaper, units
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import Outcome, Question
 from puzzlekit.search.native.runtime import kernel_cache
+from puzzlekit.search.observed_job import ObservedJob, observed_job
 from puzzlekit.search.portfolio.race import Race
 from puzzlekit.search.portfolio.runner import Runner
 from puzzlekit.search.portfolio.seekers import SHORTENING, seekers_for
 from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.support.limits.fibers import Fiber
 
-# Shares of the time. Until there is a solution, each seeker has its row's share, which is usually 1.
-_LEADING = 8  # for the seeker with the best solution
+# Shares of the time. Until there is a solution, each seeker has its row's share.
+_LEADING = 8  # for the seeker with the best solution. A row's share is multiplied by this during its head start.
 _CLOSE = 2
 _FAR_BEHIND = 0.1
 _SUPERSEDED = 0.05  # for shortening in Python, while it also runs in machine code
 _SHORTENING = 0.7
-_EXACT = 1
+_EXACT = 0.7
 _EXACT_IF_HOPEFUL = 8  # once its bound is close to the best solution, or the seekers have had their chance
-_TRACING = 6
+_OBSERVING = 64
+_TRACING = 16
+_TRACING_FOR_BOUNDS = 1.5  # once there is a solution, or there are observed rules to find one on
 
 _CLOSE_RATIO = 1.15  # of two costs
 _EXACT_HEAD_START = 0.06  # seconds, in which a small puzzle gets its minimum
+_TRACING_HEAD_START = 0.3  # seconds, after which the moves are observed
 _SEEKERS_CHANCE = 3.0  # seconds
 _SECONDS_BEFORE_BUILDING = 1.0  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
 _NAP_SECONDS = 0.005
 
 
 class _Bid(NamedTuple):
+    """The lowest claim gets the next turn."""
+
     claim: float
     take_turn: Callable[[], None]
 
 
 class Anytime:
-    """One search for a solution.
-
-    Args:
-        keeps_improving: if false, it ends at the first solution, and no exact search runs.
-
-    """
+    """One search for a solution. Unless it `keeps_improving`, it ends at the first."""
 
     def __init__(self, job: Job, question: Question, engine: str, algorithm: str, *, keeps_improving: bool) -> None:
         self._job = job
         self._budget = job.budget
+        self._question = question
         self._keeps_improving = keeps_improving
         rows = seekers_for(engine, algorithm, shortens=keeps_improving)
         self._seekers = [Runner(row, job, question) for row in rows]
         self._race = Race(job, attrs.evolve(question, kind="route"), engine, "auto", shares_time=True)
         self._runs_exact_search = algorithm == "auto"
-        self._exact_seconds = 0.0
+        self._observing = Fiber(partial(observed_job, job), job.budget)
+        self._may_observe = not job.declares_rules and not job.task.is_interpreted
+        self._is_on_observed_rules = False
+        self._seconds: dict[str, float] = dict.fromkeys(["exact", "tracing"], 0.0)
         self._virtual_seconds: dict[object, float] = {}  # each bidder's time over its share, as in stride scheduling
         self._began = perf_counter()
         self._kernels_seem_stored = kernel_cache.seems_stored()
@@ -70,28 +79,25 @@ class Anytime:
         """Raises EngineDeclined if every method declines."""
         try:
             with self._budget.enforced():
-                while not self._is_settled and (bids := self._bids()) is not None:
-                    if bids:
-                        min(bids, key=lambda bid: bid.claim).take_turn()
-                    else:
-                        self._budget.sleep(_NAP_SECONDS)
-                    if not self._budget.seconds_left:
-                        raise LimitReached("seconds")
+                while not self._is_settled and self._has_work:
+                    self._give_turn()
         except LimitReached as stop:
             self._limit = stop.limit
         finally:
+            self._observing.close()
             self._race.stop(self._limit)
             for seeker in self._seekers:
                 seeker.stop()
         begun = [seeker for seeker in self._seekers if seeker.has_begun]
-        has_searched = self._exact_seconds or self._job.solution or not all(seeker.has_declined for seeker in begun)
+        has_searched = self._seconds["exact"] or self._job.solution or not all(seeker.has_declined for seeker in begun)
         if not has_searched and not self._limit:
             raise self._refusal(begun)
 
     @property
     def _bound(self) -> float:
         """The highest bound that may prove a solution optimal."""
-        return max([self._race.checked_bound, *(seeker.bound for seeker in self._seekers)], key=units)
+        bounds = [seeker.bound for seeker in self._seekers if seeker.attempt.job is self._job]
+        return max([self._race.checked_bound, *bounds], key=units)
 
     @property
     def _is_settled(self) -> bool:
@@ -100,78 +106,124 @@ class Anytime:
             return True
         return self._race.has_answer or not cheaper(self._bound, solution.distance if solution else inf)
 
+    @property
+    def _active(self) -> list[Runner]:
+        """The running seekers, without those that wait for a solution to shorten."""
+        running = [seeker for seeker in self._seekers if seeker.is_running]
+        return running if self._job.solution else [seeker for seeker in running if not _shortens(seeker)]
+
+    @property
+    def _has_work(self) -> bool:
+        may_start_again = self._is_on_observed_rules and not self._job.was_traced and not self._job.solution
+        return self._runs_exact_search or bool(self._active) or may_start_again
+
     # Whose turn it is
 
-    def _bids(self) -> list[_Bid] | None:
-        """The bids of all that could run now. None if nothing is left to run, now or later."""
+    def _give_turn(self) -> None:
+        if not self._budget.seconds_left:
+            raise LimitReached("seconds")
+        bid = min(self._bids(), key=lambda bid: bid.claim, default=None)
+        if bid:
+            bid.take_turn()
+        else:
+            self._budget.sleep(_NAP_SECONDS)
         job = self._job
-        running = [seeker for seeker in self._seekers if seeker.is_running]
-        if not job.solution:
-            running = [seeker for seeker in running if seeker.method.algorithm != SHORTENING]
-        if not running and not self._runs_exact_search:
-            return None
-        bids = []
-        if self._runs_exact_search:
-            claim = self._virtual_seconds.get(self._race, 0) if self._exact_seconds > _EXACT_HEAD_START else -inf
-            bids.append(_Bid(claim, self._run_exact_search))
-        may_build = self._kernels_seem_stored or perf_counter() - self._began > _SECONDS_BEFORE_BUILDING
-        for seeker in running:
-            if seeker.method.needs_rules and not job.was_traced:
-                bids.append(_Bid(self._virtual_seconds.get(job, 0), self._trace))
-            elif seeker.fiber.wakes_at <= perf_counter() and (may_build or not seeker.method.needs_kernels):
-                bids.append(_Bid(self._claim(seeker), partial(self._run_seeker, seeker)))
-        return bids
+        if self._is_on_observed_rules and job.was_traced and not job.obstacle_to_rules("route", self._question.start):
+            self._is_on_observed_rules = False
+            if not any(seeker.attempt.best for seeker in self._seekers if seeker.attempt.job is not job):
+                self._start_again_on(job)
 
-    def _claim(self, seeker: Runner) -> float:
-        head_start = seeker.row.head_start
-        if seeker.fiber.seconds < head_start and (not self._job.solution or seeker.method.algorithm == SHORTENING):
-            return -1 + seeker.fiber.seconds / head_start // 0.25 * 0.1
-        return self._virtual_seconds.setdefault(seeker, min(self._virtual_seconds.values(), default=0))
+    def _bids(self) -> Iterator[_Bid]:
+        job, now = self._job, perf_counter()
+        if self._runs_exact_search:
+            has_head_start = self._seconds["exact"] < _EXACT_HEAD_START
+            yield _Bid(-inf if has_head_start else self._claim("exact"), self._run_exact_search)
+        wants_rules = any(seeker.method.needs_rules and not seeker.has_begun for seeker in self._active)
+        lacks_rules = not job.was_traced or job.obstacle_to_rules("route", self._question.start)
+        had_its_start = job.was_traced or self._seconds["tracing"] > _TRACING_HEAD_START
+        if self._may_observe and wants_rules and lacks_rules and had_its_start:
+            yield _Bid(self._claim("observing"), self._observe)
+        if not job.was_traced and (wants_rules or self._is_on_observed_rules):
+            yield _Bid(self._claim("tracing"), self._trace)
+        may_build = self._kernels_seem_stored or now - self._began > _SECONDS_BEFORE_BUILDING
+        for seeker in self._active:
+            has_its_input = not seeker.method.needs_rules or seeker.attempt.job.was_traced
+            if has_its_input and seeker.fiber.wakes_at <= now and (may_build or not seeker.method.needs_kernels):
+                yield _Bid(self._claim(seeker), partial(self._run_seeker, seeker))
+
+    def _claim(self, bidder: object) -> float:
+        """A newcomer begins level with the others, so that it is not owed the time before it could run."""
+        if bidder not in self._virtual_seconds:
+            self._virtual_seconds[bidder] = self._virtual_seconds.get(None, 0)
+        return self._virtual_seconds[bidder]
 
     def _charge(self, bidder: object, seconds: float, share: float) -> None:
-        self._virtual_seconds[bidder] = self._virtual_seconds.get(bidder, 0) + seconds / share
+        self._virtual_seconds[None] = self._claim(bidder)
+        self._virtual_seconds[bidder] += seconds / share
 
     def _share(self, seeker: Runner) -> float:
-        if seeker.method.algorithm == SHORTENING:
-            is_superseded = any(
-                rival.method.algorithm == SHORTENING and rival.attempt.statistics.states and rival.is_running
-                for rival in self._seekers
-                if rival.method.needs_kernels and rival is not seeker
-            )
+        if _shortens(seeker):
+            rivals = (rival for rival in self._active if _shortens(rival) and rival.method.needs_kernels)
+            is_superseded = any(rival is not seeker and rival.attempt.statistics.states for rival in rivals)
             return _SUPERSEDED if is_superseded else _SHORTENING
-        leader = self._finder
-        if leader is None or not leader.attempt.best:
-            return seeker.row.share
-        best, own = leader.attempt.best, seeker.attempt.best
+        leader, own = self._finder, seeker.attempt.best
         if seeker is leader:
             return _LEADING
         if own is None and seeker.fiber.seconds < seeker.row.head_start:
-            return _LEADING
-        return _CLOSE if own and own.distance <= _CLOSE_RATIO * float(best.distance) else _FAR_BEHIND
+            return _LEADING * seeker.row.share
+        if leader is None or leader.attempt.best is None:
+            return seeker.row.share
+        return _CLOSE if own and own.distance <= _CLOSE_RATIO * float(leader.attempt.best.distance) else _FAR_BEHIND
 
     @property
     def _finder(self) -> Runner | None:
         """The seeker with the best solution before any shortening. Machine code wins a tie."""
-        finders = [seeker for seeker in self._seekers if seeker.method.algorithm != SHORTENING]
+        finders = [seeker for seeker in self._seekers if not _shortens(seeker)]
         costs = {seeker: units(seeker.attempt.best.distance) for seeker in finders if seeker.attempt.best}
         return min(costs, key=lambda seeker: (costs[seeker], not seeker.method.needs_kernels), default=None)
+
+    # The turns
+
+    def _observe(self) -> None:
+        seconds_before = self._observing.seconds
+        self._observing.take_turn()
+        self._charge("observing", self._observing.seconds - seconds_before, _OBSERVING)
+        if not self._observing.finished:
+            return
+        self._may_observe = False
+        if self._observing.result:
+            self._history.append(f"Guessing rules from the moves that were observed: {self._observing.seconds:.2f} s.")
+            self._is_on_observed_rules = True
+            self._start_again_on(self._observing.result)
+
+    def _start_again_on(self, job: Job) -> None:
+        """Give another job's rules to the seekers that need some."""
+        for number, seeker in enumerate(self._seekers):
+            if seeker.method.needs_rules and not seeker.row.is_informed:
+                seeker.stop()
+                self._seekers[number] = Runner(seeker.row, job, self._question)
 
     def _trace(self) -> None:
         began = perf_counter()
         self._race.trace_for_a_turn()
-        self._charge(self._job, perf_counter() - began, _TRACING)
+        seconds = perf_counter() - began
+        self._seconds["tracing"] += seconds
+        is_seeking = any(isinstance(seeker.attempt.job, ObservedJob) for seeker in self._active)
+        is_refuted = any(seeker.bound == inf for seeker in self._seekers)  # which only traced rules can confirm
+        is_urgent = is_refuted or not (self._job.solution or is_seeking)
+        has_head_start = self._seconds["tracing"] < _TRACING_HEAD_START
+        self._charge("tracing", seconds, _TRACING if is_urgent or has_head_start else _TRACING_FOR_BOUNDS)
 
     def _run_exact_search(self) -> None:
         began = perf_counter()
         self._runs_exact_search = self._race.take_turn()
         seconds = perf_counter() - began
-        solution = self._job.solution
-        if solution:
+        self._seconds["exact"] += seconds
+        if solution := self._job.solution:
             is_hopeful = solution.distance <= _CLOSE_RATIO * float(self._race.bound)
         else:
-            is_hopeful = began - self._began > _SEEKERS_CHANCE
-        self._exact_seconds += seconds
-        self._charge(self._race, seconds, _EXACT_IF_HOPEFUL if is_hopeful else _EXACT)
+            is_hopeful = began - self._began > _SEEKERS_CHANCE and self._job.was_traced
+        self._charge("exact", seconds, _EXACT_IF_HOPEFUL if is_hopeful else _EXACT)
 
     def _run_seeker(self, seeker: Runner) -> None:
         solution, seconds_before = self._job.solution, seeker.fiber.seconds
@@ -188,38 +240,41 @@ class Anytime:
         elif seeker.outcome and seeker.outcome.limit == "seconds":
             raise LimitReached("seconds")
 
+    # The result
+
     def outcome(self) -> Outcome:
         """The outcome of the exact search, if that has answered. Otherwise the job has the best solution.
 
         The outcome's bound is then the highest that was proved, and is infinite if there is no solution.
         """
-        limit = self._limit
         begun = [seeker for seeker in self._seekers if seeker.has_begun]
-        exact = self._race.outcome(None if self._race.has_answer else limit)
-        lines = [*exact.explanation, *map(str, begun), *self._history]
+        exact = self._race.outcome(None if self._race.has_answer else self._limit)
+        lines = (*exact.explanation, *map(str, begun), *self._history)
         if self._race.has_answer:
-            return attrs.evolve(exact, explanation=tuple(lines))
-        refuter = next((seeker for seeker in begun if seeker.bound == inf), None)
+            return attrs.evolve(exact, explanation=lines)
+        refuter = next((seeker for seeker in begun if seeker.bound == inf and seeker.attempt.job is self._job), None)
         searched = [seeker for seeker in begun if not seeker.has_declined and not exact.engine]
         reported = refuter or self._finder or next(iter(searched), None)
         outcome = reported.outcome if reported and reported.outcome else exact
-        if self._is_settled:
-            limit = None
-        elif not limit and not self._runs_exact_search:
-            ended = [exact, *(seeker.outcome for seeker in begun)]
-            limit = next((ending.limit for ending in ended if ending and ending.limit), None)
         bound, rests_on = self._bound, ()
         if cheaper(bound, exact.statistics.bound) and self._is_usable(exact):
             bound, rests_on = exact.statistics.bound, exact.rests_on
         return attrs.evolve(
             outcome,
             status="stopped",
-            limit=limit,
+            limit=None if self._is_settled else self._limit or self._memory_limit(exact),
             reason=outcome.reason if refuter else None,
             statistics=attrs.evolve(outcome.statistics, bound=bound),
             rests_on=rests_on,
-            explanation=(*lines, *(outcome.explanation if outcome is not exact else ())),
+            explanation=(*lines, *outcome.explanation),
         )
+
+    def _memory_limit(self, exact: Outcome) -> str | None:
+        """The limit that ended the last of the searches, if they have all ended before the time was up."""
+        if self._has_work:
+            return None
+        endings = [exact, *(seeker.outcome for seeker in self._seekers)]
+        return next((ending.limit for ending in endings if ending and ending.limit), None)
 
     def _is_usable(self, exact: Outcome) -> bool:
         """Whether the unfinished exact search's bound may be reported. It must not prove a solution optimal."""
@@ -229,11 +284,11 @@ class Anytime:
 
     def _refusal(self, declined: list[Runner]) -> EngineDeclined:
         name = self._job.task.name
-        if not declined:
+        if not declined or not declined[-1].outcome:
             return EngineDeclined(f"That algorithm has nothing to work with in {name}. Leave the algorithm out.")
-        seeker = declined[-1]
-        assert seeker.outcome
-        method = seeker.method
-        return EngineDeclined(
-            f"The {method.engine} engine cannot run {method.algorithm} on {name}: {seeker.outcome.reason}."
-        )
+        method, reason = declined[-1].method, declined[-1].outcome.reason
+        return EngineDeclined(f"The {method.engine} engine cannot run {method.algorithm} on {name}: {reason}.")
+
+
+def _shortens(seeker: Runner) -> bool:
+    return seeker.method.algorithm == SHORTENING

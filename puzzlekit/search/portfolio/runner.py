@@ -1,5 +1,7 @@
 """Runs one search method, a row of the schedule, in the turns that the race gives it."""
 
+from math import inf
+
 from puzzlekit.search.job import Job
 from puzzlekit.search.method import COUNTS_MOVES, Attempt, Outcome, Question
 from puzzlekit.search.portfolio.schedule import Row
@@ -104,7 +106,9 @@ class Runner:
         if self.attempt.best:
             return f"found a solution of {printable(self.attempt.best.distance)}"
         if self.has_answered:
-            return "found no solution" if self.attempt.question.kind == "solution" else "answered"
+            if self.attempt.question.kind != "solution" or self.bound == inf:
+                return "answered"
+            return f"proved at least {printable(self.bound)}" if self.bound else "gave up"
         if outcome and self.has_declined:
             return f"declined, as {outcome.reason}"
         progress = f"proved at least {printable(self.bound)}" if self.bound else "did not finish"

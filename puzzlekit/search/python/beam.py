@@ -8,6 +8,7 @@ from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from puzzlekit.frontends.observed.goals import goal_states
 from puzzlekit.model.costs import units
 from puzzlekit.model.puzzle import State
 from puzzlekit.search.method import Attempt
@@ -30,7 +31,7 @@ def solution(attempt: Attempt) -> None:
     task, start = attempt.task, attempt.question.start
     estimates = {"the puzzle's heuristic": task.estimate} if task.has_heuristic else {}
     some_state = next((after for after, _ in steps(attempt, start, 0)), start)  # the start may be a made-up origin
-    goal = task.own_state(task.goal) if task.names_a_goal else None
+    goal = next(iter(goal_states(task, attempt.budget.tick)), None)
     for name, estimate in estimates_for(task.own_state(some_state), goal).items():
         estimates[name] = _on_own_states(attempt, estimate)
     names = list(estimates)

@@ -5,15 +5,13 @@ A state is cut into *rows*: its innermost sequences, such as a stack of blocks o
 tries them all. They only rank states, and prove nothing.
 """
 
-import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import pairwise, zip_longest
 from typing import Any, TypeAlias
 
-import attrs
-
+from puzzlekit.frontends.observed.items import is_item, labelled_parts
 from puzzlekit.model.puzzle import State
 
 Row: TypeAlias = tuple[Hashable, ...]
@@ -46,33 +44,9 @@ def estimates_for(start: State, goal: State | None) -> dict[str, Estimate]:
     return estimates
 
 
-def _parts(value: Any) -> Sequence[tuple[Hashable, Any]] | None:
-    """The parts of a container, each with its position. None if the value is a single item."""
-    if isinstance(value, str | bytes):
-        return list(enumerate(value)) if len(value) != 1 else None
-    if isinstance(value, tuple | list):
-        return list(enumerate(value))
-    if isinstance(value, Set):
-        return [(None, item) for item in value]
-    if isinstance(value, Mapping):
-        return list(value.items())
-    if dataclasses.is_dataclass(value):
-        return [(field.name, getattr(value, field.name)) for field in dataclasses.fields(value) if field.compare]
-    if attrs.has(type(value)):
-        return [(field.name, getattr(value, field.name)) for field in attrs.fields(type(value)) if field.eq]
-    if hasattr(value, "tolist") and getattr(value, "ndim", 0):
-        return list(enumerate(value.tolist()))
-    is_users_object = hasattr(value, "__dict__") and type(value).__eq__ is not object.__eq__
-    return list(vars(value).items()) if is_users_object else None
-
-
-def _is_item(value: Any) -> bool:
-    return type(value) is int or _parts(value) is None
-
-
 def _as_row(value: Any) -> Row | None:
     """The value's items, if it is a sequence that holds no containers."""
-    if isinstance(value, str | bytes) or (isinstance(value, tuple | list) and all(map(_is_item, value))):
+    if isinstance(value, str | bytes) or (isinstance(value, tuple | list) and all(map(is_item, value))):
         return tuple(value)
     return None
 
@@ -80,7 +54,7 @@ def _as_row(value: Any) -> Row | None:
 def _rows(value: Any, path: Path) -> Iterator[tuple[Path, Row]]:
     if (row := _as_row(value)) is not None:
         yield path, row
-    elif (parts := _parts(value)) is None:
+    elif (parts := labelled_parts(value)) is None:
         if isinstance(value, Hashable):
             yield path, (value,)
     elif len(path) < _DEEPEST:
@@ -97,7 +71,7 @@ def _summed(measure: RowMeasure) -> Estimate:
     remembered = lru_cache(_REMEMBERED)(of_part)
 
     def estimate(state: State) -> float:
-        parts = _parts(state) if _as_row(state) is None else None
+        parts = labelled_parts(state) if _as_row(state) is None else None
         if parts is None:
             return sum(measure(path, row) for path, row in _rows(state, ()))
         try:

@@ -72,7 +72,8 @@ class StabiliserChain:
         """A row for each entry of a level, the identity first."""
         raw, first = self.raw, level * self.points
         orbit = raw.orbits[first : first + raw.orbit_sizes[level]]
-        return raw.images.reshape(-1, self.points)[raw.index[first + orbit.astype(np.int64)]]  # type: ignore[no-any-return]
+        numbers = raw.index[first + orbit.astype(np.int64)]
+        return raw.images.reshape(-1, self.points)[numbers]  # type: ignore[no-any-return]
 
     def verify(self) -> None:
         """Add whatever entries are missing. The chain is then proved complete."""

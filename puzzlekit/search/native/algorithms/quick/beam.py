@@ -5,6 +5,7 @@ The last beams before a deadline change their breadth as they go, so that they e
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from math import ceil, inf
 from time import perf_counter
@@ -12,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from puzzlekit.model.costs import below_float_error, bound_from, units
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code, RuleSet, guard_of
 from puzzlekit.search.method import Attempt
@@ -24,12 +24,13 @@ from puzzlekit.search.native.heuristic.queue_kernels import FOUND, PAUSED
 from puzzlekit.search.native.packed.transitions import RuleTransitions
 from puzzlekit.search.native.runtime.threads import thread_pool
 from puzzlekit.support.arrays import zeros
+from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.limits.budget import Budget
 
 _FIRST_BREADTH = 64
 _GROWTH = 6  # of the breadth, from one round to the next
 _SPARE_CANDIDATES = 1024  # so that a narrow beam does not lose its new candidates to those that it has seen
-_MOST_GOALS = 64  # of which the nearest is chosen, and for which the lower bound is computed
+_MOST_GOALS = 64  # of which the nearest is chosen
 _LEAST_PATIENCE = 100  # layers
 _DETOUR = 10  # a beam gives up at this many times the sum of the start's distances, plus its patience
 _USED_TIME = 0.94  # the part of the remaining time that the last round plans for
@@ -51,9 +52,8 @@ def solution(attempt: Attempt) -> None:
     directions = [_forward(attempt, problem, flow)]
     breadth = _FIRST_BREADTH
     _run_round(attempt, problem, directions, breadth)
-    _prove_bound(attempt, problem, flow)
-    if backward := _backward(attempt, problem):
-        directions.append(backward)
+    with suppress(EngineDeclined):
+        directions.append(_backward(attempt, problem))
     seconds = 0.0
     while True:
         breadth *= _GROWTH
@@ -78,25 +78,14 @@ def _forward(attempt: Attempt, problem: Problem, flow: FactFlow) -> _Direction:
     return _Direction(problem.rules, transitions, problem.start, ranking, is_backward=False)
 
 
-def _backward(attempt: Attempt, problem: Problem) -> _Direction | None:
+def _backward(attempt: Attempt, problem: Problem) -> _Direction:
     if not problem.rules.is_light or problem.obstacle_to_reversing or len(problem.goals or ()) != 1:
-        return None
+        raise EngineDeclined("it has no one goal to go back from")
     assert problem.goals and problem.rules.reversed
     rules, goal, target, budget = problem.rules.reversed, problem.goals[0], guard_of(problem.start), attempt.budget
     transitions = RuleTransitions(rules, [target], budget)
     ranking = ranking_for(FactFlow(rules, goal, budget.tick), transitions.packing, goal, target, budget.tick)
     return _Direction(rules, transitions, goal, ranking, is_backward=True)
-
-
-def _prove_bound(attempt: Attempt, problem: Problem, flow: FactFlow) -> None:
-    rules = problem.rules
-    if not rules.goals or len(rules.goals) > _MOST_GOALS or not rules.is_light:
-        return
-    bound = min(flow.lower_bound(problem.start, goal) for goal in rules.goals)
-    if rules.cost_type is int:
-        attempt.statistics.bound = ceil(bound)
-    else:
-        attempt.statistics.bound = bound_from(units(below_float_error(bound)))
 
 
 def _run_round(
