@@ -41,11 +41,11 @@ class Distances:
         engine: the engine that built the table.
     """
 
-    def __init__(self, session: Session, horizon: int | None = None) -> None:
+    def __init__(self, session: Session, horizon: int | None = None, *, table: Table | None = None) -> None:
         self._session = session
         self._task = session.task
         self._budget = session.budget
-        self._table = session.table(horizon)
+        self._table = table or session.table(horizon)
         self._checker = StateChecker(session.task, self._table.reachable)
         self.engine = session.outcome.engine
 

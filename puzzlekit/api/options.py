@@ -17,7 +17,8 @@ class Options(TypedDict, total=False):
     Keyword Args:
         engine: "auto", the default; or "graph", "python", "compiled" or "symbolic".
         algorithm: "auto", the default; or a name such as "bfs", "bidirectional", "astar" or "idastar". For
-            `solve`, `distance`, `verify` and `sweep`, also your own function of `(start, successors, is_goal)`.
+            `solve`, `distance`, `verify` and `sweep`, also your own function of `(start, successors, is_goal)`,
+            which may also take `goal`, `predecessors`, `cost` and `heuristic`.
         threads: all cores by default.
         max_seconds: no limit by default.
         max_memory: bytes that the call may add to the process, or a text such as "2G". Half of what is free by default.

@@ -303,12 +303,13 @@ class Grading(Result):
 
 @attrs.frozen(kw_only=True)
 class Sample(Result):
-    """Instances at an exact distance."""
+    """Starts that were drawn at random."""
 
     instances: list[dict[str, Any]]
-    """Each has `puzzle`, `params`, `start`, `distance` and `optimal_solutions`. Add `answer`, and `grade` reads it."""
-    population: int
-    """How many states they were drawn from."""
+    """Each has `puzzle`, `params`, `start`, `distance` and `optimal_solutions`. Add `answer`, and `grade` reads it.
+    The last two are None where the space was too large to find them."""
+    population: int | None = attrs.field(converter=printable)
+    """How many states they were drawn from; None if those were not counted."""
 
     def __str__(self) -> str:
         return table_text(self._brief())
@@ -317,7 +318,7 @@ class Sample(Result):
         return table_html(self._brief())
 
     def _brief(self) -> list[dict[str, Any]]:
-        return [{key: row[key] for key in ("start", "optimal_solutions")} for row in self.instances]
+        return [{key: row[key] for key in ("start", "distance", "optimal_solutions")} for row in self.instances]
 
 
 @attrs.frozen(kw_only=True)

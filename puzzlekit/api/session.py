@@ -26,7 +26,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.validation import task_for, vet
 from puzzlekit.search.hints.refutation import check_why_unsolvable
 from puzzlekit.search.job import Job
-from puzzlekit.search.method import DiskOptions, Outcome, Question
+from puzzlekit.search.method import Attempt, DiskOptions, Outcome, Question
 from puzzlekit.search.portfolio import race, registry
 from puzzlekit.search.route import Route
 from puzzlekit.search.table import Table
@@ -319,6 +319,20 @@ class Session:
         table = self.ask(Question("table", self.start, horizon=horizon)).table
         assert table is not None
         return table
+
+    def layout_table(self) -> Table:
+        """A table whose layers have all states of the puzzle's layout. Raises EngineDeclined, with the bare reason."""
+        self.task.require_goal()
+        with self.limited():
+            self.job.rules()
+            outcome = registry.LAYOUT_TABLE.run(Attempt(self.job, Question("table", self.start), "rules"))
+        if outcome.limit:
+            raise LimitReached(outcome.limit)
+        if outcome.table is None:
+            raise EngineDeclined(outcome.reason)
+        self.outcome = outcome
+        self._explain(*outcome.explanation)
+        return outcome.table
 
     def ask_for_list(self, question: Question) -> Outcome:
         """Ask for a listing or a graph. The python and compiled engines stand in for those that give neither."""

@@ -22,6 +22,7 @@ from puzzlekit.cli.shared import (
 )
 from puzzlekit.experiments import row_writer
 from puzzlekit.notation.encoding import open_text
+from puzzlekit.puzzles import registry
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import plain
@@ -63,7 +64,7 @@ def grade(args: Namespace, terminal: Terminal) -> int:
 
 
 def sample(args: Namespace, terminal: Terminal) -> int:
-    """Draw instances at an exact distance from the goal."""
+    """Draw random solvable starts: any, those at given distances, or the hardest."""
     if args.output:
         row_writer.check_suffix(args.output)
         check_writable(args.output)
@@ -74,7 +75,9 @@ def sample(args: Namespace, terminal: Terminal) -> int:
             choices["prompt"] = template.read().rstrip()
         if not choices["prompt"]:
             raise UsageError(f"{args.prompt} is empty. Write the prompt in it, with slots such as {{start}}.")
-    result = puzzlekit.sample(puzzle, distance=args.distance, **choices, **options_of(args, terminal))
+    result = puzzlekit.sample(
+        puzzle, distance=args.distance, hardest=args.hardest, **choices, **options_of(args, terminal)
+    )
     for note in result.notes:
         terminal.say(note)
     finish(args, terminal, result)
@@ -84,7 +87,7 @@ def sample(args: Namespace, terminal: Terminal) -> int:
         print_json(fields_of(result))
     elif not args.output:
         print(row_writer.as_jsonl(result.instances), end="")
-    return 0 if result.population else 1
+    return 0 if result.population or result.instances else 1
 
 
 def sweep(args: Namespace, terminal: Terminal) -> int:
@@ -97,6 +100,11 @@ def sweep(args: Namespace, terminal: Terminal) -> int:
     choices = {name: getattr(args, name) for name in ("solver", "store", "guess", "workers", "cluster")}
     family = load_class(args.puzzle)
     choices["measure"] = functions_or_names(args.measure)
+    for option in "by", "weight":
+        if getattr(args, option) is not None and registry.takes(family, option):
+            raise UsageError(f"This puzzle has a parameter {option} of its own, so a sweep cannot take --{option}.")
+        if getattr(args, option) is not None:
+            choices[option] = getattr(args, option)
     if args.instances is not None:
         from puzzlekit.experiments.grids import instances_in  # it loads the reader, which slows start-up
 

@@ -294,9 +294,12 @@ def _grade(parser: ArgumentParser) -> None:
 def _sample(parser: ArgumentParser) -> None:
     _add_puzzle(parser)
     parser.add_argument(
-        "--distance", type=_whole_number, required=True, metavar="D", help="each start's exact distance from the goal"
+        "--distance", metavar="D", help="each start's distance from the goal, or a range such as 2..24; default: any"
     )
-    parser.add_argument("--count", type=_whole_number, default=1, metavar="K", help="how many to draw; default: 1")
+    parser.add_argument("--hardest", action="store_true", help="draw the layout's starts that are farthest from a goal")
+    parser.add_argument(
+        "--count", type=_whole_number, default=1, metavar="K", help="how many, for each distance; default: 1"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="the random seed; default: 0")
     parser.add_argument("--unique", action="store_true", help="draw only starts with one shortest solution")
     parser.add_argument(
@@ -313,6 +316,10 @@ def _sweep(parser: ArgumentParser) -> None:
     names = f"{', '.join(measures.MEASURES)}, or FILE.py:FUNCTION; give several with commas; default: distance"
     parser.add_argument("--measure", default="distance", metavar="NAMES", help=names)
     parser.add_argument("--instances", metavar="FILE", help="rows of parameters, such as those that 'sample' writes")
+    parser.add_argument(
+        "--by", action="append", metavar="COLUMN", help="give each measure's mean and median by these columns"
+    )
+    parser.add_argument("--weight", metavar="W", help="run weighted A*; give several with commas to compare them")
     parser.add_argument("--solver", metavar="NAME", help="compare this closed-form solver with the minimum")
     parser.add_argument("--store", metavar="FILE", help="keep rows in this SQLite file, and measure only what it lacks")
     parser.add_argument("--guess", action=argparse.BooleanOptionalAction, default=True, help="look for a formula")

@@ -20,14 +20,16 @@ from puzzlekit.api.distances import finite_or_none
 from puzzlekit.api.explore import explored
 from puzzlekit.api.named_solvers import solver_named
 from puzzlekit.api.session import Session
-from puzzlekit.api.solve import minimum_of
+from puzzlekit.api.solve import bounds_of, minimum_of
 from puzzlekit.api.user_algorithm import name_of, run_function
+from puzzlekit.api.weighted import checked_weight
 from puzzlekit.checks.replay import Replay
 from puzzlekit.experiments.measures import AUTO, SEARCH, SOLVER, SUMS, Function
 from puzzlekit.experiments.reuse import EarlierRows, digest_or_unique, matching_nothing
 from puzzlekit.experiments.store import StoreRecord
 from puzzlekit.model import costs
 from puzzlekit.puzzles import registry
+from puzzlekit.search.portfolio.registry import is_seeker
 from puzzlekit.storage.fingerprint import Fingerprint, Subject
 from puzzlekit.support.errors import LimitReached, PuzzleError, PuzzlekitError, UsageError
 from puzzlekit.support.text import brief, counted, plain, shorten
@@ -63,7 +65,7 @@ def measure(
     record = cell.blank._replace(max_memory=memory)
     session = None
     obstacle = ""  # to reusing the row
-    engine, algorithm = (AUTO if cell.function else record.method).split()
+    engine, algorithm, *weight = (AUTO if cell.function else record.method).split()
     try:
         family, family_digest = _unpacked(cell.family)
         settings = pickle.loads(cell.settings)
@@ -88,6 +90,8 @@ def measure(
             obstacle = fingerprint.obstacle
         if function:
             status, result = _by_function(session, record.measure, function)
+        elif record.measure == SEARCH and (weight or is_seeker(algorithm)):
+            status, result = _by_inexact_search(session, checked_weight(session, float(weight[0]) if weight else None))
         else:
             status, result = _measured(session, record.measure)
     except (LimitReached, MemoryError) as stop:
@@ -116,7 +120,7 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
         result: dict[str, Any] = {"distance": _number(found.distance), "lower_bound": _number(found.lower_bound)}
         result |= _exactly("exact_distance", route.distance if route and found.status == "solved" else None)
         if what == SEARCH and not found.limit:
-            result["expanded"] = found.expanded
+            result |= _counts(session)
         if found.status == "unknown" and not found.limit:  # a hint failed its checks
             result |= {"cost": _number(found.upper_bound), "error": found.reason}
         return found.status, result | {"limit": found.limit, "rests_on": " ".join(found.rests_on) or None}
@@ -145,12 +149,28 @@ def _measured(session: Session, what: str) -> tuple[str, dict[str, Any]]:
     return "complete", result | _exactly("exact_solver_cost", replay.cost)
 
 
+def _counts(session: Session) -> dict[str, Any]:
+    work = session.work()
+    return {"expanded": work["expanded"], "generated": work["generated"], "reopened": work["reopened"]}
+
+
+def _by_inexact_search(session: Session, weight: Fraction) -> tuple[str, dict[str, Any]]:
+    """The status and the result of weighted A*, or of a seeker."""
+    found = bounds_of(session, weight)
+    if found.limit and found.upper_bound is None:
+        raise LimitReached(found.limit)
+    result = _counts(session) | {"cost": _number(found.upper_bound), "rests_on": " ".join(found.rests_on) or None}
+    return "unsolvable" if found.status == "unsolvable" else "complete", result | _exactly(
+        "exact_cost", found.upper_bound
+    )
+
+
 def _by_function(session: Session, what: str, function: Function) -> tuple[str, dict[str, Any]]:
     """The status and the result of the user's own algorithm or measure."""
     if what == SEARCH:
         found = run_function(session, function)
         cost = found.cost if found else None
-        result = {"expanded": session.outcome.statistics.expanded, "cost": _number(cost)}
+        result = _counts(session) | {"cost": _number(cost)}
         return "complete", result | _exactly("exact_cost", cost)
     with session.limited():
         value = function(session.task.own_puzzle)

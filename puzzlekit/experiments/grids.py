@@ -2,8 +2,8 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
 from enum import Enum
 from itertools import islice, product
 from math import isfinite, prod
@@ -11,6 +11,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from puzzlekit.experiments.columns import MISSING, value_at
+from puzzlekit.experiments.ranges import listed_values
 from puzzlekit.experiments.row_reader import BadRow, read_rows
 from puzzlekit.model.other_ends.changing import ENDS
 from puzzlekit.model.puzzle import Puzzle
@@ -20,7 +21,8 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import brief
 
 MOST_CELLS = 100_000
-_RANGE = re.compile(r" ?(?P<first>-?\d{1,18})\.\.(?P<last>-?\d{1,18})(?:\.\.(?P<step>[1-9]\d{0,17}))?")
+_OF_SAMPLES = ("params", "puzzle", "start", "distance", "optimal_solutions", "prompt")  # columns that are not carried
+_NEARLY_THE_SAME = 0.8  # a ratio of difflib's
 
 
 class Point(NamedTuple):
@@ -29,6 +31,7 @@ class Point(NamedTuple):
     settings: dict[str, Any]  # the arguments for the puzzle's constructor
     params: dict[str, Any]  # the same values, as they are written in rows and stores
     instance: int | None = None  # its position, from 1, if the sweep has a list of instances
+    carried: Mapping[str, Any] = {}  # the instance's other columns, such as an id
 
     @property
     def has_custom_values(self) -> bool:
@@ -38,24 +41,6 @@ class Point(NamedTuple):
     @property
     def key(self) -> str:
         return json.dumps(self.params, sort_keys=True)
-
-
-def _listed(name: str, values: Any) -> list[Any]:
-    """Returns a parameter's values, from an iterable, a single value, or a text such as "3,4" or "2..20..2"."""
-    if not isinstance(values, str):
-        many = isinstance(values, Iterable) and not isinstance(values, Mapping | bytes)
-        return list(islice(values, MOST_CELLS + 1)) if many else [values]
-    listed: list[str] = []
-    for part in values.split(","):
-        span = _RANGE.fullmatch(part)
-        if not span:
-            listed.append(part.strip())
-            continue
-        numbers = range(int(span["first"]), int(span["last"]) + 1, int(span["step"] or 1))
-        if not numbers:
-            raise UsageError(f"The range {part} of {name} is empty. Put its lower end first.")
-        listed += map(str, numbers[: MOST_CELLS + 1])
-    return listed
 
 
 def _written(value: Any) -> Any:
@@ -77,7 +62,7 @@ def require_few(cells: int) -> None:
 
 def points(family: Any, grid: Mapping[str, Any]) -> list[Point]:
     """Returns every combination of the grid's values, with `n` changing fastest."""
-    listed = {key: _listed(key, values) for key, values in grid.items()}
+    listed = {key: listed_values(key, values, MOST_CELLS) for key, values in grid.items()}
     require_few(prod(map(len, listed.values())))
     axes = {key.replace("-", "_"): _axis(family, key, values) for key, values in listed.items()}
     names = sorted(axes, key=lambda name: name == "n")
@@ -103,31 +88,48 @@ def _axis(family: Any, key: str, values: list[Any]) -> list[tuple[Any, Any]]:
     return list(seen.values())
 
 
-def _settings_of(family: Any, instance: Any) -> dict[str, Any]:
-    """Returns the parameters of an instance, which is a puzzle, a row with "params", or a row of parameters."""
+def _read_instance(family: Any, instance: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the parameters and the other columns of a puzzle, a row with "params", or a row of parameters."""
     if isinstance(instance, Puzzle):
         settings = registry.settings_of(instance)
         made = registry.build(family, settings)
         if repr(made) != repr(instance) or made.start != instance.start:
             raise UsageError(f"{brief(instance)} cannot be made again from its fields. Give its parameters as a dict.")
-        return settings
+        return settings, {}
     if isinstance(instance, BadRow):
         raise UsageError(instance.error)
     params = value_at(instance, "params") if isinstance(instance, Mapping) else MISSING  # as `sample` writes it
     if params is not MISSING and not registry.takes(family, "params"):
         if params is None or not str(params).strip():
             raise UsageError("Its params are empty. Fill them in, or delete the row.")
-        return settings_in(params)
-    cells = {
-        key if registry.takes(family, key) else key.lower(): value.strip(" ") if isinstance(value, str) else value
-        for key, value in settings_in(instance).items()
-    }
-    return {key: value for key, value in cells.items() if not isinstance(value, str) or value}
+        others = {str(key): value for key, value in instance.items() if str(key).strip().lower() not in _OF_SAMPLES}
+        return settings_in(params), others
+    known = {*registry.parameters_of(family), *ENDS}
+    cells = {key: value.strip(" ") if isinstance(value, str) else value for key, value in settings_in(instance).items()}
+    names = {key: (key if key in known else key.lower()).replace("-", "_") for key in cells}
+    absent = known.difference(names.values())
+    settings, others = {}, {}
+    for key, name in names.items():
+        # A misspelt parameter counts as one, and is then refused. So does any column of a row that has no parameter.
+        if name in known or absent == known or any(_is_misspelling(name, parameter) for parameter in absent):
+            settings[name] = cells[key]
+        elif key:
+            others[key] = cells[key]
+    return {name: value for name, value in settings.items() if not isinstance(value, str) or value}, others
 
 
-def _arguments_of(family: Any, instance: Any, number: int) -> dict[str, Any]:
+def _is_misspelling(word: str, name: str) -> bool:
+    """Whether the two differ by one letter or by their letters' order, or are long and nearly the same."""
+    matcher = SequenceMatcher(None, word, name)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    is_slip = shared > 0 and shared >= max(len(word), len(name)) - 1
+    return is_slip or sorted(word) == sorted(name) or matcher.ratio() >= _NEARLY_THE_SAME
+
+
+def _arguments_of(family: Any, instance: Any, number: int) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
-        return registry.arguments_for(family, _settings_of(family, instance))
+        settings, others = _read_instance(family, instance)
+        return registry.arguments_for(family, settings), others
     except UsageError as error:
         raise UsageError(f"Instance {number}: {error}") from None
 
@@ -149,10 +151,12 @@ def crossed(family: Any, instances: Any, grid: list[Point], encoding: str | None
     require_few(len(listed) * len(grid))
     if not listed:
         raise UsageError("The list of instances is empty.")
-    arguments = [_arguments_of(family, instance, number) for number, instance in enumerate(listed, 1)]
-    names = dict.fromkeys(name for settings in arguments for name in settings)
-    return [
-        Point(settings | point.settings, {name: _written(settings.get(name)) for name in names} | point.params, number)
-        for point in grid
-        for number, settings in enumerate(arguments, 1)
-    ]
+    rows = [_arguments_of(family, instance, number) for number, instance in enumerate(listed, 1)]
+    names = dict.fromkeys(name for settings, _ in rows for name in settings)
+    blanks = dict.fromkeys(name for _, others in rows for name in others)
+    found = []
+    for point in grid:
+        for number, (settings, others) in enumerate(rows, 1):
+            params = {name: _written(settings.get(name)) for name in names} | point.params
+            found.append(Point(settings | point.settings, params, number, blanks | others))
+    return found

@@ -5,11 +5,14 @@ A measure is a column that the user asks for. A measurement is one task for a wo
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
 from puzzlekit.api.user_algorithm import name_of
-from puzzlekit.search.portfolio.registry import algorithm_named, engine_named
+from puzzlekit.api.weighted import exact_weight
+from puzzlekit.experiments.ranges import listed_values
+from puzzlekit.search.portfolio.registry import algorithm_named, engine_named, is_seeker
 from puzzlekit.support.errors import UsageError, suggestion
 from puzzlekit.support.text import brief
 
@@ -21,7 +24,7 @@ SUMS = "pair_sums"  # the same work as "pairs", under a name that no stored row 
 AUTO = "auto auto"  # the default engine and algorithm
 
 MEANS = ("mean_distance", "mean_eccentricity")  # each is a float, and has an exact form too
-EFFORTS = ("expanded", "seconds", "memory")
+EFFORTS = ("expanded", "generated", "reopened", "seconds", "memory")
 # Each column, and the measurement that gives it.
 MEASURES = {
     "distance": "distance",
@@ -33,10 +36,12 @@ MEASURES = {
     **dict.fromkeys(EFFORTS, SEARCH),
 }
 # The other columns of a row, whose names a user's function cannot have.
-_TAKEN = {
-    *("params", "status", "instance", "algorithm", "engine", "cost", "optimal", "remark", "solver_length"),
+TAKEN = {
+    *("params", "status", "instance", "algorithm", "engine", "weight", "cost", "optimal", "remark", "solver_length"),
     *("solver_optimal", "lower_bound", "limit", "error", "rests_on", "version", "fingerprint", "stored"),
 }
+_REPLACEABLE = ("generated", "reopened", "weight")  # a user's function may take the place of these, and of a sum
+_MOST_WEIGHTS = 100
 Function = Callable[..., Any]
 
 
@@ -52,6 +57,16 @@ class SearchChoice(NamedTuple):
     engine: str
     algorithm: str
     function: Function | None
+    weight: float | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it finds the minimum. Any other search gives only the cost of its solution."""
+        return not (self.function or is_seeker(self.algorithm) or (self.weight or 1) > 1)
+
+    def __str__(self) -> str:
+        """As the store has it."""
+        return f"{self.engine} {self.algorithm}" + (f" {self.weight!r}" if (self.weight or 1) > 1 else "")
 
 
 def _named(choices: Any, kind: str) -> dict[str, Function | None]:
@@ -91,48 +106,61 @@ def columns_of(measure: Any, *, needs_distance: bool) -> dict[str, Function | No
             name = "optimal_solutions" if name in ("solutions", "count") else name.replace("-", "_")
             if name not in MEASURES:
                 raise UsageError(f"There is no measure {brief(name)}. {suggestion(name, MEASURES)}")
-        elif MEASURES.get(name, SUMS) != SUMS or name in _TAKEN:  # a function may take the place of a sum
+        elif (name in MEASURES or name in TAKEN) and MEASURES.get(name) != SUMS and name not in _REPLACEABLE:
             raise UsageError(f"Rows have a {name} already. Give the function another name.")
         columns[name] = function
     return columns | ({"distance": None} if needs_distance else {})
 
 
 def is_axis(option: Any) -> bool:
-    """Whether the value of `engine` or `algorithm` is a list of choices to compare."""
-    return "," in option if isinstance(option, str) else isinstance(option, Iterable)
+    """Whether the value of `engine`, `algorithm` or `weight` is a list of choices to compare."""
+    return any(sign in option for sign in (",", "..")) if isinstance(option, str) else isinstance(option, Iterable)
 
 
-def methods_of(engine: Any, algorithm: Any) -> list[SearchChoice]:
-    """Returns each engine with each algorithm. A user's function always runs in Python, so it is listed only once."""
+def methods_of(engine: Any, algorithm: Any, weight: Any = None) -> list[SearchChoice]:
+    """Returns each engine with each algorithm, and A* with each weight. A user's function is listed only once."""
     engines = [engine_named(name) for name in _named(engine, "engine")]
-    algorithms = _named(algorithm, "algorithm")
-    methods = (
-        SearchChoice("python", name, function) if function else SearchChoice(engine_name, algorithm_named(name), None)
-        for engine_name, (name, function) in product(engines, algorithms.items())
-    )
+    algorithms = _named("astar" if weight is not None and algorithm == "auto" else algorithm, "algorithm")
+    weights = [None] if weight is None else list(map(_weight, listed_values("weight", weight, _MOST_WEIGHTS)))
+    methods = []
+    for engine_name, (name, function) in product(engines, algorithms.items()):
+        if function:
+            methods.append(SearchChoice("python", name, function))
+        elif algorithm_named(name) == "astar":
+            methods += [SearchChoice(engine_name, "astar", None, its_weight) for its_weight in weights]
+        else:
+            methods.append(SearchChoice(engine_name, algorithm_named(name), None))
+    if weight is not None and not any(method.weight for method in methods):
+        raise UsageError("A weight is for A*. Give one or more weights, and add astar to the algorithms.")
     return list(dict.fromkeys(methods))
+
+
+def _weight(value: Any) -> float:
+    with suppress(ValueError):
+        value = float(value) if isinstance(value, str) else value
+    return float(exact_weight(value))
 
 
 def measurements(
     columns: Mapping[str, Function | None], method: SearchChoice, solver: str | None, *, compares: bool
 ) -> list[Measurement]:
     """Returns the measurements of one row. If methods are compared, only the search uses the row's algorithm."""
-    chosen = f"{method.engine} {method.algorithm}"
-    wants_effort = any(name in EFFORTS for name in columns)
-    has_search = method.function or wants_effort or (compares and "distance" in columns)
+    chosen = str(method)
+    wants_effort = any(name in EFFORTS and not function for name, function in columns.items())
+    has_search = not method.is_exact or wants_effort or (compares and "distance" in columns)
     wanted = []
     if method.function:
         wanted.append(Measurement(SEARCH, f"{FUNCTION}{chosen}", method.function))
     elif has_search:
         wanted.append(Measurement(SEARCH, chosen))
 
-    if method.function:
+    if not method.is_exact:
         for_the_rest = AUTO
     elif compares or has_search:
         for_the_rest = f"{method.engine} auto"
     else:
         for_the_rest = chosen
-    search_gives_distance = has_search and not method.function  # a user's algorithm proves no minimum
+    search_gives_distance = has_search and method.is_exact
     for name, function in columns.items():
         if function:
             wanted.append(Measurement(f"{FUNCTION}{name}", AUTO, function))

@@ -59,11 +59,15 @@ class Prompts:
             owner = "the successor function" if is_of_functions else task.name
             raise UsageError(f"Put the rules in the docstring of {owner}, or give a template for the prompt.")
 
-    def at(self, state: State, distance: int) -> str:
+    def at(self, state: State, distance: float | None) -> str:
         """Returns the prompt for a start. Its example moves are the first in the alphabet, so they give no hint."""
         successors = islice(Task.of(self._puzzle).successors(state), _MOST_MOVES_SORTED)
         legal = sorted(self._puzzle.format_move(move) for move, _ in successors)
         values = self._values | {"start": self._puzzle.format_state(state), "distance": str(distance)}
+        if distance is None and "{distance}" in self._template:
+            raise UsageError(
+                "These starts' distances are not known. Give --distance, or take {distance} out of the prompt."
+            )
         values["moves"] = "; ".join(legal[:_MOVES_SHOWN])
         return _SLOT.sub(lambda slot: values[slot[1]], self._template)
 

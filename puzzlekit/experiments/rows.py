@@ -45,7 +45,7 @@ def _fractions(records: list[StoreRecord], columns: Collection[str]) -> dict[str
 
 
 def row_of(
-    labels: Mapping[str, Any], columns: Collection[str], outcomes: list[tuple[StoreRecord, bool]]
+    labels: Mapping[str, Any], columns: Collection[str], outcomes: list[tuple[StoreRecord, bool]], *, is_exact: bool
 ) -> dict[str, Any]:
     """Returns one row of a sweep.
 
@@ -59,8 +59,8 @@ def row_of(
     status = next(status for status in _STATUSES if status in statuses)
     row = {**labels, "status": status} | {key: found.get(key) for key in ("distance", *columns)}
     row |= _fractions(records, columns)
-    if "cost" in row:  # some row of the sweep has a user's algorithm
-        cost_key = "cost" if first.method.startswith(FUNCTION) else "distance"
+    if "cost" in row:  # some row of the sweep has a search that is not exact
+        cost_key = "distance" if is_exact else "cost"
         gave_up = first.status == "complete" and "cost" not in found
         row["cost"] = found.get(cost_key)
         row["optimal"] = False if gave_up and "distance" in found else _is_minimum(found, cost_key)

@@ -13,10 +13,12 @@ from typing import Any
 
 from puzzlekit.api.options import Options, budget_for, lists_options
 from puzzlekit.experiments import cells, conjectures, grids
+from puzzlekit.experiments.averages import averages, check_grouping, grouping_columns
 from puzzlekit.experiments.families import family_if_adopted
 from puzzlekit.experiments.guard import GuardedTask, Lost
 from puzzlekit.experiments.measures import (
     EFFORTS,
+    TAKEN,
     Measurement,
     SearchChoice,
     columns_of,
@@ -48,6 +50,7 @@ def sweep(
     measure: Any = "distance",
     solver: str | None = None,
     store: "str | os.PathLike[str] | None" = None,
+    by: str | Iterable[str] | None = None,
     guess: bool = True,
     workers: int | None = None,
     cluster: Any = None,
@@ -63,16 +66,18 @@ def sweep(
         grid: each parameter's values: an iterable, one value, or a text such as "1..12" or "3,4".
         measure: one or several of "distance", "states", "radius", "optimal_solutions", "diameter", "mean_distance",
             "least_eccentricity", "mean_eccentricity", "total_distance", "total_eccentricity", "exact_mean_distance",
-            "exact_mean_eccentricity", "expanded", "seconds", "memory", and your functions of a puzzle.
+            "exact_mean_eccentricity", "expanded", "generated", "reopened", "seconds", "memory", and your functions
+            of a puzzle.
         solver: the name of a closed-form solver, whose solution is replayed and compared with the minimum.
         store: an SQLite file that keeps the measurements. Those that it already has are not made again.
+        by: columns by which to group the rows, for a `summary` with each measure's mean and median.
         guess: look for a polynomial or a linear recurrence in each series.
         workers: the number of processes. By default there is one for each core.
         cluster: the address of a Dask scheduler, or a `distributed.Client`, in place of local processes.
         **more: further parameters of the grid, and the usual options, which apply to each measurement.
-            `max_seconds` is 600 by default, and `engine` and `algorithm` may be lists to compare. `instances` is
-            crossed with the grid: it is a list of parameters, a file of them, or the result of `sample`.
-            `encoding` is that file's encoding.
+            `max_seconds` is 600 by default, and `engine`, `algorithm` and A*'s `weight` may be lists to compare.
+            `instances` is crossed with the grid: it is a list of parameters, a file of them, or the result of
+            `sample`. Its other columns, such as an id, are carried into the rows. `encoding` is that file's encoding.
 
     Returns:
         A `Sweep`, with a row for each combination.
@@ -92,7 +97,10 @@ def sweep(
     is_class = isinstance(family, type) and issubclass(family, Puzzle)
     name = registry.name_of(family) if is_class else registry.name_in_messages(family)
 
-    # A puzzle may have parameters with these two names, and they are then part of the grid.
+    # A puzzle may have parameters with these names, and they are then part of the grid.
+    if by is not None and registry.takes(family, "by"):
+        more["by"], by = by, None
+    weight = None if registry.takes(family, "weight") else more.pop("weight", None)
     instances = None if registry.takes(family, "instances") else more.pop("instances", None)
     encoding = None if registry.takes(family, "encoding") else more.pop("encoding", None)
     points = grids.points(family, {**(grid or {}), **more})
@@ -100,12 +108,19 @@ def sweep(
     if instances is not None:
         points = grids.crossed(family, instances, points, encoding)
 
-    methods = methods_of(options.get("engine", "auto"), options.get("algorithm", "auto"))
-    compared = tuple(option for option in ("engine", "algorithm") if is_axis(options.get(option)))
+    methods = methods_of(options.get("engine", "auto"), options.get("algorithm", "auto"), weight)
+    choices = {"engine": options.get("engine"), "algorithm": options.get("algorithm"), "weight": weight}
+    compared = tuple(option for option, value in choices.items() if is_axis(value))
     grids.require_few(len(points) * len(methods))
-    has_function = any(method.function for method in methods)
-    measured = columns_of(measure, needs_distance=bool(solver) or has_function or instances is not None)
-    columns = [*measured, "cost"] if has_function else list(measured)
+    groups = grouping_columns(by)
+    compares_with_minimum = bool(solver) or any(method.function for method in methods) or "distance" in groups
+    gives_minimum = instances is not None and all(method.is_exact for method in methods)
+    measured = columns_of(measure, needs_distance=compares_with_minimum or gives_minimum)
+    columns = list(measured) if all(method.is_exact for method in methods) else [*measured, "cost"]
+    carried = _carried_names(points[0], columns)
+    if groups:
+        groups += [option for option in compared if option not in groups]
+        check_grouping(groups, [*points[0].params, *carried.values(), *compared, *columns, "status", "instance"])
     plans = {method: measurements(measured, method, solver, compares=bool(compared)) for method in methods}
 
     seconds = SECONDS_A_CELL if options.get("max_seconds") is None else options["max_seconds"]
@@ -127,7 +142,8 @@ def sweep(
     for method, plan in plans.items():
         for point in points:
             outcomes = [keeper.results[point.key, measurement.what, measurement.method] for measurement in plan]
-            rows.append(row_of(_labels(point, method, compared), columns, outcomes))
+            labels = _labels(point, carried, method, compared)
+            rows.append(row_of(labels, columns, outcomes, is_exact=method.is_exact))
     first_methods_rows = rows[: len(points)]
     return Sweep(
         puzzle=name,
@@ -137,15 +153,29 @@ def sweep(
         conjectures=_guesses(first_methods_rows, columns, along) if guess and along else [],
         axes=axes,
         compared=compared,
+        carried=tuple(carried.values()),
+        by=tuple(groups),
+        summary=averages((row["params"] | row for row in rows), groups, columns) if groups else [],
         unsaved=len(keeper.unsaved),
         notes=tuple(keeper.notes),
         seconds=budget.seconds,
     )
 
 
-def _labels(point: grids.Point, method: SearchChoice, compared: Iterable[str]) -> dict[str, Any]:
-    number = {} if point.instance is None else {"instance": point.instance}
-    return {"params": point.params} | number | {option: getattr(method, option) for option in compared}
+def _carried_names(point: grids.Point, columns: Iterable[str]) -> dict[str, str]:
+    """The name in the rows of each other column of the instances. It gets a prefix if the rows have that name."""
+    taken = {*TAKEN, *columns, *point.params, "distance", "seconds", "memory"}
+    return {name: f"input_{name}" if name in taken else name for name in point.carried}
+
+
+def _labels(
+    point: grids.Point, carried: Mapping[str, str], method: SearchChoice, compared: Iterable[str]
+) -> dict[str, Any]:
+    labels: dict[str, Any] = {"params": point.params}
+    if point.instance is not None:
+        labels["instance"] = point.instance
+    labels |= {carried[name]: value for name, value in point.carried.items()}
+    return labels | {option: getattr(method, option) for option in compared}
 
 
 def _tasks(

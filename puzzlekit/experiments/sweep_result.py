@@ -13,6 +13,8 @@ from puzzlekit.proofs.guessing import support_text
 from puzzlekit.support.html import table_html, text_html
 from puzzlekit.support.text import plain, table_text
 
+_MANY = 100  # from here on, an average is shown with one decimal
+
 
 def settings_text(params: Mapping[str, Any]) -> str:
     """Returns parameters as they are written on the command line."""
@@ -39,7 +41,14 @@ class Sweep(Result):
     axes: tuple[str, ...] = ()
     """The parameters of the grid that have several values."""
     compared: tuple[str, ...] = ()
-    """Which of "engine" and "algorithm" were lists. Each row then names its engine or algorithm."""
+    """Which of "engine", "algorithm" and "weight" were lists. Each row then names its own."""
+    carried: tuple[str, ...] = ()
+    """The other columns of the instances, which each row has too."""
+    by: tuple[str, ...] = ()
+    """The columns that were grouped by, and any of `compared`."""
+    summary: list[dict[str, Any]] = attrs.field(factory=list, repr=False)
+    """With `by`, one for each group: its `rows`, how many of those are `unfinished`, and the mean and the median of
+    each measure over the others, as in `mean_expanded` and `median_expanded`."""
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -51,8 +60,14 @@ class Sweep(Result):
         ]
 
     def brief_records(self) -> list[dict[str, Any]]:
-        """Returns the records with only the parameters and the measures, and a `remark` if any row needs one."""
-        shown = {*self.columns, *self.compared, "solver_length"}
+        """Returns the records with only the parameters and the measures, and a `remark` if any row needs one.
+
+        If the rows are grouped, it returns the rounded summary instead.
+        """
+        if self.by:
+            hidden = () if any(group["unfinished"] for group in self.summary) else ("unfinished",)
+            return [{key: _short(value) for key, value in group.items() if key not in hidden} for group in self.summary]
+        shown = {*self.columns, *self.compared, *self.carried, "solver_length"}
         remarks = list(map(_remark, self.rows))
         return [
             {key: _rounded(key, row, value) for key, value in record.items() if key in shown or key not in row}
@@ -96,6 +111,12 @@ class Sweep(Result):
 def _rounded(key: str, row: Mapping[str, Any], value: Any) -> Any:
     is_long = key in row and key in ("seconds", *MEANS)
     return round(value, 4) if is_long and value is not None else value
+
+
+def _short(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return round(value, 1 if abs(value) >= _MANY else 4)
 
 
 def _remark(row: Mapping[str, Any]) -> str:

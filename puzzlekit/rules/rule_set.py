@@ -9,6 +9,7 @@ A state consists of *variables*, which are numbered from 0. Variable `v` takes t
 - A *rule* is a guard with effects and a cost. A code that satisfies the guard has a move, which applies the effects.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -137,6 +138,21 @@ def simplified(guard: Guard, effects: Iterable[Effect], sizes: Sequence[int]) ->
             kept.append(Effect(target, source, table))
     restrictions = {variable: mask for variable, mask in guard.items() if mask != (1 << sizes[variable]) - 1}
     return Rule(restrictions, tuple(kept))
+
+
+def greatest_fall(rule: Rule, tables: Sequence[Sequence[int]], sizes: Sequence[int]) -> int:
+    """The most by which the rule can lower the sum of `tables[variable][value]` over a state."""
+    falls: dict[int, Counter[int]] = {}  # for each variable that the rule reads or writes, by its old value
+    fall = 0
+    for target, source, table in rule.effects:
+        for value in members(allowed(rule.guard, target, sizes)):
+            falls.setdefault(target, Counter())[value] += tables[target][value]
+        if source == CONSTANT:
+            fall -= tables[target][table[0]]
+            continue
+        for value in members(allowed(rule.guard, source, sizes)):
+            falls.setdefault(source, Counter())[value] -= tables[target][table[value]]
+    return fall + sum(max(by_value.values()) for by_value in falls.values())
 
 
 def split(rule: Rule, variables: Iterable[int], sizes: Sequence[int]) -> Iterator[Rule]:

@@ -42,4 +42,4 @@ class ObservedJob(Job):
 
 def observed_job(job: Job) -> ObservedJob | None:
     rules = observed_rules(job.task, job.budget.tick)
-    return rules and ObservedJob(job, rules)
+    return ObservedJob(job, rules) if rules else None

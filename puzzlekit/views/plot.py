@@ -79,7 +79,7 @@ def _efforts(sweep: Sweep, column: str) -> dict[str, list[tuple[Any, float | Non
         # Where a user's algorithm found no solution, the row is still "solved", but its cost is None.
         is_finished = row["status"] == "solved" and row.get("cost", 0) is not None
         if minimum is not None and (not is_finished or _is_plottable(row[column])):
-            method = [row[option] for option in sweep.compared]
+            method = [str(row[option]) for option in sweep.compared if row[option] is not None]
             name = " ".join([*method, settings_text({axis: row["params"][axis] for axis in sweep.axes})])
             lines.setdefault(name.strip(), []).append((minimum, float(row[column]) if is_finished else None))
     if not any(value for points in lines.values() for _, value in points):

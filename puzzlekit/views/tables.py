@@ -69,9 +69,9 @@ def _bfile(sweep: Sweep) -> str:
 
 FORMATS: dict[str, Callable[[Sweep], str]] = {
     "table": lambda sweep: table_text(sweep.brief_records()) + "\n",
-    "csv": lambda sweep: row_writer.as_csv(sweep.records),
-    "json": lambda sweep: row_writer.json_text(sweep.records) + "\n",
-    "jsonl": lambda sweep: row_writer.as_jsonl(sweep.records),
+    "csv": lambda sweep: row_writer.as_csv(sweep.summary or sweep.records),
+    "json": lambda sweep: row_writer.json_text(sweep.summary or sweep.records) + "\n",
+    "jsonl": lambda sweep: row_writer.as_jsonl(sweep.summary or sweep.records),
     "markdown": _markdown,
     "latex": _latex,
     "bfile": _bfile,
@@ -89,7 +89,7 @@ def format_named(name: str | None, path: "str | os.PathLike[str] | None" = None)
 
 
 def table(sweep: Sweep, *, format: str = "table") -> str:
-    """Write a sweep as text.
+    """Write a sweep as text: its rows or, if it was grouped `by` some columns, its summary.
 
     Args:
         format: "table", "csv", "json", "jsonl", "markdown", "latex", or "bfile" for the OEIS.

@@ -22,9 +22,9 @@ def labelled_parts(value: Any) -> Sequence[tuple[Hashable, Any]] | None:
         return list(value.items())
     if names := compared_fields(type(value)):
         return [(name, getattr(value, name)) for name in names]
-    if hasattr(value, "tolist") and getattr(value, "ndim", 0):
+    if hasattr(value, "tolist") and hasattr(value, "ndim") and value.ndim:
         return list(enumerate(value.tolist()))
-    is_users_object = hasattr(value, "__dict__") and type(value).__eq__ is not object.__eq__
+    is_users_object = hasattr(value, "__dict__") and any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1])
     return list(vars(value).items()) if is_users_object else None
 
 

@@ -256,7 +256,8 @@ class Anytime:
         searched = [seeker for seeker in begun if not seeker.has_declined and not exact.engine]
         reported = refuter or self._finder or next(iter(searched), None)
         outcome = reported.outcome if reported and reported.outcome else exact
-        bound, rests_on = self._bound, ()
+        bound = self._bound
+        rests_on: tuple[str, ...] = ()
         if cheaper(bound, exact.statistics.bound) and self._is_usable(exact):
             bound, rests_on = exact.statistics.bound, exact.rests_on
         return attrs.evolve(

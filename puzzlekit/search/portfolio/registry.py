@@ -122,6 +122,10 @@ ENUMERATION = Method(
     sources=_CODE_OR_RULES,
     takes_costs=True,
 )
+# It is not in METHODS, as its table answers another question than the others' do.
+LAYOUT_TABLE = Method(
+    "compiled", "bfs", "native.algorithms.layout_table", kinds=("table",), sources=_RULES, takes_costs=True
+)
 
 _on_disk = partial(Method, "compiled", module="native.external.driver", takes_costs=True, on_disk=True)
 DISK_BFS = _on_disk("bfs", kinds=("route", "layers"), options={"algorithm": "bfs"})

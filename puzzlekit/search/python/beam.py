@@ -29,7 +29,7 @@ class _Trial(NamedTuple):
 
 def solution(attempt: Attempt) -> None:
     task, start = attempt.task, attempt.question.start
-    estimates = {"the puzzle's heuristic": task.estimate} if task.has_heuristic else {}
+    estimates: dict[str, Estimate] = {"the puzzle's heuristic": task.estimate} if task.has_heuristic else {}
     some_state = next((after for after, _ in steps(attempt, start, 0)), start)  # the start may be a made-up origin
     goal = next(iter(goal_states(task, attempt.budget.tick)), None)
     for name, estimate in estimates_for(task.own_state(some_state), goal).items():

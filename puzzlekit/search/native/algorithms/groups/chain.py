@@ -29,7 +29,7 @@ class StabiliserChain:
         self.identity = np.arange(points, dtype=np.uint16)
         self.raw = raw = kernels.Chain(
             base=aligned(base, np.int64),
-            index=zeros(len(base) * points, np.uint32),
+            entry_at=zeros(len(base) * points, np.uint32),
             orbits=zeros(len(base) * points, np.uint16),
             orbit_sizes=np.ones(len(base), np.int64),
             images=zeros((most_entries + 1) * points, np.uint16),
@@ -72,7 +72,7 @@ class StabiliserChain:
         """A row for each entry of a level, the identity first."""
         raw, first = self.raw, level * self.points
         orbit = raw.orbits[first : first + raw.orbit_sizes[level]]
-        numbers = raw.index[first + orbit.astype(np.int64)]
+        numbers = raw.entry_at[first + orbit.astype(np.int64)]
         return raw.images.reshape(-1, self.points)[numbers]  # type: ignore[no-any-return]
 
     def verify(self) -> None:

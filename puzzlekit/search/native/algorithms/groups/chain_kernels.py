@@ -1,7 +1,8 @@
 """Builds a stabiliser chain by the Schreier-Sims algorithm.
 
 Layout. Entries are numbered from 1, and row e of `images` and of `inverses` belongs to entry e. Row 0 is the identity,
-which is every level's entry for its own point, and is left out of `index`. Some entries are also *strong generators*.
+which is every level's entry for its own point, and is left out of `entry_at`. Some entries are also *strong
+generators*.
 
 Invariant. The points that have entries at a level are the whole orbit of its point, under the strong generators of that
 level and of the later ones. So the chain is complete if and only if every Schreier generator sifts to the identity.
@@ -18,7 +19,7 @@ _CONFIRMATIONS = 24  # An incomplete chain sifts at most half of the group, so i
 
 class Chain(NamedTuple):
     base: Ints
-    index: Halves  # for each level and point, the entry, or 0
+    entry_at: Halves  # for each level and point, the entry, or 0
     orbits: Shorts  # for each level, a row that begins with the points that it has entries for, its own point first
     orbit_sizes: Ints
     images: Shorts
@@ -60,7 +61,7 @@ def sift(chain: Chain, member: Shorts) -> int:
     for level in range(len(chain.base)):
         image = short_at(member, int_at(chain.base, level))
         if image != int_at(chain.base, level):
-            entry = half_at(chain.index, level * chain.points + image)
+            entry = half_at(chain.entry_at, level * chain.points + image)
             if not entry:
                 return level
             compose(member, 0, chain.inverses, entry * chain.points, member, 0, chain.points)
@@ -73,7 +74,7 @@ def _add_entry(chain: Chain, level: int) -> Any:
     points, entry = chain.points, chain.control[ENTRIES] + 1
     image = short_at(chain.images, entry * points + int_at(chain.base, level))
     invert(chain.images, entry * points, chain.inverses, entry * points, points)
-    put_half(chain.index, level * points + image, entry)
+    put_half(chain.entry_at, level * points + image, entry)
     put_short(chain.orbits, level * points + chain.orbit_sizes[level], image)
     chain.orbit_sizes[level] += 1
     chain.control[ENTRIES] = entry
@@ -89,9 +90,9 @@ def _close_orbit(chain: Chain, level: int, old_size: int) -> None:
         for number in range(count - 1 if position < old_size else 0, count):
             generator = int_at(chain.generators, 2 * number) * points
             image = short_at(chain.images, generator + point)
-            is_known = image == int_at(chain.base, level) or half_at(chain.index, level * points + image)
+            is_known = image == int_at(chain.base, level) or half_at(chain.entry_at, level * points + image)
             if int_at(chain.generators, 2 * number + 1) >= level and not is_known:
-                entry, free = half_at(chain.index, level * points + point), chain.control[ENTRIES] + 1
+                entry, free = half_at(chain.entry_at, level * points + point), chain.control[ENTRIES] + 1
                 compose(chain.images, entry * points, chain.images, generator, chain.images, free * points, points)
                 _add_entry(chain, level)
         position += 1
@@ -138,7 +139,7 @@ def absorb_random_members(chain: Chain, pool: Shorts, member: Shorts, most: int)
 def absorb_schreier_generators(chain: Chain, level: int, position: int, member: Shorts) -> bool:
     """Absorb those that belong to one point of a level's orbit. Returns whether that extended the chain."""
     points = chain.points
-    entry = half_at(chain.index, level * points + short_at(chain.orbits, level * points + position))
+    entry = half_at(chain.entry_at, level * points + short_at(chain.orbits, level * points + position))
     for number in range(chain.control[GENERATORS]):
         if int_at(chain.generators, 2 * number + 1) >= level:
             generator = int_at(chain.generators, 2 * number)

@@ -54,7 +54,7 @@ def _key(cosets: Cosets, at: int) -> Any:
         for position in range(level * points, level * points + int_at(chain.orbit_sizes, level)):
             point = short_at(chain.orbits, position)
             lowest = min(lowest, short_at(scratch, at + point) << 16 | point)
-        entry = half_at(chain.index, level * points + (lowest & 0xFFFF))
+        entry = half_at(chain.entry_at, level * points + (lowest & 0xFFFF))
         if entry:
             compose(chain.images, entry * points, scratch, at, scratch, 3 * points - at, points)
             at = 3 * points - at

@@ -5,6 +5,7 @@ back to their first slots do. Any other sequence is one of those, followed by a 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from math import prod
 from random import Random
 
 import numpy as np
@@ -26,9 +27,7 @@ _MOST_BACKTRACKS = 20_000
 
 
 class PieceGroup:
-    """Attributes:
-    most_entries: for the chain of any subgroup.
-    """
+    """The group with its `chain`. The chain of any subgroup has at most `most_entries` too."""
 
     def __init__(self, pieces: Pieces, tick: Callable[[], None]) -> None:
         self.pieces = pieces
@@ -64,6 +63,11 @@ class PieceGroup:
         """Whether every move can be undone. If not, the group may have members that no moves make."""
         slides = {(move.before, move.after) for move in self.pieces.moves}
         return all((after, before) in slides for before, after in slides)
+
+    def count_placements(self) -> int:
+        """In how many ways the moves can place the pieces, if those that look alike are told apart."""
+        start_levels = len(set(self.pieces.start))  # the base begins with the pieces' locations
+        return len(self._transports) * prod(self.chain.raw.orbit_sizes[:start_levels].tolist())
 
     def random_locations(self, random: Random) -> Locations:
         """Where the pieces are in a reachable state. Each state is equally likely, if the chain has been verified."""

@@ -135,7 +135,7 @@ class _ShortWords:
         word = best[2 : 2 + best[1]].tolist()
         position = self._turns.after(position, word)
         for level, point in enumerate(chain.base):
-            if entry := int(chain.index[level * chain.points + int(position[point])]):
+            if entry := int(chain.entry_at[level * chain.points + int(position[point])]):
                 position = table.undo.reshape(-1, chain.points)[entry][position]
                 word += table.words.reshape(-1, table.row_length)[entry, : table.lengths[entry]].tolist()
         if (position != np.arange(chain.points)).any():  # the chain was incomplete after all

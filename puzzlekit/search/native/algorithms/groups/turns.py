@@ -29,10 +29,12 @@ class Turn(NamedTuple):
 
 
 class Turns:
-    """Attributes:
-    images: a row for each turn.
-    axes: for each axis, the numbers of its turns by ascending power, from the first power on.
-    inverses: the number of each turn's inverse.
+    """All the powers of the moves.
+
+    Attributes:
+        images: a row for each turn.
+        axes: for each axis, the numbers of its turns by ascending power, from the first power on.
+        inverses: the number of each turn's inverse.
     """
 
     def __init__(self, pieces: Pieces, tick: Callable[[], None]) -> None:

@@ -1,8 +1,8 @@
 """A stabiliser chain whose entries have short words (Minkwitz, 1998).
 
-Layout. `index` is that of a complete `Chain`, so each entry has its number before it is found. Row e of `undo` is the
-*inverse* of such an entry: it fixes the earlier points of the base, and takes the entry's point home. Its word is in
-row e of `words`. A length of 0 says that the entry has not been found. The entry's number 0 is used for no point, so
+Layout. `entry_at` is that of a complete `Chain`, so each entry has its number before it is found. Row e of `undo` is
+the *inverse* of such an entry: it fixes the earlier points of the base, and takes the entry's point home. Its word is
+in row e of `words`. A length of 0 says that the entry has not been found. The entry's number 0 is used for no point, so
 rows 0 of the two arrays hold the permutation that is being sifted.
 
 Invariant. Each row's word makes that row's permutation. An entry is replaced only by one with a shorter word.
@@ -109,7 +109,10 @@ def _sift_and_store(chain: Chain, letters: Letters, table: WordTable) -> None:
         source = 0
         while short_at(table.undo, source) != point:
             source += 1
-        entry, opposite = half_at(chain.index, level * points + image), half_at(chain.index, level * points + source)
+        entry, opposite = (
+            half_at(chain.entry_at, level * points + image),
+            half_at(chain.entry_at, level * points + source),
+        )
         if not entry or not opposite:  # the chain was incomplete after all
             return
         if opposite != entry and _is_shorter(table, opposite):
@@ -138,12 +141,15 @@ def _make_random_word(letters: Letters, table: WordTable, length: int, points: i
 @inlined
 def _random_entry(chain: Chain, table: WordTable, level: int) -> Any:
     position = 1 + random_below(table.control, SEED, chain.orbit_sizes[level] - 1)
-    return half_at(chain.index, level * chain.points + short_at(chain.orbits, level * chain.points + position))
+    return half_at(chain.entry_at, level * chain.points + short_at(chain.orbits, level * chain.points + position))
 
 
 @kernel
-def improve_words(chain: Chain, letters: Letters, table: WordTable, rounds: int) -> int:
-    """Sift random words, products of entries, and conjugates of entries. Every level must have several entries."""
+def improve_words(chain: Chain, letters: Letters, table: WordTable, rounds: int) -> bool:
+    """Sift random words, and products and conjugates of entries. Returns whether all entries have been found.
+
+    Every level of the chain must have several entries.
+    """
     points, control, levels = chain.points, table.control, len(chain.base)
     for _ in range(rounds):
         copy_points(chain.images, 0, table.undo, 0, points)
@@ -169,7 +175,7 @@ def improve_words(chain: Chain, letters: Letters, table: WordTable, rounds: int)
                 _make_entry(letters, table, entry, points)
                 _make_entry(letters, table, other, points)
         _sift_and_store(chain, letters, table)
-    return control[FOUND] == chain.control[ENTRIES]
+    return bool(control[FOUND] == chain.control[ENTRIES])
 
 
 @kernel
@@ -185,7 +191,7 @@ def find_prefix(chain: Chain, letters: Letters, table: WordTable, member: Shorts
         _make_random_word(letters, table, random_below(table.control, SEED, LONGEST_RANDOM_WORD), points)
         count = length = table.lengths[0]
         for level in range(len(chain.base)):
-            entry = half_at(chain.index, level * points + short_at(table.undo, int_at(chain.base, level)))
+            entry = half_at(chain.entry_at, level * points + short_at(table.undo, int_at(chain.base, level)))
             if entry:
                 length += table.lengths[entry] if table.lengths[entry] else best[0]
                 compose(table.undo, 0, table.undo, entry * points, table.undo, 0, points)

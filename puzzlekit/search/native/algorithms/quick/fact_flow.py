@@ -6,13 +6,12 @@ its places, or one disk on all its pegs. A token that changes in every move, suc
 *cursor*. Its distance says nothing about the work that is left, so it is not counted.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import accumulate
 from random import Random
 
-from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, Rule, RuleSet, allowed, members
+from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, RuleSet, allowed, greatest_fall, members
 from puzzlekit.support.breadth_first import BreadthFirst
 from puzzlekit.support.errors import EngineDeclined
 
@@ -105,7 +104,8 @@ class FactFlow:
     def distances(self, goal: Guard) -> list[int]:
         """Return each fact's number of moves from the goal. It is 0 for the facts that do not count."""
         sizes = self._rules.sizes
-        permitted, required = set(), set()
+        permitted: set[int] = set()
+        required: set[int] = set()
         for variable, first in enumerate(self.first_facts[:-1]):
             facts = [first + value for value in members(allowed(goal, variable, sizes))]
             permitted.update(facts)
@@ -139,24 +139,9 @@ class FactFlow:
         steepest = Fraction(0)
         for rule in self._rules.rules:
             self._tick()
-            fall = _greatest_fall(rule, tables, sizes)
+            fall = greatest_fall(rule, tables, sizes)
             if fall > 0 and not rule.cost:
                 return Fraction(0)
             if fall > 0:
                 steepest = max(steepest, Fraction(fall) / rule.cost)
         return max(at_start - at_goal, 0) / steepest if steepest else Fraction(0)
-
-
-def _greatest_fall(rule: Rule, tables: list[list[int]], sizes: tuple[int, ...]) -> int:
-    """The most by which the rule can lower the sum of `tables[variable][value]` over a state."""
-    falls: dict[int, Counter[int]] = {}  # for each variable that the rule reads or writes, by its old value
-    fall = 0
-    for target, source, table in rule.effects:
-        for value in members(allowed(rule.guard, target, sizes)):
-            falls.setdefault(target, Counter())[value] += tables[target][value]
-        if source == CONSTANT:
-            fall -= tables[target][table[0]]
-            continue
-        for value in members(allowed(rule.guard, source, sizes)):
-            falls.setdefault(source, Counter())[value] -= tables[target][table[value]]
-    return fall + sum(max(by_value.values()) for by_value in falls.values())

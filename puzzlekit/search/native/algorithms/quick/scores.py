@@ -17,9 +17,9 @@ from puzzlekit.search.native.algorithms.quick.fact_flow import FactFlow
 from puzzlekit.search.native.packed.packing import Packing
 from puzzlekit.support.arrays import Array, aligned, zeros
 
-_POWER = 1.5
+_POWER = 1.75
 _MOVE = 16  # the score of one move, which leaves room for fractions
-_CONFLICT = round(2 * _POWER * _MOVE)  # a detour takes two moves
+_CONFLICT = 4 * _MOVE  # a detour takes two moves, and counts a little more than a distance of two
 _MOST_PAIRS = 1 << 28  # of facts, that are examined for conflicts
 _MOST_CONFLICTS_A_FACT = 64  # on average. With more, counting them would slow the search more than it helps.
 
@@ -93,4 +93,5 @@ def _conflicts(flow: FactFlow, distances: Array, variable_of: Array, tick: Calla
         parts.append(found[: beam_kernels.find_conflicts(travellers, token_number, is_clear, found)].copy())
         if sum(map(len, parts)) > _MOST_CONFLICTS_A_FACT * len(facts):
             return none
-    return np.array(facts)[np.concatenate(parts)].reshape(-1, 2)
+    pairs: Array = np.array(facts)[np.concatenate(parts)]
+    return pairs.reshape(-1, 2)
