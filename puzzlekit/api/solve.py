@@ -33,6 +33,7 @@ from puzzlekit.support.text import counted
 
 Answer = TypeVar("Answer", bound=Distance)
 
+TRY_QUICK = "For a solution that need not be shortest, try solve --quick, or quick=True in Python."
 _CHECK_SECONDS = 0.2  # the CPU time that is spent on checking a solver before its moves are returned
 _LONGEST_SEARCHED = 2000  # moves; a search cannot check a longer solution in that time
 
@@ -82,7 +83,7 @@ def distance(
             certified_rules(session.job)
     found, _ = minimum_of(session)
     if certificate is None:
-        return _with_advice(session, found)
+        return _with_advice(found)
     obstacle = "the minimum is unknown" if found.status == "unknown" else _certify(session, found, certificate)
     if obstacle:
         session.job.note(f"No certificate was written: {obstacle}.")
@@ -103,12 +104,11 @@ def bounds_of(session: Session, weight: Fraction) -> Distance:
     return attrs.evolve(Distance(**fields), status="unknown", reason=reason)
 
 
-def _with_advice(session: Session, found: Answer) -> Answer:
+def _with_advice(found: Answer) -> Answer:
     """Point to the quick search, if a limit has left the user without any solution."""
     if found.status != "unknown" or found.limit not in ("seconds", "memory") or found.upper_bound is not None:
         return found
-    session.job.note("For a solution that need not be shortest, try solve --quick, or quick=True in Python.")
-    return attrs.evolve(found, notes=tuple(session.job.notes))
+    return attrs.evolve(found, notes=(*found.notes, TRY_QUICK))
 
 
 def minimum_of(session: Session) -> tuple[Distance, Route | None]:
@@ -212,7 +212,7 @@ def _by_best_source(session: Session, solver: str | None, weight: Fraction, *, q
         return sought_solution(session, keeps_improving=quick)
     if weight > 1 and not session.why_unsolvable():
         return weighted_solution(session, weight)
-    return _with_advice(session, _by_search(session)[0])
+    return _with_advice(_by_search(session)[0])
 
 
 def _search(

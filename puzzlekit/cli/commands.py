@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 import puzzlekit
-from puzzlekit.api.results import Interrupted, Solution
+from puzzlekit.api.results import Distance, Interrupted, Solution
 from puzzlekit.cli.loading import function_or_name, load_class, load_family, load_puzzle
 from puzzlekit.cli.output import Terminal, fields_of, move_texts, print_json
 from puzzlekit.cli.shared import (
@@ -116,7 +116,15 @@ def _print_solution(args: Namespace, terminal: Terminal, puzzle: Puzzle, solutio
         print_json(fields_of(solution) | {"limit": limit or solution.limit} | listing)
     elif not limit and (terminal.interactive or args.quick or _needs_summary(solution)):
         terminal.say(str(solution))
+    _advise(terminal, solution)
     return EXIT["unknown" if limit else solution.status]
+
+
+def _advise(terminal: Terminal, result: Distance) -> None:
+    from puzzlekit.api.solve import TRY_QUICK
+
+    if TRY_QUICK in result.notes:
+        terminal.say(TRY_QUICK)
 
 
 def _start_used(puzzle: Puzzle, solution: Solution) -> str | None:
@@ -137,7 +145,9 @@ def distance(args: Namespace, terminal: Terminal) -> int:
     puzzle = puzzle_of(args)
     options = storage_of(args) | options_of(args, terminal)
     result = puzzlekit.distance(puzzle, certificate=args.certificate, weight=args.weight, **options)
-    return report(args, terminal, result, "unknown" if result.certified is False else result.status)
+    status = report(args, terminal, result, "unknown" if result.certified is False else result.status)
+    _advise(terminal, result)
+    return status
 
 
 def prove(args: Namespace, terminal: Terminal) -> int:

@@ -323,8 +323,12 @@ def _members(cls: type) -> Iterator[Any]:
         if name == "__attrs_attrs__":
             yield tuple(map(_FIELD_SETTINGS, member))
         elif name not in _INERT and not isinstance(member, MemberDescriptorType) and not _is_boilerplate(name, member):
-            # A catalogue class may wrap a member in code that no search runs, and so keep its digest.
-            yield name, getattr(member, "__puzzlekit_hashed_as__", member) if isinstance(member, property) else member
+            yield name, hashed_form(member)
+
+
+def hashed_form(member: Any) -> Any:
+    """A catalogue class may wrap a property in code that no search runs. It then keeps the digest that it had."""
+    return getattr(member, "__puzzlekit_hashed_as__", member) if isinstance(member, property) else member
 
 
 def _is_boilerplate(name: str, member: Any) -> bool:

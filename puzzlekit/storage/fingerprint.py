@@ -64,9 +64,24 @@ class Fingerprint:
         code, full_stop, rules = stored.partition(".")
         if not full_stop:
             return False
-        if code and code == self._code_half:
+        if code and self.has_code(code):
             return True
         return bool(rules) and rules == self._rules_half(subject)
+
+    def has_code(self, stored: str) -> bool:
+        """Whether a stored digest, or its first digits, is that of this puzzle's code."""
+        return self.code is not None and (
+            self.code.startswith(stored) or self._code_with_older_attrs.startswith(stored)
+        )
+
+    @cached_property
+    def _code_with_older_attrs(self) -> str:
+        from puzzlekit.storage.legacy.older_attrs import HasherWithOlderAttrs
+
+        try:
+            return HasherWithOlderAttrs(type(self.task.puzzle)).digest((self.task.puzzle, self.task.start))
+        except Opaque:
+            return ""
 
     @property
     def _code_half(self) -> str:

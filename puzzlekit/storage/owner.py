@@ -66,7 +66,7 @@ class Claimant:
 
     def claim_from(self, owner: Owner, contents: SavedContents) -> SearchClaim:
         """The claim to the search of this owner. Raises Mismatch unless the owner is this puzzle."""
-        if owner.code is not None and owner.code == self._fingerprint.code:
+        if owner.code and self._fingerprint.has_code(owner.code):
             if owner.rules is None or contents != "codes":
                 return SearchClaim(owner, None)
             return SearchClaim(owner, self._with_an_encoding(SavedRules.from_text(owner.rules)))

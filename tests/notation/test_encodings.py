@@ -51,7 +51,7 @@ def test_every_command_that_reads_text_takes_an_encoding(cli, tmp_path):
     graded = run("grade --engine python", f"puzzle,params,answer\nhanoi,n=1,{RUSSIAN}", *wording)["results"][0]
     assert (graded["answer"], graded["verdict"]) == (RUSSIAN, "optimal")
     assert run("sample hanoi n=1 --distance 1 --engine python --prompt", RUSSIAN)["instances"][0]["prompt"] == RUSSIAN
-    assert "диск" in run("sweep hanoi --instances", "n,диск\n1,1")["error"]
+    assert run("sweep hanoi --workers 1 --instances", "n,диск\n1,да")["rows"][0]["диск"] == "да"
 
 
 def test_grade_says_which_code_page_it_guessed(tmp_path):

@@ -21,7 +21,7 @@ from helpers import at_least, finite, pinned, played, reference, rules_of, small
 from strategies import located_puzzles, puzzles, symmetric_puzzles, token_puzzles
 
 FORMS = {("compiled", "bfs"): ["paged", "sparse"], ("compiled", "bidirectional"): ["paged", "sparse"]}
-OVER_RULES = [method for method in registry.matching("route") if "rules" in method.sources or not method.compiles]
+OVER_RULES = [method for method in registry.exact_methods() if "rules" in method.sources or not method.compiles]
 WAYS = sorted({(form, m.algorithm) for m in OVER_RULES for form in FORMS.get((m.engine, m.algorithm), [m.engine])})
 
 

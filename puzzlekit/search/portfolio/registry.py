@@ -231,6 +231,11 @@ def matching(kind: Kind, engine: str = "auto", algorithm: str = "auto", *, on_di
     ]
 
 
+def exact_methods(engine: str = "auto") -> list[Method]:
+    """The methods that find a shortest route in memory."""
+    return [method for method in matching("route", engine) if "solution" not in method.kinds]
+
+
 def is_seeker(algorithm: str) -> bool:
     """Whether the algorithm finds solutions, and not the minimum."""
     return algorithm != "auto" and bool(matching("solution", algorithm=algorithm))

@@ -471,8 +471,7 @@ def rows_for(job: Job, question: Question, engine: str, algorithm: str) -> list[
     if registry.is_seeker(algorithm):
         raise EngineDeclined(f"The algorithm {algorithm} proves no minimum. Use it with solve, distance or sweep.")
     if not methods:
-        names = dict.fromkeys(method.algorithm for method in registry.matching("route", engine))
-        offer = ", ".join(name for name in names if not registry.is_seeker(name))
+        offer = ", ".join(dict.fromkeys(method.algorithm for method in registry.exact_methods(engine)))
         raise EngineDeclined(f"The {engine} engine does not run {algorithm}. It has {offer}.")
     is_named = algorithm != "auto"
     table = _table(job, question, engine, algorithm)

@@ -5,6 +5,7 @@ from types import FunctionType
 from typing import Any
 
 from puzzlekit.model.code_digest import CodeHasher, Opaque
+from puzzlekit.storage.legacy.older_attrs import HasherWithOlderAttrs
 from puzzlekit.storage.legacy.other_ends import as_released
 
 # Those releases hashed a function or class of puzzlekit's together with the name of its module. Here is all that a
@@ -66,10 +67,18 @@ class _HasherBefore03(_HasherWithModules):
         return self.label_or_name(function)
 
 
+class _WithModulesAndOlderAttrs(HasherWithOlderAttrs, _HasherWithModules):
+    pass
+
+
+class _Before03WithOlderAttrs(HasherWithOlderAttrs, _HasherBefore03):
+    pass
+
+
 def old_digests(value: Any, family: Any) -> list[str]:
     """What `source_digest` gave in release 0.3.0, and what it gave before. A digest that was opaque is left out."""
     digests = []
-    for hasher in _HasherWithModules, _HasherBefore03:
+    for hasher in _HasherWithModules, _HasherBefore03, _WithModulesAndOlderAttrs, _Before03WithOlderAttrs:
         with suppress(Opaque):
             digests.append(hasher(family).digest(value))
-    return digests
+    return list(dict.fromkeys(digests))

@@ -68,7 +68,7 @@ class OldPuzzle:
         return first_digest(self._task.puzzle)
 
     def _is_first(self, stored: str, view: OldFingerprint) -> bool:
-        return view.has_other_code and stored == _hash([*view.of_rules, self._first.digest])
+        return view.has_other_code and any(stored == _hash([*view.of_rules, digest]) for digest in self._first.digests)
 
     def _fingerprint(self, rules: RuleSet | None) -> OldFingerprint:
         task = self._task

@@ -15,6 +15,7 @@ from types import CodeType, FunctionType, MemberDescriptorType, MethodType, Modu
 from typing import Any, NamedTuple
 
 from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.storage.legacy.older_attrs import with_older_attrs
 from puzzlekit.storage.legacy.other_ends import as_released
 from puzzlekit.support.libraries import OWN_FOLDER, is_users, library_folders
 
@@ -28,14 +29,14 @@ _INERT = {
 
 
 class FirstDigest(NamedTuple):
-    digest: str
+    digests: tuple[str, str]  # with the attrs that is installed, and with one before 26.2
     complete: bool  # whether the puzzle has none of the things that the digest overlooks
     covers_our_code: bool  # whether it covers code of puzzlekit's, which has changed since, and the digest with it
 
 
 def first_digest(puzzle: Puzzle) -> FirstDigest:
     hasher = _FirstHasher(type(puzzle))
-    digest = hasher.digest(puzzle, ())
+    digests = hasher.digest(puzzle, ()), _FirstHasherWithOlderAttrs(type(puzzle)).digest(puzzle, ())
     code = list(hasher.pending.values())
     functions = [function for function in code if isinstance(function, FunctionType)]
     overlooked = (
@@ -45,7 +46,7 @@ def first_digest(puzzle: Puzzle) -> FirstDigest:
         or any(map(_hides_code, code))
     )
     ours = any(function.__code__.co_filename.startswith(OWN_FOLDER) for function in functions)
-    return FirstDigest(digest, not (overlooked or hasher.overlooked), ours)
+    return FirstDigest(digests, not (overlooked or hasher.overlooked), ours)
 
 
 def _hides_code(thing: Any) -> bool:
@@ -156,6 +157,11 @@ class _FirstHasher:
                 yield code.__globals__[step.argval], names
             elif step.opname == "IMPORT_NAME":
                 yield _text_of_module(step.argval), ()
+
+
+class _FirstHasherWithOlderAttrs(_FirstHasher):
+    def _text(self, value: Any, names: tuple[str, ...] = ()) -> str:
+        return super()._text(with_older_attrs(value), names)
 
 
 _WRAPPERS = [

@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptor
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends.records import HOOKS, has_parts, is_generated, parts_of
-from puzzlekit.model.code_digest import reached_values
+from puzzlekit.model.code_digest import hashed_form, reached_values
 from puzzlekit.model.other_ends.introspection import functions_of
 from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.task import Task
@@ -132,7 +132,7 @@ class _ReachedCode:
         self._mentions = Counter(map(id, reached))
         self._values = list({id(value): value for value in reached}.values())
         members = [item for cls in type(puzzle).__mro__ for item in vars(cls).items()]
-        self._methods = {function: name for name, member in members for function in functions_of(member)}
+        self._methods = {function: name for name, member in members for function in functions_of(hashed_form(member))}
         functions = [value for value in self._values if isinstance(value, FunctionType) and not _is_library(value)]
         named = {name for function in functions for block in blocks_of(function.__code__) for name in block.co_names}
         unused = (_NEVER_COMPILED - named) | _FOLDED

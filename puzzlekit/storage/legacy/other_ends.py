@@ -7,15 +7,16 @@ those releases one member was different: the property `solvers` was a closure, w
 from functools import partial
 from typing import Any
 
+from puzzlekit.model.code_digest import hashed_form
 from puzzlekit.model.other_ends.variants import unproved_solvers
 from puzzlekit.model.solver import Solver
 
 
 def as_released(value: Any) -> Any:
-    """Return the old `solvers` property in place of a generated class's own. Any other value is returned as it is."""
+    """Return the old `solvers` property in place of a generated class's own. Any other value stays as it is hashed."""
     if type(value) is property and type(value.fget) is partial and value.fget.func is unproved_solvers:
         return _without_hints(*value.fget.args)
-    return value
+    return hashed_form(value)
 
 
 def _without_hints(subclass: Any) -> property:

@@ -181,15 +181,15 @@ def test_a_known_solution_is_beaten_by_the_least_amount_and_no_less(family):
     assert search(puzzle, known=minimum + Fraction(1, 1 << 80))[0] is not None
 
 
-@pytest.mark.parametrize("weight", [None, 1.25, 3])
+@pytest.mark.parametrize("weight", [Fraction(1), Fraction(13, 10), Fraction(3)])
 @pytest.mark.parametrize("kind", ["less than a unit apart", "all different"])
 def test_every_lower_bound_on_the_way_is_true(kind, weight):
     puzzle = hills(GuidedHills, kind, 1)
     minimum = exact_costs(puzzle)[1][puzzle.start]
     with patch("puzzlekit.search.native.algorithms.best_first.MOST_QUOTA", 1):
         route, attempt = search(puzzle, weight=weight)
-    assert minimum / (weight or 1) * 0.999 < attempt.statistics.bound <= minimum  # the bound only ever rises
-    assert route.distance <= float(minimum) * (weight or 1)
+    assert minimum / weight * 0.999 < attempt.statistics.bound <= minimum  # the bound only ever rises
+    assert route.distance <= float(minimum) * weight
 
 
 def ladder(cost):

@@ -266,7 +266,7 @@ def test_the_python_engine_needs_no_excuse(every_search_is_long):
 
 
 def test_a_note_says_if_the_compiler_had_not_finished(without_stand_in, endless_compiler, every_search_is_long):
-    (note,) = pk.distance(Endless(), max_seconds=0.2).notes
+    note, _ = pk.distance(Endless(), max_seconds=0.2).notes
     assert "its machine code was not ready" in note
 
 

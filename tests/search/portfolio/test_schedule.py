@@ -147,7 +147,7 @@ def test_a_condition_does_not_use_up_the_head_start_of_its_search(method, monkey
 @pytest.mark.parametrize("puzzle", [Hanoi(2), Endless()], ids=["rules", "plain"])
 def test_every_method_can_be_named_and_no_two_rows_share_a_name(puzzle, kind):
     job, question = Job(task_for(puzzle), Budget()), Question(kind, puzzle.start)
-    for method in registry.matching(kind):
+    for method in registry.exact_methods() if kind == "route" else registry.matching(kind):
         rows = rows_for(job, question, method.engine, method.algorithm)
         assert {(row.method.engine, row.method.algorithm) for row in rows} == {(method.engine, method.algorithm)}
     names = [row.name for row in rows_for(job, question, "auto", "auto")]
@@ -181,8 +181,9 @@ def test_a_registry_line_is_all_that_a_new_algorithm_needs(method, monkeypatch, 
 
 def test_the_manual_lists_the_registered_methods():
     table = runpy.run_path(str(ROOT / "docs/method_table.py"))
-    page = table["PAGE"].read_text(encoding="utf-8")
-    assert table["updated"](page) == page, "Run: make docs"
+    for path, methods in table["PAGES"].items():
+        page = path.read_text(encoding="utf-8")
+        assert table["updated"](page, methods) == page, "Run: make docs"
 
 
 @pytest.mark.long
