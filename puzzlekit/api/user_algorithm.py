@@ -77,7 +77,7 @@ class _Offers:
 
     def goal(self) -> State:
         task = self._task
-        if task.has_goal_state or (task.names_a_goal and task.is_goal(task.goal)):
+        if task.names_a_goal:
             return task.own_state(task.goal)
         problem = self._problem("it has only is_goal")
         if problem.goals is None or len(problem.goals) != 1:

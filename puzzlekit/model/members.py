@@ -100,8 +100,10 @@ class Members:
 
     @property
     def names_a_goal(self) -> bool:
-        """Whether there is a `goal`, even if `is_goal` accepts other states too."""
-        return self._has("goal")
+        """Whether `goal` is a goal, even if `is_goal` accepts other states too."""
+        if self.has_goal_state:
+            return True
+        return self._has("goal") and self.member("goal") is not None and bool(self.puzzle.is_goal(self.goal))
 
     def require_goal(self) -> None:
         if not self.has_goal:

@@ -1,5 +1,6 @@
 import pickle
 from itertools import combinations, islice, permutations
+from random import Random
 
 import attrs
 import pytest
@@ -149,3 +150,20 @@ def test_states_print_parse_and_pickle():
     assert puzzle.parse_state("R30R30R30") == puzzle.goal
     assert Hanoi(start=puzzle.start, pegs=30) == puzzle == pickle.loads(pickle.dumps(puzzle))
     assert pickle.loads(pickle.dumps(puzzle.start))["A"] == (3,)
+
+
+@given(st.integers(3, 7), st.integers(0, 12), st.randoms(use_true_random=True))
+def test_frame_stewart_joins_any_two_positions(pegs, n, random):
+    start, goal = (random.choices("ABCDEFG"[:pegs], k=n) for _ in range(2))
+    puzzle = Hanoi(n, pegs=pegs, start=start, goal=goal)
+    solver = puzzle.solvers["frame-stewart"]
+    verdict = pk.verify(puzzle, solver="frame-stewart", minimum=False)
+    assert (verdict.verdict, verdict.length) == ("legal", solver.length)
+    assert not solver.proved or len(set(start)) == len(set(goal)) <= 1
+
+
+def test_thirty_disks_on_four_pegs_take_under_2500_moves_between_random_positions():
+    random = Random(0)
+    for _ in range(50):
+        start, goal = (random.choices("ABCD", k=30) for _ in range(2))
+        assert Hanoi(30, pegs=4, start=start, goal=goal).solvers["frame-stewart"].length < 2500

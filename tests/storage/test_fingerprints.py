@@ -165,9 +165,9 @@ def test_a_fingerprint_does_not_depend_on_which_attrs_class_was_defined_last(mon
             return [("up", number + 1)]
 
     usual = fingerprint(Count()).code
-    in_release_0_3, _ = old_digests(Count, Count)
+    in_release_0_3 = old_digests(Count, Count)[0]
     monkeypatch.setattr(attrs.evolve, "__module__", __name__)
     monkeypatch.setattr(attrs.evolve, "__qualname__", "Count.evolve")
     assert fingerprint(Count()).code == usual
-    unchanged, before_0_3 = old_digests(Count, Count)
+    unchanged, before_0_3, *_ = old_digests(Count, Count)
     assert in_release_0_3 == unchanged != before_0_3
