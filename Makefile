@@ -53,6 +53,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/answers.py
 	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/quick.py
 	$(BIN)/python benchmarks/specialists.py
 	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/everyday_code.py

@@ -34,6 +34,7 @@ nav:
   - planning.md
   - whole-space.md
   - engines.md
+  - quick.md
   - disk.md
   - pieces.md
   - grading.md

@@ -93,7 +93,7 @@ def timed(line: str, *options: str, seconds: float) -> Run:
 
 
 def named(line: str) -> Iterator[tuple[str, str]]:
-    methods = registry.matching("layers" if line.startswith("explore") else "route")
+    methods = registry.matching("layers") if line.startswith("explore") else registry.exact_methods()
     yield "compiled", "auto"
     yield from reversed(dict.fromkeys((method.engine, method.algorithm) for method in methods))
 

@@ -73,6 +73,7 @@ class Anytime:
         self._began = perf_counter()
         self._kernels_seem_stored = kernel_cache.seems_stored()
         self._history: list[str] = []
+        self._has_noted_a_solution = False
         self._limit: str | None = None
 
     def run(self) -> None:
@@ -120,6 +121,9 @@ class Anytime:
     # Whose turn it is
 
     def _give_turn(self) -> None:
+        if self._job.solution and not self._has_noted_a_solution:
+            self._has_noted_a_solution = True
+            self._history.append(f"The first solution came after {self._budget.seconds:.2f} s.")
         if not self._budget.seconds_left:
             raise LimitReached("seconds")
         bid = min(self._bids(), key=lambda bid: bid.claim, default=None)
@@ -226,12 +230,10 @@ class Anytime:
         self._charge("exact", seconds, _EXACT_IF_HOPEFUL if is_hopeful else _EXACT)
 
     def _run_seeker(self, seeker: Runner) -> None:
-        solution, seconds_before = self._job.solution, seeker.fiber.seconds
+        seconds_before = seeker.fiber.seconds
         seeker.fiber.take_turn()
         self._charge(seeker, seeker.fiber.seconds - seconds_before, self._share(seeker))
         self._budget.states = sum(rival.attempt.statistics.states for rival in self._seekers)
-        if solution is None and self._job.solution:
-            self._history.append(f"The first solution came after {self._budget.seconds:.2f} s.")
         if not seeker.fiber.finished:
             return
         seeker.outcome = seeker.fiber.result
