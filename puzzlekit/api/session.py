@@ -133,9 +133,8 @@ class Session:
         The job is made when first needed, because that runs the puzzle's code, which must happen under the limits.
         """
         task = self.task if self.task.has_goal else Task.of(never_solved(self.puzzle))
-        if len(task.starts) > 1:
-            task = Task.of(with_origin(task))
-        job = Job(task, self.budget)
+        job = Job(Task.of(with_origin(task)) if len(task.starts) > 1 else task, self.budget)
+        job.own_task = task
         job.trusts_hints = self._trusts_hints
         return job
 

@@ -32,7 +32,8 @@ def averages(records: Iterable[Mapping[str, Any]], by: Sequence[str], measures: 
     summary = []
     for group in groups.values():
         finished = [record for record in group if record["status"] not in ("unknown", "error")]
-        row = {name: group[0].get(name) for name in by} | {"rows": len(group), "unfinished": len(group) - len(finished)}
+        labels = {f"param_{name}" if name in ("rows", "unfinished") else name: group[0].get(name) for name in by}
+        row = labels | {"rows": len(group), "unfinished": len(group) - len(finished)}
         for measure in (measure for measure in measures if measure not in by):
             values = [record[measure] for record in finished if isinstance(record[measure], Real)]
             row[f"mean_{measure}"], row[f"median_{measure}"] = _mean_and_median(values)

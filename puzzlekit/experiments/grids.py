@@ -21,7 +21,7 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import brief
 
 MOST_CELLS = 100_000
-_OF_SAMPLES = ("params", "puzzle", "start", "distance", "optimal_solutions", "prompt")  # columns that are not carried
+_COLUMNS_OF_SAMPLE = ("params", "puzzle", "start", "distance", "optimal_solutions", "prompt")  # not copied to the rows
 _NEARLY_THE_SAME = 0.8  # a ratio of difflib's
 
 
@@ -102,7 +102,9 @@ def _read_instance(family: Any, instance: Any) -> tuple[dict[str, Any], dict[str
     if params is not MISSING and not registry.takes(family, "params"):
         if params is None or not str(params).strip():
             raise UsageError("Its params are empty. Fill them in, or delete the row.")
-        others = {str(key): value for key, value in instance.items() if str(key).strip().lower() not in _OF_SAMPLES}
+        others = {
+            str(key): value for key, value in instance.items() if str(key).strip().lower() not in _COLUMNS_OF_SAMPLE
+        }
         return settings_in(params), others
     known = {*registry.parameters_of(family), *ENDS}
     cells = {key: value.strip(" ") if isinstance(value, str) else value for key, value in settings_in(instance).items()}

@@ -33,7 +33,7 @@ class Population(NamedTuple):
         return self.most > _MOST_NEAR and distance * log(self.growth) > log(_MOST_NEAR)
 
     def states(self, seed: int) -> Iterator[State]:
-        random = Random(seed)
+        random = Random(str(seed))  # as a number, -1 would draw what 1 does
         return (self.draw(random) for _ in count())
 
 

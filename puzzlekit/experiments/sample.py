@@ -6,6 +6,7 @@ not depend on the order in which an engine lists the states. `random_starts.py` 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from heapq import nsmallest
 from itertools import islice
@@ -29,6 +30,10 @@ MOST_INSTANCES = 1_000_000
 _MOST_DISTANCES = 10_000
 _MOST_MISSES = 1000  # random starts in a row that were not wanted, after which the drawing gives up
 _NEAR = 12  # moves. Up to this distance a table is tried without first looking for another way.
+
+
+class _FewStates(Exception):
+    """Random starts keep repeating, as many pieces look alike. So the space is small enough to list after all."""
 
 
 class _Start(NamedTuple):
@@ -133,23 +138,27 @@ class _Draw:
     def at_distances(self, distances: list[int]) -> None:
         large = large_population(self._session) if distances[-1] > _NEAR and not self._unique else None
         far = [distance for distance in distances if distance > _NEAR and large and large.is_beyond_tables(distance)]
-        if near := distances[: len(distances) - len(far)]:
-            table = Distances(self._session, horizon=near[-1])
-            for distance in near:
-                self._by_lot(table, table._table.layer(distance), f" at distance {distance}")
+        self._from_table(distances[: len(distances) - len(far)])
         if large and far:
-            self._by_solving(large, far)
+            try:
+                self._by_solving(large, far)
+            except _FewStates:
+                self._from_table(far)
+
+    def _from_table(self, distances: list[int]) -> None:
+        if distances:
+            table = Distances(self._session, horizon=distances[-1])
+            for distance in distances:
+                self._by_lot(table, table._table.layer(distance), f" at distance {distance}")
 
     def at_any_distance(self) -> None:
-        large = None if self._unique else large_population(self._session)
-        if large is None:
-            table = Distances(self._session)
-            self._by_lot(table, (state for state, distance in table.items() if distance is not None), "")
-            return
-        self.population = large.size
-        with self._session.limited():
-            self.starts = list(islice(self._different(large), self._count))
-        self.note_shortage(len(self.starts), "")
+        if not self._unique and (large := large_population(self._session)):
+            with suppress(_FewStates), self._session.limited():
+                self.starts = list(islice(self._different(large), self._count))
+                self.population = large.size
+                return
+        table = Distances(self._session)
+        self._by_lot(table, (state for state, distance in table.items() if distance is not None), "")
 
     def hardest(self) -> None:
         try:
@@ -189,7 +198,7 @@ class _Draw:
             text = self._session.puzzle.format_state(state)
             misses = misses + 1 if text in texts else 0
             if misses > _MOST_MISSES:
-                return
+                raise _FewStates
             if not misses:
                 texts.add(text)
                 yield _Start(state, text)
@@ -212,7 +221,7 @@ class _Draw:
         if wanted:
             missing = ", ".join(map(str, wanted))
             self.notes.append(
-                f"Too few starts at distance {missing}: {_MOST_MISSES:,} random ones in a row had others."
+                f"Too few starts at distance {missing}: {_MOST_MISSES:,} random starts in a row had other distances."
             )
 
     def note_shortage(self, found: int, where: str, noun: str = "reachable state") -> None:

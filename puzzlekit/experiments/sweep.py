@@ -165,7 +165,14 @@ def sweep(
 def _carried_names(point: grids.Point, columns: Iterable[str]) -> dict[str, str]:
     """The name in the rows of each other column of the instances. It gets a prefix if the rows have that name."""
     taken = {*TAKEN, *columns, *point.params, "distance", "seconds", "memory"}
-    return {name: f"input_{name}" if name in taken else name for name in point.carried}
+    names = {}
+    for name in point.carried:
+        free = name
+        while free in taken or (free != name and free in point.carried):
+            free = f"input_{free}"
+        names[name] = free
+        taken.add(free)
+    return names
 
 
 def _labels(

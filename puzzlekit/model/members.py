@@ -98,13 +98,6 @@ class Members:
         """Whether the one goal is `goal`, and not whatever `is_goal` accepts."""
         return self._has("goal") and not self.overrides("is_goal")
 
-    @property
-    def names_a_goal(self) -> bool:
-        """Whether `goal` is a goal, even if `is_goal` accepts other states too."""
-        if self.has_goal_state:
-            return True
-        return self._has("goal") and self.member("goal") is not None and bool(self.puzzle.is_goal(self.goal))
-
     def require_goal(self) -> None:
         if not self.has_goal:
             raise PuzzleError(f"{self.name} needs a field or property 'goal' (or a method is_goal).")

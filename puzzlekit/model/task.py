@@ -58,6 +58,13 @@ class Task(Members):
             return self.puzzle.is_goal
         return partial(eq, self.goal)
 
+    @property
+    def names_a_goal(self) -> bool:
+        """Whether `goal` is a goal, even if `is_goal` accepts other states too."""
+        if self.has_goal_state:
+            return True
+        return self._has("goal") and self.member("goal") is not None and bool(self.is_goal(self.goal))
+
     @cached_property
     def yields_costs(self) -> bool:
         """Whether the puzzle's own `successors` yields `(move, state, cost)`. Its first item decides."""

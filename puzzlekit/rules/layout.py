@@ -1,21 +1,29 @@
 """The states of a *layout*: all that are made of the start's pieces, whether or not the start can reach them.
 
 The rules do not say which codes are such states: nothing in them forbids two cars on one cell, except that no move
-puts them there. So a code counts if each of its facts, and each pair of them, holds at the start or can be brought
-about by some move; and if it has each value as often as the start, wherever no move changes that number.
+puts them there. So a code counts only if it passes these tests:
+
+- Each two of its facts hold at the start, or some rule sets one of them while it allows the other.
+- It has each value as often as the start has, wherever no move changes that number.
+- If every move near the start can be undone, so can each of its own. A puzzle usually tests the state after a move, so
+  an illegal state has moves that lead out of it, and none that lead back.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, Rule, RuleSet, allowed, greatest_fall, mask_of, members
+from puzzlekit.support.breadth_first import BreadthFirst
+
+_NEAR_STATES = 400
 
 
 class Layout:
     """A *fact* is a variable with a value. A set of facts is an integer with a bit for each."""
 
     def __init__(self, rules: RuleSet, start: Code, tick: Callable[[], None]) -> None:
+        self._rules = rules
         self._sizes = rules.sizes
         self._tick = tick
         self._firsts = list(accumulate(rules.sizes, initial=0))
@@ -25,6 +33,12 @@ class Layout:
             tick()
             self._add_pairs(*self._facts_after(rule))
         self._counts = self._conserved_counts(rules, start)
+        near = BreadthFirst([start], lambda code: enumerate(rules.successors(code)))
+        self._moves_can_be_undone = all(map(self._can_undo_moves_from, islice(near, _NEAR_STATES)))
+
+    def _can_undo_moves_from(self, code: Code) -> bool:
+        self._tick()
+        return all(code in self._rules.successors(after) for after in self._rules.successors(code))
 
     def _facts_of(self, code: Code) -> int:
         return mask_of(first + value for first, value in zip(self._firsts, code, strict=False))
@@ -66,10 +80,12 @@ class Layout:
     def has(self, code: Code) -> bool:
         facts, counts = self._facts_of(code), Counter(zip(self._sizes, code, strict=True))
         has_pairs = all(self._partners[fact] & facts == facts for fact in members(facts))
-        return has_pairs and all(counts[kind] == count for kind, count in self._counts.items())
+        if not has_pairs or any(counts[kind] != count for kind, count in self._counts.items()):
+            return False
+        return not self._moves_can_be_undone or self._can_undo_moves_from(code)
 
     def codes_meeting(self, guard: Guard) -> Iterator[Code]:
-        """The layout's states that meet a guard. The variables with the fewest values are chosen first."""
+        """The codes that meet a guard, and pass the first two tests. The variables with the fewest values go first."""
         sizes, firsts = self._sizes, self._firsts
         order = sorted(range(len(sizes)), key=lambda variable: allowed(guard, variable, sizes).bit_count())
         code = [0] * len(sizes)

@@ -27,6 +27,7 @@ class Job:
     """One call's task and budget, with all that is worth keeping between its questions, such as the rules.
 
     Attributes:
+        own_task: the user's puzzle, where `task` is a stand-in for it that has one start.
         obstacle: why the puzzle has no rules, once that is known.
         trusts_hints: whether the user vouches for estimates that are admissible but not consistent.
         failed_hints: what is wrong with each hint that has failed a check, by the name of the puzzle's method.
@@ -36,7 +37,7 @@ class Job:
     """
 
     def __init__(self, task: Task, budget: Budget) -> None:
-        self.task = task
+        self.task = self.own_task = task
         self.puzzle = task.puzzle
         self.budget = budget
         self.obstacle: str | None = None

@@ -15,7 +15,7 @@ _WAIT_SECONDS = 0.02
 
 
 def keep_shortening(attempt: Attempt, shorten: Shorten, least_size: int) -> None:
-    """A neighbourhood grows only when it has given no shorter solution. Another search's solution starts afresh."""
+    """The neighbourhood grows when it has given nothing shorter, and is small again for another search's solution."""
     job = attempt.job
     size = least_size
     while True:

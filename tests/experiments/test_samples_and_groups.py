@@ -15,7 +15,7 @@ from puzzlekit.authoring import with_ends
 from puzzlekit.experiments import random_starts
 from puzzlekit.puzzles import Cube, Hanoi, Pancake, Rushhour, Sliding
 
-from helpers import at_least, column, made, reference
+from helpers import at_least, column, made, reference, small
 from strategies import token_puzzles
 
 
@@ -159,3 +159,31 @@ def test_other_columns_keep_their_values_and_never_replace_a_result():
 def test_an_unknown_column_to_group_by_is_refused_before_any_work():
     with pytest.raises(pk.UsageError, match="Did you mean 'pegs'"):
         pk.sweep("hanoi", n=99, pegs=[4, 5], by="peg")
+
+
+def test_no_column_overwrites_another():
+    swept = pk.sweep(
+        "sliding", instances=[{"rows": 2, "cols": 3, "status": 1, "input_status": 2}], by="rows", workers=1
+    )
+    assert (swept.rows[0]["input_input_status"], swept.rows[0]["input_status"]) == (1, 2)
+    assert (swept.summary[0]["param_rows"], swept.summary[0]["rows"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "line", ["river n=3", "bottleneck n=3", "jugs", "london", "checkers n=2", "ballsort n=2 height=3"]
+)
+def test_a_hardest_start_is_one_that_the_puzzle_takes(line):
+    puzzle = small(line)
+    instances = pk.sample(puzzle, hardest=True, count=20).instances
+    assert instances[0]["distance"] >= max(pk.distances(puzzle).histogram())
+    assert all(pk.distance(puzzle, start=one["start"]).distance == one["distance"] for one in instances)
+
+
+def test_pieces_that_look_alike_may_make_a_large_group_a_small_space():
+    def successors(row):
+        yield from ((k, row[:k][::-1] + row[k:]) for k in range(2, 15))
+        yield "turn", (*row[:14], *row[15:], row[14])
+
+    puzzle = made((1, 1, *[0] * 12, 2, 3, 4, 5), successors)
+    assert pk.sample(puzzle, distance=30).population == 0
+    assert pk.sample(puzzle, count=400).population == 364

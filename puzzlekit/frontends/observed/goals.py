@@ -14,9 +14,9 @@ _MOST_COLOURS = 6  # that are tried in every order
 
 
 def goal_states(task: Task, tick: Callable[[], None], fixed: Collection[int] = ()) -> list[State]:
-    """Some of the puzzle's goals, as the user's own objects. No move changes the items at the `fixed` positions."""
+    """Some of the puzzle's goals. No move changes the items at the `fixed` positions."""
     if task.names_a_goal:
-        return [task.own_state(task.goal)]
+        return [task.goal]
     start, goals = task.own_state(task.start), []
     arrangements: Iterable[Items] = ()
     with wrong_guess_suppressed():  # the items may not be hashable
@@ -24,8 +24,8 @@ def goal_states(task: Task, tick: Callable[[], None], fixed: Collection[int] = (
     for items in arrangements:
         tick()
         with wrong_guess_suppressed():
-            state = with_items(start, items)
-            if task.is_goal(task.as_state(state)):
+            state = task.as_state(with_items(start, items))
+            if task.is_goal(state):
                 goals.append(state)
     return goals
 

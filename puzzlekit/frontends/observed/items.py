@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
+from puzzlekit.model.keyed import Keyed
 from puzzlekit.support.parts import compared_fields
 
 Items: TypeAlias = tuple[Any, ...]
@@ -26,6 +27,13 @@ def labelled_parts(value: Any) -> Sequence[tuple[Hashable, Any]] | None:
         return list(enumerate(value.tolist()))
     is_users_object = hasattr(value, "__dict__") and any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1])
     return list(vars(value).items()) if is_users_object else None
+
+
+def observable(state: Any) -> Any:
+    """The part of a state to look at. Of a state with a key, that is the object, or its key if it is opaque."""
+    if type(state) is not Keyed:
+        return state
+    return state.key if labelled_parts(state.value) is None else state.value
 
 
 def is_item(value: Any) -> bool:

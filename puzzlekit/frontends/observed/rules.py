@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from puzzlekit.frontends.observed.goals import goal_states
-from puzzlekit.frontends.observed.items import Items, items_of
+from puzzlekit.frontends.observed.items import Items, items_of, observable
 from puzzlekit.frontends.observed.sliding import observe_slides
 from puzzlekit.frontends.observed.turning import Turning, observe_turns
 from puzzlekit.frontends.shapes.domains import order_key
@@ -45,8 +45,8 @@ def _rule_set(
 ) -> RuleSet:
     """`domains` has the variables: each one's position among the items that `read` gives, and its values' numbers."""
 
-    def code_of(own_state: State) -> Code:
-        items = read(own_state)
+    def code_of(state: State) -> Code:
+        items = read(observable(state))
         return tuple([numbers.get(items[position], -1) for position, numbers in domains.items()])
 
     guards = [guard_of(code) for code in map(code_of, goals) if -1 not in code]
@@ -54,12 +54,12 @@ def _rule_set(
         raise Untraceable("no goal state is known")
     sizes = tuple(map(len, domains.values()))
     normal = [rule.rewritten(rule.guard, rule.effects, sizes) for rule in rules]
-    return RuleSet(sizes, normal, guards, (), lambda state: code_of(task.own_state(state)), lambda code: code)
+    return RuleSet(sizes, normal, guards, (), code_of, lambda code: code)
 
 
 def _sliding_rules(task: Task, tick: Callable[[], None]) -> RuleSet:
     board_of, blank, slides = observe_slides(task, tick)
-    board = board_of(task.own_state(task.start))
+    board = board_of(observable(task.start))
     numbers = _numbers(board)
     unchanged = tuple(numbers.values())
     rules = [

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from puzzlekit.frontends.observed.items import Items, items_of, labelled_parts
+from puzzlekit.frontends.observed.items import Items, items_of, labelled_parts, observable
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.support.errors import Untraceable
@@ -24,15 +24,15 @@ class Slide(NamedTuple):
 
 
 class Sliding(NamedTuple):
-    board_of: Callable[[State], Items]  # takes the user's own state
+    board_of: Callable[[State], Items]  # takes what is `observable` of a state
     blank: Any
     slides: list[Slide]
 
 
 def observe_slides(task: Task, tick: Callable[[], None]) -> Sliding:
     """Expands one state for each set of blank positions. Raises Untraceable if the moves are not of that kind."""
-    start = task.own_state(task.start)
-    near = [task.own_state(after) for _, after in islice(task.successors(task.start), _MOST_MOVES + 1)]
+    start = observable(task.start)
+    near = [observable(after) for _, after in islice(task.successors(task.start), _MOST_MOVES + 1)]
     if not 1 < len(near) <= _MOST_MOVES:
         raise Untraceable("it has too few moves, or too many")
     board_of = _board_reader(start, near)
@@ -49,9 +49,9 @@ def observe_slides(task: Task, tick: Callable[[], None]) -> Sliding:
     slides, queue, seen = [], [task.start], {blanks_in(board)}
     for state in queue:
         tick()
-        board = board_of(task.own_state(state))
+        board = board_of(observable(state))
         for _, after, cost in islice(task.steps(state), _MOST_MOVES):
-            changed_board = board_of(task.own_state(after))
+            changed_board = board_of(observable(after))
             slides.append(Slide(blanks_in(board), _sources(board, changed_board), cost))
             if blanks_in(changed_board) not in seen:
                 seen.add(blanks_in(changed_board))

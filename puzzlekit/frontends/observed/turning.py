@@ -9,7 +9,7 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
-from puzzlekit.frontends.observed.items import Items, items_of
+from puzzlekit.frontends.observed.items import Items, items_of, observable
 from puzzlekit.model.task import Task
 from puzzlekit.support.errors import Untraceable
 
@@ -45,9 +45,9 @@ def observe_turns(task: Task, tick: Callable[[], None]) -> Turning:
         successors = list(islice(task.successors(state), len(labels) + 1))
         if [move for move, _ in successors] != labels:
             raise Untraceable("its moves are not always the same")
-        before.append(items_of(task.own_state(state)))
+        before.append(items_of(observable(state)))
         for rows, (_, successor) in zip(after, successors, strict=True):
-            rows.append(items_of(task.own_state(successor)))
+            rows.append(items_of(observable(successor)))
         for _ in range(_STRIDE):
             _, state = next(islice(task.successors(state), random.randrange(len(labels)), None), (None, state))
     columns = _columns(before, len(before[0]))

@@ -47,7 +47,10 @@ def _without(pegs: tuple[str, ...], unwanted: str) -> tuple[str, ...]:
 
 
 def _parking(transfer: _Transfer, small: int, park: str) -> tuple[list[_Transfer], tuple[str, ...]]:
-    """The steps that leave only the small disks on `park`, and the pegs of the large disks after those steps."""
+    """The steps that leave only the small disks on `park`, and the pegs of the large disks after those steps.
+
+    If large disks lie on `park`, the small ones gather on `first_park` while those large ones move to `side_peg`.
+    """
     disks, position, _, pegs = transfer
     large = list(position[small:])
 
@@ -56,19 +59,19 @@ def _parking(transfer: _Transfer, small: int, park: str) -> tuple[list[_Transfer
 
     if park not in large:
         return [gathering(position[:small], park)], tuple(large)
-    waiting = next(peg for peg in (*reversed(position[:small]), *pegs) if peg != park)
+    first_park = next(peg for peg in (*reversed(position[:small]), *pegs) if peg != park)
     deepest = max(index for index, peg in enumerate(large) if peg == park)
-    cleared = [index for index in range(deepest + 1) if large[index] != waiting]
-    refuge = next(peg for peg in (*reversed(large[:deepest]), *pegs) if peg not in (park, waiting))
+    cleared = [index for index in range(deepest + 1) if large[index] != first_park]
+    side_peg = next(peg for peg in (*reversed(large[:deepest]), *pegs) if peg not in (park, first_park))
     clearing = _Transfer(
         disks=[disks[small + index] for index in cleared],
         before=tuple(large[index] for index in cleared),
-        after=(refuge,) * len(cleared),
-        pegs=_without(pegs, waiting),
+        after=(side_peg,) * len(cleared),
+        pegs=_without(pegs, first_park),
     )
     for index in cleared:
-        large[index] = refuge
-    return [gathering(position[:small], waiting), clearing, gathering((waiting,) * small, park)], tuple(large)
+        large[index] = side_peg
+    return [gathering(position[:small], first_park), clearing, gathering((first_park,) * small, park)], tuple(large)
 
 
 def _parts(transfer: _Transfer, shift: int) -> list[_Transfer]:

@@ -8,6 +8,7 @@ the traced rules only if those arrive before any of them has found a solution.
 """
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from math import inf
 from time import perf_counter
@@ -22,23 +23,24 @@ from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.observed_job import ObservedJob, observed_job
 from puzzlekit.search.portfolio.race import Race
 from puzzlekit.search.portfolio.runner import Runner
-from puzzlekit.search.portfolio.seekers import SHORTENING, seekers_for
-from puzzlekit.support.errors import EngineDeclined, LimitReached
+from puzzlekit.search.portfolio.seekers import LOWER_BOUND, SHORTENING, seekers_for
+from puzzlekit.support.errors import EngineDeclined, InternalError, LimitReached
 from puzzlekit.support.limits.fibers import Fiber
+from puzzlekit.support.text import printable
 
-# Shares of the time. Until there is a solution, each seeker has its row's share.
-_LEADING = 8  # for the seeker with the best solution. A row's share is multiplied by this during its head start.
-_CLOSE = 2
-_FAR_BEHIND = 0.1
-_SUPERSEDED = 0.05  # for shortening in Python, while it also runs in machine code
-_SHORTENING = 0.7
-_EXACT = 0.7
-_EXACT_IF_HOPEFUL = 8  # once its bound is close to the best solution, or the seekers have had their chance
-_OBSERVING = 64
-_TRACING = 16
-_TRACING_FOR_BOUNDS = 1.5  # once there is a solution, or there are observed rules to find one on
+# Shares of the time. Until there is a solution, a seeker has its row's share, times _LEADING_SHARE in its head start.
+_LEADING_SHARE = 8  # for the seeker with the best solution, and for an exact search whose bound is close to that
+_CLOSE_SHARE = 2  # for a seeker whose solution is close to the best
+_FAR_BEHIND_SHARE = 0.1
+_SUPERSEDED_SHARE = 0.05  # for shortening in Python, while it also runs in machine code
+_SHORTENING_SHARE = 0.7
+_EXACT_SHARE = 0.7
+_EXACT_SHARE_WITHOUT_SOLUTION = 4  # once the seekers have had their chance
+_OBSERVING_SHARE = 64
+_TRACING_SHARE = 16
+_TRACING_SHARE_FOR_BOUNDS = 1.5  # once there is a solution, or there are observed rules to find one on
 
-_CLOSE_RATIO = 1.15  # of two costs
+_CLOSE_RATIO = Fraction(115, 100)  # of two costs
 _EXACT_HEAD_START = 0.06  # seconds, in which a small puzzle gets its minimum
 _TRACING_HEAD_START = 0.3  # seconds, after which the moves are observed
 _SEEKERS_CHANCE = 3.0  # seconds
@@ -63,13 +65,15 @@ class Anytime:
         self._keeps_improving = keeps_improving
         rows = seekers_for(engine, algorithm, shortens=keeps_improving)
         self._seekers = [Runner(row, job, question) for row in rows]
-        self._race = Race(job, attrs.evolve(question, kind="route"), engine, "auto", shares_time=True)
+        self._new_race = partial(Race, job, attrs.evolve(question, kind="route"), engine, "auto", shares_time=True)
+        self._race = self._new_race()
         self._runs_exact_search = algorithm == "auto"
         self._observing = Fiber(partial(observed_job, job), job.budget)
         self._may_observe = not job.declares_rules and not job.task.is_interpreted
         self._is_on_observed_rules = False
         self._seconds: dict[str, float] = dict.fromkeys(["exact", "tracing"], 0.0)
         self._virtual_seconds: dict[object, float] = {}  # each bidder's time over its share, as in stride scheduling
+        self._last_claim = 0.0  # that won a turn
         self._began = perf_counter()
         self._kernels_seem_stored = kernel_cache.seems_stored()
         self._history: list[str] = []
@@ -89,7 +93,7 @@ class Anytime:
             self._race.stop(self._limit)
             for seeker in self._seekers:
                 seeker.stop()
-        begun = [seeker for seeker in self._seekers if seeker.has_begun]
+        begun = [seeker for seeker in self._seekers if seeker.has_begun and _finds_solutions(seeker)]
         has_searched = self._seconds["exact"] or self._job.solution or not all(seeker.has_declined for seeker in begun)
         if not has_searched and not self._limit:
             raise self._refusal(begun)
@@ -144,46 +148,46 @@ class Anytime:
             yield _Bid(-inf if has_head_start else self._claim("exact"), self._run_exact_search)
         wants_rules = any(seeker.method.needs_rules and not seeker.has_begun for seeker in self._active)
         lacks_rules = not job.was_traced or job.obstacle_to_rules("route", self._question.start)
-        had_its_start = job.was_traced or self._seconds["tracing"] > _TRACING_HEAD_START
-        if self._may_observe and wants_rules and lacks_rules and had_its_start:
+        is_tracing_slow = job.was_traced or self._seconds["tracing"] > _TRACING_HEAD_START
+        if self._may_observe and wants_rules and lacks_rules and is_tracing_slow:
             yield _Bid(self._claim("observing"), self._observe)
         if not job.was_traced and (wants_rules or self._is_on_observed_rules):
             yield _Bid(self._claim("tracing"), self._trace)
         may_build = self._kernels_seem_stored or now - self._began > _SECONDS_BEFORE_BUILDING
+        awaits_observation = self._may_observe and lacks_rules
         for seeker in self._active:
-            has_its_input = not seeker.method.needs_rules or seeker.attempt.job.was_traced
+            has_its_input = not seeker.method.needs_rules or (seeker.attempt.job.was_traced and not awaits_observation)
             if has_its_input and seeker.fiber.wakes_at <= now and (may_build or not seeker.method.needs_kernels):
                 yield _Bid(self._claim(seeker), partial(self._run_seeker, seeker))
 
     def _claim(self, bidder: object) -> float:
         """A newcomer begins level with the others, so that it is not owed the time before it could run."""
-        if bidder not in self._virtual_seconds:
-            self._virtual_seconds[bidder] = self._virtual_seconds.get(None, 0)
-        return self._virtual_seconds[bidder]
+        return self._virtual_seconds.setdefault(bidder, self._last_claim)
 
     def _charge(self, bidder: object, seconds: float, share: float) -> None:
-        self._virtual_seconds[None] = self._claim(bidder)
+        self._last_claim = self._claim(bidder)
         self._virtual_seconds[bidder] += seconds / share
 
     def _share(self, seeker: Runner) -> float:
         if _shortens(seeker):
             rivals = (rival for rival in self._active if _shortens(rival) and rival.method.needs_kernels)
             is_superseded = any(rival is not seeker and rival.attempt.statistics.states for rival in rivals)
-            return _SUPERSEDED if is_superseded else _SHORTENING
-        leader, own = self._finder, seeker.attempt.best
+            return _SUPERSEDED_SHARE if is_superseded else _SHORTENING_SHARE
+        leader, own = self._leader, seeker.attempt.best
         if seeker is leader:
-            return _LEADING
+            return _LEADING_SHARE
         if own is None and seeker.fiber.seconds < seeker.row.head_start:
-            return _LEADING * seeker.row.share
+            return _LEADING_SHARE * seeker.row.share
         if leader is None or leader.attempt.best is None:
             return seeker.row.share
-        return _CLOSE if own and own.distance <= _CLOSE_RATIO * float(leader.attempt.best.distance) else _FAR_BEHIND
+        is_close = own is not None and units(own.distance) <= _CLOSE_RATIO * units(leader.attempt.best.distance)
+        return _CLOSE_SHARE if is_close else _FAR_BEHIND_SHARE
 
     @property
-    def _finder(self) -> Runner | None:
+    def _leader(self) -> Runner | None:
         """The seeker with the best solution before any shortening. Machine code wins a tie."""
-        finders = [seeker for seeker in self._seekers if not _shortens(seeker)]
-        costs = {seeker: units(seeker.attempt.best.distance) for seeker in finders if seeker.attempt.best}
+        rivals = [seeker for seeker in self._seekers if not _shortens(seeker)]
+        costs = {seeker: units(seeker.attempt.best.distance) for seeker in rivals if seeker.attempt.best}
         return min(costs, key=lambda seeker: (costs[seeker], not seeker.method.needs_kernels), default=None)
 
     # The turns
@@ -191,7 +195,7 @@ class Anytime:
     def _observe(self) -> None:
         seconds_before = self._observing.seconds
         self._observing.take_turn()
-        self._charge("observing", self._observing.seconds - seconds_before, _OBSERVING)
+        self._charge("observing", self._observing.seconds - seconds_before, _OBSERVING_SHARE)
         if not self._observing.finished:
             return
         self._may_observe = False
@@ -203,9 +207,9 @@ class Anytime:
     def _start_again_on(self, job: Job) -> None:
         """Give another job's rules to the seekers that need some."""
         for number, seeker in enumerate(self._seekers):
-            if seeker.method.needs_rules and not seeker.row.is_informed:
+            if seeker.method.needs_rules and not seeker.row.needs_traced_rules:
                 seeker.stop()
-                self._seekers[number] = Runner(seeker.row, job, self._question)
+                self._seekers[number] = Runner(seeker.row, job, attrs.evolve(self._question, start=job.task.start))
 
     def _trace(self) -> None:
         began = perf_counter()
@@ -216,18 +220,37 @@ class Anytime:
         is_refuted = any(seeker.bound == inf for seeker in self._seekers)  # which only traced rules can confirm
         is_urgent = is_refuted or not (self._job.solution or is_seeking)
         has_head_start = self._seconds["tracing"] < _TRACING_HEAD_START
-        self._charge("tracing", seconds, _TRACING if is_urgent or has_head_start else _TRACING_FOR_BOUNDS)
+        self._charge("tracing", seconds, _TRACING_SHARE if is_urgent or has_head_start else _TRACING_SHARE_FOR_BOUNDS)
 
     def _run_exact_search(self) -> None:
         began = perf_counter()
         self._runs_exact_search = self._race.take_turn()
+        if self._race.has_answer:
+            self._check_exact_answer()
         seconds = perf_counter() - began
         self._seconds["exact"] += seconds
+        self._charge("exact", seconds, self._exact_share())
+
+    def _exact_share(self) -> float:
         if solution := self._job.solution:
-            is_hopeful = solution.distance <= _CLOSE_RATIO * float(self._race.bound)
-        else:
-            is_hopeful = began - self._began > _SEEKERS_CHANCE and self._job.was_traced
-        self._charge("exact", seconds, _EXACT_IF_HOPEFUL if is_hopeful else _EXACT)
+            is_close = units(solution.distance) <= _CLOSE_RATIO * units(self._race.bound)
+            return _LEADING_SHARE if is_close else _EXACT_SHARE
+        seekers_seconds = sum(seeker.fiber.seconds for seeker in self._seekers)
+        return _EXACT_SHARE_WITHOUT_SOLUTION if seekers_seconds > _SEEKERS_CHANCE else _EXACT_SHARE
+
+    def _check_exact_answer(self) -> None:
+        """If a seeker has done better than the supposed minimum, a hint is wrong. The race then starts again."""
+        job, solution = self._job, self._job.solution
+        self._race.stop(None)
+        exact = self._race.outcome(None)
+        if solution is None or not cheaper(solution.distance, exact.route.distance if exact.route else inf):
+            return
+        if not exact.rests_on:
+            raise InternalError(f"The {exact.engine} engine missed a solution of {printable(solution.distance)}.")
+        for hint in exact.rests_on:
+            job.reject_hint(hint, f"A search with {job.task.name}.{hint} missed a solution of {job.budget.best}.")
+        self._race = self._new_race()
+        self._runs_exact_search = True
 
     def _run_seeker(self, seeker: Runner) -> None:
         seconds_before = seeker.fiber.seconds
@@ -255,8 +278,10 @@ class Anytime:
         if self._race.has_answer:
             return attrs.evolve(exact, explanation=lines)
         refuter = next((seeker for seeker in begun if seeker.bound == inf and seeker.attempt.job is self._job), None)
-        searched = [seeker for seeker in begun if not seeker.has_declined and not exact.engine]
-        reported = refuter or self._finder or next(iter(searched), None)
+        searched = [
+            seeker for seeker in filter(_finds_solutions, begun) if not seeker.has_declined and not exact.engine
+        ]
+        reported = refuter or self._leader or next(iter(searched), None)
         outcome = reported.outcome if reported and reported.outcome else exact
         bound = self._bound
         rests_on: tuple[str, ...] = ()
@@ -286,11 +311,16 @@ class Anytime:
         return not has_failed_hint and cheaper(exact.statistics.bound, solution.distance if solution else inf)
 
     def _refusal(self, declined: list[Runner]) -> EngineDeclined:
-        name = self._job.task.name
+        name = self._job.own_task.name
         if not declined or not declined[-1].outcome:
-            return EngineDeclined(f"That algorithm has nothing to work with in {name}. Leave the algorithm out.")
+            needs = "a heuristic or rules, or for shortening, --quick and a solver's solution"
+            return EngineDeclined(f"That algorithm cannot take {name}: it needs {needs}. Leave the algorithm out.")
         method, reason = declined[-1].method, declined[-1].outcome.reason
         return EngineDeclined(f"The {method.engine} engine cannot run {method.algorithm} on {name}: {reason}.")
+
+
+def _finds_solutions(seeker: Runner) -> bool:
+    return not _shortens(seeker) and seeker.row is not LOWER_BOUND
 
 
 def _shortens(seeker: Runner) -> bool:

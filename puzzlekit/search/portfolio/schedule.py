@@ -81,6 +81,7 @@ class Row:
         is_lean: whether it stores so few states that it goes on even then.
         is_informed: whether its bound comes from estimates. Blind searches get less time while they lag behind it.
         keeps_tables: whether its tables last between calls. It then goes first for a class that it answered last.
+        needs_traced_rules: for a seeker, whether observed rules will not do.
     """
 
     name: str
@@ -99,6 +100,7 @@ class Row:
     is_lean: bool = False
     is_informed: bool = False
     keeps_tables: bool = False
+    needs_traced_rules: bool = False
 
 
 def _cannot_reverse(job: Job, question: Question) -> bool:

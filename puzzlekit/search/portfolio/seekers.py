@@ -1,7 +1,7 @@
 """The schedule for the question "solution": the *seekers*, which find solutions and never claim a minimum.
 
 `anytime.py` gives them turns, beside the exact search. A seeker has a large share of the time until it has used its
-head start. A row that `is_informed` runs only on traced rules, and never on observed ones.
+head start.
 """
 
 from functools import partial
@@ -34,13 +34,13 @@ _on_rules = partial(Row, when=has_room_for_kernels, head_start=_USUAL)
 _DISTANCE_SUM = Method(
     "python", "bound", "native.algorithms.quick.bound", kinds=("solution",), sources=("rules",), takes_costs=True
 )
-_LOWER_BOUND = _on_rules("lower bound", _DISTANCE_SUM, "adds up the pieces' distances", is_informed=True)
+LOWER_BOUND = _on_rules("lower bound", _DISTANCE_SUM, "adds up the pieces' distances", needs_traced_rules=True)
 _TABLE = [
     Row("python beam", registry.PYTHON_BEAM, "needs no preparation", head_start=_USUAL),
     _on_rules("stabilisers", registry.STABILISERS, "suits any pieces that turn", head_start=_LONG, share=_SURE),
     _on_rules("beam", registry.NATIVE_BEAM, "suits pieces that each have far to go", share=_LIKELY),
     _on_rules("subgroups", registry.SUBGROUPS, "suits pieces that turn in few ways", head_start=_LONG),
-    _on_rules("greedy", registry.GREEDY, "suits moves that make way for other moves"),
+    _on_rules("greedy", registry.GREEDY, "suits moves that make way for other moves", share=_LIKELY),
     _on_rules("subgoals", registry.SUBGOALS, "needs no estimate for the whole goal", head_start=_SHORT),
     Row("python anytime", registry.PYTHON_ANYTIME, "follows the heuristic", when=_has_heuristic, head_start=_USUAL),
     Row(
@@ -56,7 +56,7 @@ _TABLE = [
         "follows pattern databases",
         head_start=0,
         share=_LONG_SHOT,
-        is_informed=True,
+        needs_traced_rules=True,
     ),
     _on_rules("shortening", registry.NATIVE_SHORTENING, "improves any solution"),
     Row("python shortening", registry.PYTHON_SHORTENING, "improves any solution"),
@@ -64,11 +64,14 @@ _TABLE = [
 
 
 def seekers_for(engine: str, algorithm: str, *, shortens: bool) -> list[Row]:
-    """The rows for this engine and algorithm, either of which may be "auto". With `shortens`, also those that do."""
+    """The rows for this engine and algorithm, either of which may be "auto".
+
+    With `shortens`, it adds the rows that shorten solutions, and the row for a lower bound.
+    """
     methods = registry.matching("solution", engine, algorithm)
     if not methods and algorithm != "auto":
         raise EngineDeclined(f"The {engine} engine does not run {algorithm}. Leave the engine out.")
     if shortens:
         methods += registry.matching("solution", engine, SHORTENING)
     rows = [row for row in _TABLE if any(map(row.method.is_form_of, methods))]
-    return [*rows, _LOWER_BOUND] if shortens and engine in ("auto", "compiled") else rows
+    return [*rows, LOWER_BOUND] if shortens and engine in ("auto", "compiled") else rows

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from puzzlekit.frontends.observed.goals import goal_states
+from puzzlekit.frontends.observed.items import observable
 from puzzlekit.model.costs import units
 from puzzlekit.model.puzzle import State
 from puzzlekit.search.method import Attempt
@@ -16,7 +17,7 @@ from puzzlekit.search.python.estimates import steps
 from puzzlekit.search.python.resemblance import Estimate, estimates_for
 from puzzlekit.support.breadth_first import RESIZE_BYTES, ROOT, path_to
 
-_GROWTH = 4  # of the breadth, from one round to the next
+_GROWTH = 4  # of the width, from one round to the next
 _FIRST_PATIENCE = 8  # the layers that may pass without a new lowest estimate. It doubles in each round.
 _CLEARLY_WORSE = 1.25  # the ratio of two costs
 
@@ -28,36 +29,35 @@ class _Trial(NamedTuple):
 
 
 def solution(attempt: Attempt) -> None:
-    task, start = attempt.task, attempt.question.start
+    task = attempt.task
     estimates: dict[str, Estimate] = {"the puzzle's heuristic": task.estimate} if task.has_heuristic else {}
-    some_state = next((after for after, _ in steps(attempt, start, 0)), start)  # the start may be a made-up origin
-    goal = next(iter(goal_states(task, attempt.budget.tick)), None)
-    for name, estimate in estimates_for(task.own_state(some_state), goal).items():
-        estimates[name] = _on_own_states(attempt, estimate)
+    own_task = attempt.job.own_task
+    goal = next(map(observable, goal_states(own_task, attempt.budget.tick)), None)
+    for name, estimate in estimates_for(observable(own_task.start), goal).items():
+        estimates[name] = _on_states(estimate)
     names = list(estimates)
-    breadth, patience = 1, _FIRST_PATIENCE
+    width, patience = 1, _FIRST_PATIENCE
     while True:
         trials = {}
         for name in names:
             best_before = attempt.best
-            trials[name] = _search(attempt, estimates[name], breadth, patience)
+            trials[name] = _search(attempt, estimates[name], width, patience)
             if attempt.best is not best_before:
-                attempt.explanation[:] = [f"A beam of {breadth:,} in Python ranked the states by {name}."]
+                attempt.explanation[:] = [f"A beam of {width:,} in Python ranked the states by {name}."]
             if trials[name].is_complete:
                 return
         names.sort(key=trials.__getitem__)
         if (cheapest := trials[names[0]].cost) < inf:
             names = [name for name in names if trials[name].cost <= _CLEARLY_WORSE * cheapest]
-        breadth *= _GROWTH
+        width *= _GROWTH
         patience *= 2
 
 
-def _on_own_states(attempt: Attempt, estimate: Estimate) -> Estimate:
-    own_state = attempt.task.own_state
-    return lambda state: estimate(own_state(state))
+def _on_states(estimate: Estimate) -> Estimate:
+    return lambda state: estimate(observable(state))
 
 
-def _search(attempt: Attempt, estimate: Estimate, breadth: int, patience: int) -> _Trial:
+def _search(attempt: Attempt, estimate: Estimate, width: int, patience: int) -> _Trial:
     task, start = attempt.task, attempt.question.start
     parents: dict[State, Any] = {start: ROOT}
     layer: list[tuple[State, Any]] = [(start, 0)]  # with the cost of the path to each state
@@ -73,7 +73,7 @@ def _search(attempt: Attempt, estimate: Estimate, breadth: int, patience: int) -
                 if after not in parents and after not in candidates:
                     candidates[after] = estimate(after), total, after, state
             attempt.budget.tick((len(parents) + len(candidates)) * RESIZE_BYTES)
-        kept = nsmallest(breadth, candidates.values(), key=itemgetter(0, 1))
+        kept = nsmallest(width, candidates.values(), key=itemgetter(0, 1))
         is_complete &= len(kept) == len(candidates)
         parents.update((after, parent) for _, _, after, parent in kept)
         layer = [(after, total) for _, total, after, _ in kept]

@@ -46,6 +46,8 @@ def estimates_for(start: State, goal: State | None) -> dict[str, Estimate]:
 
 def _as_row(value: Any) -> Row | None:
     """The value's items, if it is a sequence that holds no containers."""
+    if getattr(value, "ndim", None) == 1:  # an array
+        value = value.tolist()
     if isinstance(value, str | bytes) or (isinstance(value, tuple | list) and all(map(is_item, value))):
         return tuple(value)
     return None

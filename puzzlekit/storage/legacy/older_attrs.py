@@ -1,7 +1,7 @@
 """Lets a class be hashed as it was with attrs before 26.2.
 
 A digest covers the closures that attrs puts into a class. attrs 26.2 added `strict=False` to a call in `__setstate__`,
-and made a closure of `__replace__`. Neither changes what a puzzle does, so stored files must match with and without.
+and made a closure of `__replace__`. Neither changes what a puzzle does, so a stored digest of either form must match.
 """
 
 import inspect

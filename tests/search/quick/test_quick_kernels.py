@@ -57,7 +57,7 @@ def test_a_beams_scores_are_manhattan_distances_and_linear_conflicts(monkeypatch
     attempt, problem = opened(puzzle)
     direction = beam._forward(attempt, problem, FactFlow(problem.rules, problem.start, no_tick))
     search = beam._Beam(direction, 50, 1000, 1 << 26)
-    search.set_breadth(50)
+    search.set_width(50)
     search.advance()
     layer, size = search._raw.layer, search._raw.control[beam_kernels.SIZE]
     codes = direction.transitions.unpack(layer.words[: size * search._raw.width])

@@ -6,18 +6,24 @@ import threading
 from dataclasses import dataclass
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import puzzlekit as pk
+from puzzlekit.api.session import Session
 from puzzlekit.api.solve import TRY_QUICK
 from puzzlekit.authoring import with_ends
 from puzzlekit.model.costs import intended_fraction
 from puzzlekit.puzzles import Blocks, Cube, Hanoi, Sliding
-from puzzlekit.search.portfolio import anytime
+from puzzlekit.search.hints.estimates import EstimateProbe
+from puzzlekit.search.method import Attempt, Question
+from puzzlekit.search.observed_job import observed_job
+from puzzlekit.search.portfolio import anytime, race, registry
+from puzzlekit.search.portfolio.schedule import Row
 
-from helpers import Endless, at_least, made, played, reference, run
+from helpers import Arcs, Endless, at_least, made, played, reference, run
 from strategies import puzzles, token_puzzles, weighted_puzzles
 
 
@@ -259,3 +265,62 @@ def test_a_quick_search_ends_in_time_with_its_moves():
     start = pk.sample(Cube(3)).instances[0]["start"]
     done = run("solve", "cube", f"start={start}", "--quick", "--max-seconds", 4)
     assert done.returncode == 0 and pk.verify(Cube(start=start), done.stdout, minimum=False).verdict == "legal"
+
+
+class Pile:
+    def __init__(self, sizes):
+        self.sizes = list(sizes)
+
+
+@pytest.mark.parametrize(("engine", "algorithm"), [("python", "beam"), ("compiled", "stabilisers")])
+@pytest.mark.parametrize("wrap", [Pile, np.array], ids=["object", "array"])
+def test_seekers_take_keys_and_several_starts(wrap, engine, algorithm):
+    def sizes(pile):
+        return tuple(pile.sizes if wrap is Pile else pile.tolist())
+
+    def flips(pile):
+        return [(k, wrap(sizes(pile)[:k][::-1] + sizes(pile)[k:])) for k in range(2, 19)]
+
+    first, second = (wrap(Random(seed).sample(range(18), 18)) for seed in range(2))
+    puzzle = pk.from_functions(
+        first, flips, goal=wrap(range(18)), key=sizes, yields="move,state", other_starts=[second]
+    )
+    found = pk.solve(puzzle, engine=engine, algorithm=algorithm, max_seconds=60)
+    path = list(map(sizes, found.path))
+    assert path[0] in (sizes(first), sizes(second)) and path[-1] == tuple(range(18)) and len(path) == found.length + 1
+
+
+def test_a_refusal_names_the_algorithm_that_was_asked_for():
+    with pytest.raises(pk.EngineDeclined, match="cannot run stabilisers on Hanoi"):
+        pk.solve(Hanoi(3, routes="AB+BA+BC"), quick=True, algorithm="stabilisers", start="ABC")
+
+
+def test_a_seekers_solution_refutes_a_heuristic_that_passed_its_checks(monkeypatch):
+    """The estimate of A is too high, so A* misses the way through it."""
+    monkeypatch.setattr(EstimateProbe, "_exceeds", lambda *_: False)
+    monkeypatch.setattr(race, "rows_for", only_astar_while_it_is_trusted)
+    arcs = (("S", "A"), ("A", "G"), ("S", "B"), ("B", "C"), ("C", "G"))
+    members = {"heuristic": lambda self, state: 9 * (state == "A"), "solvers": {"short": lambda: ["S>A", "A>G"]}}
+    puzzle = type("Misleading", (Arcs,), members)(arcs)
+    found = pk.solve(puzzle, quick=True, engine="python", max_seconds=60)
+    assert (found.length, found.optimal, found.rests_on) == (2, True, ()) and "missed a solution of 2" in found.notes[0]
+
+
+def only_astar_while_it_is_trusted(job, *_):
+    return [Row("only", registry.PYTHON_BFS if job.failed_hints else registry.PYTHON_ASTAR)]
+
+
+def test_shortening_declines_a_solution_that_its_guessed_rules_lack():
+    """The solution ends at another goal than the one that the rules were given."""
+    goal = tuple(range(24))
+
+    def flips(stack):
+        return [(k, stack[:k][::-1] + stack[k:]) for k in range(2, 25)]
+
+    other_goal = (1, 0, *goal[2:])
+    start = other_goal[::-1]
+    members = {"is_goal": lambda self, stack: stack[12:] == goal[12:]}
+    job = Session(type("Half", (type(untraceable(start, goal, flips)),), members)()).job
+    job.solution_through([start, other_goal])
+    outcome = registry.NATIVE_SHORTENING.run(Attempt(observed_job(job), Question("solution", start), "rules"))
+    assert outcome.status == "declined" and "lack the goal" in outcome.reason

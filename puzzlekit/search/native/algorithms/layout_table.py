@@ -8,6 +8,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from puzzlekit.model.costs import same_cost
+from puzzlekit.model.other_ends.changing import with_ends
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.layout import Layout
 from puzzlekit.rules.problem import Problem
@@ -18,7 +19,8 @@ from puzzlekit.search.native.spaces.space import Needs
 from puzzlekit.search.native.stores.layered_search import LayeredSearch
 from puzzlekit.search.table import Table
 from puzzlekit.support.breadth_first import RESIZE_BYTES
-from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.caching import cached_property
+from puzzlekit.support.errors import EngineDeclined, PuzzleError, UsageError
 
 
 def table(attempt: Attempt) -> Table:
@@ -78,6 +80,7 @@ class _LayoutTable(Table):
         codes_at: Callable[[Any], Iterable[Code]],
         distances: Sequence[Any],
     ) -> None:
+        self._task = attempt.task
         self._budget = attempt.budget
         self._rules = rules
         self._layout = layout
@@ -91,8 +94,26 @@ class _LayoutTable(Table):
     def layer(self, distance: int) -> Iterator[State]:
         for code in self._codes_at(distance):
             self._budget.tick()
-            if self._layout.has(code):
-                yield self._rules.decode(code)
+            if self._layout.has(code) and self._is_accepted(state := self._rules.decode(code)):
+                yield state
+
+    def _is_accepted(self, state: State) -> bool:
+        """Whether the puzzle's own class takes the state for one, and for a start if it takes other starts at all."""
+        try:
+            self._task.as_state(state)
+            if self._takes_starts:
+                with_ends(self._task.puzzle, start=state)
+        except (PuzzleError, ValueError):
+            return False
+        return True
+
+    @cached_property
+    def _takes_starts(self) -> bool:
+        try:
+            with_ends(self._task.puzzle, start=self._task.start)
+        except UsageError:
+            return False
+        return True
 
     def farthest(self) -> list[State]:
         layers = (list(self.layer(distance)) for distance in reversed(self._distances))

@@ -59,21 +59,23 @@ def _position(attempt: Attempt, random: Random) -> Array | None:
     return np.argsort(member).astype(np.uint16)
 
 
-def _solving_order(turns: Turns, base: list[int]) -> list[int]:
+def _solving_order(turns: Turns, base: list[int], budget: Budget) -> list[int]:
     """Order the points so that as many axes as possible still move none of those that are solved.
 
     The later pieces can then be solved by short words. The points of the base come first among equals.
     """
     generators = turns.images[[axis[0] for axis in turns.axes]]
     is_moved = generators != np.arange(generators.shape[1])
-    age = np.zeros(len(generators))  # of each axis: 0 while it is free, and then ever lower
+    blocked_for = np.zeros(len(generators))  # for each axis, how many points have been solved since it moves one
     remaining = list(dict.fromkeys([*base, *np.flatnonzero(is_moved.any(axis=0)).tolist()]))
     order = []
     while remaining:
+        budget.tick()
         columns = is_moved[:, remaining]
-        lost_axes, seniority = columns[age == 0].sum(axis=0), age @ columns
-        order.append(remaining.pop(np.lexsort((seniority, lost_axes))[0]))
-        age[(age < 0) | is_moved[:, order[-1]]] -= 1
+        newly_blocked = columns[blocked_for == 0].sum(axis=0)
+        nearness = blocked_for @ columns  # to the points that were solved first, which breaks ties
+        order.append(remaining.pop(np.lexsort((-nearness, newly_blocked))[0]))
+        blocked_for[(blocked_for > 0) | is_moved[:, order[-1]]] += 1
     return order
 
 
@@ -83,7 +85,7 @@ class _ShortWords:
     def __init__(self, group: PieceGroup, turns: Turns, budget: Budget) -> None:
         self._budget = budget
         self._turns = turns
-        base = _solving_order(turns, group.chain.needed_base)
+        base = _solving_order(turns, group.chain.needed_base, budget)
         generators = turns.images[[axis[0] for axis in turns.axes]]
         base = StabiliserChain(generators, base, group.most_entries, budget.tick).needed_base
         self._chain = chain = StabiliserChain(generators, base, group.most_entries, budget.tick).raw

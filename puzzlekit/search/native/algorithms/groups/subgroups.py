@@ -29,7 +29,7 @@ _INDEX_GROWTH = 6  # from one round to the next
 _MOST_INDEX = 1 << 44
 _DESCENTS = 6  # random tries at the next subgroup, of which the largest is taken
 _MOST_FAILED_CHAINS = 5
-_NODES_A_ROOT = 16  # a phase gives up at this many nodes, times the square root of its index
+_NODES_PER_SQRT_INDEX = 16  # a phase gives up at this many nodes, times the square root of its index
 _BYTES_A_NODE = 24
 _WORK = 1 << 22  # points that a call of a kernel may move, at most
 _KEPT_CHAINS = 32
@@ -140,7 +140,7 @@ class _Phase:
         self._turns = turns
         self._allowed = allowed = sorted(group.turns, key=lambda turn: len(turns.turns[turn].moves))
         index = group.chain.order // subgroup.order
-        wanted = min(_NODES_A_ROOT * isqrt(index), index) + 64 * len(allowed) ** 2
+        wanted = min(_NODES_PER_SQRT_INDEX * isqrt(index), index) + 64 * len(allowed) ** 2
         nodes = max(min(wanted, attempt.budget.room() // (2 * _BYTES_A_NODE)), 2)
         self._raw = kernels.Cosets(
             subgroup=subgroup.raw,

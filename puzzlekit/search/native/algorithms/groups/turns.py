@@ -4,6 +4,7 @@ An *axis* is a cyclic group that a move generates, such as the three turns of on
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Turns:
 
     def __init__(self, pieces: Pieces, tick: Callable[[], None]) -> None:
         self._pieces = pieces
+        self._tick = tick
         self.turns: list[Turn] = []
         self.axes: list[list[int]] = []
         moves = np.array([move.image for move in pieces.moves], np.uint16)
@@ -55,8 +57,11 @@ class Turns:
                 raise EngineDeclined("its moves have too many powers")
         self.images = np.array(images, np.uint16).reshape(-1, len(pieces.slots))
         self.inverses = [self.axes[turn.axis][-turn.power] for turn in self.turns]
-        generators = self.images[[axis[0] for axis in self.axes]]
-        self._commuting = [(generator[generators] == generators[:, generator]).all(axis=1) for generator in generators]
+        self._commute = cache(self._axes_commute)
+
+    def _axes_commute(self, axis: int, other_axis: int) -> bool:
+        generator, other = self.images[self.axes[axis][0]], self.images[self.axes[other_axis][0]]
+        return bool((generator[other] == other[generator]).all())
 
     def _add_axis(self, powers: list[Array], moves: Array) -> None:
         exponents = {power.tobytes(): exponent for exponent, power in enumerate(powers, 1)}
@@ -95,13 +100,14 @@ class Turns:
         """The moves that make a word. Turns of one axis are joined wherever those between commute with them."""
         joined: list[int] = []
         for turn in word:
+            self._tick()
             axis = self.turns[turn].axis
             for position in reversed(range(len(joined))):
                 other_axis = self.turns[joined[position]].axis
                 if other_axis == axis:
                     joined[position : position + 1] = self.product(joined[position], turn)
                     break
-                if not self._commuting[axis][other_axis]:
+                if not self._commute(axis, other_axis):
                     joined.append(turn)
                     break
             else:

@@ -1,7 +1,7 @@
 """Beam search in machine code, with ever wider beams.
 
-Each thread runs a beam of its own. Where the rules can be reversed, every second beam goes from the goal to the start.
-The last beams before a deadline change their breadth as they go, so that they end just in time.
+Where the rules can be reversed, a second thread runs a second beam, from the goal to the start.
+The last beams before a deadline change their width as they go, so that they end just in time.
 """
 
 from collections.abc import Sequence
@@ -27,8 +27,8 @@ from puzzlekit.support.arrays import zeros
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.support.limits.budget import Budget
 
-_FIRST_BREADTH = 64
-_GROWTH = 6  # of the breadth, from one round to the next
+_FIRST_WIDTH = 64
+_GROWTH = 6  # of the width, from one round to the next
 _SPARE_CANDIDATES = 1024  # so that a narrow beam does not lose its new candidates to those that it has seen
 _MOST_GOALS = 64  # of which the nearest is chosen
 _LEAST_PATIENCE = 100  # layers
@@ -50,20 +50,20 @@ def solution(attempt: Attempt) -> None:
     budget = attempt.budget
     flow = FactFlow(problem.rules, problem.start, budget.tick)
     directions = [_forward(attempt, problem, flow)]
-    breadth = _FIRST_BREADTH
-    _run_round(attempt, problem, directions, breadth)
+    width = _FIRST_WIDTH
+    _run_round(attempt, problem, directions, width)
     with suppress(EngineDeclined):
         directions.append(_backward(attempt, problem))
     seconds = 0.0
     while True:
-        breadth *= _GROWTH
+        width *= _GROWTH
         expected_moves = attempt.best.length if attempt.best else 0
         is_last = expected_moves and _GROWTH * (_GROWTH + 1) * seconds > budget.seconds_left
         began = perf_counter()
         if is_last:
-            breadth = ceil(breadth * budget.seconds_left / (_GROWTH * seconds))
+            width = ceil(width * budget.seconds_left / (_GROWTH * seconds))
             directions = directions[: budget.threads]
-        if not _run_round(attempt, problem, directions, breadth, expected_moves if is_last else 0) or is_last:
+        if not _run_round(attempt, problem, directions, width, expected_moves if is_last else 0) or is_last:
             return
         seconds = perf_counter() - began
 
@@ -89,23 +89,23 @@ def _backward(attempt: Attempt, problem: Problem) -> _Direction:
 
 
 def _run_round(
-    attempt: Attempt, problem: Problem, directions: Sequence[_Direction], breadth: int, expected_moves: int = 0
+    attempt: Attempt, problem: Problem, directions: Sequence[_Direction], width: int, expected_moves: int = 0
 ) -> bool:
     """Run a beam in each direction, and offer their solutions. Returns whether wider beams could do better.
 
-    With `expected_moves`, the breadth is only a guess at what fits in the remaining time.
+    With `expected_moves`, the width is only a guess at what fits in the remaining time.
     """
     budget, statistics = attempt.budget, attempt.statistics
     most_moves = attempt.best.length if attempt.best and not problem.rules.has_costs else inf
     room = budget.room() // (2 * len(directions))
-    beams = [_Beam(direction, 2 * breadth if expected_moves else breadth, most_moves, room) for direction in directions]
+    beams = [_Beam(direction, 2 * width if expected_moves else width, most_moves, room) for direction in directions]
     was_crowded = False
     running = beams.copy()
     with thread_pool(min(budget.threads, len(beams))) as in_parallel:
         while running:
             budget.tick()
             for beam in running:
-                beam.set_breadth(beam.breadth_in_time(budget, expected_moves) or breadth)
+                beam.set_width(beam.width_in_time(budget, expected_moves) or width)
             outcomes = in_parallel(partial(_advance, running))
             for beam, outcome in zip(running.copy(), outcomes, strict=False):
                 expanded, generated = beam.take_counts()
@@ -115,7 +115,7 @@ def _run_round(
                     offer(attempt, problem, beam.path())
                 if outcome != PAUSED:
                     running.remove(beam)
-                    was_crowded |= beam.capacity >= breadth and beam.widest_layer >= breadth
+                    was_crowded |= beam.capacity >= width and beam.widest_layer >= width
     return was_crowded
 
 
@@ -124,20 +124,20 @@ def _advance(beams: Sequence["_Beam"], thread: int) -> int:
 
 
 class _Beam:
-    """One beam search. Its `capacity` is the wanted breadth, or as much of that as fits in `room` bytes."""
+    """One beam search. Its `capacity` is the wanted width, or as much of that as fits in `room` bytes."""
 
-    def __init__(self, direction: _Direction, breadth: int, most_moves: float, room: int) -> None:
+    def __init__(self, direction: _Direction, width: int, most_moves: float, room: int) -> None:
         self._direction = direction
         transitions, ranking = direction.transitions, direction.ranking
-        width, rules = transitions.width, transitions.most_successors
+        words, rules = transitions.width, transitions.most_successors
         patience = _LEAST_PATIENCE + len(direction.start)
         last_depth = int(min(most_moves, _DETOUR * ranking.moves + patience))
-        bytes_a_state = 4 * last_depth + 40 * width + 140
-        self.capacity = capacity = max(min(breadth, room // bytes_a_state, (1 << 32) // rules - 1), 1)
+        bytes_a_state = 4 * last_depth + 40 * words + 140
+        self.capacity = capacity = max(min(width, room // bytes_a_state, (1 << 32) // rules - 1), 1)
         candidates = 4 * capacity + 2 * rules + _SPARE_CANDIDATES
         self._raw = raw = kernels.Beam(
-            layer=kernels.States(zeros(capacity * width), zeros(capacity, np.int64)),
-            candidates=kernels.States(zeros(candidates * width), zeros(candidates, np.int64)),
+            layer=kernels.States(zeros(capacity * words), zeros(capacity, np.int64)),
+            candidates=kernels.States(zeros(candidates * words), zeros(candidates, np.int64)),
             hashes=zeros(candidates),
             sources=zeros(candidates, np.uint32),
             order=zeros(candidates, np.uint32),
@@ -146,10 +146,10 @@ class _Beam:
             trail=zeros(1 + capacity * last_depth, np.uint32),
             layer_starts=zeros(last_depth + 1, np.int64),
             control=zeros(16, np.int64),
-            width=width,
-            rules=rules,
+            width=words,
+            rule_count=rules,
         )
-        raw.layer.words[:width] = transitions.pack(direction.start)
+        raw.layer.words[:words] = transitions.pack(direction.start)
         raw.layer.scores[0] = raw.control[kernels.LOWEST] = ranking.of_start
         has_one_goal = direction.is_backward or len(direction.rules.goals or ()) == 1
         raw.control[[kernels.LAST_DEPTH, kernels.PATIENCE]] = last_depth, patience
@@ -159,11 +159,11 @@ class _Beam:
         self._began = perf_counter()
         self._expanded = 0
 
-    def set_breadth(self, breadth: int) -> None:
-        self._raw.control[kernels.BREADTH] = min(breadth, self.capacity)
+    def set_width(self, width: int) -> None:
+        self._raw.control[kernels.BEAM_WIDTH] = min(width, self.capacity)
 
-    def breadth_in_time(self, budget: Budget, expected_moves: int) -> int | None:
-        """The breadth at which the beam would reach that depth just before the deadline; None if that is unknown."""
+    def width_in_time(self, budget: Budget, expected_moves: int) -> int | None:
+        """The width at which the beam would reach the depth `expected_moves` just in time, or None if unknown."""
         seconds = perf_counter() - self._began
         if not expected_moves or seconds < _TIMED_SECONDS:
             return None
@@ -193,7 +193,7 @@ class _Beam:
         position = int(raw.control[kernels.CURSOR])
         choices = []
         for depth in range(raw.control[kernels.DEPTH], 0, -1):
-            position, choice = divmod(int(raw.trail[raw.layer_starts[depth] + position]), raw.rules)
+            position, choice = divmod(int(raw.trail[raw.layer_starts[depth] + position]), raw.rule_count)
             choices.append(choice)
         codes = [direction.start]
         for choice in reversed(choices):

@@ -32,8 +32,8 @@ BUCKETS = 2048  # candidates are sorted by how far their scores exceed the lowes
 NO_CUTOFF = 1 << 62
 _AHEAD = 16  # candidates to prefetch
 
-# Indices into Beam.control. The caller sets the first four, and may change BREADTH between calls.
-BREADTH = 0  # the most states in a layer
+# Indices into Beam.control. The caller sets the first four, and may change BEAM_WIDTH between calls.
+BEAM_WIDTH = 0  # the most states in a layer
 LAST_DEPTH = 1
 PATIENCE = 2  # how many layers may pass without a new lowest score
 GOAL_SCORE = 3  # only a state with at most this score is tested for being a goal
@@ -69,7 +69,7 @@ class Beam(NamedTuple):
     layer_starts: Ints  # in `trail`, for each depth
     control: Ints
     width: int  # words in a state
-    rules: int
+    rule_count: int
 
 
 @inlined
@@ -174,7 +174,7 @@ def _next_layer(beam: Beam) -> None:
         put(beam.layer.scores, size, int_at(beam.candidates.scores, item))
         put_half(beam.trail, first + size, half_at(beam.sources, item))
         size += 1
-        if size == control[BREADTH]:
+        if size == control[BEAM_WIDTH]:
             break
     control[DEPTH] += 1
     put(beam.layer_starts, control[DEPTH], first)
@@ -200,7 +200,7 @@ def advance_beam(
         parent_score = int_at(beam.layer.scores, parent)
         if parent_score <= control[GOAL_SCORE] and meets(goals, workspace, beam.layer.words, parent * width):
             return FOUND
-        if control[CANDIDATES] + beam.rules > len(beam.hashes):
+        if control[CANDIDATES] + beam.rule_count > len(beam.hashes):
             _halve_candidates(beam)
         children = successors(moves, workspace, beam.layer.words, parent * width, workspace.batch, 0, width)
         count = control[CANDIDATES]
@@ -211,7 +211,7 @@ def advance_beam(
                 copy(workspace.batch, child * width, beam.candidates.words, count * width, width)
                 put(beam.candidates.scores, count, score)
                 put(beam.hashes, count, hash_words(workspace.batch, child * width, width))
-                put_half(beam.sources, count, parent * beam.rules + child)
+                put_half(beam.sources, count, parent * beam.rule_count + child)
                 count += 1
         control[CANDIDATES], control[CURSOR] = count, parent + 1
         control[EXPANDED] += 1
@@ -220,7 +220,7 @@ def advance_beam(
     return PAUSED
 
 
-class Travellers(NamedTuple):
+class TokenPaths(NamedTuple):
     """Tokens that each go from variable to variable. Their facts are listed token by token, nearest the goal first."""
 
     starts: Ints  # for each token, its first position in that list
@@ -230,12 +230,12 @@ class Travellers(NamedTuple):
 
 
 @kernel
-def find_conflicts(travellers: Travellers, token: int, is_clear: Bytes, conflicts: Ints) -> int:
+def find_conflicts(paths: TokenPaths, token: int, is_clear: Bytes, conflicts: Ints) -> int:
     """List the pairs of positions, of this token and a later one, from which one of the two must make a detour.
 
     Returns how many numbers it wrote to `conflicts`. `is_clear` has room for all pairs of positions of two tokens.
     """
-    starts, steps, step_starts = travellers.starts, travellers.steps, travellers.step_starts
+    starts, steps, step_starts = paths.starts, paths.steps, paths.step_starts
     first, written = starts[token], 0
     for other in range(token + 1, len(starts) - 1):
         other_first, row = starts[other], starts[other + 1] - starts[other]
@@ -246,7 +246,7 @@ def find_conflicts(travellers: Travellers, token: int, is_clear: Bytes, conflict
                     clear |= byte_at(is_clear, (int_at(steps, step) - first) * row + theirs - other_first)
                 for step in range(int_at(step_starts, theirs), int_at(step_starts, theirs + 1)):
                     clear |= byte_at(is_clear, (own - first) * row + int_at(steps, step) - other_first)
-                if int_at(travellers.variables, own) == int_at(travellers.variables, theirs):
+                if int_at(paths.variables, own) == int_at(paths.variables, theirs):
                     clear = 0
                 elif not clear:
                     put(conflicts, written, own)

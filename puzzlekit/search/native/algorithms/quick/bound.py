@@ -14,8 +14,9 @@ _MOST_GOALS = 64
 def solution(attempt: Attempt) -> None:
     problem = open_problem(attempt)
     rules = problem.rules
-    if not rules.goals or len(rules.goals) > _MOST_GOALS:
+    goals = rules.goals or ()
+    if len(goals) > _MOST_GOALS:
         raise EngineDeclined("it has too many goals")
     flow = FactFlow(rules, problem.start, attempt.budget.tick)
-    bound = min(flow.lower_bound(problem.start, goal) for goal in rules.goals)
+    bound = min(flow.lower_bound(problem.start, goal) for goal in goals)
     attempt.statistics.bound = ceil(bound) if rules.cost_type is int else bound_from(units(below_float_error(bound)))

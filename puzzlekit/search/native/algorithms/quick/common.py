@@ -14,7 +14,7 @@ from puzzlekit.support.arrays import Array, aligned
 from puzzlekit.support.errors import EngineDeclined
 
 QUOTA = 1 << 16  # the work of one call of a kernel, which is some milliseconds
-_DEAREST = 1 << 16  # the weight of the rule that costs most, unless the costs are smaller whole numbers
+_DEAREST = 1 << 16  # the rounded cost of the rule that costs most, unless the costs are smaller whole numbers
 
 
 def open_problem(attempt: Attempt, *families: str) -> Problem:
@@ -33,7 +33,7 @@ def transitions_for(job: Job, problem: Problem) -> RuleTransitions:
     return RuleTransitions(problem.rules, problem.rules.goals or (), job.budget)
 
 
-def rule_weights(problem: Problem) -> Array:
+def rounded_costs(problem: Problem) -> Array:
     """Positive whole numbers that are roughly in proportion to the rules' costs. They only guide a search."""
     rules = problem.rules
     dearest = max(rule.cost for rule in rules.rules)

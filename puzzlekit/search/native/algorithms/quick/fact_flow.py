@@ -2,8 +2,8 @@
 
 A rule's effects lead from fact to fact: a value that is copied goes to another variable, and a value that is
 overwritten stays in its variable. The facts that are connected in this way make one *token*, such as one tile in all
-its places, or one disk on all its pegs. A token that changes in every move, such as the blank of a tile puzzle, is a
-*cursor*. Its distance says nothing about the work that is left, so it is not counted.
+its places, or one disk on all its pegs. A token that changes in every move, as the gap in a tile puzzle does, is a
+*blank*. Its distance says nothing about the work that is left, so it is not counted.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ from puzzlekit.support.breadth_first import BreadthFirst
 from puzzlekit.support.errors import EngineDeclined
 
 _MOST_STEPS = 2_000_000  # between facts
-_WALK_MOVES = 64  # of the random walk that shows which tokens are cursors
+_WALK_MOVES = 64  # of the random walk that shows which tokens are blanks
 
 
 class FactFlow:
@@ -25,7 +25,7 @@ class FactFlow:
     Attributes:
         first_facts: for each variable, and then the number of facts.
         sources: for each fact, the facts that lead to it.
-        tokens: the facts of each token that the start has, without the cursors.
+        tokens: the facts of each token that the start has, without the blanks.
         moves_one_token: whether each move seemed to change at most one of those.
     """
 
@@ -38,11 +38,11 @@ class FactFlow:
         self._start_facts = set(self.facts_of(start))
         tokens = self._start_tokens()
         changes = list(self._changes_along_a_walk(start, tokens))
-        cursors = set.intersection(*changes) if changes else set()
-        if len(cursors) > len(tokens) // 2:  # then the moves are just large
-            cursors = set()
-        self.tokens = [token for number, token in enumerate(tokens) if number not in cursors]
-        self.moves_one_token = all(len(changed - cursors) <= 1 for changed in changes)
+        blanks = set.intersection(*changes) if changes else set()
+        if len(blanks) > len(tokens) // 2:  # every move changes most tokens, so none of them is special
+            blanks = set()
+        self.tokens = [token for number, token in enumerate(tokens) if number not in blanks]
+        self.moves_one_token = all(len(changed - blanks) <= 1 for changed in changes)
 
     def facts_of(self, code: Code) -> list[int]:
         return [first + value for first, value in zip(self.first_facts, code, strict=False)]

@@ -1,4 +1,4 @@
-"""Greedy best-first search in machine code. After its first solution, it searches again with less and less greed."""
+"""Greedy best-first search in machine code. After its first solution, it runs weighted A* with falling weights."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -20,8 +20,8 @@ from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.support.arrays import aligned, enlarged, zeros
 
 KERNELS = "quick", "sparse", "heuristic"
-_PURE_GREED = 1 << 20  # the cost of a path then only breaks ties
-_LATER_GREEDS = 5, 3, 2, 1
+_GREEDY_WEIGHT = 1 << 20  # the cost of a path then only breaks ties
+_LATER_WEIGHTS = 5, 3, 2, 1
 _BYTES_A_STATE = 24  # for its cost, and its entries in the queues
 
 
@@ -30,11 +30,11 @@ def solution(attempt: Attempt) -> None:
     search = GreedySearch(attempt, problem)
     targets = [relaxed_rules_for(attempt.job, problem).goal]
     path = search.run(problem.start, targets, counts_moves=True)
-    for greed in _LATER_GREEDS:
+    for weight in _LATER_WEIGHTS:
         if path is None:
             return
         offer(attempt, problem, path)
-        path = search.run(problem.start, targets, greed=greed, limit=search.weight_of(path))
+        path = search.run(problem.start, targets, weight=weight, limit=search.cost_of(path))
     if path:
         offer(attempt, problem, path)
 
@@ -47,11 +47,11 @@ class GreedySearch:
         self._graph = relaxed_rules_for(attempt.job, problem).graph
         self._worker = self._transitions.worker()
 
-    def weight_of(self, path: Sequence[Code]) -> int:
-        rules, weights = self._rules, self._graph.weights
+    def cost_of(self, path: Sequence[Code]) -> int:
+        rules, costs = self._rules, self._graph.costs
         total = 0
         for code, after in pairwise(path):
-            total += min(int(weights[rule]) for rule in rules.enabled(code) if rules.rules[rule].fire(code) == after)
+            total += min(int(costs[rule]) for rule in rules.enabled(code) if rules.rules[rule].fire(code) == after)
         return total
 
     def run(
@@ -60,7 +60,7 @@ class GreedySearch:
         targets: Sequence[int],
         *,
         counts_moves: bool = False,
-        greed: int = _PURE_GREED,
+        weight: int = _GREEDY_WEIGHT,
         limit: int = HOPELESS,
         most_expanded: float = inf,
     ) -> list[Code] | None:
@@ -68,20 +68,23 @@ class GreedySearch:
 
         Args:
             counts_moves: whether to ignore the costs, which usually finds a first solution sooner.
-            limit: the path must weigh less.
+            weight: of the estimate.
+            limit: the path must cost less, in the units of `rounded_costs`.
         """
         budget, statistics, transitions = self._attempt.budget, self._attempt.statistics, self._transitions
-        graph = self._graph._replace(weights=np.ones_like(self._graph.weights)) if counts_moves else self._graph
+        graph = self._graph._replace(costs=np.ones_like(self._graph.costs)) if counts_moves else self._graph
         nodes, pushes = len(graph.needs), transitions.most_successors
         scratch = kernels.Scratch(
             missing=zeros(nodes, np.uint32),
             supporters=zeros(nodes, np.uint32),
             marks=zeros(nodes, np.int64),
-            queue=zeros(nodes, np.uint32),
+            distances=zeros(nodes, np.uint32),
+            buckets=zeros(kernels.FARTHEST + 1, np.uint32),
+            links=zeros(nodes, np.uint32),
         )
         store = StateStore(transitions, [start], budget, budget.room() // 2, pushes, _BYTES_A_STATE, keeps_parents=True)
         costs, control = zeros(0, np.int64), zeros(16, np.int64)
-        control[[kernels.GREED, kernels.LIMIT, kernels.LOWEST]] = greed, limit, HOPELESS
+        control[[kernels.WEIGHT, kernels.LIMIT, kernels.LOWEST]] = weight, limit, HOPELESS
         target_nodes = aligned(targets, np.uint32)
         queues = [with_room(with_entries(new_queue(0), 1, store.most, budget), 1) for _ in range(2)]
         queue_kernels.push(queues[0], 0, 0)

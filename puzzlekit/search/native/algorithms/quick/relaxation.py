@@ -8,7 +8,7 @@ import numpy as np
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import CONSTANT, Effect, allowed, members
 from puzzlekit.search.job import Job, kept_by_job
-from puzzlekit.search.native.algorithms.quick.common import rule_weights, transitions_for
+from puzzlekit.search.native.algorithms.quick.common import rounded_costs, transitions_for
 from puzzlekit.search.native.algorithms.quick.greedy_kernels import Relaxation
 from puzzlekit.support.arrays import aligned
 from puzzlekit.support.errors import EngineDeclined
@@ -47,7 +47,7 @@ class RelaxedRules:
             input_starts=aligned([0, *accumulate(counts)], np.uint32),
             inputs=aligned(inputs, np.uint32),
             unconditional=aligned([node for node, needs in enumerate(self._needs) if not needs], np.uint32),
-            weights=rule_weights(problem),
+            costs=rounded_costs(problem),
         )
 
     def _add_rules(self, problem: Problem, tick: Callable[[], None]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from puzzlekit.rules.rule_set import Code, Guard
 from puzzlekit.search.native.algorithms.quick import beam_kernels
-from puzzlekit.search.native.algorithms.quick.beam_kernels import Scores, Travellers
+from puzzlekit.search.native.algorithms.quick.beam_kernels import Scores, TokenPaths
 from puzzlekit.search.native.algorithms.quick.fact_flow import FactFlow
 from puzzlekit.search.native.packed.packing import Packing
 from puzzlekit.support.arrays import Array, aligned, zeros
@@ -79,7 +79,7 @@ def _conflicts(flow: FactFlow, distances: Array, variable_of: Array, tick: Calla
         for source in flow.sources[fact]:
             if distances[source] > distances[fact]:
                 steps[positions[source]].append(position)
-    travellers = Travellers(
+    paths = TokenPaths(
         starts=aligned(np.cumsum([0, *map(len, tokens)]), np.int64),
         variables=aligned(variable_of[facts], np.int64),
         step_starts=aligned(np.cumsum([0, *map(len, steps)]), np.int64),
@@ -90,7 +90,7 @@ def _conflicts(flow: FactFlow, distances: Array, variable_of: Array, tick: Calla
     parts = []
     for token_number in range(len(tokens)):
         tick()
-        parts.append(found[: beam_kernels.find_conflicts(travellers, token_number, is_clear, found)].copy())
+        parts.append(found[: beam_kernels.find_conflicts(paths, token_number, is_clear, found)].copy())
         if sum(map(len, parts)) > _MOST_CONFLICTS_A_FACT * len(facts):
             return none
     pairs: Array = np.array(facts)[np.concatenate(parts)]

@@ -11,7 +11,7 @@ from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code, Rule, RuleSet, holds
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.quick import shortening_kernels as kernels
-from puzzlekit.search.native.algorithms.quick.common import QUOTA, open_problem, rule_weights, transitions_for
+from puzzlekit.search.native.algorithms.quick.common import QUOTA, open_problem, rounded_costs, transitions_for
 from puzzlekit.search.native.algorithms.quick.greedy import KERNELS
 from puzzlekit.search.native.heuristic import queue_kernels
 from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_entries, with_room
@@ -19,6 +19,7 @@ from puzzlekit.search.native.heuristic.queue_kernels import FOUND, PAUSED
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.search.shortening import keep_shortening
 from puzzlekit.support.arrays import zeros
+from puzzlekit.support.errors import EngineDeclined
 
 _LEAST_SIZE = 1 << 12  # states in a neighbourhood
 _BYTES_A_STATE = 16  # for its cost, and its entry in the queue
@@ -33,18 +34,32 @@ def solution(attempt: Attempt) -> None:
 def _shortened(attempt: Attempt, problem: Problem, states: Sequence[State], size: int) -> tuple[list[State], bool]:
     rules = problem.rules
     codes = list(map(rules.encode, states))
+    moves = _rules_along(rules, codes, attempt.budget.tick)
     if len(codes) <= _MOST_MOVES_TO_THIN and size == _LEAST_SIZE:
-        codes = _without_needless_moves(rules, codes, attempt.budget.tick)
+        codes = _without_needless_moves(rules, moves, codes, attempt.budget.tick)
     codes, is_whole_space = _cheapest_near(attempt, problem, codes, size)
     return list(map(rules.decode, codes)), is_whole_space
 
 
-def _without_needless_moves(rules: RuleSet, codes: list[Code], tick: Callable[[], None]) -> list[Code]:
-    """Try to leave out each move, with the later ones that then become illegal. They may lie far apart."""
+def _rules_along(rules: RuleSet, codes: list[Code], tick: Callable[[], None]) -> list[Rule]:
+    """The cheapest rule for each move. Raises EngineDeclined if the rules, being only observed, lack this solution."""
     moves = []
     for code, after in pairwise(codes):
+        tick()
         enabled = map(rules.rules.__getitem__, rules.enabled(code))
-        moves.append(min((rule for rule in enabled if rule.fire(code) == after), key=lambda rule: rule.cost))
+        matching = [rule for rule in enabled if rule.fire(code) == after]
+        if not matching:
+            raise EngineDeclined("its guessed rules lack a move of the solution")
+        moves.append(min(matching, key=lambda rule: rule.cost))
+    if not any(holds(goal, codes[-1]) for goal in rules.goals or ()):
+        raise EngineDeclined("its guessed rules lack the goal of the solution")
+    return moves
+
+
+def _without_needless_moves(
+    rules: RuleSet, moves: list[Rule], codes: list[Code], tick: Callable[[], None]
+) -> list[Code]:
+    """Try to leave out each move, with the later ones that then become illegal. They may lie far apart."""
     position = 0
     while position < len(moves):
         tick()
@@ -69,8 +84,8 @@ def _legal_part(moves: list[Rule], start: Code) -> tuple[list[Rule], list[Code]]
 def _cheapest_near(attempt: Attempt, problem: Problem, codes: list[Code], size: int) -> tuple[list[Code], bool]:
     """Return the cheapest solution among the `size` states nearest this one, and whether there are no other states."""
     budget, statistics = attempt.budget, attempt.statistics
-    transitions, weights = transitions_for(attempt.job, problem), rule_weights(problem)
-    moves, worker, pushes = transitions.moves, transitions.worker(), len(weights)
+    transitions, rule_costs = transitions_for(attempt.job, problem), rounded_costs(problem)
+    moves, worker, pushes = transitions.moves, transitions.worker(), len(rule_costs)
     seeds = list(dict.fromkeys(codes))
     store = StateStore(transitions, seeds, budget, budget.room() // 2, pushes, _BYTES_A_STATE, keeps_parents=True)
     while kernels.surround(moves, store.raw, worker, len(seeds) + size, QUOTA) == PAUSED:
@@ -88,7 +103,7 @@ def _cheapest_near(attempt: Attempt, problem: Problem, codes: list[Code], size: 
     while outcome == PAUSED:
         budget.tick()
         queue = with_room(with_entries(queue, pushes, store.most, budget), pushes)
-        outcome = kernels.cheapest_within(moves, transitions.goals, weights, store.raw, costs, queue, worker, QUOTA)
+        outcome = kernels.cheapest_within(moves, transitions.goals, rule_costs, store.raw, costs, queue, worker, QUOTA)
     assert outcome == FOUND  # the solution itself lies within its neighbourhood
     numbers = [int(worker.control[kernels.GOAL])]
     while numbers[-1]:

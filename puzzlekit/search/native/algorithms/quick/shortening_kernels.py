@@ -44,7 +44,7 @@ def surround(moves: PackedMoves, store: StateTable, workspace: Workspace, size: 
 def cheapest_within(
     moves: PackedMoves,
     goals: Guards,
-    weights: Ints,
+    rule_costs: Ints,
     store: StateTable,
     costs: Ints,
     queue: BucketQueue,
@@ -53,9 +53,9 @@ def cheapest_within(
 ) -> int:
     """Continue Dijkstra's algorithm over the stored states. Returns FOUND, FINISHED or PAUSED.
 
-    `costs` has 1 more than the weight of the best known path to each state, or 0 if there is none.
+    `costs` has 1 more than the cost of the best known path to each state, or 0 if there is none.
     """
-    while quota > 0 and has_room(queue, len(weights)):
+    while quota > 0 and has_room(queue, len(rule_costs)):
         if not queue.control[WAITING]:
             return FINISHED
         parent, cost = pop(queue)
@@ -67,7 +67,7 @@ def cheapest_within(
         children = labelled_successors(moves, store, workspace, parent)
         for item in range(children):
             child = stored_number(store, workspace, item)
-            total = cost + int_at(weights, int_at(workspace.sources, item))
+            total = cost + int_at(rule_costs, int_at(workspace.sources, item))
             if child >= 0 and (not costs[child] or total < costs[child]):
                 costs[child], store.parents[child] = total, parent
                 push(queue, child, total)

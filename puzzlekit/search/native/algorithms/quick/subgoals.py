@@ -1,7 +1,7 @@
 """Reaches a goal's conditions one after another, each by a greedy search that must end with the earlier ones met again.
 
 Each search is short, even where the estimate for the whole goal is too weak to lead anywhere. The conditions on the
-variables that change least often come first. A condition that is not reached in time moves forward in the order, and
+variables that change least often come first. A condition that is not reached in time is taken earlier, and
 the searches begin again with more time.
 """
 
