@@ -31,6 +31,7 @@ test-newest: .envs/newest/ready
 # Each Python has its own bytecode, which the tracer and the compiler read.
 test-middle: .envs/middle/ready
 	.envs/middle/bin/python $(PYTEST) -m 'not long' $(addprefix tests/,proofs/test_user_solvers.py frontends/test_kept_rules.py frontends/test_lifting.py frontends/test_tracing.py storage/test_fingerprints.py jit/test_own_code.py jit/test_defences.py)
+	.envs/middle/bin/python $(PYTEST) tests/proofs/test_user_solvers.py -k 'textbook or (each_mistake and 3)'
 
 test-oldest: .envs/oldest/ready
 	.envs/oldest/bin/python -m pytest tests/test_smoke.py

@@ -112,6 +112,7 @@ class RingsWithAShortcut(Rings):
             yield "cheat", self.goal
 
 
+@pytest.mark.long
 def test_a_family_that_changes_at_a_large_size_is_not_proved():
     theorem = pk.prove(RingsWithAShortcut, max_seconds=4)
     assert theorem.status != "proved"

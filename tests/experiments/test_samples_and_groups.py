@@ -179,6 +179,7 @@ def test_a_hardest_start_is_one_that_the_puzzle_takes(line):
     assert all(pk.distance(puzzle, start=one["start"]).distance == one["distance"] for one in instances)
 
 
+@pytest.mark.long
 def test_pieces_that_look_alike_may_make_a_large_group_a_small_space():
     def successors(row):
         yield from ((k, row[:k][::-1] + row[k:]) for k in range(2, 15))

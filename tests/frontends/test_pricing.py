@@ -208,6 +208,7 @@ def test_kept_rules_serve_only_a_puzzle_with_the_same_costs():
     assert_rules_agree(Wheels(price))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("front_end", FRONT_ENDS)
 def test_wrongly_traced_costs_are_noticed(front_end, monkeypatch):
     puzzle = front_end(lambda count: count + 1)

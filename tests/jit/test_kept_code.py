@@ -133,6 +133,7 @@ READERS_OF_THE_START = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", READERS_OF_THE_START)
 def test_code_that_reads_the_start_sees_the_new_one(way, compilations):
     @dataclasses.dataclass(frozen=True)
@@ -416,6 +417,7 @@ def test_a_puzzle_that_cannot_be_described_is_compiled_each_time(compilations):
     assert [is_reused(compilations, puzzle) for _ in range(2)] == [False, False]
 
 
+@pytest.mark.long
 def test_the_audits_run_again_on_kept_code(compilations):
     def has_a_shortcut(n):
         if n < 100_000:
@@ -447,6 +449,7 @@ def test_a_limit_of_an_earlier_call_does_not_stop_a_later_one(compilations):
     assert all(budget is not first for budget in budgets)
 
 
+@pytest.mark.long
 def test_threads_with_other_ends_get_their_own_answers(compilations):
     puzzles = [Dials(start=(n, 0), goal=(3, n), size=61) for n in range(24)]
     compiled(puzzles[0])

@@ -23,6 +23,7 @@ def layers_of(puzzle):
     return list(map(len, nx.bfs_layers(reference(puzzle)[0], [puzzle.start])))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("make", PUZZLES, ids=lambda make: make.__name__)
 def test_machine_code_takes_every_state_but_an_odd_start(make):
     taken = compared(make(), most=200)
@@ -272,6 +273,7 @@ def test_an_odd_start_is_the_same_state_as_an_equal_one_of_the_usual_form():
     assert pk.explore(rules, engine="compiled").layers == layers_of(rules)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("key", [tuple, lambda cells: tuple(sorted(cells))], ids=["as it is", "sorted"])
 def test_keys_and_several_starts_compile(key):
     def following(cells):

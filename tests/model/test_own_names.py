@@ -19,6 +19,7 @@ def private(names):
     return {name for name in names if name.startswith("_") and not name.endswith("__")}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("puzzle", PUZZLES, ids=lambda puzzle: type(puzzle).__name__)
 def test_no_private_name_is_kept_or_looked_up_on_a_puzzle(puzzle, monkeypatch, tmp_path):
     asked = set()

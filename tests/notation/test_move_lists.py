@@ -75,6 +75,7 @@ def outcome(result):
     return result.verdict, result.length, result.first_error
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_verdict_in_every_layout(form):
     broken = [*SEVEN[:2], SEVEN[3], *SEVEN[3:]]

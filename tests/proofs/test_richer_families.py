@@ -151,6 +151,7 @@ def test_a_proved_mean_distance_is_that_of_networkx(family):
         assert theorem.values[n - 1] == (Fraction(sum(distances), len(distances)) if distances else None)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("claim", ["claim", "count"])
 def test_a_mean_that_goes_wrong_late_is_refused(claim, tmp_path):
     document = json.loads((ROOT / "tests/stored/hanoi-mean-theorem.v3.json").read_text())

@@ -48,6 +48,7 @@ def hanoi(n, a="A", b="C", c="B"):
         yield from hanoi(n - 1, c, b, a)
 
 
+@pytest.mark.long
 def test_the_textbook_solver_is_proved_and_its_certificate_is_tied_to_it(tmp_path):
     theorem = proof_of(hanoi, certificate=(file := tmp_path / "proof"))
     assert (theorem.status, theorem.formula, theorem.legal_for_every_n) == ("proved", "2**n - 1", True)
@@ -226,7 +227,8 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize("level", [3, pytest.param(41, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("level", [3, 41])
 @pytest.mark.parametrize("how", MISTAKES)
 def test_each_mistake_is_refuted_at_its_size(how, level, tmp_path):
     theorem = proof_of(lambda n: corrupted(n, level, how), certificate=tmp_path / "proof")

@@ -148,6 +148,7 @@ def test_a_move_into_a_dead_end_is_never_made():
     assert [rule.effects[0].target for rule in reduced(puzzle).rules.rules] == list(range(9))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("algorithm", ["auto", "astar", "idastar"])
 def test_an_estimate_too_large_for_machine_code_is_no_dead_end(algorithm):
     puzzle = finite([range(1201)], range(1200), lambda state, at: {0: at + 1} if state[0] == at else None, goal=(1200,))
@@ -160,6 +161,7 @@ def test_an_estimate_too_large_for_machine_code_is_no_dead_end(algorithm):
 # Symmetry
 
 
+@pytest.mark.long
 @at_least(15)
 @given(object_puzzles(objects=(3, 4), alike=True))
 def test_an_exact_renamer_keeps_one_state_of_each_orbit(puzzle):

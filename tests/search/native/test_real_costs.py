@@ -87,6 +87,7 @@ def hills(family, kind, seed, side=14):
     return family(tuple(KINDS[kind](random) for _ in range(4 * side * side)), side, (0, side // 2))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("family", "algorithm"), [(Hills, "dijkstra"), (GuidedHills, "astar")])
 def test_the_solution_is_the_cheapest_in_exact_arithmetic(family, algorithm, kind):
@@ -137,15 +138,15 @@ def wide_field(cost, heuristic):
     return made((0, 0), moves, goal=(159, 159), heuristic=lambda at: heuristic(159 - at[0], 159 - at[1]))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("heuristic", [math.hypot, lambda dx, dy: dx + dy, lambda dx, dy: math.sqrt(dx * dx + dy * dy)])
 def test_real_costs_and_estimates_are_converted_without_tables(heuristic):
     puzzle = wide_field(lambda x, y: 1 + math.sqrt(x * 977 + y * y) % 1 if x else 1.5, heuristic)
     assert_exactly_optimal(puzzle, "astar")
 
 
-@pytest.mark.parametrize(
-    "divisor", [pytest.param(1, marks=pytest.mark.long), pytest.param(3, marks=pytest.mark.long), 100]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("divisor", [1, 3, 100])
 @pytest.mark.parametrize("rare", [0, 1 / 7, 2.0**-30])
 def test_computed_floats_with_a_common_denominator_are_whole_units(divisor, rare):
     def cost(x, y):

@@ -176,7 +176,7 @@ def test_a_registry_line_is_all_that_a_new_algorithm_needs(method, monkeypatch, 
     assert (found["engine"], found["algorithm"], found["distance"]) == ("python", "leap", 1)
     assert "leap" in cli("distance hanoi n=1 --algorithm leep").err
     table = runpy.run_path(str(ROOT / "docs/method_table.py"))
-    assert "| `python` | `leap` | is new |" in table["updated"](table["PAGE"].read_text(encoding="utf-8"))
+    assert "| `python` | `leap` | is new |" in table["updated"](table["HEADING"], registry.exact_methods())
 
 
 def test_the_manual_lists_the_registered_methods():
