@@ -59,7 +59,7 @@ def engine(request):
 @pytest.fixture
 def without_pieces(monkeypatch):
     """Tiles and pancakes then stand for puzzles that have only their rules to go by."""
-    monkeypatch.setattr("puzzlekit.rules.pieces.detection.pieces_of", lambda problem: None)
+    monkeypatch.setattr("puzzlekit.rules.pieces.detection.pieces_of", lambda problem, **_: None)
 
 
 @pytest.fixture

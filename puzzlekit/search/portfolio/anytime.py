@@ -22,6 +22,7 @@ from puzzlekit.search.method import Outcome, Question
 from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.search.observed_job import ObservedJob, observed_job
 from puzzlekit.search.portfolio.race import Race
+from puzzlekit.search.portfolio.registry import PYTHON_ANYTIME
 from puzzlekit.search.portfolio.runner import Runner
 from puzzlekit.search.portfolio.seekers import LOWER_BOUND, SHORTENING, seekers_for
 from puzzlekit.support.errors import EngineDeclined, InternalError, LimitReached
@@ -285,8 +286,9 @@ class Anytime:
         outcome = reported.outcome if reported and reported.outcome else exact
         bound = self._bound
         rests_on: tuple[str, ...] = ()
-        if cheaper(bound, exact.statistics.bound) and self._is_usable(exact):
-            bound, rests_on = exact.statistics.bound, exact.rests_on
+        for unchecked_bound, hints in (exact.statistics.bound, exact.rests_on), (self._estimate(), ("heuristic",)):
+            if cheaper(bound, unchecked_bound) and self._is_usable(unchecked_bound, hints):
+                bound, rests_on = unchecked_bound, hints
         return attrs.evolve(
             outcome,
             status="stopped",
@@ -304,11 +306,18 @@ class Anytime:
         endings = [exact, *(seeker.outcome for seeker in self._seekers)]
         return next((ending.limit for ending in endings if ending and ending.limit), None)
 
-    def _is_usable(self, exact: Outcome) -> bool:
-        """Whether the unfinished exact search's bound may be reported. It must not prove a solution optimal."""
+    def _estimate(self) -> float:
+        """The heuristic's value at the start, if a search has followed the heuristic and so has checked it."""
+        seekers = (seeker for seeker in self._seekers if seeker.method is PYTHON_ANYTIME)
+        is_checked = "heuristic" not in self._job.failed_hints and any(seeker.has_begun for seeker in seekers)
+        estimate = self._job.task.estimate(self._question.start) if is_checked else 0
+        return estimate if self._job.task.has_costs or estimate == inf else int(estimate)
+
+    def _is_usable(self, bound: float, hints: tuple[str, ...]) -> bool:
+        """Whether a bound whose checks are unfinished may be reported. It must not prove a solution optimal."""
         solution = self._job.solution
-        has_failed_hint = any(hint in self._job.failed_hints for hint in exact.rests_on)
-        return not has_failed_hint and cheaper(exact.statistics.bound, solution.distance if solution else inf)
+        has_failed_hint = any(hint in self._job.failed_hints for hint in hints)
+        return not has_failed_hint and cheaper(bound, solution.distance if solution else inf)
 
     def _refusal(self, declined: list[Runner]) -> EngineDeclined:
         name = self._job.own_task.name
