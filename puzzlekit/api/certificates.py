@@ -19,7 +19,7 @@ from puzzlekit.checks.minimum import check_minimum
 from puzzlekit.model.costs import same_cost
 from puzzlekit.model.puzzle import State
 from puzzlekit.rules.decision_diagrams import LEAF
-from puzzlekit.rules.rule_set import CONSTANT, Code, Cost, Effect, Guard, Rule, RuleSet, holds, members
+from puzzlekit.rules.rule_set import CONSTANT, Code, Cost, Effect, Guard, Rule, RuleSet, members
 from puzzlekit.search.job import Job
 from puzzlekit.search.symbolic.distance_function import DistanceFunction
 from puzzlekit.search.symbolic.saturation import descend, route_weights, to_goal
@@ -200,7 +200,7 @@ def _by_layers(job: Job, rules: RuleSet, start: Code) -> tuple[Cost | None, dict
         depth = heappop(waiting_depths)
         layer = [code for code in waiting.pop(depth) if arrivals[code][0] == depth]
         for code in layer:
-            if any(holds(guard, code) for guard in rules.goals or ()):
+            if rules.is_goal(code):
                 return Fraction(depth, rules.cost_scale), evidence | {"solution": _rule_numbers(rules, path_to(code))}
         layers.append(list(map(list, layer)))
         depths.append(_within_digits(depth))

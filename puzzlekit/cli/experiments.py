@@ -101,10 +101,11 @@ def sweep(args: Namespace, terminal: Terminal) -> int:
     family = load_class(args.puzzle)
     choices["measure"] = functions_or_names(args.measure)
     for option in "by", "weight":
-        if getattr(args, option) is not None and registry.takes(family, option):
+        if (value := getattr(args, option)) is None:
+            continue
+        if registry.takes(family, option):
             raise UsageError(f"This puzzle has a parameter {option} of its own, so a sweep cannot take --{option}.")
-        if getattr(args, option) is not None:
-            choices[option] = getattr(args, option)
+        choices[option] = value
     if args.instances is not None:
         from puzzlekit.experiments.grids import instances_in  # it loads the reader, which slows start-up
 

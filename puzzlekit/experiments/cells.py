@@ -160,9 +160,8 @@ def _by_inexact_search(session: Session, weight: Fraction) -> tuple[str, dict[st
     if found.limit and found.upper_bound is None:
         raise LimitReached(found.limit)
     result = _counts(session) | {"cost": _number(found.upper_bound), "rests_on": " ".join(found.rests_on) or None}
-    return "unsolvable" if found.status == "unsolvable" else "complete", result | _exactly(
-        "exact_cost", found.upper_bound
-    )
+    status = "unsolvable" if found.status == "unsolvable" else "complete"
+    return status, result | _exactly("exact_cost", found.upper_bound)
 
 
 def _by_function(session: Session, what: str, function: Function) -> tuple[str, dict[str, Any]]:

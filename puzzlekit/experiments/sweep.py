@@ -114,9 +114,10 @@ def sweep(
     grids.require_few(len(points) * len(methods))
     groups = grouping_columns(by)
     compares_with_minimum = bool(solver) or any(method.function for method in methods) or "distance" in groups
-    gives_minimum = instances is not None and all(method.is_exact for method in methods)
+    are_exact = all(method.is_exact for method in methods)
+    gives_minimum = instances is not None and are_exact
     measured = columns_of(measure, needs_distance=compares_with_minimum or gives_minimum)
-    columns = list(measured) if all(method.is_exact for method in methods) else [*measured, "cost"]
+    columns = list(measured) if are_exact else [*measured, "cost"]
     carried = _carried_names(points[0], columns)
     if groups:
         groups += [option for option in compared if option not in groups]

@@ -388,5 +388,8 @@ class RuleSet:
             enabled &= by_value[value]
         return members(enabled)
 
+    def is_goal(self, code: Code) -> bool:
+        return any(holds(goal, code) for goal in self.goals or ())
+
     def successors(self, code: Code) -> list[Code]:
         return [self.rules[number].fire(code) for number in self.enabled(code)]

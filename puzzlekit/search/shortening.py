@@ -11,19 +11,17 @@ from puzzlekit.search.method import Attempt
 Shorten: TypeAlias = Callable[[Sequence[State], int], tuple[list[State], bool]]
 
 _GROWTH = 4
-_WAIT_SECONDS = 0.02
 
 
 def keep_shortening(attempt: Attempt, shorten: Shorten, least_size: int) -> None:
-    """The neighbourhood grows when it has given nothing shorter, and is small again for another search's solution."""
+    """The job must have a solution, which `Anytime` waits for.
+
+    The neighbourhood grows when it has given nothing shorter, and is small again for another search's solution.
+    """
     job = attempt.job
     size = least_size
     while True:
         states = job.states_of_solution
-        if not states:
-            attempt.budget.tick()
-            attempt.budget.sleep(_WAIT_SECONDS)
-            continue
         shorter, is_whole_space = shorten(states, size)
         was_overtaken = job.states_of_solution is not states
         attempt.offer(shorter)

@@ -59,7 +59,7 @@ def _agree(task: Task, rules: RuleSet, state: State) -> bool:
     is_fault = any(holds(guard, code) for guard in rules.faults)
     if steps is None or is_goal is None or is_fault:
         return is_fault and (steps is None or is_goal is None)
-    if is_goal != any(holds(guard, code) for guard in rules.goals or ()):
+    if is_goal != rules.is_goal(code):
         return False
     try:
         return {(rules.encode(after), exact_cost(cost)) for _, after, cost in steps} == moves_from(rules, code)

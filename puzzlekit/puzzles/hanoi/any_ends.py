@@ -113,10 +113,8 @@ def _moves(transfer: _Transfer) -> Iterator[DiskMove]:
     disks, before, after, pegs = transfer
     if transfer.is_tower:
         spares = _without(_without(pegs, before[0]), after[0])
-        moves, names = (
-            solvers.frame_stewart(len(disks), before[0], after[0], spares),
-            dict(zip(pegs, pegs, strict=True)),
-        )
+        moves = solvers.frame_stewart(len(disks), before[0], after[0], spares)
+        names = dict(zip(pegs, pegs, strict=True))
     else:
         moves, names = solvers.between(*transfer.on_three_pegs()), dict(zip("ABC", pegs, strict=True))
     return (DiskMove(disks[disk - 1], names[source], names[target]) for disk, source, target in moves)

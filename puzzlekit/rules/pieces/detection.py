@@ -6,9 +6,7 @@ from puzzlekit.rules.pieces.turning import turning_pieces
 from puzzlekit.rules.problem import Problem
 
 _MOST_GOALS = 1000  # goal guards; the search tries each of them on every node at the bound
-_MOST_SLIDING_SLOTS = (
-    40  # so that a set of slots, an order and a distance fit in one word of a pattern database's search
-)
+_MOST_SLIDING_SLOTS = 40  # so that a pattern database's search has slots, an order and a distance in one word
 
 
 def pieces_of(problem: Problem, *, most_sliding_slots: int = _MOST_SLIDING_SLOTS) -> Pieces | None:

@@ -138,13 +138,13 @@ class Race:
 
     @property
     def bound(self) -> float:
-        return max((runner.bound for runner in self._runners if not runner.has_declined), default=0, key=units)
+        return _highest_bound(self._runners)
 
     @property
     def checked_bound(self) -> float:
         """The highest bound that rests on no hint and on no compiled code. Those are checked when a search ends."""
         runners = [runner for runner in self._runners if not (runner.attempt.rests_on or runner.method.compiles)]
-        return max((runner.bound for runner in runners if not runner.has_declined), default=0, key=units)
+        return _highest_bound(runners)
 
     # Whose turn it is
 
@@ -222,7 +222,7 @@ class Race:
         return self._take_outcome(runner)
 
     def _bound_without_hints(self) -> float:
-        return max(runner.bound for runner in self._runners if not runner.attempt.rests_on and not runner.has_declined)
+        return _highest_bound([runner for runner in self._runners if not runner.attempt.rests_on])
 
     def _run_for_a_turn(self, runner: Runner) -> None:
         used_before = self._budget.used()
@@ -389,6 +389,10 @@ class Race:
         _rows_with_tables.pop(type(self._job.puzzle), None)
         if winner.row.keeps_tables:
             _rows_with_tables[type(self._job.puzzle)] = winner.row.name
+
+
+def _highest_bound(runners: list[Runner]) -> float:
+    return max((runner.bound for runner in runners if not runner.has_declined), default=0, key=units)
 
 
 def _merit(runner: Runner) -> tuple[Any, ...]:

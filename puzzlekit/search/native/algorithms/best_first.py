@@ -6,7 +6,7 @@ import numpy as np
 
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.search.native.heuristic import kernels, queue_kernels
-from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_entries, with_room
+from puzzlekit.search.native.heuristic.bucket_queue import grown_for, new_queue
 from puzzlekit.search.native.heuristic.hint_checks import no_evidence
 from puzzlekit.search.native.heuristic.kernels import (
     LAST_PRIORITY,
@@ -107,7 +107,7 @@ class BestFirstSearch:
         store, budget = self.store, self._budget
         if store.full:
             store.grow()
-        self._queue = with_room(with_entries(self._queue, pushes, store.most, budget), pushes)
+        self._queue = grown_for(self._queue, pushes, store.most, budget)
         self.costs = enlarged(self.costs, len(store.raw.parents), store.most, budget)
         if self._space.has_real_costs:
             self.fractions = enlarged(self.fractions, len(self.costs), store.most, budget)

@@ -28,13 +28,13 @@ def _entries_needed(queue: BucketQueue, pushes: int) -> int:
     return int(queue.control[WAITING] + queue.control[BUCKETS]) + 2 * pushes + 2
 
 
-def with_entries(queue: BucketQueue, pushes: int, most: int, budget: Budget) -> BucketQueue:
-    """Return the queue, with its entries doubled, up to `most`, if so many more pushes might not fit."""
+def grown_for(queue: BucketQueue, pushes: int, most: int, budget: Budget) -> BucketQueue:
+    """Like `with_room`, but it first doubles the entries, up to `most`, if so many more pushes might not fit."""
     needed = _entries_needed(queue, pushes)
-    if 2 * needed < len(queue.entries):
-        return queue
-    entries = min(2 * needed + _FIRST_ENTRIES, most)
-    return queue._replace(entries=enlarged(queue.entries, 2 * entries, 2 * most, budget))
+    if 2 * needed >= len(queue.entries):
+        entries = min(2 * needed + _FIRST_ENTRIES, most)
+        queue = queue._replace(entries=enlarged(queue.entries, 2 * entries, 2 * most, budget))
+    return with_room(queue, pushes)
 
 
 def with_room(queue: BucketQueue, pushes: int) -> BucketQueue:

@@ -26,6 +26,10 @@ _MOST_SLIDING_SLOTS = 400
 _MOST_BACKTRACKS = 20_000
 
 
+def _most_entries(pieces: Pieces) -> int:
+    return sum(len(orbit) ** 2 for orbit in set(pieces.orbits))
+
+
 class PieceGroup:
     """The group with its `chain`. The chain of any subgroup has at most `most_entries` too."""
 
@@ -39,7 +43,7 @@ class PieceGroup:
             for move, image in zip(pieces.moves, self._images, strict=True)
         ]
         generators = np.unique(np.array(loops, np.uint16), axis=0)
-        self.most_entries = sum(len(orbit) ** 2 for orbit in set(pieces.orbits))
+        self.most_entries = _most_entries(pieces)
         # The pieces with the fewest places at the goal come first, so that a search for a member seldom backtracks.
         choices = [mask.bit_count() for mask in pieces.goals[0].allowed] if pieces.goals else [0] * len(pieces.start)
         starts = [start for _, start in sorted(zip(choices, pieces.start, strict=True))]
@@ -151,8 +155,7 @@ def _group_or_obstacle(job: Job, start: State) -> PieceGroup | str:
     pieces = pieces_of(problem, most_sliding_slots=_MOST_SLIDING_SLOTS)
     if pieces is None or not pieces.moves or pieces.state_costs:
         return "its moves do not simply turn or slide pieces"
-    rows = sum(len(orbit) ** 2 for orbit in set(pieces.orbits))
-    if max(rows, len(pieces.moves), len(pieces.slots)) * len(pieces.slots) > _MOST_CELLS:
+    if max(_most_entries(pieces), len(pieces.moves), len(pieces.slots)) * len(pieces.slots) > _MOST_CELLS:
         return "its pieces have too many locations"
     kernel_cache.load(job.budget, "groups")
     return PieceGroup(pieces, job.budget.tick)

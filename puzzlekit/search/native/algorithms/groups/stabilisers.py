@@ -64,7 +64,7 @@ def _solving_order(turns: Turns, base: list[int], budget: Budget) -> list[int]:
 
     The later pieces can then be solved by short words. The points of the base come first among equals.
     """
-    generators = turns.images[[axis[0] for axis in turns.axes]]
+    generators = turns.generators
     is_moved = generators != np.arange(generators.shape[1])
     blocked_for = np.zeros(len(generators))  # for each axis, how many points have been solved since it moves one
     remaining = list(dict.fromkeys([*base, *np.flatnonzero(is_moved.any(axis=0)).tolist()]))
@@ -86,9 +86,8 @@ class _ShortWords:
         self._budget = budget
         self._turns = turns
         base = _solving_order(turns, group.chain.needed_base, budget)
-        generators = turns.images[[axis[0] for axis in turns.axes]]
-        base = StabiliserChain(generators, base, group.most_entries, budget.tick).needed_base
-        self._chain = chain = StabiliserChain(generators, base, group.most_entries, budget.tick).raw
+        base = StabiliserChain(turns.generators, base, group.most_entries, budget.tick).needed_base
+        self._chain = chain = StabiliserChain(turns.generators, base, group.most_entries, budget.tick).raw
         self._letters = _letters(turns)
         self._entries = entries = int(chain.control[ENTRIES])
         self._table = kernels.WordTable(

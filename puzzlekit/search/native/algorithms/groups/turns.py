@@ -35,6 +35,7 @@ class Turns:
     Attributes:
         images: a row for each turn.
         axes: for each axis, the numbers of its turns by ascending power, from the first power on.
+        generators: a row for each axis.
         inverses: the number of each turn's inverse.
     """
 
@@ -56,11 +57,12 @@ class Turns:
             if len(images) > _MOST_TURNS:
                 raise EngineDeclined("its moves have too many powers")
         self.images = np.array(images, np.uint16).reshape(-1, len(pieces.slots))
+        self.generators = self.images[[axis[0] for axis in self.axes]]
         self.inverses = [self.axes[turn.axis][-turn.power] for turn in self.turns]
         self._commute = cache(self._axes_commute)
 
     def _axes_commute(self, axis: int, other_axis: int) -> bool:
-        generator, other = self.images[self.axes[axis][0]], self.images[self.axes[other_axis][0]]
+        generator, other = self.generators[axis], self.generators[other_axis]
         return bool((generator[other] == other[generator]).all())
 
     def _add_axis(self, powers: list[Array], moves: Array) -> None:

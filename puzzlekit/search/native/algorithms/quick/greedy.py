@@ -13,7 +13,7 @@ from puzzlekit.search.native.algorithms.quick import greedy_kernels as kernels
 from puzzlekit.search.native.algorithms.quick.common import QUOTA, offer, open_problem, transitions_for
 from puzzlekit.search.native.algorithms.quick.relaxation import relaxed_rules_for
 from puzzlekit.search.native.heuristic import queue_kernels
-from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_entries, with_room
+from puzzlekit.search.native.heuristic.bucket_queue import grown_for, new_queue
 from puzzlekit.search.native.heuristic.queue_kernels import FINISHED, FOUND
 from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
@@ -86,7 +86,7 @@ class GreedySearch:
         costs, control = zeros(0, np.int64), zeros(16, np.int64)
         control[[kernels.WEIGHT, kernels.LIMIT, kernels.LOWEST]] = weight, limit, HOPELESS
         target_nodes = aligned(targets, np.uint32)
-        queues = [with_room(with_entries(new_queue(0), 1, store.most, budget), 1) for _ in range(2)]
+        queues = [grown_for(new_queue(0), 1, store.most, budget) for _ in range(2)]
         queue_kernels.push(queues[0], 0, 0)
         last_expansion = statistics.expanded + most_expanded
         while statistics.expanded < last_expansion:
@@ -94,7 +94,7 @@ class GreedySearch:
             if store.full:
                 store.grow()
             costs = enlarged(costs, len(store.raw.parents), store.most, budget)
-            queues = [with_room(with_entries(queue, pushes, store.most, budget), pushes) for queue in queues]
+            queues = [grown_for(queue, pushes, store.most, budget) for queue in queues]
             stored = store.count
             outcome = kernels.search_greedily(
                 transitions.moves,

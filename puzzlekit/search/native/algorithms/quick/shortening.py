@@ -14,7 +14,7 @@ from puzzlekit.search.native.algorithms.quick import shortening_kernels as kerne
 from puzzlekit.search.native.algorithms.quick.common import QUOTA, open_problem, rounded_costs, transitions_for
 from puzzlekit.search.native.algorithms.quick.greedy import KERNELS
 from puzzlekit.search.native.heuristic import queue_kernels
-from puzzlekit.search.native.heuristic.bucket_queue import new_queue, with_entries, with_room
+from puzzlekit.search.native.heuristic.bucket_queue import grown_for, new_queue
 from puzzlekit.search.native.heuristic.queue_kernels import FOUND, PAUSED
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.search.shortening import keep_shortening
@@ -51,7 +51,7 @@ def _rules_along(rules: RuleSet, codes: list[Code], tick: Callable[[], None]) ->
         if not matching:
             raise EngineDeclined("its guessed rules lack a move of the solution")
         moves.append(min(matching, key=lambda rule: rule.cost))
-    if not any(holds(goal, codes[-1]) for goal in rules.goals or ()):
+    if not rules.is_goal(codes[-1]):
         raise EngineDeclined("its guessed rules lack the goal of the solution")
     return moves
 
@@ -64,7 +64,7 @@ def _without_needless_moves(
     while position < len(moves):
         tick()
         rest, path = _legal_part(moves[position + 1 :], codes[position])
-        if any(holds(goal, path[-1]) for goal in rules.goals or ()):
+        if rules.is_goal(path[-1]):
             moves[position:], codes[position:] = rest, path
         else:
             position += 1
@@ -97,12 +97,12 @@ def _cheapest_near(attempt: Attempt, problem: Problem, codes: list[Code], size: 
 
     costs = zeros(store.count, np.int64)
     costs[0] = 1
-    queue = with_room(with_entries(new_queue(0), 1, store.most, budget), 1)
+    queue = grown_for(new_queue(0), 1, store.most, budget)
     queue_kernels.push(queue, 0, 1)
     outcome = PAUSED
     while outcome == PAUSED:
         budget.tick()
-        queue = with_room(with_entries(queue, pushes, store.most, budget), pushes)
+        queue = grown_for(queue, pushes, store.most, budget)
         outcome = kernels.cheapest_within(moves, transitions.goals, rule_costs, store.raw, costs, queue, worker, QUOTA)
     assert outcome == FOUND  # the solution itself lies within its neighbourhood
     numbers = [int(worker.control[kernels.GOAL])]

@@ -20,9 +20,8 @@ from puzzlekit.search.native.runtime.intrinsics import int_at
 from puzzlekit.search.native.runtime.native import Ints, kernel
 from puzzlekit.search.native.stores.sparse.kernels import COUNT, StateTable
 
-CURSOR, GOAL = range(
-    2
-)  # indices into the workspace's `control`: the next state to surround, and the goal that was found
+# Indices into the workspace's `control`: the next state to surround, and the goal that was found.
+CURSOR, GOAL = range(2)
 
 
 @kernel
