@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import count
-from math import log, prod
+from itertools import count, islice
+from math import inf, log, prod
 from random import Random
 from typing import NamedTuple
 
@@ -15,10 +15,12 @@ from puzzlekit.model.solver import Solver
 from puzzlekit.model.task import Task
 from puzzlekit.rules.problem import Problem
 from puzzlekit.search.analyses import problem_for
+from puzzlekit.support.breadth_first import BreadthFirst
 from puzzlekit.support.errors import EngineDeclined
 
 _MOST_LISTED = 200_000  # states. A smaller space is listed, which gives each state's distance too.
-_MOST_NEAR = 2e9  # states within a distance of the goal, beyond which no table reaches that distance
+_MOST_TABULATED = 2e9  # states
+_PROBED = 400  # states, from which the growth of the layers is guessed
 
 
 class Population(NamedTuple):
@@ -27,20 +29,28 @@ class Population(NamedTuple):
     draw: Callable[[Random], State]
     size: int | None
     most: int  # no less than the size
-    growth: float  # the factor by which the number of states grows with each move, roughly
 
-    def is_beyond_tables(self, distance: int) -> bool:
-        return self.most > _MOST_NEAR and distance * log(self.growth) > log(_MOST_NEAR)
+    @property
+    def fits_a_table(self) -> bool:
+        return self.most <= _MOST_TABULATED
 
     def states(self, seed: int) -> Iterator[State]:
         random = Random(str(seed))  # as a number, -1 would draw what 1 does
         return (self.draw(random) for _ in count())
 
 
+def reach_of_tables(session: Session) -> float:
+    """The distance from the goal up to which a table could list the states, if their number grows as near the start."""
+    depth = _depth_of_first_states(session, _PROBED)
+    return inf if depth is None else depth * log(_MOST_TABULATED, _PROBED)
+
+
 def large_population(session: Session) -> Population | None:
     """None if the space is small, or if there is no way to draw from it without a list of its states."""
     if session.start is not session.task.start:  # there are several starts
         return None
+    if not session.job.declares_rules and _depth_of_first_states(session, _MOST_LISTED + 1) is None:
+        return None  # without tracing, which may take far longer than this listing
     with suppress(EngineDeclined), session.limited():
         problem = problem_for(session.job, session.start)
         if problem.size > _MOST_LISTED:
@@ -50,8 +60,13 @@ def large_population(session: Session) -> Population | None:
     return None
 
 
-def _growth(problem: Problem) -> float:
-    return float(len(problem.probe.states) ** (1 / max(problem.probe.depth, 1)))
+def _depth_of_first_states(session: Session, number: int) -> int | None:
+    """The distance from the start within which there are that many states, or None if there are fewer in all."""
+    search = BreadthFirst(session.task.starts, session.task.successors)
+    with session.limited():
+        for _ in islice(search, number):
+            session.budget.tick()
+    return search.depth if len(search.parents) >= number else None
 
 
 def _of_group(session: Session, problem: Problem) -> Population | None:
@@ -69,7 +84,7 @@ def _of_group(session: Session, problem: Problem) -> Population | None:
     def draw(random: Random) -> State:
         return problem.rules.decode(pieces.code_at(group.random_locations(random)))
 
-    return Population(draw, placements if pieces.are_distinct else None, placements, _growth(problem))
+    return Population(draw, placements if pieces.are_distinct else None, placements)
 
 
 def _of_solver(session: Session, problem: Problem) -> Population | None:
@@ -89,7 +104,7 @@ def _of_solver(session: Session, problem: Problem) -> Population | None:
     if len(problem.goals or ()) != 1 or not rules.reversible:
         return None
     draw(Random(0))
-    return Population(draw, None, prod(rules.sizes), _growth(problem))
+    return Population(draw, None, prod(rules.sizes))
 
 
 def _solves(session: Session, task: Task, solver: object) -> bool:

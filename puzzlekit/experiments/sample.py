@@ -10,6 +10,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from heapq import nsmallest
 from itertools import islice
+from math import inf
 from typing import Any, NamedTuple, Unpack
 
 from puzzlekit.api.distances import Distances, finite_or_none
@@ -17,7 +18,7 @@ from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.results import Sample
 from puzzlekit.api.session import Session
 from puzzlekit.experiments.prompts import Prompts
-from puzzlekit.experiments.random_starts import Population, large_population
+from puzzlekit.experiments.random_starts import Population, large_population, reach_of_tables
 from puzzlekit.experiments.ranges import listed_values
 from puzzlekit.model.adopted.puzzle import Adopted
 from puzzlekit.model.puzzle import Puzzle, State
@@ -136,14 +137,17 @@ class _Draw:
         self.notes: list[str] = []
 
     def at_distances(self, distances: list[int]) -> None:
-        large = large_population(self._session) if distances[-1] > _NEAR and not self._unique else None
-        far = [distance for distance in distances if distance > _NEAR and large and large.is_beyond_tables(distance)]
-        self._from_table(distances[: len(distances) - len(far)])
-        if large and far:
-            try:
-                self._by_solving(large, far)
-            except _FewStates:
-                self._from_table(far)
+        reach = max(reach_of_tables(self._session), _NEAR) if distances[-1] > _NEAR and not self._unique else inf
+        far = [distance for distance in distances if distance > reach]
+        large = large_population(self._session) if far else None
+        if large is None or large.fits_a_table:
+            self._from_table(distances)
+            return
+        self._from_table(distances[: -len(far)])
+        try:
+            self._by_solving(large, far)
+        except _FewStates:
+            self._from_table(far)
 
     def _from_table(self, distances: list[int]) -> None:
         if distances:

@@ -48,6 +48,13 @@ def test_a_group_draws_just_the_states_that_a_list_has(puzzle):
     assert drawn.population in (None, len(solvable))
 
 
+@pytest.mark.parametrize("distance", [None, 20, 500])
+def test_a_small_space_of_a_plain_class_is_listed_without_waiting_for_its_rules(distance, monkeypatch):
+    monkeypatch.setattr(random_starts, "problem_for", lambda *_: pytest.fail("it waited for the rules"))
+    puzzle = made(0, lambda n: [("add", (n + 1) % 600), ("take", (n - 1) % 600)])
+    assert pk.sample(puzzle, distance=distance).population == {None: 600, 20: 2, 500: 0}[distance]
+
+
 def test_the_blank_is_as_often_in_a_corner_as_in_the_middle():
     cells = Counter(start.replace("/", " ").split().index("_") for start in starts(pk.sample(Sliding(n=4), count=1600)))
     assert len(cells) == 16 and 65 < min(cells.values()) <= max(cells.values()) < 135

@@ -239,7 +239,9 @@ def test_progress_has_the_best_so_far_and_an_interruption_keeps_it():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a signal")
-def test_ctrl_c_prints_the_best_solution(cli, monkeypatch):
+def test_ctrl_c_prints_the_best_solution(cli, monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore the signal
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     start = pk.sample(Sliding(n=6)).instances[0]["start"]
     give_turn, timer = anytime.Anytime._give_turn, threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])
 

@@ -13,6 +13,7 @@ from puzzlekit.search.native.runtime import kernel_cache
 from puzzlekit.support.arrays import Array, aligned
 from puzzlekit.support.errors import EngineDeclined
 
+BEST_FIRST_KERNELS = "quick", "sparse", "heuristic"  # the families for the searches that store their states
 QUOTA = 1 << 16  # the work of one call of a kernel, which is some milliseconds
 _DEAREST = 1 << 16  # the rounded cost of the rule that costs most, unless the costs are smaller whole numbers
 

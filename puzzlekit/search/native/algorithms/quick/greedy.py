@@ -10,7 +10,13 @@ from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.quick import greedy_kernels as kernels
-from puzzlekit.search.native.algorithms.quick.common import QUOTA, offer, open_problem, transitions_for
+from puzzlekit.search.native.algorithms.quick.common import (
+    BEST_FIRST_KERNELS,
+    QUOTA,
+    offer,
+    open_problem,
+    transitions_for,
+)
 from puzzlekit.search.native.algorithms.quick.relaxation import relaxed_rules_for
 from puzzlekit.search.native.heuristic import queue_kernels
 from puzzlekit.search.native.heuristic.bucket_queue import grown_for, new_queue
@@ -19,14 +25,13 @@ from puzzlekit.search.native.packed.kernels import HOPELESS
 from puzzlekit.search.native.stores.sparse.state_store import StateStore
 from puzzlekit.support.arrays import aligned, enlarged, zeros
 
-KERNELS = "quick", "sparse", "heuristic"
 _GREEDY_WEIGHT = 1 << 20  # the cost of a path then only breaks ties
 _LATER_WEIGHTS = 5, 3, 2, 1
 _BYTES_A_STATE = 24  # for its cost, and its entries in the queues
 
 
 def solution(attempt: Attempt) -> None:
-    problem = open_problem(attempt, *KERNELS)
+    problem = open_problem(attempt, *BEST_FIRST_KERNELS)
     search = GreedySearch(attempt, problem)
     targets = [relaxed_rules_for(attempt.job, problem).goal]
     path = search.run(problem.start, targets, counts_moves=True)

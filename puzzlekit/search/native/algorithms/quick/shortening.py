@@ -11,8 +11,13 @@ from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code, Rule, RuleSet, holds
 from puzzlekit.search.method import Attempt
 from puzzlekit.search.native.algorithms.quick import shortening_kernels as kernels
-from puzzlekit.search.native.algorithms.quick.common import QUOTA, open_problem, rounded_costs, transitions_for
-from puzzlekit.search.native.algorithms.quick.greedy import KERNELS
+from puzzlekit.search.native.algorithms.quick.common import (
+    BEST_FIRST_KERNELS,
+    QUOTA,
+    open_problem,
+    rounded_costs,
+    transitions_for,
+)
 from puzzlekit.search.native.heuristic import queue_kernels
 from puzzlekit.search.native.heuristic.bucket_queue import grown_for, new_queue
 from puzzlekit.search.native.heuristic.queue_kernels import FOUND, PAUSED
@@ -27,7 +32,7 @@ _MOST_MOVES_TO_THIN = 400  # the work grows with the square of the length
 
 
 def solution(attempt: Attempt) -> None:
-    problem = open_problem(attempt, *KERNELS)
+    problem = open_problem(attempt, *BEST_FIRST_KERNELS)
     keep_shortening(attempt, partial(_shortened, attempt, problem), _LEAST_SIZE)
 
 

@@ -8,8 +8,8 @@ the searches begin again with more time.
 from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import Code, Guard
 from puzzlekit.search.method import Attempt
-from puzzlekit.search.native.algorithms.quick.common import offer, open_problem
-from puzzlekit.search.native.algorithms.quick.greedy import KERNELS, GreedySearch
+from puzzlekit.search.native.algorithms.quick.common import BEST_FIRST_KERNELS, offer, open_problem
+from puzzlekit.search.native.algorithms.quick.greedy import GreedySearch
 from puzzlekit.search.native.algorithms.quick.relaxation import relaxed_rules_for
 
 _FIRST_EXPANSIONS = 1000  # for one condition
@@ -17,7 +17,7 @@ _GROWTH = 1.5
 
 
 def solution(attempt: Attempt) -> None:
-    problem = open_problem(attempt, *KERNELS)
+    problem = open_problem(attempt, *BEST_FIRST_KERNELS)
     goals = problem.rules.goals or ()
     nearest = min(range(len(goals)), key=lambda number: len(_unmet(goals[number], problem.start)))
     nodes = relaxed_rules_for(attempt.job, problem).subgoals[nearest]
