@@ -43,7 +43,7 @@ _TRACING_SHARE_FOR_BOUNDS = 1.5  # once there is a solution, or there are observ
 
 _CLOSE_RATIO = Fraction(115, 100)  # of two costs
 _EXACT_HEAD_START = 0.06  # seconds, in which a small puzzle gets its minimum
-_TRACING_HEAD_START = 0.3  # seconds, after which the moves are observed
+_TRACING_HEAD_START = 0.2  # seconds, after which the moves are observed
 _SEEKERS_CHANCE = 3.0  # seconds
 _SECONDS_BEFORE_BUILDING = 1.0  # on a machine that has no kernels yet, so that a small puzzle starts no compiler
 _NAP_SECONDS = 0.005

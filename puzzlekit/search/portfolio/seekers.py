@@ -17,7 +17,7 @@ SHORTENING = "shortening"
 # Head starts, in seconds: about what a seeker needs for a first solution, if it suits the puzzle.
 _SHORT, _USUAL, _LONG = 0.08, 0.2, 0.6
 # Shares of the time. The usual one is 1.
-_SURE = 8  # for a seeker that either declines at once, or is sure to find a solution
+_SURE = 24  # for a seeker that either declines at once, or is sure to find a solution
 _LIKELY = 3
 _LONG_SHOT = 0.2  # for a seeker that must build tables first
 
