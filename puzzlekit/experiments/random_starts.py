@@ -62,8 +62,8 @@ def large_population(session: Session) -> Population | None:
 
 def _depth_of_first_states(session: Session, number: int) -> int | None:
     """The distance from the start within which there are that many states, or None if there are fewer in all."""
-    search = BreadthFirst(session.task.starts, session.task.successors)
     with session.limited():
+        search = BreadthFirst(session.task.starts, session.task.successors)
         for _ in islice(search, number):
             session.budget.tick()
     return search.depth if len(search.parents) >= number else None
