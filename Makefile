@@ -73,6 +73,11 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter core,$*),,[$*])'
 	@touch $@
 
+# For CI's .venv. The tests take a fifth less time on conda-forge's build than on one without profile-guided optimisation.
+.envs/optimised/ready:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python=$(OLDEST_PYTHON)
+	@touch $@
+
 .envs/newest/ready: VERSION := $(NEWEST_PYTHON)
 .envs/middle/ready: VERSION := $(MIDDLE_PYTHON)
 .envs/newest/ready .envs/middle/ready: pyproject.toml
