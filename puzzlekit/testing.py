@@ -30,7 +30,7 @@ from puzzlekit.model.task import Task
 from puzzlekit.model.validation import same_state, task_for, vet, vetted_predecessors, vetted_successors
 from puzzlekit.notation.reader import Reader
 from puzzlekit.notation.reading_options import ReadingOptions
-from puzzlekit.rules.rule_set import RuleSet, holds
+from puzzlekit.rules.rule_set import RuleSet
 from puzzlekit.search.graph import distances_in, state_graph
 from puzzlekit.search.portfolio.registry import engines
 from puzzlekit.support.breadth_first import BreadthFirst
@@ -127,8 +127,7 @@ def _check_walk(puzzle: Puzzle, rules: RuleSet | None, reader: Reader, moves: li
         priced = {(rules.encode(after), exact_cost(cost)) for _, after, cost in task.steps(state)}
         _require(moves_from(rules, code) == priced, f"The traced costs differ in {text}.")
         if rules.goals is not None:
-            is_traced_goal = any(holds(goal, code) for goal in rules.goals)
-            _require(is_traced_goal == bool(puzzle.is_goal(state)), f"The traced goal test differs in {text}.")
+            _require(rules.is_goal(code) == bool(puzzle.is_goal(state)), f"The traced goal test differs in {text}.")
 
 
 def _value_or_error(read: Callable[[], Any]) -> Any:

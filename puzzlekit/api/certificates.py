@@ -159,11 +159,7 @@ def _written_potential(function: DistanceFunction) -> dict[str, Any]:
 
 def _rule_numbers(rules: RuleSet, codes: Iterable[Code]) -> list[int]:
     """For each step along a path, the index of a cheapest rule that makes it."""
-    numbers = []
-    for code, after in pairwise(codes):
-        fitting = (number for number in rules.enabled(code) if rules.rules[number].fire(code) == after)
-        numbers.append(min(fitting, key=lambda number: rules.rules[number].cost))
-    return numbers
+    return [rules.cheapest_rule(code, after) for code, after in pairwise(codes)]
 
 
 def _by_layers(job: Job, rules: RuleSet, start: Code) -> tuple[Cost | None, dict[str, Any]]:

@@ -10,19 +10,18 @@ puts them there. So a code counts only if it passes these tests:
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from collections.abc import Iterator
+from itertools import accumulate
 
+from puzzlekit.rules.problem import Problem
 from puzzlekit.rules.rule_set import CONSTANT, Code, Guard, Rule, RuleSet, allowed, greatest_fall, mask_of, members
-from puzzlekit.support.breadth_first import BreadthFirst
-
-_NEAR_STATES = 400
 
 
 class Layout:
     """A *fact* is a variable with a value. A set of facts is an integer with a bit for each."""
 
-    def __init__(self, rules: RuleSet, start: Code, tick: Callable[[], None]) -> None:
+    def __init__(self, problem: Problem) -> None:
+        rules, start, tick = problem.rules, problem.start, problem.tick
         self._rules = rules
         self._sizes = rules.sizes
         self._tick = tick
@@ -33,8 +32,7 @@ class Layout:
             tick()
             self._add_pairs(*self._facts_after(rule))
         self._counts = self._conserved_counts(rules, start)
-        near = BreadthFirst([start], lambda code: enumerate(rules.successors(code)))
-        self._moves_can_be_undone = all(map(self._can_undo_moves_from, islice(near, _NEAR_STATES)))
+        self._moves_can_be_undone = all(map(self._can_undo_moves_from, problem.probe.states))
 
     def _can_undo_moves_from(self, code: Code) -> bool:
         self._tick()

@@ -388,6 +388,11 @@ class RuleSet:
             enabled &= by_value[value]
         return members(enabled)
 
+    def cheapest_rule(self, code: Code, after: Code) -> int:
+        """The index of a cheapest rule that makes this step. Raises ValueError if no rule does."""
+        fitting = (number for number in self.enabled(code) if self.rules[number].fire(code) == after)
+        return min(fitting, key=lambda number: self.rules[number].cost)
+
     def is_goal(self, code: Code) -> bool:
         return any(holds(goal, code) for goal in self.goals or ())
 

@@ -8,7 +8,6 @@ from typing import Any, Final
 
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.validation import PRECAUTION_SECONDS, could_mutate, mutation_error, vetted_successors
-from puzzlekit.rules.rule_set import holds
 from puzzlekit.search.method import Attempt
 from puzzlekit.support.breadth_first import RESIZE_BYTES, Successors
 from puzzlekit.support.errors import EngineDeclined
@@ -52,13 +51,12 @@ class PythonSpace:
     def _use_rules(self) -> None:
         """Rules are quicker than `apply`, which has to be called for the illegal moves too."""
         rules = self._attempt.job.rules()
-        goals = rules.goals
-        if rules.faults or goals is None:
+        if rules.faults or rules.goals is None:
             raise EngineDeclined("its code raises in some states, or is_goal does not trace")
         self.start = rules.encode(self.start)
         self.decode = rules.decode
         self.goal = NO_GOAL
-        self.is_goal = lambda code: any(holds(goal, code) for goal in goals)
+        self.is_goal = rules.is_goal
         self.successors = lambda code: enumerate(rules.successors(code))
 
     def check(self, known: Collection[Any]) -> None:

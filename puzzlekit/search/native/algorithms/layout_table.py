@@ -29,7 +29,7 @@ def table(attempt: Attempt) -> Table:
     if problem.obstacle_to_shortcuts or problem.rules.find_reversed(budget.tick) is None:
         raise EngineDeclined(problem.obstacle_to_shortcuts or "its rules are too many to reverse")
     rules = problem.rules
-    layout = Layout(rules, problem.start, budget.tick)
+    layout = Layout(problem)
     goals = list(dict.fromkeys(code for guard in rules.goals or () for code in layout.codes_meeting(guard)))
     attempt.explanation.append(f"The search went back from the layout's {len(goals):,} goals.")
     if rules.has_costs or not goals:

@@ -53,11 +53,8 @@ class GreedySearch:
         self._worker = self._transitions.worker()
 
     def cost_of(self, path: Sequence[Code]) -> int:
-        rules, costs = self._rules, self._graph.costs
-        total = 0
-        for code, after in pairwise(path):
-            total += min(int(costs[rule]) for rule in rules.enabled(code) if rules.rules[rule].fire(code) == after)
-        return total
+        numbers = (self._rules.cheapest_rule(code, after) for code, after in pairwise(path))
+        return sum(int(self._graph.costs[number]) for number in numbers)
 
     def run(
         self,

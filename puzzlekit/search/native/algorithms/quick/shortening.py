@@ -51,11 +51,10 @@ def _rules_along(rules: RuleSet, codes: list[Code], tick: Callable[[], None]) ->
     moves = []
     for code, after in pairwise(codes):
         tick()
-        enabled = map(rules.rules.__getitem__, rules.enabled(code))
-        matching = [rule for rule in enabled if rule.fire(code) == after]
-        if not matching:
-            raise EngineDeclined("its guessed rules lack a move of the solution")
-        moves.append(min(matching, key=lambda rule: rule.cost))
+        try:
+            moves.append(rules.rules[rules.cheapest_rule(code, after)])
+        except ValueError:
+            raise EngineDeclined("its guessed rules lack a move of the solution") from None
     if not rules.is_goal(codes[-1]):
         raise EngineDeclined("its guessed rules lack the goal of the solution")
     return moves
