@@ -31,6 +31,7 @@ SIZES = ("n", "size")  # fields that need no rule, as the title and the picture 
 _LONGEST_VALUE = 40  # letters
 _LONGEST_RULE = 2000  # letters
 _LONGEST_MAIN_RULE = 140  # letters
+_REMEDY = "A docstring on the class would be shown here."
 _RULE_HOOKS = (*MOVE_HOOKS, "is_goal")
 _ABOUT_COSTS = re.compile(r"\b(?:cost|count|price|toll|pay|cheap|(?:one|two|single) moves?\b)", re.IGNORECASE)
 _ABOUT_MOVES = re.compile(
@@ -39,6 +40,8 @@ _ABOUT_MOVES = re.compile(
     r"|(?:jump|push|pull|swap|flip|turn|pour|press|shift|step|hop|add|walk|cross|roll|put|go)(?:s|es|p?ing)?)\b",
     re.IGNORECASE,
 )
+_ABOUT_MODELLING = re.compile(r"\b(?:variable|heuristic|tracer|tuple|cost|number of moves)", re.IGNORECASE)
+_CONDITION = re.compile(r"(?:If|When|While|Unless|Except|On|In|For|With|Only|Never|Not?|Do|You|Forbidden|Illegal)\b")
 _ABOUT_RESULTS = re.compile(r"(?:Yield|Return|Generate)s?\b")  # how a docstring for programmers begins
 
 
@@ -87,9 +90,8 @@ def main_rule(task: Task) -> str | None:
     """A short sentence or two on how moves are made, or None if no trustworthy text says that."""
     description = _Description(task)
     for paragraph in description.texts_on_moves():
-        untitled = re.sub(r"^(?:[^\s:]+ ){0,4}[^\s:]+: (?=\w)", "", paragraph)
-        parts = sentences(re.sub(r"^[a-z](?=[a-z]+ )|^a(?= )", lambda first: first[0].upper(), untitled))
-        on_moves = [part for part in parts if _ABOUT_MOVES.search(part) and len(part.split()) > 2]
+        parts = sentences(_without_title(paragraph))
+        on_moves = [part for part in parts if _ABOUT_MOVES.search(part) and not _ABOUT_MODELLING.search(part)]
         for chosen in on_moves, on_moves[:2], on_moves[:1]:
             rule = " ".join(chosen)
             if values := description.values_named_in(rule):
@@ -98,6 +100,15 @@ def main_rule(task: Task) -> str | None:
             if chosen and len(rule) <= _LONGEST_MAIN_RULE:
                 return rule
     return None
+
+
+def _without_title(paragraph: str) -> str:
+    """Turns "Pancake sorting: a move turns..." into "A move turns...". A condition before the colon is kept."""
+    title = re.match(r"(?:[^\s:]+ ){0,4}[^\s:]+: (?=[a-z]{2}|a )", paragraph)
+    if not title or _CONDITION.match(paragraph):
+        return paragraph
+    rest = paragraph[title.end() :]
+    return rest[0].upper() + rest[1:]
 
 
 def _cleaned(rule: str) -> str:
@@ -123,16 +134,20 @@ class _Description:
             return self._planning_rules(task)
         written = [*self._passages, *self._method_texts.values()]
         rules = [*written, *self._parameters(" ".join(written)), *self._goal_note()]
-        unexplained = self._undocumented_changes()
+        unexplained = [name for name in self._changes if not self._is_documented(name)]
         if self._rods:
             if not self._passages or self._outdated:
                 rules.append(self._rods.basic_move)
             derived = self._rod_sentences(self._rods)
-            rules += [sentence for found in derived.values() for sentence in found or ()]
+            for hook, found in derived.items():
+                rules += found or ()
+                if found is None and hook not in unexplained and not self._is_documented(hook):
+                    rules.append(f"There is a further rule, in {hook}, that is too long to list. {_REMEDY}")
             unexplained = [name for name in unexplained if not self._is_explained(name, derived)]
-            unexplained += [hook for hook, found in derived.items() if found is None and not self._is_documented(hook)]
         if unexplained:
-            rules.append(self._admission(list(dict.fromkeys(unexplained))))
+            rules.append(self._admission(unexplained))
+        # A legend explains the picture, so it outlives a change of the rules.
+        rules += [passage.text for cls in self._outdated for passage in self._passages_of(cls) if passage.is_legend]
         return rules
 
     def texts_on_moves(self) -> list[str]:
@@ -141,8 +156,8 @@ class _Description:
             return ["A move is an action of the planning domain, and may be taken only if its precondition holds."]
         if isinstance(self._puzzle, Adopted):
             return [text for text in self._passages if "\n" not in text]
-        methods = [self._method_texts.get(name, "") for name in ("successors", "apply")]
-        texts = [text for text in methods if not _ABOUT_RESULTS.match(text)]
+        methods = [text for name, text in self._method_texts.items() if name not in ("is_goal", "cost")]
+        texts = [text for text in methods if not _ABOUT_RESULTS.match(text) and not text.startswith("Whether ")]
         # Of the docstrings that still hold, the oldest was written with the rules. Later ones are about other things.
         for cls in reversed(self._trusted):
             texts += [passage.text for passage in self._passages_of(cls) if not passage.is_legend]
@@ -174,7 +189,7 @@ class _Description:
         return [cls for cls in self._docstrings if cls not in self._trusted]
 
     def _passages_of(self, cls: type) -> list[Passage]:
-        """The passages of a trusted docstring, without what another drawing or other costs have made false."""
+        """The passages of a docstring, without what another drawing or other costs have made false."""
         passages = self._docstrings[cls].passages
         if self._lineage.changes(cls, DRAWING_HOOKS):
             passages = list(map(without_symbols, passages))
@@ -294,9 +309,10 @@ class _Description:
         return hook in ("can_rest", "on_move")
 
     def _is_explained(self, name: str, derived: dict[str, list[str] | None]) -> bool:
-        """Whether a changed member acts only through rod hooks, which are either put in words or admitted."""
-        others = [hook for hook in ("is_goal", "cost") if name in self._lineage.used_by([hook])]
-        return not others and bool(derived)
+        """Whether a changed member acts only through rod hooks that have been put in words."""
+        if name in self._lineage.used_by(["is_goal", "cost"]):
+            return False
+        return all(found is not None for hook, found in derived.items() if name in self._lineage.used_by([hook]))
 
     # What cannot be put in words
 
@@ -306,9 +322,6 @@ class _Description:
         hooks = (*_RULE_HOOKS, "cost")
         return list(dict.fromkeys(name for cls in self._docstrings for name in self._lineage.changes(cls, hooks)))
 
-    def _undocumented_changes(self) -> list[str]:
-        return [name for name in self._changes if not self._is_documented(name)]
-
     def _is_documented(self, name: str) -> bool:
         """Whether a member has a docstring that is shown, or one was written for a class that already had it."""
         owner = self._lineage.owner(name)
@@ -316,10 +329,10 @@ class _Description:
 
     def _admission(self, members: list[str]) -> str:
         name = self._task.name
-        bases = [cls.__name__ for cls in self._docstrings if cls.__name__ != name]
-        what = "costs" if members == ["cost"] else "goal" if members == ["is_goal"] else "rules"
-        change = f"changes the {what} of {bases[0]}" if bases else "has further rules"
-        return f"{name} {change} (in {listed(members, 'and')}), and has no description. A docstring would supply one."
+        bases = [cls.__name__ for cls in self._docstrings if cls.__name__ != name] or ["its base class"]
+        where = listed(members, "and")
+        what = {"cost": "costs", "is_goal": "goal"}.get(where, "rules")
+        return f"{name} changes the {what} of {bases[0]} (in {where}), and has no description. {_REMEDY}"
 
 
 def _rule(setting: Setting, meaning: str) -> str | None:

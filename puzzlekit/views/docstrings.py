@@ -131,7 +131,8 @@ def _passages(lines: list[str]) -> list[Passage]:
     starts = [number for number, line in enumerate(lines) if _BULLET.match(line)]
     if len(starts) > 1 and not any(_SYMBOL.match(line) for line in lines if not _BULLET.match(line)):
         groups = [lines[first:last] for first, last in zip([0, *starts], [*starts, len(lines)], strict=True)]
-        return [Passage(_prose(group).lstrip("-*• ")) for group in groups if group]
+        items = [_prose(group).lstrip("-*• ") for group in groups if group]
+        return [Passage(item) for item in items if not re.fullmatch(r"\w+:", item)]  # a bare heading is no rule
     first_laid_out = next((number for number, line in enumerate(lines) if _is_laid_out(line)), None)
     if first_laid_out is None or len(lines) == 1:
         return [Passage(_prose(lines), is_legend)]

@@ -1,4 +1,4 @@
-"""Draws charts and state graphs with matplotlib.
+"""Draws charts with matplotlib, and renders any figure as a file.
 
 Text that comes from a puzzle is set with `parse_math=False`, or matplotlib would read a `$` in it as a formula.
 """
@@ -6,32 +6,29 @@ Text that comes from a puzzle is set with `parse_math=False`, or matplotlib woul
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from io import BytesIO
-from math import nan, sqrt
+from math import nan
 from statistics import geometric_mean
 from typing import Any
 
 import matplotlib
-import networkx as nx
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from puzzlekit.experiments.summary import natural_order
-from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.search.graph import goals_in, starts_in
-from puzzlekit.support.text import cell_text, counted, plain, shorten
-from puzzlekit.views.film import title_of
-from puzzlekit.views.frames import PALETTE, THEME
-from puzzlekit.views.graph_layout import layout
+from puzzlekit.support.text import cell_text, plain
+from puzzlekit.views.figure_text import paint_other_letters
+from puzzlekit.views.frames import PALETTE
+from puzzlekit.views.graph_picture import graph_picture as graph_picture
 
-_MOST_LABELLED = 100  # states in a graph that has labels and arrows
 _MOST_BARS = 200  # more layers are drawn as a line
 _MOST_IN_LEGEND = 20
 _MARKERS = "osD^vP*"
+_PNG_DPI = 140
+_PRINT_DPI = 432  # of the images within an SVG or a PDF
 
 
-def _axes(title: str, size: tuple[float, float] = (8, 4.5)) -> tuple[Figure, Any]:
-    figure = Figure(size, layout="constrained")
+def _axes(title: str) -> tuple[Figure, Any]:
+    figure = Figure((8, 4.5), layout="constrained")
     axes = figure.subplots()
     axes.set_title(plain(title), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
@@ -43,8 +40,10 @@ def rendered(figure: Figure, suffix: str) -> bytes:
     out = BytesIO()
     undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(suffix)
     with matplotlib.rc_context({"svg.hashsalt": "puzzlekit"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(out, format=suffix[1:], dpi=140, metadata=undated)
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # from ticks that are hidden under their images
+        paint_other_letters(figure)
+        dpi = _PNG_DPI if suffix == ".png" else _PRINT_DPI
+        figure.savefig(out, format=suffix[1:], dpi=dpi, metadata=undated)
     return out.getvalue()
 
 
@@ -145,48 +144,3 @@ def _add_legend(axes: Any, lines: Sequence[Any], names: Collection[str]) -> None
     if 1 < len(names) <= _MOST_IN_LEGEND:
         for text in axes.legend(lines, map(plain, names), fontsize="small").get_texts():
             text.set_parse_math(False)
-
-
-def graph_picture(puzzle: Puzzle, graph: "nx.DiGraph[Any]", path: Sequence[State], path_name: str) -> Figure:
-    """The state graph, with the start, the goals and `path` marked."""
-    # The numbering decides the layout's orientation, so the start is always numbered first and the path's end last.
-    in_order = [graph.graph["start"], *(state for state in graph if state not in path[-1:]), *path[-1:]]
-    numbers = {state: number for number, state in enumerate(dict.fromkeys(in_order))}
-    undirected: nx.Graph[int] = nx.empty_graph(len(numbers))
-    undirected.add_edges_from((numbers[a], numbers[b]) for a, b in graph.edges if a != b)
-    places = layout(undirected)
-    scale = min(1, 9 / sqrt(len(graph)))  # dots and lines shrink as the graph grows
-    figure, axes = _axes(f"{title_of(puzzle)}: {counted(len(graph), 'state')}", (8, 7.4))
-    axes.set_axis_off()
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.margins(0.06)
-    edges = [places[[a, b]] for a, b in undirected.edges]
-    axes.add_collection(LineCollection(edges, colors=THEME["frame"], linewidths=max(0.25, 1.2 * scale), zorder=1))
-    axes.scatter(*places.T, s=30 * scale**2, color=THEME["ink"], linewidths=0, zorder=3)
-    if len(path) > 1:
-        route = places[[numbers[state] for state in path]]
-        axes.plot(*route.T, color=PALETTE["red"], linewidth=2 + 2 * scale, zorder=2, label=path_name, gid="path")
-    goals = [numbers[state] for state in goals_in(graph)]
-    starts = [numbers[state] for state in starts_in(graph)]
-    axes.scatter(*places[starts].T, s=150, marker="s", color=PALETTE["blue"], zorder=4, label="start")
-    if goals:
-        size = 330 if len(goals) < 10 else 30 + 120 * scale
-        axes.scatter(*places[goals].T, s=size, marker="*", color=PALETTE["green"], zorder=5, label="goal")
-    if len(graph) <= _MOST_LABELLED:
-        _annotate(axes, puzzle, graph, {state: places[number] for state, number in numbers.items()})
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
-
-
-def _annotate(axes: Any, puzzle: Puzzle, graph: "nx.DiGraph[Any]", places: Mapping[State, Any]) -> None:
-    """Labels each state, and puts an arrowhead on each edge that goes only one way."""
-    backing = {"color": "white", "alpha": 0.7, "pad": 0.3}
-    style = {"fontsize": 9 if len(graph) < 40 else 6, "bbox": backing, "parse_math": False, "zorder": 6}
-    for state, place in places.items():
-        text = plain(shorten(puzzle.format_state(state), 24))
-        axes.annotate(text, place, (0, 9), textcoords="offset points", ha="center", **style)
-    arrow = {"arrowstyle": "-|>", "color": THEME["frame"], "shrinkA": 0, "shrinkB": 0}
-    for state, after in graph.edges:
-        if not graph.has_edge(after, state):
-            tail, head = places[state], places[after]
-            axes.annotate("", 0.35 * tail + 0.65 * head, (tail + head) / 2, arrowprops=arrow)

@@ -14,6 +14,7 @@ _PIVOTS = 40
 _MOST_MAJORISED = 1200  # nodes; majorisation needs the distances between all pairs
 _ITERATIONS = 120  # of majorisation
 _LONGEST_SINGLE_ROW = 12  # nodes
+_LEAST_GAP = 0.6  # between two nodes that are to have labels, where an edge has a length of about 1
 
 
 def layout(graph: "nx.Graph[int]") -> Any:
@@ -42,6 +43,17 @@ def layout(graph: "nx.Graph[int]") -> Any:
     if count > _MOST_MAJORISED:
         return places
     return _majorised(places, np.array(list(map(distances, range(count)))))
+
+
+def spread(places: Any) -> Any:
+    """Pushes apart the nodes of a layout that lie too close for each to have a label. The others stay."""
+    places = places.astype(float)
+    for _ in range(_ITERATIONS):
+        offsets = places[:, None] - places
+        apart = np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
+        pushes = np.maximum(_LEAST_GAP - apart, 0) / apart
+        places += (pushes[:, :, None] * offsets).sum(axis=1) / 4
+    return places
 
 
 def _path_in_rows(along: Any) -> Any:

@@ -1,20 +1,18 @@
 """Paints a sheet of stills as a PNG, and a film as a GIF, with Pillow."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
 from io import BytesIO
 from itertools import pairwise
 from math import ceil, cos, radians, sin
-from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib
-from matplotlib.font_manager import findSystemFonts
-from matplotlib.ft2font import FT2Font
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from puzzlekit.support.labels import columns
 from puzzlekit.views.film import Film
+from puzzlekit.views.fonts import bundled_font, loaded
 from puzzlekit.views.frames import GLIDING, PALETTE, THEME, Scene, Sprite, rgb
+from puzzlekit.views.lettering import COLUMN, lettered, letters_of, needs_other_fonts
 from puzzlekit.views.sheet import Picture, caption, placed
 
 _WIDTH, _HEIGHT = 640, 360  # the most pixels for a GIF's picture
@@ -22,6 +20,8 @@ _CAPTION = 36  # the pixels below it
 _FRAMES_A_SECOND = 25
 _MOST_FRAMES = 1500
 _SHORTEST_FRAME = 20  # milliseconds; browsers slow down shorter frames
+_GIF_COLOURS = 256
+_LETTER_COLOURS = 110  # of those, for emoji
 _LAST_FRAME = 2000  # milliseconds before the GIF repeats
 
 
@@ -33,33 +33,6 @@ class _GifFrame(NamedTuple):
     share: float
     caption: str
     milliseconds: float
-
-
-@lru_cache(256)
-def _font(file: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(file, size)
-
-
-@lru_cache(1024)
-def _font_file(text: str, mono: bool) -> str:
-    """The font for a text: matplotlib's DejaVu, or else the first of the system's fonts that has all its letters."""
-    bundled = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf" if mono else "DejaVuSans.ttf"))
-    if _has_letters(bundled, text):
-        return bundled
-    return next((file for file in _system_fonts() if _has_letters(file, text)), bundled)
-
-
-@cache
-def _system_fonts() -> list[str]:
-    return sorted(findSystemFonts(), key=lambda file: ("Sans" not in file, "Bold" in file, file))
-
-
-def _has_letters(file: str, text: str) -> bool:
-    try:
-        font = FT2Font(file)
-    except (OSError, RuntimeError):
-        return False
-    return font.scalable and all(font.get_char_index(ord(letter)) for letter in text)
 
 
 def _outline(sprite: Sprite) -> list[tuple[float, float]]:
@@ -89,9 +62,22 @@ def _painted(picture: Picture, zoom: int) -> Image.Image:
         if sprite.size < 2:  # too small for any font
             continue
         for text, y in sprite.lines():
-            font = _font(_font_file(text, sprite.mono), round(sprite.size))
-            pen.text((sprite.x, y), text, rgb(sprite.ink), font, anchor="mm")
+            _write(image, sprite, text, y)
     return image.reduce(2)
+
+
+def _write(image: Image.Image, sprite: Sprite, text: str, y: float) -> None:
+    """Paints one line of a sprite's label."""
+    size, ink = round(sprite.size), rgb(sprite.ink)
+    if not sprite.mono and not needs_other_fonts(text, mono=False):
+        ImageDraw.Draw(image).text((sprite.x, y), text, ink, loaded(bundled_font(mono=False), size), anchor="mm")
+        return
+    line = lettered(text, size, ink, sprite.mono)
+    # A font's size is whole, so a row of a grid is stretched to its exact columns. Other text only shrinks to fit.
+    room = max(round(COLUMN * sprite.size * columns(text)), 1)
+    width = room if sprite.mono else min(line.width, max(room, round(sprite.width)))
+    line = line.resize((width, line.height), Image.Resampling.LANCZOS)
+    image.paste(line, (round(sprite.x - width / 2), round(y - line.height / 2)), line)
 
 
 def as_png(picture: Picture) -> bytes:
@@ -107,7 +93,7 @@ def as_gif(film: Film, milliseconds: float) -> bytes:
     gif_height = ceil(height * scale) + _CAPTION
     shift = (gif_width - (2 * left + width) * scale) / 2, -top * scale
     frames = _gif_frames(film, milliseconds)
-    palette = _palette(film)
+    palette = _palette(film, {frame.caption for frame in frames})
 
     def painted() -> Iterator[Image.Image]:
         for frame in frames:
@@ -137,7 +123,7 @@ def _gif_frames(film: Film, milliseconds: float) -> list[_GifFrame]:
     return frames
 
 
-def _palette(film: Film) -> Image.Image:
+def _palette(film: Film, captions: set[str]) -> Image.Image:
     """One palette for all frames, so that nothing flickers. It has each colour, and its blends with white and black."""
     painted = (sprite.fill or sprite.stroke or "ink" for sprite in film.frames.sprites)
     colours = dict.fromkeys([*THEME, *PALETTE.values(), *painted])
@@ -149,7 +135,21 @@ def _palette(film: Film) -> Image.Image:
         for share, tint in mixtures
         for colour in colours
     ]
+    of_letters = _letter_colours([*captions, *(sprite.label for sprite in film.frames.sprites)])
+    blends = [*list(dict.fromkeys(blends))[: _GIF_COLOURS - len(of_letters)], *of_letters]
     blends = [blend for blend in blends if not 240 < min(blend) < 255]  # Pillow would take these for white
     image = Image.new("P", (1, 1))
-    image.putpalette([part for blend in list(dict.fromkeys(blends))[:256] for part in blend])
+    image.putpalette([part for blend in blends for part in blend])
     return image
+
+
+def _letter_colours(texts: list[str]) -> list[tuple[int, ...]]:
+    """The main colours of the letters that may have colours of their own, such as emoji."""
+    special = [text.replace("\n", "") for text in texts if needs_other_fonts(text, mono=False)]
+    if not special:
+        return []
+    letters = sorted({letter for text in special for letter in letters_of(text)})
+    sample = lettered(" ".join(letters), 24, rgb("ink"), mono=False)
+    on_white = Image.alpha_composite(Image.new("RGBA", sample.size, "white"), sample).convert("RGB")
+    parts = on_white.quantize(_LETTER_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette() or []
+    return [tuple(parts[first : first + 3]) for first in range(0, len(parts), 3)]

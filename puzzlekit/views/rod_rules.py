@@ -13,6 +13,7 @@ from puzzlekit.views.item_words import ItemWords, Pair, listed, parts_of, with_a
 from puzzlekit.views.stacking_words import stacking_sentences
 
 _MOST_CALLS = 100_000  # of one hook
+_MOST_COMPARED = 100  # kinds of item, of which every pair is tried
 _MOST_SENTENCES = 8  # on one hook
 _LONGEST_SENTENCE = 400  # letters
 
@@ -151,7 +152,7 @@ class RodRules:
         return [f"At most, {', '.join(f'{name} holds {room}' for name, room in limits.items())}."]
 
     def _stacking(self) -> list[str] | None:
-        if len(self._kinds) ** 2 > _MOST_CALLS:
+        if len(self._kinds) > _MOST_COMPARED:
             return None
         allowed = {
             (upper, lower): bool(self._puzzle.can_place(upper, Stack([lower])))
@@ -163,11 +164,11 @@ class RodRules:
         return stacking_sentences(allowed, self._words, preposition) if preposition else None
 
     def _preposition(self, allowed: dict[Pair, bool]) -> str | None:
-        """Whether `can_place` tests an item against the top item ("on") or against each item ("above") of a stack.
+        """Whether `can_place` tests an item against a stack's top item ("on"), or against each ("anywhere above").
 
         It tries every stack that moves could build. None means that neither fits, or that there are too many stacks.
         """
-        fitting = {"on", "above"}
+        fitting = {"on", "anywhere above"}
         at_start = [Stack(stack[:height]) for stack in self._task.start for height in range(1, len(stack) + 1)]
         stacks = list(dict.fromkeys([*at_start, *(Stack([item]) for item in self._kinds)]))
         known = set(stacks)
@@ -182,7 +183,7 @@ class RodRules:
                 if is_legal != allowed[item, stack[-1]]:
                     fitting.discard("on")
                 if is_legal != all(allowed[item, lower] for lower in stack):
-                    fitting.discard("above")
+                    fitting.discard("anywhere above")
                 if is_legal and higher not in known:
                     known.add(higher)
                     stacks.append(higher)

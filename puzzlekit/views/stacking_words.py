@@ -24,22 +24,19 @@ class _Condition(NamedTuple):
 
 
 def stacking_sentences(allowed: Mapping[Pair, bool], words: ItemWords, preposition: str) -> list[str]:
-    """`allowed` has each pair of items that could meet. `preposition` is "on", or "above" for any height."""
+    """`allowed` has each pair of items that could meet. `preposition` is "on" or "anywhere above"."""
     noun = words.noun
     if all(allowed.values()):
         return [f"Any {noun} may go on any other."] if allowed else []
     if not any(allowed.values()):
         return [f"No {noun} may go on another."]
-    subject = with_article(noun).capitalize()
+    opening = f"{with_article(noun).capitalize()} may go {preposition} another {noun} only if that {noun}"
     if all(is_legal == (upper == lower) for (upper, lower), is_legal in allowed.items()):
-        return [f"{subject} may go only {preposition} {with_article(noun)} of the same kind."]
+        return [f"{opening} is of the same kind."]
     if conditions := _exact_conditions(allowed, words):
-        wanted = listed([condition.words for condition in conditions], "and")
-        lower_items = with_article(noun) if preposition == "on" else f"{noun}s"
-        return [f"{subject} may go only {preposition} {lower_items} with {wanted}."]
+        return [f"{opening} has {listed([condition.words for condition in conditions], 'and')}."]
     if order := _exact_order(allowed, words):
-        names = ", ".join(map(words.name, order))
-        return [f"{subject} may go only on one that comes later in this list: {names}."]
+        return [f"{opening} comes later in this list: {', '.join(map(words.name, order))}."]
     return _item_by_item(allowed, words, preposition)
 
 
@@ -84,9 +81,10 @@ def _comparisons(name: str, values: Mapping[Any, Any], legal: list[Pair], more: 
     gaps = [values[lower] - values[upper] for upper, lower in legal]
     least, most = min(gaps), max(gaps)
     if least < 0 < most:
-        text = f"a {more} {name}, or with {with_article(name)} that is {less} by at most {-least}"
-        if 0 in gaps:
-            text = f"the same or {text}"
+        is_whole = all(isinstance(value, int) for value in values.values())
+        amount = "just 1" if is_whole and least == -1 else f"at most {-least}"
+        usual = f"the same or a {more} {name}" if 0 in gaps else f"a {more} {name}"
+        text = f"{usual} (or one that is {less} by {amount})"
         yield _Condition(text, values, lambda upper, lower: lower - upper >= least and (0 in gaps or lower != upper))
     if least > 0:
         text = f"{with_article(name)} that is {more} by at least {least}"
@@ -115,11 +113,11 @@ def _item_by_item(allowed: Mapping[Pair, bool], words: ItemWords, preposition: s
             has_free_items = True
         elif not legal:
             groups[f"may not go on another {words.noun}"].append(upper)
-        elif len(legal) <= len(illegal):
-            groups[f"may go only {preposition} {words.group(legal, 'or')}"].append(upper)
+        elif len(legal) < len(illegal):
+            groups[f"may go {preposition} no {words.noun} except {words.group(legal, 'or')}"].append(upper)
         else:
             groups[f"may not go {preposition} {words.group(illegal, 'or')}"].append(upper)
     found = [f"{words.group(items, 'and')} {restriction}." for restriction, items in groups.items()]
-    if has_free_items:
+    if has_free_items and preposition == "on":
         found.append(f"Every other {words.noun} may go on any {words.noun}.")
     return found

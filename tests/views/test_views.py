@@ -140,9 +140,9 @@ def test_a_rule_is_given_only_where_it_holds(off, on, words):
     assert [words in " ".join(rules_in_words(Task.of(small(line)))) for line in (off, on)] == [False, True]
 
 
-def test_rules_are_not_borrowed_without_saying_so():
+def test_a_class_with_no_docstring_has_only_the_rules_that_it_inherits():
     assert rules_in_words(Task.of(Grid())) == []
-    assert rules_in_words(Task.of(type("Loose", (Hanoi,), {})(2)))[0].startswith("A variant of Hanoi")
+    assert rules_in_words(Task.of(type("Plain", (Hanoi,), {})(2))) == rules_in_words(Task.of(Hanoi(2)))
 
 
 def placed(puzzle):
