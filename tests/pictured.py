@@ -77,3 +77,86 @@ class Free(Puzzle):
 
     def cost(self, state, move):
         return int(move == "finish")
+
+
+STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+
+
+class Sokoban(Puzzle):
+    """Push every box onto a target. You cannot pull a box, or push two at once."""
+
+    LEVEL = ("#######", "#     #", "# $ $ #", "# .#. #", "#  @  #", "#######")
+    LETTERS = "#@*$. "
+
+    def cells(self, letter):
+        return frozenset((r, c) for r, row in enumerate(self.LEVEL) for c, found in enumerate(row) if found == letter)
+
+    def __init__(self):
+        self.walls, self.targets = self.cells("#"), self.cells(".")
+        self.start = min(self.cells("@")), self.cells("$")
+
+    def is_goal(self, state):
+        return state[1] == self.targets
+
+    def successors(self, state):
+        (row, column), boxes = state
+        for name, (down, right) in STEPS.items():
+            to, beyond = (row + down, column + right), (row + 2 * down, column + 2 * right)
+            if to in self.walls:
+                continue
+            if to not in boxes:
+                yield name, (to, boxes)
+            elif beyond not in self.walls and beyond not in boxes:
+                yield name, (to, boxes - {to} | {beyond})
+
+    def format_state(self, state):
+        man, boxes = state
+        groups = self.walls, {man}, boxes & self.targets, boxes, self.targets
+        letters = {cell: letter for letter, group in [*zip(self.LETTERS, groups, strict=False)][::-1] for cell in group}
+        rows = ((letters.get((r, c), " ") for c in range(len(row))) for r, row in enumerate(self.LEVEL))
+        return "\n".join(map("".join, rows))
+
+
+class Blocky(Sokoban):
+    LETTERS = "█☺■□· "
+
+
+class ThreeBoxes(Sokoban):
+    LEVEL = ("########", "#      #", "# .$ $.#", "#  @   #", "# .$   #", "#      #", "########")
+
+
+HOLES = frozenset((row, column) for row in range(5) for column in range(row + 1))
+
+
+class Pegs(Puzzle):
+    """Jump a peg over a neighbour into a hole, and remove the neighbour. Leave one peg."""
+
+    start = HOLES - {(0, 0)}
+
+    def is_goal(self, pegs):
+        return len(pegs) == 1
+
+    def successors(self, pegs):
+        for row, column in pegs:
+            for down, right in (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1):
+                over, to = (row + down, column + right), (row + 2 * down, column + 2 * right)
+                if over in pegs and to in HOLES - pegs:
+                    yield ((row, column), to), pegs - {(row, column), over} | {to}
+
+    def format_state(self, pegs):
+        rows = (" ".join("●" if (row, column) in pegs else "○" for column in range(row + 1)) for row in range(5))
+        return "\n".join(row.center(9).rstrip() for row in rows)
+
+
+class Tiles(Puzzle):
+    """A move is the tile that slides, so its name depends on the state. The picture is the tuple's own text."""
+
+    start, goal = (4, 1, 3, 2, 0, 5), (1, 2, 3, 4, 5, 0)
+
+    def successors(self, state):
+        blank = state.index(0)
+        for cell in range(6):
+            if abs(cell // 3 - blank // 3) + abs(cell % 3 - blank % 3) == 1:
+                after = list(state)
+                after[blank], after[cell] = state[cell], 0
+                yield state[cell], tuple(after)

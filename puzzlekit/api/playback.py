@@ -38,6 +38,8 @@ class Playback(NamedTuple):
     failure: str | None  # why the next move cannot be played
     wasted: list[int]  # the numbers of the wasted moves, counted from 1 at the start of the whole solution
     solved: bool
+    length: int  # the number of moves that can be played, shown or not
+    is_optimal: bool  # whether those are a solution that is proved shortest
 
 
 def playback(
@@ -72,6 +74,7 @@ def playback(
         outcome, summary = str(solution.status), str(solution)
         length = solution.length or 0
         last_showable = length
+        is_optimal = bool(solution.optimal)
         start = next(map(task.as_state, solution.path), task.start) if len(task.starts) > 1 else task.start
     else:
         moves = rereadable(moves)
@@ -80,6 +83,7 @@ def playback(
         start = start_for(task, listed, session.budget.tick, allows_idle=allows_idle)
         outcome, summary = checked.verdict, f"{checked.verdict}: {checked.reason}"
         first_wasted = checked.first_wasted
+        is_optimal = checked.verdict == "optimal"
         length = checked.first_error - 1 if checked.first_error else checked.length or 0
         last_showable = length + 1  # the view may begin at the move that fails
     if first > max(last_showable, 1):
@@ -100,7 +104,9 @@ def playback(
         shown.append(move)
         states.append(replay.state)
     wasted = [first_wasted] if first_wasted and first <= first_wasted <= end else []
-    played = Playback(start, states, shown, first - 1, outcome, summary, replay.failure, wasted, replay.solved)
+    played = Playback(
+        start, states, shown, first - 1, outcome, summary, replay.failure, wasted, replay.solved, length, is_optimal
+    )
     return played if moves is None and solver is None else _with_all_wasted_moves(played, session)
 
 

@@ -97,6 +97,8 @@ def plot_if_asked(args: Namespace, terminal: Terminal, result: Any) -> None:
     if args.plot is None:
         return
     view = puzzlekit.plot(result, output=args.plot or None)
+    for note in view.notes:
+        terminal.say(note)
     if not view.file:
         open_view(view.saved(None), terminal)
 

@@ -19,6 +19,8 @@ def show(args: Namespace, terminal: Terminal) -> int:
             puzzle,
             moves=moves,
             encoding=args.encoding,
+            hints=not args.no_hints,
+            distance=not args.no_distance,
             **{name: getattr(args, name) for name in passed},
             **options_of(args, terminal),
         )
@@ -29,6 +31,8 @@ def show(args: Namespace, terminal: Terminal) -> int:
         return EXIT[outcome]
     if view.outcome not in ("solved", "complete"):
         terminal.say(view.notes[0])  # the summary of what was played
+    for note in view.notes[1:]:
+        terminal.say(note)
     if not view.file:
         view = view.saved(None)  # to a temporary file
         open_view(view, terminal)

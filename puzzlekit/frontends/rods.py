@@ -109,6 +109,7 @@ def tabulate(
         encoding.decode_rows,
         why_no_goals,
         cost_type=cost_type,
+        moves_of=partial(_moves_of, task, encoding),
     )
 
 

@@ -276,6 +276,7 @@ class RuleSet:
         why_no_goals: the reason why `goals` is None, for messages. If tracing reached a limit, it names the limit.
         shape: for a plain puzzle, how its states were divided into variables. `encode` may then raise OutsideRules.
         cost_type: the type of a sum of the puzzle's own costs: int, float, Fraction or Decimal.
+        moves_of: where a rule's label is not its move, gives the moves, each with the guard under which it is the move.
     """
 
     sizes: tuple[int, ...]
@@ -289,6 +290,7 @@ class RuleSet:
     why_no_goals: str = "is_goal does not trace"
     shape: Any = None
     cost_type: type = int
+    moves_of: Callable[[Rule], Iterable[tuple[Guard, Any]]] | None = None
 
     @cached_property
     def has_costs(self) -> bool:

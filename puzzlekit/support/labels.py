@@ -16,17 +16,27 @@ def columns(text: str) -> int:
     """Returns the text's width in a terminal. A Chinese character or an emoji takes two columns, and an accent none."""
     if text.isascii():
         return len(text)
-    from wcwidth import wcwidth
+    from wcwidth import wcswidth
 
-    return sum(abs(wcwidth(character)) for character in text)  # a control character, of width -1, counts as one
+    return sum(abs(wcswidth(letter)) for letter in letters_of(text))  # a control character, of width -1, counts as one
+
+
+def letters_of(text: str) -> list[str]:
+    """Splits the text into what a reader takes for single letters, each with its accents and joined parts."""
+    if text.isascii():
+        return list(text)
+    from wcwidth import iter_graphemes
+
+    return list(iter_graphemes(text))
 
 
 def runs(text: str) -> list[str]:
     """Splits the text into single wide characters, each with its accents, and stretches of narrow characters."""
     if text.isascii():
         return [text]
-    widths = "".join(str(columns(letter)) for letter in text)
-    return [text[slice(*run.span())] for run in re.finditer("20*|[01]+", widths)]
+    letters = letters_of(text)
+    widths = "".join(str(min(columns(letter), 2)) for letter in letters)
+    return ["".join(letters[slice(*run.span())]) for run in re.finditer("20*|[01]+", widths)]
 
 
 def wrapped(text: str, width: int) -> list[str]:
@@ -36,7 +46,7 @@ def wrapped(text: str, width: int) -> list[str]:
     lines = [""]
     words = [word for run in runs(text) for word in re.findall(r"[^ ]+ *| +", run)]
     for word in words:
-        pieces = list(word) if columns(word.rstrip()) > _LONGEST_WORD else [word]
+        pieces = letters_of(word) if columns(word.rstrip()) > _LONGEST_WORD else [word]
         for piece in pieces:
             if lines[-1] and columns(piece.strip()) and columns(lines[-1] + piece.rstrip()) > width:
                 lines.append("")

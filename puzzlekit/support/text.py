@@ -53,7 +53,18 @@ def plain(text: str) -> str:
     """Escape the control characters in a text, so that it stays on one line and cannot control a terminal."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() or _is_unicode_space(char) else ascii(char)[1:-1] for char in text)
+    kept = (
+        char if char.isprintable() or _is_unicode_space(char) or _joins(text, at) else ascii(char)[1:-1]
+        for at, char in enumerate(text)
+    )
+    return "".join(kept)
+
+
+def _joins(text: str, at: int) -> bool:
+    """Whether the character at this index joins two others into one, as in the emoji of a farmer."""
+    neighbours = text[at - 1 : at] + text[at + 1 : at + 2]
+    are_visible = len(neighbours) == 2 and neighbours.isprintable() and min(neighbours) > "~"
+    return text[at] == "\N{ZERO WIDTH JOINER}" and are_visible
 
 
 def _is_unicode_space(char: str) -> bool:

@@ -10,9 +10,8 @@ from puzzlekit.model.task import Task
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.description import SIZES, settings
-from puzzlekit.views.frames import Frames, Scene
+from puzzlekit.views.frames import MOST_DRAWN, Frames, Scene
 
-MOST_DRAWN = 20_000_000  # shapes, over all scenes
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
 SceneChange: TypeAlias = tuple[Scene, Scene]  # the sprites that a move removes, and those that it adds
@@ -21,9 +20,9 @@ SceneChange: TypeAlias = tuple[Scene, Scene]  # the sprites that a move removes,
 class Film:
     """The opening scene, and the change that each move makes to it. A long solution repeats few changes."""
 
-    def __init__(self, puzzle: Puzzle, played: Playback) -> None:
+    def __init__(self, puzzle: Puzzle, played: Playback, frames: Frames | None = None) -> None:
         self.played = played
-        self.frames = Frames(puzzle)
+        self.frames = frames or Frames(puzzle)
         self.title = title_of(puzzle)
         self.summary = _rounded(plain(played.summary))
         self.labels = [plain(shorten(puzzle.format_move(move), 200)) for move in played.moves]

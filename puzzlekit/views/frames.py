@@ -6,7 +6,8 @@ a move replaces a sprite by another with the same actor, the one glides to the p
 """
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise
 from math import hypot, isfinite
@@ -29,6 +30,7 @@ PALETTE = {
     "purple": "#cc79a7",
 }
 THEME = {"frame": "#7d8596", "faint": "#e4e7ed", "ink": "#1b1f27"}  # for a white ground; the player has a dark theme
+MOST_DRAWN = 20_000_000  # shapes, over all scenes
 GLIDING = 0.85  # the share of a move's time in which pieces move; the rest is a pause
 _PADDING = 1.3  # the room beside a label on a shape, in letters
 _NAMED_COLOURS = PALETTE | {"grey": "#999999"} | {name: name for name in THEME}
@@ -65,17 +67,23 @@ class Sprite(NamedTuple):
 
 
 class Frames:
-    """All the sprites that one puzzle has drawn so far. A sprite's number is its index in `sprites`."""
+    """All the sprites that one puzzle has drawn so far. A sprite's number is its index in `sprites`.
 
-    def __init__(self, puzzle: Puzzle) -> None:
+    `draw` takes the place of the puzzle's own.
+    """
+
+    def __init__(self, puzzle: Puzzle, draw: Callable[[State], Iterable[Shape]] | None = None) -> None:
         self._puzzle = puzzle
+        self._draw = draw or puzzle.draw
         self.sprites: list[Sprite] = []
         self._numbers: dict[Shape, int] = {}
         self._actors: dict[Hashable, int] = {}
 
     def scene(self, state: State) -> Scene:
         """Draws a state, and adds a sprite for each new shape."""
-        drawn = self._puzzle.draw(state)
+        return self.numbered(self._draw(state))
+
+    def numbered(self, drawn: Iterable[Shape]) -> Scene:
         name = type(self._puzzle).__name__
         numbers = []
         if not isinstance(drawn, Iterable) or isinstance(drawn, Shape | str):
@@ -94,6 +102,25 @@ class Frames:
             if len(numbers) > MOST_SHAPES:
                 raise UsageError(f"A picture takes up to {MOST_SHAPES:,} shapes. Show a smaller {name}.")
         return frozenset(numbers)
+
+    def numbers(self) -> Iterable[tuple[Shape, int]]:
+        """Each shape so far, with its sprite's number."""
+        return self._numbers.items()
+
+    def shape_ids(self) -> list[Hashable]:
+        """The shape's id for each actor."""
+        return list(self._actors)
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """Forgets the sprites that the block adds, if it fails."""
+        count = len(self.sprites)
+        try:
+            yield
+        except BaseException:
+            del self.sprites[count:]
+            self._numbers = {shape: number for shape, number in self._numbers.items() if number < count}
+            raise
 
     def _sprite(self, shape: Shape) -> Sprite:
         if fault := _fault(shape):

@@ -21,7 +21,6 @@ from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
 from puzzlekit.views.graph_layout import layout, spread
 from puzzlekit.views.label_layout import Edge, label_boxes
-from puzzlekit.views.lettering import with_joiners
 
 _MOST_LABELLED = 100  # states in a graph that has labels and arrows
 _LABEL_COLUMNS = 16  # a longer label is broken at its slashes
@@ -108,7 +107,6 @@ def _labels(puzzle: Puzzle, states: Sequence[State]) -> dict[int, _Label]:
 
 def _wrapped(text: str) -> str:
     """Breaks a long label after each `/`, which parts rods, rows or banks in most states, and then between words."""
-    text = with_joiners(text)
     lines = [""]
     for part in re.split(r"(?<=/)", text):
         if lines[-1] and wcswidth(lines[-1] + part) > _LABEL_COLUMNS:

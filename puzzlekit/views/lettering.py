@@ -3,7 +3,6 @@
 A *letter* is what a reader takes for one: it includes accents, and may be several emoji that are joined.
 """
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -11,9 +10,10 @@ from math import ceil
 from typing import TypeAlias
 
 from PIL import Image, ImageDraw
-from wcwidth import iter_graphemes, wcswidth
+from wcwidth import wcswidth
 
 from puzzlekit.model.scenes import FONT, LEADING, LETTER
+from puzzlekit.support.labels import letters_of
 from puzzlekit.views.fonts import bundled_font, font_for, is_emoji_font, loaded, usable_size, visible_parts
 from puzzlekit.views.frames import THEME
 from puzzlekit.views.missing_letters import report_missing
@@ -44,15 +44,6 @@ def lettered(text: str, size: int, ink: Colour, mono: bool) -> Image.Image:
             for part in visible_parts(letter):
                 report_missing(part)
     return _block(text, size, ink, mono)
-
-
-def letters_of(text: str) -> list[str]:
-    return list(iter_graphemes(with_joiners(text)))
-
-
-def with_joiners(text: str) -> str:
-    """`plain` escapes every invisible character. This restores the one that joins several emoji into one."""
-    return re.sub(r"(?<=[^ -~])\\u200d(?=[^ -~])", "\N{ZERO WIDTH JOINER}", text)
 
 
 @lru_cache(512)

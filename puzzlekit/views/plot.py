@@ -13,6 +13,7 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.extras import require
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import brief
+from puzzlekit.views.missing_letters import collecting_missing_letters, missing_font_note
 from puzzlekit.views.view import View
 
 FIGURES = (".png", ".svg", ".pdf")
@@ -43,6 +44,14 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
         UsageError: there is nothing to chart, matplotlib is missing, or the file cannot be written.
     """
     suffix = check_plottable(output)
+    with collecting_missing_letters() as missing:
+        content = _chart_file(result, suffix)
+    note = missing_font_note(missing)
+    view = View(content=content, suffix=suffix, notes=(note,) if note else ())
+    return view if output is None else view.saved(output)
+
+
+def _chart_file(result: Exploration | Sweep | Grading, suffix: str) -> bytes:
     from puzzlekit.views import figures
 
     if isinstance(result, Sweep) and "instance" in result.rows[0]:
@@ -61,8 +70,7 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
     else:
         title = f"{result.states:,} states, radius {result.radius}" + ("" if result.status == "complete" else " so far")
         figure = figures.layer_chart(result.layers, title)
-    view = View(content=figures.rendered(figure, suffix), suffix=suffix)
-    return view if output is None else view.saved(output)
+    return figures.rendered(figure, suffix)
 
 
 def _is_plottable(value: Any) -> bool:

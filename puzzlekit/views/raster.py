@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from puzzlekit.support.labels import columns
+from puzzlekit.support.labels import columns, letters_of
 from puzzlekit.views.film import Film
 from puzzlekit.views.fonts import bundled_font, loaded
 from puzzlekit.views.frames import GLIDING, PALETTE, THEME, Scene, Sprite, rgb
-from puzzlekit.views.lettering import COLUMN, lettered, letters_of, needs_other_fonts
+from puzzlekit.views.lettering import COLUMN, lettered, needs_other_fonts
 from puzzlekit.views.sheet import Picture, caption, placed
 
 _WIDTH, _HEIGHT = 640, 360  # the most pixels for a GIF's picture

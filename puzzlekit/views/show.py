@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ from puzzlekit.api.options import PuzzleOptions, lists_options
 from puzzlekit.api.playback import playback
 from puzzlekit.api.session import Session
 from puzzlekit.experiments.row_writer import check_suffix
-from puzzlekit.model.puzzle import Puzzle
+from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.notation.reading_options import ReadingOptions
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.extras import require
@@ -19,6 +19,7 @@ from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import brief, counted
 from puzzlekit.views import player, sheet
 from puzzlekit.views.film import Film
+from puzzlekit.views.missing_letters import collecting_missing_letters, missing_font_note
 from puzzlekit.views.plot import FIGURES
 from puzzlekit.views.view import View
 
@@ -42,6 +43,8 @@ def show(
     first: int = 1,
     last: int | None = None,
     milliseconds: float = 800,
+    hints: bool = True,
+    distance: bool = True,
     **options: Unpack[PuzzleOptions],
 ) -> View:
     """Show a shortest solution, or that of the puzzle's named `solver`, or the given `moves`.
@@ -54,6 +57,8 @@ def show(
         first: the first move to show, counted from 1.
         last: the last move to show.
         milliseconds: the duration of each move.
+        hints: if false, the page gives no hints, and has no solution to watch.
+        distance: if false, the game does not say how far away the goal is, or what the minimum is.
         moves: the moves to show. This means the same as for `verify`, and so do `solver`, `reading`, `names`,
             `template` and `encoding`.
 
@@ -77,6 +82,10 @@ def show(
         raise UsageError(f"A move takes from 1 to 60000 milliseconds, not {brief(milliseconds)}.")
     suffixes = FIGURES if graph else (".html", ".svg", ".png", ".gif")
     suffix = suffixes[0] if output is None else check_suffix(output, suffixes)
+    if not (hints and distance) and (terminal or suffix != ".html"):
+        raise UsageError("Only the player has hints and distances to hide. Write an .html file.")
+    if not hints and (moves is not None or (first, last) != (1, None)):
+        raise UsageError("A page without hints shows no moves. Leave out --no-hints, or --moves, --first and --last.")
     check_writable(output, puzzle, moves)
     session = Session(puzzle, **options)
     reading_options = ReadingOptions.of(reading, names, template, encoding)
@@ -96,22 +105,24 @@ def show(
         played = playback(
             session, options, moves=moves, solver=solver, wording=reading_options, first=first, last=last, most=most
         )
-        view = partial(View, outcome=played.outcome, suffix=suffix, notes=(played.summary,))
+        view = partial(View, outcome=played.outcome, suffix=suffix)
         if state_graph is not None:
-            from puzzlekit.views import figures
-
             name = counted(len(played.moves), "move")
             if moves is None and solver is None and (first, last) == (1, None):
                 name = f"optimal path, {name}"
-            content = figures.rendered(figures.graph_picture(puzzle, state_graph, played.states, name), suffix)
+            content, note = _graph_file(puzzle, state_graph, played.states, name, suffix)
         elif terminal:
             from puzzlekit.views.terminal import animate
 
             animate(Film(puzzle, played), milliseconds, sys.stdout)
-            return view(content=b"", suffix=".txt")
+            return view(content=b"", suffix=".txt", notes=(played.summary,))
+        elif suffix == ".html":
+            text, note = player.page(session, played, milliseconds, hints=hints, distance=distance)
+            content = text.encode()
         else:
-            content = _rendered(Film(puzzle, played), session, suffix, milliseconds)
-    return _finished(view(content=content, seconds=session.budget.seconds), output)
+            content, note = _picture_file(Film(puzzle, played), suffix, milliseconds)
+    notes = (played.summary, note) if note else (played.summary,)
+    return _finished(view(content=content, notes=notes, seconds=session.budget.seconds), output)
 
 
 def _finished(view: View, output: "str | os.PathLike[str] | None") -> View:
@@ -120,18 +131,30 @@ def _finished(view: View, output: "str | os.PathLike[str] | None") -> View:
 
 def _bare_graph(session: Session, state_graph: Any, suffix: str) -> View:
     """The picture of a puzzle that has no goal, and so no solution to mark."""
-    from puzzlekit.views import figures
-
-    content = figures.rendered(figures.graph_picture(session.puzzle, state_graph, (), ""), suffix)
-    notes = (counted(len(state_graph), "state"),)
+    content, note = _graph_file(session.puzzle, state_graph, (), "", suffix)
+    summary = counted(len(state_graph), "state")
+    notes = (summary, note) if note else (summary,)
     return View(outcome="complete", suffix=suffix, notes=notes, content=content, seconds=session.budget.seconds)
 
 
-def _rendered(film: Film, session: Session, suffix: str, milliseconds: float) -> bytes:
-    if suffix == ".html":
-        return player.page(film, session, milliseconds).encode()
+def _graph_file(
+    puzzle: Puzzle, state_graph: Any, path: Sequence[State], path_name: str, suffix: str
+) -> tuple[bytes, str | None]:
+    """The file's content, and a note if no font has some of its letters."""
+    from puzzlekit.views.figures import rendered
+    from puzzlekit.views.graph_picture import graph_picture
+
+    with collecting_missing_letters() as missing:
+        content = rendered(graph_picture(puzzle, state_graph, path, path_name), suffix)
+    return content, missing_font_note(missing)
+
+
+def _picture_file(film: Film, suffix: str, milliseconds: float) -> tuple[bytes, str | None]:
+    """As `_graph_file`, for a sheet of stills or a GIF."""
     if suffix == ".svg":
-        return sheet.as_svg(sheet.sheet(film), film.title).encode()
+        return sheet.as_svg(sheet.sheet(film), film.title).encode(), None
     from puzzlekit.views import raster
 
-    return raster.as_png(sheet.sheet(film)) if suffix == ".png" else raster.as_gif(film, milliseconds)
+    with collecting_missing_letters() as missing:
+        content = raster.as_png(sheet.sheet(film)) if suffix == ".png" else raster.as_gif(film, milliseconds)
+    return content, missing_font_note(missing)

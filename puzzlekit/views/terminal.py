@@ -9,6 +9,7 @@ from math import ceil, floor
 from typing import NamedTuple, TextIO
 
 from puzzlekit.support.labels import columns as columns_of
+from puzzlekit.support.labels import letters_of
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import GLIDING, Sprite, rgb
 
@@ -116,7 +117,7 @@ class Screen:
             lines = [" ".join(lines)]
         for row, line in zip(rows[(len(rows) - len(lines)) // 2 :], lines, strict=False):
             # A wide letter takes its own column and an empty one. A letter of no width is left out.
-            letters = [cell for letter in line for cell in [letter, ""][: columns_of(letter)]]
+            letters = [cell for letter in letters_of(line) for cell in [letter, ""][: columns_of(letter)]]
             first = max(0, round(x - len(letters) / 2))
             for column, letter in zip(range(first, self._columns), letters, strict=False):
                 grid[row][column] = _Character(letter, sprite.ink, sprite.fill)

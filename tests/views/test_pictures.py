@@ -10,6 +10,7 @@ from matplotlib.offsetbox import AnnotationBbox
 from PIL import Image
 
 import puzzlekit as pk
+from puzzlekit.support.text import plain
 from puzzlekit.views import figures, fonts, lettering
 from puzzlekit.views.figure_text import MONO
 from puzzlekit.views.graph_picture import graph_picture
@@ -66,9 +67,8 @@ def test_letters_that_no_font_has_stay_distinct_and_get_a_note(no_system_fonts):
 @pytest.mark.parametrize(("name", "graph"), [("x.png", False), ("x.gif", False), ("x.svg", True), ("x.pdf", True)])
 def test_each_kind_of_picture_reports_missing_letters(no_system_fonts, tmp_path, name, graph):
     puzzle = Arcs((("S", "狼"), ("狼", "G")))
-    with collecting_missing_letters() as missing:
-        pk.show(puzzle, output=tmp_path / name, graph=graph, milliseconds=40, engine="python")
-    assert missing == {"狼"}
+    view = pk.show(puzzle, output=tmp_path / name, graph=graph, milliseconds=40, engine="python")
+    assert view.notes[1:] == (missing_font_note({"狼"}),)
 
 
 def test_letters_that_dejavu_has_need_no_note(no_system_fonts):
@@ -82,7 +82,7 @@ def test_one_label_may_mix_latin_chinese_and_emoji():
     with collecting_missing_letters() as missing:
         assert has_green(painted("clover 草 🍀"))
     assert not missing
-    assert painted(r"🧑\u200d🌾").width == painted("🍀").width
+    assert painted(plain("🧑\u200d🌾")).width == painted("🍀").width
 
 
 @needs_fonts

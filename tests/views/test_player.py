@@ -1,83 +1,21 @@
-"""The player in real Chromium. Set PUZZLEKIT_REQUIRE_BROWSER=1 to fail, not skip, where there is none."""
-
-import os
-import shutil
+"""The player in a real browser: watching, the game's texts, and legibility."""
 
 import pytest
+from browsing import IS_FIREFOX, PHONE, drawn, enter_game, follow_hints, made, pegs, pieces, progress, tap
 
 import puzzlekit as pk
-from puzzlekit.puzzles import Hanoi, Lightsout, Rings
+from puzzlekit.puzzles import Hanoi, Rings
 
 from helpers import SMALL, Arcs, Marked, Tolls, small
-from pictured import Chinese, Ferry, Free, Grid, Long, Twins, Walk
+from pictured import Chinese, Ferry, Free, Long, Twins, Walk
 
-pytestmark = pytest.mark.browser
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-PIECES = """() => [...document.querySelectorAll("#sprites g")].filter(g => g.textContent).map(g => {
-    const place = g.transform.baseVal[0].matrix;
-    return [[...g.querySelectorAll("tspan")].map(line => line.textContent).join(" "), place.e / ZOOM, place.f / ZOOM];
-})"""
+pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("small_table")]
 TEXTS = """() => [...document.querySelectorAll(".frame g:has(> text)")].filter(g => g.textContent).map(g => {
     const [body, text] = g.children, [shape, letters] = [body, text].map(part => part.getBoundingClientRect());
     const pixels = parseFloat(text.style.fontSize) * text.getScreenCTM().a;
     const { left, right, width } = letters;
     return { shown: width > 0, pixels, fits: width <= shape.width + 1, left, right };
 })"""
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not program:
-        (pytest.fail if os.environ.get("PUZZLEKIT_REQUIRE_BROWSER") else pytest.skip)("Chromium is not on the PATH.")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a puzzle's page. The test fails if the page logs anything, or asks for any other file."""
-    complaints, pages = [], []
-
-    def opened(puzzle, device=None, **options):
-        pk.show(puzzle, output=(file := tmp_path / "page.html"), **options)
-        pages.append(page := browser.new_page(**{"reduced_motion": "reduce"} | (device or {})))
-        page.set_default_timeout(20_000)
-        for event in "console", "pageerror", "dialog":
-            page.on(event, lambda complaint: complaints.append(complaint))
-        page.on("request", lambda request: request.url == file.as_uri() or complaints.append(request.url))
-        page.goto(file.as_uri())
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert not complaints
-
-
-def pieces(page):
-    return sorted((label, round(x, 2) + 0, round(y, 2) + 0) for label, x, y in page.evaluate(PIECES))
-
-
-def drawn(puzzle, state):
-    shapes = [shape for shape in puzzle.draw(state) if str(shape.label)]
-    return [
-        (str(s.label), pytest.approx(s.x, abs=0.011), pytest.approx(s.y, abs=0.011))
-        for s in sorted(shapes, key=lambda s: (str(s.label), round(s.x, 2), round(s.y, 2)))
-    ]
-
-
-def pegs(page):
-    """Hanoi's stacks, read off the picture alone."""
-    found = pieces(page)
-    names = {x: label for label, x, _ in found if label.isalpha()}
-    disks = sorted((-y, names[x], int(label)) for label, x, y in found if label.isdigit())
-    stacks = {name: [(disk, height) for height, peg, disk in disks if peg == name] for name in "ABC"}
-    assert all(height == level + 0.5 for stack in stacks.values() for level, (_, height) in enumerate(stack))
-    return tuple(tuple(disk for disk, _ in stack) for stack in stacks.values())
 
 
 def states_of(puzzle, moves):
@@ -160,15 +98,6 @@ def test_given_moves_stop_at_the_illegal_one_and_wasted_ones_are_marked(visit):
     assert pegs(page) == ((3,), (2,), (1,))
 
 
-def enter_game(page):
-    page.click("#mode")
-    page.wait_for_selector("#options button")
-
-
-def progress(page):
-    return f"{page.inner_text('#caption')} {page.inner_text('#score')}"
-
-
 @pytest.mark.long
 def test_playing_it_yourself(visit):
     enter_game(page := visit(Hanoi(3)))
@@ -188,43 +117,10 @@ def test_playing_it_yourself(visit):
     assert pegs(page) == ((3, 2, 1), (), ())
 
 
-def centre(page, x, y):
-    """Of a point in the drawing, on the screen."""
-    script = """([x, y]) => { const at = new DOMPoint(x * ZOOM, y * ZOOM).matrixTransform(stage.root.getScreenCTM());
-        return [at.x, at.y]; }"""
-    return page.evaluate(script, [x, y])
-
-
-def spot(page, label):
-    return centre(page, *next(place for text, *place in pieces(page) if text == label))
-
-
-def tap(page, label):
-    page.touchscreen.tap(*spot(page, label))
-
-
-def drag(page, start, end):
-    """With a finger, which unlike a mouse could scroll the page instead."""
-    device = page.context.new_cdp_session(page)
-    for kind, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
-        x, y = (a + share * (b - a) for a, b in zip(start, end, strict=True))
-        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-    device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-
-def made(page):
-    return page.evaluate("game.path.map(option => option.label)")
-
-
-def choices(page):
-    page.wait_for_selector("#choices button")
-    return page.locator("#choices button").all_inner_texts()
-
-
 def test_the_goal_and_the_variant_are_shown(visit):
     enter_game(page := visit(Hanoi(3, routes="cyclic", target="B")))
     assert page.title() == "Hanoi, n = 3, routes = cyclic"
-    assert "only from A to B, from B to C, from C to A." in page.inner_text("#rules")
+    assert "only from A to B, from B to C and from C to A." in page.inner_text("#rules")
     assert page.inner_text("#goal-texts") == "peg B: disk 3, disk 2, disk 1 (bottom first)"
     boxes = {label: page.locator("#goal-stage g g", has_text=label).bounding_box() for label in "B123"}
     assert len({round(box["x"] + box["width"] / 2) for box in boxes.values()}) == 1
@@ -255,111 +151,10 @@ def test_a_goal_that_must_scroll_opens_on_its_pieces(visit):
     assert 0 <= disk["x"] <= 360 - disk["width"]
 
 
-def test_a_disk_goes_to_the_peg_that_is_touched_or_where_it_is_dragged(visit):
-    enter_game(page := visit(Hanoi(3), PHONE))
-    assert "Touch or drag a piece" in page.inner_text("#tip")
-    for label in "1", "C", "2", "C":
-        tap(page, label)
-    assert pegs(page) == ((3, 2), (), (1,))  # disk 2 has one legal move, but that was not the one meant
-    drag(page, spot(page, "2"), spot(page, "1"))
-    assert (pegs(page), page.inner_text("#tip")) == (((3, 2), (), (1,)), "It cannot go there.")
-    drag(page, spot(page, "2"), spot(page, "B"))
-    assert pegs(page) == ((3,), (2,), (1,))
-
-
-@pytest.mark.long
-def test_a_mouse_drags_too_and_the_next_click_still_counts(visit):
-    enter_game(page := visit(Hanoi(3)))
-    page.mouse.move(*spot(page, "1"))
-    page.mouse.down()
-    page.mouse.move(*spot(page, "B"), steps=4)
-    page.mouse.up()
-    for label in "2", "C":
-        page.mouse.click(*spot(page, label))
-    assert pegs(page) == ((3,), (1,), (2,))
-
-
-@pytest.mark.parametrize(
-    ("line", "label", "offered"),
-    [
-        ("rings n=3 double=true", "1", ["down 1", "down 1 2"]),
-        pytest.param(
-            "river n=3", "a1", ["cross a1", "cross a1 a2", "cross a1 a3", "cross A1 a1"], marks=pytest.mark.long
-        ),
-    ],
-)
-def test_moves_that_share_a_spot_are_offered(visit, line, label, offered):
-    enter_game(page := visit(small(line), PHONE))
-    tap(page, label)
-    assert (choices(page), made(page)) == (offered, [])
-    picture, menu = (page.locator(part).bounding_box() for part in ("#stage", "#choices"))
-    assert picture["y"] + picture["height"] - 1 <= menu["y"] <= PHONE["viewport"]["height"] - menu["height"]
-    page.locator("#choices button").last.tap()
-    assert made(page) == offered[-1:]
-
-
-@pytest.mark.long
-def test_touching_a_light_presses_it_even_after_a_hint(visit):
-    enter_game(page := visit(Lightsout(3), PHONE))
-    for row, column in (1, 2), (2, 2), (3, 3):
-        page.tap("#hint")
-        page.touchscreen.tap(*centre(page, column - 1, row - 1))
-        assert made(page)[-1] == f"press row {row} column {column}"
-
-
-@pytest.mark.long
-def test_a_jug_answers_to_touch_and_its_goals_are_listed(visit):
-    enter_game(page := visit(small("jugs"), PHONE))
-    assert sorted(page.locator("#goal-texts p").all_inner_texts()) == ["0 4", "3 4"]
-    assert "amount = 4: what some jug must hold" in page.inner_text("#rules")
-    page.touchscreen.tap(*(first := centre(page, 0, -2)))
-    assert made(page) == ["fill A"]
-    page.touchscreen.tap(*first)
-    assert sorted(choices(page)) == ["empty A", "pour A into B"]
-    page.keyboard.press("Escape")
-    drag(page, first, centre(page, 3.6, -2))
-    assert choices(page) == ["pour A into B"]
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("line", ["pancake n=4", "topspin n=6", "jugs"])
-def test_a_hint_covers_no_piece(visit, line):
-    enter_game(page := visit(small(line)))
-    page.click("#hint")
-    assert page.inner_text("#tip") == f"Hint: {page.inner_text('button.hinted')}"
-    assert page.locator("#ghosts .chosen").count() > 0
-    assert page.locator("#ghosts .landing, #ghosts text").count() == 0
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("line", SMALL)
-def test_every_family_can_be_played_on_the_picture(visit, line):
-    """A piece that the hinted move carries is dragged to its place; otherwise one that it changes is touched."""
-    gesture = """() => {
-        const k = game.table.hints[game.here];
-        if (k === null) return null;
-        const option = game.options[k], pieces = inOrder(changed(option)).reverse();
-        const carried = pieces.find(number => sprites[number].label && landing(option, number) !== null);
-        const ends = carried === undefined ? [buttons()?.[k] ?? pieces[0]] : [carried, landing(option, carried)];
-        return [option.label, ends.map(number => [sprites[number].x, sprites[number].y])];
-    }"""
-    enter_game(page := visit(small(line), PHONE))
-    meant = []
-    while len(meant) < 6 and (step := page.evaluate(gesture)):
-        label, points = step[0], [centre(page, *point) for point in step[1]]
-        drag(page, *points) if len(points) == 2 else page.touchscreen.tap(*points[0])
-        page.wait_for_function("count => game.path.length > count || !byId('choices').hidden", arg=len(meant))
-        if page.is_visible("#choices"):
-            page.locator("#choices").get_by_text(label, exact=True).tap()
-        meant.append(label)
-        assert made(page) == meant
-    assert meant
-
-
 @pytest.mark.long
 def test_buttons_name_the_reading_that_they_mean(visit):
     enter_game(page := visit(small("sliding start=1,2/_,3"), PHONE))
-    assert page.locator("#options button").all_inner_texts() == ["blank up", "blank right"]
+    assert page.locator("#options button[aria-disabled=false]").all_inner_texts() == ["blank up", "blank right"]
     tap(page, "3")
     assert made(page) == ["blank right"]
 
@@ -368,12 +163,12 @@ def test_the_cost_spent_stands_beside_the_best(visit):
     enter_game(page := visit(Walk(), moves=["walk"] * 3))
     assert "costing 0.3," in page.inner_text("#summary")
     page.click("text=fly")
-    assert progress(page) == "\u2713 Solved in 1 move, costing 5 (km). The best is 0.3."
+    assert progress(page) == "\u2713 Solved in 1 move, costing 5 km. The best is 0.3 km."
     page.click("#undo")
-    assert progress(page) == "Reaching the goal costs 0.3 more. 0 moves made, costing 0 (km). The best is 0.3."
+    assert progress(page) == "Reaching the goal costs another 0.3 km. 0 moves made, costing 0 km. The best is 0.3 km."
     for _ in range(3):
         page.click("#options >> text=walk")
-    assert progress(page) == "\u2713 Solved in 3 moves, costing 0.3 (km). That is the best possible."
+    assert progress(page) == "\u2713 Solved in 3 moves, costing 0.3 km. That is the best possible."
 
 
 @pytest.mark.long
@@ -413,7 +208,7 @@ def test_long_labels_are_legible_and_distinct_on_a_phone(visit, family):
 def test_every_family_is_legible_on_a_phone_and_its_hints_solve_it(visit, line):
     enter_game(page := visit(small(line), PHONE))
     assert_legible(page)
-    page.evaluate("while (!byId('hint').disabled) { game.hint(); document.querySelector('.hinted').click(); }")
+    follow_hints(page)
     assert page.inner_text("#score") == "That is the best possible."
 
 
@@ -423,16 +218,6 @@ def test_cells_are_legible_under_their_index_and_every_move_is_in_the_open(visit
     assert_legible(page)
     assert [label for label, *_ in pieces(page)] == [*"01234567", *["on the left bank"] * 8]
     assert page.evaluate("byId('options').scrollHeight == byId('options').clientHeight")
-
-
-@pytest.mark.long
-def test_a_grid_of_text_keeps_its_columns(visit):
-    page = visit(Grid(), PHONE)
-    rows = page.evaluate(TEXTS)
-    assert (len(rows), len({(round(row["left"]), round(row["right"])) for row in rows})) == (3, 1)
-    enter_game(page)
-    assert page.locator("#goal-stage text").all_text_contents() == Grid().format_state(Grid.goal).splitlines()
-    assert_legible(page)
 
 
 @pytest.mark.long
@@ -451,9 +236,12 @@ def test_space_works_the_focused_control_and_back_leaves_the_scrubber_true(visit
     page.keyboard.press("Space")
     assert (page.inner_text("#count"), page.inner_text("#play")) == ("1 / 7", "Play")
     page.fill("#scrubber", "5")
-    page.goto("about:blank")
-    page.go_back()
-    assert page.inner_text("#count") == f"{page.input_value('#scrubber')} / 7"
+    if IS_FIREFOX:  # Playwright waits in vain for a page that Firefox restores from its cache
+        page.reload()
+    else:
+        page.goto("about:blank")
+        page.go_back()
+    assert (page.inner_text("#count"), page.input_value("#scrubber")) == ("5 / 7", "5")
 
 
 @pytest.mark.long
@@ -461,7 +249,8 @@ def test_dead_ends_and_costs_in_the_game(visit):
     enter_game(page := visit(Arcs((("S", "A"), ("S", "G")))))
     page.click("text=S>A")
     assert "cannot be reached" in page.inner_text("#caption")
-    assert page.is_disabled("#hint")
+    page.click("#hint")
+    assert (page.inner_text("#tip"), page.inner_text(".hinted")) == ("Hint: undo your last move.", "Undo")
     enter_game(page := visit(Tolls((("S", "G", 9), ("S", "A", 1), ("A", "G", 2)))))
     page.click("#hint")
     assert page.inner_text("button.hinted") == "S>A costs 1"
@@ -471,7 +260,6 @@ def test_dead_ends_and_costs_in_the_game(visit):
 def test_sixteen_disks_fit_in_two_megabytes_and_play_through(visit, tmp_path):
     page = visit(puzzle := Hanoi(16))
     assert (tmp_path / "page.html").stat().st_size < 2_000_000
-    assert page.is_hidden("#mode")
     page.fill("#scrubber", "40000")
     assert pegs(page) == puzzle.state_after(40000)
     page.fill("#scrubber", "65000")

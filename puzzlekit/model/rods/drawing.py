@@ -77,18 +77,18 @@ class Stand:
         self._level_height = max((shape.height for shape in item_shapes), default=1)
         names = distinct_labels(start.names)
         letters, lines = extent(names)
-        self._rod_spacing = max(widest + _PADDING, _GAP_BETWEEN_NAMES + LETTER * letters)
+        self.rod_spacing = max(widest + _PADDING, _GAP_BETWEEN_NAMES + LETTER * letters)
         item_count = sum(map(len, start))
         heights = [min(capacity, item_count) * self._level_height + 0.35 for capacity in capacities]
         self._travel_y = -max(heights, default=0) - 0.75 * self._level_height
 
-        name_width = self._rod_spacing - _GAP_BETWEEN_NAMES
+        name_width = self.rod_spacing - _GAP_BETWEEN_NAMES
         name_height = max(height_for(lines), min(widest, item_count) / 7)  # to stay legible under a large tower
         name_y = 0.65 + name_height / 2
-        middle = self._rod_spacing * (len(names) - 1) / 2
-        self._frame = [Shape(("rod", "base"), middle, 0.15, self._rod_spacing * len(names), 0.3, colour="frame")]
+        middle = self.rod_spacing * (len(names) - 1) / 2
+        self._frame = [Shape(("rod", "base"), middle, 0.15, self.rod_spacing * len(names), 0.3, colour="frame")]
         for rod, (name, height) in enumerate(zip(names, heights, strict=True)):
-            x = rod * self._rod_spacing
+            x = rod * self.rod_spacing
             if puzzle.rod_word == "tube":
                 self._frame.append(Shape(("rod", rod), x, -height / 2, widest + 0.3, height, "outline", "frame"))
             elif puzzle.rod_word != "stack":
@@ -101,7 +101,7 @@ class Stand:
             for level, item in enumerate(stack):
                 shape = self._placed.get((item, rod, level))
                 if shape is None:
-                    x, y = rod * self._rod_spacing, -(level + 0.5) * self._level_height
+                    x, y = rod * self.rod_spacing, -(level + 0.5) * self._level_height
                     shape = self._puzzle.draw_item(item)._replace(x=x, y=y, over=self._travel_y)
                     self._placed[item, rod, level] = shape
                 yield shape

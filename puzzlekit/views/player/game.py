@@ -1,117 +1,207 @@
-"""Lists every state and move in a table, so that the page can let a visitor play without knowing the rules.
+"""Chooses the world in which a visitor plays, and gathers all that the page needs for it.
 
-States are numbered from 0, the start. `game.js` reads these keys:
+A puzzle with few states gets a listing of them all. A larger one gets its rules. If that fails, it gets a listing of
+the states nearest to a solution. `game.js` reads these keys:
 
-- `scenes`: for each state, the sprites in which its scene differs from the film's opening scene.
-- `distances`: for each state, the distance to a goal, or None at a dead end.
-- `labels`: each distinct triple of a move's text, its cost, and whether it begins a cheapest solution.
-- `exits`: for each state, a flat list with two numbers for each move: its index in `labels`, and the next state's
-  number minus this state's. Such differences repeat, so they compress well.
-- `hints`: for each state, the index of the move to suggest, or None.
-- `goals`: the numbers of the goal states. `goal` has the picture and the texts that show the goal.
+- `world`, from `listing.py` or `applied_rules.py`, and `gestures`, from `gestures.py`.
+- `rods`, from `rods.py`, or else `refusals`, from `refusals.py`. Either may be None.
+- `goal`: the `scene` and the `texts` that show the goal, and the `count` of goal states if that is known.
+- `isUnsolvable`: whether the search has shown that there is no solution.
 """
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from puzzlekit.api.bounded_graph import graph_within
+from puzzlekit.api.playback import Playback
 from puzzlekit.api.session import Session
-from puzzlekit.model.costs import plus, same_cost
-from puzzlekit.model.puzzle import Puzzle, State
+from puzzlekit.api.solve import solve
+from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
-from puzzlekit.search.graph import distances_in, goals_in
-from puzzlekit.support.errors import PuzzleError
-from puzzlekit.support.labels import distinct_labels
-from puzzlekit.support.text import plain, shorten
-from puzzlekit.views.film import MOST_DRAWN, Film
-from puzzlekit.views.frames import Scene
+from puzzlekit.search.graph import Graph, goals_in
+from puzzlekit.support.errors import EngineDeclined, LimitReached, PuzzleError
+from puzzlekit.support.text import brief, plain, shorten
+from puzzlekit.views.frames import MOST_DRAWN, Frames, Scene
+from puzzlekit.views.player.applied_rules import ruled_guide, ruled_world, rules_for_page, with_known_goals
+from puzzlekit.views.player.gestures import gestures_for
+from puzzlekit.views.player.listing import is_whole, listed_states, listed_world, neighbourhood
+from puzzlekit.views.player.options import MoveLabels, Sample, sample_of
+from puzzlekit.views.player.refusals import listed_refusals
+from puzzlekit.views.player.rods import rod_data, rods_with_own_picture
 
+MOST_MOVES = 100_000  # in the film, and in the solution that hints lead to
 _MOST_STATES = 100_000
 _MOST_EDGES = 3_000_000
+_STAGE_SECONDS = 60  # for each way to make a world
+_SEEKING_SECONDS = 5
 _GOALS_LISTED = 4
 
 
-def game_table(film: Film, session: Session) -> dict[str, Any] | None:
-    """The table, or None if the puzzle has too many states or moves."""
-    puzzle, task = session.puzzle, session.task
-    graph = graph_within(session, _MOST_STATES, [film.played.start])
-    if graph is None or graph.number_of_edges() > _MOST_EDGES or len(graph) * len(film.opening) > MOST_DRAWN:
-        return None
-    numbers = {state: number for number, state in enumerate(graph)}
-    distances = distances_in(graph)
-    goals = goals_in(graph)
-    disambiguate = disambiguator(puzzle)
-    labels: dict[tuple[str, float, bool], int] = {}
-    exits: list[list[int]] = []
-    # For each state, the optimal moves that lead to it. Each is the state before, and the move's index there.
-    optimal_entries: list[list[tuple[int, int]]] = [[] for _ in graph]
-    for state, number in numbers.items():
-        moves = [(move, after) for after, edge in graph[state].items() for move in edge["moves"]]
-        texts = distinct_labels((disambiguate(puzzle.format_move(move)) for move, _ in moves), 200)
-        exits.append([])
-        for index, ((move, after), text) in enumerate(zip(moves, texts, strict=True)):
-            cost = task.cost(state, move)
-            is_optimal = after in distances and same_cost(plus(cost, distances[after]), distances[state])
-            exits[-1] += labels.setdefault((text, cost, is_optimal), len(labels)), numbers[after] - number
-            if is_optimal:
-                optimal_entries[numbers[after]].append((number, index))
-    return {
-        "scenes": [sorted(film.frames.scene(state) ^ film.opening) for state in graph],
-        "distances": [distances.get(state) for state in graph],
-        "goals": [numbers[state] for state in goals],
-        "goal": _goal(film, task, goals),
-        "labels": list(labels),
-        "exits": exits,
-        "hints": _hints(optimal_entries, [numbers[state] for state in goals]),
-    }
+class Game(NamedTuple):
+    data: dict[str, Any] | None  # None if the page cannot be played
+    note: str | None  # a sentence on why it cannot, or on how far it can
 
 
-def disambiguator(puzzle: Puzzle) -> Callable[[str], str]:
-    """A function that adds the intended reading to a move's text, if the puzzle's forms could read it in several ways.
+class _Solution(NamedTuple):
+    states: list[State]  # empty if none is known
+    is_optimal: bool = False
 
-    For sliding tiles, "up" becomes "blank up".
+
+class GameMaker:
+    """Prepares a game in two steps, as the picture of a text depends on the `sample` and on whether there is a `graph`.
+
+    Attributes:
+        graph: of all reachable states, or None if they are too many.
     """
-    rivals = [form for form in puzzle.forms if form.reading]
 
-    @cache
-    def disambiguate(text: str) -> str:
-        readings = [form.reading for form in rivals if re.fullmatch(form.pattern, text, re.IGNORECASE)]
-        return f"{readings[0]} {text}" if len(set(readings)) > 1 else text
+    def __init__(self, session: Session, played: Playback, labels: MoveLabels, *, has_guide: bool) -> None:
+        self._session = session
+        self._task = session.task
+        self._played = played
+        self._labels = labels
+        self._has_guide = has_guide
+        self.sample: Sample = {}
+        self.graph: Graph | None = None
+        self._obstacle = f"it has over {_MOST_STATES:,} states"
+        try:
+            with self._stage():
+                origins = played.states if played.solved and not played.skipped else [played.start]
+                self.sample = sample_of(self._task, labels, origins, session.budget.tick)
+                self.graph = graph_within(session, _MOST_STATES, [played.start])
+        except EngineDeclined as obstacle:
+            self._obstacle = str(obstacle)
+        if self.graph is not None and self.graph.number_of_edges() > _MOST_EDGES:
+            self.graph, self._obstacle = None, f"it has over {_MOST_EDGES:,} moves between its states"
 
-    return disambiguate
+    def game(self, frames: Frames) -> Game:
+        if self.graph is not None:
+            try:
+                with frames.tentatively(), self._stage():
+                    return Game(self._listed(frames, self.graph), None)
+            except EngineDeclined as obstacle:
+                self._obstacle = str(obstacle)
+        try:
+            with frames.tentatively(), self._stage():
+                return self._ruled(frames)
+        except EngineDeclined as obstacle:
+            obstacles = ", and ".join(dict.fromkeys([self._obstacle, str(obstacle)])).rstrip(".")
+        try:
+            with frames.tentatively(), self._stage():
+                states = self._solution.states or [self._played.start]
+                graph = neighbourhood(self._task, frames, states, self._session.budget.tick)
+                data = self._listed(frames, graph)
+        except EngineDeclined as obstacle:
+            return Game(None, plain(f"This page cannot be played, as {obstacle}."))
+        if is_whole(graph):
+            return Game(data, None)
+        near = (
+            f"{len(listed_states(graph)):,} states nearest to {'a solution' if self._solution.states else 'the start'}"
+        )
+        return Game(data, plain(f"This page can be played only in the {near}, as {obstacles}."))
+
+    @contextmanager
+    def _stage(self) -> Iterator[None]:
+        """Gives a block up to half of the time that is left. A limit ends it with EngineDeclined."""
+        budget = self._session.budget
+        is_hurried = budget.seconds_left / 2 < _STAGE_SECONDS
+        try:
+            with budget.at_most(min(_STAGE_SECONDS, budget.seconds_left / 2)), self._session.limited():
+                yield
+        except LimitReached as stop:
+            if stop.limit == "memory":
+                raise EngineDeclined("preparing it needs more than --max-memory") from None
+            limit = "--max-seconds leaves for it" if is_hurried else f"{_STAGE_SECONDS} seconds"
+            raise EngineDeclined(f"preparing it takes longer than {limit}") from None
+
+    @cached_property
+    def _solution(self) -> _Solution:
+        """The film's solution, or else one from a short search."""
+        played, session = self._played, self._session
+        if played.solved and not played.skipped:
+            return _Solution(played.states, played.is_optimal)
+        if played.outcome == "unsolvable" or played.length > MOST_MOVES:
+            return _Solution([])
+        seconds = min(_SEEKING_SECONDS, session.budget.seconds_left / 3)
+        found = solve(session.puzzle, quick=True, max_seconds=seconds, max_memory=session.budget.max_memory)
+        if found.length is None or found.length > MOST_MOVES:
+            return _Solution([])
+        states = list(map(self._task.as_state, found.path))
+        return _Solution(states, bool(found.optimal)) if states[0] == played.start else _Solution([])
+
+    def _listed(self, frames: Frames, graph: Graph) -> dict[str, Any]:
+        task, states = self._task, listed_states(graph)
+        if len(states) * len(frames.scene(states[0])) > MOST_DRAWN:
+            raise EngineDeclined(f"its states take over {MOST_DRAWN:,} shapes to draw")
+        is_proved = not is_whole(graph) and self._solution.is_optimal
+        world = listed_world(task, frames, self._labels, graph, self._solution.states if is_proved else ())
+        if not self._has_guide:
+            world["guide"] = None
+            world["labels"] = [(text, cost, None) for text, cost, _ in world["labels"]]
+        data = self._around(world, frames, goals_in(graph), states, are_all=is_whole(graph))
+        if not data["rods"]:
+            vehicle = data["gestures"]["vehicle"] if data["gestures"]["hasCrews"] else None
+            data["refusals"] = listed_refusals(task, frames, self._labels, graph, states, vehicle)
+        return data
+
+    def _ruled(self, frames: Frames) -> Game:
+        rules = rules_for_page(self._session)
+        solution = self._solution
+        states = solution.states or [self._played.start]
+        note = None
+        if rules.goals is None:
+            rules = with_known_goals(self._task, rules, solution.states)
+            note = (
+                f"This page recognises {len(rules.goals or ()):,} of the goal states, and there may be others, "
+                f"as the puzzle's {rules.why_no_goals}."
+            )
+        try:
+            world = ruled_world(self._session, rules, frames, self._labels, states)
+        except (EngineDeclined, LimitReached, MemoryError):
+            raise
+        except Exception as error:  # the sampled states need not all arise in play
+            raise EngineDeclined(f"its code raised {brief(error)} in a sampled state") from None
+        world["guide"] = None
+        if self._has_guide:
+            world["guide"] = ruled_guide(
+                self._session, rules, solution.states, is_optimal=solution.is_optimal, has_all_goals=note is None
+            )
+        return Game(self._around(world, frames, solution.states[-1:], list(self.sample), are_all=False), note)
+
+    def _around(
+        self, world: dict[str, Any], frames: Frames, goals: list[State], states: list[State], *, are_all: bool
+    ) -> dict[str, Any]:
+        """The game's data for a world. `goals` and `states` are reachable, and may be all that are."""
+        gestures = gestures_for(frames, self.sample)
+        goal = _goal(frames, self._task, goals, are_all=are_all)
+        rods = rods_with_own_picture(self._task)
+        return {
+            "world": world,
+            "gestures": gestures,
+            "goal": goal,
+            "rods": rods and rod_data(rods, frames, states, self._session.budget.tick, are_all=are_all),
+            "refusals": None,
+            "isUnsolvable": self._played.outcome == "unsolvable",
+        }
 
 
-def _hints(optimal_entries: list[list[tuple[int, int]]], goals: list[int]) -> list[int | None]:
-    """For each state, the first move of the cheapest solution that has the fewest moves.
-
-    This is a breadth-first search back from the goals. Hints by cost alone could go round a cycle of free moves.
-    """
-    hints: dict[int, int | None] = dict.fromkeys(goals)
-    queue = list(goals)
-    for state in queue:
-        for before, index in optimal_entries[state]:
-            if before not in hints:
-                hints[before] = index
-                queue.append(before)
-    return [hints.get(state) for state in range(len(optimal_entries))]
-
-
-def _goal(film: Film, task: Task, goals: list[State]) -> dict[str, Any] | None:
-    """The first goal's scene, and the texts of a few goals. If none is reachable, the puzzle's `goal` is shown."""
+def _goal(frames: Frames, task: Task, goals: list[State], *, are_all: bool) -> dict[str, Any] | None:
+    """The first goal's scene, and the texts of a few goals. If none was reached, the puzzle's `goal` is shown."""
     shown = goals[:_GOALS_LISTED]
     scene: Scene = frozenset()
     if shown:
-        scene = film.frames.scene(shown[0])
+        scene = frames.scene(shown[0])
     else:
         with suppress(PuzzleError):
             if task.goal is not None and task.is_goal(task.goal):
                 shown = [task.goal]
-                scene = film.frames.scene(task.as_state(task.goal))  # a goal that breaks the rules gets only its text
-    return {"scene": sorted(scene), "texts": [_in_words(task, goal) for goal in shown]} if shown else None
+                scene = frames.scene(task.as_state(task.goal))  # a goal that breaks the rules gets only its text
+    if not shown:
+        return None
+    count = len(goals) if are_all or task.has_goal_state else None
+    return {"scene": sorted(scene), "texts": [_in_words(task, goal) for goal in shown], "count": count}
 
 
 def _in_words(task: Task, state: State) -> str:

@@ -3,7 +3,7 @@ const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 const ZOOM = 100 / data.unit; // SVG units for one unit of the drawing, as browsers set tiny fonts badly
 const SMALLEST_TEXT = 11.05; // pixels; a little over 11, to allow for rounding
 const LARGEST_UNIT = 110; // pixels for a typical shape
-const LARGEST_MONO = 36; // pixels for a font of fixed width
+const LARGEST_MONO = 48; // pixels for a font of fixed width
 const LEADING = 1.2; // the distance between lines, over the font size
 
 function svg(tag, attributes = {}) {
@@ -12,9 +12,15 @@ function svg(tag, attributes = {}) {
   return element;
 }
 
-const ruler = document.createElement("canvas").getContext("2d");
+// A canvas that measures texts in the page's font, at a weight and size such as "600 100px".
+function rulerFor(font) {
+  const context = document.createElement("canvas").getContext("2d");
+  context.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return context;
+}
+
+const ruler = rulerFor("600 100px");
 const labelWidths = new Map(); // the width of each label at font size 1
-ruler.font = `600 100px ${getComputedStyle(document.body).fontFamily}`;
 
 // The largest font size at which a sprite's label stays on the sprite, in this browser's font.
 function largestFont({ label, width, height, radius, angle, fill, stroke, size, mono }) {
@@ -23,7 +29,7 @@ function largestFont({ label, width, height, radius, angle, fill, stroke, size, 
   if (!labelWidths.has(label)) labelWidths.set(label, Math.max(...lines.map(line => ruler.measureText(line).width / 100)));
   if (angle) height = Math.min(width, height);
   const tall = /[^ -~\n]/.test(label) ? 1.3 : 1; // Chinese and accented letters reach higher
-  const room = fill || stroke ? 0.94 * width - radius / 4 : width;
+  const room = fill || stroke ? 0.94 * width - radius / 4 : 0.96 * width; // Firefox rounds small letters up
   return Math.min(room / labelWidths.get(label), height / (tall + LEADING * (lines.length - 1)));
 }
 
@@ -56,9 +62,9 @@ class Stage {
   scale = 1; // pixels for a unit of the drawing
   whole = false; // whether to shrink the picture to the window, even if labels must then be left out
 
-  // `shapes` has every sprite that this stage will ever show.
-  constructor(root, box, shapes) {
-    Object.assign(this, { root, box, layer: root.firstChild });
+  // `shapes` has every sprite that this stage will ever show. The sprites of `scenery` are shown with every scene.
+  constructor(root, box, shapes, scenery = []) {
+    Object.assign(this, { root, box, scenery, layer: root.firstChild });
     root.setAttribute("viewBox", box.map(length => length * ZOOM).join(" "));
     this.legibleScale = 0; // the least scale at which every label is legible
     this.largestScale = LARGEST_UNIT / data.unit; // the greatest scale that is wanted
@@ -111,6 +117,9 @@ class Stage {
     // Fixed-width fonts differ in width, so ASCII text is stretched to a known one. Other scripts' letters may join.
     if (sprite.mono && /^[ -~]{2,}$/.test(sprite.label)) text.setAttribute("textLength", 0.6 * size * sprite.label.length * ZOOM);
     else text.removeAttribute("textLength");
+    // Blocks and box lines are stretched across their cell, so that walls stay closed.
+    const isWall = sprite.mono && /^[\u2500-\u259f]$/.test(sprite.label);
+    text.setAttribute("transform", `scale(${isWall ? Math.min(2, sprite.width / (0.6 * size)) : 1} 1)`);
     return group;
   }
 
@@ -147,7 +156,7 @@ class Stage {
   // Paints every sprite of the scene in its place, reusing the elements that are already right.
   settle() {
     const kept = new Map();
-    for (const number of inOrder(this.scene)) {
+    for (const number of [...this.scenery, ...inOrder(this.scene)]) {
       const element = this.elements.get(number);
       kept.set(number, element && !this.displaced?.includes(number) ? element : this.paint(sprites[number], element));
     }
@@ -173,4 +182,4 @@ class Stage {
   }
 }
 
-const stage = new Stage(byId("stage"), data.box, sprites);
+const stage = new Stage(byId("stage"), data.box, sprites, data.scenery);

@@ -6,6 +6,10 @@ const data = JSON.parse(byId("data").textContent);
 // The fields of Sprite in views/frames.py, in their order.
 const FIELDS = ["actor", "x", "y", "width", "height", "radius", "angle", "fill", "stroke", "label", "size", "ink", "over", "mono"];
 const sprites = data.sprites.map(row => Object.fromEntries(FIELDS.map((name, k) => [name, row[k]])));
+const isPainted = sprite => Boolean(sprite.fill || sprite.stroke);
+const unique = values => [...new Set(values)];
+const inPairs = flat => Array.from({ length: flat.length / 2 }, (_, k) => flat.slice(2 * k, 2 * k + 2));
+for (const number of data.scenery) sprites[number].ink = "soft";
 
 // The width and height of a sprite's bounding box, once the sprite is turned by its angle.
 function spread({ width, height, angle }) {

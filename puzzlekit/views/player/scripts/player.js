@@ -78,9 +78,9 @@ const film = {
 function arrange() {
   const playing = !byId("playing").hidden;
   const height = document.documentElement.clientHeight;
-  if (!byId("goal").hidden) game.arrangeGoal(byId("pictures").clientWidth, height);
+  if (!byId("goal").hidden) goalPanel.arrange(byId("pictures").clientWidth, height);
   const width = byId("board").clientWidth;
-  const controlsHeight = playing ? 250 : 170; // pixels below the picture
+  const controlsHeight = playing ? 270 : 180 + (data.failure ? 60 : 0); // pixels below the picture
   const heightLeft = height - byId("board").offsetTop - controlsHeight;
   const overflows = stage.fit(width, Math.max(170, Math.min(620, heightLeft)), width);
   byId("zoom").hidden = !overflows;
@@ -130,8 +130,5 @@ for (const at of new Set(data.wasted.map(number => (100 * (number - data.skipped
   byId("marks").append(svg("line", { class: "wasted", x1: `${at}%`, x2: `${at}%`, y1: 0, y2: 12 }));
 }
 if (data.failure) byId("marks").appendChild(svg("text", { x: "100%", y: 11 })).textContent = "\u2715";
-byId("rules").hidden = !data.rules.length;
-byId("rules").lastChild.append(...data.rules.map(rule => html("li", rule)));
-addEventListener("resize", arrange);
-arrange();
-film.go(0);
+// The count is as wide as it will ever be, as the buttons beside it would otherwise shift.
+byId("count").style.minWidth = `${2 * numeral(data.skipped + total).length + 2}ch`;

@@ -1,0 +1,110 @@
+"""Samples the codes of a puzzle's rules, so that each value of each variable occurs several times."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from random import Random
+
+from puzzlekit.frontends.rods import by_item_without_moves
+from puzzlekit.model.rods.stacks import stacks
+from puzzlekit.model.rods.task import RodsTask
+from puzzlekit.model.task import Task
+from puzzlekit.rules.rule_set import Code, RuleSet
+
+_WALKS = 500
+_WALK_LENGTH = 30
+_KEPT_SHARE = 0.04  # of the codes on the walks that have no rare value
+_ENOUGH = 6  # codes with one value
+_MOST_ORIGINS = 100
+
+
+class CodeSampler:
+    """Gives fresh samples, and the *view* of a code: the variables on which a picture's sprites may depend.
+
+    Where each variable is an item's rod, an item's height depends on all larger items. So the view has each item's rod
+    and height as one value. In any other puzzle, the view is the code.
+    """
+
+    def __init__(self, task: Task, rules: RuleSet, origins: Sequence[Code], tick: Callable[[], None]) -> None:
+        self._rules = rules
+        self._origins = origins
+        self._tick = tick
+        self._random = Random(0)
+        self._rods = task if isinstance(task, RodsTask) and task.lists_moves else None
+        self.has_heights = self._rods is not None and by_item_without_moves(self._rods, tick) is not None
+        self.view_sizes = [size * len(rules.sizes) for size in rules.sizes] if self.has_heights else rules.sizes
+
+    def view(self, code: Code) -> Code:
+        if not self.has_heights:
+            return code
+        heights = Counter[int]()
+        values = []
+        for rod in reversed(code):
+            values.append(rod * len(code) + heights[rod])
+            heights[rod] += 1
+        return tuple(values[::-1])
+
+    def reachable(self) -> list[Code]:
+        """Codes from random walks. A code with a rare value is kept, and later walks may begin there."""
+        random, rules = self._random, self._rules
+        counts = Counter[tuple[int, int]]()
+        kept: dict[Code, None] = {}
+        origins: list[Code] = []
+
+        def visit(code: Code, chance: float) -> None:
+            is_rare = code not in kept and any(counts[fact] < _ENOUGH for fact in enumerate(code))
+            if is_rare:
+                counts.update(enumerate(code))
+                origins.append(code)
+            if is_rare or random.random() < chance:
+                kept[code] = None
+
+        for code in self._origins:
+            self._tick()
+            visit(code, _MOST_ORIGINS / len(self._origins))
+        # A picture may treat a goal specially, so both ends and their neighbours are always examples.
+        for end in self._origins[0], self._origins[-1]:
+            kept |= dict.fromkeys([end, *rules.successors(end)])
+        for _ in range(_WALKS):
+            self._tick()
+            code = random.choice(random.choice([self._origins, origins or self._origins, origins[-20:] or origins]))
+            for _ in range(_WALK_LENGTH):
+                enabled = list(rules.enabled(code))
+                if not enabled:
+                    break
+                code = rules.rules[random.choice(enabled)].fire(code)
+                visit(code, _KEPT_SHARE)
+        return list(kept)
+
+    def dealt(self) -> list[Code]:
+        """For rods, codes that put each item at each height of each rod, which walks would take too long to do."""
+        if self._rods is None:
+            return []
+        counts = Counter[tuple[int, int]]()
+        kept = []
+        for _ in range(2):
+            for code in self._by_item() if self.has_heights else self._by_slot(self._rods):
+                self._tick()
+                facts = list(enumerate(self.view(code)))
+                if any(counts[fact] < _ENOUGH for fact in facts):
+                    counts.update(facts)
+                    kept.append(code)
+        return kept
+
+    def _by_item(self) -> Iterator[Code]:
+        count, random = len(self._rules.sizes), self._random
+        for item, size in enumerate(self._rules.sizes):
+            for rod, height in product(range(size), range(count - item)):
+                others = [other for other in range(size) if other != rod] or [rod]
+                larger = [rod] * height + random.choices(others, k=count - item - 1 - height)
+                random.shuffle(larger)
+                yield (*random.choices(range(size), k=item), rod, *larger)
+
+    def _by_slot(self, task: RodsTask) -> Iterator[Code]:
+        random = self._random
+        rooms = [int(min(room, sum(map(len, task.start)))) for room in task.room]
+        for rod, room in enumerate(rooms):
+            for height, kind in product(range(room), task.kinds):
+                piles = [random.choices(task.kinds, k=random.randint(0, most)) for most in rooms]
+                piles[rod] = [*random.choices(task.kinds, k=height), kind]
+                yield self._rules.encode(stacks(task.names, piles))
