@@ -11,7 +11,7 @@ COMPILE_KERNELS := -c 'from puzzlekit.search.native.runtime.kernel_cache import 
 # Tests start many processes, which are slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long test-newest test-middle test-oldest test-windows lint docs bench
+.PHONY: demo test test-long test-firefox test-newest test-middle test-oldest test-windows lint docs bench
 
 demo: .venv/has-core
 	$(BIN)/puzzlekit verify hanoi n=15 pegs=4 --solver frame-stewart
@@ -23,6 +23,9 @@ test: .venv/has-test
 test-long: .venv/has-test
 	$(BIN)/python $(COMPILE_KERNELS)
 	$(BIN)/python $(PYTEST) -m long
+
+test-firefox: .venv/has-test
+	PUZZLEKIT_BROWSER=firefox $(BIN)/python $(PYTEST) -m browser tests/views
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)
@@ -64,6 +67,7 @@ bench: .venv/has-bench
 	$(BIN)/python benchmarks/whole_space.py
 	$(BIN)/python benchmarks/schedule.py
 	$(BIN)/python benchmarks/sweeps.py
+	$(BIN)/python benchmarks/player.py
 	$(BIN)/python benchmarks/peers.py
 
 $(BIN)/python:

@@ -1,9 +1,8 @@
-"""What a sweep adds to each cell, and the player's size. Run: python benchmarks/sweeps.py [SECTION...]"""
+"""What a sweep adds to each cell. Run: python benchmarks/sweeps.py [SECTION...]"""
 
 import tempfile
-from pathlib import Path
 
-from measure import MIB, main, ours, row
+from measure import main, ours, row
 
 GRID = "sweep jugs capacities=2+3,3+4,2+5,3+5,4+5,3+7,2+7,4+7,5+6,5+7 amount=0..99 --no-guess"
 
@@ -26,14 +25,5 @@ def overhead() -> None:
         timed("on Dask", f"--cluster {cluster.scheduler_address}")
 
 
-def player() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for n, target in (16, 2_000_000), (10, None):
-            made, size = ours(f"show hanoi n={n} -o {folder}/x.html"), Path(folder, "x.html").stat().st_size
-            measured = f"{size / 1e6:.2f} MB; made in {made.seconds:.1f} s, {made.peak // MIB} MiB"
-            work = f"`show hanoi n={n}`" + ("" if target else ", playable in all 59,049 states")
-            row(work, measured, "2 MB" if target else "", size < (target or 0))
-
-
 if __name__ == "__main__":
-    main([overhead, player])
+    main([overhead])

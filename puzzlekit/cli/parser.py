@@ -177,7 +177,7 @@ def _solve(parser: ArgumentParser) -> None:
         metavar="N",
         help="the most moves to print; default: all, or a million with --json",
     )
-    _add_search_options(parser, own_algorithm=True)
+    _add_search_options(parser, own_algorithm=True, default_seconds="no limit, or 10 with --quick")
     _add_explain(parser)
     _add_disk(parser)
 
@@ -262,7 +262,7 @@ def _verify(parser: ArgumentParser) -> None:
     parser.add_argument("--every-start", action="store_true", help="test the solver from every reachable state")
     _add_no_minimum(parser)
     _add_notation(parser)
-    _add_search_options(parser, own_algorithm=True)
+    _add_search_options(parser, own_algorithm=True, default_seconds="no limit, or 60 for a PDDL plan's minimum")
     _add_explain(parser)
     _add_disk(parser)
 

@@ -45,7 +45,7 @@ class TextBoard:
         widest = min(max((columns(letter) for _, letter in all_letters), default=1), 2)
         has_lines = all(len(_text_lines(puzzle, state)) > 1 for state in sample)
         coordinates = coordinates_for(list(boards.values()), changes) if has_lines else Coordinates({}, {}, {})
-        self._row_height = LEADING + _CAPTION_HEIGHT * bool(coordinates.captions)
+        self._row_height = LEADING + 1.2 * _CAPTION_HEIGHT if coordinates.captions else LEADING
         # A letter is too narrow for a finger. If a space follows each letter, its cell takes that room too. Otherwise
         # the columns of a small board are spread out, unless that would break up numbers or words.
         is_spaced = widest == 1 and not any((row, column + 1) in filled for (row, column), _ in all_letters)
@@ -92,7 +92,7 @@ class TextBoard:
         for column, text in coordinates.columns.items():
             yield caption(("column", column), text, (column + letter_width / 2) * self._column_width, -LEADING)
         for (row, column), text in coordinates.captions.items():
-            y = row * self._row_height + (LEADING + _CAPTION_HEIGHT) / 2 - 0.05
+            y = row * self._row_height + (LEADING + _CAPTION_HEIGHT) / 2 + 0.03
             yield caption((row, column), text, (column + letter_width / 2) * self._column_width, y)
 
 
