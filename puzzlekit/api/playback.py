@@ -52,10 +52,12 @@ def playback(
     first: int,
     last: int | None,
     most: int,
+    is_optional: bool = False,
 ) -> Playback:
     """Play the moves numbered `first` to `last`, of which there may be at most `most`.
 
-    They are taken from `moves`, or from the named `solver`, or else from a shortest solution.
+    They are taken from `moves`, or from the named `solver`, or else from a shortest solution. If they are too many
+    but `is_optional`, none are played.
     """
     if moves is not None and solver is not None:
         raise UsageError("Give either moves (--moves FILE) or a solver (--solver NAME) to show, not both.")
@@ -89,6 +91,8 @@ def playback(
     if first > max(last_showable, 1):
         raise UsageError(f"There is no move {first} to show: only {counted(length, 'move')} can be played.")
     end = length if last is None else min(last, length)
+    if end - first >= most and is_optional:
+        end = first - 1
     if end - first >= most:
         raise UsageError(
             f"This view takes up to {most:,} moves, and these are {printable(end - first + 1)}. "

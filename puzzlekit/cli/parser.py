@@ -240,7 +240,7 @@ def _show(parser: ArgumentParser) -> None:
         "--milliseconds", type=float, default=800, metavar="MS", help="the duration of a move; default: 800"
     )
     parser.add_argument("--no-hints", action="store_true", help="give the player no hints, and no solution to watch")
-    parser.add_argument("--no-distance", action="store_true", help="hide the distance to the goal, and the minimum")
+    parser.add_argument("--no-distance", action="store_true", help="hide the distance and the minimum in the game")
     _add_notation(parser)
     _add_search_options(parser)
 

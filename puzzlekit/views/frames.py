@@ -119,7 +119,8 @@ class Frames:
             yield
         except BaseException:
             del self.sprites[count:]
-            self._numbers = {shape: number for shape, number in self._numbers.items() if number < count}
+            while len(self._numbers) > count:
+                self._numbers.popitem()
             raise
 
     def _sprite(self, shape: Shape) -> Sprite:

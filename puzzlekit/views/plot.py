@@ -13,7 +13,7 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.extras import require
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import brief
-from puzzlekit.views.missing_letters import collecting_missing_letters, missing_font_note
+from puzzlekit.views.pictures.missing_letters import collecting_missing_letters, missing_font_note
 from puzzlekit.views.view import View
 
 FIGURES = (".png", ".svg", ".pdf")
@@ -52,7 +52,7 @@ def plot(result: Exploration | Sweep | Grading, *, output: "str | os.PathLike[st
 
 
 def _chart_file(result: Exploration | Sweep | Grading, suffix: str) -> bytes:
-    from puzzlekit.views import figures
+    from puzzlekit.views.pictures import figures
 
     if isinstance(result, Sweep) and "instance" in result.rows[0]:
         column = next((name for name in result.columns if name not in ("distance", "cost")), "seconds")

@@ -17,9 +17,10 @@ from puzzlekit.support.errors import UsageError
 from puzzlekit.support.extras import require
 from puzzlekit.support.files import check_writable
 from puzzlekit.support.text import brief, counted
-from puzzlekit.views import player, sheet
+from puzzlekit.views import player
 from puzzlekit.views.film import Film
-from puzzlekit.views.missing_letters import collecting_missing_letters, missing_font_note
+from puzzlekit.views.pictures import sheet
+from puzzlekit.views.pictures.missing_letters import collecting_missing_letters, missing_font_note
 from puzzlekit.views.plot import FIGURES
 from puzzlekit.views.view import View
 
@@ -103,7 +104,15 @@ def show(
             return _finished(_bare_graph(session, state_graph, suffix), output)
         most = MOST_ANIMATED if suffix == ".gif" else player.MOST_MOVES
         played = playback(
-            session, options, moves=moves, solver=solver, wording=reading_options, first=first, last=last, most=most
+            session,
+            options,
+            moves=moves,
+            solver=solver,
+            wording=reading_options,
+            first=first,
+            last=last,
+            most=most,
+            is_optional=not hints,
         )
         view = partial(View, outcome=played.outcome, suffix=suffix)
         if state_graph is not None:
@@ -141,8 +150,8 @@ def _graph_file(
     puzzle: Puzzle, state_graph: Any, path: Sequence[State], path_name: str, suffix: str
 ) -> tuple[bytes, str | None]:
     """The file's content, and a note if no font has some of its letters."""
-    from puzzlekit.views.figures import rendered
-    from puzzlekit.views.graph_picture import graph_picture
+    from puzzlekit.views.pictures.figures import rendered
+    from puzzlekit.views.pictures.graph_picture import graph_picture
 
     with collecting_missing_letters() as missing:
         content = rendered(graph_picture(puzzle, state_graph, path, path_name), suffix)
@@ -153,7 +162,7 @@ def _picture_file(film: Film, suffix: str, milliseconds: float) -> tuple[bytes, 
     """As `_graph_file`, for a sheet of stills or a GIF."""
     if suffix == ".svg":
         return sheet.as_svg(sheet.sheet(film), film.title).encode(), None
-    from puzzlekit.views import raster
+    from puzzlekit.views.pictures import raster
 
     with collecting_missing_letters() as missing:
         content = raster.as_png(sheet.sheet(film)) if suffix == ".png" else raster.as_gif(film, milliseconds)

@@ -7,8 +7,8 @@ import puzzlekit as pk
 from puzzlekit.model.other_ends.changing import with_ends
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import Bottleneck, Hanoi, London, Magnetic, Rings
-from puzzlekit.views.description import main_rule, rules_in_words
-from puzzlekit.views.docstrings import parsed
+from puzzlekit.views.description.docstrings import parsed
+from puzzlekit.views.description.rules import main_rule, rules_in_words
 
 from helpers import SMALL, small
 from pictured import Grid
@@ -191,3 +191,21 @@ def test_each_family_has_a_short_main_rule_and_no_notes_for_programmers(line):
 def test_the_main_rule_is_about_moves():
     assert main_rule(Task.of(Corridor())) == "You may step up to stride cells, but never back. Here stride = 2."
     assert main_rule(Task.of(variant(Grid, __doc__="My first puzzle.")())) is None
+
+
+def test_a_docstring_that_quotes_replaced_data_is_not_inherited():
+    class Small(pk.Puzzle):
+        """Fill the jugs of 3 and five litres."""
+
+        SIZES = (3, 5)
+        start = property(lambda self: (0,) * len(self.SIZES))
+        goal = property(lambda self: self.SIZES)
+
+        def successors(self, state):
+            return [(jug, (*state[:jug], size, *state[jug + 1 :])) for jug, size in enumerate(self.SIZES)]
+
+    class Large(Small):
+        SIZES = (3, 9)
+
+    assert "five litres" in " ".join(rules_in_words(Task.of(Small())))
+    assert "five litres" not in " ".join(rules_in_words(Task.of(Large())))

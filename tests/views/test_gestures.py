@@ -137,14 +137,14 @@ def test_moves_that_share_a_spot_are_offered_and_the_menu_has_a_way_out(visit):
 def test_every_family_can_be_played_on_the_picture(visit, line):
     """A crew is touched, and then its vehicle. Any other piece is dragged to its place, or else touched."""
     gesture = """() => {
-        const option = game.advice()?.option;
+        const option = game.nextHint()?.option;
         if (!option) return null;
         const pieces = inOrder(changed(option)).reverse();
         const carried = pieces.find(number => sprites[number].label && landing(option, number) !== null);
         let ends = [switches()?.[option.index] ?? pieces[0]];
         if (carried !== undefined) ends = [carried, landing(option, carried)];
-        if (hand.style === crewStyle) ends = [...crewStyle.crewOf(option), crewStyle.vehicle];
-        const isDrag = carried !== undefined && hand.style !== crewStyle;
+        if (hand.reader === crewReader) ends = [...crewReader.crewOf(option), crewReader.vehicle];
+        const isDrag = carried !== undefined && hand.reader !== crewReader;
         return [option.label, isDrag, ends.map(number => [sprites[number].x, sprites[number].y])];
     }"""
     page = playing(visit, line)

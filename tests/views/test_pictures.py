@@ -11,10 +11,10 @@ from PIL import Image
 
 import puzzlekit as pk
 from puzzlekit.support.text import plain
-from puzzlekit.views import figures, fonts, lettering
-from puzzlekit.views.figure_text import MONO
-from puzzlekit.views.graph_picture import graph_picture
-from puzzlekit.views.missing_letters import collecting_missing_letters, missing_font_note
+from puzzlekit.views.pictures import figures, fonts, lettering
+from puzzlekit.views.pictures.figure_text import MONO
+from puzzlekit.views.pictures.graph_picture import graph_picture
+from puzzlekit.views.pictures.missing_letters import collecting_missing_letters, missing_font_note
 
 from helpers import Arcs, made, small
 from pictured import Chinese, Grid, Long

@@ -19,10 +19,10 @@ import puzzlekit as pk
 from puzzlekit.model.task import Task
 from puzzlekit.puzzles import Hanoi, Pddl, Rings
 from puzzlekit.support.labels import distinct_labels
-from puzzlekit.views.description import rules_in_words
+from puzzlekit.views.description.rules import rules_in_words
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import Frames
-from puzzlekit.views.graph_layout import layout
+from puzzlekit.views.pictures.graph_layout import layout
 
 from helpers import SMALL, Arcs, Endless, Marked, Tolls, at_least, reference, rules_of, small
 from pictured import Chinese, Ferry, Grid, Long, Twins

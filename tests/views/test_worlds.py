@@ -65,7 +65,7 @@ def test_the_distance_tree_agrees_with_networkx(monkeypatch):
 
 @given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=1, max_size=30, unique=True), st.integers(1, 2**30 - 1))
 def test_learned_guards_hold_in_exactly_the_wanted_examples(codes, chosen):
-    examples = Examples(codes, [4] * 3)
+    examples = Examples(codes)
     wanted = chosen & examples.all or 1
     guards = examples.guards_for(wanted, examples.all & ~wanted)
     found = [any(holds(guard, code) for guard in guards or ()) for code in codes]
@@ -123,7 +123,7 @@ def assert_walk_agrees(page, puzzle, distances, steps):
 def test_the_page_applies_the_rules_as_the_class_does(visit, unlisted, puzzle):
     puzzle = small(puzzle) if isinstance(puzzle, str) else puzzle
     enter_game(page := visit(puzzle))
-    assert (page.evaluate("game.world instanceof RuledWorld"), page.notes) == (True, ())
+    assert (page.evaluate("game.world instanceof RuleSetWorld"), page.notes) == (True, ())
     assert assert_walk_agrees(page, puzzle, reference(puzzle)[1].get, 8) > 0
 
 

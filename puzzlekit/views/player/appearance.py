@@ -26,8 +26,8 @@ _NO_LABELS = "the names of its moves could not be learned from its variables"
 
 
 class Appearance(NamedTuple):
-    sprites: Cases[int]  # on the view of a code
-    drawable: Guard  # the views whose values were all seen
+    sprites: Cases[int]  # on the features of a code
+    drawable: Guard  # the features whose values were all seen
     labels: list[Cases[str]]  # for each rule
 
 
@@ -79,7 +79,7 @@ class AppearanceLearner:
         return cases
 
     def _fresh_examples(self) -> dict[Code, _Example]:
-        examples = {code: _Example(self._scene(code), {}) for code in self._sampler.dealt()}
+        examples = {code: _Example(self._scene(code), {}) for code in self._sampler.made_up()}
         for code in self._sampler.reachable():
             examples[code] = _Example(self._scene(code), self._own_labels(code))
         return examples
@@ -101,9 +101,9 @@ class AppearanceLearner:
         return {number: by_result[result] for number, result in results.items()}
 
     def _fitted_to(self, examples: dict[Code, _Example]) -> Appearance:
-        views = Examples(list(map(self._sampler.view, examples)), self._sampler.view_sizes)
-        sprites = self._cases(views, enumerate(example.scene for example in examples.values()), _NO_PICTURE)
-        codes = Examples(list(examples), self._rules.sizes)
+        features = Examples(list(map(self._sampler.features, examples)))
+        sprites = self._cases(features, enumerate(example.scene for example in examples.values()), _NO_PICTURE)
+        codes = Examples(list(examples))
         uses = defaultdict[int, list[tuple[int, set[str]]]](list)  # for each rule, its examples and their labels
         for index, example in enumerate(examples.values()):
             for number, labels in example.labels.items():
@@ -112,7 +112,7 @@ class AppearanceLearner:
             self._cases(codes, uses[number], _NO_LABELS) if stated is None else stated
             for number, stated in enumerate(self._stated_labels)
         ]
-        return Appearance(sprites, views.seen_values(), all_labels)
+        return Appearance(sprites, features.seen_values(), all_labels)
 
     def _cases(self, examples: Examples, keys_of: Iterable[tuple[int, Iterable[Key]]], failure: str) -> Cases[Key]:
         """`keys_of` has the index of each example that counts, and the keys that apply to it."""
@@ -133,12 +133,12 @@ class AppearanceLearner:
         return cases
 
     def _mistake(self, appearance: Appearance, code: Code, example: _Example) -> str | None:
-        """The page goes only to codes that it can draw and name, so a value or a label that it lacks is no mistake."""
+        """An unseen value is no mistake, as the page stops before it. Nor is a move that it calls "another move"."""
         self._tick()
-        view = self._sampler.view(code)
-        if not holds(appearance.drawable, view):
+        features = self._sampler.features(code)
+        if not holds(appearance.drawable, features):
             return None
-        if _applying(appearance.sprites, view) != example.scene:
+        if _applying(appearance.sprites, features) != example.scene:
             return _NO_PICTURE
         if any(not _applying(appearance.labels[number], code) <= own for number, own in example.labels.items()):
             return _NO_LABELS

@@ -6,7 +6,7 @@ applies. Costs and distances are whole numbers, `scale` times the puzzle's own. 
 
 - `start`, a code, and `goals`, which are guards.
 - `rules`: for each rule its guard, its effects, its cost, and the cases of its label's index in `labels`.
-- `sprites`: the cases of the sprites. They and the guard `drawable` are on a code's view, as `hasHeights` defines it.
+- `sprites`: the cases of the sprites. They and the guard `drawable` are on a code's features; see `hasHeights`.
 - `guide`: the fields of a `DistanceTree`, with each parent as the difference from the one before; `solution`, the
   rules of a known solution; `isOptimal`, whether that is proved shortest; and `hasAllGoals`, without which the tree's
   distances are only upper bounds.
@@ -24,7 +24,7 @@ from puzzlekit.model.rods.stacks import stacks
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import Code, Guard, RuleSet, guard_of
-from puzzlekit.support.errors import EngineDeclined, LimitReached, wrong_guess_suppressed
+from puzzlekit.support.errors import EngineDeclined, LimitReached, Untraceable, wrong_guess_suppressed
 from puzzlekit.views.frames import Frames
 from puzzlekit.views.player.appearance import AppearanceLearner
 from puzzlekit.views.player.code_samples import CodeSampler
@@ -48,7 +48,7 @@ def rules_for_page(session: Session) -> RuleSet:
     except LimitReached:
         raise EngineDeclined("tracing its code takes too long") from None
     except EngineDeclined as obstacle:
-        raise EngineDeclined(f"it gets no rules, as {obstacle}") from None
+        raise EngineDeclined("its code cannot be traced") from obstacle
     entries = sum(len(rule.guard) + sum(len(effect.table) for effect in rule.effects) for rule in rules.rules)
     if max(rules.sizes, default=0) > _MOST_VALUES or entries + sum(map(len, rules.goals or ())) > _MOST_ENTRIES:
         raise EngineDeclined("its rules are too large for a page")
@@ -63,7 +63,7 @@ def with_known_goals(task: Task, rules: RuleSet, solution: Sequence[State]) -> R
     Where rods are alike, as the tubes of ball sort are, those are usually all goals. Raises EngineDeclined.
     """
     if not (isinstance(task, RodsTask) and task.lists_moves and solution and len(task.names) <= _MOST_RODS_EXCHANGED):
-        raise EngineDeclined(f"its {rules.why_no_goals}")
+        raise EngineDeclined("its is_goal cannot be traced") from Untraceable(rules.why_no_goals)
     goals = []
     for piles in dict.fromkeys(permutations(solution[-1])):
         state = stacks(task.names, piles)
@@ -90,7 +90,7 @@ class _Guards:
         return [f"{mask:b}"[::-1] for mask in self._numbers]
 
 
-def ruled_world(
+def rule_set_world(
     session: Session, rules: RuleSet, frames: Frames, move_labels: MoveLabels, states: Sequence[State]
 ) -> dict[str, Any]:
     """The world's data, without its guide. `states` begins with the start. Raises EngineDeclined, with the reason."""
@@ -119,7 +119,7 @@ def ruled_world(
     }
 
 
-def ruled_guide(
+def rule_set_guide(
     session: Session, rules: RuleSet, solution: Sequence[State], *, is_optimal: bool, has_all_goals: bool
 ) -> dict[str, Any]:
     """The distances and hints. A lack of time or memory only costs the table."""

@@ -19,10 +19,10 @@ _MOST_ORIGINS = 100
 
 
 class CodeSampler:
-    """Gives fresh samples, and the *view* of a code: the variables on which a picture's sprites may depend.
+    """Gives fresh samples, and the *features* of a code: the values on which a picture's sprites may depend.
 
-    Where each variable is an item's rod, an item's height depends on all larger items. So the view has each item's rod
-    and height as one value. In any other puzzle, the view is the code.
+    Where each variable is an item's rod, an item's height depends on all larger items. So an item's feature is its rod
+    and its height, as one value. In any other puzzle, the features are the code.
     """
 
     def __init__(self, task: Task, rules: RuleSet, origins: Sequence[Code], tick: Callable[[], None]) -> None:
@@ -32,9 +32,8 @@ class CodeSampler:
         self._random = Random(0)
         self._rods = task if isinstance(task, RodsTask) and task.lists_moves else None
         self.has_heights = self._rods is not None and by_item_without_moves(self._rods, tick) is not None
-        self.view_sizes = [size * len(rules.sizes) for size in rules.sizes] if self.has_heights else rules.sizes
 
-    def view(self, code: Code) -> Code:
+    def features(self, code: Code) -> Code:
         if not self.has_heights:
             return code
         heights = Counter[int]()
@@ -50,6 +49,7 @@ class CodeSampler:
         counts = Counter[tuple[int, int]]()
         kept: dict[Code, None] = {}
         origins: list[Code] = []
+        changes_seen: set[tuple[int, int, int]] = set()  # rules, each with a variable and its old value
 
         def visit(code: Code, chance: float) -> None:
             is_rare = code not in kept and any(counts[fact] < _ENOUGH for fact in enumerate(code))
@@ -72,12 +72,19 @@ class CodeSampler:
                 enabled = list(rules.enabled(code))
                 if not enabled:
                     break
-                code = rules.rules[random.choice(enabled)].fire(code)
+                number = random.choice(enabled)
+                rule = rules.rules[number]
+                if rule.label is None:  # the move's name may be a value that it changes, such as a tile's number
+                    changes = {(number, effect.target, code[effect.target]) for effect in rule.effects}
+                    if not changes <= changes_seen:
+                        changes_seen |= changes
+                        kept[code] = None
+                code = rule.fire(code)
                 visit(code, _KEPT_SHARE)
         return list(kept)
 
-    def dealt(self) -> list[Code]:
-        """For rods, codes that put each item at each height of each rod, which walks would take too long to do."""
+    def made_up(self) -> list[Code]:
+        """For rods, codes that put each item at each height of each rod. They need not be reachable."""
         if self._rods is None:
             return []
         counts = Counter[tuple[int, int]]()
@@ -85,7 +92,7 @@ class CodeSampler:
         for _ in range(2):
             for code in self._by_item() if self.has_heights else self._by_slot(self._rods):
                 self._tick()
-                facts = list(enumerate(self.view(code)))
+                facts = list(enumerate(self.features(code)))
                 if any(counts[fact] < _ENOUGH for fact in facts):
                     counts.update(facts)
                     kept.append(code)

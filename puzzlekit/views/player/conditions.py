@@ -9,10 +9,9 @@ from puzzlekit.rules.rule_set import Code, Guard, mask_of
 
 
 class Examples:
-    def __init__(self, codes: Sequence[Code], sizes: Sequence[int]) -> None:
+    def __init__(self, codes: Sequence[Code]) -> None:
         self.all = (1 << len(codes)) - 1
-        self._sizes = sizes
-        self._having: list[dict[int, int]] = [{} for _ in sizes]  # for each variable and value, its examples
+        self._having: list[dict[int, int]] = [{} for _ in codes[0]]  # for each variable and value, its examples
         for number, code in enumerate(codes):
             bit = 1 << number
             for by_value, value in zip(self._having, code, strict=True):
@@ -40,7 +39,7 @@ class Examples:
             return [guard]
         guards: list[Guard] = []
         # For each variable, its values that occur only in wanted examples, and those examples.
-        sufficient = [self._values_outside(variable, unwanted) for variable in range(len(self._sizes))]
+        sufficient = [self._values_outside(variable, unwanted) for variable in range(len(self._having))]
         while wanted:
             variable = max(range(len(sufficient)), key=lambda variable: (sufficient[variable][1] & wanted).bit_count())
             values, examples = sufficient[variable]
@@ -54,7 +53,7 @@ class Examples:
     def _conjunction(self, wanted: int, unwanted: int) -> Guard | None:
         """One guard, on as few variables as a greedy choice can find."""
         guard: Guard = {}
-        excluding = [self._values_outside(variable, wanted) for variable in range(len(self._sizes))]
+        excluding = [self._values_outside(variable, wanted) for variable in range(len(self._having))]
         while unwanted:
             variable = max(range(len(excluding)), key=lambda variable: (excluding[variable][1] & unwanted).bit_count())
             values, examples = excluding[variable]

@@ -23,14 +23,14 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.search.graph import Graph, goals_in
 from puzzlekit.support.errors import EngineDeclined, LimitReached, PuzzleError
-from puzzlekit.support.text import brief, plain, shorten
+from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.frames import MOST_DRAWN, Frames, Scene
-from puzzlekit.views.player.applied_rules import ruled_guide, ruled_world, rules_for_page, with_known_goals
+from puzzlekit.views.player.applied_rules import rule_set_guide, rule_set_world, rules_for_page, with_known_goals
 from puzzlekit.views.player.gestures import gestures_for
 from puzzlekit.views.player.listing import is_whole, listed_states, listed_world, neighbourhood
 from puzzlekit.views.player.options import MoveLabels, Sample, sample_of
 from puzzlekit.views.player.refusals import listed_refusals
-from puzzlekit.views.player.rods import rod_data, rods_with_own_picture
+from puzzlekit.views.player.rods import rod_data, rods_drawn_as_usual
 
 MOST_MOVES = 100_000  # in the film, and in the solution that hints lead to
 _MOST_STATES = 100_000
@@ -38,11 +38,13 @@ _MOST_EDGES = 3_000_000
 _STAGE_SECONDS = 60  # for each way to make a world
 _SEEKING_SECONDS = 5
 _GOALS_LISTED = 4
+_LONGEST_DETAIL = 300  # letters
 
 
 class Game(NamedTuple):
     data: dict[str, Any] | None  # None if the page cannot be played
-    note: str | None  # a sentence on why it cannot, or on how far it can
+    note: str | None = None  # a sentence on why it cannot, or on how far it can
+    detail: str = ""  # for the puzzle's author alone, as it may name a file
 
 
 class _Solution(NamedTuple):
@@ -65,29 +67,32 @@ class GameMaker:
         self._has_guide = has_guide
         self.sample: Sample = {}
         self.graph: Graph | None = None
-        self._obstacle = f"it has over {_MOST_STATES:,} states"
+        self._why_unlisted = ""
         try:
             with self._stage():
                 origins = played.states if played.solved and not played.skipped else [played.start]
                 self.sample = sample_of(self._task, labels, origins, session.budget.tick)
                 self.graph = graph_within(session, _MOST_STATES, [played.start])
         except EngineDeclined as obstacle:
-            self._obstacle = str(obstacle)
-        if self.graph is not None and self.graph.number_of_edges() > _MOST_EDGES:
-            self.graph, self._obstacle = None, f"it has over {_MOST_EDGES:,} moves between its states"
+            self._why_unlisted = str(obstacle)
+        if self.graph is None:
+            self._why_unlisted = self._why_unlisted or f"it has over {_MOST_STATES:,} states"
+        elif self.graph.number_of_edges() > _MOST_EDGES:
+            self.graph, self._why_unlisted = None, f"it has over {_MOST_EDGES:,} moves between its states"
 
     def game(self, frames: Frames) -> Game:
         if self.graph is not None:
             try:
                 with frames.tentatively(), self._stage():
-                    return Game(self._listed(frames, self.graph), None)
+                    return Game(self._listed(frames, self.graph))
             except EngineDeclined as obstacle:
-                self._obstacle = str(obstacle)
+                self._why_unlisted = str(obstacle)
         try:
             with frames.tentatively(), self._stage():
-                return self._ruled(frames)
+                return self._on_rule_set(frames)
         except EngineDeclined as obstacle:
-            obstacles = ", and ".join(dict.fromkeys([self._obstacle, str(obstacle)])).rstrip(".")
+            obstacles = ", and ".join(dict.fromkeys([self._why_unlisted, str(obstacle)])).rstrip(".")
+            detail = shorten(str(obstacle.__cause__ or ""), _LONGEST_DETAIL)
         try:
             with frames.tentatively(), self._stage():
                 states = self._solution.states or [self._played.start]
@@ -96,11 +101,11 @@ class GameMaker:
         except EngineDeclined as obstacle:
             return Game(None, plain(f"This page cannot be played, as {obstacle}."))
         if is_whole(graph):
-            return Game(data, None)
+            return Game(data)
         near = (
             f"{len(listed_states(graph)):,} states nearest to {'a solution' if self._solution.states else 'the start'}"
         )
-        return Game(data, plain(f"This page can be played only in the {near}, as {obstacles}."))
+        return Game(data, plain(f"This page can be played only in the {near}, as {obstacles}."), plain(detail))
 
     @contextmanager
     def _stage(self) -> Iterator[None]:
@@ -135,18 +140,24 @@ class GameMaker:
         task, states = self._task, listed_states(graph)
         if len(states) * len(frames.scene(states[0])) > MOST_DRAWN:
             raise EngineDeclined(f"its states take over {MOST_DRAWN:,} shapes to draw")
-        is_proved = not is_whole(graph) and self._solution.is_optimal
-        world = listed_world(task, frames, self._labels, graph, self._solution.states if is_proved else ())
+        optimal_path: list[State] = []  # a whole graph has all its distances without one
+        if not is_whole(graph):
+            optimal_path = self._solution.states if self._solution.is_optimal else []
+            listed = (state for state in self.sample if state in graph)
+            self.sample = {
+                state: [option for option in self.sample[state] if option.after in graph] for state in listed
+            }
+        world = listed_world(task, frames, self._labels, graph, optimal_path)
         if not self._has_guide:
             world["guide"] = None
             world["labels"] = [(text, cost, None) for text, cost, _ in world["labels"]]
-        data = self._around(world, frames, goals_in(graph), states, are_all=is_whole(graph))
+        data = self._game_data(world, frames, goals_in(graph), states, are_all=is_whole(graph))
         if not data["rods"]:
             vehicle = data["gestures"]["vehicle"] if data["gestures"]["hasCrews"] else None
             data["refusals"] = listed_refusals(task, frames, self._labels, graph, states, vehicle)
         return data
 
-    def _ruled(self, frames: Frames) -> Game:
+    def _on_rule_set(self, frames: Frames) -> Game:
         rules = rules_for_page(self._session)
         solution = self._solution
         states = solution.states or [self._played.start]
@@ -155,28 +166,28 @@ class GameMaker:
             rules = with_known_goals(self._task, rules, solution.states)
             note = (
                 f"This page recognises {len(rules.goals or ()):,} of the goal states, and there may be others, "
-                f"as the puzzle's {rules.why_no_goals}."
+                "as the puzzle's is_goal cannot be traced."
             )
         try:
-            world = ruled_world(self._session, rules, frames, self._labels, states)
+            world = rule_set_world(self._session, rules, frames, self._labels, states)
         except (EngineDeclined, LimitReached, MemoryError):
             raise
         except Exception as error:  # the sampled states need not all arise in play
-            raise EngineDeclined(f"its code raised {brief(error)} in a sampled state") from None
+            raise EngineDeclined("its code fails in a sampled state") from error
         world["guide"] = None
         if self._has_guide:
-            world["guide"] = ruled_guide(
+            world["guide"] = rule_set_guide(
                 self._session, rules, solution.states, is_optimal=solution.is_optimal, has_all_goals=note is None
             )
-        return Game(self._around(world, frames, solution.states[-1:], list(self.sample), are_all=False), note)
+        return Game(self._game_data(world, frames, solution.states[-1:], list(self.sample), are_all=False), note)
 
-    def _around(
+    def _game_data(
         self, world: dict[str, Any], frames: Frames, goals: list[State], states: list[State], *, are_all: bool
     ) -> dict[str, Any]:
         """The game's data for a world. `goals` and `states` are reachable, and may be all that are."""
         gestures = gestures_for(frames, self.sample)
         goal = _goal(frames, self._task, goals, are_all=are_all)
-        rods = rods_with_own_picture(self._task)
+        rods = rods_drawn_as_usual(self._task, frames, self.sample)
         return {
             "world": world,
             "gestures": gestures,

@@ -67,7 +67,7 @@ def gestures_for(frames: Frames, sample: Sample) -> dict[str, Any]:
         pivot_letters.update(letters.get(place, "") for place in places)
     return {
         "vehicle": vehicle,
-        "hasCrews": vehicle is not None and any(_has_crews(frames, vehicle, of_state) for of_state in by_state),
+        "hasCrews": vehicle is not None and _has_crews(frames, vehicle, by_state),
         "passengers": sorted(
             {frames.sprites[old].actor for motion in motions for old, _ in motion.carried} - {vehicle}
         ),
@@ -108,11 +108,11 @@ def _trip(frames: Frames, vehicle: int, motion: Motion) -> tuple[Point, Point]:
     return _place(frames, old), _place(frames, new)
 
 
-def _has_crews(frames: Frames, vehicle: int, motions: Sequence[Motion]) -> bool:
-    """Whether the moves of one state carry different pieces, but all take the vehicle to the same place."""
-    has_one_trip = len({_trip(frames, vehicle, motion) for motion in motions}) == 1
-    crews = {frozenset(old for old, _ in motion.carried) for motion in motions}
-    return has_one_trip and len(crews) > 1
+def _has_crews(frames: Frames, vehicle: int, by_state: Sequence[Sequence[Motion]]) -> bool:
+    """Whether the vehicle never has a choice of places, and the moves of a state differ in what they carry."""
+    if any(len({_trip(frames, vehicle, motion) for motion in motions}) > 1 for motions in by_state):
+        return False
+    return any(len({frozenset(motion.carried) for motion in motions}) > 1 for motions in by_state)
 
 
 def _named_arrows(labels: set[str]) -> dict[str, str]:

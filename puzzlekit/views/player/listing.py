@@ -21,18 +21,22 @@ from puzzlekit.model.costs import plus, same_cost
 from puzzlekit.model.puzzle import State
 from puzzlekit.model.task import Task
 from puzzlekit.search.graph import Graph, distances_in, goals_in
-from puzzlekit.support.errors import EngineDeclined
+from puzzlekit.support.errors import EngineDeclined, wrong_guess_suppressed
 from puzzlekit.views.frames import MOST_DRAWN, Frames
 from puzzlekit.views.player.options import MoveLabels
 
 _MOST_NEAR = 10_000  # states beside those of the solution
 _MOST_NEAR_MOVES = 150_000
 _MOST_NEAR_SPRITES = 10_000  # a picture that is a line of text needs a sprite for each state
+_MARGIN = 0.75  # by which those states may reach beyond the solution's picture, over its size
 _UNLISTED: Any = object()  # in a graph, the one node that stands for all the states that are left out
 
 
 def neighbourhood(task: Task, frames: Frames, solution: Sequence[State], tick: Callable[[], None]) -> Graph:
-    """The graph of a solution's states, and of those that are the fewest moves from them."""
+    """The graph of a solution's states, and of those that are the fewest moves from them.
+
+    A state is left out if it cannot be drawn, or lies far outside the solution's picture, as on an endless board.
+    """
     graph: Graph = nx.DiGraph()
     most_states = min(len(solution) + _MOST_NEAR, MOST_DRAWN // max(len(frames.scene(solution[0])), 1))
     most_sprites = len(frames.sprites) + _MOST_NEAR_SPRITES
@@ -42,20 +46,33 @@ def neighbourhood(task: Task, frames: Frames, solution: Sequence[State], tick: C
     def add(state: State) -> None:
         if state is None:
             raise EngineDeclined("one of its states is None")  # networkx cannot hold that
-        frames.scene(state)
         graph.add_node(state, goal=bool(task.is_goal(state)))
         queue.append(state)
 
     for state in dict.fromkeys(solution):
         tick()
+        frames.scene(state)
         add(state)
+    left, top, width, height = frames.box()
+    margin = _MARGIN * max(width, height)
+
+    def is_drawn(state: State) -> bool:
+        with wrong_guess_suppressed(), frames.tentatively():
+            for sprite in frames.still(frames.scene(state)):
+                across = abs(sprite.x - left - width / 2) + (sprite.width - width) / 2
+                down = abs(sprite.y - top - height / 2) + (sprite.height - height) / 2
+                if max(across, down) > margin:
+                    raise EngineDeclined("it lies outside the picture")
+            return True
+        return False
+
     for expanded, state in enumerate(queue):
         for move, after, cost in task.steps(state):
             tick()
             move_count += 1
             expected_moves = len(queue) * move_count / (expanded + 1)
             has_room = len(queue) < most_states and len(frames.sprites) < most_sprites
-            if task.hashable(after) not in graph and has_room and expected_moves < _MOST_NEAR_MOVES:
+            if task.hashable(after) not in graph and has_room and expected_moves < _MOST_NEAR_MOVES and is_drawn(after):
                 add(after)
             target = after if after in graph else _UNLISTED
             if not graph.has_edge(state, target):
@@ -83,7 +100,7 @@ def listed_world(
     numbers = {state: number for number, state in enumerate(listed_states(graph))}
     distances = distances_in(graph)
     goals = goals_in(graph)
-    exact = numbers.keys() if is_whole(graph) else {*optimal_path, *goals}
+    have_minimum = numbers.keys() if is_whole(graph) else {*optimal_path, *goals}
     labels: dict[tuple[str, float, bool | None], int] = {}
     exits: list[list[int | None]] = []
     # For each state, the cheapest moves that lead to it. Each is the state before, and the move's index there.
@@ -97,7 +114,7 @@ def listed_world(
             is_best = after in distances and same_cost(plus(cost, distances[after]), distances[state])
             if is_best:
                 best_entries[numbers[after]].append((number, index))
-            verdict = is_best if state in exact and after in exact else None
+            verdict = is_best if state in have_minimum and after in have_minimum else None
             step = numbers[after] - number if after in numbers else None
             exits[-1] += labels.setdefault((text, cost, verdict), len(labels)), step
     opening = frames.scene(next(iter(numbers)))
@@ -110,7 +127,7 @@ def listed_world(
         "guide": {
             "distances": [distances.get(state) for state in numbers],
             "hints": _hints(best_entries, [numbers[state] for state in goals]),
-            "exact": None if is_whole(graph) else sorted(numbers[state] for state in exact),
+            "exact": None if is_whole(graph) else sorted(numbers[state] for state in have_minimum),
         },
     }
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from puzzlekit.api.playback import Playback
 from puzzlekit.api.session import Session
 from puzzlekit.support.text import plain
-from puzzlekit.views.description import main_rule, rules_in_words
+from puzzlekit.views.description.rules import main_rule, rules_in_words
 from puzzlekit.views.film import Film
 from puzzlekit.views.frames import MOST_DRAWN, Frames
 from puzzlekit.views.player.game import GameMaker
@@ -39,14 +39,16 @@ def page(session: Session, played: Playback, milliseconds: float, *, hints: bool
     board = _text_board(session, played, maker)
     frames = Frames(puzzle, board.draw if board else None)
     film = Film(puzzle, played, frames)
-    game = maker.game(frames)  # this adds sprites, so it comes before they are listed
     unit = frames.unit
     scenery = frames.numbered(board.scenery if board else ())
+    film_box = frames.box()
+    game = maker.game(frames)  # this adds sprites, so it comes before they are listed
     # A long solution repeats few moves. The page lists each kind of step once, and the steps as indices into that list.
     steps = list(zip(film.changes, map(labels.of, played.moves), strict=True))
     kinds = {kind: number for number, kind in enumerate(dict.fromkeys(steps))}
     data = {
         "box": frames.box(),
+        "filmBox": film_box if game.note else frames.box(),  # the states near a solution may need far more room
         "unit": unit,
         "sprites": frames.sprites,
         "scenery": sorted(scenery),
@@ -79,7 +81,8 @@ def page(session: Session, played: Playback, milliseconds: float, *, hints: bool
         "checksum": str(zlib.crc32(text.encode())),
     }
     template = folder.joinpath("player.html").read_text("utf-8")
-    return Page(re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template), game.note)
+    note = f"{game.note} The obstacle: {game.detail.rstrip('.')}." if game.detail else game.note
+    return Page(re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template), note)
 
 
 def _text_board(session: Session, played: Playback, maker: GameMaker) -> TextBoard | None:

@@ -27,13 +27,20 @@ _MOST_TRIED = 150_000  # moves, in the given states and again in made-up ones
 _LONGEST_NAME = 60  # letters
 
 
-def rods_with_own_picture(task: Task) -> RodsTask | None:
-    """The task, if its moves are those of `Rods`, and its items are drawn where `Rods` draws them."""
+def rods_drawn_as_usual(task: Task, frames: Frames, sample: Iterable[Stacks]) -> RodsTask | None:
+    """The task, if its moves are those of `Rods`, and its items are drawn as `Rods` draws them.
+
+    That is checked for the places of the items in the sample, and for the looks of all the lifted sprites so far.
+    """
     if not isinstance(task, RodsTask) or not task.lists_moves:
         return None
-    items = {shape for shape in task.stand.scene(task.start) if shape.over is not None}
-    are_distinct = len({_unplaced(task.puzzle.draw_item(kind)) for kind in task.kinds}) == len(task.kinds)
-    return task if are_distinct and items <= set(task.puzzle.draw(task.start)) else None
+    for state in sample:
+        items = {shape for shape in task.stand.scene(state) if shape.over is not None}
+        if not items <= set(task.puzzle.draw(state)):
+            return None
+    looks = {_unplaced(task.puzzle.draw_item(kind)) for kind in task.kinds}
+    are_all_known = all(_unplaced(shape) in looks for shape, _ in frames.numbers() if shape.over is not None)
+    return task if are_all_known and len(looks) == len(task.kinds) else None
 
 
 def rod_data(

@@ -1,4 +1,4 @@
-// The style for a board of text. Its letters change where they stand, so a move is known by the cells that it changes.
+// The reader for a board of text. Its letters change where they stand, so a move is known by the cells that it changes.
 // A cell is given by a sprite in it, which may be the one before the move or the one after.
 const cellsOf = option => option.changes.map(([old, next]) => old ?? next);
 const isSameCell = (a, b) => apart(sprites[a], sprites[b]) === 0;
@@ -12,8 +12,21 @@ function endsOf(option) {
   return nearest(spans, ([a, b]) => -apart(sprites[a], sprites[b])) ?? [];
 }
 
-const cellStyle = {
-  get advice() {
+// Letters that stand for an empty cell, the emptiest first. Any other letter is fuller than these.
+const EMPTY_LETTERS = ["", ".", "\u00b7", "_", "-", "\u2b1c", "\u25cb", "0", "o", "O"];
+const fullness = number => EMPTY_LETTERS.indexOf(sprites[number]?.label ?? "") + 1 || Infinity;
+
+// Whether a move takes something from the first cell to the second, or only swaps what is in them.
+function goesFrom(option, first, second) {
+  const [[left, behind], [covered, arrived]] = [first, second].map(cell =>
+    option.changes.find(([old, next]) => isSameCell(old ?? next, cell)));
+  const isSwap = option.changes.length === 2 && [left, behind, covered, arrived].every(number => fullness(number) === Infinity)
+    && sprites[left].label === sprites[arrived].label && sprites[covered].label === sprites[behind].label;
+  return isSwap || (fullness(behind) < fullness(left) && fullness(covered) < fullness(arrived));
+}
+
+const cellReader = {
+  get instructions() {
     if (game.table.gestures.hasPivot || switches()) return "Touch a cell, or choose a move.";
     return "Touch the cell where a move begins and then the one where it ends, or choose a move.";
   },
@@ -51,13 +64,14 @@ const cellStyle = {
     return ends.flat().filter(end => !isSameCell(end, cell));
   },
 
-  // Plays the move from one cell to another. A move that only changes them among others is offered, and not played.
+  // Plays the move from one cell to another. A move that goes the other way, or between other cells, is only offered.
   join(first, second, event) {
     if (second !== undefined && isSameCell(first, second)) return hand.release();
     const options = second === undefined ? [] : changingCell(first).filter(option => includesCell(cellsOf(option), second));
     if (!options.length) return this.refuse(second === undefined ? [] : [first, second], "no legal move goes between those cells");
     const exact = options.filter(option => includesCell(endsOf(option), first) && includesCell(endsOf(option), second));
-    const meant = this.isPivot(first) && !exact.length ? options : exact;
+    let meant = exact.filter(option => goesFrom(option, first, second));
+    if (this.isPivot(first)) meant = exact.length ? exact : options;
     return meant.length === 1 ? game.take(meant[0]) : hand.ask(options, [first, second], event);
   },
 

@@ -1,10 +1,10 @@
-// The style for a puzzle in which a vehicle takes a crew along, such as a river crossing. The visitor chooses the crew,
+// The reader for a puzzle in which a vehicle takes a crew along, such as a river crossing. The visitor chooses the crew,
 // and then sends it. Pieces of one actor are alike, so a crew is known by its actors.
 const crewKey = actors => [...actors].sort((a, b) => a - b).join();
 const actorsOf = pieces => pieces.map(number => sprites[number].actor);
 
-const crewStyle = {
-  get advice() {
+const crewReader = {
+  get instructions() {
     return `Touch those who should go, and then ${nameOf(this.vehicle)} or the far side. Or drag them across.`;
   },
 

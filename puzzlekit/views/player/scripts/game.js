@@ -26,7 +26,7 @@ const game = {
     const packed = Uint8Array.from(atob(data.game), letter => letter.charCodeAt(0));
     const table = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
     this.table = table;
-    this.world = table.world.rules ? new RuledWorld(table.world) : new ListedWorld(table.world);
+    this.world = table.world.rules ? new RuleSetWorld(table.world) : new ListedWorld(table.world);
     refusals.table = table.refusals;
     moveButtons.setUp(this.world.labels, table.gestures);
     if (table.goal) goalPanel.show(table.goal);
@@ -52,9 +52,9 @@ const game = {
     const scene = world.scene(here);
     const options = world.options(here);
     this.options = options.map((option, index) => {
-      // Moves that print alike are numbered, so that each has a button.
-      const alike = options.filter(other => other.label === option.label);
-      const label = alike.length > 1 ? `${option.label} #${alike.indexOf(option) + 1}` : option.label;
+      // Rules may give several moves one label. The later ones are numbered, so that each has a button.
+      const earlier = options.slice(0, index).filter(other => other.label === option.label).length;
+      const label = earlier ? `${option.label} #${earlier + 1}` : option.label;
       return { ...option, label, index, changes: option.state === null ? [] : pairs(scene, world.scene(option.state)) };
     });
     stage.show(scene, glides ? Math.min(450, data.milliseconds) : 0, held);
@@ -62,7 +62,7 @@ const game = {
     byId("score").textContent = this.solved ? this.verdict() : this.score();
     moveButtons.show(this.options, pressed);
     byId("undo").disabled = !path.length;
-    byId("hint").disabled = !data.showsHints || !this.advice();
+    byId("hint").disabled = !data.showsHints || !this.nextHint();
     memory.write({ path: path.map(option => option.index) });
     hand.release();
   },
@@ -109,11 +109,12 @@ const game = {
     const hasWaste = path.some(option => option.best === false);
     const isSumExact = [spent, ...path.map(option => option.cost)].every(Number.isSafeInteger);
     if (path.every(option => option.best) || (!hasWaste && isSumExact && spent === minimum.distance)) return "That is the best possible.";
+    // Totals that differ may still round to the same text.
     return hasWaste && amount(spent) === amount(minimum.distance) ? "The best is a little less." : this.record();
   },
 
   // What a hint would say: an `option`, which may only lead `back` to a known solution, or to `undo`. Null if nothing.
-  advice() {
+  nextHint() {
     if (this.solved) return null;
     const leadsToGoal = state => (this.guide(state)?.distance ?? null) !== null;
     if (leadsToGoal(this.here)) {
@@ -144,7 +145,7 @@ const game = {
   },
 
   hint() {
-    const { option, back, undo } = this.advice();
+    const { option, back, undo } = this.nextHint();
     if (undo) hand.release("Hint: undo your last move.");
     else hand.suggest(option, back ? `Hint, back to a known solution: ${option.label}` : `Hint: ${option.label}`);
     const button = undo ? byId("undo") : moveButtons.of(option);

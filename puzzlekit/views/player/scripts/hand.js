@@ -3,10 +3,10 @@
 // A piece is a sprite that some move changes. A move carries a piece if the piece keeps its size and changes its place.
 // A lifted piece is one that has `over`, such as a disk on a peg. A ghost is an outline that marks a piece or a place.
 //
-// A *style* reads the gestures for one kind of picture: rods.js, crews.js, cells.js, or for any other pieces.js. It
-// plays a move only if the gesture leaves no doubt, and otherwise asks or refuses. A style has:
+// A *reader* interprets the gestures for one kind of picture: rods.js, crews.js, cells.js, or for any other pieces.js. It
+// plays a move only if the gesture leaves no doubt, and otherwise asks or refuses. A reader has:
 //
-// - `advice`, a sentence on how to play, and `tap(point, event)`.
+// - `instructions`, a sentence on how to play, and `tap(point, event)`.
 // - `grab(point)`: null if a drag from there should scroll the page. Otherwise a grip, with the `piece` that follows
 //   the finger, if one does, and the `places` where it can land.
 // - `drop(grip, point, event)`. The grip then also has where the drag began (`from`), and where the piece is (`at`).
@@ -83,14 +83,14 @@ const hand = {
   hinted: null, // the option that is marked as a hint
 
   // Null if the picture is only prose.
-  get style() {
-    if (game.table.rods) return rodStyle;
-    if (data.isTextBoard) return cellStyle;
-    if (game.table.gestures.hasCrews) return crewStyle;
-    return [...stage.scene].some(number => isPainted(sprites[number])) ? pieceStyle : null;
+  get reader() {
+    if (game.table.rods) return rodReader;
+    if (data.isTextBoard) return cellReader;
+    if (game.table.gestures.hasCrews) return crewReader;
+    return [...stage.scene].some(number => isPainted(sprites[number])) ? pieceReader : null;
   },
 
-  // Cancels any choice, and shows `tip` or else the usual advice.
+  // Cancels any choice, and shows `tip` or else the usual instructions.
   release(tip) {
     this.held = [];
     this.hinted = null;
@@ -98,7 +98,7 @@ const hand = {
     byId("choices").hidden = true;
     document.querySelector(".hinted")?.classList.remove("hinted");
     byId("tip").className = "";
-    byId("tip").textContent = tip ?? this.advice();
+    byId("tip").textContent = tip ?? this.instructions();
   },
 
   // Says why a move is not played. What is held stays held, so that the next touch is still its target.
@@ -108,12 +108,12 @@ const hand = {
     byId("tip").textContent = reason;
   },
 
-  advice() {
+  instructions() {
     if (game.solved) return "";
     if (!game.options.length) return "No move is legal here.";
     if (game.options.every(option => option.state === null)) return "All moves from here lead beyond the states that this page holds.";
     const hasKeys = Object.keys(game.table.gestures.arrows).length && matchMedia("(hover: hover)").matches;
-    return `${this.style?.advice ?? "Choose a move."}${hasKeys ? " The arrow keys play too." : ""}`;
+    return `${this.reader?.instructions ?? "Choose a move."}${hasKeys ? " The arrow keys play too." : ""}`;
   },
 
   // Outlines the pieces, and the places where they can land.
@@ -135,14 +135,14 @@ const hand = {
   },
 
   suggest(option, tip) {
-    const { pieces = [], places = [] } = this.style?.marks(option) ?? {};
+    const { pieces = [], places = [] } = this.reader?.marks(option) ?? {};
     this.mark(pieces, places, tip);
     this.hinted = option;
   },
 
   // Whether this point is on a place that a hint has marked.
   isOnHint(point) {
-    return this.hinted !== null && this.style.marks(this.hinted).places.some(place => gap(sprites[place], point) === 0);
+    return this.hinted !== null && this.reader.marks(this.hinted).places.some(place => gap(sprites[place], point) === 0);
   },
 
   // Opens a menu of the options, with `pieces` outlined.

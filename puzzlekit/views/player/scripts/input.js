@@ -1,4 +1,4 @@
-// Passes the pointer's gestures on the board to the style, and plays directions by the arrow keys.
+// Passes the pointer's gestures on the board to the reader, and plays directions by the arrow keys.
 const DRAG = 8; // pixels that a pointer must travel to begin a drag
 const ARROW_WORDS = { ArrowLeft: "left", ArrowUp: "up", ArrowDown: "down", ArrowRight: "right" };
 
@@ -6,13 +6,13 @@ const isPlaying = () => !byId("playing").hidden;
 
 const pointer = {
   from: null, // where it went down, for as long as it is down
-  grip: null, // what the style's `grab` found there
+  grip: null, // what the reader's `grab` found there
   hasTravelled: false, // if so, the gesture is no tap, even if nothing was grabbed
 
   down(event) {
     this.hasTravelled = false;
     this.from = stage.pointOf(event);
-    this.grip = hand.style?.grab(this.from) ?? null;
+    this.grip = hand.reader?.grab(this.from) ?? null;
   },
 
   move(event) {
@@ -36,7 +36,7 @@ const pointer = {
     if (this.hasTravelled && this.grip) {
       const moveCount = game.path.length;
       hand.release();
-      hand.style.drop(this.grip, stage.pointOf(event), event);
+      hand.reader.drop(this.grip, stage.pointOf(event), event);
       if (game.path.length === moveCount) stage.settle();
     }
     this.from = this.grip = null;
@@ -58,7 +58,7 @@ stage.root.onpointercancel = () => {
 };
 // A tap is handled at the click. If it were handled earlier, the click would press a menu that the tap had just opened.
 stage.root.onclick = event => {
-  if (!pointer.hasTravelled && isPlaying()) hand.style?.tap(stage.pointOf(event), event);
+  if (!pointer.hasTravelled && isPlaying()) hand.reader?.tap(stage.pointOf(event), event);
 };
 stage.root.addEventListener("touchmove", event => {
   if (pointer.grip) event.preventDefault(); // the drag must neither scroll the page nor go back in the history

@@ -1,4 +1,4 @@
-// The style for any picture with painted pieces. It works out from the shapes alone which move a gesture means.
+// The reader for any picture with painted pieces. It works out from the shapes alone which move a gesture means.
 // A target is a pair of an option and a `place`, the sprite that the chosen piece would become.
 const SAME_WAY = 0.8; // the least cosine between a swipe and the move that it means
 
@@ -60,8 +60,8 @@ function refusedTargets(piece) {
     attempt.changes.filter(([old, next]) => old === piece && next !== piece).map(([, place]) => ({ attempt, place })));
 }
 
-const pieceStyle = {
-  advice: "Touch or drag a piece, or choose a move.",
+const pieceReader = {
+  instructions: "Touch or drag a piece, or choose a move.",
 
   tap(point, event) {
     const about = subject(point);

@@ -78,6 +78,7 @@ const film = {
 function arrange() {
   const playing = !byId("playing").hidden;
   const height = document.documentElement.clientHeight;
+  stage.box = playing ? data.box : data.filmBox;
   if (!byId("goal").hidden) goalPanel.arrange(byId("pictures").clientWidth, height);
   const width = byId("board").clientWidth;
   const controlsHeight = playing ? 270 : 180 + (data.failure ? 60 : 0); // pixels below the picture

@@ -1,7 +1,7 @@
-// The style for rod puzzles: a touch picks up the top item of a rod, and the next touch is its target. Any point over a
+// The reader for rod puzzles: a touch picks up the top item of a rod, and the next touch is its target. Any point over a
 // rod counts for it. rods.py describes the data.
-const rodStyle = {
-  advice: "Touch a piece and then its target, drag it, or choose a move.",
+const rodReader = {
+  instructions: "Touch a piece and then its target, drag it, or choose a move.",
 
   get rods() {
     return game.table.rods;
@@ -60,7 +60,8 @@ const rodStyle = {
     if (isBare(target) && this.pile(source).length === 1) return hand.refuse(notAllowed(`${this.nameOf(piece)} already stands alone`));
     const pile = this.pile(target);
     const isFull = pile.length >= (this.rods.rooms[target] ?? Infinity);
-    const reason = this.rods.reasons[[this.rods.kinds[piece], source, target, this.rods.kinds[pile[0]] ?? -1, Number(isFull)]];
+    const situation = [this.rods.kinds[piece], source, target, this.rods.kinds[pile[0]] ?? -1, Number(isFull)];
+    const reason = this.rods.reasons[situation.join(",")];
     if (reason) return hand.refuse(notAllowed(reason));
     return hand.refuseUnmatched(refusals.explain([], `${this.nameOf(piece)} cannot go to ${this.rods.names[target]} now`));
   },

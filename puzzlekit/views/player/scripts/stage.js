@@ -65,7 +65,6 @@ class Stage {
   // `shapes` has every sprite that this stage will ever show. The sprites of `scenery` are shown with every scene.
   constructor(root, box, shapes, scenery = []) {
     Object.assign(this, { root, box, scenery, layer: root.firstChild });
-    root.setAttribute("viewBox", box.map(length => length * ZOOM).join(" "));
     this.legibleScale = 0; // the least scale at which every label is legible
     this.largestScale = LARGEST_UNIT / data.unit; // the greatest scale that is wanted
     for (const sprite of shapes.filter(sprite => sprite.label.trim() && sprite.size)) {
@@ -83,6 +82,7 @@ class Stage {
   // labels make it wider than `widest` or too tall for the window, so that it must scroll.
   fit(width, height, widest) {
     const [, , across, down] = this.box;
+    this.root.setAttribute("viewBox", this.box.map(length => length * ZOOM).join(" "));
     const tallest = Math.max(height, 0.7 * document.documentElement.clientHeight);
     const fitting = Math.min(width / across, height / down, this.largestScale);
     const limit = Math.min(widest / across, tallest / down);

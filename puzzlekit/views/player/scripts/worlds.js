@@ -57,7 +57,7 @@ function fire(effects, state) {
   return textOf(code);
 }
 
-class RuledWorld {
+class RuleSetWorld {
   places = new Map(); // each state's index in the arrays of the distance tree
   tree = { states: [], distances: [], parents: [] };
   onSolution = new Map(); // for each state of the known solution, the cost from there and the next state
@@ -112,8 +112,8 @@ class RuledWorld {
     return cases.filter(([, guards]) => guards.some(guard => this.holds(guard, state))).map(([key]) => key);
   }
 
-  // As `CodeSampler.view` in code_samples.py.
-  view(state) {
+  // As `CodeSampler.features` in code_samples.py.
+  features(state) {
     if (!this.table.hasHeights) return state;
     const heights = [];
     const values = [];
@@ -126,7 +126,7 @@ class RuledWorld {
   }
 
   scene(state) {
-    return new Set(this.keysThatApply(this.table.sprites, this.view(state)));
+    return new Set(this.keysThatApply(this.table.sprites, this.features(state)));
   }
 
   isGoal(state) {
@@ -141,7 +141,7 @@ class RuledWorld {
       for (const label of names.length ? names : ["another move"]) {
         const key = next + label;
         if (options.get(key)?.cost <= cost) continue;
-        const isDrawable = this.holds(this.table.drawable, this.view(next));
+        const isDrawable = this.holds(this.table.drawable, this.features(next));
         options.set(key, { label, cost, best: this.isBest(state, next, cost), state: isDrawable ? next : null });
       }
     }

@@ -16,11 +16,11 @@ from puzzlekit.model.puzzle import Puzzle, State
 from puzzlekit.search.graph import goals_in, starts_in
 from puzzlekit.support.labels import columns, distinct_labels
 from puzzlekit.support.text import counted, plain
-from puzzlekit.views.figure_text import MONO, text_size
 from puzzlekit.views.film import title_of
 from puzzlekit.views.frames import PALETTE, THEME
-from puzzlekit.views.graph_layout import layout, spread
-from puzzlekit.views.label_layout import Edge, label_boxes
+from puzzlekit.views.pictures.figure_text import MONO, text_size
+from puzzlekit.views.pictures.graph_layout import layout, spread
+from puzzlekit.views.pictures.label_layout import Edge, label_boxes
 
 _MOST_LABELLED = 100  # states in a graph that has labels and arrows
 _LABEL_COLUMNS = 16  # a longer label is broken at its slashes

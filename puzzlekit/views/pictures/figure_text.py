@@ -13,9 +13,9 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.text import Text
 from PIL import Image
 
-from puzzlekit.views.fonts import bundled_font, loaded
 from puzzlekit.views.frames import rgb
-from puzzlekit.views.lettering import LINE, lettered, needs_other_fonts
+from puzzlekit.views.pictures.fonts import bundled_font, loaded
+from puzzlekit.views.pictures.lettering import LINE, lettered, needs_other_fonts
 
 MONO = "DejaVu Sans Mono"
 _PIXELS_A_POINT = 6  # enough for print

@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 
 from puzzlekit.support.labels import columns, letters_of
 from puzzlekit.views.film import Film
-from puzzlekit.views.fonts import bundled_font, loaded
 from puzzlekit.views.frames import GLIDING, PALETTE, THEME, Scene, Sprite, rgb
-from puzzlekit.views.lettering import COLUMN, lettered, needs_other_fonts
-from puzzlekit.views.sheet import Picture, caption, placed
+from puzzlekit.views.pictures.fonts import bundled_font, loaded
+from puzzlekit.views.pictures.lettering import COLUMN, lettered, needs_other_fonts
+from puzzlekit.views.pictures.sheet import Picture, caption, placed
 
 _WIDTH, _HEIGHT = 640, 360  # the most pixels for a GIF's picture
 _CAPTION = 36  # the pixels below it

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ MOVE_HOOKS = ("successors", "moves", "apply", *ROD_HOOKS)
 DRAWING_HOOKS = ("draw", "draw_item", "format_state")
 # A rule may call these to name a move or a state, but they do not decide what is legal.
 _NEVER_RULES = {*DRAWING_HOOKS, "describe", "format_move", "start", "goal"}
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _ABSENT = object()
 
 
@@ -32,6 +34,12 @@ def fields_of(cls: type) -> tuple[Any, ...]:
 
 def is_catalogue(cls: type) -> bool:
     return cls.__module__.startswith("puzzlekit.puzzles.")
+
+
+def _terms(text: str) -> set[str]:
+    """The numbers and the words of a text. Small numbers are written in digits."""
+    terms = re.findall(r"\d+|[^\W\d]{3,}", text.lower())
+    return {str(_NUMBER_WORDS.index(term) + 2) if term in _NUMBER_WORDS else term for term in terms}
 
 
 class Lineage:
@@ -69,7 +77,7 @@ class Lineage:
         hooks = self._hooks(hooks)
         found = []
         for name in self._replaced(since, hooks):
-            if name in hooks or (name not in _NEVER_RULES and self._affects(name, hooks)):
+            if name in hooks or (name not in _NEVER_RULES and self._affects(name, hooks, since)):
                 found.append(name)
         return found
 
@@ -100,12 +108,17 @@ class Lineage:
             and (name in hooks or hasattr(since, name))
         ]
 
-    def _affects(self, name: str, hooks: Collection[str]) -> bool:
+    def _affects(self, name: str, hooks: Collection[str], since: type) -> bool:
         affected = {name} | self._dependencies.computed_from([name])
         is_data = not functions_of(inspect.getattr_static(self._puzzle, name))
-        if is_data and affected & self.used_by(["start"]):
+        if is_data and affected & self.used_by(["start"]) and not self._is_quoted(name, since):
             return False  # data that the start is made from, such as a level, chooses an instance of the same rules
         return bool(affected & self.used_by(hooks))
+
+    def _is_quoted(self, name: str, since: type) -> bool:
+        """Whether a class's docstring has a number or a word of that class's value for a member, which is now gone."""
+        old, new = (repr(inspect.getattr_static(owner, name, "")) for owner in (since, self._puzzle))
+        return bool((_terms(old) - _terms(new)) & _terms(since.__doc__ or ""))
 
     @cached_property
     def _dependencies(self) -> Dependencies:

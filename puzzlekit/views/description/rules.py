@@ -22,10 +22,10 @@ from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
 from puzzlekit.support.errors import wrong_guess_suppressed
 from puzzlekit.support.text import plain, printable, shorten
-from puzzlekit.views.docstrings import Docstring, Passage, own_docstring, parsed, sentences, without_symbols
-from puzzlekit.views.item_words import listed
-from puzzlekit.views.lineage import DRAWING_HOOKS, MOVE_HOOKS, ROD_HOOKS, Lineage, fields_of, is_catalogue
-from puzzlekit.views.rod_rules import RodRules
+from puzzlekit.views.description.docstrings import Docstring, Passage, own_docstring, parsed, sentences, without_symbols
+from puzzlekit.views.description.item_words import listed
+from puzzlekit.views.description.lineage import DRAWING_HOOKS, MOVE_HOOKS, ROD_HOOKS, Lineage, fields_of, is_catalogue
+from puzzlekit.views.description.rod_rules import RodRules
 
 SIZES = ("n", "size")  # fields that need no rule, as the title and the picture show them
 _LONGEST_VALUE = 40  # letters
@@ -303,7 +303,10 @@ class _Description:
         return found
 
     def _is_in_docstring(self, hook: str) -> bool:
-        """Whether the catalogue's docstring covers a hook. Its variants of Hanoi may take sizes for granted."""
+        """Whether the docstring of a class of the catalogue states the rule of one of its hooks.
+
+        Some variants of Hanoi leave the stacking rule unsaid. Those that state it use the word "smaller" or "onto".
+        """
         if hook in ("can_stack", "can_place"):
             return any(re.search("smaller|onto", text) for text in self._passages)
         return hook in ("can_rest", "on_move")

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from puzzlekit.model.rods.hooks import RodHooks
 from puzzlekit.support.labels import distinct_labels
-from puzzlekit.views.lineage import fields_of
+from puzzlekit.views.description.lineage import fields_of
 
 _MOST_LISTED = 4  # a larger group gets a summary, if it has one
 

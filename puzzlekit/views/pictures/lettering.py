@@ -14,9 +14,9 @@ from wcwidth import wcswidth
 
 from puzzlekit.model.scenes import FONT, LEADING, LETTER
 from puzzlekit.support.labels import letters_of
-from puzzlekit.views.fonts import bundled_font, font_for, is_emoji_font, loaded, usable_size, visible_parts
 from puzzlekit.views.frames import THEME
-from puzzlekit.views.missing_letters import report_missing
+from puzzlekit.views.pictures.fonts import bundled_font, font_for, is_emoji_font, loaded, usable_size, visible_parts
+from puzzlekit.views.pictures.missing_letters import report_missing
 
 # These are in units of the font's size.
 COLUMN = LETTER / FONT  # in a font of fixed width

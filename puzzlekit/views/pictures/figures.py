@@ -16,8 +16,8 @@ from matplotlib.ticker import MaxNLocator
 
 from puzzlekit.experiments.summary import natural_order
 from puzzlekit.support.text import cell_text, plain
-from puzzlekit.views.figure_text import paint_other_letters
 from puzzlekit.views.frames import PALETTE
+from puzzlekit.views.pictures.figure_text import paint_other_letters
 
 _MOST_BARS = 200  # more layers are drawn as a line
 _MOST_IN_LEGEND = 20

@@ -7,7 +7,7 @@ from itertools import combinations
 from numbers import Real
 from typing import Any, NamedTuple
 
-from puzzlekit.views.item_words import ItemWords, Pair, listed, parts_of, with_article
+from puzzlekit.views.description.item_words import ItemWords, Pair, listed, parts_of, with_article
 
 _MOST_CONDITIONS = 3  # in one sentence
 

@@ -1,4 +1,4 @@
-"""Puts the rules of a rod puzzle in words. It calls the hooks on every item and rod, so the words are always true."""
+"""Puts the rules of a rod puzzle in words. They are worked out by calling the hooks on every item and rod."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 from puzzlekit.model.rods.stacks import Stack
 from puzzlekit.model.rods.task import MOST_KINDS, RodsTask
 from puzzlekit.support.errors import wrong_guess_suppressed
-from puzzlekit.views.item_words import ItemWords, Pair, listed, parts_of, with_article
-from puzzlekit.views.stacking_words import stacking_sentences
+from puzzlekit.views.description.item_words import ItemWords, Pair, listed, parts_of, with_article
+from puzzlekit.views.description.stacking_words import stacking_sentences
 
 _MOST_CALLS = 100_000  # of one hook
 _MOST_COMPARED = 100  # kinds of item, of which every pair is tried
@@ -77,14 +77,14 @@ class RodRules:
             subject = self._words.group(items, "and")
             if not allowed:
                 found.append(f"{subject} may not move at all.")
-            elif len(allowed) < len(barred) and not self._rod_avoided(barred):
+            elif len(allowed) < len(barred) and not self._routes_at_one_rod(barred):
                 found.append(f"{subject} may move only {self._route_words(allowed, 'and')}.")
             else:
                 found.append(f"{subject} may not move {self._route_words(barred, 'or')}.")
         return found
 
     def _route_words(self, routes: Sequence[Route], conjunction: str) -> str:
-        if whole_rod := self._rod_avoided(routes):
+        if whole_rod := self._routes_at_one_rod(routes):
             return whole_rod
         parts = []
         for number, (source, target) in enumerate(routes):
@@ -94,7 +94,7 @@ class RodRules:
                 parts.append(f"between {source} and {target}")
         return listed(parts, conjunction)
 
-    def _rod_avoided(self, routes: Collection[Route]) -> str | None:
+    def _routes_at_one_rod(self, routes: Collection[Route]) -> str | None:
         """Words such as "to B", if these are just the routes that end or begin at one rod."""
         if len(self._task.names) < 3:
             return None
@@ -187,7 +187,7 @@ class RodRules:
                 if is_legal and higher not in known:
                     known.add(higher)
                     stacks.append(higher)
-        return max(fitting, default=None)  # "on" is simpler, if both fit
+        return "on" if "on" in fitting else next(iter(fitting), None)  # "on" is simpler, if both fit
 
     def _can_meet(self, items: Sequence[Any]) -> bool:
         """Whether the puzzle has enough items for all of these to exist at once."""
