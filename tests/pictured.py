@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from puzzlekit import FinitePuzzle, Puzzle, Rods
+from puzzlekit import FinitePuzzle, Puzzle, Rods, Shape
 
 
 class Long(Rods):
@@ -160,3 +160,40 @@ class Tiles(Puzzle):
                 after = list(state)
                 after[blank], after[cell] = state[cell], 0
                 yield state[cell], tuple(after)
+
+
+class Blocks(Puzzle):
+    """Slide the blocks."""
+
+    start = ("AA.", "...", "..b")
+    goal = ("b..", "...", ".AA")
+
+    def successors(self, rows):
+        for block in "Ab":
+            cells = [(r, c) for r in range(3) for c in range(3) if rows[r][c] == block]
+            for name, (down, right) in STEPS.items():
+                moved = [(r + down, c + right) for r, c in cells]
+                if all(0 <= r < 3 and 0 <= c < 3 and rows[r][c] in (".", block) for r, c in moved):
+                    board = [list(row.replace(block, ".")) for row in rows]
+                    for r, c in moved:
+                        board[r][c] = block
+                    yield f"{block} {name}", tuple(map("".join, board))
+
+    def format_state(self, rows):
+        return "\n".join([*rows, f"Dots on top: {'I' * rows[0].count('.')}"])
+
+
+class Lift(Puzzle):
+    """A state has the floors of the lift, of A and of B."""
+
+    start, goal = (0, 0, 0), (1, 1, 0)
+
+    def successors(self, floors):
+        for name, step in ("up", 1), ("down", -1):
+            for person in 1, 2:
+                if floors[person] == floors[0] and abs(floors[0] + step) <= 1:
+                    after = tuple(floor + step * (at in (0, person)) for at, floor in enumerate(floors))
+                    yield f"{name} with {' AB'[person]}", after
+
+    def draw(self, floors):
+        return [Shape(name, 2 * at, -2 * floors[at], label=name) for at, name in enumerate(["lift", "A", "B"])]

@@ -9,7 +9,8 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.task import Task
 from puzzlekit.support.errors import UsageError
 from puzzlekit.support.text import plain, shorten
-from puzzlekit.views.description.rules import SIZES, settings
+from puzzlekit.views.description.lineage import SIZES
+from puzzlekit.views.description.rules import settings
 from puzzlekit.views.frames import MOST_DRAWN, Frames, Scene
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e[-+]\d+)?")

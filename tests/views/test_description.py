@@ -111,7 +111,7 @@ def test_a_sentence_that_a_subclass_repeats_is_given_once():
 def test_an_override_of_a_rule_or_of_what_it_uses_drops_the_inherited_text(member):
     puzzle = variant(Corridor, **member)()
     admission, legend = rules(puzzle)
-    assert f"of Corridor (in {next(iter(member))}), and has no description. A docstring" in admission
+    assert f"of Corridor (in {next(iter(member))}), and has no description." in admission
     assert legend == LEGEND
     assert main_rule(Task.of(puzzle)) is None
 

@@ -21,7 +21,7 @@ from browsing import (
 from puzzlekit.puzzles import Hanoi, Lightsout
 
 from helpers import SMALL, small
-from pictured import Blocky, Grid, Pegs, Sokoban
+from pictured import Blocks, Blocky, Grid, Lift, Pegs, Sokoban
 
 pytestmark = pytest.mark.browser
 
@@ -240,6 +240,10 @@ def test_a_peg_jumps_between_the_cells_that_its_move_names(visit):
     touch_cell("0,0")  # a step, which is no move
     assert (choices(page), made(page)) == (["((2, 0), (0, 0))"], [])
     page.click("#cancel")
+    touch_cell("0,0")
+    touch_cell("2,0")  # the wrong way round
+    assert (choices(page), made(page)) == (["((2, 0), (0, 0))"], [])
+    page.click("#cancel")
     touch_cell("2,2")
     touch_cell("4,4")
     assert (made(page), tip(page).startswith("Not allowed")) == ([], True)
@@ -255,6 +259,27 @@ def test_the_columns_of_a_text_are_straight(visit, family):
         .map(text => text.getBoundingClientRect()).map(box => Math.round((box.left + box.right) / 2 / 3))"""
     rows = family().format_state(family().start).splitlines()
     assert len(set(page.evaluate(script))) == len(rows[0])
+
+
+@pytest.mark.long
+def test_a_block_of_letters_is_dragged_straight_and_a_status_line_is_no_cell(visit):
+    page = playing(visit, Blocks())
+    drag(page, cell(page, 1, 1), cell(page, 2, 2))
+    assert (choices(page), made(page)) == (["A down"], [])
+    page.click("#cancel")
+    page.keyboard.press("ArrowDown")  # which does not say which block
+    assert (choices(page), made(page)) == (["A down"], [])
+    page.click("#cancel")
+    drag(page, cell(page, 1, 2), cell(page, 1, 3))  # by its front
+    drag(page, cell(page, 1, 3), cell(page, 2, 3))
+    assert made(page) == ["A right", "A down"]
+
+
+@pytest.mark.long
+def test_a_vehicle_with_a_choice_of_places_goes_where_it_is_dragged(visit):
+    page = playing(visit, Lift())
+    drag(page, spot(page, "lift"), centre(page, 0, -2))
+    assert (choices(page), made(page)) == (["up with A", "up with B"], [])
 
 
 def places_of_controls(page):

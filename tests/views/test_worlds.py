@@ -13,14 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import puzzlekit as pk
-from puzzlekit.puzzles import Hanoi, Lightsout
+from puzzlekit.puzzles import Hanoi, Lightsout, Rings
 from puzzlekit.rules.rule_set import holds
 from puzzlekit.views.player import distance_tree, game, listing
 from puzzlekit.views.player.conditions import Examples
 from puzzlekit.views.player.coordinates import coordinates_for
 from puzzlekit.views.player.options import MoveLabels
+from puzzlekit.views.player.text_cells import TextCells
 
 from helpers import SMALL, finite, reference, rules_of, small
+from helpers import made as made_puzzle
 from pictured import Pegs, Sokoban, ThreeBoxes, Tiles
 from strategies import rod_puzzles, rule_puzzles, with_costs
 
@@ -78,7 +80,7 @@ def test_coordinates_are_those_that_the_moves_use():
     corner, middle = {(0, 0), (0, 2)}, {(1, 2), (2, 2), (2, 4)}
 
     def coordinates(first, second):
-        return coordinates_for([board], [(first, corner), (second, middle)])
+        return coordinates_for(board.items(), [(first, corner), (second, middle)])
 
     assert coordinates("a3-b3", "b2-c1")[:2] == ({0: "3", 1: "2", 2: "1"}, {0: "a", 2: "b", 4: "c"})
     assert coordinates("(0, 0) (0, 1)", "(1, 1) (2, 2)").columns == {0: "0", 2: "1", 4: "2"}
@@ -227,3 +229,43 @@ def test_either_can_be_hidden_alone(visit, hidden):
 def test_only_the_player_can_hide_them(cli, tmp_path):
     assert "Write an .html file" in cli("show hanoi n=2 --no-hints -o", tmp_path / "x.svg").err
     assert "shows no moves" in cli("show hanoi n=2 --no-hints --last 1 -o", tmp_path / "x.html").err
+
+
+def test_a_number_of_two_digits_is_one_cell():
+    cells = TextCells([[" 1 12", "10  _"], ["12  1", " _ 10"]])
+    assert cells.in_line(0, " 1 12") == [(0, 2, "1"), (3, 2, "12")]
+    assert TextCells([["a曹曹", "abb"]]).in_line(1, "abb") == [(0, 2, "a"), (2, 2, "b"), (4, 2, "b")]
+
+
+@pytest.mark.long
+@pytest.mark.browser
+def test_a_page_that_applies_rules_has_learned_the_reasons(visit, unlisted):
+    enter_game(page := visit(puzzle := Rings(5), PHONE))
+    tap(page, "4")
+    (move,) = [move for move in puzzle.moves() if str(move) == "down 4"]
+    assert tip(page) == f"Not allowed: {puzzle.why_illegal(puzzle.start, move)}."
+
+
+@pytest.mark.long
+def test_a_picture_that_is_special_when_all_are_lit_is_not_learned_wrongly(unlisted, tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "_MOST_NEAR", 20)
+    puzzle = finite([(0, 1)] * 24, range(24), lambda state, k: {k: 1 - state[k]}, goal=(1,) + (0,) * 23)
+    type(puzzle).draw = lambda _, state: [pk.Shape(k, k, 0, colour=on + all(state)) for k, on in enumerate(state)]
+    assert "its picture could not be learned" in pk.show(puzzle, output=tmp_path / "x.html").notes[1]
+
+
+def test_states_far_from_the_solutions_picture_are_left_out(unlisted, without_lifting, tmp_path):
+    def draw(n):
+        return [pk.Shape("frog", n, 0)] if n < 4 else None
+
+    puzzle = made_puzzle(0, lambda n: [("hop", n + 1), ("leap back", n - 1000)], goal=2, draw=draw)
+    view = pk.show(puzzle, output=tmp_path / "x.html")
+    assert "only in the 4 states nearest to a solution" in view.notes[1]
+    assert "this test says so" in view.notes[1]
+    assert "this test says so" not in (tmp_path / "x.html").read_text("utf-8")
+
+
+@pytest.mark.long
+def test_a_page_without_hints_needs_no_room_for_the_solution(cli, tmp_path, small_table):
+    assert cli("show hanoi n=17 --no-hints -o", tmp_path / "x.html").status == 0
+    assert game_in(tmp_path / "x.html")["world"]["rules"]

@@ -16,6 +16,7 @@ from puzzlekit.model.puzzle import Puzzle
 from puzzlekit.model.task import Task
 from puzzlekit.support.libraries import is_library
 
+SIZES = ("n", "size")  # fields that need no rule, as the title and the picture show them
 ROD_HOOKS = ("can_move", "can_stack", "can_place", "can_rest", "on_move", "capacities")
 MOVE_HOOKS = ("successors", "moves", "apply", *ROD_HOOKS)
 DRAWING_HOOKS = ("draw", "draw_item", "format_state")
@@ -96,6 +97,8 @@ class Lineage:
         names = [name for cls in later for name in vars(cls) if self.owner(name) in later]
         if since is not self._classes[0]:
             names += [name for name, value in vars(self._puzzle).items() if name in hooks and callable(value)]
+            if "__init__" in names:  # which may have replaced a constant of the class
+                names += [name for name in vars(self._puzzle) if hasattr(since, name)]
         # A field is a parameter, whose value the description gives. A new field may still take the place of a hook.
         parameters = {field.name for field in fields_of(type(self._puzzle)) if field.name not in hooks}
         parameters |= {field.name for field in fields_of(since)}
@@ -113,6 +116,8 @@ class Lineage:
         is_data = not functions_of(inspect.getattr_static(self._puzzle, name))
         if is_data and affected & self.used_by(["start"]) and not self._is_quoted(name, since):
             return False  # data that the start is made from, such as a level, chooses an instance of the same rules
+        if is_data and name in SIZES and not any(term.isdigit() for term in _terms(since.__doc__ or "")):
+            return False  # a docstring that has no numbers holds for every size
         return bool(affected & self.used_by(hooks))
 
     def _is_quoted(self, name: str, since: type) -> bool:

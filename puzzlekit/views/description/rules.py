@@ -24,14 +24,20 @@ from puzzlekit.support.errors import wrong_guess_suppressed
 from puzzlekit.support.text import plain, printable, shorten
 from puzzlekit.views.description.docstrings import Docstring, Passage, own_docstring, parsed, sentences, without_symbols
 from puzzlekit.views.description.item_words import listed
-from puzzlekit.views.description.lineage import DRAWING_HOOKS, MOVE_HOOKS, ROD_HOOKS, Lineage, fields_of, is_catalogue
+from puzzlekit.views.description.lineage import (
+    DRAWING_HOOKS,
+    MOVE_HOOKS,
+    ROD_HOOKS,
+    SIZES,
+    Lineage,
+    fields_of,
+    is_catalogue,
+)
 from puzzlekit.views.description.rod_rules import RodRules
 
-SIZES = ("n", "size")  # fields that need no rule, as the title and the picture show them
 _LONGEST_VALUE = 40  # letters
 _LONGEST_RULE = 2000  # letters
 _LONGEST_MAIN_RULE = 140  # letters
-_REMEDY = "A docstring on the class would be shown here."
 _RULE_HOOKS = (*MOVE_HOOKS, "is_goal")
 _ABOUT_COSTS = re.compile(r"\b(?:cost|count|price|toll|pay|cheap|(?:one|two|single) moves?\b)", re.IGNORECASE)
 _ABOUT_MOVES = re.compile(
@@ -142,7 +148,7 @@ class _Description:
             for hook, found in derived.items():
                 rules += found or ()
                 if found is None and hook not in unexplained and not self._is_documented(hook):
-                    rules.append(f"There is a further rule, in {hook}, that is too long to list. {_REMEDY}")
+                    rules.append(f"There is a further rule, in {hook}, that is too long to list.")
             unexplained = [name for name in unexplained if not self._is_explained(name, derived)]
         if unexplained:
             rules.append(self._admission(unexplained))
@@ -335,7 +341,7 @@ class _Description:
         bases = [cls.__name__ for cls in self._docstrings if cls.__name__ != name] or ["its base class"]
         where = listed(members, "and")
         what = {"cost": "costs", "is_goal": "goal"}.get(where, "rules")
-        return f"{name} changes the {what} of {bases[0]} (in {where}), and has no description. {_REMEDY}"
+        return f"{name} changes the {what} of {bases[0]} (in {where}), and has no description."
 
 
 def _rule(setting: Setting, meaning: str) -> str | None:

@@ -5,19 +5,16 @@ only if they are right on all of another. A sample that finds a mistake is learn
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from puzzlekit.model.task import Task
 from puzzlekit.rules.rule_set import Code, Guard, Rule, RuleSet, holds
 from puzzlekit.support.errors import EngineDeclined
 from puzzlekit.views.frames import Frames, Scene
 from puzzlekit.views.player.code_samples import CodeSampler
-from puzzlekit.views.player.conditions import Examples
+from puzzlekit.views.player.conditions import Cases, Examples, Key, keys_that_apply
 from puzzlekit.views.player.options import MoveLabels, options_in
-
-Key = TypeVar("Key", bound=Hashable)
-Cases: TypeAlias = dict[Key, list[Guard]]  # a key applies to a code that satisfies any of its guards
 
 _CHECKS = 5
 _MOST_SPRITES = 20_000
@@ -115,21 +112,9 @@ class AppearanceLearner:
         return Appearance(sprites, features.seen_values(), all_labels)
 
     def _cases(self, examples: Examples, keys_of: Iterable[tuple[int, Iterable[Key]]], failure: str) -> Cases[Key]:
-        """`keys_of` has the index of each example that counts, and the keys that apply to it."""
-        counted = 0
-        having = defaultdict[Key, int](int)
-        for index, keys in keys_of:
-            bit = 1 << index
-            counted |= bit
-            for key in keys:
-                having[key] |= bit
-        cases = {}
-        for key, wanted in having.items():
-            self._tick()
-            guards = examples.guards_for(wanted, counted & ~wanted)
-            if guards is None:
-                raise EngineDeclined(failure)
-            cases[key] = guards
+        cases = examples.cases_for(keys_of, self._tick)
+        if cases is None:
+            raise EngineDeclined(failure)
         return cases
 
     def _mistake(self, appearance: Appearance, code: Code, example: _Example) -> str | None:
@@ -138,20 +123,8 @@ class AppearanceLearner:
         features = self._sampler.features(code)
         if not holds(appearance.drawable, features):
             return None
-        if _applying(appearance.sprites, features) != example.scene:
+        if keys_that_apply(appearance.sprites, features) != example.scene:
             return _NO_PICTURE
-        if any(not _applying(appearance.labels[number], code) <= own for number, own in example.labels.items()):
+        if any(not keys_that_apply(appearance.labels[number], code) <= own for number, own in example.labels.items()):
             return _NO_LABELS
         return None
-
-
-def _applying(cases: Cases[Key], code: Code) -> set[Key]:
-    keys = set()
-    for key, guards in cases.items():
-        for guard in guards:
-            for variable, mask in guard.items():  # this is `holds`, which would take thrice the time
-                if not mask >> code[variable] & 1:
-                    break
-            else:
-                keys.add(key)
-    return keys

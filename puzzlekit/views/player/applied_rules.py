@@ -23,11 +23,12 @@ from puzzlekit.model.puzzle import State
 from puzzlekit.model.rods.stacks import stacks
 from puzzlekit.model.rods.task import RodsTask
 from puzzlekit.model.task import Task
-from puzzlekit.rules.rule_set import Code, Guard, RuleSet, guard_of
+from puzzlekit.rules.rule_set import Code, RuleSet, guard_of
 from puzzlekit.support.errors import EngineDeclined, LimitReached, Untraceable, wrong_guess_suppressed
 from puzzlekit.views.frames import Frames
 from puzzlekit.views.player.appearance import AppearanceLearner
 from puzzlekit.views.player.code_samples import CodeSampler
+from puzzlekit.views.player.conditions import GuardWriter
 from puzzlekit.views.player.distance_tree import DistanceTree, distance_tree
 from puzzlekit.views.player.options import MoveLabels
 
@@ -73,23 +74,6 @@ def with_known_goals(task: Task, rules: RuleSet, solution: Sequence[State]) -> R
     return attrs.evolve(rules, goals=goals)
 
 
-class _Guards:
-    """Writes guards for the page, and collects their masks."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[int, int] = {}
-
-    def flat(self, guard: Guard) -> list[int]:
-        numbers = self._numbers
-        return [part for variable, mask in guard.items() for part in (variable, numbers.setdefault(mask, len(numbers)))]
-
-    def cases(self, cases: dict[int, list[Guard]]) -> list[tuple[int, list[list[int]]]]:
-        return [(key, list(map(self.flat, guards))) for key, guards in cases.items()]
-
-    def masks(self) -> list[str]:
-        return [f"{mask:b}"[::-1] for mask in self._numbers]
-
-
 def rule_set_world(
     session: Session, rules: RuleSet, frames: Frames, move_labels: MoveLabels, states: Sequence[State]
 ) -> dict[str, Any]:
@@ -98,7 +82,7 @@ def rule_set_world(
     codes = list(map(rules.encode, states))
     sampler = CodeSampler(session.task, rules, codes, tick)
     appearance = AppearanceLearner(session.task, rules, frames, move_labels, sampler, tick).learn()
-    guards = _Guards()
+    guards = GuardWriter()
     labels: dict[str, int] = {}
     sent_rules = []
     for rule, label_cases in zip(rules.rules, appearance.labels, strict=True):

@@ -16,6 +16,7 @@ _WALK_LENGTH = 30
 _KEPT_SHARE = 0.04  # of the codes on the walks that have no rare value
 _ENOUGH = 6  # codes with one value
 _MOST_ORIGINS = 100
+_MOST_UNIFORM_VALUES = 6
 
 
 class CodeSampler:
@@ -81,7 +82,19 @@ class CodeSampler:
                         kept[code] = None
                 code = rule.fire(code)
                 visit(code, _KEPT_SHARE)
-        return list(kept)
+        return list(dict.fromkeys([*kept, *self._most_uniform()]))
+
+    def _most_uniform(self) -> Iterator[Code]:
+        """Codes in which as many variables as possible have one value. A picture may treat "all lit" specially."""
+        for value in range(min(max(self._rules.sizes, default=0), _MOST_UNIFORM_VALUES)):
+            code = self._random.choice(self._origins)
+            for _ in self._rules.sizes:
+                self._tick()
+                best = max(self._rules.successors(code), key=lambda after: after.count(value), default=code)
+                if best.count(value) <= code.count(value):
+                    break
+                code = best
+            yield code
 
     def made_up(self) -> list[Code]:
         """For rods, codes that put each item at each height of each rod. They need not be reachable."""

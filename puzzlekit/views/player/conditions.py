@@ -3,9 +3,14 @@
 The examples are codes. A set of examples is an integer, with one bit for each.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeAlias, TypeVar
 
 from puzzlekit.rules.rule_set import Code, Guard, mask_of
+
+Key = TypeVar("Key", bound=Hashable)
+Cases: TypeAlias = dict[Key, list[Guard]]  # a key applies to a code that satisfies any of its guards
 
 
 class Examples:
@@ -24,6 +29,24 @@ class Examples:
 
     def seen_values(self) -> Guard:
         return {variable: mask_of(by_value) for variable, by_value in enumerate(self._having)}
+
+    def cases_for(self, keys_of: Iterable[tuple[int, Iterable[Key]]], tick: Callable[[], None]) -> Cases[Key] | None:
+        """`keys_of` has the index of each example that counts, and the keys that apply to it."""
+        counted = 0
+        having = defaultdict[Key, int](int)
+        for index, keys in keys_of:
+            bit = 1 << index
+            counted |= bit
+            for key in keys:
+                having[key] |= bit
+        cases = {}
+        for key, wanted in having.items():
+            tick()
+            guards = self.guards_for(wanted, counted & ~wanted)
+            if guards is None:
+                return None
+            cases[key] = guards
+        return cases
 
     def guards_for(self, wanted: int, unwanted: int) -> list[Guard] | None:
         """Guards of which some holds in each wanted example, and none in an unwanted one. None if none are found.
@@ -72,3 +95,32 @@ class Examples:
                 values.append(value)
                 union |= examples
         return values, union
+
+
+def keys_that_apply(cases: Cases[Key], code: Code) -> set[Key]:
+    keys = set()
+    for key, guards in cases.items():
+        for guard in guards:
+            for variable, mask in guard.items():  # this is `holds`, which would take thrice the time
+                if not mask >> code[variable] & 1:
+                    break
+            else:
+                keys.add(key)
+    return keys
+
+
+class GuardWriter:
+    """Writes guards as `applied_rules.py` describes, and collects their masks."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[int, int] = {}
+
+    def flat(self, guard: Guard) -> list[int]:
+        numbers = self._numbers
+        return [part for variable, mask in guard.items() for part in (variable, numbers.setdefault(mask, len(numbers)))]
+
+    def cases(self, cases: dict[int, list[Guard]]) -> list[tuple[int, list[list[int]]]]:
+        return [(key, list(map(self.flat, guards))) for key, guards in cases.items()]
+
+    def masks(self) -> list[str]:
+        return [f"{mask:b}"[::-1] for mask in self._numbers]

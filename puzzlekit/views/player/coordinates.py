@@ -4,17 +4,18 @@ A *numbering* gives each cell a tuple of numbers. It fits if every cell that a m
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import gcd
 from string import ascii_lowercase
 from typing import NamedTuple, TypeAlias
 
+from puzzlekit.views.player.text_cells import BORDER
+
 Cell: TypeAlias = tuple[int, int]  # a line and a column of the text
 Numbering: TypeAlias = dict[Cell, tuple[int, ...]]
 Change: TypeAlias = tuple[str, set[Cell]]  # a move's label, and the cells that the move changes
 
-_BORDER = re.compile(r"[-+|=\u2500-\u257f]")
 _SQUARE = re.compile(r"\b([a-z])(\d{1,3})\b", re.IGNORECASE)  # as in chess
 _FIRST_NUMBERS = (0, 1, -1)  # of the first row or column; -1 is for a wall that the moves do not count
 
@@ -27,22 +28,23 @@ class Coordinates(NamedTuple):
     captions: dict[Cell, str]
 
 
-def coordinates_for(boards: Sequence[Mapping[Cell, str]], changes: Sequence[Change]) -> Coordinates:
-    """`boards` has the letters of some states. There are no coordinates if they would contradict the moves."""
+def coordinates_for(contents: Iterable[tuple[Cell, str]], changes: Sequence[Change]) -> Coordinates:
+    """`contents` has the cells of some states. There are no coordinates if they would contradict the moves."""
     changing = {cell for _, cells in changes for cell in cells}
     if not changing:
         return Coordinates({}, {}, {})
-    inner = {cell for board in boards for cell, letter in board.items() if not _BORDER.match(letter)}
+    inner = {cell for cell, text in contents if not BORDER.match(text)}
     cells = sorted(changing | inner)
-    in_grid = _grid_positions(cells, changing)
-    in_row = _positions_in_rows(cells, in_grid)
+    in_grid = _grid_positions(cells, set(cells))
+    in_coarse_grid = _grid_positions(cells, changing)  # as in a maze whose walls lie between its cells
+    in_row = _positions_in_rows(cells, in_coarse_grid)
     labels = [label for label, _ in changes]
     has_letters = all(map(_SQUARE.search, labels))
     numbers = [(_numbers_in(label, has_letters=has_letters), changed) for label, changed in changes]
     are_pairs = all(named and len(named) % 2 == 0 for named, _ in numbers)
     if are_pairs:
         named_pairs = [(set(zip(named[::2], named[1::2], strict=True)), changed) for named, changed in numbers]
-        for numbering in (*_variants(in_grid), *_variants(in_row)):
+        for numbering in (*_variants(in_grid), *_variants(in_coarse_grid), *_variants(in_row)):
             if _fits(numbering, named_pairs):
                 return _laid_out(numbering, has_letters=has_letters)
     if all(named for named, _ in numbers):
@@ -63,10 +65,10 @@ def _numbers_in(label: str, *, has_letters: bool) -> list[int]:
     return [number for letter, digits in squares for number in (ascii_lowercase.index(letter), int(digits))]
 
 
-def _grid_positions(cells: Iterable[Cell], changing: set[Cell]) -> Numbering:
-    """Each cell's row and column from 0, in the coarsest grid that has all the changing cells."""
-    anchor = min(changing)
-    steps = [gcd(*(cell[axis] - anchor[axis] for cell in changing)) or 1 for axis in (0, 1)]
+def _grid_positions(cells: Iterable[Cell], required: set[Cell]) -> Numbering:
+    """Each cell's row and column from 0, in the coarsest grid that has all the `required` cells."""
+    anchor = min(required)
+    steps = [gcd(*(cell[axis] - anchor[axis] for cell in required)) or 1 for axis in (0, 1)]
     on_grid = [cell for cell in cells if all((cell[axis] - anchor[axis]) % steps[axis] == 0 for axis in (0, 1))]
     top = min(row for row, _ in on_grid)
     left = min(column for _, column in on_grid)

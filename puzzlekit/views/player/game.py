@@ -5,7 +5,8 @@ the states nearest to a solution. `game.js` reads these keys:
 
 - `world`, from `listing.py` or `applied_rules.py`, and `gestures`, from `gestures.py`.
 - `rods`, from `rods.py`, or else `refusals`, from `refusals.py`. Either may be None.
-- `goal`: the `scene` and the `texts` that show the goal, and the `count` of goal states if that is known.
+- `goal`: the `scene` and the `texts` that show the goal, and the `count` of goal states if that is known. Unless the
+  puzzle `hasOwnText`, the texts are only Python's, which a picture makes needless.
 - `isUnsolvable`: whether the search has shown that there is no solution.
 """
 
@@ -29,7 +30,7 @@ from puzzlekit.views.player.applied_rules import rule_set_guide, rule_set_world,
 from puzzlekit.views.player.gestures import gestures_for
 from puzzlekit.views.player.listing import is_whole, listed_states, listed_world, neighbourhood
 from puzzlekit.views.player.options import MoveLabels, Sample, sample_of
-from puzzlekit.views.player.refusals import listed_refusals
+from puzzlekit.views.player.refusals import learned_refusals, listed_refusals
 from puzzlekit.views.player.rods import rod_data, rods_drawn_as_usual
 
 MOST_MOVES = 100_000  # in the film, and in the solution that hints lead to
@@ -68,6 +69,7 @@ class GameMaker:
         self.sample: Sample = {}
         self.graph: Graph | None = None
         self._why_unlisted = ""
+        self._status_ys: list[float] = []
         try:
             with self._stage():
                 origins = played.states if played.solved and not played.skipped else [played.start]
@@ -80,7 +82,9 @@ class GameMaker:
         elif self.graph.number_of_edges() > _MOST_EDGES:
             self.graph, self._why_unlisted = None, f"it has over {_MOST_EDGES:,} moves between its states"
 
-    def game(self, frames: Frames) -> Game:
+    def game(self, frames: Frames, status_ys: list[float]) -> Game:
+        """`status_ys` is as for a `TextBoard`."""
+        self._status_ys = status_ys
         if self.graph is not None:
             try:
                 with frames.tentatively(), self._stage():
@@ -153,8 +157,7 @@ class GameMaker:
             world["labels"] = [(text, cost, None) for text, cost, _ in world["labels"]]
         data = self._game_data(world, frames, goals_in(graph), states, are_all=is_whole(graph))
         if not data["rods"]:
-            vehicle = data["gestures"]["vehicle"] if data["gestures"]["hasCrews"] else None
-            data["refusals"] = listed_refusals(task, frames, self._labels, graph, states, vehicle)
+            data["refusals"] = listed_refusals(task, frames, self._labels, graph, states, _crew_vehicle(data))
         return data
 
     def _on_rule_set(self, frames: Frames) -> Game:
@@ -179,13 +182,18 @@ class GameMaker:
             world["guide"] = rule_set_guide(
                 self._session, rules, solution.states, is_optimal=solution.is_optimal, has_all_goals=note is None
             )
-        return Game(self._game_data(world, frames, solution.states[-1:], list(self.sample), are_all=False), note)
+        data = self._game_data(world, frames, solution.states[-1:], list(self.sample), are_all=False)
+        if not data["rods"]:
+            data["refusals"] = learned_refusals(
+                self._session, rules, frames, self._labels, self.sample, _crew_vehicle(data)
+            )
+        return Game(data, note)
 
     def _game_data(
         self, world: dict[str, Any], frames: Frames, goals: list[State], states: list[State], *, are_all: bool
     ) -> dict[str, Any]:
         """The game's data for a world. `goals` and `states` are reachable, and may be all that are."""
-        gestures = gestures_for(frames, self.sample)
+        gestures = gestures_for(frames, self.sample, self._status_ys)
         goal = _goal(frames, self._task, goals, are_all=are_all)
         rods = rods_drawn_as_usual(self._task, frames, self.sample)
         return {
@@ -196,6 +204,11 @@ class GameMaker:
             "refusals": None,
             "isUnsolvable": self._played.outcome == "unsolvable",
         }
+
+
+def _crew_vehicle(data: dict[str, Any]) -> int | None:
+    vehicle: int | None = data["gestures"]["vehicle"]
+    return vehicle if data["gestures"]["hasCrews"] else None
 
 
 def _goal(frames: Frames, task: Task, goals: list[State], *, are_all: bool) -> dict[str, Any] | None:
@@ -212,7 +225,9 @@ def _goal(frames: Frames, task: Task, goals: list[State], *, are_all: bool) -> d
     if not shown:
         return None
     count = len(goals) if are_all or task.has_goal_state else None
-    return {"scene": sorted(scene), "texts": [_in_words(task, goal) for goal in shown], "count": count}
+    has_own_text = isinstance(task, RodsTask) or task.overrides("format_state") or not task.overrides("draw")
+    texts = [_in_words(task, goal) for goal in shown]
+    return {"scene": sorted(scene), "texts": texts, "hasOwnText": has_own_text, "count": count}
 
 
 def _in_words(task: Task, state: State) -> str:

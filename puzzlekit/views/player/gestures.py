@@ -5,17 +5,20 @@
   `passengers` has the actors that may be in a crew.
 - `hasPivot`: whether all moves of a state change one and the same cell, such as the blank among sliding tiles.
   `pivotLetters` has the letters that such a cell has been seen to show.
+  `pivotArrows` has the way in which each label moves that cell, or the vehicle, as an arrow key.
+- `changingLetters`: the letters that moves have been seen to take from a cell.
 - `arrows`: the arrow key of each label that is a direction.
 - `mostOptions`: the most moves that were seen in one state.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import hypot
 from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
 
+from puzzlekit.model.puzzle import State
 from puzzlekit.views.frames import Frames, Scene
 from puzzlekit.views.player.options import Sample
 
@@ -38,6 +41,7 @@ class Motion(NamedTuple):
     label: str
     carried: list[tuple[int, int]]  # the sprites before and after, of each piece that changes its place
     places: set[Point]  # of the sprites that vanish or appear
+    removed: Scene
 
 
 def changes_between(frames: Frames, before: Scene, after: Scene) -> list[tuple[int, int]]:
@@ -53,11 +57,16 @@ def changes_between(frames: Frames, before: Scene, after: Scene) -> list[tuple[i
     return [(old, same_actor.pop(0)) for old, same_actor in leaving if same_actor]
 
 
-def gestures_for(frames: Frames, sample: Sample) -> dict[str, Any]:
+def gestures_for(frames: Frames, sample: Sample, status_ys: Collection[float]) -> dict[str, Any]:
+    """`status_ys` has the heights of a text's status lines, which are no part of the board."""
+
+    def board(state: State) -> Scene:
+        return frozenset(number for number in frames.scene(state) if frames.sprites[number].y not in status_ys)
+
     by_state = []
     for state, options in sample.items():
-        scene = frames.scene(state)
-        by_state.append([_motion(frames, option.label, scene, frames.scene(option.after)) for option in options])
+        scene = board(state)
+        by_state.append([_motion(frames, option.label, scene, board(option.after)) for option in options])
     motions = [motion for of_state in by_state for motion in of_state]
     vehicle = _vehicle(frames, by_state)
     pivots = {state: _pivots(of_state) for state, of_state in zip(sample, by_state, strict=True) if len(of_state) > 1}
@@ -65,6 +74,7 @@ def gestures_for(frames: Frames, sample: Sample) -> dict[str, Any]:
     for state, places in pivots.items():
         letters = {(sprite.x, sprite.y): sprite.label for sprite in frames.still(frames.scene(state))}
         pivot_letters.update(letters.get(place, "") for place in places)
+    drawn_arrows = _drawn_arrows(frames, vehicle, by_state)
     return {
         "vehicle": vehicle,
         "hasCrews": vehicle is not None and _has_crews(frames, vehicle, by_state),
@@ -73,7 +83,9 @@ def gestures_for(frames: Frames, sample: Sample) -> dict[str, Any]:
         ),
         "hasPivot": bool(pivots) and all(pivots.values()),
         "pivotLetters": sorted(pivot_letters),
-        "arrows": _named_arrows({motion.label for motion in motions}) or _drawn_arrows(frames, vehicle, by_state),
+        "arrows": _named_arrows({motion.label for motion in motions}) or drawn_arrows,
+        "pivotArrows": drawn_arrows,
+        "changingLetters": sorted({frames.sprites[number].label for motion in motions for number in motion.removed}),
         "mostOptions": max(map(len, by_state), default=0),
     }
 
@@ -85,7 +97,7 @@ def _place(frames: Frames, number: int) -> Point:
 def _motion(frames: Frames, label: str, before: Scene, after: Scene) -> Motion:
     changes = changes_between(frames, before, after)
     carried = [(old, new) for old, new in changes if _place(frames, old) != _place(frames, new)]
-    return Motion(label, carried, {_place(frames, number) for number in before ^ after})
+    return Motion(label, carried, {_place(frames, number) for number in before ^ after}, before - after)
 
 
 def _pivots(motions: Sequence[Motion]) -> set[Point]:

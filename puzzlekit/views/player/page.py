@@ -41,8 +41,9 @@ def page(session: Session, played: Playback, milliseconds: float, *, hints: bool
     film = Film(puzzle, played, frames)
     unit = frames.unit
     scenery = frames.numbered(board.scenery if board else ())
+    status_ys = board.status_ys if board else []
     film_box = frames.box()
-    game = maker.game(frames)  # this adds sprites, so it comes before they are listed
+    game = maker.game(frames, status_ys)  # this adds sprites, so it comes before they are listed
     # A long solution repeats few moves. The page lists each kind of step once, and the steps as indices into that list.
     steps = list(zip(film.changes, map(labels.of, played.moves), strict=True))
     kinds = {kind: number for number, kind in enumerate(dict.fromkeys(steps))}
@@ -53,6 +54,7 @@ def page(session: Session, played: Playback, milliseconds: float, *, hints: bool
         "sprites": frames.sprites,
         "scenery": sorted(scenery),
         "isTextBoard": board is not None,
+        "statusYs": status_ys,
         "opening": sorted(film.opening),
         "kinds": [(sorted(removed), sorted(added), label) for (removed, added), label in kinds],
         "steps": [kinds[step] for step in steps],

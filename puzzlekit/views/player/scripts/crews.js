@@ -1,7 +1,8 @@
 // The reader for a puzzle in which a vehicle takes a crew along, such as a river crossing. The visitor chooses the crew,
-// and then sends it. Pieces of one actor are alike, so a crew is known by its actors.
-const crewKey = actors => [...actors].sort((a, b) => a - b).join();
-const actorsOf = pieces => pieces.map(number => sprites[number].actor);
+// and then sends it. The visitor cannot tell apart pieces that look alike, so a crew is known by its looks.
+const lookOf = ({ label, fill, stroke, width, height, radius }) => JSON.stringify([label, fill, stroke, width, height, radius]);
+const crewKey = pieces => pieces.map(number => lookOf(sprites[number])).sort().join();
+const pieceOf = actor => [...stage.scene].find(number => sprites[number].actor === actor);
 
 const crewReader = {
   get instructions() {
@@ -9,7 +10,7 @@ const crewReader = {
   },
 
   get vehicle() {
-    return [...stage.scene].find(number => sprites[number].actor === game.table.gestures.vehicle);
+    return pieceOf(game.table.gestures.vehicle);
   },
 
   // The sprite that the vehicle becomes, or undefined if it cannot leave.
@@ -46,12 +47,12 @@ const crewReader = {
   },
 
   send(crew, event, held = null) {
-    const key = crewKey(actorsOf(crew));
-    const options = game.options.filter(option => option.state !== null && crewKey(actorsOf(this.crewOf(option))) === key);
+    const key = crewKey(crew);
+    const options = game.options.filter(option => option.state !== null && crewKey(this.crewOf(option)) === key);
     if (options.length === 1) return game.take(options[0], { held });
     if (options.length) return hand.ask(options, crew, event);
     const who = crew.length ? `with just ${crew.map(nameOf).join(", ")}` : "with nobody chosen";
-    const attempts = refusals.here().filter(attempt => crewKey(attempt.crew) === key);
+    const attempts = refusals.here().filter(attempt => crewKey(attempt.crew.map(pieceOf).filter(number => number !== undefined)) === key);
     return hand.refuseUnmatched(refusals.explain(attempts, `no legal move goes ${who}`));
   },
 

@@ -1,6 +1,7 @@
 // The game: the moves made so far, what is known of the way to the goal, and the hints. game.py describes the data.
 // Here an option also has `changes`, the pairs of sprites that it exchanges.
 const moves = count => `${numeral(count)} move${count === 1 ? "" : "s"}`;
+const isOnBoard = number => !data.statusYs.includes(sprites[number].y); // and not in a status line of a text
 const BEYOND = "That move is legal, but it leads beyond the states that this page holds.";
 
 // A cost in the puzzle's own unit. Twelve digits hide the rounding of sums such as 0.1 + 0.2.
@@ -55,7 +56,8 @@ const game = {
       // Rules may give several moves one label. The later ones are numbered, so that each has a button.
       const earlier = options.slice(0, index).filter(other => other.label === option.label).length;
       const label = earlier ? `${option.label} #${earlier + 1}` : option.label;
-      return { ...option, label, index, changes: option.state === null ? [] : pairs(scene, world.scene(option.state)) };
+      const changes = option.state === null ? [] : pairs(scene, world.scene(option.state));
+      return { ...option, label, index, changes: changes.filter(([old, next]) => isOnBoard(old ?? next)) };
     });
     stage.show(scene, glides ? Math.min(450, data.milliseconds) : 0, held);
     byId("caption").textContent = this.caption();

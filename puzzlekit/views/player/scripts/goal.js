@@ -5,7 +5,7 @@ const goalPanel = {
   stage: null, // none if the goal has no picture
 
   // `count` is null if there may be other goals than these.
-  show({ scene, texts, count }) {
+  show({ scene, texts, hasOwnText, count }) {
     const shapes = scene.map(number => sprites[number]);
     const isGrid = shapes.length > 0 && shapes.every(sprite => sprite.mono);
     if (isGrid || shapes.some(isPainted)) {
@@ -14,11 +14,12 @@ const goalPanel = {
       this.stage.scene = new Set(scene);
     }
     byId("goal-stage").parentNode.hidden = !this.stage; // a picture of prose would only repeat the text
-    const listed = texts.join("").length > 120 || isGrid ? texts.slice(0, 1) : texts;
+    const isPictureEnough = isGrid || (this.stage !== null && !hasOwnText); // a grid is the text, with its columns kept
+    const listed = texts.join("").length > 120 || isPictureEnough ? texts.slice(0, 1) : texts;
     if (count === null) byId("goal-title").textContent = "Goal (for example)";
     if (count > 1) byId("goal-title").textContent = `Goal (${count > listed.length ? "for example, " : ""}one of ${numeral(count)})`;
     byId("goal-texts").append(...listed.map(text => Object.assign(html("p", text), { className: text.includes("\n") ? "grid" : "" })));
-    byId("goal-texts").firstChild.hidden = isGrid; // the picture is that text, with its columns kept
+    byId("goal-texts").firstChild.hidden = isPictureEnough;
   },
 
   // Puts the goal beside the board if both are then legible, and otherwise above it.

@@ -17,7 +17,9 @@ const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 const nearest = (items, distance) => items.reduce((best, item) => distance(item) < distance(best) ? item : best, items[0]);
 const isLifted = number => sprites[number].over !== null;
 const slack = () => FINGER / stage.scale;
-const nameOf = number => sprites[number].label ? `\u201c${sprites[number].label.replaceAll("\n", " ")}\u201d` : "that piece";
+// A label on one line. Chinese is wrapped between letters, and not at spaces.
+const unwrapped = label => label.replace(/(?<=[^ -~])\n(?=[^ -~])/g, "").replaceAll("\n", " ");
+const nameOf = number => sprites[number].label ? `\u201c${unwrapped(sprites[number].label)}\u201d` : "that piece";
 
 // How far a point lies outside a sprite.
 function gap(sprite, { x, y }) {

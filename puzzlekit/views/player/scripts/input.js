@@ -70,11 +70,14 @@ addEventListener("click", event => {
 }, true);
 
 function playArrow(key) {
-  const { arrows } = game.table.gestures;
-  const options = game.options.filter(option => arrows[option.label] === key);
+  const { arrows, hasPivot, vehicle } = game.table.gestures;
+  const movesHeld = option => hand.held.every(piece => includesCell(cellsOf(option), piece));
+  const options = game.options.filter(option => arrows[option.label] === key && movesHeld(option));
   const labels = Object.keys(arrows).filter(label => arrows[label] === key);
   const board = byId("board").getBoundingClientRect();
-  if (options.length === 1) return game.take(options[0]);
+  // With moves such as "A up" and "B up", a key does not say which piece is meant.
+  const isPieceKnown = labels.length === 1 || hand.held.length > 0 || hasPivot || vehicle !== null;
+  if (options.length === 1 && isPieceKnown) return game.take(options[0]);
   if (options.length) return hand.ask(options, [], { clientX: board.left + board.width / 2, clientY: board.top });
   return hand.refuse(labels.length === 1 ? refusals.ofLabel(labels[0]) : refusals.explain([], `no legal move goes ${ARROW_WORDS[key]}`));
 }

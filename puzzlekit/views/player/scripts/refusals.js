@@ -8,7 +8,14 @@ const refusals = {
 
   // The illegal attempts in the present state, each with its reason.
   here() {
-    return inPairs(this.table?.refused[game.here] ?? []).map(([attempt, reason]) => {
+    const { refused, cases, masks } = this.table ?? {};
+    let found = inPairs(refused?.[game.here] ?? []);
+    if (cases) {
+      const isIllegal = attempt => !game.options.some(option => option.label === this.table.attempts[attempt][0]);
+      const reasonsOf = attempt => isIllegal(attempt) ? game.world.keysThatApply(cases[attempt], game.here, masks) : [];
+      found = cases.flatMap((_, attempt) => reasonsOf(attempt).map(reason => [attempt, reason]));
+    }
+    return found.map(([attempt, reason]) => {
       const [label, changes, crew] = this.table.attempts[attempt];
       return { label, changes, crew, reason: this.table.reasons[reason] };
     });

@@ -101,15 +101,15 @@ class RuleSetWorld {
     }
   }
 
-  holds(guard, state) {
+  holds(guard, state, masks = this.table.masks) {
     for (let at = 0; at < guard.length; at += 2) {
-      if (this.table.masks[guard[at + 1]][state.charCodeAt(guard[at])] !== "1") return false;
+      if (masks[guard[at + 1]][state.charCodeAt(guard[at])] !== "1") return false;
     }
     return true;
   }
 
-  keysThatApply(cases, state) {
-    return cases.filter(([, guards]) => guards.some(guard => this.holds(guard, state))).map(([key]) => key);
+  keysThatApply(cases, state, masks) {
+    return cases.filter(([, guards]) => guards.some(guard => this.holds(guard, state, masks))).map(([key]) => key);
   }
 
   // As `CodeSampler.features` in code_samples.py.
