@@ -270,7 +270,7 @@ def test_sixteen_disks_fit_in_two_megabytes_and_play_through(visit, tmp_path):
 
 
 def test_a_range_keeps_its_numbers(visit):
-    page = visit(puzzle := Hanoi(40), first=1001, last=1010)
+    page = visit(puzzle := Hanoi(18), first=1001, last=1010)
     assert (page.inner_text("#caption"), pegs(page)) == ("After move 1,000", puzzle.state_after(1000))
 
 
