@@ -32,6 +32,12 @@ def short_searches(monkeypatch):
     monkeypatch.setattr("puzzlekit.api.solver_proof._SEARCH_SECONDS", 3)
 
 
+@pytest.fixture
+def few_sizes(monkeypatch):
+    """For a test in which nothing happens between the sizes 17 and 64. They would take half of its time."""
+    monkeypatch.setattr("puzzlekit.proofs.user_solvers.induction._ALWAYS_FOLLOWED", 16)
+
+
 def offering(solver, family=Hanoi):
     """The family with one solver, "mine", which is a function of the size."""
     return type("Mine", (family,), {"solvers": property(lambda self: {"mine": lambda: solver(self.n)})})
@@ -128,12 +134,12 @@ def with_a_harmless_threshold(n):
 
 @pytest.mark.long
 @pytest.mark.parametrize("solver", [by_loops, by_closure, by_numbers, by_symmetry, by_events, by_gathering])
-def test_a_solver_is_proved_in_each_style(solver):
+def test_a_solver_is_proved_in_each_style(solver, few_sizes):
     assert proof_of(solver).status == "proved"
 
 
 @pytest.mark.long
-def test_the_sizes_around_a_threshold_are_matched():
+def test_the_sizes_around_a_threshold_are_matched(few_sizes):
     theorem = proof_of(with_a_harmless_threshold)
     assert (theorem.status, {99, 100, 101} <= set(theorem.solver_matched)) == ("proved", True)
 
@@ -175,7 +181,7 @@ def test_the_restated_hanoi_solver_makes_the_same_moves(routes):
     [Rings, Weighted, Shortcut, *(f"variants.py:{name}" for name in ("Snug", "Doubles"))],
     ids=str,
 )
-def test_a_file_that_derive_wrote_is_proved(family, tmp_path):
+def test_a_file_that_derive_wrote_is_proved(family, tmp_path, few_sizes):
     family = load_class(f"{ROOT}/benchmarks/{family}") if isinstance(family, str) else family
     pk.derive(family, output=tmp_path / "solver.py")
     solve = runpy.run_path(str(tmp_path / "solver.py"))["solve"]
@@ -308,7 +314,7 @@ SPARES = {90: "C"}
         (by_sorted_names, 100),
     ],
 )
-def test_a_solver_that_changes_at_a_large_size_is_refuted_there(solver, n):
+def test_a_solver_that_changes_at_a_large_size_is_refuted_there(solver, n, few_sizes):
     theorem = proof_of(solver)
     assert (theorem.status, theorem.counterexample["n"]) == ("refuted", n)
 
@@ -322,7 +328,7 @@ def test_a_solver_that_is_too_long_gets_a_shorter_solution_and_its_own_formula()
 
 
 @pytest.mark.long
-def test_with_costs_the_shortest_solver_need_not_be_the_cheapest():
+def test_with_costs_the_shortest_solver_need_not_be_the_cheapest(few_sizes):
     assert proof_of(hanoi, Heavy).status == "proved"
     found = proof_of(hanoi, Weighted).counterexample
     assert (found["n"], found["cost"], found["minimum"]) == (1, 15, 5)
@@ -451,7 +457,7 @@ def test_a_solver_that_might_hide_a_fault_is_only_checked(solver, reason):
 
 
 @pytest.mark.long
-def test_a_solver_can_be_legal_for_every_n_where_the_minimum_is_not_proved():
+def test_a_solver_can_be_legal_for_every_n_where_the_minimum_is_not_proved(few_sizes):
     class Parity(Hanoi):
         def can_move(self, disk, source, target):
             return target != "BC"[1 - disk % 2]

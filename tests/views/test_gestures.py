@@ -118,6 +118,7 @@ def test_a_swipe_plays_a_tile_only_towards_the_blank(visit, gesture):
     assert made(page) == ["blank left"]
 
 
+@pytest.mark.long
 def test_moves_that_share_a_spot_are_offered_and_the_menu_has_a_way_out(visit):
     page = playing(visit, "rings n=3 double=true")
     tap(page, "1")
@@ -214,6 +215,7 @@ def cell(page, row, column):
     return centre(page, x, next(y for label, x, y in numbers if label == str(row) and x < 0))
 
 
+@pytest.mark.long
 def test_the_cells_of_a_text_can_be_touched_and_the_arrow_keys_play(visit):
     page = playing(visit, Sokoban())
     touch(page, cell(page, 5, 3))

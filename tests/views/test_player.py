@@ -179,6 +179,7 @@ def test_a_cost_that_rounds_to_the_best_is_not_called_the_best(visit):
     assert page.inner_text("#score").endswith("The best is a little less.")
 
 
+@pytest.mark.long
 def test_hints_do_not_circle_among_free_moves(visit):
     enter_game(page := visit(Free()))
     page.click("text=to b")
@@ -269,6 +270,7 @@ def test_sixteen_disks_fit_in_two_megabytes_and_play_through(visit, tmp_path):
     assert pegs(page) == puzzle.goal
 
 
+@pytest.mark.long
 def test_a_range_keeps_its_numbers(visit):
     page = visit(puzzle := Hanoi(18), first=1001, last=1010)
     assert (page.inner_text("#caption"), pegs(page)) == ("After move 1,000", puzzle.state_after(1000))
