@@ -24,9 +24,9 @@ test-long: .venv/has-test
 	$(BIN)/python $(COMPILE_KERNELS)
 	$(BIN)/python $(PYTEST) -m long
 
-# The tests that repeat a check for each family of the catalogue are left to Chromium, which is quicker.
+# The gestures and the quick tests. The others are left to Chromium, which is quicker.
 test-firefox: .venv/has-test
-	PUZZLEKIT_BROWSER=firefox $(BIN)/python -m pytest -m browser -k 'not every_family and not as_the_class_does' tests/views
+	PUZZLEKIT_BROWSER=firefox $(BIN)/python -m pytest -m browser -k '(test_gestures or not long) and not every_family' tests/views
 
 test-newest: .envs/newest/ready
 	.envs/newest/bin/python $(COMPILE_KERNELS)

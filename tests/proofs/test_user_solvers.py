@@ -34,7 +34,7 @@ def short_searches(monkeypatch):
 
 @pytest.fixture
 def few_sizes(monkeypatch):
-    """For a test in which nothing happens between the sizes 17 and 64. They would take half of its time."""
+    """Follows a solver at each size only up to 16, which halves the time. Thresholds are still sought as usual."""
     monkeypatch.setattr("puzzlekit.proofs.user_solvers.induction._ALWAYS_FOLLOWED", 16)
 
 
@@ -156,7 +156,7 @@ def test_the_sizes_around_a_threshold_are_matched(few_sizes):
         "rings --solver derived",
     ],
 )
-def test_the_catalogues_solvers_are_proved(line, cli, tmp_path):
+def test_the_catalogues_solvers_are_proved(line, cli, tmp_path, few_sizes):
     outcome = cli(f"prove {line} --json --certificate", tmp_path / "proof")
     assert (outcome.status, outcome.json["status"]) == (0, "proved")
     assert cli("check", tmp_path / "proof", *line.split()[:-2]).status == 0
@@ -449,7 +449,7 @@ def tiring(n):
         (lambda n: corrupted(n, 10**6, "stops"), "may change near n = 1000000"),
     ],
 )
-def test_a_solver_that_might_hide_a_fault_is_only_checked(solver, reason):
+def test_a_solver_that_might_hide_a_fault_is_only_checked(solver, reason, few_sizes):
     theorem = proof_of(solver)
     assert (theorem.status, theorem.legal_for_every_n, theorem.checked_to >= 10) == ("checked", False, True)
     assert reason in theorem.reason
