@@ -54,9 +54,14 @@ def height_for(lines: int) -> float:
     return 1 + LEADING * (lines - 1)
 
 
+def drawn_lines(text: str) -> list[str]:
+    """Return the lines of a text as they are drawn: cut to a length, and without tabs or control characters."""
+    return [plain(line.expandtabs()) for line in shorten(text, 2000).splitlines()]
+
+
 def text_scene(text: str) -> Iterator[Shape]:
     """Draw a text. A single line is wrapped as prose. Several lines may be a grid, so each letter keeps its column."""
-    lines = [plain(line.expandtabs()) for line in shorten(text, 2000).splitlines()]
+    lines = drawn_lines(text)
     if len(lines) == 1:
         for row, line in enumerate(wrapped(lines[0], 36)):
             yield Shape(("line", row), 0, row, max(columns(line), 24) * LETTER, kind="text", label=line)

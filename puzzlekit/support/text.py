@@ -62,9 +62,10 @@ def plain(text: str) -> str:
 
 def _joins(text: str, at: int) -> bool:
     """Whether the character at this index joins two others into one, as in the emoji of a farmer."""
+    if text[at] != "\N{ZERO WIDTH JOINER}":
+        return False
     neighbours = text[at - 1 : at] + text[at + 1 : at + 2]
-    are_visible = len(neighbours) == 2 and neighbours.isprintable() and min(neighbours) > "~"
-    return text[at] == "\N{ZERO WIDTH JOINER}" and are_visible
+    return len(neighbours) == 2 and neighbours.isprintable() and min(neighbours) > "~"
 
 
 def _is_unicode_space(char: str) -> bool:

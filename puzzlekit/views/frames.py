@@ -6,6 +6,7 @@ a move replaces a sprite by another with the same actor, the one glides to the p
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -177,29 +178,40 @@ class Frames:
 
     def still(self, scene: Iterable[int]) -> list[Sprite]:
         """The sprites of a scene, in the order of painting."""
-        return sorted((self.sprites[number] for number in scene), key=lambda sprite: (sprite.actor, sprite.x, sprite.y))
+        return [self.sprites[number] for number in self._in_order(scene)]
+
+    def _in_order(self, numbers: Iterable[int]) -> list[int]:
+        return sorted(numbers, key=lambda number: self.sprites[number][:3])  # by actor, x and y
+
+    def matched(self, before: Scene, after: Scene) -> list[tuple[int, int]]:
+        """The pairs of a sprite that vanishes and one of the same actor that appears, as in `sprites.js`."""
+        arriving = defaultdict[int, list[int]](list)
+        for number in self._in_order(after - before):
+            arriving[self.sprites[number].actor].append(number)
+        leaving = ((old, arriving[self.sprites[old].actor]) for old in self._in_order(before - after))
+        return [(old, same_actor.pop(0)) for old, same_actor in leaving if same_actor]
 
     def between(self, before: Scene, after: Scene, share: float) -> Iterator[Sprite]:
         """The sprites during a move, with `share` from 0 to 1. The player's `sprites.js` does the same.
 
         A sprite with no counterpart in the other scene vanishes or appears halfway. Lifted sprites are painted on top.
         """
-        arriving = self.still(after - before)
+        successors = dict(self.matched(before, after))
         grounded = self.still(before & after)
         lifted = []
-        for old in self.still(before - after):
-            new = next((sprite for sprite in arriving if sprite.actor == old.actor), None)
-            if new is None:
+        for number in self._in_order(before - after):
+            old = self.sprites[number]
+            if number not in successors:
                 if share < 0.5:
                     grounded.append(old)
                 continue
-            arriving.remove(new)
+            gliding = _glide(old, self.sprites[successors[number]], share)
             if old.over is None:
-                grounded.append(_glide(old, new, share))
+                grounded.append(gliding)
             else:
-                lifted.append(_glide(old, new, share))
+                lifted.append(gliding)
         if share >= 0.5:
-            grounded += arriving
+            grounded += self.still((after - before).difference(successors.values()))
         yield from sorted(grounded, key=lambda sprite: sprite.actor)
         yield from lifted
 

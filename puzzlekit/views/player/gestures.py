@@ -13,7 +13,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from math import hypot
 from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
@@ -42,19 +42,6 @@ class Motion(NamedTuple):
     carried: list[tuple[int, int]]  # the sprites before and after, of each piece that changes its place
     places: set[Point]  # of the sprites that vanish or appear
     removed: Scene
-
-
-def changes_between(frames: Frames, before: Scene, after: Scene) -> list[tuple[int, int]]:
-    """The pairs of a sprite that vanishes and one of the same actor that appears, matched as in `sprites.js`."""
-
-    def in_order(numbers: Iterable[int]) -> list[int]:
-        return sorted(numbers, key=lambda number: frames.sprites[number][:3])
-
-    arriving = defaultdict[int, list[int]](list)
-    for number in in_order(after - before):
-        arriving[frames.sprites[number].actor].append(number)
-    leaving = ((old, arriving[frames.sprites[old].actor]) for old in in_order(before - after))
-    return [(old, same_actor.pop(0)) for old, same_actor in leaving if same_actor]
 
 
 def gestures_for(frames: Frames, sample: Sample, status_ys: Collection[float]) -> dict[str, Any]:
@@ -95,7 +82,7 @@ def _place(frames: Frames, number: int) -> Point:
 
 
 def _motion(frames: Frames, label: str, before: Scene, after: Scene) -> Motion:
-    changes = changes_between(frames, before, after)
+    changes = frames.matched(before, after)
     carried = [(old, new) for old, new in changes if _place(frames, old) != _place(frames, new)]
     return Motion(label, carried, {_place(frames, number) for number in before ^ after}, before - after)
 

@@ -21,7 +21,6 @@ class Option(NamedTuple):
     move: Move
     label: str
     after: State
-    cost: float
 
 
 Sample: TypeAlias = dict[State, list[Option]]
@@ -51,8 +50,7 @@ class MoveLabels:
 
 
 def options_in(task: Task, labels: MoveLabels, state: State) -> list[Option]:
-    steps = list(task.steps(state))
-    return [Option(move, labels.of(move), task.hashable(after), cost) for move, after, cost in steps]
+    return [Option(move, labels.of(move), task.hashable(after)) for move, after, _ in task.steps(state)]
 
 
 def sample_of(task: Task, labels: MoveLabels, origins: Sequence[State], tick: Callable[[], None]) -> Sample:

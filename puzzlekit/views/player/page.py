@@ -47,9 +47,10 @@ def page(session: Session, played: Playback, milliseconds: float, *, hints: bool
     # A long solution repeats few moves. The page lists each kind of step once, and the steps as indices into that list.
     steps = list(zip(film.changes, map(labels.of, played.moves), strict=True))
     kinds = {kind: number for number, kind in enumerate(dict.fromkeys(steps))}
+    box = frames.box()
     data = {
-        "box": frames.box(),
-        "filmBox": film_box if game.note else frames.box(),  # the states near a solution may need far more room
+        "box": box,
+        "filmBox": film_box if game.note else box,  # the states near a solution may need far more room
         "unit": unit,
         "sprites": frames.sprites,
         "scenery": sorted(scenery),

@@ -23,7 +23,6 @@ from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.frames import Frames
 from puzzlekit.views.player.code_samples import CodeSampler
 from puzzlekit.views.player.conditions import Examples, GuardWriter, keys_that_apply
-from puzzlekit.views.player.gestures import changes_between
 from puzzlekit.views.player.options import MoveLabels, Sample, options_in
 
 Step: TypeAlias = tuple[State, Move, State]
@@ -140,7 +139,7 @@ def _attempts_seen(frames: Frames, steps: Iterable[Step], vehicle: int | None) -
     attempts: dict[Move, _Attempt] = {}
     for state, move, after in islice(steps, _MOST_WATCHED):
         before, scene = frames.scene(state), frames.scene(after)
-        changes = changes_between(frames, before, scene)
+        changes = frames.matched(before, scene)
         crew: tuple[int, ...] = ()
         if vehicle is not None:
             sprites = [frames.sprites[old] for old, _ in changes]

@@ -5,14 +5,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from puzzlekit.model.puzzle import Puzzle, State
-from puzzlekit.model.scenes import LEADING, LETTER, Shape
+from puzzlekit.model.scenes import LEADING, LETTER, Shape, drawn_lines
 from puzzlekit.support.labels import columns, wrapped
-from puzzlekit.support.text import plain, shorten
 from puzzlekit.views.player.coordinates import Cell, Coordinates, coordinates_for
 from puzzlekit.views.player.options import Sample
 from puzzlekit.views.player.text_cells import WORD, Content, TextCells
 
-_LONGEST_TEXT = 2000  # letters
 _LONGEST_LINE = 120  # columns
 _LONGEST_SINGLE_LINE = 36  # columns; a text of one line is wrapped sooner, to be legible on a phone
 _MOST_SPREAD = 16  # columns
@@ -120,4 +118,4 @@ def is_board(puzzle: Puzzle, states: Sequence[State], *, allows_one_line: bool) 
 
 
 def _text_lines(puzzle: Puzzle, state: State) -> list[str]:
-    return [plain(line.expandtabs()) for line in shorten(puzzle.format_state(state), _LONGEST_TEXT).splitlines()]
+    return drawn_lines(puzzle.format_state(state))

@@ -15,11 +15,6 @@ const fullness = number => EMPTY_LETTERS.indexOf(sprites[number]?.label ?? "") +
 const vacated = option => option.changes.filter(([old, next]) => fullness(next) < fullness(old)).map(([old]) => old);
 const filled = option => option.changes.filter(([old, next]) => fullness(next) > fullness(old)).map(([, next]) => next);
 
-function centreOf(cells) {
-  const mean = axis => cells.reduce((sum, cell) => sum + sprites[cell][axis], 0) / cells.length;
-  return { x: mean("x"), y: mean("y") };
-}
-
 // Whether this cell is part of what a move takes away. That may be the front of a long piece, which keeps its letter.
 function isTaken(option, cell) {
   const isBetween = (from, to) => [from, to].every(end => sprites[end].label === letterIn(cell))

@@ -9,17 +9,23 @@
 // - `instructions`, a sentence on how to play, and `tap(point, event)`.
 // - `grab(point)`: null if a drag from there should scroll the page. Otherwise a grip, with the `piece` that follows
 //   the finger, if one does, and the `places` where it can land.
-// - `drop(grip, point, event)`. The grip then also has where the drag began (`from`), and where the piece is (`at`).
+// - `drop(grip, point, event)`. The grip then also has where the piece is (`at`).
 // - `marks(option)`: the `pieces` and `places` that show a hinted move.
 const FINGER = 14; // pixels by which a touch may miss
 
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 const nearest = (items, distance) => items.reduce((best, item) => distance(item) < distance(best) ? item : best, items[0]);
 const isLifted = number => sprites[number].over !== null;
+const isLabelledPiece = number => number !== undefined && isPainted(sprites[number]) && Boolean(sprites[number].label);
 const slack = () => FINGER / stage.scale;
 // A label on one line. Chinese is wrapped between letters, and not at spaces.
 const unwrapped = label => label.replace(/(?<=[^ -~])\n(?=[^ -~])/g, "").replaceAll("\n", " ");
 const nameOf = number => sprites[number].label ? `\u201c${unwrapped(sprites[number].label)}\u201d` : "that piece";
+
+function centreOf(numbers) {
+  const mean = axis => numbers.reduce((sum, number) => sum + sprites[number][axis], 0) / numbers.length;
+  return { x: mean("x"), y: mean("y") };
+}
 
 // How far a point lies outside a sprite.
 function gap(sprite, { x, y }) {
@@ -46,6 +52,8 @@ function landing(option, number) {
   return apart(from, to) > 0 && from.width === to.width && from.height === to.height ? next : null;
 }
 
+const isCarrying = option => changed(option).some(number => landing(option, number) !== null);
+
 // Whether a ghost in this sprite's place would cover nothing that has a label.
 const isFree = number => ![...stage.scene].some(shown => sprites[shown].label && overlap(sprites[shown], sprites[number]));
 
@@ -55,16 +63,15 @@ function spriteAt(point) {
   const distance = number => gap(sprites[number], point);
   const top = topFirst.find(number => distance(number) === 0);
   if (top !== undefined && isPainted(sprites[top]) && (sprites[top].label || changing(top).length)) return top;
-  const labelled = topFirst.filter(number => isPainted(sprites[number]) && sprites[number].label);
+  const labelled = topFirst.filter(isLabelledPiece);
   return nearest(labelled.filter(number => distance(number) <= slack()), distance) ?? top;
 }
 
 // For a move that carries nothing, the one piece that is nearest to the centre of all that it changes. Otherwise null.
 function middle(option) {
   const pieces = changed(option);
-  if (!pieces.length || pieces.some(number => landing(option, number) !== null)) return null;
-  const mean = axis => pieces.reduce((sum, number) => sum + sprites[number][axis], 0) / pieces.length;
-  const centre = { x: mean("x"), y: mean("y") };
+  if (!pieces.length || isCarrying(option)) return null;
+  const centre = centreOf(pieces);
   const fromCentre = number => apart(sprites[number], centre);
   const least = fromCentre(nearest(pieces, fromCentre));
   const closest = pieces.filter(number => fromCentre(number) < least + data.unit / 1000);

@@ -2,7 +2,6 @@
 // A target is a pair of an option and a `place`, the sprite that the chosen piece would become.
 const SAME_WAY = 0.8; // the least cosine between a swipe and the move that it means
 
-const isCarrying = option => changed(option).some(number => landing(option, number) !== null);
 const targetsOf = (piece, options) =>
   options.map(option => ({ option, place: landing(option, piece) })).filter(({ place }) => place !== null);
 
@@ -35,7 +34,7 @@ function standsFor(touched, piece) {
 // Whether a move changes labelled pieces that a gesture with `piece` has not asked for. It has asked for the vehicle,
 // and for any piece that is pushed out of its place by one that it has asked for.
 function takesOthers(option, piece) {
-  const isCounted = number => isPainted(sprites[number]) && sprites[number].label && sprites[number].actor !== game.table.gestures.vehicle;
+  const isCounted = number => isLabelledPiece(number) && sprites[number].actor !== game.table.gestures.vehicle;
   const asked = new Set([piece]);
   for (const number of asked) {
     const place = landing(option, number);
@@ -71,7 +70,7 @@ const pieceReader = {
     const wasAsking = !byId("choices").hidden;
     if (!options.length) {
       hand.release();
-      if (touched !== undefined && isPainted(sprites[touched]) && sprites[touched].label) this.refuseStuck(touched);
+      if (isLabelledPiece(touched)) this.refuseStuck(touched);
       return;
     }
     const targets = piece === undefined ? [] : targetsOf(piece, options);
@@ -88,9 +87,8 @@ const pieceReader = {
 
   tapTarget(piece, about, point, event) {
     const touched = about.touched ?? about.piece;
-    const isOnPiece = touched !== undefined && isPainted(sprites[touched]) && Boolean(sprites[touched].label);
     if (about.piece === piece && (about.direct || isLifted(piece))) return hand.release();
-    const isOnOther = isOnPiece && gap(sprites[touched], point) === 0;
+    const isOnOther = isLabelledPiece(touched) && gap(sprites[touched], point) === 0;
     const aimed = aimedAt(point, targetsOf(piece, changing(piece)), isOnOther ? 0 : slack() / 2);
     if (aimed.length) this.choose(aimed, piece, event);
     else this.refusePlace(piece, aimedAt(point, refusedTargets(piece), slack()));
@@ -115,7 +113,7 @@ const pieceReader = {
     const { touched, piece, options, direct } = subject(point);
     const targets = direct ? targetsOf(piece, changing(piece)) : [];
     if (targets.length) return { piece, targets, places: targets.map(target => target.place).filter(isFree) };
-    if (!options.length && touched !== undefined && isPainted(sprites[touched]) && sprites[touched].label) return { stuck: touched };
+    if (!options.length && isLabelledPiece(touched)) return { stuck: touched };
     // A sprite that stands for every move, such as the board, is scenery.
     return direct || options.length > 0 && options.length < game.options.length ? { options } : null;
   },
